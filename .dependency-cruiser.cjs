@@ -1,0 +1,50 @@
+// The layers of docs/architecture.md. Each folder may import itself, protocol/ and those listed here.
+const libraries = ['workspace', 'harnesses']
+const layers = {
+  protocol: [],
+  config: [],
+  store: [],
+  hub: ['store'],
+  gateways: ['hub'],
+  client: [],
+  workspace: [],
+  harnesses: ['workspace'],
+  runner: ['client', ...libraries],
+  demo: [],
+}
+
+module.exports = {
+  forbidden: [
+    ...Object.entries(layers).map(([layer, allowed]) => ({
+      name: `layer-${layer}`,
+      severity: 'error',
+      from: { path: `^src/${layer}/` },
+      to: { path: '^src/', pathNot: `^src/(${[layer, 'protocol', ...allowed].join('|')})/` },
+    })),
+    {
+      name: 'every-folder-is-a-layer',
+      severity: 'error',
+      from: { path: '^src/', pathNot: `^src/(cli|${Object.keys(layers).join('|')})/` },
+      to: {},
+    },
+    {
+      name: 'gateways-see-only-the-hub-itself',
+      severity: 'error',
+      from: { path: '^src/gateways/' },
+      to: { path: '^src/hub/', pathNot: '^src/hub/hub\\.ts$' },
+    },
+    {
+      name: 'protocol-does-no-io',
+      severity: 'error',
+      from: { path: '^src/protocol/' },
+      to: { dependencyTypes: ['core'] },
+    },
+    {
+      name: 'no-cycles',
+      severity: 'error',
+      from: {},
+      to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only', 'dynamic-import'] } },
+    },
+  ],
+  options: { doNotFollow: { path: 'node_modules' }, tsPreCompilationDeps: true },
+}

@@ -1,0 +1,52 @@
+import { z } from 'zod'
+import { Time, WakePolicy } from './fields.ts'
+import { Approval, DeliveryState, Message, Project, Thread } from './records.ts'
+
+function event<T extends string, S extends z.ZodRawShape>(type: T, shape: S) {
+  return z.object({ seq: z.int(), at: Time, type: z.literal(type), ...shape })
+}
+
+const who = { memberId: z.string(), member: z.string() }
+const channel = z.string()
+const by = z.string()
+
+export const HubEvent = z.discriminatedUnion('type', [
+  event('member.created', who),
+  event('member.renamed', { ...who, formerName: z.string() }),
+  event('member.archived', who),
+  event('member.adopted', who),
+  event('credential.revoked', who),
+  event('project.created', { project: Project }),
+  event('channel.created', { channel }),
+  event('channel.joined', { channel, ...who, wake: WakePolicy }),
+  event('channel.policy', { channel, ...who, wake: WakePolicy }),
+  event('channel.left', { channel, ...who }),
+  event('channel.kicked', { channel, ...who, by, reason: z.string().nullable() }),
+  event('channel.topic', { channel, topic: z.string(), by }),
+  event('thread.opened', { thread: Thread }),
+  event('thread.changed', { thread: Thread }),
+  event('message.posted', { message: Message }),
+  event('cursor.moved', { memberId: z.string(), messageId: z.string() }),
+  event('delivery.changed', {
+    deliveryId: z.string(),
+    messageId: z.string(),
+    memberId: z.string(),
+    state: DeliveryState,
+  }),
+  event('lease.taken', { memberId: z.string() }),
+  event('lease.dropped', { memberId: z.string() }),
+  event('turn.started', { memberId: z.string(), turnId: z.string() }),
+  event('turn.ended', { memberId: z.string(), turnId: z.string() }),
+  event('agent.changed', { memberId: z.string() }),
+  event('approval.opened', { memberId: z.string(), approval: Approval }),
+  event('approval.closed', { memberId: z.string(), approval: Approval }),
+  event('host.called', { callId: z.string() }),
+  event('host.replied', { callId: z.string() }),
+])
+
+export type HubEvent = z.infer<typeof HubEvent>
+
+type WithoutStamp<E> = E extends unknown ? Omit<E, 'seq' | 'at'> : never
+
+/** An event before the log has given it its place and time. */
+export type NewEvent = WithoutStamp<HubEvent>

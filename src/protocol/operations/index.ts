@@ -1,0 +1,30 @@
+import type { z } from 'zod'
+import { agentOperations } from './agents.ts'
+import { channelOperations } from './channels.ts'
+import { deliveryOperations } from './deliveries.ts'
+import { hostOperations } from './hosts.ts'
+import { memberOperations } from './members.ts'
+import { messageOperations } from './messages.ts'
+
+/** The one table of operations. The HTTP routes, the OpenAPI document and the typed client derive from it. */
+export const operations = {
+  ...memberOperations,
+  ...channelOperations,
+  ...messageOperations,
+  ...deliveryOperations,
+  ...hostOperations,
+  ...agentOperations,
+}
+
+type Operations = typeof operations
+
+export type OperationName = keyof Operations
+/** What a caller gives. */
+export type Input<N extends OperationName> = z.input<Operations[N]['input']>
+/** What a handler gets: checked, with defaults filled in. */
+export type Parsed<N extends OperationName> = z.output<Operations[N]['input']>
+export type Output<N extends OperationName> = z.output<Operations[N]['output']>
+
+export function isOperation(name: string): name is OperationName {
+  return Object.hasOwn(operations, name)
+}

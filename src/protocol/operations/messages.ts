@@ -1,0 +1,68 @@
+import { z } from 'zod'
+import { Address, Id, Intent, Limit, limit, MemberRef, Text, Words } from '../fields.ts'
+import { LIMITS } from '../limits.ts'
+import { Delivery, Message, Unread } from '../records.ts'
+import { Tags, Title } from './channels.ts'
+import { operation, TEAM, TEAM_AND_GUESTS } from './operation.ts'
+
+const Artifacts = z
+  .array(Words)
+  .refine((all) => all.length <= LIMITS.artifacts, limit(`A message is limited to ${LIMITS.artifacts} artifacts.`))
+
+export const messageOperations = {
+  'messages.send': operation(
+    'Commit a message, and say who it wakes',
+    TEAM_AND_GUESTS,
+    {
+      to: Address.optional().describe('#channel, @member or a thread id; by default where `replyTo` is'),
+      text: Words,
+      details: Text.optional(),
+      action: Text.optional(),
+      artifacts: Artifacts.optional().describe('Paths or URLs'),
+      intent: Intent.optional(),
+      title: Title.optional().describe('Starts a thread'),
+      tags: Tags.optional(),
+      replyTo: Id.optional(),
+      idempotencyKey: Id.optional().describe('A repeat with the same key gives the first result and posts nothing'),
+    },
+    z.object({
+      id: z.string(),
+      threadId: z.string().nullable(),
+      deliveries: z.array(Delivery),
+      warnings: z.array(z.string()),
+    }),
+  ),
+  'messages.list': operation(
+    "Read a conversation, oldest first. This moves the caller's cursor and acks a human's deliveries",
+    TEAM_AND_GUESTS,
+    {
+      in: Address.describe('#channel, @member, a thread id, or for owners "@agent,@agent"'),
+      after: Id.optional(),
+      before: Id.optional(),
+      unread: z.boolean().default(false).describe("Start after the caller's cursor"),
+      peek: z.boolean().default(false).describe('Mark nothing as read'),
+      limit: Limit.default(50),
+    },
+    z.array(Message),
+  ),
+  'messages.get': operation('Fetch one message', TEAM_AND_GUESTS, { id: Id }, Message),
+  'messages.search': operation(
+    'Find messages that hold every word of the query, newest first',
+    TEAM_AND_GUESTS,
+    {
+      query: Words.max(1000),
+      in: Address.optional(),
+      author: MemberRef.optional(),
+      before: Id.optional(),
+      limit: Limit.default(20),
+    },
+    z.array(Message),
+  ),
+  'messages.unread': operation('Count unread messages by conversation', TEAM_AND_GUESTS, {}, z.array(Unread)),
+  'messages.wait': operation(
+    'Wait for the answer to your message. Only for members with no host: the others are woken by it',
+    TEAM,
+    { id: Id, seconds: z.number().positive().max(600).default(60) },
+    z.object({ answer: Message.nullable() }),
+  ),
+}

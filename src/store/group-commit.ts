@@ -1,0 +1,115 @@
+import { setImmediate as nextTurn } from 'node:timers/promises'
+import { CompiledQuery } from 'kysely'
+import { BullpenError } from '../protocol/errors.ts'
+import type { HubEvent } from '../protocol/events.ts'
+import { appendEvents } from './event-log.ts'
+import type { Db } from './schema.ts'
+import type { Commit, LoggedEvent, Transaction } from './store.ts'
+
+export interface Writer {
+  db: Db
+  now(): number
+  /** Begins a transaction that excludes every other writer, and gives the last `seq`. */
+  begin(db: Db): Promise<number>
+  /** The error to report when the database itself failed, which ends the whole transaction. */
+  asStorageFailure(error: unknown): BullpenError | undefined
+}
+
+interface Job {
+  work(transaction: Transaction): Promise<unknown>
+  resolve(value: unknown): void
+  reject(error: unknown): void
+}
+
+const MAX_JOBS_PER_COMMIT = 256
+
+/** Runs the writes that arrive together in one transaction, each under a savepoint, so that they share one sync. */
+export class GroupCommit {
+  readonly #writer: Writer
+  readonly #listeners: ((commit: Commit) => void)[] = []
+  readonly #waiting: Job[] = []
+  #draining: Promise<void> | undefined
+  #closed = false
+
+  constructor(writer: Writer) {
+    this.#writer = writer
+  }
+
+  write<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
+    if (this.#closed) return Promise.reject(new BullpenError('unavailable', 'The hub is shutting down.'))
+    return new Promise<T>((resolve, reject) => {
+      this.#waiting.push({ work, resolve, reject })
+      this.#draining ??= this.#drain()
+    })
+  }
+
+  onCommit(listener: (commit: Commit) => void): void {
+    this.#listeners.push(listener)
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true
+    await this.#draining
+  }
+
+  async #drain(): Promise<void> {
+    while (this.#waiting.length > 0) {
+      await nextTurn()
+      const jobs = this.#waiting.splice(0, MAX_JOBS_PER_COMMIT)
+      try {
+        const { commit, outcomes } = await this.#writer.db.connection().execute((db) => this.#commit(db, jobs))
+        for (const settle of outcomes) settle()
+        for (const listener of this.#listeners) listener(commit)
+      } catch (error) {
+        for (const job of jobs) job.reject(this.#writer.asStorageFailure(error) ?? error)
+      }
+    }
+    this.#draining = undefined
+  }
+
+  async #commit(db: Db, jobs: Job[]): Promise<{ commit: Commit; outcomes: (() => void)[] }> {
+    try {
+      const afterSeq = await this.#writer.begin(db)
+      const commit: Commit = { afterSeq, lastSeq: afterSeq, events: [] }
+      const outcomes: (() => void)[] = []
+      for (const job of jobs) outcomes.push(await this.#attempt(db, job, commit))
+      await appendEvents(db, commit)
+      await run(db, 'commit')
+      return { commit, outcomes }
+    } catch (error) {
+      // After a full disk SQLite has already rolled back, and says so with a second error.
+      await run(db, 'rollback').catch(() => undefined)
+      throw error
+    }
+  }
+
+  /** Runs one job. A refusal is held back like a result: it may rest on earlier work that is not committed yet. */
+  async #attempt(db: Db, job: Job, commit: Commit): Promise<() => void> {
+    const now = this.#writer.now()
+    const at = new Date(now).toISOString()
+    const events: LoggedEvent[] = []
+    let lastSeq = commit.lastSeq
+    await run(db, 'savepoint job')
+    try {
+      const value = await job.work({
+        db,
+        now,
+        nextSeq: () => ++lastSeq,
+        emit: (event, audience, seq = ++lastSeq) => events.push({ event: { seq, at, ...event } as HubEvent, audience }),
+      })
+      await run(db, 'release savepoint job')
+      commit.lastSeq = lastSeq
+      commit.events = commit.events.concat(events.sort((a, b) => a.event.seq - b.event.seq))
+      return () => job.resolve(value)
+    } catch (error) {
+      if (this.#writer.asStorageFailure(error)) throw error
+      await run(db, 'rollback to savepoint job')
+      await run(db, 'release savepoint job')
+      return () => job.reject(error)
+    }
+  }
+}
+
+export async function run(db: Db, statement: string): Promise<void> {
+  await db.executeQuery(CompiledQuery.raw(statement))
+}

@@ -1,0 +1,19 @@
+import Database from 'better-sqlite3'
+import { systemCode } from '../protocol/errors.ts'
+
+/**
+ * Takes an exclusive lock on a file and returns how to release it, or undefined if another process has it.
+ * Node has no file locks of its own. SQLite's are the system's, so SIGKILL leaves nothing stale.
+ */
+export function tryLock(path: string): (() => void) | undefined {
+  const file = new Database(path, { timeout: 200 })
+  try {
+    file.pragma('journal_mode = memory')
+    file.exec('begin exclusive')
+    return () => file.close()
+  } catch (error) {
+    file.close()
+    if (systemCode(error) === 'SQLITE_BUSY') return undefined
+    throw error
+  }
+}

@@ -1,0 +1,42 @@
+import { sql } from 'kysely'
+import { BullpenError } from '../protocol/errors.ts'
+import { team } from './migrations/001-team.ts'
+import type { Db } from './schema.ts'
+
+/** The words of a migration that differ by database. */
+export interface Flavour {
+  integer: string
+  searchTables: string
+}
+
+/** Statements, each ending its line with a semicolon. */
+export type Migration = (flavour: Flavour) => string
+
+/** A store's version is the number of these that it has run. A released one is never edited. */
+export const MIGRATIONS: readonly Migration[] = [team]
+
+export function assertSupported(version: number, supported: number): void {
+  if (version <= supported) return
+  throw new BullpenError(
+    'store_incompatible',
+    `The store was written by a newer Bullpen (format ${version}; this one reads up to ${supported}).`,
+    'Upgrade Bullpen. The store has not been changed.',
+  )
+}
+
+/** Brings a store up to date, inside the caller's transaction. */
+export async function migrate(db: Db, flavour: Flavour, migrations: readonly Migration[]): Promise<void> {
+  await sql.raw(`create table if not exists meta (key text primary key, value ${flavour.integer} not null)`).execute(db)
+  const found = await db.selectFrom('meta').select('value').where('key', '=', 'version').executeTakeFirst()
+  const version = found?.value ?? 0
+  assertSupported(version, migrations.length)
+  if (version === migrations.length) return
+
+  const statements = migrations.slice(version).flatMap((migration) => migration(flavour).split(/;$/m))
+  for (const statement of statements.filter((text) => text.trim() !== '')) await sql.raw(statement).execute(db)
+  await db
+    .insertInto('meta')
+    .values({ key: 'version', value: migrations.length })
+    .onConflict((conflict) => conflict.column('key').doUpdateSet({ value: migrations.length }))
+    .execute()
+}

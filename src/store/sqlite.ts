@@ -1,0 +1,115 @@
+import { existsSync } from 'node:fs'
+import Database from 'better-sqlite3'
+import { Kysely, type SqliteDatabase, SqliteDialect, sql } from 'kysely'
+import { BullpenError, systemCode } from '../protocol/errors.ts'
+import { lastSeq } from './event-log.ts'
+import { GroupCommit, run } from './group-commit.ts'
+import { tryLock } from './lock.ts'
+import { assertSupported, type Flavour, MIGRATIONS, type Migration, migrate } from './migrate.ts'
+import type { Db, Schema } from './schema.ts'
+import type { SearchIndex, Store } from './store.ts'
+
+const FLAVOUR: Flavour = {
+  integer: 'integer',
+  // The hub splits and folds the words itself, so the index only has to keep them apart.
+  searchTables: `create virtual table search using fts5 (terms, content = '', detail = none, tokenize = 'ascii')`,
+}
+
+const search: SearchIndex = {
+  async add(db, documents) {
+    const rows = JSON.stringify(documents.map(({ seq, terms }) => [seq, terms.join(' ')]))
+    await sql`insert into search (rowid, terms) select value ->> 0, value ->> 1 from json_each(${rows})`.execute(db)
+  },
+  matching(terms) {
+    const query = terms.map((term) => `"${term}"`).join(' ')
+    return sql`(select rowid as seq from search where search match ${query})`
+  },
+}
+
+export interface SqliteOptions {
+  now?: () => number
+  migrations?: readonly Migration[]
+}
+
+/** Opens the store in one file, which one hub at a time may have. */
+export async function openSqlite(path: string, options: SqliteOptions = {}): Promise<Store> {
+  const { now = Date.now, migrations = MIGRATIONS } = options
+  const unlock = tryLock(`${path}.lock`)
+  if (!unlock) {
+    const hint = 'Use that one, stop it with `bullpen down`, or set BULLPEN_HOME to another directory.'
+    throw new BullpenError('conflict', `Another hub is already running on ${path}.`, hint)
+  }
+
+  const connections: Database.Database[] = []
+  const close = () => {
+    for (const connection of connections.toReversed()) connection.close()
+    unlock()
+  }
+  try {
+    assertSupported(versionOf(path), migrations.length)
+    const writer = connect(new Database(path), connections, ['journal_mode = wal', 'synchronous = full'])
+    await run(writer, 'begin immediate')
+    await migrate(writer, FLAVOUR, migrations)
+    await run(writer, 'commit')
+
+    const commits = new GroupCommit({ db: writer, now, begin, asStorageFailure })
+    return {
+      db: connect(new Database(path, { readonly: true }), connections, []),
+      search,
+      now,
+      write: (work) => commits.write(work),
+      onCommit: (listener) => commits.onCommit(listener),
+      close: () => commits.close().then(close),
+    }
+  } catch (error) {
+    close()
+    throw asStorageFailure(error) ?? error
+  }
+}
+
+/** Looks without writing, so that a store which is refused stays as it was. */
+function versionOf(path: string): number {
+  if (!existsSync(path)) return 0
+  const file = new Database(path, { readonly: true })
+  try {
+    if (!file.prepare(`select 1 from sqlite_master where name = 'meta'`).get()) return 0
+    return Number(file.prepare(`select value from meta where key = 'version'`).pluck().get() ?? 0)
+  } catch (error) {
+    if (systemCode(error) !== 'SQLITE_NOTADB') throw error
+    throw new BullpenError('store_incompatible', `${path} is not a Bullpen store.`, 'Restore it, or move it away.')
+  } finally {
+    file.close()
+  }
+}
+
+const CACHED_STATEMENTS = 300
+
+function connect(file: Database.Database, connections: Database.Database[], pragmas: string[]): Db {
+  connections.push(file)
+  for (const pragma of [...pragmas, 'foreign_keys = on', 'cache_size = -8000']) file.pragma(pragma)
+  // Kysely prepares a statement for every query, which costs more than running it.
+  const statements = new Map<string, Database.Statement>()
+  const database: SqliteDatabase = {
+    close: () => file.close(),
+    prepare(text) {
+      const statement = statements.get(text) ?? file.prepare(text)
+      if (statements.size >= CACHED_STATEMENTS) statements.clear()
+      statements.set(text, statement)
+      return statement
+    },
+  }
+  return new Kysely<Schema>({ dialect: new SqliteDialect({ database }) })
+}
+
+async function begin(db: Db): Promise<number> {
+  await run(db, 'begin immediate')
+  return lastSeq(db)
+}
+
+function asStorageFailure(error: unknown): BullpenError | undefined {
+  const code = systemCode(error) ?? ''
+  if (!/^SQLITE_(FULL|IOERR|READONLY|CANTOPEN|CORRUPT|NOMEM|BUSY)/.test(code)) return undefined
+  const cause = code === 'SQLITE_FULL' ? 'the disk is full' : `${(error as Error).message} (${code})`
+  const hint = 'Nothing of this request was saved. Check the free space on the disk of BULLPEN_HOME, then try again.'
+  return new BullpenError('storage_failed', `The store could not be written: ${cause}.`, hint, { cause: error })
+}
