@@ -1,0 +1,82 @@
+import { hasCode } from '../protocol/errors.ts'
+import type { HubEvent } from '../protocol/events.ts'
+import type { Input, OperationName, Output } from '../protocol/operations/index.ts'
+import { pause } from '../protocol/signals.ts'
+
+/** How a client reaches a hub, as one member. Failures are `BullpenError`s. */
+export interface Transport {
+  call(name: OperationName, input: unknown, signal?: AbortSignal): Promise<unknown>
+  /** One connection's worth of events. It may end or fail at any point. */
+  events(after: number, signal?: AbortSignal): AsyncIterable<HubEvent>
+}
+
+export interface EventOptions {
+  /** The `seq` to resume after. By default the stream starts from now. */
+  after?: number
+  signal?: AbortSignal
+}
+
+const FIRST_RETRY_MS = 50
+const LAST_RETRY_MS = 2000
+
+export class Client {
+  readonly #transport: Transport
+
+  constructor(transport: Transport) {
+    this.#transport = transport
+  }
+
+  /**
+   * Calls one operation.
+   *
+   * @example
+   * const { id } = await client.call('messages.send', { to: '#team', text: '@claude run the tests' })
+   */
+  call<N extends OperationName>(name: N, input: Input<N>, signal?: AbortSignal): Promise<Output<N>> {
+    return this.#transport.call(name, input, signal) as Promise<Output<N>>
+  }
+
+  /**
+   * Like `call`, but waits out a hub that is away or cannot write. Use it only where a repeat is harmless.
+   *
+   * @example
+   * await client.persist('messages.send', { to: '#team', text: 'Deployed', idempotencyKey: 'deploy-41' })
+   */
+  async persist<N extends OperationName>(name: N, input: Input<N>, signal?: AbortSignal): Promise<Output<N>> {
+    for (let waitMs = FIRST_RETRY_MS; ; waitMs = Math.min(waitMs * 2, LAST_RETRY_MS)) {
+      try {
+        return await this.call(name, input, signal)
+      } catch (error) {
+        if (!isTemporary(error) || !(await pause(waitMs, signal))) throw error
+      }
+    }
+  }
+
+  /**
+   * Follows the event log, once and in order, reconnecting whenever it has to. It ends when the signal aborts.
+   *
+   * @example
+   * for await (const event of client.events()) if (event.type === 'message.posted') console.log(event.message.text)
+   */
+  async *events({ after, signal }: EventOptions = {}): AsyncGenerator<HubEvent> {
+    let cursor = after
+    let waitMs = FIRST_RETRY_MS
+    do {
+      try {
+        cursor ??= (await this.call('hub.info', {}, signal)).seq
+        for await (const event of this.#transport.events(cursor, signal)) {
+          cursor = event.seq
+          waitMs = FIRST_RETRY_MS
+          yield event
+        }
+      } catch (error) {
+        if (!signal?.aborted && !isTemporary(error)) throw error
+      }
+      waitMs = Math.min(waitMs * 2, LAST_RETRY_MS)
+    } while (await pause(waitMs, signal))
+  }
+}
+
+function isTemporary(error: unknown): boolean {
+  return hasCode(error, 'unreachable', 'unavailable', 'storage_failed')
+}

@@ -1,0 +1,86 @@
+import { type Context, Hono } from 'hono'
+import type { Caller, Hub } from '../../hub/hub.ts'
+import { BullpenError, ERROR_STATUS } from '../../protocol/errors.ts'
+import { LIMITS, REQUEST_TOO_LARGE } from '../../protocol/limits.ts'
+import type { Log } from '../../protocol/log.ts'
+import { suggest } from '../../protocol/names.ts'
+import { isOperation, operations } from '../../protocol/operations/index.ts'
+import { VERSION } from '../../protocol/version.ts'
+import { streamEvents } from './event-stream.ts'
+import { openApiDocument } from './openapi.ts'
+import { assertOwnOrigin } from './origin-checks.ts'
+
+export function createApp(hub: Hub, allowedHosts: string[], log: Log): Hono {
+  const app = new Hono()
+
+  app.use(async (context, next) => {
+    assertOwnOrigin(context.req.header('host'), context.req.header('origin'), allowedHosts)
+    await next()
+  })
+
+  app.get('/healthz', (context) => context.json({ status: 'ok', version: VERSION }))
+  app.get('/openapi.json', (context) => context.json(openApiDocument()))
+  app.get('/v1/events', async (context) => streamEvents(context, hub, await callerOf(context, hub)))
+
+  app.post('/v1/:name', async (context) => {
+    const caller = await callerOf(context, hub)
+    const name = context.req.param('name')
+    if (!isOperation(name)) {
+      throw new BullpenError('not_found', `No operation named "${name}".`, suggest(name, Object.keys(operations)))
+    }
+    const result: object = await hub.call(caller, name, await bodyOf(context), context.req.raw.signal)
+    return context.json(result)
+  })
+
+  app.all('/mcp', async (context) => {
+    const caller = await callerOf(context, hub)
+    // The MCP SDK is large, and a hub without agents never needs it.
+    const { handleMcp } = await import('../mcp/server.ts')
+    return handleMcp(hub, caller, context.req.raw, context.req.method === 'POST' ? await bodyOf(context) : undefined)
+  })
+
+  app.notFound(({ req }) => {
+    const hint = 'Operations are POST /v1/<operation>; /openapi.json lists them.'
+    throw new BullpenError('not_found', `Nothing answers ${req.method} ${req.path}.`, hint)
+  })
+
+  app.onError((cause, context) => {
+    if (!(cause instanceof BullpenError)) log.error({ err: cause, path: context.req.path }, 'request failed')
+    const error = BullpenError.from(cause)
+    if (error.code === 'unauthorized') context.header('www-authenticate', 'Bearer')
+    return context.json({ error: error.toJSON() }, ERROR_STATUS[error.code])
+  })
+  return app
+}
+
+function callerOf(context: Context, hub: Hub): Promise<Caller> {
+  const token = /^Bearer +(\S+)$/i.exec(context.req.header('authorization') ?? '')?.[1]
+  if (token) return hub.authenticate(token)
+  throw new BullpenError('unauthorized', 'This needs a credential.', 'Send it as "Authorization: Bearer TOKEN".')
+}
+
+async function bodyOf({ req }: Context): Promise<unknown> {
+  const bytes = await readLimited(req.raw)
+  try {
+    const text = new TextDecoder('utf-8', { fatal: true }).decode(bytes)
+    return text.trim() === '' ? {} : JSON.parse(text)
+  } catch (error) {
+    const fault = error instanceof SyntaxError ? `JSON: ${error.message}` : 'UTF-8'
+    throw new BullpenError('invalid_input', `The request's body is not valid ${fault}.`)
+  }
+}
+
+async function readLimited(request: Request): Promise<Uint8Array> {
+  const declared = request.headers.get('content-length')
+  if (Number(declared) > LIMITS.requestBytes) throw new BullpenError('limit_exceeded', REQUEST_TOO_LARGE)
+  if (declared !== null) return new Uint8Array(await request.arrayBuffer())
+
+  const chunks: Uint8Array[] = []
+  let size = 0
+  for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
+    size += chunk.length
+    if (size > LIMITS.requestBytes) throw new BullpenError('limit_exceeded', REQUEST_TOO_LARGE)
+    chunks.push(chunk)
+  }
+  return Buffer.concat(chunks)
+}

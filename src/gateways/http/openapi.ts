@@ -1,0 +1,64 @@
+import { z } from 'zod'
+import { HubEvent } from '../../protocol/events.ts'
+import { ErrorBody } from '../../protocol/operations/hosts.ts'
+import { operations } from '../../protocol/operations/index.ts'
+import type { Operation } from '../../protocol/operations/operation.ts'
+import { VERSION } from '../../protocol/version.ts'
+
+function jsonSchema(schema: z.ZodType, io: 'input' | 'output') {
+  const { $schema: _, ...rest } = z.toJSONSchema(schema, {
+    io,
+    // Results may gain fields in later versions.
+    override: ({ jsonSchema: node }) => {
+      if (io === 'output' && node.additionalProperties === false) delete node.additionalProperties
+    },
+  })
+  return rest
+}
+
+const failure = {
+  description: 'An error',
+  content: { 'application/json': { schema: { $ref: '#/components/schemas/Error' } } },
+}
+
+function route(name: string, { summary, callers, input, output }: Operation) {
+  const post = {
+    operationId: name,
+    summary,
+    description: `Roles that may call it: ${callers.join(', ')}.`,
+    requestBody: { required: true, content: { 'application/json': { schema: jsonSchema(input, 'input') } } },
+    responses: {
+      200: { description: 'Done', content: { 'application/json': { schema: jsonSchema(output, 'output') } } },
+      default: failure,
+    },
+  }
+  return [`/v1/${name}`, { post }]
+}
+
+export function openApiDocument(): object {
+  const events = {
+    operationId: 'events',
+    summary: 'Follow the event log as server-sent events, after a seq or from now',
+    parameters: [{ name: 'after', in: 'query', schema: { type: 'integer', minimum: 0 } }],
+    responses: {
+      200: {
+        description: 'The data of each event',
+        content: { 'text/event-stream': { schema: jsonSchema(HubEvent, 'output') } },
+      },
+      default: failure,
+    },
+  }
+  return {
+    openapi: '3.1.0',
+    info: { title: 'Bullpen', version: VERSION, license: { name: 'Apache-2.0', identifier: 'Apache-2.0' } },
+    security: [{ credential: [] }],
+    paths: {
+      ...Object.fromEntries(Object.entries(operations).map(([name, operation]) => route(name, operation))),
+      '/v1/events': { get: events },
+    },
+    components: {
+      securitySchemes: { credential: { type: 'http', scheme: 'bearer' } },
+      schemas: { Error: jsonSchema(z.object({ error: ErrorBody }), 'output') },
+    },
+  }
+}

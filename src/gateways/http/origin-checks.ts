@@ -1,0 +1,24 @@
+import { BullpenError } from '../../protocol/errors.ts'
+
+const LOOPBACK = /^(localhost|127(\.\d{1,3}){3}|\[?::1\]?)$/
+
+export function isLoopback(host: string): boolean {
+  return LOOPBACK.test(host)
+}
+
+function parse(url: string): URL | undefined {
+  return URL.canParse(url) ? new URL(url) : undefined
+}
+
+/** Keeps web pages out: the Host check defeats DNS rebinding, and the Origin check every other site. */
+export function assertOwnOrigin(host: string | undefined, origin: string | undefined, allowedHosts: string[]): void {
+  const target = parse(`http://${host ?? ''}`)
+  const isAllowed = (name: string) => isLoopback(name) || allowedHosts.some((allowed) => allowed.toLowerCase() === name)
+  if (!target || !isAllowed(target.hostname)) {
+    const hint = 'If that is a name of this hub, add it to the `allowed_hosts` setting.'
+    throw new BullpenError('forbidden', `This hub does not answer to the Host "${host ?? ''}".`, hint)
+  }
+  if (origin !== undefined && parse(origin)?.host !== target.host) {
+    throw new BullpenError('forbidden', `Requests from the Origin "${origin}" are not allowed.`)
+  }
+}

@@ -1,0 +1,96 @@
+import { BullpenError } from '../../protocol/errors.ts'
+import type { ChannelRow, MemberRow } from '../../store/schema.ts'
+import { maySee } from '../audience.ts'
+import { threadId } from '../ids.ts'
+import { findMember, getActiveMember, getMember, isMachinery, suggestMember } from '../members/directory.ts'
+import type { Scope, Tx } from '../scope.ts'
+import { ensureDm, findChannel, findDm, getChannel } from './channels.ts'
+
+/** A channel's main line, a thread or a DM. */
+export interface Conversation {
+  channel: ChannelRow
+  thread: number | null
+}
+
+/** The columns by which a message, delivery or turn names its conversation. */
+export interface Placed {
+  channel_id: string
+  thread_id: number | null
+}
+
+export function placeOf({ channel, thread }: Conversation): Placed {
+  return { channel_id: channel.id, thread_id: thread }
+}
+
+export function samePlace(a: Placed, b: Placed): boolean {
+  return a.channel_id === b.channel_id && a.thread_id === b.thread_id
+}
+
+export async function conversationAt({ db }: Scope, place: Placed): Promise<Conversation> {
+  const channel = await db
+    .selectFrom('channels')
+    .selectAll()
+    .where('id', '=', place.channel_id)
+    .executeTakeFirstOrThrow()
+  return { channel, thread: place.thread_id }
+}
+
+/** The conversation that `viewer` means by an address, or undefined for a DM in which nothing has been said. */
+export async function readable(scope: Scope, viewer: MemberRow, address: string): Promise<Conversation | undefined> {
+  if (!address.startsWith('@')) return channelOrThread(scope, viewer, address)
+  const [first = '', second] = address.split(',')
+  const other = second ? await getMember(scope, second) : viewer
+  const channel = await findDm(scope, await getMember(scope, first), other)
+  if (!channel || maySee(viewer, channel.audience)) return channel && { channel, thread: null }
+  throw new BullpenError('forbidden', 'A DM is for its two members; owners can read only those between agents.')
+}
+
+export async function writable(tx: Tx, author: MemberRow, address: string): Promise<Conversation> {
+  if (!address.startsWith('@')) return assertMayPost(author, await channelOrThread(tx, author, address))
+  const peer = await getActiveMember(tx, address)
+  if (peer.id === author.id) throw new BullpenError('invalid_input', 'A DM needs another member; that is you.')
+  if (isMachinery(peer))
+    throw new BullpenError('invalid_input', `${peer.name} is part of Bullpen and reads no messages.`)
+  return { channel: await ensureDm(tx, author, peer), thread: null }
+}
+
+export function assertMayPost(author: MemberRow, conversation: Conversation): Conversation {
+  if (takesPart(author.id, conversation.channel)) return conversation
+  throw new BullpenError('forbidden', 'Only its two members can post in a DM.')
+}
+
+/** Channels are open to the whole team; a DM has its two members. */
+export function takesPart(memberId: string, channel: ChannelRow): boolean {
+  return channel.name !== null || channel.dm_a === memberId || channel.dm_b === memberId
+}
+
+export function dmPeerId(channel: ChannelRow, memberId: string): string | null {
+  return channel.dm_a === memberId ? channel.dm_b : channel.dm_a
+}
+
+/** How a member names a conversation. */
+export async function addressFor(scope: Scope, memberId: string, { channel, thread }: Conversation): Promise<string> {
+  if (thread !== null) return threadId.format(thread)
+  return channel.name ?? `@${(await getMember(scope, dmPeerId(channel, memberId) ?? '')).name}`
+}
+
+async function channelOrThread(scope: Scope, viewer: MemberRow, address: string): Promise<Conversation> {
+  if (address.startsWith('#')) return { channel: await getChannel(scope, address), thread: null }
+  if (!threadId.matches(address)) throw await notAnAddress(scope, address)
+  const thread = threadId.parse(address)
+  const channel = await scope.db
+    .selectFrom('threads')
+    .innerJoin('channels', 'channels.id', 'threads.channel_id')
+    .selectAll('channels')
+    .where('threads.id', '=', thread)
+    .executeTakeFirst()
+  if (!channel || !maySee(viewer, channel.audience)) throw threadId.missing(address)
+  return { channel, thread }
+}
+
+async function notAnAddress(scope: Scope, text: string): Promise<BullpenError> {
+  const member = await findMember(scope, text)
+  const meant = member ? `@${member.name}` : (await findChannel(scope, `#${text}`))?.name
+  const hint = meant ? `Did you mean "${meant}"?` : await suggestMember(scope, text)
+  return new BullpenError('not_found', `"${text}" is not a #channel, an @member or a thread id.`, hint)
+}

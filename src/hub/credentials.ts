@@ -1,0 +1,66 @@
+import { createHash, randomBytes } from 'node:crypto'
+import { BullpenError } from '../protocol/errors.ts'
+import type { Db, MemberRow } from '../store/schema.ts'
+import { audienceOf, OWNERS } from './audience.ts'
+import type { Caller, Tx } from './scope.ts'
+
+type CredentialKind = 'member' | 'session'
+
+/** A token is 256 random bits, so a fast hash is enough. */
+function hashOf(token: string): string {
+  return createHash('sha256').update(token).digest('hex')
+}
+
+export async function mintCredential(tx: Tx, memberId: string, kind: CredentialKind): Promise<string> {
+  const token = `bp_${randomBytes(32).toString('base64url')}`
+  await tx.db
+    .insertInto('credentials')
+    .values({ hash: hashOf(token), member_id: memberId, kind, created_at: tx.now })
+    .execute()
+  return token
+}
+
+export async function revokeCredentials(tx: Tx, member: MemberRow, kind: CredentialKind): Promise<void> {
+  const { numDeletedRows } = await tx.db
+    .deleteFrom('credentials')
+    .where('member_id', '=', member.id)
+    .where('kind', '=', kind)
+    .executeTakeFirstOrThrow()
+  if (numDeletedRows === 0n) return
+  tx.emit({ type: 'credential.revoked', memberId: member.id, member: member.name }, audienceOf(member.id, OWNERS))
+}
+
+export async function findCaller(db: Db, token: string): Promise<Caller | undefined> {
+  const credentialHash = hashOf(token)
+  const row = await db
+    .selectFrom('credentials')
+    .innerJoin('members', 'members.id', 'credentials.member_id')
+    .selectAll('members')
+    .select('credentials.kind as credential')
+    .where('hash', '=', credentialHash)
+    .executeTakeFirst()
+  if (!row) return undefined
+  const { credential, ...member } = row
+  return { ...member, credentialHash, viaSession: credential === 'session' }
+}
+
+export async function assertStillValid(db: Db, caller: Caller): Promise<void> {
+  const row = await db.selectFrom('credentials').select('kind').where('hash', '=', caller.credentialHash).execute()
+  if (row.length === 0) throw unknownCredential()
+}
+
+export function unknownCredential(): BullpenError {
+  const hint = 'An owner can mint a new one with `bullpen member rotate NAME`.'
+  return new BullpenError('unauthorized', 'The credential is unknown or has been revoked.', hint)
+}
+
+export function assertSession(caller: Caller): void {
+  if (caller.viaSession) return
+  throw new BullpenError('forbidden', 'This needs a session credential.', 'A host gets one from hosts.take.')
+}
+
+/** A session must not mint credentials or leases: it could outlive the lease that fences it. */
+export function assertNotSession(caller: Caller): void {
+  if (caller.viaSession)
+    throw new BullpenError('forbidden', "A session cannot do this; it needs the member's credential.")
+}

@@ -1,0 +1,70 @@
+import type { DeliveryRow, MessageRow } from '../../store/schema.ts'
+import type { Conversation } from '../channels/conversations.ts'
+import { messageId } from '../ids.ts'
+import { alert } from '../messages/notices.ts'
+import type { Tx } from '../scope.ts'
+import { announce } from './records.ts'
+import { isPastHopLimit, type Wake } from './wake-rules.ts'
+
+export const HOP_LIMIT = 'hop limit'
+
+export async function createDeliveries(tx: Tx, message: MessageRow, at: Conversation, wakes: Wake[]): Promise<void> {
+  const held: string[] = []
+  for (const wake of wakes) {
+    const row = newDelivery(tx, message, wake)
+    await tx.db.insertInto('deliveries').values(row).execute()
+    await announce(tx, row, row.id)
+    if (row.state === 'held') held.push(wake.member.name)
+  }
+  if (held.length > 0) await reportHalt(tx, message, at, held)
+}
+
+function newDelivery(tx: Tx, message: MessageRow, wake: Wake): DeliveryRow {
+  const { member, cause, intent, rights, asked, inheritance } = wake
+  const { channel_id, thread_id } = inheritance ?? message
+  const held = isPastHopLimit(message.hop, member, tx.settings.hopLimit)
+  return {
+    id: tx.nextSeq(),
+    message_seq: message.seq,
+    member_id: member.id,
+    cause,
+    intent,
+    rights,
+    channel_id,
+    thread_id,
+    asks: JSON.stringify(asked ? [message.seq] : (inheritance?.asks ?? [])),
+    owed: asked ? 1 : 0,
+    hop: message.hop,
+    state: held ? 'held' : 'pending',
+    note: held ? HOP_LIMIT : null,
+    attempts: 0,
+    handovers: 0,
+    due_at: cause === 'digest' ? nextDigestAt(tx) : tx.now,
+    lease: null,
+    lease_expires_at: null,
+    turn_id: null,
+    created_at: tx.now,
+  }
+}
+
+/** Everything overheard within one period falls due at its end, and so shares a turn. */
+function nextDigestAt({ now, settings }: Tx): number {
+  const periodMs = Math.ceil(settings.digestMinutes * 60_000)
+  return (Math.floor(now / periodMs) + 1) * periodMs
+}
+
+async function reportHalt(tx: Tx, message: MessageRow, { channel }: Conversation, names: string[]): Promise<void> {
+  const isNew = await tx.db
+    .insertInto('halted_chains')
+    .values({ chain: message.chain })
+    .onConflict((conflict) => conflict.doNothing())
+    .returning('chain')
+    .executeTakeFirst()
+  if (!isNew) return
+  const id = messageId.format(message.seq)
+  await alert(
+    tx,
+    `Agents in ${channel.name ?? 'a DM'} reached the hop limit of ${tx.settings.hopLimit}, so ${id} is held for ` +
+      `${names.join(', ')}. To let them go on: \`bullpen retry ${id}\`.`,
+  )
+}

@@ -1,0 +1,42 @@
+import type { MemberRow } from '../../store/schema.ts'
+import { conversationAt, type Placed } from '../channels/conversations.ts'
+import { messageId } from '../ids.ts'
+import { postNotice } from '../messages/notices.ts'
+import type { Lineage } from '../messages/records.ts'
+import type { Tx } from '../scope.ts'
+import { askersOf, clearOwed } from './askers.ts'
+import { createDeliveries } from './create.ts'
+import { asksOf, move, openDeliveries } from './records.ts'
+import { type Asker, backTo } from './wake-rules.ts'
+
+/** Posts a notice where something was asked, and brings it to those askers. */
+export async function tell(tx: Tx, askers: Asker[], place: Placed, text: string, lineage?: Lineage): Promise<void> {
+  const conversation = await conversationAt(tx, place)
+  const notice = await postNotice(tx, conversation, text, lineage)
+  const wakes = askers.filter(({ member }) => member.archived_at === null).map((asker) => backTo(asker, 'notice'))
+  await createDeliveries(tx, notice, conversation, wakes)
+}
+
+export function isHuman({ member }: Asker): boolean {
+  return member.kind === 'human'
+}
+
+/** Gives up the answers that a member owes, and gives the agents that were waiting for them. Each appears only once. */
+export async function stopWaiting(tx: Tx, memberId: string, asks: number[]): Promise<Asker[]> {
+  const askers = await askersOf(tx, await clearOwed(tx, memberId, asks))
+  return askers.filter(({ member }) => member.kind === 'agent')
+}
+
+export function listOf(asks: number[]): string {
+  return asks.map(messageId.format).join(', ')
+}
+
+export async function abandonInbox(tx: Tx, member: MemberRow): Promise<void> {
+  for (const delivery of await openDeliveries(tx, member.id).execute()) {
+    await move(tx, delivery, { step: 'abandon', note: `${member.name} was archived` })
+    const asks = asksOf(delivery)
+    const waiting = await stopWaiting(tx, member.id, asks)
+    const text = `${member.name} was archived, so no answer to ${listOf(asks)} will come.`
+    if (waiting.length > 0) await tell(tx, waiting, delivery, text, { hop: delivery.hop })
+  }
+}

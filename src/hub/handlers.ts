@@ -1,0 +1,25 @@
+import { activityHandlers } from './agents/activity.ts'
+import { approvalHandlers } from './agents/approvals.ts'
+import { agentHandlers } from './agents/handlers.ts'
+import { channelHandlers } from './channels/handlers.ts'
+import { threadHandlers } from './channels/threads.ts'
+import { deliveryHandlers } from './deliveries/handlers.ts'
+import { hostHandlers } from './hosts/handlers.ts'
+import { memberHandlers } from './members/handlers.ts'
+import { messageHandlers } from './messages/handlers.ts'
+import type { Handlers } from './scope.ts'
+import { turnHandlers } from './turns/handlers.ts'
+
+/** One handler for each operation in the table; the compiler holds us to that. */
+export const handlers: Handlers = {
+  ...memberHandlers,
+  ...channelHandlers,
+  ...threadHandlers,
+  ...messageHandlers,
+  ...deliveryHandlers,
+  ...hostHandlers,
+  ...turnHandlers,
+  ...agentHandlers,
+  ...activityHandlers,
+  ...approvalHandlers,
+}

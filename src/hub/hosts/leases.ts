@@ -1,0 +1,48 @@
+import type { DeliveryRow, HostRow, MemberRow } from '../../store/schema.ts'
+import { cancelApprovals } from '../agents/approvals.ts'
+import { audienceOf, TEAM } from '../audience.ts'
+import { mintCredential, revokeCredentials } from '../credentials.ts'
+import { TAKEN } from '../deliveries/life.ts'
+import type { Scope, Tx } from '../scope.ts'
+import { finishTurn } from '../turns/finish.ts'
+import { runningTurn } from '../turns/records.ts'
+import { holderOf } from './holder.ts'
+
+export function leaseEnd({ now, settings }: Scope): number {
+  return now + Math.ceil(settings.leaseSeconds * 1000)
+}
+
+/** Gives the new session credential. The last one stops working, which fences its host out of every operation. */
+export async function takeLease(tx: Tx, host: HostRow, member: MemberRow): Promise<string> {
+  await dropLease(tx, member)
+  await tx.db.insertInto('leases').values({ member_id: member.id, host_id: host.id }).execute()
+  tx.emit({ type: 'lease.taken', memberId: member.id }, TEAM)
+  return mintCredential(tx, member.id, 'session')
+}
+
+/** What the session had taken goes back to the inbox at no cost in attempts. */
+export async function dropLease(tx: Tx, member: MemberRow): Promise<void> {
+  const holder = await holderOf(tx, member.id)
+  if (!holder) return
+  await tx.db.deleteFrom('leases').where('member_id', '=', member.id).execute()
+  await revokeCredentials(tx, member, 'session')
+  const turn = await runningTurn(tx, member.id)
+  if (turn) await finishTurn(tx, member, turn, { kind: 'interrupted' })
+  await cancelApprovals(tx, member.id)
+  tx.emit({ type: 'lease.dropped', memberId: member.id }, audienceOf(TEAM, holder))
+}
+
+/** Deliveries whose claim, or whose host's lease, has run out. */
+export async function lapsedDeliveries({ db, now }: Scope): Promise<DeliveryRow[]> {
+  const claims = await db.selectFrom('deliveries').selectAll().where('lease_expires_at', '<=', now).execute()
+  const hosted = await db
+    .selectFrom('hosts')
+    .innerJoin('leases', 'leases.host_id', 'hosts.id')
+    .innerJoin('deliveries', 'deliveries.member_id', 'leases.member_id')
+    .selectAll('deliveries')
+    .where('hosts.live_until', '<=', now)
+    .where('deliveries.state', 'in', TAKEN)
+    .where('deliveries.lease', 'is', null)
+    .execute()
+  return [...claims, ...hosted]
+}

@@ -1,0 +1,164 @@
+import { setMaxListeners } from 'node:events'
+import { BullpenError, hasCode } from '../protocol/errors.ts'
+import type { HubEvent } from '../protocol/events.ts'
+import type { Log } from '../protocol/log.ts'
+import { type OperationName, type Output, operations, type Parsed } from '../protocol/operations/index.ts'
+import { parseInput } from '../protocol/parse.ts'
+import type { Settings } from '../protocol/settings.ts'
+import { linkedAbort, pause } from '../protocol/signals.ts'
+import type { Store } from '../store/store.ts'
+import { maySee } from './audience.ts'
+import { assertStillValid, findCaller, unknownCredential } from './credentials.ts'
+import { move } from './deliveries/records.ts'
+import { Feed } from './feed.ts'
+import { handlers } from './handlers.ts'
+import { lapsedDeliveries } from './hosts/leases.ts'
+import { found, type LocalMember, localCredential } from './members/founders.ts'
+import { updateIndex } from './messages/search.ts'
+import type { Call, Caller, Scope, Tx } from './scope.ts'
+
+export type { Caller } from './scope.ts'
+
+export interface HubOptions {
+  store: Store
+  settings: Settings
+  log: Log
+}
+
+const DUTY_INTERVAL_MS = 1000
+
+/** The rules of the team over one store. Gateways see nothing else. */
+export class Hub {
+  readonly #options: HubOptions
+  readonly #feed: Feed
+  readonly #closing = new AbortController()
+  readonly #duties: Promise<void>
+
+  static async open(options: HubOptions): Promise<Hub> {
+    const hub = new Hub(options, await Feed.open(options.store))
+    await hub.#write(found)
+    return hub
+  }
+
+  private constructor(options: HubOptions, feed: Feed) {
+    this.#options = options
+    this.#feed = feed
+    setMaxListeners(0, this.#closing.signal)
+    this.#duties = this.#keepDuties()
+  }
+
+  localCredential(member: LocalMember): Promise<string> {
+    return this.#write((tx) => localCredential(tx, member))
+  }
+
+  async authenticate(token: string): Promise<Caller> {
+    const caller = await findCaller(this.#options.store.db, token)
+    if (!caller) throw unknownCredential()
+    return caller
+  }
+
+  async call<N extends OperationName>(
+    caller: Caller,
+    name: N,
+    input: unknown,
+    signal?: AbortSignal,
+  ): Promise<Output<N>> {
+    const operation = operations[name]
+    if (!operation.callers.includes(caller.role)) {
+      const who = operation.callers.length === 1 ? 'Only an owner can' : `A ${caller.role} cannot`
+      throw new BullpenError('forbidden', `${who} call ${name}.`)
+    }
+    const parsed = parseInput(operation.input, input, name) as Parsed<N>
+    try {
+      return await handlers[name](this.#callBy(caller, signal), parsed)
+    } catch (error) {
+      const failure = BullpenError.from(error)
+      if (hasCode(failure, 'internal', 'storage_failed'))
+        this.#options.log.error({ err: error, name }, 'operation failed')
+      throw failure
+    }
+  }
+
+  /** The events after `seq` (by default, from now on) that the viewer may see. It fails once they are locked out. */
+  async *events(viewer: Caller, seq = this.#feed.head, signal?: AbortSignal): AsyncGenerator<HubEvent> {
+    const link = linkedAbort(this.#closing.signal, signal)
+    try {
+      for await (const page of this.#feed.pages(seq, link.signal)) {
+        for (const { event, audience } of page) {
+          const concernsViewer = event.type === 'credential.revoked' && event.memberId === viewer.id
+          if (concernsViewer) await assertStillValid(this.#options.store.db, viewer)
+          if (maySee(viewer, audience)) yield event
+        }
+      }
+    } finally {
+      link.abort()
+    }
+  }
+
+  /** Puts deliveries whose lease has lapsed back into their inboxes. The hub does this by itself every second. */
+  async sweep(): Promise<void> {
+    if ((await lapsedDeliveries(this.#read())).length === 0) return
+    await this.#write(async (tx) => {
+      for (const delivery of await lapsedDeliveries(tx)) await move(tx, delivery, { step: 'release' })
+    })
+  }
+
+  /** Ends streams and waits. The store stays open for whoever opened it. */
+  async close(): Promise<void> {
+    this.#closing.abort()
+    await this.#duties
+  }
+
+  async #keepDuties(): Promise<void> {
+    while (await pause(DUTY_INTERVAL_MS, this.#closing.signal)) {
+      try {
+        await this.#feed.poll()
+        await this.sweep()
+        await updateIndex({ read: () => this.#read(), write: (work) => this.#write(work) })
+      } catch (error) {
+        if (!hasCode(error, 'storage_failed')) this.#options.log.error({ err: error }, 'a periodic duty failed')
+      }
+    }
+  }
+
+  #read(): Scope {
+    const { store, settings } = this.#options
+    return { db: store.db, now: store.now(), search: store.search, settings }
+  }
+
+  #write<T>(work: (tx: Tx) => Promise<T>): Promise<T> {
+    const { store, settings } = this.#options
+    return store.write((transaction) => work({ ...transaction, search: store.search, settings }))
+  }
+
+  #callBy(caller: Caller, signal: AbortSignal | undefined): Call {
+    return {
+      caller,
+      read: () => this.#read(),
+      write: (work) =>
+        this.#write(async (tx) => {
+          await assertStillValid(tx.db, caller)
+          return work(tx)
+        }),
+      until: (seconds, look) => this.#until(seconds, look, signal),
+    }
+  }
+
+  async #until<T>(seconds: number, look: (scope: Scope) => Promise<T | undefined>, signal?: AbortSignal) {
+    const link = linkedAbort(this.#closing.signal, signal)
+    const timer = setTimeout(link.abort, seconds * 1000)
+    try {
+      while (!link.signal.aborted) {
+        const { head } = this.#feed
+        const result = await look(this.#read())
+        if (result !== undefined) return result
+        await this.#feed.grownPast(head, link.signal)
+      }
+      if (this.#closing.signal.aborted) throw new BullpenError('unavailable', 'The hub is shutting down.')
+      return undefined
+    } finally {
+      clearTimeout(timer)
+      link.abort()
+    }
+  }
+}

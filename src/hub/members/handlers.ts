@@ -1,0 +1,90 @@
+import { BullpenError } from '../../protocol/errors.ts'
+import { VERSION } from '../../protocol/version.ts'
+import { lastSeq } from '../../store/event-log.ts'
+import type { MemberRow } from '../../store/schema.ts'
+import { assertNotSession, mintCredential, revokeCredentials } from '../credentials.ts'
+import { type Caller, type Handlers, reads, type Tx, writes } from '../scope.ts'
+import {
+  addMember,
+  getActiveMember,
+  getMember,
+  isMachinery,
+  renameMember,
+  selectMembers,
+  toMember,
+  viewMember,
+} from './directory.ts'
+import { adopt, archive, assertAdoptable, joinStandingChannels, lockOut } from './lifecycle.ts'
+
+export const memberHandlers = {
+  'hub.info': reads(async (scope, caller) => ({
+    version: VERSION,
+    seq: await lastSeq(scope.db),
+    me: await viewMember(scope, caller.id),
+  })),
+
+  'members.create': writes(async (tx, _caller, { name, kind, owner }) => {
+    if (owner && kind !== 'human') throw new BullpenError('invalid_input', 'Only a human can be an owner.')
+    const member = await addMember(tx, { name, kind, role: owner ? 'owner' : 'member' })
+    await joinStandingChannels(tx, member)
+    return withNewCredential(tx, member)
+  }),
+
+  'members.list': reads(async (scope, _caller, { archived }) => {
+    const rows = await selectMembers(scope).orderBy('members.created_at').orderBy('members.name').execute()
+    return rows
+      .filter((row) => !isMachinery(row) && (archived || row.archived_at === null))
+      .map((row) => toMember(row, scope.now))
+  }),
+
+  'members.rename': writes(async (tx, caller, { name, to }) => {
+    const member = administered(caller, await getMember(tx, name))
+    await renameMember(tx, member, to)
+    return viewMember(tx, member.id)
+  }),
+
+  'members.rotate': writes(async (tx, caller, { name }) => {
+    assertNotSession(caller)
+    const member = administered(caller, await getActiveMember(tx, name))
+    await revokeCredentials(tx, member, 'member')
+    return withNewCredential(tx, member)
+  }),
+
+  'members.revoke': writes(async (tx, caller, { name }) => {
+    const member = someoneElse(caller, await getMember(tx, name))
+    await lockOut(tx, member)
+    return viewMember(tx, member.id)
+  }),
+
+  'members.archive': writes(async (tx, caller, { name }) => {
+    const member = someoneElse(caller, await getMember(tx, name))
+    if (member.archived_at === null) await archive(tx, member)
+    return viewMember(tx, member.id)
+  }),
+
+  'members.adopt': writes(async (tx, caller, { name, confirm }) => {
+    const member = someoneElse(caller, await getMember(tx, name))
+    await assertAdoptable(tx, member, confirm, 'Confirm with --yes (`confirm: true` in the API).')
+    await adopt(tx, member)
+    await joinStandingChannels(tx, member)
+    return withNewCredential(tx, member)
+  }),
+} satisfies Partial<Handlers>
+
+async function withNewCredential(tx: Tx, member: MemberRow) {
+  return { ...(await viewMember(tx, member.id)), token: await mintCredential(tx, member.id, 'member') }
+}
+
+function administered(caller: Caller, member: MemberRow): MemberRow {
+  if (isMachinery(member))
+    throw new BullpenError('forbidden', `${member.name} is part of Bullpen and cannot be changed.`)
+  if (member.id === caller.id || caller.role === 'owner') return member
+  throw new BullpenError('forbidden', `Only ${member.name} or an owner can do this.`)
+}
+
+/** An owner cannot lock themselves out, so the team always has one. */
+function someoneElse(caller: Caller, member: MemberRow): MemberRow {
+  if (member.id !== caller.id) return administered(caller, member)
+  const hint = `To replace your credential, run \`bullpen member rotate ${member.name}\`.`
+  throw new BullpenError('forbidden', 'That would lock you out.', hint)
+}

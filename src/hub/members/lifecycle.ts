@@ -1,0 +1,50 @@
+import { BullpenError } from '../../protocol/errors.ts'
+import { ALERTS_CHANNEL, TEAM_CHANNEL } from '../../protocol/names.ts'
+import type { MemberRow } from '../../store/schema.ts'
+import { standDown } from '../agents/roster.ts'
+import { TEAM } from '../audience.ts'
+import { ensureChannel, join, leaveAll } from '../channels/channels.ts'
+import { revokeCredentials } from '../credentials.ts'
+import { abandonInbox } from '../deliveries/unanswered.ts'
+import type { Tx } from '../scope.ts'
+import { viewMember } from './directory.ts'
+
+export async function joinStandingChannels(tx: Tx, member: MemberRow): Promise<void> {
+  await join(tx, await ensureChannel(tx, TEAM_CHANNEL), member)
+  if (member.role === 'owner') await join(tx, await ensureChannel(tx, ALERTS_CHANNEL), member)
+}
+
+/** Ends every way in which someone can act as this member. */
+export async function lockOut(tx: Tx, member: MemberRow): Promise<void> {
+  await revokeCredentials(tx, member, 'member')
+  await standDown(tx, member)
+}
+
+export async function archive(tx: Tx, member: MemberRow): Promise<void> {
+  await lockOut(tx, member)
+  await abandonInbox(tx, member)
+  await leaveAll(tx, member)
+  await tx.db.updateTable('members').set({ archived_at: tx.now }).where('id', '=', member.id).execute()
+  tx.emit({ type: 'member.archived', memberId: member.id, member: member.name }, TEAM)
+}
+
+/** Refuses an adoption that is not possible, or not confirmed. `how` says how to confirm. */
+export async function assertAdoptable(tx: Tx, member: MemberRow, confirmed: boolean, how: string): Promise<void> {
+  const { presence } = await viewMember(tx, member.id)
+  if (presence === 'live') {
+    throw new BullpenError(
+      'conflict',
+      `${member.name} has a live host.`,
+      `Stop it first: \`bullpen stop ${member.name}\`.`,
+    )
+  }
+  if (confirmed) return
+  const effect = 'Adopting it takes over its name and inbox, and revokes its credential.'
+  throw new BullpenError('confirmation_required', `${member.name} already exists and is ${presence}. ${effect}`, how)
+}
+
+export async function adopt(tx: Tx, member: MemberRow): Promise<void> {
+  await lockOut(tx, member)
+  await tx.db.updateTable('members').set({ archived_at: null }).where('id', '=', member.id).execute()
+  tx.emit({ type: 'member.adopted', memberId: member.id, member: member.name }, TEAM)
+}

@@ -1,0 +1,93 @@
+import type { Rights } from '../../protocol/fields.ts'
+import type { Mention } from '../../protocol/mentions.ts'
+import type { MemberRow, MessageRow } from '../../store/schema.ts'
+import { type Conversation, dmPeerId, placeOf, takesPart } from '../channels/conversations.ts'
+import { askersOf, clearOwed } from '../deliveries/askers.ts'
+import { createDeliveries } from '../deliveries/create.ts'
+import { type Listener, whoIsWoken } from '../deliveries/wake-rules.ts'
+import { getMember } from '../members/directory.ts'
+import type { Scope, Tx } from '../scope.ts'
+import { resolveMentions } from './mentioned.ts'
+import { type Draft, insertMessage, messagesIn } from './records.ts'
+
+export interface Post extends Omit<Draft, 'kind'> {
+  mentions: Mention[]
+  /** The rights of the turn that sends it. */
+  rights: Rights
+  /** The messages that it is the answer to, if it is one. */
+  answers: number[]
+  /** The author of the message that it replies to without answering it. */
+  repliesToAuthor?: string | undefined
+}
+
+export interface Posted {
+  message: MessageRow
+  woken: number
+  warnings: string[]
+}
+
+/** Stores a member's message together with its deliveries. */
+export async function post(tx: Tx, draft: Post): Promise<Posted> {
+  const { author, conversation, answers } = draft
+  const { channel } = conversation
+  const isAnswer = answers.length > 0
+  const mentioned = await resolveMentions(tx, draft.mentions, channel)
+  const mayFollowUp = author.kind === 'human' && !mentioned.addressed && !isAnswer
+  const followUp = mayFollowUp ? await agentSpokenTo(tx, draft) : undefined
+  const askers = (await askersOf(tx, answers)).filter(({ member }) => takesPart(member.id, channel))
+
+  const message = await insertMessage(tx, { ...draft, kind: isAnswer ? 'answer' : 'message' })
+  const wakes = whoIsWoken({
+    author,
+    intent: draft.intent,
+    rights: draft.rights,
+    isAnswer,
+    askers,
+    mentioned: mentioned.members,
+    dmPeer: await dmPeer(tx, author, conversation),
+    followUp,
+    listeners: await listeners(tx, conversation),
+  })
+  await createDeliveries(tx, message, conversation, wakes)
+  await clearOwed(tx, author.id, answers)
+  return { message, woken: wakes.length, warnings: mentioned.warnings }
+}
+
+async function dmPeer(scope: Scope, author: MemberRow, { channel }: Conversation): Promise<MemberRow | undefined> {
+  const id = dmPeerId(channel, author.id)
+  return id === null ? undefined : getMember(scope, id)
+}
+
+async function listeners({ db }: Scope, { channel }: Conversation): Promise<Listener[]> {
+  const rows = await db
+    .selectFrom('memberships')
+    .innerJoin('members', 'members.id', 'memberships.member_id')
+    .selectAll('members')
+    .select('wake')
+    .where('channel_id', '=', channel.id)
+    .where('wake', 'in', ['all', 'digest'])
+    .execute()
+  return rows.map(({ wake, ...member }) => ({ member, policy: wake }))
+}
+
+/** The agent that a person is talking to without naming it: the one replied to, or the one that just answered them. */
+async function agentSpokenTo(scope: Scope, draft: Post): Promise<MemberRow | undefined> {
+  if (draft.repliesToAuthor) {
+    const member = await getMember(scope, draft.repliesToAuthor)
+    return member.kind === 'agent' && takesPart(member.id, draft.conversation.channel) ? member : undefined
+  }
+  const last = await messagesIn(scope, placeOf(draft.conversation))
+    .orderBy('messages.seq', 'desc')
+    .limit(1)
+    .executeTakeFirst()
+  if (last?.kind !== 'answer' || last.author_kind !== 'agent') return undefined
+  if (scope.now - last.created_at >= scope.settings.followUpMinutes * 60_000) return undefined
+  const answeredThem = await scope.db
+    .selectFrom('deliveries')
+    .select('id')
+    .where('message_seq', '=', last.seq)
+    .where('member_id', '=', draft.author.id)
+    .where('cause', '=', 'answer')
+    .executeTakeFirst()
+  return answeredThem && getMember(scope, last.author_id)
+}

@@ -1,0 +1,125 @@
+import type { Message } from '../../protocol/records.ts'
+import type { MemberRow, MessageRow } from '../../store/schema.ts'
+import { maySee } from '../audience.ts'
+import { startCursor } from '../channels/channels.ts'
+import { type Conversation, type Placed, placeOf } from '../channels/conversations.ts'
+import { messageId, threadId } from '../ids.ts'
+import { isoTime, type Scope, type Tx } from '../scope.ts'
+
+export interface Content {
+  text: string
+  details?: string | undefined
+  action?: string | undefined
+  artifacts?: string[] | undefined
+}
+
+/** Where a message stands in a chain of wakes. With no `chain` it starts one. */
+export interface Lineage {
+  hop: number
+  chain?: number
+  turnId?: number
+}
+
+export interface Draft extends Content, Pick<MessageRow, 'kind' | 'intent'> {
+  author: MemberRow
+  conversation: Conversation
+  lineage: Lineage
+  opensThread?: boolean
+  replyTo?: number | undefined
+  idempotencyKey?: string | undefined
+}
+
+/** Stores a message and announces it. Who it wakes is the caller's business. */
+export async function insertMessage(tx: Tx, draft: Draft): Promise<MessageRow> {
+  const { author, conversation, lineage } = draft
+  const seq = tx.nextSeq()
+  const row: MessageRow = {
+    seq,
+    ...placeOf(conversation),
+    main_line: conversation.thread === null || draft.opensThread ? 1 : 0,
+    author_id: author.id,
+    kind: draft.kind,
+    intent: draft.intent,
+    text: draft.text,
+    details: draft.details ?? null,
+    action: draft.action ?? null,
+    artifacts: draft.artifacts?.length ? JSON.stringify(draft.artifacts) : null,
+    reply_to: draft.replyTo ?? null,
+    hop: lineage.hop,
+    chain: lineage.chain ?? seq,
+    turn_id: lineage.turnId ?? null,
+    idempotency_key: draft.idempotencyKey ?? null,
+    created_at: tx.now,
+  }
+  await tx.db.insertInto('messages').values(row).execute()
+  if (row.thread_id !== null) await startCursor(tx, author.id, row.channel_id, row.thread_id, seq)
+  tx.emit({ type: 'message.posted', message: await viewMessage(tx, seq) }, conversation.channel.audience, seq)
+  return row
+}
+
+export function selectMessages({ db }: Pick<Scope, 'db'>) {
+  return db
+    .selectFrom('messages')
+    .innerJoin('members as author', 'author.id', 'messages.author_id')
+    .innerJoin('channels', 'channels.id', 'messages.channel_id')
+    .leftJoin('members as a', 'a.id', 'channels.dm_a')
+    .leftJoin('members as b', 'b.id', 'channels.dm_b')
+    .leftJoin('threads', 'threads.id', 'messages.thread_id')
+    .selectAll('messages')
+    .select(['author.name as author', 'author.kind as author_kind', 'author.role as author_role'])
+    .select(['channels.name as channel', 'channels.audience', 'a.name as a', 'b.name as b', 'threads.title'])
+}
+
+export type MessageQuery = ReturnType<typeof selectMessages>
+export type JoinedMessage = Awaited<ReturnType<MessageQuery['execute']>>[number]
+
+/** The messages of one conversation. A main line also shows the message that opened each thread. */
+export function messagesIn(scope: Scope, place: Placed): MessageQuery {
+  const query = selectMessages(scope)
+  if (place.thread_id !== null) return query.where('messages.thread_id', '=', place.thread_id)
+  return query.where('messages.channel_id', '=', place.channel_id).where('messages.main_line', '=', 1)
+}
+
+export function toMessage(row: JoinedMessage): Message {
+  return {
+    id: messageId.format(row.seq),
+    channel: row.channel,
+    dm: row.a && row.b ? [row.a, row.b] : null,
+    threadId: row.thread_id === null ? null : threadId.format(row.thread_id),
+    title: row.main_line ? row.title : null,
+    author: row.author,
+    authorId: row.author_id,
+    authorKind: row.author_role === 'guest' ? 'guest' : row.author_kind,
+    kind: row.kind,
+    intent: row.intent,
+    text: row.text,
+    details: row.details,
+    action: row.action,
+    artifacts: row.artifacts ? (JSON.parse(row.artifacts) as string[]) : [],
+    replyTo: row.reply_to === null ? null : messageId.format(row.reply_to),
+    hop: row.hop,
+    createdAt: isoTime(row.created_at),
+  }
+}
+
+async function viewMessage(scope: Scope, seq: number): Promise<Message> {
+  return toMessage(await selectMessages(scope).where('messages.seq', '=', seq).executeTakeFirstOrThrow())
+}
+
+/** Loads messages at once, and gives a way to look each one up. */
+export async function loadMessages(scope: Pick<Scope, 'db'>, seqs: number[]): Promise<(seq: number) => Message> {
+  const rows = seqs.length ? await selectMessages(scope).where('messages.seq', 'in', seqs).execute() : []
+  const bySeq = new Map(rows.map((row) => [row.seq, toMessage(row)]))
+  return (seq) => {
+    const message = bySeq.get(seq)
+    if (!message) throw messageId.missing(messageId.format(seq))
+    return message
+  }
+}
+
+/** A message that the viewer may not see does not exist for them. */
+export async function getMessage(scope: Scope, viewer: MemberRow, id: string): Promise<JoinedMessage> {
+  const row = await selectMessages(scope).where('messages.seq', '=', messageId.parse(id)).executeTakeFirst()
+  if (!row || !maySee(viewer, row.audience)) throw messageId.missing(id)
+  return row
+}

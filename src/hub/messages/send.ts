@@ -1,0 +1,88 @@
+import { BullpenError } from '../../protocol/errors.ts'
+import { LIMITS, MESSAGE_TOO_LARGE } from '../../protocol/limits.ts'
+import type { Output, Parsed } from '../../protocol/operations/index.ts'
+import type { MessageRow } from '../../store/schema.ts'
+import { assertMayPost, type Conversation, conversationAt, writable } from '../channels/conversations.ts'
+import { openThread } from '../channels/threads.ts'
+import { deliveriesOf } from '../deliveries/view.ts'
+import { messageId, threadId } from '../ids.ts'
+import type { Caller, Scope, Tx } from '../scope.ts'
+import { answerByReply, markAnswered } from '../turns/answer.ts'
+import { originOf } from '../turns/origin.ts'
+import { assertFewEnough, mentionsIn } from './mentioned.ts'
+import { post } from './post.ts'
+import { type Content, getMessage } from './records.ts'
+
+type Send = Parsed<'messages.send'>
+
+export async function send(tx: Tx, caller: Caller, input: Send): Promise<Output<'messages.send'>> {
+  assertSmallEnough(input)
+  const mentions = mentionsIn(input)
+  assertFewEnough(mentions)
+
+  const target = input.replyTo ? await getMessage(tx, caller, input.replyTo) : undefined
+  const destination = await destinationOf(tx, caller, input.to, target)
+  const earlier = await sentBefore(tx, caller, input, destination)
+  if (earlier) return { ...idsOf(earlier), deliveries: await deliveriesOf(tx, earlier.seq), warnings: [] }
+
+  const { rights, ...lineage } = await originOf(tx, caller, target)
+  const answer = target && (await answerByReply(tx, caller, target))
+  const { message, woken, warnings } = await post(tx, {
+    ...input,
+    author: caller,
+    conversation: await withThread(tx, caller, destination, input),
+    opensThread: input.title !== undefined,
+    intent: input.intent ?? (caller.kind === 'service' ? 'fyi' : 'task'),
+    replyTo: target?.seq,
+    repliesToAuthor: target?.author_id,
+    answers: answer?.asks ?? [],
+    mentions,
+    rights,
+    lineage,
+  })
+  if (answer) await markAnswered(tx, answer, message)
+  return { ...idsOf(message), deliveries: woken ? await deliveriesOf(tx, message.seq) : [], warnings }
+}
+
+function idsOf({ seq, thread_id }: MessageRow) {
+  return { id: messageId.format(seq), threadId: thread_id === null ? null : threadId.format(thread_id) }
+}
+
+function assertSmallEnough({ text, details = '', action = '', artifacts = [] }: Content): void {
+  const bytes = [text, details, action, ...artifacts].reduce((sum, part) => sum + Buffer.byteLength(part), 0)
+  if (bytes <= LIMITS.messageBytes) return
+  throw new BullpenError('limit_exceeded', MESSAGE_TOO_LARGE, 'Put the content in a file and send its path.')
+}
+
+/** A reply goes where the message that it replies to is, unless it names another place. */
+async function destinationOf(tx: Tx, caller: Caller, to: string | undefined, target: MessageRow | undefined) {
+  if (to === undefined) {
+    if (target) return assertMayPost(caller, await conversationAt(tx, target))
+    throw new BullpenError('invalid_input', 'A message needs `to`: a #channel, an @member or a thread id.')
+  }
+  const named = await writable(tx, caller, to)
+  const inTargetsChannel = target?.channel_id === named.channel.id && named.thread === null
+  return inTargetsChannel ? { ...named, thread: target.thread_id } : named
+}
+
+async function withThread(tx: Tx, caller: Caller, conversation: Conversation, { title, tags }: Send) {
+  if (title === undefined) {
+    if (!tags?.length) return conversation
+    throw new BullpenError('invalid_input', 'Tags belong to a thread.', 'Give a title to start one.')
+  }
+  if (conversation.thread === null) return openThread(tx, caller, conversation.channel, { title, tags: tags ?? [] })
+  throw new BullpenError('invalid_input', 'A thread cannot hold another thread.', 'Send the title to its channel.')
+}
+
+async function sentBefore({ db }: Scope, caller: Caller, input: Send, { channel }: Conversation) {
+  if (input.idempotencyKey === undefined) return undefined
+  const earlier = await db
+    .selectFrom('messages')
+    .selectAll()
+    .where('author_id', '=', caller.id)
+    .where('idempotency_key', '=', input.idempotencyKey)
+    .executeTakeFirst()
+  if (!earlier || (earlier.text === input.text && earlier.channel_id === channel.id)) return earlier
+  const message = `That idempotency key was used for a different message (${messageId.format(earlier.seq)}).`
+  throw new BullpenError('conflict', message, 'Use a new key for a new message.')
+}

@@ -1,0 +1,45 @@
+import type { OperationName, Output, Parsed } from '../protocol/operations/index.ts'
+import type { Settings } from '../protocol/settings.ts'
+import type { Db, MemberRow } from '../store/schema.ts'
+import type { SearchIndex, Transaction } from '../store/store.ts'
+
+/** What a rule needs in order to look at the record. */
+export interface Scope {
+  db: Db
+  now: number
+  settings: Settings
+  search: SearchIndex
+}
+
+/** What a rule needs in order to change it. */
+export type Tx = Scope & Transaction
+
+export interface Caller extends MemberRow {
+  credentialHash: string
+  /** Whether it called with the credential that a host's lease minted, rather than the member's own. */
+  viaSession: boolean
+}
+
+/** One call of an operation, for handlers that take more than one step. */
+export interface Call {
+  caller: Caller
+  read(): Scope
+  /** The caller's credential is checked again inside, so that a revoked one changes nothing. */
+  write<T>(work: (tx: Tx) => Promise<T>): Promise<T>
+  /** Looks again after every commit until `look` finds something. Gives undefined when time is up. */
+  until<T>(seconds: number, look: (scope: Scope) => Promise<T | undefined>): Promise<T | undefined>
+}
+
+export type Handlers = { [N in OperationName]: (call: Call, input: Parsed<N>) => Promise<Output<N>> }
+
+export function reads<I, O>(rule: (scope: Scope, caller: Caller, input: I) => Promise<O>) {
+  return (call: Call, input: I) => rule(call.read(), call.caller, input)
+}
+
+export function writes<I, O>(rule: (tx: Tx, caller: Caller, input: I) => Promise<O>) {
+  return (call: Call, input: I) => call.write((tx) => rule(tx, call.caller, input))
+}
+
+export function isoTime(millis: number): string {
+  return new Date(millis).toISOString()
+}

@@ -1,0 +1,99 @@
+import type { Claimed } from '../../protocol/operations/hosts.ts'
+import type { Message } from '../../protocol/records.ts'
+import type { DeliveryRow, MessageRow, TurnRow } from '../../store/schema.ts'
+import { addressFor, conversationAt } from '../channels/conversations.ts'
+import { assertSession } from '../credentials.ts'
+import { askersOf } from '../deliveries/askers.ts'
+import { asksOf, deliveriesIn, move } from '../deliveries/records.ts'
+import { deliveryId, messageId, turnId } from '../ids.ts'
+import { unreadFor } from '../messages/cursors.ts'
+import { loadMessages, messagesIn, toMessage } from '../messages/records.ts'
+import type { Caller, Scope, Tx } from '../scope.ts'
+import { lineageAfter } from './origin.ts'
+import { runningTurn, startTurn, updateTurn } from './records.ts'
+
+const DELIVERIES_PER_CLAIM = 50
+
+/**
+ * Starts a turn with the oldest delivery that is due and all that wait with the same conversation and rights,
+ * or adds such deliveries to the running turn. It gives whatever is claimed and unseen, so it is safe to repeat.
+ */
+export async function claim(tx: Tx, caller: Caller): Promise<Claimed> {
+  assertSession(caller)
+  let turn = await runningTurn(tx, caller.id)
+  const lead = turn ?? (await pending(tx, caller.id).where('due_at', '<=', tx.now).limit(1).executeTakeFirst())
+  const batch = lead ? await waitingLike(tx, lead) : []
+
+  if (lead && batch.some((delivery) => delivery.due_at <= tx.now)) {
+    const all = [...(turn ? await deliveriesIn(tx, turn.id) : []), ...batch]
+    const standing = { ...(await lineageAfter(tx, all)), asks: JSON.stringify(asksOf(lead, ...batch)) }
+    turn = turn ? await updateTurn(tx, turn, standing) : await startTurn(tx, { ...lead, ...standing })
+    for (const delivery of batch) await move(tx, delivery, { step: 'claim' }, { turn_id: turn.id })
+  }
+  if (turn) return brief(tx, caller, turn)
+
+  const next = await pending(tx, caller.id).clearOrderBy().orderBy('due_at').limit(1).executeTakeFirst()
+  return { turn: null, deliveries: [], context: [], unread: [], dueInMs: next ? next.due_at - tx.now : null }
+}
+
+function pending({ db }: Scope, memberId: string) {
+  return db
+    .selectFrom('deliveries')
+    .selectAll()
+    .where('member_id', '=', memberId)
+    .where('state', '=', 'pending')
+    .orderBy('id')
+}
+
+function waitingLike(scope: Scope, lead: DeliveryRow | TurnRow): Promise<DeliveryRow[]> {
+  return pending(scope, lead.member_id)
+    .where('channel_id', '=', lead.channel_id)
+    .where('thread_id', lead.thread_id === null ? 'is' : '=', lead.thread_id)
+    .where('rights', '=', lead.rights)
+    .limit(DELIVERIES_PER_CLAIM)
+    .execute()
+}
+
+async function brief(scope: Scope, caller: Caller, turn: TurnRow): Promise<Claimed> {
+  const all = await deliveriesIn(scope, turn.id)
+  const claimed = all.filter((delivery) => delivery.state === 'claimed')
+  const seqs = claimed.map((delivery) => delivery.message_seq)
+  const message = await loadMessages(scope, seqs)
+  const askers = await askersOf(scope, asksOf(turn))
+  const opening = claimed.length === all.length ? seqs[0] : undefined
+  return {
+    turn: {
+      id: turnId.format(turn.id),
+      member: caller.name,
+      conversation: await addressFor(scope, caller.id, await conversationAt(scope, turn)),
+      rights: turn.rights,
+      askers: askers.map(({ member, ask }) => ({ name: member.name, messageId: messageId.format(ask) })),
+    },
+    deliveries: claimed.map(({ id, cause, intent, handovers, message_seq }) => ({
+      id: deliveryId.format(id),
+      cause,
+      intent,
+      attempt: handovers,
+      message: message(message_seq),
+    })),
+    context: opening === undefined ? [] : await precedingContext(scope, caller, opening),
+    unread: opening === undefined ? [] : await unreadFor(scope, caller),
+    dueInMs: null,
+  }
+}
+
+/** The last few messages before this one, back to where the agent itself last spoke. */
+async function precedingContext(scope: Scope, caller: Caller, seq: MessageRow['seq']): Promise<Message[]> {
+  const place = await scope.db
+    .selectFrom('messages')
+    .select(['channel_id', 'thread_id'])
+    .where('seq', '=', seq)
+    .executeTakeFirstOrThrow()
+  const newestFirst = await messagesIn(scope, place)
+    .where('messages.seq', '<', seq)
+    .orderBy('messages.seq', 'desc')
+    .limit(scope.settings.contextMessages)
+    .execute()
+  const ownAt = newestFirst.findIndex((row) => row.author_id === caller.id)
+  return (ownAt < 0 ? newestFirst : newestFirst.slice(0, ownAt)).reverse().map(toMessage)
+}

@@ -1,0 +1,110 @@
+import { LIMITS } from '../../protocol/limits.ts'
+import type { Outcome } from '../../protocol/operations/hosts.ts'
+import { count, oneLine } from '../../protocol/text.ts'
+import type { DeliveryRow, MemberRow, TurnRow } from '../../store/schema.ts'
+import { cancelApprovals } from '../agents/approvals.ts'
+import { conversationAt } from '../channels/conversations.ts'
+import { askersOf, isStillWaiting } from '../deliveries/askers.ts'
+import { retryDelayMs, TAKEN } from '../deliveries/life.ts'
+import { asksOf, deliveriesIn, move } from '../deliveries/records.ts'
+import { isHuman, listOf, stopWaiting, tell } from '../deliveries/unanswered.ts'
+import { mentionsIn } from '../messages/mentioned.ts'
+import { post } from '../messages/post.ts'
+import type { Tx } from '../scope.ts'
+import { markAnswered } from './answer.ts'
+import { originIn } from './origin.ts'
+import { endTurn } from './records.ts'
+
+/** With `more`, the harness has given an answer but goes on with deliveries that it has not taken in yet. */
+export async function finishTurn(
+  tx: Tx,
+  agent: MemberRow,
+  turn: TurnRow,
+  outcome: Outcome,
+  more = false,
+): Promise<void> {
+  const all = await deliveriesIn(tx, turn.id)
+  const seen = all.filter((delivery) => delivery.state === 'seen')
+  const unseen = more ? [] : all.filter((delivery) => delivery.state === 'claimed')
+
+  switch (outcome.kind) {
+    case 'completed':
+      for (const delivery of unseen) await move(tx, delivery, { step: 'unclaim' }, { turn_id: null })
+      await complete(tx, agent, turn, { seen, startedItself: all.length === 0 }, outcome.text)
+      break
+    case 'failed':
+      await fail(tx, agent, turn, [...seen, ...unseen], oneLine(outcome.error, 400))
+      break
+    case 'interrupted':
+      for (const delivery of all.filter(({ state }) => TAKEN.includes(state)))
+        await move(tx, delivery, { step: 'release' })
+      break
+  }
+  if (more) return
+  await cancelApprovals(tx, agent.id)
+  await endTurn(tx, turn)
+}
+
+interface Handled {
+  seen: DeliveryRow[]
+  startedItself: boolean
+}
+
+async function complete(tx: Tx, agent: MemberRow, turn: TurnRow, handled: Handled, finalText: string): Promise<void> {
+  const { seen, startedItself } = handled
+  const asks = startedItself && !turn.answered ? asksOf(turn) : asksOf(...seen)
+  const text = withinLimit(finalText.trim())
+  const { rights, ...lineage } = originIn(turn)
+
+  if (asks.length > 0 && text !== '' && text.toLowerCase() !== '[silent]') {
+    const { message } = await post(tx, {
+      author: agent,
+      conversation: await conversationAt(tx, turn),
+      text,
+      intent: 'task',
+      replyTo: asks.at(-1),
+      answers: asks,
+      mentions: mentionsIn({ text }).slice(0, LIMITS.mentions),
+      rights,
+      lineage,
+    })
+    return markAnswered(tx, { asks, deliveries: seen }, message)
+  }
+
+  const note = asks.length > 0 ? `${agent.name} ended its turn without an answer` : 'taken in; no answer was asked for'
+  for (const delivery of seen) await move(tx, delivery, { step: 'ack', note })
+  if (asks.length === 0 || (await isStillWaiting(tx, turn))) return
+  const waiting = await stopWaiting(tx, agent.id, asks)
+  const notice = `${agent.name} ended its turn without answering ${listOf(asks)}. No answer will come.`
+  if (waiting.length > 0) await tell(tx, waiting, turn, notice, { hop: turn.hop, chain: turn.chain })
+}
+
+/** The turn's work is done by now, so an answer that is too long is cut rather than refused. */
+function withinLimit(text: string): string {
+  if (Buffer.byteLength(text) <= LIMITS.messageBytes) return text
+  const mark = '\n\n[Cut here: a message is limited to 256 KiB.]'
+  return Buffer.from(text).toString('utf8', 0, LIMITS.messageBytes - mark.length - 3) + mark
+}
+
+/** Those who asked hear of the first failure and of the last, not of each one between. */
+async function fail(tx: Tx, agent: MemberRow, turn: TurnRow, taken: DeliveryRow[], error: string): Promise<void> {
+  const failed: DeliveryRow[] = []
+  for (const delivery of taken) {
+    const due_at = tx.now + retryDelayMs(delivery.attempts + 1, tx.settings.retrySeconds)
+    failed.push(await move(tx, delivery, { step: 'fail', note: error }, { due_at }))
+  }
+  const lineage = { hop: turn.hop, chain: turn.chain }
+  const humans = (await askersOf(tx, asksOf(turn))).filter(isHuman)
+  const dead = failed.filter((delivery) => delivery.state === 'dead')
+
+  if (dead.length > 0) {
+    const messages = dead.map((delivery) => delivery.message_seq)
+    const text =
+      `${agent.name} gave up on ${listOf(messages)} after ${count(tx.settings.maxAttempts, 'failed attempt')}, so no ` +
+      `answer will come. The last: ${error}\nTo try again: \`bullpen retry ${listOf(messages.slice(0, 1))}\`.`
+    await tell(tx, [...humans, ...(await stopWaiting(tx, agent.id, asksOf(...dead)))], turn, text, lineage)
+  } else if (failed.length === 0 || failed.some((delivery) => delivery.attempts === 1)) {
+    const text = `${agent.name}'s turn failed: ${error}${failed.length > 0 ? '\nIt will be tried again.' : ''}`
+    if (asksOf(turn).length > 0) await tell(tx, humans, turn, text, lineage)
+  }
+}

@@ -1,0 +1,61 @@
+import type { Rights } from '../../protocol/fields.ts'
+import type { DeliveryRow, MessageRow, TurnRow } from '../../store/schema.ts'
+import { takenDeliveries } from '../deliveries/records.ts'
+import { nextHop } from '../deliveries/wake-rules.ts'
+import type { Lineage } from '../messages/records.ts'
+import type { Caller, Scope } from '../scope.ts'
+import { lastTurn } from './records.ts'
+
+export interface Origin extends Lineage {
+  rights: Rights
+}
+
+export function originIn(turn: TurnRow): Origin {
+  return { hop: turn.hop, chain: turn.chain, turnId: turn.id, rights: turn.rights }
+}
+
+/** The hop and rights of what a member sends now. */
+export async function originOf(scope: Scope, sender: Caller, repliesTo: MessageRow | undefined): Promise<Origin> {
+  if (sender.kind !== 'agent') return { hop: 0, rights: 'write' }
+
+  // A session that speaks between turns is still acting on the last one.
+  const turn = await lastTurn(scope, sender.id)
+  if (turn && (turn.ended_at === null || sender.viaSession)) return originIn(turn)
+
+  // An agent with no host has no turns. What it has claimed, replies to or just acked stands in for one.
+  const claimed = await takenDeliveries(scope, sender.id)
+  const rights = claimed.every((delivery) => delivery.rights === 'write') ? 'write' : 'read'
+  if (claimed.length > 0) return { ...(await lineageAfter(scope, claimed)), rights }
+  if (repliesTo) return { hop: repliesTo.hop + 1, chain: repliesTo.chain, rights }
+  const recent = await lastAcked(scope, sender.id)
+  return recent ? { ...(await lineageAfter(scope, [recent])), rights } : { hop: 1, rights }
+}
+
+/** The hop and chain of what is sent in response to these deliveries, of which there is at least one. */
+export async function lineageAfter({ db }: Scope, deliveries: DeliveryRow[]): Promise<{ hop: number; chain: number }> {
+  const ids = deliveries.map((delivery) => delivery.id)
+  const rows = await db
+    .selectFrom('deliveries')
+    .innerJoin('messages', 'messages.seq', 'deliveries.message_seq')
+    .innerJoin('members', 'members.id', 'messages.author_id')
+    .select(['deliveries.hop', 'messages.chain', 'members.kind'])
+    .where('deliveries.id', 'in', ids)
+    .orderBy('deliveries.hop')
+    .orderBy('deliveries.id')
+    .execute()
+  const handled = rows.map(({ hop, chain, kind }) => ({ hop, chain, fromHuman: kind === 'human' }))
+  const source = handled.findLast(({ fromHuman }) => fromHuman) ?? handled.at(-1)
+  return { hop: nextHop(handled), chain: source?.chain ?? 0 }
+}
+
+async function lastAcked({ db, now, settings }: Scope, memberId: string): Promise<DeliveryRow | undefined> {
+  const row = await db
+    .selectFrom('deliveries')
+    .selectAll()
+    .where('member_id', '=', memberId)
+    .where('state', '=', 'acked')
+    .orderBy('id', 'desc')
+    .limit(1)
+    .executeTakeFirst()
+  return row && now - row.created_at < settings.followUpMinutes * 60_000 ? row : undefined
+}
