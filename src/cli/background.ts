@@ -1,0 +1,90 @@
+import { spawn } from 'node:child_process'
+import { closeSync, openSync } from 'node:fs'
+import { createInterface } from 'node:readline'
+import type { Readable } from 'node:stream'
+import { fileURLToPath } from 'node:url'
+import { type Home, prepareHome } from '../config/home.ts'
+import { BullpenError, type ErrorBody } from '../protocol/errors.ts'
+import { pause } from '../protocol/signals.ts'
+import { findProcess, signalProcess } from '../workspace/process-table.ts'
+import { type HubAddress, readHubAddress } from './hub-address.ts'
+import type { ServeFlags } from './serve.ts'
+import type { Shell } from './shell.ts'
+
+export const MAIN = fileURLToPath(new URL('main.js', import.meta.url))
+
+const POLL_MS = 50
+const RIVAL_PATIENCE_MS = 10_000
+const STOP_PATIENCE_MS = 30_000
+
+type Ready = Omit<HubAddress, 'startedAt'>
+
+async function isAlive({ pid, startedAt }: HubAddress): Promise<boolean> {
+  return (await findProcess(pid))?.startedAt === startedAt
+}
+
+async function runningHub(home: Home): Promise<HubAddress | undefined> {
+  const address = readHubAddress(home)
+  return address && (await isAlive(address)) ? address : undefined
+}
+
+/** Starts a hub in the background, unless this home has one. */
+export async function up(shell: Shell, flags: ServeFlags = {}): Promise<Ready & { started: boolean }> {
+  const found = ({ url, ircPort, pid }: Ready) => ({ url, ircPort, pid, started: false })
+  const running = await runningHub(shell.home)
+  if (running) return found(running)
+
+  const reply = await launch(shell, flags)
+  if (!('error' in reply)) return { ...reply, started: true }
+  // Another `up` may have got there first, and still be starting.
+  const lostTheRace = reply.error.message.startsWith('Another hub')
+  for (let waitedMs = 0; lostTheRace && waitedMs < RIVAL_PATIENCE_MS; waitedMs += POLL_MS) {
+    const rival = await runningHub(shell.home)
+    if (rival) return found(rival)
+    await pause(POLL_MS)
+  }
+  throw BullpenError.fromBody(reply.error)
+}
+
+async function launch(shell: Shell, flags: ServeFlags): Promise<Ready | { error: ErrorBody }> {
+  const { home, env } = shell
+  prepareHome(home)
+  const log = openSync(home.hubLog, 'a', 0o600)
+  const child = spawn(process.execPath, [MAIN, 'serve', '--json', ...asArguments(shell, flags)], {
+    cwd: home.root,
+    env: { ...env, BULLPEN_HOME: home.root },
+    detached: true,
+    stdio: ['ignore', 'pipe', log],
+  })
+  closeSync(log)
+  child.unref()
+  const stdout = child.stdout as Readable
+  for await (const line of createInterface({ input: stdout })) {
+    stdout.destroy()
+    return JSON.parse(line) as Ready | { error: ErrorBody }
+  }
+  throw new BullpenError('internal', 'The hub ended before it was ready.', `See ${home.hubLog}.`)
+}
+
+function asArguments(shell: Shell, flags: ServeFlags): string[] {
+  return Object.entries(flags).flatMap(([name, value]) => {
+    const flag = name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)
+    if (name === 'runner') return value ? [] : ['--no-runner']
+    if (value === true) return [`--${flag}`]
+    // The hub runs in another directory.
+    return [`--${flag}=${name.startsWith('tls') ? shell.path(String(value)) : value}`]
+  })
+}
+
+/** Stops this home's hub and says whether there was one. */
+export async function down({ home, env }: Shell): Promise<boolean> {
+  if (env.BULLPEN_SESSION) throw new BullpenError('forbidden', "An agent's session cannot stop the hub.")
+  const hub = await runningHub(home)
+  if (!hub) return false
+  signalProcess(hub.pid, 'SIGTERM')
+  for (let waitedMs = 0; await isAlive(hub); waitedMs += POLL_MS) {
+    if (waitedMs >= STOP_PATIENCE_MS) signalProcess(hub.pid, 'SIGKILL')
+    await pause(POLL_MS)
+  }
+  return true
+}

@@ -1,0 +1,59 @@
+import type { Command } from 'commander'
+import type { Activity } from '../../protocol/records.ts'
+import { pause } from '../../protocol/signals.ts'
+import { oneLine } from '../../protocol/text.ts'
+import { interruption, wholeNumber } from '../input.ts'
+import { type Shell, UsageError } from '../shell.ts'
+import { showAgents, when } from '../wording.ts'
+
+const TAIL_POLL_MS = 300
+
+export function addAgentCommands(program: Command, shell: Shell): void {
+  program
+    .command('list')
+    .description('list agents with their status, branch and directory')
+    .action(async () => shell.result(await shell.call('agents.list', {}), showAgents))
+
+  program
+    .command('tail')
+    .description('show what an agent has been doing')
+    .argument('<name>')
+    .option('-n, --limit <n>', 'how many entries (default: 30)', wholeNumber)
+    .option('-f, --follow', 'keep printing')
+    .action(async (agent: string, { limit, follow }: { limit?: number; follow?: boolean }) => {
+      if (follow && shell.json) throw new UsageError('--follow never ends, so it cannot give one JSON value.')
+      const entries = await shell.call('activity.list', { agent, limit })
+      shell.result(entries, () => entries.map(showActivity).join('\n') || 'No activity yet.')
+      if (follow) await keepTailing(shell, agent, entries.at(-1)?.id)
+    })
+
+  program
+    .command('stop')
+    .alias('shutdown')
+    .description("end an agent's session; the member and its inbox remain")
+    .argument('<name>')
+    .action(async (name: string) => {
+      const stopped = await shell.call('agents.stop', { name })
+      shell.result(
+        stopped,
+        (agent) => `${agent.name} is stopped. \`bullpen spawn ${agent.name}\` resumes it with its context.`,
+      )
+    })
+}
+
+function showActivity({ at, kind, text }: Activity): string {
+  const shown = kind === 'text' ? text.replaceAll('\n', '\n    ') : oneLine(text, 300)
+  return `${when(at)}  ${kind.padEnd(6)}  ${shown}`
+}
+
+async function keepTailing(shell: Shell, agent: string, from = 'a0'): Promise<void> {
+  const client = await shell.client()
+  const signal = interruption()
+  let after = from
+  while (await pause(TAIL_POLL_MS, signal)) {
+    for (const entry of await client.persist('activity.list', { agent, after, limit: 1000 }, signal)) {
+      shell.say(showActivity(entry))
+      after = entry.id
+    }
+  }
+}

@@ -1,0 +1,84 @@
+import { realpathSync } from 'node:fs'
+import type { Command } from 'commander'
+import { projectRoot } from '../../config/home.ts'
+import { BullpenError } from '../../protocol/errors.ts'
+import { wholeNumber } from '../input.ts'
+import type { ServeFlags } from '../serve.ts'
+import type { Shell } from '../shell.ts'
+
+export function addHubCommands(program: Command, shell: Shell): void {
+  withServeOptions(program.command('up').description('start the hub and its runner in the background')).action(
+    async (flags: ServeFlags) => {
+      const hub = await (await import('../background.ts')).up(shell, flags)
+      shell.result(
+        hub,
+        ({ url, pid, started }) => `The hub ${started ? 'is' : 'was already'} running at ${url} (pid ${pid}).`,
+      )
+    },
+  )
+
+  program
+    .command('down')
+    .description('stop the hub; its agents resume at the next start')
+    .action(async () => {
+      const stopped = await (await import('../background.ts')).down(shell)
+      shell.result({ stopped }, () => (stopped ? 'The hub has stopped.' : 'No hub was running.'))
+    })
+
+  program
+    .command('status')
+    .description('show the hub, its agents and what needs you')
+    .action(async () => {
+      const { statusOf, showStatus } = await import('../status.ts')
+      shell.result(await statusOf(shell), showStatus)
+    })
+
+  withServeOptions(program.command('serve').description('run the hub in the foreground')).action(
+    async (flags: ServeFlags) => (await import('../serve.ts')).serve(shell, flags),
+  )
+
+  program
+    .command('runner')
+    .description('run the runner as a process of its own, beside `serve --no-runner`')
+    .action(async () => (await import('../local-runner.ts')).runAlone(shell))
+
+  program
+    .command('trust')
+    .description("let a project's .bullpen/ settings run commands and loosen permissions")
+    .argument('[directory]', 'by default this one')
+    .option('--revoke', 'take the trust back')
+    .action((directory: string | undefined, { revoke }: { revoke?: boolean }) =>
+      trust(shell, directory ?? '.', !revoke),
+    )
+
+  program
+    .command('demo')
+    .description('watch real Claude Code and Codex fix a test together, with a scripted model and no account')
+    .action(async () => (await import('../demo.ts')).demo(shell))
+}
+
+function withServeOptions(command: Command): Command {
+  return command
+    .option('--port <n>', 'the HTTP port; 0 picks a free one (default: 7667)', wholeNumber)
+    .option('--host <address>', 'the address to listen on (default: 127.0.0.1); any other needs TLS')
+    .option('--tls-cert <file>', 'a PEM certificate')
+    .option('--tls-key <file>', 'its PEM key')
+    .option('--behind-proxy', 'a proxy provides TLS')
+    .option('--no-runner', 'start no agents in this process')
+}
+
+async function trust(shell: Shell, directory: string, trusted: boolean): Promise<void> {
+  if (shell.env.BULLPEN_SESSION) throw new BullpenError('forbidden', "Trust is a person's to give, not an agent's.")
+  let root: string
+  try {
+    root = projectRoot(realpathSync(shell.path(directory)))
+  } catch {
+    throw new BullpenError('not_found', `There is no directory ${shell.path(directory)}.`)
+  }
+  const { setTrust } = await import('../../config/trust.ts')
+  setTrust(shell.home, root, trusted)
+  shell.result(
+    { root, trusted },
+    () => `${root} is ${trusted ? '' : 'no longer '}trusted. Agents see this when they next start.`,
+  )
+}

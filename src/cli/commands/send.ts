@@ -1,0 +1,94 @@
+import { type Command, Option } from 'commander'
+import { BullpenError } from '../../protocol/errors.ts'
+import type { Intent } from '../../protocol/fields.ts'
+import type { Delivery, Message } from '../../protocol/records.ts'
+import { commaSeparated, repeated, textOrStdin } from '../input.ts'
+import type { Shell } from '../shell.ts'
+import { showDeliveries, showMessage } from '../wording.ts'
+
+const INTENTS: Intent[] = ['task', 'question', 'handoff', 'fyi']
+
+interface SendFlags {
+  intent?: Intent
+  title?: string
+  tag?: string[]
+  replyTo?: string
+  details?: string
+  action?: string
+  artifact?: string[]
+  idempotencyKey?: string
+  wait?: boolean
+}
+
+export function addSendCommands(program: Command, shell: Shell): void {
+  program
+    .command('send')
+    .description('send a message; @name in it wakes that member')
+    .argument('<to>', "'#channel', @member or a thread id")
+    .argument('<text>', 'the message, or - to read it from stdin')
+    .addOption(new Option('--intent <intent>', 'what is wanted; only a task may change files').choices(INTENTS))
+    .option('--title <title>', 'start a thread')
+    .option('--tag <tags>', "the thread's tags", commaSeparated)
+    .option('--reply-to <message>', 'the message that this answers')
+    .option('--details <text>', 'the long part')
+    .option('--action <text>', 'what the reader should do')
+    .option('--artifact <path>', 'a path or URL; repeatable', repeated)
+    .option('--idempotency-key <key>', 'make a repeat of this command post nothing')
+    .option('-w, --wait', 'wait for the first answer and print it')
+    .action(async (to: string, text: string, { tag, artifact, wait, ...flags }: SendFlags) => {
+      const message = { to, text: await textOrStdin(text), tags: tag, artifacts: artifact, ...flags }
+      const sent = await shell.call('messages.send', message)
+      shell.warn(sent.warnings)
+      const receipt = [
+        `Sent ${sent.id}${sent.threadId ? ` in thread ${sent.threadId}` : ''}.${sent.deliveries.length ? '' : ' It wakes nobody.'}`,
+        ...sent.deliveries.map(progress),
+      ].join('\n')
+      if (!wait) return shell.result(sent, () => receipt)
+      shell.note(receipt)
+      const answer = await waitForAnswer(shell, sent.id, sent.deliveries.map(progress))
+      shell.result({ ...sent, answer }, () => showMessage(answer))
+    })
+
+  program
+    .command('deliveries')
+    .description('say, for each recipient of a message, what state it is in and why')
+    .argument('<message>', 'a message id')
+    .action(async (message: string) => shell.result(await shell.call('deliveries.list', { message }), showDeliveries))
+
+  program
+    .command('retry')
+    .description("retry a message's held or dead deliveries")
+    .argument('<message>', 'a message id')
+    .action(async (message: string) => {
+      const all = await shell.call('deliveries.list', { message })
+      const stuck = all.filter(({ state }) => state === 'held' || state === 'dead')
+      if (stuck.length === 0) {
+        throw new BullpenError(
+          'conflict',
+          `No delivery of ${message} is held or dead.`,
+          `See \`bullpen deliveries ${message}\`.`,
+        )
+      }
+      shell.result(await Promise.all(stuck.map(({ id }) => shell.call('deliveries.retry', { id }))), showDeliveries)
+    })
+}
+
+function progress({ member, state, reason }: Delivery): string {
+  return `  ${member}: ${state}; ${reason}`
+}
+
+async function waitForAnswer(shell: Shell, id: string, shown: string[]): Promise<Message> {
+  let before = shown
+  for (;;) {
+    const deliveries = await shell.call('deliveries.list', { message: id })
+    const { answer } = await shell.call('messages.wait', { id, seconds: 1 })
+    if (answer?.kind === 'notice') throw new BullpenError('conflict', answer.text)
+    if (answer) return answer
+    if (!deliveries.some(({ owed, state }) => owed && state !== 'held')) {
+      throw new BullpenError('conflict', `No answer to ${id} is on its way.`, `See \`bullpen deliveries ${id}\`.`)
+    }
+    const now = deliveries.map(progress)
+    for (const line of now.filter((line) => !before.includes(line))) shell.note(line)
+    before = now
+  }
+}

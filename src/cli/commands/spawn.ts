@@ -1,0 +1,126 @@
+import { type Command, Option } from 'commander'
+import { projectRoot } from '../../config/home.ts'
+import { readTextFile } from '../../config/text-file.ts'
+import type { AgentSpec } from '../../protocol/agent.ts'
+import { BullpenError, explain } from '../../protocol/errors.ts'
+import type { HarnessName, Permissions } from '../../protocol/fields.ts'
+import { LIMITS, MESSAGE_TOO_LARGE } from '../../protocol/limits.ts'
+import type { Output } from '../../protocol/operations/index.ts'
+import { channelName, commaSeparated, repeated, textOrStdin } from '../input.ts'
+import { type Shell, UsageError } from '../shell.ts'
+
+const HARNESSES: HarnessName[] = ['claude', 'codex']
+const PERMISSIONS: Permissions[] = ['ask', 'edits', 'auto', 'full']
+
+interface SpawnFlags extends Pick<AgentSpec, 'model' | 'effort' | 'permissions' | 'permissionMode' | 'cacheTtl'> {
+  harness?: HarnessName
+  cwd?: string
+  channels?: string[]
+  prompt?: string
+  promptFile?: string
+  mcpConfig?: string
+  env?: string[]
+  adopt?: boolean
+}
+
+export function addSpawnCommand(program: Command, shell: Shell): void {
+  program
+    .command('spawn')
+    .description('start an agent, or resume a stopped one')
+    .usage('<name> [options] [-- harness arguments]')
+    .argument('<name>')
+    .argument('[args...]', 'after --, passed to the harness as they are')
+    .addOption(new Option('--harness <harness>', 'the agent program (default: the first one found)').choices(HARNESSES))
+    .option('--cwd <directory>', "where it works (default: this repository's root)")
+    .option('-c, --channels <channels>', "comma-separated (default: the project's channel)", commaSeparated)
+    .option('-m, --model <model>', "the model (default: the harness's own)")
+    .option('--effort <level>', 'the reasoning effort')
+    .addOption(
+      new Option('--permissions <level>', 'what it may do without asking (default: edits)').choices(PERMISSIONS),
+    )
+    .option('--permission-mode <mode>', "the harness's own mode, in place of the one that --permissions gives")
+    .addOption(new Option('--prompt <text>', 'its first task, sent as a DM; - reads stdin').conflicts('promptFile'))
+    .option('-p, --prompt-file <file>', 'the same, from a file')
+    .option('--mcp-config <file>', 'more MCP servers: a JSON file with "mcpServers", or that JSON itself')
+    .addOption(new Option('--cache-ttl <ttl>', "the lifetime of Claude Code's prompt cache").choices(['5m', '1h']))
+    .option('-e, --env <name[=value]>', 'a variable for the agent; with no value, yours; repeatable', repeated)
+    .option('--adopt', 'take over a dormant member of that name, revoking its credential')
+    .action((name: string, args: string[], flags: SpawnFlags) => spawn(shell, name, args, flags))
+}
+
+async function spawn(shell: Shell, name: string, args: string[], flags: SpawnFlags): Promise<void> {
+  if (args.length > shell.passedOn.length) {
+    throw new UsageError(`Unexpected argument "${args[0]}".`, 'Arguments for the harness go after --.')
+  }
+  const { cwd, channels, prompt, promptFile, mcpConfig, env, ...rest } = flags
+  const firstTask = await firstTaskOf(shell, prompt, promptFile)
+  const agent = await shell.call('agents.spawn', {
+    name,
+    ...rest,
+    cwd: cwd && shell.path(cwd),
+    defaultCwd: projectRoot(shell.cwd),
+    channels: channels?.map(channelName),
+    mcpServers: mcpConfig === undefined ? undefined : mcpServersIn(shell, mcpConfig),
+    env: env && Object.fromEntries(env.map((entry) => variable(shell, entry))),
+    args: args.length > 0 ? args : undefined,
+  })
+  shell.warn(agent.warnings)
+  const sent =
+    firstTask === undefined ? undefined : await shell.call('messages.send', { to: `@${agent.name}`, text: firstTask })
+  const next = sent
+    ? `It has your prompt as ${sent.id}. For the answer: bullpen read @${agent.name} --follow`
+    : `Wake it: ${wakeExample(agent)}`
+  shell.result({ ...agent, promptId: sent?.id ?? null }, () => `${describeSpawned(agent)}\n${next}`)
+}
+
+export function describeSpawned({ name, harness, cwd, channels, permissions }: Output<'agents.spawn'>): string {
+  return `${name} is ready: ${harness} in ${cwd}, permissions "${permissions}", channels ${channels.join(' ') || 'none'}.`
+}
+
+export function wakeExample({ name, channels }: { name: string; channels: string[] }): string {
+  return `bullpen send '${channels[0] ?? `@${name}`}' '@${name} what does this project do?' --wait`
+}
+
+/** Checked before the agent starts, so that a prompt which cannot be sent leaves nothing running. */
+async function firstTaskOf(
+  shell: Shell,
+  prompt: string | undefined,
+  file: string | undefined,
+): Promise<string | undefined> {
+  const text = file === undefined ? prompt && (await textOrStdin(prompt)) : contentOf(shell.path(file)).trimEnd()
+  if (text?.trim() === '') throw new BullpenError('invalid_input', 'The prompt is empty.')
+  if (Buffer.byteLength(text ?? '') > LIMITS.messageBytes) throw new BullpenError('limit_exceeded', MESSAGE_TOO_LARGE)
+  return text
+}
+
+function contentOf(path: string): string {
+  const text = readTextFile(path)
+  if (text === undefined) throw new BullpenError('not_found', `There is no file ${path}.`)
+  return text
+}
+
+function mcpServersIn(shell: Shell, given: string): AgentSpec['mcpServers'] {
+  const inline = given.trimStart().startsWith('{')
+  const source = inline ? '--mcp-config' : shell.path(given)
+  const text = inline ? given : contentOf(source)
+  let servers: AgentSpec['mcpServers']
+  try {
+    servers = (JSON.parse(text) as Pick<AgentSpec, 'mcpServers'> | null)?.mcpServers
+  } catch (error) {
+    throw new BullpenError('invalid_input', `${source} is not valid JSON: ${explain(error)}.`)
+  }
+  if (servers) return servers
+  throw new BullpenError(
+    'invalid_input',
+    `${source} has no "mcpServers".`,
+    'It looks like {"mcpServers": {"NAME": {"command": "…"}}}.',
+  )
+}
+
+function variable(shell: Shell, entry: string): [string, string] {
+  const [name = '', ...value] = entry.split('=')
+  const found = value.length > 0 ? value.join('=') : shell.env[name]
+  if (found === undefined)
+    throw new UsageError(`The variable ${name} is not set.`, `Give it a value: --env ${name}=VALUE.`)
+  return [name, found]
+}

@@ -1,0 +1,29 @@
+import type { Home } from '../config/home.ts'
+import { readTextFile } from '../config/text-file.ts'
+
+/** What a running hub leaves in its home for commands to find it by. */
+export interface HubAddress {
+  url: string
+  ircPort: number | null
+  pid: number
+  /** Tells the hub from a later process with the same pid. */
+  startedAt: string
+}
+
+/** The address of this home's hub, unless its process is gone: another program may have that port by now. */
+export function readHubAddress(home: Home): HubAddress | undefined {
+  try {
+    const address = JSON.parse(readTextFile(home.hubAddress) ?? '') as HubAddress
+    return exists(address.pid) ? address : undefined
+  } catch {
+    return undefined
+  }
+}
+
+function exists(pid: number): boolean {
+  try {
+    return process.kill(pid, 0)
+  } catch {
+    return false
+  }
+}

@@ -1,0 +1,88 @@
+import { rmSync } from 'node:fs'
+import { userInfo } from 'node:os'
+import { Client } from '../client/client.ts'
+import { prepareHome } from '../config/home.ts'
+import { type Flags, givenSettings } from '../config/settings.ts'
+import { readTextFile, writePrivateFile } from '../config/text-file.ts'
+import { type HttpGateway, serveHttp } from '../gateways/http/server.ts'
+import { inProcessTransport } from '../gateways/in-process.ts'
+import { Hub } from '../hub/hub.ts'
+import { hasCode } from '../protocol/errors.ts'
+import type { Log } from '../protocol/log.ts'
+import { toName } from '../protocol/names.ts'
+import { Settings } from '../protocol/settings.ts'
+import { aborted } from '../protocol/signals.ts'
+import { openSqlite } from '../store/sqlite.ts'
+import { findProcess } from '../workspace/process-table.ts'
+import type { HubAddress } from './hub-address.ts'
+import { interruption } from './input.ts'
+import { startLocalRunner } from './local-runner.ts'
+import { createLog } from './log.ts'
+import { type Shell, toJson } from './shell.ts'
+
+export interface ServeFlags extends Flags {
+  runner?: boolean
+}
+
+/** Wires a hub, its gateways and its runner together, and runs them until a signal comes. */
+export async function serve(shell: Shell, { runner = true, ...flags }: ServeFlags): Promise<void> {
+  const { home, env } = shell
+  const given = givenSettings(home, env, flags)
+  const settings = Settings.parse(given)
+  const log = createLog()
+  const stopping = interruption()
+  const undo: (() => unknown)[] = []
+  prepareHome(home)
+
+  try {
+    const store = await openSqlite(home.store)
+    undo.push(() => store.close())
+    const hub = await Hub.open({ store, settings, log })
+    undo.push(() => hub.close())
+    await keepCredential(hub, home.ownerCredential, 'owner', toName(userName(shell), 'owner'))
+    await keepCredential(hub, home.runnerCredential, 'runner', 'runner')
+
+    const http = await serveHttp(hub, settings, log).catch((error: unknown) => {
+      if (given.port !== undefined) throw error
+      return onAnotherPort(hub, settings, log, error)
+    })
+    undo.push(() => http.close())
+
+    if (runner) {
+      const connect = (token: string) => new Client(inProcessTransport(hub, token))
+      undo.push((await startLocalRunner(shell, { settings, log, hubUrl: http.url, connect })).stop)
+    }
+
+    const ready = { url: http.url, ircPort: null, pid: process.pid }
+    const address: HubAddress = { ...ready, startedAt: (await findProcess(process.pid))?.startedAt ?? '' }
+    writePrivateFile(home.hubAddress, JSON.stringify(address))
+    undo.push(() => rmSync(home.hubAddress, { force: true }))
+    log.info(ready, 'hub ready')
+    process.stdout.write(`${toJson(ready)}\n`)
+    await aborted(stopping)
+  } finally {
+    for (const step of undo.reverse()) await step()
+  }
+}
+
+/** Commands find the hub through its home, so a default port that is taken need not stop it. */
+function onAnotherPort(hub: Hub, settings: Settings, log: Log, error: unknown): Promise<HttpGateway> {
+  if (!hasCode(error, 'conflict')) throw error
+  log.warn({ port: settings.port }, 'the default port is taken; using a free one')
+  return serveHttp(hub, { ...settings, port: 0 }, log)
+}
+
+async function keepCredential(hub: Hub, file: string, role: 'owner' | 'runner', name: string): Promise<void> {
+  const onFile = readTextFile(file)?.trim()
+  const token = await hub.localCredential({ role, name, token: onFile })
+  if (token !== onFile) writePrivateFile(file, `${token}\n`)
+}
+
+function userName({ env }: Shell): string {
+  try {
+    return userInfo().username
+  } catch {
+    // In a container the user may have no entry in the password file.
+    return env.USER ?? ''
+  }
+}

@@ -1,0 +1,83 @@
+import { resolve } from 'node:path'
+import type { Client } from '../client/client.ts'
+import { type Env, type Home, homePaths } from '../config/home.ts'
+import { BullpenError } from '../protocol/errors.ts'
+import type { Input, OperationName, Output } from '../protocol/operations/index.ts'
+import { inert } from '../protocol/text.ts'
+import { connect } from './connect.ts'
+
+export class UsageError extends BullpenError {
+  constructor(message: string, hint: string | null = null) {
+    super('invalid_input', message, hint)
+  }
+}
+
+/** One run of the command: where it is, who it acts as, and how it prints. Nothing printed can steer the terminal. */
+export class Shell {
+  readonly env: Env
+  readonly json: boolean
+  /** The arguments after `--`. */
+  readonly passedOn: string[]
+  readonly home: Home
+  #client: Promise<Client> | undefined
+
+  constructor(env: Env, json: boolean, passedOn: string[]) {
+    this.env = env
+    this.json = json
+    this.passedOn = passedOn
+    this.home = homePaths(env)
+  }
+
+  /** Where the person is. `npm start` moves to the package's directory, and says where it came from. */
+  get cwd(): string {
+    const viaNpmStart = this.env.npm_package_name === 'bullpen-agents' && this.env.npm_lifecycle_event === 'start'
+    return (viaNpmStart && this.env.INIT_CWD) || process.cwd()
+  }
+
+  get interactive(): boolean {
+    return !this.json && process.stdin.isTTY && process.stdout.isTTY
+  }
+
+  path(given: string): string {
+    return resolve(this.cwd, given.replace(/^~(?=\/|$)/, this.env.HOME ?? '~'))
+  }
+
+  client(): Promise<Client> {
+    this.#client ??= connect(this)
+    return this.#client
+  }
+
+  async call<N extends OperationName>(name: N, input: Input<N>): Promise<Output<N>> {
+    return (await this.client()).call(name, input)
+  }
+
+  /** Prints the command's result: the value under --json, else its wording. */
+  result<T>(value: T, wording: (value: T) => string): void {
+    if (this.json) process.stdout.write(`${toJson(value)}\n`)
+    else this.say(wording(value))
+  }
+
+  /** Prints for a person. Under --json that is progress, and goes to stderr. */
+  say(text: string): void {
+    const stream = this.json ? process.stderr : process.stdout
+    stream.write(`${inert(text)}\n`)
+  }
+
+  note(text: string): void {
+    process.stderr.write(`${inert(text)}\n`)
+  }
+
+  warn(warnings: string[]): void {
+    for (const warning of warnings) this.note(`Warning: ${warning}`)
+  }
+
+  fail(error: BullpenError): void {
+    if (this.json) process.stdout.write(`${toJson({ error })}\n`)
+    else this.note([`Error: ${error.message}`, error.hint].filter(Boolean).join('\n'))
+  }
+}
+
+/** JSON escapes only some control characters. `inert` escapes the rest, in a form that is still JSON. */
+export function toJson(value: unknown): string {
+  return inert(JSON.stringify(value))
+}

@@ -1,0 +1,50 @@
+import { chmodSync, existsSync, mkdirSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { dirname, join, resolve } from 'node:path'
+import { BullpenError, explain } from '../protocol/errors.ts'
+
+export type Env = Record<string, string | undefined>
+
+/** Where everything lives under BULLPEN_HOME. */
+export function homePaths(env: Env) {
+  const root = resolve((env.BULLPEN_HOME || '~/.bullpen').replace(/^~(?=\/|$)/, env.HOME || homedir()))
+  return {
+    root,
+    settings: join(root, 'config.yaml'),
+    trusted: join(root, 'trusted.json'),
+    prompts: join(root, 'prompts'),
+    ownerCredential: join(root, 'credentials', 'owner'),
+    runnerCredential: join(root, 'credentials', 'runner'),
+    store: join(root, 'store', 'bullpen.db'),
+    hubLog: join(root, 'logs', 'hub.log'),
+    hubAddress: join(root, 'run', 'hub.json'),
+    runnerLock: join(root, 'run', 'runner.lock'),
+    processes: join(root, 'run', 'processes'),
+  }
+}
+
+export type Home = ReturnType<typeof homePaths>
+
+export function prepareHome(home: Home): void {
+  const directories = [dirname(home.ownerCredential), dirname(home.store), dirname(home.hubLog), home.processes]
+  try {
+    for (const directory of directories) mkdirSync(directory, { recursive: true, mode: 0o700 })
+    chmodSync(home.root, 0o700)
+  } catch (error) {
+    throw new BullpenError('invalid_settings', `Cannot use ${home.root} as BULLPEN_HOME: ${explain(error)}`)
+  }
+}
+
+/** The top of the repository that holds a directory, or the directory itself. */
+export function projectRoot(directory: string): string {
+  for (let at = directory; ; at = dirname(at)) {
+    if (existsSync(join(at, '.git'))) return at
+    if (at === dirname(at)) return directory
+  }
+}
+
+/** A project's settings files, weakest first. In the user's home directory, `.bullpen/` is not a project's. */
+export function projectFiles(home: Home, root: string): string[] {
+  const directory = join(root, '.bullpen')
+  return directory === home.root ? [] : [join(directory, 'config.yaml'), join(directory, 'config.local.yaml')]
+}

@@ -1,0 +1,57 @@
+import { isPerProject, type SettingName, Settings } from '../protocol/settings.ts'
+import { type Env, type Home, projectFiles, projectRoot } from './home.ts'
+import { readSettingsFile } from './settings-file.ts'
+import { fileKey, SETTING_NAMES, variableName } from './spellings.ts'
+import { needsTrust, trustedRoots } from './trust.ts'
+import { checkedValue } from './values.ts'
+
+export type Flags = Partial<Record<SettingName, unknown>>
+
+export interface ProjectSettings {
+  root: string
+  settings: Settings
+  /** What the project's files asked for and did not get. */
+  warnings: string[]
+}
+
+/** The settings that were given anywhere, without defaults: the home's file, then the environment, then flags. */
+export function givenSettings(home: Home, env: Env, flags: Flags = {}): Partial<Settings> {
+  return { ...readSettingsFile(home.settings), ...overrides(env, flags) }
+}
+
+/** The settings for work in a directory. The project's files come between the home's and the environment. */
+export function loadProjectSettings(home: Home, env: Env, directory: string): ProjectSettings {
+  const root = projectRoot(directory)
+  const trusted = trustedRoots(home).includes(root)
+  const merged = Settings.parse(readSettingsFile(home.settings))
+  const usualPermissions = merged.permissions
+  const warnings: string[] = []
+
+  for (const file of projectFiles(home, root)) {
+    const given = readSettingsFile(file)
+    const names = SETTING_NAMES.filter((name) => name in given)
+    const hubWide = names.filter((name) => !isPerProject(name))
+    const untrusted = names.filter(
+      (name) => isPerProject(name) && !trusted && needsTrust(name, given, usualPermissions),
+    )
+    const ignore = (ignored: SettingName[], why: string) => {
+      for (const name of ignored) delete given[name]
+      if (ignored.length > 0) warnings.push(`Ignored ${ignored.map(fileKey).join(', ')} in ${file}: ${why}.`)
+    }
+    ignore(hubWide, `settings of the whole hub belong in ${home.settings}`)
+    ignore(untrusted, 'this project is not trusted. If you trust it, run `bullpen trust` there')
+    Object.assign(merged, given, { env: { ...merged.env, ...given.env } })
+  }
+  return { root, settings: { ...merged, ...overrides(env, {}) }, warnings }
+}
+
+function overrides(env: Env, flags: Flags): Partial<Settings> {
+  const settings: Partial<Settings> = {}
+  for (const name of SETTING_NAMES) {
+    const variable = variableName(name)
+    const flag = `--${fileKey(name).replaceAll('_', '-')}`
+    if (flags[name] !== undefined) Object.assign(settings, checkedValue(name, flags[name], flag))
+    else if (env[variable]) Object.assign(settings, checkedValue(name, env[variable], variable))
+  }
+  return settings
+}

@@ -1,0 +1,42 @@
+import { readFileSync, renameSync, statSync, writeFileSync } from 'node:fs'
+import { BullpenError, explain, systemCode } from '../protocol/errors.ts'
+import { LIMITS } from '../protocol/limits.ts'
+
+/** Reads a file as people's editors save it: with or without a BOM, in UTF-8 or UTF-16, with any line ending. */
+export function readTextFile(path: string): string | undefined {
+  const bytes = readBytes(path)
+  if (!bytes) return undefined
+  const encoding = encodingOf(bytes)
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n')
+  } catch {
+    throw new BullpenError(
+      'invalid_settings',
+      `${path} is not valid ${encoding.toUpperCase()} text.`,
+      'Save it as UTF-8.',
+    )
+  }
+}
+
+function readBytes(path: string): Buffer | undefined {
+  try {
+    if (statSync(path).size <= LIMITS.settingsFileBytes) return readFileSync(path)
+  } catch (error) {
+    if (systemCode(error) === 'ENOENT' || systemCode(error) === 'ENOTDIR') return undefined
+    throw new BullpenError('invalid_settings', `Cannot read ${path}: ${explain(error)}`)
+  }
+  throw new BullpenError('limit_exceeded', `${path} is over the limit of 1 MiB.`)
+}
+
+function encodingOf([first, second]: Buffer): string {
+  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return 'utf-16le'
+  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return 'utf-16be'
+  return 'utf-8'
+}
+
+/** Replaces a file whole or not at all, readable by its owner alone. */
+export function writePrivateFile(path: string, text: string): void {
+  const draft = `${path}.${process.pid}.tmp`
+  writeFileSync(draft, text, { mode: 0o600, flush: true })
+  renameSync(draft, path)
+}

@@ -1,0 +1,33 @@
+import { BullpenError } from '../protocol/errors.ts'
+import type { Permissions } from '../protocol/fields.ts'
+import type { SettingName, Settings } from '../protocol/settings.ts'
+import { type Home, prepareHome } from './home.ts'
+import { readTextFile, writePrivateFile } from './text-file.ts'
+
+const STRICT_TO_LOOSE: readonly Permissions[] = ['ask', 'edits', 'auto', 'full']
+const HARMLESS: readonly SettingName[] = ['project', 'harness', 'model', 'effort', 'cacheTtl']
+
+/** Whether a repository that nobody has vouched for must not give this setting. Anything not listed must not. */
+export function needsTrust(name: SettingName, given: Partial<Settings>, usual: Permissions): boolean {
+  if (name !== 'permissions') return !HARMLESS.includes(name)
+  return STRICT_TO_LOOSE.indexOf(given.permissions ?? usual) > STRICT_TO_LOOSE.indexOf(usual)
+}
+
+export function trustedRoots(home: Home): string[] {
+  const text = readTextFile(home.trusted) ?? '[]'
+  try {
+    return (JSON.parse(text) as unknown[]).map(String)
+  } catch {
+    throw new BullpenError(
+      'invalid_settings',
+      `${home.trusted} is not a JSON list.`,
+      'Delete it and run `bullpen trust` again.',
+    )
+  }
+}
+
+export function setTrust(home: Home, root: string, trusted: boolean): void {
+  prepareHome(home)
+  const others = trustedRoots(home).filter((known) => known !== root)
+  writePrivateFile(home.trusted, `${JSON.stringify(trusted ? [...others, root] : others, null, 2)}\n`)
+}

@@ -1,0 +1,56 @@
+import { BullpenError } from '../protocol/errors.ts'
+import { type SettingName, Settings } from '../protocol/settings.ts'
+
+/**
+ * Checks one setting's value. A variable or a flag is always text, and in a file `"30"` or `npm test` may stand for
+ * `30` or `[npm test]`, so each plausible reading is tried.
+ */
+export function checkedValue(name: SettingName, given: unknown, where: string): Partial<Settings> {
+  const schema = Settings.shape[name]
+  const results = readings(given).map((reading) => schema.safeParse(reading))
+  const good = results.find((result) => result.success)
+  if (good) return { [name]: good.data }
+
+  const issues = results.flatMap((result) => result.error?.issues.slice(0, 1) ?? [])
+  const issue = issues.find(({ code }) => code !== 'invalid_type') ?? issues[0]
+  // An environment can hold secrets, so its value is not repeated.
+  const shown = name === 'env' ? 'that value' : JSON.stringify(given)
+  throw new BullpenError('invalid_settings', `${where} cannot be ${shown}. ${issue?.message}.`)
+}
+
+const WORDS: Record<string, boolean> = {
+  true: true,
+  yes: true,
+  on: true,
+  1: true,
+  false: false,
+  no: false,
+  off: false,
+  0: false,
+}
+
+function readings(given: unknown): unknown[] {
+  if (typeof given === 'number') return [given, String(given)]
+  if (isMapping(given))
+    return [given, Object.fromEntries(Object.entries(given).map(([key, value]) => [key, asText(value)]))]
+  if (typeof given !== 'string') return [given]
+  const text = given.trim()
+  const all = [text, /^\d+(\.\d+)?$/.test(text) ? Number(text) : undefined, WORDS[text.toLowerCase()], asJson(text)]
+  return [...all.filter((reading) => reading !== undefined), [text]]
+}
+
+function isMapping(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value)
+}
+
+function asText(value: unknown): unknown {
+  return typeof value === 'number' || typeof value === 'boolean' ? String(value) : value
+}
+
+function asJson(text: string): unknown {
+  try {
+    return /^[[{]/.test(text) ? JSON.parse(text) : undefined
+  } catch {
+    return undefined
+  }
+}

@@ -1,0 +1,65 @@
+import { randomUUID } from 'node:crypto'
+import { z } from 'zod'
+import type { Dialect, Entry, Frame, Step } from './script.ts'
+
+const Block = z.looseObject({ type: z.string(), text: z.string().optional(), content: z.unknown().optional() })
+const Request = z.looseObject({
+  model: z.string(),
+  messages: z.array(z.looseObject({ role: z.string(), content: z.union([z.string(), z.array(Block)]) })),
+})
+
+/** Anthropic's Messages API, as Claude Code speaks it. */
+export const messagesDialect: Dialect = {
+  harness: 'claude',
+  sessionHeader: 'x-claude-code-session-id',
+  read(body) {
+    const { model, messages } = Request.parse(body)
+    const history = messages.flatMap(({ role, content }) => {
+      const blocks = typeof content === 'string' ? [{ type: 'text', text: content }] : content
+      return blocks.map((block) => entry(role, block))
+    })
+    return { history, reply: (step) => frames(model, step) }
+  },
+}
+
+function entry(role: string, block: z.infer<typeof Block>): Entry {
+  if (block.type === 'tool_use') return { kind: 'call', text: JSON.stringify(block) }
+  if (block.type === 'tool_result') {
+    return { kind: 'result', text: typeof block.content === 'string' ? block.content : JSON.stringify(block.content) }
+  }
+  const text = block.text ?? ''
+  if (role === 'assistant') return { kind: 'said', text }
+  return { kind: role === 'user' && !text.startsWith('<system-reminder>') ? 'prompt' : 'context', text }
+}
+
+function toolCall(step: Exclude<Step, { fail: number } | { say: string }>): [string, unknown] {
+  if ('shell' in step) return ['Bash', { command: step.shell }]
+  if ('write' in step) return ['Write', { file_path: step.write, content: step.content }]
+  return ['hub' in step ? `mcp__bullpen__${step.hub}` : step.tool, step.input]
+}
+
+function content(step: Exclude<Step, { fail: number }>) {
+  if ('say' in step) {
+    return { block: { type: 'text', text: '' }, delta: { type: 'text_delta', text: step.say }, stop: 'end_turn' }
+  }
+  const [name, input] = toolCall(step)
+  return {
+    block: { type: 'tool_use', id: `toolu_${randomUUID()}`, name, input: {} },
+    delta: { type: 'input_json_delta', partial_json: JSON.stringify(input) },
+    stop: 'tool_use',
+  }
+}
+
+function frames(model: string, step: Exclude<Step, { fail: number }>): Frame[] {
+  const { block, delta, stop } = content(step)
+  const usage = { input_tokens: 100, output_tokens: 1, cache_creation_input_tokens: 0, cache_read_input_tokens: 0 }
+  const message = { id: `msg_${randomUUID()}`, type: 'message', role: 'assistant', model, content: [], usage }
+  return [
+    { type: 'message_start', message: { ...message, stop_reason: null, stop_sequence: null } },
+    { type: 'content_block_start', index: 0, content_block: block },
+    { type: 'content_block_delta', index: 0, delta },
+    { type: 'content_block_stop', index: 0 },
+    { type: 'message_delta', delta: { stop_reason: stop, stop_sequence: null }, usage: { output_tokens: 10 } },
+    { type: 'message_stop' },
+  ]
+}

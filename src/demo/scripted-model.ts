@@ -1,0 +1,58 @@
+import { once } from 'node:events'
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
+import type { AddressInfo } from 'node:net'
+import { text } from 'node:stream/consumers'
+import { messagesDialect } from './messages-dialect.ts'
+import { responsesDialect } from './responses-dialect.ts'
+import type { Dialect, Script } from './script.ts'
+
+const DIALECTS: Record<string, Dialect> = { '/v1/messages': messagesDialect, '/v1/responses': responsesDialect }
+
+export interface ScriptedModel {
+  url: string
+  close(): Promise<void>
+}
+
+/** A stand-in for the model APIs on loopback, so that the real harnesses run with no account. */
+export async function startScriptedModel(script: Script): Promise<ScriptedModel> {
+  const server = createServer((request, response) => {
+    answer(script, request, response).catch((error: unknown) => fail(response, 400, `The script threw: ${error}`))
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    async close() {
+      server.closeAllConnections()
+      await once(server.close(), 'close')
+    },
+  }
+}
+
+async function answer(script: Script, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  const atMs = performance.now()
+  const dialect = DIALECTS[request.url?.split('?')[0] ?? '']
+  if (!dialect) return fail(response, 404, `The scripted model has no ${request.url}`)
+
+  const raw = await text(request)
+  const { history, reply } = dialect.read(JSON.parse(raw))
+  const promptAt = history.findLastIndex((entry) => entry.kind === 'prompt')
+  const step = await script({
+    harness: dialect.harness,
+    sessionId: String(request.headers[dialect.sessionHeader]),
+    agent: /You are @([\w-]+)/.exec(raw)?.[1],
+    prompt: history[promptAt]?.text ?? '',
+    results: history.slice(promptAt).flatMap((entry) => (entry.kind === 'result' ? [entry.text] : [])),
+    history,
+    raw,
+    atMs,
+  })
+  if ('fail' in step) return fail(response, step.fail, 'The script says to fail')
+
+  const frames = reply(step).map((frame) => `event: ${frame.type}\ndata: ${JSON.stringify(frame)}\n\n`)
+  response.writeHead(200, { 'content-type': 'text/event-stream' }).end(frames.join(''))
+}
+
+function fail(response: ServerResponse, status: number, message: string): void {
+  const body = JSON.stringify({ type: 'error', error: { type: 'api_error', message } })
+  response.writeHead(status, { 'content-type': 'application/json' }).end(body)
+}

@@ -1,0 +1,59 @@
+import type { Permissions } from '../../protocol/fields.ts'
+import type { SessionOptions } from '../harness.ts'
+
+/** Under `full` we allow each request ourselves, so that the user's deny rules and read-only turns still hold. */
+const MODES: Record<Permissions, string> = { ask: 'default', edits: 'acceptEdits', auto: 'auto', full: 'acceptEdits' }
+
+export const OWN_MODES = ['default', 'manual', 'acceptEdits', 'auto', 'dontAsk', 'plan', 'bypassPermissions']
+
+/** The permission mode for turns that may write. */
+export function writingMode({ permissionMode, permissions }: SessionOptions): string {
+  return permissionMode === 'manual' ? 'default' : (permissionMode ?? MODES[permissions])
+}
+
+/** A command line can be read by every user of the machine, so servers and their credentials go over stdin instead. */
+export function claudeArguments(options: SessionOptions, session: { id: string; resume: boolean }): string[] {
+  const { model, effort, args = [] } = options
+  return [
+    '--print',
+    '--verbose',
+    '--input-format=stream-json',
+    '--output-format=stream-json',
+    '--permission-prompt-tool=stdio',
+    `--permission-mode=${writingMode(options)}`,
+    `--settings=${JSON.stringify(settings(options))}`,
+    session.resume ? `--resume=${session.id}` : `--session-id=${session.id}`,
+    ...(model ? [`--model=${model}`] : []),
+    ...(effort ? [`--effort=${effort}`] : []),
+    ...args,
+  ]
+}
+
+function settings({ teamServer, permissions, checks, secretPaths, lockedPaths, cacheTtl }: SessionOptions): object {
+  const freeChecks = permissions === 'ask' ? [] : checks
+  // In a rule, an absolute path starts with two slashes.
+  const paths = (tool: string, list: string[]) => list.flatMap((path) => [`${tool}(/${path})`, `${tool}(/${path}/**)`])
+  return {
+    promptCacheTtl: cacheTtl,
+    permissions: {
+      allow: [`mcp__${teamServer.name}`, ...freeChecks.flatMap((check) => [`Bash(${check})`, `Bash(${check} *)`])],
+      // Claude Code's own messaging between sessions would go round the hub's record and its hop limit.
+      deny: [
+        'ListAgents',
+        'SendMessage',
+        ...paths('Read', secretPaths),
+        ...paths('Edit', [...secretPaths, ...lockedPaths]),
+      ],
+    },
+  }
+}
+
+export function mcpServers({ teamServer: { name, url, token }, mcpServers: own = {} }: SessionOptions): object {
+  const typed = Object.entries(own).map(([key, server]) => [
+    key,
+    { type: 'url' in server ? 'http' : 'stdio', ...server },
+  ])
+  // Without alwaysLoad the model would have to search for the tools before it could use them.
+  const team = { type: 'http', url, headers: { Authorization: `Bearer ${token}` }, alwaysLoad: true }
+  return { ...Object.fromEntries(typed), [name]: team }
+}

@@ -1,0 +1,158 @@
+import { randomUUID } from 'node:crypto'
+import { BullpenError } from '../../protocol/errors.ts'
+import type { Rights } from '../../protocol/fields.ts'
+import type { Prompt, Session, SessionEvent, SessionOptions, Verdict } from '../harness.ts'
+import { JsonLines } from '../json-lines.ts'
+import { claudeArguments, mcpServers } from './arguments.ts'
+import { blockEvent, outcomeOf, summarise } from './describe.ts'
+import { Gate, HOOKS } from './gate.ts'
+import { Line, ServersSet } from './wire.ts'
+
+export const TITLE = 'Claude Code'
+
+/** A resident `claude` process that speaks stream-json both ways. */
+export class ClaudeSession implements Session {
+  readonly id: string
+  readonly resumed: boolean
+  readonly #lines: JsonLines
+  readonly #gate: Gate
+  /** Prompts that were written and not yet taken in, with the rights that they bring. */
+  readonly #waiting = new Map<string, Rights>()
+  /** This turn's tool calls by id, to say what a denial was about. */
+  readonly #calls = new Map<string, string>()
+  #emit: (event: SessionEvent) => void = () => undefined
+  #rights: Rights = 'read'
+  #running = false
+
+  static async open(options: SessionOptions, resume: string | undefined): Promise<ClaudeSession> {
+    const id = resume ?? randomUUID()
+    const args = claudeArguments(options, { id, resume: resume !== undefined })
+    const lines = await JsonLines.start(TITLE, options.processes, { ...options, args })
+    const session = new ClaudeSession(lines, options, id, resume !== undefined)
+    try {
+      await session.#configure(options)
+      session.#emit = options.onEvent
+      return session
+    } catch (error) {
+      await session.close()
+      throw error
+    }
+  }
+
+  private constructor(lines: JsonLines, options: SessionOptions, id: string, resumed: boolean) {
+    this.id = id
+    this.resumed = resumed
+    this.#lines = lines
+    this.#gate = new Gate(lines, { ...options, onEvent: (event) => this.#emit(event) })
+    lines.listen((message) => {
+      const line = Line.safeParse(message).data
+      if (line) this.#handle(line)
+    })
+    void lines.ended.then((reason) => this.#emit({ type: 'exited', reason }))
+  }
+
+  get pid(): number {
+    return this.#lines.child.pid
+  }
+
+  start(prompt: Prompt, rights: Rights): void {
+    this.#rights = rights
+    // A turn that Claude Code has just begun by itself may have other rights, so this prompt must not join it.
+    this.#send(prompt, { priority: 'later' })
+  }
+
+  steer(prompt: Prompt): void {
+    if (this.#running || this.#waiting.size > 0) this.#send(prompt, {})
+  }
+
+  answer(requestId: string, verdict: Verdict): void {
+    this.#gate.answer(requestId, verdict)
+  }
+
+  async close(): Promise<void> {
+    this.#emit = () => undefined
+    await this.#lines.child.end()
+  }
+
+  async #configure(options: SessionOptions): Promise<void> {
+    await this.#control({ subtype: 'initialize', hooks: HOOKS, appendSystemPrompt: options.instructions })
+    const { errors } = ServersSet.parse(
+      await this.#control({ subtype: 'mcp_set_servers', servers: mcpServers(options) }),
+    )
+    const [name, error] = Object.entries(errors)[0] ?? []
+    if (name) throw new BullpenError('harness_unavailable', `${TITLE} cannot use the MCP server "${name}": ${error}`)
+  }
+
+  #control(request: object): Promise<unknown> {
+    return this.#lines.request((id) => ({ type: 'control_request', request_id: id, request }))
+  }
+
+  #send({ id, text }: Prompt, extra: object): void {
+    this.#waiting.set(id, this.#rights)
+    // Without client_composed, "@name" would pull in a file of that name and "/clear" would run.
+    const message = { role: 'user', content: text }
+    this.#lines.write({ type: 'user', uuid: id, parent_tool_use_id: null, client_composed: true, message, ...extra })
+  }
+
+  #handle(line: Line): void {
+    switch (line.type) {
+      case 'control_response':
+        this.#lines.settle(line.response.request_id, { result: line.response.response, error: line.response.error })
+        break
+      case 'control_request':
+        this.#gate.handle(line.request_id, line.request)
+        break
+      case 'control_cancel_request':
+        this.#gate.withdraw(line.request_id)
+        break
+      case 'command_lifecycle':
+        this.#onReceipt(line.command_uuid, line.state)
+        break
+      case 'system':
+        this.#onSystem(line)
+        break
+      case 'assistant':
+      case 'user':
+        for (const block of line.message.content) {
+          if (block.type === 'tool_use') this.#calls.set(block.id, summarise(block.name, block.input))
+          const event = blockEvent(block, line.type)
+          if (event) this.#emit(event)
+        }
+        break
+      case 'result':
+        this.#running = false
+        this.#calls.clear()
+        // A prompt that missed the last tool result stays queued, and Claude Code runs it next.
+        this.#emit({ type: 'turn-ended', outcome: outcomeOf(line), more: this.#waiting.size > 0 })
+    }
+  }
+
+  #onReceipt(promptId: string, state: string): void {
+    const rights = this.#waiting.get(promptId)
+    if (!rights || state === 'queued') return
+    this.#waiting.delete(promptId)
+    if (state === 'started') {
+      this.#running = true
+      this.#gate.rights = rights
+      this.#emit({ type: 'received', promptId })
+    } else if (!this.#running && this.#waiting.size === 0) {
+      this.#emit({
+        type: 'turn-ended',
+        outcome: { kind: 'failed', error: `${TITLE} dropped the prompt (${state}).` },
+        more: false,
+      })
+    }
+  }
+
+  #onSystem({ subtype, tool_name, tool_use_id, message }: Extract<Line, { type: 'system' }>): void {
+    if (subtype === 'init' && !this.#running) {
+      this.#running = true
+      this.#emit({ type: 'self-started' })
+    } else if (subtype === 'compact_boundary') {
+      this.#emit({ type: 'compacted' })
+    } else if (subtype === 'permission_denied') {
+      const summary = this.#calls.get(tool_use_id ?? '') ?? tool_name ?? 'a tool call'
+      this.#emit({ type: 'denied', summary, reason: String(message ?? 'No reason was given.') })
+    }
+  }
+}

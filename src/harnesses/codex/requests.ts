@@ -1,0 +1,53 @@
+import { NO_QUESTIONS_REASON, type PermissionRequest } from '../harness.ts'
+import { summarise } from './describe.ts'
+import type { Item, RequestParams } from './wire.ts'
+
+export type FileChange = Extract<Item, { type: 'fileChange' }>
+
+/** What to do about a request from Codex: answer at once, or ask someone and answer with their verdict. */
+export type Handling =
+  { result: object } | { ask: Omit<PermissionRequest, 'requestId'>; resultFor(allow: boolean): object }
+
+export function handlingOf(
+  method: string,
+  params: RequestParams,
+  change: FileChange | undefined,
+): Handling | undefined {
+  const decision = (allow: boolean) => ({ decision: allow ? 'accept' : 'decline' })
+  switch (method) {
+    case 'item/commandExecution/requestApproval':
+      return { ask: about('shell', params.command ?? params.reason ?? ''), resultFor: decision }
+
+    case 'item/fileChange/requestApproval': {
+      // The request holds no diff; the item that came before it does.
+      const changes = change?.changes ?? []
+      const detail = changes.map(({ path, diff }) => `${path}\n${diff}`).join('\n')
+      return { ask: { ...about('edit', changes.map(({ path }) => path).join(', ')), detail }, resultFor: decision }
+    }
+
+    case 'item/permissions/requestApproval':
+      return {
+        ask: about('permissions', params.permissions),
+        resultFor: (allow) => ({ permissions: allow ? params.permissions : {}, scope: 'turn' }),
+      }
+
+    case 'mcpServer/elicitation/request': {
+      const resultFor = (allow: boolean) => ({ action: allow ? 'accept' : 'decline', content: {}, _meta: null })
+      if (params._meta?.codex_approval_kind !== 'mcp_tool_call') return { result: resultFor(false) }
+      return { ask: about(`${params.serverName}.${params._meta.tool_name}`, params._meta.tool_params), resultFor }
+    }
+
+    case 'item/tool/requestUserInput': {
+      const answers = (params.questions ?? []).map(({ id }) => [id, { answers: [NO_QUESTIONS_REASON] }])
+      return { result: { answers: Object.fromEntries(answers) } }
+    }
+
+    default:
+      return undefined
+  }
+}
+
+function about(tool: string, subject: unknown): Omit<PermissionRequest, 'requestId'> {
+  const detail = typeof subject === 'string' ? subject : JSON.stringify(subject ?? {}, null, 2)
+  return { tool, summary: summarise(tool, subject), detail }
+}

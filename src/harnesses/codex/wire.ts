@@ -1,0 +1,94 @@
+import { z } from 'zod'
+
+// Only the fields that we use. Messages of any other shape are ignored.
+
+export const Envelope = z.object({
+  id: z.union([z.string(), z.number()]).optional(),
+  method: z.string().optional(),
+  params: z.unknown().optional(),
+  result: z.unknown().optional(),
+  error: z.object({ message: z.string() }).optional(),
+})
+
+const Changes = z.array(z.object({ path: z.string(), diff: z.string().default('') }))
+
+export const Item = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('userMessage'), clientId: z.string().nullish() }),
+  z.object({ type: z.literal('agentMessage'), text: z.string(), phase: z.string().nullish() }),
+  z.object({ type: z.literal('contextCompaction') }),
+  z.object({
+    type: z.literal('commandExecution'),
+    command: z.string(),
+    status: z.string(),
+    aggregatedOutput: z.string().nullish(),
+  }),
+  z.object({ type: z.literal('fileChange'), id: z.string(), changes: Changes, status: z.string() }),
+  z.object({
+    type: z.literal('mcpToolCall'),
+    server: z.string(),
+    tool: z.string(),
+    arguments: z.unknown().optional(),
+    status: z.string(),
+    result: z.object({ content: z.array(z.object({ text: z.string().optional() })) }).nullish(),
+    error: z.object({ message: z.string() }).nullish(),
+  }),
+])
+
+export const Turn = z.object({ id: z.string(), status: z.string(), error: z.object({ message: z.string() }).nullish() })
+
+function notification<M extends string, S extends z.ZodRawShape>(method: M, shape: S) {
+  return z.object({ method: z.literal(method), params: z.object({ threadId: z.string().optional(), ...shape }) })
+}
+
+export const Notification = z.discriminatedUnion('method', [
+  notification('turn/started', { turn: Turn }),
+  notification('turn/completed', { turn: Turn }),
+  notification('item/started', { item: Item }),
+  notification('item/completed', { item: Item }),
+  notification('serverRequest/resolved', { requestId: z.union([z.string(), z.number()]) }),
+  notification('skills/changed', {}),
+  notification('item/autoApprovalReview/completed', {
+    review: z.object({ status: z.string(), rationale: z.string().nullish() }),
+    action: z.unknown(),
+  }),
+])
+
+export const RequestParams = z.object({
+  itemId: z.string().nullish(),
+  command: z.string().nullish(),
+  reason: z.string().nullish(),
+  permissions: z.unknown().optional(),
+  serverName: z.string().nullish(),
+  questions: z.array(z.object({ id: z.string() })).nullish(),
+  _meta: z
+    .object({
+      codex_approval_kind: z.string().nullish(),
+      tool_name: z.string().nullish(),
+      tool_params: z.unknown().optional(),
+    })
+    .nullish(),
+})
+
+export const Account = z.object({ account: z.unknown().optional(), requiresOpenaiAuth: z.boolean() })
+export const ThreadOpened = z.object({ thread: z.object({ id: z.string() }) })
+export const TurnStarted = z.object({ turn: Turn })
+export const Skills = z.object({ data: z.array(z.object({ skills: z.array(z.object({ name: z.string() })) })) })
+export const UserConfig = z.object({
+  config: z.object({
+    developer_instructions: z.string().nullish(),
+    sandbox_workspace_write: z
+      .object({
+        writable_roots: z.array(z.string()).optional(),
+        network_access: z.boolean().optional(),
+        exclude_tmpdir_env_var: z.boolean().optional(),
+        exclude_slash_tmp: z.boolean().optional(),
+      })
+      .nullish(),
+  }),
+})
+
+export type Item = z.infer<typeof Item>
+export type Turn = z.infer<typeof Turn>
+export type Notification = z.infer<typeof Notification>
+export type RequestParams = z.infer<typeof RequestParams>
+export type UserConfig = z.infer<typeof UserConfig>['config']

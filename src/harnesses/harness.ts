@@ -1,0 +1,93 @@
+import type { AgentSpec, McpServer } from '../protocol/agent.ts'
+import type { Permissions, Rights } from '../protocol/fields.ts'
+import type { Processes } from '../workspace/processes.ts'
+
+/** An agent program, behind the little that Bullpen needs of it. */
+export interface Harness {
+  /** Its name for people. */
+  title: string
+  installCommand: string
+  /** Fails, saying what to do, if it is signed out or cannot honour the options. */
+  check(launch: Launch): Promise<void>
+  open(options: SessionOptions): Promise<Session>
+}
+
+export interface Launch extends Pick<AgentSpec, 'cwd' | 'model' | 'effort' | 'permissionMode' | 'cacheTtl' | 'args'> {
+  program: string
+  env: Record<string, string>
+  processes: Processes
+}
+
+export interface SessionOptions extends Launch {
+  /** The session to continue. If the harness no longer has it, a new one begins. */
+  resume?: string | undefined
+  /** Added to the harness's own system prompt. */
+  instructions: string
+  permissions: Permissions
+  /** The team's tools: always offered to the model, and never asked about. */
+  teamServer: { name: string; url: string; token: string }
+  mcpServers?: Record<string, McpServer> | undefined
+  /** Commands that need no approval wherever edits need none. */
+  checks: string[]
+  /** Files and directories that the agent must neither read nor change, where the harness can see to that. */
+  secretPaths: string[]
+  /** The same, for those that it may read. */
+  lockedPaths: string[]
+  onEvent(event: SessionEvent): void
+}
+
+export interface Prompt {
+  /** A UUID, never used twice: a harness may drop a repeat. */
+  id: string
+  text: string
+}
+
+/** One conversation with a harness. Nothing here throws once it is open: failures arrive as events. */
+export interface Session {
+  id: string
+  pid: number
+  resumed: boolean
+  /** Starts a turn. Call it only while none is running. */
+  start(prompt: Prompt, rights: Rights): void
+  /** Adds to the running turn. With no `received` by the turn's end, the model has not seen it and will not. */
+  steer(prompt: Prompt): void
+  /** Answers a `permission-asked`. The model is told the reason for a refusal. */
+  answer(requestId: string, verdict: Verdict): void
+  /** Ends the process and all that it started. No event follows. */
+  close(): Promise<void>
+}
+
+export type Verdict = { allow: true } | { allow: false; reason: string }
+
+export interface PermissionRequest {
+  requestId: string
+  tool: string
+  summary: string
+  /** The whole command, diff or input. */
+  detail: string
+}
+
+export type TurnOutcome = { kind: 'completed'; text: string } | { kind: 'failed'; error: string }
+
+export type SessionEvent =
+  /** The prompt is in the model's context. */
+  | { type: 'received'; promptId: string }
+  /** The harness began a turn that nobody asked for, say because a background command finished. */
+  | { type: 'self-started' }
+  | { type: 'text'; text: string }
+  | { type: 'tool-call'; tool: string; summary: string }
+  | { type: 'tool-result'; text: string; failed: boolean }
+  | ({ type: 'permission-asked' } & PermissionRequest)
+  | { type: 'permission-withdrawn'; requestId: string }
+  /** The harness refused a tool call by its own rules, without asking anyone. */
+  | { type: 'denied'; summary: string; reason: string }
+  /** Earlier context was summarised or dropped. */
+  | { type: 'compacted' }
+  /** With `more`, prompts that came too late for this answer are still to be taken in, and another end will follow. */
+  | { type: 'turn-ended'; outcome: TurnOutcome; more: boolean }
+  | { type: 'exited'; reason: string }
+
+export const READ_ONLY_REASON =
+  'This turn is read-only: answer without changing anything, and say what you would change.'
+export const NO_QUESTIONS_REASON =
+  'Nobody is at this terminal. Put your question in your final text, or decide yourself.'

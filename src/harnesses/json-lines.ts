@@ -1,0 +1,84 @@
+import { createInterface } from 'node:readline'
+import { stripVTControlCharacters } from 'node:util'
+import { BullpenError } from '../protocol/errors.ts'
+import { oneLine } from '../protocol/text.ts'
+import type { Command, Exit, OwnedProcess, Processes } from '../workspace/processes.ts'
+
+/** A harness that has not answered a request by now never will. */
+const REQUEST_TIMEOUT_MS = 45_000
+
+interface Waiter {
+  resolve(result: unknown): void
+  reject(error: Error): void
+}
+
+/** A child process that speaks one JSON object a line, with requests matched to their replies by id. */
+export class JsonLines {
+  readonly child: OwnedProcess
+  /** Resolves with a sentence on how it ended, after its last line. */
+  readonly ended: Promise<string>
+  readonly #title: string
+  readonly #waiters = new Map<string, Waiter>()
+  #lastId = 0
+  #gone: string | undefined
+
+  static async start(title: string, processes: Processes, command: Command): Promise<JsonLines> {
+    try {
+      return new JsonLines(title, await processes.start(command))
+    } catch (cause) {
+      throw new BullpenError('harness_unavailable', `Cannot run ${title}: ${BullpenError.from(cause).message}.`)
+    }
+  }
+
+  private constructor(title: string, child: OwnedProcess) {
+    this.#title = title
+    this.child = child
+    this.ended = child.ended.then((exit) => {
+      this.#gone = describeExit(title, exit)
+      for (const id of this.#waiters.keys()) this.settle(id, { error: this.#gone })
+      return this.#gone
+    })
+  }
+
+  /** Lines that are not JSON, such as a wrapper script's banner, are passed over. */
+  listen(onMessage: (message: unknown) => void): void {
+    createInterface({ input: this.child.stdout }).on('line', (line) => {
+      const message = parseLine(line)
+      if (message !== undefined) onMessage(message)
+    })
+  }
+
+  write(message: object): void {
+    this.child.stdin.write(`${JSON.stringify(message)}\n`)
+  }
+
+  request(build: (id: string) => object): Promise<unknown> {
+    const id = `bullpen-${++this.#lastId}`
+    const reply = new Promise((resolve, reject) => this.#waiters.set(id, { resolve, reject }))
+    const timer = setTimeout(() => this.settle(id, { error: `${this.#title} stopped answering.` }), REQUEST_TIMEOUT_MS)
+    if (this.#gone) this.settle(id, { error: this.#gone })
+    else this.write(build(id))
+    return reply.finally(() => clearTimeout(timer))
+  }
+
+  settle(id: string, { result, error }: { result?: unknown; error?: string | undefined }): void {
+    const waiter = this.#waiters.get(id)
+    this.#waiters.delete(id)
+    if (error === undefined) waiter?.resolve(result)
+    else waiter?.reject(new BullpenError('harness_unavailable', error))
+  }
+}
+
+function parseLine(line: string): unknown {
+  try {
+    return JSON.parse(line)
+  } catch {
+    return undefined
+  }
+}
+
+function describeExit(title: string, { code, signal, stderr }: Exit): string {
+  if (signal) return `${title} was ended by ${signal}.`
+  const lastWords = oneLine(stripVTControlCharacters(stderr).trim().split('\n').slice(-4).join(' '), 600)
+  return `${title} exited with code ${code}${lastWords ? `: ${lastWords}` : '.'}`
+}

@@ -1,0 +1,67 @@
+import type { Client } from '../client/client.ts'
+import type { SessionEvent } from '../harnesses/harness.ts'
+import type { ActivityKind } from '../protocol/records.ts'
+import { clip, storable } from '../protocol/text.ts'
+
+const FLUSH_MS = 200
+const ENTRIES_PER_CALL = 50
+const ENTRY_CHARACTERS = 2000
+
+/** Sends what an agent does to the hub in batches. It is a view, not the record: what cannot be sent is dropped. */
+export class ActivityFeed {
+  readonly #client: Client
+  readonly #entries: { kind: ActivityKind; text: string }[] = []
+  #timer: NodeJS.Timeout | undefined
+  #sent: Promise<unknown> = Promise.resolve()
+
+  constructor(client: Client) {
+    this.#client = client
+  }
+
+  add(kind: ActivityKind, text: string): void {
+    this.#entries.push({ kind, text: storable(clip(text, ENTRY_CHARACTERS)) })
+    if (this.#entries.length >= ENTRIES_PER_CALL) void this.flush()
+    else this.#timer ??= setTimeout(() => void this.flush(), FLUSH_MS).unref()
+  }
+
+  observe(event: SessionEvent): void {
+    const entry = entryFor(event)
+    if (entry) this.add(...entry)
+  }
+
+  async flush(): Promise<void> {
+    clearTimeout(this.#timer)
+    this.#timer = undefined
+    const entries = this.#entries.splice(0)
+    if (entries.length > 0) {
+      this.#sent = this.#sent.then(() => this.#client.call('activity.append', { entries })).catch(() => undefined)
+    }
+    await this.#sent
+  }
+}
+
+function entryFor(event: SessionEvent): [ActivityKind, string] | undefined {
+  switch (event.type) {
+    case 'text':
+      return ['text', event.text]
+    case 'tool-call':
+      return ['tool', event.summary]
+    case 'tool-result':
+      return ['result', event.failed ? `failed: ${event.text}` : event.text]
+    case 'denied':
+      return ['denied', `${event.summary} (${event.reason})`]
+    case 'permission-asked':
+      return ['status', `Asks for approval of ${event.summary}`]
+    case 'self-started':
+      return ['wake', 'The harness started a turn by itself']
+    case 'compacted':
+      return ['status', 'Context compacted']
+    case 'turn-ended':
+      return ['status', event.outcome.kind === 'failed' ? `Turn failed: ${event.outcome.error}` : 'Turn ended']
+    case 'exited':
+      return ['status', event.reason]
+    case 'received':
+    case 'permission-withdrawn':
+      return undefined
+  }
+}

@@ -1,0 +1,22 @@
+import type { Client } from '../client/client.ts'
+import type { Log } from '../protocol/log.ts'
+import type { Settings } from '../protocol/settings.ts'
+import type { Processes } from '../workspace/processes.ts'
+import type { Prompts } from './prompts.ts'
+
+/** What a runner is given: its machine, and the way to its hub. */
+export interface Machine {
+  settings: Settings
+  env: Record<string, string | undefined>
+  processes: Processes
+  prompts: Prompts
+  log: Log
+  /** Where harnesses on this machine reach the hub. */
+  hubUrl: string
+  connect(token: string): Client
+  /** Read afresh each time, from the agent's own directory. */
+  project(cwd: string): { root: string; settings: Settings; warnings: string[] }
+  /** Bullpen's own files that agents must not read, and those that they must not change. */
+  secretPaths: string[]
+  lockedPaths: string[]
+}

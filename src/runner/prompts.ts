@@ -1,0 +1,18 @@
+import { existsSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import type { Intent } from '../protocol/fields.ts'
+
+const BUNDLED = fileURLToPath(new URL('../../prompts', import.meta.url))
+
+export type PromptName = 'system' | 'standing' | 'repeat' | Intent
+export type Prompts = (name: PromptName, values?: Record<string, string>) => string
+
+/** Fills in the bundled prompt texts. A file of the same name in `overrides` takes the place of one. */
+export function promptsFrom(overrides: string): Prompts {
+  return (name, values = {}) => {
+    const own = join(overrides, `${name}.md`)
+    const template = readFileSync(existsSync(own) ? own : join(BUNDLED, `${name}.md`), 'utf8')
+    return template.trim().replace(/\{\{(\w+)\}\}/g, (placeholder, key: string) => values[key] ?? placeholder)
+  }
+}

@@ -1,0 +1,169 @@
+import { randomUUID } from 'node:crypto'
+import type { Session, SessionEvent, TurnOutcome } from '../harnesses/harness.ts'
+import { explain, hasCode } from '../protocol/errors.ts'
+import { LIMITS } from '../protocol/limits.ts'
+import { clip, oneLine, storable } from '../protocol/text.ts'
+import type { ActivityFeed } from './activity-feed.ts'
+import { ApprovalRelay } from './approval-relay.ts'
+import { briefing, type Standing, type Wake } from './briefing.ts'
+import type { HubCall } from './hub-call.ts'
+import type { Prompts } from './prompts.ts'
+
+interface RunningTurn {
+  id: string
+  /** The deliveries in each prompt that the harness has been given. */
+  handed: Map<string, string[]>
+  /** Those that it has taken in since its last answer. */
+  seen: string[]
+  tookAny: boolean
+  denials: Set<string>
+}
+
+export interface Surroundings {
+  name: string
+  hub: HubCall
+  prompts: Prompts
+  activity: ActivityFeed
+  /** Asks for `look` to be called again after this long. */
+  lookAgainIn(ms: number): void
+}
+
+const DENIALS_REPORTED_PER_TURN = 3
+
+/** Carries deliveries into one session, and its answers out. Its methods must be called one at a time. */
+export class WakeLoop {
+  readonly #session: Session
+  readonly #around: Surroundings
+  readonly #approvals: ApprovalRelay
+  #turn: RunningTurn | undefined
+  #needsStanding = true
+
+  constructor(session: Session, around: Surroundings) {
+    this.#session = session
+    this.#around = around
+    this.#approvals = new ApprovalRelay(around.hub, session)
+  }
+
+  /** Sees whether the hub has anything for this session. It costs no model call if not. */
+  async look(): Promise<void> {
+    const claimed = await this.#around.hub('turns.claim', {})
+    const handed = [...(this.#turn?.handed.values() ?? [])].flat()
+    const deliveries = claimed.deliveries.filter(({ id }) => !handed.includes(id))
+    if (claimed.turn && deliveries.length > 0) await this.#hand({ ...claimed, turn: claimed.turn, deliveries })
+    if (claimed.dueInMs !== null) this.#around.lookAgainIn(claimed.dueInMs)
+    await this.#approvals.collect()
+  }
+
+  async handle(event: SessionEvent): Promise<void> {
+    switch (event.type) {
+      case 'received':
+        return this.#onReceived(event.promptId)
+      case 'self-started':
+        return this.#onSelfStarted()
+      case 'permission-asked':
+        return this.#approvals.ask(event)
+      case 'permission-withdrawn':
+        return this.#approvals.withdraw(event.requestId)
+      case 'denied':
+        return this.#onDenied(event.summary, event.reason)
+      case 'turn-ended':
+        await this.#finish(event.outcome, event.more)
+        return this.look()
+      case 'exited':
+        return this.#finish({ kind: 'failed', error: event.reason }, false)
+      case 'compacted':
+        this.#needsStanding = true
+        return
+      case 'text':
+      case 'tool-call':
+      case 'tool-result':
+        return
+    }
+  }
+
+  async #hand(wake: Wake): Promise<void> {
+    const prompt = { id: randomUUID(), text: briefing(wake, this.#around.prompts, await this.#standingIfNeeded()) }
+    if (this.#turn) this.#session.steer(prompt)
+    else this.#session.start(prompt, wake.turn.rights)
+    this.#turn ??= newTurn(wake.turn.id)
+    this.#turn.handed.set(
+      prompt.id,
+      wake.deliveries.map(({ id }) => id),
+    )
+    for (const { message, intent } of wake.deliveries) {
+      this.#around.activity.add(
+        'wake',
+        `${message.id} (${intent}) from ${message.author}: ${oneLine(message.text, 200)}`,
+      )
+    }
+  }
+
+  async #standingIfNeeded(): Promise<Standing | undefined> {
+    // A steer can go unseen, so the standing waits for the start of a turn.
+    if (!this.#needsStanding || this.#turn) return undefined
+    const { hub } = this.#around
+    const [members, channels, inbox] = await Promise.all([
+      hub('members.list', {}),
+      hub('channels.list', {}),
+      hub('inbox.list', {}),
+    ])
+    this.#needsStanding = false
+    return { members, channels, inbox }
+  }
+
+  async #onReceived(promptId: string): Promise<void> {
+    const deliveryIds = this.#turn?.handed.get(promptId)
+    if (!this.#turn || !deliveryIds) return
+    this.#turn.seen.push(...deliveryIds)
+    this.#turn.tookAny = true
+    await this.#around.hub('turns.seen', { turnId: this.#turn.id, deliveryIds })
+  }
+
+  async #onSelfStarted(): Promise<void> {
+    if (this.#turn) return
+    const { turnId } = await this.#around.hub('turns.continue', {})
+    if (turnId) this.#turn = { ...newTurn(turnId), tookAny: true }
+  }
+
+  async #onDenied(summary: string, reason: string): Promise<void> {
+    const turn = this.#turn
+    if (!turn || turn.denials.has(summary) || turn.denials.size >= DENIALS_REPORTED_PER_TURN) return
+    turn.denials.add(summary)
+    const text = storable(`${this.#around.name}'s harness refused ${summary} without asking. ${oneLine(reason, 400)}`)
+    await this.#around.hub('turns.notice', { turnId: turn.id, text })
+  }
+
+  async #finish(reported: TurnOutcome, more: boolean): Promise<void> {
+    const turn = this.#turn
+    if (!turn) return
+    if (!more) this.#turn = undefined
+    const call = { turnId: turn.id, seen: turn.seen.splice(0), more }
+    // Without this, a harness that swallows prompts would be handed the same ones for ever.
+    const swallowed = reported.kind === 'completed' && !turn.tookAny && !more
+    const outcome = swallowed
+      ? failure('The harness ended its turn without taking the message in.')
+      : fitForHub(reported)
+    try {
+      await this.#around.hub('turns.finish', { ...call, outcome })
+    } catch (error) {
+      if (!hasCode(error, 'limit_exceeded', 'invalid_input', 'internal')) throw error
+      await this.#around.hub('turns.finish', {
+        ...call,
+        outcome: failure(`The answer was not posted. ${explain(error)}`),
+      })
+    }
+  }
+}
+
+function newTurn(id: string): RunningTurn {
+  return { id, handed: new Map(), seen: [], tookAny: false, denials: new Set() }
+}
+
+function failure(error: string): TurnOutcome {
+  return { kind: 'failed', error: storable(clip(error, 2000)) }
+}
+
+function fitForHub(outcome: TurnOutcome): TurnOutcome {
+  if (outcome.kind === 'failed') return failure(outcome.error)
+  return { kind: 'completed', text: storable(clip(outcome.text, LIMITS.messageBytes + 1)) }
+}
