@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { z } from 'zod'
-import type { Dialect, Entry, Frame, Step } from './script.ts'
+import { contextTokensOf, type Dialect, type Entry, type Frame, type Step } from './script.ts'
 
 const Block = z.looseObject({ type: z.string(), text: z.string().optional(), content: z.unknown().optional() })
 const Request = z.looseObject({
@@ -52,7 +52,12 @@ function content(step: Exclude<Step, { fail: number }>) {
 
 function frames(model: string, step: Exclude<Step, { fail: number }>): Frame[] {
   const { block, delta, stop } = content(step)
-  const usage = { input_tokens: 100, output_tokens: 1, cache_creation_input_tokens: 0, cache_read_input_tokens: 0 }
+  const usage = {
+    input_tokens: contextTokensOf(step),
+    output_tokens: 1,
+    cache_creation_input_tokens: 0,
+    cache_read_input_tokens: 0,
+  }
   const message = { id: `msg_${randomUUID()}`, type: 'message', role: 'assistant', model, content: [], usage }
   return [
     { type: 'message_start', message: { ...message, stop_reason: null, stop_sequence: null } },

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { z } from 'zod'
-import type { Dialect, Entry, Frame, Step } from './script.ts'
+import { contextTokensOf, type Dialect, type Entry, type Frame, type Step } from './script.ts'
 
 const Item = z.looseObject({
   type: z.string().default('message'),
@@ -66,7 +66,13 @@ function outputItem(step: Exclude<Step, { fail: number }>, codeMode: boolean) {
 }
 
 function frames(step: Exclude<Step, { fail: number }>, codeMode: boolean): Frame[] {
-  const usage = { input_tokens: 100, input_tokens_details: { cached_tokens: 0 }, output_tokens: 10, total_tokens: 110 }
+  const input = contextTokensOf(step)
+  const usage = {
+    input_tokens: input,
+    input_tokens_details: { cached_tokens: 0 },
+    output_tokens: 10,
+    total_tokens: input + 10,
+  }
   return [
     { type: 'response.output_item.done', item: outputItem(step, codeMode) },
     { type: 'response.completed', response: { id: randomUUID(), usage } },

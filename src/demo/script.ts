@@ -1,12 +1,17 @@
 /** One thing that a scripted model does, in words that fit every harness. */
 export type Step =
-  | { say: string }
+  /** `contextTokens` is the usage to report, for faking a full context. */
+  | { say: string; contextTokens?: number }
   | { shell: string; escalate?: boolean }
   | { write: string; content: string }
   | { hub: string; input: Record<string, unknown> }
   /** One of the harness's own tools, by its own name. */
   | { tool: string; input: Record<string, unknown> }
   | { fail: number }
+
+export function contextTokensOf(step: Step): number {
+  return ('say' in step && step.contextTokens) || 100
+}
 
 /** One entry of the history that a harness sends to its model. */
 export interface Entry {

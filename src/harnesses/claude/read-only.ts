@@ -5,8 +5,8 @@ export const GUARDED_TOOLS = 'Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell|
 
 const READERS = new Set('cat cd cut diff du echo find grep head jq ls nl pwd rg stat tail tr wc which'.split(' '))
 const GIT_READERS = new Set('blame describe diff grep log ls-files ls-tree rev-parse shortlog show status'.split(' '))
-/** The options with which those programs write, or run another. */
-const ACTS = /^(-(delete|exec|ok|fprint|fls|[a-zA-Z]*O)|--(ou|op|pre|ext|hostname-bin))/
+/** The options with which those programs write or run another, and patterns that could expand to one. */
+const ACTS = /^(-.*[*?]|-(delete|exec|ok|fprint|fls|[a-zA-Z]*O)|--(ou|op|pre|ext|hostname-bin))/
 /** Quoted text in which the shell expands nothing. */
 const LITERAL = /'[^']*'|"[^"$`\\]*"/g
 

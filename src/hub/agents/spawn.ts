@@ -9,7 +9,7 @@ import { callHost, liveRunners } from '../hosts/calls.ts'
 import { addMember, currentHolder } from '../members/directory.ts'
 import { adopt, assertAdoptable } from '../members/lifecycle.ts'
 import type { Call, Caller, Scope, Tx } from '../scope.ts'
-import { findAgent, RUNNING, specOf, standDown, viewAgent } from './roster.ts'
+import { findAgent, RUNNING, specOf, standDown, updateAgent, viewAgent } from './roster.ts'
 
 type Spawn = Parsed<'agents.spawn'>
 
@@ -22,7 +22,10 @@ export async function spawn(call: Call, input: Spawn): Promise<Output<'agents.sp
   try {
     await callHost(call, runner, { kind: 'start', agentId: member.id })
   } catch (error) {
-    await call.write((tx) => standDown(tx, member, explain(error)))
+    // Options that did not work must not stick to the name, nor cost it the session that it had.
+    const { harness, cwd } = prepared.spec
+    const kept = { spec: before?.spec ?? JSON.stringify({ harness, cwd }), session_id: before?.session_id ?? null }
+    await call.write((tx) => updateAgent(tx, member.id, kept).then(() => standDown(tx, member, explain(error))))
     throw error
   }
   const channels = (await channelsOf(call.read(), member.id)).map((channel) => channel.name)

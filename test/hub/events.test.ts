@@ -1,0 +1,51 @@
+import { expect, test } from 'vitest'
+import { HubEvent } from '../../src/protocol/events.ts'
+import { startHub } from '../support/hub.ts'
+import { refused } from '../support/refusal.ts'
+
+async function upToTheEnd(member, after: number) {
+  const events = []
+  for await (const event of member.client.events({ after })) {
+    events.push(event)
+    if (event.message?.text === 'the end') break
+  }
+  return events
+}
+
+test('a reader gets the same events live as from the store, once and in order, wherever it resumes', async () => {
+  const { alice, hosted } = await startHub()
+  const live = upToTheEnd(alice, 0)
+  const bob = await hosted('bob')
+  await Promise.all(Array.from({ length: 300 }, (_, index) => alice.send('#team', index % 50 ? 'chat' : '@bob go')))
+  await bob.answer('done')
+  await alice.send('#team', 'the end', { title: 'Last' })
+
+  const stored = await upToTheEnd(alice, 0)
+  const seqs = stored.map(({ seq }) => seq)
+  expect(await live).toEqual(stored)
+  expect(seqs).toEqual([...new Set(seqs)].sort((a, b) => a - b))
+  expect(stored.filter(({ type }) => type === 'message.posted')).toHaveLength(302)
+  expect(stored.map((event) => HubEvent.parse(event))).toEqual(stored)
+  expect(await upToTheEnd(alice, seqs[100])).toEqual(stored.slice(101))
+})
+
+test("a stream holds nothing of other people's DMs", async () => {
+  const { alice, add } = await startHub()
+  const [dave, erin] = [await add('dave', 'human'), await add('erin', 'human')]
+  const { seq } = await alice.call('hub.info', {})
+  await dave.send('@erin', 'secret', { title: 'Secret' })
+  await erin.read('@dave', { peek: false })
+  await alice.send('#team', 'the end')
+  expect(await upToTheEnd(alice, seq)).toHaveLength(1)
+  expect(JSON.stringify(await upToTheEnd(erin, seq))).toContain('secret')
+})
+
+test('a stream ends when its credential is revoked', async () => {
+  const { alice, add } = await startHub()
+  const events = (await add('bob')).client.events({ after: (await alice.call('hub.info', {})).seq })
+  await alice.send('#team', 'before')
+  expect((await events.next()).value.message.text).toBe('before')
+  await alice.call('members.revoke', { name: 'bob' })
+  await alice.send('#team', 'after')
+  await refused(events.next(), 'unauthorized')
+})

@@ -1,0 +1,61 @@
+import { execFileSync } from 'node:child_process'
+import { mkdirSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { offlineEnvironment } from '../../src/demo/offline.ts'
+import type { ModelRequest, Script, Step } from '../../src/demo/script.ts'
+import { startScriptedModel } from '../../src/demo/scripted-model.ts'
+
+export const HARNESS_BIN = fileURLToPath(new URL('../harnesses/node_modules/.bin', import.meta.url))
+export const SYSTEM_PATH = `${dirname(process.execPath)}:/usr/bin:/bin`
+
+/** A model that Codex knows, and drives by writing code instead of calling tools. */
+export const CODE_MODE_MODEL = 'gpt-6.3-astra'
+
+export const VARIANTS = [
+  { title: 'Claude Code', harness: 'claude', model: undefined },
+  { title: 'Codex with classic tools', harness: 'codex', model: undefined },
+  { title: 'Codex in code mode', harness: 'codex', model: CODE_MODE_MODEL },
+] as const
+
+/** A scripted model, an empty repository, and the only kind of environment in which a harness is ever run here. */
+export async function offlineWorld(directory: string) {
+  const requests: ModelRequest[] = []
+  let script: Script = () => ({ say: 'ok' })
+  const model = await startScriptedModel((request) => {
+    requests.push(request)
+    return script(request)
+  })
+  const env = offlineEnvironment(directory, model.url, `${HARNESS_BIN}:${SYSTEM_PATH}`)
+  const repository = (name: string) => {
+    const root = join(directory, name)
+    mkdirSync(root, { recursive: true })
+    execFileSync('git', ['init', '--quiet', '--initial-branch=main'], { cwd: root, env })
+    return root
+  }
+  return {
+    directory,
+    env,
+    requests,
+    repository,
+    repo: repository('app'),
+    close: model.close,
+    script(next: Script) {
+      script = next
+    },
+  }
+}
+
+/** A script that takes these steps after each prompt, and then says "done". */
+export function steps(...all: Step[]): Script {
+  return ({ results }) => all[results.length] ?? { say: 'done' }
+}
+
+/** Something that a script can wait for, and a test can let happen. */
+export function gate() {
+  let open = () => {}
+  const opened = new Promise<void>((resolve) => {
+    open = resolve
+  })
+  return { open, opened }
+}

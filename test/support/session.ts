@@ -1,0 +1,60 @@
+import { randomUUID } from 'node:crypto'
+import { join } from 'node:path'
+import { expect, onTestFinished } from 'vitest'
+import { HARNESSES } from '../../src/harnesses/index.ts'
+import { Processes } from '../../src/workspace/processes.ts'
+import { temporaryDirectory } from './files.ts'
+import { startHub } from './hub.ts'
+import { HARNESS_BIN, offlineWorld } from './offline.ts'
+
+/** One real harness behind its adapter, with a hub for its tools and no runner. */
+export async function bench({ harness, model = undefined }) {
+  const world = await offlineWorld(temporaryDirectory())
+  onTestFinished(world.close)
+  const team = await startHub()
+  const { token } = await team.add('bob')
+  const teamServer = { name: 'bullpen', url: `${(await team.listen()).url}/mcp`, token }
+  const processes = new Processes(join(world.directory, 'processes'), 1)
+  const launch = { program: join(HARNESS_BIN, harness), cwd: world.repo, env: world.env, processes, model }
+
+  async function open(overrides = {}) {
+    const events = []
+    const defaults = {
+      instructions: 'You are @bob.',
+      permissions: 'edits',
+      checks: [],
+      secretPaths: [],
+      lockedPaths: [],
+    }
+    const session = await HARNESSES[harness].open({
+      ...launch,
+      ...defaults,
+      teamServer,
+      onEvent: (event) => events.push(event),
+      ...overrides,
+    })
+    onTestFinished(() => session.close())
+
+    async function firstFrom(index: number, type: string) {
+      const find = () => events.slice(index).find((event) => event.type === type)
+      await expect.poll(() => (find() ? type : JSON.stringify(events.slice(index)))).toBe(type)
+      return find()
+    }
+    const taken = {}
+    return {
+      session,
+      events,
+      /** The next event of this type that the test has not taken yet. */
+      async next(type: string) {
+        const event = await firstFrom(taken[type] ?? 0, type)
+        taken[type] = events.indexOf(event) + 1
+        return event
+      },
+      async turn(text: string, rights = 'write') {
+        session.start({ id: randomUUID(), text }, rights)
+        return (await firstFrom(events.length, 'turn-ended')).outcome
+      },
+    }
+  }
+  return { ...world, alice: team.alice, launch, open }
+}

@@ -1,0 +1,57 @@
+import { userInfo } from 'node:os'
+import { expect, test } from 'vitest'
+import { toName } from '../../src/protocol/names.ts'
+import { MAIN } from '../support/command.ts'
+import { freshMachine } from '../support/team.ts'
+import { terminal } from '../support/terminal.ts'
+
+const BARE = [process.execPath, MAIN]
+const NO_HARNESS = { PATH: '/nowhere' }
+
+test('it asks for a project and offers an agent for each harness; a second project gets its own names', async ({
+  skip,
+}) => {
+  const machine = await freshMachine()
+  const first = terminal(machine, BARE, { cwd: machine.directory, skip })
+  await first.answer('Which project', 'typo')
+  await first.answer('There is no directory', 'app')
+  await first.answer('Start Claude Code there as @claude?', '')
+  await first.answer('Start Codex there as @codex?', 'y')
+  await first.shows('[exit 0]')
+  expect(first.screen()).toMatch(/npm link[\s\S]*bullpen send '#app' '@claude /)
+
+  const second = terminal(machine, BARE, { cwd: machine.repository('blog'), skip })
+  await second.answer('Which project', '')
+  await second.answer('@blog-claude?', 'n')
+  await second.answer('@blog-codex?', '')
+  await second.shows('[exit 0]')
+  expect((await machine.json(['list'])).map(({ name }) => name)).toEqual(['blog-codex', 'claude', 'codex'])
+  expect(await machine.json(['send', '#blog', '@blog-codex hi', '--wait'])).toMatchObject({ answer: { text: 'ok' } })
+
+  const again = terminal(machine, BARE, { cwd: machine.repo, skip })
+  await again.shows('[exit 0]')
+  expect(again.screen()).not.toContain('Which project')
+})
+
+test('with no terminal it starts the hub, makes the OS user the owner, and asks nothing', async () => {
+  const { run, json } = await freshMachine()
+  const { code, stdout } = await run([])
+  expect([code, stdout]).toEqual([0, expect.stringContaining('bullpen spawn NAME')])
+  expect(stdout).not.toContain('?')
+  expect(await json([])).toMatchObject({
+    me: { name: toName(userInfo().username, 'owner'), role: 'owner' },
+    agents: [],
+  })
+})
+
+test('with no harness it says how to get one and offers the demo', async ({ skip }) => {
+  const machine = await freshMachine(NO_HARNESS)
+  const screen = terminal(
+    { ...machine, env: { ...machine.env, PATH: '/usr/bin:/bin' } },
+    ['env', 'PATH=/nowhere', ...BARE],
+    { cwd: machine.repo, skip },
+  )
+  await screen.answer('Run the demo now?', 'n')
+  await screen.shows('[exit 0]')
+  expect(screen.screen()).toMatch(/npm install -g @anthropic-ai\/claude-code[\s\S]*npm install -g @openai\/codex/)
+})

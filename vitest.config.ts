@@ -1,0 +1,34 @@
+import { defineConfig } from 'vitest/config'
+
+const poll = { timeout: 30_000, interval: 25 }
+
+export default defineConfig({
+  test: {
+    maxWorkers: 2,
+    projects: [
+      {
+        // No harness and no build.
+        test: {
+          name: 'unit',
+          include: ['test/{protocol,store,hub,gateways,config,workspace,runner}/**/*.test.ts'],
+          testTimeout: 60_000,
+          expect: { poll },
+        },
+      },
+      {
+        // The built command and the real harnesses, with a scripted model.
+        test: {
+          name: 'team',
+          include: ['test/{harness,team}/**/*.test.ts'],
+          testTimeout: 120_000,
+          hookTimeout: 60_000,
+          expect: { poll },
+        },
+      },
+      {
+        // Installs from the package registry, so `npm test` leaves it out.
+        test: { name: 'install', include: ['test/install/*.test.ts'], testTimeout: 900_000, expect: { poll } },
+      },
+    ],
+  },
+})
