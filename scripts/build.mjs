@@ -1,12 +1,23 @@
-// Compiles src/ into a fresh dist/.
+// Compiles src/ into a fresh dist/. npm runs this as `prepare`, so it is also how an install from a git URL is built.
 import { spawnSync } from 'node:child_process'
-import { chmodSync, rmSync } from 'node:fs'
+import { chmodSync, existsSync, rmSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 
+const TSC = 'node_modules/typescript/bin/tsc'
+
+/**
+ * @param {string} program
+ * @param {string[]} args
+ * @returns {void}
+ */
+function run(program, args) {
+  if (spawnSync(program, args, { stdio: ['ignore', 2, 2] }).status !== 0) process.exit(1)
+}
+
 process.chdir(fileURLToPath(new URL('..', import.meta.url)))
+// For a global install from a git URL, npm passes --global on to its own install in the clone, which leaves that bare.
+if (!existsSync(TSC))
+  run('npm', ['ci', '--include=dev', '--ignore-scripts', '--global=false', '--location=project', '--prefix=.'])
 rmSync('dist', { recursive: true, force: true })
-const { status } = spawnSync(process.execPath, ['node_modules/typescript/bin/tsc', '--noEmitOnError'], {
-  stdio: ['ignore', 2, 2],
-})
-if (status !== 0) process.exit(1)
+run(process.execPath, [TSC, '--noEmitOnError'])
 chmodSync('dist/cli/main.js', 0o755)

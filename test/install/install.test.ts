@@ -68,6 +68,6 @@ test('installed from a git URL it does the main job, and exports its client', as
 
 test('installed globally from a git URL it does the main job', async () => {
   const prefix = temporaryDirectory()
-  await npm(prefix, ['install', '--global', '--prefix', prefix, `git+file://${freshClone()}`])
+  await npm(prefix, ['install', '--global', '--install-links', '--prefix', prefix, `git+file://${freshClone()}`])
   await theMainJob(await startTeam({ command: [join(prefix, 'bin', 'bullpen')] }))
 })
