@@ -1,6 +1,5 @@
 import { execFileSync } from 'node:child_process'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { HarnessName } from '../src/protocol/fields.ts'
 import { MAIN } from '../test/support/command.ts'
 import { type Figure, timeRatio } from './figures.ts'
 import { onStage, type Stage } from './stage.ts'
@@ -19,7 +18,7 @@ export function footprint(): Promise<Figure[]> {
 
 async function idleMemory({ owner, hub, repo, script }: Stage): Promise<Figure> {
   script(({ results }) => (results.length > 0 ? { say: 'ok' } : { hub: 'inbox', input: {} }))
-  for (const harness of HarnessName.options) {
+  for (const harness of ['claude', 'codex'] as const) {
     await owner.call('agents.spawn', { name: harness, harness, cwd: repo })
     const { id } = await owner.call('messages.send', { to: `@${harness}`, text: 'Look at your inbox.' })
     await owner.call('messages.wait', { id })

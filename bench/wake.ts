@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { HarnessName } from '../src/protocol/fields.ts'
+import type { HarnessName } from '../src/protocol/fields.ts'
 import { driveDirectly } from './direct.ts'
 import { type Figure, timeRatio } from './figures.ts'
 import { onStage, type Stage } from './stage.ts'
@@ -12,7 +12,8 @@ const SETTLE_MS = 40
 
 export async function wake(): Promise<Figure[]> {
   const figures: Figure[] = []
-  for (const harness of HarnessName.options) figures.push(...(await onStage((stage) => measure(harness, stage))))
+  for (const harness of ['claude', 'codex'] as const)
+    figures.push(...(await onStage((stage) => measure(harness, stage))))
   return figures
 }
 

@@ -12,7 +12,8 @@ export interface Harness {
   open(options: SessionOptions): Promise<Session>
 }
 
-export interface Launch extends Pick<AgentSpec, 'cwd' | 'model' | 'effort' | 'permissionMode' | 'cacheTtl' | 'args'> {
+export interface Launch
+  extends Pick<AgentSpec, 'cwd' | 'acpCommand' | 'model' | 'effort' | 'permissionMode' | 'cacheTtl' | 'args'> {
   program: string
   env: Record<string, string>
   processes: Processes
@@ -50,7 +51,11 @@ export interface Session {
   /** Starts a turn. Call it only while none is running. */
   start(prompt: Prompt, rights: Rights): void
   /** Adds to the running turn. With no `received` by the turn's end, the model has not seen it and will not. */
-  steer(prompt: Prompt): void
+  steer?(prompt: Prompt): void
+  /** Summarises the history by the harness's own mechanism, between turns. It emits `compacted` and no other event. */
+  compact?(keep?: string): Promise<void>
+  /** How full the context is, as far as the harness says. It costs no model call. */
+  contextUsage?(): Promise<{ tokens: number; windowTokens: number | null } | undefined>
   /** Answers a `permission-asked`. The model is told the reason for a refusal. */
   answer(requestId: string, verdict: Verdict): void
   /** Ends the process and all that it started. No event follows. */

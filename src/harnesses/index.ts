@@ -14,6 +14,7 @@ export interface Search {
   path: string | undefined
   /** What a relative path in a setting is relative to. */
   root: string
+  acpCommand?: string | undefined
 }
 
 export function findProgram(name: HarnessName, { settings, path = '', root }: Search): string | undefined {

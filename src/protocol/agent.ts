@@ -15,6 +15,7 @@ export const CacheTtl = z.enum(['5m', '1h'])
 export const AgentSpec = z.strictObject({
   harness: HarnessName,
   cwd: Text.startsWith('/', 'must be an absolute path'),
+  acpCommand: Text.max(4000).optional().describe('For the acp harness: a preset, or the command that starts it'),
   model: Id.optional(),
   effort: Id.optional(),
   permissions: Permissions.optional(),

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { HARNESS_NAMES } from './harness-names.ts'
 import { LIMITS } from './limits.ts'
 import { CHANNEL_NAME, MEMBER_NAME } from './names.ts'
 
@@ -38,7 +39,7 @@ export const Intent = z.enum(['task', 'question', 'handoff', 'fyi'])
 export const Rights = z.enum(['write', 'read'])
 export const WakePolicy = z.enum(['mentions', 'all', 'digest'])
 export const Permissions = z.enum(['ask', 'edits', 'auto', 'full'])
-export const HarnessName = z.enum(['claude', 'codex'])
+export const HarnessName = z.enum(HARNESS_NAMES)
 
 export type MemberKind = z.infer<typeof MemberKind>
 export type Role = z.infer<typeof Role>

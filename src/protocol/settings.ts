@@ -1,11 +1,10 @@
 import { z } from 'zod'
 import { CacheTtl, Environment } from './agent.ts'
 import { HarnessName, Permissions } from './fields.ts'
-
-const port = z.int().min(0).max(65_535)
-const seconds = z.number().positive().max(2_000_000)
-const amount = z.int().positive()
-const text = z.string().min(1)
+import { agentSettings } from './settings/agents.ts'
+import { harnessSettings } from './settings/harnesses.ts'
+import { terminalSettings } from './settings/terminals.ts'
+import { amount, port, seconds, text } from './settings/values.ts'
 
 /** Settings of the whole hub or machine. A project's files cannot change them. */
 const hubWide = {
@@ -26,9 +25,8 @@ const hubWide = {
   contextMessages: z.int().min(0).max(100).default(5).describe('Preceding messages shown in a briefing'),
   activityRetention: amount.default(2000).describe('Activity entries kept for each agent'),
   hostCallSeconds: seconds.default(60).describe('How long the hub waits for a runner to answer'),
-  crashLimit: amount.default(3).describe('Crashes within the window that stop the restarts'),
-  crashWindowMinutes: seconds.default(5).describe('The window in which crashes are counted'),
-  stopGraceSeconds: seconds.default(3).describe('The wait between SIGTERM and SIGKILL'),
+  ...agentSettings,
+  ...terminalSettings,
 }
 
 /** Settings that a project's `.bullpen/` may also give. */
@@ -45,8 +43,7 @@ const perProject = {
   permissions: Permissions.default('edits').describe('What agents may do without asking'),
   checks: z.array(text).optional().describe("The project's check commands; by default they are detected"),
   env: Environment.default({}).describe("Variables added to agents' environments"),
-  claudeCommand: text.default('claude').describe('The Claude Code program: a name on PATH, or a path'),
-  codexCommand: text.default('codex').describe('The Codex program: a name on PATH, or a path'),
+  ...harnessSettings,
 }
 
 export const Settings = z.object({ ...hubWide, ...perProject })

@@ -58,7 +58,8 @@ function launchOf(machine: Machine, spec: AgentSpec) {
   // A model and its effort are one harness's words. Settings that name a harness give them to that one alone.
   const defaults = (settings.harness ?? spec.harness) === spec.harness ? settings : undefined
   const launch: Launch = {
-    program: getProgram(spec.harness, { settings, root, path: env.PATH }),
+    program: getProgram(spec.harness, { settings, root, path: env.PATH, acpCommand: spec.acpCommand }),
+    acpCommand: spec.acpCommand,
     cwd,
     env,
     processes: machine.processes,

@@ -46,12 +46,13 @@ export class WakeLoop {
 
   /** Sees whether the hub has anything for this session. It costs no model call if not. */
   async look(): Promise<void> {
+    await this.#approvals.collect()
+    if (this.#turn && !this.#session.steer) return
     const claimed = await this.#around.hub('turns.claim', {})
     const handed = [...(this.#turn?.handed.values() ?? [])].flat()
     const deliveries = claimed.deliveries.filter(({ id }) => !handed.includes(id))
     if (claimed.turn && deliveries.length > 0) await this.#hand({ ...claimed, turn: claimed.turn, deliveries })
     if (claimed.dueInMs !== null) this.#around.lookAgainIn(claimed.dueInMs)
-    await this.#approvals.collect()
   }
 
   async handle(event: SessionEvent): Promise<void> {
@@ -83,7 +84,7 @@ export class WakeLoop {
 
   async #hand(wake: Wake): Promise<void> {
     const prompt = { id: randomUUID(), text: briefing(wake, this.#around.prompts, await this.#standingIfNeeded()) }
-    if (this.#turn) this.#session.steer(prompt)
+    if (this.#turn) this.#session.steer?.(prompt)
     else this.#session.start(prompt, wake.turn.rights)
     this.#turn ??= newTurn(wake.turn.id)
     this.#turn.handed.set(

@@ -1,6 +1,7 @@
 import { sql } from 'kysely'
 import { BullpenError } from '../protocol/errors.ts'
 import { team } from './migrations/001-team.ts'
+import { standingTeam } from './migrations/002-standing-team.ts'
 import type { Db } from './schema.ts'
 
 /** The words of a migration that differ by database. */
@@ -13,7 +14,7 @@ export interface Flavour {
 export type Migration = (flavour: Flavour) => string
 
 /** A store's version is the number of these that it has run. A released one is never edited. */
-export const MIGRATIONS: readonly Migration[] = [team]
+export const MIGRATIONS: readonly Migration[] = [team, standingTeam]
 
 export function assertSupported(version: number, supported: number): void {
   if (version <= supported) return

@@ -1,11 +1,10 @@
 import type { Kysely } from 'kysely'
-import type { Intent, MemberKind, Permissions, Rights, Role, WakePolicy } from '../protocol/fields.ts'
+import type { Intent, MemberKind, Rights, Role, WakePolicy } from '../protocol/fields.ts'
 import type { ActivityKind, Approval, Cause, DeliveryState, Message } from '../protocol/records.ts'
+import type { AgentTables } from './tables/agents.ts'
+import type { Flag, Json, Millis } from './tables/columns.ts'
 
-// Columns use only types that SQLite and PostgreSQL share: times are epoch milliseconds, flags 0 or 1, JSON is text.
-type Millis = number
-type Flag = 0 | 1
-type Json = string
+export type { AgentRow } from './tables/agents.ts'
 
 export interface MemberRow {
   id: string
@@ -113,18 +112,6 @@ export interface HostRow {
   live_until: Millis
 }
 
-export interface AgentRow {
-  member_id: string
-  host_id: string
-  spec: Json
-  state: 'starting' | 'ready' | 'stopped' | 'failed'
-  error: string | null
-  session_id: string | null
-  pid: number | null
-  branch: string | null
-  permissions: Permissions | null
-}
-
 export interface ApprovalRow {
   id: string
   seq: number
@@ -139,7 +126,7 @@ export interface ApprovalRow {
   created_at: Millis
 }
 
-export interface Schema {
+export interface Schema extends AgentTables {
   meta: { key: 'version' | 'seq' | 'indexed_seq'; value: number }
   events: { seq: number; at: Millis; type: string; audience: string; data: Json | null }
   members: MemberRow
@@ -161,7 +148,6 @@ export interface Schema {
   hosts: HostRow
   leases: { member_id: string; host_id: string }
   host_calls: { id: number; host_id: string; call: Json; reply: Json | null; expires_at: Millis }
-  agents: AgentRow
   approvals: ApprovalRow
   activity: { member_id: string; id: number; kind: ActivityKind; text: string; at: Millis }
 }

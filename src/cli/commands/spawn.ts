@@ -4,16 +4,18 @@ import { readTextFile } from '../../config/text-file.ts'
 import type { AgentSpec } from '../../protocol/agent.ts'
 import { BullpenError, explain } from '../../protocol/errors.ts'
 import type { HarnessName, Permissions } from '../../protocol/fields.ts'
+import { HARNESS_NAMES } from '../../protocol/harness-names.ts'
 import { LIMITS, MESSAGE_TOO_LARGE } from '../../protocol/limits.ts'
 import type { Output } from '../../protocol/operations/index.ts'
 import { channelName, commaSeparated, repeated, textOrStdin } from '../input.ts'
 import { type Shell, UsageError } from '../shell.ts'
 
-const HARNESSES: HarnessName[] = ['claude', 'codex']
 const PERMISSIONS: Permissions[] = ['ask', 'edits', 'auto', 'full']
 
 interface SpawnFlags extends Pick<AgentSpec, 'model' | 'effort' | 'permissions' | 'permissionMode' | 'cacheTtl'> {
   harness?: HarnessName
+  acpCommand?: string
+  on?: string
   cwd?: string
   channels?: string[]
   prompt?: string
@@ -30,7 +32,11 @@ export function addSpawnCommand(program: Command, shell: Shell): void {
     .usage('<name> [options] [-- harness arguments]')
     .argument('<name>')
     .argument('[args...]', 'after --, passed to the harness as they are')
-    .addOption(new Option('--harness <harness>', 'the agent program (default: the first one found)').choices(HARNESSES))
+    .addOption(
+      new Option('--harness <harness>', 'the agent program (default: the first one found)').choices(HARNESS_NAMES),
+    )
+    .option('--acp-command <command>', 'with --harness acp: a preset or the command that starts the agent')
+    .option('--on <runner>', 'the runner to place it on')
     .option('--cwd <directory>', "where it works (default: this repository's root)")
     .option('-c, --channels <channels>', "comma-separated (default: the project's channel)", commaSeparated)
     .option('-m, --model <model>', "the model (default: the harness's own)")

@@ -6,6 +6,7 @@ import { TEAM } from '../audience.ts'
 import { channelsOf, ensureChannel, join } from '../channels/channels.ts'
 import { ensureProject } from '../channels/projects.ts'
 import { callHost, liveRunners } from '../hosts/calls.ts'
+import { chooseRunner } from '../hosts/placement.ts'
 import { addMember, currentHolder } from '../members/directory.ts'
 import { adopt, assertAdoptable } from '../members/lifecycle.ts'
 import type { Call, Caller, Scope, Tx } from '../scope.ts'
@@ -16,7 +17,7 @@ type Spawn = Parsed<'agents.spawn'>
 /** The runner checks the directory and the harness first, so that a spawn which cannot work leaves nothing behind. */
 export async function spawn(call: Call, input: Spawn): Promise<Output<'agents.spawn'>> {
   const { agent: before } = await incumbent(call.read(), input.name)
-  const runner = await chooseRunner(call.read(), before)
+  const runner = await chooseRunner(call.read(), input.on, before?.host_id)
   const prepared = Prepared.parse(await callHost(call, runner, { kind: 'prepare', spec: wantedSpec(input, before) }))
   const member = await call.write((tx) => place(tx, call.caller, runner, input, prepared))
   try {
@@ -48,17 +49,9 @@ async function incumbent(scope: Scope, name: string): Promise<{ member?: MemberR
   return { member, agent }
 }
 
-async function chooseRunner(scope: Scope, before: AgentRow | undefined): Promise<HostRow> {
-  const runners = await liveRunners(scope)
-  const runner = runners.find(({ id }) => id === before?.host_id) ?? runners[0]
-  if (runner) return runner
-  const hint = 'Start one with `bullpen runner`, or start the hub without --no-runner.'
-  throw new BullpenError('no_runner', 'No runner is live, so no agent can be started.', hint)
-}
-
 /** Spawning a stopped agent again keeps what it was given before, as far as that still applies. */
 function wantedSpec(input: Spawn, before: AgentRow | undefined): Partial<AgentSpec> & { cwd: string } {
-  const { name: _name, channels: _channels, adopt: _adopt, defaultCwd, ...fields } = input
+  const { name: _name, channels: _channels, adopt: _adopt, on: _on, defaultCwd, ...fields } = input
   const given = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined))
   const earlier = before && specOf(before)
   const cwd = input.cwd ?? earlier?.cwd ?? defaultCwd

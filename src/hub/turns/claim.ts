@@ -30,10 +30,11 @@ export async function claim(tx: Tx, caller: Caller): Promise<Claimed> {
     turn = turn ? await updateTurn(tx, turn, standing) : await startTurn(tx, { ...lead, ...standing })
     for (const delivery of batch) await move(tx, delivery, { step: 'claim' }, { turn_id: turn.id })
   }
-  if (turn) return brief(tx, caller, turn)
-
-  const next = await pending(tx, caller.id).clearOrderBy().orderBy('due_at').limit(1).executeTakeFirst()
-  return { turn: null, deliveries: [], context: [], unread: [], dueInMs: next ? next.due_at - tx.now : null }
+  const later = pending(tx, caller.id).where('due_at', '>', tx.now).clearOrderBy().orderBy('due_at')
+  const next = await later.limit(1).executeTakeFirst()
+  const dueInMs = next ? next.due_at - tx.now : null
+  if (turn) return { ...(await brief(tx, caller, turn)), dueInMs }
+  return { turn: null, deliveries: [], context: [], unread: [], dueInMs }
 }
 
 function pending({ db }: Scope, memberId: string) {
@@ -54,7 +55,7 @@ function waitingLike(scope: Scope, lead: DeliveryRow | TurnRow): Promise<Deliver
     .execute()
 }
 
-async function brief(scope: Scope, caller: Caller, turn: TurnRow): Promise<Claimed> {
+async function brief(scope: Scope, caller: Caller, turn: TurnRow): Promise<Omit<Claimed, 'dueInMs'>> {
   const all = await deliveriesIn(scope, turn.id)
   const claimed = all.filter((delivery) => delivery.state === 'claimed')
   const seqs = claimed.map((delivery) => delivery.message_seq)
@@ -78,7 +79,6 @@ async function brief(scope: Scope, caller: Caller, turn: TurnRow): Promise<Claim
     })),
     context: opening === undefined ? [] : await precedingContext(scope, caller, opening),
     unread: opening === undefined ? [] : await unreadFor(scope, caller),
-    dueInMs: null,
   }
 }
 

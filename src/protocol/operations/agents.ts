@@ -13,6 +13,7 @@ export const agentOperations = {
       ...AgentSpec.partial().shape,
       defaultCwd: AgentSpec.shape.cwd.optional().describe('Used when neither `cwd` nor an earlier spawn gives one'),
       channels: z.array(ChannelName).max(64).optional().describe("By default the project's channel"),
+      on: Id.optional().describe('The name of the runner to place it on'),
       adopt: z.boolean().default(false).describe('Confirms taking over a dormant member of that name'),
     },
     Agent.extend({ channels: z.array(z.string()), warnings: z.array(z.string()) }),

@@ -1,0 +1,2 @@
+/** Sessions that a person sees. */
+export const terminalSettings = {}
