@@ -7,7 +7,7 @@ export async function statusOf(shell: Shell) {
   const { version, me } = await shell.call('hub.info', {})
   const [agents, approvals, inbox, unread] = await Promise.all([
     shell.call('agents.list', {}),
-    me.role === 'owner' ? shell.call('approvals.list', {}) : [],
+    shell.call('approvals.list', {}),
     shell.call('inbox.list', { limit: 1000 }),
     shell.call('messages.unread', {}),
   ])

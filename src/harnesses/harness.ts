@@ -1,4 +1,5 @@
 import type { AgentSpec, McpServer } from '../protocol/agent.ts'
+import type { Question } from '../protocol/approval.ts'
 import type { Permissions, Rights } from '../protocol/fields.ts'
 import type { Processes } from '../workspace/processes.ts'
 
@@ -62,7 +63,8 @@ export interface Session {
   close(): Promise<void>
 }
 
-export type Verdict = { allow: true } | { allow: false; reason: string }
+/** For questions, `answers` holds each one's chosen labels or free text. */
+export type Verdict = { allow: true; answers?: string[][] | undefined } | { allow: false; reason: string }
 
 export interface PermissionRequest {
   requestId: string
@@ -70,6 +72,10 @@ export interface PermissionRequest {
   summary: string
   /** The whole command, diff or input. */
   detail: string
+  /** The files, if editing them is all that the call would do. */
+  paths?: string[] | undefined
+  /** Set when the harness asks questions rather than permission. */
+  questions?: Question[] | undefined
 }
 
 export type TurnOutcome = { kind: 'completed'; text: string } | { kind: 'failed'; error: string }
@@ -94,5 +100,3 @@ export type SessionEvent =
 
 export const READ_ONLY_REASON =
   'This turn is read-only: answer without changing anything, and say what you would change.'
-export const NO_QUESTIONS_REASON =
-  'Nobody is at this terminal. Put your question in your final text, or decide yourself.'

@@ -1,6 +1,6 @@
 import { activityHandlers } from './agents/activity.ts'
-import { approvalHandlers } from './agents/approvals.ts'
 import { agentHandlers } from './agents/handlers.ts'
+import { approvalHandlers } from './approvals/handlers.ts'
 import { channelHandlers } from './channels/handlers.ts'
 import { threadHandlers } from './channels/threads.ts'
 import { deliveryHandlers } from './deliveries/handlers.ts'

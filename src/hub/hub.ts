@@ -7,6 +7,7 @@ import { parseInput } from '../protocol/parse.ts'
 import type { Settings } from '../protocol/settings.ts'
 import { linkedAbort, pause } from '../protocol/signals.ts'
 import type { Store } from '../store/store.ts'
+import { tendApprovals } from './approvals/timeouts.ts'
 import { maySee } from './audience.ts'
 import { assertStillValid, findCaller, unknownCredential } from './credentials.ts'
 import { move } from './deliveries/records.ts'
@@ -95,8 +96,9 @@ export class Hub {
     }
   }
 
-  /** Puts deliveries whose lease has lapsed back into their inboxes. The hub does this by itself every second. */
+  /** Acts on whatever has run out of time, such as leases and approvals. The hub does this by itself every second. */
   async sweep(): Promise<void> {
+    await tendApprovals({ read: () => this.#read(), write: (work) => this.#write(work) })
     if ((await lapsedDeliveries(this.#read())).length === 0) return
     await this.#write(async (tx) => {
       for (const delivery of await lapsedDeliveries(tx)) await move(tx, delivery, { step: 'release' })

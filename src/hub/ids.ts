@@ -21,6 +21,7 @@ export const threadId = numbered('t', 'thread')
 export const deliveryId = numbered('d', 'delivery')
 export const turnId = numbered('turn', 'turn')
 export const callId = numbered('call', 'host call')
+export const ruleId = numbered('r', 'rule')
 export const activityId = numbered('a', 'activity entry')
 
 /** No name holds a dot, so an id is never mistaken for one. */

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { Overseers } from './approval.ts'
 import { HarnessName, Id, Permissions, Text } from './fields.ts'
 
 const Strings = z.record(z.string(), z.string())
@@ -21,6 +22,7 @@ export const AgentSpec = z.strictObject({
   permissions: Permissions.optional(),
   permissionMode: Id.optional().describe("The harness's own mode, in place of the one that `permissions` maps to"),
   cacheTtl: CacheTtl.optional(),
+  ...Overseers.shape,
   mcpServers: z.record(Id, McpServer).optional(),
   env: Environment.optional(),
   args: z.array(Text).optional().describe('Passed to the harness as they are'),

@@ -1,6 +1,7 @@
 import { z } from 'zod'
+import { Approval } from './approval.ts'
 import { Time, WakePolicy } from './fields.ts'
-import { Approval, DeliveryState, Message, Project, Thread } from './records.ts'
+import { DeliveryState, Message, Project, Thread } from './records.ts'
 
 function event<T extends string, S extends z.ZodRawShape>(type: T, shape: S) {
   return z.object({ seq: z.int(), at: Time, type: z.literal(type), ...shape })
@@ -40,6 +41,7 @@ export const HubEvent = z.discriminatedUnion('type', [
   event('agent.changed', { memberId: z.string() }),
   event('approval.opened', { memberId: z.string(), approval: Approval }),
   event('approval.closed', { memberId: z.string(), approval: Approval }),
+  event('rule.changed', { ruleId: z.string() }),
   event('host.called', { callId: z.string() }),
   event('host.replied', { callId: z.string() }),
 ])

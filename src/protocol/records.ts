@@ -1,6 +1,8 @@
 import { z } from 'zod'
 import { Intent, MemberKind, Rights, Role, Time, WakePolicy } from './fields.ts'
 
+export type { Approval } from './approval.ts'
+
 export const Member = z.object({
   id: z.string(),
   name: z.string(),
@@ -80,18 +82,6 @@ export const Unread = z.object({
   count: z.int().describe('Counted up to 1,000'),
 })
 
-export const Approval = z.object({
-  id: z.string(),
-  agent: z.string(),
-  tool: z.string(),
-  summary: z.string(),
-  detail: z.string().describe('The whole command, diff or input'),
-  state: z.enum(['open', 'allowed', 'denied', 'cancelled']),
-  decidedBy: z.string().nullable(),
-  reason: z.string().nullable(),
-  createdAt: Time,
-})
-
 export const ActivityKind = z.enum(['wake', 'text', 'tool', 'result', 'denied', 'status'])
 export const Activity = z.object({ id: z.string(), kind: ActivityKind, text: z.string(), at: Time })
 
@@ -104,6 +94,5 @@ export type DeliveryState = z.infer<typeof DeliveryState>
 export type Cause = z.infer<typeof Cause>
 export type Delivery = z.infer<typeof Delivery>
 export type Unread = z.infer<typeof Unread>
-export type Approval = z.infer<typeof Approval>
 export type ActivityKind = z.infer<typeof ActivityKind>
 export type Activity = z.infer<typeof Activity>

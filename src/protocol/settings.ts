@@ -2,7 +2,9 @@ import { z } from 'zod'
 import { CacheTtl, Environment } from './agent.ts'
 import { HarnessName, Permissions } from './fields.ts'
 import { agentSettings } from './settings/agents.ts'
+import { approvalSettings } from './settings/approvals.ts'
 import { harnessSettings } from './settings/harnesses.ts'
+import { ircSettings } from './settings/irc.ts'
 import { terminalSettings } from './settings/terminals.ts'
 import { amount, port, seconds, text } from './settings/values.ts'
 
@@ -25,6 +27,8 @@ const hubWide = {
   contextMessages: z.int().min(0).max(100).default(5).describe('Preceding messages shown in a briefing'),
   activityRetention: amount.default(2000).describe('Activity entries kept for each agent'),
   hostCallSeconds: seconds.default(60).describe('How long the hub waits for a runner to answer'),
+  ...ircSettings,
+  ...approvalSettings,
   ...agentSettings,
   ...terminalSettings,
 }

@@ -18,13 +18,8 @@ export class ApprovalRelay {
     this.#session = session
   }
 
-  async ask({ requestId, tool, summary, detail }: PermissionRequest): Promise<void> {
-    this.#open.set(requestId, {
-      key: randomUUID(),
-      tool: clip(tool, 200),
-      summary: storable(summary),
-      detail: storable(clip(detail, DETAIL_CHARACTERS)),
-    })
+  async ask(request: PermissionRequest): Promise<void> {
+    this.#open.set(request.requestId, approvalRequest(request))
     await this.collect()
   }
 
@@ -40,13 +35,41 @@ export class ApprovalRelay {
       const approval = await this.#hub('approvals.request', request)
       if (approval.state === 'open') continue
       this.#open.delete(requestId)
+      // A harness's yes has no room for a remark, so that goes ahead of it as a steer.
+      const { state, decidedBy, reason } = approval
+      if (state === 'allowed' && decidedBy && reason) {
+        this.#session.steer?.({ id: randomUUID(), text: `${decidedBy} allowed that request, and adds: ${reason}` })
+      }
       this.#session.answer(requestId, verdictOf(approval))
     }
   }
 }
 
-function verdictOf({ state, decidedBy, reason }: Approval): Verdict {
-  if (state === 'allowed') return { allow: true }
+/** A harness's request within the hub's limits, under a key of its own. */
+export function approvalRequest(request: Omit<PermissionRequest, 'requestId'>): Input<'approvals.request'> {
+  const fit = (text: string, characters: number) => storable(clip(text, characters))
+  const questions = request.questions?.slice(0, 10).map(({ question, options, multiSelect }) => ({
+    question: fit(question, 4000),
+    options: options
+      .slice(0, 50)
+      .map(({ label, description }) => ({
+        label: fit(label, 400),
+        description: description && fit(description, 2000),
+      })),
+    multiSelect,
+  }))
+  return {
+    key: randomUUID(),
+    tool: fit(request.tool, 200),
+    summary: fit(request.summary, 400),
+    detail: fit(request.detail, DETAIL_CHARACTERS),
+    paths: request.paths && request.paths.length <= 1000 ? request.paths.map(storable) : undefined,
+    questions: questions?.length ? questions : undefined,
+  }
+}
+
+export function verdictOf({ state, decidedBy, reason, answers }: Approval): Verdict {
+  if (state === 'allowed') return { allow: true, answers: answers ?? undefined }
   if (state === 'cancelled') return { allow: false, reason: 'The request was cancelled before anyone answered it.' }
-  return { allow: false, reason: `${decidedBy} denied that request${reason ? `: ${reason}` : '.'}` }
+  return { allow: false, reason: `${decidedBy ?? 'Bullpen'} denied that request${reason ? `: ${reason}` : '.'}` }
 }

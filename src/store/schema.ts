@@ -1,7 +1,8 @@
 import type { Kysely } from 'kysely'
 import type { Intent, MemberKind, Rights, Role, WakePolicy } from '../protocol/fields.ts'
-import type { ActivityKind, Approval, Cause, DeliveryState, Message } from '../protocol/records.ts'
+import type { ActivityKind, Cause, DeliveryState, Message } from '../protocol/records.ts'
 import type { AgentTables } from './tables/agents.ts'
+import type { ApprovalTables } from './tables/approvals.ts'
 import type { Flag, Json, Millis } from './tables/columns.ts'
 
 export type { AgentRow } from './tables/agents.ts'
@@ -112,21 +113,7 @@ export interface HostRow {
   live_until: Millis
 }
 
-export interface ApprovalRow {
-  id: string
-  seq: number
-  member_id: string
-  key: string
-  tool: string
-  summary: string
-  detail: string
-  state: Approval['state']
-  decided_by: string | null
-  reason: string | null
-  created_at: Millis
-}
-
-export interface Schema extends AgentTables {
+export interface Schema extends AgentTables, ApprovalTables {
   meta: { key: 'version' | 'seq' | 'indexed_seq'; value: number }
   events: { seq: number; at: Millis; type: string; audience: string; data: Json | null }
   members: MemberRow
@@ -148,7 +135,6 @@ export interface Schema extends AgentTables {
   hosts: HostRow
   leases: { member_id: string; host_id: string }
   host_calls: { id: number; host_id: string; call: Json; reply: Json | null; expires_at: Millis }
-  approvals: ApprovalRow
   activity: { member_id: string; id: number; kind: ActivityKind; text: string; at: Millis }
 }
 

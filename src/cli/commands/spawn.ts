@@ -23,6 +23,10 @@ interface SpawnFlags extends Pick<AgentSpec, 'model' | 'effort' | 'permissions' 
   mcpConfig?: string
   env?: string[]
   adopt?: boolean
+  permTarget?: string
+  askTarget?: string
+  askIrc?: string
+  permIrc?: boolean
 }
 
 export function addSpawnCommand(program: Command, shell: Shell): void {
@@ -50,6 +54,10 @@ export function addSpawnCommand(program: Command, shell: Shell): void {
     .option('--mcp-config <file>', 'more MCP servers: a JSON file with "mcpServers", or that JSON itself')
     .addOption(new Option('--cache-ttl <ttl>', "the lifetime of Claude Code's prompt cache").choices(['5m', '1h']))
     .option('-e, --env <name[=value]>', 'a variable for the agent; with no value, yours; repeatable', repeated)
+    .option('--perm-target <name>', 'the human or agent who gets its permission requests (default: the owner)')
+    .option('--ask-target <name>', "who gets its harness's questions (default: the same)")
+    .option('--ask-irc <channel>', 'post those questions in this channel, not in a DM', channelName)
+    .option('--perm-irc', 'accepted and not needed: requests reach IRC like any other DM')
     .option('--adopt', 'take over a dormant member of that name, revoking its credential')
     .action((name: string, args: string[], flags: SpawnFlags) => spawn(shell, name, args, flags))
 }
@@ -58,13 +66,14 @@ async function spawn(shell: Shell, name: string, args: string[], flags: SpawnFla
   if (args.length > shell.passedOn.length) {
     throw new UsageError(`Unexpected argument "${args[0]}".`, 'Arguments for the harness go after --.')
   }
-  const { cwd, channels, prompt, promptFile, mcpConfig, env, ...rest } = flags
+  const { cwd, channels, prompt, promptFile, mcpConfig, env, askIrc, permIrc: _, ...rest } = flags
   const firstTask = await firstTaskOf(shell, prompt, promptFile)
   const agent = await shell.call('agents.spawn', {
     name,
     ...rest,
     cwd: cwd && shell.path(cwd),
     defaultCwd: projectRoot(shell.cwd),
+    askChannel: askIrc,
     channels: channels?.map(channelName),
     mcpServers: mcpConfig === undefined ? undefined : mcpServersIn(shell, mcpConfig),
     env: env && Object.fromEntries(env.map((entry) => variable(shell, entry))),

@@ -1,8 +1,8 @@
 import type { Rights } from '../../protocol/fields.ts'
-import { NO_QUESTIONS_REASON, READ_ONLY_REASON, type SessionOptions, type Verdict } from '../harness.ts'
+import { READ_ONLY_REASON, type SessionOptions, type Verdict } from '../harness.ts'
 import type { JsonLines } from '../json-lines.ts'
-import { detail, summarise } from './describe.ts'
 import { GUARDED_TOOLS, onlyReads } from './read-only.ts'
+import { permissionResponse, requestFor } from './requests.ts'
 import { ControlRequest, type ToolInput } from './wire.ts'
 
 /** The hook sees a call before any rule or mode does, which is what makes a read-only turn hold. */
@@ -43,12 +43,9 @@ export class Gate {
   }
 
   answer(requestId: string, verdict: Verdict): void {
-    const updatedInput = this.#open.get(requestId)
-    if (!this.#open.delete(requestId)) return
-    this.#respond(
-      requestId,
-      verdict.allow ? { behavior: 'allow', updatedInput } : { behavior: 'deny', message: verdict.reason },
-    )
+    const input = this.#open.get(requestId)
+    this.#open.delete(requestId)
+    if (input) this.#respond(requestId, permissionResponse(input, verdict))
   }
 
   withdraw(requestId: string): void {
@@ -59,20 +56,13 @@ export class Gate {
     this.#open.set(requestId, input)
     const verdict = this.#settled(tool)
     if (verdict) this.answer(requestId, verdict)
-    else
-      this.#options.onEvent({
-        type: 'permission-asked',
-        requestId,
-        tool,
-        summary: summarise(tool, input),
-        detail: detail(tool, input),
-      })
+    else this.#options.onEvent({ type: 'permission-asked', requestId, ...requestFor(tool, input) })
   }
 
   #settled(tool: string): Verdict | undefined {
     const { teamServer, permissions } = this.#options
     if (tool.startsWith(`mcp__${teamServer.name}__`)) return { allow: true }
-    if (tool === 'AskUserQuestion') return { allow: false, reason: NO_QUESTIONS_REASON }
+    if (tool === 'AskUserQuestion') return undefined
     if (this.rights === 'write') return permissions === 'full' ? { allow: true } : undefined
     if (GUARDED.includes(tool) && tool !== 'Bash') return { allow: false, reason: READ_ONLY_REASON }
     // Another server's tool may write for all we know, so in a read-only turn even `full` leaves that to a person.

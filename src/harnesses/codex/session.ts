@@ -21,7 +21,7 @@ export class CodexSession implements Session {
   readonly #options: SessionOptions
   readonly #user: UserConfig
   readonly #changes = new Map<string, FileChange>()
-  readonly #open = new Map<string, (allow: boolean) => void>()
+  readonly #open = new Map<string, (verdict: Verdict) => void>()
   #emit: (event: SessionEvent) => void
   #skills: ReadonlySet<string> = new Set()
   /** The running turn's id, once Codex has said it. Undefined between turns. */
@@ -67,8 +67,8 @@ export class CodexSession implements Session {
     if (!reply) return
     this.#open.delete(requestId)
     // Codex's refusal has no room for a reason, so that goes ahead of it as a steer.
-    if (verdict.allow) reply(true)
-    else void this.#steer(verdict.reason).then(() => reply(false))
+    if (verdict.allow) reply(verdict)
+    else void this.#steer(verdict.reason).then(() => reply(verdict))
   }
 
   async close(): Promise<void> {
@@ -140,7 +140,7 @@ export class CodexSession implements Session {
     } else if ('result' in handling) {
       lines.write({ id, result: handling.result })
     } else {
-      this.#open.set(String(id), (allow) => lines.write({ id, result: handling.resultFor(allow) }))
+      this.#open.set(String(id), (verdict) => lines.write({ id, result: handling.resultFor(verdict) }))
       this.#emit({ type: 'permission-asked', requestId: String(id), ...handling.ask })
     }
   }

@@ -10,7 +10,13 @@ export const Envelope = z.object({
   error: z.object({ message: z.string() }).optional(),
 })
 
-const Changes = z.array(z.object({ path: z.string(), diff: z.string().default('') }))
+const Changes = z.array(
+  z.object({
+    path: z.string(),
+    diff: z.string().default(''),
+    kind: z.object({ move_path: z.string().nullish() }).optional(),
+  }),
+)
 
 export const Item = z.discriminatedUnion('type', [
   z.object({ type: z.literal('userMessage'), clientId: z.string().nullish() }),
@@ -59,7 +65,15 @@ export const RequestParams = z.object({
   reason: z.string().nullish(),
   permissions: z.unknown().optional(),
   serverName: z.string().nullish(),
-  questions: z.array(z.object({ id: z.string() })).nullish(),
+  questions: z
+    .array(
+      z.object({
+        id: z.string(),
+        question: z.string(),
+        options: z.array(z.object({ label: z.string(), description: z.string().optional() })).nullish(),
+      }),
+    )
+    .nullish(),
   _meta: z
     .object({
       codex_approval_kind: z.string().nullish(),

@@ -2,6 +2,7 @@ import { type AgentSpec, Prepared } from '../../protocol/agent.ts'
 import { BullpenError, explain } from '../../protocol/errors.ts'
 import type { Output, Parsed } from '../../protocol/operations/index.ts'
 import type { AgentRow, HostRow, MemberRow } from '../../store/schema.ts'
+import { assertOverseers } from '../approvals/overseers.ts'
 import { TEAM } from '../audience.ts'
 import { channelsOf, ensureChannel, join } from '../channels/channels.ts'
 import { ensureProject } from '../channels/projects.ts'
@@ -17,6 +18,7 @@ type Spawn = Parsed<'agents.spawn'>
 /** The runner checks the directory and the harness first, so that a spawn which cannot work leaves nothing behind. */
 export async function spawn(call: Call, input: Spawn): Promise<Output<'agents.spawn'>> {
   const { agent: before } = await incumbent(call.read(), input.name)
+  await assertOverseers(call.read(), input.name, input)
   const runner = await chooseRunner(call.read(), input.on, before?.host_id)
   const prepared = Prepared.parse(await callHost(call, runner, { kind: 'prepare', spec: wantedSpec(input, before) }))
   const member = await call.write((tx) => place(tx, call.caller, runner, input, prepared))

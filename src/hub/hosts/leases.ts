@@ -1,5 +1,5 @@
 import type { DeliveryRow, HostRow, MemberRow } from '../../store/schema.ts'
-import { cancelApprovals } from '../agents/approvals.ts'
+import { cancelApprovals } from '../approvals/close.ts'
 import { audienceOf, TEAM } from '../audience.ts'
 import { mintCredential, revokeCredentials } from '../credentials.ts'
 import { TAKEN } from '../deliveries/life.ts'

@@ -1,6 +1,7 @@
 import type { Rights } from '../../protocol/fields.ts'
 import type { Mention } from '../../protocol/mentions.ts'
 import type { MemberRow, MessageRow } from '../../store/schema.ts'
+import { asApprovalReply } from '../approvals/replies.ts'
 import { type Conversation, dmPeerId, placeOf, takesPart } from '../channels/conversations.ts'
 import { askersOf, clearOwed } from '../deliveries/askers.ts'
 import { createDeliveries } from '../deliveries/create.ts'
@@ -31,6 +32,12 @@ export async function post(tx: Tx, draft: Post): Promise<Posted> {
   const { author, conversation, answers } = draft
   const { channel } = conversation
   const isAnswer = answers.length > 0
+  const consume = await asApprovalReply(tx, draft)
+  if (consume) {
+    const message = await insertMessage(tx, { ...draft, kind: 'answer' })
+    return { message, woken: 0, warnings: await consume(tx) }
+  }
+
   const mentioned = await resolveMentions(tx, draft.mentions, channel)
   const mayFollowUp = author.kind === 'human' && !mentioned.addressed && !isAnswer
   const followUp = mayFollowUp ? await agentSpokenTo(tx, draft) : undefined

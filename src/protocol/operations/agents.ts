@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { Agent, AgentSpec } from '../agent.ts'
 import { ChannelName, Id, Limit, MemberName, MemberRef, Permissions, Text } from '../fields.ts'
-import { Activity, ActivityKind, Approval } from '../records.ts'
+import { Activity, ActivityKind } from '../records.ts'
 import { Done, OWNERS, operation, TEAM } from './operation.ts'
 
 export const agentOperations = {
@@ -54,24 +54,5 @@ export const agentOperations = {
     OWNERS,
     { agent: MemberRef, after: Id.optional(), limit: Limit.default(30) },
     z.array(Activity),
-  ),
-  'approvals.request': operation(
-    "Ask for permission on behalf of the calling session. A repeat with the same key gives that request's state",
-    TEAM,
-    { key: Id, tool: Id, summary: Text.max(400), detail: Text },
-    Approval,
-  ),
-  'approvals.withdraw': operation("Cancel one of the calling session's requests", TEAM, { key: Id }, Done),
-  'approvals.list': operation(
-    'List open approvals, oldest first',
-    OWNERS,
-    { closed: z.boolean().default(false).describe('List the latest closed ones instead') },
-    z.array(Approval),
-  ),
-  'approvals.answer': operation(
-    'Allow or deny a request. The first answer wins',
-    OWNERS,
-    { id: Id, allow: z.boolean(), reason: Text.max(4000).optional() },
-    Approval,
   ),
 }

@@ -1,5 +1,6 @@
 import type { z } from 'zod'
 import { agentOperations } from './agents.ts'
+import { approvalOperations } from './approvals.ts'
 import { channelOperations } from './channels.ts'
 import { deliveryOperations } from './deliveries.ts'
 import { hostOperations } from './hosts.ts'
@@ -14,6 +15,7 @@ export const operations = {
   ...deliveryOperations,
   ...hostOperations,
   ...agentOperations,
+  ...approvalOperations,
 }
 
 type Operations = typeof operations

@@ -193,13 +193,31 @@ create table approvals (
   tool text not null,
   summary text not null,
   detail text not null,
+  paths text,
+  questions text,
+  terminal ${integer} not null,
+  overseer_id text not null references members,
+  escalated ${integer} not null,
+  messages text not null,
+  due_at ${integer} not null,
   state text not null,
+  answers text,
   decided_by text references members,
   reason text,
   created_at ${integer} not null,
+  closed_at ${integer},
   unique (member_id, key)
 );
 create index approvals_by_state on approvals (state, seq);
+create index approvals_by_closing on approvals (closed_at);
+
+create table approval_rules (
+  id ${integer} primary key,
+  member_id text not null references members,
+  tool text not null,
+  subject text not null,
+  created_by text not null references members
+);
 
 create table activity (
   member_id text not null references members,

@@ -1,0 +1,33 @@
+import { z } from 'zod'
+import type { PermissionRequest, Verdict } from '../harness.ts'
+import { detail, summarise } from './describe.ts'
+import type { ToolInput } from './wire.ts'
+
+const Asked = z.object({
+  questions: z.array(
+    z.object({
+      question: z.string(),
+      options: z.array(z.object({ label: z.string(), description: z.string().optional() })).default([]),
+      multiSelect: z.boolean().default(false),
+    }),
+  ),
+})
+
+const EDITING_TOOLS = ['Write', 'Edit', 'MultiEdit', 'NotebookEdit']
+
+/** What to put before an overseer when Claude Code asks about a tool call. Its questions arrive the same way. */
+export function requestFor(tool: string, input: ToolInput): Omit<PermissionRequest, 'requestId'> {
+  const questions = tool === 'AskUserQuestion' ? Asked.safeParse(input).data?.questions : undefined
+  const paths = EDITING_TOOLS.includes(tool) ? [String(input.file_path ?? input.notebook_path)] : undefined
+  const summary = summarise(tool, questions ? { command: questions[0]?.question } : input)
+  return { tool, summary, detail: detail(tool, input), paths, questions }
+}
+
+export function permissionResponse(input: ToolInput, verdict: Verdict): object {
+  if (!verdict.allow) return { behavior: 'deny', message: verdict.reason }
+  const { answers } = verdict
+  const questions = answers && Asked.safeParse(input).data?.questions
+  if (!questions) return { behavior: 'allow', updatedInput: input }
+  const byQuestion = questions.map(({ question }, index) => [question, answers[index]?.join(', ')])
+  return { behavior: 'allow', updatedInput: { ...input, answers: Object.fromEntries(byQuestion) } }
+}

@@ -1,0 +1,55 @@
+import type { Approval } from '../../protocol/approval.ts'
+import { BullpenError } from '../../protocol/errors.ts'
+import type { MemberRow } from '../../store/schema.ts'
+import type { Tx } from '../scope.ts'
+import { closeApproval } from './close.ts'
+import { parseAnswers } from './grammar.ts'
+import { mayAllow } from './overseers.ts'
+import { type JoinedApproval, mayAnswer, questionsOf, toApproval } from './records.ts'
+import { escalate } from './request.ts'
+import { assertRuleIsPossible, storeRule } from './rules.ts'
+
+export interface Decision {
+  allow: boolean
+  always?: boolean
+  reason?: string | undefined
+  answer?: string | undefined
+}
+
+/**
+ * Applies someone's answer, from whichever surface. It changes nothing if it throws.
+ * The approval stays open when an agent allows more than it may: that goes to an owner.
+ */
+export async function decide(tx: Tx, member: MemberRow, row: JoinedApproval, decision: Decision): Promise<Approval> {
+  const { allow, always, reason, answer } = decision
+  if (!mayAnswer(member, row))
+    throw new BullpenError('forbidden', `Only its overseer or an owner can answer ${row.id}.`)
+  if (row.state !== 'open') {
+    throw new BullpenError(
+      'conflict',
+      `Approval ${row.id} was already ${row.state}${row.decider ? ` by ${row.decider}` : ''}.`,
+    )
+  }
+  const by = { decided_by: member.id, reason: reason || null }
+  if (!allow) return closeApproval(tx, row, { state: 'denied', ...by })
+  if (always) assertRuleIsPossible(member, row)
+
+  const questions = questionsOf(row)
+  if (questions) {
+    if (!answer)
+      throw new BullpenError(
+        'invalid_input',
+        `${row.id} is a question.`,
+        `Give an option's number or your own words: "${row.id} 1".`,
+      )
+    return closeApproval(tx, row, { state: 'allowed', ...by, answers: JSON.stringify(parseAnswers(answer, questions)) })
+  }
+  if (answer)
+    throw new BullpenError('invalid_input', `${row.id} asks for permission.`, `Answer "y ${row.id}" or "n ${row.id}".`)
+  if (!(await mayAllow(tx, member, row))) {
+    await escalate(tx, row, 'would allow this, but its own permissions do not go so far')
+    return toApproval(row)
+  }
+  if (always) await storeRule(tx, member, row)
+  return closeApproval(tx, row, { state: 'allowed', ...by })
+}

@@ -1,0 +1,86 @@
+import { posix } from 'node:path'
+import type { AgentSpec } from '../../protocol/agent.ts'
+import type { Overseers } from '../../protocol/approval.ts'
+import { BullpenError } from '../../protocol/errors.ts'
+import { nameKey } from '../../protocol/names.ts'
+import type { MemberRow } from '../../store/schema.ts'
+import type { ApprovalRow } from '../../store/tables/approvals.ts'
+import { findMember, getActiveMember, isMachinery } from '../members/directory.ts'
+import type { Scope } from '../scope.ts'
+import { selectStanding } from '../turns/standing.ts'
+import { messagesOf, pathsOf } from './records.ts'
+
+function canOversee(member: MemberRow): boolean {
+  return member.archived_at === null && member.kind !== 'service' && member.role !== 'guest' && !isMachinery(member)
+}
+
+/** Refuses, when an agent is set up, overseers who could never answer for it. */
+export async function assertOverseers(
+  scope: Scope,
+  agentName: string,
+  { permTarget, askTarget }: Overseers,
+): Promise<void> {
+  for (const name of [permTarget, askTarget].filter((given) => given !== undefined)) {
+    const isItself = nameKey(name.replace(/^@/, '')) === nameKey(agentName)
+    if (isItself || !canOversee(await getActiveMember(scope, name))) {
+      throw new BullpenError('invalid_input', `${name} cannot oversee ${agentName}.`, 'Name a human or another agent.')
+    }
+  }
+}
+
+export function firstOwner({ db }: Scope): Promise<MemberRow> {
+  const owners = db.selectFrom('members').selectAll().where('role', '=', 'owner').where('archived_at', 'is', null)
+  return owners.orderBy('created_at').executeTakeFirstOrThrow()
+}
+
+/** The member named, unless it has gone since or is the agent itself. */
+export async function overseerNamed(scope: Scope, name: string | undefined, agent: MemberRow): Promise<MemberRow> {
+  const named = name === undefined ? undefined : await findMember(scope, name)
+  return named && named.id !== agent.id && canOversee(named) ? named : firstOwner(scope)
+}
+
+export async function spawnedAs({ db }: Scope, memberId: string) {
+  const row = await db
+    .selectFrom('agents')
+    .select(['spec', 'permissions'])
+    .where('member_id', '=', memberId)
+    .executeTakeFirst()
+  return row && { spec: JSON.parse(row.spec) as AgentSpec, permissions: row.permissions }
+}
+
+/** An agent may allow only what it could do itself without asking. */
+export async function mayAllow(scope: Scope, member: MemberRow, approval: ApprovalRow): Promise<boolean> {
+  if (member.kind === 'human' || approval.questions !== null) return true
+  const own = await spawnedAs(scope, member.id)
+  if (own?.permissions === 'full') return true
+  if (own?.permissions !== 'edits' && own?.permissions !== 'auto') return false
+  const paths = pathsOf(approval).map((path) => posix.normalize(path))
+  // Harnesses ask about their own settings and git's files even when edits are free; those all start with a dot.
+  const isFreeEdit = (path: string) =>
+    path.startsWith(`${own.spec.cwd}/`) && !path.slice(own.spec.cwd.length).includes('/.')
+  return paths.length > 0 && paths.every(isFreeEdit)
+}
+
+/** Why an agent overseer will not get to this request, if that is so. */
+export async function whyUnavailable(scope: Scope, approval: ApprovalRow): Promise<string | undefined> {
+  const row = await selectStanding(scope)
+    .innerJoin('deliveries', 'deliveries.member_id', 'members.id')
+    .select([
+      'members.kind',
+      'members.archived_at',
+      'agents.member_id as spawned',
+      'deliveries.state',
+      'deliveries.note',
+    ])
+    .where('members.id', '=', approval.overseer_id)
+    .where('deliveries.message_seq', '=', messagesOf(approval)[0] ?? 0)
+    .executeTakeFirst()
+  if (!row || row.archived_at !== null) return 'has left the team'
+  if (row.kind === 'human') return undefined
+  if (row.state === 'held') return `is held (${row.note})`
+  if (row.approval) return 'is itself waiting for an approval'
+  if (row.spawned && (row.live_until ?? 0) <= scope.now) return 'is not running'
+  if (row.state === 'acked' || row.state === 'dead') return 'gave no answer'
+  const isOverdue = scope.now - approval.created_at >= scope.settings.overseerPatienceSeconds * 1000
+  return row.state === 'pending' && isOverdue ? 'has not got to it' : undefined
+}

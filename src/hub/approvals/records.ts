@@ -1,0 +1,80 @@
+import { randomInt } from 'node:crypto'
+import type { Approval, Question } from '../../protocol/approval.ts'
+import { BullpenError } from '../../protocol/errors.ts'
+import type { MemberRow } from '../../store/schema.ts'
+import type { ApprovalRow } from '../../store/tables/approvals.ts'
+import { isoTime, type Scope } from '../scope.ts'
+
+export type JoinedApproval = ApprovalRow & { agent: string; overseer: string; decider: string | null }
+
+export function selectApprovals({ db }: Scope) {
+  return db
+    .selectFrom('approvals')
+    .innerJoin('members as agent', 'agent.id', 'approvals.member_id')
+    .innerJoin('members as overseer', 'overseer.id', 'approvals.overseer_id')
+    .leftJoin('members as decider', 'decider.id', 'approvals.decided_by')
+    .selectAll('approvals')
+    .select(['agent.name as agent', 'overseer.name as overseer', 'decider.name as decider'])
+}
+
+export function openApprovals(scope: Scope) {
+  return selectApprovals(scope).where('state', '=', 'open').orderBy('seq')
+}
+
+export function findApproval(scope: Scope, id: string): Promise<JoinedApproval | undefined> {
+  return selectApprovals(scope).where('approvals.id', '=', id.toLowerCase()).executeTakeFirst()
+}
+
+export async function getApproval(scope: Scope, id: string): Promise<JoinedApproval> {
+  const row = await findApproval(scope, id)
+  if (row) return row
+  throw new BullpenError('not_found', `No approval with the id "${id}".`, '`bullpen approvals` lists the open ones.')
+}
+
+/** Its overseer or an owner. Neither can be the agent that asked, or a guest. */
+export function mayAnswer(member: MemberRow, approval: ApprovalRow): boolean {
+  return member.role === 'owner' || member.id === approval.overseer_id
+}
+
+export function questionsOf({ questions }: ApprovalRow): Question[] | null {
+  return questions === null ? null : (JSON.parse(questions) as Question[])
+}
+
+export function pathsOf({ paths }: Pick<ApprovalRow, 'paths'>): string[] {
+  return JSON.parse(paths ?? '[]') as string[]
+}
+
+export function messagesOf({ messages }: ApprovalRow): number[] {
+  return JSON.parse(messages) as number[]
+}
+
+export function toApproval(row: JoinedApproval): Approval {
+  const { id, agent, overseer, tool, summary, detail, state, reason } = row
+  const answers = row.answers === null ? null : (JSON.parse(row.answers) as string[][])
+  const outcome = { state, answers, decidedBy: row.decider, reason }
+  return {
+    id,
+    agent,
+    overseer,
+    tool,
+    summary,
+    detail,
+    questions: questionsOf(row),
+    ...outcome,
+    createdAt: isoTime(row.created_at),
+  }
+}
+
+/** No look-alikes, and no vowels, so that an id never reads as a word. It starts with a letter, unlike an option. */
+const LETTERS = 'bcdfghjkmnpqrsvwxz'
+const CHARACTERS = `${LETTERS}23456789`
+export const ID_SHAPE = new RegExp(`^[${LETTERS}][${CHARACTERS}]{3,8}$`, 'i')
+
+/** Ids are random and never reused, so a slip of the finger is unlikely to answer another request. */
+export async function freeId(scope: Scope): Promise<string> {
+  const pick = (from: string) => from[randomInt(from.length)]
+  for (let length = 3; ; length++) {
+    const id = pick(LETTERS) + Array.from({ length }, () => pick(CHARACTERS)).join('')
+    if (!(await findApproval(scope, id))) return id
+  }
+}

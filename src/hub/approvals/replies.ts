@@ -1,0 +1,99 @@
+import { BullpenError, explain, hasCode } from '../../protocol/errors.ts'
+import type { Mention } from '../../protocol/mentions.ts'
+import { clip } from '../../protocol/text.ts'
+import type { MemberRow } from '../../store/schema.ts'
+import type { Conversation } from '../channels/conversations.ts'
+import { postNotice } from '../messages/notices.ts'
+import type { Scope, Tx } from '../scope.ts'
+import { type Decision, decide } from './decide.ts'
+import { isNumbers, parseReply, type Reply } from './grammar.ts'
+import { findApproval, type JoinedApproval, mayAnswer, messagesOf, openApprovals } from './records.ts'
+
+interface Said {
+  author: MemberRow
+  conversation: Conversation
+  text: string
+  mentions: Mention[]
+  replyTo?: number | undefined
+}
+
+/** What a message does to an approval. It gives warnings for the sender. */
+export type Consume = (tx: Tx) => Promise<string[]>
+
+/** Whether a message is an answer to an approval. If so the hub consumes it, and it wakes nobody. */
+export async function asApprovalReply(scope: Scope, said: Said): Promise<Consume | undefined> {
+  const addressed = said.mentions.slice(0, 1).flatMap(({ spellings }) => spellings.map((name) => name.toLowerCase()))
+  const reply = parseReply(said.text, addressed)
+  const named = reply.id === undefined ? undefined : await findApproval(scope, reply.id)
+  if (named && (reply.word || named.questions !== null))
+    return attempt(said, named, decisionOf(reply, reply.rest, named))
+  if (!reply.word && !isNumbers(reply.afterWord) && said.replyTo === undefined) return undefined
+
+  const open = (await openApprovals(scope).execute()).filter((approval) => mayAnswer(said.author, approval))
+  const direct = open.find(
+    (approval) => said.author.kind === 'human' && messagesOf(approval).includes(said.replyTo ?? 0),
+  )
+  const target = direct ?? (await askedHere(scope, open, said.conversation))
+  if (!target || !(reply.word || (target.questions !== null && (direct || isNumbers(reply.afterWord)))))
+    return undefined
+
+  // "Yes, but…" or a mistyped id must not allow anything, so without an id only the bare word does.
+  const isHedged = reply.word !== undefined && reply.word !== 'deny' && reply.afterWord !== ''
+  const isClear = direct || (open.length === 1 && !(await anyJustClosed(scope, said.author)))
+  if (isClear && !isHedged) return attempt(said, target, decisionOf(reply, reply.afterWord, target))
+  if (isHedged && reply.id === undefined) return undefined
+  const ids = open.map(({ id }) => id).join(', ')
+  return refusal(
+    said,
+    new BullpenError('invalid_input', 'That answered nothing: it needs the id of a request.', `Open: ${ids}.`),
+  )
+}
+
+function decisionOf({ word }: Reply, rest: string, approval: JoinedApproval): Decision {
+  const text = clip(rest, 4000)
+  if (word === 'deny') return { allow: false, reason: text }
+  if (approval.questions !== null) return { allow: true, answer: text }
+  return { allow: true, always: word === 'always', reason: text }
+}
+
+async function askedHere({ db }: Scope, open: JoinedApproval[], { channel }: Conversation) {
+  const seqs = open.flatMap(messagesOf)
+  if (seqs.length === 0) return undefined
+  const here = await db
+    .selectFrom('messages')
+    .select('seq')
+    .where('seq', 'in', seqs)
+    .where('channel_id', '=', channel.id)
+    .execute()
+  return open.find((approval) => here.some(({ seq }) => messagesOf(approval).includes(seq)))
+}
+
+/** A late "y" was meant for the request that has just gone, and must not approve the next one. */
+async function anyJustClosed({ db, now, settings }: Scope, member: MemberRow): Promise<boolean> {
+  const recent = await db
+    .selectFrom('approvals')
+    .selectAll()
+    .where('closed_at', '>', now - Math.ceil(settings.lateAnswerSeconds * 1000))
+    .execute()
+  return recent.some((approval) => mayAnswer(member, approval) && messagesOf(approval).length > 0)
+}
+
+function attempt(said: Said, approval: JoinedApproval, decision: Decision): Consume {
+  return async (tx) => {
+    try {
+      const { state } = await decide(tx, said.author, approval, decision)
+      return state === 'open' ? [`Your own permissions do not allow that, so ${approval.id} has gone to an owner.`] : []
+    } catch (error) {
+      if (!hasCode(error, 'forbidden', 'conflict', 'invalid_input')) throw error
+      return refusal(said, error)(tx)
+    }
+  }
+}
+
+/** Not every surface shows a send's warnings, so the conversation is told too. */
+function refusal({ conversation }: Said, error: BullpenError): Consume {
+  return async (tx) => {
+    await postNotice(tx, conversation, explain(error))
+    return [explain(error)]
+  }
+}

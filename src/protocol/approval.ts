@@ -1,0 +1,43 @@
+import { z } from 'zod'
+import { ChannelName, MemberRef, Text, Time } from './fields.ts'
+
+export const Question = z.object({
+  question: Text.max(4000),
+  options: z.array(z.object({ label: Text.max(400), description: Text.max(2000).optional() })).max(50),
+  multiSelect: z.boolean(),
+})
+
+/** Who is asked on an agent's behalf. What is left out goes to the owner. */
+export const Overseers = z.object({
+  permTarget: MemberRef.optional().describe('Who gets its permission requests'),
+  askTarget: MemberRef.optional().describe("Who gets its harness's questions; by default `permTarget`"),
+  askChannel: ChannelName.optional().describe('Where those questions are posted; by default in a DM'),
+})
+
+export const Approval = z.object({
+  id: z.string(),
+  agent: z.string(),
+  overseer: z.string(),
+  tool: z.string(),
+  summary: z.string(),
+  detail: z.string().describe('The whole command, diff or input'),
+  questions: z.array(Question).nullable().describe('Set when the harness asks questions rather than permission'),
+  state: z.enum(['open', 'allowed', 'denied', 'cancelled']),
+  answers: z.array(z.array(z.string())).nullable().describe('For each question, the labels chosen or the free text'),
+  decidedBy: z.string().nullable(),
+  reason: z.string().nullable(),
+  createdAt: Time,
+})
+
+export const ApprovalRule = z.object({
+  id: z.string(),
+  agent: z.string(),
+  tool: z.string(),
+  subject: z.string().describe('The exact command, or the files, that it allows'),
+  createdBy: z.string(),
+})
+
+export type Question = z.infer<typeof Question>
+export type Overseers = z.infer<typeof Overseers>
+export type Approval = z.infer<typeof Approval>
+export type ApprovalRule = z.infer<typeof ApprovalRule>

@@ -1,0 +1,43 @@
+import { z } from 'zod'
+import { Approval, ApprovalRule, Overseers, Question } from '../approval.ts'
+import { Id, Text } from '../fields.ts'
+import { Done, OWNERS, operation, TEAM } from './operation.ts'
+
+export const approvalOperations = {
+  'approvals.request': operation(
+    "Ask on behalf of the calling session. A repeat with the same key gives that request's state",
+    TEAM,
+    {
+      key: Id,
+      tool: Id,
+      summary: Text.max(400),
+      detail: Text,
+      paths: z.array(Text).max(1000).optional().describe('The files, if editing them is all that it would do'),
+      questions: z.array(Question).min(1).max(10).optional(),
+      terminal: z.boolean().default(false).describe('Whether a person can also answer it in the harness itself'),
+      overseers: Overseers.optional().describe('For a session that no runner spawned'),
+    },
+    Approval,
+  ),
+  'approvals.withdraw': operation("Cancel one of the calling session's requests", TEAM, { key: Id }, Done),
+  'approvals.list': operation(
+    'List the open approvals that you may answer, oldest first',
+    TEAM,
+    { closed: z.boolean().default(false).describe('List the latest closed ones instead') },
+    z.array(Approval),
+  ),
+  'approvals.answer': operation(
+    'Allow or deny a request, as its overseer or an owner. The first answer wins',
+    TEAM,
+    {
+      id: Id,
+      allow: z.boolean(),
+      reason: Text.max(4000).optional(),
+      always: z.boolean().default(false).describe('Also store a rule that allows the same again'),
+      answer: Text.max(4000).optional().describe('For questions: option numbers or free text, ";" between questions'),
+    },
+    Approval,
+  ),
+  'rules.list': operation('List the rules that `always` has stored', OWNERS, {}, z.array(ApprovalRule)),
+  'rules.remove': operation('Remove such a rule', OWNERS, { id: Id }, ApprovalRule),
+}

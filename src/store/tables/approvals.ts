@@ -1,0 +1,33 @@
+import type { Approval } from '../../protocol/approval.ts'
+import type { Flag, Json, Millis } from './columns.ts'
+
+export interface ApprovalRow {
+  id: string
+  seq: number
+  member_id: string
+  key: string
+  tool: string
+  summary: string
+  detail: string
+  paths: Json | null
+  questions: Json | null
+  terminal: Flag
+  overseer_id: string
+  /** Whether an owner has been asked in the overseer's place. */
+  escalated: Flag
+  /** The messages that carried it to those asked, oldest first. */
+  messages: Json
+  /** When it next times out. */
+  due_at: Millis
+  state: Approval['state']
+  answers: Json | null
+  decided_by: string | null
+  reason: string | null
+  created_at: Millis
+  closed_at: Millis | null
+}
+
+export interface ApprovalTables {
+  approvals: ApprovalRow
+  approval_rules: { id: number; member_id: string; tool: string; subject: string; created_by: string }
+}
