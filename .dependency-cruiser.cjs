@@ -10,6 +10,7 @@ const layers = {
   workspace: [],
   harnesses: ['workspace'],
   runner: ['client', ...libraries],
+  terminal: ['client', 'runner', ...libraries],
   demo: [],
 }
 
