@@ -16,6 +16,17 @@ export default defineConfig({
         },
       },
       {
+        // The hub's and the gateways' tests once more, and those that need a shared store.
+        test: {
+          name: 'postgres',
+          include: ['test/{hub,gateways,postgres}/**/*.test.ts'],
+          globalSetup: 'test/support/postgres-setup.ts',
+          setupFiles: 'test/support/postgres-needed.ts',
+          testTimeout: 120_000,
+          expect: { poll },
+        },
+      },
+      {
         // The built command and the real harnesses, with a scripted model.
         test: {
           name: 'team',

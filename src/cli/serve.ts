@@ -12,7 +12,7 @@ import type { Log } from '../protocol/log.ts'
 import { toName } from '../protocol/names.ts'
 import { Settings } from '../protocol/settings.ts'
 import { aborted } from '../protocol/signals.ts'
-import { openSqlite } from '../store/sqlite.ts'
+import { openStore } from '../store/open.ts'
 import { findProcess } from '../workspace/process-table.ts'
 import type { HubAddress } from './hub-address.ts'
 import { interruption } from './input.ts'
@@ -35,7 +35,7 @@ export async function serve(shell: Shell, { runner = true, ...flags }: ServeFlag
   prepareHome(home)
 
   try {
-    const store = await openSqlite(home.store)
+    const store = await openStore(home.store, settings)
     undo.push(() => store.close())
     const hub = await Hub.open({ store, settings, log })
     undo.push(() => hub.close())

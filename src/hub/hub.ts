@@ -11,6 +11,7 @@ import { tendApprovals } from './approvals/timeouts.ts'
 import { maySee } from './audience.ts'
 import { assertStillValid, findCaller, unknownCredential } from './credentials.ts'
 import { move } from './deliveries/records.ts'
+import { DutyLease } from './duty-lease.ts'
 import { Feed } from './feed.ts'
 import { handlers } from './handlers.ts'
 import { lapsedDeliveries } from './hosts/leases.ts'
@@ -33,7 +34,10 @@ export class Hub {
   readonly #options: HubOptions
   readonly #feed: Feed
   readonly #closing = new AbortController()
-  readonly #duties: Promise<void>
+  readonly #access: Pick<Call, 'read' | 'write'> = { read: () => this.#read(), write: (work) => this.#write(work) }
+  readonly #dutyLease = new DutyLease(this.#access)
+  readonly #duties: Promise<unknown>
+  #onDuty = false
 
   static async open(options: HubOptions): Promise<Hub> {
     const hub = new Hub(options, await Feed.open(options.store))
@@ -45,7 +49,17 @@ export class Hub {
     this.#options = options
     this.#feed = feed
     setMaxListeners(0, this.#closing.signal)
-    this.#duties = this.#keepDuties()
+    // Apart, so that neither a wait for the write lock nor a long run of indexing holds up the others.
+    this.#duties = Promise.all([
+      this.#repeat(() => feed.poll()),
+      this.#repeat(() => this.#doDuties()),
+      this.#repeat(() => this.#index()),
+    ])
+  }
+
+  /** Whether this hub is the one that does the periodic duties. */
+  get onDuty(): boolean {
+    return this.#onDuty
   }
 
   localCredential(member: LocalMember): Promise<string> {
@@ -109,16 +123,40 @@ export class Hub {
   async close(): Promise<void> {
     this.#closing.abort()
     await this.#duties
+    // If the database is away, the lease lapses instead.
+    if (this.#onDuty && this.#options.store.shared) await this.#dutyLease.release().catch(() => undefined)
+    this.#onDuty = false
   }
 
-  async #keepDuties(): Promise<void> {
+  async #doDuties(): Promise<void> {
+    this.#onDuty = !this.#options.store.shared || (await this.#dutyLease.hold())
+    if (!this.#onDuty) return
+    await this.sweep()
+  }
+
+  async #index(): Promise<void> {
+    if (!this.#onDuty) return
+    // After an import there is a lot to index, and a hub that is stopping must not wait for all of it.
+    const read = () => {
+      this.#closing.signal.throwIfAborted()
+      return this.#read()
+    }
+    await updateIndex({ ...this.#access, read })
+  }
+
+  /** A store that is away or full is reported once, not every second. */
+  async #repeat(duty: () => Promise<void>): Promise<void> {
+    const { log } = this.#options
+    let failing = false
     while (await pause(DUTY_INTERVAL_MS, this.#closing.signal)) {
       try {
-        await this.#feed.poll()
-        await this.sweep()
-        await updateIndex({ read: () => this.#read(), write: (work) => this.#write(work) })
+        await duty()
+        failing = false
       } catch (error) {
-        if (!hasCode(error, 'storage_failed')) this.#options.log.error({ err: error }, 'a periodic duty failed')
+        if (this.#closing.signal.aborted) return
+        if (!hasCode(error, 'storage_failed', 'unavailable')) log.error({ err: error }, 'a periodic duty failed')
+        else if (!failing) log.warn({ reason: error.message }, 'a periodic duty waits for the store')
+        failing = true
       }
     }
   }

@@ -5,6 +5,7 @@ import { agentSettings } from './settings/agents.ts'
 import { approvalSettings } from './settings/approvals.ts'
 import { harnessSettings } from './settings/harnesses.ts'
 import { ircSettings } from './settings/irc.ts'
+import { machineSettings } from './settings/machines.ts'
 import { terminalSettings } from './settings/terminals.ts'
 import { amount, port, seconds, text } from './settings/values.ts'
 
@@ -31,6 +32,7 @@ const hubWide = {
   ...approvalSettings,
   ...agentSettings,
   ...terminalSettings,
+  ...machineSettings,
 }
 
 /** Settings that a project's `.bullpen/` may also give. */

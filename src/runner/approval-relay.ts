@@ -50,12 +50,10 @@ export function approvalRequest(request: Omit<PermissionRequest, 'requestId'>): 
   const fit = (text: string, characters: number) => storable(clip(text, characters))
   const questions = request.questions?.slice(0, 10).map(({ question, options, multiSelect }) => ({
     question: fit(question, 4000),
-    options: options
-      .slice(0, 50)
-      .map(({ label, description }) => ({
-        label: fit(label, 400),
-        description: description && fit(description, 2000),
-      })),
+    options: options.slice(0, 50).map(({ label, description }) => ({
+      label: fit(label, 400),
+      description: description && fit(description, 2000),
+    })),
     multiSelect,
   }))
   return {

@@ -11,6 +11,8 @@ export interface Writer {
   now(): number
   /** Begins a transaction that excludes every other writer, and gives the last `seq`. */
   begin(db: Db): Promise<number>
+  /** Arranges for other hubs to hear, when the transaction commits, that the log has reached `seq`. */
+  announce?(db: Db, seq: number): Promise<void>
   /** The error to report when the database itself failed, which ends the whole transaction. */
   asStorageFailure(error: unknown): BullpenError | undefined
 }
@@ -74,6 +76,7 @@ export class GroupCommit {
       const outcomes: (() => void)[] = []
       for (const job of jobs) outcomes.push(await this.#attempt(db, job, commit))
       await appendEvents(db, commit)
+      if (commit.lastSeq > afterSeq) await this.#writer.announce?.(db, commit.lastSeq)
       await run(db, 'commit')
       return { commit, outcomes }
     } catch (error) {

@@ -2,6 +2,7 @@ import { sql } from 'kysely'
 import { BullpenError } from '../protocol/errors.ts'
 import { team } from './migrations/001-team.ts'
 import { standingTeam } from './migrations/002-standing-team.ts'
+import { machines } from './migrations/003-machines.ts'
 import type { Db } from './schema.ts'
 
 /** The words of a migration that differ by database. */
@@ -14,7 +15,7 @@ export interface Flavour {
 export type Migration = (flavour: Flavour) => string
 
 /** A store's version is the number of these that it has run. A released one is never edited. */
-export const MIGRATIONS: readonly Migration[] = [team, standingTeam]
+export const MIGRATIONS: readonly Migration[] = [team, standingTeam, machines]
 
 export function assertSupported(version: number, supported: number): void {
   if (version <= supported) return

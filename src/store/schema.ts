@@ -4,6 +4,7 @@ import type { ActivityKind, Cause, DeliveryState, Message } from '../protocol/re
 import type { AgentTables } from './tables/agents.ts'
 import type { ApprovalTables } from './tables/approvals.ts'
 import type { Flag, Json, Millis } from './tables/columns.ts'
+import type { MachineTables } from './tables/machines.ts'
 
 export type { AgentRow } from './tables/agents.ts'
 
@@ -113,7 +114,7 @@ export interface HostRow {
   live_until: Millis
 }
 
-export interface Schema extends AgentTables, ApprovalTables {
+export interface Schema extends AgentTables, ApprovalTables, MachineTables {
   meta: { key: 'version' | 'seq' | 'indexed_seq'; value: number }
   events: { seq: number; at: Millis; type: string; audience: string; data: Json | null }
   members: MemberRow

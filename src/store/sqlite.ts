@@ -55,6 +55,7 @@ export async function openSqlite(path: string, options: SqliteOptions = {}): Pro
     const commits = new GroupCommit({ db: writer, now, begin, asStorageFailure })
     return {
       db: connect(new Database(path, { readonly: true }), connections, []),
+      shared: false,
       search,
       now,
       write: (work) => commits.write(work),

@@ -33,10 +33,13 @@ export interface SearchIndex {
 export interface Store {
   /** For reading. It sees only what is committed. */
   db: Db
+  /** Whether other hubs may be using it too. */
+  shared: boolean
   search: SearchIndex
   now(): number
   /** Resolves once the work is on disk. Writers run one at a time, so work may check and then change. */
   write<T>(work: (transaction: Transaction) => Promise<T>): Promise<T>
+  /** Another hub's commit comes as an empty one that gives its `lastSeq`, and may not come at all. */
   onCommit(listener: (commit: Commit) => void): void
   close(): Promise<void>
 }

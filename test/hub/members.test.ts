@@ -1,8 +1,8 @@
-import { readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { operations } from '../../src/protocol/operations/index.ts'
 import { startHub, texts, woken } from '../support/hub.ts'
 import { refused } from '../support/refusal.ts'
+import { contentsOf } from '../support/stores.ts'
 
 test('names compare without regard to case', async () => {
   const { alice, add } = await startHub()
@@ -62,7 +62,8 @@ test('credentials are not stored', async () => {
   const { add, path, close } = await startHub()
   const { token } = await add('bob')
   await close()
-  expect(readFileSync(path).includes(token.slice(3))).toBe(false)
+  const contents = await contentsOf(path)
+  expect([contents.includes('bob'), contents.includes(token.slice(3))]).toEqual([true, false])
 })
 
 test('an archived member keeps its messages and gets no more, and those who wait for it are told', async () => {

@@ -57,7 +57,8 @@ test('a repeated idempotency key posts once, even when the repeats race', async 
 
 test('a list gives the newest, or pages from an id, oldest first', async () => {
   const { alice } = await startHub()
-  const sent = await Promise.all([...'abcde'].map((text) => alice.send('#team', text)))
+  const sent = []
+  for (const text of 'abcde') sent.push(await alice.send('#team', text))
   expect(texts(await alice.read('#team', { limit: 2 }))).toEqual(['d', 'e'])
   expect(texts(await alice.read('#team', { after: sent[0].id, limit: 2 }))).toEqual(['b', 'c'])
   expect(texts(await alice.read('#team', { before: sent[3].id, limit: 2 }))).toEqual(['b', 'c'])

@@ -1,20 +1,22 @@
-import { join } from 'node:path'
 import { onTestFinished } from 'vitest'
 import { Client } from '../../src/client/client.ts'
 import { serveHttp } from '../../src/gateways/http/server.ts'
 import { inProcessTransport } from '../../src/gateways/in-process.ts'
 import { Hub } from '../../src/hub/hub.ts'
 import { Settings } from '../../src/protocol/settings.ts'
-import { openSqlite } from '../../src/store/sqlite.ts'
-import { temporaryDirectory } from './files.ts'
+import { newStorePlace, openAt } from './stores.ts'
 
 export const quiet = { info() {}, warn() {}, error: (fields, message) => console.error(message, fields) }
 
-/** A real hub on a real database, in this process, with a clock that the test moves. Its owner is alice. */
-export async function startHub(given = {}, path = join(temporaryDirectory(), 'bullpen.db')) {
+/**
+ * A real hub on a real database, in this process, with a clock that the test moves. Its owner is alice.
+ * `place` is a SQLite file or a PostgreSQL URL; by default a new store of the kind that the test's project is for.
+ */
+export async function startHub(given = {}, place: string | undefined = undefined) {
+  const path = place ?? (await newStorePlace())
   let now = Date.parse('2027-01-04T09:00:00Z')
   const settings = Settings.parse({ port: 0, ...given })
-  const store = await openSqlite(path, { now: () => now })
+  const store = await openAt(path, { now: () => now })
   const hub = await Hub.open({ store, settings, log: quiet })
   let closed
   const close = () => {

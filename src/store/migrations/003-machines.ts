@@ -1,0 +1,18 @@
+import type { Migration } from '../migrate.ts'
+
+export const machines: Migration = ({ integer }) => `
+create table duty_leases (
+  duty text primary key,
+  holder text not null,
+  expires_at ${integer} not null
+);
+
+create table invites (
+  hash text primary key,
+  name text,
+  member_id text references members,
+  role text not null,
+  invited_by text not null references members,
+  expires_at ${integer} not null
+)
+`

@@ -1,0 +1,60 @@
+import { expect, test } from 'vitest'
+import { startHub, texts } from '../support/hub.ts'
+import { refused } from '../support/refusal.ts'
+
+async function twoHubs() {
+  const a = await startHub()
+  return { a, b: await startHub({}, a.path) }
+}
+
+test('a client of one hub wakes an agent on another, and waits there for the answer', async () => {
+  const { a, b } = await twoHubs()
+  const bob = await b.hosted('bob')
+  const events = bob.client.events({ after: (await bob.call('hub.info', {})).seq })
+  const sent = await a.alice.send('#team', '@bob hello')
+  const waiting = a.alice.call('messages.wait', { id: sent.id })
+  for await (const event of events) if (event.type === 'delivery.changed') break
+  await bob.answer('hello yourself')
+  expect((await waiting).answer.text).toBe('hello yourself')
+})
+
+test('of claims made through two hubs at once, one wins', async () => {
+  const { a, b } = await twoHubs()
+  const { token } = await a.add('bob')
+  const [{ id }] = (await a.alice.send('@bob', 'one job')).deliveries
+  const claims = await Promise.allSettled(
+    [a, b, a, b, a, b].map((hub) => hub.as(token).call('deliveries.claim', { id })),
+  )
+  expect(claims.filter(({ status }) => status === 'fulfilled')).toHaveLength(1)
+})
+
+test('one key sent through two hubs at once makes one message', async () => {
+  const { a, b } = await twoHubs()
+  await Promise.all([a, b, a, b].map(({ alice }) => alice.send('#team', 'once', { idempotencyKey: 'k' })))
+  expect(texts(await b.alice.read('#team'))).toEqual(['once'])
+})
+
+test("a credential revoked on one hub ends its member's stream on another", async () => {
+  const { a, b } = await twoHubs()
+  const events = b.as((await a.add('bob')).token).client.events({ after: 0 })
+  await events.next()
+  await a.alice.call('members.revoke', { name: 'bob' })
+  const readOn = async () => {
+    for await (const event of events) expect(event.type).not.toBe('credential.revoked')
+  }
+  await refused(readOn(), 'unauthorized', 'revoked')
+})
+
+test('one hub has the periodic duties, and another takes them when its lease lapses', async () => {
+  const { a, b } = await twoHubs()
+  const holders = async () =>
+    (await a.store.db.selectFrom('duty_leases').selectAll().execute()).map((row) => row.holder)
+  await expect.poll(() => [a, b].filter(({ hub }) => hub.onDuty)).toHaveLength(1)
+  const [first, second] = a.hub.onDuty ? [a, b] : [b, a]
+  const before = await holders()
+  second.advance(60)
+  await expect.poll(() => [first.hub.onDuty, second.hub.onDuty]).toEqual([false, true])
+  expect(await holders()).not.toEqual(before)
+  await second.close()
+  await expect.poll(() => first.hub.onDuty).toBe(true)
+})
