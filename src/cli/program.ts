@@ -65,7 +65,7 @@ function asUsageError({ code, message }: CommanderError): UsageError {
   if (code === 'commander.help') return new UsageError('That needs a subcommand.', 'See --help.')
   const hint = /Argument/.test(code)
     ? "Put quotes round text and round a '#channel': a shell reads a bare # as a comment."
-    : 'See --help.'
+    : 'See --help. Text that starts with a dash goes after --.'
   return new UsageError(
     message.replace(/^error: (.)/, (_, first: string) => first.toUpperCase()).replace(/\n/g, ' '),
     hint,

@@ -1,4 +1,4 @@
-import { isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml'
+import { isMap, isNode, isScalar, LineCounter, parseDocument, visit } from 'yaml'
 import { BullpenError, explain } from '../protocol/errors.ts'
 import { suggest } from '../protocol/names.ts'
 import type { SettingName, Settings } from '../protocol/settings.ts'
@@ -16,6 +16,12 @@ export function readSettingsFile(path: string): Partial<Settings> {
 
   const [syntaxError] = document.errors
   if (syntaxError) throw fault(syntaxError.pos[0], `${syntaxError.message}.`)
+  // As a number, 3.10 would lose its last digit. Text can still be read as a number where one is wanted.
+  visit(document, {
+    Scalar(_, node) {
+      if (typeof node.value === 'number' && String(node.value) !== node.source) node.value = node.source
+    },
+  })
   const { contents } = document
   if (contents === null || (isScalar(contents) && contents.value === null)) return {}
   if (!isMap(contents)) throw fault(contents.range[0], 'settings are lines of the form "key: value".')

@@ -20,7 +20,10 @@ export function readTextFile(path: string): string | undefined {
 
 function readBytes(path: string): Buffer | undefined {
   try {
-    if (statSync(path).size <= LIMITS.settingsFileBytes) return readFileSync(path)
+    const stats = statSync(path)
+    // A cloned repository can link its settings to a pipe or a device, which would never end.
+    if (!stats.isFile()) throw new Error('it is not a regular file.')
+    if (stats.size <= LIMITS.settingsFileBytes) return readFileSync(path)
   } catch (error) {
     if (systemCode(error) === 'ENOENT' || systemCode(error) === 'ENOTDIR') return undefined
     throw new BullpenError('invalid_settings', `Cannot read ${path}: ${explain(error)}`)

@@ -4,10 +4,21 @@ import { HarnessName, Id, Permissions, Text } from './fields.ts'
 
 const Strings = z.record(z.string(), z.string())
 
-export const McpServer = z.union([
-  z.looseObject({ url: z.string(), headers: Strings.optional() }),
-  z.looseObject({ command: z.string(), args: z.array(z.string()).optional(), env: Strings.optional() }),
-])
+export const McpServer = z
+  .looseObject({
+    url: z.string().optional(),
+    headers: Strings.optional(),
+    command: z.string().optional(),
+    args: z.array(z.string()).optional(),
+    env: Strings.optional(),
+  })
+  .refine(({ url, command }) => url !== undefined || command !== undefined, 'needs a "command" or a "url"')
+const McpServers = z
+  .record(z.string(), McpServer)
+  .refine(
+    (servers) => Object.keys(servers).every((name) => /^[\w-]+$/.test(name)),
+    'a name may hold only letters, digits, "-" and "_"',
+  )
 
 export const Environment = z.record(z.string().regex(/^[A-Za-z_]\w*$/, 'must be the name of a variable'), Text)
 export const CacheTtl = z.enum(['5m', '1h'])
@@ -23,7 +34,7 @@ export const AgentSpec = z.strictObject({
   permissionMode: Id.optional().describe("The harness's own mode, in place of the one that `permissions` maps to"),
   cacheTtl: CacheTtl.optional(),
   ...Overseers.shape,
-  mcpServers: z.record(Id, McpServer).optional(),
+  mcpServers: McpServers.optional(),
   env: Environment.optional(),
   args: z.array(Text).optional().describe('Passed to the harness as they are'),
 })

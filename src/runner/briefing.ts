@@ -14,13 +14,15 @@ export interface Standing {
   inbox: Delivery[]
 }
 
-const STRONGEST_FIRST: readonly Intent[] = ['task', 'question', 'handoff', 'fyi']
+const STRONGEST_FIRST: readonly Intent[] = ['task', 'question', 'handoff']
 const CONTEXT_CHARACTERS = 400
 const LISTED = 30
 
 export function briefing({ turn, deliveries, context, unread }: Wake, prompts: Prompts, standing?: Standing): string {
   const envelopes = new Envelopes(turn.member)
-  const intent = STRONGEST_FIRST.find((strongest) => deliveries.some((one) => one.intent === strongest)) ?? 'fyi'
+  // An fyi that joins a question does not change what the turn's final text is for.
+  const otherwise = turn.askers.length > 0 ? 'question' : 'fyi'
+  const intent = STRONGEST_FIRST.find((strongest) => deliveries.some((one) => one.intent === strongest)) ?? otherwise
   const askers = turn.askers.map(({ name, messageId }) => `${name} (${messageId})`).join(', ')
   const delivered = deliveries.map(({ message, cause, intent: own, attempt }) => {
     const asksNothing = cause === 'answer' || cause === 'notice'

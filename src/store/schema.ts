@@ -75,6 +75,8 @@ export interface DeliveryRow {
   asks: Json
   /** Whether the author still waits for this recipient's answer. */
   owed: Flag
+  /** The recipient's latest answer. */
+  answer_seq: number | null
   hop: number
   state: DeliveryState
   /** Why it is held, or how the last attempt failed. */

@@ -94,3 +94,15 @@ test('an empty file gives nothing, and a faulty variable is named', () => {
     'BULLPEN_LEASE_SECONDS cannot be "soon"',
   )
 })
+
+test('a number that stands for text keeps its digits', () => {
+  expect(fromFile('model: 5.10\nretry_seconds: 1.50\nenv: {PIN: 01234}')).toEqual({
+    model: '5.10',
+    retrySeconds: 1.5,
+    env: { PIN: '01234' },
+  })
+})
+
+test('settings that are no regular file are refused', () => {
+  expect(() => givenSettings(machine({ 'home/config.yaml/inside': '' }).home, {})).toThrow('not a regular file')
+})

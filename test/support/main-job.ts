@@ -24,7 +24,7 @@ export async function theMainJob({ spawn, script, repo, json, requests }, codex 
   const { id, deliveries, answer } = await json(['send', '#app', '@ann set the port', '--wait'])
   expect(deliveries).toMatchObject([{ member: 'ann' }])
   expect(answer).toMatchObject({ author: 'ann', text: 'Written. bob says: It holds 8080', replyTo: id })
-  expect(await json(['inbox'])).toMatchObject([{ message: { id: answer.id } }])
+  expect(await json(['deliveries', answer.id])).toMatchObject([{ cause: 'answer', state: 'acked', reason: 'read' }])
   expect(readFileSync(join(repo, 'port.txt'), 'utf8')).toBe('8080')
 
   const secondWake = requests.findLast(({ agent }) => agent === 'ann')

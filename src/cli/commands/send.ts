@@ -83,7 +83,10 @@ async function waitForAnswer(shell: Shell, id: string, shown: string[]): Promise
     const deliveries = await shell.call('deliveries.list', { message: id })
     const { answer } = await shell.call('messages.wait', { id, seconds: 1 })
     if (answer?.kind === 'notice') throw new BullpenError('conflict', answer.text)
-    if (answer) return answer
+    if (answer) {
+      await shell.call('messages.ack', { id: answer.id })
+      return answer
+    }
     if (!deliveries.some(({ owed, state }) => owed && state !== 'held')) {
       throw new BullpenError('conflict', `No answer to ${id} is on its way.`, `See \`bullpen deliveries ${id}\`.`)
     }

@@ -120,8 +120,11 @@ function mcpServersIn(shell: Shell, given: string): AgentSpec['mcpServers'] {
   const text = inline ? given : contentOf(source)
   let servers: AgentSpec['mcpServers']
   try {
-    servers = (JSON.parse(text) as Pick<AgentSpec, 'mcpServers'> | null)?.mcpServers
+    servers = (
+      JSON.parse(text, (_, value: unknown) => withVariables(shell, value)) as Pick<AgentSpec, 'mcpServers'> | null
+    )?.mcpServers
   } catch (error) {
+    if (error instanceof BullpenError) throw error
     throw new BullpenError('invalid_input', `${source} is not valid JSON: ${explain(error)}.`)
   }
   if (servers) return servers
@@ -130,6 +133,17 @@ function mcpServersIn(shell: Shell, given: string): AgentSpec['mcpServers'] {
     `${source} has no "mcpServers".`,
     'It looks like {"mcpServers": {"NAME": {"command": "…"}}}.',
   )
+}
+
+/** An MCP configuration may name variables, with or without a default, as Claude Code's own do. */
+function withVariables({ env }: Shell, value: unknown): unknown {
+  if (typeof value !== 'string') return value
+  return value.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_, name: string, fallback?: string) => {
+    const found = env[name] ?? fallback
+    if (found === undefined)
+      throw new BullpenError('invalid_input', `--mcp-config uses the variable ${name}, which is not set.`)
+    return found
+  })
 }
 
 function variable(shell: Shell, entry: string): [string, string] {

@@ -1,7 +1,8 @@
 import type { ToolInput } from './wire.ts'
 
 /** Built-in tools that change files or run commands, as a hook matcher. */
-export const GUARDED_TOOLS = 'Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell|Monitor|EnterWorktree|ExitWorktree'
+export const GUARDED_TOOLS =
+  'Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell|Monitor|EnterWorktree|ExitWorktree|CronCreate|CronDelete|ScheduleWakeup'
 
 const READERS = new Set('cat cd cut diff du echo find grep head jq ls nl pwd rg stat tail tr wc which'.split(' '))
 const GIT_READERS = new Set('blame describe diff grep log ls-files ls-tree rev-parse shortlog show status'.split(' '))

@@ -41,7 +41,7 @@ export function threadSettings(options: SessionOptions, user: UserConfig, mark: 
 }
 
 function inCodexWords({ type: _, headers, ...server }: McpServer): object {
-  return headers ? { ...server, http_headers: headers } : server
+  return { required: true, ...server, ...(headers && { http_headers: headers }) }
 }
 
 /** A read-only turn rests on the sandbox, and may not ask its way out of it. Plan mode enforces nothing. */

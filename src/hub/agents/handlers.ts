@@ -1,4 +1,5 @@
 import { assertSession } from '../credentials.ts'
+import { tellWhereAwaited } from '../deliveries/unanswered.ts'
 import { callHost, liveRunners } from '../hosts/calls.ts'
 import { getMember } from '../members/directory.ts'
 import { alert } from '../messages/notices.ts'
@@ -26,6 +27,7 @@ export const agentHandlers = {
     if (state === 'failed') {
       const reason = error ?? 'No reason was given.'
       await standDown(tx, caller, reason)
+      await tellWhereAwaited(tx, caller, `${caller.name} has stopped, and will answer only once it is spawned again.`)
       await alert(
         tx,
         `${caller.name} has stopped. ${reason}\nIts inbox is kept. To start it again: \`bullpen spawn ${caller.name}\`.`,

@@ -26,8 +26,11 @@ export async function spawn(call: Call, input: Spawn): Promise<Output<'agents.sp
     await callHost(call, runner, { kind: 'start', agentId: member.id })
   } catch (error) {
     // Options that did not work must not stick to the name, nor cost it the session that it had.
-    const { harness, cwd } = prepared.spec
-    const kept = { spec: before?.spec ?? JSON.stringify({ harness, cwd }), session_id: before?.session_id ?? null }
+    const { harness, cwd, permissions } = prepared.spec
+    const kept = {
+      spec: before?.spec ?? JSON.stringify({ harness, cwd, permissions }),
+      session_id: before?.session_id ?? null,
+    }
     await call.write((tx) => updateAgent(tx, member.id, kept).then(() => standDown(tx, member, explain(error))))
     throw error
   }

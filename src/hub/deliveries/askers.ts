@@ -1,4 +1,5 @@
-import type { TurnRow } from '../../store/schema.ts'
+import type { MemberKind } from '../../protocol/fields.ts'
+import type { MessageRow, TurnRow } from '../../store/schema.ts'
 import { samePlace } from '../channels/conversations.ts'
 import type { Scope, Tx } from '../scope.ts'
 import { asksOf } from './records.ts'
@@ -54,13 +55,36 @@ export async function clearOwed(tx: Tx, memberId: string, asks: number[]): Promi
   return rows.map((row) => row.message_seq)
 }
 
+/** Links asks to their answer. While the answerer waits for other agents, it is an interim one and more is owed. */
+export async function recordAnswer(tx: Tx, answer: MessageRow, asks: number[]): Promise<void> {
+  if (asks.length === 0) return
+  const turn = await tx.db
+    .selectFrom('turns')
+    .selectAll()
+    .where('id', '=', answer.turn_id ?? 0)
+    .executeTakeFirst()
+  const isInterim = turn !== undefined && (await isStillWaiting(tx, turn, ['agent']))
+  await tx.db
+    .updateTable('deliveries')
+    .set({ answer_seq: answer.seq, owed: isInterim ? undefined : 0 })
+    .where('message_seq', 'in', asks)
+    .where('member_id', '=', answer.author_id)
+    .execute()
+}
+
 /** Whether a member has asked others about the same work, and so will be woken for it again. */
-export async function isStillWaiting({ db }: Scope, turn: TurnRow): Promise<boolean> {
+export async function isStillWaiting(
+  { db }: Scope,
+  turn: TurnRow,
+  kinds: MemberKind[] = ['agent', 'human'],
+): Promise<boolean> {
   const outstanding = await db
     .selectFrom('deliveries')
     .innerJoin('messages', 'messages.seq', 'deliveries.message_seq')
     .innerJoin('turns', 'turns.id', 'messages.turn_id')
+    .innerJoin('members', 'members.id', 'deliveries.member_id')
     .select('turns.asks')
+    .where('members.kind', 'in', kinds)
     .where((eb) => eb('owed', '=', eb.lit(1)))
     .where('turns.member_id', '=', turn.member_id)
     .execute()

@@ -34,6 +34,7 @@ function newDelivery(tx: Tx, message: MessageRow, wake: Wake): DeliveryRow {
     thread_id,
     asks: JSON.stringify(asked ? [message.seq] : (inheritance?.asks ?? [])),
     owed: asked ? 1 : 0,
+    answer_seq: null,
     hop: message.hop,
     state: held ? 'held' : 'pending',
     note: held ? HOP_LIMIT : null,

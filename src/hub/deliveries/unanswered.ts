@@ -1,5 +1,5 @@
 import type { MemberRow } from '../../store/schema.ts'
-import { conversationAt, type Placed } from '../channels/conversations.ts'
+import { conversationAt, type Placed, samePlace } from '../channels/conversations.ts'
 import { messageId } from '../ids.ts'
 import { postNotice } from '../messages/notices.ts'
 import type { Lineage } from '../messages/records.ts'
@@ -32,11 +32,25 @@ export function listOf(asks: number[]): string {
 }
 
 export async function abandonInbox(tx: Tx, member: MemberRow): Promise<void> {
+  const owed = await tx.db
+    .selectFrom('deliveries')
+    .selectAll()
+    .where('member_id', '=', member.id)
+    .where('owed', '=', 1)
+    .execute()
   for (const delivery of await openDeliveries(tx, member.id).execute()) {
     await move(tx, delivery, { step: 'abandon', note: `${member.name} was archived` })
-    const asks = asksOf(delivery)
-    const waiting = await stopWaiting(tx, member.id, asks)
-    const text = `${member.name} was archived, so no answer to ${listOf(asks)} will come.`
+  }
+  for (const delivery of owed) {
+    const waiting = await stopWaiting(tx, member.id, [delivery.message_seq])
+    const text = `${member.name} was archived, so no answer to ${listOf([delivery.message_seq])} will come.`
     if (waiting.length > 0) await tell(tx, waiting, delivery, text, { hop: delivery.hop })
   }
+}
+
+/** Says something once in each conversation in which someone waits for this member. */
+export async function tellWhereAwaited(tx: Tx, member: MemberRow, text: string): Promise<void> {
+  const awaited = (await openDeliveries(tx, member.id).execute()).filter((delivery) => asksOf(delivery).length > 0)
+  const places = awaited.filter((delivery, index) => awaited.findIndex((other) => samePlace(other, delivery)) === index)
+  for (const place of places) await tell(tx, [], place, text)
 }

@@ -6,8 +6,8 @@ import { move, openDeliveries } from '../deliveries/records.ts'
 import { messageId } from '../ids.ts'
 import { viewMember } from '../members/directory.ts'
 import { type Call, type Caller, type Handlers, reads, type Scope, type Tx, writes } from '../scope.ts'
-import { cursorOf, moveCursor, unreadFor } from './cursors.ts'
-import { getMessage, messagesIn, selectMessages, toMessage } from './records.ts'
+import { cursorOf, moveCursor, passOver, unreadFor } from './cursors.ts'
+import { getMessage, loadMessages, messagesIn, toMessage } from './records.ts'
 import { search, unlessDiskFull } from './search.ts'
 import { send } from './send.ts'
 
@@ -15,6 +15,12 @@ export const messageHandlers = {
   'messages.send': writes(send),
   'messages.list': list,
   'messages.get': reads(async (scope, caller, { id }) => toMessage(await getMessage(scope, caller, id))),
+  'messages.ack': writes(async (tx, caller, { id }) => {
+    const message = await getMessage(tx, caller, id)
+    await passOver(tx, caller.id, message)
+    await ackAsRead(tx, caller, [message.seq])
+    return {}
+  }),
   'messages.search': search,
   'messages.unread': reads(unreadFor),
 
@@ -53,26 +59,33 @@ async function list(call: Call, input: Parsed<'messages.list'>): Promise<Message
 
 async function markRead(tx: Tx, reader: Caller, place: Placed, seqs: number[]): Promise<void> {
   await moveCursor(tx, reader.id, place, Math.max(...seqs))
+  await ackAsRead(tx, reader, seqs)
+}
+
+async function ackAsRead(tx: Tx, reader: Caller, seqs: number[]): Promise<void> {
   if (reader.kind !== 'human') return
   const read = await openDeliveries(tx, reader.id).where('message_seq', 'in', seqs).execute()
   for (const delivery of read) await move(tx, delivery, { step: 'settle', note: 'read' })
 }
 
-/** The first answer, or word that none will come, that reached the asker and covers this message. */
+/** The first final answer to a message or, once none is owed any more, the notice that says why not. */
 async function answerTo(scope: Scope, asker: Caller, ask: Placed & { seq: number }): Promise<Message | undefined> {
-  const covering = selectMessages(scope)
-    .innerJoin('deliveries as mine', (on) =>
-      on.onRef('mine.message_seq', '=', 'messages.seq').on('mine.member_id', '=', asker.id),
-    )
-    .innerJoin('deliveries as asked', (on) => on.on('asked.message_seq', '=', ask.seq).on('asked.owed', '=', 0))
+  const asked = await scope.db
+    .selectFrom('deliveries')
+    .select(['owed', 'answer_seq'])
+    .where('message_seq', '=', ask.seq)
+    .execute()
+  const answers = asked.flatMap(({ owed, answer_seq }) => (owed || answer_seq === null ? [] : answer_seq))
+  if (answers.length > 0) return (await loadMessages(scope, answers))(Math.min(...answers))
+  if (asked.some(({ owed }) => owed)) return undefined
+
+  const notice = await messagesIn(scope, ask)
+    .innerJoin('deliveries', 'deliveries.message_seq', 'messages.seq')
+    .where('deliveries.member_id', '=', asker.id)
+    .where('deliveries.cause', '=', 'notice')
     .where('messages.seq', '>', ask.seq)
-    .where((eb) =>
-      eb.or([
-        eb('messages.reply_to', '=', ask.seq),
-        eb('messages.turn_id', '=', eb.ref('asked.turn_id')),
-        eb('mine.cause', '=', 'notice').and('messages.channel_id', '=', ask.channel_id),
-      ]),
-    )
-  const row = await covering.orderBy('messages.seq').limit(1).executeTakeFirst()
-  return row && toMessage(row)
+    .orderBy('messages.seq', 'desc')
+    .limit(1)
+    .executeTakeFirst()
+  return notice && toMessage(notice)
 }

@@ -3,7 +3,7 @@ import type { Mention } from '../../protocol/mentions.ts'
 import type { MemberRow, MessageRow } from '../../store/schema.ts'
 import { asApprovalReply } from '../approvals/replies.ts'
 import { type Conversation, dmPeerId, placeOf, takesPart } from '../channels/conversations.ts'
-import { askersOf, clearOwed } from '../deliveries/askers.ts'
+import { askersOf, recordAnswer } from '../deliveries/askers.ts'
 import { createDeliveries } from '../deliveries/create.ts'
 import { type Listener, whoIsWoken } from '../deliveries/wake-rules.ts'
 import { getMember } from '../members/directory.ts'
@@ -56,7 +56,7 @@ export async function post(tx: Tx, draft: Post): Promise<Posted> {
     listeners: await listeners(tx, conversation),
   })
   await createDeliveries(tx, message, conversation, wakes)
-  await clearOwed(tx, author.id, answers)
+  await recordAnswer(tx, message, answers)
   return { message, woken: wakes.length, warnings: mentioned.warnings }
 }
 

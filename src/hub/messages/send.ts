@@ -2,7 +2,7 @@ import { BullpenError } from '../../protocol/errors.ts'
 import { LIMITS, MESSAGE_TOO_LARGE } from '../../protocol/limits.ts'
 import type { Output, Parsed } from '../../protocol/operations/index.ts'
 import type { MessageRow } from '../../store/schema.ts'
-import { assertMayPost, type Conversation, conversationAt, writable } from '../channels/conversations.ts'
+import { assertMayPost, type Conversation, conversationAt, takesPart, writable } from '../channels/conversations.ts'
 import { openThread } from '../channels/threads.ts'
 import { deliveriesOf } from '../deliveries/view.ts'
 import { messageId, threadId } from '../ids.ts'
@@ -26,7 +26,9 @@ export async function send(tx: Tx, caller: Caller, input: Send): Promise<Output<
   if (earlier) return { ...idsOf(earlier), deliveries: await deliveriesOf(tx, earlier.seq), warnings: [] }
 
   const { rights, ...lineage } = await originOf(tx, caller, target)
-  const answer = target && (await answerByReply(tx, caller, target))
+  // A reply that its asker cannot see refers to the message, but does not answer it.
+  const reachesAsker = target && takesPart(target.author_id, destination.channel)
+  const answer = reachesAsker ? await answerByReply(tx, caller, target) : undefined
   const { message, woken, warnings } = await post(tx, {
     ...input,
     author: caller,

@@ -30,8 +30,9 @@ export async function answerByReply(scope: Scope, author: MemberRow, target: Mes
     .where('message_seq', '=', target.seq)
     .where('member_id', '=', author.id)
     .executeTakeFirst()
-  // An answer asks something only of those it mentions.
-  if (target.kind === 'answer' && !own?.owed) return undefined
+  // An answer takes its asker back to a turn and that turn's rights. Only someone who was asked can do that.
+  const isOpenToAll = target.kind === 'message' && target.turn_id === null
+  if (!own?.owed && !isOpenToAll) return undefined
   return { asks: [target.seq], deliveries: own && OPEN.includes(own.state) ? [own] : [] }
 }
 

@@ -9,6 +9,7 @@ import { deliveryId, messageId, turnId } from '../ids.ts'
 import { unreadFor } from '../messages/cursors.ts'
 import { loadMessages, messagesIn, toMessage } from '../messages/records.ts'
 import type { Caller, Scope, Tx } from '../scope.ts'
+import { fitTogether } from './batch.ts'
 import { lineageAfter } from './origin.ts'
 import { runningTurn, startTurn, updateTurn } from './records.ts'
 
@@ -22,10 +23,11 @@ export async function claim(tx: Tx, caller: Caller): Promise<Claimed> {
   assertSession(caller)
   let turn = await runningTurn(tx, caller.id)
   const lead = turn ?? (await pending(tx, caller.id).where('due_at', '<=', tx.now).limit(1).executeTakeFirst())
-  const batch = lead ? await waitingLike(tx, lead) : []
+  const inTurn = turn ? await deliveriesIn(tx, turn.id) : []
+  const batch = lead ? await fitTogether(tx, inTurn, await waitingLike(tx, lead)) : []
 
-  if (lead && batch.some((delivery) => delivery.due_at <= tx.now)) {
-    const all = [...(turn ? await deliveriesIn(tx, turn.id) : []), ...batch]
+  if (lead && batch.length > 0) {
+    const all = [...inTurn, ...batch]
     const standing = { ...(await lineageAfter(tx, all)), asks: JSON.stringify(asksOf(lead, ...batch)) }
     turn = turn ? await updateTurn(tx, turn, standing) : await startTurn(tx, { ...lead, ...standing })
     for (const delivery of batch) await move(tx, delivery, { step: 'claim' }, { turn_id: turn.id })
@@ -46,13 +48,18 @@ function pending({ db }: Scope, memberId: string) {
     .orderBy('id')
 }
 
-function waitingLike(scope: Scope, lead: DeliveryRow | TurnRow): Promise<DeliveryRow[]> {
-  return pending(scope, lead.member_id)
+/** What is due for the same conversation and rights, and with it whatever earlier is waiting on a timer. */
+async function waitingLike(scope: Scope, lead: DeliveryRow | TurnRow): Promise<DeliveryRow[]> {
+  const alike = pending(scope, lead.member_id)
     .where('channel_id', '=', lead.channel_id)
     .where('thread_id', lead.thread_id === null ? 'is' : '=', lead.thread_id)
     .where('rights', '=', lead.rights)
     .limit(DELIVERIES_PER_CLAIM)
-    .execute()
+  const due = await alike.where('due_at', '<=', scope.now).execute()
+  const last = due.at(-1)
+  if (!last) return []
+  const earlier = await alike.where('due_at', '>', scope.now).where('id', '<', last.id).execute()
+  return [...earlier, ...due].sort((a, b) => a.id - b.id)
 }
 
 async function brief(scope: Scope, caller: Caller, turn: TurnRow): Promise<Omit<Claimed, 'dueInMs'>> {

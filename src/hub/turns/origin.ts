@@ -26,7 +26,10 @@ export async function originOf(scope: Scope, sender: Caller, repliesTo: MessageR
   const claimed = await takenDeliveries(scope, sender.id)
   const rights = claimed.every((delivery) => delivery.rights === 'write') ? 'write' : 'read'
   if (claimed.length > 0) return { ...(await lineageAfter(scope, claimed)), rights }
-  if (repliesTo) return { hop: repliesTo.hop + 1, chain: repliesTo.chain, rights }
+  if (repliesTo) {
+    const wasAskedToWrite = repliesTo.intent === 'task'
+    return { hop: repliesTo.hop + 1, chain: repliesTo.chain, rights: wasAskedToWrite ? 'write' : 'read' }
+  }
   const recent = await lastAcked(scope, sender.id)
   return recent ? { ...(await lineageAfter(scope, [recent])), rights } : { hop: 1, rights }
 }
@@ -54,6 +57,7 @@ async function lastAcked({ db, now, settings }: Scope, memberId: string): Promis
     .selectAll()
     .where('member_id', '=', memberId)
     .where('state', '=', 'acked')
+    .where('cause', '!=', 'answer')
     .orderBy('id', 'desc')
     .limit(1)
     .executeTakeFirst()

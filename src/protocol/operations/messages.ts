@@ -3,7 +3,7 @@ import { Address, Id, Intent, Limit, limit, MemberRef, Text, Words } from '../fi
 import { LIMITS } from '../limits.ts'
 import { Delivery, Message, Unread } from '../records.ts'
 import { Tags, Title } from './channels.ts'
-import { operation, TEAM, TEAM_AND_GUESTS } from './operation.ts'
+import { Done, operation, TEAM, TEAM_AND_GUESTS } from './operation.ts'
 
 const Artifacts = z
   .array(Words)
@@ -46,6 +46,7 @@ export const messageOperations = {
     z.array(Message),
   ),
   'messages.get': operation('Fetch one message', TEAM_AND_GUESTS, { id: Id }, Message),
+  'messages.ack': operation('Say that you, a human, have read this one message', TEAM_AND_GUESTS, { id: Id }, Done),
   'messages.search': operation(
     'Find messages that hold every word of the query, newest first',
     TEAM_AND_GUESTS,

@@ -129,6 +129,7 @@ create table deliveries (
   thread_id ${integer} references threads,
   asks text not null,
   owed ${integer} not null,
+  answer_seq ${integer},
   hop ${integer} not null,
   state text not null,
   note text,
