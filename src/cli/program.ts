@@ -11,6 +11,7 @@ import { addMemberCommands } from './commands/members.ts'
 import { addReadCommands } from './commands/read.ts'
 import { addSendCommands } from './commands/send.ts'
 import { addSpawnCommand } from './commands/spawn.ts'
+import { addTerminalCommands, withHarnessArgumentsApart } from './commands/terminals.ts'
 import { Shell, UsageError } from './shell.ts'
 
 const EXIT = { done: 0, failed: 1, wrongUsage: 2 }
@@ -31,6 +32,7 @@ export function buildProgram(shell: Shell): Command {
   addSpawnCommand(program.commandsGroup('Work with agents:'), shell)
   addAgentCommands(program, shell)
   addApprovalCommands(program, shell)
+  addTerminalCommands(program.commandsGroup('Work in a terminal:'), shell)
   addChannelCommands(program.commandsGroup('Organise the team:'), shell)
   addMemberCommands(program, shell)
 
@@ -47,12 +49,14 @@ export function buildProgram(shell: Shell): Command {
 }
 
 /** Runs one command line and gives its exit code. */
-export async function run(args: string[], env: Env): Promise<number> {
+export async function run(given: string[], env: Env): Promise<number> {
+  const args = withHarnessArgumentsApart(given)
   const ownArgs = args.includes('--') ? args.slice(0, args.indexOf('--')) : args
   const shell = new Shell(env, ownArgs.includes('--json'), args.slice(ownArgs.length + 1))
   try {
     await buildProgram(shell).parseAsync(args, { from: 'user' })
-    return EXIT.done
+    // A command that runs a harness passes on its exit code.
+    return Number(process.exitCode ?? EXIT.done)
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return EXIT.done
     const failure = error instanceof CommanderError ? asUsageError(error) : BullpenError.from(error)

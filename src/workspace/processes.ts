@@ -54,10 +54,21 @@ export class Processes {
     mkdirSync(directory, { recursive: true, mode: 0o700 })
   }
 
-  async start({ program, args, cwd, env }: Command): Promise<OwnedProcess> {
+  /** Writes down a new mark. Whatever is started with it as BULLPEN_SESSION belongs to the family. */
+  family(): { mark: string; end(): Promise<void> } {
     const mark = randomUUID()
+    writeFileSync(join(this.#directory, mark), '')
+    let ending: Promise<void> | undefined
+    const end = () => {
+      ending ??= this.#endFamily(mark)
+      return ending
+    }
+    return { mark, end }
+  }
+
+  async start({ program, args, cwd, env }: Command): Promise<OwnedProcess> {
+    const { mark, end } = this.family()
     const record = join(this.#directory, mark)
-    writeFileSync(record, '')
     const child = spawn(program, args, { cwd, env: { ...env, BULLPEN_SESSION: mark }, detached: true })
     let stderr = ''
     child.stderr.setEncoding('utf8').on('data', (chunk: string) => {
@@ -72,10 +83,10 @@ export class Processes {
       throw error
     }
 
-    let ending: Promise<void> | undefined
+    let ending = false
     const endFamily = () => {
-      ending ??= this.#endFamily(mark)
-      return ending
+      ending = true
+      return end()
     }
     const closed = once(child, 'close')
     const ended = once(child, 'exit').then(async () => {

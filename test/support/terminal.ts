@@ -30,6 +30,8 @@ export function terminal({ directory, env }, command: string[], { cwd, skip }) {
   return {
     screen,
     shows,
+    type: (text: string) => tmux('send-keys', '-l', text),
+    press: (key: string) => tmux('send-keys', key),
     async answer(question: string, text: string) {
       await shows(question)
       tmux('send-keys', '-l', `${text}\r`)

@@ -1,6 +1,6 @@
 import { BullpenError } from '../../protocol/errors.ts'
 import type { AgentRow, HostRow, MemberRow } from '../../store/schema.ts'
-import { findAgent, RUNNING, specOf } from '../agents/roster.ts'
+import { findAgent, RUNNING, specOf, updateAgent } from '../agents/roster.ts'
 import { assertNotSession } from '../credentials.ts'
 import { randomId } from '../ids.ts'
 import { getActiveMember, getMember } from '../members/directory.ts'
@@ -8,6 +8,8 @@ import { type Caller, type Handlers, reads, type Scope, type Tx, writes } from '
 import { openCalls, recordReply } from './calls.ts'
 import { hostOf } from './holder.ts'
 import { dropLease, leaseEnd, takeLease } from './leases.ts'
+import { seat } from './seat.ts'
+import { liveTerminals, terminalKindOf } from './terminals.ts'
 
 export const hostHandlers = {
   'hosts.register': writes(async (tx, caller, { name, capabilities }) => {
@@ -38,6 +40,11 @@ export const hostHandlers = {
     const held = await tx.db.selectFrom('leases').select('member_id').where('host_id', '=', host.id).execute()
     for (const { member_id } of held) await dropLease(tx, await getMember(tx, member_id))
     await setLiveUntil(tx, host, 0)
+    // Someone may be waiting for a stopped agent's terminal to close.
+    const seated =
+      terminalKindOf(host) &&
+      (await tx.db.selectFrom('agents').select('member_id').where('host_id', '=', host.id).executeTakeFirst())
+    if (seated) await updateAgent(tx, seated.member_id, { pid: null })
     return {}
   }),
 
@@ -59,6 +66,10 @@ export const hostHandlers = {
     const token = await takeLease(tx, host, member)
     return { token, name: member.name, spec: own ? specOf(own) : null, sessionId: own?.session_id ?? null }
   }),
+
+  'hosts.seat': writes(seat),
+
+  'hosts.terminals': reads(liveTerminals),
 
   'hosts.calls': reads(async (scope, caller, { hostId }) => openCalls(scope, await ownHost(scope, caller, hostId))),
 

@@ -10,9 +10,14 @@ import { type Caller, type Handlers, type Tx, writes } from '../scope.ts'
 import { claim } from './claim.ts'
 import { finishTurn } from './finish.ts'
 import { lastTurn, runningTurn, startTurn } from './records.ts'
+import { applyTerminalTerms, giveBackUnwoken } from './terminal.ts'
 
 export const turnHandlers = {
-  'turns.claim': writes(claim),
+  'turns.claim': writes(async (tx, caller) => {
+    assertSession(caller)
+    await applyTerminalTerms(tx, caller)
+    return claim(tx, caller)
+  }),
 
   'turns.continue': writes(async (tx, caller) => {
     assertSession(caller)
@@ -26,6 +31,8 @@ export const turnHandlers = {
   'turns.notice': inTurn(async (tx, _caller, turn, { text }) => {
     await postNotice(tx, await conversationAt(tx, turn), text)
   }),
+
+  'turns.unwoken': inTurn((tx, caller, turn, { reason }) => giveBackUnwoken(tx, caller, turn, reason)),
 
   'turns.finish': inTurn(async (tx, caller, turn, { outcome, seen, more }) => {
     await markSeen(tx, caller, turn, seen)

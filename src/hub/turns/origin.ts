@@ -2,6 +2,8 @@ import type { Rights } from '../../protocol/fields.ts'
 import type { DeliveryRow, MessageRow, TurnRow } from '../../store/schema.ts'
 import { takenDeliveries } from '../deliveries/records.ts'
 import { nextHop } from '../deliveries/wake-rules.ts'
+import { hostOf } from '../hosts/holder.ts'
+import { terminalKindOf } from '../hosts/terminals.ts'
 import type { Lineage } from '../messages/records.ts'
 import type { Caller, Scope } from '../scope.ts'
 import { lastTurn } from './records.ts'
@@ -18,9 +20,12 @@ export function originIn(turn: TurnRow): Origin {
 export async function originOf(scope: Scope, sender: Caller, repliesTo: MessageRow | undefined): Promise<Origin> {
   if (sender.kind !== 'agent') return { hop: 0, rights: 'write' }
 
-  // A session that speaks between turns is still acting on the last one.
   const turn = await lastTurn(scope, sender.id)
-  if (turn && (turn.ended_at === null || sender.viaSession)) return originIn(turn)
+  if (turn?.ended_at === null) return originIn(turn)
+  // Between recorded turns a terminal acts on its person's prompt, which is hop 0.
+  if (sender.viaSession && terminalKindOf(await hostOf(scope, sender.id))) return { hop: 1, rights: 'write' }
+  // Any other session that speaks between turns is still acting on the last one.
+  if (turn && sender.viaSession) return originIn(turn)
 
   // An agent with no host has no turns. What it has claimed, replies to or just acked stands in for one.
   const claimed = await takenDeliveries(scope, sender.id)

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { AgentSpec, HostCall } from '../agent.ts'
 import { ERROR_STATUS, type ErrorCode } from '../errors.ts'
-import { Id, Intent, MemberRef, Rights, Text } from '../fields.ts'
+import { ChannelName, Id, Intent, MemberName, MemberRef, Rights, Text } from '../fields.ts'
 import { Cause, Message, Unread } from '../records.ts'
 import { Done, HOSTS, operation, TEAM } from './operation.ts'
 
@@ -33,6 +33,10 @@ export const Outcome = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('interrupted') }),
 ])
 
+/** A person's `own` session, one `spawned` in tmux, or a headless agent's while a person is `attached` to it. */
+export const TerminalKind = z.enum(['own', 'spawned', 'attached'])
+
+export type TerminalKind = z.infer<typeof TerminalKind>
 export type Claimed = z.infer<typeof Claimed>
 export type Outcome = z.infer<typeof Outcome>
 
@@ -53,6 +57,43 @@ export const hostOperations = {
     HOSTS,
     { hostId, member: MemberRef },
     z.object({ token: z.string(), name: z.string(), spec: AgentSpec.nullable(), sessionId: z.string().nullable() }),
+  ),
+  'hosts.seat': operation(
+    'Make a terminal session the host of a member, creating the member if need be. An agent may seat only itself',
+    TEAM,
+    {
+      name: MemberName,
+      kind: TerminalKind,
+      spec: AgentSpec.partial().describe("Laid over what the agent had, unless the session is a person's own"),
+      project: z
+        .object({ name: Id, root: Text.max(4096) })
+        .optional()
+        .describe('Its channel is joined by default'),
+      channels: z.array(ChannelName).max(64).optional(),
+      acceptTasks: z.boolean().default(false).describe("In a person's own session, agents' tasks stay tasks"),
+      reuse: z
+        .boolean()
+        .default(false)
+        .describe('A dormant member that last had this kind of session needs no `adopt`'),
+      adopt: z.boolean().default(false).describe('Confirms taking over a dormant member of that name'),
+    },
+    z.object({
+      hostId: z.string(),
+      leaseSeconds: z.number(),
+      token: z.string(),
+      memberId: z.string(),
+      name: z.string(),
+      channels: z.array(z.string()),
+      spec: AgentSpec,
+      sessionId: z.string().nullable().describe('The session to continue'),
+      formerHost: z.string().nullable().describe('The name of the host that the agent was on'),
+    }),
+  ),
+  'hosts.terminals': operation(
+    'List the members that a live terminal session holds',
+    TEAM,
+    {},
+    z.array(z.object({ memberId: z.string(), kind: TerminalKind })),
   ),
   'hosts.calls': operation(
     'List the calls that the hub is waiting for this host to answer',
@@ -85,6 +126,12 @@ export const hostOperations = {
     Done,
   ),
   'turns.notice': operation("Post a notice in the turn's conversation", TEAM, { turnId, text: Text.max(4000) }, Done),
+  'turns.unwoken': operation(
+    'Record that the session gave no receipt. Its deliveries are pending again, and those who asked are told once',
+    TEAM,
+    { turnId, reason: Text.max(1000) },
+    Done,
+  ),
   'turns.finish': operation(
     'Post the answer and ack what was seen, in one transaction; or record that the turn failed',
     TEAM,

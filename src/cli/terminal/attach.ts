@@ -1,0 +1,70 @@
+import { existsSync } from 'node:fs'
+import type { Agent } from '../../protocol/agent.ts'
+import { BullpenError } from '../../protocol/errors.ts'
+import { nameKey, suggest } from '../../protocol/names.ts'
+import { pause } from '../../protocol/signals.ts'
+import { takeSeat } from '../../terminal/seat.ts'
+import { showPane } from '../../terminal/tmux.ts'
+import type { Shell } from '../shell.ts'
+import { assertTerminal, host, terminalProgram } from './host.ts'
+import { paneOf } from './spawned.ts'
+import { venueAt } from './venue.ts'
+
+const POLL_MS = 200
+
+/** Shows an agent's tmux pane, or borrows a headless agent's session for this terminal and gives it back. */
+export async function attach(shell: Shell, name: string, now: boolean): Promise<void> {
+  assertTerminal(shell, 'attach')
+  let agent = await agentNamed(shell, name)
+  const pane = await paneOf(shell, agent.id)
+  if (pane) return showPane(shell.env, pane)
+
+  if (!existsSync(agent.cwd)) {
+    throw new BullpenError('not_found', `${agent.name} works in ${agent.cwd}, which is not on this machine.`)
+  }
+  terminalProgram(shell, agent)
+  const venue = await venueAt(shell, agent.cwd)
+  const terminals = await shell.call('hosts.terminals', {})
+  if (terminals.some(({ memberId }) => memberId === agent.id)) {
+    throw new BullpenError(
+      'conflict',
+      `${agent.name} is already open in a terminal.`,
+      'One session is never open twice.',
+    )
+  }
+  if (!now && isBusy(agent))
+    shell.note(`Waiting for ${agent.name}'s turn to end. With --now, it is cut short and given again.`)
+  while (!now && isBusy(agent) && (await pause(POLL_MS))) agent = await agentNamed(shell, agent.name)
+
+  const wasRunning = !['stopped', 'failed', 'dormant'].includes(agent.status)
+  // This returns once the headless process has ended.
+  await shell.call('agents.stop', { name: agent.id })
+  const ticket = await takeSeat(venue, { name: agent.name, kind: 'attached', spec: {}, reuse: true })
+  try {
+    await host(shell, venue, ticket, [])
+  } finally {
+    const after = (await shell.call('agents.list', {})).find(({ id }) => id === agent.id)
+    // Unless someone has stopped it or started it elsewhere meanwhile.
+    if (after?.status === 'dormant' && wasRunning) {
+      await shell.call('agents.spawn', { name: after.name, on: ticket.formerHost ?? undefined })
+      shell.note(`${after.name} is headless again, in the same session.`)
+    } else if (after?.status === 'dormant') {
+      await shell.call('agents.stop', { name: after.id })
+    }
+  }
+}
+
+function isBusy({ status }: Agent): boolean {
+  return status === 'working' || status === 'waiting'
+}
+
+async function agentNamed(shell: Shell, name: string): Promise<Agent> {
+  const agents = await shell.call('agents.list', {})
+  const agent = agents.find((one) => nameKey(one.name) === nameKey(name.replace(/^@/, '')))
+  if (agent) return agent
+  const hint = suggest(
+    name,
+    agents.map((one) => one.name),
+  )
+  throw new BullpenError('not_found', `No agent named "${name}".`, hint ?? '`bullpen list` shows them.')
+}

@@ -1,0 +1,74 @@
+import { realpathSync } from 'node:fs'
+import { hasCode } from '../../protocol/errors.ts'
+import { toName } from '../../protocol/names.ts'
+import type { Input } from '../../protocol/operations/index.ts'
+import { type Ticket, takeSeat, type Venue } from '../../terminal/seat.ts'
+import { up } from '../background.ts'
+import { configuredUrl } from '../connect.ts'
+import { channelName, confirm } from '../input.ts'
+import type { Shell } from '../shell.ts'
+import { assertTerminal, host, terminalProgram } from './host.ts'
+import { projectAt, venueAt } from './venue.ts'
+
+export interface OwnFlags {
+  as?: string
+  channels?: string[]
+  adopt?: boolean
+  acceptTasks?: boolean
+  permTarget?: string
+  askTarget?: string
+  askIrc?: string
+}
+
+type Wanted = Input<'hosts.seat'>
+
+/** `bullpen claude` and `bullpen codex`. Gives the harness's exit code. */
+export async function openOwnSession(
+  shell: Shell,
+  harness: 'claude' | 'codex',
+  args: string[],
+  flags: OwnFlags,
+): Promise<number> {
+  assertTerminal(shell, harness)
+  const spec = { harness, cwd: realpathSync(shell.cwd) }
+  terminalProgram(shell, spec)
+  if (!shell.env.BULLPEN_SESSION && !(await configuredUrl(shell))) await up(shell)
+  const venue = await venueAt(shell, spec.cwd)
+  const { project, warnings } = projectAt(shell, spec.cwd)
+  shell.warn(warnings)
+
+  const { me } = await venue.client.call('hub.info', {})
+  const name = flags.as ?? (me.kind === 'agent' ? me.name : undefined)
+  const wanted: Wanted = {
+    name: name ?? toName(`${me.name}-${harness}`, harness),
+    kind: 'own',
+    spec: { ...spec, permTarget: flags.permTarget, askTarget: flags.askTarget, askChannel: flags.askIrc },
+    project,
+    channels: flags.channels?.map(channelName),
+    acceptTasks: flags.acceptTasks ?? venue.settings.acceptTasks,
+    adopt: name !== undefined && flags.adopt === true,
+    reuse: true,
+  }
+  const ticket = await (name ? underThatName(venue, wanted) : underAFreeName(venue, wanted))
+  shell.note(`This session is @${ticket.name}, in ${ticket.channels.join(' ') || 'no channel'}.`)
+  return host(shell, venue, ticket, args)
+}
+
+async function underThatName(venue: Venue, wanted: Wanted): Promise<Ticket> {
+  try {
+    return await takeSeat(venue, wanted)
+  } catch (error) {
+    if (!hasCode(error, 'confirmation_required') || !(await confirm(`${error.message} Adopt it?`, false))) throw error
+    return takeSeat(venue, { ...wanted, adopt: true })
+  }
+}
+
+async function underAFreeName(venue: Venue, wanted: Wanted): Promise<Ticket> {
+  for (let number = 1; ; number++) {
+    try {
+      return await takeSeat(venue, { ...wanted, name: number === 1 ? wanted.name : `${wanted.name}-${number}` })
+    } catch (error) {
+      if (!hasCode(error, 'conflict', 'confirmation_required')) throw error
+    }
+  }
+}

@@ -1,0 +1,23 @@
+import { INSTRUCTIONS, TOOLS } from '../../gateways/mcp/server.ts'
+import { BullpenError, explain } from '../../protocol/errors.ts'
+import type { Toolbox } from '../../terminal/toolbox.ts'
+
+export const toolbox: Toolbox = {
+  instructions: INSTRUCTIONS,
+  tools: TOOLS.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
+  async call(identity, { name, input }) {
+    try {
+      const tool = TOOLS.find((candidate) => candidate.name === name)
+      if (!tool) throw new BullpenError('not_found', `No tool named "${name}".`)
+      if (!identity)
+        throw new BullpenError('unauthorized', 'This session is not on the team.', 'Join only if the user asks you to.')
+      const { client, ...member } = identity
+      return {
+        text: await tool.run({ ...member, call: (operation, given) => client.call(operation, given) }, input),
+        failed: false,
+      }
+    } catch (error) {
+      return { text: explain(error), failed: true }
+    }
+  },
+}

@@ -1,0 +1,36 @@
+import { basename } from 'node:path'
+import { Client } from '../../client/client.ts'
+import { httpTransport } from '../../client/http-transport.ts'
+import { loadProjectSettings } from '../../config/settings.ts'
+import { readTextFile } from '../../config/text-file.ts'
+import { promptsFrom } from '../../runner/prompts.ts'
+import type { Venue } from '../../terminal/seat.ts'
+import { hubUrl } from '../connect.ts'
+import type { Shell } from '../shell.ts'
+
+export function projectAt({ home, env }: Shell, cwd: string) {
+  const { root, settings, warnings } = loadProjectSettings(home, env, cwd)
+  return { settings, warnings, project: { root, name: settings.project ?? (basename(root) || 'root') } }
+}
+
+/** A terminal outlives hubs, and the next one may listen elsewhere, so each call looks for the hub afresh. */
+export async function venueAt(shell: Shell, cwd: string): Promise<Venue> {
+  // This refuses an agent's shell, and says what is missing if there is no hub or no credential.
+  await shell.call('hub.info', {})
+  const { env, home } = shell
+  const here = { env, home, cwd: shell.cwd, warn: () => undefined }
+  const connect = (token: string) =>
+    new Client({
+      call: async (name, input, signal) => httpTransport({ url: await hubUrl(here), token }).call(name, input, signal),
+      async *events(after, signal) {
+        yield* httpTransport({ url: await hubUrl(here), token }).events(after, signal)
+      },
+    })
+  const token = (env.BULLPEN_TOKEN || readTextFile(home.ownerCredential) || '').trim()
+  return {
+    client: connect(token),
+    connect,
+    settings: projectAt(shell, cwd).settings,
+    prompts: promptsFrom(home.prompts),
+  }
+}

@@ -1,0 +1,112 @@
+import { AgentSpec } from '../../protocol/agent.ts'
+import { BullpenError } from '../../protocol/errors.ts'
+import type { Output, Parsed } from '../../protocol/operations/index.ts'
+import { parseInput } from '../../protocol/parse.ts'
+import type { AgentRow, HostRow, MemberRow } from '../../store/schema.ts'
+import { findAgent, RUNNING, specOf } from '../agents/roster.ts'
+import { assertOverseers } from '../approvals/overseers.ts'
+import { TEAM } from '../audience.ts'
+import { channelsOf, ensureChannel, join } from '../channels/channels.ts'
+import { ensureProject } from '../channels/projects.ts'
+import { assertNotSession } from '../credentials.ts'
+import { randomId } from '../ids.ts'
+import { addMember, currentHolder } from '../members/directory.ts'
+import { adopt, assertAdoptable } from '../members/lifecycle.ts'
+import type { Caller, Tx } from '../scope.ts'
+import { leaseEnd, takeLease } from './leases.ts'
+import { findHost, terminalCapabilities, terminalKindOf } from './terminals.ts'
+
+type Seat = Parsed<'hosts.seat'>
+
+/** Puts a member into a terminal: its host, its place on the roster and its lease, all or none. */
+export async function seat(tx: Tx, caller: Caller, input: Seat): Promise<Output<'hosts.seat'>> {
+  assertNotSession(caller)
+  const existing = await currentHolder(tx, input.name)
+  if (caller.role !== 'owner' && existing?.id !== caller.id) {
+    throw new BullpenError('forbidden', `Only an owner can join as ${input.name}.`)
+  }
+  await assertOverseers(tx, input.name, input.spec)
+  const before = existing && (await findAgent(tx, existing.id))
+  const formerHost = before && (await findHost(tx, before.host_id))
+  if (existing) await takeOver(tx, caller, existing, { before, formerHost }, input)
+  const member = existing ?? (await addMember(tx, { name: input.name, kind: 'agent', role: 'member' }))
+
+  const { spec, sessionId } = continued(input, before)
+  const host = await addHost(tx, caller, input)
+  const placed = { host_id: host.id, spec: JSON.stringify(spec), session_id: sessionId }
+  const fields = { ...placed, state: 'starting', error: null, pid: null, branch: null, permissions: null } as const
+  await tx.db
+    .insertInto('agents')
+    .values({ member_id: member.id, ...fields })
+    .onConflict((conflict) => conflict.column('member_id').doUpdateSet(fields))
+    .execute()
+  tx.emit({ type: 'agent.changed', memberId: member.id }, TEAM)
+  await joinChannels(tx, caller, member, input, before !== undefined && specOf(before).cwd === spec.cwd)
+
+  return {
+    hostId: host.id,
+    leaseSeconds: tx.settings.leaseSeconds,
+    token: await takeLease(tx, host, member),
+    memberId: member.id,
+    name: member.name,
+    channels: (await channelsOf(tx, member.id)).map(({ name }) => name),
+    spec,
+    sessionId,
+    formerHost: formerHost && !terminalKindOf(formerHost) ? formerHost.name : null,
+  }
+}
+
+interface Past {
+  before: AgentRow | undefined
+  formerHost: HostRow | undefined
+}
+
+async function takeOver(tx: Tx, caller: Caller, member: MemberRow, past: Past, input: Seat): Promise<void> {
+  const { before, formerHost } = past
+  if (member.kind !== 'agent') {
+    throw new BullpenError('conflict', `The name "${member.name}" belongs to a ${member.kind}.`, 'Pick another.')
+  }
+  // A terminal that has lost its lease still has the session open until it leaves.
+  const stillHeld = before && (RUNNING.includes(before.state) || terminalKindOf(formerHost))
+  if (stillHeld && formerHost && formerHost.live_until > tx.now) {
+    const hint = `Pick another name, or stop it first: \`bullpen stop ${member.name}\`.`
+    throw new BullpenError('conflict', `${member.name} is already running.`, hint)
+  }
+  const isAlike = input.kind === 'own' ? terminalKindOf(formerHost) === 'own' : before !== undefined
+  const isOurs = member.id === caller.id || (input.reuse && isAlike && member.archived_at === null)
+  await assertAdoptable(tx, member, isOurs || input.adopt, 'Confirm with --adopt, or pick another name.')
+  if (!isOurs) await adopt(tx, member)
+}
+
+/** A person's own session is never recorded, so that nothing of ours can resume it. */
+function continued({ kind, spec: given }: Seat, before: AgentRow | undefined) {
+  const earlier = before && kind !== 'own' ? specOf(before) : undefined
+  const kept = (given.harness ?? earlier?.harness) === earlier?.harness ? earlier : undefined
+  const stated = Object.entries(given).filter(([, value]) => value !== undefined)
+  const spec = parseInput(AgentSpec, { ...kept, ...Object.fromEntries(stated) }, 'hosts.seat')
+  return { spec, sessionId: kept?.cwd === spec.cwd ? (before?.session_id ?? null) : null }
+}
+
+/** Each terminal is a host of its own, so that one which leaves late cannot drop its successor's lease. */
+function addHost(tx: Tx, caller: Caller, { kind, acceptTasks }: Seat): Promise<HostRow> {
+  const id = randomId('h')
+  const capabilities = JSON.stringify(terminalCapabilities(kind, acceptTasks))
+  return tx.db
+    .insertInto('hosts')
+    .values({ id, member_id: caller.id, name: `terminal ${id}`, capabilities, live_until: leaseEnd(tx) })
+    .returningAll()
+    .executeTakeFirstOrThrow()
+}
+
+async function joinChannels(tx: Tx, caller: Caller, member: MemberRow, input: Seat, staysPut: boolean): Promise<void> {
+  const { project, channels } = input
+  const isSettled = staysPut && member.archived_at === null
+  const byDefault = async () =>
+    project && !isSettled && caller.role === 'owner'
+      ? [(await ensureProject(tx, caller, project.root, project.name)).channel]
+      : []
+  for (const name of channels ?? (await byDefault())) {
+    const channel = await ensureChannel(tx, name)
+    for (const joiner of [member, caller]) await join(tx, channel, joiner)
+  }
+}

@@ -1,0 +1,168 @@
+import { once } from 'node:events'
+import { connect } from 'node:net'
+import { dirname } from 'node:path'
+import { z } from 'zod'
+import { summarise } from '../../harnesses/claude/describe.ts'
+import { onlyReads } from '../../harnesses/claude/read-only.ts'
+import { permissionResponse, requestFor } from '../../harnesses/claude/requests.ts'
+import { READ_ONLY_REASON } from '../../harnesses/harness.ts'
+import { linkedAbort } from '../../protocol/signals.ts'
+import type { Request } from '../link.ts'
+import type { Route, TeamSide, Terminal } from '../terminal.ts'
+import { dialogClosed } from './dialog.ts'
+
+type HookCall = Extract<Request, { kind: 'hook' }>
+
+const Hook = z.object({
+  hook_event_name: z.string(),
+  session_id: z.string(),
+  transcript_path: z.string().default(''),
+  source: z.string().optional(),
+  prompt: z.string().default(''),
+  tool_name: z.string().default(''),
+  tool_input: z.record(z.string(), z.unknown()).default({}),
+  last_assistant_message: z.string().nullish(),
+  error: z.unknown().optional(),
+})
+type Hook = z.infer<typeof Hook>
+
+/** An interactive Claude Code, known through its hooks. */
+export class ClaudeTerminal implements Terminal {
+  readonly harness = 'claude'
+  readonly routes: Route[] = [
+    { name: 'the inbox socket', deliver: (text) => this.#postToInbox(text) },
+    { name: 'the re-wake hook', deliver: async (text) => this.#rewake(text) },
+  ]
+  team: TeamSide | undefined
+  sessionId: string | undefined
+  idle = false
+  readonly #server: string
+  /** The open permission dialogs, by the call that each is about. */
+  readonly #dialogs = new Set<{ call: string; close(): void }>()
+  #inbox: HookCall['inbox'] = {}
+  #waiter: ((text?: string) => void) | undefined
+
+  /** `server` is the name under which the session has our MCP server. */
+  constructor(server: string) {
+    this.#server = server
+  }
+
+  /** Gives the hook's output. */
+  async onHook({ input, waits, inbox, harnessPid }: HookCall, hungUp: AbortSignal): Promise<unknown> {
+    const hook = Hook.parse(input)
+    const output = (fields: object) => ({ hookSpecificOutput: { hookEventName: hook.hook_event_name, ...fields } })
+    this.#inbox = inbox
+    if (waits) return this.#wait(hungUp)
+    this.sessionId = hook.session_id
+
+    switch (hook.hook_event_name) {
+      case 'SessionStart':
+        // A compaction can come in the middle of a turn.
+        if (hook.source !== 'compact') this.#endTurn('')
+        this.team?.onSession()
+        return this.team && output({ additionalContext: this.team.instructions })
+      case 'UserPromptSubmit':
+        return this.#onPrompt(hook.prompt)
+      case 'PreToolUse': {
+        const decision = this.#beforeTool(hook)
+        return decision && output(decision)
+      }
+      case 'PermissionRequest': {
+        const decision = await this.#relay(hook, harnessPid, hungUp)
+        return decision && output({ decision })
+      }
+      case 'PostToolUse':
+        this.#closeDialogs(callOf(hook))
+        return this.team?.onTool(summarise(hook.tool_name, hook.tool_input))
+      case 'Stop':
+        return this.#endTurn(hook.last_assistant_message ?? '')
+      case 'StopFailure':
+        return this.#endTurn('', hook.last_assistant_message ?? String(hook.error))
+      default:
+        // Interrupted, or idle at its prompt.
+        return this.#endTurn('')
+    }
+  }
+
+  #onPrompt(prompt: string): object | undefined {
+    const selfStarted = prompt.startsWith('<task-notification>') && !prompt.includes('(Bullpen wake ')
+    if (selfStarted) this.team?.onSelfStarted()
+    else if (this.team?.onPrompt(prompt) === false) {
+      return {
+        decision: 'block',
+        reason: 'Bullpen dropped a late copy of a team message.',
+        suppressOriginalPrompt: true,
+      }
+    }
+    this.idle = false
+    return undefined
+  }
+
+  #endTurn(text: string, error?: string): void {
+    this.idle = true
+    this.#closeDialogs()
+    this.team?.onTurnEnded(error === undefined ? { kind: 'completed', text } : { kind: 'failed', error })
+  }
+
+  #beforeTool({ tool_name: tool, tool_input: input }: Hook): object | undefined {
+    const ours = `mcp__${this.#server}__`
+    if (!this.team || tool === `${ours}join`) return undefined
+    if (tool.startsWith(ours)) return { permissionDecision: 'allow' }
+    if (this.team.rights === 'write' || onlyReads(tool, input)) return undefined
+    return { permissionDecision: 'deny', permissionDecisionReason: READ_ONLY_REASON }
+  }
+
+  async #relay(hook: Hook, harnessPid: number, hungUp: AbortSignal): Promise<object | undefined> {
+    if (!this.team) return undefined
+    const { tool_name: tool, tool_input: input } = hook
+    const { signal, abort: close } = linkedAbort(hungUp)
+    const dialog = { call: callOf(hook), close }
+    this.#dialogs.add(dialog)
+    // Transcripts are kept in CONFIG/projects/PROJECT/.
+    void dialogClosed(dirname(dirname(dirname(hook.transcript_path))), harnessPid, signal).then(close)
+    const verdict = await this.team.ask(requestFor(tool, input), signal)
+    this.#dialogs.delete(dialog)
+    close()
+    return verdict && permissionResponse(input, verdict)
+  }
+
+  #closeDialogs(call?: string): void {
+    for (const dialog of this.#dialogs) if (dialog.call === (call ?? dialog.call)) dialog.close()
+  }
+
+  /** Every turn's end starts another waiter, so the one before is sent home. */
+  #wait(hungUp: AbortSignal): Promise<string | undefined> | undefined {
+    this.#waiter?.()
+    if (!this.team) return undefined
+    return new Promise((resolve) => {
+      const waiter = (text?: string) => {
+        if (this.#waiter === waiter) this.#waiter = undefined
+        resolve(text)
+      }
+      this.#waiter = waiter
+      hungUp.addEventListener('abort', () => waiter())
+    })
+  }
+
+  #rewake(text: string): void {
+    if (!this.#waiter) throw new Error('no hook is waiting')
+    this.#waiter(text)
+  }
+
+  async #postToInbox(content: string): Promise<void> {
+    const { path, token } = this.#inbox
+    if (!path) throw new Error('this session has none')
+    const socket = connect(path).on('error', () => undefined)
+    await once(socket, 'connect')
+    const lines = [
+      { type: 'auth', token },
+      { type: 'user', message: { role: 'user', content } },
+    ]
+    socket.resume().end(lines.map((line) => `${JSON.stringify(line)}\n`).join(''))
+  }
+}
+
+/** A permission request carries no id of the call, and an answer can add to its input. */
+function callOf({ tool_name: tool, tool_input: input }: Hook): string {
+  return tool === 'AskUserQuestion' ? tool : summarise(tool, input)
+}

@@ -1,0 +1,88 @@
+import { once } from 'node:events'
+import { connect } from 'node:net'
+import WebSocket from 'ws'
+import type { z } from 'zod'
+import { Envelope } from '../../harnesses/codex/wire.ts'
+import { BullpenError } from '../../protocol/errors.ts'
+import { VERSION } from '../../protocol/version.ts'
+
+const REQUEST_TIMEOUT_MS = 20_000
+
+export interface Incoming {
+  /** Present on a request, which wants an answer. */
+  id: string | number | undefined
+  method: string
+  params: unknown
+}
+
+/** A connection to the app server that a Codex terminal also uses: JSON-RPC over a WebSocket on a Unix socket. */
+export class CodexSocket {
+  readonly closed: Promise<void>
+  readonly #socket: WebSocket
+  readonly #waiters = new Map<unknown, (reply: { result?: unknown; error?: string | undefined }) => void>()
+  #lastId = 0
+
+  static async open(path: string, onIncoming: (incoming: Incoming) => void): Promise<CodexSocket> {
+    const options = {
+      createConnection: () => connect(path),
+      perMessageDeflate: false,
+      handshakeTimeout: REQUEST_TIMEOUT_MS,
+    }
+    const webSocket = new WebSocket('ws://localhost/', options)
+    const socket = new CodexSocket(webSocket, onIncoming)
+    await once(webSocket, 'open')
+    const clientInfo = { name: 'bullpen', title: 'Bullpen', version: VERSION }
+    await socket.send('initialize', { clientInfo, capabilities: { experimentalApi: true } })
+    socket.write({ method: 'initialized' })
+    return socket
+  }
+
+  private constructor(socket: WebSocket, onIncoming: (incoming: Incoming) => void) {
+    this.#socket = socket
+    // A failure is followed by the close.
+    socket.on('error', () => undefined)
+    socket.on('message', (data) => {
+      const { id, method, params, result, error } = parse(String(data)) ?? {}
+      if (method) onIncoming({ id, method, params })
+      else this.#waiters.get(id)?.({ result, error: error?.message })
+    })
+    this.closed = new Promise((resolve) => socket.once('close', () => resolve()))
+    void this.closed.then(() => {
+      for (const waiter of this.#waiters.values()) waiter({ error: 'The connection closed.' })
+    })
+  }
+
+  write(message: object): void {
+    this.#socket.send(JSON.stringify(message), () => undefined)
+  }
+
+  send(method: string, params: object): Promise<unknown> {
+    const id = `bullpen-${++this.#lastId}`
+    return new Promise((resolve, reject) => {
+      const timer = setTimeout(() => this.#waiters.get(id)?.({ error: 'No answer.' }), REQUEST_TIMEOUT_MS).unref()
+      this.#waiters.set(id, ({ result, error }) => {
+        clearTimeout(timer)
+        this.#waiters.delete(id)
+        if (error === undefined) resolve(result)
+        else reject(new BullpenError('harness_unavailable', `Codex, at ${method}: ${error}`))
+      })
+      this.write({ id, method, params })
+    })
+  }
+
+  async ask<S extends z.ZodType>(method: string, params: object, result: S): Promise<z.output<S>> {
+    return result.parse(await this.send(method, params))
+  }
+
+  close(): void {
+    this.#socket.terminate()
+  }
+}
+
+function parse(text: string) {
+  try {
+    return Envelope.parse(JSON.parse(text))
+  } catch {
+    return undefined
+  }
+}

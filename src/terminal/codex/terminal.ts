@@ -1,0 +1,237 @@
+import { z } from 'zod'
+import { outcomeOf, startedEvent } from '../../harnesses/codex/describe.ts'
+import { withoutSkillCalls } from '../../harnesses/codex/policy.ts'
+import { type FileChange, handlingOf } from '../../harnesses/codex/requests.ts'
+import { Notification, RequestParams, Skills } from '../../harnesses/codex/wire.ts'
+import type { Rights } from '../../protocol/fields.ts'
+import { pause } from '../../protocol/signals.ts'
+import type { Route, TeamSide, Terminal } from '../terminal.ts'
+import { CodexSocket, type Incoming } from './socket.ts'
+
+const RECONNECT_MS = 1000
+const READ_ONLY = { approvalPolicy: 'never', sandboxPolicy: { type: 'readOnly' } }
+
+const Status = z.object({ type: z.string() })
+const Thread = z.object({
+  id: z.string(),
+  parentThreadId: z.string().nullish(),
+  ephemeral: z.boolean(),
+  status: Status,
+})
+const WithThread = z.object({ thread: Thread })
+const StatusChanged = z.object({ threadId: z.string(), status: Status })
+const Prompted = z.object({
+  item: z.object({ type: z.literal('userMessage'), content: z.array(z.object({ text: z.string().optional() })) }),
+})
+const Subscribed = WithThread.extend({
+  cwd: z.string(),
+  approvalPolicy: z.unknown(),
+  sandbox: z.unknown(),
+  activePermissionProfile: z.object({ id: z.string() }).nullish(),
+})
+
+/**
+ * An interactive Codex, known through the app server that it runs on.
+ *
+ * We subscribe to its thread only for the length of a turn: a subscriber keeps a thread alive after its terminal closes.
+ */
+export class CodexTerminal implements Terminal {
+  readonly harness = 'codex'
+  readonly routes: Route[] = [
+    { name: 'the app-server socket', deliver: (text, rights) => this.#startTurn(text, rights) },
+    {
+      name: 'a new connection to the app server',
+      deliver: (text, rights) => this.#connect().then(() => this.#startTurn(text, rights)),
+    },
+  ]
+  team: TeamSide | undefined
+  sessionId: string | undefined
+  idle = false
+  readonly #path: string
+  /** Whether the server has one terminal only, so that any new thread on it is that terminal's. */
+  readonly #follows: boolean
+  readonly #closing = new AbortController()
+  readonly #changes = new Map<string, FileChange>()
+  readonly #dialogs = new Map<string, AbortController>()
+  #socket: CodexSocket | undefined
+  #needsInstructions = true
+  #waking = false
+  #finalText = ''
+
+  /** Without a thread, it follows whichever one the server's terminal has open. */
+  static async open(path: string, threadId?: string): Promise<CodexTerminal> {
+    const terminal = new CodexTerminal(path, threadId)
+    await terminal.#connect().catch((error: unknown) => {
+      terminal.close()
+      throw error
+    })
+    return terminal
+  }
+
+  private constructor(path: string, threadId: string | undefined) {
+    this.#path = path
+    this.#follows = threadId === undefined
+    this.sessionId = threadId
+  }
+
+  close(): void {
+    this.#closing.abort()
+    this.#socket?.close()
+  }
+
+  /** Whether Codex has a thread on disk. One that never had a turn cannot be resumed. */
+  async has(threadId: string): Promise<boolean> {
+    return (await this.#socket?.send('thread/read', { threadId }).catch(() => undefined)) !== undefined
+  }
+
+  async #connect(): Promise<void> {
+    const socket = await CodexSocket.open(this.#path, (incoming) => {
+      // The thread can be gone by the time that we ask about it.
+      this.#onIncoming(incoming).catch(() => undefined)
+    })
+    const former = this.#socket
+    this.#socket = socket
+    former?.close()
+    void socket.closed.then(() => this.#reconnect(socket))
+    if (!this.sessionId) return
+    const { thread } = await socket.ask('thread/read', { threadId: this.sessionId }, WithThread)
+    if (thread.status.type === 'active') await this.#onActive()
+    else if (!this.idle) this.#endTurn({ kind: 'failed', error: 'The connection to Codex was lost during the turn.' })
+  }
+
+  /** An update restarts Codex's shared server. */
+  async #reconnect(lost: CodexSocket): Promise<void> {
+    while (this.#socket === lost && (await pause(RECONNECT_MS, this.#closing.signal))) {
+      if (this.#socket === lost) await this.#connect().catch(() => undefined)
+    }
+  }
+
+  #subscribe() {
+    const params = { threadId: this.sessionId, excludeTurns: true }
+    return (this.#socket as CodexSocket).ask('thread/resume', params, Subscribed)
+  }
+
+  async #instruct(): Promise<void> {
+    if (!this.#needsInstructions || !this.team) return
+    this.#needsInstructions = false
+    const item = { type: 'message', role: 'developer', content: [{ type: 'input_text', text: this.team.instructions }] }
+    await this.#socket?.send('thread/inject_items', { threadId: this.sessionId, items: [item] })
+  }
+
+  async #startTurn(text: string, rights: Rights): Promise<void> {
+    const socket = this.#socket as CodexSocket
+    const threadId = this.sessionId
+    const { thread } = await socket.ask('thread/read', { threadId }, WithThread)
+    // Resuming would load it again, with nobody watching.
+    if (thread.status.type === 'notLoaded') throw new Error('its thread is no longer open')
+    await this.#instruct()
+    const { cwd, approvalPolicy, sandbox, activePermissionProfile: profile } = await this.#subscribe()
+    const skills = (await socket.ask('skills/list', { cwds: [cwd] }, Skills)).data.flatMap((place) => place.skills)
+    const input = [{ type: 'text', text: withoutSkillCalls(text, new Set(skills.map(({ name }) => name))) }]
+    // Started now, it would steer the person's turn.
+    if (!this.idle) throw new Error('a turn is running')
+    this.#waking = true
+    try {
+      await socket.send('turn/start', { threadId, input, ...(rights === 'read' && READ_ONLY) })
+    } catch (error) {
+      this.#waking = false
+      throw error
+    }
+    // A turn's settings stick to the thread, so the person's are put back for the turns after this one.
+    const own = profile ? { permissions: profile.id } : { sandboxPolicy: sandbox }
+    if (rights === 'read') await socket.send('thread/settings/update', { threadId, approvalPolicy, ...own })
+  }
+
+  async #onIncoming({ id, method, params }: Incoming): Promise<void> {
+    if (id !== undefined) return this.#onRequest(id, method, params)
+    if (method === 'thread/started') return this.#consider(WithThread.parse(params).thread)
+    if (method === 'thread/status/changed') return this.#onStatus(StatusChanged.parse(params))
+    const notification = Notification.safeParse({ method, params }).data
+    if (notification) this.#onNotification(notification, params)
+  }
+
+  async #consider(thread: z.infer<typeof Thread>): Promise<void> {
+    // Sub-agents, and the side calls that title a conversation, have threads too.
+    if (!this.#follows || thread.parentThreadId || thread.ephemeral || thread.id === this.sessionId) return
+    this.sessionId = thread.id
+    this.#needsInstructions = true
+    await this.#instruct().catch(() => undefined)
+    if (thread.status.type === 'active') await this.#onActive()
+    else this.#endTurn({ kind: 'completed', text: '' })
+    this.team?.onSession()
+  }
+
+  async #onStatus({ threadId, status }: z.infer<typeof StatusChanged>): Promise<void> {
+    if (threadId !== this.sessionId) {
+      if (!this.#follows || status.type === 'notLoaded' || !this.#socket) return
+      return this.#consider((await this.#socket.ask('thread/read', { threadId }, WithThread)).thread)
+    }
+    if (status.type === 'active') return this.idle ? this.#onActive() : undefined
+    // A turn of ours ends with `turn/completed`, which has the outcome. One of the person's may be over before we subscribe.
+    if (!this.#waking) this.#endTurn({ kind: 'completed', text: '' })
+  }
+
+  /** A client that subscribes late is still sent the open requests. */
+  async #onActive(): Promise<void> {
+    this.idle = false
+    if (!this.#waking) this.team?.onPrompt('')
+    await this.#subscribe()
+    if (this.idle) this.#unsubscribe()
+  }
+
+  #unsubscribe(): void {
+    this.#socket?.send('thread/unsubscribe', { threadId: this.sessionId }).catch(() => undefined)
+  }
+
+  #endTurn(outcome: Parameters<TeamSide['onTurnEnded']>[0]): void {
+    this.idle = true
+    this.#waking = false
+    this.#finalText = ''
+    this.#changes.clear()
+    for (const dialog of this.#dialogs.values()) dialog.abort()
+    this.#unsubscribe()
+    this.team?.onTurnEnded(outcome)
+  }
+
+  #onNotification({ method, params }: Notification, raw: unknown): void {
+    if (method === 'serverRequest/resolved') this.#dialogs.get(String(params.requestId))?.abort()
+    if (params.threadId !== this.sessionId) return
+
+    if (method === 'turn/completed' && this.#waking) {
+      // An interruption is the person's decision, not a failure to try again.
+      const { turn } = params
+      this.#endTurn(turn.status === 'interrupted' ? { kind: 'completed', text: '' } : outcomeOf(turn, this.#finalText))
+    } else if (method === 'item/started') {
+      if (params.item.type === 'fileChange') this.#changes.set(params.item.id, params.item)
+      const event = startedEvent(params.item)
+      if (event?.type === 'tool-call') this.team?.onTool(event.summary)
+    } else if (method === 'item/completed') {
+      const { item } = params
+      const prompt = Prompted.safeParse(raw).data?.item.content
+      if (prompt) this.team?.onPrompt(prompt.map(({ text }) => text ?? '').join('\n'))
+      if (item.type === 'agentMessage' && item.phase !== 'commentary') this.#finalText = item.text
+      if (item.type !== 'contextCompaction') return
+      this.#needsInstructions = true
+      this.team?.onSession()
+    }
+  }
+
+  /** The terminal is sent the same request, so whatever we leave unanswered is its to answer. */
+  async #onRequest(id: string | number, method: string, body: unknown): Promise<void> {
+    const params = RequestParams.parse(body)
+    const handling = handlingOf(method, params, this.#changes.get(params.itemId ?? ''))
+    if (!handling || !('ask' in handling) || this.#dialogs.has(String(id))) return
+    const dialog = new AbortController()
+    const { threadId } = z.object({ threadId: z.string() }).parse(body)
+    this.#dialogs.set(String(id), dialog)
+    const verdict = await this.team?.ask(handling.ask, dialog.signal)
+    this.#dialogs.delete(String(id))
+    if (!verdict) return
+    if (!verdict.allow) {
+      // Codex's refusal has no room for a reason, so that goes into the history ahead of it.
+      const item = { type: 'message', role: 'developer', content: [{ type: 'input_text', text: verdict.reason }] }
+      await this.#socket?.send('thread/inject_items', { threadId, items: [item] }).catch(() => undefined)
+    }
+    this.#socket?.write({ id, result: handling.resultFor(verdict) })
+  }
+}

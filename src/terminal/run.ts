@@ -1,0 +1,53 @@
+import { type ChildProcess, spawn } from 'node:child_process'
+import { randomUUID } from 'node:crypto'
+import { once } from 'node:events'
+import { constants } from 'node:os'
+import { aborted } from '../protocol/signals.ts'
+import { prepareClaude } from './claude/prepare.ts'
+import { prepareCodex } from './codex/prepare.ts'
+import { serveLink } from './link.ts'
+import type { Plan } from './program.ts'
+import { Seat, type SeatOptions, type Ticket, type Venue } from './seat.ts'
+import type { Toolbox } from './toolbox.ts'
+
+export interface Run extends SeatOptions {
+  venue: Venue
+  ticket: Ticket
+  plan: Plan
+  toolbox: Toolbox
+}
+
+/** Runs an interactive harness on this process's terminal, as the host of its member. Gives its exit code. */
+export async function runInTerminal({ venue, ticket, plan, toolbox, ...options }: Run): Promise<number> {
+  const prepared = await (plan.spec.harness === 'claude' ? prepareClaude(plan) : prepareCodex(plan))
+  const seat = new Seat(venue, ticket, prepared.terminal, options)
+  let closeLink: (() => void) | undefined
+  try {
+    closeLink = await serveLink(plan.link, async (request, hungUp) => {
+      if (request.kind === 'hook') return prepared.onHook?.(request, hungUp)
+      return toolbox.call(
+        seat.gone.aborted ? undefined : { client: seat.client, name: seat.name, hosted: true },
+        request,
+      )
+    })
+    // What a person leaves running from their own session is theirs, so only an agent's processes are recorded.
+    const family = ticket.kind === 'own' ? undefined : plan.processes.family()
+    const env = { ...plan.env, BULLPEN_SESSION: family?.mark ?? randomUUID() }
+    const child = spawn(plan.program, prepared.args, { cwd: plan.spec.cwd, env, stdio: 'inherit' })
+    // A person's own session goes on without the team. Any other must not stay open once another host may have it.
+    void aborted(seat.gone).then(family?.end)
+    // The harness has the keyboard, and Ctrl-C reaches it directly.
+    process.on('SIGINT', () => undefined).on('SIGQUIT', () => undefined)
+    for (const signal of ['SIGTERM', 'SIGHUP'] as const) process.on(signal, family?.end ?? (() => child.kill(signal)))
+    return await exitCodeOf(child).finally(family?.end)
+  } finally {
+    closeLink?.()
+    await prepared.close?.()
+    await seat.leave()
+  }
+}
+
+async function exitCodeOf(child: ChildProcess): Promise<number> {
+  const [code, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals]
+  return code ?? 128 + constants.signals[signal]
+}

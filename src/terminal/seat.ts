@@ -1,0 +1,219 @@
+import type { Client } from '../client/client.ts'
+import type { PermissionRequest, Verdict } from '../harnesses/harness.ts'
+import { explain, hasCode } from '../protocol/errors.ts'
+import { Intent, type Rights } from '../protocol/fields.ts'
+import { LIMITS } from '../protocol/limits.ts'
+import type { Outcome, TerminalKind } from '../protocol/operations/hosts.ts'
+import type { Input, Output } from '../protocol/operations/index.ts'
+import type { Settings } from '../protocol/settings.ts'
+import { pause } from '../protocol/signals.ts'
+import { clip, storable } from '../protocol/text.ts'
+import { ActivityFeed } from '../runner/activity-feed.ts'
+import { briefing, type Wake } from '../runner/briefing.ts'
+import { type HubCall, patiently } from '../runner/hub-call.ts'
+import type { PromptName, Prompts } from '../runner/prompts.ts'
+import { currentBranch } from '../workspace/git.ts'
+import { TerminalApprovals } from './approvals.ts'
+import type { TeamSide, Terminal } from './terminal.ts'
+import { Wakes } from './wakes.ts'
+
+/** The way to the hub from where a terminal runs. */
+export interface Venue {
+  /** Acts as whoever opened the terminal. */
+  client: Client
+  connect(token: string): Client
+  settings: Settings
+  prompts: Prompts
+}
+
+export type Ticket = Output<'hosts.seat'> & { kind: TerminalKind }
+
+export interface SeatOptions {
+  /** Whether a person is looking at a spawned terminal now. */
+  isAttended?(): Promise<boolean>
+  /** Allow what the harness asks, as the permission level `full` does. */
+  allowAll?: boolean
+}
+
+const HEARTBEATS_PER_LEASE = 3
+const FAREWELL_MS = 2000
+
+export async function takeSeat(venue: Venue, input: Input<'hosts.seat'>): Promise<Ticket> {
+  return { ...(await venue.client.call('hosts.seat', input)), kind: input.kind }
+}
+
+/** One terminal's place on the team: it holds the member's lease, and is its host. */
+export class Seat implements TeamSide {
+  readonly ticket: Ticket
+  /** Acts as the member. */
+  readonly client: Client
+  /** Aborts when the seat is left, or the member is stopped or taken by another host. */
+  readonly gone: AbortSignal
+  readonly #leaving = new AbortController()
+  readonly #venue: Venue
+  readonly #terminal: Terminal
+  readonly #options: SeatOptions
+  readonly #hub: HubCall
+  readonly #activity: ActivityFeed
+  readonly #approvals: TerminalApprovals
+  readonly #wakes: Wakes
+  #name: string
+  #queue: Promise<unknown> = Promise.resolve()
+  #lookQueued = false
+  #needsStanding = true
+  #timer: NodeJS.Timeout | undefined
+
+  constructor(venue: Venue, ticket: Ticket, terminal: Terminal, options: SeatOptions = {}) {
+    this.ticket = ticket
+    this.client = venue.connect(ticket.token)
+    this.gone = this.#leaving.signal
+    this.#venue = venue
+    this.#terminal = terminal
+    this.#options = options
+    this.#name = ticket.name
+    this.#hub = patiently(this.client, this.gone)
+    this.#activity = new ActivityFeed(this.client)
+    this.#approvals = new TerminalApprovals(this.#hub)
+    this.#wakes = new Wakes(terminal, {
+      hub: this.#hub,
+      activity: this.#activity,
+      settings: venue.settings,
+      stopping: this.gone,
+      brief: (wake) => this.#brief(wake),
+      inOrder: (job) => this.#inOrder(job),
+      lookAgainIn: (ms) => this.#nudgeIn(ms),
+    })
+    terminal.team = this
+    if (terminal.sessionId) this.onSession()
+    for (const work of [this.#follow(), this.#beat()]) work.catch((error: unknown) => this.#onError(error))
+  }
+
+  get name(): string {
+    return this.#name
+  }
+
+  get instructions(): string {
+    return this.#venue.prompts('terminal' as PromptName, { name: this.#name })
+  }
+
+  get rights(): Rights {
+    return this.#wakes.rights
+  }
+
+  /** If the hub is away, the lease lapses instead. */
+  async leave(): Promise<void> {
+    const settled = this.#queue.then(() => this.#activity.flush())
+    await Promise.race([settled, pause(FAREWELL_MS, this.gone)])
+    this.#standUp()
+    const { hostId } = this.ticket
+    await this.#venue.client.call('hosts.leave', { hostId }, AbortSignal.timeout(FAREWELL_MS)).catch(() => undefined)
+  }
+
+  onSession(): void {
+    const { kind, spec } = this.ticket
+    const sessionId = kind === 'own' ? undefined : this.#terminal.sessionId
+    this.#needsStanding = true
+    this.#inOrder(async () =>
+      this.#hub('agents.report', { state: 'ready', sessionId, branch: await currentBranch(spec.cwd) }),
+    )
+    this.#nudge()
+  }
+
+  onPrompt(text: string): boolean {
+    return this.#wakes.onPrompt(text)
+  }
+
+  onSelfStarted(): void {
+    this.#wakes.onSelfStarted()
+  }
+
+  onTool(summary: string): void {
+    if (this.#wakes.woken) this.#activity.add('tool', summary)
+  }
+
+  onTurnEnded(outcome: Exclude<Outcome, { kind: 'interrupted' }>): void {
+    if (this.#wakes.woken)
+      this.#activity.add('status', outcome.kind === 'failed' ? `Turn failed: ${outcome.error}` : 'Turn ended')
+    this.#wakes.onTurnEnded(async () => {
+      if (outcome.kind === 'failed') return { kind: 'failed', error: storable(clip(outcome.error, 2000)) }
+      const attended = (await this.#options.isAttended?.()) ?? true
+      return { kind: 'completed', text: attended ? '' : storable(clip(outcome.text, LIMITS.messageBytes / 2)) }
+    })
+    this.#nudge()
+  }
+
+  async ask(request: Omit<PermissionRequest, 'requestId'>, answeredHere: AbortSignal): Promise<Verdict | undefined> {
+    const relayed = this.ticket.kind === 'own' ? this.#venue.settings.terminalApprovals : 'all'
+    if (relayed === 'none' || (relayed === 'woken' && !this.#wakes.woken)) return undefined
+    if (this.#options.allowAll && !request.questions && this.rights === 'write') return { allow: true }
+    // The end of the turn before this one would cancel the request.
+    await this.#queue
+    return this.#approvals.ask(request, answeredHere).catch((error: unknown) => void this.#onError(error))
+  }
+
+  async #brief(wake: Wake): Promise<string> {
+    const hub = this.#hub
+    const { prompts } = this.#venue
+    const worded: Prompts = (name, values) =>
+      prompts(Intent.safeParse(name).success ? (`terminal-${name}` as PromptName) : name, values)
+    if (!this.#needsStanding) return briefing(wake, worded)
+    const [members, channels, inbox] = await Promise.all([
+      hub('members.list', {}),
+      hub('channels.list', {}),
+      hub('inbox.list', {}),
+    ])
+    this.#needsStanding = false
+    return briefing(wake, worded, { members, channels, inbox })
+  }
+
+  async #follow(): Promise<void> {
+    const { seq } = await this.#hub('hub.info', {})
+    this.#nudge()
+    for await (const event of this.client.events({ after: seq, signal: this.gone })) {
+      if (!('memberId' in event) || event.memberId !== this.ticket.memberId) continue
+      if (event.type === 'member.renamed') this.#name = event.member
+      this.#nudge()
+    }
+  }
+
+  /** Each heartbeat is also the slow poll that stands behind the events. */
+  async #beat(): Promise<void> {
+    const { hostId, leaseSeconds } = this.ticket
+    while (await pause((leaseSeconds * 1000) / HEARTBEATS_PER_LEASE, this.gone)) {
+      await this.#venue.client
+        .persist('hosts.heartbeat', { hostId }, this.gone)
+        .catch((error: unknown) => this.#onError(error))
+      this.#nudge()
+    }
+  }
+
+  #nudge(): void {
+    this.#approvals.nudge()
+    if (this.#lookQueued) return
+    this.#lookQueued = true
+    this.#inOrder(() => {
+      this.#lookQueued = false
+      return this.#wakes.look()
+    })
+  }
+
+  #nudgeIn(ms: number): void {
+    clearTimeout(this.#timer)
+    this.#timer = setTimeout(() => this.#nudge(), Math.min(ms + 1, 3_600_000)).unref()
+  }
+
+  #inOrder(job: () => Promise<unknown>): void {
+    this.#queue = this.#queue.then(() => this.gone.aborted || job()).catch((error: unknown) => this.#onError(error))
+  }
+
+  /** The screen is the harness's, so trouble goes to the activity feed. */
+  #onError(error: unknown): void {
+    if (hasCode(error, 'unauthorized')) this.#standUp()
+    else if (!this.gone.aborted) this.#activity.add('status', `The terminal's host failed: ${explain(error)}`)
+  }
+
+  #standUp(): void {
+    if (this.#terminal.team === this) this.#terminal.team = undefined
+    this.#leaving.abort()
+  }
+}

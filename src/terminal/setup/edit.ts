@@ -1,0 +1,64 @@
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs'
+import { dirname } from 'node:path'
+import { BullpenError, explain } from '../../protocol/errors.ts'
+import { HUB_NAME } from '../../protocol/names.ts'
+
+/** Not the name that sessions which we start give the team's tools: Codex would merge the two entries and fail. */
+export const SETUP_SERVER = `${HUB_NAME}_team`
+
+/** How a harness starts `bullpen mcp`. */
+export interface ServerCommand {
+  command: string
+  args: string[]
+  env: Record<string, string>
+}
+
+export interface Edit {
+  path: string
+  /** From the file's text, which is empty if there is none. It throws if the file is broken. Empty text removes it. */
+  change(text: string): string
+}
+
+const BOM = '\uFEFF'
+
+/** Makes every edit or, if any file is broken, none. Gives the files that changed. */
+export function applyEdits(edits: Edit[]): string[] {
+  const planned = edits.map(({ path, change }) => {
+    try {
+      const decoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true })
+      const before = existsSync(path) ? decoder.decode(readFileSync(path)) : ''
+      const after = before.startsWith(BOM) ? BOM + change(before.slice(1)) : change(before)
+      return { path, before, after }
+    } catch (error) {
+      const message = `Cannot change ${path}: ${explain(error).split('\n')[0]}`
+      throw new BullpenError('invalid_settings', message, 'No file was touched. Mend that one, and try again.')
+    }
+  })
+  const changed = planned.filter(({ before, after }) => before !== after)
+  for (const { path, after } of changed) replace(path, after)
+  return changed.map(({ path }) => path)
+}
+
+/** Whole or not at all, keeping the file's mode and any link to it. */
+function replace(path: string, text: string): void {
+  const exists = existsSync(path)
+  const target = exists ? realpathSync(path) : path
+  if (text === '' && !lstatSync(path).isSymbolicLink()) {
+    rmSync(path)
+    return
+  }
+  const draft = `${target}.${process.pid}.tmp`
+  mkdirSync(dirname(target), { recursive: true })
+  writeFileSync(draft, text, { mode: exists ? statSync(target).mode : 0o600, flush: true })
+  renameSync(draft, target)
+}

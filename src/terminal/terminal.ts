@@ -1,0 +1,41 @@
+import type { PermissionRequest, Verdict } from '../harnesses/harness.ts'
+import type { Rights } from '../protocol/fields.ts'
+import type { Outcome } from '../protocol/operations/hosts.ts'
+
+/** An interactive harness, seen from outside: we neither own its turns nor touch its keyboard. */
+export interface Terminal {
+  harness: 'claude' | 'codex'
+  /** Whether it is open, with no turn running. */
+  readonly idle: boolean
+  /** Undefined until it is open. It changes when the person starts afresh. */
+  readonly sessionId: string | undefined
+  /** The ways to wake it, best first. */
+  routes: Route[]
+  /** Set while the session is on the team. */
+  team: TeamSide | undefined
+}
+
+export interface Route {
+  /** As in "no receipt from the inbox socket". */
+  name: string
+  /** Resolving proves nothing: only the receipt does. */
+  deliver(text: string, rights: Rights): Promise<void>
+}
+
+/** What a terminal tells the team, and asks of it. */
+export interface TeamSide {
+  /** For the model: who it is on the team, and how to answer. */
+  readonly instructions: string
+  /** Those of the running turn. */
+  readonly rights: Rights
+  /** It has opened, or has a new or compacted context. */
+  onSession(): void
+  /** The model is being given this prompt. False means that it is a late copy of a wake, to be dropped. */
+  onPrompt(text: string): boolean
+  /** The harness began a turn that nobody asked for. */
+  onSelfStarted(): void
+  onTool(summary: string): void
+  onTurnEnded(outcome: Exclude<Outcome, { kind: 'interrupted' }>): void
+  /** Gives the team's answer, or undefined to leave it to the terminal. Aborting withdraws the request. */
+  ask(request: Omit<PermissionRequest, 'requestId'>, answeredHere: AbortSignal): Promise<Verdict | undefined>
+}

@@ -1,0 +1,79 @@
+import { spawnSync } from 'node:child_process'
+import { appendFileSync, mkdirSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, onTestFinished } from 'vitest'
+import { processTable } from '../../src/workspace/process-table.ts'
+import { MAIN } from './command.ts'
+import { systemProgram, writeFiles } from './files.ts'
+import { startTeam } from './team.ts'
+import { terminal } from './terminal.ts'
+
+export const TERMINALS = [
+  { title: 'Claude Code', harness: 'claude', args: ['--permission-mode', 'manual'], allowKey: '1' },
+  { title: 'Codex', harness: 'codex', args: ['-a', 'on-request', '-s', 'workspace-write'], allowKey: 'y' },
+] as const
+
+/** A team on a machine whose harnesses are past their first-run dialogs, with a tmux server of its own. */
+export async function terminalTeam(skip, env = {}) {
+  const tmux = systemProgram('tmux', skip)
+  const team = await startTeam({ env: { IS_DEMO: '1', TERM: 'xterm-256color', ...env } })
+  const { HOME } = team.env
+  team.env.TMUX_TMPDIR = join(team.directory, 'tmux')
+  mkdirSync(team.env.TMUX_TMPDIR)
+  writeFiles(HOME, {
+    '.claude.json': JSON.stringify({ projects: { [team.repo]: { hasTrustDialogAccepted: true } } }),
+    '.claude/settings.json': JSON.stringify({ apiKeyHelper: 'echo dummy', permissions: { defaultMode: 'default' } }),
+  })
+  appendFileSync(join(HOME, '.codex/config.toml'), `\n[projects."${team.repo}"]\ntrust_level = "trusted"\n`)
+  const inTerminals = async () =>
+    (await processTable()).filter(({ environment }) => environment.includes(HOME) && environment.includes('TMUX_PANE='))
+  onTestFinished(async () => {
+    spawnSync(tmux, ['kill-server'], { env: team.env })
+    await expect.poll(async () => (await inTerminals()).length).toBe(0)
+  })
+
+  function open(command: string[]) {
+    const opened = terminal(team, command, { cwd: team.repo, skip })
+    return {
+      ...opened,
+      /** Enter goes on its own, and again if need be: in one burst with the text it is taken for part of a paste. */
+      async submit(text: string) {
+        opened.type(text)
+        await opened.shows(text)
+        const wasSent = () => team.requests.some(({ raw }) => raw.includes(text))
+        await expect.poll(() => wasSent() || void opened.press('Enter'), { interval: 500 }).toBe(true)
+      },
+    }
+  }
+  const reaches = (name: string, status: string) =>
+    expect.poll(async () => (await team.agent(name))?.status).toBe(status)
+
+  return {
+    ...team,
+    open,
+    reaches,
+    bullpen: (...args: string[]) => open([process.execPath, MAIN, ...args]),
+    deliveryOf: async ({ id }) => (await team.owner.call('deliveries.list', { message: id }))[0],
+    /** Scripts the session's own turns, leaving out the side calls that give it a title. */
+    play(script) {
+      team.script((request) => (request.raw.includes('"json_schema"') ? { say: '{"title":"Test"}' } : script(request)))
+    },
+  }
+}
+
+/** The newest team message that the model has been given to act on. */
+export function askedIn({ raw }) {
+  return [...raw.matchAll(/For you, @[\w-]+:\\+n<message-\w+ id=\\+"(m\d+)/g)].at(-1)?.[1]
+}
+
+/** Takes these steps for each message, answers it with `send`, and says something else in the terminal. */
+export function answering(text: string, first = [], server = 'bullpen') {
+  const taken = new Map<string, number>()
+  return (request) => {
+    const replyTo = askedIn(request)
+    const position = taken.get(replyTo) ?? 0
+    taken.set(replyTo, position + 1)
+    const all = [...first, { hub: 'send', server, input: { text, replyTo } }]
+    return (replyTo && all[position]) || { say: 'said in the terminal' }
+  }
+}
