@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url'
 import { offlineEnvironment } from '../demo/offline.ts'
 import { startScriptedModel } from '../demo/scripted-model.ts'
 import { CHANNEL, createRepository, REQUEST, story } from '../demo/story.ts'
-import { howToInstall, installedHarnesses } from '../harnesses/index.ts'
+import { findProgram, howToInstall, KNOWN } from '../harnesses/index.ts'
 import { BullpenError } from '../protocol/errors.ts'
 import type { Message } from '../protocol/records.ts'
 import { Settings } from '../protocol/settings.ts'
@@ -83,12 +83,12 @@ function pathWithHarnesses(shell: Shell): string {
   const ensure = join(checkout, 'scripts', 'ensure.mjs')
   const path = [join(checkout, 'test', 'harnesses', 'node_modules', '.bin'), shell.env.PATH].join(delimiter)
   const hasBoth = () =>
-    installedHarnesses({ settings: Settings.parse({}), path, root: checkout }).length >= AGENTS.length
+    AGENTS.every((name) => findProgram(name, { settings: Settings.parse({}), path, root: checkout }))
   if (!hasBoth() && existsSync(ensure)) spawnSync(process.execPath, [ensure, 'harnesses'], { stdio: ['ignore', 2, 2] })
   if (hasBoth()) return path
   throw new BullpenError(
     'harness_unavailable',
-    'The demo needs both harnesses, though no account for either.',
-    `${howToInstall()}.`,
+    'The demo needs Claude Code and Codex, though no account for either.',
+    `${howToInstall(KNOWN.filter(({ name }) => AGENTS.some((agent) => agent === name)))}.`,
   )
 }

@@ -4,9 +4,9 @@ import { fileURLToPath } from 'node:url'
 import which from 'which'
 import { projectRoot } from '../config/home.ts'
 import { loadProjectSettings } from '../config/settings.ts'
-import { HARNESSES, installedHarnesses } from '../harnesses/index.ts'
+import { installedPrograms, KNOWN } from '../harnesses/index.ts'
+import type { Agent } from '../protocol/agent.ts'
 import { explain } from '../protocol/errors.ts'
-import type { HarnessName } from '../protocol/fields.ts'
 import { nameKey } from '../protocol/names.ts'
 import type { Project } from '../protocol/records.ts'
 import { MAIN, up } from './background.ts'
@@ -27,7 +27,7 @@ export async function firstContact(shell: Shell): Promise<void> {
   const before = await statusOf(shell)
   const here = projectRoot(shell.cwd)
   const hasAgentsHere = before.agents.some(({ cwd }) => cwd === here)
-  const found = installedHarnesses({ ...loadProjectSettings(shell.home, shell.env, here), path: shell.env.PATH })
+  const found = installedPrograms({ ...loadProjectSettings(shell.home, shell.env, here), path: shell.env.PATH })
   const mayAsk = shell.interactive && isLocal && before.me.role === 'owner'
 
   let example = before.agents
@@ -43,10 +43,10 @@ export async function firstContact(shell: Shell): Promise<void> {
 }
 
 function noHarness(): string {
-  const ways = Object.values(HARNESSES).map(({ title, installCommand }) => `  ${title}: ${installCommand}`)
+  const ways = KNOWN.filter(({ tested }) => tested).map(({ title, installCommand }) => `  ${title}: ${installCommand}`)
   const demo = isCheckout()
-    ? '`npm run demo` needs no account. It downloads both, about 700 MB.'
-    : '`bullpen demo` needs both, but no account.'
+    ? '`npm run demo` needs no account. It downloads Claude Code and Codex, about 700 MB.'
+    : '`bullpen demo` needs Claude Code and Codex, but no account.'
   return ['No harness is on your PATH, so there is nothing to run an agent with yet. Install one:', ...ways, demo].join(
     '\n',
   )
@@ -68,14 +68,17 @@ async function setUpProject(shell: Shell, root: string): Promise<string | undefi
   const names: string[] = []
   shell.say(`Its channel is ${project.channel}.`)
 
-  for (const harness of installedHarnesses({ settings, root, path: shell.env.PATH })) {
-    const existing = agents.find((agent) => agent.cwd === root && agent.harness === harness)
-    const name = existing?.name ?? (await freeName(shell, project, harness))
+  for (const known of installedPrograms({ settings, root, path: shell.env.PATH })) {
+    const { harness, acpCommand, title, tested } = known
+    // ACP agents share one harness, so only its name says which program an agent is.
+    const isThis = (agent: Agent) => agent.harness === harness && (!acpCommand || agent.name.includes(known.name))
+    const existing = agents.find((agent) => agent.cwd === root && isThis(agent))
+    const name = existing?.name ?? (await freeName(shell, project, known.name))
     if (existing && existing.status !== 'stopped' && existing.status !== 'failed') {
       names.push(name)
-    } else if (await confirm(`Start ${HARNESSES[harness].title} there as @${name}?`, true)) {
+    } else if (await confirm(`Start ${title}${tested ? '' : ' (untested)'} there as @${name}?`, tested)) {
       try {
-        const agent = await shell.call('agents.spawn', { name, harness, cwd: root })
+        const agent = await shell.call('agents.spawn', { name, harness, acpCommand, cwd: root })
         shell.warn(agent.warnings)
         shell.say(describeSpawned(agent))
         names.push(name)
@@ -88,11 +91,11 @@ async function setUpProject(shell: Shell, root: string): Promise<string | undefi
 }
 
 /** The first project's agents get the short names. */
-async function freeName(shell: Shell, project: Project, harness: HarnessName): Promise<string> {
+async function freeName(shell: Shell, project: Project, program: string): Promise<string> {
   const taken = (await shell.call('members.list', { archived: true })).map(({ name }) => nameKey(name))
-  if (project.first && !taken.includes(harness)) return harness
+  if (project.first && !taken.includes(program)) return program
   for (let number = 1; ; number++) {
-    const name = `${project.name}-${harness}${number === 1 ? '' : `-${number}`}`
+    const name = `${project.name}-${program}${number === 1 ? '' : `-${number}`}`
     if (!taken.includes(name)) return name
   }
 }

@@ -1,8 +1,9 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { otherHarnessesOffline } from './offline-others.ts'
 
 /**
- * Builds, from nothing, an environment in which both harnesses talk only to the scripted model:
+ * Builds, from nothing, an environment in which every harness talks only to the scripted model:
  * a fresh HOME under `directory`, dummy keys and every offline switch. Nothing is inherited but `path`.
  */
 export function offlineEnvironment(directory: string, modelUrl: string, path: string): Record<string, string> {
@@ -26,6 +27,7 @@ export function offlineEnvironment(directory: string, modelUrl: string, path: st
     DISABLE_AUTOUPDATER: '1',
     DISABLE_ERROR_REPORTING: '1',
     SCRIPTED_API_KEY: 'dummy',
+    ...otherHarnessesOffline(home, modelUrl),
     npm_config_offline: 'true',
     npm_config_update_notifier: 'false',
   }

@@ -19,8 +19,14 @@ export interface Entry {
   text: string
 }
 
+/** A user message is a prompt unless the harness, or our ACP adapter, put it there. */
+export function userEntry(text: string): Entry {
+  const isInjected = /^<(bullpen-note|session_context|system[-_]\w+)>/.test(text)
+  return { kind: isInjected ? 'context' : 'prompt', text }
+}
+
 export interface ModelRequest {
-  harness: 'claude' | 'codex'
+  harness: 'claude' | 'codex' | 'copilot' | 'opencode' | 'gemini'
   sessionId: string
   /** The member that the system prompt addresses, if any. */
   agent: string | undefined
@@ -39,8 +45,10 @@ export type Script = (request: ModelRequest) => Step | Promise<Step>
 /** A model API as one harness speaks it. */
 export interface Dialect {
   harness: ModelRequest['harness']
-  sessionHeader: string
+  sessionHeader?: string
+  /** What ends a stream, after its frames. */
+  closing?: string
   read(body: unknown): { history: Entry[]; reply(step: Exclude<Step, { fail: number }>): Frame[] }
 }
 
-export type Frame = { type: string } & Record<string, unknown>
+export type Frame = { type?: string } & Record<string, unknown>

@@ -2,11 +2,20 @@ import { once } from 'node:events'
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { text } from 'node:stream/consumers'
+import { chatDialect } from './chat-dialect.ts'
+import { geminiDialect } from './gemini-dialect.ts'
 import { messagesDialect } from './messages-dialect.ts'
 import { responsesDialect } from './responses-dialect.ts'
 import type { Dialect, Script } from './script.ts'
 
-const DIALECTS: Record<string, Dialect> = { '/v1/messages': messagesDialect, '/v1/responses': responsesDialect }
+/** By the end of the path. */
+const DIALECTS: Record<string, Dialect> = {
+  '/v1/messages': messagesDialect,
+  '/v1/responses': responsesDialect,
+  '/opencode/chat/completions': chatDialect('opencode'),
+  '/copilot/chat/completions': chatDialect('copilot'),
+  ':streamGenerateContent': geminiDialect,
+}
 
 export interface ScriptedModel {
   url: string
@@ -30,7 +39,8 @@ export async function startScriptedModel(script: Script): Promise<ScriptedModel>
 
 async function answer(script: Script, request: IncomingMessage, response: ServerResponse): Promise<void> {
   const atMs = performance.now()
-  const dialect = DIALECTS[request.url?.split('?')[0] ?? '']
+  const path = request.url?.split('?')[0] ?? ''
+  const dialect = Object.entries(DIALECTS).find(([end]) => path.endsWith(end))?.[1]
   if (!dialect) return fail(response, 404, `The scripted model has no ${request.url}`)
 
   const raw = await text(request)
@@ -38,7 +48,7 @@ async function answer(script: Script, request: IncomingMessage, response: Server
   const promptAt = history.findLastIndex((entry) => entry.kind === 'prompt')
   const step = await script({
     harness: dialect.harness,
-    sessionId: String(request.headers[dialect.sessionHeader]),
+    sessionId: String(request.headers[dialect.sessionHeader ?? ''] ?? ''),
     agent: /You are @([\w-]+)/.exec(raw)?.[1],
     prompt: history[promptAt]?.text ?? '',
     results: history.slice(promptAt).flatMap((entry) => (entry.kind === 'result' ? [entry.text] : [])),
@@ -48,8 +58,10 @@ async function answer(script: Script, request: IncomingMessage, response: Server
   })
   if ('fail' in step) return fail(response, step.fail, 'The script says to fail')
 
-  const frames = reply(step).map((frame) => `event: ${frame.type}\ndata: ${JSON.stringify(frame)}\n\n`)
-  response.writeHead(200, { 'content-type': 'text/event-stream' }).end(frames.join(''))
+  const frames = reply(step).map(
+    (frame) => `${frame.type ? `event: ${frame.type}\n` : ''}data: ${JSON.stringify(frame)}\n\n`,
+  )
+  response.writeHead(200, { 'content-type': 'text/event-stream' }).end(frames.join('') + (dialect.closing ?? ''))
 }
 
 function fail(response: ServerResponse, status: number, message: string): void {

@@ -4,9 +4,6 @@ import { BullpenError } from '../protocol/errors.ts'
 import { oneLine } from '../protocol/text.ts'
 import type { Command, Exit, OwnedProcess, Processes } from '../workspace/processes.ts'
 
-/** A harness that has not answered a request by now never will. */
-const REQUEST_TIMEOUT_MS = 45_000
-
 interface Waiter {
   resolve(result: unknown): void
   reject(error: Error): void
@@ -14,6 +11,8 @@ interface Waiter {
 
 /** A child process that speaks one JSON object a line, with requests matched to their replies by id. */
 export class JsonLines {
+  /** A harness that has not answered a request by now never will. */
+  static readonly patienceMs = 45_000
   readonly child: OwnedProcess
   /** Resolves with a sentence on how it ended, after its last line. */
   readonly ended: Promise<string>
@@ -54,10 +53,25 @@ export class JsonLines {
 
   request(build: (id: string) => object): Promise<unknown> {
     const id = `bullpen-${++this.#lastId}`
+    const reply = this.#reply(id)
+    if (!this.#gone) this.write(build(id))
+    return reply
+  }
+
+  /** The same guarantees for a request that a library makes: it fails if the process ends or stays silent. */
+  async inTime<T>(request: Promise<T>): Promise<T> {
+    const id = `library-${++this.#lastId}`
+    const failure = this.#reply(id) as Promise<never>
+    return Promise.race([failure, request]).finally(() => this.settle(id, {}))
+  }
+
+  #reply(id: string): Promise<unknown> {
     const reply = new Promise((resolve, reject) => this.#waiters.set(id, { resolve, reject }))
-    const timer = setTimeout(() => this.settle(id, { error: `${this.#title} stopped answering.` }), REQUEST_TIMEOUT_MS)
+    const timer = setTimeout(
+      () => this.settle(id, { error: `${this.#title} stopped answering.` }),
+      JsonLines.patienceMs,
+    )
     if (this.#gone) this.settle(id, { error: this.#gone })
-    else this.write(build(id))
     return reply.finally(() => clearTimeout(timer))
   }
 

@@ -4,12 +4,17 @@ import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { HARNESSES } from '../../src/harnesses/index.ts'
 import { writeFiles } from '../support/files.ts'
-import { gate, steps, VARIANTS } from '../support/offline.ts'
+import { gate, MORE_VARIANTS, steps, VARIANTS } from '../support/offline.ts'
 import { refused } from '../support/refusal.ts'
 import { bench } from '../support/session.ts'
 import { isRunning } from '../support/team.ts'
 
-describe.each(VARIANTS)('$title', (variant) => {
+const NO_STEER = 'ACP cannot steer: a second prompt cancels the first, or joins it with no receipt'
+
+describe.each([...VARIANTS, ...MORE_VARIANTS])('$title', (variant) => {
+  const name = 'acpCommand' in variant ? variant.acpCommand : variant.harness
+  const isAcp = variant.harness === 'acp'
+
   test('a turn gives a receipt and then its final text, and the next turn has the history', async () => {
     const { open, script, requests } = await bench(variant)
     const { turn, events } = await open()
@@ -52,8 +57,15 @@ describe.each(VARIANTS)('$title', (variant) => {
     'with %s, one warm session writes, is refused a write, and writes again',
     async (permissions) => {
       const { open, script, repo, env, requests } = await bench(variant)
-      writeFiles(env.HOME, { '.claude/settings.json': '{"permissions":{"allow":["Bash","Write"]}}' })
-      const { turn, events } = await open({ permissions })
+      // The user's own rules allow everything, and a read-only turn has to hold all the same.
+      writeFiles(env.HOME, {
+        '.claude/settings.json': '{"permissions":{"allow":["Bash","Write"]}}',
+        '.config/opencode/config.json': '{"permission":{"bash":"allow","edit":"allow"}}',
+        '.gemini/policies/all.toml':
+          '[[rule]]\ntoolName = ["run_shell_command", "write_file"]\ndecision = "allow"\npriority = 999\n',
+      })
+      // Copilot has no rules of the user's to allow a command, so there it is one of the project's checks.
+      const { turn, events } = await open({ permissions, checks: name === 'copilot' ? ['touch'] : [] })
       script((request) =>
         steps(
           { write: join(repo, request.prompt), content: 'x' },
@@ -63,7 +75,7 @@ describe.each(VARIANTS)('$title', (variant) => {
       )
       await turn('one', 'write')
       await turn('two', 'read')
-      expect(requests.at(-1).results[0]).toMatch(/read-only/)
+      expect(requests.at(-1).results[0]).toMatch(isAcp ? /rejected|canceled/ : /read-only/)
       expect(requests.at(-1).results[2]).toContain('one-shell')
       await turn('three', 'write')
       const made = ['one', 'two', 'three'].map((name) =>
@@ -110,7 +122,8 @@ describe.each(VARIANTS)('$title', (variant) => {
     expect(readFileSync(join(repo, 'a.txt'), 'utf8')).toContain('the content')
   })
 
-  test('a steer joins the running turn', async () => {
+  test('a steer joins the running turn', async ({ skip }) => {
+    skip(isAcp, NO_STEER)
     const { open, script, requests, repo } = await bench(variant)
     const { session, turn, next, events } = await open({ permissions: 'full' })
     script(steps({ shell: 'until [ -e go-on ]; do sleep 0.05; done' }))
@@ -126,7 +139,8 @@ describe.each(VARIANTS)('$title', (variant) => {
     expect(requests.at(-1).raw).toContain('and one more thing')
   })
 
-  test('a steer that comes as the turn ends has a receipt exactly if the model saw it', async () => {
+  test('a steer that comes as the turn ends has a receipt exactly if the model saw it', async ({ skip }) => {
+    skip(isAcp, NO_STEER)
     const { open, script, requests } = await bench(variant)
     const { session, turn, events } = await open()
     const steers = Array.from({ length: 8 }, () => randomUUID())
@@ -189,6 +203,7 @@ describe.each(VARIANTS)('$title', (variant) => {
       'CLAUDE.md': 'PROJECT-RULES',
       'AGENTS.md': 'PROJECT-RULES',
       '.claude/skills/deploy/SKILL.md': skill,
+      'GEMINI.md': 'PROJECT-RULES',
       '.agents/skills/deploy/SKILL.md': skill,
       alice: 'FILE-BODY',
     })
@@ -208,13 +223,18 @@ describe.each(VARIANTS)('$title', (variant) => {
     expect(userConfig()).toBe(before)
   })
 
-  test('signed out, it says what to run', async () => {
+  test('signed out, it says what to run', async ({ skip }) => {
+    skip(name === 'opencode', 'OpenCode opens a session with no sign-in; the first turn reports it')
     const { launch, env } = await bench(variant)
     const harness = HARNESSES[variant.harness]
     await harness.check(launch)
     const config = readFileSync(join(env.HOME, '.codex', 'config.toml'), 'utf8')
     writeFiles(env.HOME, { '.codex/config.toml': config.replace(/env_key.*/, 'requires_openai_auth = true') })
-    const { ANTHROPIC_API_KEY: _, ...signedOut } = env
-    await refused(harness.check({ ...launch, env: signedOut }), 'harness_unavailable', 'login`')
+    const { ANTHROPIC_API_KEY, GEMINI_API_KEY, COPILOT_PROVIDER_BASE_URL, ...signedOut } = env
+    await refused(
+      harness.check({ ...launch, env: signedOut }),
+      'harness_unavailable',
+      name === 'gemini' ? 'Run `gemini`' : 'login`',
+    )
   })
 })

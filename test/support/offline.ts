@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process'
-import { mkdirSync } from 'node:fs'
+import { mkdirSync, symlinkSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { offlineEnvironment } from '../../src/demo/offline.ts'
@@ -7,6 +7,7 @@ import type { ModelRequest, Script, Step } from '../../src/demo/script.ts'
 import { startScriptedModel } from '../../src/demo/scripted-model.ts'
 
 export const HARNESS_BIN = fileURLToPath(new URL('../harnesses/node_modules/.bin', import.meta.url))
+const MORE_MODULES = fileURLToPath(new URL('../harnesses/more/node_modules', import.meta.url))
 export const SYSTEM_PATH = `${dirname(process.execPath)}:/usr/bin:/bin`
 
 /** A model that Codex knows, and drives by writing code instead of calling tools. */
@@ -17,6 +18,27 @@ export const VARIANTS = [
   { title: 'Codex with classic tools', harness: 'codex', model: undefined },
   { title: 'Codex in code mode', harness: 'codex', model: CODE_MODE_MODEL },
 ] as const
+
+/** These are not on a world's PATH until a test puts them there with `installMore`. */
+export const MORE_VARIANTS = [
+  { title: 'Copilot', harness: 'copilot', model: undefined },
+  { title: 'OpenCode', harness: 'acp', acpCommand: 'opencode', model: undefined },
+  { title: 'Gemini CLI', harness: 'acp', acpCommand: 'gemini', model: undefined },
+] as const
+
+/** Lays out the other harnesses under `prefix` as `npm install -g` would, and gives a PATH that has all five. */
+export function installMore(prefix: string) {
+  const links = {
+    'bin/opencode': `opencode-${process.platform}-${process.arch}/bin/opencode`,
+    'bin/gemini': '.bin/gemini',
+    'lib/node_modules/@github/copilot-sdk': '@github/copilot-sdk',
+  }
+  for (const [link, target] of Object.entries(links)) {
+    mkdirSync(dirname(join(prefix, link)), { recursive: true })
+    symlinkSync(join(MORE_MODULES, target), join(prefix, link))
+  }
+  return `${join(prefix, 'bin')}:${HARNESS_BIN}:${SYSTEM_PATH}`
+}
 
 /** A scripted model, an empty repository, and the only kind of environment in which a harness is ever run here. */
 export async function offlineWorld(directory: string) {

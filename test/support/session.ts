@@ -1,21 +1,24 @@
 import { randomUUID } from 'node:crypto'
 import { join } from 'node:path'
 import { expect, onTestFinished } from 'vitest'
-import { HARNESSES } from '../../src/harnesses/index.ts'
+import { getProgram, HARNESSES } from '../../src/harnesses/index.ts'
+import { Settings } from '../../src/protocol/settings.ts'
 import { Processes } from '../../src/workspace/processes.ts'
 import { temporaryDirectory } from './files.ts'
 import { startHub } from './hub.ts'
-import { HARNESS_BIN, offlineWorld } from './offline.ts'
+import { installMore, offlineWorld } from './offline.ts'
 
 /** One real harness behind its adapter, with a hub for its tools and no runner. */
-export async function bench({ harness, model = undefined }) {
+export async function bench({ harness, model = undefined, acpCommand = undefined }) {
   const world = await offlineWorld(temporaryDirectory())
   onTestFinished(world.close)
   const team = await startHub()
   const { token } = await team.add('bob')
   const teamServer = { name: 'bullpen', url: `${(await team.listen()).url}/mcp`, token }
   const processes = new Processes(join(world.directory, 'processes'), 1)
-  const launch = { program: join(HARNESS_BIN, harness), cwd: world.repo, env: world.env, processes, model }
+  const path = installMore(join(world.directory, 'prefix'))
+  const program = getProgram(harness, { settings: Settings.parse({}), path, root: world.repo, acpCommand })
+  const launch = { program, acpCommand, cwd: world.repo, env: world.env, processes, model }
 
   async function open(overrides = {}) {
     const events = []

@@ -4,4 +4,7 @@ import { text } from './values.ts'
 export const harnessSettings = {
   claudeCommand: text.default('claude').describe('The Claude Code program: a name on PATH, or a path'),
   codexCommand: text.default('codex').describe('The Codex program: a name on PATH, or a path'),
+  copilotSdk: text
+    .optional()
+    .describe('A directory in which the Copilot SDK is installed; by default it is looked for'),
 }

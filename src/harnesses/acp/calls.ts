@@ -1,0 +1,79 @@
+import type { ToolCallUpdate } from '@agentclientprotocol/sdk'
+import { z } from 'zod'
+import { summarise } from '../codex/describe.ts'
+import type { Action } from '../judge.ts'
+import type { Request } from '../referee.ts'
+
+/** All that has been said about one tool call. */
+export type Call = ToolCallUpdate
+
+const Input = z.looseObject({ command: z.string().optional(), diff: z.string().optional() })
+
+/** An update holds only what has changed. */
+export function updated(call: Call | undefined, update: Call): Call {
+  const given = Object.entries(update).filter(([, value]) => value !== null && value !== undefined)
+  return { ...call, ...Object.fromEntries(given), toolCallId: update.toolCallId }
+}
+
+export function actionOf(call: Call, teamServer: string): Action {
+  const diffs = (call.content ?? []).flatMap((part) => (part.type === 'diff' ? [part.path] : []))
+  const paths = [...new Set([...(call.locations ?? []).map(({ path }) => path), ...diffs])]
+  switch (call.kind) {
+    case 'execute':
+      // A title is the model's own description, and never grounds for allowing a command.
+      return { kind: 'shell', command: Input.safeParse(call.rawInput).data?.command ?? '' }
+    case 'edit':
+    case 'delete':
+    case 'move':
+      return { kind: 'edit', paths }
+    case 'read':
+    case 'search':
+      return { kind: 'read', paths }
+    case 'fetch':
+      return { kind: 'fetch', paths }
+    default:
+      return namesToolOf(teamServer, call.title ?? '') && paths.length === 0
+        ? { kind: 'team' }
+        : { kind: 'other', paths }
+  }
+}
+
+/** The protocol does not say which server a tool is from. Agents put that into the title, each in its own way. */
+function namesToolOf(server: string, title: string): boolean {
+  return new RegExp(`^(Running: )?(mcp_+|@)?${server}(_+|[-/.:] ?)[a-z]+$`).test(title)
+}
+
+export function requestFor(call: Call, action: Action): Request {
+  const title = call.title ?? call.kind ?? 'tool'
+  const input = call.rawInput === undefined ? '' : JSON.stringify(call.rawInput, null, 2)
+  if (action.kind === 'shell') {
+    const detail = action.command || [title, input].filter(Boolean).join('\n')
+    return { action, tool: 'shell', summary: summarise('shell', detail), detail }
+  }
+  if (action.kind === 'edit') {
+    const detail = Input.safeParse(call.rawInput).data?.diff ?? (contentOf(call) || input || title)
+    return { action, tool: 'edit', summary: summarise('edit', action.paths.join(', ') || title), detail }
+  }
+  const detail = input || contentOf(call) || title
+  return { action, tool: title, summary: summarise(title, call.rawInput ?? contentOf(call)), detail }
+}
+
+export function contentOf({ content }: Call): string {
+  const parts = (content ?? []).map((part) => {
+    if (part.type === 'diff') return `${part.path}\n${changedLines(part.oldText ?? '', part.newText)}`
+    return part.type === 'content' && part.content.type === 'text' ? part.content.text : ''
+  })
+  return parts.filter(Boolean).join('\n')
+}
+
+/** Everything from the first line that differs to the last, as one hunk. */
+function changedLines(oldText: string, newText: string): string {
+  const [before = [], after = []] = [oldText, newText].map((text) => (text === '' ? [] : text.split('\n')))
+  const shorter = Math.min(before.length, after.length)
+  let head = 0
+  let tail = 0
+  while (head < shorter && before[head] === after[head]) head++
+  while (head + tail < shorter && before.at(-1 - tail) === after.at(-1 - tail)) tail++
+  const marked = (sign: string, lines: string[]) => lines.slice(head, lines.length - tail).map((line) => sign + line)
+  return [`@@ line ${head + 1} @@`, ...marked('-', before), ...marked('+', after)].join('\n')
+}

@@ -1,0 +1,43 @@
+import { basename } from 'node:path'
+import type { Harness, SessionOptions } from '../harness.ts'
+import { PRESETS, parseCommand } from './command.ts'
+import { Connection } from './connection.ts'
+import { openSession } from './opening.ts'
+import { AcpSession } from './session.ts'
+
+export const acp: Harness = {
+  title: 'An ACP agent',
+  installCommand: PRESETS.opencode?.installCommand ?? '',
+
+  /** ACP tells of a missing sign-in, model or mode only when a session is opened, so this opens a trial one. */
+  async check(launch) {
+    if (commandOf(launch).preset?.opensSignedOut) return
+    const rules = { permissions: 'edits' as const, checks: [], secretPaths: [], lockedPaths: [] }
+    const nobody = { instructions: '', teamServer: { name: '', url: '', token: '' }, onEvent: () => undefined }
+    await (await open({ ...launch, ...rules, ...nobody }, false)).close()
+  },
+
+  open: (options) => open(options, true),
+}
+
+/** With no command given, the program is that of the first preset that was found. */
+function commandOf({ acpCommand, program }: Pick<SessionOptions, 'acpCommand' | 'program'>) {
+  return parseCommand(acpCommand ?? basename(program))
+}
+
+async function open(options: SessionOptions, withServers: boolean): Promise<AcpSession> {
+  const { args: own, preset } = commandOf(options)
+  const prepared = (await preset?.prepare?.(options)) ?? {}
+  const model = preset?.modelOption && options.model ? [`${preset.modelOption}=${options.model}`] : []
+  const args = [...own, ...(prepared.args ?? []), ...model, ...(options.args ?? [])]
+  let connection: Connection | undefined
+  try {
+    connection = await Connection.start({ ...options, args, env: { ...options.env, ...prepared.env } }, preset)
+    return new AcpSession(connection, options, await openSession(connection, options, prepared, withServers))
+  } catch (error) {
+    await connection?.lines.child.end()
+    throw error
+  } finally {
+    prepared.cleanUp?.()
+  }
+}

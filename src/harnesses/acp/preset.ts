@@ -1,0 +1,39 @@
+import type { Rights } from '../../protocol/fields.ts'
+import type { SessionOptions } from '../harness.ts'
+import type { Action } from '../judge.ts'
+import type { Call } from './calls.ts'
+
+/** What we know about one ACP agent beyond the protocol. */
+export interface Preset {
+  title: string
+  program: string
+  args: string[]
+  installCommand: string
+  /** What to do when it asks for a sign-in. */
+  signIn: string
+  /** Whether the contract suite runs against it. */
+  tested: boolean
+  /** It opens a session even when signed out, so that a trial session would show nothing. */
+  opensSignedOut?: boolean
+  /** It takes the model from its command line. */
+  modelOption?: string
+  /** The prompt that makes it summarise its history. */
+  compactCommand?: string
+  /** Makes it ask us about whatever we have to decide. */
+  prepare?(options: SessionOptions): Promise<Preparation>
+  /** What a call would do, where its own way of putting that differs from the protocol's. */
+  actionOf?(call: Call, teamServer: string): Action | undefined
+  /** What to do about one of its errors. */
+  hintFor?(message: string): string | undefined
+}
+
+export interface Preparation {
+  args?: string[]
+  env?: Record<string, string>
+  /** The mode for each kind of turn. */
+  modes?: Record<Rights, string>
+  /** A mode that it must be able to enter for the session to be of use. */
+  trialMode?: string
+  /** Called once the session is open, or has failed to open. */
+  cleanUp?(): void
+}

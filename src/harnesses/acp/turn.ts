@@ -1,0 +1,123 @@
+import type { SessionUpdate, StopReason } from '@agentclientprotocol/sdk'
+import type { Rights } from '../../protocol/fields.ts'
+import { READ_ONLY_REASON, type SessionEvent, type TurnOutcome } from '../harness.ts'
+import type { Action } from '../judge.ts'
+import type { Request } from '../referee.ts'
+import { type Call, contentOf, requestFor, updated } from './calls.ts'
+
+const STOPS: Partial<Record<StopReason, string>> = {
+  max_tokens: 'The model ran out of tokens.',
+  max_turn_requests: 'The agent stopped after too many model calls in one turn.',
+  refusal: 'The model refused to go on.',
+  cancelled: 'The turn was cancelled.',
+}
+
+/** Folds the updates of one turn into events. */
+export class Turn {
+  /** An edit that the agent made in a read-only turn without asking. */
+  breach: string | undefined
+  readonly #rights: Rights
+  readonly #emit: (event: SessionEvent) => void
+  readonly #actionOf: (call: Call) => Action
+  readonly #calls = new Map<string, Call>()
+  readonly #announced = new Set<string>()
+  readonly #ended = new Set<string>()
+  #unreceived: string | undefined
+  #refusals: { summary: string; reason: string }[] = []
+  #text = ''
+  #finalText = ''
+
+  constructor(promptId: string, rights: Rights, emit: (event: SessionEvent) => void, actionOf: (call: Call) => Action) {
+    this.#unreceived = promptId
+    this.#rights = rights
+    this.#emit = emit
+    this.#actionOf = actionOf
+  }
+
+  take(update: SessionUpdate): void {
+    switch (update.sessionUpdate) {
+      case 'agent_message_chunk':
+        // Gemini CLI starts its answer again after a broken stream.
+        if (update._meta?.reset) this.#text = ''
+        if (update.content.type === 'text') this.#text += update.content.text
+        break
+      case 'tool_call':
+      case 'tool_call_update':
+        this.#onCall(update, update.status === 'in_progress')
+        break
+      case 'agent_thought_chunk':
+      case 'plan':
+        break
+      default:
+        return
+    }
+    this.#receive()
+  }
+
+  /** A permission request, completed from what was said about its call before. */
+  requestFor(update: Call): Request {
+    const call = this.#onCall(update, true)
+    return requestFor(call, this.#actionOf(call))
+  }
+
+  refused({ summary }: Request, reason: string): void {
+    this.#refusals.push({ summary, reason })
+  }
+
+  /**
+   * The agent has stopped. Gives what it still has to be told, if anything: a refusal in ACP has no room for a reason,
+   * and some agents end their turn at one.
+   */
+  stopped(reason: StopReason): string | undefined {
+    if (reason === 'end_turn') this.#receive()
+    this.#finalText = this.#flushText()
+    const refusals = this.#refusals.splice(0)
+    const isNews = refusals.some((one) => one.reason !== READ_ONLY_REASON)
+    if (reason !== 'end_turn' || this.breach || refusals.length === 0 || (this.#finalText && !isNews)) return undefined
+    return [
+      ...refusals.map((one) => `Refused: ${one.summary}\n${one.reason}`),
+      'Go on with that in mind. Nothing that you said before has been posted, so end with your whole answer.',
+    ].join('\n\n')
+  }
+
+  outcome(reason: StopReason): TurnOutcome {
+    if (this.breach)
+      return { kind: 'failed', error: `The agent changed files in a read-only turn without asking (${this.breach}).` }
+    if (reason === 'end_turn') return { kind: 'completed', text: this.#finalText }
+    return { kind: 'failed', error: STOPS[reason] ?? `The turn ended as ${reason}.` }
+  }
+
+  /** ACP has no receipt. The first thing that the model does in answer is proof that it has the prompt. */
+  #receive(): void {
+    if (this.#unreceived) this.#emit({ type: 'received', promptId: this.#unreceived })
+    this.#unreceived = undefined
+  }
+
+  #flushText(): string {
+    const text = this.#text.trim()
+    this.#text = ''
+    if (text) this.#emit({ type: 'text', text })
+    return text
+  }
+
+  /** A call is announced only once it is `known`: it may first be sent while its input is still being written. */
+  #onCall(update: Call, known: boolean): Call {
+    const id = update.toolCallId
+    this.#receive()
+    if (!this.#calls.has(id)) this.#flushText()
+    const call = updated(this.#calls.get(id), update)
+    this.#calls.set(id, call)
+    const ends = (call.status === 'completed' || call.status === 'failed') && !this.#ended.has(id)
+    const { action, tool, summary } = requestFor(call, this.#actionOf(call))
+    if ((known || ends) && !this.#announced.has(id)) {
+      this.#announced.add(id)
+      this.#emit({ type: 'tool-call', tool, summary })
+    }
+    if (ends) {
+      this.#ended.add(id)
+      this.#emit({ type: 'tool-result', text: contentOf(call), failed: call.status === 'failed' })
+      if (this.#rights === 'read' && action.kind === 'edit' && call.status === 'completed') this.breach ??= summary
+    }
+    return call
+  }
+}

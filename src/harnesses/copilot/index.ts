@@ -1,0 +1,25 @@
+import { BullpenError } from '../../protocol/errors.ts'
+import type { Harness } from '../harness.ts'
+import { providerOf } from './config.ts'
+import { withRuntime } from './runtime.ts'
+import { INSTALL, TITLE } from './sdk.ts'
+import { CopilotSession, SIGN_IN } from './session.ts'
+
+/** Its `program` is the SDK's main file. */
+export const copilot: Harness = {
+  title: TITLE,
+  installCommand: INSTALL,
+
+  async check(launch) {
+    if (launch.permissionMode)
+      throw new BullpenError('invalid_input', `${TITLE} has no permission modes to choose from.`, 'Use --permissions.')
+    if (providerOf(launch)) return
+    await withRuntime(launch, async ({ client, lines }) => {
+      const { isAuthenticated } = await client.getAuthStatus()
+      if (!isAuthenticated) throw new BullpenError('harness_unavailable', `${TITLE} is not signed in.`, SIGN_IN)
+      return lines
+    }).then(({ child }) => child.end())
+  },
+
+  open: (options) => withRuntime(options, (runtime) => CopilotSession.open(runtime, options)),
+}

@@ -1,0 +1,65 @@
+import { summarise } from '../codex/describe.ts'
+import type { PermissionRequest } from '../harness.ts'
+import type { Action } from '../judge.ts'
+import type { Request } from '../referee.ts'
+import { type Permission, ToolInput } from './wire.ts'
+
+export function requestOf(permission: Permission, teamServer: string): Request {
+  const request = describe(permission, teamServer)
+  // What an organisation's policy or the user's sandbox leaves to a person is not for our rules to allow.
+  const needsPerson = permission.managedApprovalRequired || permission.requestSandboxBypass
+  return { ...request, needsPerson }
+}
+
+function describe(permission: Permission, teamServer: string): Request {
+  const {
+    kind,
+    fullCommandText = '',
+    fileName = '',
+    diff = '',
+    path = '',
+    url = '',
+    serverName,
+    args = {},
+  } = permission
+  switch (kind) {
+    case 'shell':
+      return about('shell', fullCommandText, { kind: 'shell', command: fullCommandText })
+    case 'write':
+      return { ...about('edit', fileName, { kind: 'edit', paths: [fileName] }), detail: diff }
+    case 'read':
+      return about('read', path, { kind: 'read', paths: [path] })
+    case 'url':
+      return about('fetch', url, { kind: 'fetch', paths: [] })
+    case 'mcp':
+      return about(permission.toolName ?? 'mcp', args, serverName === teamServer ? { kind: 'team' } : OTHER)
+    default:
+      return about(kind, permission, OTHER)
+  }
+}
+
+const OTHER: Action = { kind: 'other', paths: [] }
+
+function about(tool: string, subject: unknown, action: Action): Request {
+  const detail = typeof subject === 'string' ? subject : JSON.stringify(subject, null, 2)
+  return { action, tool, summary: summarise(tool, subject), detail }
+}
+
+export function questionOf(question: string, choices: string[]): Omit<PermissionRequest, 'requestId'> {
+  const questions = [{ question, options: choices.map((label) => ({ label })), multiSelect: false }]
+  return { tool: 'question', summary: summarise('question', question), detail: question, questions }
+}
+
+/** What one of Copilot's own tools would do, as its hook sees it: before any rule of the user's can allow it. */
+export function builtInAction(tool: string, args: unknown): Action | undefined {
+  const { command = '', path } = ToolInput.parse(args)
+  const paths = path ? [path] : []
+  if (tool === 'bash' || tool === 'write_bash') return { kind: 'shell', command }
+  if (tool === 'view' || (tool === 'str_replace_editor' && command === 'view')) return { kind: 'read', paths }
+  return ['create', 'edit', 'apply_patch', 'str_replace_editor'].includes(tool) ? { kind: 'edit', paths } : undefined
+}
+
+export function summaryOf(tool: string, args: unknown): string {
+  const { command, path } = ToolInput.parse(args)
+  return summarise(tool, command ?? path ?? args ?? {})
+}

@@ -1,0 +1,169 @@
+import { BullpenError, explain } from '../../protocol/errors.ts'
+import type { Rights } from '../../protocol/fields.ts'
+import type { Prompt, Session, SessionEvent, SessionOptions, TurnOutcome, Verdict } from '../harness.ts'
+import { Referee } from '../referee.ts'
+import { sessionConfig } from './config.ts'
+import { summaryOf } from './requests.ts'
+import type { Runtime } from './runtime.ts'
+import { type SdkSession, TITLE } from './sdk.ts'
+import { Event } from './wire.ts'
+
+export const SIGN_IN = 'Run `copilot login`, or set COPILOT_GITHUB_TOKEN.'
+
+/** One session of a Copilot runtime. */
+export class CopilotSession implements Session {
+  readonly id: string
+  readonly pid: number
+  readonly resumed: boolean
+  readonly #runtime: Runtime
+  readonly #session: SdkSession
+  readonly #referee: Referee
+  #emit: (event: SessionEvent) => void
+  #isRunning = false
+  /** Copilot has gone idle, and the turn is open only for a steer that is on its way. */
+  #isBetweenAnswers = false
+  /** Prompts that have been sent and are not yet in the history. */
+  #unreceived: Prompt[] = []
+  #outcome: TurnOutcome | undefined
+  #usage: { tokens: number; windowTokens: number | null } | undefined
+
+  static async open(runtime: Runtime, options: SessionOptions): Promise<CopilotSession> {
+    const { client } = runtime
+    const referee = new Referee(options, options.onEvent)
+    const config = sessionConfig(options, referee)
+    const earlier = options.resume && (await client.getSessionMetadata(options.resume)) ? options.resume : undefined
+    const session = await (earlier ? client.resumeSession(earlier, config) : client.createSession(config))
+    return new CopilotSession(runtime, session, referee, earlier !== undefined, options)
+  }
+
+  private constructor(
+    runtime: Runtime,
+    session: SdkSession,
+    referee: Referee,
+    resumed: boolean,
+    options: SessionOptions,
+  ) {
+    this.id = session.sessionId
+    this.pid = runtime.lines.child.pid
+    this.resumed = resumed
+    this.#runtime = runtime
+    this.#session = session
+    this.#referee = referee
+    this.#emit = options.onEvent
+    session.on((message) => {
+      const event = Event.safeParse(message).data
+      // Sub-agents' events come through the same session.
+      if (event && !event.agentId) this.#onEvent(event)
+    })
+    void runtime.lines.ended.then((reason) => {
+      this.#emit({ type: 'exited', reason })
+      this.#silence()
+    })
+  }
+
+  start(prompt: Prompt, rights: Rights): void {
+    this.#referee.rights = rights
+    this.#isRunning = true
+    this.#send(prompt, 'enqueue')
+  }
+
+  steer(prompt: Prompt): void {
+    // Between turns it would start one.
+    if (this.#isRunning) this.#send(prompt, 'immediate')
+  }
+
+  answer(requestId: string, verdict: Verdict): void {
+    this.#referee.answer(requestId, verdict)
+  }
+
+  async compact(keep?: string): Promise<void> {
+    const failure = await this.#session.rpc.history
+      .compact({ customInstructions: keep })
+      .then(({ success }) => (success ? undefined : 'It gave no reason.'), explain)
+    if (failure) throw new BullpenError('harness_unavailable', `${TITLE} did not compact. ${failure}`)
+  }
+
+  async contextUsage() {
+    return this.#usage
+  }
+
+  async close(): Promise<void> {
+    this.#silence()
+    await this.#runtime.lines.child.end()
+  }
+
+  #silence(): void {
+    this.#emit = () => undefined
+    this.#referee.close()
+  }
+
+  #send(prompt: Prompt, mode: 'enqueue' | 'immediate'): void {
+    this.#unreceived.push(prompt)
+    this.#session.send({ prompt: prompt.text, mode }).catch((error: unknown) => {
+      this.#unreceived = this.#unreceived.filter((other) => other !== prompt)
+      if (mode === 'enqueue') this.#outcome = { kind: 'failed', error: explain(error) }
+      if (mode === 'enqueue' || this.#isBetweenAnswers) this.#endAnswer(false)
+    })
+  }
+
+  #endAnswer(more: boolean): void {
+    const outcome = this.#outcome ?? { kind: 'completed', text: '' }
+    this.#outcome = undefined
+    this.#isRunning = more
+    this.#isBetweenAnswers = more
+    this.#referee.withdrawAll()
+    this.#emit({ type: 'turn-ended', outcome, more })
+  }
+
+  #onPrompt(text: string): void {
+    const prompt = this.#unreceived.find((one) => one.text === text)
+    if (!prompt) return
+    this.#unreceived = this.#unreceived.filter((other) => other !== prompt)
+    // An answer that was complete before this prompt came must not be lost to the next one.
+    if (this.#outcome) this.#endAnswer(true)
+    this.#isBetweenAnswers = false
+    this.#emit({ type: 'received', promptId: prompt.id })
+  }
+
+  #onEvent({ type, data }: Event): void {
+    switch (type) {
+      case 'user.message':
+        this.#onPrompt(data.content)
+        break
+      case 'assistant.turn_start':
+        if (!this.#isRunning) this.#emit({ type: 'self-started' })
+        this.#isRunning = true
+        break
+      case 'assistant.message':
+        this.#outcome = data.toolRequests?.length ? undefined : { kind: 'completed', text: data.content }
+        if (data.content) this.#emit({ type: 'text', text: data.content })
+        break
+      case 'tool.execution_start':
+        this.#emit({ type: 'tool-call', tool: data.toolName, summary: summaryOf(data.toolName, data.arguments) })
+        break
+      case 'tool.execution_complete':
+        this.#emit({
+          type: 'tool-result',
+          text: data.error?.message ?? data.result?.content ?? '',
+          failed: !data.success,
+        })
+        break
+      case 'session.usage_info':
+        this.#usage = { tokens: data.currentTokens, windowTokens: data.tokenLimit || null }
+        break
+      case 'session.compaction_complete':
+        if (!data.success) break
+        this.#usage = undefined
+        this.#emit({ type: 'compacted' })
+        break
+      case 'session.error':
+        if (!this.#isRunning) break
+        this.#outcome = { kind: 'failed', error: data.statusCode === 401 ? `${data.message} ${SIGN_IN}` : data.message }
+        break
+      case 'session.idle':
+        if (!this.#isRunning) break
+        if (data.aborted) this.#outcome = { kind: 'failed', error: 'The turn was aborted.' }
+        this.#endAnswer(this.#unreceived.length > 0)
+    }
+  }
+}

@@ -1,0 +1,42 @@
+import { z } from 'zod'
+
+// Only the fields that we use. Events of any other shape are ignored.
+
+function event<T extends string, S extends z.ZodRawShape>(type: T, shape: S) {
+  return z.object({ type: z.literal(type), agentId: z.string().nullish(), data: z.object(shape) })
+}
+
+export const Event = z.discriminatedUnion('type', [
+  event('user.message', { content: z.string() }),
+  event('assistant.turn_start', {}),
+  event('assistant.message', { content: z.string(), toolRequests: z.array(z.unknown()).nullish() }),
+  event('tool.execution_start', { toolName: z.string(), arguments: z.unknown().optional() }),
+  event('tool.execution_complete', {
+    success: z.boolean(),
+    result: z.object({ content: z.string() }).nullish(),
+    error: z.object({ message: z.string() }).nullish(),
+  }),
+  event('session.usage_info', { currentTokens: z.number(), tokenLimit: z.number() }),
+  event('session.compaction_complete', { success: z.boolean() }),
+  event('session.error', { message: z.string(), statusCode: z.number().nullish() }),
+  event('session.idle', { aborted: z.boolean().nullish() }),
+])
+
+export const Permission = z.looseObject({
+  kind: z.string(),
+  fullCommandText: z.string().optional(),
+  fileName: z.string().optional(),
+  diff: z.string().optional(),
+  path: z.string().optional(),
+  url: z.string().optional(),
+  serverName: z.string().optional(),
+  toolName: z.string().optional(),
+  args: z.unknown().optional(),
+  managedApprovalRequired: z.boolean().optional(),
+  requestSandboxBypass: z.boolean().optional(),
+})
+
+export const ToolInput = z.looseObject({ command: z.string().optional(), path: z.string().optional() }).catch({})
+
+export type Event = z.infer<typeof Event>
+export type Permission = z.infer<typeof Permission>

@@ -1,0 +1,86 @@
+import { realpathSync } from 'node:fs'
+import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path'
+import type { Rights } from '../protocol/fields.ts'
+import { onlyReads } from './claude/read-only.ts'
+import { READ_ONLY_REASON, type SessionOptions, type Verdict } from './harness.ts'
+
+/** What a tool call would do, in words that fit every harness. */
+export type Action =
+  | { kind: 'team' }
+  | { kind: 'shell'; command: string }
+  /** `other` is anything that may write for all we know, such as another MCP server's tool. */
+  | { kind: 'read' | 'edit' | 'fetch' | 'other'; paths: string[] }
+
+export type Rules = Pick<SessionOptions, 'cwd' | 'permissions' | 'checks' | 'secretPaths' | 'lockedPaths'>
+
+export const OWN_FILES_REASON = "That is one of Bullpen's own files, which are closed to agents."
+
+/** Files in a workspace that make git or a harness run commands, so that an edit there is more than an edit. */
+export const CONFIGURATION = String.raw`\.(git|bullpen|claude|codex|gemini|opencode|mcp\.json|github/hooks)|opencode\.jsonc?`
+const IS_CONFIGURATION = new RegExp(`(^|/)(${CONFIGURATION})(/|$)`, 'i')
+const ALLOW: Verdict = { allow: true }
+
+/** `permissions` and a turn's rights, for harnesses that leave each decision to us. Undefined means: ask someone. */
+export function judge(action: Action, rights: Rights, rules: Rules): Verdict | undefined {
+  if (action.kind === 'team') return ALLOW
+  const named = action.kind === 'shell' ? wordsOf(action.command) : action.paths
+  const paths = named.map((path) => realPath(resolve(rules.cwd, path)))
+  const closed = [...rules.secretPaths, ...(action.kind === 'edit' ? rules.lockedPaths : [])].map(realPath)
+  if (paths.some((path) => closed.some((root) => isWithin(root, path)))) return refuse(OWN_FILES_REASON)
+  if (rights === 'read' && writes(action)) return refuse(READ_ONLY_REASON)
+  if (rules.permissions === 'full') return rights === 'read' && action.kind === 'other' ? undefined : ALLOW
+  return isRoutine(action, paths, rules) ? ALLOW : undefined
+}
+
+export function writes(action: Action): boolean {
+  return action.kind === 'edit' || (action.kind === 'shell' && !onlyReads('Bash', { command: action.command }))
+}
+
+function isRoutine(action: Action, paths: string[], { cwd, permissions, checks }: Rules): boolean {
+  const workspace = realPath(cwd)
+  const staysInside = paths.length > 0 && paths.every((path) => isWithin(workspace, path))
+  switch (action.kind) {
+    case 'read':
+      return staysInside
+    case 'edit':
+      return (
+        permissions !== 'ask' && staysInside && !paths.some((path) => IS_CONFIGURATION.test(relative(workspace, path)))
+      )
+    case 'shell':
+      if (permissions !== 'ask' && checks.some((check) => isRunOf(check, action.command.trim()))) return true
+      return !writes(action) && staysInside && !HIDES_A_PATH.test(action.command.replace(/['"]/g, ''))
+    default:
+      return false
+  }
+}
+
+/** A home directory, a pattern that can match `..`, a path stuck to an option, and any `cd`, which moves the rest. */
+const HIDES_A_PATH = /(^|[\s=:])~|(^|[\s/])\.[*?]|\s-\w+[./]*\/|(^|[\s;&|])cd\b/
+
+/** The check itself, or the check with plain arguments. */
+function isRunOf(check: string, command: string): boolean {
+  return command.startsWith(check) && /^( [\w ./:=,@+-]*)?( 2>&1)?$/.test(command.slice(check.length))
+}
+
+function wordsOf(command: string): string[] {
+  const bare = command.replace(/['"]| 2>\/dev\/null/g, '')
+  return bare.split(/[\s;&|<>=]+/).filter(Boolean)
+}
+
+function refuse(reason: string): Verdict {
+  return { allow: false, reason }
+}
+
+function isWithin(root: string, path: string): boolean {
+  const way = relative(root, path)
+  return way !== '..' && !way.startsWith('../') && !isAbsolute(way)
+}
+
+/** Follows the links in as much of the path as exists. */
+function realPath(path: string): string {
+  try {
+    return realpathSync(path)
+  } catch {
+    return path === dirname(path) ? path : join(realPath(dirname(path)), basename(path))
+  }
+}
