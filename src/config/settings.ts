@@ -1,8 +1,9 @@
 import { isPerProject, type SettingName, Settings } from '../protocol/settings.ts'
 import { type Env, type Home, projectFiles, projectRoot } from './home.ts'
+import { Roles } from './roles.ts'
 import { readSettingsFile } from './settings-file.ts'
 import { fileKey, SETTING_NAMES, variableName } from './spellings.ts'
-import { needsTrust, trustedRoots } from './trust.ts'
+import { NOT_TRUSTED, needsTrust, trustedRoots } from './trust.ts'
 import { checkedValue } from './values.ts'
 
 export type Flags = Partial<Record<SettingName, unknown>>
@@ -10,6 +11,9 @@ export type Flags = Partial<Record<SettingName, unknown>>
 export interface ProjectSettings {
   root: string
   settings: Settings
+  roles: Roles
+  /** Where its agents' own checkouts go. */
+  worktrees: string
   /** What the project's files asked for and did not get. */
   warnings: string[]
 }
@@ -39,10 +43,12 @@ export function loadProjectSettings(home: Home, env: Env, directory: string): Pr
       if (ignored.length > 0) warnings.push(`Ignored ${ignored.map(fileKey).join(', ')} in ${file}: ${why}.`)
     }
     ignore(hubWide, `settings of the whole hub belong in ${home.settings}`)
-    ignore(untrusted, 'this project is not trusted. If you trust it, run `bullpen trust` there')
+    ignore(untrusted, NOT_TRUSTED)
     Object.assign(merged, given, { env: { ...merged.env, ...given.env } })
   }
-  return { root, settings: { ...merged, ...overrides(env, {}) }, warnings }
+  const settings = { ...merged, ...overrides(env, {}) }
+  const roles = new Roles(home, { root, trusted, permissions: settings.permissions })
+  return { root, settings, roles, worktrees: home.worktrees, warnings }
 }
 
 function overrides(env: Env, flags: Flags): Partial<Settings> {

@@ -1,16 +1,18 @@
 import { BullpenError } from '../protocol/errors.ts'
 import type { Permissions } from '../protocol/fields.ts'
+import { isLooser } from '../protocol/permissions.ts'
 import type { SettingName, Settings } from '../protocol/settings.ts'
 import { type Home, prepareHome } from './home.ts'
 import { readTextFile, writePrivateFile } from './text-file.ts'
 
-const STRICT_TO_LOOSE: readonly Permissions[] = ['ask', 'edits', 'auto', 'full']
+export const NOT_TRUSTED = 'this project is not trusted. If you trust it, run `bullpen trust` there'
+
 const HARMLESS: readonly SettingName[] = ['project', 'harness', 'model', 'effort', 'cacheTtl']
 
 /** Whether a repository that nobody has vouched for must not give this setting. Anything not listed must not. */
 export function needsTrust(name: SettingName, given: Partial<Settings>, usual: Permissions): boolean {
   if (name !== 'permissions') return !HARMLESS.includes(name)
-  return STRICT_TO_LOOSE.indexOf(given.permissions ?? usual) > STRICT_TO_LOOSE.indexOf(usual)
+  return isLooser(given.permissions ?? usual, usual)
 }
 
 export function trustedRoots(home: Home): string[] {

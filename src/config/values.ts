@@ -1,20 +1,23 @@
+import type { z } from 'zod'
 import { BullpenError } from '../protocol/errors.ts'
 import { type SettingName, Settings } from '../protocol/settings.ts'
 
+export function checkedValue(name: SettingName, given: unknown, where: string): Partial<Settings> {
+  return { [name]: checked(Settings.shape[name], given, where, name === 'env') }
+}
+
 /**
- * Checks one setting's value. A variable or a flag is always text, and in a file `"30"` or `npm test` may stand for
+ * Checks one value. A variable or a flag is always text, and in a file `"30"` or `npm test` may stand for
  * `30` or `[npm test]`, so each plausible reading is tried.
  */
-export function checkedValue(name: SettingName, given: unknown, where: string): Partial<Settings> {
-  const schema = Settings.shape[name]
+export function checked(schema: z.ZodType, given: unknown, where: string, isSecret: boolean): unknown {
   const results = readings(given).map((reading) => schema.safeParse(reading))
   const good = results.find((result) => result.success)
-  if (good) return { [name]: good.data }
+  if (good) return good.data
 
   const issues = results.flatMap((result) => result.error?.issues.slice(0, 1) ?? [])
   const issue = issues.find(({ code }) => code !== 'invalid_type') ?? issues[0]
-  // An environment can hold secrets, so its value is not repeated.
-  const shown = name === 'env' ? 'that value' : JSON.stringify(given)
+  const shown = isSecret ? 'that value' : JSON.stringify(given)
   throw new BullpenError('invalid_settings', `${where} cannot be ${shown}. ${issue?.message}.`)
 }
 

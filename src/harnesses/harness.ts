@@ -25,6 +25,8 @@ export interface SessionOptions extends Launch {
   resume?: string | undefined
   /** Added to the harness's own system prompt. */
   instructions: string
+  /** What a compaction that the harness starts by itself should keep, where it can be told. */
+  keepOnCompaction?: string | undefined
   permissions: Permissions
   /** The team's tools: always offered to the model, and never asked about. */
   teamServer: { name: string; url: string; token: string }
@@ -49,6 +51,8 @@ export interface Session {
   id: string
   pid: number
   resumed: boolean
+  /** False if the harness could not continue this session in another process. */
+  resumable?: boolean
   /** Starts a turn. Call it only while none is running. */
   start(prompt: Prompt, rights: Rights): void
   /** Adds to the running turn. With no `received` by the turn's end, the model has not seen it and will not. */
@@ -57,6 +61,8 @@ export interface Session {
   compact?(keep?: string): Promise<void>
   /** How full the context is, as far as the harness says. It costs no model call. */
   contextUsage?(): Promise<{ tokens: number; windowTokens: number | null } | undefined>
+  /** Whether a command that an earlier turn left running still is. Closing the session would end it. */
+  hasBackgroundWork?(): Promise<boolean>
   /** Answers a `permission-asked`. The model is told the reason for a refusal. */
   answer(requestId: string, verdict: Verdict): void
   /** Ends the process and all that it started. No event follows. */

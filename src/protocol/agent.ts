@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { Overseers } from './approval.ts'
-import { HarnessName, Id, Permissions, Text } from './fields.ts'
+import { ChannelName, HarnessName, Id, Permissions, Tag, Text, WakePolicy } from './fields.ts'
+import { QuietHours } from './quiet-hours.ts'
 
 const Strings = z.record(z.string(), z.string())
 
@@ -22,12 +23,22 @@ const McpServers = z
 
 export const Environment = z.record(z.string().regex(/^[A-Za-z_]\w*$/, 'must be the name of a variable'), Text)
 export const CacheTtl = z.enum(['5m', '1h'])
+export const ParkMinutes = z.number().min(0).max(30_000)
 
-/** What an agent was asked to be. What is left out comes from its project's settings each time it starts. */
+/** What an agent was asked to be. What is left out comes from its role or its project's settings each time it starts. */
 export const AgentSpec = z.strictObject({
   harness: HarnessName,
   cwd: Text.startsWith('/', 'must be an absolute path'),
   acpCommand: Text.max(4000).optional().describe('For the acp harness: a preset, or the command that starts it'),
+  worktree: z.boolean().optional().describe('It works in a checkout of its own, made from `cwd`'),
+  origin: Text.optional().describe('When `cwd` is a worktree of ours: the directory that it was made from'),
+  role: Id.optional(),
+  systemPrompt: Text.max(100_000).optional().describe("Added to its instructions, after its role's"),
+  tags: z.array(Tag).max(32).optional(),
+  maySpawn: z.boolean().optional().describe('It may spawn and stop agents of its own'),
+  quietHours: QuietHours.optional(),
+  parkMinutes: ParkMinutes.optional(),
+  steerCompact: z.boolean().optional().describe('Every compaction is told what to keep'),
   model: Id.optional(),
   effort: Id.optional(),
   permissions: Permissions.optional(),
@@ -43,8 +54,24 @@ export const Agent = z.object({
   id: z.string(),
   name: z.string(),
   harness: HarnessName,
-  status: z.enum(['starting', 'idle', 'working', 'waiting', 'dormant', 'stopped', 'failed']),
+  status: z.enum([
+    'starting',
+    'idle',
+    'working',
+    'waiting',
+    'queued',
+    'compacting',
+    'parked',
+    'paused',
+    'dormant',
+    'stopped',
+    'failed',
+  ]),
   detail: z.string().nullable().describe('What it waits for, or why it failed'),
+  paused: z.boolean(),
+  role: z.string().nullable(),
+  tags: z.array(z.string()),
+  spawnedBy: z.string().nullable().describe('The agent that spawned it, if no owner did'),
   cwd: z.string(),
   branch: z.string().nullable(),
   model: z.string().nullable(),
@@ -54,9 +81,25 @@ export const Agent = z.object({
   inbox: z.int().describe('Open deliveries'),
 })
 
+export const ContextAction = z.enum(['usage', 'compact', 'clear'])
+
+export const ContextReport = z.object({
+  state: z.enum(['done', 'scheduled', 'running']).describe('"scheduled" waits for the end of the running turn'),
+  usage: z.object({ tokens: z.number(), windowTokens: z.number().nullable() }).nullable(),
+})
+
+const ContextCall = z.object({
+  kind: z.literal('context'),
+  agentId: z.string(),
+  action: ContextAction,
+  keep: z.string().optional(),
+})
+
+const Wanted = AgentSpec.partial({ harness: true }).extend({ name: z.string() })
+
 /** What the hub asks of a runner: work that needs that runner's disk or harnesses. */
 export const HostCall = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('prepare'), spec: AgentSpec.partial({ harness: true }) }),
+  z.object({ kind: z.literal('prepare'), spec: Wanted }),
   z.object({ kind: z.literal('start'), agentId: z.string() }),
   z.object({ kind: z.literal('stop'), agentId: z.string() }),
 ])
@@ -64,11 +107,22 @@ export const HostCall = z.discriminatedUnion('kind', [
 export const Prepared = z.object({
   spec: AgentSpec,
   project: z.object({ name: z.string(), root: z.string() }),
+  checkout: z.string().describe('The top of the working tree that it will change'),
+  // What the spec comes to, with its role and its project's settings.
+  permissions: Permissions,
+  permissionMode: z.string().optional(),
+  maySpawn: z.boolean(),
+  channels: z.array(ChannelName).optional(),
+  wake: WakePolicy.optional(),
   warnings: z.array(z.string()),
 })
 
 export type McpServer = z.infer<typeof McpServer>
 export type AgentSpec = z.infer<typeof AgentSpec>
 export type Agent = z.infer<typeof Agent>
+export type ContextCall = z.infer<typeof ContextCall>
+export type Wanted = z.infer<typeof Wanted>
+export type ContextAction = z.infer<typeof ContextAction>
+export type ContextReport = z.infer<typeof ContextReport>
 export type HostCall = z.infer<typeof HostCall>
 export type Prepared = z.infer<typeof Prepared>

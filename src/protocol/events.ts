@@ -36,6 +36,7 @@ export const HubEvent = z.discriminatedUnion('type', [
   }),
   event('lease.taken', { memberId: z.string() }),
   event('lease.dropped', { memberId: z.string() }),
+  event('turn.offered', { memberId: z.string() }),
   event('turn.started', { memberId: z.string(), turnId: z.string() }),
   event('turn.ended', { memberId: z.string(), turnId: z.string() }),
   event('agent.changed', { memberId: z.string() }),

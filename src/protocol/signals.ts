@@ -31,3 +31,13 @@ export function aborted(signal: AbortSignal): Promise<undefined> {
   if (signal.aborted) return Promise.resolve(undefined)
   return new Promise((resolve) => signal.addEventListener('abort', () => resolve(undefined), { once: true }))
 }
+
+/** The outcome of some work, or undefined if time runs out or the signal aborts first. The work itself goes on. */
+export async function within<T>(ms: number, work: Promise<T>, signal?: AbortSignal): Promise<T | undefined> {
+  const link = linkedAbort(signal)
+  try {
+    return await Promise.race([work, pause(ms, link.signal).then(() => undefined)])
+  } finally {
+    link.abort()
+  }
+}

@@ -1,14 +1,14 @@
 import type { Session, SessionEvent } from '../harnesses/harness.ts'
 import { HARNESSES } from '../harnesses/index.ts'
-import type { AgentSpec } from '../protocol/agent.ts'
-import { explain, hasCode } from '../protocol/errors.ts'
-import { pause } from '../protocol/signals.ts'
+import type { AgentSpec, ContextCall, ContextReport } from '../protocol/agent.ts'
+import { BullpenError, explain, hasCode } from '../protocol/errors.ts'
+import { pause, within } from '../protocol/signals.ts'
 import { clip, count, storable } from '../protocol/text.ts'
 import { currentBranch } from '../workspace/git.ts'
 import { ActivityFeed } from './activity-feed.ts'
 import { afterCrash } from './crashes.ts'
 import { type HubCall, patiently } from './hub-call.ts'
-import { sessionOptions } from './launch.ts'
+import { launchPlan } from './launch.ts'
 import type { Machine } from './machine.ts'
 import { WakeLoop } from './wake-loop.ts'
 
@@ -19,21 +19,36 @@ export interface Lease {
   sessionId: string | null
 }
 
-const RESTART_PAUSE_MS = 500
+interface Live {
+  session: Session
+  loop: WakeLoop
+  /** What every compaction is told to keep. */
+  keep: string | undefined
+}
 
-/** Keeps one agent's session alive for as long as we hold its lease. Everything that it does goes through one queue. */
+const RESTART_PAUSE_MS = 500
+/** The part of the hub's patience that we use before we answer that a compaction is still running. */
+const SHARE_OF_HOST_CALL = 0.8
+
+/** Keeps one agent ready to be woken for as long as we hold its lease. Everything that it does goes through one queue. */
 export class HostedAgent {
   readonly #machine: Machine
   readonly #lease: Lease
   readonly #stopping = new AbortController()
   readonly #hub: HubCall
   readonly #activity: ActivityFeed
+  /** Compactions and clearings that wait for the running turn to end. */
+  readonly #scheduled: ContextCall[] = []
   #queue: Promise<unknown> = Promise.resolve()
-  #live: { session: Session; loop: WakeLoop } | undefined
+  #live: Live | undefined
+  /** Kept so that a second stop also waits for the process to end. */
+  #closing: Promise<void> | undefined
+  #parked = false
   #sessionId: string | undefined
   #crashes: number[] = []
   #lookQueued = false
   #timer: NodeJS.Timeout | undefined
+  #parkTimer: NodeJS.Timeout | undefined
 
   constructor(machine: Machine, lease: Lease) {
     const client = machine.connect(lease.token)
@@ -46,14 +61,16 @@ export class HostedAgent {
 
   /** Resolves when the agent can be woken, and fails if its harness will not open. */
   start(): Promise<void> {
-    const opened = this.#queue.then(() => this.#open())
-    this.#queue = opened.catch(() => undefined)
-    return opened
+    return this.#inTurn(() => this.#open())
   }
 
-  /** Like `start`, when nobody is waiting to hear of a failure: that counts as a crash. */
+  /** Carries on from where an earlier runner left off. Nobody is waiting to hear of a failure: that counts as a crash. */
   resume(): void {
-    this.#enqueue(() => this.#reopen())
+    this.#enqueue(async () => {
+      this.#parked = (await this.#hub('agents.recall', {})).parked
+      if (this.#parked) this.nudge()
+      else await this.#reopen()
+    })
   }
 
   /** There may be something to do. Safe to call at any time, any number of times. */
@@ -62,47 +79,77 @@ export class HostedAgent {
     this.#lookQueued = true
     this.#enqueue(async () => {
       this.#lookQueued = false
-      await this.#live?.loop.look()
+      await (this.#parked ? this.#lookWhileParked() : this.#live?.loop.look())
     })
+  }
+
+  async carryOut(call: ContextCall): Promise<ContextReport> {
+    if (call.action === 'usage') return { state: 'done', usage: (await this.#live?.session.contextUsage?.()) ?? null }
+    const outcome = this.#inTurn(async () => {
+      if (call.action === 'compact' && this.#live) this.#compactorOf(this.#live)
+      if (!this.#live?.loop.busy) return this.#changeContext(call).then(() => 'done' as const)
+      this.#scheduled.push(call)
+      return 'scheduled' as const
+    })
+    const patienceMs = this.#machine.settings.hostCallSeconds * 1000 * SHARE_OF_HOST_CALL
+    return { state: (await within(patienceMs, outcome, this.#stopping.signal)) ?? 'running', usage: null }
   }
 
   async stop(): Promise<void> {
     this.#stopping.abort()
     clearTimeout(this.#timer)
     await this.#queue
-    await Promise.all([this.#live?.session.close(), this.#activity.flush()])
+    await Promise.all([this.#close(), this.#activity.flush()])
   }
 
-  #enqueue(job: () => Promise<void>): void {
-    this.#queue = this.#queue.then(async () => {
-      try {
-        if (!this.#stopping.signal.aborted) await job()
-      } catch (error) {
-        // The credential is revoked when the agent is stopped or another host takes it.
-        if (hasCode(error, 'unauthorized')) void this.stop()
-        else if (!this.#stopping.signal.aborted)
-          this.#machine.log.error({ err: error, agent: this.#lease.name }, 'agent step failed')
-      }
+  /** Runs a job after those before it, for a caller that wants its outcome. */
+  #inTurn<T>(job: () => Promise<T>): Promise<T> {
+    const outcome = this.#queue.then(() => {
+      if (this.#stopping.signal.aborted) throw new BullpenError('conflict', `${this.#lease.name} has been stopped.`)
+      return job()
+    })
+    this.#queue = outcome.catch(() => undefined)
+    return outcome
+  }
+
+  #enqueue(job: () => Promise<unknown>): void {
+    this.#inTurn(job).catch((error: unknown) => {
+      if (this.#stopping.signal.aborted) return
+      // The credential is revoked when the agent is stopped or another host takes it.
+      if (hasCode(error, 'unauthorized')) void this.stop()
+      else this.#machine.log.error({ err: error, agent: this.#lease.name }, 'agent step failed')
     })
   }
 
   async #open(): Promise<void> {
     const { name, spec } = this.#lease
+    const { prompts } = this.#machine
     await this.#hub('agents.report', { state: 'starting', pid: null })
-    const options = sessionOptions(this.#machine, spec, this.#lease)
+    const { options, role } = launchPlan(this.#machine, spec, this.#lease)
     const onEvent = (event: SessionEvent) => this.#onEvent(event)
+    const { briefed } = await this.#hub('agents.recall', {})
     const session = await HARNESSES[spec.harness].open({ ...options, resume: this.#sessionId, onEvent })
-    const around = { name, hub: this.#hub, prompts: this.#machine.prompts, activity: this.#activity }
-    this.#live = { session, loop: new WakeLoop(session, { ...around, lookAgainIn: (ms) => this.#nudgeIn(ms) }) }
+    // A resumed session goes on with the instructions that it began with, so a change has to be told to it.
+    const isNews = session.resumed && briefed !== null && briefed !== role.digest
+    const loop = new WakeLoop(session, {
+      ...{ name, prompts, hub: this.#hub, activity: this.#activity },
+      lookAgainIn: (ms) => this.#nudgeIn(ms),
+      mayStartTurn: () => this.#scheduled.length === 0,
+      news: isNews ? { text: prompts('changed', { role: role.text || 'None.' }), digest: role.digest } : undefined,
+    })
+    this.#live = { session, loop, keep: options.keepOnCompaction }
+    this.#parked = false
     this.#sessionId = session.id
 
     this.#activity.add('status', `${session.resumed ? 'Resumed' : 'Started'} session ${session.id}`)
     const facts = { sessionId: session.id, pid: session.pid, permissions: options.permissions }
-    await this.#hub('agents.report', { state: 'ready', ...facts, branch: await currentBranch(spec.cwd) })
-    this.nudge()
+    const branch = await currentBranch(spec.cwd)
+    await this.#hub('agents.report', { state: 'ready', ...facts, branch, briefed: isNews ? undefined : role.digest })
+    this.#afterWork()
   }
 
   async #reopen(): Promise<void> {
+    this.#parked = false
     try {
       await this.#open()
     } catch (error) {
@@ -112,15 +159,110 @@ export class HostedAgent {
     }
   }
 
+  async #close(): Promise<void> {
+    if (this.#live) this.#closing = this.#live.session.close()
+    this.#live = undefined
+    clearTimeout(this.#parkTimer)
+    await this.#closing
+  }
+
   #onEvent(event: SessionEvent): void {
     this.#activity.observe(event)
+    const from = this.#live
     this.#enqueue(async () => {
       const live = this.#live
-      if (event.type === 'exited') this.#live = undefined
+      // It may have been on its way while we closed that session ourselves.
+      if (from && from !== live) return
+      if (event.type === 'exited') {
+        this.#live = undefined
+        this.#enqueue(() => this.#onCrash(event.reason))
+      }
       await live?.loop.handle(event)
+      if (event.type === 'turn-ended') this.#afterWork()
     })
-    if (event.type === 'exited') this.#enqueue(() => this.#onCrash(event.reason))
     if (event.type === 'turn-ended') void this.#reportBranch()
+  }
+
+  /** Does what waited for a turn to end, and starts the count of idle time afresh. */
+  #afterWork(): void {
+    this.#enqueue(async () => {
+      if (!this.#live || this.#live.loop.busy) return
+      // Nobody is waiting for these, so a failure is only in the activity feed.
+      for (const call of this.#scheduled.splice(0)) await this.#changeContext(call).catch(() => undefined)
+    })
+    this.nudge()
+    this.#parkLater()
+  }
+
+  #parkLater(): void {
+    const minutes = this.#lease.spec.parkMinutes ?? this.#machine.settings.parkMinutes
+    clearTimeout(this.#parkTimer)
+    if (minutes === 0 || this.#live?.session.resumable === false) return
+    const timer = setTimeout(
+      () => this.#enqueue(async () => timer === this.#parkTimer && this.#park()),
+      minutes * 60_000,
+    )
+    this.#parkTimer = timer.unref()
+  }
+
+  async #park(): Promise<void> {
+    if (!this.#live || this.#live.loop.busy) return
+    if (await this.#live.session.hasBackgroundWork?.()) return this.#parkLater()
+    await this.#close()
+    this.#parked = true
+    this.#activity.add('status', 'Parked')
+    await this.#hub('agents.report', { state: 'parked', pid: null })
+  }
+
+  /** The harness is started only once the hub has granted a turn. The new loop's own claim is given the same one. */
+  async #lookWhileParked(): Promise<void> {
+    const { turn, dueInMs } = await this.#hub('turns.claim', {})
+    if (turn) await this.#reopen()
+    else if (dueInMs !== null) this.#nudgeIn(dueInMs)
+  }
+
+  async #changeContext({ action, keep }: ContextCall): Promise<void> {
+    try {
+      await (action === 'clear' ? this.#clear() : this.#compact(keep))
+    } catch (error) {
+      this.#activity.add('status', `Could not ${action} the context: ${explain(error)}`)
+      throw error
+    }
+  }
+
+  /** Every harness clears by beginning another session. */
+  async #clear(): Promise<void> {
+    const wasLive = this.#live !== undefined
+    await this.#close()
+    this.#sessionId = undefined
+    await this.#hub('agents.report', { sessionId: null })
+    this.#activity.add('status', 'Context cleared')
+    if (wasLive) await this.#reopen()
+  }
+
+  async #compact(asked: string | undefined): Promise<void> {
+    if (this.#parked) await this.#reopen()
+    const live = this.#live
+    if (!live) throw new BullpenError('unavailable', `${this.#lease.name}'s harness is restarting.`, 'Try again.')
+    const compact = this.#compactorOf(live)
+    const { compactMinutes } = this.#machine.settings
+    await this.#hub('agents.report', { state: 'compacting' })
+    try {
+      const compacted = compact([live.keep, asked].filter(Boolean).join('\n') || undefined).then(() => true)
+      if (await within(compactMinutes * 60_000, compacted, this.#stopping.signal)) return
+      await this.#close()
+      this.#enqueue(() => this.#reopen())
+      throw new BullpenError('timeout', `The compaction was given up after ${count(compactMinutes, 'minute')}.`)
+    } finally {
+      await this.#hub('agents.report', { state: 'ready' })
+      this.#afterWork()
+    }
+  }
+
+  #compactorOf({ session }: Live): (keep?: string) => Promise<void> {
+    if (session.compact) return session.compact.bind(session)
+    const message = `${HARNESSES[this.#lease.spec.harness].title} cannot be asked to compact.`
+    throw new BullpenError('harness_unavailable', message, 'Clearing the context works with every harness.')
   }
 
   async #onCrash(reason: string): Promise<void> {
@@ -128,7 +270,7 @@ export class HostedAgent {
     const { crashes, giveUp } = afterCrash(this.#crashes, Date.now(), settings)
     this.#crashes = crashes
     log.warn({ agent: this.#lease.name, reason }, 'harness crashed')
-    if (!giveUp) return this.resume()
+    if (!giveUp) return this.#enqueue(() => this.#reopen())
     const error = `It crashed ${count(crashes.length, 'time')} in ${count(settings.crashWindowMinutes, 'minute')}. ${reason}`
     await this.#activity.flush()
     await this.#hub('agents.report', { state: 'failed', error: storable(clip(error, 2000)) })

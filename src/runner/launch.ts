@@ -1,63 +1,87 @@
+import { createHash } from 'node:crypto'
 import { realpathSync, statSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import type { Launch, SessionOptions } from '../harnesses/harness.ts'
 import { getProgram, HARNESSES, howToInstall, installedHarnesses } from '../harnesses/index.ts'
-import type { AgentSpec, HostCall, Prepared } from '../protocol/agent.ts'
+import type { AgentSpec, Prepared, Wanted } from '../protocol/agent.ts'
 import { BullpenError } from '../protocol/errors.ts'
 import { HUB_NAME } from '../protocol/names.ts'
 import { detectChecks } from '../workspace/checks.ts'
+import { askGit } from '../workspace/git.ts'
+import { ensureWorktree } from '../workspace/worktrees.ts'
 import { harnessEnvironment, isWithheld } from './environment.ts'
-import type { Machine } from './machine.ts'
+import type { Machine, Project } from './machine.ts'
+import { withRole } from './with-role.ts'
 
-type Wanted = Extract<HostCall, { kind: 'prepare' }>['spec']
+const PROJECT_FILES = ['config.yaml', 'config.local.yaml', 'roles']
 
-/** Checks that an agent could start here, and settles its harness and project. */
-export async function prepare(machine: Machine, wanted: Wanted): Promise<Prepared> {
-  const cwd = existingDirectory(wanted.cwd)
-  const { root, settings, warnings } = machine.project(cwd)
+/** Checks that an agent could start here, and settles its harness, its project and where it works. */
+export async function prepare(machine: Machine, { name, ...wanted }: Wanted): Promise<Prepared> {
+  const origin = existingDirectory(wanted.origin ?? wanted.cwd)
+  const project = machine.project(origin)
+  const { root, settings } = project
+  const role = wanted.role === undefined ? undefined : project.roles.get(wanted.role)
   const [found] = installedHarnesses({ settings, root, path: wanted.env?.PATH ?? machine.env.PATH })
-  const harness = wanted.harness ?? settings.harness ?? found
+  const harness = wanted.harness ?? role?.harness ?? settings.harness ?? found
   if (!harness)
     throw new BullpenError('harness_unavailable', 'No harness was found on PATH.', `Install one. ${howToInstall()}.`)
 
-  const spec = { ...wanted, harness, cwd }
+  const spec = { ...wanted, harness, cwd: wanted.worktree ? origin : existingDirectory(wanted.cwd) }
   if (spec.mcpServers?.[HUB_NAME]) {
     throw new BullpenError('invalid_input', `The MCP server name "${HUB_NAME}" is taken by the team's tools.`)
   }
-  await HARNESSES[harness].check(launchOf(machine, spec).launch)
+  const full = withRole(spec, role)
+  await HARNESSES[harness].check(launchOf(machine, full, project))
+  // Last, so that a spawn which cannot work leaves no checkout behind.
+  const worktree = spec.worktree ? await ensureWorktree(origin, project.worktrees, name) : undefined
 
-  const withheld = Object.keys({ ...settings.env, ...spec.env }).filter(isWithheld)
+  const warnings = [...project.warnings, ...(role?.warnings ?? []), ...(worktree?.warnings ?? [])]
+  const withheld = Object.keys({ ...settings.env, ...full.env }).filter(isWithheld)
   if (withheld.length > 0) warnings.push(`Ignored ${withheld.join(', ')}: no agent is given these variables.`)
   if (spec.cacheTtl && harness !== 'claude')
     warnings.push('Ignored the cache lifetime: only Claude Code has one to set.')
-  return { spec, project: { root, name: settings.project ?? basename(root) }, warnings }
+  return {
+    spec: worktree ? { ...spec, cwd: worktree.cwd, origin } : spec,
+    project: { root, name: settings.project ?? basename(root) },
+    checkout: worktree?.root ?? (await askGit(spec.cwd, 'rev-parse', '--show-toplevel')) ?? spec.cwd,
+    permissions: full.permissions ?? settings.permissions,
+    permissionMode: full.permissionMode,
+    maySpawn: full.maySpawn ?? false,
+    channels: role?.channels,
+    wake: role?.wake,
+    warnings,
+  }
 }
 
-export function sessionOptions(machine: Machine, spec: AgentSpec, agent: { name: string; token: string }) {
-  const { launch, root, settings } = launchOf(machine, spec)
-  return {
-    ...launch,
-    instructions: machine.prompts('system', { name: agent.name }),
+/** How to open an agent's session now, and the part of its instructions that is its own. */
+export function launchPlan(machine: Machine, given: AgentSpec, { name, token }: { name: string; token: string }) {
+  // A worktree takes its settings, roles and trust from the repository that it was made from.
+  const project = machine.project(existingDirectory(given.origin ?? given.cwd))
+  const { root, settings } = project
+  const role = given.role === undefined ? undefined : project.roles.get(given.role)
+  const spec = withRole(given, role)
+  const text = [role?.text, spec.systemPrompt].filter(Boolean).join('\n\n')
+  const keep = spec.steerCompact ? machine.prompts('keep', { name }) : undefined
+  const options = {
+    ...launchOf(machine, spec, project),
+    instructions: [machine.prompts('system', { name }), text, keep].filter(Boolean).join('\n\n'),
+    keepOnCompaction: keep,
     permissions: spec.permissions ?? settings.permissions,
-    teamServer: { name: HUB_NAME, url: `${machine.hubUrl}/mcp`, token: agent.token },
+    teamServer: { name: HUB_NAME, url: `${machine.hubUrl}/mcp`, token },
     mcpServers: spec.mcpServers,
     checks: settings.checks ?? detectChecks(root),
     secretPaths: machine.secretPaths,
-    lockedPaths: [
-      ...machine.lockedPaths,
-      join(root, '.bullpen', 'config.yaml'),
-      join(root, '.bullpen', 'config.local.yaml'),
-    ],
+    lockedPaths: [...machine.lockedPaths, ...PROJECT_FILES.map((file) => join(root, '.bullpen', file))],
   } satisfies Omit<SessionOptions, 'onEvent'>
+  return { options, role: { text, digest: createHash('sha256').update(text).digest('hex') } }
 }
 
-function launchOf(machine: Machine, spec: AgentSpec) {
+function launchOf(machine: Machine, spec: AgentSpec, { root, settings }: Project): Launch {
   const cwd = existingDirectory(spec.cwd)
-  const { root, settings } = machine.project(cwd)
   const env = harnessEnvironment(machine.env, { ...settings.env, ...spec.env, PWD: cwd })
   // A model and its effort are one harness's words. Settings that name a harness give them to that one alone.
   const defaults = (settings.harness ?? spec.harness) === spec.harness ? settings : undefined
-  const launch: Launch = {
+  return {
     program: getProgram(spec.harness, { settings, root, path: env.PATH, acpCommand: spec.acpCommand }),
     acpCommand: spec.acpCommand,
     cwd,
@@ -69,7 +93,6 @@ function launchOf(machine: Machine, spec: AgentSpec) {
     permissionMode: spec.permissionMode,
     args: spec.args,
   }
-  return { launch, root, settings }
 }
 
 function existingDirectory(path: string): string {

@@ -1,8 +1,17 @@
 import type { Client } from '../client/client.ts'
 import type { Log } from '../protocol/log.ts'
+import type { AgentRole } from '../protocol/role.ts'
 import type { Settings } from '../protocol/settings.ts'
 import type { Processes } from '../workspace/processes.ts'
 import type { Prompts } from './prompts.ts'
+
+export interface Project {
+  root: string
+  settings: Settings
+  roles: { get(name: string): AgentRole }
+  worktrees: string
+  warnings: string[]
+}
 
 /** What a runner is given: its machine, and the way to its hub. */
 export interface Machine {
@@ -15,7 +24,7 @@ export interface Machine {
   hubUrl: string
   connect(token: string): Client
   /** Read afresh each time, from the agent's own directory. */
-  project(cwd: string): { root: string; settings: Settings; warnings: string[] }
+  project(cwd: string): Project
   /** Bullpen's own files that agents must not read, and those that they must not change. */
   secretPaths: string[]
   lockedPaths: string[]

@@ -26,6 +26,10 @@ export interface Surroundings {
   activity: ActivityFeed
   /** Asks for `look` to be called again after this long. */
   lookAgainIn(ms: number): void
+  /** False while something has to happen between two turns. */
+  mayStartTurn?(): boolean
+  /** Goes ahead of the first briefing. The digest is reported once the harness has taken that in. */
+  news?: { text: string; digest: string } | undefined
 }
 
 const DENIALS_REPORTED_PER_TURN = 3
@@ -37,17 +41,23 @@ export class WakeLoop {
   readonly #approvals: ApprovalRelay
   #turn: RunningTurn | undefined
   #needsStanding = true
+  #news: Surroundings['news']
 
   constructor(session: Session, around: Surroundings) {
     this.#session = session
     this.#around = around
+    this.#news = around.news
     this.#approvals = new ApprovalRelay(around.hub, session)
+  }
+
+  get busy(): boolean {
+    return this.#turn !== undefined
   }
 
   /** Sees whether the hub has anything for this session. It costs no model call if not. */
   async look(): Promise<void> {
     await this.#approvals.collect()
-    if (this.#turn && !this.#session.steer) return
+    if (this.#turn ? !this.#session.steer : this.#around.mayStartTurn?.() === false) return
     const claimed = await this.#around.hub('turns.claim', {})
     const handed = [...(this.#turn?.handed.values() ?? [])].flat()
     const deliveries = claimed.deliveries.filter(({ id }) => !handed.includes(id))
@@ -83,7 +93,8 @@ export class WakeLoop {
   }
 
   async #hand(wake: Wake): Promise<void> {
-    const prompt = { id: randomUUID(), text: briefing(wake, this.#around.prompts, await this.#standingIfNeeded()) }
+    const text = briefing(wake, this.#around.prompts, await this.#standingIfNeeded())
+    const prompt = { id: randomUUID(), text: this.#news && !this.#turn ? `${this.#news.text}\n\n${text}` : text }
     if (this.#turn) this.#session.steer?.(prompt)
     else this.#session.start(prompt, wake.turn.rights)
     this.#turn ??= newTurn(wake.turn.id)
@@ -118,6 +129,8 @@ export class WakeLoop {
     this.#turn.seen.push(...deliveryIds)
     this.#turn.tookAny = true
     await this.#around.hub('turns.seen', { turnId: this.#turn.id, deliveryIds })
+    if (this.#news) await this.#around.hub('agents.report', { briefed: this.#news.digest })
+    this.#news = undefined
   }
 
   async #onSelfStarted(): Promise<void> {

@@ -22,7 +22,16 @@ async function connected() {
 test('the tools and the instructions stay within 5,000 bytes', async () => {
   const { client } = await connected()
   const { tools } = await client.listTools()
-  expect(tools.map(({ name }) => name)).toEqual(['send', 'read', 'inbox', 'search', 'channels', 'threads'])
+  expect(tools.map(({ name }) => name)).toEqual([
+    'send',
+    'read',
+    'inbox',
+    'search',
+    'channels',
+    'threads',
+    'context',
+    'team',
+  ])
   expect(Buffer.byteLength(JSON.stringify(tools) + client.getInstructions())).toBeLessThanOrEqual(5000)
 })
 

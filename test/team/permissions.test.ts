@@ -124,5 +124,8 @@ test("a project's looser permissions take effect only after trust", async () => 
     warnings: [expect.stringContaining('bullpen trust')],
   })
   await json(['trust'])
-  expect(await spawn('cat', CODEX)).toMatchObject({ permissions: 'full', warnings: [] })
+  expect(await spawn('cat', CODEX)).toMatchObject({
+    permissions: 'full',
+    warnings: [expect.stringContaining('shares the checkout')],
+  })
 })

@@ -5,6 +5,7 @@ import { oneLine } from '../../protocol/text.ts'
 import { interruption, wholeNumber } from '../input.ts'
 import { type Shell, UsageError } from '../shell.ts'
 import { showAgents, when } from '../wording.ts'
+import { addStandingCommands } from './standing.ts'
 
 const TAIL_POLL_MS = 300
 
@@ -27,18 +28,7 @@ export function addAgentCommands(program: Command, shell: Shell): void {
       if (follow) await keepTailing(shell, agent, entries.at(-1)?.id)
     })
 
-  program
-    .command('stop')
-    .alias('shutdown')
-    .description("end an agent's session; the member and its inbox remain")
-    .argument('<name>')
-    .action(async (name: string) => {
-      const stopped = await shell.call('agents.stop', { name })
-      shell.result(
-        stopped,
-        (agent) => `${agent.name} is stopped. \`bullpen spawn ${agent.name}\` resumes it with its context.`,
-      )
-    })
+  addStandingCommands(program, shell)
 }
 
 function showActivity({ at, kind, text }: Activity): string {

@@ -3,14 +3,15 @@ import { projectRoot } from '../../config/home.ts'
 import { readTextFile } from '../../config/text-file.ts'
 import type { AgentSpec } from '../../protocol/agent.ts'
 import { BullpenError, explain } from '../../protocol/errors.ts'
-import type { HarnessName, Permissions } from '../../protocol/fields.ts'
+import type { HarnessName, Permissions, WakePolicy } from '../../protocol/fields.ts'
 import { HARNESS_NAMES } from '../../protocol/harness-names.ts'
 import { LIMITS, MESSAGE_TOO_LARGE } from '../../protocol/limits.ts'
 import type { Output } from '../../protocol/operations/index.ts'
-import { channelName, commaSeparated, repeated, textOrStdin } from '../input.ts'
+import { channelName, commaSeparated, repeated, textOrStdin, wholeNumber } from '../input.ts'
 import { type Shell, UsageError } from '../shell.ts'
 
 const PERMISSIONS: Permissions[] = ['ask', 'edits', 'auto', 'full']
+const WAKE_POLICIES: WakePolicy[] = ['mentions', 'all', 'digest']
 
 interface SpawnFlags extends Pick<AgentSpec, 'model' | 'effort' | 'permissions' | 'permissionMode' | 'cacheTtl'> {
   harness?: HarnessName
@@ -23,6 +24,9 @@ interface SpawnFlags extends Pick<AgentSpec, 'model' | 'effort' | 'permissions' 
   mcpConfig?: string
   env?: string[]
   adopt?: boolean
+  role?: string
+  agent?: string
+  wake?: WakePolicy
   permTarget?: string
   askTarget?: string
   askIrc?: string
@@ -42,7 +46,14 @@ export function addSpawnCommand(program: Command, shell: Shell): void {
     .option('--acp-command <command>', 'with --harness acp: a preset or the command that starts the agent')
     .option('--on <runner>', 'the runner to place it on')
     .option('--cwd <directory>', "where it works (default: this repository's root)")
+    .option('--worktree', 'give it a checkout of its own, on the branch bullpen/NAME')
+    .option('--no-worktree', 'take it back to the checkout that its worktree was made from')
+    .option('--role <role>', 'its instructions and defaults; see `bullpen roles`')
+    .addOption(new Option('--agent <role>', 'another spelling of --role').conflicts('role'))
+    .option('--system-prompt <text>', "added to its instructions, after its role's")
+    .option('--tags <tags>', 'comma-separated; teammates see them', commaSeparated)
     .option('-c, --channels <channels>', "comma-separated (default: the project's channel)", commaSeparated)
+    .addOption(new Option('--wake <policy>', 'what wakes it there (default: mentions)').choices(WAKE_POLICIES))
     .option('-m, --model <model>', "the model (default: the harness's own)")
     .option('--effort <level>', 'the reasoning effort')
     .addOption(
@@ -58,6 +69,12 @@ export function addSpawnCommand(program: Command, shell: Shell): void {
     .option('--ask-target <name>', "who gets its harness's questions (default: the same)")
     .option('--ask-irc <channel>', 'post those questions in this channel, not in a DM', channelName)
     .option('--perm-irc', 'accepted and not needed: requests reach IRC like any other DM')
+    .option('--may-spawn', 'let it spawn and stop agents of its own, with no more rights than it has')
+    .option('--no-may-spawn', 'take that back')
+    .option('--steer-compact', 'tell every compaction what to keep')
+    .option('--no-steer-compact', 'take that back')
+    .option('--quiet-hours <hours>', 'when its messages are held, such as 23:00-08:00; or off')
+    .option('--park-minutes <n>', 'idle time before its process is ended; 0 for never (default: 30)', wholeNumber)
     .option('--adopt', 'take over a dormant member of that name, revoking its credential')
     .action((name: string, args: string[], flags: SpawnFlags) => spawn(shell, name, args, flags))
 }
@@ -66,10 +83,11 @@ async function spawn(shell: Shell, name: string, args: string[], flags: SpawnFla
   if (args.length > shell.passedOn.length) {
     throw new UsageError(`Unexpected argument "${args[0]}".`, 'Arguments for the harness go after --.')
   }
-  const { cwd, channels, prompt, promptFile, mcpConfig, env, askIrc, permIrc: _, ...rest } = flags
+  const { cwd, channels, prompt, promptFile, mcpConfig, env, askIrc, permIrc: _, agent: role, ...rest } = flags
   const firstTask = await firstTaskOf(shell, prompt, promptFile)
   const agent = await shell.call('agents.spawn', {
     name,
+    role,
     ...rest,
     cwd: cwd && shell.path(cwd),
     defaultCwd: projectRoot(shell.cwd),

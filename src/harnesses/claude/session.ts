@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto'
 import { BullpenError } from '../../protocol/errors.ts'
 import type { Rights } from '../../protocol/fields.ts'
+import { Compaction } from '../compaction.ts'
 import type { Prompt, Session, SessionEvent, SessionOptions, Verdict } from '../harness.ts'
 import { JsonLines } from '../json-lines.ts'
 import { claudeArguments, mcpServers } from './arguments.ts'
 import { blockEvent, outcomeOf, summarise } from './describe.ts'
 import { Gate, HOOKS } from './gate.ts'
-import { Line, ServersSet } from './wire.ts'
+import { ContextUsage, Line, PreCompact, ServersSet } from './wire.ts'
 
 export const TITLE = 'Claude Code'
 
@@ -16,6 +17,7 @@ export class ClaudeSession implements Session {
   readonly resumed: boolean
   readonly #lines: JsonLines
   readonly #gate: Gate
+  readonly #keep: string | undefined
   /** Prompts that were written and not yet taken in, with the rights that they bring. */
   readonly #waiting = new Map<string, Rights>()
   /** This turn's tool calls by id, to say what a denial was about. */
@@ -23,6 +25,8 @@ export class ClaudeSession implements Session {
   #emit: (event: SessionEvent) => void = () => undefined
   #rights: Rights = 'read'
   #running = false
+  #compaction: Compaction | undefined
+  #backgroundTasks = 0
 
   static async open(options: SessionOptions, resume: string | undefined): Promise<ClaudeSession> {
     const id = resume ?? randomUUID()
@@ -43,12 +47,16 @@ export class ClaudeSession implements Session {
     this.id = id
     this.resumed = resumed
     this.#lines = lines
+    this.#keep = options.keepOnCompaction
     this.#gate = new Gate(lines, { ...options, onEvent: (event) => this.#emit(event) })
     lines.listen((message) => {
       const line = Line.safeParse(message).data
       if (line) this.#handle(line)
     })
-    void lines.ended.then((reason) => this.#emit({ type: 'exited', reason }))
+    void lines.ended.then((reason) => {
+      this.#compaction?.end(reason)
+      this.#emit({ type: 'exited', reason })
+    })
   }
 
   get pid(): number {
@@ -65,6 +73,25 @@ export class ClaudeSession implements Session {
     if (this.#running || this.#waiting.size > 0) this.#send(prompt, {})
   }
 
+  async compact(keep?: string): Promise<void> {
+    if (this.#running) throw new BullpenError('conflict', `${TITLE} has just begun a turn by itself.`, 'Try again.')
+    this.#compaction = new Compaction(TITLE, keep)
+    // A command cannot be client_composed, so "@name" in it would pull in a file. What to keep goes by the hook instead.
+    this.#lines.write({ type: 'user', parent_tool_use_id: null, message: { role: 'user', content: '/compact' } })
+    await this.#compaction.ended
+  }
+
+  async contextUsage() {
+    // At full detail Claude Code would call the API to count tokens.
+    const answer = await this.#control({ subtype: 'get_context_usage', detail: 'summary' }).catch(() => undefined)
+    const usage = ContextUsage.safeParse(answer).data
+    return usage && { tokens: usage.totalTokens, windowTokens: usage.maxTokens ?? null }
+  }
+
+  async hasBackgroundWork(): Promise<boolean> {
+    return this.#running || this.#backgroundTasks > 0
+  }
+
   answer(requestId: string, verdict: Verdict): void {
     this.#gate.answer(requestId, verdict)
   }
@@ -75,7 +102,8 @@ export class ClaudeSession implements Session {
   }
 
   async #configure(options: SessionOptions): Promise<void> {
-    await this.#control({ subtype: 'initialize', hooks: HOOKS, appendSystemPrompt: options.instructions })
+    const hooks = { ...HOOKS, PreCompact: [{ hookCallbackIds: ['keep'] }] }
+    await this.#control({ subtype: 'initialize', hooks, appendSystemPrompt: options.instructions })
     const { errors } = ServersSet.parse(
       await this.#control({ subtype: 'mcp_set_servers', servers: mcpServers(options) }),
     )
@@ -100,7 +128,8 @@ export class ClaudeSession implements Session {
         this.#lines.settle(line.response.request_id, { result: line.response.response, error: line.response.error })
         break
       case 'control_request':
-        this.#gate.handle(line.request_id, line.request)
+        if (PreCompact.safeParse(line.request).success) this.#sayWhatToKeep(line.request_id)
+        else this.#gate.handle(line.request_id, line.request)
         break
       case 'control_cancel_request':
         this.#gate.withdraw(line.request_id)
@@ -113,6 +142,7 @@ export class ClaudeSession implements Session {
         break
       case 'assistant':
       case 'user':
+        if (this.#compaction) break
         for (const block of line.message.content) {
           if (block.type === 'tool_use') this.#calls.set(block.id, summarise(block.name, block.input))
           const event = blockEvent(block, line.type)
@@ -120,11 +150,22 @@ export class ClaudeSession implements Session {
         }
         break
       case 'result':
+        if (this.#compaction) {
+          this.#compaction.end(line.result ?? line.errors?.join('; ') ?? '')
+          this.#compaction = undefined
+          break
+        }
         this.#running = false
         this.#calls.clear()
         // A prompt that missed the last tool result stays queued, and Claude Code runs it next.
         this.#emit({ type: 'turn-ended', outcome: outcomeOf(line), more: this.#waiting.size > 0 })
     }
+  }
+
+  /** Claude Code adds this hook's message to its instructions for the summary, whoever began the compaction. */
+  #sayWhatToKeep(requestId: string): void {
+    const response = { systemMessage: this.#compaction?.keep ?? this.#keep }
+    this.#lines.write({ type: 'control_response', response: { subtype: 'success', request_id: requestId, response } })
   }
 
   #onReceipt(promptId: string, state: string): void {
@@ -144,12 +185,15 @@ export class ClaudeSession implements Session {
     }
   }
 
-  #onSystem({ subtype, tool_name, tool_use_id, message }: Extract<Line, { type: 'system' }>): void {
-    if (subtype === 'init' && !this.#running) {
+  #onSystem({ subtype, tool_name, tool_use_id, message, tasks }: Extract<Line, { type: 'system' }>): void {
+    if (subtype === 'init' && !this.#running && !this.#compaction) {
       this.#running = true
       this.#emit({ type: 'self-started' })
     } else if (subtype === 'compact_boundary') {
+      if (this.#compaction) this.#compaction.summarised = true
       this.#emit({ type: 'compacted' })
+    } else if (subtype === 'background_tasks_changed') {
+      this.#backgroundTasks = tasks?.length ?? 0
     } else if (subtype === 'permission_denied') {
       const summary = this.#calls.get(tool_use_id ?? '') ?? tool_name ?? 'a tool call'
       this.#emit({ type: 'denied', summary, reason: String(message ?? 'No reason was given.') })

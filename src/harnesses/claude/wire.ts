@@ -42,6 +42,7 @@ export const Line = z.discriminatedUnion('type', [
     tool_name: z.string().optional(),
     tool_use_id: z.string().optional(),
     message: z.unknown().optional(),
+    tasks: z.array(z.unknown()).optional(),
   }),
   z.object({ type: z.literal('control_request'), request_id: z.string(), request: z.unknown() }),
   z.object({ type: z.literal('control_cancel_request'), request_id: z.string() }),
@@ -52,6 +53,8 @@ export const Line = z.discriminatedUnion('type', [
   Result,
 ])
 
+export const PreCompact = z.object({ callback_id: z.literal('keep') })
+export const ContextUsage = z.object({ totalTokens: z.number(), maxTokens: z.number().nullish() })
 export const ServersSet = z.object({ errors: z.record(z.string(), z.string()).default({}) })
 
 export type Line = z.infer<typeof Line>

@@ -1,11 +1,20 @@
-import { explain } from '../../protocol/errors.ts'
+import { BullpenError, explain } from '../../protocol/errors.ts'
 import type { Rights } from '../../protocol/fields.ts'
+import { Compaction } from '../compaction.ts'
 import type { Prompt, Session, SessionEvent, SessionOptions, Verdict } from '../harness.ts'
-import type { AppServer, RequestId } from './app-server.ts'
+import { type AppServer, type RequestId, TITLE } from './app-server.ts'
 import { completedEvent, outcomeOf, startedEvent, summarise } from './describe.ts'
 import { turnSettings, withoutSkillCalls } from './policy.ts'
 import { type FileChange, handlingOf } from './requests.ts'
-import { type Item, type Notification, RequestParams, Skills, TurnStarted, type UserConfig } from './wire.ts'
+import {
+  BackgroundTerminals,
+  type Item,
+  type Notification,
+  RequestParams,
+  Skills,
+  TurnStarted,
+  type UserConfig,
+} from './wire.ts'
 
 export interface Thread {
   id: string
@@ -27,6 +36,8 @@ export class CodexSession implements Session {
   /** The running turn's id, once Codex has said it. Undefined between turns. */
   #turn: Promise<string | undefined> | undefined
   #finalText = ''
+  #compaction: Compaction | undefined
+  #usage: { tokens: number; windowTokens: number | null } | undefined
 
   constructor(server: AppServer, options: SessionOptions, { id, resumed, user }: Thread) {
     this.id = id
@@ -39,7 +50,10 @@ export class CodexSession implements Session {
       onNotification: (notification) => this.#onNotification(notification),
       onRequest: (requestId, method, params) => this.#onRequest(requestId, method, params),
     }
-    void server.lines.ended.then((reason) => this.#emit({ type: 'exited', reason }))
+    void server.lines.ended.then((reason) => {
+      this.#compaction?.end(reason)
+      this.#emit({ type: 'exited', reason })
+    })
   }
 
   get pid(): number {
@@ -60,6 +74,30 @@ export class CodexSession implements Session {
 
   steer({ id, text }: Prompt): void {
     void this.#steer(text, id)
+  }
+
+  async compact(keep?: string): Promise<void> {
+    if (this.#turn) throw new BullpenError('conflict', `${TITLE} has just begun a turn by itself.`, 'Try again.')
+    const threadId = this.id
+    // The request takes no instructions, so they go into the history that is about to be summarised.
+    const items = [{ type: 'message', role: 'developer', content: [{ type: 'input_text', text: keep }] }]
+    if (keep) await this.#server.send('thread/inject_items', { threadId, items })
+    this.#compaction = new Compaction(TITLE, keep)
+    try {
+      await Promise.all([this.#server.send('thread/compact/start', { threadId }), this.#compaction.ended])
+    } finally {
+      this.#compaction = undefined
+    }
+  }
+
+  async contextUsage() {
+    return this.#usage
+  }
+
+  async hasBackgroundWork(): Promise<boolean> {
+    const listing = this.#server.ask('thread/backgroundTerminals/list', { threadId: this.id }, BackgroundTerminals)
+    const running = await listing.catch(() => undefined)
+    return this.#turn !== undefined || Boolean(running?.data.length)
   }
 
   answer(requestId: string, verdict: Verdict): void {
@@ -108,7 +146,15 @@ export class CodexSession implements Session {
     // Sub-agents have threads of their own in the same process.
     if (params.threadId !== this.id) return
 
-    if (method === 'turn/started' && !this.#turn) {
+    if (method === 'thread/tokenUsage/updated') {
+      const { last, modelContextWindow } = params.tokenUsage
+      this.#usage = { tokens: last.totalTokens, windowTokens: modelContextWindow ?? null }
+    } else if (this.#compaction) {
+      if (method === 'turn/completed') this.#compaction.end(params.turn.error?.message ?? '')
+      if (method !== 'item/completed' || params.item.type !== 'contextCompaction') return
+      this.#compaction.summarised = true
+      this.#emit({ type: 'compacted' })
+    } else if (method === 'turn/started' && !this.#turn) {
       this.#turn = Promise.resolve(params.turn.id)
       this.#emit({ type: 'self-started' })
     } else if (method === 'turn/completed') {

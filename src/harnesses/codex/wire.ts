@@ -52,6 +52,9 @@ export const Notification = z.discriminatedUnion('method', [
   notification('item/started', { item: Item }),
   notification('item/completed', { item: Item }),
   notification('serverRequest/resolved', { requestId: z.union([z.string(), z.number()]) }),
+  notification('thread/tokenUsage/updated', {
+    tokenUsage: z.object({ last: z.object({ totalTokens: z.number() }), modelContextWindow: z.number().nullish() }),
+  }),
   notification('skills/changed', {}),
   notification('item/autoApprovalReview/completed', {
     review: z.object({ status: z.string(), rationale: z.string().nullish() }),
@@ -86,6 +89,7 @@ export const RequestParams = z.object({
 export const Account = z.object({ account: z.unknown().optional(), requiresOpenaiAuth: z.boolean() })
 export const ThreadOpened = z.object({ thread: z.object({ id: z.string() }) })
 export const TurnStarted = z.object({ turn: Turn })
+export const BackgroundTerminals = z.object({ data: z.array(z.unknown()) })
 export const Skills = z.object({ data: z.array(z.object({ skills: z.array(z.object({ name: z.string() })) })) })
 export const UserConfig = z.object({
   config: z.object({

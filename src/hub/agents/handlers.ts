@@ -1,26 +1,22 @@
 import { assertSession } from '../credentials.ts'
 import { tellWhereAwaited } from '../deliveries/unanswered.ts'
-import { callHost, liveRunners } from '../hosts/calls.ts'
-import { getMember } from '../members/directory.ts'
 import { alert } from '../messages/notices.ts'
 import { type Handlers, reads, writes } from '../scope.ts'
-import { findAgent, listAgents, standDown, updateAgent, viewAgent } from './roster.ts'
+import { controlHandlers } from './controls.ts'
+import { findAgent, updateAgent } from './records.ts'
+import { listAgents, standDown } from './roster.ts'
 import { spawn } from './spawn.ts'
 
 export const agentHandlers = {
   'agents.spawn': spawn,
   'agents.list': reads(listAgents),
+  ...controlHandlers,
 
-  async 'agents.stop'(call, { name }) {
-    const member = await getMember(call.read(), name)
-    await viewAgent(call.read(), member)
-    await call.write((tx) => standDown(tx, member))
-    // The session is fenced out already. The call is how we learn that its processes have ended.
-    const agent = await findAgent(call.read(), member.id)
-    const runner = (await liveRunners(call.read())).find(({ id }) => id === agent?.host_id)
-    if (runner) await callHost(call, runner, { kind: 'stop', agentId: member.id })
-    return viewAgent(call.read(), member)
-  },
+  'agents.recall': reads(async (scope, caller) => {
+    assertSession(caller)
+    const agent = await findAgent(scope, caller.id)
+    return { parked: agent?.state === 'parked', briefed: agent?.briefed ?? null }
+  }),
 
   'agents.report': writes(async (tx, caller, { state, error, sessionId, ...facts }) => {
     assertSession(caller)

@@ -1,44 +1,36 @@
 import { sql } from 'kysely'
-import type { Agent, AgentSpec } from '../../protocol/agent.ts'
+import type { Agent } from '../../protocol/agent.ts'
 import { BullpenError } from '../../protocol/errors.ts'
+import { count } from '../../protocol/text.ts'
 import type { AgentRow, MemberRow } from '../../store/schema.ts'
-import { TEAM } from '../audience.ts'
+import { quietEnd } from '../deliveries/holds.ts'
 import { OPEN } from '../deliveries/life.ts'
 import { dropLease } from '../hosts/leases.ts'
 import type { Scope, Tx } from '../scope.ts'
 import { selectStanding } from '../turns/standing.ts'
+import { offerSlots } from './queue.ts'
+import { findAgent, RUNNING, specOf, updateAgent } from './records.ts'
 
-/** The states in which an agent's runner keeps it alive. */
-export const RUNNING: readonly AgentRow['state'][] = ['starting', 'ready']
-
-export function findAgent({ db }: Scope, memberId: string): Promise<AgentRow | undefined> {
-  return db.selectFrom('agents').selectAll().where('member_id', '=', memberId).executeTakeFirst()
-}
-
-export function specOf(agent: Pick<AgentRow, 'spec'>): AgentSpec {
-  return JSON.parse(agent.spec) as AgentSpec
-}
-
-export async function updateAgent(tx: Tx, memberId: string, changes: Partial<AgentRow>): Promise<void> {
-  const { numUpdatedRows } = await tx.db
-    .updateTable('agents')
-    .set(changes)
-    .where('member_id', '=', memberId)
-    .executeTakeFirstOrThrow()
-  if (numUpdatedRows > 0n) tx.emit({ type: 'agent.changed', memberId }, TEAM)
-}
+export { findAgent, RUNNING, specOf, updateAgent }
 
 /** Takes an agent off its host until it is spawned again. With an error, it has failed rather than been stopped. */
 export async function standDown(tx: Tx, member: MemberRow, error?: string): Promise<void> {
-  await updateAgent(tx, member.id, { state: error ? 'failed' : 'stopped', error: error ?? null, pid: null })
+  await updateAgent(tx, member.id, {
+    state: error ? 'failed' : 'stopped',
+    error: error ?? null,
+    pid: null,
+    ticket: null,
+  })
   await dropLease(tx, member)
+  await offerSlots(tx)
 }
 
 function selectAgents(scope: Scope) {
   const inbox = sql<number>`(select count(*) from deliveries where member_id = members.id and state in (${sql.join(OPEN)}))`
   return selectStanding(scope)
+    .leftJoin('members as spawner', 'spawner.id', 'agents.spawner_id')
     .selectAll('agents')
-    .select(['members.id', 'members.name', inbox.as('inbox')])
+    .select(['members.id', 'members.name', 'spawner.name as spawned_by', inbox.as('inbox')])
     .where('agents.member_id', 'is not', null)
     .where('members.archived_at', 'is', null)
     .orderBy('members.name')
@@ -47,29 +39,44 @@ function selectAgents(scope: Scope) {
 
 type Joined = Awaited<ReturnType<ReturnType<typeof selectAgents>['execute']>>[number]
 
-function statusOf(row: Joined, now: number): Pick<Agent, 'status' | 'detail'> {
+function statusOf(row: Joined, scope: Scope): Pick<Agent, 'status' | 'detail'> {
   if (row.state === 'stopped' || row.state === 'failed') return { status: row.state, detail: row.error }
-  if ((row.live_until ?? 0) <= now) return { status: 'dormant', detail: 'no live runner holds it' }
+  if ((row.live_until ?? 0) <= scope.now) return { status: 'dormant', detail: 'no live runner holds it' }
   if (row.state === 'starting') return { status: 'starting', detail: row.error }
   if (row.approval) return { status: 'waiting', detail: `approval ${row.approval}` }
-  return { status: row.running_turn === null ? 'idle' : 'working', detail: null }
+  if (row.running_turn !== null) return { status: 'working', detail: row.paused ? 'it pauses after this turn' : null }
+  if (row.state === 'compacting') return { status: 'compacting', detail: null }
+  if (row.paused) return { status: 'paused', detail: null }
+  if (row.ticket !== null) {
+    return {
+      status: 'queued',
+      detail: `the cap of ${count(scope.settings.maxConcurrentTurns, 'concurrent turn')} is reached`,
+    }
+  }
+  const end = quietEnd(scope, row)
+  return { status: row.state === 'parked' ? 'parked' : 'idle', detail: end ? `quiet hours until ${end}` : null }
 }
 
 /** Leaves out the environment and MCP servers of the spec, which can hold secrets. */
-function toAgent(row: Joined, now: number): Agent {
-  const { harness, cwd, model = null } = specOf(row)
+function toAgent(row: Joined, scope: Scope): Agent {
+  const { harness, cwd, model = null, role = null, tags = [] } = specOf(row)
   const { id, name, branch, permissions, session_id: sessionId, inbox } = row
-  const status = statusOf(row, now)
+  const status = statusOf(row, scope)
   const pid = status.status === 'dormant' ? null : row.pid
-  return { id, name, harness, ...status, cwd, branch, model, permissions, sessionId, pid, inbox }
+  const standing = { ...status, paused: row.paused === 1, role, tags, spawnedBy: row.spawned_by }
+  return { id, name, harness, ...standing, cwd, branch, model, permissions, sessionId, pid, inbox }
 }
 
 export async function listAgents(scope: Scope): Promise<Agent[]> {
-  return (await selectAgents(scope).execute()).map((row) => toAgent(row, scope.now))
+  return (await selectAgents(scope).execute()).map((row) => toAgent(row, scope))
 }
 
 export async function viewAgent(scope: Scope, member: MemberRow): Promise<Agent> {
   const row = await selectAgents(scope).where('members.id', '=', member.id).executeTakeFirst()
-  if (row) return toAgent(row, scope.now)
-  throw new BullpenError('not_found', `${member.name} is not a spawned agent.`, '`bullpen list` shows those that are.')
+  if (row) return toAgent(row, scope)
+  throw notSpawned(member)
+}
+
+export function notSpawned(member: MemberRow): BullpenError {
+  return new BullpenError('not_found', `${member.name} is not a spawned agent.`, '`bullpen list` shows those that are.')
 }

@@ -1,6 +1,7 @@
-import { type AgentSpec, Prepared } from '../../protocol/agent.ts'
+import { Prepared, type Wanted } from '../../protocol/agent.ts'
 import { BullpenError, explain } from '../../protocol/errors.ts'
 import type { Output, Parsed } from '../../protocol/operations/index.ts'
+import { oneLine } from '../../protocol/text.ts'
 import type { AgentRow, HostRow, MemberRow } from '../../store/schema.ts'
 import { assertOverseers } from '../approvals/overseers.ts'
 import { TEAM } from '../audience.ts'
@@ -11,31 +12,58 @@ import { chooseRunner } from '../hosts/placement.ts'
 import { addMember, currentHolder } from '../members/directory.ts'
 import { adopt, assertAdoptable } from '../members/lifecycle.ts'
 import type { Call, Caller, Scope, Tx } from '../scope.ts'
-import { findAgent, RUNNING, specOf, standDown, updateAgent, viewAgent } from './roster.ts'
+import { capped, inheritedSpec, spawnerOf } from './delegation.ts'
+import { findAgent, RUNNING, specOf, updateAgent } from './records.ts'
+import { standDown, viewAgent } from './roster.ts'
 
 type Spawn = Parsed<'agents.spawn'>
 
 /** The runner checks the directory and the harness first, so that a spawn which cannot work leaves nothing behind. */
 export async function spawn(call: Call, input: Spawn): Promise<Output<'agents.spawn'>> {
+  const spawner = await spawnerOf(call.read(), call.caller, input)
   const { agent: before } = await incumbent(call.read(), input.name)
   await assertOverseers(call.read(), input.name, input)
-  const runner = await chooseRunner(call.read(), input.on, before?.host_id)
-  const prepared = Prepared.parse(await callHost(call, runner, { kind: 'prepare', spec: wantedSpec(input, before) }))
+  const runner = await chooseRunner(call.read(), input.on, (spawner ?? before)?.host_id)
+  const spec = spawner ? inheritedSpec(spawner, input) : wantedSpec(input, before)
+  const asked = Prepared.parse(await callHost(call, runner, { kind: 'prepare', spec }))
+  const prepared = spawner ? capped(spawner, asked) : asked
   const member = await call.write((tx) => place(tx, call.caller, runner, input, prepared))
   try {
     await callHost(call, runner, { kind: 'start', agentId: member.id })
   } catch (error) {
     // Options that did not work must not stick to the name, nor cost it the session that it had.
-    const { harness, cwd, permissions } = prepared.spec
+    const { harness, cwd, origin, worktree, permissions } = prepared.spec
     const kept = {
-      spec: before?.spec ?? JSON.stringify({ harness, cwd, permissions }),
+      spec: before?.spec ?? JSON.stringify({ harness, cwd, origin, worktree, permissions }),
       session_id: before?.session_id ?? null,
     }
     await call.write((tx) => updateAgent(tx, member.id, kept).then(() => standDown(tx, member, explain(error))))
     throw error
   }
   const channels = (await channelsOf(call.read(), member.id)).map((channel) => channel.name)
-  return { ...(await viewAgent(call.read(), member)), channels, warnings: prepared.warnings }
+  const agent = await viewAgent(call.read(), member)
+  const warnings = [...prepared.warnings, ...(await sharingNotice(call.read(), member, runner, prepared.checkout))]
+  if (agent.paused) warnings.push(`${agent.name} is still paused. \`bullpen resume ${agent.name}\` ends that.`)
+  return { ...agent, channels, warnings }
+}
+
+async function sharingNotice({ db }: Scope, member: MemberRow, runner: HostRow, checkout: string): Promise<string[]> {
+  const others = await db
+    .selectFrom('agents')
+    .innerJoin('members', 'members.id', 'agents.member_id')
+    .select('members.name')
+    .where('host_id', '=', runner.id)
+    .where('checkout', '=', checkout)
+    .where('state', 'in', RUNNING)
+    .where('member_id', '!=', member.id)
+    .orderBy('members.name')
+    .execute()
+  if (others.length === 0) return []
+  const names = oneLine(others.map(({ name }) => name).join(', '), 200)
+  return [
+    `${member.name} shares the checkout ${checkout} with ${names}, so their edits can collide. ` +
+      '--worktree gives an agent a checkout of its own.',
+  ]
 }
 
 /** Who has the name now. Refuses one that cannot be spawned over. */
@@ -55,19 +83,25 @@ async function incumbent(scope: Scope, name: string): Promise<{ member?: MemberR
 }
 
 /** Spawning a stopped agent again keeps what it was given before, as far as that still applies. */
-function wantedSpec(input: Spawn, before: AgentRow | undefined): Partial<AgentSpec> & { cwd: string } {
-  const { name: _name, channels: _channels, adopt: _adopt, on: _on, defaultCwd, ...fields } = input
+function wantedSpec(input: Spawn, before: AgentRow | undefined): Wanted {
+  const { name, channels: _channels, wake: _wake, adopt: _adopt, on: _on, replace, defaultCwd, ...fields } = input
   const given = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined))
   const earlier = before && specOf(before)
-  const cwd = input.cwd ?? earlier?.cwd ?? defaultCwd
+  const leavesWorktree = input.worktree === false || replace
+  const cwd = input.cwd ?? (leavesWorktree ? earlier?.origin : undefined) ?? earlier?.cwd ?? defaultCwd
   if (!cwd) throw new BullpenError('invalid_input', 'A new agent needs a directory to work in: give `cwd`.')
-  if (!earlier) return { ...given, cwd }
+  if (!earlier || replace) return { ...given, name, cwd }
+  const origin = cwd === earlier.cwd ? earlier.origin : undefined
+  // These are in one harness's words.
+  const { model: _m, effort: _e, permissionMode: _p, cacheTtl: _c, args: _a, acpCommand: _acp, ...portable } = earlier
   const sameHarness = (input.harness ?? earlier.harness) === earlier.harness
-  return { ...(sameHarness ? earlier : { permissions: earlier.permissions, env: earlier.env }), ...given, cwd }
+  return { ...(sameHarness ? earlier : portable), ...given, name, cwd, origin }
 }
 
-async function place(tx: Tx, owner: Caller, runner: HostRow, input: Spawn, prepared: Prepared): Promise<MemberRow> {
+async function place(tx: Tx, caller: Caller, runner: HostRow, input: Spawn, prepared: Prepared): Promise<MemberRow> {
   const { spec, project } = prepared
+  // Checked again, since spawns that were prepared side by side must not pass the limit together.
+  const spawner = await spawnerOf(tx, caller, input)
   const { member: existing, agent: before } = await incumbent(tx, input.name)
   if (existing) {
     const isOurs = before !== undefined && existing.archived_at === null
@@ -78,11 +112,15 @@ async function place(tx: Tx, owner: Caller, runner: HostRow, input: Spawn, prepa
 
   const earlier = before && specOf(before)
   const staysPut = earlier?.cwd === spec.cwd && member.archived_at === null
-  const projectChannel = async () => (await ensureProject(tx, owner, project.root, project.name)).channel
-  for (const name of input.channels ?? (staysPut ? [] : [await projectChannel()])) {
+  const usualChannels = async () => {
+    if (spawner || staysPut) return (await channelsOf(tx, (spawner ? caller : member).id)).map(({ name }) => name)
+    return prepared.channels ?? [(await ensureProject(tx, caller, project.root, project.name)).channel]
+  }
+  const wake = input.wake ?? (staysPut && !input.replace ? undefined : prepared.wake)
+  for (const name of input.channels ?? (await usualChannels())) {
     const channel = await ensureChannel(tx, name)
-    await join(tx, channel, member)
-    await join(tx, channel, owner)
+    await join(tx, channel, member, wake)
+    if (input.channels || !staysPut) await join(tx, channel, caller)
   }
 
   const resumes = earlier?.cwd === spec.cwd && earlier.harness === spec.harness
@@ -95,6 +133,11 @@ async function place(tx: Tx, owner: Caller, runner: HostRow, input: Spawn, prepa
     pid: null,
     branch: null,
     permissions: null,
+    permission_mode: prepared.permissionMode ?? null,
+    ticket: null,
+    may_spawn: prepared.maySpawn ? 1 : 0,
+    spawner_id: spawner?.member_id ?? null,
+    checkout: prepared.checkout,
   } as const
   await tx.db
     .insertInto('agents')

@@ -1,8 +1,10 @@
 import type { DeliveryRow, MessageRow } from '../../store/schema.ts'
+import { findHeadless } from '../agents/records.ts'
 import type { Conversation } from '../channels/conversations.ts'
 import { messageId } from '../ids.ts'
 import { alert } from '../messages/notices.ts'
 import type { Tx } from '../scope.ts'
+import { type Hold, holdOn } from './holds.ts'
 import { announce } from './records.ts'
 import { isPastHopLimit, type Wake } from './wake-rules.ts'
 
@@ -11,18 +13,19 @@ export const HOP_LIMIT = 'hop limit'
 export async function createDeliveries(tx: Tx, message: MessageRow, at: Conversation, wakes: Wake[]): Promise<void> {
   const held: string[] = []
   for (const wake of wakes) {
-    const row = newDelivery(tx, message, wake)
+    const agent = wake.member.kind === 'agent' ? await findHeadless(tx, wake.member.id) : undefined
+    const row = newDelivery(tx, message, wake, agent && holdOn(tx, agent))
     await tx.db.insertInto('deliveries').values(row).execute()
     await announce(tx, row, row.id)
-    if (row.state === 'held') held.push(wake.member.name)
+    if (row.note === HOP_LIMIT) held.push(wake.member.name)
   }
   if (held.length > 0) await reportHalt(tx, message, at, held)
 }
 
-function newDelivery(tx: Tx, message: MessageRow, wake: Wake): DeliveryRow {
+function newDelivery(tx: Tx, message: MessageRow, wake: Wake, hold: Hold | undefined): DeliveryRow {
   const { member, cause, intent, rights, asked, inheritance } = wake
   const { channel_id, thread_id } = inheritance ?? message
-  const held = isPastHopLimit(message.hop, member, tx.settings.hopLimit)
+  const held = isPastHopLimit(message.hop, member, tx.settings.hopLimit) ? HOP_LIMIT : hold
   return {
     id: tx.nextSeq(),
     message_seq: message.seq,
@@ -37,7 +40,7 @@ function newDelivery(tx: Tx, message: MessageRow, wake: Wake): DeliveryRow {
     answer_seq: null,
     hop: message.hop,
     state: held ? 'held' : 'pending',
-    note: held ? HOP_LIMIT : null,
+    note: held ?? null,
     attempts: 0,
     handovers: 0,
     due_at: cause === 'digest' ? nextDigestAt(tx) : tx.now,

@@ -7,6 +7,7 @@ import { getMember, viewMember } from '../members/directory.ts'
 import { passOver } from '../messages/cursors.ts'
 import { getMessage, loadMessages } from '../messages/records.ts'
 import { type Caller, type Handlers, isoTime, reads, type Scope, type Tx, writes } from '../scope.ts'
+import { LET_THROUGH, PAUSED, QUIET } from './holds.ts'
 import { OPEN } from './life.ts'
 import { asksOf, move } from './records.ts'
 import { deliveriesOf, selectDeliveries, toDelivery, viewDelivery } from './view.ts'
@@ -82,9 +83,17 @@ export const deliveryHandlers = {
     if (recipient.archived_at !== null) throw new BullpenError('conflict', `${recipient.name} is archived.`)
     // A person's word starts the count of hops afresh, and the next halt is news again. An agent's buys one hop.
     const byHuman = caller.kind === 'human'
+    if (delivery.state === 'held' && delivery.note === PAUSED) {
+      const hint = `An owner can end that with \`bullpen resume ${recipient.name}\`.`
+      throw new BullpenError('conflict', `${recipient.name} is paused.`, hint)
+    }
+    if (delivery.state === 'held' && delivery.note === QUIET && !byHuman) {
+      throw new BullpenError('forbidden', 'Only a person can let a message through in quiet hours.')
+    }
     if (byHuman) await tx.db.deleteFrom('halted_chains').where('chain', '=', message.chain).execute()
     const owed = asksOf(delivery).includes(message.seq) ? 1 : 0
-    await move(tx, delivery, { step: 'retry' }, { due_at: tx.now, hop: byHuman ? 0 : delivery.hop, owed })
+    const afresh = byHuman ? { hop: 0, note: LET_THROUGH } : {}
+    await move(tx, delivery, { step: 'retry' }, { due_at: tx.now, owed, ...afresh })
     return viewDelivery(tx, delivery.id)
   }),
 } satisfies Partial<Handlers>

@@ -22,6 +22,8 @@ export type Step =
   | { step: 'unclaim' }
   | { step: 'fail'; note: string }
   | { step: 'hold'; note: string }
+  /** What held it has passed. */
+  | { step: 'unhold' }
   | { step: 'retry' }
   /** Its member is gone. */
   | { step: 'abandon'; note: string }
@@ -38,6 +40,7 @@ const ALLOWED_FROM: Record<Step['step'], readonly DeliveryState[]> = {
   unclaim: ['claimed'],
   fail: TAKEN,
   hold: ['pending'],
+  unhold: ['held'],
   retry: ['held', 'dead'],
   abandon: OPEN,
 }
@@ -63,6 +66,8 @@ export function advance(life: Life, step: Step, maxAttempts: number): Life | und
     }
     case 'hold':
       return { ...life, state: 'held', note: step.note }
+    case 'unhold':
+      return { ...life, state: 'pending', note: null }
     case 'retry':
       return { ...life, state: 'pending', attempts: 0, note: null }
     case 'abandon':

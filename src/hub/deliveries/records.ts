@@ -29,7 +29,7 @@ export function asksOf(...rows: { asks: string }[]): number[] {
   return [...new Set(asks)].sort((a, b) => a - b)
 }
 
-type Extras = Partial<Pick<DeliveryRow, 'turn_id' | 'lease' | 'lease_expires_at' | 'due_at' | 'hop' | 'owed'>>
+type Extras = Partial<Pick<DeliveryRow, 'turn_id' | 'lease' | 'lease_expires_at' | 'due_at' | 'hop' | 'owed' | 'note'>>
 
 /** The one way in which a delivery changes state. */
 export async function move(tx: Tx, row: DeliveryRow, step: Step, extras: Extras = {}): Promise<DeliveryRow> {

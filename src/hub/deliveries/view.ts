@@ -4,12 +4,13 @@ import { deliveryId, messageId } from '../ids.ts'
 import type { Scope } from '../scope.ts'
 import { selectStanding } from '../turns/standing.ts'
 import { HOP_LIMIT } from './create.ts'
+import { PAUSED, QUIET, quietEnd } from './holds.ts'
 
 export function selectDeliveries(scope: Scope) {
   return selectStanding(scope)
     .innerJoin('deliveries', 'deliveries.member_id', 'members.id')
     .selectAll('deliveries')
-    .select(['members.name', 'members.kind', 'agents.state as agent_state'])
+    .select(['members.name', 'members.kind', 'agents.state as agent_state', 'agents.spec', 'agents.ticket'])
     .orderBy('deliveries.id')
 }
 
@@ -54,15 +55,22 @@ function reasonFor(scope: Scope, row: Joined): string {
         ? `${row.name} has asked others, and will answer when they have`
         : (row.note ?? 'done')
     case 'held':
-      return row.note === HOP_LIMIT
-        ? `hop limit: hop ${row.hop} is past ${scope.settings.hopLimit}`
-        : (row.note ?? 'held')
+      return heldFor(scope, row)
     case 'dead':
       return row.attempts > 0 ? `${count(row.attempts, 'failed attempt')}; the last: ${row.note}` : (row.note ?? 'dead')
   }
 }
 
-function waitsFor({ now }: Scope, row: Joined, blocked: string): string {
+function heldFor(scope: Scope, { note, name, hop, spec, message_seq }: Joined): string {
+  if (note === HOP_LIMIT) return `hop limit: hop ${hop} is past ${scope.settings.hopLimit}`
+  if (note === PAUSED) return `${name} is paused; \`bullpen resume ${name}\` releases it`
+  if (note !== QUIET || !spec) return note ?? 'held'
+  const end = quietEnd(scope, { spec })
+  if (!end) return `quiet hours are over; it is released when ${name} next looks`
+  return `quiet hours until ${end}; \`bullpen retry ${messageId.format(message_seq)}\` lets it through`
+}
+
+function waitsFor({ now, settings }: Scope, row: Joined, blocked: string): string {
   const { name } = row
   if (row.kind === 'human') return `${name} has not read it yet`
   if (row.agent_state === 'stopped') return `${name} is stopped; it waits in the inbox`
@@ -70,8 +78,13 @@ function waitsFor({ now }: Scope, row: Joined, blocked: string): string {
   if ((row.live_until ?? 0) <= now) return `${name} is dormant (no live host); it waits in the inbox`
   if (row.due_at > now) {
     const seconds = Math.ceil((row.due_at - now) / 1000)
-    return row.attempts > 0 ? `retrying in ${seconds} s after: ${row.note}` : `in the next digest, in ${seconds} s`
+    return row.attempts > 0
+      ? `retrying in ${seconds} s after: ${row.note ?? 'a failed turn'}`
+      : `in the next digest, in ${seconds} s`
   }
   if (row.agent_state === 'starting') return `${name} is starting`
+  if (row.agent_state === 'compacting') return `${name} is compacting its context`
+  if (row.ticket !== null)
+    return `queued: the cap of ${count(settings.maxConcurrentTurns, 'concurrent turn')} is reached`
   return row.running_turn === null ? `waking ${name}` : `queued: ${name} is in a turn${blocked}`
 }

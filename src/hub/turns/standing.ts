@@ -1,7 +1,7 @@
 import { sql } from 'kysely'
 import type { Scope } from '../scope.ts'
 
-const runningTurn = sql<number | null>`(
+export const runningTurnOf = sql<number | null>`(
   select id from turns where ended_at is null and id = (select max(id) from turns where member_id = members.id)
 )`
 const oldestOpenApproval = sql<string | null>`(
@@ -15,5 +15,5 @@ export function selectStanding({ db }: Scope) {
     .leftJoin('agents', 'agents.member_id', 'members.id')
     .leftJoin('leases', 'leases.member_id', 'members.id')
     .leftJoin('hosts', 'hosts.id', 'leases.host_id')
-    .select(['hosts.live_until', runningTurn.as('running_turn'), oldestOpenApproval.as('approval')])
+    .select(['hosts.live_until', runningTurnOf.as('running_turn'), oldestOpenApproval.as('approval')])
 }

@@ -1,37 +1,58 @@
 import { z } from 'zod'
-import { Agent, AgentSpec } from '../agent.ts'
-import { ChannelName, Id, Limit, MemberName, MemberRef, Permissions, Text } from '../fields.ts'
+import { Agent, AgentSpec, ContextAction, ContextReport } from '../agent.ts'
+import { ChannelName, Id, Limit, MemberName, MemberRef, Permissions, Text, WakePolicy } from '../fields.ts'
 import { Activity, ActivityKind } from '../records.ts'
 import { Done, OWNERS, operation, TEAM } from './operation.ts'
 
 export const agentOperations = {
   'agents.spawn': operation(
-    'Start an agent, or resume a stopped one, and return when it can be woken',
-    OWNERS,
+    'Start an agent, or resume a stopped one, and return when it can be woken. For owners, and agents that may spawn',
+    TEAM,
     {
       name: MemberName,
-      ...AgentSpec.partial().shape,
+      ...AgentSpec.omit({ origin: true }).partial().shape,
       defaultCwd: AgentSpec.shape.cwd.optional().describe('Used when neither `cwd` nor an earlier spawn gives one'),
       channels: z.array(ChannelName).max(64).optional().describe("By default the project's channel"),
+      wake: WakePolicy.optional().describe('What wakes it in those channels'),
+      replace: z.boolean().default(false).describe('Forgets the options of an earlier spawn, but not its session'),
       on: Id.optional().describe('The name of the runner to place it on'),
       adopt: z.boolean().default(false).describe('Confirms taking over a dormant member of that name'),
     },
     Agent.extend({ channels: z.array(z.string()), warnings: z.array(z.string()) }),
   ),
   'agents.stop': operation(
-    "End an agent's session. The member and its inbox remain",
-    OWNERS,
+    "End an agent's session. The member and its inbox remain. For owners, and the agent that spawned it",
+    TEAM,
     { name: MemberRef },
     Agent,
   ),
+  'agents.pause': operation("Hold an agent's deliveries. A running turn finishes", OWNERS, { name: MemberRef }, Agent),
+  'agents.resume': operation('End a pause, and release what it held', OWNERS, { name: MemberRef }, Agent),
+  'agents.context': operation(
+    "Measure, compact or clear an agent's context. For owners, and the agent itself",
+    TEAM,
+    {
+      name: MemberRef.optional().describe('By default the caller'),
+      action: ContextAction,
+      keep: Text.max(4000).optional().describe('What a compaction should keep'),
+    },
+    ContextReport.extend({ name: z.string() }),
+  ),
   'agents.list': operation('List spawned agents', TEAM, {}, z.array(Agent)),
+  'agents.recall': operation(
+    'Read back what was last reported of the calling session',
+    TEAM,
+    {},
+    z.object({ parked: z.boolean(), briefed: z.string().nullable() }),
+  ),
   'agents.report': operation(
     "Record the state of the calling session's harness",
     TEAM,
     {
-      state: z.enum(['starting', 'ready', 'failed']).optional(),
+      state: z.enum(['starting', 'ready', 'compacting', 'parked', 'failed']).optional(),
       error: Text.max(4000).optional(),
-      sessionId: Id.optional(),
+      sessionId: Id.nullish(),
+      briefed: Id.optional().describe('A digest of the role and system prompt that the session has been given'),
       pid: z.int().nullish(),
       branch: Text.max(400).nullish(),
       permissions: Permissions.optional(),

@@ -1,18 +1,29 @@
+import type { Generated } from 'kysely'
 import type { Permissions } from '../../protocol/fields.ts'
-import type { Json } from './columns.ts'
+import type { Flag, Json } from './columns.ts'
 
 export interface AgentRow {
   member_id: string
   host_id: string
   spec: Json
-  state: 'starting' | 'ready' | 'stopped' | 'failed'
+  state: 'starting' | 'ready' | 'compacting' | 'parked' | 'stopped' | 'failed'
   error: string | null
   session_id: string | null
   pid: number | null
   branch: string | null
   permissions: Permissions | null
+  permission_mode: string | null
+  paused: Flag
+  /** Its place in the queue for a turn. */
+  ticket: number | null
+  may_spawn: Flag
+  spawner_id: string | null
+  /** The top of its working tree, on its runner's machine. */
+  checkout: string | null
+  /** A digest of the role and system prompt that its session knows. */
+  briefed: string | null
 }
 
 export interface AgentTables {
-  agents: AgentRow
+  agents: Omit<AgentRow, 'paused' | 'may_spawn'> & { paused: Generated<Flag>; may_spawn: Generated<Flag> }
 }

@@ -1,0 +1,86 @@
+import type { Command } from 'commander'
+import type { Agent } from '../../protocol/agent.ts'
+import { describeContext } from '../../protocol/context-wording.ts'
+import { type Shell, UsageError } from '../shell.ts'
+
+/** The commands that keep a standing team: start, stop, pause and resume, roles, and an agent's context. */
+export function addStandingCommands(program: Command, shell: Shell): void {
+  program
+    .command('start')
+    .description('start agents as agents.yaml describes them, or resume stopped ones')
+    .argument('[names...]')
+    .option('--all', 'every agent in agents.yaml')
+    .action(async (names: string[], { all }: { all?: boolean }) => {
+      assertNamesOrAll(names, all)
+      await (await import('../start.ts')).start(shell, all ? undefined : names)
+    })
+
+  forOneOrAll(program, shell, 'stop', {
+    description: "end an agent's session; the member and its inbox remain",
+    among: ({ status }) => status !== 'stopped',
+    wording: ({ name }) => `${name} is stopped. \`bullpen spawn ${name}\` resumes it with its context.`,
+  }).alias('shutdown')
+
+  forOneOrAll(program, shell, 'pause', {
+    description: "hold an agent's messages until it is resumed; a running turn finishes",
+    among: ({ status, paused }) => status !== 'stopped' && !paused,
+    wording: ({ name, status }) =>
+      `${name} ${status === 'working' || status === 'waiting' ? 'pauses after this turn' : 'is paused'}. ` +
+      `Its messages are held until \`bullpen resume ${name}\`.`,
+  })
+
+  forOneOrAll(program, shell, 'resume', {
+    description: 'end a pause, and deliver what it held',
+    among: ({ paused }) => paused,
+    wording: ({ name, status, detail }) => `${name} is not paused. It is ${status}${detail ? `: ${detail}` : ''}.`,
+  })
+
+  const forContext = (command: string, action: 'usage' | 'compact' | 'clear', description: string) =>
+    program
+      .command(command)
+      .description(description)
+      .argument('<name>')
+      .action(async (name: string, { keep }: { keep?: string }) => {
+        const report = await shell.call('agents.context', { name, action, keep })
+        shell.result(report, () => describeContext(action, report))
+      })
+  forContext('context', 'usage', "show how full an agent's context is")
+  forContext('compact', 'compact', "have an agent's harness summarise its context").option(
+    '--keep <text>',
+    'what the summary must keep',
+  )
+  forContext('clear', 'clear', 'give an agent a fresh context; its messages and inbox remain')
+
+  program
+    .command('roles')
+    .description('list the roles that `spawn --role` can use here')
+    .option('--cwd <directory>', 'for the project in that directory')
+    .action(async ({ cwd }: { cwd?: string }) => (await import('../roles.ts')).listRoles(shell, cwd ?? '.'))
+}
+
+interface Control {
+  description: string
+  /** Which agents --all means. */
+  among(agent: Agent): boolean
+  wording(agent: Agent): string
+}
+
+function forOneOrAll(program: Command, shell: Shell, verb: 'stop' | 'pause' | 'resume', control: Control): Command {
+  const apply = (name: string) => shell.call(`agents.${verb}`, { name })
+  return program
+    .command(verb)
+    .description(control.description)
+    .argument('[name]')
+    .option('--all', 'every agent')
+    .action(async (name: string | undefined, { all }: { all?: boolean }) => {
+      assertNamesOrAll(name ? [name] : [], all)
+      if (name) return shell.result(await apply(name), control.wording)
+      const chosen = (await shell.call('agents.list', {})).filter(control.among)
+      const agents = await Promise.all(chosen.map(({ id }) => apply(id)))
+      shell.result(agents, () => agents.map(control.wording).join('\n') || `There is no agent to ${verb}.`)
+    })
+}
+
+function assertNamesOrAll(names: string[], all: boolean | undefined): void {
+  if (names.length > 0 === Boolean(all)) throw new UsageError("Give either an agent's name or --all.")
+}

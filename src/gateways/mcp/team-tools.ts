@@ -1,0 +1,54 @@
+import { z } from 'zod'
+import type { Agent } from '../../protocol/agent.ts'
+import { describeContext } from '../../protocol/context-wording.ts'
+import { quote } from '../../protocol/envelope.ts'
+import { HarnessName, Permissions } from '../../protocol/fields.ts'
+import { parseInput } from '../../protocol/parse.ts'
+import { required, tool } from './tool.ts'
+
+const text = z.string().optional()
+
+export const context = tool(
+  'context',
+  'See how full your context is, or compact or clear it when this turn ends.',
+  { action: z.enum(['usage', 'compact', 'clear']), keep: text.describe('What the summary must keep') },
+  async (member, input) => describeContext(input.action, await member.call('agents.context', input)),
+)
+
+function showAgent({ name, harness, status, role, tags, spawnedBy, branch }: Agent): string {
+  const facts = [
+    harness,
+    status,
+    role && `role ${quote(role)}`,
+    tags.length > 0 && `tags ${tags.map(quote).join(' ')}`,
+    branch && `branch ${quote(branch)}`,
+    spawnedBy && `spawned by ${spawnedBy}`,
+  ]
+  return `${name} (${facts.filter(Boolean).join(', ')})`
+}
+
+/** Listed as plain text, which is shorter. A wrong value is refused with the right ones. */
+const Choices = z.object({ harness: HarnessName.optional(), permissions: Permissions.optional() })
+
+export const team = tool(
+  'team',
+  'List agents. If allowed, spawn one (then send it a task) or stop one of yours.',
+  {
+    action: z.enum(['list', 'spawn', 'stop']),
+    name: text,
+    role: text,
+    harness: text,
+    model: text,
+    permissions: text,
+    worktree: z.boolean().optional(),
+  },
+  async (member, { action, name: given, role, model, worktree, ...choices }) => {
+    if (action === 'list') return (await member.call('agents.list', {})).map(showAgent).join('\n') || 'No agents.'
+    const name = required(given, 'name')
+    if (action === 'stop') return showAgent(await member.call('agents.stop', { name }))
+    const chosen = parseInput(Choices, choices, 'team')
+    const agent = await member.call('agents.spawn', { name, role, model, worktree, ...chosen })
+    const ready = `${showAgent(agent)} is ready in ${agent.cwd}, with the permissions "${agent.permissions}".`
+    return [ready, ...agent.warnings].join('\n')
+  },
+)

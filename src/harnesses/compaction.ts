@@ -1,0 +1,25 @@
+import { BullpenError } from '../protocol/errors.ts'
+
+/** A compaction that we asked for. Harnesses run one as a turn, whose events are not the agent's own. */
+export class Compaction {
+  readonly keep: string | undefined
+  readonly ended: Promise<void>
+  /** Whether the harness has said that it summarised. A turn can end well without that. */
+  summarised = false
+  #settle: (cause: string) => void = () => undefined
+
+  constructor(title: string, keep: string | undefined) {
+    this.keep = keep
+    this.ended = new Promise((resolve, reject) => {
+      this.#settle = (cause) => {
+        if (this.summarised) resolve()
+        else reject(new BullpenError('conflict', `${title} did not compact: ${cause || 'it gave no reason.'}`))
+      }
+    })
+  }
+
+  /** `cause` is what to say if nothing was summarised. */
+  end(cause: string): void {
+    this.#settle(cause)
+  }
+}

@@ -1,0 +1,76 @@
+import { ContextReport } from '../../protocol/agent.ts'
+import { BullpenError } from '../../protocol/errors.ts'
+import type { AgentRow, HostRow, MemberRow } from '../../store/schema.ts'
+import { settleHolds } from '../deliveries/holds.ts'
+import { callHost, liveRunners } from '../hosts/calls.ts'
+import { hostOf } from '../hosts/holder.ts'
+import { getMember } from '../members/directory.ts'
+import { type Handlers, type Scope, type Tx, writes } from '../scope.ts'
+import { assertMayStop } from './delegation.ts'
+import { offerSlots } from './queue.ts'
+import { findAgent, findHeadless, RUNNING, updateAgent } from './records.ts'
+import { notSpawned, standDown, viewAgent } from './roster.ts'
+
+export const controlHandlers = {
+  async 'agents.stop'(call, { name }) {
+    const member = await getMember(call.read(), name)
+    await viewAgent(call.read(), member)
+    await call.write((tx) => assertMayStop(tx, call.caller, member).then(() => standDown(tx, member)))
+    // The session is fenced out already. The call is how we learn that its processes have ended.
+    const runner = await runnerOf(call.read(), await findAgent(call.read(), member.id))
+    if (runner) await callHost(call, runner, { kind: 'stop', agentId: member.id })
+    return viewAgent(call.read(), member)
+  },
+
+  'agents.pause': writes((tx, _caller, { name }) => setPaused(tx, name, 1)),
+  'agents.resume': writes((tx, _caller, { name }) => setPaused(tx, name, 0)),
+
+  async 'agents.context'(call, { name, action, keep }) {
+    const { caller } = call
+    const member = name ? await getMember(call.read(), name) : caller
+    if (member.id !== caller.id && caller.role !== 'owner') {
+      throw new BullpenError('forbidden', "Only an owner can reach into another agent's context.")
+    }
+    const agent = await getHeadless(call.read(), member)
+    const isRunning = RUNNING.includes(agent.state)
+    if (!isRunning && action === 'clear') {
+      await call.write((tx) => updateAgent(tx, member.id, { session_id: null }))
+      return { name: member.name, state: 'done', usage: null }
+    }
+    if (!isRunning) {
+      throw new BullpenError(
+        'conflict',
+        `${member.name} is not running.`,
+        `Run \`bullpen start ${member.name}\` first.`,
+      )
+    }
+    const runner = await runnerOf(call.read(), agent)
+    if (!runner) throw new BullpenError('no_runner', `No live runner holds ${member.name}.`)
+    const report = await callHost(call, runner, { kind: 'context', agentId: member.id, action, keep } as never)
+    return { name: member.name, ...ContextReport.parse(report) }
+  },
+} satisfies Partial<Handlers>
+
+async function runnerOf(scope: Scope, agent: AgentRow | undefined): Promise<HostRow | undefined> {
+  return (await liveRunners(scope)).find(({ id }) => id === agent?.host_id)
+}
+
+async function getHeadless(scope: Scope, member: MemberRow): Promise<AgentRow> {
+  const agent = await findHeadless(scope, member.id)
+  if (agent) return agent
+  if (!(await hostOf(scope, member.id))) throw notSpawned(member)
+  const message = `${member.name} is a person's own session, which Bullpen never pauses, compacts or clears.`
+  throw new BullpenError('conflict', message, 'They can do that in its terminal.')
+}
+
+/** A running turn is left to finish, but nothing more joins it. */
+async function setPaused(tx: Tx, name: string, paused: 0 | 1) {
+  const member = await getMember(tx, name)
+  const agent = await getHeadless(tx, member)
+  if (agent.paused !== paused) {
+    await updateAgent(tx, member.id, { paused, ticket: null })
+    await settleHolds(tx, { ...agent, paused })
+    await offerSlots(tx)
+  }
+  return viewAgent(tx, member)
+}

@@ -1,0 +1,41 @@
+import { quietUntil } from '../../protocol/quiet-hours.ts'
+import type { AgentRow } from '../../store/schema.ts'
+import { specOf } from '../agents/records.ts'
+import type { Scope, Tx } from '../scope.ts'
+import { move } from './records.ts'
+
+// The notes of held deliveries.
+export const PAUSED = 'paused'
+export const QUIET = 'quiet hours'
+/** The note of a pending delivery that a person has retried, so that quiet hours do not hold it again. */
+export const LET_THROUGH = 'let through'
+
+export type Hold = typeof PAUSED | typeof QUIET
+
+export function quietEnd({ settings, now }: Scope, agent: Pick<AgentRow, 'spec'>): string | undefined {
+  return quietUntil(specOf(agent).quietHours ?? settings.quietHours, now)
+}
+
+/** Why an agent's deliveries are held now. A pause outlasts the schedule. */
+export function holdOn(scope: Scope, agent: Pick<AgentRow, 'paused' | 'spec'>): Hold | undefined {
+  if (agent.paused) return PAUSED
+  return quietEnd(scope, agent) ? QUIET : undefined
+}
+
+/** Brings an agent's waiting deliveries into line with its hold. Its runner's heartbeat does this as time passes. */
+export async function settleHolds(tx: Tx, agent: AgentRow): Promise<void> {
+  const hold = holdOn(tx, agent)
+  const waiting = await tx.db
+    .selectFrom('deliveries')
+    .selectAll()
+    .where('member_id', '=', agent.member_id)
+    .where('state', 'in', hold ? ['pending', 'held'] : ['held'])
+    .orderBy('id')
+    .execute()
+  for (let delivery of waiting) {
+    const isOutdated = (delivery.note === PAUSED || delivery.note === QUIET) && delivery.note !== hold
+    if (delivery.state === 'held' && isOutdated) delivery = await move(tx, delivery, { step: 'unhold' })
+    const isExempt = hold === QUIET && delivery.note === LET_THROUGH
+    if (hold && delivery.state === 'pending' && !isExempt) await move(tx, delivery, { step: 'hold', note: hold })
+  }
+}

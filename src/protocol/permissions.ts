@@ -1,0 +1,7 @@
+import type { Permissions } from './fields.ts'
+
+export const STRICT_TO_LOOSE: readonly Permissions[] = ['ask', 'edits', 'auto', 'full']
+
+export function isLooser(these: Permissions, than: Permissions): boolean {
+  return STRICT_TO_LOOSE.indexOf(these) > STRICT_TO_LOOSE.indexOf(than)
+}
