@@ -1,4 +1,4 @@
-// Brings a checkout up to date: its dependencies, its build and, with the argument `harnesses`, the harness binaries.
+// Brings a checkout up to date: its dependencies, its build and, if the arguments name them, the harness binaries.
 // It runs before anything is installed, so it uses nothing but Node. It prints to stderr only.
 import { spawnSync } from 'node:child_process'
 import { createHash } from 'node:crypto'
@@ -55,3 +55,5 @@ function buildIsStale() {
 install('.', 'Installing dependencies. This takes a few minutes if SQLite has to be compiled.')
 if (buildIsStale()) run(process.execPath, ['scripts/build.mjs'], '.')
 if (process.argv.includes('harnesses')) install('test/harnesses', 'Downloading Claude Code and Codex, about 700 MB.')
+if (process.argv.includes('more-harnesses'))
+  install('test/harnesses/more', 'Downloading OpenCode, Gemini CLI and the Copilot SDK, about 450 MB.')
