@@ -42,8 +42,8 @@ export async function startLocalRunner(
     processes: new Processes(home.processes, link.settings.stopGraceSeconds),
     prompts: promptsFrom(home.prompts),
     project: (cwd) => loadProjectSettings(home, env, cwd),
-    secretPaths: [dirname(home.ownerCredential), dirname(home.store), home.settings],
-    lockedPaths: [home.trusted, home.prompts, dirname(home.processes)],
+    secretPaths: [dirname(home.ownerCredential), dirname(home.store), home.settings, home.agents],
+    lockedPaths: [home.trusted, home.prompts, home.roles, dirname(home.processes)],
   }
   const runner = new Runner(machine, token)
   const stop = () => runner.stop().finally(unlock)

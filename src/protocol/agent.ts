@@ -102,6 +102,7 @@ export const HostCall = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('prepare'), spec: Wanted }),
   z.object({ kind: z.literal('start'), agentId: z.string() }),
   z.object({ kind: z.literal('stop'), agentId: z.string() }),
+  ContextCall,
 ])
 
 export const Prepared = z.object({

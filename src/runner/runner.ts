@@ -116,6 +116,11 @@ export class Runner {
         return (await this.#take(call.agentId)).start()
       case 'stop':
         return this.#agents.get(call.agentId)?.stop()
+      default: {
+        const agent = this.#agents.get(call.agentId)
+        if (!agent) throw new BullpenError('conflict', 'This runner does not hold that agent.')
+        return agent.carryOut(call)
+      }
     }
   }
 

@@ -46,7 +46,7 @@ export const controlHandlers = {
     }
     const runner = await runnerOf(call.read(), agent)
     if (!runner) throw new BullpenError('no_runner', `No live runner holds ${member.name}.`)
-    const report = await callHost(call, runner, { kind: 'context', agentId: member.id, action, keep } as never)
+    const report = await callHost(call, runner, { kind: 'context', agentId: member.id, action, keep })
     return { name: member.name, ...ContextReport.parse(report) }
   },
 } satisfies Partial<Handlers>
