@@ -89,7 +89,7 @@ export class Membership {
     const ticket = await takeSeat(venue, { name, kind: 'own', spec, project, channels, adopt, acceptTasks })
     const seat = new Seat(venue, ticket, terminal)
     void aborted(seat.gone).then(() => seat.leave())
-    this.#enter({ client: seat.client, name: seat.name, hosted: true }, seat.gone, () => seat.leave())
+    this.#enter(seat, seat.gone, () => seat.leave())
     return `${seat.instructions}\n\nYour channels: ${ticket.channels.join(' ') || 'none'}`
   }
 

@@ -11,9 +11,12 @@ export interface Plan {
   spec: AgentSpec
   /** Absent in a person's own session, where their settings alone decide. */
   permissions: Permissions | undefined
+  /** An agent's role and system prompt. */
+  role?: string
   /** Commands that need no approval wherever edits need none. */
   checks: string[]
   secretPaths: string[]
+  lockedPaths: string[]
   resume: string | null
   /** The person's arguments. */
   args: string[]

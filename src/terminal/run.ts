@@ -20,22 +20,24 @@ export interface Run extends SeatOptions {
 /** Runs an interactive harness on this process's terminal, as the host of its member. Gives its exit code. */
 export async function runInTerminal({ venue, ticket, plan, toolbox, ...options }: Run): Promise<number> {
   const prepared = await (plan.spec.harness === 'claude' ? prepareClaude(plan) : prepareCodex(plan))
-  const seat = new Seat(venue, ticket, prepared.terminal, options)
+  const seat = new Seat(venue, ticket, prepared.terminal, {
+    ...options,
+    permissions: plan.permissions,
+    role: plan.role,
+  })
   let closeLink: (() => void) | undefined
   try {
     closeLink = await serveLink(plan.link, async (request, hungUp) => {
       if (request.kind === 'hook') return prepared.onHook?.(request, hungUp)
-      return toolbox.call(
-        seat.gone.aborted ? undefined : { client: seat.client, name: seat.name, hosted: true },
-        request,
-      )
+      return toolbox.call(seat.gone.aborted ? undefined : seat, request)
     })
     // What a person leaves running from their own session is theirs, so only an agent's processes are recorded.
     const family = ticket.kind === 'own' ? undefined : plan.processes.family()
     const env = { ...plan.env, BULLPEN_SESSION: family?.mark ?? randomUUID() }
     const child = spawn(plan.program, prepared.args, { cwd: plan.spec.cwd, env, stdio: 'inherit' })
+    seat.onStarted(child.pid)
     // A person's own session goes on without the team. Any other must not stay open once another host may have it.
-    void aborted(seat.gone).then(family?.end)
+    void aborted(seat.gone).then(family?.end ?? (() => seat.leave()))
     // The harness has the keyboard, and Ctrl-C reaches it directly.
     process.on('SIGINT', () => undefined).on('SIGQUIT', () => undefined)
     for (const signal of ['SIGTERM', 'SIGHUP'] as const) process.on(signal, family?.end ?? (() => child.kill(signal)))

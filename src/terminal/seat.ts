@@ -1,7 +1,7 @@
 import type { Client } from '../client/client.ts'
 import type { PermissionRequest, Verdict } from '../harnesses/harness.ts'
 import { explain, hasCode } from '../protocol/errors.ts'
-import { Intent, type Rights } from '../protocol/fields.ts'
+import { Intent, type Permissions, type Rights } from '../protocol/fields.ts'
 import { LIMITS } from '../protocol/limits.ts'
 import type { Outcome, TerminalKind } from '../protocol/operations/hosts.ts'
 import type { Input, Output } from '../protocol/operations/index.ts'
@@ -15,6 +15,7 @@ import type { PromptName, Prompts } from '../runner/prompts.ts'
 import { currentBranch } from '../workspace/git.ts'
 import { TerminalApprovals } from './approvals.ts'
 import type { TeamSide, Terminal } from './terminal.ts'
+import type { Identity } from './toolbox.ts'
 import { Wakes } from './wakes.ts'
 
 /** The way to the hub from where a terminal runs. */
@@ -31,8 +32,10 @@ export type Ticket = Output<'hosts.seat'> & { kind: TerminalKind }
 export interface SeatOptions {
   /** Whether a person is looking at a spawned terminal now. */
   isAttended?(): Promise<boolean>
-  /** Allow what the harness asks, as the permission level `full` does. */
-  allowAll?: boolean
+  /** Those of an agent. Under `full`, what the harness asks is allowed. */
+  permissions?: Permissions | undefined
+  /** Its role and system prompt. */
+  role?: string | undefined
 }
 
 const HEARTBEATS_PER_LEASE = 3
@@ -43,7 +46,8 @@ export async function takeSeat(venue: Venue, input: Input<'hosts.seat'>): Promis
 }
 
 /** One terminal's place on the team: it holds the member's lease, and is its host. */
-export class Seat implements TeamSide {
+export class Seat implements TeamSide, Identity {
+  readonly hosted = true
   readonly ticket: Ticket
   /** Acts as the member. */
   readonly client: Client
@@ -93,7 +97,9 @@ export class Seat implements TeamSide {
   }
 
   get instructions(): string {
-    return this.#venue.prompts('terminal' as PromptName, { name: this.#name })
+    return [this.#venue.prompts('terminal' as PromptName, { name: this.#name }), this.#options.role]
+      .filter(Boolean)
+      .join('\n\n')
   }
 
   get rights(): Rights {
@@ -107,6 +113,10 @@ export class Seat implements TeamSide {
     this.#standUp()
     const { hostId } = this.ticket
     await this.#venue.client.call('hosts.leave', { hostId }, AbortSignal.timeout(FAREWELL_MS)).catch(() => undefined)
+  }
+
+  onStarted(pid: number | undefined): void {
+    this.#inOrder(() => this.#hub('agents.report', { pid, permissions: this.#options.permissions }))
   }
 
   onSession(): void {
@@ -145,7 +155,7 @@ export class Seat implements TeamSide {
   async ask(request: Omit<PermissionRequest, 'requestId'>, answeredHere: AbortSignal): Promise<Verdict | undefined> {
     const relayed = this.ticket.kind === 'own' ? this.#venue.settings.terminalApprovals : 'all'
     if (relayed === 'none' || (relayed === 'woken' && !this.#wakes.woken)) return undefined
-    if (this.#options.allowAll && !request.questions && this.rights === 'write') return { allow: true }
+    if (this.#options.permissions === 'full' && !request.questions && this.rights === 'write') return { allow: true }
     // The end of the turn before this one would cancel the request.
     await this.#queue
     return this.#approvals.ask(request, answeredHere).catch((error: unknown) => void this.#onError(error))
@@ -154,8 +164,10 @@ export class Seat implements TeamSide {
   async #brief(wake: Wake): Promise<string> {
     const hub = this.#hub
     const { prompts } = this.#venue
-    const worded: Prompts = (name, values) =>
-      prompts(Intent.safeParse(name).success ? (`terminal-${name}` as PromptName) : name, values)
+    const worded: Prompts = (name, values) => {
+      const intent = Intent.safeParse(name).data
+      return prompts(intent ? (`terminal-${intent}` as PromptName) : name, values)
+    }
     if (!this.#needsStanding) return briefing(wake, worded)
     const [members, channels, inbox] = await Promise.all([
       hub('members.list', {}),

@@ -2,9 +2,11 @@ import { spawnSync } from 'node:child_process'
 import { appendFileSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished } from 'vitest'
+import { createClient } from '../../src/client/index.ts'
 import { processTable } from '../../src/workspace/process-table.ts'
 import { MAIN } from './command.ts'
 import { systemProgram, writeFiles } from './files.ts'
+import { memberOf } from './hub.ts'
 import { startTeam } from './team.ts'
 import { terminal } from './terminal.ts'
 
@@ -51,6 +53,7 @@ export async function terminalTeam(skip, env = {}) {
   return {
     ...team,
     open,
+    connectTo: ({ url }) => memberOf(createClient({ url, token: team.owner.token }), team.owner.token),
     reaches,
     bullpen: (...args: string[]) => open([process.execPath, MAIN, ...args]),
     deliveryOf: async ({ id }) => (await team.owner.call('deliveries.list', { message: id }))[0],
@@ -67,13 +70,13 @@ export function askedIn({ raw }) {
 }
 
 /** Takes these steps for each message, answers it with `send`, and says something else in the terminal. */
-export function answering(text: string, first = [], server = 'bullpen') {
+export function answering(text: string, first = [], send: object = { hub: 'send' }) {
   const taken = new Map<string, number>()
   return (request) => {
     const replyTo = askedIn(request)
     const position = taken.get(replyTo) ?? 0
     taken.set(replyTo, position + 1)
-    const all = [...first, { hub: 'send', server, input: { text, replyTo } }]
+    const all = [...first, { ...send, input: { text, replyTo } }]
     return (replyTo && all[position]) || { say: 'said in the terminal' }
   }
 }

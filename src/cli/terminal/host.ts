@@ -1,19 +1,17 @@
-import { mkdirSync, rmSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { rmSync } from 'node:fs'
+import { join } from 'node:path'
 import { getProgram } from '../../harnesses/index.ts'
 import type { AgentSpec } from '../../protocol/agent.ts'
 import { BullpenError } from '../../protocol/errors.ts'
-import { harnessEnvironment } from '../../runner/environment.ts'
+import { launchPlan } from '../../runner/launch.ts'
+import type { Machine } from '../../runner/machine.ts'
 import type { Plan } from '../../terminal/program.ts'
-import { prepareTerminalsDirectory } from '../../terminal/rooms.ts'
 import { runInTerminal } from '../../terminal/run.ts'
 import type { SeatOptions, Ticket, Venue } from '../../terminal/seat.ts'
-import { detectChecks } from '../../workspace/checks.ts'
-import { Processes } from '../../workspace/processes.ts'
 import { MAIN } from '../background.ts'
 import type { Shell } from '../shell.ts'
 import { toolbox } from './toolbox.ts'
-import { projectAt } from './venue.ts'
+import { machineAt, projectAt } from './venue.ts'
 
 /** Fails unless the harness has a terminal that we can wake, and is installed. */
 export function terminalProgram(shell: Shell, { harness, cwd }: Pick<AgentSpec, 'harness' | 'cwd'>): string {
@@ -37,23 +35,21 @@ export async function host(
   args: string[],
   options: SeatOptions = {},
 ): Promise<number> {
-  const { stopGraceSeconds } = venue.settings
   let directory: string | undefined
   try {
-    directory = join(await prepareTerminalsDirectory(shell.home.root, stopGraceSeconds), String(process.pid))
-    mkdirSync(directory, { recursive: true })
+    const { machine, ...place } = await machineAt(shell, venue)
+    directory = place.directory
     const link = join(directory, 'host.sock')
     const plan: Plan = {
-      ...(ticket.kind === 'own' ? asThePerson(shell, ticket) : asTheAgent(shell, ticket)),
-      program: terminalProgram(shell, ticket.spec),
+      ...(ticket.kind === 'own' ? asThePerson(shell, ticket) : asTheAgent(machine, ticket)),
       resume: ticket.sessionId,
       args,
       directory,
       link,
       teamServer: { command: process.execPath, args: [MAIN, 'mcp', '--link', link] },
-      processes: new Processes(directory, stopGraceSeconds),
+      processes: machine.processes,
     }
-    return await runInTerminal({ venue, ticket, plan, toolbox, allowAll: plan.permissions === 'full', ...options })
+    return await runInTerminal({ venue, ticket, plan, toolbox, ...options })
   } catch (error) {
     await venue.client.call('hosts.leave', { hostId: ticket.hostId }).catch(() => undefined)
     throw error
@@ -63,20 +59,24 @@ export async function host(
 }
 
 /** The person keeps their settings and their forge tokens. Only Bullpen's own credentials are held back. */
-function asThePerson({ env }: Shell, { spec }: Ticket) {
-  const kept = Object.entries(env).filter(([name]) => !/^BULLPEN_(TOKEN|DATABASE_URL)$/.test(name))
-  return { spec, env: Object.fromEntries(kept) as Plan['env'], permissions: undefined, checks: [], secretPaths: [] }
+function asThePerson(shell: Shell, { spec }: Ticket) {
+  const kept = Object.entries(shell.env).filter(([name]) => !/^BULLPEN_(TOKEN|DATABASE_URL)$/.test(name))
+  return {
+    program: terminalProgram(shell, spec),
+    spec,
+    env: Object.fromEntries(kept) as Plan['env'],
+    permissions: undefined,
+    checks: [],
+    secretPaths: [],
+    lockedPaths: [],
+  }
 }
 
-function asTheAgent(shell: Shell, { spec }: Ticket) {
-  const { settings, project } = projectAt(shell, spec.cwd)
-  const { home } = shell
-  const defaults = (settings.harness ?? spec.harness) === spec.harness ? settings : undefined
-  return {
-    spec: { model: defaults?.model, effort: defaults?.effort, cacheTtl: settings.cacheTtl, ...spec },
-    env: harnessEnvironment(shell.env, { ...settings.env, ...spec.env, PWD: spec.cwd }),
-    permissions: spec.permissions ?? settings.permissions,
-    checks: settings.checks ?? detectChecks(project.root),
-    secretPaths: [dirname(home.ownerCredential), dirname(home.store), home.settings],
-  }
+/** The same role, environment and limits as a runner would give it. */
+function asTheAgent(machine: Machine, ticket: Ticket) {
+  const { options, role } = launchPlan(machine, ticket.spec, ticket)
+  const { program, env, permissions, checks, secretPaths, lockedPaths, model, effort, cacheTtl, permissionMode } =
+    options
+  const spec = { ...ticket.spec, model, effort, cacheTtl, permissionMode }
+  return { program, spec, env, permissions, role: role.text, checks, secretPaths, lockedPaths }
 }

@@ -70,19 +70,19 @@ async function serveOwnSession(shell: Shell, { harness, ...flags }: McpFlags): P
 
   // A client that was given an agent's credential is that agent from the start. A person's session joins when asked.
   const isNamed = !harness && Boolean(shell.env.BULLPEN_TOKEN)
-  const joinUnasked = () => membership.join({}).catch(() => undefined)
+  const joinAsItself = () => membership.join({}).catch((error: unknown) => membership.identity ?? Promise.reject(error))
   const server = await serveOnStdio({
     instructions: toolbox.instructions,
     tools: [...toolbox.tools, JOIN_TOOL],
     channelNotifications,
     async call({ name, input, threadId }) {
       if (name === JOIN_TOOL.name) return { text: await membership.join(input, threadId), failed: false }
-      if (isNamed && !membership.identity)
-        await membership.join({}).catch((error: unknown) => membership.identity ?? Promise.reject(error))
+      if (isNamed && !membership.identity) await joinAsItself()
       return toolbox.call(membership.identity, { name, input })
     },
   })
-  if (isNamed) void joinUnasked()
+  // If the hub is away now, the first tool call tries again and reports it.
+  if (isNamed) joinAsItself().catch(() => undefined)
   await Promise.race([server.closed, aborted(interruption())])
   await membership.leave()
   claude?.close()

@@ -1,5 +1,5 @@
 import { realpathSync } from 'node:fs'
-import { hasCode } from '../../protocol/errors.ts'
+import { BullpenError, hasCode } from '../../protocol/errors.ts'
 import { toName } from '../../protocol/names.ts'
 import type { Input } from '../../protocol/operations/index.ts'
 import { type Ticket, takeSeat, type Venue } from '../../terminal/seat.ts'
@@ -37,6 +37,7 @@ export async function openOwnSession(
   const { project, warnings } = projectAt(shell, spec.cwd)
   shell.warn(warnings)
 
+  await assertNotOpenElsewhere(venue, args)
   const { me } = await venue.client.call('hub.info', {})
   const name = flags.as ?? (me.kind === 'agent' ? me.name : undefined)
   const wanted: Wanted = {
@@ -52,6 +53,18 @@ export async function openOwnSession(
   const ticket = await (name ? underThatName(venue, wanted) : underAFreeName(venue, wanted))
   shell.note(`This session is @${ticket.name}, in ${ticket.channels.join(' ') || 'no channel'}.`)
   return host(shell, venue, ticket, args)
+}
+
+/** Claude Code would resume a session that is open in another process, and the two would write over each other. */
+async function assertNotOpenElsewhere({ client }: Venue, args: string[]): Promise<void> {
+  const agents = await client.call('agents.list', {})
+  const agent = agents.find(({ sessionId }) => sessionId && args.some((arg) => arg.split('=').includes(sessionId)))
+  if (!agent) return
+  throw new BullpenError(
+    'conflict',
+    `That session is ${agent.name}'s.`,
+    `Open it with \`bullpen attach ${agent.name}\`.`,
+  )
 }
 
 async function underThatName(venue: Venue, wanted: Wanted): Promise<Ticket> {

@@ -1,45 +1,40 @@
-import { existsSync, readFileSync, realpathSync, rmSync, statSync } from 'node:fs'
-import { join } from 'node:path'
+import { existsSync, readFileSync, rmSync } from 'node:fs'
+import { dirname, join } from 'node:path'
 import type { Env } from '../../config/home.ts'
 import { readTextFile, writePrivateFile } from '../../config/text-file.ts'
-import { findProgram } from '../../harnesses/index.ts'
-import type { AgentSpec } from '../../protocol/agent.ts'
+import { AgentSpec } from '../../protocol/agent.ts'
 import { BullpenError, type ErrorBody } from '../../protocol/errors.ts'
 import { nameKey, toName } from '../../protocol/names.ts'
 import type { Input, Output } from '../../protocol/operations/index.ts'
+import { parseInput } from '../../protocol/parse.ts'
 import { pause } from '../../protocol/signals.ts'
 import { harnessEnvironment } from '../../runner/environment.ts'
-import { prepareTerminalsDirectory, terminalsDirectory } from '../../terminal/rooms.ts'
+import { prepare } from '../../runner/launch.ts'
+import { terminalsDirectory } from '../../terminal/rooms.ts'
 import { type Ticket, takeSeat } from '../../terminal/seat.ts'
 import { isOpen, isWatched, openPane, type Pane } from '../../terminal/tmux.ts'
 import { MAIN } from '../background.ts'
 import { Shell, UsageError } from '../shell.ts'
 import { host, terminalProgram } from './host.ts'
-import { projectAt, venueAt } from './venue.ts'
+import { machineAt, venueAt } from './venue.ts'
 
 const POLL_MS = 100
-/** What a terminal can honour of all that a spawn can say. */
-const HONOURED = [
-  'harness',
-  'cwd',
-  'model',
-  'effort',
-  'permissions',
-  'permissionMode',
-  'cacheTtl',
-  'mcpServers',
-  'env',
-  'args',
-  'permTarget',
-  'askTarget',
-  'askChannel',
-]
+const HINT_AFTER_MS = 8000
+/** Options that need a runner. */
+const OF_RUNNERS = {
+  on: '--on',
+  maySpawn: '--may-spawn',
+  steerCompact: '--steer-compact',
+  parkMinutes: '--park-minutes',
+}
 
 /** Goes through a private file: it holds credentials, and a tmux server that is running has an environment of its own. */
 interface Orders {
   env: Env
   cwd: string
   ticket: Ticket
+  /** For this start only: the headless harness takes other arguments. */
+  args: string[]
 }
 
 function paneFile(shell: Shell, memberId: string): string {
@@ -58,49 +53,66 @@ export async function spawnInTmux(
   input: Input<'agents.spawn'>,
   session?: string,
 ): Promise<Output<'agents.spawn'>> {
-  const { name, channels, adopt, defaultCwd, ...given } = input
-  const [unsupported] =
-    Object.entries(given).find(([key, value]) => value !== undefined && !HONOURED.includes(key)) ?? []
-  if (unsupported) throw new UsageError(`--tmux cannot be combined with the option "${unsupported}".`)
-
+  for (const [option, flag] of Object.entries(OF_RUNNERS)) {
+    if (input[option as keyof typeof OF_RUNNERS]) throw new UsageError(`${flag} cannot be combined with --tmux.`)
+  }
+  const { name, channels, wake, adopt, defaultCwd, args = [], on: _on, replace: _replace, ...given } = input
   const before = (await shell.call('agents.list', {})).find((agent) => nameKey(agent.name) === nameKey(name))
-  const cwd = existingDirectory(given.cwd ?? before?.cwd ?? defaultCwd ?? shell.cwd)
-  const { settings, project, warnings } = projectAt(shell, cwd)
-  const hasClaude = findProgram('claude', { settings, root: project.root, path: shell.env.PATH })
-  const harness = given.harness ?? before?.harness ?? settings.harness ?? (hasClaude ? 'claude' : 'codex')
-  terminalProgram(shell, { harness, cwd })
-
+  const cwd = given.cwd ?? before?.cwd ?? defaultCwd ?? shell.cwd
+  if (given.harness) terminalProgram(shell, { harness: given.harness, cwd })
   const venue = await venueAt(shell, cwd)
-  const directory = await prepareTerminalsDirectory(shell.home.root, settings.stopGraceSeconds)
-  const spec = { ...given, harness, cwd } as Partial<AgentSpec>
-  const ticket = await takeSeat(venue, { name, kind: 'spawned', spec, project, channels, adopt, reuse: true })
-  const file = join(directory, `${process.pid}.json`)
+  const { machine, directory } = await machineAt(shell, venue)
   try {
-    writePrivateFile(file, JSON.stringify({ env: shell.env, cwd: shell.cwd, ticket } satisfies Orders))
+    const stated = { ...given, cwd, harness: given.harness ?? before?.harness }
+    const wanted = parseInput(AgentSpec.partial({ harness: true }), stated, 'spawn')
+    const { spec, project, warnings, ...role } = await prepare(machine, { ...wanted, name })
+    terminalProgram(shell, spec)
+    const place = { channels: channels ?? (before ? undefined : role.channels), wake: wake ?? role.wake, project }
+    const ticket = await takeSeat(venue, { name, kind: 'spawned', spec, ...place, adopt, reuse: true })
+    const agent = await startPane(
+      shell,
+      { ticket, args },
+      session,
+      join(directory, 'orders'),
+      venue.settings.hostCallSeconds,
+    )
+    if (agent.status === 'starting') {
+      warnings.push(`It is not ready yet, and may be showing a dialog: \`bullpen attach ${agent.name}\`.`)
+    }
+    return { ...agent, channels: ticket.channels, warnings }
+  } finally {
+    rmSync(directory, { recursive: true, force: true })
+  }
+}
+
+async function startPane(
+  shell: Shell,
+  { ticket, args }: Pick<Orders, 'ticket' | 'args'>,
+  session: string | undefined,
+  file: string,
+  seconds: number,
+) {
+  const {
+    name,
+    spec: { cwd },
+  } = ticket
+  try {
+    writePrivateFile(file, JSON.stringify({ env: shell.env, cwd: shell.cwd, ticket, args } satisfies Orders))
     // A tmux server that this starts keeps the environment for every later window.
     const env = harnessEnvironment(shell.env, {})
     const command = [process.execPath, MAIN, 'terminal-host', file]
     const pane = await openPane(env, session ?? `bullpen-${toName(name, 'agent')}`, ticket.name, cwd, command)
     writePrivateFile(paneFile(shell, ticket.memberId), JSON.stringify(pane))
-    const agent = await untilOpen(shell, ticket, pane, file, settings.hostCallSeconds)
-    if (agent.status === 'starting')
-      warnings.push(`It is not ready yet, and may be showing a dialog: \`bullpen attach ${agent.name}\`.`)
-    const permissions = ticket.spec.permissions ?? settings.permissions
-    return { ...agent, permissions, channels: ticket.channels, warnings }
+    return await untilOpen(shell, ticket, pane, file, seconds)
   } catch (error) {
     await shell.call('hosts.leave', { hostId: ticket.hostId })
     throw error
-  } finally {
-    for (const path of [file, `${file}.error`]) rmSync(path, { force: true })
   }
 }
 
-function existingDirectory(path: string): string {
-  if (existsSync(path) && statSync(path).isDirectory()) return realpathSync(path)
-  throw new BullpenError('invalid_input', `There is no directory ${path}.`)
-}
-
 async function untilOpen(shell: Shell, ticket: Ticket, pane: Pane, file: string, seconds: number) {
+  const hint = `Waiting for ${ticket.name}'s terminal. To see whether it is asking something: bullpen attach ${ticket.name}`
+  setTimeout(() => shell.note(hint), HINT_AFTER_MS).unref()
   const deadline = Date.now() + seconds * 1000
   while (await isOpen(shell.env, pane)) {
     const agent = (await shell.call('agents.list', {})).find(({ id }) => id === ticket.memberId)
@@ -115,7 +127,7 @@ async function untilOpen(shell: Shell, ticket: Ticket, pane: Pane, file: string,
 
 /** What runs in the pane. */
 export async function hostInPane(file: string): Promise<void> {
-  const { env, cwd, ticket } = JSON.parse(readFileSync(file, 'utf8')) as Orders
+  const { env, cwd, ticket, args } = JSON.parse(readFileSync(file, 'utf8')) as Orders
   rmSync(file)
   process.chdir(cwd)
   const { TERM, TMUX = '', TMUX_PANE = '' } = process.env
@@ -123,14 +135,15 @@ export async function hostInPane(file: string): Promise<void> {
   const pane = { socket: TMUX.split(',').slice(0, -2).join(','), id: TMUX_PANE, session: '' }
   try {
     const venue = await venueAt(shell, ticket.spec.cwd)
-    const code = await host(shell, venue, ticket, ticket.spec.args ?? [], {
+    const code = await host(shell, venue, ticket, args, {
       isAttended: () => isWatched(shell.env, pane),
     })
     const hint = `Run \`bullpen ${ticket.spec.harness}\` with the same arguments to see why.`
     if (code !== 0)
       throw new BullpenError('harness_unavailable', `${ticket.spec.harness} exited with code ${code}.`, hint)
   } catch (error) {
-    writePrivateFile(`${file}.error`, JSON.stringify(BullpenError.from(error)))
+    // The directory is there for as long as the spawn waits.
+    if (existsSync(dirname(file))) writePrivateFile(`${file}.error`, JSON.stringify(BullpenError.from(error)))
   } finally {
     rmSync(paneFile(shell, ticket.memberId), { force: true })
   }

@@ -11,11 +11,9 @@ export const toolbox: Toolbox = {
       if (!tool) throw new BullpenError('not_found', `No tool named "${name}".`)
       if (!identity)
         throw new BullpenError('unauthorized', 'This session is not on the team.', 'Join only if the user asks you to.')
-      const { client, ...member } = identity
-      return {
-        text: await tool.run({ ...member, call: (operation, given) => client.call(operation, given) }, input),
-        failed: false,
-      }
+      const { client } = identity
+      const member = { name: identity.name, hosted: identity.hosted, call: client.call.bind(client) }
+      return { text: await tool.run(member, input), failed: false }
     } catch (error) {
       return { text: explain(error), failed: true }
     }

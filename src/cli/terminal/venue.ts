@@ -1,10 +1,13 @@
-import { basename } from 'node:path'
+import { basename, dirname, join } from 'node:path'
 import { Client } from '../../client/client.ts'
 import { httpTransport } from '../../client/http-transport.ts'
 import { loadProjectSettings } from '../../config/settings.ts'
 import { readTextFile } from '../../config/text-file.ts'
+import type { Machine } from '../../runner/machine.ts'
 import { promptsFrom } from '../../runner/prompts.ts'
+import { prepareTerminalsDirectory } from '../../terminal/rooms.ts'
 import type { Venue } from '../../terminal/seat.ts'
+import { Processes } from '../../workspace/processes.ts'
 import { hubUrl } from '../connect.ts'
 import type { Shell } from '../shell.ts'
 
@@ -33,4 +36,24 @@ export async function venueAt(shell: Shell, cwd: string): Promise<Venue> {
     settings: projectAt(shell, cwd).settings,
     prompts: promptsFrom(home.prompts),
   }
+}
+
+/** This machine as a runner sees it, with a private directory for this process. The caller removes that. */
+export async function machineAt(shell: Shell, { settings, prompts, connect }: Venue) {
+  const { home, env } = shell
+  const directory = join(await prepareTerminalsDirectory(home.root, settings.stopGraceSeconds), String(process.pid))
+  const unheard = () => undefined
+  const machine: Machine = {
+    settings,
+    prompts,
+    connect,
+    env,
+    hubUrl: await hubUrl(shell),
+    log: { info: unheard, warn: unheard, error: unheard },
+    processes: new Processes(directory, settings.stopGraceSeconds),
+    project: (cwd) => loadProjectSettings(home, env, cwd),
+    secretPaths: [dirname(home.ownerCredential), dirname(home.store), home.settings, home.agents],
+    lockedPaths: [home.trusted, home.prompts, home.roles, dirname(home.processes)],
+  }
+  return { machine, directory }
 }

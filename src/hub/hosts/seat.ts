@@ -9,6 +9,7 @@ import { TEAM } from '../audience.ts'
 import { channelsOf, ensureChannel, join } from '../channels/channels.ts'
 import { ensureProject } from '../channels/projects.ts'
 import { assertNotSession } from '../credentials.ts'
+import { settleHolds } from '../deliveries/holds.ts'
 import { randomId } from '../ids.ts'
 import { addMember, currentHolder } from '../members/directory.ts'
 import { adopt, assertAdoptable } from '../members/lifecycle.ts'
@@ -33,13 +34,18 @@ export async function seat(tx: Tx, caller: Caller, input: Seat): Promise<Output<
 
   const { spec, sessionId } = continued(input, before)
   const host = await addHost(tx, caller, input)
-  const placed = { host_id: host.id, spec: JSON.stringify(spec), session_id: sessionId }
-  const fields = { ...placed, state: 'starting', error: null, pid: null, branch: null, permissions: null } as const
-  await tx.db
+  const placed = { host_id: host.id, spec: JSON.stringify(spec), session_id: sessionId, state: 'starting' } as const
+  const unknown = { error: null, pid: null, branch: null, permissions: null, ticket: null }
+  // A person's own session takes over a name and an inbox, and none of the powers or restraints that went with them.
+  const personal = { paused: 0, may_spawn: 0, spawner_id: null, permission_mode: null, checkout: null } as const
+  const fields = { ...placed, ...unknown, ...(input.kind === 'own' && personal) }
+  const agent = await tx.db
     .insertInto('agents')
     .values({ member_id: member.id, ...fields })
     .onConflict((conflict) => conflict.column('member_id').doUpdateSet(fields))
-    .execute()
+    .returningAll()
+    .executeTakeFirstOrThrow()
+  if (input.kind === 'own') await settleHolds(tx, { ...agent, spec: JSON.stringify({ ...spec, quietHours: 'off' }) })
   tx.emit({ type: 'agent.changed', memberId: member.id }, TEAM)
   await joinChannels(tx, caller, member, input, before !== undefined && specOf(before).cwd === spec.cwd)
 
@@ -105,8 +111,10 @@ async function joinChannels(tx: Tx, caller: Caller, member: MemberRow, input: Se
     project && !isSettled && caller.role === 'owner'
       ? [(await ensureProject(tx, caller, project.root, project.name)).channel]
       : []
-  for (const name of channels ?? (await byDefault())) {
+  const current = async () => (input.wake ? await channelsOf(tx, member.id) : []).map(({ name }) => name)
+  for (const name of channels ?? [...(await current()), ...(await byDefault())]) {
     const channel = await ensureChannel(tx, name)
-    for (const joiner of [member, caller]) await join(tx, channel, joiner)
+    await join(tx, channel, member, input.wake)
+    await join(tx, channel, caller)
   }
 }

@@ -1,27 +1,32 @@
-import { BullpenError } from '../../protocol/errors.ts'
+import { sql } from 'kysely'
 import { TerminalKind } from '../../protocol/operations/hosts.ts'
-import type { HostRow, MemberRow } from '../../store/schema.ts'
+import type { HostRow } from '../../store/schema.ts'
 import type { Call, Scope } from '../scope.ts'
-import { hostOf } from './holder.ts'
 
 /** Starts the note of a delivery whose terminal gave no receipt. */
 export const UNWOKEN = 'could not be woken'
 
 const ACCEPTS_TASKS = 'accepts-tasks'
 
-type Host = Pick<HostRow, 'capabilities'> | undefined
+type Host = { capabilities: string | null } | undefined
 
 export function terminalCapabilities(kind: TerminalKind, acceptTasks: boolean): string[] {
   return [`terminal:${kind}`, ...(acceptTasks ? [ACCEPTS_TASKS] : [])]
 }
 
 function has(host: Host, capability: string): boolean {
-  return host !== undefined && (JSON.parse(host.capabilities) as string[]).includes(capability)
+  return (JSON.parse(host?.capabilities ?? '[]') as string[]).includes(capability)
 }
 
 export function terminalKindOf(host: Host): TerminalKind | undefined {
   return TerminalKind.options.find((kind) => has(host, `terminal:${kind}`))
 }
+
+/** For a query on `agents`: it was not placed in a terminal that is a person's own, or that a person has attached. */
+export const isUnattended = sql<boolean>`not exists (
+  select 1 from hosts as placed where placed.id = agents.host_id
+  and (placed.capabilities like '%"terminal:own"%' or placed.capabilities like '%"terminal:attached"%')
+)`
 
 export function refusesTasks(host: Host): boolean {
   return terminalKindOf(host) === 'own' && !has(host, ACCEPTS_TASKS)
@@ -42,12 +47,6 @@ export async function liveTerminals({ db, now }: Scope): Promise<{ memberId: str
     const kind = terminalKindOf(row)
     return kind ? { memberId: row.member_id, kind } : []
   })
-}
-
-/** `act` is a past participle, such as "paused". */
-export async function assertNotOwnSession(scope: Scope, member: MemberRow, act: string): Promise<void> {
-  if (terminalKindOf(await hostOf(scope, member.id)) !== 'own') return
-  throw new BullpenError('forbidden', `${member.name} is a person's own session, which is never ${act} by Bullpen.`)
 }
 
 /** A terminal takes no host calls. It leaves once it has lost its lease and closed what it has to. */

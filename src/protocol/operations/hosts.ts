@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { AgentSpec, HostCall } from '../agent.ts'
 import { ERROR_STATUS, type ErrorCode } from '../errors.ts'
-import { ChannelName, Id, Intent, MemberName, MemberRef, Rights, Text } from '../fields.ts'
+import { ChannelName, Id, Intent, MemberName, MemberRef, Rights, Text, WakePolicy } from '../fields.ts'
 import { Cause, Message, Unread } from '../records.ts'
 import { Done, HOSTS, operation, TEAM } from './operation.ts'
 
@@ -70,6 +70,7 @@ export const hostOperations = {
         .optional()
         .describe('Its channel is joined by default'),
       channels: z.array(ChannelName).max(64).optional(),
+      wake: WakePolicy.optional(),
       acceptTasks: z.boolean().default(false).describe("In a person's own session, agents' tasks stay tasks"),
       reuse: z
         .boolean()

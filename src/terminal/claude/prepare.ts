@@ -41,10 +41,16 @@ export async function prepareClaude(plan: Plan): Promise<Prepared> {
   return { terminal, args: [...args, ...plan.args], onHook: (request, hungUp) => terminal.onHook(request, hungUp) }
 }
 
-function agentSettings({ permissions, checks, secretPaths, spec }: Plan): object {
+function agentSettings({ permissions, checks, secretPaths, lockedPaths, spec }: Plan): object {
   const allow = permissions === 'ask' ? [] : checks.flatMap((check) => [`Bash(${check})`, `Bash(${check} *)`])
-  const secrets = secretPaths.flatMap((path) => [`/${path}`, `/${path}/**`])
-  const deny = ['ListAgents', 'SendMessage', ...secrets.flatMap((path) => [`Read(${path})`, `Edit(${path})`])]
+  const rules = (tool: string, paths: string[]) =>
+    paths.flatMap((path) => [`${tool}(/${path})`, `${tool}(/${path}/**)`])
+  const deny = [
+    'ListAgents',
+    'SendMessage',
+    ...rules('Read', secretPaths),
+    ...rules('Edit', [...secretPaths, ...lockedPaths]),
+  ]
   return { promptCacheTtl: spec.cacheTtl, permissions: { allow, deny } }
 }
 

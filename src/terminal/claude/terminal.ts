@@ -106,9 +106,10 @@ export class ClaudeTerminal implements Terminal {
 
   #beforeTool({ tool_name: tool, tool_input: input }: Hook): object | undefined {
     const ours = `mcp__${this.#server}__`
-    if (!this.team || tool === `${ours}join`) return undefined
+    // Joining is the person's decision, so Claude Code asks them.
+    if (tool === `${ours}join`) return undefined
     if (tool.startsWith(ours)) return { permissionDecision: 'allow' }
-    if (this.team.rights === 'write' || onlyReads(tool, input)) return undefined
+    if (this.team?.rights !== 'read' || onlyReads(tool, input)) return undefined
     return { permissionDecision: 'deny', permissionDecisionReason: READ_ONLY_REASON }
   }
 
