@@ -5,7 +5,8 @@ import type { Intent } from '../protocol/fields.ts'
 
 const BUNDLED = fileURLToPath(new URL('../../prompts', import.meta.url))
 
-export type PromptName = 'system' | 'standing' | 'repeat' | 'keep' | 'changed' | Intent
+export type PromptName =
+  'system' | 'standing' | 'repeat' | 'keep' | 'changed' | 'terminal' | Intent | `terminal-${Intent}`
 export type Prompts = (name: PromptName, values?: Record<string, string>) => string
 
 /** Fills in the bundled prompt texts. A file of the same name in `overrides` takes the place of one. */

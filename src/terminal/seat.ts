@@ -11,7 +11,7 @@ import { clip, storable } from '../protocol/text.ts'
 import { ActivityFeed } from '../runner/activity-feed.ts'
 import { briefing, type Wake } from '../runner/briefing.ts'
 import { type HubCall, patiently } from '../runner/hub-call.ts'
-import type { PromptName, Prompts } from '../runner/prompts.ts'
+import type { Prompts } from '../runner/prompts.ts'
 import { currentBranch } from '../workspace/git.ts'
 import { TerminalApprovals } from './approvals.ts'
 import type { TeamSide, Terminal } from './terminal.ts'
@@ -97,9 +97,7 @@ export class Seat implements TeamSide, Identity {
   }
 
   get instructions(): string {
-    return [this.#venue.prompts('terminal' as PromptName, { name: this.#name }), this.#options.role]
-      .filter(Boolean)
-      .join('\n\n')
+    return [this.#venue.prompts('terminal', { name: this.#name }), this.#options.role].filter(Boolean).join('\n\n')
   }
 
   get rights(): Rights {
@@ -166,7 +164,7 @@ export class Seat implements TeamSide, Identity {
     const { prompts } = this.#venue
     const worded: Prompts = (name, values) => {
       const intent = Intent.safeParse(name).data
-      return prompts(intent ? (`terminal-${intent}` as PromptName) : name, values)
+      return prompts(intent ? `terminal-${intent}` : name, values)
     }
     if (!this.#needsStanding) return briefing(wake, worded)
     const [members, channels, inbox] = await Promise.all([

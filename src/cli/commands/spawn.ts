@@ -6,7 +6,7 @@ import { BullpenError, explain } from '../../protocol/errors.ts'
 import type { HarnessName, Permissions, WakePolicy } from '../../protocol/fields.ts'
 import { HARNESS_NAMES } from '../../protocol/harness-names.ts'
 import { LIMITS, MESSAGE_TOO_LARGE } from '../../protocol/limits.ts'
-import type { Output } from '../../protocol/operations/index.ts'
+import type { Input, Output } from '../../protocol/operations/index.ts'
 import { channelName, commaSeparated, repeated, textOrStdin, wholeNumber } from '../input.ts'
 import { type Shell, UsageError } from '../shell.ts'
 
@@ -24,6 +24,8 @@ interface SpawnFlags extends Pick<AgentSpec, 'model' | 'effort' | 'permissions' 
   mcpConfig?: string
   env?: string[]
   adopt?: boolean
+  tmux?: boolean
+  session?: string
   role?: string
   agent?: string
   wake?: WakePolicy
@@ -75,6 +77,8 @@ export function addSpawnCommand(program: Command, shell: Shell): void {
     .option('--no-steer-compact', 'take that back')
     .option('--quiet-hours <hours>', 'when its messages are held, such as 23:00-08:00; or off')
     .option('--park-minutes <n>', 'idle time before its process is ended; 0 for never (default: 30)', wholeNumber)
+    .option('--tmux', 'run its terminal in tmux, rather than headless')
+    .option('-s, --session <name>', 'with --tmux: the tmux session (default: bullpen-NAME)')
     .option('--adopt', 'take over a dormant member of that name, revoking its credential')
     .action((name: string, args: string[], flags: SpawnFlags) => spawn(shell, name, args, flags))
 }
@@ -83,9 +87,27 @@ async function spawn(shell: Shell, name: string, args: string[], flags: SpawnFla
   if (args.length > shell.passedOn.length) {
     throw new UsageError(`Unexpected argument "${args[0]}".`, 'Arguments for the harness go after --.')
   }
-  const { cwd, channels, prompt, promptFile, mcpConfig, env, askIrc, permIrc: _, agent: role, ...rest } = flags
+  const {
+    cwd,
+    channels,
+    prompt,
+    promptFile,
+    mcpConfig,
+    env,
+    askIrc,
+    permIrc: _,
+    agent: role,
+    tmux,
+    session,
+    ...rest
+  } = flags
+  if (session !== undefined && !tmux) throw new UsageError('--session names a tmux session, so it needs --tmux.')
   const firstTask = await firstTaskOf(shell, prompt, promptFile)
-  const agent = await shell.call('agents.spawn', {
+  const start = async (input: Input<'agents.spawn'>) =>
+    tmux
+      ? (await import('../terminal/spawned.ts')).spawnInTmux(shell, input, session)
+      : shell.call('agents.spawn', input)
+  const agent = await start({
     name,
     role,
     ...rest,

@@ -4,6 +4,7 @@ import type { AgentRow, HostRow, MemberRow } from '../../store/schema.ts'
 import { settleHolds } from '../deliveries/holds.ts'
 import { callHost, liveRunners } from '../hosts/calls.ts'
 import { hostOf } from '../hosts/holder.ts'
+import { untilTerminalLeaves } from '../hosts/terminals.ts'
 import { getMember } from '../members/directory.ts'
 import { type Handlers, type Scope, type Tx, writes } from '../scope.ts'
 import { assertMayStop } from './delegation.ts'
@@ -17,8 +18,10 @@ export const controlHandlers = {
     await viewAgent(call.read(), member)
     await call.write((tx) => assertMayStop(tx, call.caller, member).then(() => standDown(tx, member)))
     // The session is fenced out already. The call is how we learn that its processes have ended.
-    const runner = await runnerOf(call.read(), await findAgent(call.read(), member.id))
+    const agent = await findAgent(call.read(), member.id)
+    const runner = await runnerOf(call.read(), agent)
     if (runner) await callHost(call, runner, { kind: 'stop', agentId: member.id })
+    else if (agent) await untilTerminalLeaves(call, agent.host_id)
     return viewAgent(call.read(), member)
   },
 

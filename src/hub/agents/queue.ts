@@ -1,5 +1,6 @@
 import type { AgentRow } from '../../store/schema.ts'
 import { audienceOf, TEAM } from '../audience.ts'
+import { isUnattended } from '../hosts/terminals.ts'
 import type { Scope, Tx } from '../scope.ts'
 import { runningTurnOf } from '../turns/standing.ts'
 import { updateAgent } from './records.ts'
@@ -18,6 +19,7 @@ function liveAgents({ db, now }: Scope) {
     )
     .select(['agents.member_id', 'hosts.member_id as holder'])
     .where('hosts.live_until', '>', now)
+    .where(isUnattended)
 }
 
 function queue(scope: Scope) {

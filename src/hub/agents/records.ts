@@ -1,6 +1,7 @@
 import type { AgentSpec } from '../../protocol/agent.ts'
 import type { AgentRow } from '../../store/schema.ts'
 import { TEAM } from '../audience.ts'
+import { isUnattended } from '../hosts/terminals.ts'
 import type { Scope, Tx } from '../scope.ts'
 
 /** The states in which an agent's runner keeps it ready to be woken. */
@@ -18,6 +19,7 @@ export function findHeadless({ db }: Scope, memberId: string): Promise<AgentRow 
     .selectAll('agents')
     .where('agents.member_id', '=', memberId)
     .where((eb) => eb('leases.host_id', 'is', null).or('leases.host_id', '=', eb.ref('agents.host_id')))
+    .where(isUnattended)
     .executeTakeFirst()
 }
 

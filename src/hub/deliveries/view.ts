@@ -1,5 +1,6 @@
 import type { Delivery } from '../../protocol/records.ts'
 import { count } from '../../protocol/text.ts'
+import { terminalKindOf, UNWOKEN } from '../hosts/terminals.ts'
 import { deliveryId, messageId } from '../ids.ts'
 import type { Scope } from '../scope.ts'
 import { selectStanding } from '../turns/standing.ts'
@@ -10,7 +11,14 @@ export function selectDeliveries(scope: Scope) {
   return selectStanding(scope)
     .innerJoin('deliveries', 'deliveries.member_id', 'members.id')
     .selectAll('deliveries')
-    .select(['members.name', 'members.kind', 'agents.state as agent_state', 'agents.spec', 'agents.ticket'])
+    .select([
+      'members.name',
+      'members.kind',
+      'agents.state as agent_state',
+      'agents.spec',
+      'agents.ticket',
+      'hosts.capabilities',
+    ])
     .orderBy('deliveries.id')
 }
 
@@ -82,9 +90,11 @@ function waitsFor({ now, settings }: Scope, row: Joined, blocked: string): strin
       ? `retrying in ${seconds} s after: ${row.note ?? 'a failed turn'}`
       : `in the next digest, in ${seconds} s`
   }
+  if (row.note?.startsWith(UNWOKEN)) return `${name} ${row.note}; it will be tried again`
   if (row.agent_state === 'starting') return `${name} is starting`
   if (row.agent_state === 'compacting') return `${name} is compacting its context`
   if (row.ticket !== null)
     return `queued: the cap of ${count(settings.maxConcurrentTurns, 'concurrent turn')} is reached`
+  if (row.running_turn === null && terminalKindOf(row)) return `waking ${name} as soon as its terminal is idle`
   return row.running_turn === null ? `waking ${name}` : `queued: ${name} is in a turn${blocked}`
 }

@@ -1,0 +1,85 @@
+import { execFileSync } from 'node:child_process'
+import { describe, expect, test } from 'vitest'
+import { texts } from '../support/hub.ts'
+import { isRunning } from '../support/team.ts'
+import { answering, TERMINALS, terminalTeam } from '../support/terminal-team.ts'
+
+describe.each(TERMINALS)('$title', ({ harness }) => {
+  test('spawned into tmux, it posts its final text only while nobody is looking', async ({ skip }) => {
+    const team = await terminalTeam(skip)
+    const sessions = () => execFileSync('tmux', ['list-sessions', '-F', '#S'], { env: team.env, stdio: 'pipe' })
+    const spawned = await team.json([
+      'spawn',
+      'bob',
+      '--harness',
+      harness,
+      '--tmux',
+      '-s',
+      'work',
+      '--system-prompt',
+      'Be brief.',
+    ])
+    expect(spawned).toMatchObject({ status: 'idle', channels: ['#app'], warnings: [] })
+    expect(String(sessions())).toBe('work\n')
+    team.play(() => ({ say: 'unwatched words' }))
+    expect((await team.ask('@bob hello')).text).toBe('unwatched words')
+    expect(team.requests.some(({ raw }) => raw.includes('Be brief.'))).toBe(true)
+    expect((await team.error(['spawn', 'bob', '--tmux'])).message).toBe('bob is already running.')
+    expect((await team.error(['spawn', 'bob'])).code).toBe('conflict')
+
+    const screen = team.bullpen('attach', 'bob')
+    await screen.shows('unwatched words')
+    team.play(() => ({ say: 'watched words' }))
+    const sent = await team.owner.send('#app', '@bob again')
+    await expect.poll(() => team.deliveryOf(sent)).toMatchObject({ state: 'acked' })
+    expect(texts(await team.owner.read('#app'))).not.toContain('watched words')
+
+    const { sessionId, pid } = await team.agent('bob')
+    await team.json(['stop', 'bob'])
+    expect(await isRunning(pid)).toBe(false)
+    await screen.shows('[exit 0]')
+    expect(await team.json(['spawn', 'bob'])).toMatchObject({ sessionId })
+  })
+
+  test('attach borrows a headless session and gives it back', async ({ skip }) => {
+    const team = await terminalTeam(skip)
+    await team.spawn('bob', { harness })
+    team.play(() => ({ say: 'said headless' }))
+    await team.ask('@bob remember the walrus')
+    const { pid, sessionId } = await team.agent('bob')
+
+    const screen = team.bullpen('attach', 'bob')
+    await screen.shows('said headless')
+    expect(await isRunning(pid)).toBe(false)
+    await team.reaches('bob', 'idle')
+    await team.bullpen('attach', 'bob').shows('already open in a terminal')
+    await team.bullpen(harness, '--resume', sessionId).shows("That session is bob's")
+    expect((await team.error(['pause', 'bob'])).code).toBe('conflict')
+    team.play(() => ({ say: 'noted the otter' }))
+    await screen.submit('and the otter')
+    await screen.shows('noted the otter')
+    team.play(answering('attached answer'))
+    expect((await team.ask('@bob while attached')).text).toBe('attached answer')
+    await team.reaches('bob', 'idle')
+
+    screen.type('/exit')
+    await screen.shows('/exit')
+    await expect
+      .poll(() => screen.screen().includes('[exit') || void screen.press('Enter'), { interval: 500 })
+      .toBe(true)
+    expect(screen.screen()).toMatch(/headless again[\s\S]*\[exit 0\]/)
+    team.play(() => ({ say: 'headless again' }))
+    expect((await team.ask('@bob which animals?')).text).toBe('headless again')
+    expect(team.requests.at(-1)).toMatchObject({ sessionId, raw: expect.stringMatching(/walrus.*otter/) })
+  })
+})
+
+test('a spawn into tmux that cannot work says why, and leaves nothing running', async ({ skip }) => {
+  const team = await terminalTeam(skip)
+  const failure = (...args: string[]) => team.error(['spawn', 'bob', '--harness', 'claude', ...args])
+  expect((await failure('-s', 'work')).message).toContain('--tmux')
+  expect((await failure('--tmux', '-s', 'a:b')).message).toContain('cannot name a tmux session')
+  expect((await failure('--tmux', '--', '--no-such-flag')).message).toContain('exited with code 1')
+  expect((await team.agent('bob')).status).toBe('dormant')
+  expect((await team.error(['attach', 'bob'])).message).toContain('needs a terminal')
+})
