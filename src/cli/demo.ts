@@ -35,7 +35,7 @@ export async function demo(shell: Shell): Promise<void> {
     createRepository(root, env)
     const passedBefore = testsPass()
     shell.say(`The repository's test ${passedBefore ? 'passes' : 'fails'}. Starting a hub and two agents…\n`)
-    await up(team, { port: 0 })
+    await up(team, { port: 0, ircPort: 0 })
     await Promise.all(AGENTS.map((name) => team.call('agents.spawn', { name, harness: name, cwd: root })))
 
     const messages = await converse(team, interrupted)

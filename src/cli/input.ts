@@ -63,3 +63,17 @@ export function interruption(): AbortSignal {
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => controller.abort())
   return controller.signal
 }
+
+/** Asks without showing what is typed. */
+export async function askSecret(question: string): Promise<string> {
+  const { createInterface } = await import('node:readline')
+  const terminal = createInterface({ input: process.stdin, terminal: true })
+  process.stderr.write(`${question} `)
+  try {
+    for await (const line of terminal) return line
+    throw new UsageError('Cancelled.')
+  } finally {
+    terminal.close()
+    process.stderr.write('\n')
+  }
+}

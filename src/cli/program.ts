@@ -7,6 +7,7 @@ import { addAgentCommands } from './commands/agents.ts'
 import { addApprovalCommands } from './commands/approvals.ts'
 import { addChannelCommands } from './commands/channels.ts'
 import { addHubCommands } from './commands/hub.ts'
+import { addIrcCommand } from './commands/irc.ts'
 import { addMemberCommands } from './commands/members.ts'
 import { addReadCommands } from './commands/read.ts'
 import { addSendCommands } from './commands/send.ts'
@@ -29,6 +30,7 @@ export function buildProgram(shell: Shell): Command {
   addHubCommands(program.commandsGroup('Run the hub:'), shell)
   addSendCommands(program.commandsGroup('Talk:'), shell)
   addReadCommands(program, shell)
+  addIrcCommand(program, shell)
   addSpawnCommand(program.commandsGroup('Work with agents:'), shell)
   addAgentCommands(program, shell)
   addApprovalCommands(program, shell)

@@ -6,6 +6,7 @@ import { type Flags, givenSettings } from '../config/settings.ts'
 import { readTextFile, writePrivateFile } from '../config/text-file.ts'
 import { type HttpGateway, serveHttp } from '../gateways/http/server.ts'
 import { inProcessTransport } from '../gateways/in-process.ts'
+import { serveIrc } from '../gateways/irc/server.ts'
 import { Hub } from '../hub/hub.ts'
 import { hasCode } from '../protocol/errors.ts'
 import type { Log } from '../protocol/log.ts'
@@ -48,12 +49,21 @@ export async function serve(shell: Shell, { runner = true, ...flags }: ServeFlag
     })
     undo.push(() => http.close())
 
+    const irc = await serveIrc(hub, settings, log).catch((error: unknown) => {
+      if (given.ircPort !== undefined || !hasCode(error, 'conflict')) throw error
+      log.warn(
+        { port: settings.ircPort },
+        'the default IRC port is taken, so there is no IRC; --irc-port gives another',
+      )
+    })
+    undo.push(() => irc?.close())
+
     if (runner) {
       const connect = (token: string) => new Client(inProcessTransport(hub, token))
       undo.push((await startLocalRunner(shell, { settings, log, hubUrl: http.url, connect })).stop)
     }
 
-    const ready = { url: http.url, ircPort: null, pid: process.pid }
+    const ready = { url: http.url, ircPort: irc?.port ?? null, pid: process.pid }
     const address: HubAddress = { ...ready, startedAt: (await findProcess(process.pid))?.startedAt ?? '' }
     writePrivateFile(home.hubAddress, JSON.stringify(address))
     undo.push(() => rmSync(home.hubAddress, { force: true }))

@@ -4,7 +4,7 @@ import type { Db, MemberRow } from '../store/schema.ts'
 import { audienceOf, OWNERS } from './audience.ts'
 import type { Caller, Tx } from './scope.ts'
 
-type CredentialKind = 'member' | 'session'
+type CredentialKind = 'member' | 'session' | 'password'
 
 /** A token is 256 random bits, so a fast hash is enough. */
 function hashOf(token: string): string {

@@ -1,7 +1,7 @@
 import { sql } from 'kysely'
 import type { HubEvent } from '../protocol/events.ts'
 import { lastSeq } from '../store/event-log.ts'
-import type { Commit, LoggedEvent, Store } from '../store/store.ts'
+import type { Commit, Store } from '../store/store.ts'
 import { loadMessages } from './messages/records.ts'
 import { isoTime } from './scope.ts'
 
@@ -56,7 +56,7 @@ export class Feed {
   }
 
   /** Every event after `seq`, once and in order, in pages, until the signal aborts. */
-  async *pages(seq: number, signal: AbortSignal): AsyncGenerator<LoggedEvent[]> {
+  async *commits(seq: number, signal: AbortSignal): AsyncGenerator<Commit> {
     let cursor = seq
     while (!signal.aborted) {
       if (cursor >= this.#head) {
@@ -65,7 +65,7 @@ export class Feed {
       }
       const page = await (this.#recent.get(cursor) ?? this.#keep(cursor, this.#stored(cursor)))
       cursor = page.lastSeq
-      yield page.events
+      yield page
     }
   }
 

@@ -7,6 +7,7 @@ import { deliveryHandlers } from './deliveries/handlers.ts'
 import { hostHandlers } from './hosts/handlers.ts'
 import { memberHandlers } from './members/handlers.ts'
 import { messageHandlers } from './messages/handlers.ts'
+import { presenceHandlers } from './presence/handlers.ts'
 import type { Handlers } from './scope.ts'
 import { turnHandlers } from './turns/handlers.ts'
 
@@ -22,4 +23,5 @@ export const handlers: Handlers = {
   ...agentHandlers,
   ...activityHandlers,
   ...approvalHandlers,
+  ...presenceHandlers,
 }

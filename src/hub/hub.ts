@@ -17,8 +17,10 @@ import { handlers } from './handlers.ts'
 import { lapsedDeliveries } from './hosts/leases.ts'
 import { found, type LocalMember, localCredential } from './members/founders.ts'
 import { updateIndex } from './messages/search.ts'
+import { Door } from './presence/door.ts'
 import type { Call, Caller, Scope, Tx } from './scope.ts'
 
+export { maySee } from './audience.ts'
 export type { Caller } from './scope.ts'
 
 export interface HubOptions {
@@ -31,6 +33,7 @@ const DUTY_INTERVAL_MS = 1000
 
 /** The rules of the team over one store. Gateways see nothing else. */
 export class Hub {
+  readonly door: Door
   readonly #options: HubOptions
   readonly #feed: Feed
   readonly #closing = new AbortController()
@@ -48,6 +51,7 @@ export class Hub {
   private constructor(options: HubOptions, feed: Feed) {
     this.#options = options
     this.#feed = feed
+    this.door = new Door({ read: () => this.#read(), write: (work) => this.#write(work) }, feed)
     setMaxListeners(0, this.#closing.signal)
     // Apart, so that neither a wait for the write lock nor a long run of indexing holds up the others.
     this.#duties = Promise.all([
@@ -98,8 +102,8 @@ export class Hub {
   async *events(viewer: Caller, seq = this.#feed.head, signal?: AbortSignal): AsyncGenerator<HubEvent> {
     const link = linkedAbort(this.#closing.signal, signal)
     try {
-      for await (const page of this.#feed.pages(seq, link.signal)) {
-        for (const { event, audience } of page) {
+      for await (const page of this.#feed.commits(seq, link.signal)) {
+        for (const { event, audience } of page.events) {
           const concernsViewer = event.type === 'credential.revoked' && event.memberId === viewer.id
           if (concernsViewer) await assertStillValid(this.#options.store.db, viewer)
           if (maySee(viewer, audience)) yield event

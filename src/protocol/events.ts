@@ -9,25 +9,36 @@ function event<T extends string, S extends z.ZodRawShape>(type: T, shape: S) {
 
 const who = { memberId: z.string(), member: z.string() }
 const channel = z.string()
-const by = z.string()
+const by = { by: z.string(), byId: z.string() }
 
 export const HubEvent = z.discriminatedUnion('type', [
   event('member.created', who),
-  event('member.renamed', { ...who, formerName: z.string() }),
+  event('member.renamed', { ...who, formerName: z.string(), channels: z.array(channel) }),
   event('member.archived', who),
   event('member.adopted', who),
+  event('member.away', { memberId: z.string() }),
+  event('guest.left', { ...who, channels: z.array(channel), reason: z.string() }),
   event('credential.revoked', who),
   event('project.created', { project: Project }),
   event('channel.created', { channel }),
   event('channel.joined', { channel, ...who, wake: WakePolicy }),
   event('channel.policy', { channel, ...who, wake: WakePolicy }),
-  event('channel.left', { channel, ...who }),
-  event('channel.kicked', { channel, ...who, by, reason: z.string().nullable() }),
-  event('channel.topic', { channel, topic: z.string(), by }),
+  event('channel.left', { channel, ...who, reason: z.string().nullable() }),
+  event('channel.kicked', { channel, ...who, ...by, reason: z.string().nullable() }),
+  event('channel.invited', { channel, ...who, ...by }),
+  event('channel.topic', { channel, topic: z.string(), ...by }),
   event('thread.opened', { thread: Thread }),
   event('thread.changed', { thread: Thread }),
   event('message.posted', { message: Message }),
+  event('signal.sent', {
+    ...who,
+    to: z.string(),
+    tags: z.record(z.string(), z.string()),
+    ctcp: z.string().nullable(),
+    reply: z.boolean(),
+  }),
   event('cursor.moved', { memberId: z.string(), messageId: z.string() }),
+  event('marker.moved', { memberId: z.string(), in: z.string() }),
   event('delivery.changed', {
     deliveryId: z.string(),
     messageId: z.string(),

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { Intent, MemberKind, Rights, Role, Time, WakePolicy } from './fields.ts'
+import { IrcForm } from './irc-form.ts'
 
 export type { Approval } from './approval.ts'
 
@@ -15,6 +16,8 @@ export const Channel = z.object({
   id: z.string(),
   name: z.string(),
   topic: z.string(),
+  topicSet: z.object({ by: z.string(), at: Time }).nullable(),
+  size: z.int().describe('How many members it has'),
   joined: z.boolean(),
   wake: WakePolicy.nullable(),
 })
@@ -55,6 +58,7 @@ export const Message = z.object({
   details: z.string().nullable(),
   action: z.string().nullable(),
   artifacts: z.array(z.string()),
+  irc: IrcForm.nullable(),
   replyTo: z.string().nullable(),
   hop: z.int(),
   createdAt: Time,

@@ -5,6 +5,7 @@ import type { AgentTables } from './tables/agents.ts'
 import type { ApprovalTables } from './tables/approvals.ts'
 import type { Flag, Json, Millis } from './tables/columns.ts'
 import type { MachineTables } from './tables/machines.ts'
+import type { PresenceTables } from './tables/presence.ts'
 
 export type { AgentRow } from './tables/agents.ts'
 
@@ -23,10 +24,13 @@ export interface ChannelRow {
   key: string
   name: string | null
   topic: string
+  topic_by: string | null
+  topic_at: Millis | null
   dm_a: string | null
   dm_b: string | null
   /** Who may see what happens here. */
   audience: string
+  created_by: string | null
   created_at: Millis
 }
 
@@ -51,6 +55,7 @@ export interface MessageRow {
   details: string | null
   action: string | null
   artifacts: Json | null
+  irc: Json | null
   reply_to: number | null
   hop: number
   /** The hop-0 message that this one descends from. */
@@ -85,6 +90,8 @@ export interface DeliveryRow {
   /** How often it has been handed over, failed or not. */
   handovers: number
   due_at: Millis
+  /** Whether `due_at` is a short wait for more pasted lines. */
+  settling: Flag
   /** Set when a member with no host claimed it. */
   lease: string | null
   lease_expires_at: Millis | null
@@ -116,13 +123,13 @@ export interface HostRow {
   live_until: Millis
 }
 
-export interface Schema extends AgentTables, ApprovalTables, MachineTables {
+export interface Schema extends AgentTables, ApprovalTables, MachineTables, PresenceTables {
   meta: { key: 'version' | 'seq' | 'indexed_seq'; value: number }
   events: { seq: number; at: Millis; type: string; audience: string; data: Json | null }
   members: MemberRow
   /** Current and former names, case-folded. */
   names: { key: string; member_id: string }
-  credentials: { hash: string; member_id: string; kind: 'member' | 'session'; created_at: Millis }
+  credentials: { hash: string; member_id: string; kind: 'member' | 'session' | 'password'; created_at: Millis }
   projects: { root: string; name: string; channel_id: string; seq: number }
   channels: ChannelRow
   memberships: { channel_id: string; member_id: string; wake: WakePolicy }

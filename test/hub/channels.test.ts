@@ -23,6 +23,7 @@ test('members join, leave, are kicked, and set the topic', async () => {
   await refused(bob.call('channels.topic', { channel: '#dev', topic: 'a\nb' }), 'invalid_input', 'one line')
   await refused(bob.call('channels.join', { channel: '#dev', member: 'alice' }), 'forbidden')
 
+  await refused(carol.call('channels.kick', { channel: '#dev', member: 'bob' }), 'forbidden', 'owner or its creator')
   await alice.call('channels.kick', { channel: '#dev', member: 'carol' })
   await bob.call('channels.leave', { channel: '#dev' })
   expect(await who()).toEqual([])

@@ -105,8 +105,8 @@ test("an ordinary member cannot call an owner's operations, nor a runner the tea
   const { add, as, hub } = await startHub()
   const bob = await add('bob', 'human')
   const runner = as(await hub.localCredential({ role: 'runner', name: 'runner', token: undefined }))
-  for (const name of ['members.create', 'members.archive', 'channels.kick', 'agents.pause', 'rules.remove']) {
-    await refused(bob.call(name, {}), 'forbidden', 'Only an owner')
+  for (const name of ['members.create', 'members.archive', 'agents.pause', 'rules.remove']) {
+    await refused(bob.call(name), 'forbidden', 'Only an owner')
   }
   await refused(bob.call('agents.spawn', { name: 'eve' }), 'forbidden', 'Only an owner')
   for (const name of Object.keys(operations).filter((one) => !/^(hosts|hub)\./.test(one))) {

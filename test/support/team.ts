@@ -12,7 +12,14 @@ import { offlineWorld } from './offline.ts'
 export async function freshMachine(extraEnv = {}, command = [process.execPath, MAIN]) {
   const world = await offlineWorld(temporaryDirectory())
   const home = join(world.directory, 'bullpen')
-  const env = { ...world.env, BULLPEN_HOME: home, BULLPEN_PORT: '0', BULLPEN_RETRY_SECONDS: '0.05', ...extraEnv }
+  const env = {
+    ...world.env,
+    BULLPEN_HOME: home,
+    BULLPEN_PORT: '0',
+    BULLPEN_IRC_PORT: '0',
+    BULLPEN_RETRY_SECONDS: '0.05',
+    ...extraEnv,
+  }
   const optionsFor = (options) => ({ cwd: world.repo, ...options, env: { ...env, ...options.env } })
   const run = (args: string[], options = {}) => runProgram([...command, ...args], optionsFor(options))
   onTestFinished(async () => {

@@ -10,10 +10,13 @@ export function addHubCommands(program: Command, shell: Shell): void {
   withServeOptions(program.command('up').description('start the hub and its runner in the background')).action(
     async (flags: ServeFlags) => {
       const hub = await (await import('../background.ts')).up(shell, flags)
-      shell.result(
-        hub,
-        ({ url, pid, started }) => `The hub ${started ? 'is' : 'was already'} running at ${url} (pid ${pid}).`,
-      )
+      shell.result(hub, ({ url, ircPort, pid, started }) => {
+        const irc =
+          ircPort === null
+            ? 'The IRC port is taken, so there is no IRC; --irc-port gives another.'
+            : `IRC is on port ${ircPort}.`
+        return `The hub ${started ? 'is' : 'was already'} running at ${url} (pid ${pid}). ${irc}`
+      })
     },
   )
 
@@ -60,6 +63,9 @@ export function addHubCommands(program: Command, shell: Shell): void {
 function withServeOptions(command: Command): Command {
   return command
     .option('--port <n>', 'the HTTP port; 0 picks a free one (default: 7667)', wholeNumber)
+    .option('--irc-port <n>', 'the IRC port; 0 picks a free one (default: 6667)', wholeNumber)
+    .option('--irc-name <name>', "the IRC server's name (default: bullpen.local)")
+    .option('--irc-guests', 'admit IRC clients with no credential, on loopback only')
     .option('--host <address>', 'the address to listen on (default: 127.0.0.1); any other needs TLS')
     .option('--tls-cert <file>', 'a PEM certificate')
     .option('--tls-key <file>', 'its PEM key')

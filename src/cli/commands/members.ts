@@ -4,6 +4,7 @@ import { hasCode } from '../../protocol/errors.ts'
 import { confirm } from '../input.ts'
 import type { Shell } from '../shell.ts'
 import { table } from '../wording.ts'
+import { addPasswordCommand } from './irc.ts'
 
 export function addMemberCommands(program: Command, shell: Shell): void {
   const members = program.command('member').alias('members').description('add, list and administer members')
@@ -45,6 +46,8 @@ export function addMemberCommands(program: Command, shell: Shell): void {
     if (member.id === me.id && usedTheFile) writePrivateFile(shell.home.ownerCredential, `${member.token}\n`)
     shell.result(member, showCredential)
   })
+
+  addPasswordCommand(members, shell)
 
   command('revoke', "revoke all of a member's credentials, and end its session").action(async (name: string) => {
     shell.result(

@@ -20,6 +20,12 @@ interface Said {
 /** What a message does to an approval. It gives warnings for the sender. */
 export type Consume = (tx: Tx) => Promise<string[]>
 
+/** False for text that cannot be such an answer unless it addresses someone or replies to a message. */
+export function mayAnswerApproval(text: string): boolean {
+  const { word, id, afterWord } = parseReply(text, [])
+  return word !== undefined || id !== undefined || isNumbers(afterWord)
+}
+
 /** Whether a message is an answer to an approval. If so the hub consumes it, and it wakes nobody. */
 export async function asApprovalReply(scope: Scope, said: Said): Promise<Consume | undefined> {
   const addressed = said.mentions.slice(0, 1).flatMap(({ spellings }) => spellings.map((name) => name.toLowerCase()))

@@ -26,17 +26,31 @@ export async function getChannel(scope: Scope, name: string): Promise<NamedChann
   throw new BullpenError('not_found', `No channel named "${name}".`, hint)
 }
 
-export async function ensureChannel(tx: Tx, name: string): Promise<NamedChannel> {
+export async function ensureChannel(tx: Tx, name: string, creator?: MemberRow): Promise<NamedChannel> {
   const existing = await findChannel(tx, name)
   if (existing) return existing
-  const channel = { ...blankChannel(tx), key: nameKey(name), name, audience: TEAM }
+  const channel = { ...blankChannel(tx), key: nameKey(name), name, audience: TEAM, created_by: creator?.id ?? null }
   await tx.db.insertInto('channels').values(channel).execute()
   tx.emit({ type: 'channel.created', channel: name }, TEAM)
   return channel
 }
 
+export function runs(member: MemberRow, channel: ChannelRow): boolean {
+  return member.role === 'owner' || member.id === channel.created_by
+}
+
 function blankChannel(tx: Tx) {
-  return { id: randomId('c'), name: null, topic: '', dm_a: null, dm_b: null, created_at: tx.now }
+  return {
+    id: randomId('c'),
+    name: null,
+    topic: '',
+    topic_by: null,
+    topic_at: null,
+    dm_a: null,
+    dm_b: null,
+    created_by: null,
+    created_at: tx.now,
+  }
 }
 
 function dmKey(a: MemberRow, b: MemberRow): string {
@@ -92,20 +106,22 @@ export async function join(tx: Tx, channel: NamedChannel, member: MemberRow, pol
   tx.emit({ type, channel: channel.name, memberId: member.id, member: member.name, wake }, TEAM, seq)
 }
 
-export interface Kick {
-  by: string
-  reason: string | null
-}
-
-export async function leave(tx: Tx, channel: NamedChannel, member: MemberRow, kick?: Kick): Promise<void> {
+/** With `by`, it is a kick. */
+export async function leave(
+  tx: Tx,
+  channel: NamedChannel,
+  member: MemberRow,
+  reason?: string,
+  by?: MemberRow,
+): Promise<void> {
   const { numDeletedRows } = await tx.db
     .deleteFrom('memberships')
     .where('channel_id', '=', channel.id)
     .where('member_id', '=', member.id)
     .executeTakeFirstOrThrow()
   if (numDeletedRows === 0n) throw new BullpenError('conflict', `${member.name} is not in ${channel.name}.`)
-  const who = { channel: channel.name, memberId: member.id, member: member.name }
-  tx.emit(kick ? { type: 'channel.kicked', ...who, ...kick } : { type: 'channel.left', ...who }, TEAM)
+  const who = { channel: channel.name, memberId: member.id, member: member.name, reason: reason ?? null }
+  tx.emit(by ? { type: 'channel.kicked', ...who, by: by.name, byId: by.id } : { type: 'channel.left', ...who }, TEAM)
 }
 
 export function channelsOf({ db }: Scope, memberId: string): Promise<NamedChannel[]> {

@@ -1,23 +1,14 @@
+import { sql } from 'kysely'
 import { BullpenError } from '../../protocol/errors.ts'
 import type { Channel } from '../../protocol/records.ts'
 import { TEAM } from '../audience.ts'
 import { getActiveMember, getMember, isMachinery, selectMembers, toMember } from '../members/directory.ts'
-import { type Caller, type Handlers, reads, type Scope, writes } from '../scope.ts'
-import { ensureChannel, getChannel, join, leave, type NamedChannel, wakePolicy } from './channels.ts'
+import { type Caller, type Handlers, isoTime, reads, type Scope, writes } from '../scope.ts'
+import { ensureChannel, getChannel, join, leave, type NamedChannel, runs } from './channels.ts'
 import { ensureProject } from './projects.ts'
 
 export const channelHandlers = {
-  'channels.list': reads(async ({ db }, caller) => {
-    const rows = await db
-      .selectFrom('channels')
-      .leftJoin('memberships', (on) => on.onRef('channel_id', '=', 'channels.id').on('member_id', '=', caller.id))
-      .select(['id', 'name', 'topic', 'wake'])
-      .where('name', 'is not', null)
-      .orderBy('key')
-      .$narrowType<{ name: string }>()
-      .execute()
-    return rows.map((row) => ({ ...row, joined: row.wake !== null }))
-  }),
+  'channels.list': reads(async (scope, caller) => (await selectChannels(scope, caller).execute()).map(toChannel)),
 
   'channels.join': writes(async (tx, caller, input) => {
     const member = input.member ? await getActiveMember(tx, input.member) : caller
@@ -26,29 +17,41 @@ export const channelHandlers = {
     }
     if (isMachinery(member))
       throw new BullpenError('invalid_input', `${member.name} is part of Bullpen and joins nothing.`)
-    const channel = await ensureChannel(tx, input.channel)
+    const channel = await ensureChannel(tx, input.channel, caller)
     await join(tx, channel, member, input.wake)
     return viewChannel(tx, member, channel)
   }),
 
   'channels.leave': writes(async (tx, caller, input) => {
     const channel = await getChannel(tx, input.channel)
-    await leave(tx, channel, caller)
+    await leave(tx, channel, caller, input.reason)
     return viewChannel(tx, caller, channel)
   }),
 
   'channels.kick': writes(async (tx, caller, input) => {
     const channel = await getChannel(tx, input.channel)
-    await leave(tx, channel, await getMember(tx, input.member), { by: caller.name, reason: input.reason ?? null })
+    if (!runs(caller, channel))
+      throw new BullpenError('forbidden', `Only an owner or its creator can kick from ${channel.name}.`)
+    const member = await getMember(tx, input.member)
+    if (caller.role === 'guest' && member.role !== 'guest')
+      throw new BullpenError('forbidden', 'A guest cannot kick a member.')
+    await leave(tx, channel, member, input.reason, caller)
     return viewChannel(tx, caller, channel)
   }),
 
   'channels.topic': writes(async (tx, caller, { channel: name, topic }) => {
     const channel = await getChannel(tx, name)
     if (topic === undefined) return viewChannel(tx, caller, channel)
-    await tx.db.updateTable('channels').set({ topic }).where('id', '=', channel.id).execute()
-    tx.emit({ type: 'channel.topic', channel: channel.name, topic, by: caller.name }, TEAM)
-    return viewChannel(tx, caller, { ...channel, topic })
+    if (caller.role === 'guest' && !runs(caller, channel)) {
+      throw new BullpenError('forbidden', 'A guest can set the topic only of a channel that it made.')
+    }
+    await tx.db
+      .updateTable('channels')
+      .set({ topic, topic_by: caller.name, topic_at: tx.now })
+      .where('id', '=', channel.id)
+      .execute()
+    tx.emit({ type: 'channel.topic', channel: channel.name, topic, by: caller.name, byId: caller.id }, TEAM)
+    return viewChannel(tx, caller, channel)
   }),
 
   'channels.who': reads(async (scope, _caller, input) => {
@@ -65,7 +68,26 @@ export const channelHandlers = {
   'projects.ensure': writes((tx, caller, { root, name }) => ensureProject(tx, caller, root, name)),
 } satisfies Partial<Handlers>
 
-async function viewChannel(scope: Scope, member: Pick<Caller, 'id'>, channel: NamedChannel): Promise<Channel> {
-  const wake = (await wakePolicy(scope, channel.id, member.id)) ?? null
-  return { id: channel.id, name: channel.name, topic: channel.topic, joined: wake !== null, wake }
+function selectChannels({ db }: Scope, member: Pick<Caller, 'id'>) {
+  return db
+    .selectFrom('channels')
+    .leftJoin('memberships', (on) => on.onRef('channel_id', '=', 'channels.id').on('member_id', '=', member.id))
+    .select(['id', 'name', 'topic', 'topic_by', 'topic_at', 'wake'])
+    .select(sql<number>`(select count(*) from memberships where channel_id = channels.id)`.as('size'))
+    .where('name', 'is not', null)
+    .orderBy('key')
+    .$narrowType<{ name: string }>()
+}
+
+function toChannel({
+  topic_by,
+  topic_at,
+  ...row
+}: Awaited<ReturnType<ReturnType<typeof selectChannels>['execute']>>[number]): Channel {
+  const topicSet = topic_by === null ? null : { by: topic_by, at: isoTime(topic_at ?? 0) }
+  return { ...row, topicSet, joined: row.wake !== null }
+}
+
+async function viewChannel(scope: Scope, member: Pick<Caller, 'id'>, { id }: NamedChannel): Promise<Channel> {
+  return toChannel(await selectChannels(scope, member).where('id', '=', id).executeTakeFirstOrThrow())
 }

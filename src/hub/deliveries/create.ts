@@ -44,6 +44,7 @@ function newDelivery(tx: Tx, message: MessageRow, wake: Wake, hold: Hold | undef
     attempts: 0,
     handovers: 0,
     due_at: cause === 'digest' ? nextDigestAt(tx) : tx.now,
+    settling: 0,
     lease: null,
     lease_expires_at: null,
     turn_id: null,

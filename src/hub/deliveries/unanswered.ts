@@ -31,7 +31,7 @@ export function listOf(asks: number[]): string {
   return asks.map(messageId.format).join(', ')
 }
 
-export async function abandonInbox(tx: Tx, member: MemberRow): Promise<void> {
+export async function abandonInbox(tx: Tx, member: MemberRow, fate = 'was archived'): Promise<void> {
   const owed = await tx.db
     .selectFrom('deliveries')
     .selectAll()
@@ -39,11 +39,11 @@ export async function abandonInbox(tx: Tx, member: MemberRow): Promise<void> {
     .where('owed', '=', 1)
     .execute()
   for (const delivery of await openDeliveries(tx, member.id).execute()) {
-    await move(tx, delivery, { step: 'abandon', note: `${member.name} was archived` })
+    await move(tx, delivery, { step: 'abandon', note: `${member.name} ${fate}` })
   }
   for (const delivery of owed) {
     const waiting = await stopWaiting(tx, member.id, [delivery.message_seq])
-    const text = `${member.name} was archived, so no answer to ${listOf([delivery.message_seq])} will come.`
+    const text = `${member.name} ${fate}, so no answer to ${listOf([delivery.message_seq])} will come.`
     if (waiting.length > 0) await tell(tx, waiting, delivery, text, { hop: delivery.hop })
   }
 }

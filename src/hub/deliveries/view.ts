@@ -84,7 +84,7 @@ function waitsFor({ now, settings }: Scope, row: Joined, blocked: string): strin
   if (row.agent_state === 'stopped') return `${name} is stopped; it waits in the inbox`
   if (row.agent_state === 'failed') return `${name} has failed and is not running; it waits in the inbox`
   if ((row.live_until ?? 0) <= now) return `${name} is dormant (no live host); it waits in the inbox`
-  if (row.due_at > now) {
+  if (row.due_at > now && (!row.settling || row.attempts > 0)) {
     const seconds = Math.ceil((row.due_at - now) / 1000)
     return row.attempts > 0
       ? `retrying in ${seconds} s after: ${row.note ?? 'a failed turn'}`

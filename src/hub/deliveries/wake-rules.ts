@@ -34,6 +34,8 @@ export interface Facts {
   /** The agent that a person is talking to without naming it. */
   followUp?: Party | undefined
   listeners: Listener[]
+  /** Those woken by the line before, of which this one is the rest. */
+  pastedTo?: Wake[] | undefined
 }
 
 export interface Wake extends Asker {
@@ -56,6 +58,7 @@ export function whoIsWoken(facts: Facts): Wake[] {
     ...facts.mentioned.map((member) => addressed(member, 'mention')),
   ]
   if (!isAnswer) {
+    wakes.push(...(facts.pastedTo ?? []))
     if (dmPeer) wakes.push(addressed(dmPeer, 'dm'))
     if (followUp && author.kind === 'human' && facts.mentioned.length === 0)
       wakes.push(addressed(followUp, 'follow-up'))

@@ -3,6 +3,7 @@ import { HUB_NAME, nameKey, suggest } from '../../protocol/names.ts'
 import type { Member } from '../../protocol/records.ts'
 import type { MemberRow } from '../../store/schema.ts'
 import { TEAM } from '../audience.ts'
+import { channelsOf } from '../channels/channels.ts'
 import { randomId } from '../ids.ts'
 import type { Scope, Tx } from '../scope.ts'
 
@@ -61,7 +62,8 @@ export async function renameMember(tx: Tx, member: MemberRow, name: string): Pro
   if (nameKey(name) !== nameKey(member.name)) await assertNameFree(tx, name)
   await tx.db.updateTable('members').set({ name }).where('id', '=', member.id).execute()
   await pointName(tx, name, member.id)
-  tx.emit({ type: 'member.renamed', memberId: member.id, member: name, formerName: member.name }, TEAM)
+  const channels = (await channelsOf(tx, member.id)).map((channel) => channel.name)
+  tx.emit({ type: 'member.renamed', memberId: member.id, member: name, formerName: member.name, channels }, TEAM)
 }
 
 async function assertNameFree(scope: Scope, name: string): Promise<void> {

@@ -3,6 +3,7 @@ import { VERSION } from '../../protocol/version.ts'
 import { lastSeq } from '../../store/event-log.ts'
 import type { MemberRow } from '../../store/schema.ts'
 import { assertNotSession, mintCredential, revokeCredentials } from '../credentials.ts'
+import { renameGuest } from '../presence/guests.ts'
 import { type Caller, type Handlers, reads, type Tx, writes } from '../scope.ts'
 import {
   addMember,
@@ -33,13 +34,13 @@ export const memberHandlers = {
   'members.list': reads(async (scope, _caller, { archived }) => {
     const rows = await selectMembers(scope).orderBy('members.created_at').orderBy('members.name').execute()
     return rows
-      .filter((row) => !isMachinery(row) && (archived || row.archived_at === null))
+      .filter((row) => !isMachinery(row) && (row.archived_at === null || (archived && row.role !== 'guest')))
       .map((row) => toMember(row, scope.now))
   }),
 
   'members.rename': writes(async (tx, caller, { name, to }) => {
     const member = administered(caller, await getMember(tx, name))
-    await renameMember(tx, member, to)
+    await (member.role === 'guest' ? renameGuest : renameMember)(tx, member, to)
     return viewMember(tx, member.id)
   }),
 
@@ -75,7 +76,7 @@ async function withNewCredential(tx: Tx, member: MemberRow) {
   return { ...(await viewMember(tx, member.id)), token: await mintCredential(tx, member.id, 'member') }
 }
 
-function administered(caller: Caller, member: MemberRow): MemberRow {
+export function administered(caller: Caller, member: MemberRow): MemberRow {
   if (isMachinery(member))
     throw new BullpenError('forbidden', `${member.name} is part of Bullpen and cannot be changed.`)
   if (member.id === caller.id || caller.role === 'owner') return member

@@ -17,6 +17,7 @@ export async function joinStandingChannels(tx: Tx, member: MemberRow): Promise<v
 /** Ends every way in which someone can act as this member. */
 export async function lockOut(tx: Tx, member: MemberRow): Promise<void> {
   await revokeCredentials(tx, member, 'member')
+  await revokeCredentials(tx, member, 'password')
   await standDown(tx, member)
 }
 

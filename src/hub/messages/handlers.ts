@@ -10,9 +10,11 @@ import { cursorOf, moveCursor, passOver, unreadFor } from './cursors.ts'
 import { getMessage, loadMessages, messagesIn, toMessage } from './records.ts'
 import { search, unlessDiskFull } from './search.ts'
 import { send } from './send.ts'
+import { sendMany } from './send-many.ts'
 
 export const messageHandlers = {
   'messages.send': writes(send),
+  'messages.sendMany': writes(sendMany),
   'messages.list': list,
   'messages.get': reads(async (scope, caller, { id }) => toMessage(await getMessage(scope, caller, id))),
   'messages.ack': writes(async (tx, caller, { id }) => {

@@ -9,6 +9,7 @@ import { type Listener, whoIsWoken } from '../deliveries/wake-rules.ts'
 import { getMember } from '../members/directory.ts'
 import type { Scope, Tx } from '../scope.ts'
 import { resolveMentions } from './mentioned.ts'
+import { awaitMoreLines, pastedTo } from './paste.ts'
 import { type Draft, insertMessage, messagesIn } from './records.ts'
 
 export interface Post extends Omit<Draft, 'kind'> {
@@ -19,6 +20,8 @@ export interface Post extends Omit<Draft, 'kind'> {
   answers: number[]
   /** The author of the message that it replies to without answering it. */
   repliesToAuthor?: string | undefined
+  /** Whether more lines may follow at once. */
+  pasted?: boolean | undefined
 }
 
 export interface Posted {
@@ -53,9 +56,11 @@ export async function post(tx: Tx, draft: Post): Promise<Posted> {
     mentioned: mentioned.members,
     dmPeer: await dmPeer(tx, author, conversation),
     followUp,
+    pastedTo: draft.pasted ? await pastedTo(tx, author, conversation) : undefined,
     listeners: await listeners(tx, conversation),
   })
   await createDeliveries(tx, message, conversation, wakes)
+  if (draft.pasted) await awaitMoreLines(tx, message, conversation, wakes)
   await recordAnswer(tx, message, answers)
   return { message, woken: wakes.length, warnings: mentioned.warnings }
 }

@@ -1,4 +1,6 @@
+import type { IrcForm } from '../../protocol/irc-form.ts'
 import type { Message } from '../../protocol/records.ts'
+import { insertRows } from '../../store/insert-rows.ts'
 import type { MemberRow, MessageRow } from '../../store/schema.ts'
 import { maySee } from '../audience.ts'
 import { startCursor } from '../channels/channels.ts'
@@ -11,6 +13,7 @@ export interface Content {
   details?: string | undefined
   action?: string | undefined
   artifacts?: string[] | undefined
+  irc?: IrcForm | undefined
 }
 
 /** Where a message stands in a chain of wakes. With no `chain` it starts one. */
@@ -44,6 +47,7 @@ export async function insertMessage(tx: Tx, draft: Draft): Promise<MessageRow> {
     details: draft.details ?? null,
     action: draft.action ?? null,
     artifacts: draft.artifacts?.length ? JSON.stringify(draft.artifacts) : null,
+    irc: draft.irc ? JSON.stringify(draft.irc) : null,
     reply_to: draft.replyTo ?? null,
     hop: lineage.hop,
     chain: lineage.chain ?? seq,
@@ -55,6 +59,21 @@ export async function insertMessage(tx: Tx, draft: Draft): Promise<MessageRow> {
   if (row.thread_id !== null) await startCursor(tx, author.id, row.channel_id, row.thread_id, seq)
   tx.emit({ type: 'message.posted', message: await viewMessage(tx, seq) }, conversation.channel.audience, seq)
   return row
+}
+
+/** Stores messages that differ only in their text from one just stored, and gives their `seq`s. */
+export async function insertLike(tx: Tx, modelSeq: number, contents: Content[]): Promise<number[]> {
+  if (contents.length === 0) return []
+  const model = await selectMessages(tx).where('messages.seq', '=', modelSeq).executeTakeFirstOrThrow()
+  const { channel_id, main_line, author_id, kind, intent, hop, created_at } = model
+  const rows = contents.map(({ text, irc }) => {
+    const seq = tx.nextSeq()
+    const own = { seq, chain: seq, text, irc: irc ? JSON.stringify(irc) : null }
+    tx.emit({ type: 'message.posted', message: toMessage({ ...model, ...own }) }, model.audience, seq)
+    return { ...own, channel_id, main_line, author_id, kind, intent, hop, created_at }
+  })
+  await insertRows(tx.db, 'messages', rows)
+  return rows.map(({ seq }) => seq)
 }
 
 export function selectMessages({ db }: Pick<Scope, 'db'>) {
@@ -96,6 +115,7 @@ export function toMessage(row: JoinedMessage): Message {
     details: row.details,
     action: row.action,
     artifacts: row.artifacts ? (JSON.parse(row.artifacts) as string[]) : [],
+    irc: row.irc ? (JSON.parse(row.irc) as IrcForm) : null,
     replyTo: row.reply_to === null ? null : messageId.format(row.reply_to),
     hop: row.hop,
     createdAt: isoTime(row.created_at),

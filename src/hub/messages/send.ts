@@ -50,7 +50,7 @@ function idsOf({ seq, thread_id }: MessageRow) {
   return { id: messageId.format(seq), threadId: thread_id === null ? null : threadId.format(thread_id) }
 }
 
-function assertSmallEnough({ text, details = '', action = '', artifacts = [] }: Content): void {
+export function assertSmallEnough({ text, details = '', action = '', artifacts = [] }: Content): void {
   const bytes = [text, details, action, ...artifacts].reduce((sum, part) => sum + Buffer.byteLength(part), 0)
   if (bytes <= LIMITS.messageBytes) return
   throw new BullpenError('limit_exceeded', MESSAGE_TOO_LARGE, 'Put the content in a file and send its path.')

@@ -16,14 +16,19 @@ export const channelOperations = {
     { channel, member: MemberRef.optional(), wake: WakePolicy.optional() },
     Channel,
   ),
-  'channels.leave': operation('Leave a channel', TEAM_AND_GUESTS, { channel }, Channel),
+  'channels.leave': operation('Leave a channel', TEAM_AND_GUESTS, { channel, reason: Line.optional() }, Channel),
   'channels.kick': operation(
-    'Remove a member from a channel',
-    OWNERS,
+    'Remove a member from a channel, as its creator or an owner',
+    TEAM_AND_GUESTS,
     { channel, member: MemberRef, reason: Line.optional() },
     Channel,
   ),
-  'channels.topic': operation("Read or set a channel's topic", TEAM, { channel, topic: Line.optional() }, Channel),
+  'channels.topic': operation(
+    "Read or set a channel's topic",
+    TEAM_AND_GUESTS,
+    { channel, topic: Line.optional() },
+    Channel,
+  ),
   'channels.who': operation(
     "List a channel's members",
     TEAM_AND_GUESTS,

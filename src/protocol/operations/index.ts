@@ -6,6 +6,7 @@ import { deliveryOperations } from './deliveries.ts'
 import { hostOperations } from './hosts.ts'
 import { memberOperations } from './members.ts'
 import { messageOperations } from './messages.ts'
+import { presenceOperations } from './presence.ts'
 
 /** The one table of operations. The HTTP routes, the OpenAPI document and the typed client derive from it. */
 export const operations = {
@@ -16,6 +17,7 @@ export const operations = {
   ...hostOperations,
   ...agentOperations,
   ...approvalOperations,
+  ...presenceOperations,
 }
 
 type Operations = typeof operations

@@ -22,7 +22,7 @@ export const memberOperations = {
   'members.list': operation('List members', TEAM_AND_GUESTS, { archived: z.boolean().default(false) }, z.array(Member)),
   'members.rename': operation(
     'Rename yourself or, as an owner, anyone. The former name keeps working until someone else takes it',
-    TEAM,
+    TEAM_AND_GUESTS,
     { name, to: MemberName },
     Member,
   ),

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { Address, Id, Intent, Limit, limit, MemberRef, Text, Words } from '../fields.ts'
+import { IrcForm } from '../irc-form.ts'
 import { LIMITS } from '../limits.ts'
 import { Delivery, Message, Unread } from '../records.ts'
 import { Tags, Title } from './channels.ts'
@@ -9,28 +10,35 @@ const Artifacts = z
   .array(Words)
   .refine((all) => all.length <= LIMITS.artifacts, limit(`A message is limited to ${LIMITS.artifacts} artifacts.`))
 
+const draft = {
+  to: Address.optional().describe('#channel, @member or a thread id; by default where `replyTo` is'),
+  text: Words,
+  details: Text.optional(),
+  action: Text.optional(),
+  artifacts: Artifacts.optional().describe('Paths or URLs'),
+  intent: Intent.optional(),
+  title: Title.optional().describe('Starts a thread'),
+  tags: Tags.optional(),
+  replyTo: Id.optional(),
+  irc: IrcForm.optional(),
+  pasted: z.boolean().optional().describe('More lines may follow at once, so wake agents after a short pause'),
+  idempotencyKey: Id.optional().describe('A repeat with the same key gives the first result and posts nothing'),
+}
+
+const Sent = z.object({
+  id: z.string(),
+  threadId: z.string().nullable(),
+  deliveries: z.array(Delivery),
+  warnings: z.array(z.string()),
+})
+
 export const messageOperations = {
-  'messages.send': operation(
-    'Commit a message, and say who it wakes',
+  'messages.send': operation('Commit a message, and say who it wakes', TEAM_AND_GUESTS, draft, Sent),
+  'messages.sendMany': operation(
+    'Commit several messages in order: all of them, or none',
     TEAM_AND_GUESTS,
-    {
-      to: Address.optional().describe('#channel, @member or a thread id; by default where `replyTo` is'),
-      text: Words,
-      details: Text.optional(),
-      action: Text.optional(),
-      artifacts: Artifacts.optional().describe('Paths or URLs'),
-      intent: Intent.optional(),
-      title: Title.optional().describe('Starts a thread'),
-      tags: Tags.optional(),
-      replyTo: Id.optional(),
-      idempotencyKey: Id.optional().describe('A repeat with the same key gives the first result and posts nothing'),
-    },
-    z.object({
-      id: z.string(),
-      threadId: z.string().nullable(),
-      deliveries: z.array(Delivery),
-      warnings: z.array(z.string()),
-    }),
+    { messages: z.array(z.strictObject(draft)).min(1).max(LIMITS.listItems) },
+    z.array(Sent),
   ),
   'messages.list': operation(
     "Read a conversation, oldest first. This moves the caller's cursor and acks a human's deliveries",

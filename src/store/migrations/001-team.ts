@@ -36,9 +36,12 @@ create table channels (
   key text not null unique,
   name text,
   topic text not null,
+  topic_by text,
+  topic_at ${integer},
   dm_a text references members,
   dm_b text references members,
   audience text not null,
+  created_by text references members,
   created_at ${integer} not null
 );
 
@@ -99,6 +102,7 @@ create table messages (
   details text,
   action text,
   artifacts text,
+  irc text,
   reply_to ${integer} references messages,
   hop ${integer} not null,
   chain ${integer} not null,
@@ -106,7 +110,7 @@ create table messages (
   idempotency_key text,
   created_at ${integer} not null
 );
-create index messages_by_channel on messages (channel_id, main_line, seq);
+create index messages_by_channel on messages (channel_id, seq);
 create index messages_by_thread on messages (thread_id, seq) where thread_id is not null;
 create unique index messages_by_key on messages (author_id, idempotency_key) where idempotency_key is not null;
 
@@ -136,6 +140,7 @@ create table deliveries (
   attempts ${integer} not null,
   handovers ${integer} not null,
   due_at ${integer} not null,
+  settling ${integer} not null,
   lease text,
   lease_expires_at ${integer},
   turn_id ${integer} references turns,
@@ -147,6 +152,25 @@ create index deliveries_by_member on deliveries (member_id, id);
 create index deliveries_by_turn on deliveries (turn_id) where turn_id is not null;
 create index deliveries_leased on deliveries (lease_expires_at) where lease_expires_at is not null;
 create index deliveries_owed on deliveries (message_seq) where owed = 1;
+create index deliveries_settling on deliveries (due_at) where settling = 1;
+
+create table away (
+  member_id text primary key references members,
+  text text not null
+);
+
+create table guests (
+  member_id text primary key references members,
+  door text not null,
+  live_until ${integer} not null
+);
+
+create table read_markers (
+  member_id text not null references members,
+  target text not null,
+  at ${integer} not null,
+  primary key (member_id, target)
+);
 
 create table halted_chains (
   chain ${integer} primary key

@@ -1,0 +1,70 @@
+import type { Command } from 'commander'
+import { BullpenError } from '../../protocol/errors.ts'
+import { readHubAddress } from '../hub-address.ts'
+import { askSecret, textOrStdin } from '../input.ts'
+import type { Shell } from '../shell.ts'
+
+export function addIrcCommand(program: Command, shell: Shell): void {
+  program
+    .command('irc')
+    .description('print the lines that connect WeeChat or irssi to this hub')
+    .action(async () => {
+      const { me } = await shell.call('hub.info', {})
+      const address = readHubAddress(shell.home)
+      if (!address?.ircPort) {
+        const hint = address
+          ? 'Its default port was taken. Restart it with `bullpen up --irc-port N`.'
+          : 'Run this where the hub runs.'
+        throw new BullpenError('unavailable', 'No hub on this machine is serving IRC.', hint)
+      }
+      const { hostname, protocol } = new URL(address.url)
+      const server = {
+        host: hostname.replace(/[[\]]/g, ''),
+        port: address.ircPort,
+        tls: protocol === 'https:',
+        nick: me.name,
+      }
+      shell.result({ ...server, ...linesFor(server) }, ({ weechat, irssi }) =>
+        [
+          `Set a password with \`bullpen member password ${me.name}\`, and put it in place of PASSWORD.`,
+          `WeeChat:\n${weechat.join('\n')}`,
+          `irssi:\n${irssi.join('\n')}`,
+          `Any other client: ${server.host}, port ${server.port}, ${server.tls ? 'with' : 'no'} TLS, as ${me.name}, by SASL PLAIN or a server password.`,
+        ].join('\n\n'),
+      )
+    })
+}
+
+function linesFor({ host, port, tls, nick }: { host: string; port: number; tls: boolean; nick: string }) {
+  const option = (name: string, value: string) => `/set irc.server.bullpen.${name} ${value}`
+  return {
+    weechat: [
+      `/server add bullpen ${host}/${port}`,
+      // WeeChat 4 renamed the option and turned it on by default. Each version ignores the name that it lacks.
+      `/mute ${option('tls', tls ? 'on' : 'off')}`,
+      `/mute ${option('ssl', tls ? 'on' : 'off')}`,
+      option('nicks', nick),
+      option('sasl_username', nick),
+      option('sasl_password', 'PASSWORD'),
+      '/connect bullpen',
+    ],
+    irssi: [
+      `/network add -nick ${nick} -sasl_mechanism PLAIN -sasl_username ${nick} -sasl_password PASSWORD bullpen`,
+      `/server add -network bullpen ${tls ? '-tls' : '-notls'} ${host} ${port}`,
+      '/connect bullpen',
+    ],
+  }
+}
+
+export function addPasswordCommand(members: Command, shell: Shell): void {
+  members
+    .command('password')
+    .description('set a password for signing in over IRC, read from stdin')
+    .argument('<name>')
+    .action(async (name: string) => {
+      const password = process.stdin.isTTY ? await askSecret(`New password for ${name}:`) : await textOrStdin('-')
+      if (!/^.+$/.test(password)) throw new BullpenError('invalid_input', 'A password is one line, and not empty.')
+      await shell.call('members.password', { name, password })
+      shell.result({ name }, () => `${name} can now sign in over IRC with that password.`)
+    })
+}

@@ -1,0 +1,171 @@
+import { type BullpenError, explain } from '../../../protocol/errors.ts'
+import { ChannelName } from '../../../protocol/fields.ts'
+import { nameKey } from '../../../protocol/names.ts'
+import type { Channel } from '../../../protocol/records.ts'
+import type { Connection } from '../connection.ts'
+import { splitText } from '../line.ts'
+import { printable } from '../markup.ts'
+import { Refusal } from '../numerics.ts'
+import { type Commands, inIrcWords, reporting } from './command.ts'
+import { showMarker } from './read-marker.ts'
+import { TOPIC_CHARACTERS } from './server.ts'
+
+const NAMES_BYTES = 300
+
+export const channelCommands: Commands = {
+  JOIN: {
+    needs: 1,
+    async run(connection, { params: [names = ''] }) {
+      if (names !== '0') return forEach(connection, 'JOIN', names, (name) => join(connection, name))
+      for (const { name, joined } of await connection.call('channels.list', {}))
+        if (joined) await part(connection, name)
+    },
+  },
+
+  PART: {
+    needs: 1,
+    run: (connection, { params: [names = '', why] }) =>
+      forEach(connection, 'PART', names, (name) => part(connection, name, why)),
+  },
+
+  KICK: {
+    needs: 2,
+    async run(connection, { params: [name = '', nicks = '', why] }) {
+      const { name: channel } = await joinedChannel(connection, name)
+      await forEach(connection, 'KICK', nicks, async (member) => {
+        await inIrcWords(connection.call('channels.kick', { channel, member, reason: fitted(why) }), {
+          forbidden: notAllowed(channel),
+          not_found: () => new Refusal('NOSUCHNICK', member, 'No such nick'),
+          conflict: () => new Refusal('USERNOTINCHANNEL', member, channel, "They aren't on that channel"),
+        })
+        await connection.showOwnDoings()
+      })
+    },
+  },
+
+  INVITE: {
+    async run(connection, { params: [member, name] }) {
+      if (!member) return connection.numeric('ENDOFINVITELIST', 'End of /INVITE list')
+      if (!name) throw new Refusal('NEEDMOREPARAMS', 'INVITE', 'Not enough parameters')
+      const { name: channel } = await joinedChannel(connection, name)
+      await inIrcWords(connection.call('channels.invite', { channel, member }), {
+        not_found: () => new Refusal('NOSUCHNICK', member, 'No such nick'),
+        conflict: () => new Refusal('USERONCHANNEL', member, channel, 'is already on channel'),
+      })
+      await connection.showOwnDoings()
+      connection.numeric('INVITING', member, channel)
+    },
+  },
+
+  TOPIC: {
+    needs: 1,
+    async run(connection, { params: [name = '', topic] }) {
+      if (topic === undefined) return showTopic(connection, await existingChannel(connection, name), true)
+      const { name: channel } = await joinedChannel(connection, name)
+      await inIrcWords(connection.call('channels.topic', { channel, topic: fitted(topic) ?? '' }), {
+        forbidden: notAllowed(channel),
+      })
+      await connection.showOwnDoings()
+    },
+  },
+
+  NAMES: {
+    async run(connection, { params: [names] }) {
+      if (!names) return connection.numeric('ENDOFNAMES', '*', 'End of /NAMES list')
+      for (const name of names.split(',')) await showNames(connection, name)
+    },
+  },
+
+  LIST: {
+    async run(connection, { params: [names] }) {
+      const wanted = names?.split(',').map(nameKey)
+      connection.numeric('LISTSTART', 'Channel', 'Users Name')
+      for (const { name, size, topic } of await connection.call('channels.list', {})) {
+        if (wanted?.includes(nameKey(name)) ?? size > 0) connection.numeric('LIST', name, `${size}`, printable(topic))
+      }
+      connection.numeric('LISTEND', 'End of /LIST')
+    },
+  },
+}
+
+async function forEach(
+  connection: Connection,
+  command: string,
+  list: string,
+  run: (item: string) => Promise<void>,
+): Promise<void> {
+  for (const item of list.split(',')) await reporting(connection, command, () => run(item))
+}
+
+export function fitted(text: string | undefined): string | undefined {
+  return text ? text.slice(0, TOPIC_CHARACTERS).toWellFormed() : undefined
+}
+
+function notAllowed(channel: string) {
+  return (error: BullpenError) => new Refusal('CHANOPRIVSNEEDED', channel, explain(error))
+}
+
+export function existingChannel(connection: Connection, channel: string): Promise<Channel> {
+  const none = (error: BullpenError) =>
+    new Refusal(
+      'NOSUCHCHANNEL',
+      channel,
+      error.hint?.startsWith('Did') ? `No such channel. ${error.hint}` : 'No such channel',
+    )
+  return inIrcWords(connection.call('channels.topic', { channel }), {
+    not_found: none,
+    invalid_input: none,
+    limit_exceeded: none,
+  })
+}
+
+async function joinedChannel(connection: Connection, name: string): Promise<Channel> {
+  const channel = await existingChannel(connection, name)
+  if (!channel.joined) throw new Refusal('NOTONCHANNEL', channel.name, "You're not on that channel")
+  return channel
+}
+
+async function join(connection: Connection, name: string): Promise<void> {
+  if (!ChannelName.safeParse(name).success)
+    throw new Refusal(name.startsWith('#') ? 'BADCHANMASK' : 'NOSUCHCHANNEL', name, 'That is no valid channel name')
+  const { room } = connection.gateway
+  const wasIn = room.in(name).has(connection)
+  const channel = await connection.call('channels.join', { channel: name })
+  await connection.showOwnDoings()
+  // A client that was put back into a channel often joins it as well, and waits to hear that it has.
+  if (wasIn)
+    connection.send({ source: room.source(connection.me.id, connection.nick), command: 'JOIN', params: [channel.name] })
+  else connection.justJoined.add(channel.name)
+  await showChannel(connection, channel.name)
+}
+
+async function part(connection: Connection, name: string, why?: string): Promise<void> {
+  await connection.call('channels.leave', {
+    channel: (await joinedChannel(connection, name)).name,
+    reason: fitted(why),
+  })
+  await connection.showOwnDoings()
+}
+
+/** What follows a JOIN. A member's other clients are shown it too, but the one that asked only once. */
+export async function showChannel(connection: Connection, name: string, when?: 'unless-shown'): Promise<void> {
+  if (when && connection.justJoined.delete(name)) return
+  showTopic(connection, await existingChannel(connection, name), false)
+  if (connection.capabilities.has('draft/read-marker')) await showMarker(connection, name)
+  await showNames(connection, name)
+}
+
+function showTopic(connection: Connection, { name, topic, topicSet }: Channel, asked: boolean): void {
+  if (topic) connection.numeric('TOPIC', name, printable(topic))
+  else if (asked) connection.numeric('NOTOPIC', name, 'No topic is set')
+  if (topic && topicSet)
+    connection.numeric('TOPICWHOTIME', name, topicSet.by, `${Math.floor(Date.parse(topicSet.at) / 1000)}`)
+}
+
+async function showNames(connection: Connection, channel: string): Promise<void> {
+  const members = await connection.call('members.profiles', { channel }).catch(() => [])
+  const names = members.map(({ name, operator }) => (operator ? `@${name}` : name)).join(' ')
+  for (const some of names ? splitText(names, NAMES_BYTES) : [])
+    connection.numeric('NAMREPLY', '=', channel, some.trim())
+  connection.numeric('ENDOFNAMES', channel, 'End of /NAMES list')
+}

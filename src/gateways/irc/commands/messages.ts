@@ -1,0 +1,171 @@
+import type { BullpenError } from '../../../protocol/errors.ts'
+import { nameKey } from '../../../protocol/names.ts'
+import type { Input, Output } from '../../../protocol/operations/index.ts'
+import type { Connection } from '../connection.ts'
+import type { Line } from '../line.ts'
+import type { Incoming } from '../link.ts'
+import { ACTION_PREFIX, clientTags, foreignTags, printable, readMarkup } from '../markup.ts'
+import { Refusal } from '../numerics.ts'
+import { stampTags } from '../render.ts'
+import { addressOfTarget, type Commands, inIrcWords, reporting } from './command.ts'
+import { MOST_TARGETS } from './server.ts'
+
+type Draft = Input<'messages.send'>
+
+const CTCP = '\x01'
+const MESSAGES_PER_RUN = 200
+
+export const messageCommands: Commands = {
+  PRIVMSG: { run: toEachTarget },
+  NOTICE: { run: toEachTarget },
+  TAGMSG: { run: toEachTarget },
+}
+
+async function toEachTarget(connection: Connection, line: Line): Promise<void> {
+  const { command, params } = line
+  const [list, text = ''] = params
+  if (!list) throw new Refusal('NORECIPIENT', `No recipient given (${command})`)
+  if (command !== 'TAGMSG' && text.trim() === '') throw new Refusal('NOTEXTTOSEND', 'No text to send')
+  const targets = [...new Set(list.split(','))]
+  if (targets.length > MOST_TARGETS) throw new Refusal('TOOMANYTARGETS', list, `At most ${MOST_TARGETS} targets`)
+
+  for (const target of targets) {
+    const sending = () => sendTo(connection, { ...line, params: [target, text] })
+    // A NOTICE never gets an automatic reply, not even that it has no target.
+    await reporting(connection, command, command === 'NOTICE' ? () => sending().catch(unlessRefusal) : sending)
+  }
+}
+
+function unlessRefusal(error: unknown): void {
+  if (!(error instanceof Refusal)) throw error
+}
+
+/** Sends one message or signal to one target. `breaks` are where a multiline batch continued a line. */
+export async function sendTo(connection: Connection, line: Line, breaks?: number[]): Promise<void> {
+  const [target = '', text = ''] = line.params
+  if (nameKey(target) === nameKey(connection.nick)) return toSelf(connection, line)
+  const missing = (error: BullpenError) => {
+    const why = error.hint?.startsWith('Did') ? ` ${error.hint}` : ''
+    return target.startsWith('#')
+      ? new Refusal('NOSUCHCHANNEL', target, `No such channel.${why}`)
+      : new Refusal('NOSUCHNICK', target, `No such nick.${why}`)
+  }
+  if (!mayPost(connection, target)) {
+    await inIrcWords(connection.call('channels.topic', { channel: target }), {
+      not_found: missing,
+      invalid_input: missing,
+    })
+    throw new Refusal('CANNOTSENDTOCHAN', target, 'Join the channel first')
+  }
+
+  const isCtcp = text.startsWith(CTCP) && !text.startsWith(`${CTCP}ACTION `)
+  if (line.command === 'TAGMSG' || isCtcp) {
+    const signal = { to: addressOfTarget(target), tags: clientTags(line.tags), reply: line.command === 'NOTICE' }
+    const ctcp = isCtcp ? text.replaceAll(CTCP, '').slice(0, 400).toWellFormed() : undefined
+    await inIrcWords(connection.call('signals.send', { ...signal, ctcp }), { not_found: missing })
+    return connection.showOwnDoings()
+  }
+
+  const draft = await checked(connection, draftOf(line, breaks), target)
+  const sent = await inIrcWords(connection.call('messages.send', draft), { not_found: missing })
+  await connection.showOwnDoings(new Set([sent.id]))
+  if (line.command === 'NOTICE') return
+  showOutcome(connection, sent)
+  const [peer] = target.startsWith('#') ? [] : await connection.call('members.profiles', { name: target })
+  if (peer?.away) connection.numeric('AWAY', peer.name, printable(peer.away))
+}
+
+/** Channels are open to the whole team. A guest has to be in one. */
+function mayPost(connection: Connection, target: string): boolean {
+  return !target.startsWith('#') || connection.me.role !== 'guest' || connection.gateway.room.in(target).has(connection)
+}
+
+function draftOf({ command, tags, params: [target = '', typed = ''] }: Line, breaks?: number[]): Draft {
+  const isAction = typed.startsWith(`${CTCP}ACTION `)
+  const { thread, text, intent, ...markup } = readMarkup(
+    isAction ? typed.replaceAll(CTCP, '').slice('ACTION '.length) : typed,
+    tags,
+  )
+  const style = (isAction && 'action') || (command === 'NOTICE' && 'notice') || undefined
+  const kept = breaks?.map((offset) => offset - (typed.length - text.length)).filter((offset) => offset > 0)
+  const irc = { style, tags: foreignTags(tags), breaks: kept?.length ? kept : undefined } as const
+  return {
+    ...markup,
+    to: thread ?? addressOfTarget(target),
+    text: isAction ? ACTION_PREFIX + text : text,
+    intent: command === 'NOTICE' ? 'fyi' : intent,
+    // "[t42] [thread: Title]" is how a thread's first message is shown, and so how it may be quoted back.
+    title: thread ? undefined : markup.title,
+    irc: irc.style || irc.tags || irc.breaks ? irc : undefined,
+    pasted: breaks === undefined,
+  }
+}
+
+/** A thread or a reply must be in the window where it was typed, or the text would turn up somewhere unexpected. */
+async function checked(connection: Connection, draft: Draft, target: string): Promise<Draft> {
+  const isHere = (message: { channel: string | null; dm: string[] | null } | undefined) =>
+    (message?.channel ? [message.channel] : (message?.dm ?? [])).some((name) => nameKey(name) === nameKey(target))
+  const { to = '', replyTo } = draft
+  if (to !== addressOfTarget(target)) {
+    const [latest] = await connection.call('messages.list', { in: to, limit: 1, peek: true }).catch(() => [])
+    if (!latest?.threadId || !isHere(latest))
+      throw new Refusal('CANNOTSENDTOCHAN', target, `There is no thread ${to} here, so nothing was sent`)
+  }
+  if (!replyTo) return draft
+  return isHere(await connection.call('messages.get', { id: replyTo }).catch(() => undefined))
+    ? draft
+    : { ...draft, replyTo: undefined }
+}
+
+/** Says what a person could not otherwise know: that a mention reached nobody, or an agent that is not there to wake. */
+function showOutcome(connection: Connection, { warnings, deliveries }: Output<'messages.send'>): void {
+  const stuck = deliveries.filter(({ state, reason }) => state === 'held' || reason.endsWith('it waits in the inbox'))
+  for (const text of [
+    ...warnings,
+    ...stuck.map(({ member, state, reason }) => (state === 'held' ? `Held for ${member}: ${reason}` : reason)),
+  ]) {
+    connection.say('NOTICE', connection.nick, printable(text))
+  }
+}
+
+/** Clients message themselves to measure lag. That is nobody's history, so it is handed straight back. */
+function toSelf(connection: Connection, line: Line): void {
+  const { me, capabilities, gateway } = connection
+  if (line.command === 'TAGMSG' && !capabilities.has('message-tags')) return
+  const stamp = stampTags(
+    { time: new Date().toISOString(), account: me.role === 'guest' ? undefined : me.name },
+    capabilities,
+  )
+  const tags = { ...stamp, ...(capabilities.has('message-tags') && clientTags(line.tags)) }
+  const params = line.command === 'TAGMSG' ? [me.name] : [me.name, line.params[1] ?? '']
+  connection.send({ tags, source: gateway.room.source(me.id, me.name), command: line.command, params })
+}
+
+/**
+ * Commits the plain channel messages at the front of the input together, and says whether there were several.
+ * If the hub refuses them, each is tried alone, so that only the faulty one fails.
+ */
+export async function sendRunIfAny(connection: Connection): Promise<boolean> {
+  const { input } = connection
+  const isPlain = (line: Incoming): line is Line => {
+    if ('fault' in line || line.command !== 'PRIVMSG' || line.tags) return false
+    const [target = '', text = ''] = line.params
+    return /^[^[\s]/.test(text) && !text.startsWith(CTCP) && connection.gateway.room.in(target).has(connection)
+  }
+  const lines: Line[] = []
+  for (let next = input[0]; next && lines.length < MESSAGES_PER_RUN && isPlain(next); next = input[lines.length])
+    lines.push(next)
+  if (lines.length < 2) return false
+
+  input.splice(0, lines.length)
+  const results = await connection
+    .call('messages.sendMany', { messages: lines.map((line) => draftOf(line)) })
+    .catch(() => undefined)
+  if (!results) {
+    for (const line of lines) await reporting(connection, line.command, () => sendTo(connection, line))
+    return true
+  }
+  await connection.showOwnDoings(new Set(results.map(({ id }) => id)))
+  for (const sent of results) showOutcome(connection, sent)
+  return true
+}

@@ -1,0 +1,134 @@
+import { nameKey } from '../../../protocol/names.ts'
+import type { Profile } from '../../../protocol/operations/presence.ts'
+import type { Connection } from '../connection.ts'
+import { splitText } from '../line.ts'
+import { printable } from '../markup.ts'
+import { Refusal } from '../numerics.ts'
+import { fitted } from './channels.ts'
+import { type Commands, reporting } from './command.ts'
+
+const WHOX_FIELDS = 'tcuihsnfdlaor'
+
+export const peopleCommands: Commands = {
+  AWAY: {
+    async run(connection, { params: [text] }) {
+      await connection.call('members.away', { text: fitted(text) ?? null })
+      await connection.showOwnDoings()
+      if (text) connection.numeric('NOWAWAY', 'You have been marked as being away')
+      else connection.numeric('UNAWAY', 'You are no longer marked as being away')
+    },
+  },
+
+  WHO: {
+    async run(connection, { params: [mask = '*', options = ''] }) {
+      const channel = mask.startsWith('#') ? mask : undefined
+      const all = await connection.call('members.profiles', { channel }).catch(() => [])
+      const matching = all.filter(({ name }) => channel || mask === '0' || matches(nameKey(mask), nameKey(name)))
+      // "o" asks for IRC operators, of which there are none.
+      for (const profile of /^[^%]*o/.test(options) ? [] : matching)
+        showWho(connection, profile, channel ?? '*', options)
+      connection.numeric('ENDOFWHO', mask, 'End of WHO list')
+    },
+  },
+
+  WHOIS: {
+    async run(connection, { params }) {
+      const nick = params.at(-1)
+      if (!nick) throw new Refusal('NONICKNAMEGIVEN', 'No nickname given')
+      await reporting(connection, 'WHOIS', async () => showWhois(connection, await profileOf(connection, nick)))
+      connection.numeric('ENDOFWHOIS', nick, 'End of /WHOIS list')
+    },
+  },
+
+  ISON: {
+    needs: 1,
+    run: async (connection, { params }) =>
+      connection.numeric('ISON', (await named(connection, params)).map(({ name }) => name).join(' ')),
+  },
+
+  USERHOST: {
+    needs: 1,
+    async run(connection, { params }) {
+      const { room } = connection.gateway
+      const replies = (await named(connection, params)).map(({ id, name, away }) =>
+        room.source(id, name).replace('!', away ? '=-' : '=+'),
+      )
+      connection.numeric('USERHOST', replies.join(' '))
+    },
+  },
+}
+
+export async function profileOf(connection: Connection, nick: string): Promise<Profile> {
+  const [profile] = await connection.call('members.profiles', { name: nick }).catch(() => [])
+  if (!profile) throw new Refusal('NOSUCHNICK', nick, 'No such nick')
+  return profile
+}
+
+async function named(connection: Connection, params: string[]): Promise<Profile[]> {
+  const wanted = params.join(' ').split(' ').map(nameKey)
+  return (await connection.call('members.profiles', {})).filter(({ name }) => wanted.includes(nameKey(name)))
+}
+
+/** Matches `*` and `?` a character at a time, so that no mask can take long. */
+function matches(mask: string, name: string): boolean {
+  let reachable = [0]
+  for (const sign of mask) {
+    const [first] = reachable
+    if (first === undefined) return false
+    reachable =
+      sign === '*'
+        ? Array.from({ length: name.length - first + 1 }, (_, offset) => first + offset)
+        : reachable.flatMap((at) => (at < name.length && (sign === '?' || sign === name[at]) ? at + 1 : []))
+  }
+  return reachable.includes(name.length)
+}
+
+function describe({ gateway }: Connection, { id, name, kind, role }: Profile) {
+  const [user = '', host = ''] = gateway.room.source(id, name).split(/[!@]/).slice(1)
+  return {
+    user,
+    host,
+    realName: printable(gateway.room.introOf(id).realName ?? kind),
+    account: role === 'guest' ? undefined : name,
+  }
+}
+
+function showWho(connection: Connection, profile: Profile, channel: string, options: string): void {
+  const { user, host, realName, account } = describe(connection, profile)
+  const flags = (profile.away ? 'G' : 'H') + (profile.operator ? '@' : '') + (profile.kind === 'human' ? '' : 'B')
+  const server = connection.gateway.name
+  const [, wanted, token = '0'] = /%([a-z]*)(?:,(\d{1,3})$)?/.exec(options) ?? []
+  if (wanted === undefined) {
+    connection.numeric('WHOREPLY', channel, user, host, server, profile.name, flags, `0 ${realName}`)
+    return
+  }
+  const values = [
+    token,
+    channel,
+    user,
+    '255.255.255.255',
+    host,
+    server,
+    profile.name,
+    flags,
+    '0',
+    '0',
+    account ?? '0',
+    'n/a',
+    realName,
+  ]
+  connection.numeric('WHOSPCRPL', ...values.filter((_, index) => wanted.includes(WHOX_FIELDS[index] ?? '')))
+}
+
+function showWhois(connection: Connection, profile: Profile): void {
+  const { name, channels, kind, status, away } = profile
+  const { user, host, realName, account } = describe(connection, profile)
+  connection.numeric('WHOISUSER', name, user, host, '*', realName)
+  const listed = channels.map((channel) => (profile.runs.includes(channel) ? `@${channel}` : channel)).join(' ')
+  for (const some of listed ? splitText(listed, 300) : []) connection.numeric('WHOISCHANNELS', name, some.trim())
+  connection.numeric('WHOISSERVER', name, connection.gateway.name, 'Bullpen')
+  if (account) connection.numeric('WHOISACCOUNT', name, account, 'is logged in as')
+  if (kind !== 'human') connection.numeric('WHOISBOT', name, `is a bot (${kind})`)
+  if (status) connection.numeric('WHOISSPECIAL', name, `is ${printable(status)}`)
+  if (away) connection.numeric('AWAY', name, printable(away))
+}

@@ -1,0 +1,32 @@
+import { nameKey } from '../../../protocol/names.ts'
+import type { Connection } from '../connection.ts'
+import { Failure } from '../numerics.ts'
+import { timeIn } from './chathistory.ts'
+import { addressOfTarget, type Commands, inIrcWords } from './command.ts'
+
+export const markerCommands: Commands = {
+  MARKREAD: {
+    async run(connection, { params: [target, selector] }) {
+      if (!target) throw new Failure('MARKREAD', 'NEED_MORE_PARAMS', 'Missing parameters')
+      const through = selector === undefined ? undefined : timeIn(selector)
+      if (selector !== undefined && !through)
+        throw new Failure('MARKREAD', 'INVALID_PARAMS', selector, 'That is no valid timestamp')
+      const address = addressOfTarget(target)
+      const { at } = await inIrcWords(connection.call('conversations.mark', { in: address, through }), {
+        not_found: () => new Failure('MARKREAD', 'INVALID_PARAMS', target, 'No such channel or nick'),
+      })
+      await connection.showOwnDoings()
+      say(connection, address, at)
+    },
+  },
+}
+
+export async function showMarker(connection: Connection, address: string, when?: 'unless-shown'): Promise<void> {
+  const { at } = await connection.call('conversations.mark', { in: address })
+  if (!when || connection.markers.get(nameKey(address)) !== at) say(connection, address, at)
+}
+
+function say(connection: Connection, address: string, at: string | null): void {
+  connection.markers.set(nameKey(address), at)
+  connection.say('MARKREAD', address.replace(/^@/, ''), at === null ? '*' : `timestamp=${at}`)
+}

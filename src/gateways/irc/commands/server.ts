@@ -1,0 +1,73 @@
+import { LIMITS } from '../../../protocol/limits.ts'
+import { VERSION } from '../../../protocol/version.ts'
+import type { Connection } from '../connection.ts'
+import type { Commands } from './command.ts'
+
+export const MOST_TARGETS = 8
+export const TOPIC_CHARACTERS = 390
+
+const SUPPORT = [
+  `AWAYLEN=${TOPIC_CHARACTERS}`,
+  'BOT=B',
+  'CASEMAPPING=ascii',
+  'CHANLIMIT=#:',
+  'CHANMODES=b,,,n',
+  `CHANNELLEN=${LIMITS.nameCharacters}`,
+  'CHANTYPES=#',
+  `CHATHISTORY=${LIMITS.listItems}`,
+  `KICKLEN=${TOPIC_CHARACTERS}`,
+  'MSGREFTYPES=msgid,timestamp',
+  'NETWORK=Bullpen',
+  `NICKLEN=${LIMITS.nameCharacters}`,
+  'PREFIX=(o)@',
+  `TARGMAX=JOIN:,KICK:,LIST:,NAMES:,NOTICE:${MOST_TARGETS},PART:,PRIVMSG:${MOST_TARGETS},TAGMSG:${MOST_TARGETS},WHOIS:1`,
+  `TOPICLEN=${TOPIC_CHARACTERS}`,
+  'USERLEN=10',
+  'UTF8ONLY',
+  'WHOX',
+]
+const TOKENS_PER_LINE = 10
+
+const MOTD = [
+  'This is a Bullpen team. Agents carry the bot mode; one that is not idle shows as away.',
+  'Wake one with "name: text", @name or a private message.',
+  'Start a line with [question], [handoff] or [fyi] to let it change nothing,',
+  'with [thread: Title] to open a thread, and with [t42] to reply in one.',
+]
+
+export const serverCommands: Commands = {
+  MOTD: { run: showMotd },
+  LUSERS: { run: showCounts },
+  TIME: { run: (connection) => connection.numeric('TIME', connection.gateway.name, new Date().toUTCString()) },
+  VERSION: {
+    run(connection) {
+      connection.numeric('VERSION', `bullpen-${VERSION}`, connection.gateway.name, '')
+      showSupport(connection)
+    },
+  },
+}
+
+export function showSupport(connection: Connection): void {
+  for (let from = 0; from < SUPPORT.length; from += TOKENS_PER_LINE) {
+    connection.numeric('ISUPPORT', ...SUPPORT.slice(from, from + TOKENS_PER_LINE), 'are supported by this server')
+  }
+}
+
+export function showMotd(connection: Connection): void {
+  connection.numeric('MOTDSTART', `- ${connection.gateway.name} Message of the day - `)
+  for (const line of MOTD) connection.numeric('MOTD', `- ${line}`)
+  connection.numeric('ENDOFMOTD', 'End of /MOTD command.')
+}
+
+/** Counts those who are connected to this port. */
+export function showCounts(connection: Connection): void {
+  const { room, connections } = connection.gateway
+  const { headcount, mostEver } = room
+  const unregistered = [...connections].filter(({ member, link }) => !member && !link.closed).length
+  connection.numeric('LUSERCLIENT', `There are ${headcount} users and 0 invisible on 1 servers`)
+  if (unregistered > 0) connection.numeric('LUSERUNKNOWN', `${unregistered}`, 'unknown connection(s)')
+  connection.numeric('LUSERCHANNELS', `${room.channelCount}`, 'channels formed')
+  connection.numeric('LUSERME', `I have ${headcount} clients and 0 servers`)
+  connection.numeric('LOCALUSERS', `${headcount}`, `${mostEver}`, `Current local users ${headcount}, max ${mostEver}`)
+  connection.numeric('GLOBALUSERS', `${headcount}`, `${mostEver}`, `Current global users ${headcount}, max ${mostEver}`)
+}

@@ -1,0 +1,175 @@
+import type { Socket } from 'node:net'
+import type { Caller } from '../../hub/hub.ts'
+import type { Input, OperationName, Output } from '../../protocol/operations/index.ts'
+import type { Broadcast, Run } from './broadcast.ts'
+import { Capabilities } from './capabilities.ts'
+import type { Gateway } from './gateway.ts'
+import { formatLine, type Line } from './line.ts'
+import { type Incoming, Link } from './link.ts'
+import { NUMERICS, type Numeric, Refusal } from './numerics.ts'
+import { Receipts } from './receipts.ts'
+import { labelled } from './response.ts'
+
+/** What a client has said about itself before it is let in. */
+export interface Introduction {
+  nick?: string
+  user?: string
+  realName?: string
+  pass?: string
+  negotiating?: boolean
+  /** The SASL response so far, while an exchange is open. */
+  sasl?: string | undefined
+  signedIn?: Caller
+}
+
+export interface OpenBatch {
+  opening: Line
+  lines: Line[]
+  bytes: number
+  /** A batch that has been refused is passed over until it ends. */
+  refused: boolean
+}
+
+const MOST_HELD = 50_000
+
+/**
+ * One client. It does one thing at a time: while it is busy with a command, what is relayed to it is held back, so that
+ * its own doings can be told apart, labelled and put in order with the command's replies.
+ */
+export class Connection {
+  readonly gateway: Gateway
+  readonly link: Link
+  readonly intro: Introduction = {}
+  readonly receipts = new Receipts(this)
+  readonly openedAt = Date.now()
+  readonly input: Incoming[] = []
+  /** Channels that it has been shown in reply to its own JOIN, ahead of the relay's turn to do so. */
+  readonly justJoined = new Set<string>()
+  /** The read marker that it was last told for each conversation. */
+  readonly markers = new Map<string, string | null>()
+  capabilities = new Capabilities()
+  /** Set once it is registered. */
+  member: Caller | undefined
+  batch: OpenBatch | undefined
+  invisible = false
+  pingedAt = 0
+  readonly #jobs: (() => Promise<void>)[] = []
+  #held: Broadcast[] = []
+  #reply: { label: string; lines: Line[] } | undefined
+  #busy = false
+  #ending: { reason: string; orderly: boolean } | undefined
+  #gone = false
+
+  constructor(gateway: Gateway, socket: Socket) {
+    this.gateway = gateway
+    this.link = new Link(socket, gateway.settings, {
+      onLines: (lines) => {
+        for (const line of lines) this.input.push(line)
+        void this.#work()
+        return this.input.length
+      },
+      onClose: (reason, orderly) => this.end(reason, orderly),
+    })
+  }
+
+  get nick(): string {
+    return this.member?.name ?? this.intro.nick ?? '*'
+  }
+
+  get me(): Caller {
+    if (!this.member) throw new Refusal('NOTREGISTERED', 'You have not registered')
+    return this.member
+  }
+
+  call<N extends OperationName>(name: N, input: Input<N>): Promise<Output<N>> {
+    return this.gateway.hub.call(this.me, name, input)
+  }
+
+  send(...lines: Line[]): void {
+    this.sendAll(lines)
+  }
+
+  sendAll(lines: Line[]): void {
+    if (this.#reply) this.#reply.lines = this.#reply.lines.concat(lines)
+    else this.link.write(Buffer.from(lines.map(formatLine).join('')))
+  }
+
+  /** Sends a line from the server. */
+  say(command: string, ...params: string[]): void {
+    this.send({ source: this.gateway.name, command, params })
+  }
+
+  numeric(name: Numeric, ...params: string[]): void {
+    this.say(NUMERICS[name], this.nick, ...params)
+  }
+
+  relay(run: Run): void {
+    if (!this.#busy) this.link.write(run.whole.bytes(this.capabilities))
+    else if (this.#held.push(...run.parts) > MOST_HELD) this.link.close('SendQ exceeded: you stopped reading')
+  }
+
+  /** Runs something as if it were the client's next command. */
+  later(job: () => Promise<void>): void {
+    this.#jobs.push(job)
+    void this.#work()
+  }
+
+  /** Sends whatever `respond` says as the one response to a label, if there is one. */
+  async labelling(label: string | undefined, respond: () => Promise<void>): Promise<void> {
+    const wanted = label && this.capabilities.has('labeled-response') && this.capabilities.has('batch')
+    const reply = wanted ? { label, lines: [] } : undefined
+    this.#reply = reply
+    await respond()
+    this.#sendReply()
+  }
+
+  /**
+   * Waits until what this client has just done has been relayed, and shows it that as part of its reply.
+   * Its messages are known by their ids: the same member may be sending from elsewhere.
+   */
+  async showOwnDoings(messageIds: ReadonlySet<string> = new Set()): Promise<void> {
+    await this.gateway.relay.caughtUp()
+    const isOwn = ({ origin }: Broadcast) =>
+      origin.messageId ? messageIds.has(origin.messageId) : origin.actorId === this.me.id
+    const echoes = this.capabilities.has('echo-message')
+    for (const held of this.#held.splice(0)) {
+      if (isOwn(held)) this.sendAll(held.origin.echo && !echoes ? [] : held.lines(this.capabilities))
+      // A labelled reply goes out at the end, and nothing that came after its first line may overtake it.
+      else if (this.#reply?.lines.length) this.#held.push(held)
+      else this.link.write(held.bytes(this.capabilities))
+    }
+  }
+
+  get isIdle(): boolean {
+    return !this.#busy
+  }
+
+  /** After an orderly end, lines that had already arrived are still handled. */
+  end(reason: string, orderly: boolean): void {
+    if (this.#ending) return
+    this.#ending = { reason, orderly }
+    if (orderly) this.receipts.confirmAll()
+    else this.input.length = 0
+    void this.#work()
+  }
+
+  #sendReply(): void {
+    const reply = this.#reply
+    this.#reply = undefined
+    if (reply) this.sendAll(labelled(this.gateway.name, reply.label, reply.lines))
+  }
+
+  async #work(): Promise<void> {
+    if (this.#busy || this.#gone) return
+    this.#busy = true
+    while (this.#jobs.length > 0 || this.input.length > 0) {
+      await this.gateway.guarded(this, this.#jobs.shift() ?? (() => this.gateway.handleNext(this)))
+      for (const held of this.#held.splice(0)) this.link.write(held.bytes(this.capabilities))
+    }
+    this.#busy = false
+    if (!this.#ending) return
+    this.#gone = true
+    this.link.close(this.#ending.reason)
+    await this.gateway.remove(this, this.#ending.reason)
+  }
+}

@@ -1,0 +1,133 @@
+import type { Socket } from 'node:net'
+import { hostname } from 'node:os'
+import type { Caller, Hub } from '../../hub/hub.ts'
+import { BullpenError, explain, hasCode } from '../../protocol/errors.ts'
+import type { Log } from '../../protocol/log.ts'
+import type { Settings } from '../../protocol/settings.ts'
+import { pause } from '../../protocol/signals.ts'
+import { handleNext } from './commands/index.ts'
+import { Connection } from './connection.ts'
+import { Presence } from './presence.ts'
+import { Relay } from './relay.ts'
+import { Room } from './room.ts'
+
+const TICK_MS = 250
+const RETRY_MS = 500
+
+/** The IRC server on one port. It keeps no record of its own: it translates commands to operations, and events to lines. */
+export class Gateway {
+  readonly hub: Hub
+  readonly settings: Settings
+  readonly name: string
+  readonly startedAt = new Date()
+  readonly connections = new Set<Connection>()
+  readonly room: Room
+  readonly relay: Relay
+  readonly presence = new Presence(this)
+  readonly #log: Log
+  readonly #stopping = new AbortController()
+  #door = ''
+  #running: Promise<unknown> = Promise.resolve()
+  #onEmpty: (() => void) | undefined
+
+  constructor(hub: Hub, settings: Settings, log: Log) {
+    this.hub = hub
+    this.settings = settings
+    this.name = settings.ircName
+    this.#log = log
+    this.room = new Room(this.name)
+    this.relay = new Relay(this)
+  }
+
+  async start(port: number): Promise<void> {
+    this.#door = `${hostname()}:${port}`
+    await this.hub.door.tendGuests(this.#door, true).catch((error: unknown) => this.report(error))
+    this.#running = Promise.all([
+      this.#every(0, () => this.relay.follow(this.#stopping.signal)),
+      this.#every(TICK_MS, async () => this.#tick()),
+      this.#every((this.settings.leaseSeconds * 1000) / 3, () => this.hub.door.tendGuests(this.#door, false)),
+    ])
+  }
+
+  async stop(): Promise<void> {
+    const empty = new Promise<void>((resolve) => {
+      this.#onEmpty = resolve
+    })
+    this.#stopping.abort()
+    await this.#running
+    this.relay.stop()
+    for (const { link } of this.connections) link.close('The hub is shutting down')
+    if (this.connections.size > 0) await empty
+  }
+
+  accept(socket: Socket): void {
+    this.connections.add(new Connection(this, socket))
+  }
+
+  admitGuest(nick: string): Promise<Caller> {
+    return this.hub.door.admitGuest(nick, this.#door)
+  }
+
+  handleNext(connection: Connection): Promise<void> {
+    return handleNext(connection)
+  }
+
+  /** One client's failure is that client's alone. */
+  async guarded(connection: Connection, job: () => Promise<void>): Promise<void> {
+    try {
+      await job()
+    } catch (error) {
+      this.report(error)
+      if (hasCode(error, 'unauthorized')) connection.link.close(explain(error))
+    }
+  }
+
+  /** A member stays in its channels when its client goes. A guest goes with it. */
+  async remove(connection: Connection, reason: string): Promise<void> {
+    const { member } = connection
+    try {
+      if (member?.role === 'guest') await this.hub.door.dismissGuest(member, reason)
+      else if (member && this.room.of(member.id).size <= 1) await connection.call('members.away', { text: null })
+      await this.relay.caughtUp()
+    } catch (error) {
+      this.report(error)
+    }
+    if (member) this.room.exit(connection)
+    this.connections.delete(connection)
+    if (this.connections.size === 0) this.#onEmpty?.()
+  }
+
+  /** The hub logs its own failures, and its refusals are none. */
+  report(error: unknown): void {
+    if (!(error instanceof BullpenError)) this.#log.error({ err: error }, 'IRC step failed')
+  }
+
+  async #every(intervalMs: number, duty: () => Promise<void>): Promise<void> {
+    const { signal } = this.#stopping
+    while (await pause(intervalMs, signal)) {
+      await duty().catch((error: unknown) => {
+        this.report(error)
+        return pause(RETRY_MS, signal)
+      })
+    }
+  }
+
+  #tick(): void {
+    const now = Date.now()
+    const pingMs = this.settings.ircPingSeconds * 1000
+    for (const connection of this.connections) {
+      const { link, member, openedAt, pingedAt } = connection
+      link.dropIfStalled()
+      if (!member) {
+        if (now - openedAt > this.settings.ircRegisterSeconds * 1000)
+          link.close('Registration timed out: send NICK and USER')
+      } else if (pingedAt > link.heardAt) {
+        if (now - pingedAt > pingMs) link.close('Ping timeout')
+      } else if (now - link.heardAt > pingMs) {
+        connection.pingedAt = now
+        link.write(Buffer.from(`PING :${this.name}\r\n`))
+      }
+      connection.receipts.askIfDue()
+    }
+  }
+}

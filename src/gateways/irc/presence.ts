@@ -1,0 +1,44 @@
+import type { Profile } from '../../protocol/operations/presence.ts'
+import type { Connection } from './connection.ts'
+import type { Gateway } from './gateway.ts'
+import { printable } from './markup.ts'
+import { tell } from './relay-changes.ts'
+
+/** Keeps clients with away-notify told who is away. For an agent, that is any status but idle. */
+export class Presence {
+  readonly #gateway: Gateway
+  /** The away text last announced for each member, so that only changes are. */
+  readonly #announced = new Map<string, string | null>()
+
+  constructor(gateway: Gateway) {
+    this.#gateway = gateway
+  }
+
+  async onChange(memberId: string): Promise<void> {
+    const profile = await this.#profile(memberId)
+    if (!profile || profile.away === this.#announced.get(memberId)) return
+    if (profile.role !== 'guest') this.#announced.set(memberId, profile.away)
+    this.#announce(profile, this.#gateway.room.inAny(profile.channels))
+  }
+
+  async onJoin(memberId: string, channel: string): Promise<void> {
+    const profile = await this.#profile(memberId)
+    if (profile?.away) this.#announce(profile, this.#gateway.room.in(channel))
+  }
+
+  /** Costs nothing while nobody listens. What was announced is then forgotten, as it goes stale. */
+  async #profile(memberId: string): Promise<Profile | undefined> {
+    const listener = [...this.#gateway.connections].find(
+      ({ member, capabilities }) => member && capabilities.has('away-notify'),
+    )
+    if (listener) return (await listener.call('members.profiles', { name: memberId }))[0]
+    this.#announced.clear()
+    return undefined
+  }
+
+  #announce({ id, name, away }: Profile, to: Iterable<Connection>): void {
+    const others = [...to].filter(({ me }) => me.id !== id)
+    const line = { command: 'AWAY', params: away === null ? [] : [printable(away)] }
+    tell(this.#gateway, others, { id, name, at: new Date().toISOString() }, line, (can) => can.has('away-notify'))
+  }
+}

@@ -1,0 +1,139 @@
+import { addressOf } from '../../protocol/address.ts'
+import type { HubEvent } from '../../protocol/events.ts'
+import { Broadcast, Run } from './broadcast.ts'
+import type { Capabilities } from './capabilities.ts'
+import { showChannel } from './commands/channels.ts'
+import { showMarker } from './commands/read-marker.ts'
+import type { Connection } from './connection.ts'
+import type { Gateway } from './gateway.ts'
+import type { Line } from './line.ts'
+import { printable } from './markup.ts'
+import { stampTags } from './render.ts'
+
+type Of<T extends HubEvent['type']> = Extract<HubEvent, { type: T }>
+
+interface Actor {
+  id: string
+  name: string
+  at: string
+}
+
+/** Shows an event that is no message: a join, a rename, a change of status. */
+export async function relayChange(gateway: Gateway, event: HubEvent, audience: string): Promise<void> {
+  const { room } = gateway
+  const { at } = event
+  const member = 'member' in event ? { id: event.memberId, name: event.member, at } : { id: '', name: '', at }
+  const by = 'by' in event ? { id: event.byId, name: event.by, at } : member
+  const show = (to: Iterable<Connection>, command: string, ...params: string[]) =>
+    tell(gateway, to, by, { command, params })
+
+  switch (event.type) {
+    case 'channel.joined':
+      room.joined(member.id, event.channel)
+      show(room.in(event.channel), 'JOIN', event.channel)
+      for (const connection of room.of(member.id))
+        connection.later(() => showChannel(connection, event.channel, 'unless-shown'))
+      return gateway.presence.onJoin(member.id, event.channel)
+    case 'channel.left':
+      show(room.in(event.channel), 'PART', event.channel, ...(event.reason ? [printable(event.reason)] : []))
+      return room.left(member.id, event.channel)
+    case 'channel.kicked':
+      show(room.in(event.channel), 'KICK', event.channel, event.member, printable(event.reason ?? event.by))
+      return room.left(member.id, event.channel)
+    case 'channel.topic':
+      return show(room.in(event.channel), 'TOPIC', event.channel, printable(event.topic))
+    case 'channel.invited':
+      return show(room.of(member.id), 'INVITE', event.member, event.channel)
+    case 'member.renamed':
+      return onRename(gateway, event)
+    case 'guest.left':
+      for (const connection of room.of(member.id)) connection.link.close(event.reason)
+      return show(
+        [...room.inAny(event.channels)].filter(({ me }) => me.id !== member.id),
+        'QUIT',
+        printable(event.reason),
+      )
+    case 'credential.revoked':
+      for (const connection of room.of(member.id)) {
+        await gateway.hub.door
+          .assertStillIn(connection.me)
+          .catch(() => connection.link.close('Your credential was revoked'))
+      }
+      return
+    case 'signal.sent':
+      return onSignal(gateway, event, audience)
+    case 'marker.moved':
+    case 'cursor.moved':
+      return onMarker(gateway, event)
+    case 'member.away':
+    case 'agent.changed':
+    case 'lease.taken':
+    case 'lease.dropped':
+    case 'turn.started':
+    case 'turn.ended':
+    case 'approval.opened':
+    case 'approval.closed':
+      return gateway.presence.onChange(event.memberId)
+    default:
+      return
+  }
+}
+
+export function tell(
+  { room }: Gateway,
+  to: Iterable<Connection>,
+  actor: Actor,
+  line: Line,
+  wants: (capabilities: Capabilities) => boolean = () => true,
+): void {
+  const source = room.source(actor.id, actor.name)
+  const [own] = room.of(actor.id)
+  const stamp = {
+    time: actor.at,
+    account: own?.me.role === 'guest' || line.command === 'QUIT' ? undefined : actor.name,
+  }
+  const lines = (capabilities: Capabilities) => {
+    const tags = { ...stampTags(stamp, capabilities), ...(capabilities.has('message-tags') && line.tags) }
+    return wants(capabilities) ? [{ ...line, source, tags }] : []
+  }
+  const run = new Run([
+    new Broadcast(lines, { actorId: actor.id, echo: /^(TAGMSG|PRIVMSG|NOTICE)$/.test(line.command) }),
+  ])
+  for (const connection of to) connection.relay(run)
+}
+
+function onRename(gateway: Gateway, { memberId, member, formerName, channels, at }: Of<'member.renamed'>): void {
+  const own = gateway.room.of(memberId)
+  if (member === formerName) return
+  const everyone = new Set([...own, ...gateway.room.inAny(channels)])
+  tell(gateway, everyone, { id: memberId, name: formerName, at }, { command: 'NICK', params: [member] })
+  for (const connection of own) connection.member = { ...connection.me, name: member }
+}
+
+function onSignal(gateway: Gateway, event: Of<'signal.sent'>, audience: string): void {
+  const { to, ctcp } = event
+  const recipients = to.startsWith('#') ? gateway.room.in(to) : new Set(gateway.room.among(audience))
+  const actor = { id: event.memberId, name: event.member, at: event.at }
+  const tags = { msgid: `s${event.seq}`, ...event.tags }
+  if (ctcp === null) {
+    tell(gateway, recipients, actor, { tags, command: 'TAGMSG', params: [to] }, (can) => can.has('message-tags'))
+  } else {
+    tell(gateway, recipients, actor, {
+      tags,
+      command: event.reply ? 'NOTICE' : 'PRIVMSG',
+      params: [to, `\x01${printable(ctcp)}\x01`],
+    })
+  }
+}
+
+function onMarker({ room }: Gateway, event: Of<'marker.moved' | 'cursor.moved'>): void {
+  for (const connection of room.of(event.memberId)) {
+    if (!connection.capabilities.has('draft/read-marker')) continue
+    connection.later(async () => {
+      if (event.type === 'marker.moved') return showMarker(connection, event.in, 'unless-shown')
+      const message = await connection.call('messages.get', { id: event.messageId }).catch(() => undefined)
+      const address = message && addressOf({ ...message, threadId: null }, connection.nick)
+      if (address && !address.includes(',')) await showMarker(connection, address, 'unless-shown')
+    })
+  }
+}

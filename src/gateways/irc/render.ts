@@ -1,0 +1,88 @@
+import type { Message } from '../../protocol/records.ts'
+import type { Capabilities } from './capabilities.ts'
+import { LINE_BYTES, type Line, splitText, type Tags } from './line.ts'
+import { markupTags, writeMarkup } from './markup.ts'
+
+export const CONCAT = 'draft/multiline-concat'
+
+/** Who does something, and when. */
+export interface Stamp {
+  time: string
+  /** Guests have none. */
+  account?: string | undefined
+}
+
+export function stampTags({ time, account }: Stamp, capabilities: Capabilities): Tags {
+  return {
+    time: capabilities.has('server-time') ? time : undefined,
+    account: capabilities.has('account-tag') ? account : undefined,
+  }
+}
+
+export interface Envelope {
+  source: string
+  target: string
+  /** Goes before the text, where source and target alone would mislead. */
+  note?: string
+  asNotice?: boolean
+}
+
+interface Piece {
+  text: string
+  /** Whether it goes on from the piece before, rather than starting a line. */
+  continues: boolean
+}
+
+/** One message as protocol lines: a multiline batch for a client that takes them, else a line for each piece. */
+export function renderMessage(message: Message, envelope: Envelope, capabilities: Capabilities): Line[] {
+  const { source, target, note = '' } = envelope
+  const isNotice = envelope.asNotice || message.kind === 'notice' || message.irc?.style === 'notice'
+  const isAction = message.irc?.style === 'action' && !isNotice
+  const command = isNotice ? 'NOTICE' : 'PRIVMSG'
+  const { everyLine, firstLine, body } = writeMarkup(message)
+  const lead = note + everyLine
+  const wrap = (text: string) => (isAction ? `\x01ACTION ${text}\x01` : text)
+  const room = LINE_BYTES - Buffer.byteLength(`:${source} ${command} ${target} :${wrap(lead)}\r\n`)
+  const pieces = cut(firstLine, body, message.irc?.breaks, Math.max(room, 16))
+
+  const stamp = stampTags(
+    { time: message.createdAt, account: message.authorKind === 'guest' ? undefined : message.author },
+    capabilities,
+  )
+  const bot = message.authorKind === 'agent' || message.authorKind === 'service' ? '' : undefined
+  const whole = capabilities.has('message-tags') ? { msgid: message.id, ...stamp, bot, ...markupTags(message) } : stamp
+  const line = (tags: Tags, text: string): Line => ({ tags, source, command, params: [target, wrap(text)] })
+
+  if (pieces.length === 1 || isAction || !capabilities.has('draft/multiline') || !capabilities.has('batch')) {
+    const shown = pieces.filter(({ text }) => text !== '')
+    return shown.map(({ text }, index) => line(index === 0 ? whole : stamp, lead + text))
+  }
+  const batch = message.id
+  return [
+    { tags: whole, source, command: 'BATCH', params: [`+${batch}`, 'draft/multiline', target] },
+    ...pieces.map(({ text, continues }, index) =>
+      line({ batch, [CONCAT]: continues ? '' : undefined }, index === 0 ? lead + text : text),
+    ),
+    { source, command: 'BATCH', params: [`-${batch}`] },
+  ]
+}
+
+/** Cuts at line ends, where the sender did, and wherever else a line would not fit. */
+function cut(prefix: string, body: string, breaks: number[] = [], bytes: number): Piece[] {
+  const whole = (offset: number) => offset < body.length && body.slice(offset, offset + 2).isWellFormed()
+  const offsets = [
+    0,
+    ...breaks.filter((offset, index) => whole(offset) && offset > Math.max(0, ...breaks.slice(0, index))),
+  ]
+  const pieces: Piece[] = []
+  for (const [index, offset] of offsets.entries()) {
+    const part = (index === 0 ? prefix : '') + body.slice(offset, offsets[index + 1])
+    for (const [lineIndex, line] of part.split('\n').entries()) {
+      for (const [pieceIndex, text] of splitText(line, bytes).entries()) {
+        const continues = pieceIndex > 0 || (lineIndex === 0 && index > 0)
+        if (text !== '' || !continues) pieces.push({ text, continues })
+      }
+    }
+  }
+  return pieces
+}

@@ -1,0 +1,77 @@
+import type { Message } from '../../protocol/records.ts'
+import type { Connection } from './connection.ts'
+import type { Line } from './line.ts'
+import { renderMessage } from './render.ts'
+import { inBatch } from './response.ts'
+
+const MESSAGES_PER_WRITE = 50
+
+export function historyLines(connection: Connection, target: string, messages: Message[]): Line[] {
+  const { capabilities, gateway, nick } = connection
+  const lines = messages.flatMap((message) =>
+    renderMessage(message, gateway.room.envelope(message, nick), capabilities),
+  )
+  return capabilities.has('batch') ? inBatch(gateway.name, ['chathistory', target], lines) : lines
+}
+
+/** Shows a message that is for this member in a channel that it is not in. */
+export async function showFromElsewhere(connection: Connection, message: Message): Promise<void> {
+  const { source } = connection.gateway.room.envelope(message, connection.nick)
+  const envelope = { source, target: connection.nick, note: `[in ${message.channel}] `, asNotice: true }
+  connection.sendAll(renderMessage(message, envelope, connection.capabilities))
+  connection.receipts.shownAlone(message.id)
+}
+
+/** Gives a member what it missed, up to the point from which it is relayed live. */
+export async function replay(connection: Connection, liveAfterSeq: number): Promise<void> {
+  const { capabilities, gateway, receipts } = connection
+  const before = `m${liveAfterSeq + 1}`
+  const inbox = (await connection.call('inbox.list', { limit: 1000 })).map(({ message }) => message)
+  const conversations = await connection.call('conversations.list', {})
+
+  // A client with chathistory fetches for itself, and would show everything twice.
+  for (const { in: address, readThrough, last } of capabilities.has('draft/chathistory') ? [] : conversations) {
+    if (!last || seqOf(last.id) <= seqOf(readThrough) || seqOf(readThrough) >= liveAfterSeq) continue
+    const limit = gateway.settings.ircReplayLimit
+    const missed = await connection.call('conversations.history', {
+      in: address,
+      after: readThrough,
+      before,
+      newest: true,
+      limit,
+    })
+    const [first] = missed
+    if (!first) continue
+    const target = first.channel ?? first.dm?.find((name) => name !== connection.nick) ?? '*'
+    const isOlder = (message: Message) =>
+      seqOf(message.id) < seqOf(first.id) && message.channel === first.channel && `${message.dm}` === `${first.dm}`
+    if (missed.length === limit) {
+      connection.say(
+        'NOTICE',
+        connection.nick,
+        `Of what you missed in ${target}, only the latest ${limit} messages and those for you follow.`,
+      )
+    }
+    await show(connection, target, [...inbox.filter(isOlder), ...missed])
+    receipts.shownInReplay(address, missed.at(-1)?.id ?? first.id)
+  }
+
+  const joined = new Set(conversations.map((conversation) => conversation.in))
+  for (const message of inbox.filter(
+    ({ channel, id }) => channel && !joined.has(channel) && seqOf(id) <= liveAfterSeq,
+  )) {
+    await showFromElsewhere(connection, message)
+  }
+}
+
+/** Goes no faster than the client reads. */
+async function show(connection: Connection, target: string, messages: Message[]): Promise<void> {
+  for (let from = 0; from < messages.length && !connection.link.closed; from += MESSAGES_PER_WRITE) {
+    connection.sendAll(historyLines(connection, target, messages.slice(from, from + MESSAGES_PER_WRITE)))
+    await connection.link.drained()
+  }
+}
+
+function seqOf(id: string): number {
+  return Number(id.slice(1))
+}
