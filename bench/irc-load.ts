@@ -82,23 +82,32 @@ export async function ircLoad({ port, clients, senders, mentionEvery, cpuMs }: L
   const sockets: Socket[] = []
   // A few at a time: some servers have a listen backlog of 10.
   while (sockets.length < clients) {
-    sockets.push(...(await Promise.all(Array.from({ length: Math.min(8, clients - sockets.length) }, (_, next) => join(sockets.length + next)))))
+    sockets.push(
+      ...(await Promise.all(
+        Array.from({ length: Math.min(8, clients - sockets.length) }, (_, next) => join(sockets.length + next)),
+      )),
+    )
   }
   await sleep(1000)
 
   function post(howMany: number): void {
     const output: string[] = Array(senders).fill('')
     for (const now = performance.now(), end = count.sent + howMany; count.sent < end; count.sent++) {
-      const mention = mentionEvery > 0 && count.sent % mentionEvery === 0 ? `@l${run}${senders + (count.sent % (clients - senders))} ` : ''
+      const mention =
+        mentionEvery > 0 && count.sent % mentionEvery === 0
+          ? `@l${run}${senders + (count.sent % (clients - senders))} `
+          : ''
       sentAt[count.sent] = now
-      output[count.sent % senders] += `PRIVMSG ${channel} :${`${MARK}${count.sent} ${mention}`.padEnd(MESSAGE_BYTES, 'x')}\r\n`
+      output[count.sent % senders] +=
+        `PRIVMSG ${channel} :${`${MARK}${count.sent} ${mention}`.padEnd(MESSAGE_BYTES, 'x')}\r\n`
     }
     for (const [index, text] of output.entries()) if (text) sockets[index]?.write(text, 'latin1')
   }
 
   async function drain(target: number): Promise<void> {
     const startedAt = performance.now()
-    while (count.complete < target && performance.now() - Math.max(startedAt, count.lastDeliveryAt) < QUIET_MS) await sleep(5)
+    while (count.complete < target && performance.now() - Math.max(startedAt, count.lastDeliveryAt) < QUIET_MS)
+      await sleep(5)
   }
 
   for (let sample = 0; sample < SAMPLES; sample++) {

@@ -17,7 +17,8 @@ type Shape = Pick<Load, 'clients' | 'senders' | 'mentionEvery'>
 
 export async function irc(): Promise<Figure[]> {
   const program = which.sync('ngircd', { nothrow: true, path: `${process.env.PATH}:/usr/sbin` })
-  if (!program || process.platform !== 'linux') return [{ measure: 'IRC', result: 'skipped: it needs Linux and ngircd' }]
+  if (!program || process.platform !== 'linux')
+    return [{ measure: 'IRC', result: 'skipped: it needs Linux and ngircd' }]
   return [
     ...(await compare(program, '100 clients', { clients: 100, senders: 1, mentionEvery: 0 })),
     ...(await compare(program, '500 clients', { clients: 500, senders: 1, mentionEvery: 0 })),
@@ -36,7 +37,10 @@ async function compare(program: string, title: string, shape: Shape): Promise<Fi
     await onStage(measure, ['--irc-guests'])
   }
 
-  const of = (key: Exclude<keyof Outcome, 'channel'>): [number[], number[]] => [ours.map((one) => one[key]), theirs.map((one) => one[key])]
+  const of = (key: Exclude<keyof Outcome, 'channel'>): [number[], number[]] => [
+    ours.map((one) => one[key]),
+    theirs.map((one) => one[key]),
+  ]
   const [rate = 0, theirRate = 0] = of('deliveriesPerSecond').map(median)
   const [cpu = 0, theirCpu = 0] = of('cpuMicrosPerDelivery').map(median)
   const faults = ours.reduce((sum, outcome) => sum + outcome.faults, 0)
@@ -49,7 +53,12 @@ async function compare(program: string, title: string, shape: Shape): Promise<Fi
     },
     timeRatio('The same: median latency', ...of('latencyMs'), hasTarget ? 2 : undefined),
     { measure: 'The same: server CPU a delivery', result: `${cpu.toFixed(2)} µs against ${theirCpu.toFixed(2)} µs` },
-    { measure: 'The same: lost, repeated, reordered or not on disk', result: `${faults}`, target: 'none', met: faults === 0 },
+    {
+      measure: 'The same: lost, repeated, reordered or not on disk',
+      result: `${faults}`,
+      target: 'none',
+      met: faults === 0,
+    },
   ]
 }
 
@@ -60,7 +69,10 @@ function cpuMs(pid: number): number {
 
 function stored({ directory }: Stage, channel: string): number {
   const file = new Database(join(directory, 'bullpen', 'store', 'bullpen.db'), { readonly: true })
-  const count = file.prepare('select count(*) from messages join channels on channels.id = channel_id where name = ?').pluck().get(channel)
+  const count = file
+    .prepare('select count(*) from messages join channels on channels.id = channel_id where name = ?')
+    .pluck()
+    .get(channel)
   file.close()
   return Number(count)
 }

@@ -19,7 +19,13 @@ async function ownerOnIrc({ hub, json }) {
   const client = new irc.Client()
   const heard = []
   client.on('message', (message) => heard.push(message))
-  client.connect({ host: '127.0.0.1', port: hub.ircPort, nick: me.name, account: { account: me.name, password: 'open sesame' }, auto_reconnect: false })
+  client.connect({
+    host: '127.0.0.1',
+    port: hub.ircPort,
+    nick: me.name,
+    account: { account: me.name, password: 'open sesame' },
+    auto_reconnect: false,
+  })
   onTestFinished(() => client.quit())
   await once(client, 'registered')
   async function hears(pattern: RegExp) {
@@ -37,17 +43,29 @@ describe.each([CLAUDE, CODEX])('$title, with irc-framework', (variant) => {
     const { client, hears } = await ownerOnIrc(team)
     team.script(() => ({ say: 'It is a null pointer.\nSee line 2.' }))
     client.say('#app', 'bob: what is this?\nTypeError at main\n  at start')
-    expect(await hears(/null pointer/)).toMatchObject({ nick: 'bob', target: '#app', tags: { bot: '', msgid: expect.any(String) } })
+    expect(await hears(/null pointer/)).toMatchObject({
+      nick: 'bob',
+      target: '#app',
+      tags: { bot: '', msgid: expect.any(String) },
+    })
     await hears(/See line 2/)
-    expect(team.requests.map(({ prompt }) => prompt)).toEqual([expect.stringMatching(/what is this[\s\S]*TypeError[\s\S]*at start/)])
-    expect(await new Promise((resolve) => client.whois('bob', resolve))).toMatchObject({ bot: expect.any(String), special: ['is idle'] })
+    expect(team.requests.map(({ prompt }) => prompt)).toEqual([
+      expect.stringMatching(/what is this[\s\S]*TypeError[\s\S]*at start/),
+    ])
+    expect(await new Promise((resolve) => client.whois('bob', resolve))).toMatchObject({
+      bot: expect.any(String),
+      special: ['is idle'],
+    })
   })
 
   test('its requests are allowed, and denied with a reason', async () => {
     const team = await startTeam()
     await team.spawn('bob', variant)
     const { client, hears } = await ownerOnIrc(team)
-    for (const [name, verdict] of [['one', 'y ID and be quick'], ['two', 'n ID not that one']]) {
+    for (const [name, verdict] of [
+      ['one', 'y ID and be quick'],
+      ['two', 'n ID not that one'],
+    ]) {
       team.script(() => {
         team.script(() => ({ say: `finished ${name}` }))
         return { shell: `node -e "fs.writeFileSync('${name}', '')"`, escalate: true }
@@ -69,7 +87,12 @@ test("Claude Code's question is posted with numbered options, and answered over 
   await team.spawn('bob', CLAUDE, '--ask-irc', '#team', '--perm-irc')
   const { client, hears } = await ownerOnIrc(team)
   const options = ['Search', 'Backups', 'Metrics'].map((label) => ({ label, description: `Add ${label}` }))
-  team.script(steps({ tool: 'AskUserQuestion', input: { questions: [{ question: 'Which extras?', header: 'Extras', options, multiSelect: true }] } }))
+  team.script(
+    steps({
+      tool: 'AskUserQuestion',
+      input: { questions: [{ question: 'Which extras?', header: 'Extras', options, multiSelect: true }] },
+    }),
+  )
   client.say('bob', 'set it up')
   expect(await hears(/3\. Metrics/)).toMatchObject({ target: '#team' })
   client.say('#team', '1,3')
@@ -82,7 +105,9 @@ test('an agent overseer allows what it could do itself', async () => {
   await spawn('lead', CODEX)
   await spawn('bob', CLAUDE, '--permissions', 'ask', '--perm-target', 'lead')
   const work = steps({ write: join(repo, 'a.txt'), content: 'x' })
-  script((request) => (request.agent === 'lead' ? { say: `y ${/Approval (\w+)/.exec(request.prompt)[1]}` } : work(request)))
+  script((request) =>
+    request.agent === 'lead' ? { say: `y ${/Approval (\w+)/.exec(request.prompt)[1]}` } : work(request),
+  )
   await ask('@bob write it')
   expect(await json(['approvals', '--closed'])).toMatchObject([{ state: 'allowed', decidedBy: 'lead' }])
   expect(existsSync(join(repo, 'a.txt'))).toBe(true)
@@ -102,7 +127,10 @@ test('WeeChat, set up with the lines of `bullpen irc`, wakes a real agent and lo
     '/set irc.server_default.command "/msg #app bob: what is the answer?"',
     ...weechat.map((line) => line.replace('PASSWORD', 'sesame')),
   ]
-  const child = spawn(program, ['--dir', home, '--plugins', 'irc,logger', '--run-command', commands.join(';')], { env, stdio: 'ignore' })
+  const child = spawn(program, ['--dir', home, '--plugins', 'irc,logger', '--run-command', commands.join(';')], {
+    env,
+    stdio: 'ignore',
+  })
   onTestFinished(() => once(child.kill('SIGKILL') && child, 'exit'))
   const log = (name: string) => readFileSync(join(home, 'logs', `irc.${name}.weechatlog`), 'utf8')
   await expect.poll(() => log('bullpen.#app')).toMatch(/\tbob\tForty-two, naturellement é\./)
@@ -113,7 +141,10 @@ test('WeeChat, set up with the lines of `bullpen irc`, wakes a real agent and lo
 test('history is whole after SIGKILL: all that anyone was shown is still there, and the nicks are free again', async () => {
   const team = await startTeam({ serve: ['--irc-guests', '--no-runner'] })
   const port = team.hub.ircPort
-  const [sender, reader] = [await connectIrc(port, 'ann', { join: '#load' }), await connectIrc(port, 'bea', { join: '#load' })]
+  const [sender, reader] = [
+    await connectIrc(port, 'ann', { join: '#load' }),
+    await connectIrc(port, 'bea', { join: '#load' }),
+  ]
   const all = Array.from({ length: 1000 }, (_, index) => `n${index}`)
   sender.send(...all.map((text) => `PRIVMSG #load :${text}`))
   const shown = await reader.until(({ params }) => params[1] === 'n100')
@@ -121,7 +152,9 @@ test('history is whole after SIGKILL: all that anyone was shown is still there, 
   shown.push(...(await reader.until(() => false)))
 
   await team.start(['serve', '--irc-guests', '--irc-port', `${port}`])
-  const history = said(await (await connectIrc(port, 'bea', { caps: EVERY_CAPABILITY })).say('CHATHISTORY LATEST #load * 1000'))
+  const history = said(
+    await (await connectIrc(port, 'bea', { caps: EVERY_CAPABILITY })).say('CHATHISTORY LATEST #load * 1000'),
+  )
   expect(history.length).toBeGreaterThanOrEqual(said(shown).length)
   expect(history).toEqual(all.slice(0, history.length))
   expect(history.length).toBeGreaterThan(100)
