@@ -5,6 +5,7 @@ import { oneLine } from '../../protocol/text.ts'
 import { interruption, wholeNumber } from '../input.ts'
 import { type Shell, UsageError } from '../shell.ts'
 import { showAgents, when } from '../wording.ts'
+import { addServiceCommand } from './service.ts'
 import { addStandingCommands } from './standing.ts'
 
 const TAIL_POLL_MS = 300
@@ -29,6 +30,7 @@ export function addAgentCommands(program: Command, shell: Shell): void {
     })
 
   addStandingCommands(program, shell)
+  addServiceCommand(program, shell)
 }
 
 function showActivity({ at, kind, text }: Activity): string {

@@ -23,7 +23,7 @@ export function addStandingCommands(program: Command, shell: Shell): void {
 
   forOneOrAll(program, shell, 'pause', {
     description: "hold an agent's messages until it is resumed; a running turn finishes",
-    among: ({ status, paused }) => status !== 'stopped' && !paused,
+    among: ({ status, paused }) => !['stopped', 'dormant'].includes(status) && !paused,
     wording: ({ name, status }) =>
       `${name} ${status === 'working' || status === 'waiting' ? 'pauses after this turn' : 'is paused'}. ` +
       `Its messages are held until \`bullpen resume ${name}\`.`,
@@ -71,11 +71,13 @@ function forOneOrAll(program: Command, shell: Shell, verb: 'stop' | 'pause' | 'r
     .command(verb)
     .description(control.description)
     .argument('[name]')
-    .option('--all', 'every agent')
+    .option('--all', 'every agent but those that a person is using')
     .action(async (name: string | undefined, { all }: { all?: boolean }) => {
       assertNamesOrAll(name ? [name] : [], all)
       if (name) return shell.result(await apply(name), control.wording)
-      const chosen = (await shell.call('agents.list', {})).filter(control.among)
+      const own = (await shell.call('hosts.terminals', {})).filter(({ kind }) => kind !== 'spawned')
+      const isOurs = ({ id }: Agent) => !own.some(({ memberId }) => memberId === id)
+      const chosen = (await shell.call('agents.list', {})).filter(isOurs).filter(control.among)
       const agents = await Promise.all(chosen.map(({ id }) => apply(id)))
       shell.result(agents, () => agents.map(control.wording).join('\n') || `There is no agent to ${verb}.`)
     })

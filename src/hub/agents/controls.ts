@@ -3,13 +3,12 @@ import { BullpenError } from '../../protocol/errors.ts'
 import type { AgentRow, HostRow, MemberRow } from '../../store/schema.ts'
 import { settleHolds } from '../deliveries/holds.ts'
 import { callHost, liveRunners } from '../hosts/calls.ts'
-import { hostOf } from '../hosts/holder.ts'
 import { untilTerminalLeaves } from '../hosts/terminals.ts'
 import { getMember } from '../members/directory.ts'
 import { type Handlers, type Scope, type Tx, writes } from '../scope.ts'
 import { assertMayStop } from './delegation.ts'
 import { offerSlots } from './queue.ts'
-import { findAgent, findHeadless, RUNNING, updateAgent } from './records.ts'
+import { findPlaced, isAttended, type PlacedAgent, RUNNING, updateAgent } from './records.ts'
 import { notSpawned, standDown, viewAgent } from './roster.ts'
 
 export const controlHandlers = {
@@ -18,10 +17,10 @@ export const controlHandlers = {
     await viewAgent(call.read(), member)
     await call.write((tx) => assertMayStop(tx, call.caller, member).then(() => standDown(tx, member)))
     // The session is fenced out already. The call is how we learn that its processes have ended.
-    const agent = await findAgent(call.read(), member.id)
+    const agent = await findPlaced(call.read(), member.id)
     const runner = await runnerOf(call.read(), agent)
     if (runner) await callHost(call, runner, { kind: 'stop', agentId: member.id })
-    else if (agent) await untilTerminalLeaves(call, agent.host_id)
+    else if (agent?.terminal) await untilTerminalLeaves(call, agent.host_id)
     return viewAgent(call.read(), member)
   },
 
@@ -34,7 +33,7 @@ export const controlHandlers = {
     if (member.id !== caller.id && caller.role !== 'owner') {
       throw new BullpenError('forbidden', "Only an owner can reach into another agent's context.")
     }
-    const agent = await getHeadless(call.read(), member)
+    const agent = await getUnattended(call.read(), member)
     const isRunning = RUNNING.includes(agent.state)
     if (!isRunning && action === 'clear') {
       await call.write((tx) => updateAgent(tx, member.id, { session_id: null }))
@@ -47,6 +46,9 @@ export const controlHandlers = {
         `Run \`bullpen start ${member.name}\` first.`,
       )
     }
+    if (agent.terminal) {
+      throw new BullpenError('conflict', `${member.name} is in a terminal.`, "Use the harness's own commands there.")
+    }
     const runner = await runnerOf(call.read(), agent)
     if (!runner) throw new BullpenError('no_runner', `No live runner holds ${member.name}.`)
     const report = await callHost(call, runner, { kind: 'context', agentId: member.id, action, keep })
@@ -58,18 +60,18 @@ async function runnerOf(scope: Scope, agent: AgentRow | undefined): Promise<Host
   return (await liveRunners(scope)).find(({ id }) => id === agent?.host_id)
 }
 
-async function getHeadless(scope: Scope, member: MemberRow): Promise<AgentRow> {
-  const agent = await findHeadless(scope, member.id)
-  if (agent) return agent
-  if (!(await hostOf(scope, member.id))) throw notSpawned(member)
-  const message = `${member.name} is a person's own session, which Bullpen never pauses, compacts or clears.`
+async function getUnattended(scope: Scope, member: MemberRow): Promise<PlacedAgent> {
+  const agent = await findPlaced(scope, member.id)
+  if (!agent) throw notSpawned(member)
+  if (!isAttended(agent.terminal)) return agent
+  const message = `${member.name} is a session that a person is using, which Bullpen never pauses, compacts or clears.`
   throw new BullpenError('conflict', message, 'They can do that in its terminal.')
 }
 
 /** A running turn is left to finish, but nothing more joins it. */
 async function setPaused(tx: Tx, name: string, paused: 0 | 1) {
   const member = await getMember(tx, name)
-  const agent = await getHeadless(tx, member)
+  const agent = await getUnattended(tx, member)
   if (agent.paused !== paused) {
     await updateAgent(tx, member.id, { paused, ticket: null })
     await settleHolds(tx, { ...agent, paused })

@@ -8,7 +8,7 @@ import type { AgentRow, MemberRow } from '../../store/schema.ts'
 import { currentHolder } from '../members/directory.ts'
 import type { Caller, Scope } from '../scope.ts'
 import { runningTurn } from '../turns/records.ts'
-import { findAgent, RUNNING, specOf } from './records.ts'
+import { findPlaced, RUNNING, specOf } from './records.ts'
 
 // An agent that spawns others. Whatever could widen their rights comes from its own spec, never from its request.
 
@@ -29,7 +29,7 @@ export async function spawnerOf(scope: Scope, caller: Caller, input: Spawn): Pro
   }
 
   const holder = await currentHolder(scope, input.name)
-  const isOwn = holder?.archived_at === null && (await findAgent(scope, holder.id))?.spawner_id === caller.id
+  const isOwn = holder?.archived_at === null && (await isSpawnedBy(scope, holder, caller))
   if (holder && !isOwn) throw new BullpenError('conflict', `The name "${holder.name}" is taken.`, 'Pick another.')
 
   const running = await scope.db
@@ -47,12 +47,24 @@ export async function spawnerOf(scope: Scope, caller: Caller, input: Spawn): Pro
 export async function assertMayStop(scope: Scope, caller: Caller, member: MemberRow): Promise<void> {
   if (caller.role === 'owner') return
   await getSpawner(scope, caller)
-  if ((await findAgent(scope, member.id))?.spawner_id === caller.id) return
+  if (await isSpawnedBy(scope, member, caller)) return
   throw new BullpenError('forbidden', `You can stop only agents that you spawned, and ${member.name} is not one.`)
 }
 
+/** Once a person has taken an agent into a terminal, it is no longer its spawner's to stop or restart. */
+async function isSpawnedBy(scope: Scope, member: MemberRow, caller: Caller): Promise<boolean> {
+  const agent = await findPlaced(scope, member.id)
+  return agent?.spawner_id === caller.id && !agent.terminal
+}
+
 async function getSpawner(scope: Scope, caller: Caller): Promise<Spawner> {
-  const agent = caller.viaSession ? await findAgent(scope, caller.id) : undefined
+  const agent = caller.viaSession ? await findPlaced(scope, caller.id) : undefined
+  if (agent?.terminal)
+    throw new BullpenError(
+      'forbidden',
+      'A terminal session cannot spawn or stop agents.',
+      'A person can, with `bullpen spawn`.',
+    )
   if (!agent?.may_spawn || !agent.permissions) {
     const hint = caller.kind === 'agent' ? 'An owner allows it with `bullpen spawn NAME --may-spawn`.' : null
     throw new BullpenError(

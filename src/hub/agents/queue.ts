@@ -8,7 +8,7 @@ import { updateAgent } from './records.ts'
 // The cap on concurrent turns. An agent that finds no free slot takes a ticket, and tickets are served in order.
 // One that has just had a turn has none, so it goes behind all who wait, however old its own messages are.
 
-/** Agents on a live runner. One whose runner has gone neither fills a slot nor holds up the queue. */
+/** Agents on a live host. One whose host has gone neither fills a slot nor holds up the queue. */
 function liveAgents({ db, now }: Scope) {
   return db
     .selectFrom('agents')

@@ -1,7 +1,8 @@
 import type { AgentSpec } from '../../protocol/agent.ts'
+import type { TerminalKind } from '../../protocol/operations/hosts.ts'
 import type { AgentRow } from '../../store/schema.ts'
 import { TEAM } from '../audience.ts'
-import { isUnattended } from '../hosts/terminals.ts'
+import { terminalKindOf } from '../hosts/terminals.ts'
 import type { Scope, Tx } from '../scope.ts'
 
 /** The states in which an agent's runner keeps it ready to be woken. */
@@ -11,16 +12,23 @@ export function findAgent({ db }: Scope, memberId: string): Promise<AgentRow | u
   return db.selectFrom('agents').selectAll().where('member_id', '=', memberId).executeTakeFirst()
 }
 
-/** A spawned agent, unless a person has its session open on another host: that one we never hold up or compact. */
-export function findHeadless({ db }: Scope, memberId: string): Promise<AgentRow | undefined> {
-  return db
+/** An agent, with the kind of terminal that it is in if it is not headless. */
+export type PlacedAgent = AgentRow & { terminal?: TerminalKind | undefined }
+
+/** Whether a person is using the session. We never hold up one that is. */
+export function isAttended(terminal: TerminalKind | undefined): boolean {
+  return terminal === 'own' || terminal === 'attached'
+}
+
+export async function findPlaced({ db }: Scope, memberId: string): Promise<PlacedAgent | undefined> {
+  const row = await db
     .selectFrom('agents')
-    .leftJoin('leases', 'leases.member_id', 'agents.member_id')
+    .innerJoin('hosts', 'hosts.id', 'agents.host_id')
     .selectAll('agents')
+    .select('hosts.capabilities')
     .where('agents.member_id', '=', memberId)
-    .where((eb) => eb('leases.host_id', 'is', null).or('leases.host_id', '=', eb.ref('agents.host_id')))
-    .where(isUnattended)
     .executeTakeFirst()
+  return row && { ...row, terminal: terminalKindOf(row) }
 }
 
 export function specOf(agent: Pick<AgentRow, 'spec'>): AgentSpec {

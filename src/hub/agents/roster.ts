@@ -6,10 +6,11 @@ import type { AgentRow, MemberRow } from '../../store/schema.ts'
 import { quietEnd } from '../deliveries/holds.ts'
 import { OPEN } from '../deliveries/life.ts'
 import { dropLease } from '../hosts/leases.ts'
+import { terminalKindOf } from '../hosts/terminals.ts'
 import type { Scope, Tx } from '../scope.ts'
 import { selectStanding } from '../turns/standing.ts'
 import { offerSlots } from './queue.ts'
-import { findAgent, RUNNING, specOf, updateAgent } from './records.ts'
+import { findAgent, isAttended, RUNNING, specOf, updateAgent } from './records.ts'
 
 export { findAgent, RUNNING, specOf, updateAgent }
 
@@ -30,7 +31,7 @@ function selectAgents(scope: Scope) {
   return selectStanding(scope)
     .leftJoin('members as spawner', 'spawner.id', 'agents.spawner_id')
     .selectAll('agents')
-    .select(['members.id', 'members.name', 'spawner.name as spawned_by', inbox.as('inbox')])
+    .select(['members.id', 'members.name', 'hosts.capabilities', 'spawner.name as spawned_by', inbox.as('inbox')])
     .where('agents.member_id', 'is not', null)
     .where('members.archived_at', 'is', null)
     .orderBy('members.name')
@@ -44,6 +45,8 @@ function statusOf(row: Joined, scope: Scope): Pick<Agent, 'status' | 'detail'> {
   if ((row.live_until ?? 0) <= scope.now) return { status: 'dormant', detail: 'no live runner holds it' }
   if (row.state === 'starting') return { status: 'starting', detail: row.error }
   if (row.approval) return { status: 'waiting', detail: `approval ${row.approval}` }
+  const terminal = row.capabilities === null ? undefined : terminalKindOf({ capabilities: row.capabilities })
+  if (isAttended(terminal)) return { status: row.running_turn === null ? 'idle' : 'working', detail: null }
   if (row.running_turn !== null) return { status: 'working', detail: row.paused ? 'it pauses after this turn' : null }
   if (row.state === 'compacting') return { status: 'compacting', detail: null }
   if (row.paused) return { status: 'paused', detail: null }

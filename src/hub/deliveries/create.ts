@@ -1,5 +1,5 @@
 import type { DeliveryRow, MessageRow } from '../../store/schema.ts'
-import { findHeadless } from '../agents/records.ts'
+import { findPlaced } from '../agents/records.ts'
 import type { Conversation } from '../channels/conversations.ts'
 import { messageId } from '../ids.ts'
 import { alert } from '../messages/notices.ts'
@@ -13,7 +13,7 @@ export const HOP_LIMIT = 'hop limit'
 export async function createDeliveries(tx: Tx, message: MessageRow, at: Conversation, wakes: Wake[]): Promise<void> {
   const held: string[] = []
   for (const wake of wakes) {
-    const agent = wake.member.kind === 'agent' ? await findHeadless(tx, wake.member.id) : undefined
+    const agent = wake.member.kind === 'agent' ? await findPlaced(tx, wake.member.id) : undefined
     const row = newDelivery(tx, message, wake, agent && holdOn(tx, agent))
     await tx.db.insertInto('deliveries').values(row).execute()
     await announce(tx, row, row.id)

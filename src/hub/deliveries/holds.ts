@@ -1,6 +1,6 @@
 import { quietUntil } from '../../protocol/quiet-hours.ts'
 import type { AgentRow } from '../../store/schema.ts'
-import { specOf } from '../agents/records.ts'
+import { isAttended, type PlacedAgent, specOf } from '../agents/records.ts'
 import type { Scope, Tx } from '../scope.ts'
 import { move } from './records.ts'
 
@@ -17,13 +17,14 @@ export function quietEnd({ settings, now }: Scope, agent: Pick<AgentRow, 'spec'>
 }
 
 /** Why an agent's deliveries are held now. A pause outlasts the schedule. */
-export function holdOn(scope: Scope, agent: Pick<AgentRow, 'paused' | 'spec'>): Hold | undefined {
+export function holdOn(scope: Scope, agent: PlacedAgent): Hold | undefined {
+  if (isAttended(agent.terminal)) return undefined
   if (agent.paused) return PAUSED
   return quietEnd(scope, agent) ? QUIET : undefined
 }
 
 /** Brings an agent's waiting deliveries into line with its hold. Its runner's heartbeat does this as time passes. */
-export async function settleHolds(tx: Tx, agent: AgentRow): Promise<void> {
+export async function settleHolds(tx: Tx, agent: PlacedAgent): Promise<void> {
   const hold = holdOn(tx, agent)
   const waiting = await tx.db
     .selectFrom('deliveries')

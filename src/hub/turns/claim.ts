@@ -2,7 +2,7 @@ import type { Claimed } from '../../protocol/operations/hosts.ts'
 import type { Message } from '../../protocol/records.ts'
 import type { DeliveryRow, MessageRow, TurnRow } from '../../store/schema.ts'
 import { admit } from '../agents/queue.ts'
-import { findHeadless } from '../agents/records.ts'
+import { findPlaced, isAttended } from '../agents/records.ts'
 import { addressFor, conversationAt } from '../channels/conversations.ts'
 import { assertSession } from '../credentials.ts'
 import { askersOf } from '../deliveries/askers.ts'
@@ -24,11 +24,11 @@ const DELIVERIES_PER_CLAIM = 50
  */
 export async function claim(tx: Tx, caller: Caller): Promise<Claimed> {
   assertSession(caller)
-  const agent = await findHeadless(tx, caller.id)
+  const agent = await findPlaced(tx, caller.id)
   if (agent) await settleHolds(tx, agent)
   let turn = await runningTurn(tx, caller.id)
   const lead = turn ?? (await pending(tx, caller.id).where('due_at', '<=', tx.now).limit(1).executeTakeFirst())
-  const admitted = turn || !agent || (await admit(tx, agent, lead !== undefined))
+  const admitted = turn || !agent || isAttended(agent.terminal) || (await admit(tx, agent, lead !== undefined))
   const inTurn = turn ? await deliveriesIn(tx, turn.id) : []
   const batch = lead && admitted ? await fitTogether(tx, inTurn, await waitingLike(tx, lead)) : []
 
