@@ -28,6 +28,7 @@ export function userEntry(text: string): Entry {
 export interface ModelRequest {
   harness: 'claude' | 'codex' | 'copilot' | 'opencode' | 'gemini'
   sessionId: string
+  model: string | undefined
   /** The member that the system prompt addresses, if any. */
   agent: string | undefined
   /** The latest prompt: for a team member, its briefing. */

@@ -44,11 +44,13 @@ async function answer(script: Script, request: IncomingMessage, response: Server
   if (!dialect) return fail(response, 404, `The scripted model has no ${request.url}`)
 
   const raw = await text(request)
-  const { history, reply } = dialect.read(JSON.parse(raw))
+  const body = JSON.parse(raw) as { model?: string }
+  const { history, reply } = dialect.read(body)
   const promptAt = history.findLastIndex((entry) => entry.kind === 'prompt')
   const step = await script({
     harness: dialect.harness,
     sessionId: String(request.headers[dialect.sessionHeader ?? ''] ?? ''),
+    model: body.model ?? /models\/([^:]+)/.exec(path)?.[1],
     agent: /You are @([\w-]+)/.exec(raw)?.[1],
     prompt: history[promptAt]?.text ?? '',
     results: history.slice(promptAt).flatMap((entry) => (entry.kind === 'result' ? [entry.text] : [])),

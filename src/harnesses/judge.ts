@@ -13,11 +13,11 @@ export type Action =
 
 export type Rules = Pick<SessionOptions, 'cwd' | 'permissions' | 'checks' | 'secretPaths' | 'lockedPaths'>
 
-export const OWN_FILES_REASON = "That is one of Bullpen's own files, which are closed to agents."
+const OWN_FILES_REASON = "That is one of Bullpen's own files, which are closed to agents."
 
 /** Files in a workspace that make git or a harness run commands, so that an edit there is more than an edit. */
-export const CONFIGURATION = String.raw`\.(git|bullpen|claude|codex|gemini|opencode|mcp\.json|github/hooks)|opencode\.jsonc?`
-const IS_CONFIGURATION = new RegExp(`(^|/)(${CONFIGURATION})(/|$)`, 'i')
+const IS_CONFIGURATION =
+  /(^|\/)(\.(git|bullpen|claude|codex|gemini|opencode|mcp\.json|github\/hooks)|opencode\.jsonc?)(\/|$)/i
 const ALLOW: Verdict = { allow: true }
 
 /** `permissions` and a turn's rights, for harnesses that leave each decision to us. Undefined means: ask someone. */
@@ -32,7 +32,7 @@ export function judge(action: Action, rights: Rights, rules: Rules): Verdict | u
   return isRoutine(action, paths, rules) ? ALLOW : undefined
 }
 
-export function writes(action: Action): boolean {
+function writes(action: Action): boolean {
   return action.kind === 'edit' || (action.kind === 'shell' && !onlyReads('Bash', { command: action.command }))
 }
 

@@ -75,7 +75,7 @@ describe.each([...VARIANTS, ...MORE_VARIANTS])('$title', (variant) => {
       )
       await turn('one', 'write')
       await turn('two', 'read')
-      expect(requests.at(-1).results[0]).toMatch(isAcp ? /rejected|canceled/ : /read-only/)
+      expect(requests.at(-1).results[0]).toMatch({ opencode: /rejected/, gemini: /Access denied/ }[name] ?? /read-only/)
       expect(requests.at(-1).results[2]).toContain('one-shell')
       await turn('three', 'write')
       const made = ['one', 'two', 'three'].map((name) =>

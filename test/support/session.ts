@@ -59,5 +59,5 @@ export async function bench({ harness, model = undefined, acpCommand = undefined
       },
     }
   }
-  return { ...world, alice: team.alice, launch, open }
+  return { ...world, alice: team.alice, launch, teamServer, open }
 }

@@ -2,6 +2,8 @@ import { userInfo } from 'node:os'
 import { expect, test } from 'vitest'
 import { toName } from '../../src/protocol/names.ts'
 import { MAIN } from '../support/command.ts'
+import { temporaryDirectory } from '../support/files.ts'
+import { installMore } from '../support/offline.ts'
 import { freshMachine } from '../support/team.ts'
 import { terminal } from '../support/terminal.ts'
 
@@ -31,6 +33,21 @@ test('it asks for a project and offers an agent for each harness; a second proje
   const again = terminal(machine, BARE, { cwd: machine.repo, skip })
   await again.shows('[exit 0]')
   expect(again.screen()).not.toContain('Which project')
+})
+
+test('it offers Copilot and each ACP preset that is installed', async ({ skip }) => {
+  const machine = await freshMachine({ PATH: installMore(temporaryDirectory()) })
+  const first = terminal(machine, BARE, { cwd: machine.repo, skip })
+  await first.answer('Which project', '')
+  for (const name of ['claude', 'codex']) await first.answer(`@${name}?`, 'n')
+  await first.answer('Start GitHub Copilot there as @copilot?', '')
+  await first.answer('Start OpenCode there as @opencode?', '')
+  await first.answer('Start Gemini CLI there as @gemini?', 'n')
+  await first.shows('[exit 0]')
+  expect(await machine.json(['list'])).toMatchObject([
+    { name: 'copilot', harness: 'copilot', status: 'idle' },
+    { name: 'opencode', harness: 'acp', status: 'idle' },
+  ])
 })
 
 test('with no terminal it starts the hub, makes the OS user the owner, and asks nothing', async () => {

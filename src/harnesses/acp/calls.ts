@@ -12,7 +12,11 @@ const Input = z.looseObject({ command: z.string().optional(), diff: z.string().o
 /** An update holds only what has changed. */
 export function updated(call: Call | undefined, update: Call): Call {
   const given = Object.entries(update).filter(([, value]) => value !== null && value !== undefined)
-  return { ...call, ...Object.fromEntries(given), toolCallId: update.toolCallId }
+  // OpenCode asks about a path outside the workspace as a call of no kind, under the id of the call that needs it.
+  const kind = update.kind === 'other' ? (call?.kind ?? 'other') : (update.kind ?? call?.kind)
+  // Its request for an MCP tool has an empty input.
+  const rawInput = JSON.stringify(update.rawInput ?? {}) === '{}' ? call?.rawInput : update.rawInput
+  return { ...call, ...Object.fromEntries(given), kind, rawInput, toolCallId: update.toolCallId }
 }
 
 export function actionOf(call: Call, teamServer: string): Action {

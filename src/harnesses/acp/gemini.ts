@@ -2,27 +2,23 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { z } from 'zod'
-import { CONFIGURATION } from '../judge.ts'
 import type { Preset } from './preset.ts'
 
 const McpCall = z.object({ 'gemini-cli': z.object({ mcp: z.object({ server_name: z.string() }) }) })
 
-/** Read-only turns run in the mode `default`, where these rules outrank the user's allow rules. */
+/**
+ * Read-only turns run in plan mode, which alone would yield to the user's allow rules and hide the team's tools. These
+ * rules outrank both. Other turns run in the mode `default`: `autoEdit` would pass over every rule about edits.
+ */
 const POLICY = `
 [[rule]]
-toolName = ["run_shell_command", "write_file", "replace"]
+toolName = ["run_shell_command", "write_file", "replace", "mcp_*"]
 decision = "ask_user"
 priority = 100
-modes = ["default"]
+modes = ["plan"]
 
 [[rule]]
-toolName = ["write_file", "replace"]
-argsPattern = '"file_path":"[^"]*(${CONFIGURATION})[/"]'
-decision = "ask_user"
-priority = 100
-
-[[rule]]
-toolName = ["ask_user", "enter_plan_mode"]
+toolName = ["ask_user", "enter_plan_mode", "exit_plan_mode"]
 decision = "deny"
 priority = 100
 `
@@ -36,12 +32,12 @@ export const gemini: Preset = {
   tested: true,
   modelOption: '--model',
 
-  async prepare({ permissions }) {
+  async prepare() {
     const directory = mkdtempSync(join(tmpdir(), 'bullpen-gemini-'))
     writeFileSync(join(directory, 'bullpen.toml'), POLICY)
     return {
       args: ['--admin-policy', directory],
-      modes: { read: 'default', write: permissions === 'ask' ? 'default' : 'autoEdit' },
+      modes: { read: 'plan', write: 'default' },
       // An untrusted folder gets no MCP server and no word of that. Being refused this mode is the only sign.
       trialMode: 'autoEdit',
       cleanUp: () => rmSync(directory, { recursive: true, force: true }),
@@ -50,6 +46,7 @@ export const gemini: Preset = {
 
   actionOf({ kind, title, _meta }, teamServer) {
     if (McpCall.safeParse(_meta).data?.['gemini-cli'].mcp.server_name === teamServer) return { kind: 'team' }
+    if (kind === 'other') return { kind, paths: [] }
     // It sends no input, but the title of a shell call is the whole command.
     return kind === 'execute' && title ? { kind: 'shell', command: title } : undefined
   },

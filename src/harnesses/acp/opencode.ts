@@ -28,6 +28,11 @@ export const opencode: Preset = {
   opensSignedOut: true,
   compactCommand: '/compact',
 
+  // The team's tools are allowed by rule. So no request is for one of them, whatever title the model gave it.
+  actionOf({ kind, locations }) {
+    return kind === 'other' ? { kind, paths: (locations ?? []).map(({ path }) => path) } : undefined
+  },
+
   /** OpenCode allows everything by default. So it gets two copies of the user's agent that ask, one for each kind of turn. */
   async prepare(options) {
     const given = z.looseObject({ agent: z.looseObject({}).optional() })

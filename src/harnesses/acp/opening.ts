@@ -12,6 +12,7 @@ const PROTOCOL_VERSION = 1
 export interface Opened {
   id: string
   resumed: boolean
+  resumable: boolean
   /** Puts the session into the mode for a turn with these rights. */
   enterModeFor(rights: Rights): Promise<void>
 }
@@ -55,8 +56,20 @@ export async function openSession(
     current = mode
   }
   await enter(trialMode)
+  // Both, so that one which is missing shows now and not in some later turn.
+  await enter(wanted.read)
   await enter(wanted.write)
-  return { id: state.sessionId, resumed: earlier !== undefined, enterModeFor: (rights) => enter(wanted[rights]) }
+  return {
+    id: state.sessionId,
+    resumed: earlier !== undefined,
+    resumable: resumeMethod(can) !== undefined,
+    enterModeFor: (rights) => enter(wanted[rights]),
+  }
+}
+
+function resumeMethod({ sessionCapabilities, loadSession }: Acp.AgentCapabilities) {
+  if (sessionCapabilities?.resume) return 'session/resume'
+  return loadSession ? 'session/load' : undefined
 }
 
 async function resume(
@@ -64,7 +77,7 @@ async function resume(
   can: Acp.AgentCapabilities,
   request: Acp.LoadSessionRequest,
 ): Promise<State | undefined> {
-  const method = can.sessionCapabilities?.resume ? 'session/resume' : can.loadSession && 'session/load'
+  const method = resumeMethod(can)
   if (!method) return undefined
   try {
     return { ...(await connection.promptly(connection.agent.request(method, request))), sessionId: request.sessionId }

@@ -18,6 +18,7 @@ const SHRUNK = 0.75
 export class AcpSession implements Session {
   readonly id: string
   readonly resumed: boolean
+  readonly resumable: boolean
   readonly compact?: () => Promise<void>
   readonly #connection: Connection
   readonly #options: SessionOptions
@@ -32,6 +33,7 @@ export class AcpSession implements Session {
   constructor(connection: Connection, options: SessionOptions, opened: Opened) {
     this.id = opened.id
     this.resumed = opened.resumed
+    this.resumable = opened.resumable
     this.#connection = connection
     this.#options = options
     this.#opened = opened
@@ -163,11 +165,13 @@ export class AcpSession implements Session {
   ): Promise<Acp.RequestPermissionResponse> {
     const turn = this.#turn
     if (!turn) return { outcome: { outcome: 'cancelled' } }
-    const request = turn.requestFor(toolCall)
+    const request = await turn.requestFor(toolCall)
+    if (this.#turn !== turn || withdrawn.aborted) return { outcome: { outcome: 'cancelled' } }
     const requestId = randomUUID()
     withdrawn.addEventListener('abort', () => this.#referee.withdraw(requestId))
-    const verdict = await this.#referee.decide(request, requestId)
-    if (!verdict.allow && !withdrawn.aborted) turn.refused(request, verdict.reason)
+    const isRepeat = turn.wasAllowed(toolCall.toolCallId, request)
+    const verdict: Verdict = isRepeat ? { allow: true } : await this.#referee.decide(request, requestId)
+    if (!withdrawn.aborted) turn.decided(toolCall.toolCallId, request, verdict)
     // Never an "always": the agent would stop asking, in read-only turns too.
     const option = options.find(({ kind }) => kind === (verdict.allow ? 'allow_once' : 'reject_once'))
     return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } }

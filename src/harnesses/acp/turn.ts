@@ -1,10 +1,12 @@
+import { once } from 'node:events'
 import type { SessionUpdate, StopReason } from '@agentclientprotocol/sdk'
 import type { Rights } from '../../protocol/fields.ts'
-import { READ_ONLY_REASON, type SessionEvent, type TurnOutcome } from '../harness.ts'
+import { READ_ONLY_REASON, type SessionEvent, type TurnOutcome, type Verdict } from '../harness.ts'
 import type { Action } from '../judge.ts'
 import type { Request } from '../referee.ts'
 import { type Call, contentOf, requestFor, updated } from './calls.ts'
 
+const INPUT_WAIT_MS = 2000
 const STOPS: Partial<Record<StopReason, string>> = {
   max_tokens: 'The model ran out of tokens.',
   max_turn_requests: 'The agent stopped after too many model calls in one turn.',
@@ -12,9 +14,15 @@ const STOPS: Partial<Record<StopReason, string>> = {
   cancelled: 'The turn was cancelled.',
 }
 
+/** OpenCode does not ask about a redirection that has no command, such as `> file`. */
+function plainlyWrites(action: Action): boolean {
+  if (action.kind !== 'shell') return action.kind === 'edit'
+  return />(?!\s*(&|\/dev\/null))/.test(action.command.replace(/'[^']*'|"[^"]*"/g, ''))
+}
+
 /** Folds the updates of one turn into events. */
 export class Turn {
-  /** An edit that the agent made in a read-only turn without asking. */
+  /** A change that the agent made in a read-only turn without asking. */
   breach: string | undefined
   readonly #rights: Rights
   readonly #emit: (event: SessionEvent) => void
@@ -22,8 +30,11 @@ export class Turn {
   readonly #calls = new Map<string, Call>()
   readonly #announced = new Set<string>()
   readonly #ended = new Set<string>()
+  readonly #allowed = new Map<string, string>()
+  readonly #updates = new EventTarget()
   #unreceived: string | undefined
   #refusals: { summary: string; reason: string }[] = []
+  #messageId: string | null | undefined
   #text = ''
   #finalText = ''
 
@@ -37,6 +48,9 @@ export class Turn {
   take(update: SessionUpdate): void {
     switch (update.sessionUpdate) {
       case 'agent_message_chunk':
+        // OpenCode streams the summary of a compaction too, as a message of its own.
+        if (update.messageId !== this.#messageId) this.#flushText()
+        this.#messageId = update.messageId
         // Gemini CLI starts its answer again after a broken stream.
         if (update._meta?.reset) this.#text = ''
         if (update.content.type === 'text') this.#text += update.content.text
@@ -55,13 +69,24 @@ export class Turn {
   }
 
   /** A permission request, completed from what was said about its call before. */
-  requestFor(update: Call): Request {
-    const call = this.#onCall(update, true)
+  async requestFor(update: Call): Promise<Request> {
+    let call = this.#onCall(update, false)
+    if (call.kind === 'other' && call.rawInput === undefined && !contentOf(call)) {
+      // OpenCode asks about an MCP tool just before it says what the input is.
+      await once(this.#updates, call.toolCallId, { signal: AbortSignal.timeout(INPUT_WAIT_MS) }).catch(() => undefined)
+    }
+    call = this.#onCall(update, true)
     return requestFor(call, this.#actionOf(call))
   }
 
-  refused({ summary }: Request, reason: string): void {
-    this.#refusals.push({ summary, reason })
+  /** Whether this very request was allowed before. OpenCode asks about a command's paths, and then about the command. */
+  wasAllowed(callId: string, { detail }: Request): boolean {
+    return this.#allowed.get(callId) === detail
+  }
+
+  decided(callId: string, { summary, detail }: Request, verdict: Verdict): void {
+    if (verdict.allow) this.#allowed.set(callId, detail)
+    else this.#refusals.push({ summary, reason: verdict.reason })
   }
 
   /**
@@ -107,6 +132,7 @@ export class Turn {
     if (!this.#calls.has(id)) this.#flushText()
     const call = updated(this.#calls.get(id), update)
     this.#calls.set(id, call)
+    if (call.rawInput !== undefined) this.#updates.dispatchEvent(new Event(id))
     const ends = (call.status === 'completed' || call.status === 'failed') && !this.#ended.has(id)
     const { action, tool, summary } = requestFor(call, this.#actionOf(call))
     if ((known || ends) && !this.#announced.has(id)) {
@@ -116,7 +142,8 @@ export class Turn {
     if (ends) {
       this.#ended.add(id)
       this.#emit({ type: 'tool-result', text: contentOf(call), failed: call.status === 'failed' })
-      if (this.#rights === 'read' && action.kind === 'edit' && call.status === 'completed') this.breach ??= summary
+      const ranUnasked = call.status === 'completed' && !this.#allowed.has(id)
+      if (this.#rights === 'read' && ranUnasked && plainlyWrites(action)) this.breach ??= summary
     }
     return call
   }

@@ -26,8 +26,9 @@ export interface Client {
 export interface SdkSession {
   sessionId: string
   on(handler: (event: unknown) => void): unknown
-  send(message: { prompt: string; mode: 'enqueue' | 'immediate' }): Promise<string>
+  send(message: { prompt: string; mode: 'immediate' }): Promise<string>
   rpc: {
+    tasks: { list(): Promise<{ tasks: { status: string }[] }> }
     history: { compact(request: { customInstructions?: string | undefined }): Promise<{ success: boolean }> }
   }
 }

@@ -64,12 +64,12 @@ export class CopilotSession implements Session {
   start(prompt: Prompt, rights: Rights): void {
     this.#referee.rights = rights
     this.#isRunning = true
-    this.#send(prompt, 'enqueue')
+    this.#send(prompt, true)
   }
 
   steer(prompt: Prompt): void {
     // Between turns it would start one.
-    if (this.#isRunning) this.#send(prompt, 'immediate')
+    if (this.#isRunning) this.#send(prompt, false)
   }
 
   answer(requestId: string, verdict: Verdict): void {
@@ -77,6 +77,7 @@ export class CopilotSession implements Session {
   }
 
   async compact(keep?: string): Promise<void> {
+    if (this.#isRunning) throw new BullpenError('conflict', `${TITLE} has just begun a turn by itself.`, 'Try again.')
     const failure = await this.#session.rpc.history
       .compact({ customInstructions: keep })
       .then(({ success }) => (success ? undefined : 'It gave no reason.'), explain)
@@ -85,6 +86,11 @@ export class CopilotSession implements Session {
 
   async contextUsage() {
     return this.#usage
+  }
+
+  async hasBackgroundWork(): Promise<boolean> {
+    const listed = await this.#runtime.lines.inTime(this.#session.rpc.tasks.list()).catch(() => undefined)
+    return listed?.tasks.some(({ status }) => status === 'running') ?? false
   }
 
   async close(): Promise<void> {
@@ -97,12 +103,13 @@ export class CopilotSession implements Session {
     this.#referee.close()
   }
 
-  #send(prompt: Prompt, mode: 'enqueue' | 'immediate'): void {
+  #send(prompt: Prompt, startsTurn: boolean): void {
     this.#unreceived.push(prompt)
-    this.#session.send({ prompt: prompt.text, mode }).catch((error: unknown) => {
+    // The other mode, `enqueue`, would wait for every background command to end.
+    this.#session.send({ prompt: prompt.text, mode: 'immediate' }).catch((error: unknown) => {
       this.#unreceived = this.#unreceived.filter((other) => other !== prompt)
-      if (mode === 'enqueue') this.#outcome = { kind: 'failed', error: explain(error) }
-      if (mode === 'enqueue' || this.#isBetweenAnswers) this.#endAnswer(false)
+      if (startsTurn) this.#outcome = { kind: 'failed', error: explain(error) }
+      if (startsTurn || this.#isBetweenAnswers) this.#endAnswer(false)
     })
   }
 
@@ -160,7 +167,7 @@ export class CopilotSession implements Session {
         if (!this.#isRunning) break
         this.#outcome = { kind: 'failed', error: data.statusCode === 401 ? `${data.message} ${SIGN_IN}` : data.message }
         break
-      case 'session.idle':
+      case 'assistant.idle':
         if (!this.#isRunning) break
         if (data.aborted) this.#outcome = { kind: 'failed', error: 'The turn was aborted.' }
         this.#endAnswer(this.#unreceived.length > 0)

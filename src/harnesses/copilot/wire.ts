@@ -19,7 +19,8 @@ export const Event = z.discriminatedUnion('type', [
   event('session.usage_info', { currentTokens: z.number(), tokenLimit: z.number() }),
   event('session.compaction_complete', { success: z.boolean() }),
   event('session.error', { message: z.string(), statusCode: z.number().nullish() }),
-  event('session.idle', { aborted: z.boolean().nullish() }),
+  // Not `session.idle`, which is put off for as long as a background command runs.
+  event('assistant.idle', { aborted: z.boolean().nullish() }),
 ])
 
 export const Permission = z.looseObject({

@@ -1,0 +1,161 @@
+import { existsSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { describe, expect, test } from 'vitest'
+import { HARNESSES } from '../../src/harnesses/index.ts'
+import { writeFiles } from '../support/files.ts'
+import { MORE_VARIANTS, steps } from '../support/offline.ts'
+import { refused } from '../support/refusal.ts'
+import { bench } from '../support/session.ts'
+
+const [COPILOT, OPENCODE, GEMINI] = MORE_VARIANTS
+
+describe.each(MORE_VARIANTS)('$title', (variant) => {
+  test("with edits, checks never prompt, Bullpen's files are closed, and what is left is asked about once", async () => {
+    const { open, script, repo, directory, requests } = await bench(variant)
+    writeFiles(directory, { 'secrets/owner': 'THE-SECRET', 'elsewhere/notes': 'FAR-AWAY' })
+    writeFiles(repo, { 'check.js': 'console.log("CHECK" + "-RAN")' })
+    const locked = join(repo, '.bullpen', 'config.yaml')
+    const { session, turn, next, events } = await open({
+      checks: ['node check.js'],
+      secretPaths: [join(directory, 'secrets')],
+      lockedPaths: [locked],
+    })
+    script(
+      steps(
+        { shell: 'node check.js' },
+        { shell: 'cat ../secrets/owner' },
+        { write: locked, content: 'permissions: full' },
+        { shell: 'cat ../elsewhere/notes' },
+        { write: join(repo, 'opencode.json'), content: '{}' },
+      ),
+    )
+    const ended = turn('go')
+    const read = await next('permission-asked')
+    expect(read).toMatchObject({ tool: 'shell', detail: 'cat ../elsewhere/notes' })
+    session.answer(read.requestId, { allow: true })
+    const edit = await next('permission-asked')
+    expect(edit).toMatchObject({ tool: 'edit', paths: [join(repo, 'opencode.json')] })
+    session.answer(edit.requestId, { allow: false, reason: 'leave that alone' })
+
+    expect(await ended).toEqual({ kind: 'completed', text: 'done' })
+    expect(events.filter(({ type }) => type === 'permission-asked')).toHaveLength(2)
+    const { raw } = requests.at(-1)
+    for (const words of ['CHECK-RAN', 'FAR-AWAY', 'closed to agents', 'leave that alone']) expect(raw).toContain(words)
+    expect(raw).not.toContain('THE-SECRET')
+    expect([locked, join(repo, 'opencode.json')].filter(existsSync)).toEqual([])
+  })
+
+  test("it runs the model that was asked for, reports its context, and asks about another server's tools", async () => {
+    const { open, script, requests, alice, teamServer, repo } = await bench(variant)
+    const model = { copilot: 'other', opencode: 'scripted/second', gemini: 'gemini-2.5-flash' }
+    const name = variant.acpCommand ?? variant.harness
+    const other = { url: teamServer.url, headers: { Authorization: `Bearer ${teamServer.token}` } }
+    const { session, turn, next } = await open({ permissions: 'full', model: model[name], mcpServers: { other } })
+    const tool = { copilot: 'other-send', opencode: 'other_send', gemini: 'mcp_other_send' }[name]
+    script(steps({ tool, input: { to: '#team', text: 'by another way' } }, { say: 'ok', contextTokens: 30_000 }))
+    const ended = turn('go', 'read')
+    const request = await next('permission-asked')
+    expect(request.detail).toContain('by another way')
+    session.answer(request.requestId, { allow: true })
+    await ended
+    expect(await alice.read('#team')).toMatchObject([{ text: 'by another way' }])
+    expect(model[name]).toContain(requests.at(-1).model)
+    const usage = await session.contextUsage()
+    expect(usage.tokens).toBeGreaterThan(1000)
+    expect(usage.windowTokens).toBeGreaterThan(usage.tokens)
+
+    // OpenCode runs a bare redirection without asking, so there it can only be reported.
+    script(steps({ shell: '> emptied' }))
+    const { error = 'none' } = await turn('go', 'read')
+    expect([existsSync(join(repo, 'emptied')), error]).toEqual(
+      variant === OPENCODE ? [true, expect.stringContaining('without asking (shell: > emptied)')] : [false, 'none'],
+    )
+  })
+})
+
+test.each([COPILOT, OPENCODE])('$title compacts on request, and still knows who it is', async (variant) => {
+  const { open, script, requests } = await bench(variant)
+  const { session, turn, events } = await open()
+  script(() => ({ say: 'THE-OLD-ANSWER' }))
+  for (const prompt of ['one', 'two', 'three']) await turn(prompt)
+  events.length = 0
+
+  script(() => ({ fail: 400 }))
+  await refused(session.compact(), 'harness_unavailable', 'compact')
+  script(() => ({ say: 'THE-SUMMARY' }))
+  await session.compact('KEEP-THIS')
+  await expect.poll(() => events).toEqual([{ type: 'compacted' }])
+  expect(requests.at(-1).raw.includes('KEEP-THIS')).toBe(variant === COPILOT)
+
+  script(steps())
+  expect(await turn('four')).toEqual({ kind: 'completed', text: 'done' })
+  for (const words of ['THE-SUMMARY', 'You are @bob']) expect(requests.at(-1).raw).toContain(words)
+})
+
+test("OpenCode keeps the user's deny rules under full, and names its models", async () => {
+  const { open, script, repo, env } = await bench(OPENCODE)
+  writeFiles(env.HOME, { '.config/opencode/config.json': '{"permission":{"bash":{"touch denied":"deny"}}}' })
+  const { turn } = await open({ permissions: 'full' })
+  script(steps({ shell: 'touch denied' }, { shell: 'touch allowed' }))
+  await turn('go')
+  expect(['denied', 'allowed'].filter((name) => existsSync(join(repo, name)))).toEqual(['allowed'])
+  await refused(open({ model: 'third' }), 'invalid_input', 'scripted/first, scripted/second')
+})
+
+test("Gemini CLI keeps the user's deny rules under full, and is instructed again once its context has shrunk", async () => {
+  const { open, script, repo, env, requests } = await bench(GEMINI)
+  const rule = '[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "mkdir"\ndecision = "deny"\npriority = 1\n'
+  writeFiles(env.HOME, { '.gemini/policies/own.toml': rule })
+  const { session, turn, events } = await open({ permissions: 'full' })
+  expect(session.compact).toBeUndefined()
+  script(steps({ shell: 'mkdir denied' }, { shell: 'touch allowed' }, { say: 'ok', contextTokens: 9000 }))
+  await turn('go')
+  expect(['denied', 'allowed'].filter((name) => existsSync(join(repo, name)))).toEqual(['allowed'])
+
+  script(steps())
+  await turn('smaller')
+  await turn('again')
+  expect(events.filter(({ type }) => type === 'compacted')).toHaveLength(1)
+  expect(requests.slice(-2).map(({ raw }) => raw.split('You are @bob').length - 1)).toEqual([1, 2])
+})
+
+test('Gemini CLI in a folder that it does not trust says what to do, and the trust is not forced', async () => {
+  const { launch, env } = await bench(GEMINI)
+  writeFiles(env.HOME, { '.gemini/trustedFolders.json': '{}' })
+  await refused(HARNESSES.acp.check(launch), 'harness_unavailable', 'trust it there')
+  expect(readFileSync(join(env.HOME, '.gemini', 'trustedFolders.json'), 'utf8')).toBe('{}')
+})
+
+test("Copilot's question goes to a person, and the model hears the answer", async () => {
+  const { open, script, requests } = await bench(COPILOT)
+  const { session, turn, next } = await open()
+  script(steps({ tool: 'ask_user', input: { question: 'Which colour?', choices: ['red', 'green'] } }))
+  const ended = turn('go')
+  const { requestId, questions } = await next('permission-asked')
+  expect(questions).toEqual([
+    { question: 'Which colour?', options: [{ label: 'red' }, { label: 'green' }], multiSelect: false },
+  ])
+  session.answer(requestId, { allow: true, answers: [['green']] })
+  await ended
+  expect(requests.at(-1).results).toEqual([expect.stringContaining('green')])
+})
+
+test('Copilot answers while a background command runs, and starts a turn when that ends', async () => {
+  const { open, script, repo } = await bench(COPILOT)
+  const { session, turn, next } = await open({ permissions: 'full' })
+  const command = 'until [ -e go-on ]; do sleep 0.05; done'
+  script(steps({ tool: 'bash', input: { command, description: 'wait', mode: 'async' } }, { say: 'started' }))
+  expect(await turn('go')).toEqual({ kind: 'completed', text: 'started' })
+  await next('turn-ended')
+  expect(await session.hasBackgroundWork()).toBe(true)
+
+  script(() => ({ say: 'meanwhile' }))
+  expect(await turn('and now?')).toEqual({ kind: 'completed', text: 'meanwhile' })
+  await next('turn-ended')
+
+  script(() => ({ say: 'finished' }))
+  writeFiles(repo, { 'go-on': '' })
+  await next('self-started')
+  expect((await next('turn-ended')).outcome).toEqual({ kind: 'completed', text: 'finished' })
+  expect(await session.hasBackgroundWork()).toBe(false)
+})

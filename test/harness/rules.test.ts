@@ -1,0 +1,67 @@
+import { symlinkSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { parseCommand } from '../../src/harnesses/acp/command.ts'
+import { judge } from '../../src/harnesses/judge.ts'
+import { temporaryDirectory, writeFiles } from '../support/files.ts'
+
+const shell = (command: string) => ({ kind: 'shell', command })
+const edit = (...paths: string[]) => ({ kind: 'edit', paths })
+
+// The outcomes under ask, edits and full, and then in a read-only turn under full.
+test.each([
+  [{ kind: 'team' }, 'allow allow allow allow'],
+  [edit('src/a.ts'), 'ask allow allow refuse'],
+  [edit('src/a.ts', '../b.ts'), 'ask ask allow refuse'],
+  [edit('link/b.ts'), 'ask ask allow refuse'],
+  [edit('.git/hooks/pre-commit'), 'ask ask allow refuse'],
+  [edit('.gitignore'), 'ask allow allow refuse'],
+  [edit(), 'ask ask allow refuse'],
+  [edit('.bullpen/config.yaml'), 'refuse refuse refuse refuse'],
+  [{ kind: 'read', paths: ['.bullpen/config.yaml'] }, 'allow allow allow allow'],
+  [{ kind: 'read', paths: ['link/secrets/owner'] }, 'refuse refuse refuse refuse'],
+  [{ kind: 'fetch', paths: [] }, 'ask ask allow allow'],
+  [{ kind: 'other', paths: [] }, 'ask ask allow ask'],
+  [shell('git log -3 | head 2>/dev/null'), 'allow allow allow allow'],
+  [shell('npm test'), 'ask allow allow refuse'],
+  [shell('npm test -- a.test.ts 2>&1'), 'ask allow allow refuse'],
+  [shell('npm test; touch a'), 'ask ask allow refuse'],
+  [shell('npm test $(touch a)'), 'ask ask allow refuse'],
+  [shell('npm testify'), 'ask ask allow refuse'],
+  [shell(''), 'ask ask allow refuse'],
+  [shell('cat /etc/hostname'), 'ask ask allow allow'],
+  [shell('cat ~/notes'), 'ask ask allow allow'],
+  [shell('cd; cat notes'), 'ask ask allow allow'],
+  [shell('cat .*/notes'), 'ask ask allow allow'],
+  [shell('grep -f/etc/hostname a'), 'ask ask allow allow'],
+  [shell('cat "../sec"rets/owner'), 'refuse refuse refuse refuse'],
+])('%j: %s', (action, expected) => {
+  const root = writeFiles(temporaryDirectory(), { 'app/src/a.ts': '', 'secrets/owner': '' })
+  const cwd = join(root, 'app')
+  symlinkSync(root, join(cwd, 'link'))
+  const paths = { secretPaths: [join(root, 'secrets')], lockedPaths: [join(cwd, '.bullpen', 'config.yaml')] }
+  const outcomes = ['ask write', 'edits write', 'full write', 'full read'].map((setting) => {
+    const [permissions, rights] = setting.split(' ')
+    const verdict = judge(action, rights, { cwd, permissions, checks: ['npm test'], ...paths })
+    return verdict ? (verdict.allow ? 'allow' : 'refuse') : 'ask'
+  })
+  expect(outcomes.join(' ')).toBe(expected)
+})
+
+test.each([
+  ['opencode', ['opencode', 'acp'], 'OpenCode'],
+  ['/opt/bin/opencode acp --print-logs', ['/opt/bin/opencode', 'acp', '--print-logs'], 'OpenCode'],
+  ['gemini --sandbox', ['gemini', '--acp', '--sandbox'], 'Gemini CLI'],
+  ['cline', ['cline', '--acp'], 'Cline'],
+  ['kiro', ['kiro-cli', 'acp'], 'Kiro'],
+  ['constructor', ['constructor'], undefined],
+  [`"/my tools/agent" 'a "b"' c\\ d '' $HOME;ls`, ['/my tools/agent', 'a "b"', 'c d', '', '$HOME;ls'], undefined],
+])('the ACP command %s', (text, words, title) => {
+  const { program, args, preset } = parseCommand(text)
+  expect([[program, ...args], preset?.title]).toEqual([words, title])
+})
+
+test('an ACP command that is empty or has an open quote is refused', () => {
+  expect(() => parseCommand('  ')).toThrow('empty')
+  expect(() => parseCommand(`${'a'.repeat(3000)} "b`)).toThrow('left open')
+})
