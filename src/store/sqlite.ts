@@ -69,7 +69,7 @@ export async function openSqlite(path: string, options: SqliteOptions = {}): Pro
 }
 
 /** Looks without writing, so that a store which is refused stays as it was. */
-function versionOf(path: string): number {
+export function versionOf(path: string): number {
   if (!existsSync(path)) return 0
   const file = new Database(path, { readonly: true })
   try {
@@ -107,7 +107,7 @@ async function begin(db: Db): Promise<number> {
   return lastSeq(db)
 }
 
-function asStorageFailure(error: unknown): BullpenError | undefined {
+export function asStorageFailure(error: unknown): BullpenError | undefined {
   const code = systemCode(error) ?? ''
   if (!/^SQLITE_(FULL|IOERR|READONLY|CANTOPEN|CORRUPT|NOMEM|BUSY)/.test(code)) return undefined
   const cause = code === 'SQLITE_FULL' ? 'the disk is full' : `${(error as Error).message} (${code})`

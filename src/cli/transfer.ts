@@ -1,0 +1,106 @@
+import { createReadStream, createWriteStream, existsSync, mkdirSync, renameSync, rmSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { pipeline as pipe, Readable } from 'node:stream'
+import { pipeline } from 'node:stream/promises'
+import { createGunzip, createGzip } from 'node:zlib'
+import { prepareHome } from '../config/home.ts'
+import { givenSettings } from '../config/settings.ts'
+import { BullpenError, explain, systemCode } from '../protocol/errors.ts'
+import { Settings } from '../protocol/settings.ts'
+import { count } from '../protocol/text.ts'
+import { type Counts, exportText, importLines } from '../store/transfer/format.ts'
+import { badExport } from '../store/transfer/refusals.ts'
+import { type Transfers, transfersOf } from '../store/transfer/tables.ts'
+import { type Shell, UsageError } from './shell.ts'
+
+const GZIP_FIRST_BYTE = 0x1f
+/** Well past the longest row: a request is limited to 1 MiB. */
+const LONGEST_LINE = 16 * 1024 * 1024
+
+/** These commands open the store themselves, so they work whether a hub runs or not. */
+function transfers({ home, env }: Shell): Promise<Transfers> {
+  if (env.BULLPEN_SESSION) throw new BullpenError('forbidden', "An agent's session cannot copy or replace the store.")
+  return transfersOf(home.store, Settings.parse(givenSettings(home, env)))
+}
+
+export async function backup(shell: Shell, given: string | undefined, force: boolean): Promise<void> {
+  if (given !== undefined) return exportTo(shell, given, { force, compress: true })
+  const directory = join(dirname(shell.home.store), 'backups')
+  prepareHome(shell.home)
+  mkdirSync(directory, { recursive: true, mode: 0o700 })
+  const name = `bullpen-${new Date().toISOString().replace(/[-:.]/g, '')}.jsonl.gz`
+  return exportTo(shell, join(directory, name), { force, compress: true })
+}
+
+export async function exportTo(shell: Shell, given: string, { force = false, compress = given.endsWith('.gz') }) {
+  const store = await transfers(shell)
+  const rows: Counts = {}
+  const writeTo = (open: () => NodeJS.WritableStream) =>
+    store.read(async (snapshot) => {
+      const text = exportText(snapshot, rows)
+      try {
+        await pipeline([Readable.from(text, { objectMode: false }), ...(compress ? [createGzip()] : []), open()])
+      } finally {
+        await text.return(undefined)
+      }
+    })
+  if (given === '-') {
+    if (shell.json) throw new UsageError('With --json, stdout is taken.', 'Give a file.')
+    return writeTo(() => process.stdout)
+  }
+
+  const file = shell.path(given)
+  if (existsSync(file) && !force) throw new BullpenError('conflict', `${file} exists.`, 'Replace it with --force.')
+  const draft = `${file}.${process.pid}.tmp`
+  try {
+    await writeTo(() => createWriteStream(draft, { mode: 0o600, flags: 'wx', flush: true }))
+    renameSync(draft, file)
+  } catch (error) {
+    if (existsSync(draft)) rmSync(draft)
+    if (error instanceof BullpenError) throw error
+    throw new BullpenError('storage_failed', `Cannot write ${file}: ${explain(error)}.`)
+  }
+  shell.result({ file, rows }, () => `Wrote ${summary(rows)} to ${file}.`)
+}
+
+export async function importFrom(shell: Shell, given: string, replace: boolean): Promise<void> {
+  const store = await transfers(shell)
+  const file = given === '-' ? given : shell.path(given)
+  prepareHome(shell.home)
+  const rows = await importLines(store, linesOf(file), replace)
+  shell.result({ file, rows }, () => `The store now holds ${summary(rows)}. Start the hub with \`bullpen up\`.`)
+}
+
+function summary({ messages = 0 }: Counts): string {
+  return `a team with ${count(messages, 'message')}`
+}
+
+async function* linesOf(file: string): AsyncGenerator<string> {
+  const decoder = new TextDecoder('utf-8', { fatal: true })
+  let rest = ''
+  try {
+    for await (const chunk of unzipped(file === '-' ? process.stdin : createReadStream(file))) {
+      const lines = (rest + decoder.decode(chunk, { stream: true })).split('\n')
+      rest = lines.pop() ?? ''
+      yield* lines
+      if (rest.length > LONGEST_LINE) throw new Error('a line is too long')
+    }
+    yield rest + decoder.decode()
+  } catch (error) {
+    if (systemCode(error) === 'ENOENT') throw new BullpenError('not_found', `There is no file ${file}.`)
+    throw badExport(explain(error))
+  }
+}
+
+/** Goes by the content, since stdin has no name. */
+async function* unzipped(source: Readable): AsyncGenerator<Buffer> {
+  const chunks = source[Symbol.asyncIterator]() as AsyncIterableIterator<Buffer>
+  const first = await chunks.next()
+  if (first.done) return
+  async function* all(): AsyncGenerator<Buffer> {
+    yield first.value
+    yield* chunks
+  }
+  // A failure of either stream reaches whoever reads the last.
+  yield* first.value[0] === GZIP_FIRST_BYTE ? pipe(all(), createGunzip(), () => undefined) : all()
+}
