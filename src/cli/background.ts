@@ -50,7 +50,9 @@ async function launch(shell: Shell, flags: ServeFlags): Promise<Ready | { error:
   const { home, env } = shell
   prepareHome(home)
   const log = openSync(home.hubLog, 'a', 0o600)
-  const child = spawn(process.execPath, [MAIN, 'serve', '--json', ...asArguments(shell, flags)], {
+  // The log goes to numbered files beside that one, which is left with what a crash prints.
+  const args = asArguments(shell, { logFile: home.hubLog, ...flags })
+  const child = spawn(process.execPath, [MAIN, 'serve', '--json', ...args], {
     cwd: home.root,
     env: { ...env, BULLPEN_HOME: home.root },
     detached: true,
@@ -72,7 +74,7 @@ function asArguments(shell: Shell, flags: ServeFlags): string[] {
     if (name === 'runner') return value ? [] : ['--no-runner']
     if (value === true) return [`--${flag}`]
     // The hub runs in another directory.
-    return [`--${flag}=${name.startsWith('tls') ? shell.path(String(value)) : value}`]
+    return [`--${flag}=${/^(tls|logFile)/.test(name) ? shell.path(String(value)) : value}`]
   })
 }
 

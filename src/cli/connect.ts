@@ -1,8 +1,10 @@
+import { HubList } from '../client/hub-list.ts'
 import { type Client, createClient } from '../client/index.ts'
 import { type Env, type Home, projectFiles, projectRoot } from '../config/home.ts'
 import { readTextFile } from '../config/text-file.ts'
 import { BullpenError } from '../protocol/errors.ts'
 import { readHubAddress } from './hub-address.ts'
+import { type LoginKind, loginFor, readLogin } from './logins.ts'
 
 interface Whereabouts {
   env: Env
@@ -12,25 +14,39 @@ interface Whereabouts {
 }
 
 export async function connect(at: Whereabouts): Promise<Client> {
-  const { env, home } = at
-  if (env.BULLPEN_SESSION && !env.BULLPEN_TOKEN) {
+  if (at.env.BULLPEN_SESSION && !at.env.BULLPEN_TOKEN) {
     const hint = "Use the team's tools (send, read, inbox and so on), or set BULLPEN_TOKEN to act as another member."
     throw new BullpenError('unauthorized', "Inside an agent's session, commands do not act as the owner.", hint)
   }
-  const url = await hubUrl(at)
-  const token = (env.BULLPEN_TOKEN || readTextFile(home.ownerCredential))?.trim()
-  if (token) return createClient({ url, token })
-  throw new BullpenError('unauthorized', `There is no credential in ${home.root}.`, 'Set BULLPEN_TOKEN to yours.')
+  const urls = await hubUrls(at)
+  return createClient({ url: urls, token: credentialFor(at, urls) })
 }
 
+export function credentialFor({ env, home }: Whereabouts, urls: readonly string[]): string {
+  const login = (kind: LoginKind) => loginFor(home, kind, urls)?.token
+  const token = (env.BULLPEN_TOKEN || login('member') || readTextFile(home.ownerCredential) || login('runner'))?.trim()
+  if (token) return token
+  const hint = 'Set BULLPEN_TOKEN to yours, or redeem an invite with `bullpen login URL`.'
+  throw new BullpenError('unauthorized', `There is no credential for that hub in ${home.root}.`, hint)
+}
+
+/** The hub's address, or those of several separated by commas. */
 export async function hubUrl(at: Whereabouts): Promise<string> {
-  const url = (await configuredUrl(at)) ?? readHubAddress(at.home)?.url
+  const url = (await configuredUrl(at)) ?? readHubAddress(at.home)?.url ?? readLogin(at.home, 'runner')?.urls.join(',')
   if (url) return url
   throw new BullpenError('unreachable', `No hub is running in ${at.home.root}.`, 'Start one with `bullpen up`.')
 }
 
-/** The hub that the environment or a settings file names, in place of this home's own. */
+export async function hubUrls(at: Whereabouts): Promise<readonly string[]> {
+  return new HubList(await hubUrl(at)).urls
+}
+
+/** The hub that settings or a login name, in place of this home's own. */
 export async function configuredUrl(at: Whereabouts): Promise<string | undefined> {
+  return (await settingsUrl(at)) ?? readLogin(at.home, 'member')?.urls.join(',')
+}
+
+export async function settingsUrl(at: Whereabouts): Promise<string | undefined> {
   const { env, home, cwd } = at
   if (env.BULLPEN_URL) return env.BULLPEN_URL
   // Parsing settings takes longer than the rest of a command, so it is done only where they could name a hub.

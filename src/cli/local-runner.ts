@@ -1,9 +1,12 @@
 import { dirname } from 'node:path'
+import { z } from 'zod'
 import { createClient } from '../client/index.ts'
+import { startMcpRelay } from '../client/mcp-relay.ts'
 import { prepareHome } from '../config/home.ts'
 import { givenSettings, loadProjectSettings } from '../config/settings.ts'
-import { readTextFile } from '../config/text-file.ts'
 import { BullpenError } from '../protocol/errors.ts'
+import { MemberName } from '../protocol/fields.ts'
+import { parseInput } from '../protocol/parse.ts'
 import { Settings } from '../protocol/settings.ts'
 import { aborted } from '../protocol/signals.ts'
 import type { Machine } from '../runner/machine.ts'
@@ -11,25 +14,17 @@ import { promptsFrom } from '../runner/prompts.ts'
 import { Runner } from '../runner/runner.ts'
 import { tryLock } from '../store/lock.ts'
 import { Processes } from '../workspace/processes.ts'
-import { hubUrl } from './connect.ts'
 import { interruption } from './input.ts'
 import { createLog } from './log.ts'
+import { runnerCredential } from './runner-credential.ts'
 import { type Shell, toJson } from './shell.ts'
-
-const HOST_NAME = 'local'
 
 /** Starts this home's runner. There is one at most: a second would end the first one's processes as leftovers. */
 export async function startLocalRunner(
   { home, env }: Shell,
   link: Pick<Machine, 'settings' | 'log' | 'hubUrl' | 'connect'>,
+  { token, name }: { token: string; name?: string | undefined },
 ) {
-  const token = readTextFile(home.runnerCredential)?.trim()
-  if (!token)
-    throw new BullpenError(
-      'unauthorized',
-      `There is no runner's credential in ${home.root}.`,
-      'Start the hub there first.',
-    )
   const unlock = tryLock(home.runnerLock)
   if (!unlock) {
     const hint = 'Stop it first, or start the hub with --no-runner.'
@@ -48,23 +43,36 @@ export async function startLocalRunner(
   const runner = new Runner(machine, token)
   const stop = () => runner.stop().finally(unlock)
   try {
-    await runner.start(HOST_NAME)
+    return { name: await runner.start(name), stop, lockedOut: runner.lockedOut }
   } catch (error) {
     await stop()
     throw error
   }
-  return { stop, lockedOut: runner.lockedOut }
 }
 
-export async function runAlone(shell: Shell): Promise<void> {
+export interface RunnerFlags {
+  name?: string
+  logFile?: string
+}
+
+export async function runAlone(shell: Shell, { name, logFile }: RunnerFlags): Promise<void> {
   const settings = Settings.parse(givenSettings(shell.home, shell.env))
-  const url = await hubUrl(shell)
-  const stopping = interruption()
+  if (name !== undefined) parseInput(z.object({ name: MemberName }), { name }, 'runner')
   prepareHome(shell.home)
-  const connect = (token: string) => createClient({ url, token })
-  const runner = await startLocalRunner(shell, { settings, log: createLog(), hubUrl: url, connect })
-  process.stdout.write(`${toJson({ url, pid: process.pid })}\n`)
-  const failure = await Promise.race([aborted(stopping), runner.lockedOut])
-  await runner.stop()
-  if (failure) throw failure
+  const { hubs, token } = await runnerCredential(shell, name)
+  const log = await createLog(settings, logFile && shell.path(logFile))
+  const stopping = interruption()
+  const silenceSeconds = settings.hubSilenceSeconds
+  const connect = (token: string) => createClient({ url: hubs, token, silenceSeconds })
+  const relay = hubs.urls.length > 1 ? await startMcpRelay(hubs, silenceSeconds) : undefined
+  try {
+    const link = { settings, log, hubUrl: relay?.url ?? hubs.current, connect }
+    const runner = await startLocalRunner(shell, link, { token, name })
+    process.stdout.write(`${toJson({ url: hubs.urls.join(','), name: runner.name, pid: process.pid })}\n`)
+    const failure = await Promise.race([aborted(stopping), runner.lockedOut])
+    await runner.stop()
+    if (failure) throw failure
+  } finally {
+    relay?.close()
+  }
 }

@@ -13,9 +13,10 @@ import type { Log } from '../protocol/log.ts'
 import { toName } from '../protocol/names.ts'
 import { Settings } from '../protocol/settings.ts'
 import { aborted } from '../protocol/signals.ts'
+import { LOCAL_RUNNER } from '../runner/runner.ts'
 import { openStore } from '../store/open.ts'
 import { findProcess } from '../workspace/process-table.ts'
-import type { HubAddress } from './hub-address.ts'
+import { type HubAddress, readHubAddress } from './hub-address.ts'
 import { interruption } from './input.ts'
 import { startLocalRunner } from './local-runner.ts'
 import { createLog } from './log.ts'
@@ -23,17 +24,18 @@ import { type Shell, toJson } from './shell.ts'
 
 export interface ServeFlags extends Flags {
   runner?: boolean
+  logFile?: string
 }
 
 /** Wires a hub, its gateways and its runner together, and runs them until a signal comes. */
-export async function serve(shell: Shell, { runner = true, ...flags }: ServeFlags): Promise<void> {
+export async function serve(shell: Shell, { runner = true, logFile, ...flags }: ServeFlags): Promise<void> {
   const { home, env } = shell
   const given = givenSettings(home, env, flags)
   const settings = Settings.parse(given)
-  const log = createLog()
   const stopping = interruption()
   const undo: (() => unknown)[] = []
   prepareHome(home)
+  const log = await createLog(settings, logFile && shell.path(logFile))
 
   try {
     const store = await openStore(home.store, settings)
@@ -41,13 +43,16 @@ export async function serve(shell: Shell, { runner = true, ...flags }: ServeFlag
     const hub = await Hub.open({ store, settings, log })
     undo.push(() => hub.close())
     await keepCredential(hub, home.ownerCredential, 'owner', toName(userName(shell), 'owner'))
-    await keepCredential(hub, home.runnerCredential, 'runner', 'runner')
+    // On a shared store each home's runner is a member of its own, so none is made that will not be used.
+    const hasRunner = runner || !store.shared
+    const token = hasRunner ? await keepCredential(hub, home.runnerCredential, 'runner', LOCAL_RUNNER) : undefined
 
     const http = await serveHttp(hub, settings, log).catch((error: unknown) => {
       if (given.port !== undefined) throw error
       return onAnotherPort(hub, settings, log, error)
     })
-    undo.push(() => http.close())
+    // Closing the hub ends the calls that are only waiting, which would otherwise use up the time to drain.
+    undo.push(() => Promise.all([http.close(), hub.close()]))
 
     const irc = await serveIrc(hub, settings, log).catch((error: unknown) => {
       if (given.ircPort !== undefined || !hasCode(error, 'conflict')) throw error
@@ -58,18 +63,19 @@ export async function serve(shell: Shell, { runner = true, ...flags }: ServeFlag
     })
     undo.push(() => irc?.close())
 
-    if (runner) {
+    if (runner && token) {
       const connect = (token: string) => new Client(inProcessTransport(hub, token))
-      undo.push((await startLocalRunner(shell, { settings, log, hubUrl: http.url, connect })).stop)
+      undo.push((await startLocalRunner(shell, { settings, log, hubUrl: http.url, connect }, { token })).stop)
     }
 
     const ready = { url: http.url, ircPort: irc?.port ?? null, pid: process.pid }
     const address: HubAddress = { ...ready, startedAt: (await findProcess(process.pid))?.startedAt ?? '' }
     writePrivateFile(home.hubAddress, JSON.stringify(address))
-    undo.push(() => rmSync(home.hubAddress, { force: true }))
+    undo.push(() => readHubAddress(home)?.pid === process.pid && rmSync(home.hubAddress, { force: true }))
     log.info(ready, 'hub ready')
     process.stdout.write(`${toJson(ready)}\n`)
     await aborted(stopping)
+    log.info({}, 'hub draining')
   } finally {
     for (const step of undo.reverse()) await step()
   }
@@ -82,10 +88,11 @@ function onAnotherPort(hub: Hub, settings: Settings, log: Log, error: unknown): 
   return serveHttp(hub, { ...settings, port: 0 }, log)
 }
 
-async function keepCredential(hub: Hub, file: string, role: 'owner' | 'runner', name: string): Promise<void> {
+async function keepCredential(hub: Hub, file: string, role: 'owner' | 'runner', name: string): Promise<string> {
   const onFile = readTextFile(file)?.trim()
   const token = await hub.localCredential({ role, name, token: onFile })
   if (token !== onFile) writePrivateFile(file, `${token}\n`)
+  return token
 }
 
 function userName({ env }: Shell): string {

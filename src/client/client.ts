@@ -2,6 +2,7 @@ import { hasCode } from '../protocol/errors.ts'
 import type { HubEvent } from '../protocol/events.ts'
 import type { Input, OperationName, Output } from '../protocol/operations/index.ts'
 import { pause } from '../protocol/signals.ts'
+import { withKey } from './repeats.ts'
 
 /** How a client reaches a hub, as one member. Failures are `BullpenError`s. */
 export interface Transport {
@@ -37,15 +38,17 @@ export class Client {
   }
 
   /**
-   * Like `call`, but waits out a hub that is away or cannot write. Use it only where a repeat is harmless.
+   * Like `call`, but waits out a hub that is away or cannot write. Use it only where a repeat is harmless,
+   * as it is for a send, which is given an idempotency key if it has none.
    *
    * @example
    * await client.persist('messages.send', { to: '#team', text: 'Deployed', idempotencyKey: 'deploy-41' })
    */
   async persist<N extends OperationName>(name: N, input: Input<N>, signal?: AbortSignal): Promise<Output<N>> {
+    const keyed = withKey(name, input)
     for (let waitMs = FIRST_RETRY_MS; ; waitMs = Math.min(waitMs * 2, LAST_RETRY_MS)) {
       try {
-        return await this.call(name, input, signal)
+        return await this.call(name, keyed, signal)
       } catch (error) {
         if (!isTemporary(error) || !(await pause(waitMs, signal))) throw error
       }
@@ -77,6 +80,6 @@ export class Client {
   }
 }
 
-function isTemporary(error: unknown): boolean {
-  return hasCode(error, 'unreachable', 'unavailable', 'storage_failed')
+export function isTemporary(error: unknown): boolean {
+  return hasCode(error, 'unreachable', 'unavailable', 'storage_failed', 'rate_limited')
 }

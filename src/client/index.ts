@@ -9,6 +9,7 @@ export type { Input, OperationName, Output } from '../protocol/operations/index.
 export type { Approval, Channel, Delivery, Member, Message, Thread } from '../protocol/records.ts'
 export { Client, type EventOptions, type Transport } from './client.ts'
 export type { Connection } from './http-transport.ts'
+export { redeemInvite } from './invite.ts'
 
 /**
  * Makes a client that acts as the member whose credential is given.

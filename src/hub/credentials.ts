@@ -7,12 +7,16 @@ import type { Caller, Tx } from './scope.ts'
 type CredentialKind = 'member' | 'session' | 'password'
 
 /** A token is 256 random bits, so a fast hash is enough. */
-function hashOf(token: string): string {
+export function hashOf(token: string): string {
   return createHash('sha256').update(token).digest('hex')
 }
 
+export function newSecret(prefix: string): string {
+  return `${prefix}_${randomBytes(32).toString('base64url')}`
+}
+
 export async function mintCredential(tx: Tx, memberId: string, kind: CredentialKind): Promise<string> {
-  const token = `bp_${randomBytes(32).toString('base64url')}`
+  const token = newSecret('bp')
   await tx.db
     .insertInto('credentials')
     .values({ hash: hashOf(token), member_id: memberId, kind, created_at: tx.now })
@@ -26,7 +30,16 @@ export async function revokeCredentials(tx: Tx, member: MemberRow, kind: Credent
     .where('member_id', '=', member.id)
     .where('kind', '=', kind)
     .executeTakeFirstOrThrow()
-  if (numDeletedRows === 0n) return
+  if (numDeletedRows > 0n) announceRevocation(tx, member)
+}
+
+/** Revokes only the credential that the caller came with. */
+export async function revokeOwnCredential(tx: Tx, caller: Caller): Promise<void> {
+  await tx.db.deleteFrom('credentials').where('hash', '=', caller.credentialHash).execute()
+  announceRevocation(tx, caller)
+}
+
+function announceRevocation(tx: Tx, member: MemberRow): void {
   tx.emit({ type: 'credential.revoked', memberId: member.id, member: member.name }, audienceOf(member.id, OWNERS))
 }
 

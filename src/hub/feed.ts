@@ -20,6 +20,7 @@ export class Feed {
   /** By the `seq` that each starts after. */
   readonly #recent = new Map<number, Promise<Commit>>()
   #head: number
+  #seesStore = true
 
   static async open(store: Store): Promise<Feed> {
     return new Feed(store, await lastSeq(store.db))
@@ -35,10 +36,20 @@ export class Feed {
     return this.#head
   }
 
+  get seesStore(): boolean {
+    return this.#seesStore
+  }
+
   /** Notices commits that were not pushed to us. */
   async poll(): Promise<void> {
     this.#recent.clear()
-    this.#advance(await lastSeq(this.#store.db))
+    try {
+      this.#advance(await lastSeq(this.#store.db))
+      this.#seesStore = true
+    } catch (error) {
+      this.#seesStore = false
+      throw error
+    }
   }
 
   /** Resolves once the log has grown past `seq`, or the signal aborts. */

@@ -3,6 +3,7 @@ import { BullpenError, hasCode } from '../protocol/errors.ts'
 import type { HubEvent } from '../protocol/events.ts'
 import type { Log } from '../protocol/log.ts'
 import { type OperationName, type Output, operations, type Parsed } from '../protocol/operations/index.ts'
+import { type Redeemed, Redemption } from '../protocol/operations/machines.ts'
 import { parseInput } from '../protocol/parse.ts'
 import type { Settings } from '../protocol/settings.ts'
 import { linkedAbort, pause } from '../protocol/signals.ts'
@@ -16,9 +17,11 @@ import { Feed } from './feed.ts'
 import { handlers } from './handlers.ts'
 import { lapsedDeliveries } from './hosts/leases.ts'
 import { found, type LocalMember, localCredential } from './members/founders.ts'
+import { redeem } from './members/invites.ts'
 import { updateIndex } from './messages/search.ts'
 import { Door } from './presence/door.ts'
 import type { Call, Caller, Scope, Tx } from './scope.ts'
+import { stats } from './stats.ts'
 
 export { maySee } from './audience.ts'
 export type { Caller } from './scope.ts'
@@ -66,8 +69,13 @@ export class Hub {
     return this.#onDuty
   }
 
+  /** Whether the store answered when it was last polled. */
+  get seesStore(): boolean {
+    return this.#feed.seesStore
+  }
+
   localCredential(member: LocalMember): Promise<string> {
-    return this.#write((tx) => localCredential(tx, member))
+    return this.#write((tx) => localCredential(tx, member, this.#options.store.shared))
   }
 
   async authenticate(token: string): Promise<Caller> {
@@ -100,23 +108,41 @@ export class Hub {
 
   /** The events after `seq` (by default, from now on) that the viewer may see. It fails once they are locked out. */
   async *events(viewer: Caller, seq = this.#feed.head, signal?: AbortSignal): AsyncGenerator<HubEvent> {
+    for await (const page of this.eventPages(viewer, seq, signal)) yield* page
+  }
+
+  /** The same events, as many at a time as are at hand. */
+  async *eventPages(viewer: Caller, seq: number, signal?: AbortSignal): AsyncGenerator<HubEvent[]> {
     const link = linkedAbort(this.#closing.signal, signal)
     try {
       for await (const page of this.#feed.commits(seq, link.signal)) {
+        const visible: HubEvent[] = []
         for (const { event, audience } of page.events) {
-          const concernsViewer = event.type === 'credential.revoked' && event.memberId === viewer.id
-          if (concernsViewer) await assertStillValid(this.#options.store.db, viewer)
-          if (maySee(viewer, audience)) yield event
+          if (event.type === 'credential.revoked' && event.memberId === viewer.id) {
+            if (visible.length > 0) yield visible.splice(0)
+            await assertStillValid(this.#options.store.db, viewer)
+          }
+          if (maySee(viewer, audience)) visible.push(event)
         }
+        if (visible.length > 0) yield visible
       }
     } finally {
       link.abort()
     }
   }
 
+  /** The one thing that needs no credential: exchanging an invite's code for one. */
+  redeem(input: unknown): Promise<Redeemed> {
+    return redeem(this.#access, parseInput(Redemption, input, 'invites.redeem'))
+  }
+
+  stats(): Promise<Output<'hub.stats'>> {
+    return stats(this.#read())
+  }
+
   /** Acts on whatever has run out of time, such as leases and approvals. The hub does this by itself every second. */
   async sweep(): Promise<void> {
-    await tendApprovals({ read: () => this.#read(), write: (work) => this.#write(work) })
+    await tendApprovals(this.#access)
     if ((await lapsedDeliveries(this.#read())).length === 0) return
     await this.#write(async (tx) => {
       for (const delivery of await lapsedDeliveries(tx)) await move(tx, delivery, { step: 'release' })

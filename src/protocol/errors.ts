@@ -10,6 +10,7 @@ export const ERROR_STATUS = {
   stale_lease: 409,
   limit_exceeded: 413,
   harness_unavailable: 424,
+  rate_limited: 429,
   internal: 500,
   store_incompatible: 500,
   unreachable: 502,

@@ -9,6 +9,8 @@ import { machineSettings } from './settings/machines.ts'
 import { terminalSettings } from './settings/terminals.ts'
 import { amount, port, seconds, text } from './settings/values.ts'
 
+const HubUrl = z.url({ protocol: /^https?$/ })
+
 /** Settings of the whole hub or machine. A project's files cannot change them. */
 const hubWide = {
   host: text.default('127.0.0.1').describe('The address to listen on'),
@@ -38,9 +40,10 @@ const hubWide = {
 /** Settings that a project's `.bullpen/` may also give. */
 const perProject = {
   url: z
-    .url({ protocol: /^https?$/ })
+    .string()
+    .refine((urls) => urls.split(',').every((url) => HubUrl.safeParse(url).success), 'Invalid URL')
     .optional()
-    .describe('The hub that commands talk to'),
+    .describe('The hub that commands talk to, or several separated by commas'),
   project: text.optional().describe("The project's name; by default its directory's"),
   harness: HarnessName.optional().describe('The harness of new agents; by default the first one found'),
   model: text.optional().describe("The model; by default the harness's own"),

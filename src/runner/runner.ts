@@ -1,4 +1,4 @@
-import type { Client } from '../client/client.ts'
+import { type Client, isTemporary } from '../client/client.ts'
 import { installedHarnesses } from '../harnesses/index.ts'
 import type { HostCall } from '../protocol/agent.ts'
 import { BullpenError, hasCode } from '../protocol/errors.ts'
@@ -7,9 +7,15 @@ import { pause } from '../protocol/signals.ts'
 import { HostedAgent } from './hosted-agent.ts'
 import { type HubCall, patiently } from './hub-call.ts'
 import { prepare } from './launch.ts'
+import { LeaseWatch } from './lease-watch.ts'
 import type { Machine } from './machine.ts'
 
+/** The member that a hub makes for the runner in its own home. */
+export const LOCAL_RUNNER = 'runner'
+
 const HEARTBEATS_PER_LEASE = 3
+const HEARTBEAT_RETRY_MS = 500
+const CALLS_REMEMBERED = 1000
 const FAREWELL_MS = 2000
 
 /** The host of the agents on one machine. */
@@ -22,6 +28,14 @@ export class Runner {
   readonly #stopping = new AbortController()
   readonly #agents = new Map<string, HostedAgent>()
   readonly #answering = new Map<string, Promise<void>>()
+  readonly #taking = new Map<string, Promise<unknown>>()
+  /** Agents that were stopped for want of a lease, and are to be resumed. */
+  readonly #lost = new WeakSet<HostedAgent>()
+  /** Agents whose lease had to be asked for twice. The first request may yet arrive, and revoke the second's credential. */
+  readonly #inDoubt = new WeakMap<HostedAgent, Client>()
+  #takenUp: string[] = []
+  #mustRejoin = false
+  #name = ''
   #onLockedOut: (error: BullpenError) => void = () => undefined
   #hostId = ''
 
@@ -34,17 +48,23 @@ export class Runner {
     })
   }
 
-  /** Recovery is the normal way to start: end what an earlier run left, then take its leases back. */
-  async start(name: string): Promise<void> {
-    const { processes, settings, env } = this.#machine
-    await processes.endLeftovers()
-    const { seq } = await this.#client.call('hub.info', {})
-    const capabilities = installedHarnesses({ settings, path: env.PATH, root: '/' })
-    const { id, leaseSeconds, agentIds } = await this.#hub('hosts.register', { name, capabilities })
-    this.#hostId = id
-    for (const agentId of agentIds) (await this.#take(agentId)).resume()
+  /**
+   * Recovery is the normal way to start: end what an earlier run left, then take its leases back.
+   * Gives the host's name, which by default is its member's.
+   */
+  async start(name?: string): Promise<string> {
+    await this.#machine.processes.endLeftovers()
+    const { seq, me } = await this.#client.call('hub.info', {})
+    this.#name = name ?? (me.name === LOCAL_RUNNER ? 'local' : me.name)
+    const { leaseSeconds, agentIds } = await this.#register()
+    const leaseMs = leaseSeconds * 1000
+    const leases = new LeaseWatch(leaseMs, () => this.#onLapse())
+    this.#inBackground(leases.watch(this.#stopping.signal))
+    this.#inBackground(this.#beat(leases, leaseMs / HEARTBEATS_PER_LEASE))
+    await this.#resume(agentIds)
     this.#inBackground(this.#follow(seq))
-    this.#inBackground(this.#beat((leaseSeconds * 1000) / HEARTBEATS_PER_LEASE))
+    this.#inBackground(this.#answerCalls())
+    return this.#name
   }
 
   async stop(): Promise<void> {
@@ -74,26 +94,87 @@ export class Runner {
   #onEvent(event: HubEvent): void {
     if (event.type === 'host.called') this.#inBackground(this.#answerCalls())
     else if ('memberId' in event) this.#agents.get(event.memberId)?.nudge()
+    if (event.type === 'lease.dropped') this.#inBackground(this.#checkLease(event.memberId))
+  }
+
+  #checkLease(agentId: string): Promise<void> {
+    return this.#inTurn(agentId, async () => {
+      const agent = this.#agents.get(agentId)
+      const session = agent && this.#inDoubt.get(agent)
+      await session?.persist('hub.info', {}, this.#stopping.signal).catch((error: unknown) => {
+        if (!agent || !hasCode(error, 'unauthorized')) throw error
+        this.#lost.add(agent)
+        this.#mustRejoin = true
+      })
+    })
+  }
+
+  async #register() {
+    const { settings, env } = this.#machine
+    const capabilities = installedHarnesses({ settings, path: env.PATH, root: '/' })
+    const host = await this.#hub('hosts.register', { name: this.#name, capabilities })
+    this.#hostId = host.id
+    return host
   }
 
   /** Each heartbeat is also the slow poll that stands behind the events. */
-  async #beat(intervalMs: number): Promise<void> {
-    while (await pause(intervalMs, this.#stopping.signal)) {
+  async #beat(leases: LeaseWatch, intervalMs: number): Promise<void> {
+    const { signal } = this.#stopping
+    let waitMs = intervalMs
+    while (await pause(waitMs, signal)) {
       try {
-        await this.#hub('hosts.heartbeat', { hostId: this.#hostId })
+        await leases.renewBy(() => this.#client.call('hosts.heartbeat', { hostId: this.#hostId }, signal))
+        waitMs = intervalMs
+        if (this.#mustRejoin) this.#inBackground(this.#rejoin())
         for (const agent of this.#agents.values()) agent.nudge()
-        await this.#answerCalls()
+        this.#inBackground(this.#answerCalls())
       } catch (error) {
-        this.#onError(error)
+        waitMs = isTemporary(error) ? Math.min(intervalMs, HEARTBEAT_RETRY_MS) : intervalMs
+        if (!isTemporary(error)) this.#onError(error)
       }
     }
   }
 
+  /** Another host may have our agents by now. The hub fences their calls, but only we can stop their work on disk. */
+  #onLapse(): void {
+    this.#machine.log.warn({}, 'the leases have lapsed; stopping the agents until a hub answers')
+    this.#mustRejoin = true
+    for (const agent of this.#agents.values()) {
+      this.#lost.add(agent)
+      this.#inBackground(agent.stop())
+    }
+  }
+
+  async #rejoin(): Promise<void> {
+    this.#mustRejoin = false
+    await this.#resume((await this.#register()).agentIds)
+    this.#machine.log.info({}, 'rejoined the hub')
+  }
+
+  /** Takes up those of these agents that we are not running. */
+  async #resume(agentIds: string[]): Promise<void> {
+    for (const agentId of agentIds) {
+      await this.#inTurn(agentId, async () => {
+        const ours = this.#agents.get(agentId)
+        if (!ours || this.#lost.has(ours)) (await this.#take(agentId)).resume()
+      }).catch((error: unknown) => {
+        // It has been stopped or moved since the list was made, or another host holds it.
+        if (!hasCode(error, 'conflict', 'forbidden')) throw error
+      })
+    }
+  }
+
+  #inTurn<T>(agentId: string, work: () => Promise<T>): Promise<T> {
+    const done = (this.#taking.get(agentId) ?? Promise.resolve()).then(work, work)
+    this.#taking.set(agentId, done)
+    return done
+  }
+
   async #answerCalls(): Promise<void> {
-    // A call answered while this list was on its way is still in it, and must not be carried out again.
-    const underWay = new Set(this.#answering.keys())
     for (const { id, call } of await this.#hub('hosts.calls', { hostId: this.#hostId })) {
-      if (underWay.has(id) || this.#answering.has(id) || this.#stopping.signal.aborted) continue
+      // A call answered while this list was on its way is still in it, and must not be carried out again.
+      if (this.#takenUp.includes(id) || this.#answering.has(id) || this.#stopping.signal.aborted) continue
+      this.#takenUp = [...this.#takenUp.slice(-CALLS_REMEMBERED), id]
       const answered = this.#answer(id, call).finally(() => this.#answering.delete(id))
       this.#answering.set(id, answered)
       this.#inBackground(answered)
@@ -113,7 +194,7 @@ export class Runner {
       case 'prepare':
         return prepare(this.#machine, call.spec)
       case 'start':
-        return (await this.#take(call.agentId)).start()
+        return (await this.#inTurn(call.agentId, () => this.#take(call.agentId))).start()
       case 'stop':
         return this.#agents.get(call.agentId)?.stop()
       default: {
@@ -127,9 +208,13 @@ export class Runner {
   /** One session is never open twice: whatever we had of this agent ends first. */
   async #take(agentId: string): Promise<HostedAgent> {
     await this.#agents.get(agentId)?.stop()
+    const askedAtMs = performance.now()
     const { spec, ...lease } = await this.#hub('hosts.take', { hostId: this.#hostId, member: agentId })
+    this.#stopping.signal.throwIfAborted()
     if (!spec) throw new BullpenError('conflict', `${lease.name} was not placed on this runner.`)
     const agent = new HostedAgent(this.#machine, { ...lease, spec })
+    const mayHaveTimedOut = performance.now() - askedAtMs >= this.#machine.settings.hubSilenceSeconds * 1000
+    if (mayHaveTimedOut) this.#inDoubt.set(agent, this.#machine.connect(lease.token))
     this.#agents.set(agentId, agent)
     return agent
   }

@@ -87,7 +87,9 @@ test('a foreign Host or Origin is refused', async () => {
 test('the OpenAPI document describes every operation', async () => {
   const { gateway } = await listening()
   const { paths } = await (await fetch(`${gateway.url}/openapi.json`)).json()
-  expect(Object.keys(paths)).toEqual([...Object.keys(operations), 'events'].map((name) => `/v1/${name}`))
+  expect(Object.keys(paths)).toEqual(
+    [...Object.keys(operations), 'invites.redeem', 'events'].map((name) => `/v1/${name}`),
+  )
   expect(paths['/v1/messages.list'].post.requestBody.content['application/json'].schema).toMatchObject({
     required: ['in'],
     properties: { limit: { type: 'integer', default: 50 } },

@@ -26,7 +26,7 @@ export async function startProgram([program, ...args]: string[], options) {
     await exited
   }
   for await (const line of createInterface({ input: child.stdout }))
-    return { ...JSON.parse(line), stop, log: () => log }
+    return { ...JSON.parse(line), stop, exited, log: () => log }
   await exited
   throw new Error(`${args.join(' ')} ended before it was ready: ${log}`)
 }

@@ -3,8 +3,12 @@ import type { Command } from 'commander'
 import { projectRoot } from '../../config/home.ts'
 import { BullpenError } from '../../protocol/errors.ts'
 import { wholeNumber } from '../input.ts'
+import type { RunnerFlags } from '../local-runner.ts'
 import type { ServeFlags } from '../serve.ts'
 import type { Shell } from '../shell.ts'
+import { addStoreCommands } from './store.ts'
+
+const LOG_FILE = 'log to rotated files named after this one, in place of stderr'
 
 export function addHubCommands(program: Command, shell: Shell): void {
   withServeOptions(program.command('up').description('start the hub and its runner in the background')).action(
@@ -42,8 +46,10 @@ export function addHubCommands(program: Command, shell: Shell): void {
 
   program
     .command('runner')
-    .description('run the runner as a process of its own, beside `serve --no-runner`')
-    .action(async () => (await import('../local-runner.ts')).runAlone(shell))
+    .description('host agents in a process of their own: on another machine, or beside `serve --no-runner`')
+    .option('--name <name>', "what `spawn --on` calls it (default: its credential's name)")
+    .option('--log-file <file>', LOG_FILE)
+    .action(async (flags: RunnerFlags) => (await import('../local-runner.ts')).runAlone(shell, flags))
 
   program
     .command('trust')
@@ -58,6 +64,8 @@ export function addHubCommands(program: Command, shell: Shell): void {
     .command('demo')
     .description('watch real Claude Code and Codex fix a test together, with a scripted model and no account')
     .action(async () => (await import('../demo.ts')).demo(shell))
+
+  addStoreCommands(program, shell)
 }
 
 function withServeOptions(command: Command): Command {
@@ -70,6 +78,7 @@ function withServeOptions(command: Command): Command {
     .option('--tls-cert <file>', 'a PEM certificate')
     .option('--tls-key <file>', 'its PEM key')
     .option('--behind-proxy', 'a proxy provides TLS')
+    .option('--log-file <file>', LOG_FILE)
     .option('--no-runner', 'start no agents in this process')
 }
 

@@ -1,10 +1,13 @@
 import { type Command, Option } from 'commander'
 import { readTextFile, writePrivateFile } from '../../config/text-file.ts'
 import { hasCode } from '../../protocol/errors.ts'
+import { credentialFor, hubUrls } from '../connect.ts'
 import { confirm } from '../input.ts'
+import { loginFor, writeLogin } from '../logins.ts'
 import type { Shell } from '../shell.ts'
 import { table } from '../wording.ts'
 import { addPasswordCommand } from './irc.ts'
+import { addMachineCommands } from './machines.ts'
 
 export function addMemberCommands(program: Command, shell: Shell): void {
   const members = program.command('member').alias('members').description('add, list and administer members')
@@ -40,10 +43,15 @@ export function addMemberCommands(program: Command, shell: Shell): void {
 
   command('rotate', "replace a member's credential").action(async (name: string) => {
     const { me } = await shell.call('hub.info', {})
-    const onFile = readTextFile(shell.home.ownerCredential)?.trim()
+    const urls = await hubUrls(shell)
+    const used = credentialFor(shell, urls)
+    const login = loginFor(shell.home, 'member', urls)
     const member = await shell.call('members.rotate', { name })
-    const usedTheFile = onFile !== undefined && (shell.env.BULLPEN_TOKEN || onFile) === onFile
-    if (member.id === me.id && usedTheFile) writePrivateFile(shell.home.ownerCredential, `${member.token}\n`)
+    if (member.id === me.id) {
+      const ownerFile = shell.home.ownerCredential
+      if (used === login?.token) writeLogin(shell.home, 'member', { ...login, token: member.token })
+      if (used === readTextFile(ownerFile)?.trim()) writePrivateFile(ownerFile, `${member.token}\n`)
+    }
     shell.result(member, showCredential)
   })
 
@@ -70,6 +78,8 @@ export function addMemberCommands(program: Command, shell: Shell): void {
       })
       shell.result(adopted, showCredential)
     })
+
+  addMachineCommands(program, shell)
 }
 
 function showCredential({ name, token }: { name: string; token: string }): string {

@@ -1,3 +1,4 @@
+import type { HttpBindings } from '@hono/node-server'
 import { type Context, Hono } from 'hono'
 import type { Caller, Hub } from '../../hub/hub.ts'
 import { BullpenError, ERROR_STATUS } from '../../protocol/errors.ts'
@@ -6,38 +7,74 @@ import type { Log } from '../../protocol/log.ts'
 import { suggest } from '../../protocol/names.ts'
 import { isOperation, operations } from '../../protocol/operations/index.ts'
 import { VERSION } from '../../protocol/version.ts'
-import { streamEvents } from './event-stream.ts'
+import { type Streaming, streamEvents } from './event-stream.ts'
+import { createMetrics } from './metrics.ts'
 import { openApiDocument } from './openapi.ts'
 import { assertOwnOrigin } from './origin-checks.ts'
+import { rateLimit } from './rate-limit.ts'
 
-export function createApp(hub: Hub, allowedHosts: string[], log: Log): Hono {
-  const app = new Hono()
+export interface AppOptions extends Omit<Streaming, 'metrics'> {
+  allowedHosts: string[]
+  log: Log
+}
+
+export function createApp({ hub, settings, draining, allowedHosts, log }: AppOptions) {
+  const app = new Hono<{ Bindings: HttpBindings }>()
+  const metrics = createMetrics(hub)
+  const admit = rateLimit(settings)
+  const admitted = async (context: Context) => {
+    const caller = await callerOf(context, hub)
+    admit(caller)
+    return caller
+  }
+
+  // A load balancer asks by address rather than by name, so this comes before the check of the Host.
+  app.get('/healthz', (context) => {
+    const status = draining.aborted ? 'draining' : hub.seesStore ? 'ok' : 'no-store'
+    return context.json({ status, version: VERSION }, status === 'ok' ? 200 : 503)
+  })
 
   app.use(async (context, next) => {
     assertOwnOrigin(context.req.header('host'), context.req.header('origin'), allowedHosts)
     await next()
   })
 
-  app.get('/healthz', (context) => context.json({ status: 'ok', version: VERSION }))
   app.get('/openapi.json', (context) => context.json(openApiDocument()))
-  app.get('/v1/events', async (context) => streamEvents(context, hub, await callerOf(context, hub)))
+  app.get('/v1/events', async (context) =>
+    streamEvents(context, { hub, settings, metrics, draining }, await admitted(context)),
+  )
 
-  app.post('/v1/:name', async (context) => {
-    const caller = await callerOf(context, hub)
+  app.get('/metrics', async (context) => {
+    const caller = settings.publicMetrics ? undefined : await admitted(context)
+    if (caller && !operations['hub.stats'].callers.includes(caller.role))
+      throw new BullpenError('forbidden', `A ${caller.role} cannot read /metrics.`)
+    return context.body(await metrics.render(), 200, { 'content-type': metrics.contentType })
+  })
+
+  app.post('/v1/invites.redeem', async (context) =>
+    context.json(await metrics.measure('invites.redeem', async () => hub.redeem(await bodyOf(context)))),
+  )
+
+  app.post('/v1/:name', (context) => {
     const name = context.req.param('name')
-    if (!isOperation(name)) {
-      throw new BullpenError('not_found', `No operation named "${name}".`, suggest(name, Object.keys(operations)))
-    }
-    const result: object = await hub.call(caller, name, await bodyOf(context), context.req.raw.signal)
-    return context.json(result)
+    return metrics.measure(isOperation(name) ? name : 'unknown', async () => {
+      const caller = await admitted(context)
+      if (!isOperation(name)) {
+        throw new BullpenError('not_found', `No operation named "${name}".`, suggest(name, Object.keys(operations)))
+      }
+      const result: object = await hub.call(caller, name, await bodyOf(context), context.req.raw.signal)
+      return context.json(result)
+    })
   })
 
-  app.all('/mcp', async (context) => {
-    const caller = await callerOf(context, hub)
-    // The MCP SDK is large, and a hub without agents never needs it.
-    const { handleMcp } = await import('../mcp/server.ts')
-    return handleMcp(hub, caller, context.req.raw, context.req.method === 'POST' ? await bodyOf(context) : undefined)
-  })
+  app.all('/mcp', (context) =>
+    metrics.measure('mcp', async () => {
+      const caller = await admitted(context)
+      // The MCP SDK is large, and a hub without agents never needs it.
+      const { handleMcp } = await import('../mcp/server.ts')
+      return handleMcp(hub, caller, context.req.raw, context.req.method === 'POST' ? await bodyOf(context) : undefined)
+    }),
+  )
 
   app.notFound(({ req }) => {
     const hint = 'Operations are POST /v1/<operation>; /openapi.json lists them.'
@@ -48,6 +85,7 @@ export function createApp(hub: Hub, allowedHosts: string[], log: Log): Hono {
     if (!(cause instanceof BullpenError)) log.error({ err: cause, path: context.req.path }, 'request failed')
     const error = BullpenError.from(cause)
     if (error.code === 'unauthorized') context.header('www-authenticate', 'Bearer')
+    if (error.code === 'rate_limited') context.header('retry-after', '1')
     return context.json({ error: error.toJSON() }, ERROR_STATUS[error.code])
   })
   return app

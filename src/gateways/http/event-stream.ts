@@ -1,31 +1,81 @@
+import { once } from 'node:events'
+import type { ServerResponse } from 'node:http'
+import type { HttpBindings } from '@hono/node-server'
+import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response'
 import type { Context } from 'hono'
-import { streamSSE } from 'hono/streaming'
 import type { Caller, Hub } from '../../hub/hub.ts'
 import { BullpenError } from '../../protocol/errors.ts'
+import type { HubEvent } from '../../protocol/events.ts'
+import type { Settings } from '../../protocol/settings.ts'
+import { linkedAbort } from '../../protocol/signals.ts'
+import type { Metrics } from './metrics.ts'
 
-const KEEP_ALIVE_MS = 15_000
+const KEEP_ALIVE_MS = { least: 100, most: 15_000 }
+const HEADERS = { 'content-type': 'text/event-stream', 'cache-control': 'no-cache', 'x-accel-buffering': 'no' }
 
-export async function streamEvents(context: Context, hub: Hub, viewer: Caller): Promise<Response> {
+export interface Streaming {
+  hub: Hub
+  settings: Settings
+  metrics: Metrics
+  /** Aborts when the gateway stops. */
+  draining: AbortSignal
+}
+
+export async function streamEvents(context: Context<{ Bindings: HttpBindings }>, around: Streaming, viewer: Caller) {
   // A browser that reconnects repeats its first URL, so the header is the newer of the two.
   const given = context.req.header('last-event-id') ?? context.req.query('after')
   if (given !== undefined && !/^\d{1,15}$/.test(given)) {
     throw new BullpenError('invalid_input', '`after` must be the seq of an event: a whole number.')
   }
-  const after = given === undefined ? (await hub.call(viewer, 'hub.info', {})).seq : Number(given)
+  const after = given === undefined ? (await around.hub.call(viewer, 'hub.info', {})).seq : Number(given)
+  const wantedMs = Number(context.req.query('keepAliveMs')) || KEEP_ALIVE_MS.most
+  const keepAliveMs = Math.min(Math.max(wantedMs, KEEP_ALIVE_MS.least), KEEP_ALIVE_MS.most)
+  if (context.req.method === 'HEAD') return context.body(null, 200, HEADERS)
+  void pump(context.env.outgoing, around, { viewer, after, keepAliveMs })
+  return RESPONSE_ALREADY_SENT
+}
 
-  return streamSSE(context, async (stream) => {
-    const gone = new AbortController()
-    stream.onAbort(() => gone.abort())
-    const keepAlive = setInterval(() => void stream.write(':\n\n'), KEEP_ALIVE_MS)
-    try {
-      await stream.write(':\n\n')
-      for await (const event of hub.events(viewer, after, gone.signal)) {
-        await stream.write(`id: ${event.seq}\ndata: ${JSON.stringify(event)}\n\n`)
-      }
-    } catch {
-      // The status line has gone out. The stream just ends, and the client learns why when it reconnects.
-    } finally {
-      clearInterval(keepAlive)
+/** Writes to the socket itself, a page at a time: with a thousand readers, web streams cost more than all the rest. */
+async function pump(
+  outgoing: ServerResponse,
+  { hub, settings, metrics, draining }: Streaming,
+  { viewer, after, keepAliveMs }: { viewer: Caller; after: number; keepAliveMs: number },
+): Promise<void> {
+  if (outgoing.destroyed) return
+  const over = linkedAbort(draining)
+  outgoing.once('close', over.abort)
+  outgoing.writeHead(200, HEADERS).write(':\n\n')
+  // A hub that has lost its store would look alive and say nothing. Ending the stream sends the reader to another.
+  const keepAlive = setInterval(() => (hub.seesStore ? outgoing.write(':\n\n') : over.abort()), keepAliveMs)
+  const dropSlowReader = () => {
+    metrics.slowReaders.inc()
+    outgoing.destroy()
+  }
+  metrics.streams.inc()
+  try {
+    for await (const page of hub.eventPages(viewer, after, over.signal)) {
+      if (outgoing.write(page.map(frameOf).join(''))) continue
+      const patience = setTimeout(dropSlowReader, settings.slowReaderSeconds * 1000)
+      await once(outgoing, 'drain', { signal: over.signal }).finally(() => clearTimeout(patience))
     }
-  })
+  } catch {
+    // The status line has gone out. The stream just ends, and the client learns why when it reconnects.
+  } finally {
+    metrics.streams.dec()
+    clearInterval(keepAlive)
+    over.abort()
+    if (outgoing.writableNeedDrain) outgoing.destroy()
+    else outgoing.end()
+  }
+}
+
+/** Readers that keep up are given the same objects, so each is encoded once. */
+const frames = new WeakMap<HubEvent, string>()
+
+function frameOf(event: HubEvent): string {
+  const known = frames.get(event)
+  if (known) return known
+  const frame = `id: ${event.seq}\ndata: ${JSON.stringify(event)}\n\n`
+  frames.set(event, frame)
+  return frame
 }

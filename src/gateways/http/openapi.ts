@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { HubEvent } from '../../protocol/events.ts'
 import { ErrorBody } from '../../protocol/operations/hosts.ts'
 import { operations } from '../../protocol/operations/index.ts'
+import { Redeemed, Redemption } from '../../protocol/operations/machines.ts'
 import type { Operation } from '../../protocol/operations/operation.ts'
 import { VERSION } from '../../protocol/version.ts'
 
@@ -21,11 +22,22 @@ const failure = {
   content: { 'application/json': { schema: { $ref: '#/components/schemas/Error' } } },
 }
 
+const redeem: Operation = {
+  summary: "Exchange an invite's code for a credential",
+  callers: [],
+  input: Redemption,
+  output: Redeemed,
+}
+
 function route(name: string, { summary, callers, input, output }: Operation) {
+  const who =
+    callers.length > 0
+      ? { description: `Roles that may call it: ${callers.join(', ')}.` }
+      : { description: 'It needs no credential.', security: [] }
   const post = {
     operationId: name,
     summary,
-    description: `Roles that may call it: ${callers.join(', ')}.`,
+    ...who,
     requestBody: { required: true, content: { 'application/json': { schema: jsonSchema(input, 'input') } } },
     responses: {
       200: { description: 'Done', content: { 'application/json': { schema: jsonSchema(output, 'output') } } },
@@ -39,7 +51,11 @@ export function openApiDocument(): object {
   const events = {
     operationId: 'events',
     summary: 'Follow the event log as server-sent events, after a seq or from now',
-    parameters: [{ name: 'after', in: 'query', schema: { type: 'integer', minimum: 0 } }],
+    parameters: ['after', 'keepAliveMs'].map((name) => ({
+      name,
+      in: 'query',
+      schema: { type: 'integer', minimum: 0 },
+    })),
     responses: {
       200: {
         description: 'The data of each event',
@@ -54,6 +70,7 @@ export function openApiDocument(): object {
     security: [{ credential: [] }],
     paths: {
       ...Object.fromEntries(Object.entries(operations).map(([name, operation]) => route(name, operation))),
+      ...Object.fromEntries([route('invites.redeem', redeem)]),
       '/v1/events': { get: events },
     },
     components: {

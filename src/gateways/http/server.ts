@@ -1,25 +1,44 @@
-import { once } from 'node:events'
-import { createServer } from 'node:http'
+import { once, setMaxListeners } from 'node:events'
+import { createServer, type RequestListener, type ServerResponse } from 'node:http'
 import { createServer as createTlsServer } from 'node:https'
 import { getRequestListener } from '@hono/node-server'
 import type { Hub } from '../../hub/hub.ts'
 import type { Log } from '../../protocol/log.ts'
 import type { Settings } from '../../protocol/settings.ts'
+import { pause } from '../../protocol/signals.ts'
 import { listen, tlsFor } from '../listening.ts'
 import { createApp } from './app.ts'
 
 export interface HttpGateway {
   url: string
+  /** Takes no more connections, ends event streams, and lets requests under way finish for `drainSeconds`. */
   close(): Promise<void>
 }
 
 /** Longer than clients keep an idle connection, so that we never close one as a request sets out on it. */
 const KEEP_ALIVE_MS = 120_000
+const DRAIN_POLL_MS = 10
 
 export async function serveHttp(hub: Hub, settings: Settings, log: Log): Promise<HttpGateway> {
   const tls = tlsFor(settings)
   const host = reachableAs(settings.host)
-  const listener = getRequestListener(createApp(hub, [host, ...settings.allowedHosts], log).fetch)
+  const draining = new AbortController()
+  setMaxListeners(0, draining.signal)
+  const app = createApp({
+    hub,
+    settings,
+    log,
+    draining: draining.signal,
+    allowedHosts: [host, ...settings.allowedHosts],
+  })
+  const respond = getRequestListener(app.fetch)
+  const underWay = new Set<ServerResponse>()
+  const listener: RequestListener = (incoming, outgoing) => {
+    if (draining.signal.aborted) outgoing.setHeader('connection', 'close')
+    underWay.add(outgoing)
+    outgoing.once('close', () => underWay.delete(outgoing))
+    void respond(incoming, outgoing)
+  }
   const server = tls ? createTlsServer(tls, listener) : createServer(listener)
   server.keepAliveTimeout = KEEP_ALIVE_MS
   const port = await listen(server, settings.host, settings.port)
@@ -27,6 +46,11 @@ export async function serveHttp(hub: Hub, settings: Settings, log: Log): Promise
     url: `${tls ? 'https' : 'http'}://${host}:${port}`,
     async close() {
       const closed = once(server.close(), 'close')
+      draining.abort()
+      for (const outgoing of underWay) if (!outgoing.headersSent) outgoing.setHeader('connection', 'close')
+      const deadlineMs = performance.now() + settings.drainSeconds * 1000
+      while (underWay.size > 0 && performance.now() < deadlineMs) await pause(DRAIN_POLL_MS)
+      if (underWay.size > 0) log.warn({ requests: underWay.size }, 'cut off requests that did not finish in time')
       server.closeAllConnections()
       await closed
     },

@@ -35,12 +35,13 @@ export async function callHost(call: Call, host: HostRow, request: HostCall): Pr
     return seq
   })
 
-  const reply = await call.until(seconds, async ({ db }) => {
+  const waiting = call.until(seconds, async ({ db }) => {
     const row = await db.selectFrom('host_calls').select('reply').where('id', '=', id).executeTakeFirst()
     return row?.reply ? (JSON.parse(row.reply) as Reply) : undefined
   })
   // A call can carry an agent's environment, so it is kept no longer than needed.
-  await call.write((tx) => tx.db.deleteFrom('host_calls').where('id', '=', id).execute())
+  const forget = () => call.write((tx) => tx.db.deleteFrom('host_calls').where('id', '=', id).execute())
+  const reply = await waiting.finally(forget)
   if (!reply) {
     const hint = 'Check that it is running; its log is in BULLPEN_HOME/logs.'
     throw new BullpenError('timeout', `The runner "${host.name}" did not answer within ${seconds} s.`, hint)

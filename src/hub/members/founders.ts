@@ -6,6 +6,7 @@ import { findCaller, mintCredential } from '../credentials.ts'
 import type { Tx } from '../scope.ts'
 import { addMember, findMember } from './directory.ts'
 import { joinStandingChannels } from './lifecycle.ts'
+import { addRunner } from './runners.ts'
 
 /** Makes what every team has. It changes nothing on later starts. */
 export async function found(tx: Tx): Promise<void> {
@@ -26,21 +27,33 @@ export interface LocalMember {
  * Gives a working credential for the first owner or the local runner, making the member at first start.
  * Only the process that opened the store can ask, and whoever can do that has the whole record anyway.
  */
-export async function localCredential(tx: Tx, { role, name, token }: LocalMember): Promise<string> {
+export async function localCredential(tx: Tx, { role, name, token }: LocalMember, shared: boolean): Promise<string> {
   if (token && (await findCaller(tx.db, token))?.role === role) return token
+  const member = role === 'owner' ? await firstOwner(tx, name) : await localRunner(tx, name, shared)
+  return mintCredential(tx, member.id, 'member')
+}
+
+async function firstOwner(tx: Tx, wanted: string): Promise<MemberRow> {
   const existing = await tx.db
     .selectFrom('members')
     .selectAll()
-    .where('role', '=', role)
+    .where('role', '=', 'owner')
     .where('archived_at', 'is', null)
     .orderBy('created_at')
     .executeTakeFirst()
-  return mintCredential(tx, (existing ?? (await addLocalMember(tx, role, name))).id, 'member')
+  if (existing) return existing
+  const name = (await findMember(tx, wanted)) ? `${wanted}-owner` : wanted
+  const owner = await addMember(tx, { name, role: 'owner', kind: 'human' })
+  await joinStandingChannels(tx, owner)
+  return owner
 }
 
-async function addLocalMember(tx: Tx, role: LocalMember['role'], wanted: string): Promise<MemberRow> {
-  const name = (await findMember(tx, wanted)) ? `${wanted}-${role}` : wanted
-  const member = await addMember(tx, { name, role, kind: role === 'owner' ? 'human' : 'service' })
-  if (role === 'owner') await joinStandingChannels(tx, member)
-  return member
+/** On a shared store the runner of that name is another hub's, and two with one identity would fight over its agents. */
+async function localRunner(tx: Tx, wanted: string, shared: boolean): Promise<MemberRow> {
+  for (let number = 1; ; number++) {
+    const name = number === 1 ? wanted : `${wanted}-${number}`
+    const holder = await findMember(tx, name)
+    if (!holder) return addRunner(tx, name)
+    if (holder.role === 'runner' && holder.archived_at === null && !shared) return holder
+  }
 }

@@ -2,9 +2,9 @@ import { BullpenError } from '../../protocol/errors.ts'
 import { VERSION } from '../../protocol/version.ts'
 import { lastSeq } from '../../store/event-log.ts'
 import type { MemberRow } from '../../store/schema.ts'
-import { assertNotSession, mintCredential, revokeCredentials } from '../credentials.ts'
+import { assertNotSession, revokeCredentials, revokeOwnCredential } from '../credentials.ts'
 import { renameGuest } from '../presence/guests.ts'
-import { type Caller, type Handlers, reads, type Tx, writes } from '../scope.ts'
+import { type Caller, type Handlers, reads, writes } from '../scope.ts'
 import {
   addMember,
   getActiveMember,
@@ -15,7 +15,7 @@ import {
   toMember,
   viewMember,
 } from './directory.ts'
-import { adopt, archive, assertAdoptable, joinStandingChannels, lockOut } from './lifecycle.ts'
+import { adopt, archive, assertAdoptable, joinStandingChannels, lockOut, withNewCredential } from './lifecycle.ts'
 
 export const memberHandlers = {
   'hub.info': reads(async (scope, caller) => ({
@@ -51,6 +51,12 @@ export const memberHandlers = {
     return withNewCredential(tx, member)
   }),
 
+  'credentials.revoke': writes(async (tx, caller) => {
+    assertNotSession(caller)
+    await revokeOwnCredential(tx, caller)
+    return {}
+  }),
+
   'members.revoke': writes(async (tx, caller, { name }) => {
     const member = someoneElse(caller, await getMember(tx, name))
     await lockOut(tx, member)
@@ -71,10 +77,6 @@ export const memberHandlers = {
     return withNewCredential(tx, member)
   }),
 } satisfies Partial<Handlers>
-
-async function withNewCredential(tx: Tx, member: MemberRow) {
-  return { ...(await viewMember(tx, member.id)), token: await mintCredential(tx, member.id, 'member') }
-}
 
 export function administered(caller: Caller, member: MemberRow): MemberRow {
   if (isMachinery(member))

@@ -4,7 +4,7 @@ import type { MemberRow } from '../../store/schema.ts'
 import { standDown } from '../agents/roster.ts'
 import { TEAM } from '../audience.ts'
 import { ensureChannel, join, leaveAll } from '../channels/channels.ts'
-import { revokeCredentials } from '../credentials.ts'
+import { mintCredential, revokeCredentials } from '../credentials.ts'
 import { abandonInbox } from '../deliveries/unanswered.ts'
 import type { Tx } from '../scope.ts'
 import { viewMember } from './directory.ts'
@@ -14,10 +14,18 @@ export async function joinStandingChannels(tx: Tx, member: MemberRow): Promise<v
   if (member.role === 'owner') await join(tx, await ensureChannel(tx, ALERTS_CHANNEL), member)
 }
 
+export async function withNewCredential(tx: Tx, member: MemberRow) {
+  return { ...(await viewMember(tx, member.id)), token: await mintCredential(tx, member.id, 'member') }
+}
+
 /** Ends every way in which someone can act as this member. */
 export async function lockOut(tx: Tx, member: MemberRow): Promise<void> {
   await revokeCredentials(tx, member, 'member')
   await revokeCredentials(tx, member, 'password')
+  await tx.db
+    .deleteFrom('invites')
+    .where((eb) => eb.or({ member_id: member.id, invited_by: member.id }))
+    .execute()
   await standDown(tx, member)
 }
 

@@ -4,6 +4,7 @@ import { approvalOperations } from './approvals.ts'
 import { channelOperations } from './channels.ts'
 import { deliveryOperations } from './deliveries.ts'
 import { hostOperations } from './hosts.ts'
+import { machineOperations } from './machines.ts'
 import { memberOperations } from './members.ts'
 import { messageOperations } from './messages.ts'
 import { presenceOperations } from './presence.ts'
@@ -16,6 +17,7 @@ export const operations = {
   ...deliveryOperations,
   ...hostOperations,
   ...agentOperations,
+  ...machineOperations,
   ...approvalOperations,
   ...presenceOperations,
 }

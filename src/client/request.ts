@@ -1,0 +1,69 @@
+import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http'
+import { BullpenError, type ErrorBody, systemCode } from '../protocol/errors.ts'
+
+export interface HubRequest {
+  method: string
+  path: string
+  headers: OutgoingHttpHeaders
+  body?: string | Buffer
+  /** How long making the connection may take, and how long the hub may then be silent. */
+  connectMs: number
+  silenceMs: number
+  signal?: AbortSignal | undefined
+}
+
+/** No connection was made, so the hub cannot have acted on the request. */
+export class NeverSent extends BullpenError {}
+
+/** Built on `node:http`: loading `fetch` would cost a short command a third of its time. */
+export function request(hub: string, { path, body, connectMs, silenceMs, ...options }: HubRequest) {
+  // Importing node:http as a module would evaluate its lazy exports, which on Node 22 loads fetch after all.
+  const http = hub.startsWith('https:') ? process.getBuiltinModule('node:https') : process.getBuiltinModule('node:http')
+  return new Promise<IncomingMessage>((resolve, reject) => {
+    const outgoing = http.request(`${hub}/${path}`, { ...options, timeout: connectMs })
+    let connected = false
+    const onConnected = () => {
+      connected = true
+      outgoing.setTimeout(silenceMs)
+    }
+    outgoing.on('socket', (socket) => {
+      if (outgoing.reusedSocket) onConnected()
+      else socket.once(hub.startsWith('https:') ? 'secureConnect' : 'connect', onConnected)
+    })
+    outgoing.on('response', resolve)
+    outgoing.on('timeout', () => outgoing.destroy(new Error('it stopped answering')))
+    outgoing.on('error', (error) => reject(unreachable(hub, error, connected ? BullpenError : NeverSent)))
+    outgoing.end(body)
+  })
+}
+
+export async function resultOf(hub: string, response: IncomingMessage): Promise<unknown> {
+  let text = ''
+  try {
+    for await (const chunk of response.setEncoding('utf8')) text += chunk
+  } catch (error) {
+    throw unreachable(hub, error)
+  }
+  const value = parseJson(text)
+  if (value !== undefined && response.statusCode === 200) return value
+  if (isErrorReply(value)) throw BullpenError.fromBody(value.error)
+  throw unreachable(hub, new Error(`what answered with HTTP ${response.statusCode} is not a Bullpen hub`))
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text)
+  } catch {
+    return undefined
+  }
+}
+
+function isErrorReply(value: unknown): value is { error: ErrorBody } {
+  return typeof (value as { error?: Partial<ErrorBody> } | undefined)?.error?.code === 'string'
+}
+
+export function unreachable(hub: string, cause: unknown, Kind = BullpenError): BullpenError {
+  const why = systemCode(cause) ?? BullpenError.from(cause).message
+  const hint = 'Check that it is running. `bullpen up` starts one on this machine.'
+  return new Kind('unreachable', `Cannot reach the hub at ${hub} (${why}).`, hint, { cause })
+}

@@ -1,0 +1,73 @@
+// Judges a run of the fault test from what the clients saw and from the tables. It uses none of the hub's code.
+
+export interface Witnessed {
+  /** The text of every send that a hub acknowledged, by the id that it gave. */
+  acknowledged: Map<string, string>
+  /** The seq of each event that each reader was given, in the order given. */
+  readers: { id: string; owner: boolean; seqs: number[] }[]
+  /** How far the readers were asked to read. */
+  lastSeq: number
+}
+
+type Query = (text: string) => Promise<Record<string, string>[]>
+
+/** A job is a message that asks an agent something. The scripted model's answer repeats the jobs that it was given. */
+export const JOB = /job-\d+-\d+/g
+
+/** Every promise that was broken. */
+export async function violations(query: Query, witnessed: Witnessed): Promise<string[]> {
+  const messages = await query('select seq, kind, text from messages order by seq')
+  const events = await query(`select seq, audience from events where seq <= ${witnessed.lastSeq} order by seq`)
+  const deliveries = await query('select id, message_seq, state, note from deliveries')
+  return [
+    ...lostOrDoubled(messages, witnessed.acknowledged),
+    ...witnessed.readers.flatMap((reader) => [...misread(events, reader)]),
+    ...unfinished(deliveries),
+    ...misanswered(messages, deliveries),
+  ]
+}
+
+function* lostOrDoubled(messages, acknowledged: Witnessed['acknowledged']) {
+  const ids = new Map<string, string[]>()
+  for (const { seq, kind, text } of messages)
+    if (kind === 'message') ids.set(text, [...(ids.get(text) ?? []), `m${seq}`])
+  for (const [id, text] of acknowledged) {
+    const stored = ids.get(text) ?? []
+    if (!stored.includes(id)) yield `${id} was acknowledged and is lost`
+    if (stored.length > 1) yield `${id} is stored ${stored.length} times`
+  }
+}
+
+function* misread(events, { id, owner, seqs }: Witnessed['readers'][number]) {
+  const passes = ['team', id, ...(owner ? ['owners'] : [])]
+  const due = events.filter(({ audience }) => audience.split(' ').some((word) => passes.includes(word)))
+  for (let index = 0; index < Math.max(due.length, seqs.length); index++) {
+    if (Number(due[index]?.seq) === seqs[index]) continue
+    yield `reader ${id} was given event ${seqs[index]} where ${due[index]?.seq} was due`
+    return
+  }
+}
+
+function* unfinished(deliveries) {
+  for (const { id, state, note } of deliveries) {
+    const explained = (state === 'dead' || state === 'held') && note
+    if (state !== 'acked' && !explained) yield `delivery d${id} ended ${state} with no reason`
+  }
+}
+
+function* misanswered(messages, deliveries) {
+  const answered = new Set<string>()
+  for (const { kind, text } of messages) {
+    for (const job of (kind === 'answer' && text.match(JOB)) || []) {
+      if (answered.has(job)) yield `${job} was answered twice`
+      answered.add(job)
+    }
+  }
+  const acked = new Set(deliveries.filter(({ state }) => state === 'acked').map(({ message_seq }) => message_seq))
+  const delivered = new Set(deliveries.map(({ message_seq }) => message_seq))
+  for (const { seq, kind, text } of messages) {
+    const job = kind === 'message' && text.match(JOB)?.[0]
+    if (job && !delivered.has(seq)) yield `${job} has no delivery`
+    if (job && acked.has(seq) && !answered.has(job)) yield `${job} was acked and never answered`
+  }
+}
