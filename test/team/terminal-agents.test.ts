@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process'
 import { describe, expect, test } from 'vitest'
+import { findProcess, processTable } from '../../src/workspace/process-table.ts'
 import { texts } from '../support/hub.ts'
 import { isRunning } from '../support/team.ts'
 import { answering, TERMINALS, terminalTeam } from '../support/terminal-team.ts'
@@ -39,6 +40,23 @@ describe.each(TERMINALS)('$title', ({ harness }) => {
     expect(await isRunning(pid)).toBe(false)
     await screen.shows('[exit 0]')
     expect(await team.json(['spawn', 'bob'])).toMatchObject({ sessionId })
+  })
+
+  test('a harness started from its shell is nobody, and nothing outlives its host being killed', async ({ skip }) => {
+    const team = await terminalTeam(skip)
+    await team.json(['setup', harness])
+    await team.json(['spawn', 'bob', '--harness', harness, '--tmux', '--permissions', 'full'])
+    const nested = `PATH='${team.env.PATH}' ${harness} ${harness === 'claude' ? '-p' : 'exec'} inner </dev/null`
+    const outer = answering('outer', [{ shell: nested }])
+    team.play((request) => (request.prompt.trim() === 'inner' ? { say: 'inner words' } : outer(request)))
+    expect((await team.ask('@bob go')).text).toBe('outer')
+    const inner = () => team.requests.find(({ prompt }) => prompt.trim() === 'inner')
+    await expect.poll(inner).toBeDefined()
+    expect(inner().raw).not.toMatch(/You are @bob|mcp__bullpen/)
+
+    process.kill((await findProcess((await team.agent('bob')).pid)).parent, 'SIGKILL')
+    const isLeft = ({ environment }) => environment.includes(team.env.HOME) && environment.includes('BULLPEN_SESSION')
+    await expect.poll(async () => (await processTable()).filter(isLeft).length).toBe(0)
   })
 
   test('attach borrows a headless session and gives it back', async ({ skip }) => {

@@ -16,7 +16,7 @@ async function ownSession(skip, { harness, args }, env = {}) {
 
 describe.each(TERMINALS)("a person's own $title", (variant) => {
   test('is woken when idle with its draft intact, and answers only through send', async ({ skip }) => {
-    const team = await ownSession(skip, variant)
+    const team = await ownSession(skip, variant, { BULLPEN_RETRY_SECONDS: '1' })
     const { screen, owner, play } = team
     screen.type('my half-typed draft')
     await screen.shows('my half-typed draft')
@@ -50,6 +50,21 @@ describe.each(TERMINALS)("a person's own $title", (variant) => {
     thinking.open()
     expect((await team.answerTo(waiting)).text).toBe('now free')
     expect(JSON.stringify(await owner.call('activity.list', { agent: 'pat' }))).not.toMatch(/my person|private/)
+
+    // A woken turn that fails is tried again. One that the person interrupts is not.
+    await team.reaches('pat', 'idle')
+    play(() => ({ fail: 500 }))
+    const failing = await owner.send('#app', '@pat try this')
+    await team.awaitMessage('#app', ({ text }) => text.startsWith("pat's turn failed"))
+    const never = gate()
+    const hanging = gate()
+    play(() => {
+      hanging.open()
+      return never.opened.then(() => ({ say: 'too late' }))
+    })
+    await hanging.opened
+    screen.press('Escape')
+    await expect.poll(() => team.deliveryOf(failing)).toMatchObject({ state: 'acked' })
 
     // Stopping takes it off the team, and leaves the session to the person.
     await team.reaches('pat', 'idle')

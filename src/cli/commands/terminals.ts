@@ -65,6 +65,7 @@ export function addTerminalCommands(program: Command, shell: Shell): void {
 
   program
     .command('terminal-host', { hidden: true })
+    .description('what `spawn --tmux` runs in the pane; not for use by hand')
     .argument('<file>')
     .action(async (file: string) => (await import('../terminal/spawned.ts')).hostInPane(file))
 }

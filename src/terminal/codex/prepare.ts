@@ -10,6 +10,12 @@ import { CodexTerminal } from './terminal.ts'
 const POLL_MS = 50
 const START_PATIENCE_MS = 30_000
 
+/**
+ * Runs a command until its stdin closes, as that does when we are killed. A listening app server ignores its stdin, and
+ * left behind it would hold the thread against the next session.
+ */
+const WHILE_WE_LIVE = 'exec 3<&0; (read -r _ <&3; kill $$) >/dev/null 2>&1 & exec "$@" 3<&-'
+
 const POLICIES: Record<Permissions, { approval_policy: string; sandbox_mode: string; approvals_reviewer?: string }> = {
   ask: { approval_policy: 'on-request', sandbox_mode: 'read-only' },
   edits: { approval_policy: 'on-request', sandbox_mode: 'workspace-write' },
@@ -38,8 +44,8 @@ export async function prepareCodex(plan: Plan): Promise<Prepared> {
     [`${server}.default_tools_approval_mode`]: 'approve',
     [`${server}.omit_tools_from`]: ['deferred'],
   })
-  const args = ['app-server', '--listen', `unix://${path}`, ...shared, ...team]
-  const lines = await JsonLines.start('Codex', plan.processes, { program: plan.program, args, cwd: spec.cwd, env })
+  const args = ['-c', WHILE_WE_LIVE, 'sh', plan.program, 'app-server', '--listen', `unix://${path}`, ...shared, ...team]
+  const lines = await JsonLines.start('Codex', plan.processes, { program: '/bin/sh', args, cwd: spec.cwd, env })
   lines.child.stdout.resume()
 
   const terminal = await whenListening(path, lines)
