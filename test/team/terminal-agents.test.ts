@@ -45,11 +45,18 @@ describe.each(TERMINALS)('$title', ({ harness }) => {
   test('a harness started from its shell is nobody, and nothing outlives its host being killed', async ({ skip }) => {
     const team = await terminalTeam(skip)
     await team.json(['setup', harness])
-    await team.json(['spawn', 'bob', '--harness', harness, '--tmux', '--permissions', 'full'])
-    const nested = `PATH='${team.env.PATH}' ${harness} ${harness === 'claude' ? '-p' : 'exec'} inner </dev/null`
+    await team.json(['spawn', 'bob', '--harness', harness, '--tmux', '--permissions', 'full', '-m', 'chosen'])
+    // Codex runs commands in a login shell, so the offline environment is laid down afresh, with the session's marks.
+    const offline = Object.entries(team.env).map(([name, value]) => `${name}='${value}'`)
+    const marks = ['BULLPEN_SESSION', 'CODEX_THREAD_ID', 'CLAUDE_CODE_MESSAGING_SOCKET'].map(
+      (name) => `${name}="$${name}"`,
+    )
+    const program = harness === 'claude' ? 'claude -p' : 'codex exec'
+    const nested = `env -i ${[...offline, ...marks].join(' ')} ${program} inner </dev/null`
     const outer = answering('outer', [{ shell: nested }])
     team.play((request) => (request.prompt.trim() === 'inner' ? { say: 'inner words' } : outer(request)))
     expect((await team.ask('@bob go')).text).toBe('outer')
+    expect(JSON.parse(team.requests.find(({ agent }) => agent === 'bob').raw).model).toBe('chosen')
     const inner = () => team.requests.find(({ prompt }) => prompt.trim() === 'inner')
     await expect.poll(inner).toBeDefined()
     expect(inner().raw).not.toMatch(/You are @bob|mcp__bullpen/)

@@ -52,7 +52,8 @@ export async function prepareCodex(plan: Plan): Promise<Prepared> {
   const session = resume && (await terminal.has(resume)) ? ['resume', resume] : []
   return {
     terminal,
-    args: ['--remote', `unix://${path}`, ...session, ...plan.args],
+    // The terminal sends the server its own idea of these settings, so both are given them.
+    args: ['--remote', `unix://${path}`, ...shared, ...session, ...plan.args],
     close() {
       terminal.close()
       return lines.child.end()
