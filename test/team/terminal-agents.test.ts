@@ -1,4 +1,6 @@
 import { execFileSync } from 'node:child_process'
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { findProcess, processTable } from '../../src/workspace/process-table.ts'
 import { texts } from '../support/hub.ts'
@@ -70,7 +72,7 @@ describe.each(TERMINALS)('$title', ({ harness }) => {
     const team = await terminalTeam(skip)
     await team.spawn('bob', { harness })
     team.play(() => ({ say: 'said headless' }))
-    await team.ask('@bob remember the walrus')
+    await team.ask('@bob remember the walrus', { intent: 'question' })
     const { pid, sessionId } = await team.agent('bob')
 
     const screen = team.bullpen('attach', 'bob')
@@ -83,8 +85,9 @@ describe.each(TERMINALS)('$title', ({ harness }) => {
     team.play(() => ({ say: 'noted the otter' }))
     await screen.submit('and the otter')
     await screen.shows('noted the otter')
-    team.play(answering('attached answer'))
+    team.play(answering('attached answer', [{ write: 'made', content: 'x' }]))
     expect((await team.ask('@bob while attached')).text).toBe('attached answer')
+    expect(existsSync(join(team.repo, 'made'))).toBe(true)
     await team.reaches('bob', 'idle')
 
     screen.type('/exit')

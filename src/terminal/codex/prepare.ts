@@ -49,11 +49,19 @@ export async function prepareCodex(plan: Plan): Promise<Prepared> {
   lines.child.stdout.resume()
 
   const terminal = await whenListening(path, lines)
-  const session = resume && (await terminal.has(resume)) ? ['resume', resume] : []
+  const policy = POLICIES[permissions ?? 'edits']
+  const settings = {
+    approvalPolicy: spec.permissionMode ?? policy.approval_policy,
+    approvalsReviewer: policy.approvals_reviewer ?? 'user',
+    sandboxPolicy: { type: policy.sandbox_mode.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase()) },
+    model: spec.model,
+    effort: spec.effort,
+  }
+  // A new terminal overrides its server's settings, so it is given them too. One that resumes refuses them.
+  const session = resume && (await terminal.expect(resume, settings)) ? ['resume', resume] : shared
   return {
     terminal,
-    // The terminal sends the server its own idea of these settings, so both are given them.
-    args: ['--remote', `unix://${path}`, ...shared, ...session, ...plan.args],
+    args: ['--remote', `unix://${path}`, ...session, ...plan.args],
     close() {
       terminal.close()
       return lines.child.end()

@@ -54,6 +54,7 @@ export class CodexTerminal implements Terminal {
   readonly #changes = new Map<string, FileChange>()
   readonly #dialogs = new Map<string, AbortController>()
   #socket: CodexSocket | undefined
+  #expected: { threadId: string } | undefined
   #needsInstructions = true
   #waking = false
   #finalText = ''
@@ -79,8 +80,9 @@ export class CodexTerminal implements Terminal {
     this.#socket?.close()
   }
 
-  /** Whether Codex has a thread on disk. One that never had a turn cannot be resumed. */
-  async has(threadId: string): Promise<boolean> {
+  /** Gives a thread these settings once the terminal has resumed it. False if Codex does not have it: it had no turn. */
+  async expect(threadId: string, settings: object): Promise<boolean> {
+    this.#expected = { threadId, ...settings }
     return (await this.#socket?.send('thread/read', { threadId }).catch(() => undefined)) !== undefined
   }
 
@@ -155,6 +157,7 @@ export class CodexTerminal implements Terminal {
     if (!this.#follows || thread.parentThreadId || thread.ephemeral || thread.id === this.sessionId) return
     this.sessionId = thread.id
     this.#needsInstructions = true
+    if (this.#expected?.threadId === thread.id) await this.#socket?.send('thread/settings/update', this.#expected)
     await this.#instruct().catch(() => undefined)
     if (thread.status.type === 'active') await this.#onActive()
     else this.#endTurn({ kind: 'completed', text: '' })
