@@ -37,7 +37,7 @@ export class YamlSource {
       throw fault(this.#at(lost.offset), `YAML reads ${lost.name} and the rest of the line as a comment.`, hint)
     }
     const [error] = this.#document.errors
-    if (error) throw fault(this.#at(error.pos[0]), `${error.message}.`)
+    if (error) throw fault(this.#at(error.pos[0]), `${error.message}.`, pastingHint(text))
     // As a number, 3.10 would lose its last digit. Text can still be read as a number where one is wanted.
     visit(this.#document, {
       Scalar(_, node) {
@@ -74,6 +74,12 @@ export class YamlSource {
   #at(offset = 0): string {
     return `${this.#path}, line ${this.#lines.linePos(offset).line}`
   }
+}
+
+/** Causes of a syntax error that cannot be seen, or that the parser's message does not name. */
+function pastingHint(text: string): string | null {
+  if (/^\s*```/.test(text)) return 'Remove the ``` lines round it.'
+  return text.includes('\u00a0') ? 'The file holds no-break spaces. Replace them with ordinary ones.' : null
 }
 
 /** The lexer's own marks, which are not in the text. */

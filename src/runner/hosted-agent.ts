@@ -92,7 +92,7 @@ export class HostedAgent {
       return 'scheduled' as const
     })
     const patienceMs = this.#machine.settings.hostCallSeconds * 1000 * SHARE_OF_HOST_CALL
-    return { state: (await within(patienceMs, outcome, this.#stopping.signal)) ?? 'running', usage: null }
+    return { state: (await within(patienceMs, outcome)) ?? 'running', usage: null }
   }
 
   async stop(): Promise<void> {
@@ -105,11 +105,15 @@ export class HostedAgent {
   /** Runs a job after those before it, for a caller that wants its outcome. */
   #inTurn<T>(job: () => Promise<T>): Promise<T> {
     const outcome = this.#queue.then(() => {
-      if (this.#stopping.signal.aborted) throw new BullpenError('conflict', `${this.#lease.name} has been stopped.`)
+      this.#assertNotStopped()
       return job()
     })
     this.#queue = outcome.catch(() => undefined)
     return outcome
+  }
+
+  #assertNotStopped(): void {
+    if (this.#stopping.signal.aborted) throw new BullpenError('conflict', `${this.#lease.name} has been stopped.`)
   }
 
   #enqueue(job: () => Promise<unknown>): void {
@@ -254,6 +258,7 @@ export class HostedAgent {
       this.#enqueue(() => this.#reopen())
       throw new BullpenError('timeout', `The compaction was given up after ${count(compactMinutes, 'minute')}.`)
     } finally {
+      this.#assertNotStopped()
       await this.#hub('agents.report', { state: 'ready' })
       this.#afterWork()
     }

@@ -93,6 +93,8 @@ describe('agents.yaml', () => {
     ['- name: ann\n  env: [SECRET=1]', /"env" cannot be that value/],
     ['- name: ann\n  channels:\n    #dev', /line 2: "channels" has no value/],
     ['agent:\n- name: ann', /spelling of "agents"/],
+    ['```yaml\nagents:\n- name: ann\n```', /Remove the ``` lines/],
+    ['- name:\u00a0ann\n  harness: codex', /no-break spaces/],
     ['- ann', /line 1: an agent is lines/],
   ])('a fault names its line and cause: %s', (text, said) => {
     expect(faultOf(() => read(text))).toMatch(said)

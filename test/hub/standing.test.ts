@@ -94,6 +94,18 @@ describe('holds', () => {
   })
 })
 
+test('a spawn that replaces the last forgets its options and its wake policy', async () => {
+  const { alice, spawn, specs } = await hubWithRunner()
+  await spawn('bob', { wake: 'all', tags: ['a'] })
+  const respawn = (options) => alice.call('agents.stop', { name: 'bob' }).then(() => spawn('bob', options))
+  await respawn({})
+  expect(specs.bob.tags).toEqual(['a'])
+  expect((await alice.send('#app', 'hello')).deliveries).toHaveLength(1)
+  await respawn({ replace: true })
+  expect(specs.bob.tags).toBeUndefined()
+  expect((await alice.send('#app', 'hello')).deliveries).toEqual([])
+})
+
 describe('the cap on concurrent turns', () => {
   test('the queue is served in order, and an agent with a backlog goes to its end', async () => {
     const { alice, spawn, agent, offers } = await hubWithRunner({ maxConcurrentTurns: 1 })

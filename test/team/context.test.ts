@@ -1,10 +1,22 @@
 import { describe, expect, test } from 'vitest'
 import { writeFiles } from '../support/files.ts'
-import { steps } from '../support/offline.ts'
+import { gate, steps } from '../support/offline.ts'
 import { isRunning, startTeam } from '../support/team.ts'
 
 const isCompaction = ({ raw }) => /Respond with TEXT ONLY|CONTEXT CHECKPOINT COMPACTION/.test(raw)
 const summarising = (script) => (request) => (isCompaction(request) ? { say: 'SUMMARY-OF-IT' } : script(request))
+
+test('an agent can be stopped in the middle of a compaction', async () => {
+  const team = await startTeam()
+  const { pid } = await team.spawn('bob', { harness: 'codex' })
+  await team.ask('@bob hello')
+  team.script(() => gate().opened)
+  const compacting = team.error(['compact', 'bob'])
+  await expect.poll(async () => (await team.agent('bob')).status).toBe('compacting')
+  await team.json(['stop', 'bob'])
+  expect((await compacting).message).toBe('bob has been stopped.')
+  expect(await isRunning(pid)).toBe(false)
+})
 
 describe.each([{ harness: 'claude' }, { harness: 'codex' }])('$harness', (variant) => {
   test('compact is told what to keep, clear forgets, and both restore where things stand', async () => {
@@ -46,8 +58,9 @@ describe.each([{ harness: 'claude' }, { harness: 'codex' }])('$harness', (varian
     await team.ask('@bob go on')
     expect(team.requests.at(-1).raw).toContain('SUMMARY-OF-IT')
     expect(team.requests.find(isCompaction).raw).toMatch(/the narwhal.*the narwhal/s)
-    const activity = await team.owner.call('activity.list', { agent: 'bob' })
-    expect(activity.filter(({ text }) => text === 'Context compacted')).toHaveLength(1)
+    const activity = async () => (await team.owner.call('activity.list', { agent: 'bob' })).map(({ text }) => text)
+    await expect.poll(activity).toContain('next')
+    expect((await activity()).filter((text) => text === 'Context compacted')).toHaveLength(1)
   })
 
   test('a compaction that fails says so, and the agent carries on', async () => {

@@ -32,9 +32,9 @@ export async function spawn(call: Call, input: Spawn): Promise<Output<'agents.sp
     await callHost(call, runner, { kind: 'start', agentId: member.id })
   } catch (error) {
     // Options that did not work must not stick to the name, nor cost it the session that it had.
-    const { harness, cwd, origin, worktree, permissions } = prepared.spec
+    const { harness, cwd, origin, worktree, role, permissions } = prepared.spec
     const kept = {
-      spec: before?.spec ?? JSON.stringify({ harness, cwd, origin, worktree, permissions }),
+      spec: before?.spec ?? JSON.stringify({ harness, cwd, origin, worktree, role, permissions }),
       session_id: before?.session_id ?? null,
     }
     await call.write((tx) => updateAgent(tx, member.id, kept).then(() => standDown(tx, member, explain(error))))
@@ -116,7 +116,8 @@ async function place(tx: Tx, caller: Caller, runner: HostRow, input: Spawn, prep
     if (spawner || staysPut) return (await channelsOf(tx, (spawner ? caller : member).id)).map(({ name }) => name)
     return prepared.channels ?? [(await ensureProject(tx, caller, project.root, project.name)).channel]
   }
-  const wake = input.wake ?? (staysPut && !input.replace ? undefined : prepared.wake)
+  const usualWake = input.replace ? (prepared.wake ?? 'mentions') : staysPut ? undefined : prepared.wake
+  const wake = input.wake ?? usualWake
   for (const name of input.channels ?? (await usualChannels())) {
     const channel = await ensureChannel(tx, name)
     await join(tx, channel, member, wake)
