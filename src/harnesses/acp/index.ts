@@ -6,7 +6,7 @@ import { openSession } from './opening.ts'
 import { AcpSession } from './session.ts'
 
 export const acp: Harness = {
-  title: 'An ACP agent',
+  title: 'This ACP agent',
   installCommand: PRESETS.opencode?.installCommand ?? '',
 
   /** ACP tells of a missing sign-in, model or mode only when a session is opened, so this opens a trial one. */
