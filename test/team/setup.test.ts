@@ -92,11 +92,18 @@ describe.each(TERMINALS)('a set-up $title', ({ harness }) => {
     const screen = team.open(harness === 'codex' ? ['codex', '-m', CODE_MODE_MODEL] : ['claude'])
     await screen.shows(harness === 'codex' ? 'OpenAI Codex' : 'Claude Code')
 
+    // A harness does not hold its first turn for a server that is slow to start, so the person may have to ask again.
     team.play(steps({ ...tool('inbox'), input: {} }))
-    await screen.submit('look first')
-    await expect.poll(() => team.requests.some(({ raw }) => raw.includes('not on the team'))).toBe(true)
+    for (let tries = 1; !team.requests.some(({ raw }) => raw.includes('not on the team')); tries++) {
+      expect(tries).toBeLessThan(10)
+      const words = `look, try ${tries}`
+      await screen.submit(words)
+      await expect
+        .poll(() => team.requests.some(({ prompt, results }) => prompt.includes(words) && results.length > 0))
+        .toBe(true)
+      await expect.poll(() => screen.screen().split(words)[1]).toContain('done')
+    }
     expect(await team.json(['list'])).toEqual([])
-    await screen.shows('done')
 
     team.play(steps({ ...tool('join'), input: { name: 'scout' } }))
     await screen.submit('join the team')

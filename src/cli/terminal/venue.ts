@@ -1,14 +1,13 @@
 import { basename, dirname, join } from 'node:path'
-import { Client } from '../../client/client.ts'
+import { Client, type Transport } from '../../client/client.ts'
 import { httpTransport } from '../../client/http-transport.ts'
 import { loadProjectSettings } from '../../config/settings.ts'
-import { readTextFile } from '../../config/text-file.ts'
 import type { Machine } from '../../runner/machine.ts'
 import { promptsFrom } from '../../runner/prompts.ts'
 import { prepareTerminalsDirectory } from '../../terminal/rooms.ts'
 import type { Venue } from '../../terminal/seat.ts'
 import { Processes } from '../../workspace/processes.ts'
-import { hubUrl } from '../connect.ts'
+import { credentialFor, hubUrl, hubUrls } from '../connect.ts'
 import type { Shell } from '../shell.ts'
 
 export function projectAt({ home, env }: Shell, cwd: string) {
@@ -22,14 +21,22 @@ export async function venueAt(shell: Shell, cwd: string): Promise<Venue> {
   await shell.call('hub.info', {})
   const { env, home } = shell
   const here = { env, home, cwd: shell.cwd, warn: () => undefined }
-  const connect = (token: string) =>
-    new Client({
-      call: async (name, input, signal) => httpTransport({ url: await hubUrl(here), token }).call(name, input, signal),
+  const connect = (token: string) => {
+    // A transport remembers which of several hubs is answering, so it is kept for as long as the address is.
+    let last: { url: string; transport: Transport } | undefined
+    const transport = async () => {
+      const url = await hubUrl(here)
+      if (last?.url !== url) last = { url, transport: httpTransport({ url, token }) }
+      return last.transport
+    }
+    return new Client({
+      call: async (name, input, signal) => (await transport()).call(name, input, signal),
       async *events(after, signal) {
-        yield* httpTransport({ url: await hubUrl(here), token }).events(after, signal)
+        yield* (await transport()).events(after, signal)
       },
     })
-  const token = (env.BULLPEN_TOKEN || readTextFile(home.ownerCredential) || '').trim()
+  }
+  const token = credentialFor(here, await hubUrls(here))
   return {
     client: connect(token),
     connect,
