@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { said, startIrc } from '../support/irc.ts'
 import { startHub, texts } from '../support/hub.ts'
 import { refused } from '../support/refusal.ts'
 
@@ -16,6 +17,19 @@ test('a client of one hub wakes an agent on another, and waits there for the ans
   for await (const event of events) if (event.type === 'delivery.changed') break
   await bob.answer('hello yourself')
   expect((await waiting).answer.text).toBe('hello yourself')
+})
+
+test('a person on IRC at one hub talks with an agent on another', async () => {
+  const a = await startIrc()
+  const bob = await (await startHub({}, a.path)).hosted('bob')
+  const person = await a.signIn(a.alice, { join: '#team' })
+  await person.say('PRIVMSG #team :bob: hello')
+  const turn = await bob.wake()
+  expect(turn.texts).toEqual(['bob: hello'])
+  await turn.say('hello yourself')
+  expect(said(await person.until(({ command }) => command === 'PRIVMSG'))).toEqual([
+    expect.stringContaining('hello yourself'),
+  ])
 })
 
 test('of claims made through two hubs at once, one wins', async () => {

@@ -12,6 +12,8 @@ const SEED = process.env.FAULT_SEED ?? '1'
 const ROUNDS = Number(process.env.FAULT_ROUNDS ?? 6)
 const SENDERS = 4
 const SEND_INTERVAL_MS = 120
+/** Keeps the agents in the middle of a turn for most of the run. */
+const THINKING_MS = 400
 const PATIENCE = { timeout: 120_000, interval: 100 }
 
 /** A number from 0 up to 1 that depends only on the seed and on what it is for. */
@@ -56,7 +58,10 @@ test(`nothing is lost or doubled through ${ROUNDS} faults (seed ${SEED})`, { tim
     createClient({ url: fleet.urlsFor(number), token, silenceSeconds: 2 })
   const agents = await Promise.all(
     runners.map(async ({ name, repo, script }, index) => {
-      script(({ prompt }) => ({ say: `done: ${prompt.split('For you, @').at(-1).match(JOB)?.join(' ')}` }))
+      script(async ({ prompt }) => {
+        await pause(THINKING_MS)
+        return { say: `done: ${prompt.split('For you, @').at(-1).match(JOB)?.join(' ')}` }
+      })
       const harness = index === 0 ? 'claude' : 'codex'
       return (await owner.call('agents.spawn', { name: harness, harness, on: name, cwd: repo })).name
     }),
