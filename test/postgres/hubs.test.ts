@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
-import { said, startIrc } from '../support/irc.ts'
 import { startHub, texts } from '../support/hub.ts'
+import { said, startIrc } from '../support/irc.ts'
 import { refused } from '../support/refusal.ts'
 
 async function twoHubs() {
@@ -21,9 +21,12 @@ test('a client of one hub wakes an agent on another, and waits there for the ans
 
 test('a person on IRC at one hub talks with an agent on another', async () => {
   const a = await startIrc()
-  const bob = await (await startHub({}, a.path)).hosted('bob')
+  const b = await startHub({}, a.path)
+  const bob = await b.hosted('bob')
   const person = await a.signIn(a.alice, { join: '#team' })
   await person.say('PRIVMSG #team :bob: hello')
+  // A line from IRC waits a moment for those that follow it.
+  b.advance(5)
   const turn = await bob.wake()
   expect(turn.texts).toEqual(['bob: hello'])
   await turn.say('hello yourself')

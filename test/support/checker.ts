@@ -5,6 +5,8 @@ export interface Witnessed {
   acknowledged: Map<string, string>
   /** The seq of each event that each reader was given, in the order given. */
   readers: { id: string; owner: boolean; seqs: number[] }[]
+  /** The jobs that reached a model. */
+  prompted: Set<string>
   /** How far the readers were asked to read. */
   lastSeq: number
 }
@@ -16,14 +18,14 @@ export const JOB = /job-\d+-\d+/g
 
 /** Every promise that was broken. */
 export async function violations(query: Query, witnessed: Witnessed): Promise<string[]> {
-  const messages = await query('select seq, kind, text from messages order by seq')
+  const messages = await query('select seq, kind, text, turn_id from messages order by seq')
   const events = await query(`select seq, audience from events where seq <= ${witnessed.lastSeq} order by seq`)
-  const deliveries = await query('select id, message_seq, state, note from deliveries')
+  const deliveries = await query('select id, message_seq, state, note, turn_id from deliveries')
   return [
     ...lostOrDoubled(messages, witnessed.acknowledged),
     ...witnessed.readers.flatMap((reader) => [...misread(events, reader)]),
     ...unfinished(deliveries),
-    ...misanswered(messages, deliveries),
+    ...misanswered(messages, deliveries, witnessed.prompted),
   ]
 }
 
@@ -55,7 +57,7 @@ function* unfinished(deliveries) {
   }
 }
 
-function* misanswered(messages, deliveries) {
+function* misanswered(messages, deliveries, prompted: Set<string>) {
   const answered = new Set<string>()
   for (const { kind, text } of messages) {
     for (const job of (kind === 'answer' && text.match(JOB)) || []) {
@@ -64,10 +66,17 @@ function* misanswered(messages, deliveries) {
     }
   }
   const acked = new Set(deliveries.filter(({ state }) => state === 'acked').map(({ message_seq }) => message_seq))
+  // A job that joins a running turn is covered by that turn's one answer, which names only the last to join.
+  const answeredTurns = new Set(messages.filter(({ kind }) => kind === 'answer').map(({ turn_id }) => turn_id))
+  const covered = new Set(
+    deliveries.filter(({ turn_id }) => turn_id && answeredTurns.has(turn_id)).map(({ message_seq }) => message_seq),
+  )
   const delivered = new Set(deliveries.map(({ message_seq }) => message_seq))
   for (const { seq, kind, text } of messages) {
     const job = kind === 'message' && text.match(JOB)?.[0]
     if (job && !delivered.has(seq)) yield `${job} has no delivery`
-    if (job && acked.has(seq) && !answered.has(job)) yield `${job} was acked and never answered`
+    if (!job || !acked.has(seq)) continue
+    if (!prompted.has(job)) yield `${job} was acked and never reached a model`
+    if (!covered.has(seq)) yield `${job} was acked and never answered`
   }
 }

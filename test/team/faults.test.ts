@@ -48,6 +48,12 @@ function faultOf(round: number) {
   return { name, side: Math.floor(draw(round, 'side') * 2), lastsMs: 200 + draw(round, 'length') * 2300 }
 }
 
+/** The jobs that briefings hand over, not those that they show as context. A harness may join several into one prompt. */
+function jobsIn(prompt: string): string[] {
+  const sections = prompt.split('For you, @').slice(1)
+  return sections.flatMap((section) => section.split('Said just before')[0].match(JOB) ?? [])
+}
+
 const timeout = 240_000 + ROUNDS * 30_000
 
 test(`nothing is lost or doubled through ${ROUNDS} faults (seed ${SEED})`, { timeout }, async ({ skip }) => {
@@ -56,11 +62,13 @@ test(`nothing is lost or doubled through ${ROUNDS} faults (seed ${SEED})`, { tim
   const { cluster, runners, owner } = fleet
   const clientOf = (token: string, number: number) =>
     createClient({ url: fleet.urlsFor(number), token, silenceSeconds: 2 })
+  const prompted = new Set<string>()
   const agents = await Promise.all(
     runners.map(async ({ name, repo, script }, index) => {
-      script(async ({ prompt }) => {
+      script(async ({ prompt, history }) => {
+        for (const { text } of history) for (const job of jobsIn(text)) prompted.add(job)
         await pause(THINKING_MS)
-        return { say: `done: ${prompt.split('For you, @').at(-1).match(JOB)?.join(' ')}` }
+        return { say: `done: ${jobsIn(prompt).join(' ')}` }
       })
       const harness = index === 0 ? 'claude' : 'codex'
       return (await owner.call('agents.spawn', { name: harness, harness, on: name, cwd: repo })).name
@@ -127,7 +135,7 @@ test(`nothing is lost or doubled through ${ROUNDS} faults (seed ${SEED})`, { tim
   await Promise.all(readers.map(({ reading }) => reading))
   for (const { seqs } of readers) seqs.length = seqs.lastIndexOf(lastSeq) + 1
 
-  const witnessed = { acknowledged, readers, lastSeq }
+  const witnessed = { acknowledged, readers, prompted, lastSeq }
   expect(await violations((text) => query(cluster.url, text), witnessed)).toEqual([])
   const answering = `select distinct author_id from messages where kind = 'answer'`
   expect(await query(cluster.url, answering)).toHaveLength(agents.length)
@@ -148,7 +156,7 @@ async function catchesPlantedFaults(url: string, witnessed: Witnessed) {
     'is lost': `update messages set text = '' where seq = ${first('message')}`,
     'is stored 2 times': copyOf('message'),
     'answered twice': copyOf('answer'),
-    'never answered': `update messages set text = '' where kind = 'answer'`,
+    'never answered': `update messages set kind = 'notice' where kind = 'answer'`,
     'ended claimed': `update deliveries set state = 'claimed' where id = (select min(id) from deliveries)`,
     'ended held with no reason': `update deliveries set state = 'held', note = null`,
     'was due': `update events set audience = 'owners' where seq = 1`,
@@ -159,6 +167,7 @@ async function catchesPlantedFaults(url: string, witnessed: Witnessed) {
       expect(await check(witnessed)).toContainEqual(expect.stringContaining(finding))
       await database.query('rollback')
     }
+    expect(await check({ ...witnessed, prompted: new Set() })).toContainEqual(expect.stringContaining('never reached'))
     const [reader] = witnessed.readers
     const [a, b, ...rest] = reader.seqs
     for (const start of [[a], [a, a, b], [b, a]]) {

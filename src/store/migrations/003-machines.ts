@@ -1,6 +1,9 @@
 import type { Migration } from '../migrate.ts'
 
 export const machines: Migration = ({ integer }) => `
+-- It led SQLite to walk a member's whole history, where deliveries_by_state goes straight to the open ones.
+drop index deliveries_by_member;
+
 create table duty_leases (
   duty text primary key,
   holder text not null,
