@@ -23,7 +23,7 @@ export async function spawn(call: Call, input: Spawn): Promise<Output<'agents.sp
   const spawner = await spawnerOf(call.read(), call.caller, input)
   const { agent: before } = await incumbent(call.read(), input.name)
   await assertOverseers(call.read(), input.name, input)
-  const runner = await chooseRunner(call.read(), input.on, (spawner ?? before)?.host_id)
+  const runner = await chooseRunner(call.read(), input.on, (spawner ?? before)?.host_id, input.harness)
   const spec = spawner ? inheritedSpec(spawner, input) : wantedSpec(input, before)
   const asked = Prepared.parse(await callHost(call, runner, { kind: 'prepare', spec }))
   const prepared = spawner ? capped(spawner, asked) : asked

@@ -35,12 +35,16 @@ export async function dropLease(tx: Tx, member: MemberRow): Promise<void> {
 /** Deliveries whose claim, or whose host's lease, has run out. */
 export async function lapsedDeliveries({ db, now }: Scope): Promise<DeliveryRow[]> {
   const claims = await db.selectFrom('deliveries').selectAll().where('lease_expires_at', '<=', now).execute()
-  const hosted = await db
+  // As a join, this makes SQLite read every delivery.
+  const unheld = db
     .selectFrom('hosts')
     .innerJoin('leases', 'leases.host_id', 'hosts.id')
-    .innerJoin('deliveries', 'deliveries.member_id', 'leases.member_id')
-    .selectAll('deliveries')
+    .select('leases.member_id')
     .where('hosts.live_until', '<=', now)
+  const hosted = await db
+    .selectFrom('deliveries')
+    .selectAll()
+    .where('member_id', 'in', unheld)
     .where('deliveries.state', 'in', TAKEN)
     .where('deliveries.lease', 'is', null)
     .execute()
