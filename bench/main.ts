@@ -3,10 +3,11 @@ import { availableParallelism } from 'node:os'
 import { asTableRow, type Figure } from './figures.ts'
 import { footprint } from './footprint.ts'
 import { irc } from './irc.ts'
+import { parked } from './parked.ts'
 import { scale } from './scale.ts'
 import { wake } from './wake.ts'
 
-const BENCHMARKS: Record<string, () => Promise<Figure[]>> = { wake, footprint, irc, scale }
+const BENCHMARKS: Record<string, () => Promise<Figure[]>> = { wake, footprint, irc, parked, scale }
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS)
 console.log(`Node ${process.versions.node}, ${process.platform} ${process.arch}, ${availableParallelism()} cores\n`)
