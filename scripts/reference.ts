@@ -1,6 +1,8 @@
 // Writes docs/reference/ from the commands and the settings schema.
+
 import { writeFileSync } from 'node:fs'
 import type { Command } from 'commander'
+import { addAllCommands } from '../src/cli/commands/index.ts'
 import { buildProgram } from '../src/cli/program.ts'
 import { Shell } from '../src/cli/shell.ts'
 import { fileKey, SETTING_NAMES } from '../src/config/spellings.ts'
@@ -47,7 +49,7 @@ const commands = `${NOTE}
 
 Every command also takes \`--json\` and \`--help\`.
 
-${commandSections(buildProgram(new Shell({}, false, [])), '').join('\n\n')}
+${commandSections(buildProgram(new Shell({}, false, []), addAllCommands), '').join('\n\n')}
 `
 
 const settings = `${NOTE}

@@ -1,8 +1,7 @@
-import { dirname } from 'node:path'
 import { z } from 'zod'
 import { createClient } from '../client/index.ts'
 import { startMcpRelay } from '../client/mcp-relay.ts'
-import { prepareHome } from '../config/home.ts'
+import { guardedPaths, prepareHome } from '../config/home.ts'
 import { givenSettings, loadProjectSettings } from '../config/settings.ts'
 import { BullpenError } from '../protocol/errors.ts'
 import { MemberName } from '../protocol/fields.ts'
@@ -37,8 +36,7 @@ export async function startLocalRunner(
     processes: new Processes(home.processes, link.settings.stopGraceSeconds),
     prompts: promptsFrom(home.prompts),
     project: (cwd) => loadProjectSettings(home, env, cwd),
-    secretPaths: [dirname(home.ownerCredential), dirname(home.store), home.settings, home.agents],
-    lockedPaths: [home.trusted, home.prompts, home.roles, dirname(home.processes)],
+    ...guardedPaths(home),
   }
   const runner = new Runner(machine, token)
   const stop = () => runner.stop().finally(unlock)

@@ -3,22 +3,13 @@ import type { Env } from '../config/home.ts'
 import { BullpenError } from '../protocol/errors.ts'
 import { suggest } from '../protocol/names.ts'
 import { VERSION } from '../protocol/version.ts'
-import { addAgentCommands } from './commands/agents.ts'
-import { addApprovalCommands } from './commands/approvals.ts'
-import { addChannelCommands } from './commands/channels.ts'
-import { addHubCommands } from './commands/hub.ts'
-import { addIrcCommand } from './commands/irc.ts'
-import { addMemberCommands } from './commands/members.ts'
-import { addReadCommands } from './commands/read.ts'
 import { addSendCommands } from './commands/send.ts'
-import { addSpawnCommand } from './commands/spawn.ts'
-import { addTerminalCommands, withHarnessArgumentsApart } from './commands/terminals.ts'
 import { Shell, UsageError } from './shell.ts'
 
 const EXIT = { done: 0, failed: 1, wrongUsage: 2 }
 
 /** Commands import what is slow to load only when they run. */
-export function buildProgram(shell: Shell): Command {
+export function buildProgram(shell: Shell, addCommands: (program: Command, shell: Shell) => void): Command {
   const program = new Command('bullpen')
     .description('A standing team of coding agents that you can join. With no command, it sets one up.')
     .version(shell.json ? JSON.stringify({ version: VERSION }) : VERSION, '-V, --version')
@@ -27,16 +18,7 @@ export function buildProgram(shell: Shell): Command {
     .configureOutput({ outputError: () => undefined })
     .configureHelp({ showGlobalOptions: true })
 
-  addHubCommands(program.commandsGroup('Run the hub:'), shell)
-  addSendCommands(program.commandsGroup('Talk:'), shell)
-  addReadCommands(program, shell)
-  addIrcCommand(program, shell)
-  addSpawnCommand(program.commandsGroup('Work with agents:'), shell)
-  addAgentCommands(program, shell)
-  addApprovalCommands(program, shell)
-  addTerminalCommands(program.commandsGroup('Work in a terminal:'), shell)
-  addChannelCommands(program.commandsGroup('Organise the team:'), shell)
-  addMemberCommands(program, shell)
+  addCommands(program, shell)
 
   return program
     .helpCommand(true)
@@ -52,11 +34,13 @@ export function buildProgram(shell: Shell): Command {
 
 /** Runs one command line and gives its exit code. */
 export async function run(given: string[], env: Env): Promise<number> {
-  const args = withHarnessArgumentsApart(given)
+  // Scripts and hooks send often, and loading the other commands would take a good part of its time.
+  const all = given[0] === 'send' ? undefined : await import('./commands/index.ts')
+  const args = all?.withHarnessArgumentsApart(given) ?? given
   const ownArgs = args.includes('--') ? args.slice(0, args.indexOf('--')) : args
   const shell = new Shell(env, ownArgs.includes('--json'), args.slice(ownArgs.length + 1))
   try {
-    await buildProgram(shell).parseAsync(args, { from: 'user' })
+    await buildProgram(shell, all?.addAllCommands ?? addSendCommands).parseAsync(args, { from: 'user' })
     // A command that runs a harness passes on its exit code.
     return Number(process.exitCode ?? EXIT.done)
   } catch (error) {

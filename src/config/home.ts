@@ -28,6 +28,14 @@ export function homePaths(env: Env) {
 
 export type Home = ReturnType<typeof homePaths>
 
+/** What of the home an agent must not read, and what it must not change. */
+export function guardedPaths(home: Home): { secretPaths: string[]; lockedPaths: string[] } {
+  return {
+    secretPaths: [dirname(home.ownerCredential), dirname(home.store), home.settings, home.agents],
+    lockedPaths: [home.trusted, home.prompts, home.roles, dirname(home.processes)],
+  }
+}
+
 export function prepareHome(home: Home): void {
   const directories = [dirname(home.ownerCredential), dirname(home.store), dirname(home.hubLog), home.processes]
   try {

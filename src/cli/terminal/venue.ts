@@ -1,6 +1,7 @@
-import { basename, dirname, join } from 'node:path'
+import { basename, join } from 'node:path'
 import { Client, type Transport } from '../../client/client.ts'
 import { httpTransport } from '../../client/http-transport.ts'
+import { guardedPaths } from '../../config/home.ts'
 import { loadProjectSettings } from '../../config/settings.ts'
 import type { Machine } from '../../runner/machine.ts'
 import { promptsFrom } from '../../runner/prompts.ts'
@@ -59,8 +60,7 @@ export async function machineAt(shell: Shell, { settings, prompts, connect }: Ve
     log: { info: unheard, warn: unheard, error: unheard },
     processes: new Processes(directory, settings.stopGraceSeconds),
     project: (cwd) => loadProjectSettings(home, env, cwd),
-    secretPaths: [dirname(home.ownerCredential), dirname(home.store), home.settings, home.agents],
-    lockedPaths: [home.trusted, home.prompts, home.roles, dirname(home.processes)],
+    ...guardedPaths(home),
   }
   return { machine, directory }
 }
