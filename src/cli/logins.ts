@@ -35,5 +35,5 @@ export function writeLogin(home: Home, kind: LoginKind, login: Login): void {
 /** A stored credential is never sent to the hubs of another team. */
 export function loginFor(home: Home, kind: LoginKind, urls: readonly string[]): Login | undefined {
   const login = readLogin(home, kind)
-  return login?.urls.some((url) => urls.includes(url)) ? login : undefined
+  return login && urls.every((url) => login.urls.includes(url)) ? login : undefined
 }

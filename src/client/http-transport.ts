@@ -39,7 +39,7 @@ export function httpTransport({ url, token, silenceSeconds }: Connection): Trans
       const post = { ...common, method: 'POST', path: `v1/${name}`, body, silenceMs, signal }
       return hubs.inTurn(
         async (hub) => resultOf(hub, await request(hub, post)),
-        (error) => (signal?.aborted ? 'final' : verdictOn(error, isRepeatable(name))),
+        (error) => (signal?.aborted ? 'final' : verdictOn(error, isRepeatable(name, input))),
       )
     },
 

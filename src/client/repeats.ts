@@ -32,7 +32,10 @@ export function isQuick(name: OperationName): boolean {
 }
 
 /** Whether it may be put to a second hub when the first may have acted on it. A send needs `withKey` for that. */
-export function isRepeatable(name: OperationName): boolean {
+export function isRepeatable(name: OperationName, input: unknown): boolean {
+  // Reading what is unread moves the cursor, so a repeat would skip the page whose reply was lost.
+  const { unread, peek } = (input ?? {}) as { unread?: unknown; peek?: unknown }
+  if (name === 'messages.list' && unread && !peek) return false
   return isQuick(name) || name === 'messages.wait' || name === 'messages.search'
 }
 

@@ -114,8 +114,12 @@ export class Hub {
   /** The same events, as many at a time as are at hand. */
   async *eventPages(viewer: Caller, seq: number, signal?: AbortSignal): AsyncGenerator<HubEvent[]> {
     const link = linkedAbort(this.#closing.signal, signal)
+    // A stream that starts ahead of the log would never pass a revocation that comes before its start.
+    let startsAhead = seq > this.#feed.head
     try {
       for await (const page of this.#feed.commits(seq, link.signal)) {
+        if (startsAhead) await assertStillValid(this.#options.store.db, viewer)
+        startsAhead = false
         const visible: HubEvent[] = []
         for (const { event, audience } of page.events) {
           if (event.type === 'credential.revoked' && event.memberId === viewer.id) {

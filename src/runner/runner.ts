@@ -147,7 +147,12 @@ export class Runner {
 
   async #rejoin(): Promise<void> {
     this.#mustRejoin = false
-    await this.#resume((await this.#register()).agentIds)
+    try {
+      await this.#resume((await this.#register()).agentIds)
+    } catch (error) {
+      this.#mustRejoin = true
+      throw error
+    }
     this.#machine.log.info({}, 'rejoined the hub')
   }
 

@@ -57,6 +57,8 @@ export class WakeLoop {
   /** Sees whether the hub has anything for this session. It costs no model call if not. */
   async look(): Promise<void> {
     await this.#approvals.collect()
+    // With nothing to claim into such a turn, this call is how we learn that the lease has gone.
+    if (this.#turn && !this.#session.steer) await this.#around.hub('hub.info', {})
     if (this.#turn ? !this.#session.steer : this.#around.mayStartTurn?.() === false) return
     const claimed = await this.#around.hub('turns.claim', {})
     const handed = [...(this.#turn?.handed.values() ?? [])].flat()

@@ -49,3 +49,13 @@ test('a stream ends when its credential is revoked', async () => {
   await alice.send('#team', 'after')
   await refused(events.next(), 'unauthorized')
 })
+
+test('a stream that starts ahead of the log does not outlive its credential', async () => {
+  const { alice, add, hub } = await startHub()
+  const bob = await hub.authenticate((await add('bob')).token)
+  const next = hub.events(bob, (await alice.call('hub.info', {})).seq + 5).next()
+  const ended = refused(next, 'unauthorized')
+  await alice.call('members.revoke', { name: 'bob' })
+  for (let sent = 0; sent < 10; sent++) await alice.send('#team', 'after')
+  await ended
+})

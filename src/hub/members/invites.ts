@@ -65,12 +65,18 @@ async function openInvite({ db, now }: Scope, code: string): Promise<InviteRow> 
   throw new BullpenError('unauthorized', message, 'Ask an owner for a new one: `bullpen invite`.')
 }
 
-async function admit(tx: Tx, { member_id, role }: InviteRow, name: string | undefined): Promise<MemberRow> {
+async function admit(
+  tx: Tx,
+  { member_id, role, name: named }: InviteRow,
+  name: string | undefined,
+): Promise<MemberRow> {
   if (member_id) return getActiveMember(tx, member_id)
   const hint = 'Give one with --name. The invite is still good.'
   if (!name) throw new BullpenError('invalid_input', 'This invite leaves the name to you.', hint)
-  if (role === 'runner') return addRunner(tx, name)
+  // Only the owner, by naming it in the invite, can give a removed runner's place and agents to someone.
+  if (role === 'runner' && named) return addRunner(tx, name)
   if (await currentHolder(tx, name)) throw new BullpenError('conflict', `The name "${name}" is taken.`, hint)
+  if (role === 'runner') return addRunner(tx, name)
   const member = await addMember(tx, { name, role, kind: 'human' })
   await joinStandingChannels(tx, member)
   return member
