@@ -28,6 +28,8 @@ export interface OpenBatch {
   bytes: number
   /** A batch that has been refused is passed over until it ends. */
   refused: boolean
+  /** Why, where that has to wait for the end: a labelled batch gets one response. */
+  failure?: Error
 }
 
 const MOST_HELD = 50_000
@@ -144,12 +146,12 @@ export class Connection {
     return !this.#busy
   }
 
-  /** After an orderly end, lines that had already arrived are still handled. */
+  /** Unless we dropped the client, lines that had already arrived are still handled. */
   end(reason: string, orderly: boolean): void {
     if (this.#ending) return
     this.#ending = { reason, orderly }
     if (orderly) this.receipts.confirmAll()
-    else this.input.length = 0
+    else if (this.link.dropped) this.input.length = 0
     void this.#work()
   }
 

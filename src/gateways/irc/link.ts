@@ -27,6 +27,10 @@ const LINGER_MS = 2000
 /** One socket: it cuts input into lines, gathers output into one write, and holds both to their limits. */
 export class Link {
   heardAt = Date.now()
+  /** How many times the client has been heard from. */
+  reads = 0
+  /** Whether we ended the connection, rather than the client or the network. */
+  dropped = false
   readonly #socket: Socket
   readonly #settings: Settings
   readonly #listener: LinkListener
@@ -78,6 +82,7 @@ export class Link {
   close(reason: string, lastWords = `ERROR :${reason.replace(/[\0\r\n]/g, ' ').slice(0, 150)}\r\n`): void {
     if (this.#closed) return
     this.#closed = true
+    this.dropped = true
     // Input goes on being read and dropped for a moment: a reset could overtake the last words.
     this.#socket.end(Buffer.concat([...this.#output.splice(0), Buffer.from(lastWords)]))
     setTimeout(() => this.#socket.destroy(), LINGER_MS).unref()
@@ -115,6 +120,7 @@ export class Link {
     const refilled = Math.min(ircFloodBurst, this.#allowance + ((now - this.heardAt) * ircFloodRate) / 1000)
     this.#allowance = refilled - Math.max(lines.length, chunk.length / LINE_BYTES)
     this.heardAt = now
+    this.reads++
     if (this.#allowance < 0 || this.#listener.onLines(lines) > ircBacklogLines)
       this.close('Excess flood: you sent too much too fast')
   }

@@ -14,6 +14,8 @@ export class Receipts {
   #asked: { token: string; shown: Map<string, string> } | undefined
   /** Set while a replay is unfinished, when a later message proves nothing about earlier ones. */
   replaying = false
+  /** A QUIT that was sent before the welcome ended, as a script's is, proves nothing about the replay. */
+  readsAtWelcome = 0
 
   constructor(connection: Connection) {
     this.#connection = connection
@@ -21,7 +23,8 @@ export class Receipts {
 
   shown(address: string, messageId: string): void {
     const { member, capabilities } = this.#connection
-    if (member?.role === 'guest' || capabilities.has('draft/read-marker')) return
+    const marksItself = capabilities.has('draft/read-marker') && address !== messageId
+    if (member?.role === 'guest' || marksItself) return
     if (this.#shown.size === 0) this.#shownSince = Date.now()
     this.#shown.set(address, messageId)
   }

@@ -33,6 +33,7 @@ export async function registerIfReady(connection: Connection): Promise<void> {
   }
   if (member.role !== 'guest') await replay(connection, seq)
   connection.receipts.replaying = false
+  connection.receipts.readsAtWelcome = connection.link.reads
 }
 
 async function admit(connection: Connection, nick: string): Promise<Caller | undefined> {

@@ -10,7 +10,7 @@ import type { Scope, Tx } from '../scope.ts'
 /** Finds a member by id, by name, or by a former name that nobody has taken since. */
 export async function findMember({ db }: Scope, ref: string): Promise<MemberRow | undefined> {
   const members = db.selectFrom('members').selectAll('members')
-  if (ref.includes('.')) return members.where('id', '=', ref).executeTakeFirst()
+  if (ref.includes('.')) return members.where('id', '=', ref.replace(/^@/, '')).executeTakeFirst()
   return members
     .innerJoin('names', 'names.member_id', 'members.id')
     .where('names.key', '=', nameKey(ref.replace(/^@/, '')))

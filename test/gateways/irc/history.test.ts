@@ -111,3 +111,14 @@ test('the read marker is the cursor: shared by all clients and surfaces, and it 
   await dave.read('#team', { peek: false })
   expect(wire(await second.until(({ command }) => command === 'MARKREAD'))).toEqual([two])
 })
+
+test('the DM of a guest that has left is replayed, and a script that posts and quits does not use it up', async () => {
+  const { alice, guest, raw, signIn } = await startIrc()
+  await (await guest('eve')).say('PRIVMSG alice :call me', 'QUIT')
+  await expect.poll(() => alice.call('members.list', {})).toHaveLength(1)
+  const script = raw()
+  script.send(`PASS ${alice.token}`, 'NICK a', 'USER a 0 * :A', 'PRIVMSG #team,#TEAM :deployed', 'QUIT')
+  await script.closed
+  expect(said((await signIn(alice)).welcome).sort()).toEqual(['call me', 'deployed'])
+  await expect.poll(alice.inbox).toEqual([])
+})

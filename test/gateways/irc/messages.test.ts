@@ -175,3 +175,9 @@ test('a mention from a channel that the member is not in still reaches it', asyn
     '[in #side] alice: look',
   ])
 })
+
+test('a labelled batch that is refused gets its FAIL as the one response', async () => {
+  const { full } = await twoClients()
+  const replies = await full.say('@label=x BATCH +1 draft/multiline #team', '@batch=1 PRIVMSG #alerts x', 'BATCH -1')
+  expect(replies).toMatchObject([{ command: 'FAIL', tags: { label: 'x' } }])
+})

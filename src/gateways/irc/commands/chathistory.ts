@@ -8,6 +8,9 @@ import { addressOfTarget, type Commands, inIrcWords } from './command.ts'
 
 type Window = Pick<Input<'conversations.history'>, 'after' | 'before' | 'around' | 'newest'>
 
+/** A long reply goes no faster than the client reads. */
+const LINES_PER_WRITE = 500
+
 const WINDOWS: Record<string, (first: string, second: string) => Window> = {
   LATEST: (since) => ({ after: since === '*' ? undefined : point(since), newest: true }),
   BEFORE: (before) => ({ before: point(before), newest: true }),
@@ -38,7 +41,11 @@ export const historyCommands: Commands = {
         not_found: invalid,
         forbidden: invalid,
       })
-      connection.sendAll(historyLines(connection, target, messages))
+      const lines = historyLines(connection, target, messages)
+      for (let from = 0; from < lines.length && !connection.link.closed; from += LINES_PER_WRITE) {
+        connection.sendAll(lines.slice(from, from + LINES_PER_WRITE))
+        await connection.link.drained()
+      }
     },
   },
 }

@@ -26,7 +26,7 @@ async function toEachTarget(connection: Connection, line: Line): Promise<void> {
   const [list, text = ''] = params
   if (!list) throw new Refusal('NORECIPIENT', `No recipient given (${command})`)
   if (command !== 'TAGMSG' && text.trim() === '') throw new Refusal('NOTEXTTOSEND', 'No text to send')
-  const targets = [...new Set(list.split(','))]
+  const targets = [...new Map(list.split(',').map((target) => [nameKey(target), target])).values()]
   if (targets.length > MOST_TARGETS) throw new Refusal('TOOMANYTARGETS', list, `At most ${MOST_TARGETS} targets`)
 
   for (const target of targets) {

@@ -9,15 +9,15 @@ import { profileOf } from './people.ts'
 export const modeCommands: Commands = {
   MODE: {
     needs: 1,
-    run: (connection, { params: [target = '', modes] }) =>
-      (target.startsWith('#') ? channelMode : userMode)(connection, target, modes),
+    run: (connection, { params: [target = '', modes, argument] }) =>
+      target.startsWith('#') ? channelMode(connection, target, modes, argument) : userMode(connection, target, modes),
   },
 }
 
-async function channelMode(connection: Connection, target: string, modes: string | undefined): Promise<void> {
+async function channelMode(connection: Connection, target: string, modes?: string, argument?: string): Promise<void> {
   const { name } = await existingChannel(connection, target)
   if (!modes) return connection.numeric('CHANNELMODEIS', name, '+n')
-  if (/^\+?b$/.test(modes)) return connection.numeric('ENDOFBANLIST', name, 'End of channel ban list')
+  if (/^\+?b$/.test(modes) && !argument) return connection.numeric('ENDOFBANLIST', name, 'End of channel ban list')
   const unknown = /[^bno+-]/.exec(modes)?.[0]
   if (unknown) throw new Refusal('UNKNOWNMODE', unknown, 'is unknown mode char to me')
   throw new Refusal(

@@ -14,7 +14,10 @@ export const multilineCommands: Commands = {
       const [reference = '', type, target] = line.params
       const open = connection.batch
       connection.batch = undefined
-      if (open && reference === `-${referenceOf(open)}`) return open.refused ? undefined : send(connection, open)
+      if (open && reference === `-${referenceOf(open)}`) {
+        if (open.failure) throw open.failure
+        return open.refused ? undefined : send(connection, open)
+      }
       if (open) throw invalid('Another batch was still open, and has been dropped')
       if (!reference.startsWith('+')) throw invalid('No such batch is open')
       if (type !== 'draft/multiline' || !target)
@@ -39,8 +42,9 @@ export function addToBatch(connection: Connection, line: Line): void {
   if (batch.refused) return
   const failure = faultOf(batch, line)
   batch.refused = failure !== undefined
-  if (failure) throw failure
-  batch.lines.push(line)
+  if (!failure) batch.lines.push(line)
+  else if (batch.opening.tags?.label) batch.failure = failure
+  else throw failure
 }
 
 function faultOf(batch: OpenBatch, { command, tags, params: [target = '', text = ''] }: Line): Failure | undefined {

@@ -60,7 +60,7 @@ export const registrationCommands: Commands = {
     early: true,
     run(connection, { params: [reason] }) {
       connection.input.length = 0
-      connection.end(`Quit: ${reason ?? ''}`.trim(), true)
+      connection.end(`Quit: ${reason ?? ''}`.trim(), connection.link.reads > connection.receipts.readsAtWelcome)
     },
   },
 }
