@@ -48,7 +48,7 @@ async function compare(program: string, title: string, shape: Shape): Promise<Fi
   return [
     {
       measure: `IRC, ${title}: deliveries a second, against ngircd`,
-      result: `${(rate / theirRate).toFixed(2)}x (${Math.round(rate / 1000)},000 against ${Math.round(theirRate / 1000)},000)`,
+      result: `${(rate / theirRate).toFixed(2)}x (${thousands(rate)} against ${thousands(theirRate)})`,
       ...(hasTarget && { target: 'at least 0.8x', met: rate / theirRate >= 0.8 }),
     },
     timeRatio('The same: median latency', ...of('latencyMs'), hasTarget ? 2 : undefined),
@@ -60,6 +60,10 @@ async function compare(program: string, title: string, shape: Shape): Promise<Fi
       met: faults === 0,
     },
   ]
+}
+
+function thousands(amount: number): string {
+  return (Math.round(amount / 1000) * 1000).toLocaleString('en')
 }
 
 function cpuMs(pid: number): number {
