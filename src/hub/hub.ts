@@ -23,7 +23,6 @@ import { Door } from './presence/door.ts'
 import type { Call, Caller, Scope, Tx } from './scope.ts'
 import { stats } from './stats.ts'
 
-export { maySee } from './audience.ts'
 export type { Caller } from './scope.ts'
 
 export interface HubOptions {
