@@ -1,5 +1,5 @@
 // The layers of docs/architecture.md. Each folder may import itself, protocol/ and those listed here.
-const libraries = ['workspace', 'harnesses']
+const libraries = ['workspace', 'harnesses', 'memory', 'skills', 'forges']
 const layers = {
   protocol: [],
   config: [],
@@ -9,8 +9,15 @@ const layers = {
   client: [],
   workspace: [],
   harnesses: ['workspace'],
+  memory: ['workspace'],
+  skills: ['workspace'],
+  forges: ['workspace'],
   runner: ['client', ...libraries],
   terminal: ['client', 'runner', ...libraries],
+  workflows: ['client', 'runner', ...libraries],
+  room: ['client'],
+  tui: ['room', 'client'],
+  web: ['room', 'client'],
   demo: [],
 }
 

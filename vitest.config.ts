@@ -10,7 +10,9 @@ export default defineConfig({
         // No harness and no build.
         test: {
           name: 'unit',
-          include: ['test/{protocol,store,hub,gateways,config,workspace,runner}/**/*.test.ts'],
+          include: [
+            'test/{protocol,store,hub,gateways,config,workspace,runner,memory,skills,forges,workflows,room,tui}/**/*.test.ts',
+          ],
           testTimeout: 60_000,
           expect: { poll },
         },
@@ -30,7 +32,7 @@ export default defineConfig({
         // The built command and the real harnesses, with a scripted model.
         test: {
           name: 'team',
-          include: ['test/{harness,team}/**/*.test.ts'],
+          include: ['test/{harness,team,web}/**/*.test.ts'],
           testTimeout: 120_000,
           hookTimeout: 60_000,
           expect: { poll },

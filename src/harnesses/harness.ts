@@ -1,6 +1,7 @@
 import type { AgentSpec, McpServer } from '../protocol/agent.ts'
 import type { Question } from '../protocol/approval.ts'
 import type { Permissions, Rights } from '../protocol/fields.ts'
+import type { Usage } from '../protocol/usage.ts'
 import type { Processes } from '../workspace/processes.ts'
 
 /** An agent program, behind the little that Bullpen needs of it. */
@@ -8,6 +9,8 @@ export interface Harness {
   /** Its name for people. */
   title: string
   installCommand: string
+  /** Whether it can hold the model to `outputSchema`. Others have to be asked for the shape in the prompt. */
+  structuredOutput?: boolean
   /** Fails, saying what to do, if it is signed out or cannot honour the options. */
   check(launch: Launch): Promise<void>
   open(options: SessionOptions): Promise<Session>
@@ -37,6 +40,12 @@ export interface SessionOptions extends Launch {
   secretPaths: string[]
   /** The same, for those that it may read. */
   lockedPaths: string[]
+  /** The model is offered no tool at all, the team's included. Where a harness cannot hide them, each is refused. */
+  toolless?: boolean | undefined
+  /** The JSON Schema of every turn's final text. It is not checked here. */
+  outputSchema?: Record<string, unknown> | undefined
+  /** A directory of this session's own, in which `skills/NAME/SKILL.md` are the skills to offer natively. */
+  skillsRoot?: string | undefined
   onEvent(event: SessionEvent): void
 }
 
@@ -57,6 +66,8 @@ export interface Session {
   start(prompt: Prompt, rights: Rights): void
   /** Adds to the running turn. With no `received` by the turn's end, the model has not seen it and will not. */
   steer?(prompt: Prompt): void
+  /** Ends the running turn as `interrupted`, with its commands and whatever was steered into it. The session lives on. */
+  interrupt?(): void
   /** Summarises the history by the harness's own mechanism, between turns. It emits `compacted` and no other event. */
   compact?(keep?: string): Promise<void>
   /** How full the context is, as far as the harness says. It costs no model call. */
@@ -84,7 +95,11 @@ export interface PermissionRequest {
   questions?: Question[] | undefined
 }
 
-export type TurnOutcome = { kind: 'completed'; text: string } | { kind: 'failed'; error: string }
+export type TurnOutcome =
+  | { kind: 'completed'; text: string }
+  /** `quota` is set if the provider refused for a rate or usage limit. */
+  | { kind: 'failed'; error: string; quota?: { resetsAtMs: number | null } | undefined }
+  | { kind: 'interrupted' }
 
 export type SessionEvent =
   /** The prompt is in the model's context. */
@@ -92,8 +107,13 @@ export type SessionEvent =
   /** The harness began a turn that nobody asked for, say because a background command finished. */
   | { type: 'self-started' }
   | { type: 'text'; text: string }
-  | { type: 'tool-call'; tool: string; summary: string }
-  | { type: 'tool-result'; text: string; failed: boolean }
+  /** `input` is all of the call's arguments as text, and `edits` the absolute paths of the files that it changes. */
+  | { type: 'tool-call'; tool: string; summary: string; callId?: string; input?: string; edits?: string[] | undefined }
+  | { type: 'tool-result'; text: string; failed: boolean; callId?: string }
+  /** What was spent since the last such event. All of a turn's come before its end. */
+  | { type: 'usage'; usage: Usage; model: string | null }
+  /** The model loaded a skill. */
+  | { type: 'skill-used'; name: string }
   | ({ type: 'permission-asked' } & PermissionRequest)
   | { type: 'permission-withdrawn'; requestId: string }
   /** The harness refused a tool call by its own rules, without asking anyone. */

@@ -8,14 +8,12 @@ import { parseInput } from '../protocol/parse.ts'
 import type { Settings } from '../protocol/settings.ts'
 import { linkedAbort, pause } from '../protocol/signals.ts'
 import type { Store } from '../store/store.ts'
-import { tendApprovals } from './approvals/timeouts.ts'
 import { maySee } from './audience.ts'
 import { assertStillValid, findCaller, unknownCredential } from './credentials.ts'
-import { move } from './deliveries/records.ts'
+import { DUTIES } from './duties.ts'
 import { DutyLease } from './duty-lease.ts'
 import { Feed } from './feed.ts'
 import { handlers } from './handlers.ts'
-import { lapsedDeliveries } from './hosts/leases.ts'
 import { found, type LocalMember, localCredential } from './members/founders.ts'
 import { redeem } from './members/invites.ts'
 import { updateIndex } from './messages/search.ts'
@@ -145,11 +143,7 @@ export class Hub {
 
   /** Acts on whatever has run out of time, such as leases and approvals. The hub does this by itself every second. */
   async sweep(): Promise<void> {
-    await tendApprovals(this.#access)
-    if ((await lapsedDeliveries(this.#read())).length === 0) return
-    await this.#write(async (tx) => {
-      for (const delivery of await lapsedDeliveries(tx)) await move(tx, delivery, { step: 'release' })
-    })
+    for (const duty of DUTIES) await duty(this.#access)
   }
 
   /** Ends streams and waits. The store stays open for whoever opened it. */

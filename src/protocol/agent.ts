@@ -47,6 +47,7 @@ export const AgentSpec = z.strictObject({
   ...Overseers.shape,
   mcpServers: McpServers.optional(),
   env: Environment.optional(),
+  outputSchema: z.record(z.string(), z.unknown()).optional().describe("The JSON Schema of its turns' final text"),
   args: z.array(Text).optional().describe('Passed to the harness as they are'),
 })
 

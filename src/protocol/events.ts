@@ -1,11 +1,15 @@
 import { z } from 'zod'
 import { Approval } from './approval.ts'
-import { Time, WakePolicy } from './fields.ts'
+import { event } from './events/event.ts'
+import { knowledgeEvents } from './events/knowledge.ts'
+import { learningEvents } from './events/learning.ts'
+import { milestoneEvents } from './events/milestones.ts'
+import { runEvents } from './events/runs.ts'
+import { spendEvents } from './events/spend.ts'
+import { supervisionEvents } from './events/supervision.ts'
+import { watchEvents } from './events/watches.ts'
+import { WakePolicy } from './fields.ts'
 import { DeliveryState, Message, Project, Thread } from './records.ts'
-
-function event<T extends string, S extends z.ZodRawShape>(type: T, shape: S) {
-  return z.object({ seq: z.int(), at: Time, type: z.literal(type), ...shape })
-}
 
 const who = { memberId: z.string(), member: z.string() }
 const channel = z.string()
@@ -56,6 +60,13 @@ export const HubEvent = z.discriminatedUnion('type', [
   event('rule.changed', { ruleId: z.string() }),
   event('host.called', { callId: z.string() }),
   event('host.replied', { callId: z.string() }),
+  ...supervisionEvents,
+  ...spendEvents,
+  ...knowledgeEvents,
+  ...runEvents,
+  ...milestoneEvents,
+  ...watchEvents,
+  ...learningEvents,
 ])
 
 export type HubEvent = z.infer<typeof HubEvent>

@@ -5,9 +5,16 @@ import { agentSettings } from './settings/agents.ts'
 import { approvalSettings } from './settings/approvals.ts'
 import { harnessSettings } from './settings/harnesses.ts'
 import { ircSettings } from './settings/irc.ts'
+import { knowledgeHubSettings, knowledgeProjectSettings } from './settings/knowledge.ts'
+import { learningHubSettings, learningProjectSettings } from './settings/learning.ts'
 import { machineSettings } from './settings/machines.ts'
+import { milestoneHubSettings, milestoneProjectSettings } from './settings/milestones.ts'
+import { runHubSettings, runProjectSettings } from './settings/runs.ts'
+import { spendHubSettings, spendProjectSettings } from './settings/spend.ts'
+import { supervisionHubSettings, supervisionProjectSettings } from './settings/supervision.ts'
 import { terminalSettings } from './settings/terminals.ts'
 import { amount, port, seconds, text } from './settings/values.ts'
+import { watchHubSettings, watchProjectSettings } from './settings/watches.ts'
 
 const HubUrl = z.url({ protocol: /^https?$/ })
 
@@ -35,6 +42,13 @@ const hubWide = {
   ...agentSettings,
   ...terminalSettings,
   ...machineSettings,
+  ...supervisionHubSettings,
+  ...spendHubSettings,
+  ...knowledgeHubSettings,
+  ...runHubSettings,
+  ...milestoneHubSettings,
+  ...watchHubSettings,
+  ...learningHubSettings,
 }
 
 /** Settings that a project's `.bullpen/` may also give. */
@@ -53,6 +67,13 @@ const perProject = {
   checks: z.array(text).optional().describe("The project's check commands; by default they are detected"),
   env: Environment.default({}).describe("Variables added to agents' environments"),
   ...harnessSettings,
+  ...supervisionProjectSettings,
+  ...spendProjectSettings,
+  ...knowledgeProjectSettings,
+  ...runProjectSettings,
+  ...milestoneProjectSettings,
+  ...watchProjectSettings,
+  ...learningProjectSettings,
 }
 
 export const Settings = z.object({ ...hubWide, ...perProject })

@@ -60,6 +60,9 @@ function entryFor(event: SessionEvent): [ActivityKind, string] | undefined {
       return ['status', event.outcome.kind === 'failed' ? `Turn failed: ${event.outcome.error}` : 'Turn ended']
     case 'exited':
       return ['status', event.reason]
+    case 'skill-used':
+      return ['status', `Uses the skill ${event.name}`]
+    case 'usage':
     case 'received':
     case 'permission-withdrawn':
       return undefined

@@ -18,7 +18,12 @@ const STRONGEST_FIRST: readonly Intent[] = ['task', 'question', 'handoff']
 const CONTEXT_CHARACTERS = 400
 const LISTED = 30
 
-export function briefing({ turn, deliveries, context, unread }: Wake, prompts: Prompts, standing?: Standing): string {
+export function briefing(
+  { turn, deliveries, context, unread }: Wake,
+  prompts: Prompts,
+  standing?: Standing,
+  more: (string | undefined)[] = [],
+): string {
   const envelopes = new Envelopes(turn.member)
   // An fyi that joins a question does not change what the turn's final text is for.
   const otherwise = turn.askers.length > 0 ? 'question' : 'fyi'
@@ -31,6 +36,7 @@ export function briefing({ turn, deliveries, context, unread }: Wake, prompts: P
 
   const sections = [
     standing && standingText(turn.member, standing, prompts),
+    ...more,
     context.length > 0 &&
       ['Said just before, as context only:', ...context.map((one) => envelopes.wrap(gist(one)))].join('\n'),
     [`For you, @${turn.member}:`, ...delivered].join('\n'),

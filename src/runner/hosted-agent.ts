@@ -6,6 +6,7 @@ import { pause, within } from '../protocol/signals.ts'
 import { clip, count, storable } from '../protocol/text.ts'
 import { currentBranch } from '../workspace/git.ts'
 import { ActivityFeed } from './activity-feed.ts'
+import { accompany, type Companion } from './companions.ts'
 import { afterCrash } from './crashes.ts'
 import { type HubCall, patiently } from './hub-call.ts'
 import { launchPlan } from './launch.ts'
@@ -22,6 +23,7 @@ export interface Lease {
 interface Live {
   session: Session
   loop: WakeLoop
+  companions: Required<Companion>
   /** What every compaction is told to keep. */
   keep: string | undefined
 }
@@ -42,7 +44,7 @@ export class HostedAgent {
   #queue: Promise<unknown> = Promise.resolve()
   #live: Live | undefined
   /** Kept so that a second stop also waits for the process to end. */
-  #closing: Promise<void> | undefined
+  #closing: Promise<unknown> | undefined
   #parked = false
   #sessionId: string | undefined
   #crashes: number[] = []
@@ -141,7 +143,11 @@ export class HostedAgent {
       mayStartTurn: () => this.#scheduled.length === 0,
       news: isNews ? { text: prompts('changed', { role: role.text || 'None.' }), digest: role.digest } : undefined,
     })
-    this.#live = { session, loop, keep: options.keepOnCompaction }
+    const companions = accompany({
+      ...{ machine: this.#machine, name, spec, hub: this.#hub, activity: this.#activity, session, loop },
+      enqueue: (job) => this.#enqueue(job),
+    })
+    this.#live = { session, loop, companions, keep: options.keepOnCompaction }
     this.#parked = false
     this.#sessionId = session.id
 
@@ -164,7 +170,7 @@ export class HostedAgent {
   }
 
   async #close(): Promise<void> {
-    if (this.#live) this.#closing = this.#live.session.close()
+    if (this.#live) this.#closing = Promise.all([this.#live.session.close(), this.#live.companions.close()])
     this.#live = undefined
     clearTimeout(this.#parkTimer)
     await this.#closing
@@ -181,7 +187,9 @@ export class HostedAgent {
         this.#live = undefined
         this.#enqueue(() => this.#onCrash(event.reason))
       }
+      await live?.companions.observe(event)
       await live?.loop.handle(event)
+      if (event.type === 'exited') await live?.companions.close()
       if (event.type === 'turn-ended') this.#afterWork()
     })
     if (event.type === 'turn-ended') void this.#reportBranch()

@@ -69,6 +69,7 @@ export function launchPlan(machine: Machine, given: AgentSpec, { name, token }: 
     permissions: spec.permissions ?? settings.permissions,
     teamServer: { name: HUB_NAME, url: `${machine.hubUrl}/mcp`, token },
     mcpServers: spec.mcpServers,
+    outputSchema: spec.outputSchema,
     checks: settings.checks ?? detectChecks(root),
     secretPaths: machine.secretPaths,
     lockedPaths: [...machine.lockedPaths, ...PROJECT_FILES.map((file) => join(root, '.bullpen', file))],

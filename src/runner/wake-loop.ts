@@ -5,7 +5,8 @@ import { LIMITS } from '../protocol/limits.ts'
 import { clip, oneLine, storable } from '../protocol/text.ts'
 import type { ActivityFeed } from './activity-feed.ts'
 import { ApprovalRelay } from './approval-relay.ts'
-import { briefing, type Standing, type Wake } from './briefing.ts'
+import { brief } from './briefers.ts'
+import type { Wake } from './briefing.ts'
 import type { HubCall } from './hub-call.ts'
 import type { Prompts } from './prompts.ts'
 
@@ -54,6 +55,10 @@ export class WakeLoop {
     return this.#turn !== undefined
   }
 
+  get turnId(): string | undefined {
+    return this.#turn?.id
+  }
+
   /** Sees whether the hub has anything for this session. It costs no model call if not. */
   async look(): Promise<void> {
     await this.#approvals.collect()
@@ -90,12 +95,18 @@ export class WakeLoop {
       case 'text':
       case 'tool-call':
       case 'tool-result':
+      case 'usage':
+      case 'skill-used':
         return
     }
   }
 
   async #hand(wake: Wake): Promise<void> {
-    const text = briefing(wake, this.#around.prompts, await this.#standingIfNeeded())
+    const { hub, prompts } = this.#around
+    // A steer can go unseen, so what stands waits for the start of a turn.
+    const fresh = this.#needsStanding && !this.#turn
+    const text = await brief({ hub, prompts, wake, fresh })
+    if (fresh) this.#needsStanding = false
     const prompt = { id: randomUUID(), text: this.#news && !this.#turn ? `${this.#news.text}\n\n${text}` : text }
     if (this.#turn) this.#session.steer?.(prompt)
     else this.#session.start(prompt, wake.turn.rights)
@@ -110,19 +121,6 @@ export class WakeLoop {
         `${message.id} (${intent}) from ${message.author}: ${oneLine(message.text, 200)}`,
       )
     }
-  }
-
-  async #standingIfNeeded(): Promise<Standing | undefined> {
-    // A steer can go unseen, so the standing waits for the start of a turn.
-    if (!this.#needsStanding || this.#turn) return undefined
-    const { hub } = this.#around
-    const [members, channels, inbox] = await Promise.all([
-      hub('members.list', {}),
-      hub('channels.list', {}),
-      hub('inbox.list', {}),
-    ])
-    this.#needsStanding = false
-    return { members, channels, inbox }
   }
 
   async #onReceived(promptId: string): Promise<void> {
@@ -180,6 +178,7 @@ function failure(error: string): TurnOutcome {
 }
 
 function fitForHub(outcome: TurnOutcome): TurnOutcome {
+  if (outcome.kind === 'interrupted') return outcome
   if (outcome.kind === 'failed') return failure(outcome.error)
   return { kind: 'completed', text: storable(clip(outcome.text, LIMITS.messageBytes + 1)) }
 }

@@ -3,6 +3,13 @@ import { BullpenError } from '../protocol/errors.ts'
 import { team } from './migrations/001-team.ts'
 import { standingTeam } from './migrations/002-standing-team.ts'
 import { machines } from './migrations/003-machines.ts'
+import { supervision } from './migrations/004-supervision.ts'
+import { spend } from './migrations/005-spend.ts'
+import { knowledge } from './migrations/006-knowledge.ts'
+import { runs } from './migrations/007-runs.ts'
+import { milestones } from './migrations/008-milestones.ts'
+import { watches } from './migrations/009-watches.ts'
+import { learning } from './migrations/010-learning.ts'
 import type { Db } from './schema.ts'
 
 /** The words of a migration that differ by database. */
@@ -15,7 +22,18 @@ export interface Flavour {
 export type Migration = (flavour: Flavour) => string
 
 /** A store's version is the number of these that it has run. A released one is never edited. */
-export const MIGRATIONS: readonly Migration[] = [team, standingTeam, machines]
+export const MIGRATIONS: readonly Migration[] = [
+  team,
+  standingTeam,
+  machines,
+  supervision,
+  spend,
+  knowledge,
+  runs,
+  milestones,
+  watches,
+  learning,
+]
 
 export function assertSupported(version: number, supported: number): void {
   if (version <= supported) return

@@ -4,8 +4,15 @@ import type { ActivityKind, Cause, DeliveryState, Message } from '../protocol/re
 import type { AgentTables } from './tables/agents.ts'
 import type { ApprovalTables } from './tables/approvals.ts'
 import type { Flag, Json, Millis } from './tables/columns.ts'
+import type { KnowledgeTables } from './tables/knowledge.ts'
+import type { LearningTables } from './tables/learning.ts'
 import type { MachineTables } from './tables/machines.ts'
+import type { MilestoneTables } from './tables/milestones.ts'
 import type { PresenceTables } from './tables/presence.ts'
+import type { RunTables } from './tables/runs.ts'
+import type { SpendTables } from './tables/spend.ts'
+import type { SupervisionTables } from './tables/supervision.ts'
+import type { WatchTables } from './tables/watches.ts'
 
 export type { AgentRow } from './tables/agents.ts'
 
@@ -123,7 +130,18 @@ export interface HostRow {
   live_until: Millis
 }
 
-export interface Schema extends AgentTables, ApprovalTables, MachineTables, PresenceTables {
+export interface Schema
+  extends AgentTables,
+    ApprovalTables,
+    MachineTables,
+    PresenceTables,
+    SupervisionTables,
+    SpendTables,
+    KnowledgeTables,
+    RunTables,
+    MilestoneTables,
+    WatchTables,
+    LearningTables {
   meta: { key: 'version' | 'seq' | 'indexed_seq'; value: number }
   events: { seq: number; at: Millis; type: string; audience: string; data: Json | null }
   members: MemberRow

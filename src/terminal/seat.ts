@@ -9,7 +9,8 @@ import type { Settings } from '../protocol/settings.ts'
 import { pause } from '../protocol/signals.ts'
 import { clip, storable } from '../protocol/text.ts'
 import { ActivityFeed } from '../runner/activity-feed.ts'
-import { briefing, type Wake } from '../runner/briefing.ts'
+import { brief } from '../runner/briefers.ts'
+import type { Wake } from '../runner/briefing.ts'
 import { type HubCall, patiently } from '../runner/hub-call.ts'
 import type { Prompts } from '../runner/prompts.ts'
 import { currentBranch } from '../workspace/git.ts'
@@ -166,14 +167,9 @@ export class Seat implements TeamSide, Identity {
       const intent = Intent.safeParse(name).data
       return prompts(intent ? `terminal-${intent}` : name, values)
     }
-    if (!this.#needsStanding) return briefing(wake, worded)
-    const [members, channels, inbox] = await Promise.all([
-      hub('members.list', {}),
-      hub('channels.list', {}),
-      hub('inbox.list', {}),
-    ])
+    const text = await brief({ hub, prompts: worded, wake, fresh: this.#needsStanding })
     this.#needsStanding = false
-    return briefing(wake, worded, { members, channels, inbox })
+    return text
   }
 
   async #follow(): Promise<void> {

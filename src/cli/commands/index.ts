@@ -3,25 +3,43 @@ import type { Shell } from '../shell.ts'
 import { addAgentCommands } from './agents.ts'
 import { addApprovalCommands } from './approvals.ts'
 import { addChannelCommands } from './channels.ts'
+import { addDoctorCommands } from './doctor.ts'
 import { addHubCommands } from './hub.ts'
 import { addIrcCommand } from './irc.ts'
+import { addKnowledgeCommands } from './knowledge.ts'
+import { addLearningCommands } from './learning.ts'
 import { addMemberCommands } from './members.ts'
+import { addMilestoneCommands } from './milestones.ts'
 import { addReadCommands } from './read.ts'
+import { addRunCommands } from './runs.ts'
 import { addSendCommands } from './send.ts'
 import { addSpawnCommand } from './spawn.ts'
+import { addSpendCommands } from './spend.ts'
+import { addSupervisionCommands } from './supervision.ts'
 import { addTerminalCommands } from './terminals.ts'
+import { addWatchCommands } from './watches.ts'
+import { addWebCommands } from './web.ts'
 
 export { withHarnessArgumentsApart } from './terminals.ts'
 
 export function addAllCommands(program: Command, shell: Shell): void {
   addHubCommands(program.commandsGroup('Run the hub:'), shell)
+  addDoctorCommands(program, shell)
   addSendCommands(program.commandsGroup('Talk:'), shell)
   addReadCommands(program, shell)
   addIrcCommand(program, shell)
+  addWebCommands(program, shell)
   addSpawnCommand(program.commandsGroup('Work with agents:'), shell)
   addAgentCommands(program, shell)
   addApprovalCommands(program, shell)
   addTerminalCommands(program.commandsGroup('Work in a terminal:'), shell)
+  addSupervisionCommands(program.commandsGroup('Supervise:'), shell)
+  addSpendCommands(program, shell)
+  addKnowledgeCommands(program.commandsGroup('Keep what the team knows:'), shell)
+  addRunCommands(program.commandsGroup('Get work done:'), shell)
+  addMilestoneCommands(program, shell)
+  addWatchCommands(program, shell)
+  addLearningCommands(program.commandsGroup('Teach agents:'), shell)
   addChannelCommands(program.commandsGroup('Organise the team:'), shell)
   addMemberCommands(program, shell)
 }

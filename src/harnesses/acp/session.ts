@@ -127,7 +127,7 @@ export class AcpSession implements Session {
       turn.stopped(reason)
       const outcome = turn.outcome(reason)
       // OpenCode reports success whatever became of the model call. The summary is the proof.
-      if (outcome.kind === 'failed' || !outcome.text)
+      if (outcome.kind !== 'completed' || !outcome.text)
         throw new BullpenError(
           'harness_unavailable',
           `${this.#connection.title} wrote no summary, so nothing was compacted.`,

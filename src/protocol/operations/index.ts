@@ -4,10 +4,17 @@ import { approvalOperations } from './approvals.ts'
 import { channelOperations } from './channels.ts'
 import { deliveryOperations } from './deliveries.ts'
 import { hostOperations } from './hosts.ts'
+import { knowledgeOperations } from './knowledge.ts'
+import { learningOperations } from './learning.ts'
 import { machineOperations } from './machines.ts'
 import { memberOperations } from './members.ts'
 import { messageOperations } from './messages.ts'
+import { milestoneOperations } from './milestones.ts'
 import { presenceOperations } from './presence.ts'
+import { runOperations } from './runs.ts'
+import { spendOperations } from './spend.ts'
+import { supervisionOperations } from './supervision.ts'
+import { watchOperations } from './watches.ts'
 
 /** The one table of operations. The HTTP routes, the OpenAPI document and the typed client derive from it. */
 export const operations = {
@@ -20,6 +27,13 @@ export const operations = {
   ...machineOperations,
   ...approvalOperations,
   ...presenceOperations,
+  ...supervisionOperations,
+  ...spendOperations,
+  ...knowledgeOperations,
+  ...runOperations,
+  ...milestoneOperations,
+  ...watchOperations,
+  ...learningOperations,
 }
 
 type Operations = typeof operations

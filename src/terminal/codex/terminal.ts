@@ -203,7 +203,8 @@ export class CodexTerminal implements Terminal {
     if (method === 'turn/completed' && this.#waking) {
       // An interruption is the person's decision, not a failure to try again.
       const { turn } = params
-      this.#endTurn(turn.status === 'interrupted' ? { kind: 'completed', text: '' } : outcomeOf(turn, this.#finalText))
+      const outcome = turn.status === 'interrupted' ? undefined : outcomeOf(turn, this.#finalText)
+      this.#endTurn(outcome && outcome.kind !== 'interrupted' ? outcome : { kind: 'completed', text: '' })
     } else if (method === 'item/started') {
       if (params.item.type === 'fileChange') this.#changes.set(params.item.id, params.item)
       const event = startedEvent(params.item)

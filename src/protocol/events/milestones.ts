@@ -1,0 +1,1 @@
+export const milestoneEvents = [] as const

@@ -1,0 +1,3 @@
+export const knowledgeHubSettings = {}
+
+export const knowledgeProjectSettings = {}

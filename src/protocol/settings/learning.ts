@@ -1,0 +1,3 @@
+export const learningHubSettings = {}
+
+export const learningProjectSettings = {}

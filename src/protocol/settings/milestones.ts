@@ -1,0 +1,3 @@
+export const milestoneHubSettings = {}
+
+export const milestoneProjectSettings = {}

@@ -1,0 +1,3 @@
+export const runHubSettings = {}
+
+export const runProjectSettings = {}

@@ -1,0 +1,3 @@
+export const spendHubSettings = {}
+
+export const spendProjectSettings = {}

@@ -1,0 +1,3 @@
+export const supervisionHubSettings = {}
+
+export const supervisionProjectSettings = {}

@@ -1,0 +1,3 @@
+export const watchHubSettings = {}
+
+export const watchProjectSettings = {}

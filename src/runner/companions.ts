@@ -1,0 +1,41 @@
+import type { Session, SessionEvent } from '../harnesses/harness.ts'
+import type { AgentSpec } from '../protocol/agent.ts'
+import type { ActivityFeed } from './activity-feed.ts'
+import type { HubCall } from './hub-call.ts'
+import type { Machine } from './machine.ts'
+import type { WakeLoop } from './wake-loop.ts'
+
+/** One open headless session, as its companions see it. */
+export interface Accompanied {
+  machine: Machine
+  name: string
+  spec: AgentSpec
+  /** Calls as the agent. */
+  hub: HubCall
+  activity: ActivityFeed
+  session: Session
+  loop: WakeLoop
+  /** Runs a job in the agent's queue, which is the only place from which to call the loop. */
+  enqueue(job: () => Promise<unknown>): void
+}
+
+/** Something that lives as long as a session does, and watches it. */
+export interface Companion {
+  /** Called in the agent's queue, before the wake loop sees the event. The next wake waits for it. */
+  observe(event: SessionEvent): void | Promise<void>
+  close?(): Promise<void>
+}
+
+const COMPANIONS: readonly ((agent: Accompanied) => Companion)[] = []
+
+/** All companions as one. A failure of theirs is logged, and never costs the agent its turn. */
+export function accompany(agent: Accompanied): Required<Companion> {
+  const companions = COMPANIONS.map((create) => create(agent))
+  const each = async (step: (companion: Companion) => unknown) => {
+    for (const outcome of await Promise.allSettled(companions.map(async (companion) => step(companion)))) {
+      if (outcome.status === 'rejected')
+        agent.machine.log.warn({ err: outcome.reason, agent: agent.name }, 'a companion failed')
+    }
+  }
+  return { observe: (event) => each((one) => one.observe(event)), close: () => each((one) => one.close?.()) }
+}

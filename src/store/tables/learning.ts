@@ -1,0 +1,1 @@
+export type LearningTables = Record<never, never>

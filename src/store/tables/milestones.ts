@@ -1,0 +1,1 @@
+export type MilestoneTables = Record<never, never>

@@ -1,0 +1,1 @@
+export type SpendTables = Record<never, never>
