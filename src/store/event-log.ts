@@ -1,10 +1,17 @@
 import { insertRows } from './insert-rows.ts'
+import { prepared } from './prepared.ts'
 import type { Db } from './schema.ts'
 import type { Commit } from './store.ts'
 
+const readCounter = prepared((db) => db.selectFrom('meta').select('value').where('key', '=', 'seq'))
+const setCounter = prepared((db, { value }: { value: number }) =>
+  db.updateTable('meta').set({ value }).where('key', '=', 'seq'),
+)
+
 export async function lastSeq(db: Db): Promise<number> {
-  const { value } = await db.selectFrom('meta').select('value').where('key', '=', 'seq').executeTakeFirstOrThrow()
-  return value
+  const [counter] = await readCounter(db, {})
+  if (!counter) throw new Error('The store has lost its event counter.')
+  return counter.value
 }
 
 export async function appendEvents(db: Db, commit: Commit): Promise<void> {
@@ -18,5 +25,5 @@ export async function appendEvents(db: Db, commit: Commit): Promise<void> {
     data: type === 'message.posted' ? null : JSON.stringify(fields),
   }))
   await insertRows(db, 'events', rows)
-  await db.updateTable('meta').set({ value: commit.lastSeq }).where('key', '=', 'seq').execute()
+  await setCounter(db, { value: commit.lastSeq })
 }

@@ -1,18 +1,39 @@
-import type { InsertObject } from 'kysely'
+import type { Insertable } from 'kysely'
+import { prepared } from './prepared.ts'
 import type { Db, Schema } from './schema.ts'
 
-const ROWS_PER_STATEMENT = 200
+const MOST_ROWS_PER_STATEMENT = 128
 
-/** Inserts any number of rows, keeping each statement under the databases' limits on parameters. */
+const statements = new Map<string, (db: Db, values: unknown[]) => Promise<unknown>>()
+
+/**
+ * Inserts any number of rows that have the same columns. They go in batches of a power of two, which keeps statements
+ * under the databases' limits on parameters, and few enough to stay prepared.
+ */
 export async function insertRows<T extends keyof Schema>(
   db: Db,
   table: T,
-  rows: readonly InsertObject<Schema, T>[],
+  rows: readonly Insertable<Schema[T]>[],
 ): Promise<void> {
-  for (let from = 0; from < rows.length; from += ROWS_PER_STATEMENT) {
-    await db
-      .insertInto(table)
-      .values(rows.slice(from, from + ROWS_PER_STATEMENT))
-      .execute()
+  const columns = Object.keys(rows[0] ?? {})
+  for (let from = 0, size = MOST_ROWS_PER_STATEMENT; from < rows.length; from += size) {
+    while (size > rows.length - from) size /= 2
+    const values: unknown[] = []
+    for (const row of rows.slice(from, from + size)) {
+      for (const column of columns) values.push(row[column as keyof typeof row] ?? null)
+    }
+    await statementFor(table, columns, size)(db, values)
   }
+}
+
+function statementFor(table: keyof Schema, columns: string[], size: number) {
+  const key = `${table} ${columns.join()} ${size}`
+  const statement =
+    statements.get(key) ??
+    prepared((db, values: unknown[]) => {
+      const row = (at: number) => columns.map((column, index) => [column, values[at * columns.length + index]])
+      return db.insertInto(table).values(Array.from({ length: size }, (_, at) => Object.fromEntries(row(at))))
+    })
+  statements.set(key, statement)
+  return statement
 }

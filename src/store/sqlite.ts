@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import Database from 'better-sqlite3'
-import { Kysely, type SqliteDatabase, SqliteDialect, sql } from 'kysely'
+import { Kysely, type LimitNode, type SqliteDatabase, SqliteDialect, SqliteQueryCompiler, sql, ValueNode } from 'kysely'
 import { BullpenError, systemCode } from '../protocol/errors.ts'
 import { lastSeq } from './event-log.ts'
 import { GroupCommit, run } from './group-commit.ts'
@@ -83,7 +83,21 @@ export function versionOf(path: string): number {
   }
 }
 
-const CACHED_STATEMENTS = 300
+const CACHED_STATEMENTS = 500
+
+/** SQLite plans a statement afresh at every run if its LIMIT is a parameter. */
+class LiteralLimits extends SqliteQueryCompiler {
+  protected override visitLimit(node: LimitNode): void {
+    if (ValueNode.is(node.limit) && Number.isSafeInteger(node.limit.value)) this.append(`limit ${node.limit.value}`)
+    else super.visitLimit(node)
+  }
+}
+
+class Dialect extends SqliteDialect {
+  override createQueryCompiler(): SqliteQueryCompiler {
+    return new LiteralLimits()
+  }
+}
 
 function connect(file: Database.Database, connections: Database.Database[], pragmas: string[]): Db {
   connections.push(file)
@@ -99,7 +113,7 @@ function connect(file: Database.Database, connections: Database.Database[], prag
       return statement
     },
   }
-  return new Kysely<Schema>({ dialect: new SqliteDialect({ database }) })
+  return new Kysely<Schema>({ dialect: new Dialect({ database }) })
 }
 
 async function begin(db: Db): Promise<number> {

@@ -62,12 +62,12 @@ export class Link {
   }
 
   write(bytes: Buffer): void {
-    if (!this.#closed && bytes.length > 0 && this.#output.push(bytes) === 1) process.nextTick(this.#flush)
+    if (!this.#closed && bytes.length > 0 && this.#output.push(bytes) === 1) process.nextTick(this.flush)
   }
 
   /** Resolves once the client has taken what it was sent, or is gone. */
   async drained(): Promise<void> {
-    this.#flush()
+    this.flush()
     if (this.#closed || !this.#socket.writableNeedDrain) return
     await new Promise<void>((resolve) => {
       const done = () => {
@@ -97,7 +97,7 @@ export class Link {
       this.close('SendQ exceeded: you stopped reading')
   }
 
-  readonly #flush = (): void => {
+  readonly flush = (): void => {
     const [first] = this.#output
     if (!first || this.#closed) return
     this.#socket.write(this.#output.length === 1 ? first : Buffer.concat(this.#output))

@@ -65,7 +65,7 @@ export class Relay {
       else if (message) this.#showDm(message, audience)
       else await relayChange(this.#gateway, event, audience).catch((error: unknown) => this.#gateway.report(error))
     }
-    this.#showInChannel(run)
+    this.#showInChannel(run, true)
     this.#reach(lastSeq)
   }
 
@@ -76,12 +76,14 @@ export class Relay {
     for (const { resolve } of reached) resolve()
   }
 
-  #showInChannel(messages: Message[]): void {
+  /** Nothing follows the last run of a page, so each client is written to at once, not after all have been given it. */
+  #showInChannel(messages: Message[], endsPage = false): void {
     const last = messages.at(-1)
     if (!last?.channel) return
     const run = new Run(messages.map((message) => this.#broadcast(message, '')))
     for (const connection of this.#gateway.room.in(last.channel)) {
       connection.relay(run)
+      if (endsPage) connection.link.flush()
       connection.receipts.shown(last.channel, last.id)
     }
     // A member may post where it has not joined, and is still owed its echo.

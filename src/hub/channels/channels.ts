@@ -1,6 +1,7 @@
 import { BullpenError } from '../../protocol/errors.ts'
 import type { WakePolicy } from '../../protocol/fields.ts'
 import { nameKey, suggest } from '../../protocol/names.ts'
+import { prepared } from '../../store/prepared.ts'
 import type { ChannelRow, MemberRow } from '../../store/schema.ts'
 import { audienceOf, OWNERS, TEAM } from '../audience.ts'
 import { randomId } from '../ids.ts'
@@ -8,13 +9,12 @@ import type { Scope, Tx } from '../scope.ts'
 
 export type NamedChannel = ChannelRow & { name: string }
 
-export function findChannel({ db }: Scope, name: string): Promise<NamedChannel | undefined> {
-  return db
-    .selectFrom('channels')
-    .selectAll()
-    .where('key', '=', nameKey(name))
-    .$narrowType<{ name: string }>()
-    .executeTakeFirst()
+const channelByKey = prepared((db, { key }: { key: string }) =>
+  db.selectFrom('channels').selectAll().where('key', '=', key).$narrowType<{ name: string }>(),
+)
+
+export async function findChannel({ db }: Scope, name: string): Promise<NamedChannel | undefined> {
+  return (await channelByKey(db, { key: nameKey(name) }))[0]
 }
 
 export async function getChannel(scope: Scope, name: string): Promise<NamedChannel> {

@@ -1,5 +1,6 @@
-import type { MemberRow, MessageRow } from '../../store/schema.ts'
-import { type Conversation, placeOf } from '../channels/conversations.ts'
+import { prepared } from '../../store/prepared.ts'
+import type { Db, MemberRow, MessageRow } from '../../store/schema.ts'
+import { type Conversation, type Placed, placeOf } from '../channels/conversations.ts'
 import type { Wake } from '../deliveries/wake-rules.ts'
 import type { Scope, Tx } from '../scope.ts'
 
@@ -10,29 +11,36 @@ function pauseMs({ settings }: Scope): number {
   return Math.ceil(settings.pasteSeconds * 1000)
 }
 
+interface Paste extends Placed {
+  authorId: string
+  now: number
+}
+
 /** The deliveries of this author's last lines here that are still waiting for more. */
-function settling(scope: Scope, authorId: string, conversation: Conversation) {
-  const { channel_id, thread_id } = placeOf(conversation)
-  return scope.db
+function settling(db: Db, { channel_id, thread_id, authorId, now }: Paste) {
+  return db
     .selectFrom('deliveries')
     .innerJoin('messages', 'messages.seq', 'deliveries.message_seq')
     .where((eb) => eb('deliveries.settling', '=', eb.lit(1)))
-    .where('deliveries.due_at', '>', scope.now)
+    .where('deliveries.due_at', '>', now)
     .where('deliveries.state', '=', 'pending')
     .where('deliveries.attempts', '=', 0)
     .where('deliveries.channel_id', '=', channel_id)
-    .where('deliveries.thread_id', thread_id === null ? 'is' : '=', thread_id)
+    .where('deliveries.thread_id', 'is not distinct from', thread_id)
     .where('messages.author_id', '=', authorId)
 }
 
-/** The agents for whom this line goes on from the one before, on the same terms, so that they get both in one turn. */
-export async function pastedTo(scope: Scope, author: MemberRow, conversation: Conversation): Promise<Wake[]> {
-  const rows = await settling(scope, author.id, conversation)
+const awaitingMore = prepared((db, paste: Paste) =>
+  settling(db, paste)
     .innerJoin('members', 'members.id', 'deliveries.member_id')
     .selectAll('members')
     .select(['deliveries.intent', 'deliveries.rights'])
-    .orderBy('deliveries.id')
-    .execute()
+    .orderBy('deliveries.id'),
+)
+
+/** The agents for whom this line goes on from the one before, on the same terms, so that they get both in one turn. */
+export async function pastedTo(scope: Scope, author: MemberRow, conversation: Conversation): Promise<Wake[]> {
+  const rows = await awaitingMore(scope.db, { ...placeOf(conversation), authorId: author.id, now: scope.now })
   const latest = new Map(rows.map((row) => [row.id, row]))
   return [...latest.values()].map(({ intent, rights, ...member }) => ({
     member,
@@ -54,7 +62,7 @@ export async function awaitMoreLines(
     .filter(({ member, cause }) => member.kind === 'agent' && cause !== 'digest')
     .map(({ member }) => member.id)
   if (agents.length === 0) return
-  const earlier = await settling(tx, message.author_id, conversation)
+  const earlier = await settling(tx.db, { ...placeOf(conversation), authorId: message.author_id, now: tx.now })
     .select(['deliveries.id', 'deliveries.created_at'])
     .execute()
   const startedAt = Math.min(tx.now, ...earlier.map((row) => row.created_at))

@@ -1,5 +1,6 @@
 import type { Rights } from '../../protocol/fields.ts'
 import type { Mention } from '../../protocol/mentions.ts'
+import { prepared } from '../../store/prepared.ts'
 import type { MemberRow, MessageRow } from '../../store/schema.ts'
 import { asApprovalReply } from '../approvals/replies.ts'
 import { type Conversation, dmPeerId, placeOf, takesPart } from '../channels/conversations.ts'
@@ -10,7 +11,7 @@ import { getMember } from '../members/directory.ts'
 import type { Scope, Tx } from '../scope.ts'
 import { resolveMentions } from './mentioned.ts'
 import { awaitMoreLines, pastedTo } from './paste.ts'
-import { type Draft, insertMessage, messagesIn } from './records.ts'
+import { type Draft, insertMessage, latestMessage } from './records.ts'
 
 export interface Post extends Omit<Draft, 'kind'> {
   mentions: Mention[]
@@ -70,16 +71,18 @@ async function dmPeer(scope: Scope, author: MemberRow, { channel }: Conversation
   return id === null ? undefined : getMember(scope, id)
 }
 
-async function listeners({ db }: Scope, { channel }: Conversation): Promise<Listener[]> {
-  const rows = await db
+const listeningTo = prepared((db, channel: { id: string }) =>
+  db
     .selectFrom('memberships')
     .innerJoin('members', 'members.id', 'memberships.member_id')
     .selectAll('members')
     .select('wake')
     .where('channel_id', '=', channel.id)
-    .where('wake', 'in', ['all', 'digest'])
-    .execute()
-  return rows.map(({ wake, ...member }) => ({ member, policy: wake }))
+    .where('wake', 'in', ['all', 'digest']),
+)
+
+async function listeners({ db }: Scope, { channel }: Conversation): Promise<Listener[]> {
+  return (await listeningTo(db, channel)).map(({ wake, ...member }) => ({ member, policy: wake }))
 }
 
 /** The agent that a person is talking to without naming it: the one replied to, or the one that just answered them. */
@@ -88,10 +91,7 @@ async function agentSpokenTo(scope: Scope, draft: Post): Promise<MemberRow | und
     const member = await getMember(scope, draft.repliesToAuthor)
     return member.kind === 'agent' && takesPart(member.id, draft.conversation.channel) ? member : undefined
   }
-  const last = await messagesIn(scope, placeOf(draft.conversation))
-    .orderBy('messages.seq', 'desc')
-    .limit(1)
-    .executeTakeFirst()
+  const last = await latestMessage(scope, placeOf(draft.conversation))
   if (last?.kind !== 'answer' || last.author_kind !== 'agent') return undefined
   if (scope.now - last.created_at >= scope.settings.followUpMinutes * 60_000) return undefined
   const answeredThem = await scope.db

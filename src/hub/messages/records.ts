@@ -1,7 +1,8 @@
 import type { IrcForm } from '../../protocol/irc-form.ts'
 import type { Message } from '../../protocol/records.ts'
 import { insertRows } from '../../store/insert-rows.ts'
-import type { MemberRow, MessageRow } from '../../store/schema.ts'
+import { prepared } from '../../store/prepared.ts'
+import type { Db, MemberRow, MessageRow } from '../../store/schema.ts'
 import { maySee } from '../audience.ts'
 import { startCursor } from '../channels/channels.ts'
 import { type Conversation, type Placed, placeOf } from '../channels/conversations.ts'
@@ -55,22 +56,35 @@ export async function insertMessage(tx: Tx, draft: Draft): Promise<MessageRow> {
     idempotency_key: draft.idempotencyKey ?? null,
     created_at: tx.now,
   }
-  await tx.db.insertInto('messages').values(row).execute()
+  await insertRows(tx.db, 'messages', [row])
   if (row.thread_id !== null) await startCursor(tx, author.id, row.channel_id, row.thread_id, seq)
-  tx.emit({ type: 'message.posted', message: await viewMessage(tx, seq) }, conversation.channel.audience, seq)
+  tx.emit({ type: 'message.posted', message: toMessage(await stored(tx, seq)) }, conversation.channel.audience, seq)
   return row
 }
 
 /** Stores messages that differ only in their text from one just stored, and gives their `seq`s. */
 export async function insertLike(tx: Tx, modelSeq: number, contents: Content[]): Promise<number[]> {
   if (contents.length === 0) return []
-  const model = await selectMessages(tx).where('messages.seq', '=', modelSeq).executeTakeFirstOrThrow()
+  const model = await stored(tx, modelSeq)
+  const view = toMessage(model)
   const { channel_id, main_line, author_id, kind, intent, hop, created_at } = model
   const rows = contents.map(({ text, irc }) => {
     const seq = tx.nextSeq()
-    const own = { seq, chain: seq, text, irc: irc ? JSON.stringify(irc) : null }
-    tx.emit({ type: 'message.posted', message: toMessage({ ...model, ...own }) }, model.audience, seq)
-    return { ...own, channel_id, main_line, author_id, kind, intent, hop, created_at }
+    const message = { ...view, id: messageId.format(seq), text, irc: irc ?? null }
+    tx.emit({ type: 'message.posted', message }, model.audience, seq)
+    return {
+      seq,
+      chain: seq,
+      text,
+      irc: irc ? JSON.stringify(irc) : null,
+      channel_id,
+      main_line,
+      author_id,
+      kind,
+      intent,
+      hop,
+      created_at,
+    }
   })
   await insertRows(tx.db, 'messages', rows)
   return rows.map(({ seq }) => seq)
@@ -93,10 +107,18 @@ export type MessageQuery = ReturnType<typeof selectMessages>
 export type JoinedMessage = Awaited<ReturnType<MessageQuery['execute']>>[number]
 
 /** The messages of one conversation. A main line also shows the message that opened each thread. */
-export function messagesIn(scope: Scope, place: Placed): MessageQuery {
+export function messagesIn(scope: Pick<Scope, 'db'>, place: Placed): MessageQuery {
   const query = selectMessages(scope)
   if (place.thread_id !== null) return query.where('messages.thread_id', '=', place.thread_id)
   return query.where('messages.channel_id', '=', place.channel_id).where('messages.main_line', '=', 1)
+}
+
+const latestIn = (db: Db, place: Placed) => messagesIn({ db }, place).orderBy('messages.seq', 'desc').limit(1)
+const latestInThread = prepared(latestIn)
+const latestInMainLine = prepared((db, { channel_id }: Placed) => latestIn(db, { channel_id, thread_id: null }))
+
+export async function latestMessage({ db }: Scope, place: Placed): Promise<JoinedMessage | undefined> {
+  return (await (place.thread_id === null ? latestInMainLine : latestInThread)(db, place))[0]
 }
 
 export function toMessage(row: JoinedMessage): Message {
@@ -122,8 +144,12 @@ export function toMessage(row: JoinedMessage): Message {
   }
 }
 
-async function viewMessage(scope: Scope, seq: number): Promise<Message> {
-  return toMessage(await selectMessages(scope).where('messages.seq', '=', seq).executeTakeFirstOrThrow())
+const messageAt = prepared((db, { seq }: { seq: number }) => selectMessages({ db }).where('messages.seq', '=', seq))
+
+async function stored({ db }: Scope, seq: number): Promise<JoinedMessage> {
+  const [row] = await messageAt(db, { seq })
+  if (!row) throw messageId.missing(messageId.format(seq))
+  return row
 }
 
 /** Loads messages at once, and gives a way to look each one up. */
@@ -139,7 +165,7 @@ export async function loadMessages(scope: Pick<Scope, 'db'>, seqs: number[]): Pr
 
 /** A message that the viewer may not see does not exist for them. */
 export async function getMessage(scope: Scope, viewer: MemberRow, id: string): Promise<JoinedMessage> {
-  const row = await selectMessages(scope).where('messages.seq', '=', messageId.parse(id)).executeTakeFirst()
+  const [row] = await messageAt(scope.db, { seq: messageId.parse(id) })
   if (!row || !maySee(viewer, row.audience)) throw messageId.missing(id)
   return row
 }
