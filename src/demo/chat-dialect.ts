@@ -1,13 +1,26 @@
 import { randomUUID } from 'node:crypto'
 import { z } from 'zod'
-import { contextTokensOf, type Dialect, type Entry, type Frame, type Step, userEntry } from './script.ts'
+import {
+  type Call,
+  type Dialect,
+  type Entry,
+  type Frame,
+  QUOTA_MESSAGE,
+  type Reply,
+  type Tokens,
+  userEntry,
+} from './script.ts'
 
 const Message = z.looseObject({
   role: z.string(),
   content: z.union([z.string(), z.array(z.looseObject({ text: z.string().optional() }))]).nullish(),
   tool_calls: z.array(z.unknown()).nullish(),
 })
-const Request = z.looseObject({ model: z.string(), messages: z.array(Message) })
+const Request = z.looseObject({
+  model: z.string(),
+  messages: z.array(Message),
+  tools: z.array(z.looseObject({ function: z.looseObject({ name: z.string() }) })).default([]),
+})
 
 type Speaker = 'opencode' | 'copilot'
 
@@ -21,9 +34,16 @@ export function chatDialect(harness: Speaker): Dialect {
     sessionHeader: 'x-session-id',
     closing: 'data: [DONE]\n\n',
     read(body) {
-      const { model, messages } = Request.parse(body)
-      return { history: messages.flatMap(entries), reply: (step) => frames(harness, model, step) }
+      const { model, messages, tools } = Request.parse(body)
+      return {
+        history: messages.flatMap(entries),
+        tools: tools.map((tool) => tool.function.name),
+        reply: (step, tokens) => frames(harness, model, step, tokens),
+      }
     },
+    overQuota: () => ({
+      body: { error: { type: 'insufficient_quota', code: 'insufficient_quota', message: QUOTA_MESSAGE } },
+    }),
   }
 }
 
@@ -37,7 +57,7 @@ function entries({ role, content, tool_calls }: z.infer<typeof Message>): Entry[
   ]
 }
 
-function toolCall(harness: Speaker, step: Exclude<Step, { fail: number } | { say: string }>): [string, unknown] {
+function toolCall(harness: Speaker, step: Call): [string, unknown] {
   if ('tool' in step) return [step.tool, step.input]
   if ('shell' in step) return ['bash', { command: step.shell, description: 'scripted' }]
   if ('hub' in step) return [`bullpen${harness === 'opencode' ? '_' : '-'}${step.hub}`, step.input]
@@ -45,22 +65,27 @@ function toolCall(harness: Speaker, step: Exclude<Step, { fail: number } | { say
   return ['create', { path: step.write, file_text: step.content }]
 }
 
-function deltaOf(harness: Speaker, step: Exclude<Step, { fail: number }>) {
+function deltaOf(harness: Speaker, step: Reply) {
   if ('say' in step) return { content: step.say }
   const [name, input] = toolCall(harness, step)
   const call = { index: 0, id: randomUUID(), type: 'function', function: { name, arguments: JSON.stringify(input) } }
   return { tool_calls: [call] }
 }
 
-function frames(harness: Speaker, model: string, step: Exclude<Step, { fail: number }>): Frame[] {
+function frames(harness: Speaker, model: string, step: Reply, tokens: Tokens): Frame[] {
   const chunk = { id: randomUUID(), object: 'chat.completion.chunk', created: 0, model }
-  const input = contextTokensOf(step)
+  const input = tokens.inputTokens + tokens.cacheReadTokens + tokens.cacheWriteTokens
   return [
     { ...chunk, choices: [{ index: 0, delta: { role: 'assistant', ...deltaOf(harness, step) }, finish_reason: null }] },
     {
       ...chunk,
       choices: [{ index: 0, delta: {}, finish_reason: 'say' in step ? 'stop' : 'tool_calls' }],
-      usage: { prompt_tokens: input, completion_tokens: 10, total_tokens: input + 10 },
+      usage: {
+        prompt_tokens: input,
+        prompt_tokens_details: { cached_tokens: tokens.cacheReadTokens },
+        completion_tokens: tokens.outputTokens,
+        total_tokens: input + tokens.outputTokens,
+      },
     },
   ]
 }

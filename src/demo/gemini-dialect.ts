@@ -1,19 +1,45 @@
 import { z } from 'zod'
-import { contextTokensOf, type Dialect, type Entry, type Frame, type Step, userEntry } from './script.ts'
+import {
+  type Call,
+  type Dialect,
+  type Entry,
+  type Frame,
+  QUOTA_MESSAGE,
+  type Reply,
+  type Tokens,
+  userEntry,
+} from './script.ts'
 
 const Part = z.looseObject({
   text: z.string().optional(),
   functionCall: z.unknown().optional(),
   functionResponse: z.looseObject({ response: z.unknown() }).optional(),
 })
-const Request = z.looseObject({ contents: z.array(z.looseObject({ role: z.string(), parts: z.array(Part) })) })
+const Request = z.looseObject({
+  contents: z.array(z.looseObject({ role: z.string(), parts: z.array(Part) })),
+  tools: z
+    .array(z.looseObject({ functionDeclarations: z.array(z.looseObject({ name: z.string() })).default([]) }))
+    .default([]),
+})
 
 /** Google's streamGenerateContent API, as Gemini CLI speaks it. */
 export const geminiDialect: Dialect = {
   harness: 'gemini',
   read(body) {
-    const history = Request.parse(body).contents.flatMap(({ role, parts }) => parts.map((part) => entry(role, part)))
-    return { history, reply: frames }
+    const { contents, tools } = Request.parse(body)
+    const history = contents.flatMap(({ role, parts }) => parts.map((part) => entry(role, part)))
+    return { history, tools: tools.flatMap((tool) => tool.functionDeclarations.map(({ name }) => name)), reply: frames }
+  },
+  overQuota(resetsInSeconds) {
+    const retry = { '@type': 'type.googleapis.com/google.rpc.RetryInfo', retryDelay: `${resetsInSeconds}s` }
+    const daily = {
+      '@type': 'type.googleapis.com/google.rpc.QuotaFailure',
+      violations: [{ quotaId: 'RequestsPerDay' }],
+    }
+    const message = `${QUOTA_MESSAGE}.${resetsInSeconds ? ` Please retry in ${resetsInSeconds}s.` : ''}`
+    return {
+      body: { error: { code: 429, status: 'RESOURCE_EXHAUSTED', message, details: [resetsInSeconds ? retry : daily] } },
+    }
   },
 }
 
@@ -23,19 +49,24 @@ function entry(role: string, { text = '', functionCall, functionResponse }: z.in
   return role === 'model' ? { kind: 'said', text } : userEntry(text)
 }
 
-function toolCall(step: Exclude<Step, { fail: number } | { say: string }>) {
+function toolCall(step: Call) {
   if ('shell' in step) return { name: 'run_shell_command', args: { command: step.shell } }
   if ('write' in step) return { name: 'write_file', args: { file_path: step.write, content: step.content } }
   return { name: 'hub' in step ? `mcp_bullpen_${step.hub}` : step.tool, args: step.input }
 }
 
-function frames(step: Exclude<Step, { fail: number }>): Frame[] {
+function frames(step: Reply, tokens: Tokens): Frame[] {
   const part = 'say' in step ? { text: step.say } : { functionCall: toolCall(step) }
-  const input = contextTokensOf(step)
+  const input = tokens.inputTokens + tokens.cacheReadTokens + tokens.cacheWriteTokens
   return [
     {
       candidates: [{ content: { role: 'model', parts: [part] }, finishReason: 'STOP' }],
-      usageMetadata: { promptTokenCount: input, candidatesTokenCount: 10, totalTokenCount: input + 10 },
+      usageMetadata: {
+        promptTokenCount: input,
+        cachedContentTokenCount: tokens.cacheReadTokens,
+        candidatesTokenCount: tokens.outputTokens,
+        totalTokenCount: input + tokens.outputTokens,
+      },
     },
   ]
 }

@@ -1,25 +1,47 @@
 import { randomUUID } from 'node:crypto'
 import { z } from 'zod'
-import { contextTokensOf, type Dialect, type Entry, type Frame, type Step } from './script.ts'
+import {
+  type Call,
+  type Dialect,
+  type Entry,
+  epochSecondsIn,
+  type Frame,
+  QUOTA_MESSAGE,
+  type Reply,
+  type Tokens,
+} from './script.ts'
 
 const Block = z.looseObject({ type: z.string(), text: z.string().optional(), content: z.unknown().optional() })
 const Request = z.looseObject({
   model: z.string(),
+  tools: z.array(z.looseObject({ name: z.string() })).default([]),
   messages: z.array(z.looseObject({ role: z.string(), content: z.union([z.string(), z.array(Block)]) })),
 })
+
+/** What Claude Code itself puts into user messages. */
+const INJECTED = /^(<system-reminder>|Base directory for this skill:|Skill \S+ is already loaded|\[Request interrupted)/
 
 /** Anthropic's Messages API, as Claude Code speaks it. */
 export const messagesDialect: Dialect = {
   harness: 'claude',
   sessionHeader: 'x-claude-code-session-id',
+  outputTool: 'StructuredOutput',
   read(body) {
-    const { model, messages } = Request.parse(body)
+    const { model, messages, tools } = Request.parse(body)
     const history = messages.flatMap(({ role, content }) => {
       const blocks = typeof content === 'string' ? [{ type: 'text', text: content }] : content
       return blocks.map((block) => entry(role, block))
     })
-    return { history, reply: (step) => frames(model, step) }
+    return { history, tools: tools.map(({ name }) => name), reply: (step, tokens) => frames(model, step, tokens) }
   },
+  overQuota: (resetsInSeconds) => ({
+    body: { type: 'error', error: { type: 'rate_limit_error', message: QUOTA_MESSAGE } },
+    headers: {
+      'anthropic-ratelimit-unified-status': 'rejected',
+      'anthropic-ratelimit-unified-representative-claim': 'five_hour',
+      ...(resetsInSeconds && { 'anthropic-ratelimit-unified-reset': epochSecondsIn(resetsInSeconds) }),
+    },
+  }),
 }
 
 function entry(role: string, block: z.infer<typeof Block>): Entry {
@@ -29,16 +51,16 @@ function entry(role: string, block: z.infer<typeof Block>): Entry {
   }
   const text = block.text ?? ''
   if (role === 'assistant') return { kind: 'said', text }
-  return { kind: role === 'user' && !text.startsWith('<system-reminder>') ? 'prompt' : 'context', text }
+  return { kind: role === 'user' && !INJECTED.test(text) ? 'prompt' : 'context', text }
 }
 
-function toolCall(step: Exclude<Step, { fail: number } | { say: string }>): [string, unknown] {
+function toolCall(step: Call): [string, unknown] {
   if ('shell' in step) return ['Bash', { command: step.shell }]
   if ('write' in step) return ['Write', { file_path: step.write, content: step.content }]
   return ['hub' in step ? `mcp__bullpen__${step.hub}` : step.tool, step.input]
 }
 
-function content(step: Exclude<Step, { fail: number }>) {
+function content(step: Reply) {
   if ('say' in step) {
     return { block: { type: 'text', text: '' }, delta: { type: 'text_delta', text: step.say }, stop: 'end_turn' }
   }
@@ -50,13 +72,13 @@ function content(step: Exclude<Step, { fail: number }>) {
   }
 }
 
-function frames(model: string, step: Exclude<Step, { fail: number }>): Frame[] {
+function frames(model: string, step: Reply, tokens: Tokens): Frame[] {
   const { block, delta, stop } = content(step)
   const usage = {
-    input_tokens: contextTokensOf(step),
+    input_tokens: tokens.inputTokens,
     output_tokens: 1,
-    cache_creation_input_tokens: 0,
-    cache_read_input_tokens: 0,
+    cache_creation_input_tokens: tokens.cacheWriteTokens,
+    cache_read_input_tokens: tokens.cacheReadTokens,
   }
   const message = { id: `msg_${randomUUID()}`, type: 'message', role: 'assistant', model, content: [], usage }
   return [
@@ -64,7 +86,11 @@ function frames(model: string, step: Exclude<Step, { fail: number }>): Frame[] {
     { type: 'content_block_start', index: 0, content_block: block },
     { type: 'content_block_delta', index: 0, delta },
     { type: 'content_block_stop', index: 0 },
-    { type: 'message_delta', delta: { stop_reason: stop, stop_sequence: null }, usage: { output_tokens: 10 } },
+    {
+      type: 'message_delta',
+      delta: { stop_reason: stop, stop_sequence: null },
+      usage: { output_tokens: tokens.outputTokens },
+    },
     { type: 'message_stop' },
   ]
 }

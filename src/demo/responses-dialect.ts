@@ -1,14 +1,25 @@
 import { randomUUID } from 'node:crypto'
 import { z } from 'zod'
-import { contextTokensOf, type Dialect, type Entry, type Frame, type Step } from './script.ts'
+import {
+  type Call,
+  type Dialect,
+  type Entry,
+  epochSecondsIn,
+  type Frame,
+  QUOTA_MESSAGE,
+  type Reply,
+  type Tokens,
+} from './script.ts'
 
+const Tools = z.array(z.looseObject({ type: z.string(), name: z.string().optional() })).default([])
 const Item = z.looseObject({
   type: z.string().default('message'),
   role: z.string().optional(),
   content: z.array(z.looseObject({ text: z.string().optional() })).nullish(),
   output: z.unknown().optional(),
+  tools: Tools,
 })
-const Request = z.looseObject({ input: z.array(Item) })
+const Request = z.looseObject({ input: z.array(Item), tools: Tools })
 
 /** What Codex itself puts into user messages. */
 const INJECTED = /^(<environment_context>|<turn_aborted>|# AGENTS\.md)/
@@ -18,9 +29,24 @@ export const responsesDialect: Dialect = {
   harness: 'codex',
   sessionHeader: 'thread-id',
   read(body) {
-    const { input } = Request.parse(body)
+    const { input, tools } = Request.parse(body)
     const codeMode = input.some((item) => item.type === 'additional_tools')
-    return { history: input.flatMap(entries), reply: (step) => frames(step, codeMode) }
+    return {
+      history: input.flatMap(entries),
+      tools: [...tools, ...input.flatMap((item) => item.tools)].map(({ type, name }) => name ?? type),
+      reply: (step, tokens) => frames(step, codeMode, tokens),
+    }
+  },
+  overQuota(resetsInSeconds) {
+    const resetsAt = resetsInSeconds && epochSecondsIn(resetsInSeconds)
+    return {
+      body: { error: { type: 'usage_limit_reached', message: QUOTA_MESSAGE, resets_at: resetsAt } },
+      headers: {
+        'x-codex-primary-used-percent': 100,
+        'x-codex-primary-window-minutes': 300,
+        ...(resetsAt && { 'x-codex-primary-reset-at': resetsAt }),
+      },
+    }
   },
 }
 
@@ -41,7 +67,7 @@ interface ToolCall {
   input: unknown
 }
 
-function toolCall(step: Exclude<Step, { fail: number } | { say: string }>): ToolCall {
+function toolCall(step: Call): ToolCall {
   if ('hub' in step) return { name: step.hub, namespace: 'mcp__bullpen', input: step.input }
   if ('tool' in step) return { name: step.tool, input: step.input }
   if ('shell' in step) {
@@ -53,7 +79,7 @@ function toolCall(step: Exclude<Step, { fail: number } | { say: string }>): Tool
   return { name: 'exec_command', input: { cmd: `apply_patch <<'PATCH'\n${patch}\nPATCH\n` } }
 }
 
-function outputItem(step: Exclude<Step, { fail: number }>, codeMode: boolean) {
+function outputItem(step: Reply, codeMode: boolean) {
   const id = randomUUID()
   if ('say' in step) {
     return { type: 'message', role: 'assistant', id, content: [{ type: 'output_text', text: step.say }] }
@@ -65,13 +91,13 @@ function outputItem(step: Exclude<Step, { fail: number }>, codeMode: boolean) {
   return { type: 'custom_tool_call', call_id: id, name: 'exec', input: code }
 }
 
-function frames(step: Exclude<Step, { fail: number }>, codeMode: boolean): Frame[] {
-  const input = contextTokensOf(step)
+function frames(step: Reply, codeMode: boolean, tokens: Tokens): Frame[] {
+  const input = tokens.inputTokens + tokens.cacheReadTokens + tokens.cacheWriteTokens
   const usage = {
     input_tokens: input,
-    input_tokens_details: { cached_tokens: 0 },
-    output_tokens: 10,
-    total_tokens: input + 10,
+    input_tokens_details: { cached_tokens: tokens.cacheReadTokens, cache_write_tokens: tokens.cacheWriteTokens },
+    output_tokens: tokens.outputTokens,
+    total_tokens: input + tokens.outputTokens,
   }
   return [
     { type: 'response.output_item.done', item: outputItem(step, codeMode) },

@@ -1,16 +1,33 @@
-/** One thing that a scripted model does, in words that fit every harness. */
-export type Step =
-  /** `contextTokens` is the usage to report, for faking a full context. */
-  | { say: string; contextTokens?: number }
+import type { Usage } from '../protocol/usage.ts'
+
+export type Tokens = Omit<Usage, 'costUsd'>
+
+export type Call =
   | { shell: string; escalate?: boolean }
   | { write: string; content: string }
   | { hub: string; input: Record<string, unknown> }
   /** One of the harness's own tools, by its own name. */
   | { tool: string; input: Record<string, unknown> }
-  | { fail: number }
 
-export function contextTokensOf(step: Step): number {
-  return ('say' in step && step.contextTokens) || 100
+export type Reply = Call | { say: string }
+
+/** One thing that a scripted model does, in words that fit every harness. */
+export type Step =
+  /** `json` is a final answer as structured output. `contextTokens` is short for `usage.inputTokens`. */
+  | ((Reply | { json: unknown }) & { usage?: Partial<Tokens>; contextTokens?: number })
+  | { fail: number }
+  /** The provider's refusal for a usage limit. */
+  | { quota: { resetsInSeconds?: number } }
+
+export const QUOTA_MESSAGE = 'The script says that the quota is used up'
+
+export interface Refusal {
+  body: object
+  headers?: Record<string, string | number>
+}
+
+export function epochSecondsIn(seconds: number): number {
+  return Math.round(Date.now() / 1000 + seconds)
 }
 
 /** One entry of the history that a harness sends to its model. */
@@ -36,6 +53,8 @@ export interface ModelRequest {
   /** The results of the tools called since that prompt. Their number is the position in the script. */
   results: string[]
   history: Entry[]
+  /** The names of the tools on offer. */
+  tools: string[]
   /** The request body as it arrived. */
   raw: string
   atMs: number
@@ -49,7 +68,11 @@ export interface Dialect {
   sessionHeader?: string
   /** What ends a stream, after its frames. */
   closing?: string
-  read(body: unknown): { history: Entry[]; reply(step: Exclude<Step, { fail: number }>): Frame[] }
+  /** The tool through which the harness takes structured output, if not as text. */
+  outputTool?: string
+  read(body: unknown): { history: Entry[]; tools: string[]; reply(step: Reply, tokens: Tokens): Frame[] }
+  /** What goes with status 429, besides `retry-after`. */
+  overQuota(resetsInSeconds: number | undefined): Refusal
 }
 
 export type Frame = { type?: string } & Record<string, unknown>

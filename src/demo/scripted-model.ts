@@ -6,7 +6,7 @@ import { chatDialect } from './chat-dialect.ts'
 import { geminiDialect } from './gemini-dialect.ts'
 import { messagesDialect } from './messages-dialect.ts'
 import { responsesDialect } from './responses-dialect.ts'
-import type { Dialect, Script } from './script.ts'
+import type { Dialect, Refusal, Reply, Script } from './script.ts'
 
 /** By the end of the path. */
 const DIALECTS: Record<string, Dialect> = {
@@ -45,7 +45,7 @@ async function answer(script: Script, request: IncomingMessage, response: Server
 
   const raw = await text(request)
   const body = JSON.parse(raw) as { model?: string }
-  const { history, reply } = dialect.read(body)
+  const { history, tools, reply } = dialect.read(body)
   const promptAt = history.findLastIndex((entry) => entry.kind === 'prompt')
   const step = await script({
     harness: dialect.harness,
@@ -55,18 +55,42 @@ async function answer(script: Script, request: IncomingMessage, response: Server
     prompt: history[promptAt]?.text ?? '',
     results: history.slice(promptAt).flatMap((entry) => (entry.kind === 'result' ? [entry.text] : [])),
     history,
+    tools,
     raw,
     atMs,
   })
   if ('fail' in step) return fail(response, step.fail, 'The script says to fail')
+  if ('quota' in step) {
+    const { resetsInSeconds } = step.quota
+    const { body, headers } = dialect.overQuota(resetsInSeconds)
+    return refuse(response, 429, {
+      body,
+      headers: { ...headers, ...(resetsInSeconds && { 'retry-after': resetsInSeconds }) },
+    })
+  }
 
-  const frames = reply(step).map(
+  const tokens = {
+    inputTokens: step.contextTokens ?? 100,
+    outputTokens: 10,
+    cacheReadTokens: 0,
+    cacheWriteTokens: 0,
+    ...step.usage,
+  }
+  const outputTool = tools.find((tool) => tool === dialect.outputTool)
+  const frames = reply('json' in step ? structured(step.json, outputTool) : step, tokens).map(
     (frame) => `${frame.type ? `event: ${frame.type}\n` : ''}data: ${JSON.stringify(frame)}\n\n`,
   )
   response.writeHead(200, { 'content-type': 'text/event-stream' }).end(frames.join('') + (dialect.closing ?? ''))
 }
 
+function structured(value: unknown, tool: string | undefined): Reply {
+  return tool ? { tool, input: value as Record<string, unknown> } : { say: JSON.stringify(value) }
+}
+
 function fail(response: ServerResponse, status: number, message: string): void {
-  const body = JSON.stringify({ type: 'error', error: { type: 'api_error', message } })
-  response.writeHead(status, { 'content-type': 'application/json' }).end(body)
+  refuse(response, status, { body: { type: 'error', error: { type: 'api_error', message } } })
+}
+
+function refuse(response: ServerResponse, status: number, { body, headers }: Refusal): void {
+  response.writeHead(status, { ...headers, 'content-type': 'application/json' }).end(JSON.stringify(body))
 }
