@@ -41,6 +41,8 @@ export class ClaudeTerminal implements Terminal {
   readonly #dialogs = new Set<{ call: string; close(): void }>()
   #inbox: HookCall['inbox'] = {}
   #waiter: ((text?: string) => void) | undefined
+  /** A turn's waiter is started in the background, and may call in only after the turn's end has been reported. */
+  #forNextWaiter: string | undefined
 
   /** `server` is the name under which the session has our MCP server. */
   constructor(server: string) {
@@ -95,6 +97,7 @@ export class ClaudeTerminal implements Terminal {
       }
     }
     this.idle = false
+    this.#forNextWaiter = undefined
     return undefined
   }
 
@@ -132,9 +135,12 @@ export class ClaudeTerminal implements Terminal {
   }
 
   /** Every turn's end starts another waiter, so the one before is sent home. */
-  #wait(hungUp: AbortSignal): Promise<string | undefined> | undefined {
+  #wait(hungUp: AbortSignal): Promise<string | undefined> | string | undefined {
+    const early = this.#forNextWaiter
+    this.#forNextWaiter = undefined
     this.#waiter?.()
     if (!this.team) return undefined
+    if (early) return early
     return new Promise((resolve) => {
       const waiter = (text?: string) => {
         if (this.#waiter === waiter) this.#waiter = undefined
@@ -146,8 +152,8 @@ export class ClaudeTerminal implements Terminal {
   }
 
   #rewake(text: string): void {
-    if (!this.#waiter) throw new Error('no hook is waiting')
-    this.#waiter(text)
+    if (this.#waiter) this.#waiter(text)
+    else this.#forNextWaiter = text
   }
 
   async #postToInbox(content: string): Promise<void> {
