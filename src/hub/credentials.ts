@@ -4,7 +4,7 @@ import type { Db, MemberRow } from '../store/schema.ts'
 import { audienceOf, OWNERS } from './audience.ts'
 import type { Caller, Tx } from './scope.ts'
 
-type CredentialKind = 'member' | 'session' | 'password'
+type CredentialKind = 'member' | 'session' | 'password' | 'link' | 'browser'
 
 /** A token is 256 random bits, so a fast hash is enough. */
 export function hashOf(token: string): string {
@@ -17,25 +17,32 @@ export function newSecret(prefix: string): string {
 
 export async function mintCredential(tx: Tx, memberId: string, kind: CredentialKind): Promise<string> {
   const token = newSecret('bp')
-  await tx.db
-    .insertInto('credentials')
-    .values({ hash: hashOf(token), member_id: memberId, kind, created_at: tx.now })
-    .execute()
+  await storeCredential(tx, memberId, kind, hashOf(token))
   return token
 }
 
-export async function revokeCredentials(tx: Tx, member: MemberRow, kind: CredentialKind): Promise<void> {
+export async function storeCredential(tx: Tx, memberId: string, kind: CredentialKind, hash: string): Promise<void> {
+  await tx.db.insertInto('credentials').values({ hash, member_id: memberId, kind, created_at: tx.now }).execute()
+}
+
+/** Links and browsers were let in by a member's own credential, and do not outlive one. */
+export async function revokeCredentials(tx: Tx, member: MemberRow, ...kinds: CredentialKind[]): Promise<void> {
   const { numDeletedRows } = await tx.db
     .deleteFrom('credentials')
     .where('member_id', '=', member.id)
-    .where('kind', '=', kind)
+    .where('kind', 'in', kinds.includes('member') ? [...kinds, 'link', 'browser'] : kinds)
     .executeTakeFirstOrThrow()
   if (numDeletedRows > 0n) announceRevocation(tx, member)
 }
 
-/** Revokes only the credential that the caller came with. */
+/** Revokes the credential that the caller came with, and the browsers that it may have let in. */
 export async function revokeOwnCredential(tx: Tx, caller: Caller): Promise<void> {
-  await tx.db.deleteFrom('credentials').where('hash', '=', caller.credentialHash).execute()
+  const revoked = await tx.db
+    .deleteFrom('credentials')
+    .where('hash', '=', caller.credentialHash)
+    .returning('kind')
+    .executeTakeFirst()
+  if (revoked?.kind === 'member') await revokeCredentials(tx, caller, 'link', 'browser')
   announceRevocation(tx, caller)
 }
 
@@ -43,14 +50,18 @@ function announceRevocation(tx: Tx, member: MemberRow): void {
   tx.emit({ type: 'credential.revoked', memberId: member.id, member: member.name }, audienceOf(member.id, OWNERS))
 }
 
-export async function findCaller(db: Db, token: string): Promise<Caller | undefined> {
-  const credentialHash = hashOf(token)
+export function findCaller(db: Db, token: string): Promise<Caller | undefined> {
+  return findByHash(db, hashOf(token))
+}
+
+export async function findByHash(db: Db, credentialHash: string, madeAfter?: number): Promise<Caller | undefined> {
   const row = await db
     .selectFrom('credentials')
     .innerJoin('members', 'members.id', 'credentials.member_id')
     .selectAll('members')
     .select('credentials.kind as credential')
     .where('hash', '=', credentialHash)
+    .$if(madeAfter !== undefined, (query) => query.where('credentials.created_at', '>', madeAfter ?? 0))
     .executeTakeFirst()
   if (!row) return undefined
   const { credential, ...member } = row

@@ -7,6 +7,7 @@ import { deliveryHandlers } from './deliveries/handlers.ts'
 import { hostHandlers } from './hosts/handlers.ts'
 import { knowledgeHandlers } from './knowledge/handlers.ts'
 import { learningHandlers } from './learning/handlers.ts'
+import { browserHandlers } from './members/browsers.ts'
 import { memberHandlers } from './members/handlers.ts'
 import { inviteHandlers } from './members/invites.ts'
 import { runnerHandlers } from './members/runners.ts'
@@ -26,6 +27,7 @@ export const handlers: Handlers = {
   'hub.stats': reads(stats),
   ...memberHandlers,
   ...inviteHandlers,
+  ...browserHandlers,
   ...runnerHandlers,
   ...channelHandlers,
   ...threadHandlers,

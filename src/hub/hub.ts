@@ -14,6 +14,7 @@ import { DUTIES } from './duties.ts'
 import { DutyLease } from './duty-lease.ts'
 import { Feed } from './feed.ts'
 import { handlers } from './handlers.ts'
+import { Browsers } from './members/browsers.ts'
 import { found, type LocalMember, localCredential } from './members/founders.ts'
 import { redeem } from './members/invites.ts'
 import { updateIndex } from './messages/search.ts'
@@ -38,6 +39,7 @@ export class Hub {
   readonly #feed: Feed
   readonly #closing = new AbortController()
   readonly #access: Pick<Call, 'read' | 'write'> = { read: () => this.#read(), write: (work) => this.#write(work) }
+  readonly browsers = new Browsers(this.#access)
   readonly #dutyLease = new DutyLease(this.#access)
   readonly #duties: Promise<unknown>
   #onDuty = false

@@ -3,6 +3,7 @@ import { CacheTtl, Environment } from './agent.ts'
 import { HarnessName, Permissions } from './fields.ts'
 import { agentSettings } from './settings/agents.ts'
 import { approvalSettings } from './settings/approvals.ts'
+import { browserSettings } from './settings/browsers.ts'
 import { harnessSettings } from './settings/harnesses.ts'
 import { ircSettings } from './settings/irc.ts'
 import { knowledgeHubSettings, knowledgeProjectSettings } from './settings/knowledge.ts'
@@ -42,6 +43,7 @@ const hubWide = {
   ...agentSettings,
   ...terminalSettings,
   ...machineSettings,
+  ...browserSettings,
   ...supervisionHubSettings,
   ...spendHubSettings,
   ...knowledgeHubSettings,

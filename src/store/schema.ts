@@ -147,7 +147,12 @@ export interface Schema
   members: MemberRow
   /** Current and former names, case-folded. */
   names: { key: string; member_id: string }
-  credentials: { hash: string; member_id: string; kind: 'member' | 'session' | 'password'; created_at: Millis }
+  credentials: {
+    hash: string
+    member_id: string
+    kind: 'member' | 'session' | 'password' | 'link' | 'browser'
+    created_at: Millis
+  }
   projects: { root: string; name: string; channel_id: string; seq: number }
   channels: ChannelRow
   memberships: { channel_id: string; member_id: string; wake: WakePolicy }

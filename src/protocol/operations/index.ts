@@ -1,6 +1,7 @@
 import type { z } from 'zod'
 import { agentOperations } from './agents.ts'
 import { approvalOperations } from './approvals.ts'
+import { browserOperations } from './browsers.ts'
 import { channelOperations } from './channels.ts'
 import { deliveryOperations } from './deliveries.ts'
 import { hostOperations } from './hosts.ts'
@@ -27,6 +28,7 @@ export const operations = {
   ...machineOperations,
   ...approvalOperations,
   ...presenceOperations,
+  ...browserOperations,
   ...supervisionOperations,
   ...spendOperations,
   ...knowledgeOperations,

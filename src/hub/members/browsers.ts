@@ -1,0 +1,93 @@
+import { BullpenError } from '../../protocol/errors.ts'
+import { SignIn } from '../../protocol/operations/browsers.ts'
+import { parseInput } from '../../protocol/parse.ts'
+import type { Settings } from '../../protocol/settings.ts'
+import { findByHash, hashOf, newSecret, revokeCredentials, storeCredential } from '../credentials.ts'
+import { type Call, type Caller, type Handlers, isoTime, type Scope, type Tx, writes } from '../scope.ts'
+
+/**
+ * A browser's credential has two halves, and neither works alone. Cookies ignore ports, so any other server on this
+ * machine may be sent the cookie; only the hub's own origin can read the key, and no script can read the cookie.
+ */
+export interface BrowserCredential {
+  cookie: string
+  key: string
+}
+
+type Kind = 'link' | 'browser'
+
+const AGAIN = 'Run `bullpen web` for a new link.'
+
+/** The prefix keeps these from ever matching a bearer token. */
+const storedAs = (kind: Kind, secret: string) => `${kind}:${hashOf(secret)}`
+const whole = ({ cookie, key }: BrowserCredential) => `${cookie} ${key}`
+
+function lifetimeMs(kind: Kind, { webLinkSeconds, webSignInDays }: Settings): number {
+  return Math.ceil(kind === 'link' ? webLinkSeconds * 1000 : webSignInDays * 86_400_000)
+}
+
+export const browserHandlers = {
+  'browsers.link': writes(async (tx, caller) => {
+    if (caller.kind !== 'human') throw new BullpenError('forbidden', 'Only a person can sign a browser in.')
+    if (caller.viaSession || caller.credentialHash.startsWith('browser:'))
+      throw new BullpenError('forbidden', "A link needs the member's own credential.", AGAIN)
+    await forgetExpired(tx, caller.id)
+    const code = newSecret('bpl')
+    await storeCredential(tx, caller.id, 'link', storedAs('link', code))
+    return { code, expiresAt: isoTime(tx.now + lifetimeMs('link', tx.settings)) }
+  }),
+
+  'browsers.signOut': writes(async (tx, caller) => {
+    await revokeCredentials(tx, caller, 'link', 'browser')
+    return {}
+  }),
+} satisfies Partial<Handlers>
+
+/** The way in for browsers, which have no bearer credential. */
+export class Browsers {
+  readonly #store: Pick<Call, 'read' | 'write'>
+
+  constructor(store: Pick<Call, 'read' | 'write'>) {
+    this.#store = store
+  }
+
+  /** Anyone can ask, so a wrong code is refused before it can take a turn at the write lock. */
+  async signIn(input: unknown): Promise<BrowserCredential> {
+    const { code } = parseInput(SignIn, input, 'browsers.signIn')
+    await openLink(this.#store.read(), code)
+    return this.#store.write(async (tx) => {
+      const { id, credentialHash } = await openLink(tx, code)
+      await tx.db.deleteFrom('credentials').where('hash', '=', credentialHash).execute()
+      const credential = { cookie: newSecret('bpc'), key: newSecret('bpk') }
+      await storeCredential(tx, id, 'browser', storedAs('browser', whole(credential)))
+      return credential
+    })
+  }
+
+  async authenticate(credential: BrowserCredential): Promise<Caller> {
+    const caller = await findUnexpired(this.#store.read(), 'browser', whole(credential))
+    if (caller) return caller
+    throw new BullpenError('unauthorized', 'This browser is not signed in.', AGAIN)
+  }
+}
+
+async function openLink(scope: Scope, code: string): Promise<Caller> {
+  const caller = await findUnexpired(scope, 'link', code)
+  if (caller) return caller
+  throw new BullpenError('unauthorized', 'That sign-in link has been used, or has expired.', AGAIN)
+}
+
+function findUnexpired({ db, now, settings }: Scope, kind: Kind, secret: string): Promise<Caller | undefined> {
+  return findByHash(db, storedAs(kind, secret), now - lifetimeMs(kind, settings))
+}
+
+async function forgetExpired({ db, now, settings }: Tx, memberId: string): Promise<void> {
+  for (const kind of ['link', 'browser'] as const) {
+    await db
+      .deleteFrom('credentials')
+      .where('member_id', '=', memberId)
+      .where('kind', '=', kind)
+      .where('created_at', '<=', now - lifetimeMs(kind, settings))
+      .execute()
+  }
+}

@@ -1,0 +1,4 @@
+/** What the web UI's page and the hub agree on. The page loads this, so it imports nothing. */
+export const SIGN_IN_FRAGMENT = '#sign-in='
+export const SIGN_IN_PATH = '/v1/browsers.signIn'
+export const PAGE_KEY_HEADER = 'x-bullpen-key'

@@ -1,0 +1,6 @@
+import { seconds } from './values.ts'
+
+export const browserSettings = {
+  webLinkSeconds: seconds.default(300).describe('How long an unused sign-in link of the web UI lasts'),
+  webSignInDays: seconds.max(400).default(30).describe('How long a browser stays signed in'),
+}
