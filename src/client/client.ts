@@ -15,6 +15,8 @@ export interface EventOptions {
   /** The `seq` to resume after. By default the stream starts from now. */
   after?: number
   signal?: AbortSignal
+  /** Called whenever a connection has ended or could not be made, before the next is tried. */
+  onInterrupted?: () => void
 }
 
 const FIRST_RETRY_MS = 50
@@ -61,7 +63,7 @@ export class Client {
    * @example
    * for await (const event of client.events()) if (event.type === 'message.posted') console.log(event.message.text)
    */
-  async *events({ after, signal }: EventOptions = {}): AsyncGenerator<HubEvent> {
+  async *events({ after, signal, onInterrupted }: EventOptions = {}): AsyncGenerator<HubEvent> {
     let cursor = after
     let waitMs = FIRST_RETRY_MS
     do {
@@ -75,6 +77,7 @@ export class Client {
       } catch (error) {
         if (!signal?.aborted && !isTemporary(error)) throw error
       }
+      if (!signal?.aborted) onInterrupted?.()
       waitMs = Math.min(waitMs * 2, LAST_RETRY_MS)
     } while (await pause(waitMs, signal))
   }

@@ -1,0 +1,31 @@
+import { type ByKey, type RoomState, without } from './state.ts'
+
+/** Where drafts outlive the UI: a file, or a browser's storage. */
+export interface DraftStorage {
+  read(): string | null | undefined
+  write(json: string): void
+}
+
+export function withDraft(state: RoomState, address: string, text: string): RoomState {
+  if ((state.drafts[address] ?? '') === text) return state
+  return { ...state, drafts: text === '' ? without(state.drafts, address) : { ...state.drafts, [address]: text } }
+}
+
+/** Puts what could not be sent back, ahead of whatever has been typed since. */
+export function withReturned(state: RoomState, address: string, text: string): RoomState {
+  return withDraft(state, address, [text, state.drafts[address]].filter(Boolean).join('\n'))
+}
+
+/** What the hub has not taken yet is saved as a draft, so that it is neither lost nor sent unasked days later. */
+export function savedDrafts(state: RoomState): string {
+  return JSON.stringify(state.outbox.reduceRight((all, { to, text }) => withReturned(all, to, text), state).drafts)
+}
+
+export function readDrafts(storage: DraftStorage | undefined): ByKey<string> {
+  try {
+    const saved = Object.entries(JSON.parse(storage?.read() ?? '{}') as Record<string, unknown>)
+    return Object.fromEntries(saved.filter((entry): entry is [string, string] => typeof entry[1] === 'string'))
+  } catch {
+    return {}
+  }
+}

@@ -1,0 +1,81 @@
+import type { Agent } from '../protocol/agent.ts'
+import type { Intent } from '../protocol/fields.ts'
+import type { Activity, Channel, Delivery, Member, Message, Thread } from '../protocol/records.ts'
+import type { Need } from './needs.ts'
+import type { Timeline } from './timeline.ts'
+
+export type Connection =
+  | { state: 'connecting' | 'live' | 'reconnecting' }
+  /** Trying again would not help: the credential is revoked, say. */
+  | { state: 'refused'; error: string }
+
+/** A message on its way to the hub. It leaves the outbox when the hub announces it. */
+export interface Outgoing {
+  key: string
+  to: string
+  text: string
+  intent?: Intent | undefined
+  title?: string | undefined
+  replyTo?: string | undefined
+}
+
+export interface ContextFill {
+  tokens: number
+  windowTokens: number | null
+}
+
+export type ByKey<T> = Readonly<Record<string, T | undefined>>
+
+/** All that a UI shows. An address is `#channel`, `@member` or a thread id. */
+export interface RoomState {
+  connection: Connection
+  /** Set once everything below has been loaded for the first time. */
+  me: Member | undefined
+  members: readonly Member[]
+  channels: readonly Channel[]
+  /** The newest, and those that have been opened. */
+  threads: readonly Thread[]
+  /** The addresses of your DMs. */
+  dms: readonly string[]
+  /** By address. */
+  unread: ByKey<number>
+  /** What is addressed to you and unread. */
+  inbox: readonly Message[]
+  timelines: ByKey<Timeline>
+  drafts: ByKey<string>
+  outbox: readonly Outgoing[]
+  /** Those of your own latest messages, by message id. */
+  deliveries: ByKey<readonly Delivery[]>
+  agents: readonly Agent[]
+  /** By agent id: the last thing that each busy agent did, how full its context is, and what it has cost today. */
+  actions: ByKey<Activity>
+  contexts: ByKey<ContextFill>
+  spend: ByKey<string>
+  /** Oldest first. */
+  needs: readonly Need[]
+}
+
+export const EMPTY: RoomState = {
+  connection: { state: 'connecting' },
+  me: undefined,
+  members: [],
+  channels: [],
+  threads: [],
+  dms: [],
+  unread: {},
+  inbox: [],
+  timelines: {},
+  drafts: {},
+  outbox: [],
+  deliveries: {},
+  agents: [],
+  actions: {},
+  contexts: {},
+  spend: {},
+  needs: [],
+}
+
+export function without<T>(all: ByKey<T>, key: string): ByKey<T> {
+  const { [key]: _, ...rest } = all
+  return rest
+}
