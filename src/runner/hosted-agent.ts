@@ -61,6 +61,10 @@ export class HostedAgent {
     this.#activity = new ActivityFeed(client)
   }
 
+  get parked(): boolean {
+    return this.#parked
+  }
+
   /** Resolves when the agent can be woken, and fails if its harness will not open. */
   start(): Promise<void> {
     return this.#inTurn(() => this.#open())
