@@ -35,6 +35,8 @@ const place = {
   dm: z.array(z.string()).nullable().describe('The names of the two members of a DM'),
 }
 
+export const ThreadState = z.enum(['open', 'closed', 'decided'])
+
 export const Thread = z.object({
   id: z.string(),
   ...place,
@@ -65,7 +67,20 @@ export const Message = z.object({
 })
 
 export const DeliveryState = z.enum(['pending', 'claimed', 'seen', 'acked', 'held', 'dead'])
-export const Cause = z.enum(['answer', 'mention', 'dm', 'follow-up', 'policy', 'digest', 'notice'])
+export const Cause = z.enum([
+  'answer',
+  'mention',
+  'dm',
+  'follow-up',
+  'policy',
+  'digest',
+  'notice',
+  'tag',
+  'task',
+  'overlap',
+  'hand-over',
+  'take-over',
+])
 
 export const Delivery = z.object({
   id: z.string(),
@@ -86,12 +101,13 @@ export const Unread = z.object({
   count: z.int().describe('Counted up to 1,000'),
 })
 
-export const ActivityKind = z.enum(['wake', 'text', 'tool', 'result', 'denied', 'status'])
+export const ActivityKind = z.enum(['wake', 'text', 'tool', 'result', 'denied', 'status', 'whisper'])
 export const Activity = z.object({ id: z.string(), kind: ActivityKind, text: z.string(), at: Time })
 
 export type Member = z.infer<typeof Member>
 export type Channel = z.infer<typeof Channel>
 export type Project = z.infer<typeof Project>
+export type ThreadState = z.infer<typeof ThreadState>
 export type Thread = z.infer<typeof Thread>
 export type Message = z.infer<typeof Message>
 export type DeliveryState = z.infer<typeof DeliveryState>

@@ -2,6 +2,7 @@ import type { Intent, Rights, WakePolicy } from '../../protocol/fields.ts'
 import type { Cause } from '../../protocol/records.ts'
 import type { MemberRow } from '../../store/schema.ts'
 import type { Placed } from '../channels/conversations.ts'
+import { isMachinery } from '../members/directory.ts'
 
 export type Party = Pick<MemberRow, 'id' | 'name' | 'kind' | 'role' | 'archived_at'>
 
@@ -66,7 +67,7 @@ export function whoIsWoken(facts: Facts): Wake[] {
   }
   return wakes.filter(({ member }, index) => {
     const isFirst = wakes.findIndex((wake) => wake.member.id === member.id) === index
-    return isFirst && member.id !== author.id && member.archived_at === null
+    return isFirst && member.id !== author.id && member.archived_at === null && !isMachinery(member)
   })
 }
 

@@ -1,1 +1,5 @@
-export const knowledgeHandlers = {}
+import { editHandlers } from './edits.ts'
+import { notesHandlers } from './notes.ts'
+import { taskHandlers } from './tasks/handlers.ts'
+
+export const knowledgeHandlers = { ...taskHandlers, ...notesHandlers, ...editHandlers }

@@ -1,1 +1,3 @@
-export const knowledgeOperations = {}
+import { taskOperations } from './tasks.ts'
+
+export const knowledgeOperations = { ...taskOperations }

@@ -22,8 +22,12 @@ export interface AgentRow {
   checkout: string | null
   /** A digest of the role and system prompt that its session knows. */
   briefed: string | null
+  /** Whether its deliveries wait for the session that is to take over. */
+  handing_off: Flag
 }
 
+type Defaulted = 'paused' | 'may_spawn' | 'handing_off'
+
 export interface AgentTables {
-  agents: Omit<AgentRow, 'paused' | 'may_spawn'> & { paused: Generated<Flag>; may_spawn: Generated<Flag> }
+  agents: Omit<AgentRow, Defaulted> & Record<Defaulted, Generated<Flag>>
 }
