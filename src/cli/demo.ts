@@ -27,7 +27,11 @@ export async function demo(shell: Shell): Promise<void> {
   const directory = realpathSync(mkdtempSync(join(tmpdir(), 'bullpen-demo-')))
   const root = join(directory, 'shop')
   const model = await startScriptedModel(story(root))
-  const env = { ...offlineEnvironment(directory, model.url, path), BULLPEN_HOME: join(directory, 'bullpen') }
+  const env = {
+    ...offlineEnvironment(directory, model.url, path),
+    BULLPEN_HOME: join(directory, 'bullpen'),
+    BULLPEN_SUPERVISION: 'rules',
+  }
   const team = new Shell(env, shell.json, [])
   const testsPass = () => spawnSync('npm', ['test'], { cwd: root, env }).status === 0
   try {

@@ -19,10 +19,11 @@ export class LeaseWatch {
   }
 
   /** The hub counts from some time after the request left, so counting from then errs on the safe side. */
-  async renewBy(renewal: () => Promise<unknown>): Promise<void> {
+  async renewBy<T>(renewal: () => Promise<T>): Promise<T> {
     const askedAtMs = performance.now()
-    await renewal()
+    const renewed = await renewal()
     this.#endsAtMs = Math.max(this.#endsAtMs ?? 0, askedAtMs + this.#leaseMs)
+    return renewed
   }
 
   async watch(signal: AbortSignal): Promise<void> {

@@ -123,10 +123,12 @@ export class Runner {
     let waitMs = intervalMs
     while (await pause(waitMs, signal)) {
       try {
-        await leases.renewBy(() => this.#client.call('hosts.heartbeat', { hostId: this.#hostId }, signal))
+        const { awaited } = await leases.renewBy(() =>
+          this.#client.call('hosts.heartbeat', { hostId: this.#hostId }, signal),
+        )
         waitMs = intervalMs
         if (this.#mustRejoin) this.#inBackground(this.#rejoin())
-        for (const agent of this.#agents.values()) agent.nudge()
+        for (const [id, agent] of this.#agents) if (!agent.parked || awaited.includes(id)) agent.nudge()
         this.#inBackground(this.#answerCalls())
       } catch (error) {
         waitMs = isTemporary(error) ? Math.min(intervalMs, HEARTBEAT_RETRY_MS) : intervalMs

@@ -18,6 +18,8 @@ export async function freshMachine(extraEnv = {}, command = [process.execPath, M
     BULLPEN_PORT: '0',
     BULLPEN_IRC_PORT: '0',
     BULLPEN_RETRY_SECONDS: '0.05',
+    // The supervising model would take steps of the agent's script.
+    BULLPEN_SUPERVISION: 'rules',
     ...extraEnv,
   }
   const optionsFor = (options) => ({ cwd: world.repo, ...options, env: { ...env, ...options.env } })

@@ -7,7 +7,7 @@ import { getActiveMember, getMember } from '../members/directory.ts'
 import { type Caller, type Handlers, reads, type Scope, type Tx, writes } from '../scope.ts'
 import { openCalls, recordReply } from './calls.ts'
 import { hostOf } from './holder.ts'
-import { dropLease, leaseEnd, takeLease } from './leases.ts'
+import { awaitedOn, dropLease, leaseEnd, takeLease } from './leases.ts'
 import { seat } from './seat.ts'
 import { liveTerminals, terminalKindOf } from './terminals.ts'
 
@@ -32,7 +32,7 @@ export const hostHandlers = {
 
   'hosts.heartbeat': writes(async (tx, caller, { hostId }) => {
     await setLiveUntil(tx, await ownHost(tx, caller, hostId), leaseEnd(tx))
-    return {}
+    return { awaited: await awaitedOn(tx, hostId) }
   }),
 
   'hosts.leave': writes(async (tx, caller, { hostId }) => {

@@ -50,3 +50,15 @@ export async function lapsedDeliveries({ db, now }: Scope): Promise<DeliveryRow[
     .execute()
   return [...claims, ...hosted]
 }
+
+/** The members on a host that have open deliveries. */
+export async function awaitedOn({ db }: Scope, hostId: string): Promise<string[]> {
+  const open = db.selectFrom('deliveries').select('id').where('state', 'in', ['pending', 'held', 'claimed', 'seen'])
+  const rows = await db
+    .selectFrom('leases')
+    .select('member_id')
+    .where('host_id', '=', hostId)
+    .where((eb) => eb.exists(open.where('deliveries.member_id', '=', eb.ref('leases.member_id'))))
+    .execute()
+  return rows.map(({ member_id }) => member_id)
+}

@@ -24,12 +24,23 @@ export const Claimed = z.object({
   deliveries: z.array(z.object({ id: z.string(), cause: Cause, intent: Intent, attempt: z.int(), message: Message })),
   context: z.array(Message).describe('What was said just before'),
   unread: z.array(Unread),
+  whispers: z
+    .array(z.object({ id: z.string(), from: z.string(), text: z.string() }))
+    .optional()
+    .describe('Corrections that it has not heard yet'),
   dueInMs: z.int().nullable().describe('When a delivery that waits on a timer is next due'),
 })
 
 export const Outcome = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('completed'), text: Text }),
-  z.object({ kind: z.literal('failed'), error: Text }),
+  z.object({
+    kind: z.literal('failed'),
+    error: Text,
+    quota: z
+      .object({ resetsAtMs: z.number().nullable() })
+      .optional()
+      .describe('Set if the provider refused for a rate or usage limit'),
+  }),
   z.object({ kind: z.literal('interrupted') }),
 ])
 
@@ -50,7 +61,12 @@ export const hostOperations = {
     { name: Id, capabilities: z.array(Id).max(64).default([]) },
     z.object({ id: z.string(), leaseSeconds: z.number(), agentIds: z.array(z.string()).describe('Agents to resume') }),
   ),
-  'hosts.heartbeat': operation("Renew the host's leases", HOSTS, { hostId }, Done),
+  'hosts.heartbeat': operation(
+    "Renew the host's leases",
+    HOSTS,
+    { hostId },
+    z.object({ awaited: z.array(z.string()).describe('The members it holds that have open deliveries') }),
+  ),
   'hosts.leave': operation('Give up every lease of a host', HOSTS, { hostId }, Done),
   'hosts.take': operation(
     "Take a member's lease. This mints a session credential and revokes the last one",
