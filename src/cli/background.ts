@@ -5,6 +5,7 @@ import type { Readable } from 'node:stream'
 import { fileURLToPath } from 'node:url'
 import { type Home, prepareHome } from '../config/home.ts'
 import { BullpenError, type ErrorBody } from '../protocol/errors.ts'
+import { flagName } from '../protocol/names.ts'
 import { pause } from '../protocol/signals.ts'
 import { findProcess, signalProcess } from '../workspace/process-table.ts'
 import { type HubAddress, readHubAddress } from './hub-address.ts'
@@ -17,13 +18,13 @@ const POLL_MS = 50
 const RIVAL_PATIENCE_MS = 10_000
 const STOP_PATIENCE_MS = 30_000
 
-type Ready = Omit<HubAddress, 'startedAt'>
+type Ready = Pick<HubAddress, 'url' | 'ircPort' | 'pid'>
 
 async function isAlive({ pid, startedAt }: HubAddress): Promise<boolean> {
   return (await findProcess(pid))?.startedAt === startedAt
 }
 
-async function runningHub(home: Home): Promise<HubAddress | undefined> {
+export async function runningHub(home: Home): Promise<HubAddress | undefined> {
   const address = readHubAddress(home)
   return address && (await isAlive(address)) ? address : undefined
 }
@@ -51,7 +52,7 @@ async function launch(shell: Shell, flags: ServeFlags): Promise<Ready | { error:
   prepareHome(home)
   const log = openSync(home.hubLog, 'a', 0o600)
   // The log goes to numbered files beside that one, which is left with what a crash prints.
-  const args = asArguments(shell, { logFile: home.hubLog, ...flags })
+  const args = asArguments(anchored(shell, { logFile: home.hubLog, ...flags }))
   const child = spawn(process.execPath, [MAIN, 'serve', '--json', ...args], {
     cwd: home.root,
     env: { ...env, BULLPEN_HOME: home.root },
@@ -68,13 +69,18 @@ async function launch(shell: Shell, flags: ServeFlags): Promise<Ready | { error:
   throw new BullpenError('internal', 'The hub ended before it was ready.', `See ${home.hubLog}.`)
 }
 
-function asArguments(shell: Shell, flags: ServeFlags): string[] {
+/** The flags with their paths made absolute, so that they mean the same in another directory. */
+export function anchored(shell: Shell, flags: ServeFlags): ServeFlags {
+  const paths = (['tlsCert', 'tlsKey', 'logFile'] as const).filter((name) => flags[name] !== undefined)
+  return { ...flags, ...Object.fromEntries(paths.map((name) => [name, shell.path(String(flags[name]))])) }
+}
+
+function asArguments(flags: ServeFlags): string[] {
   return Object.entries(flags).flatMap(([name, value]) => {
-    const flag = name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)
+    const flag = flagName(name)
     if (name === 'runner') return value ? [] : ['--no-runner']
     if (value === true) return [`--${flag}`]
-    // The hub runs in another directory.
-    return [`--${flag}=${/^(tls|logFile)/.test(name) ? shell.path(String(value)) : value}`]
+    return [`--${flag}=${value}`]
   })
 }
 

@@ -5,6 +5,7 @@ import { readTextFile } from '../config/text-file.ts'
 import { BullpenError } from '../protocol/errors.ts'
 import { readHubAddress } from './hub-address.ts'
 import { type LoginKind, loginFor, readLogin } from './logins.ts'
+import { skewWarnings } from './upgrade/skew.ts'
 
 interface Whereabouts {
   env: Env
@@ -19,7 +20,14 @@ export async function connect(at: Whereabouts): Promise<Client> {
     throw new BullpenError('unauthorized', "Inside an agent's session, commands do not act as the owner.", hint)
   }
   const urls = await hubUrls(at)
+  const local = readHubAddress(at.home)
+  if (local && urls.includes(local.url)) at.warn(skewWarnings(local.version))
   return createClient({ url: urls, token: credentialFor(at, urls) })
+}
+
+/** Acts as the owner of this home's own hub, whatever other hub the settings name. */
+export function localClient(home: Home, url: string): Client {
+  return createClient({ url, token: readTextFile(home.ownerCredential)?.trim() ?? '' })
 }
 
 export function credentialFor({ env, home }: Whereabouts, urls: readonly string[]): string {

@@ -1,5 +1,6 @@
 import type { Home } from '../config/home.ts'
 import { readTextFile } from '../config/text-file.ts'
+import type { ServeFlags } from './serve.ts'
 
 /** What a running hub leaves in its home for commands to find it by. */
 export interface HubAddress {
@@ -8,6 +9,9 @@ export interface HubAddress {
   pid: number
   /** Tells the hub from a later process with the same pid. */
   startedAt: string
+  version: string
+  /** What it was started with, for `restart`. */
+  flags: ServeFlags
 }
 
 /** The address of this home's hub, unless its process is gone: another program may have that port by now. */

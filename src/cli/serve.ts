@@ -13,14 +13,17 @@ import type { Log } from '../protocol/log.ts'
 import { toName } from '../protocol/names.ts'
 import { Settings } from '../protocol/settings.ts'
 import { aborted } from '../protocol/signals.ts'
+import { VERSION } from '../protocol/version.ts'
 import { LOCAL_RUNNER } from '../runner/runner.ts'
 import { openStore } from '../store/open.ts'
 import { findProcess } from '../workspace/process-table.ts'
+import { anchored } from './background.ts'
 import { type HubAddress, readHubAddress } from './hub-address.ts'
 import { interruption } from './input.ts'
 import { startLocalRunner } from './local-runner.ts'
 import { createLog } from './log.ts'
 import { type Shell, toJson } from './shell.ts'
+import { renewLauncher } from './upgrade/launcher.ts'
 
 export interface ServeFlags extends Flags {
   runner?: boolean
@@ -28,13 +31,15 @@ export interface ServeFlags extends Flags {
 }
 
 /** Wires a hub, its gateways and its runner together, and runs them until a signal comes. */
-export async function serve(shell: Shell, { runner = true, logFile, ...flags }: ServeFlags): Promise<void> {
+export async function serve(shell: Shell, serveFlags: ServeFlags): Promise<void> {
+  const { runner = true, logFile, ...flags } = serveFlags
   const { home, env } = shell
   const given = givenSettings(home, env, flags)
   const settings = Settings.parse(given)
   const stopping = interruption()
   const undo: (() => unknown)[] = []
   prepareHome(home)
+  renewLauncher(home)
   const log = await createLog(settings, logFile && shell.path(logFile))
 
   try {
@@ -69,7 +74,8 @@ export async function serve(shell: Shell, { runner = true, logFile, ...flags }: 
     }
 
     const ready = { url: http.url, ircPort: irc?.port ?? null, pid: process.pid }
-    const address: HubAddress = { ...ready, startedAt: (await findProcess(process.pid))?.startedAt ?? '' }
+    const startedAt = (await findProcess(process.pid))?.startedAt ?? ''
+    const address: HubAddress = { ...ready, startedAt, version: VERSION, flags: anchored(shell, serveFlags) }
     writePrivateFile(home.hubAddress, JSON.stringify(address))
     undo.push(() => readHubAddress(home)?.pid === process.pid && rmSync(home.hubAddress, { force: true }))
     log.info(ready, 'hub ready')

@@ -1,10 +1,11 @@
 import { resolve } from 'node:path'
 import type { Client } from '../client/client.ts'
 import { type Env, type Home, homePaths } from '../config/home.ts'
-import { BullpenError } from '../protocol/errors.ts'
+import { BullpenError, hasCode } from '../protocol/errors.ts'
 import type { Input, OperationName, Output } from '../protocol/operations/index.ts'
 import { inert } from '../protocol/text.ts'
 import { connect } from './connect.ts'
+import { skewWarnings } from './upgrade/skew.ts'
 
 export class UsageError extends BullpenError {
   constructor(message: string, hint: string | null = null) {
@@ -19,6 +20,7 @@ export class Shell {
   /** The arguments after `--`. */
   readonly passedOn: string[]
   readonly home: Home
+  readonly #warned = new Set<string>()
   #client: Promise<Client> | undefined
 
   constructor(env: Env, json: boolean, passedOn: string[]) {
@@ -48,7 +50,16 @@ export class Shell {
   }
 
   async call<N extends OperationName>(name: N, input: Input<N>): Promise<Output<N>> {
-    return (await this.client()).call(name, input)
+    const client = await this.client()
+    try {
+      return await client.call(name, input)
+    } catch (error) {
+      // This is how a hub of another version refuses an operation or a field that it does not know.
+      const info =
+        hasCode(error, 'not_found', 'invalid_input') && (await client.call('hub.info', {}).catch(() => undefined))
+      if (info) this.warn(skewWarnings(info.version))
+      throw error
+    }
   }
 
   /** Prints the command's result: the value under --json, else its wording. */
@@ -68,7 +79,10 @@ export class Shell {
   }
 
   warn(warnings: string[]): void {
-    for (const warning of warnings) this.note(`Warning: ${warning}`)
+    for (const warning of warnings) {
+      if (!this.#warned.has(warning)) this.note(`Warning: ${warning}`)
+      this.#warned.add(warning)
+    }
   }
 
   fail(error: BullpenError): void {

@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { AgentSpec } from '../protocol/agent.ts'
 import { ChannelName, MemberName, MemberRef, Text, WakePolicy } from '../protocol/fields.ts'
 import { suggest } from '../protocol/names.ts'
+import { shellWord } from '../protocol/text.ts'
 import { fileKey } from './spellings.ts'
 import { checked } from './values.ts'
 import { bareKey, type Field, fault } from './yaml-source.ts'
@@ -73,7 +74,7 @@ function tidied(name: FieldName, value: unknown): unknown {
     case 'args':
       return Array.isArray(value) ? listOf(value) : value
     case 'acpCommand':
-      return Array.isArray(value) ? value.map(shellWord).join(' ') : value
+      return Array.isArray(value) ? value.map(String).map(shellWord).join(' ') : value
     case 'harness':
     case 'permissions':
     case 'wake':
@@ -88,9 +89,4 @@ function tidied(name: FieldName, value: unknown): unknown {
 function listOf(value: unknown): unknown[] {
   if (typeof value === 'string') return value.split(/[\s,]+/).filter(Boolean)
   return [value].flat().map((item) => (typeof item === 'number' ? String(item) : item))
-}
-
-function shellWord(word: unknown): string {
-  const text = String(word)
-  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'"'"'`)}'`
 }

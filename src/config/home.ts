@@ -23,6 +23,7 @@ export function homePaths(env: Env) {
     ownerCredential: join(root, 'credentials', 'owner'),
     runnerCredential: join(root, 'credentials', 'runner'),
     store: join(root, 'store', 'bullpen.db'),
+    launcher: join(root, 'bin', 'launch'),
     hubLog: join(root, 'logs', 'hub.log'),
     hubAddress: join(root, 'run', 'hub.json'),
     runnerLock: join(root, 'run', 'runner.lock'),
@@ -36,7 +37,7 @@ export type Home = ReturnType<typeof homePaths>
 export function guardedPaths(home: Home): { secretPaths: string[]; lockedPaths: string[] } {
   return {
     secretPaths: [dirname(home.ownerCredential), dirname(home.store), home.settings, home.agents],
-    lockedPaths: [home.trusted, home.prompts, home.roles, dirname(home.processes)],
+    lockedPaths: [home.trusted, home.prompts, home.roles, dirname(home.launcher), dirname(home.processes)],
   }
 }
 

@@ -1,3 +1,4 @@
+import { flagName } from '../protocol/names.ts'
 import { isPerProject, type SettingName, Settings } from '../protocol/settings.ts'
 import { type Env, type Home, projectFiles, projectRoot } from './home.ts'
 import { Roles } from './roles.ts'
@@ -11,6 +12,8 @@ export type Flags = Partial<Record<SettingName, unknown>>
 export interface ProjectSettings {
   root: string
   settings: Settings
+  /** The file or variable that each setting without its default came from. */
+  sources: Partial<Record<SettingName, string>>
   roles: Roles
   /** Where its agents' own checkouts go. */
   worktrees: string
@@ -27,7 +30,12 @@ export function givenSettings(home: Home, env: Env, flags: Flags = {}): Partial<
 export function loadProjectSettings(home: Home, env: Env, directory: string): ProjectSettings {
   const root = projectRoot(directory)
   const trusted = trustedRoots(home).includes(root)
-  const merged = Settings.parse(readSettingsFile(home.settings))
+  const sources: ProjectSettings['sources'] = {}
+  const from = (given: Partial<Settings>, source: (name: SettingName) => string) => {
+    for (const name of SETTING_NAMES) if (name in given) sources[name] = source(name)
+    return given
+  }
+  const merged = Settings.parse(from(readSettingsFile(home.settings), () => home.settings))
   const usualPermissions = merged.permissions
   const warnings: string[] = []
 
@@ -44,18 +52,22 @@ export function loadProjectSettings(home: Home, env: Env, directory: string): Pr
     }
     ignore(hubWide, `settings of the whole hub belong in ${home.settings}`)
     ignore(untrusted, NOT_TRUSTED)
-    Object.assign(merged, given, { env: { ...merged.env, ...given.env } })
+    Object.assign(
+      merged,
+      from(given, () => file),
+      { env: { ...merged.env, ...given.env } },
+    )
   }
-  const settings = { ...merged, ...overrides(env, {}) }
+  const settings = { ...merged, ...from(overrides(env, {}), variableName) }
   const roles = new Roles(home, { root, trusted, permissions: settings.permissions })
-  return { root, settings, roles, worktrees: home.worktrees, warnings }
+  return { root, settings, sources, roles, worktrees: home.worktrees, warnings }
 }
 
 function overrides(env: Env, flags: Flags): Partial<Settings> {
   const settings: Partial<Settings> = {}
   for (const name of SETTING_NAMES) {
     const variable = variableName(name)
-    const flag = `--${fileKey(name).replaceAll('_', '-')}`
+    const flag = `--${flagName(name)}`
     if (flags[name] !== undefined) Object.assign(settings, checkedValue(name, flags[name], flag))
     else if (env[variable]) Object.assign(settings, checkedValue(name, env[variable], variable))
   }

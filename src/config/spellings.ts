@@ -1,10 +1,11 @@
+import { flagName } from '../protocol/names.ts'
 import { type SettingName, Settings } from '../protocol/settings.ts'
 
 export const SETTING_NAMES = Object.keys(Settings.shape) as SettingName[]
 
 /** `leaseSeconds` is `lease_seconds` in a file. */
 export function fileKey(name: string): string {
-  return name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)
+  return flagName(name).replaceAll('-', '_')
 }
 
 /** `leaseSeconds` is `BULLPEN_LEASE_SECONDS` in the environment. */

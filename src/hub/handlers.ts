@@ -3,6 +3,7 @@ import { agentHandlers } from './agents/handlers.ts'
 import { approvalHandlers } from './approvals/handlers.ts'
 import { channelHandlers } from './channels/handlers.ts'
 import { threadHandlers } from './channels/threads.ts'
+import { deadHandlers } from './deliveries/dead.ts'
 import { deliveryHandlers } from './deliveries/handlers.ts'
 import { hostHandlers } from './hosts/handlers.ts'
 import { knowledgeHandlers } from './knowledge/handlers.ts'
@@ -25,6 +26,10 @@ import { watchHandlers } from './watches/handlers.ts'
 /** One handler for each operation in the table; the compiler holds us to that. */
 export const handlers: Handlers = {
   'hub.stats': reads(stats),
+  async 'hub.drain'(call, { seconds }) {
+    call.drain(seconds)
+    return {}
+  },
   ...memberHandlers,
   ...inviteHandlers,
   ...browserHandlers,
@@ -33,6 +38,7 @@ export const handlers: Handlers = {
   ...threadHandlers,
   ...messageHandlers,
   ...deliveryHandlers,
+  ...deadHandlers,
   ...hostHandlers,
   ...turnHandlers,
   ...agentHandlers,

@@ -43,6 +43,7 @@ export class Hub {
   readonly #dutyLease = new DutyLease(this.#access)
   readonly #duties: Promise<unknown>
   #onDuty = false
+  #drainsUntil = 0
 
   static async open(options: HubOptions): Promise<Hub> {
     const hub = new Hub(options, await Feed.open(options.store))
@@ -191,13 +192,18 @@ export class Hub {
   }
 
   #read(): Scope {
-    const { store, settings } = this.#options
-    return { db: store.db, now: store.now(), search: store.search, settings }
+    const { store } = this.#options
+    return { db: store.db, now: store.now(), search: store.search, settings: this.#settings }
   }
 
   #write<T>(work: (tx: Tx) => Promise<T>): Promise<T> {
+    const { store } = this.#options
+    return store.write((transaction) => work({ ...transaction, search: store.search, settings: this.#settings }))
+  }
+
+  get #settings(): Settings {
     const { store, settings } = this.#options
-    return store.write((transaction) => work({ ...transaction, search: store.search, settings }))
+    return store.now() < this.#drainsUntil ? { ...settings, maxConcurrentTurns: 0 } : settings
   }
 
   #callBy(caller: Caller, signal: AbortSignal | undefined): Call {
@@ -210,6 +216,9 @@ export class Hub {
           return work(tx)
         }),
       until: (seconds, look) => this.#until(seconds, look, signal),
+      drain: (seconds) => {
+        this.#drainsUntil = this.#options.store.now() + seconds * 1000
+      },
     }
   }
 

@@ -28,6 +28,8 @@ export interface Call {
   write<T>(work: (tx: Tx) => Promise<T>): Promise<T>
   /** Looks again after every commit until `look` finds something. Gives undefined when time is up. */
   until<T>(seconds: number, look: (scope: Scope) => Promise<T | undefined>): Promise<T | undefined>
+  /** For this long, this hub has no room for another turn. */
+  drain(seconds: number): void
 }
 
 export type Handlers = { [N in OperationName]: (call: Call, input: Parsed<N>) => Promise<Output<N>> }

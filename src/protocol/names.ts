@@ -35,3 +35,8 @@ export function suggest(name: string, candidates: readonly string[]): string | n
     .sort((a, b) => a.edits - b.edits)
   return best ? `Did you mean "${best.candidate}"?` : null
 }
+
+/** `leaseSeconds` is `lease-seconds` as a flag. */
+export function flagName(name: string): string {
+  return name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)
+}

@@ -105,8 +105,18 @@ export class Processes {
 
   /** Ends what an earlier run left behind. Call it before starting anything. */
   async endLeftovers(): Promise<void> {
-    const marks = readdirSync(this.#directory).filter((name) => MARK.test(name))
-    await Promise.all(marks.map((mark) => this.#endFamily(mark)))
+    await Promise.all(this.#marks().map((mark) => this.#endFamily(mark)))
+  }
+
+  /** The ids of the processes that `endLeftovers` would end. */
+  async leftovers(): Promise<number[]> {
+    const table = await processTable()
+    const known = (mark: string) => new Set([readFileSync(join(this.#directory, mark), 'utf8')])
+    return this.#marks().flatMap((mark) => familyOf(table, mark, known(mark)).map(({ pid }) => pid))
+  }
+
+  #marks(): string[] {
+    return readdirSync(this.#directory).filter((name) => MARK.test(name))
   }
 
   async #endFamily(mark: string): Promise<void> {

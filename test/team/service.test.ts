@@ -11,7 +11,7 @@ const STAND_IN = `#!/bin/sh
 echo "\${0##*/} $*" >> "$HOME/calls"
 [ -e "$HOME/refuse" ] && { echo "Failed to connect to bus" >&2; exit 1; }
 case "$*" in
-  *restart*|bootstrap*) "${process.execPath}" "${MAIN}" up ;;
+  *restart*|bootstrap*|kickstart*) "${process.execPath}" "${MAIN}" up ;;
   *disable*|bootout*) "${process.execPath}" "${MAIN}" down ;;
 esac
 `
@@ -41,11 +41,13 @@ test.each([
   expect(path).toMatch(/^\/opt\/from login:/)
   expect(path).not.toContain(options.env.PATH)
   const text = readFileSync(file, 'utf8')
-  for (const part of [path, home, MAIN]) expect(text).toContain(part)
+  for (const part of [path, home, join(home, 'bin/launch')]) expect(text).toContain(part)
   expect(text).not.toContain('dummy-key')
   expect(stderr).toMatch(/does not get .*ANTHROPIC_API_KEY/)
 
   await json(['service', 'install', '--init', init], options)
+  await json(['restart'], options)
+  expect(calls().at(-1)).toMatch(/restart|kickstart/)
   await json(['status'])
   expect(await json(['service', 'remove', '--init', init], options)).toEqual({ file, removed: true })
   expect(existsSync(file)).toBe(false)

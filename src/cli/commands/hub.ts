@@ -33,6 +33,17 @@ export function addHubCommands(program: Command, shell: Shell): void {
     })
 
   program
+    .command('restart')
+    .description('let running turns end, then start the hub again; do this after an upgrade')
+    .option('--wait <seconds>', 'how long to wait for turns; the rest are delivered again', wholeNumber, 300)
+    .action(async ({ wait }: { wait: number }) => {
+      const hub = await (await import('../upgrade/restart.ts')).restart(shell, wait)
+      if (hub.interrupted.length > 0)
+        shell.warn([`Interrupted ${hub.interrupted.join(', ')}, who will be woken again.`])
+      shell.result(hub, ({ url, pid }) => `The hub is running again at ${url} (pid ${pid}).`)
+    })
+
+  program
     .command('status')
     .description('show the hub, its agents and what needs you')
     .action(async () => {

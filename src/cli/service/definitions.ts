@@ -15,6 +15,7 @@ export interface Definition {
   text(job: Job): string
   /** Commands, in order. `start` follows the writing of the file, `stop` precedes its removal and `forget` follows it. */
   start: string[][]
+  restart: string[]
   stop: string[]
   forget: string[][]
   /** How to see what it is doing. */
@@ -59,6 +60,7 @@ KillMode=mixed
 WantedBy=default.target
 `,
     start: [systemctl('daemon-reload'), systemctl('enable', unit), systemctl('restart', unit)],
+    restart: systemctl('restart', unit),
     stop: systemctl('disable', '--now', unit),
     forget: [systemctl('daemon-reload')],
     status: `systemctl --user status ${unit}`,
@@ -96,6 +98,7 @@ ${Object.entries(env)
       ['launchctl', 'enable', `${domain}/${label}`],
       ['launchctl', 'bootstrap', domain, file],
     ],
+    restart: ['launchctl', 'kickstart', `${domain}/${label}`],
     stop: ['launchctl', 'bootout', `${domain}/${label}`],
     forget: [],
     status: `launchctl print ${domain}/${label}`,

@@ -11,9 +11,10 @@ import { BullpenError, explain, systemCode } from '../../protocol/errors.ts'
 import { pause } from '../../protocol/signals.ts'
 import { oneLine } from '../../protocol/text.ts'
 import { findProcess } from '../../workspace/process-table.ts'
-import { down, MAIN } from '../background.ts'
+import { down } from '../background.ts'
 import { readHubAddress } from '../hub-address.ts'
 import type { Shell } from '../shell.ts'
+import { writeLauncher } from '../upgrade/launcher.ts'
 import { type Definition, definitionFor, type Init, type Job } from './definitions.ts'
 import { loginPath } from './login-path.ts'
 
@@ -57,15 +58,30 @@ export async function install(shell: Shell, init: Init): Promise<void> {
 export async function remove(shell: Shell, init: Init): Promise<void> {
   const service = serviceOf(shell, init)
   const removed = existsSync(service.file)
-  if (removed) {
-    const warn = (error: unknown) => shell.warn([explain(error)])
-    await run(shell, service.stop).catch(warn)
-    rmSync(service.file)
-    for (const command of service.forget) await run(shell, command).catch(warn)
-  }
+  if (removed) await removeService(shell, service)
   shell.result({ file: service.file, removed }, () =>
     removed ? `Removed ${service.file}. \`bullpen up\` starts the hub by hand.` : 'No service was installed.',
   )
+}
+
+export async function removeService(shell: Shell, service: Definition): Promise<void> {
+  const warn = (error: unknown) => shell.warn([explain(error)])
+  await run(shell, service.stop).catch(warn)
+  rmSync(service.file)
+  for (const command of service.forget) await run(shell, command).catch(warn)
+}
+
+export function installedService(shell: Shell): Definition | undefined {
+  return (['systemd', 'launchd'] as const).map((init) => serviceOf(shell, init)).find(({ file }) => existsSync(file))
+}
+
+/** Has the service, if there is one, start the hub that has just been stopped. */
+export async function restartService(shell: Shell): Promise<void> {
+  const service = installedService(shell)
+  if (!service) return
+  writeLauncher(shell.home)
+  await run(shell, service.restart)
+  await urlOnceReady(shell, service)
 }
 
 function serviceOf({ env, home }: Shell, init: Init): Definition {
@@ -82,7 +98,7 @@ async function jobFor(shell: Shell): Promise<Job> {
   // Harnesses that are scripts need a Node on it.
   const directories = [...(found ?? env.PATH ?? '').split(':'), dirname(process.execPath)].filter(isAbsolute)
   const job = {
-    command: [process.execPath, MAIN, 'serve'],
+    command: [writeLauncher(home), 'cli/main.js', 'serve'],
     directory: home.root,
     env: { PATH: [...new Set(directories)].join(':'), BULLPEN_HOME: home.root, ...(env.LANG && { LANG: env.LANG }) },
     log: home.hubLog,

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { Id, Limit, MemberRef, Time } from '../fields.ts'
 import { Delivery, Message } from '../records.ts'
-import { operation, TEAM, TEAM_AND_GUESTS } from './operation.ts'
+import { OWNERS, operation, TEAM, TEAM_AND_GUESTS } from './operation.ts'
 
 const leased = { id: Id, lease: Id }
 
@@ -16,6 +16,12 @@ export const deliveryOperations = {
     "Say what state each of a message's deliveries is in, and why",
     TEAM_AND_GUESTS,
     { message: Id },
+    z.array(Delivery),
+  ),
+  'deliveries.dead': operation(
+    'List dead deliveries, newest first',
+    OWNERS,
+    { limit: Limit.default(100) },
     z.array(Delivery),
   ),
   'deliveries.claim': operation(

@@ -32,6 +32,12 @@ export const machineOperations = {
       deliveries: z.record(DeliveryState.exclude(['acked']), z.int()),
     }),
   ),
+  'hub.drain': operation(
+    'Have this hub start no turn of a spawned agent for a while, so that it can be stopped between turns',
+    OWNERS,
+    { seconds: z.number().positive().max(3600) },
+    z.object({}),
+  ),
   'invites.create': operation(
     'Make a single-use code that a person or a runner exchanges for a credential',
     OWNERS,

@@ -1,5 +1,6 @@
 import { fileURLToPath } from 'node:url'
 import { GUARDED_TOOLS } from '../../harnesses/claude/read-only.ts'
+import { shellWord } from '../../protocol/text.ts'
 
 /** Whatever names this program is a hook of ours, wherever Bullpen was installed at the time. */
 export const HOOK_FILE = 'bullpen-hook.js'
@@ -7,15 +8,13 @@ export const HOOK_FILE = 'bullpen-hook.js'
 /** With no timeout of its own, a hook that waits is killed after ten minutes. */
 const WEEK_SECONDS = 7 * 24 * 3600
 
-function quoted(word: string): string {
-  return `'${word.replaceAll("'", `'\\''`)}'`
-}
-
 /** Claude Code's `hooks` setting, for a host at `place` whose MCP server is called `server`. */
-export function claudeHooks(place: string, server: string): Record<string, object[]> {
-  const program = fileURLToPath(new URL(HOOK_FILE, import.meta.url))
+export function claudeHooks(place: string, server: string, launcher?: string): Record<string, object[]> {
+  const program = launcher
+    ? [launcher, `terminal/claude/${HOOK_FILE}`]
+    : [process.execPath, fileURLToPath(new URL(HOOK_FILE, import.meta.url))]
   // With `exec`, the hook's parent is Claude Code itself, which tells its session from one started in its shell.
-  const command = `exec ${[process.execPath, program, place].map(quoted).join(' ')}`
+  const command = `exec ${[...program, place].map(shellWord).join(' ')}`
   const tell = { type: 'command', command }
   const waiter = { type: 'command', command: `${command} wait`, asyncRewake: true, timeout: WEEK_SECONDS }
   return {

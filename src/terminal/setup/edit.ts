@@ -16,7 +16,7 @@ import { HUB_NAME } from '../../protocol/names.ts'
 /** Not the name that sessions which we start give the team's tools: Codex would merge the two entries and fail. */
 export const SETUP_SERVER = `${HUB_NAME}_team`
 
-/** How a harness starts `bullpen mcp`. */
+/** How a harness starts `bullpen mcp`. The command is the home's launcher. */
 export interface ServerCommand {
   command: string
   args: string[]
@@ -32,7 +32,7 @@ export interface Edit {
 const BOM = '\uFEFF'
 
 /** Makes every edit or, if any file is broken, none. Gives the files that changed. */
-export function applyEdits(edits: Edit[]): string[] {
+export function applyEdits(edits: Edit[], dryRun = false): string[] {
   const planned = edits.map(({ path, change }) => {
     try {
       const decoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true })
@@ -45,7 +45,7 @@ export function applyEdits(edits: Edit[]): string[] {
     }
   })
   const changed = planned.filter(({ before, after }) => before !== after)
-  for (const { path, after } of changed) replace(path, after)
+  for (const { path, after } of dryRun ? [] : changed) replace(path, after)
   return changed.map(({ path }) => path)
 }
 

@@ -1,0 +1,38 @@
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { getProgram, HARNESSES, howToInstall, installedPrograms, KNOWN, type Known } from '../../harnesses/index.ts'
+import { BullpenError } from '../../protocol/errors.ts'
+import { harnessEnvironment } from '../../runner/environment.ts'
+import { Processes } from '../../workspace/processes.ts'
+import { type Check, type Finding, failure, ok, type Patient, warning } from './finding.ts'
+
+export const checkHarnesses: Check = async (patient) => {
+  const found = installedPrograms({ ...patient, path: patient.shell.env.PATH })
+  if (found.length === 0) return [failure('No harness is on PATH.', `Install one. ${howToInstall()}.`)]
+  const absent = KNOWN.filter((known) => known.tested && !found.includes(known)).map(({ title }) => title)
+  // Not the runner's directory: a runner that starts meanwhile would end these processes as leftovers.
+  const directory = mkdtempSync(join(tmpdir(), 'bullpen-doctor-'))
+  try {
+    const processes = new Processes(directory, patient.settings.stopGraceSeconds)
+    const findings = await Promise.all(found.map((known) => examine(known, patient, processes)))
+    return absent.length > 0 ? [...findings, ok(`Not installed: ${absent.join(', ')}.`)] : findings
+  } finally {
+    rmSync(directory, { recursive: true, force: true })
+  }
+}
+
+async function examine(known: Known, { shell, root, settings }: Patient, processes: Processes): Promise<Finding> {
+  const { harness, acpCommand, title } = known
+  const env = harnessEnvironment(shell.env, settings.env)
+  const program = getProgram(harness, { settings, root, path: shell.env.PATH, acpCommand })
+  const launch = { program, acpCommand, cwd: root, env, processes }
+  const name = title
+  try {
+    await HARNESSES[harness].check(launch)
+    return ok(`${name} is ready, at ${program}.`)
+  } catch (error) {
+    const { message, hint } = BullpenError.from(error)
+    return warning(`${name}: ${message}`, hint ?? `Run ${program} yourself to see why.`)
+  }
+}

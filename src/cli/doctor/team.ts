@@ -1,0 +1,38 @@
+import { explain, hasCode } from '../../protocol/errors.ts'
+import { count, oneLine } from '../../protocol/text.ts'
+import { VERSION } from '../../protocol/version.ts'
+import { type Check, failure, ok, orOk, warning } from './finding.ts'
+
+const DEAD_SHOWN = 10
+
+export const checkHub: Check = async ({ shell }) => {
+  try {
+    const { version } = await shell.call('hub.info', {})
+    if (version !== VERSION)
+      return [warning(`The hub is ${version} and this command ${VERSION}.`, 'Run `bullpen restart`.')]
+    const { liveRunners } = await shell.call('hub.stats', {})
+    if (liveRunners > 0) return [ok(`It is running, with ${count(liveRunners, 'runner')}.`)]
+    return [warning('The hub has no runner, so no agent can be woken.', 'Start one with `bullpen runner`.')]
+  } catch (error) {
+    if (!hasCode(error, 'unreachable')) throw error
+    return [warning(`${error.message} What needs a hub was not checked.`, error.hint ?? explain(error))]
+  }
+}
+
+export const checkAgents: Check = async ({ shell, hasHub }) => {
+  if (!hasHub) return []
+  const failed = (await shell.call('agents.list', {})).filter(({ status }) => status === 'failed')
+  const faults = failed.map(({ name, detail }) =>
+    failure(`${name} has failed: ${oneLine(detail ?? '', 300)}`, `Mend the cause, then run \`bullpen start ${name}\`.`),
+  )
+  return orOk(faults, 'None has failed.')
+}
+
+/** A retry makes model calls and may repeat half-done work, so it is left to a person. */
+export const checkDeliveries: Check = async ({ shell, hasHub }) => {
+  if (!hasHub) return []
+  const faults = (await shell.call('deliveries.dead', { limit: DEAD_SHOWN })).map(({ messageId, member, reason }) =>
+    warning(`${messageId} never reached ${member}: ${oneLine(reason, 300)}`, `Run \`bullpen retry ${messageId}\`.`),
+  )
+  return orOk(faults, 'None is dead.')
+}
