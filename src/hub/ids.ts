@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto'
 import { BullpenError } from '../protocol/errors.ts'
 
 /** Ids made from the log's numbers are short to type, and order as their things were made. */
-function numbered(prefix: string, noun: string) {
+export function numbered(prefix: string, noun: string) {
   const shape = new RegExp(`^${prefix}(\\d{1,15})$`)
   return {
     format: (seq: number) => `${prefix}${seq}`,

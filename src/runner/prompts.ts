@@ -1,13 +1,11 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import type { Intent } from '../protocol/fields.ts'
 
 const BUNDLED = fileURLToPath(new URL('../../prompts', import.meta.url))
 
-export type PromptName =
-  'system' | 'standing' | 'repeat' | 'keep' | 'changed' | 'terminal' | Intent | `terminal-${Intent}`
-export type Prompts = (name: PromptName, values?: Record<string, string>) => string
+/** `name` is the path of a file under prompts/, less `.md`. */
+export type Prompts = (name: string, values?: Record<string, string>) => string
 
 /** Fills in the bundled prompt texts. A file of the same name in `overrides` takes the place of one. */
 export function promptsFrom(overrides: string): Prompts {

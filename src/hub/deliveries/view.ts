@@ -81,6 +81,7 @@ function heldFor(scope: Scope, { note, name, hop, spec, message_seq }: Joined): 
 function waitsFor({ now, settings }: Scope, row: Joined, blocked: string): string {
   const { name } = row
   if (row.kind === 'human') return `${name} has not read it yet`
+  if (row.kind === 'service') return `${name} has not taken it in yet; it waits in the inbox`
   if (row.agent_state === 'stopped') return `${name} is stopped; it waits in the inbox`
   if (row.agent_state === 'failed') return `${name} has failed and is not running; it waits in the inbox`
   if ((row.live_until ?? 0) <= now) return `${name} is dormant (no live host); it waits in the inbox`

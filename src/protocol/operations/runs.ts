@@ -1,1 +1,39 @@
-export const runOperations = {}
+import { z } from 'zod'
+import { Id, Limit } from '../fields.ts'
+import { Run, RunRequest } from '../run.ts'
+import { OWNERS, operation, TEAM } from './operation.ts'
+import { workflowOperations } from './workflows.ts'
+
+const id = Id.describe("A run's id, or the start of one")
+
+export const runOperations = {
+  // Checks run unsandboxed, so whoever starts a run can run any command on its runner.
+  'runs.start': operation(
+    'Start a run, and return once it is recorded. A runner drives it from there',
+    OWNERS,
+    { ...RunRequest.shape, on: Id.optional().describe('The name of the runner to place it on') },
+    Run,
+  ),
+  'runs.list': operation(
+    'List runs, newest first',
+    TEAM,
+    { before: id.optional(), limit: Limit.default(50) },
+    z.array(Run),
+  ),
+  'runs.get': operation('Fetch one run', TEAM, { id }, Run),
+  'runs.resume': operation(
+    'Go on with a blocked or interrupted run. One that is active carries on as it is',
+    OWNERS,
+    { id, ...RunRequest.pick({ maxTurns: true, budget: true }).shape },
+    Run,
+  ),
+  'runs.interrupt': operation('Stop a run so that it can be resumed', OWNERS, { id }, Run),
+  'runs.cancel': operation("End a run for good. A worktree's work is saved to a ref first", OWNERS, { id }, Run),
+  'runs.apply': operation(
+    "Merge a completed run's branch into the checkout where it was started, and remove its worktree",
+    OWNERS,
+    { id },
+    Run,
+  ),
+  ...workflowOperations,
+}

@@ -1,0 +1,62 @@
+import { BullpenError, hasCode } from '../../protocol/errors.ts'
+import type { RunRequest, RunSettings } from '../../protocol/run.ts'
+import { runNames } from '../../protocol/run-names.ts'
+import { count } from '../../protocol/text.ts'
+import type { WorkflowRow } from '../../store/tables/runs.ts'
+import type { Tx } from '../scope.ts'
+import { command, updateWorkflow } from '../workflows/records.ts'
+import { progressOf, setupOf } from './records.ts'
+import { runInPlace, whyWorkerIsBusy } from './rivals.ts'
+
+type More = Pick<RunRequest, 'maxTurns' | 'budget'>
+
+export async function resume(tx: Tx, row: WorkflowRow, more: More): Promise<WorkflowRow> {
+  const { status, turns } = progressOf(row)
+  if (row.activity === 'ended') {
+    throw new BullpenError('conflict', `The run ${row.id} is ${status}.`, 'Start another with `bullpen run`.')
+  }
+  const setup = setupOf(row)
+  const { maxTurns = setup.settings.maxTurns, budget = setup.settings.budget } = more
+  const isActive = row.activity === 'active'
+  if (isActive && more.maxTurns === undefined && more.budget === undefined) return row
+  if (status === 'blocked' && !isActive && isCapped(row) && maxTurns <= turns) {
+    const hint = `Give it more: \`bullpen resume --run ${row.id} --max-turns ${turns * 2}\`.`
+    throw new BullpenError('conflict', `The run ${row.id} has had ${count(turns, 'turn')}, which is its cap.`, hint)
+  }
+
+  const rival = setup.settings.isolation === 'none' && (await runInPlace(tx, row, setup.checkout))
+  if (rival) {
+    throw new BullpenError(
+      'conflict',
+      `The run ${rival.id} is working in ${setup.checkout}.`,
+      'Wait for it, or cancel it.',
+    )
+  }
+  const worker = isActive ? setup.settings.worker : await freeWorker(tx, row)
+  const settings = { ...setup.settings, maxTurns, budget, worker }
+  const changed = await updateWorkflow(tx, row, { setup: JSON.stringify({ ...setup, settings }) })
+  return command(tx, changed, 'resume', settings)
+}
+
+/** Whether the next thing that it would do is a worker's turn. */
+function isCapped(row: WorkflowRow): boolean {
+  return (JSON.parse(row.state ?? '{}') as { stage?: { at: string } }).stage?.at === 'work'
+}
+
+/** While this run rested, another may have taken the standing worker. */
+async function freeWorker(tx: Tx, row: WorkflowRow): Promise<RunSettings['worker']> {
+  const { project, settings } = setupOf(row)
+  const names = runNames(project)
+  const busy = await whyWorkerIsBusy(tx, row, settings.worker.name)
+  if (!busy) return settings.worker
+  if (settings.worker.name === names.standing) return { ...settings.worker, name: names.worker(row.id) }
+  throw new BullpenError('conflict', busy, 'Resume the run when it is free.')
+}
+
+/** A blocked run is waiting for a person, so an owner's word in its thread sets it going, where it can go on. */
+export async function resumeOnWord(tx: Tx, row: WorkflowRow): Promise<void> {
+  if (progressOf(row).status !== 'blocked') return
+  await resume(tx, row, {}).catch((error: unknown) => {
+    if (!hasCode(error, 'conflict')) throw error
+  })
+}

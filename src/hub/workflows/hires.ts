@@ -1,0 +1,182 @@
+import { type AgentSpec, Prepared } from '../../protocol/agent.ts'
+import { BullpenError, explain } from '../../protocol/errors.ts'
+import { nameKey } from '../../protocol/names.ts'
+import type { Output, Parsed } from '../../protocol/operations/index.ts'
+import { isLooser } from '../../protocol/permissions.ts'
+import type { AgentRow, MemberRow } from '../../store/schema.ts'
+import type { HireRow, WorkflowRow } from '../../store/tables/runs.ts'
+import { findAgent, findPlaced, RUNNING, specOf, updateAgent } from '../agents/records.ts'
+import { standDown } from '../agents/roster.ts'
+import { assertOverseers } from '../approvals/overseers.ts'
+import { TEAM } from '../audience.ts'
+import { ensureChannel, join } from '../channels/channels.ts'
+import { callHost } from '../hosts/calls.ts'
+import { addMember, currentHolder, findMember, getMember } from '../members/directory.ts'
+import { adopt, archive } from '../members/lifecycle.ts'
+import type { Call, Scope, Tx } from '../scope.ts'
+import { runningTurn } from '../turns/records.ts'
+import { drivenBy, runnerOf } from './records.ts'
+import { closeStep, openSteps } from './steps.ts'
+
+// A workflow's agents. It can hire a name that is free, one that it has had before, or one that an owner lent to it.
+
+type Hire = Parsed<'workflows.hire'>
+type Borrower = Pick<WorkflowRow, 'id' | 'host_id'>
+
+export async function hire(call: Call, input: Hire): Promise<Output<'workflows.hire'>> {
+  const workflow = await drivenBy(call.read(), call.caller)
+  const { member: known, before, agent } = await hireable(call.read(), workflow, input.name)
+  const isReady =
+    before?.engaged && before.spec === JSON.stringify(input.spec) && agent && RUNNING.includes(agent.state)
+  if (known && isReady) return { id: known.id, warnings: [] }
+
+  await assertOverseers(call.read(), input.name, input.spec)
+  const runner = await runnerOf(call.read(), workflow)
+  const wanted = { ...input.spec, name: input.name, maySpawn: false }
+  const prepared = Prepared.parse(await callHost(call, runner, { kind: 'prepare', spec: wanted }))
+  const member = await call.write((tx) => engage(tx, workflow, input, capped(workflow, prepared)))
+  try {
+    await callHost(call, runner, { kind: 'start', agentId: member.id })
+  } catch (error) {
+    await call.write((tx) => standDown(tx, member, explain(error)))
+    throw error
+  }
+  return { id: member.id, warnings: prepared.warnings }
+}
+
+/** Fixes the permissions in the spec, which also keeps a role's own mode from applying. */
+function capped(workflow: WorkflowRow, prepared: Prepared): AgentSpec {
+  const permissions = isLooser(prepared.permissions, workflow.permissions) ? workflow.permissions : prepared.permissions
+  return { ...prepared.spec, permissions, permissionMode: undefined, maySpawn: false }
+}
+
+function hiresOf({ db }: Scope, memberId: string): Promise<HireRow[]> {
+  return db.selectFrom('hires').selectAll().where('member_id', '=', memberId).execute()
+}
+
+async function hireable(scope: Scope, workflow: WorkflowRow, name: string) {
+  const borrowed = (JSON.parse(workflow.borrows) as string[]).some((lent) => nameKey(lent) === nameKey(name))
+  const member = await currentHolder(scope, name)
+  if (!member) return { borrowed }
+  const hires = await hiresOf(scope, member.id)
+  const before = hires.find(({ workflow_id }) => workflow_id === workflow.id)
+  const isRetiredHire = member.archived_at !== null && hires.length > 0
+  if (!before && !borrowed && !isRetiredHire) throw new BullpenError('conflict', `The name "${member.name}" is taken.`)
+  const obstacle = await whyUnavailable(scope, workflow, member)
+  if (obstacle) throw new BullpenError('conflict', obstacle)
+  return { borrowed, member, before, agent: await findAgent(scope, member.id) }
+}
+
+/** Why this member cannot work for a workflow now, if that is so. */
+export async function whyUnavailable(scope: Scope, workflow: Borrower, member: MemberRow): Promise<string | undefined> {
+  const agent = await findPlaced(scope, member.id)
+  if (!agent) return `${member.name} is not a spawned agent.`
+  const engagement = (await hiresOf(scope, member.id)).find(({ engaged }) => engaged)
+  const isOurs = engagement?.workflow_id === workflow.id
+  if (engagement && !isOurs) return `${member.name} is working for ${engagement.workflow_id}.`
+  if (!RUNNING.includes(agent.state)) return undefined
+  if (agent.terminal) return `${member.name} is in a terminal.`
+  if (agent.host_id !== workflow.host_id) return `${member.name} is running on another runner.`
+  return !isOurs && (await runningTurn(scope, member.id)) ? `${member.name} is in the middle of a turn.` : undefined
+}
+
+async function engage(tx: Tx, workflow: WorkflowRow, input: Hire, spec: AgentSpec): Promise<MemberRow> {
+  const { member: known, before, agent, borrowed } = await hireable(tx, workflow, input.name)
+  const member = known ?? (await addMember(tx, { name: input.name, kind: 'agent', role: 'member' }))
+  if (member.archived_at !== null) await adopt(tx, member)
+  else if (agent) await standDown(tx, member)
+  for (const name of input.channels) await join(tx, await ensureChannel(tx, name), member)
+
+  const last = before && (JSON.parse(before.spec) as AgentSpec)
+  const resumes = last?.cwd === input.spec.cwd && last.harness === spec.harness
+  const session_id = resumes ? ((before?.engaged ? agent : before)?.session_id ?? null) : null
+  const former = before?.engaged ? before.former : JSON.stringify(agent ?? null)
+  const terms = {
+    engaged: 1,
+    borrowed: borrowed ? 1 : 0,
+    spec: JSON.stringify(input.spec),
+    former,
+    session_id,
+  } as const
+  await tx.db
+    .insertInto('hires')
+    .values({ workflow_id: workflow.id, member_id: member.id, ...terms })
+    .onConflict((conflict) => conflict.columns(['workflow_id', 'member_id']).doUpdateSet(terms))
+    .execute()
+
+  const fields = {
+    ...{ host_id: workflow.host_id, spec: JSON.stringify(spec), session_id, error: null, pid: null, branch: null },
+    ...{ permissions: null, permission_mode: null, ticket: null, spawner_id: null, checkout: spec.cwd },
+    state: 'starting',
+    may_spawn: 0,
+  } as const
+  await tx.db
+    .insertInto('agents')
+    .values({ member_id: member.id, ...fields })
+    .onConflict((conflict) => conflict.column('member_id').doUpdateSet(fields))
+    .execute()
+  tx.emit({ type: 'agent.changed', memberId: member.id }, TEAM)
+  return member
+}
+
+/** Returns once their processes have ended, so that nothing is still changing files. */
+export async function dismiss(call: Call, input: Parsed<'workflows.dismiss'>): Promise<Output<'workflows.dismiss'>> {
+  const workflow = await drivenBy(call.read(), call.caller)
+  const runner = await runnerOf(call.read(), workflow)
+  const released = await call.write(async (tx) => {
+    const named = input.names && (await Promise.all(input.names.map((name) => findMember(tx, name))))
+    const isMeant = ({ member_id }: { member_id: string }) => !named || named.some((one) => one?.id === member_id)
+    const all = (await tx.db.selectFrom('hires').selectAll().where('workflow_id', '=', workflow.id).execute()).filter(
+      isMeant,
+    )
+    const engaged = all.filter((row) => row.engaged)
+    for (const row of engaged) await standDown(tx, await getMember(tx, row.member_id))
+    const steps = await openSteps(tx).where('workflow_id', '=', workflow.id).execute()
+    for (const step of steps.filter(isMeant)) await closeStep(tx, workflow, step, { state: 'withdrawn' })
+    const restarts = []
+    for (const row of engaged) restarts.push({ agentId: row.member_id, restart: await release(tx, row) })
+    if (input.archive) for (const row of all) await retire(tx, row)
+    return restarts
+  })
+  await Promise.all(
+    released.map(async ({ agentId, restart }) => {
+      await callHost(call, runner, { kind: 'stop', agentId })
+      if (!restart) return
+      await callHost(call, runner, { kind: 'start', agentId }).catch((error: unknown) =>
+        call.write(async (tx) => standDown(tx, await getMember(tx, agentId), explain(error))),
+      )
+    }),
+  )
+  return {}
+}
+
+/** Puts an agent back as it was, and says whether that was running. */
+async function release(tx: Tx, { workflow_id, member_id, former }: HireRow): Promise<boolean> {
+  const agent = (await findAgent(tx, member_id)) as AgentRow
+  await tx.db
+    .updateTable('hires')
+    .set({ engaged: 0, former: null, session_id: agent.session_id })
+    .where('workflow_id', '=', workflow_id)
+    .where('member_id', '=', member_id)
+    .execute()
+  const was = JSON.parse(former ?? 'null') as AgentRow | null
+  const { harness, acpCommand, role, origin, cwd } = specOf(agent)
+  const plain = { spec: JSON.stringify({ harness, acpCommand, role, cwd: origin ?? cwd }), session_id: null }
+  const wasRunning = was !== null && RUNNING.includes(was.state)
+  const state = wasRunning ? 'starting' : 'stopped'
+  await updateAgent(tx, member_id, {
+    ...(was ?? plain),
+    state,
+    error: null,
+    pid: null,
+    ticket: null,
+    paused: agent.paused,
+  })
+  return wasRunning
+}
+
+async function retire(tx: Tx, { member_id, borrowed }: HireRow): Promise<void> {
+  const member = await getMember(tx, member_id)
+  const isInUse = (await hiresOf(tx, member_id)).some(({ engaged }) => engaged)
+  if (!borrowed && !isInUse && member.archived_at === null) await archive(tx, member)
+}
