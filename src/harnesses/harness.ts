@@ -11,6 +11,12 @@ export interface Harness {
   installCommand: string
   /** Whether it can hold the model to `outputSchema`. Others have to be asked for the shape in the prompt. */
   structuredOutput?: boolean
+  /** Whether it can offer the skills in `skillsRoot` in its own way. Others have to be told of them in a prompt. */
+  takesSkills(agent: Program): boolean
+  /** The command, word by word, with which a person signs in to it from a terminal. */
+  signInCommand(agent: Program): string[] | undefined
+  /** As the program itself gives it. */
+  version(launch: Launch): Promise<string | undefined>
   /** Fails, saying what to do, if it is signed out or cannot honour the options. */
   check(launch: Launch): Promise<void>
   open(options: SessionOptions): Promise<Session>
@@ -22,6 +28,8 @@ export interface Launch
   env: Record<string, string>
   processes: Processes
 }
+
+export type Program = Pick<Launch, 'program' | 'acpCommand'>
 
 export interface SessionOptions extends Launch {
   /** The session to continue. If the harness no longer has it, a new one begins. */
@@ -80,8 +88,9 @@ export interface Session {
   close(): Promise<void>
 }
 
-/** For questions, `answers` holds each one's chosen labels or free text. */
-export type Verdict = { allow: true; answers?: string[][] | undefined } | { allow: false; reason: string }
+/** For questions, `answers` holds each one's chosen labels or free text. A `remark` is for sessions with no `steer`. */
+export type Verdict =
+  { allow: true; answers?: string[][] | undefined; remark?: string | undefined } | { allow: false; reason: string }
 
 export interface PermissionRequest {
   requestId: string
@@ -112,7 +121,7 @@ export type SessionEvent =
   | { type: 'tool-result'; text: string; failed: boolean; callId?: string }
   /** What was spent since the last such event. All of a turn's come before its end. */
   | { type: 'usage'; usage: Usage; model: string | null }
-  /** The model loaded a skill. */
+  /** The model loaded one of the skills in `skillsRoot`. */
   | { type: 'skill-used'; name: string }
   | ({ type: 'permission-asked' } & PermissionRequest)
   | { type: 'permission-withdrawn'; requestId: string }

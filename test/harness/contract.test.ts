@@ -21,8 +21,9 @@ describe.each([...VARIANTS, ...MORE_VARIANTS])('$title', (variant) => {
     expect(requests).toEqual([])
     script(steps({ shell: 'echo from-the-shell' }, { say: 'first answer' }))
     expect(await turn('first prompt')).toEqual({ kind: 'completed', text: 'first answer' })
-    expect(events.map(({ type }) => type)).toEqual(['received', 'tool-call', 'tool-result', 'text', 'turn-ended'])
-    expect(events[2].text).toContain('from-the-shell')
+    const told = events.filter(({ type }) => type !== 'usage')
+    expect(told.map(({ type }) => type)).toEqual(['received', 'tool-call', 'tool-result', 'text', 'turn-ended'])
+    expect(told[2].text).toContain('from-the-shell')
 
     await turn('second prompt')
     for (const words of ['You are @bob', 'first prompt', 'first answer']) expect(requests.at(-1).raw).toContain(words)

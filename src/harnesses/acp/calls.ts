@@ -1,6 +1,6 @@
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk'
 import { z } from 'zod'
-import { summarise } from '../codex/describe.ts'
+import { summarise } from '../describe.ts'
 import type { Action } from '../judge.ts'
 import type { Request } from '../referee.ts'
 

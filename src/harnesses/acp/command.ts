@@ -13,6 +13,7 @@ export const PRESETS: Record<string, Preset> = {
     args: ['--acp'],
     installCommand: 'npm install -g cline',
     signIn: 'Run `cline auth`.',
+    signInArgs: ['auth'],
     tested: false,
   },
   kiro: {
@@ -21,6 +22,7 @@ export const PRESETS: Record<string, Preset> = {
     args: ['acp'],
     installCommand: 'curl -fsSL https://cli.kiro.dev/install | bash',
     signIn: 'Run `kiro-cli login`.',
+    signInArgs: ['login'],
     tested: false,
   },
 }

@@ -29,6 +29,7 @@ export const gemini: Preset = {
   args: ['--acp'],
   installCommand: 'npm install -g @google/gemini-cli',
   signIn: 'Run `gemini` and sign in, or set GEMINI_API_KEY.',
+  signInArgs: [],
   tested: true,
   modelOption: '--model',
 

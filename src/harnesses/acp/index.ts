@@ -1,5 +1,6 @@
 import { basename } from 'node:path'
-import type { Harness, SessionOptions } from '../harness.ts'
+import { askVersion } from '../asking.ts'
+import type { Harness, Program, SessionOptions } from '../harness.ts'
 import { PRESETS, parseCommand } from './command.ts'
 import { Connection } from './connection.ts'
 import { openSession } from './opening.ts'
@@ -8,6 +9,18 @@ import { AcpSession } from './session.ts'
 export const acp: Harness = {
   title: 'This ACP agent',
   installCommand: PRESETS.opencode?.installCommand ?? '',
+  takesSkills: (agent) => commandOf(agent).preset?.takesSkills ?? false,
+
+  signInCommand(agent) {
+    const { preset } = commandOf(agent)
+    return preset && [agent.program, ...preset.signInArgs]
+  },
+
+  /** A command that we know nothing about may be a wrapper, or take `--version` for something else. */
+  async version(launch) {
+    const { preset } = commandOf(launch)
+    return preset && askVersion(preset.title, launch)
+  },
 
   /** ACP tells of a missing sign-in, model or mode only when a session is opened, so this opens a trial one. */
   async check(launch) {
@@ -21,7 +34,7 @@ export const acp: Harness = {
 }
 
 /** With no command given, the program is that of the first preset that was found. */
-function commandOf({ acpCommand, program }: Pick<SessionOptions, 'acpCommand' | 'program'>) {
+function commandOf({ acpCommand, program }: Program) {
   return parseCommand(acpCommand ?? basename(program))
 }
 

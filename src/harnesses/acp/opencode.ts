@@ -1,9 +1,8 @@
-import { text } from 'node:stream/consumers'
 import { parse } from 'jsonc-parser'
 import { z } from 'zod'
 import { BullpenError } from '../../protocol/errors.ts'
+import { ask } from '../asking.ts'
 import type { SessionOptions } from '../harness.ts'
-import { JsonLines } from '../json-lines.ts'
 import type { Preset } from './preset.ts'
 
 const TITLE = 'OpenCode'
@@ -24,6 +23,7 @@ export const opencode: Preset = {
   args: ['acp'],
   installCommand: 'npm install -g opencode-ai',
   signIn: 'Run `opencode auth login`.',
+  signInArgs: ['auth', 'login'],
   tested: true,
   opensSignedOut: true,
   compactCommand: '/compact',
@@ -44,11 +44,7 @@ export const opencode: Preset = {
 
 /** The last rule that matches wins, so the user's own have to be known in order to repeat them after ours. */
 async function resolvedConfig(options: SessionOptions): Promise<z.infer<typeof Config>> {
-  const lines = await JsonLines.start(TITLE, options.processes, { ...options, args: ['debug', 'config'] })
-  lines.child.stdin.end()
-  const timer = setTimeout(lines.child.end, JsonLines.patienceMs)
-  const [output, ending] = await Promise.all([text(lines.child.stdout).catch(() => ''), lines.ended])
-  clearTimeout(timer)
+  const { output, ending } = await ask(TITLE, options, ['debug', 'config'])
   const config = Config.safeParse(parse(output)).data
   if (config) return config
   throw new BullpenError(

@@ -11,6 +11,10 @@ export interface Preset {
   installCommand: string
   /** What to do when it asks for a sign-in. */
   signIn: string
+  /** The arguments with which its program lets a person sign in. */
+  signInArgs: string[]
+  /** Whether `prepare` hands it the session's skills. */
+  takesSkills?: boolean
   /** Whether the contract suite runs against it. */
   tested: boolean
   /** It opens a session even when signed out, so that a trial session would show nothing. */

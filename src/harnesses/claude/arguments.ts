@@ -13,7 +13,7 @@ export function writingMode({ permissionMode, permissions }: SessionOptions): st
 
 /** A command line can be read by every user of the machine, so servers and their credentials go over stdin instead. */
 export function claudeArguments(options: SessionOptions, session: { id: string; resume: boolean }): string[] {
-  const { model, effort, args = [] } = options
+  const { model, effort, toolless, outputSchema, skillsRoot, args = [] } = options
   return [
     '--print',
     '--verbose',
@@ -25,18 +25,27 @@ export function claudeArguments(options: SessionOptions, session: { id: string; 
     session.resume ? `--resume=${session.id}` : `--session-id=${session.id}`,
     ...(model ? [`--model=${model}`] : []),
     ...(effort ? [`--effort=${effort}`] : []),
+    ...(toolless ? ['--tools=', '--strict-mcp-config'] : []),
+    // Its validator knows only draft 7, and rejects a schema that names another.
+    ...(outputSchema ? [`--json-schema=${JSON.stringify({ ...outputSchema, $schema: undefined })}`] : []),
+    ...(skillsRoot ? [`--plugin-dir=${skillsRoot}`] : []),
     ...args,
   ]
 }
 
-function settings({ teamServer, permissions, checks, secretPaths, lockedPaths, cacheTtl }: SessionOptions): object {
+function settings(options: SessionOptions): object {
+  const { teamServer, permissions, checks, secretPaths, lockedPaths, cacheTtl, skillsRoot } = options
   const freeChecks = permissions === 'ask' ? [] : checks
   // In a rule, an absolute path starts with two slashes.
   const paths = (tool: string, list: string[]) => list.flatMap((path) => [`${tool}(/${path})`, `${tool}(/${path}/**)`])
   return {
     promptCacheTtl: cacheTtl,
     permissions: {
-      allow: [`mcp__${teamServer.name}`, ...freeChecks.flatMap((check) => [`Bash(${check})`, `Bash(${check} *)`])],
+      allow: [
+        `mcp__${teamServer.name}`,
+        ...freeChecks.flatMap((check) => [`Bash(${check})`, `Bash(${check} *)`]),
+        ...paths('Read', skillsRoot ? [skillsRoot] : []),
+      ],
       // Claude Code's own messaging between sessions would go round the hub's record and its hop limit.
       deny: [
         'ListAgents',

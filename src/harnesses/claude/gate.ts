@@ -1,6 +1,9 @@
+import { dirname, join, resolve } from 'node:path'
 import type { Rights } from '../../protocol/fields.ts'
 import { READ_ONLY_REASON, type SessionOptions, type Verdict } from '../harness.ts'
 import type { JsonLines } from '../json-lines.ts'
+import { PLAN_REASON } from '../modes.ts'
+import { editedPaths } from './describe.ts'
 import { GUARDED_TOOLS, onlyReads } from './read-only.ts'
 import { permissionResponse, requestFor } from './requests.ts'
 import { ControlRequest, type ToolInput } from './wire.ts'
@@ -15,11 +18,14 @@ export class Gate {
   rights: Rights = 'read'
   readonly #lines: JsonLines
   readonly #options: SessionOptions
-  readonly #open = new Map<string, ToolInput>()
+  readonly #open = new Map<string, { tool: string; input: ToolInput }>()
+  /** Until someone approves a plan. Plan mode itself only asks before a change, and `full` would say yes. */
+  #isPlanning: boolean
 
   constructor(lines: JsonLines, options: SessionOptions) {
     this.#lines = lines
     this.#options = options
+    this.#isPlanning = options.permissionMode === 'plan'
   }
 
   handle(requestId: string, body: unknown): void {
@@ -27,13 +33,13 @@ export class Gate {
     if (request?.subtype === 'can_use_tool') {
       this.#ask(requestId, request.tool_name, request.input)
     } else if (request?.subtype === 'hook_callback') {
-      const allowed = this.rights === 'write' || onlyReads(request.input.tool_name, request.input.tool_input)
+      const reason = this.#whyNot(request.input.tool_name, request.input.tool_input)
       const refusal = {
         hookEventName: 'PreToolUse',
         permissionDecision: 'deny',
-        permissionDecisionReason: READ_ONLY_REASON,
+        permissionDecisionReason: reason,
       }
-      this.#respond(requestId, allowed ? {} : { hookSpecificOutput: refusal })
+      this.#respond(requestId, reason ? { hookSpecificOutput: refusal } : {})
     } else {
       this.#lines.write({
         type: 'control_response',
@@ -43,17 +49,32 @@ export class Gate {
   }
 
   answer(requestId: string, verdict: Verdict): void {
-    const input = this.#open.get(requestId)
+    const request = this.#open.get(requestId)
     this.#open.delete(requestId)
-    if (input) this.#respond(requestId, permissionResponse(input, verdict))
+    if (!request) return
+    if (request.tool === 'ExitPlanMode' && verdict.allow) this.#isPlanning = false
+    this.#respond(requestId, permissionResponse(request.input, verdict))
   }
 
   withdraw(requestId: string): void {
     if (this.#open.delete(requestId)) this.#options.onEvent({ type: 'permission-withdrawn', requestId })
   }
 
+  withdrawAll(): void {
+    for (const requestId of this.#open.keys()) this.withdraw(requestId)
+  }
+
+  #whyNot(tool: string, input: ToolInput): string | undefined {
+    if (onlyReads(tool, input)) return undefined
+    if (this.rights === 'read') return READ_ONLY_REASON
+    if (!this.#isPlanning) return undefined
+    const { env } = this.#options
+    const plans = join(env.CLAUDE_CONFIG_DIR ?? join(env.HOME ?? '', '.claude'), 'plans')
+    return editedPaths(tool, input)?.every((path) => dirname(resolve(path)) === plans) ? undefined : PLAN_REASON
+  }
+
   #ask(requestId: string, tool: string, input: ToolInput): void {
-    this.#open.set(requestId, input)
+    this.#open.set(requestId, { tool, input })
     const verdict = this.#settled(tool)
     if (verdict) this.answer(requestId, verdict)
     else this.#options.onEvent({ type: 'permission-asked', requestId, ...requestFor(tool, input) })
@@ -63,7 +84,10 @@ export class Gate {
     const { teamServer, permissions } = this.#options
     if (tool.startsWith(`mcp__${teamServer.name}__`)) return { allow: true }
     if (tool === 'AskUserQuestion') return undefined
-    if (this.rights === 'write') return permissions === 'full' ? { allow: true } : undefined
+    if (tool === 'ExitPlanMode' && this.#isPlanning) {
+      return this.rights === 'read' ? { allow: false, reason: READ_ONLY_REASON } : undefined
+    }
+    if (this.rights === 'write' && !this.#isPlanning) return permissions === 'full' ? { allow: true } : undefined
     if (GUARDED.includes(tool) && tool !== 'Bash') return { allow: false, reason: READ_ONLY_REASON }
     // Another server's tool may write for all we know, so in a read-only turn even `full` leaves that to a person.
     return permissions === 'full' && !tool.startsWith('mcp__') ? { allow: true } : undefined

@@ -1,26 +1,33 @@
-import { text } from 'node:stream/consumers'
+import { mkdirSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { BullpenError, explain } from '../../protocol/errors.ts'
-import type { Harness, Launch } from '../harness.ts'
-import { JsonLines } from '../json-lines.ts'
+import { ask, askVersion } from '../asking.ts'
+import type { Harness } from '../harness.ts'
+import { checkMode } from '../modes.ts'
+import { reportingSkills } from '../skills.ts'
 import { OWN_MODES } from './arguments.ts'
 import { SIGN_IN } from './describe.ts'
 import { ClaudeSession, TITLE } from './session.ts'
 
-const STATUS_TIMEOUT_MS = 20_000
-
 export const claude: Harness = {
   title: TITLE,
   installCommand: 'npm install -g @anthropic-ai/claude-code',
+  structuredOutput: true,
+  takesSkills: () => true,
+  signInCommand: ({ program }) => [program, 'auth', 'login'],
+  version: (launch) => askVersion(TITLE, launch),
 
   async check(launch) {
-    if (launch.permissionMode && !OWN_MODES.includes(launch.permissionMode)) {
-      const message = `${TITLE} has no permission mode "${launch.permissionMode}".`
-      throw new BullpenError('invalid_input', message, `It has ${OWN_MODES.join(', ')}.`)
-    }
-    if (await isSignedOut(launch)) throw new BullpenError('harness_unavailable', `${TITLE} is not signed in.`, SIGN_IN)
+    checkMode(TITLE, launch, OWN_MODES)
+    // Only a plain no counts. Whatever else is wrong will show when a session opens.
+    const { output } = await ask(TITLE, launch, ['auth', 'status'])
+    if (/"loggedIn":\s*false/.test(output))
+      throw new BullpenError('harness_unavailable', `${TITLE} is not signed in.`, SIGN_IN)
   },
 
-  async open(options) {
+  async open(given) {
+    const options = reportingSkills(given)
+    if (options.skillsRoot) makePlugin(options.skillsRoot)
     try {
       return await ClaudeSession.open(options, options.resume)
     } catch (error) {
@@ -31,12 +38,8 @@ export const claude: Harness = {
   },
 }
 
-/** Only a plain no counts. Whatever else is wrong will show when a session opens. */
-async function isSignedOut(launch: Launch): Promise<boolean> {
-  const { child } = await JsonLines.start(TITLE, launch.processes, { ...launch, args: ['auth', 'status'] })
-  child.stdin.end()
-  const timer = setTimeout(child.end, STATUS_TIMEOUT_MS)
-  const [status] = await Promise.all([text(child.stdout).catch(() => ''), child.ended])
-  clearTimeout(timer)
-  return /"loggedIn":\s*false/.test(status)
+/** With no manifest, the skills would be named after the directory. */
+function makePlugin(skillsRoot: string): void {
+  mkdirSync(join(skillsRoot, '.claude-plugin'), { recursive: true })
+  writeFileSync(join(skillsRoot, '.claude-plugin', 'plugin.json'), JSON.stringify({ name: 'bullpen' }))
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import type { PermissionRequest, Verdict } from '../harness.ts'
-import { detail, summarise } from './describe.ts'
+import { detail, editedPaths, summarise } from './describe.ts'
 import type { ToolInput } from './wire.ts'
 
 const Asked = z.object({
@@ -13,12 +13,10 @@ const Asked = z.object({
   ),
 })
 
-const EDITING_TOOLS = ['Write', 'Edit', 'MultiEdit', 'NotebookEdit']
-
 /** What to put before an overseer when Claude Code asks about a tool call. Its questions arrive the same way. */
 export function requestFor(tool: string, input: ToolInput): Omit<PermissionRequest, 'requestId'> {
   const questions = tool === 'AskUserQuestion' ? Asked.safeParse(input).data?.questions : undefined
-  const paths = EDITING_TOOLS.includes(tool) ? [String(input.file_path ?? input.notebook_path)] : undefined
+  const paths = editedPaths(tool, input)
   const summary = summarise(tool, questions ? { command: questions[0]?.question } : input)
   return { tool, summary, detail: detail(tool, input), paths, questions }
 }

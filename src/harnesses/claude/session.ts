@@ -2,14 +2,17 @@ import { randomUUID } from 'node:crypto'
 import { BullpenError } from '../../protocol/errors.ts'
 import type { Rights } from '../../protocol/fields.ts'
 import { Compaction } from '../compaction.ts'
-import type { Prompt, Session, SessionEvent, SessionOptions, Verdict } from '../harness.ts'
+import type { Prompt, Session, SessionEvent, SessionOptions, TurnOutcome, Verdict } from '../harness.ts'
 import { JsonLines } from '../json-lines.ts'
 import { claudeArguments, mcpServers } from './arguments.ts'
-import { blockEvent, outcomeOf, summarise } from './describe.ts'
+import { blockEvent, outcomeOf, summarise, usageEvents } from './describe.ts'
 import { Gate, HOOKS } from './gate.ts'
-import { ContextUsage, Line, PreCompact, ServersSet } from './wire.ts'
+import { ContextUsage, Line, PreCompact, type Result, ServersSet } from './wire.ts'
 
 export const TITLE = 'Claude Code'
+
+/** Claude Code sits out a rate limit for up to ten minutes with no word to anyone. A longer wait than this is reported. */
+const RETRY_PATIENCE_MS = 15_000
 
 /** A resident `claude` process that speaks stream-json both ways. */
 export class ClaudeSession implements Session {
@@ -17,7 +20,7 @@ export class ClaudeSession implements Session {
   readonly resumed: boolean
   readonly #lines: JsonLines
   readonly #gate: Gate
-  readonly #keep: string | undefined
+  readonly #options: SessionOptions
   /** Prompts that were written and not yet taken in, with the rights that they bring. */
   readonly #waiting = new Map<string, Rights>()
   /** This turn's tool calls by id, to say what a denial was about. */
@@ -26,12 +29,19 @@ export class ClaudeSession implements Session {
   #rights: Rights = 'read'
   #running = false
   #compaction: Compaction | undefined
-  #backgroundTasks = 0
+  /** How the turn is to end, once we have told Claude Code to stop it. */
+  #stoppedAs: TurnOutcome | undefined
+  #resetsAtMs: number | null = null
+  #backgroundTasks: string[] = []
+  /** Those that were running when this turn began. */
+  #earlierTasks: string[] = []
 
   static async open(options: SessionOptions, resume: string | undefined): Promise<ClaudeSession> {
     const id = resume ?? randomUUID()
     const args = claudeArguments(options, { id, resume: resume !== undefined })
-    const lines = await JsonLines.start(TITLE, options.processes, { ...options, args })
+    // Tool search offers a placeholder tool even when there is nothing to search.
+    const env = { ...options.env, ...(options.toolless && { ENABLE_TOOL_SEARCH: 'false' }) }
+    const lines = await JsonLines.start(TITLE, options.processes, { ...options, args, env })
     const session = new ClaudeSession(lines, options, id, resume !== undefined)
     try {
       await session.#configure(options)
@@ -47,7 +57,7 @@ export class ClaudeSession implements Session {
     this.id = id
     this.resumed = resumed
     this.#lines = lines
-    this.#keep = options.keepOnCompaction
+    this.#options = options
     this.#gate = new Gate(lines, { ...options, onEvent: (event) => this.#emit(event) })
     lines.listen((message) => {
       const line = Line.safeParse(message).data
@@ -70,7 +80,15 @@ export class ClaudeSession implements Session {
   }
 
   steer(prompt: Prompt): void {
-    if (this.#running || this.#waiting.size > 0) this.#send(prompt, {})
+    if (this.#isBusy && !this.#stoppedAs) this.#send(prompt, {})
+  }
+
+  interrupt(): void {
+    if (!this.#isBusy) return
+    this.#stop({ kind: 'interrupted' })
+    for (const id of this.#backgroundTasks.filter((task) => !this.#earlierTasks.includes(task))) {
+      this.#control({ subtype: 'stop_task', task_id: id }).catch(() => undefined)
+    }
   }
 
   async compact(keep?: string): Promise<void> {
@@ -89,7 +107,7 @@ export class ClaudeSession implements Session {
   }
 
   async hasBackgroundWork(): Promise<boolean> {
-    return this.#running || this.#backgroundTasks > 0
+    return this.#running || this.#backgroundTasks.length > 0
   }
 
   answer(requestId: string, verdict: Verdict): void {
@@ -101,9 +119,19 @@ export class ClaudeSession implements Session {
     await this.#lines.child.end()
   }
 
+  get #isBusy(): boolean {
+    return this.#running || this.#waiting.size > 0
+  }
+
+  #stop(outcome: TurnOutcome): void {
+    this.#stoppedAs = outcome
+    this.#control({ subtype: 'interrupt', cancel_queued: true }).catch(() => undefined)
+  }
+
   async #configure(options: SessionOptions): Promise<void> {
     const hooks = { ...HOOKS, PreCompact: [{ hookCallbackIds: ['keep'] }] }
     await this.#control({ subtype: 'initialize', hooks, appendSystemPrompt: options.instructions })
+    if (options.toolless) return
     const { errors } = ServersSet.parse(
       await this.#control({ subtype: 'mcp_set_servers', servers: mcpServers(options) }),
     )
@@ -140,31 +168,59 @@ export class ClaudeSession implements Session {
       case 'system':
         this.#onSystem(line)
         break
+      case 'rate_limit_event': {
+        const { status, resetsAt } = line.rate_limit_info
+        this.#resetsAtMs = status === 'rejected' && resetsAt ? resetsAt * 1000 : null
+        break
+      }
       case 'assistant':
       case 'user':
-        if (this.#compaction) break
-        for (const block of line.message.content) {
-          if (block.type === 'tool_use') this.#calls.set(block.id, summarise(block.name, block.input))
-          const event = blockEvent(block, line.type)
-          if (event) this.#emit(event)
-        }
+        if (!this.#compaction && !line.is_api_error_message) this.#onMessage(line)
         break
       case 'result':
-        if (this.#compaction) {
-          this.#compaction.end(line.result ?? line.errors?.join('; ') ?? '')
-          this.#compaction = undefined
-          break
-        }
-        this.#running = false
-        this.#calls.clear()
-        // A prompt that missed the last tool result stays queued, and Claude Code runs it next.
-        this.#emit({ type: 'turn-ended', outcome: outcomeOf(line), more: this.#waiting.size > 0 })
+        this.#onResult(line)
     }
+  }
+
+  #onMessage({ type, message }: Extract<Line, { type: 'assistant' | 'user' }>): void {
+    for (const block of message.content) {
+      // Structured output comes as a tool call, but it is the answer.
+      if (block.type === 'tool_use' && block.name === 'StructuredOutput') continue
+      if (block.type === 'tool_result' && !this.#calls.has(block.tool_use_id)) continue
+      if (block.type === 'tool_use') this.#calls.set(block.id, summarise(block.name, block.input))
+      const event = blockEvent(block, type, this.#options.cwd)
+      if (event) this.#emit(event)
+    }
+  }
+
+  #onResult(result: Result): void {
+    for (const event of usageEvents(result)) this.#emit(event)
+    if (this.#compaction) {
+      this.#compaction.end(result.result ?? result.errors?.join('; ') ?? '')
+      this.#compaction = undefined
+      return
+    }
+    const outcome = outcomeOf(result, this.#resetsAtMs)
+    // An answer that was complete before the interruption came is kept.
+    this.#endTurn(outcome.kind === 'completed' ? outcome : (this.#stoppedAs ?? outcome))
+  }
+
+  #endTurn(outcome: TurnOutcome): void {
+    if (this.#stoppedAs) {
+      this.#waiting.clear()
+      this.#gate.withdrawAll()
+    }
+    this.#running = false
+    this.#stoppedAs = undefined
+    this.#earlierTasks = this.#backgroundTasks
+    this.#calls.clear()
+    // A prompt that missed the last tool result stays queued, and Claude Code runs it next.
+    this.#emit({ type: 'turn-ended', outcome, more: this.#waiting.size > 0 })
   }
 
   /** Claude Code adds this hook's message to its instructions for the summary, whoever began the compaction. */
   #sayWhatToKeep(requestId: string): void {
-    const response = { systemMessage: this.#compaction?.keep ?? this.#keep }
+    const response = { systemMessage: this.#compaction?.keep ?? this.#options.keepOnCompaction }
     this.#lines.write({ type: 'control_response', response: { subtype: 'success', request_id: requestId, response } })
   }
 
@@ -176,16 +232,13 @@ export class ClaudeSession implements Session {
       this.#running = true
       this.#gate.rights = rights
       this.#emit({ type: 'received', promptId })
-    } else if (!this.#running && this.#waiting.size === 0) {
-      this.#emit({
-        type: 'turn-ended',
-        outcome: { kind: 'failed', error: `${TITLE} dropped the prompt (${state}).` },
-        more: false,
-      })
+    } else if (!this.#isBusy) {
+      this.#endTurn(this.#stoppedAs ?? { kind: 'failed', error: `${TITLE} dropped the prompt (${state}).` })
     }
   }
 
-  #onSystem({ subtype, tool_name, tool_use_id, message, tasks }: Extract<Line, { type: 'system' }>): void {
+  #onSystem(line: Extract<Line, { type: 'system' }>): void {
+    const { subtype, tool_name, tool_use_id, message, tasks, error_status, retry_delay_ms = 0 } = line
     if (subtype === 'init' && !this.#running && !this.#compaction) {
       this.#running = true
       this.#emit({ type: 'self-started' })
@@ -193,7 +246,11 @@ export class ClaudeSession implements Session {
       if (this.#compaction) this.#compaction.summarised = true
       this.#emit({ type: 'compacted' })
     } else if (subtype === 'background_tasks_changed') {
-      this.#backgroundTasks = tasks?.length ?? 0
+      this.#backgroundTasks = tasks?.map(({ task_id }) => task_id) ?? []
+    } else if (subtype === 'api_retry' && error_status === 429 && retry_delay_ms > RETRY_PATIENCE_MS) {
+      const quota = { resetsAtMs: this.#resetsAtMs ?? Date.now() + Math.round(retry_delay_ms) }
+      if (this.#running && !this.#stoppedAs)
+        this.#stop({ kind: 'failed', error: `${TITLE} has hit a rate limit.`, quota })
     } else if (subtype === 'permission_denied') {
       const summary = this.#calls.get(tool_use_id ?? '') ?? tool_name ?? 'a tool call'
       this.#emit({ type: 'denied', summary, reason: String(message ?? 'No reason was given.') })

@@ -8,7 +8,12 @@ export type ToolInput = z.infer<typeof ToolInput>
 const Block = z.union([
   z.object({ type: z.literal('text'), text: z.string() }),
   z.object({ type: z.literal('tool_use'), id: z.string(), name: z.string(), input: ToolInput }),
-  z.object({ type: z.literal('tool_result'), content: z.unknown().optional(), is_error: z.boolean().nullish() }),
+  z.object({
+    type: z.literal('tool_result'),
+    tool_use_id: z.string(),
+    content: z.unknown().optional(),
+    is_error: z.boolean().nullish(),
+  }),
   z.unknown().transform(() => ({ type: 'other' as const })),
 ])
 
@@ -25,16 +30,31 @@ export const ControlRequest = z.discriminatedUnion('subtype', [
   }),
 ])
 
+const ModelUsage = z.object({
+  inputTokens: z.number(),
+  outputTokens: z.number(),
+  cacheReadInputTokens: z.number(),
+  cacheCreationInputTokens: z.number(),
+  costUSD: z.number().nullish(),
+})
+
 const Result = z.object({
   type: z.literal('result'),
   subtype: z.string(),
   is_error: z.boolean(),
   result: z.string().optional(),
   errors: z.array(z.string()).optional(),
+  structured_output: z.unknown().optional(),
+  api_error_status: z.number().nullish(),
+  model_usage_since_last_result: z.record(z.string(), ModelUsage).catch({}),
 })
 
 export const Line = z.discriminatedUnion('type', [
-  z.object({ type: z.enum(['assistant', 'user']), message: z.object({ content: z.array(Block) }) }),
+  z.object({
+    type: z.enum(['assistant', 'user']),
+    message: z.object({ content: z.array(Block) }),
+    is_api_error_message: z.boolean().nullish(),
+  }),
   z.object({ type: z.literal('command_lifecycle'), command_uuid: z.string(), state: z.string() }),
   z.object({
     type: z.literal('system'),
@@ -42,7 +62,13 @@ export const Line = z.discriminatedUnion('type', [
     tool_name: z.string().optional(),
     tool_use_id: z.string().optional(),
     message: z.unknown().optional(),
-    tasks: z.array(z.unknown()).optional(),
+    tasks: z.array(z.object({ task_id: z.string() })).optional(),
+    error_status: z.number().nullish(),
+    retry_delay_ms: z.number().optional(),
+  }),
+  z.object({
+    type: z.literal('rate_limit_event'),
+    rate_limit_info: z.object({ status: z.string(), resetsAt: z.number().nullish() }),
   }),
   z.object({ type: z.literal('control_request'), request_id: z.string(), request: z.unknown() }),
   z.object({ type: z.literal('control_cancel_request'), request_id: z.string() }),

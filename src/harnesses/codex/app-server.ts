@@ -16,7 +16,9 @@ export interface Listener {
 /** A `codex app-server` process: JSON-RPC on stdio, without the `jsonrpc` field. */
 export class AppServer {
   readonly lines: JsonLines
-  listener: Listener | undefined
+  #listener: Listener | undefined
+  /** What a resumed thread has used so far is told at once, maybe before anyone listens. */
+  readonly #unheard: Notification[] = []
 
   /** Runs `use` on a new server, and ends the server if that fails. */
   static async with<T>(launch: Launch, use: (server: AppServer) => Promise<T>): Promise<T> {
@@ -38,6 +40,11 @@ export class AppServer {
     lines.listen((message) => this.#route(message))
   }
 
+  listen(listener: Listener): void {
+    this.#listener = listener
+    for (const notification of this.#unheard.splice(0)) listener.onNotification(notification)
+  }
+
   send(method: string, params: object): Promise<unknown> {
     return this.lines.request((id) => ({ id, method, params }))
   }
@@ -51,10 +58,12 @@ export class AppServer {
     if (method === undefined) {
       this.lines.settle(String(id), { result, error: error && `${TITLE} refused: ${error.message}` })
     } else if (id !== undefined) {
-      this.listener?.onRequest(id, method, params)
+      this.#listener?.onRequest(id, method, params)
     } else {
       const notification = Notification.safeParse(message).data
-      if (notification) this.listener?.onNotification(notification)
+      if (!notification) return
+      if (this.#listener) this.#listener.onNotification(notification)
+      else this.#unheard.push(notification)
     }
   }
 }

@@ -1,54 +1,60 @@
-import { oneLine } from '../../protocol/text.ts'
+import { asText, summarise } from '../describe.ts'
 import type { SessionEvent, TurnOutcome } from '../harness.ts'
 import type { Item, Turn } from './wire.ts'
 
 export const SIGN_IN = 'Run `codex login`.'
 
-export function summarise(tool: string, subject: unknown): string {
-  return oneLine(`${tool}: ${typeof subject === 'string' ? subject : JSON.stringify(subject)}`, 200)
+const OVER_QUOTA = /"(usage|rate|\w+Spend)LimitExceeded"|"httpStatusCode":429/
+
+export function pathsOf(changes: Extract<Item, { type: 'fileChange' }>['changes']): string[] {
+  return changes.flatMap(({ path, kind }) => (kind?.move_path ? [path, kind.move_path] : path))
 }
 
-function call(tool: string, subject: unknown): SessionEvent {
-  return { type: 'tool-call', tool, summary: summarise(tool, subject) }
+function call(callId: string, tool: string, subject: unknown) {
+  return { type: 'tool-call', tool, summary: summarise(tool, subject), callId, input: asText(subject) } as const
 }
 
 export function startedEvent(item: Item): SessionEvent | undefined {
   switch (item.type) {
     case 'commandExecution':
-      return call('shell', item.command)
-    case 'fileChange':
-      return call('edit', item.changes.map(({ path }) => path).join(', '))
+      return call(item.id, 'shell', item.command)
+    case 'fileChange': {
+      const edits = pathsOf(item.changes)
+      return { ...call(item.id, 'edit', edits.join(', ')), input: asText(item.changes), edits }
+    }
     case 'mcpToolCall':
-      return call(`${item.server}.${item.tool}`, item.arguments)
+      return call(item.id, `${item.server}.${item.tool}`, item.arguments)
     default:
       return undefined
   }
 }
 
+function result({ id, status }: { id: string; status: string }, text: string): SessionEvent {
+  return { type: 'tool-result', text, failed: status !== 'completed', callId: id }
+}
+
 export function completedEvent(item: Item): SessionEvent | undefined {
-  const result = (text: string, status: string): SessionEvent => ({
-    type: 'tool-result',
-    text,
-    failed: status !== 'completed',
-  })
   switch (item.type) {
     case 'userMessage':
       return item.clientId ? { type: 'received', promptId: item.clientId } : undefined
     case 'agentMessage':
-      return { type: 'text', text: item.text }
+    case 'plan':
+      return item.text ? { type: 'text', text: item.text } : undefined
     case 'contextCompaction':
       return { type: 'compacted' }
     case 'commandExecution':
-      return result(item.aggregatedOutput ?? item.status, item.status)
+      return result(item, item.aggregatedOutput ?? item.status)
     case 'fileChange':
-      return result(item.status, item.status)
+      return result(item, item.status)
     case 'mcpToolCall':
-      return result(item.error?.message ?? item.result?.content.map(({ text }) => text).join('\n') ?? '', item.status)
+      return result(item, item.error?.message ?? item.result?.content.map(({ text }) => text).join('\n') ?? '')
   }
 }
 
-export function outcomeOf({ status, error }: Turn, finalText: string): TurnOutcome {
+export function outcomeOf({ status, error }: Turn, finalText: string, resetsAtMs: number | null = null): TurnOutcome {
   if (status === 'completed') return { kind: 'completed', text: finalText }
   const message = error?.message ?? `The turn was ${status}.`
+  if (OVER_QUOTA.test(JSON.stringify(error?.codexErrorInfo ?? null)))
+    return { kind: 'failed', error: message, quota: { resetsAtMs } }
   return { kind: 'failed', error: /\b401\b|unauthorized/i.test(message) ? `${message} ${SIGN_IN}` : message }
 }

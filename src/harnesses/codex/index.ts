@@ -1,20 +1,24 @@
 import { BullpenError, explain } from '../../protocol/errors.ts'
+import { askVersion } from '../asking.ts'
 import type { Harness, SessionOptions } from '../harness.ts'
+import { checkMode } from '../modes.ts'
+import { reportingSkills, skillsDirectory } from '../skills.ts'
 import { AppServer, TITLE } from './app-server.ts'
 import { SIGN_IN } from './describe.ts'
-import { OWN_MODES, threadSettings } from './policy.ts'
-import { CodexSession, type Thread } from './session.ts'
+import { OWN_MODES, type Thread, threadSettings } from './policy.ts'
+import { CodexSession } from './session.ts'
 import { Account, ThreadOpened, UserConfig } from './wire.ts'
 
 export const codex: Harness = {
   title: TITLE,
   installCommand: 'npm install -g @openai/codex',
+  structuredOutput: true,
+  takesSkills: () => true,
+  signInCommand: ({ program }) => [program, 'login'],
+  version: (launch) => askVersion(TITLE, launch),
 
   async check(launch) {
-    if (launch.permissionMode && !OWN_MODES.includes(launch.permissionMode)) {
-      const message = `${TITLE} has no approval policy "${launch.permissionMode}".`
-      throw new BullpenError('invalid_input', message, `It has ${OWN_MODES.join(', ')}.`)
-    }
+    checkMode(TITLE, launch, OWN_MODES)
     await AppServer.with(launch, async (server) => {
       const { account, requiresOpenaiAuth } = await server.ask('account/read', {}, Account)
       if (requiresOpenaiAuth && !account)
@@ -25,7 +29,9 @@ export const codex: Harness = {
 
   open(options) {
     return AppServer.with(options, async (server) => {
-      const session = new CodexSession(server, options, await openThread(server, options))
+      if (options.skillsRoot)
+        await server.send('skills/extraRoots/set', { extraRoots: [skillsDirectory(options.skillsRoot)] })
+      const session = new CodexSession(server, reportingSkills(options), await openThread(server, options))
       await session.learnSkills()
       return session
     })
@@ -37,13 +43,17 @@ async function openThread(server: AppServer, options: SessionOptions): Promise<T
   const settings = threadSettings(options, user, server.lines.child.mark)
   if (options.resume) {
     try {
-      await server.send('thread/resume', { threadId: options.resume, excludeTurns: true, ...settings })
-      return { id: options.resume, resumed: true, user }
+      const { model } = await server.ask(
+        'thread/resume',
+        { threadId: options.resume, excludeTurns: true, ...settings },
+        ThreadOpened,
+      )
+      return { id: options.resume, resumed: true, model, user }
     } catch (error) {
       // A thread that never had a turn, or whose file has been deleted, cannot be resumed.
       if (!/no rollout found/i.test(explain(error))) throw error
     }
   }
-  const { thread } = await server.ask('thread/start', settings, ThreadOpened)
-  return { id: thread.id, resumed: false, user }
+  const { thread, model } = await server.ask('thread/start', settings, ThreadOpened)
+  return { id: thread.id, resumed: false, model, user }
 }

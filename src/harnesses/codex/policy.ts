@@ -3,7 +3,18 @@ import type { Permissions, Rights } from '../../protocol/fields.ts'
 import type { SessionOptions } from '../harness.ts'
 import type { UserConfig } from './wire.ts'
 
-export const OWN_MODES = ['untrusted', 'on-request', 'never']
+export interface Thread {
+  id: string
+  resumed: boolean
+  model: string
+  user: UserConfig
+}
+
+/** Its approval policies, and its collaboration mode `plan`. */
+export const OWN_MODES = ['untrusted', 'on-request', 'never', 'plan']
+
+const TOOL_FEATURES =
+  'apps browser_use computer_use goals image_generation multi_agent plugins shell_tool sleep_tool tool_suggest view_image'
 
 const APPROVAL_POLICIES: Record<Permissions, string> = {
   ask: 'untrusted',
@@ -14,11 +25,6 @@ const APPROVAL_POLICIES: Record<Permissions, string> = {
 
 /** Sent whole on every resume too: Codex forgets most of it with its process. */
 export function threadSettings(options: SessionOptions, user: UserConfig, mark: string): object {
-  const { name, url, token } = options.teamServer
-  const servers = Object.entries(options.mcpServers ?? {}).map(([key, server]) => [
-    `mcp_servers.${key}`,
-    inCodexWords(server),
-  ])
   return {
     cwd: options.cwd,
     model: options.model,
@@ -26,28 +32,60 @@ export function threadSettings(options: SessionOptions, user: UserConfig, mark: 
     // Each turn sets its own sandbox. Opening a writable thread would mark the project trusted in the user's config.toml.
     sandbox: 'read-only',
     config: {
-      ...Object.fromEntries(servers),
-      [`mcp_servers.${name}`]: {
-        url,
-        http_headers: { Authorization: `Bearer ${token}` },
-        required: true,
-        default_tools_approval_mode: 'approve',
-        // In code mode the tools' names and descriptions are otherwise left out of the prompt.
-        omit_tools_from: ['deferred'],
-      },
+      ...(options.toolless ? noTools(user) : servers(options)),
       'shell_environment_policy.set.BULLPEN_SESSION': mark,
     },
   }
+}
+
+function servers({ teamServer: { name, url, token }, mcpServers = {} }: SessionOptions): object {
+  const own = Object.entries(mcpServers).map(([key, server]) => [`mcp_servers.${key}`, inCodexWords(server)])
+  return {
+    ...Object.fromEntries(own),
+    [`mcp_servers.${name}`]: {
+      url,
+      http_headers: { Authorization: `Bearer ${token}` },
+      required: true,
+      default_tools_approval_mode: 'approve',
+      // In code mode the tools' names and descriptions are otherwise left out of the prompt.
+      omit_tools_from: ['deferred'],
+    },
+  }
+}
+
+/** Codex has no one switch for this. The tools that these leave have no environment to act on. */
+function noTools(user: UserConfig): object {
+  const switches = [
+    ...TOOL_FEATURES.split(' ').map((feature) => `features.${feature}`),
+    ...Object.keys(user.mcp_servers ?? {}).map((name) => `mcp_servers.${name}.enabled`),
+    'agents.enabled',
+    'tools.experimental_request_user_input.enabled',
+  ]
+  return { ...Object.fromEntries(switches.map((key) => [key, false])), web_search: 'disabled' }
 }
 
 function inCodexWords({ type: _, headers, ...server }: McpServer): object {
   return { required: true, ...server, ...(headers && { http_headers: headers }) }
 }
 
-/** A read-only turn rests on the sandbox, and may not ask its way out of it. Plan mode enforces nothing. */
-export function turnSettings(options: SessionOptions, user: UserConfig, rights: Rights): object {
-  const { permissions, permissionMode, effort } = options
-  if (rights === 'read') return { effort, approvalPolicy: 'never', sandboxPolicy: { type: 'readOnly' } }
+export function turnSettings(options: SessionOptions, { user, model }: Thread, rights: Rights): object {
+  const { permissionMode, effort, outputSchema, toolless } = options
+  const plans = permissionMode === 'plan'
+  const settings = { model, reasoning_effort: effort ?? null, developer_instructions: null }
+  return {
+    effort,
+    outputSchema,
+    ...(toolless && { environments: [] }),
+    ...(plans && { collaborationMode: { mode: 'plan', settings } }),
+    // Codex's plan mode enforces nothing by itself.
+    ...(rights === 'read' || plans || toolless ? READ_ONLY : writing(options, user)),
+  }
+}
+
+/** A read-only turn rests on the sandbox, and may not ask its way out of it. */
+const READ_ONLY = { approvalPolicy: 'never', sandboxPolicy: { type: 'readOnly' } }
+
+function writing({ permissions, permissionMode }: SessionOptions, user: UserConfig): object {
   const own = user.sandbox_workspace_write
   const workspace = {
     type: 'workspaceWrite',
@@ -57,7 +95,6 @@ export function turnSettings(options: SessionOptions, user: UserConfig, rights: 
     excludeSlashTmp: own?.exclude_slash_tmp,
   }
   return {
-    effort,
     approvalPolicy: permissionMode ?? APPROVAL_POLICIES[permissions],
     approvalsReviewer: permissions === 'auto' ? 'auto_review' : 'user',
     sandboxPolicy: permissions === 'full' ? { type: 'dangerFullAccess' } : workspace,

@@ -1,5 +1,6 @@
+import { summarise } from '../describe.ts'
 import type { PermissionRequest, Verdict } from '../harness.ts'
-import { summarise } from './describe.ts'
+import { pathsOf } from './describe.ts'
 import type { Item, RequestParams } from './wire.ts'
 
 export type FileChange = Extract<Item, { type: 'fileChange' }>
@@ -22,7 +23,7 @@ export function handlingOf(
       // The request holds no diff; the item that came before it does.
       const changes = change?.changes ?? []
       const detail = changes.map(({ path, diff }) => `${path}\n${diff}`).join('\n')
-      const paths = changes.flatMap(({ path, kind }) => (kind?.move_path ? [path, kind.move_path] : path))
+      const paths = pathsOf(changes)
       return { ask: { ...about('edit', paths.join(', ')), detail, paths }, resultFor: decision }
     }
 

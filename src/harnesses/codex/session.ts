@@ -1,10 +1,12 @@
 import { BullpenError, explain } from '../../protocol/errors.ts'
 import type { Rights } from '../../protocol/fields.ts'
 import { Compaction } from '../compaction.ts'
+import { summarise } from '../describe.ts'
 import type { Prompt, Session, SessionEvent, SessionOptions, Verdict } from '../harness.ts'
 import { type AppServer, type RequestId, TITLE } from './app-server.ts'
-import { completedEvent, outcomeOf, startedEvent, summarise } from './describe.ts'
-import { turnSettings, withoutSkillCalls } from './policy.ts'
+import { completedEvent, outcomeOf, startedEvent } from './describe.ts'
+import { Meter } from './meter.ts'
+import { type Thread, turnSettings, withoutSkillCalls } from './policy.ts'
 import { type FileChange, handlingOf } from './requests.ts'
 import {
   BackgroundTerminals,
@@ -12,15 +14,9 @@ import {
   type Notification,
   RequestParams,
   Skills,
+  type Turn,
   TurnStarted,
-  type UserConfig,
 } from './wire.ts'
-
-export interface Thread {
-  id: string
-  resumed: boolean
-  user: UserConfig
-}
 
 /** One thread of a `codex app-server`. */
 export class CodexSession implements Session {
@@ -28,28 +24,33 @@ export class CodexSession implements Session {
   readonly resumed: boolean
   readonly #server: AppServer
   readonly #options: SessionOptions
-  readonly #user: UserConfig
+  readonly #thread: Thread
+  readonly #meter: Meter
+  /** The ids of the commands that this turn has started. */
+  readonly #commands = new Set<string>()
   readonly #changes = new Map<string, FileChange>()
   readonly #open = new Map<string, (verdict: Verdict) => void>()
   #emit: (event: SessionEvent) => void
   #skills: ReadonlySet<string> = new Set()
   /** The running turn's id, once Codex has said it. Undefined between turns. */
   #turn: Promise<string | undefined> | undefined
+  #isInterrupted = false
   #finalText = ''
+  #plan = ''
   #compaction: Compaction | undefined
-  #usage: { tokens: number; windowTokens: number | null } | undefined
 
-  constructor(server: AppServer, options: SessionOptions, { id, resumed, user }: Thread) {
-    this.id = id
-    this.resumed = resumed
+  constructor(server: AppServer, options: SessionOptions, thread: Thread) {
+    this.id = thread.id
+    this.resumed = thread.resumed
     this.#server = server
     this.#options = options
-    this.#user = user
+    this.#thread = thread
+    this.#meter = new Meter(thread.id)
     this.#emit = options.onEvent
-    server.listener = {
+    server.listen({
       onNotification: (notification) => this.#onNotification(notification),
       onRequest: (requestId, method, params) => this.#onRequest(requestId, method, params),
-    }
+    })
     void server.lines.ended.then((reason) => {
       this.#compaction?.end(reason)
       this.#emit({ type: 'exited', reason })
@@ -61,7 +62,8 @@ export class CodexSession implements Session {
   }
 
   start(prompt: Prompt, rights: Rights): void {
-    const params = { ...this.#input(prompt.text, prompt.id), ...turnSettings(this.#options, this.#user, rights) }
+    const params = { ...this.#input(prompt.text, prompt.id), ...turnSettings(this.#options, this.#thread, rights) }
+    this.#isInterrupted = false
     this.#turn = this.#server.ask('turn/start', params, TurnStarted).then(
       ({ turn }) => turn.id,
       (error: unknown) => {
@@ -73,7 +75,13 @@ export class CodexSession implements Session {
   }
 
   steer({ id, text }: Prompt): void {
-    void this.#steer(text, id)
+    if (!this.#isInterrupted) void this.#steer(text, id)
+  }
+
+  interrupt(): void {
+    if (!this.#turn || this.#isInterrupted) return
+    this.#isInterrupted = true
+    void this.#sendInterrupt()
   }
 
   async compact(keep?: string): Promise<void> {
@@ -91,13 +99,12 @@ export class CodexSession implements Session {
   }
 
   async contextUsage() {
-    return this.#usage
+    return this.#meter.context
   }
 
   async hasBackgroundWork(): Promise<boolean> {
-    const listing = this.#server.ask('thread/backgroundTerminals/list', { threadId: this.id }, BackgroundTerminals)
-    const running = await listing.catch(() => undefined)
-    return this.#turn !== undefined || Boolean(running?.data.length)
+    const running = await this.#runningCommands()
+    return this.#turn !== undefined || running.length > 0
   }
 
   answer(requestId: string, verdict: Verdict): void {
@@ -134,10 +141,55 @@ export class CodexSession implements Session {
     await this.#server.send('turn/steer', { ...this.#input(text, promptId), expectedTurnId }).catch(() => undefined)
   }
 
-  #onNotification({ method, params }: Notification): void {
+  async #sendInterrupt(): Promise<void> {
+    const turnId = await this.#turn
+    // Codex refuses if the turn has just ended, and also until it has said that the turn has started.
+    if (turnId) await this.#server.send('turn/interrupt', { threadId: this.id, turnId }).catch(() => undefined)
+  }
+
+  async #runningCommands() {
+    const listing = this.#server.ask('thread/backgroundTerminals/list', { threadId: this.id }, BackgroundTerminals)
+    return (await listing.catch(() => undefined))?.data ?? []
+  }
+
+  /** Codex lets the commands of an interrupted turn run on. */
+  async #endCommands(): Promise<void> {
+    for (const { itemId, processId } of await this.#runningCommands()) {
+      if (!this.#commands.has(itemId)) continue
+      await this.#server
+        .send('thread/backgroundTerminals/terminate', { threadId: this.id, processId })
+        .catch(() => undefined)
+    }
+  }
+
+  async #endTurn(turn: Turn): Promise<void> {
+    const wasStopped = this.#isInterrupted && turn.status === 'interrupted'
+    if (wasStopped) {
+      for (const requestId of this.#open.keys()) this.#withdraw(requestId)
+      await this.#endCommands()
+    }
+    // In plan mode the plan is cut out of the message that held it.
+    const text = [this.#finalText.trim(), this.#plan].filter(Boolean).join('\n\n')
+    const outcome = wasStopped ? ({ kind: 'interrupted' } as const) : outcomeOf(turn, text, this.#meter.resetsAtMs)
+    this.#turn = undefined
+    this.#isInterrupted = false
+    this.#finalText = ''
+    this.#plan = ''
+    this.#changes.clear()
+    this.#commands.clear()
+    this.#emit({ type: 'turn-ended', outcome, more: false })
+  }
+
+  #withdraw(requestId: string): void {
+    if (this.#open.delete(requestId)) this.#emit({ type: 'permission-withdrawn', requestId })
+  }
+
+  #onNotification(notification: Notification): void {
+    const usage = this.#meter.take(notification)
+    if (usage) this.#emit({ type: 'usage', usage, model: this.#thread.model })
+    const { method, params } = notification
     if (method === 'serverRequest/resolved') {
-      const requestId = String(params.requestId)
-      if (this.#open.delete(requestId)) this.#emit({ type: 'permission-withdrawn', requestId })
+      this.#withdraw(String(params.requestId))
     } else if (method === 'skills/changed') {
       void this.learnSkills()
     } else if (method === 'item/started' && params.item.type === 'fileChange') {
@@ -146,10 +198,7 @@ export class CodexSession implements Session {
     // Sub-agents have threads of their own in the same process.
     if (params.threadId !== this.id) return
 
-    if (method === 'thread/tokenUsage/updated') {
-      const { last, modelContextWindow } = params.tokenUsage
-      this.#usage = { tokens: last.totalTokens, windowTokens: modelContextWindow ?? null }
-    } else if (this.#compaction) {
+    if (this.#compaction) {
       if (method === 'turn/completed') this.#compaction.end(params.turn.error?.message ?? '')
       if (method !== 'item/completed' || params.item.type !== 'contextCompaction') return
       this.#compaction.summarised = true
@@ -157,12 +206,10 @@ export class CodexSession implements Session {
     } else if (method === 'turn/started' && !this.#turn) {
       this.#turn = Promise.resolve(params.turn.id)
       this.#emit({ type: 'self-started' })
+    } else if (method === 'turn/started' && this.#isInterrupted) {
+      void this.#sendInterrupt()
     } else if (method === 'turn/completed') {
-      const outcome = outcomeOf(params.turn, this.#finalText)
-      this.#turn = undefined
-      this.#finalText = ''
-      this.#changes.clear()
-      this.#emit({ type: 'turn-ended', outcome, more: false })
+      void this.#endTurn(params.turn)
     } else if (method === 'item/started' || method === 'item/completed') {
       this.#onItem(params.item, method === 'item/completed')
     } else if (method === 'item/autoApprovalReview/completed' && params.review.status !== 'approved') {
@@ -173,6 +220,8 @@ export class CodexSession implements Session {
 
   #onItem(item: Item, completed: boolean): void {
     if (completed && item.type === 'agentMessage' && item.phase !== 'commentary') this.#finalText = item.text
+    if (completed && item.type === 'plan') this.#plan = item.text.trim()
+    if (!completed && item.type === 'commandExecution') this.#commands.add(item.id)
     const event = completed ? completedEvent(item) : startedEvent(item)
     if (event) this.#emit(event)
   }

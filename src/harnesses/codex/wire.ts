@@ -21,9 +21,11 @@ const Changes = z.array(
 export const Item = z.discriminatedUnion('type', [
   z.object({ type: z.literal('userMessage'), clientId: z.string().nullish() }),
   z.object({ type: z.literal('agentMessage'), text: z.string(), phase: z.string().nullish() }),
+  z.object({ type: z.literal('plan'), text: z.string() }),
   z.object({ type: z.literal('contextCompaction') }),
   z.object({
     type: z.literal('commandExecution'),
+    id: z.string(),
     command: z.string(),
     status: z.string(),
     aggregatedOutput: z.string().nullish(),
@@ -31,6 +33,7 @@ export const Item = z.discriminatedUnion('type', [
   z.object({ type: z.literal('fileChange'), id: z.string(), changes: Changes, status: z.string() }),
   z.object({
     type: z.literal('mcpToolCall'),
+    id: z.string(),
     server: z.string(),
     tool: z.string(),
     arguments: z.unknown().optional(),
@@ -40,7 +43,22 @@ export const Item = z.discriminatedUnion('type', [
   }),
 ])
 
-export const Turn = z.object({ id: z.string(), status: z.string(), error: z.object({ message: z.string() }).nullish() })
+export const Turn = z.object({
+  id: z.string(),
+  status: z.string(),
+  error: z.object({ message: z.string(), codexErrorInfo: z.unknown().optional() }).nullish(),
+})
+
+/** The input includes what was read from the cache and written to it. */
+const Tokens = z.object({
+  totalTokens: z.number(),
+  inputTokens: z.number(),
+  cachedInputTokens: z.number().default(0),
+  cacheWriteInputTokens: z.number().default(0),
+  outputTokens: z.number(),
+})
+const TokenUsage = z.object({ total: Tokens, last: Tokens, modelContextWindow: z.number().nullish() })
+const LimitWindow = z.object({ usedPercent: z.number(), resetsAt: z.number().nullish() }).nullish()
 
 function notification<M extends string, S extends z.ZodRawShape>(method: M, shape: S) {
   return z.object({ method: z.literal(method), params: z.object({ threadId: z.string().optional(), ...shape }) })
@@ -53,7 +71,11 @@ export const Notification = z.discriminatedUnion('method', [
   notification('item/completed', { item: Item }),
   notification('serverRequest/resolved', { requestId: z.union([z.string(), z.number()]) }),
   notification('thread/tokenUsage/updated', {
-    tokenUsage: z.object({ last: z.object({ totalTokens: z.number() }), modelContextWindow: z.number().nullish() }),
+    turnId: z.string().nullish(),
+    tokenUsage: TokenUsage,
+  }),
+  notification('account/rateLimits/updated', {
+    rateLimits: z.object({ primary: LimitWindow, secondary: LimitWindow }),
   }),
   notification('skills/changed', {}),
   notification('item/autoApprovalReview/completed', {
@@ -87,12 +109,13 @@ export const RequestParams = z.object({
 })
 
 export const Account = z.object({ account: z.unknown().optional(), requiresOpenaiAuth: z.boolean() })
-export const ThreadOpened = z.object({ thread: z.object({ id: z.string() }) })
+export const ThreadOpened = z.object({ thread: z.object({ id: z.string() }), model: z.string() })
 export const TurnStarted = z.object({ turn: Turn })
-export const BackgroundTerminals = z.object({ data: z.array(z.unknown()) })
+export const BackgroundTerminals = z.object({ data: z.array(z.object({ itemId: z.string(), processId: z.string() })) })
 export const Skills = z.object({ data: z.array(z.object({ skills: z.array(z.object({ name: z.string() })) })) })
 export const UserConfig = z.object({
   config: z.object({
+    mcp_servers: z.record(z.string(), z.unknown()).nullish(),
     developer_instructions: z.string().nullish(),
     sandbox_workspace_write: z
       .object({
@@ -106,6 +129,7 @@ export const UserConfig = z.object({
 })
 
 export type Item = z.infer<typeof Item>
+export type Tokens = z.infer<typeof Tokens>
 export type Turn = z.infer<typeof Turn>
 export type Notification = z.infer<typeof Notification>
 export type RequestParams = z.infer<typeof RequestParams>

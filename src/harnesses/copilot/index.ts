@@ -1,18 +1,21 @@
 import { BullpenError } from '../../protocol/errors.ts'
 import type { Harness } from '../harness.ts'
+import { checkMode } from '../modes.ts'
 import { providerOf } from './config.ts'
 import { withRuntime } from './runtime.ts'
-import { INSTALL, TITLE } from './sdk.ts'
+import { INSTALL, sdkVersion, TITLE } from './sdk.ts'
 import { CopilotSession, SIGN_IN } from './session.ts'
 
 /** Its `program` is the SDK's main file. */
 export const copilot: Harness = {
   title: TITLE,
   installCommand: INSTALL,
+  takesSkills: () => false,
+  signInCommand: () => ['copilot', 'login'],
+  version: async ({ program }) => sdkVersion(program),
 
   async check(launch) {
-    if (launch.permissionMode)
-      throw new BullpenError('invalid_input', `${TITLE} has no permission modes to choose from.`, 'Use --permissions.')
+    checkMode(TITLE, launch, [])
     if (providerOf(launch)) return
     await withRuntime(launch, async ({ client, lines }) => {
       const { isAuthenticated } = await client.getAuthStatus()

@@ -1,4 +1,4 @@
-import { summarise } from '../codex/describe.ts'
+import { summarise } from '../describe.ts'
 import type { PermissionRequest } from '../harness.ts'
 import type { Action } from '../judge.ts'
 import type { Request } from '../referee.ts'

@@ -51,6 +51,14 @@ export function findSdk(directory: string | undefined, path: string): string | u
   return undefined
 }
 
+export function sdkVersion(main: string): string | undefined {
+  const manifests = (createRequire(main).resolve.paths(PACKAGE) ?? []).map((modules) =>
+    join(modules, PACKAGE, 'package.json'),
+  )
+  const manifest = manifests.find(existsSync)
+  return manifest && (require(manifest) as { version?: string }).version
+}
+
 export function loadSdk(main: string): Sdk {
   return require(main) as Sdk
 }
