@@ -1,0 +1,3 @@
+import type { Kinds } from './drivers.ts'
+
+export const KINDS: Kinds = {}
