@@ -6,11 +6,20 @@ import { fileURLToPath } from 'node:url'
 
 export const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url))
 
-export async function runProgram([program, ...args]: string[], { stdin = '', ...options }) {
+export function runProgram(command: string[], options) {
+  return launchProgram(command, options).ended
+}
+
+/** The same for a command whose progress is watched. */
+export function launchProgram([program, ...args]: string[], { stdin = '', ...options }) {
   const child = spawn(program, args, options)
+  let stderr = ''
   child.stdin.on('error', () => {}).end(stdin)
-  const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'exit')])
-  return { code, stdout, stderr }
+  child.stderr.setEncoding('utf8').on('data', (chunk) => {
+    stderr += chunk
+  })
+  const ended = Promise.all([text(child.stdout), once(child, 'close')]).then(([stdout, [code]]) => ({ code, stdout, stderr }))
+  return { child, ended, stderr: () => stderr }
 }
 
 /** Starts a command that prints one JSON line when it is ready. */

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { expect, onTestFinished } from 'vitest'
 import { createClient } from '../../src/client/index.ts'
 import { findProcess } from '../../src/workspace/process-table.ts'
-import { MAIN, runProgram, startProgram } from './command.ts'
+import { launchProgram, MAIN, runProgram, startProgram } from './command.ts'
 import { temporaryDirectory } from './files.ts'
 import { memberOf } from './hub.ts'
 import { offlineWorld } from './offline.ts'
@@ -34,6 +34,7 @@ export async function freshMachine(extraEnv = {}, command = [process.execPath, M
     env,
     home,
     run,
+    launch: (args: string[], options = {}) => launchProgram([...command, ...args], optionsFor(options)),
     /** Runs a command with --json, and gives its result. */
     async json(args: string[], options = {}) {
       const { code, stdout, stderr } = await run(['--json', ...args], options)

@@ -1,3 +1,4 @@
+import { addInstallationCommands } from './installation.ts'
 import type { Command } from 'commander'
 import type { Shell } from '../shell.ts'
 import { addAgentCommands } from './agents.ts'
@@ -25,6 +26,7 @@ export { withHarnessArgumentsApart } from './terminals.ts'
 export function addAllCommands(program: Command, shell: Shell): void {
   addHubCommands(program.commandsGroup('Run the hub:'), shell)
   addDoctorCommands(program, shell)
+  addInstallationCommands(program, shell)
   addSendCommands(program.commandsGroup('Talk:'), shell)
   addReadCommands(program, shell)
   addIrcCommand(program, shell)

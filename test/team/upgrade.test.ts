@@ -1,0 +1,53 @@
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { expect, test } from 'vitest'
+import { VERSION } from '../../src/protocol/version.ts'
+import { MAIN, runProgram } from '../support/command.ts'
+import { gate, VARIANTS } from '../support/offline.ts'
+import { freshMachine, startTeam } from '../support/team.ts'
+
+test('a restart lets the running turn end, starts no other, and keeps the ports and flags', async () => {
+  const team = await startTeam({ serve: ['--irc-name', 'kept.example'] })
+  await team.spawn('bob', VARIANTS[0])
+  const model = gate()
+  team.script(async () => model.opened.then(() => ({ say: 'done' })))
+  const first = await team.owner.send('#app', '@bob first')
+  await expect.poll(() => team.owner.deliveries(first)).toMatchObject([{ state: 'seen' }])
+  const later = await team.owner.send('#team', '@bob later')
+
+  const restarting = team.launch(['--json', 'restart'])
+  await expect.poll(restarting.stderr).toContain('Waiting for bob')
+  model.open()
+  const hub = JSON.parse((await restarting.ended).stdout)
+  expect(hub).toMatchObject({ url: team.hub.url, ircPort: team.hub.ircPort, interrupted: [] })
+  expect(hub.pid).not.toBe(team.hub.pid)
+  expect(JSON.parse(readFileSync(join(team.home, 'run/hub.json'), 'utf8')).flags.ircName).toBe('kept.example')
+  await team.answerTo(first)
+  await team.answerTo(later, '#team')
+  expect(team.requests.map(({ prompt }) => /attempt=/.test(prompt))).toEqual([false, false])
+})
+
+test('a command that meets an older hub says so', async () => {
+  const { json, run, home } = await freshMachine()
+  await json(['up'])
+  expect((await run(['list'])).stderr).toBe('')
+  const file = join(home, 'run/hub.json')
+  writeFileSync(file, JSON.stringify({ ...JSON.parse(readFileSync(file, 'utf8')), version: '0.0.9' }))
+  expect((await run(['list'])).stderr).toMatch(/hub is version 0\.0\.9, older .*bullpen restart/)
+})
+
+test('what setup wrote goes on working when Node and Bullpen have moved, and the next start mends it', async () => {
+  const { json, env, home, directory } = await freshMachine()
+  await json(['setup', 'claude'])
+  const { command, args } = JSON.parse(readFileSync(join(env.CLAUDE_CONFIG_DIR ?? env.HOME, '.claude.json'), 'utf8')).mcpServers.bullpen_team
+  expect(command).toBe(join(home, 'bin/launch'))
+  const script = readFileSync(command, 'utf8')
+  writeFileSync(command, script.replace(/^(node|build)=.*/gm, '$1=/gone'))
+  mkdirSync(join(directory, 'bin'))
+  symlinkSync(MAIN, join(directory, 'bin/bullpen'))
+
+  const PATH = `${join(directory, 'bin')}:${dirname(process.execPath)}`
+  expect((await runProgram([command, args[0], '--version'], { env: { PATH } })).stdout.trim()).toBe(VERSION)
+  await json(['up'])
+  expect(readFileSync(command, 'utf8')).toBe(script)
+})
