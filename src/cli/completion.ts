@@ -52,7 +52,11 @@ function position(program: Command, words: string[]): Position {
     ({ command, given, option }, word) => {
       if (option) return { command, given }
       if (word.startsWith('-')) {
-        return { command, given, option: command.options.find((one) => one.required && [one.long, one.short].includes(word)) }
+        return {
+          command,
+          given,
+          option: command.options.find((one) => one.required && [one.long, one.short].includes(word)),
+        }
       }
       const child = command.commands.find((one) => [one.name(), ...one.aliases()].includes(word))
       return child && given === 0 ? { command: child, given } : { command, given: given + 1 }

@@ -12,6 +12,8 @@ import type { Machine } from '../runner/machine.ts'
 import { promptsFrom } from '../runner/prompts.ts'
 import { Runner } from '../runner/runner.ts'
 import { tryLock } from '../store/lock.ts'
+import { Drivers } from '../workflows/drivers.ts'
+import { KINDS } from '../workflows/kinds.ts'
 import { Processes } from '../workspace/processes.ts'
 import { interruption } from './input.ts'
 import { createLog } from './log.ts'
@@ -38,7 +40,7 @@ export async function startLocalRunner(
     project: (cwd) => loadProjectSettings(home, env, cwd),
     ...guardedPaths(home),
   }
-  const runner = new Runner(machine, token)
+  const runner = new Runner(machine, token, new Drivers(machine, KINDS))
   const stop = () => runner.stop().finally(unlock)
   try {
     return { name: await runner.start(name), stop, lockedOut: runner.lockedOut }

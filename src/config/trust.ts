@@ -7,7 +7,19 @@ import { readTextFile, writePrivateFile } from './text-file.ts'
 
 export const NOT_TRUSTED = 'this project is not trusted. If you trust it, run `bullpen trust` there'
 
-const HARMLESS: readonly SettingName[] = ['project', 'harness', 'model', 'effort', 'cacheTtl']
+const HARMLESS: readonly SettingName[] = [
+  'project',
+  'harness',
+  'model',
+  'effort',
+  'cacheTtl',
+  'runMode',
+  'runSupervisorMode',
+  'runSupervisorHarness',
+  'runSupervisorModel',
+  'runSupervisorEffort',
+  'runStallRepeats',
+]
 
 /** Whether a repository that nobody has vouched for must not give this setting. Anything not listed must not. */
 export function needsTrust(name: SettingName, given: Partial<Settings>, usual: Permissions): boolean {

@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { Overseers } from './approval.ts'
 import { ChannelName, HarnessName, Id, Permissions, Tag, Text, WakePolicy } from './fields.ts'
 import { QuietHours } from './quiet-hours.ts'
+import { WorkflowCall } from './workflow.ts'
 
 const Strings = z.record(z.string(), z.string())
 
@@ -47,6 +48,7 @@ export const AgentSpec = z.strictObject({
   ...Overseers.shape,
   mcpServers: McpServers.optional(),
   env: Environment.optional(),
+  checks: z.array(Text).max(20).optional().describe("Commands that need no approval, besides the project's checks"),
   outputSchema: z.record(z.string(), z.unknown()).optional().describe("The JSON Schema of its turns' final text"),
   args: z.array(Text).optional().describe('Passed to the harness as they are'),
 })
@@ -104,6 +106,7 @@ export const HostCall = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('start'), agentId: z.string() }),
   z.object({ kind: z.literal('stop'), agentId: z.string() }),
   ContextCall,
+  WorkflowCall,
 ])
 
 export const Prepared = z.object({

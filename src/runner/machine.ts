@@ -2,7 +2,9 @@ import type { Client } from '../client/client.ts'
 import type { Log } from '../protocol/log.ts'
 import type { AgentRole } from '../protocol/role.ts'
 import type { Settings } from '../protocol/settings.ts'
+import type { WorkflowCall } from '../protocol/workflow.ts'
 import type { Processes } from '../workspace/processes.ts'
+import type { HubCall } from './hub-call.ts'
 import type { Prompts } from './prompts.ts'
 
 export interface Project {
@@ -28,4 +30,12 @@ export interface Machine {
   /** Bullpen's own files that agents must not read, and those that they must not change. */
   secretPaths: string[]
   lockedPaths: string[]
+}
+
+/** Drives the workflows that belong to a runner. They are built on the runner, so it is handed them. */
+export interface Workflows {
+  /** Takes up whatever lacks a driver. `hub` calls as the runner. */
+  look(hub: HubCall, hostId: string): Promise<void>
+  answer(call: WorkflowCall): Promise<unknown>
+  stop(): Promise<void>
 }

@@ -8,7 +8,7 @@ import { HostedAgent } from './hosted-agent.ts'
 import { type HubCall, patiently } from './hub-call.ts'
 import { prepare } from './launch.ts'
 import { LeaseWatch } from './lease-watch.ts'
-import type { Machine } from './machine.ts'
+import type { Machine, Workflows } from './machine.ts'
 
 /** The member that a hub makes for the runner in its own home. */
 export const LOCAL_RUNNER = 'runner'
@@ -23,6 +23,7 @@ export class Runner {
   /** Settles when the runner has stopped by itself, which it does only if the hub locks it out. */
   readonly lockedOut: Promise<BullpenError>
   readonly #machine: Machine
+  readonly #workflows: Workflows
   readonly #client: Client
   readonly #hub: HubCall
   readonly #stopping = new AbortController()
@@ -39,8 +40,9 @@ export class Runner {
   #onLockedOut: (error: BullpenError) => void = () => undefined
   #hostId = ''
 
-  constructor(machine: Machine, token: string) {
+  constructor(machine: Machine, token: string, workflows: Workflows) {
     this.#machine = machine
+    this.#workflows = workflows
     this.#client = machine.connect(token)
     this.#hub = patiently(this.#client, this.#stopping.signal)
     this.lockedOut = new Promise((resolve) => {
@@ -64,12 +66,14 @@ export class Runner {
     await this.#resume(agentIds)
     this.#inBackground(this.#follow(seq))
     this.#inBackground(this.#answerCalls())
+    this.#lookForWorkflows()
     return this.#name
   }
 
   async stop(): Promise<void> {
+    const driving = this.#workflows.stop()
     this.#stopping.abort()
-    await Promise.allSettled(this.#answering.values())
+    await Promise.allSettled([driving, ...this.#answering.values()])
     await Promise.all([...this.#agents.values()].map((agent) => agent.stop()))
     // If the hub is away, the leases lapse instead.
     await this.#client
@@ -79,6 +83,10 @@ export class Runner {
 
   #inBackground(work: Promise<void>): void {
     work.catch((error: unknown) => this.#onError(error))
+  }
+
+  #lookForWorkflows(): void {
+    this.#inBackground(this.#workflows.look(this.#hub, this.#hostId))
   }
 
   #onError(error: unknown): void {
@@ -93,6 +101,7 @@ export class Runner {
 
   #onEvent(event: HubEvent): void {
     if (event.type === 'host.called') this.#inBackground(this.#answerCalls())
+    else if (event.type === 'workflow.signalled') this.#lookForWorkflows()
     else if ('memberId' in event) this.#agents.get(event.memberId)?.nudge()
     if (event.type === 'lease.dropped') this.#inBackground(this.#checkLease(event.memberId))
   }
@@ -130,6 +139,7 @@ export class Runner {
         if (this.#mustRejoin) this.#inBackground(this.#rejoin())
         for (const [id, agent] of this.#agents) if (!agent.parked || awaited.includes(id)) agent.nudge()
         this.#inBackground(this.#answerCalls())
+        this.#lookForWorkflows()
       } catch (error) {
         waitMs = isTemporary(error) ? Math.min(intervalMs, HEARTBEAT_RETRY_MS) : intervalMs
         if (!isTemporary(error)) this.#onError(error)
@@ -204,6 +214,8 @@ export class Runner {
         return (await this.#inTurn(call.agentId, () => this.#take(call.agentId))).start()
       case 'stop':
         return this.#agents.get(call.agentId)?.stop()
+      case 'workflow':
+        return this.#workflows.answer(call)
       default: {
         const agent = this.#agents.get(call.agentId)
         if (!agent) throw new BullpenError('conflict', 'This runner does not hold that agent.')

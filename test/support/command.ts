@@ -18,7 +18,11 @@ export function launchProgram([program, ...args]: string[], { stdin = '', ...opt
   child.stderr.setEncoding('utf8').on('data', (chunk) => {
     stderr += chunk
   })
-  const ended = Promise.all([text(child.stdout), once(child, 'close')]).then(([stdout, [code]]) => ({ code, stdout, stderr }))
+  const ended = Promise.all([text(child.stdout), once(child, 'close')]).then(([stdout, [code]]) => ({
+    code,
+    stdout,
+    stderr,
+  }))
   return { child, ended, stderr: () => stderr }
 }
 

@@ -18,7 +18,12 @@ test('a sound team has no fault; a dead delivery, loose modes and leftovers are 
   await team.spawn('bob', VARIANTS[0], '--permissions', 'full')
   const sound = await examine(team)
   expect([sound.code, sound.faults]).toEqual([0, []])
-  expect(sound.of('harnesses').map(({ text }) => text).join()).toMatch(/Claude Code \d.* is ready.*Codex \d.* is ready/)
+  expect(
+    sound
+      .of('harnesses')
+      .map(({ text }) => text)
+      .join(),
+  ).toMatch(/Claude Code \d.* is ready.*Codex \d.* is ready/)
 
   team.script(() => ({ fail: 400 }))
   const doomed = await team.owner.send('#app', '@bob hello')
@@ -54,13 +59,19 @@ test('broken files, a damaged store, a taken port and a signed-out harness are e
   const store = openSync(join(machine.home, 'store/bullpen.db'), 'r+')
   writeSync(store, Buffer.alloc(8192, 0xff), 0, 8192, 4096 * 8)
   closeSync(store)
-  writeFiles(machine.home, { 'roles/odd.md': '---\npermisions: full\n---\nText', 'agents.yaml': 'agents:\n  - nmae: x\n' })
+  writeFiles(machine.home, {
+    'roles/odd.md': '---\npermisions: full\n---\nText',
+    'agents.yaml': 'agents:\n  - nmae: x\n',
+  })
   const taken = new URL(machine.env.ANTHROPIC_BASE_URL).port
 
   const { code, of } = await examine(machine, [], { env: { BULLPEN_PORT: taken, ANTHROPIC_API_KEY: undefined } })
   expect(code).toBe(1)
   expect(of('store')).toMatchObject([{ level: 'error', cure: expect.stringContaining('bullpen restore') }])
-  expect(of('settings').map(({ text }) => text)).toEqual([expect.stringMatching(/odd\.md.*2/), expect.stringMatching(/agents\.yaml.*2/)])
+  expect(of('settings').map(({ text }) => text)).toEqual([
+    expect.stringMatching(/odd\.md.*2/),
+    expect.stringMatching(/agents\.yaml.*2/),
+  ])
   expect(of('ports')[0].text).toContain(`Port ${taken}`)
   expect(of('harnesses')[0].text).toMatch(/Claude Code is not signed in/)
   expect(of('hub')).toMatchObject([{ level: 'warning', cure: expect.stringContaining('bullpen up') }])
@@ -68,7 +79,9 @@ test('broken files, a damaged store, a taken port and a signed-out harness are e
 
 test('info says where each setting came from, and shows no secret', async () => {
   const { json, run, home, repo } = await freshMachine({ BULLPEN_EFFORT: 'high' })
-  writeFiles(home, { 'config.yaml': 'model: a\nhop_limit: 3\nenv: {KEY: hush}\ndatabase_url: postgres://u:hush@localhost/x\n' })
+  writeFiles(home, {
+    'config.yaml': 'model: a\nhop_limit: 3\nenv: {KEY: hush}\ndatabase_url: postgres://u:hush@localhost/x\n',
+  })
   writeFiles(repo, { '.bullpen/config.yaml': 'model: b\npermissions: full\n' })
   const { settings, paths, project } = await json(['info'])
   const named = (wanted: string) => settings.find(({ name }) => name === wanted)

@@ -39,7 +39,8 @@ test('a command that meets an older hub says so', async () => {
 test('what setup wrote goes on working when Node and Bullpen have moved, and the next start mends it', async () => {
   const { json, env, home, directory } = await freshMachine()
   await json(['setup', 'claude'])
-  const { command, args } = JSON.parse(readFileSync(join(env.CLAUDE_CONFIG_DIR ?? env.HOME, '.claude.json'), 'utf8')).mcpServers.bullpen_team
+  const { command, args } = JSON.parse(readFileSync(join(env.CLAUDE_CONFIG_DIR ?? env.HOME, '.claude.json'), 'utf8'))
+    .mcpServers.bullpen_team
   expect(command).toBe(join(home, 'bin/launch'))
   const script = readFileSync(command, 'utf8')
   writeFileSync(command, script.replace(/^(node|build)=.*/gm, '$1=/gone'))

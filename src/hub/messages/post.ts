@@ -9,6 +9,7 @@ import { createDeliveries } from '../deliveries/create.ts'
 import { type Listener, whoIsWoken } from '../deliveries/wake-rules.ts'
 import { getMember } from '../members/directory.ts'
 import type { Scope, Tx } from '../scope.ts'
+import { asStepAnswer, heardByWorkflows, stepHolder } from '../workflows/talk.ts'
 import { resolveMentions } from './mentioned.ts'
 import { awaitMoreLines, pastedTo } from './paste.ts'
 import { type Draft, insertMessage, latestMessage } from './records.ts'
@@ -32,7 +33,8 @@ export interface Posted {
 }
 
 /** Stores a member's message together with its deliveries. */
-export async function post(tx: Tx, draft: Post): Promise<Posted> {
+export async function post(tx: Tx, given: Post): Promise<Posted> {
+  const draft = await asStepAnswer(tx, given)
   const { author, conversation, answers } = draft
   const { channel } = conversation
   const isAnswer = answers.length > 0
@@ -44,11 +46,11 @@ export async function post(tx: Tx, draft: Post): Promise<Posted> {
 
   const mentioned = await resolveMentions(tx, draft.mentions, channel)
   const mayFollowUp = author.kind === 'human' && !mentioned.addressed && !isAnswer
-  const followUp = mayFollowUp ? await agentSpokenTo(tx, draft) : undefined
+  const followUp = mayFollowUp ? ((await stepHolder(tx, draft)) ?? (await agentSpokenTo(tx, draft))) : undefined
   const askers = (await askersOf(tx, answers)).filter(({ member }) => takesPart(member.id, channel))
 
   const message = await insertMessage(tx, { ...draft, kind: isAnswer ? 'answer' : 'message' })
-  const wakes = whoIsWoken({
+  const byTheRules = whoIsWoken({
     author,
     intent: draft.intent,
     rights: draft.rights,
@@ -60,6 +62,7 @@ export async function post(tx: Tx, draft: Post): Promise<Posted> {
     pastedTo: draft.pasted ? await pastedTo(tx, author, conversation) : undefined,
     listeners: await listeners(tx, conversation),
   })
+  const wakes = await heardByWorkflows(tx, draft, byTheRules)
   await createDeliveries(tx, message, conversation, wakes)
   if (draft.pasted) await awaitMoreLines(tx, message, conversation, wakes)
   await recordAnswer(tx, message, answers)
