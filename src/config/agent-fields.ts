@@ -8,7 +8,7 @@ import { checked } from './values.ts'
 import { bareKey, type Field, fault } from './yaml-source.ts'
 
 /** What a file can say about an agent. agents.yaml and roles each take a part of it. */
-export const AgentFields = AgentSpec.omit({ origin: true })
+export const AgentFields = AgentSpec.omit({ origin: true, outputSchema: true, checks: true })
   .extend({
     name: MemberName,
     cwd: Text.regex(/^(\/|~\/|~$)/, 'Give an absolute path, or one that starts with ~/'),

@@ -37,7 +37,16 @@ export type Home = ReturnType<typeof homePaths>
 export function guardedPaths(home: Home): { secretPaths: string[]; lockedPaths: string[] } {
   return {
     secretPaths: [dirname(home.ownerCredential), dirname(home.store), home.settings, home.agents],
-    lockedPaths: [home.trusted, home.prompts, home.roles, dirname(home.launcher), dirname(home.processes)],
+    lockedPaths: [
+      home.trusted,
+      home.prompts,
+      home.roles,
+      home.agentHomes,
+      home.skills,
+      home.skillPreferences,
+      dirname(home.launcher),
+      dirname(home.processes),
+    ],
   }
 }
 

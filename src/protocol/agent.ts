@@ -39,6 +39,10 @@ export const AgentSpec = z.strictObject({
   maySpawn: z.boolean().optional().describe('It may spawn and stop agents of its own'),
   quietHours: QuietHours.optional(),
   parkMinutes: ParkMinutes.optional(),
+  memory: z
+    .enum(['own', 'shared', 'none'])
+    .optional()
+    .describe('Its own memory, that of its project and role, or no memory and no skills'),
   steerCompact: z.boolean().optional().describe('Every compaction is told what to keep'),
   model: Id.optional(),
   effort: Id.optional(),

@@ -13,6 +13,7 @@ import { milestoneHubSettings, milestoneProjectSettings } from './settings/miles
 import { runHubSettings, runProjectSettings } from './settings/runs.ts'
 import { spendHubSettings, spendProjectSettings } from './settings/spend.ts'
 import { supervisionHubSettings, supervisionProjectSettings } from './settings/supervision.ts'
+import { harnessChoiceSettings, terminalUiSettings } from './settings/terminal-ui.ts'
 import { terminalSettings } from './settings/terminals.ts'
 import { amount, port, seconds, text } from './settings/values.ts'
 import { watchHubSettings, watchProjectSettings } from './settings/watches.ts'
@@ -42,6 +43,7 @@ const hubWide = {
   ...approvalSettings,
   ...agentSettings,
   ...terminalSettings,
+  ...terminalUiSettings,
   ...machineSettings,
   ...browserSettings,
   ...supervisionHubSettings,
@@ -69,6 +71,7 @@ const perProject = {
   checks: z.array(text).optional().describe("The project's check commands; by default they are detected"),
   env: Environment.default({}).describe("Variables added to agents' environments"),
   ...harnessSettings,
+  ...harnessChoiceSettings,
   ...supervisionProjectSettings,
   ...spendProjectSettings,
   ...knowledgeProjectSettings,

@@ -30,7 +30,7 @@ export function terminal({ directory, env }, command: string[], { cwd, skip }) {
   return {
     screen,
     shows,
-    type: (text: string) => tmux('send-keys', '-l', text),
+    type: (text: string) => tmux('send-keys', '-l', '--', text),
     press: (key: string) => tmux('send-keys', key),
     async answer(question: string, text: string) {
       await shows(question)

@@ -1,6 +1,6 @@
 import { mkdirSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
-import { test } from 'vitest'
+import { expect, test } from 'vitest'
 import { MAIN } from '../support/command.ts'
 import { systemProgram } from '../support/files.ts'
 import { startTeam } from '../support/team.ts'
@@ -16,7 +16,8 @@ test.for([
   symlinkSync(MAIN, join(team.directory, 'bin/bullpen'))
   const env = { ...team.env, PATH: `${join(team.directory, 'bin')}:${team.env.PATH}` }
   const shell = terminal({ ...team, env }, [systemProgram(name, skip), ...flags], { cwd: team.repo, skip })
-  shell.type(`${load}; echo loaded-$0-now | tr a-z A-Z\r`)
+  await expect.poll(shell.screen).toMatch(/[#$%>]/)
+  shell.type(`${load}; echo loaded-now | tr a-z A-Z\r`)
   await shell.shows('LOADED-')
 
   for (const [typed, shown] of [

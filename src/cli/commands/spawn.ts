@@ -73,6 +73,13 @@ export function addSpawnCommand(program: Command, shell: Shell): void {
     .option('--perm-irc', 'accepted and not needed: requests reach IRC like any other DM')
     .option('--may-spawn', 'let it spawn and stop agents of its own, with no more rights than it has')
     .option('--no-may-spawn', 'take that back')
+    .addOption(
+      new Option('--memory <whose>', 'its own, that of its project and role, or none (default: own)').choices([
+        'own',
+        'shared',
+        'none',
+      ]),
+    )
     .option('--steer-compact', 'tell every compaction what to keep')
     .option('--no-steer-compact', 'take that back')
     .option('--quiet-hours <hours>', 'when its messages are held, such as 23:00-08:00; or off')

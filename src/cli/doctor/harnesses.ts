@@ -27,7 +27,7 @@ async function examine(known: Known, { shell, root, settings }: Patient, process
   const env = harnessEnvironment(shell.env, settings.env)
   const program = getProgram(harness, { settings, root, path: shell.env.PATH, acpCommand })
   const launch = { program, acpCommand, cwd: root, env, processes }
-  const name = title
+  const name = `${title} ${(await HARNESSES[harness].version(launch)) ?? 'of an unknown version'}`
   try {
     await HARNESSES[harness].check(launch)
     return ok(`${name} is ready, at ${program}.`)
