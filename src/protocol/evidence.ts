@@ -28,7 +28,7 @@ export const Changes = z.object({
 
 /** A reason why passing checks may prove less than they seem to. */
 export const Concern = z.object({
-  kind: z.enum(['empty-diff', 'test-deleted', 'test-skipped', 'checks-changed', 'conflict-markers']),
+  kind: z.enum(['empty-diff', 'test-deleted', 'test-skipped', 'checks-changed', 'conflict-markers', 'diff-too-large']),
   text: z.string(),
 })
 
@@ -47,7 +47,7 @@ export type Concern = z.infer<typeof Concern>
 export type Evidence = z.infer<typeof Evidence>
 
 /** A result in a word or two. */
-export function verdictOf({ exitCode, timedOut }: CheckResult): string {
+export function verdictOf({ exitCode, timedOut }: Pick<CheckResult, 'exitCode' | 'timedOut'>): string {
   if (timedOut) return 'timed out'
   if (exitCode === null) return 'was killed'
   return exitCode === 0 ? 'passed' : `failed (exit ${exitCode})`

@@ -3,21 +3,37 @@ import { existsSync, mkdirSync, realpathSync } from 'node:fs'
 import { basename, join, relative } from 'node:path'
 import { BullpenError } from '../protocol/errors.ts'
 import { nameKey } from '../protocol/names.ts'
-import { askGit, git } from './git.ts'
+import { askGit, commitAt, git } from './git.ts'
 
 export interface Worktree {
   root: string
   /** The place in it that corresponds to the directory that it was made from. */
   cwd: string
+  branch: string
   warnings: string[]
 }
 
-/** Finds or makes an agent's own checkout of the repository round `origin`. Nothing that is there is ever discarded. */
-export async function ensureWorktree(origin: string, under: string, agent: string): Promise<Worktree> {
+export interface Start {
+  /** By default `bullpen/NAME`. */
+  branch?: string | undefined
+  /** The commit that a new branch starts from; by default HEAD. */
+  base?: string | undefined
+}
+
+/**
+ * Finds or makes a named checkout of the repository round `origin`, always at the same path.
+ * Nothing that is there is ever discarded.
+ */
+export async function ensureWorktree(
+  origin: string,
+  under: string,
+  owner: string,
+  start: Start = {},
+): Promise<Worktree> {
   const repository = await askGit(origin, 'rev-parse', '--show-toplevel')
   if (!repository)
     throw new BullpenError('invalid_input', `A worktree needs a git repository, and ${origin} is not in one.`)
-  if (!(await askGit(repository, 'rev-parse', '--verify', '--quiet', 'HEAD'))) {
+  if (!start.base && !(await commitAt(repository, 'HEAD'))) {
     throw new BullpenError(
       'invalid_input',
       `${repository} has no commit to make a worktree from.`,
@@ -28,22 +44,30 @@ export async function ensureWorktree(origin: string, under: string, agent: strin
   const parent = join(under, `${basename(repository)}-${digest}`)
   mkdirSync(parent, { recursive: true })
   // A nick may hold characters that a branch may not.
-  const name = nameKey(agent).replace(/[^\w-]/g, (character) => `%${character.charCodeAt(0).toString(16)}`)
+  const name = nameKey(owner).replace(/[^\w-]/g, (character) => `%${character.charCodeAt(0).toString(16)}`)
   const root = join(realpathSync(parent), name)
-  const warnings = existsSync(join(root, '.git')) ? [] : await add(repository, root, `bullpen/${name}`)
+  const branch = start.branch ?? `bullpen/${name}`
+  if (await isHalfMade(root)) await git(repository, 'worktree', 'remove', '--force', '--force', root)
+  const warnings = existsSync(join(root, '.git')) ? [] : await add(repository, root, branch, start.base)
   const cwd = join(root, relative(repository, origin))
   mkdirSync(cwd, { recursive: true })
-  return { root, cwd, warnings }
+  return { root, cwd, branch, warnings }
 }
 
-async function add(repository: string, root: string, branch: string): Promise<string[]> {
+/** Git locks a worktree while it checks it out, and writes its index last. Nobody can have worked in such a one. */
+async function isHalfMade(root: string): Promise<boolean> {
+  const own = existsSync(join(root, '.git')) && (await askGit(root, 'rev-parse', '--absolute-git-dir'))
+  return Boolean(own && existsSync(join(own, 'locked')) && !existsSync(join(own, 'index')))
+}
+
+async function add(repository: string, root: string, branch: string, base: string | undefined): Promise<string[]> {
   // Git remembers a worktree whose directory was deleted, and would refuse its path and its branch.
   if (!existsSync(root)) await askGit(repository, 'worktree', 'remove', root)
-  if (await askGit(repository, 'rev-parse', '--verify', '--quiet', `refs/heads/${branch}`)) {
+  if (await commitAt(repository, `refs/heads/${branch}`)) {
     await git(repository, 'worktree', 'add', '--quiet', root, branch)
     return [`The branch ${branch} was already there, so the worktree goes on from it.`]
   }
-  await git(repository, 'worktree', 'add', '--quiet', '-b', branch, root, 'HEAD')
-  const isDirty = await askGit(repository, 'status', '--porcelain', '--untracked-files=no')
+  await git(repository, 'worktree', 'add', '--quiet', '--no-track', '-b', branch, root, base ?? 'HEAD')
+  const isDirty = !base && (await askGit(repository, 'status', '--porcelain', '--untracked-files=no'))
   return isDirty ? [`The worktree starts from HEAD, without the uncommitted changes in ${repository}.`] : []
 }

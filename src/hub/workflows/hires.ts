@@ -3,6 +3,7 @@ import { BullpenError, explain } from '../../protocol/errors.ts'
 import { nameKey } from '../../protocol/names.ts'
 import type { Output, Parsed } from '../../protocol/operations/index.ts'
 import { isLooser } from '../../protocol/permissions.ts'
+import type { StepOutcome } from '../../protocol/workflow.ts'
 import type { AgentRow, MemberRow } from '../../store/schema.ts'
 import type { HireRow, WorkflowRow } from '../../store/tables/runs.ts'
 import { findAgent, findPlaced, RUNNING, specOf, updateAgent } from '../agents/records.ts'
@@ -16,7 +17,7 @@ import { adopt, archive } from '../members/lifecycle.ts'
 import type { Call, Scope, Tx } from '../scope.ts'
 import { runningTurn } from '../turns/records.ts'
 import { drivenBy, runnerOf } from './records.ts'
-import { closeStep, openSteps } from './steps.ts'
+import { closeStep, openSteps, standingOf } from './steps.ts'
 
 // A workflow's agents. It can hire a name that is free, one that it has had before, or one that an owner lent to it.
 
@@ -123,6 +124,7 @@ async function engage(tx: Tx, workflow: WorkflowRow, input: Hire, spec: AgentSpe
 export async function dismiss(call: Call, input: Parsed<'workflows.dismiss'>): Promise<Output<'workflows.dismiss'>> {
   const workflow = await drivenBy(call.read(), call.caller)
   const runner = await runnerOf(call.read(), workflow)
+  const cutShort: StepOutcome = input.error ? { state: 'failed', error: input.error } : { state: 'withdrawn' }
   const released = await call.write(async (tx) => {
     const named = input.names && (await Promise.all(input.names.map((name) => findMember(tx, name))))
     const isMeant = ({ member_id }: { member_id: string }) => !named || named.some((one) => one?.id === member_id)
@@ -132,7 +134,11 @@ export async function dismiss(call: Call, input: Parsed<'workflows.dismiss'>): P
     const engaged = all.filter((row) => row.engaged)
     for (const row of engaged) await standDown(tx, await getMember(tx, row.member_id))
     const steps = await openSteps(tx).where('workflow_id', '=', workflow.id).execute()
-    for (const step of steps.filter(isMeant)) await closeStep(tx, workflow, step, { state: 'withdrawn' })
+    for (const step of steps.filter(isMeant)) {
+      // An answer that has come in is kept, so that finished work is not asked for again.
+      const standing = await standingOf(tx, step)
+      await closeStep(tx, workflow, step, standing.state === 'answered' ? standing : cutShort)
+    }
     const restarts = []
     for (const row of engaged) restarts.push({ agentId: row.member_id, restart: await release(tx, row) })
     if (input.archive) for (const row of all) await retire(tx, row)

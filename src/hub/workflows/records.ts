@@ -109,5 +109,5 @@ export async function conversationFor(tx: Tx, row: WorkflowRow, address: string 
 
 /** Asks the workflow's own code on a runner for something that needs that runner's disk. */
 export function callWorkflow(call: Call, runner: HostRow, workflow: WorkflowKind, action: string, input: unknown) {
-  return callHost(call, runner, { kind: 'workflow', workflow, action, input } as never)
+  return callHost(call, runner, { kind: 'workflow', workflow, action, input })
 }

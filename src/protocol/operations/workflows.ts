@@ -29,7 +29,7 @@ export const workflowOperations = {
       state: z.unknown(),
       activity: WorkflowActivity,
       upTo: z.int().default(0).describe('The `seq` of the last signal that the state has taken in'),
-      notices: z.array(Notice).max(50).default([]),
+      notices: z.array(Notice).default([]),
     },
     z.object({ saved: z.boolean() }),
   ),
@@ -49,6 +49,7 @@ export const workflowOperations = {
     {
       names: z.array(MemberRef).optional().describe('By default all'),
       archive: z.boolean().default(false).describe('Also retire those that were not borrowed'),
+      error: Text.max(1000).optional().describe('Their steps have failed with this, rather than been withdrawn'),
     },
     Done,
   ),

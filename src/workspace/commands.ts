@@ -1,0 +1,59 @@
+import { stripVTControlCharacters } from 'node:util'
+import type { CheckResult } from '../protocol/evidence.ts'
+import { within } from '../protocol/signals.ts'
+import { storable } from '../protocol/text.ts'
+import type { Processes } from './processes.ts'
+
+/** How a project's own commands are run. They are not sandboxed. */
+export interface Running {
+  processes: Processes
+  /** The whole environment. */
+  env: Record<string, string>
+  timeoutMinutes: number
+  outputCharacters: number
+  signal?: AbortSignal | undefined
+}
+
+export type CommandResult = Omit<CheckResult, 'tree'>
+
+/** The first failure is usually at the start and the summary at the end, so the middle is what goes. */
+const SHARE_OF_START = 0.25
+
+/** Runs a shell command to its end, and ends whatever it leaves behind. It throws only if the signal aborts. */
+export async function runCommand(command: string, cwd: string, running: Running): Promise<CommandResult> {
+  const { processes, env, timeoutMinutes, outputCharacters, signal } = running
+  signal?.throwIfAborted()
+  const startedAtMs = performance.now()
+  // The inner shell reads the command, so that even its syntax errors are in the output.
+  // It waits for a line, since Node drops what a process prints if that ends before anyone listens.
+  const args = ['-c', 'read _; exec /bin/sh -c "$1" 2>&1 </dev/null', 'sh', command]
+  const child = await processes.start({ program: '/bin/sh', args, cwd, env: { ...env, PWD: cwd } })
+  const output = bounded(outputCharacters)
+  child.stdout.setEncoding('utf8').on('data', output.add)
+  child.stdin.end('\n')
+
+  const exit = await within(timeoutMinutes * 60_000, child.ended, signal)
+  if (!exit) await child.end()
+  signal?.throwIfAborted()
+  const durationMs = Math.round(performance.now() - startedAtMs)
+  return { command, exitCode: exit?.code ?? null, timedOut: !exit, durationMs, output: output.text() }
+}
+
+function bounded(characters: number) {
+  const startSize = Math.floor(characters * SHARE_OF_START)
+  let start = ''
+  let end = ''
+  let seen = 0
+  return {
+    add(chunk: string) {
+      const room = startSize - start.length
+      seen += chunk.length
+      start += chunk.slice(0, room)
+      end = (end + chunk.slice(room)).slice(startSize - characters)
+    },
+    text() {
+      const gap = seen > characters ? `\n[${seen - characters} characters left out]\n` : ''
+      return storable(stripVTControlCharacters(start + gap + end)).trimEnd()
+    },
+  }
+}

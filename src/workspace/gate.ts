@@ -1,0 +1,66 @@
+import { type CheckResult, type Evidence, verdictOf } from '../protocol/evidence.ts'
+import { oneLine } from '../protocol/text.ts'
+import { diffOf, type FileDiff, summarise } from './changes.ts'
+import { type Running, runCommand } from './commands.ts'
+import { concernsIn, type Scripts } from './concerns.ts'
+import { askGit } from './git.ts'
+import { pathsBetween, snapshot } from './trees.ts'
+
+export interface Checks extends Running {
+  commands: string[]
+  /** The top of the checkout. */
+  root: string
+  /** Where the commands run; by default the top. */
+  cwd?: string | undefined
+}
+
+export type Checked = Pick<Evidence, 'tree' | 'checks' | 'unstable'>
+
+const UNSTABLE_LISTED = 50
+
+/**
+ * Runs every check, and binds the results to the tree that they ran on. Checks that change the tree, as a formatter
+ * does, run once more; if they change it again, `tree` is one that no result is for.
+ */
+export async function runChecks(checks: Checks): Promise<Checked> {
+  const first = await once(checks, await snapshot(checks.root))
+  if (first.after === first.before) return { tree: first.after, checks: first.results, unstable: [] }
+  const { before, after, results } = await once(checks, first.after)
+  const unstable = await pathsBetween(checks.root, before, after)
+  return { tree: after, checks: results, unstable: unstable.slice(0, UNSTABLE_LISTED) }
+}
+
+async function once({ commands, root, cwd = root, ...running }: Checks, before: string) {
+  const results: CheckResult[] = []
+  for (const command of commands) results.push({ ...(await runCommand(command, cwd, running)), tree: before })
+  return { before, results, after: commands.length > 0 ? await snapshot(root) : before }
+}
+
+/** Runs the checks, and looks at what has changed since a tree or commit. */
+export async function gatherEvidence(checks: Checks, since: string): Promise<{ evidence: Evidence; diff: FileDiff[] }> {
+  const checked = await runChecks(checks)
+  const diff = await diffOf(checks.root, since, checked.tree)
+  const isManifestChanged = diff.some(({ path }) => path === 'package.json')
+  const before = diff.length > 0 ? await scriptsIn(checks.root, since) : {}
+  const after = isManifestChanged ? await scriptsIn(checks.root, checked.tree) : before
+  const concerns = concernsIn(diff, checks.commands, { before, after })
+  return { evidence: { ...checked, changes: summarise(diff), concerns }, diff }
+}
+
+async function scriptsIn(root: string, tree: string): Promise<Scripts['before']> {
+  const manifest = await askGit(root, 'cat-file', 'blob', `${tree}:package.json`)
+  try {
+    return { ...(JSON.parse(manifest ?? '{}') as { scripts?: object }).scripts }
+  } catch {
+    return {}
+  }
+}
+
+/** Why the checks do not vouch for this tree; empty if they do. A pass counts only for the tree that it ran on. */
+export function unmetChecks(commands: string[], tree: string, results: CheckResult[]): string[] {
+  return commands.flatMap((command) => {
+    const result = results.find((one) => one.command === command && one.tree === tree)
+    if (result?.exitCode === 0) return []
+    return `\`${oneLine(command, 200)}\` ${result ? verdictOf(result) : 'has not run on the present tree'}`
+  })
+}

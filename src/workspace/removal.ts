@@ -1,0 +1,94 @@
+import { existsSync, readdirSync } from 'node:fs'
+import { basename, join } from 'node:path'
+import { BullpenError } from '../protocol/errors.ts'
+import { askGit, commitAt, currentBranch, fieldsOf, git } from './git.ts'
+import { commitOf, snapshot } from './trees.ts'
+
+/** The worktrees that we have made under a directory. */
+export function listWorktrees(under: string): string[] {
+  const within = (directory: string) =>
+    readdirSync(directory, { withFileTypes: true }).flatMap((entry) =>
+      entry.isDirectory() ? join(directory, entry.name) : [],
+    )
+  return existsSync(under) ? within(under).flatMap(within) : []
+}
+
+export interface Work {
+  branch: string | null
+  head: string
+  tree: string
+  /** What is staged, if that is neither committed nor in the files. */
+  staged: string | null
+  /** It has edits or untracked files. */
+  dirty: boolean
+  /** It has commits that no other branch has. */
+  unmerged: boolean
+}
+
+/** What would be lost with a worktree and its branch. Ignored files are not counted. */
+export async function workIn(root: string): Promise<Work> {
+  // Git would otherwise answer for whichever repository is round it.
+  if (!existsSync(join(root, '.git'))) throw new BullpenError('conflict', `${root} is not a git worktree.`)
+  const branch = await currentBranch(root)
+  const [head = '', committed] = (await git(root, 'rev-parse', 'HEAD', 'HEAD^{tree}')).split('\n')
+  const [tree, index] = await Promise.all([snapshot(root), askGit(root, 'write-tree')])
+  const staged = index === tree || index === committed ? null : index
+  const holders = await git(
+    root,
+    'for-each-ref',
+    '--format=%(refname)',
+    '--contains',
+    head,
+    'refs/heads',
+    'refs/remotes',
+  )
+  const unmerged = holders.split('\n').every((ref) => ref === '' || ref === `refs/heads/${branch}`)
+  return { branch, head, tree, staged, dirty: tree !== committed || staged !== null, unmerged }
+}
+
+/** Saves dirty or unmerged work to a ref, and gives its name; or null if there is none. The worktree stays as it is. */
+export async function saveWork(root: string): Promise<string | null> {
+  const { head, tree, staged, dirty, unmerged } = await workIn(root)
+  if (!dirty && !unmerged) return null
+  const ref = savedRef(root)
+  // Whatever was saved under this name before stays reachable from it.
+  const earlier = await commitAt(root, ref)
+  const parents = [head, staged && (await commitOf(root, staged, [head], 'Staged changes')), earlier]
+  const distinct = [...new Set(parents.filter((parent) => parent !== null))]
+  const isPlain = !dirty && distinct.length === 1
+  await git(root, 'update-ref', ref, isPlain ? head : await commitOf(root, tree, distinct, `Work saved from ${root}`))
+  return ref
+}
+
+export function savedRef(root: string): string {
+  return `refs/bullpen/saved/${basename(root)}`
+}
+
+/**
+ * Removes a worktree, and its branch if that is one of ours, after saving any work that only they hold.
+ * Gives the ref that has that work, if there is one. Safe to repeat.
+ */
+export async function removeWorktree(repository: string, root: string, branch?: string): Promise<string | null> {
+  if (existsSync(root)) {
+    await assertNoRepositoryIn(root)
+    const checkedOut = await currentBranch(root)
+    await saveWork(root)
+    await git(repository, 'worktree', 'remove', '--force', root)
+    if (checkedOut !== null && (checkedOut === branch || checkedOut.startsWith('bullpen/'))) {
+      await git(repository, 'branch', '--quiet', '-D', checkedOut)
+    }
+  } else await askGit(repository, 'worktree', 'remove', root)
+  return (await commitAt(repository, savedRef(root))) && savedRef(root)
+}
+
+/** A snapshot holds only the commit of a submodule or a nested clone, and none of what is in it. */
+async function assertNoRepositoryIn(root: string): Promise<void> {
+  const entries = fieldsOf(await git(root, 'ls-tree', '-r', '-d', '-z', (await workIn(root)).tree))
+  const nested = entries.flatMap((entry) => (entry.startsWith('160000 ') ? entry.slice(entry.indexOf('\t') + 1) : []))
+  const found = nested.find((path) => existsSync(join(root, path, '.git')))
+  if (found === undefined) return
+  throw new BullpenError(
+    'conflict',
+    `${root} is kept, since ${found} in it is a repository whose work cannot be saved.`,
+  )
+}

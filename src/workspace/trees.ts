@@ -1,0 +1,86 @@
+import { copyFileSync, mkdtempSync, rmSync, statSync, utimesSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { committer, fieldsOf, git, gitWith } from './git.ts'
+
+// A tree id stands for the content of a checkout. Making one touches neither its files, its index nor any branch.
+
+type Indexed = (args: string[], input?: string) => Promise<string>
+
+/** The tree of a checkout as it is now: tracked and untracked files, less ignored ones. `root` is its top. */
+export function snapshot(root: string): Promise<string> {
+  return withSnapshot(root, async (tree) => tree)
+}
+
+/** The same, with a way to run git on the private index that holds that tree. */
+export async function withSnapshot<T>(root: string, use: (tree: string, indexed: Indexed) => Promise<T>): Promise<T> {
+  const scratch = mkdtempSync(join(tmpdir(), 'bullpen-index-'))
+  const env = { GIT_INDEX_FILE: join(scratch, 'index') }
+  const indexed: Indexed = async (args, input) => (await gitWith(root, args, { env, input })).stdout.trimEnd()
+  try {
+    const index = await indexOf(root)
+    const stamp = copyIndex(index.path, env.GIT_INDEX_FILE)
+    if (index.stamp !== stamp) Object.assign(index, { stamp, assumed: assumedIn(await indexed(['ls-files', '-vz'])) })
+    if (index.assumed !== '') await indexed(['update-index', '--no-assume-unchanged', '-z', '--stdin'], index.assumed)
+    await indexed(['add', '--all'])
+    return await use(await indexed(['write-tree']), indexed)
+  } finally {
+    rmSync(scratch, { recursive: true, force: true })
+  }
+}
+
+interface KnownIndex {
+  path: string
+  /** The version of the index from which `assumed` was read. */
+  stamp: string
+  /** The files that git has been told not to look at, each ended by a NUL. */
+  assumed: string
+}
+
+const CHECKOUTS_REMEMBERED = 64
+const known = new Map<string, KnownIndex>()
+
+async function indexOf(root: string): Promise<KnownIndex> {
+  const before = known.get(root)
+  if (before && statSync(before.path, { throwIfNoEntry: false })) return before
+  if (known.size >= CHECKOUTS_REMEMBERED) known.clear()
+  const path = join(await git(root, 'rev-parse', '--absolute-git-dir'), 'index')
+  const index = { path, stamp: '', assumed: '' }
+  known.set(root, index)
+  return index
+}
+
+/** The real index spares git from reading every file. Its time goes with it, since git judges by that what to trust. */
+function copyIndex(from: string, to: string): string {
+  const stats = statSync(from, { throwIfNoEntry: false })
+  if (!stats) return ''
+  copyFileSync(from, to)
+  utimesSync(to, stats.atime, Math.floor(stats.mtimeMs / 1000))
+  return `${stats.ino} ${stats.size} ${stats.mtimeMs}`
+}
+
+function assumedIn(listing: string): string {
+  const flagged = fieldsOf(listing).filter((entry) => /^[a-z] /.test(entry))
+  return flagged.map((entry) => `${entry.slice(2)}\0`).join('')
+}
+
+export async function pathsBetween(cwd: string, from: string, to: string): Promise<string[]> {
+  return from === to ? [] : fieldsOf(await git(cwd, 'diff-tree', '-r', '-z', '--name-only', from, to))
+}
+
+/** A commit on no branch. It runs no hook, and asks for no passphrase. */
+export async function commitOf(cwd: string, tree: string, parents: string[], message: string): Promise<string> {
+  const args = ['commit-tree', '--no-gpg-sign', ...parents.flatMap((parent) => ['-p', parent]), tree]
+  return (await gitWith(cwd, args, { env: await committer(cwd), input: message })).stdout.trim()
+}
+
+/** Commits exactly this tree on a worktree's branch, unless that is there already. Gives the commit. */
+export async function commitTree(root: string, branch: string, tree: string, message: string): Promise<string> {
+  const ref = `refs/heads/${branch}`
+  const [tip = '', held] = (await git(root, 'rev-parse', ref, `${ref}^{tree}`)).split('\n')
+  const commit = held === tree ? tip : await commitOf(root, tree, [tip], message)
+  await git(root, 'update-ref', ref, commit, tip)
+  await git(root, 'symbolic-ref', 'HEAD', ref)
+  await git(root, 'reset', '--quiet')
+  return commit
+}
