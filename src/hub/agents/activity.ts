@@ -1,26 +1,15 @@
+import type { Activity } from '../../protocol/records.ts'
 import { insertRows } from '../../store/insert-rows.ts'
 import { assertSession } from '../credentials.ts'
 import { activityId } from '../ids.ts'
 import { getMember } from '../members/directory.ts'
-import { type Handlers, isoTime, reads, writes } from '../scope.ts'
+import { type Handlers, isoTime, reads, type Tx, writes } from '../scope.ts'
 
 /** Activity is numbered per agent and makes no event: there is a lot of it, and it is not part of the record. */
 export const activityHandlers = {
-  'activity.append': writes(async ({ db, now, settings }, caller, { entries }) => {
+  'activity.append': writes(async (tx, caller, { entries }) => {
     assertSession(caller)
-    const { last } = await db
-      .selectFrom('activity')
-      .select((eb) => eb.fn.max<number | null>('id').as('last'))
-      .where('member_id', '=', caller.id)
-      .executeTakeFirstOrThrow()
-    const first = (last ?? 0) + 1
-    const rows = entries.map((entry, index) => ({ member_id: caller.id, id: first + index, at: now, ...entry }))
-    await insertRows(db, 'activity', rows)
-    await db
-      .deleteFrom('activity')
-      .where('member_id', '=', caller.id)
-      .where('id', '<', first + rows.length - settings.activityRetention)
-      .execute()
+    await appendActivity(tx, caller.id, entries)
     return {}
   }),
 
@@ -33,3 +22,23 @@ export const activityHandlers = {
     return rows.map(({ id, kind, text, at }) => ({ id: activityId.format(id), kind, text, at: isoTime(at) }))
   }),
 } satisfies Partial<Handlers>
+
+export async function appendActivity(
+  { db, now, settings }: Tx,
+  memberId: string,
+  entries: Pick<Activity, 'kind' | 'text'>[],
+): Promise<void> {
+  const { last } = await db
+    .selectFrom('activity')
+    .select((eb) => eb.fn.max<number | null>('id').as('last'))
+    .where('member_id', '=', memberId)
+    .executeTakeFirstOrThrow()
+  const first = (last ?? 0) + 1
+  const rows = entries.map((entry, index) => ({ member_id: memberId, id: first + index, at: now, ...entry }))
+  await insertRows(db, 'activity', rows)
+  await db
+    .deleteFrom('activity')
+    .where('member_id', '=', memberId)
+    .where('id', '<', first + rows.length - settings.activityRetention)
+    .execute()
+}

@@ -1,15 +1,15 @@
 import { ContextReport } from '../../protocol/agent.ts'
 import { BullpenError } from '../../protocol/errors.ts'
 import type { AgentRow, HostRow, MemberRow } from '../../store/schema.ts'
-import { settleHolds } from '../deliveries/holds.ts'
 import { callHost, liveRunners } from '../hosts/calls.ts'
 import { untilTerminalLeaves } from '../hosts/terminals.ts'
 import { getMember } from '../members/directory.ts'
-import { type Handlers, type Scope, type Tx, writes } from '../scope.ts'
+import { type Handlers, type Scope, writes } from '../scope.ts'
+import { release } from '../supervision/release.ts'
 import { assertMayStop } from './delegation.ts'
-import { offerSlots } from './queue.ts'
+import { pauseNow, setPaused } from './pause.ts'
 import { findPlaced, isAttended, type PlacedAgent, RUNNING, updateAgent } from './records.ts'
-import { notSpawned, standDown, viewAgent } from './roster.ts'
+import { listAgents, notSpawned, standDown, viewAgent } from './roster.ts'
 
 export const controlHandlers = {
   async 'agents.stop'(call, { name }) {
@@ -24,8 +24,29 @@ export const controlHandlers = {
     return viewAgent(call.read(), member)
   },
 
-  'agents.pause': writes((tx, _caller, { name }) => setPaused(tx, name, 1)),
-  'agents.resume': writes((tx, _caller, { name }) => setPaused(tx, name, 0)),
+  'agents.pause': writes(async (tx, _caller, { name, now }) => {
+    const member = await getMember(tx, name)
+    const agent = await getUnattended(tx, member)
+    await (now ? pauseNow(tx, agent) : setPaused(tx, agent, 1))
+    return viewAgent(tx, member)
+  }),
+
+  'agents.pauseAll': writes(async (tx, _caller, { now }) => {
+    const ids = new Set<string>()
+    for (const { id } of await listAgents(tx)) {
+      const agent = await findPlaced(tx, id)
+      if (!agent || isAttended(agent.terminal) || agent.state === 'stopped') continue
+      await (now ? pauseNow(tx, agent) : setPaused(tx, agent, 1))
+      ids.add(id)
+    }
+    return (await listAgents(tx)).filter(({ id }) => ids.has(id))
+  }),
+
+  'agents.resume': writes(async (tx, caller, { name, note }) => {
+    const member = await getMember(tx, name)
+    await release(tx, await getUnattended(tx, member), { by: caller, action: 'resume', note })
+    return viewAgent(tx, member)
+  }),
 
   async 'agents.context'(call, { name, action, keep }) {
     const { caller } = call
@@ -66,16 +87,4 @@ async function getUnattended(scope: Scope, member: MemberRow): Promise<PlacedAge
   if (!isAttended(agent.terminal)) return agent
   const message = `${member.name} is a session that a person is using, which Bullpen never pauses, compacts or clears.`
   throw new BullpenError('conflict', message, 'They can do that in its terminal.')
-}
-
-/** A running turn is left to finish, but nothing more joins it. */
-async function setPaused(tx: Tx, name: string, paused: 0 | 1) {
-  const member = await getMember(tx, name)
-  const agent = await getUnattended(tx, member)
-  if (agent.paused !== paused) {
-    await updateAgent(tx, member.id, { paused, ticket: null })
-    await settleHolds(tx, { ...agent, paused })
-    await offerSlots(tx)
-  }
-  return viewAgent(tx, member)
 }

@@ -2,6 +2,7 @@ import { assertSession } from '../credentials.ts'
 import { tellWhereAwaited } from '../deliveries/unanswered.ts'
 import { alert } from '../messages/notices.ts'
 import { type Handlers, reads, writes } from '../scope.ts'
+import { announceFailure } from '../supervision/ladder.ts'
 import { controlHandlers } from './controls.ts'
 import { findAgent, updateAgent } from './records.ts'
 import { listAgents, standDown } from './roster.ts'
@@ -23,6 +24,7 @@ export const agentHandlers = {
     if (state === 'failed') {
       const reason = error ?? 'No reason was given.'
       await standDown(tx, caller, reason)
+      announceFailure(tx, caller, `${caller.name} has stopped. ${reason}`)
       await tellWhereAwaited(tx, caller, `${caller.name} has stopped, and will answer only once it is spawned again.`)
       await alert(
         tx,

@@ -4,6 +4,7 @@ import type { AgentRow } from '../../store/schema.ts'
 import { TEAM } from '../audience.ts'
 import { terminalKindOf } from '../hosts/terminals.ts'
 import type { Scope, Tx } from '../scope.ts'
+import { spendStop } from '../spend/stop.ts'
 
 /** The states in which an agent's runner keeps it ready to be woken. */
 export const RUNNING: readonly AgentRow['state'][] = ['starting', 'ready', 'compacting', 'parked']
@@ -12,8 +13,8 @@ export function findAgent({ db }: Scope, memberId: string): Promise<AgentRow | u
   return db.selectFrom('agents').selectAll().where('member_id', '=', memberId).executeTakeFirst()
 }
 
-/** An agent, with the kind of terminal that it is in if it is not headless. */
-export type PlacedAgent = AgentRow & { terminal?: TerminalKind | undefined }
+/** An agent, with the kind of terminal that it is in if it is not headless, and the budget or quota that holds it. */
+export type PlacedAgent = AgentRow & { terminal?: TerminalKind | undefined; spend_stop?: string | null }
 
 /** Whether a person is using the session. We never hold up one that is. */
 export function isAttended(terminal: TerminalKind | undefined): boolean {
@@ -25,7 +26,7 @@ export async function findPlaced({ db }: Scope, memberId: string): Promise<Place
     .selectFrom('agents')
     .innerJoin('hosts', 'hosts.id', 'agents.host_id')
     .selectAll('agents')
-    .select('hosts.capabilities')
+    .select(['hosts.capabilities', spendStop.as('spend_stop')])
     .where('agents.member_id', '=', memberId)
     .executeTakeFirst()
   return row && { ...row, terminal: terminalKindOf(row) }

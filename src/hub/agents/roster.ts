@@ -8,6 +8,7 @@ import { OPEN } from '../deliveries/life.ts'
 import { dropLease } from '../hosts/leases.ts'
 import { terminalKindOf } from '../hosts/terminals.ts'
 import type { Scope, Tx } from '../scope.ts'
+import { spendStop } from '../spend/stop.ts'
 import { selectStanding } from '../turns/standing.ts'
 import { offerSlots } from './queue.ts'
 import { findAgent, isAttended, RUNNING, specOf, updateAgent } from './records.ts'
@@ -26,12 +27,17 @@ export async function standDown(tx: Tx, member: MemberRow, error?: string): Prom
   await offerSlots(tx)
 }
 
+const whyStuck = sql<string | null>`(
+  select reason from escalations where resolution is null and escalations.kind = 'stuck' and member_id = members.id
+)`
+
 function selectAgents(scope: Scope) {
   const inbox = sql<number>`(select count(*) from deliveries where member_id = members.id and state in (${sql.join(OPEN)}))`
   return selectStanding(scope)
     .leftJoin('members as spawner', 'spawner.id', 'agents.spawner_id')
     .selectAll('agents')
     .select(['members.id', 'members.name', 'hosts.capabilities', 'spawner.name as spawned_by', inbox.as('inbox')])
+    .select([spendStop.as('spend_stop'), whyStuck.as('stuck')])
     .where('agents.member_id', 'is not', null)
     .where('members.archived_at', 'is', null)
     .orderBy('members.name')
@@ -49,7 +55,7 @@ function statusOf(row: Joined, scope: Scope): Pick<Agent, 'status' | 'detail'> {
   if (isAttended(terminal)) return { status: row.running_turn === null ? 'idle' : 'working', detail: null }
   if (row.running_turn !== null) return { status: 'working', detail: row.paused ? 'it pauses after this turn' : null }
   if (row.state === 'compacting') return { status: 'compacting', detail: null }
-  if (row.paused) return { status: 'paused', detail: null }
+  if (row.paused) return { status: 'paused', detail: row.stuck }
   if (row.ticket !== null) {
     return {
       status: 'queued',
@@ -57,7 +63,10 @@ function statusOf(row: Joined, scope: Scope): Pick<Agent, 'status' | 'detail'> {
     }
   }
   const end = quietEnd(scope, row)
-  return { status: row.state === 'parked' ? 'parked' : 'idle', detail: end ? `quiet hours until ${end}` : null }
+  return {
+    status: row.state === 'parked' ? 'parked' : 'idle',
+    detail: row.spend_stop ? `held by a ${row.spend_stop}` : end ? `quiet hours until ${end}` : null,
+  }
 }
 
 /** Leaves out the environment and MCP servers of the spec, which can hold secrets. */

@@ -7,6 +7,7 @@ import { getMember, viewMember } from '../members/directory.ts'
 import { passOver } from '../messages/cursors.ts'
 import { getMessage, loadMessages } from '../messages/records.ts'
 import { type Caller, type Handlers, isoTime, reads, type Scope, type Tx, writes } from '../scope.ts'
+import { isSpendStop } from '../spend/stop.ts'
 import { LET_THROUGH, PAUSED, QUIET } from './holds.ts'
 import { OPEN } from './life.ts'
 import { asksOf, move } from './records.ts'
@@ -86,6 +87,10 @@ export const deliveryHandlers = {
     if (delivery.state === 'held' && delivery.note === PAUSED) {
       const hint = `An owner can end that with \`bullpen resume ${recipient.name}\`.`
       throw new BullpenError('conflict', `${recipient.name} is paused.`, hint)
+    }
+    if (delivery.state === 'held' && isSpendStop(delivery.note)) {
+      const hint = '`bullpen escalations` says how an owner can end that.'
+      throw new BullpenError('conflict', `${recipient.name} is held by a ${delivery.note}.`, hint)
     }
     if (delivery.state === 'held' && delivery.note === QUIET && !byHuman) {
       throw new BullpenError('forbidden', 'Only a person can let a message through in quiet hours.')

@@ -2,6 +2,7 @@ import { quietUntil } from '../../protocol/quiet-hours.ts'
 import type { AgentRow } from '../../store/schema.ts'
 import { isAttended, type PlacedAgent, specOf } from '../agents/records.ts'
 import type { Scope, Tx } from '../scope.ts'
+import { isSpendStop } from '../spend/stop.ts'
 import { move } from './records.ts'
 
 // The notes of held deliveries.
@@ -10,17 +11,18 @@ export const QUIET = 'quiet hours'
 /** The note of a pending delivery that a person has retried, so that quiet hours do not hold it again. */
 export const LET_THROUGH = 'let through'
 
-export type Hold = typeof PAUSED | typeof QUIET
+/** `PAUSED`, `QUIET`, or the words of a budget or a quota. */
+export type Hold = string
 
 export function quietEnd({ settings, now }: Scope, agent: Pick<AgentRow, 'spec'>): string | undefined {
   return quietUntil(specOf(agent).quietHours ?? settings.quietHours, now)
 }
 
-/** Why an agent's deliveries are held now. A pause outlasts the schedule. */
+/** Why an agent's deliveries are held now. What only a person can end comes first. */
 export function holdOn(scope: Scope, agent: PlacedAgent): Hold | undefined {
   if (isAttended(agent.terminal)) return undefined
   if (agent.paused) return PAUSED
-  return quietEnd(scope, agent) ? QUIET : undefined
+  return agent.spend_stop ?? (quietEnd(scope, agent) ? QUIET : undefined)
 }
 
 /** Brings an agent's waiting deliveries into line with its hold. Its runner's heartbeat does this as time passes. */
@@ -34,7 +36,8 @@ export async function settleHolds(tx: Tx, agent: PlacedAgent): Promise<void> {
     .orderBy('id')
     .execute()
   for (let delivery of waiting) {
-    const isOutdated = (delivery.note === PAUSED || delivery.note === QUIET) && delivery.note !== hold
+    const isOutdated =
+      (delivery.note === PAUSED || delivery.note === QUIET || isSpendStop(delivery.note)) && delivery.note !== hold
     if (delivery.state === 'held' && isOutdated) delivery = await move(tx, delivery, { step: 'unhold' })
     const isExempt = hold === QUIET && delivery.note === LET_THROUGH
     if (hold && delivery.state === 'pending' && !isExempt) await move(tx, delivery, { step: 'hold', note: hold })

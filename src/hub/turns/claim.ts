@@ -12,7 +12,11 @@ import { deliveryId, messageId, turnId } from '../ids.ts'
 import { unreadFor } from '../messages/cursors.ts'
 import { loadMessages, messagesIn, toMessage } from '../messages/records.ts'
 import type { Caller, Scope, Tx } from '../scope.ts'
+import { countTurn } from '../spend/usage.ts'
+import { unheardWhispers } from '../supervision/findings.ts'
+import { withBrief } from '../workflows/talk.ts'
 import { fitTogether } from './batch.ts'
+import { haltOf } from './halt.ts'
 import { lineageAfter } from './origin.ts'
 import { runningTurn, startTurn, updateTurn } from './records.ts'
 
@@ -28,15 +32,19 @@ export async function claim(tx: Tx, caller: Caller): Promise<Claimed> {
   if (agent) await settleHolds(tx, agent)
   let turn = await runningTurn(tx, caller.id)
   const lead = turn ?? (await pending(tx, caller.id).where('due_at', '<=', tx.now).limit(1).executeTakeFirst())
-  const admitted = turn || !agent || isAttended(agent.terminal) || (await admit(tx, agent, lead !== undefined))
+  const admitted = turn
+    ? !(await haltOf(tx, turn))
+    : !agent || isAttended(agent.terminal) || (await admit(tx, agent, lead !== undefined))
   const inTurn = turn ? await deliveriesIn(tx, turn.id) : []
   const batch = lead && admitted ? await fitTogether(tx, inTurn, await waitingLike(tx, lead)) : []
 
   if (lead && batch.length > 0) {
     const all = [...inTurn, ...batch]
     const standing = { ...(await lineageAfter(tx, all)), asks: JSON.stringify(asksOf(lead, ...batch)) }
+    const isNew = !turn
     turn = turn ? await updateTurn(tx, turn, standing) : await startTurn(tx, { ...lead, ...standing })
     for (const delivery of batch) await move(tx, delivery, { step: 'claim' }, { turn_id: turn.id })
+    if (isNew) await countTurn(tx, turn)
   }
   const later = pending(tx, caller.id).where('due_at', '>', tx.now).clearOrderBy().orderBy('due_at')
   const next = await later.limit(1).executeTakeFirst()
@@ -83,15 +91,18 @@ async function brief(scope: Scope, caller: Caller, turn: TurnRow): Promise<Omit<
       rights: turn.rights,
       askers: askers.map(({ member, ask }) => ({ name: member.name, messageId: messageId.format(ask) })),
     },
-    deliveries: claimed.map(({ id, cause, intent, handovers, message_seq }) => ({
-      id: deliveryId.format(id),
-      cause,
-      intent,
-      attempt: handovers,
-      message: message(message_seq),
-    })),
+    deliveries: await Promise.all(
+      claimed.map(async ({ id, cause, intent, handovers, message_seq }) => ({
+        id: deliveryId.format(id),
+        cause,
+        intent,
+        attempt: handovers,
+        message: await withBrief(scope, message(message_seq)),
+      })),
+    ),
     context: opening === undefined ? [] : await precedingContext(scope, caller, opening),
     unread: opening === undefined ? [] : await unreadFor(scope, caller),
+    whispers: opening === undefined ? [] : await unheardWhispers(scope, caller.id),
   }
 }
 

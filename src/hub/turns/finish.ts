@@ -11,7 +11,10 @@ import { isHuman, listOf, stopWaiting, tell } from '../deliveries/unanswered.ts'
 import { mentionsIn } from '../messages/mentioned.ts'
 import { post } from '../messages/post.ts'
 import type { Tx } from '../scope.ts'
+import { holdAccount } from '../spend/quota.ts'
+import { announceFailure, noteCompleted, noteFailed } from '../supervision/ladder.ts'
 import { markAnswered } from './answer.ts'
+import { dropWork, haltOf } from './halt.ts'
 import { originIn } from './origin.ts'
 import { endTurn } from './records.ts'
 
@@ -26,23 +29,40 @@ export async function finishTurn(
   const all = await deliveriesIn(tx, turn.id)
   const seen = all.filter((delivery) => delivery.state === 'seen')
   const unseen = more ? [] : all.filter((delivery) => delivery.state === 'claimed')
+  const halt = await haltOf(tx, turn)
 
-  switch (outcome.kind) {
-    case 'completed':
-      for (const delivery of unseen) await move(tx, delivery, { step: 'unclaim' }, { turn_id: null })
-      await complete(tx, agent, turn, { seen, startedItself: all.length === 0 }, outcome.text)
-      break
-    case 'failed':
-      await fail(tx, agent, turn, [...seen, ...unseen], oneLine(outcome.error, 400))
-      break
-    case 'interrupted':
-      for (const delivery of all.filter(({ state }) => TAKEN.includes(state)))
-        await move(tx, delivery, { step: 'release' })
-      break
+  if (outcome.kind === 'completed') {
+    for (const delivery of unseen) await move(tx, delivery, { step: 'unclaim' }, { turn_id: null })
+    await complete(tx, agent, turn, { seen, startedItself: all.length === 0 }, outcome.text)
+    if (!halt) await noteCompleted(tx, agent)
+  } else if (outcome.kind === 'interrupted' || halt) {
+    await giveBack(tx, agent, all, halt?.drop_reason)
+  } else if (outcome.quota) {
+    await giveBack(tx, agent, all)
+    await holdAccount(tx, agent, turn, { ...outcome.quota, error: oneLine(outcome.error, 400) })
+  } else {
+    await fail(tx, agent, turn, [...seen, ...unseen], oneLine(outcome.error, 400))
+    await noteFailed(tx, agent, turn, oneLine(outcome.error, 400))
   }
   if (more) return
   await cancelApprovals(tx, agent.id)
+  await tx.db.deleteFrom('halts').where('turn_id', '=', turn.id).execute()
   await endTurn(tx, turn)
+}
+
+/**
+ * Puts a turn's messages back at no cost in attempts, or with a reason drops them. One that was sent during the turn
+ * and that the model has not seen is not what was interrupted, so it is never dropped.
+ */
+async function giveBack(tx: Tx, agent: MemberRow, all: DeliveryRow[], dropReason?: string | null): Promise<void> {
+  const hasBegun = all.some(({ state }) => state === 'seen')
+  const dropped = dropReason ? all.filter(({ state }) => !hasBegun || state === 'seen') : []
+  if (dropReason) await dropWork(tx, agent, dropped, dropReason)
+  const kept = all.filter((delivery) => TAKEN.includes(delivery.state) && !dropped.includes(delivery))
+  for (const delivery of kept) {
+    const isLater = hasBegun && delivery.state === 'claimed'
+    await move(tx, delivery, { step: 'release' }, isLater ? { turn_id: null } : {})
+  }
 }
 
 interface Handled {
@@ -102,6 +122,7 @@ async function fail(tx: Tx, agent: MemberRow, turn: TurnRow, taken: DeliveryRow[
     const text =
       `${agent.name} gave up on ${listOf(messages)} after ${count(tx.settings.maxAttempts, 'failed attempt')}, so no ` +
       `answer will come. The last: ${error}\nTo try again: \`bullpen retry ${listOf(messages.slice(0, 1))}\`.`
+    announceFailure(tx, agent, text)
     await tell(tx, [...humans, ...(await stopWaiting(tx, agent.id, asksOf(...dead)))], turn, text, lineage)
   } else if (failed.length === 0 || failed.some((delivery) => delivery.attempts === 1)) {
     const text = `${agent.name}'s turn failed: ${error}${failed.length > 0 ? '\nIt will be tried again.' : ''}`

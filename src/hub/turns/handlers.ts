@@ -1,4 +1,5 @@
 import type { TurnRow } from '../../store/schema.ts'
+import { findPlaced } from '../agents/records.ts'
 import { conversationAt } from '../channels/conversations.ts'
 import { assertSession } from '../credentials.ts'
 import { deliveriesIn, move } from '../deliveries/records.ts'
@@ -7,8 +8,10 @@ import { passOver } from '../messages/cursors.ts'
 import { postNotice } from '../messages/notices.ts'
 import { getMessage } from '../messages/records.ts'
 import { type Caller, type Handlers, type Tx, writes } from '../scope.ts'
+import { countTurn } from '../spend/usage.ts'
 import { claim } from './claim.ts'
 import { finishTurn } from './finish.ts'
+import { haltTurn } from './halt.ts'
 import { lastTurn, runningTurn, startTurn } from './records.ts'
 import { applyTerminalTerms, giveBackUnwoken } from './terminal.ts'
 
@@ -23,7 +26,13 @@ export const turnHandlers = {
     assertSession(caller)
     const last = await lastTurn(tx, caller.id)
     if (!last) return { turnId: null }
-    return { turnId: turnId.format((last.ended_at === null ? last : await startTurn(tx, last)).id) }
+    if (last.ended_at === null) return { turnId: turnId.format(last.id) }
+    const turn = await startTurn(tx, last)
+    // A harness that wakes itself must not get round a pause, nor a budget that is used up.
+    const agent = await findPlaced(tx, caller.id)
+    if (agent && !agent.terminal && (agent.paused || agent.spend_stop)) await haltTurn(tx, turn)
+    else await countTurn(tx, turn)
+    return { turnId: turnId.format(turn.id) }
   }),
 
   'turns.seen': inTurn((tx, caller, turn, input) => markSeen(tx, caller, turn, input.deliveryIds)),

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { Agent, AgentSpec, ContextAction, ContextReport } from '../agent.ts'
-import { ChannelName, Id, Limit, MemberName, MemberRef, Permissions, Text, WakePolicy } from '../fields.ts'
+import { ChannelName, Id, Limit, MemberName, MemberRef, Permissions, Text, WakePolicy, Words } from '../fields.ts'
 import { Activity, ActivityKind } from '../records.ts'
 import { Done, OWNERS, operation, TEAM } from './operation.ts'
 
@@ -26,8 +26,24 @@ export const agentOperations = {
     { name: MemberRef },
     Agent,
   ),
-  'agents.pause': operation("Hold an agent's deliveries. A running turn finishes", OWNERS, { name: MemberRef }, Agent),
-  'agents.resume': operation('End a pause, and release what it held', OWNERS, { name: MemberRef }, Agent),
+  'agents.pause': operation(
+    "Hold an agent's deliveries",
+    OWNERS,
+    { name: MemberRef, now: z.boolean().default(false).describe('Interrupts a running turn, whose messages are kept') },
+    Agent,
+  ),
+  'agents.pauseAll': operation(
+    'Pause every running agent that no person is using, in one transaction',
+    OWNERS,
+    { now: z.boolean().default(true).describe('Interrupts running turns, whose messages are kept') },
+    z.array(Agent),
+  ),
+  'agents.resume': operation(
+    'End a pause, and release what it held',
+    OWNERS,
+    { name: MemberRef, note: Words.max(4000).optional().describe('Whispered to it') },
+    Agent,
+  ),
   'agents.context': operation(
     "Measure, compact or clear an agent's context. For owners, and the agent itself",
     TEAM,

@@ -1,1 +1,41 @@
-export type SpendTables = Record<never, never>
+import type { BudgetPeriod, StandingBudget } from '../../protocol/spend.ts'
+import type { Json, Millis } from './columns.ts'
+
+/** One report from a harness, or the start of a turn. */
+export interface UsageRow {
+  member_id: string
+  key: string
+  purpose: 'agent' | 'supervisor'
+  channel_id: string | null
+  thread_id: number | null
+  project: string | null
+  model: string | null
+  at: Millis
+  /** As YYYY-MM-DD, in the hub's zone. */
+  day: string
+  input_tokens: number
+  output_tokens: number
+  cache_read_tokens: number
+  cache_write_tokens: number
+  cost_usd: number | null
+  turns: number
+}
+
+export interface BudgetRow {
+  id: number
+  member_id: string | null
+  project: string | null
+  period: BudgetPeriod
+  limits: Json
+  /** The day that a daily budget's counts are of. */
+  day: string
+  tokens: number
+  cost_usd: number
+  turns: number
+  state: StandingBudget['state']
+}
+
+export interface SpendTables {
+  usage: UsageRow
+  budgets: BudgetRow
+}

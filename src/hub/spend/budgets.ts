@@ -1,0 +1,89 @@
+import { type Budget, budgetName, type StandingBudget, tightest } from '../../protocol/spend.ts'
+import type { BudgetRow, UsageRow } from '../../store/tables/spend.ts'
+import { TEAM } from '../audience.ts'
+import { numbered } from '../ids.ts'
+import { alert } from '../messages/notices.ts'
+import type { Scope, Tx } from '../scope.ts'
+import { closeEscalation, openEscalation, openEscalations } from '../supervision/escalations.ts'
+import { dayOf } from './days.ts'
+
+export const budgetId = numbered('b', 'budget')
+
+export type JoinedBudget = BudgetRow & { agent: string | null }
+
+export function selectBudgets({ db }: Scope) {
+  return db
+    .selectFrom('budgets')
+    .leftJoin('members', 'members.id', 'budgets.member_id')
+    .selectAll('budgets')
+    .select('members.name as agent')
+    .orderBy('budgets.id')
+}
+
+/** A daily budget begins each day afresh. */
+export function asOfToday(scope: Scope, row: JoinedBudget): JoinedBudget {
+  const day = dayOf(scope)
+  return row.period === 'day' && row.day !== day ? { ...row, day, tokens: 0, cost_usd: 0, turns: 0, state: 'ok' } : row
+}
+
+export function toBudget(scope: Scope, row: JoinedBudget): StandingBudget {
+  const { id, agent, project, period, tokens, cost_usd, turns } = asOfToday(scope, row)
+  const limits = JSON.parse(row.limits) as Budget
+  const spent = { tokens, costUsd: cost_usd, turns }
+  const { share } = tightest(limits, spent)
+  const state = share >= 1 ? 'exhausted' : share >= scope.settings.budgetWarnPercent / 100 ? 'warned' : 'ok'
+  return { id: budgetId.format(id), agent, project, period, limits, spent, share, state }
+}
+
+/** Counts usage against every budget that covers it. Each keeps its own sums, so this never reads the history. */
+export async function charge(tx: Tx, usage: UsageRow): Promise<void> {
+  const covering = await selectBudgets(tx)
+    .where((eb) => eb('member_id', 'is', null).or('member_id', '=', usage.member_id))
+    .where((eb) => eb('project', 'is', null).or('project', '=', usage.project))
+    .execute()
+  const tokens = usage.input_tokens + usage.output_tokens + usage.cache_read_tokens + usage.cache_write_tokens
+  for (const budget of covering.map((row) => asOfToday(tx, row))) {
+    await assess(tx, {
+      ...budget,
+      tokens: budget.tokens + tokens,
+      cost_usd: budget.cost_usd + (usage.cost_usd ?? 0),
+      turns: Math.max(0, budget.turns + usage.turns),
+    })
+  }
+}
+
+/** Stores a budget's sums and limits, and warns, holds or releases if that changes its state. */
+export async function assess(
+  tx: Tx,
+  row: JoinedBudget,
+  release = 'there is room in it again',
+): Promise<StandingBudget> {
+  const budget = toBudget(tx, row)
+  const { agent: _, id, ...columns } = row
+  await tx.db
+    .updateTable('budgets')
+    .set({ ...columns, state: budget.state })
+    .where('id', '=', id)
+    .execute()
+  const { words } = tightest(budget.limits, budget.spent)
+  const stop = await stopOf(tx, id)
+
+  if (budget.state === 'exhausted' && !stop) {
+    const reason = `${budgetName(budget)} is used up (${words})`
+    const { member_id, project } = row
+    const opened = await openEscalation(tx, { kind: 'budget', member_id, project, budget_id: id, reason })
+    const until = budget.period === 'day' ? 'until tomorrow, or' : 'until'
+    await alert(tx, `Messages are held: ${reason}. They wait ${until} \`bullpen resolve ${opened.id} raise\`.`)
+  } else if (budget.state !== 'exhausted' && stop) {
+    await closeEscalation(tx, stop, release)
+  } else if (budget.state === 'warned' && row.state === 'ok') {
+    const text = `${Math.floor(budget.share * 100)}% of ${budgetName(budget)} is used (${words}). At 100% messages are held.`
+    tx.emit({ type: 'budget.warned', budget, text }, TEAM)
+    await alert(tx, text)
+  }
+  return budget
+}
+
+export function stopOf(scope: Scope, id: number) {
+  return openEscalations(scope).where('budget_id', '=', id).executeTakeFirst()
+}
