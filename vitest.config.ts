@@ -11,7 +11,7 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: [
-            'test/{protocol,store,hub,gateways,config,workspace,runner,memory,skills,forges,workflows,room,tui}/**/*.test.ts',
+            'test/{protocol,store,hub,gateways,config,workspace,runner,memory,skills,forges,workflows,room,tui,release}/**/*.test.ts',
           ],
           testTimeout: 60_000,
           expect: { poll },

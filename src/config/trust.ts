@@ -7,7 +7,7 @@ import { readTextFile, writePrivateFile } from './text-file.ts'
 
 export const NOT_TRUSTED = 'this project is not trusted. If you trust it, run `bullpen trust` there'
 
-const HARMLESS: readonly SettingName[] = [
+export const HARMLESS: readonly SettingName[] = [
   'project',
   'harness',
   'model',

@@ -1,3 +1,4 @@
+import { terminal } from '../support/terminal.ts'
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { existsSync, readFileSync } from 'node:fs'
@@ -5,7 +6,7 @@ import { createServer } from 'node:net'
 import { join } from 'node:path'
 import irc from 'irc-framework'
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { systemProgram } from '../support/files.ts'
+import { systemProgram, writeFiles } from '../support/files.ts'
 import { connectIrc, EVERY_CAPABILITY, said } from '../support/irc.ts'
 import { steps, VARIANTS } from '../support/offline.ts'
 import { freshMachine, startTeam } from '../support/team.ts'
@@ -136,6 +137,20 @@ test('WeeChat, set up with the lines of `bullpen irc`, wakes a real agent and lo
   await expect.poll(() => log('bullpen.#app')).toMatch(/\tbob\tForty-two, naturellement é\./)
   expect(log('server.bullpen')).toContain('SASL authentication successful')
   expect(log('server.bullpen')).not.toContain('=!=')
+})
+
+test('irssi, set up with the lines of `bullpen irc`, signs in and posts', async ({ skip }) => {
+  const team = await startTeam()
+  const { irssi, nick } = await team.json(['irc'])
+  await team.json(['member', 'password', nick], { stdin: 'sesame' })
+  writeFiles(team.env.HOME, { '.irssi/startup': irssi.join('\n').replace('PASSWORD', 'sesame') })
+  const client = terminal(team, [systemProgram('irssi', skip)], { cwd: team.repo, skip })
+  await client.shows('SASL authentication succeeded')
+  await client.shows('End of /MOTD')
+  client.type('/msg #team hello from irssi')
+  await client.shows('hello from irssi')
+  client.press('Enter')
+  await team.awaitMessage('#team', ({ text }) => text === 'hello from irssi')
 })
 
 test('history is whole after SIGKILL: all that anyone was shown is still there, and the nicks are free again', async () => {

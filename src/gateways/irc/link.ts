@@ -4,7 +4,9 @@ import type { Settings } from '../../protocol/settings.ts'
 import { CLIENT_TAG_BYTES, LINE_BYTES, type Line, parseLine } from './line.ts'
 
 /** A line from a client, or why it cannot be one. */
-export type Incoming = Line | { fault: 'too-long' } | { fault: 'not-text'; command: string }
+export type Incoming = Line | Faulty
+
+export type Faulty = ({ fault: 'too-long' } | { fault: 'not-text'; command: string }) & { label?: string | undefined }
 
 export interface LinkListener {
   /** Gives the number of lines that now wait to be handled. */
@@ -146,8 +148,10 @@ export class Link {
 
 function read(bytes: Buffer): Incoming | undefined {
   const tagBytes = bytes[0] === AT ? bytes.indexOf(SPACE) + 1 : 0
-  if (tagBytes > CLIENT_TAG_BYTES + 2 || bytes.length - tagBytes > LINE_BYTES - 2) return { fault: 'too-long' }
+  if (tagBytes > CLIENT_TAG_BYTES + 2) return { fault: 'too-long' }
   const line = parseLine(bytes.toString())
-  const isText = isUtf8(bytes) && !bytes.includes(0) && !bytes.includes(CR)
-  return line && !isText ? { fault: 'not-text', command: /^\w+$/.test(line.command) ? line.command : '*' } : line
+  const label = line?.tags?.label
+  if (bytes.length - tagBytes > LINE_BYTES - 2) return { fault: 'too-long', label }
+  if (!line || (isUtf8(bytes) && !bytes.includes(0) && !bytes.includes(CR))) return line
+  return { fault: 'not-text', command: /^\w+$/.test(line.command) ? line.command : '*', label }
 }

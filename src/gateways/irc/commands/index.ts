@@ -1,3 +1,4 @@
+import type { Faulty } from '../link.ts'
 import type { Connection } from '../connection.ts'
 import { Refusal } from '../numerics.ts'
 import { channelCommands } from './channels.ts'
@@ -5,7 +6,7 @@ import { historyCommands } from './chathistory.ts'
 import { type Commands, reporting } from './command.ts'
 import { messageCommands, sendRunIfAny } from './messages.ts'
 import { modeCommands } from './modes.ts'
-import { addToBatch, multilineCommands } from './multiline.ts'
+import { addToBatch, multilineCommands, opensBatch } from './multiline.ts'
 import { peopleCommands } from './people.ts'
 import { markerCommands } from './read-marker.ts'
 import { registrationCommands } from './registration.ts'
@@ -30,24 +31,12 @@ export async function handleNext(connection: Connection): Promise<void> {
   if (await sendRunIfAny(connection)) return
   const line = connection.input.shift()
   if (!line) return
-  if ('fault' in line) {
-    if (connection.batch) connection.batch.refused = true
-    if (line.fault === 'too-long')
-      return connection.numeric('INPUTTOOLONG', 'Input line was too long: the limit is 512 bytes, and 4,094 for tags')
-    return connection.say(
-      'FAIL',
-      line.command,
-      'INVALID_UTF8',
-      'That line was dropped: it must be UTF-8, with no NUL or CR',
-    )
-  }
+  if ('fault' in line) return connection.labelling(line.label, async () => refuse(connection, line))
 
   const { command: name, params, tags } = line
   // The response to a batch bears the label of its first line, and comes after its last.
   const label = name === 'BATCH' ? (connection.batch?.opening.tags?.label ?? tags?.label) : tags?.label
-  const opensBatch =
-    name === 'BATCH' && params[0]?.startsWith('+') && params[1] === 'draft/multiline' && !connection.batch
-  await connection.labelling(opensBatch ? undefined : label, () =>
+  await connection.labelling(opensBatch(connection, line) ? undefined : label, () =>
     reporting(connection, name, () => {
       const command = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined
       if (!connection.member && !command?.early) throw new Refusal('NOTREGISTERED', 'You have not registered')
@@ -57,4 +46,13 @@ export async function handleNext(connection: Connection): Promise<void> {
       return command.run(connection, line)
     }),
   )
+}
+
+function refuse(connection: Connection, line: Faulty): void {
+  if (connection.batch) connection.batch.refused = true
+  if (line.fault === 'too-long') {
+    connection.numeric('INPUTTOOLONG', 'Input line was too long: the limit is 512 bytes, and 4,094 for tags')
+  } else {
+    connection.say('FAIL', line.command, 'INVALID_UTF8', 'That line was dropped: it must be UTF-8, with no NUL or CR')
+  }
 }
