@@ -8,7 +8,11 @@ export function apiPage(): string {
   const sections = Object.entries(operations)
     .sort(([a], [b]) => a.localeCompare(b, 'en'))
     .map(([name, { summary, callers, input, output }]) => {
-      const parts = [`### ${code(name)}`, `${summary}. Callers: ${callers.join(', ')}.`, fieldList(shapeOf(input, 'input'))]
+      const parts = [
+        `### ${code(name)}`,
+        `${summary}. Callers: ${callers.join(', ')}.`,
+        fieldList(shapeOf(input, 'input')),
+      ]
       return [...parts, `Gives ${code(brief(shapeOf(output, 'output')))}.`].filter(Boolean).join('\n\n')
     })
   const events = alternativesOf(shapeOf(HubEvent, 'output')).map((event) => {
@@ -34,7 +38,9 @@ ${table(['Type', 'Fields'], events)}
 }
 
 export function toolsPage(): string {
-  const sections = TOOLS.map(({ name, description, inputSchema }) => `## ${code(name)}\n\n${description}\n\n${fieldList(inputSchema as Shape)}`.trim())
+  const sections = TOOLS.map(({ name, description, inputSchema }) =>
+    `## ${code(name)}\n\n${description}\n\n${fieldList(inputSchema as Shape)}`.trim(),
+  )
   return `${NOTE}
 
 # The agents' tools

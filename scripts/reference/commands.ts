@@ -5,19 +5,27 @@ import { allCommands } from './program.ts'
 function section([path, command]: [string, Command]): string {
   const help = command.createHelp()
   const rows = [
-    ...command.registeredArguments.filter((one) => one.description).map((one) => [code(one.name()), help.argumentDescription(one)]),
+    ...command.registeredArguments
+      .filter((one) => one.description)
+      .map((one) => [code(one.name()), help.argumentDescription(one)]),
     ...command.options.filter((one) => !one.hidden).map((one) => [code(one.flags), help.optionDescription(one)]),
   ]
   const usage = command.usage().replace(/\[options\] ?/, '')
   const summary = command.description().replace(/^./, (first) => first.toUpperCase())
   const aliases = command.aliases().map((alias) => ` Also spelt ${code(alias)}.`)
-  return [`## ${code(`bullpen ${path} ${usage}`.trim())}`, `${summary}.${aliases.join('')}`, rows.length > 0 && table(['', ''], rows)]
+  return [
+    `## ${code(`bullpen ${path} ${usage}`.trim())}`,
+    `${summary}.${aliases.join('')}`,
+    rows.length > 0 && table(['', ''], rows),
+  ]
     .filter(Boolean)
     .join('\n\n')
 }
 
 export function commandsPage(): string {
-  const sections = allCommands().filter(([, command]) => command.commands.length === 0 || command.options.length > 0).map(section)
+  const sections = allCommands()
+    .filter(([, command]) => command.commands.length === 0 || command.options.length > 0)
+    .map(section)
   return `${NOTE}
 
 # Commands

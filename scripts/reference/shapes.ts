@@ -20,7 +20,10 @@ export function brief(shape: Shape, depth = 0): string {
   const forms = alternativesOf(shape).map((one) => {
     if (one.enum || one.const !== undefined) return (one.enum ?? [one.const]).join(' | ')
     if (one.type === 'array') return `[${brief((one.items ?? {}) as Shape, depth)}]`
-    if (one.properties && depth === 0) return `{${fieldsOf(one).map(([name]) => name).join(', ')}}`
+    if (one.properties && depth === 0)
+      return `{${fieldsOf(one)
+        .map(([name]) => name)
+        .join(', ')}}`
     return String(one.type ?? 'any')
   })
   return [...new Set(forms)].join(' | ')

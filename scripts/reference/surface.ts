@@ -26,7 +26,9 @@ function gives(path: string, shape: Shape): string[] {
   const types = [...new Set(forms.map(({ type }) => type ?? 'any'))].sort().join(' | ')
   const inside = forms.flatMap((one) => [
     ...(one.items ? gives(`${path}[]`, one.items as Shape) : []),
-    ...fieldsOf(one).flatMap(([name, field]) => gives(`${path}.${name}${one.required?.includes(name) ? '' : '?'}`, field)),
+    ...fieldsOf(one).flatMap(([name, field]) =>
+      gives(`${path}.${name}${one.required?.includes(name) ? '' : '?'}`, field),
+    ),
   ])
   return [`${path}: ${types}`, ...inside]
 }
@@ -39,10 +41,14 @@ function commandPromises(): string[] {
       ...argChoices.map((choice) => `command ${path}.${index + 1}: ${choice}`),
       ...(required ? [`command ${path}.${index + 1}${REQUIRED}`] : []),
     ]),
-    ...command.options.flatMap(({ long, short, required, mandatory, argChoices = [required ? 'a value' : 'a switch'] }) => [
-      ...[long, short].flatMap((flag) => (flag ? argChoices.map((choice) => `command ${path}.${flag}: ${choice}`) : [])),
-      ...(mandatory ? [`command ${path}.${long}${REQUIRED}`] : []),
-    ]),
+    ...command.options.flatMap(
+      ({ long, short, required, mandatory, argChoices = [required ? 'a value' : 'a switch'] }) => [
+        ...[long, short].flatMap((flag) =>
+          flag ? argChoices.map((choice) => `command ${path}.${flag}: ${choice}`) : [],
+        ),
+        ...(mandatory ? [`command ${path}.${long}${REQUIRED}`] : []),
+      ],
+    ),
   ])
 }
 
@@ -69,7 +75,8 @@ export function breaks(released: string[], current: string[]): string[] {
   const existed = new Set(released.map((promise) => promise.split(': ')[0]))
   const lost = released.filter((promise) => !promise.endsWith(REQUIRED) && !now.has(promise))
   const demanded = current.filter(
-    (promise) => promise.endsWith(REQUIRED) && !before.has(promise) && existed.has(promise.slice(0, promise.lastIndexOf('.'))),
+    (promise) =>
+      promise.endsWith(REQUIRED) && !before.has(promise) && existed.has(promise.slice(0, promise.lastIndexOf('.'))),
   )
   return [...lost.map((promise) => `no longer: ${promise}`), ...demanded.map((promise) => `now: ${promise}`)]
 }

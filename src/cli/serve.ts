@@ -7,6 +7,7 @@ import { readTextFile, writePrivateFile } from '../config/text-file.ts'
 import { type HttpGateway, serveHttp } from '../gateways/http/server.ts'
 import { inProcessTransport } from '../gateways/in-process.ts'
 import { serveIrc } from '../gateways/irc/server.ts'
+import { sendWebhooks } from '../gateways/webhooks/sender.ts'
 import { Hub } from '../hub/hub.ts'
 import { hasCode } from '../protocol/errors.ts'
 import type { Log } from '../protocol/log.ts'
@@ -67,6 +68,7 @@ export async function serve(shell: Shell, serveFlags: ServeFlags): Promise<void>
       )
     })
     undo.push(() => irc?.close())
+    undo.push(sendWebhooks(hub, settings, log).close)
 
     if (runner && token) {
       const connect = (token: string) => new Client(inProcessTransport(hub, token))

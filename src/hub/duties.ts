@@ -2,6 +2,7 @@ import { tendApprovals } from './approvals/timeouts.ts'
 import { move } from './deliveries/records.ts'
 import { lapsedDeliveries } from './hosts/leases.ts'
 import type { Call } from './scope.ts'
+import { expireEscalations } from './supervision/expiry.ts'
 
 /** Acts on what has run out of time. It runs every second, so it looks by index, and writes only if there is need. */
 export type Duty = (access: Pick<Call, 'read' | 'write'>) => Promise<void>
@@ -13,4 +14,4 @@ const releaseLapsed: Duty = async ({ read, write }) => {
   })
 }
 
-export const DUTIES: readonly Duty[] = [tendApprovals, releaseLapsed]
+export const DUTIES: readonly Duty[] = [tendApprovals, releaseLapsed, expireEscalations]

@@ -21,6 +21,7 @@ import { updateIndex } from './messages/search.ts'
 import { Door } from './presence/door.ts'
 import type { Call, Caller, Scope, Tx } from './scope.ts'
 import { stats } from './stats.ts'
+import { Outbox } from './webhooks/outbox.ts'
 
 export type { Caller } from './scope.ts'
 
@@ -40,6 +41,7 @@ export class Hub {
   readonly #closing = new AbortController()
   readonly #access: Pick<Call, 'read' | 'write'> = { read: () => this.#read(), write: (work) => this.#write(work) }
   readonly browsers = new Browsers(this.#access)
+  readonly outbox = new Outbox(this.#access)
   readonly #dutyLease = new DutyLease(this.#access)
   readonly #duties: Promise<unknown>
   #onDuty = false

@@ -43,6 +43,13 @@ export const AgentSpec = z.strictObject({
     .enum(['own', 'shared', 'none'])
     .optional()
     .describe('Its own memory, that of its project and role, or no memory and no skills'),
+  handoffAt: z
+    .number()
+    .min(0)
+    .max(1)
+    .optional()
+    .describe('The fraction of its context window at which it hands off; 0 for never'),
+  handoffHarness: HarnessName.optional().describe('Where it goes on after handing off by itself'),
   steerCompact: z.boolean().optional().describe('Every compaction is told what to keep'),
   model: Id.optional(),
   effort: Id.optional(),
@@ -109,6 +116,7 @@ export const HostCall = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('prepare'), spec: Wanted }),
   z.object({ kind: z.literal('start'), agentId: z.string() }),
   z.object({ kind: z.literal('stop'), agentId: z.string() }),
+  z.object({ kind: z.literal('renames'), cwd: z.string(), path: z.string() }),
   ContextCall,
   WorkflowCall,
 ])

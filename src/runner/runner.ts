@@ -4,6 +4,7 @@ import type { HostCall } from '../protocol/agent.ts'
 import { BullpenError, hasCode } from '../protocol/errors.ts'
 import type { HubEvent } from '../protocol/events.ts'
 import { pause } from '../protocol/signals.ts'
+import { namesOf } from '../workspace/renames.ts'
 import { HostedAgent } from './hosted-agent.ts'
 import { type HubCall, patiently } from './hub-call.ts'
 import { prepare } from './launch.ts'
@@ -214,6 +215,8 @@ export class Runner {
         return (await this.#inTurn(call.agentId, () => this.#take(call.agentId))).start()
       case 'stop':
         return this.#agents.get(call.agentId)?.stop()
+      case 'renames':
+        return namesOf(call.cwd, call.path)
       case 'workflow':
         return this.#workflows.answer(call)
       default: {

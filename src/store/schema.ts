@@ -4,7 +4,7 @@ import type { ActivityKind, Cause, DeliveryState, Message } from '../protocol/re
 import type { AgentTables } from './tables/agents.ts'
 import type { ApprovalTables } from './tables/approvals.ts'
 import type { Flag, Json, Millis } from './tables/columns.ts'
-import type { KnowledgeTables } from './tables/knowledge.ts'
+import type { KnowledgeTables, ThreadOutcome } from './tables/knowledge.ts'
 import type { LearningTables } from './tables/learning.ts'
 import type { MachineTables } from './tables/machines.ts'
 import type { MilestoneTables } from './tables/milestones.ts'
@@ -156,7 +156,7 @@ export interface Schema
   projects: { root: string; name: string; channel_id: string; seq: number }
   channels: ChannelRow
   memberships: { channel_id: string; member_id: string; wake: WakePolicy }
-  threads: ThreadRow
+  threads: ThreadRow & ThreadOutcome
   thread_tags: { thread_id: number; tag: string }
   messages: MessageRow
   /** `thread_id` is 0 for the main line. */

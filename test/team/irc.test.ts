@@ -1,4 +1,3 @@
-import { terminal } from '../support/terminal.ts'
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { existsSync, readFileSync } from 'node:fs'
@@ -10,6 +9,7 @@ import { systemProgram, writeFiles } from '../support/files.ts'
 import { connectIrc, EVERY_CAPABILITY, said } from '../support/irc.ts'
 import { steps, VARIANTS } from '../support/offline.ts'
 import { freshMachine, startTeam } from '../support/team.ts'
+import { terminal } from '../support/terminal.ts'
 
 const [CLAUDE, CODEX] = VARIANTS
 

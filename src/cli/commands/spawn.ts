@@ -80,6 +80,8 @@ export function addSpawnCommand(program: Command, shell: Shell): void {
         'none',
       ]),
     )
+    .option('--handoff-at <fraction>', 'hand off to a fresh session when its context is this full; 0 for never', Number)
+    .addOption(new Option('--handoff-harness <harness>', 'where it goes on after that').choices(HARNESS_NAMES))
     .option('--steer-compact', 'tell every compaction what to keep')
     .option('--no-steer-compact', 'take that back')
     .option('--quiet-hours <hours>', 'when its messages are held, such as 23:00-08:00; or off')

@@ -25,6 +25,8 @@ const OF_RUNNERS = {
   on: '--on',
   maySpawn: '--may-spawn',
   steerCompact: '--steer-compact',
+  handoffAt: '--handoff-at',
+  handoffHarness: '--handoff-harness',
   parkMinutes: '--park-minutes',
 }
 

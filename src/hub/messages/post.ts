@@ -9,6 +9,7 @@ import { createDeliveries } from '../deliveries/create.ts'
 import { type Listener, whoIsWoken } from '../deliveries/wake-rules.ts'
 import { getMember } from '../members/directory.ts'
 import type { Scope, Tx } from '../scope.ts'
+import { asControlReply } from '../supervision/replies.ts'
 import { asStepAnswer, heardByWorkflows, stepHolder } from '../workflows/talk.ts'
 import { resolveMentions } from './mentioned.ts'
 import { awaitMoreLines, pastedTo } from './paste.ts'
@@ -38,7 +39,7 @@ export async function post(tx: Tx, given: Post): Promise<Posted> {
   const { author, conversation, answers } = draft
   const { channel } = conversation
   const isAnswer = answers.length > 0
-  const consume = await asApprovalReply(tx, draft)
+  const consume = (await asControlReply(tx, draft)) ?? (await asApprovalReply(tx, draft))
   if (consume) {
     const message = await insertMessage(tx, { ...draft, kind: 'answer' })
     return { message, woken: 0, warnings: await consume(tx) }

@@ -25,7 +25,10 @@ test('a refused line or batch opening is answered under its label', async () => 
   const { guest } = await startIrc()
   const eve = await guest('eve', { join: '#team', caps: 'batch labeled-response message-tags' })
   const replies = await eve.say(`@label=a PRIVMSG #team :${'x'.repeat(600)}`, '@label=b BATCH +1 draft/multiline #team')
-  expect(replies.map(({ tags, command }) => [tags.label, command])).toEqual([['a', '417'], ['b', 'FAIL']])
+  expect(replies.map(({ tags, command }) => [tags.label, command])).toEqual([
+    ['a', '417'],
+    ['b', 'FAIL'],
+  ])
 })
 
 test('HTTP is told that this is the wrong port, and its body is not obeyed', async () => {

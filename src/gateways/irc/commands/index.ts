@@ -1,5 +1,5 @@
-import type { Faulty } from '../link.ts'
 import type { Connection } from '../connection.ts'
+import type { Faulty } from '../link.ts'
 import { Refusal } from '../numerics.ts'
 import { channelCommands } from './channels.ts'
 import { historyCommands } from './chathistory.ts'

@@ -29,7 +29,10 @@ export const multilineCommands: Commands = {
 }
 
 /** Whether this line begins a batch that will be accepted, and so has no response yet. */
-export function opensBatch({ batch, capabilities }: Connection, { command, params: [reference, type, target] }: Line): boolean {
+export function opensBatch(
+  { batch, capabilities }: Connection,
+  { command, params: [reference, type, target] }: Line,
+): boolean {
   const isOpening = command === 'BATCH' && reference?.startsWith('+') === true && type === 'draft/multiline'
   return isOpening && Boolean(target) && !batch && capabilities.has('draft/multiline')
 }

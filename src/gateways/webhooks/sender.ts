@@ -1,0 +1,59 @@
+import type { Hub } from '../../hub/hub.ts'
+import { hasCode } from '../../protocol/errors.ts'
+import type { Log } from '../../protocol/log.ts'
+import type { Settings } from '../../protocol/settings.ts'
+import { pause } from '../../protocol/signals.ts'
+
+const INTERVAL_MS = 1000
+
+/** Empties the outbox while this hub is the one on duty. Each webhook has a line of its own, so a slow one delays no other. */
+export function sendWebhooks(
+  hub: Hub,
+  settings: Settings,
+  log: Log,
+  intervalMs = INTERVAL_MS,
+): { close(): Promise<void> } {
+  const stopping = new AbortController()
+  const { signal } = stopping
+  const lines = new Map<string, Promise<void>>()
+  // The hub itself reports a store that is away.
+  const complain = (error: unknown) =>
+    hasCode(error, 'storage_failed', 'unavailable') ? undefined : log.error({ err: error }, 'sending webhooks failed')
+
+  async function drain(webhook: string): Promise<void> {
+    while (!signal.aborted) {
+      const letter = await hub.outbox.take(webhook)
+      if (!letter) return
+      const { post } = await import('./post.ts')
+      const failure = await post(letter, settings.webhookTimeoutSeconds, signal)
+      if (failure && signal.aborted) return
+      if (failure) log.warn({ webhook, reason: failure.error }, 'a webhook was not delivered')
+      await hub.outbox.settle(letter, failure)
+      // A receiver that is down or busy is not sent its whole backlog.
+      if (failure) return
+    }
+  }
+
+  async function run(): Promise<void> {
+    while (await pause(intervalMs, signal)) {
+      const webhooks = hub.onDuty ? await hub.outbox.fill().catch(complain) : undefined
+      for (const webhook of webhooks ?? []) {
+        if (lines.has(webhook)) continue
+        const line = drain(webhook).catch(complain)
+        lines.set(
+          webhook,
+          line.finally(() => lines.delete(webhook)),
+        )
+      }
+    }
+  }
+
+  const running = run()
+  return {
+    async close() {
+      stopping.abort()
+      await running
+      await Promise.all(lines.values())
+    },
+  }
+}
