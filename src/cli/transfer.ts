@@ -25,14 +25,31 @@ function transfers({ home, env }: Shell): Promise<Transfers> {
 
 export async function backup(shell: Shell, given: string | undefined, force: boolean): Promise<void> {
   if (given !== undefined) return exportTo(shell, given, { force, compress: true })
+  return exportTo(shell, newBackupFile(shell), { force, compress: true })
+}
+
+/** Does what `backup` does with no file, in silence, and gives the path. */
+export async function writeBackup(shell: Shell): Promise<string> {
+  const file = newBackupFile(shell)
+  await write(shell, file, { force: false, compress: true })
+  return file
+}
+
+function newBackupFile(shell: Shell): string {
   const directory = join(dirname(shell.home.store), 'backups')
   prepareHome(shell.home)
   mkdirSync(directory, { recursive: true, mode: 0o700 })
   const name = `bullpen-${new Date().toISOString().replace(/[-:.]/g, '')}.jsonl.gz`
-  return exportTo(shell, join(directory, name), { force, compress: true })
+  return join(directory, name)
 }
 
 export async function exportTo(shell: Shell, given: string, { force = false, compress = given.endsWith('.gz') }) {
+  const rows = await write(shell, given, { force, compress })
+  const file = shell.path(given)
+  if (given !== '-') shell.result({ file, rows }, () => `Wrote ${summary(rows)} to ${file}.`)
+}
+
+async function write(shell: Shell, given: string, { force = false, compress = false }): Promise<Counts> {
   const store = await transfers(shell)
   const rows: Counts = {}
   const writeTo = (open: () => NodeJS.WritableStream) =>
@@ -46,7 +63,8 @@ export async function exportTo(shell: Shell, given: string, { force = false, com
     })
   if (given === '-') {
     if (shell.json) throw new UsageError('With --json, stdout is taken.', 'Give a file.')
-    return writeTo(() => process.stdout)
+    await writeTo(() => process.stdout)
+    return rows
   }
 
   const file = shell.path(given)
@@ -60,7 +78,7 @@ export async function exportTo(shell: Shell, given: string, { force = false, com
     if (error instanceof BullpenError) throw error
     throw new BullpenError('storage_failed', `Cannot write ${file}: ${explain(error)}.`)
   }
-  shell.result({ file, rows }, () => `Wrote ${summary(rows)} to ${file}.`)
+  return rows
 }
 
 export async function importFrom(shell: Shell, given: string, replace: boolean): Promise<void> {

@@ -7,11 +7,12 @@ import { nameKey, suggest } from '../protocol/names.ts'
 import { isLooser } from '../protocol/permissions.ts'
 import { type AgentRole, ROLE_OPTIONS } from '../protocol/role.ts'
 import { CHANNEL_KEYS, readAgentFields } from './agent-fields.ts'
+import { readFrontMatter } from './front-matter.ts'
 import type { Home } from './home.ts'
 import { fileKey } from './spellings.ts'
 import { readTextFile } from './text-file.ts'
 import { NOT_TRUSTED } from './trust.ts'
-import { fault, YamlSource } from './yaml-source.ts'
+import { fault } from './yaml-source.ts'
 
 type RoleFile = Pick<AgentRole, 'name' | 'source' | 'path'>
 
@@ -83,19 +84,12 @@ function filesIn(directory: string, source: RoleFile['source']): RoleFile[] {
 function readRole(file: RoleFile): AgentRole {
   const content = readTextFile(file.path)
   if (content === undefined) throw fault(file.path, 'it links to a file that is not there.')
-  if (!/^\s*---[ \t]*\n/.test(content)) return { ...file, text: content.trim(), warnings: [] }
-  const [, head, text = ''] = /^(\s*---[ \t]*\n.*?)^(?:---|\.\.\.)[ \t]*$(.*)/ms.exec(content) ?? []
-  if (!head) throw fault(file.path, 'its front matter has no closing "---" line.')
-
-  const source = new YamlSource(file.path, head, CHANNEL_KEYS)
-  const fields = source.contents
-    ? source.fields(source.contents, 'front matter is lines of the form "key: value".')
-    : []
+  const { fields, text } = readFrontMatter(file.path, content, CHANNEL_KEYS)
   const warnings: string[] = []
   // Claude Code's agent files can be used as they are, so their keys are passed over rather than refused.
   const meant = fields.filter(({ key, value }) => key !== 'name' && !(key === 'model' && value === 'inherit'))
   const options = readAgentFields(meant, KEYS, ({ key, where }, suggestion) => {
     warnings.push(`${where}: ignored "${key}", which a role does not have.${suggestion ? ` ${suggestion}` : ''}`)
   })
-  return { ...file, ...options, text: text.trim(), warnings }
+  return { ...file, ...options, text, warnings }
 }

@@ -1,5 +1,6 @@
 import { type Document, isMap, isNode, isScalar, Lexer, LineCounter, type Node, parseDocument, visit } from 'yaml'
 import { BullpenError, explain } from '../protocol/errors.ts'
+import { withProseQuoted } from './prose.ts'
 
 /** One `key: value` of a mapping. The value is null where none was given. */
 export interface Field {
@@ -28,7 +29,8 @@ export class YamlSource {
   readonly #document: Document.Parsed
 
   /** `channelKeys` are those whose values may hold a #channel, which YAML would take for a comment. */
-  constructor(path: string, text: string, channelKeys: readonly string[] = []) {
+  constructor(path: string, written: string, channelKeys: readonly string[] = []) {
+    const text = withProseQuoted(written)
     this.#path = path
     this.#document = parseDocument(text, { lineCounter: this.#lines, prettyErrors: false, merge: true })
     const lost = lostChannel(text, channelKeys.map(bareKey))

@@ -11,6 +11,7 @@ import { askGit } from '../workspace/git.ts'
 import { ensureWorktree } from '../workspace/worktrees.ts'
 import { harnessEnvironment, isWithheld } from './environment.ts'
 import type { Machine, Project } from './machine.ts'
+import { viaProvider } from './providers.ts'
 import { withRole } from './with-role.ts'
 
 const PROJECT_FILES = ['config.yaml', 'config.local.yaml', 'roles']
@@ -26,7 +27,9 @@ export async function prepare(machine: Machine, { name, ...wanted }: Wanted): Pr
   if (!harness)
     throw new BullpenError('harness_unavailable', 'No harness was found on PATH.', `Install one. ${howToInstall()}.`)
 
-  const spec = { ...wanted, harness, cwd: wanted.worktree ? origin : existingDirectory(wanted.cwd) }
+  const acpCommand = wanted.acpCommand ?? (harness === 'acp' ? settings.acpCommand : undefined)
+  const cwd = wanted.worktree ? origin : existingDirectory(wanted.cwd)
+  const spec = { ...wanted, harness, ...(acpCommand && { acpCommand }), cwd }
   if (spec.mcpServers?.[HUB_NAME]) {
     throw new BullpenError('invalid_input', `The MCP server name "${HUB_NAME}" is taken by the team's tools.`)
   }
@@ -70,18 +73,19 @@ export function launchPlan(machine: Machine, given: AgentSpec, { name, token }: 
     teamServer: { name: HUB_NAME, url: `${machine.hubUrl}/mcp`, token },
     mcpServers: spec.mcpServers,
     outputSchema: spec.outputSchema,
-    checks: settings.checks ?? detectChecks(root),
+    checks: [...(settings.checks ?? detectChecks(root)), ...(spec.checks ?? [])],
     secretPaths: machine.secretPaths,
     lockedPaths: [...machine.lockedPaths, ...PROJECT_FILES.map((file) => join(root, '.bullpen', file))],
   } satisfies Omit<SessionOptions, 'onEvent'>
   return { options, role: { text, digest: createHash('sha256').update(text).digest('hex') } }
 }
 
-function launchOf(machine: Machine, spec: AgentSpec, { root, settings }: Project): Launch {
+export function launchOf(machine: Machine, spec: AgentSpec, { root, settings }: Project): Launch {
   const cwd = existingDirectory(spec.cwd)
-  const env = harnessEnvironment(machine.env, { ...settings.env, ...spec.env, PWD: cwd })
   // A model and its effort are one harness's words. Settings that name a harness give them to that one alone.
   const defaults = (settings.harness ?? spec.harness) === spec.harness ? settings : undefined
+  const provider = viaProvider(spec.harness, settings.harness === spec.harness ? settings.provider : undefined)
+  const env = harnessEnvironment(machine.env, { ...provider.env, ...settings.env, ...spec.env, PWD: cwd })
   return {
     program: getProgram(spec.harness, { settings, root, path: env.PATH, acpCommand: spec.acpCommand }),
     acpCommand: spec.acpCommand,
@@ -92,7 +96,7 @@ function launchOf(machine: Machine, spec: AgentSpec, { root, settings }: Project
     effort: spec.effort ?? defaults?.effort,
     cacheTtl: spec.cacheTtl ?? settings.cacheTtl,
     permissionMode: spec.permissionMode,
-    args: spec.args,
+    args: [...provider.args, ...(spec.args ?? [])],
   }
 }
 

@@ -1,1 +1,6 @@
-export const learningEvents = [] as const
+import { z } from 'zod'
+import { event } from './event.ts'
+
+export const learningEvents = [
+  event('preference.changed', { personId: z.string(), preferenceId: z.string(), forgotten: z.boolean() }),
+] as const

@@ -1,0 +1,65 @@
+import { createHash } from 'node:crypto'
+import { existsSync, realpathSync } from 'node:fs'
+import { basename, join } from 'node:path'
+import { type Home, projectRoot } from '../config/home.ts'
+import type { Whose } from '../protocol/learning.ts'
+import { nameKey, toName } from '../protocol/names.ts'
+import { Memory } from './memory.ts'
+import { Seen } from './seen.ts'
+
+/** The role of a project's standing agent, and of a short-lived agent that has none. */
+const USUAL_ROLE = 'worker'
+const READERS_REMEMBERED = 500
+
+/** The directory that holds someone's `memory/` and `skills/`. */
+export function agentHome(home: Home, { agentId, directory = '/', role = USUAL_ROLE, shared }: Whose): string {
+  if (agentId && !shared) return join(home.agentHomes, basename(agentId))
+  const root = projectRoot(existsSync(directory) ? realpathSync(directory) : directory)
+  const digest = createHash('sha256')
+    .update(`${root}\0${nameKey(role)}`)
+    .digest('hex')
+  return join(home.agentHomes, `${toName(basename(root), 'project')}-${toName(role, 'role')}-${digest.slice(0, 8)}`)
+}
+
+/** The memories on this machine. One is in this process only while somebody has it open. */
+export class Memories {
+  readonly #home: Home
+  readonly #open = new Map<string, { memory: Memory; users: number }>()
+  readonly #seen = new Map<string, Seen>()
+
+  constructor(home: Home) {
+    this.#home = home
+  }
+
+  homeOf(whose: Whose): string {
+    return agentHome(this.#home, whose)
+  }
+
+  /** Every call needs one of `release`. */
+  open(whose: Whose, usualLimit: number): Memory {
+    const directory = join(this.homeOf(whose), 'memory')
+    const entry = this.#open.get(directory) ?? { memory: new Memory(directory, usualLimit), users: 0 }
+    entry.users++
+    this.#open.set(directory, entry)
+    return entry.memory
+  }
+
+  async release(memory: Memory): Promise<void> {
+    const entry = this.#open.get(memory.directory)
+    if (!entry || --entry.users > 0) return
+    this.#open.delete(memory.directory)
+    await memory.close()
+  }
+
+  /** What a member has been shown of a memory, by its briefings and by its own reads and writes. */
+  seenBy(memberId: string, memory: Memory): Seen {
+    const key = `${memberId} ${memory.directory}`
+    const seen = this.#seen.get(key) ?? new Seen()
+    // The one that was asked for longest ago goes first.
+    this.#seen.delete(key)
+    this.#seen.set(key, seen)
+    const [oldest] = this.#seen.keys()
+    if (oldest && this.#seen.size > READERS_REMEMBERED) this.#seen.delete(oldest)
+    return seen
+  }
+}

@@ -1,0 +1,98 @@
+import type { MemoryFile } from '../protocol/learning.ts'
+import { termsOf } from '../protocol/terms.ts'
+
+interface Document {
+  path: string
+  /** How much it is about each of its terms, by BM25's measure. */
+  weights: Map<string, number>
+  /** The terms of its path and description. */
+  subject: Set<string>
+}
+
+interface Posting {
+  documents: Set<Document>
+  /** Those that are most about the term, worked out when first asked for. */
+  champions?: Document[] | undefined
+}
+
+export interface Match {
+  path: string
+  score: number
+  /** Whether it has more in common with the query than a stray word. */
+  convincing: boolean
+}
+
+const SATURATION = 1.2
+const LENGTH_BIAS = 0.75
+/** Fixed rather than averaged, so that a new file changes no other's weights. */
+const USUAL_TERMS = 100
+const SUBJECT_WEIGHT = 3
+const QUERY_TERMS = 32
+const CANDIDATES = 192
+const CHAMPIONS = 48
+
+/**
+ * Ranked search whose time does not grow with the number of files. A query scores a bounded set of candidates: the
+ * champions of its terms, rarest term first. A file that shares only common words with it may so be passed over.
+ */
+export class Ranking {
+  readonly #documents = new Map<string, Document>()
+  readonly #postings = new Map<string, Posting>()
+
+  set({ path, description, text }: Pick<MemoryFile, 'path' | 'description' | 'text'>): void {
+    this.delete(path)
+    const subject = new Set(termsOf(`${path.replace(/^\w+\/|\.md$/g, '')} ${description}`))
+    const terms = termsOf(text)
+    const weights = new Map([...subject].map((term) => [term, SUBJECT_WEIGHT]))
+    for (const term of terms) weights.set(term, (weights.get(term) ?? 0) + 1)
+    const damping = SATURATION * (1 - LENGTH_BIAS + (LENGTH_BIAS * terms.length) / USUAL_TERMS)
+    const document = { path, weights, subject }
+    for (const [term, times] of weights) {
+      weights.set(term, times / (times + damping))
+      this.#postings.set(term, { documents: (this.#postings.get(term)?.documents ?? new Set()).add(document) })
+    }
+    this.#documents.set(path, document)
+  }
+
+  delete(path: string): void {
+    const document = this.#documents.get(path)
+    if (!document) return
+    this.#documents.delete(path)
+    for (const term of document.weights.keys()) {
+      const documents = this.#postings.get(term)?.documents
+      documents?.delete(document)
+      if (documents?.size) this.#postings.set(term, { documents })
+      else this.#postings.delete(term)
+    }
+  }
+
+  /** Best first. Of equals, the later path: episodes are named by date. */
+  search(query: string): Match[] {
+    const asked = new Set(termsOf(query))
+    const terms = [...asked]
+      .flatMap((term) => {
+        const posting = this.#postings.get(term)
+        return posting ? { term, posting, rarity: Math.log(1 + this.#documents.size / posting.documents.size) } : []
+      })
+      .sort((a, b) => b.rarity - a.rarity)
+      .slice(0, QUERY_TERMS)
+    const candidates = new Set<Document>()
+    for (const { term, posting } of terms) {
+      if (candidates.size >= CANDIDATES) break
+      posting.champions ??= championsOf(term, posting.documents)
+      for (const document of posting.champions) candidates.add(document)
+    }
+    const matches = [...candidates].map(({ path, weights, subject }) => {
+      const shared = terms.filter(({ term }) => weights.has(term))
+      const score = shared.reduce((sum, { term, rarity }) => sum + rarity * (weights.get(term) ?? 0), 0)
+      const evidence = shared.length + shared.filter(({ term }) => subject.has(term)).length
+      return { path, score, convincing: evidence >= Math.min(asked.size, asked.size > 30 ? 3 : 2) }
+    })
+    return matches.sort((a, b) => b.score - a.score || (a.path < b.path ? 1 : -1))
+  }
+}
+
+function championsOf(term: string, documents: Set<Document>): Document[] {
+  const weight = ({ weights }: Document) => weights.get(term) ?? 0
+  return [...documents].sort((a, b) => weight(b) - weight(a) || (a.path < b.path ? 1 : -1)).slice(0, CHAMPIONS)
+}

@@ -1,0 +1,129 @@
+import { execFile } from 'node:child_process'
+import { existsSync, readdirSync, rmSync } from 'node:fs'
+import { join } from 'node:path'
+import { promisify } from 'node:util'
+import { BullpenError, explain } from '../protocol/errors.ts'
+import type { MemoryCommit } from '../protocol/learning.ts'
+import { HUB_NAME } from '../protocol/names.ts'
+import { oneLine } from '../protocol/text.ts'
+
+/** Nothing of the user's applies: no hook, signature, ignore list or line-ending rule. Nothing outlives the command. */
+const OPTIONS = [
+  'core.hooksPath=/dev/null',
+  'core.excludesFile=/dev/null',
+  'core.attributesFile=/dev/null',
+  'core.fsmonitor=false',
+  'core.fsync=committed',
+  'core.quotePath=false',
+  'commit.gpgSign=false',
+  'log.showSignature=false',
+  'gc.autoDetach=false',
+  'maintenance.autoDetach=false',
+  'init.defaultBranch=main',
+].flatMap((option) => ['-c', option])
+
+const TIMEOUT_MS = 60_000
+const OUTPUT_BYTES = 64 * 1024 * 1024
+
+/** The git repository of one memory. */
+export class Repository {
+  readonly #directory: string
+  readonly #gitDirectory: string
+
+  constructor(directory: string) {
+    this.#directory = directory
+    this.#gitDirectory = join(directory, '.git')
+  }
+
+  get exists(): boolean {
+    return existsSync(join(this.#gitDirectory, 'HEAD'))
+  }
+
+  async create(): Promise<void> {
+    await this.#git(['init', '--quiet', '--template='])
+  }
+
+  /** The paths that differ from the last commit. */
+  async changes(): Promise<string[]> {
+    const entries = await this.#git(['status', '--porcelain', '-z', '--untracked-files=all', '--no-renames'])
+    return [...new Set(entries.split('\0').flatMap((entry) => entry.slice(3) || []))]
+  }
+
+  /** Commits these paths and no others, and gives the commit's id. */
+  async commit(paths: string[], subject: string, author = HUB_NAME): Promise<string> {
+    const input = paths.join('\0')
+    const listed = ['--pathspec-from-file=-', '--pathspec-file-nul']
+    await this.#git(['update-index', '--add', '--remove', '-z', '--stdin'], { input })
+    await this.#git(['commit', '--quiet', '--allow-empty', '-m', oneLine(subject, 200), ...listed], { input, author })
+    return (await this.#git(['rev-parse', '--short', 'HEAD'])).trim()
+  }
+
+  async log(limit: number, from?: string): Promise<MemoryCommit[]> {
+    if (!this.exists) return []
+    const format = '--format=%h%x00%at%x00%an%x00%s'
+    const lines = await this.#git(['log', `-${limit}`, format, '--ignore-missing', from ?? 'HEAD', '--'])
+    return lines.split('\n').flatMap((line) => {
+      const [id, seconds, author = '', subject = ''] = line.split('\0')
+      return id ? { id, at: new Date(Number(seconds) * 1000).toISOString(), author, subject } : []
+    })
+  }
+
+  diff(commit: string): Promise<string> {
+    return this.#git(['show', '--format=', '--no-color', '--no-ext-diff', '--no-textconv', commit, '--'])
+  }
+
+  async verify(): Promise<void> {
+    await this.#git(['fsck', '--connectivity-only', '--no-dangling', '--no-progress'])
+  }
+
+  /** Writes the whole history to one file, and says whether there was any. */
+  async bundle(file: string): Promise<boolean> {
+    if ((await this.log(1)).length === 0) return false
+    await this.#git(['bundle', 'create', '--quiet', file, 'HEAD'])
+    return true
+  }
+
+  /** Makes the repository from a bundle, and leaves the files that are there as they are. */
+  async unbundle(file: string): Promise<void> {
+    await this.create()
+    await this.#git(['fetch', '--quiet', file, 'HEAD'])
+    await this.#git(['reset', '--quiet', 'FETCH_HEAD'])
+  }
+
+  /** What a git that was killed leaves behind, and which stops every later commit. */
+  locks(): string[] {
+    return [this.#gitDirectory, join(this.#gitDirectory, 'refs', 'heads')]
+      .filter((folder) => existsSync(folder))
+      .flatMap((folder) => readdirSync(folder).map((name) => join(folder, name)))
+      .filter((file) => file.endsWith('.lock'))
+  }
+
+  unlock(): void {
+    for (const file of this.locks()) rmSync(file, { force: true })
+  }
+
+  async #git(args: string[], { input = '', author = HUB_NAME } = {}): Promise<string> {
+    const env = {
+      PATH: process.env.PATH,
+      LC_ALL: 'C',
+      GIT_DIR: this.#gitDirectory,
+      GIT_WORK_TREE: this.#directory,
+      GIT_CONFIG_NOSYSTEM: '1',
+      GIT_LITERAL_PATHSPECS: '1',
+      GIT_OPTIONAL_LOCKS: '0',
+      GIT_AUTHOR_NAME: /\w/.test(author) ? author : HUB_NAME,
+      GIT_AUTHOR_EMAIL: 'memory@bullpen.invalid',
+      GIT_COMMITTER_NAME: HUB_NAME,
+      GIT_COMMITTER_EMAIL: 'memory@bullpen.invalid',
+    }
+    const options = { cwd: this.#directory, env, timeout: TIMEOUT_MS, maxBuffer: OUTPUT_BYTES }
+    const running = promisify(execFile)('git', [...OPTIONS, ...args], options)
+    running.child.stdin?.on('error', () => undefined).end(input)
+    try {
+      return (await running).stdout
+    } catch (error) {
+      const words = oneLine((error as { stderr?: string }).stderr || explain(error), 300)
+      throw new BullpenError('storage_failed', `\`git ${args[0]}\` failed in ${this.#directory}: ${words}`)
+    }
+  }
+}

@@ -1,0 +1,15 @@
+import { answer } from '../../memory/requests.ts'
+import type { MemoryCall, SkillsCall } from '../../protocol/learning.ts'
+import { holderOf, type Learning } from './libraries.ts'
+
+/** Answers the host calls about memory and skills. The agent need not be running. */
+export async function answerLearningCall(machine: Learning, call: MemoryCall | SkillsCall): Promise<unknown> {
+  const { memories, skills, settings } = machine
+  if (call.kind === 'skills') return skills.answer(holderOf(machine, call.of), call.request)
+  const memory = memories.open(call.of, settings.memoryFileCharacters)
+  try {
+    return await answer(memory, memories.seenBy(call.by.id, memory), call)
+  } finally {
+    await memories.release(memory)
+  }
+}

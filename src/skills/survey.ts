@@ -1,0 +1,43 @@
+import { statSync } from 'node:fs'
+import { BullpenError } from '../protocol/errors.ts'
+import type { Problem } from '../protocol/learning.ts'
+
+/** One look at the files that make up someone's skills: what was wrong, and how to tell cheaply that they have changed. */
+export class Survey {
+  readonly problems: Problem[] = []
+  /** The files that could not be read. */
+  readonly broken = new Set<string>()
+  readonly #stamps = new Map<string, string>()
+
+  /** Call it before reading the file or listing the folder, whether or not that exists. */
+  note(path: string): void {
+    this.#stamps.set(path, stampOf(path))
+  }
+
+  get outdated(): boolean {
+    for (const [path, stamp] of this.#stamps) if (stampOf(path) !== stamp) return true
+    return false
+  }
+
+  /** One bad file hides no other. */
+  attempt<T>(path: string, read: () => T): T | undefined {
+    this.note(path)
+    try {
+      return read()
+    } catch (error) {
+      const { message, hint } = BullpenError.from(error)
+      this.problems.push({ message, cure: hint ?? 'Correct the file.' })
+      this.broken.add(path)
+      return undefined
+    }
+  }
+}
+
+export function stampOf(path: string): string {
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false })
+    return stats ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : ''
+  } catch {
+    return ''
+  }
+}
