@@ -1,1 +1,107 @@
-export const watchHandlers = {}
+import { BullpenError } from '../../protocol/errors.ts'
+import type { Output } from '../../protocol/operations/index.ts'
+import { projectNames } from '../../protocol/project-names.ts'
+import { getChannel, join } from '../channels/channels.ts'
+import { ensureProject } from '../channels/projects.ts'
+import { chooseRunner } from '../hosts/placement.ts'
+import { type Caller, type Handlers, reads, type Scope, writes } from '../scope.ts'
+import { obey } from './commands.ts'
+import { commanded, ensureDispatcher, findDispatcher, getDispatcher, viewDispatcher } from './dispatchers.ts'
+import { addWatch, findWatch, removeWatch, toWatch, watchesOf } from './records.ts'
+import { recordFailure, report } from './report.ts'
+
+export const watchHandlers = {
+  'dispatchers.ensure': writes(async (tx, caller, { root, name, setup, runner }) => {
+    const { name: project } = await ensureProject(tx, caller, root, name)
+    const former = runner === undefined ? (await findDispatcher(tx, project))?.runner_id : undefined
+    const runnerId = former ?? (await chooseRunner(tx, runner)).member_id
+    const row = await ensureDispatcher(tx, { project, root, runnerId, setup })
+    await join(tx, await getChannel(tx, projectNames(project).leads), caller)
+    return viewDispatcher(tx, row)
+  }),
+
+  'dispatchers.command': writes(async (tx, caller, { project, text }) => {
+    const reply = await obey(tx, caller, project, text)
+    return { reply, watches: (await watchesOf(tx, project)).map(toWatch) }
+  }),
+
+  'dispatchers.work': reads(async (scope, caller) => {
+    const rows = await scope.db.selectFrom('dispatchers').selectAll().where('runner_id', '=', caller.id).execute()
+    const work: Output<'dispatchers.work'> = []
+    for (const row of rows) {
+      const watches = (await watchesOf(scope, row.project)).map((watch) => {
+        const { revision, failures, progress } = watch
+        return { ...toWatch(watch), revision, failures, cursor: JSON.parse(progress) }
+      })
+      work.push({ ...(await viewDispatcher(scope, row)), watches })
+    }
+    return work
+  }),
+
+  'dispatchers.configure': writes(async (tx, caller, { project, setup }) => {
+    const { root, runner_id } = await commanded(tx, caller, project)
+    await ensureDispatcher(tx, { project, root, runnerId: runner_id, setup })
+    return {}
+  }),
+
+  'watches.add': writes(async (tx, caller, { project, ...wanted }) => {
+    const dispatcher = await commanded(tx, caller, project)
+    if (wanted.consumer !== undefined) assertDrives(caller)
+    return toWatch(await addWatch(tx, dispatcher, caller, wanted))
+  }),
+
+  'watches.remove': writes(async (tx, caller, { project, subject }) => {
+    const dispatcher = await commanded(tx, caller, project)
+    const row = await findWatch(tx, project, subject)
+    if (row?.consumer) assertDrives(caller)
+    if (row) await removeWatch(tx, dispatcher, row)
+    return {}
+  }),
+
+  'watches.list': reads(async (scope, _caller, { project }) => (await watchesOf(scope, project)).map(toWatch)),
+
+  'watches.events': reads(async (scope, caller, { project, consumer, after, limit }) => {
+    await commanded(scope, caller, project)
+    const rows = await scope.db
+      .selectFrom('watch_events')
+      .select(['seq', 'data'])
+      .where('project', '=', project)
+      .where('consumer', '=', consumer)
+      .where('seq', '>', after)
+      .orderBy('seq')
+      .limit(limit)
+      .execute()
+    return rows.map(({ seq, data }) => ({
+      seq,
+      ...(JSON.parse(data) as Omit<Output<'watches.events'>[number], 'seq'>),
+    }))
+  }),
+
+  'watches.report': writes(async (tx, caller, input) => {
+    const polled = await current(tx, caller, input)
+    if (polled) await report(tx, polled.dispatcher, polled.row, input)
+    return { accepted: polled !== undefined }
+  }),
+
+  'watches.fail': writes(async (tx, caller, input) => {
+    const polled = await current(tx, caller, input)
+    if (polled) await recordFailure(tx, polled.dispatcher, polled.row, input.error)
+    return {}
+  }),
+} satisfies Partial<Handlers>
+
+function assertDrives({ role }: Caller): void {
+  if (role === 'member') throw new BullpenError('forbidden', "Only an owner or a runner can change a workflow's watch.")
+}
+
+/** The watch that a poll was of, unless it has been removed, reported on or given to another runner since. */
+async function current(scope: Scope, caller: Caller, { id, revision }: { id: string; revision: number }) {
+  const row = await scope.db
+    .selectFrom('watches')
+    .selectAll()
+    .where('id', '=', Number(/^w(\d{1,15})$/.exec(id)?.[1] ?? 0))
+    .executeTakeFirst()
+  if (row?.revision !== revision) return undefined
+  const dispatcher = await getDispatcher(scope, row.project)
+  return dispatcher.runner_id === caller.id ? { dispatcher, row } : undefined
+}

@@ -1,1 +1,66 @@
-export const watchOperations = {}
+import { z } from 'zod'
+import { Id, Limit, Text, Words } from '../fields.ts'
+import { Dispatcher, DispatcherSetup, Subject, Watch, WatchChannels, WatchEvent } from '../watch.ts'
+import { Done, HOSTS, OWNERS, operation, TEAM } from './operation.ts'
+
+const RUNNERS = ['runner'] as const
+const project = Id.describe("The project's name")
+const revision = z.int().describe('As it was read. If the watch has moved on since, nothing happens')
+
+export const watchOperations = {
+  'dispatchers.ensure': operation(
+    "Make a project's dispatcher, or bring its settings up to date",
+    OWNERS,
+    { root: Text.min(1).max(4096), name: Id, setup: DispatcherSetup, runner: Id.optional() },
+    Dispatcher,
+  ),
+  'dispatchers.command': operation(
+    'Carry out commands as the dispatcher takes them by DM: all of them, or none',
+    TEAM,
+    { project, text: Words.max(10_000) },
+    z.object({ reply: z.string(), watches: z.array(Watch) }),
+  ),
+  'dispatchers.work': operation(
+    "List the calling runner's dispatchers, with their watches and cursors",
+    RUNNERS,
+    {},
+    z.array(
+      Dispatcher.extend({
+        watches: z.array(Watch.extend({ cursor: z.json(), revision: z.int(), failures: z.int() })),
+      }),
+    ),
+  ),
+  'dispatchers.configure': operation(
+    "Pass on a change in the project's settings, as its dispatcher's runner",
+    RUNNERS,
+    { project, setup: DispatcherSetup },
+    Done,
+  ),
+  'watches.add': operation(
+    'Watch something. Doing so again adds channels, and has it looked at now',
+    HOSTS,
+    { project, subject: Subject, channels: WatchChannels.default([]), consumer: Id.optional() },
+    Watch,
+  ),
+  'watches.remove': operation('Stop watching something, if it is watched', HOSTS, { project, subject: Subject }, Done),
+  'watches.list': operation('List watches', TEAM, { project: project.optional() }, z.array(Watch)),
+  'watches.events': operation(
+    "Read what a consumer's watches have reported, oldest first",
+    HOSTS,
+    { project, consumer: Id, after: z.int().min(0).default(0), limit: Limit.default(100) },
+    z.array(z.object({ seq: z.int(), subject: Subject, event: WatchEvent })),
+  ),
+  'watches.report': operation(
+    "Post a watch's events and move its cursor, in one transaction",
+    RUNNERS,
+    {
+      id: Id,
+      revision,
+      cursor: z.json(),
+      events: z.array(WatchEvent).max(1000),
+      issues: z.array(z.int().positive()).max(100).describe('The issues whose channels it goes to'),
+    },
+    z.object({ accepted: z.boolean() }),
+  ),
+  'watches.fail': operation('Record that a poll failed', RUNNERS, { id: Id, revision, error: Text.max(1000) }, Done),
+}

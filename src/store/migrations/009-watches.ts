@@ -1,3 +1,38 @@
 import type { Migration } from '../migrate.ts'
 
-export const watches: Migration = () => ''
+export const watches: Migration = ({ integer }) => `
+create table dispatchers (
+  project text primary key,
+  root text not null,
+  member_id text not null unique references members,
+  runner_id text not null references members,
+  setup text not null
+);
+
+create table watches (
+  id ${integer} primary key,
+  project text not null references dispatchers,
+  key text not null,
+  kind text not null,
+  repo text,
+  repo_in_names text,
+  target text not null,
+  channels text not null,
+  consumer text,
+  added_by text not null references members,
+  progress text not null,
+  revision ${integer} not null,
+  failures ${integer} not null,
+  error text,
+  unique (project, key)
+);
+
+create table watch_events (
+  seq ${integer} primary key,
+  project text not null references dispatchers,
+  consumer text not null,
+  data text not null
+);
+
+create index watch_events_by_consumer on watch_events (project, consumer, seq)
+`

@@ -1,1 +1,38 @@
-export type WatchTables = Record<never, never>
+import type { Json } from './columns.ts'
+
+export interface DispatcherRow {
+  project: string
+  root: string
+  member_id: string
+  /** The runner that polls for it. */
+  runner_id: string
+  setup: Json
+}
+
+export interface WatchRow {
+  id: number
+  project: string
+  /** Its subject, in the form in which two are compared. */
+  key: string
+  kind: string
+  repo: string | null
+  /** What stands for the repository in its channels' and agents' names, if anything. */
+  repo_in_names: string | null
+  target: string
+  channels: Json
+  consumer: string | null
+  added_by: string
+  /** The source's cursor. */
+  progress: Json
+  /** Counts reports, so that a repeated or stale one is recognised. */
+  revision: number
+  /** Failed polls in a row. */
+  failures: number
+  error: string | null
+}
+
+export interface WatchTables {
+  dispatchers: DispatcherRow
+  watches: WatchRow
+  watch_events: { seq: number; project: string; consumer: string; data: Json }
+}

@@ -1,0 +1,158 @@
+import { Octokit } from '@octokit/core'
+import { paginateRest } from '@octokit/plugin-paginate-rest'
+import { z } from 'zod'
+import { BullpenError } from '../../protocol/errors.ts'
+import type { Settings } from '../../protocol/settings.ts'
+import type { Env } from '../git.ts'
+import { Declined, graphqlFailure, parsed } from './failures.ts'
+import { Limits } from './limits.ts'
+import { findToken } from './token.ts'
+
+type Parameters = Record<string, unknown>
+type Cached = { etag: string; headers: Headers; body: string }
+
+export type Where = { owner: string; repo: string }
+
+export interface ApiOptions {
+  settings: Pick<Settings, 'githubApiUrl' | 'forgeTimeoutSeconds' | 'rateLimitSeconds'>
+  env: Env
+  now?: () => number
+}
+
+const CACHED_CHARACTERS = 4_000_000
+
+const GraphqlReply = z.object({
+  data: z.unknown().optional(),
+  errors: z
+    .array(z.object({ type: z.string().optional(), message: z.string(), path: z.array(z.unknown()).optional() }))
+    .default([]),
+})
+
+/**
+ * One token's way to one API, shared by every forge that uses it. Reads are conditional, so an unchanged answer is free.
+ * Nothing is retried here: a write that got no answer may have happened, and its caller looks before it repeats one.
+ */
+export class GitHubApi {
+  readonly url: string
+  readonly now: () => number
+  readonly #options: ApiOptions
+  readonly #limits: Limits
+  readonly #octokit
+  readonly #cache = new Map<string, Cached>()
+  #cachedCharacters = 0
+  #token: string | undefined
+  #viewer: string | undefined
+
+  constructor(options: ApiOptions) {
+    this.#options = options
+    this.url = options.settings.githubApiUrl.replace(/\/+$/, '')
+    this.now = options.now ?? Date.now
+    this.#limits = new Limits(options.settings.rateLimitSeconds, this.now)
+    const request = { fetch: (url: string, init: RequestInit) => this.#fetch(url, init) }
+    this.#octokit = new (Octokit.plugin(paginateRest))({ baseUrl: this.url, userAgent: 'bullpen', request })
+  }
+
+  async token(): Promise<string> {
+    this.#token ??= await findToken(this.#options.env, this.url)
+    return this.#token
+  }
+
+  /** The login that we act under. */
+  async viewer(): Promise<string> {
+    const Viewer = z.object({ viewer: z.object({ login: z.string() }) })
+    this.#viewer ??= (await this.graphql('{ viewer { login } }', {}, Viewer)).viewer.login
+    return this.#viewer
+  }
+
+  async rest<T>(route: string, parameters: Parameters, shape: z.ZodType<T>): Promise<T> {
+    return parsed(shape, (await this.#octokit.request(route, parameters).catch(unwrap)).data)
+  }
+
+  /** The items of a list, fetching each page only when it is reached. */
+  async *each<T>(route: string, parameters: Parameters, shape: z.ZodType<T>): AsyncGenerator<T> {
+    try {
+      for await (const { data } of this.#octokit.paginate.iterator(route, { per_page: 100, ...parameters }))
+        yield* parsed(z.array(shape), data)
+    } catch (error) {
+      unwrap(error)
+    }
+  }
+
+  async all<T>(route: string, parameters: Parameters, shape: z.ZodType<T>): Promise<T[]> {
+    const items = []
+    for await (const item of this.each(route, parameters, shape)) items.push(item)
+    return items
+  }
+
+  /** The data of a query, which may have holes, and the errors that explain them. */
+  partly(query: string, variables: Parameters): Promise<z.infer<typeof GraphqlReply>> {
+    const baseUrl = this.url.replace(/\/api\/v3$/, '/api')
+    return this.rest('POST /graphql', { baseUrl, query, variables }, GraphqlReply)
+  }
+
+  async graphql<T>(query: string, variables: Parameters, shape: z.ZodType<T>): Promise<T> {
+    const { data, errors } = await this.partly(query, variables)
+    if (errors[0]) throw graphqlFailure(errors[0])
+    return parsed(shape, data)
+  }
+
+  async #fetch(url: string, init: RequestInit): Promise<Response> {
+    const { origin, pathname } = new URL(url)
+    if (origin !== new URL(this.url).origin)
+      throw new BullpenError('invalid_settings', `GitHub's API pointed to ${origin}, where the token is not sent.`)
+    const resource = pathname === '/graphql' || pathname === '/api/graphql' ? 'graphql' : 'core'
+    this.#limits.assertOpen(resource)
+    const known = init.method === 'GET' ? this.#cache.get(url) : undefined
+    const sent = new Headers(init.headers)
+    sent.set('authorization', `Bearer ${await this.token()}`)
+    if (known) sent.set('if-none-match', known.etag)
+    const { status, headers, body } = await this.#exchange(url, { ...init, headers: sent })
+
+    const isLimit = resource === 'graphql' && /"type":\s*"RATE_LIMIT(ED)?"/.test(body)
+    const refused = isLimit || status === 429 || (status === 403 && /rate limit|abuse detection/i.test(body))
+    this.#limits.note(resource, headers, refused)
+    if (refused) this.#limits.assertOpen(resource)
+    if (status === 304 && known) return new Response(known.body, { headers: known.headers })
+    // `gh` may have a newer one.
+    if (status === 401) this.#token = undefined
+    if (status >= 400) throw new Declined(status, body, `${init.method} ${pathname}`)
+    const etag = headers.get('etag')
+    if (etag && init.method === 'GET' && !isFullLastPage(url, headers, body))
+      this.#remember(url, { etag, headers, body })
+    return new Response(body || null, { status, headers })
+  }
+
+  async #exchange(url: string, init: RequestInit) {
+    try {
+      const signal = AbortSignal.timeout(Math.ceil(this.#options.settings.forgeTimeoutSeconds * 1000))
+      const response = await fetch(url, { ...init, signal })
+      return { status: response.status, headers: response.headers, body: await response.text() }
+    } catch (error) {
+      const { message } = BullpenError.from((error as Error).cause ?? error)
+      throw new BullpenError('unreachable', `Cannot reach GitHub at ${this.url}: ${message}`)
+    }
+  }
+
+  #remember(url: string, entry: Cached): void {
+    this.#cachedCharacters += entry.body.length - (this.#cache.get(url)?.body.length ?? 0)
+    this.#cache.delete(url)
+    this.#cache.set(url, entry)
+    for (const [oldest, { body }] of this.#cache) {
+      if (this.#cachedCharacters <= CACHED_CHARACTERS) return
+      this.#cachedCharacters -= body.length
+      this.#cache.delete(oldest)
+    }
+  }
+}
+
+/** Such a page stays the same when its list grows, so "not modified" would hide the page after it. */
+function isFullLastPage(url: string, headers: Headers, body: string): boolean {
+  if (!body.startsWith('[') || headers.get('link')?.includes('rel="next"')) return false
+  return (JSON.parse(body) as unknown[]).length === Number(new URL(url).searchParams.get('per_page'))
+}
+
+/** Octokit wraps whatever `fetch` throws. */
+function unwrap(error: unknown): never {
+  const { cause } = error as Error
+  throw BullpenError.from(cause instanceof BullpenError ? cause : error)
+}

@@ -1,0 +1,104 @@
+import { z } from 'zod'
+import { BullpenError } from '../../protocol/errors.ts'
+import { suggest } from '../../protocol/names.ts'
+import { oneLine } from '../../protocol/text.ts'
+import type { Item, NewIssue, Opened, PlannedIssue } from '../forge.ts'
+import { dependencyClauses, marked } from '../notes.ts'
+import type { GitHubApi, Where } from './api.ts'
+import { Authored, isOurs, loginOf, writeAccess } from './authors.ts'
+import { declined } from './failures.ts'
+
+const ISSUES = '/repos/{owner}/{repo}/issues'
+const NEWEST_FIRST = { state: 'all', sort: 'created', direction: 'desc' }
+
+/** These lists hold pull requests too. */
+const Listed = Authored.extend({
+  number: z.int(),
+  title: z.string(),
+  state: z.string(),
+  updated_at: z.string(),
+  labels: z.array(z.union([z.string(), z.object({ name: z.string().default('') }).transform(({ name }) => name)])),
+  pull_request: z.unknown().optional(),
+  repository_url: z.string(),
+  issue_dependencies_summary: z.object({ total_blocked_by: z.int() }).nullish(),
+})
+type Listed = z.infer<typeof Listed>
+
+export async function readMilestone(api: GitHubApi, where: Where, name: string): Promise<PlannedIssue[]> {
+  const milestone = `${await milestoneNumber(api, where, name)}`
+  const listed = await api.all(`GET ${ISSUES}`, { ...where, milestone, state: 'all', direction: 'asc' }, Listed)
+  const mayWrite = writeAccess(api, where)
+  const issues: PlannedIssue[] = []
+  for (const issue of listed.filter(({ pull_request }) => !pull_request)) {
+    const { number, title, body, labels } = issue
+    const dependsOn = [...new Set([...(await blockers(api, where, issue)), ...namedIn(body)])]
+    issues.push({
+      ...{ number, title, body, labels, url: issue.html_url, stamp: issue.updated_at },
+      state: issue.state === 'open' ? 'open' : 'closed',
+      dependsOn: dependsOn.filter((other) => other !== number),
+      trusted: await mayWrite(issue),
+    })
+  }
+  return issues
+}
+
+export async function fileIssue(api: GitHubApi, where: Where, { key, title, body, milestone }: NewIssue) {
+  // Search would be quicker, but its index lags behind.
+  const ours = api.each(`GET ${ISSUES}`, { ...where, ...NEWEST_FIRST, creator: await api.viewer() }, Listed)
+  for await (const issue of ours)
+    if (await isOurs(api, issue, key)) return { number: issue.number, url: issue.html_url }
+  const inMilestone = milestone === undefined ? {} : { milestone: await milestoneNumber(api, where, milestone) }
+  const fields = { title: oneLine(title, 250), body: marked(key, body), ...inMilestone }
+  const { number, html_url } = await api.rest(`POST ${ISSUES}`, { ...where, ...fields }, Listed)
+  return { number, url: html_url }
+}
+
+export async function closeIssue(api: GitHubApi, where: Where, number: number): Promise<void> {
+  const fields = { issue_number: number, state: 'closed', state_reason: 'completed' }
+  await api.rest(`PATCH ${ISSUES}/{issue_number}`, { ...where, ...fields }, z.unknown())
+}
+
+export async function readOpened(api: GitHubApi, where: Where, kind: Item['kind'], after: number | null) {
+  const mayWrite = writeAccess(api, where)
+  // By number, since one that is opened meanwhile pushes another on to the next page.
+  const items = new Map<number, Opened>()
+  let latest = after ?? 0
+  for await (const listed of api.each(`GET ${ISSUES}`, { ...where, ...NEWEST_FIRST, per_page: 30 }, Listed)) {
+    const { number, title } = listed
+    latest = Math.max(latest, number)
+    if (after === null || number <= after) break
+    if (Boolean(listed.pull_request) !== (kind === 'pr')) continue
+    const [trusted, own] = [await mayWrite(listed), await isOurs(api, listed)]
+    items.set(number, { number, title, author: loginOf(listed), url: listed.html_url, trusted, own })
+  }
+  return { latest, items: [...items.values()].reverse() }
+}
+
+async function milestoneNumber(api: GitHubApi, where: Where, name: string): Promise<number> {
+  const Milestone = z.object({ number: z.int(), title: z.string() })
+  const all = await api.all('GET /repos/{owner}/{repo}/milestones', { ...where, state: 'all' }, Milestone)
+  const found =
+    all.find(({ title }) => title === name) ?? all.find(({ title }) => title.toLowerCase() === name.toLowerCase())
+  if (found) return found.number
+  const titles = all.map(({ title }) => title)
+  const hint = suggest(name, titles) ?? `It has ${oneLine(titles.join(', '), 300) || 'none'}.`
+  throw new BullpenError('not_found', `${where.owner}/${where.repo} has no milestone "${name}".`, hint)
+}
+
+async function blockers(api: GitHubApi, where: Where, issue: Listed): Promise<number[]> {
+  if (issue.issue_dependencies_summary?.total_blocked_by === 0) return []
+  try {
+    const route = `GET ${ISSUES}/{issue_number}/dependencies/blocked_by`
+    const others = await api.all(route, { ...where, issue_number: issue.number }, Listed)
+    return others.filter((other) => other.repository_url === issue.repository_url).map(({ number }) => number)
+  } catch (error) {
+    // An older Enterprise server has no such links.
+    if (declined(error, 404)) return []
+    throw error
+  }
+}
+
+function namedIn(body: string): number[] {
+  const references = dependencyClauses(body).flatMap((clause) => [...clause.matchAll(/(?<![\w/-])#(\d{1,7})\b/g)])
+  return references.map(([, digits]) => Number(digits))
+}

@@ -1,0 +1,36 @@
+import { createHash } from 'node:crypto'
+import { clip } from '../protocol/text.ts'
+import type { Note, Verdict } from './forge.ts'
+import { short } from './rules.ts'
+
+/** GitHub takes 65,536 characters in a body. */
+const BODY_CHARACTERS = 60_000
+/** Only at the very end and on a line of its own, so that a person who quotes one of ours is still heard. */
+const MARK = /\n<!-- bullpen:[0-9a-f]{16} -->\s*$/
+
+/** An invisible last line, by which we know our own text and what it was for. */
+export function markOf(key: string): string {
+  return `<!-- bullpen:${createHash('sha256').update(key).digest('hex').slice(0, 16)} -->`
+}
+
+export function marked(key: string, text: string): string {
+  return `${clip(text, BODY_CHARACTERS)}\n\n${markOf(key)}`
+}
+
+export function isMarked(body: string, key?: string): boolean {
+  return MARK.test(body) && (key === undefined || body.trimEnd().endsWith(markOf(key)))
+}
+
+export function commentBody({ key, by, text }: Note): string {
+  return marked(key, `**${by}**:\n\n${text}`)
+}
+
+export function verdictBody({ key, by, text, commit, approved }: Verdict): string {
+  return marked(key, `**${by}** ${approved ? 'approves' : 'asks for changes to'} ${short(commit)}:\n\n${text}`)
+}
+
+/** What follows each "depends on" or "blocked by", to the end of its sentence or bracket. */
+export function dependencyClauses(text: string): string[] {
+  const clauses = text.matchAll(/\b(?:depends[ -]on|blocked[ -]by)\b[*_:\s]*((?:"[^"\n]*"|[^\n).;]|\.(?=\S))+)/gi)
+  return [...clauses].map(([, clause = '']) => clause.trim())
+}

@@ -1,0 +1,70 @@
+import { BullpenError } from '../protocol/errors.ts'
+import type { Check, Ci, Remark } from '../protocol/forge.ts'
+import type { Forge, Issue, MergeRequest, MergeResult, Obstacle, Pull, Refusal } from './forge.ts'
+
+export const short = (commit: string) => commit.slice(0, 7)
+
+export async function getPull(forge: Forge, number: number): Promise<Pull> {
+  return only(await forge.pulls([number]))
+}
+
+export async function getIssue(forge: Forge, number: number): Promise<Issue> {
+  return only(await forge.issues([number]))
+}
+
+export function only<T>([result]: (T | BullpenError)[]): T {
+  if (result instanceof BullpenError) throw result
+  return result as T
+}
+
+/** One failure is enough to act on, so it does not wait for the rest. */
+export function ciOf(checks: Check[]): Ci {
+  const state = (['failed', 'pending', 'passed'] as const).find((one) => checks.some((check) => check.state === one))
+  return { state: state ?? 'none', checks }
+}
+
+export type Standing = { state: 'approved' | 'changes-requested'; by: string } | { state: 'none' }
+
+/** What the configured logins say of a head. An approval is of one commit; a request for changes stands until withdrawn. */
+export function reviewStanding(remarks: Remark[], head: string, approvers: readonly string[]): Standing {
+  const logins = approvers.map((login) => login.toLowerCase())
+  const decisive = remarks.filter(
+    ({ review, own, author }) => review && review !== 'commented' && !own && logins.includes(author.toLowerCase()),
+  )
+  const latest = [...new Map(decisive.map((remark) => [remark.author.toLowerCase(), remark])).values()]
+  const objection = latest.find(({ review }) => review === 'changes-requested')
+  if (objection) return { state: 'changes-requested', by: objection.author }
+  const approval = latest.find(({ review, commit }) => review === 'approved' && commit === head)
+  return approval ? { state: 'approved', by: approval.author } : { state: 'none' }
+}
+
+export function refusal(obstacle: Obstacle, explanation: string): Refusal {
+  return { merged: false, obstacle, explanation }
+}
+
+/** The outcome of a merge where the pull request alone settles it, or null if it is to be tried. */
+export function settledMerge(pull: Pull, { head, base }: MergeRequest): MergeResult | null {
+  const name = `Pull request ${pull.number}`
+  if (pull.base !== base) return refusal('base', `${name} goes into ${pull.base}, not ${base}.`)
+  if (pull.state === 'merged') return { merged: true, commit: pull.mergeCommit ?? pull.head }
+  if (pull.state === 'closed') return refusal('closed', `${name} was closed without being merged.`)
+  if (pull.head !== head) return refusal('moved', `${name} is at ${short(pull.head)}, but ${short(head)} was approved.`)
+  if (pull.draft) return refusal('draft', `${name} is still a draft.`)
+  if (pull.conflicts) return refusal('conflict', `${name} conflicts with ${base}.`)
+  if (pull.ci.state === 'pending') return refusal('ci', `CI has not finished on ${short(head)}.`)
+  return pull.ci.state === 'failed' ? refusal('ci', `CI failed on ${short(head)}.`) : null
+}
+
+export function mergeMessage({ head, approvedBy }: MergeRequest): string {
+  return `Approved-by: ${approvedBy}\nApproved-commit: ${head}`
+}
+
+/** The forge will take no request before `retryAtMs`, so none is sent. */
+export class RateLimited extends BullpenError {
+  readonly retryAtMs: number
+
+  constructor(retryAtMs: number) {
+    super('rate_limited', `GitHub's rate limit is reached until ${new Date(retryAtMs).toISOString()}.`)
+    this.retryAtMs = retryAtMs
+  }
+}

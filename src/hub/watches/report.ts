@@ -1,0 +1,119 @@
+import type { Parsed } from '../../protocol/operations/index.ts'
+import { projectNames } from '../../protocol/project-names.ts'
+import { storable } from '../../protocol/text.ts'
+import { type Actor, spelt } from '../../protocol/watch.ts'
+import type { MemberRow } from '../../store/schema.ts'
+import type { DispatcherRow, WatchRow } from '../../store/tables/watches.ts'
+import { findAgent, RUNNING } from '../agents/roster.ts'
+import { audienceOf, TEAM } from '../audience.ts'
+import { ensureChannel, join } from '../channels/channels.ts'
+import { move, openDeliveries } from '../deliveries/records.ts'
+import { addMember, findMember, getMember } from '../members/directory.ts'
+import { post } from '../messages/post.ts'
+import { insertMessage } from '../messages/records.ts'
+import type { Scope, Tx } from '../scope.ts'
+import { destinations, removeWatch, updateWatch, watchId } from './records.ts'
+import { nameOf, type Told, told } from './wording.ts'
+
+/** Posts what a poll found and moves the cursor past it. Both commit or neither does, so nothing is lost or doubled. */
+export async function report(tx: Tx, dispatcher: DispatcherRow, row: WatchRow, input: Parsed<'watches.report'>) {
+  const { project, kind, repo, target, consumer } = row
+  const { events, issues } = input
+  const channels = destinations(row, issues)
+  await updateWatch(tx, row, {
+    progress: JSON.stringify(input.cursor),
+    revision: row.revision + 1,
+    failures: 0,
+    error: null,
+  })
+  if (row.failures >= tx.settings.watchFailures) await tellLeads(tx, dispatcher, `${nameOf(row)} can be read again.`)
+  if (row.progress === 'null') await bringIn(tx, await getMember(tx, row.added_by), channels)
+
+  for (const event of events) {
+    const telling = told(row, event)
+    const actor = telling.actor && !consumer ? await whoActs(tx, row, telling.actor, issues) : undefined
+    for (const [at, channel] of channels.entries())
+      await say(tx, dispatcher, channel, telling, at === 0 ? actor : undefined)
+    if (!consumer) continue
+    const data = JSON.stringify({ subject: { kind, repo, target }, event })
+    await tx.db.insertInto('watch_events').values({ seq: tx.nextSeq(), project, consumer, data }).execute()
+  }
+  if (events.length > 0)
+    tx.emit(
+      { type: 'watch.reported', project, watchId: watchId(row), consumer },
+      audienceOf(TEAM, dispatcher.runner_id),
+    )
+  if (!consumer && events.some(({ type }) => type === 'merged')) await removeWatch(tx, dispatcher, row)
+  await clearInbox(tx, dispatcher)
+}
+
+/** A watch that has never worked is reported at once, since it was probably mistyped. Any other gets a few tries. */
+export async function recordFailure(tx: Tx, dispatcher: DispatcherRow, row: WatchRow, error: string): Promise<void> {
+  const { watchFailures } = tx.settings
+  const failures = Math.max(row.failures + 1, row.progress === 'null' ? watchFailures : 0)
+  await updateWatch(tx, row, { failures, error, revision: row.revision + 1 })
+  if (failures < watchFailures || row.failures >= watchFailures) return
+  const text = `Cannot read ${nameOf(row)}: ${error}\nIt is tried again, less often. To drop it: \`bullpen unwatch ${spelt(row)}\`.`
+  await tellLeads(tx, dispatcher, text)
+}
+
+/** Answers and mentions reach a dispatcher like any member, and it has nothing to do about them. */
+export async function clearInbox(tx: Tx, { member_id }: DispatcherRow): Promise<void> {
+  for (const delivery of await openDeliveries(tx, member_id).execute())
+    await move(tx, delivery, { step: 'settle', note: 'taken by the dispatcher' }, { owed: 0 })
+}
+
+function tellLeads(tx: Tx, dispatcher: DispatcherRow, text: string): Promise<void> {
+  return say(tx, dispatcher, projectNames(dispatcher.project).leads, { text })
+}
+
+async function bringIn(tx: Tx, member: MemberRow, channels: string[]): Promise<void> {
+  if (member.kind === 'service' || member.archived_at !== null) return
+  for (const channel of channels) await join(tx, await ensureChannel(tx, channel), member)
+}
+
+/** Names in a forge's text are not mentions: the only member that is addressed is `actor`. */
+async function say(tx: Tx, dispatcher: DispatcherRow, name: string, telling: Told, actor?: MemberRow): Promise<void> {
+  const channel = await ensureChannel(tx, name)
+  const self = await getMember(tx, dispatcher.member_id)
+  await join(tx, channel, self)
+  const draft = {
+    conversation: { channel, thread: null },
+    text: storable(actor ? `@${actor.name} ${telling.text}` : telling.text),
+    details: telling.details && storable(telling.details),
+    lineage: { hop: 0 },
+  }
+  if (telling.outside) {
+    await insertMessage(tx, { ...draft, author: await outsider(tx, dispatcher), kind: 'message', intent: 'fyi' })
+    return
+  }
+  const mentions = actor ? [{ spellings: [actor.name], explicit: true }] : []
+  await post(tx, { ...draft, author: self, intent: actor ? 'task' : 'fyi', rights: 'write', mentions, answers: [] })
+}
+
+/** A guest that nobody can sign in as, so that every surface and every briefing shows its words as outside text. */
+async function outsider(tx: Tx, { project }: DispatcherRow): Promise<MemberRow> {
+  for (let number = 1; ; number++) {
+    const name = `${projectNames(project).outside}${number === 1 ? '' : `-${number}`}`
+    const holder = await findMember(tx, name)
+    if (!holder) return addMember(tx, { name, kind: 'service', role: 'guest' })
+    if (holder.role === 'guest' && holder.kind === 'service') return holder
+  }
+}
+
+/** The issue's own agent in that role; failing that, the agent that asked for the watch, and then the lead. */
+async function whoActs(scope: Scope, row: WatchRow, actor: Actor, issues: number[]): Promise<MemberRow | undefined> {
+  const names = projectNames(row.project, row.repo_in_names)
+  const candidates = {
+    worker: [...issues.map(names.worker), row.added_by, names.lead],
+    reviewer: issues.map(names.reviewer),
+    lead: [names.lead, row.added_by],
+  }
+  for (const candidate of candidates[actor]) {
+    const member = await findMember(scope, candidate)
+    if (member?.kind !== 'agent' || member.archived_at !== null) continue
+    const agent = await findAgent(scope, member.id)
+    if (!agent || RUNNING.includes(agent.state)) return member
+  }
+  return undefined
+}
