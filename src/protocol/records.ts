@@ -43,6 +43,13 @@ export const Thread = z.object({
   title: z.string(),
   tags: z.array(z.string()),
   author: z.string(),
+  state: ThreadState.describe('Only an open thread takes posts'),
+  summary: z.string().nullable().describe('What it was closed with'),
+  decision: z.string().nullable().describe('The deciding message'),
+  splitFrom: z.string().nullable(),
+  supersedes: z.string().nullable().describe('The decided thread that it replaces, or will once it is decided'),
+  supersededBy: z.string().nullable(),
+  underReview: z.boolean().describe('Its decision stands, but an open thread may replace it'),
   createdAt: Time,
 })
 

@@ -1,5 +1,7 @@
 import { BullpenError } from '../../protocol/errors.ts'
-import type { ChannelRow, MemberRow } from '../../store/schema.ts'
+import type { ThreadState } from '../../protocol/records.ts'
+import { prepared } from '../../store/prepared.ts'
+import type { ChannelRow, Db, MemberRow } from '../../store/schema.ts'
 import { maySee } from '../audience.ts'
 import { threadId } from '../ids.ts'
 import { findMember, getActiveMember, getMember, isMachinery, suggestMember } from '../members/directory.ts'
@@ -10,7 +12,11 @@ import { ensureDm, findChannel, findDm, getChannel } from './channels.ts'
 export interface Conversation {
   channel: ChannelRow
   thread: number | null
+  /** Why the thread takes no posts. It comes with the row that is loaded anyway. */
+  lock?: Lock | undefined
 }
+
+type Lock = Exclude<ThreadState, 'open'>
 
 /** The columns by which a message, delivery or turn names its conversation. */
 export interface Placed {
@@ -26,13 +32,55 @@ export function samePlace(a: Placed, b: Placed): boolean {
   return a.channel_id === b.channel_id && a.thread_id === b.thread_id
 }
 
-export async function conversationAt({ db }: Scope, place: Placed): Promise<Conversation> {
-  const channel = await db
-    .selectFrom('channels')
-    .selectAll()
-    .where('id', '=', place.channel_id)
-    .executeTakeFirstOrThrow()
-  return { channel, thread: place.thread_id }
+/**
+ * Where what is meant for this place goes now. A thread can be locked while a turn in it runs, so its answers and
+ * notices go to the main line instead of being refused.
+ */
+export async function conversationAt(scope: Scope, place: Placed): Promise<Conversation> {
+  const conversation = await exactlyAt(scope, place)
+  return conversation.lock ? { channel: conversation.channel, thread: null } : conversation
+}
+
+export async function exactlyAt({ db }: Scope, place: Placed): Promise<Conversation> {
+  const inThread = place.thread_id === null ? undefined : await findThread(db, place.thread_id)
+  if (inThread) return inThread
+  const channels = db.selectFrom('channels').selectAll()
+  return { channel: await channels.where('id', '=', place.channel_id).executeTakeFirstOrThrow(), thread: null }
+}
+
+const threadsChannel = prepared((db, { thread }: { thread: number }) =>
+  db
+    .selectFrom('threads')
+    .innerJoin('channels', 'channels.id', 'threads.channel_id')
+    .selectAll('channels')
+    .select('threads.state')
+    .where('threads.id', '=', thread),
+)
+
+async function findThread(db: Db, thread: number): Promise<Conversation | undefined> {
+  const [row] = await threadsChannel(db, { thread })
+  if (!row) return undefined
+  const { state, ...channel } = row
+  return { channel, thread, lock: state === 'open' ? undefined : state }
+}
+
+/** A thread that the viewer may not see does not exist for them. */
+export async function getThread({ db }: Scope, viewer: MemberRow, id: string) {
+  const thread = threadId.parse(id)
+  const conversation = await findThread(db, thread)
+  if (!conversation || !maySee(viewer, conversation.channel.audience)) throw threadId.missing(id)
+  return { ...conversation, thread }
+}
+
+export function assertOpen(conversation: Conversation): Conversation {
+  const { thread, lock } = conversation
+  if (!lock || thread === null) return conversation
+  const id = threadId.format(thread)
+  if (lock === 'closed') {
+    throw new BullpenError('conflict', `Thread ${id} is closed.`, `Reopen it: \`bullpen thread reopen ${id}\`.`)
+  }
+  const hint = `To revisit the decision, split the thread: \`bullpen split ${id} TEXT\`.`
+  throw new BullpenError('conflict', `Thread ${id} is decided, and locked for good.`, hint)
 }
 
 /** The conversation that `viewer` means by an address, or undefined for a DM in which nothing has been said. */
@@ -46,6 +94,11 @@ export async function readable(scope: Scope, viewer: MemberRow, address: string)
 }
 
 export async function writable(tx: Tx, author: MemberRow, address: string): Promise<Conversation> {
+  return assertOpen(await addressed(tx, author, address))
+}
+
+/** The conversation that `author` means to post in, which may be locked. */
+export async function addressed(tx: Tx, author: MemberRow, address: string): Promise<Conversation> {
   if (!address.startsWith('@')) return assertMayPost(author, await channelOrThread(tx, author, address))
   const peer = await getActiveMember(tx, address)
   if (peer.id === author.id) throw new BullpenError('invalid_input', 'A DM needs another member; that is you.')
@@ -77,15 +130,7 @@ export async function addressFor(scope: Scope, memberId: string, { channel, thre
 async function channelOrThread(scope: Scope, viewer: MemberRow, address: string): Promise<Conversation> {
   if (address.startsWith('#')) return { channel: await getChannel(scope, address), thread: null }
   if (!threadId.matches(address)) throw await notAnAddress(scope, address)
-  const thread = threadId.parse(address)
-  const channel = await scope.db
-    .selectFrom('threads')
-    .innerJoin('channels', 'channels.id', 'threads.channel_id')
-    .selectAll('channels')
-    .where('threads.id', '=', thread)
-    .executeTakeFirst()
-  if (!channel || !maySee(viewer, channel.audience)) throw threadId.missing(address)
-  return { channel, thread }
+  return getThread(scope, viewer, address)
 }
 
 async function notAnAddress(scope: Scope, text: string): Promise<BullpenError> {

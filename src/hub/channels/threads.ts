@@ -1,18 +1,21 @@
 import { BullpenError } from '../../protocol/errors.ts'
 import type { Thread } from '../../protocol/records.ts'
+import { oneLine } from '../../protocol/text.ts'
 import { insertRows } from '../../store/insert-rows.ts'
 import type { ChannelRow, MemberRow } from '../../store/schema.ts'
 import { visibleChannels } from '../audience.ts'
-import { threadId } from '../ids.ts'
+import { messageId, threadId } from '../ids.ts'
 import { type Handlers, isoTime, reads, type Scope, type Tx, writes } from '../scope.ts'
 import { type Conversation, readable, writable } from './conversations.ts'
+
+const TITLE_CHARACTERS = 80
 
 export async function openThread(
   tx: Tx,
   author: MemberRow,
   channel: ChannelRow,
   { title, tags }: { title: string; tags: string[] },
-): Promise<Conversation> {
+): Promise<Conversation & { thread: number }> {
   const id = tx.nextSeq()
   await tx.db
     .insertInto('threads')
@@ -45,13 +48,22 @@ export const threadHandlers = {
     if (!title && !tags) throw new BullpenError('invalid_input', 'Give a title or tags to change.')
     if (title) await tx.db.updateTable('threads').set({ title }).where('id', '=', thread).execute()
     if (tags) await setTags(tx, thread, tags)
-    const changed = await viewThread(tx, thread)
-    tx.emit({ type: 'thread.changed', thread: changed }, channel.audience)
-    return changed
+    return announceThread(tx, thread, channel)
   }),
 } satisfies Partial<Handlers>
 
-async function setTags(tx: Tx, thread: number, tags: string[]): Promise<void> {
+export async function announceThread(tx: Tx, id: number, channel: ChannelRow): Promise<Thread> {
+  const thread = await viewThread(tx, id)
+  tx.emit({ type: 'thread.changed', thread }, channel.audience)
+  return thread
+}
+
+/** A title for a thread that was given none. */
+export function titleFrom(text: string): string {
+  return oneLine(text.trim().split('\n', 1)[0] ?? '', TITLE_CHARACTERS)
+}
+
+export async function setTags(tx: Tx, thread: number, tags: string[]): Promise<void> {
   await tx.db.deleteFrom('thread_tags').where('thread_id', '=', thread).execute()
   const rows = [...new Set(tags.map((tag) => tag.toLowerCase()))].map((tag) => ({ thread_id: thread, tag }))
   await insertRows(tx.db, 'thread_tags', rows)
@@ -64,7 +76,9 @@ function selectThreads({ db }: Scope) {
     .innerJoin('members as author', 'author.id', 'threads.author_id')
     .leftJoin('members as a', 'a.id', 'channels.dm_a')
     .leftJoin('members as b', 'b.id', 'channels.dm_b')
+    .leftJoin('decisions', 'decisions.thread_id', 'threads.id')
     .selectAll('threads')
+    .select(['decisions.message_seq', 'decisions.superseded_by'])
     .select(['channels.name as channel', 'author.name as author', 'a.name as a', 'b.name as b'])
 }
 
@@ -72,24 +86,46 @@ async function viewThreads(scope: Scope, query: ReturnType<typeof selectThreads>
   const rows = await query.execute()
   if (rows.length === 0) return []
   const ids = rows.map((row) => row.id)
-  const tags = await scope.db
-    .selectFrom('thread_tags')
-    .selectAll()
-    .where('thread_id', 'in', ids)
-    .orderBy('tag')
-    .execute()
-  return rows.map(({ id, channel, a, b, title, author, created_at }) => ({
+  const tagsOf = await loadTags(scope, ids)
+  const decided = rows.flatMap(({ id, state }) => (state === 'decided' ? id : []))
+  const reviewsOf = await loadReviews(scope, decided)
+  return rows.map(({ id, channel, a, b, title, author, state, summary, created_at, ...row }) => ({
     id: threadId.format(id),
     channel,
     dm: a && b ? [a, b] : null,
     title,
-    tags: tags.filter((row) => row.thread_id === id).map((row) => row.tag),
+    tags: tagsOf(id),
     author,
+    state,
+    summary,
+    decision: row.message_seq === null ? null : messageId.format(row.message_seq),
+    splitFrom: threadIdOrNull(row.split_from),
+    supersedes: threadIdOrNull(row.supersedes),
+    supersededBy: threadIdOrNull(row.superseded_by),
+    underReview: reviewsOf(id).length > 0,
     createdAt: isoTime(created_at),
   }))
 }
 
-async function viewThread(scope: Scope, id: number): Promise<Thread> {
+export function threadIdOrNull(id: number | null): string | null {
+  return id === null ? null : threadId.format(id)
+}
+
+/** Loads the tags of these threads at once, and gives a way to look them up. */
+export async function loadTags({ db }: Scope, ids: number[]): Promise<(id: number) => string[]> {
+  const query = db.selectFrom('thread_tags').selectAll().where('thread_id', 'in', ids).orderBy('tag')
+  const rows = ids.length > 0 ? await query.execute() : []
+  return (id) => rows.filter((row) => row.thread_id === id).map((row) => row.tag)
+}
+
+/** The same for the open threads that would supersede these. */
+export async function loadReviews({ db }: Scope, ids: number[]): Promise<(id: number) => number[]> {
+  const open = db.selectFrom('threads').select(['id', 'supersedes']).where('state', '=', 'open')
+  const rows = ids.length > 0 ? await open.where('supersedes', 'in', ids).execute() : []
+  return (id) => rows.flatMap((row) => (row.supersedes === id ? row.id : [])).sort((a, b) => a - b)
+}
+
+export async function viewThread(scope: Scope, id: number): Promise<Thread> {
   const [thread] = await viewThreads(scope, selectThreads(scope).where('threads.id', '=', id))
   if (!thread) throw threadId.missing(threadId.format(id))
   return thread

@@ -9,17 +9,38 @@ import { announce } from './records.ts'
 import { isPastHopLimit, type Wake } from './wake-rules.ts'
 
 export const HOP_LIMIT = 'hop limit'
+export const HANDING_OFF = 'it waits for the session that takes over after a handoff'
 
 export async function createDeliveries(tx: Tx, message: MessageRow, at: Conversation, wakes: Wake[]): Promise<void> {
   const held: string[] = []
   for (const wake of wakes) {
-    const agent = wake.member.kind === 'agent' ? await findPlaced(tx, wake.member.id) : undefined
-    const row = newDelivery(tx, message, wake, agent && holdOn(tx, agent))
+    const row = newDelivery(tx, message, wake, await holdFor(tx, wake))
     await tx.db.insertInto('deliveries').values(row).execute()
     await announce(tx, row, row.id)
     if (row.note === HOP_LIMIT) held.push(wake.member.name)
   }
   if (held.length > 0) await reportHalt(tx, message, at, held)
+}
+
+/** Brings an old message to a member, who may have had it before on other terms. */
+export async function deliverAgain(tx: Tx, message: MessageRow, at: Conversation, wake: Wake): Promise<void> {
+  const { member } = wake
+  const earlier = await tx.db
+    .selectFrom('deliveries')
+    .select('id')
+    .where('message_seq', '=', message.seq)
+    .where('member_id', '=', member.id)
+    .executeTakeFirst()
+  if (!earlier) return createDeliveries(tx, message, at, [wake])
+  const row = { ...newDelivery(tx, message, wake, await holdFor(tx, wake)), id: earlier.id }
+  await tx.db.updateTable('deliveries').set(row).where('id', '=', row.id).execute()
+  await announce(tx, row)
+}
+
+async function holdFor(tx: Tx, { member, cause }: Wake): Promise<Hold | undefined> {
+  const agent = member.kind === 'agent' ? await findPlaced(tx, member.id) : undefined
+  if (!agent) return undefined
+  return agent.handing_off && cause !== 'take-over' ? HANDING_OFF : holdOn(tx, agent)
 }
 
 function newDelivery(tx: Tx, message: MessageRow, wake: Wake, hold: Hold | undefined): DeliveryRow {

@@ -1,6 +1,7 @@
 import type { MemberRow } from '../../store/schema.ts'
 import { conversationAt, type Placed, samePlace } from '../channels/conversations.ts'
 import { messageId } from '../ids.ts'
+import { passOn } from '../knowledge/room/round.ts'
 import { postNotice } from '../messages/notices.ts'
 import type { Lineage } from '../messages/records.ts'
 import type { Tx } from '../scope.ts'
@@ -21,9 +22,12 @@ export function isHuman({ member }: Asker): boolean {
   return member.kind === 'human'
 }
 
-/** Gives up the answers that a member owes, and gives the agents that were waiting for them. Each appears only once. */
+/**
+ * Gives up the answers that a member owes, and gives the agents that were waiting for them. Each appears only once.
+ * A question to a tag goes to the next subscriber instead.
+ */
 export async function stopWaiting(tx: Tx, memberId: string, asks: number[]): Promise<Asker[]> {
-  const askers = await askersOf(tx, await clearOwed(tx, memberId, asks))
+  const askers = await askersOf(tx, await passOn(tx, memberId, await clearOwed(tx, memberId, asks)))
   return askers.filter(({ member }) => member.kind === 'agent')
 }
 

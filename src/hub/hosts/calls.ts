@@ -4,7 +4,7 @@ import type { HostRow } from '../../store/schema.ts'
 import { callId } from '../ids.ts'
 import type { Call, Scope, Tx } from '../scope.ts'
 
-interface Reply {
+export interface Reply {
   result?: unknown
   error?: ErrorBody | undefined
 }
@@ -20,20 +20,23 @@ export function liveRunners({ db, now }: Scope): Promise<HostRow[]> {
     .execute()
 }
 
+/** Asks a runner to do something, without waiting. Gives the call's id. */
+export async function placeCall(tx: Tx, host: HostRow, request: HostCall): Promise<number> {
+  const id = tx.nextSeq()
+  const row = { id, host_id: host.id, call: JSON.stringify(request), reply: null }
+  await tx.db.deleteFrom('host_calls').where('expires_at', '<', tx.now).execute()
+  await tx.db
+    .insertInto('host_calls')
+    .values({ ...row, expires_at: tx.now + Math.ceil(tx.settings.hostCallSeconds * 1000) })
+    .execute()
+  tx.emit({ type: 'host.called', callId: callId.format(id) }, host.member_id, id)
+  return id
+}
+
 /** Asks a runner to do something and waits for its reply. Both pass through the store, so any hub can relay them. */
 export async function callHost(call: Call, host: HostRow, request: HostCall): Promise<unknown> {
   const seconds = call.read().settings.hostCallSeconds
-  const id = await call.write(async (tx) => {
-    const seq = tx.nextSeq()
-    const row = { id: seq, host_id: host.id, call: JSON.stringify(request), reply: null }
-    await tx.db.deleteFrom('host_calls').where('expires_at', '<', tx.now).execute()
-    await tx.db
-      .insertInto('host_calls')
-      .values({ ...row, expires_at: tx.now + Math.ceil(seconds * 1000) })
-      .execute()
-    tx.emit({ type: 'host.called', callId: callId.format(seq) }, host.member_id, seq)
-    return seq
-  })
+  const id = await call.write((tx) => placeCall(tx, host, request))
 
   const waiting = call.until(seconds, async ({ db }) => {
     const row = await db.selectFrom('host_calls').select('reply').where('id', '=', id).executeTakeFirst()

@@ -3,6 +3,7 @@ import type { Notes } from '../../protocol/task.ts'
 import { TEAM } from '../audience.ts'
 import { getChannel, type NamedChannel } from '../channels/channels.ts'
 import { type Handlers, isoTime, reads, type Scope, writes } from '../scope.ts'
+import { assertMayChange } from './rights.ts'
 
 export const notesHandlers = {
   'notes.read': reads(async (scope, _caller, input) => {
@@ -12,6 +13,7 @@ export const notesHandlers = {
   }),
 
   'notes.write': writes(async (tx, caller, { text, ...input }) => {
+    await assertMayChange(tx, caller, 'Writing notes')
     const channel = await getChannel(tx, input.channel)
     const current = await notesOf(tx, channel)
     // This also makes a repeated write harmless.

@@ -6,6 +6,7 @@ import { TEAM } from '../audience.ts'
 import { ensureChannel, join, leaveAll } from '../channels/channels.ts'
 import { mintCredential, revokeCredentials } from '../credentials.ts'
 import { abandonInbox } from '../deliveries/unanswered.ts'
+import { reassignTasks } from '../knowledge/tasks/records.ts'
 import type { Tx } from '../scope.ts'
 import { viewMember } from './directory.ts'
 
@@ -32,6 +33,7 @@ export async function lockOut(tx: Tx, member: MemberRow): Promise<void> {
 export async function archive(tx: Tx, member: MemberRow): Promise<void> {
   await lockOut(tx, member)
   await abandonInbox(tx, member)
+  await reassignTasks(tx, member.id, null)
   await leaveAll(tx, member)
   await tx.db.updateTable('members').set({ archived_at: tx.now }).where('id', '=', member.id).execute()
   tx.emit({ type: 'member.archived', memberId: member.id, member: member.name }, TEAM)

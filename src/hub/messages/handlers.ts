@@ -1,19 +1,19 @@
 import { BullpenError } from '../../protocol/errors.ts'
 import type { Parsed } from '../../protocol/operations/index.ts'
 import type { Message } from '../../protocol/records.ts'
-import { type Placed, placeOf, readable } from '../channels/conversations.ts'
+import { conversationAt, type Placed, placeOf, readable } from '../channels/conversations.ts'
 import { move, openDeliveries } from '../deliveries/records.ts'
 import { messageId } from '../ids.ts'
+import { sendOrAsk } from '../knowledge/room/ask.ts'
 import { viewMember } from '../members/directory.ts'
 import { type Call, type Caller, type Handlers, reads, type Scope, type Tx, writes } from '../scope.ts'
 import { cursorOf, moveCursor, passOver, unreadFor } from './cursors.ts'
 import { getMessage, loadMessages, messagesIn, toMessage } from './records.ts'
 import { search, unlessDiskFull } from './search.ts'
-import { send } from './send.ts'
 import { sendMany } from './send-many.ts'
 
 export const messageHandlers = {
-  'messages.send': writes(send),
+  'messages.send': writes(sendOrAsk),
   'messages.sendMany': writes(sendMany),
   'messages.list': list,
   'messages.get': reads(async (scope, caller, { id }) => toMessage(await getMessage(scope, caller, id))),
@@ -81,7 +81,7 @@ async function answerTo(scope: Scope, asker: Caller, ask: Placed & { seq: number
   if (answers.length > 0) return (await loadMessages(scope, answers))(Math.min(...answers))
   if (asked.some(({ owed }) => owed)) return undefined
 
-  const notice = await messagesIn(scope, ask)
+  const notice = await messagesIn(scope, placeOf(await conversationAt(scope, ask)))
     .innerJoin('deliveries', 'deliveries.message_seq', 'messages.seq')
     .where('deliveries.member_id', '=', asker.id)
     .where('deliveries.cause', '=', 'notice')

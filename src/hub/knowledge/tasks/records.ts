@@ -55,6 +55,12 @@ export async function viewTask(scope: Scope, id: number): Promise<Task> {
   return task
 }
 
+/** The unfinished tasks that a member owns. */
+export function tasksOf(scope: Scope, memberId: string, limit: number): Promise<Task[]> {
+  const owned = selectTasks(scope).where('owner_id', '=', memberId)
+  return viewTasks(scope, owned.where('tasks.state', 'in', ['claimed', 'submitted']).limit(limit))
+}
+
 export async function getTask({ db }: Scope, id: string): Promise<TaskRow> {
   const row = await db.selectFrom('tasks').selectAll().where('id', '=', taskId.parse(id)).executeTakeFirst()
   if (!row) throw taskId.missing(id)

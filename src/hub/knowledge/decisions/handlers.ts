@@ -1,0 +1,32 @@
+import { visibleChannels } from '../../audience.ts'
+import { readable } from '../../channels/conversations.ts'
+import { threadId } from '../../ids.ts'
+import { type Handlers, reads, writes } from '../../scope.ts'
+import { decide } from './decide.ts'
+import { close, reopen, split } from './follow-up.ts'
+import { selectDecisions, toDecisions } from './records.ts'
+import { why } from './why.ts'
+
+export const decisionHandlers = {
+  'threads.decide': writes(decide),
+  'threads.split': writes(split),
+  'threads.close': writes(close),
+  'threads.reopen': writes(reopen),
+  'decisions.why': why,
+
+  'decisions.list': reads(async (scope, caller, input) => {
+    let query = selectDecisions(scope).where(visibleChannels(caller))
+    if (input.in) {
+      const conversation = await readable(scope, caller, input.in)
+      if (!conversation) return []
+      query = query.where('threads.channel_id', '=', conversation.channel.id)
+    }
+    if (input.tag) {
+      const tagged = scope.db.selectFrom('thread_tags').select('thread_id').where('tag', '=', input.tag.toLowerCase())
+      query = query.where('decisions.thread_id', 'in', tagged)
+    }
+    if (input.current) query = query.where('superseded_by', 'is', null)
+    if (input.before) query = query.where('decisions.thread_id', '<', threadId.parse(input.before))
+    return toDecisions(scope, await query.orderBy('decisions.thread_id', 'desc').limit(input.limit).execute())
+  }),
+} satisfies Partial<Handlers>

@@ -1,0 +1,55 @@
+import type { DeliveryRow, MemberRow } from '../../../store/schema.ts'
+import { findPlaced, updateAgent } from '../../agents/records.ts'
+import { conversationAt, takesPart } from '../../channels/conversations.ts'
+import { deliverAgain, HANDING_OFF } from '../../deliveries/create.ts'
+import { settleHolds } from '../../deliveries/holds.ts'
+import { OPEN } from '../../deliveries/life.ts'
+import { asksOf, move, openDeliveries } from '../../deliveries/records.ts'
+import type { Tx } from '../../scope.ts'
+import { messageRow } from '../message-row.ts'
+import { passOn } from '../room/round.ts'
+
+/** Keeps new work out of a full context, and out of the fresh one until it has read the briefing. */
+export async function holdInbox(tx: Tx, memberId: string, except: number): Promise<void> {
+  await updateAgent(tx, memberId, { handing_off: 1 })
+  const pending = openDeliveries(tx, memberId).where('state', '=', 'pending').where('message_seq', '!=', except)
+  for (const delivery of await pending.execute()) await move(tx, delivery, { step: 'hold', note: HANDING_OFF })
+}
+
+export async function releaseInbox(tx: Tx, memberId: string): Promise<void> {
+  await updateAgent(tx, memberId, { handing_off: 0 })
+  const held = openDeliveries(tx, memberId).where('state', '=', 'held').where('note', '=', HANDING_OFF)
+  for (const delivery of await held.execute()) await move(tx, delivery, { step: 'unhold' })
+  const agent = await findPlaced(tx, memberId)
+  if (agent) await settleHolds(tx, agent)
+}
+
+/** Gives one agent's open deliveries to another. What was said in a DM that the other is not in stays behind. */
+export async function moveInbox(tx: Tx, from: MemberRow, to: MemberRow): Promise<void> {
+  const rows = await tx.db
+    .selectFrom('deliveries')
+    .selectAll()
+    .where('member_id', '=', from.id)
+    .where((eb) => eb.or([eb('state', 'in', OPEN), eb('owed', '=', 1)]))
+    .orderBy('id')
+    .execute()
+  for (const row of rows) {
+    if (row.cause === 'tag' && (await passOn(tx, from.id, [row.message_seq])).length === 0) continue
+    if (!(await forward(tx, row, to))) continue
+    if (OPEN.includes(row.state)) await move(tx, row, { step: 'settle', note: `handed to ${to.name}` }, { owed: 0 })
+    else await tx.db.updateTable('deliveries').set({ owed: 0 }).where('id', '=', row.id).execute()
+  }
+}
+
+async function forward(tx: Tx, row: DeliveryRow, to: MemberRow): Promise<boolean> {
+  const message = await messageRow(tx, row.message_seq)
+  const [said, answered] = [await conversationAt(tx, message), await conversationAt(tx, row)]
+  if (!takesPart(to.id, said.channel) || !takesPart(to.id, answered.channel)) return false
+  const hasIt = await openDeliveries(tx, to.id).where('message_seq', '=', message.seq).executeTakeFirst()
+  if (hasIt && hasIt.owed >= row.owed) return true
+
+  const { cause, intent, rights, channel_id, thread_id } = row
+  const inheritance = { channel_id, thread_id, rights, asks: asksOf(row) }
+  await deliverAgain(tx, message, said, { member: to, cause, intent, rights, asked: row.owed === 1, inheritance })
+  return true
+}

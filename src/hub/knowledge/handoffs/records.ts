@@ -1,0 +1,66 @@
+import type { Handoff } from '../../../protocol/handoff.ts'
+import type { DeliveryRow } from '../../../store/schema.ts'
+import type { HandoffRow } from '../../../store/tables/knowledge.ts'
+import { findAgent, RUNNING } from '../../agents/records.ts'
+import { conversationAt } from '../../channels/conversations.ts'
+import { viewDelivery } from '../../deliveries/view.ts'
+import { messageId, threadId } from '../../ids.ts'
+import { getMember } from '../../members/directory.ts'
+import { isoTime, type Scope, type Tx } from '../../scope.ts'
+import { handoffId } from '../ids.ts'
+
+export function selectHandoffs({ db }: Scope) {
+  return db.selectFrom('handoffs').selectAll()
+}
+
+export function underWay(scope: Scope) {
+  return selectHandoffs(scope).where('state', 'in', ['writing', 'offered'])
+}
+
+/** What a handoff waits on: the request to write it, and then the briefing on its way to the successor. */
+export function awaitedDelivery({ db }: Scope, row: HandoffRow): Promise<DeliveryRow | undefined> {
+  return db
+    .selectFrom('deliveries')
+    .selectAll()
+    .where('message_seq', '=', row.briefing_seq ?? row.request_seq)
+    .where('member_id', '=', row.briefing_seq === null ? row.from_id : row.to_id)
+    .executeTakeFirst()
+}
+
+export async function viewHandoff(scope: Scope, row: HandoffRow): Promise<Handoff> {
+  const authors = scope.db.selectFrom('messages').select('author_id')
+  const briefing = await authors.where('seq', '=', row.briefing_seq ?? 0).executeTakeFirst()
+  return {
+    id: handoffId.format(row.id),
+    from: (await getMember(scope, row.from_id)).name,
+    to: (await getMember(scope, row.to_id)).name,
+    harness: row.harness,
+    threadId: threadId.format(row.thread_id),
+    state: row.state,
+    briefingId: row.briefing_seq === null ? null : messageId.format(row.briefing_seq),
+    source: briefing ? (briefing.author_id === row.from_id ? 'agent' : 'store') : null,
+    ...(await obstacleTo(scope, row)),
+    createdAt: isoTime(row.created_at),
+  }
+}
+
+async function obstacleTo(scope: Scope, row: HandoffRow): Promise<Pick<Handoff, 'waitsFor' | 'stalled'>> {
+  const delivery = row.state === 'writing' || row.state === 'offered' ? await awaitedDelivery(scope, row) : undefined
+  if (!delivery) return { waitsFor: null, stalled: false }
+  const { reason, state } = await viewDelivery(scope, delivery.id)
+  if (row.state === 'writing') return { waitsFor: reason, stalled: false }
+  const successor = await findAgent(scope, row.to_id)
+  const stalled = state === 'held' || !successor || !RUNNING.includes(successor.state)
+  return { waitsFor: successor?.error ? `${reason}. ${successor.error}` : reason, stalled }
+}
+
+export async function announceHandoff(tx: Tx, row: HandoffRow): Promise<Handoff> {
+  const handoff = await viewHandoff(tx, row)
+  tx.emit({ type: 'handoff.changed', handoff }, (await conversationAt(tx, row)).channel.audience)
+  return handoff
+}
+
+export async function changeHandoff(tx: Tx, row: HandoffRow, changes: Partial<HandoffRow>): Promise<Handoff> {
+  await tx.db.updateTable('handoffs').set(changes).where('id', '=', row.id).execute()
+  return announceHandoff(tx, { ...row, ...changes })
+}

@@ -1,0 +1,87 @@
+import type { AgentSpec } from '../../../protocol/agent.ts'
+import type { HarnessName } from '../../../protocol/fields.ts'
+import type { Handoff } from '../../../protocol/handoff.ts'
+import type { MemberRow, MessageRow } from '../../../store/schema.ts'
+import type { HandoffRow } from '../../../store/tables/knowledge.ts'
+import { offerSlots } from '../../agents/queue.ts'
+import { findPlaced, isAttended, RUNNING, specOf, updateAgent } from '../../agents/records.ts'
+import { standDown } from '../../agents/roster.ts'
+import { conversationAt } from '../../channels/conversations.ts'
+import { clearOwed } from '../../deliveries/askers.ts'
+import { deliverAgain } from '../../deliveries/create.ts'
+import { OPEN } from '../../deliveries/life.ts'
+import { move } from '../../deliveries/records.ts'
+import { placeCall } from '../../hosts/calls.ts'
+import { dropLease } from '../../hosts/leases.ts'
+import { findHost } from '../../hosts/terminals.ts'
+import { getMember } from '../../members/directory.ts'
+import { postNotice } from '../../messages/notices.ts'
+import type { Tx } from '../../scope.ts'
+import { messageRow } from '../message-row.ts'
+import { reassignTasks } from '../tasks/records.ts'
+import { briefingFromStore } from './from-store.ts'
+import { holdInbox, moveInbox, releaseInbox } from './inbox.ts'
+import { awaitedDelivery, changeHandoff } from './records.ts'
+
+/** The same agent on another harness, less the options that are in the old one's words. */
+export function onHarness(spec: AgentSpec, harness: HarnessName): AgentSpec {
+  const { model: _m, effort: _e, permissionMode: _p, cacheTtl: _c, args: _a, acpCommand: _acp, ...portable } = spec
+  return { ...portable, harness }
+}
+
+/** Fences the old session out and offers the briefing to its successor, in one transaction. */
+export async function handOver(tx: Tx, row: HandoffRow, { startStopped = false } = {}): Promise<Handoff> {
+  const [from, to] = [await getMember(tx, row.from_id), await getMember(tx, row.to_id)]
+  const keepsName = from.id === to.id
+  const call_id = keepsName ? await restart(tx, from, row.harness, startStopped) : await retire(tx, from)
+
+  const request = await awaitedDelivery(tx, row)
+  if (request && OPEN.includes(request.state)) await move(tx, request, { step: 'settle', note: 'built from the store' })
+  await clearOwed(tx, from.id, [row.request_seq])
+  const briefing = await (request?.answer_seq ? messageRow(tx, request.answer_seq) : postFromStore(tx, row, from))
+
+  const { channel_id, thread_id, rights } = row
+  const intent = rights === 'write' ? 'task' : 'question'
+  const inheritance = { channel_id, thread_id, rights, asks: [row.request_seq] }
+  // The claim of a delivery is exclusive, so a handoff has one owner.
+  const wake = { member: to, cause: 'take-over', intent, rights, asked: false, inheritance } as const
+  await deliverAgain(tx, briefing, await conversationAt(tx, row), wake)
+
+  if (keepsName) await holdInbox(tx, from.id, briefing.seq)
+  else {
+    await releaseInbox(tx, from.id)
+    await moveInbox(tx, from, to)
+    await reassignTasks(tx, from.id, to.id)
+  }
+  return changeHandoff(tx, row, { state: 'offered', briefing_seq: briefing.seq, call_id })
+}
+
+async function postFromStore(tx: Tx, row: HandoffRow, from: MemberRow): Promise<MessageRow> {
+  const { hop, chain } = await messageRow(tx, row.request_seq)
+  return postNotice(tx, await conversationAt(tx, row), await briefingFromStore(tx, from, row), { hop, chain })
+}
+
+/** Gives the id of the call that starts the fresh session. An agent that was stopped meanwhile stays stopped. */
+async function restart(tx: Tx, member: MemberRow, harness: HarnessName | null, startStopped: boolean) {
+  const agent = await findPlaced(tx, member.id)
+  const host = agent && (await findHost(tx, agent.host_id))
+  if (!agent || !host || agent.terminal) return null
+  const moved = harness && { spec: JSON.stringify(onHarness(specOf(agent), harness)), permission_mode: null }
+  await updateAgent(tx, member.id, { ...moved, session_id: null, briefed: null })
+  if (agent.state === 'stopped' && !startStopped) return null
+
+  await updateAgent(tx, member.id, { state: 'starting', error: null, pid: null, ticket: null })
+  await dropLease(tx, member)
+  await offerSlots(tx)
+  return placeCall(tx, host, { kind: 'start', agentId: member.id })
+}
+
+/** A session that a person is using is theirs to end. */
+async function retire(tx: Tx, member: MemberRow): Promise<null> {
+  const agent = await findPlaced(tx, member.id)
+  if (isAttended(agent?.terminal) || (agent && !RUNNING.includes(agent.state))) return null
+  await standDown(tx, member)
+  const runner = agent && !agent.terminal ? await findHost(tx, agent.host_id) : undefined
+  if (runner) await placeCall(tx, runner, { kind: 'stop', agentId: member.id })
+  return null
+}

@@ -1,0 +1,33 @@
+import type { Output } from '../../protocol/operations/index.ts'
+import { clip } from '../../protocol/text.ts'
+import { channelsOf } from '../channels/channels.ts'
+import type { Caller, Scope } from '../scope.ts'
+import { selectDecisions, toDecisions } from './decisions/records.ts'
+import { notesOf } from './notes.ts'
+import { tasksOf } from './tasks/records.ts'
+
+/** More than fit into a briefing of the usual size. */
+const ITEMS = 50
+
+export async function recall(scope: Scope, caller: Caller): Promise<Output<'knowledge.recall'>> {
+  const characters = scope.settings.knowledgeCharacters
+  const tasks = await tasksOf(scope, caller.id, ITEMS)
+
+  const channels = await channelsOf(scope, caller.id)
+  const joined = scope.db.selectFrom('memberships').select('channel_id').where('member_id', '=', caller.id)
+  const standing = await selectDecisions(scope)
+    .where('superseded_by', 'is', null)
+    .where('channels.id', 'in', joined)
+    .orderBy('decisions.thread_id', 'desc')
+    .limit(ITEMS)
+    .execute()
+  const decisions = await toDecisions(scope, standing)
+  const pages = await Promise.all(channels.slice(0, ITEMS).map((channel) => notesOf(scope, channel)))
+
+  return {
+    tasks: tasks.map((task) => ({ ...task, body: clip(task.body, characters) })),
+    decisions: decisions.map((one) => ({ ...one, text: clip(one.text, characters), details: null })),
+    notes: pages.filter(({ text }) => text !== '').map((page) => ({ ...page, text: clip(page.text, characters) })),
+    characters,
+  }
+}
