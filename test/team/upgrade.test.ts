@@ -1,10 +1,12 @@
-import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
+import { execFileSync } from 'node:child_process'
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
 import { VERSION } from '../../src/protocol/version.ts'
 import { MAIN, runProgram } from '../support/command.ts'
+import { writeFiles } from '../support/files.ts'
 import { gate, VARIANTS } from '../support/offline.ts'
-import { freshMachine, startTeam } from '../support/team.ts'
+import { freshMachine, isRunning, startTeam } from '../support/team.ts'
 
 test('a restart lets the running turn end, starts no other, and keeps the ports and flags', async () => {
   const team = await startTeam({ serve: ['--irc-name', 'kept.example'] })
@@ -51,4 +53,37 @@ test('what setup wrote goes on working when Node and Bullpen have moved, and the
   expect((await runProgram([command, args[0], '--version'], { env: { PATH } })).stdout.trim()).toBe(VERSION)
   await json(['up'])
   expect(readFileSync(command, 'utf8')).toBe(script)
+})
+
+test('uninstall stops everything, reverses setup and saves work; a purge deletes only what is ours', async () => {
+  const team = await startTeam()
+  const git = (...args: string[]) =>
+    String(
+      execFileSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@example.com', ...args], {
+        cwd: team.repo,
+        env: team.env,
+      }),
+    )
+  git('commit', '--allow-empty', '-qm', 'Start')
+  const config = join(team.env.HOME, '.codex/config.toml')
+  const before = readFileSync(config, 'utf8')
+  await team.json(['setup', 'codex'])
+  const { cwd, pid } = await team.spawn('bob', VARIANTS[0], '--worktree')
+  writeFiles(cwd, { 'draft.txt': 'half done' })
+  writeFiles(team.home, { 'mine.txt': '' })
+
+  const planned = await team.json(['uninstall', '--purge', '--dry-run'])
+  expect([await isRunning(pid), git('for-each-ref', 'refs/bullpen')]).toEqual([true, ''])
+  expect(readFileSync(config, 'utf8')).not.toBe(before)
+  expect(planned.done.join('\n')).toMatch(/Stop the hub.*Take Bullpen out.*Save the work.*Remove the worktree.*Delete/s)
+
+  const { remains } = await team.json(['uninstall'])
+  expect([await isRunning(pid), await isRunning(team.hub.pid), existsSync(cwd)]).toEqual([false, false, true])
+  expect(readFileSync(config, 'utf8')).toBe(before)
+  expect(remains.join('\n')).toMatch(/refs\/bullpen\/saved\/bob.*--purge/s)
+
+  expect((await team.json(['uninstall', '--purge'])).remains.join()).toContain('mine.txt')
+  expect(readdirSync(team.home)).toEqual(['mine.txt'])
+  expect(git('show', 'refs/bullpen/saved/bob:draft.txt')).toBe('half done')
+  expect(git('worktree', 'list').trim().split('\n')).toHaveLength(1)
 })

@@ -3,6 +3,18 @@ import type { Shell } from '../shell.ts'
 
 export function addInstallationCommands(program: Command, shell: Shell): void {
   program
+    .command('uninstall')
+    .description('stop everything, reverse `setup` and the service, save unmerged work, and list what remains')
+    .option('--purge', "also delete the team's record, memory, settings and worktrees")
+    .option('--dry-run', 'only say what it would do')
+    .action(async (flags: { purge?: boolean; dryRun?: boolean }) => {
+      const { showUninstalled, uninstall } = await import('../upgrade/uninstall.ts')
+      const report = await uninstall(shell, flags)
+      shell.result(report, showUninstalled)
+      if (report.incomplete) process.exitCode = 1
+    })
+
+  program
     .command('completion')
     .description('print the script that completes commands, flags and names in your shell')
     .addArgument(new Argument('<shell>').choices(['bash', 'zsh', 'fish']))

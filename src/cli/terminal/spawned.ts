@@ -39,7 +39,7 @@ interface Orders {
   args: string[]
 }
 
-function paneFile(shell: Shell, memberId: string): string {
+export function paneFile(shell: Shell, memberId: string): string {
   return join(terminalsDirectory(shell.home.root), `pane-${memberId}.json`)
 }
 
