@@ -16,6 +16,7 @@ import { Drivers } from '../workflows/drivers.ts'
 import { KINDS } from '../workflows/kinds.ts'
 import { Processes } from '../workspace/processes.ts'
 import { interruption } from './input.ts'
+import { librariesAt } from './libraries.ts'
 import { createLog } from './log.ts'
 import { runnerCredential } from './runner-credential.ts'
 import { type Shell, toJson } from './shell.ts'
@@ -39,6 +40,7 @@ export async function startLocalRunner(
     prompts: promptsFrom(home.prompts),
     project: (cwd) => loadProjectSettings(home, env, cwd),
     ...guardedPaths(home),
+    ...librariesAt(home),
   }
   const runner = new Runner(machine, token, new Drivers(machine, KINDS))
   const stop = () => runner.stop().finally(unlock)

@@ -25,6 +25,7 @@ import { startLocalRunner } from './local-runner.ts'
 import { createLog } from './log.ts'
 import { type Shell, toJson } from './shell.ts'
 import { renewLauncher } from './upgrade/launcher.ts'
+import { backUpBeforeMigrating } from './upgrade/safety-copy.ts'
 
 export interface ServeFlags extends Flags {
   runner?: boolean
@@ -44,6 +45,7 @@ export async function serve(shell: Shell, serveFlags: ServeFlags): Promise<void>
   const log = await createLog(settings, logFile && shell.path(logFile))
 
   try {
+    await backUpBeforeMigrating(shell, settings, log)
     const store = await openStore(home.store, settings)
     undo.push(() => store.close())
     const hub = await Hub.open({ store, settings, log })

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { Overseers } from './approval.ts'
 import { ChannelName, HarnessName, Id, Permissions, Tag, Text, WakePolicy } from './fields.ts'
+import { MemoryCall, SkillsCall } from './learning.ts'
 import { QuietHours } from './quiet-hours.ts'
 import { WorkflowCall } from './workflow.ts'
 
@@ -118,6 +119,8 @@ export const HostCall = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('stop'), agentId: z.string() }),
   z.object({ kind: z.literal('renames'), cwd: z.string(), path: z.string() }),
   ContextCall,
+  MemoryCall,
+  SkillsCall,
   WorkflowCall,
 ])
 

@@ -1,5 +1,6 @@
 import { briefing, type Wake } from './briefing.ts'
 import type { HubCall } from './hub-call.ts'
+import type { Learner } from './learning/learner.ts'
 import type { Prompts } from './prompts.ts'
 
 export interface Occasion {
@@ -9,12 +10,16 @@ export interface Occasion {
   wake: Wake
   /** Whether the context is new or has been compacted, so that what stands has to be told again. */
   fresh: boolean
+  /** The session's memory and skills, unless it has none. */
+  learner?: Learner | undefined
 }
 
 /** Adds a section to the briefing of a headless or terminal session. Every wake waits for it. */
 export type Briefer = (occasion: Occasion) => Promise<string | undefined>
 
-const BRIEFERS: readonly Briefer[] = []
+const fromLearning: Briefer = async (occasion) => occasion.learner?.brief(occasion)
+
+const BRIEFERS: readonly Briefer[] = [fromLearning]
 
 /** The whole text that wakes an agent. */
 export async function brief(occasion: Occasion): Promise<string> {

@@ -2,6 +2,7 @@ import type { Session, SessionEvent } from '../harnesses/harness.ts'
 import type { AgentSpec } from '../protocol/agent.ts'
 import type { ActivityFeed } from './activity-feed.ts'
 import type { HubCall } from './hub-call.ts'
+import type { Learner } from './learning/learner.ts'
 import type { Machine } from './machine.ts'
 import type { WakeLoop } from './wake-loop.ts'
 
@@ -15,6 +16,7 @@ export interface Accompanied {
   activity: ActivityFeed
   session: Session
   loop: WakeLoop
+  learner?: Learner | undefined
   /** Runs a job in the agent's queue, which is the only place from which to call the loop. */
   enqueue(job: () => Promise<unknown>): void
 }
@@ -30,7 +32,7 @@ const COMPANIONS: readonly ((agent: Accompanied) => Companion)[] = []
 
 /** All companions as one. A failure of theirs is logged, and never costs the agent its turn. */
 export function accompany(agent: Accompanied): Required<Companion> {
-  const companions = COMPANIONS.map((create) => create(agent))
+  const companions = [...COMPANIONS.map((create) => create(agent)), ...(agent.learner ? [agent.learner] : [])]
   const each = async (step: (companion: Companion) => unknown) => {
     for (const outcome of await Promise.allSettled(companions.map(async (companion) => step(companion)))) {
       if (outcome.status === 'rejected')

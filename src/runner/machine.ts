@@ -5,6 +5,7 @@ import type { Settings } from '../protocol/settings.ts'
 import type { WorkflowCall } from '../protocol/workflow.ts'
 import type { Processes } from '../workspace/processes.ts'
 import type { HubCall } from './hub-call.ts'
+import type { Libraries } from './learning/libraries.ts'
 import type { Prompts } from './prompts.ts'
 
 export interface Project {
@@ -16,7 +17,7 @@ export interface Project {
 }
 
 /** What a runner is given: its machine, and the way to its hub. */
-export interface Machine {
+export interface Machine extends Libraries {
   settings: Settings
   env: Record<string, string | undefined>
   processes: Processes

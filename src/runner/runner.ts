@@ -8,6 +8,7 @@ import { namesOf } from '../workspace/renames.ts'
 import { HostedAgent } from './hosted-agent.ts'
 import { type HubCall, patiently } from './hub-call.ts'
 import { prepare } from './launch.ts'
+import { answerLearningCall } from './learning/calls.ts'
 import { LeaseWatch } from './lease-watch.ts'
 import type { Machine, Workflows } from './machine.ts'
 
@@ -217,6 +218,9 @@ export class Runner {
         return this.#agents.get(call.agentId)?.stop()
       case 'renames':
         return namesOf(call.cwd, call.path)
+      case 'memory':
+      case 'skills':
+        return answerLearningCall(this.#machine, call)
       case 'workflow':
         return this.#workflows.answer(call)
       default: {
@@ -234,7 +238,8 @@ export class Runner {
     const { spec, ...lease } = await this.#hub('hosts.take', { hostId: this.#hostId, member: agentId })
     this.#stopping.signal.throwIfAborted()
     if (!spec) throw new BullpenError('conflict', `${lease.name} was not placed on this runner.`)
-    const agent = new HostedAgent(this.#machine, { ...lease, spec })
+    const held = { ...lease, spec, memberId: agentId }
+    const agent = new HostedAgent(this.#machine, held)
     const mayHaveTimedOut = performance.now() - askedAtMs >= this.#machine.settings.hubSilenceSeconds * 1000
     if (mayHaveTimedOut) this.#inDoubt.set(agent, this.#machine.connect(lease.token))
     this.#agents.set(agentId, agent)

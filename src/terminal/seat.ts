@@ -12,6 +12,7 @@ import { ActivityFeed } from '../runner/activity-feed.ts'
 import { brief } from '../runner/briefers.ts'
 import type { Wake } from '../runner/briefing.ts'
 import { type HubCall, patiently } from '../runner/hub-call.ts'
+import type { Learner } from '../runner/learning/learner.ts'
 import type { Prompts } from '../runner/prompts.ts'
 import { currentBranch } from '../workspace/git.ts'
 import { TerminalApprovals } from './approvals.ts'
@@ -26,6 +27,7 @@ export interface Venue {
   connect(token: string): Client
   settings: Settings
   prompts: Prompts
+  learnerFor?(ticket: Ticket): Learner | undefined
 }
 
 export type Ticket = Output<'hosts.seat'> & { kind: TerminalKind }
@@ -62,6 +64,7 @@ export class Seat implements TeamSide, Identity {
   readonly #activity: ActivityFeed
   readonly #approvals: TerminalApprovals
   readonly #wakes: Wakes
+  readonly #learner: Learner | undefined
   #name: string
   #queue: Promise<unknown> = Promise.resolve()
   #lookQueued = false
@@ -75,6 +78,7 @@ export class Seat implements TeamSide, Identity {
     this.#venue = venue
     this.#terminal = terminal
     this.#options = options
+    this.#learner = venue.learnerFor?.(ticket)
     this.#name = ticket.name
     this.#hub = patiently(this.client, this.gone)
     this.#activity = new ActivityFeed(this.client)
@@ -110,6 +114,7 @@ export class Seat implements TeamSide, Identity {
     const settled = this.#queue.then(() => this.#activity.flush())
     await Promise.race([settled, pause(FAREWELL_MS, this.gone)])
     this.#standUp()
+    await this.#learner?.close()
     const { hostId } = this.ticket
     await this.#venue.client.call('hosts.leave', { hostId }, AbortSignal.timeout(FAREWELL_MS)).catch(() => undefined)
   }
@@ -167,7 +172,7 @@ export class Seat implements TeamSide, Identity {
       const intent = Intent.safeParse(name).data
       return prompts(intent ? `terminal-${intent}` : name, values)
     }
-    const text = await brief({ hub, prompts: worded, wake, fresh: this.#needsStanding })
+    const text = await brief({ hub, prompts: worded, wake, fresh: this.#needsStanding, learner: this.#learner })
     this.#needsStanding = false
     return text
   }

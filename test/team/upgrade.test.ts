@@ -1,8 +1,11 @@
 import { execFileSync } from 'node:child_process'
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
+import { gunzipSync } from 'node:zlib'
 import { expect, test } from 'vitest'
 import { VERSION } from '../../src/protocol/version.ts'
+import { MIGRATIONS } from '../../src/store/migrate.ts'
+import { openSqlite, versionOf } from '../../src/store/sqlite.ts'
 import { MAIN, runProgram } from '../support/command.ts'
 import { writeFiles } from '../support/files.ts'
 import { gate, VARIANTS } from '../support/offline.ts'
@@ -27,6 +30,19 @@ test('a restart lets the running turn end, starts no other, and keeps the ports 
   await team.answerTo(first)
   await team.answerTo(later, '#team')
   expect(team.requests.map(({ prompt }) => /attempt=/.test(prompt))).toEqual([false, false])
+})
+
+test('a store of an older format is backed up before it is migrated, and only then', async () => {
+  const { json, home } = await freshMachine()
+  const store = join(home, 'store/bullpen.db')
+  mkdirSync(dirname(store), { recursive: true })
+  await (await openSqlite(store, { migrations: MIGRATIONS.slice(0, 3) })).close()
+  await json(['up'])
+  await json(['restart'])
+  expect(versionOf(store)).toBe(MIGRATIONS.length)
+  const backups = readdirSync(join(home, 'store/backups')).map((name) => join(home, 'store/backups', name))
+  expect(backups).toHaveLength(1)
+  expect(JSON.parse(String(gunzipSync(readFileSync(backups[0]))).split('\n')[0])).toMatchObject({ version: 3 })
 })
 
 test('a command that meets an older hub says so', async () => {

@@ -7,6 +7,7 @@ import type { Shell } from '../shell.ts'
 import { checkSettings } from './files.ts'
 import { type Check, type Finding, failure, type Patient } from './finding.ts'
 import { checkHarnesses } from './harnesses.ts'
+import { checkMemory, checkSkills } from './learning.ts'
 import { checkGit, checkModes, checkNode, checkPorts } from './machine.ts'
 import { checkProcesses } from './processes.ts'
 import { checkStore } from './store.ts'
@@ -20,6 +21,8 @@ const CHECKS: Record<string, Check> = {
   ports: checkPorts,
   modes: checkModes,
   store: checkStore,
+  memory: checkMemory,
+  skills: checkSkills,
   hub: checkHub,
   agents: checkAgents,
   deliveries: checkDeliveries,

@@ -1,8 +1,8 @@
-import { hasCode, systemCode } from '../../protocol/errors.ts'
+import { systemCode } from '../../protocol/errors.ts'
 import { oneLine } from '../../protocol/text.ts'
 import { damageIn } from '../../store/integrity.ts'
 import { assertSupported, MIGRATIONS } from '../../store/migrate.ts'
-import { transfersOf } from '../../store/transfer/tables.ts'
+import { storeFormat } from '../upgrade/safety-copy.ts'
 import { type Check, type Finding, failure, ok, warning } from './finding.ts'
 
 function damaged(faults: string): Finding {
@@ -10,18 +10,18 @@ function damaged(faults: string): Finding {
   return failure(`The store is damaged: ${oneLine(faults, 400)}.`, cure)
 }
 
-export const checkStore: Check = async ({ shell: { home }, settings }) => {
+export const checkStore: Check = async ({ shell, settings }) => {
   const isLocal = settings.databaseUrl === undefined
   try {
-    const version = await (await transfersOf(home.store, settings)).read(async (snapshot) => snapshot.version)
+    const version = await storeFormat(shell, settings)
+    if (version === 0) return [ok('There is none here yet.')]
     assertSupported(version, MIGRATIONS.length)
-    const faults = isLocal ? damageIn(home.store) : []
+    const faults = isLocal ? damageIn(shell.home.store) : []
     if (faults.length > 0) return [damaged(faults.join('; '))]
     if (version === MIGRATIONS.length)
       return [ok(`${isLocal ? 'It is whole' : 'PostgreSQL answers'}, in format ${version}.`)]
     return [warning(`The store is in the older format ${version}.`, '`bullpen restart` backs it up and upgrades it.')]
   } catch (error) {
-    if (hasCode(error, 'not_found')) return [ok('There is none here yet.')]
     if (systemCode(error)?.startsWith('SQLITE_CORRUPT')) return [damaged((error as Error).message)]
     throw error
   }

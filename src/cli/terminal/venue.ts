@@ -3,13 +3,18 @@ import { Client, type Transport } from '../../client/client.ts'
 import { httpTransport } from '../../client/http-transport.ts'
 import { guardedPaths } from '../../config/home.ts'
 import { loadProjectSettings } from '../../config/settings.ts'
+import { Learner } from '../../runner/learning/learner.ts'
 import type { Machine } from '../../runner/machine.ts'
 import { promptsFrom } from '../../runner/prompts.ts'
 import { prepareTerminalsDirectory } from '../../terminal/rooms.ts'
 import type { Venue } from '../../terminal/seat.ts'
 import { Processes } from '../../workspace/processes.ts'
 import { credentialFor, hubUrl, hubUrls } from '../connect.ts'
+import { librariesAt } from '../libraries.ts'
 import type { Shell } from '../shell.ts'
+
+const unheard = () => undefined
+const SILENT = { info: unheard, warn: unheard, error: unheard }
 
 export function projectAt({ home, env }: Shell, cwd: string) {
   const { root, settings, warnings } = loadProjectSettings(home, env, cwd)
@@ -38,10 +43,12 @@ export async function venueAt(shell: Shell, cwd: string): Promise<Venue> {
     })
   }
   const token = credentialFor(here, await hubUrls(here))
+  const { settings } = projectAt(shell, cwd)
   return {
     client: connect(token),
     connect,
-    settings: projectAt(shell, cwd).settings,
+    settings,
+    learnerFor: (ticket) => Learner.of({ ...librariesAt(home), settings, log: SILENT }, ticket, 'in-terminal'),
     prompts: promptsFrom(home.prompts),
   }
 }
@@ -50,17 +57,17 @@ export async function venueAt(shell: Shell, cwd: string): Promise<Venue> {
 export async function machineAt(shell: Shell, { settings, prompts, connect }: Venue) {
   const { home, env } = shell
   const directory = join(await prepareTerminalsDirectory(home.root, settings.stopGraceSeconds), String(process.pid))
-  const unheard = () => undefined
   const machine: Machine = {
     settings,
     prompts,
     connect,
     env,
     hubUrl: await hubUrl(shell),
-    log: { info: unheard, warn: unheard, error: unheard },
+    log: SILENT,
     processes: new Processes(directory, settings.stopGraceSeconds),
     project: (cwd) => loadProjectSettings(home, env, cwd),
     ...guardedPaths(home),
+    ...librariesAt(home),
   }
   return { machine, directory }
 }

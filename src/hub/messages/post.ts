@@ -7,6 +7,7 @@ import { type Conversation, dmPeerId, placeOf, takesPart } from '../channels/con
 import { askersOf, recordAnswer } from '../deliveries/askers.ts'
 import { createDeliveries } from '../deliveries/create.ts'
 import { type Listener, whoIsWoken } from '../deliveries/wake-rules.ts'
+import { captureFromMessage } from '../learning/preferences.ts'
 import { getMember } from '../members/directory.ts'
 import type { Scope, Tx } from '../scope.ts'
 import { asControlReply } from '../supervision/replies.ts'
@@ -67,6 +68,7 @@ export async function post(tx: Tx, given: Post): Promise<Posted> {
   await createDeliveries(tx, message, conversation, wakes)
   if (draft.pasted) await awaitMoreLines(tx, message, conversation, wakes)
   await recordAnswer(tx, message, answers)
+  await captureFromMessage(tx, author, message, wakes)
   return { message, woken: wakes.length, warnings: mentioned.warnings }
 }
 
