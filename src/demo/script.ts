@@ -38,7 +38,7 @@ export interface Entry {
 
 /** A user message is a prompt unless the harness, or our ACP adapter, put it there. */
 export function userEntry(text: string): Entry {
-  const isInjected = /^<(bullpen-note|session_context|system[-_]\w+)>/.test(text)
+  const isInjected = /^<(bullpen-note|session_context|skill-context|system[-_]\w+)[ >]/.test(text)
   return { kind: isInjected ? 'context' : 'prompt', text }
 }
 

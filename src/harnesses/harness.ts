@@ -76,7 +76,7 @@ export interface Session {
   steer?(prompt: Prompt): void
   /** Ends the running turn as `interrupted`, with its commands and whatever was steered into it. The session lives on. */
   interrupt?(): void
-  /** Summarises the history by the harness's own mechanism, between turns. It emits `compacted` and no other event. */
+  /** Summarises the history by the harness's own mechanism, between turns. It emits only `compacted` and `usage`. */
   compact?(keep?: string): Promise<void>
   /** How full the context is, as far as the harness says. It costs no model call. */
   contextUsage?(): Promise<{ tokens: number; windowTokens: number | null } | undefined>
@@ -135,3 +135,6 @@ export type SessionEvent =
 
 export const READ_ONLY_REASON =
   'This turn is read-only: answer without changing anything, and say what you would change.'
+
+/** Harnesses sit out a rate limit with no word to anyone. A longer wait than this fails the turn, with `quota`. */
+export const RETRY_PATIENCE_MS = 15_000

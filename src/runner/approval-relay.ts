@@ -36,11 +36,9 @@ export class ApprovalRelay {
       if (approval.state === 'open') continue
       this.#open.delete(requestId)
       // A harness's yes has no room for a remark, so that goes ahead of it as a steer.
-      const { state, decidedBy, reason } = approval
-      if (state === 'allowed' && decidedBy && reason) {
-        this.#session.steer?.({ id: randomUUID(), text: `${decidedBy} allowed that request, and adds: ${reason}` })
-      }
-      this.#session.answer(requestId, verdictOf(approval))
+      const verdict = verdictOf(approval)
+      if (verdict.allow && verdict.remark) this.#session.steer?.({ id: randomUUID(), text: verdict.remark })
+      this.#session.answer(requestId, verdict)
     }
   }
 }
@@ -67,7 +65,10 @@ export function approvalRequest(request: Omit<PermissionRequest, 'requestId'>): 
 }
 
 export function verdictOf({ state, decidedBy, reason, answers }: Approval): Verdict {
-  if (state === 'allowed') return { allow: true, answers: answers ?? undefined }
+  if (state === 'allowed') {
+    const remark = decidedBy && reason ? `${decidedBy} allowed that request, and adds: ${reason}` : undefined
+    return { allow: true, answers: answers ?? undefined, remark }
+  }
   if (state === 'cancelled') return { allow: false, reason: 'The request was cancelled before anyone answered it.' }
   return { allow: false, reason: `${decidedBy ?? 'Bullpen'} denied that request${reason ? `: ${reason}` : '.'}` }
 }

@@ -6,7 +6,7 @@ import { HARNESSES } from '../../src/harnesses/index.ts'
 import { writeFiles } from '../support/files.ts'
 import { gate, MORE_VARIANTS, steps, VARIANTS } from '../support/offline.ts'
 import { refused } from '../support/refusal.ts'
-import { bench } from '../support/session.ts'
+import { bench, spent } from '../support/session.ts'
 import { isRunning } from '../support/team.ts'
 
 const NO_STEER = 'ACP cannot steer: a second prompt cancels the first, or joins it with no receipt'
@@ -189,6 +189,7 @@ describe.each([...VARIANTS, ...MORE_VARIANTS])('$title', (variant) => {
     await second.turn('again')
     for (const words of ['remember the walrus', 'You are @bob']) expect(requests.at(-1).raw).toContain(words)
     expect(await alice.read('#team')).toMatchObject([{ text: 'back' }])
+    expect(spent(second.events)).toMatchObject({ inputTokens: 200, outputTokens: 20 })
   })
 
   test('a session that the harness no longer has is replaced', async () => {

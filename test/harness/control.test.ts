@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { HARNESSES } from '../../src/harnesses/index.ts'
 import { writeFiles } from '../support/files.ts'
-import { gate, steps, VARIANTS } from '../support/offline.ts'
+import { gate, MORE_VARIANTS, steps, VARIANTS } from '../support/offline.ts'
 import { bench, spent } from '../support/session.ts'
 import { isRunning } from '../support/team.ts'
 
@@ -17,7 +17,7 @@ const SCHEMA = {
   additionalProperties: false,
 }
 
-describe.each([...VARIANTS])('$title', (variant) => {
+describe.each([...VARIANTS, ...MORE_VARIANTS])('$title', (variant) => {
   const name = 'acpCommand' in variant ? variant.acpCommand : variant.harness
   const harness = HARNESSES[variant.harness]
 
@@ -43,6 +43,7 @@ describe.each([...VARIANTS])('$title', (variant) => {
       cacheWriteTokens: 0,
     })
     expect(since(0, 'usage')[0].usage.costUsd > 0).toBe(name === 'claude')
+    expect(requests[0].model).toBe(since(0, 'usage')[0].model.replace('scripted/', ''))
     expect((await session.contextUsage()).tokens).toBeCloseTo(70_000, -3)
 
     expect(requests[0].raw.includes('ship-it')).toBe(harness.takesSkills(launch))
@@ -95,8 +96,10 @@ describe.each([...VARIANTS])('$title', (variant) => {
 
     script(() => ({ quota: { resetsInSeconds: 3600 } }))
     const { quota } = await turn('more')
-    // With an API key, Claude Code does not pass the provider's reset time on.
-    expect(quota).toEqual({ resetsAtMs: name === 'claude' ? null : expect.closeTo(Date.now() + 3_600_000, -5.5) })
+    // Neither Copilot nor, with an API key, Claude Code passes the provider's reset time on.
+    expect(quota).toEqual({
+      resetsAtMs: ['claude', 'copilot'].includes(name) ? null : expect.closeTo(Date.now() + 3_600_000, -5.5),
+    })
 
     session.interrupt()
     script(() => ({ say: 'still here' }))

@@ -5,7 +5,7 @@ import { HARNESSES } from '../../src/harnesses/index.ts'
 import { writeFiles } from '../support/files.ts'
 import { MORE_VARIANTS, steps } from '../support/offline.ts'
 import { refused } from '../support/refusal.ts'
-import { bench } from '../support/session.ts'
+import { bench, spent } from '../support/session.ts'
 
 const [COPILOT, OPENCODE, GEMINI] = MORE_VARIANTS
 
@@ -32,7 +32,7 @@ describe.each(MORE_VARIANTS)('$title', (variant) => {
     const ended = turn('go')
     const read = await next('permission-asked')
     expect(read).toMatchObject({ tool: 'shell', detail: 'cat ../elsewhere/notes' })
-    session.answer(read.requestId, { allow: true })
+    session.answer(read.requestId, { allow: true, remark: 'THE-REMARK' })
     const edit = await next('permission-asked')
     expect(edit).toMatchObject({ tool: 'edit', paths: [join(repo, 'opencode.json')] })
     session.answer(edit.requestId, { allow: false, reason: 'leave that alone' })
@@ -41,6 +41,8 @@ describe.each(MORE_VARIANTS)('$title', (variant) => {
     expect(events.filter(({ type }) => type === 'permission-asked')).toHaveLength(2)
     const { raw } = requests.at(-1)
     for (const words of ['CHECK-RAN', 'FAR-AWAY', 'closed to agents', 'leave that alone']) expect(raw).toContain(words)
+    // A session that can be steered is told that way instead.
+    expect(raw.includes('THE-REMARK')).toBe(session.steer === undefined)
     expect(raw).not.toContain('THE-SECRET')
     expect([locked, join(repo, 'opencode.json')].filter(existsSync)).toEqual([])
   })
@@ -64,12 +66,24 @@ describe.each(MORE_VARIANTS)('$title', (variant) => {
     expect(usage.tokens).toBeGreaterThan(1000)
     expect(usage.windowTokens).toBeGreaterThan(usage.tokens)
 
-    // OpenCode runs a bare redirection without asking, so there it can only be reported.
+    // OpenCode does not ask about a command that has no program.
     script(steps({ shell: '> emptied' }))
-    const { error = 'none' } = await turn('go', 'read')
-    expect([existsSync(join(repo, 'emptied')), error]).toEqual(
-      variant === OPENCODE ? [true, expect.stringContaining('without asking (shell: > emptied)')] : [false, 'none'],
-    )
+    expect(await turn('go', 'read')).toEqual({ kind: 'completed', text: 'done' })
+    expect(existsSync(join(repo, 'emptied'))).toBe(false)
+
+    expect(await session.hasBackgroundWork()).toBe(false)
+    const command = 'until [ -e go-on ]; do sleep 0.05; done'
+    const inBackground = {
+      copilot: { tool: 'bash', input: { command, description: 'wait', mode: 'async', detach: true } },
+      opencode: { shell: `(${command}) >/dev/null 2>&1 &` },
+      gemini: { tool: 'run_shell_command', input: { command, is_background: true } },
+    }
+    script(steps(inBackground[name]))
+    await turn('start it')
+    script(steps())
+    expect(await session.hasBackgroundWork()).toBe(true)
+    writeFiles(repo, { 'go-on': '' })
+    await expect.poll(() => session.hasBackgroundWork()).toBe(false)
   })
 })
 
@@ -84,7 +98,8 @@ test.each([COPILOT, OPENCODE])('$title compacts on request, and still knows who 
   await refused(session.compact(), 'harness_unavailable', 'compact')
   script(() => ({ say: 'THE-SUMMARY' }))
   await session.compact('KEEP-THIS')
-  await expect.poll(() => events).toEqual([{ type: 'compacted' }])
+  await expect.poll(() => events.filter(({ type }) => type !== 'usage')).toEqual([{ type: 'compacted' }])
+  expect(spent(events)).toMatchObject({ inputTokens: 100, outputTokens: 10 })
   expect(requests.at(-1).raw.includes('KEEP-THIS')).toBe(variant === COPILOT)
 
   script(steps())

@@ -35,14 +35,32 @@ test.each([
   [shell('cat .*/notes'), 'ask ask allow allow'],
   [shell('grep -f/etc/hostname a'), 'ask ask allow allow'],
   [shell('cat "../sec"rets/owner'), 'refuse refuse refuse refuse'],
+  [shell('cat ~/secrets/owner'), 'refuse refuse refuse refuse'],
+  [shell('cp "$HOME"/secrets/owner .'), 'refuse refuse refuse refuse'],
+  [shell('cat sibling/../secrets/owner'), 'refuse refuse refuse refuse'],
+  [edit('dangling'), 'ask ask allow refuse'],
+  [edit('loop/a'), 'ask allow allow refuse'],
+  [edit('.github/extensions/a/extension.mjs'), 'ask ask allow refuse'],
+  [shell('cat ../given/skills/a/SKILL.md'), 'allow allow allow allow'],
+  [edit('../given/skills/a/SKILL.md'), 'ask ask allow refuse'],
 ])('%j: %s', (action, expected) => {
-  const root = writeFiles(temporaryDirectory(), { 'app/src/a.ts': '', 'secrets/owner': '' })
+  const root = writeFiles(temporaryDirectory(), { 'app/src/a.ts': '', 'secrets/owner': '', 'other/a': '' })
   const cwd = join(root, 'app')
   symlinkSync(root, join(cwd, 'link'))
+  symlinkSync(join(root, 'other'), join(cwd, 'sibling'))
+  symlinkSync('../not-yet', join(cwd, 'dangling'))
+  symlinkSync('loop/loop', join(cwd, 'loop'))
   const paths = { secretPaths: [join(root, 'secrets')], lockedPaths: [join(cwd, '.bullpen', 'config.yaml')] }
   const outcomes = ['ask write', 'edits write', 'full write', 'full read'].map((setting) => {
     const [permissions, rights] = setting.split(' ')
-    const verdict = judge(action, rights, { cwd, permissions, checks: ['npm test'], ...paths })
+    const verdict = judge(action, rights, {
+      cwd,
+      env: { HOME: root },
+      skillsRoot: join(root, 'given'),
+      permissions,
+      checks: ['npm test'],
+      ...paths,
+    })
     return verdict ? (verdict.allow ? 'allow' : 'refuse') : 'ask'
   })
   expect(outcomes.join(' ')).toBe(expected)

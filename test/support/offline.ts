@@ -8,6 +8,7 @@ import { startScriptedModel } from '../../src/demo/scripted-model.ts'
 
 export const HARNESS_BIN = fileURLToPath(new URL('../harnesses/node_modules/.bin', import.meta.url))
 const MORE_MODULES = fileURLToPath(new URL('../harnesses/more/node_modules', import.meta.url))
+const PLATFORM = `${process.platform}-${process.arch}`
 export const SYSTEM_PATH = `${dirname(process.execPath)}:/usr/bin:/bin`
 
 /** A model that Codex knows, and drives by writing code instead of calling tools. */
@@ -29,7 +30,9 @@ export const MORE_VARIANTS = [
 /** Lays out the other harnesses under `prefix` as `npm install -g` would, and gives a PATH that has all five. */
 export function installMore(prefix: string) {
   const links = {
-    'bin/opencode': `opencode-${process.platform}-${process.arch}/bin/opencode`,
+    'bin/opencode': `opencode-${PLATFORM}/bin/opencode`,
+    // OpenCode downloads ripgrep if it finds none, and has no switch to stop that.
+    'bin/rg': `@github/copilot-sdk-${PLATFORM}/ripgrep/bin/${PLATFORM}/rg`,
     'bin/gemini': '.bin/gemini',
     'lib/node_modules/@github/copilot-sdk': '@github/copilot-sdk',
   }

@@ -17,6 +17,7 @@ export async function bench({ harness, model = undefined, acpCommand = undefined
   const teamServer = { name: 'bullpen', url: `${(await team.listen()).url}/mcp`, token }
   const processes = new Processes(join(world.directory, 'processes'), 1)
   const path = installMore(join(world.directory, 'prefix'))
+  world.env.PATH = path
   const program = getProgram(harness, { settings: Settings.parse({}), path, root: world.repo, acpCommand })
   const launch = { program, acpCommand, cwd: world.repo, env: world.env, processes, model }
 

@@ -62,6 +62,13 @@ export function requestFor(call: Call, action: Action): Request {
   return { action, tool: title, summary: summarise(title, call.rawInput ?? contentOf(call)), detail }
 }
 
+/** Gemini CLI sends no input, so there the title and the diff stand for it. */
+export function inputOf(call: Call, action: Action): string {
+  if (action.kind === 'shell' && action.command) return action.command
+  if (call.rawInput !== undefined) return JSON.stringify(call.rawInput)
+  return [call.title, ...(call.locations ?? []).map(({ path }) => path), contentOf(call)].filter(Boolean).join('\n')
+}
+
 export function contentOf({ content }: Call): string {
   const parts = (content ?? []).map((part) => {
     if (part.type === 'diff') return `${part.path}\n${changedLines(part.oldText ?? '', part.newText)}`

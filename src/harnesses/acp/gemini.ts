@@ -23,6 +23,13 @@ decision = "deny"
 priority = 100
 `
 
+const NO_TOOLS = `
+[[rule]]
+toolName = "*"
+decision = "deny"
+priority = 100
+`
+
 export const gemini: Preset = {
   title: 'Gemini CLI',
   program: 'gemini',
@@ -32,16 +39,16 @@ export const gemini: Preset = {
   signInArgs: [],
   tested: true,
   modelOption: '--model',
+  commandVariable: 'GEMINI_CLI_IN_SHELL',
 
-  async prepare() {
+  async prepare({ toolless }) {
     const directory = mkdtempSync(join(tmpdir(), 'bullpen-gemini-'))
-    writeFileSync(join(directory, 'bullpen.toml'), POLICY)
+    writeFileSync(join(directory, 'bullpen.toml'), toolless ? NO_TOOLS : POLICY)
     return {
       args: ['--admin-policy', directory],
-      modes: { read: 'plan', write: 'default' },
-      // An untrusted folder gets no MCP server and no word of that. Being refused this mode is the only sign.
-      trialMode: 'autoEdit',
-      cleanUp: () => rmSync(directory, { recursive: true, force: true }),
+      // An untrusted folder gets no MCP server and no word of that. Being refused the trial mode is the only sign.
+      ...(!toolless && { modes: { read: 'plan', write: 'default' }, trialMode: 'autoEdit' }),
+      afterOpening: () => rmSync(directory, { recursive: true, force: true }),
     }
   },
 

@@ -1,6 +1,7 @@
 import { basename } from 'node:path'
 import { askVersion } from '../asking.ts'
 import type { Harness, Program, SessionOptions } from '../harness.ts'
+import { reportingSkills } from '../skills.ts'
 import { PRESETS, parseCommand } from './command.ts'
 import { Connection } from './connection.ts'
 import { openSession } from './opening.ts'
@@ -30,7 +31,7 @@ export const acp: Harness = {
     await (await open({ ...launch, ...rules, ...nobody }, false)).close()
   },
 
-  open: (options) => open(options, true),
+  open: (options) => open(reportingSkills(options), !options.toolless),
 }
 
 /** With no command given, the program is that of the first preset that was found. */
@@ -46,11 +47,13 @@ async function open(options: SessionOptions, withServers: boolean): Promise<AcpS
   let connection: Connection | undefined
   try {
     connection = await Connection.start({ ...options, args, env: { ...options.env, ...prepared.env } }, preset)
-    return new AcpSession(connection, options, await openSession(connection, options, prepared, withServers))
+    void connection.lines.ended.then(prepared.cleanUp)
+    return new AcpSession(connection, options, prepared, await openSession(connection, options, prepared, withServers))
   } catch (error) {
     await connection?.lines.child.end()
+    prepared.cleanUp?.()
     throw error
   } finally {
-    prepared.cleanUp?.()
+    prepared.afterOpening?.()
   }
 }

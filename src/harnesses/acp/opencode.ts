@@ -1,9 +1,13 @@
 import { parse } from 'jsonc-parser'
+import which from 'which'
 import { z } from 'zod'
 import { BullpenError } from '../../protocol/errors.ts'
 import { ask } from '../asking.ts'
 import type { SessionOptions } from '../harness.ts'
+import { skillsDirectory } from '../skills.ts'
+import { opencodeServer } from './opencode-server.ts'
 import type { Preset } from './preset.ts'
+import { ShellGuard } from './shell-guard.ts'
 
 const TITLE = 'OpenCode'
 const MODES = { write: 'bullpen', read: 'bullpen-read-only' }
@@ -15,6 +19,8 @@ const Config = z.looseObject({
   permission: Rules,
   agent: z.record(z.string(), z.looseObject({ permission: Rules })).default({}),
   mcp: z.record(z.string(), z.unknown()).default({}),
+  shell: z.string().optional(),
+  skills: z.looseObject({ paths: z.array(z.string()).optional() }).default({}),
 })
 
 export const opencode: Preset = {
@@ -25,6 +31,7 @@ export const opencode: Preset = {
   signIn: 'Run `opencode auth login`.',
   signInArgs: ['auth', 'login'],
   tested: true,
+  takesSkills: true,
   opensSignedOut: true,
   compactCommand: '/compact',
 
@@ -37,9 +44,32 @@ export const opencode: Preset = {
   async prepare(options) {
     const given = z.looseObject({ agent: z.looseObject({}).optional() })
     const inline = given.safeParse(parse(options.env.OPENCODE_CONFIG_CONTENT ?? '{}')).data
-    const agent = { ...inline?.agent, ...agentsFor(await resolvedConfig(options), options) }
-    return { env: { OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...inline, agent }) }, modes: MODES }
+    const config = await resolvedConfig(options)
+    const { args, env, sideChannel } = await opencodeServer(options.cwd)
+    const guard = ShellGuard.around(shellOf(config, options.env))
+    const content = {
+      ...inline,
+      agent: { ...inline?.agent, ...agentsFor(config, options) },
+      ...(guard && { shell: guard.program }),
+      ...(options.skillsRoot && {
+        skills: { ...config.skills, paths: [...(config.skills.paths ?? []), skillsDirectory(options.skillsRoot)] },
+      }),
+    }
+    return {
+      args,
+      env: { ...env, OPENCODE_CONFIG_CONTENT: JSON.stringify(content) },
+      modes: MODES,
+      guard,
+      sideChannel,
+      cleanUp: () => guard?.remove(),
+    }
   },
+}
+
+/** The one that OpenCode would choose. It passes over those whose syntax is not POSIX. */
+function shellOf(config: z.infer<typeof Config>, { SHELL, PATH = '' }: Record<string, string>): string {
+  const names = [config.shell, SHELL, 'bash'].flatMap((name) => (name && !/(^|\/)(fish|nu)$/.test(name) ? [name] : []))
+  return names.map((name) => which.sync(name, { path: PATH, nothrow: true })).find(Boolean) ?? '/bin/sh'
 }
 
 /** The last rule that matches wins, so the user's own have to be known in order to repeat them after ours. */
@@ -54,7 +84,7 @@ async function resolvedConfig(options: SessionOptions): Promise<z.infer<typeof C
   )
 }
 
-function agentsFor(config: z.infer<typeof Config>, { mcpServers }: SessionOptions): object {
+function agentsFor(config: z.infer<typeof Config>, { mcpServers, toolless }: SessionOptions): object {
   const usual = config.agent[config.default_agent]
   const own: Record<string, z.infer<typeof Rule>> = { ...config.permission, ...usual?.permission }
   const fallback = typeof own['*'] === 'string' ? own['*'] : 'ask'
@@ -77,7 +107,12 @@ function agentsFor(config: z.infer<typeof Config>, { mcpServers }: SessionOption
       task: 'deny',
       'bullpen_*': 'allow',
     }
-    return { ...usual, name: undefined, mode: 'primary', permission: guardedLast(permission) }
+    return {
+      ...usual,
+      name: undefined,
+      mode: 'primary',
+      permission: toolless ? { '*': 'deny' } : guardedLast(permission),
+    }
   }
   return { [MODES.write]: agent('allow'), [MODES.read]: agent('ask') }
 }

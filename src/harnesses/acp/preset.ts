@@ -1,7 +1,9 @@
 import type { Rights } from '../../protocol/fields.ts'
+import type { Usage } from '../../protocol/usage.ts'
 import type { SessionOptions } from '../harness.ts'
 import type { Action } from '../judge.ts'
 import type { Call } from './calls.ts'
+import type { ShellGuard } from './shell-guard.ts'
 
 /** What we know about one ACP agent beyond the protocol. */
 export interface Preset {
@@ -23,6 +25,8 @@ export interface Preset {
   modelOption?: string
   /** The prompt that makes it summarise its history. */
   compactCommand?: string
+  /** A variable that it sets for the model's commands, and for nothing else. */
+  commandVariable?: string
   /** Makes it ask us about whatever we have to decide. */
   prepare?(options: SessionOptions): Promise<Preparation>
   /** What a call would do, where its own way of putting that differs from the protocol's. */
@@ -38,6 +42,18 @@ export interface Preparation {
   modes?: Record<Rights, string>
   /** A mode that it must be able to enter for the session to be of use. */
   trialMode?: string
-  /** Called once the session is open, or has failed to open. */
+  guard?: ShellGuard | undefined
+  sideChannel?: SideChannel
+  /** Called once its process has ended, or has failed to start. */
   cleanUp?(): void
+  /** Called once the session is open, or has failed to open. */
+  afterOpening?(): void
+}
+
+/** A way to learn from an agent what it does not say over ACP. */
+export interface SideChannel {
+  /** All that the session has used so far. */
+  totals(sessionId: string): Promise<{ usage: Usage; model: string | null } | undefined>
+  /** The rate limit that it is sitting out, if any. */
+  rateLimit(sessionId: string): Promise<{ message: string; untilMs: number } | undefined>
 }

@@ -1,12 +1,17 @@
 import { randomUUID } from 'node:crypto'
 import type * as Acp from '@agentclientprotocol/sdk'
-import { BullpenError, explain } from '../../protocol/errors.ts'
+import { BullpenError } from '../../protocol/errors.ts'
 import type { Rights } from '../../protocol/fields.ts'
+import { leftRunning } from '../background.ts'
 import type { Prompt, Session, SessionEvent, SessionOptions, TurnOutcome, Verdict } from '../harness.ts'
 import { Referee } from '../referee.ts'
 import { actionOf, type Call } from './calls.ts'
+import { Canceller } from './canceller.ts'
 import type { Connection } from './connection.ts'
+import { failureOf } from './failure.ts'
+import { Meter } from './meter.ts'
 import type { Opened } from './opening.ts'
+import type { Preparation } from './preset.ts'
 import { Turn } from './turn.ts'
 
 /** A model that answers every refusal by trying again would otherwise be prompted for ever. */
@@ -24,19 +29,24 @@ export class AcpSession implements Session {
   readonly #options: SessionOptions
   readonly #opened: Opened
   readonly #referee: Referee
+  readonly #prepared: Preparation
+  readonly #meter: Meter
+  #canceller: Canceller | undefined
   #turn: Turn | undefined
   #usage: { tokens: number; windowTokens: number | null } | undefined
   /** ACP has no system prompt, so the instructions go with the first prompt, and again after a compaction. */
   #instructed = false
   #isOver = false
 
-  constructor(connection: Connection, options: SessionOptions, opened: Opened) {
+  constructor(connection: Connection, options: SessionOptions, prepared: Preparation, opened: Opened) {
     this.id = opened.id
     this.resumed = opened.resumed
     this.resumable = opened.resumable
     this.#connection = connection
     this.#options = options
     this.#opened = opened
+    this.#prepared = prepared
+    this.#meter = new Meter(opened.id, opened.model, prepared.sideChannel)
     this.#referee = new Referee(options, (event) => this.#emit(event))
     const command = connection.preset?.compactCommand
     if (command) this.compact = () => this.#compact(command)
@@ -56,14 +66,30 @@ export class AcpSession implements Session {
 
   start(prompt: Prompt, rights: Rights): void {
     this.#referee.rights = rights
-    void this.#run(prompt, rights)
-      .catch((error: unknown): TurnOutcome => ({ kind: 'failed', error: explain(error) }))
-      .then((outcome) => {
+    const canceller = this.#newCanceller()
+    const instructs = !this.#instructed
+    void this.#run(prompt, rights, canceller)
+      .catch(failureOf)
+      .then((reported) => {
+        // An answer that was complete before the interruption came is kept.
+        const outcome = reported.kind === 'completed' && reported.text ? reported : (canceller.outcome ?? reported)
+        // Gemini CLI drops a prompt that it has not answered from its history.
+        if (instructs && outcome.kind !== 'completed') this.#instructed = false
+        this.#canceller = undefined
         this.#turn = undefined
         this.#referee.rights = 'read'
         this.#referee.withdrawAll()
         this.#emit({ type: 'turn-ended', outcome, more: false })
       })
+  }
+
+  interrupt(): void {
+    this.#canceller?.cancel({ kind: 'interrupted' })
+    this.#referee.withdrawAll()
+  }
+
+  hasBackgroundWork(): Promise<boolean> {
+    return leftRunning(this.#connection.lines.child, this.#connection.preset?.commandVariable)
   }
 
   answer(requestId: string, verdict: Verdict): void {
@@ -83,7 +109,8 @@ export class AcpSession implements Session {
     if (!this.#isOver) this.#options.onEvent(event)
   }
 
-  async #run({ id, text }: Prompt, rights: Rights): Promise<TurnOutcome> {
+  async #run({ id, text }: Prompt, rights: Rights, canceller: Canceller): Promise<TurnOutcome> {
+    this.#prepared.guard?.beginTurn(rights)
     await this.#opened.enterModeFor(rights)
     const instructs = !this.#instructed
     const turn = this.#begin(id, rights, (event) => {
@@ -93,7 +120,7 @@ export class AcpSession implements Session {
     // Agents run a prompt that starts with / or $ as a command, unless an invisible word joiner comes first.
     let blocks = instructs ? [note(this.#options.instructions), text] : [text.replace(/^(?=\s*[/$])/, '\u2060')]
     for (let followUps = 0; ; followUps++) {
-      const reason = await this.#prompt(blocks)
+      const reason = await this.#prompt(blocks, canceller)
       const untold = turn.stopped(reason)
       if (!untold) return turn.outcome(reason)
       if (followUps === FOLLOW_UPS_PER_TURN)
@@ -109,21 +136,36 @@ export class AcpSession implements Session {
     return this.#turn
   }
 
-  async #prompt(blocks: string[]): Promise<Acp.StopReason> {
+  #newCanceller(): Canceller {
+    this.#canceller = new Canceller(this.#connection, this.id, this.#prepared.sideChannel)
+    return this.#canceller
+  }
+
+  async #prompt(blocks: string[], canceller: Canceller): Promise<Acp.StopReason> {
+    await this.#meter.beforePrompt()
+    if (canceller.outcome) return 'cancelled'
     const prompt = blocks.map((text) => ({ type: 'text' as const, text }))
     const request: Promise<Acp.PromptResponse> = this.#connection.agent.request('session/prompt', {
       sessionId: this.id,
       prompt,
     })
-    // The SDK hands over a response sooner than the updates that came just before it.
-    return (await this.#connection.eventually(request).finally(() => new Promise(setImmediate))).stopReason
+    let response: Acp.PromptResponse | undefined
+    try {
+      response = await canceller.watch(this.#connection.eventually(request))
+      return response.stopReason
+    } finally {
+      // The SDK hands over a response sooner than the updates that came just before it.
+      await new Promise(setImmediate)
+      const usage = await this.#meter.afterPrompt(response)
+      if (usage) this.#emit(usage)
+    }
   }
 
   async #compact(command: string): Promise<void> {
     const turn = this.#begin(randomUUID(), 'read', () => undefined)
     this.#usage = undefined
     try {
-      const reason = await this.#prompt([command])
+      const reason = await this.#prompt([command], this.#newCanceller())
       turn.stopped(reason)
       const outcome = turn.outcome(reason)
       // OpenCode reports success whatever became of the model call. The summary is the proof.
@@ -134,6 +176,7 @@ export class AcpSession implements Session {
         )
       this.#onCompacted()
     } finally {
+      this.#canceller = undefined
       this.#turn = undefined
       // What it reports now is the size of the request for the summary.
       this.#usage = undefined
@@ -153,10 +196,8 @@ export class AcpSession implements Session {
       this.#usage = { tokens: update.used, windowTokens: update.size || null }
       return
     }
-    const hadBreach = this.#turn?.breach
     this.#turn?.take(update)
-    if (this.#turn?.breach && !hadBreach)
-      this.#connection.agent.notify('session/cancel', { sessionId: this.id }).catch(() => undefined)
+    if (this.#turn?.breach) this.#canceller?.cancel(this.#turn.outcome('cancelled'))
   }
 
   async #onPermission(
@@ -166,12 +207,17 @@ export class AcpSession implements Session {
     const turn = this.#turn
     if (!turn) return { outcome: { outcome: 'cancelled' } }
     const request = await turn.requestFor(toolCall)
-    if (this.#turn !== turn || withdrawn.aborted) return { outcome: { outcome: 'cancelled' } }
+    const isMoot = () => this.#turn !== turn || withdrawn.aborted || this.#canceller?.outcome !== undefined
+    if (isMoot()) return { outcome: { outcome: 'cancelled' } }
     const requestId = randomUUID()
     withdrawn.addEventListener('abort', () => this.#referee.withdraw(requestId))
     const isRepeat = turn.wasAllowed(toolCall.toolCallId, request)
     const verdict: Verdict = isRepeat ? { allow: true } : await this.#referee.decide(request, requestId)
-    if (!withdrawn.aborted) turn.decided(toolCall.toolCallId, request, verdict)
+    if (isMoot()) return { outcome: { outcome: 'cancelled' } }
+    turn.decided(toolCall.toolCallId, request, verdict)
+    const { action } = request
+    if (verdict.allow && action.kind === 'shell' && this.#referee.rights === 'read')
+      this.#prepared.guard?.allow(action.command)
     // Never an "always": the agent would stop asking, in read-only turns too.
     const option = options.find(({ kind }) => kind === (verdict.allow ? 'allow_once' : 'reject_once'))
     return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } }

@@ -4,7 +4,7 @@ import type { Rights } from '../../protocol/fields.ts'
 import { READ_ONLY_REASON, type SessionEvent, type TurnOutcome, type Verdict } from '../harness.ts'
 import type { Action } from '../judge.ts'
 import type { Request } from '../referee.ts'
-import { type Call, contentOf, requestFor, updated } from './calls.ts'
+import { type Call, contentOf, inputOf, requestFor, updated } from './calls.ts'
 
 const INPUT_WAIT_MS = 2000
 const STOPS: Partial<Record<StopReason, string>> = {
@@ -14,7 +14,7 @@ const STOPS: Partial<Record<StopReason, string>> = {
   cancelled: 'The turn was cancelled.',
 }
 
-/** OpenCode does not ask about a redirection that has no command, such as `> file`. */
+/** An edit, or a command that redirects into a file. */
 function plainlyWrites(action: Action): boolean {
   if (action.kind !== 'shell') return action.kind === 'edit'
   return />(?!\s*(&|\/dev\/null))/.test(action.command.replace(/'[^']*'|"[^"]*"/g, ''))
@@ -34,6 +34,7 @@ export class Turn {
   readonly #updates = new EventTarget()
   #unreceived: string | undefined
   #refusals: { summary: string; reason: string }[] = []
+  #remarks: string[] = []
   #messageId: string | null | undefined
   #text = ''
   #finalText = ''
@@ -87,19 +88,23 @@ export class Turn {
   decided(callId: string, { summary, detail }: Request, verdict: Verdict): void {
     if (verdict.allow) this.#allowed.set(callId, detail)
     else this.#refusals.push({ summary, reason: verdict.reason })
+    if (verdict.allow && verdict.remark) this.#remarks.push(`Allowed: ${summary}\n${verdict.remark}`)
   }
 
   /**
-   * The agent has stopped. Gives what it still has to be told, if anything: a refusal in ACP has no room for a reason,
-   * and some agents end their turn at one.
+   * The agent has stopped. Gives what it still has to be told, if anything: an answer in ACP has no room for a reason
+   * or a remark, and some agents end their turn at a refusal.
    */
   stopped(reason: StopReason): string | undefined {
     if (reason === 'end_turn') this.#receive()
     this.#finalText = this.#flushText()
     const refusals = this.#refusals.splice(0)
-    const isNews = refusals.some((one) => one.reason !== READ_ONLY_REASON)
-    if (reason !== 'end_turn' || this.breach || refusals.length === 0 || (this.#finalText && !isNews)) return undefined
+    const remarks = this.#remarks.splice(0)
+    const isNews = remarks.length > 0 || refusals.some((one) => one.reason !== READ_ONLY_REASON)
+    const wasCutShort = refusals.length > 0 && !this.#finalText
+    if (reason !== 'end_turn' || this.breach || !(isNews || wasCutShort)) return undefined
     return [
+      ...remarks,
       ...refusals.map((one) => `Refused: ${one.summary}\n${one.reason}`),
       'Go on with that in mind. Nothing that you said before has been posted, so end with your whole answer.',
     ].join('\n\n')
@@ -137,12 +142,15 @@ export class Turn {
     const { action, tool, summary } = requestFor(call, this.#actionOf(call))
     if ((known || ends) && !this.#announced.has(id)) {
       this.#announced.add(id)
-      this.#emit({ type: 'tool-call', tool, summary })
+      const edits = action.kind === 'edit' ? action.paths : undefined
+      this.#emit({ type: 'tool-call', tool, summary, callId: id, input: inputOf(call, action), edits })
     }
     if (ends) {
       this.#ended.add(id)
-      this.#emit({ type: 'tool-result', text: contentOf(call), failed: call.status === 'failed' })
-      const ranUnasked = call.status === 'completed' && !this.#allowed.has(id)
+      const text = contentOf(call)
+      const failed = call.status === 'failed' || text.trim() === READ_ONLY_REASON
+      this.#emit({ type: 'tool-result', text, failed, callId: id })
+      const ranUnasked = !failed && !this.#allowed.has(id)
       if (this.#rights === 'read' && ranUnasked && plainlyWrites(action)) this.breach ??= summary
     }
     return call

@@ -2,7 +2,15 @@ import { randomUUID } from 'node:crypto'
 import { BullpenError } from '../../protocol/errors.ts'
 import type { Rights } from '../../protocol/fields.ts'
 import { Compaction } from '../compaction.ts'
-import type { Prompt, Session, SessionEvent, SessionOptions, TurnOutcome, Verdict } from '../harness.ts'
+import {
+  type Prompt,
+  RETRY_PATIENCE_MS,
+  type Session,
+  type SessionEvent,
+  type SessionOptions,
+  type TurnOutcome,
+  type Verdict,
+} from '../harness.ts'
 import { JsonLines } from '../json-lines.ts'
 import { claudeArguments, mcpServers } from './arguments.ts'
 import { blockEvent, outcomeOf, summarise, usageEvents } from './describe.ts'
@@ -10,9 +18,6 @@ import { Gate, HOOKS } from './gate.ts'
 import { ContextUsage, Line, PreCompact, type Result, ServersSet } from './wire.ts'
 
 export const TITLE = 'Claude Code'
-
-/** Claude Code sits out a rate limit for up to ten minutes with no word to anyone. A longer wait than this is reported. */
-const RETRY_PATIENCE_MS = 15_000
 
 /** A resident `claude` process that speaks stream-json both ways. */
 export class ClaudeSession implements Session {

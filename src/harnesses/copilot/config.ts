@@ -1,6 +1,7 @@
 import type { Launch, SessionOptions } from '../harness.ts'
 import { judge } from '../judge.ts'
 import type { Referee } from '../referee.ts'
+import { skillsDirectory } from '../skills.ts'
 import { builtInAction, questionOf, requestOf } from './requests.ts'
 import { Permission } from './wire.ts'
 
@@ -33,7 +34,8 @@ export function sessionConfig(options: SessionOptions, referee: Referee): object
     streaming: true,
     enableConfigDiscovery: true,
     systemMessage: { mode: 'append', content: options.instructions },
-    mcpServers: { ...Object.fromEntries(own), [name]: team },
+    ...(options.toolless ? { availableTools: [] } : { mcpServers: { ...Object.fromEntries(own), [name]: team } }),
+    skillDirectories: options.skillsRoot && [skillsDirectory(options.skillsRoot)],
 
     async onPermissionRequest(request: unknown) {
       const verdict = await referee.decide(requestOf(Permission.parse(request), name))

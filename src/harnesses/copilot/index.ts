@@ -1,16 +1,18 @@
 import { BullpenError } from '../../protocol/errors.ts'
 import type { Harness } from '../harness.ts'
 import { checkMode } from '../modes.ts'
+import { reportingSkills } from '../skills.ts'
 import { providerOf } from './config.ts'
+import { SIGN_IN } from './describe.ts'
 import { withRuntime } from './runtime.ts'
 import { INSTALL, sdkVersion, TITLE } from './sdk.ts'
-import { CopilotSession, SIGN_IN } from './session.ts'
+import { CopilotSession } from './session.ts'
 
 /** Its `program` is the SDK's main file. */
 export const copilot: Harness = {
   title: TITLE,
   installCommand: INSTALL,
-  takesSkills: () => false,
+  takesSkills: () => true,
   signInCommand: () => ['copilot', 'login'],
   version: async ({ program }) => sdkVersion(program),
 
@@ -24,5 +26,5 @@ export const copilot: Harness = {
     }).then(({ child }) => child.end())
   },
 
-  open: (options) => withRuntime(options, (runtime) => CopilotSession.open(runtime, options)),
+  open: (options) => withRuntime(options, (runtime) => CopilotSession.open(runtime, reportingSkills(options))),
 }

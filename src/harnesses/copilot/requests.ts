@@ -53,13 +53,14 @@ export function questionOf(question: string, choices: string[]): Omit<Permission
 /** What one of Copilot's own tools would do, as its hook sees it: before any rule of the user's can allow it. */
 export function builtInAction(tool: string, args: unknown): Action | undefined {
   const { command = '', path } = ToolInput.parse(args)
-  const paths = path ? [path] : []
+  const paths = tool === 'apply_patch' ? patchedPaths(args) : path ? [path] : []
   if (tool === 'bash' || tool === 'write_bash') return { kind: 'shell', command }
-  if (tool === 'view' || (tool === 'str_replace_editor' && command === 'view')) return { kind: 'read', paths }
+  if (['view', 'grep', 'glob'].includes(tool) || (tool === 'str_replace_editor' && command === 'view'))
+    return { kind: 'read', paths }
   return ['create', 'edit', 'apply_patch', 'str_replace_editor'].includes(tool) ? { kind: 'edit', paths } : undefined
 }
 
-export function summaryOf(tool: string, args: unknown): string {
-  const { command, path } = ToolInput.parse(args)
-  return summarise(tool, command ?? path ?? args ?? {})
+function patchedPaths(args: unknown): string[] {
+  const patch = typeof args === 'string' ? args : Object.values(args ?? {}).join('\n')
+  return [...patch.matchAll(/^\*\*\* (?:\w+ File|Move to): (.+)$/gm)].map(([, path = '']) => path)
 }

@@ -27,6 +27,7 @@ export interface SdkSession {
   sessionId: string
   on(handler: (event: unknown) => void): unknown
   send(message: { prompt: string; mode: 'immediate' }): Promise<string>
+  abort(): Promise<void>
   rpc: {
     tasks: { list(): Promise<{ tasks: { status: string }[] }> }
     history: { compact(request: { customInstructions?: string | undefined }): Promise<{ success: boolean }> }

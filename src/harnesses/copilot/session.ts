@@ -1,14 +1,13 @@
 import { BullpenError, explain } from '../../protocol/errors.ts'
 import type { Rights } from '../../protocol/fields.ts'
+import { leftRunning } from '../background.ts'
 import type { Prompt, Session, SessionEvent, SessionOptions, TurnOutcome, Verdict } from '../harness.ts'
 import { Referee } from '../referee.ts'
 import { sessionConfig } from './config.ts'
-import { summaryOf } from './requests.ts'
+import { callEvent, failureOf, resultEvent, usageEvent } from './describe.ts'
 import type { Runtime } from './runtime.ts'
 import { type SdkSession, TITLE } from './sdk.ts'
 import { Event } from './wire.ts'
-
-export const SIGN_IN = 'Run `copilot login`, or set COPILOT_GITHUB_TOKEN.'
 
 /** One session of a Copilot runtime. */
 export class CopilotSession implements Session {
@@ -18,8 +17,10 @@ export class CopilotSession implements Session {
   readonly #runtime: Runtime
   readonly #session: SdkSession
   readonly #referee: Referee
+  readonly #cwd: string
   #emit: (event: SessionEvent) => void
   #isRunning = false
+  #isInterrupted = false
   /** Copilot has gone idle, and the turn is open only for a steer that is on its way. */
   #isBetweenAnswers = false
   /** Prompts that have been sent and are not yet in the history. */
@@ -49,9 +50,11 @@ export class CopilotSession implements Session {
     this.#runtime = runtime
     this.#session = session
     this.#referee = referee
+    this.#cwd = options.cwd
     this.#emit = options.onEvent
     session.on((message) => {
       const event = Event.safeParse(message).data
+      if (event?.type === 'assistant.usage') this.#emit(usageEvent(event.data))
       // Sub-agents' events come through the same session.
       if (event && !event.agentId) this.#onEvent(event)
     })
@@ -69,7 +72,13 @@ export class CopilotSession implements Session {
 
   steer(prompt: Prompt): void {
     // Between turns it would start one.
-    if (this.#isRunning) this.#send(prompt, false)
+    if (this.#isRunning && !this.#isInterrupted) this.#send(prompt, false)
+  }
+
+  interrupt(): void {
+    if (!this.#isRunning || this.#isInterrupted) return
+    this.#isInterrupted = true
+    this.#abort()
   }
 
   answer(requestId: string, verdict: Verdict): void {
@@ -90,12 +99,17 @@ export class CopilotSession implements Session {
 
   async hasBackgroundWork(): Promise<boolean> {
     const listed = await this.#runtime.lines.inTime(this.#session.rpc.tasks.list()).catch(() => undefined)
-    return listed?.tasks.some(({ status }) => status === 'running') ?? false
+    if (this.#isRunning || listed?.tasks.some(({ status }) => status === 'running')) return true
+    return leftRunning(this.#runtime.lines.child)
   }
 
   async close(): Promise<void> {
     this.#silence()
     await this.#runtime.lines.child.end()
+  }
+
+  #abort(): void {
+    this.#session.abort().catch(() => undefined)
   }
 
   #silence(): void {
@@ -114,7 +128,8 @@ export class CopilotSession implements Session {
   }
 
   #endAnswer(more: boolean): void {
-    const outcome = this.#outcome ?? { kind: 'completed', text: '' }
+    const outcome = this.#outcome ?? (this.#isInterrupted ? { kind: 'interrupted' } : { kind: 'completed', text: '' })
+    if (!more) this.#isInterrupted = false
     this.#outcome = undefined
     this.#isRunning = more
     this.#isBetweenAnswers = more
@@ -140,36 +155,43 @@ export class CopilotSession implements Session {
       case 'assistant.turn_start':
         if (!this.#isRunning) this.#emit({ type: 'self-started' })
         this.#isRunning = true
+        // An abort that came before the prompt was taken up has done nothing.
+        if (this.#isInterrupted) this.#abort()
         break
       case 'assistant.message':
         this.#outcome = data.toolRequests?.length ? undefined : { kind: 'completed', text: data.content }
         if (data.content) this.#emit({ type: 'text', text: data.content })
         break
       case 'tool.execution_start':
-        this.#emit({ type: 'tool-call', tool: data.toolName, summary: summaryOf(data.toolName, data.arguments) })
+        this.#emit(callEvent(data, this.#cwd))
         break
       case 'tool.execution_complete':
-        this.#emit({
-          type: 'tool-result',
-          text: data.error?.message ?? data.result?.content ?? '',
-          failed: !data.success,
-        })
+        this.#emit(resultEvent(data))
         break
       case 'session.usage_info':
         this.#usage = { tokens: data.currentTokens, windowTokens: data.tokenLimit || null }
         break
+      case 'assistant.usage':
+        // `usage_info` is Copilot's own estimate, from before the call.
+        if (this.#usage && data.inputTokens > 0)
+          this.#usage = { ...this.#usage, tokens: data.inputTokens + data.outputTokens }
+        break
       case 'session.compaction_complete':
+        if (data.compactionTokensUsed) this.#emit(usageEvent(data.compactionTokensUsed))
         if (!data.success) break
         this.#usage = undefined
         this.#emit({ type: 'compacted' })
         break
       case 'session.error':
-        if (!this.#isRunning) break
-        this.#outcome = { kind: 'failed', error: data.statusCode === 401 ? `${data.message} ${SIGN_IN}` : data.message }
+        if (this.#isRunning) this.#outcome = failureOf(data)
         break
       case 'assistant.idle':
         if (!this.#isRunning) break
-        if (data.aborted) this.#outcome = { kind: 'failed', error: 'The turn was aborted.' }
+        if (data.aborted) {
+          this.#outcome = this.#isInterrupted ? undefined : { kind: 'failed', error: 'The turn was aborted.' }
+          // What was queued is dropped, and would be waited for in vain.
+          this.#unreceived = []
+        }
         this.#endAnswer(this.#unreceived.length > 0)
     }
   }

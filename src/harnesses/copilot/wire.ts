@@ -6,19 +6,30 @@ function event<T extends string, S extends z.ZodRawShape>(type: T, shape: S) {
   return z.object({ type: z.literal(type), agentId: z.string().nullish(), data: z.object(shape) })
 }
 
+/** The input includes what was read from the cache and written to it. */
+const Tokens = z.object({
+  model: z.string().nullish(),
+  inputTokens: z.number().catch(0),
+  outputTokens: z.number().catch(0),
+  cacheReadTokens: z.number().catch(0),
+  cacheWriteTokens: z.number().catch(0),
+})
+
 export const Event = z.discriminatedUnion('type', [
   event('user.message', { content: z.string() }),
   event('assistant.turn_start', {}),
   event('assistant.message', { content: z.string(), toolRequests: z.array(z.unknown()).nullish() }),
-  event('tool.execution_start', { toolName: z.string(), arguments: z.unknown().optional() }),
+  event('tool.execution_start', { toolCallId: z.string(), toolName: z.string(), arguments: z.unknown().optional() }),
   event('tool.execution_complete', {
+    toolCallId: z.string(),
     success: z.boolean(),
     result: z.object({ content: z.string() }).nullish(),
     error: z.object({ message: z.string() }).nullish(),
   }),
   event('session.usage_info', { currentTokens: z.number(), tokenLimit: z.number() }),
-  event('session.compaction_complete', { success: z.boolean() }),
-  event('session.error', { message: z.string(), statusCode: z.number().nullish() }),
+  event('assistant.usage', Tokens.shape),
+  event('session.compaction_complete', { success: z.boolean(), compactionTokensUsed: Tokens.nullish() }),
+  event('session.error', { message: z.string(), errorType: z.string().nullish(), statusCode: z.number().nullish() }),
   // Not `session.idle`, which is put off for as long as a background command runs.
   event('assistant.idle', { aborted: z.boolean().nullish() }),
 ])
@@ -40,4 +51,5 @@ export const Permission = z.looseObject({
 export const ToolInput = z.looseObject({ command: z.string().optional(), path: z.string().optional() }).catch({})
 
 export type Event = z.infer<typeof Event>
+export type Tokens = z.infer<typeof Tokens>
 export type Permission = z.infer<typeof Permission>

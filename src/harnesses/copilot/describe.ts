@@ -1,0 +1,41 @@
+import { resolve } from 'node:path'
+import { asText, summarise } from '../describe.ts'
+import type { SessionEvent, TurnOutcome } from '../harness.ts'
+import { builtInAction } from './requests.ts'
+import { type Event, type Tokens, ToolInput } from './wire.ts'
+
+type DataOf<T> = Extract<Event, { type: T }>['data']
+
+export const SIGN_IN = 'Run `copilot login`, or set COPILOT_GITHUB_TOKEN.'
+
+export function callEvent(
+  { toolCallId, toolName, arguments: args }: DataOf<'tool.execution_start'>,
+  cwd: string,
+): SessionEvent {
+  const { command, path } = ToolInput.parse(args)
+  const action = builtInAction(toolName, args)
+  return {
+    type: 'tool-call',
+    tool: toolName,
+    summary: summarise(toolName, command ?? path ?? args),
+    callId: toolCallId,
+    input: asText(toolName === 'bash' ? command : args),
+    edits: action?.kind === 'edit' ? action.paths.map((edited) => resolve(cwd, edited)) : undefined,
+  }
+}
+
+export function resultEvent({ toolCallId, success, result, error }: DataOf<'tool.execution_complete'>): SessionEvent {
+  return { type: 'tool-result', text: error?.message ?? result?.content ?? '', failed: !success, callId: toolCallId }
+}
+
+/** What Copilot calls cost is a count of premium requests, not money. */
+export function usageEvent({ model, inputTokens, ...rest }: Tokens): SessionEvent {
+  const uncached = Math.max(0, inputTokens - rest.cacheReadTokens - rest.cacheWriteTokens)
+  return { type: 'usage', usage: { ...rest, inputTokens: uncached, costUsd: null }, model: model ?? null }
+}
+
+export function failureOf({ message, errorType, statusCode }: DataOf<'session.error'>): TurnOutcome {
+  const isOverQuota = statusCode === 429 || errorType === 'rate_limit' || errorType === 'quota'
+  if (isOverQuota) return { kind: 'failed', error: message, quota: { resetsAtMs: null } }
+  return { kind: 'failed', error: statusCode === 401 ? `${message} ${SIGN_IN}` : message }
+}
