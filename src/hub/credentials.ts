@@ -1,5 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto'
 import { BullpenError } from '../protocol/errors.ts'
+import { prepared } from '../store/prepared.ts'
 import type { Db, MemberRow } from '../store/schema.ts'
 import { audienceOf, OWNERS } from './audience.ts'
 import type { Caller, Tx } from './scope.ts'
@@ -50,27 +51,28 @@ function announceRevocation(tx: Tx, member: MemberRow): void {
   tx.emit({ type: 'credential.revoked', memberId: member.id, member: member.name }, audienceOf(member.id, OWNERS))
 }
 
+const holderOf = prepared((db, { credentialHash }: Pick<Caller, 'credentialHash'>) =>
+  db
+    .selectFrom('credentials')
+    .innerJoin('members', 'members.id', 'credentials.member_id')
+    .selectAll('members')
+    .select(['credentials.kind as credential', 'credentials.created_at as mintedAt'])
+    .where('hash', '=', credentialHash),
+)
+
 export function findCaller(db: Db, token: string): Promise<Caller | undefined> {
   return findByHash(db, hashOf(token))
 }
 
-export async function findByHash(db: Db, credentialHash: string, madeAfter?: number): Promise<Caller | undefined> {
-  const row = await db
-    .selectFrom('credentials')
-    .innerJoin('members', 'members.id', 'credentials.member_id')
-    .selectAll('members')
-    .select('credentials.kind as credential')
-    .where('hash', '=', credentialHash)
-    .$if(madeAfter !== undefined, (query) => query.where('credentials.created_at', '>', madeAfter ?? 0))
-    .executeTakeFirst()
+export async function findByHash(db: Db, credentialHash: string, mintedAfter = -1): Promise<Caller | undefined> {
+  const [row] = await holderOf(db, { credentialHash })
   if (!row) return undefined
-  const { credential, ...member } = row
-  return { ...member, credentialHash, viaSession: credential === 'session' }
+  const { credential, mintedAt, ...member } = row
+  return mintedAt > mintedAfter ? { ...member, credentialHash, viaSession: credential === 'session' } : undefined
 }
 
 export async function assertStillValid(db: Db, caller: Caller): Promise<void> {
-  const row = await db.selectFrom('credentials').select('kind').where('hash', '=', caller.credentialHash).execute()
-  if (row.length === 0) throw unknownCredential()
+  if ((await holderOf(db, caller)).length === 0) throw unknownCredential()
 }
 
 export function unknownCredential(): BullpenError {
