@@ -1,6 +1,5 @@
 import { z } from 'zod'
 import { BullpenError } from './errors.ts'
-import { count } from './text.ts'
 import { Usage } from './usage.ts'
 
 /** Usage added up. */
@@ -38,9 +37,7 @@ export type BudgetPeriod = z.infer<typeof BudgetPeriod>
 export type StandingBudget = z.infer<typeof StandingBudget>
 
 type Measure = keyof Budget
-type Spent = Pick<Spend, Measure>
 
-const MEASURES: readonly Measure[] = ['costUsd', 'tokens', 'turns']
 const MULTIPLES: Record<string, number> = { '': 1, k: 1e3, m: 1e6, b: 1e9 }
 const UNITS: [RegExp, Measure][] = [
   [/^(\$|usd|cost|dollars?)$/, 'costUsd'],
@@ -75,55 +72,4 @@ export function parseBudget(text: string): Budget {
   }
   if (!Budget.safeParse(budget).success) throw refusal('limits are above zero, and tokens and turns are whole')
   return budget
-}
-
-/** The limit that is nearest to being used up, as a share and in words. */
-export function tightest(budget: Budget, spent: Spent): { share: number; words: string } {
-  const shares = MEASURES.flatMap((measure) => {
-    const limit = budget[measure]
-    if (limit === undefined) return []
-    const used = spent[measure] ?? 0
-    const amount = { costUsd: formatCost, tokens: formatTokens, turns: String }[measure](used)
-    // Sums of cents are inexact, and ten times $0.10 has to reach $1.
-    return { share: Number((used / limit).toFixed(9)), words: `${amount} of ${describeBudget({ [measure]: limit })}` }
-  })
-  return shares.reduce((most, next) => (next.share > most.share ? next : most), shares[0] ?? { share: 0, words: '' })
-}
-
-/** Says which limit has been reached, if one has. */
-export function overBudget(budget: Budget, spent: Spent): string | undefined {
-  const { share, words } = tightest(budget, spent)
-  return share >= 1 ? `${words} spent` : undefined
-}
-
-export function formatTokens(tokens: number): string {
-  if (tokens < 10_000) return String(tokens)
-  const [size, suffix] = tokens < 999_500 ? [1e3, 'k'] : tokens < 999_500_000 ? [1e6, 'M'] : [1e9, 'B']
-  return `${Number((tokens / size).toPrecision(3))}${suffix}`
-}
-
-/** A cost that nobody reported is shown as unknown. */
-export function formatCost(costUsd: number | null): string {
-  if (costUsd === null) return '$?'
-  return `$${costUsd.toFixed(costUsd > 0 && costUsd < 0.01 ? 4 : 2)}`
-}
-
-export function describeBudget({ costUsd, tokens, turns }: Budget): string {
-  const parts = [
-    costUsd && formatCost(costUsd),
-    tokens && `${formatTokens(tokens)} tokens`,
-    turns && count(turns, 'turn'),
-  ]
-  return parts.filter(Boolean).join(', ')
-}
-
-export function describeSpend({ tokens, costUsd, unpricedTokens, turns }: Spend): string {
-  const cost = costUsd !== null && `${unpricedTokens > 0 ? 'at least ' : ''}${formatCost(costUsd)}`
-  return [`${formatTokens(tokens)} tokens`, cost, count(turns, 'turn')].filter(Boolean).join(', ')
-}
-
-/** As in "bob's daily budget". */
-export function budgetName({ agent, project, period }: Pick<StandingBudget, 'agent' | 'project' | 'period'>): string {
-  const whose = agent ?? (project ? `project ${project}` : 'the team')
-  return `${whose}'s ${period === 'day' ? 'daily ' : ''}budget`
 }

@@ -19,7 +19,11 @@ export const Finding = z.object({
   at: Time,
 })
 
-export const Whisper = z.object({ id: z.string(), from: z.string(), text: z.string() })
+export const Whisper = z.object({
+  id: z.string(),
+  from: z.string().describe("A person, or the hub's own name"),
+  text: z.string(),
+})
 
 export const EscalationAction = z.enum(['resume', 'abort', 'raise', 'lift'])
 

@@ -10,10 +10,13 @@ import { accompany, type Companion } from './companions.ts'
 import { afterCrash } from './crashes.ts'
 import { type HubCall, patiently } from './hub-call.ts'
 import { launchPlan } from './launch.ts'
+import { Learner } from './learning/learner.ts'
 import type { Machine } from './machine.ts'
+import { enrol } from './spend/account.ts'
 import { WakeLoop } from './wake-loop.ts'
 
 export interface Lease {
+  memberId: string
   name: string
   token: string
   spec: AgentSpec
@@ -138,17 +141,37 @@ export class HostedAgent {
     const { options, role } = launchPlan(this.#machine, spec, this.#lease)
     const onEvent = (event: SessionEvent) => this.#onEvent(event)
     const { briefed } = await this.#hub('agents.recall', {})
-    const session = await HARNESSES[spec.harness].open({ ...options, resume: this.#sessionId, onEvent })
+    const project = await enrol(this.#machine, this.#hub, spec, options)
+    const harness = HARNESSES[spec.harness]
+    const learner = Learner.of(this.#machine, this.#lease, harness.takesSkills(options) ? 'natively' : 'in-briefings')
+    const session = await harness.open({
+      ...options,
+      skillsRoot: learner?.skillsRoot,
+      resume: this.#sessionId,
+      onEvent,
+    })
+    learner?.onOpened(session)
     // A resumed session goes on with the instructions that it began with, so a change has to be told to it.
     const isNews = session.resumed && briefed !== null && briefed !== role.digest
     const loop = new WakeLoop(session, {
-      ...{ name, prompts, hub: this.#hub, activity: this.#activity },
+      ...{ name, prompts, learner, hub: this.#hub, activity: this.#activity },
       lookAgainIn: (ms) => this.#nudgeIn(ms),
       mayStartTurn: () => this.#scheduled.length === 0,
+      onInterrupt: (turnId) => this.#insist(turnId),
       news: isNews ? { text: prompts('changed', { role: role.text || 'None.' }), digest: role.digest } : undefined,
     })
     const companions = accompany({
-      ...{ machine: this.#machine, name, spec, hub: this.#hub, activity: this.#activity, session, loop },
+      ...{
+        machine: this.#machine,
+        name,
+        spec,
+        hub: this.#hub,
+        activity: this.#activity,
+        session,
+        loop,
+        learner,
+        project,
+      },
       enqueue: (job) => this.#enqueue(job),
     })
     this.#live = { session, loop, companions, keep: options.keepOnCompaction }
@@ -197,6 +220,20 @@ export class HostedAgent {
       if (event.type === 'turn-ended') this.#afterWork()
     })
     if (event.type === 'turn-ended') void this.#reportBranch()
+  }
+
+  /** A harness that has not obeyed an interrupt in time is ended, and its session resumed in a new process. */
+  #insist(turnId: string): void {
+    const live = this.#live
+    const restart = async () => {
+      if (!live || live !== this.#live || live.loop.turnId !== turnId) return
+      await this.#close()
+      this.#activity.add('status', 'The harness did not obey the interrupt, so it is restarted')
+      await live.loop.abandon()
+      await this.#reopen()
+    }
+    const patienceMs = live?.session.interrupt ? this.#machine.settings.interruptSeconds * 1000 : 0
+    setTimeout(() => this.#enqueue(restart), patienceMs).unref()
   }
 
   /** Does what waited for a turn to end, and starts the count of idle time afresh. */

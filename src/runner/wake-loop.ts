@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import type { Session, SessionEvent, TurnOutcome } from '../harnesses/harness.ts'
+import { bodyOf } from '../protocol/envelope.ts'
 import { explain, hasCode } from '../protocol/errors.ts'
 import { LIMITS } from '../protocol/limits.ts'
 import { clip, oneLine, storable } from '../protocol/text.ts'
@@ -8,6 +9,8 @@ import { ApprovalRelay } from './approval-relay.ts'
 import { brief } from './briefers.ts'
 import type { Wake } from './briefing.ts'
 import type { HubCall } from './hub-call.ts'
+import type { Learner } from './learning/learner.ts'
+import { Orders } from './orders.ts'
 import type { Prompts } from './prompts.ts'
 
 interface RunningTurn {
@@ -18,22 +21,29 @@ interface RunningTurn {
   seen: string[]
   tookAny: boolean
   denials: Set<string>
+  orders: Orders
+  /** What it was asked, for its supervisor. */
+  task: string
 }
 
 export interface Surroundings {
   name: string
   hub: HubCall
   prompts: Prompts
+  learner?: Learner | undefined
   activity: ActivityFeed
   /** Asks for `look` to be called again after this long. */
   lookAgainIn(ms: number): void
   /** False while something has to happen between two turns. */
   mayStartTurn?(): boolean
+  /** Called when a turn has been told to stop, in case the harness cannot or will not. */
+  onInterrupt?(turnId: string): void
   /** Goes ahead of the first briefing. The digest is reported once the harness has taken that in. */
   news?: { text: string; digest: string } | undefined
 }
 
 const DENIALS_REPORTED_PER_TURN = 3
+const TASK_CHARACTERS = 6000
 
 /** Carries deliveries into one session, and its answers out. Its methods must be called one at a time. */
 export class WakeLoop {
@@ -41,6 +51,8 @@ export class WakeLoop {
   readonly #around: Surroundings
   readonly #approvals: ApprovalRelay
   #turn: RunningTurn | undefined
+  #onTurnStarted: (turnId: string) => void = () => undefined
+  #lastTask = ''
   #needsStanding = true
   #news: Surroundings['news']
 
@@ -59,16 +71,45 @@ export class WakeLoop {
     return this.#turn?.id
   }
 
+  /** What the running turn was asked. */
+  get task(): string {
+    return this.#turn?.task ?? ''
+  }
+
+  /** Whether a whisper is on its way into the running turn. */
+  get isWhispering(): boolean {
+    return this.#turn?.orders.isWhispering ?? false
+  }
+
+  whenTurnStarts(listener: (turnId: string) => void): void {
+    this.#onTurnStarted = listener
+  }
+
+  /** Whispers into the running turn or interrupts it, as the hub orders. Says whether more may join it. */
+  async obey(): Promise<boolean> {
+    return !this.#turn || this.#turn.orders.obey(this.#turn.id)
+  }
+
+  /** Records that the turn was interrupted, once its session has been closed to that end. */
+  abandon(): Promise<void> {
+    return this.#finish({ kind: 'interrupted' }, false)
+  }
+
   /** Sees whether the hub has anything for this session. It costs no model call if not. */
   async look(): Promise<void> {
     await this.#approvals.collect()
-    // With nothing to claim into such a turn, this call is how we learn that the lease has gone.
-    if (this.#turn && !this.#session.steer) await this.#around.hub('hub.info', {})
+    if (!(await this.obey())) return
     if (this.#turn ? !this.#session.steer : this.#around.mayStartTurn?.() === false) return
     const claimed = await this.#around.hub('turns.claim', {})
     const handed = [...(this.#turn?.handed.values() ?? [])].flat()
     const deliveries = claimed.deliveries.filter(({ id }) => !handed.includes(id))
     if (claimed.turn && deliveries.length > 0) await this.#hand({ ...claimed, turn: claimed.turn, deliveries })
+    else if (claimed.turn && !this.#turn) {
+      // Its messages were dropped before the harness was given them.
+      await this.#around.hub('turns.finish', { turnId: claimed.turn.id, outcome: { kind: 'interrupted' } })
+      this.#around.lookAgainIn(0)
+      return
+    }
     if (claimed.dueInMs !== null) this.#around.lookAgainIn(claimed.dueInMs)
   }
 
@@ -105,13 +146,24 @@ export class WakeLoop {
     const { hub, prompts } = this.#around
     // A steer can go unseen, so what stands waits for the start of a turn.
     const fresh = this.#needsStanding && !this.#turn
-    const text = await brief({ hub, prompts, wake, fresh })
+    const text = await brief({ hub, prompts, wake, fresh, learner: this.#around.learner })
     if (fresh) this.#needsStanding = false
-    const prompt = { id: randomUUID(), text: this.#news && !this.#turn ? `${this.#news.text}\n\n${text}` : text }
-    if (this.#turn) this.#session.steer?.(prompt)
+    const joins = this.#turn !== undefined
+    const turn = this.#turn ?? this.#begin(wake.turn.id)
+    const id = randomUUID()
+    const parts = [!joins && this.#news?.text, text, turn.orders.wording(id, wake.whispers)]
+    const prompt = { id, text: parts.filter(Boolean).join('\n\n') }
+    if (joins) this.#session.steer?.(prompt)
     else this.#session.start(prompt, wake.turn.rights)
-    this.#turn ??= newTurn(wake.turn.id)
-    this.#turn.handed.set(
+    // An answer takes the agent back to the task that it asked about, which that answer does not state.
+    const earlier = joins ? turn.task : wake.deliveries.every(({ cause }) => cause === 'answer') && this.#lastTask
+    const asked = wake.deliveries.map(({ message }) => `${message.author}: ${clip(bodyOf(message), TASK_CHARACTERS)}`)
+    turn.task = clip(
+      [earlier && clip(earlier, TASK_CHARACTERS / 2), ...asked].filter(Boolean).join('\n\n'),
+      TASK_CHARACTERS,
+    )
+    this.#lastTask = turn.task
+    turn.handed.set(
       prompt.id,
       wake.deliveries.map(({ id }) => id),
     )
@@ -123,7 +175,15 @@ export class WakeLoop {
     }
   }
 
+  #begin(id: string): RunningTurn {
+    const orders = new Orders(this.#session, this.#around)
+    this.#turn = { id, handed: new Map(), seen: [], tookAny: false, denials: new Set(), orders, task: this.#lastTask }
+    this.#onTurnStarted(id)
+    return this.#turn
+  }
+
   async #onReceived(promptId: string): Promise<void> {
+    await this.#turn?.orders.onReceived(promptId)
     const deliveryIds = this.#turn?.handed.get(promptId)
     if (!this.#turn || !deliveryIds) return
     this.#turn.seen.push(...deliveryIds)
@@ -131,12 +191,15 @@ export class WakeLoop {
     await this.#around.hub('turns.seen', { turnId: this.#turn.id, deliveryIds })
     if (this.#news) await this.#around.hub('agents.report', { briefed: this.#news.digest })
     this.#news = undefined
+    // An order may have come while the harness was being started.
+    await this.obey()
   }
 
   async #onSelfStarted(): Promise<void> {
     if (this.#turn) return
     const { turnId } = await this.#around.hub('turns.continue', {})
-    if (turnId) this.#turn = { ...newTurn(turnId), tookAny: true }
+    if (turnId) this.#begin(turnId).tookAny = true
+    await this.obey()
   }
 
   async #onDenied(summary: string, reason: string): Promise<void> {
@@ -169,16 +232,12 @@ export class WakeLoop {
   }
 }
 
-function newTurn(id: string): RunningTurn {
-  return { id, handed: new Map(), seen: [], tookAny: false, denials: new Set() }
-}
-
 function failure(error: string): TurnOutcome {
   return { kind: 'failed', error: storable(clip(error, 2000)) }
 }
 
 function fitForHub(outcome: TurnOutcome): TurnOutcome {
   if (outcome.kind === 'interrupted') return outcome
-  if (outcome.kind === 'failed') return failure(outcome.error)
+  if (outcome.kind === 'failed') return { ...outcome, ...failure(outcome.error) }
   return { kind: 'completed', text: storable(clip(outcome.text, LIMITS.messageBytes + 1)) }
 }

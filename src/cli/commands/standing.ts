@@ -21,13 +21,19 @@ export function addStandingCommands(program: Command, shell: Shell): void {
     wording: ({ name }) => `${name} is stopped. \`bullpen spawn ${name}\` resumes it with its context.`,
   }).alias('shutdown')
 
-  forOneOrAll(program, shell, 'pause', {
-    description: "hold an agent's messages until it is resumed; a running turn finishes",
-    among: ({ status, paused }) => !['stopped', 'dormant'].includes(status) && !paused,
-    wording: ({ name, status }) =>
-      `${name} ${status === 'working' || status === 'waiting' ? 'pauses after this turn' : 'is paused'}. ` +
-      `Its messages are held until \`bullpen resume ${name}\`.`,
-  })
+  program
+    .command('pause')
+    .description("hold an agent's messages until it is resumed; a running turn finishes")
+    .argument('[name]')
+    .option('--all', 'stop the whole team at once, but for sessions that a person is using; implies --now')
+    .option('--now', 'interrupt a running turn; its messages are delivered again after the pause')
+    .option('--no-now', 'with --all, let running turns finish')
+    .action(async (name: string | undefined, { all, now }: { all?: boolean; now?: boolean }) => {
+      assertNamesOrAll(name ? [name] : [], all)
+      if (name) return shell.result(await shell.call('agents.pause', { name, now }), showPaused)
+      const agents = await shell.call('agents.pauseAll', { now })
+      shell.result(agents, () => agents.map(showPaused).join('\n') || 'There is no agent to pause.')
+    })
 
   forOneOrAll(program, shell, 'resume', {
     description: 'end a pause, and deliver what it held',
@@ -58,6 +64,16 @@ export function addStandingCommands(program: Command, shell: Shell): void {
     .action(async ({ cwd }: { cwd?: string }) => (await import('../roles.ts')).listRoles(shell, cwd ?? '.'))
 }
 
+function showPaused({ name, status, detail }: Agent): string {
+  const isBusy = status === 'working' || status === 'waiting'
+  const state = isBusy
+    ? detail?.includes('interrupted')
+      ? 'is being interrupted'
+      : 'pauses after this turn'
+    : 'is paused'
+  return `${name} ${state}. Its messages are held until \`bullpen resume ${name}\`.`
+}
+
 interface Control {
   description: string
   /** Which agents --all means. */
@@ -65,7 +81,7 @@ interface Control {
   wording(agent: Agent): string
 }
 
-function forOneOrAll(program: Command, shell: Shell, verb: 'stop' | 'pause' | 'resume', control: Control): Command {
+function forOneOrAll(program: Command, shell: Shell, verb: 'stop' | 'resume', control: Control): Command {
   const apply = (name: string) => shell.call(`agents.${verb}`, { name })
   return program
     .command(verb)

@@ -9,7 +9,7 @@ import { dropLease } from '../hosts/leases.ts'
 import { terminalKindOf } from '../hosts/terminals.ts'
 import type { Scope, Tx } from '../scope.ts'
 import { spendStop } from '../spend/stop.ts'
-import { selectStanding } from '../turns/standing.ts'
+import { runningTurnOf, selectStanding } from '../turns/standing.ts'
 import { offerSlots } from './queue.ts'
 import { findAgent, isAttended, RUNNING, specOf, updateAgent } from './records.ts'
 
@@ -31,13 +31,15 @@ const whyStuck = sql<string | null>`(
   select reason from escalations where resolution is null and escalations.kind = 'stuck' and member_id = members.id
 )`
 
+const haltedTurn = sql<number | null>`(select turn_id from halts where turn_id = ${runningTurnOf})`
+
 function selectAgents(scope: Scope) {
   const inbox = sql<number>`(select count(*) from deliveries where member_id = members.id and state in (${sql.join(OPEN)}))`
   return selectStanding(scope)
     .leftJoin('members as spawner', 'spawner.id', 'agents.spawner_id')
     .selectAll('agents')
     .select(['members.id', 'members.name', 'hosts.capabilities', 'spawner.name as spawned_by', inbox.as('inbox')])
-    .select([spendStop.as('spend_stop'), whyStuck.as('stuck')])
+    .select([spendStop.as('spend_stop'), whyStuck.as('stuck'), haltedTurn.as('halted')])
     .where('agents.member_id', 'is not', null)
     .where('members.archived_at', 'is', null)
     .orderBy('members.name')
@@ -50,6 +52,7 @@ function statusOf(row: Joined, scope: Scope): Pick<Agent, 'status' | 'detail'> {
   if (row.state === 'stopped' || row.state === 'failed') return { status: row.state, detail: row.error }
   if ((row.live_until ?? 0) <= scope.now) return { status: 'dormant', detail: 'no live runner holds it' }
   if (row.state === 'starting') return { status: 'starting', detail: row.error }
+  if (row.halted !== null) return { status: 'working', detail: 'its turn is being interrupted' }
   if (row.approval) return { status: 'waiting', detail: `approval ${row.approval}` }
   const terminal = row.capabilities === null ? undefined : terminalKindOf({ capabilities: row.capabilities })
   if (isAttended(terminal)) return { status: row.running_turn === null ? 'idle' : 'working', detail: null }

@@ -1,4 +1,5 @@
-import { type Budget, budgetName, type StandingBudget, tightest } from '../../protocol/spend.ts'
+import type { Budget, StandingBudget } from '../../protocol/spend.ts'
+import { budgetName, tightest } from '../../protocol/spend-wording.ts'
 import type { BudgetRow, UsageRow } from '../../store/tables/spend.ts'
 import { TEAM } from '../audience.ts'
 import { numbered } from '../ids.ts'

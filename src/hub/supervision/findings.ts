@@ -1,3 +1,4 @@
+import { HUB_NAME } from '../../protocol/names.ts'
 import type { Finding, Whisper } from '../../protocol/supervision.ts'
 import type { MemberRow } from '../../store/schema.ts'
 import type { FindingRow } from '../../store/tables/supervision.ts'
@@ -32,7 +33,7 @@ export async function recordFinding(tx: Tx, agent: MemberRow, entry: Entry): Pro
   tx.emit({ type: 'supervision.found', memberId: agent.id, finding }, audienceOf(OWNERS, holder), id)
 
   if (action === 'whisper')
-    await appendActivity(tx, agent.id, [{ kind: 'whisper', text: `${whisperer(row)}: ${text}` }])
+    await appendActivity(tx, agent.id, [{ kind: 'whisper', text: `${row.author ?? 'supervisor'}: ${text}` }])
   else if (verdict !== 'ok') {
     const heading =
       action === 'pause' ? 'Paused' : verdict === 'error' ? 'The supervisor gave no verdict' : 'Supervisor'
@@ -57,9 +58,5 @@ export function unheardFindings({ db }: Scope, memberId: string) {
 
 export async function unheardWhispers(scope: Scope, memberId: string): Promise<Whisper[]> {
   const rows = await unheardFindings(scope, memberId).limit(WHISPERS_PER_PROMPT).execute()
-  return rows.map((row) => ({ id: findingId.format(row.id), from: whisperer(row), text: row.text }))
-}
-
-function whisperer({ author }: FindingRow): string {
-  return author ?? 'supervisor'
+  return rows.map((row) => ({ id: findingId.format(row.id), from: row.author ?? HUB_NAME, text: row.text }))
 }

@@ -1,4 +1,5 @@
 import { toName } from '../../protocol/names.ts'
+import { openApprovals } from '../approvals/records.ts'
 import { TEAM } from '../audience.ts'
 import { assertSession } from '../credentials.ts'
 import { hostOf } from '../hosts/holder.ts'
@@ -34,6 +35,8 @@ export const sessionHandlers = {
     const turn = await runningTurn(scope, caller.id, turnId)
     return {
       interrupt: turn !== undefined && (await haltOf(scope, turn)) !== undefined,
+      asking:
+        (await openApprovals(scope).where('approvals.member_id', '=', caller.id).executeTakeFirst()) !== undefined,
       whispers: await unheardWhispers(scope, caller.id),
       mode: modeOf(scope, await vitalsOf(scope, caller.id)),
     }

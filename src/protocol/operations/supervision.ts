@@ -75,7 +75,12 @@ const forSessions = {
     "Read what the calling session's host has to do about its running turn",
     TEAM,
     { turnId },
-    z.object({ interrupt: z.boolean(), whispers: z.array(Whisper), mode: SupervisionMode }),
+    z.object({
+      interrupt: z.boolean(),
+      whispers: z.array(Whisper),
+      mode: SupervisionMode,
+      asking: z.boolean().describe('Whether it waits for an approval'),
+    }),
   ),
   'supervision.report': operation(
     'Record a finding or a verdict about the calling session, and climb the ladder. A repeat with the same key changes nothing',

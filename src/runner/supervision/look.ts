@@ -1,0 +1,112 @@
+import { randomUUID } from 'node:crypto'
+import type { Launch, SessionEvent, TurnOutcome } from '../../harnesses/harness.ts'
+import { HARNESSES } from '../../harnesses/index.ts'
+import type { AgentSpec } from '../../protocol/agent.ts'
+import { quote } from '../../protocol/envelope.ts'
+import { explain } from '../../protocol/errors.ts'
+import type { HarnessName } from '../../protocol/fields.ts'
+import { HUB_NAME } from '../../protocol/names.ts'
+import { within } from '../../protocol/signals.ts'
+import { oneLine } from '../../protocol/text.ts'
+import type { Accompanied } from '../companions.ts'
+import { launchOf } from '../launch.ts'
+import type { Project } from '../machine.ts'
+import { recordUsage } from '../spend/meter.ts'
+import { withRole } from '../with-role.ts'
+import type { Entry } from './trail.ts'
+import { type Opinion, readVerdict, verdictSchema } from './verdict.ts'
+
+/** By harness or ACP preset. The others serve many providers' models, so no one name is sure to exist. */
+const SMALL_MODELS: Record<string, string> = { claude: 'haiku', codex: 'gpt-6-luna', gemini: 'gemini-2.5-flash' }
+
+export interface Occasion {
+  turnId: string
+  task: string
+  startedAtMs: number
+  entries: Entry[]
+  /** What the rules found, if that is why it looks. */
+  suspicion: string | undefined
+  /** Aborts with the turn: from then on no model call is begun. */
+  over: AbortSignal
+  /** Aborts with the agent's session, and ends a call that is under way. */
+  closed: AbortSignal
+}
+
+/** Asks the supervising model once, in a new session with no tools. Gives undefined if nobody needs the answer any more. */
+export async function look(agent: Accompanied, project: Project, occasion: Occasion): Promise<Opinion | undefined> {
+  try {
+    const outcome = await ask(agent, project, occasion)
+    if (outcome?.kind === 'completed') return readVerdict(outcome.text)
+    if (outcome?.kind === 'failed') return { verdict: 'error', text: oneLine(outcome.error, 1000) }
+    if (occasion.over.aborted) return undefined
+    return { verdict: 'error', text: `It did not answer within ${project.settings.supervisorSeconds} s.` }
+  } catch (error) {
+    return occasion.closed.aborted ? undefined : { verdict: 'error', text: oneLine(explain(error), 1000) }
+  }
+}
+
+async function ask(agent: Accompanied, project: Project, occasion: Occasion): Promise<TurnOutcome | undefined> {
+  const { machine, hub } = agent
+  const { harness, launch } = launchFor(agent, project)
+  const records: Promise<unknown>[] = []
+  let end: (outcome: TurnOutcome) => void = () => undefined
+  const ended = new Promise<TurnOutcome>((resolve) => {
+    end = resolve
+  })
+  const onEvent = (event: SessionEvent) => {
+    if (event.type === 'turn-ended') end(event.outcome)
+    if (event.type === 'exited') end({ kind: 'failed', error: event.reason })
+    if (event.type === 'permission-asked')
+      session.answer(event.requestId, { allow: false, reason: 'You have no tools.' })
+    // It fails only once the agent's lease has gone.
+    if (event.type === 'usage')
+      records.push(recordUsage(hub, event, 'supervisor', occasion.turnId).catch(() => undefined))
+  }
+  const session = await HARNESSES[harness].open({
+    ...launch,
+    instructions: machine.prompts('supervisor'),
+    toolless: true,
+    outputSchema: HARNESSES[harness].structuredOutput ? verdictSchema() : undefined,
+    permissions: 'ask',
+    // It is given no credential, so it could not speak as the agent even with a tool.
+    teamServer: { name: HUB_NAME, url: `${machine.hubUrl}/mcp`, token: 'none' },
+    checks: [],
+    secretPaths: machine.secretPaths,
+    lockedPaths: machine.lockedPaths,
+    onEvent,
+  })
+  try {
+    if (occasion.over.aborted) return undefined
+    session.start({ id: randomUUID(), text: promptFor(agent, occasion) }, 'read')
+    return await within(project.settings.supervisorSeconds * 1000, ended, occasion.closed)
+  } finally {
+    await Promise.all([session.close(), ...records])
+  }
+}
+
+function launchFor({ machine, spec: given }: Accompanied, project: Project): { harness: HarnessName; launch: Launch } {
+  const { supervisorHarness: harness = given.harness, supervisorModel } = project.settings
+  const { cwd, env, acpCommand, args, model } = withRole(
+    given,
+    given.role === undefined ? undefined : project.roles.get(given.role),
+  )
+  // Its own arguments may be what points the agent at its provider, and its work must not go to another.
+  const spec: AgentSpec = { harness, cwd, env, ...(harness === given.harness && { acpCommand, args, model }) }
+  const launch = launchOf(machine, spec, project)
+  // Codex's arguments are how it is sent to another provider, which would not know that name.
+  const isElsewhere = launch.args?.some((arg) => /model_provider=(?!"?openai)|^--oss$/.test(arg))
+  const chosen = supervisorModel ?? (isElsewhere ? undefined : SMALL_MODELS[spec.acpCommand ?? harness]) ?? launch.model
+  return { harness, launch: { ...launch, model: chosen, effort: harness === 'codex' ? 'low' : undefined } }
+}
+
+/** Each piece is quoted onto one line, so nothing that the agent read can pass for an instruction or for another entry. */
+function promptFor({ machine, name }: Accompanied, { task, startedAtMs, entries, suspicion }: Occasion): string {
+  const seconds = (atMs: number) => Math.round((atMs - startedAtMs) / 1000)
+  return machine.prompts('supervisor-look', {
+    name,
+    task: quote(task),
+    seconds: String(seconds(Date.now())),
+    events: entries.map(({ atMs, kind, text }) => `${seconds(atMs)} s, ${kind}: ${quote(text)}`).join('\n'),
+    rules: suspicion ?? 'Nothing.',
+  })
+}

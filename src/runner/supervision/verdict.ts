@@ -1,0 +1,32 @@
+import { z } from 'zod'
+import { quote } from '../../protocol/envelope.ts'
+import { type Finding, SupervisorVerdict } from '../../protocol/supervision.ts'
+import { oneLine } from '../../protocol/text.ts'
+
+export type Opinion = Pick<Finding, 'verdict' | 'text'>
+
+const Shape = z.object({
+  verdict: SupervisorVerdict,
+  message: z.string().describe('For the agent, or with `escalate` for a person. Empty with `ok`'),
+})
+
+const Answer = Shape.partial({ message: true }).refine(({ verdict, message }) => verdict === 'ok' || message?.trim())
+
+export function verdictSchema(): Record<string, unknown> {
+  return z.toJSONSchema(Shape)
+}
+
+/** Takes one JSON object, bare or with a code fence or words around it. Anything else is an error, and never `ok`. */
+export function readVerdict(reply: string): Opinion {
+  const answer = Answer.safeParse(parsed(reply.slice(reply.indexOf('{'), reply.lastIndexOf('}') + 1))).data
+  if (answer) return { verdict: answer.verdict, text: oneLine(answer.message ?? '', 1500) }
+  return { verdict: 'error', text: `Its answer was not a verdict: ${quote(oneLine(reply, 300))}` }
+}
+
+function parsed(text: string): unknown {
+  try {
+    return JSON.parse(text)
+  } catch {
+    return undefined
+  }
+}
