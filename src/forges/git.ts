@@ -19,6 +19,8 @@ export interface GitResult {
   err: string
 }
 
+const OF_A_HOOK = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined }
+
 /** Git as a forge runs it: unattended, and without the hooks, which an agent may have written. */
 export class Repository {
   readonly root: string
@@ -40,7 +42,7 @@ export class Repository {
     const settings = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', ...config].flatMap((one) => ['-c', one])
     const child = spawn('git', [...settings, ...args], {
       cwd: this.root,
-      env: { ...this.#env, LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0', ...env },
+      env: { ...this.#env, ...OF_A_HOOK, LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0', ...env },
       timeout: this.#timeoutSeconds * 1000,
       // In a group of its own it finishes what it began, and leaves no lock, even if our whole group is killed.
       detached: true,

@@ -15,7 +15,7 @@ export const Watch = Subject.extend({
   id: z.string(),
   project: z.string(),
   channels: z.array(z.string()).describe("Where it posts, besides the issue's channel"),
-  consumer: z.string().nullable().describe('The workflow that reads its events, and alone decides who is woken'),
+  consumer: z.string().nullable().describe('The workflow that gets its events, and alone decides who is woken'),
   error: z.string().nullable().describe('Why the last poll failed'),
 })
 
@@ -42,7 +42,7 @@ const head = z.string()
 
 export const WatchEvent = z.discriminatedUnion('type', [
   type('started', { state: z.string(), remarks: z.int().describe('How many there were before the watch') }),
-  type('ci', { head, passed: z.boolean(), failed: z.array(Check) }),
+  type('ci', { head, state: z.enum(['none', 'passed', 'failed']), failed: z.array(Check) }),
   type('conflict', { head, base: z.string() }),
   type('resolved', { head }),
   type('pushed', { head }),
@@ -64,8 +64,12 @@ export const WatchEvent = z.discriminatedUnion('type', [
   type('other', { text: Text, trusted: z.boolean(), wake: Actor.nullable() }),
 ])
 
+/** The input of the command `watch`, by which a workflow hears of its watches. */
+export const WatchSignal = z.object({ subject: Subject, event: WatchEvent })
+
 export const WatchChannels = z.array(ChannelName).max(16)
 
+export type WatchSignal = z.infer<typeof WatchSignal>
 export type Subject = z.infer<typeof Subject>
 export type Watch = z.infer<typeof Watch>
 export type DispatcherSetup = z.infer<typeof DispatcherSetup>

@@ -1,4 +1,42 @@
 import type { Command } from 'commander'
+import type { InitFlags } from '../init.ts'
 import type { Shell } from '../shell.ts'
 
-export function addWatchCommands(_program: Command, _shell: Shell): void {}
+const SUBJECTS = `
+What can be watched, each followed by any '#channels':
+  N [OWNER/NAME]                   an issue
+  pr N [OWNER/NAME]                a pull request
+  repo OWNER/NAME[@BRANCH][:PATH]  new commits; "." is this project's repository
+  new-issues [OWNER/NAME]          issues as they are opened
+  new-prs [OWNER/NAME]             pull requests as they are opened`
+
+export function addWatchCommands(program: Command, shell: Shell): void {
+  program
+    .command('init')
+    .description("write this project's settings and role prompts to .bullpen/, and trust it")
+    .option('--repo <owner/name>', 'its GitHub repository (default: that of the remote)')
+    .option('--multi-repo', 'it has several repositories')
+    .option('--project <name>', "the prefix of its channels and agents (default: the directory's name)")
+    .option('--dry-run', 'only show what would be written')
+    .option('--force', 'replace files that are there, keeping each as FILE.bak')
+    .action(async (flags: InitFlags) => (await import('../init.ts')).init(shell, flags))
+
+  const dispatch =
+    (verb: string) =>
+    async (words: string[], { runner }: { runner?: string }) =>
+      (await import('../watch.ts')).commandDispatcher(shell, `${verb} ${words.join(' ') || 'list'}`, runner)
+
+  program
+    .command('watch')
+    .description("have this project's dispatcher post what happens on the forge; alone, list the watches")
+    .argument('[what...]')
+    .option('--runner <name>', 'the runner that has this directory (default: the oldest)')
+    .addHelpText('after', SUBJECTS)
+    .action(dispatch('watch'))
+
+  program
+    .command('unwatch')
+    .description('end a watch, or with channels drop only those')
+    .argument('<what...>', 'as it was given to `watch`')
+    .action(dispatch('unwatch'))
+}

@@ -1,7 +1,7 @@
-import { BullpenError, explain, hasCode } from '../../protocol/errors.ts'
+import { explain, hasCode } from '../../protocol/errors.ts'
 import { nameKey } from '../../protocol/names.ts'
 import { clip } from '../../protocol/text.ts'
-import { spelt } from '../../protocol/watch.ts'
+import { type Subject, spelt } from '../../protocol/watch.ts'
 import type { MemberRow, MessageRow } from '../../store/schema.ts'
 import type { DispatcherRow, WatchRow } from '../../store/tables/watches.ts'
 import { type Conversation, dmPeerId } from '../channels/conversations.ts'
@@ -10,7 +10,16 @@ import { post } from '../messages/post.ts'
 import type { Tx } from '../scope.ts'
 import { commanded, setupOf } from './dispatchers.ts'
 import { type Command, help, parseCommands } from './grammar.ts'
-import { addWatch, channelsOf, destinations, findWatch, removeWatch, updateWatch, watchesOf } from './records.ts'
+import {
+  addWatch,
+  assertMayDrop,
+  channelsOf,
+  destinations,
+  findWatch,
+  removeWatch,
+  updateWatch,
+  watchesOf,
+} from './records.ts'
 import { clearInbox } from './report.ts'
 
 const REPLY_CHARACTERS = 50_000
@@ -20,12 +29,9 @@ export async function obey(tx: Tx, member: MemberRow, project: string, text: str
   const dispatcher = await commanded(tx, member, project)
   const commands = parseCommands(text, setupOf(dispatcher))
   for (const command of commands) {
-    const watch = command.verb === 'unwatch' ? await findWatch(tx, project, command.subject) : undefined
-    if (watch?.consumer && command.verb === 'unwatch' && command.channels.length === 0 && member.role !== 'owner')
-      throw new BullpenError(
-        'forbidden',
-        `${watch.consumer} depends on ${spelt(watch)}, so only an owner can unwatch it.`,
-      )
+    const isDrop = command.verb === 'unwatch' && command.channels.length === 0
+    const watch = isDrop && (await findWatch(tx, project, command.subject))
+    if (watch) assertMayDrop(member, watch)
   }
   const replies = []
   for (const command of commands) replies.push(await carryOut(tx, dispatcher, member, command))
@@ -74,7 +80,7 @@ async function carryOut(tx: Tx, dispatcher: DispatcherRow, member: MemberRow, co
   return `Watching ${listed({ ...watch, channels })}`
 }
 
-function named(subject: Parameters<typeof spelt>[0]): string {
+function named(subject: Subject): string {
   return `${subject.kind === 'issue' ? 'issue ' : ''}${spelt(subject)}`
 }
 

@@ -34,7 +34,6 @@ export async function ensureDispatcher(
     .onConflict((conflict) => conflict.column('project').doUpdateSet(changes))
     .execute()
   await join(tx, await ensureChannel(tx, names.leads), member)
-  if (known?.runner_id !== runnerId) tx.emit({ type: 'dispatcher.moved', project }, runnerId)
   return row
 }
 

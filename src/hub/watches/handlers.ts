@@ -1,4 +1,3 @@
-import { BullpenError } from '../../protocol/errors.ts'
 import type { Output } from '../../protocol/operations/index.ts'
 import { projectNames } from '../../protocol/project-names.ts'
 import { getChannel, join } from '../channels/channels.ts'
@@ -7,7 +6,7 @@ import { chooseRunner } from '../hosts/placement.ts'
 import { type Caller, type Handlers, reads, type Scope, writes } from '../scope.ts'
 import { obey } from './commands.ts'
 import { commanded, ensureDispatcher, findDispatcher, getDispatcher, viewDispatcher } from './dispatchers.ts'
-import { addWatch, findWatch, removeWatch, toWatch, watchesOf } from './records.ts'
+import { addWatch, assertMayDrop, findWatch, removeWatch, toWatch, watchesOf } from './records.ts'
 import { recordFailure, report } from './report.ts'
 
 export const watchHandlers = {
@@ -45,37 +44,20 @@ export const watchHandlers = {
   }),
 
   'watches.add': writes(async (tx, caller, { project, ...wanted }) => {
-    const dispatcher = await commanded(tx, caller, project)
-    if (wanted.consumer !== undefined) assertDrives(caller)
-    return toWatch(await addWatch(tx, dispatcher, caller, wanted))
+    const { dispatcher, consumer } = await watching(tx, caller, project)
+    return toWatch(await addWatch(tx, dispatcher, caller, { ...wanted, consumer }))
   }),
 
   'watches.remove': writes(async (tx, caller, { project, subject }) => {
-    const dispatcher = await commanded(tx, caller, project)
+    const { dispatcher, consumer } = await watching(tx, caller, project)
     const row = await findWatch(tx, project, subject)
-    if (row?.consumer) assertDrives(caller)
-    if (row) await removeWatch(tx, dispatcher, row)
+    if (!row) return {}
+    if (row.consumer !== consumer) assertMayDrop(caller, row)
+    await removeWatch(tx, dispatcher, row)
     return {}
   }),
 
   'watches.list': reads(async (scope, _caller, { project }) => (await watchesOf(scope, project)).map(toWatch)),
-
-  'watches.events': reads(async (scope, caller, { project, consumer, after, limit }) => {
-    await commanded(scope, caller, project)
-    const rows = await scope.db
-      .selectFrom('watch_events')
-      .select(['seq', 'data'])
-      .where('project', '=', project)
-      .where('consumer', '=', consumer)
-      .where('seq', '>', after)
-      .orderBy('seq')
-      .limit(limit)
-      .execute()
-    return rows.map(({ seq, data }) => ({
-      seq,
-      ...(JSON.parse(data) as Omit<Output<'watches.events'>[number], 'seq'>),
-    }))
-  }),
 
   'watches.report': writes(async (tx, caller, input) => {
     const polled = await current(tx, caller, input)
@@ -90,8 +72,17 @@ export const watchHandlers = {
   }),
 } satisfies Partial<Handlers>
 
-function assertDrives({ role }: Caller): void {
-  if (role === 'member') throw new BullpenError('forbidden', "Only an owner or a runner can change a workflow's watch.")
+/** A workflow's driver may use the dispatchers of its own runner. Anyone else has to be allowed to command one. */
+async function watching(scope: Scope, caller: Caller, project: string) {
+  const workflow = await scope.db
+    .selectFrom('workflows')
+    .innerJoin('hosts', 'hosts.id', 'workflows.host_id')
+    .select(['workflows.id', 'hosts.member_id as runner_id'])
+    .where('driver', '=', caller.credentialHash)
+    .executeTakeFirst()
+  const dispatcher = await getDispatcher(scope, project)
+  if (workflow?.runner_id === dispatcher.runner_id) return { dispatcher, consumer: workflow.id }
+  return { dispatcher: await commanded(scope, caller, project), consumer: undefined }
 }
 
 /** The watch that a poll was of, unless it has been removed, reported on or given to another runner since. */

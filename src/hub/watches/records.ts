@@ -11,10 +11,11 @@ import { setupOf } from './dispatchers.ts'
 export interface NewWatch {
   subject: Subject
   channels: string[]
+  /** The id of a workflow. */
   consumer?: string | undefined
 }
 
-export const watchId = (row: WatchRow) => `w${row.id}`
+const watchId = (row: WatchRow) => `w${row.id}`
 
 /** GitHub's names are the same in any letter case. */
 function keyOf(subject: Subject): string {
@@ -43,13 +44,16 @@ export async function addWatch(tx: Tx, dispatcher: DispatcherRow, by: MemberRow,
   const changes = {
     channels: JSON.stringify(distinct([...(known ? channelsOf(known) : []), ...wanted.channels])),
     consumer: wanted.consumer ?? known?.consumer ?? null,
+    revision: (known?.revision ?? 0) + 1,
+    // A workflow that takes a watch over has heard nothing of it yet.
+    progress: known && (wanted.consumer ?? known.consumer) === known.consumer ? known.progress : 'null',
   }
   const row: WatchRow = known
     ? { ...known, ...changes }
     : {
         ...{ id: tx.nextSeq(), project, key: keyOf(subject), ...subject, ...changes, added_by: by.id },
         ...{ repo_in_names: await repoInNames(tx, dispatcher, subject.repo) },
-        ...{ progress: 'null', revision: 0, failures: 0, error: null },
+        ...{ failures: 0, error: null },
       }
   if (known) await updateWatch(tx, known, changes)
   else await tx.db.insertInto('watches').values(row).execute()
@@ -67,6 +71,11 @@ export async function removeWatch(tx: Tx, dispatcher: DispatcherRow, row: WatchR
     { type: 'watch.removed', project: row.project, watchId: watchId(row) },
     audienceOf(TEAM, dispatcher.runner_id),
   )
+}
+
+export function assertMayDrop(member: MemberRow, row: WatchRow): void {
+  if (row.consumer === null || member.role === 'owner') return
+  throw new BullpenError('forbidden', `${row.consumer} depends on that watch, so only an owner can drop it.`)
 }
 
 function assertWatchable(dispatcher: DispatcherRow, { kind, target }: Subject): void {

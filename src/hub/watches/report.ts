@@ -1,23 +1,26 @@
 import type { Parsed } from '../../protocol/operations/index.ts'
 import { projectNames } from '../../protocol/project-names.ts'
 import { storable } from '../../protocol/text.ts'
-import { type Actor, spelt } from '../../protocol/watch.ts'
+import { type Actor, spelt, type WatchSignal } from '../../protocol/watch.ts'
 import type { MemberRow } from '../../store/schema.ts'
 import type { DispatcherRow, WatchRow } from '../../store/tables/watches.ts'
 import { findAgent, RUNNING } from '../agents/roster.ts'
-import { audienceOf, TEAM } from '../audience.ts'
 import { ensureChannel, join } from '../channels/channels.ts'
 import { move, openDeliveries } from '../deliveries/records.ts'
 import { addMember, findMember, getMember } from '../members/directory.ts'
 import { post } from '../messages/post.ts'
 import { insertMessage } from '../messages/records.ts'
 import type { Scope, Tx } from '../scope.ts'
-import { destinations, removeWatch, updateWatch, watchId } from './records.ts'
+import { command } from '../workflows/records.ts'
+import { destinations, removeWatch, updateWatch, watchesOf } from './records.ts'
 import { nameOf, type Told, told } from './wording.ts'
 
 /** Posts what a poll found and moves the cursor past it. Both commit or neither does, so nothing is lost or doubled. */
 export async function report(tx: Tx, dispatcher: DispatcherRow, row: WatchRow, input: Parsed<'watches.report'>) {
-  const { project, kind, repo, target, consumer } = row
+  const { kind, repo, target, consumer } = row
+  const workflows = tx.db.selectFrom('workflows').selectAll()
+  const workflow = consumer === null ? undefined : await workflows.where('id', '=', consumer).executeTakeFirst()
+  if (workflow?.activity === 'ended') return removeWatch(tx, dispatcher, row)
   const { events, issues } = input
   const channels = destinations(row, issues)
   await updateWatch(tx, row, {
@@ -26,7 +29,8 @@ export async function report(tx: Tx, dispatcher: DispatcherRow, row: WatchRow, i
     failures: 0,
     error: null,
   })
-  if (row.failures >= tx.settings.watchFailures) await tellLeads(tx, dispatcher, `${nameOf(row)} can be read again.`)
+  if (row.failures >= tx.settings.watchFailures && !(await isReported(tx, row, row.error)))
+    await tellLeads(tx, dispatcher, `The dispatcher can read ${nameOf(row)} again.`)
   if (row.progress === 'null') await bringIn(tx, await getMember(tx, row.added_by), channels)
 
   for (const event of events) {
@@ -34,15 +38,8 @@ export async function report(tx: Tx, dispatcher: DispatcherRow, row: WatchRow, i
     const actor = telling.actor && !consumer ? await whoActs(tx, row, telling.actor, issues) : undefined
     for (const [at, channel] of channels.entries())
       await say(tx, dispatcher, channel, telling, at === 0 ? actor : undefined)
-    if (!consumer) continue
-    const data = JSON.stringify({ subject: { kind, repo, target }, event })
-    await tx.db.insertInto('watch_events').values({ seq: tx.nextSeq(), project, consumer, data }).execute()
+    if (workflow) await command(tx, workflow, 'watch', { subject: { kind, repo, target }, event } satisfies WatchSignal)
   }
-  if (events.length > 0)
-    tx.emit(
-      { type: 'watch.reported', project, watchId: watchId(row), consumer },
-      audienceOf(TEAM, dispatcher.runner_id),
-    )
   if (!consumer && events.some(({ type }) => type === 'merged')) await removeWatch(tx, dispatcher, row)
   await clearInbox(tx, dispatcher)
 }
@@ -52,9 +49,15 @@ export async function recordFailure(tx: Tx, dispatcher: DispatcherRow, row: Watc
   const { watchFailures } = tx.settings
   const failures = Math.max(row.failures + 1, row.progress === 'null' ? watchFailures : 0)
   await updateWatch(tx, row, { failures, error, revision: row.revision + 1 })
-  if (failures < watchFailures || row.failures >= watchFailures) return
-  const text = `Cannot read ${nameOf(row)}: ${error}\nIt is tried again, less often. To drop it: \`bullpen unwatch ${spelt(row)}\`.`
+  if (failures < watchFailures || row.failures >= watchFailures || (await isReported(tx, row, error))) return
+  const text = `Cannot read ${nameOf(row)}: ${error}\nIt is tried again; \`bullpen watch list\` shows all that fail. To drop it: \`bullpen unwatch ${spelt(row)}\`.`
   await tellLeads(tx, dispatcher, text)
+}
+
+/** An outage is told of once, not once for each watch. */
+async function isReported(scope: Scope, row: WatchRow, error: string | null): Promise<boolean> {
+  const others = (await watchesOf(scope, row.project)).filter(({ id }) => id !== row.id)
+  return others.some((other) => other.error === error && other.failures >= scope.settings.watchFailures)
 }
 
 /** Answers and mentions reach a dispatcher like any member, and it has nothing to do about them. */

@@ -27,9 +27,8 @@ export function told(subject: Subject, event: WatchEvent): Told {
       return { text: `Watching ${name}${facts.length > 0 ? `: ${facts.join(', ')}` : ''}.` }
     }
     case 'ci':
-      return event.passed
-        ? { text: `CI passed on ${name} at ${short(event.head)}.` }
-        : redCi(name, event.head, event.failed)
+      if (event.state === 'failed') return redCi(name, event.head, event.failed)
+      return { text: `${event.state === 'passed' ? 'CI passed' : 'No CI runs'} on ${name} at ${short(event.head)}.` }
     case 'conflict':
       return { text: `${name} conflicts with ${event.base} at ${short(event.head)}.`, actor: 'worker' }
     case 'resolved':

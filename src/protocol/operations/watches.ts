@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { Id, Limit, Text, Words } from '../fields.ts'
+import { Id, Text, Words } from '../fields.ts'
 import { Dispatcher, DispatcherSetup, Subject, Watch, WatchChannels, WatchEvent } from '../watch.ts'
 import { Done, HOSTS, OWNERS, operation, TEAM } from './operation.ts'
 
@@ -37,19 +37,13 @@ export const watchOperations = {
     Done,
   ),
   'watches.add': operation(
-    'Watch something. Doing so again adds channels, and has it looked at now',
+    "Watch something; again, to add channels or have it looked at now. A workflow's driver gets the events as commands",
     HOSTS,
-    { project, subject: Subject, channels: WatchChannels.default([]), consumer: Id.optional() },
+    { project, subject: Subject, channels: WatchChannels.default([]) },
     Watch,
   ),
   'watches.remove': operation('Stop watching something, if it is watched', HOSTS, { project, subject: Subject }, Done),
   'watches.list': operation('List watches', TEAM, { project: project.optional() }, z.array(Watch)),
-  'watches.events': operation(
-    "Read what a consumer's watches have reported, oldest first",
-    HOSTS,
-    { project, consumer: Id, after: z.int().min(0).default(0), limit: Limit.default(100) },
-    z.array(z.object({ seq: z.int(), subject: Subject, event: WatchEvent })),
-  ),
   'watches.report': operation(
     "Post a watch's events and move its cursor, in one transaction",
     RUNNERS,

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { MemberName } from '../fields.ts'
 import { RepoName } from '../forge.ts'
 import { amount, seconds, text } from './values.ts'
 
@@ -11,7 +12,10 @@ const ApiUrl = z
 
 export const watchHubSettings = {
   watchFailures: amount.default(3).describe('Failed polls in a row before a watch is reported, and polled less often'),
-  forgeTimeoutSeconds: seconds.default(30).describe("How long a request to a forge's API may take"),
+  watchBackoff: amount.default(5).describe('How many times less often that is'),
+  forgeTimeoutSeconds: seconds
+    .default(30)
+    .describe('How long a request to GitHub, or a poll of another source, may take'),
   forgeGitSeconds: seconds.default(600).describe('How long a push, fetch or merge may take'),
   rateLimitSeconds: seconds
     .default(60)
@@ -42,7 +46,8 @@ export const watchProjectSettings = {
   pollSeconds: seconds.default(60).describe('How often the dispatcher looks at GitHub and at other sources'),
   localPollSeconds: seconds.default(5).describe('How often it looks at the local forge'),
   dispatcherSenders: z
-    .array(text)
+    .array(MemberName)
+    .max(100)
     .optional()
     .describe("Who besides owners may command the dispatcher; by default the project's lead"),
   watchSources: z

@@ -18,21 +18,12 @@ create table watches (
   repo_in_names text,
   target text not null,
   channels text not null,
-  consumer text,
+  consumer text references workflows,
   added_by text not null references members,
   progress text not null,
   revision ${integer} not null,
   failures ${integer} not null,
   error text,
   unique (project, key)
-);
-
-create table watch_events (
-  seq ${integer} primary key,
-  project text not null references dispatchers,
-  consumer text not null,
-  data text not null
-);
-
-create index watch_events_by_consumer on watch_events (project, consumer, seq)
+)
 `

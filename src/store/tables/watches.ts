@@ -24,7 +24,7 @@ export interface WatchRow {
   added_by: string
   /** The source's cursor. */
   progress: Json
-  /** Counts reports, so that a repeated or stale one is recognised. */
+  /** Counts changes, so that a repeated or stale report is recognised. */
   revision: number
   /** Failed polls in a row. */
   failures: number
@@ -34,5 +34,4 @@ export interface WatchRow {
 export interface WatchTables {
   dispatchers: DispatcherRow
   watches: WatchRow
-  watch_events: { seq: number; project: string; consumer: string; data: Json }
 }

@@ -1,0 +1,90 @@
+import { createHash } from 'node:crypto'
+import { mkdirSync, rmSync } from 'node:fs'
+import { basename, dirname, join } from 'node:path'
+import type { Repository } from '../../forges/git.ts'
+import type { LocalCi } from '../../forges/local/pulls.ts'
+import { explain } from '../../protocol/errors.ts'
+import { verdictOf } from '../../protocol/evidence.ts'
+import type { Check } from '../../protocol/forge.ts'
+import { harnessEnvironment } from '../../runner/environment.ts'
+import type { Machine } from '../../runner/machine.ts'
+import { detectChecks } from '../../workspace/checks.ts'
+import { runCommand } from '../../workspace/commands.ts'
+import { detectSetup, furnish } from '../../workspace/furnish.ts'
+
+/** The local forge's CI: the project's checks on a fresh checkout of a commit, one commit at a time. */
+export class CheckQueue {
+  readonly #machine: Machine
+  readonly #repository: Repository
+  readonly #signal: AbortSignal
+  readonly #waiting = new Set<string>()
+  #last: Promise<void> = Promise.resolve()
+
+  constructor(machine: Machine, repository: Repository, signal: AbortSignal) {
+    this.#machine = machine
+    this.#repository = repository
+    this.#signal = signal
+  }
+
+  readonly start: LocalCi = (commit, record) => {
+    if (this.#waiting.has(commit)) return
+    this.#waiting.add(commit)
+    this.#last = this.#last
+      .then(async () => record(await this.#run(commit)))
+      .catch((error: unknown) => {
+        // The commit stays without a result, so the next look at its pull request starts it again.
+        if (!this.#signal.aborted) this.#machine.log.error({ err: error, commit }, 'local CI failed to run')
+      })
+      .finally(() => this.#waiting.delete(commit))
+  }
+
+  idle(): Promise<void> {
+    return this.#last
+  }
+
+  async #run(commit: string): Promise<Check[]> {
+    this.#signal.throwIfAborted()
+    const from = this.#repository.root
+    const { settings, worktrees } = this.#machine.project(from)
+    // Detected in the user's checkout, so that a pull request cannot do away with its own checks.
+    const commands = settings.checks ?? detectChecks(from)
+    if (commands.length === 0) return []
+    const running = {
+      processes: this.#machine.processes,
+      env: harnessEnvironment(this.#machine.env, settings.env),
+      timeoutMinutes: settings.checkMinutes,
+      outputCharacters: settings.checkOutputCharacters,
+      signal: this.#signal,
+    }
+    const root = join(
+      dirname(worktrees),
+      'ci',
+      `${basename(from)}-${createHash('sha256').update(from).digest('hex').slice(0, 8)}`,
+    )
+    try {
+      await this.#discard(root)
+      await this.#repository.run(['worktree', 'add', '--quiet', '--detach', root, commit])
+      const setupCommand = settings.worktreeSetup ?? detectSetup(root)
+      await furnish(root, { ...running, from, copyFiles: settings.worktreeCopy, setupCommand })
+      const checks: Check[] = []
+      for (const name of commands) {
+        const result = await runCommand(name, root, running)
+        const output = result.exitCode === 0 ? null : `${result.output}\nIt ${verdictOf(result)}.`.trim()
+        checks.push({ name, state: output === null ? 'passed' : 'failed', url: null, output })
+      }
+      return checks
+    } catch (error) {
+      this.#signal.throwIfAborted()
+      return [{ name: 'set-up', state: 'failed', url: null, output: explain(error) }]
+    } finally {
+      await this.#discard(root)
+    }
+  }
+
+  /** Nobody works in this checkout, so there is nothing in it to save. */
+  async #discard(root: string): Promise<void> {
+    mkdirSync(dirname(root), { recursive: true })
+    rmSync(root, { recursive: true, force: true, maxRetries: 3 })
+    await this.#repository.ask('worktree', 'remove', '--force', '--force', root)
+  }
+}
