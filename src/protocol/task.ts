@@ -1,7 +1,8 @@
 import { z } from 'zod'
 import { Time } from './fields.ts'
+import { TASK_STATES } from './task-states.ts'
 
-export const TaskState = z.enum(['open', 'claimed', 'submitted', 'done', 'cancelled'])
+export const TaskState = z.enum(TASK_STATES)
 
 export const Task = z.object({
   id: z.string(),
@@ -32,4 +33,4 @@ export type TaskState = z.infer<typeof TaskState>
 export type Task = z.infer<typeof Task>
 export type Notes = z.infer<typeof Notes>
 
-export const UNFINISHED: TaskState[] = ['open', 'claimed', 'submitted']
+export { UNFINISHED } from './task-states.ts'

@@ -29,6 +29,8 @@ test('the tools and the instructions stay within 5,000 bytes', async () => {
     'search',
     'channels',
     'threads',
+    'tasks',
+    'memory',
     'context',
     'team',
   ])

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander'
 import type { WakePolicy } from '../../protocol/fields.ts'
 import type { Thread } from '../../protocol/records.ts'
-import { channelName, commaSeparated, wholeNumber } from '../input.ts'
+import { channelName, commaSeparated, textOrStdin, wholeNumber } from '../input.ts'
 import type { Shell } from '../shell.ts'
 import { placeOf, table } from '../wording.ts'
 
@@ -62,7 +62,7 @@ export function addChannelCommands(program: Command, shell: Shell): void {
     shell.result(members, () => table(['NAME', 'KIND', 'PRESENCE', 'WAKE'], rows, 'Nobody.'))
   })
 
-  addThreadCommands(program.command('thread').alias('threads').description('list and retitle threads'), shell)
+  addThreadCommands(program.command('thread').alias('threads').description('list, retitle and close threads'), shell)
 }
 
 function addThreadCommands(threads: Command, shell: Shell): void {
@@ -85,6 +85,24 @@ function addThreadCommands(threads: Command, shell: Shell): void {
     .action(async (id: string, { title, tag }: { title?: string; tag?: string[] }) => {
       shell.result(await shell.call('threads.update', { id, title, tags: tag }), (thread) => showThreads([thread]))
     })
+
+  threads
+    .command('close')
+    .description('close a thread with a summary; it takes no posts until it is reopened')
+    .argument('<thread>')
+    .argument('<summary>', 'or - to read it from stdin')
+    .action(async (id: string, summary: string) => {
+      shell.result(
+        await shell.call('threads.close', { id, summary: await textOrStdin(summary) }),
+        () => `Closed ${id}.`,
+      )
+    })
+
+  threads
+    .command('reopen')
+    .description('open a closed thread again')
+    .argument('<thread>')
+    .action(async (id: string) => shell.result(await shell.call('threads.reopen', { id }), () => `${id} is open.`))
 }
 
 function showThreads(threads: Thread[]): string {
@@ -92,8 +110,9 @@ function showThreads(threads: Thread[]): string {
     thread.id,
     placeOf(thread),
     thread.author,
+    thread.supersededBy ? 'superseded' : thread.underReview ? 'under review' : thread.state,
     thread.tags.join(',') || null,
     thread.title,
   ])
-  return table(['THREAD', 'IN', 'BY', 'TAGS', 'TITLE'], rows, 'No threads.')
+  return table(['THREAD', 'IN', 'BY', 'STATE', 'TAGS', 'TITLE'], rows, 'No threads.')
 }

@@ -1,12 +1,13 @@
 import { type Command, Option } from 'commander'
 import { BullpenError } from '../../protocol/errors.ts'
 import type { Intent } from '../../protocol/fields.ts'
+import type { Output } from '../../protocol/operations/index.ts'
 import type { Delivery, Message } from '../../protocol/records.ts'
 import { commaSeparated, repeated, textOrStdin } from '../input.ts'
 import type { Shell } from '../shell.ts'
 import { showDeliveries, showMessage } from '../wording.ts'
 
-const INTENTS: Intent[] = ['task', 'question', 'handoff', 'fyi']
+export const INTENTS: Intent[] = ['task', 'question', 'handoff', 'fyi']
 
 interface SendFlags {
   intent?: Intent
@@ -28,7 +29,11 @@ export function addSendCommands(program: Command, shell: Shell): void {
     .argument('<text>', 'the message, or - to read it from stdin')
     .addOption(new Option('--intent <intent>', 'what is wanted; only a task may change files').choices(INTENTS))
     .option('--title <title>', 'start a thread')
-    .option('--tag <tags>', "the thread's tags", commaSeparated)
+    .option(
+      '--tag <tags>',
+      "the thread's tags; on a question that names nobody, ask their best subscriber",
+      commaSeparated,
+    )
     .option('--reply-to <message>', 'the message that this answers')
     .option('--details <text>', 'the long part')
     .option('--action <text>', 'what the reader should do')
@@ -36,15 +41,13 @@ export function addSendCommands(program: Command, shell: Shell): void {
     .option('--idempotency-key <key>', 'make a repeat of this command post nothing')
     .option('-w, --wait', 'wait for the first answer and print it')
     .action(async (to: string, text: string, { tag, artifact, wait, ...flags }: SendFlags) => {
-      const message = { to, text: await textOrStdin(text), tags: tag, artifacts: artifact, ...flags }
+      // With no thread to start, tags can only mean a question to the room.
+      const intent = flags.intent ?? (tag?.length && flags.title === undefined ? 'question' : undefined)
+      const message = { to, text: await textOrStdin(text), tags: tag, artifacts: artifact, ...flags, intent }
       const sent = await shell.call('messages.send', message)
       shell.warn(sent.warnings)
-      const receipt = [
-        `Sent ${sent.id}${sent.threadId ? ` in thread ${sent.threadId}` : ''}.${sent.deliveries.length ? '' : ' It wakes nobody.'}`,
-        ...sent.deliveries.map(progress),
-      ].join('\n')
-      if (!wait) return shell.result(sent, () => receipt)
-      shell.note(receipt)
+      if (!wait) return shell.result(sent, receiptOf)
+      shell.note(receiptOf(sent))
       const answer = await waitForAnswer(shell, sent.id, sent.deliveries.map(progress))
       shell.result({ ...sent, answer }, () => showMessage(answer))
     })
@@ -71,6 +74,11 @@ export function addSendCommands(program: Command, shell: Shell): void {
       }
       shell.result(await Promise.all(stuck.map(({ id }) => shell.call('deliveries.retry', { id }))), showDeliveries)
     })
+}
+
+export function receiptOf({ id, threadId, deliveries }: Output<'messages.send'>): string {
+  const sent = `Sent ${id}${threadId ? ` in thread ${threadId}` : ''}.${deliveries.length ? '' : ' It wakes nobody.'}`
+  return [sent, ...deliveries.map(progress)].join('\n')
 }
 
 function progress({ member, state, reason }: Delivery): string {

@@ -2,8 +2,10 @@ import { z } from 'zod'
 import { Envelopes } from '../../protocol/envelope.ts'
 import { BullpenError } from '../../protocol/errors.ts'
 import { Intent } from '../../protocol/fields.ts'
+import type { Output } from '../../protocol/operations/index.ts'
 import type { Message } from '../../protocol/records.ts'
 import { clip } from '../../protocol/text.ts'
+import { showDecision } from './knowledge-wording.ts'
 import { type Member, tool } from './tool.ts'
 
 const text = z.string().optional()
@@ -11,6 +13,8 @@ const texts = z.array(z.string()).optional()
 const number = z.number().optional()
 
 const PAGE = 20
+const LINEAGES = 3
+const DECISIONS = 15
 const CHARACTERS_IN_A_LIST = 2000
 
 function show(member: Member, messages: Message[], none: string): string {
@@ -33,23 +37,26 @@ export const send = tool(
     intent: Intent.optional().describe('Default task. Only a task may change files; fyi gets no answer'),
     replyTo: text.describe('Message id: this is your answer to it, in place of your final text'),
     title: text.describe('Starts a thread'),
-    tags: texts,
+    tags: texts.describe('A question that names nobody goes to their best subscriber'),
     details: text,
     action: text.describe('What the reader should do'),
     artifacts: texts.describe('Paths or URLs'),
     wait: number.describe('Seconds to wait for the answer; only if nothing can wake you'),
   },
   async (member, { wait, ...message }) => {
-    const { id, threadId, deliveries, warnings } = await member.call('messages.send', message)
-    const lines = [
-      `Sent ${id}${threadId ? ` in ${threadId}` : ''}.${deliveries.length === 0 ? ' It wakes nobody.' : ''}`,
-      ...deliveries.map(({ member: name, state, reason }) => `${name}: ${state} (${reason})`),
-      ...warnings,
-    ]
-    if (wait && deliveries.length > 0) lines.push(await waitForAnswer(member, id, wait))
-    return lines.join('\n')
+    const sent = await member.call('messages.send', message)
+    if (!wait || sent.deliveries.length === 0) return showSent(sent)
+    return `${showSent(sent)}\n${await waitForAnswer(member, sent.id, wait)}`
   },
 )
+
+export function showSent({ id, threadId, deliveries, warnings }: Output<'messages.send'>): string {
+  return [
+    `Sent ${id}${threadId ? ` in ${threadId}` : ''}.${deliveries.length === 0 ? ' It wakes nobody.' : ''}`,
+    ...deliveries.map(({ member, state, reason }) => `${member}: ${state} (${reason})`),
+    ...warnings,
+  ].join('\n')
+}
 
 /** The message has been sent by now, so a refusal to wait must not look like a failure to send. */
 async function waitForAnswer(member: Member, id: string, seconds: number): Promise<string> {
@@ -108,8 +115,13 @@ async function ack(member: Member, messageIds: string[]): Promise<void> {
 
 export const search = tool(
   'search',
-  "Search the team's messages for all the given words, newest first.",
+  'Why is this so? Finds decisions by words, tag or file path, current first; then messages with all the words.',
   { query: z.string(), in: text, author: text, limit: number },
-  async (member, input) =>
-    show(member, await member.call('messages.search', { limit: 10, ...input }), 'Nothing found.'),
+  async (member, input) => {
+    const { query, author } = input
+    const decisions = author ? [] : await member.call('decisions.why', { query, in: input.in, limit: LINEAGES })
+    const messages = await member.call('messages.search', { limit: 10, ...input })
+    const lines = decisions.slice(0, DECISIONS).map((decision) => showDecision(member.name, decision))
+    return [...lines, show(member, messages, '')].filter(Boolean).join('\n') || 'Nothing found.'
+  },
 )

@@ -3,13 +3,15 @@ import type { Caller, Hub } from '../../hub/hub.ts'
 import { BullpenError, explain } from '../../protocol/errors.ts'
 import { HUB_NAME } from '../../protocol/names.ts'
 import { VERSION } from '../../protocol/version.ts'
+import { memory } from './memory-tool.ts'
 import { inbox, read, search, send } from './message-tools.ts'
 import { channels, threads } from './room-tools.ts'
+import { tasks } from './task-tool.ts'
 import { context, team } from './team-tools.ts'
 import type { Member } from './tool.ts'
 
 /** The same for every member and every session: a change of tools would throw away the model's prompt cache. */
-export const TOOLS = [send, read, inbox, search, channels, threads, context, team]
+export const TOOLS = [send, read, inbox, search, channels, threads, tasks, memory, context, team]
 
 export const INSTRUCTIONS =
   'Bullpen is your team: people and agents in shared channels. Mention a member only when you need them to act. ' +

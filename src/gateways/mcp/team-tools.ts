@@ -10,9 +10,13 @@ const text = z.string().optional()
 
 export const context = tool(
   'context',
-  'See how full your context is, or compact or clear it when this turn ends.',
-  { action: z.enum(['usage', 'compact', 'clear']), keep: text.describe('What the summary must keep') },
-  async (member, input) => describeContext(input.action, await member.call('agents.context', input)),
+  'See how full your context is; or, when this turn ends, compact it, clear it or hand off to a fresh session.',
+  { action: z.enum(['usage', 'compact', 'clear', 'handoff']), keep: text.describe('What the summary must keep') },
+  async (member, { action, keep }) => {
+    if (action !== 'handoff') return describeContext(action, await member.call('agents.context', { action, keep }))
+    const { threadId } = await member.call('handoffs.request', {})
+    return `End this turn. You will then be asked to write your handoff into ${threadId}.`
+  },
 )
 
 function showAgent({ name, harness, status, role, tags, spawnedBy, branch }: Agent): string {

@@ -1,4 +1,4 @@
-import { statusOf } from '../../protocol/decision.ts'
+import { statusOf } from '../../protocol/decision-wording.ts'
 import { quote } from '../../protocol/envelope.ts'
 import type { Output } from '../../protocol/operations/index.ts'
 import type { Cause } from '../../protocol/records.ts'

@@ -17,6 +17,10 @@ type Decide = Parsed<'threads.decide'>
 
 /** Writers run one at a time, so of two racing decisions the second finds the thread decided. */
 export async function decide(tx: Tx, caller: Caller, input: Decide): Promise<Decision> {
+  if (threadId.matches(input.message)) {
+    const hint = `Give the message that is the decision. \`bullpen read ${input.message}\` shows their ids.`
+    throw new BullpenError('invalid_input', `${input.message} is a thread, not a message.`, hint)
+  }
   const message = await getMessage(tx, caller, input.message)
   const { channel, thread: existing, lock } = await exactlyAt(tx, message)
   if (existing !== null && lock === 'decided') throw alreadyDecided(await viewDecision(tx, existing))

@@ -1,5 +1,6 @@
 import { z } from 'zod'
-import { type Decision, looksLikePath } from '../../../protocol/decision.ts'
+import type { Decision } from '../../../protocol/decision.ts'
+import { looksLikePath } from '../../../protocol/decision-wording.ts'
 import { hasCode } from '../../../protocol/errors.ts'
 import { LIMITS } from '../../../protocol/limits.ts'
 import type { Parsed } from '../../../protocol/operations/index.ts'

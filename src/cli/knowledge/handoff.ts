@@ -1,0 +1,52 @@
+import { type Command, Option } from 'commander'
+import { BullpenError } from '../../protocol/errors.ts'
+import type { HarnessName } from '../../protocol/fields.ts'
+import type { Handoff } from '../../protocol/handoff.ts'
+import { HARNESS_NAMES } from '../../protocol/harness-names.ts'
+import type { Shell } from '../shell.ts'
+
+const POLL_MS = 250
+
+export function addHandoffCommand(program: Command, shell: Shell): void {
+  program
+    .command('handoff')
+    .description('have an agent write a handoff, and a fresh session or another agent go on from it')
+    .argument('<name>')
+    .option('--to <name>', 'the agent that takes over its inbox and tasks; the first is stopped')
+    .addOption(
+      new Option('--harness <harness>', 'the harness of the fresh session').choices(HARNESS_NAMES).conflicts('to'),
+    )
+    .option('--no-wait', 'return at once, not when the successor has the briefing')
+    .action(async (name: string, { wait, ...successor }: { to?: string; harness?: HarnessName; wait: boolean }) => {
+      const requested = await shell.call('handoffs.request', { name, ...successor })
+      const handoff = wait ? await follow(shell, requested) : requested
+      if (handoff.state === 'abandoned') {
+        throw new BullpenError(
+          'conflict',
+          `${handoff.to} could not take over.`,
+          `See \`bullpen read ${handoff.threadId}\`.`,
+        )
+      }
+      shell.result(handoff, progress)
+    })
+}
+
+async function follow(shell: Shell, requested: Handoff): Promise<Handoff> {
+  let handoff = requested
+  let shown: Handoff['state'] | undefined
+  while ((handoff.state === 'writing' || handoff.state === 'offered') && !handoff.stalled) {
+    if (handoff.state !== shown) shell.note(progress(handoff))
+    shown = handoff.state
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS))
+    handoff = await shell.call('handoffs.get', { id: handoff.id })
+  }
+  return handoff
+}
+
+function progress({ from, to, harness, state, threadId, source, waitsFor }: Handoff): string {
+  if (state === 'writing') return `${from} is asked to write its handoff into ${threadId} (${waitsFor}).`
+  const successor = to === from ? `a fresh session of ${to}${harness ? ` on ${harness}` : ''}` : to
+  const origin = source === 'store' ? 'built from the store' : `written by ${from}`
+  const outcome = state === 'claimed' ? `has been claimed by ${successor}` : `waits for ${successor}: ${waitsFor}`
+  return `The handoff in ${threadId}, ${origin}, ${outcome}.`
+}

@@ -1,0 +1,3 @@
+export const TASK_STATES = ['open', 'claimed', 'submitted', 'done', 'cancelled'] as const
+
+export const UNFINISHED = TASK_STATES.slice(0, 3)
