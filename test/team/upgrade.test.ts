@@ -42,7 +42,7 @@ test('a store of an older format is backed up before it is migrated, and only th
   expect(versionOf(store)).toBe(MIGRATIONS.length)
   const backups = readdirSync(join(home, 'store/backups')).map((name) => join(home, 'store/backups', name))
   expect(backups).toHaveLength(1)
-  expect(JSON.parse(String(gunzipSync(readFileSync(backups[0]))).split('\n')[0])).toMatchObject({ version: 3 })
+  expect(JSON.parse(String(gunzipSync(readFileSync(backups[0]))).split('\n')[0])).toMatchObject({ schema: 3 })
 })
 
 test('a command that meets an older hub says so', async () => {
