@@ -1,6 +1,8 @@
 import { tendApprovals } from './approvals/timeouts.ts'
 import { move } from './deliveries/records.ts'
 import { lapsedDeliveries } from './hosts/leases.ts'
+import { tendHandoffs } from './knowledge/handoffs/progress.ts'
+import { tendRounds } from './knowledge/room/round.ts'
 import type { Call } from './scope.ts'
 import { expireEscalations } from './supervision/expiry.ts'
 
@@ -14,4 +16,4 @@ const releaseLapsed: Duty = async ({ read, write }) => {
   })
 }
 
-export const DUTIES: readonly Duty[] = [tendApprovals, releaseLapsed, expireEscalations]
+export const DUTIES: readonly Duty[] = [tendApprovals, releaseLapsed, expireEscalations, tendRounds, tendHandoffs]

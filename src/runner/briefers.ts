@@ -1,5 +1,6 @@
 import { briefing, type Wake } from './briefing.ts'
 import type { HubCall } from './hub-call.ts'
+import { knowledgeBriefer } from './knowledge/briefer.ts'
 import type { Learner } from './learning/learner.ts'
 import type { Prompts } from './prompts.ts'
 
@@ -19,7 +20,7 @@ export type Briefer = (occasion: Occasion) => Promise<string | undefined>
 
 const fromLearning: Briefer = async (occasion) => occasion.learner?.brief(occasion)
 
-const BRIEFERS: readonly Briefer[] = [fromLearning]
+const BRIEFERS: readonly Briefer[] = [knowledgeBriefer, fromLearning]
 
 /** The whole text that wakes an agent. */
 export async function brief(occasion: Occasion): Promise<string> {

@@ -2,6 +2,7 @@ import type { Session, SessionEvent } from '../harnesses/harness.ts'
 import type { AgentSpec } from '../protocol/agent.ts'
 import type { ActivityFeed } from './activity-feed.ts'
 import type { HubCall } from './hub-call.ts'
+import { editsCompanion, handoffCompanion } from './knowledge/companions.ts'
 import type { Learner } from './learning/learner.ts'
 import type { Machine } from './machine.ts'
 import type { WakeLoop } from './wake-loop.ts'
@@ -28,7 +29,7 @@ export interface Companion {
   close?(): Promise<void>
 }
 
-const COMPANIONS: readonly ((agent: Accompanied) => Companion)[] = []
+const COMPANIONS: readonly ((agent: Accompanied) => Companion)[] = [handoffCompanion, editsCompanion]
 
 /** All companions as one. A failure of theirs is logged, and never costs the agent its turn. */
 export function accompany(agent: Accompanied): Required<Companion> {

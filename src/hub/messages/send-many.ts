@@ -1,10 +1,11 @@
 import type { Output, Parsed } from '../../protocol/operations/index.ts'
 import { mayAnswerApproval } from '../approvals/replies.ts'
 import { messageId } from '../ids.ts'
+import { sendOrAsk } from '../knowledge/room/ask.ts'
 import type { Caller, Tx } from '../scope.ts'
 import { mentionsIn } from './mentioned.ts'
 import { insertLike } from './records.ts'
-import { assertSmallEnough, send } from './send.ts'
+import { assertSmallEnough } from './send.ts'
 
 type Send = Parsed<'messages.send'>
 
@@ -29,7 +30,7 @@ export async function sendMany(
 ): Promise<Output<'messages.sendMany'>> {
   const results: Output<'messages.sendMany'> = []
   for (let first = messages[0]; first; first = messages[results.length]) {
-    const sent = await send(tx, caller, first)
+    const sent = await sendOrAsk(tx, caller, first)
     results.push(sent)
     if (caller.kind === 'agent' || sent.deliveries.length > 0 || !isChatter(first)) continue
 

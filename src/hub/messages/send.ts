@@ -2,7 +2,8 @@ import { BullpenError } from '../../protocol/errors.ts'
 import { LIMITS, MESSAGE_TOO_LARGE } from '../../protocol/limits.ts'
 import type { Output, Parsed } from '../../protocol/operations/index.ts'
 import type { MessageRow } from '../../store/schema.ts'
-import { assertMayPost, type Conversation, conversationAt, takesPart, writable } from '../channels/conversations.ts'
+import { type Conversation, takesPart } from '../channels/conversations.ts'
+import { destinationOf } from '../channels/destination.ts'
 import { openThread } from '../channels/threads.ts'
 import { deliveriesOf } from '../deliveries/view.ts'
 import { messageId, threadId } from '../ids.ts'
@@ -21,7 +22,7 @@ export async function send(tx: Tx, caller: Caller, input: Send): Promise<Output<
   assertFewEnough(mentions)
 
   const target = input.replyTo ? await getMessage(tx, caller, input.replyTo) : undefined
-  const destination = await destinationOf(tx, caller, input.to, target)
+  const destination = await destinationOf(tx, caller, input, target)
   const earlier = await sentBefore(tx, caller, input, destination)
   if (earlier) return { ...idsOf(earlier), deliveries: await deliveriesOf(tx, earlier.seq), warnings: [] }
 
@@ -54,17 +55,6 @@ export function assertSmallEnough({ text, details = '', action = '', artifacts =
   const bytes = [text, details, action, ...artifacts].reduce((sum, part) => sum + Buffer.byteLength(part), 0)
   if (bytes <= LIMITS.messageBytes) return
   throw new BullpenError('limit_exceeded', MESSAGE_TOO_LARGE, 'Put the content in a file and send its path.')
-}
-
-/** A reply goes where the message that it replies to is, unless it names another place. */
-async function destinationOf(tx: Tx, caller: Caller, to: string | undefined, target: MessageRow | undefined) {
-  if (to === undefined) {
-    if (target) return assertMayPost(caller, await conversationAt(tx, target))
-    throw new BullpenError('invalid_input', 'A message needs `to`: a #channel, an @member or a thread id.')
-  }
-  const named = await writable(tx, caller, to)
-  const inTargetsChannel = target?.channel_id === named.channel.id && named.thread === null
-  return inTargetsChannel ? { ...named, thread: target.thread_id } : named
 }
 
 async function withThread(tx: Tx, caller: Caller, conversation: Conversation, { title, tags }: Send) {
