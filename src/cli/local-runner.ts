@@ -12,6 +12,7 @@ import type { Machine } from '../runner/machine.ts'
 import { promptsFrom } from '../runner/prompts.ts'
 import { Runner } from '../runner/runner.ts'
 import { tryLock } from '../store/lock.ts'
+import { withDispatchers } from '../workflows/dispatcher/index.ts'
 import { Drivers } from '../workflows/drivers.ts'
 import { KINDS } from '../workflows/kinds.ts'
 import { Processes } from '../workspace/processes.ts'
@@ -42,7 +43,7 @@ export async function startLocalRunner(
     ...guardedPaths(home),
     ...librariesAt(home),
   }
-  const runner = new Runner(machine, token, new Drivers(machine, KINDS))
+  const runner = new Runner(machine, token, withDispatchers(machine, new Drivers(machine, KINDS)))
   const stop = () => runner.stop().finally(unlock)
   try {
     return { name: await runner.start(name), stop, lockedOut: runner.lockedOut }

@@ -7,6 +7,8 @@ const QUICK: readonly OperationName[] = [
   'messages.get',
   'messages.unread',
   'channels.who',
+  'knowledge.recall',
+  'edits.report',
   'hosts.register',
   'hosts.heartbeat',
   'hosts.take',
@@ -26,6 +28,8 @@ const QUICK: readonly OperationName[] = [
   'deliveries.ack',
 ]
 
+const KEYED: readonly OperationName[] = ['messages.send', 'threads.split', 'tasks.create']
+
 /** Whether a hub answers it at once, so that silence means a dead connection. Each of these is safe to repeat. */
 export function isQuick(name: OperationName): boolean {
   return name.endsWith('.list') || QUICK.includes(name)
@@ -41,6 +45,6 @@ export function isRepeatable(name: OperationName, input: unknown): boolean {
 
 /** Gives a send that has no idempotency key one, so that it posts once however often it is repeated. */
 export function withKey<T>(name: OperationName, input: T): T {
-  if (name !== 'messages.send' || typeof input !== 'object' || input === null) return input
+  if (!KEYED.includes(name) || typeof input !== 'object' || input === null) return input
   return { ...input, idempotencyKey: ('idempotencyKey' in input ? input.idempotencyKey : null) ?? crypto.randomUUID() }
 }

@@ -103,7 +103,7 @@ export class Runner {
 
   #onEvent(event: HubEvent): void {
     if (event.type === 'host.called') this.#inBackground(this.#answerCalls())
-    else if (event.type === 'workflow.signalled') this.#lookForWorkflows()
+    else if (event.type === 'workflow.signalled' || event.type === 'watch.added') this.#lookForWorkflows()
     else if ('memberId' in event) this.#agents.get(event.memberId)?.nudge()
     if (event.type === 'lease.dropped') this.#inBackground(this.#checkLease(event.memberId))
   }

@@ -2,7 +2,7 @@ import { BullpenError } from '../../protocol/errors.ts'
 import { LIMITS, MESSAGE_TOO_LARGE } from '../../protocol/limits.ts'
 import type { Output, Parsed } from '../../protocol/operations/index.ts'
 import type { MessageRow } from '../../store/schema.ts'
-import { type Conversation, takesPart } from '../channels/conversations.ts'
+import { type Conversation, conversationAt, takesPart } from '../channels/conversations.ts'
 import { destinationOf } from '../channels/destination.ts'
 import { openThread } from '../channels/threads.ts'
 import { deliveriesOf } from '../deliveries/view.ts'
@@ -10,6 +10,7 @@ import { messageId, threadId } from '../ids.ts'
 import type { Caller, Scope, Tx } from '../scope.ts'
 import { answerByReply, markAnswered } from '../turns/answer.ts'
 import { originOf } from '../turns/origin.ts'
+import { answerIfCommand } from '../watches/commands.ts'
 import { assertFewEnough, mentionsIn } from './mentioned.ts'
 import { post } from './post.ts'
 import { type Content, getMessage } from './records.ts'
@@ -44,6 +45,8 @@ export async function send(tx: Tx, caller: Caller, input: Send): Promise<Output<
     lineage,
   })
   if (answer) await markAnswered(tx, answer, message)
+  if (woken && destination.channel.name === null)
+    await answerIfCommand(tx, caller, await conversationAt(tx, message), message)
   return { ...idsOf(message), deliveries: woken ? await deliveriesOf(tx, message.seq) : [], warnings }
 }
 
