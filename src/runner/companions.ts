@@ -4,12 +4,15 @@ import type { ActivityFeed } from './activity-feed.ts'
 import type { HubCall } from './hub-call.ts'
 import { editsCompanion, handoffCompanion } from './knowledge/companions.ts'
 import type { Learner } from './learning/learner.ts'
-import type { Machine } from './machine.ts'
+import type { Machine, Project } from './machine.ts'
+import { meter } from './spend/meter.ts'
+import { supervise } from './supervision/supervise.ts'
 import type { WakeLoop } from './wake-loop.ts'
 
 /** One open headless session, as its companions see it. */
 export interface Accompanied {
   machine: Machine
+  project: Project
   name: string
   spec: AgentSpec
   /** Calls as the agent. */
@@ -29,7 +32,7 @@ export interface Companion {
   close?(): Promise<void>
 }
 
-const COMPANIONS: readonly ((agent: Accompanied) => Companion)[] = [handoffCompanion, editsCompanion]
+const COMPANIONS: readonly ((agent: Accompanied) => Companion)[] = [meter, supervise, handoffCompanion, editsCompanion]
 
 /** All companions as one. A failure of theirs is logged, and never costs the agent its turn. */
 export function accompany(agent: Accompanied): Required<Companion> {
