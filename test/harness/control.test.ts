@@ -224,4 +224,10 @@ test('Codex in plan mode changes nothing, puts its question to a person, and ans
   expect(requests.at(-1).results[1]).toContain('green')
   expect(requests.at(-1).raw).toContain('You are @bob')
   expect(existsSync(join(repo, 'early'))).toBe(false)
+
+  await session.close()
+  script(steps())
+  await (await open({ resume: session.id })).turn('now do it')
+  const modes = requests.at(-1).history.filter(({ text }) => text.startsWith('<collaboration_mode>'))
+  expect(modes.map(({ text }) => text.includes('# Plan Mode'))).toEqual([true, false])
 })

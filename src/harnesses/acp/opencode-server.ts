@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
 import { type AddressInfo, createServer } from 'node:net'
 import { z } from 'zod'
+import { JsonLines } from '../json-lines.ts'
 import type { SideChannel } from './preset.ts'
 
-const TIMEOUT_MS = 10_000
 const IS_LIMIT = /quota|limit|too many requests|exhausted|\b429\b/i
 
 const Session = z.object({
@@ -32,7 +32,7 @@ export async function opencodeServer(
   const get = (path: string): Promise<unknown> =>
     fetch(`http://127.0.0.1:${port}${path}?directory=${encodeURIComponent(cwd)}`, {
       headers,
-      signal: AbortSignal.timeout(TIMEOUT_MS),
+      signal: AbortSignal.timeout(JsonLines.patienceMs),
     })
       .then((response) => response.json())
       .catch(() => undefined)

@@ -206,17 +206,16 @@ export class ClaudeSession implements Session {
       return
     }
     const outcome = outcomeOf(result, this.#resetsAtMs)
-    // An answer that was complete before the interruption came is kept.
-    this.#endTurn(outcome.kind === 'completed' ? outcome : (this.#stoppedAs ?? outcome))
+    // An answer that was complete before the interruption came is kept. That then ends what was queued behind it.
+    const stoppedAs = outcome.kind === 'completed' ? undefined : this.#stoppedAs
+    if (stoppedAs) this.#waiting.clear()
+    this.#endTurn(stoppedAs ?? outcome)
   }
 
   #endTurn(outcome: TurnOutcome): void {
-    if (this.#stoppedAs) {
-      this.#waiting.clear()
-      this.#gate.withdrawAll()
-    }
+    if (this.#stoppedAs) this.#gate.withdrawAll()
     this.#running = false
-    this.#stoppedAs = undefined
+    if (this.#waiting.size === 0) this.#stoppedAs = undefined
     this.#earlierTasks = this.#backgroundTasks
     this.#calls.clear()
     // A prompt that missed the last tool result stays queued, and Claude Code runs it next.

@@ -43,17 +43,17 @@ async function openThread(server: AppServer, options: SessionOptions): Promise<T
   const settings = threadSettings(options, user, server.lines.child.mark)
   if (options.resume) {
     try {
-      const { model } = await server.ask(
+      const opened = await server.ask(
         'thread/resume',
         { threadId: options.resume, excludeTurns: true, ...settings },
         ThreadOpened,
       )
-      return { id: options.resume, resumed: true, model, user }
+      return { id: options.resume, resumed: true, opened, user }
     } catch (error) {
       // A thread that never had a turn, or whose file has been deleted, cannot be resumed.
       if (!/no rollout found/i.test(explain(error))) throw error
     }
   }
-  const { thread, model } = await server.ask('thread/start', settings, ThreadOpened)
-  return { id: thread.id, resumed: false, model, user }
+  const opened = await server.ask('thread/start', settings, ThreadOpened)
+  return { id: opened.thread.id, resumed: false, opened, user }
 }

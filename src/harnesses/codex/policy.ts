@@ -1,12 +1,12 @@
 import type { McpServer } from '../../protocol/agent.ts'
 import type { Permissions, Rights } from '../../protocol/fields.ts'
 import type { SessionOptions } from '../harness.ts'
-import type { UserConfig } from './wire.ts'
+import type { ThreadOpened, UserConfig } from './wire.ts'
 
 export interface Thread {
   id: string
   resumed: boolean
-  model: string
+  opened: ThreadOpened
   user: UserConfig
 }
 
@@ -68,15 +68,21 @@ function inCodexWords({ type: _, headers, ...server }: McpServer): object {
   return { required: true, ...server, ...(headers && { http_headers: headers }) }
 }
 
-export function turnSettings(options: SessionOptions, { user, model }: Thread, rights: Rights): object {
+export function turnSettings(options: SessionOptions, { user, opened }: Thread, rights: Rights): object {
   const { permissionMode, effort, outputSchema, toolless } = options
   const plans = permissionMode === 'plan'
-  const settings = { model, reasoning_effort: effort ?? null, developer_instructions: null }
+  // A thread stays in plan mode until it is told otherwise, even across a resume.
+  const setsMode = plans || opened.collaborationMode?.mode === 'plan'
+  const settings = {
+    model: opened.model,
+    reasoning_effort: effort ?? opened.reasoningEffort ?? null,
+    developer_instructions: null,
+  }
   return {
     effort,
     outputSchema,
     ...(toolless && { environments: [] }),
-    ...(plans && { collaborationMode: { mode: 'plan', settings } }),
+    ...(setsMode && { collaborationMode: { mode: plans ? 'plan' : 'default', settings } }),
     // Codex's plan mode enforces nothing by itself.
     ...(rights === 'read' || plans || toolless ? READ_ONLY : writing(options, user)),
   }

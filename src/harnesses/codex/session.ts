@@ -186,7 +186,7 @@ export class CodexSession implements Session {
 
   #onNotification(notification: Notification): void {
     const usage = this.#meter.take(notification)
-    if (usage) this.#emit({ type: 'usage', usage, model: this.#thread.model })
+    if (usage) this.#emit({ type: 'usage', usage, model: this.#thread.opened.model })
     const { method, params } = notification
     if (method === 'serverRequest/resolved') {
       this.#withdraw(String(params.requestId))

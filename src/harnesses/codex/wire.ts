@@ -109,7 +109,12 @@ export const RequestParams = z.object({
 })
 
 export const Account = z.object({ account: z.unknown().optional(), requiresOpenaiAuth: z.boolean() })
-export const ThreadOpened = z.object({ thread: z.object({ id: z.string() }), model: z.string() })
+export const ThreadOpened = z.object({
+  thread: z.object({ id: z.string() }),
+  model: z.string(),
+  reasoningEffort: z.string().nullish(),
+  collaborationMode: z.object({ mode: z.string() }).nullish(),
+})
 export const TurnStarted = z.object({ turn: Turn })
 export const BackgroundTerminals = z.object({ data: z.array(z.object({ itemId: z.string(), processId: z.string() })) })
 export const Skills = z.object({ data: z.array(z.object({ skills: z.array(z.object({ name: z.string() })) })) })
@@ -129,6 +134,7 @@ export const UserConfig = z.object({
 })
 
 export type Item = z.infer<typeof Item>
+export type ThreadOpened = z.infer<typeof ThreadOpened>
 export type Tokens = z.infer<typeof Tokens>
 export type Turn = z.infer<typeof Turn>
 export type Notification = z.infer<typeof Notification>
