@@ -1,13 +1,14 @@
-import { existsSync, realpathSync, statSync } from 'node:fs'
+import { appendFileSync, existsSync, realpathSync, statSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import which from 'which'
 import { projectRoot } from '../config/home.ts'
 import { loadProjectSettings } from '../config/settings.ts'
+import { readTextFile } from '../config/text-file.ts'
 import { installedPrograms, KNOWN } from '../harnesses/index.ts'
 import type { Agent } from '../protocol/agent.ts'
 import { explain } from '../protocol/errors.ts'
-import { nameKey } from '../protocol/names.ts'
+import { nameKey, TEAM_CHANNEL } from '../protocol/names.ts'
 import type { Project } from '../protocol/records.ts'
 import { MAIN, up } from './background.ts'
 import { describeSpawned, wakeExample } from './commands/spawn.ts'
@@ -17,29 +18,58 @@ import type { Shell } from './shell.ts'
 import { showStatus, statusOf } from './status.ts'
 
 const PACKAGE_ROOT = fileURLToPath(new URL('../..', import.meta.url)).replace(/\/$/, '')
+const AFTERWARDS = 'The hub and its agents keep running. `bullpen` comes back, and `bullpen down` stops them.'
 
-/** Bare `bullpen`: gets a hub running and, with a person at the terminal, agents into a project. */
+/** Bare `bullpen`: gets a hub running and, with a person at the terminal, agents into a project and the UI open. */
 export async function firstContact(shell: Shell): Promise<void> {
   const isLocal = !(await configuredUrl(shell))
   if (isLocal && (await up(shell)).started)
     shell.say(`Started the hub in the background. Its home is ${shell.home.root}.`)
 
-  const before = await statusOf(shell)
-  const here = projectRoot(shell.cwd)
-  const hasAgentsHere = before.agents.some(({ cwd }) => cwd === here)
-  const found = installedPrograms({ ...loadProjectSettings(shell.home, shell.env, here), path: shell.env.PATH })
-  const mayAsk = shell.interactive && isLocal && before.me.role === 'owner'
+  const { agents, me } = await statusOf(shell)
+  let root = projectRoot(shell.cwd)
+  const found = installedPrograms({ ...loadProjectSettings(shell.home, shell.env, root), path: shell.env.PATH })
+  const hasScreen = shell.interactive && shell.env.TERM !== 'dumb'
+  const mayAsk = shell.interactive && isLocal && me.role === 'owner'
+  const agentHere = agents.find(({ cwd }) => cwd === root)
+  const isRepository = existsSync(join(root, '.git'))
 
-  let example = before.agents
-    .filter(({ cwd }) => cwd === here)
-    .map(({ name }) => wakeExample({ name, channels: [] }))[0]
-  if (found.length === 0 && before.agents.length === 0) {
+  let project: Project | undefined
+  if (found.length === 0 && agents.length === 0) {
     shell.say(noHarness())
-    if (mayAsk && (await confirm('Run the demo now?', false))) await (await import('./demo.ts')).demo(shell)
-  } else if (mayAsk && !hasAgentsHere) {
-    example = await setUpProject(shell, await askForProject(shell, here))
+    if (mayAsk && (await confirm('Run the demo now?', false))) return (await import('./demo.ts')).demo(shell)
+  } else if (mayAsk && !agentHere && (agents.length === 0 || isRepository) && !wasOffered(shell, root)) {
+    root = await askForProject(shell, root)
+    project = await projectAt(shell, root)
+    await offerAgents(shell, project)
+    setOffered(shell, root)
   }
+  if (mayAsk && (agentHere || wasOffered(shell, root))) project ??= await projectAt(shell, root)
+
+  if (hasScreen) {
+    await (await import('./tui/index.ts')).openTerminalUi(shell, root, project?.channel ?? TEAM_CHANNEL)
+    return shell.say([pathAdvice(shell), isLocal && AFTERWARDS].filter(Boolean).join('\n'))
+  }
+  const example = agentHere && wakeExample({ name: agentHere.name, channels: [] })
   shell.result(await statusOf(shell), (status) => `\n${showStatus(status)}\n\n${nextSteps(shell, example)}`)
+}
+
+/** The projects for which agents have been offered, one a line. Someone who said no is not asked at every start. */
+function offeredFile({ home }: Shell): string {
+  return join(home.root, 'offered')
+}
+
+function wasOffered(shell: Shell, root: string): boolean {
+  return readTextFile(offeredFile(shell))?.split('\n').includes(root) ?? false
+}
+
+function setOffered(shell: Shell, root: string): void {
+  if (!wasOffered(shell, root)) appendFileSync(offeredFile(shell), `${root}\n`, { mode: 0o600 })
+}
+
+function projectAt(shell: Shell, root: string): Promise<Project> {
+  const { settings } = loadProjectSettings(shell.home, shell.env, root)
+  return shell.call('projects.ensure', { root, name: settings.project ?? basename(root) })
 }
 
 function noHarness(): string {
@@ -60,12 +90,10 @@ async function askForProject(shell: Shell, here: string): Promise<string> {
   }
 }
 
-/** Offers an agent for each harness, and gives a command that wakes the first. */
-async function setUpProject(shell: Shell, root: string): Promise<string | undefined> {
+async function offerAgents(shell: Shell, project: Project): Promise<void> {
+  const { root } = project
   const { settings } = loadProjectSettings(shell.home, shell.env, root)
-  const project = await shell.call('projects.ensure', { root, name: settings.project ?? basename(root) })
   const agents = await shell.call('agents.list', {})
-  const names: string[] = []
   shell.say(`Its channel is ${project.channel}.`)
 
   for (const known of installedPrograms({ settings, root, path: shell.env.PATH })) {
@@ -74,20 +102,17 @@ async function setUpProject(shell: Shell, root: string): Promise<string | undefi
     const isThis = (agent: Agent) => agent.harness === harness && (!acpCommand || agent.name.includes(known.name))
     const existing = agents.find((agent) => agent.cwd === root && isThis(agent))
     const name = existing?.name ?? (await freeName(shell, project, known.name))
-    if (existing && existing.status !== 'stopped' && existing.status !== 'failed') {
-      names.push(name)
-    } else if (await confirm(`Start ${title}${tested ? '' : ' (untested)'} there as @${name}?`, tested)) {
+    if (existing && existing.status !== 'stopped' && existing.status !== 'failed') continue
+    if (await confirm(`Start ${title}${tested ? '' : ' (untested)'} there as @${name}?`, tested)) {
       try {
         const agent = await shell.call('agents.spawn', { name, harness, acpCommand, cwd: root })
         shell.warn(agent.warnings)
         shell.say(describeSpawned(agent))
-        names.push(name)
       } catch (error) {
         shell.say(`${name} did not start. ${explain(error)}`)
       }
     }
   }
-  return names[0] && wakeExample({ name: names[0], channels: [project.channel] })
 }
 
 /** The first project's agents get the short names. */
@@ -104,12 +129,15 @@ function isCheckout(): boolean {
   return existsSync(join(PACKAGE_ROOT, 'scripts'))
 }
 
-function nextSteps({ env }: Shell, wake: string | undefined): string {
-  const onPath = which.sync('bullpen', { path: env.PATH ?? '', nothrow: true })
+function pathAdvice({ env }: Shell): string | undefined {
+  if (which.sync('bullpen', { path: env.PATH ?? '', nothrow: true })) return undefined
   const link = isCheckout() ? `run \`npm link\` in ${PACKAGE_ROOT}, or ` : ''
+  return `To put \`bullpen\` on your PATH, ${link}add this to your shell's profile:\n  alias bullpen='node "${MAIN}"'\n`
+}
+
+function nextSteps(shell: Shell, wake: string | undefined): string {
   return [
-    !onPath &&
-      `To put \`bullpen\` on your PATH, ${link}add this to your shell's profile:\n  alias bullpen='node "${MAIN}"'\n`,
+    pathAdvice(shell),
     'Next:',
     `  ${wake ?? 'bullpen spawn NAME    start an agent in the repository that you are in'}`,
     '  bullpen status        see the team and what needs you',

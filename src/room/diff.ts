@@ -3,8 +3,11 @@ export interface DiffLine {
   text: string
 }
 
+/** A unified diff, or the form in which harnesses show an edit: a path, and then only added and removed lines. */
 export function looksLikeDiff(text: string): boolean {
-  return /^(?:diff --git |@@ -\d|--- .*\n\+\+\+ )/m.test(text)
+  const [first = '', ...rest] = text.trimEnd().split('\n')
+  const isEdit = first.startsWith('/') && rest.length > 0 && rest.every((line) => /^[+-]/.test(line))
+  return isEdit || /^(?:diff --git |@@ -\d|--- .*\n\+\+\+ )/m.test(text)
 }
 
 export function parseDiff(text: string): DiffLine[] {

@@ -4,7 +4,7 @@ import { LIMITS } from '../protocol/limits.ts'
 import { withThreads } from './fold.ts'
 import { on } from './live.ts'
 import { needsFrom } from './need-sources.ts'
-import { rosterLists } from './roster.ts'
+import { ROSTER_LISTS } from './roster.ts'
 import type { RoomState } from './state.ts'
 
 /** A part of the state that the hub computes, and that is read again when an event makes it stale. */
@@ -70,5 +70,5 @@ const inbox: List = {
 }
 
 export function allLists(): List[] {
-  return [members, channels, threadsAndDms, unread, inbox, ...rosterLists(), ...needsFrom()]
+  return [members, channels, threadsAndDms, unread, inbox, ...ROSTER_LISTS, ...needsFrom()]
 }

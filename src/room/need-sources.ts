@@ -1,13 +1,26 @@
 import type { List } from './lists.ts'
 import { on, type Query } from './live.ts'
-import { approvalNeed, type Need } from './needs.ts'
+import { approvalNeed, blockedRunNeed, escalationNeed, type Need } from './needs.ts'
 
 const approvals: Query<Need[]> = {
   staleOn: on('approval.'),
   load: async (client, _, signal) => (await client.call('approvals.list', {}, signal)).map(approvalNeed),
 }
 
-const SOURCES: readonly Query<Need[]>[] = [approvals]
+const escalations: Query<Need[]> = {
+  staleOn: on('escalation.'),
+  load: async (client, _, signal) => (await client.call('escalations.list', {}, signal)).map(escalationNeed),
+}
+
+const blockedRuns: Query<Need[]> = {
+  staleOn: (event) => event.type === 'workflow.changed' && event.kind === 'run',
+  async load(client, _, signal) {
+    const runs = await client.call('runs.list', {}, signal)
+    return runs.filter(({ status }) => status === 'blocked').map(blockedRunNeed)
+  },
+}
+
+const SOURCES: readonly Query<Need[]>[] = [approvals, escalations, blockedRuns]
 
 /** One list for each source. Together they make one queue, oldest first. */
 export function needsFrom(): List[] {

@@ -1,5 +1,9 @@
 import type { Client } from '../client/client.ts'
 import type { Approval, Question } from '../protocol/approval.ts'
+import type { Input } from '../protocol/operations/index.ts'
+import type { Run } from '../protocol/run.ts'
+import type { Escalation, EscalationAction } from '../protocol/supervision.ts'
+import { oneLine } from '../protocol/text.ts'
 
 /** One way to settle a need: a button, or a key. */
 export interface Answer {
@@ -27,14 +31,19 @@ export interface Need {
   answers: Answer[]
 }
 
+type Verdict = Omit<Input<'approvals.answer'>, 'id'>
+
 const OPTION_KEYS = '123456789'
 
 export function approvalNeed(approval: Approval): Need {
   const { id, agent, tool, summary, detail, questions, createdAt } = approval
   const common = { id, from: agent, at: createdAt }
-  const answering = (
-    input: (words: string) => { allow: boolean; always?: boolean; reason?: string; answer?: string },
-  ) => ({ give: (client, words) => client.call('approvals.answer', { id, ...input(words) }) }) satisfies Partial<Answer>
+  const answering = (input: (words: string) => Verdict): Pick<Answer, 'give'> => ({
+    async give(client, words) {
+      await client.call('approvals.answer', { id, ...input(words) })
+      void readRequest(client, approval).catch(() => undefined)
+    },
+  })
   const deny = answering(() => ({ allow: false }))
 
   if (!questions) {
@@ -44,7 +53,13 @@ export function approvalNeed(approval: Approval): Need {
       { key: 'n', label: 'Deny', tone: 'no', ...deny },
       { key: 'r', label: 'Deny with a reason', tone: 'no', asks: 'Why not?', ...answering(withReason) },
     ]
-    return { ...common, kind: 'approval', title: `${tool}: ${summary}`, detail, answers }
+    return {
+      ...common,
+      kind: 'approval',
+      title: summary.startsWith(tool) ? summary : `${tool}: ${summary}`,
+      detail,
+      answers,
+    }
   }
 
   const [first, second] = questions
@@ -64,6 +79,14 @@ export function approvalNeed(approval: Approval): Need {
   return { ...common, kind: 'question', title, detail: questions.map(questionText).join('\n\n'), answers }
 }
 
+/** A request also comes as a DM, and so does its outcome. Neither is news to the one who has just answered it. */
+async function readRequest(client: Client, { agent }: Approval): Promise<void> {
+  const unread = await client.call('messages.list', { in: `@${agent}`, unread: true, peek: true })
+  const other = unread.findIndex(({ text }) => !/^(?:Approval|Question) \w+(?::| was )/.test(text))
+  const limit = other < 0 ? unread.length : other
+  if (limit > 0) await client.call('messages.list', { in: `@${agent}`, unread: true, limit })
+}
+
 function withReason(reason: string) {
   return { allow: false, reason }
 }
@@ -73,4 +96,60 @@ function questionText({ question, options, multiSelect }: Question): string {
     return `${index + 1}. ${description ? `${label}: ${description}` : label}`
   })
   return [`${question}${multiSelect ? ' (any of these)' : ''}`, ...lines].join('\n')
+}
+
+const RESOLUTIONS: Record<EscalationAction, Omit<Answer, 'give'>> = {
+  resume: { key: 'y', label: 'Resume', tone: 'yes' },
+  abort: { key: 'n', label: 'Abort its work', tone: 'no' },
+  raise: { key: 'y', label: 'Raise it by half', tone: 'yes' },
+  lift: { key: 'x', label: 'Remove the budget', tone: 'no' },
+}
+
+export function escalationNeed({ id, kind, agent, reason, actions, until, createdAt }: Escalation): Need {
+  const resolving = (action: EscalationAction) =>
+    ({
+      ...RESOLUTIONS[action],
+      give: (client, note) => client.call('escalations.resolve', { id, action, note: note || undefined }),
+    }) satisfies Answer
+  const advising = { ...resolving('resume'), key: 'r', label: 'Resume with advice', asks: 'What should it do instead?' }
+  const title = {
+    stuck: 'is stuck, and has been paused',
+    budget: 'has used up a budget',
+    quota: 'has run out of quota',
+  }
+  return {
+    id,
+    kind: kind === 'stuck' ? 'escalation' : 'budget',
+    from: agent ?? 'the team',
+    title: title[kind],
+    detail: until ? `${reason}\n\nIt tries again by itself at ${new Date(until).toLocaleString()}.` : reason,
+    at: createdAt,
+    answers: [...actions.map(resolving), ...(kind === 'stuck' ? [advising] : [])],
+  }
+}
+
+/** A run that has used all of its turns gets half as many again. */
+export function resumeRun(client: Client, { id, turns, settings }: Run): Promise<Run> {
+  return client.call('runs.resume', { id, maxTurns: turns < settings.maxTurns ? undefined : Math.ceil(turns * 1.5) })
+}
+
+export function blockedRunNeed(run: Run): Need {
+  const { id, goal, detail, threadId, updatedAt } = run
+  const advise: Answer['give'] = async (client, text) => {
+    await client.call('messages.send', { to: threadId, text })
+    await resumeRun(client, run)
+  }
+  return {
+    id,
+    kind: 'escalation',
+    from: `run ${id}`,
+    title: `is blocked: ${oneLine(goal, 200)}`,
+    detail,
+    at: updatedAt,
+    answers: [
+      { key: 'y', label: 'Resume', tone: 'yes', give: (client) => resumeRun(client, run) },
+      { key: 'r', label: 'Resume with advice', tone: 'yes', asks: 'What should it do next?', give: advise },
+      { key: 'x', label: 'Cancel the run', tone: 'no', give: (client) => client.call('runs.cancel', { id }) },
+    ],
+  }
 }

@@ -1,9 +1,11 @@
 import type { Agent } from '../protocol/agent.ts'
 import type { Activity } from '../protocol/records.ts'
+import type { Spend } from '../protocol/spend.ts'
+import { formatCost, formatTokens } from '../protocol/spend-wording.ts'
 import { oneLine } from '../protocol/text.ts'
 import type { List } from './lists.ts'
 import { on, type Query } from './live.ts'
-import type { ByKey, ContextFill, RoomState } from './state.ts'
+import type { RoomState } from './state.ts'
 
 export interface RosterEntry extends Agent {
   /** What it is doing or waiting for, in one line. */
@@ -24,18 +26,27 @@ export function isBusy({ status }: Agent): boolean {
   return status === 'working' || status === 'waiting' || status === 'compacting'
 }
 
-export function rosterOf({ agents, actions, contexts, spend }: RoomState): RosterEntry[] {
+export function rosterOf({ agents, vitals }: Pick<RoomState, 'agents' | 'vitals'>): RosterEntry[] {
   return agents.map((agent) => {
-    const context = contexts[agent.id]
-    const doing = agent.status === 'working' ? actions[agent.id]?.text : undefined
+    const { context, action, today } = vitals[agent.id] ?? {}
     return {
       ...agent,
-      action: oneLine(doing ?? agent.detail ?? '', 200),
+      action: oneLine(actionOf(agent, action), 200),
       contextFill: context?.windowTokens ? Math.min(1, context.tokens / context.windowTokens) : undefined,
       contextTokens: context?.tokens,
-      spend: spend[agent.id],
+      spend: today && today.tokens > 0 ? inBrief(today) : undefined,
     }
   })
+}
+
+function actionOf({ status, detail }: Agent, latest: string | null | undefined): string {
+  if (status === 'waiting') return `waits for ${detail}`
+  return (status === 'working' && latest) || (detail ?? '')
+}
+
+/** The cost where the harness has reported all of it, and else the tokens: a price is never guessed. */
+function inBrief({ costUsd, unpricedTokens, tokens }: Spend): string {
+  return costUsd === null || unpricedTokens > 0 ? `${formatTokens(tokens)} tokens` : formatCost(costUsd)
 }
 
 /** An agent's activity, oldest first. It makes no events, so it is polled while someone watches. */
@@ -51,56 +62,27 @@ export function activityOf(agent: string): Query<readonly Activity[]> {
   }
 }
 
-export function rosterLists(): List[] {
-  return [agents, actions, contexts()]
-}
+const changesAgents = on('agent.', 'turn.', 'lease.', 'approval.', 'member.', 'escalation.', 'supervision.')
 
 const agents: List = {
-  staleOn: on('agent.', 'turn.', 'lease.', 'approval.', 'member.'),
+  staleOn: changesAgents,
   due: (_, tick) => tick % STATUS_TICKS === 0,
+  load: async (client, _, signal) => ifChanged('agents', await client.call('agents.list', {}, signal)),
+}
+
+/** Usage and actions make no event, so they are polled while any agent is busy. */
+const vitals: List = {
+  staleOn: changesAgents,
+  due: (state, tick) => state.agents.some(isBusy) || tick % STATUS_TICKS === 0,
   async load(client, _, signal) {
-    const all = await client.call('agents.list', {}, signal)
-    return (state) => (JSON.stringify(state.agents) === JSON.stringify(all) ? state : { ...state, agents: all })
+    const all = await client.call('agents.vitals', {}, signal)
+    return ifChanged('vitals', Object.fromEntries(all.map((one) => [one.id, one])))
   },
 }
 
-const working = ({ agents, me }: RoomState) =>
-  me?.role === 'owner' ? agents.filter(({ status }) => status === 'working') : []
+export const ROSTER_LISTS: readonly List[] = [agents, vitals]
 
-const actions: List = {
-  staleOn: on('turn.ended'),
-  due: (state) => working(state).length > 0,
-  async load(client, state, signal) {
-    const latest = await byAgent(working(state), async ({ id }) => {
-      const entries = await client.call('activity.list', { agent: id, limit: 5 }, signal)
-      return entries.findLast(({ kind }) => kind !== 'result')
-    })
-    return (state) => (JSON.stringify(state.actions) === JSON.stringify(latest) ? state : { ...state, actions: latest })
-  },
-}
-
-/** Only an agent's runner knows this, so it is asked once each time that the agent comes to rest. */
-function contexts(): List {
-  const measured = new Set<string>()
-  const unmeasured = ({ agents, me }: RoomState) =>
-    me?.role === 'owner' ? agents.filter(({ id, status }) => status === 'idle' && !measured.has(id)) : []
-  return {
-    staleOn(event) {
-      if (event.type === 'turn.ended' || event.type === 'agent.changed') measured.delete(event.memberId)
-      return false
-    },
-    due: (state) => unmeasured(state).length > 0,
-    async load(client, state, signal) {
-      const fills = await byAgent<ContextFill>(unmeasured(state), async ({ id }) => {
-        measured.add(id)
-        const report = await client.call('agents.context', { name: id, action: 'usage' }, signal).catch(() => undefined)
-        return report?.usage ?? undefined
-      })
-      return (state) => ({ ...state, contexts: { ...state.contexts, ...fills } })
-    },
-  }
-}
-
-async function byAgent<T>(some: Agent[], read: (agent: Agent) => Promise<T | undefined>): Promise<ByKey<T>> {
-  return Object.fromEntries(await Promise.all(some.map(async (agent) => [agent.id, await read(agent)] as const)))
+/** A poll that finds nothing new must not make a UI draw again. */
+function ifChanged<K extends keyof RoomState>(key: K, value: RoomState[K]): (state: RoomState) => RoomState {
+  return (state) => (JSON.stringify(state[key]) === JSON.stringify(value) ? state : { ...state, [key]: value })
 }

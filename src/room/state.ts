@@ -1,6 +1,7 @@
 import type { Agent } from '../protocol/agent.ts'
 import type { Intent } from '../protocol/fields.ts'
-import type { Activity, Channel, Delivery, Member, Message, Thread } from '../protocol/records.ts'
+import type { Channel, Delivery, Member, Message, Thread } from '../protocol/records.ts'
+import type { Vitals } from '../protocol/supervision.ts'
 import type { Need } from './needs.ts'
 import type { Timeline } from './timeline.ts'
 
@@ -17,11 +18,6 @@ export interface Outgoing {
   intent?: Intent | undefined
   title?: string | undefined
   replyTo?: string | undefined
-}
-
-export interface ContextFill {
-  tokens: number
-  windowTokens: number | null
 }
 
 export type ByKey<T> = Readonly<Record<string, T | undefined>>
@@ -47,10 +43,8 @@ export interface RoomState {
   /** Those of your own latest messages, by message id. */
   deliveries: ByKey<readonly Delivery[]>
   agents: readonly Agent[]
-  /** By agent id: the last thing that each busy agent did, how full its context is, and what it has cost today. */
-  actions: ByKey<Activity>
-  contexts: ByKey<ContextFill>
-  spend: ByKey<string>
+  /** By agent id. */
+  vitals: ByKey<Vitals>
   /** Oldest first. */
   needs: readonly Need[]
 }
@@ -69,9 +63,7 @@ export const EMPTY: RoomState = {
   outbox: [],
   deliveries: {},
   agents: [],
-  actions: {},
-  contexts: {},
-  spend: {},
+  vitals: {},
   needs: [],
 }
 

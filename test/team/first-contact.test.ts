@@ -10,6 +10,11 @@ import { terminal } from '../support/terminal.ts'
 const BARE = [process.execPath, MAIN]
 const NO_HARNESS = { PATH: '/nowhere' }
 
+async function leave(screen: ReturnType<typeof terminal>) {
+  await screen.answer('› Message', '/exit')
+  await screen.shows('[exit 0]')
+}
+
 test('it asks for a project and offers an agent for each harness; a second project gets its own names', async ({
   skip,
 }) => {
@@ -19,19 +24,25 @@ test('it asks for a project and offers an agent for each harness; a second proje
   await first.answer('There is no directory', 'app')
   await first.answer('Start Claude Code there as @claude?', '')
   await first.answer('Start Codex there as @codex?', 'y')
-  await first.shows('[exit 0]')
-  expect(first.screen()).toMatch(/npm link[\s\S]*bullpen send '#app' '@claude /)
+  await first.shows('@claude what does this project do?')
+  await first.answer('Message #app', 'hello there')
+  await first.answer('Ask @claude', '')
+  await first.shows('answered by claude')
+  await leave(first)
+  expect(first.screen()).toMatch(/npm link[\s\S]*`bullpen down` stops them/)
 
   const second = terminal(machine, BARE, { cwd: machine.repository('blog'), skip })
   await second.answer('Which project', '')
   await second.answer('@blog-claude?', 'n')
   await second.answer('@blog-codex?', '')
-  await second.shows('[exit 0]')
+  await second.shows('Welcome to #blog')
+  await leave(second)
   expect((await machine.json(['list'])).map(({ name }) => name)).toEqual(['blog-codex', 'claude', 'codex'])
   expect(await machine.json(['send', '#blog', '@blog-codex hi', '--wait'])).toMatchObject({ answer: { text: 'ok' } })
 
   const again = terminal(machine, BARE, { cwd: machine.repo, skip })
-  await again.shows('[exit 0]')
+  await again.shows('@claude hello there')
+  await leave(again)
   expect(again.screen()).not.toContain('Which project')
 })
 
@@ -43,7 +54,7 @@ test('it offers Copilot and each ACP preset that is installed', async ({ skip })
   await first.answer('Start GitHub Copilot there as @copilot?', '')
   await first.answer('Start OpenCode there as @opencode?', '')
   await first.answer('Start Gemini CLI there as @gemini?', 'n')
-  await first.shows('[exit 0]')
+  await leave(first)
   expect(await machine.json(['list'])).toMatchObject([
     { name: 'copilot', harness: 'copilot', status: 'idle' },
     { name: 'opencode', harness: 'acp', status: 'idle' },
@@ -69,6 +80,7 @@ test('with no harness it says how to get one and offers the demo', async ({ skip
     { cwd: machine.repo, skip },
   )
   await screen.answer('Run the demo now?', 'n')
-  await screen.shows('[exit 0]')
+  await screen.shows('No harness is installed')
+  await leave(screen)
   expect(screen.screen()).toMatch(/npm install -g @anthropic-ai\/claude-code[\s\S]*npm install -g @openai\/codex/)
 })

@@ -1,0 +1,92 @@
+import { createHash } from 'node:crypto'
+import { mkdirSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { Client, type Transport } from '../../client/client.ts'
+import { httpTransport } from '../../client/http-transport.ts'
+import { readTextFile, writePrivateFile } from '../../config/text-file.ts'
+import { BullpenError, explain } from '../../protocol/errors.ts'
+import type { DraftStorage } from '../../room/drafts.ts'
+import { Room } from '../../room/room.ts'
+import { Terminal } from '../../tui/terminal.ts'
+import { configuredUrl, credentialFor, hubUrls } from '../connect.ts'
+import { readHubAddress } from '../hub-address.ts'
+import type { Shell } from '../shell.ts'
+import { thisMachine } from './machine.ts'
+
+const SAVE_AFTER_MS = 300
+
+/** Opens the terminal UI on a conversation, for work in a project, and returns when the person leaves. */
+export async function openTerminalUi(shell: Shell, root: string, address: string): Promise<void> {
+  const { me } = await shell.call('hub.info', {})
+  const drafts = draftFile(shell, `${me.id} ${root}`)
+  const room = new Room(new Client(await transportOf(shell)), { drafts })
+  try {
+    const [{ Ui }] = await Promise.all([loadUi(), room.ready])
+    const { connection } = room.snapshot()
+    if (connection.state === 'refused') throw new BullpenError('unauthorized', connection.error)
+    const ui = new Ui(room, thisMachine(shell, root), new Terminal(process.stdin, process.stdout))
+    for (const signal of ['SIGTERM', 'SIGHUP']) process.once(signal, () => ui.exit())
+    await ui.run(address)
+  } finally {
+    room.close()
+    drafts.flush()
+  }
+}
+
+/** React picks its faster build by NODE_ENV as it loads. The variable must not stay, or children would inherit it. */
+async function loadUi() {
+  const { NODE_ENV } = process.env
+  process.env.NODE_ENV = 'production'
+  try {
+    return await import('../../tui/ui.ts')
+  } finally {
+    if (NODE_ENV === undefined) delete process.env.NODE_ENV
+    else process.env.NODE_ENV = NODE_ENV
+  }
+}
+
+/** This home's own hub is looked up for each request: it may come back on another port, or leave its port to another program. */
+async function transportOf(shell: Shell): Promise<Transport> {
+  const urls = await hubUrls(shell)
+  const token = credentialFor(shell, urls)
+  if ((await configuredUrl(shell)) || !readHubAddress(shell.home)) return httpTransport({ url: urls, token })
+  const current = () => {
+    const url = readHubAddress(shell.home)?.url
+    if (url) return httpTransport({ url, token })
+    throw new BullpenError('unreachable', 'The hub is not running.', '`bullpen up` starts it.')
+  }
+  return {
+    call: async (name, input, signal) => current().call(name, input, signal),
+    events: (after, signal) => current().events(after, signal),
+  }
+}
+
+/** One file for each member and project, so that UIs in two projects do not overwrite each other's drafts. */
+function draftFile(shell: Shell, owner: string): DraftStorage & { flush(): void } {
+  const name = createHash('sha256').update(owner).digest('hex').slice(0, 16)
+  const path = join(shell.home.root, 'drafts', `${name}.json`)
+  let unsaved: string | undefined
+  const save = () => {
+    if (unsaved === undefined) return undefined
+    try {
+      mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
+      writePrivateFile(path, unsaved)
+      unsaved = undefined
+      return undefined
+    } catch (error) {
+      return `Your drafts could not be saved (${explain(error)}). They were: ${unsaved}`
+    }
+  }
+  const timer = setTimeout(save, SAVE_AFTER_MS).unref()
+  return {
+    read: () => readTextFile(path),
+    write(json) {
+      unsaved = json
+      timer.refresh()
+    },
+    flush() {
+      clearTimeout(timer)
+      shell.warn([save() ?? []].flat())
+    },
+  }
+}

@@ -1,0 +1,88 @@
+import { execFile, spawn, spawnSync } from 'node:child_process'
+import { fileURLToPath } from 'node:url'
+import { loadProjectSettings } from '../../config/settings.ts'
+import { readTextFile } from '../../config/text-file.ts'
+import { BullpenError, explain } from '../../protocol/errors.ts'
+import { oneLine } from '../../protocol/text.ts'
+import { VERSION } from '../../protocol/version.ts'
+import { harnessEnvironment } from '../../runner/environment.ts'
+import type { Machine } from '../../tui/machine.ts'
+import { MAIN } from '../background.ts'
+import { openInBrowser } from '../browser.ts'
+import type { Shell } from '../shell.ts'
+import { chooseHarness, programsIn } from './harnesses.ts'
+
+const CHANGELOG = fileURLToPath(new URL('../../../CHANGELOG.md', import.meta.url))
+const FEEDBACK_CHARACTERS = 1500
+
+export function thisMachine(shell: Shell, root: string): Machine {
+  const { env } = shell
+  const settings = () => loadProjectSettings(shell.home, env, root).settings
+  const { notify } = settings()
+  return {
+    root,
+    colours: !env.NO_COLOR,
+    bell: notify === 'bell' || notify === 'both',
+    notify(title, body) {
+      if (notify !== 'desktop' && notify !== 'both') return
+      const [program = '', ...args] = notifier(title, body)
+      spawn(program, args, { env, stdio: 'ignore' })
+        .on('error', () => undefined)
+        .unref()
+    },
+    programs: () => programsIn(shell, root),
+    choose: (choice) => chooseHarness(shell, root, choice),
+    async signIn({ title, signIn: [program = '', ...args] = [] }) {
+      // Ctrl-C reaches every process of the terminal, and is meant for the sign-in alone.
+      const ignore = () => undefined
+      process.on('SIGINT', ignore)
+      const own = harnessEnvironment(env, settings().env)
+      const { status, error } = spawnSync(program, args, { cwd: root, env: own, stdio: 'inherit' })
+      setImmediate(() => process.off('SIGINT', ignore))
+      if (status === 0) return
+      const why = error ? explain(error) : `To see why, run: ${[program, ...args].join(' ')}`
+      throw new BullpenError('harness_unavailable', `${title}'s sign-in did not finish.`, why)
+    },
+    doctor: (fix) =>
+      new Promise((resolve) => {
+        // It exits with 1 when it finds a fault, and its report is the result either way.
+        const args = [MAIN, 'doctor', ...(fix ? ['--fix'] : [])]
+        execFile(process.execPath, args, { cwd: root, env }, (_, stdout, stderr) =>
+          resolve(`${stdout}${stderr}`.trimEnd()),
+        )
+      }),
+    changelog: () => readTextFile(CHANGELOG) ?? `This copy of Bullpen ${VERSION} has no changelog.`,
+    feedbackUrl: (words) => feedbackUrl(settings().feedbackRepository, words),
+    open: (url) => openInBrowser(env, url),
+  }
+}
+
+/** Members' text is passed as arguments, and is never part of a script. */
+function notifier(title: string, body: string): string[] {
+  if (process.platform !== 'darwin') {
+    const plain = body.replaceAll('&', '&amp;').replaceAll('<', '&lt;')
+    return ['notify-send', '--app-name=Bullpen', '--', title, plain]
+  }
+  const script = ['on run argv', 'display notification (item 2 of argv) with title (item 1 of argv)', 'end run']
+  return ['osascript', ...script.flatMap((line) => ['-e', line]), '--', title, body]
+}
+
+export function feedbackUrl(repository: string | undefined, words: string): string {
+  if (!repository) {
+    const hint = 'Set `feedback_repository` to OWNER/NAME in your config.yaml.'
+    throw new BullpenError('invalid_settings', 'No repository is set for feedback.', hint)
+  }
+  if (words.length > FEEDBACK_CHARACTERS) {
+    const hint = 'Start with less, and add the rest in the browser.'
+    throw new BullpenError(
+      'limit_exceeded',
+      `A link holds ${FEEDBACK_CHARACTERS} characters of a report at most.`,
+      hint,
+    )
+  }
+  const url = new URL(`${repository.replace(/\/$/, '')}/issues/new`, 'https://github.com/')
+  const versions = `Bullpen ${VERSION}, Node ${process.versions.node}, ${process.platform} ${process.arch}`
+  url.searchParams.set('title', oneLine(words, 80))
+  url.searchParams.set('body', `${words || 'What happened, and what did you expect?'}\n\n---\n${versions}`)
+  return url.href
+}

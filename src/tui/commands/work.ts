@@ -1,0 +1,57 @@
+import { BullpenError } from '../../protocol/errors.ts'
+import { oneLine } from '../../protocol/text.ts'
+import type { Ui } from '../ui.ts'
+import { resume } from '../views/agent.ts'
+import { decide, decisionsView } from '../views/decisions.ts'
+import { pick } from '../views/prompt.ts'
+import { isResumable, resumeRun, startRun } from '../views/run-list.ts'
+import { agentNames, type Command, findAgent } from './command.ts'
+
+const decideCommand: Command = {
+  name: 'decide',
+  takes: '[MESSAGE]',
+  does: 'make a message the decision of its thread',
+  async run(ui, words) {
+    if (words) return decide(ui, await ui.room.client.call('messages.get', { id: words }))
+    const said = ui.chat.timeline.messages.filter(({ kind }) => kind !== 'notice').reverse()
+    if (said.length === 0) throw new BullpenError('not_found', 'Nothing has been said here to decide on.')
+    const options = said.map((message) => ({ text: oneLine(message.text, 200), hint: message.author, message }))
+    const chosen = await pick(ui, 'Which message is the decision?', options)
+    if (chosen) await decide(ui, chosen.message)
+  },
+}
+
+const resumeCommand: Command = {
+  name: 'resume',
+  takes: '[AGENT|RUN]',
+  does: 'go on with a paused agent or a stopped run',
+  completes: agentNames,
+  async run(ui, words) {
+    if (!words) return pickResumable(ui)
+    const agent = findAgent(ui, words)
+    return agent ? resume(ui, agent) : resumeRun(ui, await ui.room.client.call('runs.get', { id: words }))
+  },
+}
+
+async function pickResumable(ui: Ui): Promise<void> {
+  const runs = (await ui.room.client.call('runs.list', {})).filter(isResumable)
+  const agents = ui.state.agents.filter(({ paused, status }) => paused || status === 'stopped' || status === 'failed')
+  const options = [
+    ...runs.map((run) => ({ text: oneLine(run.goal, 200), hint: `${run.status} run`, go: () => resumeRun(ui, run) })),
+    ...agents.map((agent) => ({ text: agent.name, hint: `${agent.status} agent`, go: () => resume(ui, agent) })),
+  ]
+  if (options.length === 0) return ui.say('No agent is paused or stopped, and no run is waiting.')
+  await (await pick(ui, 'Resume which?', options))?.go()
+}
+
+export const workCommands: Command[] = [
+  decideCommand,
+  {
+    name: 'why',
+    takes: '[WORDS|PATH]',
+    does: 'find decisions, with what they replaced',
+    run: (ui, words) => (words ? ui.push(decisionsView(ui, words)) : ui.show('Decisions')),
+  },
+  { name: 'run', takes: 'GOAL', does: "work at a goal until the project's checks pass", run: startRun },
+  resumeCommand,
+]
