@@ -46,9 +46,4 @@ export type Changes = z.infer<typeof Changes>
 export type Concern = z.infer<typeof Concern>
 export type Evidence = z.infer<typeof Evidence>
 
-/** A result in a word or two. */
-export function verdictOf({ exitCode, timedOut }: Pick<CheckResult, 'exitCode' | 'timedOut'>): string {
-  if (timedOut) return 'timed out'
-  if (exitCode === null) return 'was killed'
-  return exitCode === 0 ? 'passed' : `failed (exit ${exitCode})`
-}
+export { verdictOf } from './check-wording.ts'

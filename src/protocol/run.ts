@@ -1,7 +1,8 @@
 import { z } from 'zod'
+import { AgentSpec } from './agent.ts'
 import { CheckResult, Evidence } from './evidence.ts'
 import { HarnessName, Id, MemberName, Permissions, Text, Time, Words } from './fields.ts'
-import { Usage } from './usage.ts'
+import { Spend } from './spend.ts'
 
 export const RunStatus = z.enum([
   'working',
@@ -12,6 +13,7 @@ export const RunStatus = z.enum([
   'interrupted',
   'cancelled',
 ])
+export const Blocker = z.enum(['turns', 'budget', 'stall', 'checks', 'supervisor', 'error'])
 export const Isolation = z.enum(['none', 'worktree'])
 export const LanePolicy = z.enum(['off', 'adaptive', 'always'])
 export const RunMode = z.enum(['default', 'plan'])
@@ -69,6 +71,7 @@ const RunRole = z.object({
   model: z.string().optional(),
   effort: z.string().optional(),
   role: z.string().optional(),
+  memory: AgentSpec.shape.memory,
   mode: RunMode,
 })
 
@@ -111,6 +114,12 @@ export const RunSetup = z.object({
 
 const Unnamed = RunRole.omit({ name: true })
 
+/** What a runner is asked to prepare. `agent` is what the worker is now, if the request names one that exists. */
+export const WantedRun = z.object({
+  request: RunRequest,
+  agent: AgentSpec.optional(),
+})
+
 /** A runner's answer to a request. The hub, which knows of the other runs, settles the rest. */
 export const PreparedRun = RunSetup.omit({ applied: true }).extend({
   settings: RunSettings.extend({ worker: Unnamed, supervisor: Unnamed }).partial({ isolation: true, lanes: true }),
@@ -126,6 +135,7 @@ export const Review = Decision.extend({
 export const RunProgress = z.object({
   status: RunStatus.default('working'),
   detail: z.string().default('Starting').describe('What it is doing, or why it has stopped'),
+  blockedBy: Blocker.nullable().default(null),
   turns: z.int().default(0).describe('Worker turns finished'),
   workspace: z
     .object({ root: z.string(), cwd: z.string(), branch: z.string().nullable().describe('Set for a worktree') })
@@ -135,7 +145,7 @@ export const RunProgress = z.object({
   baseline: z.array(CheckResult).nullable().default(null).describe('The checks before the first turn'),
   handoff: Handoff.nullable().default(null).describe("The worker's latest, with the plan"),
   evidence: Evidence.nullable().default(null).describe('The latest check results and changes'),
-  decisions: z.array(Review).default([]).describe('Oldest first; the last 50'),
+  decisions: z.array(Review).default([]).describe('Oldest first; the last 30'),
 })
 
 export const Run = z.object({
@@ -145,7 +155,7 @@ export const Run = z.object({
   active: z.boolean().describe('False once it has stopped: blocked, completed, interrupted or cancelled'),
   verified: z.boolean().describe('It completed, and there were checks to pass'),
   waitingFor: z.string().nullable().describe('Such as an approval, a quota or a runner'),
-  usage: Usage,
+  usage: Spend,
   channel: z.string(),
   threadId: z.string().describe("A person's message there steers it"),
   startedBy: z.string(),
@@ -154,6 +164,7 @@ export const Run = z.object({
 })
 
 export type RunStatus = z.infer<typeof RunStatus>
+export type Blocker = z.infer<typeof Blocker>
 export type PlanStep = z.infer<typeof PlanStep>
 export type Handoff = z.infer<typeof Handoff>
 export type Decision = z.infer<typeof Decision>
@@ -161,6 +172,7 @@ export type RunRequest = z.infer<typeof RunRequest>
 export type RunRole = z.infer<typeof RunRole>
 export type RunSettings = z.infer<typeof RunSettings>
 export type RunSetup = z.infer<typeof RunSetup>
+export type WantedRun = z.infer<typeof WantedRun>
 export type PreparedRun = z.infer<typeof PreparedRun>
 export type Review = z.infer<typeof Review>
 export type RunProgress = z.infer<typeof RunProgress>

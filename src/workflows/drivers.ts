@@ -7,6 +7,8 @@ import type { Machine } from '../runner/machine.ts'
 export interface Taken {
   id: string
   token: string
+  /** Calls as the runner, for the little that is about its disk, such as memory. */
+  asRunner: HubCall
   threadId: string
   setup: unknown
   /** The last checkpoint, or null if there is none. */
@@ -73,7 +75,7 @@ export class Drivers {
       // It has stopped since the list was made.
       if (!hasCode(error, 'conflict')) throw error
     })
-    if (taken) await code.drive(this.#machine, { id, ...taken }, this.#stopping.signal)
+    if (taken) await code.drive(this.#machine, { id, asRunner: hub, ...taken }, this.#stopping.signal)
   }
 
   #load(kind: WorkflowKind): Promise<WorkflowCode> {

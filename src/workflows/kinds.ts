@@ -1,3 +1,5 @@
 import type { Kinds } from './drivers.ts'
 
-export const KINDS: Kinds = {}
+export const KINDS: Kinds = {
+  run: async () => (await import('./run/index.ts')).runCode,
+}

@@ -1,4 +1,5 @@
-import { type CheckResult, type Evidence, verdictOf } from '../protocol/evidence.ts'
+import { verdictOf } from '../protocol/check-wording.ts'
+import type { CheckResult, Evidence } from '../protocol/evidence.ts'
 import { oneLine } from '../protocol/text.ts'
 import { diffOf, type FileDiff, summarise } from './changes.ts'
 import { type Running, runCommand } from './commands.ts'

@@ -30,9 +30,7 @@ export async function ensureWorktree(
   owner: string,
   start: Start = {},
 ): Promise<Worktree> {
-  const repository = await askGit(origin, 'rev-parse', '--show-toplevel')
-  if (!repository)
-    throw new BullpenError('invalid_input', `A worktree needs a git repository, and ${origin} is not in one.`)
+  const { repository, root, cwd } = await worktreePath(origin, under, owner)
   if (!start.base && !(await commitAt(repository, 'HEAD'))) {
     throw new BullpenError(
       'invalid_input',
@@ -40,18 +38,24 @@ export async function ensureWorktree(
       'Commit something first.',
     )
   }
-  const digest = createHash('sha256').update(repository).digest('hex').slice(0, 8)
-  const parent = join(under, `${basename(repository)}-${digest}`)
-  mkdirSync(parent, { recursive: true })
-  // A nick may hold characters that a branch may not.
-  const name = nameKey(owner).replace(/[^\w-]/g, (character) => `%${character.charCodeAt(0).toString(16)}`)
-  const root = join(realpathSync(parent), name)
-  const branch = start.branch ?? `bullpen/${name}`
+  const branch = start.branch ?? `bullpen/${basename(root)}`
   if (await isHalfMade(root)) await git(repository, 'worktree', 'remove', '--force', '--force', root)
   const warnings = existsSync(join(root, '.git')) ? [] : await add(repository, root, branch, start.base)
-  const cwd = join(root, relative(repository, origin))
   mkdirSync(cwd, { recursive: true })
   return { root, cwd, branch, warnings }
+}
+
+/** Where that worktree is, or would be. */
+export async function worktreePath(origin: string, under: string, owner: string) {
+  const repository = await askGit(origin, 'rev-parse', '--show-toplevel')
+  if (!repository)
+    throw new BullpenError('invalid_input', `A worktree needs a git repository, and ${origin} is not in one.`)
+  const digest = createHash('sha256').update(repository).digest('hex').slice(0, 8)
+  mkdirSync(under, { recursive: true })
+  // A nick may hold characters that a branch may not.
+  const name = nameKey(owner).replace(/[^\w-]/g, (character) => `%${character.charCodeAt(0).toString(16)}`)
+  const root = join(realpathSync(under), `${basename(repository)}-${digest}`, name)
+  return { repository, root, cwd: join(root, relative(repository, origin)) }
 }
 
 /** Git locks a worktree while it checks it out, and writes its index last. Nobody can have worked in such a one. */

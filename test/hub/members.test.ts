@@ -109,7 +109,9 @@ test("an ordinary member cannot call an owner's operations, nor a runner the tea
     await refused(bob.call(name), 'forbidden', 'Only an owner')
   }
   await refused(bob.call('agents.spawn', { name: 'eve' }), 'forbidden', 'Only an owner')
-  for (const name of Object.keys(operations).filter((one) => !/^(hosts\.|hub\.info|credentials\.revoke)/.test(one))) {
+  for (const name of Object.keys(operations).filter(
+    (one) => !/^(hosts\.|hub\.info|credentials\.revoke|workflows\.(list|take))/.test(one),
+  )) {
     await refused(runner.call(name, {}), 'forbidden')
   }
 })

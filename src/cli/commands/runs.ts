@@ -1,4 +1,99 @@
-import type { Command } from 'commander'
+import { type Command, InvalidArgumentError, Option } from 'commander'
+import { HARNESS_NAMES } from '../../protocol/harness-names.ts'
+import { STRICT_TO_LOOSE } from '../../protocol/permissions.ts'
+import { repeated, wholeNumber } from '../input.ts'
+import type { ResumeFlags } from '../runs/resume.ts'
+import type { StartFlags } from '../runs/start.ts'
 import type { Shell } from '../shell.ts'
 
-export function addRunCommands(_program: Command, _shell: Shell): void {}
+const MODES = ['default', 'plan']
+
+function positive(parse: (text: string) => number) {
+  return (text: string): number => {
+    const number = parse(text)
+    if (number > 0 && Number.isFinite(number)) return number
+    throw new InvalidArgumentError('It must be a number above zero.')
+  }
+}
+
+/** The options of every command that sets a run going. */
+export function withRunOptions(command: Command): Command {
+  return command
+    .option(
+      '--max-turns <n>',
+      "the cap on a run's worker turns, counted from its start (default: 24)",
+      positive(wholeNumber),
+    )
+    .option('--budget <amount>', 'what the run may spend, such as cost=5 or tokens=2m')
+    .option('--detach', 'return at once; the run goes on without this terminal')
+    .option('--report <file>', "also write the run's report there, as Markdown")
+}
+
+export function addRunCommands(program: Command, shell: Shell): void {
+  const choice = (flags: string, description: string, choices: readonly string[]) =>
+    new Option(flags, description).choices(choices)
+
+  withRunOptions(
+    program
+      .command('run')
+      .description('drive a worker and a supervisor until a goal is met and the checks prove it')
+      .argument('<goal>', '- reads stdin')
+      .option('--check <command>', "a command that has to pass; repeatable (default: the project's checks)", repeated)
+      .option('--unverified', 'run no checks'),
+  )
+    .addOption(choice('--harness <harness>', 'for both roles (default: the first one found)', HARNESS_NAMES))
+    .option('--acp-command <command>', 'with the acp harness: a preset or the command that starts the agent')
+    .option('-m, --model <model>', 'for both roles, if they share a harness')
+    .option('--effort <level>', 'the reasoning effort, likewise')
+    .addOption(choice('--mode <mode>', "with plan, the worker's first turn is a read-only plan", MODES))
+    .addOption(choice('--supervisor-harness <harness>', 'for the supervisor alone', HARNESS_NAMES))
+    .option('--supervisor-model <model>', 'for the supervisor alone')
+    .option('--supervisor-effort <level>', 'for the supervisor alone')
+    .addOption(choice('--supervisor-mode <mode>', 'with plan, it lays out the remaining steps each turn', MODES))
+    .addOption(
+      choice('--permissions <level>', 'what the worker may do without asking (default: edits)', STRICT_TO_LOOSE),
+    )
+    .option('--turn-minutes <n>', 'how long one turn may take (default: 60)', positive(Number))
+    .addOption(choice('--isolation <kind>', 'by default none, unless another run is active here', ['none', 'worktree']))
+    .addOption(
+      choice('--lanes <policy>', 'extra workers (default: adaptive in a worktree, else off)', [
+        'off',
+        'adaptive',
+        'always',
+      ]),
+    )
+    .option('--agent <name>', "the worker (default: the project's standing run agent)")
+    .option('--cwd <directory>', 'where to work (default: here)')
+    .option('--on <runner>', 'the runner to place it on')
+    .action(async (goal: string, flags: StartFlags) => (await import('../runs/start.ts')).startRun(shell, goal, flags))
+
+  const runs = program.command('runs').description('list, watch and control runs; the start of an id is enough')
+  const manage = () => import('../runs/manage.ts')
+  const forOne = (name: string, description: string) => runs.command(name).description(description).argument('<id>')
+
+  runs
+    .command('list', { isDefault: true })
+    .description('list runs, newest first')
+    .option('--limit <n>', 'how many', positive(wholeNumber), 20)
+    .action(async ({ limit }: { limit: number }) => (await manage()).list(shell, limit))
+  forOne('show', "print a run's report")
+    .option('--markdown', 'as Markdown')
+    .action(async (id: string, { markdown = false }) => (await manage()).show(shell, id, markdown))
+  forOne('attach', 'watch a run; what you type steers it, and Ctrl-C leaves it running').action(async (id: string) =>
+    (await import('../runs/attach.ts')).attachRun(shell, id),
+  )
+  withRunOptions(runs.command('resume').description('go on with a run that has stopped'))
+    .argument('[id]', 'by default the latest unfinished one in this checkout')
+    .action(async (id: string | undefined, flags: ResumeFlags) =>
+      (await import('../runs/resume.ts')).resumeRun(shell, id, flags),
+    )
+  forOne('interrupt', 'stop a run so that it can be resumed').action(async (id: string) =>
+    (await manage()).stop(shell, 'interrupt', id),
+  )
+  forOne('cancel', "end a run for good; a worktree's work is saved to a ref").action(async (id: string) =>
+    (await manage()).stop(shell, 'cancel', id),
+  )
+  forOne('apply', "merge a completed run's branch into your checkout").action(async (id: string) =>
+    (await manage()).apply(shell, id),
+  )
+}

@@ -59,6 +59,7 @@ function reasonFor(scope: Scope, row: Joined): string {
     case 'seen':
       return `in ${row.name}'s running turn${blocked}`
     case 'acked':
+      if (!row.owed && row.answer_seq !== null) return `answered in ${messageId.format(row.answer_seq)}`
       return row.owed && row.kind === 'agent' && row.turn_id !== null
         ? `${row.name} has asked others, and will answer when they have`
         : (row.note ?? 'done')

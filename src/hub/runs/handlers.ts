@@ -1,4 +1,5 @@
 import { BullpenError } from '../../protocol/errors.ts'
+import { Notes } from '../../protocol/operations/runs.ts'
 import type { Run } from '../../protocol/run.ts'
 import { type Call, type Handlers, reads, writes } from '../scope.ts'
 import { workflowHandlers } from '../workflows/handlers.ts'
@@ -27,16 +28,16 @@ export const runHandlers = {
     const row = await getRun(call.read(), id)
     const run = await viewRun(call.read(), row)
     assertApplicable(run)
-    if (run.applied) return run
+    if (run.applied) return { ...run, notes: [] }
     const rival = await runInPlace(call.read(), row, run.checkout)
     if (rival) throw new BullpenError('conflict', `The run ${rival.id} is working in ${run.checkout}.`, 'Wait for it.')
     const runner = await runnerOf(call.read(), row)
     if (runner.live_until <= call.read().now) {
       throw new BullpenError('no_runner', `The worktree is on the runner "${runner.name}", which is not live.`)
     }
-    await callWorkflow(call, runner, 'run', 'apply', run)
+    const notes = Notes.parse(await callWorkflow(call, runner, 'run', 'apply', run))
     const setup = JSON.stringify({ ...setupOf(row), applied: true })
-    return call.write(async (tx) => viewRun(tx, await updateWorkflow(tx, row, { setup })))
+    return call.write(async (tx) => ({ ...(await viewRun(tx, await updateWorkflow(tx, row, { setup }))), notes }))
   },
 } satisfies Partial<Handlers>
 

@@ -5,6 +5,7 @@ import { conversationAt } from '../channels/conversations.ts'
 import { threadId } from '../ids.ts'
 import { getMember } from '../members/directory.ts'
 import { isoTime, type Scope } from '../scope.ts'
+import { spendInThread } from '../spend/query.ts'
 import { runnerOf } from '../workflows/records.ts'
 import { openSteps, standingOf } from '../workflows/steps.ts'
 
@@ -41,11 +42,11 @@ export async function viewRun(scope: Scope, row: WorkflowRow): Promise<Run> {
     id: row.id,
     ...setup,
     ...progress,
-    ...(isWaking && { status: 'working', detail: 'Starting again' }),
+    ...(isWaking && { status: 'working', detail: 'Starting again', blockedBy: null }),
     active,
     verified: progress.status === 'completed' && setup.settings.checks.length > 0,
     waitingFor: active ? await waitingFor(scope, row) : null,
-    usage: { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0, costUsd: null },
+    usage: await spendInThread(scope, row.thread_id),
     channel: (await conversationAt(scope, row)).channel.name ?? '',
     threadId: threadId.format(row.thread_id),
     startedBy: (await getMember(scope, row.started_by)).name,

@@ -1,9 +1,12 @@
 import { BullpenError, hasCode } from '../../protocol/errors.ts'
 import type { RunRequest, RunSettings } from '../../protocol/run.ts'
 import { runNames } from '../../protocol/run-names.ts'
+import { parseBudget } from '../../protocol/spend.ts'
+import { overBudget } from '../../protocol/spend-wording.ts'
 import { count } from '../../protocol/text.ts'
 import type { WorkflowRow } from '../../store/tables/runs.ts'
 import type { Tx } from '../scope.ts'
+import { spendInThread } from '../spend/query.ts'
 import { command, updateWorkflow } from '../workflows/records.ts'
 import { progressOf, setupOf } from './records.ts'
 import { runInPlace, whyWorkerIsBusy } from './rivals.ts'
@@ -11,7 +14,7 @@ import { runInPlace, whyWorkerIsBusy } from './rivals.ts'
 type More = Pick<RunRequest, 'maxTurns' | 'budget'>
 
 export async function resume(tx: Tx, row: WorkflowRow, more: More): Promise<WorkflowRow> {
-  const { status, turns } = progressOf(row)
+  const { status, turns, blockedBy } = progressOf(row)
   if (row.activity === 'ended') {
     throw new BullpenError('conflict', `The run ${row.id} is ${status}.`, 'Start another with `bullpen run`.')
   }
@@ -19,9 +22,15 @@ export async function resume(tx: Tx, row: WorkflowRow, more: More): Promise<Work
   const { maxTurns = setup.settings.maxTurns, budget = setup.settings.budget } = more
   const isActive = row.activity === 'active'
   if (isActive && more.maxTurns === undefined && more.budget === undefined) return row
-  if (status === 'blocked' && !isActive && isCapped(row) && maxTurns <= turns) {
+  if (blockedBy === 'turns' && !isActive && maxTurns <= turns) {
     const hint = `Give it more: \`bullpen resume --run ${row.id} --max-turns ${turns * 2}\`.`
     throw new BullpenError('conflict', `The run ${row.id} has had ${count(turns, 'turn')}, which is its cap.`, hint)
+  }
+
+  const spent = budget && overBudget(parseBudget(budget), await spendInThread(tx, row.thread_id))
+  if (spent && !isActive) {
+    const hint = `Give it more: \`bullpen resume --run ${row.id} --budget AMOUNT\`.`
+    throw new BullpenError('conflict', `The run ${row.id} is over its budget: ${spent}.`, hint)
   }
 
   const rival = setup.settings.isolation === 'none' && (await runInPlace(tx, row, setup.checkout))
@@ -36,11 +45,6 @@ export async function resume(tx: Tx, row: WorkflowRow, more: More): Promise<Work
   const settings = { ...setup.settings, maxTurns, budget, worker }
   const changed = await updateWorkflow(tx, row, { setup: JSON.stringify({ ...setup, settings }) })
   return command(tx, changed, 'resume', settings)
-}
-
-/** Whether the next thing that it would do is a worker's turn. */
-function isCapped(row: WorkflowRow): boolean {
-  return (JSON.parse(row.state ?? '{}') as { stage?: { at: string } }).stage?.at === 'work'
 }
 
 /** While this run rested, another may have taken the standing worker. */

@@ -2,7 +2,7 @@ import { nameKey } from '../../protocol/names.ts'
 import type { WorkflowRow } from '../../store/tables/runs.ts'
 import { currentHolder } from '../members/directory.ts'
 import type { Scope } from '../scope.ts'
-import { whyUnavailable } from '../workflows/hires.ts'
+import { whyUnavailable } from '../workflows/availability.ts'
 import { selectRuns, setupOf } from './records.ts'
 
 // Runs that are active at the same time must share neither a worker nor a working tree.

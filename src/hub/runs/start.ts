@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import { BullpenError } from '../../protocol/errors.ts'
 import type { Parsed } from '../../protocol/operations/index.ts'
-import { PreparedRun, type Run, type RunSettings, type RunSetup } from '../../protocol/run.ts'
+import { PreparedRun, type Run, type RunSettings, type RunSetup, type WantedRun } from '../../protocol/run.ts'
 import { runNames } from '../../protocol/run-names.ts'
 import { oneLine } from '../../protocol/text.ts'
 import type { HostRow } from '../../store/schema.ts'
@@ -9,6 +9,8 @@ import { findAgent, specOf } from '../agents/records.ts'
 import { getChannel } from '../channels/channels.ts'
 import { ensureProject } from '../channels/projects.ts'
 import { chooseRunner } from '../hosts/placement.ts'
+import { messageId } from '../ids.ts'
+import { capturePreferences } from '../learning/preferences.ts'
 import { currentHolder } from '../members/directory.ts'
 import type { Call, Caller, Scope, Tx } from '../scope.ts'
 import { callWorkflow, createWorkflow } from '../workflows/records.ts'
@@ -20,9 +22,8 @@ export async function start(call: Call, { on, ...request }: Parsed<'runs.start'>
   const member = request.agent === undefined ? undefined : await currentHolder(call.read(), request.agent)
   const agent = member && (await findAgent(call.read(), member.id))
   const runner = await chooseRunner(call.read(), on, agent?.host_id, request.harness)
-  const { harness, acpCommand, model, effort, role } = agent ? specOf(agent) : ({} as Record<string, undefined>)
-  const input = { request, agent: { harness, acpCommand, model, effort, role } }
-  const prepared = PreparedRun.parse(await callWorkflow(call, runner, 'run', 'prepare', input))
+  const wanted: WantedRun = { request, agent: agent?.host_id === runner.id ? specOf(agent) : undefined }
+  const prepared = PreparedRun.parse(await callWorkflow(call, runner, 'run', 'prepare', wanted))
   return call.write((tx) => record(tx, call.caller, runner, prepared, request.agent))
 }
 
@@ -59,6 +60,7 @@ async function record(tx: Tx, owner: Caller, runner: HostRow, prepared: Prepared
     permissions: settings.permissions,
     borrows: busy ? [] : [settings.worker.name],
   })
+  await capturePreferences(tx, owner, goal, messageId.format(row.seq))
   return viewRun(tx, row)
 }
 

@@ -6,7 +6,7 @@ import { isLooser } from '../../protocol/permissions.ts'
 import type { StepOutcome } from '../../protocol/workflow.ts'
 import type { AgentRow, MemberRow } from '../../store/schema.ts'
 import type { HireRow, WorkflowRow } from '../../store/tables/runs.ts'
-import { findAgent, findPlaced, RUNNING, specOf, updateAgent } from '../agents/records.ts'
+import { findAgent, RUNNING, specOf, updateAgent } from '../agents/records.ts'
 import { standDown } from '../agents/roster.ts'
 import { assertOverseers } from '../approvals/overseers.ts'
 import { TEAM } from '../audience.ts'
@@ -15,25 +15,26 @@ import { callHost } from '../hosts/calls.ts'
 import { addMember, currentHolder, findMember, getMember } from '../members/directory.ts'
 import { adopt, archive } from '../members/lifecycle.ts'
 import type { Call, Scope, Tx } from '../scope.ts'
-import { runningTurn } from '../turns/records.ts'
+import { hiresOf, whyUnavailable } from './availability.ts'
 import { drivenBy, runnerOf } from './records.ts'
 import { closeStep, openSteps, standingOf } from './steps.ts'
 
 // A workflow's agents. It can hire a name that is free, one that it has had before, or one that an owner lent to it.
 
 type Hire = Parsed<'workflows.hire'>
-type Borrower = Pick<WorkflowRow, 'id' | 'host_id'>
 
 export async function hire(call: Call, input: Hire): Promise<Output<'workflows.hire'>> {
   const workflow = await drivenBy(call.read(), call.caller)
-  const { member: known, before, agent } = await hireable(call.read(), workflow, input.name)
+  const { member: known, before, agent, borrowed } = await hireable(call.read(), workflow, input.name)
   const isReady =
     before?.engaged && before.spec === JSON.stringify(input.spec) && agent && RUNNING.includes(agent.state)
   if (known && isReady) return { id: known.id, warnings: [] }
 
   await assertOverseers(call.read(), input.name, input.spec)
   const runner = await runnerOf(call.read(), workflow)
-  const wanted = { ...input.spec, name: input.name, maySpawn: false }
+  const former = before?.engaged ? (JSON.parse(before.former ?? 'null') as AgentRow | null) : agent
+  const own = borrowed && former?.host_id === runner.id && keptBy(specOf(former), input.spec)
+  const wanted = { ...own, ...input.spec, name: input.name, maySpawn: false }
   const prepared = Prepared.parse(await callHost(call, runner, { kind: 'prepare', spec: wanted }))
   const member = await call.write((tx) => engage(tx, workflow, input, capped(workflow, prepared)))
   try {
@@ -45,14 +46,24 @@ export async function hire(call: Call, input: Hire): Promise<Output<'workflows.h
   return { id: member.id, warnings: prepared.warnings }
 }
 
+/** What a borrowed agent brings with it, unless the workflow says otherwise. */
+function keptBy(former: AgentSpec, wanted: Hire['spec']): Partial<AgentSpec> {
+  const { env, mcpServers, systemPrompt, tags, permTarget, askTarget, args, cacheTtl } = former
+  return {
+    env,
+    mcpServers,
+    systemPrompt,
+    tags,
+    permTarget,
+    askTarget,
+    ...(former.harness === wanted.harness && { args, cacheTtl }),
+  }
+}
+
 /** Fixes the permissions in the spec, which also keeps a role's own mode from applying. */
 function capped(workflow: WorkflowRow, prepared: Prepared): AgentSpec {
   const permissions = isLooser(prepared.permissions, workflow.permissions) ? workflow.permissions : prepared.permissions
   return { ...prepared.spec, permissions, permissionMode: undefined, maySpawn: false }
-}
-
-function hiresOf({ db }: Scope, memberId: string): Promise<HireRow[]> {
-  return db.selectFrom('hires').selectAll().where('member_id', '=', memberId).execute()
 }
 
 async function hireable(scope: Scope, workflow: WorkflowRow, name: string) {
@@ -66,19 +77,6 @@ async function hireable(scope: Scope, workflow: WorkflowRow, name: string) {
   const obstacle = await whyUnavailable(scope, workflow, member)
   if (obstacle) throw new BullpenError('conflict', obstacle)
   return { borrowed, member, before, agent: await findAgent(scope, member.id) }
-}
-
-/** Why this member cannot work for a workflow now, if that is so. */
-export async function whyUnavailable(scope: Scope, workflow: Borrower, member: MemberRow): Promise<string | undefined> {
-  const agent = await findPlaced(scope, member.id)
-  if (!agent) return `${member.name} is not a spawned agent.`
-  const engagement = (await hiresOf(scope, member.id)).find(({ engaged }) => engaged)
-  const isOurs = engagement?.workflow_id === workflow.id
-  if (engagement && !isOurs) return `${member.name} is working for ${engagement.workflow_id}.`
-  if (!RUNNING.includes(agent.state)) return undefined
-  if (agent.terminal) return `${member.name} is in a terminal.`
-  if (agent.host_id !== workflow.host_id) return `${member.name} is running on another runner.`
-  return !isOurs && (await runningTurn(scope, member.id)) ? `${member.name} is in the middle of a turn.` : undefined
 }
 
 async function engage(tx: Tx, workflow: WorkflowRow, input: Hire, spec: AgentSpec): Promise<MemberRow> {
@@ -166,8 +164,8 @@ async function release(tx: Tx, { workflow_id, member_id, former }: HireRow): Pro
     .where('member_id', '=', member_id)
     .execute()
   const was = JSON.parse(former ?? 'null') as AgentRow | null
-  const { harness, acpCommand, role, origin, cwd } = specOf(agent)
-  const plain = { spec: JSON.stringify({ harness, acpCommand, role, cwd: origin ?? cwd }), session_id: null }
+  const { harness, acpCommand, role, memory, origin, cwd } = specOf(agent)
+  const plain = { spec: JSON.stringify({ harness, acpCommand, role, memory, cwd: origin ?? cwd }), session_id: null }
   const wasRunning = was !== null && RUNNING.includes(was.state)
   const state = wasRunning ? 'starting' : 'stopped'
   await updateAgent(tx, member_id, {

@@ -6,6 +6,8 @@ import { workflowOperations } from './workflows.ts'
 
 const id = Id.describe("A run's id, or the start of one")
 
+export const Notes = z.array(z.string()).describe('What the person should know besides')
+
 export const runOperations = {
   // Checks run unsandboxed, so whoever starts a run can run any command on its runner.
   'runs.start': operation(
@@ -33,7 +35,7 @@ export const runOperations = {
     "Merge a completed run's branch into the checkout where it was started, and remove its worktree",
     OWNERS,
     { id },
-    Run,
+    Run.extend({ notes: Notes }),
   ),
   ...workflowOperations,
 }

@@ -1,0 +1,37 @@
+import type { Run } from '../../protocol/run.ts'
+import { adviceOn, reportOf, settingsOf, statusOf } from '../../protocol/run-report.ts'
+import { oneLine } from '../../protocol/text.ts'
+import { table, when } from '../wording.ts'
+
+function labelled(facts: [string, string][]): string {
+  const width = Math.max(...facts.map(([label]) => label.length))
+  const continued = `\n${' '.repeat(width + 4)}`
+  return facts.map(([label, value]) => `  ${label.padEnd(width)}  ${value.replaceAll('\n', continued)}`).join('\n')
+}
+
+export function showSettings(run: Run): string {
+  return `Run ${run.id}: ${oneLine(run.goal, 100)}\n${labelled(settingsOf(run))}\n`
+}
+
+export function showReport(run: Run): string {
+  const { facts, sections } = reportOf(run)
+  const blocks = sections.map(({ title, lines }) => `${title}\n${lines.join('\n').replace(/^/gm, '  ')}`)
+  return [`Run ${run.id}: ${statusOf(run)}\n${labelled(facts)}`, ...blocks, adviceOn(run)].filter(Boolean).join('\n\n')
+}
+
+export function showRuns(runs: Run[]): string {
+  const rows = runs.map((run) => [
+    run.id,
+    statusOf(run),
+    `${run.turns}/${run.settings.maxTurns}`,
+    when(run.createdAt),
+    run.project,
+    run.applied ? 'applied' : (run.workspace?.branch ?? (run.settings.isolation === 'none' ? 'in place' : null)),
+    oneLine(run.goal, 60),
+  ])
+  return table(
+    ['ID', 'STATUS', 'TURNS', 'STARTED', 'PROJECT', 'WHERE', 'GOAL'],
+    rows,
+    'No runs yet. Start one with `bullpen run "GOAL"`.',
+  )
+}

@@ -1,0 +1,149 @@
+import { HARNESSES } from '../../harnesses/index.ts'
+import { explain } from '../../protocol/errors.ts'
+import { LIMITS } from '../../protocol/limits.ts'
+import { isLooser } from '../../protocol/permissions.ts'
+import type { Message } from '../../protocol/records.ts'
+import { Decision, Handoff, type RunRole } from '../../protocol/run.ts'
+import { runNames } from '../../protocol/run-names.ts'
+import { parseBudget } from '../../protocol/spend.ts'
+import { overBudget } from '../../protocol/spend-wording.ts'
+import { oneLine } from '../../protocol/text.ts'
+import { diffOf, patchWithin } from '../../workspace/changes.ts'
+import { snapshot } from '../../workspace/trees.ts'
+import { askStep, outputSchemaOf, type Step } from '../step.ts'
+import { boundedDecision } from './bounds.ts'
+import { laneBrief, supervisorBrief, workerBrief } from './briefs.ts'
+import { type Context, workspaceOf } from './context.ts'
+import { laneWorktree } from './files.ts'
+import type { Lane, RunEvent, RunState, Turn } from './state.ts'
+
+// A run's effects on agents.
+
+const PEOPLE_QUOTED = 50
+
+function hireOf<T>(context: Context, { settings }: RunState, role: RunRole, cwd: string, answer: Step<T>['answer']) {
+  const { name: _name, mode: _mode, ...own } = role
+  const spec = {
+    ...own,
+    cwd,
+    origin: cwd === context.cwd ? undefined : context.cwd,
+    permissions: settings.permissions,
+    checks: settings.checks,
+    outputSchema: HARNESSES[role.harness].structuredOutput ? outputSchemaOf(answer) : undefined,
+  }
+  return { hire: { spec }, agent: role.name, answer, patience: settings }
+}
+
+async function spentOf({ link, threadId }: Context, { settings }: RunState): Promise<string | null> {
+  if (!settings.budget) return null
+  return overBudget(parseBudget(settings.budget), (await link.hub('usage.query', { in: threadId })).total) ?? null
+}
+
+function messagesOf({ link }: Context, ids: string[]): Promise<Message[]> {
+  return Promise.all(ids.map((id) => link.hub('messages.get', { id })))
+}
+
+export async function work(
+  context: Context,
+  state: RunState,
+  turn: Turn,
+  key: string,
+  signal: AbortSignal,
+): Promise<RunEvent> {
+  const { link, machine, goal } = context
+  const { worker, maxTurns } = state.settings
+  const purpose = { plan: 'make a plan', work: 'work on the goal', repair: 'repair' }[state.next.kind]
+  const step = {
+    ...hireOf(context, state, worker, workspaceOf(state).cwd, Handoff),
+    key,
+    text: `Turn ${state.turns + 1} of ${maxTurns}: ${worker.name}, ${purpose}.`,
+    brief: workerBrief(machine.prompts, goal, state, turn, await messagesOf(context, turn.told)),
+    rights: turn.planning ? 'read' : 'write',
+    // A person's message is a task, which would be a turn that may write.
+    steerable: !turn.planning,
+    headline: 'summary',
+  } as const
+  const result = await askStep(link, machine.prompts, step, signal)
+  if (!result.ok) return { type: 'failed', error: `The worker's turn failed. ${result.error}` }
+  return { type: 'worked', handoff: result.value, spent: await spentOf(context, state) }
+}
+
+export async function workInLane(
+  context: Context,
+  state: RunState,
+  turn: Turn,
+  lane: Lane,
+  key: string,
+  signal: AbortSignal,
+): Promise<RunEvent> {
+  const { link, machine, goal, project, id } = context
+  const { root, cwd } = await laneWorktree(context, lane.number)
+  const name = runNames(project).lane(id, lane.number)
+  const step = {
+    ...hireOf(context, state, { ...state.settings.worker, name, memory: 'shared' }, cwd, Handoff),
+    key,
+    text: `Lane ${lane.number}: ${name}, take the step "${oneLine(lane.step, 200)}".`,
+    brief: laneBrief(machine.prompts, goal, state, lane, await messagesOf(context, turn.told)),
+    rights: 'write',
+    headline: 'summary',
+  } as const
+  const asked = await askStep(link, machine.prompts, step, signal)
+  const result = asked.ok ? { handoff: asked.value, tree: await snapshot(root) } : { error: asked.error }
+  return { type: 'lane-ended', number: lane.number, result, spent: await spentOf(context, state) }
+}
+
+export async function review(context: Context, state: RunState, key: string, signal: AbortSignal): Promise<RunEvent> {
+  const { link, machine, goal } = context
+  const { supervisor, permissions } = state.settings
+  const hired = hireOf(context, state, supervisor, workspaceOf(state).cwd, Decision)
+  const spec = {
+    ...hired.hire.spec,
+    permissions: isLooser(permissions, 'edits') ? 'edits' : permissions,
+    systemPrompt: machine.prompts('run/supervisor-role'),
+  } as const
+  const [patch, people] = await Promise.all([patchOf(context, state), saidByPeople(context)])
+  const step = {
+    ...{ ...hired, hire: { spec }, key },
+    text: `${supervisor.name}, review turn ${state.turns}.`,
+    brief: supervisorBrief(machine.prompts, goal, state, patch, people),
+    rights: 'read',
+    headline: 'rationale',
+  } as const
+  const result = await askStep(link, machine.prompts, step, signal)
+  if (!result.ok) return { type: 'failed', error: `The supervisor's turn failed. ${result.error}` }
+  const decision = result.value
+  if (decision.memoryAction !== 'none') {
+    const lessons = decision.memoryAction === 'consolidate' ? [boundedDecision(decision, 1000).rationale] : []
+    await remember(context, state, 'in progress', lessons.filter(Boolean))
+  }
+  return { type: 'reviewed', decision, spent: await spentOf(context, state) }
+}
+
+async function patchOf({ latest }: Context, state: RunState): Promise<string> {
+  const { evidence, startTree, settings } = state
+  if (!evidence || !startTree) return ''
+  const diff =
+    latest?.tree === evidence.tree ? latest.diff : await diffOf(workspaceOf(state).root, startTree, evidence.tree)
+  return patchWithin(diff, settings.diffCharacters)
+}
+
+async function saidByPeople({ link, threadId }: Context): Promise<Message[]> {
+  const messages = await link.hub('messages.list', { in: threadId, peek: true, limit: LIMITS.listItems })
+  return messages.filter(({ authorKind }) => authorKind === 'human').slice(-PEOPLE_QUOTED)
+}
+
+/** Writes the run's episode into the worker's memory. A run does not fail for want of that. */
+export async function remember(
+  context: Context,
+  state: RunState,
+  outcome: string,
+  lessons: string[] = [],
+): Promise<void> {
+  const { asRunner, machine, id, goal } = context
+  if (!state.handoff || state.settings.worker.memory === 'none') return
+  const { summary, evidence, unresolved } = state.handoff
+  const episode = { run: id, goal: oneLine(goal, 2000), outcome, summary, evidence, unresolved, lessons }
+  await asRunner('memory.learn', { agent: state.settings.worker.name, ...episode }).catch((error: unknown) => {
+    machine.log.warn({ run: id, reason: explain(error) }, 'a run could not write to memory')
+  })
+}

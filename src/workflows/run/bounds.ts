@@ -1,0 +1,32 @@
+import type { Decision, Handoff } from '../../protocol/run.ts'
+import { clip, storable } from '../../protocol/text.ts'
+
+// What models write is cut to size before it enters the state, which has to fit into one request.
+
+const LISTED = 30
+const STEPS = 60
+
+const cut = (text: string, characters: number) => storable(clip(text.trim(), characters))
+const list = (items: string[]) =>
+  items
+    .map((item) => cut(item, 500))
+    .filter(Boolean)
+    .slice(0, LISTED)
+
+export function boundedHandoff(handoff: Handoff): Handoff {
+  // Cutting must never hide an open step from the gate.
+  const open = handoff.plan.filter(({ status }) => status !== 'completed')
+  const plan = handoff.plan.length > STEPS ? [...new Set([...open, ...handoff.plan])].slice(0, STEPS) : handoff.plan
+  return {
+    summary: cut(handoff.summary, 4000),
+    plan: plan.map((step) => ({ ...step, step: cut(step.step, 300) })),
+    evidence: list(handoff.evidence),
+    unresolved: list(handoff.unresolved),
+    completionClaim: handoff.completionClaim,
+  }
+}
+
+export function boundedDecision(decision: Decision, characters: number): Decision {
+  const nextInstruction = cut(decision.nextInstruction ?? '', characters) || null
+  return { ...decision, rationale: cut(decision.rationale, characters), nextInstruction }
+}

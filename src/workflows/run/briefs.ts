@@ -1,0 +1,119 @@
+import { randomUUID } from 'node:crypto'
+import { verdictOf } from '../../protocol/check-wording.ts'
+import { bodyOf } from '../../protocol/envelope.ts'
+import type { CheckResult } from '../../protocol/evidence.ts'
+import type { Message } from '../../protocol/records.ts'
+import type { Handoff } from '../../protocol/run.ts'
+import { describeChanges, planLines } from '../../protocol/run-report.ts'
+import { clip, storable } from '../../protocol/text.ts'
+import type { Prompts } from '../../runner/prompts.ts'
+import { obstaclesTo } from './obstacles.ts'
+import type { Lane, RunState, Turn } from './state.ts'
+
+type Section = [name: string, text: string | false | null | undefined]
+
+const SAID_CHARACTERS = 20_000
+const BRIEF_CHARACTERS = 190_000
+
+/** The tags carry a random suffix, so that no file, output or answer can close its section or forge another. */
+function compose(orders: (string | false)[], sections: Section[]): string {
+  const suffix = randomUUID().slice(0, 6)
+  const parts = sections.flatMap(([name, text]) => (text ? `<${name}-${suffix}>\n${text}\n</${name}-${suffix}>` : []))
+  return storable(clip([...orders.filter(Boolean), ...parts].join('\n\n'), BRIEF_CHARACTERS))
+}
+
+const bullets = (items: string[]) => items.map((item) => `- ${item}`).join('\n')
+
+function results(checks: CheckResult[], showPassed: boolean): string {
+  const shown = (check: CheckResult) => (showPassed || check.exitCode !== 0 ? check.output : '')
+  return checks.map((check) => `$ ${check.command}\n${verdictOf(check)}\n${shown(check)}`.trim()).join('\n\n')
+}
+
+/** Each gets an equal share, and its id, by which the agent can read the rest. */
+function said(messages: Message[]): string {
+  const share = Math.max(200, Math.floor(SAID_CHARACTERS / messages.length))
+  return messages.map((message) => `${message.author} (${message.id}): ${clip(bodyOf(message), share)}`).join('\n\n')
+}
+
+export function workerBrief(prompts: Prompts, goal: string, state: RunState, turn: Turn, told: Message[]): string {
+  const { settings, next, handoff, evidence, baseline, turns } = state
+  const lanes = turn.lanes.filter(({ result }) => !result || 'tree' in result)
+  const review = state.decisions.findLast((decision) => decision.turn === turns)
+  const checks = evidence?.checks ?? baseline ?? []
+  return compose(
+    [
+      prompts('run/worker', { turn: `${turns + 1}`, maxTurns: `${settings.maxTurns}` }),
+      next.kind !== 'work' && prompts(`run/${next.kind}`),
+      settings.lanes !== 'off' && prompts('run/lanes'),
+      lanes.length > 0 && prompts('run/beside-lanes'),
+      told.length > 0 && prompts('run/told'),
+    ],
+    [
+      ['goal', goal],
+      ['from-people', said(told)],
+      ['obstacles', bullets(next.obstacles)],
+      ['review', review?.rationale],
+      ['instruction', next.instruction],
+      ['plan', handoff && planLines(handoff.plan).join('\n')],
+      ['steps-of-other-workers', bullets(lanes.map(({ step }) => step))],
+      [evidence ? 'checks' : 'checks-before-any-change', results(checks, false)],
+    ],
+  )
+}
+
+export function laneBrief(
+  prompts: Prompts,
+  goal: string,
+  { handoff, settings }: RunState,
+  lane: Lane,
+  told: Message[],
+): string {
+  return compose(
+    [prompts('run/lane')],
+    [
+      ['your-step', lane.step],
+      ['goal', goal],
+      ['from-people', said(told)],
+      ['plan', handoff && planLines(handoff.plan).join('\n')],
+      ['checks', bullets(settings.checks)],
+    ],
+  )
+}
+
+export function supervisorBrief(
+  prompts: Prompts,
+  goal: string,
+  state: RunState,
+  patch: string,
+  people: Message[],
+): string {
+  const { settings, evidence, baseline, turns, next } = state
+  const handoff = state.handoff as Handoff
+  const isPlan = next.kind === 'plan'
+  const files = evidence?.changes.files.map(({ kind, path, added, removed }) => `${kind} ${path} +${added} -${removed}`)
+  return compose(
+    [
+      prompts('run/supervisor', { turn: `${turns}`, maxTurns: `${settings.maxTurns}` }),
+      isPlan && prompts('run/review-plan'),
+      settings.supervisor.mode === 'plan' && prompts('run/supervisor-plans'),
+      settings.checks.length === 0 && prompts('run/no-checks'),
+    ],
+    [
+      ['goal', goal],
+      ['from-people', said(people)],
+      [
+        'worker-says',
+        `${handoff.summary}\n\nIt ${handoff.completionClaim ? 'claims' : 'does not claim'} that the goal is met.`,
+      ],
+      ['worker-plan', planLines(handoff.plan).join('\n')],
+      ['worker-evidence', bullets(handoff.evidence)],
+      ['worker-unresolved', bullets(handoff.unresolved)],
+      ['obstacles', !isPlan && bullets(obstaclesTo(settings.checks, handoff, evidence))],
+      ['concerns', bullets(evidence?.concerns.map(({ text }) => text) ?? [])],
+      ['checks-before-any-change', bullets(baseline?.map((check) => `${check.command}: ${verdictOf(check)}`) ?? [])],
+      ['checks', results(evidence?.checks ?? [], true)],
+      ['files', evidence && [describeChanges(evidence.changes), ...(files ?? [])].join('\n')],
+      ['diff', patch],
+    ],
+  )
+}

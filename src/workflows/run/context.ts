@@ -1,0 +1,37 @@
+import type { RunSetup } from '../../protocol/run.ts'
+import { harnessEnvironment } from '../../runner/environment.ts'
+import type { HubCall } from '../../runner/hub-call.ts'
+import type { Machine } from '../../runner/machine.ts'
+import type { FileDiff } from '../../workspace/changes.ts'
+import type { Running } from '../../workspace/commands.ts'
+import type { Link } from '../link.ts'
+import type { RunState, Workspace } from './state.ts'
+
+/** What a run's effects have to work with. */
+export interface Context extends Pick<RunSetup, 'goal' | 'project' | 'cwd' | 'checkout'> {
+  id: string
+  threadId: string
+  machine: Machine
+  link: Link
+  asRunner: HubCall
+  /** The diff of the last tree that was checked, which spares the review from asking git again. */
+  latest?: { tree: string; diff: FileDiff[] }
+}
+
+/** Shared between a run's checks, since all their output goes into each checkpoint. */
+const OUTPUT_CHARACTERS = 48_000
+
+export function runningIn({ machine, cwd }: Context, { settings }: RunState, signal: AbortSignal): Running {
+  return {
+    processes: machine.processes,
+    env: harnessEnvironment(machine.env, machine.project(cwd).settings.env),
+    timeoutMinutes: settings.checkMinutes,
+    outputCharacters: Math.min(settings.checkOutputCharacters, Math.floor(OUTPUT_CHARACTERS / settings.checks.length)),
+    signal,
+  }
+}
+
+export function workspaceOf({ workspace }: RunState): Workspace {
+  if (!workspace) throw new Error('The run has no workspace yet.')
+  return workspace
+}

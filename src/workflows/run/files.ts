@@ -1,0 +1,127 @@
+import { BullpenError } from '../../protocol/errors.ts'
+import { oneLine } from '../../protocol/text.ts'
+import { furnish } from '../../workspace/furnish.ts'
+import { type Checks, gatherEvidence, runChecks } from '../../workspace/gate.ts'
+import { commitAt, git } from '../../workspace/git.ts'
+import { applyChange, mergeTrees } from '../../workspace/merges.ts'
+import { removeWorktree, saveWork } from '../../workspace/removal.ts'
+import { commitTree, pathsBetween, snapshot } from '../../workspace/trees.ts'
+import { ensureWorktree, type Worktree, worktreePath } from '../../workspace/worktrees.ts'
+import { type Context, runningIn, workspaceOf } from './context.ts'
+import type { Lane, RunEvent, RunState, Stage } from './state.ts'
+
+// A run's effects on disk. Each is safe to repeat from any point.
+
+const CHANGED_LISTED = 50
+
+const laneName = ({ id }: Context, number: number) => `run-${id}-lane${number}`
+
+async function furnished(context: Context, state: RunState, name: string, signal: AbortSignal): Promise<Worktree> {
+  const { machine, cwd, checkout } = context
+  const worktree = await ensureWorktree(cwd, machine.project(cwd).worktrees, name)
+  await furnish(worktree.root, { ...runningIn(context, state, signal), ...state.settings, from: checkout })
+  return worktree
+}
+
+export async function open(context: Context, state: RunState, signal: AbortSignal): Promise<RunEvent> {
+  const { id, cwd, checkout } = context
+  if (state.settings.isolation === 'worktree') {
+    const { warnings, ...workspace } = await furnished(context, state, `run-${id}`, signal)
+    return { type: 'opened', workspace, warnings }
+  }
+  // The person's uncommitted changes can be had back from here, whatever the worker does to them.
+  await git(checkout, 'update-ref', `refs/bullpen/runs/${id}`, await snapshot(checkout))
+  return { type: 'opened', workspace: { root: checkout, cwd, branch: null }, warnings: [] }
+}
+
+/** A check that a person typed runs where they typed it; the project's own run at its top. */
+function checksOf(context: Context, state: RunState, signal: AbortSignal): Checks {
+  const { root, cwd } = workspaceOf(state)
+  const { checks: commands, checksFrom } = state.settings
+  return { ...runningIn(context, state, signal), commands, root, cwd: checksFrom === 'request' ? cwd : root }
+}
+
+export async function baseline(context: Context, state: RunState, signal: AbortSignal): Promise<RunEvent> {
+  const { root } = workspaceOf(state)
+  const before = await snapshot(root)
+  const { tree, checks } = await runChecks(checksOf(context, state, signal))
+  return { type: 'baselined', tree, checks, changed: (await pathsBetween(root, before, tree)).slice(0, CHANGED_LISTED) }
+}
+
+export async function check(context: Context, state: RunState, signal: AbortSignal): Promise<RunEvent> {
+  const { evidence, diff } = await gatherEvidence(checksOf(context, state, signal), state.startTree as string)
+  context.latest = { tree: evidence.tree, diff }
+  return { type: 'checked', evidence }
+}
+
+export async function changedSinceChecks(state: RunState): Promise<string[]> {
+  const { root } = workspaceOf(state)
+  return (await pathsBetween(root, state.evidence?.tree as string, await snapshot(root))).slice(0, CHANGED_LISTED)
+}
+
+export function laneWorktree(context: Context, number: number) {
+  return worktreePath(context.cwd, context.machine.project(context.cwd).worktrees, laneName(context, number))
+}
+
+/** Makes each lane's files those of the workspace. What a failed lane left behind is saved first. */
+export async function fork(context: Context, state: RunState, lanes: Lane[], signal: AbortSignal): Promise<RunEvent> {
+  const base = await snapshot(workspaceOf(state).root)
+  for (const { number } of lanes) {
+    const { root } = await furnished(context, state, laneName(context, number), signal)
+    await saveWork(root)
+    await empty(root, state)
+    await applyChange(root, await git(root, 'rev-parse', 'HEAD^{tree}'), base)
+  }
+  return { type: 'forked', base }
+}
+
+async function empty(lane: string, state: RunState): Promise<void> {
+  await git(lane, 'reset', '--quiet', '--hard', await git(workspaceOf(state).root, 'rev-parse', 'HEAD'))
+  await git(lane, 'clean', '--quiet', '--force', '-d')
+}
+
+export async function merge(state: RunState, { base, lanes }: Stage & { at: 'merge' }): Promise<RunEvent> {
+  const { root } = workspaceOf(state)
+  const from = await snapshot(root)
+  let to = from
+  const conflicts = new Set<string>()
+  for (const { result } of lanes) {
+    const merged = await mergeTrees(root, base, to, result && 'tree' in result ? result.tree : base)
+    to = merged.tree
+    for (const path of merged.conflicts) conflicts.add(path)
+  }
+  return { type: 'merged', from, to, conflicts: [...conflicts].slice(0, CHANGED_LISTED) }
+}
+
+export async function bring(context: Context, state: RunState, stage: Stage & { at: 'bring' }): Promise<RunEvent> {
+  await applyChange(workspaceOf(state).root, stage.from, stage.to)
+  // Their work is in the workspace now.
+  for (const { number } of stage.lanes) await empty((await laneWorktree(context, number)).root, state)
+  return { type: 'brought' }
+}
+
+/** Puts exactly the tree that was checked on the run's branch. */
+export async function commit({ id, goal }: Context, state: RunState): Promise<void> {
+  const { root, branch } = workspaceOf(state)
+  if (!branch) return
+  if (!(await commitAt(root, `refs/heads/${branch}`)))
+    throw new BullpenError('conflict', `The branch ${branch} has been deleted.`)
+  const message = `${oneLine(goal, 72)}\n\n${state.handoff?.summary}\n\nBullpen-Run: ${id}\n`
+  await commitTree(root, branch, state.evidence?.tree as string, message)
+}
+
+/** Removes the lanes' worktrees, and with `all` the run's own. Gives the refs that hold work from them. */
+export async function tidy(context: Context, { settings }: RunState, all: boolean): Promise<string[]> {
+  const { id, cwd, checkout, machine } = context
+  const lanes =
+    settings.lanes === 'off'
+      ? []
+      : Array.from({ length: settings.laneCount - 1 }, (_, index) => laneName(context, index + 2))
+  const saved: string[] = []
+  for (const name of [...lanes, ...(all && settings.isolation === 'worktree' ? [`run-${id}`] : [])]) {
+    const { root } = await worktreePath(cwd, machine.project(cwd).worktrees, name)
+    const ref = await removeWorktree(checkout, root)
+    if (ref) saved.push(ref)
+  }
+  return saved
+}

@@ -1,0 +1,52 @@
+import { BullpenError } from '../../protocol/errors.ts'
+import { Run, RunSettings, RunSetup, WantedRun } from '../../protocol/run.ts'
+import type { Signal } from '../../protocol/workflow.ts'
+import { drive, type Procedure } from '../driver.ts'
+import type { WorkflowCode } from '../drivers.ts'
+import { Link } from '../link.ts'
+import { applyRun } from './apply.ts'
+import type { Context } from './context.ts'
+import { activityOf, effectsOf, reduce } from './machine.ts'
+import { noticesOf } from './notices.ts'
+import { failed, perform } from './perform.ts'
+import { prepareRun } from './prepare.ts'
+import { initialState, type RunEffect, type RunEvent, type RunState } from './state.ts'
+
+export const runCode: WorkflowCode = {
+  async drive(machine, { id, token, threadId, asRunner, ...stored }, signal) {
+    const setup = RunSetup.parse(stored.setup)
+    const link = await Link.open(machine.connect(token), id, signal)
+    try {
+      const state = (stored.state as RunState | null) ?? initialState(setup.settings)
+      await drive(link, procedureOf({ ...setup, id, threadId, machine, link, asRunner }), state)
+    } finally {
+      link.close()
+    }
+  },
+
+  answer(machine, action, input) {
+    if (action === 'prepare') return prepareRun(machine, WantedRun.parse(input))
+    if (action === 'apply') return applyRun(Run.parse(input))
+    throw new BullpenError('invalid_input', `A run has no action "${action}".`)
+  },
+}
+
+export function procedureOf(context: Context): Procedure<RunState, RunEvent, RunEffect> {
+  return {
+    effects: effectsOf,
+    activity: activityOf,
+    hear,
+    failed,
+    perform: (effect, state, signal) => perform(context, effect, state, signal),
+    reduce(before, event) {
+      const state = reduce(before, event)
+      return { state, notices: noticesOf(context.id, before, event, state).map((text) => ({ text })) }
+    },
+  }
+}
+
+function hear(signal: Signal): RunEvent {
+  if (signal.type === 'message') return { type: 'message', id: signal.id }
+  if (signal.name === 'resume') return { type: 'resume', settings: RunSettings.parse(signal.input) }
+  return { type: signal.name === 'cancel' ? 'cancel' : 'interrupt', by: String(signal.input) }
+}

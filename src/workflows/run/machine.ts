@@ -1,0 +1,267 @@
+import type { Blocker, Handoff, RunStatus } from '../../protocol/run.ts'
+import { clip, count, oneLine } from '../../protocol/text.ts'
+import type { WorkflowActivity } from '../../protocol/workflow.ts'
+import { boundedDecision, boundedHandoff } from './bounds.ts'
+import { breakerAfter, combine, lanesFor } from './lanes.ts'
+import { obstaclesTo } from './obstacles.ts'
+import { sampleOf, stallIn, withSample } from './stall.ts'
+import type { Halt, RunEffect, RunEvent, RunState, Stage } from './state.ts'
+
+type On<T extends RunEvent['type']> = RunEvent & { type: T }
+
+const DECISIONS_KEPT = 30
+
+export function activityOf({ status, halt }: RunState): WorkflowActivity {
+  if (halt) return 'active'
+  if (status === 'completed' || status === 'cancelled') return 'ended'
+  return status === 'blocked' || status === 'interrupted' ? 'resting' : 'active'
+}
+
+export function effectsOf(state: RunState): RunEffect[] {
+  const { stage, halt, serial, round } = state
+  if (halt) return [{ key: `stop-${halt.status}-${serial}`, do: 'stop', halt }]
+  if (activityOf(state) !== 'active' || stage.at === 'between') return []
+  if (stage.at !== 'work') return [{ key: `${stage.at}-${serial}`, do: stage.at }]
+  const lanes = stage.lanes.filter(({ result }) => !result)
+  return [
+    ...(stage.handoff ? [] : [{ key: `work-${serial}-${round}`, do: 'work' } as const]),
+    ...lanes.map((lane) => ({ key: `lane${lane.number}-${serial}`, do: 'lane', lane }) as const),
+  ]
+}
+
+export function reduce(state: RunState, event: RunEvent): RunState {
+  if (activityOf(state) === 'ended') return state
+  const { stage } = state
+  switch (event.type) {
+    case 'opened':
+      return enter({ ...state, workspace: event.workspace }, { at: 'baseline' })
+    case 'baselined':
+      return beginTurn({ ...state, startTree: event.tree, baseline: event.checks })
+    case 'forked':
+      return stage.at === 'fork' ? enter(state, { ...stage, at: 'work', base: event.base, handoff: null }) : state
+    case 'fork-failed': {
+      if (stage.at !== 'fork') return state
+      const lanes = stage.lanes.map((lane) => ({ ...lane, result: { error: event.error } }))
+      return enter(state, { ...stage, at: 'work', lanes, base: null, handoff: null })
+    }
+    case 'worked':
+      if (stage.at !== 'work') return state
+      return afterWork({ ...state, spent: event.spent }, { ...stage, handoff: boundedHandoff(event.handoff) })
+    case 'lane-ended': {
+      if (stage.at !== 'work') return state
+      const result =
+        'handoff' in event.result ? { ...event.result, handoff: boundedHandoff(event.result.handoff) } : event.result
+      const lanes = stage.lanes.map((lane) => (lane.number === event.number ? { ...lane, result } : lane))
+      return afterWork({ ...state, spent: event.spent }, { ...stage, lanes })
+    }
+    case 'merged': {
+      const { from, to, conflicts } = event
+      return stage.at === 'merge' ? enter(state, { at: 'bring', from, to, conflicts, lanes: stage.lanes }) : state
+    }
+    case 'brought':
+      return stage.at === 'bring' ? afterMerge(state, stage.conflicts) : state
+    case 'checked':
+      return afterChecks(state, event)
+    case 'reviewed':
+      return afterReview({ ...state, spent: event.spent }, event)
+    case 'confirmed':
+      return afterConfirming(state, event.changed)
+    case 'failed':
+      return afterFailure(state, event.error)
+    case 'stopped':
+      return settle(state, event.note)
+    case 'message':
+      return afterMessage({ ...state, unheard: [...state.unheard, event.id] })
+    case 'resume':
+      return resume(state, event)
+    case 'interrupt':
+      return state.halt || activityOf(state) !== 'active'
+        ? state
+        : stop(state, { status: 'interrupted', detail: `Interrupted by ${event.by}.` })
+    case 'cancel':
+      return state.halt?.status === 'completed'
+        ? state
+        : stop(state, { status: 'cancelled', detail: `Cancelled by ${event.by}.` })
+  }
+}
+
+/** Moves to a stage, whose effects are new ones. */
+function enter(state: RunState, stage: Stage): RunState {
+  return at({ ...state, serial: state.serial + 1 }, stage)
+}
+
+function at(state: RunState, stage: Stage): RunState {
+  const isReview = stage.at === 'check' || stage.at === 'review' || stage.at === 'confirm'
+  const status: RunStatus = isReview ? 'supervising' : state.next.kind === 'repair' ? 'repairing' : 'working'
+  return { ...state, stage, status, detail: describe(state, stage), blockedBy: null, halt: null }
+}
+
+function describe({ turns, settings }: RunState, stage: Stage): string {
+  switch (stage.at) {
+    case 'open':
+    case 'between':
+      return 'Starting'
+    case 'baseline':
+      return 'Running the checks for a baseline'
+    case 'fork':
+      return 'Preparing the lanes'
+    case 'work':
+      return `Turn ${turns + 1} of ${settings.maxTurns}${stage.lanes.length > 0 ? `, in ${stage.lanes.length + 1} lanes` : ''}`
+    case 'merge':
+    case 'bring':
+      return 'Merging the lanes'
+    case 'check':
+      return `Checking turn ${turns}`
+    case 'review':
+      return `Reviewing turn ${turns}`
+    case 'confirm':
+      return 'Confirming the final tree'
+  }
+}
+
+function stop(state: RunState, halt: Halt): RunState {
+  return { ...state, halt, detail: 'Stopping its agents' }
+}
+
+function block(state: RunState, by: Blocker, detail: string): RunState {
+  return stop(state, { status: 'blocked', by, detail })
+}
+
+function settle(state: RunState, note: string | null): RunState {
+  const { halt } = state
+  if (!halt) return state
+  const detail = [halt.detail, note].filter(Boolean).join(' ')
+  return { ...state, status: halt.status, detail, blockedBy: halt.status === 'blocked' ? halt.by : null, halt: null }
+}
+
+function beginTurn(given: RunState): RunState {
+  const state = enter(given, { at: 'between' })
+  const { turns, settings, spent, unheard, next } = state
+  if (turns >= settings.maxTurns)
+    return block(state, 'turns', `It has reached its cap of ${count(settings.maxTurns, 'turn')}.`)
+  if (spent) return block(state, 'budget', `It has reached its budget: ${spent}.`)
+  const turn = { planning: next.kind === 'plan', told: unheard, lanes: lanesFor(state) }
+  const stage: Stage =
+    turn.lanes.length > 0 ? { at: 'fork', ...turn } : { at: 'work', ...turn, base: null, handoff: null }
+  return at({ ...state, unheard: [], staleReviews: 0 }, stage)
+}
+
+function afterWork(given: RunState, stage: Stage & { at: 'work' }): RunState {
+  const { handoff, lanes, base } = stage
+  if (!handoff || lanes.some(({ result }) => !result)) return { ...given, stage }
+  const counted = { ...given, turns: given.turns + 1, handoff: combine(handoff, lanes) }
+  if (stage.planning) return beginReview(counted)
+  const delivered = lanes.filter(({ result }) => result && 'tree' in result)
+  const state = lanes.length > 0 ? { ...counted, ...breakerAfter(counted, delivered.length < lanes.length) } : counted
+  return enter(state, base && delivered.length > 0 ? { at: 'merge', base, lanes: delivered } : { at: 'check' })
+}
+
+function afterMerge(state: RunState, conflicts: string[]): RunState {
+  if (conflicts.length === 0) return enter(state, { at: 'check' })
+  const obstacle = `the lanes' changes conflict, and these files hold conflict markers: ${oneLine(conflicts.join(', '), 2000)}`
+  return beginTurn({ ...state, next: { kind: 'repair', instruction: null, obstacles: [obstacle] } })
+}
+
+function afterChecks(given: RunState, { evidence }: On<'checked'>): RunState {
+  const state = { ...given, evidence }
+  if (evidence.unstable.length === 0) return beginReview(state)
+  const files = oneLine(evidence.unstable.join(', '), 1000)
+  const detail = `The checks change files each time they run, so no result holds for the final tree: ${files}.`
+  return block(enter(state, { at: 'check' }), 'checks', detail)
+}
+
+function beginReview(given: RunState): RunState {
+  const state = enter(given, { at: 'review' })
+  return state.spent ? block(state, 'budget', `It has reached its budget: ${state.spent}.`) : state
+}
+
+function afterReview(given: RunState, event: On<'reviewed'>): RunState {
+  const { settings, evidence, turns, unheard } = given
+  const handoff = given.handoff as Handoff
+  const { action, rationale, nextInstruction: instruction } = boundedDecision(event.decision, 8000)
+  const obstacles = obstaclesTo(settings.checks, handoff, evidence)
+  const overruled = action === 'complete' ? obstacles : []
+  const review = {
+    ...boundedDecision(event.decision, 1200),
+    turn: turns,
+    summary: clip(handoff.summary, 400),
+    overruled,
+  }
+
+  const wasPlan = given.next.kind === 'plan'
+  const needsRepair = action === 'repair' || overruled.length > 0
+  const kind = wasPlan
+    ? action === 'repair' || action === 'blocked'
+      ? 'plan'
+      : 'work'
+    : needsRepair
+      ? 'repair'
+      : 'work'
+  const state: RunState = {
+    ...given,
+    decisions: [...given.decisions, review].slice(-DECISIONS_KEPT),
+    next: { kind, instruction, obstacles: wasPlan ? [] : overruled },
+  }
+  // What a person has said changes what is wanted, so no verdict that was reached without it stands.
+  if (unheard.length > 0) return beginTurn({ ...state, samples: [] })
+  if (action === 'complete' && overruled.length === 0) return enter(state, { at: 'confirm' })
+
+  const samples = withSample(state.samples, sampleOf(evidence, handoff), settings.stallRepeats)
+  const between = enter({ ...state, samples }, { at: 'between' })
+  if (action === 'blocked') return block(between, 'supervisor', `The supervisor cannot go on: ${clip(rationale, 1200)}`)
+  const stall = stallIn(samples, settings.stallRepeats)
+  return stall ? block(between, 'stall', `It has stalled: ${stall}, with no progress on the plan.`) : beginTurn(between)
+}
+
+function afterConfirming(state: RunState, changed: string[]): RunState {
+  const { checks, stallRepeats } = state.settings
+  if (changed.length === 0) {
+    const detail =
+      checks.length > 0
+        ? 'Every check passed on the final tree, and the supervisor approved.'
+        : 'The supervisor approved, but there were no checks: the work is unverified.'
+    return stop(state, { status: 'completed', detail })
+  }
+  const again = enter({ ...state, staleReviews: state.staleReviews + 1 }, { at: 'check' })
+  if (again.staleReviews < stallRepeats) return again
+  return block(again, 'checks', `Files keep changing after the checks have run: ${oneLine(changed.join(', '), 1000)}.`)
+}
+
+/** A step that has failed stays failed, so going on later needs a new one. */
+function afterFailure(state: RunState, error: string): RunState {
+  const { halt, stage, serial, round } = state
+  if (halt && halt.status !== 'completed') return settle(state, error)
+  return block({ ...state, ...(stage.at === 'work' ? { round: round + 1 } : { serial: serial + 1 }) }, 'error', error)
+}
+
+/** A message overtakes a verdict that it might have changed. Otherwise it waits for the next turn. */
+function afterMessage(state: RunState): RunState {
+  const { halt, stage } = state
+  const wasJudged =
+    halt?.status === 'blocked' ? halt.by === 'supervisor' || halt.by === 'stall' : stage.at === 'confirm'
+  const isLeaving = halt?.status === 'interrupted' || halt?.status === 'cancelled' || activityOf(state) !== 'active'
+  return wasJudged && !isLeaving ? beginTurn({ ...state, samples: [] }) : state
+}
+
+function resume(given: RunState, { settings }: On<'resume'>): RunState {
+  const { halt, stage, unheard } = given
+  const isStopping = halt?.status === 'blocked' || halt?.status === 'interrupted'
+  const state = { ...given, settings, spent: null }
+  if (activityOf(given) === 'active' && !isStopping) return state
+
+  const afresh = { ...state, samples: [], staleReviews: 0 }
+  switch (stage.at) {
+    case 'between':
+      return beginTurn(afresh)
+    case 'work':
+      if (stage.handoff || unheard.length === 0) return at(afresh, stage)
+      return at({ ...afresh, round: state.round + 1, unheard: [] }, { ...stage, told: [...stage.told, ...unheard] })
+    // A person may have changed files meanwhile.
+    case 'review':
+      return enter(afresh, { at: state.next.kind === 'plan' ? 'review' : 'check' })
+    case 'confirm':
+      return unheard.length > 0 ? beginTurn(afresh) : enter(afresh, stage)
+    default:
+      return enter(afresh, stage)
+  }
+}

@@ -1,0 +1,61 @@
+import { explain } from '../../protocol/errors.ts'
+import { clip, storable } from '../../protocol/text.ts'
+import { remember, review, work, workInLane } from './agents.ts'
+import type { Context } from './context.ts'
+import { baseline, bring, changedSinceChecks, check, commit, fork, merge, open, tidy } from './files.ts'
+import type { Halt, RunEffect, RunEvent, RunState } from './state.ts'
+
+export async function perform(
+  context: Context,
+  effect: RunEffect,
+  state: RunState,
+  signal: AbortSignal,
+): Promise<RunEvent> {
+  const { stage } = state
+  if (effect.do === 'stop') return stop(context, state, effect.halt)
+  switch (stage.at) {
+    case 'open':
+      return open(context, state, signal)
+    case 'baseline':
+      return baseline(context, state, signal)
+    case 'fork':
+      return fork(context, state, stage.lanes, signal)
+    case 'work':
+      if (effect.do === 'lane') return workInLane(context, state, stage, effect.lane, effect.key, signal)
+      return work(context, state, stage, effect.key, signal)
+    case 'merge':
+      return merge(state, stage)
+    case 'bring':
+      return bring(context, state, stage)
+    case 'check':
+      return check(context, state, signal)
+    case 'review':
+      return review(context, state, effect.key, signal)
+    case 'confirm':
+      // A command that the worker left running could otherwise change files after the last look.
+      await context.link.hub('workflows.dismiss', {})
+      return { type: 'confirmed', changed: await changedSinceChecks(state) }
+    case 'between':
+      throw new Error('There is nothing to do between turns.')
+  }
+}
+
+/** An extra lane that fails costs its step, not the run. */
+export function failed(effect: RunEffect, cause: unknown): RunEvent {
+  const error = storable(clip(explain(cause), 2000))
+  if (effect.do === 'lane') return { type: 'lane-ended', number: effect.lane.number, result: { error }, spent: null }
+  return { type: effect.do === 'fork' ? 'fork-failed' : 'failed', error }
+}
+
+async function stop(context: Context, state: RunState, { status }: Halt): Promise<RunEvent> {
+  const isFinal = status === 'completed' || status === 'cancelled'
+  if (status !== 'interrupted') await remember(context, state, status)
+  await context.link.hub('workflows.dismiss', { archive: isFinal })
+  if (status === 'completed') await commit(context, state)
+  if (!isFinal) return { type: 'stopped', note: null }
+  const note = await tidy(context, state, status === 'cancelled').then(
+    (refs) => (refs.length > 0 ? `Unmerged work is saved in ${refs.join(' and ')}.` : null),
+    (error: unknown) => `A worktree was not removed. ${explain(error)}`,
+  )
+  return { type: 'stopped', note }
+}

@@ -1,0 +1,90 @@
+import { realpathSync } from 'node:fs'
+import type { AgentSpec } from '../../protocol/agent.ts'
+import { BullpenError } from '../../protocol/errors.ts'
+import type { PreparedRun, WantedRun } from '../../protocol/run.ts'
+import { parseBudget } from '../../protocol/spend.ts'
+import { prepare } from '../../runner/launch.ts'
+import type { Machine } from '../../runner/machine.ts'
+import { detectChecks } from '../../workspace/checks.ts'
+import { detectSetup } from '../../workspace/furnish.ts'
+import { askGit, commitAt } from '../../workspace/git.ts'
+
+/** Checks that a run could work here, and fixes its settings: the request's, then the agent's own, then the project's. */
+export async function prepareRun(machine: Machine, { request, agent }: WantedRun): Promise<PreparedRun> {
+  const own = (request.harness ?? agent?.harness) === agent?.harness ? agent : undefined
+  const wanted = {
+    harness: request.harness ?? agent?.harness,
+    acpCommand: request.acpCommand ?? own?.acpCommand,
+    model: request.model ?? own?.model,
+    effort: request.effort ?? own?.effort,
+    role: agent ? agent.role : 'worker',
+    memory: request.agent ? agent?.memory : ('shared' as const),
+  }
+  const asked = { cwd: request.cwd, permissions: request.permissions ?? agent?.permissions, env: agent?.env }
+  const worker = await prepare(machine, { ...wanted, ...asked, name: 'worker' })
+  const { cwd, harness } = worker.spec
+  const top = await askGit(cwd, 'rev-parse', '--show-toplevel')
+  if (!top) {
+    const message = `A run proves its work by git's trees, and ${cwd} is not in a repository.`
+    throw new BullpenError('invalid_input', message, 'Run `git init` there.')
+  }
+  const checkout = realpathSync(top)
+  const { settings } = machine.project(cwd)
+
+  const supervisorHarness = request.supervisorHarness ?? request.harness ?? settings.runSupervisorHarness ?? harness
+  // A model and its effort are one harness's words.
+  const alike = supervisorHarness === harness ? wanted : undefined
+  const set = (settings.runSupervisorHarness ?? supervisorHarness) === supervisorHarness ? settings : undefined
+  const supervisor = {
+    harness: supervisorHarness,
+    acpCommand: supervisorHarness === 'acp' ? wanted.acpCommand : undefined,
+    model: request.supervisorModel ?? set?.runSupervisorModel ?? alike?.model,
+    effort: request.supervisorEffort ?? set?.runSupervisorEffort ?? alike?.effort,
+    memory: 'shared',
+  } satisfies Partial<AgentSpec>
+  if (!alike || supervisor.effort !== alike.effort) await prepare(machine, { ...supervisor, cwd, name: 'supervisor' })
+
+  const isolation = request.isolation ?? settings.runIsolation
+  if (isolation === 'worktree' && !(await commitAt(checkout, 'HEAD'))) {
+    throw new BullpenError(
+      'invalid_input',
+      `${checkout} has no commit to make a worktree from.`,
+      'Commit something first.',
+    )
+  }
+  const budget = request.budget ?? settings.runBudget ?? null
+  if (budget) parseBudget(budget)
+
+  return {
+    goal: request.goal,
+    project: worker.project.name,
+    cwd,
+    checkout,
+    warnings: worker.warnings,
+    settings: {
+      worker: { ...wanted, harness, mode: request.mode ?? settings.runMode },
+      supervisor: { ...supervisor, mode: request.supervisorMode ?? settings.runSupervisorMode },
+      permissions: worker.permissions,
+      checks: [...new Set(request.checks ?? settings.checks ?? detectChecks(checkout))],
+      checksFrom: request.checks ? 'request' : settings.checks ? 'settings' : 'detected',
+      checkMinutes: settings.checkMinutes,
+      checkOutputCharacters: settings.checkOutputCharacters,
+      maxTurns: request.maxTurns ?? settings.runMaxTurns,
+      turnMinutes: request.turnMinutes ?? settings.runTurnMinutes,
+      retries: settings.runRetries,
+      retrySeconds: settings.runRetrySeconds,
+      retryMaxSeconds: settings.runRetryMaxSeconds,
+      reasks: settings.runReasks,
+      stallRepeats: settings.runStallRepeats,
+      diffCharacters: settings.runDiffCharacters,
+      budget,
+      isolation,
+      setupCommand: (settings.worktreeSetup ?? detectSetup(checkout)) || null,
+      copyFiles: settings.worktreeCopy,
+      lanes: request.lanes ?? settings.runLanes,
+      laneCount: settings.runLaneCount,
+      laneErrorTurns: settings.runLaneErrorTurns,
+      lanePauseTurns: settings.runLanePauseTurns,
+    },
+  }
+}

@@ -1,0 +1,109 @@
+import type { CheckResult, Evidence } from '../../protocol/evidence.ts'
+import { type Blocker, type Decision, type Handoff, RunProgress, type RunSettings } from '../../protocol/run.ts'
+import type { Sample } from './stall.ts'
+
+export type Workspace = NonNullable<RunProgress['workspace']>
+
+/** An extra worker, and the plan step that it has for one turn. */
+export interface Lane {
+  /** From 2: the worker itself is the first. */
+  number: number
+  step: string
+  result?: { handoff: Handoff; tree: string } | { error: string }
+}
+
+export interface Turn {
+  /** Read-only: it makes the plan. */
+  planning: boolean
+  /** The ids of people's messages that it is given. */
+  told: string[]
+  lanes: Lane[]
+}
+
+/** Where a run has got to. It keeps its stage while it is stopped, and goes on from there. */
+export type Stage =
+  | { at: 'open' }
+  | { at: 'baseline' }
+  /** The next turn has not been set up. */
+  | { at: 'between' }
+  /** The lanes' worktrees are being brought level with the workspace. */
+  | ({ at: 'fork' } & Turn)
+  /** `base` is the tree that the lanes started from. */
+  | ({ at: 'work'; base: string | null; handoff: Handoff | null } & Turn)
+  | { at: 'merge'; base: string; lanes: Lane[] }
+  /** Apart from the merge, since merging again into its own conflict markers would give something else. */
+  | { at: 'bring'; from: string; to: string; lanes: Lane[]; conflicts: string[] }
+  | { at: 'check' }
+  | { at: 'review' }
+  /** The gate is open. The agents are stopped, and the tree is looked at once more. */
+  | { at: 'confirm' }
+
+export type Halt =
+  | { status: 'blocked'; by: Blocker; detail: string }
+  | { status: 'completed' | 'interrupted' | 'cancelled'; detail: string }
+
+export interface RunState extends RunProgress {
+  settings: RunSettings
+  stage: Stage
+  /** Set while it is on its way to a stop. */
+  halt: Halt | null
+  /** Changes whenever something has to be done afresh. Effects are known by it. */
+  serial: number
+  /** The same for the worker's step alone. */
+  round: number
+  /** What the next turn is for. */
+  next: { kind: 'plan' | 'work' | 'repair'; instruction: string | null; obstacles: string[] }
+  /** The ids of people's messages that no turn has been given. */
+  unheard: string[]
+  samples: Sample[]
+  /** Approvals in a row after which the tree turned out to have changed. */
+  staleReviews: number
+  /** Turns running in which an extra lane failed, and the turn after which lanes are on again. */
+  laneErrors: number
+  lanesOffUntil: number
+  /** Which limit of the budget has been reached, if one has. */
+  spent: string | null
+}
+
+export type RunEvent =
+  | { type: 'opened'; workspace: Workspace; warnings: string[] }
+  | { type: 'baselined'; tree: string; checks: CheckResult[]; changed: string[] }
+  | { type: 'forked'; base: string }
+  | { type: 'fork-failed'; error: string }
+  | { type: 'worked'; handoff: Handoff; spent: string | null }
+  | { type: 'lane-ended'; number: number; result: NonNullable<Lane['result']>; spent: string | null }
+  | { type: 'merged'; from: string; to: string; conflicts: string[] }
+  | { type: 'brought' }
+  | { type: 'checked'; evidence: Evidence }
+  | { type: 'reviewed'; decision: Decision; spent: string | null }
+  /** `changed` is what differs from the tree that was checked. */
+  | { type: 'confirmed'; changed: string[] }
+  | { type: 'stopped'; note: string | null }
+  | { type: 'failed'; error: string }
+  | { type: 'message'; id: string }
+  | { type: 'resume'; settings: RunSettings }
+  | { type: 'interrupt' | 'cancel'; by: string }
+
+export type RunEffect = { key: string } & (
+  | { do: Exclude<Stage['at'], 'between'> }
+  | { do: 'lane'; lane: Lane }
+  | { do: 'stop'; halt: Halt }
+)
+
+export function initialState(settings: RunSettings): RunState {
+  return {
+    ...RunProgress.parse({}),
+    settings,
+    stage: { at: 'open' },
+    halt: null,
+    serial: 0,
+    round: 0,
+    next: { kind: settings.worker.mode === 'plan' ? 'plan' : 'work', instruction: null, obstacles: [] },
+    unheard: [],
+    samples: [],
+    staleReviews: 0,
+    laneErrors: 0,
+    lanesOffUntil: 0,
+    spent: null,
+  }
+}
