@@ -11,7 +11,7 @@ const EXIT = { done: 0, failed: 1, wrongUsage: 2 }
 /** Commands import what is slow to load only when they run. */
 export function buildProgram(shell: Shell, addCommands: (program: Command, shell: Shell) => void): Command {
   const program = new Command('bullpen')
-    .description('A standing team of coding agents that you can join. With no command, it sets one up.')
+    .description("A standing team of coding agents that you can join. With no command, it opens the team's room.")
     .version(shell.json ? JSON.stringify({ version: VERSION }) : VERSION, '-V, --version')
     .option('--json', 'print one JSON value on stdout')
     .exitOverride()
@@ -21,6 +21,7 @@ export function buildProgram(shell: Shell, addCommands: (program: Command, shell
   addCommands(program, shell)
 
   return program
+    .commandsGroup('Help:')
     .helpCommand(true)
     .allowExcessArguments()
     .action(async () => {

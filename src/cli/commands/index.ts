@@ -1,4 +1,5 @@
 import type { Command } from 'commander'
+import { arrangeHelp } from '../help.ts'
 import type { Shell } from '../shell.ts'
 import { addAgentCommands } from './agents.ts'
 import { addApprovalCommands } from './approvals.ts'
@@ -24,24 +25,25 @@ import { addWebCommands } from './web.ts'
 export { withHarnessArgumentsApart } from './terminals.ts'
 
 export function addAllCommands(program: Command, shell: Shell): void {
-  addHubCommands(program.commandsGroup('Run the hub:'), shell)
+  addHubCommands(program, shell)
   addDoctorCommands(program, shell)
   addInstallationCommands(program, shell)
-  addSendCommands(program.commandsGroup('Talk:'), shell)
+  addSendCommands(program, shell)
   addReadCommands(program, shell)
   addIrcCommand(program, shell)
   addWebCommands(program, shell)
-  addSpawnCommand(program.commandsGroup('Work with agents:'), shell)
+  addSpawnCommand(program, shell)
   addAgentCommands(program, shell)
   addApprovalCommands(program, shell)
-  addTerminalCommands(program.commandsGroup('Work in a terminal:'), shell)
-  addSupervisionCommands(program.commandsGroup('Supervise:'), shell)
+  addTerminalCommands(program, shell)
+  addSupervisionCommands(program, shell)
   addSpendCommands(program, shell)
-  addKnowledgeCommands(program.commandsGroup('Keep what the team knows:'), shell)
-  addRunCommands(program.commandsGroup('Get work done:'), shell)
+  addKnowledgeCommands(program, shell)
+  addRunCommands(program, shell)
   addMilestoneCommands(program, shell)
   addWatchCommands(program, shell)
-  addLearningCommands(program.commandsGroup('Teach agents:'), shell)
-  addChannelCommands(program.commandsGroup('Organise the team:'), shell)
+  addLearningCommands(program, shell)
+  addChannelCommands(program, shell)
   addMemberCommands(program, shell)
+  arrangeHelp(program)
 }

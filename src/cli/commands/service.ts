@@ -8,10 +8,7 @@ const ACTIONS = [
 ] as const
 
 export function addServiceCommand(program: Command, shell: Shell): void {
-  const service = program
-    .command('service')
-    .description('run the hub as a systemd user unit or a launchd agent')
-    .helpGroup('Run the hub:')
+  const service = program.command('service').description('run the hub as a systemd user unit or a launchd agent')
   const usual: Init = process.platform === 'darwin' ? 'launchd' : 'systemd'
   for (const [name, description] of ACTIONS) {
     service

@@ -1,0 +1,59 @@
+import { execFileSync } from 'node:child_process'
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { expect, test } from 'vitest'
+import { allCommands } from '../../scripts/reference/program.ts'
+import { addAllCommands, withHarnessArgumentsApart } from '../../src/cli/commands/index.ts'
+import { EXAMPLES } from '../../src/cli/help.ts'
+import { buildProgram } from '../../src/cli/program.ts'
+import { Shell } from '../../src/cli/shell.ts'
+import { CHECKOUT } from '../support/files.ts'
+
+const PAGES = [
+  'README.md',
+  'SECURITY.md',
+  'CONTRIBUTING.md',
+  ...readdirSync(join(CHECKOUT, 'docs'), { recursive: true, encoding: 'utf8' })
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => `docs/${name}`),
+]
+const textOf = (page: string) => readFileSync(join(CHECKOUT, page), 'utf8')
+
+/** Splits a line as a shell would, and has the real parser take it, with every action left out. */
+function parse(line: string) {
+  const printed = execFileSync('/bin/sh', ['-fc', `printf '%s\\0' ${line}`], { encoding: 'utf8', env: {} })
+  const program = buildProgram(new Shell({}, false, []), addAllCommands)
+  const [, ...args] = printed.split('\0').slice(0, -1)
+  for (const [, command] of allCommands(program)) command.action(() => {})
+  program.action(() => expect(program.args).toEqual([]))
+  program.parse(withHarnessArgumentsApart(args), { from: 'user' })
+}
+
+test('every command has an example in the help, which the parser takes', () => {
+  const examples = Object.values(EXAMPLES).flat()
+  const commands = allCommands().flatMap(([path]) => (path.includes(' ') ? [] : path))
+  expect(examples.map((example) => example.split(' ')[0]).sort()).toEqual(commands.sort())
+  for (const example of examples) expect(() => parse(`bullpen ${example}`), example).not.toThrow()
+})
+
+test("the parser takes every command in the manual's shell blocks", () => {
+  const lines = PAGES.flatMap((page) =>
+    [...textOf(page).matchAll(/^```sh\n(.*?)^```/gms)]
+      .flatMap(([, block]) => block.replaceAll('\\\n', '').split('\n'))
+      // Up to a pipe, a redirection or a substitution: nothing in the manual is run here.
+      .flatMap((line) => /(?:^|\| |^\w+=\S+ )(bullpen(?:'[^']*'|"[^"`(]*"|[^|<>&;'"`()])*)/.exec(line)?.[1] ?? [])
+      .map((line) => ({ page, line })),
+  )
+  expect(lines.length).toBeGreaterThan(50)
+  for (const { page, line } of lines) expect.soft(() => parse(line), `${page}: ${line}`).not.toThrow()
+})
+
+test("the manual's links lead somewhere", () => {
+  for (const page of PAGES) {
+    for (const [, target] of textOf(page)
+      .replace(/`[^`]*`/g, '')
+      .matchAll(/\]\((?!\w+:)([^)#]+)/g)) {
+      expect.soft(existsSync(join(CHECKOUT, dirname(page), target)), `${page}: ${target}`).toBe(true)
+    }
+  }
+})
