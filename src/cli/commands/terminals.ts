@@ -39,12 +39,14 @@ export function addTerminalCommands(program: Command, shell: Shell): void {
 
   program
     .command('attach')
-    .description("open an agent's terminal; a headless agent's session is handed over until you exit")
+    .description("open an agent's terminal; a headless agent's session is handed over until you exit. Or watch a run")
     .argument('<name>')
     .option('--now', 'do not wait for its turn to end')
-    .action(async (name: string, { now = false }: { now?: boolean }) =>
-      (await import('../terminal/attach.ts')).attach(shell, name, now),
-    )
+    .action(async (name: string, { now = false }: { now?: boolean }) => {
+      const runs = await import('../runs/attach.ts')
+      if (await runs.meansRun(shell, name)) return runs.attachRun(shell, name)
+      return (await import('../terminal/attach.ts')).attach(shell, name, now)
+    })
 
   program
     .command('setup')
