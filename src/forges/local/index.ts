@@ -94,7 +94,15 @@ async function checkedOutBranch(repository: Repository): Promise<string> {
 
 async function log(repository: Repository, range: string, path: string | null): Promise<Commit[]> {
   const format = '--format=%H%x00%an%x00%s'
-  const lines = await repository.run(['log', '--reverse', '--no-show-signature', format, range, '--', path ?? '.'])
+  const lines = await repository.run([
+    'log',
+    '--reverse',
+    '--no-show-signature',
+    format,
+    range,
+    '--',
+    ...(path ? [path] : []),
+  ])
   return lines
     .split('\n')
     .filter(Boolean)

@@ -1,0 +1,131 @@
+import { BOT, type HostedRepository, Refused } from './repository.ts'
+
+// The REST operations that the stand-in has. Each gives only the fields that mean something; the schema fills in the rest.
+
+const pageOf = (repo: HostedRepository, number: number) => `http://127.0.0.1/${repo.name}/issues/${number}`
+
+function authored(repo: HostedRepository, number: number, { author, body }) {
+  const author_association = author in repo.permissions ? 'COLLABORATOR' : 'NONE'
+  return { user: { login: author }, author_association, body, html_url: pageOf(repo, number) }
+}
+
+function issue(repo: HostedRepository, item) {
+  return {
+    ...authored(repo, item.number, { ...item, body: item.body || null }),
+    number: item.number,
+    node_id: `${repo.name}#${item.number}`,
+    title: item.title,
+    state: item.state === 'open' ? 'open' : 'closed',
+    labels: item.labels.map((name) => ({ name })),
+    updated_at: item.updatedAt,
+    repository_url: `http://127.0.0.1/repos/${repo.name}`,
+    ...(item.branch
+      ? { pull_request: {} }
+      : { issue_dependencies_summary: { total_blocked_by: item.blockedBy.length } }),
+  }
+}
+
+function pull(repo: HostedRepository, item) {
+  const { pull_request: _, repository_url: __, ...common } = issue(repo, item)
+  return {
+    ...common,
+    draft: item.draft,
+    head: { ref: item.branch, sha: item.head },
+    base: { ref: item.base },
+    requested_reviewers: item.requested.map((login) => ({ login })),
+  }
+}
+
+const detailed = (repo, item) => ({ ...pull(repo, item), mergeable_state: repo.mergeableState(item) })
+const comment = (repo, number, one) => ({ ...authored(repo, number, one), id: one.id, created_at: one.at })
+const review = (repo, number, one) => ({
+  ...authored(repo, number, one),
+  ...{ id: one.id, state: one.state, commit_id: one.commit },
+  ...(one.state !== 'PENDING' && { submitted_at: one.at }),
+})
+
+function commits(repo: HostedRepository, ...args: string[]) {
+  const log = repo.git('log', '--format=%H%x00%an%x00%s', ...args)
+  if (log === null) throw new Refused(404, 'Not Found')
+  return log
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => line.split('\0'))
+    .map(([sha, name, message]) => ({ sha, commit: { message, author: { name } } }))
+}
+
+function listed(repo: HostedRepository, { state = 'open', direction = 'desc' }) {
+  const items = repo.items.filter(
+    (item) => !item.deleted && (state === 'all' || (item.state === 'open') === (state === 'open')),
+  )
+  return direction === 'asc' ? items : items.reverse()
+}
+
+/** By method and the path after `/repos/{owner}/{repo}`. */
+export const ROUTES: Record<string, (repo: HostedRepository, given, body) => unknown> = {
+  'GET ': (repo) => ({ full_name: repo.name, default_branch: 'main' }),
+  'GET /milestones': (repo) => repo.milestones.map((title, at) => ({ number: at + 1, title })),
+  'GET /collaborators/{username}/permission': (repo, { username }) => ({
+    permission: repo.permissions[username] ?? 'read',
+  }),
+
+  'GET /branches/{branch}': (repo, { branch }) => {
+    if (!repo.tip(branch)) throw new Refused(404, 'Branch not found')
+    return { name: branch, commit: { sha: repo.tip(branch) } }
+  },
+  'GET /commits': (repo, { sha = 'main', path = '.' }) => commits(repo, sha, '--', path),
+  'GET /compare/{basehead}': (repo, { basehead, page = 1, per_page = 250 }) => {
+    const all = commits(repo, '--reverse', basehead.replace('...', '..'))
+    return { total_commits: all.length, commits: all.slice((page - 1) * per_page, page * per_page) }
+  },
+
+  'GET /issues': (repo, { milestone, creator, ...given }) =>
+    listed(repo, given)
+      .filter((item) => !milestone || item.milestone === repo.milestones[milestone - 1])
+      .filter((item) => !creator || item.author === creator)
+      .map((item) => issue(repo, item)),
+  'POST /issues': (repo, _, { title, body, milestone }) =>
+    issue(repo, repo.addIssue({ title, body, author: BOT, milestone: repo.milestones[milestone - 1] })),
+  'PATCH /issues/{issue_number}': (repo, { issue_number }, { state }) =>
+    issue(repo, repo.edit(issue_number, { state })),
+  'GET /issues/{issue_number}/dependencies/blocked_by': (repo, { issue_number }) =>
+    repo.item(issue_number).blockedBy.map((number) => issue(repo, repo.item(number))),
+  'GET /issues/{issue_number}/comments': (repo, { issue_number }) =>
+    repo.item(issue_number).comments.map((one) => comment(repo, issue_number, one)),
+  'POST /issues/{issue_number}/comments': (repo, { issue_number }, { body }) => {
+    if (body.length > 65_536)
+      throw new Refused(422, 'Validation Failed', [{ code: 'custom', message: 'Body is too long' }])
+    return comment(repo, issue_number, repo.comment(issue_number, BOT, body))
+  },
+
+  'GET /pulls': (repo, { head, owner, ...given }) =>
+    listed(repo, given)
+      .filter(({ branch }) => branch && (!head || head === `${owner}:${branch}`))
+      .map((item) => pull(repo, item)),
+  'POST /pulls': (repo, _, { head, ...fields }) =>
+    detailed(repo, repo.addPull({ ...fields, branch: head, author: BOT })),
+  'GET /pulls/{pull_number}': (repo, { pull_number }) => detailed(repo, repo.item(pull_number, 'pr')),
+  'PUT /pulls/{pull_number}/merge': (repo, { pull_number }, { sha, merge_method, commit_message }) => ({
+    sha: repo.merge(Number(pull_number), { by: BOT, sha, method: merge_method, message: commit_message }),
+    merged: true,
+  }),
+  'POST /pulls/{pull_number}/requested_reviewers': (repo, { pull_number }, { reviewers }) => {
+    const item = repo.item(pull_number, 'pr')
+    if (reviewers.includes(item.author)) throw new Refused(422, 'Review cannot be requested from pull request author.')
+    if (!reviewers.every((login) => login in repo.permissions))
+      throw new Refused(422, 'Reviews may only be requested from collaborators.')
+    return pull(repo, repo.edit(item.number, { requested: [...item.requested, ...reviewers] }))
+  },
+  'GET /pulls/{pull_number}/reviews': (repo, { pull_number }) =>
+    repo.item(pull_number, 'pr').reviews.map((one) => review(repo, pull_number, one)),
+  'POST /pulls/{pull_number}/reviews': (repo, { pull_number }, { event, body, commit_id }) => {
+    const state =
+      { APPROVE: 'APPROVED', REQUEST_CHANGES: 'CHANGES_REQUESTED', COMMENT: 'COMMENTED' }[event] ?? 'PENDING'
+    return review(repo, pull_number, repo.review(pull_number, BOT, state, body, { commit: commit_id }))
+  },
+  'GET /pulls/{pull_number}/comments': (repo, { pull_number }) =>
+    repo.item(pull_number, 'pr').lineComments.map((one) => ({
+      ...comment(repo, pull_number, one),
+      ...{ path: one.path, line: one.line, pull_request_review_id: one.review },
+    })),
+}

@@ -1,0 +1,134 @@
+import { execFileSync } from 'node:child_process'
+import { mkdirSync, symlinkSync } from 'node:fs'
+import { join } from 'node:path'
+import { onTestFinished } from 'vitest'
+import which from 'which'
+import { homePaths } from '../../src/config/home.ts'
+import { loadProjectSettings } from '../../src/config/settings.ts'
+import { setTrust } from '../../src/config/trust.ts'
+import { Settings } from '../../src/protocol/settings.ts'
+import { Forges } from '../../src/workflows/forges/index.ts'
+import { Processes } from '../../src/workspace/processes.ts'
+import { temporaryDirectory, writeFiles } from './files.ts'
+import { quiet } from './hub.ts'
+
+/** A repository with one commit, and the machine of a runner whose PATH has git and grep, and never a real `gh`. */
+export function workshop(directory: string, extraEnv = {}) {
+  const bin = join(directory, 'bin')
+  mkdirSync(bin, { recursive: true })
+  for (const program of ['git', 'grep']) symlinkSync(which.sync(program), join(bin, program))
+  const env = {
+    PATH: bin,
+    HOME: directory,
+    GIT_CONFIG_NOSYSTEM: '1',
+    BULLPEN_HOME: join(directory, 'home'),
+    ...extraEnv,
+  }
+  const home = homePaths(env)
+  const root = join(directory, 'app')
+  const identity = ['-c', 'user.name=Ann', '-c', 'user.email=ann@example.com']
+  const gitIn = (cwd: string, args: string[], more = {}) =>
+    execFileSync('git', [...identity, ...args], { cwd, env, encoding: 'utf8', stdio: 'pipe', ...more }).trim()
+  const git = (...args: string[]) => gitIn(root, args)
+
+  writeFiles(root, { 'a.txt': 'one\n', '.gitignore': '.bullpen\nsecret.env\n' })
+  git('init', '--quiet', '--initial-branch=main')
+  git('add', '.')
+  git('commit', '--quiet', '-m', 'Start')
+  setTrust(home, root, true)
+
+  const machine = {
+    env,
+    log: quiet,
+    settings: Settings.parse({ githubApiUrl: 'http://127.0.0.1:1' }),
+    processes: new Processes(home.processes, 1),
+    project: (cwd: string) => loadProjectSettings(home, env, cwd),
+  }
+  return {
+    directory,
+    root,
+    home,
+    env,
+    git,
+    gitIn,
+    machine,
+    configure: (settings) => writeFiles(root, { '.bullpen/config.yaml': JSON.stringify(settings) }),
+    /** A commit with these files on top of another. No checkout and no branch changes. */
+    commit(parent: string, files: Record<string, string>, message = 'Change') {
+      const indexed = (args: string[], input = '') =>
+        gitIn(root, args, { input, env: { ...env, GIT_INDEX_FILE: join(directory, 'index') } })
+      indexed(['read-tree', parent])
+      for (const [path, content] of Object.entries(files))
+        indexed([
+          'update-index',
+          '--add',
+          '--cacheinfo',
+          `100644,${indexed(['hash-object', '-w', '--stdin'], content)},${path}`,
+        ])
+      return git('commit-tree', indexed(['write-tree']), '-p', parent, '-m', message)
+    },
+  }
+}
+
+function opened(place: ReturnType<typeof workshop>, now = Date.now) {
+  /** The forges as a runner has them after a restart, with nothing remembered. */
+  const restart = () => {
+    const forges = new Forges(place.machine, now)
+    onTestFinished(() => forges.stop())
+    return forges
+  }
+  const forges = restart()
+  return { ...place, forges, restart, open: (wanted = {}) => forges.open(place.root, wanted) }
+}
+
+const FAILS_ON_RED = '! grep -h red a.txt'
+
+/** The local forge. Its CI fails on a commit whose a.txt says "red". */
+export async function localWorld(settings = {}) {
+  // No test reaches GitHub, even one that goes wrong.
+  const place = workshop(temporaryDirectory(), { BULLPEN_GITHUB_API_URL: 'http://127.0.0.1:1' })
+  place.configure({ checks: [FAILS_ON_RED], ...settings })
+  writeFiles(place.root, { 'BACKLOG.md': '# v1\n\n## First\n\nDo it.\n\n## Second\n\nDepends on #1.\n' })
+  const world = opened(place)
+  return {
+    ...world,
+    forge: await world.open(),
+    mergeByHand: ({ head }) => place.git('merge', '--quiet', '--no-ff', '-m', 'By hand', head),
+    closeByHand: ({ branch }) => place.git('branch', '-D', branch),
+  }
+}
+
+/** The same on the stand-in for GitHub, with a clock that the test moves. */
+export async function gitHubWorld(settings = {}) {
+  const { startGitHub } = await import('../github/stand-in.ts')
+  const directory = temporaryDirectory()
+  let time = Date.parse('2027-01-04T09:00:00Z')
+  const now = () => time
+  const github = await startGitHub(directory, now)
+  onTestFinished(github.close)
+  const place = workshop(directory, github.env)
+  place.configure({ repo: 'acme/app', ...settings })
+  const repo = github.repository('acme/app', place.root)
+  repo.addIssue({ title: 'First', body: 'Do it.', milestone: 'v1' })
+  repo.addIssue({ title: 'Second', body: 'Depends on #1.', milestone: 'v1' })
+  repo.ci = (sha) => ({ test: repo.git('show', `${sha}:a.txt`).includes('red') ? 'failure' : 'success' })
+  const world = opened(place, now)
+  return {
+    ...world,
+    github,
+    repo,
+    now,
+    advance(seconds: number) {
+      time += seconds * 1000
+    },
+    forge: await world.open(),
+    mergeByHand: ({ number }) => repo.merge(number),
+    closeByHand: ({ number }) => repo.edit(number, { state: 'closed' }),
+  }
+}
+
+/** Pushes a change on a branch of its own, and opens its pull request. */
+export async function propose({ forge, commit }, files: Record<string, string>, branch = 'bullpen/one', closes = 1) {
+  await forge.push(branch, commit(await forge.fetch('main'), files))
+  return forge.openPull({ branch, base: 'main', title: 'A change', body: 'Why.', closes })
+}
