@@ -41,6 +41,24 @@ async function busyTeam(place: string) {
   return { ...team, bob }
 }
 
+test.each([
+  ['SQLite', async () => newSqlitePath()],
+  ['PostgreSQL', () => newDatabase('')],
+])("on %s, someone else's table is neither exported nor dropped", async (_, newPlace) => {
+  const place = await newPlace()
+  const team = await startHub({}, place)
+  const tablesIn = (lines: string[]) => Object.keys(JSON.parse(lines.at(-1)).end)
+  await team.store.write(({ db }) => sql`create table invoices (id text)`.execute(db))
+  const all = await team.store.write(({ db }) => db.introspection.getTables())
+  await team.close()
+
+  const lines = await exported(place)
+  const ours = all.map(({ name }) => name).filter((name) => !/^(invoices|search)/.test(name))
+  expect(tablesIn(lines).sort()).toEqual([...new Set(ours)].sort())
+  await refused(imported(place, lines, true), 'conflict', 'the table "invoices"')
+  await imported(newSqlitePath(), lines)
+})
+
 test('a team moves to PostgreSQL and back with its ids, credentials, inbox and search', async () => {
   const [first, second, third] = [newSqlitePath(), await newDatabase(''), newSqlitePath()]
   const team = await busyTeam(first)

@@ -4,8 +4,17 @@ import { Connection, type Server } from '../postgres/connection.ts'
 import { assertDatabaseUrl, placeOf } from '../postgres/failures.ts'
 import { LOCKS, tableNames, upgrade, versionOf } from '../postgres/layout.ts'
 import { dbOn } from '../postgres/pool.ts'
-import { badExport, inUse, noTeam, occupied } from './refusals.ts'
-import { isDerived, type Loading, quoted, ROWS_PER_BATCH, type Row, type Table, type Transfers } from './tables.ts'
+import { badExport, inUse, noTeam, occupied, shared } from './refusals.ts'
+import {
+  isDerived,
+  isForeign,
+  type Loading,
+  quoted,
+  ROWS_PER_BATCH,
+  type Row,
+  type Table,
+  type Transfers,
+} from './tables.ts'
 
 export function postgresTransfers(server: Server): Transfers {
   assertDatabaseUrl(server.url)
@@ -29,7 +38,8 @@ export function postgresTransfers(server: Server): Transfers {
       inTransaction('begin isolation level repeatable read, read only', async (connection) => {
         const version = await versionOf(dbOn(connection))
         if (version === 0) throw noTeam(place)
-        return use({ version, tables: await recordTables(connection), rows: (table) => rowsOf(connection, table) })
+        const tables = (await recordTables(connection)).filter((table) => !isForeign(table, version))
+        return use({ version, tables, rows: (table) => rowsOf(connection, table) })
       }),
 
     load: (loading) =>
@@ -70,9 +80,13 @@ async function clear(connection: Connection, replace: boolean, place: string): P
   )
   if (!rows[0]?.alone) throw inUse(place)
   const db = dbOn(connection)
-  if ((await versionOf(db)) === 0) return
+  const version = await versionOf(db)
+  if (version === 0) return
   if (!replace) throw occupied(place)
-  await connection.query(`drop table ${(await tableNames(db)).map(quoted)}`)
+  const tables = await tableNames(db)
+  const foreign = tables.find((table) => isForeign(table, version))
+  if (foreign) throw shared(place, foreign)
+  await connection.query(`drop table ${tables.map(quoted)}`)
 }
 
 async function build(connection: Connection, { version, fill }: Loading): Promise<void> {

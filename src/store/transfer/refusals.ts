@@ -16,3 +16,8 @@ export function occupied(place: string): BullpenError {
 export function badExport(fault: string): BullpenError {
   return new BullpenError('invalid_input', `The export cannot be used: ${fault}.`, 'The store has not been changed.')
 }
+
+export function shared(place: string, table: string): BullpenError {
+  const message = `${place} also holds the table "${table}", which is not Bullpen's and would be lost.`
+  return new BullpenError('conflict', message, 'Move it elsewhere first. The store has not been changed.')
+}

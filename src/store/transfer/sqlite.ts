@@ -5,8 +5,17 @@ import { systemCode } from '../../protocol/errors.ts'
 import { tryLock } from '../lock.ts'
 import { MIGRATIONS } from '../migrate.ts'
 import { asStorageFailure, openSqlite, versionOf } from '../sqlite.ts'
-import { badExport, inUse, noTeam, occupied } from './refusals.ts'
-import { isDerived, type Loading, quoted, ROWS_PER_BATCH, type Row, type Table, type Transfers } from './tables.ts'
+import { badExport, inUse, noTeam, occupied, shared } from './refusals.ts'
+import {
+  isDerived,
+  isForeign,
+  type Loading,
+  quoted,
+  ROWS_PER_BATCH,
+  type Row,
+  type Table,
+  type Transfers,
+} from './tables.ts'
 
 export function sqliteTransfers(path: string): Transfers {
   return {
@@ -15,8 +24,9 @@ export function sqliteTransfers(path: string): Transfers {
       const file = new Database(path, { readonly: true })
       try {
         file.exec('begin')
-        const version = Number(file.prepare(`select value from meta where key = 'version'`).pluck().get())
-        return await use({ version, tables: tableNames(file), rows: (table) => rowsOf(file, table) })
+        const version = versionIn(file)
+        const tables = tableNames(file).filter((table) => !isForeign(table, version))
+        return await use({ version, tables, rows: (table) => rowsOf(file, table) })
       } finally {
         file.close()
       }
@@ -29,6 +39,8 @@ export function sqliteTransfers(path: string): Transfers {
       const draft = `${path}.incoming`
       try {
         if (!loading.replace && versionOf(path) > 0) throw occupied(path)
+        const foreign = foreignTableIn(path)
+        if (foreign) throw shared(path, foreign)
         remove(draft)
         await build(draft, loading)
         swapIn(draft, path)
@@ -40,6 +52,24 @@ export function sqliteTransfers(path: string): Transfers {
         unlock()
       }
     },
+  }
+}
+
+function versionIn(file: Database.Database): number {
+  return Number(file.prepare(`select value from meta where key = 'version'`).pluck().get())
+}
+
+function foreignTableIn(path: string): string | undefined {
+  let file: Database.Database | undefined
+  try {
+    file = new Database(path, { readonly: true })
+    const version = versionIn(file)
+    return tableNames(file).find((table) => isForeign(table, version))
+  } catch {
+    // It is not there, or is damaged, which may be why it is being replaced.
+    return undefined
+  } finally {
+    file?.close()
   }
 }
 

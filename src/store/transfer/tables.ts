@@ -1,4 +1,5 @@
 import type { Settings } from '../../protocol/settings.ts'
+import { MIGRATIONS } from '../migrate.ts'
 
 export type Row = Record<string, string | number | null>
 
@@ -41,6 +42,14 @@ export const ROWS_PER_BATCH = 200
 /** The search index differs by database, and the hub builds it again from the messages. */
 export function isDerived(table: string): boolean {
   return /^search(_(config|content|data|docsize|idx))?$/.test(table)
+}
+
+/** Whether a table is someone else's. Those of a newer Bullpen cannot be told apart, so there none is. */
+export function isForeign(table: string, version: number): boolean {
+  if (table === 'meta' || isDerived(table) || version > MIGRATIONS.length) return false
+  const statements = MIGRATIONS.slice(0, version).map((migration) => migration({ integer: '', searchTables: '' }))
+  const made = statements.join('\n').matchAll(/(?:create table(?: if not exists)?|rename to)\s+"?(\w+)/gi)
+  return ![...made].some(([, name]) => name === table)
 }
 
 export function quoted(name: string): string {
