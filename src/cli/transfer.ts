@@ -5,17 +5,28 @@ import { pipeline } from 'node:stream/promises'
 import { createGunzip, createGzip } from 'node:zlib'
 import { prepareHome } from '../config/home.ts'
 import { givenSettings } from '../config/settings.ts'
+import { Unpacking } from '../memory/archive.ts'
 import { BullpenError, explain, systemCode } from '../protocol/errors.ts'
 import { Settings } from '../protocol/settings.ts'
 import { count } from '../protocol/text.ts'
 import { type Counts, exportText, importLines } from '../store/transfer/format.ts'
 import { badExport } from '../store/transfer/refusals.ts'
 import { type Transfers, transfersOf } from '../store/transfer/tables.ts'
+import { withMemories, withoutMemories } from './learning/backup.ts'
 import { type Shell, UsageError } from './shell.ts'
 
 const GZIP_FIRST_BYTE = 0x1f
 /** Well past the longest row: a request is limited to 1 MiB. */
 const LONGEST_LINE = 16 * 1024 * 1024
+
+interface Manner {
+  force?: boolean
+  compress?: boolean
+  /** With the memories and skills of this machine's agents. */
+  memories?: boolean
+}
+
+const BACKUP: Manner = { compress: true, memories: true }
 
 /** These commands open the store themselves, so they work whether a hub runs or not. */
 function transfers({ home, env }: Shell): Promise<Transfers> {
@@ -24,14 +35,13 @@ function transfers({ home, env }: Shell): Promise<Transfers> {
 }
 
 export async function backup(shell: Shell, given: string | undefined, force: boolean): Promise<void> {
-  if (given !== undefined) return exportTo(shell, given, { force, compress: true })
-  return exportTo(shell, newBackupFile(shell), { force, compress: true })
+  return exportTo(shell, given ?? newBackupFile(shell), { ...BACKUP, force })
 }
 
 /** Does what `backup` does with no file, in silence, and gives the path. */
 export async function writeBackup(shell: Shell): Promise<string> {
   const file = newBackupFile(shell)
-  await write(shell, file, { force: false, compress: true })
+  await write(shell, file, BACKUP)
   return file
 }
 
@@ -43,18 +53,18 @@ function newBackupFile(shell: Shell): string {
   return join(directory, name)
 }
 
-export async function exportTo(shell: Shell, given: string, { force = false, compress = given.endsWith('.gz') }) {
-  const rows = await write(shell, given, { force, compress })
+export async function exportTo(shell: Shell, given: string, manner: Manner) {
+  const rows = await write(shell, given, { compress: given.endsWith('.gz'), ...manner })
   const file = shell.path(given)
   if (given !== '-') shell.result({ file, rows }, () => `Wrote ${summary(rows)} to ${file}.`)
 }
 
-async function write(shell: Shell, given: string, { force = false, compress = false }): Promise<Counts> {
+async function write(shell: Shell, given: string, { force, compress, memories }: Manner): Promise<Counts> {
   const store = await transfers(shell)
   const rows: Counts = {}
   const writeTo = (open: () => NodeJS.WritableStream) =>
     store.read(async (snapshot) => {
-      const text = exportText(snapshot, rows)
+      const text = memories ? withMemories(shell, exportText(snapshot, rows)) : exportText(snapshot, rows)
       try {
         await pipeline([Readable.from(text, { objectMode: false }), ...(compress ? [createGzip()] : []), open()])
       } finally {
@@ -85,8 +95,18 @@ export async function importFrom(shell: Shell, given: string, replace: boolean):
   const store = await transfers(shell)
   const file = given === '-' ? given : shell.path(given)
   prepareHome(shell.home)
-  const rows = await importLines(store, linesOf(file), replace)
-  shell.result({ file, rows }, () => `The store now holds ${summary(rows)}. Start the hub with \`bullpen up\`.`)
+  const unpacking = new Unpacking(shell.home.agentHomes)
+  try {
+    const rows = await importLines(store, withoutMemories(linesOf(file), unpacking), replace)
+    const memories = unpacking.putInPlace()
+    const also = memories > 0 ? ` Restored ${count(memories, 'memory', 'memories')}.` : ''
+    shell.result(
+      { file, rows, memories },
+      () => `The store now holds ${summary(rows)}.${also} Start the hub with \`bullpen up\`.`,
+    )
+  } finally {
+    unpacking.discard()
+  }
 }
 
 function summary({ messages = 0 }: Counts): string {

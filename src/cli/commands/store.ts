@@ -6,7 +6,7 @@ const transfer = () => import('../transfer.ts')
 export function addStoreCommands(program: Command, shell: Shell): void {
   program
     .command('backup')
-    .description('write a compressed, consistent copy of the store, even while hubs are running')
+    .description("write a compressed, consistent copy of the store and of agents' memory, even while hubs are running")
     .argument('[file]', 'by default a new one in BULLPEN_HOME/store/backups')
     .option('--force', 'replace the file if it exists')
     .action(async (file: string | undefined, { force = false }) => (await transfer()).backup(shell, file, force))
