@@ -1,4 +1,4 @@
-const PROSE_LINE = /^( *(?:- +)?)(description|when[-_]to[-_]use|argument-hint):[ \t]+(\S.*)$/i
+const PROSE_LINE = /^( *(?:- +)?)(description|when[-_]to[-_]use|argument-hint):(?:[ \t]+(.*))?$/i
 /** What YAML would refuse in an unquoted value, read as structure, or drop as a comment. */
 const MISREAD = /:(\s|$)|(^|\s)#[^\s#]|^([`@%[{]|[*&!]\S*\s|- |(["']).*\4\s*[^\s#])/
 const WELL_FORMED = /^([|>][-+\d]*|"([^"\\]|\\.)*"|'([^']|'')*')\s*(#.*)?$|^"([^"\\]|\\.)*$|^'([^']|'')*$|^&\S+ +["'|>]/
@@ -14,8 +14,9 @@ export function withProseQuoted(yaml: string): string {
     if (indent === undefined) continue
     const rest = continuation(lines, at, indent)
     const whole = [value, ...rest].join('\n').trimEnd()
-    if (key && !WELL_FORMED.test(value) && MISREAD.test(whole.replace(/\s+# .*$/, ''))) {
-      const quoted = `${margin}${key}: '${whole.replaceAll("'", "''")}'`
+    const opening = whole.trimStart().split('\n')[0] ?? ''
+    if (key && !WELL_FORMED.test(opening) && MISREAD.test(whole.replace(/\s+# .*$/, ''))) {
+      const quoted = `${margin}${key}: ${whole.replaceAll("'", "''").replace(/^\s*/, "$&'")}'`
       lines.splice(at, rest.length + 1, ...quoted.split('\n'))
     }
     at += rest.length
