@@ -37,7 +37,7 @@ export async function memoryFindings(home: Home, settings: Pick<Settings, 'memor
 export function fileProblems({ catalogue, directory }: Memory): Problem[] {
   const long = [...catalogue.notes.values()].filter(({ text, limit }) => text.length > limit)
   return [
-    ...catalogue.problems.values(),
+    ...[...catalogue.problems.values()].sort((a, b) => a.message.localeCompare(b.message)),
     ...long.map(({ path, text, limit }) => ({
       message: `${join(directory, path)} holds ${text.length} characters, so only the last ${limit} are given.`,
       cure: `${path === OPERATOR_PROFILE ? 'Use `bullpen memory forget`' : 'Shorten it'}, or raise its limit.`,

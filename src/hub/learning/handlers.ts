@@ -70,15 +70,13 @@ async function askMemory<N extends MemoryOperation>(call: Call, name: N, named: 
     throw new BullpenError('forbidden', 'Memory cannot be changed in a turn that answers outside text.')
   const by = { id: caller.id, name: caller.name, answering: asked.map(({ seq }) => messageId.format(seq)) }
   const { owners: preferences } = await preferencesFor(scope)
-  const reply = await callHost(call, runner, { kind: 'memory', of, by, preferences, request } as never)
+  const reply = await callHost(call, runner, { kind: 'memory', of, by, preferences, request })
   return operations[name].output.parse(reply) as Output<N>
 }
 
 async function askSkills<N extends SkillsOperation>(call: Call, name: N, named: Named, request: SkillsCall['request']) {
   const { of, runner } = await locate(call.read(), call.caller, named)
-  return operations[name].output.parse(
-    await callHost(call, runner, { kind: 'skills', of, request } as never),
-  ) as Output<N>
+  return operations[name].output.parse(await callHost(call, runner, { kind: 'skills', of, request })) as Output<N>
 }
 
 async function messagesInTurn(scope: Scope, caller: Caller) {

@@ -1,63 +1,7 @@
 import { credentialIn } from '../../protocol/secrets.ts'
+import { DOUBTS, LASTING, pattern } from './lasting-forms.ts'
 
-// A preference that is missed costs a person one command. One that is wrongly kept misleads every agent from then on.
-// So a sentence has to say by its own form that it lasts, and any sign of doubt drops it.
-
-const either = (words: string) => `(?:${words.trim().split(/\s+/).join('|').replaceAll('_', ' ')})`
-const pattern = (source: string) => new RegExp(source, 'iu')
-
-const VERB = either(`
-  add address allow amend annotate answer apply ask assume attach avoid base branch build bump call catch change check choose
-  cite clean close comment commit confirm create declare default delete deploy describe disable do document drop edit enable
-  end ensure escape explain export favou?r finish fix follow force force-push format give go guess handle hard-?code ignore
-  import include indent install introduce keep label leave let link lint list log look make mark mention merge mock modify name
-  open pass pick pin place prefer prefix print publish pull push put quote read rebase refer rely remove rename reply report
-  request respond return review rewrite run sanitize save send set share ship show sign skip sort speak spell split squash
-  start stick store suggest summari[sz]e swallow tag talk target tell test throw touch treat type type-?check update upgrade
-  use validate verify wait work wrap write be`)
-const MUST = either('should must need_to have_to are_to')
-const ONWARD = either(`
-  from_now_on from_here_on(?:_out)? going_forward moving_forward henceforth in_(?:the_)?future as_a_(?:general_)?rule
-  for_(?:all_)?future_\\w+ in_all_future_\\w+`)
-const HABITUAL = either('by_default in_general generally')
-const SETTING = `(?:(?:in|for|on|when|whenever|before|after|with|if) [^,]{2,80}, )?`
-const SOFTENER = `(?:(?:please|make sure (?:to|you|that you)|be sure to|remember to|try to|i(?: want|'d like| would like| need| expect) you to) )*`
-const ORDER = `${SOFTENER}(?:(?:you|we) (?:${MUST} )?|let's )?(?:(?:always|never|only|don't|do not|not) )?(?:${VERB}|stop \\w+ing)\\b`
-
-const LASTING = [
-  `^${SETTING}${SOFTENER}(?:(?:you|we) ${MUST} |let's )?(?:always|never(?: ever)?|(?:don't|do not) ever),? ${VERB}\\b.{2}`,
-  `^${SETTING}we (?:always|never|only ever) (?:use|write|run|commit|push|squash|rebase|deploy|merge|pin|name|keep|put) `,
-  `^(?!i |it |that |they |he |she |there )[\\w\`. -]{3,40} (?:must|should) (?:always|never) (?!have \\w+(?:ed|en)\\b|happen|occur|fail|return|throw|crash|be (?:null|empty|negative|undefined|reached|called))\\w`,
-  `^(?:please,? )?${ONWARD}[,:]? ${SETTING}(?:${ORDER}|no |(?:all|every) .* (?:must|should|needs?|go(?:es)?) |i (?:want|prefer) )`,
-  `^(?:please,? )?${HABITUAL}[,:]? ${ORDER}`,
-  `^${ORDER}.{2,} ${ONWARD}(?:,? please)?$`,
-  `^${ORDER}.{2,}, always$`,
-  `^${SETTING}(?:i|we) (?:(?:always|really|generally|strongly|much|usually) )?prefer (?!not to say|option|the (?:first|second|third|last|former|latter|old|new|other|previous|original)|yours?\\b|mine|[a-d\\d]\\b)\\S`,
-  `^(?:please )?prefer .{2,} (?:over|to|instead of|rather than) \\S`,
-  `^my (?:\\w+ )?preference is (?!option|the (?:first|second|last|former|latter))`,
-  `^(?:whenever|every time|each time|any ?time) you [^,]{3,80}, ${ORDER}`,
-  // The commonest forms in some other languages.
-  `^(?:por favor,? )?(?:(?:siempre|sempre|nunca) (?:usa|use|uses|utiliza|utilices|escribe|escreva|ejecuta|hagas|haz|responde|responda|faça)|(?:usa|use|utiliza|escribe|responde) (?:siempre|sempre)|(?:a partir de (?:ahora|agora)|de ahora en adelante),? (?:no )?(?:usa|use|uses|escribe|responde)) `,
-  `^(?:(?:utilise|écris|réponds|lance)z? toujours|n'utilisez? jamais|ne (?:fais|pousse|modifie) jamais|(?:désormais|dorénavant|à partir de maintenant),? (?:utilise|écris|réponds)z?) `,
-  `^(?:bitte )?(?:(?:verwende|benutze|nutze|schreibe?|antworte) (?:bitte )?(?:immer|nie|niemals|ab jetzt)|(?:immer|niemals|ab jetzt|ab sofort) .{2,60} (?:verwenden|benutzen|nutzen|schreiben)$)`,
-  String.raw`^(?:пожалуйста,? )?(?:всегда|никогда не|впредь|отныне) \p{L}+(?:й|и|йте|ите) `,
-  '^请?(?:(?:以后|今后|从现在(?:开始|起))[，,]?请?(?:都|一律|总是|不要|别|使用|用)|始终(?:使用|用)|总是使用|永远不要).{2}',
-  '^(?:今後は|これからは|常に).{2,}(?:ください|して|使って|こと)$',
-].map(pattern)
-
-const DOUBTS = [
-  // It is bound to the moment, or to a thing that only this conversation knows.
-  String.raw`\b(?:for now|right now|just (?:now|once|for)|today|tonight|tomorrow|yesterday|until|till|temporarily|at the moment|for the (?:moment|time being|rest of|next|demo)|next (?:week|month|year)|this time|meanwhile)\b`,
-  String.raw`\b(?:this|these|those)\b(?! (?:repo|repository|project|codebase|team|monorepo|company|machine)\b)`,
-  String.raw`\b(?:that|it|them|one|so|again)$|\bthat (?:one|way|again|file|function|approach|version)\b|\bhere\b(?! on)|\b(?:above|below)$|#\d`,
-  String.raw`^(?:\S+ ){1,3}(?:it|that|them)\b(?<!(?:sure|ensure|check|verify|confirm) that)|\bline \d|\bthe (?:current|following)\b`,
-  // It describes, wonders, reports or jokes.
-  String.raw`\b(?:maybe|perhaps|might|probably|i think|i guess|not sure|kidding|jk|lol|haha|said|says|told|used to|(?:was|were) (?:the|a|my|our))\b|/s$`,
-  String.raw`\bbut (?:it|then|now|i|we|still)\b|\b(?:is|was) (?:bad|good|wrong|terrible) advice\b|\bnever say never\b|\blet (?:me|you) down\b`,
-  // It is output or code.
-  String.raw`[{};]$|=>|\w\(\) \{|\d\d:\d\d:\d\d|\t|\|.*\|`,
-].map(pattern)
-
+/** Most messages have none of these words, and cost no more than this test. */
 const CUE =
   /always|ever|prefer|from (?:now|here) on|forward|forth|future|rule|default|general|time you|[^\p{ASCII}]|empre|nunca|ahora|agora|toujours|jamais|immer|\bnie|\bab /iu
 /** What follows such a line is somebody else's text, or text to work on. */
@@ -70,6 +14,17 @@ const LOG_LINE =
   /^\s*(?:\[?\d{4}-\d\d-\d\d|\[?\d\d:\d\d|\[?(?:ERROR|WARN|INFO|DEBUG)|npm (?:ERR|WARN)|at \S+ \(|Traceback|\$ |@@ |diff --git|<\w+> )/m
 const LEAD_IN =
   /^(?:(?:@\S+|[-*•]|\d+[.)]|(?:also|and|oh|ok|okay|so|btw|by the way|hey|hi|thanks|no|yes|note|nb|ps|fyi|reminder|important|rule|one more thing|for the record|just|remember(?: that)?(?! to)|keep in mind(?: that)?)\b)[\s,:!-]+)+/i
+
+const JOINT = '(?:[,;:—–]| -| and) (?:(?:and|also|but) )*'
+/** After a task, "and never ..." is mostly one of its requirements, unless it is about how the work is done. */
+const HABIT = String.raw`(?:run|commit|push|force-push|squash|rebase|ask) .*|use \S+(?: (?:for|instead of|over) \S+)?$`
+const CLAUSES = [
+  String.raw`${JOINT}((?:please )?(?:from now on|going forward|in (?:the )?future)\b.*)`,
+  `${JOINT}((?:please )?(?:always|never) (?:${HABIT}))`,
+  '(?:rules?|preferences?|conventions?): ((?:please )?(?:always|never) .*)',
+].map(pattern)
+const REPORTS = /\b(?:said|says?|told|wrote|should|so that|function|method|endpoint|script|they|he|she|i)\b/i
+const BACK_TO_THE_TASK = /(?:[;,]| and) (?:and |but )?(?:now|then (?:fix|finish))\b.*/i
 
 const CHARACTERS = { least: 6, most: 240, message: 6000 }
 
@@ -109,14 +64,8 @@ function sentencesOf(text: string): string[] {
 /** The sentence, or the clause that ends it: "Fix the build, and from now on use pnpm". */
 function lastingPart(sentence: string): string | undefined {
   const whole = sentence.replace(LEAD_IN, '')
-  const clause =
-    /(?:[,;:—–]| -| and) (?:(?:and|also|but) )*((?:please )?(?:from now on|going forward|in (?:the )?future)\b.*)/i
-  const afterward = /(?:; |, and | [—–-] |(?:rules?|preferences?|conventions?): )((?:please )?(?:always|never) .*)/i
-  const reported = /\b(?:said|says|told|wrote|should|so that|function|method|endpoint)\b/i.test(whole)
-  const parts = [whole, ...(reported ? [] : [clause.exec(whole)?.[1], afterward.exec(whole)?.[1]])]
-  return parts
-    .map((part) => part?.replace(/(?:[;,]| and) (?:and |but )?(?:now|then (?:fix|finish))\b.*/i, ''))
-    .find(isLasting)
+  const clauses = REPORTS.test(whole) ? [] : CLAUSES.map((clause) => clause.exec(whole)?.[1])
+  return [whole, ...clauses].map((part) => part?.replace(BACK_TO_THE_TASK, '')).find(isLasting)
 }
 
 function isLasting(part: string | undefined): boolean {

@@ -101,7 +101,7 @@ function show({ path, description, text, removed, cut }: Passage): string {
   const tag = `memory-${randomUUID().slice(0, 8)}`
   const attributes = [
     `path=${quote(path)}`,
-    !removed && `about=${quote(description)}`,
+    !removed && !text.includes(description) && `about=${quote(description)}`,
     removed && 'shows="what has changed"',
     cut && 'cut="older text is left out: consolidate this file"',
   ]

@@ -1,0 +1,61 @@
+// A preference that is missed costs a person one command. One that is wrongly kept misleads every agent from then on.
+// So a sentence has to say by its own form that it lasts, and any sign of doubt drops it.
+
+const either = (words: string) => `(?:${words.trim().split(/\s+/).join('|').replaceAll('_', ' ')})`
+export const pattern = (source: string) => new RegExp(source, 'iu')
+
+const VERB = either(`
+  add address allow amend annotate answer apply ask assume attach avoid base branch build bump call catch change check choose
+  cite clean close comment commit confirm create declare default delete deploy describe disable do document drop edit enable
+  end ensure escape explain export favou?r finish fix follow force force-push format give go guess handle hard-?code ignore
+  import include indent install introduce keep label leave let link lint list log look make mark mention merge mock modify name
+  open pass pick pin place prefer prefix print publish pull push put quote read rebase refer rely remove rename reply report
+  request respond return review rewrite run sanitize save send set share ship show sign skip sort speak spell split squash
+  start stick store suggest summari[sz]e swallow tag talk target tell test throw touch treat type type-?check update upgrade
+  use validate verify wait work wrap write be`)
+/** A rule about anything else is more likely a requirement of the task at hand. */
+const WORK = either(`
+  commits commit_messages prs pull_requests pr_titles branches branch_names tests migrations comments docs code answers
+  replies secrets dependencies imports functions`)
+const MUST = either('should must need_to have_to are_to')
+const ONWARD = either(`
+  from_now_on from_here_on(?:_out)? going_forward moving_forward henceforth in_(?:the_)?future as_a_(?:general_)?rule
+  for_(?:all_)?future_\\w+ in_all_future_\\w+`)
+const HABITUAL = either('by_default in_general generally')
+const SETTING = `(?:(?:in|for|on|when|whenever|before|after|with|if) [^,]{2,80}, )?`
+const SOFTENER = `(?:(?:please|make sure (?:to|you|that you)|be sure to|remember to|try to|i(?: want|'d like| would like| need| expect) you to) )*`
+const ORDER = `${SOFTENER}(?:(?:you|we) (?:${MUST} )?|let's )?(?:(?:always|never|only|don't|do not|not) )?(?:${VERB}|stop \\w+ing)\\b`
+
+export const LASTING = [
+  `^${SETTING}${SOFTENER}(?:(?:you|we) ${MUST} |let's )?(?:always|never(?: ever)?|(?:don't|do not) ever),? ${VERB}\\b.{2}`,
+  `^${SETTING}we (?:always|never|only ever) (?:use|write|run|commit|push|squash|rebase|deploy|merge|pin|name|keep|put) `,
+  `^(?:all |our |new )*${WORK} (?:must|should) (?:always|never) (?!fail|have \\w+(?:ed|en)\\b)\\w`,
+  `^(?:please,? )?${ONWARD}[,:]? ${SETTING}(?:${ORDER}|no |(?:all|every) .* (?:must|should|needs?|go(?:es)?) |i (?:want|prefer) )`,
+  `^(?:please,? )?${HABITUAL}[,:]? ${ORDER}`,
+  `^${ORDER}.{2,} ${ONWARD}(?:,? please)?$`,
+  `^${ORDER}.{2,}, always$`,
+  `^${SETTING}(?:i|we) (?:(?:always|really|generally|strongly|much|usually) )?prefer (?!not to say|option|the (?:first|second|third|last|former|latter|old|new|other|previous|original)|yours?\\b|mine|[a-d\\d]\\b)\\S`,
+  `^(?:please )?prefer .{2,} (?:over|to|instead of|rather than) \\S`,
+  `^my (?:\\w+ )?preference is (?!option|the (?:first|second|last|former|latter))`,
+  `^(?:whenever|every time|each time|any ?time) you [^,]{3,80}, ${ORDER}`,
+  // The commonest forms in some other languages.
+  `^(?:por favor,? )?(?:(?:siempre|sempre|nunca) (?:usa|use|uses|utiliza|utilices|escribe|escreva|ejecuta|hagas|haz|responde|responda|faça)|(?:usa|use|utiliza|escribe|responde) (?:siempre|sempre)|(?:a partir de (?:ahora|agora)|de ahora en adelante),? (?:no )?(?:usa|use|uses|escribe|responde)) `,
+  `^(?:(?:utilise|écris|réponds|lance)z? toujours|n'utilisez? jamais|ne (?:fais|pousse|modifie) jamais|(?:désormais|dorénavant|à partir de maintenant),? (?:utilise|écris|réponds)z?) `,
+  `^(?:bitte )?(?:(?:verwende|benutze|nutze|schreibe?|antworte) (?:bitte )?(?:immer|nie|niemals|ab jetzt)|(?:immer|niemals|ab jetzt|ab sofort) .{2,60} (?:verwenden|benutzen|nutzen|schreiben)$)`,
+  String.raw`^(?:пожалуйста,? )?(?:всегда|никогда не|впредь|отныне) \p{L}+(?:й|и|йте|ите) `,
+  '^请?(?:(?:以后|今后|从现在(?:开始|起))[，,]?请?(?:都|一律|总是|不要|别|使用|用)|始终(?:使用|用)|总是使用|永远不要).{2}',
+  '^(?:今後は|これからは|常に).{2,}(?:ください|して|使って|こと)$',
+].map(pattern)
+
+export const DOUBTS = [
+  // It is bound to the moment, or to a thing that only this conversation knows.
+  String.raw`\b(?:for now|right now|just (?:now|once|for)|today|tonight|tomorrow|yesterday|until|till|temporarily|at the moment|for the (?:moment|time being|rest of|next|demo)|next (?:week|month|year)|this time|meanwhile)\b`,
+  String.raw`\b(?:this|these|those)\b(?! (?:repo|repository|project|codebase|team|monorepo|company|machine)\b)`,
+  String.raw`\b(?:that|it|them|one|so|again)$|\bthat (?:one|way|again|file|function|approach|version)\b|\bhere\b(?! on)|\b(?:above|below)$|#\d`,
+  String.raw`^(?:\S+ ){1,3}(?:it|that|them)\b(?<!(?:sure|ensure|check|verify|confirm) that)|\bline \d|\bthe (?:current|following)\b`,
+  // It describes, wonders, reports or jokes.
+  String.raw`\b(?:maybe|perhaps|might|probably|i think|i guess|not sure|kidding|jk|lol|haha|said|says|told|used to|(?:was|were) (?:the|a|my|our))\b|/s$`,
+  String.raw`\bbut (?:it|then|now|i|we|still)\b|\b(?:is|was) (?:bad|good|wrong|terrible) advice\b|\bnever say never\b|\blet (?:me|you) down\b`,
+  // It is output or code.
+  String.raw`[{};]$|=>|\w\(\) \{|\d\d:\d\d:\d\d|\t|\|.*\|`,
+].map(pattern)
