@@ -1,16 +1,19 @@
 import type { HttpBindings } from '@hono/node-server'
 import { type Context, Hono } from 'hono'
 import type { Caller, Hub } from '../../hub/hub.ts'
+import { SIGN_IN_PATH } from '../../protocol/browser.ts'
 import { BullpenError, ERROR_STATUS } from '../../protocol/errors.ts'
 import { LIMITS, REQUEST_TOO_LARGE } from '../../protocol/limits.ts'
 import type { Log } from '../../protocol/log.ts'
 import { suggest } from '../../protocol/names.ts'
 import { isOperation, operations } from '../../protocol/operations/index.ts'
 import { VERSION } from '../../protocol/version.ts'
+import { browserOf, forgetBrowser, signIn } from './browsers.ts'
 import { type Streaming, streamEvents } from './event-stream.ts'
 import { createMetrics } from './metrics.ts'
 import { openApiDocument } from './openapi.ts'
 import { assertOwnOrigin } from './origin-checks.ts'
+import { serveAsset, servePage } from './page.ts'
 import { rateLimit } from './rate-limit.ts'
 
 export interface AppOptions extends Omit<Streaming, 'metrics'> {
@@ -39,6 +42,8 @@ export function createApp({ hub, settings, draining, allowedHosts, log }: AppOpt
     await next()
   })
 
+  app.get('/', servePage)
+  app.get('/assets/:name', serveAsset)
   app.get('/openapi.json', (context) => context.json(openApiDocument()))
   app.get('/v1/events', async (context) =>
     streamEvents(context, { hub, settings, metrics, draining }, await admitted(context)),
@@ -55,6 +60,10 @@ export function createApp({ hub, settings, draining, allowedHosts, log }: AppOpt
     context.json(await metrics.measure('invites.redeem', async () => hub.redeem(await bodyOf(context)))),
   )
 
+  app.post(SIGN_IN_PATH, (context) =>
+    metrics.measure('browsers.signIn', async () => signIn(context, hub, settings, await bodyOf(context))),
+  )
+
   app.post('/v1/:name', (context) => {
     const name = context.req.param('name')
     return metrics.measure(isOperation(name) ? name : 'unknown', async () => {
@@ -63,6 +72,7 @@ export function createApp({ hub, settings, draining, allowedHosts, log }: AppOpt
         throw new BullpenError('not_found', `No operation named "${name}".`, suggest(name, Object.keys(operations)))
       }
       const result: object = await hub.call(caller, name, await bodyOf(context), context.req.raw.signal)
+      if (name === 'credentials.revoke' || name === 'browsers.signOut') forgetBrowser(context)
       return context.json(result)
     })
   })
@@ -93,7 +103,8 @@ export function createApp({ hub, settings, draining, allowedHosts, log }: AppOpt
 
 function callerOf(context: Context, hub: Hub): Promise<Caller> {
   const token = /^Bearer +(\S+)$/i.exec(context.req.header('authorization') ?? '')?.[1]
-  if (token) return hub.authenticate(token)
+  const caller = token ? hub.authenticate(token) : browserOf(context, hub)
+  if (caller) return caller
   throw new BullpenError('unauthorized', 'This needs a credential.', 'Send it as "Authorization: Bearer TOKEN".')
 }
 

@@ -1,0 +1,49 @@
+// Bundles src/web into dist/web: one page, and assets that are named after their content.
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { basename, join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { build } from 'esbuild'
+
+const OUT = 'dist/web'
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)))
+rmSync(OUT, { recursive: true, force: true })
+mkdirSync(OUT, { recursive: true })
+
+const { metafile } = await build({
+  entryPoints: { main: 'src/web/main.tsx', style: 'src/web/styles/index.css', icon: 'src/web/icon.svg' },
+  outdir: `${OUT}/assets`,
+  entryNames: '[name]-[hash]',
+  bundle: true,
+  minify: true,
+  format: 'esm',
+  target: ['chrome123', 'firefox128', 'safari17.5'],
+  loader: { '.woff2': 'file', '.svg': 'copy' },
+  define: { 'process.env.NODE_ENV': '"production"' },
+  legalComments: 'none',
+  metafile: true,
+  logLevel: 'warning',
+})
+
+const assets = Object.keys(metafile.outputs).map((path) => basename(path))
+const page = readFileSync('src/web/index.html', 'utf8').replace(
+  /\/assets\/(\w+)\.\w+/g,
+  (_, entry) => `/assets/${assets.find((name) => name.startsWith(`${entry}-`))}`,
+)
+writeFileSync(join(OUT, 'index.html'), page)
+writeFileSync(join(OUT, 'LICENSES.txt'), licences())
+
+/**
+ * The bundle redistributes its libraries and fonts, so their licences go with it.
+ * @returns {string}
+ */
+function licences() {
+  const used = Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs))
+  const packages = new Set(used.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []))
+  const texts = [...packages].sort().map((directory) => {
+    const file = readdirSync(directory).find((name) => /^licen[cs]e/i.test(name))
+    if (!file) throw new Error(`${directory} has no licence file.`)
+    return `== ${directory.split('node_modules/').at(-1)} ==\n\n${readFileSync(join(directory, file), 'utf8')}`
+  })
+  return texts.join('\n\n')
+}

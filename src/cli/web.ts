@@ -1,0 +1,40 @@
+import { dirname, join } from 'node:path'
+import { HubList } from '../client/hub-list.ts'
+import { createClient } from '../client/index.ts'
+import { type Home, prepareHome } from '../config/home.ts'
+import { writePrivateFile } from '../config/text-file.ts'
+import { SIGN_IN_FRAGMENT } from '../protocol/browser.ts'
+import { up } from './background.ts'
+import { openInBrowser } from './browser.ts'
+import { configuredUrl, credentialFor, hubUrls } from './connect.ts'
+import type { Shell } from './shell.ts'
+
+export async function openWebUi(shell: Shell, open: boolean): Promise<void> {
+  if (!shell.env.BULLPEN_SESSION && !(await configuredUrl(shell)) && (await up(shell)).started)
+    shell.say('Started the hub in the background.')
+  const { code, expiresAt } = await shell.call('browsers.link', {})
+  // A fragment is never sent to a server, so the code reaches no log and no Referer.
+  const url = `${await answeringHub(shell)}/${SIGN_IN_FRAGMENT}${code}`
+  const opened = open && !shell.json && (await openInBrowser(shell.env, leadingTo(url, shell.home)))
+  const until = new Date(expiresAt).toLocaleTimeString([], { hour: '2-digit', minute: '2-digit' })
+  const lead = opened ? 'Opening your browser. If nothing appears, open this link' : 'Open this link'
+  shell.result({ url, expiresAt }, () => `${lead}. It signs one browser in, until ${until}:\n\n  ${url}`)
+}
+
+/** Of several hubs, one that is up. */
+async function answeringHub(shell: Shell): Promise<string> {
+  const hubs = new HubList(await hubUrls(shell))
+  if (hubs.urls.length > 1)
+    await createClient({ url: hubs, token: credentialFor(shell, hubs.urls) }).call('hub.info', {})
+  return hubs.current
+}
+
+/** Other users can read a command line, so the browser is given a private file that leads on to the link. */
+function leadingTo(url: string, home: Home): string {
+  // Agents are kept out of this directory.
+  const file = join(dirname(home.ownerCredential), 'sign-in.html')
+  const target = new URL(url).href.replaceAll('&', '&amp;').replaceAll('"', '&quot;')
+  prepareHome(home)
+  writePrivateFile(file, `<!doctype html><title>Bullpen</title><meta http-equiv="refresh" content="0;url=${target}">\n`)
+  return file
+}

@@ -1,0 +1,60 @@
+import { readFile } from 'node:fs/promises'
+import { extname } from 'node:path'
+import type { Context } from 'hono'
+import { BullpenError, systemCode } from '../../protocol/errors.ts'
+
+const BUNDLE = new URL('../../../dist/web/', import.meta.url)
+
+const TYPES: Record<string, string> = {
+  '.html': 'text/html; charset=utf-8',
+  '.js': 'text/javascript; charset=utf-8',
+  '.css': 'text/css; charset=utf-8',
+  '.svg': 'image/svg+xml',
+  '.woff2': 'font/woff2',
+}
+
+/** Nothing inline, nothing from another host, and no string can reach a DOM call that would parse it as markup. */
+const POLICY = [
+  "default-src 'none'",
+  ...['script', 'style', 'font', 'img', 'connect'].map((kind) => `${kind}-src 'self'`),
+  "base-uri 'none'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+  "require-trusted-types-for 'script'",
+  "trusted-types 'none'",
+].join('; ')
+
+const HEADERS = {
+  'content-security-policy': POLICY,
+  'cross-origin-opener-policy': 'same-origin',
+  'cross-origin-resource-policy': 'same-origin',
+  'referrer-policy': 'same-origin',
+  'x-content-type-options': 'nosniff',
+}
+
+/** The page holds nothing of the team, so it needs no credential. */
+export async function servePage(context: Context): Promise<Response> {
+  const page = await serve(context, 'index.html', 'no-cache')
+  if (page) return page
+  throw new BullpenError('not_found', 'The web UI is not part of this build.', 'Run `npm run build`.')
+}
+
+/** An asset's name holds a hash of its content. */
+export async function serveAsset(context: Context): Promise<Response> {
+  const name = context.req.param('name') ?? ''
+  const isPlainName = /^[\w-]+\.\w+$/.test(name)
+  const asset = isPlainName && (await serve(context, `assets/${name}`, 'public, max-age=31536000, immutable'))
+  return asset || context.notFound()
+}
+
+async function serve(context: Context, path: string, caching: string): Promise<Response | undefined> {
+  const type = TYPES[extname(path)]
+  if (!type) return undefined
+  try {
+    const body = await readFile(new URL(path, BUNDLE))
+    return context.body(new Uint8Array(body), 200, { ...HEADERS, 'content-type': type, 'cache-control': caching })
+  } catch (error) {
+    if (systemCode(error) === 'ENOENT' || systemCode(error) === 'ENAMETOOLONG') return undefined
+    throw error
+  }
+}

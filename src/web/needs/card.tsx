@@ -1,0 +1,122 @@
+import { type KeyboardEvent, type ReactNode, useState } from 'react'
+import { inert } from '../../protocol/text.ts'
+import type { Answer, Need } from '../../room/needs.ts'
+import { useAction, useRoom } from '../hooks.ts'
+import { isShortcut } from '../keys.ts'
+import { Tag } from '../parts/marks.tsx'
+import { Time } from '../parts/time.tsx'
+import { Code, Outward } from '../text/markdown.tsx'
+
+const KINDS: Record<Need['kind'], string> = {
+  approval: 'Approval',
+  question: 'Question',
+  escalation: 'Escalation',
+  budget: 'Budget stop',
+  review: 'Review',
+}
+
+interface Props {
+  need: Need
+  aside?: ReactNode
+  onAnswer?(): void
+}
+
+/** One thing that waits, with what it is really about. While it has the focus, each answer is one key. */
+export function NeedCard({ need, aside, onAnswer }: Props) {
+  const room = useRoom()
+  const { busy, run } = useAction()
+  const [asking, setAsking] = useState<Answer>()
+  function give(answer: Answer, words?: string) {
+    if (busy) return
+    onAnswer?.()
+    void run(() => room.answer(need, answer, words))
+  }
+  const choose = (answer: Answer) => (answer.asks ? setAsking(answer) : give(answer))
+  const title = inert(need.title)
+  // A short command is its own summary, and is not shown twice.
+  const tool = need.detail && need.title.endsWith(`: ${need.detail}`) ? title.split(':')[0] : undefined
+
+  // A held key or a double click would go on to answer whatever takes this one's place.
+  function onKeyDown(event: KeyboardEvent) {
+    const answer = need.answers.find(({ key }) => key === event.key)
+    if (!answer || event.repeat || !isShortcut(event)) return
+    event.preventDefault()
+    choose(answer)
+  }
+
+  return (
+    <article className="need" tabIndex={-1} aria-label={`${KINDS[need.kind]} from ${need.from}`} onKeyDown={onKeyDown}>
+      <header className="row">
+        <Tag tone="needs">{KINDS[need.kind]}</Tag>
+        <b className="clipped">{inert(need.from)}</b>
+        {tool && <span className="clipped">wants to use {tool}</span>}
+        <Time at={need.at} />
+        {aside}
+      </header>
+      {!tool && <p className="title">{need.url ? <Outward url={need.url}>{title}</Outward> : title}</p>}
+      {need.detail && <Code text={need.detail} />}
+      {asking ? (
+        <Words answer={asking} give={give} cancel={() => setAsking(undefined)} />
+      ) : (
+        <div className="row wraps">
+          {need.answers.map((answer) => (
+            <button
+              key={answer.key}
+              type="button"
+              className="button"
+              data-tone={answer.tone}
+              aria-keyshortcuts={answer.key}
+              onClick={({ detail }) => detail < 2 && choose(answer)}
+            >
+              {inert(answer.label)}
+              <kbd aria-hidden>{answer.key}</kbd>
+            </button>
+          ))}
+        </div>
+      )}
+    </article>
+  )
+}
+
+function Words({
+  answer,
+  give,
+  cancel,
+}: {
+  answer: Answer
+  give(answer: Answer, words: string): void
+  cancel(): void
+}) {
+  const [words, setWords] = useState('')
+  return (
+    <form
+      className="row"
+      onSubmit={(event) => {
+        event.preventDefault()
+        give(answer, words)
+      }}
+    >
+      <input
+        // biome-ignore lint/a11y/noAutofocus: it appears because the person asked for it
+        autoFocus
+        required
+        className="input"
+        aria-label={answer.asks}
+        placeholder={answer.asks}
+        value={words}
+        onChange={({ target }) => setWords(target.value)}
+        onKeyDown={({ key, currentTarget }) => {
+          if (key !== 'Escape') return
+          currentTarget.closest('article')?.focus()
+          cancel()
+        }}
+      />
+      <button type="submit" className="button" data-tone={answer.tone}>
+        Send
+      </button>
+      <button type="button" className="button" data-tone="quiet" onClick={cancel}>
+        Cancel
+      </button>
+    </form>
+  )
+}

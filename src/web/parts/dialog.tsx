@@ -1,0 +1,93 @@
+import { X } from 'lucide-react'
+import { type ReactNode, useLayoutEffect, useRef, useState } from 'react'
+import { useAction } from '../hooks.ts'
+import { IconButton } from './buttons.tsx'
+import { Failure } from './states.tsx'
+
+interface ModalProps {
+  title: string
+  onClose(): void
+  children: ReactNode
+}
+
+/** The browser's own modal, which holds the focus, closes on Esc and gives the focus back. */
+export function Modal({ title, className, onClose, children }: ModalProps & { className: string }) {
+  const ref = useRef<HTMLDialogElement>(null)
+  useLayoutEffect(() => {
+    const dialog = ref.current
+    dialog?.showModal()
+    dialog?.querySelector<HTMLElement>('input, textarea')?.focus()
+    return () => dialog?.close()
+  }, [])
+  return (
+    <dialog
+      ref={ref}
+      className={className}
+      aria-label={title}
+      onClose={onClose}
+      onPointerDown={({ target }) => target === ref.current && onClose()}
+    >
+      {children}
+    </dialog>
+  )
+}
+
+export function Dialog({ title, onClose, children }: ModalProps) {
+  return (
+    <Modal title={title} className="dialog" onClose={onClose}>
+      <div className="stack">
+        <div className="row">
+          <h2>{title}</h2>
+          <IconButton icon={X} label="Close" pushed onClick={onClose} />
+        </div>
+        {children}
+      </div>
+    </Modal>
+  )
+}
+
+interface FormProps extends ModalProps {
+  verb: string
+  /** `field` gives what was entered under a name, or undefined if it was left empty. */
+  submit(field: (name: string) => string | undefined): Promise<unknown>
+}
+
+/** A form that closes when the hub has taken it, and otherwise stays as it was, with the reason. */
+export function FormDialog({ verb, submit, children, ...modal }: FormProps) {
+  const [error, setError] = useState<string>()
+  const { busy, run } = useAction(setError)
+  const send = (form: HTMLFormElement) => {
+    const data = new FormData(form)
+    setError(undefined)
+    return run(() => submit((name) => String(data.get(name) ?? '').trim() || undefined).then(modal.onClose))
+  }
+  return (
+    <Dialog {...modal}>
+      <form
+        className="stack"
+        onSubmit={(event) => {
+          event.preventDefault()
+          if (!busy) void send(event.currentTarget)
+        }}
+      >
+        {children}
+        {error && <Failure error={error} />}
+        <button type="submit" className="button pushed" data-tone="yes" aria-busy={busy}>
+          {verb}
+        </button>
+      </form>
+    </Dialog>
+  )
+}
+
+export function Field({ label, hint, children }: { label: string; hint?: string; children: ReactNode }) {
+  return (
+    // biome-ignore lint/a11y/noLabelWithoutControl: the control is among the children
+    <label className="field">
+      <span>
+        {label} <span className="faint">{hint}</span>
+      </span>
+      {children}
+    </label>
+  )
+}

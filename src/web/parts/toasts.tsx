@@ -1,0 +1,34 @@
+import { X } from 'lucide-react'
+import { useSyncExternalStore } from 'react'
+import { inert } from '../../protocol/text.ts'
+import { Store } from '../../room/store.ts'
+
+interface Toast {
+  text: string
+  tone: 'plain' | 'bad'
+}
+
+const SHOWN_MS = { plain: 5000, bad: 15_000 }
+const toasts = new Store<Toast[]>([])
+const dismiss = (gone: Toast) => toasts.update((all) => all.filter((one) => one !== gone))
+
+export function toast(text: string, tone: Toast['tone'] = 'plain'): void {
+  const added = { text: inert(text), tone }
+  toasts.update((all) => [...all.filter((one) => one.text !== added.text).slice(-2), added])
+  setTimeout(dismiss, SHOWN_MS[tone], added)
+}
+
+export function Toasts() {
+  return (
+    <div className="toasts" role="status">
+      {useSyncExternalStore(toasts.subscribe, toasts.snapshot).map((one) => (
+        <div key={one.text} className="toast" data-tone={one.tone}>
+          <p>{one.text}</p>
+          <button type="button" className="icon-button" aria-label="Dismiss" onClick={() => dismiss(one)}>
+            <X />
+          </button>
+        </div>
+      ))}
+    </div>
+  )
+}

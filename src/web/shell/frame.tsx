@@ -1,0 +1,59 @@
+import { useEffect, useRef, useState } from 'react'
+import { usePart } from '../hooks.ts'
+import { Modal } from '../parts/dialog.tsx'
+import { OpenMenu } from '../parts/page.tsx'
+import { Toasts } from '../parts/toasts.tsx'
+import { useRoute } from '../route.ts'
+import { useNotifications } from './notifications.ts'
+import { Palette } from './palette.tsx'
+import { Preferences } from './preferences.tsx'
+import { ShortcutList, useShortcuts } from './shortcuts.tsx'
+import { type Overlay, Sidebar } from './sidebar.tsx'
+import { View } from './view.tsx'
+
+/** What is around every view: the sidebar, the state of the connection, and whatever lies on top. */
+export function Frame({ signOut }: { signOut(): Promise<void> }) {
+  const route = useRoute()
+  const main = useRef<HTMLElement>(null)
+  const reconnecting = usePart(({ connection }) => connection.state === 'reconnecting')
+  const [overlay, setOverlay] = useState<Overlay>()
+  const close = () => setOverlay(undefined)
+  useShortcuts(setOverlay)
+  useNotifications()
+  useEffect(() => {
+    const closeMenu = () => setOverlay((open) => (open === 'menu' ? undefined : open))
+    addEventListener('hashchange', closeMenu)
+    return () => removeEventListener('hashchange', closeMenu)
+  }, [])
+
+  return (
+    <div className="frame">
+      <button type="button" className="button skip" onClick={() => main.current?.focus()}>
+        Skip to the content
+      </button>
+      <Sidebar open={setOverlay} />
+      <main ref={main} tabIndex={-1}>
+        <div role="status">
+          {reconnecting && (
+            <p className="outage">The hub is away. Reconnecting; what you send will go once it is back.</p>
+          )}
+        </div>
+        <OpenMenu value={() => setOverlay('menu')}>
+          <View route={route} />
+        </OpenMenu>
+        <Toasts />
+      </main>
+      {overlay === 'menu' && (
+        <Modal title="Menu" className="drawer" onClose={close}>
+          <Sidebar open={setOverlay} />
+        </Modal>
+      )}
+      {overlay === 'palette' && <Palette start="" onClose={close} />}
+      {typeof overlay === 'object' && <Palette start={overlay.palette} onClose={close} />}
+      {overlay === 'preferences' && (
+        <Preferences signOut={signOut} showKeys={() => setOverlay('keys')} onClose={close} />
+      )}
+      {overlay === 'keys' && <ShortcutList onClose={close} />}
+    </div>
+  )
+}

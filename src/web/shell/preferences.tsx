@@ -1,0 +1,67 @@
+import { Keyboard, LogOut } from 'lucide-react'
+import { useState } from 'react'
+import { useAction, usePart } from '../hooks.ts'
+import { Dialog } from '../parts/dialog.tsx'
+import { Segments } from '../parts/segments.tsx'
+import { Failure } from '../parts/states.tsx'
+import { notificationState, setNotifications } from './notifications.ts'
+import { applyTheme, storedTheme, THEMES } from './theme.ts'
+
+interface Props {
+  signOut(): Promise<void>
+  showKeys(): void
+  onClose(): void
+}
+
+export function Preferences({ signOut, showKeys, onClose }: Props) {
+  const me = usePart((state) => state.me)
+  const [theme, setTheme] = useState(storedTheme)
+  const [notifications, setState] = useState(notificationState)
+  const [error, setError] = useState<string>()
+  const { run } = useAction(setError)
+
+  return (
+    <Dialog title="Preferences" onClose={onClose}>
+      <div className="row setting">
+        Theme
+        <Segments
+          label="Theme"
+          options={THEMES}
+          value={theme}
+          onChange={(next) => {
+            applyTheme(next)
+            setTheme(next)
+          }}
+        />
+      </div>
+      <div className="row setting">
+        <p>
+          Notifications
+          <br />
+          <span className="faint">Mentions, DMs and approvals, while you look elsewhere</span>
+        </p>
+        {notifications === 'blocked' ? (
+          <span className="faint">Blocked by the browser</span>
+        ) : (
+          <Segments
+            label="Notifications"
+            options={['off', 'on']}
+            value={notifications}
+            onChange={(next) => run(() => setNotifications(next === 'on').then(() => setState(notificationState())))}
+          />
+        )}
+      </div>
+      {error && <Failure error={error} />}
+      <div className="row wraps setting">
+        <button type="button" className="button" onClick={showKeys}>
+          <Keyboard />
+          Keyboard shortcuts
+        </button>
+        <button type="button" className="button" onClick={() => run(signOut)}>
+          <LogOut />
+          Sign out {me?.name}
+        </button>
+      </div>
+    </Dialog>
+  )
+}

@@ -1,0 +1,178 @@
+import { Circle, CircleCheck, CircleDot, GitMerge, MessagesSquare, Pause, Play, X } from 'lucide-react'
+import { useState } from 'react'
+import type { PlanStep, Review, Run } from '../../protocol/run.ts'
+import { formatCost, formatTokens } from '../../protocol/spend-wording.ts'
+import { inert } from '../../protocol/text.ts'
+import { planProgress, runWithId, standingOf, type Tone } from '../../room/work/runs.ts'
+import { useIsOwner, useQuery, useRoom } from '../hooks.ts'
+import { ActionButton } from '../parts/buttons.tsx'
+import { Field, FormDialog } from '../parts/dialog.tsx'
+import { Tag } from '../parts/marks.tsx'
+import { Facts, Page, Section } from '../parts/page.tsx'
+import { Awaited } from '../parts/states.tsx'
+import { conversationHref, href } from '../route.ts'
+import { Markdown } from '../text/markdown.tsx'
+import { ChangedFiles, Checks } from './evidence.tsx'
+import { RunStatus } from './runs.tsx'
+
+const STEPS = { pending: Circle, in_progress: CircleDot, completed: CircleCheck }
+const ACTIONS: Record<Review['action'], Tone> = { continue: 'plain', repair: 'needs', complete: 'good', blocked: 'bad' }
+
+export function RunView({ id }: { id: string }) {
+  const query = useQuery(runWithId, id)
+  const parent = { title: 'Runs', href: href({ view: 'runs' }) }
+  return (
+    <Page title={query.value?.id ?? id} parent={parent} actions={query.value && <RunStatus run={query.value} />}>
+      <Awaited query={query}>
+        {(run) => (
+          <>
+            <Overview run={run} />
+            <Plan run={run} />
+            <Checks run={run} />
+            {run.evidence && <ChangedFiles changes={run.evidence.changes} />}
+            <Section title="Supervisor" note={run.decisions.length === 0 && 'It decides after each turn.'}>
+              <ol className="trail">{run.decisions.toReversed().map(review)}</ol>
+            </Section>
+          </>
+        )}
+      </Awaited>
+    </Page>
+  )
+}
+
+function Overview({ run }: { run: Run }) {
+  const { settings, usage, workspace } = run
+  const tokens = usage.inputTokens + usage.outputTokens + usage.cacheReadTokens + usage.cacheWriteTokens
+  const agent = ({ name }: { name: string }) => (
+    <a className="link" href={href({ view: 'agents', id: name })}>
+      {name}
+    </a>
+  )
+  const facts = {
+    Project: inert(run.project),
+    Turns: `${run.turns} of ${settings.maxTurns}`,
+    Worker: agent(settings.worker),
+    Supervisor: agent(settings.supervisor),
+    Spent: `${formatTokens(tokens)} tokens${usage.costUsd === null ? '' : `, ${formatCost(usage.costUsd)}`}`,
+    Branch: workspace?.branch && <code>{inert(workspace.branch)}</code>,
+  }
+  return (
+    <div className="stack overview">
+      <Markdown text={run.goal} />
+      <p className="callout" data-tone={standingOf(run).tone}>
+        {inert(run.waitingFor ? `${run.detail}. Waiting for ${run.waitingFor}` : run.detail)}
+      </p>
+      <Facts facts={facts} />
+      <RunControls run={run} />
+    </div>
+  )
+}
+
+function RunControls({ run }: { run: Run }) {
+  const { client } = useRoom()
+  const [asking, setAsking] = useState<'resume' | 'cancel'>()
+  const { id, active, status, applied, workspace, settings, turns } = run
+  const isOver = status === 'completed' || status === 'cancelled'
+  const onClose = () => setAsking(undefined)
+  const resume = (field: (name: string) => string | undefined) =>
+    client.call('runs.resume', { id, maxTurns: Number(field('maxTurns')), budget: field('budget') })
+  const isOwner = useIsOwner()
+
+  return (
+    <div className="row wraps">
+      <a className="button" href={conversationHref(run.threadId)}>
+        <MessagesSquare />
+        {isOver ? 'Thread' : 'Steer it in its thread'}
+      </a>
+      {isOwner && active && (
+        <ActionButton icon={Pause} act={() => client.call('runs.interrupt', { id })}>
+          Interrupt
+        </ActionButton>
+      )}
+      {isOwner && !active && !isOver && (
+        <ActionButton icon={Play} tone="yes" act={async () => setAsking('resume')}>
+          Resume
+        </ActionButton>
+      )}
+      {isOwner && status === 'completed' && workspace?.branch && !applied && (
+        <ActionButton icon={GitMerge} tone="yes" act={() => client.call('runs.apply', { id })}>
+          Apply
+        </ActionButton>
+      )}
+      {isOwner && !isOver && (
+        <ActionButton icon={X} tone="no" act={async () => setAsking('cancel')}>
+          Cancel
+        </ActionButton>
+      )}
+      {asking === 'resume' && (
+        <FormDialog title="Resume the run" verb="Resume" submit={resume} onClose={onClose}>
+          <div className="pair">
+            <Field label="Turns in all" hint={`${turns} are used`}>
+              <input
+                className="input"
+                name="maxTurns"
+                type="number"
+                min={1}
+                required
+                defaultValue={settings.maxTurns}
+              />
+            </Field>
+            <Field label="Budget" hint="optional">
+              <input className="input" name="budget" defaultValue={settings.budget ?? ''} />
+            </Field>
+          </div>
+        </FormDialog>
+      )}
+      {asking === 'cancel' && (
+        <FormDialog
+          title="Cancel the run?"
+          verb="Cancel it"
+          submit={() => client.call('runs.cancel', { id })}
+          onClose={onClose}
+        >
+          <p>It cannot be resumed afterwards. Its work is kept.</p>
+        </FormDialog>
+      )}
+    </div>
+  )
+}
+
+function Plan({ run }: { run: Run }) {
+  const { done, steps } = planProgress(run)
+  const step = ({ step: text, status }: PlanStep, index: number) => {
+    const Icon = STEPS[status]
+    return (
+      <li key={index} className="step" data-status={status}>
+        <Icon />
+        <span className="unseen">{status.replace('_', ' ')}: </span>
+        {inert(text)}
+      </li>
+    )
+  }
+  return (
+    <Section title="Plan" note={steps > 0 ? `${done} of ${steps} done` : 'The worker gives one after its first turn.'}>
+      {steps > 0 && <ol>{run.handoff?.plan.map(step)}</ol>}
+      {[...new Set(run.handoff?.unresolved)].map((text) => (
+        <p key={text} className="callout" data-tone="plain">
+          <b>Unresolved:</b> {inert(text)}
+        </p>
+      ))}
+    </Section>
+  )
+}
+
+function review({ turn, action, rationale, summary, nextInstruction, overruled }: Review, index: number) {
+  return (
+    <li key={index} data-tone={overruled.length > 0 ? 'bad' : ACTIONS[action]}>
+      <p className="row">
+        <b>Turn {turn}</b>
+        <Tag tone={ACTIONS[action]}>{action}</Tag>
+        {overruled.length > 0 && <Tag tone="bad">overruled</Tag>}
+      </p>
+      <Markdown text={rationale} />
+      {overruled.length > 0 && <p>The gate stayed shut: {inert(overruled.join('; '))}</p>}
+      {nextInstruction && <p className="faint">Next: {inert(nextInstruction)}</p>}
+      <p className="faint">The worker said: {inert(summary)}</p>
+    </li>
+  )
+}
