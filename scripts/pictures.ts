@@ -1,0 +1,86 @@
+// Makes the README's two pictures from the demo's team: real harnesses, a scripted model. It needs tmux and Chromium.
+import { execFileSync } from 'node:child_process'
+import { mkdirSync, readFileSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import type { Browser } from 'playwright-core'
+import which from 'which'
+import { onStage, type Stage } from '../bench/stage.ts'
+import { CHANNEL, createRepository, REQUEST, story } from '../src/demo/story.ts'
+import { pause } from '../src/protocol/signals.ts'
+import { launchChromium, newVisitor, signIn } from '../test/support/browser.ts'
+import { MAIN } from '../test/support/command.ts'
+import { screenAsHtml } from './screen.ts'
+
+const IMAGES = fileURLToPath(new URL('../docs/images', import.meta.url))
+const COMMAND = 'git commit -am "Scale a discount by its percentage" && git push'
+const PATIENCE_MS = 120_000
+
+await onStage(async (stage) => {
+  const root = join(stage.directory, 'shop')
+  await playTheDemo(stage, root)
+  mkdirSync(IMAGES, { recursive: true })
+  const browser = await launchChromium(which.sync('chromium'))
+  try {
+    await pictureOfWeb(stage, browser)
+    await pictureOfTerminal(await terminalScreen(stage, root), browser)
+  } finally {
+    await browser.close()
+  }
+})
+
+/** The demo's fix, and then a request that stops at an approval. */
+async function playTheDemo({ owner, env, script }: Stage, root: string): Promise<void> {
+  const { me } = await owner.call('hub.info', {})
+  if (me.name !== 'alice') await owner.call('members.rename', { name: me.name, to: 'alice' })
+  createRepository(root, env)
+  // A harness counts what the model says that it used, so the script has to say something likely.
+  const metered = (next) => async (request) => ({
+    ...(await next(request)),
+    contextTokens: Math.round(request.raw.length / 4),
+  })
+  script(metered(story(root)))
+  await Promise.all(['claude', 'codex'].map((name) => owner.call('agents.spawn', { name, harness: name, cwd: root })))
+  await owner.call('channels.topic', { channel: CHANNEL, topic: 'The checkout and its prices' })
+  const { id } = await owner.call('messages.send', { to: CHANNEL, text: REQUEST })
+  await until(async () => (await owner.call('messages.list', { in: CHANNEL })).some(({ replyTo }) => replyTo === id))
+  script(metered(() => ({ shell: COMMAND, escalate: true })))
+  await owner.call('messages.send', { to: CHANNEL, text: '@claude good. Ship it.' })
+  await until(async () => (await owner.call('approvals.list', {})).length > 0)
+}
+
+async function pictureOfWeb({ hub, owner }: Stage, browser: Browser): Promise<void> {
+  const { page } = await newVisitor(browser, hub.url, { viewport: { width: 1280, height: 760 } })
+  await signIn(page, hub.url, owner)
+  for (const text of [COMMAND, 'Seen by claude', '%']) await page.getByText(text).first().waitFor()
+  await page.screenshot({ path: join(IMAGES, 'web.png') })
+}
+
+async function terminalScreen({ directory, env }: Stage, root: string): Promise<string> {
+  const tmux = (...args: string[]) =>
+    execFileSync('tmux', ['-u', '-f', '/dev/null', '-S', join(directory, 'tmux'), ...args], { env, encoding: 'utf8' })
+  tmux('new-session', '-d', '-x', '120', '-y', '26', '-c', root, process.execPath, MAIN)
+  try {
+    await until(() =>
+      [`Message ${CHANNEL}`, 'Ship it', 'seen'].every((text) => tmux('capture-pane', '-p').includes(text)),
+    )
+    return tmux('capture-pane', '-p', '-e', '-N')
+  } finally {
+    tmux('kill-server')
+  }
+}
+
+async function pictureOfTerminal(screen: string, browser: Browser): Promise<void> {
+  const font = createRequire(import.meta.url).resolve(
+    '@fontsource-variable/jetbrains-mono/files/jetbrains-mono-latin-wght-normal.woff2',
+  )
+  const page = await browser.newPage({ viewport: { width: 1280, height: 760 } })
+  await page.setContent(screenAsHtml(screen, readFileSync(font, 'base64')))
+  await page.locator('main').screenshot({ path: join(IMAGES, 'terminal.png') })
+}
+
+async function until(holds: () => boolean | Promise<boolean>): Promise<void> {
+  const deadline = AbortSignal.timeout(PATIENCE_MS)
+  while (!(await holds())) if (!(await pause(100, deadline))) throw new Error(`This never came true: ${holds}`)
+}
