@@ -1,4 +1,4 @@
-import type { BullpenError } from '../../../protocol/errors.ts'
+import { type BullpenError, explain } from '../../../protocol/errors.ts'
 import { nameKey } from '../../../protocol/names.ts'
 import type { Input, Output } from '../../../protocol/operations/index.ts'
 import type { Connection } from '../connection.ts'
@@ -67,7 +67,10 @@ export async function sendTo(connection: Connection, line: Line, breaks?: number
   }
 
   const draft = await checked(connection, draftOf(line, breaks), target)
-  const sent = await inIrcWords(connection.call('messages.send', draft), { not_found: missing })
+  const sent = await inIrcWords(connection.call('messages.send', draft), {
+    not_found: missing,
+    conflict: (error) => new Refusal('CANNOTSENDTOCHAN', target, explain(error)),
+  })
   await connection.showOwnDoings(new Set([sent.id]))
   if (line.command === 'NOTICE') return
   showOutcome(connection, sent)
