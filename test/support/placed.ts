@@ -44,6 +44,7 @@ export async function hubWithRunner(settings = {}) {
   return {
     ...team,
     specs,
+    sessions,
     offers,
     async spawn(name: string, options = {}) {
       await team.alice.call('agents.spawn', { name, cwd: '/app', ...options })

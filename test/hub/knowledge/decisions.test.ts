@@ -18,7 +18,12 @@ test('a three-deep supersession is answered by words, by tag and by path, curren
   const third = await decided(alice, alice, 'Use a Postgres table', { after: second })
 
   const lineage = [
-    { text: 'Use a Postgres table', superseded: false, supersedes: second.threadId, decidedAt: '2027-01-04T10:00:00.000Z' },
+    {
+      text: 'Use a Postgres table',
+      superseded: false,
+      supersedes: second.threadId,
+      decidedAt: '2027-01-04T10:00:00.000Z',
+    },
     { text: 'Move them to Redis', superseded: true, supersedes: first.threadId, author: 'bob', decidedBy: 'alice' },
     { text: 'Keep jobs in memory', superseded: true, supersedes: null, supersededBy: second.threadId },
   ]
@@ -27,7 +32,8 @@ test('a three-deep supersession is answered by words, by tag and by path, curren
     expect(await why(bob, query), query).toMatchObject(lineage)
   }
   expect(await why(bob, 'src/work/line.ts', { paths: ['src/jobs/queue.ts'] })).toMatchObject(lineage)
-  for (const query of ['kafka', 'redis logging', 'src/work/line.ts', '%', '"']) expect(await why(bob, query), query).toEqual([])
+  for (const query of ['kafka', 'redis logging', 'src/work/line.ts', '%', '"'])
+    expect(await why(bob, query), query).toEqual([])
   expect(texts(await alice.call('decisions.list', { current: true }))).toEqual([third.text, 'Logs are JSON'])
 })
 
@@ -89,10 +95,15 @@ test('a decision stands, under review, until its follow-up is decided or closed'
   expect(deliveries).toMatchObject([{ member: 'bob' }])
   expect(await alice.call('threads.split', split)).toMatchObject({ threadId: id })
   expect(await threadOf(bob, id)).toMatchObject({ title: 'API style', tags: ['api'], supersedes: old.threadId })
-  expect(await why(bob, 'api')).toMatchObject([{ text: 'REST', superseded: false, underReview: true, reviewedIn: [id] }])
+  expect(await why(bob, 'api')).toMatchObject([
+    { text: 'REST', superseded: false, underReview: true, reviewedIn: [id] },
+  ])
 
   await refused(bob.call('threads.close', { id, summary: 'no' }), 'forbidden')
-  expect(await alice.call('threads.close', { id, summary: 'Not now' })).toMatchObject({ state: 'closed', summary: 'Not now' })
+  expect(await alice.call('threads.close', { id, summary: 'Not now' })).toMatchObject({
+    state: 'closed',
+    summary: 'Not now',
+  })
   expect(await why(bob, 'api')).toMatchObject([{ underReview: false }])
   await refused(bob.send(id, 'wait'), 'conflict', 'thread reopen')
   await alice.call('threads.reopen', { id })
@@ -104,18 +115,26 @@ test('a decision stands, under review, until its follow-up is decided or closed'
 test('however threads are split and decided, a lineage is one chain with one current decision', async () => {
   const { alice } = await startHub()
   let round = 0
-  const property = fc.asyncProperty(fc.array(fc.tuple(fc.boolean(), fc.nat()), { minLength: 6, maxLength: 10 }), async (steps) => {
-    const tag = `round${round++}`
-    const done = [await decided(alice, alice, 'start', { tags: [tag] })]
-    const open = []
-    for (const [splits, pick] of steps) {
-      if (splits || open.length === 0) open.push(await alice.call('threads.split', { thread: done[pick % done.length].threadId, text: 'or' }))
-      else done.push(await alice.call('threads.decide', { message: open.splice(pick % open.length, 1)[0].id }))
-    }
-    const newestFirst = done.map(({ threadId }) => threadId).reverse()
-    const chain = newestFirst.map((threadId, at) => ({ threadId, superseded: at > 0, supersedes: newestFirst[at + 1] ?? null }))
-    expect(await why(alice, tag)).toMatchObject(chain)
-  })
+  const property = fc.asyncProperty(
+    fc.array(fc.tuple(fc.boolean(), fc.nat()), { minLength: 6, maxLength: 10 }),
+    async (steps) => {
+      const tag = `round${round++}`
+      const done = [await decided(alice, alice, 'start', { tags: [tag] })]
+      const open = []
+      for (const [splits, pick] of steps) {
+        if (splits || open.length === 0)
+          open.push(await alice.call('threads.split', { thread: done[pick % done.length].threadId, text: 'or' }))
+        else done.push(await alice.call('threads.decide', { message: open.splice(pick % open.length, 1)[0].id }))
+      }
+      const newestFirst = done.map(({ threadId }) => threadId).reverse()
+      const chain = newestFirst.map((threadId, at) => ({
+        threadId,
+        superseded: at > 0,
+        supersedes: newestFirst[at + 1] ?? null,
+      }))
+      expect(await why(alice, tag)).toMatchObject(chain)
+    },
+  )
   await fc.assert(property, { seed: 11, numRuns: 6 })
 })
 

@@ -44,7 +44,10 @@ test('one subscriber is woken: the best, then the next if it passes or times out
   const [bob, carol, dave] = agents
   await decided(dave, alice, 'btree', { tags: ['db'] })
   const question = await ask()
-  expect(question).toMatchObject({ threadId: expect.any(String), deliveries: [{ member: 'dave', cause: 'tag', rights: 'read' }] })
+  expect(question).toMatchObject({
+    threadId: expect.any(String),
+    deliveries: [{ member: 'dave', cause: 'tag', rights: 'read' }],
+  })
   expect(await bob.inbox()).toEqual([])
 
   await dave.answer('[silent]')
@@ -56,7 +59,9 @@ test('one subscriber is woken: the best, then the next if it passes or times out
   expect(await carol.call('tags.pass', { message: question.id })).toEqual({ next: null })
 
   await timeOut()
-  expect(await alice.inbox()).toMatchObject([{ message: { text: expect.stringContaining(`Nobody took ${question.id}`) } }])
+  expect(await alice.inbox()).toMatchObject([
+    { message: { text: expect.stringContaining(`Nobody took ${question.id}`) } },
+  ])
   expect((await alice.call('messages.wait', { id: question.id })).answer.kind).toBe('notice')
 })
 

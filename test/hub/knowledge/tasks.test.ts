@@ -14,7 +14,9 @@ test('of many claims at once one wins, and claims of the next ready task never c
   const claims = await Promise.allSettled(workers.map((worker) => worker.call('tasks.claim', { id })))
   const { owner } = await team.alice.call('tasks.get', { id })
   expect(claims.filter(({ status }) => status === 'fulfilled')).toHaveLength(1)
-  expect(claims.flatMap(({ reason }) => reason?.message ?? [])).toEqual(Array(2).fill(`${id} already belongs to ${owner}.`))
+  expect(claims.flatMap(({ reason }) => reason?.message ?? [])).toEqual(
+    Array(2).fill(`${id} already belongs to ${owner}.`),
+  )
 
   for (const title of ['a', 'b', 'c']) await add(team.alice, title)
   const taken = await Promise.all(workers.map((worker) => worker.call('tasks.claim', {})))
@@ -106,7 +108,8 @@ test("others cannot move a member's task, nor anyone a workflow's; an archived m
   const { alice, add: member } = await startHub()
   const [bob, carol] = [await member('bob'), await member('carol')]
   const { id } = await bob.call('tasks.claim', { id: (await add(alice, 'mine')).id })
-  for (const verb of ['release', 'submit', 'finish', 'cancel']) await refused(carol.call(`tasks.${verb}`, { id }), 'forbidden')
+  for (const verb of ['release', 'submit', 'finish', 'cancel'])
+    await refused(carol.call(`tasks.${verb}`, { id }), 'forbidden')
   await refused(carol.call('tasks.update', { id, title: 'x' }), 'forbidden')
 
   const driven = { managed: true, owner: 'carol', idempotencyKey: 'k' }
@@ -123,7 +126,8 @@ test("others cannot move a member's task, nor anyone a workflow's; an archived m
 test('a stale write of the notes is refused with the current text, and every version is kept', async () => {
   const { alice, hosted } = await startHub()
   const bob = await hosted('bob')
-  const write = (member, text: string, version: number) => member.call('notes.write', { channel: '#team', text, version })
+  const write = (member, text: string, version: number) =>
+    member.call('notes.write', { channel: '#team', text, version })
   expect(await bob.call('notes.read', { channel: '#team' })).toMatchObject({ version: 0, text: '' })
   const racing = await Promise.allSettled([write(alice, 'from alice', 0), write(bob, 'from bob', 0)])
   const { text } = racing.find(({ value }) => value).value

@@ -1,7 +1,7 @@
 import type { DeliveryRow, MemberRow } from '../../../store/schema.ts'
 import { findPlaced, updateAgent } from '../../agents/records.ts'
 import { conversationAt, takesPart } from '../../channels/conversations.ts'
-import { deliverAgain, HANDING_OFF } from '../../deliveries/create.ts'
+import { deliverAgain, HANDING_OFF, HOP_LIMIT } from '../../deliveries/create.ts'
 import { settleHolds } from '../../deliveries/holds.ts'
 import { OPEN } from '../../deliveries/life.ts'
 import { asksOf, move, openDeliveries } from '../../deliveries/records.ts'
@@ -12,8 +12,16 @@ import { passOn } from '../room/round.ts'
 /** Keeps new work out of a full context, and out of the fresh one until it has read the briefing. */
 export async function holdInbox(tx: Tx, memberId: string, except: number): Promise<void> {
   await updateAgent(tx, memberId, { handing_off: 1 })
-  const pending = openDeliveries(tx, memberId).where('state', '=', 'pending').where('message_seq', '!=', except)
-  for (const delivery of await pending.execute()) await move(tx, delivery, { step: 'hold', note: HANDING_OFF })
+  const waiting = openDeliveries(tx, memberId).where('state', 'in', ['pending', 'held'])
+  for (const delivery of await waiting.where('message_seq', '!=', except).execute()) {
+    const isHeld = delivery.state === 'held'
+    if (isHeld && (delivery.note === HOP_LIMIT || delivery.note === HANDING_OFF)) continue
+    // A pause or a quota may end first. If it does not, it takes hold again when the inbox is released.
+    await move(tx, isHeld ? await move(tx, delivery, { step: 'unhold' }) : delivery, {
+      step: 'hold',
+      note: HANDING_OFF,
+    })
+  }
 }
 
 export async function releaseInbox(tx: Tx, memberId: string): Promise<void> {

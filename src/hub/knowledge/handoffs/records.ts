@@ -50,7 +50,8 @@ async function obstacleTo(scope: Scope, row: HandoffRow): Promise<Pick<Handoff, 
   const { reason, state } = await viewDelivery(scope, delivery.id)
   if (row.state === 'writing') return { waitsFor: reason, stalled: false }
   const successor = await findAgent(scope, row.to_id)
-  const stalled = state === 'held' || !successor || !RUNNING.includes(successor.state)
+  const stalled =
+    !successor || !RUNNING.includes(successor.state) || (state === 'held' && successor.state !== 'starting')
   return { waitsFor: successor?.error ? `${reason}. ${successor.error}` : reason, stalled }
 }
 
