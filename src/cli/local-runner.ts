@@ -2,7 +2,8 @@ import { z } from 'zod'
 import { createClient } from '../client/index.ts'
 import { startMcpRelay } from '../client/mcp-relay.ts'
 import { guardedPaths, prepareHome } from '../config/home.ts'
-import { givenSettings, loadProjectSettings } from '../config/settings.ts'
+import { projectReader } from '../config/last-good.ts'
+import { givenSettings } from '../config/settings.ts'
 import { BullpenError } from '../protocol/errors.ts'
 import { MemberName } from '../protocol/fields.ts'
 import { parseInput } from '../protocol/parse.ts'
@@ -39,7 +40,7 @@ export async function startLocalRunner(
     env,
     processes: new Processes(home.processes, link.settings.stopGraceSeconds),
     prompts: promptsFrom(home.prompts),
-    project: (cwd) => loadProjectSettings(home, env, cwd),
+    project: projectReader(home, env, link.log),
     ...guardedPaths(home),
     ...librariesAt(home),
   }

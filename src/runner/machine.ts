@@ -26,8 +26,8 @@ export interface Machine extends Libraries {
   /** Where harnesses on this machine reach the hub. */
   hubUrl: string
   connect(token: string): Client
-  /** Read afresh each time, from the agent's own directory. */
-  project(cwd: string): Project
+  /** Read afresh each time. A file that has gone bad keeps its last good reading, unless it is asked for `strictly`. */
+  project(cwd: string, manner?: { strictly: boolean }): Project
   /** Bullpen's own files that agents must not read, and those that they must not change. */
   secretPaths: string[]
   lockedPaths: string[]
