@@ -2,9 +2,11 @@ import { LIMITS } from '../../protocol/limits.ts'
 import type { Outcome } from '../../protocol/operations/hosts.ts'
 import { count, oneLine } from '../../protocol/text.ts'
 import type { DeliveryRow, MemberRow, TurnRow } from '../../store/schema.ts'
+import { findPlaced } from '../agents/records.ts'
 import { cancelApprovals } from '../approvals/close.ts'
 import { conversationAt } from '../channels/conversations.ts'
 import { askersOf, isStillWaiting } from '../deliveries/askers.ts'
+import { settleHolds } from '../deliveries/holds.ts'
 import { retryDelayMs, TAKEN } from '../deliveries/life.ts'
 import { asksOf, deliveriesIn, move } from '../deliveries/records.ts'
 import { isHuman, listOf, stopWaiting, tell } from '../deliveries/unanswered.ts'
@@ -63,6 +65,8 @@ async function giveBack(tx: Tx, agent: MemberRow, all: DeliveryRow[], dropReason
     const isLater = hasBegun && delivery.state === 'claimed'
     await move(tx, delivery, { step: 'release' }, isLater ? { turn_id: null } : {})
   }
+  const placed = await findPlaced(tx, agent.id)
+  if (placed?.paused || placed?.spend_stop) await settleHolds(tx, placed)
 }
 
 interface Handled {

@@ -9,14 +9,20 @@ import { payloadsOf, SOURCES } from './alerts.ts'
 
 const EVENTS_PER_SEARCH = 100
 
-/** An agent's question to a person, or its answer to one or to a service once it waits for nobody else. */
+/**
+ * An agent's question to a person, or its answer to one or to a service once it waits for nobody else.
+ * The message that brings an approval is left out, since the approval has an alert of its own.
+ */
 const FOR_PEOPLE = sql<boolean>`exists (
   select 1 from messages
   join members as author on author.id = messages.author_id and author.kind = 'agent'
   join deliveries on deliveries.message_seq = messages.seq
   join members as reader on reader.id = deliveries.member_id and reader.kind != 'agent'
   where messages.seq = events.seq and (
-    messages.kind = 'message' and messages.intent = 'question' and deliveries.cause in ('mention', 'dm')
+    messages.kind = 'message' and messages.intent = 'question' and deliveries.cause in ('mention', 'dm') and not exists (
+      select 1 from approvals where approvals.member_id = author.id
+      and replace(replace(approvals.messages, '[', ','), ']', ',') like '%,' || cast(messages.seq as text) || ',%'
+    )
     or deliveries.cause = 'answer' and not exists (
       select 1 from deliveries as asked where asked.message_seq = messages.reply_to
       and asked.member_id = author.id and (asked.owed = 1 or asked.answer_seq > messages.seq)

@@ -68,6 +68,7 @@ export class TurnWatch {
     if (loop.isWhispering && ++this.#stepsUnheard <= supervisorWindow) return this.#trail.forgetSteps()
 
     const finding = this.#trail.findLoop()
+    if (!finding && ++this.#stepsSinceFinding === recoverySteps) await hub('supervision.recovered', {})
     const isDue = ++this.#stepsSinceLook >= supervisorEverySteps && !this.#looking
     if (finding || isDue) {
       const { mode, interrupt } = await hub('supervision.orders', { turnId: this.#turnId })
@@ -78,7 +79,6 @@ export class TurnWatch {
         finding && (await this.#report({ source: finding.rule, verdict: 'correction', text: finding.text }))
       if (mode === 'on' && action !== 'pause') this.#consult(whispers, finding?.text)
     }
-    if (++this.#stepsSinceFinding === recoverySteps) await hub('supervision.recovered', {})
   }
 
   async #tick(): Promise<void> {

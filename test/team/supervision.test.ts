@@ -1,0 +1,193 @@
+import { existsSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { Webhook } from 'standardwebhooks'
+import { expect, test } from 'vitest'
+import { temporaryDirectory } from '../support/files.ts'
+import { connectIrc } from '../support/irc.ts'
+import { installMore, VARIANTS } from '../support/offline.ts'
+import { startReceiver } from '../support/supervised.ts'
+import { isRunning, startTeam } from '../support/team.ts'
+
+const [CLAUDE, CODEX] = VARIANTS
+const WHISPER = 'A private note from your supervisor'
+const LOOP = { shell: 'date +%T; echo nothing yet' }
+
+const whispersIn = ({ history }) =>
+  history
+    .map(({ text }) => text)
+    .join('\n')
+    .split(WHISPER).length - 1
+const findings = (team) => team.owner.call('supervision.findings', {})
+const statusOf = (team, name = 'bob') => expect.poll(async () => (await team.agent(name)).status)
+
+test.each([CLAUDE, CODEX])(
+  '$title: a loop is whispered to, left alone once it recovers, paused if not, and resumed from IRC',
+  async (variant) => {
+    const [team, receiver] = [await startTeam(), await startReceiver()]
+    await team.json(['webhook', 'add', 'ops', receiver.url, '--events', 'agent_spiraling'])
+    await team.spawn('bob', variant, '--permissions', 'full')
+
+    // The fifth request is on its way before the fourth result is judged. It is answered once the whisper has been steered.
+    team.script(async (request) => {
+      if (whispersIn(request) > 0) return { say: 'I will try something else.' }
+      if (request.results.length === 4) {
+        await expect.poll(() => findings(team)).toHaveLength(1)
+        await team.owner.call('agents.context', { name: 'bob', action: 'usage' })
+      }
+      return LOOP
+    })
+    expect((await team.ask('@bob wait for it')).text).toBe('I will try something else.')
+    expect(team.requests.findIndex(whispersIn)).toBeGreaterThanOrEqual(4)
+    expect(team.requests.at(-1).raw).toContain('The same step gave the same result 4 times in a row')
+    expect(await findings(team)).toMatchObject([{ source: 'cycle', action: 'whisper', heard: true }])
+    expect(await team.json(['tail', 'bob'])).toContainEqual(expect.objectContaining({ kind: 'whisper' }))
+    expect(await team.owner.call('agents.vitals', {})).toMatchObject([
+      { supervision: { state: 'watching', strikes: 0 } },
+    ])
+    expect(await team.owner.read('#alerts')).toEqual([])
+
+    const token = readFileSync(join(team.home, 'credentials', 'owner'), 'utf8').trim()
+    const irc = await connectIrc(team.hub.ircPort, 'me', { pass: token })
+    team.script(({ prompt }) => (prompt.includes('it is there now') ? { say: 'Found it.' } : LOOP))
+    const sent = await team.owner.send('#app', '@bob wait again')
+    await irc.until(({ params }) => params[0] === '#alerts' && params[1]?.includes('bob is stuck'))
+    await statusOf(team).toBe('paused')
+    expect((await findings(team)).map(({ action }) => action)).toEqual(['whisper', 'whisper', 'whisper', 'pause'])
+    expect(whispersIn(team.requests.at(-1))).toBe(3)
+    expect(await team.owner.deliveries(sent)).toMatchObject([{ state: 'held', attempts: 0 }])
+    await expect
+      .poll(() => receiver.requests)
+      .toMatchObject([{ body: { type: 'agent_spiraling', data: { agent: 'bob' } } }])
+
+    await irc.say('PRIVMSG #alerts :@bob resume it is there now')
+    expect((await team.answerTo(sent)).text).toBe('Found it.')
+    expect(await team.json(['escalations'])).toEqual([])
+  },
+)
+
+test('a harness that cannot steer hears the whispers as its turn is begun again', async () => {
+  const team = await startTeam({ env: { PATH: installMore(temporaryDirectory()) } })
+  await team.spawn('bob', { harness: 'acp' }, '--acp-command', 'gemini', '--permissions', 'full')
+  team.script((request) => (whispersIn(request) > 0 ? { say: 'Stopped.' } : LOOP))
+  expect((await team.ask('@bob wait for it')).text).toBe('Stopped.')
+  expect(await findings(team)).toMatchObject([{ heard: true }, { heard: true }])
+})
+
+test.each([
+  { ...CLAUDE, small: 'haiku' },
+  { ...CODEX, small: 'luna' },
+])('$title: a small model with no tools looks at every fifth step, and its usage is shown apart', async (variant) => {
+  const team = await startTeam({ env: { BULLPEN_SUPERVISION: 'on' } })
+  await team.spawn('bob', variant, '--permissions', 'full')
+  const isLook = ({ raw }) => raw.includes('You are the supervisor of a coding agent')
+  const verdicts = [
+    { json: { verdict: 'correction', message: ' ' } },
+    { json: { verdict: 'think_deeper', message: 'Is this the task?' } },
+  ]
+  team.script(async (request) => {
+    if (isLook(request)) return { ...verdicts[(await findings(team)).length], usage: { inputTokens: 7000 } }
+    if (whispersIn(request) > 0) return { say: 'Back to it.' }
+    const steps = request.results.length
+    await expect
+      .poll(async () => (await findings(team)).length)
+      .toBeGreaterThanOrEqual(Math.min(2, Math.floor(steps / 5)))
+    return { shell: `echo step ${steps}` }
+  })
+  expect((await team.ask('@bob mend the gate')).text).toBe('Back to it.')
+  expect(team.requests.at(-1).raw).toContain('Is this the task?')
+  expect(await findings(team)).toMatchObject([
+    { source: 'model', verdict: 'error', action: 'none' },
+    { source: 'model', verdict: 'think_deeper', action: 'whisper', heard: true },
+  ])
+
+  const looks = team.requests.filter(isLook)
+  expect(looks).toHaveLength(2)
+  expect(looks[0].model).toContain(variant.small)
+  expect(looks[0].tools.filter((tool) => tool !== 'StructuredOutput')).toEqual([])
+  expect(looks[0].prompt).toMatch(/mend the gate[\s\S]*\d+ s, result: "[^"]*step 4/)
+  const { total, supervisor, rows } = await team.json(['usage', '--by', 'project,channel'])
+  expect(supervisor.inputTokens).toBe(14_000)
+  expect(total.inputTokens).toBe(14_000 + 100 * (team.requests.length - 2))
+  expect(total.costUsd === null).toBe(variant.harness === 'codex')
+  expect(rows).toMatchObject([{ project: 'app', channel: '#app', turns: 1 }])
+  await expect
+    .poll(() => team.owner.call('agents.vitals', {}))
+    .toMatchObject([{ context: { tokens: expect.any(Number) } }])
+})
+
+test('pausing everyone ends running commands, an interrupt drops the work, and a frozen harness is restarted', async () => {
+  const team = await startTeam({ env: { BULLPEN_INTERRUPT_SECONDS: '3', BULLPEN_STOP_GRACE_SECONDS: '0.2' } })
+  await team.spawn('bob', CODEX, '--permissions', 'full')
+  const pidFile = () => join(team.repo, `pid${team.requests.length}`)
+  team.script(({ prompt }) =>
+    prompt.includes('still there') ? { say: 'Yes.' } : { shell: `echo $$ > ${pidFile()}; exec sleep 600` },
+  )
+  const command = async (requests: number) => {
+    await expect
+      .poll(() => team.requests.length === requests && existsSync(pidFile()) && readFileSync(pidFile(), 'utf8'))
+      .toMatch(/\d\n/)
+    return Number(readFileSync(pidFile(), 'utf8'))
+  }
+  const sent = await team.owner.send('#app', '@bob build')
+  const first = await command(1)
+  await team.json(['pause', '--all'])
+  await statusOf(team).toBe('paused')
+  await expect.poll(() => isRunning(first)).toBe(false)
+
+  await team.json(['resume', '--all'])
+  const second = await command(2)
+  const { pid, sessionId } = await team.agent('bob')
+  // Codex is a launcher and the program that it starts, in one process group.
+  process.kill(-pid, 'SIGSTOP')
+  expect(await team.json(['interrupt', 'bob'])).toMatchObject({ interrupted: true })
+  expect([await isRunning(pid), await isRunning(second)]).toEqual([false, false])
+  expect(await team.owner.deliveries(sent)).toMatchObject([{ state: 'acked' }])
+  expect((await team.ask('@bob still there?')).text).toBe('Yes.')
+  expect((await team.agent('bob')).sessionId).toBe(sessionId)
+})
+
+test('a quota holds the account, spends no attempt and ends by itself; a budget holds until it is raised', async () => {
+  const team = await startTeam({ env: { BULLPEN_MAX_ATTEMPTS: '1', BULLPEN_QUOTA_RETRY_SECONDS: '1' } })
+  await team.spawn('bob', CODEX)
+  await team.json(['budget', 'set', 'tokens=1k', '--agent', 'bob', '--total'])
+  team.script(() =>
+    team.requests.length === 1 ? { quota: { resetsInSeconds: 2 } } : { say: 'Done.', usage: { inputTokens: 1000 } },
+  )
+  expect((await team.ask('@bob work')).text).toBe('Done.')
+  expect((await team.owner.read('#alerts'))[0].text).toContain("the provider's limit is reached")
+
+  const sent = await team.owner.send('#app', '@bob more')
+  expect(sent.deliveries).toMatchObject([{ state: 'held', reason: expect.stringContaining("bob's budget is used up") }])
+  const [{ id }] = await team.json(['escalations'])
+  await team.json(['resolve', id, 'raise'])
+  await team.answerTo(sent)
+  expect(team.requests).toHaveLength(3)
+})
+
+test('a webhook arrives after its receiver was down and the hub was killed', async () => {
+  const env = {
+    BULLPEN_WEBHOOK_RETRY_SECONDS: '0.2',
+    BULLPEN_WEBHOOK_MAX_RETRY_SECONDS: '0.2',
+    BULLPEN_WEBHOOK_TIMEOUT_SECONDS: '5',
+  }
+  const [team, receiver] = [await startTeam({ env }), await startReceiver()]
+  const { secret } = await team.json(['webhook', 'add', 'ops'], { input: `${receiver.url}/hush\n` })
+  receiver.answer = () => 'drop'
+  await team.spawn('bob', CODEX)
+  await team.ask('@bob hello')
+  await expect
+    .poll(() => team.owner.call('webhooks.list', {}))
+    .toMatchObject([{ waiting: 1, lastError: expect.any(String) }])
+  await team.hub.stop('SIGKILL')
+
+  receiver.answer = () => [200]
+  await team.restart()
+  await expect.poll(() => team.owner.call('webhooks.list', {})).toMatchObject([{ waiting: 0, lastError: null }])
+  const { raw, headers } = receiver.requests.at(-1)
+  expect(new Webhook(secret).verify(raw, headers)).toMatchObject({
+    type: 'agent_complete',
+    text: 'bob answered in #app: ok',
+  })
+  expect(headers['webhook-id']).toBe(receiver.requests[0].headers['webhook-id'])
+  expect(await team.json(['webhook', 'test'])).toMatchObject([{ ok: true }])
+})
