@@ -33,6 +33,7 @@ export function formatTokens(tokens: number): string {
 /** A cost that nobody reported is shown as unknown. */
 export function formatCost(costUsd: number | null): string {
   if (costUsd === null) return '$?'
+  if (costUsd > 0 && costUsd < 0.0001) return '<$0.0001'
   return `$${costUsd.toFixed(costUsd > 0 && costUsd < 0.01 ? 4 : 2)}`
 }
 

@@ -57,6 +57,7 @@ function entryFor(event: SessionEvent): [ActivityKind, string] | undefined {
     case 'compacted':
       return ['status', 'Context compacted']
     case 'turn-ended':
+      if (event.outcome.kind === 'interrupted') return ['status', 'Turn interrupted']
       return ['status', event.outcome.kind === 'failed' ? `Turn failed: ${event.outcome.error}` : 'Turn ended']
     case 'exited':
       return ['status', event.reason]

@@ -40,6 +40,8 @@ describe('loops', () => {
     ['addresses', (n) => ['python show.py', `<Parser object at 0x7f3a${n}c2d40>`]],
     ['scratch files', (n) => ['./build', `wrote /tmp/tmpx${n}k_3fzq/out`]],
     ['line numbers', (n) => ['grep -rn TODO .', `src/a.ts:${10 + n}: // TODO`]],
+    ['line numbers in words', (n) => ['./lint', `warning: unused name (line ${n + 3})`]],
+    ['serial numbers', (n) => ['./submit', `job 4821${n} was skipped`]],
     ['colours', (n) => ['ls', `\u001b[3${n}mdist\u001b[0m`]],
     ['attempt counters', (n) => ['./connect', `attempt ${n + 1}: no luck`]],
     ['descriptions', (n) => [`Bash {"command":"ls","description":"Look ${letter(n)}"}`, 'dist']],
@@ -67,6 +69,26 @@ describe('loops', () => {
       4,
       (n) => [
         ['edit 3:3\nimport os\nimport re', `[File: a.py (${40 + n} lines total)]\n${'import re\n'.repeat(n + 1)}`],
+      ],
+    ],
+    [
+      'different edits that are refused alike',
+      4,
+      (n) => [
+        [
+          `edit 5:5\n  try_${letter(n)}()`,
+          `Your edit has a syntax error.\n- E999 IndentationError: unexpected indent\nIt would look like:\n5:  try_${letter(n)}()`,
+        ],
+      ],
+    ],
+    [
+      'guesses at a text to replace',
+      4,
+      (n) => [
+        [
+          `str_replace a.py ${letter(n)}()`,
+          `ERROR:\nNo replacement was performed, old_str \`${letter(n)}()\` did not appear.`,
+        ],
       ],
     ],
     ['different commands with one error', 4, (n) => [[`npm install --${letter(n)}`, 'npm error code ERESOLVE']]],
@@ -164,6 +186,18 @@ describe('work that is no loop', () => {
     ['one file after another', (n) => [[`cat part${n}.txt`, 'same licence text']]],
     ['edits at one line after another', (n) => [[`edit a.ts:${n * 10} const`, 'The file has been updated.']]],
     ['edits that differ in indentation', (n) => [[`edit 4:4\n${' '.repeat(n)}return x\nend`, 'File updated']]],
+    ['scratch files of its own, one after another', (n) => [[`rm tmp${n}`, '']]],
+    [
+      'edits that each succeed at the second try',
+      (n) => [
+        [`edit ${letter(n)}.ts x`, 'Error: the text was not found'],
+        [`edit ${letter(n)}.ts y`, 'ok'],
+      ],
+    ],
+    [
+      'searches that find nothing, in tags',
+      (n) => [[`grep ${letter(n)} x`, '<returncode>1</returncode>\n<output>\n</output>']],
+    ],
     ['one id after another', (n) => [[`docker rm ${hex(n)}`, hex(n)]]],
     ['one hour after another', (n) => [[`backfill --from 2027-01-04T${10 + n}:00:00Z`, 'done']]],
     ['searches that find nothing', (n) => [[`grep -r ${letter(n)}foo .`, n < 8 ? 'Exit code 1' : 'No matches found']]],

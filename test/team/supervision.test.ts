@@ -1,10 +1,10 @@
-import { existsSync, readFileSync } from 'node:fs'
+import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { Webhook } from 'standardwebhooks'
 import { expect, test } from 'vitest'
 import { temporaryDirectory } from '../support/files.ts'
 import { connectIrc } from '../support/irc.ts'
-import { installMore, VARIANTS } from '../support/offline.ts'
+import { gate, installMore, VARIANTS } from '../support/offline.ts'
 import { startReceiver } from '../support/supervised.ts'
 import { isRunning, startTeam } from '../support/team.ts'
 
@@ -27,13 +27,10 @@ test.each([CLAUDE, CODEX])(
     await team.json(['webhook', 'add', 'ops', receiver.url, '--events', 'agent_spiraling'])
     await team.spawn('bob', variant, '--permissions', 'full')
 
-    // The fifth request is on its way before the fourth result is judged. It is answered once the whisper has been steered.
     team.script(async (request) => {
       if (whispersIn(request) > 0) return { say: 'I will try something else.' }
-      if (request.results.length === 4) {
-        await expect.poll(() => findings(team)).toHaveLength(1)
-        await team.owner.call('agents.context', { name: 'bob', action: 'usage' })
-      }
+      // A real model is slower than the rules are.
+      if (request.results.length === 4) await expect.poll(() => findings(team)).toHaveLength(1)
       return LOOP
     })
     expect((await team.ask('@bob wait for it')).text).toBe('I will try something else.')
@@ -68,9 +65,12 @@ test.each([CLAUDE, CODEX])(
 test('a harness that cannot steer hears the whispers as its turn is begun again', async () => {
   const team = await startTeam({ env: { PATH: installMore(temporaryDirectory()) } })
   await team.spawn('bob', { harness: 'acp' }, '--acp-command', 'gemini', '--permissions', 'full')
-  team.script((request) => (whispersIn(request) > 0 ? { say: 'Stopped.' } : LOOP))
+  // Gemini CLI ends a turn of identical calls by itself, so each carries a time.
+  const step = () => ({ shell: `true ${new Date().toISOString()}; echo nothing yet` })
+  team.script((request) => (whispersIn(request) > 0 ? { say: 'Stopped.' } : step()))
   expect((await team.ask('@bob wait for it')).text).toBe('Stopped.')
   expect(await findings(team)).toMatchObject([{ heard: true }, { heard: true }])
+  expect(team.requests.at(-1).prompt).toContain('attempt="2"')
 })
 
 test.each([
@@ -103,11 +103,15 @@ test.each([
   const looks = team.requests.filter(isLook)
   expect(looks).toHaveLength(2)
   expect(looks[0].model).toContain(variant.small)
-  expect(looks[0].tools.filter((tool) => tool !== 'StructuredOutput')).toEqual([])
+  // What remains is Claude Code's way to answer, and Codex's code mode with nothing to act on.
+  expect(looks[0].tools.filter((tool) => !['StructuredOutput', 'functions'].includes(tool))).toEqual([])
   expect(looks[0].prompt).toMatch(/mend the gate[\s\S]*\d+ s, result: "[^"]*step 4/)
   const { total, supervisor, rows } = await team.json(['usage', '--by', 'project,channel'])
   expect(supervisor.inputTokens).toBe(14_000)
-  expect(total.inputTokens).toBe(14_000 + 100 * (team.requests.length - 2))
+  // A request that a steer cuts short reports no usage.
+  const answered = team.requests.at(-1).history.filter(({ kind }) => kind === 'result').length + 1
+  expect(total.inputTokens - 14_000).toBeGreaterThanOrEqual(100 * answered)
+  expect(total.inputTokens - 14_000).toBeLessThanOrEqual(100 * (team.requests.length - 2))
   expect(total.costUsd === null).toBe(variant.harness === 'codex')
   expect(rows).toMatchObject([{ project: 'app', channel: '#app', turns: 1 }])
   await expect
@@ -118,15 +122,16 @@ test.each([
 test('pausing everyone ends running commands, an interrupt drops the work, and a frozen harness is restarted', async () => {
   const team = await startTeam({ env: { BULLPEN_INTERRUPT_SECONDS: '3', BULLPEN_STOP_GRACE_SECONDS: '0.2' } })
   await team.spawn('bob', CODEX, '--permissions', 'full')
-  const pidFile = () => join(team.repo, `pid${team.requests.length}`)
-  team.script(({ prompt }) =>
-    prompt.includes('still there') ? { say: 'Yes.' } : { shell: `echo $$ > ${pidFile()}; exec sleep 600` },
-  )
-  const command = async (requests: number) => {
-    await expect
-      .poll(() => team.requests.length === requests && existsSync(pidFile()) && readFileSync(pidFile(), 'utf8'))
-      .toMatch(/\d\n/)
-    return Number(readFileSync(pidFile(), 'utf8'))
+  let builds = 0
+  team.script(({ prompt, results }) => {
+    if (prompt.includes('still there')) return { say: 'Yes.' }
+    // Codex asks its model again about a command that is slow.
+    return results.length > 0 ? gate().opened : { shell: `echo $$ > pid${++builds}; exec sleep 600` }
+  })
+  const command = async (build: number) => {
+    const read = () => readFileSync(join(team.repo, `pid${build}`), 'utf8')
+    await expect.poll(read).toMatch(/\d\n/)
+    return Number(read())
   }
   const sent = await team.owner.send('#app', '@bob build')
   const first = await command(1)
@@ -171,7 +176,7 @@ test('a webhook arrives after its receiver was down and the hub was killed', asy
     BULLPEN_WEBHOOK_TIMEOUT_SECONDS: '5',
   }
   const [team, receiver] = [await startTeam({ env }), await startReceiver()]
-  const { secret } = await team.json(['webhook', 'add', 'ops'], { input: `${receiver.url}/hush\n` })
+  const { secret } = await team.json(['webhook', 'add', 'ops'], { stdin: `${receiver.url}/hush\n` })
   receiver.answer = () => 'drop'
   await team.spawn('bob', CODEX)
   await team.ask('@bob hello')

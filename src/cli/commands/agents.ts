@@ -35,7 +35,7 @@ export function addAgentCommands(program: Command, shell: Shell): void {
 
 function showActivity({ at, kind, text }: Activity): string {
   const shown = kind === 'text' ? text.replaceAll('\n', '\n    ') : oneLine(text, 300)
-  return `${when(at)}  ${kind.padEnd(6)}  ${shown}`
+  return `${when(at)}  ${kind.padEnd(7)}  ${shown}`
 }
 
 async function keepTailing(shell: Shell, agent: string, from = 'a0'): Promise<void> {

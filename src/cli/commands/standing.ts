@@ -1,7 +1,9 @@
 import type { Command } from 'commander'
 import type { Agent } from '../../protocol/agent.ts'
 import { describeContext } from '../../protocol/context-wording.ts'
+import type { ResumeFlags } from '../runs/resume.ts'
 import { type Shell, UsageError } from '../shell.ts'
+import { withRunOptions } from './runs.ts'
 
 /** The commands that keep a standing team: start, stop, pause and resume, roles, and an agent's context. */
 export function addStandingCommands(program: Command, shell: Shell): void {
@@ -15,11 +17,18 @@ export function addStandingCommands(program: Command, shell: Shell): void {
       await (await import('../start.ts')).start(shell, all ? undefined : names)
     })
 
-  forOneOrAll(program, shell, 'stop', {
-    description: "end an agent's session; the member and its inbox remain",
-    among: ({ status }) => status !== 'stopped',
-    wording: ({ name }) => `${name} is stopped. \`bullpen spawn ${name}\` resumes it with its context.`,
-  }).alias('shutdown')
+  program
+    .command('stop')
+    .alias('shutdown')
+    .description("end an agent's session; the member and its inbox remain")
+    .argument('[name]')
+    .option('--all', 'every agent but those that a person is using')
+    .action((name: string | undefined, { all }: { all?: boolean }) =>
+      forOneOrAll(shell, 'stop', name, all, {
+        among: ({ status }) => status !== 'stopped',
+        wording: ({ name }) => `${name} is stopped. \`bullpen spawn ${name}\` resumes it with its context.`,
+      }),
+    )
 
   program
     .command('pause')
@@ -35,11 +44,18 @@ export function addStandingCommands(program: Command, shell: Shell): void {
       shell.result(agents, () => agents.map(showPaused).join('\n') || 'There is no agent to pause.')
     })
 
-  forOneOrAll(program, shell, 'resume', {
-    description: 'end a pause, and deliver what it held',
-    among: ({ paused }) => paused,
-    wording: ({ name, status, detail }) => `${name} is not paused. It is ${status}${detail ? `: ${detail}` : ''}.`,
-  })
+  withRunOptions(program.command('resume'))
+    .description('end a pause and deliver what it held, or go on with a run')
+    .argument('[name]')
+    .option('--all', 'every agent that is paused')
+    .option('--run <id>', 'resume that run')
+    .action(async (name: string | undefined, flags: ResumeFlags & { all?: boolean; run?: string }) => {
+      if (await (await import('../runs/resume.ts')).resumeIfRun(shell, name, flags)) return
+      await forOneOrAll(shell, 'resume', name, flags.all, {
+        among: ({ paused }) => paused,
+        wording: ({ name, status, detail }) => `${name} is not paused. It is ${status}${detail ? `: ${detail}` : ''}.`,
+      })
+    })
 
   const forContext = (command: string, action: 'usage' | 'compact' | 'clear', description: string) =>
     program
@@ -75,28 +91,26 @@ function showPaused({ name, status, detail }: Agent): string {
 }
 
 interface Control {
-  description: string
   /** Which agents --all means. */
   among(agent: Agent): boolean
   wording(agent: Agent): string
 }
 
-function forOneOrAll(program: Command, shell: Shell, verb: 'stop' | 'resume', control: Control): Command {
+async function forOneOrAll(
+  shell: Shell,
+  verb: 'stop' | 'resume',
+  name: string | undefined,
+  all: boolean | undefined,
+  control: Control,
+): Promise<void> {
   const apply = (name: string) => shell.call(`agents.${verb}`, { name })
-  return program
-    .command(verb)
-    .description(control.description)
-    .argument('[name]')
-    .option('--all', 'every agent but those that a person is using')
-    .action(async (name: string | undefined, { all }: { all?: boolean }) => {
-      assertNamesOrAll(name ? [name] : [], all)
-      if (name) return shell.result(await apply(name), control.wording)
-      const own = (await shell.call('hosts.terminals', {})).filter(({ kind }) => kind !== 'spawned')
-      const isOurs = ({ id }: Agent) => !own.some(({ memberId }) => memberId === id)
-      const chosen = (await shell.call('agents.list', {})).filter(isOurs).filter(control.among)
-      const agents = await Promise.all(chosen.map(({ id }) => apply(id)))
-      shell.result(agents, () => agents.map(control.wording).join('\n') || `There is no agent to ${verb}.`)
-    })
+  assertNamesOrAll(name ? [name] : [], all)
+  if (name) return shell.result(await apply(name), control.wording)
+  const own = (await shell.call('hosts.terminals', {})).filter(({ kind }) => kind !== 'spawned')
+  const isOurs = ({ id }: Agent) => !own.some(({ memberId }) => memberId === id)
+  const chosen = (await shell.call('agents.list', {})).filter(isOurs).filter(control.among)
+  const agents = await Promise.all(chosen.map(({ id }) => apply(id)))
+  shell.result(agents, () => agents.map(control.wording).join('\n') || `There is no agent to ${verb}.`)
 }
 
 function assertNamesOrAll(names: string[], all: boolean | undefined): void {

@@ -88,6 +88,7 @@ function sameError(tail: Tail, options: LoopOptions): LoopFinding | null {
     if (print.error !== last.error) {
       // What gave this error has also given something else, so things are moving.
       if (sightings.some(({ action }) => action === print.action)) return null
+      if (last.edits && print.edits && !print.failed) return null
       gap++
       continue
     }

@@ -1,6 +1,6 @@
 import { clip } from '../text.ts'
 import { errorLine, isBare, isMissing, isStillWaiting } from './outcomes.ts'
-import { steadyAction, steadyResult, withoutPlaces } from './volatile.ts'
+import { steadyAction, steadyResult, withoutEcho, withoutPlaces } from './volatile.ts'
 
 /** One tool call and what came of it. */
 export interface LoopStep {
@@ -58,16 +58,18 @@ function read(step: LoopStep): Print {
   const result = steadyResult(said, failed)
   // Going from one id or line to the next is work as long as it succeeds, and is no excuse when it keeps failing.
   const subject = failed || isStillWaiting(said) ? withoutPlaces(action) : action
+  const edits = EDIT.test(action.slice(0, 400))
+  const isError = failed && !isBare(said)
   const isOneOfMany = failed && isMissing(said) && subject !== action
   return {
     step,
     key: `${isOneOfMany ? action : subject}\0${!failed && WHOLE_EDIT.test(step.action) ? '' : result}`,
     action: isOneOfMany ? action : subject,
-    failed: failed && !isBare(said),
-    error: failed && !isBare(said) ? result : undefined,
+    failed: isError,
+    error: isError ? (edits && steadyResult(withoutEcho(said, action), true)) || result : undefined,
     gist: line ?? clip(said, 400),
     missing: failed && isMissing(said),
-    edits: EDIT.test(action.slice(0, 400)),
+    edits,
   }
 }
 

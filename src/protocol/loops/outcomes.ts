@@ -11,7 +11,7 @@ const ERRORS = [
   /^\W{0,3}(?:errors?|fatal|failed|failure)(?:\[\w+\])?(?:[:\]!]|$| to\b| \w{1,4}\d+:| \d{3}\b)|^(?:cannot|could not|unable to) \w/i,
   /(?:^|[\]:>)\dZ-] )(?:ERROR|FATAL|[Ee]rror(?: \w{1,4}\d+|\[\w+\])?:|\w{2,40}(?:Error|Exception): )/,
   /\b[1-9]\d{0,6} (?:(?:tests?|specs?|checks?) )?(?:failed|failing|failures?|errors?)\b|\b(?:build|tests?|command|compilation|request) failed\b/i,
-  /\bexit(?:ed with)?(?: code| status)?[ :=]{1,2}[1-9]\d{0,2}\b/i,
+  /\b(?:exit(?:ed with)?(?:[ _]code| status)?|return_?code)[" :=>]{1,3}[1-9]\d{0,2}\b/i,
   /\b(?:command not found|permission denied|no such file|connection refused|syntax error|(?:was|is) not found|does not exist|no replacement was performed)\b|\bnot found\.?$/i,
   /\bE(?:NOENT|ACCES|PERM|CONNREFUSED|CONNRESET|TIMEDOUT|ADDRINUSE|NOTFOUND|NOSPC|RESOLVE)\b/,
   /\b(?:HTTP(?:\/[\d.]+)?|status(?: code)?:?) [45]\d\d\b|^[45]\d\d [A-Z][a-z]|^\{ ?"error": ?["{]/,
@@ -29,9 +29,9 @@ export function errorLine(result: string): string | undefined {
   return telling.findLast((line) => !EXIT_CODE.test(line)) ?? telling[0]
 }
 
-const EXIT_CODE = /\bexit(?:ed with)?(?: code| status)?[ :=]{1,2}\d/i
+const EXIT_CODE = /\b(?:exit(?:ed with)?(?:[ _]code| status)?|return_?code)[" :=>]{1,3}\d/i
 const FRAMING =
-  /^\W{0,2}(?:chunk id|wall time|original token count|output:?$|current working directory|python interpreter|the command completed|\(?no output)/i
+  /^\W{0,2}(?:chunk id|wall time|original token count|output[:>]?$|current working directory|python interpreter|the command completed|\(?no output)/i
 
 /** Whether it says no more than that the call failed, as a search that finds nothing does. */
 export function isBare(result: string): boolean {

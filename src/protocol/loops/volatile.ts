@@ -34,11 +34,13 @@ const CALL_ID = new RegExp(
 )
 const ATTEMPT = /\b(attempt|retry|try|poll)( ?[#=:]? ?)\d{1,6}\b/gi
 const SCRATCH =
-  /\b(tmp\.?|pytest-(?=\d))(?=[a-z_]{0,12}[\dA-Z])\w{1,12}\b|(\/tmp\/)tmp\w{8}\b|(\/tmp\/[\w.-]{1,40}-)[A-Za-z\d]{6}(?=\/)/g
+  /\b(tmp\.?)(?=[a-z_]{0,12}[\dA-Z])\w{6,12}\b|(\/tmp\/tmp(?=\w{8}\b)|\/pytest-(?=\d))\w{1,8}|(\/tmp\/[\w.-]{1,40}-)[A-Za-z\d]{6}(?=\/)/g
+const SERIAL =
+  /(\b(?:job|request|run|session|task|build|transaction) #?|\w\[(?=\d{4,7}\]:)|^\[\d\d?\] )\d{4,20}\b(?! of \d|\/\d)/gim
 const SPARE_PORT = /\b(localhost|127\.0\.0\.1|\[::1\]):[3-6]\d{4}\b/g
 
 const IN_FILE = /(\.[A-Za-z]\w{0,7})(?::\d{1,7}(?::\d{1,5})?\b|\(\d{1,7}(?:, ?\d{1,5})?\)|#L\d{1,7})/g
-const AT_LINE = /(\b(?:at|on|near) |", )line \d{1,7}\b/gi
+const AT_LINE = /(?<!\b(?:to|through|reached|processed|processing|read|reading) )\bline \d{1,7}\b(?! of \d|\/\d)/gi
 const LINE = /\b(lines?|ln|col|column|char|position|offset)(["']?[ :=]{1,2})\d{1,7}(?:[-:,]\d{1,7})?\b/gi
 const GUTTER = /^[ \t>]{0,12}\d{1,7}(?::\d{1,5} | ?[|:→\t])/gm
 const RANGE = /\b\d{1,7}[:,]\d{1,7}(?=p?\b)/g
@@ -60,9 +62,10 @@ const IN_RESULTS: Mask[] = [
   [TIMING, '$1<time>'],
   ...EVERYWHERE,
   ...IDS,
+  [SERIAL, '$1<id>'],
   [SPARE_PORT, '$1:<port>'],
   [IN_FILE, '$1:<line>'],
-  [AT_LINE, '$1line <line>'],
+  [AT_LINE, 'line <line>'],
 ]
 const IN_ERRORS: Mask[] = [
   [LINE, '$1$2<line>'],
@@ -85,6 +88,16 @@ export function steadyResult(result: string, failed: boolean): string {
     .replace(/([=_-])\1{3,}/g, '$1')
     .replace(/\s+/g, ' ')
     .trim()
+}
+
+/** The refusal of an edit without what it shows of the edit and of the file, which differs with every try. */
+export function withoutEcho(result: string, action: string): string {
+  const tried = action.replaceAll('\\n', '\n').replaceAll('\\"', '"')
+  const lines = result
+    .replace(/`[^`]{0,8000}`/g, '')
+    .replace(/^String: [\s\S]*/m, '')
+    .split('\n', 200)
+  return lines.filter((line) => !/^\s{0,12}\d{1,7}[:|→\t]/.test(line) && !tried.includes(line.trim())).join('\n')
 }
 
 /** White space stays: an edit that changes only the indentation is another edit. */
