@@ -43,6 +43,14 @@ test('a send whose reply is lost goes to the next hub, and posts once', async ()
   expect(await scrape(second.url, alice.token)).toContain('requests_total{operation="messages.send",code="ok"} 1')
 })
 
+test('a page of unread messages whose reply is lost is an error, and not silently skipped', async () => {
+  const { proxy, second, alice } = await twoWaysIn()
+  const client = over([proxy.url, second.url], alice.token, { silenceSeconds: 2 })
+  await client.inbox()
+  proxy.loseReplies()
+  await refused(client.call('messages.list', { in: '#team', unread: true }), 'unreachable', 'stopped answering')
+})
+
 test('what is not safe to repeat is not put to a second hub when the first may have done it', async () => {
   const { proxy, second, alice } = await twoWaysIn()
   const client = over([proxy.url, second.url], alice.token)

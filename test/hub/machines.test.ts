@@ -75,3 +75,21 @@ test('placement goes by name, then by advertised harness, and no runner can pose
   expect([await choose('GPU'), await choose(undefined, 'codex'), await choose()]).toEqual([gpu, gpu, poser])
   await refused(choose('cpu'), 'no_runner', '"cpu"')
 })
+
+test("an invite with no name cannot take a removed runner's place", async () => {
+  const { hub, alice } = await startHub()
+  await alice.call('runners.add', { name: 'gpu' })
+  await alice.call('runners.remove', { name: 'gpu' })
+  const { code } = await alice.call('invites.create', { role: 'runner' })
+  await refused(hub.redeem({ code, name: 'gpu' }), 'conflict', 'is taken')
+  expect(await hub.redeem({ code, name: 'spare' })).toMatchObject({ role: 'runner' })
+})
+
+test('a heartbeat names only the members that have open deliveries', async () => {
+  const { alice } = await startHub()
+  const { id: hostId } = await alice.call('hosts.register', { name: 'here' })
+  const [ann, bob] = await Promise.all(['ann', 'bob'].map((name) => alice.call('members.create', { name })))
+  for (const { id } of [ann, bob]) await alice.call('hosts.take', { hostId, member: id })
+  await alice.send('#team', '@bob hello')
+  expect(await alice.call('hosts.heartbeat', { hostId })).toEqual({ awaited: [bob.id] })
+})

@@ -20,6 +20,9 @@ test('a person joins from another machine with an invite, and logs out', async (
   const elsewhere = { env: { BULLPEN_URL: team.hub.url.replace('127.0.0.1', 'localhost') } }
   expect((await laptop.error(['whoami'], elsewhere)).message).toContain('no credential for that hub')
 
+  const alsoElsewhere = { env: { BULLPEN_URL: `${team.hub.url},${elsewhere.env.BULLPEN_URL}` } }
+  expect((await laptop.error(['whoami'], alsoElsewhere)).message).toContain('no credential for that hub')
+
   const { token } = await laptop.json(['member', 'rotate', 'bob'])
   expect(await laptop.json(['logout'])).toEqual({ loggedOut: true })
   expect(await team.error(['whoami'], { env: { BULLPEN_TOKEN: token } })).toMatchObject({ code: 'unauthorized' })
