@@ -22,9 +22,7 @@ test('a locked thread refuses posts over HTTP, MCP and IRC', async () => {
   }
   const irc = await team.signIn(carol, { caps: 'message-tags' })
   for (const line of [`PRIVMSG #team :[${threadId}] spaces`, `@+draft/reply=${id} PRIVMSG #team :spaces`]) {
-    expect(await irc.say(line)).toMatchObject([
-      { command: expect.stringMatching(/^4/), raw: expect.stringContaining('locked for good') },
-    ])
+    expect(await irc.say(line)).toMatchObject([{ command: '404', raw: expect.stringContaining('locked for good') }])
   }
   expect(texts(await team.alice.read(threadId))).toEqual(['We use tabs'])
   expect(await team.alice.read('#team')).toEqual(before)

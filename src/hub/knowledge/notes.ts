@@ -55,6 +55,6 @@ export async function notesOf(scope: Scope, channel: NamedChannel, version?: num
 function stale({ channel, version, author, text }: Notes, given: number): BullpenError {
   const message =
     `The notes of ${channel} are at version ${version}${author ? `, by ${author}` : ''}, not ${given}. ` +
-    `Nothing was written. Make your change to the current text, and write it with version ${version}:`
+    `Nothing was written. Make your change to the current text, and write it with ${version} as its base version:`
   return new BullpenError('conflict', message, text || '(The page is empty.)')
 }

@@ -110,6 +110,20 @@ test('a name, a repeat, a volunteer and a decision each keep the room from being
   expect(unheard.warnings).toEqual([`Nobody took ${unheard.id}: no subscriber to "design" is available.`])
 })
 
+test("a person has longer to answer, and takes another person's question by writing in its thread", async () => {
+  const { alice, add, ask, timeOut, settings } = await room()
+  await (await add('erin', 'human')).call('tags.subscribe', { tag: 'db' })
+  const frank = await add('frank', 'human')
+  await frank.call('tags.subscribe', { tag: 'db' })
+  const [ignored, taken] = [await ask(), await ask()]
+  await frank.send(taken.threadId, 'Try a partial one')
+  await timeOut()
+  expect(await alice.deliveries(ignored)).toHaveLength(1)
+  await timeOut(settings.askHumanSeconds)
+  expect(await alice.deliveries(ignored)).toHaveLength(2)
+  expect(await alice.deliveries(taken)).toMatchObject([{ member: 'frank' }])
+})
+
 test('a subscriber that overhears everything is asked in earnest when its turn comes', async () => {
   const { alice, agents, ask } = await room('bob', 'carol')
   const [bob, carol] = agents

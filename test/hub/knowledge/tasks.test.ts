@@ -68,6 +68,17 @@ test('finishing the last dependency wakes the owner once, and its answer wakes n
   expect(await carol.inbox()).toEqual([])
 })
 
+test('an agent that finishes one of its tasks is woken for its next', async () => {
+  const { alice, hosted } = await startHub()
+  const bob = await hosted('bob')
+  const first = await add(alice, 'first', { owner: 'bob' })
+  const second = await add(alice, 'second', { owner: 'bob', needs: [first.id] })
+  const turn = await bob.wake()
+  await bob.call('tasks.finish', { id: first.id })
+  await turn.say('One down')
+  expect((await bob.wake()).texts).toEqual([expect.stringContaining(`${second.id} "second" is yours`)])
+})
+
 test('a task written in a read-only turn gives no right to change files', async () => {
   const { alice, hosted } = await startHub()
   const [bob, carol] = [await hosted('bob'), await hosted('carol')]

@@ -8,10 +8,14 @@ import { move } from '../../deliveries/records.ts'
 import { backTo } from '../../deliveries/wake-rules.ts'
 import type { Duty } from '../../duties.ts'
 import { messageId } from '../../ids.ts'
+import { getMember } from '../../members/directory.ts'
 import { postNotice } from '../../messages/notices.ts'
+import { selectMessages } from '../../messages/records.ts'
 import type { Scope, Tx } from '../../scope.ts'
 import { messageRow } from '../message-row.ts'
 import { expertsOn } from './experts.ts'
+
+const TIMED_OUT = 'no answer in time'
 
 /** A question to a tag goes round its subscribers one at a time, until one answers. */
 export interface Round {
@@ -76,7 +80,7 @@ export const tendRounds: Duty = async ({ read, write }) => {
   const overdue = ({ db, now }: Scope) => db.selectFrom('room_questions').selectAll().where('due_at', '<=', now)
   if (!(await overdue(read()).limit(1).executeTakeFirst())) return
   await write(async (tx) => {
-    for (const row of await overdue(tx).orderBy('due_at').execute()) await goOn(tx, row, 'no answer in time')
+    for (const row of await overdue(tx).orderBy('due_at').execute()) await goOn(tx, row, TIMED_OUT)
   })
 }
 
@@ -93,7 +97,7 @@ async function goOn(tx: Tx, row: RoomQuestionRow, note: string): Promise<void> {
   else if (last) await db.updateTable('deliveries').set({ owed: 0 }).where('id', '=', last.id).execute()
 
   const isAnswered = deliveries.some(({ answer_seq }) => answer_seq !== null) || (await hasReply(tx, question))
-  if (isAnswered) return endRound(tx, question.seq)
+  if (isAnswered || (note === TIMED_OUT && (await peopleAreTalking(tx, question)))) return endRound(tx, question.seq)
   const { lock } = await exactlyAt(tx, question)
   if (lock) {
     await endRound(tx, question.seq)
@@ -106,6 +110,14 @@ async function goOn(tx: Tx, row: RoomQuestionRow, note: string): Promise<void> {
 async function hasReply({ db }: Scope, { seq, thread_id }: MessageRow): Promise<boolean> {
   const replies = db.selectFrom('messages').select('seq').where('thread_id', '=', thread_id).where('seq', '>', seq)
   return (await replies.where('reply_to', '=', seq).where('kind', '=', 'answer').executeTakeFirst()) !== undefined
+}
+
+/** Among people, writing in the thread is taking the question. An agent that asked is woken only by a proper reply. */
+async function peopleAreTalking(scope: Scope, { seq, thread_id, author_id }: MessageRow): Promise<boolean> {
+  if ((await getMember(scope, author_id)).kind !== 'human') return false
+  const later = selectMessages(scope).where('messages.thread_id', '=', thread_id).where('messages.seq', '>', seq)
+  const byOthers = later.where('author.kind', '=', 'human').where('author.id', '!=', author_id)
+  return (await byOthers.where('author.role', '!=', 'guest').limit(1).executeTakeFirst()) !== undefined
 }
 
 function askedOf({ asked }: RoomQuestionRow): string[] {

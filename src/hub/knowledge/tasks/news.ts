@@ -16,17 +16,20 @@ type Wanted = 'work' | 'check' | 'nothing'
 
 export interface News {
   task: TaskRow
-  /** A member id. Nobody is told of their own doing. */
+  /** A member id. */
   to: string
   wanted: Wanted
   /** The rest of a sentence that starts with the task. */
   says: string
   note?: string | undefined
+  /** An agent that unblocks its own next task has to be woken for it too. Nobody else is told of their own doing. */
+  evenToActor?: boolean
 }
 
 /** Says in the task's channel what happened to it, and wakes the one member who has to know. */
-export async function tellOfTask(tx: Tx, actor: Caller, { task, to, wanted, says, note }: News): Promise<void> {
-  if (task.managed || to === actor.id) return
+export async function tellOfTask(tx: Tx, actor: Caller, news: News): Promise<void> {
+  const { task, to, wanted, says, note, evenToActor } = news
+  if (task.managed || (to === actor.id && !(evenToActor && actor.kind === 'agent'))) return
   const member = await getMember(tx, to)
   if (member.archived_at !== null || isMachinery(member)) return
 
@@ -51,6 +54,6 @@ export async function tellOfTask(tx: Tx, actor: Caller, { task, to, wanted, says
 /** The news that a task waits for nothing any more: for its owner, or if it has none, for its author. */
 export function unblocked(task: TaskRow, because: string): News {
   return task.owner_id
-    ? { task, to: task.owner_id, wanted: 'work', says: `is yours and no longer blocked: ${because}` }
+    ? { task, to: task.owner_id, wanted: 'work', says: `is yours and no longer blocked: ${because}`, evenToActor: true }
     : { task, to: task.author_id, wanted: 'nothing', says: `is ready to be claimed: ${because}` }
 }
