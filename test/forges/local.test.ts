@@ -1,0 +1,111 @@
+import { existsSync, readFileSync, rmSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { getPull } from '../../src/forges/rules.ts'
+import { writeFiles } from '../support/files.ts'
+import { localWorld, propose } from '../support/forges.ts'
+
+const settled = async (forge, { number }) => {
+  await expect.poll(async () => (await getPull(forge, number)).ci.state, { interval: 100 }).not.toBe('pending')
+  return (await getPull(forge, number)).ci
+}
+
+async function readyToMerge(files, settings = {}) {
+  const world = await localWorld({ checks: [], ...settings })
+  const pull = await propose(world, files)
+  await world.forge.markReady(pull.number)
+  expect(await settled(world.forge, pull)).toMatchObject({ state: 'none' })
+  const merge = () => world.forge.merge(pull.number, { head: pull.head, base: 'main', approvedBy: 'alice' })
+  return { ...world, pull, merge, read: (path: string) => readFileSync(join(world.root, path), 'utf8') }
+}
+
+test("a merge leaves the user's edits, untracked and ignored files as they are, or does not happen", async () => {
+  const { root, git, merge, read } = await readyToMerge({
+    'a.txt': 'two\n',
+    'new.txt': 'theirs',
+    'secret.env': 'theirs',
+  })
+  git('config', 'merge.autoStash', 'true')
+  const before = git('rev-parse', 'main')
+  for (const path of ['a.txt', 'new.txt', 'secret.env']) {
+    writeFiles(root, { [path]: 'mine' })
+    expect(await merge()).toMatchObject({
+      obstacle: 'checkout',
+      explanation: expect.stringContaining(`uncommitted ${path}`),
+    })
+    expect([read(path), git('rev-parse', 'main')]).toEqual(['mine', before])
+    rmSync(join(root, path))
+    git('checkout', '--', 'a.txt')
+  }
+
+  writeFiles(root, { 'staged.txt': 'staged', '.gitignore': 'edited' })
+  git('add', 'staged.txt')
+  expect(await merge()).toMatchObject({ merged: true })
+  expect(['a.txt', '.gitignore'].map(read)).toEqual(['two\n', 'edited'])
+  expect(git('status', '--porcelain', '--untracked-files=no')).toBe('M .gitignore\nA  staged.txt')
+  expect(git('stash', 'list')).toBe('')
+})
+
+test('waits out a rebase of the base, and merges without touching a checkout that is on another branch', async () => {
+  const { git, merge, read } = await readyToMerge({ 'a.txt': 'two\n' }, { merge_method: 'squash' })
+  git('-c', 'sequence.editor=echo break >', 'rebase', '--interactive', 'HEAD')
+  expect(await merge()).toMatchObject({ obstacle: 'checkout' })
+  git('rebase', '--abort')
+  git('switch', '--quiet', '--create', 'mine')
+  expect(await merge()).toMatchObject({ merged: true })
+  expect([read('a.txt'), git('show', 'main:a.txt'), git('rev-list', '--count', 'main')]).toEqual(['one\n', 'two', '2'])
+})
+
+test('a squash by hand counts as the merge, and a change that undoes itself does not', async () => {
+  const { git, forge, commit, pull } = await readyToMerge({ 'a.txt': 'two\n' })
+  const undone = commit(pull.head, { 'a.txt': 'one\n' })
+  await forge.push(pull.branch, undone)
+  expect((await getPull(forge, 1)).state).toBe('open')
+  await expect(forge.push(pull.branch, 'main', undone)).rejects.toThrow('No commits')
+  const redone = commit(undone, { 'a.txt': 'three\n' })
+  await forge.push(pull.branch, redone)
+  git('merge', '--quiet', '--squash', redone)
+  git('commit', '--quiet', '-m', 'Squashed')
+  expect(await getPull(forge, 1)).toMatchObject({ state: 'merged', mergeCommit: git('rev-parse', 'main') })
+})
+
+test('CI runs on the pushed commit alone, without the token, and starts again after a restart', async () => {
+  const world = await localWorld({ checks: ['echo "token:$GH_TOKEN:"; test -e BACKLOG.md'] })
+  const { forges, restart, root, git, home, env } = world
+  env.GH_TOKEN = 'dummy'
+  await forges.stop()
+  const pull = await propose(world, { 'b.txt': 'b' })
+  const again = restart()
+  expect(await settled(await again.open(root), pull)).toMatchObject({
+    state: 'failed',
+    checks: [{ output: 'token::\nIt failed (exit 1).' }],
+  })
+  await again.stop()
+  expect(git('worktree', 'list').split('\n')).toHaveLength(1)
+  expect(existsSync(join(home.root, 'ci'))).toBe(true)
+})
+
+test('issues keep their numbers as the backlog is edited, and writers at once lose nothing', async () => {
+  const { forge, root, open } = await localWorld()
+  const listed = async (text: string, one = forge, file = 'BACKLOG.md') => {
+    writeFiles(root, { [file]: text })
+    return (await one.milestone('next')).map(({ number, title, dependsOn, state }) =>
+      `${number} ${title} ${state} ${dependsOn}`.trim(),
+    )
+  }
+  expect(await listed('- [ ] A\n- [ ] B, depends on #1')).toEqual(['1 A open', '2 B open 1'])
+  await forge.closeIssue(1)
+  expect(await listed('- [ ] New\n- [ ] A\n- [ ] B, depends on A')).toEqual(['3 New open', '1 A closed', '2 B open 1'])
+  const other = await open({ backlog: 'docs/plan.md' })
+  expect(await listed('## 1. C\n## 7. D\nDepends on #1', other, 'docs/plan.md')).toEqual(['8 C open', '7 D open 8'])
+  expect(await listed('## 1. Reworded\n## 7. D', other, 'docs/plan.md')).toEqual(['8 Reworded open', '7 D open'])
+  expect(await forge.issues([8])).toMatchObject([{ title: 'Reworded' }])
+
+  const item = { kind: 'issue', number: 2 }
+  await Promise.all([...'abcab'].map((key) => forge.comment(item, { key, by: 'lead', text: key })))
+  expect(await forge.remarks(item)).toHaveLength(3)
+
+  writeFiles(root, { 'BACKLOG.md': Buffer.from('\ufeff- [ ] é', 'utf16le') })
+  await expect(forge.milestone('next')).rejects.toMatchObject({ hint: 'Save it as UTF-8.' })
+  await expect((await open({ backlog: 'nope.md' })).milestone('next')).rejects.toThrow('There is no backlog at')
+})
