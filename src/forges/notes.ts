@@ -8,6 +8,9 @@ const BODY_CHARACTERS = 60_000
 /** Only at the very end and on a line of its own, so that a person who quotes one of ours is still heard. */
 const MARK = /\n<!-- bullpen:[0-9a-f]{16} -->\s*$/
 
+const DEPENDENCY =
+  /\b(?:depends[ -]on|blocked[ -]by)\b[*_: \t]*(?:((?:\n\s*[-*+] .*)+)|\s*((?:"[^"\n]*"|[^\n).;]|\.(?=\S))+))/gi
+
 /** An invisible last line, by which we know our own text and what it was for. */
 export function markOf(key: string): string {
   return `<!-- bullpen:${createHash('sha256').update(key).digest('hex').slice(0, 16)} -->`
@@ -29,8 +32,9 @@ export function verdictBody({ key, by, text, commit, approved }: Verdict): strin
   return marked(key, `**${by}** ${approved ? 'approves' : 'asks for changes to'} ${short(commit)}:\n\n${text}`)
 }
 
-/** What follows each "depends on" or "blocked by", to the end of its sentence or bracket. */
+/** What follows each "depends on" or "blocked by": the rest of its sentence or bracket, or the items of a list below. */
 export function dependencyClauses(text: string): string[] {
-  const clauses = text.matchAll(/\b(?:depends[ -]on|blocked[ -]by)\b[*_:\s]*((?:"[^"\n]*"|[^\n).;]|\.(?=\S))+)/gi)
-  return [...clauses].map(([, clause = '']) => clause.trim())
+  return [...text.replaceAll('\r', '').matchAll(DEPENDENCY)].flatMap(([, list, clause = '']) =>
+    list ? list.split(/\n\s*[-*+] +(?:\[[ xX]\] +)?/).slice(1) : clause.trim(),
+  )
 }

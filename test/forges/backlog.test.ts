@@ -38,6 +38,12 @@ test.each([
     ['Salt, and pepper', 'Sand', 'C < Salt, and pepper < Sand'],
   ],
   ['prose and code', '## A\nIt depends on the weather.\n```\n## B\ndepends on #9\n```', ['A']],
+  ['dependencies in a list', '## A\n## B\n## C\nDepends on:\n\n- #1\n- B\n\nMore.', ['A', 'B', 'C < A < B']],
+  [
+    'a title that only sounds like one',
+    '- [ ] Price depends on size\n- [ ] B depends on #1',
+    ['Price depends on size', 'B < Price depends on size'],
+  ],
   ['groups', '## Front\n- [ ] A\n## Back\n### B\nText', ['A', 'B']],
   ['milestones', '## Milestone: old\n- [ ] A\n## Next (May)\nOur aim.\n- [ ] B, depends on A', ['B < A']],
 ])('reads a backlog of %s', (_, text, expected) => {
@@ -46,6 +52,7 @@ test.each([
 
 test('says what is wrong with a backlog', () => {
   expect(() => read('## A\nDepends on #3')).toThrow('In B.md, "A" depends on #3, which is not there.')
+  expect(() => read('## Parse it\n## B\nDepends on Prase it')).toThrow('depends on Prase it, which is not there')
   expect(() => read('# Backlog\n\nNothing yet.')).toThrow('B.md holds no issue.')
   expect(() => read('## Milestone one\n- [ ] A')).toThrow('B.md has no milestone "next".')
 })

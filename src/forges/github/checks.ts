@@ -3,7 +3,7 @@ import type { Check } from '../../protocol/forge.ts'
 import type { GitHubApi, Where } from './api.ts'
 
 const CONTEXTS = `pageInfo { hasNextPage endCursor } nodes {
-  ... on CheckRun { name status conclusion detailsUrl title startedAt checkSuite { workflowRun { event workflow { name } } } }
+  ... on CheckRun { name status conclusion detailsUrl title startedAt checkSuite { app { slug } workflowRun { event workflow { name } } } }
   ... on StatusContext { context state targetUrl description }
 }`
 const MORE = `query ($owner: String!, $repo: String!, $oid: GitObjectID!, $after: String!) {
@@ -24,6 +24,7 @@ const CheckRun = z.object({
   title: maybe,
   startedAt: maybe,
   checkSuite: z.object({
+    app: z.object({ slug: z.string() }).nullable(),
     workflowRun: z.object({ event: z.string(), workflow: z.object({ name: z.string() }) }).nullable(),
   }),
 })
@@ -58,7 +59,7 @@ function startOf(context: Context): number {
 }
 
 function identityOf(context: Context): string {
-  return JSON.stringify('context' in context ? context.context : [context.name, context.checkSuite.workflowRun])
+  return JSON.stringify('context' in context ? context.context : [context.name, context.checkSuite])
 }
 
 function toCheck(context: Context): Check {

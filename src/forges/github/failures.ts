@@ -37,7 +37,9 @@ export function declined(error: unknown, ...statuses: number[]): error is Declin
 }
 
 export function graphqlFailure({ type, message }: { type?: string | undefined; message: string }): BullpenError {
-  return new BullpenError(GRAPHQL_CODES[type ?? ''] ?? 'unavailable', `GitHub says: ${oneLine(message, 400)}`)
+  const hint =
+    type === 'FORBIDDEN' ? 'The token must be able to read pull requests, checks, statuses and actions.' : null
+  return new BullpenError(GRAPHQL_CODES[type ?? ''] ?? 'unavailable', `GitHub says: ${oneLine(message, 400)}`, hint)
 }
 
 export function parsed<T>(shape: z.ZodType<T>, data: unknown): T {

@@ -1,3 +1,4 @@
+import { distance } from 'fastest-levenshtein'
 import { Lexer, type Token, type Tokens } from 'marked'
 import { BullpenError } from '../../protocol/errors.ts'
 import { suggest } from '../../protocol/names.ts'
@@ -27,7 +28,8 @@ export const FOLLOW_UPS = 'Follow-ups'
 
 const LABEL = /^(?:(?:issue\s+)?#(\d{1,7})\b[.:)]?|issue\s+(\d{1,7})\b[.:)]?|(\d{1,7})[.:)](?=\s))\s*(?:[-–—]\s+)?/i
 const BOX = /^\[([ xX])\]\s+/
-const TRAILING_CLAUSE = /[\s,;:([*_–—-]*\b(?:depends[ -]on|blocked[ -]by)\b.*$/i
+/** Set off by punctuation or followed by a reference, since "Price depends on size" is a title. */
+const TRAILING_CLAUSE = /(?:[,;:([*_–—-][\s*_]*|(?=\S+[ -]\w+\W*[\d"]))\b(?:depends[ -]on|blocked[ -]by)\b.*$/i
 
 /** The issues of a backlog, in order. A heading that is one of `milestones` groups issues, whatever it looks like. */
 export function parseBacklog(text: string, milestones: readonly string[] = []): Entry[] {
@@ -75,13 +77,22 @@ export function dependenciesOf<E extends Entry>(one: E, entries: E[], file: stri
   const found = one.clauses.flatMap((clause) => {
     const whole = titled(clause)
     if (whole) return [whole]
-    return (clause.match(/"[^"]*"|#\d+|(?:(?!\band\b)[^,&"#])+/g) ?? []).flatMap((part) => {
-      const reference = part.replace(/^nd\b/, '').trim()
+    return clause.split(/("[^"]*"|#\d+)|[,&]|\band\b/).flatMap((part = '') => {
+      const reference = part.trim()
       const digits = /^(?:issues?\s+)?#?(\d+)$/i.exec(reference)?.[1]
       const other = digits ? numbered(Number(digits)) : titled(reference)
-      // "Depends on the weather" is prose, but a number or a quoted title is meant.
-      if (other || !(digits || reference.startsWith('"'))) return other ?? []
-      throw new BullpenError('invalid_input', `In ${file}, "${one.title}" depends on ${reference}, which is not there.`)
+      if (other) return other
+      // "Depends on the weather" is prose, but a number, a quoted title or a near miss of one is meant.
+      const titles = entries.filter((entry) => entry !== one).map(({ title }) => title)
+      const hint = titles.some((title) => distance(folded(title), folded(reference)) <= Math.min(2, title.length / 4))
+        ? suggest(reference, titles)
+        : null
+      if (!digits && !reference.startsWith('"') && !hint) return []
+      throw new BullpenError(
+        'invalid_input',
+        `In ${file}, "${one.title}" depends on ${reference}, which is not there.`,
+        hint,
+      )
     })
   })
   return [...new Set(found)]
@@ -145,7 +156,11 @@ function entry(line: string, body: string, groups: string[]): Entry {
   const prose = body.replace(/^(```|~~~).*?^\1/gms, '')
   return {
     label: digits ? Number(digits) : null,
-    title: heading.replace(LABEL, '').replace(TRAILING_CLAUSE, '').trim(),
+    title: heading
+      .replace(LABEL, '')
+      .replace(TRAILING_CLAUSE, '')
+      .replace(/[\s,(–—-]+$/, '')
+      .trim(),
     body: body.trim(),
     done: struck !== undefined || /^\[[xX]\]/.test(line.trim()),
     groups,

@@ -3,6 +3,7 @@ import { projectNames } from '../../protocol/project-names.ts'
 import { getChannel, join } from '../channels/channels.ts'
 import { ensureProject } from '../channels/projects.ts'
 import { chooseRunner } from '../hosts/placement.ts'
+import { getMember } from '../members/directory.ts'
 import { type Caller, type Handlers, reads, type Scope, writes } from '../scope.ts'
 import { obey } from './commands.ts'
 import { commanded, ensureDispatcher, findDispatcher, getDispatcher, viewDispatcher } from './dispatchers.ts'
@@ -12,8 +13,9 @@ import { recordFailure, report } from './report.ts'
 export const watchHandlers = {
   'dispatchers.ensure': writes(async (tx, caller, { root, name, setup, runner }) => {
     const { name: project } = await ensureProject(tx, caller, root, name)
-    const former = runner === undefined ? (await findDispatcher(tx, project))?.runner_id : undefined
-    const runnerId = former ?? (await chooseRunner(tx, runner)).member_id
+    const known = await findDispatcher(tx, project)
+    const stays = known && runner === undefined && (await getMember(tx, known.runner_id)).archived_at === null
+    const runnerId = stays ? known.runner_id : (await chooseRunner(tx, runner)).member_id
     const row = await ensureDispatcher(tx, { project, root, runnerId, setup })
     await join(tx, await getChannel(tx, projectNames(project).leads), caller)
     return viewDispatcher(tx, row)
