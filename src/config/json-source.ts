@@ -1,4 +1,5 @@
 import { getNodeValue, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser'
+import { oneLine } from '../protocol/text.ts'
 import { type Field, fault } from './yaml-source.ts'
 
 /** The fields of a JSON object that a person wrote, comments and trailing commas allowed. An empty file has none. */
@@ -9,8 +10,9 @@ export function jsonFields(path: string, text: string): Field[] {
   const [error] = errors
   if (error) {
     const cause = printParseErrorCode(error.error).replace(/\B[A-Z]/g, ' $&')
+    const found = oneLine(text.slice(error.offset, error.offset + error.length), 40) || 'the end'
     const hint = /['“”]/.test(text.charAt(error.offset)) ? 'JSON takes straight double quotes.' : null
-    throw fault(at(error.offset), `it is not JSON: ${cause.toLowerCase()}.`, hint)
+    throw fault(at(error.offset), `it is not JSON: ${cause.toLowerCase()} at ${found}.`, hint)
   }
   if (!root) return []
   if (root.type !== 'object') throw fault(at(root.offset), 'the file is one object, of the form {"key": value}.')

@@ -33,7 +33,7 @@ export class YamlSource {
     const text = withProseQuoted(written)
     this.#path = path
     this.#document = parseDocument(text, { lineCounter: this.#lines, prettyErrors: false, merge: true })
-    const lost = lostChannel(text, channelKeys.map(bareKey))
+    const lost = text.includes('#') && lostChannel(text, channelKeys.map(bareKey))
     if (lost) {
       const hint = `Put the value in quotes, as in "${lost.name}". If it is a comment, put a space after the #.`
       throw fault(this.#at(lost.offset), `YAML reads ${lost.name} and the rest of the line as a comment.`, hint)

@@ -49,7 +49,10 @@ export class Ranking {
     const document = { path, weights, subject }
     for (const [term, times] of weights) {
       weights.set(term, times / (times + damping))
-      this.#postings.set(term, { documents: (this.#postings.get(term)?.documents ?? new Set()).add(document) })
+      const posting = this.#postings.get(term) ?? { documents: new Set() }
+      this.#postings.set(term, posting)
+      posting.documents.add(document)
+      if (posting.champions) admit(posting.champions, term, document)
     }
     this.#documents.set(path, document)
   }
@@ -59,10 +62,10 @@ export class Ranking {
     if (!document) return
     this.#documents.delete(path)
     for (const term of document.weights.keys()) {
-      const documents = this.#postings.get(term)?.documents
-      documents?.delete(document)
-      if (documents?.size) this.#postings.set(term, { documents })
-      else this.#postings.delete(term)
+      const posting = this.#postings.get(term)
+      posting?.documents.delete(document)
+      if (posting?.champions?.includes(document)) posting.champions = undefined
+      if (posting?.documents.size === 0) this.#postings.delete(term)
     }
   }
 
@@ -83,9 +86,14 @@ export class Ranking {
       for (const document of posting.champions) candidates.add(document)
     }
     const matches = [...candidates].map(({ path, weights, subject }) => {
-      const shared = terms.filter(({ term }) => weights.has(term))
-      const score = shared.reduce((sum, { term, rarity }) => sum + rarity * (weights.get(term) ?? 0), 0)
-      const evidence = shared.length + shared.filter(({ term }) => subject.has(term)).length
+      let score = 0
+      let evidence = 0
+      for (const { term, rarity } of terms) {
+        const weight = weights.get(term)
+        if (weight === undefined) continue
+        score += rarity * weight
+        evidence += subject.has(term) ? 2 : 1
+      }
       return { path, score, convincing: evidence >= Math.min(asked.size, asked.size > 30 ? 3 : 2) }
     })
     return matches.sort((a, b) => b.score - a.score || (a.path < b.path ? 1 : -1))
@@ -93,6 +101,19 @@ export class Ranking {
 }
 
 function championsOf(term: string, documents: Set<Document>): Document[] {
-  const weight = ({ weights }: Document) => weights.get(term) ?? 0
-  return [...documents].sort((a, b) => weight(b) - weight(a) || (a.path < b.path ? 1 : -1)).slice(0, CHAMPIONS)
+  const champions: Document[] = []
+  for (const document of documents) admit(champions, term, document)
+  return champions
+}
+
+/** Puts a document in its place among the champions, if it has one. */
+function admit(champions: Document[], term: string, document: Document): void {
+  const weight = document.weights.get(term) ?? 0
+  const outranks = (other: Document) => {
+    const theirs = other.weights.get(term) ?? 0
+    return theirs > weight || (theirs === weight && other.path > document.path)
+  }
+  const place = champions.findLastIndex(outranks) + 1
+  if (place < CHAMPIONS) champions.splice(place, 0, document)
+  if (champions.length > CHAMPIONS) champions.pop()
 }

@@ -19,7 +19,7 @@ const PROJECT_FILES = ['config.yaml', 'config.local.yaml', 'roles']
 /** Checks that an agent could start here, and settles its harness, its project and where it works. */
 export async function prepare(machine: Machine, { name, ...wanted }: Wanted): Promise<Prepared> {
   const origin = existingDirectory(wanted.origin ?? wanted.cwd)
-  const project = machine.project(origin)
+  const project = machine.project(origin, { strictly: true })
   const { root, settings } = project
   const role = wanted.role === undefined ? undefined : project.roles.get(wanted.role)
   const [found] = installedHarnesses({ settings, root, path: wanted.env?.PATH ?? machine.env.PATH })

@@ -103,6 +103,7 @@ export async function learningTeam(given = {}) {
         learner.observe({ type: 'received', promptId: 'prompt' })
         const seen = wake.deliveries.map(({ id }) => id)
         await session.call('turns.finish', { turnId: wake.turn.id, seen, outcome: { kind: 'completed', text: '' } })
+        learner.observe({ type: 'turn-ended', outcome: { kind: 'completed', text: '' }, more: false })
         return added ?? ''
       },
       compact() {

@@ -38,6 +38,13 @@ test('a skill, a preference and a note reach Claude Code, and then Codex under t
   expect(await team.json(['skills', 'show', 'walrus-care', '--agent', 'bob'])).toMatchObject({ uses: 2 })
   for (const own of ['.claude/skills', '.codex/skills/walrus-care', '.agents'])
     expect([team.env.HOME, team.repo].some((root) => existsSync(join(root, own)))).toBe(false)
+
+  // Clearing reads the settings again.
+  writeFiles(team.repo, { '.bullpen/config.yaml': 'modle: [' })
+  team.script(steps())
+  await team.json(['clear', 'bob'])
+  expect((await team.ask('@bob still there?')).text).toBe('done')
+  expect((await team.error(['spawn', 'eve'])).message).toContain('config.yaml, line 1')
 })
 
 test('a backup holds memory with its history, and a bad one changes nothing', async () => {

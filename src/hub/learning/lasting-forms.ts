@@ -6,9 +6,9 @@ export const pattern = (source: string) => new RegExp(source, 'iu')
 
 const VERB = either(`
   add address allow amend annotate answer apply ask assume attach avoid base branch build bump call catch change check choose
-  cite clean close comment commit confirm create declare default delete deploy describe disable do document drop edit enable
+  cite clean close comment commit confirm create declare default delete deploy describe disable do document double-check drop edit enable
   end ensure escape explain export favou?r finish fix follow force force-push format give go guess handle hard-?code ignore
-  import include indent install introduce keep label leave let link lint list log look make mark mention merge mock modify name
+  import include indent install introduce keep label leave let link lint list log lowercase make mark mention merge mock modify name
   open pass pick pin place prefer prefix print publish pull push put quote read rebase refer rely remove rename reply report
   request respond return review rewrite run sanitize save send set share ship show sign skip sort speak spell split squash
   start stick store suggest summari[sz]e swallow tag talk target tell test throw touch treat type type-?check update upgrade
@@ -27,17 +27,20 @@ const SOFTENER = `(?:(?:please|make sure (?:to|you|that you)|be sure to|remember
 const ORDER = `${SOFTENER}(?:(?:you|we) (?:${MUST} )?|let's )?(?:(?:always|never|only|don't|do not|not) )?(?:${VERB}|stop \\w+ing)\\b`
 
 export const LASTING = [
-  `^${SETTING}${SOFTENER}(?:(?:you|we) ${MUST} |let's )?(?:always|never(?: ever)?|(?:don't|do not) ever),? ${VERB}\\b.{2}`,
+  `^${SETTING}${SOFTENER}(?:(?:you|we) ${MUST} |let's )?(?:always|never(?:,? ever)?|only ever|(?:don't|do not) ever),? ${VERB}\\b.{2}`,
   `^${SETTING}we (?:always|never|only ever) (?:use|write|run|commit|push|squash|rebase|deploy|merge|pin|name|keep|put) `,
   `^(?:all |our |new )*${WORK} (?:must|should) (?:always|never) (?!fail|have \\w+(?:ed|en)\\b)\\w`,
   `^(?:please,? )?${ONWARD}[,:]? ${SETTING}(?:${ORDER}|no |(?:all|every) .* (?:must|should|needs?|go(?:es)?) |i (?:want|prefer) )`,
-  `^(?:please,? )?${HABITUAL}[,:]? ${ORDER}`,
+  `^(?:please,? )?${HABITUAL}[,:]? ${ORDER}(?! the )`,
   `^${ORDER}.{2,} ${ONWARD}(?:,? please)?$`,
   `^${ORDER}.{2,}, always$`,
-  `^${SETTING}(?:i|we) (?:(?:always|really|generally|strongly|much|usually) )?prefer (?!not to say|option|the (?:first|second|third|last|former|latter|old|new|other|previous|original)|yours?\\b|mine|[a-d\\d]\\b)\\S`,
+  `^${SETTING}(?:i|we) (?:(?:always|really|generally|strongly|much|usually) )?prefer (?!not to$|not to say|(?:we|you|if|to (?:wait|merge|ship|go|talk|stop))\\b|option|the (?:first|second|third|last|former|latter|old|new|other|previous|original)|yours?\\b|mine|[a-d\\d]\\b)\\S`,
   `^(?:please )?prefer .{2,} (?:over|to|instead of|rather than) \\S`,
+  `^i (?:always|never) want (?!to )\\S`,
+  `^our (?:\\w+ )?(?:convention|rule|policy) is(?: to|:) ${ORDER}`,
+  `^we use \\S+(?: here)?,? (?:and )?never \\S+$`,
   `^my (?:\\w+ )?preference is (?!option|the (?:first|second|last|former|latter))`,
-  `^(?:whenever|every time|each time|any ?time) you [^,]{3,80}, ${ORDER}`,
+  `^(?:whenever|every time|each time) you (?:${VERB}|finish) [^,]{2,80}, ${ORDER}`,
   // The commonest forms in some other languages.
   `^(?:por favor,? )?(?:(?:siempre|sempre|nunca) (?:usa|use|uses|utiliza|utilices|escribe|escreva|ejecuta|hagas|haz|responde|responda|faça)|(?:usa|use|utiliza|escribe|responde) (?:siempre|sempre)|(?:a partir de (?:ahora|agora)|de ahora en adelante),? (?:no )?(?:usa|use|uses|escribe|responde)) `,
   `^(?:(?:utilise|écris|réponds|lance)z? toujours|n'utilisez? jamais|ne (?:fais|pousse|modifie) jamais|(?:désormais|dorénavant|à partir de maintenant),? (?:utilise|écris|réponds)z?) `,
@@ -51,11 +54,14 @@ export const DOUBTS = [
   // It is bound to the moment, or to a thing that only this conversation knows.
   String.raw`\b(?:for now|right now|just (?:now|once|for)|today|tonight|tomorrow|yesterday|until|till|temporarily|at the moment|for the (?:moment|time being|rest of|next|demo)|next (?:week|month|year)|this time|meanwhile)\b`,
   String.raw`\b(?:this|these|those)\b(?! (?:repo|repository|project|codebase|team|monorepo|company|machine)\b)`,
-  String.raw`\b(?:that|it|them|one|so|again)$|\bthat (?:one|way|again|file|function|approach|version)\b|\bhere\b(?! on)|\b(?:above|below)$|#\d`,
-  String.raw`^(?:\S+ ){1,3}(?:it|that|them)\b(?<!(?:sure|ensure|check|verify|confirm) that)|\bline \d|\bthe (?:current|following)\b`,
+  String.raw`\b(?:that|it|them|one|so|again)$|\bthat (?:one|way|again|file|function|approach|version)\b|(?<!use \S+ |from )\bhere\b|\b(?:above|below)$|#\d`,
+  String.raw`^(?:\S+ ){1,3}(?:it|that|them)\b(?<!(?:sure|ensure|check|verify|confirm) that|keep it)|\bline \d|\bthe (?:current|following)\b`,
   // It describes, wonders, reports or jokes.
   String.raw`\b(?:maybe|perhaps|might|probably|i think|i guess|not sure|kidding|jk|lol|haha|said|says|told|used to|(?:was|were) (?:the|a|my|our))\b|/s$`,
   String.raw`\bbut (?:it|then|now|i|we|still)\b|\b(?:is|was) (?:bad|good|wrong|terrible) advice\b|\bnever say never\b|\blet (?:me|you) down\b`,
+  // Its "always" or "never" is part of a name or a saying, or its subject is left out.
+  String.raw`^(?:always|never) (?:\S+ ){1,2}(?:is|was|are|were|has|doesn't|isn't) (?<!(?:that|what|which|who|it|sure|there) \S+ )`,
+  String.raw`\b(?:run out|give up|open to|be (?:the same|happy|glad)|they say|the saying)\b`,
   // It is output or code.
-  String.raw`[{};]$|=>|\w\(\) \{|\d\d:\d\d:\d\d|\t|\|.*\|`,
+  String.raw`[{};]$|=>|\w\(\) \{|\d\d:\d\d:\d\d|\.\w+:\d|\t|\|.*\|`,
 ].map(pattern)

@@ -3,7 +3,7 @@ import { DOUBTS, LASTING, pattern } from './lasting-forms.ts'
 
 /** Most messages have none of these words, and cost no more than this test. */
 const CUE =
-  /always|ever|prefer|from (?:now|here) on|forward|forth|future|rule|default|general|time you|[^\p{ASCII}]|empre|nunca|ahora|agora|toujours|jamais|immer|\bnie|\bab /iu
+  /always|ever|prefer|from (?:now|here) on|forward|forth|future|rule|convention|policy|default|general|time you|[^\p{ASCII}]|empre|nunca|ahora|agora|toujours|jamais|immer|\bnie|\bab /iu
 /** What follows such a line is somebody else's text, or text to work on. */
 const INTRODUCES =
   /\b(?:says?|said|wrote|writes|reads?|told|logs?|output|error|message|e-?mail|comment|quote|text|translate|summari[sz]e|review|proofread|rewrite|add|append|insert|write|print|put|contains?|got|shows?|readme|docs?|file|issue|ticket|prompt|example|implement|build|create|fix|requirements?|spec|criteria|task|function|this|following)\b[^:\n]*:(?:\s|$)|^-+ ?(?:forwarded|original)/im
@@ -15,7 +15,7 @@ const LOG_LINE =
 const LEAD_IN =
   /^(?:(?:@\S+|[-*•]|\d+[.)]|(?:also|and|oh|ok|okay|so|btw|by the way|hey|hi|thanks|no|yes|note|nb|ps|fyi|reminder|important|rule|one more thing|for the record|just|remember(?: that)?(?! to)|keep in mind(?: that)?)\b)[\s,:!-]+)+/i
 
-const JOINT = '(?:[,;:—–]| -| and) (?:(?:and|also|but) )*'
+const JOINT = '(?:[,;—–]| -| and) (?:(?:and|also|but) )*'
 /** After a task, "and never ..." is mostly one of its requirements, unless it is about how the work is done. */
 const HABIT = String.raw`(?:run|commit|push|force-push|squash|rebase|ask) .*|use \S+(?: (?:for|instead of|over) \S+)?$`
 const CLAUSES = [
@@ -45,6 +45,8 @@ export function lastingPreferences(message: string, names: string[] = []): strin
 function ownWords(message: string): string {
   const prose = message
     .replaceAll('’', "'")
+    // Long runs of white space would make the patterns below slow.
+    .replace(/\s{12,}/g, '\n    ')
     .replace(/(```|~~~)[\s\S]*?(\1|$)|"""[\s\S]*?("""|$)|<(\w+)>[\s\S]*?<\/\4>/g, '\n')
     .replace(/^(?: {4}|\t|\s*(?:>|\/\/|# |\+)).*$/gm, '')
     // A short quotation is a name, as in: always use "pnpm".

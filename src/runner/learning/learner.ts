@@ -93,13 +93,17 @@ export class Learner implements Companion {
     const texts = sections.flatMap((one) => (one.status === 'fulfilled' ? one.value : this.#report(one.reason)) ?? [])
     if (this.#isTimeToRemind()) texts.push(prompts('learning/reminder'))
     // A terminal sends us no events.
-    if (this.#sessionId === undefined) recollection.tidy()
+    if (this.#sessionId === undefined) {
+      recollection.copyPreferences()
+      recollection.pickUp()
+    }
     return texts.join('\n\n') || undefined
   }
 
   observe(event: SessionEvent): void {
     if (event.type === 'skill-used') this.#shelf?.onUsed(event.name)
-    if (event.type === 'received') this.#recollection?.tidy()
+    if (event.type === 'received') this.#recollection?.copyPreferences()
+    if (event.type === 'turn-ended') this.#recollection?.pickUp()
     if (event.type === 'compacted') this.#compacted = true
     // The harness may not have kept the prompt of a turn that failed.
     if (

@@ -19,7 +19,7 @@ export class Recollection {
   readonly #memberId: string
   readonly #memory: Memory
   #preferences: Preference[] | undefined
-  #tidying: Promise<void> = Promise.resolve()
+  #committing: Promise<void> = Promise.resolve()
 
   constructor(machine: Learning, memberId: string, whose: Whose) {
     this.#machine = machine
@@ -60,25 +60,28 @@ export class Recollection {
     ]
   }
 
-  /** Commits new preferences and edits by hand, behind the agent's back. With neither it starts no process. */
-  tidy(): void {
-    const memory = this.#memory
-    this.#tidying = this.#tidying
-      .then(async () => {
-        const preferences = this.#preferences
-        this.#preferences = undefined
-        if (preferences) await memory.copyPreferences(preferences)
-        if (memory.catalogue.touched) await memory.pickUp()
-      })
-      .catch((error: unknown) =>
-        this.#machine.log.warn({ err: error, memory: memory.directory }, 'memory was not committed'),
-      )
+  /** Commits the preferences that the last briefing found new, if any. Nobody waits for it. */
+  copyPreferences(): void {
+    const preferences = this.#preferences
+    this.#preferences = undefined
+    if (preferences) this.#inBackground(() => this.#memory.copyPreferences(preferences))
+  }
+
+  /** The same for edits by hand. */
+  pickUp(): void {
+    if (this.#memory.catalogue.touched) this.#inBackground(() => this.#memory.pickUp())
   }
 
   async close(): Promise<void> {
-    await this.#tidying
+    await this.#committing
     this.seen.clear()
     await this.#machine.memories.release(this.#memory)
+  }
+
+  #inBackground(work: () => Promise<void>): void {
+    this.#committing = this.#committing.then(work).catch((error: unknown) => {
+      this.#machine.log.warn({ err: error, memory: this.#memory.directory }, 'memory was not committed')
+    })
   }
 
   /** Those who are not owners have no place in the profile. Their preferences are given when they speak. */
