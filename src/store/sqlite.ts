@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs'
+import { appendFileSync, existsSync, statSync } from 'node:fs'
 import Database from 'better-sqlite3'
 import { Kysely, type LimitNode, type SqliteDatabase, SqliteDialect, SqliteQueryCompiler, sql, ValueNode } from 'kysely'
 import { BullpenError, systemCode } from '../protocol/errors.ts'
@@ -51,6 +51,7 @@ export async function openSqlite(path: string, options: SqliteOptions = {}): Pro
     await run(writer, 'begin immediate')
     await migrate(writer, FLAVOUR, migrations)
     await run(writer, 'commit')
+    growLog(`${path}-wal`)
 
     const commits = new GroupCommit({ db: writer, now, begin, asStorageFailure })
     return {
@@ -65,6 +66,21 @@ export async function openSqlite(path: string, options: SqliteOptions = {}): Pro
   } catch (error) {
     close()
     throw asStorageFailure(error) ?? error
+  }
+}
+
+/** About the size at which SQLite starts the write-ahead log over: 1,000 pages and their headers. */
+const LOG_BYTES = 4 * 1024 * 1024
+
+/**
+ * A commit that makes the log longer takes twice as long to sync as one that overwrites it, so the log is given its
+ * usual size at once. SQLite reads no further than the last frame whose checksum holds, so the zeros mean nothing to it.
+ */
+function growLog(path: string): void {
+  try {
+    appendFileSync(path, Buffer.alloc(Math.max(0, LOG_BYTES - statSync(path).size)), { flush: true })
+  } catch {
+    // On a full disk it grows as it is needed.
   }
 }
 
