@@ -62,7 +62,9 @@ async function takeTurn(call) {
 export async function startReceiver() {
   const receiver = { url: '', requests: [], answer: (): unknown => [204] }
   const server = createServer(async (request, response) => {
-    const raw = await text(request)
+    // The sender may time out, or be killed, in the middle of a request.
+    const raw = await text(request).catch(() => undefined)
+    if (raw === undefined) return
     const answer = receiver.answer()
     receiver.requests.push({ path: request.url, headers: request.headers, raw, body: JSON.parse(raw), answer })
     if (answer === 'drop') request.socket.destroy()
