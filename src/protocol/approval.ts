@@ -14,6 +14,9 @@ export const Overseers = z.object({
   askChannel: ChannelName.optional().describe('Where those questions are posted; by default in a DM'),
 })
 
+/** What a milestone asks of a person: to approve its plan, to merge one commit, or to help an issue that is stuck. */
+export const Judgement = z.enum(['plan', 'merge', 'help'])
+
 export const Approval = z.object({
   id: z.string(),
   agent: z.string(),
@@ -22,6 +25,7 @@ export const Approval = z.object({
   summary: z.string(),
   detail: z.string().describe('The whole command, diff or input'),
   questions: z.array(Question).nullable().describe('Set when the harness asks questions rather than permission'),
+  judgement: Judgement.nullable().describe('Set when a milestone asks. Only a person can answer, and only this once'),
   state: z.enum(['open', 'allowed', 'denied', 'cancelled']),
   answers: z.array(z.array(z.string())).nullable().describe('For each question, the labels chosen or the free text'),
   decidedBy: z.string().nullable(),
@@ -38,6 +42,7 @@ export const ApprovalRule = z.object({
 })
 
 export type Question = z.infer<typeof Question>
+export type Judgement = z.infer<typeof Judgement>
 export type Overseers = z.infer<typeof Overseers>
 export type Approval = z.infer<typeof Approval>
 export type ApprovalRule = z.infer<typeof ApprovalRule>

@@ -51,8 +51,10 @@ export function addApprovalCommands(program: Command, shell: Shell): void {
     .action(async (id: string) => shell.result(await shell.call('rules.remove', { id }), () => `Removed ${id}.`))
 }
 
-function showApproval({ id, agent, tool, createdAt, state, decidedBy, detail, questions }: Approval): string {
-  const heading = `${id}  ${when(createdAt)}  ${agent} ${questions ? 'has a question' : `asks to use ${tool}`}`
+function showApproval(approval: Approval): string {
+  const { id, agent, tool, summary, createdAt, state, decidedBy, detail, questions, judgement } = approval
+  const wants = judgement ? `asks: ${summary}` : questions ? 'has a question' : `asks to use ${tool}`
+  const heading = `${id}  ${when(createdAt)}  ${agent} ${wants}`
   const asked = questions?.flatMap(({ question, options }) => [
     question,
     ...options.map(({ label }, at) => `  ${at + 1}. ${label}`),

@@ -5,7 +5,7 @@ import type { Tx } from '../scope.ts'
 import { closeApproval } from './close.ts'
 import { parseAnswers } from './grammar.ts'
 import { mayAllow } from './overseers.ts'
-import { type JoinedApproval, mayAnswer, questionsOf, toApproval } from './records.ts'
+import { type JoinedApproval, judgementOf, mayAnswer, questionsOf, toApproval } from './records.ts'
 import { escalate } from './request.ts'
 import { assertRuleIsPossible, storeRule } from './rules.ts'
 
@@ -30,6 +30,10 @@ export async function decide(tx: Tx, member: MemberRow, row: JoinedApproval, dec
       `Approval ${row.id} was already ${row.state}${row.decider ? ` by ${row.decider}` : ''}.`,
     )
   }
+  if (judgementOf(row) && member.kind !== 'human')
+    throw new BullpenError('forbidden', `Only a person can answer ${row.id}.`)
+  if (judgementOf(row) && always)
+    throw new BullpenError('invalid_input', `${row.id} can be approved only this once.`, 'Leave out "always".')
   const by = { decided_by: member.id, reason: reason || null }
   if (!allow) return closeApproval(tx, row, { state: 'denied', ...by })
   if (always) assertRuleIsPossible(member, row)

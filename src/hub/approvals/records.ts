@@ -1,11 +1,16 @@
 import { randomInt } from 'node:crypto'
-import type { Approval, Question } from '../../protocol/approval.ts'
+import { type Approval, Judgement, type Question } from '../../protocol/approval.ts'
 import { BullpenError } from '../../protocol/errors.ts'
 import type { MemberRow } from '../../store/schema.ts'
 import type { ApprovalRow } from '../../store/tables/approvals.ts'
 import { isoTime, type Scope } from '../scope.ts'
 
-export type JoinedApproval = ApprovalRow & { agent: string; overseer: string; decider: string | null }
+export type JoinedApproval = ApprovalRow & {
+  agent: string
+  agent_kind: MemberRow['kind']
+  overseer: string
+  decider: string | null
+}
 
 export function selectApprovals({ db }: Scope) {
   return db
@@ -14,7 +19,7 @@ export function selectApprovals({ db }: Scope) {
     .innerJoin('members as overseer', 'overseer.id', 'approvals.overseer_id')
     .leftJoin('members as decider', 'decider.id', 'approvals.decided_by')
     .selectAll('approvals')
-    .select(['agent.name as agent', 'overseer.name as overseer', 'decider.name as decider'])
+    .select(['agent.name as agent', 'agent.kind as agent_kind', 'overseer.name as overseer', 'decider.name as decider'])
 }
 
 export function openApprovals(scope: Scope) {
@@ -34,6 +39,11 @@ export async function getApproval(scope: Scope, id: string): Promise<JoinedAppro
 /** Its overseer or an owner. Neither can be the agent that asked, or a guest. */
 export function mayAnswer(member: MemberRow, approval: ApprovalRow): boolean {
   return member.role === 'owner' || member.id === approval.overseer_id
+}
+
+/** Only a workflow asks as a service, so no harness's tool can pass for one of these. */
+export function judgementOf({ agent_kind, tool }: JoinedApproval): Judgement | null {
+  return agent_kind === 'service' ? (Judgement.safeParse(tool).data ?? null) : null
 }
 
 export function questionsOf({ questions }: ApprovalRow): Question[] | null {
@@ -60,6 +70,7 @@ export function toApproval(row: JoinedApproval): Approval {
     summary,
     detail,
     questions: questionsOf(row),
+    judgement: judgementOf(row),
     ...outcome,
     createdAt: isoTime(row.created_at),
   }

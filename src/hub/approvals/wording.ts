@@ -1,6 +1,7 @@
 import type { Question } from '../../protocol/approval.ts'
+import { JUDGEMENT_ANSWERS } from '../../protocol/judgement-wording.ts'
 import { oneLine } from '../../protocol/text.ts'
-import { type JoinedApproval, questionsOf } from './records.ts'
+import { type JoinedApproval, judgementOf, questionsOf } from './records.ts'
 
 const SHOWN_CHARACTERS = 4000
 
@@ -14,11 +15,15 @@ export function requestText(approval: JoinedApproval): string {
     return [`Question ${id}:`, ...questions.map(questionText), howTo].join('\n')
   }
   const hidden = detail.length - SHOWN_CHARACTERS
+  const judgement = judgementOf(approval)
+  const answers = judgement && JUDGEMENT_ANSWERS[judgement]
   return [
-    `Approval ${id}: may I use ${tool}?`,
+    `Approval ${id}: ${judgement ? approval.summary : `may I use ${tool}?`}`,
     fenced(detail.slice(0, SHOWN_CHARACTERS).toWellFormed()),
     ...(hidden > 0 ? [`${hidden} more characters are not shown here. \`bullpen approvals\` has all of it.`] : []),
-    `Answer "y ${id}" or "n ${id} REASON". "always ${id}" also allows the same again.`,
+    answers
+      ? `Answer "y ${id}" to ${answers.yes}, or "n ${id} REASON" to ${answers.no}.`
+      : `Answer "y ${id}" or "n ${id} REASON". "always ${id}" also allows the same again.`,
   ].join('\n')
 }
 

@@ -1,3 +1,21 @@
-export const milestoneHubSettings = {}
+import { z } from 'zod'
+import { amount, text } from './values.ts'
 
-export const milestoneProjectSettings = {}
+export const milestoneHubSettings = {
+  keepAwake: z.boolean().default(true).describe("Keep the machine from sleeping while a milestone's work is under way"),
+}
+
+export const milestoneProjectSettings = {
+  milestoneParallel: amount.max(20).default(3).describe('Issues that a milestone works on at once'),
+  milestoneRounds: amount
+    .max(20)
+    .default(3)
+    .describe('How often work goes back to a worker before the lead is asked, and again before a person is'),
+  milestoneBudget: text.optional().describe('What one milestone may spend'),
+  milestoneOutageMinutes: z
+    .number()
+    .min(0)
+    .max(30_000)
+    .default(30)
+    .describe('How long a milestone waits for a forge that is unreachable before it asks a person'),
+}
