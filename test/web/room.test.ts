@@ -136,13 +136,13 @@ test('a mention is counted and raises a notification, until it is read', async (
   `)
   await bob.send('#team', 'just talk')
   const { id } = await bob.send('#team', '@alice have a look')
-  await sidebar.getByRole('link', { name: '#team, 2 unread, 1 mention' }).waitFor()
+  await sidebar.getByRole('link', { name: 'team 2 unread, 1 mention' }).waitFor()
   const raised = () => page.evaluate('raised.map(({ title, body }) => [title, body])')
   await expect.poll(raised).toEqual([['bob in #team', '@alice have a look']])
 
   await page.evaluate('raised[0].dispatchEvent(new Event("click"))')
   await page.waitForURL(`**/#/channel/team/${id}`)
-  await sidebar.getByRole('link', { name: '#team', exact: true }).waitFor()
+  await sidebar.getByRole('link', { name: 'team', exact: true }).waitFor()
   await expect.poll(alice.inbox).toEqual([])
 })
 
@@ -219,4 +219,35 @@ test('tabs in the background leave connections free, and catch up when they are 
   await messages.getByText('while hidden').waitFor()
   await tabs[5].evaluate('document.hidden = false; document.dispatchEvent(new Event("visibilitychange"))')
   await tabs[5].getByText('while hidden').waitFor()
+})
+
+test("the focus never follows someone else's answer to the next request, and a reason reaches the agent", async ({
+  skip,
+}) => {
+  const { page, alice, hosted, goTo } = await inRoom(skip)
+  const eve = await hosted('eve')
+  const ask = (key: string, more = {}) =>
+    eve.call('approvals.request', { key, tool: 'Bash', summary: key, detail: key, ...more })
+  const options = [{ label: 'red' }, { label: 'blue' }]
+  const [first] = [
+    await ask('first'),
+    await ask('second'),
+    await ask('third', { questions: [{ question: 'Which?', options, multiSelect: false }] }),
+  ]
+  const focused = (text: string) => page.locator('article:focus', { hasText: text }).waitFor()
+  await page.getByRole('link', { name: 'Needs you 3' }).waitFor()
+  await goTo('needs')
+  await focused('first')
+  await alice.call('approvals.answer', { id: first.id, allow: false })
+  await page.getByRole('link', { name: 'Needs you 2' }).waitFor()
+
+  for (const key of 'yj') await page.keyboard.press(key)
+  await focused('second')
+  await page.keyboard.press('r')
+  await page.keyboard.type('not today\n')
+  await focused('Which?')
+  await page.keyboard.press('2')
+  await page.getByText('Nothing needs you').waitFor()
+  expect(await ask('second')).toMatchObject({ state: 'denied', reason: 'not today' })
+  expect(await ask('third')).toMatchObject({ state: 'allowed', answers: [['blue']] })
 })

@@ -32,9 +32,7 @@ export function NeedCard({ need, aside, onAnswer }: Props) {
     void run(() => room.answer(need, answer, words))
   }
   const choose = (answer: Answer) => (answer.asks ? setAsking(answer) : give(answer))
-  const title = inert(need.title)
-  // A short command is its own summary, and is not shown twice.
-  const tool = need.detail && need.title.endsWith(`: ${need.detail}`) ? title.split(':')[0] : undefined
+  const { deed, title } = wordingOf(need)
 
   // A held key or a double click would go on to answer whatever takes this one's place.
   function onKeyDown(event: KeyboardEvent) {
@@ -46,14 +44,14 @@ export function NeedCard({ need, aside, onAnswer }: Props) {
 
   return (
     <article className="need" tabIndex={-1} aria-label={`${KINDS[need.kind]} from ${need.from}`} onKeyDown={onKeyDown}>
-      <header className="row">
+      <header className="row wraps">
         <Tag tone="needs">{KINDS[need.kind]}</Tag>
         <b className="clipped">{inert(need.from)}</b>
-        {tool && <span className="clipped">wants to use {tool}</span>}
+        {deed && <span>{inert(deed)}</span>}
         <Time at={need.at} />
         {aside}
       </header>
-      {!tool && <p className="title">{need.url ? <Outward url={need.url}>{title}</Outward> : title}</p>}
+      {title && <p className="title">{need.url ? <Outward url={need.url}>{inert(title)}</Outward> : inert(title)}</p>}
       {need.detail && <Code text={need.detail} />}
       {asking ? (
         <Words answer={asking} give={give} cancel={() => setAsking(undefined)} />
@@ -76,6 +74,12 @@ export function NeedCard({ need, aside, onAnswer }: Props) {
       )}
     </article>
   )
+}
+
+/** A short command is its own summary, and is not shown twice. Some titles go on from the name before them. */
+function wordingOf({ kind, title, detail }: Need): { deed?: string; title?: string } {
+  if (kind === 'approval' && title.endsWith(`: ${detail}`)) return { deed: `wants to use ${title.split(':')[0]}` }
+  return kind === 'escalation' || kind === 'budget' ? { deed: title } : { title }
 }
 
 function Words({

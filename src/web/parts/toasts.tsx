@@ -1,5 +1,5 @@
 import { X } from 'lucide-react'
-import { useSyncExternalStore } from 'react'
+import { useEffect, useRef, useSyncExternalStore } from 'react'
 import { inert } from '../../protocol/text.ts'
 import { Store } from '../../room/store.ts'
 
@@ -19,9 +19,16 @@ export function toast(text: string, tone: Toast['tone'] = 'plain'): void {
 }
 
 export function Toasts() {
+  const shown = useSyncExternalStore(toasts.subscribe, toasts.snapshot)
+  const ref = useRef<HTMLDivElement>(null)
+  // Of what is in the browser's top layer, the last to be shown is in front, and that may be a dialog.
+  useEffect(() => {
+    if (shown.length > 0 && document.querySelector('dialog[open]')) ref.current?.togglePopover(false)
+    ref.current?.togglePopover(true)
+  }, [shown])
   return (
-    <div className="toasts" role="status">
-      {useSyncExternalStore(toasts.subscribe, toasts.snapshot).map((one) => (
+    <div ref={ref} className="toasts" role="status" popover="manual">
+      {shown.map((one) => (
         <div key={one.text} className="toast" data-tone={one.tone}>
           <p>{one.text}</p>
           <button type="button" className="icon-button" aria-label="Dismiss" onClick={() => dismiss(one)}>

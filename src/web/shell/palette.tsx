@@ -63,7 +63,7 @@ function destinations(state: RoomState, typed: string): Destination[] {
   const among = { '#': channels, '@': members }[typed.charAt(0)] ?? [...channels, ...members, ...places, ...threads]
   const found: Destination[] = matching<Destination>(among, typed.replace(/^[#@]/, ''))
     .slice(0, SHOWN)
-    .map((one) => ({ ...one, text: inert(one.text), hint: inert(one.hint) }))
+    .map((one) => ({ ...one, text: inert(one.text.replace(/^[#@]/, '')), hint: inert(one.hint) }))
 
   if (CHANNEL_NAME.test(typed) && !channels.some(({ text }) => nameKey(text) === nameKey(typed)))
     found.push({ text: `Create ${typed}`, hint: '', icon: <Plus />, route: at(typed), creates: typed })

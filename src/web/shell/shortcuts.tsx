@@ -7,8 +7,6 @@ import { go, routeOf } from '../route.ts'
 import { PLACES } from './places.ts'
 import type { Overlay } from './sidebar.tsx'
 
-const CHORD_MS = 1500
-
 const HELP: Record<string, [keys: string, does: string][]> = {
   Anywhere: [
     [`${MODIFIER} K`, 'Go to a view, channel, member or thread'],
@@ -33,7 +31,7 @@ const HELP: Record<string, [keys: string, does: string][]> = {
 
 export function useShortcuts(open: (overlay: Overlay) => void): void {
   const room = useRoom()
-  const chordAtMs = useRef(Number.NEGATIVE_INFINITY)
+  const isAfterG = useRef(false)
 
   function switchConversation(step: number, onlyUnread: boolean) {
     const route = routeOf(location.hash)
@@ -45,14 +43,14 @@ export function useShortcuts(open: (overlay: Overlay) => void): void {
   }
 
   function actionFor(event: KeyboardEvent): (() => void) | undefined {
-    const { key, code, altKey, ctrlKey, metaKey, timeStamp } = event
+    const { key, code, altKey, ctrlKey, metaKey } = event
     if ((ctrlKey || metaKey) && key === 'k') return () => open('palette')
     if (altKey && key === 'ArrowUp') return () => switchConversation(-1, false)
     if (altKey && key === 'ArrowDown') return () => switchConversation(1, false)
     if (altKey && code === 'KeyU' && key !== 'Dead') return () => switchConversation(1, true)
     if (!isShortcut(event)) return undefined
-    const inChord = timeStamp - chordAtMs.current < CHORD_MS
-    chordAtMs.current = key === 'g' ? timeStamp : Number.NEGATIVE_INFINITY
+    const inChord = isAfterG.current
+    isAfterG.current = key === 'g'
     const place = inChord && PLACES.find((one) => one.key === key)
     if (place) return () => go(place.route)
     // A chord's second key must never go on to answer a request.

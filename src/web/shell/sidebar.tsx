@@ -78,13 +78,13 @@ function Entry({ conversation, current, drafted }: { conversation: Conversation;
       className="entry"
       href={conversationHref(address)}
       aria-current={current ? 'page' : undefined}
-      aria-label={[name, ...news].filter(Boolean).join(', ')}
       data-kind={kind}
       data-unread={unread > 0}
     >
       <Icon />
       <span className="clipped">{kind === 'thread' ? name : name.slice(1)}</span>
-      <span className="row pushed counts">
+      <span className="unseen">{news.filter(Boolean).join(', ')}</span>
+      <span className="row pushed counts" aria-hidden>
         {drafted && !current && <Pencil />}
         {unread > mentions && <span className="faint">{unread > 999 ? '999+' : unread}</span>}
         {mentions > 0 && <b className="badge">@{mentions}</b>}

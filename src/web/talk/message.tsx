@@ -9,7 +9,7 @@ import { Avatar, Tag } from '../parts/marks.tsx'
 import { Time } from '../parts/time.tsx'
 import { conversationHref, messageHref } from '../route.ts'
 import { gist } from '../text/gist.ts'
-import { Markdown, Outward } from '../text/markdown.tsx'
+import { LinksIds, Markdown, Outward } from '../text/markdown.tsx'
 import { Receipts } from './receipts.tsx'
 
 interface Props {
@@ -20,11 +20,12 @@ interface Props {
   /** What it replies to, unless that is right above it. */
   quoted: Message | undefined
   linked: boolean
+  isLast: boolean
   onReply(message: Message): void
   onDecide(message: Message): void
 }
 
-export const MessageRow = memo(({ message, address, continues, quoted, linked, onReply, onDecide }: Props) => {
+export const MessageRow = memo(({ message, address, continues, quoted, linked, isLast, onReply, onDecide }: Props) => {
   const { id, author, authorKind, kind, intent, threadId, title, createdAt } = message
   const thread = usePart(({ threads }) => threads.find((one) => one.id === threadId || one.decision === id))
   const isDecision = thread?.decision === id
@@ -68,7 +69,7 @@ export const MessageRow = memo(({ message, address, continues, quoted, linked, o
           </p>
         )}
         {threadId && title !== null && threadId !== address && <ThreadLink id={threadId} title={title} />}
-        <Receipts messageId={id} />
+        <Receipts messageId={id} isLast={isLast} />
       </div>
       <div className="tools">
         <IconButton icon={Reply} label="Reply" onClick={() => onReply(message)} />
@@ -81,10 +82,12 @@ export const MessageRow = memo(({ message, address, continues, quoted, linked, o
   )
 })
 
-function Contents({ message: { text, details, action, artifacts } }: { message: Message }) {
+function Contents({ message: { kind, text, details, action, artifacts } }: { message: Message }) {
   return (
     <>
-      <Markdown text={text} />
+      <LinksIds value={kind === 'notice'}>
+        <Markdown text={text} />
+      </LinksIds>
       {details && (
         <details>
           <summary className="faint">Details</summary>

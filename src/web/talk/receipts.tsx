@@ -13,8 +13,16 @@ const STAGES = {
 } satisfies Record<Receipt['stage'], unknown>
 
 /** What has become of a message of yours. */
-export function Receipts({ messageId }: { messageId: string }) {
+export function Receipts({ messageId, isLast }: { messageId: string; isLast: boolean }) {
   const deliveries = usePart((state) => state.deliveries[messageId])
+  if (isLast && deliveries?.length === 0) {
+    return (
+      <p className="receipt">
+        <Check />
+        Sent. It woke nobody.
+      </p>
+    )
+  }
   const receipts = receiptsOf({ deliveries: { [messageId]: deliveries } }, messageId)
   return receipts.map((receipt) => <Line key={receipt.deliveryId} {...receipt} />)
 }

@@ -1,5 +1,5 @@
 import { ArrowDown, MessageSquare } from 'lucide-react'
-import { Fragment, useEffect, useEffectEvent, useLayoutEffect, useState } from 'react'
+import { Fragment, memo, useEffect, useEffectEvent, useLayoutEffect, useState } from 'react'
 import type { Message } from '../../protocol/records.ts'
 import type { Conversation } from '../../room/conversations.ts'
 import { UNLOADED } from '../../room/timeline.ts'
@@ -65,31 +65,14 @@ export function Timeline({ conversation, linked, onReply, onDecide }: Props) {
         <div className="messages">
           {hasOlder && <More label="Earlier messages" busy={loading === 'older'} load={() => history.older(address)} />}
           {isBlank && !error && (hasNewer ? <Loading /> : <Beginning conversation={conversation} />)}
-          {messages.map((message, index) => {
-            const before = messages[index - 1]
-            const isNewDay = !before || !isSameDay(before.createdAt, message.createdAt)
-            const isFirstUnread = message.id === firstUnread
-            return (
-              <Fragment key={message.id}>
-                {(isNewDay || isFirstUnread) && (
-                  <p className="divider" data-new={isFirstUnread}>
-                    {[isNewDay && dayOf(message.createdAt), isFirstUnread && 'New'].filter(Boolean).join(' · ')}
-                  </p>
-                )}
-                <MessageRow
-                  message={message}
-                  address={address}
-                  continues={!isNewDay && !isFirstUnread && continues(before, message)}
-                  quoted={
-                    message.replyTo === before?.id ? undefined : messages.find(({ id }) => id === message.replyTo)
-                  }
-                  linked={message.id === linked}
-                  onReply={onReply}
-                  onDecide={onDecide}
-                />
-              </Fragment>
-            )
-          })}
+          <Rows
+            messages={messages}
+            firstUnread={firstUnread}
+            address={address}
+            linked={linked}
+            onReply={onReply}
+            onDecide={onDecide}
+          />
           {hasNewer && !isBlank && (
             <More label="Later messages" busy={loading === 'newer'} load={() => history.newer(address)} />
           )}
@@ -110,6 +93,40 @@ export function Timeline({ conversation, linked, onReply, onDecide }: Props) {
     </div>
   )
 }
+
+interface RowsProps extends Omit<Props, 'conversation'> {
+  address: string
+  messages: readonly Message[]
+  firstUnread: string | undefined
+}
+
+/** Apart from the timeline, which is drawn again at every key that is typed. */
+const Rows = memo(({ messages, firstUnread, linked, ...common }: RowsProps) => {
+  const byId = new Map(messages.map((message) => [message.id, message]))
+  return messages.map((message, index) => {
+    const { id, replyTo, createdAt } = message
+    const before = messages[index - 1]
+    const isNewDay = !before || !isSameDay(before.createdAt, createdAt)
+    const divider = [isNewDay && dayOf(createdAt), id === firstUnread && 'New'].filter(Boolean).join(' · ')
+    return (
+      <Fragment key={id}>
+        {divider && (
+          <p className="divider" data-new={id === firstUnread}>
+            {divider}
+          </p>
+        )}
+        <MessageRow
+          {...common}
+          message={message}
+          continues={!divider && continues(before, message)}
+          quoted={replyTo && replyTo !== before?.id ? byId.get(replyTo) : undefined}
+          linked={id === linked}
+          isLast={index === messages.length - 1}
+        />
+      </Fragment>
+    )
+  })
+})
 
 /** One author's run of messages shares a heading. */
 function continues(before: Message | undefined, message: Message): boolean {

@@ -1,12 +1,15 @@
 // biome-ignore-all lint/suspicious/noArrayIndexKey: the parts of a text have no identity but their place
 // biome-ignore-all lint/a11y/noNoninteractiveTabindex: the keyboard can scroll only what can take the focus
 import { Copy } from 'lucide-react'
-import { memo, type ReactNode } from 'react'
+import { createContext, memo, type ReactNode, use } from 'react'
 import { nameKey } from '../../protocol/names.ts'
 import { type Block, codeBlock, type Inline, parseMarkdown, safeUrl } from '../../room/markdown.ts'
 import { usePart } from '../hooks.ts'
 import { copy } from '../parts/copy.ts'
-import { conversationHref } from '../route.ts'
+import { conversationHref, messageHref } from '../route.ts'
+
+/** The hub's notices name threads and messages by id. In anyone else's words, `m2` may be a chip. */
+export const LinksIds = createContext(false)
 
 /** Members' text reaches the page only as text nodes, from a tree that cannot hold markup. */
 export const Markdown = memo(({ text }: { text: string }) => <div className="prose">{blocks(parseMarkdown(text))}</div>)
@@ -71,7 +74,7 @@ function block(part: Block, key = 0): ReactNode {
 function inline(part: Inline, key: number): ReactNode {
   switch (part.type) {
     case 'text':
-      return part.text
+      return <Words key={key} text={part.text} />
     case 'code':
       return <code key={key}>{part.text}</code>
     case 'mention':
@@ -86,6 +89,19 @@ function inline(part: Inline, key: number): ReactNode {
     default:
       return <part.type key={key}>{inlines(part.children)}</part.type>
   }
+}
+
+function Words({ text }: { text: string }) {
+  if (!use(LinksIds)) return text
+  return text.split(/((?<=^|[\s(])[tm]\d+\b)/).map((part, index) =>
+    index % 2 === 0 ? (
+      part
+    ) : (
+      <a key={index} className="link" href={part.startsWith('t') ? conversationHref(part) : messageHref(part)}>
+        {part}
+      </a>
+    ),
+  )
 }
 
 /** Only the name of a member or a channel that exists is set off. */

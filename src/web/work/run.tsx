@@ -1,7 +1,7 @@
 import { Circle, CircleCheck, CircleDot, GitMerge, MessagesSquare, Pause, Play, X } from 'lucide-react'
 import { useState } from 'react'
 import type { PlanStep, Review, Run } from '../../protocol/run.ts'
-import { formatCost, formatTokens } from '../../protocol/spend-wording.ts'
+import { describeSpend } from '../../protocol/spend-wording.ts'
 import { inert } from '../../protocol/text.ts'
 import { planProgress, runWithId, standingOf, type Tone } from '../../room/work/runs.ts'
 import { useIsOwner, useQuery, useRoom } from '../hooks.ts'
@@ -42,7 +42,6 @@ export function RunView({ id }: { id: string }) {
 
 function Overview({ run }: { run: Run }) {
   const { settings, usage, workspace } = run
-  const tokens = usage.inputTokens + usage.outputTokens + usage.cacheReadTokens + usage.cacheWriteTokens
   const agent = ({ name }: { name: string }) => (
     <a className="link" href={href({ view: 'agents', id: name })}>
       {name}
@@ -53,7 +52,7 @@ function Overview({ run }: { run: Run }) {
     Turns: `${run.turns} of ${settings.maxTurns}`,
     Worker: agent(settings.worker),
     Supervisor: agent(settings.supervisor),
-    Spent: `${formatTokens(tokens)} tokens${usage.costUsd === null ? '' : `, ${formatCost(usage.costUsd)}`}`,
+    Spent: describeSpend(usage),
     Branch: workspace?.branch && <code>{inert(workspace.branch)}</code>,
   }
   return (
@@ -62,6 +61,11 @@ function Overview({ run }: { run: Run }) {
       <p className="callout" data-tone={standingOf(run).tone}>
         {inert(run.waitingFor ? `${run.detail}. Waiting for ${run.waitingFor}` : run.detail)}
       </p>
+      {[...new Set(run.warnings)].map((warning) => (
+        <p key={warning} className="faint">
+          {inert(warning)}
+        </p>
+      ))}
       <Facts facts={facts} />
       <RunControls run={run} />
     </div>
@@ -114,7 +118,7 @@ function RunControls({ run }: { run: Run }) {
                 type="number"
                 min={1}
                 required
-                defaultValue={settings.maxTurns}
+                defaultValue={turns < settings.maxTurns ? settings.maxTurns : turns * 2}
               />
             </Field>
             <Field label="Budget" hint="optional">

@@ -47,7 +47,16 @@ export function SpendView() {
                 <p>An idle team makes no model call.</p>
               </Empty>
             )}
-            <Section title="Budgets" note={report.budgets.length === 0 && 'None is set. "bullpen budget" sets one.'}>
+            <Section
+              title="Budgets"
+              note={
+                report.budgets.length === 0 && (
+                  <>
+                    None so far. <code>bullpen budget set</code> adds one.
+                  </>
+                )
+              }
+            >
               {report.budgets.length > 0 && <ul className="items">{report.budgets.map(budget)}</ul>}
             </Section>
           </>
@@ -69,7 +78,7 @@ function Totals({ total, supervisor }: SpendReport) {
     Cost: cost(total),
     Turns: total.turns,
     'Read from cache': share(total.cacheReadTokens),
-    Supervision: share(supervisor.tokens),
+    'Supervising model': supervisor.tokens > 0 ? share(supervisor.tokens) : undefined,
   }
   return (
     <div className="stack totals">
