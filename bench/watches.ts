@@ -15,7 +15,7 @@ import type { Figure } from './figures.ts'
 
 const PULLS = 50
 const HOUR_SECONDS = 3600
-const STEP_SECONDS = 5
+const STEP_SECONDS = 10
 
 /** What an hour of watching idle pull requests costs with the default settings, by a clock that is moved along. */
 export async function watches(): Promise<Figure[]> {

@@ -44,6 +44,7 @@ test.each([
     '- [ ] Price depends on size\n- [ ] B depends on #1',
     ['Price depends on size', 'B < Price depends on size'],
   ],
+  ['pasted text', '##\u00a0A\n##\u00a0B\ndepends\u00a0on #1', ['A', 'B < A']],
   ['groups', '## Front\n- [ ] A\n## Back\n### B\nText', ['A', 'B']],
   ['milestones', '## Milestone: old\n- [ ] A\n## Next (May)\nOur aim.\n- [ ] B, depends on A', ['B < A']],
 ])('reads a backlog of %s', (_, text, expected) => {

@@ -2,6 +2,7 @@ import { distance } from 'fastest-levenshtein'
 import { Lexer, type Token, type Tokens } from 'marked'
 import { BullpenError } from '../../protocol/errors.ts'
 import { suggest } from '../../protocol/names.ts'
+import { storable } from '../../protocol/text.ts'
 import { dependencyClauses } from '../notes.ts'
 
 export interface Entry {
@@ -33,7 +34,8 @@ const TRAILING_CLAUSE = /(?:[,;:([*_–—-][\s*_]*|(?=\S+[ -]\w+\W*[\d"]))\b(?:
 
 /** The issues of a backlog, in order. A heading that is one of `milestones` groups issues, whatever it looks like. */
 export function parseBacklog(text: string, milestones: readonly string[] = []): Entry[] {
-  const root = outline(new Lexer().lex(text))
+  // Pasted text has no-break spaces, after which a heading or an item would pass for prose.
+  const root = outline(new Lexer().lex(storable(text).replaceAll('\u00a0', ' ')))
   const [first, ...others] = root.sections.filter(({ heading }) => heading !== FOLLOW_UPS)
   const title = others.length === 0 && first?.depth === 1 ? first : undefined
 
