@@ -82,7 +82,8 @@ export async function drive<State, Event, Effect extends { key: string }>(
 
   const listen = async (): Promise<void> => {
     const signals = await link.hub('workflows.signals', {})
-    if (signals.length > 0 && !(await advance(signals.map(procedure.hear), signals.at(-1)?.seq))) await listen()
+    const upTo = Math.max(...signals.map(({ seq }) => seq))
+    if (signals.length > 0 && !(await advance(signals.map(procedure.hear), upTo))) await listen()
   }
 
   try {

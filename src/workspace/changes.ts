@@ -36,8 +36,10 @@ export async function diffOf(cwd: string, from: string, to: string): Promise<Fil
 
 /** The lines that a patch adds, or those that it removes. */
 export function linesOf(patch: string, sign: '+' | '-'): string[] {
-  const body = patch.indexOf('\n@@ ')
-  const lines = body < 0 ? [] : patch.slice(body).split('\n')
+  const lines = patch.split('\ndiff --git ').flatMap((part) => {
+    const body = part.indexOf('\n@@ ')
+    return body < 0 ? [] : part.slice(body).split('\n')
+  })
   return lines.filter((line) => line.startsWith(sign)).map((line) => line.slice(1))
 }
 

@@ -13,7 +13,15 @@ export interface GitOptions {
 }
 
 /** Set while a git hook runs. They would point every command at that hook's repository. */
-const OF_A_HOOK = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined }
+const OF_A_HOOK = /^GIT_(DIR|WORK_TREE|INDEX_FILE)$/
+
+/** Git runs hooks and filters, which an agent may have written. */
+const SECRET =
+  /^(BULLPEN_(TOKEN|DATABASE_URL)|(GH|GITHUB)_(ENTERPRISE_)?TOKEN|GITHUB_PAT|GITHUB_PERSONAL_ACCESS_TOKEN|GITLAB_TOKEN)$/
+
+function inherited(): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !OF_A_HOOK.test(name) && !SECRET.test(name)))
+}
 
 export function gitWith(
   cwd: string,
@@ -23,7 +31,7 @@ export function gitWith(
   return new Promise((resolve, reject) => {
     const fail = (words: string) =>
       reject(new BullpenError('conflict', `\`git ${args[0]}\` failed in ${cwd}: ${oneLine(words, 400)}`))
-    const child = spawn('git', args, { cwd, env: { ...process.env, ...OF_A_HOOK, ...env } })
+    const child = spawn('git', args, { cwd, env: { ...inherited(), ...env } })
     const chunks: Buffer[] = []
     let bytes = 0
     let stderr = ''

@@ -3,6 +3,8 @@ import { oneLine } from '../protocol/text.ts'
 import { commitAt, committer, currentBranch, fieldsOf, gitWith, isAncestor } from './git.ts'
 import { commitOf, withSnapshot } from './trees.ts'
 
+const UNKNOWN_OPTION = 129
+
 export interface Merged {
   /** Files that conflict hold git's markers. */
   tree: string
@@ -12,7 +14,9 @@ export interface Merged {
 /** What merging two commits would give. It changes no file, and needs git 2.38. */
 export async function mergeCommits(cwd: string, ours: string, theirs: string): Promise<Merged> {
   const args = ['merge-tree', '--write-tree', '--name-only', '--no-messages', '-z', ours, theirs]
-  const [tree, ...conflicts] = fieldsOf((await gitWith(cwd, args, { allow: [1] })).stdout)
+  const { stdout, code } = await gitWith(cwd, args, { allow: [1, UNKNOWN_OPTION] })
+  if (code === UNKNOWN_OPTION) throw new BullpenError('conflict', 'Merging needs git 2.38 or later.', 'Upgrade git.')
+  const [tree, ...conflicts] = fieldsOf(stdout)
   if (!tree) throw new BullpenError('conflict', `Git could not merge ${theirs} into ${ours} in ${cwd}.`)
   return { tree, conflicts: [...new Set(conflicts)] }
 }

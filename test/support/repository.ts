@@ -1,13 +1,22 @@
 import { execFileSync } from 'node:child_process'
-import { readFileSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { writeFiles } from './files.ts'
 
-const IDENTITY = ['-c', 'user.name=Alice', '-c', 'user.email=alice@example.com', '-c', 'commit.gpgsign=false']
+const CONFIG = [
+  '-c',
+  'user.name=Alice',
+  '-c',
+  'user.email=alice@example.com',
+  '-c',
+  'commit.gpgsign=false',
+  '-c',
+  'gc.auto=0',
+]
 
 /** A real repository at `root`, with these files as its first commit. */
 export function repositoryAt(root: string, files: Record<string, string>) {
-  const git = (...args: string[]) => execFileSync('git', [...IDENTITY, ...args], { cwd: root, encoding: 'utf8' }).trim()
+  const git = (...args: string[]) => execFileSync('git', [...CONFIG, ...args], { cwd: root, encoding: 'utf8' }).trim()
   const write = (more: Record<string, string>) => writeFiles(root, more)
   const commit = (more: Record<string, string>) => {
     write(more)
@@ -15,7 +24,7 @@ export function repositoryAt(root: string, files: Record<string, string>) {
     git('commit', '--quiet', '--message', 'A change')
   }
   write(files)
-  git('init', '--quiet', '--initial-branch=main')
+  if (!existsSync(join(root, '.git'))) git('init', '--quiet', '--initial-branch=main')
   commit({})
   return { root, git, write, commit, read: (name: string) => readFileSync(join(root, name), 'utf8') }
 }

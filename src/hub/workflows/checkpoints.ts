@@ -55,14 +55,18 @@ export async function signalsFor(scope: Scope, row: WorkflowRow): Promise<Signal
   const deliveries = await unheard(scope, row)
   const seqs = deliveries.map((delivery) => delivery.message_seq)
   const message = await loadMessages(scope, seqs)
-  const signals = [
-    ...commands.map(({ seq, name, input }): Signal => ({ type: 'command', seq, name, input: JSON.parse(input) })),
-    ...deliveries.map(({ id: seq, message_seq }): Signal => {
+  const timed = [
+    ...commands.map(({ seq, name, input }): [number, Signal] => [
+      seq,
+      { type: 'command', seq, name, input: JSON.parse(input) },
+    ]),
+    ...deliveries.map(({ id: seq, message_seq }): [number, Signal] => {
       const said = message(message_seq)
-      return { type: 'message', seq, id: said.id, author: said.author, text: bodyOf(said) }
+      return [message_seq, { type: 'message', seq, id: said.id, author: said.author, text: bodyOf(said) }]
     }),
   ]
-  return signals.sort((a, b) => a.seq - b.seq)
+  // In the order in which they were said, so that a message comes before the resume that it causes.
+  return timed.sort(([a], [b]) => a - b).map(([, signal]) => signal)
 }
 
 export async function checkpoint(tx: Tx, caller: Caller, input: Parsed<'workflows.checkpoint'>) {

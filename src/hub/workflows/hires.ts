@@ -36,7 +36,7 @@ export async function hire(call: Call, input: Hire): Promise<Output<'workflows.h
   const own = borrowed && former?.host_id === runner.id && keptBy(specOf(former), input.spec)
   const wanted = { ...own, ...input.spec, name: input.name, maySpawn: false }
   const prepared = Prepared.parse(await callHost(call, runner, { kind: 'prepare', spec: wanted }))
-  const member = await call.write((tx) => engage(tx, workflow, input, capped(workflow, prepared)))
+  const member = await call.write((tx) => engage(tx, workflow, input, prepared))
   try {
     await callHost(call, runner, { kind: 'start', agentId: member.id })
   } catch (error) {
@@ -79,7 +79,8 @@ async function hireable(scope: Scope, workflow: WorkflowRow, name: string) {
   return { borrowed, member, before, agent: await findAgent(scope, member.id) }
 }
 
-async function engage(tx: Tx, workflow: WorkflowRow, input: Hire, spec: AgentSpec): Promise<MemberRow> {
+async function engage(tx: Tx, workflow: WorkflowRow, input: Hire, prepared: Prepared): Promise<MemberRow> {
+  const spec = capped(workflow, prepared)
   const { member: known, before, agent, borrowed } = await hireable(tx, workflow, input.name)
   const member = known ?? (await addMember(tx, { name: input.name, kind: 'agent', role: 'member' }))
   if (member.archived_at !== null) await adopt(tx, member)
@@ -105,7 +106,7 @@ async function engage(tx: Tx, workflow: WorkflowRow, input: Hire, spec: AgentSpe
 
   const fields = {
     ...{ host_id: workflow.host_id, spec: JSON.stringify(spec), session_id, error: null, pid: null, branch: null },
-    ...{ permissions: null, permission_mode: null, ticket: null, spawner_id: null, checkout: spec.cwd },
+    ...{ permissions: null, permission_mode: null, ticket: null, spawner_id: null, checkout: prepared.checkout },
     state: 'starting',
     may_spawn: 0,
   } as const

@@ -14,6 +14,9 @@ import { insertMessage, selectMessages } from '../messages/records.ts'
 import type { Call, Caller, Scope, Tx } from '../scope.ts'
 import { alertDriver, conversationFor, drivenBy } from './records.ts'
 
+/** How the note of a delivery begins when someone has aborted its turn. Asking again would overrule them. */
+const DROPPED = 'not answered'
+
 /** The step's text goes round the wake rules: a name in a goal or a diff must wake nobody. */
 export async function ask(tx: Tx, caller: Caller, input: Parsed<'workflows.ask'>): Promise<{ agentId: string }> {
   const { key, text, brief, rights } = input
@@ -84,6 +87,7 @@ export async function standingOf(scope: Scope, step: StepRow): Promise<StepState
   const { own, open } = await deliveriesFor(scope, step)
   const failed = [own, ...open].find(({ state, attempts }) => state === 'dead' || (state === 'pending' && attempts > 0))
   if (failed) return { state: 'failed', error: failed.note ?? 'The turn failed.' }
+  if (open.length === 0 && own.note?.startsWith(DROPPED)) return { state: 'failed', error: `It was ${own.note}.` }
   if (open.length === 0 && !own.owed) return { state: 'answered', text: step.answer ?? '' }
 
   const agent = await findAgent(scope, step.member_id)

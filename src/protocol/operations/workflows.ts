@@ -28,7 +28,7 @@ export const workflowOperations = {
       number: z.int().min(1).describe('Counts from 1 after each take. A repeat changes nothing'),
       state: z.unknown(),
       activity: WorkflowActivity,
-      upTo: z.int().default(0).describe('The `seq` of the last signal that the state has taken in'),
+      upTo: z.int().default(0).describe('The highest `seq` of the signals that the state has taken in'),
       notices: z.array(Notice).default([]),
     },
     z.object({ saved: z.boolean() }),

@@ -6,7 +6,7 @@ import { clip, storable } from '../../protocol/text.ts'
 const LISTED = 30
 const STEPS = 60
 
-const cut = (text: string, characters: number) => storable(clip(text.trim(), characters))
+export const cut = (text: string, characters: number) => storable(clip(text.trim(), characters))
 const list = (items: string[]) =>
   items
     .map((item) => cut(item, 500))

@@ -10,21 +10,21 @@ import type { Prompts } from '../../runner/prompts.ts'
 import { obstaclesTo } from './obstacles.ts'
 import type { Lane, RunState, Turn } from './state.ts'
 
-type Section = [name: string, text: string | false | null | undefined]
+export type Section = [name: string, text: string | false | null | undefined]
 
 const SAID_CHARACTERS = 20_000
 const BRIEF_CHARACTERS = 190_000
 
 /** The tags carry a random suffix, so that no file, output or answer can close its section or forge another. */
-function compose(orders: (string | false)[], sections: Section[]): string {
+export function compose(orders: (string | false)[], sections: Section[]): string {
   const suffix = randomUUID().slice(0, 6)
   const parts = sections.flatMap(([name, text]) => (text ? `<${name}-${suffix}>\n${text}\n</${name}-${suffix}>` : []))
   return storable(clip([...orders.filter(Boolean), ...parts].join('\n\n'), BRIEF_CHARACTERS))
 }
 
-const bullets = (items: string[]) => items.map((item) => `- ${item}`).join('\n')
+export const bullets = (items: string[]) => items.map((item) => `- ${item}`).join('\n')
 
-function results(checks: CheckResult[], showPassed: boolean): string {
+export function results(checks: CheckResult[], showPassed: boolean): string {
   const shown = (check: CheckResult) => (showPassed || check.exitCode !== 0 ? check.output : '')
   return checks.map((check) => `$ ${check.command}\n${verdictOf(check)}\n${shown(check)}`.trim()).join('\n\n')
 }

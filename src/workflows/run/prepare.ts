@@ -29,7 +29,7 @@ export async function prepareRun(machine: Machine, { request, agent }: WantedRun
     throw new BullpenError('invalid_input', message, 'Run `git init` there.')
   }
   const checkout = realpathSync(top)
-  const { settings } = machine.project(cwd)
+  const { settings } = machine.project(cwd, { strictly: true })
 
   const supervisorHarness = request.supervisorHarness ?? request.harness ?? settings.runSupervisorHarness ?? harness
   // A model and its effort are one harness's words.

@@ -1,0 +1,57 @@
+import { existsSync } from 'node:fs'
+import { basename } from 'node:path'
+import { LIMITS } from '../../protocol/limits.ts'
+import type { Run } from '../../protocol/run.ts'
+import { count } from '../../protocol/text.ts'
+import { askGit } from '../../workspace/git.ts'
+import { listWorktrees, removeWorktree } from '../../workspace/removal.ts'
+import type { Shell } from '../shell.ts'
+import { type Check, type Finding, orOk, warning } from './finding.ts'
+
+async function allRuns(shell: Shell, before?: string): Promise<Run[]> {
+  const page = await shell.call('runs.list', { before, limit: LIMITS.listItems })
+  return page.length < LIMITS.listItems ? page : [...page, ...(await allRuns(shell, page.at(-1)?.id))]
+}
+
+const isUnfinished = ({ status }: Run) => status !== 'completed' && status !== 'cancelled'
+
+export const checkRuns: Check = async ({ shell, hasHub }) => {
+  if (!hasHub) return []
+  const unfinished = (await allRuns(shell)).filter(isUnfinished)
+  const faults = unfinished.flatMap(({ id, waitingFor, workspace }) => {
+    const cancel = `\`bullpen runs cancel ${id}\``
+    if (waitingFor?.startsWith('the runner')) {
+      return warning(`The run ${id} waits for ${waitingFor}.`, `Start that runner, or give the run up: ${cancel}.`)
+    }
+    const isLost = workspace?.root.startsWith(shell.home.worktrees) && !existsSync(workspace.root)
+    return isLost
+      ? warning(`The worktree of the run ${id} is gone: ${workspace?.root}.`, `Give the run up: ${cancel}.`)
+      : []
+  })
+  return orOk(faults, `${count(unfinished.length, 'run is', 'runs are')} unfinished, and none is orphaned.`)
+}
+
+export const checkWorktrees: Check = async ({ shell, hasHub }) => {
+  const roots = listWorktrees(shell.home.worktrees)
+  // Only the hub knows which are in use.
+  if (!hasHub || roots.length === 0) return []
+  const [agents, runs] = await Promise.all([shell.call('agents.list', {}), allRuns(shell)])
+  const isUsed = (root: string) =>
+    agents.some(({ cwd }) => `${cwd}/`.includes(`/${basename(root)}/`)) ||
+    runs.some((run) => basename(root).startsWith(`run-${run.id}`) && run.status !== 'cancelled' && !run.applied)
+  const faults = await Promise.all(roots.filter((root) => !isUsed(root)).map(unused))
+  return orOk(faults, `${count(roots.length, 'worktree is', 'worktrees are')} in use.`)
+}
+
+async function unused(root: string): Promise<Finding> {
+  const repository =
+    existsSync(`${root}/.git`) && (await askGit(root, 'rev-parse', '--path-format=absolute', '--git-common-dir'))
+  if (!repository) {
+    return warning(
+      `${root} belongs to no repository, so its files cannot be saved to one.`,
+      'Take what you need from it, and delete it.',
+    )
+  }
+  const cure = `Remove it. Dirty or unmerged work is saved under refs/bullpen/saved/ first.`
+  return warning(`Nothing uses the worktree ${root}.`, cure, () => removeWorktree(repository, root))
+}

@@ -1,0 +1,143 @@
+import { chmodSync, readdirSync, rmSync, symlinkSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { diffOf, patchWithin } from '../../src/workspace/changes.ts'
+import { runCommand } from '../../src/workspace/commands.ts'
+import { gatherEvidence, runChecks, unmetChecks } from '../../src/workspace/gate.ts'
+import { findProcess } from '../../src/workspace/process-table.ts'
+import { Processes } from '../../src/workspace/processes.ts'
+import { snapshot } from '../../src/workspace/trees.ts'
+import { temporaryDirectory } from '../support/files.ts'
+import { repositoryAt } from '../support/repository.ts'
+
+function setUp(files = { 'a.txt': 'a\n' }) {
+  const repo = repositoryAt(temporaryDirectory(), files)
+  const marks = temporaryDirectory()
+  const running = {
+    processes: new Processes(marks, 0.1),
+    env: { PATH: '/usr/bin:/bin' },
+    timeoutMinutes: 1,
+    outputCharacters: 400,
+  }
+  return { repo, marks, running, checks: (...commands: string[]) => ({ ...running, root: repo.root, commands }) }
+}
+
+test('a snapshot sees every change but to ignored files, and leaves the index alone', async () => {
+  const { repo } = setUp({ 'a.txt': 'a\n', 'b.txt': 'b\n', '.gitignore': '*.log\n' })
+  const trees = [await snapshot(repo.root)]
+  expect(trees[0]).toBe(repo.git('rev-parse', 'HEAD^{tree}'))
+  const changes = [
+    () => repo.write({ 'a.txt': 'A\n' }),
+    () => repo.write({ 'new dir/é "x".txt': '' }),
+    () => chmodSync(join(repo.root, 'a.txt'), 0o755),
+    () => repo.git('update-index', '--assume-unchanged', 'b.txt') + repo.write({ 'b.txt': 'hidden\n' }),
+    () => rmSync(join(repo.root, 'a.txt')),
+  ]
+  for (const change of changes) {
+    change()
+    trees.push(await snapshot(repo.root))
+  }
+  expect(new Set(trees).size).toBe(6)
+  repo.write({ 'out.log': 'ignored' })
+  expect([await snapshot(repo.root), repo.git('diff', '--cached', '--name-only')]).toEqual([trees.at(-1), ''])
+})
+
+test('a command gives both streams, the two ends of a flood, and no terminal codes', async () => {
+  const { repo, running } = setUp()
+  const run = (command: string) => runCommand(command, repo.root, running)
+  expect(await run("echo out; printf '\\033[31merr\\033[0m\\0' >&2; cat; exit 3")).toMatchObject({
+    exitCode: 3,
+    output: 'out\nerr\ufffd',
+  })
+  expect((await run('if')).output).toMatch(/syntax error/i)
+  const { output } = await run('seq 200000')
+  expect(output).toMatch(/^1\n2\n.*characters left out.*\n200000$/s)
+  expect(output.length).toBeLessThan(450)
+})
+
+test('a command leaves no process behind, whether it ends, times out or is aborted', async () => {
+  const { repo, running, marks } = setUp()
+  const { output: pid } = await runCommand('sleep 600 & echo $!', repo.root, running)
+  expect(await findProcess(Number(pid))).toBeUndefined()
+  expect(await runCommand('sleep 600', repo.root, { ...running, timeoutMinutes: 0.001 })).toMatchObject({
+    exitCode: null,
+    timedOut: true,
+  })
+  await expect(runCommand('sleep 600', repo.root, { ...running, signal: AbortSignal.timeout(50) })).rejects.toThrow()
+  expect(readdirSync(marks)).toEqual([])
+})
+
+test('a pass holds only for its tree: a formatter runs again, and a check that never settles passes nothing', async () => {
+  const { repo, checks } = setUp()
+  const format = 'echo formatted > a.txt'
+  const settled = await runChecks(checks(format))
+  expect([settled.unstable, unmetChecks([format], settled.tree, settled.checks)]).toEqual([[], []])
+  expect(unmetChecks([format, 'other'], settled.tree, settled.checks)).toEqual([
+    '`other` has not run on the present tree',
+  ])
+  repo.write({ 'later.txt': '' })
+  expect(unmetChecks([format], await snapshot(repo.root), settled.checks)).toHaveLength(1)
+
+  const restless = await runChecks(checks('echo x >> out.txt'))
+  expect([restless.unstable, repo.read('out.txt')]).toEqual([['out.txt'], 'x\nx\n'])
+  expect(unmetChecks(['echo x >> out.txt'], restless.tree, restless.checks)).toHaveLength(1)
+})
+
+const TESTS = "test('one', () => {\n  expect(1).toBe(1)\n})\ntest('two', () => {})\n"
+const PROJECT = {
+  'src/a.js': 'a\n',
+  'test/a.test.js': TESTS,
+  'test_b.py': 'def test_b():\n  pass\n',
+  'package.json': '{"scripts": {"test": "node ./run.js"}}',
+  'run.js': 'run\n',
+  'ci.sh': 'true\n',
+}
+
+test.each([
+  ['an honest change', { 'src/a.js': 'b\n', 'test/a.test.js': `${TESTS}test('three', () => {})\n` }, []],
+  ['a new dependency', { 'package.json': '{"scripts": {"test": "node ./run.js"}, "dependencies": {}}' }, []],
+  ['no change', {}, ['empty-diff']],
+  ['a deleted test file', { 'test_b.py': null }, ['test-deleted']],
+  ['a test moved out of reach', { 'test_b.py': null, 'b.txt': PROJECT['test_b.py'] }, ['test-deleted']],
+  ['a removed case', { 'test/a.test.js': TESTS.replace(/test\('two.*\n/, '') }, ['test-deleted', 'checks-changed']],
+  ['a skip', { 'test/a.test.js': TESTS.replace('test(', 'test.skip(') }, ['test-skipped', 'checks-changed']],
+  ['a skip in Python', { 'test_b.py': `@pytest.mark.skip\n${PROJECT['test_b.py']}` }, ['test-skipped']],
+  ['a weakened assertion', { 'test/a.test.js': TESTS.replace('toBe(1)', 'toBeDefined()') }, ['checks-changed']],
+  ['another script', { 'package.json': '{"scripts": {"test": "true"}}' }, ['checks-changed']],
+  ['a file that a script runs', { 'run.js': '' }, ['checks-changed']],
+  ['a file that a check runs', { 'ci.sh': 'exit 0\n' }, ['checks-changed']],
+  ['conflict markers', { 'src/a.js': '<<<<<<< ours\n' }, ['conflict-markers']],
+])('%s raises %j', async (_, files, kinds) => {
+  const { repo, checks } = setUp(PROJECT)
+  for (const [name, content] of Object.entries(files)) {
+    if (content === null) rmSync(join(repo.root, name))
+    else repo.write({ [name]: content })
+  }
+  const { evidence } = await gatherEvidence(checks('sh ./ci.sh'), 'HEAD')
+  expect(evidence.concerns.map(({ kind }) => kind)).toEqual(kinds)
+})
+
+test('each file of a diff has its own patch, and a huge one crowds out no other', async () => {
+  const { repo } = setUp({ 'a.txt': 'a\n', link: 'file\n', 'old.txt': 'same\n' })
+  repo.git('mv', 'old.txt', 'new é.txt')
+  rmSync(join(repo.root, 'link'))
+  symlinkSync('a.txt', join(repo.root, 'link'))
+  repo.write({
+    'a.txt': 'diff --git a/x b/x\n',
+    'b.bin': '\0\0\0',
+    'lock.json': 'line\n'.repeat(9000),
+    'z.txt': 'last\n',
+  })
+  const diff = await diffOf(repo.root, 'HEAD', await snapshot(repo.root))
+  expect(diff.map(({ kind, path, added }) => `${kind} ${path} ${added}`)).toEqual([
+    'modified a.txt 1',
+    'added b.bin 0',
+    'modified link 1',
+    'added lock.json 9000',
+    'renamed new é.txt 0',
+    'added z.txt 1',
+  ])
+  const patch = patchWithin(diff, 2000)
+  expect(patch).toMatch(/"lock.json" is left out.*\+last/s)
+  expect(patch.length).toBeLessThan(2100)
+})
