@@ -3,7 +3,6 @@ import { Approval } from './approval.ts'
 import { event } from './events/event.ts'
 import { knowledgeEvents } from './events/knowledge.ts'
 import { learningEvents } from './events/learning.ts'
-import { milestoneEvents } from './events/milestones.ts'
 import { runEvents } from './events/runs.ts'
 import { spendEvents } from './events/spend.ts'
 import { supervisionEvents } from './events/supervision.ts'
@@ -64,7 +63,6 @@ export const HubEvent = z.discriminatedUnion('type', [
   ...spendEvents,
   ...knowledgeEvents,
   ...runEvents,
-  ...milestoneEvents,
   ...watchEvents,
   ...learningEvents,
 ])

@@ -7,9 +7,8 @@ import { supervision } from './migrations/004-supervision.ts'
 import { spend } from './migrations/005-spend.ts'
 import { knowledge } from './migrations/006-knowledge.ts'
 import { runs } from './migrations/007-runs.ts'
-import { milestones } from './migrations/008-milestones.ts'
-import { watches } from './migrations/009-watches.ts'
-import { learning } from './migrations/010-learning.ts'
+import { watches } from './migrations/008-watches.ts'
+import { learning } from './migrations/009-learning.ts'
 import type { Db } from './schema.ts'
 
 /** The words of a migration that differ by database. */
@@ -30,7 +29,6 @@ export const MIGRATIONS: readonly Migration[] = [
   spend,
   knowledge,
   runs,
-  milestones,
   watches,
   learning,
 ]

@@ -7,7 +7,6 @@ import type { Flag, Json, Millis } from './tables/columns.ts'
 import type { KnowledgeTables, ThreadOutcome } from './tables/knowledge.ts'
 import type { LearningTables } from './tables/learning.ts'
 import type { MachineTables } from './tables/machines.ts'
-import type { MilestoneTables } from './tables/milestones.ts'
 import type { PresenceTables } from './tables/presence.ts'
 import type { RunTables } from './tables/runs.ts'
 import type { SpendTables } from './tables/spend.ts'
@@ -139,7 +138,6 @@ export interface Schema
     SpendTables,
     KnowledgeTables,
     RunTables,
-    MilestoneTables,
     WatchTables,
     LearningTables {
   meta: { key: 'version' | 'seq' | 'indexed_seq'; value: number }

@@ -20,6 +20,7 @@ export async function freshMachine(extraEnv = {}, command = [process.execPath, M
     BULLPEN_RETRY_SECONDS: '0.05',
     // The supervising model would take steps of the agent's script.
     BULLPEN_SUPERVISION: 'rules',
+    BULLPEN_KEEP_AWAKE: 'false',
     ...extraEnv,
   }
   const optionsFor = (options) => ({ cwd: world.repo, ...options, env: { ...env, ...options.env } })

@@ -73,7 +73,7 @@ export function addHubCommands(program: Command, shell: Shell): void {
 
   program
     .command('demo')
-    .description('watch real Claude Code and Codex fix a test together, with a scripted model and no account')
+    .description('watch real Claude Code and Codex ship a small backlog, with a scripted model and no account')
     .action(async () => (await import('../demo.ts')).demo(shell))
 
   addStoreCommands(program, shell)

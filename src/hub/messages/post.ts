@@ -9,6 +9,7 @@ import { createDeliveries } from '../deliveries/create.ts'
 import { type Listener, whoIsWoken } from '../deliveries/wake-rules.ts'
 import { captureFromMessage } from '../learning/preferences.ts'
 import { getMember } from '../members/directory.ts'
+import { issueHolder, withinSteps } from '../milestones/talk.ts'
 import type { Scope, Tx } from '../scope.ts'
 import { asControlReply } from '../supervision/replies.ts'
 import { asStepAnswer, heardByWorkflows, stepHolder } from '../workflows/talk.ts'
@@ -48,7 +49,9 @@ export async function post(tx: Tx, given: Post): Promise<Posted> {
 
   const mentioned = await resolveMentions(tx, draft.mentions, channel)
   const mayFollowUp = author.kind === 'human' && !mentioned.addressed && !isAnswer
-  const followUp = mayFollowUp ? ((await stepHolder(tx, draft)) ?? (await agentSpokenTo(tx, draft))) : undefined
+  const followUp = mayFollowUp
+    ? ((await stepHolder(tx, draft)) ?? (await issueHolder(tx, draft)) ?? (await agentSpokenTo(tx, draft)))
+    : undefined
   const askers = (await askersOf(tx, answers)).filter(({ member }) => takesPart(member.id, channel))
 
   const message = await insertMessage(tx, { ...draft, kind: isAnswer ? 'answer' : 'message' })
@@ -64,7 +67,7 @@ export async function post(tx: Tx, given: Post): Promise<Posted> {
     pastedTo: draft.pasted ? await pastedTo(tx, author, conversation) : undefined,
     listeners: await listeners(tx, conversation),
   })
-  const wakes = await heardByWorkflows(tx, draft, byTheRules)
+  const wakes = await withinSteps(tx, draft, await heardByWorkflows(tx, draft, byTheRules))
   await createDeliveries(tx, message, conversation, wakes)
   if (draft.pasted) await awaitMoreLines(tx, message, conversation, wakes)
   await recordAnswer(tx, message, answers)

@@ -1,1 +1,0 @@
-export type MilestoneTables = Record<never, never>
