@@ -27,10 +27,14 @@ export function accept(text: string, { start, end }: Completion, candidate: Cand
   return { text: before + text.slice(end).replace(/^ /, ''), cursor: before.length }
 }
 
-/** Those that start with what was typed, and then those that hold it. A leading sign does not count. */
+/** What was typed exactly, then what starts with it, then what holds it. A leading sign does not count. */
 export function matching<T extends { text: string }>(all: readonly T[], typed: string): T[] {
-  const position = ({ text }: T) => nameKey(text.replace(/^[@#/]/, '')).indexOf(nameKey(typed))
-  return [...all.filter((one) => position(one) === 0), ...all.filter((one) => position(one) > 0)]
+  const wanted = nameKey(typed)
+  const rank = ({ text }: T) => {
+    const name = nameKey(text.replace(/^[@#/]/, ''))
+    return [name === wanted, name.startsWith(wanted), name.includes(wanted)].indexOf(true)
+  }
+  return all.filter((one) => rank(one) >= 0).sort((a, b) => rank(a) - rank(b))
 }
 
 /** Agents come first, since a mention is most often meant to wake one. */

@@ -41,8 +41,14 @@ export function conversationAt(state: RoomState, address: string): Conversation 
     return { ...counts, kind: address.startsWith('#') ? 'channel' : 'dm', title: address, topic, parent: undefined }
   }
   const thread = state.threads.find(({ id }) => id === address)
-  const topic = thread?.tags.join(', ') ?? ''
+  const topic = thread ? [standingOf(thread), ...thread.tags].filter(Boolean).join(' · ') : ''
   return { ...counts, kind: 'thread', title: thread?.title ?? address, topic, parent: thread && parentOf(thread, me) }
+}
+
+function standingOf({ state, supersededBy, underReview }: Thread): string {
+  if (supersededBy) return `superseded by ${supersededBy}`
+  if (underReview) return 'decided, under review'
+  return state === 'open' ? '' : state
 }
 
 /**

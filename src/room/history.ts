@@ -4,7 +4,16 @@ import { conversationAt, placesOf } from './conversations.ts'
 import { withThreads, withTimeline } from './fold.ts'
 import { type RoomState, without } from './state.ts'
 import type { Store } from './store.ts'
-import { type Direction, PAGE_MESSAGES, type Page, seqOf, settled, type Timeline, withPage } from './timeline.ts'
+import {
+  type Direction,
+  following,
+  PAGE_MESSAGES,
+  type Page,
+  seqOf,
+  settled,
+  type Timeline,
+  withPage,
+} from './timeline.ts'
 
 const RECEIPTS_PER_PAGE = 10
 
@@ -122,9 +131,4 @@ export class History {
     const found = await client.call('threads.list', { before: following(id), limit: 1 }, signal).catch(() => [])
     store.update((state) => withThreads(state, found))
   }
-}
-
-/** The least id that is after this one, since the bounds of a list are left out of it. */
-function following(id: string): string {
-  return `${id.charAt(0)}${seqOf(id) + 1}`
 }

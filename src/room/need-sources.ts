@@ -1,6 +1,9 @@
 import type { List } from './lists.ts'
 import { on, type Query } from './live.ts'
 import { approvalNeed, blockedRunNeed, escalationNeed, type Need } from './needs.ts'
+import type { RoomState } from './state.ts'
+
+const ANSWERED_KEPT = 20
 
 const approvals: Query<Need[]> = {
   staleOn: on('approval.'),
@@ -29,7 +32,17 @@ export function needsFrom(): List[] {
     staleOn: source.staleOn,
     async load(client, _, signal) {
       found.set(source, await source.load(client, found.get(source), signal))
-      return (state) => ({ ...state, needs: [...found.values()].flat().sort((a, b) => a.at.localeCompare(b.at)) })
+      return (state) => withNeeds(state, [...found.values()].flat())
     },
   }))
+}
+
+export function withAnswered(state: RoomState, need: Need): RoomState {
+  return withNeeds({ ...state, answered: [...state.answered, need].slice(-ANSWERED_KEPT) }, state.needs)
+}
+
+/** A run that is blocked again has the same id, and a later time. */
+function withNeeds(state: RoomState, all: readonly Need[]): RoomState {
+  const open = all.filter((need) => !state.answered.some(({ id, at }) => id === need.id && at === need.at))
+  return { ...state, needs: open.sort((a, b) => a.at.localeCompare(b.at)) }
 }

@@ -4,6 +4,7 @@ import type { Input } from '../protocol/operations/index.ts'
 import type { Run } from '../protocol/run.ts'
 import type { Escalation, EscalationAction } from '../protocol/supervision.ts'
 import { oneLine } from '../protocol/text.ts'
+import { following } from './timeline.ts'
 
 /** One way to settle a need: a button, or a key. */
 export interface Answer {
@@ -33,6 +34,7 @@ export interface Need {
 
 type Verdict = Omit<Input<'approvals.answer'>, 'id'>
 
+export const NEW_BUDGET = 'Its new budget, such as $5 or 2m tokens'
 const OPTION_KEYS = '123456789'
 
 export function approvalNeed(approval: Approval): Need {
@@ -83,8 +85,8 @@ export function approvalNeed(approval: Approval): Need {
 async function readRequest(client: Client, { agent }: Approval): Promise<void> {
   const unread = await client.call('messages.list', { in: `@${agent}`, unread: true, peek: true })
   const other = unread.findIndex(({ text }) => !/^(?:Approval|Question) \w+(?::| was )/.test(text))
-  const limit = other < 0 ? unread.length : other
-  if (limit > 0) await client.call('messages.list', { in: `@${agent}`, unread: true, limit })
+  const last = unread[(other < 0 ? unread.length : other) - 1]
+  if (last) await client.call('messages.list', { in: `@${agent}`, unread: true, before: following(last.id) })
 }
 
 function withReason(reason: string) {
@@ -128,27 +130,32 @@ export function escalationNeed({ id, kind, agent, reason, actions, until, create
   }
 }
 
-/** A run that has used all of its turns gets half as many again. */
-export function resumeRun(client: Client, { id, turns, settings }: Run): Promise<Run> {
-  return client.call('runs.resume', { id, maxTurns: turns < settings.maxTurns ? undefined : Math.ceil(turns * 1.5) })
+/** A run that has used all of its turns gets as many again. */
+export function resumeRun(client: Client, { id, turns, settings }: Run, budget?: string): Promise<Run> {
+  return client.call('runs.resume', { id, budget, maxTurns: turns < settings.maxTurns ? undefined : turns * 2 })
 }
 
 export function blockedRunNeed(run: Run): Need {
-  const { id, goal, detail, threadId, updatedAt } = run
+  const { id, goal, detail, blockedBy, threadId, updatedAt } = run
   const advise: Answer['give'] = async (client, text) => {
     await client.call('messages.send', { to: threadId, text })
     await resumeRun(client, run)
   }
+  const resuming: Answer[] = [
+    { key: 'y', label: 'Resume', tone: 'yes', give: (client) => resumeRun(client, run) },
+    { key: 'r', label: 'Resume with advice', tone: 'yes', asks: 'What should it do next?', give: advise },
+  ]
+  const fund: Answer['give'] = (client, budget) => resumeRun(client, run, budget)
+  const funding: Answer[] = [{ key: 'y', label: 'Raise its budget', tone: 'yes', asks: NEW_BUDGET, give: fund }]
   return {
     id,
-    kind: 'escalation',
+    kind: blockedBy === 'budget' ? 'budget' : 'escalation',
     from: `run ${id}`,
     title: `is blocked: ${oneLine(goal, 200)}`,
     detail,
     at: updatedAt,
     answers: [
-      { key: 'y', label: 'Resume', tone: 'yes', give: (client) => resumeRun(client, run) },
-      { key: 'r', label: 'Resume with advice', tone: 'yes', asks: 'What should it do next?', give: advise },
+      ...(blockedBy === 'budget' ? funding : resuming),
       { key: 'x', label: 'Cancel the run', tone: 'no', give: (client) => client.call('runs.cancel', { id }) },
     ],
   }

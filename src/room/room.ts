@@ -10,6 +10,7 @@ import { fold } from './fold.ts'
 import { History } from './history.ts'
 import { allLists, type List } from './lists.ts'
 import { coalesced, every, type Live, live, type Query } from './live.ts'
+import { withAnswered } from './need-sources.ts'
 import type { Answer, Need } from './needs.ts'
 import { staleReceipts } from './receipts.ts'
 import { type Connection, EMPTY, type Outgoing, type RoomState } from './state.ts'
@@ -35,7 +36,8 @@ export class Room implements Readable<RoomState> {
   readonly snapshot: () => RoomState
   readonly #store: Store<RoomState>
   readonly #closing = new AbortController()
-  readonly #signal = this.#closing.signal
+  /** Every request and wait of the room listens to it: more than Node expects of one signal without being told. */
+  readonly closed: AbortSignal = this.#closing.signal
   readonly #listeners = new Set<(event: HubEvent | undefined) => void>()
   readonly #track: (messageIds: string[]) => void
   #lastSend: Promise<unknown> = Promise.resolve()
@@ -46,8 +48,8 @@ export class Room implements Readable<RoomState> {
     this.#store = store
     this.subscribe = store.subscribe
     this.snapshot = store.snapshot
-    this.#track = deliveryReader(client, store, this.#signal)
-    this.history = new History({ client, store, signal: this.#signal, track: this.#track })
+    this.#track = deliveryReader(client, store, this.closed)
+    this.history = new History({ client, store, signal: this.closed, track: this.#track })
     if (drafts) this.#saveTo(drafts)
     this.ready = this.#start().catch((error) => this.#refused(error))
   }
@@ -58,7 +60,7 @@ export class Room implements Readable<RoomState> {
 
   /** A query that stays current while anything subscribes to it. Make it once for each view, not for each render. */
   watch<T>(query: Query<T>): Live<T> {
-    return live(query, this.client, (listener) => this.#onChange(listener), this.#signal)
+    return live(query, this.client, (listener) => this.#onChange(listener), this.closed)
   }
 
   /** Tells of each message that is addressed to you from now on. An approval comes as one. */
@@ -66,7 +68,7 @@ export class Room implements Readable<RoomState> {
     return this.#onChange((event) => {
       if (event?.type !== 'delivery.changed' || event.state !== 'pending') return
       if (event.memberId !== this.snapshot().me?.id) return
-      this.client.call('messages.get', { id: event.messageId }, this.#signal).then(listener, () => undefined)
+      this.client.call('messages.get', { id: event.messageId }, this.closed).then(listener, () => undefined)
     })
   }
 
@@ -82,7 +84,7 @@ export class Room implements Readable<RoomState> {
     const outgoing = { ...message, key: crypto.randomUUID() }
     const input = { ...message, idempotencyKey: outgoing.key }
     this.#store.update((state) => ({ ...state, outbox: [...state.outbox, outgoing] }))
-    const sending = this.#lastSend.then(() => this.client.persist('messages.send', input, this.#signal))
+    const sending = this.#lastSend.then(() => this.client.persist('messages.send', input, this.closed))
     this.#lastSend = sending.catch(() => undefined)
     try {
       return await sending
@@ -97,17 +99,17 @@ export class Room implements Readable<RoomState> {
 
   async answer(need: Need, answer: Answer, words = ''): Promise<void> {
     await answer.give(this.client, words)
-    this.#store.update((state) => ({ ...state, needs: state.needs.filter(({ id }) => id !== need.id) }))
+    this.#store.update((state) => withAnswered(state, need))
   }
 
   /** The lists are read after the stream's starting point is fixed, so no change falls between the two. */
   async #start(): Promise<void> {
-    const { seq, me } = await this.client.persist('hub.info', {}, this.#signal)
+    const { seq, me } = await this.client.persist('hub.info', {}, this.closed)
     const lists = allLists()
     await Promise.all(lists.map((list) => this.#load(list)))
     this.#store.update((state) => ({ ...state, me, connection: { state: 'live' } }))
     let tick = 0
-    const kept = lists.map((list) => ({ list, reload: coalesced(() => this.#load(list), this.#signal) }))
+    const kept = lists.map((list) => ({ list, reload: coalesced(() => this.#load(list), this.closed) }))
     this.#onChange((event) => {
       for (const { list, reload } of kept) if (!event || list.staleOn(event, this.snapshot())) reload()
       this.#track(event ? staleReceipts(this.snapshot(), event) : [])
@@ -117,7 +119,7 @@ export class Room implements Readable<RoomState> {
       for (const { list, reload } of kept) if (list.due?.(this.snapshot(), tick)) reload()
     }
     poll()
-    void every(TICK_MS, poll, this.#signal)
+    void every(TICK_MS, poll, this.closed)
     this.#follow(seq).catch((error) => this.#refused(error))
   }
 
@@ -125,17 +127,17 @@ export class Room implements Readable<RoomState> {
   async #load(list: List): Promise<void> {
     do {
       try {
-        return this.#store.update(await list.load(this.client, this.snapshot(), this.#signal))
+        return this.#store.update(await list.load(this.client, this.snapshot(), this.closed))
       } catch (error) {
         if (hasCode(error, 'unauthorized')) this.#refused(error)
         if (!isTemporary(error)) return
       }
-    } while (await pause(TICK_MS, this.#signal))
+    } while (await pause(TICK_MS, this.closed))
   }
 
   async #follow(after: number): Promise<void> {
     const onInterrupted = () => void this.#reconnect().catch((error) => this.#refused(error))
-    for await (const event of this.client.events({ after, signal: this.#signal, onInterrupted })) {
+    for await (const event of this.client.events({ after, signal: this.closed, onInterrupted })) {
       this.#store.update((state) => fold(state, event))
       this.#announce(event)
     }
@@ -145,19 +147,19 @@ export class Room implements Readable<RoomState> {
   async #reconnect(): Promise<void> {
     if (this.snapshot().connection.state !== 'live') return
     this.#connection({ state: 'reconnecting' })
-    await this.client.persist('hub.info', {}, this.#signal)
+    await this.client.persist('hub.info', {}, this.closed)
     this.#connection({ state: 'live' })
     this.#announce(undefined)
   }
 
   #refused(error: unknown): void {
-    if (this.#signal.aborted) return
+    if (this.closed.aborted) return
     this.#connection({ state: 'refused', error: explain(error) })
     this.close()
   }
 
   #connection(connection: Connection): void {
-    if (!this.#signal.aborted) this.#store.update((state) => ({ ...state, connection }))
+    if (!this.closed.aborted) this.#store.update((state) => ({ ...state, connection }))
   }
 
   #onChange(listener: (event: HubEvent | undefined) => void): () => void {

@@ -47,6 +47,8 @@ export interface RoomState {
   vitals: ByKey<Vitals>
   /** Oldest first. */
   needs: readonly Need[]
+  /** The latest that were answered from here. A list that was read just before must not bring one back. */
+  answered: readonly Need[]
 }
 
 export const EMPTY: RoomState = {
@@ -65,6 +67,7 @@ export const EMPTY: RoomState = {
   agents: [],
   vitals: {},
   needs: [],
+  answered: [],
 }
 
 export function without<T>(all: ByKey<T>, key: string): ByKey<T> {

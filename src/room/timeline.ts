@@ -42,6 +42,11 @@ export function seqOf(id: string): number {
   return Number(id.replace(/^\D+/, ''))
 }
 
+/** The least id that is after this one, since the bounds of a list are left out of it. */
+export function following(id: string): string {
+  return `${id.charAt(0)}${seqOf(id) + 1}`
+}
+
 export function withPosted(timeline: Timeline, message: Message): Timeline {
   if (timeline.loading) return { ...timeline, arrived: [...timeline.arrived, message] }
   const last = timeline.messages.at(-1)

@@ -5,17 +5,17 @@ import { expect, onTestFinished } from 'vitest'
 import { systemProgram } from './files.ts'
 
 /** Runs a command in a real terminal, on a tmux server of the test's own. */
-export function terminal({ directory, env }, command: string[], { cwd, skip }) {
+export function terminal({ directory, env }, command: string[], { cwd, skip, width = 200, height = 60 }) {
   const program = systemProgram('tmux', skip)
-  const socket = ['-S', join(directory, `tmux-${randomUUID().slice(0, 8)}`), '-f', '/dev/null']
+  const socket = ['-u', '-S', join(directory, `tmux-${randomUUID().slice(0, 8)}`), '-f', '/dev/null']
   const tmux = (...args: string[]) => execFileSync(program, [...socket, ...args], { env, encoding: 'utf8' })
   tmux(
     'new-session',
     '-d',
     '-x',
-    '200',
+    String(width),
     '-y',
-    '60',
+    String(height),
     '-c',
     cwd,
     '/bin/sh',
@@ -28,6 +28,7 @@ export function terminal({ directory, env }, command: string[], { cwd, skip }) {
   const screen = () => tmux('capture-pane', '-p', '-J')
   const shows = (words: string) => expect.poll(screen).toContain(words)
   return {
+    tmux,
     screen,
     shows,
     type: (text: string) => tmux('send-keys', '-l', '--', text),

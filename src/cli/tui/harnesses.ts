@@ -31,11 +31,13 @@ export function chooseHarness({ home, env }: Shell, root: string, { program, pro
   const wanted = Object.entries({ ...program.spec, provider, model }) as [SettingName, string | undefined][]
   const file = parseDocument(readTextFile(home.settings) ?? '')
   const pairs = isMap(file.contents) ? file.contents.items : []
-  const keys = pairs.flatMap(({ key }) => (isScalar(key) ? String(key.value) : []))
+  const keys = pairs.flatMap(({ key }) => (isScalar(key) ? [key] : []))
   for (const [name, value] of wanted) {
-    const key = keys.find((spelling) => bareKey(spelling) === bareKey(name))
+    const key = keys.find((given) => bareKey(String(given.value)) === bareKey(name))
     if (value !== undefined) file.set(key ?? fileKey(name), value)
-    else if (key) file.delete(key)
+    // The comment above a setting would go with it, and may be about the whole file.
+    else if (key && file.delete(key) && key.commentBefore)
+      file.commentBefore = [file.commentBefore, key.commentBefore].filter(Boolean).join('\n')
   }
   prepareHome(home)
   writePrivateFile(home.settings, String(file))

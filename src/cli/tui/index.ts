@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto'
+import { setMaxListeners } from 'node:events'
 import { mkdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { Client, type Transport } from '../../client/client.ts'
@@ -20,6 +21,7 @@ export async function openTerminalUi(shell: Shell, root: string, address: string
   const { me } = await shell.call('hub.info', {})
   const drafts = draftFile(shell, `${me.id} ${root}`)
   const room = new Room(new Client(await transportOf(shell)), { drafts })
+  setMaxListeners(0, room.closed)
   try {
     const [{ Ui }] = await Promise.all([loadUi(), room.ready])
     const { connection } = room.snapshot()

@@ -1,4 +1,5 @@
 import type { Intent } from '../../protocol/fields.ts'
+import { nameKey } from '../../protocol/names.ts'
 import type { Message } from '../../protocol/records.ts'
 import { oneLine } from '../../protocol/text.ts'
 import { accept, type Completion, complete } from '../../room/completion.ts'
@@ -105,15 +106,14 @@ export class Composer {
     const { text } = this.#current()
     const { candidates, start, end } = completion
     const candidate = candidates[this.#candidate] ?? candidates[0]
-    const isTyped = candidate?.text === text.slice(start, end)
+    const [typed, offered] = [nameKey(text.slice(start, end)), nameKey(candidate?.text ?? '')]
+    // Enter finishes a word that was begun, but must not turn "#1" at the end of a sentence into a channel.
+    const isMeant = this.#candidate > 0 || (typed !== '' && offered !== typed && offered.startsWith(typed))
     if (name === 'up' || name === 'down') {
       this.#candidate = (this.#candidate + (name === 'up' ? candidates.length - 1 : 1)) % candidates.length
     } else if (name === 'esc') {
       this.#dismissed = true
-    } else if (
-      candidate &&
-      (name === 'tab' || (name === 'enter' && !isTyped && (start < end || this.#candidate > 0)))
-    ) {
+    } else if (candidate && (name === 'tab' || (name === 'enter' && isMeant))) {
       this.#set(accept(text, completion, candidate))
     } else {
       return false

@@ -1,5 +1,5 @@
-import type { Message } from '../../protocol/records.ts'
-import { count } from '../../protocol/text.ts'
+import type { Message, Thread } from '../../protocol/records.ts'
+import { count, oneLine } from '../../protocol/text.ts'
 import type { Receipt } from '../../room/receipts.ts'
 import { nameOf } from '../marks.ts'
 import { bold, dim, type Line, restyled, type Span, span, tinted } from '../text/line.ts'
@@ -14,6 +14,7 @@ const SAME_BREATH_MS = 5 * 60_000
 /** Whether a message goes on from the one before, and so needs no heading of its own. */
 export function continues(message: Message, previous: Message | undefined): boolean {
   if (!previous || previous.authorId !== message.authorId || labelOf(previous) !== labelOf(message)) return false
+  if (message.replyTo !== null && message.replyTo !== previous.replyTo) return false
   return message.title === null && Date.parse(message.createdAt) - Date.parse(previous.createdAt) < SAME_BREATH_MS
 }
 
@@ -21,6 +22,20 @@ export function byline(message: Message, me: string | undefined): Line {
   const { author, authorId, authorKind, createdAt } = message
   const name = authorKind === 'service' ? dim(author) : authorId === me ? bold(author) : nameOf(author)
   return [name, dim(` ${clock(createdAt)}${labelOf(message)}`)]
+}
+
+/** What a message replies to, where that is not the one just above it. */
+export function inReply({ replyTo }: Message, previous: Message | undefined, loaded: Map<string, Message>): Line {
+  const target = replyTo !== null && replyTo !== previous?.id && loaded.get(replyTo)
+  return target ? [dim(` · re ${target.author}: ${oneLine(target.text.slice(0, 200).toWellFormed(), 60)}`)] : []
+}
+
+/** For the deciding message of a thread. */
+export function decisionLines(thread: Thread | undefined): Line[] {
+  if (!thread) return []
+  return [
+    [thread.supersededBy ? dim(`✗ decided, then superseded by ${thread.supersededBy}`) : tinted('green', '✓ decided')],
+  ]
 }
 
 function labelOf({ kind, intent, authorKind }: Message): string {

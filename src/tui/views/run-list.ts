@@ -1,6 +1,6 @@
 import type { Run } from '../../protocol/run.ts'
 import { oneLine } from '../../protocol/text.ts'
-import { resumeRun as resume } from '../../room/needs.ts'
+import { NEW_BUDGET, resumeRun as resume } from '../../room/needs.ts'
 import { latestRuns, runWithId } from '../../room/work/runs.ts'
 import { bold, dim, type Line, span, spread } from '../text/line.ts'
 import { when } from '../text/time.ts'
@@ -99,5 +99,6 @@ export async function startRun(ui: Ui, given: string): Promise<void> {
 }
 
 export async function resumeRun(ui: Ui, run: Run): Promise<void> {
-  showRun(ui, await resume(ui.room.client, run))
+  const budget = run.blockedBy === 'budget' ? await ask(ui, NEW_BUDGET) : undefined
+  if (budget || run.blockedBy !== 'budget') showRun(ui, await resume(ui.room.client, run, budget))
 }

@@ -1,5 +1,5 @@
+import { verdictOf } from '../../protocol/check-wording.ts'
 import type { CheckResult, Evidence } from '../../protocol/evidence.ts'
-import { verdictOf } from '../../protocol/evidence.ts'
 import type { PlanStep, Review, Run, RunRole } from '../../protocol/run.ts'
 import { formatCost, formatTokens } from '../../protocol/spend-wording.ts'
 import { count } from '../../protocol/text.ts'

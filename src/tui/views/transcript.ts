@@ -8,7 +8,7 @@ import { dim, type Line, restyled, rule, span, tinted } from '../text/line.ts'
 import { day } from '../text/time.ts'
 import { item } from '../text/wrap.ts'
 import { clamp } from '../view.ts'
-import { body, byline, continues, receiptLines } from './message.ts'
+import { body, byline, continues, decisionLines, inReply, receiptLines } from './message.ts'
 
 /** A row, and the message that it belongs to. */
 interface Row {
@@ -93,6 +93,8 @@ export class Transcript {
   #messageRows(state: RoomState, { messages, firstUnread, hasOlder }: Timeline, { width, height }: Size): Row[] {
     const roster = rosterOf(state)
     const actionOf = (member: string) => roster.find(({ name }) => name === member)?.action ?? ''
+    const byId = new Map(messages.map((message) => [message.id, message]))
+    const decided = new Map(state.threads.map((thread) => [thread.decision, thread]))
     const lastOwn = messages.findLast(({ authorId }) => authorId === state.me?.id)
     const rows = messages.flatMap((message, index) => {
       const { id, createdAt } = message
@@ -108,11 +110,12 @@ export class Transcript {
         ...(hasByline && previous && height >= AIRY_ROWS ? [[]] : []),
         ...(isNewDay ? [rule(width, [dim(day(createdAt))])] : []),
         ...(id === firstUnread ? [restyled(rule(width, [span('new')]), { color: 'yellow' })] : []),
-        ...(hasByline ? [byline(message, state.me?.id)] : []),
-        ...[...this.#body(message, width - 2), ...receiptLines(receipts, width - 2, actionOf)].map((line) => [
-          margin,
-          ...line,
-        ]),
+        ...(hasByline ? [[...byline(message, state.me?.id), ...inReply(message, previous, byId)]] : []),
+        ...[
+          ...this.#body(message, width - 2),
+          ...decisionLines(decided.get(id)),
+          ...receiptLines(receipts, width - 2, actionOf),
+        ].map((line) => [margin, ...line]),
       ]
       return lines.map((line) => ({ id, line }))
     })
