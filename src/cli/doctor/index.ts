@@ -10,6 +10,7 @@ import { checkHarnesses } from './harnesses.ts'
 import { checkMemory, checkSkills } from './learning.ts'
 import { checkGit, checkModes, checkNode, checkPorts } from './machine.ts'
 import { checkProcesses } from './processes.ts'
+import { checkRuns, checkWorktrees } from './runs.ts'
 import { checkStore } from './store.ts'
 import { checkAgents, checkDeliveries, checkHub } from './team.ts'
 
@@ -27,6 +28,8 @@ const CHECKS: Record<string, Check> = {
   agents: checkAgents,
   deliveries: checkDeliveries,
   processes: checkProcesses,
+  runs: checkRuns,
+  worktrees: checkWorktrees,
 }
 
 export interface Diagnosis {
