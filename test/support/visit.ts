@@ -9,14 +9,16 @@ afterAll(async () => (await launched)?.close())
 export async function visit(hubUrl: string, skip, options = {}) {
   launched ??= launchChromium(systemProgram('chromium', skip))
   const { context, page, problems } = await newVisitor(await launched, hubUrl, options)
+  const excused: string[] = []
   onTestFinished(async () => {
     await context.close()
-    expect(problems).toEqual([])
+    expect(problems.filter((problem) => !excused.some((words) => problem.includes(words)))).toEqual([])
   })
   return {
     context,
     page,
-    problems,
+    /** Allows the problems that hold these words, which the test itself causes. */
+    excuse: (words: string) => excused.push(words),
     composer: page.getByRole('textbox', { name: 'Message' }),
     messages: page.getByRole('log', { name: 'Messages' }),
     sidebar: page.getByRole('navigation'),

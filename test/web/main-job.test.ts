@@ -14,7 +14,7 @@ test('a person signs in, spawns Claude Code, mentions it, allows its command and
   skip,
 }) => {
   const team = await startTeam()
-  const { page, context, composer, messages, problems, goTo } = await visit(team.hub.url, skip)
+  const { page, context, composer, messages, excuse, goTo } = await visit(team.hub.url, skip)
 
   // The opener is given a private file, since anyone on the machine can read a command line.
   const opener = join(writeFiles(team.directory, { opener: '#!/bin/sh\nprintf %s "$*" > "$0.args"\n' }), 'opener')
@@ -23,9 +23,9 @@ test('a person signs in, spawns Claude Code, mentions it, allows its command and
   const file = join(team.home, 'credentials', 'sign-in.html')
   await expect.poll(() => existsSync(`${opener}.args`) && readFileSync(`${opener}.args`, 'utf8')).toBe(file)
   expect(statSync(file).mode & 0o777).toBe(0o600)
+  excuse(pathToFileURL(file).href)
   await page.goto(pathToFileURL(file).href, { waitUntil: 'commit' })
   await composer.waitFor()
-  expect(problems.splice(0)).toEqual([`fetched ${pathToFileURL(file)}`])
   expect(page.url()).toBe(`${team.hub.url}/#/channel/team`)
   expect(await context.cookies()).toMatchObject([{ httpOnly: true, sameSite: 'Strict' }])
 

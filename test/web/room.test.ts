@@ -1,4 +1,6 @@
-import { expect, test } from 'vitest'
+import { once } from 'node:events'
+import { createServer } from 'node:http'
+import { expect, onTestFinished, test } from 'vitest'
 import { signIn } from '../support/browser.ts'
 import { startHub, texts } from '../support/hub.ts'
 import { visit } from '../support/visit.ts'
@@ -57,15 +59,37 @@ test('hostile text is shown as text, wherever it is put', async ({ skip }) => {
 })
 
 test("the page's policy allows nothing inline, nothing from elsewhere and no string as markup", async ({ skip }) => {
-  const { page, gateway, problems } = await inRoom(skip)
+  const { page, gateway, excuse } = await inRoom(skip)
   const policy = (await fetch(gateway.url)).headers.get('content-security-policy')
   expect(policy).toContain("default-src 'none'; script-src 'self'")
   expect(policy).toContain("frame-ancestors 'none'")
   expect(policy).not.toMatch(/unsafe|\*|data:|https?:/)
-  expect(problems).toEqual([])
+  excuse('TrustedHTML')
   await expect(page.evaluate('document.body.innerHTML = "<b>markup</b>"')).rejects.toThrow('TrustedHTML')
-  await expect.poll(() => problems).toEqual([expect.stringContaining('TrustedHTML')])
-  problems.length = 0
+})
+
+test('another server on this machine is sent the cookie, and can do nothing with it', async ({ skip }) => {
+  const { page, gateway, alice, excuse } = await inRoom(skip)
+  let cookie
+  const other = createServer((request, response) => {
+    cookie ??= request.headers.cookie
+    response.setHeader('content-type', 'text/html').end('<title>Other</title>')
+  })
+  await once(other.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => other.close().closeAllConnections())
+  const origin = `http://127.0.0.1:${other.address().port}`
+  excuse(origin)
+  await page.goto(`${origin}/v1/`)
+  expect(cookie).toContain('bpc_')
+  expect(await page.evaluate('[document.cookie, localStorage.length]')).toEqual(['', 0])
+
+  const send = [`${gateway.url}/v1/messages.send`, { method: 'POST', body: '{"to":"#team","text":"forged"}' }] as const
+  await page.evaluate(
+    ([url, init]) => fetch(url, { ...init, mode: 'no-cors', credentials: 'include' }).then(String),
+    send,
+  )
+  expect((await fetch(send[0], { ...send[1], headers: { cookie } })).status).toBe(401)
+  expect(await alice.read('#team')).toEqual([])
 })
 
 test('after the hub was away nothing is missing, what was sent meanwhile goes once, and the draft stays', async ({

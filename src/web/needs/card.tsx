@@ -5,7 +5,7 @@ import { useAction, useRoom } from '../hooks.ts'
 import { isShortcut } from '../keys.ts'
 import { Tag } from '../parts/marks.tsx'
 import { Time } from '../parts/time.tsx'
-import { Code, Outward } from '../text/markdown.tsx'
+import { Code, Markdown, Outward } from '../text/markdown.tsx'
 
 const KINDS: Record<Need['kind'], string> = {
   approval: 'Approval',
@@ -52,7 +52,7 @@ export function NeedCard({ need, aside, onAnswer }: Props) {
         {aside}
       </header>
       {title && <p className="title">{need.url ? <Outward url={need.url}>{inert(title)}</Outward> : inert(title)}</p>}
-      {need.detail && <Code text={need.detail} />}
+      <Detail {...need} />
       {asking ? (
         <Words answer={asking} give={give} cancel={() => setAsking(undefined)} />
       ) : (
@@ -80,6 +80,18 @@ export function NeedCard({ need, aside, onAnswer }: Props) {
 function wordingOf({ kind, title, detail }: Need): { deed?: string; title?: string } {
   if (kind === 'approval' && title.endsWith(`: ${detail}`)) return { deed: `wants to use ${title.split(':')[0]}` }
   return kind === 'escalation' || kind === 'budget' ? { deed: title } : { title }
+}
+
+/** A review comes as words, and then its diff. Anything else is shown exactly as it is. */
+function Detail({ kind, detail }: Need) {
+  const exactFrom = kind === 'review' ? detail.search(/^diff --git |$(?!\n)/m) : 0
+  const [words, exact] = [detail.slice(0, exactFrom), detail.slice(exactFrom)]
+  return (
+    <>
+      {words && <Markdown text={words} />}
+      {exact && <Code text={exact} />}
+    </>
+  )
 }
 
 function Words({

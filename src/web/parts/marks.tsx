@@ -33,9 +33,8 @@ export function Avatar({ name, kind }: { name: string; kind: string }) {
   )
 }
 
-export function Meter({ fraction, label, warnAt = 0.8 }: { fraction: number; label: string; warnAt?: number }) {
-  const tone = fraction >= warnAt ? 'needs' : 'good'
-  return <progress className="meter" data-tone={tone} value={fraction} aria-label={label} />
+export function Meter({ fraction, label, warns = false }: { fraction: number; label: string; warns?: boolean }) {
+  return <progress className="meter" data-tone={warns ? 'needs' : 'good'} value={fraction} aria-label={label} />
 }
 
 export function Logo() {

@@ -64,7 +64,7 @@ export function Scrolling({ className, label, children }: { className: string; l
 export function Section({ title, note, children }: { title: string; note?: ReactNode; children: ReactNode }) {
   return (
     <section className="stack">
-      <div className="row wraps">
+      <div className="row wraps lined-up">
         <h2>{title}</h2>
         <span className="faint">{note}</span>
       </div>

@@ -1,7 +1,7 @@
 import { CircleAlert, type LucideIcon } from 'lucide-react'
 import type { ReactNode } from 'react'
-import { inert } from '../../protocol/text.ts'
 import type { Watched } from '../hooks.ts'
+import { Hinted } from './hinted.tsx'
 
 export function Empty({ icon: Icon, title, children }: { icon: LucideIcon; title: string; children?: ReactNode }) {
   return (
@@ -28,7 +28,7 @@ export function Failure({ error, retry }: { error: string; retry?: () => void })
   return (
     <div className="failure" role="alert">
       <CircleAlert />
-      <p>{inert(error)}</p>
+      <Hinted text={error} />
       {retry && (
         <button type="button" className="button" onClick={retry}>
           Try again

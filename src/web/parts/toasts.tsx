@@ -1,7 +1,7 @@
 import { X } from 'lucide-react'
 import { useEffect, useRef, useSyncExternalStore } from 'react'
-import { inert } from '../../protocol/text.ts'
 import { Store } from '../../room/store.ts'
+import { Hinted } from './hinted.tsx'
 
 interface Toast {
   text: string
@@ -13,7 +13,7 @@ const toasts = new Store<Toast[]>([])
 const dismiss = (gone: Toast) => toasts.update((all) => all.filter((one) => one !== gone))
 
 export function toast(text: string, tone: Toast['tone'] = 'plain'): void {
-  const added = { text: inert(text), tone }
+  const added = { text, tone }
   toasts.update((all) => [...all.filter((one) => one.text !== added.text).slice(-2), added])
   setTimeout(dismiss, SHOWN_MS[tone], added)
 }
@@ -30,7 +30,7 @@ export function Toasts() {
     <div ref={ref} className="toasts" role="status" popover="manual">
       {shown.map((one) => (
         <div key={one.text} className="toast" data-tone={one.tone}>
-          <p>{one.text}</p>
+          <Hinted text={one.text} />
           <button type="button" className="icon-button" aria-label="Dismiss" onClick={() => dismiss(one)}>
             <X />
           </button>

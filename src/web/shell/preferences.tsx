@@ -1,6 +1,6 @@
 import { Keyboard, LogOut } from 'lucide-react'
 import { useState } from 'react'
-import { useAction, usePart } from '../hooks.ts'
+import { useAction } from '../hooks.ts'
 import { Dialog } from '../parts/dialog.tsx'
 import { Segments } from '../parts/segments.tsx'
 import { Failure } from '../parts/states.tsx'
@@ -14,7 +14,6 @@ interface Props {
 }
 
 export function Preferences({ signOut, showKeys, onClose }: Props) {
-  const me = usePart((state) => state.me)
   const [theme, setTheme] = useState(storedTheme)
   const [notifications, setState] = useState(notificationState)
   const [error, setError] = useState<string>()
@@ -59,7 +58,7 @@ export function Preferences({ signOut, showKeys, onClose }: Props) {
         </button>
         <button type="button" className="button" onClick={() => run(signOut)}>
           <LogOut />
-          Sign out {me?.name}
+          Sign out
         </button>
       </div>
     </Dialog>

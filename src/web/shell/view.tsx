@@ -14,6 +14,7 @@ import { AgentView } from '../team/agent.tsx'
 import { AgentsView } from '../team/agents.tsx'
 import { BoardView } from '../work/board.tsx'
 import { DecisionsView } from '../work/decisions.tsx'
+import { MilestoneView } from '../work/milestone.tsx'
 import { RunView } from '../work/run.tsx'
 import { RunsView } from '../work/runs.tsx'
 import { SpendView } from '../work/spend.tsx'
@@ -36,7 +37,7 @@ export function View({ route }: { route: Route }) {
     case 'runs':
       return route.id ? <RunView key={route.id} id={route.id} /> : <RunsView />
     case 'board':
-      return <BoardView />
+      return route.id ? <MilestoneView key={route.id} id={route.id} /> : <BoardView />
     case 'decisions':
       return <DecisionsView query={route.query ?? ''} />
     case 'spend':

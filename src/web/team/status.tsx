@@ -1,4 +1,5 @@
 import type { Agent } from '../../protocol/agent.ts'
+import { formatTokens } from '../../protocol/spend-wording.ts'
 import type { RosterEntry } from '../../room/roster.ts'
 import type { Tone } from '../../room/work/runs.ts'
 import { Meter, Status } from '../parts/marks.tsx'
@@ -11,7 +12,7 @@ const TONES: Partial<Record<Agent['status'], Tone>> = {
   waiting: 'needs',
   failed: 'bad',
 }
-const COMPACT = new Intl.NumberFormat('en', { notation: 'compact' })
+const NEARLY_FULL = 0.8
 
 export function AgentStatus({ status }: Pick<Agent, 'status'>) {
   return <Status tone={TONES[status] ?? 'plain'}>{status}</Status>
@@ -19,11 +20,11 @@ export function AgentStatus({ status }: Pick<Agent, 'status'>) {
 
 export function ContextFill({ agent: { name, contextFill, contextTokens } }: { agent: RosterEntry }) {
   if (contextTokens === undefined) return null
-  const tokens = `${COMPACT.format(contextTokens)} tokens`
+  const tokens = `${formatTokens(contextTokens)} tokens`
   if (contextFill === undefined) return tokens
   return (
     <span className="row fill" title={`Context: ${tokens}`}>
-      <Meter fraction={contextFill} label={`Context of ${name}`} />
+      <Meter fraction={contextFill} label={`Context of ${name}`} warns={contextFill >= NEARLY_FULL} />
       {Math.round(contextFill * 100)}%
     </span>
   )

@@ -1,9 +1,10 @@
 import { Plus, SquareKanban } from 'lucide-react'
 import { useState } from 'react'
-import { allTasks, entangled } from '../../room/work/board.ts'
+import { allTasks } from '../../room/work/board.ts'
 import { useQuery } from '../hooks.ts'
 import { Page } from '../parts/page.tsx'
 import { Awaited, Empty } from '../parts/states.tsx'
+import { Milestones } from './milestones.tsx'
 import { NewTaskDialog } from './task.tsx'
 import { Tasks } from './tasks.tsx'
 
@@ -17,10 +18,11 @@ export function BoardView() {
   )
   return (
     <Page title="Board" actions={add} wide>
+      <Milestones />
       <Awaited query={useQuery(allTasks, undefined)}>
         {(tasks) =>
           tasks.length > 0 ? (
-            <Tasks tasks={tasks} graphed={entangled(tasks)} />
+            <Tasks tasks={tasks} />
           ) : (
             <Empty icon={SquareKanban} title="No tasks yet">
               <p>A task has one owner, who is woken when what it needs is done. Agents and milestones add their own.</p>

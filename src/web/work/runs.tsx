@@ -60,7 +60,7 @@ function entry(run: Run) {
             {inert(run.project)} · {inert(oneLine(run.waitingFor ?? run.detail, 200))}
           </span>
           <span className="row fill pushed spare">
-            {steps > 0 && <Meter fraction={done / steps} label="Plan" warnAt={2} />}
+            {steps > 0 && <Meter fraction={done / steps} label="Plan" />}
             {steps > 0 && `${done}/${steps} · `}
             <Time at={run.updatedAt} />
           </span>

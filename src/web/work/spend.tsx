@@ -127,7 +127,7 @@ function budget(standing: StandingBudget) {
         {name}
         <span className="faint pushed">{tightest(standing.limits, standing.spent).words}</span>
       </span>
-      <Meter fraction={Math.min(1, standing.share)} label={name} warnAt={standing.state === 'ok' ? 2 : 0} />
+      <Meter fraction={Math.min(1, standing.share)} label={name} warns={standing.state !== 'ok'} />
     </li>
   )
 }

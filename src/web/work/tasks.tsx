@@ -1,6 +1,6 @@
 import { useState } from 'react'
 import type { Task } from '../../protocol/task.ts'
-import { type Column, columnsOf } from '../../room/work/board.ts'
+import { type Column, columnsOf, entangled } from '../../room/work/board.ts'
 import { Status } from '../parts/marks.tsx'
 import { Section } from '../parts/page.tsx'
 import { Graph } from './graph.tsx'
@@ -10,8 +10,9 @@ const CARDS_AT_ONCE = 12
 /** Laying out more would hold the page up, and nobody could read the result. */
 const GRAPH_TASKS = 150
 
-/** Tasks by stage, and under that how those of `graphed` depend on each other. */
-export function Tasks({ tasks, graphed }: { tasks: Task[]; graphed: Task[] }) {
+/** Tasks by stage, and under that how they depend on each other. */
+export function Tasks({ tasks }: { tasks: Task[] }) {
+  const graphed = entangled(tasks)
   const [openId, open] = useState<string>()
   const opened = tasks.find(({ id }) => id === openId)
   const nodes = graphed.slice(-GRAPH_TASKS).map((task) => ({
