@@ -45,5 +45,3 @@ export type FileChange = z.infer<typeof FileChange>
 export type Changes = z.infer<typeof Changes>
 export type Concern = z.infer<typeof Concern>
 export type Evidence = z.infer<typeof Evidence>
-
-export { verdictOf } from './check-wording.ts'

@@ -5,7 +5,7 @@ import { diffOf, type FileDiff, summarise } from './changes.ts'
 import { type Running, runCommand } from './commands.ts'
 import { concernsIn, type Scripts } from './concerns.ts'
 import { askGit } from './git.ts'
-import { pathsBetween, snapshot } from './trees.ts'
+import { pathsBetween, snapshot, withSnapshot } from './trees.ts'
 
 export interface Checks extends Running {
   commands: string[]
@@ -24,25 +24,28 @@ const UNSTABLE_LISTED = 50
  * does, run once more; if they change it again, `tree` is one that no result is for.
  */
 export async function runChecks(checks: Checks): Promise<Checked> {
-  const first = await once(checks, await snapshot(checks.root))
+  const first = await once(checks)
   if (first.after === first.before) return { tree: first.after, checks: first.results, unstable: [] }
-  const { before, after, results } = await once(checks, first.after)
+  const { before, after, results } = await once(checks)
   const unstable = await pathsBetween(checks.root, before, after)
   return { tree: after, checks: results, unstable: unstable.slice(0, UNSTABLE_LISTED) }
 }
 
-async function once({ commands, root, cwd = root, ...running }: Checks, before: string) {
-  const results: CheckResult[] = []
-  for (const command of commands) results.push({ ...(await runCommand(command, cwd, running)), tree: before })
-  return { before, results, after: commands.length > 0 ? await snapshot(root) : before }
+function once({ commands, root, cwd = root, ...running }: Checks) {
+  return withSnapshot(root, async (before, indexed) => {
+    const results: CheckResult[] = []
+    for (const command of commands) results.push({ ...(await runCommand(command, cwd, running)), tree: before })
+    // Usually nothing has changed, and finding that out costs far less than another snapshot.
+    const isSame = commands.length === 0 || (await indexed(['add', '--all', '--dry-run'])) === ''
+    return { before, results, after: isSame ? before : await snapshot(root) }
+  })
 }
 
 /** Runs the checks, and looks at what has changed since a tree or commit. */
 export async function gatherEvidence(checks: Checks, since: string): Promise<{ evidence: Evidence; diff: FileDiff[] }> {
-  const checked = await runChecks(checks)
+  const [checked, before] = await Promise.all([runChecks(checks), scriptsIn(checks.root, since)])
   const diff = await diffOf(checks.root, since, checked.tree)
   const isManifestChanged = diff.some(({ path }) => path === 'package.json')
-  const before = diff.length > 0 ? await scriptsIn(checks.root, since) : {}
   const after = isManifestChanged ? await scriptsIn(checks.root, checked.tree) : before
   const concerns = concernsIn(diff, checks.commands, { before, after })
   return { evidence: { ...checked, changes: summarise(diff), concerns }, diff }

@@ -141,3 +141,13 @@ test('each file of a diff has its own patch, and a huge one crowds out no other'
   expect(patch).toMatch(/"lock.json" is left out.*\+last/s)
   expect(patch.length).toBeLessThan(2100)
 })
+
+test.each(['echo b > a.txt', 'rm a.txt', 'touch new.txt', 'chmod +x a.txt'])(
+  'a check that does `%s` is seen to',
+  async (command) => {
+    const { repo, checks } = setUp()
+    const before = await snapshot(repo.root)
+    const { tree } = await runChecks(checks(command))
+    expect([tree === before, tree]).toEqual([false, await snapshot(repo.root)])
+  },
+)
