@@ -12,7 +12,11 @@ export function looksLikeDiff(text: string): boolean {
 
 export function parseDiff(text: string): DiffLine[] {
   const lines = text.split('\n')
-  return lines.map((line, index) => ({ kind: kindOf(line, lines[index - 1], lines[index + 1]), text: line }))
+  // What comes before the first header is prose, in which a line that starts with a dash removes nothing.
+  const start = lines.findIndex((line) => line.startsWith('diff --git '))
+  return lines.map((line, index) => {
+    return { kind: index < start ? 'context' : kindOf(line, lines[index - 1], lines[index + 1]), text: line }
+  })
 }
 
 /** A removed line that starts with `--` is told from a file's name by the `+++` that follows one. */

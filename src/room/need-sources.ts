@@ -1,7 +1,8 @@
 import type { List } from './lists.ts'
 import { on, type Query } from './live.ts'
-import { approvalNeed, blockedRunNeed, escalationNeed, type Need } from './needs.ts'
+import { approvalNeed, type Need } from './needs.ts'
 import type { RoomState } from './state.ts'
+import { blockedRunNeed, escalationNeed } from './stoppages.ts'
 
 const ANSWERED_KEPT = 20
 

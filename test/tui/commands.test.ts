@@ -59,7 +59,7 @@ test('an agent can be watched, whispered to, paused, resumed, left unsupervised 
 test('the board groups tasks by stage, and a task shows what it needs', async () => {
   const { alice } = await startHub()
   const { does, shows } = await openUi(alice)
-  await does(`${ctrl('k')}board\r`, 'There is no task')
+  await does(`${ctrl('k')}board\r`, 'There is no task or milestone')
   const first = await alice.call('tasks.create', { title: 'Schema' })
   await alice.call('tasks.create', { title: 'Queries', body: 'Use *joins*', needs: [first.id] })
   await alice.call('tasks.claim', { id: first.id })

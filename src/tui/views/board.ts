@@ -1,5 +1,7 @@
+import type { Milestone } from '../../protocol/milestone.ts'
 import type { Task } from '../../protocol/task.ts'
 import { allTasks, columnsOf, STAGE_TONES, type Stage, stageOf } from '../../room/work/board.ts'
+import { isOver, latestMilestones } from '../../room/work/milestones.ts'
 import { nameOf, toned } from '../marks.ts'
 import { bold, dim, joined, type Line, span, spread } from '../text/line.ts'
 import { markdown } from '../text/markdown.ts'
@@ -7,31 +9,42 @@ import { wrap } from '../text/wrap.ts'
 import type { Ui } from '../ui.ts'
 import type { View } from '../view.ts'
 import { List, mapped } from './list.ts'
+import { milestoneActions, milestoneRows, milestoneView } from './milestone-board.ts'
 import { Page } from './page.ts'
 
 /** From top to bottom, what is moving comes first. */
 const ORDER: Stage[] = ['in review', 'in progress', 'ready', 'blocked', 'done', 'cancelled']
 
+type Card = Milestone | Task
+
+const isTask = (card: Card): card is Task => 'state' in card
+
 export function boardView(ui: Ui): View {
-  const tasks = ui.watch(allTasks())
+  const [tasks, milestones] = [ui.watch(allTasks()), ui.watch(latestMilestones())]
   const all = () => tasks.snapshot().value ?? []
-  const inOrder = (some: Task[]) =>
-    columnsOf(some)
+  const cards = (some: Task[]): Card[] => [
+    ...(milestones.snapshot().value ?? []).filter((one, index) => index === 0 || !isOver(one)),
+    ...columnsOf(some)
       .sort((a, b) => ORDER.indexOf(a.stage) - ORDER.indexOf(b.stage))
-      .flatMap((column) => column.tasks)
-  return new List(ui, {
+      .flatMap((column) => column.tasks),
+  ]
+  return new List<Card>(ui, {
     title: () => [bold('Board')],
-    items: () => mapped(tasks.snapshot(), inOrder),
-    close: tasks.close,
-    empty: 'There is no task. Agents add them as they plan, and so does `bullpen task add`.',
-    group: (task) => stageOf(task).replace(/^./, (first) => first.toUpperCase()),
-    rows: (task, width) => [row(task, width)],
-    actions(task) {
-      if (!task) return []
-      return [
-        { key: 'enter', label: 'open', run: () => ui.push(taskView(ui, task.id, all)) },
-        { key: 'c', label: 'its channel', run: () => ui.open(task.channel) },
-      ]
+    items: () => mapped(tasks.snapshot(), cards),
+    close() {
+      tasks.close()
+      milestones.close()
+    },
+    empty: 'There is no task or milestone. Agents add tasks as they plan, and so does `bullpen task add`.',
+    group: (card) => (isTask(card) ? stageOf(card).replace(/^./, (first) => first.toUpperCase()) : 'Milestones'),
+    rows: (card, width) => (isTask(card) ? [row(card, width)] : milestoneRows(card, width)),
+    actions(card) {
+      if (!card) return []
+      const open = () => ui.push(isTask(card) ? taskView(ui, card.id, all) : milestoneView(ui, card.id))
+      const more = isTask(card)
+        ? [{ key: 'c', label: 'its channel', run: () => ui.open(card.channel) }]
+        : milestoneActions(ui, card)
+      return [{ key: 'enter', label: 'open', run: open }, ...more]
     },
   })
 }

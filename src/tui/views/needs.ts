@@ -1,4 +1,5 @@
 import { oneLine } from '../../protocol/text.ts'
+import { safeUrl } from '../../room/markdown.ts'
 import type { Answer, Need } from '../../room/needs.ts'
 import type { Key } from '../keys.ts'
 import { nameOf } from '../marks.ts'
@@ -96,10 +97,8 @@ export class NeedsView implements View {
   }
 
   #detailOf(need: Need, width: number): Line[] {
-    const key = `${need.id} ${width}`
-    const isProse = need.kind !== 'approval' && need.kind !== 'review'
-    if (this.#detail?.key !== key)
-      this.#detail = { key, lines: isProse ? wrap([span(need.detail)], width) : verbatim(need.detail, width) }
+    const key = `${need.id} ${need.at} ${width}`
+    if (this.#detail?.key !== key) this.#detail = { key, lines: detailLines(need, width) }
     return this.#detail.lines
   }
 
@@ -119,6 +118,14 @@ export class NeedsView implements View {
   }
 }
 
+/** Words are wrapped as words. A command or a diff is shown exactly. */
+function detailLines({ kind, detail }: Need, width: number): Line[] {
+  if (kind === 'approval') return verbatim(detail, width)
+  const diffAt = kind === 'review' ? detail.search(/^diff --git /m) : -1
+  if (diffAt < 0) return wrap([span(detail)], width)
+  return [...wrap([span(detail.slice(0, diffAt).trimEnd())], width), [], ...verbatim(detail.slice(diffAt), width)]
+}
+
 function buttonRows(answers: Answer[], width: number): Line[] {
   const rows: Line[] = []
   for (const { key, label, tone } of answers) {
@@ -130,7 +137,9 @@ function buttonRows(answers: Answer[], width: number): Line[] {
   return rows
 }
 
-export async function openUrl(ui: Ui, url: string): Promise<void> {
+export async function openUrl(ui: Ui, given: string): Promise<void> {
+  const url = safeUrl(given)
+  if (!url) return ui.say(`That is not the address of a web page: ${given}`, 'problem')
   if (await ui.machine.open(url)) return ui.say('Opened in your browser.')
   ui.screen.copy(url)
   ui.say(`No browser could be started. The address went to your terminal's clipboard: ${url}`, 'problem')

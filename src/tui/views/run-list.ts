@@ -1,6 +1,6 @@
 import type { Run } from '../../protocol/run.ts'
 import { oneLine } from '../../protocol/text.ts'
-import { NEW_BUDGET, resumeRun as resume } from '../../room/needs.ts'
+import { NEW_BUDGET, resumeRun as resume } from '../../room/stoppages.ts'
 import { latestRuns, runWithId } from '../../room/work/runs.ts'
 import { bold, dim, type Line, span, spread } from '../text/line.ts'
 import { when } from '../text/time.ts'
