@@ -10,8 +10,8 @@ import { type Figure, timeRatio } from './figures.ts'
 const VOCABULARY = 8000
 const WORDS_PER_FILE = 120
 const WORDS_PER_TASK = 20
-const TASKS = 200
-const ROUNDS = 7
+const TASKS = 20
+const ROUNDS = 101
 const SYLLABLES = 'ba ko mi tu ra ve lo zi pa nu de fo gu ha ji ky wa xe cu so'.split(' ')
 
 const settings = Settings.parse({})

@@ -9,10 +9,12 @@ interface Document {
   subject: Set<string>
 }
 
+type Weighted = [document: Document, weight: number]
+
 interface Posting {
-  documents: Set<Document>
+  documents: Map<Document, number>
   /** Those that are most about the term, worked out when first asked for. */
-  champions?: Document[] | undefined
+  champions?: Weighted[] | undefined
 }
 
 export interface Match {
@@ -48,11 +50,12 @@ export class Ranking {
     const damping = SATURATION * (1 - LENGTH_BIAS + (LENGTH_BIAS * terms.length) / USUAL_TERMS)
     const document = { path, weights, subject }
     for (const [term, times] of weights) {
-      weights.set(term, times / (times + damping))
-      const posting = this.#postings.get(term) ?? { documents: new Set() }
+      const weight = times / (times + damping)
+      weights.set(term, weight)
+      const posting: Posting = this.#postings.get(term) ?? { documents: new Map() }
       this.#postings.set(term, posting)
-      posting.documents.add(document)
-      if (posting.champions) admit(posting.champions, term, document)
+      posting.documents.set(document, weight)
+      if (posting.champions) admit(posting.champions, [document, weight])
     }
     this.#documents.set(path, document)
   }
@@ -64,7 +67,7 @@ export class Ranking {
     for (const term of document.weights.keys()) {
       const posting = this.#postings.get(term)
       posting?.documents.delete(document)
-      if (posting?.champions?.includes(document)) posting.champions = undefined
+      if (posting?.champions?.some(([one]) => one === document)) posting.champions = undefined
       if (posting?.documents.size === 0) this.#postings.delete(term)
     }
   }
@@ -80,10 +83,10 @@ export class Ranking {
       .sort((a, b) => b.rarity - a.rarity)
       .slice(0, QUERY_TERMS)
     const candidates = new Set<Document>()
-    for (const { term, posting } of terms) {
+    for (const { posting } of terms) {
       if (candidates.size >= CANDIDATES) break
-      posting.champions ??= championsOf(term, posting.documents)
-      for (const document of posting.champions) candidates.add(document)
+      posting.champions ??= championsOf(posting.documents)
+      for (const [document] of posting.champions) candidates.add(document)
     }
     const matches = [...candidates].map(({ path, weights, subject }) => {
       let score = 0
@@ -100,20 +103,17 @@ export class Ranking {
   }
 }
 
-function championsOf(term: string, documents: Set<Document>): Document[] {
-  const champions: Document[] = []
-  for (const document of documents) admit(champions, term, document)
+function championsOf(documents: Map<Document, number>): Weighted[] {
+  const champions: Weighted[] = []
+  for (const entry of documents) admit(champions, entry)
   return champions
 }
 
 /** Puts a document in its place among the champions, if it has one. */
-function admit(champions: Document[], term: string, document: Document): void {
-  const weight = document.weights.get(term) ?? 0
-  const outranks = (other: Document) => {
-    const theirs = other.weights.get(term) ?? 0
-    return theirs > weight || (theirs === weight && other.path > document.path)
-  }
+function admit(champions: Weighted[], entry: Weighted): void {
+  const [{ path }, weight] = entry
+  const outranks = (other: Weighted) => other[1] > weight || (other[1] === weight && other[0].path > path)
   const place = champions.findLastIndex(outranks) + 1
-  if (place < CHAMPIONS) champions.splice(place, 0, document)
+  if (place < CHAMPIONS) champions.splice(place, 0, entry)
   if (champions.length > CHAMPIONS) champions.pop()
 }
