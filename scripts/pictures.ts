@@ -60,7 +60,7 @@ async function pictureOfWeb({ hub, owner }: Stage, browser: Browser): Promise<vo
 async function terminalScreen({ directory, env }: Stage, root: string): Promise<string> {
   const tmux = (...args: string[]) =>
     execFileSync('tmux', ['-u', '-f', '/dev/null', '-S', join(directory, 'tmux'), ...args], { env, encoding: 'utf8' })
-  tmux('new-session', '-d', '-x', '120', '-y', '26', '-c', root, process.execPath, MAIN)
+  tmux('new-session', '-d', '-x', '120', '-y', '30', '-c', root, process.execPath, MAIN)
   try {
     await until(() =>
       [`Message ${CHANNEL}`, 'Ship it', 'seen'].every((text) => tmux('capture-pane', '-p').includes(text)),
