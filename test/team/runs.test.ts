@@ -4,9 +4,10 @@ import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { buffer } from 'node:stream/consumers'
 import { expect, onTestFinished, test } from 'vitest'
-import { gate } from '../support/offline.ts'
+import { temporaryDirectory } from '../support/files.ts'
+import { gate, installMore } from '../support/offline.ts'
 import { decision, handoff, repositoryAt } from '../support/repository.ts'
-import { freshMachine, startTeam } from '../support/team.ts'
+import { freshMachine, isRunning, startTeam } from '../support/team.ts'
 
 const BROKEN = 'module.exports = (a, b) => a - b\n'
 const FIXED = 'module.exports = (a, b) => a + b\n'
@@ -193,4 +194,32 @@ test('SIGKILL at every checkpoint ends in the same result with no turn done twic
     'notes\n',
     false,
   ])
+}, 240_000)
+
+test('a detached run goes on after its hub is killed in a turn, also with a harness that has no structured output', async () => {
+  const machine = await freshMachine({ PATH: installMore(temporaryDirectory()) })
+  const repo = repositoryAt(machine.repo, FILES)
+  const { open, opened } = gate()
+  machine.script(() => {
+    open()
+    return new Promise(() => {})
+  })
+  const flags = ['--check', CHECK, '--harness', 'codex', '--supervisor-harness', 'copilot', '--detach']
+  const { id } = await machine.json(['run', 'Make add add', ...flags])
+  await opened
+  const { pid } = await machine.json(['up'])
+  process.kill(pid, 'SIGKILL')
+  await expect.poll(() => isRunning(pid)).toBe(false)
+
+  machine.script((request) => {
+    if (isSupervisor(request)) return { json: decision() }
+    return [{ shell: `echo '${FIXED.trim()}' > add.cjs` }, { json: handoff() }][request.results.length]
+  })
+  expect(await machine.json(['resume'])).toMatchObject({ id, status: 'completed', verified: true, turns: 1 })
+  expect(machine.requests.findLast(isSupervisor)).toMatchObject({
+    harness: 'copilot',
+    prompt: expect.stringContaining('"memoryAction"'),
+  })
+  expect(repo.read('add.cjs')).toBe(FIXED)
+  expect((await machine.run(['attach', id.slice(0, 4)])).stdout).toMatch(/Baseline.*Turn 1 of 24.*Run \w+: completed/s)
 }, 240_000)
