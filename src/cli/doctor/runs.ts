@@ -8,6 +8,9 @@ import { listWorktrees, removeWorktree } from '../../workspace/removal.ts'
 import type { Shell } from '../shell.ts'
 import { type Check, type Finding, orOk, warning } from './finding.ts'
 
+/** A milestone keeps these while an issue waits with no agent, and removes them itself. */
+const OF_AN_ISSUE = /-issue-\d+$/
+
 async function allRuns(shell: Shell, before?: string): Promise<Run[]> {
   const page = await shell.call('runs.list', { before, limit: LIMITS.listItems })
   return page.length < LIMITS.listItems ? page : [...page, ...(await allRuns(shell, page.at(-1)?.id))]
@@ -37,6 +40,7 @@ export const checkWorktrees: Check = async ({ shell, hasHub }) => {
   if (!hasHub || roots.length === 0) return []
   const [agents, runs] = await Promise.all([shell.call('agents.list', {}), allRuns(shell)])
   const isUsed = (root: string) =>
+    OF_AN_ISSUE.test(root) ||
     agents.some(({ cwd }) => `${cwd}/`.includes(`/${basename(root)}/`)) ||
     runs.some((run) => basename(root).startsWith(`run-${run.id}`) && run.status !== 'cancelled' && !run.applied)
   const faults = await Promise.all(roots.filter((root) => !isUsed(root)).map(unused))

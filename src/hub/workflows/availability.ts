@@ -17,6 +17,7 @@ export async function whyUnavailable(scope: Scope, workflow: Borrower, member: M
   const engagement = (await hiresOf(scope, member.id)).find(({ engaged }) => engaged)
   const isOurs = engagement?.workflow_id === workflow.id
   if (engagement && !isOurs) return `${member.name} is working for ${engagement.workflow_id}.`
+  if (agent.handing_off && !isOurs) return `${member.name} is in the middle of a handoff.`
   if (!RUNNING.includes(agent.state)) return undefined
   if (agent.terminal) return `${member.name} is in a terminal.`
   if (agent.host_id !== workflow.host_id) return `${member.name} is running on another runner.`
