@@ -8,9 +8,6 @@ import { listWorktrees, removeWorktree } from '../../workspace/removal.ts'
 import type { Shell } from '../shell.ts'
 import { type Check, type Finding, orOk, warning } from './finding.ts'
 
-/** A milestone keeps these while an issue waits with no agent, and removes them itself. */
-const OF_AN_ISSUE = /-issue-\d+$/
-
 async function allRuns(shell: Shell, before?: string): Promise<Run[]> {
   const page = await shell.call('runs.list', { before, limit: LIMITS.listItems })
   return page.length < LIMITS.listItems ? page : [...page, ...(await allRuns(shell, page.at(-1)?.id))]
@@ -39,8 +36,12 @@ export const checkWorktrees: Check = async ({ shell, hasHub }) => {
   // Only the hub knows which are in use.
   if (!hasHub || roots.length === 0) return []
   const [agents, runs] = await Promise.all([shell.call('agents.list', {}), allRuns(shell)])
+  const milestones = await shell.call('milestones.list', { limit: LIMITS.listItems })
+  const issues = milestones
+    .flatMap((one) => one.issues)
+    .filter(({ stage }) => stage !== 'merged' && stage !== 'dropped')
   const isUsed = (root: string) =>
-    OF_AN_ISSUE.test(root) ||
+    issues.some(({ channel }) => channel?.toLowerCase() === `#${basename(root)}`) ||
     agents.some(({ cwd }) => `${cwd}/`.includes(`/${basename(root)}/`)) ||
     runs.some((run) => basename(root).startsWith(`run-${run.id}`) && run.status !== 'cancelled' && !run.applied)
   const faults = await Promise.all(roots.filter((root) => !isUsed(root)).map(unused))
