@@ -1,4 +1,5 @@
 import { emitKeypressEvents, type Interface, type Key as Keypress } from 'node:readline'
+import { PassThrough } from 'node:stream'
 
 export interface Key {
   /** Such as `enter`, `ctrl+k`, `shift+up`, `paste`, or the character itself. */
@@ -27,9 +28,16 @@ export function readKeys(input: NodeJS.ReadableStream, onKey: (key: Key) => void
       onKey(keyOf(press))
     }
   }
-  emitKeypressEvents(input, { escapeCodeTimeout: ESCAPE_MS } as unknown as Interface)
-  input.on('keypress', listener)
-  return () => void input.off('keypress', listener)
+  // A stream keeps its first decoder for good, and one left on stdin by an earlier prompt waits half a second after Esc.
+  const own = new PassThrough()
+  const forward = (chunk: Buffer) => void own.write(chunk)
+  emitKeypressEvents(own, { escapeCodeTimeout: ESCAPE_MS } as unknown as Interface)
+  own.on('keypress', listener)
+  input.on('data', forward)
+  return () => {
+    input.off('data', forward)
+    own.off('keypress', listener)
+  }
 }
 
 function keyOf({ name = '', sequence = '', ctrl, meta, shift }: Keypress): Key {

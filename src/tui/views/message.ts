@@ -15,7 +15,8 @@ const SAME_BREATH_MS = 5 * 60_000
 export function continues(message: Message, previous: Message | undefined): boolean {
   if (!previous || previous.authorId !== message.authorId || labelOf(previous) !== labelOf(message)) return false
   if (message.replyTo !== null && message.replyTo !== previous.replyTo) return false
-  return message.title === null && Date.parse(message.createdAt) - Date.parse(previous.createdAt) < SAME_BREATH_MS
+  if (message.title !== null || previous.title !== null) return false
+  return Date.parse(message.createdAt) - Date.parse(previous.createdAt) < SAME_BREATH_MS
 }
 
 export function byline(message: Message, me: string | undefined): Line {

@@ -36,7 +36,7 @@ function rows(run: Run, width: number): Line[] {
   const { id, goal, turns, settings, waitingFor, detail, createdAt } = run
   return [
     spread([bold(oneLine(goal, 300))], [dim(`${id} ${when(createdAt)}`)], width),
-    [statusOf(run), dim(` · turn ${turns} of ${settings.maxTurns} · `), span(oneLine(waitingFor ?? detail, 300))],
+    [statusOf(run), dim(` · ${turns} of ${settings.maxTurns} turns used · `), span(oneLine(waitingFor ?? detail, 300))],
   ]
 }
 

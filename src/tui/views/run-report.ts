@@ -36,7 +36,7 @@ export function reportLines(run: Run, width: number): Line[] {
       ...(handoff?.plan ?? []).flatMap(({ step, status }) => item([STEPS[status]], [span(step)], width)),
       ...warned(handoff?.unresolved ?? []),
     ]),
-    ...section(evidence || !run.baseline ? 'Checks' : 'Checks, before the first turn', checks(run, width)),
+    ...section(evidence || !run.baseline?.length ? 'Checks' : 'Checks, before the first turn', checks(run, width)),
     ...section(
       'Changes',
       evidence ? [...changes(evidence, width), ...warned(evidence.concerns.map(({ text }) => text))] : [],
@@ -52,7 +52,7 @@ function facts({ turns, settings, usage, workspace }: Run): string {
   const role = ({ harness, model }: RunRole) => [harness, model].filter(Boolean).join(' ')
   const tokens = usage.inputTokens + usage.outputTokens + usage.cacheReadTokens + usage.cacheWriteTokens
   return [
-    `turn ${turns} of ${settings.maxTurns}`,
+    `${turns} of ${settings.maxTurns} turns used`,
     `worker ${role(settings.worker)}`,
     `supervisor ${role(settings.supervisor)}`,
     tokens > 0 && `${formatTokens(tokens)} tokens`,
