@@ -21,6 +21,10 @@ const uuid = (n: number) => `3f2b8c1${n % 10}-9a4d-4e1b-8c7a-0d5e6f7a8b9${n % 10
 const hex = (n: number) => (0xa1f3c70 + n * 0x10a31).toString(16)
 const letter = (n: number) => 'abcdefghijklmnopqrstuvwxyz'[n]
 
+/** As a harness with a terminal of its own frames what a command printed. */
+const framed = (output: string, code: number) =>
+  `OBSERVATION:\n${output}\n[Current working directory: /repo]\n[Command finished with exit code ${code}]`
+
 describe('loops', () => {
   test.each([1, 2, 3, 4, 5, 6])('a cycle of %i steps is found, with its length', (length) => {
     const lap = Array.from({ length }, (_, at): Pair => [`cat ${letter(at)}.ts`, `contents of ${letter(at)}`])
@@ -124,6 +128,49 @@ describe('loops', () => {
       12,
       (n) => [...['abc', 'bac', 'cab', 'acb', 'cba', 'bca'][n]].map((name): Pair => [`cat ${name}`, name]),
     ],
+    [
+      'edits of different lengths that are refused alike',
+      4,
+      (n) => [
+        [
+          `edit 5:5\n${'  go()\n'.repeat(n + 1)}`,
+          `ERRORS:\n- E999 IndentationError: unexpected indent\n[File: a.py (${40 + n} lines total)]\n5:  go()`,
+        ],
+      ],
+    ],
+    [
+      'different cells with one syntax error',
+      4,
+      (n) => [
+        [
+          `print("${'x'.repeat(n)})`,
+          `Cell In[${n}], line 1\n  print("${'x'.repeat(n)})\n  ${' '.repeat(n)}^\nSyntaxError: unterminated string`,
+        ],
+      ],
+    ],
+    [
+      'different commands that a busy terminal refuses',
+      4,
+      (n) => [[`ls ${letter(n)}`, `[Your command "ls ${letter(n)}" is NOT executed. The terminal is busy.]`]],
+    ],
+    [
+      'one edit that creeps down a file',
+      6,
+      (n) => [[`edit ${n * 2 + 9}:${n * 2 + 9}\nimport os\nimport re`, `[File: a.py (${40 + n * 2} lines total)]`]],
+    ],
+    [
+      'following a new id to the same end',
+      8,
+      (n) => [
+        ['./submit', `accepted as ${uuid(n)}`],
+        [`./show ${uuid(n)}`, 'skipped'],
+      ],
+    ],
+    ['a second lap of twelve steps', 24, () => [...'abcdefghijkl'].map((name): Pair => [`cat ${name}`, name])],
+    ['a failing command with a time limit', 3, () => [['shell {"command":"./x","timeout_ms":120000}', 'error: no']], 8],
+    ['breaking off what will not stop', 4, () => [['C-c', '[The command has no new output after 30 seconds.]']]],
+    ['a slow model that reads one file', 4, () => [['view a.py', 'The result of running `cat -n`:\n1\tx']], 15],
+    ['a slow script that fails alike', 3, () => [['python repro.py', "KeyError: 'a'"]], 60],
     ['a fast identical poll', 4, () => [['gh pr checks 12', 'pending']], 2],
     ['a fast poll with a token sleep', 4, () => [['sleep 1; gh pr checks 12', 'pending']]],
     ['a sleep that the clock belies', 4, () => [['sleep 60 &', '']], 1],
@@ -198,6 +245,7 @@ describe('work that is no loop', () => {
       'searches that find nothing, in tags',
       (n) => [[`grep ${letter(n)} x`, '<returncode>1</returncode>\n<output>\n</output>']],
     ],
+    ['searches that find nothing, in a frame', (n) => [[`grep ${letter(n)} x`, framed('', 1)]]],
     ['one id after another', (n) => [[`docker rm ${hex(n)}`, hex(n)]]],
     ['one hour after another', (n) => [[`backfill --from 2027-01-04T${10 + n}:00:00Z`, 'done']]],
     ['searches that find nothing', (n) => [[`grep -r ${letter(n)}foo .`, n < 8 ? 'Exit code 1' : 'No matches found']]],
@@ -248,7 +296,9 @@ describe('work that is no loop', () => {
     expect(firstFinding(trace(3, () => [['npm test', '12 passed']]))).toBeNull()
     expect(firstFinding(trace(5, (n) => [[`Read ${letter(n)}.md`, 'File does not exist.']]))).toBeNull()
     expect(detectLoop([...trace(9, () => [['make', 'error: no']]), { action: 'make', result: 'built' }])).toBeNull()
+    expect(firstFinding(trace(5, (n) => [[`cat ${hex(n)}`, framed('No such file or directory', 1)]]))).toBeNull()
     expect(detectLoop([])).toBeNull()
+    expect(detectLoop([{ action: 'submit', result: undefined }])).toBeNull()
   })
 })
 

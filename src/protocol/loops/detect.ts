@@ -18,13 +18,15 @@ export interface LoopFinding {
 const LONGEST_CYCLE = 6
 /** The most steps that may lie between two sightings of one error. */
 const ERROR_GAP = 3
+/** A step that moves on by more lines than this, and than it writes, is at another place in the file. */
+const DRIFT_LINES = 8
 
 /** The latest steps, counted back from the last, which is 0. Each is read only if a rule needs it. */
 type Tail = (back: number) => Print | undefined
 
 /** How many of the latest steps `detectLoop` can need. */
 export function loopWindow({ repeats, rounds, errors }: LoopOptions): number {
-  return Math.max(repeats * 3, rounds * LONGEST_CYCLE, (errors + 2) * (ERROR_GAP + 1) + 1)
+  return Math.max(repeats * 6, (rounds + 1) * LONGEST_CYCLE, (errors + 2) * (ERROR_GAP + 1) + 1)
 }
 
 /**
@@ -41,17 +43,38 @@ export function detectLoop(steps: readonly LoopStep[], given: Partial<LoopOption
     const step = steps[steps.length - 1 - back]
     return step && fingerprint(step)
   }
-  return cycle(tail, options) ?? sameError(tail, options) ?? shuffle(tail, options)
+  return cycle(tail, options) ?? sameError(tail, options) ?? drift(tail, options) ?? shuffle(tail, options)
 }
 
 function cycle(tail: Tail, options: LoopOptions): LoopFinding | null {
+  const laps = (length: number) => (length > 1 || tail(0)?.failed ? options.rounds : options.repeats)
+  return goesRound(tail, options, laps, (print, earlier) => print.key === earlier.key)
+}
+
+/** A cycle that creeps down a file, or follows an id that each lap is given anew. Work can look so for a while. */
+function drift(tail: Tail, options: LoopOptions): LoopFinding | null {
+  const laps = (length: number) => (length > 1 ? options.rounds + 1 : options.repeats + 2)
+  return goesRound(tail, options, laps, ({ shape, aim, action }, earlier, before) => {
+    if (shape !== earlier.shape) return false
+    const reach = Math.max(DRIFT_LINES, action.split('\n').length)
+    const isNear = Math.abs((aim.line ?? 0) - (earlier.aim.line ?? 0)) <= reach
+    const isGiven = (id: string) => before !== earlier && before?.said.includes(id)
+    return isNear && aim.ids.every((id) => earlier.aim.ids.includes(id) || isGiven(id))
+  })
+}
+
+function goesRound(
+  tail: Tail,
+  options: LoopOptions,
+  laps: (length: number) => number,
+  isAlike: (print: Print, lapEarlier: Print, stepBefore: Print | undefined) => boolean,
+): LoopFinding | null {
   for (let length = 1; length <= LONGEST_CYCLE; length++) {
-    const repeats = length > 1 || tail(0)?.failed ? options.rounds : options.repeats
-    const prints = latest(
-      tail,
-      length * repeats,
-      (print, back) => back < length || print.key === tail(back - length)?.key,
-    )
+    const repeats = laps(length)
+    const prints = latest(tail, length * repeats, (earlier, back) => {
+      const print = back < length ? undefined : tail(back - length)
+      return !print || isAlike(print, earlier, tail(back - length + 1))
+    })
     if (!prints) continue
     if (isPolling(prints, repeats, options)) return null
     const lap = prints.slice(-length)
@@ -61,18 +84,19 @@ function cycle(tail: Tail, options: LoopOptions): LoopFinding | null {
   return null
 }
 
-/** A few steps, over and over in no fixed order. */
+/** A long stretch with nothing new in it: a few steps in no fixed order, or a second lap of many. */
 function shuffle(tail: Tail, options: LoopOptions): LoopFinding | null {
-  const kinds = new Map<string, Print[]>()
-  const prints = latest(tail, options.repeats * 3, (print) => {
-    kinds.set(print.key, [...(kinds.get(print.key) ?? []), print])
-    return kinds.size <= 4
-  })
-  const seen = [...kinds.values()]
-  if (!prints || seen.some((alike) => alike.length < 2) || isPolling(prints, options.rounds, options)) return null
-  const each = seen.flatMap((alike) => alike.slice(0, 1))
-  const text = `The last ${prints.length} steps only repeated these, with the same results: ${titles(each)}.`
-  return { rule: 'cycle', length: seen.length, repeats: seen[0]?.length ?? 0, text }
+  const amount = options.repeats * 3
+  const recent = Array.from({ length: amount * 2 }, (_, back) => tail(back)?.key)
+  const prints = latest(tail, amount, ({ key }) => recent.indexOf(key) !== recent.lastIndexOf(key))
+  if (!prints) return null
+  const kinds = [...new Map(prints.map((print) => [print.key, print])).values()]
+  const times = (key: string | undefined, steps: number) => recent.slice(0, steps).filter((one) => one === key).length
+  const areFew = kinds.length <= 4 && kinds.every(({ key }) => times(key, amount) > 1)
+  const areOld = kinds.every(({ key }) => recent.includes(key, amount))
+  if (!(areFew || areOld) || isPolling(prints, options.rounds, options)) return null
+  const text = `The last ${amount} steps only repeated these, with the same results: ${titles(kinds)}.`
+  return { rule: 'cycle', length: kinds.length, repeats: times(recent[0], amount * 2), text }
 }
 
 /** One error that keeps coming back, whatever is tried in between. */
@@ -118,5 +142,5 @@ function latest(tail: Tail, amount: number, passes: (print: Print, back: number)
 }
 
 function titles(prints: Print[]): string {
-  return prints.map(({ step }) => quote(oneLine((step.title ?? step.action).slice(0, 400), 80))).join(', ')
+  return prints.map(({ step }) => quote(oneLine((step.title ?? step.action ?? '').slice(0, 400), 80))).join(', ')
 }

@@ -1,6 +1,6 @@
 import { clip } from '../text.ts'
-import { errorLine, isBare, isMissing, isStillWaiting } from './outcomes.ts'
-import { steadyAction, steadyResult, withoutEcho, withoutPlaces } from './volatile.ts'
+import { errorLine, isBare, isMissing, isStillWaiting, unframed } from './outcomes.ts'
+import { type Aim, aimOf, steadyAction, steadyResult, withoutEcho } from './volatile.ts'
 
 /** One tool call and what came of it. */
 export interface LoopStep {
@@ -17,8 +17,13 @@ export interface LoopStep {
 /** A step with what changes by itself taken out. */
 export interface Print {
   step: LoopStep
+  /** The result, without the harness's frame. */
+  said: string
   /** The same for two steps that did the same and got the same. */
   key: string
+  /** The same for two steps that differ only in their aim. */
+  shape: string
+  aim: Aim
   action: string
   failed: boolean
   /** The same for two steps that failed alike. Undefined if the result says too little to tell. */
@@ -38,6 +43,9 @@ const EDIT =
 /** These hold the whole change, so their result is only a view of the file, which shifts as copies pile up. */
 const WHOLE_EDIT = /^(?:edit|insert) \d+(?::\d+)? *\n|\bnew_str/
 
+/** Errors that come before anything has run, and quote what was sent. */
+const REFUSAL = /\b(?:Syntax|Indentation)Error\b|\bis not executed\b/i
+
 /** A caller that passes a growing list pays for each step once. */
 const prints = new WeakMap<LoopStep, { print: Print; of: LoopStep }>()
 
@@ -51,24 +59,31 @@ export function fingerprint(step: LoopStep): Print {
 }
 
 function read(step: LoopStep): Print {
-  const action = steadyAction(ends(step.action))
-  const said = ends(step.result).replace(COLOURS, '')
+  // The last step of a recorded trace often has no result.
+  const action = steadyAction(ends(step.action ?? ''))
+  const said = unframed(ends(step.result ?? '').replace(COLOURS, ''))
   const line = errorLine(said)
   const failed = step.failed === true || line !== undefined
   const result = steadyResult(said, failed)
+  const missing = failed && isMissing(said)
+  const aim = aimOf(action)
   // Going from one id or line to the next is work as long as it succeeds, and is no excuse when it keeps failing.
-  const subject = failed || isStillWaiting(said) ? withoutPlaces(action) : action
+  const subject = !missing && (failed || isStillWaiting(said)) ? aim.rest : action
+  const outcome = !failed && WHOLE_EDIT.test(action) ? '' : result
   const edits = EDIT.test(action.slice(0, 400))
   const isError = failed && !isBare(said)
-  const isOneOfMany = failed && isMissing(said) && subject !== action
+  const echoes = edits || REFUSAL.test(line ?? '')
   return {
     step,
-    key: `${isOneOfMany ? action : subject}\0${!failed && WHOLE_EDIT.test(step.action) ? '' : result}`,
-    action: isOneOfMany ? action : subject,
+    said,
+    key: `${subject}\0${outcome}`,
+    shape: `${aim.rest}\0${outcome}`,
+    aim,
+    action: subject,
     failed: isError,
-    error: isError ? (edits && steadyResult(withoutEcho(said, action), true)) || result : undefined,
+    error: isError ? (echoes && steadyResult(withoutEcho(said, action), true)) || result : undefined,
     gist: line ?? clip(said, 400),
-    missing: failed && isMissing(said),
+    missing,
     edits,
   }
 }

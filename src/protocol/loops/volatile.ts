@@ -41,9 +41,12 @@ const SPARE_PORT = /\b(localhost|127\.0\.0\.1|\[::1\]):[3-6]\d{4}\b/g
 
 const IN_FILE = /(\.[A-Za-z]\w{0,7})(?::\d{1,7}(?::\d{1,5})?\b|\(\d{1,7}(?:, ?\d{1,5})?\)|#L\d{1,7})/g
 const AT_LINE = /(?<!\b(?:to|through|reached|processed|processing|read|reading) )\bline \d{1,7}\b(?! of \d|\/\d)/gi
-const LINE = /\b(lines?|ln|col|column|char|position|offset)(["']?[ :=]{1,2})\d{1,7}(?:[-:,]\d{1,7})?\b/gi
+const LINE = /(?<![a-z\d])(lines?|ln|col|column|char|position|offset)(["']?[ :=]{1,2})\d{1,7}(?:[-:,]\d{1,7})?\b/gi
 const GUTTER = /^[ \t>]{0,12}\d{1,7}(?::\d{1,5} | ?[|:→\t])/gm
-const RANGE = /\b\d{1,7}[:,]\d{1,7}(?=p?\b)/g
+const RANGE = /\b\d{1,7}(?::|, ?)\d{1,7}(?=p?\b)/g
+/** How a file viewer says where its window is. */
+const WINDOW = /\(\d{1,7} (?:more )?lines (?:total|above|below)\)/g
+const CELL = /\b(In ?\[|ipython-input-)\d{1,6}/g
 
 const IDS: Mask[] = [
   [UUID, '<id>'],
@@ -63,6 +66,7 @@ const IN_RESULTS: Mask[] = [
   ...EVERYWHERE,
   ...IDS,
   [SERIAL, '$1<id>'],
+  [CELL, '$1<n>'],
   [SPARE_PORT, '$1:<port>'],
   [IN_FILE, '$1:<line>'],
   [AT_LINE, 'line <line>'],
@@ -70,6 +74,7 @@ const IN_RESULTS: Mask[] = [
 const IN_ERRORS: Mask[] = [
   [LINE, '$1$2<line>'],
   [GUTTER, '<line> '],
+  [WINDOW, ''],
 ]
 
 /** A time that picks what to work on, as in `--since 09:00:00`. */
@@ -90,11 +95,11 @@ export function steadyResult(result: string, failed: boolean): string {
     .trim()
 }
 
-/** The refusal of an edit without what it shows of the edit and of the file, which differs with every try. */
+/** A refusal without what it shows of the action and of the file, which differs with every try. */
 export function withoutEcho(result: string, action: string): string {
   const tried = action.replaceAll('\\n', '\n').replaceAll('\\"', '"')
   const lines = result
-    .replace(/`[^`]{0,8000}`/g, '')
+    .replace(/`[^`]{0,8000}`|(?<=command )".{0,8000}"(?= is not executed)|^[ ~]{0,400}\^[ ~^]{0,400}$/gim, '')
     .replace(/^String: [\s\S]*/m, '')
     .split('\n', 200)
   return lines.filter((line) => !/^\s{0,12}\d{1,7}[:|→\t]/.test(line) && !tried.includes(line.trim())).join('\n')
@@ -108,7 +113,27 @@ export function steadyAction(action: string): string {
   return mask(/"(?:command|cmd)":/.test(action) ? timeless.replace(REMARK, '') : timeless, EVERYWHERE).trim()
 }
 
-/** Also without the ids and lines that an action is aimed at. */
-export function withoutPlaces(action: string): string {
-  return mask(action, [...IDS, [IN_FILE, '$1:<line>'], [LINE, '$1$2<line>'], [RANGE, '<line>']])
+const PLACES: Mask[] = [
+  [IN_FILE, '$1:<line>'],
+  [LINE, '$1$2<line>'],
+  [RANGE, '<line>'],
+]
+
+/** What an action is aimed at. */
+export interface Aim {
+  /** The action without its ids and lines. */
+  rest: string
+  ids: string[]
+  line: number | undefined
+}
+
+export function aimOf(action: string): Aim {
+  const anonymous = mask(action, IDS)
+  const [place] = PLACES.flatMap(([pattern]) => anonymous.match(pattern)?.[0] ?? [])
+  const line = place?.match(/(?<![a-z\d])\d+|(?<=L)\d+/)?.[0]
+  return {
+    rest: mask(anonymous, PLACES),
+    ids: IDS.flatMap(([pattern]) => action.match(pattern) ?? []).map((id) => id.replace(/^.*[^\w-]/, '')),
+    line: line === undefined ? undefined : Number(line),
+  }
 }
