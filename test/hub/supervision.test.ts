@@ -175,6 +175,7 @@ describe('what follows a pause', () => {
     expect((await pat.send('#app', '@bob resume')).warnings).toEqual(['Only an owner can resume bob.'])
     await alice.send('#app', '@bob resume')
     expect((await bob.turn()).texts).toEqual(['@bob fix it'])
+    expect(await alice.call('agents.resumeAll', {})).toMatchObject([{ name: 'cat', paused: false }])
   })
 })
 

@@ -5,6 +5,8 @@ import type { ResumeFlags } from '../runs/resume.ts'
 import { type Shell, UsageError } from '../shell.ts'
 import { withRunOptions } from './runs.ts'
 
+const TEAM_PAUSED = 'The team is paused: an agent that is spawned before `bullpen resume --all` begins paused.'
+
 /** The commands that keep a standing team: start, stop, pause and resume, roles, and an agent's context. */
 export function addStandingCommands(program: Command, shell: Shell): void {
   program
@@ -23,12 +25,12 @@ export function addStandingCommands(program: Command, shell: Shell): void {
     .description("end an agent's session; the member and its inbox remain")
     .argument('[name]')
     .option('--all', 'every agent but those that a person is using')
-    .action((name: string | undefined, { all }: { all?: boolean }) =>
-      forOneOrAll(shell, 'stop', name, all, {
-        among: ({ status }) => status !== 'stopped',
-        wording: ({ name }) => `${name} is stopped. \`bullpen spawn ${name}\` resumes it with its context.`,
-      }),
-    )
+    .action(async (name: string | undefined, { all }: { all?: boolean }) => {
+      assertNamesOrAll(name ? [name] : [], all)
+      if (name) return shell.result(await shell.call('agents.stop', { name }), showStopped)
+      const agents = await stopAll(shell)
+      shell.result(agents, () => agents.map(showStopped).join('\n') || 'There is no agent to stop.')
+    })
 
   program
     .command('pause')
@@ -41,20 +43,20 @@ export function addStandingCommands(program: Command, shell: Shell): void {
       assertNamesOrAll(name ? [name] : [], all)
       if (name) return shell.result(await shell.call('agents.pause', { name, now }), showPaused)
       const agents = await shell.call('agents.pauseAll', { now })
-      shell.result(agents, () => agents.map(showPaused).join('\n') || 'There is no agent to pause.')
+      shell.result(agents, () => [...agents.map(showPaused), TEAM_PAUSED].join('\n'))
     })
 
   withRunOptions(program.command('resume'))
     .description('end a pause and deliver what it held, or go on with a run')
     .argument('[name]')
-    .option('--all', 'every agent that is paused')
+    .option('--all', 'the whole team')
     .option('--run <id>', 'resume that run')
     .action(async (name: string | undefined, flags: ResumeFlags & { all?: boolean; run?: string }) => {
       if (await (await import('../runs/resume.ts')).resumeIfRun(shell, name, flags)) return
-      await forOneOrAll(shell, 'resume', name, flags.all, {
-        among: ({ paused }) => paused,
-        wording: ({ name, status, detail }) => `${name} is not paused. It is ${status}${detail ? `: ${detail}` : ''}.`,
-      })
+      assertNamesOrAll(name ? [name] : [], flags.all)
+      if (name) return shell.result(await shell.call('agents.resume', { name }), showResumed)
+      const agents = await shell.call('agents.resumeAll', {})
+      shell.result(agents, () => agents.map(showResumed).join('\n') || 'There is no agent to resume.')
     })
 
   const forContext = (command: string, action: 'usage' | 'compact' | 'clear', description: string) =>
@@ -90,27 +92,19 @@ function showPaused({ name, status, detail }: Agent): string {
   return `${name} ${state}. Its messages are held until \`bullpen resume ${name}\`.`
 }
 
-interface Control {
-  /** Which agents --all means. */
-  among(agent: Agent): boolean
-  wording(agent: Agent): string
+function showResumed({ name, status, detail }: Agent): string {
+  return `${name} is not paused. It is ${status}${detail ? `: ${detail}` : ''}.`
 }
 
-async function forOneOrAll(
-  shell: Shell,
-  verb: 'stop' | 'resume',
-  name: string | undefined,
-  all: boolean | undefined,
-  control: Control,
-): Promise<void> {
-  const apply = (name: string) => shell.call(`agents.${verb}`, { name })
-  assertNamesOrAll(name ? [name] : [], all)
-  if (name) return shell.result(await apply(name), control.wording)
+function showStopped({ name }: Agent): string {
+  return `${name} is stopped. \`bullpen spawn ${name}\` resumes it with its context.`
+}
+
+async function stopAll(shell: Shell): Promise<Agent[]> {
   const own = (await shell.call('hosts.terminals', {})).filter(({ kind }) => kind !== 'spawned')
   const isOurs = ({ id }: Agent) => !own.some(({ memberId }) => memberId === id)
-  const chosen = (await shell.call('agents.list', {})).filter(isOurs).filter(control.among)
-  const agents = await Promise.all(chosen.map(({ id }) => apply(id)))
-  shell.result(agents, () => agents.map(control.wording).join('\n') || `There is no agent to ${verb}.`)
+  const running = (await shell.call('agents.list', {})).filter(isOurs).filter(({ status }) => status !== 'stopped')
+  return Promise.all(running.map(({ id }) => shell.call('agents.stop', { name: id })))
 }
 
 function assertNamesOrAll(names: string[], all: boolean | undefined): void {

@@ -1,15 +1,16 @@
-import { ContextReport } from '../../protocol/agent.ts'
+import { type Agent, ContextReport } from '../../protocol/agent.ts'
 import { BullpenError } from '../../protocol/errors.ts'
 import type { AgentRow, HostRow, MemberRow } from '../../store/schema.ts'
 import { callHost, liveRunners } from '../hosts/calls.ts'
 import { untilTerminalLeaves } from '../hosts/terminals.ts'
 import { getMember } from '../members/directory.ts'
-import { type Handlers, type Scope, writes } from '../scope.ts'
+import { type Handlers, type Scope, type Tx, writes } from '../scope.ts'
 import { release } from '../supervision/release.ts'
 import { assertMayStop } from './delegation.ts'
 import { pauseNow, setPaused } from './pause.ts'
 import { findPlaced, isAttended, type PlacedAgent, RUNNING, updateAgent } from './records.ts'
 import { listAgents, notSpawned, standDown, viewAgent } from './roster.ts'
+import { setTeamPause } from './team-pause.ts'
 
 export const controlHandlers = {
   async 'agents.stop'(call, { name }) {
@@ -32,14 +33,21 @@ export const controlHandlers = {
   }),
 
   'agents.pauseAll': writes(async (tx, _caller, { now }) => {
-    const ids = new Set<string>()
-    for (const { id } of await listAgents(tx)) {
-      const agent = await findPlaced(tx, id)
-      if (!agent || isAttended(agent.terminal) || agent.state === 'stopped') continue
-      await (now ? pauseNow(tx, agent) : setPaused(tx, agent, 1))
-      ids.add(id)
-    }
-    return (await listAgents(tx)).filter(({ id }) => ids.has(id))
+    await setTeamPause(tx, true)
+    return changeEach(
+      tx,
+      ({ state }) => state !== 'stopped',
+      (agent) => (now ? pauseNow(tx, agent) : setPaused(tx, agent, 1)),
+    )
+  }),
+
+  'agents.resumeAll': writes(async (tx, caller) => {
+    await setTeamPause(tx, false)
+    return changeEach(
+      tx,
+      ({ paused }) => paused === 1,
+      (agent) => release(tx, agent, { by: caller, action: 'resume' }),
+    )
   }),
 
   'agents.resume': writes(async (tx, caller, { name, note }) => {
@@ -76,6 +84,22 @@ export const controlHandlers = {
     return { name: member.name, ...ContextReport.parse(report) }
   },
 } satisfies Partial<Handlers>
+
+/** Changes the chosen agents that no person is using, and shows them as they are then. */
+async function changeEach(
+  tx: Tx,
+  isChosen: (agent: PlacedAgent) => boolean,
+  change: (agent: PlacedAgent) => Promise<void>,
+): Promise<Agent[]> {
+  const ids = new Set<string>()
+  for (const { id } of await listAgents(tx)) {
+    const agent = await findPlaced(tx, id)
+    if (!agent || isAttended(agent.terminal) || !isChosen(agent)) continue
+    await change(agent)
+    ids.add(id)
+  }
+  return (await listAgents(tx)).filter(({ id }) => ids.has(id))
+}
 
 async function runnerOf(scope: Scope, agent: AgentRow | undefined): Promise<HostRow | undefined> {
   return (await liveRunners(scope)).find(({ id }) => id === agent?.host_id)

@@ -1,5 +1,6 @@
 import type { AgentSpec } from '../../protocol/agent.ts'
 import type { TerminalKind } from '../../protocol/operations/hosts.ts'
+import { prepared } from '../../store/prepared.ts'
 import type { AgentRow } from '../../store/schema.ts'
 import { TEAM } from '../audience.ts'
 import { terminalKindOf } from '../hosts/terminals.ts'
@@ -21,14 +22,17 @@ export function isAttended(terminal: TerminalKind | undefined): boolean {
   return terminal === 'own' || terminal === 'attached'
 }
 
-export async function findPlaced({ db }: Scope, memberId: string): Promise<PlacedAgent | undefined> {
-  const row = await db
+const placed = prepared((db, { memberId }: { memberId: string }) =>
+  db
     .selectFrom('agents')
     .innerJoin('hosts', 'hosts.id', 'agents.host_id')
     .selectAll('agents')
     .select(['hosts.capabilities', spendStop.as('spend_stop')])
-    .where('agents.member_id', '=', memberId)
-    .executeTakeFirst()
+    .where('agents.member_id', '=', memberId),
+)
+
+export async function findPlaced({ db }: Scope, memberId: string): Promise<PlacedAgent | undefined> {
+  const [row] = await placed(db, { memberId })
   return row && { ...row, terminal: terminalKindOf(row) }
 }
 

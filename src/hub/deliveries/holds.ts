@@ -1,5 +1,6 @@
 import { quietUntil } from '../../protocol/quiet-hours.ts'
-import type { AgentRow } from '../../store/schema.ts'
+import { prepared } from '../../store/prepared.ts'
+import type { AgentRow, DeliveryRow } from '../../store/schema.ts'
 import { isAttended, type PlacedAgent, specOf } from '../agents/records.ts'
 import type { Scope, Tx } from '../scope.ts'
 import { isSpendStop } from '../spend/stop.ts'
@@ -25,16 +26,22 @@ export function holdOn(scope: Scope, agent: PlacedAgent): Hold | undefined {
   return agent.spend_stop ?? (quietEnd(scope, agent) ? QUIET : undefined)
 }
 
+const inStates = (...states: DeliveryRow['state'][]) =>
+  prepared((db, { member_id }: PlacedAgent) =>
+    db
+      .selectFrom('deliveries')
+      .selectAll()
+      .where('member_id', '=', member_id)
+      .where('state', 'in', states)
+      .orderBy('id'),
+  )
+const held = inStates('held')
+const heldOrPending = inStates('pending', 'held')
+
 /** Brings an agent's waiting deliveries into line with its hold. Its runner's heartbeat does this as time passes. */
 export async function settleHolds(tx: Tx, agent: PlacedAgent): Promise<void> {
   const hold = holdOn(tx, agent)
-  const waiting = await tx.db
-    .selectFrom('deliveries')
-    .selectAll()
-    .where('member_id', '=', agent.member_id)
-    .where('state', 'in', hold ? ['pending', 'held'] : ['held'])
-    .orderBy('id')
-    .execute()
+  const waiting = await (hold ? heldOrPending : held)(tx.db, agent)
   for (let delivery of waiting) {
     const isOutdated =
       (delivery.note === PAUSED || delivery.note === QUIET || isSpendStop(delivery.note)) && delivery.note !== hold

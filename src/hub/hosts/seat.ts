@@ -4,6 +4,7 @@ import type { Output, Parsed } from '../../protocol/operations/index.ts'
 import { parseInput } from '../../protocol/parse.ts'
 import type { AgentRow, HostRow, MemberRow } from '../../store/schema.ts'
 import { findAgent, RUNNING, specOf } from '../agents/roster.ts'
+import { teamPause } from '../agents/team-pause.ts'
 import { assertOverseers } from '../approvals/overseers.ts'
 import { TEAM } from '../audience.ts'
 import { channelsOf, ensureChannel, join } from '../channels/channels.ts'
@@ -38,7 +39,8 @@ export async function seat(tx: Tx, caller: Caller, input: Seat): Promise<Output<
   const unknown = { error: null, pid: null, branch: null, permissions: null, ticket: null }
   // A person's own session takes over a name and an inbox, and none of the powers or restraints that went with them.
   const personal = { paused: 0, may_spawn: 0, spawner_id: null, permission_mode: null, checkout: null } as const
-  const fields = { ...placed, ...unknown, ...(input.kind === 'own' && personal) }
+  const restraints = input.kind === 'own' ? personal : input.kind === 'spawned' && (await teamPause(tx))
+  const fields = { ...placed, ...unknown, ...restraints }
   const agent = await tx.db
     .insertInto('agents')
     .values({ member_id: member.id, ...fields })

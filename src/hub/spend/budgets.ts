@@ -1,5 +1,6 @@
 import type { Budget, StandingBudget } from '../../protocol/spend.ts'
 import { budgetName, tightest } from '../../protocol/spend-wording.ts'
+import { prepared } from '../../store/prepared.ts'
 import type { BudgetRow, UsageRow } from '../../store/tables/spend.ts'
 import { TEAM } from '../audience.ts'
 import { numbered } from '../ids.ts'
@@ -12,7 +13,7 @@ export const budgetId = numbered('b', 'budget')
 
 export type JoinedBudget = BudgetRow & { agent: string | null }
 
-export function selectBudgets({ db }: Scope) {
+export function selectBudgets({ db }: Pick<Scope, 'db'>) {
   return db
     .selectFrom('budgets')
     .leftJoin('members', 'members.id', 'budgets.member_id')
@@ -36,14 +37,16 @@ export function toBudget(scope: Scope, row: JoinedBudget): StandingBudget {
   return { id: budgetId.format(id), agent, project, period, limits, spent, share, state }
 }
 
+const covering = prepared((db, usage: UsageRow) =>
+  selectBudgets({ db })
+    .where((eb) => eb('member_id', 'is', null).or('member_id', '=', usage.member_id))
+    .where((eb) => eb('project', 'is', null).or('project', '=', usage.project)),
+)
+
 /** Counts usage against every budget that covers it. Each keeps its own sums, so this never reads the history. */
 export async function charge(tx: Tx, usage: UsageRow): Promise<void> {
-  const covering = await selectBudgets(tx)
-    .where((eb) => eb('member_id', 'is', null).or('member_id', '=', usage.member_id))
-    .where((eb) => eb('project', 'is', null).or('project', '=', usage.project))
-    .execute()
   const tokens = usage.input_tokens + usage.output_tokens + usage.cache_read_tokens + usage.cache_write_tokens
-  for (const budget of covering.map((row) => asOfToday(tx, row))) {
+  for (const budget of (await covering(tx.db, usage)).map((row) => asOfToday(tx, row))) {
     await assess(tx, {
       ...budget,
       tokens: budget.tokens + tokens,

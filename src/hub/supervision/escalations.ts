@@ -16,7 +16,7 @@ export const ACTIONS: Record<Escalation['kind'], Escalation['actions']> = {
 
 export type JoinedEscalation = EscalationRow & { agent: string | null }
 
-export function selectEscalations({ db }: Scope) {
+export function selectEscalations({ db }: Pick<Scope, 'db'>) {
   return db
     .selectFrom('escalations')
     .leftJoin('members', 'members.id', 'escalations.member_id')
@@ -24,7 +24,7 @@ export function selectEscalations({ db }: Scope) {
     .select('members.name as agent')
 }
 
-export function openEscalations(scope: Scope) {
+export function openEscalations(scope: Pick<Scope, 'db'>) {
   return selectEscalations(scope).where('resolution', 'is', null).orderBy('escalations.id')
 }
 

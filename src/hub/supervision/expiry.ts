@@ -1,3 +1,4 @@
+import { prepared } from '../../store/prepared.ts'
 import type { Duty } from '../duties.ts'
 import type { Scope } from '../scope.ts'
 import { dayOf } from '../spend/days.ts'
@@ -11,12 +12,14 @@ export const expireEscalations: Duty = async ({ read, write }) => {
   })
 }
 
-async function expired(scope: Scope) {
-  const open = await openEscalations(scope)
+const open = prepared((db) =>
+  openEscalations({ db })
     .leftJoin('budgets', 'budgets.id', 'escalations.budget_id')
-    .select(['budgets.period', 'budgets.day', 'members.archived_at'])
-    .execute()
-  return open.flatMap((row) => {
+    .select(['budgets.period', 'budgets.day', 'members.archived_at']),
+)
+
+async function expired(scope: Scope) {
+  return (await open(scope.db, {})).flatMap((row) => {
     if (row.until !== null) return row.until <= scope.now ? { row, why: 'its time is up' } : []
     if (row.period === 'day' && row.day !== dayOf(scope)) return { row, why: 'a new day has begun' }
     return row.archived_at === null ? [] : { row, why: `${row.agent} was archived` }

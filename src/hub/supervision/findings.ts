@@ -1,6 +1,7 @@
 import { HUB_NAME } from '../../protocol/names.ts'
 import type { Finding, Whisper } from '../../protocol/supervision.ts'
-import type { MemberRow } from '../../store/schema.ts'
+import { prepared } from '../../store/prepared.ts'
+import type { Db, MemberRow } from '../../store/schema.ts'
 import type { FindingRow } from '../../store/tables/supervision.ts'
 import { appendActivity } from '../agents/activity.ts'
 import { audienceOf, OWNERS } from '../audience.ts'
@@ -52,11 +53,15 @@ export function whisperFrom(tx: Tx, person: MemberRow, agent: MemberRow, text: s
   })
 }
 
-export function unheardFindings({ db }: Scope, memberId: string) {
+export function unheardFindings(db: Db, memberId: string) {
   return db.selectFrom('findings').selectAll().where('member_id', '=', memberId).where('unheard', '=', 1).orderBy('id')
 }
 
-export async function unheardWhispers(scope: Scope, memberId: string): Promise<Whisper[]> {
-  const rows = await unheardFindings(scope, memberId).limit(WHISPERS_PER_PROMPT).execute()
+const unheard = prepared((db, { memberId }: { memberId: string }) =>
+  unheardFindings(db, memberId).limit(WHISPERS_PER_PROMPT),
+)
+
+export async function unheardWhispers({ db }: Scope, memberId: string): Promise<Whisper[]> {
+  const rows = await unheard(db, { memberId })
   return rows.map((row) => ({ id: findingId.format(row.id), from: row.author ?? HUB_NAME, text: row.text }))
 }

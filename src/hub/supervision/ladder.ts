@@ -1,5 +1,6 @@
 import type { Finding } from '../../protocol/supervision.ts'
 import { count, oneLine } from '../../protocol/text.ts'
+import { prepared } from '../../store/prepared.ts'
 import type { MemberRow, TurnRow } from '../../store/schema.ts'
 import { pauseNow } from '../agents/pause.ts'
 import { findPlaced } from '../agents/records.ts'
@@ -34,7 +35,7 @@ export async function climb(
   const isDeaf =
     strikes > before.strikes &&
     before.strikes > 0 &&
-    (await unheardFindings(tx, member.id).where('source', '!=', 'person').executeTakeFirst())
+    (await unheardFindings(tx.db, member.id).where('source', '!=', 'person').executeTakeFirst())
   await updateVitals(tx, member.id, { strikes, struck_by: struckBy })
   const finding = await recordFinding(tx, member, { ...report, action })
   const what = oneLine(report.text, REASON_CHARACTERS)
@@ -51,14 +52,17 @@ export async function climb(
   return finding
 }
 
-/** A turn that ends well shows that whatever was whispered has helped. */
-export async function noteCompleted(tx: Tx, member: MemberRow): Promise<void> {
-  await tx.db
+const forgive = prepared((db, member: MemberRow) =>
+  db
     .updateTable('vitals')
     .set({ strikes: 0, struck_by: null, failed_turns: 0, quota_errors: 0 })
     .where('member_id', '=', member.id)
-    .where((eb) => eb('strikes', '>', 0).or('failed_turns', '>', 0).or('quota_errors', '>', 0))
-    .execute()
+    .where((eb) => eb('strikes', '>', 0).or('failed_turns', '>', 0).or('quota_errors', '>', 0)),
+)
+
+/** A turn that ends well shows that whatever was whispered has helped. */
+export async function noteCompleted({ db }: Tx, member: MemberRow): Promise<void> {
+  await forgive(db, member)
 }
 
 export async function noteFailed(tx: Tx, member: MemberRow, turn: TurnRow, error: string): Promise<void> {

@@ -1,6 +1,7 @@
 import type { MemberRow } from '../../store/schema.ts'
 import { setPaused } from '../agents/pause.ts'
 import type { PlacedAgent } from '../agents/records.ts'
+import { endTeamPauseIfEmpty } from '../agents/team-pause.ts'
 import { deliveriesIn } from '../deliveries/records.ts'
 import { getMember } from '../members/directory.ts'
 import { alert } from '../messages/notices.ts'
@@ -36,4 +37,5 @@ export async function release(tx: Tx, agent: PlacedAgent, { by, action, note }: 
   }
   if (note) await whisperFrom(tx, by, member, note)
   await setPaused(tx, agent, 0)
+  if (agent.paused) await endTeamPauseIfEmpty(tx)
 }

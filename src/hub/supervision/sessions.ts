@@ -1,5 +1,5 @@
 import { toName } from '../../protocol/names.ts'
-import { openApprovals } from '../approvals/records.ts'
+import { prepared } from '../../store/prepared.ts'
 import { TEAM } from '../audience.ts'
 import { assertSession } from '../credentials.ts'
 import { hostOf } from '../hosts/holder.ts'
@@ -9,6 +9,10 @@ import { runningTurn } from '../turns/records.ts'
 import { findingId, toFinding, unheardWhispers } from './findings.ts'
 import { climb } from './ladder.ts'
 import { modeOf, updateVitals, vitalsOf } from './vitals.ts'
+
+const openApprovalsOf = prepared((db, agent: Caller) =>
+  db.selectFrom('approvals').select('id').where('state', '=', 'open').where('member_id', '=', agent.id),
+)
 
 /** What an agent's host says about its session, and asks. */
 export const sessionHandlers = {
@@ -35,8 +39,7 @@ export const sessionHandlers = {
     const turn = await runningTurn(scope, caller.id, turnId)
     return {
       interrupt: turn !== undefined && (await haltOf(scope, turn)) !== undefined,
-      asking:
-        (await openApprovals(scope).where('approvals.member_id', '=', caller.id).executeTakeFirst()) !== undefined,
+      asking: (await openApprovalsOf(scope.db, caller)).length > 0,
       whispers: await unheardWhispers(scope, caller.id),
       mode: modeOf(scope, await vitalsOf(scope, caller.id)),
     }

@@ -1,4 +1,5 @@
 import type { SupervisionMode } from '../../protocol/supervision.ts'
+import { prepared } from '../../store/prepared.ts'
 import type { VitalsRow } from '../../store/tables/supervision.ts'
 import type { Scope, Tx } from '../scope.ts'
 
@@ -15,8 +16,12 @@ const BLANK: Omit<VitalsRow, 'member_id'> = {
   context_window: null,
 }
 
+const vitals = prepared((db, { memberId }: { memberId: string }) =>
+  db.selectFrom('vitals').selectAll().where('member_id', '=', memberId),
+)
+
 export async function vitalsOf({ db }: Scope, memberId: string): Promise<VitalsRow> {
-  const row = await db.selectFrom('vitals').selectAll().where('member_id', '=', memberId).executeTakeFirst()
+  const [row] = await vitals(db, { memberId })
   return row ?? { member_id: memberId, ...BLANK }
 }
 

@@ -1,6 +1,7 @@
 import type { Claimed } from '../../protocol/operations/hosts.ts'
 import type { Message } from '../../protocol/records.ts'
-import type { DeliveryRow, MessageRow, TurnRow } from '../../store/schema.ts'
+import { prepared } from '../../store/prepared.ts'
+import type { Db, DeliveryRow, MessageRow, TurnRow } from '../../store/schema.ts'
 import { admit } from '../agents/queue.ts'
 import { findPlaced, isAttended } from '../agents/records.ts'
 import { addressFor, conversationAt } from '../channels/conversations.ts'
@@ -31,7 +32,8 @@ export async function claim(tx: Tx, caller: Caller): Promise<Claimed> {
   const agent = await findPlaced(tx, caller.id)
   if (agent) await settleHolds(tx, agent)
   let turn = await runningTurn(tx, caller.id)
-  const lead = turn ?? (await pending(tx, caller.id).where('due_at', '<=', tx.now).limit(1).executeTakeFirst())
+  const inbox = { memberId: caller.id, now: tx.now }
+  const lead = turn ?? (await oldestDue(tx.db, inbox))[0]
   const admitted = turn
     ? !(await haltOf(tx, turn))
     : !agent || isAttended(agent.terminal) || (await admit(tx, agent, lead !== undefined))
@@ -46,14 +48,13 @@ export async function claim(tx: Tx, caller: Caller): Promise<Claimed> {
     for (const delivery of batch) await move(tx, delivery, { step: 'claim' }, { turn_id: turn.id })
     if (isNew) await countTurn(tx, turn)
   }
-  const later = pending(tx, caller.id).where('due_at', '>', tx.now).clearOrderBy().orderBy('due_at')
-  const next = await later.limit(1).executeTakeFirst()
+  const [next] = await nextDue(tx.db, inbox)
   const dueInMs = next ? next.due_at - tx.now : null
   if (turn) return { ...(await brief(tx, caller, turn)), dueInMs }
   return { turn: null, deliveries: [], context: [], unread: [], dueInMs }
 }
 
-function pending({ db }: Scope, memberId: string) {
+function pending(db: Db, memberId: string) {
   return db
     .selectFrom('deliveries')
     .selectAll()
@@ -62,9 +63,19 @@ function pending({ db }: Scope, memberId: string) {
     .orderBy('id')
 }
 
+interface Inbox {
+  memberId: string
+  now: number
+}
+
+const oldestDue = prepared((db, { memberId, now }: Inbox) => pending(db, memberId).where('due_at', '<=', now).limit(1))
+const nextDue = prepared((db, { memberId, now }: Inbox) =>
+  pending(db, memberId).where('due_at', '>', now).clearOrderBy().orderBy('due_at').limit(1),
+)
+
 /** What is due for the same conversation and rights, and with it whatever earlier is waiting on a timer. */
 async function waitingLike(scope: Scope, lead: DeliveryRow | TurnRow): Promise<DeliveryRow[]> {
-  const alike = pending(scope, lead.member_id)
+  const alike = pending(scope.db, lead.member_id)
     .where('channel_id', '=', lead.channel_id)
     .where('thread_id', lead.thread_id === null ? 'is' : '=', lead.thread_id)
     .where('rights', '=', lead.rights)

@@ -16,7 +16,7 @@ import type { Tx } from '../scope.ts'
 import { holdAccount } from '../spend/quota.ts'
 import { announceFailure, noteCompleted, noteFailed } from '../supervision/ladder.ts'
 import { markAnswered } from './answer.ts'
-import { dropWork, haltOf } from './halt.ts'
+import { dropWork, haltOf, liftHalt } from './halt.ts'
 import { originIn } from './origin.ts'
 import { endTurn } from './records.ts'
 
@@ -48,7 +48,7 @@ export async function finishTurn(
   }
   if (more) return
   await cancelApprovals(tx, agent.id)
-  await tx.db.deleteFrom('halts').where('turn_id', '=', turn.id).execute()
+  await liftHalt(tx.db, turn)
   await endTurn(tx, turn)
 }
 

@@ -1,3 +1,4 @@
+import { prepared } from '../../store/prepared.ts'
 import type { DeliveryRow, MemberRow, TurnRow } from '../../store/schema.ts'
 import type { HaltRow } from '../../store/tables/supervision.ts'
 import { audienceOf, TEAM } from '../audience.ts'
@@ -9,8 +10,12 @@ import { holderOf } from '../hosts/holder.ts'
 import { turnId } from '../ids.ts'
 import type { Scope, Tx } from '../scope.ts'
 
-export function haltOf({ db }: Scope, turn: TurnRow): Promise<HaltRow | undefined> {
-  return db.selectFrom('halts').selectAll().where('turn_id', '=', turn.id).executeTakeFirst()
+const halts = prepared((db, turn: TurnRow) => db.selectFrom('halts').selectAll().where('turn_id', '=', turn.id))
+
+export const liftHalt = prepared((db, turn: TurnRow) => db.deleteFrom('halts').where('turn_id', '=', turn.id))
+
+export async function haltOf({ db }: Scope, turn: TurnRow): Promise<HaltRow | undefined> {
+  return (await halts(db, turn))[0]
 }
 
 /**

@@ -1,16 +1,15 @@
+import { prepared } from '../../store/prepared.ts'
 import type { TurnRow } from '../../store/schema.ts'
 import { TEAM } from '../audience.ts'
 import { turnId } from '../ids.ts'
 import type { Scope, Tx } from '../scope.ts'
 
-export function lastTurn({ db }: Scope, memberId: string): Promise<TurnRow | undefined> {
-  return db
-    .selectFrom('turns')
-    .selectAll()
-    .where('member_id', '=', memberId)
-    .orderBy('id', 'desc')
-    .limit(1)
-    .executeTakeFirst()
+const latest = prepared((db, { memberId }: { memberId: string }) =>
+  db.selectFrom('turns').selectAll().where('member_id', '=', memberId).orderBy('id', 'desc').limit(1),
+)
+
+export async function lastTurn({ db }: Scope, memberId: string): Promise<TurnRow | undefined> {
+  return (await latest(db, { memberId }))[0]
 }
 
 /** A member has at most one running turn, and it is its last. */

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto'
 import { count } from '../../protocol/text.ts'
 import type { Failure, Letter, WebhookPayload } from '../../protocol/webhooks.ts'
 import { lastSeq } from '../../store/event-log.ts'
+import { prepared } from '../../store/prepared.ts'
 import { OWNERS } from '../audience.ts'
 import { alert } from '../messages/notices.ts'
 import type { Call, Scope, Tx } from '../scope.ts'
@@ -12,6 +13,8 @@ export const TEST_SEQ = 0
 /** With nothing to send, a webhook's place in the log is moved on only when it is this far behind. */
 const LAG_EVENTS = 1000
 const SETTLE_MS = 2000
+
+const allWebhooks = prepared((db) => db.selectFrom('webhooks').selectAll())
 
 export async function enqueue(tx: Tx, webhook: string, seq: number, payload: WebhookPayload): Promise<string> {
   const id = `msg_${randomBytes(12).toString('hex')}`
@@ -33,7 +36,7 @@ export class Outbox {
   /** Brings the outbox up to date with the log, and gives the names of the webhooks. */
   async fill(): Promise<string[]> {
     const { read, write } = this.#store
-    const webhooks = await read().db.selectFrom('webhooks').selectAll().execute()
+    const webhooks = await allWebhooks(read().db, {})
     const head = webhooks.length > 0 ? await lastSeq(read().db) : 0
     for (const webhook of webhooks.filter(({ seq }) => seq < head)) {
       const { payloads, seq } = await search(read(), webhook, head)

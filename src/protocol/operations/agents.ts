@@ -33,7 +33,7 @@ export const agentOperations = {
     Agent,
   ),
   'agents.pauseAll': operation(
-    'Pause every running agent that no person is using, in one transaction',
+    'Pause every running agent that no person is using, and those that are spawned until the pause ends',
     OWNERS,
     { now: z.boolean().default(true).describe('Interrupts running turns, whose messages are kept') },
     z.array(Agent),
@@ -44,6 +44,7 @@ export const agentOperations = {
     { name: MemberRef, note: Words.max(4000).optional().describe('Whispered to it') },
     Agent,
   ),
+  'agents.resumeAll': operation("End the team's pause, and every agent's", OWNERS, {}, z.array(Agent)),
   'agents.context': operation(
     "Measure, compact or clear an agent's context. For owners, and the agent itself",
     TEAM,

@@ -35,6 +35,10 @@ create table halts (
   drop_reason text
 );
 
+create table team_pause (
+  since ${integer} primary key
+);
+
 create table escalations (
   id ${integer} primary key,
   kind text not null,

@@ -84,6 +84,8 @@ export interface SupervisionTables {
   vitals: VitalsRow
   findings: FindingRow
   halts: HaltRow
+  /** Has a row while the whole team is paused. */
+  team_pause: { since: Millis }
   escalations: EscalationRow
   webhooks: WebhookRow
   outbox: OutboxRow
