@@ -14,6 +14,7 @@ const BENCHMARKS = [
   'runs',
   'recall',
   'watches',
+  'room',
   'web',
 ]
 

@@ -30,7 +30,7 @@ export const checkGit: Check = async () => {
   const version = await gitVersion()
   if (!version) return [failure('There is no git on PATH.', 'Install it: runs, worktrees and memory need it.')]
   if (!isOlder(version, OLDEST_GIT)) return [ok(version)]
-  return [warning(`git ${version} is too old for milestones.`, `Install ${OLDEST_GIT} or newer.`)]
+  return [warning(`git ${version} is too old for lanes and milestones.`, `Install ${OLDEST_GIT} or newer.`)]
 }
 
 export const checkPorts: Check = async ({ shell, settings }) => {
