@@ -4,6 +4,7 @@ import { once } from 'node:events'
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Readable, Writable } from 'node:stream'
+import { systemCode } from '../protocol/errors.ts'
 import { pause } from '../protocol/signals.ts'
 import { findProcess, type ProcessEntry, processTable, signalProcess } from './process-table.ts'
 
@@ -111,8 +112,17 @@ export class Processes {
   /** The ids of the processes that `endLeftovers` would end. */
   async leftovers(): Promise<number[]> {
     const table = await processTable()
-    const known = (mark: string) => new Set([readFileSync(join(this.#directory, mark), 'utf8')])
-    return this.#marks().flatMap((mark) => familyOf(table, mark, known(mark)).map(({ pid }) => pid))
+    return this.#marks().flatMap((mark) => familyOf(table, mark, this.#known(mark)).map(({ pid }) => pid))
+  }
+
+  /** The process that was written down for a mark. Someone else who is ending that family may have removed the record. */
+  #known(mark: string): Set<string> {
+    try {
+      return new Set([readFileSync(join(this.#directory, mark), 'utf8')])
+    } catch (error) {
+      if (systemCode(error) === 'ENOENT') return new Set()
+      throw error
+    }
   }
 
   #marks(): string[] {
@@ -121,7 +131,7 @@ export class Processes {
 
   async #endFamily(mark: string): Promise<void> {
     const record = join(this.#directory, mark)
-    const known = new Set([readFileSync(record, 'utf8')])
+    const known = this.#known(mark)
     const warned = new Set<number>()
     const killAt = Date.now() + this.#graceMs
     while (Date.now() < killAt + KILL_PATIENCE_MS) {

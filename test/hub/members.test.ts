@@ -109,9 +109,10 @@ test("an ordinary member cannot call an owner's operations, nor a runner the tea
     await refused(bob.call(name), 'forbidden', 'Only an owner')
   }
   await refused(bob.call('agents.spawn', { name: 'eve' }), 'forbidden', 'Only an owner')
-  for (const name of Object.keys(operations).filter(
-    (one) => !/^(hosts\.|hub\.info|credentials\.revoke|workflows\.(list|take))/.test(one),
-  )) {
+  // What hosts agents, drives their workflows and polls their forges.
+  const ofRunners =
+    /^(hosts\.\w+|hub\.info|credentials\.revoke|workflows\.(list|take)|memory\.learn|dispatchers\.(work|configure)|watches\.(add|remove|report|fail))$/
+  for (const name of Object.keys(operations).filter((one) => !ofRunners.test(one))) {
     await refused(runner.call(name, {}), 'forbidden')
   }
 })
