@@ -15,6 +15,7 @@ import type { Call, Caller, Scope, Tx } from '../scope.ts'
 import { capped, inheritedSpec, spawnerOf } from './delegation.ts'
 import { findAgent, RUNNING, specOf, updateAgent } from './records.ts'
 import { standDown, viewAgent } from './roster.ts'
+import { teamPause } from './team-pause.ts'
 
 type Spawn = Parsed<'agents.spawn'>
 
@@ -43,7 +44,7 @@ export async function spawn(call: Call, input: Spawn): Promise<Output<'agents.sp
   const channels = (await channelsOf(call.read(), member.id)).map((channel) => channel.name)
   const agent = await viewAgent(call.read(), member)
   const warnings = [...prepared.warnings, ...(await sharingNotice(call.read(), member, runner, prepared.checkout))]
-  if (agent.paused) warnings.push(`${agent.name} is still paused. \`bullpen resume ${agent.name}\` ends that.`)
+  if (agent.paused) warnings.push(`${agent.name} is paused. \`bullpen resume ${agent.name}\` ends that.`)
   return { ...agent, channels, warnings }
 }
 
@@ -139,6 +140,7 @@ async function place(tx: Tx, caller: Caller, runner: HostRow, input: Spawn, prep
     may_spawn: prepared.maySpawn ? 1 : 0,
     spawner_id: spawner?.member_id ?? null,
     checkout: prepared.checkout,
+    ...(await teamPause(tx)),
   } as const
   await tx.db
     .insertInto('agents')
