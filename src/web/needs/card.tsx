@@ -79,7 +79,7 @@ export function NeedCard({ need, aside, onAnswer }: Props) {
 /** A short command is its own summary, and is not shown twice. Some titles go on from the name before them. */
 function wordingOf({ kind, title, detail }: Need): { deed?: string; title?: string } {
   if (kind === 'approval' && title.endsWith(`: ${detail}`)) return { deed: `wants to use ${title.split(':')[0]}` }
-  return kind === 'escalation' || kind === 'budget' ? { deed: title } : { title }
+  return kind !== 'question' && /^(is|has) /.test(title) ? { deed: title } : { title }
 }
 
 /** A review comes as words, and then its diff. Anything else is shown exactly as it is. */
