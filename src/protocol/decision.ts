@@ -33,7 +33,7 @@ export const Expert = z.object({
       title: z.string(),
       decidedBy: z.string(),
       decidedAt: Time,
-      status: z.enum(['stands', 'superseded', 'self-decided']),
+      status: z.enum(['stands', 'superseded', 'self-decided', 'mutual']),
     }),
   ),
 })

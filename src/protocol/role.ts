@@ -13,6 +13,7 @@ export const ROLE_OPTIONS = [
   'env',
   'maySpawn',
   'steerCompact',
+  'handoffAt',
 ] as const
 
 export interface AgentRole extends Partial<Pick<AgentSpec, (typeof ROLE_OPTIONS)[number]>> {

@@ -18,5 +18,6 @@ export function withRole(spec: AgentSpec, role: AgentRole | undefined): AgentSpe
     env: { ...role.env, ...spec.env },
     maySpawn: spec.maySpawn ?? role.maySpawn,
     steerCompact: spec.steerCompact ?? role.steerCompact,
+    handoffAt: spec.handoffAt ?? role.handoffAt,
   }
 }

@@ -100,6 +100,9 @@ test("a driver can neither take over others' agents nor give its own more than t
   await driver.call('workflows.hire', { name: 'app-worker', spec })
   const taken = await runner.call('hosts.take', { hostId: runner.hostId, member: 'app-worker' })
   expect(taken.spec).toEqual({ harness: 'claude', cwd: '/app', permissions: 'edits', maySpawn: false })
+  for (const input of [{ name: 'app-worker' }, { name: 'carol', to: 'app-worker' }]) {
+    await refused(alice.call('handoffs.request', input), 'conflict', 'app-worker is working for')
+  }
 })
 
 test('a step is asked once, lasts until the agent has dealt with what a person added, and keeps its outcome', async () => {

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
 import { brief } from '../../src/runner/briefers.ts'
 import { knowledgeBriefer, recalled } from '../../src/runner/knowledge/briefer.ts'
+import { handoffCompanion } from '../../src/runner/knowledge/companions.ts'
 import { promptsFrom } from '../../src/runner/prompts.ts'
 import { startHub } from '../support/hub.ts'
 import { decided } from '../support/knowledge.ts'
@@ -31,6 +32,22 @@ test('a fresh or compacted context is told its tasks, the decisions that stand a
   expect(text).not.toMatch(/Not your|Use tabs/)
   const hub = () => Promise.reject(new Error('A warm wake called the hub.'))
   expect(await knowledgeBriefer({ hub, prompts, wake, fresh: false })).toBeUndefined()
+})
+
+test.each([
+  [{}, false],
+  [{ role: 'early' }, true],
+  [{ role: 'early', handoffAt: 0 }, false],
+])("an agent's own threshold wins over its role's, and that over its project's: %j", async (spec, handsOff) => {
+  const calls = []
+  const companion = handoffCompanion({
+    spec,
+    project: { settings: { handoffAt: 0.9 }, roles: { get: () => ({ handoffAt: 0.5 }) } },
+    session: { contextUsage: async () => ({ tokens: 60, windowTokens: 100 }) },
+    hub: async (operation: string) => calls.push(operation),
+  })
+  await companion.observe({ type: 'turn-ended' })
+  expect(calls).toEqual(handsOff ? ['handoffs.request'] : [])
 })
 
 test.each([1500, 6000])('however much there is, each part gets its share of %i characters', (characters) => {

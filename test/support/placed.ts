@@ -1,4 +1,5 @@
 import { onTestFinished } from 'vitest'
+import { BullpenError } from '../../src/protocol/errors.ts'
 import { startHub } from './hub.ts'
 
 /** A hub whose runner is the test itself: it answers host calls at once, and each agent's turns are the test's to take. */
@@ -10,6 +11,8 @@ export async function hubWithRunner(settings = {}) {
   const sessions = {}
   const specs = {}
   const offers: string[] = []
+  /** Harnesses that pass their check and then do not start. */
+  const broken = new Set<string>()
 
   async function carryOut(call) {
     if (call.kind === 'prepare') {
@@ -20,6 +23,7 @@ export async function hubWithRunner(settings = {}) {
     }
     if (call.kind !== 'start') return {}
     const { token, name, spec } = await runner.call('hosts.take', { hostId, member: call.agentId })
+    if (broken.has(spec.harness)) throw new BullpenError('harness_unavailable', 'It exited at once.')
     const session = team.as(token)
     await session.call('agents.report', { state: 'ready', permissions: spec.permissions ?? 'edits' })
     sessions[name] = { ...session, wake: () => wake(session), id: call.agentId }
@@ -32,7 +36,11 @@ export async function hubWithRunner(settings = {}) {
       if (event.type === 'turn.offered') offers.push(event.memberId)
       if (event.type !== 'host.called') continue
       for (const { id: callId, call } of await runner.call('hosts.calls', { hostId })) {
-        await runner.call('hosts.reply', { hostId, callId, result: await carryOut(call) })
+        const reply = await carryOut(call).then(
+          (result) => ({ result }),
+          (error) => ({ error: BullpenError.from(error).toJSON() }),
+        )
+        await runner.call('hosts.reply', { hostId, callId, ...reply })
       }
     }
   })()
@@ -46,6 +54,8 @@ export async function hubWithRunner(settings = {}) {
     specs,
     sessions,
     offers,
+    broken,
+    runner: { ...runner, hostId },
     async spawn(name: string, options = {}) {
       await team.alice.call('agents.spawn', { name, cwd: '/app', ...options })
       return sessions[name]

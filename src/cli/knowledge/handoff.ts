@@ -27,6 +27,7 @@ export function addHandoffCommand(program: Command, shell: Shell): void {
           `See \`bullpen read ${handoff.threadId}\`.`,
         )
       }
+      if (handoff.stalled) await assertStarted(shell, handoff)
       shell.result(handoff, progress)
     })
 }
@@ -41,6 +42,13 @@ async function follow(shell: Shell, requested: Handoff): Promise<Handoff> {
     handoff = await shell.call('handoffs.get', { id: handoff.id })
   }
   return handoff
+}
+
+async function assertStarted(shell: Shell, { to, threadId }: Handoff): Promise<void> {
+  const successor = (await shell.call('agents.list', {})).find(({ name }) => name === to)
+  if (successor?.status !== 'failed') return
+  const hint = `The handoff in ${threadId} and the inbox are kept. To try again: \`bullpen spawn ${to}\`, on any --harness.`
+  throw new BullpenError('harness_unavailable', `${to} did not start. ${successor.detail}`, hint)
 }
 
 function progress({ from, to, harness, state, threadId, source, waitsFor }: Handoff): string {

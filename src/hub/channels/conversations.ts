@@ -44,9 +44,12 @@ export async function conversationAt(scope: Scope, place: Placed): Promise<Conve
 export async function exactlyAt({ db }: Scope, place: Placed): Promise<Conversation> {
   const inThread = place.thread_id === null ? undefined : await findThread(db, place.thread_id)
   if (inThread) return inThread
-  const channels = db.selectFrom('channels').selectAll()
-  return { channel: await channels.where('id', '=', place.channel_id).executeTakeFirstOrThrow(), thread: null }
+  const [channel] = await channelById(db, { id: place.channel_id })
+  if (!channel) throw new Error(`No channel has the id ${place.channel_id}.`)
+  return { channel, thread: null }
 }
+
+const channelById = prepared((db, { id }: { id: string }) => db.selectFrom('channels').selectAll().where('id', '=', id))
 
 const threadsChannel = prepared((db, { thread }: { thread: number }) =>
   db

@@ -46,7 +46,9 @@ async function holdFor(tx: Tx, { member, cause }: Wake): Promise<Hold | undefine
 function newDelivery(tx: Tx, message: MessageRow, wake: Wake, hold: Hold | undefined): DeliveryRow {
   const { member, cause, intent, rights, asked, inheritance } = wake
   const { channel_id, thread_id } = inheritance ?? message
-  const held = isPastHopLimit(message.hop, member, tx.settings.hopLimit) ? HOP_LIMIT : hold
+  // The whole inbox waits for a handoff, so holding that would shut people out too. One handoff cannot lead to another.
+  const isHandoff = cause === 'hand-over' || cause === 'take-over'
+  const held = !isHandoff && isPastHopLimit(message.hop, member, tx.settings.hopLimit) ? HOP_LIMIT : hold
   return {
     id: tx.nextSeq(),
     message_seq: message.seq,

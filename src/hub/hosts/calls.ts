@@ -4,7 +4,7 @@ import type { HostRow } from '../../store/schema.ts'
 import { callId } from '../ids.ts'
 import type { Call, Scope, Tx } from '../scope.ts'
 
-export interface Reply {
+interface Reply {
   result?: unknown
   error?: ErrorBody | undefined
 }

@@ -3,6 +3,7 @@ import type { AgentRow, HostRow, MemberRow } from '../../store/schema.ts'
 import { findAgent, RUNNING, specOf, updateAgent } from '../agents/roster.ts'
 import { assertNotSession } from '../credentials.ts'
 import { randomId } from '../ids.ts'
+import { onCallFailed } from '../knowledge/handoffs/progress.ts'
 import { getActiveMember, getMember } from '../members/directory.ts'
 import { type Caller, type Handlers, reads, type Scope, type Tx, writes } from '../scope.ts'
 import { openCalls, recordReply } from './calls.ts'
@@ -74,7 +75,9 @@ export const hostHandlers = {
   'hosts.calls': reads(async (scope, caller, { hostId }) => openCalls(scope, await ownHost(scope, caller, hostId))),
 
   'hosts.reply': writes(async (tx, caller, { hostId, callId, result, error }) => {
-    await recordReply(tx, await ownHost(tx, caller, hostId), callId, { result, error })
+    const host = await ownHost(tx, caller, hostId)
+    await recordReply(tx, host, callId, { result, error })
+    if (error) await onCallFailed(tx, host, callId, error)
     return {}
   }),
 } satisfies Partial<Handlers>

@@ -3,8 +3,8 @@ import { texts } from '../../support/hub.ts'
 import { hubWithRunner } from '../../support/placed.ts'
 import { refused } from '../../support/refusal.ts'
 
-async function withBob(options = {}) {
-  const team = await hubWithRunner()
+async function withBob(options = {}, settings = {}) {
+  const team = await hubWithRunner(settings)
   const bob = await team.spawn('bob', options)
   await team.alice.send('#app', '@bob port the parser', { artifacts: ['src/parse.ts'] })
   await (await bob.wake()).say('Half of it is done')
@@ -119,12 +119,98 @@ test('a paused agent is not asked to write, and after the pause its successor re
   expect((await fresh.wake()).texts).toEqual(['@bob earlier'])
 })
 
+test('a successor that does not start is reported, and the next spawn gets the briefing and then the inbox', async () => {
+  const { alice, bob, broken, handOff, stateOf, agent, spawn } = await withBob()
+  broken.add('codex')
+  const handoff = await handOff({ harness: 'codex' })
+  await alice.send('#app', '@bob meanwhile')
+  await (await bob.wake()).say('Goal: the parser')
+  await stateOf(handoff)
+  await expect.poll(() => agent('bob')).toMatchObject({ status: 'failed' })
+  expect(await stateOf(handoff)).toMatchObject({ stalled: true, waitsFor: expect.stringContaining('exited at once') })
+  expect(texts(await alice.read('#alerts'))).toEqual([expect.stringContaining('take over bob did not start')])
+  expect(texts(await alice.read('#app')).at(-1)).toContain('bob did not start')
+
+  const fresh = await spawn('bob', { harness: 'claude' })
+  const first = await fresh.wake()
+  expect(first.texts).toEqual(['Goal: the parser'])
+  await first.say('[silent]')
+  expect(await stateOf(handoff)).toMatchObject({ state: 'claimed' })
+  expect((await fresh.wake()).texts).toEqual(['@bob meanwhile'])
+})
+
+test('a runner that is killed on either side of the hand-over loses nothing, and its absence is said', async () => {
+  const { bob, runner, as, handOff, successor, stateOf } = await withBob()
+  const { hostId } = runner
+  const restart = async () => as((await runner.call('hosts.take', { hostId, member: 'bob' })).token)
+  const handoff = await handOff()
+  await bob.wake()
+  const resumed = await restart()
+  expect(await stateOf(handoff)).toMatchObject({ state: 'writing' })
+  const { turn, deliveries } = await resumed.call('turns.claim', {})
+  const outcome = { kind: 'completed', text: 'Goal: the parser' }
+  await resumed.call('turns.finish', { turnId: turn.id, seen: deliveries.map(({ id }) => id), outcome })
+
+  await (await successor()).wake()
+  await runner.call('hosts.leave', { hostId })
+  expect(await stateOf(handoff)).toMatchObject({ state: 'offered', stalled: true })
+  expect((await (await restart()).call('turns.claim', {})).deliveries).toMatchObject([
+    { cause: 'take-over', message: { text: 'Goal: the parser' } },
+  ])
+})
+
+test("an agent that its quota holds goes on at once on another harness's account", async () => {
+  const { alice, bob, handOff, successor, stateOf } = await withBob()
+  const enrol = (session, account: string) =>
+    session.call('supervision.enrol', { project: { name: 'app', root: '/app' }, account, mode: 'rules' })
+  await enrol(bob, 'claude')
+  await alice.send('#app', '@bob go on')
+  const { turn } = await bob.call('turns.claim', {})
+  const outcome = { kind: 'failed', error: '429', quota: { resetsAtMs: null } }
+  await bob.call('turns.finish', { turnId: turn.id, outcome })
+
+  const handoff = await handOff({ harness: 'codex' })
+  const fresh = await successor()
+  expect(await stateOf(handoff)).toMatchObject({ stalled: true, waitsFor: expect.stringContaining('quota') })
+  await enrol(fresh, 'codex')
+  expect(await stateOf(handoff)).toMatchObject({ stalled: false, source: 'store' })
+  await (await fresh.wake()).say('[silent]')
+  await stateOf(handoff)
+  expect((await fresh.wake()).texts).toEqual(['@bob go on'])
+})
+
+test('a handoff at the hop limit goes through, so that people can still reach the agent', async () => {
+  const { alice, bob, spawn, successor, stateOf } = await withBob({}, { hopLimit: 1 })
+  await (await spawn('carol')).send('#app', '@bob your turn')
+  await (await bob.wake()).say('[silent]')
+  const handoff = await bob.call('handoffs.request', { fullness: 0.9 })
+  await alice.send('#app', '@bob hello')
+  await (await bob.wake()).say('Goal: the parser')
+  const fresh = await successor()
+  await (await fresh.wake()).say('[silent]')
+  expect(await stateOf(handoff)).toMatchObject({ state: 'claimed', source: 'agent' })
+  expect((await fresh.wake()).texts).toEqual(['@bob hello'])
+})
+
+test.each([
+  ['bob', 'read'],
+  ['alice', 'write'],
+])("after a read-only turn, a handoff that %s asks for has the rights '%s'", async (asker, rights) => {
+  const team = await withBob()
+  await team.alice.send('#app', '@bob how far?', { intent: 'question' })
+  await (await team.bob.wake()).say('Half way')
+  await team[asker].call('handoffs.request', { name: 'bob' })
+  await (await team.bob.wake()).say('Next steps: change everything')
+  expect((await (await team.successor()).call('turns.claim', {})).turn).toMatchObject({ rights })
+})
+
 test('another agent takes the briefing, the inbox and the tasks, and the askers get its answers', async () => {
   const { alice, bob, task, spawn, handOff, stateOf, agent } = await withBob()
   const carol = await spawn('carol')
   const ask = await alice.send('#app', '@bob and the tests?')
   await alice.send('@bob', 'between us')
   const handoff = await handOff({ to: 'carol' })
+  await refused(handOff({ name: 'carol', to: 'bob' }), 'conflict', 'bob is already handing off to carol')
   await (await bob.wake()).say('Goal: the parser')
   expect(await stateOf(handoff)).toMatchObject({ state: 'offered', to: 'carol' })
   expect(await agent('bob')).toMatchObject({ status: 'stopped', inbox: 1 })

@@ -39,6 +39,24 @@ test("standing comes from others' deciding one's messages, and drops when they a
   await refused(bob.call('tags.subscribe', { tag: 'db', member: 'alice' }), 'forbidden')
 })
 
+test("two members who decide each other's messages gain one each, while an owner's decisions all count", async () => {
+  const { alice, agents, standing } = await room('bob', 'carol', 'dave')
+  const [bob, carol, dave] = agents
+  const favours = [
+    [bob, carol],
+    [carol, bob],
+    [dave, bob],
+    [alice, dave],
+    [dave, alice],
+  ]
+  for (const [author, decider] of [...favours, ...favours]) {
+    const { id, threadId } = await author.send('#team', 'An idea', { title: 'Topic', tags: ['db'] })
+    await decider.send(threadId, 'Agreed')
+    await decider.call('threads.decide', { message: id })
+  }
+  expect(await standing()).toEqual(['dave 4', 'bob 1', 'carol 1', 'alice 2'])
+})
+
 test('one subscriber is woken: the best, then the next if it passes or times out, then the asker is told', async () => {
   const { alice, agents, ask, timeOut } = await room('bob', 'carol', 'dave')
   const [bob, carol, dave] = agents

@@ -28,10 +28,12 @@ interface Plan {
 export async function openHandoff(tx: Tx, caller: Caller, { from, to, harness, why }: Plan): Promise<Handoff> {
   const isOwnDoing = caller.id === from.id
   const turn = await lastTurn(tx, from.id)
-  const earlier = await underWay(tx).where('from_id', '=', from.id).execute()
-  const blocking = earlier.find(({ state, to_id }) => state === 'writing' || to_id === from.id)
-  if (blocking && isOwnDoing) return viewHandoff(tx, blocking)
+  const own = await stillLeaving(tx, from)
+  if (own && isOwnDoing) return viewHandoff(tx, own)
+  // Two agents that handed off to each other would both be stopped.
+  const blocking = own ?? (await stillLeaving(tx, to))
   if (blocking) throw alreadyUnderWay(await viewHandoff(tx, blocking))
+  for (const member of [from, to]) await assertNotHired(tx, member)
   if (isOwnDoing && (await isTakingOver(tx, turn))) {
     throw new BullpenError('conflict', `${from.name} has only just taken over, and cannot hand off again in that turn.`)
   }
@@ -50,7 +52,7 @@ export async function openHandoff(tx: Tx, caller: Caller, { from, to, harness, w
     from_id: from.id,
     to_id: to.id,
     harness,
-    rights: await rightsAfter(tx, from, turn),
+    rights: await rightsAfter(tx, from, turn, isOwnDoing),
     channel_id: channel.id,
     thread_id: conversation.thread,
     request_seq: request.seq,
@@ -70,6 +72,21 @@ export async function openHandoff(tx: Tx, caller: Caller, { from, to, harness, w
   return announceHandoff(tx, row)
 }
 
+/** The handoff that holds this agent's inbox. */
+async function stillLeaving(scope: Scope, { id }: MemberRow): Promise<HandoffRow | undefined> {
+  const rows = await underWay(scope).where('from_id', '=', id).execute()
+  return rows.find(({ state, to_id }) => state === 'writing' || to_id === id)
+}
+
+/** A successor's first turn would change files outside any step of the workflow, and so behind its checks. */
+async function assertNotHired({ db }: Scope, { id, name }: MemberRow): Promise<void> {
+  const hires = db.selectFrom('hires').select('workflow_id').where('member_id', '=', id)
+  const hire = await hires.where('engaged', '=', 1).executeTakeFirst()
+  if (!hire) return
+  const message = `${name} is working for ${hire.workflow_id}, and takes part in no handoff until that ends.`
+  throw new BullpenError('conflict', message, `\`bullpen compact ${name}\` makes room in its context.`)
+}
+
 /** Without this check, a threshold that a fresh context is already over would hand off for ever. */
 async function isTakingOver(scope: Scope, turn: TurnRow | undefined): Promise<boolean> {
   if (!turn?.thread_id) return false
@@ -83,9 +100,18 @@ async function placeFor(scope: Scope, from: MemberRow, to: MemberRow, turn: Turn
   return last && takesPart(to.id, last) ? last : workplaceOf(scope, from)
 }
 
-/** A handoff gives no new rights: the successor may change files if the agent last could, or owns a task that may. */
-async function rightsAfter({ db }: Scope, from: MemberRow, turn: TurnRow | undefined): Promise<Rights> {
+/**
+ * The successor may change files if the agent last could. A claimed task counts only when an owner asks: a read-only
+ * turn can claim one, and must not gain rights by handing off.
+ */
+async function rightsAfter(
+  { db }: Scope,
+  from: MemberRow,
+  turn: TurnRow | undefined,
+  isOwnDoing: boolean,
+): Promise<Rights> {
   if (turn?.rights === 'write') return 'write'
+  if (isOwnDoing) return 'read'
   const owned = db.selectFrom('tasks').select('id').where('owner_id', '=', from.id).where('state', '=', 'claimed')
   return (await owned.where('rights', '=', 'write').where('managed', '=', 0).executeTakeFirst()) ? 'write' : 'read'
 }

@@ -1,19 +1,21 @@
 import type { Handoff } from '../../../protocol/handoff.ts'
 import type { DeliveryRow } from '../../../store/schema.ts'
 import type { HandoffRow } from '../../../store/tables/knowledge.ts'
-import { findAgent, RUNNING } from '../../agents/records.ts'
+import { findPlaced, type PlacedAgent, RUNNING } from '../../agents/records.ts'
 import { conversationAt } from '../../channels/conversations.ts'
+import { holdOn } from '../../deliveries/holds.ts'
 import { viewDelivery } from '../../deliveries/view.ts'
+import { findHost } from '../../hosts/terminals.ts'
 import { messageId, threadId } from '../../ids.ts'
 import { getMember } from '../../members/directory.ts'
 import { isoTime, type Scope, type Tx } from '../../scope.ts'
 import { handoffId } from '../ids.ts'
 
-export function selectHandoffs({ db }: Scope) {
+export function selectHandoffs({ db }: Pick<Scope, 'db'>) {
   return db.selectFrom('handoffs').selectAll()
 }
 
-export function underWay(scope: Scope) {
+export function underWay(scope: Pick<Scope, 'db'>) {
   return selectHandoffs(scope).where('state', 'in', ['writing', 'offered'])
 }
 
@@ -47,12 +49,19 @@ export async function viewHandoff(scope: Scope, row: HandoffRow): Promise<Handof
 async function obstacleTo(scope: Scope, row: HandoffRow): Promise<Pick<Handoff, 'waitsFor' | 'stalled'>> {
   const delivery = row.state === 'writing' || row.state === 'offered' ? await awaitedDelivery(scope, row) : undefined
   if (!delivery) return { waitsFor: null, stalled: false }
-  const { reason, state } = await viewDelivery(scope, delivery.id)
+  const { reason } = await viewDelivery(scope, delivery.id)
   if (row.state === 'writing') return { waitsFor: reason, stalled: false }
-  const successor = await findAgent(scope, row.to_id)
-  const stalled =
-    !successor || !RUNNING.includes(successor.state) || (state === 'held' && successor.state !== 'starting')
+  const successor = await findPlaced(scope, row.to_id)
+  const stalled = !successor || !(await willWake(scope, successor))
+  if (!stalled && successor.state === 'starting') return { waitsFor: 'it is starting', stalled }
   return { waitsFor: successor?.error ? `${reason}. ${successor.error}` : reason, stalled }
+}
+
+async function willWake(scope: Scope, agent: PlacedAgent): Promise<boolean> {
+  const host = await findHost(scope, agent.host_id)
+  if (!host || host.live_until <= scope.now || !RUNNING.includes(agent.state)) return false
+  // Until it has started, the quota on record is that of the old session's account.
+  return agent.state === 'starting' || !holdOn(scope, agent)
 }
 
 export async function announceHandoff(tx: Tx, row: HandoffRow): Promise<Handoff> {

@@ -27,22 +27,11 @@ export async function requestHandoff(call: Call, input: Request): Promise<Handof
   const to = input.to ? await getActiveMember(scope, input.to) : from
   const other = [from, to].find(({ kind }) => kind !== 'agent')
   if (other) throw new BullpenError('invalid_input', `${other.name} is a ${other.kind}. A handoff is between agents.`)
-  await assertNotHired(scope, from)
-  await assertNotHired(scope, to)
 
   const { fullness } = input
   const cause = fullness === undefined ? `${caller.name} asked` : `its context is ${Math.round(fullness * 100)}% full`
   const { harness, caveat } = to.id === from.id ? await harnessFor(call, from, input) : STAYS
   return call.write((tx) => openHandoff(tx, caller, { from, to, harness, why: `${cause}.${caveat}` }))
-}
-
-/** A successor's first turn would change files outside any step of the workflow, and so behind its checks. */
-async function assertNotHired({ db }: Scope, { id, name }: MemberRow): Promise<void> {
-  const hires = db.selectFrom('hires').select('workflow_id').where('member_id', '=', id)
-  const hire = await hires.where('engaged', '=', 1).executeTakeFirst()
-  if (!hire) return
-  const message = `${name} is working for ${hire.workflow_id}, and takes part in no handoff until that ends.`
-  throw new BullpenError('conflict', message, `\`bullpen compact ${name}\` makes room in its context.`)
 }
 
 /** The runner checks the new harness first, so that a handoff which cannot work costs the agent nothing. */

@@ -6,7 +6,7 @@ import { messageId, threadId } from '../../ids.ts'
 import { getMember, viewMember } from '../../members/directory.ts'
 import { isoTime, type Scope } from '../../scope.ts'
 import { runningTurn } from '../../turns/records.ts'
-import { bestFirst, type Candidate, evidenceStatus } from './ranking.ts'
+import { bestFirst, type Candidate, weighed } from './ranking.ts'
 
 export interface Ranked extends Expert, Candidate {
   member: MemberRow
@@ -38,19 +38,20 @@ export async function expertsOn(scope: Scope, tags: string[]): Promise<Ranked[]>
 }
 
 /** What was decided in a DM is no evidence: the team cannot read it. */
-function decisionsUnder({ db }: Scope, tags: string[]) {
-  return db
+async function decisionsUnder({ db }: Scope, tags: string[]) {
+  const rows = await db
     .selectFrom('decisions')
     .innerJoin('threads', 'threads.id', 'decisions.thread_id')
     .innerJoin('channels', 'channels.id', 'threads.channel_id')
     .innerJoin('messages', 'messages.seq', 'decisions.message_seq')
     .innerJoin('members as decider', 'decider.id', 'decisions.decided_by')
     .selectAll('decisions')
-    .select(['threads.title', 'messages.author_id', 'decider.name as decider'])
+    .select(['threads.title', 'messages.author_id', 'decider.name as decider', 'decider.role as decider_role'])
     .where('decisions.thread_id', 'in', db.selectFrom('thread_tags').select('thread_id').where('tag', 'in', tags))
     .where('channels.name', 'is not', null)
     .orderBy('decisions.thread_id', 'desc')
     .execute()
+  return weighed(rows)
 }
 
 function toEvidence(row: Awaited<ReturnType<typeof decisionsUnder>>[number]): Expert['evidence'][number] {
@@ -60,7 +61,7 @@ function toEvidence(row: Awaited<ReturnType<typeof decisionsUnder>>[number]): Ex
     title: row.title,
     decidedBy: row.decider,
     decidedAt: isoTime(row.decided_at),
-    status: evidenceStatus(row),
+    status: row.status,
   }
 }
 

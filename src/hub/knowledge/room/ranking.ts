@@ -20,11 +20,28 @@ export function bestFirst(a: Candidate, b: Candidate): number {
   )
 }
 
-export function evidenceStatus(decision: {
+interface Decided {
   author_id: string
   decided_by: string
+  decider_role: string
   superseded_by: number | null
-}): Expert['evidence'][number]['status'] {
-  if (decision.author_id === decision.decided_by) return 'self-decided'
-  return decision.superseded_by === null ? 'stands' : 'superseded'
+}
+
+type Status = Expert['evidence'][number]['status']
+
+/** What each decision counts for. Two members who decide each other's messages gain one each, for the newest. */
+export function weighed<D extends Decided>(newestFirst: D[]): (D & { status: Status })[] {
+  const byPeers = newestFirst.filter((one) => one.decider_role !== 'owner')
+  const favours = new Set(byPeers.map((one) => `${one.decided_by} ${one.author_id}`))
+  const counted = new Set<string>()
+
+  function statusOf({ author_id, decided_by, superseded_by }: Decided): Status {
+    if (author_id === decided_by) return 'self-decided'
+    if (superseded_by !== null) return 'superseded'
+    const favour = `${decided_by} ${author_id}`
+    if (counted.has(favour)) return 'mutual'
+    if (favours.has(favour) && favours.has(`${author_id} ${decided_by}`)) counted.add(favour)
+    return 'stands'
+  }
+  return newestFirst.map((one) => ({ ...one, status: statusOf(one) }))
 }

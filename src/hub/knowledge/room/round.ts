@@ -1,4 +1,5 @@
 import { quote } from '../../../protocol/envelope.ts'
+import { prepared } from '../../../store/prepared.ts'
 import type { MemberRow, MessageRow } from '../../../store/schema.ts'
 import type { RoomQuestionRow } from '../../../store/tables/knowledge.ts'
 import { conversationAt, exactlyAt } from '../../channels/conversations.ts'
@@ -76,11 +77,15 @@ export async function passOn(tx: Tx, memberId: string, asks: number[]): Promise<
   return asks.filter((ask) => !held.some((row) => row.message_seq === ask))
 }
 
+const overdue = prepared((db, { now }: Pick<Scope, 'now'>) =>
+  db.selectFrom('room_questions').selectAll().where('due_at', '<=', now).orderBy('due_at'),
+)
+
 export const tendRounds: Duty = async ({ read, write }) => {
-  const overdue = ({ db, now }: Scope) => db.selectFrom('room_questions').selectAll().where('due_at', '<=', now)
-  if (!(await overdue(read()).limit(1).executeTakeFirst())) return
+  const scope = read()
+  if ((await overdue(scope.db, scope)).length === 0) return
   await write(async (tx) => {
-    for (const row of await overdue(tx).orderBy('due_at').execute()) await goOn(tx, row, TIMED_OUT)
+    for (const row of await overdue(tx.db, tx)) await goOn(tx, row, TIMED_OUT)
   })
 }
 
