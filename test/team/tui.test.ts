@@ -64,7 +64,7 @@ test('in 80x24: a mention, an approval and the answer; Esc; hostile text; a rest
   const next = openUi(team, skip, ['NO_COLOR=1'])
   await next.shows('漢字 half')
   await expect.poll(next.styled).toContain('\x1b[1m')
-  expect(next.styled()).not.toMatch(/\[(\d+;)*[349][0-8][;m]/)
+  expect(next.styled()).not.toMatch(/\p{Cc}\[(\d+;)*[349][0-8][;m]/u)
   next.press('C-c')
   await next.answer('Message #app', '/exit')
   await next.shows('[exit 0]')
