@@ -2,4 +2,5 @@ import type { Kinds } from './drivers.ts'
 
 export const KINDS: Kinds = {
   run: async () => (await import('./run/index.ts')).runCode,
+  milestone: async () => (await import('./milestone/index.ts')).milestoneCode,
 }

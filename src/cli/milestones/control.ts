@@ -1,0 +1,54 @@
+import { realpathSync } from 'node:fs'
+import { BullpenError } from '../../protocol/errors.ts'
+import { type Milestone, MilestoneRequest } from '../../protocol/milestone.ts'
+import type { Input } from '../../protocol/operations/index.ts'
+import { parseInput } from '../../protocol/parse.ts'
+import { parseBudget } from '../../protocol/spend.ts'
+import { ensureHub } from '../runs/hub.ts'
+import { type Shell, UsageError } from '../shell.ts'
+import { showBoard, showList, showTerms } from './wording.ts'
+
+export type StartFlags = Partial<Omit<Input<'milestones.start'>, 'name'>>
+export type Limits = Pick<StartFlags, 'parallel' | 'budget'>
+
+export async function start(
+  shell: Shell,
+  name: string,
+  { cwd = '.', backlog, on, ...flags }: StartFlags,
+): Promise<void> {
+  if (backlog && flags.repo) throw new UsageError('Give either --backlog or --repo.')
+  const given = { ...flags, name, cwd: shell.path(cwd), backlog: backlog && shell.path(backlog) }
+  const request = parseInput(MilestoneRequest, given, 'milestone')
+  if (request.budget) parseBudget(request.budget)
+  await ensureHub(shell)
+  const milestone = await shell.call('milestones.start', { ...request, on })
+  shell.warn(milestone.warnings)
+  shell.result(milestone, showTerms)
+}
+
+export async function list(shell: Shell): Promise<void> {
+  shell.result(await shell.call('milestones.list', { limit: 100 }), showList)
+}
+
+export async function halt(shell: Shell, how: 'pause' | 'stop', name: string | undefined): Promise<void> {
+  shell.result(await shell.call(`milestones.${how}`, { id: await meant(shell, name) }), showBoard)
+}
+
+export async function resume(shell: Shell, name: string | undefined, limits: Limits): Promise<void> {
+  await ensureHub(shell)
+  shell.result(await shell.call('milestones.resume', { id: await meant(shell, name), ...limits }), showBoard)
+}
+
+/** The latest of the project that we are in; or, from elsewhere, the only one that is not over. */
+export async function meant(shell: Shell, name: string | undefined): Promise<string> {
+  const all = await shell.call('milestones.list', { limit: 100 })
+  const here = `${realpathSync(shell.cwd)}/`
+  const fits = (one: Milestone) => name === undefined || one.name.toLowerCase() === name.toLowerCase()
+  const own = all.find((one) => here.startsWith(`${one.root}/`) && fits(one))
+  if (own || name !== undefined) return own?.id ?? (name as string)
+  const [only, another] = all.filter(({ status }) => status !== 'completed' && status !== 'stopped')
+  if (only && !another) return only.id
+  const hint =
+    all.length > 0 ? 'Name one; `bullpen milestone list` shows them.' : 'Start one: `bullpen milestone start NAME`.'
+  throw new BullpenError('not_found', 'This project has no milestone.', hint)
+}

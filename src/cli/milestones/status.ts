@@ -1,0 +1,40 @@
+import type { Client } from '../../client/client.ts'
+import type { HubEvent } from '../../protocol/events.ts'
+import type { Milestone } from '../../protocol/milestone.ts'
+import { interruption } from '../input.ts'
+import type { Shell } from '../shell.ts'
+import { meant } from './control.ts'
+import { showBoard } from './wording.ts'
+
+const CLEAR_SCREEN = '\x1b[H\x1b[2J'
+
+export async function status(shell: Shell, name: string | undefined, { once = false, wait = false }): Promise<void> {
+  let milestone = await shell.call('milestones.get', { id: await meant(shell, name) })
+  const isLive = shell.interactive && !once
+  if (isLive || wait) {
+    for await (milestone of boards(await shell.client(), milestone.id, interruption())) {
+      if (!milestone.active) break
+      if (!isLive) continue
+      process.stdout.write(CLEAR_SCREEN)
+      shell.say(`${showBoard(milestone)}\n\nCtrl-C leaves it running.`)
+    }
+  }
+  if (isLive) process.stdout.write('\n')
+  shell.result(milestone, showBoard)
+  if (wait && milestone.issues.some(({ stage }) => stage !== 'merged')) process.exitCode = 1
+}
+
+/** The milestone as it is, and again whenever it may have changed. It waits out a hub that is away. */
+async function* boards(client: Client, id: string, signal: AbortSignal): AsyncGenerator<Milestone> {
+  const changesIt = (event: HubEvent) =>
+    event.type === 'workflow.changed' ? event.workflowId === id : event.type.startsWith('approval.')
+  const { seq } = await client.call('hub.info', {})
+  try {
+    yield await client.persist('milestones.get', { id }, signal)
+    for await (const event of client.events({ after: seq, signal })) {
+      if (changesIt(event)) yield await client.persist('milestones.get', { id }, signal)
+    }
+  } catch (error) {
+    if (!signal.aborted) throw error
+  }
+}

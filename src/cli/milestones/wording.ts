@@ -1,0 +1,57 @@
+import type { Milestone } from '../../protocol/milestone.ts'
+import { describeSpend } from '../../protocol/spend-wording.ts'
+import { count, oneLine } from '../../protocol/text.ts'
+import { indent, table, when } from '../wording.ts'
+
+/** What has been started, opening with what it will need a person for. */
+export function showTerms({ name, id, repo, backlog, base, issues, settings, channel, threadId }: Milestone): string {
+  const { autoMerge, budget, rounds, parallel, harnesses, checks, permissions } = settings
+  const needs = [
+    "approving the lead's plan; no issue is begun before that",
+    !autoMerge && `approving each pull request before it is merged into ${base}`,
+    `any issue that is still stuck after ${count(rounds, 'round')} and the lead's advice, and any merge that is refused`,
+    permissions !== 'full' &&
+      `whatever a worker wants to run that its permissions (${permissions}) and the checks do not cover`,
+    budget && `more budget, once ${budget} is spent`,
+  ]
+  return [
+    `"${name}" will need you for:`,
+    ...needs.flatMap((need) => (need ? `  - ${need}` : [])),
+    '',
+    `Started ${id}: ${count(issues.length, 'issue')} from ${repo ?? backlog}, ${parallel} at a time.`,
+    ...(autoMerge ? [`Pull requests are merged into ${base} without asking.`] : []),
+    `Workers run on ${harnesses.worker}, and reviewers on ${harnesses.reviewer}. Checks: ${checks.join('; ') || 'none'}.`,
+    `It goes on without this terminal, in ${channel} (${threadId}). To watch: \`bullpen milestone status\`.`,
+  ].join('\n')
+}
+
+export function showBoard({ name, id, project, status, detail, needs, issues, usage }: Milestone): string {
+  const asked = needs.map(({ approval, summary }) => `${approval}  ${summary}`)
+  const howTo = '`bullpen approvals` shows each in full. Then `bullpen approve ID`, or `bullpen deny ID WORDS`.'
+  const yours = [
+    ...(status === 'blocked' ? [`${detail}. Then \`bullpen milestone resume\`.`] : []),
+    ...(asked.length > 0 ? [...asked, howTo] : []),
+  ]
+  const rows = issues.map((issue) => [
+    `#${issue.number}`,
+    oneLine(issue.title, 36),
+    issue.stage,
+    issue.pull?.number ?? null,
+    issue.usage.turns,
+    oneLine(issue.detail, 80),
+  ])
+  return [
+    yours.length > 0 ? `Needs you:\n${indent(yours.join('\n'))}` : 'Nothing needs you.',
+    `${name} (${id}, ${project}) is ${status}. ${detail.replace(/\.?$/, '.')} Spent: ${describeSpend(usage)}.`,
+    table(['ISSUE', 'TITLE', 'STAGE', 'PR', 'TURNS', 'NOW'], rows, ''),
+  ].join('\n\n')
+}
+
+export function showList(milestones: Milestone[]): string {
+  const rows = milestones.map(({ id, name, project, status, issues, needs, createdAt }) => {
+    const merged = issues.filter(({ stage }) => stage === 'merged').length
+    return [id, oneLine(name, 40), project, status, `${merged}/${issues.length}`, needs.length, when(createdAt)]
+  })
+  const none = 'No milestones yet. Start one with `bullpen milestone start NAME`.'
+  return table(['ID', 'NAME', 'PROJECT', 'STATUS', 'MERGED', 'NEEDS YOU', 'STARTED'], rows, none)
+}

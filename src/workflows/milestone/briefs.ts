@@ -1,0 +1,82 @@
+import { short } from '../../forges/rules.ts'
+import type { IssueText } from '../../protocol/milestone.ts'
+import { clip } from '../../protocol/text.ts'
+import { bullets, compose, type Section } from '../run/briefs.ts'
+import { textOf } from './board.ts'
+import type { IssueJob, Job } from './context.ts'
+import { listed } from './order.ts'
+import type { IssueState } from './state.ts'
+
+const ISSUES_CHARACTERS = 120_000
+
+function issueSection({ number, title, body, dependsOn, trusted }: IssueText, characters = body.length): Section {
+  const needs = dependsOn.length > 0 ? `\nDepends on ${listed(dependsOn)}` : ''
+  return [trusted ? 'issue' : 'outside-issue', `#${number} ${title}${needs}\n\n${clip(body, characters)}`]
+}
+
+function outline({ setup, state }: Job, more: (issue: IssueState) => string): string {
+  const line = (issue: IssueState) => {
+    const after = issue.dependsOn.length > 0 ? `, after ${listed(issue.dependsOn)}` : ''
+    return `#${issue.number} ${textOf(setup, issue).title}${after}${more(issue)}`
+  }
+  return bullets(state.issues.map(line))
+}
+
+/** The plan, as the person approves it and the lead is reminded of it. */
+export function planText(job: Job): string {
+  return `${job.state.strategy}\n\n${outline(job, ({ note }) => note && `: ${note}`)}`
+}
+
+export function proposalBrief(job: Job): string {
+  const { machine, setup, state } = job
+  const share = Math.floor(ISSUES_CHARACTERS / setup.issues.length)
+  return compose(
+    [
+      machine.prompts('milestone/propose', { parallel: `${state.settings.parallel}` }),
+      setup.issues.some(({ trusted }) => !trusted) && machine.prompts('milestone/outside'),
+    ],
+    [
+      ['from-people', bullets(state.told)],
+      ['your-last-plan', state.strategy && planText(job)],
+      ...setup.issues.map((issue) => issueSection(issue, share)),
+    ],
+  )
+}
+
+export function closingBrief(job: Job): string {
+  const outcome = ({ stage, summary, reviewed }: IssueState) => {
+    if (stage.at === 'dropped') return `: dropped, since ${stage.reason}`
+    return `: merged\n  Worker: ${clip(summary, 1000)}\n  Reviewer: ${clip(reviewed?.text ?? 'none', 2000)}`
+  }
+  return compose(
+    [job.machine.prompts('milestone/close')],
+    [
+      ['from-people', bullets(job.state.told)],
+      ['issues', outline(job, outcome)],
+    ],
+  )
+}
+
+/** Each brief stands alone, since the agent may be new to the issue or have lost its context. */
+export function issueBrief({ machine, setup, names, state, issue }: IssueJob, prompt: string, more: Section[]): string {
+  const text = textOf(setup, issue)
+  const { pull, pushed, number } = issue
+  const values = { base: setup.base, branch: names.branch(number), worktree: issue.workspace?.root ?? '' }
+  return compose(
+    [
+      machine.prompts(`milestone/${prompt}`, values),
+      pull !== null &&
+        machine.prompts('milestone/open-pull', { ...values, number: `${pull.number}`, head: short(pushed ?? '') }),
+      !text.trusted && machine.prompts('milestone/outside'),
+    ],
+    [
+      issueSection(text),
+      ['from-the-lead', issue.note],
+      ['from-people', bullets([...state.told, ...issue.remarks])],
+      ['advice', bullets(issue.advice)],
+      ['plan', issue.plan],
+      ['checks', bullets(state.settings.checks)],
+      ...more,
+    ],
+  )
+}

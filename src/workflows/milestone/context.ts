@@ -1,0 +1,95 @@
+import { isTemporary } from '../../client/client.ts'
+import type { Forge } from '../../forges/forge.ts'
+import { RateLimited } from '../../forges/rules.ts'
+import type { MilestoneSetup } from '../../protocol/milestone.ts'
+import type { MilestoneNames } from '../../protocol/milestone-names.ts'
+import type { Settings } from '../../protocol/settings.ts'
+import { aborted, pause } from '../../protocol/signals.ts'
+import type { Machine } from '../../runner/machine.ts'
+import { forgesOf } from '../forges/index.ts'
+import type { Link } from '../link.ts'
+import { type Patience, retryWaitSeconds } from '../step.ts'
+import type { IssueState, MilestoneState } from './state.ts'
+
+/** What a milestone's effects have to work with. */
+export interface Context {
+  setup: MilestoneSetup
+  names: MilestoneNames
+  machine: Machine
+  link: Link
+  /** There is one lead, with one session. */
+  lead: Queue
+  /** Git's locks on a repository's refs and worktrees fail rather than wait. */
+  repository: Queue
+}
+
+/** One effect being carried out. */
+export interface Job extends Context {
+  key: string
+  state: MilestoneState
+  signal: AbortSignal
+}
+
+export interface IssueJob extends Job {
+  issue: IssueState
+}
+
+/** Runs work one piece at a time. A piece that is aborted while it waits never starts. */
+export class Queue {
+  #last: Promise<unknown> = Promise.resolve()
+
+  run<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+    const before = this.#last
+    const done = Promise.race([before, aborted(signal)]).then(() => {
+      signal.throwIfAborted()
+      return work()
+    })
+    this.#last = Promise.allSettled([before, done]).then(() => undefined)
+    return done
+  }
+}
+
+export const settingsOf = ({ machine, setup }: Context): Settings => machine.project(setup.root).settings
+
+export function patienceOf(context: Context): Patience {
+  const { runTurnMinutes, runRetries, runRetrySeconds, runRetryMaxSeconds, runReasks } = settingsOf(context)
+  return {
+    turnMinutes: runTurnMinutes,
+    retries: runRetries,
+    retrySeconds: runRetrySeconds,
+    retryMaxSeconds: runRetryMaxSeconds,
+    reasks: runReasks,
+  }
+}
+
+export function forgeOf({ machine, setup }: Context): Promise<Forge> {
+  return forgesOf(machine).open(setup.root, { repo: setup.repo, backlog: setup.backlog ?? undefined })
+}
+
+/** Uses the forge, and waits out its rate limits and, for a time, its outages. */
+export async function onForge<T>(job: Job, use: (forge: Forge) => Promise<T>): Promise<T> {
+  const { signal } = job
+  let leftMs = settingsOf(job).milestoneOutageMinutes * 60_000
+  for (let retry = 1; ; retry++) {
+    try {
+      return await use(await forgeOf(job))
+    } catch (error) {
+      if (!isTemporary(error) || leftMs <= 0) throw error
+      const backOffMs = retryWaitSeconds(retry, patienceOf(job)) * 1000
+      if (!(error instanceof RateLimited)) leftMs -= backOffMs
+      await pause(error instanceof RateLimited ? Math.max(error.retryAtMs - Date.now(), backOffMs) : backOffMs, signal)
+      signal.throwIfAborted()
+    }
+  }
+}
+
+/** The forge's newest commit of a branch. */
+export function tipOf(job: Job, branch: string): Promise<string> {
+  return onForge(job, (forge) => job.repository.run(job.signal, () => forge.fetch(branch)))
+}
+
+/** What an earlier stage has put into the state. */
+export function known<T>(value: T | null): T {
+  if (value === null) throw new Error('The issue has not got so far.')
+  return value
+}

@@ -1,0 +1,57 @@
+import { BullpenError } from '../../protocol/errors.ts'
+import { MilestoneRequest, MilestoneSettings, MilestoneSetup } from '../../protocol/milestone.ts'
+import { milestoneNames } from '../../protocol/milestone-names.ts'
+import { WatchSignal } from '../../protocol/watch.ts'
+import type { Signal } from '../../protocol/workflow.ts'
+import { drive, type Procedure } from '../driver.ts'
+import type { WorkflowCode } from '../drivers.ts'
+import { Link } from '../link.ts'
+import { boardOf } from './board.ts'
+import { type Context, Queue } from './context.ts'
+import { activityOf, effectsOf, reduce } from './machine.ts'
+import { noticesOf } from './notices.ts'
+import { failed, perform } from './perform.ts'
+import { prepareMilestone } from './prepare.ts'
+import { type Effect, initialState, type MilestoneEvent, type MilestoneState } from './state.ts'
+
+export const milestoneCode: WorkflowCode = {
+  async drive(machine, { id, token, ...stored }, signal) {
+    const setup = MilestoneSetup.parse(stored.setup)
+    const link = await Link.open(machine.connect(token), id, signal)
+    try {
+      const context = { setup, names: milestoneNames(setup), machine, link, lead: new Queue(), repository: new Queue() }
+      await drive(link, procedureOf(context), (stored.state as MilestoneState | null) ?? initialState(setup))
+    } finally {
+      link.close()
+    }
+  },
+
+  answer(machine, action, input) {
+    if (action === 'prepare') return prepareMilestone(machine, MilestoneRequest.parse(input))
+    throw new BullpenError('invalid_input', `A milestone has no action "${action}".`)
+  },
+}
+
+function procedureOf(context: Context): Procedure<MilestoneState, MilestoneEvent, Effect> {
+  const { setup } = context
+  return {
+    effects: effectsOf,
+    activity: activityOf,
+    hear,
+    failed,
+    perform: (effect, state, signal) => perform({ ...context, key: effect.key, state, signal }, effect),
+    reduce(before, event) {
+      const after = reduce(before, event)
+      // The board is all that the hub reads of a checkpoint.
+      return { state: { ...after, board: boardOf(setup, after) }, notices: noticesOf(setup, before, event, after) }
+    },
+  }
+}
+
+function hear(signal: Signal): MilestoneEvent {
+  if (signal.type === 'message') return { type: 'told', words: `${signal.author}: ${signal.text}` }
+  if (signal.name === 'resume') return { type: 'resume', settings: MilestoneSettings.parse(signal.input) }
+  if (signal.name !== 'watch') return { type: signal.name === 'stop' ? 'stop' : 'pause', by: String(signal.input) }
+  const { subject, event } = WatchSignal.parse(signal.input)
+  return { type: 'watch', of: subject.kind === 'pr' ? 'pr' : 'issue', number: Number(subject.target), event }
+}

@@ -1,0 +1,227 @@
+import { short } from '../../forges/rules.ts'
+import type { Remark } from '../../protocol/forge.ts'
+import { oneLine } from '../../protocol/text.ts'
+import type { WatchEvent } from '../../protocol/watch.ts'
+import { cut } from '../run/bounds.ts'
+import { appended, DETAILS_CHARACTERS } from './bounds.ts'
+import {
+  type Answer,
+  type IssueEvent,
+  type IssueState,
+  type MilestoneState,
+  type Setback,
+  type Stage,
+  unbegun,
+} from './state.ts'
+
+// One issue's way from its plan to its merge.
+
+export type Rules = Pick<MilestoneState, 'settings' | 'base'>
+type Of<T extends IssueEvent['type']> = Extract<IssueEvent, { type: T }>
+
+const LOOK: Stage = { at: 'look' }
+
+export const isOver = ({ stage }: IssueState) => stage.at === 'merged' || stage.at === 'dropped'
+
+export function enter(issue: IssueState, stage: Stage): IssueState {
+  return { ...issue, stage, serial: issue.serial + 1, isAsked: issue.isAsked && stage.at !== 'implement' }
+}
+
+export function advance(rules: Rules, issue: IssueState, event: IssueEvent): IssueState {
+  const { stage } = issue
+  switch (event.type) {
+    case 'set-up': {
+      const { workspace, pull, pushed } = event
+      return enter({ ...issue, workspace, pull, pushed }, { at: 'plan', setback: null })
+    }
+    case 'planned':
+      return enter({ ...issue, plan: event.plan }, { at: 'plan-review' })
+    case 'judged':
+      return judged(rules, issue, event)
+    case 'worked': {
+      const worked = { ...issue, summary: event.summary, isSummaryNew: true }
+      if (event.isDone) return enter(worked, { at: 'check' })
+      const trouble = setback('the worker cannot finish', event.summary)
+      return escalate(worked, trouble, { at: 'implement', setback: trouble })
+    }
+    case 'gated':
+      return enter({ ...issue, gated: event.gated, merging: null }, { at: 'publish' })
+    case 'gate-shut':
+      return sendBack(rules, issue, 'implement', event.setback)
+    case 'published':
+      return enter({ ...issue, pull: event.pull, isSummaryNew: false, pushed: issue.gated?.head ?? null }, LOOK)
+    case 'looked':
+      return route(rules, issue, event)
+    case 'posted':
+      if (stage.at !== 'verdict') return issue
+      if (!stage.approved) return sendBack(rules, issue, 'implement', setback('the reviewer wants changes', stage.text))
+      return enter({ ...afresh(issue), reviewed: { head: issue.pushed as string, text: stage.text } }, LOOK)
+    case 'readied':
+      return enter({ ...issue, isReady: true }, LOOK)
+    case 'answered':
+      return answered(issue, event)
+    case 'merged':
+      return enter(issue, { at: 'leave', dropped: null })
+    case 'refused':
+      return refused(rules, issue, event)
+    case 'updated': {
+      if (stage.at !== 'update') return issue
+      const updated = { ...issue, merging: stage.commit }
+      if (event.conflicts.length === 0) return enter(updated, { at: 'check' })
+      return sendBack(rules, updated, 'implement', setback('there is a merge conflict', event.conflicts.join('\n')))
+    }
+    case 'advised':
+      if (stage.at !== 'escalate') return issue
+      if (event.needsPerson)
+        return help(
+          issue,
+          setback(stage.trouble.reason, `The lead says: ${event.text}\n\n${stage.trouble.details}`),
+          stage.next,
+        )
+      return enter({ ...issue, rounds: 0, advice: appended(issue.advice, `The lead: ${event.text}`) }, stage.next)
+    case 'left':
+      return stage.at === 'leave' ? ended(issue, stage.dropped) : issue
+    case 'failed':
+      return help(issue, setback(`its ${stage.at} step failed`, event.error), stage)
+    case 'news':
+      if (isOver(issue) || isLeaving(issue)) return issue
+      return event.of === 'pr' ? newsOfPull(rules, issue, event.event) : newsOfIssue(issue, event.event)
+  }
+}
+
+/** Only what the summary needs is kept of an issue that is over. */
+export function ended(issue: IssueState, dropped: string | null): IssueState {
+  const { serial, taskId, workspace, summary, pushed, pull, reviewed } = issue
+  const kept = { ...unbegun(issue), serial, taskId, workspace, summary, pushed, pull, reviewed }
+  return enter(kept, dropped === null ? { at: 'merged' } : { at: 'dropped', reason: dropped })
+}
+
+function isLeaving({ stage }: IssueState): boolean {
+  return (stage.at === 'help' ? stage.next : stage).at === 'leave'
+}
+
+export function setback(reason: string, details: string): Setback {
+  return { reason, details: cut(details, DETAILS_CHARACTERS) }
+}
+
+const afresh = (issue: IssueState): IssueState => ({ ...issue, rounds: 0, isEscalated: false })
+
+/** To the worker, for as many rounds as it has; then to the lead, who can give it as many again; then to a person. */
+function sendBack({ settings }: Rules, issue: IssueState, at: 'plan' | 'implement', why: Setback): IssueState {
+  const next = { at, setback: why }
+  if (issue.rounds < settings.rounds) return enter({ ...issue, rounds: issue.rounds + 1 }, next)
+  return escalate(issue, why, next)
+}
+
+function escalate(issue: IssueState, trouble: Setback, next: Stage): IssueState {
+  if (issue.isEscalated) return help(issue, trouble, next)
+  return enter({ ...issue, isEscalated: true }, { at: 'escalate', trouble, next })
+}
+
+function help(issue: IssueState, trouble: Setback, next: Stage, watching = false): IssueState {
+  return enter(issue, { at: 'help', trouble, next, watching })
+}
+
+function judged(rules: Rules, issue: IssueState, { approved, text }: Of<'judged'>): IssueState {
+  const { at } = issue.stage
+  if (at === 'review') return enter(issue, { at: 'verdict', approved, text })
+  const who = at === 'plan-review' ? 'the reviewer' : 'the lead'
+  if (!approved) return sendBack(rules, issue, 'plan', setback(`${who} does not accept the plan`, text))
+  if (at === 'plan-review') return enter(issue, { at: 'plan-lead' })
+  return enter(afresh(issue), { at: 'implement', setback: null })
+}
+
+/** The gate before a merge. Each thing that it asks for is of the head that the forge has now. */
+function route(rules: Rules, issue: IssueState, { pull, standing, bring }: Of<'looked'>): IssueState {
+  const { head, ci, base } = pull
+  const waitFor = (reason: string, what: string) => help(issue, setback(reason, what), LOOK, true)
+  if (base !== rules.base)
+    return waitFor(
+      `its pull request goes into ${base}`,
+      `The milestone is for ${rules.base}, so that does not finish the issue.`,
+    )
+  if (pull.state === 'merged') return enter(issue, { at: 'leave', dropped: null })
+  if (pull.state === 'closed') return waitFor('its pull request was closed', 'Reopen it, and the work goes on.')
+  if (bring) return enter({ ...issue, pushed: head }, { at: 'update', commit: bring })
+  if (head !== issue.gated?.head || ci.state === 'pending') return enter(issue, LOOK)
+  if (ci.state === 'failed') {
+    const failed = ci.checks.filter(({ state }) => state === 'failed')
+    const share = Math.floor(DETAILS_CHARACTERS / failed.length) - 200
+    const told = failed.map(({ name, url, output }) =>
+      [name, url, output?.slice(-Math.max(share, 1))].filter(Boolean).join('\n'),
+    )
+    return sendBack(rules, issue, 'implement', setback(`CI failed on ${short(head)}`, told.join('\n\n')))
+  }
+  if (issue.isAsked)
+    return enter(afresh(issue), { at: 'implement', setback: setback('people have written on the pull request', '') })
+  if (issue.reviewed?.head !== head) return enter(issue, { at: 'review' })
+  if (!issue.isReady) return enter(issue, { at: 'ready' })
+  if (pull.draft) return waitFor('its pull request is a draft again', 'Approving marks it as ready.')
+
+  const by =
+    (issue.approved?.head === head && issue.approved.by) ||
+    (standing.state === 'approved' && standing.by) ||
+    (standing.state === 'none' && rules.settings.autoMerge && 'auto-merge')
+  return enter(issue, by ? { at: 'merge', by } : { at: 'approval' })
+}
+
+function answered(issue: IssueState, { allowed, by, words }: Answer): IssueState {
+  const { stage } = issue
+  if (allowed === null) return enter(issue, stage)
+  const advised = afresh(words ? { ...issue, advice: appended(issue.advice, `${by}: ${words}`) } : issue)
+  if (stage.at === 'approval') {
+    if (allowed) return enter({ ...issue, approved: { head: issue.pushed as string, by } }, LOOK)
+    const why = setback(`${by} wants changes`, words)
+    if (words) return enter(advised, { at: 'implement', setback: why })
+    return help(issue, setback(`${by} refused the merge`, 'Approve this with the changes that you want.'), {
+      at: 'implement',
+      setback: why,
+    })
+  }
+  if (stage.at !== 'help') return issue
+  // A person may have made it a draft meanwhile, and marking it as ready is safe to repeat.
+  if (allowed) return enter({ ...advised, isReady: false }, stage.next)
+  if (stage.next.at === 'leave') return ended(issue, stage.next.dropped)
+  return enter(issue, { at: 'leave', dropped: oneLine(`${by} dropped it${words && `: ${words}`}`, 300) })
+}
+
+function refused({ settings }: Rules, issue: IssueState, { obstacle, explanation, bring }: Of<'refused'>): IssueState {
+  if (bring) return enter(issue, { at: 'update', commit: bring })
+  const needsPerson = obstacle === 'protected' || obstacle === 'checkout' || issue.rounds >= settings.rounds
+  if (needsPerson) return help(issue, setback('its merge was refused', explanation), LOOK, true)
+  return enter({ ...issue, rounds: issue.rounds + 1 }, LOOK)
+}
+
+/** Once there is a pull request, that decides: its merge closes the issue too, and may be heard of second. */
+function newsOfIssue(issue: IssueState, event: WatchEvent): IssueState {
+  if (event.type === 'remark') return withRemark(issue, event.remark)
+  const isCalledOff = event.type === 'closed' && !issue.pull && issue.stage.at !== 'publish'
+  return isCalledOff ? enter(issue, { at: 'leave', dropped: 'the issue was closed' }) : issue
+}
+
+/** News is a reason to look, and is not itself trusted to be of the present head. No agent's turn is cut short for it. */
+function newsOfPull({ base }: Rules, before: IssueState, event: WatchEvent): IssueState {
+  const { stage } = before
+  if (event.type === 'merged' && event.base === base) return enter(before, { at: 'leave', dropped: null })
+  const issue = event.type === 'remark' ? withRemark(before, event.remark, true) : before
+  if (stage.at === 'look') return enter(issue, LOOK)
+  const mayBeSettled = stage.at === 'help' && stage.watching && (event.type === 'reopened' || event.type === 'ready')
+  const isWaiting = stage.at === 'approval' || (stage.at === 'help' && stage.watching)
+  return mayBeSettled || (isWaiting && changesThings(issue, event)) ? enter(issue, LOOK) : issue
+}
+
+function changesThings({ pushed, stage }: IssueState, event: WatchEvent): boolean {
+  if (event.type === 'remark') return event.remark.trusted
+  if (event.type === 'pushed') return event.head !== pushed
+  if (event.type === 'conflict') return event.head === pushed
+  if (event.type === 'ci') return event.head === pushed && event.state === 'failed'
+  return stage.at === 'approval' && ['closed', 'draft', 'merged'].includes(event.type)
+}
+
+/** Outside text is never put into a brief. On a pull request, anything but an approval asks something of the worker. */
+function withRemark(issue: IssueState, { author, body, place, review, trusted }: Remark, isOnPull = false): IssueState {
+  const text = body.trim() || (review === 'changes-requested' ? 'Changes are requested.' : '')
+  if (!trusted || !text || review === 'approved' || review === 'dismissed') return issue
+  const remarks = appended(issue.remarks, `${author}${place ? ` at ${place}` : ''}: ${text}`)
+  return { ...issue, remarks, isAsked: issue.isAsked || isOnPull }
+}

@@ -1,0 +1,140 @@
+import type { WorkflowActivity } from '../../protocol/workflow.ts'
+import { cut } from '../run/bounds.ts'
+import type { Proposal } from './answers.ts'
+import { appended, NOTE_CHARACTERS, TEXT_CHARACTERS } from './bounds.ts'
+import { advance, ended, isOver } from './issue.ts'
+import { inOrder } from './order.ts'
+import { isUnderway, schedule, waitsForPerson } from './schedule.ts'
+import {
+  type Answer,
+  type Effect,
+  type Halt,
+  type IssueEvent,
+  type IssueState,
+  type MilestoneEvent,
+  type MilestoneState,
+  type Phase,
+  unbegun,
+} from './state.ts'
+
+// A milestone as a pure machine. What is to be done follows from the state alone.
+
+export const keyOf = ({ number, serial }: IssueState) => `issue-${number}.${serial}`
+const phaseKey = ({ phase, serial }: MilestoneState) => `${phase.at}.${serial}`
+
+export const isFinal = (halt: Halt | null) => halt?.status === 'completed' || halt?.status === 'stopped'
+
+export function activityOf({ halt, hasStale }: MilestoneState): WorkflowActivity {
+  if (!halt?.isReached || hasStale) return 'active'
+  return isFinal(halt) ? 'ended' : 'resting'
+}
+
+/** The keys of the approvals that should be open. They stay so through a pause, and their answers keep. */
+export function asked(state: MilestoneState): string[] {
+  if (isFinal(state.halt)) return []
+  return state.phase.at === 'approve' ? [phaseKey(state)] : state.issues.filter(waitsForPerson).map(keyOf)
+}
+
+export function effectsOf(state: MilestoneState): Effect[] {
+  const { halt, phase, issues } = state
+  const keep = asked(state)
+  // What it keeps is in its key, so it is over before any newer approval is opened.
+  const effects: Effect[] = state.hasStale ? [{ do: 'withdraw', key: `withdraw but ${keep}`, keep }] : []
+  if (halt) return halt.isReached ? effects : [...effects, { do: 'halt', key: `halt.${halt.status}`, halt }]
+
+  const underway = issues.filter((issue) => isUnderway(state, issue))
+  effects.push(...underway.map((issue): Effect => ({ do: 'issue', key: keyOf(issue), issue })))
+  if (phase.at !== 'work') effects.push({ do: 'phase', key: phaseKey(state) })
+  const isBusy = phase.at === 'work' ? !underway.every(waitsForPerson) : phase.at !== 'approve'
+  return isBusy ? [...effects, { do: 'stay-awake', key: 'stay-awake' }] : effects
+}
+
+export function reduce(before: MilestoneState, event: MilestoneEvent): MilestoneState {
+  const state = onward(apply(before, event))
+  const standing = asked(state)
+  const isAnswer = (event.type === 'issue' ? event.event : event).type === 'answered'
+  return !isAnswer && asked(before).some((key) => !standing.includes(key)) ? { ...state, hasStale: true } : state
+}
+
+function onward(state: MilestoneState): MilestoneState {
+  if (state.phase.at !== 'work' || state.halt) return state
+  return state.issues.every(isOver) ? inPhase(state, { at: 'summarise' }) : schedule(state)
+}
+
+const inPhase = (state: MilestoneState, phase: Phase): MilestoneState => ({ ...state, phase, serial: state.serial + 1 })
+
+const halting = (state: MilestoneState, halt: Halt): MilestoneState => ({
+  ...state,
+  halt: { ...halt, isReached: false },
+})
+
+function apply(state: MilestoneState, event: MilestoneEvent): MilestoneState {
+  if (event.type === 'withdrawn') return { ...state, hasStale: false }
+  if (event.type === 'halted') return halted(state, event.merged)
+  if (isFinal(state.halt)) return state
+  switch (event.type) {
+    case 'issue':
+      return withIssue(state, ({ number }) => number === event.number, event.event)
+    case 'watch': {
+      const isMeant = (issue: IssueState) => (event.of === 'pr' ? issue.pull : issue)?.number === event.number
+      return withIssue(state, isMeant, { type: 'news', of: event.of, event: event.event })
+    }
+    case 'proposed':
+      return inPhase(planned(state, event.proposal), { at: 'approve' })
+    case 'answered':
+      return answered(state, event)
+    case 'recorded': {
+      const issues = state.issues.map((issue) => ({ ...issue, taskId: event.tasks[issue.number] ?? null }))
+      return inPhase({ ...state, issues }, { at: 'work' })
+    }
+    case 'summarised':
+      return inPhase(state, { at: 'close', followUps: event.followUps })
+    case 'closed':
+      return halting(state, { status: 'completed', detail: tally(state) })
+    case 'spent':
+      return halting(state, { status: 'blocked', detail: `Over its budget: ${event.words}` })
+    case 'failed':
+      return halting(inPhase(state, state.phase), { status: 'blocked', detail: event.error })
+    case 'told':
+      return { ...state, told: appended(state.told, event.words) }
+    case 'pause':
+      return state.halt ? state : halting(state, { status: 'paused', detail: `Paused by ${event.by}` })
+    case 'stop':
+      return halting(state, { status: 'stopped', detail: `Stopped by ${event.by}` })
+    case 'resume':
+      return { ...state, settings: event.settings, halt: null }
+  }
+}
+
+function withIssue(state: MilestoneState, isMeant: (issue: IssueState) => boolean, event: IssueEvent): MilestoneState {
+  return { ...state, issues: state.issues.map((issue) => (isMeant(issue) ? advance(state, issue, event) : issue)) }
+}
+
+function planned(state: MilestoneState, { summary, issues }: Proposal): MilestoneState {
+  return {
+    ...state,
+    strategy: cut(summary, TEXT_CHARACTERS),
+    issues: inOrder(issues).ordered.map((issue) => ({ ...unbegun(issue), note: cut(issue.note, NOTE_CHARACTERS) })),
+  }
+}
+
+function answered(before: MilestoneState, { allowed, by, words }: Answer): MilestoneState {
+  const state = words ? { ...before, told: appended(before.told, `${by}: ${words}`) } : before
+  if (allowed !== false) return inPhase(state, { at: allowed ? 'record' : 'approve' })
+  const again = inPhase(state, { at: 'propose' })
+  if (words) return again
+  return halting(again, { status: 'blocked', detail: `${by} refused the plan. Say in its thread what should change` })
+}
+
+function halted(state: MilestoneState, merged: number[]): MilestoneState {
+  if (!state.halt) return state
+  const issues = state.issues.map((issue) => {
+    if (!isFinal(state.halt) || isOver(issue)) return issue
+    return ended(issue, merged.includes(issue.number) ? null : 'the milestone was stopped')
+  })
+  return { ...state, issues, halt: { ...state.halt, isReached: true } }
+}
+
+export function tally({ issues }: MilestoneState): string {
+  return `${issues.filter(({ stage }) => stage.at === 'merged').length} of ${issues.length} merged`
+}

@@ -1,0 +1,71 @@
+import { short } from '../../forges/rules.ts'
+import type { Input } from '../../protocol/operations/index.ts'
+import { count, oneLine } from '../../protocol/text.ts'
+import { bullets } from '../run/briefs.ts'
+import { textOf } from './board.ts'
+import { planText } from './briefs.ts'
+import { type IssueJob, type Job, known } from './context.ts'
+import { patchOf } from './files.ts'
+import type { Answer, Setback } from './state.ts'
+import { moveTask } from './tasks.ts'
+
+// What a milestone asks of a person. An approval's key is that of one visit to one stage, so it is of one commit.
+
+async function consult({ link, key, signal }: Job, request: Omit<Input<'milestones.consult'>, 'key'>): Promise<Answer> {
+  const watch = link.watch(({ type }) => type === 'approval.closed')
+  try {
+    for (;;) {
+      const { state, decidedBy, reason } = await link.hub('milestones.consult', { ...request, key })
+      if (state !== 'open') {
+        const allowed = state === 'cancelled' ? null : state === 'allowed'
+        return { type: 'answered', allowed, by: decidedBy ?? '', words: allowed === null ? '' : (reason?.trim() ?? '') }
+      }
+      await watch.next(signal)
+      signal.throwIfAborted()
+    }
+  } finally {
+    watch.close()
+  }
+}
+
+const paragraphs = (...parts: (string | false | null | undefined)[]) => parts.filter(Boolean).join('\n\n')
+
+const nameOf = ({ setup, issue }: IssueJob) => `#${issue.number} (${oneLine(textOf(setup, issue).title, 100)})`
+
+export function askAboutPlan(job: Job): Promise<Answer> {
+  const { setup, state } = job
+  const summary = `Start ${count(state.issues.length, 'issue')} of the milestone "${setup.name}" in this order?`
+  const merges = state.settings.autoMerge && `Pull requests will be merged into ${setup.base} without asking.`
+  return consult(job, {
+    judgement: 'plan',
+    summary,
+    detail: paragraphs(planText(job), merges, bullets(setup.warnings)),
+  })
+}
+
+export async function askToMerge(job: IssueJob): Promise<Answer> {
+  const { setup, names, issue } = job
+  const { head, concerns } = known(issue.gated)
+  await moveTask(job, 'submit')
+  return consult(job, {
+    judgement: 'merge',
+    summary: oneLine(`Merge ${nameOf(job)} into ${setup.base}, at ${short(head)}?`, 400),
+    detail: paragraphs(
+      issue.pull?.url,
+      `${names.worker(issue.number)}: ${issue.summary}`,
+      `${names.reviewer(issue.number)} approved: ${issue.reviewed?.text}`,
+      concerns.length > 0 && `Look at this:\n${bullets(concerns)}`,
+      `Commit ${head}, on ${names.branch(issue.number)}`,
+      await patchOf(job),
+    ),
+  })
+}
+
+export function askForHelp(job: IssueJob, { reason, details }: Setback): Promise<Answer> {
+  const { pull, workspace } = job.issue
+  return consult(job, {
+    judgement: 'help',
+    summary: oneLine(`${nameOf(job)} is stuck: ${reason}. Try again?`, 400),
+    detail: paragraphs(pull?.url, details, workspace && `Its worktree is ${workspace.root}.`),
+  })
+}

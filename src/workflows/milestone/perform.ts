@@ -1,0 +1,113 @@
+import { explain } from '../../protocol/errors.ts'
+import { parseBudget } from '../../protocol/spend.ts'
+import { overBudget } from '../../protocol/spend-wording.ts'
+import { cut } from '../run/bounds.ts'
+import { advise, implement, judgePlan, plan, propose, review, summarise } from './agents.ts'
+import { stayAwake } from './awake.ts'
+import type { IssueJob, Job } from './context.ts'
+import { fileFollowUps, halt, leave, setUp } from './ends.ts'
+import { check, update } from './files.ts'
+import { askAboutPlan, askForHelp, askToMerge } from './people.ts'
+import { look, markReady, merge, postVerdict, publish } from './pulls.ts'
+import type { Effect, IssueEvent, MilestoneEvent } from './state.ts'
+import { moveTask, recordTasks } from './tasks.ts'
+
+const MODEL_TURNS = ['propose', 'plan', 'plan-review', 'plan-lead', 'implement', 'review', 'escalate']
+
+export async function perform(job: Job, effect: Effect): Promise<MilestoneEvent> {
+  switch (effect.do) {
+    case 'stay-awake':
+      return stayAwake(job.machine, job.signal)
+    case 'withdraw':
+      await job.link.hub('milestones.withdraw', { keep: effect.keep })
+      return { type: 'withdrawn' }
+    case 'halt':
+      return halt(job, effect.halt)
+    case 'phase':
+      return (await overspent(job, job.state.phase.at)) ?? performPhase(job)
+    case 'issue': {
+      const { issue } = effect
+      const spent = await overspent(job, issue.stage.at)
+      return spent ?? { type: 'issue', number: issue.number, event: await performStage({ ...job, issue }) }
+    }
+  }
+}
+
+async function overspent({ link, state }: Job, at: string): Promise<MilestoneEvent | undefined> {
+  const { budget } = state.settings
+  if (!budget || !MODEL_TURNS.includes(at)) return undefined
+  const words = overBudget(parseBudget(budget), (await link.hub('milestones.get', { id: link.id })).usage)
+  return words ? { type: 'spent', words } : undefined
+}
+
+async function performPhase(job: Job): Promise<MilestoneEvent> {
+  const { phase } = job.state
+  switch (phase.at) {
+    case 'propose':
+      return propose(job)
+    case 'approve':
+      return askAboutPlan(job)
+    case 'record':
+      return recordTasks(job)
+    case 'summarise':
+      return summarise(job)
+    case 'close':
+      return fileFollowUps(job, phase.followUps)
+    case 'work':
+      throw new Error("The work is the issues' own.")
+  }
+}
+
+async function performStage(job: IssueJob): Promise<IssueEvent> {
+  const { stage } = job.issue
+  switch (stage.at) {
+    case 'setup':
+      return setUp(job)
+    case 'plan':
+      return plan(job, stage.setback)
+    case 'plan-review':
+      return judgePlan(job, 'reviewer')
+    case 'plan-lead':
+      return judgePlan(job, 'lead')
+    case 'implement':
+      await moveTask(job, 'reject')
+      return implement(job, stage.setback)
+    case 'check':
+      return check(job)
+    case 'publish':
+      return publish(job)
+    case 'look':
+      return look(job)
+    case 'review':
+      return review(job)
+    case 'verdict':
+      return postVerdict(job, stage)
+    case 'ready':
+      return markReady(job)
+    case 'approval':
+      return askToMerge(job)
+    case 'merge':
+      return merge(job, stage.by)
+    case 'update':
+      return update(job, stage.commit)
+    case 'escalate':
+      return advise(job, stage.trouble)
+    case 'help':
+      return askForHelp(job, stage.trouble)
+    case 'leave':
+      return leave(job, stage.dropped === null)
+    case 'queued':
+    case 'merged':
+    case 'dropped':
+      throw new Error(`There is nothing to do for an issue that is ${stage.at}.`)
+  }
+}
+
+/** An issue's failure goes to a person, and stops no other. If even asking fails, the whole milestone rests. */
+export function failed(effect: Effect, cause: unknown): MilestoneEvent {
+  const error = cut(explain(cause), 2000)
+  if (effect.do === 'withdraw') return { type: 'withdrawn' }
+  if (effect.do === 'halt') return { type: 'halted', merged: [], words: `Its agents may not have stopped. ${error}` }
+  if (effect.do !== 'issue' || effect.issue.stage.at === 'help') return { type: 'failed', error }
+  return { type: 'issue', number: effect.issue.number, event: { type: 'failed', error } }
+}

@@ -1,0 +1,118 @@
+import { realpathSync } from 'node:fs'
+import type { Forge, PlannedIssue } from '../../forges/forge.ts'
+import { installedHarnesses } from '../../harnesses/index.ts'
+import { BullpenError } from '../../protocol/errors.ts'
+import { dispatcherSetup, usesGitHub } from '../../protocol/forge-choice.ts'
+import type { IssueText, MilestoneRequest, MilestoneSetup } from '../../protocol/milestone.ts'
+import { parseBudget } from '../../protocol/spend.ts'
+import { count } from '../../protocol/text.ts'
+import { prepare } from '../../runner/launch.ts'
+import type { Machine } from '../../runner/machine.ts'
+import { detectChecks } from '../../workspace/checks.ts'
+import { askGit } from '../../workspace/git.ts'
+import { forgesOf } from '../forges/index.ts'
+import { cut } from '../run/bounds.ts'
+import { MOST_ISSUES } from './bounds.ts'
+import { inOrder, listed } from './order.ts'
+
+const BODY_CHARACTERS = 30_000
+const BODIES_CHARACTERS = 250_000
+
+/** Checks that a milestone could work here, reads its issues and fixes its settings. It changes nothing. */
+export async function prepareMilestone(machine: Machine, request: MilestoneRequest): Promise<MilestoneSetup> {
+  const { cwd, harness, backlog, repo, name, autoMerge } = request
+  const worker = await prepare(machine, { cwd, harness, name: 'worker', role: 'worker' })
+  const { root, settings, roles } = machine.project(worker.spec.cwd, { strictly: true })
+  const other = installedHarnesses({ settings, root, path: machine.env.PATH }).find(
+    (one) => one !== worker.spec.harness && one !== 'acp',
+  )
+  const reviewerHarness = request.reviewerHarness ?? roles.get('reviewer').harness ?? other ?? worker.spec.harness
+  const [lead, reviewer] = await Promise.all([
+    prepare(machine, { cwd, harness, name: 'lead', role: 'lead' }),
+    prepare(machine, { cwd, harness: reviewerHarness, name: 'reviewer', role: 'reviewer' }),
+  ])
+  const budget = request.budget ?? settings.milestoneBudget ?? null
+  if (budget) parseBudget(budget)
+  if (backlog && repo) throw new BullpenError('invalid_input', 'Give either a backlog or a repository.')
+  if (!repo && (backlog || !usesGitHub(settings)) && !(await askGit(root, 'rev-parse', '--show-toplevel')))
+    throw new BullpenError('invalid_input', `${root} is not a git repository.`, 'Run `git init` there, and commit.')
+
+  const forge = await forgesOf(machine).open(root, { backlog, repo })
+  const checkout = realpathSync(await forge.checkout())
+  const base = await forge.baseBranch()
+  await forge.fetch(base)
+  const { issues, warnings } = await workable(forge, name)
+  const checks = [...new Set(settings.checks ?? detectChecks(checkout))]
+  if (checks.length === 0) warnings.push('No checks were found, so only review stands before a merge. Set `checks`.')
+  return {
+    ...{ name, project: worker.project.name, root, checkout, repo: forge.repo, base, issues },
+    backlog: forge.kind === 'local' ? (backlog ?? settings.backlog) : null,
+    dispatcher: dispatcherSetup(settings),
+    warnings: [...new Set([...worker.warnings, ...lead.warnings, ...reviewer.warnings, ...warnings])],
+    settings: {
+      ...{ budget, autoMerge, checks, rounds: settings.milestoneRounds, permissions: worker.permissions },
+      parallel: request.parallel ?? settings.milestoneParallel,
+      harnesses: { lead: lead.spec.harness, worker: worker.spec.harness, reviewer: reviewer.spec.harness },
+    },
+  }
+}
+
+/** The open issues, less those that wait for one which this milestone will not close. */
+export async function workable(
+  forge: Pick<Forge, 'milestone' | 'issues'>,
+  name: string,
+): Promise<{ issues: IssueText[]; warnings: string[] }> {
+  const all = await forge.milestone(name)
+  const { ordered, circular } = inOrder(all.filter(({ state }) => state === 'open'))
+  if (circular.length > 0) {
+    const message = `There is a circle of dependencies among ${listed(circular.map(({ number }) => number))}.`
+    throw new BullpenError('invalid_input', message, 'Take one of them away.')
+  }
+  const outside = [...new Set(ordered.flatMap(({ dependsOn }) => dependsOn))].filter(
+    (one) => !all.some(({ number }) => number === one),
+  )
+  const others = outside.length > 0 ? await forge.issues(outside) : []
+  const closed = [...all, ...others].flatMap((one) =>
+    one instanceof BullpenError || one.state === 'open' ? [] : one.number,
+  )
+
+  const kept: PlannedIssue[] = []
+  const warnings: string[] = []
+  for (const issue of ordered) {
+    const dependsOn = issue.dependsOn.filter((one) => !closed.includes(one))
+    const unmet = dependsOn.filter((one) => !kept.some(({ number }) => number === one))
+    if (unmet.length === 0) kept.push({ ...issue, dependsOn })
+    else
+      warnings.push(
+        `#${issue.number} is left out: it depends on ${listed(unmet)}, which this milestone will not close.`,
+      )
+  }
+  if (kept.length === 0)
+    throw new BullpenError(
+      'not_found',
+      `The milestone "${name}" has no open issue to work on.`,
+      warnings.join(' ') || null,
+    )
+  if (kept.length > MOST_ISSUES)
+    throw new BullpenError(
+      'limit_exceeded',
+      `"${name}" has ${count(kept.length, 'open issue')}, and the limit is ${MOST_ISSUES}.`,
+      'Split it.',
+    )
+
+  const share = Math.min(BODY_CHARACTERS, Math.floor(BODIES_CHARACTERS / kept.length))
+  for (const { number, body, trusted } of kept) {
+    if (body.length > share) warnings.push(`Agents are given only the first ${share} characters of #${number}.`)
+    if (!trusted)
+      warnings.push(`#${number} was written by someone without write access. Read it before you approve the plan.`)
+  }
+  const issues = kept.map(({ number, title, body, url, dependsOn, trusted }) => ({
+    number,
+    url,
+    dependsOn,
+    trusted,
+    title: cut(title, 300),
+    body: cut(body, share),
+  }))
+  return { issues, warnings }
+}

@@ -1,0 +1,112 @@
+import type { Pull } from '../../forges/forge.ts'
+import { getPull, reviewStanding, short } from '../../forges/rules.ts'
+import { pause } from '../../protocol/signals.ts'
+import { oneLine } from '../../protocol/text.ts'
+import { commitAt, isAncestor } from '../../workspace/git.ts'
+import { textOf } from './board.ts'
+import { type IssueJob, known, onForge, settingsOf, tipOf } from './context.ts'
+import type { IssueEvent } from './state.ts'
+
+// A milestone's effects on a pull request. The forge makes each safe to repeat, by the keys given to it.
+
+/** The dispatcher's news ends a wait for CI. This many of its polls apart, the forge is asked all the same. */
+const POLLS_A_LOOK = 5
+
+export function subjectOf({ setup }: IssueJob, kind: 'issue' | 'pr', number: number) {
+  return { project: setup.project, subject: { kind, repo: setup.repo, target: `${number}` } }
+}
+
+export async function watch(job: IssueJob, kind: 'issue' | 'pr', number: number): Promise<void> {
+  await job.link.hub('watches.add', {
+    ...subjectOf(job, kind, number),
+    channels: [job.names.channel(job.issue.number)],
+  })
+}
+
+export async function publish(job: IssueJob): Promise<IssueEvent> {
+  const { setup, names, issue, key, link } = job
+  const { head } = known(issue.gated)
+  const branch = names.branch(issue.number)
+  const { number, url } = await onForge(job, async (forge) => {
+    await job.repository.run(job.signal, () => forge.push(branch, head, issue.pushed ?? undefined))
+    if (!issue.pull) {
+      const title = oneLine(textOf(setup, issue).title, 200)
+      return forge.openPull({ branch, base: setup.base, title, body: issue.summary, closes: issue.number })
+    }
+    // A clean merge of the base is no news, but whoever wrote on the pull request is answered there.
+    if (issue.isSummaryNew) {
+      const note = {
+        key: `${link.id}/${key}`,
+        by: names.worker(issue.number),
+        text: `At ${short(head)}: ${issue.summary}`,
+      }
+      await forge.comment({ kind: 'pr', number: issue.pull.number }, note)
+    }
+    return issue.pull
+  })
+  return { type: 'published', pull: { number, url } }
+}
+
+export async function look(job: IssueJob): Promise<IssueEvent> {
+  const { setup, names, issue, signal } = job
+  const { number } = known(issue.pull)
+  const { approvers, pollSeconds, localPollSeconds } = settingsOf(job)
+  // Only now does the state know the pull request, so that none of its news is passed over.
+  await watch(job, 'pr', number)
+  for (;;) {
+    const pull = await onForge(job, (forge) => getPull(forge, number))
+    const looked = { type: 'looked', pull, standing: { state: 'none' }, bring: null } as const
+    if (pull.state !== 'open' || pull.base !== setup.base) return looked
+    if (pull.head !== issue.gated?.head) {
+      if (!(await isBehindUs(job, pull))) return { ...looked, bring: await tipOf(job, names.branch(issue.number)) }
+    } else if (pull.conflicts) {
+      return { ...looked, bring: await tipOf(job, setup.base) }
+    } else if (pull.conflicts === false && pull.ci.state !== 'pending') {
+      if (approvers.length === 0) return looked
+      const remarks = await onForge(job, (forge) => forge.remarks({ kind: 'pr', number }))
+      return { ...looked, standing: reviewStanding(remarks, pull.head, approvers) }
+    }
+    // GitHub works out conflicts within moments, and says nothing when it has found none.
+    const waitSeconds = setup.repo ? pollSeconds : localPollSeconds
+    await pause(waitSeconds * (pull.ci.state === 'pending' ? POLLS_A_LOOK : 1) * 1000, signal)
+    signal.throwIfAborted()
+  }
+}
+
+/** GitHub shows a pull request's former head for a moment after a push. */
+async function isBehindUs({ setup, issue }: IssueJob, { head }: Pull): Promise<boolean> {
+  return (await commitAt(setup.checkout, head)) !== null && isAncestor(setup.checkout, head, known(issue.gated).head)
+}
+
+export async function postVerdict(
+  job: IssueJob,
+  { approved, text }: { approved: boolean; text: string },
+): Promise<IssueEvent> {
+  const { issue, names, link, key } = job
+  const verdict = {
+    key: `${link.id}/${key}`,
+    by: names.reviewer(issue.number),
+    commit: known(issue.gated).head,
+    approved,
+    text,
+  }
+  await onForge(job, (forge) => forge.verdict(known(issue.pull).number, verdict))
+  return { type: 'posted' }
+}
+
+export async function markReady(job: IssueJob): Promise<IssueEvent> {
+  const { warnings } = await onForge(job, (forge) => forge.markReady(known(job.issue.pull).number))
+  return { type: 'readied', warnings }
+}
+
+export async function merge(job: IssueJob, approvedBy: string): Promise<IssueEvent> {
+  const { setup, issue } = job
+  const request = { head: known(issue.gated).head, base: setup.base, approvedBy }
+  const result = await onForge(job, (forge) => forge.merge(known(issue.pull).number, request))
+  if (result.merged) return { type: 'merged' }
+  const { obstacle, explanation } = result
+  const bring = obstacle === 'conflict' || obstacle === 'behind' ? await tipOf(job, setup.base) : null
+  // Bringing in what it has already would lead straight back here.
+  const isNew = bring !== null && !(await isAncestor(setup.checkout, bring, request.head))
+  return { type: 'refused', obstacle, explanation, bring: isNew ? bring : null }
+}

@@ -1,0 +1,49 @@
+import { enter, isOver } from './issue.ts'
+import type { IssueState, MilestoneState, Stage } from './state.ts'
+
+/** These cost a model's turn or run the project's commands. A slot is kept through the stages between them. */
+const NEED_A_SLOT: Stage['at'][] = [
+  'setup',
+  'plan',
+  'plan-review',
+  'plan-lead',
+  'implement',
+  'check',
+  'review',
+  'escalate',
+]
+
+export const waitsForPerson = ({ stage }: IssueState) => stage.at === 'approval' || stage.at === 'help'
+
+export const waitsForSlot = ({ stage, hasSlot }: IssueState) => !hasSlot && NEED_A_SLOT.includes(stage.at)
+
+export function unmerged({ issues }: MilestoneState, { dependsOn }: IssueState): IssueState[] {
+  return issues.filter(({ number, stage }) => dependsOn.includes(number) && stage.at !== 'merged')
+}
+
+/** Whether an issue's stage is to be carried out now. */
+export function isUnderway(state: MilestoneState, issue: IssueState): boolean {
+  if (issue.stage.at === 'queued' || isOver(issue) || waitsForSlot(issue)) return false
+  return issue.stage.at !== 'merge' || state.merger === issue.number
+}
+
+/** Hands out the slots, to begun work before new, and the one turn to merge. */
+export function schedule(state: MilestoneState): MilestoneState {
+  const issues = state.issues.map((issue) => {
+    const lost = issue.stage.at === 'queued' && unmerged(state, issue).find(({ stage }) => stage.at === 'dropped')
+    if (lost) return enter(issue, { at: 'leave', dropped: `it depends on #${lost.number}, which was dropped` })
+    return isOver(issue) || waitsForPerson(issue) ? { ...issue, hasSlot: false } : issue
+  })
+  const ready = issues.filter((issue) => issue.stage.at === 'queued' && unmerged(state, issue).length === 0)
+  const free = Math.max(0, state.settings.parallel - issues.filter(({ hasSlot }) => hasSlot).length)
+  const granted = [...issues.filter(waitsForSlot), ...ready].slice(0, free)
+  const merging = issues.filter(({ stage }) => stage.at === 'merge').map(({ number }) => number)
+  return {
+    ...state,
+    merger: merging.find((number) => number === state.merger) ?? merging[0] ?? null,
+    issues: issues.map((issue) => {
+      if (!granted.includes(issue)) return issue
+      return { ...(ready.includes(issue) ? enter(issue, { at: 'setup' }) : issue), hasSlot: true }
+    }),
+  }
+}

@@ -1,0 +1,170 @@
+import type { Obstacle, Pull } from '../../forges/forge.ts'
+import type { Standing } from '../../forges/rules.ts'
+import type { IssueText, MilestoneSettings, MilestoneSetup, MilestoneStatus } from '../../protocol/milestone.ts'
+import type { WatchEvent } from '../../protocol/watch.ts'
+import type { FollowUp, Proposal } from './answers.ts'
+
+/** Why work goes back to the worker: a few words for people, and all of it for the worker. */
+export interface Setback {
+  reason: string
+  details: string
+}
+
+export type Stage =
+  | { at: 'queued' }
+  | { at: 'setup' }
+  | { at: 'plan' | 'implement'; setback: Setback | null }
+  | { at: 'plan-review' | 'plan-lead' }
+  /** The evidence gate. What passes it is committed. */
+  | { at: 'check' }
+  | { at: 'publish' }
+  /** Reads the pull request until its CI has a result. Every way to a merge leads through here. */
+  | { at: 'look' }
+  | { at: 'review' }
+  | { at: 'verdict'; approved: boolean; text: string }
+  | { at: 'ready' }
+  | { at: 'approval' }
+  | { at: 'merge'; by: string }
+  /** Brings a commit into the worktree: the base's newest, or one that someone else pushed. */
+  | { at: 'update'; commit: string }
+  | { at: 'escalate'; trouble: Setback; next: Stage }
+  /** With `watching`, news of the pull request may settle it as well as a person. */
+  | { at: 'help'; trouble: Setback; next: Stage; watching: boolean }
+  /** Clears up after an issue that is merged, or that is dropped for a reason. */
+  | { at: 'leave'; dropped: string | null }
+  | { at: 'merged' }
+  | { at: 'dropped'; reason: string }
+
+export interface IssueState extends Pick<IssueText, 'number' | 'dependsOn'> {
+  stage: Stage
+  /** Counts the stages entered. Effects, steps, approvals and comments are known by it. */
+  serial: number
+  hasSlot: boolean
+  taskId: string | null
+  /** What the lead wants its agents to know. */
+  note: string
+  workspace: { root: string; cwd: string } | null
+  plan: string
+  summary: string
+  /** Whether the forge has yet to be given it. */
+  isSummaryNew: boolean
+  /** What the lead and people have advised, and what people have said on the forge. */
+  advice: string[]
+  remarks: string[]
+  /** Whether a remark on the pull request has yet to reach the worker. */
+  isAsked: boolean
+  /** Setbacks since the work last got on, and whether the lead has had its say on them. */
+  rounds: number
+  isEscalated: boolean
+  /** The last commit that passed the gate, and the commit of the base that it is a change to. */
+  gated: { head: string; since: string; concerns: string[] } | null
+  /** A commit whose changes are in the worktree, and which the next commit has as a parent. */
+  merging: string | null
+  /** What the forge's branch is known to hold. */
+  pushed: string | null
+  pull: { number: number; url: string | null } | null
+  isReady: boolean
+  /** The reviewer's approval and the person's. Each counts for that commit alone. */
+  reviewed: { head: string; text: string } | null
+  approved: { head: string; by: string } | null
+}
+
+export type Phase =
+  { at: 'propose' | 'approve' | 'record' | 'work' | 'summarise' } | { at: 'close'; followUps: FollowUp[] }
+
+export interface Halt {
+  status: Exclude<MilestoneStatus, 'planning' | 'working'>
+  detail: string
+}
+
+export interface MilestoneState {
+  settings: MilestoneSettings
+  base: string
+  phase: Phase
+  serial: number
+  /** Set from when it is told to stop until it goes on. */
+  halt: (Halt & { isReached: boolean }) | null
+  /** The lead's account of its plan. */
+  strategy: string
+  /** What people have said of the whole milestone. */
+  told: string[]
+  /** In the order of the plan. */
+  issues: IssueState[]
+  /** The issue whose turn it is to merge. */
+  merger: number | null
+  /** Whether an approval is open that no longer stands. */
+  hasStale: boolean
+}
+
+export interface Answer {
+  type: 'answered'
+  /** Null if the request was cancelled. */
+  allowed: boolean | null
+  by: string
+  words: string
+}
+
+export type IssueEvent =
+  | Answer
+  | ({ type: 'set-up' } & Pick<IssueState, 'workspace' | 'pull' | 'pushed'>)
+  | { type: 'planned'; plan: string }
+  | { type: 'judged'; approved: boolean; text: string }
+  | { type: 'worked'; summary: string; isDone: boolean }
+  | { type: 'gated'; gated: NonNullable<IssueState['gated']>; words: string }
+  | { type: 'gate-shut'; setback: Setback }
+  | { type: 'published'; pull: NonNullable<IssueState['pull']> }
+  /** `bring` is the commit to bring in, if it conflicts or someone else has pushed. */
+  | { type: 'looked'; pull: Pull; standing: Standing; bring: string | null }
+  | { type: 'posted' }
+  | { type: 'readied'; warnings: string[] }
+  | { type: 'merged' }
+  | { type: 'refused'; obstacle: Obstacle; explanation: string; bring: string | null }
+  | { type: 'updated'; conflicts: string[] }
+  | { type: 'advised'; needsPerson: boolean; text: string }
+  | { type: 'left'; words: string }
+  | { type: 'failed'; error: string }
+  | { type: 'news'; of: 'issue' | 'pr'; event: WatchEvent }
+
+export type MilestoneEvent =
+  | Answer
+  | { type: 'issue'; number: number; event: IssueEvent }
+  | { type: 'watch'; of: 'issue' | 'pr'; number: number; event: WatchEvent }
+  | { type: 'proposed'; proposal: Proposal }
+  | { type: 'recorded'; tasks: Record<number, string> }
+  | { type: 'summarised'; followUps: FollowUp[] }
+  | { type: 'closed'; words: string }
+  | { type: 'withdrawn' }
+  /** `merged` are the issues that turned out to be merged as it stopped for good. */
+  | { type: 'halted'; merged: number[]; words: string }
+  | { type: 'spent'; words: string }
+  | { type: 'failed'; error: string }
+  | { type: 'told'; words: string }
+  | { type: 'pause' | 'stop'; by: string }
+  | { type: 'resume'; settings: MilestoneSettings }
+
+export type Effect = { key: string } & (
+  | { do: 'issue'; issue: IssueState }
+  | { do: 'phase' | 'stay-awake' }
+  | { do: 'halt'; halt: Halt }
+  | { do: 'withdraw'; keep: string[] }
+)
+
+export function initialState({
+  settings,
+  base,
+  issues,
+}: Pick<MilestoneSetup, 'settings' | 'base' | 'issues'>): MilestoneState {
+  return {
+    ...{ settings, base, phase: { at: 'propose' }, serial: 0, halt: null, strategy: '', told: [] },
+    ...{ issues: issues.map(unbegun), merger: null, hasStale: false },
+  }
+}
+
+export function unbegun({ number, dependsOn }: Pick<IssueText, 'number' | 'dependsOn'>): IssueState {
+  return {
+    ...{ number, dependsOn, stage: { at: 'queued' }, serial: 0, hasSlot: false, taskId: null, note: '' },
+    ...{ workspace: null, plan: '', summary: '', isSummaryNew: false, advice: [], remarks: [], isAsked: false },
+    ...{ rounds: 0, isEscalated: false, gated: null, merging: null, pushed: null, pull: null },
+    ...{ isReady: false, reviewed: null, approved: null },
+  }
+}

@@ -1,0 +1,37 @@
+import { hasCode } from '../../protocol/errors.ts'
+import { oneLine } from '../../protocol/text.ts'
+import { textOf } from './board.ts'
+import type { IssueJob, Job } from './context.ts'
+import type { MilestoneEvent } from './state.ts'
+
+/** The plan's order has every issue after those that it depends on. */
+export async function recordTasks({ link, setup, names, state }: Job): Promise<MilestoneEvent> {
+  const tasks: Record<number, string> = {}
+  for (const issue of state.issues) {
+    const { number, title, url } = textOf(setup, issue)
+    const { id } = await link.hub('tasks.create', {
+      title: oneLine(`#${number} ${title}`, 200),
+      body: [url, issue.note].filter(Boolean).join('\n\n'),
+      needs: issue.dependsOn.flatMap((needed) => tasks[needed] ?? []),
+      ...{ channel: names.leads, managed: true, idempotencyKey: `${link.id}/${number}` },
+    })
+    tasks[number] = id
+  }
+  return { type: 'recorded', tasks }
+}
+
+/** Tasks show the milestone and do not steer it, so one that an owner has moved by hand is left as it is. */
+export async function moveTask(
+  { link, names, issue }: IssueJob,
+  move: 'claim' | 'submit' | 'reject' | 'finish' | 'cancel',
+) {
+  const id = issue.taskId
+  if (id === null) return
+  try {
+    await (move === 'claim'
+      ? link.hub('tasks.claim', { id, member: names.worker(issue.number) })
+      : link.hub(`tasks.${move}`, { id }))
+  } catch (error) {
+    if (!hasCode(error, 'conflict')) throw error
+  }
+}
