@@ -5,80 +5,117 @@ import { delimiter, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { offlineEnvironment } from '../demo/offline.ts'
 import { startScriptedModel } from '../demo/scripted-model.ts'
-import { CHANNEL, createRepository, REQUEST, story } from '../demo/story.ts'
+import { backlogStory, createShop, MILESTONE } from '../demo/story-backlog.ts'
 import { findProgram, howToInstall, KNOWN } from '../harnesses/index.ts'
 import { BullpenError } from '../protocol/errors.ts'
 import type { Message } from '../protocol/records.ts'
 import { Settings } from '../protocol/settings.ts'
-import { linkedAbort } from '../protocol/signals.ts'
+import { aborted, linkedAbort, pause } from '../protocol/signals.ts'
+import { git } from '../workspace/git.ts'
 import { down, up } from './background.ts'
+import { Audience, invitation } from './demo-audience.ts'
 import { interruption } from './input.ts'
+import { showBoard } from './milestones/wording.ts'
 import { Shell } from './shell.ts'
-import { showMessage } from './wording.ts'
+import { indent } from './wording.ts'
 
 const AGENTS = ['claude', 'codex'] as const
-const PATIENCE_MS = 120_000
+const PATIENCE_MS = 300_000
+const THINKING_MS = 4000
+const FAILURE_LINES = /^\s*(not ok|expected:|actual:)/
 const INTRODUCTION = `The model in this demo is scripted: it runs on loopback and needs no account.
-Claude Code, Codex, their tools, the hub and the repository are real. All of it lives in a temporary directory.`
+Claude Code, Codex, their tools, the hub, the checks and the repository are real. All of it lives in a temporary directory.
+A backlog of two issues goes through plan, approval, a failed check, review and merge.`
+const UNATTENDED = 'Nobody is at a terminal to ask, so the demo gives the approvals by itself, and runs at full speed.'
 
 export async function demo(shell: Shell): Promise<void> {
   const path = pathWithHarnesses(shell)
-  const interrupted = interruption()
+  const { interactive } = shell
+  const { signal, abort } = linkedAbort(interruption(), interactive ? undefined : AbortSignal.timeout(PATIENCE_MS))
   const directory = realpathSync(mkdtempSync(join(tmpdir(), 'bullpen-demo-')))
   const root = join(directory, 'shop')
-  const model = await startScriptedModel(story(root))
+  const model = await startScriptedModel(backlogStory(() => pause(interactive ? THINKING_MS : 0, signal)))
   const env = {
     ...offlineEnvironment(directory, model.url, path),
     BULLPEN_HOME: join(directory, 'bullpen'),
     BULLPEN_SUPERVISION: 'rules',
+    BULLPEN_KEEP_AWAKE: 'false',
+    BULLPEN_LOCAL_POLL_SECONDS: '0.5',
   }
   const team = new Shell(env, shell.json, [])
-  const testsPass = () => spawnSync('npm', ['test'], { cwd: root, env }).status === 0
+  const audience = interactive ? new Audience(team, abort) : undefined
   try {
     shell.say(`${INTRODUCTION}\n`)
-    createRepository(root, env)
-    const passedBefore = testsPass()
-    shell.say(`The repository's test ${passedBefore ? 'passes' : 'fails'}. Starting a hub and two agents…\n`)
-    await up(team, { port: 0, ircPort: 0 })
-    await Promise.all(AGENTS.map((name) => team.call('agents.spawn', { name, harness: name, cwd: root })))
-
-    const messages = await converse(team, interrupted)
-    await showWork(team)
-    if (!testsPass()) throw new BullpenError('internal', 'The agents finished, but the test still fails.')
-    shell.result(
-      { model: 'scripted', passedBefore, passedAfter: true, messages },
-      () => '\nRun once more by the demo itself, the test passes.',
+    createShop(root, env)
+    const hub = await up(team, { port: 0, ircPort: 0 })
+    shell.say(audience ? await invitation(team, hub) : UNATTENDED)
+    shell.say(`\n$ bullpen milestone start ${MILESTONE} --backlog BACKLOG.md`)
+    const played = await play(team, root, audience, signal)
+    if (!audience && played?.milestone.status !== 'completed')
+      throw new BullpenError('timeout', 'The demo ended before its milestone did.', played?.milestone.detail)
+    if (!played) return
+    const log = await git(root, 'log', '--first-parent', '--format=%h %s')
+    const passedAfter = spawnSync('npm', ['test'], { cwd: root, env }).status === 0
+    if (!passedAfter) throw new BullpenError('internal', 'The milestone is over, but the tests fail on main.')
+    shell.result({ model: 'scripted', approvedBy: audience ? 'person' : 'demo', passedAfter, ...played }, () =>
+      [
+        `\n$ bullpen milestone status\n${showBoard(played.milestone)}`,
+        `$ git log\n${log}`,
+        'Run once more by the demo itself, the tests pass on main.',
+      ].join('\n\n'),
     )
+    if (audience) await Promise.race([audience.linger(), aborted(signal)])
   } finally {
+    audience?.close()
+    abort()
     await down(team)
     await model.close()
     rmSync(directory, { recursive: true, force: true })
   }
 }
 
-/** Asks for the fix, and prints the channel until the answer comes. */
-async function converse(team: Shell, interrupted: AbortSignal): Promise<Message[]> {
+/** Starts the milestone, and prints its channels until it is over. Gives nothing if the signal aborts first. */
+async function play(team: Shell, cwd: string, audience: Audience | undefined, signal: AbortSignal) {
   const client = await team.client()
-  const { signal, abort } = linkedAbort(interrupted, AbortSignal.timeout(PATIENCE_MS))
   const { seq } = await client.call('hub.info', {})
-  const { id } = await client.call('messages.send', { to: CHANNEL, text: REQUEST })
+  const { id } = await client.call('milestones.start', {
+    name: MILESTONE,
+    cwd,
+    harness: 'claude',
+    reviewerHarness: 'codex',
+  })
   const messages: Message[] = []
   for await (const event of client.events({ after: seq, signal })) {
-    if (event.type !== 'message.posted') continue
-    messages.push(event.message)
-    team.say(showMessage(event.message))
-    if (event.message.replyTo === id) abort()
+    if (event.type === 'message.posted' && event.message.channel) {
+      show(team, event.message, messages.at(-1))
+      messages.push(event.message)
+      if (audience) audience.channel = event.message.channel
+    } else if (event.type === 'approval.opened') {
+      const { approval } = event
+      team.say(`\nApproval ${approval.id}: ${approval.summary}\n${indent(approval.detail.trimEnd())}`)
+      if (audience) audience.ask(approval)
+      else if (approval.judgement === 'plan' || approval.judgement === 'merge') {
+        await client.call('approvals.answer', { id: approval.id, allow: true })
+        team.say('>>> The demo approves this by itself.')
+      } else throw new BullpenError('internal', `The demo has gone off its script: ${approval.summary}`)
+    } else if (event.type === 'approval.closed') audience?.settle(event.approval)
+    else if (event.type === 'workflow.changed') {
+      const milestone = await client.call('milestones.get', { id })
+      // The hub may be ahead of what has been printed.
+      const isTold = Date.parse(event.at) >= Date.parse(milestone.updatedAt)
+      if (!milestone.active && isTold) return { milestone, messages }
+    }
   }
-  if (messages.at(-1)?.replyTo === id) return messages
-  throw new BullpenError('timeout', 'The demo ended before the agents had answered.')
+  return undefined
 }
 
-async function showWork(team: Shell): Promise<void> {
-  team.say('\nWhat they did, as `bullpen tail` shows it:')
-  for (const agent of AGENTS) {
-    const entries = await team.call('activity.list', { agent, limit: 100 })
-    for (const { text } of entries.filter(({ kind }) => kind === 'tool')) team.say(`    ${agent}: ${text}`)
-  }
+/** Of a failed check's output, only the lines that say what failed. */
+function show(team: Shell, { channel, author, text, details }: Message, last: Message | undefined): void {
+  if (channel !== last?.channel) team.say(`\n${channel}`)
+  const lines = details?.split('\n') ?? []
+  const failure = lines.filter((line) => FAILURE_LINES.test(line))
+  const more = (failure.length > 0 ? failure : lines).filter(Boolean).map((line) => `\n      ${line.trim()}`)
+  team.say(`  <${author}> ${text.replaceAll('\n', '\n      ')}${more.join('')}`)
 }
 
 /** A checkout can fetch the versions that the tests use. An installed package relies on the user's own. */

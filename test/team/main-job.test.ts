@@ -125,12 +125,3 @@ test('after a compaction the next briefing restores the roster and channels', as
     requests.findLast(({ prompt }) => prompt.includes(words)).prompt.includes('Your channels: #app')
   expect(['one', 'two', 'five'].map((word) => restored(`@bob ${word}`))).toEqual([true, false, true])
 })
-
-test('the demo fixes its test, and says that its model is scripted', async () => {
-  const { run } = await startTeam()
-  const { code, stdout } = await run(['demo'])
-  expect(stdout).toMatch(
-    /model in this demo is scripted[\s\S]*test fails[\s\S]*\ncodex .* answers[\s\S]*Fixed\.[\s\S]*the test passes/,
-  )
-  expect(code).toBe(0)
-})

@@ -1,0 +1,73 @@
+import { randomBytes } from 'node:crypto'
+import { createInterface, type Interface } from 'node:readline'
+import type { Approval } from '../protocol/approval.ts'
+import { SIGN_IN_FRAGMENT } from '../protocol/browser.ts'
+import { explain } from '../protocol/errors.ts'
+import { JUDGEMENT_ANSWERS } from '../protocol/judgement-wording.ts'
+import { shellWord } from '../protocol/text.ts'
+import { MAIN } from './background.ts'
+import type { HubAddress } from './hub-address.ts'
+import type { Shell } from './shell.ts'
+
+/** The ways in to the demo's own hub. */
+export async function invitation(team: Shell, { url, ircPort }: Pick<HubAddress, 'url' | 'ircPort'>): Promise<string> {
+  const { me } = await team.call('hub.info', {})
+  const { code } = await team.call('browsers.link', {})
+  const password = randomBytes(6).toString('hex')
+  await team.call('members.password', { name: me.name, password })
+  return [
+    'You can watch, talk to the agents and give the approvals here, or in any of these:',
+    `  Terminal UI  BULLPEN_HOME=${[team.home.root, process.execPath, MAIN].map(shellWord).join(' ')}`,
+    `  Web UI       ${url}/${SIGN_IN_FRAGMENT}${code}`,
+    `  IRC          ${new URL(url).hostname}, port ${ircPort}, no TLS, as ${me.name}, with the server password ${password}`,
+  ].join('\n')
+}
+
+/** The person at the demo's terminal. What they type answers the open approval, or is said to the team. */
+export class Audience {
+  /** Where the last thing happened. */
+  channel = '#team'
+  readonly #team: Shell
+  readonly #lines: Interface
+  #open: Approval | undefined
+  #leave: (() => void) | undefined
+
+  constructor(team: Shell, onEnd: () => void) {
+    this.#team = team
+    this.#lines = createInterface({ input: process.stdin, terminal: false })
+    this.#lines.on('line', (line) => this.#hear(line.trim()).catch((error: unknown) => team.note(explain(error))))
+    this.#lines.on('close', onEnd)
+  }
+
+  ask(approval: Approval): void {
+    this.#open = approval
+    const { yes, no } = JUDGEMENT_ANSWERS[approval.judgement ?? 'help']
+    this.#team.say(`\n>>> Press Enter to ${yes}, or type "n WORDS" to ${no}. Other text goes to ${this.channel}.`)
+  }
+
+  settle({ id }: Approval): void {
+    if (this.#open?.id === id) this.#open = undefined
+  }
+
+  /** Keeps the hub up for as long as they want to look round. */
+  linger(): Promise<void> {
+    this.#team.say('\n>>> Press Enter to end the demo and remove its directory.')
+    return new Promise((resolve) => {
+      this.#leave = resolve
+    })
+  }
+
+  close(): void {
+    this.#lines.close()
+  }
+
+  async #hear(line: string): Promise<void> {
+    const allow = /^(y(es)?)?$/i.test(line)
+    const refusal = /^no?(?:\s+(.*))?$/i.exec(line)
+    if (this.#open && (allow || refusal)) {
+      await this.#team.call('approvals.answer', { id: this.#open.id, allow, reason: refusal?.[1] })
+    } else if (line !== '') {
+      await this.#team.call('messages.send', { to: this.channel, text: line })
+    } else this.#leave?.()
+  }
+}
