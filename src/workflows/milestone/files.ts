@@ -72,7 +72,7 @@ export async function check(job: IssueJob): Promise<IssueEvent> {
     ...(issue.merging ? [issue.merging] : []),
   )
   const { evidence } = await gatherEvidence({ ...runningIn(job), commands, root }, since)
-  const obstacles = obstaclesIn(commands, evidence)
+  const obstacles = obstaclesIn(commands, evidence, issue.merging !== null)
   if (obstacles.length > 0) {
     const failed = evidence.checks.filter(({ exitCode }) => exitCode !== 0)
     const details = `${bullets(obstacles)}\n\n${results(failed, false)}`
@@ -88,9 +88,10 @@ export async function check(job: IssueJob): Promise<IssueEvent> {
   }
 }
 
-function obstaclesIn(commands: string[], { tree, checks, unstable, concerns }: Evidence): string[] {
+/** Other concerns are for the reviewer to weigh, and so are markers that no merge of ours has left. */
+function obstaclesIn(commands: string[], { tree, checks, unstable, concerns }: Evidence, isMerge: boolean): string[] {
   return [
-    ...concerns.filter(({ kind }) => kind === 'empty-diff' || kind === 'conflict-markers').map(({ text }) => text),
+    ...concerns.filter(({ kind }) => kind === 'empty-diff' || (isMerge && kind === 'conflict-markers')).map(({ text }) => text),
     ...(unstable.length > 0
       ? [`the checks keep changing ${unstable.join(', ')}`]
       : unmetChecks(commands, tree, checks)),

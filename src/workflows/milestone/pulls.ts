@@ -60,7 +60,9 @@ export async function look(job: IssueJob): Promise<IssueEvent> {
     if (pull.head !== issue.gated?.head) {
       if (!(await isBehindUs(job, pull))) return { ...looked, bring: await tipOf(job, names.branch(issue.number)) }
     } else if (pull.conflicts) {
-      return { ...looked, bring: await tipOf(job, setup.base) }
+      const bring = await tipOf(job, setup.base)
+      // If the head has it already, the forge's word is out of date.
+      if (!(await isAncestor(setup.checkout, bring, pull.head))) return { ...looked, bring }
     } else if (pull.conflicts === false && pull.ci.state !== 'pending') {
       if (approvers.length === 0) return looked
       const remarks = await onForge(job, (forge) => forge.remarks({ kind: 'pr', number }))
