@@ -91,7 +91,9 @@ export async function check(job: IssueJob): Promise<IssueEvent> {
 /** Other concerns are for the reviewer to weigh, and so are markers that no merge of ours has left. */
 function obstaclesIn(commands: string[], { tree, checks, unstable, concerns }: Evidence, isMerge: boolean): string[] {
   return [
-    ...concerns.filter(({ kind }) => kind === 'empty-diff' || (isMerge && kind === 'conflict-markers')).map(({ text }) => text),
+    ...concerns
+      .filter(({ kind }) => kind === 'empty-diff' || (isMerge && kind === 'conflict-markers'))
+      .map(({ text }) => text),
     ...(unstable.length > 0
       ? [`the checks keep changing ${unstable.join(', ')}`]
       : unmetChecks(commands, tree, checks)),
