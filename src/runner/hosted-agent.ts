@@ -1,35 +1,15 @@
-import type { Session, SessionEvent } from '../harnesses/harness.ts'
+import type { SessionEvent } from '../harnesses/harness.ts'
 import { HARNESSES } from '../harnesses/index.ts'
-import type { AgentSpec, ContextCall, ContextReport } from '../protocol/agent.ts'
+import type { ContextCall, ContextReport } from '../protocol/agent.ts'
 import { BullpenError, explain, hasCode } from '../protocol/errors.ts'
 import { pause, within } from '../protocol/signals.ts'
 import { clip, count, storable } from '../protocol/text.ts'
 import { currentBranch } from '../workspace/git.ts'
 import { ActivityFeed } from './activity-feed.ts'
-import { accompany, type Companion } from './companions.ts'
 import { afterCrash } from './crashes.ts'
 import { type HubCall, patiently } from './hub-call.ts'
-import { launchPlan } from './launch.ts'
-import { Learner } from './learning/learner.ts'
+import { type Lease, type Live, openLive } from './live.ts'
 import type { Machine } from './machine.ts'
-import { enrol } from './spend/account.ts'
-import { WakeLoop } from './wake-loop.ts'
-
-export interface Lease {
-  memberId: string
-  name: string
-  token: string
-  spec: AgentSpec
-  sessionId: string | null
-}
-
-interface Live {
-  session: Session
-  loop: WakeLoop
-  companions: Required<Companion>
-  /** What every compaction is told to keep. */
-  keep: string | undefined
-}
 
 const RESTART_PAUSE_MS = 500
 /** The part of the hub's patience that we use before we answer that a compaction is still running. */
@@ -135,53 +115,23 @@ export class HostedAgent {
   }
 
   async #open(): Promise<void> {
-    const { name, spec } = this.#lease
-    const { prompts } = this.#machine
     await this.#hub('agents.report', { state: 'starting', pid: null })
-    const { options, role } = launchPlan(this.#machine, spec, this.#lease)
-    const onEvent = (event: SessionEvent) => this.#onEvent(event)
-    const { briefed } = await this.#hub('agents.recall', {})
-    const project = await enrol(this.#machine, this.#hub, spec, options)
-    const harness = HARNESSES[spec.harness]
-    const learner = Learner.of(this.#machine, this.#lease, harness.takesSkills(options) ? 'natively' : 'in-briefings')
-    const session = await harness.open({
-      ...options,
-      skillsRoot: learner?.skillsRoot,
-      resume: this.#sessionId,
-      onEvent,
-    })
-    learner?.onOpened(session)
-    // A resumed session goes on with the instructions that it began with, so a change has to be told to it.
-    const isNews = session.resumed && briefed !== null && briefed !== role.digest
-    const loop = new WakeLoop(session, {
-      ...{ name, prompts, learner, hub: this.#hub, activity: this.#activity },
+    this.#live = await openLive(this.#lease, this.#sessionId, {
+      machine: this.#machine,
+      hub: this.#hub,
+      activity: this.#activity,
+      enqueue: (job) => this.#enqueue(job),
+      onEvent: (event) => this.#onEvent(event),
       lookAgainIn: (ms) => this.#nudgeIn(ms),
       mayStartTurn: () => this.#scheduled.length === 0,
       onInterrupt: (turnId) => this.#insist(turnId),
-      news: isNews ? { text: prompts('changed', { role: role.text || 'None.' }), digest: role.digest } : undefined,
     })
-    const companions = accompany({
-      ...{
-        machine: this.#machine,
-        name,
-        spec,
-        hub: this.#hub,
-        activity: this.#activity,
-        session,
-        loop,
-        learner,
-        project,
-      },
-      enqueue: (job) => this.#enqueue(job),
-    })
-    this.#live = { session, loop, companions, keep: options.keepOnCompaction }
+    const { session, facts } = this.#live
     this.#parked = false
     this.#sessionId = session.id
 
     this.#activity.add('status', `${session.resumed ? 'Resumed' : 'Started'} session ${session.id}`)
-    const facts = { sessionId: session.id, pid: session.pid, permissions: options.permissions }
-    const branch = await currentBranch(spec.cwd)
-    await this.#hub('agents.report', { state: 'ready', ...facts, branch, briefed: isNews ? undefined : role.digest })
+    await this.#hub('agents.report', { state: 'ready', ...facts, branch: await currentBranch(this.#lease.spec.cwd) })
     this.#afterWork()
   }
 

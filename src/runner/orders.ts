@@ -3,12 +3,14 @@ import type { Session } from '../harnesses/harness.ts'
 import { quote } from '../protocol/envelope.ts'
 import { HUB_NAME } from '../protocol/names.ts'
 import type { Whisper } from '../protocol/supervision.ts'
+import type { ActivityFeed } from './activity-feed.ts'
 import type { HubCall } from './hub-call.ts'
 import type { Prompts } from './prompts.ts'
 
 interface Surroundings {
   hub: HubCall
   prompts: Prompts
+  activity: ActivityFeed
   /** Called when a turn has been told to stop, in case the harness cannot or will not. */
   onInterrupt?(turnId: string): void
 }
@@ -41,7 +43,9 @@ export class Orders {
     if (interrupt || !this.#session.steer) return !interrupt
     const id = randomUUID()
     const text = this.wording(id, whispers)
-    if (text) this.#session.steer({ id, text })
+    if (!text) return true
+    this.#session.steer({ id, text })
+    this.#around.activity.add('status', 'Whisper handed to the harness')
     return true
   }
 

@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto'
 import type { Session, SessionEvent, TurnOutcome } from '../harnesses/harness.ts'
-import { bodyOf } from '../protocol/envelope.ts'
 import { explain, hasCode } from '../protocol/errors.ts'
 import { LIMITS } from '../protocol/limits.ts'
 import { clip, oneLine, storable } from '../protocol/text.ts'
@@ -12,6 +11,7 @@ import type { HubCall } from './hub-call.ts'
 import type { Learner } from './learning/learner.ts'
 import { Orders } from './orders.ts'
 import type { Prompts } from './prompts.ts'
+import { taskAfter } from './supervision/task.ts'
 
 interface RunningTurn {
   id: string
@@ -22,8 +22,6 @@ interface RunningTurn {
   tookAny: boolean
   denials: Set<string>
   orders: Orders
-  /** What it was asked, for its supervisor. */
-  task: string
 }
 
 export interface Surroundings {
@@ -43,7 +41,6 @@ export interface Surroundings {
 }
 
 const DENIALS_REPORTED_PER_TURN = 3
-const TASK_CHARACTERS = 6000
 
 /** Carries deliveries into one session, and its answers out. Its methods must be called one at a time. */
 export class WakeLoop {
@@ -52,7 +49,7 @@ export class WakeLoop {
   readonly #approvals: ApprovalRelay
   #turn: RunningTurn | undefined
   #onTurnStarted: (turnId: string) => void = () => undefined
-  #lastTask = ''
+  #task = ''
   #needsStanding = true
   #news: Surroundings['news']
 
@@ -71,9 +68,9 @@ export class WakeLoop {
     return this.#turn?.id
   }
 
-  /** What the running turn was asked. */
+  /** What the latest turn was asked. */
   get task(): string {
-    return this.#turn?.task ?? ''
+    return this.#task
   }
 
   /** Whether a whisper is on its way into the running turn. */
@@ -155,14 +152,7 @@ export class WakeLoop {
     const prompt = { id, text: parts.filter(Boolean).join('\n\n') }
     if (joins) this.#session.steer?.(prompt)
     else this.#session.start(prompt, wake.turn.rights)
-    // An answer takes the agent back to the task that it asked about, which that answer does not state.
-    const earlier = joins ? turn.task : wake.deliveries.every(({ cause }) => cause === 'answer') && this.#lastTask
-    const asked = wake.deliveries.map(({ message }) => `${message.author}: ${clip(bodyOf(message), TASK_CHARACTERS)}`)
-    turn.task = clip(
-      [earlier && clip(earlier, TASK_CHARACTERS / 2), ...asked].filter(Boolean).join('\n\n'),
-      TASK_CHARACTERS,
-    )
-    this.#lastTask = turn.task
+    this.#task = taskAfter(this.#task, wake, joins)
     turn.handed.set(
       prompt.id,
       wake.deliveries.map(({ id }) => id),
@@ -177,7 +167,7 @@ export class WakeLoop {
 
   #begin(id: string): RunningTurn {
     const orders = new Orders(this.#session, this.#around)
-    this.#turn = { id, handed: new Map(), seen: [], tookAny: false, denials: new Set(), orders, task: this.#lastTask }
+    this.#turn = { id, handed: new Map(), seen: [], tookAny: false, denials: new Set(), orders }
     this.#onTurnStarted(id)
     return this.#turn
   }

@@ -20,65 +20,24 @@ const whispersIn = ({ history }) =>
 const findings = (team) => team.owner.call('supervision.findings', {})
 const statusOf = (team, name = 'bob') => expect.poll(async () => (await team.agent(name)).status)
 
-test.each([CLAUDE, CODEX])(
-  '$title: a loop is whispered to, left alone once it recovers, paused if not, and resumed from IRC',
-  async (variant) => {
-    const [team, receiver] = [await startTeam(), await startReceiver()]
-    await team.json(['webhook', 'add', 'ops', receiver.url, '--events', 'agent_spiraling'])
-    await team.spawn('bob', variant, '--permissions', 'full')
-
-    team.script(async (request) => {
-      if (whispersIn(request) > 0) return { say: 'I will try something else.' }
-      // A real model is slower than the rules are.
-      if (request.results.length === 4) await expect.poll(() => findings(team)).toHaveLength(1)
-      return LOOP
-    })
-    expect((await team.ask('@bob wait for it')).text).toBe('I will try something else.')
-    expect(team.requests.findIndex(whispersIn)).toBeGreaterThanOrEqual(4)
-    expect(team.requests.at(-1).raw).toContain('The same step gave the same result 4 times in a row')
-    expect(await findings(team)).toMatchObject([{ source: 'cycle', action: 'whisper', heard: true }])
-    expect(await team.json(['tail', 'bob'])).toContainEqual(expect.objectContaining({ kind: 'whisper' }))
-    expect(await team.owner.call('agents.vitals', {})).toMatchObject([
-      { supervision: { state: 'watching', strikes: 0 } },
-    ])
-    expect(await team.owner.read('#alerts')).toEqual([])
-
-    const token = readFileSync(join(team.home, 'credentials', 'owner'), 'utf8').trim()
-    const irc = await connectIrc(team.hub.ircPort, 'me', { pass: token })
-    team.script(({ prompt }) => (prompt.includes('it is there now') ? { say: 'Found it.' } : LOOP))
-    const sent = await team.owner.send('#app', '@bob wait again')
-    await irc.until(({ params }) => params[0] === '#alerts' && params[1]?.includes('bob is stuck'))
-    await statusOf(team).toBe('paused')
-    expect((await findings(team)).map(({ action }) => action)).toEqual(['whisper', 'whisper', 'whisper', 'pause'])
-    expect(whispersIn(team.requests.at(-1))).toBe(3)
-    expect(await team.owner.deliveries(sent)).toMatchObject([{ state: 'held', attempts: 0 }])
-    await expect
-      .poll(() => receiver.requests)
-      .toMatchObject([{ body: { type: 'agent_spiraling', data: { agent: 'bob' } } }])
-
-    await irc.say('PRIVMSG #alerts :@bob resume it is there now')
-    expect((await team.answerTo(sent)).text).toBe('Found it.')
-    expect(await team.json(['escalations'])).toEqual([])
-  },
-)
-
-test('a harness that cannot steer hears the whispers as its turn is begun again', async () => {
-  const team = await startTeam({ env: { PATH: installMore(temporaryDirectory()) } })
-  await team.spawn('bob', { harness: 'acp' }, '--acp-command', 'gemini', '--permissions', 'full')
-  // Gemini CLI ends a turn of identical calls by itself, so each carries a time.
-  const step = () => ({ shell: `true ${new Date().toISOString()}; echo nothing yet` })
-  team.script((request) => (whispersIn(request) > 0 ? { say: 'Stopped.' } : step()))
-  expect((await team.ask('@bob wait for it')).text).toBe('Stopped.')
-  expect(await findings(team)).toMatchObject([{ heard: true }, { heard: true }])
-  expect(team.requests.at(-1).prompt).toContain('attempt="2"')
-})
-
 test.each([
   { ...CLAUDE, small: 'haiku' },
   { ...CODEX, small: 'luna' },
-])('$title: a small model with no tools looks at every fifth step, and its usage is shown apart', async (variant) => {
-  const team = await startTeam({ env: { BULLPEN_SUPERVISION: 'on' } })
-  await team.spawn('bob', variant, '--permissions', 'full')
+])(
+  '$title is corrected by a small model and by the rules, left alone, paused, and resumed from IRC',
+  async (variant) => {
+    const team = await startTeam({ env: { BULLPEN_SUPERVISION: 'on' } })
+    await team.spawn('bob', variant, '--permissions', 'full')
+    // One session goes through all three, so each counts on from the findings and whispers of those before.
+    await aModelLooksAtEveryFifthStep(team, variant)
+    await team.owner.call('supervision.set', { name: 'bob', mode: 'rules' })
+    await aLoopIsWhisperedToAndRecovers(team)
+    await aLoopThatGoesOnIsPaused(team)
+  },
+  240_000,
+)
+
+async function aModelLooksAtEveryFifthStep(team, variant) {
   const isLook = ({ raw }) => raw.includes('You are the supervisor of a coding agent')
   const verdicts = [
     { json: { verdict: 'correction', message: ' ' } },
@@ -117,6 +76,61 @@ test.each([
   await expect
     .poll(() => team.owner.call('agents.vitals', {}))
     .toMatchObject([{ context: { tokens: expect.any(Number) } }])
+}
+
+async function aLoopIsWhisperedToAndRecovers(team) {
+  const earlier = team.requests.length
+  const feed = () => team.owner.call('activity.list', { agent: 'bob', limit: 200 })
+  const handed = async () => (await feed()).filter(({ text }) => text === 'Whisper handed to the harness')
+  team.script(async (request) => {
+    if (whispersIn(request) > 1) return { say: 'I will try something else.' }
+    // The fifth request is on its way when the loop is found. A real model is slower to answer it than the rules are.
+    if (request.results.length === 4) await expect.poll(handed).toHaveLength(2)
+    return LOOP
+  })
+  expect((await team.ask('@bob wait for it')).text).toBe('I will try something else.')
+  const requests = team.requests.slice(earlier)
+  const next = requests[5] ?? requests[4]
+  expect(next.raw).toContain('The same step gave the same result 4 times in a row')
+  expect(whispersIn(requests[3])).toBe(1)
+  expect((await findings(team)).slice(2)).toMatchObject([{ source: 'cycle', action: 'whisper', heard: true }])
+  expect(await team.json(['tail', 'bob'])).toContainEqual(
+    expect.objectContaining({ kind: 'whisper', text: expect.stringContaining('The same step') }),
+  )
+  expect(await team.owner.call('agents.vitals', {})).toMatchObject([{ supervision: { state: 'watching', strikes: 0 } }])
+  expect(await team.owner.read('#alerts')).toEqual([])
+}
+
+async function aLoopThatGoesOnIsPaused(team) {
+  const receiver = await startReceiver()
+  await team.json(['webhook', 'add', 'ops', receiver.url, '--events', 'agent_spiraling'])
+  const token = readFileSync(join(team.home, 'credentials', 'owner'), 'utf8').trim()
+  const irc = await connectIrc(team.hub.ircPort, 'me', { pass: token })
+  team.script(({ prompt }) => (prompt.includes('it is there now') ? { say: 'Found it.' } : LOOP))
+  const sent = await team.owner.send('#app', '@bob wait again')
+  await irc.until(({ params }) => params[0] === '#alerts' && params[1]?.includes('bob is stuck'))
+  await statusOf(team).toBe('paused')
+  expect((await findings(team)).slice(3).map(({ action }) => action)).toEqual(['whisper', 'whisper', 'pause'])
+  expect(whispersIn(team.requests.at(-1))).toBe(4)
+  expect(await team.owner.deliveries(sent)).toMatchObject([{ state: 'held', attempts: 0 }])
+  await expect
+    .poll(() => receiver.requests)
+    .toMatchObject([{ body: { type: 'agent_spiraling', data: { agent: 'bob' } } }])
+
+  await irc.say('PRIVMSG #alerts :@bob resume it is there now')
+  expect((await team.answerTo(sent)).text).toBe('Found it.')
+  expect(await team.json(['escalations'])).toEqual([])
+}
+
+test('a harness that cannot steer hears the whispers as its turn is begun again', async () => {
+  const team = await startTeam({ env: { PATH: installMore(temporaryDirectory()) } })
+  await team.spawn('bob', { harness: 'acp' }, '--acp-command', 'gemini', '--permissions', 'full')
+  // Gemini CLI ends a turn of identical calls by itself, so each carries a time.
+  const step = () => ({ shell: `true ${new Date().toISOString()}; echo nothing yet` })
+  team.script((request) => (whispersIn(request) > 0 ? { say: 'Stopped.' } : step()))
+  expect((await team.ask('@bob wait for it')).text).toBe('Stopped.')
+  expect(await findings(team)).toMatchObject([{ heard: true }, { heard: true }])
+  expect(team.requests.at(-1).prompt).toContain('attempt="2"')
 })
 
 test('pausing everyone ends running commands, an interrupt drops the work, and a frozen harness is restarted', async () => {
@@ -151,9 +165,21 @@ test('pausing everyone ends running commands, an interrupt drops the work, and a
   expect((await team.agent('bob')).sessionId).toBe(sessionId)
 })
 
-test('a quota holds the account, spends no attempt and ends by itself; a budget holds until it is raised', async () => {
-  const team = await startTeam({ env: { BULLPEN_MAX_ATTEMPTS: '1', BULLPEN_QUOTA_RETRY_SECONDS: '1' } })
+test('a quota spends no attempt and ends by itself, a budget holds, and a webhook outlives its receiver and the hub', async () => {
+  const env = {
+    BULLPEN_MAX_ATTEMPTS: '1',
+    BULLPEN_QUOTA_RETRY_SECONDS: '1',
+    BULLPEN_WEBHOOK_RETRY_SECONDS: '0.2',
+    BULLPEN_WEBHOOK_MAX_RETRY_SECONDS: '0.2',
+    BULLPEN_WEBHOOK_TIMEOUT_SECONDS: '5',
+  }
+  const team = await startTeam({ env })
   await team.spawn('bob', CODEX)
+  await aQuotaAndABudgetHold(team)
+  await aWebhookArrivesAfterTheHubWasKilled(team)
+})
+
+async function aQuotaAndABudgetHold(team) {
   await team.json(['budget', 'set', 'tokens=1k', '--agent', 'bob', '--total'])
   team.script(() =>
     team.requests.length === 1 ? { quota: { resetsInSeconds: 2 } } : { say: 'Done.', usage: { inputTokens: 1000 } },
@@ -167,18 +193,14 @@ test('a quota holds the account, spends no attempt and ends by itself; a budget 
   await team.json(['resolve', id, 'raise'])
   await team.answerTo(sent)
   expect(team.requests).toHaveLength(3)
-})
+  const [budget] = await team.owner.call('budgets.list', {})
+  await team.owner.call('budgets.remove', { id: budget.id })
+}
 
-test('a webhook arrives after its receiver was down and the hub was killed', async () => {
-  const env = {
-    BULLPEN_WEBHOOK_RETRY_SECONDS: '0.2',
-    BULLPEN_WEBHOOK_MAX_RETRY_SECONDS: '0.2',
-    BULLPEN_WEBHOOK_TIMEOUT_SECONDS: '5',
-  }
-  const [team, receiver] = [await startTeam({ env }), await startReceiver()]
+async function aWebhookArrivesAfterTheHubWasKilled(team) {
+  const receiver = await startReceiver()
   const { secret } = await team.json(['webhook', 'add', 'ops'], { stdin: `${receiver.url}/hush\n` })
   receiver.answer = () => 'drop'
-  await team.spawn('bob', CODEX)
   await team.ask('@bob hello')
   await expect
     .poll(() => team.owner.call('webhooks.list', {}))
@@ -191,8 +213,8 @@ test('a webhook arrives after its receiver was down and the hub was killed', asy
   const { raw, headers } = receiver.requests.at(-1)
   expect(new Webhook(secret).verify(raw, headers)).toMatchObject({
     type: 'agent_complete',
-    text: 'bob answered in #app: ok',
+    text: 'bob answered in #app: Done.',
   })
   expect(headers['webhook-id']).toBe(receiver.requests[0].headers['webhook-id'])
   expect(await team.json(['webhook', 'test'])).toMatchObject([{ ok: true }])
-})
+}
