@@ -5,7 +5,7 @@ import { diffOf, type FileDiff, summarise } from './changes.ts'
 import { type Running, runCommand } from './commands.ts'
 import { concernsIn, type Scripts } from './concerns.ts'
 import { askGit } from './git.ts'
-import { pathsBetween, snapshot, withSnapshot } from './trees.ts'
+import { isUntouched, pathsBetween, snapshot, withSnapshot } from './trees.ts'
 
 export interface Checks extends Running {
   commands: string[]
@@ -35,8 +35,7 @@ function once({ commands, root, cwd = root, ...running }: Checks) {
   return withSnapshot(root, async (before, indexed) => {
     const results: CheckResult[] = []
     for (const command of commands) results.push({ ...(await runCommand(command, cwd, running)), tree: before })
-    // Usually nothing has changed, and finding that out costs far less than another snapshot.
-    const isSame = commands.length === 0 || (await indexed(['add', '--all', '--dry-run'])) === ''
+    const isSame = commands.length === 0 || (await isUntouched(indexed))
     return { before, results, after: isSame ? before : await snapshot(root) }
   })
 }

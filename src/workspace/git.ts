@@ -1,4 +1,6 @@
 import { spawn } from 'node:child_process'
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
 import { BullpenError, explain } from '../protocol/errors.ts'
 import { oneLine } from '../protocol/text.ts'
 
@@ -17,7 +19,7 @@ const OF_A_HOOK = /^GIT_(DIR|WORK_TREE|INDEX_FILE)$/
 
 /** Git runs hooks and filters, which an agent may have written. */
 const SECRET =
-  /^(BULLPEN_(TOKEN|DATABASE_URL)|(GH|GITHUB)_(ENTERPRISE_)?TOKEN|GITHUB_PAT|GITHUB_PERSONAL_ACCESS_TOKEN|GITLAB_TOKEN)$/
+  /^(BULLPEN_(TOKEN|DATABASE_URL|ENV)|(GH|GITHUB)_(ENTERPRISE_)?TOKEN|GITHUB_PAT|GITHUB_PERSONAL_ACCESS_TOKEN|GITLAB_TOKEN)$/
 
 function inherited(): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.entries(process.env).filter(([name]) => !OF_A_HOOK.test(name) && !SECRET.test(name)))
@@ -68,6 +70,15 @@ export function fieldsOf(output: string): string[] {
 /** The same for a question whose answer may be no. */
 export function askGit(cwd: string, ...args: string[]): Promise<string | null> {
   return git(cwd, ...args).catch(() => null)
+}
+
+/** Without its `.git`, git would answer for whichever repository is round a directory, and act on that one. */
+export function isCheckout(root: string): boolean {
+  return existsSync(join(root, '.git'))
+}
+
+export function assertCheckout(root: string): void {
+  if (!isCheckout(root)) throw new BullpenError('conflict', `${root} is gone, or is no longer a git checkout.`)
 }
 
 /** The branch checked out in a directory, or null when HEAD is detached or there is no repository. */

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { BullpenError } from '../protocol/errors.ts'
-import { askGit, commitAt, currentBranch, fieldsOf, git } from './git.ts'
+import { askGit, assertCheckout, commitAt, currentBranch, fieldsOf, git, isCheckout } from './git.ts'
 import { commitOf, snapshot } from './trees.ts'
 
 /** The worktrees that we have made under a directory. */
@@ -27,8 +27,7 @@ export interface Work {
 
 /** What would be lost with a worktree and its branch. Ignored files are not counted. */
 export async function workIn(root: string): Promise<Work> {
-  // Git would otherwise answer for whichever repository is round it.
-  if (!existsSync(join(root, '.git'))) throw new BullpenError('conflict', `${root} is not a git worktree.`)
+  assertCheckout(root)
   const branch = await currentBranch(root)
   const [head = '', committed] = (await git(root, 'rev-parse', 'HEAD', 'HEAD^{tree}')).split('\n')
   const [tree, index] = await Promise.all([snapshot(root), askGit(root, 'write-tree')])
@@ -85,7 +84,7 @@ export async function removeWorktree(repository: string, root: string, branch?: 
 async function assertNoRepositoryIn(root: string): Promise<void> {
   const entries = fieldsOf(await git(root, 'ls-tree', '-r', '-d', '-z', (await workIn(root)).tree))
   const nested = entries.flatMap((entry) => (entry.startsWith('160000 ') ? entry.slice(entry.indexOf('\t') + 1) : []))
-  const found = nested.find((path) => existsSync(join(root, path, '.git')))
+  const found = nested.find((path) => isCheckout(join(root, path)))
   if (found === undefined) return
   throw new BullpenError(
     'conflict',

@@ -1,7 +1,7 @@
 import { copyFileSync, mkdtempSync, rmSync, statSync, utimesSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { committer, fieldsOf, git, gitWith } from './git.ts'
+import { askGit, assertCheckout, committer, fieldsOf, git, gitWith } from './git.ts'
 
 // A tree id stands for the content of a checkout. Making one touches neither its files, its index nor any branch.
 
@@ -14,14 +14,15 @@ export function snapshot(root: string): Promise<string> {
 
 /** The same, with a way to run git on the private index that holds that tree. */
 export async function withSnapshot<T>(root: string, use: (tree: string, indexed: Indexed) => Promise<T>): Promise<T> {
+  assertCheckout(root)
   const scratch = mkdtempSync(join(tmpdir(), 'bullpen-index-'))
   const env = { GIT_INDEX_FILE: join(scratch, 'index') }
   const indexed: Indexed = async (args, input) => (await gitWith(root, args, { env, input })).stdout.trimEnd()
   try {
     const index = await indexOf(root)
     const stamp = copyIndex(index.path, env.GIT_INDEX_FILE)
-    if (index.stamp !== stamp) Object.assign(index, { stamp, assumed: assumedIn(await indexed(['ls-files', '-vz'])) })
-    if (index.assumed !== '') await indexed(['update-index', '--no-assume-unchanged', '-z', '--stdin'], index.assumed)
+    if (index.stamp !== stamp) Object.assign(index, { stamp, hidden: await hiddenFiles(root, indexed) })
+    for (const { undo, paths } of index.hidden) await indexed(['update-index', undo, '-z', '--stdin'], paths)
     await indexed(['add', '--all'])
     return await use(await indexed(['write-tree']), indexed)
   } finally {
@@ -29,12 +30,17 @@ export async function withSnapshot<T>(root: string, use: (tree: string, indexed:
   }
 }
 
+/** Files that git has been told not to look at, each ended by a NUL, and the flag that makes it look. */
+interface Hidden {
+  undo: string
+  paths: string
+}
+
 interface KnownIndex {
   path: string
-  /** The version of the index from which `assumed` was read. */
+  /** The version of the index from which `hidden` was read. */
   stamp: string
-  /** The files that git has been told not to look at, each ended by a NUL. */
-  assumed: string
+  hidden: Hidden[]
 }
 
 const CHECKOUTS_REMEMBERED = 64
@@ -45,7 +51,7 @@ async function indexOf(root: string): Promise<KnownIndex> {
   if (before && statSync(before.path, { throwIfNoEntry: false })) return before
   if (known.size >= CHECKOUTS_REMEMBERED) known.clear()
   const path = join(await git(root, 'rev-parse', '--absolute-git-dir'), 'index')
-  const index = { path, stamp: '', assumed: '' }
+  const index = { path, stamp: '', hidden: [] }
   known.set(root, index)
   return index
 }
@@ -59,9 +65,25 @@ function copyIndex(from: string, to: string): string {
   return `${stats.ino} ${stats.size} ${stats.mtimeMs}`
 }
 
-function assumedIn(listing: string): string {
-  const flagged = fieldsOf(listing).filter((entry) => /^[a-z] /.test(entry))
-  return flagged.map((entry) => `${entry.slice(2)}\0`).join('')
+async function hiddenFiles(root: string, indexed: Indexed): Promise<Hidden[]> {
+  const entries = fieldsOf(await indexed(['ls-files', '-vz']))
+  const tagged = (tag: RegExp) => entries.flatMap((entry) => (tag.test(entry) ? `${entry.slice(2)}\0` : [])).join('')
+  const skipped = tagged(/^s /i)
+  // A sparse checkout marks in this way the files that it leaves out, and git unmarks any that is there.
+  const isSparse = skipped !== '' && (await askGit(root, 'config', '--bool', 'core.sparseCheckout')) === 'true'
+  return [
+    { undo: '--no-assume-unchanged', paths: tagged(/^[a-z] /) },
+    { undo: '--no-skip-worktree', paths: isSparse ? '' : skipped },
+  ].filter(({ paths }) => paths !== '')
+}
+
+/** Whether the files are surely still those in a snapshot's index. It costs far less than another snapshot. */
+export async function isUntouched(indexed: Indexed): Promise<boolean> {
+  const listings = await Promise.all([
+    indexed(['diff-files', '--raw', '--ignore-submodules=dirty']),
+    indexed(['ls-files', '-z', '--others', '--exclude-standard']),
+  ])
+  return listings.every((listing) => listing === '')
 }
 
 export async function pathsBetween(cwd: string, from: string, to: string): Promise<string[]> {

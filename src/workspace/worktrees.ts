@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, realpathSync } from 'node:fs'
 import { basename, join, relative } from 'node:path'
 import { BullpenError } from '../protocol/errors.ts'
 import { nameKey } from '../protocol/names.ts'
-import { askGit, commitAt, git } from './git.ts'
+import { askGit, commitAt, git, isCheckout } from './git.ts'
 
 export interface Worktree {
   root: string
@@ -40,7 +40,7 @@ export async function ensureWorktree(
   }
   const branch = start.branch ?? `bullpen/${basename(root)}`
   if (await isHalfMade(root)) await git(repository, 'worktree', 'remove', '--force', '--force', root)
-  const warnings = existsSync(join(root, '.git')) ? [] : await add(repository, root, branch, start.base)
+  const warnings = isCheckout(root) ? [] : await add(repository, root, branch, start.base)
   mkdirSync(cwd, { recursive: true })
   return { root, cwd, branch, warnings }
 }
@@ -60,7 +60,7 @@ export async function worktreePath(origin: string, under: string, owner: string)
 
 /** Git locks a worktree while it checks it out, and writes its index last. Nobody can have worked in such a one. */
 async function isHalfMade(root: string): Promise<boolean> {
-  const own = existsSync(join(root, '.git')) && (await askGit(root, 'rev-parse', '--absolute-git-dir'))
+  const own = isCheckout(root) && (await askGit(root, 'rev-parse', '--absolute-git-dir'))
   return Boolean(own && existsSync(join(own, 'locked')) && !existsSync(join(own, 'index')))
 }
 

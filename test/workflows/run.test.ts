@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { markdownReport } from '../../src/protocol/run-report.ts'
 import { temporaryDirectory } from '../support/files.ts'
@@ -33,10 +33,14 @@ test('the thread reads as an account of the run, and names in it wake nobody', a
   expect((await rig.call('members.list', {})).map(({ name }) => name)).not.toContain(`app-supervisor-${run.id}`)
 })
 
-test('a run with no checks and no changes completes as unverified, with the empty diff put before the supervisor', async () => {
+test('a run waits out a team pause, and with no checks and no changes completes as unverified, its empty diff noted', async () => {
   const rig = await runRig()
   rig.roles.worker = () => handoff()
-  const run = await rig.run({ checks: undefined })
+  await rig.call('agents.pauseAll', {})
+  const started = await rig.start({ checks: undefined })
+  await expect.poll(async () => (await rig.call('runs.get', { id: started.id })).waitingFor).toMatch(/paused/)
+  await rig.call('agents.resumeAll', {})
+  const run = await rig.stopped(started)
   expect(run).toMatchObject({ status: 'completed', verified: false, evidence: { concerns: [{ kind: 'empty-diff' }] } })
   expect(rig.turns.supervisor[0].prompt).toMatch(/has no checks.*No file has changed/s)
 })
@@ -117,6 +121,17 @@ test('a message that arrives just before the last checkpoint still gets its turn
   expect(rig.turns.worker[1].prompt).toContain('one more thing')
 })
 
+test('an edit between the confirmation and the end, as while a hub is down, is checked too', async () => {
+  const rig = await runRig({
+    around(name, input, call) {
+      const isConfirmed = name === 'workflows.checkpoint' && input.state.halt?.status === 'completed'
+      if (isConfirmed) rig.repo.write({ 'state.txt': 'bad again\n' })
+      return call()
+    },
+  })
+  expect(await rig.run({ maxTurns: 1 })).toMatchObject({ status: 'blocked', evidence: { checks: [{ exitCode: 1 }] } })
+})
+
 test('rewording does not defeat the stall guard, and a budget blocks until it is raised', async () => {
   const rig = await runRig()
   rig.roles.worker = (_, number) =>
@@ -144,8 +159,9 @@ test('in plan mode nothing may be written until the supervisor accepts the plan'
   const rig = await runRig()
   rig.roles.worker = (turn) => (turn.rights === 'read' ? handoff() : fix(turn))
   rig.roles.supervisor = (_, number) => decision(number === 1 ? 'repair' : 'complete')
-  expect(await rig.run({ mode: 'plan' })).toMatchObject({ status: 'completed', turns: 3 })
+  expect(await rig.run({ mode: 'plan', supervisorMode: 'plan' })).toMatchObject({ status: 'completed', turns: 3 })
   expect(rig.turns.worker.map(({ rights }) => rights)).toEqual(['read', 'read', 'write'])
+  expect(rig.turns.supervisor[0].prompt).toContain(readFileSync('prompts/run/supervisor-plans.md', 'utf8').trim())
 })
 
 test('a second run takes a worktree and a worker of its own; cancelling it saves its work', async () => {

@@ -1,6 +1,6 @@
 import { chmodSync, readdirSync, rmSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { diffOf, patchWithin } from '../../src/workspace/changes.ts'
 import { runCommand } from '../../src/workspace/commands.ts'
 import { gatherEvidence, runChecks, unmetChecks } from '../../src/workspace/gate.ts'
@@ -31,15 +31,33 @@ test('a snapshot sees every change but to ignored files, and leaves the index al
     () => repo.write({ 'new dir/é "x".txt': '' }),
     () => chmodSync(join(repo.root, 'a.txt'), 0o755),
     () => repo.git('update-index', '--assume-unchanged', 'b.txt') + repo.write({ 'b.txt': 'hidden\n' }),
+    () => repo.git('update-index', '--skip-worktree', 'b.txt') + repo.write({ 'b.txt': 'hidden twice\n' }),
     () => rmSync(join(repo.root, 'a.txt')),
   ]
   for (const change of changes) {
     change()
     trees.push(await snapshot(repo.root))
   }
-  expect(new Set(trees).size).toBe(6)
+  expect(new Set(trees).size).toBe(7)
   repo.write({ 'out.log': 'ignored' })
   expect([await snapshot(repo.root), repo.git('diff', '--cached', '--name-only')]).toEqual([trees.at(-1), ''])
+})
+
+test('a snapshot keeps what a sparse checkout leaves out, and never answers for a repository further up', async () => {
+  const { repo } = setUp({ 'in/a.txt': 'a\n', 'out/b.txt': 'b\n' })
+  repo.git('sparse-checkout', 'set', 'in')
+  expect(await snapshot(repo.root)).toBe(repo.git('rev-parse', 'HEAD^{tree}'))
+  await expect(snapshot(join(repo.root, 'in'))).rejects.toThrow('no longer a git checkout')
+})
+
+test('a filter that git runs is given no credential', async () => {
+  const { repo } = setUp()
+  for (const name of ['GH_TOKEN', 'GITHUB_TOKEN', 'BULLPEN_TOKEN', 'BULLPEN_ENV']) vi.stubEnv(name, 'dummy')
+  vi.stubEnv('HARMLESS', 'kept')
+  onTestFinished(() => void vi.unstubAllEnvs())
+  repo.git('config', 'filter.spy.clean', 'echo $HARMLESS $GH_TOKEN $GITHUB_TOKEN $BULLPEN_TOKEN $BULLPEN_ENV')
+  repo.write({ '.gitattributes': 'seen filter=spy\n', seen: 'x' })
+  expect(repo.git('show', `${await snapshot(repo.root)}:seen`)).toBe('kept')
 })
 
 test('a command gives both streams, the two ends of a flood, and no terminal codes', async () => {

@@ -3,7 +3,7 @@ import { basename } from 'node:path'
 import { LIMITS } from '../../protocol/limits.ts'
 import type { Run } from '../../protocol/run.ts'
 import { count } from '../../protocol/text.ts'
-import { askGit } from '../../workspace/git.ts'
+import { askGit, isCheckout } from '../../workspace/git.ts'
 import { listWorktrees, removeWorktree } from '../../workspace/removal.ts'
 import type { Shell } from '../shell.ts'
 import { type Check, type Finding, orOk, warning } from './finding.ts'
@@ -49,8 +49,7 @@ export const checkWorktrees: Check = async ({ shell, hasHub }) => {
 }
 
 async function unused(root: string): Promise<Finding> {
-  const repository =
-    existsSync(`${root}/.git`) && (await askGit(root, 'rev-parse', '--path-format=absolute', '--git-common-dir'))
+  const repository = isCheckout(root) && (await askGit(root, 'rev-parse', '--path-format=absolute', '--git-common-dir'))
   if (!repository) {
     return warning(
       `${root} belongs to no repository, so its files cannot be saved to one.`,

@@ -8,6 +8,7 @@ import type { AgentRow, MemberRow } from '../../store/schema.ts'
 import type { HireRow, WorkflowRow } from '../../store/tables/runs.ts'
 import { findAgent, RUNNING, specOf, updateAgent } from '../agents/records.ts'
 import { standDown } from '../agents/roster.ts'
+import { teamPause } from '../agents/team-pause.ts'
 import { assertOverseers } from '../approvals/overseers.ts'
 import { TEAM } from '../audience.ts'
 import { ensureChannel, join } from '../channels/channels.ts'
@@ -109,6 +110,7 @@ async function engage(tx: Tx, workflow: WorkflowRow, input: Hire, prepared: Prep
     ...{ permissions: null, permission_mode: null, ticket: null, spawner_id: null, checkout: prepared.checkout },
     state: 'starting',
     may_spawn: 0,
+    ...(await teamPause(tx)),
   } as const
   await tx.db
     .insertInto('agents')

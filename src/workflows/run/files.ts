@@ -2,7 +2,7 @@ import { BullpenError } from '../../protocol/errors.ts'
 import { oneLine } from '../../protocol/text.ts'
 import { furnish } from '../../workspace/furnish.ts'
 import { type Checks, gatherEvidence, runChecks } from '../../workspace/gate.ts'
-import { commitAt, git } from '../../workspace/git.ts'
+import { commitAt, git, isCheckout } from '../../workspace/git.ts'
 import { applyChange, mergeTrees } from '../../workspace/merges.ts'
 import { removeWorktree, saveWork } from '../../workspace/removal.ts'
 import { commitTree, pathsBetween, snapshot } from '../../workspace/trees.ts'
@@ -76,6 +76,7 @@ export async function fork(context: Context, state: RunState, lanes: Lane[], sig
 }
 
 async function empty(lane: string, state: RunState): Promise<void> {
+  if (!isCheckout(lane)) return
   await git(lane, 'reset', '--quiet', '--hard', await git(workspaceOf(state).root, 'rev-parse', 'HEAD'))
   await git(lane, 'clean', '--quiet', '--force', '-d')
 }

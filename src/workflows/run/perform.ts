@@ -49,6 +49,9 @@ export function failed(effect: RunEffect, cause: unknown): RunEvent {
 
 async function stop(context: Context, state: RunState, { status }: Halt): Promise<RunEvent> {
   const isFinal = status === 'completed' || status === 'cancelled'
+  // After a crash, any time may have passed since the tree was confirmed.
+  const changed = status === 'completed' ? await changedSinceChecks(state) : []
+  if (changed.length > 0) return { type: 'confirmed', changed }
   if (status !== 'interrupted') await remember(context, state, status)
   await context.link.hub('workflows.dismiss', { archive: isFinal })
   if (status === 'completed') await commit(context, state)

@@ -65,7 +65,7 @@ export async function prepareRun(machine: Machine, { request, agent }: WantedRun
       worker: { ...wanted, harness, mode: request.mode ?? settings.runMode },
       supervisor: { ...supervisor, mode: request.supervisorMode ?? settings.runSupervisorMode },
       permissions: worker.permissions,
-      checks: [...new Set(request.checks ?? settings.checks ?? detectChecks(checkout))],
+      checks: [...new Set(request.checks ?? settings.checks ?? detectChecks(checkout))].filter((check) => check.trim()),
       checksFrom: request.checks ? 'request' : settings.checks ? 'settings' : 'detected',
       checkMinutes: settings.checkMinutes,
       checkOutputCharacters: settings.checkOutputCharacters,
