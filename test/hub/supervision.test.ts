@@ -177,6 +177,16 @@ describe('what follows a pause', () => {
     expect((await bob.turn()).texts).toEqual(['@bob fix it'])
     expect(await alice.call('agents.resumeAll', {})).toMatchObject([{ name: 'cat', paused: false }])
   })
+
+  test.each(['together', 'one by one'])('newcomers join a pause of the team until it is resumed %s', async (how) => {
+    const { alice, enrolled } = await supervisedHub()
+    await alice.call('agents.pauseAll', {})
+    await enrolled('bob')
+    expect((await alice.send('#app', '@bob go')).deliveries).toMatchObject([{ state: 'held' }])
+    await (how === 'together' ? alice.call('agents.resumeAll', {}) : alice.call('agents.resume', { name: 'bob' }))
+    await enrolled('cat')
+    expect(await alice.call('agents.list', {})).toMatchObject([{ paused: false }, { paused: false }])
+  })
 })
 
 describe('an interrupt', () => {
