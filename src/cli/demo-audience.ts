@@ -25,8 +25,7 @@ export async function invitation(team: Shell, { url, ircPort }: Pick<HubAddress,
 
 /** The person at the demo's terminal. What they type answers the open approval, or is said to the team. */
 export class Audience {
-  /** Where the last thing happened. */
-  channel = '#team'
+  #channel: string | undefined
   readonly #team: Shell
   readonly #lines: Interface
   #open: Approval | undefined
@@ -39,10 +38,16 @@ export class Audience {
     this.#lines.on('close', onEnd)
   }
 
+  /** In an issue's channel a message needs no name, so the latest of those is where they talk. */
+  follow(channel: string): void {
+    if (!this.#channel || channel.includes('-issue-')) this.#channel = channel
+  }
+
   ask(approval: Approval): void {
     this.#open = approval
     const { yes, no } = JUDGEMENT_ANSWERS[approval.judgement ?? 'help']
-    this.#team.say(`\n>>> Press Enter to ${yes}, or type "n WORDS" to ${no}. Other text goes to ${this.channel}.`)
+    this.#team.say(`\n>>> Press Enter to ${yes}, or type "n WORDS" to ${no}.`)
+    this.#team.say(`>>> Other text goes to ${this.#channel}, and @NAME in it wakes that agent.`)
   }
 
   settle({ id }: Approval): void {
@@ -67,7 +72,7 @@ export class Audience {
     if (this.#open && (allow || refusal)) {
       await this.#team.call('approvals.answer', { id: this.#open.id, allow, reason: refusal?.[1] })
     } else if (line !== '') {
-      await this.#team.call('messages.send', { to: this.channel, text: line })
+      await this.#team.call('messages.send', { to: this.#channel ?? '#team', text: line })
     } else this.#leave?.()
   }
 }

@@ -89,7 +89,7 @@ async function play(team: Shell, cwd: string, audience: Audience | undefined, si
     if (event.type === 'message.posted' && event.message.channel) {
       show(team, event.message, messages.at(-1))
       messages.push(event.message)
-      if (audience) audience.channel = event.message.channel
+      audience?.follow(event.message.channel)
     } else if (event.type === 'approval.opened') {
       const { approval } = event
       team.say(`\nApproval ${approval.id}: ${approval.summary}\n${indent(approval.detail.trimEnd())}`)

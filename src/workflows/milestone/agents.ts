@@ -33,7 +33,10 @@ async function ask<T>(job: Job, role: Role, asked: Asked<T>, issue?: IssueState)
   const { name: agent, ...hire } = hireOf(job, role, issue)
   const step = {
     ...({ key, agent, hire, rights: 'read', steerable: true, headline: 'summary' } as const),
-    ...{ ...asked, text: `${agent}, ${asked.text}.`, patience: patienceOf(job) },
+    ...asked,
+    text: `${agent}, ${asked.text}.`,
+    brief: `${asked.brief}\n\n${machine.prompts('milestone/steered')}`,
+    patience: patienceOf(job),
   }
   const take = () => askStep(link, machine.prompts, step, signal)
   const result = await (role === 'lead' ? job.lead.run(signal, take) : take())
