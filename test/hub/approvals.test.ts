@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { startHub, texts } from '../support/hub.ts'
+import { hubWithRunner } from '../support/placed.ts'
 import { refused } from '../support/refusal.ts'
 
 const option = (label: string) => ({ label })
@@ -188,4 +189,30 @@ test('a reply to the request itself needs no id', async () => {
   const [, second] = [await request(), await request()]
   await alice.send('@bob', 'y', { replyTo: (await alice.read('@bob'))[1].id })
   expect((await alice.call('approvals.list', { closed: true })).map(({ id }) => id)).toEqual([second.id])
+})
+
+test('a "y" in reply to an earlier request never approves the open one, however late it comes', async () => {
+  const { alice, request, advance } = await asking()
+  await alice.send('@bob', `n ${(await request()).id}`)
+  const next = await request()
+  advance(61)
+  await alice.send('@bob', 'y', { replyTo: (await alice.read('@bob'))[0].id })
+  expect(await next.state()).toBe('open')
+})
+
+test("questions go to the ask target, and an overseer under a harness's own mode can allow nothing", async () => {
+  const { add, spawn } = await hubWithRunner()
+  const dave = await add('dave', 'human')
+  const lead = await spawn('lead', { permissions: 'full', permissionMode: 'plan' })
+  const bob = await spawn('bob', { permTarget: 'lead', askTarget: 'dave' })
+  const request = (key: string, more = {}) =>
+    bob.call('approvals.request', { key, tool: 'Bash', summary: 'rm', detail: 'rm', ...more })
+
+  const question = await request('question', { questions: QUESTIONS.slice(0, 1) })
+  await dave.send('@bob', `${question.id} 2`)
+  expect(await request('question')).toMatchObject({ overseer: 'dave', answers: [['Postgres']] })
+
+  const { id, overseer } = await request('command')
+  expect(overseer).toBe('lead')
+  expect(await lead.call('approvals.answer', { id, allow: true })).toMatchObject({ state: 'open' })
 })

@@ -42,18 +42,20 @@ export async function overseerNamed(scope: Scope, name: string | undefined, agen
 export async function spawnedAs({ db }: Scope, memberId: string) {
   const row = await db
     .selectFrom('agents')
-    .select(['spec', 'permissions'])
+    .select(['spec', 'permissions', 'permission_mode'])
     .where('member_id', '=', memberId)
     .executeTakeFirst()
-  return row && { spec: JSON.parse(row.spec) as AgentSpec, permissions: row.permissions }
+  return row && { spec: JSON.parse(row.spec) as AgentSpec, permissions: row.permissions, mode: row.permission_mode }
 }
 
 /** An agent may allow only what it could do itself without asking. */
 export async function mayAllow(scope: Scope, member: MemberRow, approval: ApprovalRow): Promise<boolean> {
   if (member.kind === 'human' || approval.questions !== null) return true
   const own = await spawnedAs(scope, member.id)
-  if (own?.permissions === 'full') return true
-  if (own?.permissions !== 'edits' && own?.permissions !== 'auto') return false
+  // A harness's own mode takes the place of `permissions`, and we cannot tell what it allows.
+  if (!own || own.mode || own.spec.permissionMode) return false
+  if (own.permissions === 'full') return true
+  if (own.permissions !== 'edits' && own.permissions !== 'auto') return false
   const paths = pathsOf(approval).map((path) => posix.normalize(path))
   // Harnesses ask about their own settings and git's files even when edits are free; those all start with a dot.
   const isFreeEdit = (path: string) =>

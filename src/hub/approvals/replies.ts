@@ -39,7 +39,11 @@ export async function asApprovalReply(scope: Scope, said: Said): Promise<Consume
   const direct = open.find(
     (approval) => said.author.kind === 'human' && messagesOf(approval).includes(said.replyTo ?? 0),
   )
-  const target = direct ?? (await askedHere(scope, open, said.conversation))
+  // A reply to some other message, such as an earlier request, is about that one.
+  const candidates = open.filter(
+    (approval) => said.replyTo === undefined || messagesOf(approval).includes(said.replyTo),
+  )
+  const target = direct ?? (await askedHere(scope, candidates, said.conversation))
   if (!target || !(reply.word || (target.questions !== null && (direct || isNumbers(reply.afterWord)))))
     return undefined
 
