@@ -27,6 +27,8 @@ export interface Launch
   program: string
   env: Record<string, string>
   processes: Processes
+  /** Harnesses sit out a rate limit with no word to anyone. A longer wait than this fails the turn, with `quota`. */
+  retryPatienceSeconds?: number
 }
 
 export type Program = Pick<Launch, 'program' | 'acpCommand'>
@@ -135,6 +137,3 @@ export type SessionEvent =
 
 export const READ_ONLY_REASON =
   'This turn is read-only: answer without changing anything, and say what you would change.'
-
-/** Harnesses sit out a rate limit with no word to anyone. A longer wait than this fails the turn, with `quota`. */
-export const RETRY_PATIENCE_MS = 15_000

@@ -92,6 +92,7 @@ export function launchOf(machine: Machine, spec: AgentSpec, { root, settings }: 
     cwd,
     env,
     processes: machine.processes,
+    retryPatienceSeconds: settings.retryPatienceSeconds,
     model: spec.model ?? defaults?.model,
     effort: spec.effort ?? defaults?.effort,
     cacheTtl: spec.cacheTtl ?? settings.cacheTtl,

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process'
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
@@ -107,10 +108,14 @@ test.each([COPILOT, OPENCODE])('$title compacts on request, and still knows who 
   for (const words of ['THE-SUMMARY', 'You are @bob']) expect(requests.at(-1).raw).toContain(words)
 })
 
-test("OpenCode keeps the user's deny rules under full, and names its models", async () => {
+test("OpenCode keeps the user's deny rules under full, closes its server to others, and names its models", async () => {
   const { open, script, repo, env } = await bench(OPENCODE)
   writeFiles(env.HOME, { '.config/opencode/config.json': '{"permission":{"bash":{"touch denied":"deny"}}}' })
-  const { turn } = await open({ permissions: 'full' })
+  const { session, turn } = await open({ permissions: 'full' })
+  const [, port] = /--port=(\d+)/.exec(
+    execFileSync('ps', ['-ww', '-o', 'args=', '-p', String(session.pid)], { encoding: 'utf8' }),
+  )
+  expect((await fetch(`http://127.0.0.1:${port}/session`)).status).toBe(401)
   script(steps({ shell: 'touch denied' }, { shell: 'touch allowed' }))
   await turn('go')
   expect(['denied', 'allowed'].filter((name) => existsSync(join(repo, name)))).toEqual(['allowed'])

@@ -1,6 +1,8 @@
 import { symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { TOOLS } from '../../src/gateways/mcp/server.ts'
+import { actionOf } from '../../src/harnesses/acp/calls.ts'
 import { parseCommand } from '../../src/harnesses/acp/command.ts'
 import { judge } from '../../src/harnesses/judge.ts'
 import { temporaryDirectory, writeFiles } from '../support/files.ts'
@@ -82,4 +84,11 @@ test.each([
 test('an ACP command that is empty or has an open quote is refused', () => {
   expect(() => parseCommand('  ')).toThrow('empty')
   expect(() => parseCommand(`${'a'.repeat(3000)} "b`)).toThrow('left open')
+})
+
+test("an ACP call is known by its title for each of the team's tools, and for no tool of a server with a like name", () => {
+  const kindOf = (title: string) => actionOf({ toolCallId: '1', title }, 'bullpen').kind
+  for (const { name } of TOOLS)
+    expect([`bullpen_${name}`, `mcp__bullpen__${name}`].map(kindOf)).toEqual(['team', 'team'])
+  expect(['bullpen_db_drop', 'mcp__bullpen-db__drop'].map(kindOf)).toEqual(['other', 'other'])
 })

@@ -19,7 +19,7 @@ export async function bench({ harness, model = undefined, acpCommand = undefined
   const path = installMore(join(world.directory, 'prefix'))
   world.env.PATH = path
   const program = getProgram(harness, { settings: Settings.parse({}), path, root: world.repo, acpCommand })
-  const launch = { program, acpCommand, cwd: world.repo, env: world.env, processes, model }
+  const launch = { program, acpCommand, cwd: world.repo, env: world.env, processes, model, retryPatienceSeconds: 15 }
 
   async function open(overrides = {}) {
     const events = []

@@ -42,7 +42,10 @@ export function actionOf(call: Call, teamServer: string): Action {
   }
 }
 
-/** The protocol does not say which server a tool is from. Agents put that into the title, each in its own way. */
+/**
+ * The protocol does not say which server a tool is from. Agents put that into the title, each in its own way.
+ * The team's tools have one-word names, which keeps `drop` of a server called `bullpen_db` from passing for one.
+ */
 function namesToolOf(server: string, title: string): boolean {
   return new RegExp(`^(Running: )?(mcp_+|@)?${server}(_+|[-/.:] ?)[a-z]+$`).test(title)
 }

@@ -1,4 +1,4 @@
-import { RETRY_PATIENCE_MS, type TurnOutcome } from '../harness.ts'
+import type { TurnOutcome } from '../harness.ts'
 import { JsonLines } from '../json-lines.ts'
 import type { Connection } from './connection.ts'
 import type { SideChannel } from './preset.ts'
@@ -12,13 +12,20 @@ export class Canceller {
   readonly #connection: Connection
   readonly #sessionId: string
   readonly #sideChannel: SideChannel | undefined
+  readonly #patienceMs: number
   #isPrompting = false
   #cancelsSent = 0
 
-  constructor(connection: Connection, sessionId: string, sideChannel: SideChannel | undefined) {
+  constructor(
+    connection: Connection,
+    sessionId: string,
+    sideChannel: SideChannel | undefined,
+    patienceSeconds = Infinity,
+  ) {
     this.#connection = connection
     this.#sessionId = sessionId
     this.#sideChannel = sideChannel
+    this.#patienceMs = patienceSeconds * 1000
   }
 
   cancel(outcome: TurnOutcome): void {
@@ -48,7 +55,7 @@ export class Canceller {
 
   async #lookForLimit(): Promise<void> {
     const limit = await this.#sideChannel?.rateLimit(this.#sessionId)
-    if (!limit || !this.#isPrompting || limit.untilMs - Date.now() < RETRY_PATIENCE_MS) return
+    if (!limit || !this.#isPrompting || limit.untilMs - Date.now() < this.#patienceMs) return
     this.cancel({
       kind: 'failed',
       error: `${this.#connection.title}: ${limit.message}`,

@@ -137,7 +137,12 @@ export class AcpSession implements Session {
   }
 
   #newCanceller(): Canceller {
-    this.#canceller = new Canceller(this.#connection, this.id, this.#prepared.sideChannel)
+    this.#canceller = new Canceller(
+      this.#connection,
+      this.id,
+      this.#prepared.sideChannel,
+      this.#options.retryPatienceSeconds,
+    )
     return this.#canceller
   }
 

@@ -2,15 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { BullpenError } from '../../protocol/errors.ts'
 import type { Rights } from '../../protocol/fields.ts'
 import { Compaction } from '../compaction.ts'
-import {
-  type Prompt,
-  RETRY_PATIENCE_MS,
-  type Session,
-  type SessionEvent,
-  type SessionOptions,
-  type TurnOutcome,
-  type Verdict,
-} from '../harness.ts'
+import type { Prompt, Session, SessionEvent, SessionOptions, TurnOutcome, Verdict } from '../harness.ts'
 import { JsonLines } from '../json-lines.ts'
 import { claudeArguments, mcpServers } from './arguments.ts'
 import { blockEvent, outcomeOf, summarise, usageEvents } from './describe.ts'
@@ -251,7 +243,11 @@ export class ClaudeSession implements Session {
       this.#emit({ type: 'compacted' })
     } else if (subtype === 'background_tasks_changed') {
       this.#backgroundTasks = tasks?.map(({ task_id }) => task_id) ?? []
-    } else if (subtype === 'api_retry' && error_status === 429 && retry_delay_ms > RETRY_PATIENCE_MS) {
+    } else if (
+      subtype === 'api_retry' &&
+      error_status === 429 &&
+      retry_delay_ms > (this.#options.retryPatienceSeconds ?? Infinity) * 1000
+    ) {
       const quota = { resetsAtMs: this.#resetsAtMs ?? Date.now() + Math.round(retry_delay_ms) }
       if (this.#running && !this.#stoppedAs)
         this.#stop({ kind: 'failed', error: `${TITLE} has hit a rate limit.`, quota })
