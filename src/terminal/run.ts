@@ -23,6 +23,8 @@ export async function runInTerminal({ venue, ticket, plan, toolbox, ...options }
   const seat = new Seat(venue, ticket, prepared.terminal, {
     ...options,
     permissions: plan.permissions,
+    // Plan mode only asks before a change, so saying yes would undo it.
+    allowsAll: plan.permissions === 'full' && plan.spec.permissionMode !== 'plan',
     role: plan.role,
   })
   let closeLink: (() => void) | undefined

@@ -35,8 +35,10 @@ export type Ticket = Output<'hosts.seat'> & { kind: TerminalKind }
 export interface SeatOptions {
   /** Whether a person is looking at a spawned terminal now. */
   isAttended?(): Promise<boolean>
-  /** Those of an agent. Under `full`, what the harness asks is allowed. */
+  /** Those of an agent. */
   permissions?: Permissions | undefined
+  /** What the harness asks permission for in a turn that may write is allowed without asking anyone. */
+  allowsAll?: boolean
   /** Its role and system prompt. */
   role?: string | undefined
 }
@@ -134,7 +136,10 @@ export class Seat implements TeamSide, Identity {
   }
 
   onPrompt(text: string): boolean {
-    return this.#wakes.onPrompt(text)
+    const isKept = this.#wakes.onPrompt(text)
+    // Only now: a wake that went nowhere has told the model nothing.
+    if (isKept && this.#wakes.woken) this.#needsStanding = false
+    return isKept
   }
 
   onSelfStarted(): void {
@@ -159,22 +164,20 @@ export class Seat implements TeamSide, Identity {
   async ask(request: Omit<PermissionRequest, 'requestId'>, answeredHere: AbortSignal): Promise<Verdict | undefined> {
     const relayed = this.ticket.kind === 'own' ? this.#venue.settings.terminalApprovals : 'all'
     if (relayed === 'none' || (relayed === 'woken' && !this.#wakes.woken)) return undefined
-    if (this.#options.permissions === 'full' && !request.questions && this.rights === 'write') return { allow: true }
+    if (this.#options.allowsAll && !request.questions && this.rights === 'write') return { allow: true }
     // The end of the turn before this one would cancel the request.
     await this.#queue
     return this.#approvals.ask(request, answeredHere).catch((error: unknown) => void this.#onError(error))
   }
 
-  async #brief(wake: Wake): Promise<string> {
+  #brief(wake: Wake): Promise<string> {
     const hub = this.#hub
     const { prompts } = this.#venue
     const worded: Prompts = (name, values) => {
       const intent = Intent.safeParse(name).data
       return prompts(intent ? `terminal-${intent}` : name, values)
     }
-    const text = await brief({ hub, prompts: worded, wake, fresh: this.#needsStanding, learner: this.#learner })
-    this.#needsStanding = false
-    return text
+    return brief({ hub, prompts: worded, wake, fresh: this.#needsStanding, learner: this.#learner })
   }
 
   async #follow(): Promise<void> {

@@ -6,7 +6,7 @@ import { pause } from '../../protocol/signals.ts'
 import { takeSeat } from '../../terminal/seat.ts'
 import { showPane } from '../../terminal/tmux.ts'
 import type { Shell } from '../shell.ts'
-import { assertTerminal, host, terminalProgram } from './host.ts'
+import { assertTerminal, DOWN, host, terminalProgram } from './host.ts'
 import { paneOf } from './spawned.ts'
 import { venueAt } from './venue.ts'
 
@@ -16,7 +16,9 @@ const POLL_MS = 200
 export async function attach(shell: Shell, name: string, now: boolean): Promise<void> {
   assertTerminal(shell, 'attach')
   let agent = await agentNamed(shell, name)
-  const pane = await paneOf(shell, agent.id)
+  const terminal = (await shell.call('hosts.terminals', {})).find(({ memberId }) => memberId === agent.id)
+  // A host that was killed leaves its pane on record, and a later tmux server gives that id to another.
+  const pane = terminal?.kind === 'spawned' && (await paneOf(shell, agent.id))
   if (pane) return showPane(shell.env, pane)
 
   if (!existsSync(agent.cwd)) {
@@ -24,8 +26,7 @@ export async function attach(shell: Shell, name: string, now: boolean): Promise<
   }
   terminalProgram(shell, agent)
   const venue = await venueAt(shell, agent.cwd)
-  const terminals = await shell.call('hosts.terminals', {})
-  if (terminals.some(({ memberId }) => memberId === agent.id)) {
+  if (terminal) {
     throw new BullpenError(
       'conflict',
       `${agent.name} is already open in a terminal.`,
@@ -36,13 +37,15 @@ export async function attach(shell: Shell, name: string, now: boolean): Promise<
     shell.note(`Waiting for ${agent.name}'s turn to end. With --now, it is cut short and given again.`)
   while (!now && isBusy(agent) && (await pause(POLL_MS))) agent = await agentNamed(shell, agent.name)
 
-  const wasRunning = !['stopped', 'failed', 'dormant'].includes(agent.status)
+  const wasRunning = !DOWN.includes(agent.status)
   // This returns once the headless process has ended.
   await shell.call('agents.stop', { name: agent.id })
   const ticket = await takeSeat(venue, { name: agent.name, kind: 'attached', spec: {}, reuse: true })
   try {
     await host(shell, venue, ticket, [])
   } finally {
+    // The seat waits only briefly for a slow hub to hear of its leaving.
+    await shell.call('hosts.leave', { hostId: ticket.hostId })
     const after = (await shell.call('agents.list', {})).find(({ id }) => id === agent.id)
     // Unless someone has stopped it or started it elsewhere meanwhile.
     if (after?.status === 'dormant' && wasRunning) {

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { getProgram } from '../../harnesses/index.ts'
-import type { AgentSpec } from '../../protocol/agent.ts'
+import type { Agent, AgentSpec } from '../../protocol/agent.ts'
 import { BullpenError } from '../../protocol/errors.ts'
 import { launchPlan } from '../../runner/launch.ts'
 import type { Machine } from '../../runner/machine.ts'
@@ -12,6 +12,8 @@ import { MAIN } from '../background.ts'
 import type { Shell } from '../shell.ts'
 import { toolbox } from './toolbox.ts'
 import { machineAt, projectAt } from './venue.ts'
+
+export const DOWN: readonly Agent['status'][] = ['stopped', 'failed', 'dormant']
 
 /** Fails unless the harness has a terminal that we can wake, and is installed. */
 export function terminalProgram(shell: Shell, { harness, cwd }: Pick<AgentSpec, 'harness' | 'cwd'>): string {

@@ -1,8 +1,8 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs'
+import { existsSync, readFileSync, realpathSync, rmSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import type { Env } from '../../config/home.ts'
 import { readTextFile, writePrivateFile } from '../../config/text-file.ts'
-import { AgentSpec } from '../../protocol/agent.ts'
+import { type Agent, AgentSpec } from '../../protocol/agent.ts'
 import { BullpenError, type ErrorBody } from '../../protocol/errors.ts'
 import { nameKey, toName } from '../../protocol/names.ts'
 import type { Input, Output } from '../../protocol/operations/index.ts'
@@ -10,12 +10,13 @@ import { parseInput } from '../../protocol/parse.ts'
 import { pause } from '../../protocol/signals.ts'
 import { harnessEnvironment } from '../../runner/environment.ts'
 import { prepare } from '../../runner/launch.ts'
+import type { Machine } from '../../runner/machine.ts'
 import { terminalsDirectory } from '../../terminal/rooms.ts'
 import { type Ticket, takeSeat } from '../../terminal/seat.ts'
 import { isOpen, isWatched, openPane, type Pane } from '../../terminal/tmux.ts'
 import { MAIN } from '../background.ts'
 import { Shell, UsageError } from '../shell.ts'
-import { host, terminalProgram } from './host.ts'
+import { DOWN, host, terminalProgram } from './host.ts'
 import { machineAt, venueAt } from './venue.ts'
 
 const POLL_MS = 100
@@ -59,13 +60,14 @@ export async function spawnInTmux(
     if (input[option as keyof typeof OF_RUNNERS]) throw new UsageError(`${flag} cannot be combined with --tmux.`)
   }
   const { name, channels, wake, adopt, defaultCwd, args = [], on: _on, replace: _replace, ...given } = input
-  const before = (await shell.call('agents.list', {})).find((agent) => nameKey(agent.name) === nameKey(name))
+  const agents = await shell.call('agents.list', {})
+  const before = agents.find((agent) => nameKey(agent.name) === nameKey(name))
   const cwd = given.cwd ?? before?.cwd ?? defaultCwd ?? shell.cwd
   if (given.harness) terminalProgram(shell, { harness: given.harness, cwd })
   const venue = await venueAt(shell, cwd)
   const { machine, directory } = await machineAt(shell, venue)
   try {
-    const stated = { ...given, cwd, harness: given.harness ?? before?.harness }
+    const stated = { ...given, ...whereItWorks(machine, given, before), cwd, harness: given.harness ?? before?.harness }
     const wanted = parseInput(AgentSpec.partial({ harness: true }), stated, 'spawn')
     const { spec, project, warnings, ...role } = await prepare(machine, { ...wanted, name })
     terminalProgram(shell, spec)
@@ -78,6 +80,11 @@ export async function spawnInTmux(
       join(directory, 'orders'),
       venue.settings.hostCallSeconds,
     )
+    const others = agents.filter((one) => one.cwd === spec.cwd && one.id !== agent.id && !DOWN.includes(one.status))
+    if (others.length > 0) {
+      const names = others.map((one) => one.name).join(', ')
+      warnings.push(`${agent.name} shares ${spec.cwd} with ${names}. --worktree gives it a checkout of its own.`)
+    }
     if (agent.status === 'starting') {
       warnings.push(`It is not ready yet, and may be showing a dialog: \`bullpen attach ${agent.name}\`.`)
     }
@@ -85,6 +92,16 @@ export async function spawnInTmux(
   } finally {
     rmSync(directory, { recursive: true, force: true })
   }
+}
+
+/** The hub lays the new spec over the old, so a worktree that the agent has is neither made again nor left by omission. */
+function whereItWorks(machine: Machine, { cwd, worktree }: Partial<AgentSpec>, before: Agent | undefined) {
+  if (!before || !existsSync(before.cwd)) return {}
+  const { worktrees } = machine.project(before.cwd)
+  if (!existsSync(worktrees) || !before.cwd.startsWith(`${realpathSync(worktrees)}/`)) return {}
+  if (cwd && cwd !== before.cwd) return { origin: cwd, worktree: worktree ?? false }
+  if (worktree === false) throw new UsageError('With --tmux, --no-worktree needs --cwd to say where to work.')
+  return { worktree: undefined }
 }
 
 async function startPane(

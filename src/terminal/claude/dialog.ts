@@ -12,10 +12,14 @@ const POLL_MS = 250
  */
 export async function dialogClosed(configDirectory: string, pid: number, until: AbortSignal): Promise<void> {
   const record = join(configDirectory, 'sessions', `${pid}.json`)
+  const askedAt = Date.now()
   let wasOpen = false
   do {
-    const status = /"status":\s*"(\w+)"/.exec(await readFile(record, 'utf8').catch(() => ''))?.[1]
+    const text = await readFile(record, 'utf8').catch(() => '')
+    const status = /"status":\s*"(\w+)"/.exec(text)?.[1]
+    // A dialog can open and close between two looks.
+    const hasChanged = Number(/"statusUpdatedAt":\s*(\d+)/.exec(text)?.[1]) > askedAt
     if (status === 'waiting') wasOpen = true
-    else if (status && wasOpen) return
+    else if (status && (wasOpen || hasChanged)) return
   } while (await pause(POLL_MS, until))
 }

@@ -19,10 +19,13 @@ export function claudeHooks(place: string, server: string, launcher?: string): R
   const waiter = { type: 'command', command: `${command} wait`, asyncRewake: true, timeout: WEEK_SECONDS }
   return {
     SessionStart: [{ hooks: [tell, waiter] }],
-    UserPromptSubmit: [{ hooks: [tell] }],
+    // A turn that fails or is interrupted has no `Stop`, and would leave no waiter.
+    UserPromptSubmit: [{ hooks: [tell, waiter] }],
     PreToolUse: [{ matcher: `^(${GUARDED_TOOLS}|mcp__${server}__.*)$`, hooks: [tell] }],
     PermissionRequest: [{ hooks: [{ ...tell, timeout: WEEK_SECONDS }] }],
-    PostToolUse: [{ hooks: [{ ...tell, async: true }] }],
+    // Not in the background: a late one would be taken for the end of the next call like it.
+    PostToolUse: [{ hooks: [tell] }],
+    PostToolUseFailure: [{ hooks: [tell] }],
     Stop: [{ hooks: [tell, waiter] }],
     StopFailure: [{ hooks: [tell] }],
     Interrupt: [{ hooks: [tell] }],

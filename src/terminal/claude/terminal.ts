@@ -39,6 +39,8 @@ export class ClaudeTerminal implements Terminal {
   readonly #server: string
   /** The open permission dialogs, by the call that each is about. */
   readonly #dialogs = new Set<{ call: string; close(): void }>()
+  /** Claude Code's yes has no room for a remark, so that goes with the next tool result. */
+  readonly #remarks: string[] = []
   #inbox: HookCall['inbox'] = {}
   #waiter: ((text?: string) => void) | undefined
   /** A turn's waiter is started in the background, and may call in only after the turn's end has been reported. */
@@ -74,8 +76,12 @@ export class ClaudeTerminal implements Terminal {
         return decision && output({ decision })
       }
       case 'PostToolUse':
+      case 'PostToolUseFailure': {
         this.#closeDialogs(callOf(hook))
-        return this.team?.onTool(summarise(hook.tool_name, hook.tool_input))
+        this.team?.onTool(summarise(hook.tool_name, hook.tool_input))
+        const additionalContext = this.#remarks.splice(0).join('\n')
+        return additionalContext ? output({ additionalContext }) : undefined
+      }
       case 'Stop':
         return this.#endTurn(hook.last_assistant_message ?? '')
       case 'StopFailure':
@@ -103,6 +109,7 @@ export class ClaudeTerminal implements Terminal {
 
   #endTurn(text: string, error?: string): void {
     this.idle = true
+    this.#remarks.length = 0
     this.#closeDialogs()
     this.team?.onTurnEnded(error === undefined ? { kind: 'completed', text } : { kind: 'failed', error })
   }
@@ -127,6 +134,7 @@ export class ClaudeTerminal implements Terminal {
     const verdict = await this.team.ask(requestFor(tool, input), signal)
     this.#dialogs.delete(dialog)
     close()
+    if (verdict?.allow && verdict.remark) this.#remarks.push(verdict.remark)
     return verdict && permissionResponse(input, verdict)
   }
 
@@ -134,7 +142,7 @@ export class ClaudeTerminal implements Terminal {
     for (const dialog of this.#dialogs) if (dialog.call === (call ?? dialog.call)) dialog.close()
   }
 
-  /** Every turn's end starts another waiter, so the one before is sent home. */
+  /** Every turn starts another waiter, so the one before is sent home. */
   #wait(hungUp: AbortSignal): Promise<string | undefined> | string | undefined {
     const early = this.#forNextWaiter
     this.#forNextWaiter = undefined

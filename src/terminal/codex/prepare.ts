@@ -43,6 +43,9 @@ export async function prepareCodex(plan: Plan): Promise<Prepared> {
     [`${server}.args`]: plan.teamServer.args,
     [`${server}.default_tools_approval_mode`]: 'approve',
     [`${server}.omit_tools_from`]: ['deferred'],
+    // Otherwise the thread opens before the tools are there, and a first wake has nothing to answer with.
+    [`${server}.required`]: true,
+    [`${server}.startup_timeout_sec`]: START_PATIENCE_MS / 1000,
   })
   const args = ['-c', WHILE_WE_LIVE, 'sh', plan.program, 'app-server', '--listen', `unix://${path}`, ...shared, ...team]
   const lines = await JsonLines.start('Codex', plan.processes, { program: '/bin/sh', args, cwd: spec.cwd, env })
@@ -69,8 +72,8 @@ export async function prepareCodex(plan: Plan): Promise<Prepared> {
   }
 }
 
-/** JSON's strings and arrays of them are also TOML. */
-function overrides(config: Record<string, string | string[] | undefined>): string[] {
+/** These JSON values are also TOML. */
+function overrides(config: Record<string, string | string[] | number | true | undefined>): string[] {
   return Object.entries(config).flatMap(([key, value]) => (value ? ['-c', `${key}=${JSON.stringify(value)}`] : []))
 }
 

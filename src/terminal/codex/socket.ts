@@ -66,7 +66,8 @@ export class CodexSocket {
         if (error === undefined) resolve(result)
         else reject(new BullpenError('harness_unavailable', `Codex, at ${method}: ${error}`))
       })
-      this.write({ id, method, params })
+      if (this.#socket.readyState === WebSocket.OPEN) this.write({ id, method, params })
+      else this.#waiters.get(id)?.({ error: 'The connection closed.' })
     })
   }
 

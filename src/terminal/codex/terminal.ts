@@ -54,6 +54,7 @@ export class CodexTerminal implements Terminal {
   readonly #changes = new Map<string, FileChange>()
   readonly #dialogs = new Map<string, AbortController>()
   #socket: CodexSocket | undefined
+  #connecting: Promise<void> | undefined
   #expected: { threadId: string } | undefined
   #needsInstructions = true
   #waking = false
@@ -86,11 +87,20 @@ export class CodexTerminal implements Terminal {
     return (await this.#socket?.send('thread/read', { threadId }).catch(() => undefined)) !== undefined
   }
 
-  async #connect(): Promise<void> {
+  /** A wake and the loss of the connection may both want a new one, and the second would close the first. */
+  #connect(): Promise<void> {
+    this.#connecting ??= this.#connectAnew().finally(() => {
+      this.#connecting = undefined
+    })
+    return this.#connecting
+  }
+
+  async #connectAnew(): Promise<void> {
     const socket = await CodexSocket.open(this.#path, (incoming) => {
       // The thread can be gone by the time that we ask about it.
       this.#onIncoming(incoming).catch(() => undefined)
     })
+    if (this.#closing.signal.aborted) return socket.close()
     const former = this.#socket
     this.#socket = socket
     former?.close()
@@ -116,8 +126,15 @@ export class CodexTerminal implements Terminal {
   async #instruct(): Promise<void> {
     if (!this.#needsInstructions || !this.team) return
     this.#needsInstructions = false
-    const item = { type: 'message', role: 'developer', content: [{ type: 'input_text', text: this.team.instructions }] }
-    await this.#socket?.send('thread/inject_items', { threadId: this.sessionId, items: [item] })
+    await this.#inject(this.sessionId, this.team.instructions).catch((error: unknown) => {
+      this.#needsInstructions = true
+      throw error
+    })
+  }
+
+  async #inject(threadId: string | undefined, text: string): Promise<void> {
+    const item = { type: 'message', role: 'developer', content: [{ type: 'input_text', text }] }
+    await this.#socket?.send('thread/inject_items', { threadId, items: [item] })
   }
 
   async #startTurn(text: string, rights: Rights): Promise<void> {
@@ -231,11 +248,9 @@ export class CodexTerminal implements Terminal {
     const verdict = await this.team?.ask(handling.ask, dialog.signal)
     this.#dialogs.delete(String(id))
     if (!verdict) return
-    if (!verdict.allow) {
-      // Codex's refusal has no room for a reason, so that goes into the history ahead of it.
-      const item = { type: 'message', role: 'developer', content: [{ type: 'input_text', text: verdict.reason }] }
-      await this.#socket?.send('thread/inject_items', { threadId, items: [item] }).catch(() => undefined)
-    }
+    // Codex's answer has no room for a reason or a remark, so that goes into the history ahead of it.
+    const words = verdict.allow ? verdict.remark : verdict.reason
+    if (words) await this.#inject(threadId, words).catch(() => undefined)
     this.#socket?.write({ id, result: handling.resultFor(verdict) })
   }
 }
