@@ -7,13 +7,18 @@ import { processTable } from '../../src/workspace/process-table.ts'
 import { MAIN } from './command.ts'
 import { systemProgram, writeFiles } from './files.ts'
 import { memberOf } from './hub.ts'
+import { gate } from './offline.ts'
 import { startTeam } from './team.ts'
 import { terminal } from './terminal.ts'
 
 export const TERMINALS = [
-  { title: 'Claude Code', harness: 'claude', args: ['--permission-mode', 'manual'], allowKey: '1' },
-  { title: 'Codex', harness: 'codex', args: ['-a', 'on-request', '-s', 'workspace-write'], allowKey: 'y' },
+  { title: 'Claude Code', harness: 'claude', args: ['--permission-mode', 'manual'], allowKey: '1', prompt: '❯' },
+  { title: 'Codex', harness: 'codex', args: ['-a', 'on-request', '-s', 'workspace-write'], allowKey: 'y', prompt: '›' },
 ] as const
+
+const MARK = 'qzqz'
+
+const isForTitle = ({ raw }) => raw.includes('"json_schema"')
 
 /** A team on a machine whose harnesses are past their first-run dialogs, with a tmux server of its own. */
 export async function terminalTeam(skip, env = {}) {
@@ -34,24 +39,45 @@ export async function terminalTeam(skip, env = {}) {
     await expect.poll(async () => (await inTerminals()).length).toBe(0)
   })
 
+  let keysRead = Promise.resolve()
   function open(command: string[]) {
     const opened = terminal(team, command, { cwd: team.repo, skip })
     return {
       ...opened,
-      /** Enter goes on its own, and again if need be: in one burst with the text it is taken for part of a paste. */
+      /**
+       * Enter goes on its own, and again if need be: in one burst with the text it is taken for part of a paste.
+       * A spare one could answer a dialog, so the model waits until keys that were sent after it have been read.
+       */
       async submit(text: string) {
+        const read = gate()
+        keysRead = read.opened
         opened.type(text)
         await opened.shows(text)
         const wasSent = () => team.requests.some(({ raw }) => raw.includes(text))
         await expect.poll(() => wasSent() || void opened.press('Enter'), { interval: 500 }).toBe(true)
+        opened.type(MARK)
+        await opened.shows(MARK)
+        for (const _ of MARK) opened.press('BSpace')
+        await expect.poll(opened.screen).not.toContain(MARK)
+        read.open()
       },
     }
   }
   const reaches = (name: string, status: string) =>
     expect.poll(async () => (await team.agent(name))?.status).toBe(status)
 
+  /** Also waits for the turn to end, so that its last request cannot reach the next script. */
+  async function answerTo(sent: { id: string }) {
+    const answer = await team.answerTo(sent)
+    await reaches(answer.author, 'idle')
+    return answer
+  }
+
   return {
     ...team,
+    answerTo,
+    ask: async (text: string, more = {}) => answerTo(await team.owner.send('#app', text, more)),
+    lastRequest: () => team.requests.findLast((request) => !isForTitle(request)),
     open,
     connectTo: ({ url }) => memberOf(createClient({ url, token: team.owner.token }), team.owner.token),
     reaches,
@@ -59,8 +85,20 @@ export async function terminalTeam(skip, env = {}) {
     deliveryOf: async ({ id }) => (await team.owner.call('deliveries.list', { message: id }))[0],
     /** Scripts the session's own turns, leaving out the side calls that give it a title. */
     play(script) {
-      team.script((request) => (request.raw.includes('"json_schema"') ? { say: '{"title":"Test"}' } : script(request)))
+      team.script((request) =>
+        isForTitle(request) ? { say: '{"title":"Test"}' } : keysRead.then(() => script(request)),
+      )
     },
+  }
+}
+
+/** Fails every request of the first wake, however often the harness repeats it, and leaves later wakes to `then`. */
+export function failingOnce(then) {
+  let first: string | undefined
+  return (request) => {
+    const wake = request.raw.match(/Bullpen wake \w+/g).at(-1)
+    first ??= wake
+    return wake === first ? { fail: 500 } : then(request)
   }
 }
 

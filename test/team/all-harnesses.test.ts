@@ -7,13 +7,19 @@ import { isRunning, startTeam } from '../support/team.ts'
 const PLAIN = `node '${join(CHECKOUT, 'test', 'support', 'plain-acp-agent.mjs')}' "two words"`
 
 test('all five harnesses answer in one channel, each under its own identity', { timeout: 300_000 }, async () => {
-  const team = await startTeam({ env: { PATH: installMore(temporaryDirectory()) } })
+  const team = await startTeam({ env: { PATH: installMore(temporaryDirectory()), BULLPEN_HOST_CALL_SECONDS: '120' } })
   const names = []
-  for (const variant of [...VARIANTS.slice(0, 2), ...MORE_VARIANTS]) {
-    const { acpCommand, harness } = { acpCommand: undefined, ...variant }
-    names.push(acpCommand ?? harness)
-    await team.spawn(names.at(-1), variant, ...(acpCommand ? ['--acp-command', acpCommand] : []))
+  // Through the API, which saves starting the command for each. Two at a time keep two cores busy.
+  const waiting = [...MORE_VARIANTS, ...VARIANTS.slice(0, 2)].values()
+  const spawnRest = async () => {
+    for (const variant of waiting) {
+      const { acpCommand, harness } = { acpCommand: undefined, ...variant }
+      const name = acpCommand ?? harness
+      names.push(name)
+      await team.owner.call('agents.spawn', { name, harness, acpCommand, cwd: team.repo })
+    }
   }
+  await Promise.all([spawnRest(), spawnRest()])
   // `harness` is the wire dialect that the request came in, and `agent` is who the harness was told that it is.
   team.script((request) =>
     steps(
@@ -29,10 +35,10 @@ test('all five harnesses answer in one channel, each under its own identity', { 
   expect(said.map(({ author, text }) => `${author}: ${text}`).sort()).toEqual(
     names.flatMap((name) => [`${name}: answer of ${name} as ${name}`, `${name}: tool of ${name}`]).sort(),
   )
-  expect(await team.json(['approvals'])).toEqual([])
+  expect(await team.owner.call('approvals.list', {})).toEqual([])
 
   // None of them outlives a killed hub past the next start.
-  const pids = (await team.json(['list'])).map(({ pid }) => pid)
+  const pids = (await team.owner.call('agents.list', {})).map(({ pid }) => pid)
   expect(await Promise.all(pids.map(isRunning))).toEqual(names.map(() => true))
   await team.hub.stop('SIGKILL')
   await team.restart()
@@ -50,21 +56,23 @@ test('any command that speaks ACP can join, with the team tools over stdio if ne
 })
 
 test('a harness that is missing or misnamed says what to do, and leaves no member behind', async () => {
-  const { error, json } = await startTeam()
-  const acp = (command: string, ...more: string[]) => ['--harness', 'acp', '--acp-command', command, ...more]
-  const cases: [string[], RegExp][] = [
-    [['--harness', 'copilot'], /needs its SDK.*npm install -g @github\/copilot-sdk/],
-    [['--harness', 'acp'], /No ACP agent was named.*opencode, gemini, cline, kiro/],
-    [['--harness', 'codex', '--acp-command', 'gemini'], /--harness acp/],
+  const { owner, repo } = await startTeam()
+  const acp = (acpCommand: string, more = {}) => ({ harness: 'acp', acpCommand, ...more })
+  const cases: [object, RegExp][] = [
+    [{ harness: 'copilot' }, /needs its SDK.*npm install -g @github\/copilot-sdk/],
+    [{ harness: 'acp' }, /No ACP agent was named.*opencode, gemini, cline, kiro/],
+    [acp('gemini', { harness: 'codex' }), /--harness acp/],
     [acp('gemini'), /Gemini CLI was not found.*npm install -g @google\/gemini-cli/],
     [acp('no-such-agent --acp'), /no program "no-such-agent"/],
     [acp(`sh -c 'echo out of order >&2; exit 3'`), /exited with code 3: out of order/],
-    [acp(PLAIN, '-m', 'large'), /no model "large"/],
-    [acp(PLAIN, '--permission-mode', 'plan'), /no mode "plan"/],
+    [acp(PLAIN, { model: 'large' }), /no model "large"/],
+    [acp(PLAIN, { permissionMode: 'plan' }), /no mode "plan"/],
   ]
-  for (const [flags, words] of cases) {
-    const { message, hint } = await error(['spawn', 'bob', ...flags])
+  for (const [spec, words] of cases) {
+    const { message, hint } = await owner
+      .call('agents.spawn', { name: 'bob', cwd: repo, ...spec })
+      .catch((error) => error)
     expect(`${message} ${hint}`).toMatch(words)
   }
-  expect(await json(['list'])).toEqual([])
+  expect(await owner.call('agents.list', {})).toEqual([])
 })

@@ -58,7 +58,9 @@ describe.each(TERMINALS)('$title', ({ harness }) => {
     const outer = answering('outer', [{ shell: nested }])
     team.play((request) => (request.prompt.trim() === 'inner' ? { say: 'inner words' } : outer(request)))
     expect((await team.ask('@bob go')).text).toBe('outer')
-    expect(JSON.parse(team.requests.find(({ agent }) => agent === 'bob').raw).model).toBe('chosen')
+    expect(
+      JSON.parse(team.requests.find(({ agent, raw }) => agent === 'bob' && !raw.includes('"json_schema"')).raw).model,
+    ).toBe('chosen')
     const inner = () => team.requests.find(({ prompt }) => prompt.trim() === 'inner')
     await expect.poll(inner).toBeDefined()
     expect(inner().raw).not.toMatch(/You are @bob|mcp__bullpen/)
@@ -88,7 +90,6 @@ describe.each(TERMINALS)('$title', ({ harness }) => {
     team.play(answering('attached answer', [{ write: 'made', content: 'x' }]))
     expect((await team.ask('@bob while attached')).text).toBe('attached answer')
     expect(existsSync(join(team.repo, 'made'))).toBe(true)
-    await team.reaches('bob', 'idle')
 
     screen.type('/exit')
     await screen.shows('/exit')
@@ -98,8 +99,23 @@ describe.each(TERMINALS)('$title', ({ harness }) => {
     expect(screen.screen()).toMatch(/headless again[\s\S]*\[exit 0\]/)
     team.play(() => ({ say: 'headless again' }))
     expect((await team.ask('@bob which animals?')).text).toBe('headless again')
-    expect(team.requests.at(-1)).toMatchObject({ sessionId, raw: expect.stringMatching(/walrus.*otter/) })
+    expect(team.lastRequest()).toMatchObject({ sessionId, raw: expect.stringMatching(/walrus.*otter/) })
   })
+})
+
+test('an agent in tmux can have a worktree, and goes back to the same one', async ({ skip }) => {
+  const team = await terminalTeam(skip)
+  const author = ['-c', 'user.name=Pat', '-c', 'user.email=pat@example.com']
+  execFileSync('git', [...author, 'commit', '--quiet', '--allow-empty', '-m', 'Begin'], {
+    cwd: team.repo,
+    env: team.env,
+  })
+  const spawn = () => team.json(['spawn', 'bob', '--harness', 'claude', '--tmux', '--worktree'])
+  const { cwd, ...first } = await spawn()
+  expect(first).toMatchObject({ status: 'idle', branch: 'bullpen/bob', channels: ['#app'] })
+  await team.json(['stop', 'bob'])
+  expect((await team.error(['spawn', 'bob', '--tmux', '--no-worktree'])).message).toContain('needs --cwd')
+  expect(await spawn()).toMatchObject({ status: 'idle', cwd, channels: ['#app'] })
 })
 
 test('a spawn into tmux that cannot work says why, and leaves nothing running', async ({ skip }) => {

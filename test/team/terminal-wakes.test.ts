@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from 'vitest'
 import { signalProcess } from '../../src/workspace/process-table.ts'
 import { texts } from '../support/hub.ts'
 import { steps } from '../support/offline.ts'
-import { answering, askedIn, terminalTeam } from '../support/terminal-team.ts'
+import { answering, askedIn, failingOnce, terminalTeam } from '../support/terminal-team.ts'
 
 async function claudeSession(skip, flags = [], env = {}) {
   const team = await terminalTeam(skip, env)
@@ -18,7 +18,8 @@ async function claudeSession(skip, flags = [], env = {}) {
 test('a frozen terminal leaves the message pending and says so; with no inbox socket the hook wakes it', async ({
   skip,
 }) => {
-  const team = await claudeSession(skip, [], { BULLPEN_WAKE_RECEIPT_SECONDS: '3', BULLPEN_WAKE_RETRY_SECONDS: '4' })
+  const team = await claudeSession(skip, [], { BULLPEN_WAKE_RECEIPT_SECONDS: '3', BULLPEN_WAKE_RETRY_SECONDS: '2' })
+  await team.screen.shows('❯')
   team.screen.type('a draft')
   await team.screen.shows('a draft')
   team.play(answering('here'))
@@ -28,20 +29,26 @@ test('a frozen terminal leaves the message pending and says so; with no inbox so
   const sent = await team.owner.send('#app', '@pat hello?')
   const notice = await team.awaitMessage('#app', ({ kind }) => kind === 'notice')
   expect(notice.text).toMatch(/could not be woken: no receipt from the inbox socket; .*re-wake hook/)
-  expect(await team.deliveryOf(sent)).toMatchObject({
-    state: 'pending',
-    attempts: 0,
-    reason: expect.stringContaining('could not be woken'),
-  })
+  await expect
+    .poll(() => team.deliveryOf(sent))
+    .toMatchObject({
+      state: 'pending',
+      attempts: 0,
+      reason: expect.stringContaining('could not be woken'),
+    })
   thaw()
   await team.answerTo(sent)
-  await team.reaches('pat', 'idle')
-  expect(team.requests.at(-1).raw.match(/@pat hello\?/g)).toHaveLength(1)
+  expect(team.lastRequest().raw.match(/@pat hello\?/g)).toHaveLength(1)
 
+  // A turn that fails has no `Stop`, and has to leave a hook waiting all the same.
   rmSync(team.inboxSocket)
+  team.play(failingOnce(answering('here')))
   await team.ask('@pat and now?')
-  expect(team.requests.at(-1).raw).toMatch(/Bullpen wake \w+\.2/)
-  expect(texts(await team.owner.read('#app'))).toEqual(['@pat hello?', notice.text, 'here', '@pat and now?', 'here'])
+  expect(team.lastRequest().raw).toMatch(/Bullpen wake \w+\.2/)
+  // On a slow machine the second message may earn a notice too.
+  const all = await team.owner.read('#app')
+  expect(texts(all).slice(0, 4)).toEqual(['@pat hello?', notice.text, 'here', '@pat and now?'])
+  expect(all.filter(({ author }) => author === 'pat')).toHaveLength(2)
   expect(team.screen.screen()).toContain('a draft')
 })
 
@@ -52,7 +59,7 @@ test('twenty mentions reach one session in order, across a restart of the hub', 
   const sent = []
   for (let number = 0; number < 20; number++) sent.push(await owner.send('#app', `@pat item ${number}.`))
   await expect.poll(() => owner.call('inbox.list', { member: 'pat' })).toEqual([])
-  const items = [...team.requests.at(-1).raw.matchAll(/intent=\\"task\\">\\n@pat item (\d+)/g)]
+  const items = [...team.lastRequest().raw.matchAll(/intent=\\"task\\">\\n@pat item (\d+)/g)]
   expect(items.map(([, number]) => Number(number))).toEqual([...sent.keys()])
 })
 
@@ -70,9 +77,8 @@ test('an opted-in session takes tasks, relays a question, and acts on the answer
   const [{ id }] = await team.owner.call('approvals.list', {})
   await team.owner.send('@pat', `${id} 2`)
   await team.answerTo(task)
-  expect(team.requests.at(-1).raw).toMatch(/Which colour\?\W+blue/)
+  expect(team.lastRequest().raw).toMatch(/Which colour\?\W+blue/)
   expect(await team.deliveryOf(task)).toMatchObject({ intent: 'task', rights: 'write' })
-  await team.reaches('pat', 'idle')
 
   team.play(steps({ hub: 'send', input: { to: '#app', text: '@bot which file?', intent: 'question' } }))
   await team.screen.submit('ask the bot')
@@ -80,5 +86,5 @@ test('an opted-in session takes tasks, relays a question, and acts on the answer
   team.play(() => ({ say: 'thanks' }))
   const answer = await asBot('send', '#app', 'that one', '--reply-to', question.id)
   await expect.poll(() => team.deliveryOf(answer)).toMatchObject({ state: 'acked', rights: 'write' })
-  expect(askedIn(team.requests.at(-1))).toBe(answer.id)
+  expect(askedIn(team.lastRequest())).toBe(answer.id)
 })

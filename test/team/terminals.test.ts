@@ -3,14 +3,15 @@ import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { texts } from '../support/hub.ts'
 import { gate, steps } from '../support/offline.ts'
-import { answering, TERMINALS, terminalTeam } from '../support/terminal-team.ts'
+import { answering, failingOnce, TERMINALS, terminalTeam } from '../support/terminal-team.ts'
 
 const risky = (file: string) => ({ shell: `node -e "fs.writeFileSync('${file}', '')"`, escalate: true })
 
-async function ownSession(skip, { harness, args }, env = {}) {
+async function ownSession(skip, { harness, args, prompt }, env = {}) {
   const team = await terminalTeam(skip, env)
   const screen = team.bullpen(harness, '--as', 'pat', ...args)
   await team.reaches('pat', 'idle').catch((error) => expect.unreachable(`${error}\n${screen.screen()}`))
+  await screen.shows(prompt)
   return { ...team, screen, made: (file: string) => existsSync(join(team.repo, file)) }
 }
 
@@ -24,7 +25,6 @@ describe.each(TERMINALS)("a person's own $title", (variant) => {
     play(answering('it is 4'))
     expect(await team.ask('@pat what is 2+2?')).toMatchObject({ author: 'pat', text: 'it is 4' })
     await screen.shows('said in the terminal')
-    await team.reaches('pat', 'idle')
     expect(team.requests.filter(({ raw }) => raw.includes('half-typed'))).toEqual([])
     expect(team.requests.some(({ agent }) => agent === 'pat')).toBe(true)
 
@@ -42,7 +42,7 @@ describe.each(TERMINALS)("a person's own $title", (variant) => {
       return { say: 'private words' }
     })
     await screen.submit(', finished')
-    expect(team.requests.at(-1).raw).toContain('my half-typed draft, finished')
+    expect(team.lastRequest().raw).toContain('my half-typed draft, finished')
     expect(await team.awaitMessage('#app', ({ text }) => text === 'from my person')).toMatchObject({ hop: 1 })
     const waiting = await owner.send('#app', '@pat are you there?')
     expect(await team.agent('pat')).toMatchObject({ status: 'idle', sessionId: null })
@@ -52,17 +52,17 @@ describe.each(TERMINALS)("a person's own $title", (variant) => {
     expect(JSON.stringify(await owner.call('activity.list', { agent: 'pat' }))).not.toMatch(/my person|private/)
 
     // A woken turn that fails is tried again. One that the person interrupts is not.
-    await team.reaches('pat', 'idle')
-    play(() => ({ fail: 500 }))
+    const hanging = gate()
+    play(
+      failingOnce(() => {
+        hanging.open()
+        return gate().opened
+      }),
+    )
     const failing = await owner.send('#app', '@pat try this')
     await team.awaitMessage('#app', ({ text }) => text.startsWith("pat's turn failed"))
-    const never = gate()
-    const hanging = gate()
-    play(() => {
-      hanging.open()
-      return never.opened.then(() => ({ say: 'too late' }))
-    })
     await hanging.opened
+    await screen.shows('esc to interrupt')
     screen.press('Escape')
     await expect.poll(() => team.deliveryOf(failing)).toMatchObject({ state: 'acked' })
 
@@ -90,10 +90,10 @@ describe.each(TERMINALS)("a person's own $title", (variant) => {
     const open = () => team.owner.call('approvals.list', {})
     await expect.poll(open).toMatchObject([{ agent: 'pat', summary: expect.stringContaining('writeFileSync') }])
     await team.screen.shows('writeFileSync')
-    await team.json(['approve', (await open())[0].id])
+    await team.json(['approve', (await open())[0].id, 'just this once'])
     await team.answerTo(task)
+    expect(team.lastRequest().raw).toContain('allowed that request, and adds: just this once')
     expect(team.made('allowed')).toBe(true)
-    await team.reaches('pat', 'idle')
 
     // So is one of the person's own turn, with a reason for the model.
     team.play(steps(risky('denied')))
