@@ -19,35 +19,53 @@ export type Checked = Pick<Evidence, 'tree' | 'checks' | 'unstable'>
 
 const UNSTABLE_LISTED = 50
 
+/** Work on a tree that can be done while the checks run on it. It must not fail. */
+type Meanwhile = (tree: string) => Promise<unknown>
+
 /**
  * Runs every check, and binds the results to the tree that they ran on. Checks that change the tree, as a formatter
  * does, run once more; if they change it again, `tree` is one that no result is for.
  */
-export async function runChecks(checks: Checks): Promise<Checked> {
-  const first = await once(checks)
+export async function runChecks(checks: Checks, meanwhile?: Meanwhile): Promise<Checked> {
+  const first = await once(checks, meanwhile)
   if (first.after === first.before) return { tree: first.after, checks: first.results, unstable: [] }
-  const { before, after, results } = await once(checks)
+  const { before, after, results } = await once(checks, meanwhile)
   const unstable = await pathsBetween(checks.root, before, after)
   return { tree: after, checks: results, unstable: unstable.slice(0, UNSTABLE_LISTED) }
 }
 
-function once({ commands, root, cwd = root, ...running }: Checks) {
+function once({ commands, root, cwd = root, ...running }: Checks, meanwhile: Meanwhile | undefined) {
   return withSnapshot(root, async (before, indexed) => {
-    const results: CheckResult[] = []
-    for (const command of commands) results.push({ ...(await runCommand(command, cwd, running)), tree: before })
-    const isSame = commands.length === 0 || (await isUntouched(indexed))
-    return { before, results, after: isSame ? before : await snapshot(root) }
+    const aside = meanwhile?.(before)
+    try {
+      const results: CheckResult[] = []
+      for (const command of commands) results.push({ ...(await runCommand(command, cwd, running)), tree: before })
+      const isSame = commands.length === 0 || (await isUntouched(indexed))
+      return { before, results, after: isSame ? before : await snapshot(root) }
+    } finally {
+      await aside
+    }
   })
 }
 
 /** Runs the checks, and looks at what has changed since a tree or commit. */
 export async function gatherEvidence(checks: Checks, since: string): Promise<{ evidence: Evidence; diff: FileDiff[] }> {
-  const [checked, before] = await Promise.all([runChecks(checks), scriptsIn(checks.root, since)])
-  const diff = await diffOf(checks.root, since, checked.tree)
-  const isManifestChanged = diff.some(({ path }) => path === 'package.json')
-  const after = isManifestChanged ? await scriptsIn(checks.root, checked.tree) : before
-  const concerns = concernsIn(diff, checks.commands, { before, after })
+  const early = new Map<string, Examined | undefined>()
+  const checked = await runChecks(checks, async (tree) => {
+    early.set(tree, await examine(checks, since, tree).catch(() => undefined))
+  })
+  const { diff, concerns } = early.get(checked.tree) ?? (await examine(checks, since, checked.tree))
   return { evidence: { ...checked, changes: summarise(diff), concerns }, diff }
+}
+
+interface Examined extends Pick<Evidence, 'concerns'> {
+  diff: FileDiff[]
+}
+
+async function examine({ root, commands }: Checks, since: string, tree: string): Promise<Examined> {
+  const [diff, before] = await Promise.all([diffOf(root, since, tree), scriptsIn(root, since)])
+  const after = diff.some(({ path }) => path === 'package.json') ? await scriptsIn(root, tree) : before
+  return { diff, concerns: concernsIn(diff, commands, { before, after }) }
 }
 
 async function scriptsIn(root: string, tree: string): Promise<Scripts['before']> {
