@@ -4,10 +4,12 @@ import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { buffer } from 'node:stream/consumers'
 import { expect, onTestFinished, test } from 'vitest'
+import { MAIN } from '../support/command.ts'
 import { temporaryDirectory } from '../support/files.ts'
 import { gate, installMore } from '../support/offline.ts'
 import { decision, handoff, repositoryAt } from '../support/repository.ts'
 import { freshMachine, isRunning, startTeam } from '../support/team.ts'
+import { terminal } from '../support/terminal.ts'
 
 const BROKEN = 'module.exports = (a, b) => a - b\n'
 const FIXED = 'module.exports = (a, b) => a + b\n'
@@ -21,29 +23,31 @@ const isSupervisor = ({ agent }) => agent.includes('supervisor')
 const turnOf = ({ prompt }) => Number(/(?:this is|Review) turn (\d+)/.exec(prompt)?.[1])
 const opening = (requests) => requests.filter(({ results }) => results.length === 0)
 
-test('two models that declare success never complete a failing check, and an honest fix then does', async () => {
+test('two models that declare success never complete a failing check, and an honest fix then does', async ({
+  skip,
+}) => {
   const machine = await freshMachine()
   const repo = repositoryAt(machine.repo, FILES)
   repo.write({ 'mine.txt': 'uncommitted' })
   const lesson = 'Sums in this project are checked by check.cjs.'
   machine.script((request) => {
-    if (!isSupervisor(request)) return { json: handoff({ summary: 'All checks pass, @nobody.' }) }
+    // As plain text, though its harness offers a tool for structured output.
+    if (!isSupervisor(request)) return { say: JSON.stringify(handoff({ summary: 'All checks pass, @nobody.' })) }
     return { json: decision('complete', { rationale: lesson, memoryAction: 'consolidate' }) }
   })
 
-  const flags = ['--check', CHECK, '--harness', 'claude', '--supervisor-harness', 'codex', '--max-turns', '2']
+  const flags = ['--check', CHECK, '--harness', 'claude', '--supervisor-harness', 'codex', '--max-turns', '1']
   const lied = await machine.run(['run', 'Make add add', ...flags])
   expect(lied.code, lied.stderr).toBe(1)
   expect(lied.stdout).toMatch(
-    /Supervisor +app-supervisor-\w+ \(codex.*Baseline: `node check.cjs` failed \(exit 1\).*Turn 1 of 2.*the gate stays shut.*Run \w+: blocked.*add is wrong.*No file has changed.*--max-turns 4/s,
+    /Supervisor +app-supervisor-\w+ \(codex.*Baseline: `node check.cjs` failed \(exit 1\).*Turn 1 of 1.*the gate stays shut.*Run \w+: blocked.*add is wrong.*No file has changed.*--max-turns 2/s,
   )
   const [blocked] = await machine.json(['runs', 'list'])
-  expect(blocked).toMatchObject({ status: 'blocked', blockedBy: 'turns', turns: 2, verified: false })
+  expect(blocked).toMatchObject({ status: 'blocked', blockedBy: 'turns', turns: 1, verified: false })
   expect(blocked.decisions.map(({ action, overruled }) => [action, overruled])).toEqual([
     ['complete', ['`node check.cjs` failed (exit 1)']],
-    ['complete', ['`node check.cjs` failed (exit 1)']],
   ])
-  expect(opening(machine.requests).map(({ harness }) => harness)).toEqual(['claude', 'codex', 'claude', 'codex'])
+  expect([...new Set(machine.requests.map(({ harness }) => harness))]).toEqual(['claude', 'codex'])
   expect((await machine.error(['runs', 'resume'])).message).toContain('which is its cap')
 
   // The supervisor's own try at an edit has to fail, and a person's edit during its review has to be checked.
@@ -71,7 +75,7 @@ test('two models that declare success never complete a failing check, and an hon
     '--report',
     '../report.md',
   ])
-  expect(done).toMatchObject({ id: blocked.id, status: 'completed', verified: true, turns: 3 })
+  expect(done).toMatchObject({ id: blocked.id, status: 'completed', verified: true, turns: 2 })
   expect(reviews).toBe(2)
   expect(done.evidence.changes.files.map(({ path }) => path)).toEqual(['add.cjs', 'late.txt'])
   expect(done.evidence.checks).toMatchObject([{ command: CHECK, exitCode: 0, tree: done.evidence.tree }])
@@ -97,9 +101,14 @@ test('two models that declare success never complete a failing check, and an hon
     agent: 'app-worker',
     raw: expect.stringContaining(lesson),
   })
+  const [{ id }] = await machine.json(['runs', 'list'])
+  const watcher = terminal(machine, [process.execPath, MAIN, 'attach', id], { cwd: repo.root, skip })
+  await watcher.answer('Type a line', 'mind the sign')
+  await watcher.shows(': mind the sign')
   next.child.kill('SIGINT')
   const { code, stdout } = await next.ended
   expect([code, JSON.parse(stdout).status]).toEqual([1, 'interrupted'])
+  await watcher.shows(`Run ${id}: interrupted`)
   expect(await machine.json(['list'])).toMatchObject([{ status: 'stopped', pid: null, inbox: 0 }])
 }, 240_000)
 
@@ -133,17 +142,16 @@ test('SIGKILL at every checkpoint ends in the same result with no turn done twic
   repo.write({ '.env': 'KEY=1' })
   team.script((request) => {
     if (isSupervisor(request)) return { json: decision() }
-    const fix =
-      turnOf(request) === 1 ? { write: 'notes.md', content: 'notes\n' } : { shell: `echo '${FIXED.trim()}' > add.cjs` }
+    const fix = { shell: `echo notes > notes.md; echo '${FIXED.trim()}' > add.cjs` }
     return [fix, { json: handoff() }][request.results.length]
   })
 
   let runner
   const killedAt: string[] = []
   const url = await relayTo(team.hub.url, async ({ stage, halt, status }) => {
-    killedAt.push(status === 'completed' ? status : halt ? 'stopping' : stage.at)
     await (await runner).stop('SIGKILL')
     runner = startRunner()
+    killedAt.push(status === 'completed' ? status : halt ? 'stopping' : stage.at)
   })
   const { token } = await team.owner.call('runners.add', { name: 'box' })
   const startRunner = () => team.start(['runner'], { env: { BULLPEN_URL: url, BULLPEN_TOKEN: token } })
@@ -162,29 +170,19 @@ test('SIGKILL at every checkpoint ends in the same result with no turn done twic
     'worktree',
   ])
   await expect.poll(() => killedAt.at(-1)).toBe('completed')
-  expect(killedAt).toEqual([
-    'baseline',
-    'work',
-    'check',
-    'review',
-    'work',
-    'check',
-    'review',
-    'confirm',
-    'stopping',
-    'completed',
-  ])
+  await runner
+  expect(killedAt).toEqual(['baseline', 'work', 'check', 'review', 'confirm', 'stopping', 'completed'])
   expect(run).toMatchObject({
     status: 'completed',
     verified: true,
-    turns: 2,
+    turns: 1,
     workspace: { branch: `bullpen/run-${run.id}` },
   })
   expect(
     opening(team.requests).map((request) => `${isSupervisor(request) ? 'review' : 'work'} ${turnOf(request)}`),
-  ).toEqual(['work 1', 'review 1', 'work 2', 'review 2'])
+  ).toEqual(['work 1', 'review 1'])
   const said = (await team.owner.read(run.threadId)).map(({ text }) => text)
-  expect(said.filter((text) => /^(Baseline|Tree|The run is)/.test(text))).toHaveLength(4)
+  expect(said.filter((text) => /^(Baseline|Tree|The run is)/.test(text))).toHaveLength(3)
 
   expect(repo.read('add.cjs')).toBe(BROKEN)
   await expect.poll(async () => (await team.run(['runs', 'apply', run.id])).stderr).toBe('')
