@@ -2,7 +2,7 @@ import type { List } from './lists.ts'
 import { on, type Query } from './live.ts'
 import { approvalNeed, type Need } from './needs.ts'
 import type { RoomState } from './state.ts'
-import { blockedRunNeed, escalationNeed } from './stoppages.ts'
+import { blockedMilestoneNeed, blockedRunNeed, escalationNeed } from './stoppages.ts'
 
 const ANSWERED_KEPT = 20
 
@@ -24,7 +24,15 @@ const blockedRuns: Query<Need[]> = {
   },
 }
 
-const SOURCES: readonly Query<Need[]>[] = [approvals, escalations, blockedRuns]
+const blockedMilestones: Query<Need[]> = {
+  staleOn: (event) => event.type === 'workflow.changed' && event.kind === 'milestone',
+  async load(client, _, signal) {
+    const milestones = await client.call('milestones.list', {}, signal)
+    return milestones.filter(({ status }) => status === 'blocked').map(blockedMilestoneNeed)
+  },
+}
+
+const SOURCES: readonly Query<Need[]>[] = [approvals, escalations, blockedRuns, blockedMilestones]
 
 /** One list for each source. Together they make one queue, oldest first. */
 export function needsFrom(): List[] {

@@ -30,6 +30,9 @@ export interface Need {
   answers: Answer[]
 }
 
+/** How long a need that has taken another's place cannot be answered: longer than a held key takes to repeat. */
+export const STEADYING_MS = 700
+
 type Verdict = Omit<Input<'approvals.answer'>, 'id'>
 
 const OPTION_KEYS = '123456789'
@@ -115,6 +118,14 @@ async function readRequest(client: Client, { agent }: Approval): Promise<void> {
   const other = unread.findIndex(({ text }) => !/^(?:Approval|Question) \w+(?::| was )/.test(text))
   const last = unread[(other < 0 ? unread.length : other) - 1]
   if (last) await client.call('messages.list', { in: `@${agent}`, unread: true, before: following(last.id) })
+}
+
+/** A need's detail as prose, and what follows it and must be shown exactly: a command, or a review's diff. */
+export function partsOf({ kind, detail }: Need): { words: string; exact: string } {
+  if (kind === 'approval') return { words: '', exact: detail }
+  const diffAt = kind === 'review' ? detail.search(/^diff --git /m) : -1
+  if (diffAt < 0) return { words: detail, exact: '' }
+  return { words: detail.slice(0, diffAt).trimEnd(), exact: detail.slice(diffAt) }
 }
 
 function withReason(reason: string) {

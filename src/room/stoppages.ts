@@ -1,4 +1,5 @@
 import type { Client } from '../client/client.ts'
+import type { Milestone } from '../protocol/milestone.ts'
 import type { Run } from '../protocol/run.ts'
 import type { Escalation, EscalationAction } from '../protocol/supervision.ts'
 import { oneLine } from '../protocol/text.ts'
@@ -64,5 +65,26 @@ export function blockedRunNeed(run: Run): Need {
       ...(blockedBy === 'budget' ? funding : resuming),
       { key: 'x', label: 'Cancel the run', tone: 'no', give: (client) => client.call('runs.cancel', { id }) },
     ],
+  }
+}
+
+/** A milestone has no field for why it is blocked, only these words. */
+export function isOverBudget({ status, detail }: Milestone): boolean {
+  return status === 'blocked' && detail.startsWith('Over its budget')
+}
+
+export function blockedMilestoneNeed(milestone: Milestone): Need {
+  const { id, name, detail, updatedAt } = milestone
+  const give: Answer['give'] = (client, budget) => client.call('milestones.resume', { id, budget: budget || undefined })
+  const isSpent = isOverBudget(milestone)
+  const wording = isSpent ? { label: 'Raise its budget', asks: NEW_BUDGET } : { label: 'Resume' }
+  return {
+    id,
+    kind: isSpent ? 'budget' : 'escalation',
+    from: `milestone ${name}`,
+    title: 'is blocked',
+    detail,
+    at: updatedAt,
+    answers: [{ key: 'y', tone: 'yes', ...wording, give }],
   }
 }

@@ -51,7 +51,18 @@ test('a milestone is on the board with its issues, and its pull request is revie
   await does('radd a test\r', 'You answered')
   expect(await consult('first')).toMatchObject({ state: 'denied', reason: 'add a test' })
   await consult('second')
-  await does(KEYS.ctrl('o'), '│ +new')
+  await does(KEYS.ctrl('o'), /│ \+new[\s\S]*y {2}Merge/)
   await does('y', '› Message')
   expect(await consult('second')).toMatchObject({ state: 'allowed' })
+})
+
+test('a milestone that has used its budget is in the queue, and is given more from there', async () => {
+  const team = await startHub()
+  const driver = await drivenMilestone(team)
+  const { does, type } = await openUi(team.alice)
+  const board = { status: 'blocked', detail: 'Over its budget: $2 of $1', issues: [] }
+  await driver.call('workflows.checkpoint', { number: 1, state: { board }, activity: 'active' })
+  await does(KEYS.ctrl('o'), /milestone v1 is blocked[\s\S]*y {2}Raise its budget/)
+  type('y$5\r')
+  await expect.poll(async () => (await team.alice.call('milestones.get', { id: 'v1' })).settings.budget).toBe('$5')
 })

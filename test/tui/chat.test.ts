@@ -97,11 +97,28 @@ test('a key meant for one need never answers another, and Tab in a text does not
   await does(`y${paste('y')}${down}`, '│ run second')
   expect(await alice.call('approvals.list', {})).toHaveLength(2)
   await does('yy', /You answered bob: Allow/)
+  await shows(/│ run third[\s\S]* y {2}Allow/)
   await does('rtoo risky\r', '› hmya')
   expect([await request('second'), await request('third')]).toMatchObject([
     { state: 'allowed' },
     { state: 'denied', reason: 'too risky' },
   ])
+})
+
+test('a held key answers one need, and not those that take its place', async () => {
+  const { alice, hosted } = await startHub()
+  const bob = await hosted('bob')
+  for (const key of ['first', 'second', 'third'])
+    await bob.call('approvals.request', { key, tool: 'Bash', summary: key, detail: `run ${key}` })
+  const { does, shows, type, text, painted } = await openUi(alice)
+  await does(ctrl('o'), '│ run first')
+  type('y')
+  while (!text().includes('│ run second')) await painted()
+  // These keys come straight after the frame, before any timer can run.
+  expect(text()).not.toContain('Deny')
+  type(`yy${down}y`)
+  await shows(/│ run third[\s\S]* n {2}Deny/)
+  expect(await alice.call('approvals.list', {})).toHaveLength(2)
 })
 
 test('every view fits every size, with wide and hostile text in it', async () => {

@@ -1,3 +1,4 @@
+import type { Client } from '../../client/client.ts'
 import type { CheckResult } from '../../protocol/evidence.ts'
 import type { Run } from '../../protocol/run.ts'
 import { on, type Query } from '../live.ts'
@@ -22,6 +23,20 @@ export function standingOf({ status, active, verified, waitingFor }: Run): { wor
   if (active) return waitingFor ? { words: 'waiting', tone: 'needs' } : { words: status, tone: 'busy' }
   if (status !== 'completed') return { words: status, tone: status === 'blocked' ? 'bad' : 'plain' }
   return verified ? { words: status, tone: 'good' } : { words: 'completed, unverified', tone: 'needs' }
+}
+
+export function isResumable({ status }: Run): boolean {
+  return status === 'blocked' || status === 'interrupted'
+}
+
+export function isApplicable({ status, workspace, applied }: Run): boolean {
+  return status === 'completed' && Boolean(workspace?.branch) && !applied
+}
+
+/** Merges a run's branch, and gives what to tell the person. */
+export async function applyRun(client: Client, { id }: Run): Promise<string> {
+  const { checkout, notes } = await client.call('runs.apply', { id })
+  return [`The run ${id} is merged into ${checkout}.`, ...notes].join(' ')
 }
 
 export function planProgress({ handoff }: Run): { done: number; steps: number } {

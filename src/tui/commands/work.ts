@@ -1,10 +1,11 @@
 import { BullpenError } from '../../protocol/errors.ts'
 import { oneLine } from '../../protocol/text.ts'
+import { isResumable } from '../../room/work/runs.ts'
 import type { Ui } from '../ui.ts'
 import { resume } from '../views/agent.ts'
 import { decide, decisionsView } from '../views/decisions.ts'
 import { pick } from '../views/prompt.ts'
-import { isResumable, resumeRun, startRun } from '../views/run-list.ts'
+import { resumeRun, startRun } from '../views/run-list.ts'
 import { agentNames, type Command, findAgent } from './command.ts'
 
 const decideCommand: Command = {

@@ -1,6 +1,7 @@
 import type { Milestone } from '../../protocol/milestone.ts'
 import { describeSpend } from '../../protocol/spend-wording.ts'
 import { oneLine } from '../../protocol/text.ts'
+import { isOverBudget, NEW_BUDGET } from '../../room/stoppages.ts'
 import {
   ISSUE_TONES,
   type Issue,
@@ -15,7 +16,7 @@ import type { Ui } from '../ui.ts'
 import type { Action, View } from '../view.ts'
 import { List, mapped } from './list.ts'
 import { openUrl } from './needs.ts'
-import { confirm } from './prompt.ts'
+import { ask, confirm } from './prompt.ts'
 
 const STAGE_COLUMNS = 11
 
@@ -77,10 +78,14 @@ export function milestoneActions(ui: Ui, milestone: Milestone): Action[] {
   const stop = async () =>
     (await confirm(ui, `Stop ${name} for good?`, 'Unmerged work is saved to refs.')) &&
     client.call('milestones.stop', { id })
+  const resume = async () => {
+    const budget = isOverBudget(milestone) ? await ask(ui, NEW_BUDGET) : undefined
+    if (budget || !isOverBudget(milestone)) await client.call('milestones.resume', { id, budget })
+  }
   return [
     thread,
     status === 'paused' || status === 'blocked'
-      ? { key: 'r', label: 'resume', run: () => client.call('milestones.resume', { id }) }
+      ? { key: 'r', label: 'resume', run: resume }
       : { key: 'p', label: 'pause', run: () => client.call('milestones.pause', { id }) },
     { key: 'x', label: 'stop', run: stop },
   ]

@@ -1,6 +1,6 @@
 import { oneLine } from '../../protocol/text.ts'
 import { safeUrl } from '../../room/markdown.ts'
-import type { Answer, Need } from '../../room/needs.ts'
+import { type Answer, type Need, partsOf, STEADYING_MS } from '../../room/needs.ts'
 import type { Key } from '../keys.ts'
 import { nameOf } from '../marks.ts'
 import type { Size } from '../terminal.ts'
@@ -27,6 +27,10 @@ export class NeedsView implements View {
   readonly #ui: Ui
   /** If this need goes away, none is chosen: a key meant for it must not answer the next. */
   #chosen: string | undefined
+  /** The need whose buttons are on screen, and the only one that a key can answer. */
+  #offered: Need | undefined
+  /** Runs while a need that the person did not choose is too new for a key to have been meant for it. */
+  #steadying: NodeJS.Timeout | undefined
   #answering = false
   #detail: { key: string; lines: Line[] } | undefined
   #top = 0
@@ -39,9 +43,14 @@ export class NeedsView implements View {
 
   draw({ width, height }: Size): Pane {
     const { needs } = this.#ui.state
-    this.#chosen = needs.length === 0 ? undefined : (this.#chosen ?? needs[0]?.id)
+    if (needs.length === 0) this.#chosen = undefined
+    else if (!this.#chosen) {
+      this.#choose(needs[0])
+      this.#steady()
+    }
     const index = needs.findIndex(({ id }) => id === this.#chosen)
     const need = needs[index]
+    this.#offered = this.#steadying ? undefined : need
     const title = heading(
       [bold('Needs you')],
       width,
@@ -59,7 +68,7 @@ export class NeedsView implements View {
       const note = width > 50 ? [dim(`${one.kind} ${when(one.at)}`)] : []
       return spread([one === need ? POINTER : NO_POINTER, ...needLine(one)], note, width)
     })
-    const buttons = buttonRows(need?.answers ?? [], width)
+    const buttons = buttonRows(need?.answers ?? [], width).map((row) => (this.#offered ? row : []))
     const detail = need ? this.#detailOf(need, width) : wrap([dim('That one was settled. ↓ goes to the next.')], width)
     this.#rows = Math.max(1, height - title.length - queue.length - buttons.length - 2)
     this.#top = clamp(this.#top, 0, Math.max(0, detail.length - this.#rows))
@@ -82,13 +91,27 @@ export class NeedsView implements View {
     const need = needs[index]
     const answer = need?.answers.find((one) => one.key === key.name)
     const step = key.name === ' ' ? this.#rows : stepOf(key, this.#rows)
-    if (need && answer) this.#ui.attempt(() => this.#answer(need, answer))
+    if (answer && this.#steadying) this.#steady()
+    else if (need && answer) this.#ui.attempt(() => this.#answer(need, answer))
     else if (key.name === 'o' && need?.url) this.#ui.attempt(() => openUrl(this.#ui, need.url ?? ''))
     else if (!step) return false
     else if (Math.abs(step) === 1 && (needs.length > 1 || !need))
       this.#choose(needs[clamp(index + step, 0, needs.length - 1)])
     else this.#top += clamp(step, -this.#top, this.#detail?.lines.length ?? 0)
     return true
+  }
+
+  close(): void {
+    clearTimeout(this.#steadying)
+  }
+
+  /** Each key that comes too soon starts the wait again, so a held one never gets through. */
+  #steady(): void {
+    clearTimeout(this.#steadying)
+    this.#steadying = setTimeout(() => {
+      this.#steadying = undefined
+      this.#ui.redraw()
+    }, STEADYING_MS)
   }
 
   #choose(need: Need | undefined): void {
@@ -103,14 +126,14 @@ export class NeedsView implements View {
   }
 
   async #answer(need: Need, answer: Answer): Promise<void> {
-    if (this.#answering) return
+    if (this.#answering || need.id !== this.#offered?.id) return
     this.#answering = true
     try {
       const words = answer.asks ? await ask(this.#ui, answer.asks, (width) => this.#detailOf(need, width)) : ''
       if (answer.asks && !words) return
       await this.#ui.room.answer(need, answer, words)
       this.#ui.say(`You answered ${need.from}: ${oneLine(words || answer.label, 50)}`)
-      this.#choose(undefined)
+      if (this.#chosen === need.id) this.#choose(undefined)
       if (this.#ui.state.needs.length === 0 && this.#ui.tab === 'Needs you') this.#ui.show('Chat')
     } finally {
       this.#answering = false
@@ -119,11 +142,10 @@ export class NeedsView implements View {
 }
 
 /** Words are wrapped as words. A command or a diff is shown exactly. */
-function detailLines({ kind, detail }: Need, width: number): Line[] {
-  if (kind === 'approval') return verbatim(detail, width)
-  const diffAt = kind === 'review' ? detail.search(/^diff --git /m) : -1
-  if (diffAt < 0) return wrap([span(detail)], width)
-  return [...wrap([span(detail.slice(0, diffAt).trimEnd())], width), [], ...verbatim(detail.slice(diffAt), width)]
+function detailLines(need: Need, width: number): Line[] {
+  const { words, exact } = partsOf(need)
+  const prose = words ? wrap([span(words)], width) : []
+  return [...prose, ...(words && exact ? [[]] : []), ...(exact ? verbatim(exact, width) : [])]
 }
 
 function buttonRows(answers: Answer[], width: number): Line[] {

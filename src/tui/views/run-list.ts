@@ -1,7 +1,7 @@
 import type { Run } from '../../protocol/run.ts'
 import { oneLine } from '../../protocol/text.ts'
 import { NEW_BUDGET, resumeRun as resume } from '../../room/stoppages.ts'
-import { latestRuns, runWithId } from '../../room/work/runs.ts'
+import { applyRun, isApplicable, isResumable, latestRuns, runWithId } from '../../room/work/runs.ts'
 import { bold, dim, type Line, span, spread } from '../text/line.ts'
 import { when } from '../text/time.ts'
 import type { Ui } from '../ui.ts'
@@ -60,26 +60,19 @@ function runView(ui: Ui, id: string): View {
   })
 }
 
-export function isResumable({ status }: Run): boolean {
-  return status === 'blocked' || status === 'interrupted'
-}
-
 function runActions(ui: Ui, run: Run): Action[] {
-  const { id, active, status, workspace, applied, threadId } = run
+  const { id, active, workspace, threadId } = run
   const { client } = ui.room
   const cancel = async () =>
     (await confirm(ui, `Cancel run ${id} for good?`, run.goal)) && client.call('runs.cancel', { id })
   const apply = async () => {
-    if (!(await confirm(ui, `Merge ${workspace?.branch} into ${run.checkout}?`))) return
-    await client.call('runs.apply', { id })
-    ui.say(`${workspace?.branch} is merged.`)
+    if (await confirm(ui, `Merge ${workspace?.branch} into ${run.checkout}?`)) ui.say(await applyRun(client, run))
   }
-  const mayApply = status === 'completed' && Boolean(workspace?.branch) && !applied
   return [
     { key: 't', label: active ? 'steer' : 'thread', run: () => ui.open(threadId) },
     active && { key: 'i', label: 'interrupt', run: () => client.call('runs.interrupt', { id }) },
     isResumable(run) && { key: 'r', label: 'resume', run: () => resumeRun(ui, run) },
-    mayApply && { key: 'a', label: 'apply', run: apply },
+    isApplicable(run) && { key: 'a', label: 'apply', run: apply },
     (active || isResumable(run)) && { key: 'x', label: 'cancel', run: cancel },
   ].filter((action) => action !== false)
 }

@@ -1,6 +1,6 @@
-import { type KeyboardEvent, type ReactNode, useState } from 'react'
+import { type KeyboardEvent, type ReactNode, useEffect, useState } from 'react'
 import { inert } from '../../protocol/text.ts'
-import type { Answer, Need } from '../../room/needs.ts'
+import { type Answer, type Need, partsOf, STEADYING_MS } from '../../room/needs.ts'
 import { useAction, useRoom } from '../hooks.ts'
 import { isShortcut } from '../keys.ts'
 import { Tag } from '../parts/marks.tsx'
@@ -18,11 +18,25 @@ const KINDS: Record<Need['kind'], string> = {
 interface Props {
   need: Need
   aside?: ReactNode
+  /** From `useShifting`. */
+  shifting?: boolean
   onAnswer?(): void
 }
 
+/** True for a moment after a need has gone, when another has moved under a pointer that was aimed at it. */
+export function useShifting(needs: readonly Need[]): boolean {
+  const [steady, setSteady] = useState(needs)
+  const shifting = steady.some((one) => !needs.some(({ id }) => id === one.id))
+  useEffect(() => {
+    if (!shifting) return setSteady(needs)
+    const timer = setTimeout(() => setSteady(needs), STEADYING_MS)
+    return () => clearTimeout(timer)
+  }, [needs, shifting])
+  return shifting
+}
+
 /** One thing that waits, with what it is really about. While it has the focus, each answer is one key. */
-export function NeedCard({ need, aside, onAnswer }: Props) {
+export function NeedCard({ need, aside, shifting, onAnswer }: Props) {
   const room = useRoom()
   const { busy, run } = useAction()
   const [asking, setAsking] = useState<Answer>()
@@ -63,6 +77,7 @@ export function NeedCard({ need, aside, onAnswer }: Props) {
               type="button"
               className="button"
               data-tone={answer.tone}
+              disabled={shifting}
               aria-keyshortcuts={answer.key}
               onClick={({ detail }) => detail < 2 && choose(answer)}
             >
@@ -82,10 +97,9 @@ function wordingOf({ kind, title, detail }: Need): { deed?: string; title?: stri
   return kind !== 'question' && /^(is|has) /.test(title) ? { deed: title } : { title }
 }
 
-/** A review comes as words, and then its diff. Anything else is shown exactly as it is. */
-function Detail({ kind, detail }: Need) {
-  const exactFrom = kind === 'review' ? detail.search(/^diff --git |$(?!\n)/m) : 0
-  const [words, exact] = [detail.slice(0, exactFrom), detail.slice(exactFrom)]
+/** Only a review's words are Markdown. Anything else is shown exactly as it is. */
+function Detail(need: Need) {
+  const { words, exact } = need.kind === 'review' ? partsOf(need) : { words: '', exact: need.detail }
   return (
     <>
       {words && <Markdown text={words} />}

@@ -4,7 +4,7 @@ import { Store } from '../../room/store.ts'
 import { usePart, useReadable } from '../hooks.ts'
 import { IconButton } from '../parts/buttons.tsx'
 import { href } from '../route.ts'
-import { NeedCard } from './card.tsx'
+import { NeedCard, useShifting } from './card.tsx'
 
 /** It stays as it was left from one conversation to the next. A phone has no room for it to start open. */
 const folding = new Store(matchMedia('(width < 760px)').matches)
@@ -13,6 +13,7 @@ const toggle = () => folding.update((isFolded) => !isFolded)
 /** The oldest request that an agent is stopped at, so that it can be answered without leaving the conversation. */
 export function Dock({ from }: { from?: string }) {
   const needs = usePart((state) => state.needs)
+  const shifting = useShifting(needs)
   const isFolded = useReadable(folding)
   const oldest = needs.find((need) =>
     from ? need.from === from : need.kind === 'approval' || need.kind === 'question',
@@ -37,7 +38,7 @@ export function Dock({ from }: { from?: string }) {
           <ChevronUp className="pushed" />
         </button>
       ) : (
-        <NeedCard key={oldest.id} need={oldest} aside={aside} />
+        <NeedCard key={oldest.id} need={oldest} aside={aside} shifting={shifting} />
       )}
     </section>
   )

@@ -12,7 +12,7 @@ import {
   milestoneWithId,
 } from '../../room/work/milestones.ts'
 import { useIsOwner, usePart, useQuery, useRoom } from '../hooks.ts'
-import { NeedCard } from '../needs/card.tsx'
+import { NeedCard, useShifting } from '../needs/card.tsx'
 import { ActionButton } from '../parts/buttons.tsx'
 import { Field, FormDialog } from '../parts/dialog.tsx'
 import { Status } from '../parts/marks.tsx'
@@ -26,6 +26,7 @@ import { MilestoneStatus } from './milestones.tsx'
 export function MilestoneView({ id }: { id: string }) {
   const query = useQuery(milestoneWithId, id)
   const needs = usePart((state) => state.needs)
+  const shifting = useShifting(needs)
   const parent = { title: 'Board', href: href({ view: 'board' }) }
   return (
     <Page
@@ -44,7 +45,7 @@ export function MilestoneView({ id }: { id: string }) {
             {needs
               .filter((need) => milestone.needs.some(({ approval }) => approval === need.id))
               .map((need) => (
-                <NeedCard key={need.id} need={need} />
+                <NeedCard key={need.id} need={need} shifting={shifting} />
               ))}
             <Section title="Issues">
               <ul className="items">{milestone.issues.map(entry)}</ul>

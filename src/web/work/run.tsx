@@ -3,13 +3,22 @@ import { useState } from 'react'
 import type { PlanStep, Review, Run } from '../../protocol/run.ts'
 import { describeSpend } from '../../protocol/spend-wording.ts'
 import { inert } from '../../protocol/text.ts'
-import { planProgress, runWithId, standingOf, type Tone } from '../../room/work/runs.ts'
+import {
+  applyRun,
+  isApplicable,
+  isResumable,
+  planProgress,
+  runWithId,
+  standingOf,
+  type Tone,
+} from '../../room/work/runs.ts'
 import { useIsOwner, useQuery, useRoom } from '../hooks.ts'
 import { ActionButton } from '../parts/buttons.tsx'
 import { Field, FormDialog } from '../parts/dialog.tsx'
 import { Tag } from '../parts/marks.tsx'
 import { Facts, Page, Section } from '../parts/page.tsx'
 import { Awaited } from '../parts/states.tsx'
+import { toast } from '../parts/toasts.tsx'
 import { conversationHref, href } from '../route.ts'
 import { Markdown } from '../text/markdown.tsx'
 import { ChangedFiles, Checks } from './evidence.tsx'
@@ -75,7 +84,7 @@ function Overview({ run }: { run: Run }) {
 function RunControls({ run }: { run: Run }) {
   const { client } = useRoom()
   const [asking, setAsking] = useState<'resume' | 'cancel'>()
-  const { id, active, status, applied, workspace, settings, turns } = run
+  const { id, active, status, settings, turns } = run
   const isOver = status === 'completed' || status === 'cancelled'
   const onClose = () => setAsking(undefined)
   const resume = (field: (name: string) => string | undefined) =>
@@ -93,13 +102,13 @@ function RunControls({ run }: { run: Run }) {
           Interrupt
         </ActionButton>
       )}
-      {isOwner && !active && !isOver && (
+      {isOwner && isResumable(run) && (
         <ActionButton icon={Play} tone="yes" act={async () => setAsking('resume')}>
           Resume
         </ActionButton>
       )}
-      {isOwner && status === 'completed' && workspace?.branch && !applied && (
-        <ActionButton icon={GitMerge} tone="yes" act={() => client.call('runs.apply', { id })}>
+      {isOwner && isApplicable(run) && (
+        <ActionButton icon={GitMerge} tone="yes" act={async () => toast(await applyRun(client, run))}>
           Apply
         </ActionButton>
       )}
