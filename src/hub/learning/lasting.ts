@@ -1,9 +1,9 @@
 import { credentialIn } from '../../protocol/secrets.ts'
-import { DOUBTS, LASTING, pattern } from './lasting-forms.ts'
+import { DOUBTS, LASTING, OF_THE_CRAFT, OF_THE_PRODUCT, OUTLASTS, pattern, SETS_A_TASK } from './lasting-forms.ts'
 
 /** Most messages have none of these words, and cost no more than this test. */
 const CUE =
-  /always|ever|prefer|from (?:now|here) on|forward|forth|future|rule|convention|policy|default|general|time you|[^\p{ASCII}]|empre|nunca|ahora|agora|toujours|jamais|immer|\bnie|\bab /iu
+  /always|ever|prefer|we use|from (?:now|here) on|forward|forth|future|rule|convention|policy|default|general|time you|[^\p{ASCII}]|empre|nunca|ahora|agora|toujours|jamais|immer|\bnie|\bab /iu
 /** What follows such a line is somebody else's text, or text to work on. */
 const INTRODUCES =
   /\b(?:says?|said|wrote|writes|reads?|told|logs?|output|error|message|e-?mail|comment|quote|text|translate|summari[sz]e|review|proofread|rewrite|add|append|insert|write|print|put|contains?|got|shows?|readme|docs?|file|issue|ticket|prompt|example|implement|build|create|fix|requirements?|spec|criteria|task|function|this|following)\b[^:\n]*:(?:\s|$)|^-+ ?(?:forwarded|original)/im
@@ -13,7 +13,7 @@ const ONE_OFF =
 const LOG_LINE =
   /^\s*(?:\[?\d{4}-\d\d-\d\d|\[?\d\d:\d\d|\[?(?:ERROR|WARN|INFO|DEBUG)|npm (?:ERR|WARN)|at \S+ \(|Traceback|\$ |@@ |diff --git|<\w+> )/m
 const LEAD_IN =
-  /^(?:(?:@\S+|[-*•]|\d+[.)]|(?:also|and|oh|ok|okay|so|btw|by the way|hey|hi|thanks|no|yes|note|nb|ps|fyi|reminder|important|rule|one more thing|for the record|just|remember(?: that)?(?! to)|keep in mind(?: that)?)\b)[\s,:!-]+)+/i
+  /^(?:(?:@\S+|[-*•]|\d+[.)]|(?:also|and|oh|ok|okay|so|btw|by the way|hey|hi|thanks|no|yes|note|nb|ps|fyi|reminder|important|rule|one (?:more )?thing|for the record|just|(?:please )?remember(?: that)?(?! to)|keep in mind(?: that)?)\b)[\s,:!-]+)+/i
 
 const JOINT = '(?:[,;—–]| -| and) (?:(?:and|also|but) )*'
 /** After a task, "and never ..." is mostly one of its requirements, unless it is about how the work is done. */
@@ -33,10 +33,12 @@ export function lastingPreferences(message: string, names: string[] = []): strin
   if (message.length > CHARACTERS.message || !CUE.test(message) || ONE_OFF.test(message)) return []
   const addressee = /^([^\s:,]+)[:,]\s+/.exec(message)
   const isAddressed = names.some((name) => name.toLowerCase() === addressee?.[1]?.toLowerCase())
-  return sentencesOf(ownWords(isAddressed ? message.slice(addressee?.[0].length) : message))
-    .filter((sentence) => !/[?？]/.test(sentence))
-    .map((sentence) => lastingPart(sentence.replace(/[\s.!。！]+$/u, '')))
+  const sentences = sentencesOf(ownWords(isAddressed ? message.slice(addressee?.[0].length) : message))
+  const parts = sentences.map(lastingPart)
+  const inTask = sentences.some((sentence, at) => !parts[at] && SETS_A_TASK.test(sentence.replace(LEAD_IN, '')))
+  return parts
     .filter((statement) => statement !== undefined)
+    .filter((statement) => !isRequirement(statement, inTask))
     .filter((statement) => !credentialIn(statement))
     .map((statement) => statement.charAt(0).toUpperCase() + statement.slice(1))
 }
@@ -65,7 +67,8 @@ function sentencesOf(text: string): string[] {
 
 /** The sentence, or the clause that ends it: "Fix the build, and from now on use pnpm". */
 function lastingPart(sentence: string): string | undefined {
-  const whole = sentence.replace(LEAD_IN, '')
+  if (/[?？]/.test(sentence)) return undefined
+  const whole = sentence.replace(/[\s.!。！]+$/u, '').replace(LEAD_IN, '')
   const clauses = REPORTS.test(whole) ? [] : CLAUSES.map((clause) => clause.exec(whole)?.[1])
   return [whole, ...clauses].map((part) => part?.replace(BACK_TO_THE_TASK, '')).find(isLasting)
 }
@@ -74,4 +77,10 @@ function isLasting(part: string | undefined): boolean {
   if (!part || part.length < CHARACTERS.least || part.length > CHARACTERS.most) return false
   const words = part.replace(/`[^`]*`|"[^"]*"/g, 'name').replaceAll('**', '')
   return LASTING.some((form) => form.test(words)) && !DOUBTS.some((doubt) => doubt.test(words))
+}
+
+/** Beside a task, a rule belongs to that task unless something shows otherwise. */
+function isRequirement(statement: string, inTask: boolean): boolean {
+  if (OUTLASTS.test(statement) || OF_THE_CRAFT.test(statement)) return false
+  return inTask || OF_THE_PRODUCT.test(statement)
 }
