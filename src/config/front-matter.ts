@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util'
 import { type Field, fault, YamlSource } from './yaml-source.ts'
 
 export interface Markdown {
@@ -8,7 +9,9 @@ export interface Markdown {
 }
 
 /** Splits Markdown from its front matter, which is optional. A fault names the file, the line and the cause. */
-export function readFrontMatter(path: string, content: string, channelKeys: readonly string[] = []): Markdown {
+export function readFrontMatter(path: string, saved: string, channelKeys: readonly string[] = []): Markdown {
+  // Text that was piped from a terminal has colour codes, which would turn a key into an unknown one.
+  const content = stripVTControlCharacters(saved)
   if (!/^\s*---[ \t]*\n/.test(content)) return { head: '', fields: [], text: content.trim() }
   const [, yaml, end, text = ''] = /^(\s*---[ \t]*\n.*?)^(---|\.\.\.)[ \t]*$(.*)/ms.exec(content) ?? []
   if (!yaml) {

@@ -20,7 +20,8 @@ export function readTextFile(path: string): string | undefined {
 
 function readBytes(path: string): Buffer | undefined {
   try {
-    const stats = statSync(path)
+    const stats = statSync(path, { throwIfNoEntry: false })
+    if (!stats) return undefined
     // A cloned repository can link its settings to a pipe or a device, which would never end.
     if (!stats.isFile()) throw new Error('it is not a regular file.')
     if (stats.size <= LIMITS.settingsFileBytes) return readFileSync(path)

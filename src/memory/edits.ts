@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util'
 import { BullpenError } from '../protocol/errors.ts'
 import type { MemoryWrite } from '../protocol/learning.ts'
 import { assertNoCredential } from '../protocol/secrets.ts'
@@ -15,7 +16,7 @@ export interface Edited {
 /** What a write makes of a file. A replacement removes only lines that its writer has seen, so none is lost in a race. */
 export function edited(before: Note | undefined, write: MemoryWrite, seen: Seen, usualLimit: number): Edited {
   const { path, mode } = write
-  assertNoCredential([path, write.description, write.text].join('\n'))
+  assertNoCredential(stripVTControlCharacters([path, write.description, write.text].join('\n')))
   if (before?.readOnly) throw new BullpenError('forbidden', `${path} is read-only.`, 'Only a person can change it.')
   if (!before && isSystem(path)) {
     const hint = `They are ${Object.keys(SYSTEM_FILES).join(', ')}. Other notes go into project/.`

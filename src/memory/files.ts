@@ -1,5 +1,6 @@
 import { lstatSync } from 'node:fs'
 import { join } from 'node:path'
+import { stripVTControlCharacters } from 'node:util'
 import { stringify } from 'yaml'
 import { z } from 'zod'
 import { readFrontMatter } from '../config/front-matter.ts'
@@ -68,9 +69,10 @@ export function withHead(file: MemoryFile): Note {
 /** Undefined if there is no such file. The system files are there, empty, before anything has been written. */
 export function readNote(directory: string, path: string, usualLimit: number): Note | undefined {
   const place = placeOf(directory, path)
-  const content = readTextFile(place)
+  const saved = readTextFile(place)
   const description = SYSTEM_FILES[path]
-  if (content === undefined) return description ? newNote(path, usualLimit, description) : undefined
+  if (saved === undefined) return description ? newNote(path, usualLimit, description) : undefined
+  const content = stripVTControlCharacters(saved)
   const kind = credentialIn(content)
   if (kind) {
     const line = content.split('\n').findIndex(credentialIn) + 1

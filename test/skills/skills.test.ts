@@ -91,6 +91,12 @@ test.each(Object.entries(SAVED_AS))('files saved %s read as clean ones do', (_, 
   expect(problems()).toEqual([])
 })
 
+test('colour codes from a terminal cost a skill none of its keys', () => {
+  const coloured = skill('Wipe it', 'name: wipe\n').replace(/^.+$/gm, '\x1b[32m$&\x1b[0m')
+  const { own } = library({ 'app/.skills/a/SKILL.md': coloured })
+  expect(own()).toMatchObject([{ name: 'wipe', description: 'Wipe it' }])
+})
+
 test('a fault names its file, line and cause, and hides no other skill', () => {
   const { own, problems } = library({
     'app/.skills/bad/SKILL.md': '---\nname: bad\nmetadata: [\n---\n',
