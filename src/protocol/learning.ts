@@ -9,6 +9,9 @@ export const Preference = z.object({
   createdAt: Time,
 })
 
+/** The preferences that hold for an agent: the owners', and those of the other people whom it is answering. */
+export const HeldPreferences = z.object({ owners: z.array(Preference), speakers: z.array(Preference) })
+
 /** Something wrong with a memory or a skill. */
 export const Problem = z.object({ message: z.string(), cure: z.string() })
 

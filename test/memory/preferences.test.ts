@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { lastingPreferences } from '../../src/hub/learning/lasting.ts'
+import { agentHome } from '../../src/memory/memories.ts'
 import { learningTeam } from '../support/learning.ts'
 
 test.each([
@@ -20,6 +21,11 @@ test.each([
   ['Commit messages must always be imperative', 'Commit messages must always be imperative'],
   ['Always use pnpm, not npm. Can you add lodash?', 'Always use pnpm, not npm'],
   ['Add a retry to the client and always use pnpm for installs', 'Always use pnpm for installs'],
+  ['Add a README. Always use 2-space indentation.', 'Always use 2-space indentation'],
+  ['Fix the flaky test. And never skip tests to make CI green.', 'Never skip tests to make CI green'],
+  ['Write the parser. From now on, never return null.', 'From now on, never return null'],
+  ["Don't use semicolons, ever.", "Don't use semicolons, ever"],
+  ['We use pnpm here, not npm.', 'We use pnpm here, not npm'],
   ['Siempre usa pnpm', 'Siempre usa pnpm'],
   ['Bitte immer Tabs verwenden', 'Bitte immer Tabs verwenden'],
   ['Всегда используй pnpm', 'Всегда используй pnpm'],
@@ -66,6 +72,12 @@ test.each([
   'The modal should always be centred',
   'Make the parser strict and never throw on empty input',
   'Make the cache strict, and never use stale entries',
+  'Write a parseDate helper. Never return null. Throw on bad input.',
+  'Can you add retry to the uploader? Always wait 2s between attempts.',
+  'Build the export job.\n- Always write to a temp file first\n- Never delete the source rows',
+  'If the list is empty, always return 0',
+  'Never show the banner to logged-in users',
+  'I prefer Postgres for the new service',
   'This should never happen',
   'We always run out of memory on CI',
   'Always allow is the button I clicked',
@@ -97,6 +109,15 @@ test("a person's preference reaches every agent once, dated, and can be undone",
   expect(await eve.briefing('and now')).toMatch(/No longer holds: .*Always use pnpm/)
   expect(await team.alice.call('memory.profile', { agent: 'eve' })).toEqual({ preferences: [], text: '' })
   await expect(team.alice.call('memory.forget', { text: 'pnpm' })).rejects.toMatchObject({ code: 'not_found' })
+})
+
+test("a command's change is in the standing agent's profile when it returns, though there is no agent yet", async () => {
+  const { alice, home, repo } = await learningTeam()
+  const file = join(agentHome(home, { directory: repo, shared: true }), 'memory/system/operator-profile.md')
+  await alice.call('memory.remember', { text: 'Always use pnpm', project: repo })
+  expect(readFileSync(file, 'utf8')).toContain('Always use pnpm')
+  await alice.call('memory.forget', { text: 'pnpm', project: repo })
+  expect(readFileSync(file, 'utf8')).not.toContain('pnpm')
 })
 
 test('a contradiction takes the place of the earlier preference, and vague words undo nothing', async () => {

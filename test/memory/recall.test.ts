@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process'
 import { mkdirSync, readdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
@@ -89,6 +90,20 @@ test('each file stays within its limit and all within the budget, and the newest
   expect(bodies[0].length).toBeLessThanOrEqual(100)
   expect(bodies.join('').length).toBeLessThanOrEqual(700)
   expect(briefing).not.toContain('walrus')
+})
+
+test('a terminal is briefed with memory and skills, and its edits and preferences are committed', async () => {
+  const team = await learningTeam()
+  const bob = await team.spawn('bob', {}, { handing: 'in-terminal' })
+  writeFiles(bob.memory, { 'project/migrations.md': NOTES.english })
+  expect(await bob.briefing('Add a database migration. Always use pnpm.')).toMatch(
+    /Always use pnpm.*make migrate.*keeping-memory.*SKILL\.md/s,
+  )
+  expect(await bob.briefing('another database migration')).toBe('')
+  await bob.learner.close()
+  const git = (...args: string[]) => execFileSync('git', args, { cwd: bob.memory, encoding: 'utf8' })
+  expect(git('status', '--porcelain')).toBe('')
+  expect(git('show', 'HEAD:system/operator-profile.md')).toContain('Always use pnpm')
 })
 
 test('a reminder comes every 12 turns', async () => {

@@ -81,7 +81,9 @@ export async function learningTeam(given = {}) {
     const session = team.as(lease.token)
     const learner = Learner.of(machine, lease, handing)
     learners.push(learner)
-    learner.onOpened({ id: 'session', resumed })
+    // A terminal tells its learner of no session and no event.
+    const isHeadless = handing !== 'in-terminal'
+    if (isHeadless) learner.onOpened({ id: 'session', resumed })
     let fresh = true
     const claim = async (text: string, from = team.alice) => {
       await from.send('#team', `@${lease.name} ${text}`)
@@ -100,10 +102,10 @@ export async function learningTeam(given = {}) {
         const wake = await claim(text, from)
         const added = await learner.brief({ hub: session.call, prompts: promptsFrom(home.prompts), wake, fresh })
         fresh = false
-        learner.observe({ type: 'received', promptId: 'prompt' })
+        if (isHeadless) learner.observe({ type: 'received', promptId: 'prompt' })
         const seen = wake.deliveries.map(({ id }) => id)
         await session.call('turns.finish', { turnId: wake.turn.id, seen, outcome: { kind: 'completed', text: '' } })
-        learner.observe({ type: 'turn-ended', outcome: { kind: 'completed', text: '' }, more: false })
+        if (isHeadless) learner.observe({ type: 'turn-ended', outcome: { kind: 'completed', text: '' }, more: false })
         return added ?? ''
       },
       compact() {

@@ -54,7 +54,8 @@ test('a sound team has no fault; a dead delivery, loose modes and leftovers are 
 
 test('broken files, a damaged store, a taken port and a signed-out harness are each named', async () => {
   const machine = await freshMachine()
-  await machine.json(['up'])
+  // This starts the hub, which makes the store.
+  expect(await machine.json(['memory', 'remember', 'Always use pnpm'])).toMatchObject({ added: true })
   await machine.json(['down'])
   const store = openSync(join(machine.home, 'store/bullpen.db'), 'r+')
   writeSync(store, Buffer.alloc(8192, 0xff), 0, 8192, 4096 * 8)

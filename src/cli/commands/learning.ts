@@ -3,10 +3,14 @@ import { wholeNumber } from '../input.ts'
 import type { WhoseFlags } from '../learning/whose.ts'
 import type { Shell } from '../shell.ts'
 
-const memory = () => import('../learning/memory.ts')
 const skills = () => import('../learning/skills.ts')
 
 export function addLearningCommands(program: Command, shell: Shell): void {
+  const memory = async () => {
+    const commands = await import('../learning/memory.ts')
+    await commands.reachHub(shell)
+    return commands
+  }
   const group = (name: string, description: string) => {
     const parent = program
       .command(name)

@@ -1,11 +1,18 @@
 import type { MemoryCommit } from '../../protocol/learning.ts'
 import { oneLine } from '../../protocol/text.ts'
 import { textOrStdin } from '../input.ts'
+import { readLogin } from '../logins.ts'
+import { ensureHub } from '../runs/hub.ts'
 import type { Shell } from '../shell.ts'
 import { indent, table, when } from '../wording.ts'
 import { named, type WhoseFlags, warnOf } from './whose.ts'
 
 const NOTHING_YET = 'Nothing has been written to this memory yet.'
+
+/** Preferences are in the hub's store, so every command needs one. A machine that runs agents for a hub has that one. */
+export async function reachHub(shell: Shell): Promise<void> {
+  if (!readLogin(shell.home, 'runner')) await ensureHub(shell)
+}
 
 export async function status(shell: Shell, flags: WhoseFlags): Promise<void> {
   const found = await shell.call('memory.status', named(shell, flags))

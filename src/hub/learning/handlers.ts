@@ -6,7 +6,7 @@ import { callHost } from '../hosts/calls.ts'
 import { messageId } from '../ids.ts'
 import { type Call, type Caller, type Handlers, reads, type Scope } from '../scope.ts'
 import { runningTurn } from '../turns/records.ts'
-import { addPreference, forgetPreference, isPerson, preferencesFor } from './preferences.ts'
+import { addPreference, forgetPreference, heldPreferences, isPerson, preferencesFor } from './preferences.ts'
 import { locate, type Named } from './whose.ts'
 
 type MemoryOperation = Extract<OperationName, `memory.${MemoryCall['request']['action']}`>
@@ -21,10 +21,7 @@ export const learningHandlers = {
   'memory.log': (call, input) => askMemory(call, 'memory.log', input, { ...input, action: 'log' }),
   'memory.diff': (call, input) => askMemory(call, 'memory.diff', input, { ...input, action: 'diff' }),
 
-  'memory.preferences': reads(async (scope, _caller, input) => {
-    const { owners, speakers } = await preferencesFor(scope, input.speakers)
-    return { owners, speakers }
-  }),
+  'memory.preferences': reads((scope, _caller, { speakers }) => heldPreferences(scope, speakers)),
 
   async 'memory.profile'(call, named) {
     const file = await askMemory(call, 'memory.read', named, { action: 'read', path: OPERATOR_PROFILE }).catch(
@@ -38,7 +35,9 @@ export const learningHandlers = {
     assertPerson(call.caller)
     assertNoCredential(text)
     if (named.agent || named.role) return askMemory(call, 'memory.remember', named, { action: 'remember', text })
-    return { text, added: await call.write((tx) => addPreference(tx, call.caller, text, null)) }
+    const added = await call.write((tx) => addPreference(tx, call.caller, text, null))
+    await updateProfile(call, named)
+    return { text, added }
   },
 
   async 'memory.forget'(call, { text, ...named }) {
@@ -46,7 +45,10 @@ export const learningHandlers = {
     const fromProfile = () => askMemory(call, 'memory.forget', named, { action: 'forget', text })
     if (named.agent || named.role) return fromProfile()
     const forgotten = await call.write((tx) => forgetPreference(tx, call.caller, text))
-    if (forgotten !== undefined) return { text: forgotten }
+    if (forgotten !== undefined) {
+      await updateProfile(call, named)
+      return { text: forgotten }
+    }
     const line = await fromProfile().catch(unlessOutOfReach)
     if (line) return line
     throw new BullpenError(
@@ -72,6 +74,11 @@ async function askMemory<N extends MemoryOperation>(call: Call, name: N, named: 
   const { owners: preferences } = await preferencesFor(scope)
   const reply = await callHost(call, runner, { kind: 'memory', of, by, preferences, request })
   return operations[name].output.parse(reply) as Output<N>
+}
+
+/** Any call brings a profile up to date. If this one fails, the agent's next wake does it, as for every other agent. */
+async function updateProfile(call: Call, named: Named): Promise<void> {
+  await askMemory(call, 'memory.read', named, { action: 'read', path: OPERATOR_PROFILE }).catch(() => undefined)
 }
 
 async function askSkills<N extends SkillsOperation>(call: Call, name: N, named: Named, request: SkillsCall['request']) {

@@ -1,5 +1,6 @@
 import type { Preference } from '../../protocol/learning.ts'
 import { gistOf, meantBy } from '../../protocol/statements.ts'
+import { prepared } from '../../store/prepared.ts'
 import type { MemberRow, MessageRow } from '../../store/schema.ts'
 import { messageId } from '../ids.ts'
 import { isoTime, type Scope, type Tx } from '../scope.ts'
@@ -9,17 +10,20 @@ export function isPerson({ kind, role }: MemberRow): boolean {
   return kind === 'human' && role !== 'guest'
 }
 
-/** The preferences of the owners, and of these other people, oldest first. */
-export async function preferencesFor({ db }: Scope, people: string[] = []) {
-  const rows = await db
+const allPreferences = prepared((db) =>
+  db
     .selectFrom('preferences')
     .select((eb) => {
       const person = eb.selectFrom('members').whereRef('members.id', '=', 'member_id').where('archived_at', 'is', null)
       return [person.select('name').as('person'), person.select('role').as('role')]
     })
     .selectAll('preferences')
-    .orderBy('id')
-    .execute()
+    .orderBy('id'),
+)
+
+/** The preferences of the owners, and of these other people, oldest first. */
+export async function preferencesFor({ db }: Scope, people: string[] = []) {
+  const rows = await allPreferences(db, {})
   const view = ({ id, person, text, source, created_at }: (typeof rows)[number]): Preference => {
     return { id: `p${id}`, person: person ?? '', text, source, createdAt: isoTime(created_at) }
   }
@@ -29,6 +33,11 @@ export async function preferencesFor({ db }: Scope, people: string[] = []) {
     speakers: named.filter(({ role }) => role !== 'owner').map(view),
     named: named.map(view),
   }
+}
+
+export async function heldPreferences(scope: Scope, people: string[]) {
+  const { owners, speakers } = await preferencesFor(scope, people)
+  return { owners, speakers }
 }
 
 /** Says whether it is new. One that contradicts an earlier one takes its place. */

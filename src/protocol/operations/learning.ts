@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { Id, Limit, Line, MemberRef, Text, Words } from '../fields.ts'
 import {
   Episode,
+  HeldPreferences,
   MemoryCommit,
   MemoryFile,
   MemoryHit,
@@ -70,7 +71,7 @@ export const learningOperations = {
     'List the preferences that hold for the calling agent now',
     TEAM,
     { speakers: z.array(Id).max(200).default([]).describe('The member ids of those whom it is answering') },
-    z.object({ owners: z.array(Preference), speakers: z.array(Preference) }),
+    HeldPreferences,
   ),
   'memory.remember': operation(
     "Record a person's lasting preference, for all of their agents or for the one named",
