@@ -10,6 +10,7 @@ import { askersOf } from '../deliveries/askers.ts'
 import { settleHolds } from '../deliveries/holds.ts'
 import { asksOf, deliveriesIn, move } from '../deliveries/records.ts'
 import { deliveryId, messageId, turnId } from '../ids.ts'
+import { heldPreferences } from '../learning/preferences.ts'
 import { unreadFor } from '../messages/cursors.ts'
 import { loadMessages, messagesIn, toMessage } from '../messages/records.ts'
 import type { Caller, Scope, Tx } from '../scope.ts'
@@ -93,6 +94,7 @@ async function brief(scope: Scope, caller: Caller, turn: TurnRow): Promise<Omit<
   const seqs = claimed.map((delivery) => delivery.message_seq)
   const message = await loadMessages(scope, seqs)
   const askers = await askersOf(scope, asksOf(turn))
+  const authors = seqs.map((seq) => message(seq).authorId)
   const opening = claimed.length === all.length ? seqs[0] : undefined
   return {
     turn: {
@@ -114,6 +116,7 @@ async function brief(scope: Scope, caller: Caller, turn: TurnRow): Promise<Omit<
     context: opening === undefined ? [] : await precedingContext(scope, caller, opening),
     unread: opening === undefined ? [] : await unreadFor(scope, caller),
     whispers: opening === undefined ? [] : await unheardWhispers(scope, caller.id),
+    ...(opening !== undefined && { preferences: await heldPreferences(scope, authors) }),
   }
 }
 

@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { AgentSpec, HostCall } from '../agent.ts'
 import { ERROR_STATUS, type ErrorCode } from '../errors.ts'
 import { ChannelName, Id, Intent, MemberName, MemberRef, Rights, Text, WakePolicy } from '../fields.ts'
+import { HeldPreferences } from '../learning.ts'
 import { Cause, Message, Unread } from '../records.ts'
 import { Done, HOSTS, operation, TEAM } from './operation.ts'
 
@@ -28,6 +29,7 @@ export const Claimed = z.object({
     .array(z.object({ id: z.string(), from: z.string(), text: z.string() }))
     .optional()
     .describe('Corrections that it has not heard yet'),
+  preferences: HeldPreferences.optional().describe('Given with the first messages of a turn'),
   dueInMs: z.int().nullable().describe('When a delivery that waits on a timer is next due'),
 })
 

@@ -37,7 +37,7 @@ export class Recollection {
     const { catalogue } = this.#memory
     const spoken = wake.deliveries.map(({ message }) => message).filter(({ authorKind }) => authorKind === 'human')
     const [{ owners, speakers }] = await Promise.all([
-      hub('memory.preferences', { speakers: spoken.map(({ authorId }) => authorId) }),
+      wake.preferences ?? hub('memory.preferences', { speakers: spoken.map(({ authorId }) => authorId) }),
       within(INDEXING_MS, catalogue.refresh()),
     ])
     this.#preferences = owners
