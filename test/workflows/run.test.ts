@@ -33,14 +33,15 @@ test('the thread reads as an account of the run, and names in it wake nobody', a
   expect((await rig.call('members.list', {})).map(({ name }) => name)).not.toContain(`app-supervisor-${run.id}`)
 })
 
-test('a run waits out a team pause, and with no checks and no changes completes as unverified, its empty diff noted', async () => {
-  const rig = await runRig()
+test('a run waits out a team pause, and with only a blank check and no changes completes as unverified, its empty diff noted', async () => {
+  const rig = await runRig({ env: { BULLPEN_CHECKS: '[" "]' } })
   rig.roles.worker = () => handoff()
   await rig.call('agents.pauseAll', {})
   const started = await rig.start({ checks: undefined })
   await expect.poll(async () => (await rig.call('runs.get', { id: started.id })).waitingFor).toMatch(/paused/)
   await rig.call('agents.resumeAll', {})
   const run = await rig.stopped(started)
+  expect(run.settings).toMatchObject({ checks: [], checksFrom: 'settings' })
   expect(run).toMatchObject({ status: 'completed', verified: false, evidence: { concerns: [{ kind: 'empty-diff' }] } })
   expect(rig.turns.supervisor[0].prompt).toMatch(/has no checks.*No file has changed/s)
 })
@@ -239,6 +240,9 @@ test('a run that cannot work is refused with its cause, and leaves nothing', asy
   const bob = await rig.hosted('bob')
   await refused(bob.call('runs.start', { goal: 'Run this', cwd: rig.repo.root }), 'forbidden', 'Only an owner')
   await refused(rig.call('runs.get', { id: '%' }), 'not_found')
+  // The runner has a good reading of the settings by now, which must not stand in for these.
+  rig.repo.write({ '.bullpen/config.yaml': 'checks: [' })
+  await refused(rig.start(), 'invalid_settings', 'config.yaml')
   expect(await rig.call('runs.list', {})).toEqual([])
 })
 
