@@ -85,6 +85,18 @@ test('CI runs on the pushed commit alone, without the token, and starts again af
   expect(existsSync(join(home.root, 'ci'))).toBe(true)
 })
 
+test('a red commit that is pushed again is checked again', async () => {
+  const world = await localWorld({ checks: ['test -e "$HOME/online"'] })
+  const { forge, directory } = world
+  const pull = await propose(world, { 'b.txt': 'b' })
+  expect((await settled(forge, pull)).state).toBe('failed')
+  await world.forges.stop()
+  writeFiles(directory, { online: '' })
+  const again = await world.restart().open(world.root)
+  await again.push(pull.branch, pull.head)
+  expect((await settled(again, pull)).state).toBe('passed')
+})
+
 test('issues keep their numbers as the backlog is edited, and writers at once lose nothing', async () => {
   const { forge, root, open } = await localWorld()
   const listed = async (text: string, one = forge, file = 'BACKLOG.md') => {

@@ -40,7 +40,11 @@ export class LocalPulls {
     await repository.run(['update-ref', pushedRef(branch), commit, before ?? ''])
     if (!(await repository.resolve(ref))) await repository.run(['update-ref', ref, commit, ''])
     await this.#ledger.change(({ pulls }) => {
-      for (const pull of pulls) if (pull.branch === branch && !pull.mergeCommit) pull.head = commit
+      for (const pull of pulls.filter((one) => one.branch === branch && !one.mergeCommit)) {
+        pull.head = commit
+        // There is no other way to run a check again that failed by chance.
+        if (pull.ci && ciOf(pull.ci.checks).state === 'failed') pull.ci = null
+      }
     })
   }
 
