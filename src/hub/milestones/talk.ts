@@ -40,7 +40,9 @@ async function mayOnlyRead({ db }: Scope, memberId: string, conversation: Conver
     .innerJoin('workflows', 'workflows.id', 'hires.workflow_id')
     .select('workflows.id')
     .where('hires.member_id', '=', memberId)
-    .where('engaged', '=', 1)
+    .where('workflows.activity', '!=', 'ended')
+    // What a worker is told during a pause waits for it. Only the lead is its own again meanwhile.
+    .where((eb) => eb.or([eb('engaged', '=', 1), eb('borrowed', '=', 0)]))
     .where('kind', '=', 'milestone')
     .executeTakeFirst()
   if (!hire) return false

@@ -1,5 +1,6 @@
 import type { Board, BoardIssue, IssueStage, IssueText, MilestoneSetup } from '../../protocol/milestone.ts'
 import { milestoneNames } from '../../protocol/milestone-names.ts'
+import { oneLine } from '../../protocol/text.ts'
 import { isOver } from './issue.ts'
 import { tally } from './machine.ts'
 import { listed } from './order.ts'
@@ -39,6 +40,13 @@ const STAGES: Record<Stage['at'], [IssueStage, string, holder?: 'reviewer' | 'le
 
 export function textOf({ issues }: Pick<MilestoneSetup, 'issues'>, { number }: { number: number }): IssueText {
   return issues.find((issue) => issue.number === number) as IssueText
+}
+
+/** A title for wherever agents may read it among our own words. */
+export function titleOf(setup: MilestoneSetup, issue: { number: number }, characters: number): string {
+  const { title, trusted } = textOf(setup, issue)
+  const line = oneLine(title, characters)
+  return trusted ? line : `outside text: ${JSON.stringify(line)}`
 }
 
 export function boardOf(setup: MilestoneSetup, state: MilestoneState): Board {

@@ -2,7 +2,7 @@ import { short } from '../../forges/rules.ts'
 import type { IssueText } from '../../protocol/milestone.ts'
 import { clip } from '../../protocol/text.ts'
 import { bullets, compose, type Section } from '../run/briefs.ts'
-import { textOf } from './board.ts'
+import { textOf, titleOf } from './board.ts'
 import type { IssueJob, Job } from './context.ts'
 import { listed } from './order.ts'
 import type { IssueState } from './state.ts'
@@ -17,7 +17,7 @@ function issueSection({ number, title, body, dependsOn, trusted }: IssueText, ch
 function outline({ setup, state }: Job, more: (issue: IssueState) => string): string {
   const line = (issue: IssueState) => {
     const after = issue.dependsOn.length > 0 ? `, after ${listed(issue.dependsOn)}` : ''
-    return `#${issue.number} ${textOf(setup, issue).title}${after}${more(issue)}`
+    return `#${issue.number} ${titleOf(setup, issue, 300)}${after}${more(issue)}`
   }
   return bullets(state.issues.map(line))
 }

@@ -19,16 +19,17 @@ export async function setUp(job: IssueJob): Promise<IssueEvent> {
   const { setup, names, link } = job
   const { number } = job.issue
   const branch = names.branch(number)
+  await link.hub('milestones.convene', { channel: names.channel(number) })
+  // First, so that the issue's comments are heard while the rest is done, in time for the plan.
+  await watch(job, 'issue', number)
   const earlier = await onForge(job, (forge) => forge.findPull(branch))
   const left =
     earlier?.state === 'open'
       ? await tipOf(job, branch)
       : earlier?.state === 'closed' && (await commitAt(setup.checkout, earlier.head))
   const workspace = await openWorktree(job, left || (await tipOf(job, setup.base)))
-  await link.hub('milestones.convene', { channel: names.channel(number) })
   await link.hub('workflows.hire', hireOf(job, 'worker', { number, workspace }))
   await moveTask(job, 'claim')
-  await watch(job, 'issue', number)
   // On the local forge, the branch's return has reopened it.
   const now = earlier && (await onForge(job, (forge) => getPull(forge, earlier.number)))
   const pull = now?.state === 'open' ? { number: now.number, url: now.url } : null
@@ -77,11 +78,11 @@ export async function halt(job: Job, why: Halt): Promise<MilestoneEvent> {
   for (const issue of state.issues.filter((one) => !isOver(one))) {
     try {
       // A merge may have been under way. An outage is not waited out, since a person is waiting.
-      const { pull } = issue
+      const { pull, stage, pushed } = issue
       const now = pull && (await getPull(await forgeOf(job), pull.number).catch(() => null))
-      const isMerged = now?.state === 'merged' && now.base === state.base
+      const isMerged = now ? now.state === 'merged' && now.base === state.base : stage.at === 'leave' && !stage.dropped
       if (isMerged) merged.push(issue.number)
-      const left = await leave({ ...job, issue }, isMerged)
+      const left = await leave({ ...job, issue: { ...issue, pushed: now?.head ?? pushed } }, isMerged)
       if (issue.workspace) words.push(`#${issue.number}: ${left.words}`)
     } catch (error) {
       job.signal.throwIfAborted()

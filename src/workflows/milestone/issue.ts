@@ -140,7 +140,7 @@ function route(rules: Rules, issue: IssueState, { pull, standing, bring }: Of<'l
       `its pull request goes into ${base}`,
       `The milestone is for ${rules.base}, so that does not finish the issue.`,
     )
-  if (pull.state === 'merged') return enter(issue, { at: 'leave', dropped: null })
+  if (pull.state === 'merged') return mergedAt(issue, head)
   if (pull.state === 'closed') return waitFor('its pull request was closed', 'Reopen it, and the work goes on.')
   if (bring) return enter({ ...issue, pushed: head }, { at: 'update', commit: bring })
   if (head !== issue.gated?.head || ci.state === 'pending') return enter(issue, LOOK)
@@ -163,6 +163,11 @@ function route(rules: Rules, issue: IssueState, { pull, standing, bring }: Of<'l
     (standing.state === 'approved' && standing.by) ||
     (standing.state === 'none' && rules.settings.autoMerge && 'auto-merge')
   return enter(issue, by ? { at: 'merge', by } : { at: 'approval' })
+}
+
+/** A merge by hand may be of an earlier head than our last push, and what came after it has to be saved. */
+function mergedAt(issue: IssueState, head: string): IssueState {
+  return enter({ ...issue, pushed: head }, { at: 'leave', dropped: null })
 }
 
 function answered(issue: IssueState, { allowed, by, words }: Answer): IssueState {
@@ -202,9 +207,9 @@ function newsOfIssue(issue: IssueState, event: WatchEvent): IssueState {
 /** News is a reason to look, and is not itself trusted to be of the present head. No agent's turn is cut short for it. */
 function newsOfPull({ base }: Rules, before: IssueState, event: WatchEvent): IssueState {
   const { stage } = before
-  if (event.type === 'merged' && event.base === base) return enter(before, { at: 'leave', dropped: null })
+  if (event.type === 'merged' && event.base === base) return mergedAt(before, event.head)
   const issue = event.type === 'remark' ? withRemark(before, event.remark, true) : before
-  if (stage.at === 'look') return enter(issue, LOOK)
+  if (stage.at === 'look' || (stage.at === 'merge' && issue.isAsked)) return enter(issue, LOOK)
   const mayBeSettled = stage.at === 'help' && stage.watching && (event.type === 'reopened' || event.type === 'ready')
   const isWaiting = stage.at === 'approval' || (stage.at === 'help' && stage.watching)
   return mayBeSettled || (isWaiting && changesThings(issue, event)) ? enter(issue, LOOK) : issue

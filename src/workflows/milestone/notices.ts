@@ -1,9 +1,8 @@
 import { short } from '../../forges/rules.ts'
 import type { MilestoneSetup } from '../../protocol/milestone.ts'
 import { milestoneNames } from '../../protocol/milestone-names.ts'
-import { oneLine } from '../../protocol/text.ts'
 import type { Notice } from '../../protocol/workflow.ts'
-import { textOf } from './board.ts'
+import { titleOf } from './board.ts'
 import { isFinal } from './machine.ts'
 import type { IssueEvent, IssueState, MilestoneEvent, MilestoneState } from './state.ts'
 
@@ -37,7 +36,7 @@ function ofMilestone(before: MilestoneState, event: MilestoneEvent, { halt }: Mi
 function ofIssue(setup: MilestoneSetup, issue: IssueState, event: IssueEvent | undefined): Notice[] {
   const { number, stage, pull, pushed } = issue
   const names = milestoneNames(setup)
-  const name = `#${number} (${oneLine(textOf(setup, issue).title, 80)})`
+  const name = `#${number} (${titleOf(setup, issue, 80)})`
   const here = (text: string, details = ''): Notice[] =>
     issue.workspace ? [{ in: names.channel(number), text, ...(details && { details }) }] : []
   const both = (text: string, details = '') => [...here(text, details), { text }]

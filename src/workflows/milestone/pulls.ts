@@ -1,8 +1,8 @@
-import type { Pull } from '../../forges/forge.ts'
 import { getPull, reviewStanding, short } from '../../forges/rules.ts'
+import { hasCode } from '../../protocol/errors.ts'
 import { pause } from '../../protocol/signals.ts'
 import { oneLine } from '../../protocol/text.ts'
-import { commitAt, isAncestor } from '../../workspace/git.ts'
+import { isAncestor } from '../../workspace/git.ts'
 import { textOf } from './board.ts'
 import { type IssueJob, known, onForge, settingsOf, tipOf } from './context.ts'
 import type { IssueEvent } from './state.ts'
@@ -27,8 +27,9 @@ export async function publish(job: IssueJob): Promise<IssueEvent> {
   const { setup, names, issue, key, link } = job
   const { head } = known(issue.gated)
   const branch = names.branch(issue.number)
+  const bring = await push(job, branch, head)
+  if (bring) return { type: 'refused', obstacle: 'moved', explanation: '', bring }
   const { number, url } = await onForge(job, async (forge) => {
-    await job.repository.run(job.signal, () => forge.push(branch, head, issue.pushed ?? undefined))
     if (!issue.pull) {
       const title = oneLine(textOf(setup, issue).title, 200)
       return forge.openPull({ branch, base: setup.base, title, body: issue.summary, closes: issue.number })
@@ -47,6 +48,21 @@ export async function publish(job: IssueJob): Promise<IssueEvent> {
   return { type: 'published', pull: { number, url } }
 }
 
+/** Others can push to a pull request on GitHub, so nothing there is replaced. Gives their commit if it is in the way. */
+async function push(job: IssueJob, branch: string, head: string): Promise<string | null> {
+  const { setup, issue, repository, signal } = job
+  const isShared = issue.pull !== null && setup.repo !== null
+  const replacing = isShared ? undefined : (issue.pushed ?? undefined)
+  try {
+    await onForge(job, (forge) => repository.run(signal, () => forge.push(branch, head, replacing)))
+    return null
+  } catch (error) {
+    const theirs = isShared && hasCode(error, 'conflict') && (await tipOf(job, branch).catch(() => null))
+    if (!theirs || (await isAncestor(setup.checkout, theirs, head))) throw error
+    return theirs
+  }
+}
+
 export async function look(job: IssueJob): Promise<IssueEvent> {
   const { setup, names, issue, signal } = job
   const { number } = known(issue.pull)
@@ -58,7 +74,9 @@ export async function look(job: IssueJob): Promise<IssueEvent> {
     const looked = { type: 'looked', pull, standing: { state: 'none' }, bring: null } as const
     if (pull.state !== 'open' || pull.base !== setup.base) return looked
     if (pull.head !== issue.gated?.head) {
-      if (!(await isBehindUs(job, pull))) return { ...looked, bring: await tipOf(job, names.branch(issue.number)) }
+      // GitHub shows a pull request's former head for a moment after a push, so the branch itself is asked.
+      const bring = await tipOf(job, names.branch(issue.number))
+      if (bring !== issue.gated?.head) return { ...looked, bring }
     } else if (pull.conflicts) {
       const bring = await tipOf(job, setup.base)
       // If the head has it already, the forge's word is out of date.
@@ -73,11 +91,6 @@ export async function look(job: IssueJob): Promise<IssueEvent> {
     await pause(waitSeconds * (pull.ci.state === 'pending' ? POLLS_A_LOOK : 1) * 1000, signal)
     signal.throwIfAborted()
   }
-}
-
-/** GitHub shows a pull request's former head for a moment after a push. */
-async function isBehindUs({ setup, issue }: IssueJob, { head }: Pull): Promise<boolean> {
-  return (await commitAt(setup.checkout, head)) !== null && isAncestor(setup.checkout, head, known(issue.gated).head)
 }
 
 export async function postVerdict(
@@ -98,6 +111,8 @@ export async function postVerdict(
 
 export async function markReady(job: IssueJob): Promise<IssueEvent> {
   const { warnings } = await onForge(job, (forge) => forge.markReady(known(job.issue.pull).number))
+  // CI that skips drafts starts only now, and until it shows, the head passes for green.
+  if (job.setup.repo && job.state.settings.autoMerge) await pause(settingsOf(job).ciGraceSeconds * 1000, job.signal)
   return { type: 'readied', warnings }
 }
 

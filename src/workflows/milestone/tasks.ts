@@ -1,6 +1,6 @@
 import { hasCode } from '../../protocol/errors.ts'
 import { oneLine } from '../../protocol/text.ts'
-import { textOf } from './board.ts'
+import { textOf, titleOf } from './board.ts'
 import type { IssueJob, Job } from './context.ts'
 import type { MilestoneEvent } from './state.ts'
 
@@ -8,9 +8,9 @@ import type { MilestoneEvent } from './state.ts'
 export async function recordTasks({ link, setup, names, state }: Job): Promise<MilestoneEvent> {
   const tasks: Record<number, string> = {}
   for (const issue of state.issues) {
-    const { number, title, url } = textOf(setup, issue)
+    const { number, url } = textOf(setup, issue)
     const { id } = await link.hub('tasks.create', {
-      title: oneLine(`#${number} ${title}`, 200),
+      title: oneLine(`#${number} ${titleOf(setup, issue, 200)}`, 200),
       body: [url, issue.note].filter(Boolean).join('\n\n'),
       needs: issue.dependsOn.flatMap((needed) => tasks[needed] ?? []),
       ...{ channel: names.leads, managed: true, idempotencyKey: `${link.id}/${number}` },
