@@ -1,8 +1,11 @@
-import { chmodSync, closeSync, openSync, readFileSync, statSync, writeSync } from 'node:fs'
+import { chmodSync, closeSync, existsSync, openSync, readFileSync, statSync, writeSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { writeFiles } from '../support/files.ts'
+import { checkWorktrees } from '../../src/cli/doctor/runs.ts'
+import { ensureWorktree } from '../../src/workspace/worktrees.ts'
+import { temporaryDirectory, writeFiles } from '../support/files.ts'
 import { steps, VARIANTS } from '../support/offline.ts'
+import { repositoryAt } from '../support/repository.ts'
 import { freshMachine, isRunning, startTeam } from '../support/team.ts'
 
 async function examine({ run }, args: string[] = [], options = {}) {
@@ -76,6 +79,27 @@ test('broken files, a damaged store, a taken port and a signed-out harness are e
   expect(of('ports')[0].text).toContain(`Port ${taken}`)
   expect(of('harnesses')[0].text).toMatch(/Claude Code is not signed in/)
   expect(of('hub')).toMatchObject([{ level: 'warning', cure: expect.stringContaining('bullpen up') }])
+})
+
+test('a worktree is not removed while an issue needs it, or while it holds files that no ref can save', async () => {
+  const directory = temporaryDirectory()
+  const repo = repositoryAt(join(directory, 'app'), { '.gitignore': '.env\nnode_modules\n' })
+  const worktrees = join(directory, 'worktrees')
+  const make = async (name: string) => (await ensureWorktree(repo.root, worktrees, name)).root
+  const [keys, plain] = [await make('keys'), await make('plain'), await make('app-issue-7')]
+  writeFiles(keys, { '.env': 'mine' })
+  writeFiles(plain, { 'draft.txt': 'draft', 'node_modules/x.js': '' })
+  const call = async (name) =>
+    name === 'milestones.list' ? [{ issues: [{ stage: 'review', channel: '#app-issue-7' }] }] : []
+
+  const findings = await checkWorktrees({ shell: { home: { worktrees }, call }, hasHub: true })
+  expect(findings).toMatchObject([
+    { text: expect.stringMatching(/keys.*\.env/), fix: undefined },
+    { text: expect.stringContaining(plain) },
+  ])
+  await findings[1].fix()
+  expect(existsSync(plain)).toBe(false)
+  expect(repo.git('show', 'refs/bullpen/saved/plain:draft.txt')).toBe('draft')
 })
 
 test('info says where each setting came from, and shows no secret', async () => {

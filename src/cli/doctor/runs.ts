@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs'
 import { basename } from 'node:path'
 import { LIMITS } from '../../protocol/limits.ts'
 import type { Run } from '../../protocol/run.ts'
-import { count } from '../../protocol/text.ts'
-import { askGit, isCheckout } from '../../workspace/git.ts'
+import { count, oneLine } from '../../protocol/text.ts'
+import { askGit, fieldsOf, git, isCheckout } from '../../workspace/git.ts'
 import { listWorktrees, removeWorktree } from '../../workspace/removal.ts'
 import type { Shell } from '../shell.ts'
 import { type Check, type Finding, orOk, warning } from './finding.ts'
@@ -56,6 +56,16 @@ async function unused(root: string): Promise<Finding> {
       'Take what you need from it, and delete it.',
     )
   }
+  const text = `Nothing uses the worktree ${root}.`
+  const ignored = await git(root, 'ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory')
+  // A ref cannot hold what git ignores, and that may be the only copy of a .env or a database.
+  const unsaved = fieldsOf(ignored).filter((path) => basename(path) !== 'node_modules')
+  if (unsaved.length > 0) {
+    return warning(
+      `${text} It holds files that git ignores: ${oneLine(unsaved.join(', '), 200)}`,
+      'Take what you need of them, run `git clean -Xdf` there, and then `bullpen doctor --fix`.',
+    )
+  }
   const cure = `Remove it. Dirty or unmerged work is saved under refs/bullpen/saved/ first.`
-  return warning(`Nothing uses the worktree ${root}.`, cure, () => removeWorktree(repository, root))
+  return warning(text, cure, () => removeWorktree(repository, root))
 }
