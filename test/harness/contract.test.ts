@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
+import { TOOLS } from '../../src/gateways/mcp/server.ts'
 import { HARNESSES } from '../../src/harnesses/index.ts'
 import { writeFiles } from '../support/files.ts'
 import { gate, MORE_VARIANTS, steps, VARIANTS } from '../support/offline.ts'
@@ -41,16 +42,7 @@ describe.each([...VARIANTS, ...MORE_VARIANTS])('$title', (variant) => {
       const codeMode = body.input?.find(({ type }) => type === 'additional_tools')
       expect(codeMode !== undefined).toBe(variant.model !== undefined)
       const offered = JSON.stringify(codeMode ?? body.tools)
-      for (const words of [
-        'Post a message.',
-        'Read what is unread',
-        'wait for you',
-        "Search the team's",
-        'List, join',
-        'List threads',
-      ]) {
-        expect(offered).toContain(words)
-      }
+      for (const { description } of TOOLS) expect(offered).toContain(description.split(/[".]/)[0])
     }
   })
 
