@@ -17,6 +17,7 @@ import { withDispatchers } from '../workflows/dispatcher/index.ts'
 import { Drivers } from '../workflows/drivers.ts'
 import { KINDS } from '../workflows/kinds.ts'
 import { Processes } from '../workspace/processes.ts'
+import { shrinkWhenIdle } from './idle-memory.ts'
 import { interruption } from './input.ts'
 import { librariesAt } from './libraries.ts'
 import { createLog } from './log.ts'
@@ -73,6 +74,7 @@ export async function runAlone(shell: Shell, { name, logFile }: RunnerFlags): Pr
     const link = { settings, log, hubUrl: relay?.url ?? hubs.current, connect }
     const runner = await startLocalRunner(shell, link, { token, name })
     process.stdout.write(`${toJson({ url: hubs.urls.join(','), name: runner.name, pid: process.pid })}\n`)
+    shrinkWhenIdle()
     const failure = await Promise.race([aborted(stopping), runner.lockedOut])
     await runner.stop()
     if (failure) throw failure

@@ -20,6 +20,7 @@ import { openStore } from '../store/open.ts'
 import { findProcess } from '../workspace/process-table.ts'
 import { anchored } from './background.ts'
 import { type HubAddress, readHubAddress } from './hub-address.ts'
+import { shrinkWhenIdle } from './idle-memory.ts'
 import { interruption } from './input.ts'
 import { startLocalRunner } from './local-runner.ts'
 import { createLog } from './log.ts'
@@ -84,6 +85,7 @@ export async function serve(shell: Shell, serveFlags: ServeFlags): Promise<void>
     undo.push(() => readHubAddress(home)?.pid === process.pid && rmSync(home.hubAddress, { force: true }))
     log.info(ready, 'hub ready')
     process.stdout.write(`${toJson(ready)}\n`)
+    shrinkWhenIdle()
     await aborted(stopping)
     log.info({}, 'hub draining')
   } finally {

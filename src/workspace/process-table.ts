@@ -36,7 +36,8 @@ function fromProc(pid: number): ProcessEntry | undefined {
 /** A process can end, or belong to someone else, at any moment. */
 function readOrEmpty(path: string): string {
   try {
-    return readFileSync(path, 'latin1')
+    // As UTF-8, Node reads it without the 64 KiB buffer that it would otherwise take for each file of unknown size.
+    return readFileSync(path, 'utf8')
   } catch {
     return ''
   }
