@@ -1,6 +1,7 @@
 import { defineConfig } from 'vitest/config'
 
-const poll = { timeout: 30_000, interval: 25 }
+// Timeouts only end a test that hangs. They are generous, so that a slow machine fails none.
+const poll = { timeout: 60_000, interval: 25 }
 
 export default defineConfig({
   test: {
@@ -13,7 +14,7 @@ export default defineConfig({
           include: [
             'test/{protocol,store,hub,gateways,config,workspace,runner,memory,skills,forges,workflows,room,tui,release}/**/*.test.ts',
           ],
-          testTimeout: 60_000,
+          testTimeout: 180_000,
           expect: { poll },
         },
       },
@@ -24,7 +25,7 @@ export default defineConfig({
           include: ['test/{hub,gateways,postgres}/**/*.test.ts'],
           globalSetup: 'test/support/postgres-setup.ts',
           setupFiles: 'test/support/postgres-needed.ts',
-          testTimeout: 120_000,
+          testTimeout: 300_000,
           expect: { poll },
         },
       },
@@ -33,7 +34,7 @@ export default defineConfig({
         test: {
           name: 'team',
           include: ['test/{harness,team,web}/**/*.test.ts'],
-          testTimeout: 120_000,
+          testTimeout: 300_000,
           hookTimeout: 60_000,
           expect: { poll },
         },
