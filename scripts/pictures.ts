@@ -7,10 +7,10 @@ import { fileURLToPath } from 'node:url'
 import type { Browser } from 'playwright-core'
 import which from 'which'
 import { onStage, type Stage } from '../bench/stage.ts'
-import { CHANNEL, createRepository, REQUEST, story } from '../src/demo/story.ts'
 import { pause } from '../src/protocol/signals.ts'
 import { launchChromium, newVisitor, signIn } from '../test/support/browser.ts'
 import { MAIN } from '../test/support/command.ts'
+import { CHANNEL, createRepository, REQUEST, story } from '../test/support/story.ts'
 import { screenAsHtml } from './screen.ts'
 
 const IMAGES = fileURLToPath(new URL('../docs/images', import.meta.url))

@@ -1,9 +1,9 @@
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { createClient } from '../../src/client/index.ts'
-import { createRepository } from '../../src/demo/story.ts'
 import { accessibilityFindings, DESKTOP, PHONE, signIn } from '../support/browser.ts'
 import { furnish } from '../support/furnished.ts'
+import { createRepository } from '../support/story.ts'
 import { startTeam } from '../support/team.ts'
 import { visit } from '../support/visit.ts'
 

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process'
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import type { ModelRequest, Script, Step } from './script.ts'
+import type { ModelRequest, Script, Step } from '../../src/demo/script.ts'
 
 export const CHANNEL = '#shop'
 export const REQUEST = '@claude `npm test` fails. Please fix it, and get a second opinion first.'
