@@ -56,7 +56,7 @@ export async function firstContact(shell: Shell): Promise<void> {
 
 /** The projects for which agents have been offered, one a line. Someone who said no is not asked at every start. */
 function offeredFile({ home }: Shell): string {
-  return join(home.root, 'offered')
+  return home.offered
 }
 
 function wasOffered(shell: Shell, root: string): boolean {

@@ -5,7 +5,7 @@ import { BullpenError, explain } from '../protocol/errors.ts'
 
 export type Env = Record<string, string | undefined>
 
-/** Where everything lives under BULLPEN_HOME. */
+/** Where everything lives under BULLPEN_HOME. A purge deletes these and nothing else. */
 export function homePaths(env: Env) {
   const root = resolve((env.BULLPEN_HOME || '~/.bullpen').replace(/^~(?=\/|$)/, env.HOME || homedir()))
   return {
@@ -16,7 +16,10 @@ export function homePaths(env: Env) {
     agentHomes: join(root, 'agents'),
     skills: join(root, 'skills'),
     skillPreferences: join(root, 'skill-preferences.json'),
-    runs: join(root, 'runs'),
+    skillUsage: join(root, 'skill-usage.json'),
+    sessions: join(root, 'sessions'),
+    drafts: join(root, 'drafts'),
+    offered: join(root, 'offered'),
     roles: join(root, 'roles'),
     worktrees: join(root, 'worktrees'),
     prompts: join(root, 'prompts'),

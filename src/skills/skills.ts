@@ -21,8 +21,8 @@ export class Skills {
 
   constructor(home: Home) {
     this.#home = home
-    this.#usageFile = join(home.root, 'skill-usage.json')
-    this.#sessions = join(home.root, 'sessions')
+    this.#usageFile = home.skillUsage
+    this.#sessions = home.sessions
   }
 
   load(holder: Holder, before?: SkillSet): SkillSet {

@@ -103,3 +103,13 @@ test('uninstall stops everything, reverses setup and saves work; a purge deletes
   expect(git('show', 'refs/bullpen/saved/bob:draft.txt')).toBe('half done')
   expect(git('worktree', 'list').trim().split('\n')).toHaveLength(1)
 })
+
+test('a purge of a directory that is no home deletes nothing', async () => {
+  const { run, home } = await freshMachine()
+  writeFiles(home, { 'bin/tool': '' })
+  expect(await run(['uninstall', '--purge'])).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('nothing in it'),
+  })
+  expect(existsSync(join(home, 'bin/tool'))).toBe(true)
+})

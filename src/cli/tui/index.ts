@@ -66,7 +66,7 @@ async function transportOf(shell: Shell): Promise<Transport> {
 /** One file for each member and project, so that UIs in two projects do not overwrite each other's drafts. */
 function draftFile(shell: Shell, owner: string): DraftStorage & { flush(): void } {
   const name = createHash('sha256').update(owner).digest('hex').slice(0, 16)
-  const path = join(shell.home.root, 'drafts', `${name}.json`)
+  const path = join(shell.home.drafts, `${name}.json`)
   let unsaved: string | undefined
   const save = () => {
     if (unsaved === undefined) return undefined

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync, rmdirSync, rmSync } from 'node:fs'
-import { join, relative, sep } from 'node:path'
+import { dirname, join, relative, sep } from 'node:path'
 import type { Home } from '../../config/home.ts'
 import { BullpenError, explain } from '../../protocol/errors.ts'
 import { Settings } from '../../protocol/settings.ts'
@@ -53,7 +53,7 @@ export async function uninstall(shell: Shell, { purge = false, dryRun = false })
   // An agent that is still running could be writing to its worktree.
   const mayRemove = purge && !report.incomplete
   for (const root of listWorktrees(home.worktrees)) await carryOut(() => leaving(root, mayRemove))
-  if (purge && !report.incomplete) await carryOut(() => purging(home))
+  if (purge && !report.incomplete) await carryOut(() => purging(shell))
   else if (existsSync(home.root))
     report.remains.push(`${home.root} has the team's record and memory; --purge deletes it.`)
   report.remains.push("Each project's .bullpen/ directory, and any PostgreSQL database.")
@@ -111,8 +111,13 @@ async function leaving(root: string, remove: boolean): Promise<Step[]> {
 }
 
 /** Only what Bullpen puts there: BULLPEN_HOME may name a directory that holds other things. */
-function purging({ root, ...paths }: Home): Step[] {
+function purging({ home, env }: Shell): Step[] {
+  const { root, ...paths } = home
   if (!existsSync(root)) return []
+  // Names such as bin and logs are Bullpen's only in a directory that it has made its own.
+  if (root === env.HOME || !existsSync(dirname(home.ownerCredential))) {
+    throw new BullpenError('conflict', `${root} is not Bullpen's alone, so nothing in it was deleted.`)
+  }
   const ours = new Set(Object.values(paths).map((path) => relative(root, path).split(sep)[0]))
   const entries = readdirSync(root)
   const others = entries.filter((name) => !ours.has(name))
