@@ -5,14 +5,15 @@ import { showAgents } from './wording.ts'
 
 export async function statusOf(shell: Shell) {
   const { version, me } = await shell.call('hub.info', {})
-  const [agents, approvals, inbox, unread] = await Promise.all([
+  const [agents, approvals, escalations, inbox, unread] = await Promise.all([
     shell.call('agents.list', {}),
     shell.call('approvals.list', {}),
+    shell.call('escalations.list', {}),
     shell.call('inbox.list', { limit: 1000 }),
     shell.call('messages.unread', {}),
   ])
   const url = await hubUrl({ env: shell.env, home: shell.home, cwd: shell.cwd, warn: () => undefined })
-  return { url, version, me, agents, approvals, inbox: inbox.length, unread }
+  return { url, version, me, agents, approvals, escalations, inbox: inbox.length, unread }
 }
 
 export function showStatus({
@@ -21,11 +22,13 @@ export function showStatus({
   me,
   agents,
   approvals,
+  escalations,
   inbox,
   unread,
 }: Awaited<ReturnType<typeof statusOf>>): string {
   const needsYou = [
     approvals.length > 0 && `${count(approvals.length, 'approval')} to answer: bullpen approvals`,
+    escalations.length > 0 && `${count(escalations.length, 'escalation')} to decide: bullpen escalations`,
     inbox > 0 && `${count(inbox, 'message')} for you: bullpen inbox`,
     unread.length > 0 && `Unread: ${unread.map((place) => `${place.in} ${place.count}`).join(', ')}`,
   ].filter(Boolean)
