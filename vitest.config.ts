@@ -41,7 +41,7 @@ export default defineConfig({
       },
       {
         // Installs from the package registry, so `npm test` leaves it out.
-        test: { name: 'install', include: ['test/install/*.test.ts'], testTimeout: 900_000, expect: { poll } },
+        test: { name: 'install', include: ['test/install/*.test.ts'], testTimeout: 1_500_000, expect: { poll } },
       },
     ],
   },
