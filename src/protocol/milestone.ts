@@ -56,6 +56,9 @@ export const MilestoneSetup = z.object({
 
 export const MilestoneStatus = z.enum(['planning', 'working', 'paused', 'blocked', 'completed', 'stopped'])
 
+/** `plan` is a plan that was refused with no word of what should change. */
+export const MilestoneBlocker = z.enum(['budget', 'plan', 'error'])
+
 export const IssueStage = z.enum([
   'queued',
   'planning',
@@ -83,7 +86,12 @@ export const BoardIssue = z.object({
 })
 
 /** The part of a milestone's state that is for people. */
-export const Board = z.object({ status: MilestoneStatus, detail: z.string(), issues: z.array(BoardIssue) })
+export const Board = z.object({
+  status: MilestoneStatus,
+  blockedBy: MilestoneBlocker.nullable().describe('Null unless it is blocked'),
+  detail: z.string(),
+  issues: z.array(BoardIssue),
+})
 
 export const Milestone = MilestoneSetup.omit({ issues: true, dispatcher: true }).extend({
   id: z.string(),
@@ -108,6 +116,7 @@ export type MilestoneSettings = z.infer<typeof MilestoneSettings>
 export type IssueText = z.infer<typeof IssueText>
 export type MilestoneSetup = z.infer<typeof MilestoneSetup>
 export type MilestoneStatus = z.infer<typeof MilestoneStatus>
+export type MilestoneBlocker = z.infer<typeof MilestoneBlocker>
 export type IssueStage = z.infer<typeof IssueStage>
 export type BoardIssue = z.infer<typeof BoardIssue>
 export type Board = z.infer<typeof Board>

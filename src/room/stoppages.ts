@@ -68,15 +68,10 @@ export function blockedRunNeed(run: Run): Need {
   }
 }
 
-/** A milestone has no field for why it is blocked, only these words. */
-export function isOverBudget({ status, detail }: Milestone): boolean {
-  return status === 'blocked' && detail.startsWith('Over its budget')
-}
-
 export function blockedMilestoneNeed(milestone: Milestone): Need {
   const { id, name, detail, updatedAt } = milestone
   const give: Answer['give'] = (client, budget) => client.call('milestones.resume', { id, budget: budget || undefined })
-  const isSpent = isOverBudget(milestone)
+  const isSpent = milestone.blockedBy === 'budget'
   const wording = isSpent ? { label: 'Raise its budget', asks: NEW_BUDGET } : { label: 'Resume' }
   return {
     id,

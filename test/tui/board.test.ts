@@ -60,7 +60,7 @@ test('a milestone that has used its budget is in the queue, and is given more fr
   const team = await startHub()
   const driver = await drivenMilestone(team)
   const { does, type } = await openUi(team.alice)
-  const board = { status: 'blocked', detail: 'Over its budget: $2 of $1', issues: [] }
+  const board = { status: 'blocked', blockedBy: 'budget', detail: 'Over its budget: $2 of $1', issues: [] }
   await driver.call('workflows.checkpoint', { number: 1, state: { board }, activity: 'active' })
   await does(KEYS.ctrl('o'), /milestone v1 is blocked[\s\S]*y {2}Raise its budget/)
   type('y$5\r')

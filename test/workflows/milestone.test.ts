@@ -141,7 +141,11 @@ test('talk wakes whoever holds the step and writes nothing; a replaced worker is
 test('a budget blocks it, a pause keeps its request open, and a stop saves the work for the next start to take up', async () => {
   const { begin, rested, call, asked, repo, turns, get, alice } = await rig()
   await begin({ budget: 'turns=2' })
-  expect(await rested()).toMatchObject({ status: 'blocked', detail: 'Over its budget: 2 of 2 turns spent' })
+  expect(await rested()).toMatchObject({
+    status: 'blocked',
+    blockedBy: 'budget',
+    detail: 'Over its budget: 2 of 2 turns spent',
+  })
   await expect(call('milestones.resume', { id: 'v1' })).rejects.toThrow('over its budget')
   await call('milestones.resume', { id: 'v1', budget: 'turns=20' })
   const merge = await asked('merge')

@@ -25,11 +25,12 @@ export function showTerms({ name, id, repo, backlog, base, issues, settings, cha
   ].join('\n')
 }
 
-export function showBoard({ name, id, project, status, detail, needs, issues, usage }: Milestone): string {
+export function showBoard({ name, id, project, status, blockedBy, detail, needs, issues, usage }: Milestone): string {
   const asked = needs.map(({ approval, summary }) => `${approval}  ${summary}`)
   const howTo = '`bullpen approvals` shows each in full. Then `bullpen approve ID`, or `bullpen deny ID WORDS`.'
+  const resume = `bullpen milestone resume${blockedBy === 'budget' ? ' --budget AMOUNT' : ''}`
   const yours = [
-    ...(status === 'blocked' ? [`${detail}. Then \`bullpen milestone resume\`.`] : []),
+    ...(blockedBy ? [`${detail.replace(/\.?$/, '.')} Then \`${resume}\`.`] : []),
     ...(asked.length > 0 ? [...asked, howTo] : []),
   ]
   const rows = issues.map((issue) => [

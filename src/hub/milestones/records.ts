@@ -41,7 +41,7 @@ export function boardOf(row: WorkflowRow): Board {
   if (row.state) return (JSON.parse(row.state) as { board: Board }).board
   const unbegun = { taskId: null, channel: null, stage: 'queued', detail: '', holder: null, pull: null } as const
   const issues = setupOf(row).issues.map(({ body: _body, trusted: _trusted, ...issue }) => ({ ...issue, ...unbegun }))
-  return { status: 'planning', detail: 'The lead is reading the issues', issues }
+  return { status: 'planning', blockedBy: null, detail: 'The lead is reading the issues', issues }
 }
 
 /** Milestones of one project speak as one member, so the keys of their approvals start with their ids. */

@@ -1,7 +1,7 @@
 import type { Milestone } from '../../protocol/milestone.ts'
 import { describeSpend } from '../../protocol/spend-wording.ts'
 import { oneLine } from '../../protocol/text.ts'
-import { isOverBudget, NEW_BUDGET } from '../../room/stoppages.ts'
+import { NEW_BUDGET } from '../../room/stoppages.ts'
 import {
   ISSUE_TONES,
   type Issue,
@@ -79,8 +79,8 @@ export function milestoneActions(ui: Ui, milestone: Milestone): Action[] {
     (await confirm(ui, `Stop ${name} for good?`, 'Unmerged work is saved to refs.')) &&
     client.call('milestones.stop', { id })
   const resume = async () => {
-    const budget = isOverBudget(milestone) ? await ask(ui, NEW_BUDGET) : undefined
-    if (budget || !isOverBudget(milestone)) await client.call('milestones.resume', { id, budget })
+    const budget = milestone.blockedBy === 'budget' ? await ask(ui, NEW_BUDGET) : undefined
+    if (budget || milestone.blockedBy !== 'budget') await client.call('milestones.resume', { id, budget })
   }
   return [
     thread,

@@ -52,9 +52,10 @@ export function titleOf(setup: MilestoneSetup, issue: { number: number }, charac
 export function boardOf(setup: MilestoneSetup, state: MilestoneState): Board {
   const { halt, phase } = state
   const issues = state.issues.map((issue) => cardOf(setup, state, issue))
-  if (halt) return { status: halt.status, detail: halt.detail, issues }
+  const blockedBy = halt?.status === 'blocked' ? halt.by : null
+  if (halt) return { status: halt.status, blockedBy, detail: halt.detail, issues }
   const status = ['propose', 'approve', 'record'].includes(phase.at) ? 'planning' : 'working'
-  return { status, detail: phase.at === 'work' ? tally(state) : PHASES[phase.at], issues }
+  return { status, blockedBy, detail: phase.at === 'work' ? tally(state) : PHASES[phase.at], issues }
 }
 
 function cardOf(setup: MilestoneSetup, state: MilestoneState, issue: IssueState): BoardIssue {

@@ -92,9 +92,9 @@ function apply(state: MilestoneState, event: MilestoneEvent): MilestoneState {
     case 'closed':
       return halting(state, { status: 'completed', detail: tally(state) })
     case 'spent':
-      return halting(state, { status: 'blocked', detail: `Over its budget: ${event.words}` })
+      return halting(state, { status: 'blocked', by: 'budget', detail: `Over its budget: ${event.words}` })
     case 'failed':
-      return halting(inPhase(state, state.phase), { status: 'blocked', detail: event.error })
+      return halting(inPhase(state, state.phase), { status: 'blocked', by: 'error', detail: event.error })
     case 'told':
       return { ...state, told: appended(state.told, event.words) }
     case 'pause':
@@ -123,7 +123,8 @@ function answered(before: MilestoneState, { allowed, by, words }: Answer): Miles
   if (allowed !== false) return inPhase(state, { at: allowed ? 'record' : 'approve' })
   const again = inPhase(state, { at: 'propose' })
   if (words) return again
-  return halting(again, { status: 'blocked', detail: `${by} refused the plan. Say in its thread what should change` })
+  const detail = `${by} refused the plan. Say in its thread what should change`
+  return halting(again, { status: 'blocked', by: 'plan', detail })
 }
 
 function halted(state: MilestoneState, merged: number[]): MilestoneState {

@@ -29,7 +29,8 @@ function ofMilestone(before: MilestoneState, event: MilestoneEvent, { halt }: Mi
   if (event.type === 'resume' && before.halt && !halt) return 'The milestone goes on.'
   if (event.type !== 'halted' || !halt) return undefined
   const said = halt.status === 'completed' || halt.status === 'blocked' ? `The milestone is ${halt.status}. ` : ''
-  const howTo = !isFinal(halt) && '`bullpen milestone resume` goes on with it.'
+  const flag = halt.status === 'blocked' && halt.by === 'budget' ? ' --budget AMOUNT' : ''
+  const howTo = !isFinal(halt) && `\`bullpen milestone resume${flag}\` goes on with it.`
   return [`${said}${halt.detail.replace(/\.?$/, '.')}`, event.words, howTo].filter(Boolean).join(' ')
 }
 

@@ -1,6 +1,6 @@
 import type { Obstacle, Pull } from '../../forges/forge.ts'
 import type { Standing } from '../../forges/rules.ts'
-import type { IssueText, MilestoneSettings, MilestoneSetup, MilestoneStatus } from '../../protocol/milestone.ts'
+import type { IssueText, MilestoneBlocker, MilestoneSettings, MilestoneSetup } from '../../protocol/milestone.ts'
 import type { WatchEvent } from '../../protocol/watch.ts'
 import type { FollowUp, Proposal } from './answers.ts'
 
@@ -72,10 +72,10 @@ export interface IssueState extends Pick<IssueText, 'number' | 'dependsOn'> {
 export type Phase =
   { at: 'propose' | 'approve' | 'record' | 'work' | 'summarise' } | { at: 'close'; followUps: FollowUp[] }
 
-export interface Halt {
-  status: Exclude<MilestoneStatus, 'planning' | 'working'>
-  detail: string
-}
+export type Halt = { detail: string } & (
+  | { status: 'paused' | 'completed' | 'stopped' }
+  | { status: 'blocked'; by: MilestoneBlocker }
+)
 
 export interface MilestoneState {
   settings: MilestoneSettings
