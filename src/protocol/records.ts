@@ -101,6 +101,7 @@ export const Delivery = z.object({
   reason: z.string().describe('Why it is in this state, and what it waits for'),
   attempts: z.int().describe('Failed attempts so far'),
   owed: z.boolean().describe("Whether the sender still waits for this member's answer"),
+  retryable: z.boolean().describe('Whether a retry by a person would move it on'),
 })
 
 export const Unread = z.object({

@@ -3,6 +3,7 @@ import { count } from '../../protocol/text.ts'
 import { terminalKindOf, UNWOKEN } from '../hosts/terminals.ts'
 import { deliveryId, messageId } from '../ids.ts'
 import type { Scope } from '../scope.ts'
+import { isSpendStop } from '../spend/stop.ts'
 import { selectStanding } from '../turns/standing.ts'
 import { HOP_LIMIT } from './create.ts'
 import { PAUSED, QUIET, quietEnd } from './holds.ts'
@@ -37,6 +38,7 @@ export function toDelivery(scope: Scope, row: Joined): Delivery {
     reason: reasonFor(scope, row),
     attempts: row.attempts,
     owed: row.owed === 1,
+    retryable: row.state === 'dead' || (row.state === 'held' && row.note !== PAUSED && !isSpendStop(row.note)),
   }
 }
 

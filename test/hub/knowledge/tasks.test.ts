@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { cycleThrough } from '../../../src/hub/knowledge/tasks/life.ts'
+import { cycleThrough } from '../../../src/hub/knowledge/tasks/cycles.ts'
 import { startHub, texts } from '../../support/hub.ts'
 import { refused } from '../../support/refusal.ts'
 

@@ -1,9 +1,9 @@
 import { BullpenError } from '../../../protocol/errors.ts'
 import type { Task } from '../../../protocol/task.ts'
+import { type Move, mayMove, type Relation, RULES } from '../../../protocol/task-moves.ts'
 import type { MemberRow } from '../../../store/schema.ts'
 import type { TaskRow } from '../../../store/tables/knowledge.ts'
 import type { Caller, Tx } from '../../scope.ts'
-import { type Move, mayMove, type Relation, RULES } from './life.ts'
 import { type News, tellOfTask, unblocked } from './news.ts'
 import { announceTask, changeTask, dependantsOf, getTask, viewTask } from './records.ts'
 

@@ -2,7 +2,7 @@ import { BullpenError } from '../../../protocol/errors.ts'
 import { insertRows } from '../../../store/insert-rows.ts'
 import type { Scope, Tx } from '../../scope.ts'
 import { taskId } from '../ids.ts'
-import { cycleThrough } from './life.ts'
+import { cycleThrough } from './cycles.ts'
 import { getTask } from './records.ts'
 
 /** Replaces what a task depends on. */

@@ -1,4 +1,4 @@
-import type { TaskState } from '../../../protocol/task.ts'
+import type { TaskState } from './task.ts'
 
 export type Move = 'claim' | 'release' | 'submit' | 'reject' | 'finish' | 'cancel'
 
@@ -31,21 +31,4 @@ export function mayMove(move: Move, task: { state: TaskState; managed: boolean }
   // Whoever hands work in for checking does not also accept it.
   if (move === 'finish' && task.state === 'submitted') return false
   return RULES[move].by === 'anyone' || (RULES[move].by === 'involved' && who.owns)
-}
-
-/** The way from a task back to itself, if it has one. */
-export function cycleThrough(start: number, needs: ReadonlyMap<number, readonly number[]>): number[] | undefined {
-  const reachedFrom = new Map<number, number>()
-  const queue = [start]
-  for (const task of queue) {
-    for (const needed of needs.get(task) ?? []) {
-      if (reachedFrom.has(needed)) continue
-      reachedFrom.set(needed, task)
-      queue.push(needed)
-    }
-  }
-  if (!reachedFrom.has(start)) return undefined
-  const way = [start]
-  for (let at = reachedFrom.get(start); at !== undefined && at !== start; at = reachedFrom.get(at)) way.push(at)
-  return [start, ...way.reverse()]
 }
