@@ -35,7 +35,7 @@ export async function up(shell: Shell, flags: ServeFlags = {}): Promise<Ready & 
   const running = await runningHub(shell.home)
   if (running) return found(running)
 
-  const reply = await launch(shell, flags)
+  const reply = await shell.during('Starting the hub', launch(shell, flags))
   if (!('error' in reply)) return { ...reply, started: true }
   // Another `up` may have got there first, and still be starting.
   const lostTheRace = reply.error.message.startsWith('Another hub')
@@ -85,14 +85,18 @@ function asArguments(flags: ServeFlags): string[] {
 }
 
 /** Stops this home's hub and says whether there was one. */
-export async function down({ home, env }: Shell): Promise<boolean> {
-  if (env.BULLPEN_SESSION) throw new BullpenError('forbidden', "An agent's session cannot stop the hub.")
-  const hub = await runningHub(home)
+export async function down(shell: Shell): Promise<boolean> {
+  shell.assertPerson('stop the hub')
+  const hub = await runningHub(shell.home)
   if (!hub) return false
+  await shell.during('Waiting for the hub and its agents to stop', end(hub))
+  return true
+}
+
+async function end(hub: HubAddress): Promise<void> {
   signalProcess(hub.pid, 'SIGTERM')
   for (let waitedMs = 0; await isAlive(hub); waitedMs += POLL_MS) {
     if (waitedMs >= STOP_PATIENCE_MS) signalProcess(hub.pid, 'SIGKILL')
     await pause(POLL_MS)
   }
-  return true
 }

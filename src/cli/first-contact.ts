@@ -11,10 +11,10 @@ import { explain } from '../protocol/errors.ts'
 import { nameKey, TEAM_CHANNEL } from '../protocol/names.ts'
 import type { Project } from '../protocol/records.ts'
 import { MAIN, up } from './background.ts'
-import { describeSpawned, wakeExample } from './commands/spawn.ts'
 import { configuredUrl } from './connect.ts'
 import { ask, confirm } from './input.ts'
 import type { Shell } from './shell.ts'
+import { describeSpawned, wakeExample } from './spawn.ts'
 import { showStatus, statusOf } from './status.ts'
 
 const PACKAGE_ROOT = fileURLToPath(new URL('../..', import.meta.url)).replace(/\/$/, '')
@@ -54,17 +54,13 @@ export async function firstContact(shell: Shell): Promise<void> {
   shell.result(await statusOf(shell), (status) => `\n${showStatus(status)}\n\n${nextSteps(shell, example)}`)
 }
 
-/** The projects for which agents have been offered, one a line. Someone who said no is not asked at every start. */
-function offeredFile({ home }: Shell): string {
-  return home.offered
-}
-
+/** Someone who said no to agents in a project is not asked at every start. */
 function wasOffered(shell: Shell, root: string): boolean {
-  return readTextFile(offeredFile(shell))?.split('\n').includes(root) ?? false
+  return readTextFile(shell.home.offered)?.split('\n').includes(root) ?? false
 }
 
 function setOffered(shell: Shell, root: string): void {
-  if (!wasOffered(shell, root)) appendFileSync(offeredFile(shell), `${root}\n`, { mode: 0o600 })
+  if (!wasOffered(shell, root)) appendFileSync(shell.home.offered, `${root}\n`, { mode: 0o600 })
 }
 
 function projectAt(shell: Shell, root: string): Promise<Project> {
@@ -105,7 +101,10 @@ async function offerAgents(shell: Shell, project: Project): Promise<void> {
     if (existing && existing.status !== 'stopped' && existing.status !== 'failed') continue
     if (await confirm(`Start ${title}${tested ? '' : ' (untested)'} there as @${name}?`, tested)) {
       try {
-        const agent = await shell.call('agents.spawn', { name, harness, acpCommand, cwd: root })
+        const agent = await shell.during(
+          `Starting ${name}`,
+          shell.call('agents.spawn', { name, harness, acpCommand, cwd: root }),
+        )
         shell.warn(agent.warnings)
         shell.say(describeSpawned(agent))
       } catch (error) {

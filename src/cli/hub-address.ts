@@ -31,3 +31,8 @@ function exists(pid: number): boolean {
     return false
   }
 }
+
+/** A URL leaves out its scheme's usual port. */
+export function portOf(url: string): number {
+  return Number(new URL(url).port || (url.startsWith('https:') ? 443 : 80))
+}

@@ -1,11 +1,40 @@
-import { InvalidArgumentError } from 'commander'
-import { BullpenError } from '../protocol/errors.ts'
+import { InvalidArgumentError, Option } from 'commander'
+import { BullpenError, hasCode } from '../protocol/errors.ts'
 import { LIMITS, MESSAGE_TOO_LARGE } from '../protocol/limits.ts'
 import { UsageError } from './shell.ts'
 
 export function wholeNumber(text: string): number {
   if (/^\d+$/.test(text)) return Number(text)
   throw new InvalidArgumentError('It must be a whole number.')
+}
+
+export function positiveWholeNumber(text: string): number {
+  if (/^0*[1-9]\d*$/.test(text)) return Number(text)
+  throw new InvalidArgumentError('It must be a whole number above 0.')
+}
+
+export function positiveNumber(text: string): number {
+  if (Number(text) > 0 && Number.isFinite(Number(text))) return Number(text)
+  throw new InvalidArgumentError('It must be a number above 0.')
+}
+
+export function fraction(text: string): number {
+  if (text.trim() !== '' && Number(text) >= 0 && Number(text) <= 1) return Number(text)
+  throw new InvalidArgumentError('It must be a number from 0 to 1.')
+}
+
+/** The option of every command that lists a page of something. */
+export function limitOption(things: string, byDefault: number): Option {
+  return new Option('-n, --limit <n>', `how many ${things} (default: ${byDefault})`).argParser(positiveWholeNumber)
+}
+
+/** Makes the refusal of something that was typed on the command line count as wrong usage. */
+export function asTyped<T>(parse: () => T): T {
+  try {
+    return parse()
+  } catch (error) {
+    throw hasCode(error, 'invalid_input') ? new UsageError(error.message, error.hint) : error
+  }
 }
 
 export function repeated(value: string, earlier: string[] = []): string[] {

@@ -22,7 +22,7 @@ import { interruption } from './input.ts'
 import { librariesAt } from './libraries.ts'
 import { createLog } from './log.ts'
 import { runnerCredential } from './runner-credential.ts'
-import { type Shell, toJson } from './shell.ts'
+import type { Shell } from './shell.ts'
 
 /** Starts this home's runner. There is one at most: a second would end the first one's processes as leftovers. */
 export async function startLocalRunner(
@@ -73,7 +73,7 @@ export async function runAlone(shell: Shell, { name, logFile }: RunnerFlags): Pr
   try {
     const link = { settings, log, hubUrl: relay?.url ?? hubs.current, connect }
     const runner = await startLocalRunner(shell, link, { token, name })
-    process.stdout.write(`${toJson({ url: hubs.urls.join(','), name: runner.name, pid: process.pid })}\n`)
+    shell.printJson({ url: hubs.urls.join(','), name: runner.name, pid: process.pid })
     shrinkWhenIdle()
     const failure = await Promise.race([aborted(stopping), runner.lockedOut])
     await runner.stop()

@@ -16,7 +16,7 @@ export interface LoginFlags {
 }
 
 export async function login(shell: Shell, url: string, given: string | undefined, { name, force }: LoginFlags) {
-  assertPerson(shell)
+  shell.assertPerson('log this machine in or out')
   const urls = [...new HubList(url).urls]
   const exposed = urls.filter((hub) => hub.startsWith('http:') && !isLoopback(new URL(hub).hostname))
   shell.warn(exposed.map((hub) => `${hub} is not encrypted, so the credential crosses the network in the clear.`))
@@ -35,11 +35,14 @@ export async function login(shell: Shell, url: string, given: string | undefined
   const { token, ...member } = await redeemInvite(urls, { code, name: name ?? usual })
   writeLogin(shell.home, kind, { urls, token })
   const next = kind === 'runner' ? ' Start it with `bullpen runner`.' : ''
-  shell.result({ ...member, urls }, () => `Logged in to ${urls.join(', ')} as ${member.name} (${member.role}).${next}`)
+  shell.result(
+    { ...member, url: urls.join(',') },
+    () => `Logged in to ${urls.join(', ')} as ${member.name} (${member.role}).${next}`,
+  )
 }
 
 export async function logout(shell: Shell, { runner, force }: { runner?: boolean; force?: boolean }) {
-  assertPerson(shell)
+  shell.assertPerson('log this machine in or out')
   const kind = runner || !readLogin(shell.home, 'member') ? 'runner' : 'member'
   const stored = readLogin(shell.home, kind)
   if (!stored) return shell.result({ loggedOut: false }, () => 'This machine is not logged in.')
@@ -58,8 +61,4 @@ export async function logout(shell: Shell, { runner, force }: { runner?: boolean
 
 export function machineName(): string {
   return toName(hostname().split('.')[0] ?? '', 'machine')
-}
-
-function assertPerson({ env }: Shell): void {
-  if (env.BULLPEN_SESSION) throw new BullpenError('forbidden', "An agent's session cannot log this machine in or out.")
 }

@@ -9,16 +9,21 @@ import { Shell, UsageError } from './shell.ts'
 const EXIT = { done: 0, failed: 1, wrongUsage: 2 }
 
 /** Commands import what is slow to load only when they run. */
-export function buildProgram(shell: Shell, addCommands: (program: Command, shell: Shell) => void): Command {
+export function buildProgram(
+  shell: Shell,
+  addCommands: (program: Command, shell: Shell) => void,
+  writeOut: (text: string) => void = () => undefined,
+): Command {
   const program = new Command('bullpen')
     .description("A standing team of coding agents that you can join. With no command, it opens the team's room.")
-    .version(shell.json ? JSON.stringify({ version: VERSION }) : VERSION, '-V, --version')
+    .version(VERSION, '-V, --version')
     .option('--json', 'print one JSON value on stdout')
     .exitOverride()
-    .configureOutput({ outputError: () => undefined })
+    .configureOutput({ writeOut, outputError: () => undefined })
     .configureHelp({ showGlobalOptions: true })
 
   addCommands(program, shell)
+  for (const command of program.commands) command.hook('preSubcommand', assertSubcommand)
 
   return program
     .commandsGroup('Help:')
@@ -26,11 +31,23 @@ export function buildProgram(shell: Shell, addCommands: (program: Command, shell
     .allowExcessArguments()
     .action(async () => {
       const [unknown] = program.args
-      const names = program.commands.map((command) => command.name())
-      if (unknown)
-        throw new UsageError(`There is no command "${unknown}".`, suggest(unknown, names) ?? 'See `bullpen --help`.')
+      if (unknown) throw noSuchCommand(program, unknown)
       await (await import('./first-contact.ts')).firstContact(shell)
     })
+}
+
+/** Commander would take a misspelt subcommand for an argument of the default one. */
+function assertSubcommand(group: Command, chosen: Command): void {
+  const [word] = group.args
+  if (!word || word.startsWith('-') || chosen.registeredArguments.length > 0) return
+  if (![chosen.name(), ...chosen.aliases()].includes(word)) throw noSuchCommand(group, word)
+}
+
+function noSuchCommand(parent: Command, word: string): UsageError {
+  const prefix = parent.parent ? `${parent.name()} ` : ''
+  const names = parent.commands.map((command) => command.name())
+  const hint = suggest(word, names) ?? `See \`bullpen ${prefix}--help\`.`
+  return new UsageError(`There is no command "${prefix}${word}".`, hint)
 }
 
 /** Runs one command line and gives its exit code. */
@@ -40,12 +57,19 @@ export async function run(given: string[], env: Env): Promise<number> {
   const args = all?.withHarnessArgumentsApart(given) ?? given
   const ownArgs = args.includes('--') ? args.slice(0, args.indexOf('--')) : args
   const shell = new Shell(env, ownArgs.includes('--json'), args.slice(ownArgs.length + 1))
+  let help = ''
+  const collect = (text: string) => {
+    help += text
+  }
   try {
-    await buildProgram(shell, all?.addAllCommands ?? addSendCommands).parseAsync(args, { from: 'user' })
+    await buildProgram(shell, all?.addAllCommands ?? addSendCommands, collect).parseAsync(args, { from: 'user' })
     // A command that runs a harness passes on its exit code.
     return Number(process.exitCode ?? EXIT.done)
   } catch (error) {
-    if (error instanceof CommanderError && error.exitCode === 0) return EXIT.done
+    if (error instanceof CommanderError && error.exitCode === 0) {
+      shell.result(error.code === 'commander.version' ? { version: VERSION } : { help }, () => help.trimEnd())
+      return EXIT.done
+    }
     const failure = error instanceof CommanderError ? asUsageError(error) : BullpenError.from(error)
     shell.fail(failure)
     return failure instanceof UsageError ? EXIT.wrongUsage : EXIT.failed

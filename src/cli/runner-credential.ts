@@ -10,7 +10,7 @@ import type { Shell } from './shell.ts'
 /** Where a runner of its own connects, and as whom. It never runs with more than a runner's rights. */
 export async function runnerCredential(shell: Shell, name: string | undefined) {
   const { home, env } = shell
-  if (env.BULLPEN_SESSION) throw new BullpenError('forbidden', "An agent's session cannot start a runner.")
+  shell.assertPerson('start a runner')
   const hubs = new HubList((await settingsUrl(shell)) ?? readLogin(home, 'runner')?.urls ?? (await hubUrls(shell)))
   const ofLocalHub = loginFor(home, 'member', hubs.urls) ? undefined : readTextFile(home.runnerCredential)?.trim()
   const stored = loginFor(home, 'runner', hubs.urls)?.token ?? ofLocalHub

@@ -24,7 +24,7 @@ import { shrinkWhenIdle } from './idle-memory.ts'
 import { interruption } from './input.ts'
 import { startLocalRunner } from './local-runner.ts'
 import { createLog } from './log.ts'
-import { type Shell, toJson } from './shell.ts'
+import type { Shell } from './shell.ts'
 import { renewLauncher } from './upgrade/launcher.ts'
 import { backUpBeforeMigrating } from './upgrade/safety-copy.ts'
 
@@ -84,7 +84,7 @@ export async function serve(shell: Shell, serveFlags: ServeFlags): Promise<void>
     writePrivateFile(home.hubAddress, JSON.stringify(address))
     undo.push(() => readHubAddress(home)?.pid === process.pid && rmSync(home.hubAddress, { force: true }))
     log.info(ready, 'hub ready')
-    process.stdout.write(`${toJson(ready)}\n`)
+    shell.printJson(ready)
     shrinkWhenIdle()
     await aborted(stopping)
     log.info({}, 'hub draining')

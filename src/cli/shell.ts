@@ -13,6 +13,8 @@ export class UsageError extends BullpenError {
   }
 }
 
+const PROGRESS_MS = { first: 2000, repeated: 10_000 }
+
 /** One run of the command: where it is, who it acts as, and how it prints. Nothing printed can steer the terminal. */
 export class Shell {
   readonly env: Env
@@ -22,6 +24,7 @@ export class Shell {
   readonly home: Home
   readonly #warned = new Set<string>()
   #client: Promise<Client> | undefined
+  #hasPrintedJson = false
 
   constructor(env: Env, json: boolean, passedOn: string[]) {
     this.env = env
@@ -44,6 +47,11 @@ export class Shell {
     return resolve(this.cwd, given.replace(/^~(?=\/|$)/, this.env.HOME ?? '~'))
   }
 
+  /** Refuses what only a person may do to this machine. */
+  assertPerson(deed: string): void {
+    if (this.env.BULLPEN_SESSION) throw new BullpenError('forbidden', `An agent's session cannot ${deed}.`)
+  }
+
   client(): Promise<Client> {
     this.#client ??= connect(this)
     return this.#client
@@ -62,9 +70,26 @@ export class Shell {
     }
   }
 
+  /** Says on stderr what is going on, once the work has taken long enough for someone to wonder. */
+  async during<T>(doing: string, work: Promise<T>): Promise<T> {
+    const startedAtMs = Date.now()
+    const tell = () => {
+      this.note(`${doing}… ${Math.round((Date.now() - startedAtMs) / 1000)} s`)
+      timer = setTimeout(tell, PROGRESS_MS.repeated)
+    }
+    let timer = setTimeout(tell, PROGRESS_MS.first)
+    return work.finally(() => clearTimeout(timer))
+  }
+
+  /** Prints the one JSON value that stdout gets. */
+  printJson(value: unknown): void {
+    this.#hasPrintedJson = true
+    process.stdout.write(`${toJson(value)}\n`)
+  }
+
   /** Prints the command's result: the value under --json, else its wording. */
   result<T>(value: T, wording: (value: T) => string): void {
-    if (this.json) process.stdout.write(`${toJson(value)}\n`)
+    if (this.json) this.printJson(value)
     else this.say(wording(value))
   }
 
@@ -86,12 +111,13 @@ export class Shell {
   }
 
   fail(error: BullpenError): void {
-    if (this.json) process.stdout.write(`${toJson({ error })}\n`)
+    // A server that has said it is ready can still fail, and stdout has had its value by then.
+    if (this.json && !this.#hasPrintedJson) this.printJson({ error })
     else this.note([`Error: ${error.message}`, error.hint].filter(Boolean).join('\n'))
   }
 }
 
 /** JSON escapes only some control characters. `inert` escapes the rest, in a form that is still JSON. */
-export function toJson(value: unknown): string {
+function toJson(value: unknown): string {
   return inert(JSON.stringify(value))
 }

@@ -2,14 +2,13 @@ import { type ListedAgent, readAgentsFile } from '../config/agents-file.ts'
 import { projectRoot } from '../config/home.ts'
 import type { Agent } from '../protocol/agent.ts'
 import { BullpenError, explain } from '../protocol/errors.ts'
-import { nameKey, suggest } from '../protocol/names.ts'
+import { isNamed, suggest } from '../protocol/names.ts'
 import type { Input } from '../protocol/operations/index.ts'
-import { describeSpawned } from './commands/spawn.ts'
+import { isDown } from './agent-status.ts'
 import type { Shell } from './shell.ts'
+import { describeSpawned } from './spawn.ts'
 
 type Spawn = Input<'agents.spawn'>
-
-const DOWN: readonly Agent['status'][] = ['stopped', 'failed', 'dormant']
 
 /** Starts those named, or with no names all of agents.yaml. One that fails does not keep the others down. */
 export async function start(shell: Shell, names: string[] | undefined): Promise<void> {
@@ -41,18 +40,18 @@ export async function start(shell: Shell, names: string[] | undefined): Promise<
 }
 
 async function startOne(shell: Shell, spawn: Spawn, known: Agent | undefined) {
-  if (known && !DOWN.includes(known.status)) {
+  if (known && !isDown(known)) {
     shell.say(`${known.name} is already running (${known.status}). Stop it first if its entry has changed.`)
     return { ...known, started: false }
   }
-  const agent = await shell.call('agents.spawn', spawn)
+  const agent = await shell.during(`Starting ${spawn.name}`, shell.call('agents.spawn', spawn))
   shell.warn(agent.warnings)
   shell.say(describeSpawned(agent))
   return { ...agent, started: true }
 }
 
 function named<T extends { name: string }>(all: T[], name: string | undefined): T | undefined {
-  return all.find((one) => nameKey(one.name) === nameKey(name?.replace(/^@/, '') ?? ''))
+  return all.find((one) => isNamed(one.name, name ?? ''))
 }
 
 function spawnNamed(shell: Shell, name: string, listed: ListedAgent[], known: Agent[]): Spawn {

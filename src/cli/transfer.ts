@@ -29,8 +29,9 @@ interface Manner {
 const BACKUP: Manner = { compress: true, memories: true }
 
 /** These commands open the store themselves, so they work whether a hub runs or not. */
-function transfers({ home, env }: Shell): Promise<Transfers> {
-  if (env.BULLPEN_SESSION) throw new BullpenError('forbidden', "An agent's session cannot copy or replace the store.")
+function transfers(shell: Shell): Promise<Transfers> {
+  const { home, env } = shell
+  shell.assertPerson('copy or replace the store')
   return transfersOf(home.store, Settings.parse(givenSettings(home, env)))
 }
 
@@ -54,7 +55,10 @@ function newBackupFile(shell: Shell): string {
 }
 
 export async function exportTo(shell: Shell, given: string, manner: Manner) {
-  const rows = await write(shell, given, { compress: given.endsWith('.gz'), ...manner })
+  const rows = await shell.during(
+    'Copying the store',
+    write(shell, given, { compress: given.endsWith('.gz'), ...manner }),
+  )
   const file = shell.path(given)
   if (given !== '-') shell.result({ file, rows }, () => `Wrote ${summary(rows)} to ${file}.`)
 }
@@ -97,7 +101,10 @@ export async function importFrom(shell: Shell, given: string, replace: boolean):
   prepareHome(shell.home)
   const unpacking = new Unpacking(shell.home.agentHomes)
   try {
-    const rows = await importLines(store, withoutMemories(linesOf(file), unpacking), replace)
+    const rows = await shell.during(
+      'Filling the store',
+      importLines(store, withoutMemories(linesOf(file), unpacking), replace),
+    )
     const memories = unpacking.putInPlace()
     const also = memories > 0 ? ` Restored ${count(memories, 'memory', 'memories')}.` : ''
     shell.result(

@@ -4,14 +4,13 @@ import { createClient } from '../client/index.ts'
 import { type Home, prepareHome } from '../config/home.ts'
 import { writePrivateFile } from '../config/text-file.ts'
 import { SIGN_IN_FRAGMENT } from '../protocol/browser.ts'
-import { up } from './background.ts'
 import { openInBrowser } from './browser.ts'
-import { configuredUrl, credentialFor, hubUrls } from './connect.ts'
+import { credentialFor, hubUrls } from './connect.ts'
+import { ensureHub } from './ensure-hub.ts'
 import type { Shell } from './shell.ts'
 
 export async function openWebUi(shell: Shell, open: boolean): Promise<void> {
-  if (!shell.env.BULLPEN_SESSION && !(await configuredUrl(shell)) && (await up(shell)).started)
-    shell.say('Started the hub in the background.')
+  await ensureHub(shell)
   const { code, expiresAt } = await shell.call('browsers.link', {})
   // A fragment is never sent to a server, so the code reaches no log and no Referer.
   const url = `${await answeringHub(shell)}/${SIGN_IN_FRAGMENT}${code}`

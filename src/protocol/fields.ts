@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { HARNESS_NAMES } from './harness-names.ts'
+import { HARNESS_NAMES, INTENTS, WAKE_POLICIES } from './choices.ts'
 import { LIMITS } from './limits.ts'
 import { CHANNEL_NAME, MEMBER_NAME } from './names.ts'
 
@@ -35,9 +35,9 @@ export const Time = z.string().describe('ISO 8601, UTC')
 
 export const MemberKind = z.enum(['human', 'agent', 'service'])
 export const Role = z.enum(['owner', 'member', 'guest', 'runner'])
-export const Intent = z.enum(['task', 'question', 'handoff', 'fyi'])
+export const Intent = z.enum(INTENTS)
 export const Rights = z.enum(['write', 'read'])
-export const WakePolicy = z.enum(['mentions', 'all', 'digest'])
+export const WakePolicy = z.enum(WAKE_POLICIES)
 export const Permissions = z.enum(['ask', 'edits', 'auto', 'full'])
 export const HarnessName = z.enum(HARNESS_NAMES)
 

@@ -12,7 +12,7 @@ export const Handoff = z.object({
   state: HandoffState,
   briefingId: z.string().nullable().describe('The message that the successor is given'),
   source: z.enum(['agent', 'store']).nullable().describe('Who wrote that message'),
-  waitsFor: z.string().nullable(),
+  waitingFor: z.string().nullable(),
   stalled: z.boolean().describe('It goes no further until someone acts'),
   createdAt: Time,
 })

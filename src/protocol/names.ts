@@ -15,6 +15,11 @@ export function nameKey(name: string): string {
   return name.replace(/[A-Z]+/g, (upper) => upper.toLowerCase())
 }
 
+/** Whether what someone typed, with or without its "@", is this name. */
+export function isNamed(name: string, typed: string): boolean {
+  return nameKey(name) === nameKey(typed.replace(/^@/, ''))
+}
+
 /** Makes a valid name, for a member or after `#`, out of a user or directory name. */
 export function toName(text: string, fallback: string): string {
   const plain = text.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase()

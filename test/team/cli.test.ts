@@ -45,10 +45,13 @@ test('exit 1 is a failure and exit 2 wrong usage, each as an error object under 
     ['sned'],
     ['--nope'],
     ['member', 'nope'],
+    ['budget', 'set', 'lots'],
   ]) {
     expect(await error(args)).toMatchObject({ exit: 2, code: 'invalid_input' })
   }
   expect(await run(['lst'])).toMatchObject({ stdout: '', stderr: expect.stringContaining('Did you mean "list"?') })
+  expect(await error(['member', 'lsit'])).toMatchObject({ exit: 2, hint: 'Did you mean "list"?' })
+  expect(JSON.parse((await run(['send', '--help', '--json'])).stdout).help).toContain('--intent')
   expect(await run(['--version'])).toMatchObject({ code: 0, stdout: `${VERSION}\n` })
   expect(await error(['send', '#team', '-'], { stdin: 'x'.repeat(300_000) })).toMatchObject({ code: 'limit_exceeded' })
   expect((await run(['send', '#team', '@nobody hi', '--json'])).stderr).toContain('Warning: No member named "nobody"')

@@ -15,7 +15,7 @@ test('a person joins from another machine with an invite, and logs out', async (
   expect(await laptop.json(['login', team.hub.url], { stdin: `${code}\n` })).not.toHaveProperty('token')
   const file = join(laptop.home, 'credentials', 'member-login.json')
   expect(modeOf(file)).toBe(0o600)
-  expect(await laptop.json(['whoami'])).toMatchObject({ name: 'bob', role: 'member', urls: [team.hub.url] })
+  expect(await laptop.json(['whoami'])).toMatchObject({ name: 'bob', role: 'member', url: team.hub.url })
   expect(await laptop.error(['runner'])).toMatchObject({ code: 'forbidden' })
   const elsewhere = { env: { BULLPEN_URL: team.hub.url.replace('127.0.0.1', 'localhost') } }
   expect((await laptop.error(['whoami'], elsewhere)).message).toContain('no credential for that hub')

@@ -185,7 +185,7 @@ test('SIGKILL at every checkpoint ends in the same result with no turn done twic
   expect(said.filter((text) => /^(Baseline|Tree|The run is)/.test(text))).toHaveLength(3)
 
   expect(repo.read('add.cjs')).toBe(BROKEN)
-  await expect.poll(async () => (await team.run(['runs', 'apply', run.id])).stderr).toBe('')
+  await expect.poll(async () => await team.run(['runs', 'apply', run.id])).toMatchObject({ code: 0 })
   expect(repo.git('rev-parse', 'HEAD^{tree}')).toBe(run.evidence.tree)
   expect([repo.read('add.cjs'), repo.read('notes.md'), existsSync(run.workspace.root)]).toEqual([
     FIXED,

@@ -2,11 +2,9 @@ import type { Command } from 'commander'
 import type { Activity } from '../../protocol/records.ts'
 import { pause } from '../../protocol/signals.ts'
 import { oneLine } from '../../protocol/text.ts'
-import { interruption, wholeNumber } from '../input.ts'
+import { interruption, limitOption } from '../input.ts'
 import { type Shell, UsageError } from '../shell.ts'
 import { showAgents, when } from '../wording.ts'
-import { addServiceCommand } from './service.ts'
-import { addStandingCommands } from './standing.ts'
 
 const TAIL_POLL_MS = 300
 
@@ -20,7 +18,7 @@ export function addAgentCommands(program: Command, shell: Shell): void {
     .command('tail')
     .description('show what an agent has been doing')
     .argument('<name>')
-    .option('-n, --limit <n>', 'how many entries (default: 30)', wholeNumber)
+    .addOption(limitOption('entries', 30))
     .option('-f, --follow', 'keep printing')
     .action(async (agent: string, { limit, follow }: { limit?: number; follow?: boolean }) => {
       if (follow && shell.json) throw new UsageError('--follow never ends, so it cannot give one JSON value.')
@@ -28,9 +26,6 @@ export function addAgentCommands(program: Command, shell: Shell): void {
       shell.result(entries, () => entries.map(showActivity).join('\n') || 'No activity yet.')
       if (follow) await keepTailing(shell, agent, entries.at(-1)?.id)
     })
-
-  addStandingCommands(program, shell)
-  addServiceCommand(program, shell)
 }
 
 function showActivity({ at, kind, text }: Activity): string {

@@ -1,11 +1,10 @@
 import { type Command, Option } from 'commander'
+import { WAKE_POLICIES } from '../../protocol/choices.ts'
 import type { WakePolicy } from '../../protocol/fields.ts'
 import type { Thread } from '../../protocol/records.ts'
-import { channelName, commaSeparated, textOrStdin, wholeNumber } from '../input.ts'
+import { channelName, commaSeparated, limitOption, textOrStdin } from '../input.ts'
 import type { Shell } from '../shell.ts'
 import { placeOf, table } from '../wording.ts'
-
-const WAKE_POLICIES: WakePolicy[] = ['mentions', 'all', 'digest']
 
 export function addChannelCommands(program: Command, shell: Shell): void {
   const channels = program.command('channel').alias('channels').description('list, join and run channels')
@@ -71,7 +70,7 @@ function addThreadCommands(threads: Command, shell: Shell): void {
     .description('list threads, newest first; `send --title` starts one')
     .option('--in <conversation>', "only in this '#channel' or DM")
     .option('--tag <tag>', 'only with this tag')
-    .option('-n, --limit <n>', 'how many (default: 50)', wholeNumber)
+    .addOption(limitOption('threads', 50))
     .action(async (flags: { in?: string; tag?: string; limit?: number }) => {
       shell.result(await shell.call('threads.list', flags), showThreads)
     })

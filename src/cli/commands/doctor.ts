@@ -8,7 +8,7 @@ export function addDoctorCommands(program: Command, shell: Shell): void {
     .option('--fix', 'apply the cures that cannot lose work')
     .action(async ({ fix = false }) => {
       const { diagnose, isIll, showDiagnoses } = await import('../doctor/index.ts')
-      const diagnoses = await diagnose(shell, fix)
+      const diagnoses = await shell.during('Checking', diagnose(shell, fix))
       shell.result(diagnoses, showDiagnoses)
       if (isIll(diagnoses)) process.exitCode = 1
     })

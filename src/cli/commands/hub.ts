@@ -6,7 +6,6 @@ import { wholeNumber } from '../input.ts'
 import type { RunnerFlags } from '../local-runner.ts'
 import type { ServeFlags } from '../serve.ts'
 import type { Shell } from '../shell.ts'
-import { addStoreCommands } from './store.ts'
 
 const LOG_FILE = 'log to rotated files named after this one, in place of stderr'
 
@@ -35,9 +34,9 @@ export function addHubCommands(program: Command, shell: Shell): void {
   program
     .command('restart')
     .description('let running turns end, then start the hub again; do this after an upgrade')
-    .option('--wait <seconds>', 'how long to wait for turns; the rest are delivered again', wholeNumber, 300)
-    .action(async ({ wait }: { wait: number }) => {
-      const hub = await (await import('../upgrade/restart.ts')).restart(shell, wait)
+    .option('--wait-seconds <n>', 'how long to wait for turns; the rest are delivered again', wholeNumber, 300)
+    .action(async ({ waitSeconds }: { waitSeconds: number }) => {
+      const hub = await (await import('../upgrade/restart.ts')).restart(shell, waitSeconds)
       if (hub.interrupted.length > 0)
         shell.warn([`Interrupted ${hub.interrupted.join(', ')}, who will be woken again.`])
       shell.result(hub, ({ url, pid }) => `The hub is running again at ${url} (pid ${pid}).`)
@@ -75,8 +74,6 @@ export function addHubCommands(program: Command, shell: Shell): void {
     .command('demo')
     .description('watch real Claude Code and Codex ship a small backlog, with a scripted model and no account')
     .action(async () => (await import('../demo.ts')).demo(shell))
-
-  addStoreCommands(program, shell)
 }
 
 function withServeOptions(command: Command): Command {
@@ -94,7 +91,7 @@ function withServeOptions(command: Command): Command {
 }
 
 async function trust(shell: Shell, directory: string, trusted: boolean): Promise<void> {
-  if (shell.env.BULLPEN_SESSION) throw new BullpenError('forbidden', "Trust is a person's to give, not an agent's.")
+  shell.assertPerson('trust a project')
   let root: string
   try {
     root = projectRoot(realpathSync(shell.path(directory)))

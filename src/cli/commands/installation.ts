@@ -9,7 +9,7 @@ export function addInstallationCommands(program: Command, shell: Shell): void {
     .option('--dry-run', 'only say what it would do')
     .action(async (flags: { purge?: boolean; dryRun?: boolean }) => {
       const { showUninstalled, uninstall } = await import('../upgrade/uninstall.ts')
-      const report = await uninstall(shell, flags)
+      const report = await shell.during('Uninstalling', uninstall(shell, flags))
       shell.result(report, showUninstalled)
       if (report.incomplete) process.exitCode = 1
     })

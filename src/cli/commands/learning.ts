@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { wholeNumber } from '../input.ts'
+import { limitOption } from '../input.ts'
 import type { WhoseFlags } from '../learning/whose.ts'
 import type { Shell } from '../shell.ts'
 
@@ -19,7 +19,7 @@ export function addLearningCommands(program: Command, shell: Shell): void {
       .option('--role <role>', "the project's short-lived agents of this role")
     const add = (usage: string, summary: string, isDefault = false) =>
       parent.command(usage, { isDefault }).description(summary)
-    return { add, whose: () => parent.opts<WhoseFlags>() }
+    return { parent, add, whose: () => parent.opts<WhoseFlags>() }
   }
 
   const ofMemory = group('memory', 'see and change what agents remember')
@@ -31,14 +31,17 @@ export function addLearningCommands(program: Command, shell: Shell): void {
     .action(async (commit?: string) => (await memory()).diff(shell, ofMemory.whose(), commit))
   ofMemory
     .add('log', 'list the changes, newest first')
-    .option('--limit <n>', 'how many', wholeNumber)
+    .addOption(limitOption('changes', 20))
     .action(async ({ limit }: { limit?: number }) => (await memory()).log(shell, ofMemory.whose(), limit))
   ofMemory
     .add('show <path>', 'print a file')
     .action(async (path: string) => (await memory()).show(shell, ofMemory.whose(), path))
   ofMemory
     .add('search <query...>', 'find files, best match first')
-    .action(async (words: string[]) => (await memory()).search(shell, ofMemory.whose(), words.join(' ')))
+    .addOption(limitOption('files', 8))
+    .action(async (words: string[], { limit }: { limit?: number }) =>
+      (await memory()).search(shell, ofMemory.whose(), words.join(' '), limit),
+    )
   ofMemory
     .add('profile', 'list your lasting preferences')
     .action(async () => (await memory()).profile(shell, ofMemory.whose()))
@@ -50,6 +53,7 @@ export function addLearningCommands(program: Command, shell: Shell): void {
     .action(async (words: string[]) => (await memory()).forget(shell, ofMemory.whose(), words.join(' ')))
 
   const ofSkills = group('skills', 'see the skills that agents are given')
+  ofSkills.parent.alias('skill')
   ofSkills
     .add('list', 'list them, with their use and their problems', true)
     .action(async () => (await skills()).list(shell, ofSkills.whose()))

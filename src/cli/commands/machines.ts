@@ -1,8 +1,10 @@
-import { type Command, InvalidArgumentError, Option } from 'commander'
+import { type Command, Option } from 'commander'
 import { count } from '../../protocol/text.ts'
 import { hubUrls } from '../connect.ts'
+import { positiveNumber } from '../input.ts'
 import type { LoginFlags } from '../login.ts'
 import type { Shell } from '../shell.ts'
+import { UsageError } from '../shell.ts'
 import { table } from '../wording.ts'
 
 interface InviteFlags {
@@ -50,8 +52,8 @@ export function addMachineCommands(program: Command, shell: Shell): void {
     .description('show who commands act as, and on which hub')
     .action(async () => {
       const { me } = await shell.call('hub.info', {})
-      const urls = await hubUrls(shell)
-      shell.result({ ...me, urls }, () => `${me.name} (${me.kind}, ${me.role}) at ${urls.join(', ')}`)
+      const url = (await hubUrls(shell)).join(',')
+      shell.result({ ...me, url }, () => `${me.name} (${me.kind}, ${me.role}) at ${url}`)
     })
 
   addRunnersCommand(program.command('runners').description('list, add and remove runners'), shell)
@@ -89,6 +91,7 @@ function addRunnersCommand(runners: Command, shell: Shell): void {
 
 async function invite(shell: Shell, name: string | undefined, { owner, runner, revoke, ...rest }: InviteFlags) {
   if (revoke) {
+    if (name) throw new UsageError('--revoke cancels every unused code, so it takes no name.')
     return shell.result(await shell.call('invites.revoke', {}), ({ revoked }) => `Revoked ${count(revoked, 'invite')}.`)
   }
   const made = await shell.call('invites.create', {
@@ -104,9 +107,4 @@ async function invite(shell: Shell, name: string | undefined, { owner, runner, r
       `On the other machine, with an address by which it reaches this hub: bullpen login ${url}`,
     ].join('\n'),
   )
-}
-
-function positiveNumber(text: string): number {
-  if (Number(text) > 0) return Number(text)
-  throw new InvalidArgumentError('It must be a number above 0.')
 }

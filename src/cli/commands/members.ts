@@ -7,7 +7,6 @@ import { loginFor, writeLogin } from '../logins.ts'
 import type { Shell } from '../shell.ts'
 import { table } from '../wording.ts'
 import { addPasswordCommand } from './irc.ts'
-import { addMachineCommands } from './machines.ts'
 
 export function addMemberCommands(program: Command, shell: Shell): void {
   const members = program.command('member').alias('members').description('add, list and administer members')
@@ -78,8 +77,6 @@ export function addMemberCommands(program: Command, shell: Shell): void {
       })
       shell.result(adopted, showCredential)
     })
-
-  addMachineCommands(program, shell)
 }
 
 function showCredential({ name, token }: { name: string; token: string }): string {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import { addressOf } from '../../protocol/address.ts'
-import { interruption, wholeNumber } from '../input.ts'
+import { interruption, limitOption } from '../input.ts'
 import { type Shell, UsageError } from '../shell.ts'
 import { showMessage, showMessages } from '../wording.ts'
 
@@ -18,7 +18,7 @@ export function addReadCommands(program: Command, shell: Shell): void {
     .command('read')
     .description('read a conversation, oldest first')
     .argument('<from>', "'#channel', @member, a thread id, or @agent,@agent")
-    .option('-n, --limit <n>', 'how many messages (default: 50)', wholeNumber)
+    .addOption(limitOption('messages', 50))
     .option('--after <message>', 'start after this message')
     .option('--before <message>', 'end before this message')
     .option('--unread', 'start after the last message that you read')
@@ -35,7 +35,7 @@ export function addReadCommands(program: Command, shell: Shell): void {
     .command('inbox')
     .description('list the messages that wait for you')
     .option('--member <name>', "an agent's inbox instead")
-    .option('-n, --limit <n>', 'how many (default: 100)', wholeNumber)
+    .addOption(limitOption('deliveries', 100))
     .option('--after <delivery>', 'start after this delivery')
     .action(async (flags: { member?: string; limit?: number; after?: string }) => {
       const inbox = await shell.call('inbox.list', flags)
@@ -54,7 +54,7 @@ export function addReadCommands(program: Command, shell: Shell): void {
     .argument('<words...>')
     .option('--in <conversation>', "only in this '#channel', @member or thread")
     .option('--author <name>', 'only by this member')
-    .option('-n, --limit <n>', 'how many messages (default: 20)', wholeNumber)
+    .addOption(limitOption('messages', 20))
     .action(async (words: string[], flags: { in?: string; author?: string; limit?: number }) => {
       const found = await shell.call('messages.search', { query: words.join(' '), ...flags })
       shell.result(found, (all) => showMessages(all, 'Nothing found.'))

@@ -1,20 +1,12 @@
-import { type Command, InvalidArgumentError, Option } from 'commander'
-import { HARNESS_NAMES } from '../../protocol/harness-names.ts'
+import { type Command, Option } from 'commander'
+import { HARNESS_NAMES } from '../../protocol/choices.ts'
 import { STRICT_TO_LOOSE } from '../../protocol/permissions.ts'
-import { repeated, wholeNumber } from '../input.ts'
+import { limitOption, positiveNumber, positiveWholeNumber, repeated } from '../input.ts'
 import type { ResumeFlags } from '../runs/resume.ts'
 import type { StartFlags } from '../runs/start.ts'
 import type { Shell } from '../shell.ts'
 
 const MODES = ['default', 'plan']
-
-function positive(parse: (text: string) => number) {
-  return (text: string): number => {
-    const number = parse(text)
-    if (number > 0 && Number.isFinite(number)) return number
-    throw new InvalidArgumentError('It must be a number above zero.')
-  }
-}
 
 /** The options of every command that sets a run going. */
 export function withRunOptions(command: Command): Command {
@@ -22,11 +14,11 @@ export function withRunOptions(command: Command): Command {
     .option(
       '--max-turns <n>',
       "the cap on a run's worker turns, counted from its start (default: 24)",
-      positive(wholeNumber),
+      positiveWholeNumber,
     )
     .option('--budget <amount>', 'what the run may spend, such as cost=5 or tokens=2m')
     .option('--detach', 'return at once; the run goes on without this terminal')
-    .option('--report <file>', "also write the run's report there, as Markdown")
+    .addOption(new Option('--report <file>', "also write the run's report there, as Markdown").conflicts('detach'))
 }
 
 export function addRunCommands(program: Command, shell: Shell): void {
@@ -53,7 +45,7 @@ export function addRunCommands(program: Command, shell: Shell): void {
     .addOption(
       choice('--permissions <level>', 'what the worker may do without asking (default: edits)', STRICT_TO_LOOSE),
     )
-    .option('--turn-minutes <n>', 'how long one turn may take (default: 60)', positive(Number))
+    .option('--turn-minutes <n>', 'how long one turn may take (default: 60)', positiveNumber)
     .addOption(choice('--isolation <kind>', 'by default none, unless another run is active here', ['none', 'worktree']))
     .addOption(
       choice('--lanes <policy>', 'extra workers (default: adaptive in a worktree, else off)', [
@@ -74,8 +66,8 @@ export function addRunCommands(program: Command, shell: Shell): void {
   runs
     .command('list', { isDefault: true })
     .description('list runs, newest first')
-    .option('--limit <n>', 'how many', positive(wholeNumber), 20)
-    .action(async ({ limit }: { limit: number }) => (await manage()).list(shell, limit))
+    .addOption(limitOption('runs', 50))
+    .action(async ({ limit }: { limit?: number }) => (await manage()).list(shell, limit))
   forOne('show', "print a run's report")
     .option('--markdown', 'as Markdown')
     .action(async (id: string, { markdown = false }) => (await manage()).show(shell, id, markdown))

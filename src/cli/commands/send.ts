@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander'
+import { INTENTS } from '../../protocol/choices.ts'
 import { BullpenError } from '../../protocol/errors.ts'
 import type { Intent } from '../../protocol/fields.ts'
 import type { Output } from '../../protocol/operations/index.ts'
@@ -6,8 +7,6 @@ import type { Delivery, Message } from '../../protocol/records.ts'
 import { commaSeparated, repeated, textOrStdin } from '../input.ts'
 import type { Shell } from '../shell.ts'
 import { showDeliveries, showMessage } from '../wording.ts'
-
-export const INTENTS: Intent[] = ['task', 'question', 'handoff', 'fyi']
 
 interface SendFlags {
   intent?: Intent

@@ -1,8 +1,10 @@
 import type { Command } from 'commander'
+import { InvalidArgumentError } from 'commander'
+import { GROUPINGS } from '../../protocol/choices.ts'
 import type { Input, Output } from '../../protocol/operations/index.ts'
 import type { Spend, StandingBudget } from '../../protocol/spend.ts'
 import { budgetName, describeBudget, formatCost, formatTokens, tightest } from '../../protocol/spend-wording.ts'
-import { commaSeparated } from '../input.ts'
+import { asTyped, commaSeparated } from '../input.ts'
 import { type Shell, UsageError } from '../shell.ts'
 import { table } from '../wording.ts'
 
@@ -23,7 +25,7 @@ export function addSpendCommands(program: Command, shell: Shell): void {
     .option(
       '--by <groupings>',
       'agent (the default), channel, project, run, day, hour or model; several with commas',
-      commaSeparated,
+      groupings,
     )
     .option('--agent <names>', 'only these agents', commaSeparated)
     .option('--in <conversation>', 'only turns in a #channel or a thread')
@@ -52,7 +54,7 @@ export function addSpendCommands(program: Command, shell: Shell): void {
     .action(async (words: string[], { total, ...whose }: { agent?: string; project?: string; total?: boolean }) => {
       if (whose.agent && whose.project) throw new UsageError('Give --agent or --project, not both.')
       const { parseBudget } = await import('../../protocol/spend.ts')
-      const limits = parseBudget(words.join(' ').replace(/,? +(?=[a-z]+=|\$|\d)/gi, ','))
+      const limits = asTyped(() => parseBudget(words.join(' ').replace(/,? +(?=[a-z]+=|\$|\d)/gi, ',')))
       shell.result(await shell.call('budgets.set', { ...whose, period: total ? 'total' : 'day', limits }), showSet)
       if (limits.costUsd && !limits.tokens && !limits.turns) {
         shell.warn([
@@ -67,6 +69,12 @@ export function addSpendCommands(program: Command, shell: Shell): void {
     .action(async (id: string) => {
       shell.result(await shell.call('budgets.remove', { id }), (budget) => `Removed ${budgetName(budget)}.`)
     })
+}
+
+function groupings(text: string, earlier?: string[]): string[] {
+  const all = commaSeparated(text, earlier)
+  if (all.every((one) => GROUPINGS.some((known) => known === one))) return all
+  throw new InvalidArgumentError(`Allowed choices are ${GROUPINGS.join(', ')}.`)
 }
 
 function moment(text: string): string {

@@ -1,6 +1,7 @@
 import type { Command } from 'commander'
 import type { Agent } from '../../protocol/agent.ts'
 import { describeContext } from '../../protocol/context-wording.ts'
+import { isInTurn } from '../agent-status.ts'
 import type { ResumeFlags } from '../runs/resume.ts'
 import { type Shell, UsageError } from '../shell.ts'
 import { withRunOptions } from './runs.ts'
@@ -27,8 +28,9 @@ export function addStandingCommands(program: Command, shell: Shell): void {
     .option('--all', 'every agent but those that a person is using')
     .action(async (name: string | undefined, { all }: { all?: boolean }) => {
       assertNamesOrAll(name ? [name] : [], all)
-      if (name) return shell.result(await shell.call('agents.stop', { name }), showStopped)
-      const agents = await stopAll(shell)
+      if (name)
+        return shell.result(await shell.during(`Stopping ${name}`, shell.call('agents.stop', { name })), showStopped)
+      const agents = await shell.during('Stopping the agents', stopAll(shell))
       shell.result(agents, () => agents.map(showStopped).join('\n') || 'There is no agent to stop.')
     })
 
@@ -65,7 +67,10 @@ export function addStandingCommands(program: Command, shell: Shell): void {
       .description(description)
       .argument('<name>')
       .action(async (name: string, { keep }: { keep?: string }) => {
-        const report = await shell.call('agents.context', { name, action, keep })
+        const report = await shell.during(
+          `Waiting for ${name}'s harness`,
+          shell.call('agents.context', { name, action, keep }),
+        )
         shell.result(report, () => describeContext(action, report))
       })
   forContext('context', 'usage', "show how full an agent's context is")
@@ -82,13 +87,10 @@ export function addStandingCommands(program: Command, shell: Shell): void {
     .action(async ({ cwd }: { cwd?: string }) => (await import('../roles.ts')).listRoles(shell, cwd ?? '.'))
 }
 
-function showPaused({ name, status, detail }: Agent): string {
-  const isBusy = status === 'working' || status === 'waiting'
-  const state = isBusy
-    ? detail?.includes('interrupted')
-      ? 'is being interrupted'
-      : 'pauses after this turn'
-    : 'is paused'
+function showPaused(agent: Agent): string {
+  const { name, detail } = agent
+  const ofItsTurn = detail?.includes('interrupted') ? 'is being interrupted' : 'pauses after this turn'
+  const state = isInTurn(agent) ? ofItsTurn : 'is paused'
   return `${name} ${state}. Its messages are held until \`bullpen resume ${name}\`.`
 }
 

@@ -1,12 +1,12 @@
 import { Argument, type Command } from 'commander'
 import { BullpenError } from '../../protocol/errors.ts'
+import { isNamed } from '../../protocol/names.ts'
 import type { Input } from '../../protocol/operations/index.ts'
 import type { Escalation, EscalationAction, Finding, Vitals } from '../../protocol/supervision.ts'
 import { oneLine } from '../../protocol/text.ts'
-import { wholeNumber } from '../input.ts'
+import { limitOption } from '../input.ts'
 import type { Shell } from '../shell.ts'
 import { indent, table, when } from '../wording.ts'
-import { addWebhookCommands } from './webhooks.ts'
 
 export function addSupervisionCommands(program: Command, shell: Shell): void {
   program
@@ -14,8 +14,10 @@ export function addSupervisionCommands(program: Command, shell: Shell): void {
     .description("end an agent's running turn and drop its messages; the agent stays ready")
     .argument('<name>')
     .action(async (name: string) => {
-      shell.result(await shell.call('agents.interrupt', { name }), ({ name, interrupted }) =>
-        interrupted ? `Interrupted ${name}. That work is not delivered again.` : `${name} was not in a turn.`,
+      shell.result(
+        await shell.during(`Interrupting ${name}`, shell.call('agents.interrupt', { name })),
+        ({ name, interrupted }) =>
+          interrupted ? `Interrupted ${name}. That work is not delivered again.` : `${name} was not in a turn.`,
       )
     })
 
@@ -24,9 +26,8 @@ export function addSupervisionCommands(program: Command, shell: Shell): void {
     .description('drop the work that an agent got stuck on, and end its pause')
     .argument('<name>')
     .action(async (name: string) => {
-      const wanted = name.replace(/^@/, '').toLowerCase()
       const open = await shell.call('escalations.list', {})
-      const stuck = open.find(({ kind, agent }) => kind === 'stuck' && agent?.toLowerCase() === wanted)
+      const stuck = open.find(({ kind, agent }) => kind === 'stuck' && isNamed(agent ?? '', name))
       if (!stuck)
         throw new BullpenError(
           'not_found',
@@ -54,7 +55,7 @@ export function addSupervisionCommands(program: Command, shell: Shell): void {
     .description('show how agents are supervised and what was found, or change it for one')
     .argument('[name]')
     .addArgument(new Argument('[mode]', '`on` is the rules and a model').choices(['on', 'rules', 'off', 'default']))
-    .option('-n, --limit <n>', 'how many findings (default: 20)', wholeNumber)
+    .addOption(limitOption('findings', 20))
     .action(
       async (
         name: string | undefined,
@@ -65,7 +66,7 @@ export function addSupervisionCommands(program: Command, shell: Shell): void {
           return shell.result(await shell.call('supervision.set', { name, mode }), (one) => showVitals([one]))
         const findings = await shell.call('supervision.findings', { agent: name, limit })
         const all = await shell.call('agents.vitals', {})
-        const agents = all.filter((agent) => !name || agent.name.toLowerCase() === name.replace(/^@/, '').toLowerCase())
+        const agents = all.filter((agent) => !name || isNamed(agent.name, name))
         shell.result({ agents, findings }, () => `${showVitals(agents)}\n\n${showFindings(findings)}`)
       },
     )
@@ -89,8 +90,6 @@ export function addSupervisionCommands(program: Command, shell: Shell): void {
         showResolved,
       )
     })
-
-  addWebhookCommands(program, shell)
 }
 
 function showVitals(agents: Vitals[]): string {

@@ -23,14 +23,14 @@ export function addWatchCommands(program: Command, shell: Shell): void {
 
   const dispatch =
     (verb: string) =>
-    async (words: string[], { runner }: { runner?: string }) =>
-      (await import('../watch.ts')).commandDispatcher(shell, `${verb} ${words.join(' ') || 'list'}`, runner)
+    async (words: string[], { on }: { on?: string }) =>
+      (await import('../watch.ts')).commandDispatcher(shell, `${verb} ${words.join(' ') || 'list'}`, on)
 
   program
     .command('watch')
     .description("have this project's dispatcher post what happens on the forge; alone, list the watches")
     .argument('[what...]')
-    .option('--runner <name>', 'the runner that has this directory (default: the oldest)')
+    .option('--on <runner>', 'the runner that has this directory (default: the oldest)')
     .addHelpText('after', SUBJECTS)
     .action(dispatch('watch'))
 

@@ -45,7 +45,10 @@ export function addWebhookCommands(program: Command, shell: Shell): void {
       const names = given ? [given] : (await shell.call('webhooks.list', {})).map(({ name }) => name)
       if (names.length === 0)
         throw new BullpenError('not_found', 'There is no webhook.', 'Add one: `bullpen webhook add NAME`.')
-      const results = await Promise.all(names.map((name) => shell.call('webhooks.test', { name })))
+      const results = await shell.during(
+        'Waiting for an answer',
+        Promise.all(names.map((name) => shell.call('webhooks.test', { name }))),
+      )
       const lines = results.map(({ name, error }) => `${name}: ${error ?? 'delivered'}.`).join('\n')
       if (results.some(({ ok }) => !ok)) throw new BullpenError('unreachable', `A test was not delivered.\n${lines}`)
       shell.result(results, () => lines)

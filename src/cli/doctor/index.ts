@@ -43,7 +43,7 @@ export interface Diagnosis {
 }
 
 export async function diagnose(shell: Shell, fix: boolean): Promise<Diagnosis[]> {
-  if (shell.env.BULLPEN_SESSION) throw new BullpenError('forbidden', "An agent's session cannot examine the home.")
+  shell.assertPerson('examine the home')
   const root = projectRoot(shell.cwd)
   const hasHub = await shell.call('hub.info', {}).then(Boolean, () => false)
   const patient = { shell, root, settings: settingsOrDefaults(shell, root), hasHub }

@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path'
 import { explain, systemCode } from '../../protocol/errors.ts'
 import { askGit } from '../../workspace/git.ts'
 import { runningHub } from '../background.ts'
+import { portOf } from '../hub-address.ts'
 import { type Check, type Finding, failure, ok, orOk, warning } from './finding.ts'
 
 const OLDEST_NODE = '20.19'
@@ -40,7 +41,7 @@ export const checkPorts: Check = async ({ shell, settings }) => {
       warning('The hub has no IRC: its port was taken.', 'Set `irc_port` to a free one, and run `bullpen restart`.'),
     ]
   }
-  if (hub) return [ok(`The hub has ${new URL(hub.url).port} for HTTP and ${hub.ircPort} for IRC.`)]
+  if (hub) return [ok(`The hub has ${portOf(hub.url)} for HTTP and ${hub.ircPort} for IRC.`)]
   const faults = [
     ...(await portFaults(settings.host, settings.port, 'port')),
     ...(await portFaults(settings.host, settings.ircPort, 'irc_port')),

@@ -1,10 +1,11 @@
 import { type Command, Option } from 'commander'
+import { INTENTS } from '../../protocol/choices.ts'
 import type { Decision } from '../../protocol/decision.ts'
 import { looksLikePath, statusOf } from '../../protocol/decision-wording.ts'
 import type { Intent } from '../../protocol/fields.ts'
 import { oneLine } from '../../protocol/text.ts'
-import { INTENTS, receiptOf } from '../commands/send.ts'
-import { commaSeparated, repeated, textOrStdin, wholeNumber } from '../input.ts'
+import { receiptOf } from '../commands/send.ts'
+import { commaSeparated, limitOption, repeated, textOrStdin } from '../input.ts'
 import type { Shell } from '../shell.ts'
 import { indent, placeOf, table, when } from '../wording.ts'
 
@@ -52,7 +53,7 @@ export function addDecisionCommands(program: Command, shell: Shell): void {
     .description('say why something is so: the current decision, then what it replaced')
     .argument('<query...>', 'words, a tag, or the path of a file, which is followed through git renames')
     .option('--in <conversation>', "only in this '#channel' or DM")
-    .option('-n, --limit <n>', 'how many lineages (default: 10)', wholeNumber)
+    .addOption(limitOption('lineages', 10))
     .action(async (words: string[], flags: { in?: string; limit?: number }) => {
       const query = words.join(' ')
       const found = await shell.call('decisions.why', { query, paths: await namesFor(shell, query), ...flags })
@@ -67,14 +68,14 @@ export function addDecisionCommands(program: Command, shell: Shell): void {
       )
     })
 
-  const decisions = program.command('decisions').description('list and export decisions')
+  const decisions = program.command('decisions').alias('decision').description('list and export decisions')
   decisions
     .command('list', { isDefault: true })
     .description('list decisions, newest first')
     .option('--in <conversation>', "only in this '#channel' or DM")
     .option('--tag <tag>', 'only with this tag')
     .option('--current', 'leave out those that are superseded')
-    .option('-n, --limit <n>', 'how many (default: 50)', wholeNumber)
+    .addOption(limitOption('decisions', 50))
     .action(async (flags: { in?: string; tag?: string; current?: boolean; limit?: number }) => {
       shell.result(await shell.call('decisions.list', flags), (all) => {
         const rows = all.map((one) => [

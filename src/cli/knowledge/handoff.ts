@@ -1,8 +1,9 @@
 import { type Command, Option } from 'commander'
+import { HARNESS_NAMES } from '../../protocol/choices.ts'
 import { BullpenError } from '../../protocol/errors.ts'
 import type { HarnessName } from '../../protocol/fields.ts'
 import type { Handoff } from '../../protocol/handoff.ts'
-import { HARNESS_NAMES } from '../../protocol/harness-names.ts'
+import { pause } from '../../protocol/signals.ts'
 import type { Shell } from '../shell.ts'
 
 const POLL_MS = 250
@@ -38,7 +39,7 @@ async function follow(shell: Shell, requested: Handoff): Promise<Handoff> {
   while ((handoff.state === 'writing' || handoff.state === 'offered') && !handoff.stalled) {
     if (handoff.state !== shown) shell.note(progress(handoff))
     shown = handoff.state
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS))
+    await pause(POLL_MS)
     handoff = await shell.call('handoffs.get', { id: handoff.id })
   }
   return handoff
@@ -51,10 +52,10 @@ async function assertStarted(shell: Shell, { to, threadId }: Handoff): Promise<v
   throw new BullpenError('harness_unavailable', `${to} did not start. ${successor.detail}`, hint)
 }
 
-function progress({ from, to, harness, state, threadId, source, waitsFor }: Handoff): string {
-  if (state === 'writing') return `${from} is asked to write its handoff into ${threadId} (${waitsFor}).`
+function progress({ from, to, harness, state, threadId, source, waitingFor }: Handoff): string {
+  if (state === 'writing') return `${from} is asked to write its handoff into ${threadId} (${waitingFor}).`
   const successor = to === from ? `a fresh session of ${to}${harness ? ` on ${harness}` : ''}` : to
   const origin = source === 'store' ? 'built from the store' : `written by ${from}`
-  const outcome = state === 'claimed' ? `has been claimed by ${successor}` : `waits for ${successor}: ${waitsFor}`
+  const outcome = state === 'claimed' ? `has been claimed by ${successor}` : `waits for ${successor}: ${waitingFor}`
   return `The handoff in ${threadId}, ${origin}, ${outcome}.`
 }

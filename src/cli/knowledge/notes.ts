@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
 import { hasCode } from '../../protocol/errors.ts'
 import type { Notes } from '../../protocol/task.ts'
-import { channelName, textOrStdin, wholeNumber } from '../input.ts'
+import { channelName, limitOption, textOrStdin, wholeNumber } from '../input.ts'
 import type { Shell } from '../shell.ts'
 import { table, when } from '../wording.ts'
 
@@ -37,11 +37,13 @@ export function addNotesCommands(program: Command, shell: Shell): void {
       shell.result(await append(shell, channel, await textOrStdin(text)), saved),
     )
 
-  command('history', "list the page's versions").action(async (channel: string) => {
-    const versions = await shell.call('notes.history', { channel })
-    const rows = versions.map(({ version, author, updatedAt }) => [version, author, updatedAt && when(updatedAt)])
-    shell.result(versions, () => table(['VERSION', 'BY', 'WHEN'], rows, 'No versions.'))
-  })
+  command('history', "list the page's versions")
+    .addOption(limitOption('versions', 50))
+    .action(async (channel: string, { limit }: { limit?: number }) => {
+      const versions = await shell.call('notes.history', { channel, limit })
+      const rows = versions.map(({ version, author, updatedAt }) => [version, author, updatedAt && when(updatedAt)])
+      shell.result(versions, () => table(['VERSION', 'BY', 'WHEN'], rows, 'No versions.'))
+    })
 }
 
 /** An addition clashes with nobody's change, so a stale one is simply made again. */

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander'
 import type { Task, TaskState } from '../../protocol/task.ts'
 import { TASK_STATES, UNFINISHED } from '../../protocol/task-states.ts'
-import { channelName, commaSeparated, textOrStdin, wholeNumber } from '../input.ts'
+import { channelName, commaSeparated, limitOption, textOrStdin } from '../input.ts'
 import type { Shell } from '../shell.ts'
 import { indent, table, when } from '../wording.ts'
 
@@ -33,7 +33,7 @@ export function addTaskCommands(program: Command, shell: Shell): void {
     command
       .addOption(inChannel('only in this channel'))
       .option('--after <task>', 'start after this task')
-      .option('-n, --limit <n>', 'how many (default: 200)', wholeNumber)
+      .addOption(limitOption('tasks', 200))
   const worded = (command: Command) =>
     command
       .option('--body <text>', 'the long part, or - to read it from stdin')
@@ -47,7 +47,7 @@ export function addTaskCommands(program: Command, shell: Shell): void {
     .description('list unfinished tasks, oldest first')
     .option('--owner <name>', "only this member's")
     .addOption(new Option('--state <state>', 'only in this state').choices(TASK_STATES))
-    .option('-a, --all', 'also those that are done or cancelled')
+    .option('--all', 'also those that are done or cancelled')
     .action(async ({ state, all, ...filter }: Filter & { state?: TaskState; all?: boolean }) => {
       const found = await shell.call('tasks.list', {
         ...filter,

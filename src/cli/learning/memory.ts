@@ -1,8 +1,8 @@
 import type { MemoryCommit } from '../../protocol/learning.ts'
 import { oneLine } from '../../protocol/text.ts'
+import { ensureHub } from '../ensure-hub.ts'
 import { textOrStdin } from '../input.ts'
 import { readLogin } from '../logins.ts'
-import { ensureHub } from '../runs/hub.ts'
 import type { Shell } from '../shell.ts'
 import { indent, table, when } from '../wording.ts'
 import { named, type WhoseFlags, warnOf } from './whose.ts'
@@ -47,8 +47,8 @@ export async function show(shell: Shell, flags: WhoseFlags, path: string): Promi
   shell.result(await shell.call('memory.read', { ...named(shell, flags), path }), ({ text }) => text || 'It is empty.')
 }
 
-export async function search(shell: Shell, flags: WhoseFlags, query: string): Promise<void> {
-  const hits = await shell.call('memory.search', { ...named(shell, flags), query })
+export async function search(shell: Shell, flags: WhoseFlags, query: string, limit?: number): Promise<void> {
+  const hits = await shell.call('memory.search', { ...named(shell, flags), query, limit })
   shell.result(hits, () => hits.map(({ path, excerpt }) => `${path}\n${indent(excerpt)}`).join('\n') || 'No match.')
 }
 

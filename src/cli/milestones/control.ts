@@ -4,7 +4,8 @@ import { type Milestone, MilestoneRequest } from '../../protocol/milestone.ts'
 import type { Input } from '../../protocol/operations/index.ts'
 import { parseInput } from '../../protocol/parse.ts'
 import { parseBudget } from '../../protocol/spend.ts'
-import { ensureHub } from '../runs/hub.ts'
+import { ensureHub } from '../ensure-hub.ts'
+import { asTyped } from '../input.ts'
 import { type Shell, UsageError } from '../shell.ts'
 import { showBoard, showList, showTerms } from './wording.ts'
 
@@ -18,10 +19,10 @@ export async function start(
 ): Promise<void> {
   if (backlog && flags.repo) throw new UsageError('Give either --backlog or --repo.')
   const given = { ...flags, name, cwd: shell.path(cwd), backlog: backlog && shell.path(backlog) }
-  const request = parseInput(MilestoneRequest, given, 'milestone')
-  if (request.budget) parseBudget(request.budget)
+  const request = asTyped(() => parseInput(MilestoneRequest, given, 'milestone'))
+  asTyped(() => request.budget && parseBudget(request.budget))
   await ensureHub(shell)
-  const milestone = await shell.call('milestones.start', { ...request, on })
+  const milestone = await shell.during('Reading the issues', shell.call('milestones.start', { ...request, on }))
   shell.warn(milestone.warnings)
   shell.result(milestone, showTerms)
 }

@@ -1,4 +1,5 @@
 import { hasCode } from '../../protocol/errors.ts'
+import { isNamed } from '../../protocol/names.ts'
 import { interruption } from '../input.ts'
 import type { Shell } from '../shell.ts'
 import { watchRun } from './watch.ts'
@@ -13,7 +14,7 @@ export async function attachRun(shell: Shell, id: string): Promise<void> {
 /** Whether a word means a run: it starts a run's id, and no agent has that name. */
 export async function meansRun(shell: Shell, word: string): Promise<boolean> {
   if (!/^[0-9a-f]{1,6}$/i.test(word)) return false
-  if ((await shell.call('agents.list', {})).some(({ name }) => name.toLowerCase() === word.toLowerCase())) return false
+  if ((await shell.call('agents.list', {})).some(({ name }) => isNamed(name, word))) return false
   try {
     return Boolean(await shell.call('runs.get', { id: word }))
   } catch (error) {

@@ -2,7 +2,7 @@ import { markdownReport } from '../../protocol/run-report.ts'
 import type { Shell } from '../shell.ts'
 import { showReport, showRuns } from './wording.ts'
 
-export async function list(shell: Shell, limit: number): Promise<void> {
+export async function list(shell: Shell, limit?: number): Promise<void> {
   shell.result(await shell.call('runs.list', { limit }), showRuns)
 }
 
@@ -11,7 +11,7 @@ export async function show(shell: Shell, id: string, markdown: boolean): Promise
 }
 
 export async function stop(shell: Shell, how: 'interrupt' | 'cancel', id: string): Promise<void> {
-  shell.result(await shell.call(`runs.${how}`, { id }), (run) => {
+  shell.result(await shell.during('Stopping the run', shell.call(`runs.${how}`, { id })), (run) => {
     if (run.active)
       return `The run ${run.id} has been told to stop, and waits for ${run.waitingFor ?? 'its agents to end'}.`
     const isLeftInPlace = run.status === 'cancelled' && run.settings.isolation === 'none'
@@ -20,7 +20,7 @@ export async function stop(shell: Shell, how: 'interrupt' | 'cancel', id: string
 }
 
 export async function apply(shell: Shell, id: string): Promise<void> {
-  shell.result(await shell.call('runs.apply', { id }), ({ id, checkout, notes }) =>
+  shell.result(await shell.during('Merging', shell.call('runs.apply', { id })), ({ id, checkout, notes }) =>
     [`The run ${id} is merged into ${checkout}.`, ...notes].join('\n'),
   )
 }

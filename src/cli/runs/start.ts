@@ -2,9 +2,9 @@ import type { Input } from '../../protocol/operations/index.ts'
 import { parseInput } from '../../protocol/parse.ts'
 import { RunRequest } from '../../protocol/run.ts'
 import { parseBudget } from '../../protocol/spend.ts'
-import { interruption, textOrStdin } from '../input.ts'
+import { ensureHub } from '../ensure-hub.ts'
+import { asTyped, interruption, textOrStdin } from '../input.ts'
 import { type Shell, UsageError } from '../shell.ts'
-import { ensureHub } from './hub.ts'
 import { watchRun } from './watch.ts'
 import { showSettings } from './wording.ts'
 
@@ -18,15 +18,15 @@ export interface StartFlags extends Partial<Omit<Input<'runs.start'>, 'goal' | '
 export async function startRun(shell: Shell, goal: string, flags: StartFlags): Promise<void> {
   const { check, unverified, detach, report, cwd = '.', on, ...rest } = flags
   if (check && unverified) throw new UsageError('Give either --check or --unverified.')
-  if (detach && report) throw new UsageError('--report waits for the end, so it does not go with --detach.')
+
   const given = { ...rest, goal: await textOrStdin(goal), cwd: shell.path(cwd), checks: unverified ? [] : check }
-  const request = parseInput(RunRequest, given, 'run')
-  if (request.budget) parseBudget(request.budget)
+  const request = asTyped(() => parseInput(RunRequest, given, 'run'))
+  asTyped(() => request.budget && parseBudget(request.budget))
 
   await ensureHub(shell)
   // From here on there may be a run, which Ctrl-C must not leave going unseen.
   const signal = interruption()
-  const run = await shell.call('runs.start', { ...request, on })
+  const run = await shell.during('Preparing the run', shell.call('runs.start', { ...request, on }))
   shell.warn(run.warnings)
   shell.say(showSettings(run))
   if (detach)

@@ -10,9 +10,7 @@ import { readTextFile, writePrivateFile } from '../../config/text-file.ts'
 import { BullpenError, explain, systemCode } from '../../protocol/errors.ts'
 import { pause } from '../../protocol/signals.ts'
 import { oneLine } from '../../protocol/text.ts'
-import { findProcess } from '../../workspace/process-table.ts'
-import { down } from '../background.ts'
-import { readHubAddress } from '../hub-address.ts'
+import { down, runningHub } from '../background.ts'
 import type { Shell } from '../shell.ts'
 import { writeLauncher } from '../upgrade/launcher.ts'
 import { type Definition, definitionFor, type Init, type Job } from './definitions.ts'
@@ -44,7 +42,7 @@ export async function install(shell: Shell, init: Init): Promise<void> {
     if (earlier === undefined) rmSync(service.file)
     throw error
   }
-  const url = await urlOnceReady(shell, service)
+  const url = await shell.during('Waiting for the hub', urlOnceReady(shell, service))
 
   const lost = Object.keys(shell.env).filter((name) => WOULD_MATTER.test(name) && !settings.env?.[name])
   if (lost.length > 0) {
@@ -84,8 +82,9 @@ export async function restartService(shell: Shell): Promise<void> {
   await urlOnceReady(shell, service)
 }
 
-function serviceOf({ env, home }: Shell, init: Init): Definition {
-  if (env.BULLPEN_SESSION) throw new BullpenError('forbidden', "An agent's session cannot change the hub's service.")
+function serviceOf(shell: Shell, init: Init): Definition {
+  const { env, home } = shell
+  shell.assertPerson("change the hub's service")
   const isUsual = home.root === homePaths({ HOME: env.HOME }).root
   const suffix = isUsual ? '' : `-${createHash('sha256').update(home.root).digest('hex').slice(0, 8)}`
   return definitionFor(init, env.HOME || homedir(), env, suffix)
@@ -121,8 +120,8 @@ async function run({ env }: Shell, [program = '', ...args]: string[]): Promise<v
 
 async function urlOnceReady({ home }: Shell, service: Definition): Promise<string> {
   for (let waitedMs = 0; waitedMs < START_PATIENCE_MS; waitedMs += POLL_MS) {
-    const hub = readHubAddress(home)
-    if (hub && (await findProcess(hub.pid))?.startedAt === hub.startedAt) return hub.url
+    const hub = await runningHub(home)
+    if (hub) return hub.url
     await pause(POLL_MS)
   }
   const hint = `See \`${service.status}\` and ${home.hubLog}.`

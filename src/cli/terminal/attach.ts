@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs'
 import type { Agent } from '../../protocol/agent.ts'
 import { BullpenError } from '../../protocol/errors.ts'
-import { nameKey, suggest } from '../../protocol/names.ts'
+import { isNamed, suggest } from '../../protocol/names.ts'
 import { pause } from '../../protocol/signals.ts'
 import { takeSeat } from '../../terminal/seat.ts'
 import { showPane } from '../../terminal/tmux.ts'
+import { isDown, isInTurn } from '../agent-status.ts'
 import type { Shell } from '../shell.ts'
-import { assertTerminal, DOWN, host, terminalProgram } from './host.ts'
+import { assertTerminal, host, terminalProgram } from './host.ts'
 import { paneOf } from './spawned.ts'
 import { venueAt } from './venue.ts'
 
@@ -33,11 +34,11 @@ export async function attach(shell: Shell, name: string, now: boolean): Promise<
       'One session is never open twice.',
     )
   }
-  if (!now && isBusy(agent))
+  if (!now && isInTurn(agent))
     shell.note(`Waiting for ${agent.name}'s turn to end. With --now, it is cut short and given again.`)
-  while (!now && isBusy(agent) && (await pause(POLL_MS))) agent = await agentNamed(shell, agent.name)
+  while (!now && isInTurn(agent) && (await pause(POLL_MS))) agent = await agentNamed(shell, agent.name)
 
-  const wasRunning = !DOWN.includes(agent.status)
+  const wasRunning = !isDown(agent)
   // This returns once the headless process has ended.
   await shell.call('agents.stop', { name: agent.id })
   const ticket = await takeSeat(venue, { name: agent.name, kind: 'attached', spec: {}, reuse: true })
@@ -57,13 +58,9 @@ export async function attach(shell: Shell, name: string, now: boolean): Promise<
   }
 }
 
-function isBusy({ status }: Agent): boolean {
-  return status === 'working' || status === 'waiting'
-}
-
 async function agentNamed(shell: Shell, name: string): Promise<Agent> {
   const agents = await shell.call('agents.list', {})
-  const agent = agents.find((one) => nameKey(one.name) === nameKey(name.replace(/^@/, '')))
+  const agent = agents.find((one) => isNamed(one.name, name))
   if (agent) return agent
   const hint = suggest(
     name,

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { getProgram } from '../../harnesses/index.ts'
-import type { Agent, AgentSpec } from '../../protocol/agent.ts'
+import type { AgentSpec } from '../../protocol/agent.ts'
 import { BullpenError } from '../../protocol/errors.ts'
 import { launchPlan } from '../../runner/launch.ts'
 import type { Machine } from '../../runner/machine.ts'
@@ -10,10 +10,9 @@ import { runInTerminal } from '../../terminal/run.ts'
 import type { SeatOptions, Ticket, Venue } from '../../terminal/seat.ts'
 import { MAIN } from '../background.ts'
 import type { Shell } from '../shell.ts'
+import { UsageError } from '../shell.ts'
 import { toolbox } from './toolbox.ts'
 import { machineAt, projectAt } from './venue.ts'
-
-export const DOWN: readonly Agent['status'][] = ['stopped', 'failed', 'dormant']
 
 /** Fails unless the harness has a terminal that we can wake, and is installed. */
 export function terminalProgram(shell: Shell, { harness, cwd }: Pick<AgentSpec, 'harness' | 'cwd'>): string {
@@ -25,8 +24,7 @@ export function terminalProgram(shell: Shell, { harness, cwd }: Pick<AgentSpec, 
 }
 
 export function assertTerminal(shell: Shell, command: string): void {
-  if (!shell.interactive)
-    throw new BullpenError('invalid_input', `\`bullpen ${command}\` needs a terminal, and has no --json.`)
+  if (!shell.interactive) throw new UsageError(`\`bullpen ${command}\` needs a terminal, and has no --json.`)
 }
 
 /** Opens the seated member's harness on this terminal, and gives its exit code. The seat is left whatever happens. */

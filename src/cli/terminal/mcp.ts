@@ -13,7 +13,7 @@ import { codexHome } from '../../terminal/setup/codex.ts'
 import { SETUP_SERVER } from '../../terminal/setup/edit.ts'
 import type { ToolResult } from '../../terminal/toolbox.ts'
 import { interruption } from '../input.ts'
-import { Shell } from '../shell.ts'
+import { Shell, UsageError } from '../shell.ts'
 import { toolbox } from './toolbox.ts'
 import { projectAt, venueAt } from './venue.ts'
 
@@ -25,6 +25,7 @@ export interface McpFlags {
 
 /** `bullpen mcp`. It serves until its client goes. */
 export async function serveMcp(shell: Shell, flags: McpFlags): Promise<void> {
+  if (shell.json) throw new UsageError('`bullpen mcp` speaks MCP on stdout, and has no --json.')
   const { link } = flags
   if (link) {
     const call = async ({ name, input }: { name: string; input: unknown }) =>

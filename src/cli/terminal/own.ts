@@ -3,8 +3,7 @@ import { BullpenError, hasCode } from '../../protocol/errors.ts'
 import { toName } from '../../protocol/names.ts'
 import type { Input } from '../../protocol/operations/index.ts'
 import { type Ticket, takeSeat, type Venue } from '../../terminal/seat.ts'
-import { up } from '../background.ts'
-import { configuredUrl } from '../connect.ts'
+import { ensureHub } from '../ensure-hub.ts'
 import { channelName, confirm } from '../input.ts'
 import type { Shell } from '../shell.ts'
 import { assertTerminal, host, terminalProgram } from './host.ts'
@@ -32,7 +31,7 @@ export async function openOwnSession(
   assertTerminal(shell, harness)
   const spec = { harness, cwd: realpathSync(shell.cwd) }
   terminalProgram(shell, spec)
-  if (!shell.env.BULLPEN_SESSION && !(await configuredUrl(shell))) await up(shell)
+  await ensureHub(shell)
   const venue = await venueAt(shell, spec.cwd)
   const { project, warnings } = projectAt(shell, spec.cwd)
   shell.warn(warnings)

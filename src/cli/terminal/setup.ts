@@ -1,4 +1,3 @@
-import { BullpenError } from '../../protocol/errors.ts'
 import { terminalsDirectory } from '../../terminal/rooms.ts'
 import { claudeEdits } from '../../terminal/setup/claude.ts'
 import { codexEdits } from '../../terminal/setup/codex.ts'
@@ -7,8 +6,8 @@ import type { Shell } from '../shell.ts'
 import { writeLauncher } from '../upgrade/launcher.ts'
 
 export function setup(shell: Shell, harness: 'claude' | 'codex', remove: boolean): void {
-  const { env, home } = shell
-  if (env.BULLPEN_SESSION) throw new BullpenError('forbidden', "An agent's session cannot change the user's set-up.")
+  const { home } = shell
+  shell.assertPerson("change the user's set-up")
   const args = ['cli/main.js', 'mcp', '--harness', harness]
   const server = remove ? undefined : { command: writeLauncher(home), args, env: { BULLPEN_HOME: home.root } }
   const changed = applyEdits(setupEdits(shell, harness, server))

@@ -14,9 +14,10 @@ import type { Machine } from '../../runner/machine.ts'
 import { terminalsDirectory } from '../../terminal/rooms.ts'
 import { type Ticket, takeSeat } from '../../terminal/seat.ts'
 import { isOpen, isWatched, openPane, type Pane } from '../../terminal/tmux.ts'
+import { isDown } from '../agent-status.ts'
 import { MAIN } from '../background.ts'
 import { Shell, UsageError } from '../shell.ts'
-import { DOWN, host, terminalProgram } from './host.ts'
+import { host, terminalProgram } from './host.ts'
 import { machineAt, venueAt } from './venue.ts'
 
 const POLL_MS = 100
@@ -80,7 +81,7 @@ export async function spawnInTmux(
       join(directory, 'orders'),
       venue.settings.hostCallSeconds,
     )
-    const others = agents.filter((one) => one.cwd === spec.cwd && one.id !== agent.id && !DOWN.includes(one.status))
+    const others = agents.filter((one) => one.cwd === spec.cwd && one.id !== agent.id && !isDown(one))
     if (others.length > 0) {
       const names = others.map((one) => one.name).join(', ')
       warnings.push(`${agent.name} shares ${spec.cwd} with ${names}. --worktree gives it a checkout of its own.`)

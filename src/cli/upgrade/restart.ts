@@ -1,8 +1,8 @@
-import { BullpenError } from '../../protocol/errors.ts'
 import { pause } from '../../protocol/signals.ts'
 import { down, runningHub, up } from '../background.ts'
 import { localClient } from '../connect.ts'
 import type { HubAddress } from '../hub-address.ts'
+import { portOf } from '../hub-address.ts'
 import { restartService } from '../service/install.ts'
 import type { Shell } from '../shell.ts'
 
@@ -12,12 +12,12 @@ const DRAIN_SECONDS = 5
 
 /** Lets running turns end, then starts this home's hub again as it was started before, on the same ports. */
 export async function restart(shell: Shell, patienceSeconds: number) {
-  if (shell.env.BULLPEN_SESSION) throw new BullpenError('forbidden', "An agent's session cannot restart the hub.")
+  shell.assertPerson('restart the hub')
   const hub = await runningHub(shell.home)
   const interrupted = hub ? await drain(shell, hub, patienceSeconds) : []
   await down(shell)
   await restartService(shell)
-  const ports = hub && { port: Number(new URL(hub.url).port), ...(hub.ircPort !== null && { ircPort: hub.ircPort }) }
+  const ports = hub && { port: portOf(hub.url), ...(hub.ircPort !== null && { ircPort: hub.ircPort }) }
   const { url, ircPort, pid } = await up(shell, { ...hub?.flags, ...ports })
   return { url, ircPort, pid, interrupted }
 }

@@ -32,7 +32,7 @@ interface Step {
 }
 
 export async function uninstall(shell: Shell, { purge = false, dryRun = false }): Promise<Uninstalled> {
-  if (shell.env.BULLPEN_SESSION) throw new BullpenError('forbidden', "An agent's session cannot uninstall Bullpen.")
+  shell.assertPerson('uninstall Bullpen')
   const { home } = shell
   const report: Uninstalled = { dryRun, done: [], remains: [], incomplete: false }
   async function carryOut(plan: () => Step[] | Promise<Step[]>): Promise<void> {

@@ -2,7 +2,7 @@ import { posix } from 'node:path'
 import type { AgentSpec } from '../../protocol/agent.ts'
 import type { Overseers } from '../../protocol/approval.ts'
 import { BullpenError } from '../../protocol/errors.ts'
-import { nameKey } from '../../protocol/names.ts'
+import { isNamed } from '../../protocol/names.ts'
 import type { MemberRow } from '../../store/schema.ts'
 import type { ApprovalRow } from '../../store/tables/approvals.ts'
 import { findMember, getActiveMember, isMachinery } from '../members/directory.ts'
@@ -21,8 +21,7 @@ export async function assertOverseers(
   { permTarget, askTarget }: Overseers,
 ): Promise<void> {
   for (const name of [permTarget, askTarget].filter((given) => given !== undefined)) {
-    const isItself = nameKey(name.replace(/^@/, '')) === nameKey(agentName)
-    if (isItself || !canOversee(await getActiveMember(scope, name))) {
+    if (isNamed(agentName, name) || !canOversee(await getActiveMember(scope, name))) {
       throw new BullpenError('invalid_input', `${name} cannot oversee ${agentName}.`, 'Name a human or another agent.')
     }
   }

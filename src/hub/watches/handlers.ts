@@ -11,11 +11,11 @@ import { addWatch, assertMayDrop, findWatch, removeWatch, toWatch, watchesOf } f
 import { recordFailure, report } from './report.ts'
 
 export const watchHandlers = {
-  'dispatchers.ensure': writes(async (tx, caller, { root, name, setup, runner }) => {
+  'dispatchers.ensure': writes(async (tx, caller, { root, name, setup, on }) => {
     const { name: project } = await ensureProject(tx, caller, root, name)
     const known = await findDispatcher(tx, project)
-    const stays = known && runner === undefined && (await getMember(tx, known.runner_id)).archived_at === null
-    const runnerId = stays ? known.runner_id : (await chooseRunner(tx, runner)).member_id
+    const stays = known && on === undefined && (await getMember(tx, known.runner_id)).archived_at === null
+    const runnerId = stays ? known.runner_id : (await chooseRunner(tx, on)).member_id
     const row = await ensureDispatcher(tx, { project, root, runnerId, setup })
     await join(tx, await getChannel(tx, projectNames(project).leads), caller)
     return viewDispatcher(tx, row)

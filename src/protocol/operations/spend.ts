@@ -1,10 +1,11 @@
 import { z } from 'zod'
+import { GROUPINGS } from '../choices.ts'
 import { Address, Id, MemberRef } from '../fields.ts'
 import { Budget, BudgetPeriod, Spend, StandingBudget } from '../spend.ts'
 import { Usage } from '../usage.ts'
 import { Done, OWNERS, operation, TEAM } from './operation.ts'
 
-export const Grouping = z.enum(['agent', 'channel', 'project', 'run', 'day', 'hour', 'model'])
+export const Grouping = z.enum(GROUPINGS)
 export type Grouping = z.infer<typeof Grouping>
 
 const Moment = z.union([z.iso.datetime({ offset: true }), z.iso.date()], 'must be a date or a time in ISO 8601')

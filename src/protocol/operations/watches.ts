@@ -11,7 +11,12 @@ export const watchOperations = {
   'dispatchers.ensure': operation(
     "Make a project's dispatcher, or bring its settings up to date",
     OWNERS,
-    { root: Text.min(1).max(4096), name: Id, setup: DispatcherSetup, runner: Id.optional() },
+    {
+      root: Text.min(1).max(4096),
+      name: Id,
+      setup: DispatcherSetup,
+      on: Id.optional().describe('The name of the runner that has `root`'),
+    },
     Dispatcher,
   ),
   'dispatchers.command': operation(

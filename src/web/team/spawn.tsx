@@ -1,5 +1,5 @@
+import { HARNESS_NAMES } from '../../protocol/choices.ts'
 import type { HarnessName, Permissions } from '../../protocol/fields.ts'
-import { HARNESS_NAMES } from '../../protocol/harness-names.ts'
 import { useRoom, useRoomState } from '../hooks.ts'
 import { Field, FormDialog } from '../parts/dialog.tsx'
 import { toast } from '../parts/toasts.tsx'

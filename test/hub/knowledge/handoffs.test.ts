@@ -110,7 +110,7 @@ test('a paused agent is not asked to write, and after the pause its successor re
   await alice.send('#app', '@bob earlier')
   const handoff = await handOff()
   const fresh = await successor()
-  expect(await stateOf(handoff)).toMatchObject({ stalled: true, waitsFor: expect.stringContaining('paused') })
+  expect(await stateOf(handoff)).toMatchObject({ stalled: true, waitingFor: expect.stringContaining('paused') })
   await alice.call('agents.resume', { name: 'bob' })
   const first = await fresh.wake()
   expect(first.texts).toEqual([expect.stringContaining('built from the record')])
@@ -127,7 +127,7 @@ test('a successor that does not start is reported, and the next spawn gets the b
   await (await bob.wake()).say('Goal: the parser')
   await stateOf(handoff)
   await expect.poll(() => agent('bob')).toMatchObject({ status: 'failed' })
-  expect(await stateOf(handoff)).toMatchObject({ stalled: true, waitsFor: expect.stringContaining('exited at once') })
+  expect(await stateOf(handoff)).toMatchObject({ stalled: true, waitingFor: expect.stringContaining('exited at once') })
   expect(texts(await alice.read('#alerts'))).toEqual([expect.stringContaining('take over bob did not start')])
   expect(texts(await alice.read('#app')).at(-1)).toContain('bob did not start')
 
@@ -171,7 +171,7 @@ test("an agent that its quota holds goes on at once on another harness's account
 
   const handoff = await handOff({ harness: 'codex' })
   const fresh = await successor()
-  expect(await stateOf(handoff)).toMatchObject({ stalled: true, waitsFor: expect.stringContaining('quota') })
+  expect(await stateOf(handoff)).toMatchObject({ stalled: true, waitingFor: expect.stringContaining('quota') })
   await enrol(fresh, 'codex')
   expect(await stateOf(handoff)).toMatchObject({ stalled: false, source: 'store' })
   await (await fresh.wake()).say('[silent]')

@@ -116,7 +116,7 @@ async function rightsAfter(
   return (await owned.where('rights', '=', 'write').where('managed', '=', 0).executeTakeFirst()) ? 'write' : 'read'
 }
 
-function alreadyUnderWay({ from, to, threadId, waitsFor }: Handoff): BullpenError {
+function alreadyUnderWay({ from, to, threadId, waitingFor }: Handoff): BullpenError {
   const message = `${from} is already handing off${to === from ? '' : ` to ${to}`}, in ${threadId}.`
-  return new BullpenError('conflict', message, waitsFor && `Its state: ${waitsFor}.`)
+  return new BullpenError('conflict', message, waitingFor && `Its state: ${waitingFor}.`)
 }

@@ -46,15 +46,15 @@ export async function viewHandoff(scope: Scope, row: HandoffRow): Promise<Handof
   }
 }
 
-async function obstacleTo(scope: Scope, row: HandoffRow): Promise<Pick<Handoff, 'waitsFor' | 'stalled'>> {
+async function obstacleTo(scope: Scope, row: HandoffRow): Promise<Pick<Handoff, 'waitingFor' | 'stalled'>> {
   const delivery = row.state === 'writing' || row.state === 'offered' ? await awaitedDelivery(scope, row) : undefined
-  if (!delivery) return { waitsFor: null, stalled: false }
+  if (!delivery) return { waitingFor: null, stalled: false }
   const { reason } = await viewDelivery(scope, delivery.id)
-  if (row.state === 'writing') return { waitsFor: reason, stalled: false }
+  if (row.state === 'writing') return { waitingFor: reason, stalled: false }
   const successor = await findPlaced(scope, row.to_id)
   const stalled = !successor || !(await willWake(scope, successor))
-  if (!stalled && successor.state === 'starting') return { waitsFor: 'it is starting', stalled }
-  return { waitsFor: successor?.error ? `${reason}. ${successor.error}` : reason, stalled }
+  if (!stalled && successor.state === 'starting') return { waitingFor: 'it is starting', stalled }
+  return { waitingFor: successor?.error ? `${reason}. ${successor.error}` : reason, stalled }
 }
 
 async function willWake(scope: Scope, agent: PlacedAgent): Promise<boolean> {

@@ -1,6 +1,6 @@
-import { up } from '../background.ts'
-import { configuredUrl } from '../connect.ts'
-import type { Shell } from '../shell.ts'
+import { up } from './background.ts'
+import { configuredUrl } from './connect.ts'
+import type { Shell } from './shell.ts'
 
 /** Starts this home's hub, unless commands are meant for another. */
 export async function ensureHub(shell: Shell): Promise<void> {
