@@ -1,8 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
-import { CompiledQuery } from 'kysely'
 import { BullpenError } from '../protocol/errors.ts'
 import type { HubEvent } from '../protocol/events.ts'
 import { appendEvents } from './event-log.ts'
+import { run } from './prepared.ts'
 import type { Db } from './schema.ts'
 import type { Commit, LoggedEvent, Transaction } from './store.ts'
 
@@ -111,8 +111,4 @@ export class GroupCommit {
       return () => job.reject(error)
     }
   }
-}
-
-export async function run(db: Db, statement: string): Promise<void> {
-  await db.executeQuery(CompiledQuery.raw(statement))
 }

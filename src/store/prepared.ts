@@ -1,5 +1,14 @@
-import type { Compilable, CompiledQuery } from 'kysely'
+import { type Compilable, CompiledQuery } from 'kysely'
 import type { Db } from './schema.ts'
+
+/** An adapter that can run a query itself. For a database in this process, Kysely's layers cost more than the query. */
+export interface Direct {
+  rowsOf(text: string, parameters: readonly unknown[]): unknown[]
+}
+
+function isDirect(adapter: object): adapter is Direct {
+  return 'rowsOf' in adapter
+}
 
 class Slot<K> {
   readonly key: K
@@ -23,6 +32,13 @@ export function prepared<Values extends object, Row>(
     const query = compiled.get(adapter) ?? build(db, slots).compile()
     compiled.set(adapter, query)
     const parameters = query.parameters.map((one) => (one instanceof Slot ? values[one.key as keyof Values] : one))
+    if (isDirect(adapter)) return adapter.rowsOf(query.sql, parameters) as Row[]
     return (await db.executeQuery<Row>({ ...query, parameters })).rows
   }
+}
+
+export async function run(db: Db, statement: string): Promise<void> {
+  const { adapter } = db.getExecutor()
+  if (isDirect(adapter)) adapter.rowsOf(statement, [])
+  else await db.executeQuery(CompiledQuery.raw(statement))
 }

@@ -1,12 +1,14 @@
 import { appendFileSync, existsSync, statSync } from 'node:fs'
 import Database from 'better-sqlite3'
-import { Kysely, type LimitNode, type SqliteDatabase, SqliteDialect, SqliteQueryCompiler, sql, ValueNode } from 'kysely'
+import { Kysely, sql } from 'kysely'
 import { BullpenError, systemCode } from '../protocol/errors.ts'
 import { lastSeq } from './event-log.ts'
-import { GroupCommit, run } from './group-commit.ts'
+import { GroupCommit } from './group-commit.ts'
 import { tryLock } from './lock.ts'
 import { assertSupported, type Flavour, MIGRATIONS, type Migration, migrate } from './migrate.ts'
+import { run } from './prepared.ts'
 import type { Db, Schema } from './schema.ts'
+import { Dialect } from './sqlite-dialect.ts'
 import type { SearchIndex, Store } from './store.ts'
 
 const FLAVOUR: Flavour = {
@@ -99,37 +101,10 @@ export function versionOf(path: string): number {
   }
 }
 
-const CACHED_STATEMENTS = 500
-
-/** SQLite plans a statement afresh at every run if its LIMIT is a parameter. */
-class LiteralLimits extends SqliteQueryCompiler {
-  protected override visitLimit(node: LimitNode): void {
-    if (ValueNode.is(node.limit) && Number.isSafeInteger(node.limit.value)) this.append(`limit ${node.limit.value}`)
-    else super.visitLimit(node)
-  }
-}
-
-class Dialect extends SqliteDialect {
-  override createQueryCompiler(): SqliteQueryCompiler {
-    return new LiteralLimits()
-  }
-}
-
 function connect(file: Database.Database, connections: Database.Database[], pragmas: string[]): Db {
   connections.push(file)
   for (const pragma of [...pragmas, 'foreign_keys = on', 'cache_size = -8000']) file.pragma(pragma)
-  // Kysely prepares a statement for every query, which costs more than running it.
-  const statements = new Map<string, Database.Statement>()
-  const database: SqliteDatabase = {
-    close: () => file.close(),
-    prepare(text) {
-      const statement = statements.get(text) ?? file.prepare(text)
-      if (statements.size >= CACHED_STATEMENTS) statements.clear()
-      statements.set(text, statement)
-      return statement
-    },
-  }
-  return new Kysely<Schema>({ dialect: new Dialect({ database }) })
+  return new Kysely<Schema>({ dialect: new Dialect(file) })
 }
 
 async function begin(db: Db): Promise<number> {
