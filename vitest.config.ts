@@ -5,16 +5,32 @@ const poll = { timeout: 60_000, interval: 25 }
 
 export default defineConfig({
   test: {
-    maxWorkers: 2,
+    // More than there are cores on a small machine: much of a test's time is spent waiting for another process.
+    maxWorkers: 3,
+    coverage: {
+      provider: 'custom',
+      customProviderModule: 'test/coverage/index.ts',
+      include: ['src/**/*.{ts,tsx}'],
+      reporter: ['text-summary', 'html', 'json-summary'],
+      thresholds: { lines: 85, branches: 75 },
+    },
     projects: [
       {
-        // No harness and no build.
+        // The rules and the gateways, on SQLite. Files share their modules, so a test undoes whatever it changes in one.
         test: {
           name: 'unit',
-          include: [
-            'test/{protocol,store,hub,gateways,config,workspace,runner,memory,skills,forges,workflows,room,tui,release}/**/*.test.ts',
-          ],
+          include: ['test/{protocol,store,hub,gateways,config,runner,skills,room}/**/*.test.ts'],
+          isolate: false,
           testTimeout: 180_000,
+          expect: { poll },
+        },
+      },
+      {
+        // What runs git and other programs, but no harness.
+        test: {
+          name: 'integration',
+          include: ['test/{workspace,memory,forges,workflows,tui,release}/**/*.test.ts'],
+          testTimeout: 300_000,
           expect: { poll },
         },
       },
@@ -23,6 +39,7 @@ export default defineConfig({
         test: {
           name: 'postgres',
           include: ['test/{hub,gateways,postgres}/**/*.test.ts'],
+          isolate: false,
           globalSetup: 'test/support/postgres-setup.ts',
           setupFiles: 'test/support/postgres-needed.ts',
           testTimeout: 300_000,

@@ -15,7 +15,10 @@ const { metafile } = await build({
   outdir: `${OUT}/assets`,
   entryNames: '[name]-[hash]',
   bundle: true,
-  minify: true,
+  // Statements stay as they were written, so that coverage can be traced to them.
+  minifyWhitespace: true,
+  minifyIdentifiers: true,
+  sourcemap: 'external',
   format: 'esm',
   target: ['chrome123', 'firefox128', 'safari17.5'],
   loader: { '.woff2': 'file', '.svg': 'copy' },
@@ -25,7 +28,7 @@ const { metafile } = await build({
   logLevel: 'warning',
 })
 
-const assets = Object.keys(metafile.outputs).map((path) => basename(path))
+const assets = Object.keys(metafile.outputs).flatMap((path) => (path.endsWith('.map') ? [] : basename(path)))
 const page = readFileSync('src/web/index.html', 'utf8').replace(
   /\/assets\/(\w+)\.\w+/g,
   (_, entry) => `/assets/${assets.find((name) => name.startsWith(`${entry}-`))}`,

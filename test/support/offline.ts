@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url'
 import { offlineEnvironment } from '../../src/demo/offline.ts'
 import type { ModelRequest, Script, Step } from '../../src/demo/script.ts'
 import { startScriptedModel } from '../../src/demo/scripted-model.ts'
+import { recordingEnvironment } from '../coverage/recording.ts'
 
 export const HARNESS_BIN = fileURLToPath(new URL('../harnesses/node_modules/.bin', import.meta.url))
 const MORE_MODULES = fileURLToPath(new URL('../harnesses/more/node_modules', import.meta.url))
@@ -51,7 +52,10 @@ export async function offlineWorld(directory: string) {
     requests.push(request)
     return script(request)
   })
-  const env = offlineEnvironment(directory, model.url, `${HARNESS_BIN}:${SYSTEM_PATH}`)
+  const env = {
+    ...offlineEnvironment(directory, model.url, `${HARNESS_BIN}:${SYSTEM_PATH}`),
+    ...recordingEnvironment(),
+  }
   const repository = (name: string) => {
     const root = join(directory, name)
     mkdirSync(root, { recursive: true })

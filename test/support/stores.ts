@@ -9,7 +9,7 @@ import { createDatabase, query } from './postgres.ts'
 export const newSqlitePath = () => join(temporaryDirectory(), 'bullpen.db')
 
 /** A database in the `postgres` project's cluster. By default it holds an empty store. */
-export async function newDatabase(options = 'template migrated') {
+export async function newDatabase(options = 'template migrated strategy file_copy') {
   const url = await createDatabase(inject('cluster'), options)
   onTestFinished(async () => {
     await query(inject('cluster'), `drop database ${new URL(url).pathname.slice(1)} with (force)`)

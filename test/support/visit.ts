@@ -1,4 +1,5 @@
 import { afterAll, expect, onTestFinished } from 'vitest'
+import { recordPage } from '../coverage/recording.ts'
 import { launchChromium, newVisitor } from './browser.ts'
 import { systemProgram } from './files.ts'
 
@@ -10,7 +11,9 @@ export async function visit(hubUrl: string, skip, options = {}) {
   launched ??= launchChromium(systemProgram('chromium', skip))
   const { context, page, problems } = await newVisitor(await launched, hubUrl, options)
   const excused: string[] = []
+  const saveCoverage = await recordPage(page)
   onTestFinished(async () => {
+    await saveCoverage()
     await context.close()
     expect(problems.filter((problem) => !excused.some((words) => problem.includes(words)))).toEqual([])
   })
