@@ -1,11 +1,11 @@
 import { spawnSync } from 'node:child_process'
-import { readdirSync, readFileSync } from 'node:fs'
+import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { breaks, surface } from '../../scripts/reference/surface.ts'
 import { CHECKOUT, temporaryDirectory, writeFiles } from '../support/files.ts'
+import { VERSIONS } from '../support/released.ts'
 
-const VERSIONS = readdirSync(import.meta.dirname).filter((name) => /^\d/.test(name))
 const current = surface()
 
 test.each(VERSIONS)('a program written against %s still works', (version) => {
