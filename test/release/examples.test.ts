@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process'
-import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
 import { allCommands } from '../../scripts/reference/program.ts'
@@ -8,16 +8,7 @@ import { EXAMPLES } from '../../src/cli/help.ts'
 import { buildProgram } from '../../src/cli/program.ts'
 import { Shell } from '../../src/cli/shell.ts'
 import { CHECKOUT } from '../support/files.ts'
-
-const PAGES = [
-  'README.md',
-  'SECURITY.md',
-  'CONTRIBUTING.md',
-  ...readdirSync(join(CHECKOUT, 'docs'), { recursive: true, encoding: 'utf8' })
-    .filter((name) => name.endsWith('.md'))
-    .map((name) => `docs/${name}`),
-]
-const textOf = (page: string) => readFileSync(join(CHECKOUT, page), 'utf8')
+import { commandsOf, PAGES, textOf } from '../support/manual.ts'
 
 /** Splits a line as a shell would, and has the real parser take it, with every action left out. */
 function parse(line: string) {
@@ -38,9 +29,8 @@ test('every command has an example in the help, which the parser takes', () => {
 
 test("the parser takes every command in the manual's shell blocks", () => {
   const lines = PAGES.flatMap((page) =>
-    [...textOf(page).matchAll(/^```sh\n(.*?)^```/gms)]
-      .flatMap(([, block]) => block.replaceAll('\\\n', '').split('\n'))
-      // Up to a pipe, a redirection or a substitution: nothing in the manual is run here.
+    commandsOf(page)
+      // Up to a pipe, a redirection or a substitution: test/team/examples.test.ts is where they run.
       .flatMap((line) => /(?:^|\| |^\w+=\S+ )(bullpen(?:'[^']*'|"[^"`(]*"|[^|<>&;'"`()])*)/.exec(line)?.[1] ?? [])
       .map((line) => ({ page, line })),
   )
