@@ -35,8 +35,9 @@ export async function prepare(machine: Machine, { name, ...wanted }: Wanted): Pr
   }
   const full = withRole(spec, role)
   await HARNESSES[harness].check(launchOf(machine, full, project))
+  const last = wanted.origin && wanted.cwd
   // Last, so that a spawn which cannot work leaves no checkout behind.
-  const worktree = spec.worktree ? await ensureWorktree(origin, project.worktrees, name) : undefined
+  const worktree = spec.worktree ? await ensureWorktree(origin, project.worktrees, name, { last }) : undefined
 
   const warnings = [...project.warnings, ...(role?.warnings ?? []), ...(worktree?.warnings ?? [])]
   const withheld = Object.keys({ ...settings.env, ...full.env }).filter(isWithheld)

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
 import { existsSync, mkdirSync, realpathSync } from 'node:fs'
-import { basename, join, relative } from 'node:path'
+import { basename, join, relative, sep } from 'node:path'
 import { BullpenError } from '../protocol/errors.ts'
 import { nameKey } from '../protocol/names.ts'
 import { askGit, commitAt, git, isCheckout } from './git.ts'
@@ -18,6 +18,8 @@ export interface Start {
   branch?: string | undefined
   /** The commit that a new branch starts from; by default HEAD. */
   base?: string | undefined
+  /** Where its owner worked last. If that is a worktree of this repository it is kept, whatever the owner is called now. */
+  last?: string | undefined
 }
 
 /**
@@ -30,7 +32,7 @@ export async function ensureWorktree(
   owner: string,
   start: Start = {},
 ): Promise<Worktree> {
-  const { repository, root, cwd } = await worktreePath(origin, under, owner)
+  const { repository, root, cwd } = await worktreePath(origin, under, owner, start.last)
   if (!start.base && !(await commitAt(repository, 'HEAD'))) {
     throw new BullpenError(
       'invalid_input',
@@ -46,7 +48,7 @@ export async function ensureWorktree(
 }
 
 /** Where that worktree is, or would be. */
-export async function worktreePath(origin: string, under: string, owner: string) {
+export async function worktreePath(origin: string, under: string, owner: string, last?: string) {
   const repository = await askGit(origin, 'rev-parse', '--show-toplevel')
   if (!repository)
     throw new BullpenError('invalid_input', `A worktree needs a git repository, and ${origin} is not in one.`)
@@ -54,7 +56,9 @@ export async function worktreePath(origin: string, under: string, owner: string)
   mkdirSync(under, { recursive: true })
   // A nick may hold characters that a branch may not.
   const name = nameKey(owner).replace(/[^\w-]/g, (character) => `%${character.charCodeAt(0).toString(16)}`)
-  const root = join(realpathSync(under), `${basename(repository)}-${digest}`, name)
+  const siblings = join(realpathSync(under), `${basename(repository)}-${digest}`)
+  const [kept] = last?.startsWith(siblings + sep) ? relative(siblings, last).split(sep) : []
+  const root = join(siblings, kept ?? name)
   return { repository, root, cwd: join(root, relative(repository, origin)) }
 }
 
