@@ -22,6 +22,7 @@ export function homePaths(env: Env) {
     offered: join(root, 'offered'),
     roles: join(root, 'roles'),
     worktrees: join(root, 'worktrees'),
+    localCi: join(root, 'ci'),
     prompts: join(root, 'prompts'),
     ownerCredential: join(root, 'credentials', 'owner'),
     runnerCredential: join(root, 'credentials', 'runner'),
