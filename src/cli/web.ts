@@ -8,6 +8,7 @@ import { openInBrowser } from './browser.ts'
 import { credentialFor, hubUrls } from './connect.ts'
 import { ensureHub } from './ensure-hub.ts'
 import type { Shell } from './shell.ts'
+import { when } from './wording.ts'
 
 export async function openWebUi(shell: Shell, open: boolean): Promise<void> {
   await ensureHub(shell)
@@ -15,9 +16,8 @@ export async function openWebUi(shell: Shell, open: boolean): Promise<void> {
   // A fragment is never sent to a server, so the code reaches no log and no Referer.
   const url = `${await answeringHub(shell)}/${SIGN_IN_FRAGMENT}${code}`
   const opened = open && !shell.json && (await openInBrowser(shell.env, leadingTo(url, shell.home)))
-  const until = new Date(expiresAt).toLocaleTimeString([], { hour: '2-digit', minute: '2-digit' })
   const lead = opened ? 'Opening your browser. If nothing appears, open this link' : 'Open this link'
-  shell.result({ url, expiresAt }, () => `${lead}. It signs one browser in, until ${until}:\n\n  ${url}`)
+  shell.result({ url, expiresAt }, () => `${lead}. It signs one browser in, until ${when(expiresAt)}:\n\n  ${url}`)
 }
 
 /** Of several hubs, one that is up. */

@@ -5,7 +5,7 @@ import { positiveNumber } from '../input.ts'
 import type { LoginFlags } from '../login.ts'
 import type { Shell } from '../shell.ts'
 import { UsageError } from '../shell.ts'
-import { table } from '../wording.ts'
+import { table, when } from '../wording.ts'
 
 interface InviteFlags {
   owner?: boolean
@@ -102,7 +102,7 @@ async function invite(shell: Shell, name: string | undefined, { owner, runner, r
   const url = (await hubUrls(shell)).join(',')
   shell.result({ ...made, url }, () =>
     [
-      `This code works once, until ${made.expiresAt}:`,
+      `This code works once, until ${when(made.expiresAt)}:`,
       `  ${made.code}`,
       `On the other machine, with an address by which it reaches this hub: bullpen login ${url}`,
     ].join('\n'),
