@@ -102,8 +102,9 @@ export async function puppetRunner({
     token,
     errors,
     stop: () => runner.stop(),
-    async restart() {
+    async restart(meanwhile = () => {}) {
       await runner.stop()
+      meanwhile()
       runner = await start()
     },
   }

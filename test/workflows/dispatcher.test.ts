@@ -6,6 +6,7 @@ import { BOT, MARIA } from '../github/stand-in.ts'
 import { writeFiles } from '../support/files.ts'
 import { gitHubWorld, propose } from '../support/forges.ts'
 import { startHub, texts } from '../support/hub.ts'
+import { openRoom } from '../support/room.ts'
 import { withDispatcher } from '../support/watches.ts'
 
 async function start(settings = {}) {
@@ -142,7 +143,7 @@ test('feeds and other sources report what is new, and one that fails stops no ot
   ])
 })
 
-test('fifty idle pull requests take two requests a poll, and none while the allowance is spent', async () => {
+test('fifty idle pull requests take two requests a poll with three UIs open, and none while the allowance is spent', async () => {
   const world = await start()
   const { github, repo, command, minute, news } = world
   const { number } = await propose(world, { 'b.txt': 'b' })
@@ -156,6 +157,7 @@ test('fifty idle pull requests take two requests a poll, and none while the allo
   await minute()
   await news('#app-issue-1')
   github.requests.length = 0
+  for (const _viewer of [1, 2, 3]) await openRoom(world.alice.client)
   await minute()
   expect(github.requests.map(({ resource }) => resource)).toEqual(['graphql', 'graphql'])
 
