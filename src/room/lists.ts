@@ -1,6 +1,7 @@
 import type { Client } from '../client/client.ts'
 import type { HubEvent } from '../protocol/events.ts'
 import { LIMITS } from '../protocol/limits.ts'
+import type { Member } from '../protocol/records.ts'
 import { withThreads } from './fold.ts'
 import { on } from './live.ts'
 import { needsFrom } from './need-sources.ts'
@@ -69,6 +70,6 @@ const inbox: List = {
   },
 }
 
-export function allLists(): List[] {
-  return [members, channels, threadsAndDms, unread, inbox, ...ROSTER_LISTS, ...needsFrom()]
+export function allLists(me: Member): List[] {
+  return [members, channels, threadsAndDms, unread, inbox, ...ROSTER_LISTS, ...needsFrom(me)]
 }

@@ -1,3 +1,4 @@
+import type { Member } from '../protocol/records.ts'
 import type { List } from './lists.ts'
 import { on, type Query } from './live.ts'
 import { approvalNeed, type Need } from './needs.ts'
@@ -16,6 +17,11 @@ const escalations: Query<Need[]> = {
   load: async (client, _, signal) => (await client.call('escalations.list', {}, signal)).map(escalationNeed),
 }
 
+const stuckAgents: Query<Need[]> = {
+  ...escalations,
+  load: async (...given) => (await escalations.load(...given)).filter(({ kind }) => kind === 'escalation'),
+}
+
 const blockedRuns: Query<Need[]> = {
   staleOn: (event) => event.type === 'workflow.changed' && event.kind === 'run',
   async load(client, _, signal) {
@@ -32,12 +38,11 @@ const blockedMilestones: Query<Need[]> = {
   },
 }
 
-const SOURCES: readonly Query<Need[]>[] = [approvals, escalations, blockedRuns, blockedMilestones]
-
-/** One list for each source. Together they make one queue, oldest first. */
-export function needsFrom(): List[] {
+/** One list for each source of what this member can settle. Together they make one queue, oldest first. */
+export function needsFrom({ role }: Member): List[] {
+  const sources = role === 'owner' ? [approvals, escalations, blockedRuns, blockedMilestones] : [approvals, stuckAgents]
   const found = new Map<Query<Need[]>, Need[]>()
-  return SOURCES.map((source) => ({
+  return sources.map((source) => ({
     staleOn: source.staleOn,
     async load(client, _, signal) {
       found.set(source, await source.load(client, found.get(source), signal))

@@ -16,8 +16,8 @@ export interface Receipt {
 
 export function receiptsOf({ deliveries }: Pick<RoomState, 'deliveries'>, messageId: string): Receipt[] {
   return (deliveries[messageId] ?? []).map((delivery) => {
-    const { id, member, reason, state } = delivery
-    return { deliveryId: id, member, reason, stage: stageOf(delivery), retryable: state === 'held' || state === 'dead' }
+    const { id, member, reason, retryable } = delivery
+    return { deliveryId: id, member, reason, stage: stageOf(delivery), retryable }
   })
 }
 

@@ -105,7 +105,7 @@ export class Room implements Readable<RoomState> {
   /** The lists are read after the stream's starting point is fixed, so no change falls between the two. */
   async #start(): Promise<void> {
     const { seq, me } = await this.client.persist('hub.info', {}, this.closed)
-    const lists = allLists()
+    const lists = allLists(me)
     await Promise.all(lists.map((list) => this.#load(list)))
     this.#store.update((state) => ({ ...state, me, connection: { state: 'live' } }))
     let tick = 0

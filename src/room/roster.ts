@@ -26,6 +26,10 @@ export function isBusy({ status }: Agent): boolean {
   return status === 'working' || status === 'waiting' || status === 'compacting'
 }
 
+export function describeWhisper(agent: Agent): string {
+  return `${agent.name} will hear it in ${isBusy(agent) ? 'this' : 'its next'} turn.`
+}
+
 export function rosterOf({ agents, vitals }: Pick<RoomState, 'agents' | 'vitals'>): RosterEntry[] {
   return agents.map((agent) => {
     const { context, action, today } = vitals[agent.id] ?? {}

@@ -70,6 +70,10 @@ export const EMPTY: RoomState = {
   answered: [],
 }
 
+export function isOwner({ me }: RoomState): boolean {
+  return me?.role === 'owner'
+}
+
 export function without<T>(all: ByKey<T>, key: string): ByKey<T> {
   const { [key]: _, ...rest } = all
   return rest

@@ -4,6 +4,7 @@ import type { Run } from '../protocol/run.ts'
 import type { Escalation, EscalationAction } from '../protocol/supervision.ts'
 import { oneLine } from '../protocol/text.ts'
 import type { Answer, Need } from './needs.ts'
+import { raisedCap } from './work/runs.ts'
 
 export const NEW_BUDGET = 'Its new budget, such as $5 or 2m tokens'
 
@@ -37,9 +38,8 @@ export function escalationNeed({ id, kind, agent, reason, actions, until, create
   }
 }
 
-/** A run that has used all of its turns gets as many again. */
-export function resumeRun(client: Client, { id, turns, settings }: Run, budget?: string): Promise<Run> {
-  return client.call('runs.resume', { id, budget, maxTurns: turns < settings.maxTurns ? undefined : turns * 2 })
+export function resumeRun(client: Client, run: Run, budget?: string): Promise<Run> {
+  return client.call('runs.resume', { id: run.id, budget, maxTurns: raisedCap(run) })
 }
 
 export function blockedRunNeed(run: Run): Need {

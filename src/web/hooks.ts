@@ -2,7 +2,7 @@ import { createContext, use, useEffect, useEffectEvent, useMemo, useState, useSy
 import { explain } from '../protocol/errors.ts'
 import type { Loaded, Query } from '../room/live.ts'
 import type { Room } from '../room/room.ts'
-import type { RoomState } from '../room/state.ts'
+import { isOwner, type RoomState } from '../room/state.ts'
 import type { Readable } from '../room/store.ts'
 import { toast } from './parts/toasts.tsx'
 
@@ -29,7 +29,7 @@ export function usePart<T>(pick: (state: RoomState) => T): T {
 }
 
 export function useIsOwner(): boolean {
-  return usePart(({ me }) => me?.role === 'owner')
+  return usePart(isOwner)
 }
 
 export type Watched<T> = Loaded<T> & { refresh(): void }

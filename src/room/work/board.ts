@@ -1,6 +1,8 @@
 import type { Client } from '../../client/client.ts'
 import { LIMITS } from '../../protocol/limits.ts'
+import type { Member } from '../../protocol/records.ts'
 import type { Task } from '../../protocol/task.ts'
+import { type Move, mayMove, RULES } from '../../protocol/task-moves.ts'
 import { on, type Query } from '../live.ts'
 import type { Tone } from './runs.ts'
 
@@ -40,6 +42,13 @@ export function stageOf({ state, blockedBy }: Task): Stage {
   if (state === 'submitted') return 'in review'
   if (blockedBy.length > 0) return 'blocked'
   return state === 'open' ? 'ready' : 'in progress'
+}
+
+/** Whether the hub would let this member make the move now. What a workflow drives is left to it. */
+export function mayMake(move: Move, task: Task, me: Member): boolean {
+  const { from, unblocked } = RULES[move]
+  if (task.managed || !from.includes(task.state) || (unblocked && task.blockedBy.length > 0)) return false
+  return mayMove(move, task, { owns: task.owner === me.name, inCharge: task.author === me.name || me.role === 'owner' })
 }
 
 /** The board from left to right. What has ended comes latest first, and `cancelled` only if there is any. */

@@ -29,6 +29,11 @@ export function isResumable({ status }: Run): boolean {
   return status === 'blocked' || status === 'interrupted'
 }
 
+/** A run that has used all of its turns gets as many again. */
+export function raisedCap({ turns, settings }: Run): number | undefined {
+  return turns < settings.maxTurns ? undefined : turns * 2
+}
+
 export function isApplicable({ status, workspace, applied }: Run): boolean {
   return status === 'completed' && Boolean(workspace?.branch) && !applied
 }

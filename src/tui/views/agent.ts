@@ -2,7 +2,8 @@ import type { Agent } from '../../protocol/agent.ts'
 import { describeContext } from '../../protocol/context-wording.ts'
 import type { Activity } from '../../protocol/records.ts'
 import { oneLine } from '../../protocol/text.ts'
-import { activityOf, isBusy, type RosterEntry, rosterOf } from '../../room/roster.ts'
+import { activityOf, describeWhisper, isBusy, type RosterEntry, rosterOf } from '../../room/roster.ts'
+import { isOwner } from '../../room/state.ts'
 import { fillOf, nameOf, statusMark } from '../marks.ts'
 import { dim, joined, type Line, span, tinted } from '../text/line.ts'
 import { markdown } from '../text/markdown.ts'
@@ -114,11 +115,14 @@ export async function stop(ui: Ui, name: string): Promise<void> {
 export function agentActions(ui: Ui, agent: Agent): Action[] {
   const { name, status, paused } = agent
   const message = { key: 'm', label: 'message', run: () => ui.open(`@${name}`) }
+  if (!isOwner(ui.state)) return [message]
   const resuming = { key: 'r', label: 'resume', run: () => resume(ui, agent) }
   if (status === 'stopped' || status === 'failed') return [message, resuming]
   const whisper = async () => {
     const text = await ask(ui, `Whisper to ${name}, privately and into its turn`)
-    if (text) await ui.room.client.call('supervision.whisper', { name, text })
+    if (!text) return
+    await ui.room.client.call('supervision.whisper', { name, text })
+    ui.say(describeWhisper(agent))
   }
   const compacting = async () => (await confirm(ui, `Compact ${name}'s context?`)) && compact(ui, name)
   const stopping = async () => (await confirm(ui, `Stop ${name}?`)) && stop(ui, name)

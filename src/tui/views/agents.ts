@@ -2,6 +2,7 @@ import { BullpenError } from '../../protocol/errors.ts'
 import { nameKey } from '../../protocol/names.ts'
 import { count } from '../../protocol/text.ts'
 import { type RosterEntry, rosterOf } from '../../room/roster.ts'
+import { isOwner } from '../../room/state.ts'
 import type { Program } from '../machine.ts'
 import { fillOf, nameOf, statusMark } from '../marks.ts'
 import { bold, cell, columnsOf, dim, joined, type Line, span, spread } from '../text/line.ts'
@@ -12,16 +13,17 @@ import { List } from './list.ts'
 import { ask, pick } from './prompt.ts'
 
 export function agentsView(ui: Ui): View {
-  const spawning = { key: 'n', label: 'new', run: () => spawn(ui) }
+  const mayControl = isOwner(ui.state)
+  const spawning = mayControl ? [{ key: 'n', label: 'new', run: () => spawn(ui) }] : []
   return new List(ui, {
     title: () => [bold('Agents')],
     items: () => ({ value: rosterOf(ui.state), error: undefined }),
-    empty: 'No agent has been spawned. `n` starts one in this project.',
+    empty: `No agent has been spawned. ${mayControl ? '`n` starts one in this project.' : 'An owner can start one.'}`,
     rows: (agent, width) => rows(agent, Math.max(...ui.state.agents.map(({ name }) => columnsOf(name))), width),
     actions(agent) {
-      if (!agent) return [spawning]
+      if (!agent) return spawning
       const watching = { key: 'enter', label: 'watch', run: () => ui.push(agentView(ui, agent.id)) }
-      return [watching, spawning, ...agentActions(ui, agent)]
+      return [...(mayControl ? [watching] : []), ...spawning, ...agentActions(ui, agent)]
     },
   })
 }

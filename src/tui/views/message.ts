@@ -82,7 +82,7 @@ export function receiptLines(receipts: Receipt[], width: number, actionOf: (memb
     return `${stage === 'failed' ? `failed for ${member}` : stage}: ${reason}`
   }
   return receipts.flatMap((receipt) => {
-    const line = [dim(words(receipt))]
+    const line = [dim(`${words(receipt)}${receipt.retryable ? ' (ctrl+r, then t, tries again)' : ''}`)]
     // What an agent is doing changes often, and must not make the rows above it jump.
     return receipt.stage === 'seen' ? [[MARKS.seen, ...line]] : item([MARKS[receipt.stage]], line, width)
   })

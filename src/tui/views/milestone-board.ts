@@ -1,6 +1,7 @@
 import type { Milestone } from '../../protocol/milestone.ts'
 import { describeSpend } from '../../protocol/spend-wording.ts'
 import { oneLine } from '../../protocol/text.ts'
+import { isOwner } from '../../room/state.ts'
 import { NEW_BUDGET } from '../../room/stoppages.ts'
 import {
   ISSUE_TONES,
@@ -74,7 +75,7 @@ export function milestoneActions(ui: Ui, milestone: Milestone): Action[] {
   const { id, name, status, threadId } = milestone
   const { client } = ui.room
   const thread = { key: 't', label: 'thread', run: () => ui.open(threadId) }
-  if (isOver(milestone)) return [thread]
+  if (isOver(milestone) || !isOwner(ui.state)) return [thread]
   const stop = async () =>
     (await confirm(ui, `Stop ${name} for good?`, 'Unmerged work is saved to refs.')) &&
     client.call('milestones.stop', { id })

@@ -1,5 +1,6 @@
 import type { Run } from '../../protocol/run.ts'
 import { oneLine } from '../../protocol/text.ts'
+import { isOwner } from '../../room/state.ts'
 import { NEW_BUDGET, resumeRun as resume } from '../../room/stoppages.ts'
 import { applyRun, isApplicable, isResumable, latestRuns, runWithId } from '../../room/work/runs.ts'
 import { bold, dim, type Line, span, spread } from '../text/line.ts'
@@ -12,20 +13,23 @@ import { Page } from './page.ts'
 import { ask, confirm } from './prompt.ts'
 import { reportLines, statusOf } from './run-report.ts'
 
+const NO_RUN = "No run yet. A run works at a goal until the project's checks pass and a supervisor agrees."
+
 export function runsView(ui: Ui): View {
   const runs = ui.watch(latestRuns())
-  const starting = { key: 'n', label: 'new', run: () => startRun(ui, '') }
+  const mayStart = isOwner(ui.state)
+  const starting = mayStart ? [{ key: 'n', label: 'new', run: () => startRun(ui, '') }] : []
   return new List(ui, {
     title: () => [bold('Runs')],
     items: runs.snapshot,
     close: runs.close,
-    empty: "No run yet. A run works at a goal until the project's checks pass and a supervisor agrees. `n` starts one.",
+    empty: `${NO_RUN} ${mayStart ? '`n` starts one.' : 'An owner can start one.'}`,
     rows,
     actions(run) {
-      if (!run) return [starting]
+      if (!run) return starting
       return [
         { key: 'enter', label: 'open', run: () => ui.push(runView(ui, run.id)) },
-        starting,
+        ...starting,
         ...runActions(ui, run),
       ]
     },
@@ -63,13 +67,15 @@ function runView(ui: Ui, id: string): View {
 function runActions(ui: Ui, run: Run): Action[] {
   const { id, active, workspace, threadId } = run
   const { client } = ui.room
+  const thread = { key: 't', label: active ? 'steer' : 'thread', run: () => ui.open(threadId) }
+  if (!isOwner(ui.state)) return [thread]
   const cancel = async () =>
     (await confirm(ui, `Cancel run ${id} for good?`, run.goal)) && client.call('runs.cancel', { id })
   const apply = async () => {
     if (await confirm(ui, `Merge ${workspace?.branch} into ${run.checkout}?`)) ui.say(await applyRun(client, run))
   }
   return [
-    { key: 't', label: active ? 'steer' : 'thread', run: () => ui.open(threadId) },
+    thread,
     active && { key: 'i', label: 'interrupt', run: () => client.call('runs.interrupt', { id }) },
     isResumable(run) && { key: 'r', label: 'resume', run: () => resumeRun(ui, run) },
     isApplicable(run) && { key: 'a', label: 'apply', run: apply },

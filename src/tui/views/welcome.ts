@@ -1,5 +1,6 @@
 import type { Agent } from '../../protocol/agent.ts'
 import { parseMentions } from '../../protocol/mentions.ts'
+import { isOwner } from '../../room/state.ts'
 import type { Line } from '../text/line.ts'
 import { markdown } from '../text/markdown.ts'
 import type { Ui } from '../ui.ts'
@@ -16,6 +17,9 @@ function invitation(ui: Ui): string {
   if (address.startsWith('@')) return `Nothing has been said here yet. What you write goes to ${address} alone.`
   if (!address.startsWith('#')) return 'Nothing has been said here yet.'
   const [agent] = available(ui)
+  if (!isOwner(ui.state)) {
+    return `**Welcome to ${address}.** ${agent ? `Mention an agent, such as @${agent.name}, to wake it.` : 'No agent is running yet.'}`
+  }
   if (agent) {
     return `**Welcome to ${address}.**
 
@@ -56,9 +60,9 @@ function available({ state, machine }: Ui): Agent[] {
  */
 export async function firstWords(ui: Ui, text: string): Promise<string | undefined> {
   const { address, timeline } = ui.chat
-  const { me, members } = ui.state
+  const { members } = ui.state
   const isFirst = !timeline.hasOlder && !timeline.hasNewer && timeline.messages.every(({ kind }) => kind === 'notice')
-  const isAlone = me?.role === 'owner' && members.filter(({ kind }) => kind === 'human').length === 1
+  const isAlone = isOwner(ui.state) && members.filter(({ kind }) => kind === 'human').length === 1
   const isAddressed = parseMentions(text).length > 0
   if (!address.startsWith('#') || !isFirst || !isAlone || isAddressed || ui.state.outbox.length > 0) return text
 

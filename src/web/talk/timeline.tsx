@@ -3,7 +3,7 @@ import { Fragment, memo, useEffect, useEffectEvent, useLayoutEffect, useState } 
 import type { Message } from '../../protocol/records.ts'
 import type { Conversation } from '../../room/conversations.ts'
 import { UNLOADED } from '../../room/timeline.ts'
-import { useDocumentEvent, usePart, useRoom } from '../hooks.ts'
+import { useDocumentEvent, useIsOwner, usePart, useRoom } from '../hooks.ts'
 import { rove } from '../keys.ts'
 import { Empty, Failure, Loading } from '../parts/states.tsx'
 import { dayOf, isSameDay } from '../parts/time.tsx'
@@ -155,6 +155,7 @@ function More({ label, busy, load }: { label: string; busy: boolean; load(): voi
 
 function Beginning({ conversation: { kind, title } }: { conversation: Conversation }) {
   const agent = usePart(({ agents }) => agents[0]?.name)
+  const isOwner = useIsOwner()
   return (
     <Empty icon={MessageSquare} title={`Nothing has been said ${kind === 'dm' ? 'to' : 'in'} ${title} yet`}>
       {kind === 'dm' && <p>Whatever you write here reaches them, with no mention needed.</p>}
@@ -163,7 +164,7 @@ function Beginning({ conversation: { kind, title } }: { conversation: Conversati
           A mention wakes an agent. Try <code>@{agent} what is in this repository?</code>
         </p>
       )}
-      {kind !== 'dm' && !agent && (
+      {kind !== 'dm' && !agent && isOwner && (
         <p>
           The team has no agent so far.{' '}
           <a className="link" href={href({ view: 'agents' })}>

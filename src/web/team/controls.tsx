@@ -1,7 +1,8 @@
 import { Ear, FoldVertical, Hand, type LucideIcon, MessageSquare, Pause, Play, Square } from 'lucide-react'
 import { useState } from 'react'
 import type { Agent } from '../../protocol/agent.ts'
-import { isBusy } from '../../room/roster.ts'
+import { describeContext } from '../../protocol/context-wording.ts'
+import { describeWhisper, isBusy } from '../../room/roster.ts'
 import { useIsOwner, useRoom } from '../hooks.ts'
 import { ActionButton } from '../parts/buttons.tsx'
 import { Field, FormDialog } from '../parts/dialog.tsx'
@@ -18,13 +19,11 @@ export function Controls({ agent }: { agent: Agent }) {
       {label}
     </ActionButton>
   )
-  async function compact() {
-    const { state } = await client.call('agents.context', { name, action: 'compact' })
-    toast(
-      { done: `Compacted ${name}.`, running: `Compacting ${name}.`, scheduled: `${name} compacts after this turn.` }[
-        state
-      ],
-    )
+  const compact = async () =>
+    toast(describeContext('compact', await client.call('agents.context', { name, action: 'compact' })))
+  async function whisper(text: string) {
+    await client.call('supervision.whisper', { name, text })
+    toast(describeWhisper(agent))
   }
 
   return (
@@ -50,7 +49,7 @@ export function Controls({ agent }: { agent: Agent }) {
         <FormDialog
           title={`Whisper to ${name}`}
           verb="Whisper"
-          submit={(field) => client.call('supervision.whisper', { name, text: field('text') ?? '' })}
+          submit={(field) => whisper(field('text') ?? '')}
           onClose={() => setWhispering(false)}
         >
           <Field label="Words" hint="heard in its running turn or its next, and by nobody else">

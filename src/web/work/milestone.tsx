@@ -1,5 +1,4 @@
-import { MessagesSquare, Pause, Play, X } from 'lucide-react'
-import { useState } from 'react'
+import { Pause } from 'lucide-react'
 import type { Milestone } from '../../protocol/milestone.ts'
 import { describeSpend } from '../../protocol/spend-wording.ts'
 import { inert } from '../../protocol/text.ts'
@@ -14,7 +13,6 @@ import {
 import { useIsOwner, usePart, useQuery, useRoom } from '../hooks.ts'
 import { NeedCard, useShifting } from '../needs/card.tsx'
 import { ActionButton } from '../parts/buttons.tsx'
-import { Field, FormDialog } from '../parts/dialog.tsx'
 import { Status } from '../parts/marks.tsx'
 import { Facts, Page, Section } from '../parts/page.tsx'
 import { Awaited } from '../parts/states.tsx'
@@ -22,6 +20,7 @@ import { conversationHref, href } from '../route.ts'
 import { Outward } from '../text/markdown.tsx'
 import { Graph } from './graph.tsx'
 import { MilestoneStatus } from './milestones.tsx'
+import { EndButton, ResumeButton, ThreadButton } from './steering.tsx'
 
 export function MilestoneView({ id }: { id: string }) {
   const query = useQuery(milestoneWithId, id)
@@ -82,18 +81,10 @@ function Overview({ milestone }: { milestone: Milestone }) {
 
 function MilestoneControls({ milestone }: { milestone: Milestone }) {
   const { client } = useRoom()
-  const [asking, setAsking] = useState<'resume' | 'stop'>()
   const { id, active, threadId, settings } = milestone
-  const onClose = () => setAsking(undefined)
-  const resume = (field: (name: string) => string | undefined) =>
-    client.call('milestones.resume', { id, parallel: Number(field('parallel')), budget: field('budget') })
-
   return (
     <div className="row wraps">
-      <a className="button" href={conversationHref(threadId)}>
-        <MessagesSquare />
-        Thread
-      </a>
+      <ThreadButton threadId={threadId}>Thread</ThreadButton>
       {useIsOwner() && !isOver(milestone) && (
         <>
           {active ? (
@@ -101,43 +92,20 @@ function MilestoneControls({ milestone }: { milestone: Milestone }) {
               Pause
             </ActionButton>
           ) : (
-            <ActionButton icon={Play} tone="yes" act={async () => setAsking('resume')}>
-              Resume
-            </ActionButton>
+            <ResumeButton
+              title="Resume the milestone"
+              limit={{ label: 'Issues at once', value: settings.parallel }}
+              budget={settings.budget}
+              resume={(parallel, budget) => client.call('milestones.resume', { id, parallel, budget })}
+            />
           )}
-          <ActionButton icon={X} tone="no" act={async () => setAsking('stop')}>
-            Stop
-          </ActionButton>
+          <EndButton
+            verb="Stop"
+            what="the milestone"
+            note="Unmerged work is saved to refs."
+            end={() => client.call('milestones.stop', { id })}
+          />
         </>
-      )}
-      {asking === 'resume' && (
-        <FormDialog title="Resume the milestone" verb="Resume" submit={resume} onClose={onClose}>
-          <div className="pair">
-            <Field label="Issues at once">
-              <input
-                className="input"
-                name="parallel"
-                type="number"
-                min={1}
-                required
-                defaultValue={settings.parallel}
-              />
-            </Field>
-            <Field label="Budget" hint="optional">
-              <input className="input" name="budget" defaultValue={settings.budget ?? ''} />
-            </Field>
-          </div>
-        </FormDialog>
-      )}
-      {asking === 'stop' && (
-        <FormDialog
-          title="Stop the milestone?"
-          verb="Stop it"
-          submit={() => client.call('milestones.stop', { id })}
-          onClose={onClose}
-        >
-          <p>It cannot be resumed afterwards. Unmerged work is saved to refs.</p>
-        </FormDialog>
       )}
     </div>
   )

@@ -1,5 +1,4 @@
-import { Circle, CircleCheck, CircleDot, GitMerge, MessagesSquare, Pause, Play, X } from 'lucide-react'
-import { useState } from 'react'
+import { Circle, CircleCheck, CircleDot, GitMerge, Pause } from 'lucide-react'
 import type { PlanStep, Review, Run } from '../../protocol/run.ts'
 import { describeSpend } from '../../protocol/spend-wording.ts'
 import { inert } from '../../protocol/text.ts'
@@ -8,21 +7,22 @@ import {
   isApplicable,
   isResumable,
   planProgress,
+  raisedCap,
   runWithId,
   standingOf,
   type Tone,
 } from '../../room/work/runs.ts'
 import { useIsOwner, useQuery, useRoom } from '../hooks.ts'
 import { ActionButton } from '../parts/buttons.tsx'
-import { Field, FormDialog } from '../parts/dialog.tsx'
 import { Tag } from '../parts/marks.tsx'
 import { Facts, Page, Section } from '../parts/page.tsx'
 import { Awaited } from '../parts/states.tsx'
 import { toast } from '../parts/toasts.tsx'
-import { conversationHref, href } from '../route.ts'
+import { href } from '../route.ts'
 import { Markdown } from '../text/markdown.tsx'
 import { ChangedFiles, Checks } from './evidence.tsx'
 import { RunStatus } from './runs.tsx'
+import { EndButton, ResumeButton, ThreadButton } from './steering.tsx'
 
 const STEPS = { pending: Circle, in_progress: CircleDot, completed: CircleCheck }
 const ACTIONS: Record<Review['action'], Tone> = { continue: 'plain', repair: 'needs', complete: 'good', blocked: 'bad' }
@@ -83,29 +83,24 @@ function Overview({ run }: { run: Run }) {
 
 function RunControls({ run }: { run: Run }) {
   const { client } = useRoom()
-  const [asking, setAsking] = useState<'resume' | 'cancel'>()
-  const { id, active, status, settings, turns } = run
-  const isOver = status === 'completed' || status === 'cancelled'
-  const onClose = () => setAsking(undefined)
-  const resume = (field: (name: string) => string | undefined) =>
-    client.call('runs.resume', { id, maxTurns: Number(field('maxTurns')), budget: field('budget') })
   const isOwner = useIsOwner()
-
+  const { id, active, settings, turns } = run
+  const isOver = !active && !isResumable(run)
   return (
     <div className="row wraps">
-      <a className="button" href={conversationHref(run.threadId)}>
-        <MessagesSquare />
-        {isOver ? 'Thread' : 'Steer it in its thread'}
-      </a>
+      <ThreadButton threadId={run.threadId}>{isOver ? 'Thread' : 'Steer it in its thread'}</ThreadButton>
       {isOwner && active && (
         <ActionButton icon={Pause} act={() => client.call('runs.interrupt', { id })}>
           Interrupt
         </ActionButton>
       )}
       {isOwner && isResumable(run) && (
-        <ActionButton icon={Play} tone="yes" act={async () => setAsking('resume')}>
-          Resume
-        </ActionButton>
+        <ResumeButton
+          title="Resume the run"
+          limit={{ label: 'Turns in all', hint: `${turns} used`, value: raisedCap(run) ?? settings.maxTurns }}
+          budget={settings.budget}
+          resume={(maxTurns, budget) => client.call('runs.resume', { id, maxTurns, budget })}
+        />
       )}
       {isOwner && isApplicable(run) && (
         <ActionButton icon={GitMerge} tone="yes" act={async () => toast(await applyRun(client, run))}>
@@ -113,38 +108,12 @@ function RunControls({ run }: { run: Run }) {
         </ActionButton>
       )}
       {isOwner && !isOver && (
-        <ActionButton icon={X} tone="no" act={async () => setAsking('cancel')}>
-          Cancel
-        </ActionButton>
-      )}
-      {asking === 'resume' && (
-        <FormDialog title="Resume the run" verb="Resume" submit={resume} onClose={onClose}>
-          <div className="pair">
-            <Field label="Turns in all" hint={`${turns} are used`}>
-              <input
-                className="input"
-                name="maxTurns"
-                type="number"
-                min={1}
-                required
-                defaultValue={turns < settings.maxTurns ? settings.maxTurns : turns * 2}
-              />
-            </Field>
-            <Field label="Budget" hint="optional">
-              <input className="input" name="budget" defaultValue={settings.budget ?? ''} />
-            </Field>
-          </div>
-        </FormDialog>
-      )}
-      {asking === 'cancel' && (
-        <FormDialog
-          title="Cancel the run?"
-          verb="Cancel it"
-          submit={() => client.call('runs.cancel', { id })}
-          onClose={onClose}
-        >
-          <p>It cannot be resumed afterwards. Its work is kept.</p>
-        </FormDialog>
+        <EndButton
+          verb="Cancel"
+          what="the run"
+          note="Its work is kept."
+          end={() => client.call('runs.cancel', { id })}
+        />
       )}
     </div>
   )

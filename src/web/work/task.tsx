@@ -1,14 +1,21 @@
-import { Check, Undo2, X } from 'lucide-react'
+import { Check, Undo2, UserMinus, X } from 'lucide-react'
 import type { Task } from '../../protocol/task.ts'
 import { inert } from '../../protocol/text.ts'
-import { STAGE_TONES, stageOf } from '../../room/work/board.ts'
-import { useRoom, useRoomState } from '../hooks.ts'
+import { mayMake, STAGE_TONES, stageOf } from '../../room/work/board.ts'
+import { usePart, useRoom, useRoomState } from '../hooks.ts'
 import { ActionButton } from '../parts/buttons.tsx'
 import { Dialog, Field, FormDialog } from '../parts/dialog.tsx'
 import { Status } from '../parts/marks.tsx'
 import { Facts } from '../parts/page.tsx'
 import { Time } from '../parts/time.tsx'
 import { Markdown } from '../text/markdown.tsx'
+
+const MOVES = [
+  { move: 'finish', label: 'Mark as done', icon: Check, tone: 'yes' },
+  { move: 'reject', label: 'Send back', icon: Undo2 },
+  { move: 'release', label: 'Release', icon: UserMinus },
+  { move: 'cancel', label: 'Cancel the task', icon: X, tone: 'no' },
+] as const
 
 export function TaskStatus({ task }: { task: Task }) {
   return <Status tone={STAGE_TONES[stageOf(task)]}>{stageOf(task)}</Status>
@@ -30,7 +37,9 @@ export function TaskCard({ task, withStage, open }: { task: Task; withStage: boo
 
 export function TaskDialog({ task, onClose }: { task: Task; onClose(): void }) {
   const { client } = useRoom()
-  const { id, title, body, state, owner, author, channel, needs, note, managed, updatedAt } = task
+  const me = usePart((state) => state.me)
+  const moves = MOVES.filter(({ move }) => me && mayMake(move, task, me))
+  const { id, title, body, owner, author, channel, needs, note, updatedAt } = task
   const facts = {
     State: <TaskStatus task={task} />,
     Owner: owner ?? 'Nobody',
@@ -48,22 +57,13 @@ export function TaskDialog({ task, onClose }: { task: Task; onClose(): void }) {
           {inert(note)}
         </p>
       )}
-      {!managed && state !== 'done' && state !== 'cancelled' && (
+      {moves.length > 0 && (
         <div className="row wraps">
-          <ActionButton icon={Check} tone="yes" act={() => client.call('tasks.finish', { id })}>
-            Mark as done
-          </ActionButton>
-          {state !== 'open' && (
-            <ActionButton
-              icon={Undo2}
-              act={() => client.call(state === 'submitted' ? 'tasks.reject' : 'tasks.release', { id })}
-            >
-              {state === 'submitted' ? 'Send back' : 'Release'}
+          {moves.map(({ move, label, ...look }) => (
+            <ActionButton key={move} {...look} act={() => client.call(`tasks.${move}`, { id })}>
+              {label}
             </ActionButton>
-          )}
-          <ActionButton icon={X} tone="no" act={() => client.call('tasks.cancel', { id })}>
-            Cancel the task
-          </ActionButton>
+          ))}
         </div>
       )}
     </Dialog>
