@@ -65,6 +65,7 @@ function puppet(play: Play): Harness {
         },
         interrupt: () => emit({ type: 'turn-ended', outcome: { kind: 'interrupted' }, more: false }),
         answer() {},
+        compact: async () => emit({ type: 'compacted' }),
         async close() {
           emit = () => {}
         },

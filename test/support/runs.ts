@@ -14,9 +14,9 @@ export function fix({ write }: PuppetTurn) {
 }
 
 /** A hub, a runner and a repository whose check fails. Each role is a function of its turn and that turn's number. */
-export async function runRig({ env = {}, files = {}, around = undefined } = {}) {
+export async function runRig({ hub = {}, env = {}, files = {}, around = undefined } = {}) {
   const directory = temporaryDirectory()
-  const team = await startHub({ retrySeconds: 3600 })
+  const team = await startHub({ retrySeconds: 3600, ...hub })
   const repo = repositoryAt(join(directory, 'app'), { 'state.txt': 'bad\n', ...files })
   const roles = { worker: fix, supervisor: () => decision(), lane: () => handoff() }
   const turns = { worker: [], supervisor: [], lane: [] }

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs'
+import { chmodSync, existsSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { MAIN } from '../support/command.ts'
@@ -96,6 +96,9 @@ test('a goal in plain words becomes a run, and /spawn, /memory, /skills and /doc
   await ui.answer('cat is ready', '/memory remember always use pnpm')
   await ui.answer('Remembered', '/memory profile')
   await ui.answer('• always use pnpm', '/skills reload')
-  await ui.answer('Reloaded', '/doctor')
-  await expect.poll(ui.screen).toMatch(/Doctor[\s\S]*ok +node/i)
+  const credentials = join(team.home, 'credentials')
+  chmodSync(credentials, 0o755)
+  await ui.answer('Reloaded', '/doctor fix')
+  await expect.poll(ui.screen).toMatch(/Doctor[\s\S]*fixed +modes/)
+  expect(statSync(credentials).mode & 0o777).toBe(0o700)
 })

@@ -17,7 +17,7 @@ test('/join, /msg, /thread, /decide and /why lead from a channel to a decision a
   await does('/jo\tdb\r', 'Message #db')
   await does('/topic Storage\r', '#db · Storage')
   await does('/thread Which store?\r', 'The first message')
-  await does('Use SQLite\r', /#db ↳ Which store\?[\s\S]*Use SQLite/)
+  await does('Use SQLite\r', /#db ↳ Which store\?[\s\S]*alice \d\d:\d\d[\s\S]*Use SQLite/)
   await does('/decide\r', '❯ Use SQLite')
   await does('\r', 'lock its thread?')
   await does('\r', '✓ decided')

@@ -14,7 +14,7 @@ test('a person signs in, spawns Claude Code, mentions it, allows its command and
   skip,
 }) => {
   const team = await startTeam()
-  const { page, context, composer, messages, excuse, goTo } = await visit(team.hub.url, skip)
+  const { page, context, composer, messages, sidebar, excuse, goTo } = await visit(team.hub.url, skip)
 
   // The opener is given a private file, since anyone on the machine can read a command line.
   const opener = join(writeFiles(team.directory, { opener: '#!/bin/sh\nprintf %s "$*" > "$0.args"\n' }), 'opener')
@@ -41,7 +41,8 @@ test('a person signs in, spawns Claude Code, mentions it, allows its command and
   await page.getByRole('alert').getByText('nowhere').waitFor()
   await page.getByLabel('Directory').fill(team.repo)
   await page.getByLabel('Directory').press('Enter')
-  await page.getByText('bob is ready in #app').waitFor()
+  await page.getByRole('dialog').waitFor({ state: 'hidden' })
+  await sidebar.getByRole('link', { name: 'app' }).waitFor()
 
   const answering = gate()
   team.script(({ results }) =>

@@ -92,25 +92,28 @@ test('another server on this machine is sent the cookie, and can do nothing with
   expect(await alice.read('#team')).toEqual([])
 })
 
-test('after the hub was away nothing is missing, what was sent meanwhile goes once, and the draft stays', async ({
+test('after a restart of the hub nothing is missing, what was sent meanwhile goes once, and the draft stays', async ({
   skip,
 }) => {
-  const { page, messages, composer, bob, alice, gateway, listen } = await inRoom(skip)
+  const { page, messages, composer, bob, alice, gateway, close, path } = await inRoom(skip)
   await bob.send('#team', 'before')
   await messages.getByText('before').waitFor()
   await gateway.close()
+  await close()
   await page.getByText('The hub is away').waitFor()
-  await bob.send('#team', 'meanwhile')
   await composer.fill('queued')
   await composer.press('Enter')
   await messages.getByText('Not sent yet').waitFor()
   await composer.fill('half a thought')
 
-  await listen({ port: Number(new URL(gateway.url).port) })
+  const again = await startHub({}, path)
+  await again.as(bob.token).send('#team', 'meanwhile')
+  await again.listen({ port: Number(new URL(gateway.url).port) })
   await page.getByText('The hub is away').waitFor({ state: 'hidden' })
   await expect.poll(() => shown(messages)).toEqual(['before', 'meanwhile', 'queued'])
   await expect.poll(() => messages.locator('[data-kind=outgoing]').count()).toBe(0)
-  expect(texts(await alice.read('#team'))).toEqual(['before', 'meanwhile', 'queued'])
+  expect(texts(await again.as(alice.token).read('#team'))).toEqual(['before', 'meanwhile', 'queued'])
+  expect(await composer.inputValue()).toBe('half a thought')
   await page.reload()
   expect(await composer.inputValue()).toBe('half a thought')
 })

@@ -1,12 +1,19 @@
 import { BullpenError } from '../../protocol/errors.ts'
 import type { Program } from '../machine.ts'
-import { span } from '../text/line.ts'
+import { type Style, span } from '../text/line.ts'
 import { hanging, wrap } from '../text/wrap.ts'
 import type { Ui } from '../ui.ts'
 import { openUrl } from '../views/needs.ts'
 import { showText } from '../views/page.ts'
 import { ask, pick } from '../views/prompt.ts'
 import { type Command, misuse, oneOf } from './command.ts'
+
+const LEVELS = new Map<string, Style>([
+  ['ok', { dim: true }],
+  ['fixed', { color: 'green' }],
+  ['warning', { color: 'yellow', bold: true }],
+  ['error', { color: 'red', bold: true }],
+])
 
 const doctor: Command = {
   name: 'doctor',
@@ -18,8 +25,17 @@ const doctor: Command = {
     ui.say('Checking…', 'busy')
     const report = await ui.machine.doctor(words === 'fix')
     ui.say('')
-    showText(ui, 'Doctor', report, indented)
+    showText(ui, 'Doctor', faultsFirst(report), indented)
   },
+}
+
+/** The report is longer than a pane, and what is wrong must not be the part that is out of view. */
+function faultsFirst(report: string): string {
+  const lines = report.split('\n')
+  const isSound = (line: string) => line.startsWith('ok ')
+  return [lines.filter((line) => !isSound(line)), lines.filter(isSound)]
+    .map((some) => some.join('\n').trim())
+    .join('\n\n')
 }
 
 /** Text in columns, in which a wrapped line goes on under its last column. */
@@ -27,7 +43,10 @@ function indented(text: string, width: number) {
   return text.split('\n').flatMap((line) => {
     const [start = ''] = /^.{0,24} {2}(?=\S)/.exec(line) ?? []
     const lead = start.length < width / 2 ? start : ''
-    return hanging([span(lead)], wrap([span(line.slice(lead.length))], width - lead.length))
+    return hanging(
+      [span(lead, LEVELS.get(lead.split(' ')[0] ?? ''))],
+      wrap([span(line.slice(lead.length))], width - lead.length),
+    )
   })
 }
 

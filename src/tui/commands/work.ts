@@ -1,5 +1,6 @@
 import { BullpenError } from '../../protocol/errors.ts'
 import { oneLine } from '../../protocol/text.ts'
+import { gist } from '../../room/gist.ts'
 import { isResumable } from '../../room/work/runs.ts'
 import type { Ui } from '../ui.ts'
 import { resume } from '../views/agent.ts'
@@ -16,7 +17,7 @@ const decideCommand: Command = {
     if (words) return decide(ui, await ui.room.client.call('messages.get', { id: words }))
     const said = ui.chat.timeline.messages.filter(({ kind }) => kind !== 'notice').reverse()
     if (said.length === 0) throw new BullpenError('not_found', 'Nothing has been said here to decide on.')
-    const options = said.map((message) => ({ text: oneLine(message.text, 200), hint: message.author, message }))
+    const options = said.map((message) => ({ text: gist(message.text), hint: message.author, message }))
     const chosen = await pick(ui, 'Which message is the decision?', options)
     if (chosen) await decide(ui, chosen.message)
   },

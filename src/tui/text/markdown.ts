@@ -83,7 +83,7 @@ function inlines(all: Inline[], style: Style = {}): Line {
       case 'text':
         return [span(one.text, style)]
       case 'code':
-        return [span(one.text, { ...style, color: 'yellow' })]
+        return [span(one.text, { ...style, color: 'magenta' })]
       case 'mention':
       case 'channel':
         return [span(one.text, { ...style, color: 'cyan', bold: one.type === 'mention' })]

@@ -71,7 +71,7 @@ function entryLines({ kind, text, at }: Activity, width: number): Line[] {
       case 'tool':
         return item([tinted('green', '$ ')], [span(text)], room)
       case 'result':
-        return item([dim('  ⎿ ')], [dim(oneLine(text, 400))], room).slice(0, RESULT_ROWS)
+        return item([dim('  └ ')], [dim(oneLine(text, 400))], room).slice(0, RESULT_ROWS)
       case 'denied':
         return item([tinted('red', '✗ ')], [tinted('red', text)], room)
       case 'whisper':

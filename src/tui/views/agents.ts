@@ -12,6 +12,9 @@ import { agentActions, agentView } from './agent.ts'
 import { List } from './list.ts'
 import { ask, pick } from './prompt.ts'
 
+/** In a narrower pane the status and the harness go under the name. */
+const COLUMNS_FROM = 72
+
 export function agentsView(ui: Ui): View {
   const mayControl = isOwner(ui.state)
   const spawning = mayControl ? [{ key: 'n', label: 'new', run: () => spawn(ui) }] : []
@@ -32,20 +35,21 @@ function rows(agent: RosterEntry, nameWidth: number, width: number): Line[] {
   const { name, status, harness, model, spend, action, inbox, cwd, branch } = agent
   const context = fillOf(agent)
   const figures = joined([
-    context.length > 0 && width >= 60 ? [dim('context '), ...context] : context,
+    context.length > 0 && width >= COLUMNS_FROM ? [dim('context '), ...context] : context,
     [dim(spend ?? '')],
   ])
-  const who = [
-    statusMark(agent),
-    span(' '),
-    ...cell([nameOf(name)], Math.min(nameWidth, 24) + 2),
-    span(status.padEnd(11)),
-  ]
   const place = [inbox > 0 && `${count(inbox, 'message')} waiting`, branch, cwd].filter(Boolean).join(' · ')
-  return [
-    spread([...who, dim([harness, model].filter(Boolean).join(' '))], figures, width),
-    [span('  '), action ? span(action) : dim(place)],
-  ]
+  const doing = action ? span(action) : dim(place)
+  const mark = [statusMark(agent), span(' ')]
+  const program = dim([harness, model].filter(Boolean).join(' '))
+  if (width < COLUMNS_FROM) {
+    return [
+      spread([...mark, nameOf(name)], figures, width),
+      [span('  '), ...joined([[span(status)], [program], [doing]])],
+    ]
+  }
+  const who = [...mark, ...cell([nameOf(name)], Math.min(nameWidth, 24) + 2), span(status.padEnd(11))]
+  return [spread([...who, program], figures, width), [span('  '), doing]]
 }
 
 /** Asks for whatever is not given. An agent that was spawned before comes back as it was. */

@@ -1,6 +1,7 @@
 import type { Decision } from '../../protocol/decision.ts'
 import type { Message } from '../../protocol/records.ts'
 import { oneLine } from '../../protocol/text.ts'
+import { gist } from '../../room/gist.ts'
 import { type Lineage, lineagesFor } from '../../room/work/decisions.ts'
 import { bold, dim, type Line, rule, span, spread, tinted } from '../text/line.ts'
 import { markdown } from '../text/markdown.ts'
@@ -38,13 +39,10 @@ export function decisionsView(ui: Ui, query: string): View {
 }
 
 function rows({ head, replaced }: Lineage, width: number): Line[] {
-  const earlier = (one: Decision) => [
-    dim('  ↑ replaced '),
-    span(oneLine(one.text, 300), { dim: true, strikethrough: true }),
-  ]
+  const earlier = (one: Decision) => [dim('  ↑ replaced '), span(gist(one.text), { dim: true, strikethrough: true })]
   return [
     spread([markOf(head), bold(head.title)], [dim(`${head.channel ?? 'DM'} ${when(head.decidedAt)}`)], width),
-    [span(`  ${oneLine(head.text, 300)}`)],
+    [span(`  ${gist(head.text)}`)],
     ...replaced.slice(0, REPLACED_ROWS).map(earlier),
     ...(replaced.length > REPLACED_ROWS ? [[dim(`  and ${replaced.length - REPLACED_ROWS} before that`)]] : []),
   ]

@@ -1,5 +1,6 @@
 import type { Message, Thread } from '../../protocol/records.ts'
 import { count, oneLine } from '../../protocol/text.ts'
+import { gist } from '../../room/gist.ts'
 import type { Receipt } from '../../room/receipts.ts'
 import { nameOf } from '../marks.ts'
 import { bold, dim, type Line, restyled, type Span, span, tinted } from '../text/line.ts'
@@ -28,7 +29,7 @@ export function byline(message: Message, me: string | undefined): Line {
 /** What a message replies to, where that is not the one just above it. */
 export function inReply({ replyTo }: Message, previous: Message | undefined, loaded: Map<string, Message>): Line {
   const target = replyTo !== null && replyTo !== previous?.id && loaded.get(replyTo)
-  return target ? [dim(` · re ${target.author}: ${oneLine(target.text.slice(0, 200).toWellFormed(), 60)}`)] : []
+  return target ? [dim(` · re ${target.author}: ${oneLine(gist(target.text), 60)}`)] : []
 }
 
 /** For the deciding message of a thread. */

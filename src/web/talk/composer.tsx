@@ -4,13 +4,13 @@ import type { Intent } from '../../protocol/fields.ts'
 import type { Message } from '../../protocol/records.ts'
 import { accept, complete } from '../../room/completion.ts'
 import type { Conversation } from '../../room/conversations.ts'
+import { gist } from '../../room/gist.ts'
 import { useAction, useRoom, useRoomState } from '../hooks.ts'
 import { IconButton } from '../parts/buttons.tsx'
 import { useChoices } from '../parts/choices.tsx'
 import { Segments } from '../parts/segments.tsx'
 import { toast } from '../parts/toasts.tsx'
 import { go } from '../route.ts'
-import { gist } from '../text/gist.ts'
 
 const INTENTS: Record<Intent, string> = {
   task: 'Does the work, and may change files',

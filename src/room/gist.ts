@@ -1,12 +1,12 @@
-import { oneLine } from '../../protocol/text.ts'
-import { type Block, type Inline, parseMarkdown } from '../../room/markdown.ts'
+import { oneLine } from '../protocol/text.ts'
+import { type Block, type Inline, parseMarkdown } from './markdown.ts'
 
 const CHARACTERS = 160
 
 /** The start of a text in one line, without its Markdown. */
 export function gist(text: string): string {
   return oneLine(
-    parseMarkdown(text.slice(0, CHARACTERS * 4))
+    parseMarkdown(text.slice(0, CHARACTERS * 4).toWellFormed())
       .map(wordsOf)
       .join(' '),
     CHARACTERS,
