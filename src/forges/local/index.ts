@@ -5,7 +5,7 @@ import type { Commit, Forge, Item } from '../forge.ts'
 import type { Repository } from '../git.ts'
 import { commentBody, isMarked, verdictBody } from '../notes.ts'
 import { LocalIssues } from './issues.ts'
-import { Ledger, latestNumber, type Records, recordOf } from './ledger.ts'
+import { issueIn, Ledger, latestNumber, pullIn, type Records } from './ledger.ts'
 import { type LocalCi, LocalPulls } from './pulls.ts'
 
 export interface LocalOptions {
@@ -24,8 +24,7 @@ export function localForge({ repository, settings, ci }: LocalOptions): Forge {
   const pulls = new LocalPulls(repository, ledger, ci)
 
   const remarksOn = (records: Records, { kind, number }: Item) =>
-    (kind === 'pr' ? recordOf(records.pulls, number, 'pull request') : recordOf(records.issues, number, 'issue'))
-      .remarks
+    (kind === 'pr' ? pullIn : issueIn)(records, number).remarks
 
   const remark = (item: Item, key: string, fields: Pick<Remark, 'author' | 'body' | 'review' | 'commit'>) =>
     ledger.change((records) => {

@@ -6,7 +6,7 @@ import { oneLine } from '../../protocol/text.ts'
 import type { Issue, NewIssue, PlannedIssue } from '../forge.ts'
 import { markOf } from '../notes.ts'
 import { dependenciesOf, type Entry, FOLLOW_UPS, folded, inMilestone, parseBacklog } from './backlog.ts'
-import { type IssueRecord, type Ledger, latestNumber, type Records, recordOf } from './ledger.ts'
+import { described, type IssueRecord, issueIn, type Ledger, latestNumber, type Records } from './ledger.ts'
 
 type Numbered = Entry & { record: IssueRecord }
 
@@ -57,7 +57,7 @@ export class LocalIssues {
 
   async close(number: number): Promise<void> {
     await this.#ledger.change((records) => {
-      recordOf(records.issues, number, 'issue').closed = true
+      issueIn(records, number).closed = true
     })
   }
 
@@ -134,7 +134,6 @@ function withNumbers(entries: Entry[], records: IssueRecord[], file: string): Nu
   return entries.map((entry) => ({ ...entry, record: found.get(entry) ?? add(entry, latestNumber(records) + 1) }))
 }
 
-function toIssue({ title, body, done, record }: Numbered): Issue {
-  const state = done || record.closed ? 'closed' : 'open'
-  return { number: record.number, title, body, state, url: null, labels: [], stamp: `${record.remarks.length}` }
+function toIssue({ body, done, record }: Numbered): Issue {
+  return { ...described(record), body, state: done || record.closed ? 'closed' : 'open' }
 }

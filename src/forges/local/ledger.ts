@@ -79,10 +79,18 @@ export class Ledger {
   }
 }
 
-export function recordOf<R extends { number: number }>(records: R[], number: number, noun: string): R {
+export const issueIn = ({ issues }: Records, number: number) => recordOf(issues, number, 'issue')
+export const pullIn = ({ pulls }: Records, number: number) => recordOf(pulls, number, 'pull request')
+
+function recordOf<R extends { number: number }>(records: R[], number: number, noun: string): R {
   const record = records.find((one) => one.number === number)
   if (record) return record
   throw new BullpenError('not_found', `The local forge has no ${noun} ${number}.`)
+}
+
+/** What issues and pull requests show alike. Remarks are only ever added, so their number serves as the stamp. */
+export function described({ number, title, remarks }: IssueRecord | PullRecord) {
+  return { number, title, url: null, labels: [], stamp: `${remarks.length}` }
 }
 
 export function latestNumber(records: { number: number }[]): number {

@@ -3,7 +3,7 @@ import type { Check } from '../../protocol/forge.ts'
 import type { MergeRequest, MergeResult, NewPull, Pull } from '../forge.ts'
 import { diverged, type Repository } from '../git.ts'
 import { ciOf, mergeMessage, refusal, settledMerge } from '../rules.ts'
-import { type Ledger, latestNumber, type PullRecord, recordOf } from './ledger.ts'
+import { described, type Ledger, latestNumber, type PullRecord, pullIn } from './ledger.ts'
 import { advance, commitTree, hasLanded, mergedTree } from './merging.ts'
 
 /** Starts the checks on a commit unless they are running, and gives `record` their results unless they are stopped. */
@@ -49,8 +49,8 @@ export class LocalPulls {
   }
 
   async get(numbers: number[]): Promise<(Pull | BullpenError)[]> {
-    const { pulls } = await this.#ledger.read()
-    const one = async (number: number) => this.#view(recordOf(pulls, number, 'pull request'))
+    const records = await this.#ledger.read()
+    const one = async (number: number) => this.#view(pullIn(records, number))
     const results = []
     for (const number of numbers) results.push(await one(number).catch(BullpenError.from))
     return results
@@ -78,12 +78,14 @@ export class LocalPulls {
   }
 
   async markReady(number: number): Promise<void> {
-    await this.#edit(number, (record) => Object.assign(record, { draft: false }))
+    await this.#ledger.change((records) => {
+      pullIn(records, number).draft = false
+    })
   }
 
   async merge(number: number, request: MergeRequest, method: 'merge' | 'squash'): Promise<MergeResult> {
     for (;;) {
-      const pull = await this.#view(recordOf((await this.#ledger.read()).pulls, number, 'pull request'))
+      const pull = await this.#view(pullIn(await this.#ledger.read(), number))
       const settled = settledMerge(pull, request)
       if (settled) return settled
       const tip = await this.tip(pull.base)
@@ -100,17 +102,15 @@ export class LocalPulls {
   }
 
   async #view(record: PullRecord): Promise<Pull> {
-    const { number, title, branch, base, head, draft } = record
+    const { branch, base, head, draft } = record
     const standing = await this.#standing(record)
     const checks = record.ci?.head === head ? record.ci.checks : null
     if (!checks && standing.state === 'open') this.#ci(head, (results) => this.#recordCi(head, results))
     return {
-      ...{ number, title, branch, base, head, draft, ...standing },
+      ...described(record),
+      ...{ branch, base, head, draft, ...standing },
       ci: checks ? ciOf(checks) : { state: 'pending', checks: [] },
       closes: [record.closes],
-      url: null,
-      labels: [],
-      stamp: `${record.remarks.length}`,
     }
   }
 
@@ -128,9 +128,9 @@ export class LocalPulls {
   }
 
   #recordMerge(number: number, commit: string): Promise<string> {
-    return this.#ledger.change(({ pulls, issues }) => {
-      const record = recordOf(pulls, number, 'pull request')
-      for (const issue of issues) if (issue.number === record.closes) issue.closed = true
+    return this.#ledger.change((records) => {
+      const record = pullIn(records, number)
+      for (const issue of records.issues) if (issue.number === record.closes) issue.closed = true
       record.mergeCommit ??= commit
       return record.mergeCommit
     })
@@ -140,10 +140,6 @@ export class LocalPulls {
     await this.#ledger.change(({ pulls }) => {
       for (const pull of pulls) if (pull.head === head && pull.ci?.head !== head) pull.ci = { head, checks }
     })
-  }
-
-  #edit(number: number, edit: (record: PullRecord) => unknown): Promise<unknown> {
-    return this.#ledger.change(({ pulls }) => edit(recordOf(pulls, number, 'pull request')))
   }
 }
 
