@@ -42,10 +42,11 @@ async function start(setup = {}) {
 test('takes commands by DM from the lead and owners only, all of them or none', async () => {
   const { alice, add, command, runner } = await start()
   const [lead, worker] = [await add('app-lead'), await add('app-worker-1')]
-  const say = async (member, text: string) => {
-    await member.send('@app-dispatcher', text)
+  const say = async (member, text: string, project = 'app') => {
+    await member.send(`@${project}-dispatcher`, text)
     return (await member.read('@app-dispatcher')).at(-1).text
   }
+  await expect(say(lead, 'watch 1', 'site')).rejects.toMatchObject({ hint: expect.stringContaining('`bullpen watch`') })
   expect(await say(worker, 'watch 1')).toMatch(/^Nothing was done. Only owners, app-lead can/)
   await expect(
     worker.call('watches.add', { project: 'app', subject: { kind: 'issue', repo: null, target: '1' } }),

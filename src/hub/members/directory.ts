@@ -27,8 +27,14 @@ export async function getMember(scope: Scope, ref: string): Promise<MemberRow> {
   const member = await findMember(scope, ref)
   if (member) return member
   const name = ref.replace(/^@/, '')
+  if (/-dispatcher$/i.test(name)) throw noDispatcher(name, await suggestMember(scope, name))
   const hint = (await suggestMember(scope, name)) ?? '`bullpen member list` shows who is on the team.'
   throw new BullpenError('not_found', `No member named "${name}".`, hint)
+}
+
+function noDispatcher(name: string, suggestion: string | null): BullpenError {
+  const hint = "An owner starts a project's dispatcher by running `bullpen watch` in its directory. It then takes DMs."
+  return new BullpenError('not_found', `No member named "${name}".`, suggestion ? `${hint} ${suggestion}` : hint)
 }
 
 export async function getActiveMember(scope: Scope, ref: string): Promise<MemberRow> {
