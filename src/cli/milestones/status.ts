@@ -4,6 +4,7 @@ import type { Milestone } from '../../protocol/milestone.ts'
 import { interruption } from '../input.ts'
 import type { Shell } from '../shell.ts'
 import { meant } from './control.ts'
+import { showScreen } from './screen.ts'
 import { showBoard } from './wording.ts'
 
 const CLEAR_SCREEN = '\x1b[H\x1b[2J'
@@ -11,15 +12,18 @@ const CLEAR_SCREEN = '\x1b[H\x1b[2J'
 export async function status(shell: Shell, name: string | undefined, { once = false, wait = false }): Promise<void> {
   let milestone = await shell.call('milestones.get', { id: await meant(shell, name) })
   const isLive = shell.interactive && !once
-  if (isLive || wait) {
+  const draw = () => {
+    process.stdout.write(`${CLEAR_SCREEN}${showScreen(milestone, process.stdout)}\n`)
+  }
+  if (milestone.active && (isLive || wait)) {
+    if (isLive) process.stdout.on('resize', draw)
     for await (milestone of boards(await shell.client(), milestone.id, interruption())) {
       if (!milestone.active) break
-      if (!isLive) continue
-      process.stdout.write(CLEAR_SCREEN)
-      shell.say(`${showBoard(milestone)}\n\nCtrl-C leaves it running.`)
+      if (isLive) draw()
     }
+    process.stdout.off('resize', draw)
+    if (isLive) process.stdout.write(CLEAR_SCREEN)
   }
-  if (isLive) process.stdout.write('\n')
   shell.result(milestone, showBoard)
   if (wait && milestone.issues.some(({ stage }) => stage !== 'merged')) process.exitCode = 1
 }

@@ -25,27 +25,40 @@ export function showTerms({ name, id, repo, backlog, base, issues, settings, cha
   ].join('\n')
 }
 
-export function showBoard({ name, id, project, status, blockedBy, detail, needs, issues, usage }: Milestone): string {
-  const asked = needs.map(({ approval, summary }) => `${approval}  ${summary}`)
-  const howTo = '`bullpen approvals` shows each in full. Then `bullpen approve ID`, or `bullpen deny ID WORDS`.'
+export const HOW_TO_ANSWER =
+  '`bullpen approvals` shows each in full. Then `bullpen approve ID`, or `bullpen deny ID WORDS`.'
+
+export function showBoard(milestone: Milestone): string {
+  const yours = [...showNeeds(milestone), ...(milestone.needs.length > 0 ? [HOW_TO_ANSWER] : [])]
+  return [
+    yours.length > 0 ? `Needs you:\n${indent(yours.join('\n'))}` : 'Nothing needs you.',
+    showStanding(milestone),
+    showIssues(milestone.issues),
+  ].join('\n\n')
+}
+
+const sentence = (text: string) => text.replace(/\.?$/, '.')
+
+export function showNeeds({ blockedBy, detail, needs }: Milestone): string[] {
   const resume = `bullpen milestone resume${blockedBy === 'budget' ? ' --budget AMOUNT' : ''}`
-  const yours = [
-    ...(blockedBy ? [`${detail.replace(/\.?$/, '.')} Then \`${resume}\`.`] : []),
-    ...(asked.length > 0 ? [...asked, howTo] : []),
-  ]
+  const asked = needs.map(({ approval, summary }) => `${approval}  ${summary}`)
+  return blockedBy ? [`${sentence(detail)} Then \`${resume}\`.`, ...asked] : asked
+}
+
+export function showStanding({ name, id, project, status, detail, usage }: Milestone): string {
+  return `${name} (${id}, ${project}) is ${status}. ${sentence(detail)} Spent: ${describeSpend(usage)}.`
+}
+
+export function showIssues(issues: Milestone['issues'], titleCharacters = 36): string {
   const rows = issues.map((issue) => [
     `#${issue.number}`,
-    oneLine(issue.title, 36),
+    oneLine(issue.title, titleCharacters),
     issue.stage,
     issue.pull?.number ?? null,
     issue.usage.turns,
     oneLine(issue.detail, 80),
   ])
-  return [
-    yours.length > 0 ? `Needs you:\n${indent(yours.join('\n'))}` : 'Nothing needs you.',
-    `${name} (${id}, ${project}) is ${status}. ${detail.replace(/\.?$/, '.')} Spent: ${describeSpend(usage)}.`,
-    table(['ISSUE', 'TITLE', 'STAGE', 'PR', 'TURNS', 'NOW'], rows, ''),
-  ].join('\n\n')
+  return table(['ISSUE', 'TITLE', 'STAGE', 'PR', 'TURNS', 'NOW'], rows, '')
 }
 
 export function showList(milestones: Milestone[]): string {

@@ -1,0 +1,58 @@
+import stringWidth from 'string-width'
+import type { IssueStage, Milestone } from '../../protocol/milestone.ts'
+import { clip, count, inert } from '../../protocol/text.ts'
+import { indent } from '../wording.ts'
+import { HOW_TO_ANSWER, showIssues, showNeeds, showStanding } from './wording.ts'
+
+interface Size {
+  columns: number
+  rows: number
+}
+
+const FOOT = 'Ctrl-C leaves it running.'
+const LAST_SHOWN: IssueStage[] = ['queued', 'dropped', 'merged']
+const BLANK_LINES = 3
+
+/** The board within one screen, since what scrolled off its top would be what needs you. */
+export function showScreen(milestone: Milestone, size: Size): string {
+  // A terminal that does not know its size says 0.
+  const [columns, rows] = [size.columns || 80, size.rows || 24]
+  const wrapped = (text: string) => wrap(inert(text), columns)
+  const standing = wrapped(showStanding(milestone))
+  const howTo = milestone.needs.length > 0 ? wrapped(HOW_TO_ANSWER) : []
+  // The cursor rests on a line of its own.
+  const room = rows - BLANK_LINES - standing.length - howTo.length - 2
+  const asked = showNeeds(milestone).map(indent)
+  const needs = asked.length > 0 ? ['Needs you:', ...within(asked, Math.floor(room / 3))] : ['Nothing needs you.']
+
+  const issueRoom = room - needs.length - 1
+  const rank = ({ stage }: Milestone['issues'][number]) => LAST_SHOWN.indexOf(stage)
+  const { issues } = milestone
+  const inOrder = issues.length > issueRoom ? issues.toSorted((a, b) => rank(a) - rank(b)) : issues
+  const [header = '', ...lines] = showIssues(inOrder, Math.floor(columns / 4)).split('\n')
+  return [...needs, ...howTo, '', ...standing, '', header, ...within(lines, issueRoom), '', FOOT]
+    .map((line) => narrowed(inert(line), columns))
+    .join('\n')
+}
+
+function within(lines: string[], room: number): string[] {
+  if (lines.length <= room) return lines
+  const shown = lines.slice(0, Math.max(room - 1, 1))
+  return [...shown, indent(`${count(lines.length - shown.length, 'more line')}; --once prints all.`)]
+}
+
+function wrap(text: string, columns: number): string[] {
+  const lines: string[] = []
+  for (const word of text.split(/\s+/)) {
+    const longer = `${lines.at(-1)} ${word}`
+    if (lines.length > 0 && stringWidth(longer) <= columns) lines[lines.length - 1] = longer
+    else lines.push(word)
+  }
+  return lines
+}
+
+function narrowed(line: string, columns: number): string {
+  let kept = clip(line, columns)
+  while (stringWidth(kept) > columns) kept = clip(kept, kept.length - 1)
+  return kept
+}
