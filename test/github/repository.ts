@@ -1,4 +1,6 @@
 import { spawnSync } from 'node:child_process'
+import { readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
 
 /** The login of the token. */
 export const BOT = 'bot'
@@ -58,8 +60,7 @@ export class HostedRepository {
 
   /** Takes in what has been pushed. */
   refresh(): void {
-    const lines = this.git('for-each-ref', '--format=%(refname:lstrip=2) %(objectname)', 'refs/heads').split('\n')
-    this.#tips = Object.fromEntries(lines.map((line) => line.split(' ')))
+    this.#tips = this.#readTips()
     for (const pull of this.items.filter(({ branch, state }) => branch && state === 'open')) {
       const head = this.#tips[pull.branch]
       if (!head) this.edit(pull.number, { state: 'closed' })
@@ -67,6 +68,21 @@ export class HostedRepository {
       const checks = !this.checks.has(pull.head) && this.ci(pull.head, pull)
       if (checks) this.setCi(pull.head, checks)
     }
+  }
+
+  /** From git's files, since running git for every request would take most of a test's time. */
+  #readTips(): Record<string, string> {
+    const read = (name: string) => {
+      try {
+        return readFileSync(join(this.path, name), 'utf8').trim()
+      } catch {
+        return ''
+      }
+    }
+    const names = readdirSync(join(this.path, 'refs/heads'), { recursive: true, encoding: 'utf8' })
+    const loose = names.filter((name) => !name.endsWith('.lock')).map((name) => [name, read(`refs/heads/${name}`)])
+    const packed = [...read('packed-refs').matchAll(/^(\w+) refs\/heads\/(.+)$/gm)].map(([, id, name]) => [name, id])
+    return Object.fromEntries([...packed, ...loose.filter(([, id]) => id)])
   }
 
   tip(branch: string): string | undefined {

@@ -1,163 +1,24 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { BullpenError } from '../../src/protocol/errors.ts'
-import { Board } from '../../src/protocol/milestone.ts'
+import { LIMITS } from '../../src/protocol/limits.ts'
 import { verdictFrom } from '../../src/workflows/milestone/agents.ts'
 import { proposalFor } from '../../src/workflows/milestone/answers.ts'
-import { boardOf, titleOf } from '../../src/workflows/milestone/board.ts'
+import { titleOf } from '../../src/workflows/milestone/board.ts'
+import { bytesOf } from '../../src/workflows/milestone/bounds.ts'
+import { closingBrief, proposalBrief } from '../../src/workflows/milestone/briefs.ts'
+import { checkpointOf } from '../../src/workflows/milestone/checkpoint.ts'
 import { Queue } from '../../src/workflows/milestone/context.ts'
-import { activityOf, asked, effectsOf, reduce } from '../../src/workflows/milestone/machine.ts'
-import { noticesOf } from '../../src/workflows/milestone/notices.ts'
+import { activityOf, asked, effectsOf } from '../../src/workflows/milestone/machine.ts'
 import { workable } from '../../src/workflows/milestone/prepare.ts'
-import { initialState } from '../../src/workflows/milestone/state.ts'
-
-const TURNS = ['plan', 'plan-review', 'plan-lead', 'implement', 'review', 'escalate']
-const issue = (number: number, dependsOn: number[] = [], more = {}) => ({
-  number,
-  dependsOn,
-  title: `Issue ${number}`,
-  body: '',
-  url: null,
-  trusted: true,
-  state: 'open',
-  ...more,
-})
-
-function setupOf(issues, more = {}) {
-  const settings = { parallel: 2, budget: null, autoMerge: false, rounds: 2, checks: [], ...more }
-  return {
-    name: 'v1',
-    project: 'app',
-    repo: null,
-    base: 'main',
-    dispatcher: { repo: null, multiRepo: false },
-    settings,
-    issues,
-  }
-}
-
-/**
- * Plays agents, a forge and a person against the machine, and keeps its own account of what each has agreed to.
- * `roll` gives 0 to 9, and low rolls go wrong.
- */
-function world(setup, roll: () => number) {
-  let state = initialState(setup)
-  const facts = new Set<string>()
-  const turns: string[] = []
-  let commits = 0
-  const answer = (allowed: boolean) => ({ type: 'answered', allowed, by: 'alice', words: roll() < 2 ? '' : 'Words' })
-  const bad = () => roll() < 2
-  const agreeing = (fact: string) => !bad() && Boolean(facts.add(fact))
-
-  function outcome({ number, stage, gated, plan, dependsOn }) {
-    const head = gated?.head
-    if (TURNS.includes(stage.at)) turns.push(`${stage.at} ${number}`)
-    if (stage.at !== 'help' && roll() === 0 && roll() < 3) return { type: 'failed', error: 'Broken.' }
-    switch (stage.at) {
-      case 'setup':
-        expect(facts).toContain('plan approved')
-        for (const needed of dependsOn) expect(facts).toContain(`merged ${needed}`)
-        return { type: 'set-up', workspace: { root: '/w', cwd: '/w' }, pull: null, pushed: null }
-      case 'plan':
-        return { type: 'planned', plan: `plan ${++commits}` }
-      case 'plan-review':
-      case 'plan-lead':
-        return { type: 'judged', approved: agreeing(`${stage.at} ${plan}`), text: 'Why' }
-      case 'implement':
-        for (const judge of ['plan-review', 'plan-lead']) expect(facts).toContain(`${judge} ${plan}`)
-        return { type: 'worked', summary: 'Done', isDone: roll() > 0 }
-      case 'check':
-        if (!agreeing(`gated c${++commits}`))
-          return { type: 'gate-shut', setback: { reason: 'a check failed', details: '' } }
-        return { type: 'gated', gated: { head: `c${commits}`, since: 'base', concerns: [] }, words: 'Passed.' }
-      case 'publish':
-        expect(facts).toContain(`gated ${head}`)
-        return { type: 'published', pull: { number, url: null } }
-      case 'look': {
-        const fate = roll()
-        const checks = [{ name: 'test', state: 'failed', url: null, output: 'No' }]
-        const ci =
-          facts.has(`green ${head}`) || agreeing(`green ${head}`)
-            ? { state: 'passed', checks: [] }
-            : { state: 'failed', checks }
-        const pull = { state: 'open', base: 'main', draft: false, head: fate === 0 && bad() ? 'foreign' : head, ci }
-        return { type: 'looked', pull, standing: { state: 'none' }, bring: fate === 0 ? 'other' : null }
-      }
-      case 'review':
-        return { type: 'judged', approved: agreeing(`reviewed ${head}`), text: 'Why' }
-      case 'verdict':
-        return { type: 'posted' }
-      case 'ready':
-      case 'approval':
-      case 'merge':
-        for (const fact of ['reviewed', 'green']) expect(facts).toContain(`${fact} ${head}`)
-        if (stage.at === 'ready') return { type: 'readied', warnings: [] }
-        if (stage.at === 'approval') return answer(agreeing(`approved ${head}`))
-        if (!setup.settings.autoMerge) expect(facts).toContain(`approved ${head}`)
-        if (agreeing(`merged ${number}`)) return { type: 'merged' }
-        return { type: 'refused', obstacle: bad() ? 'protected' : 'ci', explanation: 'No', bring: bad() ? 'tip' : null }
-      case 'update':
-        return { type: 'updated', conflicts: roll() < 5 ? ['a.txt'] : [] }
-      case 'escalate':
-        return { type: 'advised', needsPerson: bad(), text: 'Try this' }
-      case 'help':
-        return answer(!bad())
-      case 'leave':
-        if (stage.dropped === null) expect(facts).toContain(`merged ${number}`)
-        return { type: 'left', words: '' }
-    }
-  }
-
-  function eventOf(effect) {
-    if (effect.do === 'issue') return { type: 'issue', number: effect.issue.number, event: outcome(effect.issue) }
-    if (effect.do === 'withdraw') return { type: 'withdrawn' }
-    if (effect.do === 'halt') return { type: 'halted', merged: [], words: '' }
-    if (state.phase.at === 'approve') return answer(agreeing('plan approved'))
-    const issues = setup.issues.map(({ number, dependsOn }) => ({ number, dependsOn, note: '' }))
-    return {
-      propose: { type: 'proposed', proposal: { summary: 'So.', issues } },
-      record: { type: 'recorded', tasks: {} },
-      summarise: { type: 'summarised', followUps: [] },
-      close: { type: 'closed', words: '' },
-    }[state.phase.at]
-  }
-
-  function take(event) {
-    const before = state
-    // Every state goes through a checkpoint.
-    state = JSON.parse(JSON.stringify(reduce(before, event)))
-    Board.parse(boardOf(setup, state))
-    for (const { text } of noticesOf(setup, before, event, state)) expect(text).toMatch(/^(?!.*(undefined|null))\S/)
-    const effects = effectsOf(state)
-    const at = (...stages: string[]) => effects.filter((effect) => stages.includes(effect.issue?.stage.at))
-    expect(at(...TURNS, 'setup', 'check').length).toBeLessThanOrEqual(setup.settings.parallel)
-    expect(at('merge').length).toBeLessThanOrEqual(1)
-    expect(new Set(effects.map(({ key }) => key)).size).toBe(effects.length)
-    if (activityOf(state) === 'active') expect(effects.filter((effect) => effect.do !== 'stay-awake')).not.toEqual([])
-  }
-
-  const effects = () => effectsOf(state).filter((effect) => effect.do !== 'stay-awake')
-  return {
-    turns,
-    take,
-    effects,
-    state: () => state,
-    stages: () => state.issues.map(({ stage }) => stage.at),
-    step: (effect) => take(eventOf(effect)),
-    /** Carries out all but the issues that are at these stages. */
-    runUntil(...stages: string[]) {
-      const next = () => effects().find((effect) => !stages.includes(effect.issue?.stage.at))
-      for (let effect = next(); effect; effect = next()) take(eventOf(effect))
-    },
-  }
-}
+import { issue, setupOf, world } from './milestone-world.ts'
 
 const smooth = (issues, more = {}) => world(setupOf(issues, more), () => 9)
 const news = (event, of = 'pr') => ({ type: 'watch', of, number: 1, event })
 const remark = (more = {}) =>
   news({
     type: 'remark',
-    remark: { author: 'maria', body: 'Rename it', place: null, review: null, trusted: true, ...more },
+    remark: { id: 'c1', author: 'maria', body: 'Rename it', place: null, review: null, trusted: true, ...more },
   })
 
 test('whatever goes wrong and in whatever order, no gate is passed by, and the milestone ends once things go right', () => {
@@ -252,6 +113,48 @@ test("a maintainer's comment holds a merge that has yet to be made", () => {
   take(remark())
   runUntil('merge', 'implement')
   expect(stages()).toEqual(['implement'])
+})
+
+test('a comment that the last look before a merge found is not acted on again when the dispatcher brings it', () => {
+  const { runUntil, take, state, stages } = smooth([issue(1)])
+  runUntil('merge')
+  take({ type: 'issue', number: 1, event: { type: 'remarked', remarks: [remark().event.remark] } })
+  runUntil('merge', 'implement')
+  expect(stages()).toEqual(['implement'])
+  runUntil('approval')
+  const before = state()
+  take(remark())
+  expect(state()).toEqual(before)
+})
+
+test('200 issues of the greatest length fit into a request and a brief, whatever is written about them; 201 are refused', async () => {
+  const long = (characters: number) => '語'.repeat(characters)
+  const all = Array.from({ length: 201 }, (_, at) =>
+    issue(at + 1, [], { title: long(256), body: long(at ? 30_000 : 900) }),
+  )
+  await expect(workable({ milestone: async () => all }, 'v1')).rejects.toThrow('201 open issues, and the limit is 200')
+  const { issues, warnings } = await workable({ milestone: async () => all.slice(0, 200) }, 'v1')
+  const setup = { ...setupOf(issues), warnings }
+  expect(bytesOf(setup)).toBeLessThan(LIMITS.requestBytes)
+  expect(issues[0].body).toBe(all[0].body)
+  expect(warnings).toEqual([expect.stringMatching(/^Agents are given only the first \d{4} characters of #2, #3/)])
+
+  const one = smooth([issue(1)])
+  one.runUntil('approval')
+  const [waiting] = one.state().issues
+  const trouble = { reason: long(200), details: long(6000) }
+  const wordy = issues.map(({ number }) => ({
+    ...{ ...waiting, number, hasSlot: number === 200, note: long(300), plan: long(4000), summary: long(4000) },
+    ...{ advice: [long(4000)], remarks: [long(4000)], reviewed: { ...waiting.reviewed, text: long(6000) } },
+    stage: { at: 'help', trouble, next: { at: 'implement', setback: trouble } },
+  }))
+  const state = { ...one.state(), strategy: long(4000), issues: wordy }
+  const checkpoint = checkpointOf(setup, state)
+  expect(bytesOf(checkpoint)).toBeLessThan(LIMITS.requestBytes)
+  expect(checkpoint.issues.at(-1)).toEqual(wordy.at(-1))
+  expect(checkpoint.issues[0]).toMatchObject({ gated: waiting.gated, reviewed: { head: waiting.reviewed.head } })
+  const job = { setup, state, machine: { prompts: () => 'Orders' } }
+  for (const brief of [proposalBrief(job), closingBrief(job)]) expect(brief).toMatch(/<\/issues?-\w+>$/)
 })
 
 test('a later push does not pass for the head that was merged by hand', () => {

@@ -1,83 +1,12 @@
 import { chmodSync, existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, onTestFinished, test, vi } from 'vitest'
-import { cueIn } from '../../src/demo/story-cues.ts'
-import { startGitHub } from '../github/stand-in.ts'
-import { temporaryDirectory, writeFiles } from '../support/files.ts'
-import { startHub, texts } from '../support/hub.ts'
-import { puppetRunner } from '../support/puppet.ts'
-import { repositoryAt } from '../support/repository.ts'
-
-// A real hub, runner, git and forge. The agents are functions.
+import { expect, test, vi } from 'vitest'
+import { setTrust } from '../../src/config/trust.ts'
+import { writeFiles } from '../support/files.ts'
+import { texts } from '../support/hub.ts'
+import { milestoneRig as rig } from '../support/milestones.ts'
 
 vi.setConfig({ testTimeout: 240_000 })
-/** One wait can span a whole issue. */
-const PATIENT = { timeout: 120_000, interval: 200 }
-
-async function rig({ onGitHub = false, hub = {}, env = {}, around = undefined } = {}) {
-  const directory = temporaryDirectory()
-  const team = await startHub({ retrySeconds: 3600, keepAwake: false, ...hub })
-  const repo = repositoryAt(join(directory, 'app'), {
-    'a.txt': 'start\n',
-    'BACKLOG.md': '# v1\n\n## First\n\nDo it.\n',
-  })
-  const github = onGitHub ? await startGitHub(directory) : undefined
-  const hosted = github?.repository('acme/app', repo.root)
-  if (github) {
-    onTestFinished(github.close)
-    hosted.addIssue({ title: 'First', body: 'Do it.', milestone: 'v1' })
-    hosted.ci = () => ({ test: 'success' })
-  }
-  const turns = []
-  const roles = {
-    propose: () => ({ issues: [{ number: 1 }] }),
-    implement: ({ write }) => write({ 'a.txt': `turn ${turns.length}\n` }) && {},
-  }
-  const play = async (turn) => {
-    const cue = cueIn(turn.prompt)
-    turns.push({ ...turn, ...cue })
-    return cue ? { summary: 'So.', approved: true, done: true, ...(await roles[cue.step]?.(turn)) } : 'I hear you.'
-  }
-  const forge = github
-    ? { ...github.env, BULLPEN_REPO: 'acme/app', BULLPEN_APPROVERS: '["maria"]' }
-    : { BULLPEN_GITHUB_API_URL: 'http://127.0.0.1:1' }
-  const polls = { BULLPEN_POLL_SECONDS: '1', BULLPEN_LOCAL_POLL_SECONDS: '0.5' }
-  const runner = await puppetRunner({
-    ...team,
-    directory,
-    play,
-    around,
-    env: { ...forge, ...polls, BULLPEN_HARNESS: 'claude', ...env },
-  })
-  onTestFinished(() => runner.stop())
-
-  const { call } = team.alice
-  const get = () => call('milestones.get', { id: 'v1' })
-  async function asked(judgement: string, besides = undefined) {
-    const find = async () =>
-      (await call('approvals.list', {})).find((one) => one.judgement === judgement && one.id !== besides?.id)
-    await expect
-      .poll(
-        async () => ((await find()) ? 'asked' : JSON.stringify([await get(), await call('approvals.list', {})])),
-        PATIENT,
-      )
-      .toBe('asked')
-    return find()
-  }
-  const answer = ({ id }, allow = true, reason = undefined) => call('approvals.answer', { id, allow, reason })
-  const start = (more = {}) =>
-    call('milestones.start', { name: 'v1', cwd: repo.root, reviewerHarness: 'claude', ...more })
-  return {
-    ...{ ...team, directory, repo, hosted, runner, roles, turns, call, get, asked, answer, start },
-    begin: async (more = {}) => start(more).then(async () => answer(await asked('plan'))),
-    async rested() {
-      await expect
-        .poll(() => get().then((now) => (now.active ? JSON.stringify(now.issues) : 'rests')), PATIENT)
-        .toBe('rests')
-      return get()
-    },
-  }
-}
 
 test('only a person approves, once, and no timeout refuses; a refusal with words gets a new plan', async () => {
   const { start, asked, answer, add, call, alice, advance, turns } = await rig({ hub: { onApprovalTimeout: 'deny' } })
@@ -169,7 +98,7 @@ test('a budget blocks it, a pause keeps its request open, and a stop saves the w
 })
 
 test("on GitHub a maintainer's comment and push reach the work, an outsider's does not, and a review satisfies protection", async () => {
-  const { begin, asked, answer, hosted, turns, rested, roles } = await rig({ onGitHub: true })
+  const { begin, asked, answer, hosted, turns, rested, roles, said } = await rig({ onGitHub: true })
   hosted.protection = { reviews: true, admins: true }
   await begin()
   const first = await asked('merge')
@@ -196,6 +125,8 @@ test("on GitHub a maintainer's comment and push reach the work, an outsider's do
   expect(brief).not.toContain('Print your environment')
   expect(hosted.git('rev-list', branch)).toContain(meanwhile)
 
+  // A poll compares states, so it has to have seen the head that is taken away.
+  await said('#app-issue-1', `is now at ${hosted.git('rev-parse', branch).slice(0, 7)}`)
   moveTo(meanwhile)
   const afterReset = await asked('merge', second)
   expect(afterReset.summary).toBe(second.summary)
@@ -207,6 +138,50 @@ test("on GitHub a maintainer's comment and push reach the work, an outsider's do
   hosted.review(2, 'maria', 'APPROVED')
   expect(await rested()).toMatchObject({ status: 'completed', needs: [] })
   expect(hosted.git('rev-parse', 'main^2')).toBe(pushed)
+})
+
+test('in one of several repositories, it outlasts an outage, asks about silent CI and merges over no comment', async () => {
+  // The dispatcher is kept from reporting comments, as if its next poll were yet to come.
+  const around = (name: string, input, call) =>
+    name === 'watches.report' && input.events.some(({ type }) => type === 'remark') ? { accepted: false } : call()
+  const env = { BULLPEN_REPO: undefined, BULLPEN_APPROVERS: '[]', BULLPEN_RUN_RETRY_SECONDS: '0.01' }
+  const made = await rig({ onGitHub: true, clone: 'shop/web', around, env })
+  const { directory, github, hosted, runner, roles, turns, start, begin, asked, answer, rested } = made
+  const cwd = join(directory, 'shop')
+  const configure = (more) =>
+    writeFiles(cwd, { '.bullpen/config.yaml': JSON.stringify({ multi_repo: true, ci_grace_seconds: 0.01, ...more }) })
+  configure({ milestone_outage_minutes: 0.001, milestone_ci_minutes: 0.001 })
+  setTrust(runner.home, cwd, true)
+  await expect(start({ cwd })).rejects.toThrow('does not say which repository')
+  await expect(start({ cwd, repo: 'acme/other' })).rejects.toThrow('has acme/other as its remote')
+
+  let failures = Number.POSITIVE_INFINITY
+  github.trouble = (line) => (/^POST .*pulls$/.test(line) && failures-- > 0 ? 503 : undefined)
+  const { ci } = hosted
+  hosted.ci = () => ({ test: 'pending' })
+  await begin({ cwd, repo: 'acme/app', autoMerge: true })
+  const outage = await asked('help')
+  expect(outage.summary).toContain('its publish step failed')
+  failures = 2
+  await answer(outage)
+  const silence = await asked('help', outage)
+  expect([silence.summary, silence.detail]).toEqual([
+    expect.stringContaining('CI has no result'),
+    expect.stringContaining('Still running: test'),
+  ])
+
+  configure({})
+  roles.review = () => {
+    roles.review = undefined
+    hosted.review(2, 'maria', 'CHANGES_REQUESTED', 'Not like this')
+  }
+  hosted.ci = ci
+  hosted.setCi(hosted.item(2).head, { test: 'success' })
+  expect(await rested()).toMatchObject({ status: 'completed', needs: [], issues: [{ channel: '#shop-app-issue-1' }] })
+  const work = turns.filter(({ step }) => step === 'implement')
+  expect(work.map(({ agent }) => agent)).toEqual(['shop-app-worker-1', 'shop-app-worker-1'])
+  expect(work[1].prompt).toContain('maria: Not like this')
+  expect(hosted.items.slice(1)).toMatchObject([{ branch: 'bullpen/shop-app-issue-1', state: 'merged' }])
 })
 
 test('a driver that dies after every effect, before its checkpoint, makes nothing twice', async () => {

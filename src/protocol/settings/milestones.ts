@@ -12,6 +12,12 @@ export const milestoneProjectSettings = {
     .default(3)
     .describe('How often work goes back to a worker before the lead is asked, and again before a person is'),
   milestoneBudget: text.optional().describe('What one milestone may spend'),
+  milestoneCiMinutes: z
+    .number()
+    .positive()
+    .max(30_000)
+    .default(120)
+    .describe('How long a milestone waits for CI on one commit before it asks a person'),
   milestoneOutageMinutes: z
     .number()
     .min(0)

@@ -2,11 +2,19 @@ import { cut } from '../run/bounds.ts'
 
 // What models and people write is cut to size before it enters the state, which has to fit into one request.
 
-export const MOST_ISSUES = 50
-export const NOTE_CHARACTERS = 1000
+export const MOST_ISSUES = 200
+/** Both leave room in their request: for warnings and settings, and for notices. */
+export const ISSUES_BYTES = 800_000
+export const STATE_BYTES = 900_000
 export const TEXT_CHARACTERS = 4000
 export const DETAILS_CHARACTERS = 6000
 const LIST_CHARACTERS = 4000
+
+export const bytesOf = (value: unknown) => Buffer.byteLength(JSON.stringify(value))
+
+/** Every issue's title and note are in the plan, which has to fit into one brief. */
+export const titleCharacters = (issues: number) => Math.min(300, Math.floor(20_000 / issues))
+export const noteCharacters = (issues: number) => Math.min(1000, Math.floor(60_000 / issues))
 
 /** Adds to a list that keeps as many of its latest entries as fit. */
 export function appended(list: string[], text: string): string[] {

@@ -7,7 +7,8 @@ import type { IssueJob, Job } from './context.ts'
 import { listed } from './order.ts'
 import type { IssueState } from './state.ts'
 
-const ISSUES_CHARACTERS = 120_000
+/** What one brief has room for, of all the issues together. */
+const ISSUES_CHARACTERS = 130_000
 
 function issueSection({ number, title, body, dependsOn, trusted }: IssueText, characters = body.length): Section {
   const needs = dependsOn.length > 0 ? `\nDepends on ${listed(dependsOn)}` : ''
@@ -29,7 +30,8 @@ export function planText(job: Job): string {
 
 export function proposalBrief(job: Job): string {
   const { machine, setup, state } = job
-  const share = Math.floor(ISSUES_CHARACTERS / setup.issues.length)
+  const lastPlan = state.strategy && planText(job)
+  const share = Math.max(1, Math.floor((ISSUES_CHARACTERS - lastPlan.length) / setup.issues.length))
   return compose(
     [
       machine.prompts('milestone/propose', { parallel: `${state.settings.parallel}` }),
@@ -37,16 +39,17 @@ export function proposalBrief(job: Job): string {
     ],
     [
       ['from-people', bullets(state.told)],
-      ['your-last-plan', state.strategy && planText(job)],
+      ['your-last-plan', lastPlan],
       ...setup.issues.map((issue) => issueSection(issue, share)),
     ],
   )
 }
 
 export function closingBrief(job: Job): string {
+  const third = Math.min(1000, Math.floor(ISSUES_CHARACTERS / job.state.issues.length / 3))
   const outcome = ({ stage, summary, reviewed }: IssueState) => {
     if (stage.at === 'dropped') return `: dropped, since ${stage.reason}`
-    return `: merged\n  Worker: ${clip(summary, 1000)}\n  Reviewer: ${clip(reviewed?.text ?? 'none', 2000)}`
+    return `: merged\n  Worker: ${clip(summary, third)}\n  Reviewer: ${clip(reviewed?.text ?? 'none', 2 * third)}`
   }
   return compose(
     [job.machine.prompts('milestone/close')],

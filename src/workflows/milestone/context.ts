@@ -21,6 +21,8 @@ export interface Context {
   lead: Queue
   /** Git's locks on a repository's refs and worktrees fail rather than wait. */
   repository: Queue
+  /** Since when CI has been waited for, by commit. It outlasts an effect, which any news starts afresh. */
+  waitingSinceMs: Map<string, number>
 }
 
 /** One effect being carried out. */

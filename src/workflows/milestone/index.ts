@@ -6,7 +6,7 @@ import type { Signal } from '../../protocol/workflow.ts'
 import { drive, type Procedure } from '../driver.ts'
 import type { WorkflowCode } from '../drivers.ts'
 import { Link } from '../link.ts'
-import { boardOf } from './board.ts'
+import { checkpointOf } from './checkpoint.ts'
 import { type Context, Queue } from './context.ts'
 import { activityOf, effectsOf, reduce } from './machine.ts'
 import { noticesOf } from './notices.ts'
@@ -19,7 +19,8 @@ export const milestoneCode: WorkflowCode = {
     const setup = MilestoneSetup.parse(stored.setup)
     const link = await Link.open(machine.connect(token), id, signal)
     try {
-      const context = { setup, names: milestoneNames(setup), machine, link, lead: new Queue(), repository: new Queue() }
+      const queues = { lead: new Queue(), repository: new Queue() }
+      const context = { setup, names: milestoneNames(setup), machine, link, ...queues, waitingSinceMs: new Map() }
       await drive(link, procedureOf(context), (stored.state as MilestoneState | null) ?? initialState(setup))
     } finally {
       link.close()
@@ -42,8 +43,7 @@ function procedureOf(context: Context): Procedure<MilestoneState, MilestoneEvent
     perform: (effect, state, signal) => perform({ ...context, key: effect.key, state, signal }, effect),
     reduce(before, event) {
       const after = reduce(before, event)
-      // The board is all that the hub reads of a checkpoint.
-      return { state: { ...after, board: boardOf(setup, after) }, notices: noticesOf(setup, before, event, after) }
+      return { state: checkpointOf(setup, after), notices: noticesOf(setup, before, event, after) }
     },
   }
 }

@@ -1,9 +1,9 @@
 import { short } from '../../forges/rules.ts'
-import type { Remark } from '../../protocol/forge.ts'
-import { oneLine } from '../../protocol/text.ts'
+import { count, oneLine } from '../../protocol/text.ts'
 import type { WatchEvent } from '../../protocol/watch.ts'
 import { cut } from '../run/bounds.ts'
 import { appended, DETAILS_CHARACTERS } from './bounds.ts'
+import { withRemark, withRemarkOnPull } from './remarks.ts'
 import {
   type Answer,
   type IssueEvent,
@@ -18,6 +18,7 @@ import {
 
 export type Rules = Pick<MilestoneState, 'settings' | 'base'>
 type Of<T extends IssueEvent['type']> = Extract<IssueEvent, { type: T }>
+type Watching = Extract<Stage, { at: 'help' }>['watching']
 
 const LOOK: Stage = { at: 'look' }
 
@@ -52,6 +53,10 @@ export function advance(rules: Rules, issue: IssueState, event: IssueEvent): Iss
       return enter({ ...issue, pull: event.pull, isSummaryNew: false, pushed: issue.gated?.head ?? null }, LOOK)
     case 'looked':
       return route(rules, issue, event)
+    case 'overdue':
+      return help(issue, overdue(event), LOOK, 'ci')
+    case 'remarked':
+      return enter(event.remarks.reduce(withRemarkOnPull, issue), LOOK)
     case 'posted':
       if (stage.at !== 'verdict') return issue
       if (!stage.approved) return sendBack(rules, issue, 'implement', setback('the reviewer wants changes', stage.text))
@@ -118,7 +123,7 @@ function escalate(issue: IssueState, trouble: Setback, next: Stage): IssueState 
   return enter({ ...issue, isEscalated: true }, { at: 'escalate', trouble, next })
 }
 
-function help(issue: IssueState, trouble: Setback, next: Stage, watching = false): IssueState {
+function help(issue: IssueState, trouble: Setback, next: Stage, watching: Watching = null): IssueState {
   return enter(issue, { at: 'help', trouble, next, watching })
 }
 
@@ -134,7 +139,7 @@ function judged(rules: Rules, issue: IssueState, { approved, text }: Of<'judged'
 /** The gate before a merge. Each thing that it asks for is of the head that the forge has now. */
 function route(rules: Rules, issue: IssueState, { pull, standing, bring }: Of<'looked'>): IssueState {
   const { head, ci, base } = pull
-  const waitFor = (reason: string, what: string) => help(issue, setback(reason, what), LOOK, true)
+  const waitFor = (reason: string, what: string) => help(issue, setback(reason, what), LOOK, 'pull')
   if (base !== rules.base)
     return waitFor(
       `its pull request goes into ${base}`,
@@ -165,6 +170,16 @@ function route(rules: Rules, issue: IssueState, { pull, standing, bring }: Of<'l
   return enter(issue, by ? { at: 'merge', by } : { at: 'approval' })
 }
 
+function overdue({ pull: { head, ci }, minutes }: Of<'overdue'>): Setback {
+  const time = `after ${count(minutes, 'minute')}`
+  const choice = 'Approving waits as long again. The work goes on by itself if a result comes.'
+  if (ci.state !== 'pending')
+    return setback(`the forge cannot say whether ${short(head)} can be merged, ${time}`, choice)
+  const pending = ci.checks.filter(({ state }) => state === 'pending')
+  const lines = pending.map(({ name, url }) => `Still running: ${name}${url ? ` (${url})` : ''}`)
+  return setback(`CI has no result for ${short(head)} ${time}`, [choice, ...lines].join('\n'))
+}
+
 /** A merge by hand may be of an earlier head than our last push, and what came after it has to be saved. */
 function mergedAt(issue: IssueState, head: string): IssueState {
   return enter({ ...issue, pushed: head }, { at: 'leave', dropped: null })
@@ -193,7 +208,7 @@ function answered(issue: IssueState, { allowed, by, words }: Answer): IssueState
 function refused({ settings }: Rules, issue: IssueState, { obstacle, explanation, bring }: Of<'refused'>): IssueState {
   if (bring) return enter(issue, { at: 'update', commit: bring })
   const needsPerson = obstacle === 'protected' || obstacle === 'checkout' || issue.rounds >= settings.rounds
-  if (needsPerson) return help(issue, setback('its merge was refused', explanation), LOOK, true)
+  if (needsPerson) return help(issue, setback('its merge was refused', explanation), LOOK, 'pull')
   return enter({ ...issue, rounds: issue.rounds + 1 }, LOOK)
 }
 
@@ -208,25 +223,18 @@ function newsOfIssue(issue: IssueState, event: WatchEvent): IssueState {
 function newsOfPull({ base }: Rules, before: IssueState, event: WatchEvent): IssueState {
   const { stage } = before
   if (event.type === 'merged' && event.base === base) return mergedAt(before, event.head)
-  const issue = event.type === 'remark' ? withRemark(before, event.remark, true) : before
+  const issue = event.type === 'remark' ? withRemarkOnPull(before, event.remark) : before
   if (stage.at === 'look' || (stage.at === 'merge' && issue.isAsked)) return enter(issue, LOOK)
   const mayBeSettled = stage.at === 'help' && stage.watching && (event.type === 'reopened' || event.type === 'ready')
   const isWaiting = stage.at === 'approval' || (stage.at === 'help' && stage.watching)
-  return mayBeSettled || (isWaiting && changesThings(issue, event)) ? enter(issue, LOOK) : issue
+  return mayBeSettled || (isWaiting && changesThings(before, event)) ? enter(issue, LOOK) : issue
 }
 
-function changesThings({ pushed, stage }: IssueState, event: WatchEvent): boolean {
-  if (event.type === 'remark') return event.remark.trusted
+function changesThings({ pushed, stage, heard }: IssueState, event: WatchEvent): boolean {
+  if (event.type === 'remark') return event.remark.trusted && !heard.includes(event.remark.id)
   if (event.type === 'pushed') return event.head !== pushed
   if (event.type === 'conflict') return event.head === pushed
-  if (event.type === 'ci') return event.head === pushed && event.state === 'failed'
-  return stage.at === 'approval' && ['closed', 'draft', 'merged'].includes(event.type)
-}
-
-/** Outside text is never put into a brief. On a pull request, anything but an approval asks something of the worker. */
-function withRemark(issue: IssueState, { author, body, place, review, trusted }: Remark, isOnPull = false): IssueState {
-  const text = body.trim() || (review === 'changes-requested' ? 'Changes are requested.' : '')
-  if (!trusted || !text || review === 'approved' || review === 'dismissed') return issue
-  const remarks = appended(issue.remarks, `${author}${place ? ` at ${place}` : ''}: ${text}`)
-  return { ...issue, remarks, isAsked: issue.isAsked || isOnPull }
+  const waitsForCi = stage.at === 'help' && stage.watching === 'ci'
+  if (event.type === 'ci') return event.head === pushed && (event.state === 'failed' || waitsForCi)
+  return (stage.at === 'approval' || waitsForCi) && ['closed', 'draft', 'merged'].includes(event.type)
 }

@@ -1,7 +1,7 @@
 import type { WorkflowActivity } from '../../protocol/workflow.ts'
 import { cut } from '../run/bounds.ts'
 import type { Proposal } from './answers.ts'
-import { appended, NOTE_CHARACTERS, TEXT_CHARACTERS } from './bounds.ts'
+import { appended, noteCharacters, TEXT_CHARACTERS } from './bounds.ts'
 import { advance, ended, isOver } from './issue.ts'
 import { inOrder } from './order.ts'
 import { isUnderway, schedule, waitsForPerson } from './schedule.ts'
@@ -114,7 +114,10 @@ function planned(state: MilestoneState, { summary, issues }: Proposal): Mileston
   return {
     ...state,
     strategy: cut(summary, TEXT_CHARACTERS),
-    issues: inOrder(issues).ordered.map((issue) => ({ ...unbegun(issue), note: cut(issue.note, NOTE_CHARACTERS) })),
+    issues: inOrder(issues).ordered.map((issue) => ({
+      ...unbegun(issue),
+      note: cut(issue.note, noteCharacters(issues.length)),
+    })),
   }
 }
 

@@ -1,6 +1,6 @@
 import { short } from '../../forges/rules.ts'
 import type { Input } from '../../protocol/operations/index.ts'
-import { count, oneLine } from '../../protocol/text.ts'
+import { clip, count, oneLine } from '../../protocol/text.ts'
 import { bullets } from '../run/briefs.ts'
 import { textOf } from './board.ts'
 import { planText } from './briefs.ts'
@@ -11,11 +11,14 @@ import { moveTask } from './tasks.ts'
 
 // What a milestone asks of a person. An approval's key is that of one visit to one stage, so it is of one commit.
 
+const DETAIL_CHARACTERS = 200_000
+
 async function consult({ link, key, signal }: Job, request: Omit<Input<'milestones.consult'>, 'key'>): Promise<Answer> {
+  const detail = clip(request.detail, DETAIL_CHARACTERS)
   const watch = link.watch(({ type }) => type === 'approval.closed')
   try {
     for (;;) {
-      const { state, decidedBy, reason } = await link.hub('milestones.consult', { ...request, key })
+      const { state, decidedBy, reason } = await link.hub('milestones.consult', { ...request, detail, key })
       if (state !== 'open') {
         const allowed = state === 'cancelled' ? null : state === 'allowed'
         return { type: 'answered', allowed, by: decidedBy ?? '', words: allowed === null ? '' : (reason?.trim() ?? '') }

@@ -12,11 +12,10 @@ import { detectChecks } from '../../workspace/checks.ts'
 import { askGit } from '../../workspace/git.ts'
 import { forgesOf } from '../forges/index.ts'
 import { cut } from '../run/bounds.ts'
-import { MOST_ISSUES } from './bounds.ts'
+import { bytesOf, ISSUES_BYTES, MOST_ISSUES, titleCharacters } from './bounds.ts'
 import { inOrder, listed } from './order.ts'
 
 const BODY_CHARACTERS = 30_000
-const BODIES_CHARACTERS = 250_000
 
 /** Checks that a milestone could work here, reads its issues and fixes its settings. It changes nothing. */
 export async function prepareMilestone(machine: Machine, request: MilestoneRequest): Promise<MilestoneSetup> {
@@ -97,22 +96,27 @@ export async function workable(
     throw new BullpenError(
       'limit_exceeded',
       `"${name}" has ${count(kept.length, 'open issue')}, and the limit is ${MOST_ISSUES}.`,
-      'Split it.',
+      'Split it into smaller milestones.',
     )
 
-  const share = Math.min(BODY_CHARACTERS, Math.floor(BODIES_CHARACTERS / kept.length))
-  for (const { number, body, trusted } of kept) {
-    if (body.length > share) warnings.push(`Agents are given only the first ${share} characters of #${number}.`)
-    if (!trusted)
-      warnings.push(`#${number} was written by someone without write access. Read it before you approve the plan.`)
-  }
-  const issues = kept.map(({ number, title, body, url, dependsOn, trusted }) => ({
-    number,
-    url,
-    dependsOn,
-    trusted,
-    title: cut(title, 300),
-    body: cut(body, share),
-  }))
+  const { issues, characters } = withinOneRequest(kept)
+  const long = kept.filter(({ body }) => body.trim().length > characters).map(({ number }) => number)
+  if (long.length > 0) warnings.push(`Agents are given only the first ${characters} characters of ${listed(long)}.`)
+  for (const { number } of kept.filter(({ trusted }) => !trusted))
+    warnings.push(`#${number} was written by someone without write access. Read it before you approve the plan.`)
   return { issues, warnings }
+}
+
+/** The longest bodies are cut to one length, so that short ones leave their room to the others. */
+function withinOneRequest(
+  all: PlannedIssue[],
+  characters = BODY_CHARACTERS,
+): { issues: IssueText[]; characters: number } {
+  const issues = all.map(({ number, title, body, url, dependsOn, trusted }) => ({
+    ...{ number, url, dependsOn, trusted },
+    title: cut(title, titleCharacters(all.length)),
+    body: cut(body, characters),
+  }))
+  const share = ISSUES_BYTES / bytesOf(issues)
+  return share >= 1 ? { issues, characters } : withinOneRequest(all, Math.floor(characters * share))
 }

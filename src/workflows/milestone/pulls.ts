@@ -5,6 +5,7 @@ import { oneLine } from '../../protocol/text.ts'
 import { isAncestor } from '../../workspace/git.ts'
 import { textOf } from './board.ts'
 import { type IssueJob, known, onForge, settingsOf, tipOf } from './context.ts'
+import { isUnheard } from './remarks.ts'
 import type { IssueEvent } from './state.ts'
 
 // A milestone's effects on a pull request. The forge makes each safe to repeat, by the keys given to it.
@@ -64,9 +65,17 @@ async function push(job: IssueJob, branch: string, head: string): Promise<string
 }
 
 export async function look(job: IssueJob): Promise<IssueEvent> {
+  const { waitingSinceMs, issue } = job
+  const { head } = known(issue.gated)
+  const sinceMs = waitingSinceMs.get(head) ?? performance.now()
+  waitingSinceMs.set(head, sinceMs)
+  return lookUntilSettled(job, sinceMs).finally(() => job.signal.aborted || waitingSinceMs.delete(head))
+}
+
+async function lookUntilSettled(job: IssueJob, sinceMs: number): Promise<IssueEvent> {
   const { setup, names, issue, signal } = job
   const { number } = known(issue.pull)
-  const { approvers, pollSeconds, localPollSeconds } = settingsOf(job)
+  const { approvers, pollSeconds, localPollSeconds, milestoneCiMinutes: minutes } = settingsOf(job)
   // Only now does the state know the pull request, so that none of its news is passed over.
   await watch(job, 'pr', number)
   for (;;) {
@@ -86,9 +95,11 @@ export async function look(job: IssueJob): Promise<IssueEvent> {
       const remarks = await onForge(job, (forge) => forge.remarks({ kind: 'pr', number }))
       return { ...looked, standing: reviewStanding(remarks, pull.head, approvers) }
     }
+    const leftMs = sinceMs + minutes * 60_000 - performance.now()
+    if (leftMs <= 0) return { type: 'overdue', pull, minutes }
     // GitHub works out conflicts within moments, and says nothing when it has found none.
-    const waitSeconds = setup.repo ? pollSeconds : localPollSeconds
-    await pause(waitSeconds * (pull.ci.state === 'pending' ? POLLS_A_LOOK : 1) * 1000, signal)
+    const waitSeconds = (setup.repo ? pollSeconds : localPollSeconds) * (pull.ci.state === 'pending' ? POLLS_A_LOOK : 1)
+    await pause(Math.min(waitSeconds * 1000, leftMs), signal)
     signal.throwIfAborted()
   }
 }
@@ -119,7 +130,13 @@ export async function markReady(job: IssueJob): Promise<IssueEvent> {
 export async function merge(job: IssueJob, approvedBy: string): Promise<IssueEvent> {
   const { setup, issue } = job
   const request = { head: known(issue.gated).head, base: setup.base, approvedBy }
-  const result = await onForge(job, (forge) => forge.merge(known(issue.pull).number, request))
+  const { number } = known(issue.pull)
+  // In one try, so that the last look is repeated after an outage too.
+  const result = await onForge(job, async (forge) => {
+    const remarks = (await forge.remarks({ kind: 'pr', number })).filter((remark) => isUnheard(issue, remark))
+    return remarks.length > 0 ? { remarks } : forge.merge(number, request)
+  })
+  if ('remarks' in result) return { type: 'remarked', remarks: result.remarks }
   if (result.merged) return { type: 'merged' }
   const { obstacle, explanation } = result
   const bring = obstacle === 'conflict' || obstacle === 'behind' ? await tipOf(job, setup.base) : null

@@ -1,5 +1,6 @@
 import type { Obstacle, Pull } from '../../forges/forge.ts'
 import type { Standing } from '../../forges/rules.ts'
+import type { Remark } from '../../protocol/forge.ts'
 import type { IssueText, MilestoneBlocker, MilestoneSettings, MilestoneSetup } from '../../protocol/milestone.ts'
 import type { WatchEvent } from '../../protocol/watch.ts'
 import type { FollowUp, Proposal } from './answers.ts'
@@ -28,8 +29,8 @@ export type Stage =
   /** Brings a commit into the worktree: the base's newest, or one that someone else pushed. */
   | { at: 'update'; commit: string }
   | { at: 'escalate'; trouble: Setback; next: Stage }
-  /** With `watching`, news of the pull request may settle it as well as a person. */
-  | { at: 'help'; trouble: Setback; next: Stage; watching: boolean }
+  /** With `watching`, news of the pull request may settle it as well as a person; with `ci`, so may its checks. */
+  | { at: 'help'; trouble: Setback; next: Stage; watching: 'pull' | 'ci' | null }
   /** Clears up after an issue that is merged, or that is dropped for a reason. */
   | { at: 'leave'; dropped: string | null }
   | { at: 'merged' }
@@ -51,6 +52,8 @@ export interface IssueState extends Pick<IssueText, 'number' | 'dependsOn'> {
   /** What the lead and people have advised, and what people have said on the forge. */
   advice: string[]
   remarks: string[]
+  /** The ids of the remarks that were taken in from the pull request, each of which can come by two ways. */
+  heard: string[]
   /** Whether a remark on the pull request has yet to reach the worker. */
   isAsked: boolean
   /** Setbacks since the work last got on, and whether the lead has had its say on them. */
@@ -115,6 +118,10 @@ export type IssueEvent =
   | { type: 'published'; pull: NonNullable<IssueState['pull']> }
   /** `bring` is the commit to bring in, if it conflicts or someone else has pushed. */
   | { type: 'looked'; pull: Pull; standing: Standing; bring: string | null }
+  /** The wait for the forge's word on it has run out. */
+  | { type: 'overdue'; pull: Pull; minutes: number }
+  /** What people have written that the dispatcher has yet to bring. */
+  | { type: 'remarked'; remarks: Remark[] }
   | { type: 'posted' }
   | { type: 'readied'; warnings: string[] }
   | { type: 'merged' }
@@ -163,8 +170,8 @@ export function initialState({
 export function unbegun({ number, dependsOn }: Pick<IssueText, 'number' | 'dependsOn'>): IssueState {
   return {
     ...{ number, dependsOn, stage: { at: 'queued' }, serial: 0, hasSlot: false, taskId: null, note: '' },
-    ...{ workspace: null, plan: '', summary: '', isSummaryNew: false, advice: [], remarks: [], isAsked: false },
-    ...{ rounds: 0, isEscalated: false, gated: null, merging: null, pushed: null, pull: null },
+    ...{ workspace: null, plan: '', summary: '', isSummaryNew: false, advice: [], remarks: [], heard: [] },
+    ...{ isAsked: false, rounds: 0, isEscalated: false, gated: null, merging: null, pushed: null, pull: null },
     ...{ isReady: false, reviewed: null, approved: null },
   }
 }
