@@ -3,7 +3,8 @@ import type { HubEvent } from '../protocol/events.ts'
 import { LIMITS, REQUEST_TOO_LARGE } from '../protocol/limits.ts'
 import type { Transport } from './client.ts'
 import { HubList, type Verdict } from './hub-list.ts'
-import { isQuick, isRepeatable, withKey } from './repeats.ts'
+import { withKey } from './keys.ts'
+import { movesCursor, repeatOf } from './repeats.ts'
 import { NeverSent, request, resultOf, unreachable } from './request.ts'
 
 export interface Connection {
@@ -35,11 +36,13 @@ export function httpTransport({ url, token, silenceSeconds }: Connection): Trans
     async call(name, input, signal) {
       const body = JSON.stringify(several ? withKey(name, input) : input)
       if (Buffer.byteLength(body) > LIMITS.requestBytes) throw new BullpenError('limit_exceeded', REQUEST_TOO_LARGE)
-      const silenceMs = impatient && isQuick(name) ? limitMs : LONGEST_CALL_MS
+      const repeat = impatient ? await repeatOf(name) : 'never'
+      const repeatable = repeat !== 'never' && !movesCursor(name, input)
+      const silenceMs = repeat === 'after-silence' ? limitMs : LONGEST_CALL_MS
       const post = { ...common, method: 'POST', path: `v1/${name}`, body, silenceMs, signal }
       return hubs.inTurn(
         async (hub) => resultOf(hub, await request(hub, post)),
-        (error) => (signal?.aborted ? 'final' : verdictOn(error, isRepeatable(name, input))),
+        (error) => (signal?.aborted ? 'final' : verdictOn(error, repeatable)),
       )
     },
 

@@ -1,8 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { isQuick } from '../../src/client/repeats.ts'
-import { isOperation } from '../../src/protocol/operations/index.ts'
+import { isOperation, operations } from '../../src/protocol/operations/index.ts'
 import { CHECKOUT } from '../support/files.ts'
 
 /** These wait for a runner, so silence does not show that the connection is dead. */
@@ -14,5 +13,5 @@ test('no call of a runner can hold an agent up for minutes on a half-open connec
   const named = files.flatMap((name) => [...readFileSync(join(directory, name), 'utf8').matchAll(/\('(\w+\.\w+)'/g)])
   const called = new Set(named.map(([, name]) => name).filter(isOperation))
   expect(called).toContain('usage.record')
-  expect([...called].filter((name) => !isQuick(name))).toEqual(WAITING)
+  expect([...called].filter((name) => operations[name].repeat !== 'after-silence')).toEqual(WAITING)
 })

@@ -27,6 +27,7 @@ const redeem: Operation = {
   callers: [],
   input: Redemption,
   output: Redeemed,
+  repeat: 'never',
 }
 
 function route(name: string, { summary, callers, input, output }: Operation) {

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { Agent, AgentSpec, ContextAction, ContextReport } from '../agent.ts'
 import { ChannelName, Id, Limit, MemberName, MemberRef, Permissions, Text, WakePolicy, Words } from '../fields.ts'
 import { Activity, ActivityKind } from '../records.ts'
-import { Done, OWNERS, operation, TEAM } from './operation.ts'
+import { Done, OWNERS, operation, quick, TEAM } from './operation.ts'
 
 export const agentOperations = {
   'agents.spawn': operation(
@@ -55,14 +55,14 @@ export const agentOperations = {
     },
     ContextReport.extend({ name: z.string() }),
   ),
-  'agents.list': operation('List spawned agents', TEAM, {}, z.array(Agent)),
-  'agents.recall': operation(
+  'agents.list': quick('List spawned agents', TEAM, {}, z.array(Agent)),
+  'agents.recall': quick(
     'Read back what was last reported of the calling session',
     TEAM,
     {},
     z.object({ parked: z.boolean(), briefed: z.string().nullable() }),
   ),
-  'agents.report': operation(
+  'agents.report': quick(
     "Record the state of the calling session's harness",
     TEAM,
     {
@@ -76,7 +76,7 @@ export const agentOperations = {
     },
     Done,
   ),
-  'activity.append': operation(
+  'activity.append': quick(
     "Add to the calling session's activity feed",
     TEAM,
     {
@@ -87,7 +87,7 @@ export const agentOperations = {
     },
     Done,
   ),
-  'activity.list': operation(
+  'activity.list': quick(
     "Read an agent's activity feed, oldest first",
     OWNERS,
     { agent: MemberRef, after: Id.optional(), limit: Limit.default(30) },

@@ -1,10 +1,10 @@
 import { z } from 'zod'
 import { Approval, ApprovalRule, Overseers, Question } from '../approval.ts'
 import { Id, Text } from '../fields.ts'
-import { Done, OWNERS, operation, TEAM } from './operation.ts'
+import { Done, OWNERS, operation, quick, TEAM } from './operation.ts'
 
 export const approvalOperations = {
-  'approvals.request': operation(
+  'approvals.request': quick(
     "Ask on behalf of the calling session. A repeat with the same key gives that request's state",
     TEAM,
     {
@@ -19,8 +19,8 @@ export const approvalOperations = {
     },
     Approval,
   ),
-  'approvals.withdraw': operation("Cancel one of the calling session's requests", TEAM, { key: Id }, Done),
-  'approvals.list': operation(
+  'approvals.withdraw': quick("Cancel one of the calling session's requests", TEAM, { key: Id }, Done),
+  'approvals.list': quick(
     'List the open approvals that you may answer, oldest first',
     TEAM,
     { closed: z.boolean().default(false).describe('List the latest closed ones instead') },
@@ -38,6 +38,6 @@ export const approvalOperations = {
     },
     Approval,
   ),
-  'rules.list': operation('List the rules that `always` has stored', OWNERS, {}, z.array(ApprovalRule)),
+  'rules.list': quick('List the rules that `always` has stored', OWNERS, {}, z.array(ApprovalRule)),
   'rules.remove': operation('Remove such a rule', OWNERS, { id: Id }, ApprovalRule),
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { Address, ChannelName, Id, Limit, Line, MemberRef, Tag, Text, WakePolicy } from '../fields.ts'
 import { Channel, Member, Project, Thread } from '../records.ts'
-import { OWNERS, operation, TEAM, TEAM_AND_GUESTS } from './operation.ts'
+import { OWNERS, operation, quick, TEAM, TEAM_AND_GUESTS } from './operation.ts'
 
 const channel = ChannelName
 
@@ -9,7 +9,7 @@ export const Title = Line.min(1)
 export const Tags = z.array(Tag).max(16)
 
 export const channelOperations = {
-  'channels.list': operation('List channels', TEAM_AND_GUESTS, {}, z.array(Channel)),
+  'channels.list': quick('List channels', TEAM_AND_GUESTS, {}, z.array(Channel)),
   'channels.join': operation(
     'Join a channel, creating it if needed, or change your wake policy there. Owners can do so for others',
     TEAM_AND_GUESTS,
@@ -29,13 +29,13 @@ export const channelOperations = {
     { channel, topic: Line.optional() },
     Channel,
   ),
-  'channels.who': operation(
+  'channels.who': quick(
     "List a channel's members",
     TEAM_AND_GUESTS,
     { channel },
     z.array(Member.extend({ wake: WakePolicy })),
   ),
-  'threads.list': operation(
+  'threads.list': quick(
     'List threads, newest first',
     TEAM_AND_GUESTS,
     { in: Address.optional(), tag: Tag.optional(), before: Id.optional(), limit: Limit.default(50) },

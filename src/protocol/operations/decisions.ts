@@ -4,7 +4,7 @@ import { Address, Id, Limit, MemberRef, Tag, Text, Words } from '../fields.ts'
 import { Delivery, Thread } from '../records.ts'
 import { Tags, Title } from './channels.ts'
 import { messageOperations } from './messages.ts'
-import { operation, TEAM, TEAM_AND_GUESTS } from './operation.ts'
+import { operation, quick, TEAM, TEAM_AND_GUESTS } from './operation.ts'
 
 const { input: draft, output: Sent } = messageOperations['messages.send']
 const Subscription = z.object({ tag: z.string(), member: z.string() })
@@ -21,7 +21,7 @@ export const decisionOperations = {
     },
     Decision,
   ),
-  'threads.split': operation(
+  'threads.split': quick(
     'Open a follow-up thread. If it follows a decided one, deciding it supersedes that decision',
     TEAM,
     {
@@ -55,7 +55,7 @@ export const decisionOperations = {
     },
     z.array(Decision),
   ),
-  'decisions.list': operation(
+  'decisions.list': quick(
     'List decisions, newest thread first',
     TEAM_AND_GUESTS,
     {
@@ -70,14 +70,14 @@ export const decisionOperations = {
 
   'tags.subscribe': operation('Take questions that are asked under a tag', TEAM, subscription, Subscription),
   'tags.unsubscribe': operation('Stop taking them', TEAM, subscription, Subscription),
-  'tags.list': operation('List who subscribes to what', TEAM, {}, z.array(Subscription)),
+  'tags.list': quick('List who subscribes to what', TEAM, {}, z.array(Subscription)),
   'tags.pass': operation(
     'Pass a question that came to you under a tag on to the next subscriber',
     TEAM,
     { message: Id },
     z.object({ next: Delivery.nullable() }),
   ),
-  'experts.list': operation(
+  'experts.list': quick(
     "List a tag's subscribers in the order in which they would be asked, then others with evidence",
     TEAM,
     { tag: Tag },

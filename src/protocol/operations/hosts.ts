@@ -4,7 +4,7 @@ import { ERROR_STATUS, type ErrorCode } from '../errors.ts'
 import { ChannelName, Id, Intent, MemberName, MemberRef, Rights, Text, WakePolicy } from '../fields.ts'
 import { HeldPreferences } from '../learning.ts'
 import { Cause, Message, Unread } from '../records.ts'
-import { Done, HOSTS, operation, TEAM } from './operation.ts'
+import { Done, HOSTS, operation, quick, TEAM } from './operation.ts'
 
 export const ErrorBody = z.object({
   code: z.enum(Object.keys(ERROR_STATUS) as ErrorCode[]),
@@ -57,20 +57,20 @@ const hostId = Id
 const turnId = Id
 
 export const hostOperations = {
-  'hosts.register': operation(
+  'hosts.register': quick(
     'Announce a place where members can be woken. The same caller and name give the same host',
     HOSTS,
     { name: Id, capabilities: z.array(Id).max(64).default([]) },
     z.object({ id: z.string(), leaseSeconds: z.number(), agentIds: z.array(z.string()).describe('Agents to resume') }),
   ),
-  'hosts.heartbeat': operation(
+  'hosts.heartbeat': quick(
     "Renew the host's leases",
     HOSTS,
     { hostId },
     z.object({ awaited: z.array(z.string()).describe('The members it holds that have open deliveries') }),
   ),
-  'hosts.leave': operation('Give up every lease of a host', HOSTS, { hostId }, Done),
-  'hosts.take': operation(
+  'hosts.leave': quick('Give up every lease of a host', HOSTS, { hostId }, Done),
+  'hosts.take': quick(
     "Take a member's lease. This mints a session credential and revokes the last one",
     HOSTS,
     { hostId, member: MemberRef },
@@ -108,50 +108,50 @@ export const hostOperations = {
       formerHost: z.string().nullable().describe('The name of the host that the agent was on'),
     }),
   ),
-  'hosts.terminals': operation(
+  'hosts.terminals': quick(
     'List the members that a live terminal session holds',
     TEAM,
     {},
     z.array(z.object({ memberId: z.string(), kind: TerminalKind })),
   ),
-  'hosts.calls': operation(
+  'hosts.calls': quick(
     'List the calls that the hub is waiting for this host to answer',
     HOSTS,
     { hostId },
     z.array(z.object({ id: z.string(), call: HostCall })),
   ),
-  'hosts.reply': operation(
+  'hosts.reply': quick(
     'Answer a host call',
     HOSTS,
     { hostId, callId: Id, result: z.unknown().optional(), error: ErrorBody.optional() },
     Done,
   ),
-  'turns.claim': operation(
+  'turns.claim': quick(
     "Claim the session's next batch of deliveries into a new turn, or what may join its running turn",
     TEAM,
     {},
     Claimed,
   ),
-  'turns.continue': operation(
+  'turns.continue': quick(
     'Record a turn that the harness started by itself. It inherits from the turn before',
     TEAM,
     {},
     z.object({ turnId: z.string().nullable() }),
   ),
-  'turns.seen': operation(
+  'turns.seen': quick(
     "Record the harness's receipt: these deliveries are in the model's context",
     TEAM,
     { turnId, deliveryIds: z.array(Id) },
     Done,
   ),
-  'turns.notice': operation("Post a notice in the turn's conversation", TEAM, { turnId, text: Text.max(4000) }, Done),
-  'turns.unwoken': operation(
+  'turns.notice': quick("Post a notice in the turn's conversation", TEAM, { turnId, text: Text.max(4000) }, Done),
+  'turns.unwoken': quick(
     'Record that the session gave no receipt. Its deliveries are pending again, and those who asked are told once',
     TEAM,
     { turnId, reason: Text.max(1000) },
     Done,
   ),
-  'turns.finish': operation(
+  'turns.finish': quick(
     'Post the answer and ack what was seen, in one transaction; or record that the turn failed',
     TEAM,
     {

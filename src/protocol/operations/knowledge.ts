@@ -4,7 +4,7 @@ import { HarnessName, Id, MemberRef } from '../fields.ts'
 import { Handoff } from '../handoff.ts'
 import { Notes, Task } from '../task.ts'
 import { decisionOperations } from './decisions.ts'
-import { operation, TEAM } from './operation.ts'
+import { operation, quick, TEAM } from './operation.ts'
 import { taskOperations } from './tasks.ts'
 
 export const knowledgeOperations = {
@@ -22,8 +22,8 @@ export const knowledgeOperations = {
     },
     Handoff,
   ),
-  'handoffs.get': operation('Say how far a handoff has got', TEAM, { id: Id }, Handoff),
-  'knowledge.recall': operation(
+  'handoffs.get': quick('Say how far a handoff has got', TEAM, { id: Id }, Handoff),
+  'knowledge.recall': quick(
     "Gather what a fresh context must be told: the caller's tasks, and its channels' decisions and notes",
     TEAM,
     {},

@@ -13,7 +13,7 @@ import {
   Skill,
   SkillList,
 } from '../learning.ts'
-import { HOSTS, operation, TEAM } from './operation.ts'
+import { HOSTS, operation, quick, repeatable, TEAM } from './operation.ts'
 
 const whose = {
   agent: MemberRef.optional().describe('By default the caller, if that is an agent'),
@@ -67,7 +67,7 @@ export const learningOperations = {
       text: z.string().nullable().describe('Null if the caller may not read it, or no runner is live'),
     }),
   ),
-  'memory.preferences': operation(
+  'memory.preferences': quick(
     'List the preferences that hold for the calling agent now',
     TEAM,
     { speakers: z.array(Id).max(200).default([]).describe('The member ids of those whom it is answering') },
@@ -85,7 +85,7 @@ export const learningOperations = {
     { ...whose, text: Statement },
     z.object({ text: z.string() }),
   ),
-  'skills.list': operation('List the skills in force, and their problems', TEAM, whose, SkillList),
+  'skills.list': repeatable('List the skills in force, and their problems', TEAM, whose, SkillList),
   'skills.show': operation(
     'Resolve the name of a skill, and give its text',
     TEAM,

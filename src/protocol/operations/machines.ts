@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { Id, MemberName, MemberRef, Role, Time } from '../fields.ts'
 import { DeliveryState, Member } from '../records.ts'
-import { ANYONE, Done, OWNERS, operation, TEAM } from './operation.ts'
+import { ANYONE, Done, OWNERS, operation, quick, TEAM } from './operation.ts'
 
 export const Redemption = z.strictObject({
   code: Id,
@@ -21,7 +21,7 @@ const Runner = z.object({
 })
 
 export const machineOperations = {
-  'hub.stats': operation(
+  'hub.stats': quick(
     'Counts for monitoring',
     TEAM,
     {},
@@ -62,6 +62,6 @@ export const machineOperations = {
     { name: MemberName },
     Redeemed,
   ),
-  'runners.list': operation('List runners', TEAM, {}, z.array(Runner)),
+  'runners.list': quick('List runners', TEAM, {}, z.array(Runner)),
   'runners.remove': operation("Revoke a runner's credentials and stop its agents", OWNERS, { name: MemberRef }, Done),
 }

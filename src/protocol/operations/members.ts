@@ -1,13 +1,13 @@
 import { z } from 'zod'
 import { MemberKind, MemberName, MemberRef } from '../fields.ts'
 import { Member } from '../records.ts'
-import { ANYONE, OWNERS, operation, TEAM, TEAM_AND_GUESTS } from './operation.ts'
+import { ANYONE, OWNERS, operation, quick, TEAM, TEAM_AND_GUESTS } from './operation.ts'
 
 const WithToken = Member.extend({ token: z.string().describe('Shown this once') })
 const name = MemberRef
 
 export const memberOperations = {
-  'hub.info': operation(
+  'hub.info': quick(
     "The hub's version, the newest event and who is calling",
     ANYONE,
     {},
@@ -19,7 +19,7 @@ export const memberOperations = {
     { name: MemberName, kind: MemberKind.default('agent'), owner: z.boolean().default(false) },
     WithToken,
   ),
-  'members.list': operation('List members', TEAM_AND_GUESTS, { archived: z.boolean().default(false) }, z.array(Member)),
+  'members.list': quick('List members', TEAM_AND_GUESTS, { archived: z.boolean().default(false) }, z.array(Member)),
   'members.rename': operation(
     'Rename yourself or, as an owner, anyone. The former name keeps working until someone else takes it',
     TEAM_AND_GUESTS,

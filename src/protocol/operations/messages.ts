@@ -4,7 +4,7 @@ import { IrcForm } from '../irc-form.ts'
 import { LIMITS } from '../limits.ts'
 import { Delivery, Message, Unread } from '../records.ts'
 import { Tags, Title } from './channels.ts'
-import { Done, operation, TEAM, TEAM_AND_GUESTS } from './operation.ts'
+import { Done, operation, quick, repeatable, TEAM, TEAM_AND_GUESTS } from './operation.ts'
 
 const Artifacts = z
   .array(Words)
@@ -33,14 +33,14 @@ const Sent = z.object({
 })
 
 export const messageOperations = {
-  'messages.send': operation('Commit a message, and say who it wakes', TEAM_AND_GUESTS, draft, Sent),
+  'messages.send': quick('Commit a message, and say who it wakes', TEAM_AND_GUESTS, draft, Sent),
   'messages.sendMany': operation(
     'Commit several messages in order: all of them, or none',
     TEAM_AND_GUESTS,
     { messages: z.array(z.strictObject(draft)).min(1).max(LIMITS.listItems) },
     z.array(Sent),
   ),
-  'messages.list': operation(
+  'messages.list': quick(
     "Read a conversation, oldest first. This moves the caller's cursor and acks a human's deliveries",
     TEAM_AND_GUESTS,
     {
@@ -53,9 +53,9 @@ export const messageOperations = {
     },
     z.array(Message),
   ),
-  'messages.get': operation('Fetch one message', TEAM_AND_GUESTS, { id: Id }, Message),
+  'messages.get': quick('Fetch one message', TEAM_AND_GUESTS, { id: Id }, Message),
   'messages.ack': operation('Say that you, a human, have read this one message', TEAM_AND_GUESTS, { id: Id }, Done),
-  'messages.search': operation(
+  'messages.search': repeatable(
     'Find messages that hold every word of the query, newest first',
     TEAM_AND_GUESTS,
     {
@@ -67,8 +67,8 @@ export const messageOperations = {
     },
     z.array(Message),
   ),
-  'messages.unread': operation('Count unread messages by conversation', TEAM_AND_GUESTS, {}, z.array(Unread)),
-  'messages.wait': operation(
+  'messages.unread': quick('Count unread messages by conversation', TEAM_AND_GUESTS, {}, z.array(Unread)),
+  'messages.wait': repeatable(
     'Wait for the answer to your message. Only for members with no host: the others are woken by it',
     TEAM,
     { id: Id, seconds: z.number().positive().max(600).default(60) },

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { Approval, Judgement } from '../approval.ts'
 import { ChannelName, Id, Limit, Text } from '../fields.ts'
 import { Milestone, MilestoneRequest, Resumption } from '../milestone.ts'
-import { Done, OWNERS, operation, TEAM } from './operation.ts'
+import { Done, OWNERS, operation, quick, TEAM } from './operation.ts'
 
 const id = Id.describe("A milestone's id, or its name")
 
@@ -14,8 +14,8 @@ export const milestoneOperations = {
     { ...MilestoneRequest.shape, on: Id.optional().describe('The name of the runner to place it on') },
     Milestone,
   ),
-  'milestones.list': operation('List milestones, newest first', TEAM, { limit: Limit.default(20) }, z.array(Milestone)),
-  'milestones.get': operation("Fetch one milestone's board", TEAM, { id }, Milestone),
+  'milestones.list': quick('List milestones, newest first', TEAM, { limit: Limit.default(20) }, z.array(Milestone)),
+  'milestones.get': quick("Fetch one milestone's board", TEAM, { id }, Milestone),
   'milestones.pause': operation("Stop a milestone's agents and merges until it is resumed", OWNERS, { id }, Milestone),
   'milestones.resume': operation(
     'Go on with a paused or blocked milestone, or change the limits of one that is going',
@@ -25,19 +25,19 @@ export const milestoneOperations = {
   ),
   'milestones.stop': operation('End a milestone for good. Unmerged work is saved to refs', OWNERS, { id }, Milestone),
 
-  'milestones.consult': operation(
+  'milestones.consult': quick(
     "As a milestone's driver, open an approval that only a person can give. A repeat of the key gives its state",
     TEAM,
     { key: Id, judgement: Judgement, summary: Text.max(400), detail: Text.max(200_000) },
     Approval,
   ),
-  'milestones.withdraw': operation(
+  'milestones.withdraw': quick(
     "As a milestone's driver, cancel its open approvals",
     TEAM,
     { keep: z.array(Id).max(1000).describe('The keys of those that still stand') },
     Done,
   ),
-  'milestones.convene': operation(
+  'milestones.convene': quick(
     "As a milestone's driver, make an issue's channel, with the lead and whoever started the milestone in it",
     TEAM,
     { channel: ChannelName },

@@ -7,16 +7,28 @@ export interface Operation<I extends z.ZodType = z.ZodType, O extends z.ZodType 
   callers: readonly Role[]
   input: I
   output: O
+  /** When a client may make the call again, though the hub may have acted on it. */
+  repeat: Repeat
 }
 
-export function operation<I extends z.ZodRawShape, O extends z.ZodType>(
-  summary: string,
-  callers: readonly Role[],
-  input: I,
-  output: O,
-) {
-  return { summary, callers, input: z.strictObject(input), output } satisfies Operation
+export type Repeat = 'never' | 'after-failure' | 'after-silence'
+
+function declarer(repeat: Repeat) {
+  return <I extends z.ZodRawShape, O extends z.ZodType>(
+    summary: string,
+    callers: readonly Role[],
+    input: I,
+    output: O,
+  ) => ({ summary, callers, input: z.strictObject(input), output, repeat }) satisfies Operation
 }
+
+export const operation = declarer('never')
+
+/** An operation that is safe to repeat, and may take long. */
+export const repeatable = declarer('after-failure')
+
+/** An operation that is safe to repeat and is answered at once, so that silence means a dead connection. */
+export const quick = declarer('after-silence')
 
 export const OWNERS: readonly Role[] = ['owner']
 export const TEAM: readonly Role[] = ['owner', 'member']

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { Address, ChannelName, Id, Limit, Line, MemberRef, Text, Time } from '../fields.ts'
 import { ClientTags } from '../irc-form.ts'
 import { Member, Message } from '../records.ts'
-import { Done, operation, TEAM, TEAM_AND_GUESTS } from './operation.ts'
+import { Done, operation, quick, TEAM, TEAM_AND_GUESTS } from './operation.ts'
 
 export const Profile = Member.extend({
   away: z.string().nullable().describe("Why it may not answer at once: a person's own words, or an agent's status"),
@@ -29,7 +29,7 @@ export const presenceOperations = {
     { text: Line.nullable() },
     Done,
   ),
-  'members.profiles': operation(
+  'members.profiles': quick(
     "Describe one member, a channel's, or all",
     TEAM_AND_GUESTS,
     { name: MemberRef.optional(), channel: ChannelName.optional() },
@@ -47,7 +47,7 @@ export const presenceOperations = {
     { to: Address, tags: ClientTags, ctcp: Line.optional(), reply: z.boolean().default(false) },
     Done,
   ),
-  'conversations.list': operation(
+  'conversations.list': quick(
     'List your channels and DMs with their last message and how far you have read',
     TEAM_AND_GUESTS,
     {},

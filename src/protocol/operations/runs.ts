@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { Id, Limit } from '../fields.ts'
 import { Run, RunRequest } from '../run.ts'
-import { OWNERS, operation, TEAM } from './operation.ts'
+import { OWNERS, operation, quick, TEAM } from './operation.ts'
 import { workflowOperations } from './workflows.ts'
 
 const id = Id.describe("A run's id, or the start of one")
@@ -16,13 +16,13 @@ export const runOperations = {
     { ...RunRequest.shape, on: Id.optional().describe('The name of the runner to place it on') },
     Run,
   ),
-  'runs.list': operation(
+  'runs.list': quick(
     'List runs, newest first',
     TEAM,
     { before: id.optional(), limit: Limit.default(50) },
     z.array(Run),
   ),
-  'runs.get': operation('Fetch one run', TEAM, { id }, Run),
+  'runs.get': quick('Fetch one run', TEAM, { id }, Run),
   'runs.resume': operation(
     'Go on with a blocked or interrupted run. One that is active carries on as it is',
     OWNERS,

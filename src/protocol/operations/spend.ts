@@ -3,7 +3,7 @@ import { GROUPINGS } from '../choices.ts'
 import { Address, Id, MemberRef } from '../fields.ts'
 import { Budget, BudgetPeriod, Spend, StandingBudget } from '../spend.ts'
 import { Usage } from '../usage.ts'
-import { Done, OWNERS, operation, TEAM } from './operation.ts'
+import { Done, OWNERS, operation, quick, TEAM } from './operation.ts'
 
 export const Grouping = z.enum(GROUPINGS)
 export type Grouping = z.infer<typeof Grouping>
@@ -13,7 +13,7 @@ const label = z.string().nullable().optional()
 const supervisor = Spend.describe("The supervising model's part of it")
 
 export const spendOperations = {
-  'usage.record': operation(
+  'usage.record': quick(
     'Record what the calling session has spent. A repeat with the same key changes nothing',
     TEAM,
     {
@@ -25,7 +25,7 @@ export const spendOperations = {
     },
     Done,
   ),
-  'usage.query': operation(
+  'usage.query': quick(
     'Add up tokens, reported cost and turns',
     TEAM,
     {
@@ -53,7 +53,7 @@ export const spendOperations = {
       ),
     }),
   ),
-  'budgets.list': operation('List the budgets, with what each has left', TEAM, {}, z.array(StandingBudget)),
+  'budgets.list': quick('List the budgets, with what each has left', TEAM, {}, z.array(StandingBudget)),
   'budgets.set': operation(
     'Set the budget of an agent, a project or, with neither, the team. What it has counted so far stays counted',
     OWNERS,

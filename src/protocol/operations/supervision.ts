@@ -3,7 +3,7 @@ import { Agent } from '../agent.ts'
 import { Address, Id, Limit, MemberRef, Tag, Text, Words } from '../fields.ts'
 import { Escalation, EscalationAction, Finding, SupervisionMode, Vitals, Whisper } from '../supervision.ts'
 import { Webhook, WebhookFormat } from '../webhooks.ts'
-import { Done, OWNERS, operation, TEAM } from './operation.ts'
+import { Done, OWNERS, operation, quick, TEAM } from './operation.ts'
 
 const name = MemberRef
 const turnId = Id
@@ -16,7 +16,7 @@ const forPeople = {
     { name, in: Address.optional().describe('Only a turn in this conversation, and also drop what waits for one') },
     Agent.extend({ interrupted: z.boolean().describe('False if there was no such turn') }),
   ),
-  'agents.vitals': operation(
+  'agents.vitals': quick(
     "List each agent's supervision, context fill, spend today and current action",
     TEAM,
     {},
@@ -28,7 +28,7 @@ const forPeople = {
     { name, mode: z.enum([...SupervisionMode.options, 'default']) },
     Vitals,
   ),
-  'supervision.findings': operation(
+  'supervision.findings': quick(
     'List the latest findings and verdicts, oldest first',
     OWNERS,
     { agent: MemberRef.optional(), limit: Limit.default(20) },
@@ -40,7 +40,7 @@ const forPeople = {
     { name, text: Remark },
     Finding,
   ),
-  'escalations.list': operation(
+  'escalations.list': quick(
     'List what is holding work up: stuck agents, budgets that are used up, and quotas',
     TEAM,
     {},
@@ -55,7 +55,7 @@ const forPeople = {
 }
 
 const forSessions = {
-  'supervision.enrol': operation(
+  'supervision.enrol': quick(
     "Record what the calling session's spend counts against, and how its project supervises it",
     TEAM,
     {
@@ -65,13 +65,13 @@ const forSessions = {
     },
     Done,
   ),
-  'supervision.measured': operation(
+  'supervision.measured': quick(
     "Record how full the calling session's context is",
     TEAM,
     { context: Vitals.shape.context },
     Done,
   ),
-  'supervision.orders': operation(
+  'supervision.orders': quick(
     "Read what the calling session's host has to do about its running turn",
     TEAM,
     { turnId },
@@ -82,7 +82,7 @@ const forSessions = {
       asking: z.boolean().describe('Whether it waits for an approval'),
     }),
   ),
-  'supervision.report': operation(
+  'supervision.report': quick(
     'Record a finding or a verdict about the calling session, and climb the ladder. A repeat with the same key changes nothing',
     TEAM,
     {
@@ -95,13 +95,13 @@ const forSessions = {
     },
     Finding,
   ),
-  'supervision.heard': operation(
+  'supervision.heard': quick(
     "Record that these whispers are in the calling session's context",
     TEAM,
     { ids: z.array(Id).min(1).max(100) },
     Done,
   ),
-  'supervision.recovered': operation('Record that the calling session is making progress again', TEAM, {}, Done),
+  'supervision.recovered': quick('Record that the calling session is making progress again', TEAM, {}, Done),
 }
 
 const forWebhooks = {
@@ -116,7 +116,7 @@ const forWebhooks = {
     },
     Webhook.extend({ secret: z.string() }),
   ),
-  'webhooks.list': operation('List the webhooks, with how each is doing', OWNERS, {}, z.array(Webhook)),
+  'webhooks.list': quick('List the webhooks, with how each is doing', OWNERS, {}, z.array(Webhook)),
   'webhooks.remove': operation('Remove a webhook and its outbox', OWNERS, { name: Id }, Webhook),
   'webhooks.test': operation(
     'Send a webhook one test, and wait for the outcome',

@@ -3,7 +3,7 @@ import { ChannelName, Id, Limit, limit, MemberRef, Text, Words } from '../fields
 import { LIMITS } from '../limits.ts'
 import { Notes, Task, TaskState } from '../task.ts'
 import { Title } from './channels.ts'
-import { Done, operation, TEAM, TEAM_AND_GUESTS } from './operation.ts'
+import { Done, operation, quick, TEAM, TEAM_AND_GUESTS } from './operation.ts'
 
 const page = (noun: string) =>
   Text.refine((text) => new Blob([text]).size <= LIMITS.messageBytes, limit(`${noun} is over the limit of 256 KiB.`))
@@ -14,7 +14,7 @@ const Needs = z.array(Id).max(LIMITS.listItems).describe('The tasks that must be
 const change = { id: Id, note: Text.max(4000).optional() }
 
 export const taskOperations = {
-  'tasks.create': operation(
+  'tasks.create': quick(
     'Add a task',
     TEAM,
     {
@@ -28,7 +28,7 @@ export const taskOperations = {
     },
     Task,
   ),
-  'tasks.list': operation(
+  'tasks.list': quick(
     'List tasks, oldest first',
     TEAM,
     {
@@ -41,7 +41,7 @@ export const taskOperations = {
     },
     z.array(Task),
   ),
-  'tasks.get': operation('Fetch one task', TEAM, { id: Id }, Task),
+  'tasks.get': quick('Fetch one task', TEAM, { id: Id }, Task),
   'tasks.update': operation(
     "Change an unfinished task's wording, or replace its dependencies. A cycle is refused",
     TEAM,
@@ -69,7 +69,7 @@ export const taskOperations = {
   'tasks.finish': operation('Mark a task as done, and tell whoever that unblocks', TEAM, change, Task),
   'tasks.cancel': operation('Drop a task. What needs it stays blocked', TEAM, change, Task),
 
-  'notes.read': operation(
+  'notes.read': quick(
     "Read a channel's notes page, or an earlier version of it",
     TEAM_AND_GUESTS,
     { channel: ChannelName, version: z.int().min(1).optional() },
@@ -81,14 +81,14 @@ export const taskOperations = {
     { channel: ChannelName, text: page('The page'), version: z.int().min(0).describe('The version that was read') },
     Notes,
   ),
-  'notes.history': operation(
+  'notes.history': quick(
     "List the versions of a channel's notes page, newest first",
     TEAM_AND_GUESTS,
     { channel: ChannelName, limit: Limit.default(50) },
     z.array(Notes.omit({ text: true })),
   ),
 
-  'edits.report': operation(
+  'edits.report': quick(
     'Record files that the calling session changed, so that two agents in one file hear of each other',
     TEAM,
     { paths: z.array(Text.min(1).max(1000)).min(1).max(LIMITS.listItems) },

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { Id, Text, Words } from '../fields.ts'
 import { Dispatcher, DispatcherSetup, Subject, Watch, WatchChannels, WatchEvent } from '../watch.ts'
-import { Done, HOSTS, OWNERS, operation, TEAM } from './operation.ts'
+import { Done, HOSTS, OWNERS, operation, quick, TEAM } from './operation.ts'
 
 const RUNNERS = ['runner'] as const
 const project = Id.describe("The project's name")
@@ -25,7 +25,7 @@ export const watchOperations = {
     { project, text: Words.max(10_000) },
     z.object({ reply: z.string(), watches: z.array(Watch) }),
   ),
-  'dispatchers.work': operation(
+  'dispatchers.work': quick(
     "List the calling runner's dispatchers, with their watches and cursors",
     RUNNERS,
     {},
@@ -35,21 +35,21 @@ export const watchOperations = {
       }),
     ),
   ),
-  'dispatchers.configure': operation(
+  'dispatchers.configure': quick(
     "Pass on a change in the project's settings, as its dispatcher's runner",
     RUNNERS,
     { project, setup: DispatcherSetup },
     Done,
   ),
-  'watches.add': operation(
+  'watches.add': quick(
     "Watch something; again, to add channels or have it looked at now. A workflow's driver gets the events as commands",
     HOSTS,
     { project, subject: Subject, channels: WatchChannels.default([]) },
     Watch,
   ),
-  'watches.remove': operation('Stop watching something, if it is watched', HOSTS, { project, subject: Subject }, Done),
-  'watches.list': operation('List watches', TEAM, { project: project.optional() }, z.array(Watch)),
-  'watches.report': operation(
+  'watches.remove': quick('Stop watching something, if it is watched', HOSTS, { project, subject: Subject }, Done),
+  'watches.list': quick('List watches', TEAM, { project: project.optional() }, z.array(Watch)),
+  'watches.report': quick(
     "Post a watch's events and move its cursor, in one transaction",
     RUNNERS,
     {
@@ -61,5 +61,5 @@ export const watchOperations = {
     },
     z.object({ accepted: z.boolean() }),
   ),
-  'watches.fail': operation('Record that a poll failed', RUNNERS, { id: Id, revision, error: Text.max(1000) }, Done),
+  'watches.fail': quick('Record that a poll failed', RUNNERS, { id: Id, revision, error: Text.max(1000) }, Done),
 }

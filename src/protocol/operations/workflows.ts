@@ -2,26 +2,26 @@ import { z } from 'zod'
 import { AgentSpec } from '../agent.ts'
 import { Address, ChannelName, Id, MemberName, MemberRef, Rights, Text, Words } from '../fields.ts'
 import { Notice, Signal, StepState, WorkflowActivity, WorkflowKind } from '../workflow.ts'
-import { Done, HOSTS, operation, TEAM } from './operation.ts'
+import { Done, HOSTS, operation, quick, TEAM } from './operation.ts'
 
 const key = Id.describe('Names a step within its workflow')
 
 /** For runners and for the drivers that they start. After `workflows.take`, the credential says which workflow is meant. */
 export const workflowOperations = {
-  'workflows.list': operation(
+  'workflows.list': quick(
     'List the workflows that this host should be driving',
     HOSTS,
     { hostId: Id },
     z.array(z.object({ id: z.string(), kind: WorkflowKind })),
   ),
-  'workflows.take': operation(
+  'workflows.take': quick(
     "Become a workflow's one driver. This mints its credential and revokes the last one",
     HOSTS,
     { hostId: Id, id: Id },
     z.object({ token: z.string(), threadId: z.string(), setup: z.unknown(), state: z.unknown() }),
   ),
-  'workflows.signals': operation('List the signals that no checkpoint has taken in', TEAM, {}, z.array(Signal)),
-  'workflows.checkpoint': operation(
+  'workflows.signals': quick('List the signals that no checkpoint has taken in', TEAM, {}, z.array(Signal)),
+  'workflows.checkpoint': quick(
     'Store the state, take in signals and post notices, in one transaction. It cannot stop while a signal waits',
     TEAM,
     {
@@ -53,7 +53,7 @@ export const workflowOperations = {
     },
     Done,
   ),
-  'workflows.ask': operation(
+  'workflows.ask': quick(
     'Give one agent one step. Nobody else is woken, and a repeat of the key asks nothing',
     TEAM,
     {
@@ -68,7 +68,7 @@ export const workflowOperations = {
     },
     z.object({ agentId: z.string() }),
   ),
-  'workflows.step': operation(
+  'workflows.step': quick(
     'Say how a step stands. Once it is answered, failed or withdrawn, it stays so',
     TEAM,
     { key },
