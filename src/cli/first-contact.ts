@@ -1,5 +1,5 @@
 import { appendFileSync, existsSync, realpathSync, statSync } from 'node:fs'
-import { basename, join } from 'node:path'
+import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import which from 'which'
 import { projectRoot } from '../config/home.ts'
@@ -9,6 +9,7 @@ import { installedPrograms, KNOWN } from '../harnesses/index.ts'
 import type { Agent } from '../protocol/agent.ts'
 import { explain } from '../protocol/errors.ts'
 import { nameKey, TEAM_CHANNEL } from '../protocol/names.ts'
+import { wantedName } from '../protocol/project-names.ts'
 import type { Project } from '../protocol/records.ts'
 import { MAIN, up } from './background.ts'
 import { configuredUrl } from './connect.ts'
@@ -65,7 +66,7 @@ function setOffered(shell: Shell, root: string): void {
 
 function projectAt(shell: Shell, root: string): Promise<Project> {
   const { settings } = loadProjectSettings(shell.home, shell.env, root)
-  return shell.call('projects.ensure', { root, name: settings.project ?? basename(root) })
+  return shell.call('projects.ensure', { root, name: wantedName({ root, settings }) })
 }
 
 function noHarness(): string {

@@ -1,8 +1,8 @@
 import { realpathSync } from 'node:fs'
-import { basename } from 'node:path'
 import { loadProjectSettings } from '../config/settings.ts'
 import { dispatcherSetup } from '../protocol/forge-choice.ts'
 import { toName } from '../protocol/names.ts'
+import { wantedName } from '../protocol/project-names.ts'
 import { ensureHub } from './ensure-hub.ts'
 import type { Shell } from './shell.ts'
 
@@ -12,7 +12,7 @@ export async function commandDispatcher(shell: Shell, text: string, on: string |
   shell.warn(warnings)
   if (!shell.env.BULLPEN_TOKEN) await ensureHub(shell)
 
-  const name = settings.project ?? basename(root)
+  const name = wantedName({ root, settings })
   const { me } = await shell.call('hub.info', {})
   const { project } =
     me.role === 'owner'

@@ -1,5 +1,6 @@
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http'
 import { BullpenError, type ErrorBody, systemCode } from '../protocol/errors.ts'
+import { tryJson } from '../protocol/json.ts'
 
 export interface HubRequest {
   method: string
@@ -44,18 +45,10 @@ export async function resultOf(hub: string, response: IncomingMessage): Promise<
   } catch (error) {
     throw unreachable(hub, error)
   }
-  const value = parseJson(text)
+  const value = tryJson(text)
   if (value !== undefined && response.statusCode === 200) return value
   if (isErrorReply(value)) throw BullpenError.fromBody(value.error)
   throw unreachable(hub, new Error(`what answered with HTTP ${response.statusCode} is not a Bullpen hub`))
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text)
-  } catch {
-    return undefined
-  }
 }
 
 function isErrorReply(value: unknown): value is { error: ErrorBody } {

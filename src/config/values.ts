@@ -1,5 +1,6 @@
 import type { z } from 'zod'
 import { BullpenError } from '../protocol/errors.ts'
+import { tryJson } from '../protocol/json.ts'
 import { type SettingName, Settings } from '../protocol/settings.ts'
 
 export function checkedValue(name: SettingName, given: unknown, where: string): Partial<Settings> {
@@ -51,9 +52,5 @@ function asText(value: unknown): unknown {
 }
 
 function asJson(text: string): unknown {
-  try {
-    return /^[[{]/.test(text) ? JSON.parse(text) : undefined
-  } catch {
-    return undefined
-  }
+  return /^[[{]/.test(text) ? tryJson(text) : undefined
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { z } from 'zod'
 import {
+  allInput,
   type Call,
   type Dialect,
   type Entry,
@@ -74,7 +75,7 @@ function deltaOf(harness: Speaker, step: Reply) {
 
 function frames(harness: Speaker, model: string, step: Reply, tokens: Tokens): Frame[] {
   const chunk = { id: randomUUID(), object: 'chat.completion.chunk', created: 0, model }
-  const input = tokens.inputTokens + tokens.cacheReadTokens + tokens.cacheWriteTokens
+  const input = allInput(tokens)
   return [
     { ...chunk, choices: [{ index: 0, delta: { role: 'assistant', ...deltaOf(harness, step) }, finish_reason: null }] },
     {

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import {
+  allInput,
   type Call,
   type Dialect,
   type Entry,
@@ -57,7 +58,7 @@ function toolCall(step: Call) {
 
 function frames(step: Reply, tokens: Tokens): Frame[] {
   const part = 'say' in step ? { text: step.say } : { functionCall: toolCall(step) }
-  const input = tokens.inputTokens + tokens.cacheReadTokens + tokens.cacheWriteTokens
+  const input = allInput(tokens)
   return [
     {
       candidates: [{ content: { role: 'model', parts: [part] }, finishReason: 'STOP' }],

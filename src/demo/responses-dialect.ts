@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { z } from 'zod'
 import {
+  allInput,
   type Call,
   type Dialect,
   type Entry,
@@ -92,7 +93,7 @@ function outputItem(step: Reply, codeMode: boolean) {
 }
 
 function frames(step: Reply, codeMode: boolean, tokens: Tokens): Frame[] {
-  const input = tokens.inputTokens + tokens.cacheReadTokens + tokens.cacheWriteTokens
+  const input = allInput(tokens)
   const usage = {
     input_tokens: input,
     input_tokens_details: { cached_tokens: tokens.cacheReadTokens, cache_write_tokens: tokens.cacheWriteTokens },

@@ -76,3 +76,8 @@ export interface Dialect {
 }
 
 export type Frame = { type?: string } & Record<string, unknown>
+
+/** Most APIs count what was cached as input. */
+export function allInput({ inputTokens, cacheReadTokens, cacheWriteTokens }: Tokens): number {
+  return inputTokens + cacheReadTokens + cacheWriteTokens
+}

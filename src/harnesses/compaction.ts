@@ -23,3 +23,8 @@ export class Compaction {
     this.#settle(cause)
   }
 }
+
+/** A harness can only compact between turns. */
+export function begunByItself(title: string): BullpenError {
+  return new BullpenError('conflict', `${title} has just begun a turn by itself.`, 'Try again.')
+}

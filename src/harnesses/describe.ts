@@ -1,4 +1,5 @@
 import { oneLine } from '../protocol/text.ts'
+import type { PermissionRequest } from './harness.ts'
 
 export function asText(subject: unknown): string {
   return typeof subject === 'string' ? subject : JSON.stringify(subject ?? {})
@@ -6,4 +7,10 @@ export function asText(subject: unknown): string {
 
 export function summarise(tool: string, subject: unknown): string {
   return oneLine(`${tool}: ${asText(subject)}`, 200)
+}
+
+/** What a person is shown of a request about one thing. */
+export function about(tool: string, subject: unknown): Pick<PermissionRequest, 'tool' | 'summary' | 'detail'> {
+  const detail = typeof subject === 'string' ? subject : JSON.stringify(subject ?? {}, null, 2)
+  return { tool, summary: summarise(tool, subject), detail }
 }

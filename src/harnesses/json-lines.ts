@@ -1,6 +1,7 @@
 import { createInterface } from 'node:readline'
 import { stripVTControlCharacters } from 'node:util'
 import { BullpenError } from '../protocol/errors.ts'
+import { tryJson } from '../protocol/json.ts'
 import { oneLine } from '../protocol/text.ts'
 import type { Command, Exit, OwnedProcess, Processes } from '../workspace/processes.ts'
 
@@ -42,7 +43,7 @@ export class JsonLines {
   /** Lines that are not JSON, such as a wrapper script's banner, are passed over. */
   listen(onMessage: (message: unknown) => void): void {
     createInterface({ input: this.child.stdout }).on('line', (line) => {
-      const message = parseLine(line)
+      const message = tryJson(line)
       if (message !== undefined) onMessage(message)
     })
   }
@@ -80,14 +81,6 @@ export class JsonLines {
     this.#waiters.delete(id)
     if (error === undefined) waiter?.resolve(result)
     else waiter?.reject(new BullpenError('harness_unavailable', error))
-  }
-}
-
-function parseLine(line: string): unknown {
-  try {
-    return JSON.parse(line)
-  } catch {
-    return undefined
   }
 }
 

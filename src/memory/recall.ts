@@ -1,4 +1,5 @@
 import type { MemoryHit } from '../protocol/learning.ts'
+import { fairShares } from '../protocol/shares.ts'
 import { termsOf } from '../protocol/terms.ts'
 import { clip } from '../protocol/text.ts'
 import type { Catalogue } from './catalogue.ts'
@@ -70,18 +71,6 @@ export function passagesFor(system: Note[], recalled: Note[], seen: Seen, budget
     seen.set(path, note.text)
     return { path, description, text, cut, ...(isKnown && { removed }) }
   })
-}
-
-/** Short files get all that they need, and long ones share the rest. */
-function fairShares(needs: number[], budget: number): number[] {
-  const shares = [...needs]
-  let left = budget
-  const shortestFirst = [...needs.entries()].sort(([, a], [, b]) => a - b)
-  for (const [rank, [at, need]] of shortestFirst.entries()) {
-    shares[at] = Math.min(need, Math.floor(left / (needs.length - rank)))
-    left -= shares[at]
-  }
-  return shares
 }
 
 /** Files grow at the end, so that is the part to keep. */

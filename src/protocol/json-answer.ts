@@ -1,3 +1,5 @@
+import { tryJson } from './json.ts'
+
 const FENCED = /```(?:json)?\s*\n([\s\S]*?)\n\s*```/g
 
 /** The JSON object in a model's answer. One that is not held to a schema may fence it or put words round it. */
@@ -8,10 +10,6 @@ export function objectIn(answer: string): Record<string, unknown> | undefined {
 }
 
 function asObject(text: string): Record<string, unknown> | undefined {
-  try {
-    const value: unknown = JSON.parse(text)
-    return typeof value === 'object' && value !== null && !Array.isArray(value) ? { ...value } : undefined
-  } catch {
-    return undefined
-  }
+  const value = tryJson(text)
+  return typeof value === 'object' && value !== null && !Array.isArray(value) ? { ...value } : undefined
 }

@@ -5,3 +5,7 @@ export const STRICT_TO_LOOSE: readonly Permissions[] = ['ask', 'edits', 'auto', 
 export function isLooser(these: Permissions, than: Permissions): boolean {
   return STRICT_TO_LOOSE.indexOf(these) > STRICT_TO_LOOSE.indexOf(than)
 }
+
+export function atMost(wanted: Permissions, cap: Permissions): Permissions {
+  return isLooser(wanted, cap) ? cap : wanted
+}

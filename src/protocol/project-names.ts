@@ -36,3 +36,8 @@ function shortened(prefix: string): string {
   const digest = [...prefix].reduce((sum, character) => (sum * 31 + character.charCodeAt(0)) % 36 ** 4, 0)
   return `${prefix.slice(0, PREFIX_CHARACTERS - 5)}-${digest.toString(36).padStart(4, '0')}`
 }
+
+/** What a project asks to be called. The hub makes a valid name of it, and one that is free. */
+export function wantedName({ root, settings }: { root: string; settings: { project?: string | undefined } }): string {
+  return settings.project ?? (root.slice(root.lastIndexOf('/') + 1) || 'root')
+}

@@ -7,11 +7,11 @@ import { browserSettings } from './settings/browsers.ts'
 import { harnessSettings } from './settings/harnesses.ts'
 import { ircSettings } from './settings/irc.ts'
 import { knowledgeHubSettings, knowledgeProjectSettings } from './settings/knowledge.ts'
-import { learningHubSettings, learningProjectSettings } from './settings/learning.ts'
+import { learningHubSettings } from './settings/learning.ts'
 import { machineSettings } from './settings/machines.ts'
 import { milestoneHubSettings, milestoneProjectSettings } from './settings/milestones.ts'
-import { runHubSettings, runProjectSettings } from './settings/runs.ts'
-import { spendHubSettings, spendProjectSettings } from './settings/spend.ts'
+import { runProjectSettings } from './settings/runs.ts'
+import { spendHubSettings } from './settings/spend.ts'
 import { supervisionHubSettings, supervisionProjectSettings } from './settings/supervision.ts'
 import { harnessChoiceSettings, terminalUiSettings } from './settings/terminal-ui.ts'
 import { terminalSettings } from './settings/terminals.ts'
@@ -49,7 +49,6 @@ const hubWide = {
   ...supervisionHubSettings,
   ...spendHubSettings,
   ...knowledgeHubSettings,
-  ...runHubSettings,
   ...milestoneHubSettings,
   ...watchHubSettings,
   ...learningHubSettings,
@@ -73,12 +72,10 @@ const perProject = {
   ...harnessSettings,
   ...harnessChoiceSettings,
   ...supervisionProjectSettings,
-  ...spendProjectSettings,
   ...knowledgeProjectSettings,
   ...runProjectSettings,
   ...milestoneProjectSettings,
   ...watchProjectSettings,
-  ...learningProjectSettings,
 }
 
 export const Settings = z.object({ ...hubWide, ...perProject })

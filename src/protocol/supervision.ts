@@ -5,7 +5,7 @@ import { Spend } from './spend.ts'
 /** `on` is the rules and the model. */
 export const SupervisionMode = z.enum(['on', 'rules', 'off'])
 export const SupervisorVerdict = z.enum(['ok', 'correction', 'think_deeper', 'escalate'])
-export const Rule = z.enum(['cycle', 'same-error', 'silence', 'long-call', 'failed-turns'])
+const Rule = z.enum(['cycle', 'same-error', 'silence', 'long-call', 'failed-turns'])
 
 /** What the rules or the model made of an agent's work, or what a person whispered to it. */
 export const Finding = z.object({
@@ -56,7 +56,6 @@ export const Vitals = z.object({
 })
 
 export type SupervisionMode = z.infer<typeof SupervisionMode>
-export type Rule = z.infer<typeof Rule>
 export type Finding = z.infer<typeof Finding>
 export type Whisper = z.infer<typeof Whisper>
 export type EscalationAction = z.infer<typeof EscalationAction>

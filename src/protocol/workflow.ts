@@ -46,3 +46,7 @@ export type Notice = z.infer<typeof Notice>
 export type StepOutcome = z.infer<typeof StepOutcome>
 export type StepState = z.infer<typeof StepState>
 export type WorkflowCall = z.infer<typeof WorkflowCall>
+
+export function isOver(step: StepState): step is StepOutcome {
+  return step.state !== 'running' && step.state !== 'waiting'
+}

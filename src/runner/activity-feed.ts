@@ -1,7 +1,8 @@
 import type { Client } from '../client/client.ts'
 import type { SessionEvent } from '../harnesses/harness.ts'
+import type { Claimed } from '../protocol/operations/hosts.ts'
 import type { ActivityKind } from '../protocol/records.ts'
-import { clip, storable } from '../protocol/text.ts'
+import { clip, oneLine, storable } from '../protocol/text.ts'
 
 const FLUSH_MS = 200
 const ENTRIES_PER_CALL = 50
@@ -22,6 +23,12 @@ export class ActivityFeed {
     this.#entries.push({ kind, text: storable(clip(text, ENTRY_CHARACTERS)) })
     if (this.#entries.length >= ENTRIES_PER_CALL) void this.flush()
     else this.#timer ??= setTimeout(() => void this.flush(), FLUSH_MS).unref()
+  }
+
+  addWakes(deliveries: Claimed['deliveries']): void {
+    for (const { message, intent } of deliveries) {
+      this.add('wake', `${message.id} (${intent}) from ${message.author}: ${oneLine(message.text, 200)}`)
+    }
   }
 
   observe(event: SessionEvent): void {

@@ -1,9 +1,7 @@
-const WITHHELD = [
-  // Credentials of the owner and of the store.
-  /^BULLPEN_(TOKEN|DATABASE_URL|ENV)$/,
-  // Forge tokens.
-  /^(GH|GITHUB)_(ENTERPRISE_)?TOKEN$|^(GITHUB_PAT|GITHUB_PERSONAL_ACCESS_TOKEN|GITLAB_TOKEN)$/,
-  // Marks of a parent agent session. A harness that sees them refuses to start, or takes itself for that session.
+import { isCredentialVariable } from '../workspace/credentials.ts'
+
+/** Marks of a parent agent session. A harness that sees them refuses to start, or takes itself for that session. */
+const OF_A_PARENT = [
   /^(CLAUDECODE|CLAUDE_PID|CLAUDE_PROJECT_DIR|CLAUDE_ENV_FILE|CLAUDE_AGENT_SDK_VERSION|AI_AGENT|BULLPEN_SESSION)$/,
   /^CLAUDE_CODE_(ENTRYPOINT|EXECPATH|SSE_PORT|CHILD_SESSION|SESSION_ID|MESSAGING_\w+)$/,
   /^CODEX_(THREAD_ID|SESSION_ID|CI|SANDBOX\w*)$/,
@@ -13,7 +11,7 @@ const WITHHELD = [
 const OF_NPM_RUN = /^(npm_(package_|lifecycle_)\w+|npm_command|npm_config_(local_)?prefix|INIT_CWD)$/
 
 export function isWithheld(name: string): boolean {
-  return WITHHELD.some((pattern) => pattern.test(name))
+  return isCredentialVariable(name) || OF_A_PARENT.some((pattern) => pattern.test(name))
 }
 
 /** The runner's environment plus the agent's own, less what no agent may have. */

@@ -1,18 +1,19 @@
 import { createHash } from 'node:crypto'
 import { realpathSync, statSync } from 'node:fs'
-import { basename, join } from 'node:path'
+import { join } from 'node:path'
 import type { Launch, SessionOptions } from '../harnesses/harness.ts'
 import { getProgram, HARNESSES, howToInstall, installedHarnesses } from '../harnesses/index.ts'
 import type { AgentSpec, Prepared, Wanted } from '../protocol/agent.ts'
 import { BullpenError } from '../protocol/errors.ts'
 import { HUB_NAME } from '../protocol/names.ts'
+import { wantedName } from '../protocol/project-names.ts'
 import { detectChecks } from '../workspace/checks.ts'
 import { askGit } from '../workspace/git.ts'
 import { ensureWorktree } from '../workspace/worktrees.ts'
 import { harnessEnvironment, isWithheld } from './environment.ts'
 import type { Machine, Project } from './machine.ts'
 import { viaProvider } from './providers.ts'
-import { withRole } from './with-role.ts'
+import { roleOf, withRole } from './with-role.ts'
 
 const PROJECT_FILES = ['config.yaml', 'config.local.yaml', 'roles']
 
@@ -21,7 +22,7 @@ export async function prepare(machine: Machine, { name, ...wanted }: Wanted): Pr
   const origin = existingDirectory(wanted.origin ?? wanted.cwd)
   const project = machine.project(origin, { strictly: true })
   const { root, settings } = project
-  const role = wanted.role === undefined ? undefined : project.roles.get(wanted.role)
+  const role = roleOf(wanted, project)
   const [found] = installedHarnesses({ settings, root, path: wanted.env?.PATH ?? machine.env.PATH })
   const harness = wanted.harness ?? role?.harness ?? settings.harness ?? found
   if (!harness)
@@ -46,7 +47,7 @@ export async function prepare(machine: Machine, { name, ...wanted }: Wanted): Pr
     warnings.push('Ignored the cache lifetime: only Claude Code has one to set.')
   return {
     spec: worktree ? { ...spec, cwd: worktree.cwd, origin } : spec,
-    project: { root, name: settings.project ?? basename(root) },
+    project: { root, name: wantedName({ root, settings }) },
     checkout: worktree?.root ?? (await askGit(spec.cwd, 'rev-parse', '--show-toplevel')) ?? spec.cwd,
     permissions: full.permissions ?? settings.permissions,
     permissionMode: full.permissionMode,
@@ -62,7 +63,7 @@ export function launchPlan(machine: Machine, given: AgentSpec, { name, token }: 
   // A worktree takes its settings, roles and trust from the repository that it was made from.
   const project = machine.project(existingDirectory(given.origin ?? given.cwd))
   const { root, settings } = project
-  const role = given.role === undefined ? undefined : project.roles.get(given.role)
+  const role = roleOf(given, project)
   const spec = withRole(given, role)
   const text = [role?.text, spec.systemPrompt].filter(Boolean).join('\n\n')
   const keep = spec.steerCompact ? machine.prompts('keep', { name }) : undefined

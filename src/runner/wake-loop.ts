@@ -157,12 +157,7 @@ export class WakeLoop {
       prompt.id,
       wake.deliveries.map(({ id }) => id),
     )
-    for (const { message, intent } of wake.deliveries) {
-      this.#around.activity.add(
-        'wake',
-        `${message.id} (${intent}) from ${message.author}: ${oneLine(message.text, 200)}`,
-      )
-    }
+    this.#around.activity.addWakes(wake.deliveries)
   }
 
   #begin(id: string): RunningTurn {

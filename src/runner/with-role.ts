@@ -1,5 +1,10 @@
 import type { AgentSpec } from '../protocol/agent.ts'
 import type { AgentRole } from '../protocol/role.ts'
+import type { Project } from './machine.ts'
+
+export function roleOf({ role }: Pick<AgentSpec, 'role'>, { roles }: Pick<Project, 'roles'>): AgentRole | undefined {
+  return role === undefined ? undefined : roles.get(role)
+}
 
 /** A spec with its gaps filled from its role. */
 export function withRole(spec: AgentSpec, role: AgentRole | undefined): AgentSpec {

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { BullpenError, explain, hasCode } from '../protocol/errors.ts'
 import { ChannelName, MemberName } from '../protocol/fields.ts'
+import { withoutNulls } from '../protocol/json.ts'
 import { nameKey } from '../protocol/names.ts'
 import { parseInput } from '../protocol/parse.ts'
 import { aborted } from '../protocol/signals.ts'
@@ -48,8 +49,7 @@ export class Membership {
 
   /** Carries out the `join` tool. Calls take turns, since a model can make two at once. */
   join(input: unknown, threadId?: string): Promise<string> {
-    const given = Object.fromEntries(Object.entries(input ?? {}).filter(([, value]) => value !== null))
-    const done = this.#busy.then(() => this.#join(parseInput(Join, given, 'join'), threadId))
+    const done = this.#busy.then(() => this.#join(parseInput(Join, withoutNulls(input), 'join'), threadId))
     this.#busy = done.catch(() => undefined)
     return done
   }

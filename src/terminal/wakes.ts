@@ -121,9 +121,7 @@ export class Wakes {
     const wakeId = randomUUID().slice(-12)
     this.#wakeIds = [...this.#wakeIds.slice(-WAKES_REMEMBERED), wakeId]
     this.#state = { is: 'waking', turnId, rights, wakeId, deliveryIds: deliveries.map(({ id }) => id), settle }
-    for (const { message, intent } of deliveries) {
-      activity.add('wake', `${message.id} (${intent}) from ${message.author}: ${oneLine(message.text, 200)}`)
-    }
+    activity.addWakes(deliveries)
 
     const failures: string[] = []
     for (const [index, route] of this.#terminal.routes.entries()) {

@@ -4,6 +4,7 @@ import type { Input } from '../protocol/operations/index.ts'
 import { pause } from '../protocol/signals.ts'
 import { count, oneLine } from '../protocol/text.ts'
 import type { StepOutcome } from '../protocol/workflow.ts'
+import { isOver } from '../protocol/workflow.ts'
 import type { Prompts } from '../runner/prompts.ts'
 import type { Link } from './link.ts'
 
@@ -32,7 +33,7 @@ const TRANSIENT =
 const PERMANENT = /\b40[0-4]\b|It crashed \d+ times?/
 
 /** Whether the same turn may well succeed a little later. Harnesses give only words to judge by. */
-export function isTransient(error: string): boolean {
+function isTransient(error: string): boolean {
   return TRANSIENT.test(error) && !PERMANENT.test(error)
 }
 
@@ -91,7 +92,7 @@ export async function askStep<T>(
   }
 }
 
-export function readAnswer<T>(shape: z.ZodType<T>, text: string): StepResult<T> {
+function readAnswer<T>(shape: z.ZodType<T>, text: string): StepResult<T> {
   const object = objectIn(text)
   if (!object) return { ok: false, error: text === '' ? 'There was no answer.' : 'It held no JSON object.' }
   const { data, error } = shape.safeParse(object)
@@ -108,7 +109,7 @@ async function attemptAt(
   signal: AbortSignal,
 ): Promise<StepOutcome> {
   const { step: earlier } = await link.hub('workflows.step', { key: ask.key })
-  if (earlier && earlier.state !== 'running' && earlier.state !== 'waiting') return earlier
+  if (earlier && isOver(earlier)) return earlier
   if (!earlier && waitSeconds > 0) await pause(waitSeconds * 1000, signal)
   signal.throwIfAborted()
   if (hire) await link.hub('workflows.hire', { ...hire, name: ask.agent })
@@ -119,7 +120,7 @@ async function attemptAt(
   try {
     for (let leftMs = patience.turnMinutes * 60_000; leftMs > 0; ) {
       const { step } = await link.hub('workflows.step', { key: ask.key })
-      if (step && step.state !== 'running' && step.state !== 'waiting') return step
+      if (step && isOver(step)) return step
       const isRunning = step?.state === 'running'
       const sinceMs = performance.now()
       await watch.next(signal, isRunning ? leftMs : undefined)

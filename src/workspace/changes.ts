@@ -1,4 +1,5 @@
 import type { Changes, FileChange } from '../protocol/evidence.ts'
+import { fairShares } from '../protocol/shares.ts'
 import { clip } from '../protocol/text.ts'
 import { fieldsOf, gitWith } from './git.ts'
 
@@ -55,15 +56,12 @@ export function summarise(files: FileDiff[]): Changes {
 /** The patch within a size. Small files are whole and large ones share the rest, so that a lock file crowds nothing out. */
 export function patchWithin(files: FileDiff[], characters: number): string {
   const listed = files.slice(0, FILES_LISTED)
-  const shares = new Map<FileDiff, number>()
-  let left = characters
-  for (const file of listed.toSorted((a, b) => a.patch.length - b.patch.length)) {
-    const share = Math.min(file.patch.length, Math.floor(left / (listed.length - shares.size)))
-    shares.set(file, share)
-    left -= share
-  }
-  const parts = listed.map((file) => {
-    const share = shares.get(file) ?? 0
+  const shares = fairShares(
+    listed.map(({ patch }) => patch.length),
+    characters,
+  )
+  const parts = listed.map((file, at) => {
+    const share = shares[at] ?? 0
     if (file.patch !== '' && share === file.patch.length) return file.patch
     return `${clip(file.patch, Math.max(share, 1))}\n[The rest of the change to ${JSON.stringify(file.path)} is left out.]\n`
   })

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { BullpenError, explain } from '../protocol/errors.ts'
 import { oneLine } from '../protocol/text.ts'
+import { isCredentialVariable } from './credentials.ts'
 
 export interface GitOptions {
   /** Added to our own. */
@@ -18,11 +19,10 @@ export interface GitOptions {
 const OF_A_HOOK = /^GIT_(DIR|WORK_TREE|INDEX_FILE)$/
 
 /** Git runs hooks and filters, which an agent may have written. */
-const SECRET =
-  /^(BULLPEN_(TOKEN|DATABASE_URL|ENV)|(GH|GITHUB)_(ENTERPRISE_)?TOKEN|GITHUB_PAT|GITHUB_PERSONAL_ACCESS_TOKEN|GITLAB_TOKEN)$/
-
 function inherited(): NodeJS.ProcessEnv {
-  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !OF_A_HOOK.test(name) && !SECRET.test(name)))
+  return Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !OF_A_HOOK.test(name) && !isCredentialVariable(name)),
+  )
 }
 
 export function gitWith(

@@ -48,13 +48,13 @@ function write(directory: string, name: string, text: string): string {
 }
 
 /** A decided thread's title never changes, so exporting again writes the same file. */
-export function fileName({ threadId, title }: Decision): string {
+function fileName({ threadId, title }: Decision): string {
   const words = title.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []
   const slug = [...words.join('-')].slice(0, SLUG_CHARACTERS).join('').replace(/-$/, '')
   return `${[threadId, slug].filter(Boolean).join('-')}.md`
 }
 
-export function decisionRecord(decision: Decision, opening: Message | undefined, fileOf: Map<string, string>): string {
+function decisionRecord(decision: Decision, opening: Message | undefined, fileOf: Map<string, string>): string {
   const { title, supersedes, supersededBy, reviewedIn, tags, artifacts } = decision
   const link = (thread: string) => (fileOf.has(thread) ? `[${thread}](${fileOf.get(thread)})` : thread)
   const review = reviewedIn.length > 0 ? `, under review in ${reviewedIn.join(', ')}` : ''

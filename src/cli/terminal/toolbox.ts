@@ -1,14 +1,13 @@
-import { INSTRUCTIONS, TOOLS } from '../../gateways/mcp/server.ts'
+import { INSTRUCTIONS, TOOL_LIST, toolNamed } from '../../gateways/mcp/server.ts'
 import { BullpenError, explain } from '../../protocol/errors.ts'
 import type { Toolbox } from '../../terminal/toolbox.ts'
 
 export const toolbox: Toolbox = {
   instructions: INSTRUCTIONS,
-  tools: TOOLS.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
+  tools: TOOL_LIST,
   async call(identity, { name, input }) {
     try {
-      const tool = TOOLS.find((candidate) => candidate.name === name)
-      if (!tool) throw new BullpenError('not_found', `No tool named "${name}".`)
+      const tool = toolNamed(name)
       if (!identity)
         throw new BullpenError('unauthorized', 'This session is not on the team.', 'Join only if the user asks you to.')
       const { client } = identity

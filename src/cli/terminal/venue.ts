@@ -1,8 +1,9 @@
-import { basename, join } from 'node:path'
+import { join } from 'node:path'
 import { Client, type Transport } from '../../client/client.ts'
 import { httpTransport } from '../../client/http-transport.ts'
 import { guardedPaths } from '../../config/home.ts'
 import { loadProjectSettings } from '../../config/settings.ts'
+import { wantedName } from '../../protocol/project-names.ts'
 import { Learner } from '../../runner/learning/learner.ts'
 import type { Machine } from '../../runner/machine.ts'
 import { promptsFrom } from '../../runner/prompts.ts'
@@ -18,7 +19,7 @@ const SILENT = { info: unheard, warn: unheard, error: unheard }
 
 export function projectAt({ home, env }: Shell, cwd: string) {
   const { root, settings, warnings } = loadProjectSettings(home, env, cwd)
-  return { settings, warnings, project: { root, name: settings.project ?? (basename(root) || 'root') } }
+  return { settings, warnings, project: { root, name: wantedName({ root, settings }) } }
 }
 
 /** A terminal outlives hubs, and the next one may listen elsewhere, so each call looks for the hub afresh. */

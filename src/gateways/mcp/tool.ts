@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { BullpenError } from '../../protocol/errors.ts'
+import { withoutNulls } from '../../protocol/json.ts'
 import type { Input, OperationName, Output } from '../../protocol/operations/index.ts'
 import { parseInput } from '../../protocol/parse.ts'
 
@@ -33,11 +34,6 @@ export function tool<S extends z.ZodRawShape>(
     inputSchema: { ...listed, type: 'object' },
     run: (member, input) => run(member, parseInput(schema, withoutNulls(input), name)),
   }
-}
-
-/** Models often give null for an argument that they mean to leave out. */
-function withoutNulls(input: unknown): unknown {
-  return Object.fromEntries(Object.entries(input ?? {}).filter(([, value]) => value !== null))
 }
 
 export function required<T>(value: T | undefined, name: string): T {

@@ -3,9 +3,8 @@ import { accessSync, constants, mkdirSync, mkdtempSync, rmSync, writeFileSync } 
 import { tmpdir } from 'node:os'
 import { basename, join } from 'node:path'
 import type { Rights } from '../../protocol/fields.ts'
+import { shellWord } from '../../protocol/text.ts'
 import { READ_ONLY_REASON } from '../harness.ts'
-
-const quoted = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`
 
 /**
  * A shell that, in a read-only turn, runs only the commands that we have allowed. OpenCode asks about each program in a
@@ -32,14 +31,14 @@ export class ShellGuard {
 
   private constructor(shell: string) {
     this.program = join(this.#directory, basename(shell))
-    const run = `exec ${quoted(shell)} "$@"`
+    const run = `exec ${shellWord(shell)} "$@"`
     const script = `#!/bin/sh
-[ -d ${quoted(this.#allowed)} ] || ${run}
+[ -d ${shellWord(this.#allowed)} ] || ${run}
 for command; do :; done
-for file in ${quoted(this.#allowed)}/*; do
+for file in ${shellWord(this.#allowed)}/*; do
   [ -f "$file" ] && [ "$(cat "$file")" = "$(printf %s "$command")" ] && ${run}
 done
-echo ${quoted(READ_ONLY_REASON)} >&2
+echo ${shellWord(READ_ONLY_REASON)} >&2
 exit 1
 `
     writeFileSync(this.program, script, { mode: 0o700 })

@@ -1,5 +1,6 @@
 import type { Permissions } from '../../protocol/fields.ts'
 import type { SessionOptions } from '../harness.ts'
+import { agentSettings, typedServers } from './settings.ts'
 
 /** Under `full` we allow each request ourselves, so that the user's deny rules and read-only turns still hold. */
 const MODES: Record<Permissions, string> = { ask: 'default', edits: 'acceptEdits', auto: 'auto', full: 'acceptEdits' }
@@ -7,7 +8,7 @@ const MODES: Record<Permissions, string> = { ask: 'default', edits: 'acceptEdits
 export const OWN_MODES = ['default', 'manual', 'acceptEdits', 'auto', 'dontAsk', 'plan', 'bypassPermissions']
 
 /** The permission mode for turns that may write. */
-export function writingMode({ permissionMode, permissions }: SessionOptions): string {
+function writingMode({ permissionMode, permissions }: SessionOptions): string {
   return permissionMode === 'manual' ? 'default' : (permissionMode ?? MODES[permissions])
 }
 
@@ -21,7 +22,7 @@ export function claudeArguments(options: SessionOptions, session: { id: string; 
     '--output-format=stream-json',
     '--permission-prompt-tool=stdio',
     `--permission-mode=${writingMode(options)}`,
-    `--settings=${JSON.stringify(settings(options))}`,
+    `--settings=${JSON.stringify(agentSettings(options, [`mcp__${options.teamServer.name}`]))}`,
     session.resume ? `--resume=${session.id}` : `--session-id=${session.id}`,
     ...(model ? [`--model=${model}`] : []),
     ...(effort ? [`--effort=${effort}`] : []),
@@ -33,36 +34,8 @@ export function claudeArguments(options: SessionOptions, session: { id: string; 
   ]
 }
 
-function settings(options: SessionOptions): object {
-  const { teamServer, permissions, checks, secretPaths, lockedPaths, cacheTtl, skillsRoot } = options
-  const freeChecks = permissions === 'ask' ? [] : checks
-  // In a rule, an absolute path starts with two slashes.
-  const paths = (tool: string, list: string[]) => list.flatMap((path) => [`${tool}(/${path})`, `${tool}(/${path}/**)`])
-  return {
-    promptCacheTtl: cacheTtl,
-    permissions: {
-      allow: [
-        `mcp__${teamServer.name}`,
-        ...freeChecks.flatMap((check) => [`Bash(${check})`, `Bash(${check} *)`]),
-        ...paths('Read', skillsRoot ? [skillsRoot] : []),
-      ],
-      // Claude Code's own messaging between sessions would go round the hub's record and its hop limit.
-      deny: [
-        'ListAgents',
-        'SendMessage',
-        ...paths('Read', secretPaths),
-        ...paths('Edit', [...secretPaths, ...lockedPaths]),
-      ],
-    },
-  }
-}
-
-export function mcpServers({ teamServer: { name, url, token }, mcpServers: own = {} }: SessionOptions): object {
-  const typed = Object.entries(own).map(([key, server]) => [
-    key,
-    { type: 'url' in server ? 'http' : 'stdio', ...server },
-  ])
+export function mcpServers({ teamServer: { name, url, token }, mcpServers: own }: SessionOptions): object {
   // Without alwaysLoad the model would have to search for the tools before it could use them.
   const team = { type: 'http', url, headers: { Authorization: `Bearer ${token}` }, alwaysLoad: true }
-  return { ...Object.fromEntries(typed), [name]: team }
+  return { ...typedServers(own), [name]: team }
 }

@@ -6,6 +6,7 @@ import { PLAN_REASON } from '../modes.ts'
 import { editedPaths } from './describe.ts'
 import { GUARDED_TOOLS, onlyReads } from './read-only.ts'
 import { permissionResponse, requestFor } from './requests.ts'
+import { claudeHome } from './settings.ts'
 import { ControlRequest, type ToolInput } from './wire.ts'
 
 /** The hook sees a call before any rule or mode does, which is what makes a read-only turn hold. */
@@ -68,8 +69,7 @@ export class Gate {
     if (onlyReads(tool, input)) return undefined
     if (this.rights === 'read') return READ_ONLY_REASON
     if (!this.#isPlanning) return undefined
-    const { env } = this.#options
-    const plans = join(env.CLAUDE_CONFIG_DIR ?? join(env.HOME ?? '', '.claude'), 'plans')
+    const plans = join(claudeHome(this.#options.env), 'plans')
     return editedPaths(tool, input)?.every((path) => dirname(resolve(path)) === plans) ? undefined : PLAN_REASON
   }
 

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { BullpenError } from '../../protocol/errors.ts'
 import type { Rights } from '../../protocol/fields.ts'
-import { Compaction } from '../compaction.ts'
+import { begunByItself, Compaction } from '../compaction.ts'
 import type { Prompt, Session, SessionEvent, SessionOptions, TurnOutcome, Verdict } from '../harness.ts'
 import { JsonLines } from '../json-lines.ts'
 import { claudeArguments, mcpServers } from './arguments.ts'
@@ -89,7 +89,7 @@ export class ClaudeSession implements Session {
   }
 
   async compact(keep?: string): Promise<void> {
-    if (this.#running) throw new BullpenError('conflict', `${TITLE} has just begun a turn by itself.`, 'Try again.')
+    if (this.#running) throw begunByItself(TITLE)
     this.#compaction = new Compaction(TITLE, keep)
     // A command cannot be client_composed, so "@name" in it would pull in a file. What to keep goes by the hook instead.
     this.#lines.write({ type: 'user', parent_tool_use_id: null, message: { role: 'user', content: '/compact' } })

@@ -6,6 +6,11 @@ import { Envelope, Notification } from './wire.ts'
 
 export const TITLE = 'Codex'
 
+export const HELLO = {
+  clientInfo: { name: 'bullpen', title: 'Bullpen', version: VERSION },
+  capabilities: { experimentalApi: true },
+}
+
 export type RequestId = string | number
 
 export interface Listener {
@@ -25,8 +30,7 @@ export class AppServer {
     const args = ['app-server', ...(launch.args ?? [])]
     const server = new AppServer(await JsonLines.start(TITLE, launch.processes, { ...launch, args }))
     try {
-      const clientInfo = { name: 'bullpen', title: 'Bullpen', version: VERSION }
-      await server.send('initialize', { clientInfo, capabilities: { experimentalApi: true } })
+      await server.send('initialize', HELLO)
       server.lines.write({ method: 'initialized' })
       return await use(server)
     } catch (error) {

@@ -89,7 +89,7 @@ export function turnSettings(options: SessionOptions, { user, opened }: Thread, 
 }
 
 /** A read-only turn rests on the sandbox, and may not ask its way out of it. */
-const READ_ONLY = { approvalPolicy: 'never', sandboxPolicy: { type: 'readOnly' } }
+export const READ_ONLY = { approvalPolicy: 'never', sandboxPolicy: { type: 'readOnly' } }
 
 function writing({ permissions, permissionMode }: SessionOptions, user: UserConfig): object {
   const own = user.sandbox_workspace_write

@@ -1,4 +1,4 @@
-import { summarise } from '../describe.ts'
+import { about } from '../describe.ts'
 import type { PermissionRequest, Verdict } from '../harness.ts'
 import { pathsOf } from './describe.ts'
 import type { Item, RequestParams } from './wire.ts'
@@ -59,9 +59,4 @@ export function handlingOf(
     default:
       return undefined
   }
-}
-
-function about(tool: string, subject: unknown): Omit<PermissionRequest, 'requestId'> {
-  const detail = typeof subject === 'string' ? subject : JSON.stringify(subject ?? {}, null, 2)
-  return { tool, summary: summarise(tool, subject), detail }
 }

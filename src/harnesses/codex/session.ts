@@ -1,6 +1,6 @@
-import { BullpenError, explain } from '../../protocol/errors.ts'
+import { explain } from '../../protocol/errors.ts'
 import type { Rights } from '../../protocol/fields.ts'
-import { Compaction } from '../compaction.ts'
+import { begunByItself, Compaction } from '../compaction.ts'
 import { summarise } from '../describe.ts'
 import type { Prompt, Session, SessionEvent, SessionOptions, Verdict } from '../harness.ts'
 import { type AppServer, type RequestId, TITLE } from './app-server.ts'
@@ -85,7 +85,7 @@ export class CodexSession implements Session {
   }
 
   async compact(keep?: string): Promise<void> {
-    if (this.#turn) throw new BullpenError('conflict', `${TITLE} has just begun a turn by itself.`, 'Try again.')
+    if (this.#turn) throw begunByItself(TITLE)
     const threadId = this.id
     // The request takes no instructions, so they go into the history that is about to be summarised.
     const items = [{ type: 'message', role: 'developer', content: [{ type: 'input_text', text: keep }] }]

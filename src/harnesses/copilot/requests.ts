@@ -1,4 +1,4 @@
-import { summarise } from '../describe.ts'
+import { about, summarise } from '../describe.ts'
 import type { PermissionRequest } from '../harness.ts'
 import type { Action } from '../judge.ts'
 import type { Request } from '../referee.ts'
@@ -24,26 +24,24 @@ function describe(permission: Permission, teamServer: string): Request {
   } = permission
   switch (kind) {
     case 'shell':
-      return about('shell', fullCommandText, { kind: 'shell', command: fullCommandText })
+      return { ...about('shell', fullCommandText), action: { kind: 'shell', command: fullCommandText } }
     case 'write':
-      return { ...about('edit', fileName, { kind: 'edit', paths: [fileName] }), detail: diff }
+      return { ...about('edit', fileName), detail: diff, action: { kind: 'edit', paths: [fileName] } }
     case 'read':
-      return about('read', path, { kind: 'read', paths: [path] })
+      return { ...about('read', path), action: { kind: 'read', paths: [path] } }
     case 'url':
-      return about('fetch', url, { kind: 'fetch', paths: [] })
+      return { ...about('fetch', url), action: { kind: 'fetch', paths: [] } }
     case 'mcp':
-      return about(permission.toolName ?? 'mcp', args, serverName === teamServer ? { kind: 'team' } : OTHER)
+      return {
+        ...about(permission.toolName ?? 'mcp', args),
+        action: serverName === teamServer ? { kind: 'team' } : OTHER,
+      }
     default:
-      return about(kind, permission, OTHER)
+      return { ...about(kind, permission), action: OTHER }
   }
 }
 
 const OTHER: Action = { kind: 'other', paths: [] }
-
-function about(tool: string, subject: unknown, action: Action): Request {
-  const detail = typeof subject === 'string' ? subject : JSON.stringify(subject, null, 2)
-  return { action, tool, summary: summarise(tool, subject), detail }
-}
 
 export function questionOf(question: string, choices: string[]): Omit<PermissionRequest, 'requestId'> {
   const questions = [{ question, options: choices.map((label) => ({ label })), multiSelect: false }]

@@ -4,7 +4,7 @@ import { delimiter, dirname, isAbsolute, join } from 'node:path'
 import { BullpenError } from '../../protocol/errors.ts'
 
 export const TITLE = 'GitHub Copilot'
-export const PACKAGE = '@github/copilot-sdk'
+const PACKAGE = '@github/copilot-sdk'
 export const INSTALL = `npm install -g ${PACKAGE}`
 
 // The SDK is not installed by default, so its types are not at hand. These are the parts that we use.

@@ -1,6 +1,7 @@
 import { BullpenError, explain } from '../../protocol/errors.ts'
 import type { Rights } from '../../protocol/fields.ts'
 import { leftRunning } from '../background.ts'
+import { begunByItself } from '../compaction.ts'
 import type { Prompt, Session, SessionEvent, SessionOptions, TurnOutcome, Verdict } from '../harness.ts'
 import { Referee } from '../referee.ts'
 import { sessionConfig } from './config.ts'
@@ -86,7 +87,7 @@ export class CopilotSession implements Session {
   }
 
   async compact(keep?: string): Promise<void> {
-    if (this.#isRunning) throw new BullpenError('conflict', `${TITLE} has just begun a turn by itself.`, 'Try again.')
+    if (this.#isRunning) throw begunByItself(TITLE)
     const failure = await this.#session.rpc.history
       .compact({ customInstructions: keep })
       .then(({ success }) => (success ? undefined : 'It gave no reason.'), explain)

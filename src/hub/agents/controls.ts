@@ -1,7 +1,7 @@
 import { type Agent, ContextReport } from '../../protocol/agent.ts'
 import { BullpenError } from '../../protocol/errors.ts'
-import type { AgentRow, HostRow, MemberRow } from '../../store/schema.ts'
-import { callHost, liveRunners } from '../hosts/calls.ts'
+import type { MemberRow } from '../../store/schema.ts'
+import { callHost, liveRunnerOf } from '../hosts/calls.ts'
 import { untilTerminalLeaves } from '../hosts/terminals.ts'
 import { getMember } from '../members/directory.ts'
 import { type Handlers, type Scope, type Tx, writes } from '../scope.ts'
@@ -9,7 +9,8 @@ import { release } from '../supervision/release.ts'
 import { assertMayStop } from './delegation.ts'
 import { pauseNow, setPaused } from './pause.ts'
 import { findPlaced, isAttended, type PlacedAgent, RUNNING, updateAgent } from './records.ts'
-import { listAgents, notSpawned, standDown, viewAgent } from './roster.ts'
+import { notSpawned } from './refusals.ts'
+import { listAgents, standDown, viewAgent } from './roster.ts'
 import { setTeamPause } from './team-pause.ts'
 
 export const controlHandlers = {
@@ -19,7 +20,7 @@ export const controlHandlers = {
     await call.write((tx) => assertMayStop(tx, call.caller, member).then(() => standDown(tx, member)))
     // The session is fenced out already. The call is how we learn that its processes have ended.
     const agent = await findPlaced(call.read(), member.id)
-    const runner = await runnerOf(call.read(), agent)
+    const runner = await liveRunnerOf(call.read(), agent)
     if (runner) await callHost(call, runner, { kind: 'stop', agentId: member.id })
     else if (agent?.terminal) await untilTerminalLeaves(call, agent.host_id)
     return viewAgent(call.read(), member)
@@ -78,7 +79,7 @@ export const controlHandlers = {
     if (agent.terminal) {
       throw new BullpenError('conflict', `${member.name} is in a terminal.`, "Use the harness's own commands there.")
     }
-    const runner = await runnerOf(call.read(), agent)
+    const runner = await liveRunnerOf(call.read(), agent)
     if (!runner) throw new BullpenError('no_runner', `No live runner holds ${member.name}.`)
     const report = await callHost(call, runner, { kind: 'context', agentId: member.id, action, keep })
     return { name: member.name, ...ContextReport.parse(report) }
@@ -99,10 +100,6 @@ async function changeEach(
     ids.add(id)
   }
   return (await listAgents(tx)).filter(({ id }) => ids.has(id))
-}
-
-async function runnerOf(scope: Scope, agent: AgentRow | undefined): Promise<HostRow | undefined> {
-  return (await liveRunners(scope)).find(({ id }) => id === agent?.host_id)
 }
 
 async function getUnattended(scope: Scope, member: MemberRow): Promise<PlacedAgent> {

@@ -2,7 +2,7 @@ import type { Prepared, Wanted } from '../../protocol/agent.ts'
 import { BullpenError } from '../../protocol/errors.ts'
 import type { Permissions } from '../../protocol/fields.ts'
 import type { Parsed } from '../../protocol/operations/index.ts'
-import { isLooser } from '../../protocol/permissions.ts'
+import { atMost, isLooser } from '../../protocol/permissions.ts'
 import { count } from '../../protocol/text.ts'
 import type { AgentRow, MemberRow } from '../../store/schema.ts'
 import { currentHolder } from '../members/directory.ts'
@@ -95,7 +95,7 @@ export function inheritedSpec(spawner: Spawner, input: Spawn): Wanted {
 /** Fixes the permissions in the spec, so that neither a role nor a later change of settings can raise them. */
 export function capped(spawner: Spawner, prepared: Prepared): Prepared {
   const { spec } = prepared
-  const permissions = isLooser(prepared.permissions, spawner.permissions) ? spawner.permissions : prepared.permissions
+  const permissions = atMost(prepared.permissions, spawner.permissions)
   const { harness, args } = specOf(spawner)
   const mode = spawner.permission_mode
   // A harness's own mode and arguments may confine the spawner in ways that we cannot translate or compare.

@@ -9,7 +9,8 @@ import { dropWork, haltTurn } from '../turns/halt.ts'
 import { runningTurn } from '../turns/records.ts'
 import { assertMayStop } from './delegation.ts'
 import { findPlaced } from './records.ts'
-import { notSpawned, viewAgent } from './roster.ts'
+import { notSpawned } from './refusals.ts'
+import { viewAgent } from './roster.ts'
 
 /** Returns once the turn has ended, so that the caller knows that nothing more is being changed. */
 export async function interrupt(call: Call, input: Parsed<'agents.interrupt'>): Promise<Output<'agents.interrupt'>> {

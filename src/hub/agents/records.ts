@@ -1,4 +1,5 @@
 import type { AgentSpec } from '../../protocol/agent.ts'
+import type { HarnessName } from '../../protocol/fields.ts'
 import type { TerminalKind } from '../../protocol/operations/hosts.ts'
 import { prepared } from '../../store/prepared.ts'
 import type { AgentRow } from '../../store/schema.ts'
@@ -38,6 +39,28 @@ export async function findPlaced({ db }: Scope, memberId: string): Promise<Place
 
 export function specOf(agent: Pick<AgentRow, 'spec'>): AgentSpec {
   return JSON.parse(agent.spec) as AgentSpec
+}
+
+/** The same agent on another harness, less the options that are in the old one's words. */
+export function onHarness(spec: AgentSpec, harness: HarnessName): AgentSpec {
+  const { model: _m, effort: _e, permissionMode: _p, cacheTtl: _c, args: _a, acpCommand: _acp, ...portable } = spec
+  return { ...portable, harness }
+}
+
+type Placement = Pick<AgentRow, 'host_id' | 'spec' | 'session_id'> & Partial<AgentRow>
+
+/** Puts a member on the roster as starting, and forgets what its last session reported. */
+export async function placeAgent(tx: Tx, memberId: string, placement: Placement): Promise<AgentRow> {
+  const unreported = { error: null, pid: null, branch: null, permissions: null, ticket: null }
+  const fields = { state: 'starting', ...unreported, ...placement } as const
+  const agent = await tx.db
+    .insertInto('agents')
+    .values({ member_id: memberId, ...fields })
+    .onConflict((conflict) => conflict.column('member_id').doUpdateSet(fields))
+    .returningAll()
+    .executeTakeFirstOrThrow()
+  tx.emit({ type: 'agent.changed', memberId }, TEAM)
+  return agent
 }
 
 export async function updateAgent(tx: Tx, memberId: string, changes: Partial<AgentRow>): Promise<void> {

@@ -1,6 +1,5 @@
 import { sql } from 'kysely'
 import type { Agent } from '../../protocol/agent.ts'
-import { BullpenError } from '../../protocol/errors.ts'
 import { count } from '../../protocol/text.ts'
 import type { AgentRow, MemberRow } from '../../store/schema.ts'
 import { quietEnd } from '../deliveries/holds.ts'
@@ -11,9 +10,8 @@ import type { Scope, Tx } from '../scope.ts'
 import { spendStop } from '../spend/stop.ts'
 import { runningTurnOf, selectStanding } from '../turns/standing.ts'
 import { offerSlots } from './queue.ts'
-import { findAgent, isAttended, RUNNING, specOf, updateAgent } from './records.ts'
-
-export { findAgent, RUNNING, specOf, updateAgent }
+import { isAttended, specOf, updateAgent } from './records.ts'
+import { notSpawned } from './refusals.ts'
 
 /** Takes an agent off its host until it is spawned again. With an error, it has failed rather than been stopped. */
 export async function standDown(tx: Tx, member: MemberRow, error?: string): Promise<void> {
@@ -90,8 +88,4 @@ export async function viewAgent(scope: Scope, member: MemberRow): Promise<Agent>
   const row = await selectAgents(scope).where('members.id', '=', member.id).executeTakeFirst()
   if (row) return toAgent(row, scope)
   throw notSpawned(member)
-}
-
-export function notSpawned(member: MemberRow): BullpenError {
-  return new BullpenError('not_found', `${member.name} is not a spawned agent.`, '`bullpen list` shows those that are.')
 }

@@ -4,16 +4,16 @@ import type { Output, Parsed } from '../../protocol/operations/index.ts'
 import { oneLine } from '../../protocol/text.ts'
 import type { AgentRow, HostRow, MemberRow } from '../../store/schema.ts'
 import { assertOverseers } from '../approvals/overseers.ts'
-import { TEAM } from '../audience.ts'
 import { channelsOf, ensureChannel, join } from '../channels/channels.ts'
 import { ensureProject } from '../channels/projects.ts'
-import { callHost, liveRunners } from '../hosts/calls.ts'
+import { callHost, liveRunnerOf } from '../hosts/calls.ts'
 import { chooseRunner } from '../hosts/placement.ts'
 import { addMember, currentHolder } from '../members/directory.ts'
 import { adopt, assertAdoptable } from '../members/lifecycle.ts'
 import type { Call, Caller, Scope, Tx } from '../scope.ts'
 import { capped, inheritedSpec, spawnerOf } from './delegation.ts'
-import { findAgent, RUNNING, specOf, updateAgent } from './records.ts'
+import { findAgent, onHarness, placeAgent, RUNNING, specOf, updateAgent } from './records.ts'
+import { alreadyRunning, notAnAgentsName } from './refusals.ts'
 import { standDown, viewAgent } from './roster.ts'
 import { teamPause } from './team-pause.ts'
 
@@ -71,15 +71,10 @@ async function sharingNotice({ db }: Scope, member: MemberRow, runner: HostRow, 
 async function incumbent(scope: Scope, name: string): Promise<{ member?: MemberRow; agent?: AgentRow | undefined }> {
   const member = await currentHolder(scope, name)
   if (!member) return {}
-  if (member.kind !== 'agent') {
-    throw new BullpenError('conflict', `The name "${member.name}" belongs to a ${member.kind}.`, 'Pick another.')
-  }
+  if (member.kind !== 'agent') throw notAnAgentsName(member)
   const agent = await findAgent(scope, member.id)
   const isRunning = agent && RUNNING.includes(agent.state)
-  if (isRunning && (await liveRunners(scope)).some((runner) => runner.id === agent.host_id)) {
-    const hint = `Pick another name, or stop it first: \`bullpen stop ${member.name}\`.`
-    throw new BullpenError('conflict', `${member.name} is already running.`, hint)
-  }
+  if (isRunning && (await liveRunnerOf(scope, agent))) throw alreadyRunning(member)
   return { member, agent }
 }
 
@@ -93,10 +88,8 @@ function wantedSpec(input: Spawn, before: AgentRow | undefined): Wanted {
   if (!cwd) throw new BullpenError('invalid_input', 'A new agent needs a directory to work in: give `cwd`.')
   if (!earlier || replace) return { ...given, name, cwd }
   const origin = cwd === earlier.cwd ? earlier.origin : undefined
-  // These are in one harness's words.
-  const { model: _m, effort: _e, permissionMode: _p, cacheTtl: _c, args: _a, acpCommand: _acp, ...portable } = earlier
-  const sameHarness = (input.harness ?? earlier.harness) === earlier.harness
-  return { ...(sameHarness ? earlier : portable), ...given, name, cwd, origin }
+  const { harness = earlier.harness } = input
+  return { ...(harness === earlier.harness ? earlier : onHarness(earlier, harness)), ...given, name, cwd, origin }
 }
 
 async function place(tx: Tx, caller: Caller, runner: HostRow, input: Spawn, prepared: Prepared): Promise<MemberRow> {
@@ -126,27 +119,15 @@ async function place(tx: Tx, caller: Caller, runner: HostRow, input: Spawn, prep
   }
 
   const resumes = earlier?.cwd === spec.cwd && earlier.harness === spec.harness
-  const fields = {
+  await placeAgent(tx, member.id, {
     host_id: runner.id,
     spec: JSON.stringify(spec),
-    state: 'starting',
     session_id: resumes ? (before?.session_id ?? null) : null,
-    error: null,
-    pid: null,
-    branch: null,
-    permissions: null,
     permission_mode: prepared.permissionMode ?? null,
-    ticket: null,
     may_spawn: prepared.maySpawn ? 1 : 0,
     spawner_id: spawner?.member_id ?? null,
     checkout: prepared.checkout,
     ...(await teamPause(tx)),
-  } as const
-  await tx.db
-    .insertInto('agents')
-    .values({ member_id: member.id, ...fields })
-    .onConflict((conflict) => conflict.column('member_id').doUpdateSet(fields))
-    .execute()
-  tx.emit({ type: 'agent.changed', memberId: member.id }, TEAM)
+  })
   return member
 }

@@ -5,7 +5,7 @@ import { BullpenError } from '../../protocol/errors.ts'
 import { isNamed } from '../../protocol/names.ts'
 import type { MemberRow } from '../../store/schema.ts'
 import type { ApprovalRow } from '../../store/tables/approvals.ts'
-import { findMember, getActiveMember, isMachinery } from '../members/directory.ts'
+import { findMember, getActiveMember, isMachinery, selectOwners } from '../members/directory.ts'
 import type { Scope } from '../scope.ts'
 import { selectStanding } from '../turns/standing.ts'
 import { messagesOf, pathsOf } from './records.ts'
@@ -27,9 +27,8 @@ export async function assertOverseers(
   }
 }
 
-export function firstOwner({ db }: Scope): Promise<MemberRow> {
-  const owners = db.selectFrom('members').selectAll().where('role', '=', 'owner').where('archived_at', 'is', null)
-  return owners.orderBy('created_at').executeTakeFirstOrThrow()
+export function firstOwner(scope: Scope): Promise<MemberRow> {
+  return selectOwners(scope).executeTakeFirstOrThrow()
 }
 
 /** The member named, unless it has gone since or is the agent itself. */

@@ -20,6 +20,11 @@ export function liveRunners({ db, now }: Scope): Promise<HostRow[]> {
     .execute()
 }
 
+/** The runner that an agent was placed on, if that is live. */
+export async function liveRunnerOf(scope: Scope, agent: { host_id: string } | undefined): Promise<HostRow | undefined> {
+  return agent && (await liveRunners(scope)).find(({ id }) => id === agent.host_id)
+}
+
 /** Asks a runner to do something, without waiting. Gives the call's id. */
 export async function placeCall(tx: Tx, host: HostRow, request: HostCall): Promise<number> {
   const id = tx.nextSeq()

@@ -1,6 +1,6 @@
 import { BullpenError } from '../../protocol/errors.ts'
 import type { AgentRow, HostRow, MemberRow } from '../../store/schema.ts'
-import { findAgent, RUNNING, specOf, updateAgent } from '../agents/roster.ts'
+import { findAgent, RUNNING, specOf, updateAgent } from '../agents/records.ts'
 import { assertNotSession } from '../credentials.ts'
 import { randomId } from '../ids.ts'
 import { onCallFailed } from '../knowledge/handoffs/progress.ts'

@@ -3,10 +3,10 @@ import { BullpenError } from '../../protocol/errors.ts'
 import type { Output, Parsed } from '../../protocol/operations/index.ts'
 import { parseInput } from '../../protocol/parse.ts'
 import type { AgentRow, HostRow, MemberRow } from '../../store/schema.ts'
-import { findAgent, RUNNING, specOf } from '../agents/roster.ts'
+import { findAgent, placeAgent, RUNNING, specOf } from '../agents/records.ts'
+import { alreadyRunning, notAnAgentsName } from '../agents/refusals.ts'
 import { teamPause } from '../agents/team-pause.ts'
 import { assertOverseers } from '../approvals/overseers.ts'
-import { TEAM } from '../audience.ts'
 import { channelsOf, ensureChannel, join } from '../channels/channels.ts'
 import { ensureProject } from '../channels/projects.ts'
 import { assertNotSession } from '../credentials.ts'
@@ -35,20 +35,13 @@ export async function seat(tx: Tx, caller: Caller, input: Seat): Promise<Output<
 
   const { spec, sessionId } = continued(input, before)
   const host = await addHost(tx, caller, input)
-  const placed = { host_id: host.id, spec: JSON.stringify(spec), session_id: sessionId, state: 'starting' } as const
-  const unknown = { error: null, pid: null, branch: null, permissions: null, ticket: null }
+  const placed = { host_id: host.id, spec: JSON.stringify(spec), session_id: sessionId }
   // A person's own session takes over a name and an inbox, and none of the powers or restraints that went with them.
   const personal = { paused: 0, may_spawn: 0, spawner_id: null, permission_mode: null, checkout: null } as const
   const restraints = input.kind === 'own' ? personal : input.kind === 'spawned' && (await teamPause(tx))
-  const fields = { ...placed, ...unknown, ...restraints }
-  const agent = await tx.db
-    .insertInto('agents')
-    .values({ member_id: member.id, ...fields })
-    .onConflict((conflict) => conflict.column('member_id').doUpdateSet(fields))
-    .returningAll()
-    .executeTakeFirstOrThrow()
+  const agent = await placeAgent(tx, member.id, { ...placed, ...restraints })
   if (input.kind === 'own') await settleHolds(tx, { ...agent, spec: JSON.stringify({ ...spec, quietHours: 'off' }) })
-  tx.emit({ type: 'agent.changed', memberId: member.id }, TEAM)
+
   await joinChannels(tx, caller, member, input, before !== undefined && specOf(before).cwd === spec.cwd)
 
   return {
@@ -71,15 +64,10 @@ interface Past {
 
 async function takeOver(tx: Tx, caller: Caller, member: MemberRow, past: Past, input: Seat): Promise<void> {
   const { before, formerHost } = past
-  if (member.kind !== 'agent') {
-    throw new BullpenError('conflict', `The name "${member.name}" belongs to a ${member.kind}.`, 'Pick another.')
-  }
+  if (member.kind !== 'agent') throw notAnAgentsName(member)
   // A terminal that has lost its lease still has the session open until it leaves.
   const stillHeld = before && (RUNNING.includes(before.state) || terminalKindOf(formerHost))
-  if (stillHeld && formerHost && formerHost.live_until > tx.now) {
-    const hint = `Pick another name, or stop it first: \`bullpen stop ${member.name}\`.`
-    throw new BullpenError('conflict', `${member.name} is already running.`, hint)
-  }
+  if (stillHeld && formerHost && formerHost.live_until > tx.now) throw alreadyRunning(member)
   const isAlike = input.kind === 'own' ? terminalKindOf(formerHost) === 'own' : before !== undefined
   const isOurs = member.id === caller.id || (input.reuse && isAlike && member.archived_at === null)
   await assertAdoptable(tx, member, isOurs || input.adopt, 'Confirm with --adopt, or pick another name.')

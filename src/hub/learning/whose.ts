@@ -2,7 +2,7 @@ import { BullpenError } from '../../protocol/errors.ts'
 import type { Whose } from '../../protocol/learning.ts'
 import type { HostRow } from '../../store/schema.ts'
 import { findPlaced, specOf } from '../agents/records.ts'
-import { liveRunners } from '../hosts/calls.ts'
+import { liveRunnerOf, liveRunners } from '../hosts/calls.ts'
 import { chooseRunner } from '../hosts/placement.ts'
 import { getMember } from '../members/directory.ts'
 import type { Caller, Scope } from '../scope.ts'
@@ -30,10 +30,7 @@ async function ofAgent(scope: Scope, caller: Caller, name: string): Promise<Loca
   const agent = await findPlaced(scope, member.id)
   const spec = agent && specOf(agent)
   // A terminal answers no host calls, and an MCP client has no host.
-  const runner =
-    agent && !agent.terminal
-      ? (await liveRunners(scope)).find(({ id }) => id === agent.host_id)
-      : (await liveRunners(scope))[0]
+  const runner = agent && !agent.terminal ? await liveRunnerOf(scope, agent) : (await liveRunners(scope))[0]
   if (caller.role !== 'owner' && ![member.id, agent?.spawner_id, runner?.member_id].includes(caller.id))
     throw new BullpenError('forbidden', `Only an owner can reach ${member.name}'s memory and skills.`)
   if (spec?.memory === 'none') throw new BullpenError('conflict', `${member.name} was spawned with no memory.`)

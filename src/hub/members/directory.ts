@@ -44,6 +44,12 @@ export async function getActiveMember(scope: Scope, ref: string): Promise<Member
   throw new BullpenError('conflict', `${member.name} is archived.`, hint)
 }
 
+/** The owners who have not left, the first of them first. */
+export function selectOwners({ db }: Scope) {
+  const owners = db.selectFrom('members').selectAll().where('role', '=', 'owner')
+  return owners.where('archived_at', 'is', null).orderBy('created_at')
+}
+
 export async function suggestMember({ db }: Scope, name: string): Promise<string | null> {
   const rows = await db.selectFrom('members').select('name').where('archived_at', 'is', null).execute()
   const names = rows.map((row) => row.name)

@@ -4,7 +4,7 @@ import type { MemberRow } from '../../store/schema.ts'
 import { ensureChannel } from '../channels/channels.ts'
 import { findCaller, mintCredential } from '../credentials.ts'
 import type { Tx } from '../scope.ts'
-import { addMember, findMember } from './directory.ts'
+import { addMember, findMember, selectOwners } from './directory.ts'
 import { joinStandingChannels } from './lifecycle.ts'
 import { addRunner } from './runners.ts'
 
@@ -34,13 +34,7 @@ export async function localCredential(tx: Tx, { role, name, token }: LocalMember
 }
 
 async function firstOwner(tx: Tx, wanted: string): Promise<MemberRow> {
-  const existing = await tx.db
-    .selectFrom('members')
-    .selectAll()
-    .where('role', '=', 'owner')
-    .where('archived_at', 'is', null)
-    .orderBy('created_at')
-    .executeTakeFirst()
+  const existing = await selectOwners(tx).executeTakeFirst()
   if (existing) return existing
   const name = (await findMember(tx, wanted)) ? `${wanted}-owner` : wanted
   const owner = await addMember(tx, { name, role: 'owner', kind: 'human' })

@@ -1,6 +1,7 @@
 import { BullpenError } from '../../protocol/errors.ts'
 import type { MemberRow } from '../../store/schema.ts'
-import { RUNNING, standDown } from '../agents/roster.ts'
+import { RUNNING } from '../agents/records.ts'
+import { standDown } from '../agents/roster.ts'
 import { harnessesOf } from '../hosts/placement.ts'
 import { type Handlers, reads, type Scope, type Tx, writes } from '../scope.ts'
 import { addMember, currentHolder, findMember, getMember } from './directory.ts'

@@ -2,15 +2,14 @@ import { type AgentSpec, Prepared } from '../../protocol/agent.ts'
 import { BullpenError, explain } from '../../protocol/errors.ts'
 import { nameKey } from '../../protocol/names.ts'
 import type { Output, Parsed } from '../../protocol/operations/index.ts'
-import { isLooser } from '../../protocol/permissions.ts'
+import { atMost } from '../../protocol/permissions.ts'
 import type { StepOutcome } from '../../protocol/workflow.ts'
 import type { AgentRow, MemberRow } from '../../store/schema.ts'
 import type { HireRow, WorkflowRow } from '../../store/tables/runs.ts'
-import { findAgent, RUNNING, specOf, updateAgent } from '../agents/records.ts'
+import { findAgent, placeAgent, RUNNING, specOf, updateAgent } from '../agents/records.ts'
 import { standDown } from '../agents/roster.ts'
 import { teamPause } from '../agents/team-pause.ts'
 import { assertOverseers } from '../approvals/overseers.ts'
-import { TEAM } from '../audience.ts'
 import { ensureChannel, join } from '../channels/channels.ts'
 import { callHost } from '../hosts/calls.ts'
 import { addMember, currentHolder, findMember, getMember } from '../members/directory.ts'
@@ -63,7 +62,7 @@ function keptBy(former: AgentSpec, wanted: Hire['spec']): Partial<AgentSpec> {
 
 /** Fixes the permissions in the spec, which also keeps a role's own mode from applying. */
 function capped(workflow: WorkflowRow, prepared: Prepared): AgentSpec {
-  const permissions = isLooser(prepared.permissions, workflow.permissions) ? workflow.permissions : prepared.permissions
+  const permissions = atMost(prepared.permissions, workflow.permissions)
   return { ...prepared.spec, permissions, permissionMode: undefined, maySpawn: false }
 }
 
@@ -105,19 +104,16 @@ async function engage(tx: Tx, workflow: WorkflowRow, input: Hire, prepared: Prep
     .onConflict((conflict) => conflict.columns(['workflow_id', 'member_id']).doUpdateSet(terms))
     .execute()
 
-  const fields = {
-    ...{ host_id: workflow.host_id, spec: JSON.stringify(spec), session_id, error: null, pid: null, branch: null },
-    ...{ permissions: null, permission_mode: null, ticket: null, spawner_id: null, checkout: prepared.checkout },
-    state: 'starting',
+  await placeAgent(tx, member.id, {
+    host_id: workflow.host_id,
+    spec: JSON.stringify(spec),
+    session_id,
+    permission_mode: null,
     may_spawn: 0,
+    spawner_id: null,
+    checkout: prepared.checkout,
     ...(await teamPause(tx)),
-  } as const
-  await tx.db
-    .insertInto('agents')
-    .values({ member_id: member.id, ...fields })
-    .onConflict((conflict) => conflict.column('member_id').doUpdateSet(fields))
-    .execute()
-  tx.emit({ type: 'agent.changed', memberId: member.id }, TEAM)
+  })
   return member
 }
 

@@ -1,6 +1,7 @@
 import { BullpenError } from '../../protocol/errors.ts'
 import type { Parsed } from '../../protocol/operations/index.ts'
 import type { StepOutcome, StepState } from '../../protocol/workflow.ts'
+import { isOver } from '../../protocol/workflow.ts'
 import type { DeliveryRow } from '../../store/schema.ts'
 import type { StepRow, WorkflowRow } from '../../store/tables/runs.ts'
 import { findAgent, RUNNING } from '../agents/records.ts'
@@ -67,10 +68,6 @@ export async function stepState(call: Call, { key }: Parsed<'workflows.step'>): 
     if (isOver(now) && !row.outcome) await closeStep(tx, workflow, row, now)
     return { step: now }
   })
-}
-
-function isOver(step: StepState): step is StepOutcome {
-  return step.state !== 'running' && step.state !== 'waiting'
 }
 
 /** The step's own delivery, and whatever else the agent has yet to deal with in that conversation. */

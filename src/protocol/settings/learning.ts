@@ -12,5 +12,3 @@ export const learningHubSettings = {
   preferencesPerMessage: amount.default(4).describe('The most preferences that are taken from one message'),
   skillMatches: orNone.default(3).describe('The most skills that a briefing suggests because they match its task'),
 }
-
-export const learningProjectSettings = {}

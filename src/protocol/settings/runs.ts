@@ -7,8 +7,6 @@ const minutes = z.number().positive().max(30_000)
 const waitSeconds = z.number().positive().max(86_400)
 const several = z.int().min(0).max(100)
 
-export const runHubSettings = {}
-
 export const runProjectSettings = {
   runMaxTurns: amount.default(24).describe('Worker turns before a run is blocked'),
   runTurnMinutes: minutes.default(60).describe("How long a run's turn may take, not counting waits"),

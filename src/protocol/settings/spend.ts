@@ -25,5 +25,3 @@ export const spendHubSettings = {
     .default(60)
     .describe('The wait after a quota error that gives no reset time; it doubles each time, up to 32 times this'),
 }
-
-export const spendProjectSettings = {}

@@ -2,13 +2,13 @@ import { explain, hasCode } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import { storable } from '../../protocol/text.ts'
 import type { Accompanied, Companion } from '../companions.ts'
-import { withRole } from '../with-role.ts'
+import { roleOf, withRole } from '../with-role.ts'
 
 const MAX_PATH_CHARACTERS = 1000
 
 /** Asks for a handoff when a turn leaves the context too full. It does so before the next turn can be claimed. */
 export function handoffCompanion({ project, spec, session, hub, activity }: Accompanied): Companion {
-  const role = spec.role === undefined ? undefined : project.roles.get(spec.role)
+  const role = roleOf(spec, project)
   const threshold = withRole(spec, role).handoffAt ?? project.settings.handoffAt
   return {
     async observe(event) {

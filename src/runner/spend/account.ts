@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto'
-import { basename } from 'node:path'
 import type { Launch } from '../../harnesses/harness.ts'
 import type { AgentSpec } from '../../protocol/agent.ts'
 import type { HarnessName } from '../../protocol/fields.ts'
+import { wantedName } from '../../protocol/project-names.ts'
 import type { HubCall } from '../hub-call.ts'
 import type { Machine, Project } from '../machine.ts'
 
@@ -14,7 +14,7 @@ const SIGN_IN =
 export async function enrol(machine: Machine, hub: HubCall, spec: AgentSpec, launch: Launch): Promise<Project> {
   const project = machine.project(spec.origin ?? spec.cwd)
   const { root, settings } = project
-  const name = settings.project ?? basename(root)
+  const name = wantedName({ root, settings })
   await hub('supervision.enrol', {
     project: { name, root },
     account: accountOf(spec.harness, launch),

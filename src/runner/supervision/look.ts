@@ -12,7 +12,7 @@ import type { Accompanied } from '../companions.ts'
 import { launchOf } from '../launch.ts'
 import type { Project } from '../machine.ts'
 import { recordUsage } from '../spend/meter.ts'
-import { withRole } from '../with-role.ts'
+import { roleOf, withRole } from '../with-role.ts'
 import type { Entry } from './trail.ts'
 import { type Opinion, readVerdict, verdictSchema } from './verdict.ts'
 
@@ -86,10 +86,7 @@ async function ask(agent: Accompanied, project: Project, occasion: Occasion): Pr
 
 function launchFor({ machine, spec: given }: Accompanied, project: Project): { harness: HarnessName; launch: Launch } {
   const { supervisorHarness: harness = given.harness, supervisorModel } = project.settings
-  const { cwd, env, acpCommand, args, model } = withRole(
-    given,
-    given.role === undefined ? undefined : project.roles.get(given.role),
-  )
+  const { cwd, env, acpCommand, args, model } = withRole(given, roleOf(given, project))
   // Its own arguments may be what points the agent at its provider, and its work must not go to another.
   const spec: AgentSpec = { harness, cwd, env, ...(harness === given.harness && { acpCommand, args, model }) }
   const launch = launchOf(machine, spec, project)

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { quote } from '../../protocol/envelope.ts'
+import { tryJson } from '../../protocol/json.ts'
 import { type Finding, SupervisorVerdict } from '../../protocol/supervision.ts'
 import { oneLine } from '../../protocol/text.ts'
 
@@ -18,15 +19,7 @@ export function verdictSchema(): Record<string, unknown> {
 
 /** Takes one JSON object, bare or with a code fence or words around it. Anything else is an error, and never `ok`. */
 export function readVerdict(reply: string): Opinion {
-  const answer = Answer.safeParse(parsed(reply.slice(reply.indexOf('{'), reply.lastIndexOf('}') + 1))).data
+  const answer = Answer.safeParse(tryJson(reply.slice(reply.indexOf('{'), reply.lastIndexOf('}') + 1))).data
   if (answer) return { verdict: answer.verdict, text: oneLine(answer.message ?? '', 1500) }
   return { verdict: 'error', text: `Its answer was not a verdict: ${quote(oneLine(reply, 300))}` }
-}
-
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text)
-  } catch {
-    return undefined
-  }
 }

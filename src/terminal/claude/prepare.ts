@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs'
-import { homedir } from 'node:os'
 import { dirname, join } from 'node:path'
+import { agentSettings, claudeHome, typedServers } from '../../harnesses/claude/settings.ts'
 import type { Permissions } from '../../protocol/fields.ts'
 import { HUB_NAME } from '../../protocol/names.ts'
 import type { Plan, Prepared } from '../program.ts'
@@ -21,16 +21,13 @@ export async function prepareClaude(plan: Plan): Promise<Prepared> {
   }
   write('plugin/.claude-plugin/plugin.json', { name: HUB_NAME })
   write('plugin/hooks/hooks.json', { hooks: claudeHooks(plan.link, HUB_NAME) })
-  const own = Object.entries(spec.mcpServers ?? {}).map(([name, server]) => [
-    name,
-    { type: 'url' in server ? 'http' : 'stdio', ...server },
-  ])
-  const mcpServers = { ...Object.fromEntries(own), [HUB_NAME]: { ...plan.teamServer, alwaysLoad: true } }
+
+  const mcpServers = { ...typedServers(spec.mcpServers), [HUB_NAME]: { ...plan.teamServer, alwaysLoad: true } }
 
   const flags = {
     'plugin-dir': join(directory, 'plugin'),
     'mcp-config': write('mcp.json', { mcpServers }),
-    settings: permissions && write('settings.json', agentSettings(plan)),
+    settings: permissions && write('settings.json', agentSettings({ ...plan, cacheTtl: spec.cacheTtl })),
     'permission-mode': spec.permissionMode ?? (permissions && MODES[permissions]),
     model: spec.model,
     effort: spec.effort,
@@ -41,22 +38,9 @@ export async function prepareClaude(plan: Plan): Promise<Prepared> {
   return { terminal, args: [...args, ...plan.args], onHook: (request, hungUp) => terminal.onHook(request, hungUp) }
 }
 
-function agentSettings({ permissions, checks, secretPaths, lockedPaths, spec }: Plan): object {
-  const allow = permissions === 'ask' ? [] : checks.flatMap((check) => [`Bash(${check})`, `Bash(${check} *)`])
-  const rules = (tool: string, paths: string[]) =>
-    paths.flatMap((path) => [`${tool}(/${path})`, `${tool}(/${path}/**)`])
-  const deny = [
-    'ListAgents',
-    'SendMessage',
-    ...rules('Read', secretPaths),
-    ...rules('Edit', [...secretPaths, ...lockedPaths]),
-  ]
-  return { promptCacheTtl: spec.cacheTtl, permissions: { allow, deny } }
-}
-
 /** Claude Code exits when asked to resume a session that never had a turn. */
 function hasTranscript({ env }: Plan, sessionId: string): boolean {
-  const projects = join(env.CLAUDE_CONFIG_DIR ?? join(env.HOME ?? homedir(), '.claude'), 'projects')
+  const projects = join(claudeHome(env), 'projects')
   if (!existsSync(projects)) return false
   return readdirSync(projects).some((project) => existsSync(join(projects, project, `${sessionId}.jsonl`)))
 }

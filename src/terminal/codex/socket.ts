@@ -2,9 +2,10 @@ import { once } from 'node:events'
 import { connect } from 'node:net'
 import WebSocket from 'ws'
 import type { z } from 'zod'
+import { HELLO } from '../../harnesses/codex/app-server.ts'
 import { Envelope } from '../../harnesses/codex/wire.ts'
 import { BullpenError } from '../../protocol/errors.ts'
-import { VERSION } from '../../protocol/version.ts'
+import { tryJson } from '../../protocol/json.ts'
 
 const REQUEST_TIMEOUT_MS = 20_000
 
@@ -31,8 +32,8 @@ export class CodexSocket {
     const webSocket = new WebSocket('ws://localhost/', options)
     const socket = new CodexSocket(webSocket, onIncoming)
     await once(webSocket, 'open')
-    const clientInfo = { name: 'bullpen', title: 'Bullpen', version: VERSION }
-    await socket.send('initialize', { clientInfo, capabilities: { experimentalApi: true } })
+
+    await socket.send('initialize', HELLO)
     socket.write({ method: 'initialized' })
     return socket
   }
@@ -42,7 +43,7 @@ export class CodexSocket {
     // A failure is followed by the close.
     socket.on('error', () => undefined)
     socket.on('message', (data) => {
-      const { id, method, params, result, error } = parse(String(data)) ?? {}
+      const { id, method, params, result, error } = Envelope.safeParse(tryJson(String(data))).data ?? {}
       if (method) onIncoming({ id, method, params })
       else this.#waiters.get(id)?.({ result, error: error?.message })
     })
@@ -77,13 +78,5 @@ export class CodexSocket {
 
   close(): void {
     this.#socket.terminate()
-  }
-}
-
-function parse(text: string) {
-  try {
-    return Envelope.parse(JSON.parse(text))
-  } catch {
-    return undefined
   }
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { outcomeOf, startedEvent } from '../../harnesses/codex/describe.ts'
-import { withoutSkillCalls } from '../../harnesses/codex/policy.ts'
+import { READ_ONLY, withoutSkillCalls } from '../../harnesses/codex/policy.ts'
 import { type FileChange, handlingOf } from '../../harnesses/codex/requests.ts'
 import { Notification, RequestParams, Skills } from '../../harnesses/codex/wire.ts'
 import type { Rights } from '../../protocol/fields.ts'
@@ -9,7 +9,6 @@ import type { Route, TeamSide, Terminal } from '../terminal.ts'
 import { CodexSocket, type Incoming } from './socket.ts'
 
 const RECONNECT_MS = 1000
-const READ_ONLY = { approvalPolicy: 'never', sandboxPolicy: { type: 'readOnly' } }
 
 const Status = z.object({ type: z.string() })
 const Thread = z.object({

@@ -2,6 +2,7 @@ import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { getNodeValue, type JSONPath } from 'jsonc-parser'
+import { claudeHome } from '../../harnesses/claude/settings.ts'
 import { claudeHooks, HOOK_FILE } from '../claude/hooks.ts'
 import { type Edit, SETUP_SERVER, type ServerCommand } from './edit.ts'
 import { nodeAt, parseObject, prepend, remove } from './json.ts'
@@ -19,7 +20,7 @@ export function claudeEdits(env: Record<string, string | undefined>, place: stri
       if (holds(text, path, entry)) return text
       return entry ? prepend(remove(text, path), ['mcpServers'], SETUP_SERVER, entry) : remove(text, path)
     }),
-    jsonEdit(join(env.CLAUDE_CONFIG_DIR ?? join(home, '.claude'), 'settings.json'), (text) =>
+    jsonEdit(join(claudeHome(env), 'settings.json'), (text) =>
       Object.entries(hooks).reduce((changed, [event, [group]]) => withHooks(changed, event, server && group), text),
     ),
   ]

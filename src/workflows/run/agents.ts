@@ -1,7 +1,7 @@
 import { HARNESSES } from '../../harnesses/index.ts'
 import { explain } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
-import { isLooser } from '../../protocol/permissions.ts'
+import { atMost } from '../../protocol/permissions.ts'
 import type { Message } from '../../protocol/records.ts'
 import { Decision, Handoff, type RunRole } from '../../protocol/run.ts'
 import { runNames } from '../../protocol/run-names.ts'
@@ -98,7 +98,7 @@ export async function review(context: Context, state: RunState, key: string, sig
   const hired = hireOf(context, state, supervisor, workspaceOf(state).cwd, Decision)
   const spec = {
     ...hired.hire.spec,
-    permissions: isLooser(permissions, 'edits') ? 'edits' : permissions,
+    permissions: atMost(permissions, 'edits'),
     systemPrompt: machine.prompts('run/supervisor-role'),
   } as const
   const [patch, people] = await Promise.all([patchOf(context, state), saidByPeople(context)])

@@ -31,7 +31,7 @@ export const runCode: WorkflowCode = {
   },
 }
 
-export function procedureOf(context: Context): Procedure<RunState, RunEvent, RunEffect> {
+function procedureOf(context: Context): Procedure<RunState, RunEvent, RunEffect> {
   return {
     effects: effectsOf,
     activity: activityOf,

@@ -7,7 +7,7 @@ import type { Parsed } from '../../../protocol/operations/index.ts'
 import { findAgent, specOf } from '../../agents/records.ts'
 import { visibleChannels } from '../../audience.ts'
 import { readable } from '../../channels/conversations.ts'
-import { callHost, liveRunners } from '../../hosts/calls.ts'
+import { callHost, liveRunnerOf } from '../../hosts/calls.ts'
 import type { Call, Caller, Scope } from '../../scope.ts'
 import { knownRoots, selectDecisions, toDecisions } from './records.ts'
 import { type Lookup, lookupsFor, plainPath } from './terms.ts'
@@ -49,7 +49,7 @@ export async function why(call: Call, input: Parsed<'decisions.why'>): Promise<D
 /** The hub has no git, so an agent's runner says what a file has been called. Without it the path stands alone. */
 async function namesFromRunner(call: Call, path: string): Promise<string[]> {
   const agent = call.caller.viaSession ? await findAgent(call.read(), call.caller.id) : undefined
-  const runner = agent && (await liveRunners(call.read())).find(({ id }) => id === agent.host_id)
+  const runner = await liveRunnerOf(call.read(), agent)
   if (!agent || !runner) return []
   try {
     return z.array(z.string()).parse(await callHost(call, runner, { kind: 'renames', cwd: specOf(agent).cwd, path }))

@@ -4,13 +4,12 @@ import type { HarnessName } from '../../../protocol/fields.ts'
 import type { Handoff } from '../../../protocol/handoff.ts'
 import type { Parsed } from '../../../protocol/operations/index.ts'
 import type { MemberRow } from '../../../store/schema.ts'
-import { findPlaced, type PlacedAgent, specOf } from '../../agents/records.ts'
-import { notSpawned } from '../../agents/roster.ts'
-import { callHost, liveRunners } from '../../hosts/calls.ts'
+import { findPlaced, onHarness, type PlacedAgent, specOf } from '../../agents/records.ts'
+import { notSpawned } from '../../agents/refusals.ts'
+import { callHost, liveRunnerOf } from '../../hosts/calls.ts'
 import { getActiveMember } from '../../members/directory.ts'
 import type { Call, Scope } from '../../scope.ts'
 import { openHandoff } from './open.ts'
-import { onHarness } from './succession.ts'
 
 type Request = Parsed<'handoffs.request'>
 
@@ -44,7 +43,7 @@ async function harnessFor(call: Call, member: MemberRow, input: Request) {
     const hint = `An owner can hand its work to another agent: \`bullpen handoff ${name} --to NAME\`.`
     throw new BullpenError('conflict', `${name} is in a terminal, where Bullpen cannot start a session.`, hint)
   }
-  const runner = (await liveRunners(scope)).find(({ id }) => id === agent.host_id)
+  const runner = await liveRunnerOf(scope, agent)
   if (!runner) throw new BullpenError('no_runner', `No live runner holds ${name}.`)
 
   const spec = specOf(agent)

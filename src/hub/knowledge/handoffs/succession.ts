@@ -1,10 +1,9 @@
-import type { AgentSpec } from '../../../protocol/agent.ts'
 import type { HarnessName } from '../../../protocol/fields.ts'
 import type { Handoff } from '../../../protocol/handoff.ts'
 import type { MemberRow, MessageRow } from '../../../store/schema.ts'
 import type { HandoffRow } from '../../../store/tables/knowledge.ts'
 import { offerSlots } from '../../agents/queue.ts'
-import { findPlaced, isAttended, RUNNING, specOf, updateAgent } from '../../agents/records.ts'
+import { findPlaced, isAttended, onHarness, RUNNING, specOf, updateAgent } from '../../agents/records.ts'
 import { standDown } from '../../agents/roster.ts'
 import { conversationAt } from '../../channels/conversations.ts'
 import { clearOwed } from '../../deliveries/askers.ts'
@@ -22,12 +21,6 @@ import { reassignTasks } from '../tasks/records.ts'
 import { briefingFromStore } from './from-store.ts'
 import { holdInbox, moveInbox, releaseInbox } from './inbox.ts'
 import { awaitedDelivery, changeHandoff } from './records.ts'
-
-/** The same agent on another harness, less the options that are in the old one's words. */
-export function onHarness(spec: AgentSpec, harness: HarnessName): AgentSpec {
-  const { model: _m, effort: _e, permissionMode: _p, cacheTtl: _c, args: _a, acpCommand: _acp, ...portable } = spec
-  return { ...portable, harness }
-}
 
 /** Fences the old session out and offers the briefing to its successor, in one transaction. */
 export async function handOver(tx: Tx, row: HandoffRow, { startStopped = false } = {}): Promise<Handoff> {

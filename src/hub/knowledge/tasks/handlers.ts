@@ -39,7 +39,7 @@ export const taskHandlers = {
   'tasks.cancel': writes((tx, caller, change) => moveTask(tx, caller, 'cancel', change)),
 } satisfies Partial<Handlers>
 
-export async function createTask(tx: Tx, caller: Caller, input: Parsed<'tasks.create'>): Promise<Task> {
+async function createTask(tx: Tx, caller: Caller, input: Parsed<'tasks.create'>): Promise<Task> {
   const earlier = await createdBefore(tx, caller, input)
   if (earlier) return earlier
   const channel = await (input.channel ? getChannel(tx, input.channel) : workplaceOf(tx, caller))
@@ -76,7 +76,7 @@ async function createdBefore(scope: Scope, caller: Caller, { idempotencyKey, tit
   throw new BullpenError('conflict', message, 'Use a new key for a new task.')
 }
 
-export async function updateTask(tx: Tx, caller: Caller, input: Parsed<'tasks.update'>): Promise<Task> {
+async function updateTask(tx: Tx, caller: Caller, input: Parsed<'tasks.update'>): Promise<Task> {
   const row = await getTask(tx, input.id)
   const before = await viewTask(tx, row.id)
   const { owns, inCharge } = relationTo(row, caller)

@@ -1,0 +1,48 @@
+import { homedir } from 'node:os'
+import { join } from 'node:path'
+import type { SessionOptions } from '../harness.ts'
+
+type Limits = Pick<SessionOptions, 'checks' | 'secretPaths' | 'lockedPaths' | 'cacheTtl' | 'skillsRoot'> & {
+  permissions: SessionOptions['permissions'] | undefined
+}
+
+/** Claude Code's settings for an agent, headless or in a terminal. `allowed` are more rules that need no approval. */
+export function agentSettings(limits: Limits, allowed: string[] = []): object {
+  const { permissions, checks, secretPaths, lockedPaths, cacheTtl, skillsRoot } = limits
+  const freeChecks = permissions === 'ask' ? [] : checks
+  return {
+    promptCacheTtl: cacheTtl,
+    permissions: {
+      allow: [
+        ...allowed,
+        ...freeChecks.flatMap((check) => [`Bash(${check})`, `Bash(${check} *)`]),
+        ...pathRules('Read', skillsRoot ? [skillsRoot] : []),
+      ],
+      // Claude Code's own messaging between sessions would go round the hub's record and its hop limit.
+      deny: [
+        'ListAgents',
+        'SendMessage',
+        ...pathRules('Read', secretPaths),
+        ...pathRules('Edit', [...secretPaths, ...lockedPaths]),
+      ],
+    },
+  }
+}
+
+/** In a rule, an absolute path starts with two slashes. */
+function pathRules(tool: string, paths: string[]): string[] {
+  return paths.flatMap((path) => [`${tool}(/${path})`, `${tool}(/${path}/**)`])
+}
+
+/** Claude Code wants each MCP server's type spelt out. */
+export function typedServers(servers: SessionOptions['mcpServers'] = {}): object {
+  const typed = Object.entries(servers).map(([name, server]) => [
+    name,
+    { type: 'url' in server ? 'http' : 'stdio', ...server },
+  ])
+  return Object.fromEntries(typed)
+}
+
+export function claudeHome(env: Record<string, string | undefined>): string {
+  return env.CLAUDE_CONFIG_DIR ?? join(env.HOME ?? homedir(), '.claude')
+}
