@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { parse } from 'smol-toml'
 import { describe, expect, test } from 'vitest'
 import { TOOLS } from '../../src/gateways/mcp/server.ts'
 import { HARNESSES } from '../../src/harnesses/index.ts'
@@ -231,4 +232,22 @@ describe.each([...VARIANTS, ...MORE_VARIANTS])('$title', (variant) => {
       name === 'gemini' ? 'Run `gemini`' : 'login`',
     )
   })
+})
+
+test('Codex with a config.toml that does not parse names the file and the line', async () => {
+  const { launch, env } = await bench({ harness: 'codex' })
+  const config = readFileSync(join(env.HOME, '.codex', 'config.toml'), 'utf8')
+  // Codex drops the whole file, so the offline switches in it go on the command line, which it keeps.
+  const overrides = (table: object, prefix: string): string[] =>
+    Object.entries(table).flatMap(([key, value]) =>
+      typeof value === 'object'
+        ? overrides(value, `${prefix}${key}.`)
+        : ['-c', `${prefix}${key}=${JSON.stringify(value)}`],
+    )
+  writeFiles(env.HOME, { '.codex/config.toml': `[broken\n${config}` })
+  await refused(
+    HARNESSES.codex.check({ ...launch, args: overrides(parse(config), '') }),
+    'harness_unavailable',
+    'config.toml:1:',
+  )
 })

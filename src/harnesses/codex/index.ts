@@ -20,6 +20,8 @@ export const codex: Harness = {
   async check(launch) {
     checkMode(TITLE, launch, OWN_MODES)
     await AppServer.with(launch, async (server) => {
+      // With a config.toml that does not parse, Codex goes on with its defaults and so seems to be signed out.
+      await server.send('config/read', { cwd: launch.cwd })
       const { account, requiresOpenaiAuth } = await server.ask('account/read', {}, Account)
       if (requiresOpenaiAuth && !account)
         throw new BullpenError('harness_unavailable', `${TITLE} is not signed in.`, SIGN_IN)
