@@ -94,7 +94,7 @@ export class Hub {
   ): Promise<Output<N>> {
     const operation = operations[name]
     if (!operation.callers.includes(caller.role)) {
-      const who = operation.callers.length === 1 ? 'Only an owner can' : `A ${caller.role} cannot`
+      const who = operation.callers.join() === 'owner' ? 'Only an owner can' : `A ${caller.role} cannot`
       throw new BullpenError('forbidden', `${who} call ${name}.`)
     }
     const parsed = parseInput(operation.input, input, name) as Parsed<N>
