@@ -99,7 +99,7 @@ export async function importFrom(shell: Shell, given: string, replace: boolean):
   const store = await transfers(shell)
   const file = given === '-' ? given : shell.path(given)
   prepareHome(shell.home)
-  const unpacking = new Unpacking(shell.home.agentHomes)
+  const unpacking = new Unpacking(shell.home)
   try {
     const rows = await shell.during(
       'Filling the store',

@@ -14,6 +14,7 @@ export function homePaths(env: Env) {
     trusted: join(root, 'trusted.json'),
     agents: join(root, 'agents.yaml'),
     agentHomes: join(root, 'agents'),
+    replacedAgentHomes: join(root, 'agents.replaced'),
     skills: join(root, 'skills'),
     skillPreferences: join(root, 'skill-preferences.json'),
     skillUsage: join(root, 'skill-usage.json'),

@@ -10,6 +10,7 @@ import {
 } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { z } from 'zod'
+import type { Home } from '../config/home.ts'
 import { explain } from '../protocol/errors.ts'
 import { withLock } from './lock.ts'
 import { Repository } from './repository.ts'
@@ -75,9 +76,11 @@ async function* piecesOf(file: string, agentFile: string): AsyncGenerator<Piece>
 /** Builds the memories of an archive beside those in use, and puts them in place only when told to. */
 export class Unpacking {
   readonly #agentHomes: string
+  readonly #replaced: string
   readonly #draft: string
 
-  constructor(agentHomes: string) {
+  constructor({ agentHomes, replacedAgentHomes }: Home) {
+    this.#replaced = replacedAgentHomes
     this.#agentHomes = agentHomes
     this.#draft = `${agentHomes}.incoming.${process.pid}`
     this.discard()
@@ -103,7 +106,7 @@ export class Unpacking {
   putInPlace(): number {
     const names = foldersIn(this.#draft)
     for (const name of names) {
-      const [place, kept] = [join(this.#agentHomes, name), join(`${this.#agentHomes}.replaced`, name)]
+      const [place, kept] = [join(this.#agentHomes, name), join(this.#replaced, name)]
       if (existsSync(place)) {
         rmSync(kept, { recursive: true, force: true })
         mkdirSync(dirname(kept), { recursive: true, mode: 0o700 })

@@ -86,7 +86,7 @@ test('uninstall stops everything, reverses setup and saves work; a purge deletes
   await team.json(['setup', 'codex'])
   const { cwd, pid } = await team.spawn('bob', VARIANTS[0], '--worktree')
   writeFiles(cwd, { 'draft.txt': 'half done' })
-  writeFiles(team.home, { 'mine.txt': '' })
+  writeFiles(team.home, { 'mine.txt': '', 'agents.replaced/ann/memory/project/old.md': 'left by a restore' })
 
   const planned = await team.json(['uninstall', '--purge', '--dry-run'])
   expect([await isRunning(pid), git('for-each-ref', 'refs/bullpen')]).toEqual([true, ''])
