@@ -12,7 +12,7 @@ import {
   standingOf,
   type Tone,
 } from '../../room/work/runs.ts'
-import { useIsOwner, useQuery, useRoom } from '../hooks.ts'
+import { useIsOwner, usePart, useQuery, useRoom } from '../hooks.ts'
 import { ActionButton } from '../parts/buttons.tsx'
 import { Tag } from '../parts/marks.tsx'
 import { Facts, Page, Section } from '../parts/page.tsx'
@@ -51,11 +51,16 @@ export function RunView({ id }: { id: string }) {
 
 function Overview({ run }: { run: Run }) {
   const { settings, usage, workspace } = run
-  const agent = ({ name }: { name: string }) => (
-    <a className="link" href={href({ view: 'agents', id: name })}>
-      {name}
-    </a>
-  )
+  const agents = usePart((state) => state.agents)
+  // A run's own agents are archived when it ends, and then have no page.
+  const agent = ({ name }: { name: string }) =>
+    agents.some((one) => one.name === name) ? (
+      <a className="link" href={href({ view: 'agents', id: name })}>
+        {name}
+      </a>
+    ) : (
+      name
+    )
   const facts = {
     Project: inert(run.project),
     Turns: `${run.turns} of ${settings.maxTurns}`,
