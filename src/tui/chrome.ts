@@ -56,7 +56,7 @@ export function footer(said: Notice | undefined, width: number, area: Size) {
   }
 }
 
-export function hintLine(hints: readonly Hint[], width: number): Line {
+function hintLine(hints: readonly Hint[], width: number): Line {
   const parts = hints.map(([key, does]) => [bold(key), dim(` ${does}`)])
   while (parts.length > 1 && widthOf(joined(parts, span('  '))) > width) parts.pop()
   return joined(parts, span('  '))

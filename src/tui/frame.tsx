@@ -12,7 +12,7 @@ export interface Frame extends Size {
 }
 
 /** The rows that the header and the footer take, and the columns that the sidebar's border and the margins do. */
-export const CHROME = { rows: 2, border: 1, margin: 1 }
+const CHROME = { rows: 2, border: 1, margin: 1 }
 
 const Colours = createContext(true)
 

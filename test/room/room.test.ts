@@ -153,7 +153,7 @@ test('the roster and an activity feed follow what an agent does', async () => {
 })
 
 test('approvals, questions, escalations and budget stops are one queue, and each is settled by one answer', async () => {
-  const { alice, enrolled, advance } = await supervisedHub()
+  const { alice, add, enrolled, advance } = await supervisedHub()
   const [bob, cat, dan] = [await enrolled('bob'), await enrolled('cat'), await enrolled('dan')]
   const room = await openRoom(alice.client)
   const permission = { key: 'p', tool: 'Bash', summary: 'Bash: rm', detail: 'rm -r build' }
@@ -171,6 +171,8 @@ test('approvals, questions, escalations and budget stops are one queue, and each
   const needs = () => room.snapshot().needs
   await expect.poll(() => needs().map(({ kind }) => kind)).toEqual(['approval', 'question', 'escalation', 'budget'])
   expect(needs()[0]).toMatchObject({ from: 'bob', title: 'Bash: rm', detail: 'rm -r build' })
+  const member = await openRoom((await add('maya', 'human')).client)
+  expect(member.snapshot().needs).toMatchObject([{ kind: 'escalation', from: 'cat' }])
   for (const need of needs()) {
     const key = need.kind === 'question' ? '2' : 'y'
     await room.answer(

@@ -86,6 +86,7 @@ test('a person signs in, spawns Claude Code, mentions it, allows its command and
   await composer.fill('And again')
   await composer.press('Enter')
   await messages.getByText(/Held for bob: .*paused/).waitFor()
+  expect(await messages.getByRole('button', { name: 'Retry' }).count()).toBe(0)
   await goTo('agents/bob')
   await page.getByRole('button', { name: 'Stop' }).click()
   await page.getByRole('button', { name: 'Start' }).waitFor()

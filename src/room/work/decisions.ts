@@ -24,7 +24,7 @@ export function lineagesFor(query: string): Query<Lineage[]> {
 }
 
 /** Keeps the order in which the heads were given. */
-export function lineagesOf(decisions: readonly Decision[]): Lineage[] {
+function lineagesOf(decisions: readonly Decision[]): Lineage[] {
   const byThread = new Map(decisions.map((decision) => [decision.threadId, decision]))
   const before = ({ supersedes }: Decision) => (supersedes === null ? undefined : byThread.get(supersedes))
   const followed = new Set(decisions.map(before))

@@ -59,7 +59,7 @@ export function startsOf(period: Period, nowMs: number): number[] {
   })
 }
 
-export function amountOf({ tokens, costUsd }: Spend, measure: Measure): number {
+function amountOf({ tokens, costUsd }: Spend, measure: Measure): number {
   return measure === 'tokens' ? tokens : (costUsd ?? 0)
 }
 

@@ -10,7 +10,7 @@ import { PLACES } from './places.ts'
 
 export type Overlay = 'menu' | 'palette' | 'preferences' | 'keys' | { palette: '#' | '@' }
 
-export const CONVERSATION_ICONS = { channel: Hash, dm: AtSign, thread: CornerDownRight }
+const CONVERSATION_ICONS = { channel: Hash, dm: AtSign, thread: CornerDownRight }
 
 export function Sidebar({ open }: { open(overlay: Overlay): void }) {
   const state = useRoomState()

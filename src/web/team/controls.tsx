@@ -35,7 +35,6 @@ export function Controls({ agent }: { agent: Agent }) {
       {useIsOwner() && (
         <>
           {control('Whisper', Ear, async () => setWhispering(true))}
-          {isBusy(agent) && control('Interrupt', Hand, () => client.call('agents.interrupt', { name }))}
           {paused
             ? control('Resume', Play, () => client.call('agents.resume', { name }))
             : control('Pause', Pause, () => client.call('agents.pause', { name }))}
@@ -43,6 +42,8 @@ export function Controls({ agent }: { agent: Agent }) {
           {isUp
             ? control('Stop', Square, () => client.call('agents.stop', { name }))
             : control('Start', Play, () => client.call('agents.spawn', { name }))}
+          {/* It comes and goes with each turn, so anywhere but last it would move the others under the pointer. */}
+          {isBusy(agent) && control('Interrupt', Hand, () => client.call('agents.interrupt', { name }))}
         </>
       )}
       {whispering && (

@@ -17,7 +17,7 @@ const MOVES = [
   { move: 'cancel', label: 'Cancel the task', icon: X, tone: 'no' },
 ] as const
 
-export function TaskStatus({ task }: { task: Task }) {
+function TaskStatus({ task }: { task: Task }) {
   return <Status tone={STAGE_TONES[stageOf(task)]}>{stageOf(task)}</Status>
 }
 
