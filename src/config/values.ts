@@ -17,9 +17,11 @@ export function checked(schema: z.ZodType, given: unknown, where: string, isSecr
   if (good) return good.data
 
   const issues = results.flatMap((result) => result.error?.issues.slice(0, 1) ?? [])
-  const issue = issues.find(({ code }) => code !== 'invalid_type') ?? issues[0]
+  // The last reading of a mapping has its numbers as text, so its fault is the real one.
+  const issue = isMapping(given) ? issues.at(-1) : (issues.find(({ code }) => code !== 'invalid_type') ?? issues[0])
+  const key = isMapping(given) && issue?.path.length ? `${issue.path.join('.')}: ` : ''
   const shown = isSecret ? 'that value' : JSON.stringify(given)
-  throw new BullpenError('invalid_settings', `${where} cannot be ${shown}. ${issue?.message}.`)
+  throw new BullpenError('invalid_settings', `${where} cannot be ${shown}. ${key}${issue?.message}.`)
 }
 
 const WORDS: Record<string, boolean> = {

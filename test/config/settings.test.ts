@@ -74,6 +74,7 @@ test.each([
 
 test.each([
   ['port: 1\nhop_limt: 3', /config\.yaml, line 2: there is no setting "hop_limt"/],
+  ['env:\n  PORT: 4000\n  CITY:', /line 1: "env" cannot be that value\. CITY: /],
   ['port: 70000', /line 1: "port" cannot be 70000/],
   ['permissions: all', /"ask"\|"edits"/],
   ['\nproject: #app', /line 2: "project" has no value/],
