@@ -100,6 +100,7 @@ function preparations(world: Awaited<ReturnType<typeof reader>>) {
     },
     'bullpen webhook add ops': () => ({ stdin: `${receiver.url}\n` }),
     async 'bullpen start --all'() {
+      await expect.poll(async () => (await call('runs.list', {})).filter(({ active }) => active)).toEqual([])
       await Promise.all([stop('ann'), stop('bob')])
       writeFiles(home, { 'agents.yaml': blocksOf('docs/standing-team.md', 'yaml')[0] })
     },
