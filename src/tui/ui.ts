@@ -115,6 +115,7 @@ export class Ui {
 
   /** Says something in the footer. A problem stays until the next key; the rest also goes by itself. */
   say(text: string, tone: Notice['tone'] = 'plain'): void {
+    if (text && tone === 'plain' && this.#notice?.tone === 'problem') return
     clearTimeout(this.#noticeTimer)
     this.#notice = text ? { text, tone } : undefined
     if (text && tone === 'plain' && this.#end) this.#noticeTimer = setTimeout(() => this.say(''), NOTICE_MS)
