@@ -31,6 +31,7 @@ export function commandsPage(): string {
 # Commands
 
 Every command also takes \`--json\` and \`--help\`. The exit code is 0 for done, 1 for failed and 2 for wrong usage.
+Work that takes more than two seconds says on stderr what it is doing. \`mcp\`, \`attach\` to an agent and \`--follow\` refuse \`--json\`.
 
 ${sections.join('\n\n')}
 `

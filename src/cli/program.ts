@@ -78,7 +78,7 @@ export async function run(given: string[], env: Env): Promise<number> {
 
 function asUsageError({ code, message }: CommanderError): UsageError {
   if (code === 'commander.help') return new UsageError('That needs a subcommand.', 'See --help.')
-  const hint = /Argument/.test(code)
+  const hint = /(missing|excess)Argument/i.test(code)
     ? "Put quotes round text and round a '#channel': a shell reads a bare # as a comment."
     : 'See --help. Text that starts with a dash goes after --.'
   return new UsageError(
