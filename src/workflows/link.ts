@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events'
 import type { Client } from '../client/client.ts'
 import type { HubEvent } from '../protocol/events.ts'
 import { linkedAbort, within } from '../protocol/signals.ts'
@@ -32,6 +33,8 @@ export class Link {
 
   private constructor(client: Client, id: string, parent: AbortSignal) {
     const { signal, abort } = linkedAbort(parent)
+    // Every effect listens to it, and a milestone has one for each issue that waits.
+    setMaxListeners(0, signal)
     this.id = id
     this.signal = signal
     this.close = abort

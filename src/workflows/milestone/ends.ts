@@ -48,8 +48,8 @@ export async function leave(job: IssueJob, isMerged: boolean): Promise<IssueEven
     (ref) => ref && `Work that was not merged is saved in ${ref}.`,
     (error: unknown) => `Its worktree was not removed. ${explain(error)}`,
   )
-  const { issues } = await link.hub('milestones.get', { id: link.id })
-  const usage = workspace && issues.find((issue) => issue.number === number)?.usage
+  const board = workspace && (await link.hub('milestones.get', { id: link.id }))
+  const usage = board?.issues.find((issue) => issue.number === number)?.usage
   const stays = !isMerged && pull?.url && `Its pull request is left as it is: ${pull.url}`
   return { type: 'left', words: [usage && `It took ${describeSpend(usage)}.`, kept, stays].filter(Boolean).join(' ') }
 }
@@ -77,6 +77,10 @@ export async function halt(job: Job, why: Halt): Promise<MilestoneEvent> {
   if (!isFinal(why)) return { type: 'halted', merged, words: '' }
   for (const issue of state.issues.filter((one) => !isOver(one))) {
     try {
+      if (issue.stage.at === 'queued') {
+        await moveTask({ ...job, issue }, 'cancel')
+        continue
+      }
       // A merge may have been under way. An outage is not waited out, since a person is waiting.
       const { pull, stage, pushed } = issue
       const now = pull && (await getPull(await forgeOf(job), pull.number).catch(() => null))
