@@ -74,7 +74,9 @@ export class GroupCommit {
       const afterSeq = await this.#writer.begin(db)
       const commit: Commit = { afterSeq, lastSeq: afterSeq, events: [] }
       const outcomes: (() => void)[] = []
-      for (const job of jobs) outcomes.push(await this.#attempt(db, job, commit))
+      // A job that is alone needs no savepoint: if it is refused, the whole transaction goes.
+      for (const job of jobs)
+        outcomes.push(await (jobs.length > 1 ? this.#attempt(db, job, commit) : this.#run(db, job, commit)))
       await appendEvents(db, commit)
       if (commit.lastSeq > afterSeq) await this.#writer.announce?.(db, commit.lastSeq)
       await run(db, 'commit')
@@ -86,29 +88,32 @@ export class GroupCommit {
     }
   }
 
-  /** Runs one job. A refusal is held back like a result: it may rest on earlier work that is not committed yet. */
+  /** Runs one job of several. A refusal is held back like a result: it may rest on earlier work that is not committed yet. */
   async #attempt(db: Db, job: Job, commit: Commit): Promise<() => void> {
+    await run(db, 'savepoint job')
+    const outcome = await this.#run(db, job, commit).catch(async (error: unknown) => {
+      if (this.#writer.asStorageFailure(error)) throw error
+      await run(db, 'rollback to savepoint job')
+      return () => job.reject(error)
+    })
+    await run(db, 'release savepoint job')
+    return outcome
+  }
+
+  /** Runs a job and, unless it fails, adds its events to the commit. */
+  async #run(db: Db, job: Job, commit: Commit): Promise<() => void> {
     const now = this.#writer.now()
     const at = new Date(now).toISOString()
     const events: LoggedEvent[] = []
     let lastSeq = commit.lastSeq
-    await run(db, 'savepoint job')
-    try {
-      const value = await job.work({
-        db,
-        now,
-        nextSeq: () => ++lastSeq,
-        emit: (event, audience, seq = ++lastSeq) => events.push({ event: { seq, at, ...event } as HubEvent, audience }),
-      })
-      await run(db, 'release savepoint job')
-      commit.lastSeq = lastSeq
-      commit.events = commit.events.concat(events.sort((a, b) => a.event.seq - b.event.seq))
-      return () => job.resolve(value)
-    } catch (error) {
-      if (this.#writer.asStorageFailure(error)) throw error
-      await run(db, 'rollback to savepoint job')
-      await run(db, 'release savepoint job')
-      return () => job.reject(error)
-    }
+    const value = await job.work({
+      db,
+      now,
+      nextSeq: () => ++lastSeq,
+      emit: (event, audience, seq = ++lastSeq) => events.push({ event: { seq, at, ...event } as HubEvent, audience }),
+    })
+    commit.lastSeq = lastSeq
+    commit.events = commit.events.concat(events.sort((a, b) => a.event.seq - b.event.seq))
+    return () => job.resolve(value)
   }
 }

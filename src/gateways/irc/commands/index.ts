@@ -28,7 +28,7 @@ const COMMANDS: Commands = {
 
 /** Handles the client's next line, or its next run of messages. */
 export async function handleNext(connection: Connection): Promise<void> {
-  if (await sendRunIfAny(connection)) return
+  if (connection.input.length > 1 && (await sendRunIfAny(connection))) return
   const line = connection.input.shift()
   if (!line) return
   if ('fault' in line) return connection.labelling(line.label, async () => refuse(connection, line))
