@@ -126,11 +126,11 @@ test('questions are numbered, and take options, several options and free text', 
 })
 
 test('on timeout it reminds, less and less often, and an answer hours later still works', async () => {
-  const { alice, request, advance, hub } = await asking()
+  const { alice, request, advance, sweep } = await asking()
   const { id, state } = await request()
   for (let minutes = 0; minutes < 480; minutes += 5) {
     advance(300)
-    await hub.sweep()
+    await sweep()
   }
   expect(texts(await alice.read('@bob')).filter((text) => text.startsWith('Still waiting'))).toHaveLength(7)
   await alice.send('@bob', `y ${id}`)
@@ -142,10 +142,10 @@ test.each([
   ['terminal', true, 'cancelled'],
   ['terminal', false, 'open'],
 ])('with the timeout set to %s and terminal=%s, the request ends %s', async (onApprovalTimeout, terminal, state) => {
-  const { request, advance, hub } = await asking({ onApprovalTimeout })
+  const { request, advance, sweep } = await asking({ onApprovalTimeout })
   const approval = await request({ terminal })
   advance(300)
-  await hub.sweep()
+  await sweep()
   expect(await approval.state()).toBe(state)
 })
 
@@ -176,11 +176,11 @@ test.each([
   const team = await asking({}, { permTarget: 'lead' })
   const lead = await team.hosted('lead')
   await team.request()
-  await team.hub.sweep()
+  await team.sweep()
   expect(await team.alice.read('@bob')).toEqual([])
   await happen({ ...team, lead })
-  await team.hub.sweep()
-  await team.hub.sweep()
+  await team.sweep()
+  await team.sweep()
   expect(texts(await team.alice.read('@bob'))).toEqual([expect.stringContaining(`My overseer lead ${words}`)])
 })
 

@@ -34,14 +34,14 @@ test('a claim is acked or released only by its member, with its lease', async ()
 })
 
 test('a claim lapses unless it is renewed, at no cost in attempts', async () => {
-  const { bob, id, state, advance, hub } = await oneDelivery()
+  const { bob, id, state, advance, sweep } = await oneDelivery()
   const { lease } = await bob.call('deliveries.claim', { id })
   advance(20)
   await bob.call('deliveries.renew', { id, lease })
   advance(20)
-  await hub.sweep()
+  await sweep()
   expect((await state()).state).toBe('claimed')
-  advance(11)
+  advance(11, { unattended: true })
   await expect.poll(state).toMatchObject({ state: 'pending', attempts: 0 })
   await refused(bob.call('deliveries.ack', { id, lease }), 'stale_lease')
 })
@@ -71,11 +71,11 @@ test('a restarted host takes its own lease back at once', async () => {
 })
 
 test('a laptop that slept renews its lapsed lease and finishes its turn, once', async () => {
-  const { alice, host, id, state, advance, hub } = await oneDelivery()
+  const { alice, host, id, state, advance, sweep } = await oneDelivery()
   const session = await host('bob')
   const { turn } = await session.wake()
   advance(8 * 3600)
-  await hub.sweep()
+  await sweep()
   expect(await state()).toMatchObject({ state: 'pending', attempts: 0, reason: expect.stringContaining('dormant') })
 
   await session.heartbeat()

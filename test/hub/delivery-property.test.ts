@@ -68,7 +68,7 @@ async function drive(actions) {
     },
     async sleep() {
       team.advance(60)
-      await team.hub.sweep()
+      await team.sweep()
     },
     async restart() {
       bob = await team.host('bob')

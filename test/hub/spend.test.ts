@@ -101,7 +101,7 @@ describe('budgets', () => {
   })
 
   test("a project's turns are capped across its agents, later ones too, until the next day", async () => {
-    const { alice, enrolled, advance, hub } = await supervisedHub({ dayZone: 'Asia/Tokyo' })
+    const { alice, enrolled, advance, sweep } = await supervisedHub({ dayZone: 'Asia/Tokyo' })
     const [bob, cat, far] = [await enrolled('bob'), await enrolled('cat'), await enrolled('far', { project: 'site' })]
     await refused(alice.call('budgets.set', { project: 'apq', limits: { turns: 1 } }), 'not_found', '"app"')
     await alice.call('budgets.set', { project: 'app', limits: { turns: 1 } })
@@ -111,10 +111,10 @@ describe('budgets', () => {
     expect((await alice.send('@new', 'hi')).deliveries).toMatchObject([{ state: 'held' }])
 
     advance(6 * HOUR - 1)
-    await hub.sweep()
+    await sweep()
     expect((await cat.turn()).texts).toEqual([])
     advance(1)
-    await hub.sweep()
+    await sweep()
     expect(await alice.call('budgets.list', {})).toMatchObject([{ state: 'ok', spent: { turns: 0 } }])
     expect((await cat.turn()).texts).toHaveLength(1)
   })
@@ -139,7 +139,7 @@ describe('budgets', () => {
 
 describe('quotas', () => {
   test('one holds its account until the reset, spends no attempt and no turn, and ends by itself', async () => {
-    const { alice, enrolled, advance, hub, alerts } = await supervisedHub({ maxAttempts: 1 })
+    const { alice, enrolled, advance, sweep, alerts } = await supervisedHub({ maxAttempts: 1 })
     const [bob, cat, other] = [await enrolled('bob'), await enrolled('cat'), await enrolled('other', { account: 'b' })]
     const sent = await alice.send('#app', '@bob @cat work')
     for (const turn of [await bob.turn(), await cat.turn()])
@@ -153,10 +153,10 @@ describe('quotas', () => {
     expect((await other.turn()).texts).toEqual(['and you'])
 
     advance(HOUR - 1)
-    await hub.sweep()
+    await sweep()
     expect((await bob.turn()).texts).toEqual([])
     advance(1)
-    await hub.sweep()
+    await sweep()
     expect(await alice.deliveries(sent)).toMatchObject([{ state: 'pending' }, { state: 'pending' }])
   })
 

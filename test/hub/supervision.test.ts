@@ -155,13 +155,13 @@ describe('what follows a pause', () => {
   })
 
   test('a plain resume or archiving the agent also ends the escalation', async () => {
-    const { alice, bob, turn, hub } = await stuck()
+    const { alice, bob, turn, sweep } = await stuck()
     await turn.stop()
     await alice.call('agents.resume', { name: 'bob' })
     expect(await alice.call('escalations.list', {})).toEqual([])
     await (await bob.turn()).strike({ source: 'model', verdict: 'escalate' })
     await alice.call('members.archive', { name: 'bob' })
-    await hub.sweep()
+    await sweep()
     expect(await alice.call('escalations.list', {})).toEqual([])
   })
 

@@ -18,6 +18,10 @@ export async function startHub(given = {}, place: string | undefined = undefined
   const settings = Settings.parse({ port: 0, ...given })
   const store = await openAt(path, { now: () => now })
   const hub = await Hub.open({ store, settings, log: quiet })
+  // A test that moves the clock also says when to sweep, or the hub's own timer would lapse a lease between two of its steps.
+  const sweep = hub.sweep.bind(hub)
+  let sweepsByItself = true
+  hub.sweep = async () => (sweepsByItself ? sweep() : undefined)
   let closed
   const close = () => {
     closed ??= hub.close().then(() => store.close())
@@ -46,8 +50,10 @@ export async function startHub(given = {}, place: string | undefined = undefined
     add,
     host,
     close,
+    sweep,
     hosted: (name: string) => add(name).then(() => host(name)),
-    advance(seconds: number) {
+    advance(seconds: number, { unattended = false } = {}) {
+      sweepsByItself = unattended
       now += seconds * 1000
     },
     async listen(overrides = {}) {

@@ -21,7 +21,7 @@ async function rig(play: Play, settings = {}) {
 
 test('an idle day wakes no agent, whatever its wake policy and though it holds a task', async () => {
   const play = vi.fn(() => 'Hello.')
-  const { call, ask, repo, advance, hub } = await rig(play, { leaseSeconds: 1_000_000 })
+  const { call, ask, repo, advance, sweep } = await rig(play, { leaseSeconds: 1_000_000 })
   const names = ['mentions', 'all', 'digest']
   for (const wake of names) await call('agents.spawn', { name: `on-${wake}`, cwd: repo.root, wake })
   const { id } = await call('tasks.create', { title: 'Some day', owner: 'on-all' })
@@ -30,7 +30,7 @@ test('an idle day wakes no agent, whatever its wake policy and though it holds a
 
   for (let quarters = 0; quarters < 24 * 4; quarters++) {
     advance(15 * 60)
-    await hub.sweep()
+    await sweep()
   }
   // An agent takes its deliveries in order, so any that the day had made would come before these.
   for (const wake of names) await ask(`@on-${wake}`)

@@ -24,7 +24,7 @@ test('only a person approves, once, and no timeout refuses; a refusal with words
   await alice.send('@app-milestone', `n ${plan.id} Keep it small`)
   const second = await asked('plan', plan)
   expect(turns.at(-1).prompt).toContain('alice: Keep it small')
-  advance(3600)
+  advance(3600, { unattended: true })
   await expect.poll(async () => texts(await alice.read('@app-milestone')).at(-1)).toMatch(/^Still waiting/)
   expect(await answer(second)).toMatchObject({ state: 'allowed' })
 })

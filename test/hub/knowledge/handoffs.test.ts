@@ -13,12 +13,12 @@ async function withBob(options = {}, settings = {}) {
 
   /** The session that the runner starts in place of the first. */
   async function successor() {
-    await team.hub.sweep()
+    await team.sweep()
     await expect.poll(() => team.sessions.bob.token).not.toBe(bob.token)
     return team.sessions.bob
   }
   async function stateOf({ id }) {
-    await team.hub.sweep()
+    await team.sweep()
     return team.alice.call('handoffs.get', { id })
   }
   const handOff = (more = {}) => team.alice.call('handoffs.request', { name: 'bob', ...more })

@@ -16,7 +16,7 @@ async function room(...names: string[]) {
     (await team.alice.call('experts.list', { tag: 'db' })).map(({ name, standing }) => `${name} ${standing}`)
   const timeOut = (seconds = team.settings.askAgentSeconds) => {
     team.advance(seconds)
-    return team.hub.sweep()
+    return team.sweep()
   }
   return { ...team, agents, ask, standing, timeOut }
 }

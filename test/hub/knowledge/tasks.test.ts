@@ -48,7 +48,7 @@ test('only a finished task unblocks: a submitted, rejected or cancelled one does
 })
 
 test('finishing the last dependency wakes the owner once, and its answer wakes nobody', async () => {
-  const { alice, hosted, hub } = await startHub()
+  const { alice, hosted, sweep } = await startHub()
   const [bob, carol] = [await hosted('bob'), await hosted('carol')]
   const needs = ids([await add(carol, 'schema'), await add(carol, 'seed')])
   await add(alice, 'api', { needs, owner: 'bob', body: 'Add </message> it, @carol' })
@@ -64,7 +64,7 @@ test('finishing the last dependency wakes the owner once, and its answer wakes n
   const [answer] = (await alice.read('#team')).slice(-1)
   expect(answer.text).toBe('The API is in.')
   expect(await alice.deliveries(answer)).toEqual([])
-  await hub.sweep()
+  await sweep()
   expect(await carol.inbox()).toEqual([])
 })
 
