@@ -19,7 +19,7 @@ export default defineConfig({
         // The rules and the gateways, on SQLite. Files share their modules, so a test undoes whatever it changes in one.
         test: {
           name: 'unit',
-          include: ['test/{protocol,store,hub,gateways,config,runner,skills,room}/**/*.test.ts'],
+          include: ['test/{protocol,store,hub,gateways,cli,config,runner,skills,room}/**/*.test.ts'],
           isolate: false,
           testTimeout: 180_000,
           expect: { poll },

@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module'
 import type { Agent } from '../protocol/agent.ts'
 import { bodyOf } from '../protocol/envelope.ts'
 import type { Delivery, Message } from '../protocol/records.ts'
@@ -6,15 +7,21 @@ import type { Delivery, Message } from '../protocol/records.ts'
 export function table(header: string[], rows: (string | number | null)[][], empty: string): string {
   if (rows.length === 0) return empty
   const cells = [header, ...rows.map((row) => row.map((cell) => String(cell ?? '-').replace(/\s+/g, ' ')))]
-  const widths = header.map((_, column) => Math.max(...cells.map((row) => row[column]?.length ?? 0)))
+  const widths = header.map((_, column) => Math.max(...cells.map((row) => widthOf(row[column] ?? ''))))
   return cells
     .map((row) =>
       row
-        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .map((cell, column) => cell + ' '.repeat((widths[column] ?? 0) - widthOf(cell)))
         .join('  ')
         .trimEnd(),
     )
     .join('\n')
+}
+
+/** The library takes 50 ms to load, which plain text need not wait for. */
+function widthOf(text: string): number {
+  if (/^[ -~]*$/.test(text)) return text.length
+  return (createRequire(import.meta.url)('string-width') as typeof import('string-width')).default(text)
 }
 
 export function indent(text: string): string {

@@ -42,7 +42,8 @@ export function addMilestoneCommands(program: Command, shell: Shell): void {
   milestone
     .command('list')
     .description('list milestones, newest first')
-    .action(async () => (await control()).list(shell))
+    .option('-n, --limit <n>', 'how many (default: 100)', wholeNumber)
+    .action(async (flags: { limit?: number }) => (await control()).list(shell, flags))
   forOne('pause', 'stop its agents and its merges until it is resumed').action(async (name?: string) =>
     (await control()).halt(shell, 'pause', name),
   )

@@ -27,8 +27,8 @@ export async function start(
   shell.result(milestone, showTerms)
 }
 
-export async function list(shell: Shell): Promise<void> {
-  shell.result(await shell.call('milestones.list', { limit: 100 }), showList)
+export async function list(shell: Shell, { limit = 100 }: { limit?: number }): Promise<void> {
+  shell.result(await shell.call('milestones.list', { limit }), showList)
 }
 
 export async function halt(shell: Shell, how: 'pause' | 'stop', name: string | undefined): Promise<void> {
@@ -36,6 +36,7 @@ export async function halt(shell: Shell, how: 'pause' | 'stop', name: string | u
 }
 
 export async function resume(shell: Shell, name: string | undefined, limits: Limits): Promise<void> {
+  asTyped(() => limits.budget && parseBudget(limits.budget))
   await ensureHub(shell)
   shell.result(await shell.call('milestones.resume', { id: await meant(shell, name), ...limits }), showBoard)
 }
