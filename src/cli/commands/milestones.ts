@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander'
 import { HARNESS_NAMES } from '../../protocol/choices.ts'
-import { wholeNumber } from '../input.ts'
+import { limitOption, wholeNumber } from '../input.ts'
 import type { Limits, StartFlags } from '../milestones/control.ts'
 import type { Shell } from '../shell.ts'
 
@@ -42,7 +42,7 @@ export function addMilestoneCommands(program: Command, shell: Shell): void {
   milestone
     .command('list')
     .description('list milestones, newest first')
-    .option('-n, --limit <n>', 'how many (default: 100)', wholeNumber)
+    .addOption(limitOption('milestones', 100))
     .action(async (flags: { limit?: number }) => (await control()).list(shell, flags))
   forOne('pause', 'stop its agents and its merges until it is resumed').action(async (name?: string) =>
     (await control()).halt(shell, 'pause', name),
