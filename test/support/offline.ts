@@ -28,7 +28,10 @@ export const MORE_VARIANTS = [
   { title: 'Gemini CLI', harness: 'acp', acpCommand: 'gemini', model: undefined },
 ] as const
 
-/** Lays out the other harnesses under `prefix` as `npm install -g` would, and gives a PATH that has all five. */
+/**
+ * Lays out the other harnesses under `prefix` as `npm install -g` would. It gives a PATH that has all five, and a place
+ * for the temporary files that they leave behind.
+ */
 export function installMore(prefix: string) {
   const links = {
     'bin/opencode': `opencode-${PLATFORM}/bin/opencode`,
@@ -41,7 +44,8 @@ export function installMore(prefix: string) {
     mkdirSync(dirname(join(prefix, link)), { recursive: true })
     symlinkSync(join(MORE_MODULES, target), join(prefix, link))
   }
-  return `${join(prefix, 'bin')}:${HARNESS_BIN}:${SYSTEM_PATH}`
+  mkdirSync(join(prefix, 'tmp'))
+  return { PATH: `${join(prefix, 'bin')}:${HARNESS_BIN}:${SYSTEM_PATH}`, TMPDIR: join(prefix, 'tmp') }
 }
 
 /** A scripted model, an empty repository, and the only kind of environment in which a harness is ever run here. */

@@ -16,8 +16,7 @@ export async function bench({ harness, model = undefined, acpCommand = undefined
   const { token } = await team.add('bob')
   const teamServer = { name: 'bullpen', url: `${(await team.listen()).url}/mcp`, token }
   const processes = new Processes(join(world.directory, 'processes'), 1)
-  const path = installMore(join(world.directory, 'prefix'))
-  world.env.PATH = path
+  const { PATH: path } = Object.assign(world.env, installMore(join(world.directory, 'prefix')))
   const program = getProgram(harness, { settings: Settings.parse({}), path, root: world.repo, acpCommand })
   const launch = { program, acpCommand, cwd: world.repo, env: world.env, processes, model, retryPatienceSeconds: 15 }
 

@@ -7,7 +7,7 @@ import { isRunning, startTeam } from '../support/team.ts'
 const PLAIN = `node '${join(CHECKOUT, 'test', 'support', 'plain-acp-agent.mjs')}' "two words"`
 
 test('all five harnesses answer in one channel, each under its own identity', { timeout: 300_000 }, async () => {
-  const team = await startTeam({ env: { PATH: installMore(temporaryDirectory()), BULLPEN_HOST_CALL_SECONDS: '120' } })
+  const team = await startTeam({ env: { ...installMore(temporaryDirectory()), BULLPEN_HOST_CALL_SECONDS: '120' } })
   const names = []
   // Through the API, which saves starting the command for each. Two at a time keep two cores busy.
   const waiting = [...MORE_VARIANTS, ...VARIANTS.slice(0, 2)].values()

@@ -47,7 +47,7 @@ test('it asks for a project and offers an agent for each harness; a second proje
 })
 
 test('it offers Copilot and each ACP preset that is installed', async ({ skip }) => {
-  const machine = await freshMachine({ PATH: installMore(temporaryDirectory()) })
+  const machine = await freshMachine(installMore(temporaryDirectory()))
   const first = terminal(machine, BARE, { cwd: machine.repo, skip })
   await first.answer('Which project', '')
   for (const name of ['claude', 'codex']) await first.answer(`@${name}?`, 'n')

@@ -195,7 +195,7 @@ test('SIGKILL at every checkpoint ends in the same result with no turn done twic
 }, 240_000)
 
 test('a detached run goes on after its hub is killed in a turn, also with a harness that has no structured output', async () => {
-  const machine = await freshMachine({ PATH: installMore(temporaryDirectory()) })
+  const machine = await freshMachine(installMore(temporaryDirectory()))
   const repo = repositoryAt(machine.repo, FILES)
   const { open, opened } = gate()
   machine.script(() => {

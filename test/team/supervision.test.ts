@@ -123,7 +123,7 @@ async function aLoopThatGoesOnIsPaused(team) {
 }
 
 test('a harness that cannot steer hears the whispers as its turn is begun again', async () => {
-  const team = await startTeam({ env: { PATH: installMore(temporaryDirectory()) } })
+  const team = await startTeam({ env: installMore(temporaryDirectory()) })
   await team.spawn('bob', { harness: 'acp' }, '--acp-command', 'gemini', '--permissions', 'full')
   // Gemini CLI ends a turn of identical calls by itself, so each carries a time.
   const step = () => ({ shell: `true ${new Date().toISOString()}; echo nothing yet` })
