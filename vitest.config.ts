@@ -3,6 +3,7 @@ import { defineConfig } from 'vitest/config'
 // Timeouts only end a test that hangs. They are generous, so that a slow machine fails none.
 const poll = { timeout: 60_000, interval: 25 }
 
+// Where `isolate` is off, files share their modules: a test undoes what it changes in one, and support code has no hooks.
 export default defineConfig({
   test: {
     // More than there are cores on a small machine: much of a test's time is spent waiting for another process.
@@ -16,7 +17,7 @@ export default defineConfig({
     },
     projects: [
       {
-        // The rules and the gateways, on SQLite. Files share their modules, so a test undoes whatever it changes in one.
+        // The rules and the gateways, on SQLite.
         test: {
           name: 'unit',
           include: ['test/{protocol,store,hub,gateways,cli,config,runner,skills,room}/**/*.test.ts'],
@@ -51,9 +52,11 @@ export default defineConfig({
         test: {
           name: 'team',
           include: ['test/{harness,team,web}/**/*.test.ts'],
+          isolate: false,
           testTimeout: 300_000,
           hookTimeout: 60_000,
-          expect: { poll },
+          // Each look is a request or a process, which takes time from what is being waited for.
+          expect: { poll: { ...poll, interval: 100 } },
         },
       },
       {

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { join } from 'node:path'
+import { onTestFinished } from 'vitest'
 import { startLocalRunner } from '../../src/cli/local-runner.ts'
 import { Client } from '../../src/client/client.ts'
 import { homePaths, prepareHome } from '../../src/config/home.ts'
@@ -7,6 +8,8 @@ import { inProcessTransport } from '../../src/gateways/in-process.ts'
 import type { Harness } from '../../src/harnesses/harness.ts'
 import { HARNESSES } from '../../src/harnesses/index.ts'
 import { writeFiles } from './files.ts'
+
+const REAL_HARNESSES = { ...HARNESSES }
 
 export interface PuppetTurn {
   agent: string
@@ -88,6 +91,8 @@ export async function puppetRunner({
   const home = homePaths(env)
   prepareHome(home)
   HARNESSES.claude = puppet(play)
+  // A benchmark has no test to finish.
+  if (process.env.VITEST) onTestFinished(() => void Object.assign(HARNESSES, REAL_HARNESSES))
   const connect = (token: string) => {
     const { call, events } = inProcessTransport(hub, token)
     return new Client({ events, call: (name, input, signal) => around(name, input, () => call(name, input, signal)) })

@@ -1,15 +1,13 @@
-import { afterAll, expect, onTestFinished } from 'vitest'
+import { expect, onTestFinished } from 'vitest'
 import { recordPage } from '../coverage/recording.ts'
 import { launchChromium, newVisitor } from './browser.ts'
 import { systemProgram } from './files.ts'
 
-let launched
-afterAll(async () => (await launched)?.close())
-
-/** A fresh profile in the file's one Chromium. The test fails if the page meets any problem. */
+/** A fresh profile in a Chromium of its own. The test fails if the page meets any problem. */
 export async function visit(hubUrl: string, skip, options = {}) {
-  launched ??= launchChromium(systemProgram('chromium', skip))
-  const { context, page, problems } = await newVisitor(await launched, hubUrl, options)
+  const browser = await launchChromium(systemProgram('chromium', skip))
+  onTestFinished(() => browser.close())
+  const { context, page, problems } = await newVisitor(browser, hubUrl, options)
   const excused: string[] = []
   const saveCoverage = await recordPage(page)
   onTestFinished(async () => {
