@@ -105,9 +105,14 @@ export class Connection {
     this.say(NUMERICS[name], this.nick, ...params)
   }
 
-  relay(run: Run): void {
-    if (!this.#busy) this.link.write(run.whole.bytes(this.capabilities))
-    else if (this.#held.push(...run.parts) > MOST_HELD) this.link.close('SendQ exceeded: you stopped reading')
+  relay(run: Run, isLast = false): void {
+    if (this.#busy) {
+      if (this.#held.push(...run.parts) > MOST_HELD) this.link.close('SendQ exceeded: you stopped reading')
+      return
+    }
+    const bytes = run.whole.bytes(this.capabilities)
+    if (isLast) this.link.writeNow(bytes)
+    else this.link.write(bytes)
   }
 
   /** Runs something as if it were the client's next command. */

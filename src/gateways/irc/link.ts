@@ -67,6 +67,12 @@ export class Link {
     if (!this.#closed && bytes.length > 0 && this.#output.push(bytes) === 1) process.nextTick(this.flush)
   }
 
+  /** For when nothing more is about to follow. */
+  writeNow(bytes: Buffer): void {
+    if (!this.#closed && bytes.length > 0) this.#output.push(bytes)
+    this.flush()
+  }
+
   /** Resolves once the client has taken what it was sent, or is gone. */
   async drained(): Promise<void> {
     this.flush()

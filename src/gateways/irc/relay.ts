@@ -81,11 +81,9 @@ export class Relay {
     const last = messages.at(-1)
     if (!last?.channel) return
     const run = new Run(messages.map((message) => this.#broadcast(message, '')))
-    for (const connection of this.#gateway.room.in(last.channel)) {
-      connection.relay(run)
-      if (endsPage) connection.link.flush()
-      connection.receipts.shown(last.channel, last.id)
-    }
+    const present = [...this.#gateway.room.in(last.channel)]
+    for (const connection of present) connection.relay(run, endsPage)
+    for (const connection of present) connection.receipts.shown(last.channel, last.id)
     // A member may post where it has not joined, and is still owed its echo.
     const authors = new Set(messages.map(({ authorId }) => authorId))
     for (const authorId of authors) this.#echoOutside(authorId, last.channel, run)
