@@ -3,7 +3,7 @@ import { BullpenError } from '../../protocol/errors.ts'
 import { type Milestone, MilestoneRequest } from '../../protocol/milestone.ts'
 import type { Input } from '../../protocol/operations/index.ts'
 import { parseInput } from '../../protocol/parse.ts'
-import { parseBudget } from '../../protocol/spend.ts'
+import { assertBudget } from '../budget.ts'
 import { ensureHub } from '../ensure-hub.ts'
 import { asTyped } from '../input.ts'
 import { type Shell, UsageError } from '../shell.ts'
@@ -20,7 +20,7 @@ export async function start(
   if (backlog && flags.repo) throw new UsageError('Give either --backlog or --repo.')
   const given = { ...flags, name, cwd: shell.path(cwd), backlog: backlog && shell.path(backlog) }
   const request = asTyped(() => parseInput(MilestoneRequest, given, 'milestone'))
-  asTyped(() => request.budget && parseBudget(request.budget))
+  assertBudget(request.budget)
   await ensureHub(shell)
   const milestone = await shell.during('Reading the issues', shell.call('milestones.start', { ...request, on }))
   shell.warn(milestone.warnings)
@@ -36,7 +36,7 @@ export async function halt(shell: Shell, how: 'pause' | 'stop', name: string | u
 }
 
 export async function resume(shell: Shell, name: string | undefined, limits: Limits): Promise<void> {
-  asTyped(() => limits.budget && parseBudget(limits.budget))
+  assertBudget(limits.budget)
   await ensureHub(shell)
   shell.result(await shell.call('milestones.resume', { id: await meant(shell, name), ...limits }), showBoard)
 }

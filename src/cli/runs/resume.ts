@@ -1,9 +1,9 @@
 import { existsSync, realpathSync } from 'node:fs'
 import { projectRoot } from '../../config/home.ts'
 import type { Run } from '../../protocol/run.ts'
-import { parseBudget } from '../../protocol/spend.ts'
+import { assertBudget } from '../budget.ts'
 import { ensureHub } from '../ensure-hub.ts'
-import { asTyped, interruption } from '../input.ts'
+import { interruption } from '../input.ts'
 import { type Shell, UsageError } from '../shell.ts'
 import { meansRun } from './attach.ts'
 import { conclude, watchRun } from './watch.ts'
@@ -22,7 +22,7 @@ const isOver = ({ status }: Run) => status === 'completed' || status === 'cancel
 
 export async function resumeRun(shell: Shell, id: string | undefined, flags: ResumeFlags): Promise<void> {
   const { maxTurns, budget, detach, report } = flags
-  if (budget) asTyped(() => parseBudget(budget))
+  assertBudget(budget)
   await startIfUsed(shell)
   const found = id === undefined ? await latestHere(shell) : await shell.call('runs.get', { id })
   // A hub that starts again takes up its runs unasked, so this one may have finished by now.

@@ -1,7 +1,7 @@
 import type { Input } from '../../protocol/operations/index.ts'
 import { parseInput } from '../../protocol/parse.ts'
 import { RunRequest } from '../../protocol/run.ts'
-import { parseBudget } from '../../protocol/spend.ts'
+import { assertBudget } from '../budget.ts'
 import { ensureHub } from '../ensure-hub.ts'
 import { asTyped, interruption, textOrStdin } from '../input.ts'
 import { type Shell, UsageError } from '../shell.ts'
@@ -21,7 +21,7 @@ export async function startRun(shell: Shell, goal: string, flags: StartFlags): P
 
   const given = { ...rest, goal: await textOrStdin(goal), cwd: shell.path(cwd), checks: unverified ? [] : check }
   const request = asTyped(() => parseInput(RunRequest, given, 'run'))
-  asTyped(() => request.budget && parseBudget(request.budget))
+  assertBudget(request.budget)
 
   await ensureHub(shell)
   // From here on there may be a run, which Ctrl-C must not leave going unseen.
