@@ -15,6 +15,7 @@ export const OFFERED = {
   'multi-prefix': '',
   sasl: 'PLAIN',
   'server-time': '',
+  'userhost-in-names': '',
 }
 
 export type Capability = keyof typeof OFFERED

@@ -128,3 +128,53 @@ test('away is told to those who asked to be told', async () => {
   ])
   expect(await bea.say()).toEqual([])
 })
+
+test('KICK takes one channel for all its nicks, or one for each', async () => {
+  const { guest } = await startIrc()
+  const ann = await guest('ann', { join: '#a,#b' })
+  for (const nick of ['bea', 'cid']) await guest(nick, { join: '#a,#b' })
+  await ann.say()
+  expect(commands(await ann.say('KICK #a,#b bea', 'KICK #a :', 'KICK #none bea,cid'))).toEqual(['461', '461', '403'])
+  expect(wire(await ann.say('KICK #a,#b bea,cid :out', 'KICK #a bea,CID'))).toEqual([
+    ':ann!ann@irc.test KICK #a bea :out',
+    ':ann!ann@irc.test KICK #b cid :out',
+    ":irc.test 441 ann bea #a :They aren't on that channel",
+    ':ann!ann@irc.test KICK #a cid :ann',
+  ])
+})
+
+test('replies spell a channel or nick as it spells itself', async () => {
+  const { guest } = await startIrc()
+  const [ann] = [await guest('ann', { join: '#Dev' }), await guest('Bea')]
+  const replies = await ann.say('WHO #DEV', 'NAMES #DEV', 'INVITE BEA #DEV', 'INVITE bullpen #dev')
+  expect(replies.map(({ command, params }) => `${command} ${params.slice(1, 3)}`)).toEqual([
+    '352 #Dev,ann',
+    '315 #DEV,End of WHO list',
+    '353 =,#Dev',
+    '366 #Dev,End of /NAMES list',
+    '341 Bea,#Dev',
+    '401 bullpen,No such nick',
+  ])
+})
+
+test('the longest names are listed whole, with their user and host for a client that asks', async () => {
+  const ircName = `${'s'.repeat(58)}.test`
+  const { guest } = await startIrc({ ircName })
+  const channel = `#${'語'.repeat(47)}`
+  const nicks = [...'abcdefg'].map((letter) => letter.repeat(48))
+  const listed = (lines) => lines.flatMap(({ command, params }) => (command === '353' ? params[3].split(' ') : []))
+  const first = await guest(nicks[0], { join: channel })
+  for (const nick of nicks.slice(1)) await guest(nick, { join: channel })
+  expect(listed(await first.say(`NAMES ${channel}`))).toEqual([`@${nicks[0]}`, ...nicks.slice(1)])
+  expect(listed(await first.say('CAP REQ userhost-in-names', `NAMES ${channel}`))).toEqual(
+    nicks.map((nick, index) => `${index === 0 ? '@' : ''}${nick}!${nick.slice(0, 10)}@${ircName}`),
+  )
+  expect(await first.say(`JOIN ${channel}x`)).toMatchObject([
+    { command: '403', params: [nicks[0], `${channel}x`, expect.stringContaining('48 characters')] },
+  ])
+})
+
+test('a topic is cut to TOPICLEN, which counts bytes', async () => {
+  const { say } = await (await startIrc()).guest('ann', { join: '#a' })
+  expect((await say(`TOPIC #a :${'語'.repeat(160)}`))[0].params[1]).toBe('語'.repeat(130))
+})

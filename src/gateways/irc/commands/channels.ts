@@ -1,16 +1,14 @@
 import { type BullpenError, explain } from '../../../protocol/errors.ts'
 import { ChannelName } from '../../../protocol/fields.ts'
+import { LIMITS } from '../../../protocol/limits.ts'
 import { nameKey } from '../../../protocol/names.ts'
 import type { Channel } from '../../../protocol/records.ts'
 import type { Connection } from '../connection.ts'
-import { splitText } from '../line.ts'
 import { printable } from '../markup.ts'
 import { Refusal } from '../numerics.ts'
-import { type Commands, inIrcWords, reporting } from './command.ts'
+import { type Commands, fitted, inIrcWords, reporting, showList } from './command.ts'
+import { existingChannel, profileOf, spelling } from './lookup.ts'
 import { showMarker } from './read-marker.ts'
-import { TOPIC_CHARACTERS } from './server.ts'
-
-const NAMES_BYTES = 300
 
 export const channelCommands: Commands = {
   JOIN: {
@@ -30,26 +28,23 @@ export const channelCommands: Commands = {
 
   KICK: {
     needs: 2,
-    async run(connection, { params: [name = '', nicks = '', why] }) {
-      const { name: channel } = await joinedChannel(connection, name)
-      await forEach(connection, 'KICK', nicks, async (member) => {
-        await inIrcWords(connection.call('channels.kick', { channel, member, reason: fitted(why) }), {
-          forbidden: notAllowed(channel),
-          not_found: () => new Refusal('NOSUCHNICK', member, 'No such nick'),
-          conflict: () => new Refusal('USERNOTINCHANNEL', member, channel, "They aren't on that channel"),
-        })
-        await connection.showOwnDoings()
-      })
+    async run(connection, { params: [names = '', nicks = '', why] }) {
+      const [channels, members] = [names.split(','), nicks.split(',')]
+      if (members.includes('') || (channels.length > 1 && channels.length !== members.length))
+        throw new Refusal('NEEDMOREPARAMS', 'KICK', 'Give one channel, or one for each nick')
+      if (channels.length === 1) await joinedChannel(connection, names)
+      for (const [index, member] of members.entries())
+        await reporting(connection, 'KICK', () => kick(connection, channels[index] ?? names, member, why))
     },
   },
 
   INVITE: {
-    async run(connection, { params: [member, name] }) {
-      if (!member) return connection.numeric('ENDOFINVITELIST', 'End of /INVITE list')
+    async run(connection, { params: [nick, name] }) {
+      if (!nick) return connection.numeric('ENDOFINVITELIST', 'End of /INVITE list')
       if (!name) throw new Refusal('NEEDMOREPARAMS', 'INVITE', 'Not enough parameters')
       const { name: channel } = await joinedChannel(connection, name)
+      const { name: member } = await profileOf(connection, nick)
       await inIrcWords(connection.call('channels.invite', { channel, member }), {
-        not_found: () => new Refusal('NOSUCHNICK', member, 'No such nick'),
         conflict: () => new Refusal('USERONCHANNEL', member, channel, 'is already on channel'),
       })
       await connection.showOwnDoings()
@@ -72,7 +67,7 @@ export const channelCommands: Commands = {
   NAMES: {
     async run(connection, { params: [names] }) {
       if (!names) return connection.numeric('ENDOFNAMES', '*', 'End of /NAMES list')
-      for (const name of names.split(',')) await showNames(connection, name)
+      for (const name of names.split(',')) await showNames(connection, await spelling(connection, name))
     },
   },
 
@@ -97,26 +92,8 @@ async function forEach(
   for (const item of list.split(',')) await reporting(connection, command, () => run(item))
 }
 
-export function fitted(text: string | undefined): string | undefined {
-  return text ? text.slice(0, TOPIC_CHARACTERS).toWellFormed() : undefined
-}
-
 function notAllowed(channel: string) {
   return (error: BullpenError) => new Refusal('CHANOPRIVSNEEDED', channel, explain(error))
-}
-
-export function existingChannel(connection: Connection, channel: string): Promise<Channel> {
-  const none = (error: BullpenError) =>
-    new Refusal(
-      'NOSUCHCHANNEL',
-      channel,
-      error.hint?.startsWith('Did') ? `No such channel. ${error.hint}` : 'No such channel',
-    )
-  return inIrcWords(connection.call('channels.topic', { channel }), {
-    not_found: none,
-    invalid_input: none,
-    limit_exceeded: none,
-  })
 }
 
 async function joinedChannel(connection: Connection, name: string): Promise<Channel> {
@@ -126,6 +103,8 @@ async function joinedChannel(connection: Connection, name: string): Promise<Chan
 }
 
 async function join(connection: Connection, name: string): Promise<void> {
+  if (name.length > LIMITS.nameCharacters)
+    throw new Refusal('NOSUCHCHANNEL', name, `A name is at most ${LIMITS.nameCharacters} characters`)
   if (!ChannelName.safeParse(name).success)
     throw new Refusal(name.startsWith('#') ? 'BADCHANMASK' : 'NOSUCHCHANNEL', name, 'That is no valid channel name')
   const { room } = connection.gateway
@@ -147,6 +126,16 @@ async function part(connection: Connection, name: string, why?: string): Promise
   await connection.showOwnDoings()
 }
 
+async function kick(connection: Connection, name: string, nick: string, why?: string): Promise<void> {
+  const { name: channel } = await joinedChannel(connection, name)
+  const { id: member } = await profileOf(connection, nick)
+  await inIrcWords(connection.call('channels.kick', { channel, member, reason: fitted(why) }), {
+    forbidden: notAllowed(channel),
+    conflict: () => new Refusal('USERNOTINCHANNEL', nick, channel, "They aren't on that channel"),
+  })
+  await connection.showOwnDoings()
+}
+
 /** What follows a JOIN. A member's other clients are shown it too, but the one that asked only once. */
 export async function showChannel(connection: Connection, name: string, when?: 'unless-shown'): Promise<void> {
   if (when && connection.justJoined.delete(name)) return
@@ -164,8 +153,10 @@ function showTopic(connection: Connection, { name, topic, topicSet }: Channel, a
 
 async function showNames(connection: Connection, channel: string): Promise<void> {
   const members = await connection.call('members.profiles', { channel }).catch(() => [])
-  const names = members.map(({ name, operator }) => (operator ? `@${name}` : name)).join(' ')
-  for (const some of names ? splitText(names, NAMES_BYTES) : [])
-    connection.numeric('NAMREPLY', '=', channel, some.trim())
+  const { capabilities, gateway } = connection
+  const names = members.map(({ id, name, operator }) => {
+    return (operator ? '@' : '') + (capabilities.has('userhost-in-names') ? gateway.room.source(id, name) : name)
+  })
+  showList(connection, 'NAMREPLY', ['=', channel], names)
   connection.numeric('ENDOFNAMES', channel, 'End of /NAMES list')
 }

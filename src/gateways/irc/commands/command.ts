@@ -1,7 +1,10 @@
 import { BullpenError, type ErrorCode, explain, hasCode } from '../../../protocol/errors.ts'
 import type { Connection } from '../connection.ts'
-import type { Line } from '../line.ts'
-import { Failure, Refusal } from '../numerics.ts'
+import { LINE_BYTES, type Line, withinBytes } from '../line.ts'
+import { Failure, type Numeric, Refusal } from '../numerics.ts'
+
+/** For a topic, a reason or an away text. */
+export const REMARK_BYTES = 390
 
 export interface Command {
   /** The fewest parameters that it can do anything with. */
@@ -41,4 +44,23 @@ export async function reporting(connection: Connection, name: string, run: () =>
     connection.gateway.report(error)
     if (hasCode(error, 'unauthorized') || connection.receipts.replaying) connection.link.close(explain(error))
   }
+}
+
+export function fitted(text: string | undefined): string | undefined {
+  return text ? withinBytes(text, REMARK_BYTES) : undefined
+}
+
+/** Sends words in as few lines as will hold them, cutting none. */
+export function showList(connection: Connection, numeric: Numeric, params: string[], words: string[]): void {
+  const { gateway, nick } = connection
+  const room = LINE_BYTES - Buffer.byteLength(`:${gateway.name} 000 ${nick} ${params.join(' ')} :\r\n`)
+  let line = ''
+  for (const word of words) {
+    if (line && Buffer.byteLength(`${line} ${word}`) > room) {
+      connection.numeric(numeric, ...params, line)
+      line = ''
+    }
+    line = line ? `${line} ${word}` : word
+  }
+  if (line) connection.numeric(numeric, ...params, line)
 }

@@ -1,9 +1,8 @@
 import { nameKey } from '../../../protocol/names.ts'
 import type { Connection } from '../connection.ts'
 import { Refusal } from '../numerics.ts'
-import { existingChannel } from './channels.ts'
 import type { Commands } from './command.ts'
-import { profileOf } from './people.ts'
+import { existingChannel, profileOf } from './lookup.ts'
 
 /** Modes only show what the hub's rules already say, so there is next to nothing to set. */
 export const modeCommands: Commands = {

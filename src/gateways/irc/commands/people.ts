@@ -1,11 +1,10 @@
 import { nameKey } from '../../../protocol/names.ts'
 import type { Profile } from '../../../protocol/operations/presence.ts'
 import type { Connection } from '../connection.ts'
-import { splitText } from '../line.ts'
 import { printable } from '../markup.ts'
 import { Refusal } from '../numerics.ts'
-import { fitted } from './channels.ts'
-import { type Commands, reporting } from './command.ts'
+import { type Commands, fitted, reporting, showList } from './command.ts'
+import { profileOf, spelling } from './lookup.ts'
 
 const WHOX_FIELDS = 'tcuihsnfdlaor'
 
@@ -21,7 +20,7 @@ export const peopleCommands: Commands = {
 
   WHO: {
     async run(connection, { params: [mask = '*', options = ''] }) {
-      const channel = mask.startsWith('#') ? mask : undefined
+      const channel = mask.startsWith('#') ? await spelling(connection, mask) : undefined
       const all = await connection.call('members.profiles', { channel }).catch(() => [])
       const matching = all.filter(({ name }) => channel || mask === '0' || matches(nameKey(mask), nameKey(name)))
       // "o" asks for IRC operators, of which there are none.
@@ -56,12 +55,6 @@ export const peopleCommands: Commands = {
       connection.numeric('USERHOST', replies.join(' '))
     },
   },
-}
-
-export async function profileOf(connection: Connection, nick: string): Promise<Profile> {
-  const [profile] = await connection.call('members.profiles', { name: nick }).catch(() => [])
-  if (!profile) throw new Refusal('NOSUCHNICK', nick, 'No such nick')
-  return profile
 }
 
 async function named(connection: Connection, params: string[]): Promise<Profile[]> {
@@ -124,8 +117,8 @@ function showWhois(connection: Connection, profile: Profile): void {
   const { name, channels, kind, status, away } = profile
   const { user, host, realName, account } = describe(connection, profile)
   connection.numeric('WHOISUSER', name, user, host, '*', realName)
-  const listed = channels.map((channel) => (profile.runs.includes(channel) ? `@${channel}` : channel)).join(' ')
-  for (const some of listed ? splitText(listed, 300) : []) connection.numeric('WHOISCHANNELS', name, some.trim())
+  const listed = channels.map((channel) => (profile.runs.includes(channel) ? `@${channel}` : channel))
+  showList(connection, 'WHOISCHANNELS', [name], listed)
   connection.numeric('WHOISSERVER', name, connection.gateway.name, 'Bullpen')
   if (account) connection.numeric('WHOISACCOUNT', name, account, 'is logged in as')
   if (kind !== 'human') connection.numeric('WHOISBOT', name, `is a bot (${kind})`)

@@ -1,13 +1,12 @@
 import { LIMITS } from '../../../protocol/limits.ts'
 import { VERSION } from '../../../protocol/version.ts'
 import type { Connection } from '../connection.ts'
-import type { Commands } from './command.ts'
+import { type Commands, REMARK_BYTES } from './command.ts'
 
 export const MOST_TARGETS = 8
-export const TOPIC_CHARACTERS = 390
 
 const SUPPORT = [
-  `AWAYLEN=${TOPIC_CHARACTERS}`,
+  `AWAYLEN=${REMARK_BYTES}`,
   'BOT=B',
   'CASEMAPPING=ascii',
   'CHANLIMIT=#:',
@@ -15,13 +14,14 @@ const SUPPORT = [
   `CHANNELLEN=${LIMITS.nameCharacters}`,
   'CHANTYPES=#',
   `CHATHISTORY=${LIMITS.listItems}`,
-  `KICKLEN=${TOPIC_CHARACTERS}`,
+  `KICKLEN=${REMARK_BYTES}`,
   'MSGREFTYPES=msgid,timestamp',
   'NETWORK=Bullpen',
   `NICKLEN=${LIMITS.nameCharacters}`,
   'PREFIX=(o)@',
-  `TARGMAX=JOIN:,KICK:,LIST:,NAMES:,NOTICE:${MOST_TARGETS},PART:,PRIVMSG:${MOST_TARGETS},TAGMSG:${MOST_TARGETS},WHOIS:1`,
-  `TOPICLEN=${TOPIC_CHARACTERS}`,
+  // Servers differ on how a reply to several NAMES ends, so clients are asked for one at a time.
+  `TARGMAX=JOIN:,KICK:,LIST:,NAMES:1,NOTICE:${MOST_TARGETS},PART:,PRIVMSG:${MOST_TARGETS},TAGMSG:${MOST_TARGETS},WHOIS:1`,
+  `TOPICLEN=${REMARK_BYTES}`,
   'USERLEN=10',
   'UTF8ONLY',
   'WHOX',

@@ -1,0 +1,31 @@
+import type { BullpenError } from '../../../protocol/errors.ts'
+import type { Profile } from '../../../protocol/operations/presence.ts'
+import type { Channel } from '../../../protocol/records.ts'
+import type { Connection } from '../connection.ts'
+import { Refusal } from '../numerics.ts'
+import { inIrcWords } from './command.ts'
+
+export function existingChannel(connection: Connection, channel: string): Promise<Channel> {
+  const none = (error: BullpenError) =>
+    new Refusal(
+      'NOSUCHCHANNEL',
+      channel,
+      error.hint?.startsWith('Did') ? `No such channel. ${error.hint}` : 'No such channel',
+    )
+  return inIrcWords(connection.call('channels.topic', { channel }), {
+    not_found: none,
+    invalid_input: none,
+    limit_exceeded: none,
+  })
+}
+
+/** A channel's name in its own letter case, which is how clients know it from their JOIN. */
+export async function spelling(connection: Connection, name: string): Promise<string> {
+  return (await existingChannel(connection, name).catch(() => undefined))?.name ?? name
+}
+
+export async function profileOf(connection: Connection, nick: string): Promise<Profile> {
+  const [profile] = await connection.call('members.profiles', { name: nick }).catch(() => [])
+  if (!profile) throw new Refusal('NOSUCHNICK', nick, 'No such nick')
+  return profile
+}
