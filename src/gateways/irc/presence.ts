@@ -4,14 +4,37 @@ import type { Gateway } from './gateway.ts'
 import { printable } from './markup.ts'
 import { tell } from './relay-changes.ts'
 
-/** Keeps clients with away-notify told who is away. For an agent, that is any status but idle. */
+type Someone = Pick<Profile, 'id' | 'kind'>
+
+/** How members appear: as bots, as invisible, and to clients with away-notify as away, which for an agent is any status but idle. */
 export class Presence {
   readonly #gateway: Gateway
   /** The away text last announced for each member, so that only changes are. */
   readonly #announced = new Map<string, string | null>()
+  readonly #inBotMode = new WeakSet<Connection>()
 
   constructor(gateway: Gateway) {
     this.#gateway = gateway
+  }
+
+  /** A label that a script gives itself while it is connected. The hub still treats it as the member that it is. */
+  setBotMode(connection: Connection, on: boolean): void {
+    if (on) this.#inBotMode.add(connection)
+    else this.#inBotMode.delete(connection)
+  }
+
+  hasBotMode(memberId: string): boolean {
+    for (const connection of this.#gateway.room.of(memberId)) if (this.#inBotMode.has(connection)) return true
+    return false
+  }
+
+  isBot({ id, kind }: Someone): boolean {
+    return kind !== 'human' || this.hasBotMode(id)
+  }
+
+  /** A person is visible through any client that has not set +i. Agents and services need no client. */
+  isInvisible({ id, kind }: Someone): boolean {
+    return kind === 'human' && [...this.#gateway.room.of(id)].every(({ invisible }) => invisible)
   }
 
   async onChange(memberId: string): Promise<void> {

@@ -33,6 +33,7 @@ export async function relayChange(gateway: Gateway, event: HubEvent, audience: s
       show(room.in(event.channel), 'JOIN', event.channel)
       for (const connection of room.of(member.id))
         connection.later(() => showChannel(connection, event.channel, 'unless-shown'))
+      await showRank(gateway, event)
       return gateway.presence.onJoin(member.id, event.channel)
     case 'channel.left':
       show(room.in(event.channel), 'PART', event.channel, ...(event.reason ? [printable(event.reason)] : []))
@@ -80,7 +81,7 @@ export async function relayChange(gateway: Gateway, event: HubEvent, audience: s
 }
 
 export function tell(
-  { room }: Gateway,
+  { room, presence }: Gateway,
   to: Iterable<Connection>,
   actor: Actor,
   line: Line,
@@ -92,14 +93,26 @@ export function tell(
     time: actor.at,
     account: own?.me.role === 'guest' || line.command === 'QUIT' ? undefined : actor.name,
   }
+  const bot = own && presence.isBot(own.me) ? '' : undefined
   const lines = (capabilities: Capabilities) => {
-    const tags = { ...stampTags(stamp, capabilities), ...(capabilities.has('message-tags') && line.tags) }
+    const tags = { ...stampTags(stamp, capabilities), ...(capabilities.has('message-tags') && { bot, ...line.tags }) }
     return wants(capabilities) ? [{ ...line, source, tags }] : []
   }
   const run = new Run([
     new Broadcast(lines, { actorId: actor.id, echo: /^(TAGMSG|PRIVMSG|NOTICE)$/.test(line.command) }),
   ])
   for (const connection of to) connection.relay(run)
+}
+
+/** Whoever joins learns the ranks from NAMES. Those already there have only a MODE to tell them of a new operator. */
+async function showRank(gateway: Gateway, { channel, memberId, member, at }: Of<'channel.joined'>): Promise<void> {
+  const others = [...gateway.room.in(channel)].filter(({ me }) => me.id !== memberId)
+  const [asker] = others
+  const [profile] = (await asker?.call('members.profiles', { name: memberId }).catch(() => [])) ?? []
+  if (!profile?.runs.includes(channel)) return
+  const line = { source: gateway.name, command: 'MODE', params: [channel, '+o', member] }
+  const run = new Run([new Broadcast((can) => [{ ...line, tags: stampTags({ time: at }, can) }])])
+  for (const connection of others) connection.relay(run)
 }
 
 function onRename(gateway: Gateway, { memberId, member, formerName, channels, at }: Of<'member.renamed'>): void {

@@ -60,7 +60,7 @@ function greet(connection: Connection): void {
   connection.numeric('WELCOME', `Welcome to Bullpen, ${room.source(id, connection.nick)}`)
   connection.numeric('YOURHOST', `Your host is ${name}, running version bullpen-${VERSION}`)
   connection.numeric('CREATED', `This server was started ${startedAt.toUTCString()}`)
-  connection.numeric('MYINFO', name, `bullpen-${VERSION}`, 'Bi', 'bno')
+  connection.numeric('MYINFO', name, `bullpen-${VERSION}`, 'Bi', 'bnotv', 'bov')
   showSupport(connection)
   showCounts(connection)
   showMotd(connection)

@@ -48,7 +48,7 @@ test('what a member does elsewhere reaches all of its clients, and leaving one i
   await first.say('PRIVMSG #dev :from the first', 'QUIT')
   expect(wire(await second.say())).toEqual([':alice!anyone@irc.test PRIVMSG #dev :from the first'])
   await second.say('QUIT')
-  expect(commands(await eve.say())).toEqual(['JOIN', 'PRIVMSG'])
+  expect(commands(await eve.say())).toEqual(['JOIN', 'MODE', 'PRIVMSG'])
 })
 
 test('the modes that clients ask about on connect and join are answered', async () => {
@@ -77,7 +77,7 @@ test('the modes that clients ask about on connect and join are answered', async 
     '265',
     '266',
   ])
-  expect(wire(replies).slice(1, 3)).toEqual([':irc.test 221 ann +i', ':irc.test 324 ann #dev +n'])
+  expect(wire(replies).slice(1, 3)).toEqual([':irc.test 221 ann +i', ':irc.test 324 ann #dev +nt'])
 })
 
 test('an agent carries the bot mode, and its status shows in WHO, WHOIS and as away text', async () => {

@@ -21,8 +21,9 @@ export const peopleCommands: Commands = {
   WHO: {
     async run(connection, { params: [mask = '*', options = ''] }) {
       const channel = mask.startsWith('#') ? await spelling(connection, mask) : undefined
-      const all = await connection.call('members.profiles', { channel }).catch(() => [])
-      const matching = all.filter(({ name }) => channel || mask === '0' || matches(nameKey(mask), nameKey(name)))
+      const matching = channel
+        ? await connection.call('members.profiles', { channel }).catch(() => [])
+        : await matchingMask(connection, mask === '0' || mask === '' ? '*' : nameKey(mask))
       // "o" asks for IRC operators, of which there are none.
       for (const profile of /^[^%]*o/.test(options) ? [] : matching)
         showWho(connection, profile, channel ?? '*', options)
@@ -62,6 +63,21 @@ async function named(connection: Connection, params: string[]): Promise<Profile[
   return (await connection.call('members.profiles', {})).filter(({ name }) => wanted.includes(nameKey(name)))
 }
 
+/** A nick finds anyone. A pattern passes over the invisible, unless they share a channel with whoever asks. */
+async function matchingMask(connection: Connection, mask: string): Promise<Profile[]> {
+  const { room, presence } = connection.gateway
+  const all = await connection.call('members.profiles', {})
+  const matching = all.filter(({ id, name }) =>
+    matches(mask, nameKey(mask.includes('@') ? room.source(id, name) : name)),
+  )
+  if (!/[*?]/.test(mask)) return matching
+  const known = new Set([connection.me.id])
+  for (const channel of (await profileOf(connection, connection.me.id)).channels) {
+    for (const { id } of await connection.call('members.profiles', { channel })) known.add(id)
+  }
+  return matching.filter((profile) => known.has(profile.id) || !presence.isInvisible(profile))
+}
+
 /** Matches `*` and `?` a character at a time, so that no mask can take long. */
 function matches(mask: string, name: string): boolean {
   let reachable = [0]
@@ -88,8 +104,8 @@ function describe({ gateway }: Connection, { id, name, kind, role }: Profile) {
 
 function showWho(connection: Connection, profile: Profile, channel: string, options: string): void {
   const { user, host, realName, account } = describe(connection, profile)
-  const flags = (profile.away ? 'G' : 'H') + (profile.operator ? '@' : '') + (profile.kind === 'human' ? '' : 'B')
-  const server = connection.gateway.name
+  const { name: server, presence } = connection.gateway
+  const flags = (profile.away ? 'G' : 'H') + (profile.operator ? '@' : '') + (presence.isBot(profile) ? 'B' : '')
   const [, wanted, token = '0'] = /%([a-z]*)(?:,(\d{1,3})$)?/.exec(options) ?? []
   if (wanted === undefined) {
     connection.numeric('WHOREPLY', channel, user, host, server, profile.name, flags, `0 ${realName}`)
@@ -121,7 +137,8 @@ function showWhois(connection: Connection, profile: Profile): void {
   showList(connection, 'WHOISCHANNELS', [name], listed)
   connection.numeric('WHOISSERVER', name, connection.gateway.name, 'Bullpen')
   if (account) connection.numeric('WHOISACCOUNT', name, account, 'is logged in as')
-  if (kind !== 'human') connection.numeric('WHOISBOT', name, `is a bot (${kind})`)
+  if (connection.gateway.presence.isBot(profile))
+    connection.numeric('WHOISBOT', name, kind === 'human' ? 'is a bot' : `is a bot (${kind})`)
   if (status) connection.numeric('WHOISSPECIAL', name, `is ${printable(status)}`)
   if (away) connection.numeric('AWAY', name, printable(away))
 }

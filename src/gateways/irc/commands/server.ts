@@ -10,7 +10,7 @@ const SUPPORT = [
   'BOT=B',
   'CASEMAPPING=ascii',
   'CHANLIMIT=#:',
-  'CHANMODES=b,,,n',
+  'CHANMODES=b,,,nt',
   `CHANNELLEN=${LIMITS.nameCharacters}`,
   'CHANTYPES=#',
   `CHATHISTORY=${LIMITS.listItems}`,
@@ -18,7 +18,8 @@ const SUPPORT = [
   'MSGREFTYPES=msgid,timestamp',
   'NETWORK=Bullpen',
   `NICKLEN=${LIMITS.nameCharacters}`,
-  'PREFIX=(o)@',
+  // Nobody has a voice, but both ranks are as old as IRC and programs expect to find them here.
+  'PREFIX=(ov)@+',
   // Servers differ on how a reply to several NAMES ends, so clients are asked for one at a time.
   `TARGMAX=JOIN:,KICK:,LIST:,NAMES:1,NOTICE:${MOST_TARGETS},PART:,PRIVMSG:${MOST_TARGETS},TAGMSG:${MOST_TARGETS},WHOIS:1`,
   `TOPICLEN=${REMARK_BYTES}`,
@@ -61,10 +62,15 @@ export function showMotd(connection: Connection): void {
 
 /** Counts those who are connected to this port. */
 export function showCounts(connection: Connection): void {
-  const { room, connections } = connection.gateway
+  const { room, connections, presence } = connection.gateway
   const { headcount, mostEver } = room
   const unregistered = [...connections].filter(({ member, link }) => !member && !link.closed).length
-  connection.numeric('LUSERCLIENT', `There are ${headcount} users and 0 invisible on 1 servers`)
+  const invisible = new Set(
+    [...connections].flatMap(({ member, invisible }) =>
+      invisible && member && presence.isInvisible(member) ? member.id : [],
+    ),
+  ).size
+  connection.numeric('LUSERCLIENT', `There are ${headcount - invisible} users and ${invisible} invisible on 1 servers`)
   if (unregistered > 0) connection.numeric('LUSERUNKNOWN', `${unregistered}`, 'unknown connection(s)')
   connection.numeric('LUSERCHANNELS', `${room.channelCount}`, 'channels formed')
   connection.numeric('LUSERME', `I have ${headcount} clients and 0 servers`)
