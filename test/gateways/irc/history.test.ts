@@ -51,7 +51,7 @@ test('faulty history requests fail with their codes, and nobody reads the DMs of
   expect((await say(...queries.map((query) => `CHATHISTORY ${query}`))).map(({ params }) => params[1])).toEqual([
     'INVALID_TARGET',
     'INVALID_TARGET',
-    'NEED_MORE_PARAMS',
+    'INVALID_PARAMS',
     'INVALID_PARAMS',
     'INVALID_PARAMS',
   ])
@@ -121,4 +121,34 @@ test('the DM of a guest that has left is replayed, and a script that posts and q
   await script.closed
   expect(said((await signIn(alice)).welcome).sort()).toEqual(['call me', 'deployed'])
   await expect.poll(alice.inbox).toEqual([])
+})
+
+test('a faulty history request names its subcommand, and then the parameter at fault', async () => {
+  const { say } = await (await startIrc()).guest('eve')
+  const queries = ['AFTER #team * 5', 'LATEST #team * many', 'LATEST #team * 5 6', 'TARGETS msgid=m1 msgid=m2 5']
+  const replies = await say(...queries.map((query) => `CHATHISTORY ${query}`))
+  expect(replies.map(({ params }) => params.slice(1, -1).join(' '))).toEqual([
+    'INVALID_PARAMS AFTER *',
+    'INVALID_PARAMS LATEST many',
+    'INVALID_PARAMS LATEST',
+    'INVALID_PARAMS TARGETS msgid=m1',
+  ])
+})
+
+test('history can be asked for from the msgid of a TAGMSG', async () => {
+  const { guest } = await startIrc()
+  const { say } = await guest('eve', { caps: EVERY_CAPABILITY, join: '#a' })
+  const [, typing] = await say('PRIVMSG #a :before', '@+typing=active TAGMSG #a', 'PRIVMSG #a :after')
+  expect(said(await say(`CHATHISTORY AFTER #a msgid=${typing.tags.msgid} 5`))).toEqual(['after'])
+})
+
+test('an unknown channel or nick has no read marker, and cannot be given one', async () => {
+  const { say } = await (await startIrc()).guest('eve', { caps: 'draft/read-marker' })
+  expect(
+    wire(await say('MARKREAD #none', 'MARKREAD nobody', 'MARKREAD #none timestamp=2020-01-01T00:00:00.000Z')),
+  ).toEqual([
+    ':irc.test MARKREAD #none *',
+    ':irc.test MARKREAD nobody *',
+    ':irc.test FAIL MARKREAD INVALID_PARAMS #none :No such channel or nick',
+  ])
 })

@@ -12,11 +12,11 @@ type Window = Pick<Input<'conversations.history'>, 'after' | 'before' | 'around'
 const LINES_PER_WRITE = 500
 
 const WINDOWS: Record<string, (first: string, second: string) => Window> = {
-  LATEST: (since) => ({ after: since === '*' ? undefined : point(since), newest: true }),
-  BEFORE: (before) => ({ before: point(before), newest: true }),
-  AFTER: (after) => ({ after: point(after) }),
-  AROUND: (around) => ({ around: point(around) }),
-  BETWEEN: (after, before) => ({ after: point(after), before: point(before) }),
+  LATEST: (since) => ({ after: since === '*' ? undefined : since, newest: true }),
+  BEFORE: (before) => ({ before, newest: true }),
+  AFTER: (after) => ({ after }),
+  AROUND: (around) => ({ around }),
+  BETWEEN: (after, before) => ({ after, before }),
 }
 
 export const historyCommands: Commands = {
@@ -24,15 +24,17 @@ export const historyCommands: Commands = {
     async run(connection, { params: [given = '*', ...params] }) {
       const subcommand = given.toUpperCase()
       const window = Object.hasOwn(WINDOWS, subcommand) ? WINDOWS[subcommand] : undefined
-      if (!window && subcommand !== 'TARGETS')
-        throw new Failure('CHATHISTORY', 'INVALID_PARAMS', given, 'Unknown subcommand')
+      if (!window && subcommand !== 'TARGETS') throw faulty(given, 'Unknown subcommand')
       const needed = subcommand === 'BETWEEN' ? 4 : 3
-      if (params.length < needed)
-        throw new Failure('CHATHISTORY', 'NEED_MORE_PARAMS', subcommand, 'Not enough parameters')
-      const [target = '', first = '', second = ''] = params
-      const limit = limitOf(params[needed - 1] ?? '')
-      if (!window) return showTargets(connection, timestamp(target), timestamp(first), limit)
+      if (params.length !== needed) throw faulty(subcommand, `It takes ${needed} parameters`)
+      const limit = limitOf(subcommand, params.at(-1) ?? '')
+      if (!window) {
+        const [from = '', to = ''] = params.slice(0, -1).map((selector) => timestamp(subcommand, selector))
+        return showTargets(connection, from, to, limit)
+      }
 
+      const [target = '', ...selectors] = params.slice(0, -1)
+      const [first = '', second = ''] = selectors.map((selector) => point(subcommand, selector))
       const invalid = () =>
         new Failure('CHATHISTORY', 'INVALID_TARGET', subcommand, target, 'Messages could not be retrieved')
       const input = { in: addressOfTarget(target), ...window(first, second), limit }
@@ -40,6 +42,7 @@ export const historyCommands: Commands = {
       const messages = await inIrcWords(connection.call('conversations.history', input), {
         not_found: invalid,
         forbidden: invalid,
+        invalid_input: invalid,
       })
       const lines = historyLines(connection, target, messages)
       for (let from = 0; from < lines.length && !connection.link.closed; from += LINES_PER_WRITE) {
@@ -50,8 +53,12 @@ export const historyCommands: Commands = {
   },
 }
 
-function limitOf(text: string): number {
-  if (!/^\d+$/.test(text)) throw new Failure('CHATHISTORY', 'INVALID_PARAMS', text, 'The limit must be a number')
+function faulty(subcommand: string, ...rest: string[]): Failure {
+  return new Failure('CHATHISTORY', 'INVALID_PARAMS', subcommand, ...rest)
+}
+
+function limitOf(subcommand: string, text: string): number {
+  if (!/^\d+$/.test(text)) throw faulty(subcommand, text, 'The limit must be a number')
   return Math.min(Number(text) || LIMITS.listItems, LIMITS.listItems)
 }
 
@@ -61,14 +68,17 @@ export function timeIn(selector: string): string | undefined {
   return Number.isNaN(time) ? undefined : new Date(time).toISOString()
 }
 
-function timestamp(selector: string): string {
+function timestamp(subcommand: string, selector: string): string {
   const time = timeIn(selector)
-  if (!time) throw new Failure('CHATHISTORY', 'INVALID_PARAMS', selector, 'That is no valid timestamp or msgid')
+  if (!time) throw faulty(subcommand, selector, 'That is no valid timestamp or msgid')
   return time
 }
 
-function point(selector: string): string {
-  return /^msgid=(m\d{1,15})$/.exec(selector)?.[1] ?? timestamp(selector)
+/** A TAGMSG's id is a place in the log too, and a client may ask from the last id that it saw. */
+function point(subcommand: string, selector: string): string {
+  if (selector === '*' && subcommand === 'LATEST') return selector
+  const seq = /^msgid=[ms](\d{1,15})$/.exec(selector)?.[1]
+  return seq ? `m${seq}` : timestamp(subcommand, selector)
 }
 
 /** The conversations whose last message lies between two times, counted from the first of them. */

@@ -1,3 +1,4 @@
+import { hasCode } from '../../../protocol/errors.ts'
 import { nameKey } from '../../../protocol/names.ts'
 import type { Connection } from '../connection.ts'
 import { Failure } from '../numerics.ts'
@@ -12,9 +13,14 @@ export const markerCommands: Commands = {
       if (selector !== undefined && !through)
         throw new Failure('MARKREAD', 'INVALID_PARAMS', selector, 'That is no valid timestamp')
       const address = addressOfTarget(target)
-      const { at } = await inIrcWords(connection.call('conversations.mark', { in: address, through }), {
-        not_found: () => new Failure('MARKREAD', 'INVALID_PARAMS', target, 'No such channel or nick'),
+      const none = () => new Failure('MARKREAD', 'INVALID_PARAMS', target, 'No such channel or nick')
+      if (target.includes(',')) throw none()
+      // Clients ask for every window that they have open, and one whose channel or nick is gone just has no marker.
+      const marking = connection.call('conversations.mark', { in: address, through }).catch((error: unknown) => {
+        if (through || !hasCode(error, 'not_found')) throw error
+        return { at: null }
       })
+      const { at } = await inIrcWords(marking, { not_found: none, invalid_input: none })
       await connection.showOwnDoings()
       say(connection, address, at)
     },
