@@ -9,7 +9,8 @@ const layers = {
   client: [],
   workspace: [],
   harnesses: ['workspace'],
-  memory: ['workspace', 'config'],
+  // The file lock is made of SQLite, but knows nothing of the record.
+  memory: ['workspace', 'config', 'store/lock.ts'],
   skills: ['workspace', 'config'],
   forges: ['workspace'],
   runner: ['client', ...libraries],
@@ -27,7 +28,7 @@ module.exports = {
       name: `layer-${layer}`,
       severity: 'error',
       from: { path: `^src/${layer}/` },
-      to: { path: '^src/', pathNot: `^src/(${[layer, 'protocol', ...allowed].join('|')})/` },
+      to: { path: '^src/', pathNot: `^src/(${[layer, 'protocol', ...allowed].join('|')})(/|$)` },
     })),
     {
       name: 'every-folder-is-a-layer',

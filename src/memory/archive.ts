@@ -12,7 +12,6 @@ import { dirname, join } from 'node:path'
 import { z } from 'zod'
 import type { Home } from '../config/home.ts'
 import { explain } from '../protocol/errors.ts'
-import { withLock } from './lock.ts'
 import { Repository } from './repository.ts'
 
 /**
@@ -33,13 +32,14 @@ const PIECE_BYTES = 1024 * 1024
 export async function* archive(agentHomes: string, warn: (text: string) => void): AsyncGenerator<Piece> {
   for (const name of foldersIn(agentHomes)) {
     const memory = join(agentHomes, name, 'memory')
+    const repository = new Repository(memory)
     const bundle = join(agentHomes, name, `${HISTORY}.${process.pid}`)
     try {
-      const hasHistory = await withLock(`${memory}.lock`, () => new Repository(memory).bundle(bundle)).catch(
-        (error: unknown) => {
+      const hasHistory = await repository
+        .alone(() => repository.bundle(bundle))
+        .catch((error: unknown) => {
           warn(`The history of ${memory} is not in the backup, though its files are. ${explain(error)}`)
-        },
-      )
+        })
       if (hasHistory) yield* piecesOf(bundle, `${name}/${HISTORY}`)
     } finally {
       rmSync(bundle, { force: true })

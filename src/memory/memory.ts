@@ -7,7 +7,6 @@ import { OPERATOR_PROFILE, type Preference } from '../protocol/learning.ts'
 import { credentialIn } from '../protocol/secrets.ts'
 import { Catalogue } from './catalogue.ts'
 import { contentOf, FOLDERS, type Note, placeOf, readNote, SYSTEM_FILES } from './files.ts'
-import { withLock } from './lock.ts'
 import { COPIED_FILE, mergedProfile } from './profile.ts'
 import { Repository } from './repository.ts'
 
@@ -106,10 +105,7 @@ export class Memory {
   #inTurn<T>(work: () => Promise<T>): Promise<T> {
     const outcome = this.#queue.then(() => {
       mkdirSync(dirname(this.directory), { recursive: true, mode: 0o700 })
-      return withLock(`${this.directory}.lock`, (afterCrash) => {
-        if (afterCrash) this.repository.unlock()
-        return work()
-      })
+      return this.repository.alone(work)
     })
     this.#queue = outcome.catch(() => undefined)
     return outcome

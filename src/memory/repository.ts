@@ -6,6 +6,7 @@ import { BullpenError, explain } from '../protocol/errors.ts'
 import type { MemoryCommit } from '../protocol/learning.ts'
 import { HUB_NAME } from '../protocol/names.ts'
 import { oneLine } from '../protocol/text.ts'
+import { withLock } from './lock.ts'
 
 /** Nothing of the user's applies: no hook, signature, ignore list or line-ending rule. Nothing outlives the command. */
 const OPTIONS = [
@@ -37,6 +38,14 @@ export class Repository {
 
   get exists(): boolean {
     return existsSync(join(this.#gitDirectory, 'HEAD'))
+  }
+
+  /** Runs `work` with every other writer kept out, having cleared what one that was killed left behind. */
+  alone<T>(work: () => Promise<T>): Promise<T> {
+    return withLock(this.#directory, (afterCrash) => {
+      if (afterCrash) this.unlock()
+      return work()
+    })
   }
 
   async create(): Promise<void> {

@@ -4,9 +4,10 @@ import { systemCode } from '../protocol/errors.ts'
 /**
  * Takes an exclusive lock on a file and returns how to release it, or undefined if another process has it.
  * Node has no file locks of its own. SQLite's are the system's, so SIGKILL leaves nothing stale.
+ * While it waits for the lock, for up to `blockMs`, nothing else in this process runs.
  */
-export function tryLock(path: string): (() => void) | undefined {
-  const file = new Database(path, { timeout: 200 })
+export function tryLock(path: string, { blockMs = 200 } = {}): (() => void) | undefined {
+  const file = new Database(path, { timeout: blockMs })
   try {
     file.pragma('journal_mode = memory')
     file.exec('begin exclusive')
