@@ -1,6 +1,7 @@
-import stringWidth from 'string-width'
 import type { IssueStage, Milestone } from '../../protocol/milestone.ts'
-import { clip, count, inert } from '../../protocol/text.ts'
+import { count } from '../../protocol/text.ts'
+import { fit, span, textOf } from '../../tui/text/line.ts'
+import { wrap } from '../../tui/text/wrap.ts'
 import { indent } from '../wording.ts'
 import { HOW_TO_ANSWER, showIssues, showNeeds, showStanding } from './wording.ts'
 
@@ -17,7 +18,8 @@ const BLANK_LINES = 3
 export function showScreen(milestone: Milestone, size: Size): string {
   // A terminal that does not know its size says 0.
   const [columns, rows] = [size.columns || 80, size.rows || 24]
-  const wrapped = (text: string) => wrap(inert(text), columns)
+  const wrapped = (text: string) =>
+    wrap([span(text.replace(/\s+/g, ' '))], columns).map((line) => textOf(line).trimEnd())
   const standing = wrapped(showStanding(milestone))
   const howTo = milestone.needs.length > 0 ? wrapped(HOW_TO_ANSWER) : []
   // The cursor rests on a line of its own.
@@ -31,7 +33,7 @@ export function showScreen(milestone: Milestone, size: Size): string {
   const inOrder = issues.length > issueRoom ? issues.toSorted((a, b) => rank(a) - rank(b)) : issues
   const [header = '', ...lines] = showIssues(inOrder, Math.floor(columns / 4)).split('\n')
   return [...needs, ...howTo, '', ...standing, '', header, ...within(lines, issueRoom), '', FOOT]
-    .map((line) => narrowed(inert(line), columns))
+    .map((line) => textOf(fit([span(line)], columns)))
     .join('\n')
 }
 
@@ -39,20 +41,4 @@ function within(lines: string[], room: number): string[] {
   if (lines.length <= room) return lines
   const shown = lines.slice(0, Math.max(room - 1, 1))
   return [...shown, indent(`${count(lines.length - shown.length, 'more line')}; --once prints all.`)]
-}
-
-function wrap(text: string, columns: number): string[] {
-  const lines: string[] = []
-  for (const word of text.split(/\s+/)) {
-    const longer = `${lines.at(-1)} ${word}`
-    if (lines.length > 0 && stringWidth(longer) <= columns) lines[lines.length - 1] = longer
-    else lines.push(word)
-  }
-  return lines
-}
-
-function narrowed(line: string, columns: number): string {
-  let kept = clip(line, columns)
-  while (stringWidth(kept) > columns) kept = clip(kept, kept.length - 1)
-  return kept
 }
