@@ -7,6 +7,7 @@ import { visibleChannels } from '../audience.ts'
 import { messageId, threadId } from '../ids.ts'
 import { type Handlers, isoTime, reads, type Scope, type Tx, writes } from '../scope.ts'
 import { type Conversation, readable, writable } from './conversations.ts'
+import { dmOf, withDmNames } from './dm-names.ts'
 
 const TITLE_CHARACTERS = 80
 
@@ -74,12 +75,11 @@ function selectThreads({ db }: Scope) {
     .selectFrom('threads')
     .innerJoin('channels', 'channels.id', 'threads.channel_id')
     .innerJoin('members as author', 'author.id', 'threads.author_id')
-    .leftJoin('members as a', 'a.id', 'channels.dm_a')
-    .leftJoin('members as b', 'b.id', 'channels.dm_b')
+    .$call(withDmNames)
     .leftJoin('decisions', 'decisions.thread_id', 'threads.id')
     .selectAll('threads')
     .select(['decisions.message_seq', 'decisions.superseded_by'])
-    .select(['channels.name as channel', 'author.name as author', 'a.name as a', 'b.name as b'])
+    .select(['channels.name as channel', 'author.name as author'])
 }
 
 async function viewThreads(scope: Scope, query: ReturnType<typeof selectThreads>): Promise<Thread[]> {
@@ -89,10 +89,10 @@ async function viewThreads(scope: Scope, query: ReturnType<typeof selectThreads>
   const tagsOf = await loadTags(scope, ids)
   const decided = rows.flatMap(({ id, state }) => (state === 'decided' ? id : []))
   const reviewsOf = await loadReviews(scope, decided)
-  return rows.map(({ id, channel, a, b, title, author, state, summary, created_at, ...row }) => ({
+  return rows.map(({ id, channel, title, author, state, summary, created_at, ...row }) => ({
     id: threadId.format(id),
     channel,
-    dm: a && b ? [a, b] : null,
+    dm: dmOf(row),
     title,
     tags: tagsOf(id),
     author,

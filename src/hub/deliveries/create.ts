@@ -5,7 +5,7 @@ import { messageId } from '../ids.ts'
 import { alert } from '../messages/notices.ts'
 import type { Tx } from '../scope.ts'
 import { type Hold, holdOn } from './holds.ts'
-import { announce } from './records.ts'
+import { announce, findDeliveryOf } from './records.ts'
 import { isPastHopLimit, type Wake } from './wake-rules.ts'
 
 export const HOP_LIMIT = 'hop limit'
@@ -24,13 +24,7 @@ export async function createDeliveries(tx: Tx, message: MessageRow, at: Conversa
 
 /** Brings an old message to a member, who may have had it before on other terms. */
 export async function deliverAgain(tx: Tx, message: MessageRow, at: Conversation, wake: Wake): Promise<void> {
-  const { member } = wake
-  const earlier = await tx.db
-    .selectFrom('deliveries')
-    .select('id')
-    .where('message_seq', '=', message.seq)
-    .where('member_id', '=', member.id)
-    .executeTakeFirst()
+  const earlier = await findDeliveryOf(tx, message.seq, wake.member.id)
   if (!earlier) return createDeliveries(tx, message, at, [wake])
   const row = { ...newDelivery(tx, message, wake, await holdFor(tx, wake)), id: earlier.id }
   await tx.db.updateTable('deliveries').set(row).where('id', '=', row.id).execute()

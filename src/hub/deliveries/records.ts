@@ -24,6 +24,12 @@ export function deliveriesIn({ db }: Scope, turnId: number): Promise<DeliveryRow
   return db.selectFrom('deliveries').selectAll().where('turn_id', '=', turnId).orderBy('id').execute()
 }
 
+/** A member has at most one delivery of a message. */
+export function findDeliveryOf({ db }: Scope, messageSeq: number, memberId: string): Promise<DeliveryRow | undefined> {
+  const query = db.selectFrom('deliveries').selectAll().where('message_seq', '=', messageSeq)
+  return query.where('member_id', '=', memberId).executeTakeFirst()
+}
+
 export function asksOf(...rows: { asks: string }[]): number[] {
   const asks = rows.flatMap((row) => JSON.parse(row.asks) as number[])
   return [...new Set(asks)].sort((a, b) => a - b)

@@ -1,6 +1,6 @@
 import type { DeliveryRow, MemberRow, MessageRow, TurnRow } from '../../store/schema.ts'
 import { OPEN } from '../deliveries/life.ts'
-import { asksOf, deliveriesIn, move } from '../deliveries/records.ts'
+import { asksOf, deliveriesIn, findDeliveryOf, move } from '../deliveries/records.ts'
 import { messageId } from '../ids.ts'
 import type { Scope, Tx } from '../scope.ts'
 import { runningTurn, updateTurn } from './records.ts'
@@ -24,12 +24,7 @@ export async function answerByReply(scope: Scope, author: MemberRow, target: Mes
   }
 
   if (target.author_id === author.id || target.intent === 'fyi') return undefined
-  const own = await scope.db
-    .selectFrom('deliveries')
-    .selectAll()
-    .where('message_seq', '=', target.seq)
-    .where('member_id', '=', author.id)
-    .executeTakeFirst()
+  const own = await findDeliveryOf(scope, target.seq, author.id)
   // An answer takes its asker back to a turn and that turn's rights. Only someone who was asked can do that.
   const isOpenToAll = target.kind === 'message' && target.turn_id === null
   if (!own?.owed && !isOpenToAll) return undefined

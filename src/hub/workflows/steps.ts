@@ -8,7 +8,7 @@ import { findAgent, RUNNING } from '../agents/records.ts'
 import { conversationAt, placeOf, samePlace } from '../channels/conversations.ts'
 import { createDeliveries } from '../deliveries/create.ts'
 import { OPEN, TAKEN } from '../deliveries/life.ts'
-import { move } from '../deliveries/records.ts'
+import { findDeliveryOf, move } from '../deliveries/records.ts'
 import { selectDeliveries, toDelivery } from '../deliveries/view.ts'
 import { getActiveMember, getMember } from '../members/directory.ts'
 import { insertMessage, selectMessages } from '../messages/records.ts'
@@ -116,13 +116,7 @@ export async function closeStep(tx: Tx, workflow: WorkflowRow, step: StepRow, ou
 async function handBack(tx: Tx, workflow: WorkflowRow, delivery: DeliveryRow): Promise<void> {
   const message = await selectMessages(tx).where('messages.seq', '=', delivery.message_seq).executeTakeFirstOrThrow()
   if (message.author_kind !== 'human' || message.author_role === 'guest') return
-  const hasIt = await tx.db
-    .selectFrom('deliveries')
-    .select('id')
-    .where('message_seq', '=', message.seq)
-    .where('member_id', '=', workflow.member_id)
-    .executeTakeFirst()
-  if (hasIt) return
+  if (await findDeliveryOf(tx, message.seq, workflow.member_id)) return
   const { intent, rights } = delivery
   const wake = {
     member: await getMember(tx, workflow.member_id),

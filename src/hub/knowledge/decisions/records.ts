@@ -1,5 +1,6 @@
 import type { Decision } from '../../../protocol/decision.ts'
 import type { DecisionRow } from '../../../store/tables/knowledge.ts'
+import { dmOf, withDmNames } from '../../channels/dm-names.ts'
 import { loadReviews, loadTags, threadIdOrNull } from '../../channels/threads.ts'
 import { messageId, threadId } from '../../ids.ts'
 import { isoTime, type Scope } from '../../scope.ts'
@@ -12,17 +13,10 @@ export function selectDecisions({ db }: Scope) {
     .innerJoin('messages', 'messages.seq', 'decisions.message_seq')
     .innerJoin('members as author', 'author.id', 'messages.author_id')
     .innerJoin('members as decider', 'decider.id', 'decisions.decided_by')
-    .leftJoin('members as a', 'a.id', 'channels.dm_a')
-    .leftJoin('members as b', 'b.id', 'channels.dm_b')
+    .$call(withDmNames)
     .selectAll('decisions')
     .select(['threads.title', 'threads.supersedes', 'messages.text', 'messages.details', 'messages.artifacts'])
-    .select([
-      'channels.name as channel',
-      'a.name as a',
-      'b.name as b',
-      'author.name as author',
-      'decider.name as decider',
-    ])
+    .select(['channels.name as channel', 'author.name as author', 'decider.name as decider'])
 }
 
 type Joined = Awaited<ReturnType<ReturnType<typeof selectDecisions>['execute']>>[number]
@@ -30,11 +24,11 @@ type Joined = Awaited<ReturnType<ReturnType<typeof selectDecisions>['execute']>>
 export async function toDecisions(scope: Scope, rows: Joined[]): Promise<Decision[]> {
   const ids = rows.map((row) => row.thread_id)
   const [tagsOf, reviewsOf] = [await loadTags(scope, ids), await loadReviews(scope, ids)]
-  return rows.map(({ thread_id, channel, a, b, title, text, details, author, ...row }) => ({
+  return rows.map(({ thread_id, channel, title, text, details, author, ...row }) => ({
     threadId: threadId.format(thread_id),
     messageId: messageId.format(row.message_seq),
     channel,
-    dm: a && b ? [a, b] : null,
+    dm: dmOf(row),
     title,
     tags: tagsOf(thread_id),
     text,

@@ -4,6 +4,7 @@ import type { HandoffRow } from '../../../store/tables/knowledge.ts'
 import { findPlaced, type PlacedAgent, RUNNING } from '../../agents/records.ts'
 import { conversationAt } from '../../channels/conversations.ts'
 import { holdOn } from '../../deliveries/holds.ts'
+import { findDeliveryOf } from '../../deliveries/records.ts'
 import { viewDelivery } from '../../deliveries/view.ts'
 import { findHost } from '../../hosts/terminals.ts'
 import { messageId, threadId } from '../../ids.ts'
@@ -20,13 +21,8 @@ export function underWay(scope: Pick<Scope, 'db'>) {
 }
 
 /** What a handoff waits on: the request to write it, and then the briefing on its way to the successor. */
-export function awaitedDelivery({ db }: Scope, row: HandoffRow): Promise<DeliveryRow | undefined> {
-  return db
-    .selectFrom('deliveries')
-    .selectAll()
-    .where('message_seq', '=', row.briefing_seq ?? row.request_seq)
-    .where('member_id', '=', row.briefing_seq === null ? row.from_id : row.to_id)
-    .executeTakeFirst()
+export function awaitedDelivery(scope: Scope, row: HandoffRow): Promise<DeliveryRow | undefined> {
+  return findDeliveryOf(scope, row.briefing_seq ?? row.request_seq, row.briefing_seq === null ? row.from_id : row.to_id)
 }
 
 export async function viewHandoff(scope: Scope, row: HandoffRow): Promise<Handoff> {
