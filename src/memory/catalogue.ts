@@ -1,6 +1,7 @@
 import { existsSync, type FSWatcher, readdirSync, statSync, watch } from 'node:fs'
 import { join, posix } from 'node:path'
 import { setImmediate as breathe } from 'node:timers/promises'
+import pLimit from 'p-limit'
 import { BullpenError } from '../protocol/errors.ts'
 import type { Problem } from '../protocol/learning.ts'
 import { FOLDERS, isSystem, type Note, readNote, SYSTEM_FILES } from './files.ts'
@@ -22,9 +23,9 @@ export class Catalogue {
   readonly #stale = new Set<string>()
   readonly #system = new Set<string>()
   readonly #watchers: FSWatcher[] = []
+  readonly #queue = pLimit(1)
   #mustScan = true
   #closed = false
-  #refreshing: Promise<void> = Promise.resolve()
 
   constructor(directory: string, usualLimit: number) {
     this.#directory = directory
@@ -47,9 +48,7 @@ export class Catalogue {
   /** `thoroughly` looks at every file, in case the file system does not report changes. */
   refresh(thoroughly = false): Promise<void> {
     this.#mustScan ||= thoroughly
-    const catchUp = () => this.#catchUp()
-    this.#refreshing = this.#refreshing.then(catchUp, catchUp)
-    return this.#refreshing
+    return this.#queue(() => this.#catchUp())
   }
 
   close(): void {

@@ -1,9 +1,11 @@
 import { existsSync, mkdirSync, rmSync } from 'node:fs'
 import { dirname, join } from 'node:path'
+import pLimit from 'p-limit'
 import { z } from 'zod'
 import { readTextFile, writePrivateFile } from '../config/text-file.ts'
 import { BullpenError, explain } from '../protocol/errors.ts'
 import { OPERATOR_PROFILE, type Preference } from '../protocol/learning.ts'
+import { drained } from '../protocol/queues.ts'
 import { credentialIn } from '../protocol/secrets.ts'
 import { Catalogue } from './catalogue.ts'
 import { contentOf, FOLDERS, type Note, placeOf, readNote, SYSTEM_FILES } from './files.ts'
@@ -23,7 +25,7 @@ export class Memory {
   readonly usualLimit: number
   readonly catalogue: Catalogue
   readonly repository: Repository
-  #queue: Promise<unknown> = Promise.resolve()
+  readonly #queue = pLimit(1)
 
   constructor(directory: string, usualLimit: number) {
     this.directory = directory
@@ -99,16 +101,14 @@ export class Memory {
 
   async close(): Promise<void> {
     this.catalogue.close()
-    await this.#queue
+    await drained(this.#queue)
   }
 
   #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const outcome = this.#queue.then(() => {
+    return this.#queue(() => {
       mkdirSync(dirname(this.directory), { recursive: true, mode: 0o700 })
       return this.repository.alone(work)
     })
-    this.#queue = outcome.catch(() => undefined)
-    return outcome
   }
 
   async #commitEdits(): Promise<void> {

@@ -1,6 +1,8 @@
+import pLimit from 'p-limit'
 import type { Client } from '../client/client.ts'
 import type { SessionEvent } from '../harnesses/harness.ts'
 import type { Claimed } from '../protocol/operations/hosts.ts'
+import { drained } from '../protocol/queues.ts'
 import type { ActivityKind } from '../protocol/records.ts'
 import { clip, oneLine, storable } from '../protocol/text.ts'
 
@@ -12,8 +14,8 @@ const ENTRY_CHARACTERS = 2000
 export class ActivityFeed {
   readonly #client: Client
   readonly #entries: { kind: ActivityKind; text: string }[] = []
+  readonly #queue = pLimit(1)
   #timer: NodeJS.Timeout | undefined
-  #sent: Promise<unknown> = Promise.resolve()
 
   constructor(client: Client) {
     this.#client = client
@@ -40,10 +42,8 @@ export class ActivityFeed {
     clearTimeout(this.#timer)
     this.#timer = undefined
     const entries = this.#entries.splice(0)
-    if (entries.length > 0) {
-      this.#sent = this.#sent.then(() => this.#client.call('activity.append', { entries })).catch(() => undefined)
-    }
-    await this.#sent
+    if (entries.length === 0) return drained(this.#queue)
+    await this.#queue(() => this.#client.call('activity.append', { entries })).catch(() => undefined)
   }
 }
 

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit'
 import { z } from 'zod'
 import { BullpenError, explain, hasCode } from '../protocol/errors.ts'
 import { ChannelName, MemberName } from '../protocol/fields.ts'
@@ -36,8 +37,8 @@ export interface Doorway {
 /** Whether, and as whom, the session behind one `bullpen mcp` is on the team. */
 export class Membership {
   readonly #door: Doorway
+  readonly #queue = pLimit(1)
   #joined: { identity: Identity; left: AbortSignal; leave(): Promise<void> } | undefined
-  #busy: Promise<unknown> = Promise.resolve()
 
   constructor(door: Doorway) {
     this.#door = door
@@ -49,9 +50,7 @@ export class Membership {
 
   /** Carries out the `join` tool. Calls take turns, since a model can make two at once. */
   join(input: unknown, threadId?: string): Promise<string> {
-    const done = this.#busy.then(() => this.#join(parseInput(Join, withoutNulls(input), 'join'), threadId))
-    this.#busy = done.catch(() => undefined)
-    return done
+    return this.#queue(() => this.#join(parseInput(Join, withoutNulls(input), 'join'), threadId))
   }
 
   async leave(): Promise<void> {

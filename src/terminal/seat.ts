@@ -1,3 +1,4 @@
+import pLimit from 'p-limit'
 import type { Client } from '../client/client.ts'
 import type { PermissionRequest, Verdict } from '../harnesses/harness.ts'
 import { explain, hasCode } from '../protocol/errors.ts'
@@ -5,6 +6,7 @@ import { Intent, type Permissions, type Rights } from '../protocol/fields.ts'
 import { LIMITS } from '../protocol/limits.ts'
 import type { Outcome, TerminalKind } from '../protocol/operations/hosts.ts'
 import type { Input, Output } from '../protocol/operations/index.ts'
+import { drained } from '../protocol/queues.ts'
 import type { Settings } from '../protocol/settings.ts'
 import { pause } from '../protocol/signals.ts'
 import { clip, storable } from '../protocol/text.ts'
@@ -67,8 +69,8 @@ export class Seat implements TeamSide, Identity {
   readonly #approvals: TerminalApprovals
   readonly #wakes: Wakes
   readonly #learner: Learner | undefined
+  readonly #queue = pLimit(1)
   #name: string
-  #queue: Promise<unknown> = Promise.resolve()
   #lookQueued = false
   #needsStanding = true
   #timer: NodeJS.Timeout | undefined
@@ -113,7 +115,7 @@ export class Seat implements TeamSide, Identity {
 
   /** If the hub is away, the lease lapses instead. */
   async leave(): Promise<void> {
-    const settled = this.#queue.then(() => this.#activity.flush())
+    const settled = drained(this.#queue).then(() => this.#activity.flush())
     await Promise.race([settled, pause(FAREWELL_MS, this.gone)])
     this.#standUp()
     await this.#learner?.close()
@@ -166,7 +168,7 @@ export class Seat implements TeamSide, Identity {
     if (relayed === 'none' || (relayed === 'woken' && !this.#wakes.woken)) return undefined
     if (this.#options.allowsAll && !request.questions && this.rights === 'write') return { allow: true }
     // The end of the turn before this one would cancel the request.
-    await this.#queue
+    await drained(this.#queue)
     return this.#approvals.ask(request, answeredHere).catch((error: unknown) => void this.#onError(error))
   }
 
@@ -217,7 +219,13 @@ export class Seat implements TeamSide, Identity {
   }
 
   #inOrder(job: () => Promise<unknown>): void {
-    this.#queue = this.#queue.then(() => this.gone.aborted || job()).catch((error: unknown) => this.#onError(error))
+    void this.#queue(async () => {
+      try {
+        if (!this.gone.aborted) await job()
+      } catch (error) {
+        this.#onError(error)
+      }
+    })
   }
 
   /** The screen is the harness's, so trouble goes to the activity feed. */

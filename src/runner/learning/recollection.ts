@@ -1,10 +1,12 @@
 import { randomUUID } from 'node:crypto'
+import pLimit from 'p-limit'
 import type { Memory } from '../../memory/memory.ts'
 import { entryFor } from '../../memory/profile.ts'
 import { type Passage, passagesFor, relevant } from '../../memory/recall.ts'
 import type { Seen } from '../../memory/seen.ts'
 import { quote } from '../../protocol/envelope.ts'
 import { OPERATOR_PROFILE, type Preference, type Whose } from '../../protocol/learning.ts'
+import { drained } from '../../protocol/queues.ts'
 import { within } from '../../protocol/signals.ts'
 import { inert } from '../../protocol/text.ts'
 import type { Occasion } from '../briefers.ts'
@@ -18,8 +20,8 @@ export class Recollection {
   readonly #machine: Learning
   readonly #memberId: string
   readonly #memory: Memory
+  readonly #commits = pLimit(1)
   #preferences: Preference[] | undefined
-  #committing: Promise<void> = Promise.resolve()
 
   constructor(machine: Learning, memberId: string, whose: Whose) {
     this.#machine = machine
@@ -73,13 +75,13 @@ export class Recollection {
   }
 
   async close(): Promise<void> {
-    await this.#committing
+    await drained(this.#commits)
     this.seen.clear()
     await this.#machine.memories.release(this.#memory)
   }
 
   #inBackground(work: () => Promise<void>): void {
-    this.#committing = this.#committing.then(work).catch((error: unknown) => {
+    this.#commits(work).catch((error: unknown) => {
       this.#machine.log.warn({ err: error, memory: this.#memory.directory }, 'memory was not committed')
     })
   }

@@ -1,11 +1,13 @@
 import { createHash } from 'node:crypto'
 import { mkdirSync, rmSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
+import pLimit from 'p-limit'
 import type { Repository } from '../../forges/git.ts'
 import type { LocalCi } from '../../forges/local/pulls.ts'
 import { verdictOf } from '../../protocol/check-wording.ts'
 import { explain } from '../../protocol/errors.ts'
 import type { Check } from '../../protocol/forge.ts'
+import { drained } from '../../protocol/queues.ts'
 import { harnessEnvironment } from '../../runner/environment.ts'
 import type { Machine } from '../../runner/machine.ts'
 import { detectChecks } from '../../workspace/checks.ts'
@@ -18,7 +20,7 @@ export class CheckQueue {
   readonly #repository: Repository
   readonly #signal: AbortSignal
   readonly #waiting = new Set<string>()
-  #last: Promise<void> = Promise.resolve()
+  readonly #queue = pLimit(1)
 
   constructor(machine: Machine, repository: Repository, signal: AbortSignal) {
     this.#machine = machine
@@ -29,8 +31,7 @@ export class CheckQueue {
   readonly start: LocalCi = (commit, record) => {
     if (this.#waiting.has(commit)) return
     this.#waiting.add(commit)
-    this.#last = this.#last
-      .then(async () => record(await this.#run(commit)))
+    this.#queue(async () => record(await this.#run(commit)))
       .catch((error: unknown) => {
         // The commit stays without a result, so the next look at its pull request starts it again.
         if (!this.#signal.aborted) this.#machine.log.error({ err: error, commit }, 'local CI failed to run')
@@ -39,7 +40,7 @@ export class CheckQueue {
   }
 
   idle(): Promise<void> {
-    return this.#last
+    return drained(this.#queue)
   }
 
   async #run(commit: string): Promise<Check[]> {
