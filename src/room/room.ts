@@ -1,3 +1,4 @@
+import pLimit from 'p-limit'
 import { type Client, isTemporary } from '../client/client.ts'
 import { explain, hasCode } from '../protocol/errors.ts'
 import type { HubEvent } from '../protocol/events.ts'
@@ -40,7 +41,7 @@ export class Room implements Readable<RoomState> {
   readonly closed: AbortSignal = this.#closing.signal
   readonly #listeners = new Set<(event: HubEvent | undefined) => void>()
   readonly #track: (messageIds: string[]) => void
-  #lastSend: Promise<unknown> = Promise.resolve()
+  readonly #sends = pLimit(1)
 
   constructor(client: Client, { drafts }: { drafts?: DraftStorage } = {}) {
     const store = new Store({ ...EMPTY, drafts: readDrafts(drafts) })
@@ -84,10 +85,8 @@ export class Room implements Readable<RoomState> {
     const outgoing = { ...message, key: crypto.randomUUID() }
     const input = { ...message, idempotencyKey: outgoing.key }
     this.#store.update((state) => ({ ...state, outbox: [...state.outbox, outgoing] }))
-    const sending = this.#lastSend.then(() => this.client.persist('messages.send', input, this.closed))
-    this.#lastSend = sending.catch(() => undefined)
     try {
-      return await sending
+      return await this.#sends(() => this.client.persist('messages.send', input, this.closed))
     } catch (error) {
       this.#store.update((state) => {
         const outbox = state.outbox.filter((one) => one !== outgoing)

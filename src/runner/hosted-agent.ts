@@ -1,7 +1,9 @@
+import pLimit from 'p-limit'
 import type { SessionEvent } from '../harnesses/harness.ts'
 import { HARNESSES } from '../harnesses/index.ts'
 import type { ContextCall, ContextReport } from '../protocol/agent.ts'
 import { BullpenError, explain, hasCode } from '../protocol/errors.ts'
+import { drained } from '../protocol/queues.ts'
 import { pause, within } from '../protocol/signals.ts'
 import { clip, count, storable } from '../protocol/text.ts'
 import { currentBranch } from '../workspace/git.ts'
@@ -24,7 +26,7 @@ export class HostedAgent {
   readonly #activity: ActivityFeed
   /** Compactions and clearings that wait for the running turn to end. */
   readonly #scheduled: ContextCall[] = []
-  #queue: Promise<unknown> = Promise.resolve()
+  readonly #queue = pLimit(1)
   #live: Live | undefined
   /** Kept so that a second stop also waits for the process to end. */
   #closing: Promise<unknown> | undefined
@@ -87,18 +89,16 @@ export class HostedAgent {
   async stop(): Promise<void> {
     this.#stopping.abort()
     clearTimeout(this.#timer)
-    await this.#queue
+    await drained(this.#queue)
     await Promise.all([this.#close(), this.#activity.flush()])
   }
 
   /** Runs a job after those before it, for a caller that wants its outcome. */
   #inTurn<T>(job: () => Promise<T>): Promise<T> {
-    const outcome = this.#queue.then(() => {
+    return this.#queue(() => {
       this.#assertNotStopped()
       return job()
     })
-    this.#queue = outcome.catch(() => undefined)
-    return outcome
   }
 
   #assertNotStopped(): void {

@@ -1,3 +1,4 @@
+import pLimit, { type LimitFunction } from 'p-limit'
 import { type Client, isTemporary } from '../client/client.ts'
 import { installedHarnesses } from '../harnesses/index.ts'
 import type { HostCall } from '../protocol/agent.ts'
@@ -31,7 +32,7 @@ export class Runner {
   readonly #stopping = new AbortController()
   readonly #agents = new Map<string, HostedAgent>()
   readonly #answering = new Map<string, Promise<void>>()
-  readonly #taking = new Map<string, Promise<unknown>>()
+  readonly #taking = new Map<string, LimitFunction>()
   /** Agents that were stopped for want of a lease, and are to be resumed. */
   readonly #lost = new WeakSet<HostedAgent>()
   /** Agents whose lease had to be asked for twice. The first request may yet arrive, and revoke the second's credential. */
@@ -184,9 +185,9 @@ export class Runner {
   }
 
   #inTurn<T>(agentId: string, work: () => Promise<T>): Promise<T> {
-    const done = (this.#taking.get(agentId) ?? Promise.resolve()).then(work, work)
-    this.#taking.set(agentId, done)
-    return done
+    const queue = this.#taking.get(agentId) ?? pLimit(1)
+    this.#taking.set(agentId, queue)
+    return queue(work)
   }
 
   async #answerCalls(): Promise<void> {
