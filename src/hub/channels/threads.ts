@@ -36,10 +36,7 @@ export const threadHandlers = {
       query = query.where('threads.channel_id', '=', conversation.channel.id)
     }
     if (input.before) query = query.where('threads.id', '<', threadId.parse(input.before))
-    if (input.tag) {
-      const tagged = scope.db.selectFrom('thread_tags').select('thread_id').where('tag', '=', input.tag.toLowerCase())
-      query = query.where('threads.id', 'in', tagged)
-    }
+    if (input.tag) query = query.where('threads.id', 'in', threadsTagged(scope, input.tag))
     return viewThreads(scope, query)
   }),
 
@@ -68,6 +65,11 @@ export async function setTags(tx: Tx, thread: number, tags: string[]): Promise<v
   await tx.db.deleteFrom('thread_tags').where('thread_id', '=', thread).execute()
   const rows = [...new Set(tags.map((tag) => tag.toLowerCase()))].map((tag) => ({ thread_id: thread, tag }))
   await insertRows(tx.db, 'thread_tags', rows)
+}
+
+/** A subquery for the ids of the threads that have a tag, in whatever letter case it is given. */
+export function threadsTagged({ db }: Scope, tag: string) {
+  return db.selectFrom('thread_tags').select('thread_id').where('tag', '=', tag.toLowerCase())
 }
 
 function selectThreads({ db }: Scope) {

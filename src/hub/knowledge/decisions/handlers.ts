@@ -1,5 +1,6 @@
 import { visibleChannels } from '../../audience.ts'
 import { readable } from '../../channels/conversations.ts'
+import { threadsTagged } from '../../channels/threads.ts'
 import { threadId } from '../../ids.ts'
 import { type Handlers, reads, writes } from '../../scope.ts'
 import { decide } from './decide.ts'
@@ -21,10 +22,7 @@ export const decisionHandlers = {
       if (!conversation) return []
       query = query.where('threads.channel_id', '=', conversation.channel.id)
     }
-    if (input.tag) {
-      const tagged = scope.db.selectFrom('thread_tags').select('thread_id').where('tag', '=', input.tag.toLowerCase())
-      query = query.where('decisions.thread_id', 'in', tagged)
-    }
+    if (input.tag) query = query.where('decisions.thread_id', 'in', threadsTagged(scope, input.tag))
     if (input.current) query = query.where('superseded_by', 'is', null)
     if (input.before) query = query.where('decisions.thread_id', '<', threadId.parse(input.before))
     return toDecisions(scope, await query.orderBy('decisions.thread_id', 'desc').limit(input.limit).execute())
