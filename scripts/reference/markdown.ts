@@ -1,6 +1,6 @@
 export const NOTE = '<!-- Written by `npm run docs`. Change the source, not this file. -->'
 
-export function row(...cells: string[]): string {
+function row(...cells: string[]): string {
   return `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`
 }
 

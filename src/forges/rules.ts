@@ -1,15 +1,11 @@
 import { BullpenError } from '../protocol/errors.ts'
 import type { Check, Ci, Remark } from '../protocol/forge.ts'
-import type { Forge, Issue, MergeRequest, MergeResult, Obstacle, Pull, Refusal } from './forge.ts'
+import type { Forge, MergeRequest, MergeResult, Obstacle, Pull, Refusal } from './forge.ts'
 
 export const short = (commit: string) => commit.slice(0, 7)
 
 export async function getPull(forge: Forge, number: number): Promise<Pull> {
   return only(await forge.pulls([number]))
-}
-
-export async function getIssue(forge: Forge, number: number): Promise<Issue> {
-  return only(await forge.issues([number]))
 }
 
 export function only<T>([result]: (T | BullpenError)[]): T {

@@ -5,7 +5,7 @@ import { RepoName } from './forge.ts'
 import { Spend } from './spend.ts'
 import { DispatcherSetup } from './watch.ts'
 
-export const Parallel = z.int().min(1).max(20)
+const Parallel = z.int().min(1).max(20)
 
 export const MilestoneRequest = z.object({
   name: Line.max(200).pipe(Words).describe("The milestone's title on GitHub, or its heading in the backlog"),

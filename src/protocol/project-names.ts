@@ -23,8 +23,6 @@ export function projectNames(project: string, repo?: string | null) {
   }
 }
 
-export type ProjectNames = ReturnType<typeof projectNames>
-
 /** The part of `OWNER/NAME` that goes into names. */
 export function repoLabel(repo: string): string {
   return toName(repo.slice(repo.indexOf('/') + 1), 'repo').replace(/^_(?=\d)/, '')

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { getIssue, getPull, reviewStanding } from '../../src/forges/rules.ts'
+import { getPull, only, reviewStanding } from '../../src/forges/rules.ts'
 import { gitHubWorld, localWorld, propose } from '../support/forges.ts'
 
 const FORGES = [
@@ -77,7 +77,7 @@ describe.each(FORGES)('$name', ({ start }) => {
 
     expect(await forge.merge(number, approved(draft))).toMatchObject({ obstacle: 'moved' })
     expect(await forge.merge(number, { ...approved(pushed), base: 'release' })).toMatchObject({ obstacle: 'base' })
-    expect((await getIssue(forge, 1)).state).toBe('open')
+    expect(only(await forge.issues([1])).state).toBe('open')
     const merged = await forge.merge(number, approved(pushed))
     expect(merged).toEqual({ merged: true, commit: await forge.fetch('main') })
     expect(git('show', `${merged.commit}:a.txt`)).toBe('green')
@@ -87,7 +87,7 @@ describe.each(FORGES)('$name', ({ start }) => {
       number,
       state: 'merged',
     })
-    expect((await getIssue(forge, 1)).state).toBe('closed')
+    expect(only(await forge.issues([1])).state).toBe('closed')
     expect((await forge.opened('pr', 0)).items).toHaveLength(1)
   })
 

@@ -13,7 +13,7 @@ import { temporaryDirectory, writeFiles } from './files.ts'
 import { quiet } from './hub.ts'
 
 /** A repository with one commit, and the machine of a runner whose PATH has git and grep, and never a real `gh`. */
-export function workshop(directory: string, extraEnv = {}) {
+function workshop(directory: string, extraEnv = {}) {
   const bin = join(directory, 'bin')
   mkdirSync(bin, { recursive: true })
   for (const program of ['git', 'grep']) symlinkSync(which.sync(program), join(bin, program))

@@ -67,7 +67,7 @@ function notifier(title: string, body: string): string[] {
   return ['osascript', ...script.flatMap((line) => ['-e', line]), '--', title, body]
 }
 
-export function feedbackUrl(repository: string | undefined, words: string): string {
+function feedbackUrl(repository: string | undefined, words: string): string {
   if (!repository) {
     const hint = 'Set `feedback_repository` to OWNER/NAME in your config.yaml.'
     throw new BullpenError('invalid_settings', 'No repository is set for feedback.', hint)

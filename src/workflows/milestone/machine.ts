@@ -19,7 +19,7 @@ import {
 
 // A milestone as a pure machine. What is to be done follows from the state alone.
 
-export const keyOf = ({ number, serial }: IssueState) => `issue-${number}.${serial}`
+const keyOf = ({ number, serial }: IssueState) => `issue-${number}.${serial}`
 const phaseKey = ({ phase, serial }: MilestoneState) => `${phase.at}.${serial}`
 
 export const isFinal = (halt: Halt | null) => halt?.status === 'completed' || halt?.status === 'stopped'
