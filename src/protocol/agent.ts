@@ -112,9 +112,14 @@ const ContextCall = z.object({
 
 const Wanted = AgentSpec.partial({ harness: true }).extend({ name: z.string() })
 
+const WorktreeClaims = z.object({
+  last: z.string().optional().describe('Where the agent last worked, if that was a worktree of its own'),
+  taken: z.array(z.string()).optional().describe('Where other agents have worktrees of their own'),
+})
+
 /** What the hub asks of a runner: work that needs that runner's disk or harnesses. */
 export const HostCall = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('prepare'), spec: Wanted }),
+  z.object({ kind: z.literal('prepare'), spec: Wanted, worktrees: WorktreeClaims.optional() }),
   z.object({ kind: z.literal('start'), agentId: z.string() }),
   z.object({ kind: z.literal('stop'), agentId: z.string() }),
   z.object({ kind: z.literal('renames'), cwd: z.string(), path: z.string() }),
@@ -142,6 +147,7 @@ export type AgentSpec = z.infer<typeof AgentSpec>
 export type Agent = z.infer<typeof Agent>
 export type ContextCall = z.infer<typeof ContextCall>
 export type Wanted = z.infer<typeof Wanted>
+export type WorktreeClaims = z.infer<typeof WorktreeClaims>
 export type ContextAction = z.infer<typeof ContextAction>
 export type ContextReport = z.infer<typeof ContextReport>
 export type HostCall = z.infer<typeof HostCall>

@@ -3,13 +3,13 @@ import { realpathSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Launch, SessionOptions } from '../harnesses/harness.ts'
 import { getProgram, HARNESSES, howToInstall, installedHarnesses } from '../harnesses/index.ts'
-import type { AgentSpec, Prepared, Wanted } from '../protocol/agent.ts'
+import type { AgentSpec, Prepared, Wanted, WorktreeClaims } from '../protocol/agent.ts'
 import { BullpenError } from '../protocol/errors.ts'
 import { HUB_NAME } from '../protocol/names.ts'
 import { wantedName } from '../protocol/project-names.ts'
 import { detectChecks } from '../workspace/checks.ts'
 import { askGit } from '../workspace/git.ts'
-import { ensureWorktree } from '../workspace/worktrees.ts'
+import { ensureOwnWorktree } from '../workspace/worktrees.ts'
 import { harnessEnvironment, isWithheld } from './environment.ts'
 import type { Machine, Project } from './machine.ts'
 import { viaProvider } from './providers.ts'
@@ -18,7 +18,11 @@ import { roleOf, withRole } from './with-role.ts'
 const PROJECT_FILES = ['config.yaml', 'config.local.yaml', 'roles']
 
 /** Checks that an agent could start here, and settles its harness, its project and where it works. */
-export async function prepare(machine: Machine, { name, ...wanted }: Wanted): Promise<Prepared> {
+export async function prepare(
+  machine: Machine,
+  { name, ...wanted }: Wanted,
+  claims: WorktreeClaims = {},
+): Promise<Prepared> {
   const origin = existingDirectory(wanted.origin ?? wanted.cwd)
   const project = machine.project(origin, { strictly: true })
   const { root, settings } = project
@@ -36,9 +40,8 @@ export async function prepare(machine: Machine, { name, ...wanted }: Wanted): Pr
   }
   const full = withRole(spec, role)
   await HARNESSES[harness].check(launchOf(machine, full, project))
-  const last = wanted.origin && wanted.cwd
   // Last, so that a spawn which cannot work leaves no checkout behind.
-  const worktree = spec.worktree ? await ensureWorktree(origin, project.worktrees, name, { last }) : undefined
+  const worktree = spec.worktree ? await ensureOwnWorktree(origin, project.worktrees, name, claims) : undefined
 
   const warnings = [...project.warnings, ...(role?.warnings ?? []), ...(worktree?.warnings ?? [])]
   const withheld = Object.keys({ ...settings.env, ...full.env }).filter(isWithheld)

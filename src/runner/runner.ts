@@ -212,7 +212,7 @@ export class Runner {
   async #carryOut(call: HostCall): Promise<unknown> {
     switch (call.kind) {
       case 'prepare':
-        return prepare(this.#machine, call.spec)
+        return prepare(this.#machine, call.spec, call.worktrees)
       case 'start':
         return (await this.#inTurn(call.agentId, () => this.#take(call.agentId))).start()
       case 'stop':

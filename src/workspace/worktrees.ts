@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
 import { existsSync, mkdirSync, realpathSync } from 'node:fs'
-import { basename, join, relative, sep } from 'node:path'
+import { basename, dirname, join, relative, sep } from 'node:path'
+import type { WorktreeClaims } from '../protocol/agent.ts'
 import { BullpenError } from '../protocol/errors.ts'
 import { nameKey } from '../protocol/names.ts'
 import { askGit, commitAt, git, isCheckout } from './git.ts'
@@ -18,8 +19,12 @@ export interface Start {
   branch?: string | undefined
   /** The commit that a new branch starts from; by default HEAD. */
   base?: string | undefined
-  /** Where its owner worked last. If that is a worktree of this repository it is kept, whatever the owner is called now. */
-  last?: string | undefined
+}
+
+export interface Place {
+  repository: string
+  root: string
+  cwd: string
 }
 
 /**
@@ -32,7 +37,35 @@ export async function ensureWorktree(
   owner: string,
   start: Start = {},
 ): Promise<Worktree> {
-  const { repository, root, cwd } = await worktreePath(origin, under, owner, start.last)
+  return ensureAt(await worktreePath(origin, under, owner), start)
+}
+
+/** An agent's worktree: the one that it had, whatever it is called now, or else the first by its name that is no other's. */
+export async function ensureOwnWorktree(
+  origin: string,
+  under: string,
+  name: string,
+  { last, taken = [] }: WorktreeClaims,
+): Promise<Worktree> {
+  const { repository, root: usual } = await worktreePath(origin, under, name)
+  const siblings = dirname(usual)
+  const rootOf = (path: string | undefined) =>
+    path?.startsWith(siblings + sep) ? join(siblings, relative(siblings, path).split(sep)[0] ?? '') : undefined
+  const others = new Set(taken.map(rootOf))
+  const kept = rootOf(last)
+  let root = kept ?? usual
+  if (others.has(root)) root = usual
+  // No name comes out with a dot in it, so these cannot be another name's usual place.
+  for (let number = 2; others.has(root); number++) root = `${usual}.${number}`
+
+  const isInherited = root !== kept && isCheckout(root)
+  const worktree = await ensureAt({ repository, root, cwd: join(root, relative(repository, origin)) }, {})
+  if (isInherited) worktree.warnings.push(`The worktree ${root} was already there, so ${name} goes on in it.`)
+  if (kept && root !== kept) worktree.warnings.push(`${kept} is another agent's now. What ${name} left is still there.`)
+  return worktree
+}
+
+async function ensureAt({ repository, root, cwd }: Place, start: Start): Promise<Worktree> {
   if (!start.base && !(await commitAt(repository, 'HEAD'))) {
     throw new BullpenError(
       'invalid_input',
@@ -47,8 +80,8 @@ export async function ensureWorktree(
   return { root, cwd, branch, warnings }
 }
 
-/** Where that worktree is, or would be. */
-export async function worktreePath(origin: string, under: string, owner: string, last?: string) {
+/** Where a named worktree is, or would be. */
+export async function worktreePath(origin: string, under: string, owner: string): Promise<Place> {
   const repository = await askGit(origin, 'rev-parse', '--show-toplevel')
   if (!repository)
     throw new BullpenError('invalid_input', `A worktree needs a git repository, and ${origin} is not in one.`)
@@ -56,9 +89,7 @@ export async function worktreePath(origin: string, under: string, owner: string,
   mkdirSync(under, { recursive: true })
   // A nick may hold characters that a branch may not.
   const name = nameKey(owner).replace(/[^\w-]/g, (character) => `%${character.charCodeAt(0).toString(16)}`)
-  const siblings = join(realpathSync(under), `${basename(repository)}-${digest}`)
-  const [kept] = last?.startsWith(siblings + sep) ? relative(siblings, last).split(sep) : []
-  const root = join(siblings, kept ?? name)
+  const root = join(realpathSync(under), `${basename(repository)}-${digest}`, name)
   return { repository, root, cwd: join(root, relative(repository, origin)) }
 }
 

@@ -116,6 +116,10 @@ test('an agent in tmux can have a worktree, and goes back to the same one', asyn
   await team.json(['stop', 'bob'])
   expect((await team.error(['spawn', 'bob', '--tmux', '--no-worktree'])).message).toContain('needs --cwd')
   expect(await spawn()).toMatchObject({ status: 'idle', cwd, channels: ['#app'] })
+
+  await team.json(['stop', 'bob'])
+  await team.json(['member', 'rename', 'bob', 'rob'])
+  expect(await spawn()).toMatchObject({ status: 'idle', branch: 'bullpen/bob.2' })
 })
 
 test('a spawn into tmux that cannot work says why, and leaves nothing running', async ({ skip }) => {

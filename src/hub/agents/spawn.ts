@@ -16,6 +16,7 @@ import { findAgent, onHarness, placeAgent, RUNNING, specOf, updateAgent } from '
 import { alreadyRunning, notAnAgentsName } from './refusals.ts'
 import { standDown, viewAgent } from './roster.ts'
 import { teamPause } from './team-pause.ts'
+import { worktreeClaims } from './worktrees.ts'
 
 type Spawn = Parsed<'agents.spawn'>
 
@@ -26,7 +27,8 @@ export async function spawn(call: Call, input: Spawn): Promise<Output<'agents.sp
   await assertOverseers(call.read(), input.name, input)
   const runner = await chooseRunner(call.read(), input.on, (spawner ?? before)?.host_id, input.harness)
   const spec = spawner ? inheritedSpec(spawner, input) : wantedSpec(input, before)
-  const asked = Prepared.parse(await callHost(call, runner, { kind: 'prepare', spec }))
+  const worktrees = spec.worktree ? await worktreeClaims(call.read(), before) : undefined
+  const asked = Prepared.parse(await callHost(call, runner, { kind: 'prepare', spec, worktrees }))
   const prepared = spawner ? capped(spawner, asked) : asked
   const member = await call.write((tx) => place(tx, call.caller, runner, input, prepared))
   try {

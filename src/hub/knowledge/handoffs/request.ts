@@ -51,7 +51,11 @@ async function harnessFor(call: Call, member: MemberRow, input: Request) {
   const harness = isOwnDoing ? usualHarness(scope, agent, spec) : input.harness
   if (!harness || harness === spec.harness) return STAYS
   try {
-    await callHost(call, runner, { kind: 'prepare', spec: { ...onHarness(spec, harness), name } })
+    await callHost(call, runner, {
+      kind: 'prepare',
+      spec: { ...onHarness(spec, harness), name },
+      worktrees: { last: spec.cwd },
+    })
     return { harness, caveat: '' }
   } catch (error) {
     if (!isOwnDoing) throw error
