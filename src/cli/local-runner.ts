@@ -40,6 +40,7 @@ export async function startLocalRunner(
     ...link,
     env,
     processes: new Processes(home.processes, link.settings.stopGraceSeconds),
+    scheduled: home.scheduled,
     prompts: promptsFrom(home.prompts),
     project: projectReader(home, env, link.log),
     ...guardedPaths(home),

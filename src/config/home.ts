@@ -33,6 +33,7 @@ export function homePaths(env: Env) {
     hubAddress: join(root, 'run', 'hub.json'),
     runnerLock: join(root, 'run', 'runner.lock'),
     processes: join(root, 'run', 'processes'),
+    scheduled: join(root, 'run', 'scheduled'),
   }
 }
 

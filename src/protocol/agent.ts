@@ -103,7 +103,7 @@ export const ContextReport = z.object({
   usage: z.object({ tokens: z.number(), windowTokens: z.number().nullable() }).nullable(),
 })
 
-const ContextCall = z.object({
+export const ContextCall = z.object({
   kind: z.literal('context'),
   agentId: z.string(),
   action: ContextAction,

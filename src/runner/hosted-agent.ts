@@ -12,6 +12,7 @@ import { afterCrash } from './crashes.ts'
 import { type HubCall, patiently } from './hub-call.ts'
 import { type Lease, type Live, openLive } from './live.ts'
 import type { Machine } from './machine.ts'
+import { Scheduled } from './scheduled.ts'
 
 const RESTART_PAUSE_MS = 500
 /** The part of the hub's patience that we use before we answer that a compaction is still running. */
@@ -24,8 +25,7 @@ export class HostedAgent {
   readonly #stopping = new AbortController()
   readonly #hub: HubCall
   readonly #activity: ActivityFeed
-  /** Compactions and clearings that wait for the running turn to end. */
-  readonly #scheduled: ContextCall[] = []
+  readonly #scheduled: Scheduled
   readonly #queue = pLimit(1)
   #live: Live | undefined
   /** Kept so that a second stop also waits for the process to end. */
@@ -44,6 +44,7 @@ export class HostedAgent {
     this.#sessionId = lease.sessionId ?? undefined
     this.#hub = patiently(client, this.#stopping.signal)
     this.#activity = new ActivityFeed(client)
+    this.#scheduled = new Scheduled(machine.scheduled, lease.memberId)
   }
 
   get parked(): boolean {
@@ -52,11 +53,13 @@ export class HostedAgent {
 
   /** Resolves when the agent can be woken, and fails if its harness will not open. */
   start(): Promise<void> {
+    this.#scheduled.dropAll()
     return this.#inTurn(() => this.#open())
   }
 
   /** Carries on from where an earlier runner left off. Nobody is waiting to hear of a failure: that counts as a crash. */
   resume(): void {
+    this.#scheduled.recover(this.#sessionId)
     this.#enqueue(async () => {
       this.#parked = (await this.#hub('agents.recall', {})).parked
       if (this.#parked) this.nudge()
@@ -79,7 +82,7 @@ export class HostedAgent {
     const outcome = this.#inTurn(async () => {
       if (call.action === 'compact' && this.#live) this.#compactorOf(this.#live)
       if (!this.#live?.loop.busy) return this.#changeContext(call).then(() => 'done' as const)
-      this.#scheduled.push(call)
+      this.#scheduled.add(call, this.#sessionId)
       return 'scheduled' as const
     })
     const patienceMs = this.#machine.settings.hostCallSeconds * 1000 * SHARE_OF_HOST_CALL
@@ -123,7 +126,7 @@ export class HostedAgent {
       enqueue: (job) => this.#enqueue(job),
       onEvent: (event) => this.#onEvent(event),
       lookAgainIn: (ms) => this.#nudgeIn(ms),
-      mayStartTurn: () => this.#scheduled.length === 0,
+      mayStartTurn: () => !this.#scheduled.next,
       onInterrupt: (turnId) => this.#insist(turnId),
     })
     const { session, facts } = this.#live
@@ -190,8 +193,11 @@ export class HostedAgent {
   #afterWork(): void {
     this.#enqueue(async () => {
       if (!this.#live || this.#live.loop.busy) return
-      // Nobody is waiting for these, so a failure is only in the activity feed.
-      for (const call of this.#scheduled.splice(0)) await this.#changeContext(call).catch(() => undefined)
+      while (this.#scheduled.next) {
+        // Nobody is waiting for these, so a failure is only in the activity feed. One that a stop cut short is kept.
+        await this.#changeContext(this.#scheduled.next).catch(() => this.#assertNotStopped())
+        this.#scheduled.dropNext()
+      }
     })
     this.nudge()
     this.#parkLater()

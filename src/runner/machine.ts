@@ -21,6 +21,8 @@ export interface Machine extends Libraries {
   settings: Settings
   env: Record<string, string | undefined>
   processes: Processes
+  /** The directory for compactions and clearings that wait for a turn to end. */
+  scheduled: string
   prompts: Prompts
   log: Log
   /** Where harnesses on this machine reach the hub. */

@@ -66,6 +66,7 @@ export async function machineAt(shell: Shell, { settings, prompts, connect }: Ve
     hubUrl: await hubUrl(shell),
     log: SILENT,
     processes: new Processes(directory, settings.stopGraceSeconds),
+    scheduled: home.scheduled,
     project: (cwd) => loadProjectSettings(home, env, cwd),
     ...guardedPaths(home),
     ...librariesAt(home),
