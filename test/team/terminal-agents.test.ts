@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process'
-import { existsSync } from 'node:fs'
+import { existsSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { findProcess, processTable } from '../../src/workspace/process-table.ts'
@@ -130,4 +130,20 @@ test('a spawn into tmux that cannot work says why, and leaves nothing running', 
   expect((await failure('--tmux', '--', '--no-such-flag')).message).toContain('exited with code 1')
   expect((await team.agent('bob')).status).toBe('dormant')
   expect((await team.error(['attach', 'bob'])).message).toContain('needs a terminal')
+})
+
+test('a spawn into tmux that is held up by a trust dialog says how to see it, and leaves it open', async ({ skip }) => {
+  // The wait outlasts the moment at which the first hint is given.
+  const team = await terminalTeam(skip, { BULLPEN_HOST_CALL_SECONDS: '9' })
+  const program = join(team.directory, 'asking-claude')
+  const script = `[ -t 0 ] || exit 0\necho 'Do you trust the files in this folder?'\nread answer`
+  writeFileSync(program, `#!/bin/sh\n${script}\n`, { mode: 0o755 })
+  const { code, stdout, stderr } = await team.run(['--json', 'spawn', 'bob', '--harness', 'claude', '--tmux'], {
+    env: { BULLPEN_CLAUDE_COMMAND: program },
+  })
+  expect(code, stdout + stderr).toBe(0)
+  expect(JSON.parse(stdout).status).toBe('starting')
+  expect(stderr).toContain('To see whether it is asking something: bullpen attach bob')
+  expect(stderr).toContain('may be showing a dialog: `bullpen attach bob`')
+  await team.bullpen('attach', 'bob').shows('Do you trust the files in this folder?')
 })
