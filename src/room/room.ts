@@ -103,10 +103,10 @@ export class Room implements Readable<RoomState> {
 
   /** The lists are read after the stream's starting point is fixed, so no change falls between the two. */
   async #start(): Promise<void> {
-    const { seq, me } = await this.client.persist('hub.info', {}, this.closed)
+    const { seq, me, allowed = [] } = await this.client.persist('hub.info', { allowed: true }, this.closed)
     const lists = allLists(me)
     await Promise.all(lists.map((list) => this.#load(list)))
-    this.#store.update((state) => ({ ...state, me, connection: { state: 'live' } }))
+    this.#store.update((state) => ({ ...state, me, allowed, connection: { state: 'live' } }))
     let tick = 0
     const kept = lists.map((list) => ({ list, reload: coalesced(() => this.#load(list), this.closed) }))
     this.#onChange((event) => {

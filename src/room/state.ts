@@ -27,6 +27,8 @@ export interface RoomState {
   connection: Connection
   /** Set once everything below has been loaded for the first time. */
   me: Member | undefined
+  /** The operations that the hub lets you call. */
+  allowed: readonly string[]
   members: readonly Member[]
   channels: readonly Channel[]
   /** The newest, and those that have been opened. */
@@ -54,6 +56,7 @@ export interface RoomState {
 export const EMPTY: RoomState = {
   connection: { state: 'connecting' },
   me: undefined,
+  allowed: [],
   members: [],
   channels: [],
   threads: [],

@@ -1,5 +1,5 @@
 import { conversationsOf } from '../room/conversations.ts'
-import { COMMANDS } from './commands/index.ts'
+import { commandsOf } from './commands/index.ts'
 import { TAB_NAMES } from './tabs.ts'
 import type { Ui } from './ui.ts'
 import { neighbour } from './view.ts'
@@ -11,7 +11,7 @@ type Shortcut = (ui: Ui) => unknown
 
 const back: Shortcut = (ui) => ui.back()
 const exit: Shortcut = (ui) => ui.exit()
-const help: Shortcut = (ui) => ui.push(helpView(ui, COMMANDS))
+const help: Shortcut = (ui) => ui.push(helpView(ui, commandsOf(ui)))
 
 function nextConversation(ui: Ui, step: number): void {
   const addresses = conversationsOf(ui.state).map(({ address }) => address)

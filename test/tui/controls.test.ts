@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { controlRig } from '../support/controls.ts'
+import { never, runRig } from '../support/runs.ts'
 import { KEYS } from '../support/screen.ts'
 import { openUi } from '../support/ui.ts'
 
@@ -53,4 +54,50 @@ test('an owner cancels a run and pauses, resumes and stops a milestone; a member
   await does('r', /● planning[\s\S]*p pause/)
   await does('x', 'Stop v1 for good?')
   await does('\r', '○ stopped')
+})
+
+test('a member is offered only the commands that the hub lets them use', async () => {
+  const { alice, add } = await controlRig()
+  const ofOwners = ['run', 'resume', 'spawn', 'watch', 'pause', 'compact', 'stop', 'supervisor', 'skills']
+  const size = { width: 110, height: 70 }
+  const listed = (text: string) => ofOwners.filter((name) => text.includes(`/${name} `))
+  const owner = await openUi(alice, { size })
+  await owner.does('/help\r', /Keys and commands[\s\S]*\/exit/)
+  expect(listed(owner.text())).toEqual(ofOwners)
+
+  const { does, text, lacks, type } = await openUi(await add('maya', 'human'), { size })
+  await does('/s', '/search')
+  expect(text()).not.toMatch(/\/(spawn|stop|supervisor|skills)/)
+  await does('pawn\r', 'Only an owner can use /spawn.')
+  await does(`${ctrl('u')}/memory\r`, 'No preference is recorded')
+  type('q')
+  await lacks('No preference is recorded')
+  await does('/help\r', /Keys and commands[\s\S]*\/exit/)
+  expect(listed(text())).toEqual([])
+  expect(text()).not.toContain('status|')
+})
+
+test('a member is not offered to interrupt an agent, nor to decide what they have no part in', async () => {
+  const { alice, add, call, repo, roles, reached } = await runRig()
+  const maya = await add('maya', 'human')
+  roles.worker = never
+  await call('agents.spawn', { name: 'ann', cwd: repo.root })
+  await maya.send('@ann', 'work')
+  await reached('worker')
+  const dm = await openUi(maya, { address: '@ann' })
+  await dm.shows(/working[\s\S]*\? help/)
+  expect(dm.text()).not.toContain('esc interrupt')
+
+  await alice.send('#team', 'Use tabs')
+  const { does, shows, text } = await openUi(maya)
+  await shows('Use tabs')
+  await does(ctrl('r'), /v view all {2}c copy/)
+  await does(KEYS.esc, '? help')
+  await does('/decide\r', 'There is nothing here that you can decide.')
+  await alice.send('#team', '@maya or spaces')
+  await shows('or spaces')
+  await does(`${ctrl('u')}/decide\r`, '❯ @maya or spaces')
+  expect(text().split('Which message')[1]).not.toContain('Use tabs')
+  await does('\r', 'lock its thread?')
+  await does('\r', 'Decided:')
 })

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
 import { signIn } from '../support/browser.ts'
 import { controlRig } from '../support/controls.ts'
+import { startHub } from '../support/hub.ts'
 import { visit } from '../support/visit.ts'
 
 async function browserOf(member, url: string, skip) {
@@ -123,4 +124,35 @@ test('an owner steers runs and a milestone, and a member sees them with no contr
   await confirm('Resume')
   await stands('planning')
   expect((await call('milestones.get', { id: 'v1' })).settings.parallel).toBe(5)
+})
+
+test('a member is offered Decide and Reopen only where they have taken part', async ({ skip }) => {
+  const { alice, add, listen } = await startHub()
+  const maya = await add('maya', 'human')
+  await alice.send('#team', 'Use tabs')
+  await alice.send('#team', '@maya or spaces')
+  await maya.send('#team', 'Use both')
+  const [theirs, hers] = [
+    await alice.send('#team', 'Theirs', { title: 'A' }),
+    await alice.send('#team', 'Hers', { title: 'B' }),
+  ]
+  await maya.send(hers.threadId, 'I agree')
+  for (const { threadId: id } of [theirs, hers]) await alice.call('threads.close', { id, summary: `done with ${id}` })
+
+  const { page, messages, main, goTo, button } = await browserOf(maya, (await listen()).url, skip)
+  await messages.getByText('Use both').waitFor()
+  const decidable = messages.getByRole('article').filter({ has: page.locator('[aria-label="Make it the decision"]') })
+  expect(await decidable.allInnerTexts()).toEqual([
+    expect.stringContaining('or spaces'),
+    expect.stringContaining('Use both'),
+  ])
+
+  await goTo(`thread/${theirs.threadId}`)
+  await main.getByText(`Closed: done with ${theirs.threadId}`).waitFor()
+  await messages.getByText('Theirs').waitFor()
+  expect(await button('Reopen').count()).toBe(0)
+  await goTo(`thread/${hers.threadId}`)
+  await button('Reopen').click()
+  await messages.getByText('maya reopened this thread').waitFor()
+  expect(await decidable.count()).toBe(2)
 })

@@ -1,4 +1,5 @@
 import { BullpenError } from '../../protocol/errors.ts'
+import { operationsOf } from '../../protocol/operations/index.ts'
 import { VERSION } from '../../protocol/version.ts'
 import { lastSeq } from '../../store/event-log.ts'
 import type { MemberRow } from '../../store/schema.ts'
@@ -18,10 +19,11 @@ import {
 import { adopt, archive, assertAdoptable, joinStandingChannels, lockOut, withNewCredential } from './lifecycle.ts'
 
 export const memberHandlers = {
-  'hub.info': reads(async (scope, caller) => ({
+  'hub.info': reads(async (scope, caller, { allowed }) => ({
     version: VERSION,
     seq: await lastSeq(scope.db),
     me: await viewMember(scope, caller.id),
+    ...(allowed && { allowed: operationsOf(caller) }),
   })),
 
   'members.create': writes(async (tx, _caller, { name, kind, owner }) => {

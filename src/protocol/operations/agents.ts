@@ -2,29 +2,33 @@ import { z } from 'zod'
 import { Agent, AgentSpec, ContextAction, ContextReport } from '../agent.ts'
 import { ChannelName, Id, Limit, MemberName, MemberRef, Permissions, Text, WakePolicy, Words } from '../fields.ts'
 import { Activity, ActivityKind } from '../records.ts'
-import { Done, OWNERS, operation, quick, TEAM } from './operation.ts'
+import { Done, OWNERS, ofOwnersAndAgents, operation, quick, TEAM } from './operation.ts'
 
 export const agentOperations = {
-  'agents.spawn': operation(
-    'Start an agent, or resume a stopped one, and return when it can be woken. For owners, and agents that may spawn',
-    TEAM,
-    {
-      name: MemberName,
-      ...AgentSpec.omit({ origin: true }).partial().shape,
-      defaultCwd: AgentSpec.shape.cwd.optional().describe('Used when neither `cwd` nor an earlier spawn gives one'),
-      channels: z.array(ChannelName).max(64).optional().describe("By default the project's channel"),
-      wake: WakePolicy.optional().describe('What wakes it in those channels'),
-      replace: z.boolean().default(false).describe('Forgets the options of an earlier spawn, but not its session'),
-      on: Id.optional().describe('The name of the runner to place it on'),
-      adopt: z.boolean().default(false).describe('Confirms taking over a dormant member of that name'),
-    },
-    Agent.extend({ channels: z.array(z.string()), warnings: z.array(z.string()) }),
+  'agents.spawn': ofOwnersAndAgents(
+    operation(
+      'Start an agent, or resume a stopped one, and return when it can be woken. For owners, and agents that may spawn',
+      TEAM,
+      {
+        name: MemberName,
+        ...AgentSpec.omit({ origin: true }).partial().shape,
+        defaultCwd: AgentSpec.shape.cwd.optional().describe('Used when neither `cwd` nor an earlier spawn gives one'),
+        channels: z.array(ChannelName).max(64).optional().describe("By default the project's channel"),
+        wake: WakePolicy.optional().describe('What wakes it in those channels'),
+        replace: z.boolean().default(false).describe('Forgets the options of an earlier spawn, but not its session'),
+        on: Id.optional().describe('The name of the runner to place it on'),
+        adopt: z.boolean().default(false).describe('Confirms taking over a dormant member of that name'),
+      },
+      Agent.extend({ channels: z.array(z.string()), warnings: z.array(z.string()) }),
+    ),
   ),
-  'agents.stop': operation(
-    "End an agent's session. The member and its inbox remain. For owners, and the agent that spawned it",
-    TEAM,
-    { name: MemberRef },
-    Agent,
+  'agents.stop': ofOwnersAndAgents(
+    operation(
+      "End an agent's session. The member and its inbox remain. For owners, and the agent that spawned it",
+      TEAM,
+      { name: MemberRef },
+      Agent,
+    ),
   ),
   'agents.pause': operation(
     "Hold an agent's deliveries",
@@ -45,15 +49,17 @@ export const agentOperations = {
     Agent,
   ),
   'agents.resumeAll': operation("End the team's pause, and every agent's", OWNERS, {}, z.array(Agent)),
-  'agents.context': operation(
-    "Measure, compact or clear an agent's context. For owners, and the agent itself",
-    TEAM,
-    {
-      name: MemberRef.optional().describe('By default the caller'),
-      action: ContextAction,
-      keep: Text.max(4000).optional().describe('What a compaction should keep'),
-    },
-    ContextReport.extend({ name: z.string() }),
+  'agents.context': ofOwnersAndAgents(
+    operation(
+      "Measure, compact or clear an agent's context. For owners, and the agent itself",
+      TEAM,
+      {
+        name: MemberRef.optional().describe('By default the caller'),
+        action: ContextAction,
+        keep: Text.max(4000).optional().describe('What a compaction should keep'),
+      },
+      ContextReport.extend({ name: z.string() }),
+    ),
   ),
   'agents.list': quick('List spawned agents', TEAM, {}, z.array(Agent)),
   'agents.recall': quick(

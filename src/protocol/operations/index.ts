@@ -1,4 +1,5 @@
 import type { z } from 'zod'
+import type { Member } from '../records.ts'
 import { agentOperations } from './agents.ts'
 import { approvalOperations } from './approvals.ts'
 import { browserOperations } from './browsers.ts'
@@ -11,6 +12,7 @@ import { machineOperations } from './machines.ts'
 import { memberOperations } from './members.ts'
 import { messageOperations } from './messages.ts'
 import { milestoneOperations } from './milestones.ts'
+import type { Operation } from './operation.ts'
 import { presenceOperations } from './presence.ts'
 import { runOperations } from './runs.ts'
 import { spendOperations } from './spend.ts'
@@ -46,6 +48,13 @@ export type Input<N extends OperationName> = z.input<Operations[N]['input']>
 /** What a handler gets: checked, with defaults filled in. */
 export type Parsed<N extends OperationName> = z.output<Operations[N]['input']>
 export type Output<N extends OperationName> = z.output<Operations[N]['output']>
+
+/** Those that a member may call, as far as that does not depend on the input. */
+export function operationsOf({ kind, role }: Pick<Member, 'kind' | 'role'>): string[] {
+  return Object.entries<Operation>(operations)
+    .filter(([, { callers, people = callers }]) => (kind === 'human' ? people : callers).includes(role))
+    .map(([name]) => name)
+}
 
 export function isOperation(name: string): name is OperationName {
   return Object.hasOwn(operations, name)

@@ -13,7 +13,7 @@ import {
   Skill,
   SkillList,
 } from '../learning.ts'
-import { HOSTS, operation, quick, repeatable, TEAM } from './operation.ts'
+import { HOSTS, ofOwnersAndAgents, operation, quick, repeatable, TEAM } from './operation.ts'
 
 const whose = {
   agent: MemberRef.optional().describe('By default the caller, if that is an agent'),
@@ -26,7 +26,9 @@ const whose = {
 const Statement = Line.refine((text) => text.trim() !== '', 'must not be empty')
 
 export const learningOperations = {
-  'memory.status': operation("List a memory's files and problems, committing edits by hand", TEAM, whose, MemoryStatus),
+  'memory.status': ofOwnersAndAgents(
+    operation("List a memory's files and problems, committing edits by hand", TEAM, whose, MemoryStatus),
+  ),
   'memory.read': operation('Read a memory file', TEAM, { ...whose, path: Id }, MemoryFile),
   'memory.search': operation(
     'Search a memory, best match first',
@@ -85,17 +87,14 @@ export const learningOperations = {
     { ...whose, text: Statement },
     z.object({ text: z.string() }),
   ),
-  'skills.list': repeatable('List the skills in force, and their problems', TEAM, whose, SkillList),
+  'skills.list': ofOwnersAndAgents(repeatable('List the skills in force, and their problems', TEAM, whose, SkillList)),
   'skills.show': operation(
     'Resolve the name of a skill, and give its text',
     TEAM,
     { ...whose, name: Id },
     Skill.extend({ text: z.string() }),
   ),
-  'skills.reload': operation(
-    "Have that runner's sessions take up changed skills at their next wake",
-    TEAM,
-    whose,
-    SkillList,
+  'skills.reload': ofOwnersAndAgents(
+    operation("Have that runner's sessions take up changed skills at their next wake", TEAM, whose, SkillList),
   ),
 }

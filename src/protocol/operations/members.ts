@@ -10,8 +10,13 @@ export const memberOperations = {
   'hub.info': quick(
     "The hub's version, the newest event and who is calling",
     ANYONE,
-    {},
-    z.object({ version: z.string(), seq: z.int(), me: Member }),
+    { allowed: z.boolean().optional().describe('Also list the operations that the caller may use') },
+    z.object({
+      version: z.string(),
+      seq: z.int(),
+      me: Member,
+      allowed: z.array(z.string()).optional().describe('Each may still refuse a particular input'),
+    }),
   ),
   'members.create': operation(
     'Add a member and mint its credential',

@@ -3,18 +3,20 @@ import { Agent } from '../agent.ts'
 import { Address, Id, Limit, MemberRef, Tag, Text, Words } from '../fields.ts'
 import { Escalation, EscalationAction, Finding, SupervisionMode, Vitals, Whisper } from '../supervision.ts'
 import { Webhook, WebhookFormat } from '../webhooks.ts'
-import { Done, OWNERS, operation, quick, TEAM } from './operation.ts'
+import { Done, OWNERS, ofOwnersAndAgents, operation, quick, TEAM } from './operation.ts'
 
 const name = MemberRef
 const turnId = Id
 const Remark = Words.max(4000)
 
 const forPeople = {
-  'agents.interrupt': operation(
-    "End an agent's running turn, and drop the messages in it. For owners, and the agent that spawned it",
-    TEAM,
-    { name, in: Address.optional().describe('Only a turn in this conversation, and also drop what waits for one') },
-    Agent.extend({ interrupted: z.boolean().describe('False if there was no such turn') }),
+  'agents.interrupt': ofOwnersAndAgents(
+    operation(
+      "End an agent's running turn, and drop the messages in it. For owners, and the agent that spawned it",
+      TEAM,
+      { name, in: Address.optional().describe('Only a turn in this conversation, and also drop what waits for one') },
+      Agent.extend({ interrupted: z.boolean().describe('False if there was no such turn') }),
+    ),
   ),
   'agents.vitals': quick(
     "List each agent's supervision, context fill, spend today and current action",

@@ -1,4 +1,5 @@
 import type { Agent } from '../../protocol/agent.ts'
+import type { OperationName } from '../../protocol/operations/index.ts'
 import { count } from '../../protocol/text.ts'
 import { bold, dim, type Line, span } from '../text/line.ts'
 import { when } from '../text/time.ts'
@@ -9,11 +10,12 @@ import { spawn } from '../views/agents.ts'
 import { Page } from '../views/page.ts'
 import { agentNames, type Command, firstWord, misuse, oneOf, whichAgent } from './command.ts'
 
-function onAgent(name: string, does: string, act: (ui: Ui, agent: Agent) => unknown): Command {
+function onAgent(name: string, does: string, needs: OperationName, act: (ui: Ui, agent: Agent) => unknown): Command {
   return {
     name,
     takes: '[AGENT]',
     does,
+    needs,
     completes: agentNames,
     async run(ui, words) {
       const agent = await whichAgent(ui, words)
@@ -26,6 +28,7 @@ const spawnCommand: Command = {
   name: 'spawn',
   takes: '[NAME [HARNESS [MODEL]]]',
   does: 'start an agent in this project',
+  needs: 'agents.spawn',
   completes: ({ machine }, position) =>
     position === 1 ? machine.programs().map(({ name, title }) => ({ text: name, hint: title })) : [],
   run(ui, words) {
@@ -42,6 +45,7 @@ const supervisor: Command = {
   name: 'supervisor',
   takes: '[on|off|status] [AGENT]',
   does: 'see or switch what watches agents',
+  needs: 'supervision.findings',
   completes: (ui, position) => (position === 0 ? modes(ui, 0) : agentNames(ui, position - 1)),
   async run(ui, words) {
     const [mode, name] = firstWord(words || 'status')
@@ -77,9 +81,9 @@ async function showSupervision(ui: Ui, only: Agent | undefined): Promise<void> {
 
 export const agentCommands: Command[] = [
   spawnCommand,
-  onAgent('watch', "follow an agent's activity", (ui, { id }) => ui.push(agentView(ui, id))),
-  onAgent('pause', "hold an agent's messages", (ui, { name }) => pause(ui, name)),
-  onAgent('compact', "compact an agent's context", (ui, { name }) => compact(ui, name)),
-  onAgent('stop', "end an agent's session", (ui, { name }) => stop(ui, name)),
+  onAgent('watch', "follow an agent's activity", 'activity.list', (ui, { id }) => ui.push(agentView(ui, id))),
+  onAgent('pause', "hold an agent's messages", 'agents.pause', (ui, { name }) => pause(ui, name)),
+  onAgent('compact', "compact an agent's context", 'agents.context', (ui, { name }) => compact(ui, name)),
+  onAgent('stop', "end an agent's session", 'agents.stop', (ui, { name }) => stop(ui, name)),
   supervisor,
 ]

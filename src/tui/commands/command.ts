@@ -1,6 +1,7 @@
 import type { Agent } from '../../protocol/agent.ts'
 import { BullpenError } from '../../protocol/errors.ts'
 import { nameKey, suggest } from '../../protocol/names.ts'
+import type { OperationName } from '../../protocol/operations/index.ts'
 import type { Candidate } from '../../room/completion.ts'
 import type { Ui } from '../ui.ts'
 import { pick } from '../views/prompt.ts'
@@ -10,6 +11,8 @@ export interface Command {
   /** Its arguments, as the help shows them. */
   takes: string
   does: string
+  /** It is offered only to those whom the hub lets call this. */
+  needs?: OperationName
   /** Candidates for the argument at this position, counted from 0. */
   completes?(ui: Ui, position: number): Candidate[]
   /** `words` is all that follows the name. */

@@ -1,6 +1,7 @@
 import { BullpenError } from '../../protocol/errors.ts'
 import { suggest } from '../../protocol/names.ts'
 import { type Completion, matching } from '../../room/completion.ts'
+import { may } from '../../room/rights.ts'
 import type { Ui } from '../ui.ts'
 import { helpView } from '../views/help.ts'
 import { agentCommands } from './agents.ts'
@@ -10,39 +11,54 @@ import { machineCommands } from './machine.ts'
 import { memoryCommands } from './memory.ts'
 import { workCommands } from './work.ts'
 
-export const COMMANDS: readonly Command[] = [
+const COMMANDS: readonly Command[] = [
   ...conversationCommands,
   ...workCommands,
   ...agentCommands,
   ...memoryCommands,
-  { name: 'help', takes: '', does: 'list the commands', run: (ui) => ui.push(helpView(ui, COMMANDS, 'commands')) },
-  { name: 'hotkeys', takes: '', does: 'list the keys', run: (ui) => ui.push(helpView(ui, COMMANDS)) },
+  {
+    name: 'help',
+    takes: '',
+    does: 'list the commands',
+    run: (ui) => ui.push(helpView(ui, commandsOf(ui), 'commands')),
+  },
+  { name: 'hotkeys', takes: '', does: 'list the keys', run: (ui) => ui.push(helpView(ui, commandsOf(ui))) },
   ...machineCommands,
 ]
 
 const ALIASES = new Map(Object.entries({ quit: 'exit', part: 'leave', query: 'msg' }))
+
+/** Those that this member may use. Of two with one name, that is the first that they may. */
+export function commandsOf({ state }: Ui): Command[] {
+  const usable = COMMANDS.filter(({ needs }) => !needs || may(state, needs))
+  return usable.filter((command) => command === usable.find(({ name }) => name === command.name))
+}
 
 /** A path such as /etc/hosts at the start of a message is no command. */
 export function isCommand(text: string): boolean {
   return /^\/[\w-]*(?:\s|$)/.test(text)
 }
 
-function find(text: string): Command | undefined {
+function find(among: readonly Command[], text: string): Command | undefined {
   const typed = firstWord(text.slice(1))[0].toLowerCase()
-  return isCommand(text) ? COMMANDS.find(({ name }) => name === (ALIASES.get(typed) ?? typed)) : undefined
+  return isCommand(text) ? among.find(({ name }) => name === (ALIASES.get(typed) ?? typed)) : undefined
 }
 
 export async function runCommand(ui: Ui, text: string): Promise<void> {
   const [typed, words] = firstWord(text.slice(1))
-  const command = find(text)
+  const command = find(commandsOf(ui), text)
   if (command) return void (await command.run(ui, words.trim()))
-  const names = COMMANDS.map(({ name }) => `/${name}`)
+  if (find(COMMANDS, text)) {
+    const who = ui.state.me?.role === 'guest' ? 'A guest cannot' : 'Only an owner can'
+    throw new BullpenError('forbidden', `${who} use /${typed}.`)
+  }
+  const names = commandsOf(ui).map(({ name }) => `/${name}`)
   const hint = suggest(`/${typed}`, names) ?? '/help lists them, and // starts a message with a slash.'
   throw new BullpenError('not_found', `There is no command /${typed}.`, hint)
 }
 
-export function usageOf(text: string): string | undefined {
-  const command = find(text)
+export function usageOf(ui: Ui, text: string): string | undefined {
+  const command = find(commandsOf(ui), text)
   return command && `/${command.name} ${command.takes}`.trim()
 }
 
@@ -52,8 +68,8 @@ export function completeCommand(ui: Ui, text: string, cursor: number): Completio
   const typed = words.at(-1) ?? ''
   const all =
     words.length === 1
-      ? COMMANDS.map(({ name, does }) => ({ text: `/${name}`, hint: does }))
-      : (find(text)?.completes?.(ui, words.length - 2) ?? [])
+      ? commandsOf(ui).map(({ name, does }) => ({ text: `/${name}`, hint: does }))
+      : (find(commandsOf(ui), text)?.completes?.(ui, words.length - 2) ?? [])
   const candidates = matching(all, typed.replace(/^[@#/]/, ''))
   return candidates.length > 0 ? { start: cursor - typed.length, end: cursor, candidates } : undefined
 }

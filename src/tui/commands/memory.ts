@@ -1,5 +1,6 @@
 import type { Problem } from '../../protocol/learning.ts'
 import { count } from '../../protocol/text.ts'
+import { may } from '../../room/rights.ts'
 import { bold, dim, type Line, span, tinted } from '../text/line.ts'
 import { markdown } from '../text/markdown.ts'
 import { when } from '../text/time.ts'
@@ -9,8 +10,8 @@ import { Page, perWidth } from '../views/page.ts'
 import { type Command, firstWord, misuse, oneOf } from './command.ts'
 
 /** In a DM with an agent these commands are about that agent, and elsewhere about the project's standing one. */
-function whose({ chat, machine }: Ui): { agent: string } | { project: string } {
-  const agent = chat.address.startsWith('@') && chat.agentInView()
+function whose({ chat, machine, state }: Ui): { agent: string } | { project: string } {
+  const agent = may(state, 'memory.status') && chat.address.startsWith('@') && chat.agentInView()
   return agent ? { agent: agent.name } : { project: machine.root }
 }
 
@@ -53,30 +54,42 @@ async function showProfile(ui: Ui): Promise<void> {
   ])
 }
 
+const PREFERENCES = { profile: 'your lasting preferences', remember: 'add a preference', forget: 'undo a preference' }
+
 const memory: Command = {
   name: 'memory',
   takes: '[status|profile|remember TEXT|forget TEXT]',
   does: 'see or add to what agents remember',
-  completes: oneOf({
-    status: 'its files and its last change',
-    profile: 'your lasting preferences',
-    remember: 'add a preference',
-    forget: 'undo a preference',
-  }),
+  needs: 'memory.status',
+  completes: oneOf({ status: 'its files and its last change', ...PREFERENCES }),
   async run(ui, words) {
     const [action, text] = firstWord(words || 'status')
-    if (action === 'status') return showStatus(ui)
-    if (action === 'profile') return showProfile(ui)
-    if (!text || (action !== 'remember' && action !== 'forget')) throw misuse(memory)
-    const done = await ui.room.client.call(`memory.${action}`, { ...whose(ui), text })
-    ui.say(`${action === 'remember' ? 'Remembered' : 'Forgot'}: ${done.text}`)
+    return action === 'status' ? showStatus(ui) : onPreferences(ui, memory, action, text)
   },
+}
+
+/** What is left of /memory for someone who cannot reach the agents' files. */
+const preferences: Command = {
+  name: 'memory',
+  takes: '[profile|remember TEXT|forget TEXT]',
+  does: 'see or change your lasting preferences',
+  needs: 'memory.profile',
+  completes: oneOf(PREFERENCES),
+  run: (ui, words) => onPreferences(ui, preferences, ...firstWord(words || 'profile')),
+}
+
+async function onPreferences(ui: Ui, command: Command, action: string, text: string): Promise<void> {
+  if (action === 'profile') return showProfile(ui)
+  if (!text || (action !== 'remember' && action !== 'forget')) throw misuse(command)
+  const done = await ui.room.client.call(`memory.${action}`, { ...whose(ui), text })
+  ui.say(`${action === 'remember' ? 'Remembered' : 'Forgot'}: ${done.text}`)
 }
 
 const skills: Command = {
   name: 'skills',
   takes: '[reload]',
   does: 'list the skills in force, or read them again',
+  needs: 'skills.list',
   completes: oneOf({ reload: 'agents take changes up at their next wake' }),
   async run(ui, words) {
     if (words && words !== 'reload' && words !== 'list') throw misuse(skills)
@@ -92,4 +105,4 @@ const skills: Command = {
   },
 }
 
-export const memoryCommands: Command[] = [memory, skills]
+export const memoryCommands: Command[] = [memory, preferences, skills]

@@ -1,6 +1,7 @@
 import { BullpenError } from '../../protocol/errors.ts'
 import { oneLine } from '../../protocol/text.ts'
 import { gist } from '../../room/gist.ts'
+import { mayDecide } from '../../room/rights.ts'
 import { isResumable } from '../../room/work/runs.ts'
 import type { Ui } from '../ui.ts'
 import { resume } from '../views/agent.ts'
@@ -13,11 +14,17 @@ const decideCommand: Command = {
   name: 'decide',
   takes: '[MESSAGE]',
   does: 'make a message the decision of its thread',
+  needs: 'threads.decide',
   async run(ui, words) {
     if (words) return decide(ui, await ui.room.client.call('messages.get', { id: words }))
     const said = ui.chat.timeline.messages.filter(({ kind }) => kind !== 'notice').reverse()
     if (said.length === 0) throw new BullpenError('not_found', 'Nothing has been said here to decide on.')
-    const options = said.map((message) => ({ text: gist(message.text), hint: message.author, message }))
+    const decidable = said.filter((message) => mayDecide(ui.state, message))
+    if (decidable.length === 0) {
+      const hint = 'It takes an open thread that you have written in, or a message from you or to you.'
+      throw new BullpenError('not_found', 'There is nothing here that you can decide.', hint)
+    }
+    const options = decidable.map((message) => ({ text: gist(message.text), hint: message.author, message }))
     const chosen = await pick(ui, 'Which message is the decision?', options)
     if (chosen) await decide(ui, chosen.message)
   },
@@ -27,6 +34,7 @@ const resumeCommand: Command = {
   name: 'resume',
   takes: '[AGENT|RUN]',
   does: 'go on with a paused agent or a stopped run',
+  needs: 'agents.resume',
   completes: agentNames,
   async run(ui, words) {
     if (!words) return pickResumable(ui)
@@ -54,6 +62,12 @@ export const workCommands: Command[] = [
     does: 'find decisions, with what they replaced',
     run: (ui, words) => (words ? ui.push(decisionsView(ui, words)) : ui.show('Decisions')),
   },
-  { name: 'run', takes: 'GOAL', does: "work at a goal until the project's checks pass", run: startRun },
+  {
+    name: 'run',
+    takes: 'GOAL',
+    does: "work at a goal until the project's checks pass",
+    needs: 'runs.start',
+    run: startRun,
+  },
   resumeCommand,
 ]

@@ -2,6 +2,7 @@ import type { Agent } from '../../protocol/agent.ts'
 import { TEAM_CHANNEL } from '../../protocol/names.ts'
 import { canonical, conversationAt } from '../../room/conversations.ts'
 import { isUnsettled } from '../../room/receipts.ts'
+import { may } from '../../room/rights.ts'
 import { isBusy, rosterOf } from '../../room/roster.ts'
 import { type Timeline, UNLOADED } from '../../room/timeline.ts'
 import type { Key } from '../keys.ts'
@@ -99,14 +100,14 @@ export class Chat implements View {
   }
 
   #escape(): void {
-    const agent = this.#busyAgent()
+    const agent = this.#interruptible()
     if (!this.#transcript.atEnd) this.toEnd()
     else if (agent) this.#ui.attempt(() => interrupt(this.#ui, agent))
   }
 
-  #busyAgent(): Agent | undefined {
+  #interruptible(): Agent | undefined {
     const agent = this.agentInView()
-    return agent && isBusy(agent) ? agent : undefined
+    return agent && isBusy(agent) && may(this.#ui.state, 'agents.interrupt') ? agent : undefined
   }
 
   #chosen() {
@@ -167,7 +168,7 @@ export class Chat implements View {
   }
 
   #hints(): Hint[] {
-    const agent = this.#busyAgent()
+    const agent = this.#interruptible()
     const escaping = this.#transcript.atEnd ? agent && `interrupt ${agent.name}` : 'to the end'
     return [
       ...(escaping ? [['esc', escaping] as const] : []),

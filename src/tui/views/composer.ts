@@ -141,7 +141,7 @@ export class Composer {
   }
 
   #label(): Line {
-    const usage = usageOf(this.text)
+    const usage = usageOf(this.#ui, this.text)
     if (usage) return [dim(usage)]
     const reply = this.replyTo
       ? [span(`reply to ${this.replyTo.author}`), dim(` ${oneLine(this.replyTo.text, 24)}`)]

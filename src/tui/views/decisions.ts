@@ -2,6 +2,7 @@ import type { Decision } from '../../protocol/decision.ts'
 import type { Message } from '../../protocol/records.ts'
 import { oneLine } from '../../protocol/text.ts'
 import { gist } from '../../room/gist.ts'
+import { may } from '../../room/rights.ts'
 import { type Lineage, lineagesFor } from '../../room/work/decisions.ts'
 import { bold, dim, type Line, rule, span, spread, tinted } from '../text/line.ts'
 import { markdown } from '../text/markdown.ts'
@@ -83,7 +84,7 @@ function decisionActions(ui: Ui, { threadId, messageId, title }: Decision): Acti
   }
   return [
     { key: 't', label: 'thread', run: () => ui.open(threadId, messageId) },
-    { key: 'r', label: 'revisit', run: revisit },
+    ...(may(ui.state, 'threads.split') ? [{ key: 'r', label: 'revisit', run: revisit }] : []),
   ]
 }
 

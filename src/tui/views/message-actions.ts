@@ -1,5 +1,6 @@
 import type { Message } from '../../protocol/records.ts'
 import { receiptsOf } from '../../room/receipts.ts'
+import { mayDecide } from '../../room/rights.ts'
 import type { Ui } from '../ui.ts'
 import type { Action } from '../view.ts'
 import { decide } from './decisions.ts'
@@ -30,7 +31,7 @@ export function messageActions(ui: Ui, message: Message): Action[] {
     stuck.length > 0 && { key: 't', label: 'try again', run: retry },
     { key: 'r', label: 'reply', run: reply },
     { key: 'v', label: 'view all', run: () => ui.push(whole()) },
-    { key: 'd', label: 'decide', run: () => decide(ui, message) },
+    mayDecide(ui.state, message) && { key: 'd', label: 'decide', run: () => decide(ui, message) },
     { key: 'c', label: 'copy', run: copy },
   ]
   return actions.filter((action) => typeof action === 'object' && action !== null)

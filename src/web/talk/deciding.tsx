@@ -2,7 +2,8 @@ import { Lock, LockOpen, Split } from 'lucide-react'
 import { useState } from 'react'
 import type { Message, Thread } from '../../protocol/records.ts'
 import { clip, inert } from '../../protocol/text.ts'
-import { useRoom } from '../hooks.ts'
+import { mayReopen } from '../../room/rights.ts'
+import { usePart, useRoom } from '../hooks.ts'
 import { ActionButton } from '../parts/buttons.tsx'
 import { Field, FormDialog } from '../parts/dialog.tsx'
 import { conversationHref, go } from '../route.ts'
@@ -36,6 +37,7 @@ export function DecideDialog({ message, onClose }: { message: Message; onClose()
 /** In place of the composer, in a thread that takes no posts. */
 export function Locked({ thread: { id, state, summary, supersededBy } }: { thread: Thread }) {
   const { client } = useRoom()
+  const isReopenable = usePart((room) => mayReopen(room, id))
   const [splitting, setSplitting] = useState(false)
   async function split(field: (name: string) => string | undefined) {
     const { threadId } = await client.call('threads.split', { thread: id, text: field('text') ?? '' })
@@ -46,7 +48,7 @@ export function Locked({ thread: { id, state, summary, supersededBy } }: { threa
     <div className="row wraps locked">
       <Lock />
       <p>{state === 'closed' ? `Closed: ${inert(summary ?? '')}` : 'This thread is decided, and locked.'}</p>
-      {state === 'closed' && (
+      {state === 'closed' && isReopenable && (
         <ActionButton icon={LockOpen} act={() => client.call('threads.reopen', { id })}>
           Reopen
         </ActionButton>

@@ -3,6 +3,7 @@ import { memo } from 'react'
 import type { Message } from '../../protocol/records.ts'
 import { inert } from '../../protocol/text.ts'
 import { gist } from '../../room/gist.ts'
+import { mayDecide } from '../../room/rights.ts'
 import { usePart } from '../hooks.ts'
 import { IconButton } from '../parts/buttons.tsx'
 import { copy } from '../parts/copy.ts'
@@ -29,6 +30,7 @@ export const MessageRow = memo(({ message, address, continues, quoted, linked, i
   const { id, author, authorKind, kind, intent, threadId, title, createdAt } = message
   const thread = usePart(({ threads }) => threads.find((one) => one.id === threadId || one.decision === id))
   const isDecision = thread?.decision === id
+  const isDecidable = usePart((state) => mayDecide(state, message))
   const link = new URL(messageHref(id), location.href).href
   return (
     <article
@@ -73,9 +75,7 @@ export const MessageRow = memo(({ message, address, continues, quoted, linked, i
       </div>
       <div className="tools">
         <IconButton icon={Reply} label="Reply" onClick={() => onReply(message)} />
-        {kind !== 'notice' && (thread?.state ?? 'open') === 'open' && (
-          <IconButton icon={Scale} label="Make it the decision" onClick={() => onDecide(message)} />
-        )}
+        {isDecidable && <IconButton icon={Scale} label="Make it the decision" onClick={() => onDecide(message)} />}
         <IconButton icon={Link} label="Copy a link" onClick={() => copy(link, 'a link to the message')} />
       </div>
     </article>
