@@ -22,6 +22,7 @@ export async function irc(): Promise<Figure[]> {
   return [
     ...(await compare(program, '100 clients', { clients: 100, senders: 1, mentionEvery: 0 })),
     ...(await compare(program, '500 clients', { clients: 500, senders: 1, mentionEvery: 0 })),
+    ...(await compare(program, '100 clients, every message a mention', { clients: 100, senders: 1, mentionEvery: 1 })),
     ...(await compare(program, '100 clients, 10 senders, mentions', { clients: 100, senders: 10, mentionEvery: 10 })),
   ]
 }
@@ -44,7 +45,7 @@ async function compare(program: string, title: string, shape: Shape): Promise<Fi
   const [rate = 0, theirRate = 0] = of('deliveriesPerSecond').map(median)
   const [cpu = 0, theirCpu = 0] = of('cpuMicrosPerDelivery').map(median)
   const faults = ours.reduce((sum, outcome) => sum + outcome.faults, 0)
-  const hasTarget = shape.senders === 1
+  const hasTarget = shape.mentionEvery === 0
   return [
     {
       measure: `IRC, ${title}: deliveries a second, against ngircd`,

@@ -71,8 +71,12 @@ export async function findByHash(db: Db, credentialHash: string, mintedAfter = -
   return mintedAt > mintedAfter ? { ...member, credentialHash, viaSession: credential === 'session' } : undefined
 }
 
+const kindOf = prepared((db, { credentialHash }: Pick<Caller, 'credentialHash'>) =>
+  db.selectFrom('credentials').select('kind').where('hash', '=', credentialHash),
+)
+
 export async function assertStillValid(db: Db, caller: Caller): Promise<void> {
-  if ((await holderOf(db, caller)).length === 0) throw unknownCredential()
+  if ((await kindOf(db, caller)).length === 0) throw unknownCredential()
 }
 
 export function unknownCredential(): BullpenError {

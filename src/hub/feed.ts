@@ -1,9 +1,9 @@
 import { sql } from 'kysely'
 import type { HubEvent } from '../protocol/events.ts'
+import { isoTime } from '../protocol/time.ts'
 import { lastSeq } from '../store/event-log.ts'
 import type { Commit, Store } from '../store/store.ts'
 import { loadMessages } from './messages/records.ts'
-import { isoTime } from './scope.ts'
 
 const EVENTS_PER_PAGE = 200
 /** A page ends with the event that takes it past this size. */
@@ -17,6 +17,7 @@ const PAGES_KEPT = 64
 export class Feed {
   readonly #store: Store
   readonly #waiters = new Set<() => void>()
+  readonly #listeners = new Set<(commit: Commit) => void>()
   /** By the `seq` that each starts after. */
   readonly #recent = new Map<number, Promise<Commit>>()
   #head: number
@@ -69,18 +70,37 @@ export class Feed {
   /** Every event after `seq`, once and in order, in pages, until the signal aborts. */
   async *commits(seq: number, signal: AbortSignal): AsyncGenerator<Commit> {
     let cursor = seq
-    while (!signal.aborted) {
-      if (cursor >= this.#head) {
-        await this.grownPast(cursor, signal)
-        continue
+    let resume = (): void => {}
+    // One listener for the whole stream: adding and removing one for each commit is slow enough to show in a relay.
+    const wake = (): void => resume()
+    this.#waiters.add(wake)
+    signal.addEventListener('abort', wake)
+    try {
+      while (!signal.aborted) {
+        if (cursor >= this.#head) {
+          await new Promise<void>((resolve) => {
+            resume = resolve
+          })
+          continue
+        }
+        const page = await (this.#recent.get(cursor) ?? this.#keep(cursor, this.#stored(cursor)))
+        cursor = page.lastSeq
+        yield page
       }
-      const page = await (this.#recent.get(cursor) ?? this.#keep(cursor, this.#stored(cursor)))
-      cursor = page.lastSeq
-      yield page
+    } finally {
+      this.#waiters.delete(wake)
+      signal.removeEventListener('abort', wake)
     }
   }
 
+  /** Tells of each commit before any reader is woken. Some are never told of, so a listener must also read. */
+  listen(listener: (commit: Commit) => void, signal: AbortSignal): void {
+    this.#listeners.add(listener)
+    signal.addEventListener('abort', () => this.#listeners.delete(listener), { once: true })
+  }
+
   #onCommit(commit: Commit): void {
+    for (const listener of this.#listeners) listener(commit)
     // A message is shown with its author's current name.
     if (commit.events.some(({ event }) => event.type === 'member.renamed')) this.#recent.clear()
     const bytes = commit.events.reduce((sum, { event }) => sum + roughSize(event), 0)

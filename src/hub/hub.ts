@@ -17,6 +17,7 @@ import { handlers } from './handlers.ts'
 import { Browsers } from './members/browsers.ts'
 import { found, type LocalMember, localCredential } from './members/founders.ts'
 import { redeem } from './members/invites.ts'
+import { Lull } from './messages/lull.ts'
 import { updateIndex } from './messages/search.ts'
 import { Door } from './presence/door.ts'
 import type { Call, Caller, Scope, Tx } from './scope.ts'
@@ -92,14 +93,20 @@ export class Hub {
     input: unknown,
     signal?: AbortSignal,
   ): Promise<Output<N>> {
-    const operation = operations[name]
-    if (!operation.callers.includes(caller.role)) {
-      const who = operation.callers.join() === 'owner' ? 'Only an owner can' : `A ${caller.role} cannot`
-      throw new BullpenError('forbidden', `${who} call ${name}.`)
-    }
-    const parsed = parseInput(operation.input, input, name) as Parsed<N>
+    assertMayCall(caller, name)
+    return this.callParsed(caller, name, parseInput(operations[name].input, input, name) as Parsed<N>, signal)
+  }
+
+  /** For a gateway whose own protocol has already held the input to the operation's schema. */
+  async callParsed<N extends OperationName>(
+    caller: Caller,
+    name: N,
+    input: Parsed<N>,
+    signal?: AbortSignal,
+  ): Promise<Output<N>> {
+    assertMayCall(caller, name)
     try {
-      return await handlers[name](this.#callBy(caller, signal), parsed)
+      return await handlers[name](this.#callBy(caller, signal), input)
     } catch (error) {
       const failure = BullpenError.from(error)
       if (hasCode(failure, 'internal', 'storage_failed'))
@@ -200,7 +207,9 @@ export class Hub {
 
   #write<T>(work: (tx: Tx) => Promise<T>): Promise<T> {
     const { store } = this.#options
-    return store.write((transaction) => work({ ...transaction, search: store.search, settings: this.#settings }))
+    return store.write((transaction) =>
+      work(Object.assign(transaction, { search: store.search, settings: this.#settings })),
+    )
   }
 
   get #settings(): Settings {
@@ -214,7 +223,7 @@ export class Hub {
       read: () => this.#read(),
       write: (work) =>
         this.#write(async (tx) => {
-          await assertStillValid(tx.db, caller)
+          if (!Lull.before(tx)?.vouchesFor(caller)) await assertStillValid(tx.db, caller)
           return work(tx)
         }),
       until: (seconds, look) => this.#until(seconds, look, signal),
@@ -241,4 +250,11 @@ export class Hub {
       link.abort()
     }
   }
+}
+
+function assertMayCall({ role }: Caller, name: OperationName): void {
+  const { callers } = operations[name]
+  if (callers.includes(role)) return
+  const who = callers.join() === 'owner' ? 'Only an owner can' : `A ${role} cannot`
+  throw new BullpenError('forbidden', `${who} call ${name}.`)
 }

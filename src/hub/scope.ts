@@ -41,7 +41,3 @@ export function reads<I, O>(rule: (scope: Scope, caller: Caller, input: I) => Pr
 export function writes<I, O>(rule: (tx: Tx, caller: Caller, input: I) => Promise<O>) {
   return (call: Call, input: I) => call.write((tx) => rule(tx, call.caller, input))
 }
-
-export function isoTime(millis: number): string {
-  return new Date(millis).toISOString()
-}

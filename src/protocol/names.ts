@@ -12,7 +12,7 @@ export const CHANNEL_NAME = /^#[^\s,:\p{Cc}\p{Cf}]+$/u
 
 /** The form in which names are compared: IRC's `ascii` case mapping. */
 export function nameKey(name: string): string {
-  return name.replace(/[A-Z]+/g, (upper) => upper.toLowerCase())
+  return /[A-Z]/.test(name) ? name.replace(/[A-Z]+/g, (upper) => upper.toLowerCase()) : name
 }
 
 /** Whether what someone typed, with or without its "@", is this name. */

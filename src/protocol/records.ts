@@ -17,6 +17,7 @@ export const Channel = z.object({
   name: z.string(),
   topic: z.string(),
   topicSet: z.object({ by: z.string(), at: Time }).nullable(),
+  createdAt: Time,
   size: z.int().describe('How many members it has'),
   joined: z.boolean(),
   wake: WakePolicy.nullable(),

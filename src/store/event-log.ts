@@ -1,3 +1,4 @@
+import type { HubEvent } from '../protocol/events.ts'
 import { insertRows } from './insert-rows.ts'
 import { prepared } from './prepared.ts'
 import type { Db } from './schema.ts'
@@ -16,14 +17,18 @@ export async function lastSeq(db: Db): Promise<number> {
 
 export async function appendEvents(db: Db, commit: Commit): Promise<void> {
   if (commit.lastSeq === commit.afterSeq) return
-  const rows = commit.events.map(({ event: { seq, at, type, ...fields }, audience }) => ({
-    seq,
-    at: Date.parse(at),
-    type,
+  const rows = commit.events.map(({ event, audience }) => ({
+    seq: event.seq,
+    at: Date.parse(event.at),
+    type: event.type,
     audience,
     // A message shares its event's seq and is stored once, in its own table.
-    data: type === 'message.posted' ? null : JSON.stringify(fields),
+    data: event.type === 'message.posted' ? null : dataOf(event),
   }))
   await insertRows(db, 'events', rows)
   await setCounter(db, { value: commit.lastSeq })
+}
+
+function dataOf({ seq, at, type, ...fields }: HubEvent): string {
+  return JSON.stringify(fields)
 }

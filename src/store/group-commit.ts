@@ -1,16 +1,20 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { BullpenError } from '../protocol/errors.ts'
 import type { HubEvent } from '../protocol/events.ts'
+import { isoTime } from '../protocol/time.ts'
 import { appendEvents } from './event-log.ts'
 import { run } from './prepared.ts'
 import type { Db } from './schema.ts'
 import type { Commit, LoggedEvent, Transaction } from './store.ts'
 
 export interface Writer {
-  db: Db
+  /** Whether other hubs may write between our commits. */
+  shared: boolean
   now(): number
-  /** Begins a transaction that excludes every other writer, and gives the last `seq`. */
-  begin(db: Db): Promise<number>
+  /** Lends the connection that one transaction runs on. */
+  connect<T>(use: (db: Db) => Promise<T>): Promise<T>
+  /** Begins a transaction that excludes every other writer, and gives the last `seq`, which may be known already. */
+  begin(db: Db, knownSeq: number | undefined): Promise<number>
   /** Arranges for other hubs to hear, when the transaction commits, that the log has reached `seq`. */
   announce?(db: Db, seq: number): Promise<void>
   /** The error to report when the database itself failed, which ends the whole transaction. */
@@ -24,13 +28,21 @@ interface Job {
 }
 
 const MAX_JOBS_PER_COMMIT = 256
+/** A write this long after the last commit has no crowd behind it, so it does not wait for company. */
+const IDLE_MS = 5
 
 /** Runs the writes that arrive together in one transaction, each under a savepoint, so that they share one sync. */
 export class GroupCommit {
   readonly #writer: Writer
   readonly #listeners: ((commit: Commit) => void)[] = []
   readonly #waiting: Job[] = []
+  readonly #idling = setTimeout(() => {
+    this.#isIdle = true
+  }, IDLE_MS).unref()
+  #isIdle = false
   #draining: Promise<void> | undefined
+  #lastSeq: number | undefined
+  #handed: unknown
   #closed = false
 
   constructor(writer: Writer) {
@@ -56,22 +68,33 @@ export class GroupCommit {
 
   async #drain(): Promise<void> {
     while (this.#waiting.length > 0) {
-      await nextTurn()
+      await (this.#isIdle ? Promise.resolve() : nextTurn())
       const jobs = this.#waiting.splice(0, MAX_JOBS_PER_COMMIT)
       try {
-        const { commit, outcomes } = await this.#writer.db.connection().execute((db) => this.#commit(db, jobs))
+        const { commit, outcomes } = await this.#writer.connect((db) => this.#commit(db, jobs))
         for (const settle of outcomes) settle()
         for (const listener of this.#listeners) listener(commit)
+        if (this.#writer.shared) this.#forget()
+        else this.#lastSeq = commit.lastSeq
       } catch (error) {
+        this.#forget()
         for (const job of jobs) job.reject(this.#writer.asStorageFailure(error) ?? error)
       }
+      this.#isIdle = false
+      this.#idling.refresh()
     }
     this.#draining = undefined
   }
 
+  /** For when the store may no longer be as the last job left it. */
+  #forget(): void {
+    this.#lastSeq = undefined
+    this.#handed = undefined
+  }
+
   async #commit(db: Db, jobs: Job[]): Promise<{ commit: Commit; outcomes: (() => void)[] }> {
     try {
-      const afterSeq = await this.#writer.begin(db)
+      const afterSeq = await this.#writer.begin(db, this.#lastSeq)
       const commit: Commit = { afterSeq, lastSeq: afterSeq, events: [] }
       const outcomes: (() => void)[] = []
       // A job that is alone needs no savepoint: if it is refused, the whole transaction goes.
@@ -103,15 +126,23 @@ export class GroupCommit {
   /** Runs a job and, unless it fails, adds its events to the commit. */
   async #run(db: Db, job: Job, commit: Commit): Promise<() => void> {
     const now = this.#writer.now()
-    const at = new Date(now).toISOString()
+    const at = isoTime(now)
     const events: LoggedEvent[] = []
     let lastSeq = commit.lastSeq
+    let handedOn: unknown
+    const handed = this.#handed
+    this.#handed = undefined
     const value = await job.work({
       db,
       now,
       nextSeq: () => ++lastSeq,
       emit: (event, audience, seq = ++lastSeq) => events.push({ event: { seq, at, ...event } as HubEvent, audience }),
+      handed,
+      handOn: (knowledge) => {
+        handedOn = knowledge
+      },
     })
+    this.#handed = handedOn
     commit.lastSeq = lastSeq
     commit.events = commit.events.concat(events.sort((a, b) => a.event.seq - b.event.seq))
     return () => job.resolve(value)

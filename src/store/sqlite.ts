@@ -55,7 +55,7 @@ export async function openSqlite(path: string, options: SqliteOptions = {}): Pro
     await run(writer, 'commit')
     growLog(`${path}-wal`)
 
-    const commits = new GroupCommit({ db: writer, now, begin, asStorageFailure })
+    const commits = new GroupCommit({ shared: false, now, connect: (use) => use(writer), begin, asStorageFailure })
     return {
       db: connect(new Database(path, { readonly: true }), connections, []),
       shared: false,
@@ -107,9 +107,9 @@ function connect(file: Database.Database, connections: Database.Database[], prag
   return new Kysely<Schema>({ dialect: new Dialect(file) })
 }
 
-async function begin(db: Db): Promise<number> {
+async function begin(db: Db, knownSeq: number | undefined): Promise<number> {
   await run(db, 'begin immediate')
-  return lastSeq(db)
+  return knownSeq ?? lastSeq(db)
 }
 
 export function asStorageFailure(error: unknown): BullpenError | undefined {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { startHub, texts } from '../support/hub.ts'
+import { startHub, texts, woken } from '../support/hub.ts'
 import { said, startIrc } from '../support/irc.ts'
 import { refused } from '../support/refusal.ts'
 
@@ -33,6 +33,15 @@ test('a person on IRC at one hub talks with an agent on another', async () => {
   expect(said(await person.until(({ command }) => command === 'PRIVMSG'))).toEqual([
     expect.stringContaining('hello yourself'),
   ])
+})
+
+test('chatter through one hub wakes an agent that has started to listen through another', async () => {
+  const { a, b } = await twoHubs()
+  const bob = await b.add('bob')
+  const chat = () => a.alice.call('messages.sendMany', { messages: [{ to: '#team', text: 'hello' }] })
+  await chat()
+  await bob.call('channels.join', { channel: '#team', wake: 'all' })
+  expect((await chat()).map(woken)).toEqual([['bob']])
 })
 
 test('of claims made through two hubs at once, one wins', async () => {

@@ -42,6 +42,7 @@ export class Gateway {
   async start(port: number): Promise<void> {
     this.#door = `${hostname()}:${port}`
     await this.hub.door.tendGuests(this.#door, true).catch((error: unknown) => this.report(error))
+    this.hub.door.onPage(this.relay.hurry, this.#stopping.signal)
     this.#running = Promise.all([
       this.#every(0, () => this.relay.follow(this.#stopping.signal)),
       this.#every(TICK_MS, async () => this.#tick()),

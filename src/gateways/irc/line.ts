@@ -15,10 +15,16 @@ export const CLIENT_TAG_BYTES = 4094
 const ESCAPED: Record<string, string> = { ';': '\\:', ' ': '\\s', '\\': '\\\\', '\r': '\\r', '\n': '\\n', '\0': '' }
 const UNESCAPED: Record<string, string> = { ':': ';', s: ' ', r: '\r', n: '\n' }
 /** Their last parameter is no free text, so it gets a colon only if it needs one. */
-const WORDS_ONLY = /^(AUTHENTICATE|BATCH|CHATHISTORY|INVITE|JOIN|MARKREAD|MODE|NICK|TAGMSG|221|324|333|341)$/
+const WORDS_ONLY = /^(AUTHENTICATE|BATCH|CHATHISTORY|INVITE|JOIN|MARKREAD|MODE|NICK|TAGMSG|221|324|329|333|341)$/
+
+const WORD = /^[^ :][^ ]*$/
+const COMMONEST = /^PRIVMSG (#[^ ]*) :(.*)$/s
 
 /** Gives undefined for a line with no command. */
 export function parseLine(text: string): Line | undefined {
+  const said = COMMONEST.exec(text)
+  if (said) return { tags: undefined, source: undefined, command: 'PRIVMSG', params: [said[1] ?? '', said[2] ?? ''] }
+
   const [, tags, source, command, rest = ''] = /^ *(?:@([^ ]*) +)?(?::([^ ]*) +)?([^ @:][^ ]*)(.*)$/s.exec(text) ?? []
   if (!command) return undefined
   const trailingAt = rest.indexOf(' :')
@@ -37,22 +43,25 @@ function parseTags(text: string): Tags {
 
 /** Whatever the parts hold, the result is one line within the limit: this is why no text can inject another. */
 export function formatLine({ tags = {}, source, command, params }: Line): string {
-  const words = params.map((param, index) => {
-    const text = param.replace(/[\0\r\n]/g, ' ')
-    const isWord = /^[^ :][^ ]*$/.test(text)
-    if (index < params.length - 1) return isWord ? text : '*'
-    return isWord && WORDS_ONLY.test(command) ? text : `:${text}`
-  })
-  const body = [...(source ? [`:${source.replace(/[\0\r\n ]/g, '')}`] : []), command, ...words].join(' ')
+  let words = ''
+  for (let index = 0; index < params.length; index++) words += ` ${wordFor(command, params, index)}`
+  const body = (source ? `:${source.replace(/[\0\r\n ]/g, '')} ` : '') + command + words
   return `${formatTags(tags)}${withinBytes(body, LINE_BYTES - 2)}\r\n`
 }
 
+function wordFor(command: string, params: string[], index: number): string {
+  const text = params[index]?.replace(/[\0\r\n]/g, ' ') ?? ''
+  if (index < params.length - 1) return WORD.test(text) ? text : '*'
+  return WORDS_ONLY.test(command) && WORD.test(text) ? text : `:${text}`
+}
+
 function formatTags(tags: Tags): string {
-  const present = Object.entries(tags).flatMap(([key, value]) => {
-    if (value === undefined) return []
-    return value === '' ? key : `${key}=${value.replace(/[; \\\r\n\0]/g, (character) => ESCAPED[character] ?? '')}`
-  })
-  return present.length > 0 ? `@${present.join(';')} ` : ''
+  let text = ''
+  for (const key in tags) {
+    const value = tags[key]?.replace(/[; \\\r\n\0]/g, (character) => ESCAPED[character] ?? '')
+    if (value !== undefined) text += `${text ? ';' : '@'}${key}${value ? `=${value}` : ''}`
+  }
+  return text && `${text} `
 }
 
 /** The longest start of a text that fits, ending on a whole character. */

@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer'
 import type { Socket } from 'node:net'
 import type { Settings } from '../../protocol/settings.ts'
+import { writeDirectly } from './direct-write.ts'
 import { CLIENT_TAG_BYTES, LINE_BYTES, type Line, parseLine } from './line.ts'
 
 /** A line from a client, or why it cannot be one. */
@@ -69,8 +70,10 @@ export class Link {
 
   /** For when nothing more is about to follow. */
   writeNow(bytes: Buffer): void {
-    if (!this.#closed && bytes.length > 0) this.#output.push(bytes)
-    this.flush()
+    if (this.#output.length > 0) {
+      this.write(bytes)
+      this.flush()
+    } else if (!this.#closed && bytes.length > 0) this.#send(bytes)
   }
 
   /** Resolves once the client has taken what it was sent, or is gone. */
@@ -108,9 +111,14 @@ export class Link {
   readonly flush = (): void => {
     const [first] = this.#output
     if (!first || this.#closed) return
-    this.#socket.write(this.#output.length === 1 ? first : Buffer.concat(this.#output))
+    const bytes = this.#output.length === 1 ? first : Buffer.concat(this.#output)
     this.#output = []
-    this.dropIfStalled()
+    this.#send(bytes)
+  }
+
+  #send(bytes: Buffer): void {
+    const written = writeDirectly(this.#socket, bytes)
+    if (written < bytes.length && !this.#socket.write(bytes.subarray(written))) this.dropIfStalled()
   }
 
   #onData(chunk: Buffer): void {
@@ -155,9 +163,12 @@ export class Link {
 function read(bytes: Buffer): Incoming | undefined {
   const tagBytes = bytes[0] === AT ? bytes.indexOf(SPACE) + 1 : 0
   if (tagBytes > CLIENT_TAG_BYTES + 2) return { fault: 'too-long' }
-  const line = parseLine(bytes.toString())
+  const text = bytes.toString()
+  const line = parseLine(text)
   const label = line?.tags?.label
   if (bytes.length - tagBytes > LINE_BYTES - 2) return { fault: 'too-long', label }
-  if (!line || (isUtf8(bytes) && !bytes.includes(0) && !bytes.includes(CR))) return line
+  // Bytes that are not UTF-8 decode to the replacement character, which a client may also have sent as such.
+  const isText = !text.includes('\0') && !text.includes('\r') && (!text.includes('\uFFFD') || isUtf8(bytes))
+  if (!line || isText) return line
   return { fault: 'not-text', command: /^\w+$/.test(line.command) ? line.command : '*', label }
 }

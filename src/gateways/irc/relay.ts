@@ -1,3 +1,5 @@
+import pLimit from 'p-limit'
+import type { Page } from '../../hub/presence/door.ts'
 import type { HubEvent } from '../../protocol/events.ts'
 import type { Message } from '../../protocol/records.ts'
 import { Broadcast, Run } from './broadcast.ts'
@@ -7,17 +9,12 @@ import { relayChange } from './relay-changes.ts'
 import { renderMessage } from './render.ts'
 import { showFromElsewhere } from './replay.ts'
 
-interface Page {
-  events: { event: HubEvent; audience: string }[]
-  lastSeq: number
-}
-
 /** Follows the hub's log and shows each committed event to the clients it concerns. Nothing reaches a client otherwise. */
 export class Relay {
   readonly #gateway: Gateway
   #seq: number
   #waiters: { seq: number; resolve(): void }[] = []
-  #turn: Promise<unknown> = Promise.resolve()
+  readonly #queue = pLimit(1)
   #lastMessage: Message | undefined
 
   constructor(gateway: Gateway) {
@@ -30,11 +27,17 @@ export class Relay {
     for await (const page of this.#gateway.hub.door.pages(this.#seq, signal)) await this.between(() => this.#show(page))
   }
 
+  /** Shows messages as soon as they are committed if nothing is ahead of them, sooner than `follow` comes to them. */
+  readonly hurry = (page: Page): void => {
+    const isNext = page.afterSeq === this.#seq && this.#queue.activeCount + this.#queue.pendingCount === 0
+    // Showing messages waits for nothing, so it is over before anything else can begin.
+    if (isNext && page.events.every(({ event }) => event.type === 'message.posted'))
+      this.#show(page).catch((error: unknown) => this.#gateway.report(error))
+  }
+
   /** Runs `work` while no event is being shown, and tells it how far the log has been. */
   between<T>(work: (seq: number) => Promise<T>): Promise<T> {
-    const result = this.#turn.then(() => work(this.#seq))
-    this.#turn = result.catch(() => undefined)
-    return result
+    return this.#queue(() => work(this.#seq))
   }
 
   /** Resolves once all that is committed by now has been shown. */
@@ -51,6 +54,7 @@ export class Relay {
   async #show({ events, lastSeq }: Page): Promise<void> {
     let run: Message[] = []
     for (const { event, audience } of events) {
+      if (event.seq <= this.#seq) continue
       if (event.type === 'delivery.changed') {
         this.#showIfElsewhere(event)
         continue
@@ -66,7 +70,7 @@ export class Relay {
       else await relayChange(this.#gateway, event, audience).catch((error: unknown) => this.#gateway.report(error))
     }
     this.#showInChannel(run, true)
-    this.#reach(lastSeq)
+    if (lastSeq > this.#seq) this.#reach(lastSeq)
   }
 
   #reach(seq: number): void {
@@ -116,6 +120,7 @@ export class Relay {
 
   #broadcast(message: Message, viewer: string): Broadcast {
     const envelope = this.#gateway.room.envelope(message, viewer)
+    envelope.asBot = this.#gateway.presence.hasBotMode(message.authorId)
     const origin = { actorId: message.authorId, messageId: message.id, echo: true }
     return new Broadcast((capabilities) => renderMessage(message, envelope, capabilities), origin)
   }

@@ -1,7 +1,7 @@
 import type { Message } from '../../protocol/records.ts'
 import type { Capabilities } from './capabilities.ts'
 import { LINE_BYTES, type Line, splitText, type Tags } from './line.ts'
-import { markupTags, writeMarkup } from './markup.ts'
+import { foreignTags, markupTags, writeMarkup } from './markup.ts'
 
 export const CONCAT = 'draft/multiline-concat'
 
@@ -25,6 +25,8 @@ export interface Envelope {
   /** Goes before the text, where source and target alone would mislead. */
   note?: string
   asNotice?: boolean
+  /** Whether the author, though a person, has set the bot mode. */
+  asBot?: boolean
 }
 
 interface Piece {
@@ -49,13 +51,15 @@ export function renderMessage(message: Message, envelope: Envelope, capabilities
     { time: message.createdAt, account: message.authorKind === 'guest' ? undefined : message.author },
     capabilities,
   )
-  const bot = message.authorKind === 'agent' || message.authorKind === 'service' ? '' : undefined
+  const bot = envelope.asBot || message.authorKind === 'agent' || message.authorKind === 'service' ? '' : undefined
   const whole = capabilities.has('message-tags') ? { msgid: message.id, ...stamp, bot, ...markupTags(message) } : stamp
   const line = (tags: Tags, text: string): Line => ({ tags, source, command, params: [target, wrap(text)] })
 
   if (pieces.length === 1 || isAction || !capabilities.has('draft/multiline') || !capabilities.has('batch')) {
     const shown = pieces.filter(({ text }) => text !== '')
-    return shown.map(({ text }, index) => line(index === 0 ? whole : stamp, lead + text))
+    // Only the first line may bear the id, but the rest are from the same sender.
+    const later = capabilities.has('message-tags') ? { ...stamp, bot, ...foreignTags(message.irc?.tags) } : stamp
+    return shown.map(({ text }, index) => line(index === 0 ? whole : later, lead + text))
   }
   const batch = message.id
   return [
@@ -69,6 +73,9 @@ export function renderMessage(message: Message, envelope: Envelope, capabilities
 
 /** Cuts at line ends, where the sender did, and wherever else a line would not fit. */
 function cut(prefix: string, body: string, breaks: number[] = [], bytes: number): Piece[] {
+  const text = prefix + body
+  if (breaks.length === 0 && !text.includes('\n') && Buffer.byteLength(text) <= bytes)
+    return [{ text, continues: false }]
   const whole = (offset: number) => offset < body.length && body.slice(offset, offset + 2).isWellFormed()
   const offsets = [
     0,

@@ -1,9 +1,10 @@
 import type { Activity } from '../../protocol/records.ts'
+import { isoTime } from '../../protocol/time.ts'
 import { insertRows } from '../../store/insert-rows.ts'
 import { assertSession } from '../credentials.ts'
 import { activityId } from '../ids.ts'
 import { getMember } from '../members/directory.ts'
-import { type Handlers, isoTime, reads, type Tx, writes } from '../scope.ts'
+import { type Handlers, reads, type Tx, writes } from '../scope.ts'
 
 /** Activity is numbered per agent and makes no event: there is a lot of it, and it is not part of the record. */
 export const activityHandlers = {

@@ -1,9 +1,10 @@
 import { randomInt } from 'node:crypto'
 import { type Approval, Judgement, type Question } from '../../protocol/approval.ts'
 import { BullpenError } from '../../protocol/errors.ts'
+import { isoTime } from '../../protocol/time.ts'
 import type { MemberRow } from '../../store/schema.ts'
 import type { ApprovalRow } from '../../store/tables/approvals.ts'
-import { isoTime, type Scope } from '../scope.ts'
+import type { Scope } from '../scope.ts'
 
 export type JoinedApproval = ApprovalRow & {
   agent: string

@@ -1,9 +1,10 @@
 import { sql } from 'kysely'
 import { BullpenError } from '../../protocol/errors.ts'
 import type { Channel } from '../../protocol/records.ts'
+import { isoTime } from '../../protocol/time.ts'
 import { TEAM } from '../audience.ts'
 import { getActiveMember, getMember, isMachinery, selectMembers, toMember } from '../members/directory.ts'
-import { type Caller, type Handlers, isoTime, reads, type Scope, writes } from '../scope.ts'
+import { type Caller, type Handlers, reads, type Scope, writes } from '../scope.ts'
 import { ensureChannel, getChannel, join, leave, type NamedChannel, runs } from './channels.ts'
 import { ensureProject } from './projects.ts'
 
@@ -72,7 +73,7 @@ function selectChannels({ db }: Scope, member: Pick<Caller, 'id'>) {
   return db
     .selectFrom('channels')
     .leftJoin('memberships', (on) => on.onRef('channel_id', '=', 'channels.id').on('member_id', '=', member.id))
-    .select(['id', 'name', 'topic', 'topic_by', 'topic_at', 'wake'])
+    .select(['id', 'name', 'topic', 'topic_by', 'topic_at', 'channels.created_at', 'wake'])
     .select(sql<number>`(select count(*) from memberships where channel_id = channels.id)`.as('size'))
     .where('name', 'is not', null)
     .orderBy('key')
@@ -82,10 +83,11 @@ function selectChannels({ db }: Scope, member: Pick<Caller, 'id'>) {
 function toChannel({
   topic_by,
   topic_at,
+  created_at,
   ...row
 }: Awaited<ReturnType<ReturnType<typeof selectChannels>['execute']>>[number]): Channel {
   const topicSet = topic_by === null ? null : { by: topic_by, at: isoTime(topic_at ?? 0) }
-  return { ...row, topicSet, joined: row.wake !== null }
+  return { ...row, topicSet, createdAt: isoTime(created_at), joined: row.wake !== null }
 }
 
 async function viewChannel(scope: Scope, member: Pick<Caller, 'id'>, { id }: NamedChannel): Promise<Channel> {

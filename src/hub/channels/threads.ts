@@ -1,11 +1,12 @@
 import { BullpenError } from '../../protocol/errors.ts'
 import type { Thread } from '../../protocol/records.ts'
 import { oneLine } from '../../protocol/text.ts'
+import { isoTime } from '../../protocol/time.ts'
 import { insertRows } from '../../store/insert-rows.ts'
 import type { ChannelRow, MemberRow } from '../../store/schema.ts'
 import { visibleChannels } from '../audience.ts'
 import { messageId, threadId } from '../ids.ts'
-import { type Handlers, isoTime, reads, type Scope, type Tx, writes } from '../scope.ts'
+import { type Handlers, reads, type Scope, type Tx, writes } from '../scope.ts'
 import { type Conversation, readable, writable } from './conversations.ts'
 import { dmOf, withDmNames } from './dm-names.ts'
 

@@ -1,8 +1,9 @@
 import { BullpenError } from '../../protocol/errors.ts'
 import type { Notes } from '../../protocol/task.ts'
+import { isoTime } from '../../protocol/time.ts'
 import { TEAM } from '../audience.ts'
 import { getChannel, type NamedChannel } from '../channels/channels.ts'
-import { type Handlers, isoTime, reads, type Scope, writes } from '../scope.ts'
+import { type Handlers, reads, type Scope, writes } from '../scope.ts'
 import { assertMayChange } from './rights.ts'
 
 export const notesHandlers = {

@@ -1,9 +1,10 @@
 import type { Preference } from '../../protocol/learning.ts'
 import { gistOf, meantBy } from '../../protocol/statements.ts'
+import { isoTime } from '../../protocol/time.ts'
 import { prepared } from '../../store/prepared.ts'
 import type { MemberRow, MessageRow } from '../../store/schema.ts'
 import { messageId } from '../ids.ts'
-import { isoTime, type Scope, type Tx } from '../scope.ts'
+import type { Scope, Tx } from '../scope.ts'
 import { lastingPreferences } from './lasting.ts'
 
 export function isPerson({ kind, role }: MemberRow): boolean {

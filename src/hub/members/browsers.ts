@@ -2,8 +2,9 @@ import { BullpenError } from '../../protocol/errors.ts'
 import { SignIn } from '../../protocol/operations/browsers.ts'
 import { parseInput } from '../../protocol/parse.ts'
 import type { Settings } from '../../protocol/settings.ts'
+import { isoTime } from '../../protocol/time.ts'
 import { findByHash, hashOf, newSecret, revokeCredentials, storeCredential } from '../credentials.ts'
-import { type Call, type Caller, type Handlers, isoTime, type Scope, type Tx, writes } from '../scope.ts'
+import { type Call, type Caller, type Handlers, type Scope, type Tx, writes } from '../scope.ts'
 
 /**
  * A browser's credential has two halves, and neither works alone. Cookies ignore ports, so any other server on this

@@ -4,6 +4,7 @@ import { LIMITS } from '../../protocol/limits.ts'
 import type { Unread } from '../../protocol/records.ts'
 import type { MemberRow } from '../../store/schema.ts'
 import type { Placed } from '../channels/conversations.ts'
+import { dmOf, withDmNames } from '../channels/dm-names.ts'
 import { messageId, threadId } from '../ids.ts'
 import type { Scope, Tx } from '../scope.ts'
 import { messagesIn } from './records.ts'
@@ -64,12 +65,11 @@ export async function unreadFor({ db }: Scope, member: MemberRow): Promise<Unrea
   const rows = await db
     .selectFrom('cursors')
     .innerJoin('channels', 'channels.id', 'cursors.channel_id')
-    .leftJoin('members as a', 'a.id', 'channels.dm_a')
-    .leftJoin('members as b', 'b.id', 'channels.dm_b')
+    .$call(withDmNames)
     .leftJoin('memberships', (on) =>
       on.onRef('memberships.channel_id', '=', 'channels.id').onRef('memberships.member_id', '=', 'cursors.member_id'),
     )
-    .select(['channels.name as channel', 'cursors.thread_id', 'a.name as a', 'b.name as b', unreadCount.as('count')])
+    .select(['channels.name as channel', 'cursors.thread_id', unreadCount.as('count')])
     .where('cursors.member_id', '=', member.id)
     .where((eb) =>
       eb.or([
@@ -84,8 +84,8 @@ export async function unreadFor({ db }: Scope, member: MemberRow): Promise<Unrea
     .execute()
   return rows
     .filter((row) => row.count > 0)
-    .map(({ channel, thread_id, a, b, count }) => {
-      const place = { channel, dm: a && b ? [a, b] : null, threadId: thread_id ? threadId.format(thread_id) : null }
+    .map(({ channel, thread_id, count, ...names }) => {
+      const place = { channel, dm: dmOf(names), threadId: thread_id ? threadId.format(thread_id) : null }
       return { in: addressOf(place, member.name), count }
     })
 }

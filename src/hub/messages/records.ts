@@ -1,13 +1,15 @@
 import type { IrcForm } from '../../protocol/irc-form.ts'
 import type { Message } from '../../protocol/records.ts'
+import { isoTime } from '../../protocol/time.ts'
 import { insertRows } from '../../store/insert-rows.ts'
 import { prepared } from '../../store/prepared.ts'
 import type { Db, MemberRow, MessageRow } from '../../store/schema.ts'
 import { maySee } from '../audience.ts'
 import { startCursor } from '../channels/channels.ts'
 import { type Conversation, type Placed, placeOf } from '../channels/conversations.ts'
+import { dmOf, withDmNames } from '../channels/dm-names.ts'
 import { messageId, threadId } from '../ids.ts'
-import { isoTime, type Scope, type Tx } from '../scope.ts'
+import type { Scope, Tx } from '../scope.ts'
 
 export interface Content {
   text: string
@@ -62,16 +64,27 @@ export async function insertMessage(tx: Tx, draft: Draft): Promise<MessageRow> {
   return row
 }
 
-/** Stores messages that differ only in their text from one just stored, and gives their `seq`s. */
-export async function insertLike(tx: Tx, modelSeq: number, contents: Content[]): Promise<number[]> {
-  if (contents.length === 0) return []
-  const model = await stored(tx, modelSeq)
-  const view = toMessage(model)
-  const { channel_id, main_line, author_id, kind, intent, hop, created_at } = model
+/** A message on a main line, as a pattern for others. */
+export interface Model {
+  row: JoinedMessage
+  view: Message
+}
+
+export async function modelOf(scope: Scope, seq: number): Promise<Model> {
+  const row = await stored(scope, seq)
+  return { row, view: toMessage(row) }
+}
+
+/** Stores messages that differ from a model only in their text and time, and gives their ids. */
+export async function insertLike(tx: Tx, { row, view }: Model, contents: Content[]): Promise<string[]> {
+  const { channel_id, main_line, author_id, kind, intent, hop, audience } = row
+  const createdAt = isoTime(tx.now)
+  const ids: string[] = []
   const rows = contents.map(({ text, irc }) => {
     const seq = tx.nextSeq()
-    const message = { ...view, id: messageId.format(seq), text, irc: irc ?? null }
-    tx.emit({ type: 'message.posted', message }, model.audience, seq)
+    const id = messageId.format(seq)
+    ids.push(id)
+    tx.emit({ type: 'message.posted', message: { ...view, id, text, irc: irc ?? null, createdAt } }, audience, seq)
     return {
       seq,
       chain: seq,
@@ -83,11 +96,11 @@ export async function insertLike(tx: Tx, modelSeq: number, contents: Content[]):
       kind,
       intent,
       hop,
-      created_at,
+      created_at: tx.now,
     }
   })
   await insertRows(tx.db, 'messages', rows)
-  return rows.map(({ seq }) => seq)
+  return ids
 }
 
 export function selectMessages({ db }: Pick<Scope, 'db'>) {
@@ -95,12 +108,11 @@ export function selectMessages({ db }: Pick<Scope, 'db'>) {
     .selectFrom('messages')
     .innerJoin('members as author', 'author.id', 'messages.author_id')
     .innerJoin('channels', 'channels.id', 'messages.channel_id')
-    .leftJoin('members as a', 'a.id', 'channels.dm_a')
-    .leftJoin('members as b', 'b.id', 'channels.dm_b')
+    .$call(withDmNames)
     .leftJoin('threads', 'threads.id', 'messages.thread_id')
     .selectAll('messages')
     .select(['author.name as author', 'author.kind as author_kind', 'author.role as author_role'])
-    .select(['channels.name as channel', 'channels.audience', 'a.name as a', 'b.name as b', 'threads.title'])
+    .select(['channels.name as channel', 'channels.audience', 'threads.title'])
 }
 
 export type MessageQuery = ReturnType<typeof selectMessages>
@@ -125,7 +137,7 @@ export function toMessage(row: JoinedMessage): Message {
   return {
     id: messageId.format(row.seq),
     channel: row.channel,
-    dm: row.a && row.b ? [row.a, row.b] : null,
+    dm: dmOf(row),
     threadId: row.thread_id === null ? null : threadId.format(row.thread_id),
     title: row.main_line ? row.title : null,
     author: row.author,

@@ -31,6 +31,8 @@ export async function updateIndex({ read, write }: Pick<Call, 'read' | 'write'>)
 }
 
 async function indexSome(tx: Tx): Promise<void> {
+  // No rule looks at the index, so what was known before still holds.
+  tx.handOn(tx.handed)
   const rows = await unindexed(tx)
     .leftJoin('threads', (on) => on.onRef('threads.id', '=', 'messages.thread_id').on('main_line', '=', 1))
     .select(['seq', 'text', 'details', 'action', 'artifacts', 'threads.title'])

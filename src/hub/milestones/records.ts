@@ -1,11 +1,12 @@
 import { BullpenError } from '../../protocol/errors.ts'
 import type { Board, Milestone, MilestoneSetup } from '../../protocol/milestone.ts'
 import { milestoneNames } from '../../protocol/milestone-names.ts'
+import { isoTime } from '../../protocol/time.ts'
 import type { WorkflowRow } from '../../store/tables/runs.ts'
 import { judgementOf, openApprovals } from '../approvals/records.ts'
 import { threadId } from '../ids.ts'
 import { getMember } from '../members/directory.ts'
-import { isoTime, type Scope } from '../scope.ts'
+import type { Scope } from '../scope.ts'
 import { addUp, queryUsage, spendInThread } from '../spend/query.ts'
 import { runnerOf } from '../workflows/records.ts'
 

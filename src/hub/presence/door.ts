@@ -1,10 +1,12 @@
 import { BullpenError } from '../../protocol/errors.ts'
-import type { LoggedEvent } from '../../store/store.ts'
+import type { Commit } from '../../store/store.ts'
 import { assertStillValid, findCaller, unknownCredential } from '../credentials.ts'
 import type { Feed } from '../feed.ts'
 import type { Call, Caller } from '../scope.ts'
 import { admitGuest, dismissGuest, tendGuests } from './guests.ts'
 import { PasswordCheck } from './passwords.ts'
+
+export type Page = Commit
 
 /** What a gateway with standing connections needs beyond the operations: letting people in, and the whole log to relay. */
 export class Door {
@@ -55,12 +57,22 @@ export class Door {
     return this.#store.write((tx) => tendGuests(tx, door, justOpened))
   }
 
+  /** Resolves once the writes that have been asked for so far are committed or refused. */
+  settled(): Promise<void> {
+    return this.#store.write(async (tx) => tx.handOn(tx.handed))
+  }
+
   get head(): number {
     return this.#feed.head
   }
 
   /** Every event with its audience, which the gateway must respect, and how far the log has then been read. */
-  pages(after: number, signal: AbortSignal): AsyncGenerator<{ events: LoggedEvent[]; lastSeq: number }> {
+  pages(after: number, signal: AbortSignal): AsyncGenerator<Page> {
     return this.#feed.commits(after, signal)
+  }
+
+  /** Most of the same pages, the moment that they are committed. The listener must not throw. */
+  onPage(listener: (page: Page) => void, signal: AbortSignal): void {
+    this.#feed.listen(listener, signal)
   }
 }

@@ -1,12 +1,13 @@
 import { sql } from 'kysely'
 import type { Output, Parsed } from '../../protocol/operations/index.ts'
+import { isoTime } from '../../protocol/time.ts'
 import type { ChannelRow } from '../../store/schema.ts'
 import { readable } from '../channels/conversations.ts'
 import { move, openDeliveries } from '../deliveries/records.ts'
 import { messageId } from '../ids.ts'
 import { getMember } from '../members/directory.ts'
 import { cursorOf, moveCursor } from '../messages/cursors.ts'
-import { type Call, type Caller, isoTime, type Scope, type Tx } from '../scope.ts'
+import type { Call, Caller, Scope, Tx } from '../scope.ts'
 import { seqThrough, timeOf } from './history.ts'
 
 export async function conversations({ db }: Scope, caller: Caller): Promise<Output<'conversations.list'>> {

@@ -2,10 +2,11 @@ import { type RawBuilder, sql } from 'kysely'
 import type { Output, Parsed } from '../../protocol/operations/index.ts'
 import type { Grouping } from '../../protocol/operations/spend.ts'
 import type { Spend } from '../../protocol/spend.ts'
+import { isoTime } from '../../protocol/time.ts'
 import type { MemberRow } from '../../store/schema.ts'
 import { readable } from '../channels/conversations.ts'
 import { getMember } from '../members/directory.ts'
-import { isoTime, type Scope } from '../scope.ts'
+import type { Scope } from '../scope.ts'
 import { dayOf } from './days.ts'
 
 type Query = Parsed<'usage.query'>

@@ -1,10 +1,11 @@
 import type { Escalation } from '../../protocol/supervision.ts'
+import { isoTime } from '../../protocol/time.ts'
 import type { EscalationRow } from '../../store/tables/supervision.ts'
 import { findPlaced, RUNNING } from '../agents/records.ts'
 import { TEAM } from '../audience.ts'
 import { settleHolds } from '../deliveries/holds.ts'
 import { numbered } from '../ids.ts'
-import { isoTime, type Scope, type Tx } from '../scope.ts'
+import type { Scope, Tx } from '../scope.ts'
 
 export const escalationId = numbered('e', 'escalation')
 

@@ -1,5 +1,6 @@
 import { HUB_NAME } from '../../protocol/names.ts'
 import type { Finding, Whisper } from '../../protocol/supervision.ts'
+import { isoTime } from '../../protocol/time.ts'
 import { prepared } from '../../store/prepared.ts'
 import type { Db, MemberRow } from '../../store/schema.ts'
 import type { FindingRow } from '../../store/tables/supervision.ts'
@@ -7,7 +8,7 @@ import { appendActivity } from '../agents/activity.ts'
 import { audienceOf, OWNERS } from '../audience.ts'
 import { holderOf } from '../hosts/holder.ts'
 import { numbered } from '../ids.ts'
-import { isoTime, type Scope, type Tx } from '../scope.ts'
+import type { Scope, Tx } from '../scope.ts'
 
 export const findingId = numbered('f', 'finding')
 

@@ -3,9 +3,10 @@ import { sql } from 'kysely'
 import { BullpenError } from '../../protocol/errors.ts'
 import { HubEvent } from '../../protocol/events.ts'
 import { nameKey, suggest } from '../../protocol/names.ts'
+import { isoTime } from '../../protocol/time.ts'
 import { ALERTS, formatFor, type Webhook } from '../../protocol/webhooks.ts'
 import { OWNERS } from '../audience.ts'
-import { type Handlers, isoTime, reads, type Scope, writes } from '../scope.ts'
+import { type Handlers, reads, type Scope, writes } from '../scope.ts'
 import { enqueue, TEST_SEQ } from './outbox.ts'
 
 /** Beyond the receiver's time: the sender looks once a second, and may have another request under way. */

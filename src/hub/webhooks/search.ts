@@ -1,10 +1,11 @@
 import { sql } from 'kysely'
 import type { HubEvent } from '../../protocol/events.ts'
+import { isoTime } from '../../protocol/time.ts'
 import type { Alert, WebhookPayload } from '../../protocol/webhooks.ts'
 import type { WebhookRow } from '../../store/tables/supervision.ts'
 import { maySee } from '../audience.ts'
 import { loadMessages } from '../messages/records.ts'
-import { isoTime, type Scope } from '../scope.ts'
+import type { Scope } from '../scope.ts'
 import { payloadsOf, SOURCES } from './alerts.ts'
 
 const EVENTS_PER_SEARCH = 100

@@ -39,8 +39,9 @@ export async function openPostgres(options: PostgresOptions): Promise<Store> {
   const self = randomUUID()
 
   const commits = new GroupCommit({
-    db: writer.db,
+    shared: true,
     now,
+    connect: (use) => writer.db.connection().execute(use),
     async begin(db) {
       await run(db, 'begin')
       const [counter] = (await LOCK_COUNTER.execute(db)).rows

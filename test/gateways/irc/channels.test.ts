@@ -67,6 +67,7 @@ test('the modes that clients ask about on connect and join are answered', async 
     'MODE',
     '221',
     '324',
+    '329',
     '368',
     '472',
     '502',

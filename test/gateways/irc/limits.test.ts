@@ -15,10 +15,11 @@ test('over-long lines and invalid UTF-8 are refused, and the connection goes on'
     `@+a=${'x'.repeat(4092)} TAGMSG #team`,
     'x'.repeat(300_000),
     `PRIVMSG #team :${longest}`,
+    'PRIVMSG #team :\uFFFD',
   )
   expect(commands(replies)).toEqual(['FAIL', 'FAIL', '417', '417', '417'])
   expect(replies[0].params.slice(0, 2)).toEqual(['PRIVMSG', 'INVALID_UTF8'])
-  expect(texts(await alice.read('#team'))).toEqual([longest])
+  expect(texts(await alice.read('#team'))).toEqual([longest, '\uFFFD'])
 })
 
 test('a refused line or batch opening is answered under its label', async () => {
@@ -77,6 +78,16 @@ test('a client that stops reading is dropped, and the others lose nothing', asyn
     quit = lines.find(({ command }) => command === 'QUIT')
   }
   expect(quit.raw).toMatch(/^:stalled\S+ QUIT :SendQ exceeded/)
+})
+
+test('a client that pauses until its socket is full gets every byte once and in order', async () => {
+  const { guest, alice } = await startIrc({ ircQueueBytes: 50_000_000 })
+  const reader = await guest('reader', { join: '#team' })
+  reader.socket.pause()
+  const sent = Array.from({ length: 24 }, (_, index) => `${index}`.padEnd(250_000, `.${index}`))
+  for (const text of sent) await alice.send('#team', text)
+  reader.socket.resume()
+  expect(said(await reader.say()).join('') === sent.join('')).toBe(true)
 })
 
 test('a message that cannot be committed is relayed to nobody', async () => {

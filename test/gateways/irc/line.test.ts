@@ -35,6 +35,12 @@ test('a line that is written is read back the same', () => {
   )
 })
 
+test('a message to a channel is read the same by the short way and the long', () => {
+  always(from(...SAFE, ' ', ' :'), (rest) =>
+    expect(parseLine(`PRIVMSG #${rest}`)).toEqual(parseLine(`privmsg #${rest}`)),
+  )
+})
+
 test('whatever its parts hold, a line is one line of the same command, within 512 bytes', () => {
   const hostile = fc.string({
     unit: fc.constantFrom(...SAFE, ' ', '\r', '\n', '\0', '\r\nQUIT :x'),

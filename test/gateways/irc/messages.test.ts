@@ -181,3 +181,26 @@ test('a labelled batch that is refused gets its FAIL as the one response', async
   const replies = await full.say('@label=x BATCH +1 draft/multiline #team', '@batch=1 PRIVMSG #alerts x', 'BATCH -1')
   expect(replies).toMatchObject([{ command: 'FAIL', tags: { label: 'x' } }])
 })
+
+test('a message to oneself is delivered, and with echo-message also echoed under its label', async () => {
+  const { basic, full } = await twoClients()
+  expect(said(await basic.say('PRIVMSG basic :lag'))).toEqual(['lag'])
+  const [delivery, echo, ...rest] = await full.say('@label=x PRIVMSG alice :lag')
+  expect([delivery.tags.label, echo.tags, rest]).toEqual([undefined, { ...delivery.tags, label: 'x' }, []])
+})
+
+test("each line of a split message bears the bot tag and its sender's tags, and only the first the id", async () => {
+  const { basic, guest } = await twoClients()
+  const reader = await guest('reader', { caps: 'message-tags', join: '#team' })
+  await basic.say('MODE basic +B', `@+x=1 PRIVMSG #team :${'y'.repeat(490)}`)
+  expect((await reader.say()).map(({ tags }) => tags)).toEqual([
+    { msgid: expect.any(String), bot: '', '+x': '1' },
+    { bot: '', '+x': '1' },
+  ])
+})
+
+test('a PONG does not overtake a message that reached the hub before its PING', async () => {
+  const { basic, full } = await twoClients()
+  basic.send('PRIVMSG #team :first')
+  expect(said(await full.say())).toEqual(['first'])
+})

@@ -4,10 +4,11 @@ import { Refusal } from '../numerics.ts'
 import { channelCommands } from './channels.ts'
 import { historyCommands } from './chathistory.ts'
 import { type Commands, reporting } from './command.ts'
-import { messageCommands, sendRunIfAny } from './messages.ts'
+import { messageCommands } from './messages.ts'
 import { modeCommands } from './modes.ts'
 import { addToBatch, multilineCommands, opensBatch } from './multiline.ts'
 import { peopleCommands } from './people.ts'
+import { sendPlain, takePlain } from './plain-messages.ts'
 import { markerCommands } from './read-marker.ts'
 import { registrationCommands } from './registration.ts'
 import { saslCommands } from './sasl.ts'
@@ -28,7 +29,8 @@ const COMMANDS: Commands = {
 
 /** Handles the client's next line, or its next run of messages. */
 export async function handleNext(connection: Connection): Promise<void> {
-  if (connection.input.length > 1 && (await sendRunIfAny(connection))) return
+  const plain = takePlain(connection)
+  if (plain.length > 0) return sendPlain(connection, plain)
   const line = connection.input.shift()
   if (!line) return
   if ('fault' in line) return connection.labelling(line.label, async () => refuse(connection, line))

@@ -1,9 +1,9 @@
+import { randomUUID } from 'node:crypto'
 import { type BullpenError, explain } from '../../../protocol/errors.ts'
 import { nameKey } from '../../../protocol/names.ts'
 import type { Input, Output } from '../../../protocol/operations/index.ts'
 import type { Connection } from '../connection.ts'
-import type { Line } from '../line.ts'
-import type { Incoming } from '../link.ts'
+import { formatLine, type Line } from '../line.ts'
 import { ACTION_PREFIX, clientTags, foreignTags, printable, readMarkup } from '../markup.ts'
 import { Refusal } from '../numerics.ts'
 import { stampTags } from '../render.ts'
@@ -12,8 +12,7 @@ import { MOST_TARGETS } from './server.ts'
 
 type Draft = Input<'messages.send'>
 
-const CTCP = '\x01'
-const MESSAGES_PER_RUN = 200
+export const CTCP = '\x01'
 
 export const messageCommands: Commands = {
   PRIVMSG: { run: toEachTarget },
@@ -121,7 +120,7 @@ async function checked(connection: Connection, draft: Draft, target: string): Pr
 }
 
 /** Says what a person could not otherwise know: that a mention reached nobody, or an agent that is not there to wake. */
-function showOutcome(connection: Connection, { warnings, deliveries }: Output<'messages.send'>): void {
+export function showOutcome(connection: Connection, { warnings, deliveries }: Output<'messages.send'>): void {
   const stuck = deliveries.filter(({ state, reason }) => state === 'held' || reason.endsWith('it waits in the inbox'))
   for (const text of [
     ...warnings,
@@ -139,36 +138,10 @@ function toSelf(connection: Connection, line: Line): void {
     { time: new Date().toISOString(), account: me.role === 'guest' ? undefined : me.name },
     capabilities,
   )
-  const tags = { ...stamp, ...(capabilities.has('message-tags') && clientTags(line.tags)) }
+  const tags = { ...stamp, ...(capabilities.has('message-tags') && { msgid: randomUUID(), ...clientTags(line.tags) }) }
   const params = line.command === 'TAGMSG' ? [me.name] : [me.name, line.params[1] ?? '']
-  connection.send({ tags, source: gateway.room.source(me.id, me.name), command: line.command, params })
-}
-
-/**
- * Commits the plain channel messages at the front of the input together, and says whether there were several.
- * If the hub refuses them, each is tried alone, so that only the faulty one fails.
- */
-export async function sendRunIfAny(connection: Connection): Promise<boolean> {
-  const { input } = connection
-  const isPlain = (line: Incoming): line is Line => {
-    if ('fault' in line || line.command !== 'PRIVMSG' || line.tags) return false
-    const [target = '', text = ''] = line.params
-    return /^[^[\s]/.test(text) && !text.startsWith(CTCP) && connection.gateway.room.in(target).has(connection)
-  }
-  const lines: Line[] = []
-  for (let next = input[0]; next && lines.length < MESSAGES_PER_RUN && isPlain(next); next = input[lines.length])
-    lines.push(next)
-  if (lines.length < 2) return false
-
-  input.splice(0, lines.length)
-  const results = await connection
-    .call('messages.sendMany', { messages: lines.map((line) => draftOf(line)) })
-    .catch(() => undefined)
-  if (!results) {
-    for (const line of lines) await reporting(connection, line.command, () => sendTo(connection, line))
-    return true
-  }
-  await connection.showOwnDoings(new Set(results.map(({ id }) => id)))
-  for (const sent of results) showOutcome(connection, sent)
-  return true
+  const message = { tags, source: gateway.room.source(me.id, me.name), command: line.command, params }
+  // The delivery is no response, so it bears no label. The echo is one.
+  connection.link.write(Buffer.from(formatLine(message)))
+  if (capabilities.has('echo-message')) connection.send(message)
 }

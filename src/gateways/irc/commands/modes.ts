@@ -33,8 +33,11 @@ function flagsFor({ me }: Connection): string {
 }
 
 async function channelMode(connection: Connection, target: string, modes: string, args: string[]): Promise<void> {
-  const { name } = await existingChannel(connection, target)
-  if (!modes) return connection.numeric('CHANNELMODEIS', name, `+${flagsFor(connection)}`)
+  const { name, createdAt } = await existingChannel(connection, target)
+  if (!modes) {
+    connection.numeric('CHANNELMODEIS', name, `+${flagsFor(connection)}`)
+    return connection.numeric('CREATIONTIME', name, `${Math.floor(Date.parse(createdAt) / 1000)}`)
+  }
   let isRefused = false
   for (const change of changesIn(modes)) {
     await reporting(connection, 'MODE', async () => {

@@ -49,7 +49,7 @@ export const registrationCommands: Commands = {
     async run(connection, { params: [token] }) {
       if (!token) throw new Refusal('NOORIGIN', 'No origin specified')
       // Clients use a PING to learn that they have seen all that happened before it.
-      if (connection.member) await connection.showOwnDoings()
+      if (connection.member) await catchUp(connection)
       connection.say('PONG', connection.gateway.name, token)
     },
   },
@@ -63,6 +63,13 @@ export const registrationCommands: Commands = {
       connection.end(`Quit: ${reason ?? ''}`.trim(), connection.link.reads > connection.receipts.readsAtWelcome)
     },
   },
+}
+
+/** What another client sent just before may still be waiting for its commit. */
+async function catchUp(connection: Connection): Promise<void> {
+  const { connections, hub } = connection.gateway
+  if ([...connections].some((other) => other !== connection && !other.isIdle)) await hub.door.settled()
+  await connection.showOwnDoings()
 }
 
 function assertUnregistered({ member }: Connection): void {

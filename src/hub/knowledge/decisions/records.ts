@@ -1,9 +1,10 @@
 import type { Decision } from '../../../protocol/decision.ts'
+import { isoTime } from '../../../protocol/time.ts'
 import type { DecisionRow } from '../../../store/tables/knowledge.ts'
 import { dmOf, withDmNames } from '../../channels/dm-names.ts'
 import { loadReviews, loadTags, threadIdOrNull } from '../../channels/threads.ts'
 import { messageId, threadId } from '../../ids.ts'
-import { isoTime, type Scope } from '../../scope.ts'
+import type { Scope } from '../../scope.ts'
 
 export function selectDecisions({ db }: Scope) {
   return db

@@ -1,4 +1,5 @@
 import type { Handoff } from '../../../protocol/handoff.ts'
+import { isoTime } from '../../../protocol/time.ts'
 import type { DeliveryRow } from '../../../store/schema.ts'
 import type { HandoffRow } from '../../../store/tables/knowledge.ts'
 import { findPlaced, type PlacedAgent, RUNNING } from '../../agents/records.ts'
@@ -9,7 +10,7 @@ import { viewDelivery } from '../../deliveries/view.ts'
 import { findHost } from '../../hosts/terminals.ts'
 import { messageId, threadId } from '../../ids.ts'
 import { getMember } from '../../members/directory.ts'
-import { isoTime, type Scope, type Tx } from '../../scope.ts'
+import type { Scope, Tx } from '../../scope.ts'
 import { handoffId } from '../ids.ts'
 
 export function selectHandoffs({ db }: Pick<Scope, 'db'>) {

@@ -1,10 +1,11 @@
 import type { Expert } from '../../../protocol/decision.ts'
+import { isoTime } from '../../../protocol/time.ts'
 import type { MemberRow } from '../../../store/schema.ts'
 import { findPlaced, RUNNING } from '../../agents/records.ts'
 import { holdOn } from '../../deliveries/holds.ts'
 import { messageId, threadId } from '../../ids.ts'
 import { getMember, viewMember } from '../../members/directory.ts'
-import { isoTime, type Scope } from '../../scope.ts'
+import type { Scope } from '../../scope.ts'
 import { runningTurn } from '../../turns/records.ts'
 import { bestFirst, type Candidate, weighed } from './ranking.ts'
 

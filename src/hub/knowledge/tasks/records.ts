@@ -1,8 +1,9 @@
 import { sql } from 'kysely'
 import type { Task } from '../../../protocol/task.ts'
+import { isoTime } from '../../../protocol/time.ts'
 import type { TaskRow } from '../../../store/tables/knowledge.ts'
 import { TEAM } from '../../audience.ts'
-import { isoTime, type Scope, type Tx } from '../../scope.ts'
+import type { Scope, Tx } from '../../scope.ts'
 import { taskId } from '../ids.ts'
 
 export const isReady = sql<boolean>`tasks.state = 'open' and not exists (
