@@ -24,6 +24,7 @@ import type { Call, Caller, Scope, Tx } from './scope.ts'
 import { stats } from './stats.ts'
 import { Outbox } from './webhooks/outbox.ts'
 
+export type { Page } from './presence/door.ts'
 export type { Caller } from './scope.ts'
 
 export interface HubOptions {

@@ -1,5 +1,5 @@
 import pLimit from 'p-limit'
-import type { Page } from '../../hub/presence/door.ts'
+import type { Page } from '../../hub/hub.ts'
 import type { HubEvent } from '../../protocol/events.ts'
 import type { Message } from '../../protocol/records.ts'
 import { Broadcast, Run } from './broadcast.ts'
