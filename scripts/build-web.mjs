@@ -1,8 +1,9 @@
 // Bundles src/web into dist/web: one page, and assets that are named after their content.
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
+import { licencesIn } from './licences.mjs'
 
 const OUT = 'dist/web'
 
@@ -34,19 +35,4 @@ const page = readFileSync('src/web/index.html', 'utf8').replace(
   (_, entry) => `/assets/${assets.find((name) => name.startsWith(`${entry}-`))}`,
 )
 writeFileSync(join(OUT, 'index.html'), page)
-writeFileSync(join(OUT, 'LICENSES.txt'), licences())
-
-/**
- * The bundle redistributes its libraries and fonts, so their licences go with it.
- * @returns {string}
- */
-function licences() {
-  const used = Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs))
-  const packages = new Set(used.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []))
-  const texts = [...packages].sort().map((directory) => {
-    const file = readdirSync(directory).find((name) => /^licen[cs]e/i.test(name))
-    if (!file) throw new Error(`${directory} has no licence file.`)
-    return `== ${directory.split('node_modules/').at(-1)} ==\n\n${readFileSync(join(directory, file), 'utf8')}`
-  })
-  return texts.join('\n\n')
-}
+writeFileSync(join(OUT, 'LICENSES.txt'), licencesIn(metafile))

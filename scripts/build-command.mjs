@@ -1,0 +1,59 @@
+// Bundles the command into dist/cli, over the compiler's main.js. Finding and opening some 900 modules one at a time
+// was half of a hub's start. The library, the hook and the bridge stay as the compiler wrote them.
+import { readFileSync, writeFileSync } from 'node:fs'
+import { relative } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { build } from 'esbuild'
+import { licencesIn } from './licences.mjs'
+
+/** The dependencies that come in many small files, and those that must share our copy of zod. */
+const BUNDLED = [
+  '@agentclientprotocol/sdk',
+  '@hono/node-server',
+  '@modelcontextprotocol/server',
+  'hono',
+  'kysely',
+  'prom-client',
+  'yaml',
+  'zod',
+]
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)))
+const { dependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
+
+/**
+ * Keeps `import.meta.url` at the place in dist/ where the compiler puts each module, since files are found from there.
+ * @type {import('esbuild').Plugin}
+ */
+const ownPlaces = {
+  name: 'own-places',
+  setup({ onLoad }) {
+    onLoad({ filter: /\.tsx?$/ }, ({ path }) => {
+      const place = JSON.stringify(`../${relative('src', path).replace(/\.tsx?$/, '.js')}`)
+      const contents = readFileSync(path, 'utf8').replaceAll('import.meta.url', `new URL(${place}, $&).href`)
+      return { contents, loader: 'default' }
+    })
+  },
+}
+
+const { metafile } = await build({
+  entryPoints: ['src/cli/main.ts'],
+  outdir: 'dist/cli',
+  bundle: true,
+  // Each command still loads only what it needs.
+  splitting: true,
+  chunkNames: 'part-[hash]',
+  format: 'esm',
+  platform: 'node',
+  target: 'node20.19',
+  external: Object.keys({ ...dependencies, ...peerDependencies }).filter((name) => !BUNDLED.includes(name)),
+  // For the CommonJS packages among them.
+  banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
+  plugins: [ownPlaces],
+  sourcemap: 'external',
+  sourcesContent: false,
+  legalComments: 'none',
+  metafile: true,
+  logLevel: 'warning',
+})
+writeFileSync('dist/cli/LICENSES.txt', licencesIn(metafile))
