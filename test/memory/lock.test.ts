@@ -19,7 +19,8 @@ const HOLDER = `
 /** Another process that has the lock. Gives a way to kill it. */
 async function heldElsewhere(directory: string) {
   const args = ['--import', 'tsx', '--input-type=module', '--eval', HOLDER, directory]
-  const holder = spawn(process.execPath, args, { stdio: ['pipe', 'pipe', 'inherit'] })
+  const env = { ...process.env, TSX_DISABLE_CACHE: '1' }
+  const holder = spawn(process.execPath, args, { env, stdio: ['pipe', 'pipe', 'inherit'] })
   const exited = once(holder, 'exit')
   const kill = async () => {
     holder.kill('SIGKILL')
