@@ -66,8 +66,9 @@ test('installed from a git URL it does the main job, and exports its client', as
   ).toBe('2\n')
 })
 
-test('installed globally from a git URL it does the main job', async () => {
+test('packed from a git URL and installed globally it does the main job', async () => {
   const prefix = temporaryDirectory()
-  await npm(prefix, ['install', '--global', '--install-links', '--prefix', prefix, `git+file://${freshClone()}`])
+  const [{ filename }] = Object.values(JSON.parse(await npm(prefix, ['pack', '--json', `git+file://${freshClone()}`])))
+  await npm(prefix, ['install', '--global', '--prefix', prefix, join(prefix, filename)])
   await theMainJob(await startTeam({ command: [join(prefix, 'bin', 'bullpen')] }))
 })
