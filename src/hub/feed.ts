@@ -70,26 +70,14 @@ export class Feed {
   /** Every event after `seq`, once and in order, in pages, until the signal aborts. */
   async *commits(seq: number, signal: AbortSignal): AsyncGenerator<Commit> {
     let cursor = seq
-    let resume = (): void => {}
-    // One listener for the whole stream: adding and removing one for each commit is slow enough to show in a relay.
-    const wake = (): void => resume()
-    this.#waiters.add(wake)
-    signal.addEventListener('abort', wake)
-    try {
-      while (!signal.aborted) {
-        if (cursor >= this.#head) {
-          await new Promise<void>((resolve) => {
-            resume = resolve
-          })
-          continue
-        }
-        const page = await (this.#recent.get(cursor) ?? this.#keep(cursor, this.#stored(cursor)))
-        cursor = page.lastSeq
-        yield page
+    while (!signal.aborted) {
+      if (cursor >= this.#head) {
+        await this.grownPast(cursor, signal)
+        continue
       }
-    } finally {
-      this.#waiters.delete(wake)
-      signal.removeEventListener('abort', wake)
+      const page = await (this.#recent.get(cursor) ?? this.#keep(cursor, this.#stored(cursor)))
+      cursor = page.lastSeq
+      yield page
     }
   }
 
