@@ -2,6 +2,8 @@ import { defineConfig } from 'vitest/config'
 
 // Timeouts only end a test that hangs. They are generous, so that a slow machine fails none.
 const poll = { timeout: 60_000, interval: 25 }
+// Clean-up gets as long as the test: removing an installed package is slow on a busy disk.
+const within = (ms: number) => ({ testTimeout: ms, hookTimeout: ms, expect: { poll } })
 
 // Where `isolate` is off, files share their modules: a test undoes what it changes in one, and support code has no hooks.
 export default defineConfig({
@@ -22,8 +24,7 @@ export default defineConfig({
           name: 'unit',
           include: ['test/{protocol,store,hub,gateways,cli,config,runner,skills,room}/**/*.test.ts'],
           isolate: false,
-          testTimeout: 180_000,
-          expect: { poll },
+          ...within(180_000),
         },
       },
       {
@@ -31,8 +32,7 @@ export default defineConfig({
         test: {
           name: 'integration',
           include: ['test/{workspace,memory,forges,workflows,tui,release}/**/*.test.ts'],
-          testTimeout: 300_000,
-          expect: { poll },
+          ...within(300_000),
         },
       },
       {
@@ -43,8 +43,7 @@ export default defineConfig({
           isolate: false,
           globalSetup: 'test/support/postgres-setup.ts',
           setupFiles: 'test/support/postgres-needed.ts',
-          testTimeout: 300_000,
-          expect: { poll },
+          ...within(300_000),
         },
       },
       {
@@ -53,15 +52,14 @@ export default defineConfig({
           name: 'team',
           include: ['test/{harness,team,web}/**/*.test.ts'],
           isolate: false,
-          testTimeout: 300_000,
-          hookTimeout: 60_000,
+          ...within(300_000),
           // Each look is a request or a process, which takes time from what is being waited for.
           expect: { poll: { ...poll, interval: 100 } },
         },
       },
       {
         // Installs from the package registry, so `npm test` leaves it out.
-        test: { name: 'install', include: ['test/install/*.test.ts'], testTimeout: 1_500_000, expect: { poll } },
+        test: { name: 'install', include: ['test/install/*.test.ts'], ...within(1_500_000) },
       },
     ],
   },
