@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import type { Message } from '../../protocol/records.ts'
 import type { Capabilities } from './capabilities.ts'
 import { LINE_BYTES, type Line, splitText, type Tags } from './line.ts'
@@ -44,8 +45,7 @@ export function renderMessage(message: Message, envelope: Envelope, capabilities
   const { everyLine, firstLine, body } = writeMarkup(message)
   const lead = note + everyLine
   const wrap = (text: string) => (isAction ? `\x01ACTION ${text}\x01` : text)
-  const room = LINE_BYTES - Buffer.byteLength(`:${source} ${command} ${target} :${wrap(lead)}\r\n`)
-  const pieces = cut(firstLine, body, message.irc?.breaks, Math.max(room, 16))
+  const pieces = cut(firstLine, body, message.irc?.breaks, roomAfter(`:${source} ${command} ${target} :${wrap(lead)}`))
 
   const stamp = stampTags(
     { time: message.createdAt, account: message.authorKind === 'guest' ? undefined : message.author },
@@ -55,18 +55,48 @@ export function renderMessage(message: Message, envelope: Envelope, capabilities
   const whole = capabilities.has('message-tags') ? { msgid: message.id, ...stamp, bot, ...markupTags(message) } : stamp
   const line = (tags: Tags, text: string): Line => ({ tags, source, command, params: [target, wrap(text)] })
 
-  if (pieces.length === 1 || isAction || !capabilities.has('draft/multiline') || !capabilities.has('batch')) {
+  if (pieces.length === 1 || isAction || !takesMultiline(capabilities)) {
     const shown = pieces.filter(({ text }) => text !== '')
     // Only the first line may bear the id, but the rest are from the same sender.
     const later = capabilities.has('message-tags') ? { ...stamp, bot, ...foreignTags(message.irc?.tags) } : stamp
     return shown.map(({ text }, index) => line(index === 0 ? whole : later, lead + text))
   }
-  const batch = message.id
+  return multiline(message.id, line(whole, ''), pieces, lead)
+}
+
+/** A line that is no message of the hub's, with its text as it was typed. `breaks` are where that continued a line. */
+export function renderTyped(line: Line, breaks: number[] | undefined, capabilities: Capabilities): Line[] {
+  const { tags, source, command, params } = line
+  const [target = '', typed = ''] = params
+  const pieces = cut('', typed, breaks, roomAfter(`:${source} ${command} ${target} :`))
+  if (pieces.length === 1) return [line]
+  if (takesMultiline(capabilities)) return multiline(randomUUID(), line, pieces)
+  const later = { ...tags, msgid: undefined }
+  return pieces
+    .filter(({ text }) => text !== '')
+    .map(({ text }, index) => ({ ...line, tags: index === 0 ? tags : later, params: [target, text] }))
+}
+
+function takesMultiline(capabilities: Capabilities): boolean {
+  return capabilities.has('draft/multiline') && capabilities.has('batch')
+}
+
+function roomAfter(start: string): number {
+  return Math.max(LINE_BYTES - Buffer.byteLength(`${start}\r\n`), 16)
+}
+
+/** The batch that stands for a line whose text is these pieces. */
+function multiline(batch: string, line: Line, pieces: Piece[], lead = ''): Line[] {
+  const { tags, source, command, params } = line
+  const [target = ''] = params
   return [
-    { tags: whole, source, command: 'BATCH', params: [`+${batch}`, 'draft/multiline', target] },
-    ...pieces.map(({ text, continues }, index) =>
-      line({ batch, [CONCAT]: continues ? '' : undefined }, index === 0 ? lead + text : text),
-    ),
+    { tags, source, command: 'BATCH', params: [`+${batch}`, 'draft/multiline', target] },
+    ...pieces.map(({ text, continues }, index) => ({
+      tags: { batch, [CONCAT]: continues ? '' : undefined },
+      source,
+      command,
+      params: [target, index === 0 ? lead + text : text],
+    })),
     { source, command: 'BATCH', params: [`-${batch}`] },
   ]
 }

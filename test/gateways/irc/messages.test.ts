@@ -189,6 +189,26 @@ test('a message to oneself is delivered, and with echo-message also echoed under
   expect([delivery.tags.label, echo.tags, rest]).toEqual([undefined, { ...delivery.tags, label: 'x' }, []])
 })
 
+test('a multiline batch to oneself comes back as it was cut, and a line too long to relay comes back whole', async () => {
+  const { basic, full } = await twoClients()
+  const lines = ['x'.repeat(300), '', 'y'.repeat(300)]
+  const back = await full.say(
+    '@label=x BATCH +1 draft/multiline alice',
+    ...lines.map((text) => `@batch=1 PRIVMSG alice :${text}`),
+    '@batch=1;draft/multiline-concat PRIVMSG alice :z',
+    'BATCH -1',
+  )
+  const [delivery, echo] = [back.slice(0, 6), back.slice(6)]
+  expect(said(delivery)).toEqual([...lines, 'z'])
+  expect(delivery[0].params.slice(1)).toEqual(['draft/multiline', 'alice'])
+  expect(delivery[4].tags['draft/multiline-concat']).toBe('')
+  const [opening, ...rest] = wire(delivery)
+  expect(wire(echo)).toEqual([opening.replace('@', '@label=x;'), ...rest])
+
+  const long = 'é'.repeat(247)
+  expect(said(await basic.say(`PRIVMSG basic :${long}`)).join('')).toBe(long)
+})
+
 test("each line of a split message bears the bot tag and its sender's tags, and only the first the id", async () => {
   const { basic, guest } = await twoClients()
   const reader = await guest('reader', { caps: 'message-tags', join: '#team' })

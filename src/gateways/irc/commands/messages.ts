@@ -6,7 +6,7 @@ import type { Connection } from '../connection.ts'
 import { formatLine, type Line } from '../line.ts'
 import { ACTION_PREFIX, clientTags, foreignTags, printable, readMarkup } from '../markup.ts'
 import { Refusal } from '../numerics.ts'
-import { stampTags } from '../render.ts'
+import { renderTyped, stampTags } from '../render.ts'
 import { addressOfTarget, type Commands, inIrcWords, reporting } from './command.ts'
 import { MOST_TARGETS } from './server.ts'
 
@@ -42,7 +42,7 @@ function unlessRefusal(error: unknown): void {
 /** Sends one message or signal to one target. `breaks` are where a multiline batch continued a line. */
 export async function sendTo(connection: Connection, line: Line, breaks?: number[]): Promise<void> {
   const [target = '', text = ''] = line.params
-  if (nameKey(target) === nameKey(connection.nick)) return toSelf(connection, line)
+  if (nameKey(target) === nameKey(connection.nick)) return toSelf(connection, line, breaks)
   const missing = (error: BullpenError) => {
     const why = error.hint?.startsWith('Did') ? ` ${error.hint}` : ''
     return target.startsWith('#')
@@ -131,7 +131,7 @@ export function showOutcome(connection: Connection, { warnings, deliveries }: Ou
 }
 
 /** Clients message themselves to measure lag. That is nobody's history, so it is handed straight back. */
-function toSelf(connection: Connection, line: Line): void {
+function toSelf(connection: Connection, line: Line, breaks?: number[]): void {
   const { me, capabilities, gateway } = connection
   if (line.command === 'TAGMSG' && !capabilities.has('message-tags')) return
   const stamp = stampTags(
@@ -141,7 +141,8 @@ function toSelf(connection: Connection, line: Line): void {
   const tags = { ...stamp, ...(capabilities.has('message-tags') && { msgid: randomUUID(), ...clientTags(line.tags) }) }
   const params = line.command === 'TAGMSG' ? [me.name] : [me.name, line.params[1] ?? '']
   const message = { tags, source: gateway.room.source(me.id, me.name), command: line.command, params }
+  const lines = renderTyped(message, breaks, capabilities)
   // The delivery is no response, so it bears no label. The echo is one.
-  connection.link.write(Buffer.from(formatLine(message)))
-  if (capabilities.has('echo-message')) connection.send(message)
+  connection.link.write(Buffer.from(lines.map(formatLine).join('')))
+  if (capabilities.has('echo-message')) connection.sendAll(lines)
 }
