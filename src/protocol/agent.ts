@@ -112,7 +112,7 @@ export const ContextCall = z.object({
 
 const Wanted = AgentSpec.partial({ harness: true }).extend({ name: z.string() })
 
-const WorktreeClaims = z.object({
+export const WorktreeClaims = z.object({
   last: z.string().optional().describe('Where the agent last worked, if that was a worktree of its own'),
   taken: z.array(z.string()).optional().describe('Where other agents have worktrees of their own'),
 })

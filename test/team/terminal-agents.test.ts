@@ -120,6 +120,11 @@ test('an agent in tmux can have a worktree, and goes back to the same one', asyn
   await team.json(['stop', 'bob'])
   await team.json(['member', 'rename', 'bob', 'rob'])
   expect(await spawn()).toMatchObject({ status: 'idle', branch: 'bullpen/bob.2' })
+
+  await team.json(['stop', 'bob'])
+  await team.json(['member', 'rename', 'bob', 'tom'])
+  await team.json(['member', 'archive', 'tom'])
+  expect(await spawn()).toMatchObject({ status: 'idle', branch: 'bullpen/bob.3' })
 })
 
 test('a spawn into tmux that cannot work says why, and leaves nothing running', async ({ skip }) => {

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, realpathSync, rmSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import type { Env } from '../../config/home.ts'
 import { readTextFile, writePrivateFile } from '../../config/text-file.ts'
-import { type Agent, AgentSpec, type WorktreeClaims } from '../../protocol/agent.ts'
+import { type Agent, AgentSpec } from '../../protocol/agent.ts'
 import { BullpenError, type ErrorBody } from '../../protocol/errors.ts'
 import { nameKey, toName } from '../../protocol/names.ts'
 import type { Input, Output } from '../../protocol/operations/index.ts'
@@ -70,7 +70,8 @@ export async function spawnInTmux(
   try {
     const stated = { ...given, ...whereItWorks(machine, given, before), cwd, harness: given.harness ?? before?.harness }
     const wanted = parseInput(AgentSpec.partial({ harness: true }), stated, 'spawn')
-    const { spec, project, warnings, ...role } = await prepare(machine, { ...wanted, name }, claimsOf(agents, before))
+    const claims = wanted.worktree ? await shell.call('agents.worktrees', { name }) : undefined
+    const { spec, project, warnings, ...role } = await prepare(machine, { ...wanted, name }, claims)
     terminalProgram(shell, spec)
     const place = { channels: channels ?? (before ? undefined : role.channels), wake: wake ?? role.wake, project }
     const ticket = await takeSeat(venue, { name, kind: 'spawned', spec, ...place, adopt, reuse: true })
@@ -103,13 +104,6 @@ function whereItWorks(machine: Machine, { cwd, worktree }: Partial<AgentSpec>, b
   if (cwd && cwd !== before.cwd) return { origin: cwd, worktree: worktree ?? false }
   if (worktree === false) throw new UsageError('With --tmux, --no-worktree needs --cwd to say where to work.')
   return { worktree: undefined }
-}
-
-/** The roster says where each agent works, and not whose that place is. One that works where its spawner does has no claim. */
-function claimsOf(agents: Agent[], before: Agent | undefined): WorktreeClaims {
-  const isWithSpawner = ({ spawnedBy, cwd }: Agent) => agents.some((one) => one.name === spawnedBy && one.cwd === cwd)
-  const others = agents.filter((one) => one !== before && !isWithSpawner(one))
-  return { last: before?.cwd, taken: others.map(({ cwd }) => cwd) }
 }
 
 async function startPane(

@@ -1,5 +1,6 @@
 import { assertSession } from '../credentials.ts'
 import { tellWhereAwaited } from '../deliveries/unanswered.ts'
+import { currentHolder } from '../members/directory.ts'
 import { alert } from '../messages/notices.ts'
 import { type Handlers, reads, writes } from '../scope.ts'
 import { announceFailure } from '../supervision/ladder.ts'
@@ -7,11 +8,17 @@ import { controlHandlers } from './controls.ts'
 import { findAgent, updateAgent } from './records.ts'
 import { listAgents, standDown } from './roster.ts'
 import { spawn } from './spawn.ts'
+import { worktreeClaims } from './worktrees.ts'
 
 export const agentHandlers = {
   'agents.spawn': spawn,
   'agents.list': reads(listAgents),
   ...controlHandlers,
+
+  'agents.worktrees': reads(async (scope, _caller, { name }) => {
+    const member = await currentHolder(scope, name)
+    return worktreeClaims(scope, member && (await findAgent(scope, member.id)))
+  }),
 
   'agents.recall': reads(async (scope, caller) => {
     assertSession(caller)

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { Agent, AgentSpec, ContextAction, ContextReport } from '../agent.ts'
+import { Agent, AgentSpec, ContextAction, ContextReport, WorktreeClaims } from '../agent.ts'
 import { ChannelName, Id, Limit, MemberName, MemberRef, Permissions, Text, WakePolicy, Words } from '../fields.ts'
 import { Activity, ActivityKind } from '../records.ts'
 import { Done, OWNERS, ofOwnersAndAgents, operation, quick, TEAM } from './operation.ts'
@@ -62,6 +62,12 @@ export const agentOperations = {
     ),
   ),
   'agents.list': quick('List spawned agents', TEAM, {}, z.array(Agent)),
+  'agents.worktrees': quick(
+    "Say which worktree is the agent's of this name, and which are others'. For a host that prepares its own checkout",
+    TEAM,
+    { name: MemberName },
+    WorktreeClaims,
+  ),
   'agents.recall': quick(
     'Read back what was last reported of the calling session',
     TEAM,
