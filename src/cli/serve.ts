@@ -19,6 +19,7 @@ import { LOCAL_RUNNER } from '../runner/runner.ts'
 import { openStore } from '../store/open.ts'
 import { findProcess } from '../workspace/process-table.ts'
 import { anchored } from './background.ts'
+import { compileEarly } from './early-compile.ts'
 import { type HubAddress, readHubAddress } from './hub-address.ts'
 import { shrinkWhenIdle } from './idle-memory.ts'
 import { interruption } from './input.ts'
@@ -85,6 +86,7 @@ export async function serve(shell: Shell, serveFlags: ServeFlags): Promise<void>
     undo.push(() => readHubAddress(home)?.pid === process.pid && rmSync(home.hubAddress, { force: true }))
     log.info(ready, 'hub ready')
     shell.printJson(ready)
+    compileEarly()
     shrinkWhenIdle()
     await aborted(stopping)
     log.info({}, 'hub draining')
