@@ -19,7 +19,7 @@ const layers = {
   room: ['client'],
   tui: ['room', 'client'],
   web: ['room', 'client'],
-  demo: [],
+  demo: ['workspace'],
 }
 
 module.exports = {
@@ -47,6 +47,13 @@ module.exports = {
       severity: 'error',
       from: { path: '^src/protocol/' },
       to: { dependencyTypes: ['core'] },
+    },
+    {
+      name: 'one-executor',
+      comment: 'Start programs through src/workspace/exec.ts. The sandbox launcher runs alone, so it has its own.',
+      severity: 'error',
+      from: { path: '^src/', pathNot: '^src/workspace/(exec|sandbox/shell)\\.ts$' },
+      to: { path: '^(node:)?child_process$|(^|node_modules/)execa(/|$)' },
     },
     {
       name: 'no-cycles',

@@ -1,6 +1,6 @@
 // Compiles src/ into a fresh dist/. npm runs this as `prepare`, so it is also how an install from a git URL is built.
 import { spawnSync } from 'node:child_process'
-import { chmodSync, existsSync, rmSync } from 'node:fs'
+import { chmodSync, cpSync, existsSync, rmSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 
 const TSC = 'node_modules/typescript/bin/tsc'
@@ -22,4 +22,6 @@ rmSync('dist', { recursive: true, force: true })
 run(process.execPath, [TSC, '--noEmitOnError'])
 run(process.execPath, ['scripts/build-web.mjs'])
 run(process.execPath, ['scripts/build-command.mjs'])
+cpSync('src/workspace/git-guard', 'dist/workspace/git-guard', { recursive: true })
+chmodSync('dist/workspace/git-guard/git', 0o755)
 chmodSync('dist/cli/main.js', 0o755)

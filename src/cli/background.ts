@@ -1,4 +1,3 @@
-import { spawn } from 'node:child_process'
 import { closeSync, openSync } from 'node:fs'
 import { createInterface } from 'node:readline'
 import type { Readable } from 'node:stream'
@@ -7,6 +6,7 @@ import { type Home, prepareHome } from '../config/home.ts'
 import { BullpenError, type ErrorBody } from '../protocol/errors.ts'
 import { flagName } from '../protocol/names.ts'
 import { pause } from '../protocol/signals.ts'
+import { start } from '../workspace/exec.ts'
 import { findProcess, signalProcess } from '../workspace/process-table.ts'
 import { type HubAddress, readHubAddress } from './hub-address.ts'
 import type { ServeFlags } from './serve.ts'
@@ -53,7 +53,7 @@ async function launch(shell: Shell, flags: ServeFlags): Promise<Ready | { error:
   const log = openSync(home.hubLog, 'a', 0o600)
   // The log goes to numbered files beside that one, which is left with what a crash prints.
   const args = asArguments(anchored(shell, { logFile: home.hubLog, ...flags }))
-  const child = spawn(process.execPath, [MAIN, 'serve', '--json', ...args], {
+  const child = start(process.execPath, [MAIN, 'serve', '--json', ...args], {
     cwd: home.root,
     env: { ...env, BULLPEN_HOME: home.root },
     detached: true,

@@ -1,7 +1,6 @@
-import { spawn } from 'node:child_process'
-import { once } from 'node:events'
 import type { Env } from '../config/home.ts'
 import { within } from '../protocol/signals.ts'
+import { exitCodeOf, start } from '../workspace/exec.ts'
 
 /** An opener that has not failed by then is a browser that stays in the foreground. */
 const OPENER_PATIENCE_MS = 1000
@@ -11,10 +10,10 @@ export async function openInBrowser(env: Env, target: string): Promise<boolean> 
   const hasDesktop = env.DISPLAY || env.WAYLAND_DISPLAY
   const opener = env.BROWSER || (process.platform === 'darwin' ? 'open' : hasDesktop && 'xdg-open')
   if (!opener) return false
-  const child = spawn(opener, [target], { env, stdio: 'ignore', detached: true })
+  const child = start(opener, [target], { env, stdio: 'ignore', detached: true })
   child.unref()
-  const succeeded = once(child, 'exit').then(
-    ([exitCode]) => exitCode === 0,
+  const succeeded = exitCodeOf(child).then(
+    (exitCode) => exitCode === 0,
     () => false,
   )
   return (await within(OPENER_PATIENCE_MS, succeeded)) ?? true

@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process'
 import { existsSync, mkdtempSync, realpathSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { delimiter, join } from 'node:path'
@@ -11,6 +10,7 @@ import { BullpenError } from '../protocol/errors.ts'
 import type { Message } from '../protocol/records.ts'
 import { Settings } from '../protocol/settings.ts'
 import { aborted, linkedAbort, pause } from '../protocol/signals.ts'
+import { execute, exitCodeOf, start } from '../workspace/exec.ts'
 import { git } from '../workspace/git.ts'
 import { down, up } from './background.ts'
 import { Audience, invitation } from './demo-audience.ts'
@@ -29,7 +29,7 @@ A backlog of two issues goes through plan, approval, a failed check, review and 
 const UNATTENDED = 'Nobody is at a terminal to ask, so the demo gives the approvals by itself, and runs at full speed.'
 
 export async function demo(shell: Shell): Promise<void> {
-  const path = pathWithHarnesses(shell)
+  const path = await pathWithHarnesses(shell)
   const { interactive } = shell
   const { signal, abort } = linkedAbort(interruption(), interactive ? undefined : AbortSignal.timeout(PATIENCE_MS))
   const directory = realpathSync(mkdtempSync(join(tmpdir(), 'bullpen-demo-')))
@@ -46,7 +46,7 @@ export async function demo(shell: Shell): Promise<void> {
   const audience = interactive ? new Audience(team, abort) : undefined
   try {
     shell.say(`${INTRODUCTION}\n`)
-    createShop(root, env)
+    await createShop(root, env)
     const hub = await up(team, { port: 0, ircPort: 0 })
     shell.say(audience ? await invitation(team, hub) : UNATTENDED)
     shell.say(`\n$ bullpen milestone start ${MILESTONE} --backlog BACKLOG.md`)
@@ -55,7 +55,8 @@ export async function demo(shell: Shell): Promise<void> {
       throw new BullpenError('timeout', 'The demo ended before its milestone did.', played?.milestone.detail)
     if (!played) return
     const log = await git(root, 'log', '--first-parent', '--format=%h %s')
-    const passedAfter = spawnSync('npm', ['test'], { cwd: root, env }).status === 0
+    const passedAfter =
+      (await execute('npm', ['test'], { cwd: root, env, timeoutSeconds: PATIENCE_MS / 1000 })).code === 0
     if (!passedAfter) throw new BullpenError('internal', 'The milestone is over, but the tests fail on main.')
     shell.result({ model: 'scripted', approvedBy: audience ? 'person' : 'demo', passedAfter, ...played }, () =>
       [
@@ -119,13 +120,14 @@ function show(team: Shell, { channel, author, text, details }: Message, last: Me
 }
 
 /** A checkout can fetch the versions that the tests use. An installed package relies on the user's own. */
-function pathWithHarnesses(shell: Shell): string {
+async function pathWithHarnesses(shell: Shell): Promise<string> {
   const checkout = fileURLToPath(new URL('../..', import.meta.url))
   const ensure = join(checkout, 'scripts', 'ensure.mjs')
   const path = [join(checkout, 'test', 'harnesses', 'node_modules', '.bin'), shell.env.PATH].join(delimiter)
   const hasBoth = () =>
     AGENTS.every((name) => findProgram(name, { settings: Settings.parse({}), path, root: checkout }))
-  if (!hasBoth() && existsSync(ensure)) spawnSync(process.execPath, [ensure, 'harnesses'], { stdio: ['ignore', 2, 2] })
+  if (!hasBoth() && existsSync(ensure))
+    await exitCodeOf(start(process.execPath, [ensure, 'harnesses'], { env: process.env, stdio: ['ignore', 2, 2] }))
   if (hasBoth()) return path
   throw new BullpenError(
     'harness_unavailable',

@@ -1,6 +1,6 @@
-import { execFileSync } from 'node:child_process'
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { gitWith } from '../workspace/git.ts'
 import type { Script, Step } from './script.ts'
 import { type Cue, cueIn } from './story-cues.ts'
 
@@ -74,17 +74,17 @@ const WORK: Record<number, { plan: string; first: Draft; second: Draft }> = {
 }
 
 /** A repository with a backlog of two issues, and no code yet. */
-export function createShop(root: string, env: Record<string, string>): void {
+export async function createShop(root: string, env: Record<string, string>): Promise<void> {
   mkdirSync(root, { recursive: true })
   const manifest = { name: 'shop', type: 'module', scripts: { test: 'node --test --test-reporter=tap' } }
   writeFileSync(join(root, 'package.json'), JSON.stringify(manifest))
   writeFileSync(join(root, 'BACKLOG.md'), BACKLOG)
-  const git = (...args: string[]) => execFileSync('git', args, { cwd: root, env })
-  git('init', '--quiet', '--initial-branch=main')
-  git('config', 'user.name', 'Demo')
-  git('config', 'user.email', 'demo@localhost')
-  git('add', '--all')
-  git('commit', '--quiet', '--message', 'Start the shop')
+  const git = (...args: string[]) => gitWith(root, args, { inherited: env })
+  await git('init', '--quiet', '--initial-branch=main')
+  await git('config', 'user.name', 'Demo')
+  await git('config', 'user.email', 'demo@localhost')
+  await git('add', '--all')
+  await git('commit', '--quiet', '--message', 'Start the shop')
 }
 
 function implement({ issue, worktree, setback }: Cue): Step[] {

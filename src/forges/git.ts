@@ -1,10 +1,9 @@
-import { spawn } from 'node:child_process'
-import { once } from 'node:events'
-import { text } from 'node:stream/consumers'
 import { BullpenError, explain } from '../protocol/errors.ts'
 import { oneLine } from '../protocol/text.ts'
+import type { Env } from '../workspace/exec.ts'
+import { OF_A_HOOK, runGit } from '../workspace/run-git.ts'
 
-export type Env = Record<string, string | undefined>
+export type { Env }
 
 export interface GitOptions {
   input?: string
@@ -19,9 +18,7 @@ export interface GitResult {
   err: string
 }
 
-const OF_A_HOOK = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined }
-
-/** Git as a forge runs it: unattended, and without the hooks, which an agent may have written. */
+/** Git as a forge runs it: with the forge's environment and patience, and with messages that it can match. */
 export class Repository {
   readonly root: string
   readonly #env: Env
@@ -39,19 +36,16 @@ export class Repository {
   }
 
   async attempt(args: string[], { input = '', env, config = [] }: GitOptions = {}): Promise<GitResult> {
-    const settings = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', ...config].flatMap((one) => ['-c', one])
-    const child = spawn('git', [...settings, ...args], {
-      cwd: this.root,
-      env: { ...this.#env, ...OF_A_HOOK, LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0', ...env },
-      timeout: this.#timeoutSeconds * 1000,
-      // In a group of its own it finishes what it began, and leaves no lock, even if our whole group is killed.
-      detached: true,
-    })
-    child.stdin.on('error', () => undefined).end(input)
     try {
-      const [out, err] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')])
-      return { code: child.exitCode, out: out.replace(/\n$/, ''), err }
+      const { code, stdout, stderr, stopped } = await runGit(this.root, args, {
+        env: { ...this.#env, ...OF_A_HOOK, LC_ALL: 'C', ...env },
+        input,
+        config,
+        timeoutSeconds: this.#timeoutSeconds,
+      })
+      return { code: stopped ? null : code, out: stdout.replace(/\n$/, ''), err: stderr }
     } catch (error) {
+      if (error instanceof BullpenError) throw error
       throw new BullpenError('not_found', `Cannot run git in ${this.root}: ${explain(error)}`)
     }
   }

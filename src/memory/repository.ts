@@ -1,30 +1,26 @@
-import { execFile } from 'node:child_process'
 import { existsSync, readdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { promisify } from 'node:util'
 import { BullpenError, explain } from '../protocol/errors.ts'
 import type { MemoryCommit } from '../protocol/learning.ts'
 import { HUB_NAME } from '../protocol/names.ts'
 import { oneLine } from '../protocol/text.ts'
+import { failureOf } from '../workspace/exec.ts'
+import { runGit } from '../workspace/run-git.ts'
 import { withLock } from './lock.ts'
 
 /** Nothing of the user's applies: no hook, signature, ignore list or line-ending rule. Nothing outlives the command. */
-const OPTIONS = [
-  'core.hooksPath=/dev/null',
+const SETTINGS = [
   'core.excludesFile=/dev/null',
   'core.attributesFile=/dev/null',
-  'core.fsmonitor=false',
   'core.fsync=committed',
   'core.quotePath=false',
   'commit.gpgSign=false',
-  'log.showSignature=false',
   'gc.autoDetach=false',
   'maintenance.autoDetach=false',
   'init.defaultBranch=main',
-].flatMap((option) => ['-c', option])
+]
 
-const TIMEOUT_MS = 60_000
-const OUTPUT_BYTES = 64 * 1024 * 1024
+const TIMEOUT_SECONDS = 60
 
 /** The git repository of one memory. */
 export class Repository {
@@ -78,7 +74,7 @@ export class Repository {
   }
 
   diff(commit: string): Promise<string> {
-    return this.#git(['show', '--format=', '--no-color', '--no-ext-diff', '--no-textconv', commit, '--'])
+    return this.#git(['show', '--format=', '--no-color', commit, '--'])
   }
 
   async verify(): Promise<void> {
@@ -125,14 +121,14 @@ export class Repository {
       GIT_COMMITTER_NAME: HUB_NAME,
       GIT_COMMITTER_EMAIL: 'memory@bullpen.invalid',
     }
-    const options = { cwd: this.#directory, env, timeout: TIMEOUT_MS, maxBuffer: OUTPUT_BYTES }
-    const running = promisify(execFile)('git', [...OPTIONS, ...args], options)
-    running.child.stdin?.on('error', () => undefined).end(input)
-    try {
-      return (await running).stdout
-    } catch (error) {
-      const words = oneLine((error as { stderr?: string }).stderr || explain(error), 300)
-      throw new BullpenError('storage_failed', `\`git ${args[0]}\` failed in ${this.#directory}: ${words}`)
-    }
+    const failure = (words: string) =>
+      new BullpenError('storage_failed', `\`git ${args[0]}\` failed in ${this.#directory}: ${oneLine(words, 300)}`)
+    // It dies with our process group, since whoever finds that we crashed removes its locks.
+    const run = { env, input, config: SETTINGS, timeoutSeconds: TIMEOUT_SECONDS, detached: false }
+    const outcome = await runGit(this.#directory, args, run).catch((error: unknown) => {
+      throw failure(explain(error))
+    })
+    if (outcome.code !== 0 || outcome.stopped) throw failure(failureOf(outcome))
+    return outcome.stdout
   }
 }

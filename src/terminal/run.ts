@@ -1,8 +1,6 @@
-import { type ChildProcess, spawn } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
-import { once } from 'node:events'
-import { constants } from 'node:os'
 import { aborted } from '../protocol/signals.ts'
+import { exitCodeOf, start } from '../workspace/exec.ts'
 import { prepareClaude } from './claude/prepare.ts'
 import { prepareCodex } from './codex/prepare.ts'
 import { serveLink } from './link.ts'
@@ -36,7 +34,7 @@ export async function runInTerminal({ venue, ticket, plan, toolbox, ...options }
     // What a person leaves running from their own session is theirs, so only an agent's processes are recorded.
     const family = ticket.kind === 'own' ? undefined : plan.processes.family()
     const env = { ...plan.env, BULLPEN_SESSION: family?.mark ?? randomUUID() }
-    const child = spawn(plan.program, prepared.args, { cwd: plan.spec.cwd, env, stdio: 'inherit' })
+    const child = start(plan.program, prepared.args, { cwd: plan.spec.cwd, env, stdio: 'inherit' })
     seat.onStarted(child.pid)
     // A person's own session goes on without the team. Any other must not stay open once another host may have it.
     void aborted(seat.gone).then(family?.end ?? (() => seat.leave()))
@@ -49,9 +47,4 @@ export async function runInTerminal({ venue, ticket, plan, toolbox, ...options }
     await prepared.close?.()
     await seat.leave()
   }
-}
-
-async function exitCodeOf(child: ChildProcess): Promise<number> {
-  const [code, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals]
-  return code ?? 128 + constants.signals[signal]
 }

@@ -1,10 +1,6 @@
-import { execFile, spawn } from 'node:child_process'
-import { once } from 'node:events'
-import { promisify } from 'node:util'
 import { BullpenError, explain, systemCode } from '../protocol/errors.ts'
 import { oneLine } from '../protocol/text.ts'
-
-type Env = Record<string, string | undefined>
+import { type Env, execute, exitCodeOf, failureOf, start } from '../workspace/exec.ts'
 
 /** Where an agent's terminal is. */
 export interface Pane {
@@ -15,21 +11,22 @@ export interface Pane {
 }
 
 const SIZE = ['-x', '200', '-y', '50']
+const PATIENCE_SECONDS = 60
 
 async function tmux(env: Env, args: string[], cwd?: string): Promise<string> {
-  try {
-    return (await promisify(execFile)('tmux', args, { env, cwd })).stdout.trim()
-  } catch (error) {
-    if (systemCode(error) === 'ENOENT') {
+  const refusal = (words: string) => new BullpenError('harness_unavailable', `tmux refused: ${oneLine(words, 400)}`)
+  const outcome = await execute('tmux', args, { env, cwd, timeoutSeconds: PATIENCE_SECONDS }).catch(
+    (error: unknown) => {
+      if (systemCode(error) !== 'ENOENT') throw refusal(explain(error))
       throw new BullpenError(
         'harness_unavailable',
         'tmux was not found on PATH.',
         'Install it, or spawn without --tmux.',
       )
-    }
-    const { stderr } = error as { stderr?: string }
-    throw new BullpenError('harness_unavailable', `tmux refused: ${oneLine(stderr || explain(error), 400)}`)
-  }
+    },
+  )
+  if (outcome.code !== 0) throw refusal(failureOf(outcome))
+  return outcome.stdout.trim()
 }
 
 /** Runs a command in a new session, or in a new window of the session if there is one of that name. */
@@ -70,7 +67,7 @@ export async function isWatched(env: Env, pane: Pane): Promise<boolean> {
 export async function showPane(env: Env, { socket, id }: Pane): Promise<void> {
   const isInside = env.TMUX?.startsWith(`${socket},`)
   const args = ['-S', socket, 'select-window', '-t', id, ';', isInside ? 'switch-client' : 'attach-session', '-t', id]
-  const child = spawn('tmux', args, { env: isInside ? env : { ...env, TMUX: undefined }, stdio: 'inherit' })
-  const [code] = await once(child, 'exit')
+  const child = start('tmux', args, { env: isInside ? env : { ...env, TMUX: undefined }, stdio: 'inherit' })
+  const code = await exitCodeOf(child)
   if (code !== 0) throw new BullpenError('harness_unavailable', `tmux exited with code ${code}.`)
 }

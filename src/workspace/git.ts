@@ -1,60 +1,45 @@
-import { spawn } from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { BullpenError, explain } from '../protocol/errors.ts'
 import { oneLine } from '../protocol/text.ts'
 import { isCredentialVariable } from './credentials.ts'
+import { type Env, failureOf } from './exec.ts'
+import { commandIn, type GitRun, OF_A_HOOK, runGit } from './run-git.ts'
 
-export interface GitOptions {
-  /** Added to our own. */
-  env?: Record<string, string>
-  input?: string
+export interface GitOptions extends Pick<GitRun, 'input' | 'config' | 'signal' | 'timeoutSeconds'> {
+  /** Added to what is inherited. */
+  env?: Env
+  /** By default our own environment. */
+  inherited?: Env
   /** Exit codes besides 0 that are answers. */
   allow?: number[]
-  /** Git is stopped once it has printed this much. */
+  /** Git is stopped once it has printed this much, and the answer is `cut`. */
   maxBytes?: number
 }
 
-/** Set while a git hook runs. They would point every command at that hook's repository. */
-const OF_A_HOOK = /^GIT_(DIR|WORK_TREE|INDEX_FILE)$/
+/** More than this is a failure, for a caller that has set no limit of its own. */
+const OUTPUT_BYTES = 256 * 1024 * 1024
 
-/** Git runs hooks and filters, which an agent may have written. */
-function inherited(): NodeJS.ProcessEnv {
-  return Object.fromEntries(
-    Object.entries(process.env).filter(([name]) => !OF_A_HOOK.test(name) && !isCredentialVariable(name)),
-  )
-}
-
-export function gitWith(
+export async function gitWith(
   cwd: string,
   args: string[],
-  { env, input, allow = [], maxBytes = Number.POSITIVE_INFINITY }: GitOptions = {},
+  { env, inherited = process.env, allow = [], maxBytes, ...run }: GitOptions = {},
 ): Promise<{ stdout: string; code: number; cut: boolean }> {
-  return new Promise((resolve, reject) => {
-    const fail = (words: string) =>
-      reject(new BullpenError('conflict', `\`git ${args[0]}\` failed in ${cwd}: ${oneLine(words, 400)}`))
-    const child = spawn('git', args, { cwd, env: { ...inherited(), ...env } })
-    const chunks: Buffer[] = []
-    let bytes = 0
-    let stderr = ''
-    child.stdout.on('data', (chunk: Buffer) => {
-      chunks.push(chunk)
-      bytes += chunk.length
-      if (bytes > maxBytes) child.kill()
-    })
-    child.stderr.setEncoding('utf8').on('data', (chunk: string) => {
-      stderr = (stderr + chunk).slice(-2000)
-    })
-    // Its exit says why it did not read.
-    child.stdin.on('error', () => undefined).end(input)
-    child.on('error', (error) => fail(explain(error)))
-    child.on('close', (code, signal) => {
-      const stdout = Buffer.concat(chunks).toString()
-      const cut = bytes > maxBytes
-      if (cut || code === 0 || (code !== null && allow.includes(code))) resolve({ stdout, code: code ?? 0, cut })
-      else fail(stderr || stdout || `it ended with ${signal ?? code}`)
-    })
-  })
+  const failure = (words: string) =>
+    new BullpenError('conflict', `\`git ${commandIn(args)}\` failed in ${cwd}: ${oneLine(words.slice(-2000), 400)}`)
+  // Git may run the user's filters, which have no use for a credential of ours.
+  const harmless = Object.fromEntries(Object.entries(inherited).filter(([name]) => !isCredentialVariable(name)))
+  const whole = { ...harmless, ...OF_A_HOOK, ...env }
+  const outcome = await runGit(cwd, args, { ...run, env: whole, maxBytes: maxBytes ?? OUTPUT_BYTES }).catch(
+    (error: unknown) => {
+      throw run.signal?.aborted || error instanceof BullpenError ? error : failure(explain(error))
+    },
+  )
+  const { stdout, code, stopped } = outcome
+  const cut = stopped === 'output' && maxBytes !== undefined
+  const isAnswer = !stopped && code !== null && (code === 0 || allow.includes(code))
+  if (cut || isAnswer) return { stdout, code: code ?? 0, cut }
+  throw failure(failureOf(outcome))
 }
 
 /** What git prints, less the last line ending. A failure carries git's own words. */

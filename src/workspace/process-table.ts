@@ -1,6 +1,5 @@
-import { execFile } from 'node:child_process'
 import { readdirSync, readFileSync } from 'node:fs'
-import { promisify } from 'node:util'
+import { execute } from './exec.ts'
 
 export interface ProcessEntry {
   pid: number
@@ -45,9 +44,8 @@ function readOrEmpty(path: string): string {
 
 async function fromPs(selection: string[]): Promise<ProcessEntry[]> {
   const args = [...selection, '-E', '-ww', '-o', 'pid=,ppid=,state=,lstart=,command=']
-  const options = { env: { LC_ALL: 'C', TZ: 'UTC' }, maxBuffer: 256 * 1024 * 1024 }
-  // ps exits 1 when nothing matches.
-  const { stdout } = await promisify(execFile)('/bin/ps', args, options).catch(() => ({ stdout: '' }))
+  const options = { env: { LC_ALL: 'C', TZ: 'UTC' }, timeoutSeconds: 60, maxBytes: 256 * 1024 * 1024 }
+  const { stdout } = await execute('/bin/ps', args, options).catch(() => ({ stdout: '' }))
   return stdout.split('\n').flatMap((line) => {
     const [, pid, parent, state, startedAt, environment = ''] =
       /^\s*(\d+)\s+(\d+)\s+(\S)\S*\s+(.{24})(.*)/.exec(line) ?? []

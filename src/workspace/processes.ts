@@ -1,4 +1,3 @@
-import { spawn } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
@@ -6,6 +5,7 @@ import { join } from 'node:path'
 import type { Readable, Writable } from 'node:stream'
 import { systemCode } from '../protocol/errors.ts'
 import { pause } from '../protocol/signals.ts'
+import { startPiped } from './exec.ts'
 import { findProcess, type ProcessEntry, processTable, signalProcess } from './process-table.ts'
 
 export interface Command {
@@ -70,7 +70,7 @@ export class Processes {
   async start({ program, args, cwd, env }: Command): Promise<OwnedProcess> {
     const { mark, end } = this.family()
     const record = join(this.#directory, mark)
-    const child = spawn(program, args, { cwd, env: { ...env, BULLPEN_SESSION: mark }, detached: true })
+    const child = startPiped(program, args, { cwd, env: { ...env, BULLPEN_SESSION: mark }, detached: true })
     let stderr = ''
     child.stderr.setEncoding('utf8').on('data', (chunk: string) => {
       stderr = (stderr + chunk).slice(-STDERR_CHARACTERS)

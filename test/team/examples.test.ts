@@ -48,7 +48,7 @@ async function reader() {
     bullpen: `#!/bin/sh\nexec '${process.execPath}' '${MAIN}' "$@"\n`,
   })
   const cwd = join(machine.env.HOME, 'src', 'app')
-  createShop(cwd, machine.env)
+  await createShop(cwd, machine.env)
   const story = backlogStory(async () => {})
   machine.script((request) => {
     if (request.agent?.includes('supervisor')) return { json: decision() }

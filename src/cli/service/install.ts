@@ -1,22 +1,21 @@
-import { execFile } from 'node:child_process'
 import { createHash } from 'node:crypto'
 import { existsSync, mkdirSync, rmSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, isAbsolute } from 'node:path'
-import { promisify } from 'node:util'
 import { homePaths, prepareHome } from '../../config/home.ts'
 import { readSettingsFile } from '../../config/settings-file.ts'
 import { readTextFile, writePrivateFile } from '../../config/text-file.ts'
 import { BullpenError, explain, systemCode } from '../../protocol/errors.ts'
 import { pause } from '../../protocol/signals.ts'
 import { oneLine } from '../../protocol/text.ts'
+import { execute, failureOf } from '../../workspace/exec.ts'
 import { down, runningHub } from '../background.ts'
 import type { Shell } from '../shell.ts'
 import { writeLauncher } from '../upgrade/launcher.ts'
 import { type Definition, definitionFor, type Init, type Job } from './definitions.ts'
 import { loginPath } from './login-path.ts'
 
-const COMMAND_PATIENCE_MS = 120_000
+const COMMAND_PATIENCE_SECONDS = 120
 const START_PATIENCE_MS = 30_000
 const POLL_MS = 100
 /** What a hub or a harness would have used, had it been started from this shell. */
@@ -108,14 +107,14 @@ async function jobFor(shell: Shell): Promise<Job> {
 }
 
 async function run({ env }: Shell, [program = '', ...args]: string[]): Promise<void> {
-  try {
-    await promisify(execFile)(program, args, { env, timeout: COMMAND_PATIENCE_MS })
-  } catch (error) {
-    const said = (error as { stderr?: string }).stderr || explain(error)
-    const cause = systemCode(error) === 'ENOENT' ? `there is no ${program} on PATH.` : oneLine(said, 400)
-    const hint = 'Without a service, `bullpen up` runs the hub until the machine restarts.'
-    throw new BullpenError('unavailable', `\`${[program, ...args].join(' ')}\` failed: ${cause}`, hint)
-  }
+  // It keeps our terminal, on which systemctl may ask for a password.
+  const cause = await execute(program, args, { env, timeoutSeconds: COMMAND_PATIENCE_SECONDS, detached: false }).then(
+    (outcome) => (outcome.code === 0 ? undefined : failureOf(outcome)),
+    (error: unknown) => (systemCode(error) === 'ENOENT' ? `there is no ${program} on PATH.` : explain(error)),
+  )
+  if (cause === undefined) return
+  const hint = 'Without a service, `bullpen up` runs the hub until the machine restarts.'
+  throw new BullpenError('unavailable', `\`${[program, ...args].join(' ')}\` failed: ${oneLine(cause, 400)}`, hint)
 }
 
 async function urlOnceReady({ home }: Shell, service: Definition): Promise<string> {

@@ -1,7 +1,8 @@
-import { spawn } from 'node:child_process'
 import { createInterface } from 'node:readline'
+import type { Readable } from 'node:stream'
 import type { Env } from '../../config/home.ts'
 import { within } from '../../protocol/signals.ts'
+import { start } from '../../workspace/exec.ts'
 
 const BARE_PATH = '/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin'
 const MARK = 'BULLPEN-LOGIN-PATH'
@@ -13,16 +14,17 @@ const PATIENCE_MS = 15_000
  */
 export async function loginPath(env: Env): Promise<string | undefined> {
   // Without a session of its own, an interactive shell would take over our terminal.
-  const child = spawn(env.SHELL || '/bin/sh', ['-i', '-l', '-c', `echo; echo ${MARK}; printenv PATH`], {
+  const child = start(env.SHELL || '/bin/sh', ['-i', '-l', '-c', `echo; echo ${MARK}; printenv PATH`], {
     env: { ...env, PATH: BARE_PATH },
     stdio: ['ignore', 'pipe', 'ignore'],
     detached: true,
   })
+  const stdout = child.stdout as Readable
   const failed = new Promise<undefined>((resolve) => child.on('error', () => resolve(undefined)))
   try {
-    return await within(PATIENCE_MS, Promise.race([lineAfterMark(child.stdout), failed]))
+    return await within(PATIENCE_MS, Promise.race([lineAfterMark(stdout), failed]))
   } finally {
-    child.stdout.destroy()
+    stdout.destroy()
     if (child.pid) child.kill('SIGKILL')
   }
 }

@@ -1,4 +1,3 @@
-import { execFile, spawn, spawnSync } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
 import { loadProjectSettings } from '../../config/settings.ts'
 import { readTextFile } from '../../config/text-file.ts'
@@ -7,6 +6,7 @@ import { oneLine } from '../../protocol/text.ts'
 import { VERSION } from '../../protocol/version.ts'
 import { harnessEnvironment } from '../../runner/environment.ts'
 import type { Machine } from '../../tui/machine.ts'
+import { execute, runInForeground, start } from '../../workspace/exec.ts'
 import { MAIN } from '../background.ts'
 import { openInBrowser } from '../browser.ts'
 import type { Shell } from '../shell.ts'
@@ -14,6 +14,7 @@ import { chooseHarness, programsIn } from './harnesses.ts'
 
 const CHANGELOG = fileURLToPath(new URL('../../../CHANGELOG.md', import.meta.url))
 const FEEDBACK_CHARACTERS = 1500
+const DOCTOR_SECONDS = 1800
 
 export function thisMachine(shell: Shell, root: string): Machine {
   const { env } = shell
@@ -26,7 +27,7 @@ export function thisMachine(shell: Shell, root: string): Machine {
     notify(title, body) {
       if (notify !== 'desktop' && notify !== 'both') return
       const [program = '', ...args] = notifier(title, body)
-      spawn(program, args, { env, stdio: 'ignore' })
+      start(program, args, { env, stdio: 'ignore' })
         .on('error', () => undefined)
         .unref()
     },
@@ -37,20 +38,28 @@ export function thisMachine(shell: Shell, root: string): Machine {
       const ignore = () => undefined
       process.on('SIGINT', ignore)
       const own = harnessEnvironment(env, settings().env)
-      const { status, error } = spawnSync(program, args, { cwd: root, env: own, stdio: 'inherit' })
-      setImmediate(() => process.off('SIGINT', ignore))
-      if (status === 0) return
-      const why = error ? explain(error) : `To see why, run: ${[program, ...args].join(' ')}`
-      throw new BullpenError('harness_unavailable', `${title}'s sign-in did not finish.`, why)
+      const failure = (why: string) =>
+        new BullpenError('harness_unavailable', `${title}'s sign-in did not finish.`, why)
+      let code: number | null
+      try {
+        code = runInForeground(program, args, { cwd: root, env: own })
+      } catch (error) {
+        throw failure(explain(error))
+      } finally {
+        setImmediate(() => process.off('SIGINT', ignore))
+      }
+      if (code !== 0) throw failure(`To see why, run: ${[program, ...args].join(' ')}`)
     },
-    doctor: (fix) =>
-      new Promise((resolve) => {
-        // It exits with 1 when it finds a fault, and its report is the result either way.
-        const args = [MAIN, 'doctor', ...(fix ? ['--fix'] : [])]
-        execFile(process.execPath, args, { cwd: root, env }, (_, stdout, stderr) =>
-          resolve(`${stdout}${stderr}`.trimEnd()),
-        )
-      }),
+    async doctor(fix) {
+      // It exits with 1 when it finds a fault, and its report is the result either way.
+      const args = [MAIN, 'doctor', ...(fix ? ['--fix'] : [])]
+      const { stdout, stderr } = await execute(process.execPath, args, {
+        cwd: root,
+        env,
+        timeoutSeconds: DOCTOR_SECONDS,
+      })
+      return `${stdout}${stderr}`.trimEnd()
+    },
     changelog: () => readTextFile(CHANGELOG) ?? `This copy of Bullpen ${VERSION} has no changelog.`,
     feedbackUrl: (words) => feedbackUrl(settings().feedbackRepository, words),
     open: (url) => openInBrowser(env, url),

@@ -1,9 +1,8 @@
-import { execFile } from 'node:child_process'
-import { promisify } from 'node:util'
 import { BullpenError } from '../../protocol/errors.ts'
+import { execute } from '../../workspace/exec.ts'
 import type { Env } from '../git.ts'
 
-const GH_PATIENCE_MS = 10_000
+const GH_PATIENCE_SECONDS = 10
 
 /** Where the repositories of an API are: `api.` is left off for github.com and ghe.com, and a server is its own host. */
 export function webOrigin(apiUrl: string): string {
@@ -28,9 +27,9 @@ export async function findToken(env: Env, apiUrl: string): Promise<string> {
 }
 
 async function tokenOfGh(env: Env, host: string): Promise<string> {
-  const asking = promisify(execFile)('gh', ['auth', 'token', '--hostname', host], { env, timeout: GH_PATIENCE_MS })
+  const asking = execute('gh', ['auth', 'token', '--hostname', host], { env, timeoutSeconds: GH_PATIENCE_SECONDS })
   return asking.then(
-    ({ stdout }) => stdout,
+    ({ code, stdout }) => (code === 0 ? stdout : ''),
     () => '',
   )
 }

@@ -1,0 +1,61 @@
+import { chmodSync, existsSync, readFileSync, utimesSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { git, gitWith } from '../../src/workspace/git.ts'
+import { mergeInto } from '../../src/workspace/merges.ts'
+import { snapshot } from '../../src/workspace/trees.ts'
+import { temporaryDirectory, writeFiles } from '../support/files.ts'
+import { repositoryAt } from '../support/repository.ts'
+
+function setUp() {
+  const repo = repositoryAt(temporaryDirectory(), { 'a.txt': 'a\n', '.gitattributes': '*.txt diff=planted\n' })
+  const directory = temporaryDirectory()
+  const [planted, log] = [join(directory, 'planted'), join(directory, 'log')]
+  writeFiles(directory, { planted: `#!/bin/sh\necho "$0 $*" >>${log}\nexit 1\n` })
+  chmodSync(planted, 0o755)
+  return { repo, planted, ran: () => (existsSync(log) ? readFileSync(log, 'utf8') : '') }
+}
+
+test('no hook, fsmonitor, external diff or textconv of the repository runs', async () => {
+  const { repo, planted, ran } = setUp()
+  for (const hook of ['post-checkout', 'reference-transaction', 'post-index-change', 'pre-commit']) {
+    writeFiles(repo.root, { [`.git/hooks/${hook}`]: `#!/bin/sh\n${planted}\n` })
+    chmodSync(join(repo.root, '.git/hooks', hook), 0o755)
+  }
+  for (const key of ['core.fsmonitor', 'diff.external', 'diff.planted.textconv']) repo.git('config', key, planted)
+  writeFiles(repo.root, { 'a.txt': 'b\n' })
+
+  expect(await git(repo.root, '--literal-pathspecs', 'diff')).toContain('+b')
+  await git(repo.root, 'commit', '--all', '--message', 'Change')
+  expect(await git(repo.root, 'show')).toContain('+b')
+  await git(repo.root, 'worktree', 'add', '--detach', join(temporaryDirectory(), 'other'))
+  expect(ran()).toBe('')
+})
+
+test("a nested repository's own filter and fsmonitor never run, though its commit is recorded", async () => {
+  const { repo, planted, ran } = setUp()
+  const nested = repositoryAt(join(repo.root, 'sub'), { file: 'x\n', '.gitattributes': '* filter=planted\n' })
+  writeFiles(repo.root, { '.gitmodules': '[submodule "sub"]\npath = sub\nurl = ./sub\nignore = none\n' })
+  await git(repo.root, 'add', '--all')
+  repo.git('commit', '--quiet', '-m', 'Nest')
+  const side = repo.git('commit-tree', '-p', 'HEAD', '-m', 'Side', 'HEAD^{tree}')
+  repo.git('commit', '--quiet', '--allow-empty', '-m', 'Main')
+  const commit = nested.git('rev-parse', 'HEAD')
+  for (const key of ['core.fsmonitor', 'filter.planted.clean']) nested.git('config', key, planted)
+  utimesSync(join(nested.root, 'file'), 1, 1)
+
+  expect(repo.git('rev-parse', `${await snapshot(repo.root)}:sub`)).toBe(commit)
+  for (const args of [['status'], ['diff-files'], ['diff', 'HEAD']]) await git(repo.root, ...args)
+  await mergeInto(repo.root, side, 'Merge')
+  expect(ran()).toBe('')
+
+  // What git does when it is left to itself.
+  repo.git('add', '--all')
+  expect(ran()).not.toBe('')
+})
+
+test('a git that hangs is stopped, and says so', async () => {
+  const { repo } = setUp()
+  const hanging = gitWith(repo.root, ['hang'], { config: ['alias.hang=!sleep 600'], timeoutSeconds: 0.1 })
+  await expect(hanging).rejects.toThrow(/`git hang` failed .* took too long/)
+})
