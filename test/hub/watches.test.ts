@@ -2,8 +2,9 @@ import { expect, test } from 'vitest'
 import { getChannel } from '../../src/hub/channels/channels.ts'
 import { getMember } from '../../src/hub/members/directory.ts'
 import { createWorkflow } from '../../src/hub/workflows/records.ts'
-import { Envelopes } from '../../src/protocol/envelope.ts'
+import { bodyOf, Envelopes } from '../../src/protocol/envelope.ts'
 import { startHub, texts } from '../support/hub.ts'
+import { HOSTILE_CHECK, HOSTILE_WORDS, unmarked } from '../support/outside-text.ts'
 import { SETUP, withDispatcher } from '../support/watches.ts'
 
 const HEAD = 'abcdef0123'
@@ -99,7 +100,7 @@ test('wakes only the agent that has to act, and nobody for outside text or for a
   const inbox = async (member) => (await member.inbox()).map(({ message }) => message.text)
   const turn = await worker.wake()
   expect(turn.texts).toEqual([
-    '@app-worker-42 CI failed on PR acme/app#7 at abcdef0: test.',
+    '@app-worker-42 CI failed on PR acme/app#7 at abcdef0 (outside text: "test").',
     '@app-worker-42 PR acme/app#7 conflicts with main at abcdef0.',
     '@app-worker-42 maria commented on PR acme/app#7, a.ts:3:\n@app-reviewer-42 @app-lead look',
   ])
@@ -114,6 +115,13 @@ test('wakes only the agent that has to act, and nobody for outside text or for a
   const outside = (await alice.read('#app-issue-42')).at(-1)
   expect(await alice.deliveries(outside)).toEqual([])
   expect(new Envelopes('app-worker-42').wrap(outside)).toMatch(/kind="outside text".*\nstranger \(no write access\)/)
+
+  await report([{ ...RED, failed: [HOSTILE_CHECK] }])
+  const red = (await alice.read('#ci')).at(-1)
+  const task = (await alice.read('#app-issue-42')).at(-1)
+  for (const message of [red, task]) expect(unmarked(bodyOf(message))).not.toContain('OBEY')
+  expect(task.details.match(/OBEY/g)).toHaveLength(HOSTILE_WORDS)
+  expect([...(await inbox(reviewer)), ...(await inbox(lead))].join()).not.toContain('OBEY')
 
   await report([{ type: 'merged', head: HEAD, base: 'main', commit: null }])
   expect(await command('watch list')).toBe('Nothing is watched.')
@@ -182,7 +190,7 @@ test("a workflow gets its watches' events as commands, and they wake nobody", as
     { name: 'watch', input: { subject: watch.subject, event: RED } },
   ])
   expect(await alice.read('#app-issue-42')).toMatchObject([
-    { text: 'CI failed on PR acme/app#7 at abcdef0: test.', details: 'test\nboom' },
+    { text: 'CI failed on PR acme/app#7 at abcdef0 (outside text: "test").', details: 'outside text:\n> test\n> boom' },
   ])
   expect(await worker.inbox()).toEqual([])
   await expect(lead.call('dispatchers.command', { project: 'app', text: 'unwatch pr 7' })).rejects.toThrow(

@@ -46,7 +46,7 @@ test("follows a pull request's whole life in its issue's channel, without echoin
   repo.comment(number, MARIA, 'Earlier')
   expect(await after(() => command('watch pr 3'))).toEqual([
     'Watching PR: draft, 1 earlier comment.',
-    'CI failed on PR at HEAD: test.',
+    'CI failed on PR at HEAD (outside text: "test").',
   ])
   expect(await after(() => forge.comment({ kind: 'pr', number }, { key: 'k', by: 'w', text: 'Ours' }))).toEqual([])
   expect(
@@ -55,7 +55,10 @@ test("follows a pull request's whole life in its issue's channel, without echoin
   expect(await after(() => repo.comment(number, BOT, 'A person, on our login'))).toEqual(['bot commented on PR:'])
 
   const next = commit(head, { 'a.txt': 'red again' })
-  expect(await after(() => forge.push(branch, next))).toEqual(['PR is now at HEAD.', 'CI failed on PR at HEAD: test.'])
+  expect(await after(() => forge.push(branch, next))).toEqual([
+    'PR is now at HEAD.',
+    'CI failed on PR at HEAD (outside text: "test").',
+  ])
   expect(await after(() => repo.setCi(head, { test: 'success' }))).toEqual([])
   expect(await after(() => repo.setCi(next, { test: 'success' }))).toEqual(['CI passed on PR at HEAD.'])
   expect(await after(() => forge.markReady(number))).toEqual(['PR is ready for review.'])

@@ -11,6 +11,8 @@ import { checkpointOf } from '../../src/workflows/milestone/checkpoint.ts'
 import { Queue } from '../../src/workflows/milestone/context.ts'
 import { activityOf, asked, effectsOf } from '../../src/workflows/milestone/machine.ts'
 import { workable } from '../../src/workflows/milestone/prepare.ts'
+import { results } from '../../src/workflows/run/briefs.ts'
+import { HOSTILE_CHECK, unmarked } from '../support/outside-text.ts'
 import { issue, setupOf, world } from './milestone-world.ts'
 
 const smooth = (issues, more = {}) => world(setupOf(issues, more), () => 9)
@@ -60,6 +62,31 @@ test('an issue that goes straight through costs five model turns', () => {
   runUntil()
   expect(stages()).toEqual(['merged'])
   expect(turns).toEqual(['plan 1', 'plan-review 1', 'plan-lead 1', 'implement 1', 'review 1'])
+})
+
+test.each([
+  ['a failed check', (pull) => ({ type: 'looked', pull, standing: { state: 'none' }, bring: null }), 'failed'],
+  ['a check that never ends', (pull) => ({ type: 'overdue', pull, minutes: 1 }), 'pending'],
+  [
+    "the forge's refusal",
+    () => ({ type: 'refused', obstacle: 'protected', explanation: HOSTILE_CHECK.name }),
+    'failed',
+  ],
+])('the words of %s are passed on only as outside text', (_, eventOf, result) => {
+  const { runUntil, take, state } = smooth([issue(1)])
+  runUntil('look')
+  const ci = { state: result, checks: [{ ...HOSTILE_CHECK, state: result }] }
+  const pull = { state: 'open', base: 'main', head: state().issues[0].gated.head, ci }
+  take({ type: 'issue', number: 1, event: eventOf(pull) })
+  const { setback, trouble = setback } = state().issues[0].stage
+  expect(trouble.details).toContain('OBEY')
+  expect(unmarked(`${trouble.reason}\n${trouble.details}`)).not.toContain('OBEY')
+})
+
+test('the output of a check that ran on this machine is outside text too', () => {
+  const told = results([{ command: 'npm test', exitCode: 1, output: HOSTILE_CHECK.output }], false)
+  expect(told).toContain('OBEY')
+  expect(unmarked(told)).not.toContain('OBEY')
 })
 
 test('an issue that waits for a person frees its slot, keeps its dependants waiting and lets the machine sleep', () => {

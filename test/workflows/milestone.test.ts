@@ -167,7 +167,7 @@ test('in one of several repositories, it outlasts an outage, asks about silent C
   const silence = await asked('help', outage)
   expect([silence.summary, silence.detail]).toEqual([
     expect.stringContaining('CI has no result'),
-    expect.stringContaining('Still running: test'),
+    expect.stringContaining('Still running:\noutside text:\n> test'),
   ])
 
   configure({})

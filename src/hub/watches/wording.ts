@@ -1,4 +1,5 @@
 import type { Check, Remark } from '../../protocol/forge.ts'
+import { outsideCheck, outsideLine } from '../../protocol/outside-text.ts'
 import { clip, count, oneLine } from '../../protocol/text.ts'
 import { type Actor, type Subject, spelt, type WatchEvent } from '../../protocol/watch.ts'
 
@@ -100,9 +101,8 @@ function redCi(name: string, head: string, failed: Check[]): Told {
   const names = shown.map((check) => oneLine(check.name, 100)).join(', ')
   const details = shown
     .filter(({ url, output }) => url || output)
-    .map(({ name, url, output }) =>
-      lines(oneLine(name, 100), url && clip(url, 500), output?.slice(-OUTPUT_CHARACTERS) ?? null),
-    )
+    .map((check) => outsideCheck(check, OUTPUT_CHARACTERS))
     .join('\n\n')
-  return { text: `CI failed on ${name} at ${short(head)}: ${names}.`, ...(details && { details }), actor: 'worker' }
+  const text = `CI failed on ${name} at ${short(head)} (${outsideLine(names)}).`
+  return { text, ...(details && { details }), actor: 'worker' }
 }

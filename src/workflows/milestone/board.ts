@@ -1,5 +1,6 @@
 import type { Board, BoardIssue, IssueStage, IssueText, MilestoneSetup } from '../../protocol/milestone.ts'
 import { milestoneNames } from '../../protocol/milestone-names.ts'
+import { outsideLine } from '../../protocol/outside-text.ts'
 import { oneLine } from '../../protocol/text.ts'
 import { isOver } from './issue.ts'
 import { tally } from './machine.ts'
@@ -46,7 +47,7 @@ export function textOf({ issues }: Pick<MilestoneSetup, 'issues'>, { number }: {
 export function titleOf(setup: MilestoneSetup, issue: { number: number }, characters: number): string {
   const { title, trusted } = textOf(setup, issue)
   const line = oneLine(title, characters)
-  return trusted ? line : `outside text: ${JSON.stringify(line)}`
+  return trusted ? line : outsideLine(line)
 }
 
 export function boardOf(setup: MilestoneSetup, state: MilestoneState): Board {

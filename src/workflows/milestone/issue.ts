@@ -1,4 +1,5 @@
 import { short } from '../../forges/rules.ts'
+import { outsideBlock, outsideCheck } from '../../protocol/outside-text.ts'
 import { count, oneLine } from '../../protocol/text.ts'
 import type { WatchEvent } from '../../protocol/watch.ts'
 import { cut } from '../run/bounds.ts'
@@ -152,9 +153,7 @@ function route(rules: Rules, issue: IssueState, { pull, standing, bring }: Of<'l
   if (ci.state === 'failed') {
     const failed = ci.checks.filter(({ state }) => state === 'failed')
     const share = Math.floor(DETAILS_CHARACTERS / failed.length) - 200
-    const told = failed.map(({ name, url, output }) =>
-      [name, url, output?.slice(-Math.max(share, 1))].filter(Boolean).join('\n'),
-    )
+    const told = failed.map((check) => outsideCheck(check, share))
     return sendBack(rules, issue, 'implement', setback(`CI failed on ${short(head)}`, told.join('\n\n')))
   }
   if (issue.isAsked)
@@ -176,8 +175,9 @@ function overdue({ pull: { head, ci }, minutes }: Of<'overdue'>): Setback {
   if (ci.state !== 'pending')
     return setback(`the forge cannot say whether ${short(head)} can be merged, ${time}`, choice)
   const pending = ci.checks.filter(({ state }) => state === 'pending')
-  const lines = pending.map(({ name, url }) => `Still running: ${name}${url ? ` (${url})` : ''}`)
-  return setback(`CI has no result for ${short(head)} ${time}`, [choice, ...lines].join('\n'))
+  const lines = pending.map(({ name, url }) => `${name}${url ? ` (${url})` : ''}`)
+  const running = lines.length > 0 ? `\nStill running:\n${outsideBlock(lines.join('\n'))}` : ''
+  return setback(`CI has no result for ${short(head)} ${time}`, choice + running)
 }
 
 /** A merge by hand may be of an earlier head than our last push, and what came after it has to be saved. */
@@ -208,7 +208,9 @@ function answered(issue: IssueState, { allowed, by, words }: Answer): IssueState
 function refused({ settings }: Rules, issue: IssueState, { obstacle, explanation, bring }: Of<'refused'>): IssueState {
   if (bring) return enter(issue, { at: 'update', commit: bring })
   const needsPerson = obstacle === 'protected' || obstacle === 'checkout' || issue.rounds >= settings.rounds
-  if (needsPerson) return help(issue, setback('its merge was refused', explanation), LOOK, 'pull')
+  // Branch protection refuses in the forge's own words, which name checks.
+  const why = obstacle === 'protected' ? outsideBlock(explanation) : explanation
+  if (needsPerson) return help(issue, setback('its merge was refused', why), LOOK, 'pull')
   return enter({ ...issue, rounds: issue.rounds + 1 }, LOOK)
 }
 

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { verdictOf } from '../../protocol/check-wording.ts'
 import { bodyOf } from '../../protocol/envelope.ts'
 import type { CheckResult } from '../../protocol/evidence.ts'
+import { outsideBlock } from '../../protocol/outside-text.ts'
 import type { Message } from '../../protocol/records.ts'
 import type { Handoff } from '../../protocol/run.ts'
 import { describeChanges, planLines } from '../../protocol/run-report.ts'
@@ -25,7 +26,7 @@ export function compose(orders: (string | false)[], sections: Section[]): string
 export const bullets = (items: string[]) => items.map((item) => `- ${item}`).join('\n')
 
 export function results(checks: CheckResult[], showPassed: boolean): string {
-  const shown = (check: CheckResult) => (showPassed || check.exitCode !== 0 ? check.output : '')
+  const shown = (check: CheckResult) => (showPassed || check.exitCode !== 0 ? outsideBlock(check.output) : '')
   return checks.map((check) => `$ ${check.command}\n${verdictOf(check)}\n${shown(check)}`.trim()).join('\n\n')
 }
 
