@@ -1,3 +1,4 @@
+import { distinct, type Grant } from '../protocol/grant.ts'
 import { flagName } from '../protocol/names.ts'
 import { isPerProject, type SettingName, Settings } from '../protocol/settings.ts'
 import { type Env, type Home, projectFiles, projectRoot } from './home.ts'
@@ -14,6 +15,8 @@ export interface ProjectSettings {
   settings: Settings
   /** The file or variable that each setting without its default came from. */
   sources: Partial<Record<SettingName, string>>
+  /** Grants add up, so each has a source of its own. */
+  grantSources: { grant: Grant; source: string }[]
   roles: Roles
   /** Where its agents' own checkouts go. */
   worktrees: string
@@ -23,7 +26,9 @@ export interface ProjectSettings {
 
 /** The settings that were given anywhere, without defaults: the home's file, then the environment, then flags. */
 export function givenSettings(home: Home, env: Env, flags: Flags = {}): Partial<Settings> {
-  return { ...readSettingsFile(home.settings), ...overrides(env, flags) }
+  const [file, stronger] = [readSettingsFile(home.settings), overrides(env, flags)]
+  const grants = distinct([...(file.grants ?? []), ...(stronger.grants ?? [])])
+  return { ...file, ...stronger, ...(grants.length > 0 && { grants }) }
 }
 
 /** The settings for work in a directory. The project's files come between the home's and the environment. */
@@ -31,8 +36,10 @@ export function loadProjectSettings(home: Home, env: Env, directory: string): Pr
   const root = projectRoot(directory)
   const trusted = trustedRoots(home).includes(root)
   const sources: ProjectSettings['sources'] = {}
+  const grantSources: ProjectSettings['grantSources'] = []
   const from = (given: Partial<Settings>, source: (name: SettingName) => string) => {
     for (const name of SETTING_NAMES) if (name in given) sources[name] = source(name)
+    for (const grant of given.grants ?? []) grantSources.push({ grant, source: source('grants') })
     return given
   }
   const merged = Settings.parse(from(readSettingsFile(home.settings), () => home.settings))
@@ -59,8 +66,10 @@ export function loadProjectSettings(home: Home, env: Env, directory: string): Pr
     )
   }
   const settings = { ...merged, ...from(overrides(env, {}), variableName) }
+  settings.grants = distinct(grantSources.map(({ grant }) => grant))
+  if (grantSources.length > 0) sources.grants = [...new Set(grantSources.map(({ source }) => source))].join(', ')
   const roles = new Roles(home, { root, trusted, permissions: settings.permissions })
-  return { root, settings, sources, roles, worktrees: home.worktrees, warnings }
+  return { root, settings, sources, grantSources, roles, worktrees: home.worktrees, warnings }
 }
 
 function overrides(env: Env, flags: Flags): Partial<Settings> {

@@ -4,7 +4,8 @@ import { tryJson } from '../protocol/json.ts'
 import { type SettingName, Settings } from '../protocol/settings.ts'
 
 export function checkedValue(name: SettingName, given: unknown, where: string): Partial<Settings> {
-  return { [name]: checked(Settings.shape[name], given, where, name === 'env') }
+  // A grant's fault names its own entry, and a pasted address may hold a password.
+  return { [name]: checked(Settings.shape[name], given, where, name === 'env' || name === 'grants') }
 }
 
 /**
@@ -21,7 +22,10 @@ export function checked(schema: z.ZodType, given: unknown, where: string, isSecr
   const issue = isMapping(given) ? issues.at(-1) : (issues.find(({ code }) => code !== 'invalid_type') ?? issues[0])
   const key = isMapping(given) && issue?.path.length ? `${issue.path.join('.')}: ` : ''
   const shown = isSecret ? 'that value' : JSON.stringify(given)
-  throw new BullpenError('invalid_settings', `${where} cannot be ${shown}. ${key}${issue?.message}.`)
+  throw new BullpenError(
+    'invalid_settings',
+    `${where} cannot be ${shown}. ${key}${issue?.message.replace(/(?<!\?)$/, '.')}`,
+  )
 }
 
 const WORDS: Record<string, boolean> = {

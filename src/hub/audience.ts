@@ -4,6 +4,8 @@ import type { MemberRow } from '../store/schema.ts'
 // An audience says who may see a channel or an event: words separated by spaces, each a member id or one of these.
 export const TEAM = 'team'
 export const OWNERS = 'owners'
+/** For events alone. Unlike `TEAM`, it takes in every runner. */
+export const ALL_BUT_GUESTS = 'all-but-guests'
 
 type Viewer = Pick<MemberRow, 'id' | 'role'>
 
@@ -20,6 +22,7 @@ function passes({ id, role }: Viewer): string[] {
 export function maySee(viewer: Viewer, audience: string): boolean {
   if (audience === TEAM) return viewer.role !== 'runner'
   const words = audience.split(' ')
+  if (viewer.role !== 'guest' && words.includes(ALL_BUT_GUESTS)) return true
   return passes(viewer).some((pass) => words.includes(pass))
 }
 

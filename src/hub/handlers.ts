@@ -5,6 +5,7 @@ import { channelHandlers } from './channels/handlers.ts'
 import { threadHandlers } from './channels/threads.ts'
 import { deadHandlers } from './deliveries/dead.ts'
 import { deliveryHandlers } from './deliveries/handlers.ts'
+import { grantHandlers } from './grants/handlers.ts'
 import { hostHandlers } from './hosts/handlers.ts'
 import { knowledgeHandlers } from './knowledge/handlers.ts'
 import { learningHandlers } from './learning/handlers.ts'
@@ -44,6 +45,7 @@ export const handlers: Handlers = {
   ...agentHandlers,
   ...activityHandlers,
   ...approvalHandlers,
+  ...grantHandlers,
   ...presenceHandlers,
   ...supervisionHandlers,
   ...spendHandlers,

@@ -22,6 +22,7 @@ export const deliveryId = numbered('d', 'delivery')
 export const turnId = numbered('turn', 'turn')
 export const callId = numbered('call', 'host call')
 export const ruleId = numbered('r', 'rule')
+export const grantId = numbered('g', 'grant')
 export const activityId = numbered('a', 'activity entry')
 
 /** No name holds a dot, so an id is never mistaken for one. */

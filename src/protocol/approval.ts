@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { ChannelName, MemberRef, Text, Time } from './fields.ts'
+import { Grant } from './grant.ts'
 
 export const Question = z.object({
   question: Text.max(4000),
@@ -26,6 +27,11 @@ export const Approval = z.object({
   detail: z.string().describe('The whole command, diff or input'),
   questions: z.array(Question).nullable().describe('Set when the harness asks questions rather than permission'),
   judgement: Judgement.nullable().describe('Set when a milestone asks. Only a person can answer, and only this once'),
+  grants: z.array(Grant).describe('What `always` would store, or for an offer any yes'),
+  root: z.string().nullable().describe('The project that those grants are for'),
+  offer: z
+    .boolean()
+    .describe('Whether it asks only for the grants. No turn waits for it, and only a person can answer'),
   state: z.enum(['open', 'allowed', 'denied', 'cancelled']),
   answers: z.array(z.array(z.string())).nullable().describe('For each question, the labels chosen or the free text'),
   decidedBy: z.string().nullable(),

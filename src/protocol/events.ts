@@ -57,6 +57,7 @@ export const HubEvent = z.discriminatedUnion('type', [
   event('approval.opened', { memberId: z.string(), approval: Approval }),
   event('approval.closed', { memberId: z.string(), approval: Approval }),
   event('rule.changed', { ruleId: z.string() }),
+  event('grant.changed', { root: z.string().nullable() }),
   event('host.called', { callId: z.string() }),
   event('host.replied', { callId: z.string() }),
   ...supervisionEvents,

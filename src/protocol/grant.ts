@@ -9,7 +9,7 @@ const of = <K extends string>(kind: K, value: z.ZodString) => z.object({ kind: z
 /** A person's widening of a project's sandbox. */
 export const Grant = z.discriminatedUnion('kind', [
   of('host', Text.max(260).regex(HOST, 'must be a host name such as api.example.com or *.example.com')),
-  of('port', Text.regex(/^[1-9]\d{0,4}$/, 'must be a port number')),
+  of('port', Text.regex(/^[1-9]\d{0,4}$/, 'must be a port number').refine(isPort, 'must be at most 65535')),
   of('read', Path),
   of('write', Path),
   of('command', Text.min(1).max(200)),
@@ -18,7 +18,24 @@ export const Grant = z.discriminatedUnion('kind', [
   of('unsandboxed', Text.min(1).max(260)),
 ])
 
+export const Grants = z.array(Grant).max(50)
+
+export const ProjectRoot = Text.min(1).max(4096).describe('The root path of a project')
+
+export const StoredGrant = z.object({
+  id: z.string(),
+  kind: z.enum(Grant.options.map(({ shape }) => shape.kind.value)),
+  value: z.string(),
+  root: z.string().nullable().describe('The root path of its project, or null for every project'),
+  createdBy: z.string(),
+})
+
 export type Grant = z.infer<typeof Grant>
+export type StoredGrant = z.infer<typeof StoredGrant>
+
+export function isPort(digits: string): boolean {
+  return Number(digits) >= 1 && Number(digits) <= 65_535
+}
 
 /** As it is written in settings and on the command line. */
 export function grantText({ kind, value }: Grant): string {
@@ -27,4 +44,21 @@ export function grantText({ kind, value }: Grant): string {
 
 export function valuesOf(grants: readonly Grant[], kind: Grant['kind']): string[] {
   return [...new Set(grants.filter((grant) => grant.kind === kind).map(({ value }) => value))]
+}
+
+export function isSameGrant(a: Grant, b: Grant): boolean {
+  return a.kind === b.kind && a.value === b.value
+}
+
+export function distinct(grants: readonly Grant[]): Grant[] {
+  return grants.filter((grant, at) => grants.findIndex((other) => isSameGrant(grant, other)) === at)
+}
+
+/** Only hosts can be stored for every project by an answer. */
+export function areHosts(grants: readonly Grant[]): boolean {
+  return grants.length > 0 && grants.every(({ kind }) => kind === 'host')
+}
+
+export function hasUnsandboxed(grants: readonly Grant[]): boolean {
+  return grants.some(({ kind }) => kind === 'unsandboxed')
 }

@@ -4,6 +4,7 @@ import { HarnessName, Permissions } from './fields.ts'
 import { agentSettings } from './settings/agents.ts'
 import { approvalSettings } from './settings/approvals.ts'
 import { browserSettings } from './settings/browsers.ts'
+import { grantSettings } from './settings/grants.ts'
 import { harnessSettings } from './settings/harnesses.ts'
 import { ircSettings } from './settings/irc.ts'
 import { knowledgeHubSettings, knowledgeProjectSettings } from './settings/knowledge.ts'
@@ -69,6 +70,7 @@ const perProject = {
   permissions: Permissions.default('edits').describe('What agents may do without asking'),
   checks: z.array(text).optional().describe("The project's check commands; by default they are detected"),
   env: Environment.default({}).describe("Variables added to agents' environments"),
+  ...grantSettings,
   ...harnessSettings,
   ...harnessChoiceSettings,
   ...supervisionProjectSettings,

@@ -9,6 +9,7 @@ import { knowledge } from './migrations/006-knowledge.ts'
 import { runs } from './migrations/007-runs.ts'
 import { watches } from './migrations/008-watches.ts'
 import { learning } from './migrations/009-learning.ts'
+import { grants } from './migrations/010-grants.ts'
 import type { Db } from './schema.ts'
 
 /** The words of a migration that differ by database. */
@@ -31,6 +32,7 @@ export const MIGRATIONS: readonly Migration[] = [
   runs,
   watches,
   learning,
+  grants,
 ]
 
 export function assertSupported(version: number, supported: number): void {

@@ -4,6 +4,7 @@ import type { ActivityKind, Cause, DeliveryState, Message } from '../protocol/re
 import type { AgentTables } from './tables/agents.ts'
 import type { ApprovalTables } from './tables/approvals.ts'
 import type { Flag, Json, Millis } from './tables/columns.ts'
+import type { GrantTables } from './tables/grants.ts'
 import type { KnowledgeTables, ThreadOutcome } from './tables/knowledge.ts'
 import type { LearningTables } from './tables/learning.ts'
 import type { MachineTables } from './tables/machines.ts'
@@ -132,6 +133,7 @@ export interface HostRow {
 export interface Schema
   extends AgentTables,
     ApprovalTables,
+    GrantTables,
     MachineTables,
     PresenceTables,
     SupervisionTables,

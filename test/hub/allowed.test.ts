@@ -8,6 +8,8 @@ const NARROWED = {
   'agents.stop': { name: 'ann' },
   'agents.context': { name: 'ann', action: 'usage' },
   'agents.interrupt': { name: 'ann' },
+  'grants.remove': { id: 'g1' },
+  'grants.offer': { root: '/app', grants: [{ kind: 'port', value: '5432' }], reason: 'Tests' },
   'memory.status': { agent: 'ann' },
   'skills.list': {},
   'skills.reload': {},

@@ -1,6 +1,6 @@
 import type { Approval } from '../../protocol/approval.ts'
 import type { ApprovalRow } from '../../store/tables/approvals.ts'
-import { audienceOf, OWNERS } from '../audience.ts'
+import { ALL_BUT_GUESTS, audienceOf, OWNERS } from '../audience.ts'
 import { conversationAt } from '../channels/conversations.ts'
 import { move } from '../deliveries/records.ts'
 import { holderOf } from '../hosts/holder.ts'
@@ -20,7 +20,9 @@ export async function closeApproval(tx: Tx, row: ApprovalRow, outcome: Outcome):
     .execute()
   const closed = await getApproval(tx, row.id)
   const approval = toApproval(closed)
-  const audience = audienceOf(OWNERS, row.member_id, row.overseer_id, await holderOf(tx, row.member_id))
+  // Any runner, driver or session may be waiting for an offer.
+  const waiting = approval.offer ? ALL_BUT_GUESTS : await holderOf(tx, row.member_id)
+  const audience = audienceOf(OWNERS, row.member_id, row.overseer_id, waiting)
   tx.emit({ type: 'approval.closed', memberId: row.member_id, approval }, audience)
 
   const seqs = messagesOf(row)

@@ -1,17 +1,29 @@
 import type { Approval } from '../../protocol/approval.ts'
 import { BullpenError } from '../../protocol/errors.ts'
+import { hasUnsandboxed } from '../../protocol/grant.ts'
 import type { MemberRow } from '../../store/schema.ts'
+import { allowCovered, storeGrantsOf } from '../grants/answers.ts'
 import type { Tx } from '../scope.ts'
 import { closeApproval } from './close.ts'
 import { parseAnswers } from './grammar.ts'
 import { mayAllow } from './overseers.ts'
-import { type JoinedApproval, judgementOf, mayAnswer, questionsOf, toApproval } from './records.ts'
+import {
+  grantsOf,
+  isForPerson,
+  isOffer,
+  type JoinedApproval,
+  judgementOf,
+  mayAnswer,
+  questionsOf,
+  toApproval,
+} from './records.ts'
 import { escalate } from './request.ts'
 import { assertRuleIsPossible, storeRule } from './rules.ts'
 
 export interface Decision {
   allow: boolean
   always?: boolean
+  everywhere?: boolean
   reason?: string | undefined
   answer?: string | undefined
 }
@@ -21,7 +33,8 @@ export interface Decision {
  * The approval stays open when an agent allows more than it may: that goes to an owner.
  */
 export async function decide(tx: Tx, member: MemberRow, row: JoinedApproval, decision: Decision): Promise<Approval> {
-  const { allow, always, reason, answer } = decision
+  const { allow, everywhere = false, reason, answer } = decision
+  const always = decision.always || everywhere
   if (!mayAnswer(member, row))
     throw new BullpenError('forbidden', `Only its overseer or an owner can answer ${row.id}.`)
   if (row.state !== 'open') {
@@ -30,12 +43,21 @@ export async function decide(tx: Tx, member: MemberRow, row: JoinedApproval, dec
       `Approval ${row.id} was already ${row.state}${row.decider ? ` by ${row.decider}` : ''}.`,
     )
   }
-  if (judgementOf(row) && member.kind !== 'human')
+  if (isForPerson(row) && member.kind !== 'human')
     throw new BullpenError('forbidden', `Only a person can answer ${row.id}.`)
+  if (isOffer(row) && hasUnsandboxed(grantsOf(row)) && member.role !== 'owner')
+    throw new BullpenError('forbidden', `Only an owner can answer ${row.id}.`)
   if (judgementOf(row) && always)
     throw new BullpenError('invalid_input', `${row.id} can be approved only this once.`, 'Leave out "always".')
   const by = { decided_by: member.id, reason: reason || null }
   if (!allow) return closeApproval(tx, row, { state: 'denied', ...by })
+  const storesGrants = everywhere || isOffer(row) || (always && row.grants !== null)
+  if (storesGrants && !answer) {
+    await storeGrantsOf(tx, member, row, everywhere)
+    const approval = await closeApproval(tx, row, { state: 'allowed', ...by })
+    await allowCovered(tx, member, grantsOf(row))
+    return approval
+  }
   if (always) assertRuleIsPossible(member, row)
 
   const questions = questionsOf(row)

@@ -54,6 +54,7 @@ export async function mayAllow(scope: Scope, member: MemberRow, approval: Approv
   if (!own || own.mode || own.spec.permissionMode) return false
   if (own.permissions === 'full') return true
   if (own.permissions !== 'edits' && own.permissions !== 'auto') return false
+  if (approval.grants !== null) return false
   const paths = pathsOf(approval).map((path) => posix.normalize(path))
   // Harnesses ask about their own settings and git's files even when edits are free; those all start with a dot.
   const isFreeEdit = (path: string) =>

@@ -1,6 +1,8 @@
 import { randomInt } from 'node:crypto'
 import { type Approval, Judgement, type Question } from '../../protocol/approval.ts'
 import { BullpenError } from '../../protocol/errors.ts'
+import type { Grant } from '../../protocol/grant.ts'
+import { HUB_NAME } from '../../protocol/names.ts'
 import { isoTime } from '../../protocol/time.ts'
 import type { MemberRow } from '../../store/schema.ts'
 import type { ApprovalRow } from '../../store/tables/approvals.ts'
@@ -47,6 +49,20 @@ export function judgementOf({ agent_kind, tool }: JoinedApproval): Judgement | n
   return agent_kind === 'service' ? (Judgement.safeParse(tool).data ?? null) : null
 }
 
+/** The hub asks in its own name for nothing but grants. */
+export function isOffer({ agent }: JoinedApproval): boolean {
+  return agent === HUB_NAME
+}
+
+/** No turn waits for these, and no agent can answer them. */
+export function isForPerson(approval: JoinedApproval): boolean {
+  return isOffer(approval) || judgementOf(approval) !== null
+}
+
+export function grantsOf({ grants }: ApprovalRow): Grant[] {
+  return JSON.parse(grants ?? '[]') as Grant[]
+}
+
 export function questionsOf({ questions }: ApprovalRow): Question[] | null {
   return questions === null ? null : (JSON.parse(questions) as Question[])
 }
@@ -72,6 +88,9 @@ export function toApproval(row: JoinedApproval): Approval {
     detail,
     questions: questionsOf(row),
     judgement: judgementOf(row),
+    grants: grantsOf(row),
+    root: row.root,
+    offer: isOffer(row),
     ...outcome,
     createdAt: isoTime(row.created_at),
   }

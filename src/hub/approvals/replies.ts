@@ -1,4 +1,5 @@
 import { BullpenError, explain, hasCode } from '../../protocol/errors.ts'
+import { hasUnsandboxed } from '../../protocol/grant.ts'
 import type { Mention } from '../../protocol/mentions.ts'
 import { clip } from '../../protocol/text.ts'
 import type { MemberRow } from '../../store/schema.ts'
@@ -7,7 +8,15 @@ import { postNotice } from '../messages/notices.ts'
 import type { Scope, Tx } from '../scope.ts'
 import { type Decision, decide } from './decide.ts'
 import { isNumbers, parseReply, type Reply } from './grammar.ts'
-import { findApproval, type JoinedApproval, mayAnswer, messagesOf, openApprovals } from './records.ts'
+import {
+  findApproval,
+  grantsOf,
+  isOffer,
+  type JoinedApproval,
+  mayAnswer,
+  messagesOf,
+  openApprovals,
+} from './records.ts'
 
 interface Said {
   author: MemberRow
@@ -50,7 +59,8 @@ export async function asApprovalReply(scope: Scope, said: Said): Promise<Consume
   // "Yes, but…" or a mistyped id must not allow anything, so without an id only the bare word does.
   const isHedged = reply.word !== undefined && reply.word !== 'deny' && reply.afterWord !== ''
   const isClear = direct || (open.length === 1 && !(await anyJustClosed(scope, said.author)))
-  if (isClear && !isHedged) return attempt(said, target, decisionOf(reply, reply.afterWord, target))
+  if (isClear && !isHedged && !givesConsent(reply, target))
+    return attempt(said, target, decisionOf(reply, reply.afterWord, target))
   if (isHedged && reply.id === undefined) return undefined
   const ids = open.map(({ id }) => id).join(', ')
   return refusal(
@@ -59,10 +69,18 @@ export async function asApprovalReply(scope: Scope, said: Said): Promise<Consume
   )
 }
 
+/** Consent to work with no sandbox is never given by a word that may have been meant for something else. */
+function givesConsent({ word }: Reply, approval: JoinedApproval): boolean {
+  return hasUnsandboxed(grantsOf(approval)) && (word === 'always' || (word === 'allow' && isOffer(approval)))
+}
+
 function decisionOf({ word }: Reply, rest: string, approval: JoinedApproval): Decision {
   const text = clip(rest, 4000)
   if (word === 'deny') return { allow: false, reason: text }
   if (approval.questions !== null) return { allow: true, answer: text }
+  // Only the bare word widens an answer: "everywhere but production" is a remark.
+  const lasts = word === 'always' || isOffer(approval)
+  if (lasts && /^(--)?everywhere[.!]?$/i.test(text)) return { allow: true, everywhere: true }
   return { allow: true, always: word === 'always', reason: text }
 }
 

@@ -1,4 +1,6 @@
 import type { Approval } from '../../protocol/approval.ts'
+import { BullpenError } from '../../protocol/errors.ts'
+import { distinct } from '../../protocol/grant.ts'
 import type { Parsed } from '../../protocol/operations/index.ts'
 import type { MemberRow } from '../../store/schema.ts'
 import type { ApprovalRow } from '../../store/tables/approvals.ts'
@@ -24,13 +26,29 @@ export async function request(tx: Tx, agent: MemberRow, input: Parsed<'approvals
   const known = await approvalByKey(tx, agent.id, input.key)
   if (known) return toApproval(known)
 
-  const { key, tool, summary, detail, paths, questions } = input
+  const { questions, grants, root } = input
+  if (grants?.length && (questions || root === undefined))
+    throw new BullpenError('invalid_input', 'A request with `grants` needs `root`, and cannot have `questions`.')
   const {
     permTarget,
     askTarget = permTarget,
     askChannel,
   } = (await spawnedAs(tx, agent.id))?.spec ?? input.overseers ?? {}
   const overseer = await overseerNamed(tx, questions ? askTarget : permTarget, agent)
+  const row = await insertRequest(tx, agent, overseer, input)
+  const rule = await ruleFor(tx, row)
+  if (rule) return closeApproval(tx, row, { state: 'allowed', reason: `by the rule ${ruleId.format(rule.id)}` })
+  return ask(tx, overseer, row, questions && askChannel)
+}
+
+/** Stores a request that nobody has been told of yet. The caller goes on to `ask`, or closes it. */
+export async function insertRequest(
+  tx: Tx,
+  agent: MemberRow,
+  overseer: MemberRow,
+  input: Parsed<'approvals.request'>,
+): Promise<ApprovalRow> {
+  const { key, tool, summary, detail, paths, questions, grants } = input
   const row: ApprovalRow = {
     id: await freeId(tx),
     seq: tx.nextSeq(),
@@ -41,6 +59,8 @@ export async function request(tx: Tx, agent: MemberRow, input: Parsed<'approvals
     detail,
     paths: paths ? JSON.stringify(paths) : null,
     questions: questions ? JSON.stringify(questions) : null,
+    grants: grants?.length ? JSON.stringify(distinct(grants)) : null,
+    root: grants?.length ? (input.root ?? null) : null,
     terminal: input.terminal ? 1 : 0,
     overseer_id: overseer.id,
     escalated: 0,
@@ -54,13 +74,15 @@ export async function request(tx: Tx, agent: MemberRow, input: Parsed<'approvals
     closed_at: null,
   }
   await tx.db.insertInto('approvals').values(row).execute()
-  const rule = await ruleFor(tx, row)
-  if (rule) return closeApproval(tx, row, { state: 'allowed', reason: `by the rule ${ruleId.format(rule.id)}` })
+  return row
+}
 
+export async function ask(tx: Tx, overseer: MemberRow, row: ApprovalRow, channel?: string): Promise<Approval> {
   const opened = await getApproval(tx, row.id)
   const approval = toApproval(opened)
-  tx.emit({ type: 'approval.opened', memberId: agent.id, approval }, audienceOf(OWNERS, agent.id, overseer.id), row.seq)
-  const asked = await bringTo(tx, overseer, opened, { channel: questions && askChannel })
+  const audience = audienceOf(OWNERS, row.member_id, overseer.id)
+  tx.emit({ type: 'approval.opened', memberId: row.member_id, approval }, audience, row.seq)
+  const asked = await bringTo(tx, overseer, opened, { channel })
   const obstacle = await whyUnavailable(tx, asked)
   if (obstacle) await escalate(tx, asked, obstacle)
   return approval

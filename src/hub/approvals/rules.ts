@@ -9,7 +9,7 @@ import { pathsOf } from './records.ts'
 
 const SUBJECT_CHARACTERS = 2000
 
-type Request = Pick<ApprovalRow, 'member_id' | 'tool' | 'detail' | 'paths' | 'questions'>
+type Request = Pick<ApprovalRow, 'member_id' | 'tool' | 'detail' | 'paths' | 'questions' | 'grants'>
 
 /** A rule is narrow: one agent, one tool, and these very files or this very command. No patterns. */
 function subjectOf(request: Request): string {
@@ -20,7 +20,8 @@ export async function ruleFor(
   { db }: Scope,
   request: Request,
 ): Promise<{ id: number; created_by: string } | undefined> {
-  if (request.questions !== null) return undefined
+  // A rule allowed a command, not its leaving the sandbox.
+  if (request.questions !== null || request.grants !== null) return undefined
   return db
     .selectFrom('approval_rules')
     .select(['id', 'created_by'])

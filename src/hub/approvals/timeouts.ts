@@ -3,7 +3,7 @@ import { getMember } from '../members/directory.ts'
 import type { Call, Scope, Tx } from '../scope.ts'
 import { closeApproval } from './close.ts'
 import { firstOwner, whyUnavailable } from './overseers.ts'
-import { type JoinedApproval, judgementOf, openApprovals } from './records.ts'
+import { isForPerson, type JoinedApproval, openApprovals } from './records.ts'
 import { bringTo, escalate } from './request.ts'
 
 /** The hub's periodic look at open requests: it passes on those that are stuck, and applies the timeout. */
@@ -30,8 +30,8 @@ async function timeOut(tx: Tx, approval: JoinedApproval): Promise<unknown> {
   const waited =
     waitedMs < 120_000 ? `${Math.round(waitedMs / 1000)} s` : count(Math.round(waitedMs / 60_000), 'minute')
   const { onApprovalTimeout } = tx.settings
-  // No turn is kept waiting by a milestone's request, and a refusal would be taken for the person's.
-  if (onApprovalTimeout === 'deny' && !judgementOf(approval))
+  // No turn is kept waiting by a milestone's request or an offer, and a refusal would be taken for the person's.
+  if (onApprovalTimeout === 'deny' && !isForPerson(approval))
     return closeApproval(tx, approval, { state: 'denied', reason: `nobody answered in ${waited}` })
   if (onApprovalTimeout === 'terminal' && approval.terminal) {
     return closeApproval(tx, approval, {

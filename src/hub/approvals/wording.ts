@@ -1,13 +1,15 @@
 import type { Question } from '../../protocol/approval.ts'
+import { areHosts } from '../../protocol/grant.ts'
+import { grantEffect, grantWarnings } from '../../protocol/grant-wording.ts'
 import { JUDGEMENT_ANSWERS } from '../../protocol/judgement-wording.ts'
 import { oneLine } from '../../protocol/text.ts'
-import { type JoinedApproval, judgementOf, questionsOf } from './records.ts'
+import { grantsOf, isOffer, type JoinedApproval, judgementOf, questionsOf } from './records.ts'
 
 const SHOWN_CHARACTERS = 4000
 
 /** The message that carries a request, in the voice of the agent that asks. */
 export function requestText(approval: JoinedApproval): string {
-  const { id, tool, detail } = approval
+  const { id, detail } = approval
   const questions = questionsOf(approval)
   if (questions) {
     const example = questions.map(({ multiSelect }) => (multiSelect ? '1,2' : '1')).join('; ')
@@ -15,16 +17,36 @@ export function requestText(approval: JoinedApproval): string {
     return [`Question ${id}:`, ...questions.map(questionText), howTo].join('\n')
   }
   const hidden = detail.length - SHOWN_CHARACTERS
-  const judgement = judgementOf(approval)
-  const answers = judgement && JUDGEMENT_ANSWERS[judgement]
   return [
-    `Approval ${id}: ${judgement ? approval.summary : `may I use ${tool}?`}`,
+    `Approval ${id}: ${heading(approval)}`,
     fenced(detail.slice(0, SHOWN_CHARACTERS).toWellFormed()),
     ...(hidden > 0 ? [`${hidden} more characters are not shown here. \`bullpen approvals\` has all of it.`] : []),
-    answers
-      ? `Answer "y ${id}" to ${answers.yes}, or "n ${id} REASON" to ${answers.no}.`
-      : `Answer "y ${id}" or "n ${id} REASON". "always ${id}" also allows the same again.`,
+    ...howToAnswer(approval),
   ].join('\n')
+}
+
+function heading(approval: JoinedApproval): string {
+  if (isOffer(approval)) return 'will you give a project more access?'
+  return judgementOf(approval) ? approval.summary : `may I use ${approval.tool}?`
+}
+
+function howToAnswer(approval: JoinedApproval): string[] {
+  const { id, root } = approval
+  const judgement = judgementOf(approval)
+  if (judgement) {
+    const { yes, no } = JUDGEMENT_ANSWERS[judgement]
+    return [`Answer "y ${id}" to ${yes}, or "n ${id} REASON" to ${no}.`]
+  }
+  const grants = grantsOf(approval)
+  if (grants.length === 0) return [`Answer "y ${id}" or "n ${id} REASON". "always ${id}" also allows the same again.`]
+
+  const effect = [
+    `"${isOffer(approval) ? 'y' : 'always'} ${id}" lets ${grantEffect(grants, root, inlineCode)}.`,
+    ...grantWarnings(grants),
+    ...(areHosts(grants) ? [`"always ${id} everywhere" does that for every project.`] : []),
+  ]
+  if (isOffer(approval)) return [...effect, `"n ${id}" refuses, and you are not asked again.`]
+  return [`Answer "y ${id}" to allow it this once, or "n ${id} REASON".`, ...effect]
 }
 
 function questionText({ question, options, multiSelect }: Question): string {
@@ -36,8 +58,17 @@ function questionText({ question, options, multiSelect }: Question): string {
 
 /** The fence is longer than any inside, so the command cannot end it. */
 function fenced(text: string): string {
-  const fence = '`'.repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map((run) => run.length)) + 1)
+  const fence = '`'.repeat(Math.max(2, longestTicks(text)) + 1)
   return `${fence}\n${text}\n${fence}`
+}
+
+function inlineCode(text: string): string {
+  const ticks = '`'.repeat(longestTicks(text) + 1)
+  return ticks.length > 1 ? `${ticks} ${text} ${ticks}` : `\`${text}\``
+}
+
+function longestTicks(text: string): number {
+  return Math.max(0, ...(text.match(/`+/g) ?? []).map((run) => run.length))
 }
 
 export function outcomeText({ id, state, decider, reason, answers }: JoinedApproval): string {

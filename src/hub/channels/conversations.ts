@@ -105,9 +105,14 @@ export async function addressed(tx: Tx, author: MemberRow, address: string): Pro
   if (!address.startsWith('@')) return assertMayPost(author, await channelOrThread(tx, author, address))
   const peer = await getActiveMember(tx, address)
   if (peer.id === author.id) throw new BullpenError('invalid_input', 'A DM needs another member; that is you.')
-  if (isMachinery(peer))
-    throw new BullpenError('invalid_input', `${peer.name} is part of Bullpen and reads no messages.`)
+  // The hub offers grants to a person in a DM, and takes the answer there.
+  const mayBeAnswer = author.kind === 'human' && isMachinery(peer) && (await findDm(tx, author, peer))
+  if (isMachinery(peer) && !mayBeAnswer) throw readsNoMessages(peer)
   return { channel: await ensureDm(tx, author, peer), thread: null }
+}
+
+export function readsNoMessages({ name }: MemberRow): BullpenError {
+  return new BullpenError('invalid_input', `${name} is part of Bullpen and reads no messages.`)
 }
 
 export function assertMayPost(author: MemberRow, conversation: Conversation): Conversation {

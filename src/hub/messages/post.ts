@@ -3,12 +3,12 @@ import type { Mention } from '../../protocol/mentions.ts'
 import { prepared } from '../../store/prepared.ts'
 import type { MemberRow, MessageRow } from '../../store/schema.ts'
 import { asApprovalReply } from '../approvals/replies.ts'
-import { type Conversation, dmPeerId, placeOf, takesPart } from '../channels/conversations.ts'
+import { type Conversation, dmPeerId, placeOf, readsNoMessages, takesPart } from '../channels/conversations.ts'
 import { askersOf, recordAnswer } from '../deliveries/askers.ts'
 import { createDeliveries } from '../deliveries/create.ts'
 import { type Listener, whoIsWoken } from '../deliveries/wake-rules.ts'
 import { captureFromMessage } from '../learning/preferences.ts'
-import { getMember } from '../members/directory.ts'
+import { getMember, isMachinery } from '../members/directory.ts'
 import { issueHolder, withinSteps } from '../milestones/talk.ts'
 import type { Scope, Tx } from '../scope.ts'
 import { asControlReply } from '../supervision/replies.ts'
@@ -47,6 +47,9 @@ export async function post(tx: Tx, given: Post): Promise<Posted> {
     return { message, woken: 0, warnings: await consume(tx) }
   }
 
+  const peer = await dmPeer(tx, author, conversation)
+  if (peer && isMachinery(peer) && author.kind === 'human') throw readsNoMessages(peer)
+
   const mentioned = await resolveMentions(tx, draft.mentions, channel)
   const mayFollowUp = author.kind === 'human' && !mentioned.addressed && !isAnswer
   const followUp = mayFollowUp
@@ -62,7 +65,7 @@ export async function post(tx: Tx, given: Post): Promise<Posted> {
     isAnswer,
     askers,
     mentioned: mentioned.members,
-    dmPeer: await dmPeer(tx, author, conversation),
+    dmPeer: peer,
     followUp,
     pastedTo: draft.pasted ? await pastedTo(tx, author, conversation) : undefined,
     listeners: await listeners(tx, conversation),

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { Approval, ApprovalRule, Overseers, Question } from '../approval.ts'
 import { Id, Text } from '../fields.ts'
+import { Grants, ProjectRoot } from '../grant.ts'
 import { Done, OWNERS, operation, quick, TEAM } from './operation.ts'
 
 export const approvalOperations = {
@@ -16,6 +17,8 @@ export const approvalOperations = {
       questions: z.array(Question).min(1).max(10).optional(),
       terminal: z.boolean().default(false).describe('Whether a person can also answer it in the harness itself'),
       overseers: Overseers.optional().describe('For a session that no runner spawned'),
+      grants: Grants.optional().describe('What `always` would store, in place of a rule'),
+      root: ProjectRoot.optional().describe('The project that those grants are for'),
     },
     Approval,
   ),
@@ -33,7 +36,8 @@ export const approvalOperations = {
       id: Id,
       allow: z.boolean(),
       reason: Text.max(4000).optional(),
-      always: z.boolean().default(false).describe('Also store a rule that allows the same again'),
+      always: z.boolean().default(false).describe('Also store its grants, or else a rule that allows the same again'),
+      everywhere: z.boolean().default(false).describe('Store its grants for every project. For hosts only'),
       answer: Text.max(4000).optional().describe('For questions: option numbers or free text, ";" between questions'),
     },
     Approval,

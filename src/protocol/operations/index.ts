@@ -5,6 +5,7 @@ import { approvalOperations } from './approvals.ts'
 import { browserOperations } from './browsers.ts'
 import { channelOperations } from './channels.ts'
 import { deliveryOperations } from './deliveries.ts'
+import { grantOperations } from './grants.ts'
 import { hostOperations } from './hosts.ts'
 import { knowledgeOperations } from './knowledge.ts'
 import { learningOperations } from './learning.ts'
@@ -29,6 +30,7 @@ export const operations = {
   ...agentOperations,
   ...machineOperations,
   ...approvalOperations,
+  ...grantOperations,
   ...presenceOperations,
   ...browserOperations,
   ...supervisionOperations,

@@ -11,6 +11,9 @@ export interface ApprovalRow {
   detail: string
   paths: Json | null
   questions: Json | null
+  /** With `root`, what a lasting answer would store. */
+  grants: Json | null
+  root: string | null
   terminal: Flag
   overseer_id: string
   /** Whether an owner has been asked in the overseer's place. */

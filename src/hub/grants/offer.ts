@@ -1,0 +1,67 @@
+import { createHash } from 'node:crypto'
+import type { Approval } from '../../protocol/approval.ts'
+import { distinct, type Grant, hasUnsandboxed } from '../../protocol/grant.ts'
+import { grantEffect } from '../../protocol/grant-wording.ts'
+import { HUB_NAME } from '../../protocol/names.ts'
+import type { Parsed } from '../../protocol/operations/index.ts'
+import { clip } from '../../protocol/text.ts'
+import type { MemberRow } from '../../store/schema.ts'
+import { closeApproval } from '../approvals/close.ts'
+import { firstOwner, overseerNamed, spawnedAs } from '../approvals/overseers.ts'
+import { selectApprovals, toApproval } from '../approvals/records.ts'
+import { ask, insertRequest } from '../approvals/request.ts'
+import { getMember } from '../members/directory.ts'
+import type { Call, Scope, Tx } from '../scope.ts'
+import { areStored } from './records.ts'
+
+type Offer = Parsed<'grants.offer'>
+
+/** Callers ask again for as long as they wait, so a repeat only reads. */
+export async function offer({ read, write, caller }: Call, input: Offer): Promise<Approval> {
+  const wanted = { ...input, grants: distinct(input.grants) }
+  const known = await currentOffer(read(), wanted)
+  return known ?? write(async (tx) => (await currentOffer(tx, wanted)) ?? newOffer(tx, caller, wanted))
+}
+
+/** The last offer of these grants, unless they have been stored or removed since it closed. */
+async function currentOffer(scope: Scope, wanted: Offer): Promise<Approval | undefined> {
+  const last = await selectApprovals(scope)
+    .where('member_id', '=', (await getMember(scope, HUB_NAME)).id)
+    .where('key', 'like', `${fingerprint(wanted)}.%`)
+    .orderBy('seq', 'desc')
+    .limit(1)
+    .executeTakeFirst()
+  if (!last || last.state === 'cancelled') return undefined
+  if (last.state === 'open') return toApproval(last)
+  const isStored = await areStored(scope, wanted.root, wanted.grants)
+  return isStored === (last.state === 'allowed') ? toApproval(last) : undefined
+}
+
+/** The hub itself asks, so that the offer outlasts any turn and no agent shows as waiting. */
+async function newOffer(tx: Tx, caller: MemberRow, wanted: Offer): Promise<Approval> {
+  const { root, grants, reason } = wanted
+  const person = await personFor(tx, caller, grants)
+  const row = await insertRequest(tx, await getMember(tx, HUB_NAME), person, {
+    key: `${fingerprint(wanted)}.${tx.nextSeq()}`,
+    tool: 'grants',
+    summary: clip(`Let ${grantEffect(grants, root)}?`, 400),
+    detail: reason,
+    terminal: false,
+    root,
+    grants,
+  })
+  if (await areStored(tx, root, grants))
+    return closeApproval(tx, row, { state: 'allowed', reason: 'a grant covers it' })
+  return ask(tx, person, row)
+}
+
+async function personFor(scope: Scope, caller: MemberRow, grants: Grant[]): Promise<MemberRow> {
+  const overseer = await overseerNamed(scope, (await spawnedAs(scope, caller.id))?.spec.permTarget, caller)
+  const mayAnswer = overseer.kind === 'human' && (overseer.role === 'owner' || !hasUnsandboxed(grants))
+  return mayAnswer ? overseer : firstOwner(scope)
+}
+
+function fingerprint({ root, grants }: Offer): string {
+  const parts = grants.map(({ kind, value }) => JSON.stringify([root, kind, value])).sort()
+  return createHash('sha256').update(parts.join()).digest('hex')
+}

@@ -1,0 +1,36 @@
+import { z } from 'zod'
+import { Approval } from '../approval.ts'
+import { Id, Text } from '../fields.ts'
+import { Grant, Grants, ProjectRoot, StoredGrant } from '../grant.ts'
+import { HOSTS, OWNERS, ofOwnersAndAgents, operation, quick } from './operation.ts'
+
+export const grantOperations = {
+  'grants.list': quick(
+    'List the stored grants, oldest first',
+    HOSTS,
+    { root: ProjectRoot.optional().describe("Only this project's, and those of every project") },
+    z.array(StoredGrant),
+  ),
+  'grants.add': operation(
+    "Widen a project's sandbox, as a person. Adding a grant again changes nothing",
+    OWNERS,
+    { root: ProjectRoot.nullable().describe('The root path of the project, or null for every project'), grant: Grant },
+    StoredGrant,
+  ),
+  'grants.remove': ofOwnersAndAgents(
+    operation(
+      'Remove a stored grant. A runner, a session or a driver may remove only an `unsandboxed` one',
+      HOSTS,
+      { id: Id },
+      StoredGrant,
+    ),
+  ),
+  'grants.offer': ofOwnersAndAgents(
+    quick(
+      "Ask a person to store grants for a project. A repeat gives that request's state, and a refusal stands",
+      HOSTS,
+      { root: ProjectRoot, grants: Grants.min(1), reason: Text.max(4000).describe('What needs them') },
+      Approval,
+    ),
+  ),
+}
