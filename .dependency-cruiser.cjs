@@ -7,9 +7,9 @@ const layers = {
   hub: ['store'],
   gateways: ['hub'],
   client: [],
-  workspace: [],
-  harnesses: ['workspace'],
   // The file lock is made of SQLite, but knows nothing of the record.
+  workspace: ['store/lock.ts'],
+  harnesses: ['workspace'],
   memory: ['workspace', 'config', 'store/lock.ts'],
   skills: ['workspace', 'config'],
   forges: ['workspace'],

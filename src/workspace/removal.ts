@@ -2,13 +2,15 @@ import { existsSync, readdirSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { BullpenError } from '../protocol/errors.ts'
 import { askGit, assertCheckout, commitAt, currentBranch, fieldsOf, git, isCheckout } from './git.ts'
+import { PRIVATE_DIRECTORIES } from './private-git/places.ts'
+import { commitsAside, discardPrivateGit, endPrivateGit, privateGitDirectory } from './private-git.ts'
 import { commitOf, snapshot } from './trees.ts'
 
 /** The worktrees that we have made under a directory. */
 export function listWorktrees(under: string): string[] {
   const within = (directory: string) =>
     readdirSync(directory, { withFileTypes: true }).flatMap((entry) =>
-      entry.isDirectory() ? join(directory, entry.name) : [],
+      entry.isDirectory() && entry.name !== PRIVATE_DIRECTORIES ? join(directory, entry.name) : [],
     )
   return existsSync(under) ? within(under).flatMap(within) : []
 }
@@ -23,6 +25,8 @@ export interface Work {
   dirty: boolean
   /** It has commits that no other branch has. */
   unmerged: boolean
+  /** Stashes, and the tips of other branches, that were made in the sandbox. */
+  aside: string[]
 }
 
 /** What would be lost with a worktree and its branch. Ignored files are not counted. */
@@ -41,18 +45,19 @@ export async function workIn(root: string): Promise<Work> {
     'refs/heads',
     'refs/remotes',
   )
-  const unmerged = holders.split('\n').every((ref) => ref === '' || ref === `refs/heads/${branch}`)
-  return { branch, head, tree, staged, dirty: tree !== committed || staged !== null, unmerged }
+  const aside = await commitsAside(root)
+  const unmerged = aside.length > 0 || holders.split('\n').every((ref) => ref === '' || ref === `refs/heads/${branch}`)
+  return { branch, head, tree, staged, dirty: tree !== committed || staged !== null, unmerged, aside }
 }
 
 /** Saves dirty or unmerged work to a ref, and gives its name; or null if there is none. The worktree stays as it is. */
 export async function saveWork(root: string): Promise<string | null> {
-  const { head, tree, staged, dirty, unmerged } = await workIn(root)
+  const { head, tree, staged, dirty, unmerged, aside } = await workIn(root)
   if (!dirty && !unmerged) return null
   const ref = savedRef(root)
   // Whatever was saved under this name before stays reachable from it.
   const earlier = await commitAt(root, ref)
-  const parents = [head, staged && (await commitOf(root, staged, [head], 'Staged changes')), earlier]
+  const parents = [head, staged && (await commitOf(root, staged, [head], 'Staged changes')), ...aside, earlier]
   const distinct = [...new Set(parents.filter((parent) => parent !== null))]
   const isPlain = !dirty && distinct.length === 1
   await git(root, 'update-ref', ref, isPlain ? head : await commitOf(root, tree, distinct, `Work saved from ${root}`))
@@ -71,13 +76,33 @@ export async function removeWorktree(repository: string, root: string, branch?: 
   if (existsSync(root)) {
     await assertNoRepositoryIn(root)
     const checkedOut = await currentBranch(root)
+    await endPrivateGit(root)
     await saveWork(root)
     await git(repository, 'worktree', 'remove', '--force', root)
+    discardPrivateGit(root)
     if (checkedOut !== null && (checkedOut === branch || checkedOut.startsWith('bullpen/'))) {
       await git(repository, 'branch', '--quiet', '-D', checkedOut)
     }
-  } else await askGit(repository, 'worktree', 'remove', root)
+  } else await forgetWorktree(repository, root)
   return (await commitAt(repository, savedRef(root))) && savedRef(root)
+}
+
+/** Clears away what is left of a worktree whose directory was deleted. Commits that were made in the sandbox are saved. */
+export async function forgetWorktree(repository: string, root: string): Promise<void> {
+  if (existsSync(privateGitDirectory(root))) {
+    const aside = await commitsAside(
+      root,
+      await git(repository, 'rev-parse', '--path-format=absolute', '--git-common-dir'),
+    )
+    if (aside.length > 0) {
+      const earlier = await commitAt(repository, savedRef(root))
+      const parents = [...new Set(earlier ? [...aside, earlier] : aside)]
+      const saved = await commitOf(repository, `${aside[0]}^{tree}`, parents, `Work saved from ${root}`)
+      await git(repository, 'update-ref', savedRef(root), saved)
+    }
+  }
+  discardPrivateGit(root)
+  await askGit(repository, 'worktree', 'remove', root)
 }
 
 /** A snapshot holds only the commit of a submodule or a nested clone, and none of what is in it. */

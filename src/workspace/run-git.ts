@@ -1,58 +1,40 @@
-import { accessSync, constants } from 'node:fs'
-import { delimiter, join } from 'node:path'
-import { fileURLToPath } from 'node:url'
-import { type Env, type Execution, execute, type Outcome } from './exec.ts'
+import type { Outcome } from './exec.ts'
+import { gitSettings } from './git-config.ts'
+import { assertNoneRefused, confinedDrivers } from './git-drivers.ts'
+import { commandIn, executeGit, type GitRun } from './git-process.ts'
+import { checkoutAround, trustedPlace } from './private-git/places.ts'
+import { catchUp, changeOutside } from './private-git.ts'
 
 // Every git command of Bullpen's runs here: unattended, and without running anything that an agent may have written.
 
-export interface GitRun extends Omit<Execution, 'cwd' | 'timeoutSeconds'> {
-  /** Settings for this one command, as `key=value`. */
-  config?: string[] | undefined
-  /** By default ten minutes, which is enough to check out a very large tree. */
-  timeoutSeconds?: number | undefined
-}
+export { confineGitCommandsWith } from './git-drivers.ts'
+export { commandIn, type GitRun, OF_A_HOOK } from './git-process.ts'
 
-const TIMEOUT_SECONDS = 600
-const SETTINGS = [
-  'core.hooksPath=/dev/null',
-  'core.fsmonitor=false',
-  'log.showSignature=false',
-  'submodule.recurse=false',
-  'fetch.recurseSubmodules=false',
-  'push.recurseSubmodules=no',
-  'status.submoduleSummary=false',
-  'diff.submodule=short',
-]
-/** Plumbing runs no external diff or textconv unless it is asked to. These do. */
-const SHOWS_DIFFS = new Set(['diff', 'log', 'show'])
-/** These need git's helper programs, which the guard hides, and the settings keep them out of submodules. */
-const USES_REMOTES = new Set(['fetch', 'push', 'ls-remote', 'clone'])
-const GUARD = fileURLToPath(new URL('git-guard', import.meta.url))
+const setOf = (words: string) => new Set(words.split(' '))
+/** These neither read a file of the checkout nor write its index, so they run no filter or merge driver. */
+const RUNS_NO_DRIVER = setOf(
+  '--version check-ignore check-ref-format commit-tree config diff-tree fetch for-each-ref init ls-remote ls-tree ' +
+    'merge-base push remote rev-list rev-parse show-ref symbolic-ref update-ref var',
+)
+/** These move a checkout's HEAD, branch or index. What another command does to them is noticed by the next one. */
+const MOVES = setOf('add checkout commit merge read-tree reset switch symbolic-ref update-ref write-tree')
 
-/** Set while a git hook runs. They would point every command at that hook's repository. */
-export const OF_A_HOOK: Env = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined }
-
-/** Runs git. Like `execute`, it throws only if git cannot be started or the signal aborts. */
+/** Runs git. It throws if git cannot be started, the signal aborts, or a filter is needed that cannot be confined. */
 export async function runGit(cwd: string, args: string[], run: GitRun): Promise<Outcome> {
-  const { config = [], timeoutSeconds = TIMEOUT_SECONDS, ...execution } = run
   const command = commandIn(args)
-  const settings = [...SETTINGS, ...config].flatMap((setting) => ['-c', setting])
-  const words = SHOWS_DIFFS.has(command)
-    ? args.toSpliced(args.indexOf(command) + 1, 0, '--no-ext-diff', '--no-textconv')
-    : args
-  const env = { ...run.env, GIT_TERMINAL_PROMPT: '0', ...(!USES_REMOTES.has(command) && guarded(run.env)) }
-  return execute('git', ['--no-pager', ...settings, ...words], { ...execution, cwd, env, timeoutSeconds })
-}
-
-/** The subcommand, which may follow options of git's own. */
-export function commandIn(args: string[]): string {
-  return args.find((word, at) => !word.startsWith('-') && args[at - 1] !== '-c') ?? args[0] ?? ''
-}
-
-/** Git puts its exec path first on the PATH of what it starts, so a `git` there decides which other gits run. */
-function guarded({ PATH = '/usr/bin:/bin', GIT_EXEC_PATH = '' }: Env): Env {
-  // Git would pass over a guard that it cannot run.
-  accessSync(join(GUARD, 'git'), constants.X_OK)
-  if (GUARD.includes(delimiter)) throw new Error(`Bullpen cannot run git from a path with "${delimiter}": ${GUARD}`)
-  return { GIT_EXEC_PATH: GUARD, BULLPEN_GIT_PATH: PATH, BULLPEN_GIT_EXEC_PATH: GIT_EXEC_PATH }
+  const top = run.env.GIT_DIR ? (run.env.GIT_WORK_TREE ?? cwd) : (checkoutAround(cwd) ?? cwd)
+  const place = run.env.GIT_DIR ? null : trustedPlace(top)
+  // Its `.git` may point at a directory that an agent writes, now or a moment from now.
+  const env = place ? { ...run.env, GIT_DIR: place.admin, GIT_WORK_TREE: place.root } : run.env
+  const settings = RUNS_NO_DRIVER.has(command) ? [] : await gitSettings(cwd, top, { ...run, env })
+  const drivers = await confinedDrivers(settings, top)
+  const execute = async () => {
+    const outcome = await executeGit(cwd, args, { ...run, env, config: [...drivers.config, ...(run.config ?? [])] })
+    assertNoneRefused(drivers, outcome)
+    return outcome
+  }
+  if (!place) return execute()
+  if (MOVES.has(command) && !env.GIT_INDEX_FILE) return changeOutside(place, command === 'reset', execute)
+  await catchUp(place)
+  return execute()
 }

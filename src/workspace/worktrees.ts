@@ -1,10 +1,11 @@
-import { createHash } from 'node:crypto'
 import { existsSync, mkdirSync, realpathSync } from 'node:fs'
 import { basename, dirname, join, relative, sep } from 'node:path'
 import type { WorktreeClaims } from '../protocol/agent.ts'
 import { BullpenError } from '../protocol/errors.ts'
 import { nameKey } from '../protocol/names.ts'
 import { askGit, commitAt, git, isCheckout } from './git.ts'
+import { claimWorktree, folderFor } from './private-git/places.ts'
+import { forgetWorktree } from './removal.ts'
 
 export interface Worktree {
   root: string
@@ -76,6 +77,7 @@ async function ensureAt({ repository, root, cwd }: Place, start: Start): Promise
   const branch = start.branch ?? `bullpen/${basename(root)}`
   if (await isHalfMade(root)) await git(repository, 'worktree', 'remove', '--force', '--force', root)
   const warnings = isCheckout(root) ? [] : await add(repository, root, branch, start.base)
+  claimWorktree(root)
   mkdirSync(cwd, { recursive: true })
   return { root, cwd, branch, warnings }
 }
@@ -85,11 +87,10 @@ export async function worktreePath(origin: string, under: string, owner: string)
   const repository = await askGit(origin, 'rev-parse', '--show-toplevel')
   if (!repository)
     throw new BullpenError('invalid_input', `A worktree needs a git repository, and ${origin} is not in one.`)
-  const digest = createHash('sha256').update(repository).digest('hex').slice(0, 8)
   mkdirSync(under, { recursive: true })
   // A nick may hold characters that a branch may not.
   const name = nameKey(owner).replace(/[^\w-]/g, (character) => `%${character.charCodeAt(0).toString(16)}`)
-  const root = join(realpathSync(under), `${basename(repository)}-${digest}`, name)
+  const root = join(realpathSync(under), folderFor(repository), name)
   return { repository, root, cwd: join(root, relative(repository, origin)) }
 }
 
@@ -101,7 +102,7 @@ async function isHalfMade(root: string): Promise<boolean> {
 
 async function add(repository: string, root: string, branch: string, base: string | undefined): Promise<string[]> {
   // Git remembers a worktree whose directory was deleted, and would refuse its path and its branch.
-  if (!existsSync(root)) await askGit(repository, 'worktree', 'remove', root)
+  if (!existsSync(root)) await forgetWorktree(repository, root)
   if (await commitAt(repository, `refs/heads/${branch}`)) {
     await git(repository, 'worktree', 'add', '--quiet', root, branch)
     return [`The branch ${branch} was already there, so the worktree goes on from it.`]

@@ -6,6 +6,7 @@ import { runCommand } from '../../src/workspace/commands.ts'
 import { gatherEvidence, runChecks, unmetChecks } from '../../src/workspace/gate.ts'
 import { findProcess } from '../../src/workspace/process-table.ts'
 import { Processes } from '../../src/workspace/processes.ts'
+import { confineGitCommandsWith } from '../../src/workspace/run-git.ts'
 import { snapshot } from '../../src/workspace/trees.ts'
 import { temporaryDirectory } from '../support/files.ts'
 import { repositoryAt } from '../support/repository.ts'
@@ -55,6 +56,8 @@ test('a filter that git runs is given no credential', async () => {
   for (const name of ['GH_TOKEN', 'GITHUB_TOKEN', 'BULLPEN_TOKEN', 'BULLPEN_ENV']) vi.stubEnv(name, 'dummy')
   vi.stubEnv('HARMLESS', 'kept')
   onTestFinished(() => void vi.unstubAllEnvs())
+  confineGitCommandsWith(async (command) => command)
+  onTestFinished(() => confineGitCommandsWith(undefined))
   repo.git('config', 'filter.spy.clean', 'echo $HARMLESS $GH_TOKEN $GITHUB_TOKEN $BULLPEN_TOKEN $BULLPEN_ENV')
   repo.write({ '.gitattributes': 'seen filter=spy\n', seen: 'x' })
   expect(repo.git('show', `${await snapshot(repo.root)}:seen`)).toBe('kept')

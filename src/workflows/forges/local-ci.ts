@@ -13,6 +13,7 @@ import type { Machine } from '../../runner/machine.ts'
 import { detectChecks } from '../../workspace/checks.ts'
 import { runCommand } from '../../workspace/commands.ts'
 import { detectSetup, furnish } from '../../workspace/furnish.ts'
+import { claimWorktree, discardPrivateGit } from '../../workspace/private-git.ts'
 
 /** The local forge's CI: the project's checks on a fresh checkout of a commit, one commit at a time. */
 export class CheckQueue {
@@ -65,6 +66,7 @@ export class CheckQueue {
     try {
       await this.#discard(root)
       await this.#repository.run(['worktree', 'add', '--quiet', '--detach', root, commit])
+      claimWorktree(root)
       const setupCommand = settings.worktreeSetup ?? detectSetup(root)
       await furnish(root, { ...running, from, copyFiles: settings.worktreeCopy, setupCommand })
       const checks: Check[] = []
@@ -86,6 +88,7 @@ export class CheckQueue {
   async #discard(root: string): Promise<void> {
     mkdirSync(dirname(root), { recursive: true })
     rmSync(root, { recursive: true, force: true, maxRetries: 3 })
+    discardPrivateGit(root)
     await this.#repository.ask('worktree', 'remove', '--force', '--force', root)
   }
 }

@@ -1,0 +1,29 @@
+import { execFileSync } from 'node:child_process'
+import { join } from 'node:path'
+import { privateGitDirectory, usePrivateGit } from '../../src/workspace/private-git.ts'
+import { ensureWorktree } from '../../src/workspace/worktrees.ts'
+import { temporaryDirectory } from './files.ts'
+import { repositoryAt } from './repository.ts'
+
+export type Repository = ReturnType<typeof repositoryAt>
+
+/** A repository, a worktree of Bullpen's on `bullpen/task`, and a shell in it that has none of this machine's settings. */
+export async function worktreeRig(repo = repositoryAt(temporaryDirectory(), { 'a.txt': 'a\n', 'b.txt': 'b\n' })) {
+  repo.git('config', 'user.name', 'Alice')
+  repo.git('config', 'user.email', 'alice@example.com')
+  const under = temporaryDirectory()
+  const { root } = await ensureWorktree(repo.root, under, 'task')
+  const env = { PATH: process.env.PATH, HOME: temporaryDirectory(), GIT_CONFIG_NOSYSTEM: '1', GIT_EDITOR: 'true' }
+  const sh = (script: string) =>
+    execFileSync('sh', ['-ec', script], { cwd: root, env, encoding: 'utf8', stdio: 'pipe' }).trim()
+  const turn = async (script: string) => {
+    const use = await usePrivateGit(root)
+    try {
+      return sh(script)
+    } finally {
+      await use.release()
+    }
+  }
+  const refs = () => repo.git('for-each-ref', '--format=%(refname) %(subject)').split('\n')
+  return { repo, under, root, env, sh, turn, refs, inside: privateGitDirectory(root), common: join(repo.root, '.git') }
+}
