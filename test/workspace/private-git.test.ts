@@ -192,6 +192,36 @@ test('a shallow, sparse clone stays so', async () => {
   expect(await snapshot(root)).toBe(sh('git rev-parse HEAD^{tree}'))
 })
 
+test('files that a merge brings from outside a sparse checkout are not taken for deleted', async () => {
+  const { repo, root, sh, turn } = await worktreeRig()
+  sh('git sparse-checkout set in')
+  repo.commit({ 'out/new.txt': 'new' })
+  await turn('git merge -q main')
+  expect([sh('git status -s'), await snapshot(root)]).toEqual(['', repo.git('rev-parse', 'main^{tree}')])
+})
+
+test('a partial clone works without the objects that it lacks', async () => {
+  const origin = repositoryAt(temporaryDirectory(), { 'a.txt': 'old\n' })
+  origin.commit({ 'a.txt': 'a\n' })
+  origin.git('config', 'uploadpack.allowFilter', 'true')
+  const clone = temporaryDirectory()
+  origin.git('clone', '--quiet', '--filter=blob:none', `file://${origin.root}`, clone)
+  const { turn, refs } = await worktreeRig(repositoryAt(clone, { 'c.txt': 'c\n' }))
+  rmSync(origin.root, { recursive: true })
+  await turn(`${COMMIT} Partial`)
+  expect(refs()).toContain('refs/heads/bullpen/task Partial')
+})
+
+test("Bullpen's git can run all the while an agent commits", async () => {
+  const { root, env, sh } = await worktreeRig()
+  const use = await usePrivateGit(root)
+  const work = `for n in $(seq 30); do ${COMMIT} $n; done`
+  const agent = spawn('sh', ['-ec', work], { cwd: root, env })
+  while (agent.exitCode === null) await Promise.all([snapshot(root), currentBranch(root), use.sync()])
+  await use.release()
+  expect([agent.exitCode, sh('git status -s; git rev-list --count bullpen/task')]).toEqual([0, '31'])
+})
+
 test('a repository with SHA-256 names works', async () => {
   const directory = temporaryDirectory()
   execFileSync('git', ['init', '--quiet', '--object-format=sha256', '--initial-branch=main', directory])

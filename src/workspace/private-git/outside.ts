@@ -31,7 +31,7 @@ interface Options {
 }
 
 const SHARED = ['refs/heads', 'refs/tags', 'refs/remotes']
-const WRITES_INDEX = new Set(['read-tree', 'write-tree'])
+const WRITES_INDEX = new Set(['read-tree', 'write-tree', 'sparse-checkout'])
 
 function environmentOf({ root, admin }: Place): Env {
   const harmless = Object.fromEntries(Object.entries(process.env).filter(([name]) => !isCredentialVariable(name)))

@@ -51,6 +51,11 @@ export class Quarantine {
     return (await gitOutside(this.#place, ['write-tree', '--missing-ok'], { env, allow: [FATAL] })) || null
   }
 
+  /** Runs git on the user's index with an empty directory for a worktree, so that it touches no file of the real one. */
+  async withNoFiles(args: string[]): Promise<void> {
+    await gitOutside(this.#place, args, { env: { GIT_WORK_TREE: this.#at('empty') } })
+  }
+
   /** Copies into the user's repository what these objects need, if git finds all of it sound. `known` is there already. */
   async admit(wanted: string[], known: string | null): Promise<void> {
     const input = [...wanted, ...(known ? [`^${known}`, `^${known}^{tree}`] : []), ''].join('\n')

@@ -4,7 +4,7 @@ import { BullpenError, explain } from '../../protocol/errors.ts'
 import { stampOf } from '../stamps.ts'
 import { isSameHead, MERGE_FILES } from './hand-out.ts'
 import type { HostileDirectory } from './hostile.ts'
-import { gitOutside } from './outside.ts'
+import { gitOutside, settingsOutside } from './outside.ts'
 import { type Place, privateGitDirectory } from './places.ts'
 import { Quarantine } from './quarantine.ts'
 import { type Head, headIn, looseRefsIn, packedRefsIn, refIn, stashesIn } from './refs.ts'
@@ -51,10 +51,18 @@ export async function takeBack(place: Place, inside: HostileDirectory, state: St
   // The index goes first. After a crash, moved refs would pass for the user's doing, and their index be handed out.
   if (staged && (hasMoved || staged !== state.staged)) {
     await gitOutside(place, ['read-tree', '--reset', '-i', staged])
+    await markLeftOut(place)
     Object.assign(state, { staged, outsideIndex: stampOf(join(place.admin, 'index')) })
   }
   if (hasMoved) await moveRefs(place, found, state)
   Object.assign(state, { insideHead: found.head, insideIndex: found.indexStamp, refused: null })
+}
+
+/** In a sparse checkout, a new entry for a file that is left out would pass for a deletion. */
+async function markLeftOut(place: Place): Promise<void> {
+  const setting = (await settingsOutside(place)).findLast(({ key }) => key === 'core.sparsecheckout')
+  if (!setting || !/^(true|yes|on|1)$/i.test(setting.value ?? 'true')) return
+  await Quarantine.with(place, (quarantine) => quarantine.withNoFiles(['sparse-checkout', 'reapply']))
 }
 
 /** On any branch but its own the worktree is detached, as the user sees it: the commits are there and no ref moves. */
