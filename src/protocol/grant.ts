@@ -53,12 +53,3 @@ export function isSameGrant(a: Grant, b: Grant): boolean {
 export function distinct(grants: readonly Grant[]): Grant[] {
   return grants.filter((grant, at) => grants.findIndex((other) => isSameGrant(grant, other)) === at)
 }
-
-/** Only hosts can be stored for every project by an answer. */
-export function areHosts(grants: readonly Grant[]): boolean {
-  return grants.length > 0 && grants.every(({ kind }) => kind === 'host')
-}
-
-export function hasUnsandboxed(grants: readonly Grant[]): boolean {
-  return grants.some(({ kind }) => kind === 'unsandboxed')
-}

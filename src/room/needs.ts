@@ -1,6 +1,7 @@
 import type { Client } from '../client/client.ts'
 import type { Approval, Judgement, Question } from '../protocol/approval.ts'
 import type { Input } from '../protocol/operations/index.ts'
+import { grantChoices } from './grant-choices.ts'
 import { safeUrl } from './markdown.ts'
 import { following } from './timeline.ts'
 
@@ -24,6 +25,8 @@ export interface Need {
   title: string
   /** The real command, diff or text. It is not Markdown. */
   detail: string
+  /** What a lasting answer would do. It is not Markdown. */
+  effect?: string
   /** A web page about it, such as the pull request's. */
   url?: string | undefined
   at: string
@@ -57,7 +60,7 @@ const JUDGEMENTS: Record<Judgement, Choices> = {
 }
 
 export function approvalNeed(approval: Approval): Need {
-  const { id, agent, tool, summary, detail, questions, judgement, createdAt } = approval
+  const { id, agent, tool, summary, detail, questions, judgement, root, offer, createdAt } = approval
   const common = { id, from: agent, at: createdAt }
   const answering = (input: (words: string) => Verdict): Pick<Answer, 'give'> => ({
     async give(client, words) {
@@ -79,20 +82,29 @@ export function approvalNeed(approval: Approval): Need {
     return { ...common, kind, title: summary, detail, url, answers }
   }
 
+  const title = summary.startsWith(tool) ? summary : `${tool}: ${summary}`
+  const denyWithReason: Answer = {
+    key: 'r',
+    label: 'Deny with a reason',
+    tone: 'no',
+    asks: 'Why not?',
+    ...answering(withReason),
+  }
+  if (root) {
+    const { choices, effect } = grantChoices(approval)
+    const answers = choices.map(({ verdict, ...choice }) => ({ ...choice, ...answering(() => verdict) }))
+    if (offer) return { ...common, kind: 'approval', title: `More access for ${root}`, detail, effect, answers }
+    return { ...common, kind: 'approval', title, detail, effect, answers: [...answers, denyWithReason] }
+  }
+
   if (!questions) {
     const answers: Answer[] = [
       { key: 'y', label: 'Allow', tone: 'yes', ...answering(() => ({ allow: true })) },
       { key: 'a', label: 'Always', tone: 'other', ...answering(() => ({ allow: true, always: true })) },
       { key: 'n', label: 'Deny', tone: 'no', ...deny },
-      { key: 'r', label: 'Deny with a reason', tone: 'no', asks: 'Why not?', ...answering(withReason) },
+      denyWithReason,
     ]
-    return {
-      ...common,
-      kind: 'approval',
-      title: summary.startsWith(tool) ? summary : `${tool}: ${summary}`,
-      detail,
-      answers,
-    }
+    return { ...common, kind: 'approval', title, detail, answers }
   }
 
   const [first, second] = questions
@@ -108,8 +120,8 @@ export function approvalNeed(approval: Approval): Need {
     { key: 'r', label: 'Reply', tone: 'yes', asks, ...answering((answer) => ({ allow: true, answer })) },
     { key: 'n', label: 'Decline', tone: 'no', ...deny },
   ]
-  const title = first?.question ?? summary
-  return { ...common, kind: 'question', title, detail: questions.map(questionText).join('\n\n'), answers }
+  const asked = first?.question ?? summary
+  return { ...common, kind: 'question', title: asked, detail: questions.map(questionText).join('\n\n'), answers }
 }
 
 /** A request also comes as a DM, and so does its outcome. Neither is news to the one who has just answered it. */

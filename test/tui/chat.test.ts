@@ -160,3 +160,19 @@ test('every view fits every size, with wide and hostile text in it', async () =>
   type(`${up}${esc}`)
   await shows('› ')
 })
+
+test('a request says what its grants would do, and no habitual key consents to work with no sandbox', async () => {
+  const { alice, hosted } = await startHub()
+  const bob = await hosted('bob')
+  const host = { kind: 'host', value: 'api.example.com' }
+  const consent = { kind: 'unsandboxed', value: 'laptop' }
+  const request = { key: 'k', tool: 'Bash', summary: 'curl', detail: 'curl', root: '/app', grants: [host] }
+  await bob.call('approvals.request', request)
+  await bob.call('grants.offer', { root: '/app', grants: [consent], reason: 'No bubblewrap' })
+  const { does, shows } = await openUi(alice, { address: '@bob' })
+  await does(ctrl('o'), /"Always" lets every agent and check of \/app reach api\.example\.com[\s\S]* e {2}Everywhere/)
+  await does('e', 'You answered bob: Everywhere')
+  await shows(/your\s+full\s+access[\s\S]*│ No bubblewrap[\s\S]* n {2}Deny {4}u {2}Run with no sandbox/)
+  await does('ya\rn', 'You answered bullpen: Deny')
+  expect(await alice.call('grants.list', {})).toMatchObject([{ ...host, root: null }])
+})

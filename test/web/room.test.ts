@@ -278,3 +278,28 @@ test("the focus never follows someone else's answer to the next request, and a r
   expect(await ask('second')).toMatchObject({ state: 'denied', reason: 'not today' })
   expect(await ask('third')).toMatchObject({ state: 'allowed', answers: [['blue']] })
 })
+
+test('grants are shown as text, an offer is answered in its DM, and consent to no sandbox has its own key', async ({
+  skip,
+}) => {
+  const { page, alice, hosted, goTo } = await inRoom(skip)
+  const eve = await hosted('eve')
+  const consent = { kind: 'unsandboxed', value: 'laptop' }
+  const command = { kind: 'command', value: '<b>x</b> ` [a](http://127.0.0.1:9/)' }
+  await eve.call('grants.offer', { root: '/app', grants: [consent], reason: 'No bubblewrap' })
+  const { id } = await eve.call('grants.offer', { root: '/app', grants: [command], reason: 'Tests' })
+  await page.getByRole('link', { name: 'Needs you 2' }).waitFor()
+  await goTo('needs')
+  await page.locator('article:focus', { hasText: 'will run with your full access' }).waitFor()
+  await page.getByText(`run "${command.value}" outside the sandbox`).waitFor()
+  for (const key of ['y', 'a', 'Enter', 'Space']) await page.keyboard.press(key)
+
+  await page.getByRole('link', { name: /^@?bullpen \d/ }).click()
+  await page.getByRole('code').getByText(command.value).waitFor()
+  await page.getByRole('textbox').fill(`y ${id}`)
+  await page.keyboard.press('Enter')
+  await page.getByRole('link', { name: 'Needs you 1' }).waitFor()
+  expect(await alice.call('grants.list', {})).toMatchObject([command])
+  await page.getByRole('button', { name: 'Run with no sandbox' }).click()
+  await expect.poll(() => alice.call('grants.list', {})).toMatchObject([command, consent])
+})

@@ -1,6 +1,6 @@
 import type { Approval } from '../../protocol/approval.ts'
 import { BullpenError } from '../../protocol/errors.ts'
-import { hasUnsandboxed } from '../../protocol/grant.ts'
+import { hasUnsandboxed } from '../../protocol/grant-kinds.ts'
 import type { MemberRow } from '../../store/schema.ts'
 import { allowCovered, storeGrantsOf } from '../grants/answers.ts'
 import type { Tx } from '../scope.ts'

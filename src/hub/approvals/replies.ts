@@ -1,5 +1,5 @@
 import { BullpenError, explain, hasCode } from '../../protocol/errors.ts'
-import { hasUnsandboxed } from '../../protocol/grant.ts'
+import { hasUnsandboxed } from '../../protocol/grant-kinds.ts'
 import type { Mention } from '../../protocol/mentions.ts'
 import { clip } from '../../protocol/text.ts'
 import type { MemberRow } from '../../store/schema.ts'

@@ -1,5 +1,5 @@
 import type { Question } from '../../protocol/approval.ts'
-import { areHosts } from '../../protocol/grant.ts'
+import { areHosts } from '../../protocol/grant-kinds.ts'
 import { grantEffect, grantWarnings } from '../../protocol/grant-wording.ts'
 import { JUDGEMENT_ANSWERS } from '../../protocol/judgement-wording.ts'
 import { oneLine } from '../../protocol/text.ts'

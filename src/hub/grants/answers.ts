@@ -1,5 +1,6 @@
 import { BullpenError } from '../../protocol/errors.ts'
-import { areHosts, type Grant, hasUnsandboxed, isSameGrant } from '../../protocol/grant.ts'
+import { type Grant, isSameGrant } from '../../protocol/grant.ts'
+import { areHosts, hasUnsandboxed } from '../../protocol/grant-kinds.ts'
 import type { MemberRow } from '../../store/schema.ts'
 import type { ApprovalRow } from '../../store/tables/approvals.ts'
 import { closeApproval } from '../approvals/close.ts'

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
 import type { Approval } from '../../protocol/approval.ts'
-import { distinct, type Grant, hasUnsandboxed } from '../../protocol/grant.ts'
+import { distinct, type Grant } from '../../protocol/grant.ts'
+import { hasUnsandboxed } from '../../protocol/grant-kinds.ts'
 import { grantEffect } from '../../protocol/grant-wording.ts'
 import { HUB_NAME } from '../../protocol/names.ts'
 import type { Parsed } from '../../protocol/operations/index.ts'

@@ -141,9 +141,10 @@ export class NeedsView implements View {
   }
 }
 
-/** Words are wrapped as words. A command or a diff is shown exactly. */
+/** Words are wrapped as words. A command or a diff is shown exactly, after the effect, which it could push out of sight. */
 function detailLines(need: Need, width: number): Line[] {
-  const { words, exact } = partsOf(need)
+  const { words: own, exact } = partsOf(need)
+  const words = need.effect ?? own
   const prose = words ? wrap([span(words)], width) : []
   return [...prose, ...(words && exact ? [[]] : []), ...(exact ? verbatim(exact, width) : [])]
 }

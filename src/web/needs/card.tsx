@@ -67,6 +67,7 @@ export function NeedCard({ need, aside, shifting, onAnswer }: Props) {
       </header>
       {title && <p className="title">{need.url ? <Outward url={need.url}>{inert(title)}</Outward> : inert(title)}</p>}
       <Detail {...need} />
+      {need.effect && <p className="effect">{inert(need.effect)}</p>}
       {asking ? (
         <Words answer={asking} give={give} cancel={() => setAsking(undefined)} />
       ) : (
