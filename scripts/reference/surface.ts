@@ -1,4 +1,5 @@
 // The public surface as a list of promises. A later version keeps every one, and requires nothing more of an old call.
+import type { Command } from 'commander'
 import * as library from '../../src/client/index.ts'
 import { fileKey, SETTING_NAMES } from '../../src/config/spellings.ts'
 import { TOOLS } from '../../src/gateways/mcp/server.ts'
@@ -33,10 +34,19 @@ function gives(path: string, shape: Shape): string[] {
   return [`${path}: ${types}`, ...inside]
 }
 
+const namesOf = (command: Command) => [command.name(), ...command.aliases()]
+
+/** Every way to type a command, so that one which keeps its old name as an alias keeps its promises. */
+function pathsOf(command: Command): string[] {
+  const parents = command.parent?.parent ? pathsOf(command.parent) : ['']
+  return parents.flatMap((parent) => namesOf(command).map((name) => `${parent} ${name}`.trim()))
+}
+
 function commandPromises(): string[] {
-  return allCommands().flatMap(([path, command]) => [
+  const spellings = allCommands().flatMap(([, command]) => pathsOf(command).map((path) => ({ path, command })))
+  return spellings.flatMap(({ path, command }) => [
     `command ${path}: exists`,
-    ...command.aliases().map((alias) => `command ${path}: also ${alias}`),
+    ...namesOf(command).flatMap((name) => (name === path.split(' ').at(-1) ? [] : `command ${path}: also ${name}`)),
     ...command.registeredArguments.flatMap(({ required, argChoices = ['any'] }, index) => [
       ...argChoices.map((choice) => `command ${path}.${index + 1}: ${choice}`),
       ...(required ? [`command ${path}.${index + 1}${REQUIRED}`] : []),

@@ -55,6 +55,7 @@ export async function superviseBob(team: SampleHub, alice: Member, root: string)
   await call('turns.seen', { turnId, deliveryIds: deliveries.map(({ id }) => id) })
   const asked = await call('approvals.request', { key: 'make', tool: 'Bash', summary: 'make', detail: 'make' })
   await alice.call('approvals.answer', { id: asked.id, allow: true, always: true })
+  await alice.call('grants.add', { root, grant: { kind: 'port', value: '5432' } })
   await call('supervision.report', { key: 'loop', turnId, source: 'cycle', verdict: 'correction', text: 'It loops.' })
   await call('turns.finish', { turnId, outcome: { kind: 'interrupted' } })
 }

@@ -30,7 +30,7 @@ export const EXAMPLES: Record<string, string[]> = {
     'approve k3f --always',
     `deny k3f 'use the staging database'`,
     'answer k3f 2',
-    'rule list',
+    'grant add port 5432',
     'escalations',
     `resolve e42 resume 'read the log first'`,
   ],

@@ -1,3 +1,5 @@
+import { hasCode } from '../protocol/errors.ts'
+import type { StoredGrant } from '../protocol/grant.ts'
 import { count } from '../protocol/text.ts'
 import { hubUrl } from './connect.ts'
 import type { Shell } from './shell.ts'
@@ -5,15 +7,31 @@ import { showAgents } from './wording.ts'
 
 export async function statusOf(shell: Shell) {
   const { version, me } = await shell.call('hub.info', {})
-  const [agents, approvals, escalations, inbox, unread] = await Promise.all([
+  const [agents, approvals, escalations, inbox, unread, unsandboxed] = await Promise.all([
     shell.call('agents.list', {}),
     shell.call('approvals.list', {}),
     shell.call('escalations.list', {}),
     shell.call('inbox.list', { limit: 1000 }),
     shell.call('messages.unread', {}),
+    consents(shell),
   ])
   const url = await hubUrl({ env: shell.env, home: shell.home, cwd: shell.cwd, warn: () => undefined })
-  return { url, version, me, agents, approvals, escalations, inbox: inbox.length, unread }
+  return { url, version, me, agents, approvals, escalations, inbox: inbox.length, unread, unsandboxed }
+}
+
+/** A hub of 0.1.0 has no grants, and is still running after an upgrade until it is restarted. */
+async function consents(shell: Shell): Promise<StoredGrant[]> {
+  try {
+    return (await shell.call('grants.list', {})).filter(({ kind }) => kind === 'unsandboxed')
+  } catch (error) {
+    if (hasCode(error, 'not_found', 'forbidden')) return []
+    throw error
+  }
+}
+
+function showConsent({ id, root, value, createdBy }: StoredGrant): string {
+  const consent = `${root} runs with no sandbox on ${value} while none works there, by ${createdBy}'s consent.`
+  return `${consent} To end that: bullpen grant remove ${id}`
 }
 
 export function showStatus({
@@ -25,6 +43,7 @@ export function showStatus({
   escalations,
   inbox,
   unread,
+  unsandboxed,
 }: Awaited<ReturnType<typeof statusOf>>): string {
   const needsYou = [
     approvals.length > 0 && `${count(approvals.length, 'approval')} to answer: bullpen approvals`,
@@ -32,7 +51,6 @@ export function showStatus({
     inbox > 0 && `${count(inbox, 'message')} for you: bullpen inbox`,
     unread.length > 0 && `Unread: ${unread.map((place) => `${place.in} ${place.count}`).join(', ')}`,
   ].filter(Boolean)
-  return [`Bullpen ${version} at ${url}. You are ${me.name}.`, showAgents(agents), needsYou.join('\n')]
-    .filter(Boolean)
-    .join('\n\n')
+  const heading = [`Bullpen ${version} at ${url}. You are ${me.name}.`, ...unsandboxed.map(showConsent)]
+  return [heading.join('\n'), showAgents(agents), needsYou.join('\n')].filter(Boolean).join('\n\n')
 }

@@ -38,7 +38,7 @@ export function parseGrants(entry: unknown): Grant[] {
 }
 
 /** Reads a kind and a value as a person types them, in settings or on the command line. */
-export function parseGrant(word: string, typed: string): Grant {
+function parseGrant(word: string, typed: string): Grant {
   const kind = kindOf(word)
   const value = typed.trim().replace(/^(["'])([^"']*)\1$/, '$2')
   if (value === '') throw fault(`"${kind}" needs a value.`, `For example: ${kind} ${EXAMPLES[kind]}.`)
@@ -47,7 +47,16 @@ export function parseGrant(word: string, typed: string): Grant {
   throw fault(`${quoted(value)} ${result.error.issues[0]?.message.replace(/^(?!must)/, 'is refused: ')}.`)
 }
 
-export function kindOf(word: string): Kind {
+/** Reads the words after a kind on a command line: a command's are one value, and any other kind's are one each. */
+export function parseWords(word: string, values: readonly string[]): Grant[] {
+  if (kindOf(word) === 'command') return [parseGrant(word, values.join(' '))]
+  // Such a word would pass for the name of a host or a variable.
+  const second = values.slice(1).find((value) => KINDS.some((kind) => kind === value))
+  if (second) throw fault(`"${second}" starts another kind of grant.`, 'Add one kind at a time.')
+  return values.map((value) => parseGrant(word, value))
+}
+
+function kindOf(word: string): Kind {
   const name = word.toLowerCase().replace(/s?:?$/, '')
   const kind = KINDS.find((known) => known === name) ?? SYNONYMS.get(name)
   if (kind) return kind
@@ -116,6 +125,8 @@ function portNumber(text: string): string {
 }
 
 function readPath(value: string): string {
+  if (/[\s,;]~?\/|[,;]$/.test(value))
+    throw fault(`${quoted(value)} looks like a list of paths.`, 'Give each path a grant of its own, with no comma.')
   const path = value.replace(/^\$(HOME|\{HOME\})(?=\/|$)/, '~').replace(/(\/\*{1,2}|\/+)$/, '')
   if (path === '' || path === '~') throw fault(`${quoted(value)} is too wide.`, 'Name a directory inside it.')
   if (/^~?\//.test(path)) return path

@@ -51,6 +51,8 @@ test.each([
   ['[hots example.com]', /no kind of grant "hots". Did you mean "host"\?$/],
   ['[https://example.com/a]', 'Write "host example.com"'],
   ['[write data]', '"data" is a relative path. Start it with / or ~/.'],
+  ['\n  - write ~/a, ~/b', 'looks like a list of paths'],
+  ['[read /a /b]', 'looks like a list of paths'],
   ['[write ~/]', 'too wide'],
   ['[unsandboxed]', 'cannot be a setting'],
   ['[{kind: unsandboxed, value: laptop}]', 'cannot be a setting'],

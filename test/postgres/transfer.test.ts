@@ -36,6 +36,7 @@ async function busyTeam(place: string) {
   })
   await bob.answer('In Japan')
   await team.alice.send('@bob', 'still open')
+  await team.alice.call('grants.add', { root: null, grant: { kind: 'host', value: 'api.example.com' } })
   await Promise.all(Array.from({ length: 210 }, (_, index) => team.alice.send('#team', `filler ${index}`)))
   await team.alice.call('messages.search', { query: 'japan' })
   return { ...team, bob }

@@ -1,8 +1,10 @@
 import type { Command } from 'commander'
-import type { Approval, ApprovalRule } from '../../protocol/approval.ts'
+import type { Approval } from '../../protocol/approval.ts'
+import { areHosts } from '../../protocol/grant-kinds.ts'
+import { grantEffect, grantWarnings } from '../../protocol/grant-wording.ts'
 import type { Input } from '../../protocol/operations/index.ts'
 import type { Shell } from '../shell.ts'
-import { indent, table, when } from '../wording.ts'
+import { indent, when } from '../wording.ts'
 
 export function addApprovalCommands(program: Command, shell: Shell): void {
   program
@@ -15,20 +17,16 @@ export function addApprovalCommands(program: Command, shell: Shell): void {
     })
 
   const answer = async (input: Input<'approvals.answer'>) => {
-    shell.result(await shell.call('approvals.answer', input), ({ id, state, agent, summary, answers }) => {
-      if (state === 'open') return `Your own permissions do not allow that, so ${id} has gone to an owner.`
-      return answers
-        ? `Answered ${agent}: ${answers.join('; ')}`
-        : `${input.allow ? 'Allowed' : 'Denied'} for ${agent}: ${summary}`
-    })
+    shell.result(await shell.call('approvals.answer', input), (approval) => showAnswered(approval, input))
   }
   const command = (name: string, description: string) => program.command(name).description(description).argument('<id>')
 
   command('approve', 'allow a request')
     .argument('[reason...]')
-    .option('--always', 'also allow this agent the same command, or edits to the same files, from now on')
-    .action((id: string, words: string[], { always }: { always?: boolean }) =>
-      answer({ id, allow: true, always, reason: words.join(' ') }),
+    .option('--always', 'also store its grants for the project; with none, allow this agent the same again')
+    .option('--everywhere', 'also allow its hosts for every project')
+    .action((id: string, words: string[], lasting: { always?: boolean; everywhere?: boolean }) =>
+      answer({ id, allow: true, ...lasting, reason: words.join(' ') }),
     )
 
   command('deny', 'refuse a request; the agent sees the reason')
@@ -38,33 +36,40 @@ export function addApprovalCommands(program: Command, shell: Shell): void {
   command('answer', "answer a harness's question")
     .argument('<answer...>', 'option numbers such as 1,3, or your own words; ";" between questions')
     .action((id: string, words: string[]) => answer({ id, allow: true, answer: words.join(' ') }))
-
-  const rules = program.command('rule').alias('rules').description('list and remove what "always" has allowed')
-  rules
-    .command('list', { isDefault: true })
-    .description('list the rules')
-    .action(async () => shell.result(await shell.call('rules.list', {}), showRules))
-  rules
-    .command('remove')
-    .description('remove a rule')
-    .argument('<id>')
-    .action(async (id: string) => shell.result(await shell.call('rules.remove', { id }), () => `Removed ${id}.`))
 }
 
 function showApproval(approval: Approval): string {
-  const { id, agent, tool, summary, createdAt, state, decidedBy, detail, questions, judgement } = approval
-  const wants = judgement ? `asks: ${summary}` : questions ? 'has a question' : `asks to use ${tool}`
+  const { id, agent, tool, summary, createdAt, state, decidedBy, detail, questions, judgement, offer, root } = approval
+  const wants = judgement || offer ? `asks: ${summary}` : questions ? 'has a question' : `asks to use ${tool}`
   const heading = `${id}  ${when(createdAt)}  ${agent} ${wants}`
   const asked = questions?.flatMap(({ question, options }) => [
     question,
     ...options.map(({ label }, at) => `  ${at + 1}. ${label}`),
   ])
   const howTo = `bullpen ${questions ? `answer ${id} NUMBER` : `approve ${id}`}, or bullpen deny ${id} [REASON]`
-  const last = state === 'open' ? howTo : `${state}${decidedBy ? ` by ${decidedBy}` : ''}`
+  const choices = root ? grantAnswers(approval).join('\n') : howTo
+  const last = state === 'open' ? choices : `${state}${decidedBy ? ` by ${decidedBy}` : ''}`
   return [heading, indent(asked?.join('\n') ?? detail), last].join('\n')
 }
 
-function showRules(rules: ApprovalRule[]): string {
-  const rows = rules.map(({ id, agent, tool, createdBy, subject }) => [id, agent, tool, createdBy, subject])
-  return table(['RULE', 'AGENT', 'TOOL', 'BY', 'ALLOWS'], rows, 'No rules.')
+/** What each answer to a request with grants does. */
+function grantAnswers({ id, grants, root, offer }: Approval): string[] {
+  return [
+    ...(offer ? [] : [`bullpen approve ${id} allows it this once.`]),
+    `bullpen approve ${id}${offer ? '' : ' --always'} lets ${grantEffect(grants, root)}.`,
+    ...grantWarnings(grants),
+    ...(areHosts(grants) ? [`bullpen approve ${id} --everywhere does that for every project.`] : []),
+    `bullpen deny ${id} [REASON] refuses${offer ? ', and you are not asked again' : ''}.`,
+  ]
+}
+
+function showAnswered(approval: Approval, { allow, always, everywhere }: Input<'approvals.answer'>): string {
+  const { id, state, agent, summary, answers, grants, root, offer } = approval
+  if (state === 'open') return `Your own permissions do not allow that, so ${id} has gone to an owner.`
+  if (answers) return `Answered ${agent}: ${answers.join('; ')}`
+  if (offer && !allow) return `Denied ${id}. If you change your mind, use \`bullpen grant add\`.`
+  const outcome = offer ? [] : [`${allow ? 'Allowed' : 'Denied'} for ${agent}: ${summary}`]
+  if (!(root && (offer || always || everywhere))) return outcome.join()
+  const effect = `This lets ${grantEffect(grants, everywhere ? null : root)}.`
+  return [...outcome, effect, ...grantWarnings(grants)].join('\n')
 }

@@ -10,6 +10,7 @@ import { addAgentCommands } from './agents.ts'
 import { addApprovalCommands } from './approvals.ts'
 import { addChannelCommands } from './channels.ts'
 import { addDoctorCommands } from './doctor.ts'
+import { addGrantCommands } from './grants.ts'
 import { addHubCommands } from './hub.ts'
 import { addInstallationCommands } from './installation.ts'
 import { addIrcCommand } from './irc.ts'
@@ -44,6 +45,7 @@ export function addAllCommands(program: Command, shell: Shell): void {
   addSpawnCommand(program, shell)
   addAgentCommands(program, shell)
   addApprovalCommands(program, shell)
+  addGrantCommands(program, shell)
   addTerminalCommands(program, shell)
   addSupervisionCommands(program, shell)
   addSpendCommands(program, shell)
