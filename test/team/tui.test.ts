@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, readFileSync, statSync } from 'node:fs'
+import { chmodSync, existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { MAIN } from '../support/command.ts'
@@ -65,6 +65,11 @@ test('in 80x24: a mention, an approval and the answer; Esc; hostile text; a rest
   await next.shows('漢字 half')
   await expect.poll(next.styled).toContain('\x1b[1m')
   expect(next.styled()).not.toMatch(/\p{Cc}\[(\d+;)*[349][0-8][;m]/u)
+  const drafts = join(team.home, 'drafts')
+  const modes = [drafts, ...readdirSync(drafts).map((name) => join(drafts, name))].map(
+    (path) => statSync(path).mode & 0o777,
+  )
+  expect(modes).toEqual([0o700, 0o600])
   next.press('C-c')
   await next.answer('Message #app', '/exit')
   await next.shows('[exit 0]')

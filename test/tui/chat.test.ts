@@ -1,10 +1,9 @@
-import { readFileSync } from 'node:fs'
-import { join } from 'node:path'
 import stringWidth from 'string-width'
 import { expect, test } from 'vitest'
 import { startHub, texts } from '../support/hub.ts'
 import { postLines } from '../support/room.ts'
 import { KEYS } from '../support/screen.ts'
+import { sessionBus } from '../support/session-bus.ts'
 import { openUi } from '../support/ui.ts'
 
 const { up, down, home, end, pageUp, shiftTab, esc, ctrl, paste } = KEYS
@@ -73,16 +72,15 @@ test('a picked message can be replied to, read whole, copied, and its thread ope
   await does(`${ctrl('r')}${home}\r`, '#team ↳ Plan')
 })
 
-test('a mention rings, shows on the desktop as plain text, and is one key away', async () => {
+test('a mention rings, shows on the desktop as plain text, and is one key away', async ({ skip }) => {
   const { alice, add } = await startHub()
   const bob = await add('bob', 'human')
-  const programs = ['notify-send', 'osascript']
-  const { does, shows, seen, bin } = await openUi(alice, { env: { BULLPEN_NOTIFY: 'both' }, programs })
+  const bus = await sessionBus(skip)
+  const { does, shows, seen } = await openUi(alice, { env: { BULLPEN_NOTIFY: 'both', ...bus.env } })
   await bob.send('#alerts', '@alice $(look) \x1b[31m')
   await shows(/#alerts +@1/)
   expect(seen.title).toBe('(1) bullpen')
-  const args = join(bin, `${programs[Number(process.platform === 'darwin')]}.args`)
-  await expect.poll(() => readFileSync(args, 'utf8')).toContain('-- bob in #alerts @alice $(look) \\u001b[31m')
+  await expect.poll(bus.seen).toContain('string "bob in #alerts" string "@alice $(look) \\u001b[31m"')
   expect(seen.bells).toBe(1)
   await does(`${ctrl('k')}\r`, 'Message #alerts')
 })

@@ -6,11 +6,12 @@ import { oneLine } from '../../protocol/text.ts'
 import { VERSION } from '../../protocol/version.ts'
 import { harnessEnvironment } from '../../runner/environment.ts'
 import type { Machine } from '../../tui/machine.ts'
-import { execute, runInForeground, start } from '../../workspace/exec.ts'
+import { execute, runInForeground } from '../../workspace/exec.ts'
 import { MAIN } from '../background.ts'
 import { openInBrowser } from '../browser.ts'
 import type { Shell } from '../shell.ts'
 import { chooseHarness, programsIn } from './harnesses.ts'
+import { notifyDesktop } from './notifier.ts'
 
 const CHANGELOG = fileURLToPath(new URL('../../../CHANGELOG.md', import.meta.url))
 const FEEDBACK_CHARACTERS = 1500
@@ -26,10 +27,7 @@ export function thisMachine(shell: Shell, root: string): Machine {
     bell: notify === 'bell' || notify === 'both',
     notify(title, body) {
       if (notify !== 'desktop' && notify !== 'both') return
-      const [program = '', ...args] = notifier(title, body)
-      start(program, args, { env, stdio: 'ignore' })
-        .on('error', () => undefined)
-        .unref()
+      notifyDesktop(env, title, body).catch(() => undefined)
     },
     programs: () => programsIn(shell, root),
     choose: (choice) => chooseHarness(shell, root, choice),
@@ -64,16 +62,6 @@ export function thisMachine(shell: Shell, root: string): Machine {
     feedbackUrl: (words) => feedbackUrl(settings().feedbackRepository, words),
     open: (url) => openInBrowser(env, url),
   }
-}
-
-/** Members' text is passed as arguments, and is never part of a script. */
-function notifier(title: string, body: string): string[] {
-  if (process.platform !== 'darwin') {
-    const plain = body.replaceAll('&', '&amp;').replaceAll('<', '&lt;')
-    return ['notify-send', '--app-name=Bullpen', '--', title, plain]
-  }
-  const script = ['on run argv', 'display notification (item 2 of argv) with title (item 1 of argv)', 'end run']
-  return ['osascript', ...script.flatMap((line) => ['-e', line]), '--', title, body]
 }
 
 function feedbackUrl(repository: string | undefined, words: string): string {
