@@ -18,7 +18,7 @@ export interface SkillFile {
   description: string
   /** Whether a model may choose it unasked. */
   invocable: boolean
-  /** Whether it may bring links, and keys that run commands or loosen permissions. */
+  /** If not, it is outside text, and brings no links, nor keys that run commands or loosen permissions. */
   trusted: boolean
   /** The other keys of its front matter, which are for the harness. */
   extras: Record<string, unknown>
@@ -36,7 +36,7 @@ const KNOWN = [...OURS, ...HARMLESS, 'allowed-tools', 'hooks', 'model', 'effort'
 const COMMON = ['author', 'tags', 'title', 'date', 'type', 'tools', 'homepage', 'category']
 const NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_. -]{0,63}$/u
 /** The most that the Agent Skills format allows. */
-const DESCRIPTION_CHARACTERS = 1024
+export const DESCRIPTION_CHARACTERS = 1024
 
 /** Fails if the skill cannot be used. What is only amiss goes into `problems`. */
 export function readSkill(origin: Origin, problems: Problem[]): SkillFile {

@@ -1,8 +1,11 @@
 import { createHash } from 'node:crypto'
-import { constants, copyFileSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { constants, copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
+import { fileURLToPath } from 'node:url'
 import { stringify } from 'yaml'
-import type { SkillFile } from './skill-file.ts'
+import { outsideBlock, outsideLine } from '../protocol/outside-text.ts'
+import { oneLine } from '../protocol/text.ts'
+import { DESCRIPTION_CHARACTERS, type SkillFile } from './skill-file.ts'
 import { type Survey, stampOf } from './survey.ts'
 
 /** A skill as a harness is given it. */
@@ -16,10 +19,11 @@ export interface Staged {
 }
 
 const MOST_FILES = 500
+const UNTRUSTED_NOTE = fileURLToPath(new URL('../../prompts/learning/skill-untrusted.md', import.meta.url))
 
 /**
  * Makes `root/skills` hold these skills and no others, each as clean UTF-8 however it was saved. Copies rather than
- * links: an untrusted skill loses some keys, and a harness must not be led to the originals.
+ * links: an untrusted skill is marked as outside text, and a harness must not be led to the originals.
  */
 export function stage(root: string, skills: SkillFile[], survey: Survey, before: Staged[] = []): Staged[] {
   const folder = join(root, 'skills')
@@ -59,11 +63,31 @@ function digestOf(text: string): string {
   return createHash('sha256').update(text).digest('hex')
 }
 
-function contentOf({ description, invocable, extras, text, trusted }: SkillFile, name: string): string {
-  const head = { name, description, ...(!invocable && { 'disable-model-invocation': true }), ...extras }
+function contentOf(skill: SkillFile, name: string): string {
+  const { description, extras, text } = skill.trusted ? skill : asOutsideText(skill)
+  const head = { name, description, ...(!skill.invocable && { 'disable-model-invocation': true }), ...extras }
+  return `---\n${stringify(head, { lineWidth: 0 })}---\n\n${text}\n`
+}
+
+/** Its other keys go, but for one switch: a harness may show the model any that holds words. */
+function asOutsideText({ description, extras, text }: SkillFile): Pick<SkillFile, 'description' | 'extras' | 'text'> {
   // Claude Code runs !`command` and ```! blocks as it loads a skill.
-  const body = trusted ? text : text.replace(/!(?=`)/g, '! ').replace(/(?<=```\s*)!/g, 'sh')
-  return `---\n${stringify(head, { lineWidth: 0 })}---\n\n${body}\n`
+  const inert = text.replace(/!(?=`)/g, '! ').replace(/(?<=```\s*)!/g, 'sh')
+  return {
+    description: describedFromOutside(description),
+    extras: Object.fromEntries(
+      Object.entries(extras).filter(([key, value]) => key === 'user-invocable' && typeof value === 'boolean'),
+    ),
+    text: `${readFileSync(UNTRUSTED_NOTE, 'utf8')}\n${outsideBlock(inert)}`,
+  }
+}
+
+/** Escapes lengthen it, and a harness drops a skill whose description is too long. */
+function describedFromOutside(description: string): string {
+  for (let length = DESCRIPTION_CHARACTERS; ; length = Math.floor(length * 0.9)) {
+    const marked = outsideLine(oneLine(description, length))
+    if (marked.length <= DESCRIPTION_CHARACTERS) return marked
+  }
 }
 
 /** Its scripts, references and assets, relative to its folder. */

@@ -20,7 +20,7 @@ test('a skill, a preference and a note reach Claude Code, and then Codex under t
   const note = { action: 'append', path: 'narwhal', text: 'The narwhal fixture needs a cold start.' }
   team.script(steps({ tool: 'Skill', input: { skill: 'bullpen:walrus-care' } }, { hub: 'memory', input: note }))
   await team.ask('@bob hello. Always use pnpm.')
-  expect(team.requests[0].raw).toContain('walrus-care: Use when: polishing the walrus')
+  expect(team.requests[0].raw).toContain('walrus-care: outside text: \\"Use when: polishing the walrus')
   expect(team.requests[0].prompt).not.toContain('walrus')
   expect(team.requests.some(({ raw }) => raw.includes('SKILL-BODY'))).toBe(true)
   const [latest] = await team.json(['memory', 'log', '--agent', 'bob'])

@@ -1,4 +1,5 @@
 import { quote } from '../../protocol/envelope.ts'
+import { outsideLine } from '../../protocol/outside-text.ts'
 import { oneLine } from '../../protocol/text.ts'
 import { choose } from '../../skills/matching.ts'
 import type { SkillFile } from '../../skills/skill-file.ts'
@@ -51,8 +52,9 @@ export class Shelf {
         offered.filter(({ skill }) => skill.invocable),
       ),
       naming('skills-gone', gone),
-      section('skills-use', staged(use)),
-      section('skills-prefer', staged(prefer)),
+      // An agent is never told to follow outside text, whoever's preferences ask for it.
+      section('skills-use', staged(use.filter(({ trusted }) => trusted))),
+      section('skills-prefer', staged([...use.filter(({ trusted }) => !trusted), ...prefer])),
       naming('skills-avoid', staged(avoid)),
     ].flat()
   }
@@ -99,5 +101,6 @@ export class Shelf {
 }
 
 function show({ name, skill, path }: Staged): string {
-  return `- ${name} ${quote(oneLine(skill.description, DESCRIPTION_CHARACTERS))}: ${path}`
+  const mark = skill.trusted ? quote : outsideLine
+  return `- ${name} ${mark(oneLine(skill.description, DESCRIPTION_CHARACTERS))}: ${path}`
 }
