@@ -4,6 +4,7 @@ import { type Env, type Home, homePaths } from '../config/home.ts'
 import { BullpenError, hasCode } from '../protocol/errors.ts'
 import type { Input, OperationName, Output } from '../protocol/operations/index.ts'
 import { inert } from '../protocol/text.ts'
+import { isSetUpShell } from '../terminal/setup/places.ts'
 import { connect } from './connect.ts'
 import { skewWarnings } from './upgrade/skew.ts'
 
@@ -27,7 +28,8 @@ export class Shell {
   #hasPrintedJson = false
 
   constructor(env: Env, json: boolean, passedOn: string[]) {
-    this.env = env
+    // We do not start a session that set-up prepared, so its shell lacks the mark by which commands know an agent's.
+    this.env = !env.BULLPEN_SESSION && isSetUpShell(env) ? { ...env, BULLPEN_SESSION: 'set-up' } : env
     this.json = json
     this.passedOn = passedOn
     this.home = homePaths(env)

@@ -8,8 +8,10 @@ import { describe, expect, onTestFinished, test } from 'vitest'
 import { claudeEdits } from '../../src/terminal/setup/claude.ts'
 import { codexEdits } from '../../src/terminal/setup/codex.ts'
 import { applyEdits } from '../../src/terminal/setup/edit.ts'
+import { MAIN } from '../support/command.ts'
 import { temporaryDirectory, writeFiles } from '../support/files.ts'
 import { CODE_MODE_MODEL, steps } from '../support/offline.ts'
+import { startTeam } from '../support/team.ts'
 import { answering, TERMINALS, terminalTeam } from '../support/terminal-team.ts'
 
 const SERVER = { command: '/bin/node', args: ['/a "b"/main.js', 'mcp'], env: { BULLPEN_HOME: '/home' } }
@@ -74,6 +76,23 @@ test('set-up keeps a link to a dotfile, and what was added after it', () => {
   ])
 })
 
+test.each([
+  ['claude', 'CLAUDE_CODE_CHILD_SESSION'],
+  ['codex', 'CODEX_THREAD_ID'],
+])("a shell of %s is an agent's for as long as that harness is set up", async (harness, mark) => {
+  const { json, error } = await startTeam()
+  const inShell = { env: { [mark]: '1' } }
+  await json(['setup', harness])
+  for (const args of [['whoami'], ['web'], ['trust'], ['down'], ['setup', harness, '--remove']])
+    expect((await error(args, inShell)).message).toMatch(/agent's/)
+  const { token } = await json(['members', 'add', 'ci', '--service'])
+  expect(await json(['whoami'], { env: { [mark]: '1', BULLPEN_TOKEN: token } })).toMatchObject({ name: 'ci' })
+  // An editor's own terminal.
+  expect(await json(['whoami'], { env: { CLAUDECODE: '1' } })).toMatchObject({ role: 'owner' })
+  await json(['setup', harness, '--remove'])
+  expect(await json(['whoami'], inShell)).toMatchObject({ role: 'owner' })
+})
+
 describe.each(TERMINALS)('a set-up $title', ({ harness }) => {
   const tool = (name: string) => ({ tool: `mcp__bullpen_team__${name}` })
 
@@ -111,6 +130,21 @@ describe.each(TERMINALS)('a set-up $title', ({ harness }) => {
     await expect
       .poll(async () => (await team.agent('scout')) ?? void screen.press('Enter'), { interval: 1000 })
       .toBeDefined()
+
+    // Its shell has no credential of its own, and is not lent the owner's.
+    const whoami = `BULLPEN_HOME=${team.home} ${process.execPath} ${MAIN} whoami`
+    const results = () => team.requests.flatMap(({ results }) => results).join()
+    team.play(answering('tried', [{ shell: whoami }], tool('send')))
+    const sent = await team.owner.send('#app', '@scout who is your shell?', { intent: 'task' })
+    await expect
+      .poll(
+        () =>
+          results().includes('do not act as the owner') || (/1\. Yes/.test(screen.screen()) && void screen.press('1')),
+        { interval: 1000 },
+      )
+      .toBe(true)
+    await team.answerTo(sent)
+
     screen.type('a draft')
     team.play(answering('scouting', [], tool('send')))
     expect(await team.ask('@scout report')).toMatchObject({ author: 'scout', text: 'scouting' })

@@ -1,20 +1,19 @@
-import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { getNodeValue, type JSONPath } from 'jsonc-parser'
 import { claudeHome } from '../../harnesses/claude/settings.ts'
 import { claudeHooks, HOOK_FILE } from '../claude/hooks.ts'
-import { type Edit, SETUP_SERVER, type ServerCommand } from './edit.ts'
+import type { Edit, ServerCommand } from './edit.ts'
 import { nodeAt, parseObject, prepend, remove } from './json.ts'
+import { SETUP_SERVER, serversFile } from './places.ts'
 
 const BLANK = '{\n}\n'
 
 /** Adds the MCP server and the hooks to the user's Claude Code or, with no server, takes them out. */
 export function claudeEdits(env: Record<string, string | undefined>, place: string, server?: ServerCommand): Edit[] {
-  const home = env.HOME ?? homedir()
   const hooks = claudeHooks(place, SETUP_SERVER, server?.command)
   return [
-    jsonEdit(join(env.CLAUDE_CONFIG_DIR ?? home, '.claude.json'), (text) => {
+    jsonEdit(serversFile('claude', env), (text) => {
       const path = ['mcpServers', SETUP_SERVER]
       const entry = server && { type: 'stdio', ...server, alwaysLoad: true }
       if (holds(text, path, entry)) return text

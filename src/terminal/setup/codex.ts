@@ -1,7 +1,6 @@
-import { homedir } from 'node:os'
-import { join } from 'node:path'
 import { parse, stringify } from 'smol-toml'
-import { type Edit, SETUP_SERVER, type ServerCommand } from './edit.ts'
+import type { Edit, ServerCommand } from './edit.ts'
+import { SETUP_SERVER, serversFile } from './places.ts'
 
 const COMMENT = '# Added by `bullpen setup codex`; `bullpen setup codex --remove` takes it out.'
 const TABLE = `mcp_servers\\.${SETUP_SERVER}`
@@ -13,13 +12,9 @@ const OURS = new RegExp(
 /** Codex gives an MCP server no other variables. */
 const PASSED_ON = ['BULLPEN_SESSION', 'BULLPEN_URL', 'BULLPEN_TOKEN', 'CODEX_HOME']
 
-export function codexHome(env: Record<string, string | undefined>): string {
-  return env.CODEX_HOME ?? join(env.HOME ?? homedir(), '.codex')
-}
-
 /** Adds the MCP server to the user's Codex or, with no server, takes it out. */
 export function codexEdits(env: Record<string, string | undefined>, server?: ServerCommand): Edit[] {
-  return [{ path: join(codexHome(env), 'config.toml'), change: (text) => withServer(text, server) }]
+  return [{ path: serversFile('codex', env), change: (text) => withServer(text, server) }]
 }
 
 function withServer(text: string, server: ServerCommand | undefined): string {

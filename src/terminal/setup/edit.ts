@@ -11,10 +11,6 @@ import {
 } from 'node:fs'
 import { dirname } from 'node:path'
 import { BullpenError, explain } from '../../protocol/errors.ts'
-import { HUB_NAME } from '../../protocol/names.ts'
-
-/** Not the name that sessions which we start give the team's tools: Codex would merge the two entries and fail. */
-export const SETUP_SERVER = `${HUB_NAME}_team`
 
 /** How a harness starts `bullpen mcp`. The command is the home's launcher. */
 export interface ServerCommand {
