@@ -5,9 +5,10 @@ import { readTextFile } from '../config/text-file.ts'
 import { BullpenError } from '../protocol/errors.ts'
 import { readHubAddress } from './hub-address.ts'
 import { type LoginKind, loginFor, readLogin } from './logins.ts'
+import { hubListOf } from './own-hub.ts'
 import { skewWarnings } from './upgrade/skew.ts'
 
-interface Whereabouts {
+export interface Whereabouts {
   env: Env
   home: Home
   cwd: string
@@ -15,6 +16,11 @@ interface Whereabouts {
 }
 
 export async function connect(at: Whereabouts): Promise<Client> {
+  return createClient(await connectionOf(at))
+}
+
+/** Where a command connects, and as whom. */
+export async function connectionOf(at: Whereabouts): Promise<{ url: HubList; token: string }> {
   if (at.env.BULLPEN_SESSION && !at.env.BULLPEN_TOKEN) {
     const hint = "Use the team's tools (send, read, inbox and so on), or set BULLPEN_TOKEN to act as another member."
     throw new BullpenError('unauthorized', "Inside an agent's session, commands do not act as the owner.", hint)
@@ -22,12 +28,14 @@ export async function connect(at: Whereabouts): Promise<Client> {
   const urls = await hubUrls(at)
   const local = readHubAddress(at.home)
   if (local && urls.includes(local.url)) at.warn(skewWarnings(local.version))
-  return createClient({ url: urls, token: credentialFor(at, urls) })
+  const token = credentialFor(at, urls)
+  return { url: hubListOf(at.home, urls, token), token }
 }
 
 /** Acts as the owner of this home's own hub, whatever other hub the settings name. */
 export function localClient(home: Home, url: string): Client {
-  return createClient({ url, token: readTextFile(home.ownerCredential)?.trim() ?? '' })
+  const token = readTextFile(home.ownerCredential)?.trim() ?? ''
+  return createClient({ url: hubListOf(home, url, token), token })
 }
 
 export function credentialFor({ env, home }: Whereabouts, urls: readonly string[]): string {

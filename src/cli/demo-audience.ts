@@ -1,24 +1,24 @@
 import { randomBytes } from 'node:crypto'
 import { createInterface, type Interface } from 'node:readline'
 import type { Approval } from '../protocol/approval.ts'
-import { SIGN_IN_FRAGMENT } from '../protocol/browser.ts'
 import { explain } from '../protocol/errors.ts'
 import { JUDGEMENT_ANSWERS } from '../protocol/judgement-wording.ts'
 import { shellWord } from '../protocol/text.ts'
 import { MAIN } from './background.ts'
 import type { HubAddress } from './hub-address.ts'
 import type { Shell } from './shell.ts'
+import { signInLink } from './web.ts'
 
 /** The ways in to the demo's own hub. */
 export async function invitation(team: Shell, { url, ircPort }: Pick<HubAddress, 'url' | 'ircPort'>): Promise<string> {
   const { me } = await team.call('hub.info', {})
-  const { code } = await team.call('browsers.link', {})
+  const link = await signInLink(team)
   const password = randomBytes(6).toString('hex')
   await team.call('members.password', { name: me.name, password })
   return [
     'You can watch, talk to the agents and give the approvals here, or in any of these:',
     `  Terminal UI  BULLPEN_HOME=${[team.home.root, process.execPath, MAIN].map(shellWord).join(' ')}`,
-    `  Web UI       ${url}/${SIGN_IN_FRAGMENT}${code}`,
+    `  Web UI       ${link.url}`,
     `  IRC          ${new URL(url).hostname}, port ${ircPort}, no TLS, as ${me.name}, with the server password ${password}`,
   ].join('\n')
 }

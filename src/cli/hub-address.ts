@@ -5,6 +5,10 @@ import type { ServeFlags } from './serve.ts'
 /** What a running hub leaves in its home for commands to find it by. */
 export interface HubAddress {
   url: string
+  /** What the hub proves itself with, unless it has a certificate. */
+  publicKey?: string | undefined
+  /** Where browsers are sent, if not to `url`. */
+  pageUrl?: string | undefined
   ircPort: number | null
   pid: number
   /** Tells the hub from a later process with the same pid. */

@@ -70,7 +70,9 @@ export async function runAlone(shell: Shell, { name, logFile }: RunnerFlags): Pr
   const stopping = interruption()
   const silenceSeconds = settings.hubSilenceSeconds
   const connect = (token: string) => createClient({ url: hubs, token, silenceSeconds })
-  const relay = hubs.urls.length > 1 ? await startMcpRelay(hubs, silenceSeconds) : undefined
+  // A harness can neither fail over nor ask a hub for its proof.
+  const needsRelay = hubs.urls.length > 1 || hubs.agentFor(hubs.current) !== undefined
+  const relay = needsRelay ? await startMcpRelay(hubs, silenceSeconds) : undefined
   try {
     const link = { settings, log, hubUrl: relay?.url ?? hubs.current, connect }
     const runner = await startLocalRunner(shell, link, { token, name })

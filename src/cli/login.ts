@@ -8,6 +8,7 @@ import { BullpenError, explain, hasCode } from '../protocol/errors.ts'
 import { toName } from '../protocol/names.ts'
 import { ask, textOrStdin } from './input.ts'
 import { type LoginKind, loginFile, readLogin, writeLogin } from './logins.ts'
+import { hubListOf } from './own-hub.ts'
 import { type Shell, UsageError } from './shell.ts'
 
 export interface LoginFlags {
@@ -47,7 +48,10 @@ export async function logout(shell: Shell, { runner, force }: { runner?: boolean
   const stored = readLogin(shell.home, kind)
   if (!stored) return shell.result({ loggedOut: false }, () => 'This machine is not logged in.')
   try {
-    await createClient({ url: stored.urls, token: stored.token }).call('credentials.revoke', {})
+    await createClient({ url: hubListOf(shell.home, stored.urls, stored.token), token: stored.token }).call(
+      'credentials.revoke',
+      {},
+    )
   } catch (error) {
     if (!hasCode(error, 'unauthorized')) {
       const { code, message } = BullpenError.from(error)

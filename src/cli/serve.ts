@@ -25,6 +25,7 @@ import { shrinkWhenIdle } from './idle-memory.ts'
 import { interruption } from './input.ts'
 import { startLocalRunner } from './local-runner.ts'
 import { createLog } from './log.ts'
+import { rememberAddresses } from './own-hub.ts'
 import type { Shell } from './shell.ts'
 import { renewLauncher } from './upgrade/launcher.ts'
 import { backUpBeforeMigrating } from './upgrade/safety-copy.ts'
@@ -81,7 +82,18 @@ export async function serve(shell: Shell, serveFlags: ServeFlags): Promise<void>
 
     const ready = { url: http.url, ircPort: irc?.port ?? null, pid: process.pid }
     const startedAt = (await findProcess(process.pid))?.startedAt ?? ''
-    const address: HubAddress = { ...ready, startedAt, version: VERSION, flags: anchored(shell, serveFlags) }
+    const { publicKey, pageUrl } = http
+    const address: HubAddress = {
+      ...ready,
+      publicKey,
+      pageUrl,
+      startedAt,
+      version: VERSION,
+      flags: anchored(shell, serveFlags),
+    }
+    // Another hub of a shared store may be what has the port that this one wanted.
+    const wanted = Object.assign(new URL(http.url), { port: settings.port }).href
+    rememberAddresses(home, store.shared ? [http.url] : [http.url, wanted])
     writePrivateFile(home.hubAddress, JSON.stringify(address))
     undo.push(() => readHubAddress(home)?.pid === process.pid && rmSync(home.hubAddress, { force: true }))
     log.info(ready, 'hub ready')

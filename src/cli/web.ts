@@ -1,31 +1,41 @@
+import { lookup } from 'node:dns/promises'
 import { dirname, join } from 'node:path'
-import { HubList } from '../client/hub-list.ts'
 import { createClient } from '../client/index.ts'
 import { type Home, prepareHome } from '../config/home.ts'
 import { writePrivateFile } from '../config/text-file.ts'
 import { SIGN_IN_FRAGMENT } from '../protocol/browser.ts'
 import { openInBrowser } from './browser.ts'
-import { credentialFor, hubUrls } from './connect.ts'
+import { connectionOf } from './connect.ts'
 import { ensureHub } from './ensure-hub.ts'
+import { readHubAddress } from './hub-address.ts'
 import type { Shell } from './shell.ts'
 import { when } from './wording.ts'
 
 export async function openWebUi(shell: Shell, open: boolean): Promise<void> {
   await ensureHub(shell)
-  const { code, expiresAt } = await shell.call('browsers.link', {})
-  // A fragment is never sent to a server, so the code reaches no log and no Referer.
-  const url = `${await answeringHub(shell)}/${SIGN_IN_FRAGMENT}${code}`
+  const { url, expiresAt } = await signInLink(shell)
   const opened = open && !shell.json && (await openInBrowser(shell.env, leadingTo(url, shell.home)))
   const lead = opened ? 'Opening your browser. If nothing appears, open this link' : 'Open this link'
   shell.result({ url, expiresAt }, () => `${lead}. It signs one browser in, until ${when(expiresAt)}:\n\n  ${url}`)
 }
 
-/** Of several hubs, one that is up. */
-async function answeringHub(shell: Shell): Promise<string> {
-  const hubs = new HubList(await hubUrls(shell))
-  if (hubs.urls.length > 1)
-    await createClient({ url: hubs, token: credentialFor(shell, hubs.urls) }).call('hub.info', {})
-  return hubs.current
+/** Of several hubs, it leads to the one that made it: no other may know its code. */
+export async function signInLink(shell: Shell): Promise<{ url: string; expiresAt: string }> {
+  const { url: hubs, token } = await connectionOf(shell)
+  const client = createClient({ url: hubs, token })
+  if (hubs.urls.length > 1) await client.call('hub.info', {})
+  const { code, expiresAt } = await client.call('browsers.link', {})
+  const own = hubs.agentFor(hubs.current) && readHubAddress(shell.home)
+  const origin = own?.pageUrl && (await browsersKnowLocalNames()) ? own.pageUrl : (own?.url ?? hubs.current)
+  // A fragment is never sent to a server, so the code reaches no log and no Referer.
+  return { url: `${origin}/${SIGN_IN_FRAGMENT}${code}`, expiresAt }
+}
+
+/** Chrome and Firefox take names under `.localhost` to loopback themselves. Safari asks the system, which may not. */
+async function browsersKnowLocalNames(): Promise<boolean> {
+  if (process.platform !== 'darwin') return true
+  const found = await lookup('bullpen.localhost').catch(() => undefined)
+  return found?.address === '127.0.0.1' || found?.address === '::1'
 }
 
 /** Other users can read a command line, so the browser is given a private file that leads on to the link. */

@@ -41,7 +41,7 @@ export function httpTransport({ url, token, silenceSeconds }: Connection): Trans
       const silenceMs = repeat === 'after-silence' ? limitMs : LONGEST_CALL_MS
       const post = { ...common, method: 'POST', path: `v1/${name}`, body, silenceMs, signal }
       return hubs.inTurn(
-        async (hub) => resultOf(hub, await request(hub, post)),
+        async (hub) => resultOf(hub, await request(hub, { ...post, agent: hubs.agentFor(hub) })),
         (error) => (signal?.aborted ? 'final' : verdictOn(error, repeatable)),
       )
     },
@@ -53,7 +53,8 @@ export function httpTransport({ url, token, silenceSeconds }: Connection): Trans
       const parsed: HubEvent[] = []
       const parser = createParser({ onEvent: ({ data }) => parsed.push(JSON.parse(data) as HubEvent) })
       try {
-        const response = await request(hub, { ...common, method: 'GET', path, silenceMs: limitMs, signal })
+        const agent = hubs.agentFor(hub)
+        const response = await request(hub, { ...common, method: 'GET', path, agent, silenceMs: limitMs, signal })
         if (response.statusCode !== 200) await resultOf(hub, response)
         for await (const chunk of response.setEncoding('utf8')) {
           parser.feed(chunk as string)

@@ -1,14 +1,22 @@
+import type { Agent } from 'node:http'
 import { BullpenError } from '../protocol/errors.ts'
 
 /** The addresses of one team's hubs, and which of them is in use. Clients that share a list fail over together. */
 export class HubList {
   readonly urls: readonly string[]
+  readonly #agents: Map<string, Agent | undefined>
   #index = 0
 
   /** A string may hold several addresses, separated by commas. */
-  constructor(given: string | readonly string[]) {
+  constructor(given: string | readonly string[], agentFor?: (url: string) => Agent | undefined) {
     const all = typeof given === 'string' ? given.split(',') : given
     this.urls = (all.length > 0 ? all : ['']).map(checked)
+    this.#agents = new Map(this.urls.map((url) => [url, agentFor?.(url)]))
+  }
+
+  /** What makes the connections to that hub, unless any connection will do. */
+  agentFor(url: string): Agent | undefined {
+    return this.#agents.get(url)
   }
 
   get current(): string {

@@ -38,7 +38,7 @@ async function relay(hubs: HubList, connectMs: number, incoming: IncomingMessage
   const headers = Object.fromEntries(Object.entries(incoming.headers).filter(([name]) => PASSED_ON.test(name)))
   const forwarded = { method: incoming.method ?? 'POST', path: 'mcp', headers, body, signal: gone.signal }
   const response = await hubs.inTurn(
-    (hub) => request(hub, { ...forwarded, connectMs, silenceMs: LONGEST_CALL_MS }),
+    (hub) => request(hub, { ...forwarded, agent: hubs.agentFor(hub), connectMs, silenceMs: LONGEST_CALL_MS }),
     (error) => (gone.signal.aborted ? 'final' : verdictOn(error, false)),
   )
   const { connection: _connection, 'keep-alive': _keepAlive, ...replyHeaders } = response.headers

@@ -1,12 +1,14 @@
-import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http'
+import type { Agent, IncomingMessage, OutgoingHttpHeaders } from 'node:http'
 import { BullpenError, type ErrorBody, systemCode } from '../protocol/errors.ts'
 import { tryJson } from '../protocol/json.ts'
+import type { Proving } from './proven-agent.ts'
 
 export interface HubRequest {
   method: string
   path: string
   headers: OutgoingHttpHeaders
   body?: string | Buffer
+  agent?: Agent | undefined
   /** How long making the connection may take, and how long the hub may then be silent. */
   connectMs: number
   silenceMs: number
@@ -21,14 +23,16 @@ export function request(hub: string, { path, body, connectMs, silenceMs, ...opti
   // Importing node:http as a module would evaluate its lazy exports, which on Node 22 loads fetch after all.
   const http = hub.startsWith('https:') ? process.getBuiltinModule('node:https') : process.getBuiltinModule('node:http')
   return new Promise<IncomingMessage>((resolve, reject) => {
-    const outgoing = http.request(`${hub}/${path}`, { ...options, timeout: connectMs })
+    const forAgent: Proving = { proving: { limitMs: connectMs, signal: options.signal } }
+    const outgoing = http.request(`${hub}/${path}`, { ...options, ...forAgent, timeout: connectMs })
     let connected = false
     const onConnected = () => {
       connected = true
       outgoing.setTimeout(silenceMs)
     }
     outgoing.on('socket', (socket) => {
-      if (outgoing.reusedSocket) onConnected()
+      // An agent of ours hands over only sockets that are connected.
+      if (outgoing.reusedSocket || options.agent) onConnected()
       else socket.once(hub.startsWith('https:') ? 'secureConnect' : 'connect', onConnected)
     })
     outgoing.on('response', resolve)

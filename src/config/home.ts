@@ -31,6 +31,7 @@ export function homePaths(env: Env) {
     launcher: join(root, 'bin', 'launch'),
     hubLog: join(root, 'logs', 'hub.log'),
     hubAddress: join(root, 'run', 'hub.json'),
+    lastAddresses: join(root, 'run', 'last-addresses'),
     runnerLock: join(root, 'run', 'runner.lock'),
     processes: join(root, 'run', 'processes'),
     scheduled: join(root, 'run', 'scheduled'),

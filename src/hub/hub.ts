@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import { setMaxListeners } from 'node:events'
 import { BullpenError, hasCode } from '../protocol/errors.ts'
 import type { HubEvent } from '../protocol/events.ts'
@@ -42,7 +43,8 @@ export class Hub {
   readonly #feed: Feed
   readonly #closing = new AbortController()
   readonly #access: Pick<Call, 'read' | 'write'> = { read: () => this.#read(), write: (work) => this.#write(work) }
-  readonly browsers = new Browsers(this.#access)
+  readonly #startId = randomUUID()
+  readonly browsers = new Browsers(this.#access, this.#startId)
   readonly outbox = new Outbox(this.#access)
   readonly #dutyLease = new DutyLease(this.#access)
   readonly #duties: Promise<unknown>
@@ -221,6 +223,7 @@ export class Hub {
   #callBy(caller: Caller, signal: AbortSignal | undefined): Call {
     return {
       caller,
+      startId: this.#startId,
       read: () => this.#read(),
       write: (work) =>
         this.#write(async (tx) => {

@@ -23,6 +23,8 @@ export interface Caller extends MemberRow {
 /** One call of an operation, for handlers that take more than one step. */
 export interface Call {
   caller: Caller
+  /** Random, and new each time that a hub starts. */
+  startId: string
   read(): Scope
   /** The caller's credential is checked again inside, so that a revoked one changes nothing. */
   write<T>(work: (tx: Tx) => Promise<T>): Promise<T>

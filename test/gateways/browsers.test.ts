@@ -1,5 +1,7 @@
+import { once } from 'node:events'
 import { request } from 'node:http'
-import { json } from 'node:stream/consumers'
+import { connect, createServer } from 'node:net'
+import { json, text } from 'node:stream/consumers'
 import { expect, test } from 'vitest'
 import { startHub } from '../support/hub.ts'
 import { refused } from '../support/refusal.ts'
@@ -15,16 +17,16 @@ function post(url: string, name: string, body = {}, headers = {}) {
 }
 
 /** A browser, as far as the hub can tell. */
-async function signedIn(url: string, member) {
+async function signedIn(url: string, member, origin = url) {
   const { code } = await member.call('browsers.link', {})
-  const { body, cookie } = await post(url, 'browsers.signIn', { code }, { origin: url })
+  const { body, cookie } = await post(url, 'browsers.signIn', { code }, { origin })
   const headers = { cookie: cookie.split(';')[0], 'x-bullpen-key': body.key }
   const call = (name: string, input = {}, more = {}) => post(url, name, input, { ...headers, ...more })
   return { code, cookie, headers, call, status: async () => (await call('hub.info')).status }
 }
 
-async function listening() {
-  const team = await startHub()
+async function listening(settings = {}, place = undefined) {
+  const team = await startHub(settings, place)
   return { ...team, ...(await team.listen()), closeHub: team.close }
 }
 
@@ -121,14 +123,65 @@ test.each([
   expect((await post(url, 'browsers.signIn', { code })).status).toBe(401)
 })
 
-test('a browser stays signed in when another hub takes over the store', async () => {
-  const first = await listening()
-  const { headers } = await signedIn(first.url, first.alice)
+test.each([
+  ['stays signed in over TLS', { behindProxy: true }, 'https:', 200],
+  ['stays signed in if the owner has chosen that', { webKeepSignIn: true }, 'http:', 200],
+  ['is signed out without TLS', {}, 'http:', 401],
+  ['is signed out if it went round the proxy', { behindProxy: true }, 'http:', 401],
+  ['is signed out if it only claimed TLS', {}, 'https:', 401],
+])('when another hub takes over the store, a browser %s', async (_, settings, scheme, status) => {
+  const first = await listening(settings)
+  const { headers } = await signedIn(first.url, first.alice, first.url.replace('http:', scheme))
   await first.close()
   await first.closeHub()
-  const { url } = await (await startHub({}, first.path)).listen()
-  const host = new URL(first.url).host
-  expect((await post(url, 'hub.info', {}, { ...headers, host })).body.me.name).toBe('alice')
+  const { url } = await listening(settings, first.path)
+  const reply = await post(url, 'hub.info', {}, { ...headers, host: new URL(first.url).host })
+  expect([reply.status, reply.body.me?.name]).toEqual([status, status === 200 ? 'alice' : undefined])
+})
+
+test("a link does not outlast its hub, and the next hub's page has an origin that nobody knew", async () => {
+  const first = await listening()
+  const { code } = await first.alice.call('browsers.link', {})
+  await first.close()
+  await first.closeHub()
+  const port = Number(new URL(first.url).port)
+  const next = await listening({ port }, first.path)
+  expect((await post(next.url, 'browsers.signIn', { code })).status).toBe(401)
+  expect(next.pageUrl).toMatch(new RegExp(`^http://bullpen-[0-9a-f]{12}\\.localhost:${port}$`))
+  expect(next.pageUrl).not.toBe(first.pageUrl)
+})
+
+test("nothing else can listen on the other loopback address that the page's name leads to", async () => {
+  const { url } = await listening()
+  const rival = createServer().listen(Number(new URL(url).port), '::1')
+  await expect(once(rival, 'listening').finally(() => rival.close())).rejects.toThrow(
+    /EADDRINUSE|EADDRNOTAVAIL|EAFNOSUPPORT/,
+  )
+})
+
+test('a hub that has given up its port neither proves itself nor takes a sign-in on an older connection', async () => {
+  const { url, alice, close } = await listening()
+  const { headers } = await signedIn(url, alice)
+  const { host, port } = new URL(url)
+  const begun = async (start: string) => {
+    const socket = connect(Number(port), '127.0.0.1')
+    await new Promise((resolve) => socket.write(`${start} HTTP/1.1\r\nhost: ${host}\r\n`, resolve))
+    return socket
+  }
+  const [slow, asBrowser, asking] = [
+    await begun('POST /v1/hub.info'),
+    await begun('POST /v1/hub.info'),
+    await begun('HEAD /proof'),
+  ]
+  // A request that is under way keeps the hub draining.
+  slow.write(`authorization: Bearer ${alice.token}\r\nexpect: 100-continue\r\ncontent-length: 2\r\n\r\n`)
+  await once(slow, 'data')
+  const closed = close()
+  asBrowser.write(`cookie: ${headers.cookie}\r\nx-bullpen-key: ${headers['x-bullpen-key']}\r\n\r\n`)
+  asking.write('x-bullpen-challenge: abc\r\n\r\n')
+  for (const socket of [asBrowser, asking]) expect(await text(socket)).toMatch(/^HTTP\/1.1 503/)
+  slow.end('{}')
+  await closed
 })
 
 test('assets are served by plain name only', async () => {

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { type Browser, type BrowserContextOptions, chromium, type Page } from 'playwright-core'
 
-/** Chromium resolves no name and makes no request of its own, so nothing but 127.0.0.1 can be reached. */
+/** Chromium looks up no name and makes no request of its own, so nothing but loopback can be reached. */
 const OFFLINE = [
   '--disable-gpu',
   '--disable-quic',
@@ -11,7 +11,7 @@ const OFFLINE = [
   '--disable-component-update',
   '--disable-sync',
   '--no-proxy-server',
-  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE *.localhost',
 ]
 
 export const DESKTOP = { width: 1280, height: 800 }

@@ -64,7 +64,7 @@ export async function startHub(given = {}, place: string | undefined = undefined
         return done
       }
       onTestFinished(stop)
-      return { url: gateway.url, close: stop }
+      return { url: gateway.url, pageUrl: gateway.pageUrl, close: stop }
     },
   }
 }

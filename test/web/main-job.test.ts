@@ -14,22 +14,24 @@ test('a person signs in, spawns Claude Code, mentions it, allows its command and
   skip,
 }) => {
   const team = await startTeam()
-  const { page, context, composer, messages, sidebar, excuse, goTo } = await visit(team.hub.url, skip)
 
   // The opener is given a private file, since anyone on the machine can read a command line.
   const opener = join(writeFiles(team.directory, { opener: '#!/bin/sh\nprintf %s "$*" > "$0.args"\n' }), 'opener')
   const { stdout } = await team.run(['web'], { env: { BROWSER: opener } })
   const [link, code] = /http\S+#sign-in=(\S+)/.exec(stdout)
+  const { origin } = new URL(link)
+  const { page, context, composer, messages, sidebar, excuse, goTo } = await visit(origin, skip)
   const file = join(team.home, 'credentials', 'sign-in.html')
   await expect.poll(() => existsSync(`${opener}.args`) && readFileSync(`${opener}.args`, 'utf8')).toBe(file)
   expect(statSync(file).mode & 0o777).toBe(0o600)
   excuse(pathToFileURL(file).href)
   await page.goto(pathToFileURL(file).href, { waitUntil: 'commit' })
   await composer.waitFor()
-  expect(page.url()).toBe(`${team.hub.url}/#/channel/team`)
+  expect(page.url()).toBe(`${origin}/#/channel/team`)
+  expect(origin).toMatch(/^http:\/\/bullpen-[0-9a-f]{12}\.localhost:\d+$/)
   expect(await context.cookies()).toMatchObject([{ httpOnly: true, sameSite: 'Strict' }])
 
-  const latecomer = await visit(team.hub.url, skip)
+  const latecomer = await visit(origin, skip)
   await latecomer.page.goto(link)
   await latecomer.page.getByText('That sign-in link has been used').waitFor()
 

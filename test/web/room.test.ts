@@ -6,8 +6,8 @@ import { startHub, texts } from '../support/hub.ts'
 import { visit } from '../support/visit.ts'
 
 /** A hub with no runner, and its owner's browser. */
-async function inRoom(skip, options = {}) {
-  const team = await startHub()
+async function inRoom(skip, options = {}, settings = {}) {
+  const team = await startHub(settings)
   const gateway = await team.listen()
   const browser = await visit(gateway.url, skip, options)
   const bob = await team.add('bob', 'human')
@@ -92,10 +92,10 @@ test('another server on this machine is sent the cookie, and can do nothing with
   expect(await alice.read('#team')).toEqual([])
 })
 
-test('after a restart of the hub nothing is missing, what was sent meanwhile goes once, and the draft stays', async ({
+test('with its sign-in kept over a restart of the hub nothing is missing, what was sent meanwhile goes once, and the draft stays', async ({
   skip,
 }) => {
-  const { page, messages, composer, bob, alice, gateway, close, path } = await inRoom(skip)
+  const { page, messages, composer, bob, alice, gateway, close, path } = await inRoom(skip, {}, { webKeepSignIn: true })
   await bob.send('#team', 'before')
   await messages.getByText('before').waitFor()
   await gateway.close()
@@ -106,7 +106,7 @@ test('after a restart of the hub nothing is missing, what was sent meanwhile goe
   await messages.getByText('Not sent yet').waitFor()
   await composer.fill('half a thought')
 
-  const again = await startHub({}, path)
+  const again = await startHub({ webKeepSignIn: true }, path)
   await again.as(bob.token).send('#team', 'meanwhile')
   await again.listen({ port: Number(new URL(gateway.url).port) })
   await page.getByText('The hub is away').waitFor({ state: 'hidden' })
@@ -116,6 +116,21 @@ test('after a restart of the hub nothing is missing, what was sent meanwhile goe
   expect(await composer.inputValue()).toBe('half a thought')
   await page.reload()
   expect(await composer.inputValue()).toBe('half a thought')
+})
+
+test('a restart of the hub signs the page out, and it shows what was not sent', async ({ skip }) => {
+  const { page, messages, composer, gateway, close, path } = await inRoom(skip)
+  await gateway.close()
+  await close()
+  await page.getByText('The hub is away').waitFor()
+  await composer.fill('queued')
+  await composer.press('Enter')
+  await messages.getByText('Not sent yet').waitFor()
+  await composer.fill('half a thought')
+
+  await (await startHub({}, path)).listen({ port: Number(new URL(gateway.url).port) })
+  await page.getByText('the hub has restarted').waitFor()
+  expect(await page.getByLabel('Not sent to #team').inputValue()).toBe('queued\nhalf a thought')
 })
 
 test('a long channel is paged without moving what is being read, and a link leads to any message', async ({ skip }) => {

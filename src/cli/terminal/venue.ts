@@ -1,6 +1,4 @@
 import { join } from 'node:path'
-import { Client, type Transport } from '../../client/client.ts'
-import { httpTransport } from '../../client/http-transport.ts'
 import { guardedPaths } from '../../config/home.ts'
 import { loadProjectSettings } from '../../config/settings.ts'
 import { wantedName } from '../../protocol/project-names.ts'
@@ -10,7 +8,8 @@ import { promptsFrom } from '../../runner/prompts.ts'
 import { prepareTerminalsDirectory } from '../../terminal/rooms.ts'
 import type { Venue } from '../../terminal/seat.ts'
 import { Processes } from '../../workspace/processes.ts'
-import { credentialFor, hubUrl, hubUrls } from '../connect.ts'
+import { hubUrl } from '../connect.ts'
+import { lastingClients } from '../lasting-clients.ts'
 import { librariesAt } from '../libraries.ts'
 import type { Shell } from '../shell.ts'
 
@@ -22,32 +21,13 @@ export function projectAt({ home, env }: Shell, cwd: string) {
   return { settings, warnings, project: { root, name: wantedName({ root, settings }) } }
 }
 
-/** A terminal outlives hubs, and the next one may listen elsewhere, so each call looks for the hub afresh. */
 export async function venueAt(shell: Shell, cwd: string): Promise<Venue> {
   // This refuses an agent's shell, and says what is missing if there is no hub or no credential.
   await shell.call('hub.info', {})
-  const { env, home } = shell
-  const here = { env, home, cwd: shell.cwd, warn: () => undefined }
-  const connect = (token: string) => {
-    // A transport remembers which of several hubs is answering, so it is kept for as long as the address is.
-    let last: { url: string; transport: Transport } | undefined
-    const transport = async () => {
-      const url = await hubUrl(here)
-      if (last?.url !== url) last = { url, transport: httpTransport({ url, token }) }
-      return last.transport
-    }
-    return new Client({
-      call: async (name, input, signal) => (await transport()).call(name, input, signal),
-      async *events(after, signal) {
-        yield* (await transport()).events(after, signal)
-      },
-    })
-  }
-  const token = credentialFor(here, await hubUrls(here))
+  const { home } = shell
   const { settings } = projectAt(shell, cwd)
   return {
-    client: connect(token),
-    connect,
+    ...(await lastingClients(shell)),
     settings,
     learnerFor: (ticket) => Learner.of({ ...librariesAt(home), settings, log: SILENT }, ticket, 'in-terminal'),
     prompts: promptsFrom(home.prompts),

@@ -2,15 +2,12 @@ import { createHash } from 'node:crypto'
 import { setMaxListeners } from 'node:events'
 import { mkdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { Client, type Transport } from '../../client/client.ts'
-import { httpTransport } from '../../client/http-transport.ts'
 import { readTextFile, writePrivateFile } from '../../config/text-file.ts'
 import { BullpenError, explain } from '../../protocol/errors.ts'
 import type { DraftStorage } from '../../room/drafts.ts'
 import { Room } from '../../room/room.ts'
 import { Terminal } from '../../tui/terminal.ts'
-import { configuredUrl, credentialFor, hubUrls } from '../connect.ts'
-import { readHubAddress } from '../hub-address.ts'
+import { lastingClients } from '../lasting-clients.ts'
 import type { Shell } from '../shell.ts'
 import { thisMachine } from './machine.ts'
 
@@ -20,7 +17,7 @@ const SAVE_AFTER_MS = 300
 export async function openTerminalUi(shell: Shell, root: string, address: string): Promise<void> {
   const { me } = await shell.call('hub.info', {})
   const drafts = draftFile(shell, `${me.id} ${root}`)
-  const room = new Room(new Client(await transportOf(shell)), { drafts })
+  const room = new Room((await lastingClients(shell)).client, { drafts })
   setMaxListeners(0, room.closed)
   try {
     const [{ Ui }] = await Promise.all([loadUi(), room.ready])
@@ -44,22 +41,6 @@ async function loadUi() {
   } finally {
     if (NODE_ENV === undefined) delete process.env.NODE_ENV
     else process.env.NODE_ENV = NODE_ENV
-  }
-}
-
-/** This home's own hub is looked up for each request: it may come back on another port, or leave its port to another program. */
-async function transportOf(shell: Shell): Promise<Transport> {
-  const urls = await hubUrls(shell)
-  const token = credentialFor(shell, urls)
-  if ((await configuredUrl(shell)) || !readHubAddress(shell.home)) return httpTransport({ url: urls, token })
-  const current = () => {
-    const url = readHubAddress(shell.home)?.url
-    if (url) return httpTransport({ url, token })
-    throw new BullpenError('unreachable', 'The hub is not running.', '`bullpen up` starts it.')
-  }
-  return {
-    call: async (name, input, signal) => current().call(name, input, signal),
-    events: (after, signal) => current().events(after, signal),
   }
 }
 

@@ -26,7 +26,7 @@ export function createApp({ hub, settings, draining, allowedHosts, log }: AppOpt
   const metrics = createMetrics(hub)
   const admit = rateLimit(settings)
   const admitted = async (context: Context) => {
-    const caller = await callerOf(context, hub)
+    const caller = await callerOf(context, hub, draining)
     admit(caller)
     return caller
   }
@@ -101,9 +101,9 @@ export function createApp({ hub, settings, draining, allowedHosts, log }: AppOpt
   return app
 }
 
-function callerOf(context: Context, hub: Hub): Promise<Caller> {
+function callerOf(context: Context, hub: Hub, draining: AbortSignal): Promise<Caller> {
   const token = /^Bearer +(\S+)$/i.exec(context.req.header('authorization') ?? '')?.[1]
-  const caller = token ? hub.authenticate(token) : browserOf(context, hub)
+  const caller = token ? hub.authenticate(token) : browserOf(context, hub, draining)
   if (caller) return caller
   throw new BullpenError('unauthorized', 'This needs a credential.', 'Send it as "Authorization: Bearer TOKEN".')
 }

@@ -14,20 +14,23 @@ function cookieName({ req }: Context): string {
 
 /** Exchanges a link's code for a cookie, and for the key that the page has to send with it. */
 export async function signIn(context: Context, hub: Hub, settings: Settings, input: unknown): Promise<Response> {
-  const { cookie, key } = await hub.browsers.signIn(input)
+  // Behind a proxy, only the browser knows that the connection is encrypted.
+  const secure = (context.req.header('origin') ?? context.req.url).startsWith('https:')
+  const { cookie, key } = await hub.browsers.signIn(input, secure)
   setCookie(context, cookieName(context), cookie, {
     ...COOKIE,
-    // Behind a proxy, only the browser knows that the connection is encrypted.
-    secure: (context.req.header('origin') ?? context.req.url).startsWith('https:'),
+    secure,
     maxAge: Math.ceil(settings.webSignInDays * 86_400),
   })
   return context.json({ key }, 200, { 'cache-control': 'no-store' })
 }
 
 /** A cookie counts only beside the page's key, which no other origin can read: that is the defence against CSRF. */
-export function browserOf(context: Context, hub: Hub): Promise<Caller> | undefined {
+export function browserOf(context: Context, hub: Hub, draining: AbortSignal): Promise<Caller> | undefined {
   const key = context.req.header(PAGE_KEY_HEADER)
   if (key === undefined) return undefined
+  // The port is free by now, and whoever has taken it could pass a browser's sign-in on over a connection made earlier.
+  if (draining.aborted) throw new BullpenError('unavailable', 'The hub is stopping.')
   const site = context.req.header('sec-fetch-site') ?? 'same-origin'
   if (site !== 'same-origin') throw new BullpenError('forbidden', "Only the hub's own page can act as a browser.")
   return hub.browsers.authenticate({ cookie: getCookie(context, cookieName(context)) ?? '', key })

@@ -1,6 +1,7 @@
 import { once, setMaxListeners } from 'node:events'
-import { createServer, type RequestListener, type ServerResponse } from 'node:http'
+import { createServer, type RequestListener, type Server, type ServerResponse } from 'node:http'
 import { createServer as createTlsServer } from 'node:https'
+import type { AddressInfo } from 'node:net'
 import { getRequestListener } from '@hono/node-server'
 import type { Hub } from '../../hub/hub.ts'
 import type { Log } from '../../protocol/log.ts'
@@ -8,9 +9,15 @@ import type { Settings } from '../../protocol/settings.ts'
 import { pause } from '../../protocol/signals.ts'
 import { listen, tlsFor } from '../listening.ts'
 import { createApp } from './app.ts'
+import { openPageOrigin } from './page-origin.ts'
+import { createProver } from './proof.ts'
 
 export interface HttpGateway {
   url: string
+  /** What it proves itself with, unless it has a certificate. */
+  publicKey: string | undefined
+  /** Where browsers are sent, if not to `url`. */
+  pageUrl: string | undefined
   /** Takes no more connections, ends event streams, and lets requests under way finish for `drainSeconds`. */
   close(): Promise<void>
 }
@@ -32,19 +39,24 @@ export async function serveHttp(hub: Hub, settings: Settings, log: Log): Promise
     allowedHosts: [host, ...settings.allowedHosts],
   })
   const respond = getRequestListener(app.fetch)
+  const prover = createProver(draining.signal)
   const underWay = new Set<ServerResponse>()
   const listener: RequestListener = (incoming, outgoing) => {
     if (draining.signal.aborted) outgoing.setHeader('connection', 'close')
+    if (prover.answer(incoming, outgoing)) return
     underWay.add(outgoing)
     outgoing.once('close', () => underWay.delete(outgoing))
     void respond(incoming, outgoing)
   }
   const server = tls ? createTlsServer(tls, listener) : createServer(listener)
   server.keepAliveTimeout = KEEP_ALIVE_MS
-  const port = await listen(server, settings.host, settings.port)
+  const { port, page } = await bind(server, settings, !tls && !settings.webKeepSignIn)
   return {
     url: `${tls ? 'https' : 'http'}://${host}:${port}`,
+    publicKey: tls ? undefined : prover.publicKey,
+    pageUrl: page?.url,
     async close() {
+      page?.close()
       const closed = once(server.close(), 'close')
       draining.abort()
       for (const outgoing of underWay) if (!outgoing.headersSent) outgoing.setHeader('connection', 'close')
@@ -54,6 +66,20 @@ export async function serveHttp(hub: Hub, settings: Settings, log: Log): Promise
       server.closeAllConnections()
       await closed
     },
+  }
+}
+
+async function bind(server: Server, settings: Settings, withPageOrigin: boolean) {
+  for (;;) {
+    const port = await listen(server, settings.host, settings.port)
+    const { address } = server.address() as AddressInfo
+    try {
+      return { port, page: withPageOrigin ? await openPageOrigin(server, address, port) : undefined }
+    } catch (error) {
+      server.close().closeAllConnections()
+      // A free port is only known to be free on one address.
+      if (settings.port !== 0) throw error
+    }
   }
 }
 

@@ -20,23 +20,34 @@ type Kind = 'link' | 'browser'
 const AGAIN = 'Run `bullpen web` for a new link.'
 
 /** The prefix keeps these from ever matching a bearer token. */
-const storedAs = (kind: Kind, secret: string) => `${kind}:${hashOf(secret)}`
+const storedAs = (kind: Kind, secret: string, startId: string | null) =>
+  `${kind}:${hashOf(secret)}${startId === null ? '' : `:${startId}`}`
 const whole = ({ cookie, key }: BrowserCredential) => `${cookie} ${key}`
+
+/**
+ * Without TLS, whoever takes the port of a hub that is down is that origin, and is given all that a browser holds.
+ * So a secret is stored with the start of the hub that made it, and no other hub finds it, unless browsers may reach
+ * this one over TLS or its owner has accepted the risk.
+ */
+function allowsLasting({ tlsCert, behindProxy, allowedHosts, webKeepSignIn }: Settings): boolean {
+  return tlsCert !== undefined || behindProxy || allowedHosts.length > 0 || webKeepSignIn
+}
 
 function lifetimeMs(kind: Kind, { webLinkSeconds, webSignInDays }: Settings): number {
   return Math.ceil(kind === 'link' ? webLinkSeconds * 1000 : webSignInDays * 86_400_000)
 }
 
 export const browserHandlers = {
-  'browsers.link': writes(async (tx, caller) => {
-    if (caller.kind !== 'human') throw new BullpenError('forbidden', 'Only a person can sign a browser in.')
-    if (caller.viaSession || caller.credentialHash.startsWith('browser:'))
-      throw new BullpenError('forbidden', "A link needs the member's own credential.", AGAIN)
-    await forgetExpired(tx, caller.id)
-    const code = newSecret('bpl')
-    await storeCredential(tx, caller.id, 'link', storedAs('link', code))
-    return { code, expiresAt: isoTime(tx.now + lifetimeMs('link', tx.settings)) }
-  }),
+  'browsers.link': ({ caller, startId, write }) =>
+    write(async (tx) => {
+      if (caller.kind !== 'human') throw new BullpenError('forbidden', 'Only a person can sign a browser in.')
+      if (caller.viaSession || caller.credentialHash.startsWith('browser:'))
+        throw new BullpenError('forbidden', "A link needs the member's own credential.", AGAIN)
+      await forgetExpired(tx, caller.id)
+      const code = newSecret('bpl')
+      await storeCredential(tx, caller.id, 'link', storedAs('link', code, allowsLasting(tx.settings) ? null : startId))
+      return { code, expiresAt: isoTime(tx.now + lifetimeMs('link', tx.settings)) }
+    }),
 
   'browsers.signOut': writes(async (tx, caller) => {
     await revokeCredentials(tx, caller, 'link', 'browser')
@@ -47,39 +58,43 @@ export const browserHandlers = {
 /** The way in for browsers, which have no bearer credential. */
 export class Browsers {
   readonly #store: Pick<Call, 'read' | 'write'>
+  readonly #startId: string
 
-  constructor(store: Pick<Call, 'read' | 'write'>) {
+  constructor(store: Pick<Call, 'read' | 'write'>, startId: string) {
     this.#store = store
+    this.#startId = startId
   }
 
   /** Anyone can ask, so a wrong code is refused before it can take a turn at the write lock. */
-  async signIn(input: unknown): Promise<BrowserCredential> {
+  async signIn(input: unknown, overTls: boolean): Promise<BrowserCredential> {
     const { code } = parseInput(SignIn, input, 'browsers.signIn')
-    await openLink(this.#store.read(), code)
+    await openLink(this.#store.read(), this.#startId, code)
     return this.#store.write(async (tx) => {
-      const { id, credentialHash } = await openLink(tx, code)
+      const { id, credentialHash } = await openLink(tx, this.#startId, code)
       await tx.db.deleteFrom('credentials').where('hash', '=', credentialHash).execute()
       const credential = { cookie: newSecret('bpc'), key: newSecret('bpk') }
-      await storeCredential(tx, id, 'browser', storedAs('browser', whole(credential)))
+      const lasts = tx.settings.webKeepSignIn || (overTls && allowsLasting(tx.settings))
+      await storeCredential(tx, id, 'browser', storedAs('browser', whole(credential), lasts ? null : this.#startId))
       return credential
     })
   }
 
   async authenticate(credential: BrowserCredential): Promise<Caller> {
-    const caller = await findUnexpired(this.#store.read(), 'browser', whole(credential))
+    const caller = await findUnexpired(this.#store.read(), this.#startId, 'browser', whole(credential))
     if (caller) return caller
     throw new BullpenError('unauthorized', 'This browser is not signed in.', AGAIN)
   }
 }
 
-async function openLink(scope: Scope, code: string): Promise<Caller> {
-  const caller = await findUnexpired(scope, 'link', code)
+async function openLink(scope: Scope, startId: string, code: string): Promise<Caller> {
+  const caller = await findUnexpired(scope, startId, 'link', code)
   if (caller) return caller
   throw new BullpenError('unauthorized', 'That sign-in link has been used, or has expired.', AGAIN)
 }
 
-function findUnexpired({ db, now, settings }: Scope, kind: Kind, secret: string): Promise<Caller | undefined> {
-  return findByHash(db, storedAs(kind, secret), now - lifetimeMs(kind, settings))
+async function findUnexpired({ db, now, settings }: Scope, startId: string, kind: Kind, secret: string) {
+  const find = (start: string | null) => findByHash(db, storedAs(kind, secret, start), now - lifetimeMs(kind, settings))
+  return (await find(startId)) ?? (allowsLasting(settings) ? find(null) : undefined)
 }
 
 async function forgetExpired({ db, now, settings }: Tx, memberId: string): Promise<void> {

@@ -23,6 +23,11 @@ export function browserDrafts(): DraftStorage {
   }
 }
 
+/** Each with the address that it is for. */
+export function keptDrafts(): [string, string | undefined][] {
+  return Object.entries(readDrafts(stored))
+}
+
 export function forgetDrafts(): void {
   localStorage.removeItem(KEY)
 }

@@ -2,6 +2,7 @@ import { Component, type ReactNode } from 'react'
 import { explain } from '../../protocol/errors.ts'
 import type { Readable } from '../../room/store.ts'
 import { RoomContext, usePart, useReadable } from '../hooks.ts'
+import { keptDrafts } from '../hub/drafts.ts'
 import { Logo } from '../parts/marks.tsx'
 import { Failure } from '../parts/states.tsx'
 import { Frame } from './frame.tsx'
@@ -51,8 +52,19 @@ function SignedOut({ why }: { why: string | undefined }) {
       {why && <Failure error={why} />}
       <p>Run this in a terminal. It gives you a link that signs one browser in.</p>
       <code className="command">bullpen web</code>
+      {why && <Unsent />}
     </Porch>
   )
+}
+
+/** The next link may lead to another origin, which cannot read this one's storage. */
+function Unsent() {
+  return keptDrafts().map(([address, text]) => (
+    <label key={address} className="unsent">
+      Not sent to {address}
+      <textarea readOnly rows={4} value={text} />
+    </label>
+  ))
 }
 
 function Broken({ error }: { error: string }) {

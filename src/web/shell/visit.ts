@@ -24,7 +24,8 @@ export function visit(): Readable<Visit> {
       forgetKey(key)
       if (store.snapshot() === inside) become({ state: 'outside', why: reason })
     }
-    let refusal: string | undefined = why ?? 'This browser has been signed out, or its sign-in has expired.'
+    let refusal: string | undefined =
+      why ?? 'This browser has been signed out, its sign-in has expired, or the hub has restarted.'
     const room = new Room(new Client(browserTransport(key, () => leave(refusal))), { drafts: browserDrafts() })
     const signOut = async () => {
       refusal = undefined
