@@ -50,9 +50,9 @@ module.exports = {
     },
     {
       name: 'one-executor',
-      comment: 'Start programs through src/workspace/exec.ts. The sandbox launcher runs alone, so it has its own.',
+      comment: 'Start programs through src/workspace/exec.ts.',
       severity: 'error',
-      from: { path: '^src/', pathNot: '^src/workspace/(exec|sandbox/shell)\\.ts$' },
+      from: { path: '^src/', pathNot: '^src/workspace/exec\\.ts$' },
       to: { path: '^(node:)?child_process$|(^|node_modules/)execa(/|$)' },
     },
     {

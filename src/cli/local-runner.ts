@@ -9,6 +9,7 @@ import { MemberName } from '../protocol/fields.ts'
 import { parseInput } from '../protocol/parse.ts'
 import { Settings } from '../protocol/settings.ts'
 import { aborted } from '../protocol/signals.ts'
+import { Grants } from '../runner/grants.ts'
 import type { Machine } from '../runner/machine.ts'
 import { promptsFrom } from '../runner/prompts.ts'
 import { Runner } from '../runner/runner.ts'
@@ -43,6 +44,7 @@ export async function startLocalRunner(
     scheduled: home.scheduled,
     prompts: promptsFrom(home.prompts),
     project: projectReader(home, env, link.log),
+    grants: new Grants(link.connect(token), link.hubUrl),
     ...guardedPaths(home),
     ...librariesAt(home),
   }

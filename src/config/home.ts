@@ -23,6 +23,7 @@ export function homePaths(env: Env) {
     offered: join(root, 'offered'),
     roles: join(root, 'roles'),
     worktrees: join(root, 'worktrees'),
+    caches: join(root, 'caches'),
     localCi: join(root, 'ci'),
     prompts: join(root, 'prompts'),
     ownerCredential: join(root, 'credentials', 'owner'),
@@ -34,21 +35,25 @@ export function homePaths(env: Env) {
     lastAddresses: join(root, 'run', 'last-addresses'),
     runnerLock: join(root, 'run', 'runner.lock'),
     processes: join(root, 'run', 'processes'),
+    sandboxes: join(root, 'run', 'sandboxes'),
     scheduled: join(root, 'run', 'scheduled'),
   }
 }
 
 export type Home = ReturnType<typeof homePaths>
 
-/** What of the home an agent must not read, and what it must not change. */
-export function guardedPaths(home: Home): { secretPaths: string[]; lockedPaths: string[] } {
+/** What of the home an agent must not read, what it must not change, and where its sandbox keeps its files. */
+export function guardedPaths(home: Home) {
   return {
-    secretPaths: [dirname(home.ownerCredential), dirname(home.store), home.settings, home.agents],
+    sandboxDirectories: { sandboxes: home.sandboxes, caches: home.caches },
+    secretPaths: [
+      ...[home.ownerCredential, home.store, home.hubLog].map((file) => dirname(file)),
+      ...[home.settings, home.agents, home.agentHomes, home.replacedAgentHomes, home.drafts],
+    ],
     lockedPaths: [
       home.trusted,
       home.prompts,
       home.roles,
-      home.agentHomes,
       home.skills,
       home.skillPreferences,
       dirname(home.launcher),

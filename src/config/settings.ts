@@ -18,6 +18,7 @@ export interface ProjectSettings {
   /** Grants add up, so each has a source of its own. */
   grantSources: { grant: Grant; source: string }[]
   roles: Roles
+  trusted: boolean
   /** Where its agents' own checkouts go. */
   worktrees: string
   /** What the project's files asked for and did not get. */
@@ -69,7 +70,7 @@ export function loadProjectSettings(home: Home, env: Env, directory: string): Pr
   settings.grants = distinct(grantSources.map(({ grant }) => grant))
   if (grantSources.length > 0) sources.grants = [...new Set(grantSources.map(({ source }) => source))].join(', ')
   const roles = new Roles(home, { root, trusted, permissions: settings.permissions })
-  return { root, settings, sources, grantSources, roles, worktrees: home.worktrees, warnings }
+  return { root, settings, sources, grantSources, roles, trusted, worktrees: home.worktrees, warnings }
 }
 
 function overrides(env: Env, flags: Flags): Partial<Settings> {

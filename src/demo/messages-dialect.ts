@@ -55,7 +55,8 @@ function entry(role: string, block: z.infer<typeof Block>): Entry {
 }
 
 function toolCall(step: Call): [string, unknown] {
-  if ('shell' in step) return ['Bash', { command: step.shell }]
+  if ('shell' in step)
+    return ['Bash', { command: step.shell, ...(step.escalate && { dangerouslyDisableSandbox: true }) }]
   if ('write' in step) return ['Write', { file_path: step.write, content: step.content }]
   return ['hub' in step ? `mcp__bullpen__${step.hub}` : step.tool, step.input]
 }

@@ -1,4 +1,6 @@
 import { oneLine } from '../protocol/text.ts'
+import { prefixOf } from '../workspace/sandbox/prefixes.ts'
+import type { Sandbox } from '../workspace/sandbox/sandbox.ts'
 import type { PermissionRequest } from './harness.ts'
 
 export function asText(subject: unknown): string {
@@ -13,4 +15,15 @@ export function summarise(tool: string, subject: unknown): string {
 export function about(tool: string, subject: unknown): Pick<PermissionRequest, 'tool' | 'summary' | 'detail'> {
   const detail = typeof subject === 'string' ? subject : JSON.stringify(subject ?? {}, null, 2)
   return { tool, summary: summarise(tool, subject), detail }
+}
+
+/** A request to run a command outside the sandbox, with the grant that would cover its like. */
+export function aboutLeaving(tool: string, command: string, sandbox: Sandbox): Omit<PermissionRequest, 'requestId'> {
+  const prefix = prefixOf(command)
+  return {
+    tool,
+    summary: summarise(`${tool}, outside the sandbox`, command),
+    detail: command,
+    ...(prefix && { grants: [{ kind: 'command', value: prefix }], root: sandbox.options.workspace.project }),
+  }
 }

@@ -1,8 +1,10 @@
 import type { AgentSpec, McpServer } from '../protocol/agent.ts'
 import type { Question } from '../protocol/approval.ts'
 import type { Permissions, Rights } from '../protocol/fields.ts'
+import type { Grant } from '../protocol/grant.ts'
 import type { Usage } from '../protocol/usage.ts'
 import type { Processes } from '../workspace/processes.ts'
+import type { Sandbox } from '../workspace/sandbox/sandbox.ts'
 
 /** An agent program, behind the little that Bullpen needs of it. */
 export interface Harness {
@@ -29,6 +31,8 @@ export interface Launch
   processes: Processes
   /** Harnesses sit out a rate limit with no word to anyone. A longer wait than this fails the turn, with `quota`. */
   retryPatienceSeconds?: number
+  /** Whether the person has trusted the project. If not, the harness must run nothing that the project's files name. */
+  trusted: boolean
 }
 
 export type Program = Pick<Launch, 'program' | 'acpCommand'>
@@ -44,8 +48,10 @@ export interface SessionOptions extends Launch {
   /** The team's tools: always offered to the model, and never asked about. */
   teamServer: { name: string; url: string; token: string }
   mcpServers?: Record<string, McpServer> | undefined
-  /** Commands that need no approval wherever edits need none. */
-  checks: string[]
+  /** Where its commands run. Absent on a machine where no sandbox works. */
+  sandbox?: Sandbox | undefined
+  /** An owner's consent to work with no sandbox: these commands then need no approval wherever edits need none. */
+  unsandboxed?: { checks: string[] } | undefined
   /** Files and directories that the agent must neither read nor change, where the harness can see to that. */
   secretPaths: string[]
   /** The same, for those that it may read. */
@@ -104,6 +110,9 @@ export interface PermissionRequest {
   paths?: string[] | undefined
   /** Set when the harness asks questions rather than permission. */
   questions?: Question[] | undefined
+  /** What would let the project's agents do the like without asking. */
+  grants?: Grant[] | undefined
+  root?: string | undefined
 }
 
 export type TurnOutcome =
@@ -136,4 +145,4 @@ export type SessionEvent =
   | { type: 'exited'; reason: string }
 
 export const READ_ONLY_REASON =
-  'This turn is read-only: answer without changing anything, and say what you would change.'
+  'This turn is read-only. You can read files and run commands that change nothing. Say what you would change.'

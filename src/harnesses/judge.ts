@@ -1,23 +1,26 @@
-import { readlinkSync, realpathSync } from 'node:fs'
-import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path'
+import { isAbsolute, relative, resolve } from 'node:path'
 import type { Rights } from '../protocol/fields.ts'
-import { onlyReads } from './claude/read-only.ts'
+import { isWithin, isWithinAny, realPath } from '../workspace/paths.ts'
+import { isGranted } from '../workspace/sandbox/prefixes.ts'
+import { READ_ONLY_OUTSIDE } from '../workspace/sandbox/prelude.ts'
 import { READ_ONLY_REASON, type SessionOptions, type Verdict } from './harness.ts'
+import { NOT_A_PLAIN_READER, onlyReads } from './plain-readers.ts'
 
 /** What a tool call would do, in words that fit every harness. */
 export type Action =
   | { kind: 'team' }
-  | { kind: 'shell'; command: string }
+  /** With `leaves`, the model asks to run it outside the sandbox. */
+  | { kind: 'shell'; command: string; leaves?: boolean | undefined }
   /** `other` is anything that may write for all we know, such as another MCP server's tool. */
   | { kind: 'read' | 'edit' | 'fetch' | 'other'; paths: string[] }
 
 export type Rules = Pick<
   SessionOptions,
-  'cwd' | 'env' | 'permissions' | 'checks' | 'secretPaths' | 'lockedPaths' | 'skillsRoot' | 'toolless'
+  'cwd' | 'env' | 'permissions' | 'sandbox' | 'unsandboxed' | 'secretPaths' | 'lockedPaths' | 'skillsRoot' | 'toolless'
 >
 
 const TOOLLESS_REASON = 'You have no tools here. Answer from what you were given.'
-const OWN_FILES_REASON = "That is one of Bullpen's own files, which are closed to agents."
+const CLOSED_REASON = 'That path is closed to agents: it holds credentials, or settings that programs act on.'
 
 /** Files in a workspace that make git or a harness run commands, so that an edit there is more than an edit. */
 const IS_CONFIGURATION =
@@ -28,35 +31,42 @@ const ALLOW: Verdict = { allow: true }
 export function judge(action: Action, rights: Rights, rules: Rules): Verdict | undefined {
   if (rules.toolless) return refuse(TOOLLESS_REASON)
   if (action.kind === 'team') return ALLOW
+  const isSandboxed = action.kind === 'shell' && rules.sandbox?.covers(rights)
+  if (isSandboxed && rights === 'read') return action.leaves ? refuse(READ_ONLY_OUTSIDE) : ALLOW
+  if (isSandboxed && isGranted(rules.sandbox?.policy.commands ?? [], action.command)) return ALLOW
+  if (isSandboxed && action.leaves) return undefined
+  if (isSandboxed && rules.permissions !== 'ask') return ALLOW
+
   const named = action.kind === 'shell' ? wordsOf(action.command) : action.paths
   const paths = named.flatMap((path) => meaningsOf(path, rules))
-  const closed = [...rules.secretPaths, ...(action.kind === 'edit' ? rules.lockedPaths : [])].map((path) =>
-    realPath(path),
-  )
-  if (paths.some((path) => closed.some((root) => isWithin(root, path)))) return refuse(OWN_FILES_REASON)
-  if (rights === 'read' && writes(action)) return refuse(READ_ONLY_REASON)
+  const closed = [...rules.secretPaths, ...(action.kind === 'edit' ? rules.lockedPaths : [])].map(realPath)
+  if (paths.some((path) => isWithinAny(closed, path))) return refuse(CLOSED_REASON)
+  if (rights === 'read' && action.kind === 'edit') return refuse(READ_ONLY_REASON)
+  if (rights === 'read' && action.kind === 'shell' && !onlyReads(action.command)) return refuse(NOT_A_PLAIN_READER)
   if (rules.permissions === 'full') return rights === 'read' && action.kind === 'other' ? undefined : ALLOW
   return isRoutine(action, paths, rules) ? ALLOW : undefined
 }
 
-function writes(action: Action): boolean {
-  return action.kind === 'edit' || (action.kind === 'shell' && !onlyReads('Bash', { command: action.command }))
-}
-
-function isRoutine(action: Action, paths: string[], { cwd, permissions, checks, skillsRoot }: Rules): boolean {
+function isRoutine(action: Action, paths: string[], rules: Rules): boolean {
+  const { cwd, permissions, sandbox, unsandboxed, skillsRoot, secretPaths } = rules
   const workspace = realPath(cwd)
-  const roots = skillsRoot && action.kind !== 'edit' ? [workspace, realPath(skillsRoot)] : [workspace]
-  const staysInside = paths.length > 0 && paths.every((path) => roots.some((root) => isWithin(root, path)))
+  const areAll = (test: (path: string) => boolean) => paths.length > 0 && paths.every(test)
+  const staysInside = areAll((path) => isWithinAny([workspace, realPath(skillsRoot ?? cwd)], path))
+  if (permissions === 'ask' && action.kind === 'edit') return false
   switch (action.kind) {
     case 'read':
+      // A command could read the same. A search of a directory that holds a secret would read that too.
+      if (sandbox && permissions !== 'ask' && areAll((path) => !secretPaths.some((one) => isWithin(path, one))))
+        return true
       return staysInside
-    case 'edit':
-      return (
-        permissions !== 'ask' && staysInside && !paths.some((path) => IS_CONFIGURATION.test(relative(workspace, path)))
-      )
+    case 'edit': {
+      const writable = sandbox?.writable('write') ?? [workspace]
+      return areAll((path) => isWithinAny(writable, path) && !IS_CONFIGURATION.test(relative(workspace, path)))
+    }
     case 'shell':
-      if (permissions !== 'ask' && checks.some((check) => isRunOf(check, action.command.trim()))) return true
-      return !writes(action) && staysInside && !HIDES_A_PATH.test(action.command.replace(/['"]/g, ''))
+      if (permissions !== 'ask' && unsandboxed?.checks.some((check) => isRunOf(check, action.command.trim())))
+        return true
+      return onlyReads(action.command) && staysInside && !HIDES_A_PATH.test(action.command.replace(/['"]/g, ''))
     default:
       return false
   }
@@ -79,37 +89,9 @@ function refuse(reason: string): Verdict {
   return { allow: false, reason }
 }
 
-function isWithin(root: string, path: string): boolean {
-  const way = relative(root, path)
-  return way !== '..' && !way.startsWith('../') && !isAbsolute(way)
-}
-
 /** A tool may take `link/..` away as text, where the system goes up from the link's target. */
 function meaningsOf(path: string, { cwd, env }: Rules): string[] {
   const expanded = path.replace(/^(~|\$HOME|\$\{HOME\})(?=\/|$)/, (home) => env.HOME ?? home)
   const absolute = isAbsolute(expanded) ? expanded : `${cwd}/${expanded}`
   return [realPath(absolute), realPath(resolve(absolute))]
-}
-
-const MOST_LINKS = 8
-
-/** Follows the links in as much of the path as exists, and a link to a file that a write would create. */
-function realPath(path: string, links = 0): string {
-  try {
-    return realpathSync.native(path)
-  } catch {
-    if (path === dirname(path)) return path
-    const parent = realPath(dirname(path), links)
-    const target = links < MOST_LINKS ? targetOf(join(parent, basename(path))) : undefined
-    if (target === undefined) return join(parent, basename(path))
-    return realPath(isAbsolute(target) ? target : `${parent}/${target}`, links + 1)
-  }
-}
-
-function targetOf(link: string): string | undefined {
-  try {
-    return readlinkSync(link)
-  } catch {
-    return undefined
-  }
 }

@@ -9,6 +9,7 @@ export const CheckResult = z.object({
   timedOut: z.boolean(),
   durationMs: z.int(),
   output: z.string().describe('The start and the end of what it printed'),
+  stoppedFrom: z.array(z.string()).optional().describe('What the sandbox kept it from doing, if it failed for that'),
 })
 
 export const FileChange = z.object({

@@ -60,6 +60,8 @@ export function approvalRequest(request: Omit<PermissionRequest, 'requestId'>): 
     summary: fit(request.summary, 400),
     detail: fit(request.detail, DETAIL_CHARACTERS),
     paths: request.paths && request.paths.length <= 1000 ? request.paths.map(storable) : undefined,
+    grants: request.grants,
+    root: request.root,
     questions: questions?.length ? questions : undefined,
   }
 }

@@ -73,7 +73,9 @@ export class HostedAgent {
     this.#lookQueued = true
     this.#enqueue(async () => {
       this.#lookQueued = false
-      await (this.#parked ? this.#lookWhileParked() : this.#live?.loop.look())
+      if (this.#parked) return this.#lookWhileParked()
+      await this.#followGrants()
+      await this.#live?.loop.look()
     })
   }
 
@@ -150,15 +152,28 @@ export class HostedAgent {
   }
 
   async #close(): Promise<void> {
-    if (this.#live) this.#closing = Promise.all([this.#live.session.close(), this.#live.companions.close()])
+    if (this.#live) {
+      const { session, companions, confinement } = this.#live
+      this.#closing = Promise.all([session.close().finally(() => confinement.close()), companions.close()])
+    }
     this.#live = undefined
     clearTimeout(this.#parkTimer)
     await this.#closing
   }
 
+  /** A harness takes its paths and variables when it starts, so a change of those waits for the turn's end. */
+  async #followGrants(): Promise<void> {
+    const live = this.#live
+    if (!live || (await live.confinement.refresh()) || live.loop.busy || live.session.resumable === false) return
+    await this.#close()
+    this.#activity.add('status', 'Its sandbox has changed, so the harness is restarted')
+    await this.#reopen()
+  }
+
   #onEvent(event: SessionEvent): void {
     this.#activity.observe(event)
     const from = this.#live
+    from?.confinement.observe(event)
     this.#enqueue(async () => {
       const live = this.#live
       // It may have been on its way while we closed that session ourselves.
@@ -169,7 +184,7 @@ export class HostedAgent {
       }
       await live?.companions.observe(event)
       await live?.loop.handle(event)
-      if (event.type === 'exited') await live?.companions.close()
+      if (event.type === 'exited') await Promise.all([live?.companions.close(), live?.confinement.close()])
       if (event.type === 'turn-ended') this.#afterWork()
     })
     if (event.type === 'turn-ended') void this.#reportBranch()
@@ -201,6 +216,14 @@ export class HostedAgent {
     })
     this.nudge()
     this.#parkLater()
+    void this.#tidy()
+  }
+
+  /** A command that is still running rests on what the sandbox has put in the workspace. */
+  async #tidy(): Promise<void> {
+    const live = this.#live
+    if (!live || (await live.session.hasBackgroundWork?.().catch(() => true))) return
+    this.#enqueue(async () => live === this.#live && !live.loop.busy && live.confinement.tidy())
   }
 
   #parkLater(): void {

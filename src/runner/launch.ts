@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto'
 import { realpathSync, statSync } from 'node:fs'
-import { join } from 'node:path'
 import type { Launch, SessionOptions } from '../harnesses/harness.ts'
 import { getProgram, HARNESSES, howToInstall, installedHarnesses } from '../harnesses/index.ts'
 import type { AgentSpec, Prepared, Wanted, WorktreeClaims } from '../protocol/agent.ts'
@@ -9,13 +8,16 @@ import { HUB_NAME } from '../protocol/names.ts'
 import { wantedName } from '../protocol/project-names.ts'
 import { detectChecks } from '../workspace/checks.ts'
 import { askGit } from '../workspace/git.ts'
+import { describeObstacle } from '../workspace/sandbox/probe.ts'
 import { ensureOwnWorktree } from '../workspace/worktrees.ts'
+import type { Confined } from './confinement.ts'
 import { harnessEnvironment, isWithheld } from './environment.ts'
 import type { Machine, Project } from './machine.ts'
 import { viaProvider } from './providers.ts'
 import { roleOf, withRole } from './with-role.ts'
 
-const PROJECT_FILES = ['config.yaml', 'config.local.yaml', 'roles']
+const WITHOUT_A_SANDBOX =
+  'Until then agents ask before they run a command, and checks wait. An owner can consent to do without: bullpen grant add unsandboxed'
 
 /** Checks that an agent could start here, and settles its harness, its project and where it works. */
 export async function prepare(
@@ -39,20 +41,27 @@ export async function prepare(
     throw new BullpenError('invalid_input', `The MCP server name "${HUB_NAME}" is taken by the team's tools.`)
   }
   const full = withRole(spec, role)
-  await HARNESSES[harness].check(launchOf(machine, full, project))
+  const launch = launchOf(machine, full, project)
+  const permissions = full.permissions ?? settings.permissions
+  const [footing] = await Promise.all([
+    machine.grants.footing(project, launch.env, AbortSignal.timeout(settings.hostCallSeconds * 1000)),
+    HARNESSES[harness].check(launch),
+  ])
   // Last, so that a spawn which cannot work leaves no checkout behind.
   const worktree = spec.worktree ? await ensureOwnWorktree(origin, project.worktrees, name, claims) : undefined
 
   const warnings = [...project.warnings, ...(role?.warnings ?? []), ...(worktree?.warnings ?? [])]
   const withheld = Object.keys({ ...settings.env, ...full.env }).filter(isWithheld)
   if (withheld.length > 0) warnings.push(`Ignored ${withheld.join(', ')}: no agent is given these variables.`)
+  if (footing.obstacle && !footing.hasConsent && permissions !== 'full')
+    warnings.push(`${describeObstacle(footing.obstacle)}\n${WITHOUT_A_SANDBOX}`)
   if (spec.cacheTtl && harness !== 'claude')
     warnings.push('Ignored the cache lifetime: only Claude Code has one to set.')
   return {
     spec: worktree ? { ...spec, cwd: worktree.cwd, origin } : spec,
     project: { root, name: wantedName({ root, settings }) },
     checkout: worktree?.root ?? (await askGit(spec.cwd, 'rev-parse', '--show-toplevel')) ?? spec.cwd,
-    permissions: full.permissions ?? settings.permissions,
+    permissions,
     permissionMode: full.permissionMode,
     maySpawn: full.maySpawn ?? false,
     channels: role?.channels,
@@ -78,14 +87,21 @@ export function launchPlan(machine: Machine, given: AgentSpec, { name, token }: 
     teamServer: { name: HUB_NAME, url: `${machine.hubUrl}/mcp`, token },
     mcpServers: spec.mcpServers,
     outputSchema: spec.outputSchema,
+  } satisfies Omit<SessionOptions, 'onEvent' | 'secretPaths' | 'lockedPaths'>
+  const confined: Confined = {
+    name,
+    origin: root,
+    cwd: options.cwd,
+    env: options.env,
+    permissions: options.permissions,
+    passed: Object.keys({ ...settings.env, ...spec.env }),
     checks: [...(settings.checks ?? detectChecks(root)), ...(spec.checks ?? [])],
-    secretPaths: machine.secretPaths,
-    lockedPaths: [...machine.lockedPaths, ...PROJECT_FILES.map((file) => join(root, '.bullpen', file))],
-  } satisfies Omit<SessionOptions, 'onEvent'>
-  return { options, role: { text, digest: createHash('sha256').update(text).digest('hex') } }
+    client: machine.connect(token),
+  }
+  return { options, confined, role: { text, digest: createHash('sha256').update(text).digest('hex') } }
 }
 
-export function launchOf(machine: Machine, spec: AgentSpec, { root, settings }: Project): Launch {
+export function launchOf(machine: Machine, spec: AgentSpec, { root, settings, trusted }: Project): Launch {
   const cwd = existingDirectory(spec.cwd)
   // A model and its effort are one harness's words. Settings that name a harness give them to that one alone.
   const defaults = (settings.harness ?? spec.harness) === spec.harness ? settings : undefined
@@ -97,6 +113,7 @@ export function launchOf(machine: Machine, spec: AgentSpec, { root, settings }: 
     cwd,
     env,
     processes: machine.processes,
+    trusted,
     retryPatienceSeconds: settings.retryPatienceSeconds,
     model: spec.model ?? defaults?.model,
     effort: spec.effort ?? defaults?.effort,

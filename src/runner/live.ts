@@ -3,6 +3,7 @@ import { HARNESSES } from '../harnesses/index.ts'
 import type { AgentSpec } from '../protocol/agent.ts'
 import type { Input } from '../protocol/operations/index.ts'
 import { type Accompanied, accompany, type Companion } from './companions.ts'
+import { Confinement } from './confinement.ts'
 import { launchPlan } from './launch.ts'
 import { Learner } from './learning/learner.ts'
 import { enrol } from './spend/account.ts'
@@ -19,6 +20,7 @@ export interface Lease {
 /** An open session of a harness, with its wake loop and all that watches it. */
 export interface Live {
   session: Session
+  confinement: Confinement
   loop: WakeLoop
   companions: Required<Companion>
   /** What every compaction is told to keep. */
@@ -38,20 +40,28 @@ export async function openLive(lease: Lease, resume: string | undefined, host: H
   const { name, spec } = lease
   const { machine, hub, activity, enqueue, onEvent } = host
   const { prompts } = machine
-  const { options, role } = launchPlan(machine, spec, lease)
+  const { options, confined, role } = launchPlan(machine, spec, lease)
   const { briefed } = await hub('agents.recall', {})
   const project = await enrol(machine, hub, spec, options)
   const harness = HARNESSES[spec.harness]
   const learner = Learner.of(machine, lease, harness.takesSkills(options) ? 'natively' : 'in-briefings')
-  const session = await harness.open({ ...options, skillsRoot: learner?.skillsRoot, resume, onEvent })
+  const confinement = await Confinement.open(machine, confined)
+  const instructions = [options.instructions, confinement.instructions].filter(Boolean).join('\n\n')
+  const session = await harness
+    .open({ ...options, ...confinement.limits, instructions, skillsRoot: learner?.skillsRoot, resume, onEvent })
+    .catch(async (error: unknown) => {
+      await confinement.close()
+      throw error
+    })
   learner?.onOpened(session)
 
   // A resumed session goes on with the instructions that it began with, so a change has to be told to it.
   const isNews = session.resumed && briefed !== null && briefed !== role.digest
   const news = isNews ? { text: prompts('changed', { role: role.text || 'None.' }), digest: role.digest } : undefined
-  const loop = new WakeLoop(session, { ...host, name, prompts, learner, news })
+  const loop = new WakeLoop(session, { ...host, name, prompts, learner, news, confinement })
   return {
     session,
+    confinement,
     loop,
     companions: accompany({ machine, project, name, spec, hub, activity, session, loop, learner, enqueue }),
     keep: options.keepOnCompaction,

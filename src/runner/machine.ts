@@ -4,6 +4,8 @@ import type { AgentRole } from '../protocol/role.ts'
 import type { Settings } from '../protocol/settings.ts'
 import type { WorkflowCall } from '../protocol/workflow.ts'
 import type { Processes } from '../workspace/processes.ts'
+import type { SandboxOptions } from '../workspace/sandbox/sandbox.ts'
+import type { Grants } from './grants.ts'
 import type { HubCall } from './hub-call.ts'
 import type { Libraries } from './learning/libraries.ts'
 import type { Prompts } from './prompts.ts'
@@ -12,6 +14,7 @@ export interface Project {
   root: string
   settings: Settings
   roles: { get(name: string): AgentRole }
+  trusted: boolean
   worktrees: string
   warnings: string[]
 }
@@ -33,6 +36,8 @@ export interface Machine extends Libraries {
   /** Bullpen's own files that agents must not read, and those that they must not change. */
   secretPaths: string[]
   lockedPaths: string[]
+  sandboxDirectories: SandboxOptions['directories']
+  grants: Grants
 }
 
 /** Drives the workflows that belong to a runner. They are built on the runner, so it is handed them. */

@@ -6,6 +6,7 @@ import { BullpenError, hasCode } from '../protocol/errors.ts'
 import type { HubEvent } from '../protocol/events.ts'
 import { pause } from '../protocol/signals.ts'
 import { namesOf } from '../workspace/renames.ts'
+import { sweepSandboxes } from '../workspace/sandbox/directory.ts'
 import { HostedAgent } from './hosted-agent.ts'
 import { type HubCall, patiently } from './hub-call.ts'
 import { prepare } from './launch.ts'
@@ -59,6 +60,7 @@ export class Runner {
    */
   async start(name?: string): Promise<string> {
     await this.#machine.processes.endLeftovers()
+    await sweepSandboxes(this.#machine.sandboxDirectories.sandboxes)
     const { seq, me } = await this.#client.call('hub.info', {})
     this.#name = name ?? (me.name === LOCAL_RUNNER ? 'local' : me.name)
     const { leaseSeconds, agentIds } = await this.#register()
@@ -105,8 +107,14 @@ export class Runner {
   #onEvent(event: HubEvent): void {
     if (event.type === 'host.called') this.#inBackground(this.#answerCalls())
     else if (event.type === 'workflow.signalled' || event.type === 'watch.added') this.#lookForWorkflows()
+    else if (event.type === 'grant.changed') this.#onGrantChanged()
     else if ('memberId' in event) this.#agents.get(event.memberId)?.nudge()
     if (event.type === 'lease.dropped') this.#inBackground(this.#checkLease(event.memberId))
+  }
+
+  #onGrantChanged(): void {
+    this.#machine.grants.forget()
+    for (const agent of this.#agents.values()) if (!agent.parked) agent.nudge()
   }
 
   #checkLease(agentId: string): Promise<void> {

@@ -1,12 +1,14 @@
 import { randomUUID } from 'node:crypto'
 import type { Session, SessionEvent, TurnOutcome } from '../harnesses/harness.ts'
 import { explain, hasCode } from '../protocol/errors.ts'
+import type { Rights } from '../protocol/fields.ts'
 import { LIMITS } from '../protocol/limits.ts'
 import { clip, oneLine, storable } from '../protocol/text.ts'
 import type { ActivityFeed } from './activity-feed.ts'
 import { ApprovalRelay } from './approval-relay.ts'
 import { brief } from './briefers.ts'
 import type { Wake } from './briefing.ts'
+import type { Confinement } from './confinement.ts'
 import type { HubCall } from './hub-call.ts'
 import type { Learner } from './learning/learner.ts'
 import { Orders } from './orders.ts'
@@ -30,6 +32,7 @@ export interface Surroundings {
   prompts: Prompts
   learner?: Learner | undefined
   activity: ActivityFeed
+  confinement: Pick<Confinement, 'enter' | 'leave'>
   /** Asks for `look` to be called again after this long. */
   lookAgainIn(ms: number): void
   /** False while something has to happen between two turns. */
@@ -50,6 +53,7 @@ export class WakeLoop {
   #turn: RunningTurn | undefined
   #onTurnStarted: (turnId: string) => void = () => undefined
   #task = ''
+  #rights: Rights = 'read'
   #needsStanding = true
   #news: Surroundings['news']
 
@@ -143,9 +147,13 @@ export class WakeLoop {
     const { hub, prompts } = this.#around
     // A steer can go unseen, so what stands waits for the start of a turn.
     const fresh = this.#needsStanding && !this.#turn
-    const text = await brief({ hub, prompts, wake, fresh, learner: this.#around.learner })
-    if (fresh) this.#needsStanding = false
     const joins = this.#turn !== undefined
+    const [text, error] = await Promise.all([
+      brief({ hub, prompts, wake, fresh, learner: this.#around.learner }),
+      joins ? undefined : this.#enter(wake.turn.rights),
+    ])
+    if (error) return void (await hub('turns.finish', { turnId: wake.turn.id, outcome: error }))
+    if (fresh) this.#needsStanding = false
     const turn = this.#turn ?? this.#begin(wake.turn.id)
     const id = randomUUID()
     const parts = [!joins && this.#news?.text, text, turn.orders.wording(id, wake.whispers)]
@@ -158,6 +166,11 @@ export class WakeLoop {
       wake.deliveries.map(({ id }) => id),
     )
     this.#around.activity.addWakes(wake.deliveries)
+  }
+
+  #enter(rights: Rights): Promise<TurnOutcome | undefined> {
+    this.#rights = rights
+    return failureOf(this.#around.confinement.enter(rights), 'Its sandbox could not be set up.')
   }
 
   #begin(id: string): RunningTurn {
@@ -182,6 +195,7 @@ export class WakeLoop {
 
   async #onSelfStarted(): Promise<void> {
     if (this.#turn) return
+    await this.#enter(this.#rights)
     const { turnId } = await this.#around.hub('turns.continue', {})
     if (turnId) this.#begin(turnId).tookAny = true
     await this.obey()
@@ -191,13 +205,22 @@ export class WakeLoop {
     const turn = this.#turn
     if (!turn || turn.denials.has(summary) || turn.denials.size >= DENIALS_REPORTED_PER_TURN) return
     turn.denials.add(summary)
-    const text = storable(`${this.#around.name}'s harness refused ${summary} without asking. ${oneLine(reason, 400)}`)
-    await this.#around.hub('turns.notice', { turnId: turn.id, text })
+    await this.#notice(
+      turn,
+      `${this.#around.name}'s harness refused ${summary} without asking. ${oneLine(reason, 400)}`,
+    )
+  }
+
+  async #notice({ id }: RunningTurn, text: string): Promise<void> {
+    await this.#around.hub('turns.notice', { turnId: id, text: storable(clip(text, 1000)) })
   }
 
   async #finish(reported: TurnOutcome, more: boolean): Promise<void> {
     const turn = this.#turn
+    // Whoever hears the answer may look at the branch at once.
+    const unsaved = more ? undefined : await this.#around.confinement.leave().catch(explain)
     if (!turn) return
+    if (unsaved) await this.#notice(turn, `${this.#around.name}'s commits are not all in the repository. ${unsaved}`)
     if (!more) this.#turn = undefined
     const call = { turnId: turn.id, seen: turn.seen.splice(0), more }
     // Without this, a harness that swallows prompts would be handed the same ones for ever.
@@ -219,6 +242,13 @@ export class WakeLoop {
 
 function failure(error: string): TurnOutcome {
   return { kind: 'failed', error: storable(clip(error, 2000)) }
+}
+
+function failureOf(work: Promise<void>, words: string): Promise<TurnOutcome | undefined> {
+  return work.then(
+    () => undefined,
+    (error: unknown) => failure(`${words} ${explain(error)}`),
+  )
 }
 
 function fitForHub(outcome: TurnOutcome): TurnOutcome {

@@ -13,8 +13,6 @@ export interface Plan {
   permissions: Permissions | undefined
   /** An agent's role and system prompt. */
   role?: string
-  /** Commands that need no approval wherever edits need none. */
-  checks: string[]
   secretPaths: string[]
   lockedPaths: string[]
   resume: string | null

@@ -4,11 +4,13 @@ import { within } from '../protocol/signals.ts'
 import { storable } from '../protocol/text.ts'
 import type { Processes } from './processes.ts'
 
-/** How a project's own commands are run. They are not sandboxed. */
+/** How a project's own commands are run. */
 export interface Running {
   processes: Processes
   /** The whole environment. */
   env: Record<string, string>
+  /** The program that puts a command in its sandbox. */
+  launcher?: string | undefined
   timeoutMinutes: number
   outputCharacters: number
   signal?: AbortSignal | undefined
@@ -16,17 +18,27 @@ export interface Running {
 
 export type CommandResult = Omit<CheckResult, 'tree'>
 
+export type RunCommand = (command: string, cwd: string) => Promise<CommandResult>
+
 /** The first failure is usually at the start and the summary at the end, so the middle is what goes. */
 const SHARE_OF_START = 0.25
 
 /** Runs a shell command to its end, and ends whatever it leaves behind. It throws only if the signal aborts. */
 export async function runCommand(command: string, cwd: string, running: Running): Promise<CommandResult> {
-  const { processes, env, timeoutMinutes, outputCharacters, signal } = running
+  const { processes, env, launcher, timeoutMinutes, outputCharacters, signal } = running
   signal?.throwIfAborted()
   const startedAtMs = performance.now()
   // The inner shell reads the command, so that even its syntax errors are in the output.
   // It waits for a line, since Node drops what a process prints if that ends before anyone listens.
-  const args = ['-c', 'read _; exec /bin/sh -c "$1" 2>&1 </dev/null', 'sh', command]
+  const args = [
+    '-c',
+    'read _; exec "$@" 2>&1 </dev/null',
+    'sh',
+    ...(launcher ? [launcher] : []),
+    '/bin/sh',
+    '-c',
+    command,
+  ]
   const child = await processes.start({ program: '/bin/sh', args, cwd, env: { ...env, PWD: cwd } })
   const output = bounded(outputCharacters)
   child.stdout.setEncoding('utf8').on('data', output.add)

@@ -2,7 +2,7 @@ import { constants, copyFileSync, existsSync, mkdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { verdictOf } from '../protocol/check-wording.ts'
 import { BullpenError } from '../protocol/errors.ts'
-import { type Running, runCommand } from './commands.ts'
+import type { RunCommand } from './commands.ts'
 import { fieldsOf, git, gitWith } from './git.ts'
 
 /** Each installs exactly what its lock file says, and so leaves the tree as it is. */
@@ -20,7 +20,8 @@ export function detectSetup(root: string): string | null {
   return SETUP_BY_FILE.find(([file]) => existsSync(join(root, file)))?.[1] ?? null
 }
 
-export interface Furnishing extends Running {
+export interface Furnishing {
+  run: RunCommand
   /** The checkout that has the ignored files. */
   from: string
   /** Globs from the top of the checkout. */
@@ -29,7 +30,7 @@ export interface Furnishing extends Running {
 }
 
 /** Gives a new worktree what git does not. It does so once: a repeat does something only if the last one was cut short. */
-export async function furnish(root: string, { from, copyFiles, setupCommand, ...running }: Furnishing): Promise<void> {
+export async function furnish(root: string, { from, copyFiles, setupCommand, run }: Furnishing): Promise<void> {
   const mark = join(await git(root, 'rev-parse', '--absolute-git-dir'), 'bullpen-furnished')
   if (existsSync(mark)) return
   for (const path of await ignoredFiles(from, root, copyFiles)) {
@@ -37,7 +38,7 @@ export async function furnish(root: string, { from, copyFiles, setupCommand, ...
     mkdirSync(dirname(join(root, path)), { recursive: true })
     copyFileSync(join(from, path), join(root, path), constants.COPYFILE_FICLONE)
   }
-  const result = setupCommand ? await runCommand(setupCommand, root, running) : undefined
+  const result = setupCommand ? await run(setupCommand, root) : undefined
   if (result && result.exitCode !== 0) {
     const message = `The set-up command \`${setupCommand}\` ${verdictOf(result)} in ${root}:\n${result.output.slice(-1000)}\n`
     throw new BullpenError('conflict', message, 'The setting `worktree_setup` gives another.')

@@ -2,12 +2,13 @@ import { verdictOf } from '../protocol/check-wording.ts'
 import type { CheckResult, Evidence } from '../protocol/evidence.ts'
 import { oneLine } from '../protocol/text.ts'
 import { diffOf, type FileDiff, summarise } from './changes.ts'
-import { type Running, runCommand } from './commands.ts'
+import type { RunCommand } from './commands.ts'
 import { concernsIn, type Scripts } from './concerns.ts'
 import { askGit } from './git.ts'
 import { isUntouched, pathsBetween, snapshot, withSnapshot } from './trees.ts'
 
-export interface Checks extends Running {
+export interface Checks {
+  run: RunCommand
   commands: string[]
   /** The top of the checkout. */
   root: string
@@ -34,12 +35,12 @@ export async function runChecks(checks: Checks, meanwhile?: Meanwhile): Promise<
   return { tree: after, checks: results, unstable: unstable.slice(0, UNSTABLE_LISTED) }
 }
 
-function once({ commands, root, cwd = root, ...running }: Checks, meanwhile: Meanwhile | undefined) {
+function once({ commands, root, cwd = root, run }: Checks, meanwhile: Meanwhile | undefined) {
   return withSnapshot(root, async (before, indexed) => {
     const aside = meanwhile?.(before)
     try {
       const results: CheckResult[] = []
-      for (const command of commands) results.push({ ...(await runCommand(command, cwd, running)), tree: before })
+      for (const command of commands) results.push({ ...(await run(command, cwd)), tree: before })
       const isSame = commands.length === 0 || (await isUntouched(indexed))
       return { before, results, after: isSame ? before : await snapshot(root) }
     } finally {

@@ -60,7 +60,7 @@ test.each([
       env: { HOME: root },
       skillsRoot: join(root, 'given'),
       permissions,
-      checks: ['npm test'],
+      unsandboxed: { checks: ['npm test'] },
       ...paths,
     })
     return verdict ? (verdict.allow ? 'allow' : 'refuse') : 'ask'

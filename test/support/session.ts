@@ -7,6 +7,7 @@ import { Processes } from '../../src/workspace/processes.ts'
 import { temporaryDirectory } from './files.ts'
 import { startHub } from './hub.ts'
 import { installMore, offlineWorld } from './offline.ts'
+import { openSandbox } from './sandbox.ts'
 
 /** One real harness behind its adapter, with a hub for its tools and no runner. */
 export async function bench({ harness, model = undefined, acpCommand = undefined }) {
@@ -18,17 +19,29 @@ export async function bench({ harness, model = undefined, acpCommand = undefined
   const processes = new Processes(join(world.directory, 'processes'), 1)
   const { PATH: path } = Object.assign(world.env, installMore(join(world.directory, 'prefix')))
   const program = getProgram(harness, { settings: Settings.parse({}), path, root: world.repo, acpCommand })
-  const launch = { program, acpCommand, cwd: world.repo, env: world.env, processes, model, retryPatienceSeconds: 15 }
+  const launch = {
+    program,
+    acpCommand,
+    cwd: world.repo,
+    env: world.env,
+    processes,
+    model,
+    retryPatienceSeconds: 15,
+    trusted: false,
+  }
 
-  async function open(overrides = {}) {
+  /** Its commands are sandboxed, as on a machine where that works, unless `sandbox` is given as undefined. */
+  async function open({ grants = [], secretPaths = [], lockedPaths = [], ...overrides } = {}) {
     const events = []
-    const defaults = {
-      instructions: 'You are @bob.',
-      permissions: 'edits',
-      checks: [],
-      secretPaths: [],
-      lockedPaths: [],
-    }
+    const { cwd, env, permissions = 'edits' } = { ...launch, ...overrides }
+    const own = { secretPaths, lockedPaths }
+    const onlyForReading = permissions === 'full'
+    const sandbox =
+      'sandbox' in overrides ? overrides.sandbox : await openSandbox(world, { cwd, env, grants, own, onlyForReading })
+    const paths = sandbox?.covers('write')
+      ? { secretPaths: sandbox.policy.hidden, lockedPaths: sandbox.policy.locked }
+      : own
+    const defaults = { instructions: 'You are @bob.', permissions, sandbox, ...paths }
     const session = await HARNESSES[harness].open({
       ...launch,
       ...defaults,
@@ -37,6 +50,12 @@ export async function bench({ harness, model = undefined, acpCommand = undefined
       ...overrides,
     })
     onTestFinished(() => session.close())
+    const start = session.start.bind(session)
+    session.start = (prompt, rights) => {
+      // In a checkout this waits for nothing.
+      void sandbox?.enter(rights)
+      start(prompt, rights)
+    }
 
     async function firstFrom(index: number, type: string) {
       const find = () => events.slice(index).find((event) => event.type === type)
@@ -46,6 +65,7 @@ export async function bench({ harness, model = undefined, acpCommand = undefined
     const taken = {}
     return {
       session,
+      sandbox,
       events,
       /** The next event of this type that the test has not taken yet. */
       async next(type: string) {

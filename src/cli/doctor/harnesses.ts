@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { trustedRoots } from '../../config/trust.ts'
 import { getProgram, HARNESSES, howToInstall, installedPrograms, KNOWN, type Known } from '../../harnesses/index.ts'
 import { BullpenError } from '../../protocol/errors.ts'
 import { harnessEnvironment } from '../../runner/environment.ts'
@@ -26,7 +27,7 @@ async function examine(known: Known, { shell, root, settings }: Patient, process
   const { harness, acpCommand, title } = known
   const env = harnessEnvironment(shell.env, settings.env)
   const program = getProgram(harness, { settings, root, path: shell.env.PATH, acpCommand })
-  const launch = { program, acpCommand, cwd: root, env, processes }
+  const launch = { program, acpCommand, cwd: root, env, processes, trusted: trustedRoots(shell.home).includes(root) }
   const name = `${title} ${(await HARNESSES[harness].version(launch)) ?? 'of an unknown version'}`
   try {
     await HARNESSES[harness].check(launch)

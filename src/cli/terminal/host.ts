@@ -66,7 +66,6 @@ function asThePerson(shell: Shell, { spec }: Ticket) {
     spec,
     env: Object.fromEntries(kept) as Plan['env'],
     permissions: undefined,
-    checks: [],
     secretPaths: [],
     lockedPaths: [],
   }
@@ -75,8 +74,15 @@ function asThePerson(shell: Shell, { spec }: Ticket) {
 /** The same role, environment and limits as a runner would give it. */
 function asTheAgent(machine: Machine, ticket: Ticket) {
   const { options, role } = launchPlan(machine, ticket.spec, ticket)
-  const { program, env, permissions, checks, secretPaths, lockedPaths, model, effort, cacheTtl, permissionMode } =
-    options
+  const { program, env, permissions, model, effort, cacheTtl, permissionMode } = options
   const spec = { ...ticket.spec, model, effort, cacheTtl, permissionMode }
-  return { program, spec, env, permissions, role: role.text, checks, secretPaths, lockedPaths }
+  return {
+    program,
+    spec,
+    env,
+    permissions,
+    role: role.text,
+    secretPaths: machine.secretPaths,
+    lockedPaths: machine.lockedPaths,
+  }
 }

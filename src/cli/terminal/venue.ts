@@ -2,6 +2,7 @@ import { join } from 'node:path'
 import { guardedPaths } from '../../config/home.ts'
 import { loadProjectSettings } from '../../config/settings.ts'
 import { wantedName } from '../../protocol/project-names.ts'
+import { Grants } from '../../runner/grants.ts'
 import { Learner } from '../../runner/learning/learner.ts'
 import type { Machine } from '../../runner/machine.ts'
 import { promptsFrom } from '../../runner/prompts.ts'
@@ -35,15 +36,17 @@ export async function venueAt(shell: Shell, cwd: string): Promise<Venue> {
 }
 
 /** This machine as a runner sees it, with a private directory for this process. The caller removes that. */
-export async function machineAt(shell: Shell, { settings, prompts, connect }: Venue) {
+export async function machineAt(shell: Shell, { client, settings, prompts, connect }: Venue) {
   const { home, env } = shell
   const directory = join(await prepareTerminalsDirectory(home.root, settings.stopGraceSeconds), String(process.pid))
+  const url = await hubUrl(shell)
   const machine: Machine = {
     settings,
     prompts,
     connect,
     env,
-    hubUrl: await hubUrl(shell),
+    hubUrl: url,
+    grants: new Grants(client, url),
     log: SILENT,
     processes: new Processes(directory, settings.stopGraceSeconds),
     scheduled: home.scheduled,

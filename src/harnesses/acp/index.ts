@@ -26,7 +26,7 @@ export const acp: Harness = {
   /** ACP tells of a missing sign-in, model or mode only when a session is opened, so this opens a trial one. */
   async check(launch) {
     if (commandOf(launch).preset?.opensSignedOut) return
-    const rules = { permissions: 'edits' as const, checks: [], secretPaths: [], lockedPaths: [] }
+    const rules = { permissions: 'edits' as const, secretPaths: [], lockedPaths: [] }
     const nobody = { instructions: '', teamServer: { name: '', url: '', token: '' }, onEvent: () => undefined }
     await (await open({ ...launch, ...rules, ...nobody }, false)).close()
   },

@@ -1,14 +1,24 @@
 import { resolve } from 'node:path'
 import { oneLine } from '../../protocol/text.ts'
 import type { SessionEvent, TurnOutcome } from '../harness.ts'
+import type { Action } from '../judge.ts'
 import type { Block, Result, ToolInput } from './wire.ts'
 
 export const SIGN_IN = 'Run `claude auth login`, or set ANTHROPIC_API_KEY where the hub starts.'
 
 const EDITING_TOOLS = ['Write', 'Edit', 'MultiEdit', 'NotebookEdit']
+const READING_TOOLS = ['Read', 'Grep', 'Glob']
 
 export function editedPaths(tool: string, input: ToolInput): string[] | undefined {
   return EDITING_TOOLS.includes(tool) ? [String(input.file_path ?? input.notebook_path)] : undefined
+}
+
+/** What a call to one of the file tools would do. */
+export function fileAction(tool: string, input: ToolInput): Action | undefined {
+  const edited = editedPaths(tool, input)
+  if (edited) return { kind: 'edit', paths: edited }
+  const path = READING_TOOLS.includes(tool) ? (input.file_path ?? input.path) : undefined
+  return typeof path === 'string' ? { kind: 'read', paths: [path] } : undefined
 }
 
 export function summarise(tool: string, input: ToolInput): string {

@@ -1,6 +1,9 @@
 import { z } from 'zod'
+import type { Sandbox } from '../../workspace/sandbox/sandbox.ts'
+import { aboutLeaving } from '../describe.ts'
 import type { PermissionRequest, Verdict } from '../harness.ts'
 import { detail, editedPaths, summarise } from './describe.ts'
+import { leavesSandbox } from './sandbox.ts'
 import type { ToolInput } from './wire.ts'
 
 const Asked = z.object({
@@ -14,7 +17,8 @@ const Asked = z.object({
 })
 
 /** What to put before an overseer when Claude Code asks about a tool call. Its questions arrive the same way. */
-export function requestFor(tool: string, input: ToolInput): Omit<PermissionRequest, 'requestId'> {
+export function requestFor(tool: string, input: ToolInput, sandbox?: Sandbox): Omit<PermissionRequest, 'requestId'> {
+  if (sandbox && leavesSandbox(tool, input)) return aboutLeaving(tool, String(input.command), sandbox)
   const questions = tool === 'AskUserQuestion' ? Asked.safeParse(input).data?.questions : undefined
   const paths = editedPaths(tool, input)
   const summary = summarise(tool, questions ? { command: questions[0]?.question } : input)

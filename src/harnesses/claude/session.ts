@@ -7,6 +7,7 @@ import { JsonLines } from '../json-lines.ts'
 import { claudeArguments, mcpServers } from './arguments.ts'
 import { blockEvent, outcomeOf, summarise, usageEvents } from './describe.ts'
 import { Gate, HOOKS } from './gate.ts'
+import { sandboxEnvironment } from './sandbox.ts'
 import { ContextUsage, Line, PreCompact, type Result, ServersSet } from './wire.ts'
 
 export const TITLE = 'Claude Code'
@@ -37,7 +38,11 @@ export class ClaudeSession implements Session {
     const id = resume ?? randomUUID()
     const args = claudeArguments(options, { id, resume: resume !== undefined })
     // Tool search offers a placeholder tool even when there is nothing to search.
-    const env = { ...options.env, ...(options.toolless && { ENABLE_TOOL_SEARCH: 'false' }) }
+    const env = {
+      ...options.env,
+      ...(options.toolless && { ENABLE_TOOL_SEARCH: 'false' }),
+      ...(options.sandbox && sandboxEnvironment(options.sandbox)),
+    }
     const lines = await JsonLines.start(TITLE, options.processes, { ...options, args, env })
     const session = new ClaudeSession(lines, options, id, resume !== undefined)
     try {
@@ -55,7 +60,7 @@ export class ClaudeSession implements Session {
     this.resumed = resumed
     this.#lines = lines
     this.#options = options
-    this.#gate = new Gate(lines, { ...options, onEvent: (event) => this.#emit(event) })
+    this.#gate = new Gate(lines, { ...options, onEvent: (event) => this.#emit(event) }, id)
     lines.listen((message) => {
       const line = Line.safeParse(message).data
       if (line) this.#handle(line)

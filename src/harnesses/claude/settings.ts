@@ -1,16 +1,25 @@
-import { homedir } from 'node:os'
 import { join } from 'node:path'
+import { realPath } from '../../workspace/paths.ts'
+import { claudeHome } from '../../workspace/sandbox/secrets.ts'
 import type { SessionOptions } from '../harness.ts'
+import { sandboxSettings } from './sandbox.ts'
 
-type Limits = Pick<SessionOptions, 'checks' | 'secretPaths' | 'lockedPaths' | 'cacheTtl' | 'skillsRoot'> & {
+type Limits = Pick<
+  SessionOptions,
+  'env' | 'sandbox' | 'unsandboxed' | 'secretPaths' | 'lockedPaths' | 'cacheTtl' | 'skillsRoot'
+> & {
   permissions: SessionOptions['permissions'] | undefined
 }
 
 /** Claude Code's settings for an agent, headless or in a terminal. `allowed` are more rules that need no approval. */
 export function agentSettings(limits: Limits, allowed: string[] = []): object {
-  const { permissions, checks, secretPaths, lockedPaths, cacheTtl, skillsRoot } = limits
-  const freeChecks = permissions === 'ask' ? [] : checks
+  const { permissions, sandbox, unsandboxed, lockedPaths, cacheTtl, skillsRoot } = limits
+  const freeChecks = permissions === 'ask' ? [] : (unsandboxed?.checks ?? [])
+  // It keeps a session's long outputs and memory among the transcripts, so there it is left to ask.
+  const transcripts = realPath(join(claudeHome(limits.env), 'projects'))
+  const secretPaths = limits.secretPaths.filter((path) => path !== transcripts)
   return {
+    ...(sandbox?.covers('write') && { sandbox: sandboxSettings(sandbox, 'write') }),
     promptCacheTtl: cacheTtl,
     permissions: {
       allow: [
@@ -41,8 +50,4 @@ export function typedServers(servers: SessionOptions['mcpServers'] = {}): object
     { type: 'url' in server ? 'http' : 'stdio', ...server },
   ])
   return Object.fromEntries(typed)
-}
-
-export function claudeHome(env: Record<string, string | undefined>): string {
-  return env.CLAUDE_CONFIG_DIR ?? join(env.HOME ?? homedir(), '.claude')
 }

@@ -23,6 +23,7 @@ export const ControlRequest = z.discriminatedUnion('subtype', [
     tool_name: z.string(),
     input: ToolInput,
     tool_use_id: z.string().optional(),
+    decision_reason_type: z.string().nullish(),
   }),
   z.object({
     subtype: z.literal('hook_callback'),

@@ -6,7 +6,9 @@ import { reportingSkills, skillsDirectory } from '../skills.ts'
 import { AppServer, TITLE } from './app-server.ts'
 import { SIGN_IN } from './describe.ts'
 import { OWN_MODES, type Thread, threadSettings } from './policy.ts'
+import { domainsIn } from './profiles.ts'
 import { CodexSession } from './session.ts'
+import { CodexShell } from './shell.ts'
 import { Account, ThreadOpened, UserConfig } from './wire.ts'
 
 export const codex: Harness = {
@@ -30,19 +32,23 @@ export const codex: Harness = {
   },
 
   open(options) {
-    return AppServer.with(options, async (server) => {
+    const shell = options.sandbox && new CodexShell(options.sandbox)
+    return AppServer.with({ ...options, env: { ...options.env, ...shell?.environment } }, async (server) => {
       if (options.skillsRoot)
         await server.send('skills/extraRoots/set', { extraRoots: [skillsDirectory(options.skillsRoot)] })
-      const session = new CodexSession(server, reportingSkills(options), await openThread(server, options))
+      const session = new CodexSession(server, reportingSkills(options), await openThread(server, options, shell))
       await session.learnSkills()
       return session
     })
   },
 }
 
-async function openThread(server: AppServer, options: SessionOptions): Promise<Thread> {
+async function openThread(server: AppServer, options: SessionOptions, shell: CodexShell | undefined): Promise<Thread> {
   const { config: user } = await server.ask('config/read', { cwd: options.cwd }, UserConfig)
-  const settings = threadSettings(options, user, server.lines.child.mark)
+  const { mark } = server.lines.child
+  if (shell) shell.mark = mark
+  if (options.sandbox) options.sandbox.ownDomains = domainsIn(user)
+  const settings = threadSettings(options, user, mark, shell)
   if (options.resume) {
     try {
       const opened = await server.ask(
@@ -50,12 +56,12 @@ async function openThread(server: AppServer, options: SessionOptions): Promise<T
         { threadId: options.resume, excludeTurns: true, ...settings },
         ThreadOpened,
       )
-      return { id: options.resume, resumed: true, opened, user }
+      return { id: options.resume, resumed: true, opened, shell }
     } catch (error) {
       // A thread that never had a turn, or whose file has been deleted, cannot be resumed.
       if (!/no rollout found/i.test(explain(error))) throw error
     }
   }
   const opened = await server.ask('thread/start', settings, ThreadOpened)
-  return { id: opened.thread.id, resumed: false, opened, user }
+  return { id: opened.thread.id, resumed: false, opened, shell }
 }

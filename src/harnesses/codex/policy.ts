@@ -1,13 +1,15 @@
 import type { McpServer } from '../../protocol/agent.ts'
 import type { Permissions, Rights } from '../../protocol/fields.ts'
 import type { SessionOptions } from '../harness.ts'
+import { PROFILES, profileConfig } from './profiles.ts'
+import type { CodexShell } from './shell.ts'
 import type { ThreadOpened, UserConfig } from './wire.ts'
 
 export interface Thread {
   id: string
   resumed: boolean
   opened: ThreadOpened
-  user: UserConfig
+  shell: CodexShell | undefined
 }
 
 /** Its approval policies, and its collaboration mode `plan`. */
@@ -24,14 +26,16 @@ const APPROVAL_POLICIES: Record<Permissions, string> = {
 }
 
 /** Sent whole on every resume too: Codex forgets most of it with its process. */
-export function threadSettings(options: SessionOptions, user: UserConfig, mark: string): object {
+export function threadSettings(options: SessionOptions, user: UserConfig, mark: string, shell?: CodexShell): object {
   return {
     cwd: options.cwd,
     model: options.model,
     developerInstructions: [user.developer_instructions, options.instructions].filter(Boolean).join('\n\n'),
-    // Each turn sets its own sandbox. Opening a writable thread would mark the project trusted in the user's config.toml.
-    sandbox: 'read-only',
+    // Each turn sets its own profile. Opening a writable thread would mark the project trusted in the user's config.toml.
+    permissions: PROFILES.read,
     config: {
+      ...profileConfig(options, user),
+      ...shell?.config(user),
       ...(options.toolless ? noTools(user) : servers(options)),
       'shell_environment_policy.set.BULLPEN_SESSION': mark,
     },
@@ -68,7 +72,7 @@ function inCodexWords({ type: _, headers, ...server }: McpServer): object {
   return { required: true, ...server, ...(headers && { http_headers: headers }) }
 }
 
-export function turnSettings(options: SessionOptions, { user, opened }: Thread, rights: Rights): object {
+export function turnSettings(options: SessionOptions, { opened }: Thread, rights: Rights): object {
   const { permissionMode, effort, outputSchema, toolless } = options
   const plans = permissionMode === 'plan'
   // A thread stays in plan mode until it is told otherwise, even across a resume.
@@ -83,28 +87,34 @@ export function turnSettings(options: SessionOptions, { user, opened }: Thread, 
     outputSchema,
     ...(toolless && { environments: [] }),
     ...(setsMode && { collaborationMode: { mode: plans ? 'plan' : 'default', settings } }),
-    // Codex's plan mode enforces nothing by itself.
-    ...(rights === 'read' || plans || toolless ? READ_ONLY : writing(options, user)),
+    ...accessFor(options, rights),
   }
 }
 
-/** A read-only turn rests on the sandbox, and may not ask its way out of it. */
-export const READ_ONLY = { approvalPolicy: 'never', sandboxPolicy: { type: 'readOnly' } }
+type Rules = Pick<SessionOptions, 'permissions' | 'permissionMode' | 'sandbox' | 'unsandboxed'>
 
-function writing({ permissions, permissionMode }: SessionOptions, user: UserConfig): object {
-  const own = user.sandbox_workspace_write
-  const workspace = {
-    type: 'workspaceWrite',
-    writableRoots: own?.writable_roots,
-    networkAccess: own?.network_access,
-    excludeTmpdirEnvVar: own?.exclude_tmpdir_env_var,
-    excludeSlashTmp: own?.exclude_slash_tmp,
+/** Which of our profiles a turn runs under, and what Codex asks about. */
+export function accessFor({ permissions, permissionMode, sandbox, unsandboxed }: Rules, rights: Rights): object {
+  // With no sandbox of ours and no consent, nothing that an agent wrote may run unasked.
+  const asksAll = !sandbox && !unsandboxed && permissions !== 'full'
+  // Under `never`, Codex refuses a command that it finds dangerous, such as removing a temporary directory.
+  if (rights === 'read') {
+    const approvalPolicy = asksAll ? 'untrusted' : sandbox ? 'on-request' : 'never'
+    return { approvalPolicy, approvalsReviewer: 'user', permissions: PROFILES.read }
   }
   return {
-    approvalPolicy: permissionMode ?? APPROVAL_POLICIES[permissions],
-    approvalsReviewer: permissions === 'auto' ? 'auto_review' : 'user',
-    sandboxPolicy: permissions === 'full' ? { type: 'dangerFullAccess' } : workspace,
+    approvalPolicy: asksAll ? 'untrusted' : (permissionMode ?? APPROVAL_POLICIES[permissions]),
+    approvalsReviewer: permissions === 'auto' && !asksAll ? 'auto_review' : 'user',
+    ...(permissions === 'full' ? { sandboxPolicy: { type: 'dangerFullAccess' } } : { permissions: PROFILES.write }),
   }
+}
+
+/** Codex's plan mode enforces nothing by itself. */
+export function rightsUnder(
+  { permissionMode, toolless }: Pick<SessionOptions, 'permissionMode' | 'toolless'>,
+  rights: Rights,
+): Rights {
+  return permissionMode === 'plan' || toolless ? 'read' : rights
 }
 
 /**

@@ -1,24 +1,76 @@
-import { about } from '../describe.ts'
-import type { PermissionRequest, Verdict } from '../harness.ts'
+import type { Rights } from '../../protocol/fields.ts'
+import { READ_ONLY_OUTSIDE } from '../../workspace/sandbox/prelude.ts'
+import { about, aboutLeaving } from '../describe.ts'
+import { type PermissionRequest, READ_ONLY_REASON, type Verdict } from '../harness.ts'
+import { NOT_A_PLAIN_READER, onlyReads } from '../plain-readers.ts'
 import { pathsOf } from './describe.ts'
+import { CodexShell } from './shell.ts'
 import type { Item, RequestParams } from './wire.ts'
 
 export type FileChange = Extract<Item, { type: 'fileChange' }>
 
 /** What to do about a request from Codex: answer at once, or ask someone and answer with their verdict. */
 export type Handling =
-  { result: object } | { ask: Omit<PermissionRequest, 'requestId'>; resultFor(verdict: Verdict): object }
+  | { result: object }
+  | { verdict: Verdict; resultFor: ResultFor }
+  | { ask: Omit<PermissionRequest, 'requestId'>; resultFor: ResultFor }
+
+type ResultFor = (verdict: Verdict) => object | Promise<object>
+
+/** The turn that a request is from. */
+export interface Circumstances {
+  rights: Rights
+  /** Whether the person wants to be asked about commands in the sandbox too. */
+  asksAlways: boolean
+  shell: CodexShell | undefined
+}
+
+const decision = ({ allow }: Verdict) => ({ decision: allow ? 'accept' : 'decline' })
+
+/**
+ * Codex asks alike about a command that is to leave the sandbox and one that it merely finds dangerous, such as
+ * `rm -rf build`. Only the first comes with a reason, if the model gave one.
+ */
+function commandHandling(
+  { itemId, command, cwd, reason }: RequestParams,
+  { rights, asksAlways, shell }: Circumstances,
+): Handling {
+  const [callId, line] = [itemId ?? '', command ?? reason ?? '']
+  const settled = (verdict: Verdict, resultFor: ResultFor = decision): Handling => ({ verdict, resultFor })
+  if (!shell?.sandbox.covers(rights)) {
+    if (rights === 'write') return { ask: about('shell', line), resultFor: decision }
+    const isReader = onlyReads(CodexShell.commandIn(line.replace(' -lc ', ' -c ')) ?? line)
+    return settled(isReader && !reason ? { allow: true } : { allow: false, reason: NOT_A_PLAIN_READER })
+  }
+  const leave = async (verdict: Verdict) => {
+    if (verdict.allow) await shell.runOutside(callId, line, cwd)
+    return decision(verdict)
+  }
+  if (rights === 'write' && shell.isGranted(line)) return settled({ allow: true }, leave)
+  if (!reason && shell.holdInside(callId, line)) {
+    return asksAlways && rights === 'write'
+      ? { ask: about('shell', line), resultFor: decision }
+      : settled({ allow: true })
+  }
+  if (rights === 'read') return settled({ allow: false, reason: READ_ONLY_OUTSIDE })
+  return { ask: aboutLeaving('shell', CodexShell.commandIn(line) ?? line, shell.sandbox), resultFor: leave }
+}
 
 export function handlingOf(
   method: string,
   params: RequestParams,
   change: FileChange | undefined,
+  turn: Circumstances,
 ): Handling | undefined {
-  const decision = ({ allow }: Verdict) => ({ decision: allow ? 'accept' : 'decline' })
-  switch (method) {
-    case 'item/commandExecution/requestApproval':
-      return { ask: about('shell', params.command ?? params.reason ?? ''), resultFor: decision }
+  if (method === 'item/commandExecution/requestApproval') return commandHandling(params, turn)
+  const handling = otherHandling(method, params, change)
+  const wouldWrite = method === 'item/fileChange/requestApproval' || method === 'item/permissions/requestApproval'
+  if (turn.rights === 'write' || !wouldWrite || !handling || !('ask' in handling)) return handling
+  return { verdict: { allow: false, reason: READ_ONLY_REASON }, resultFor: handling.resultFor }
+}
 
+function otherHandling(method: string, params: RequestParams, change: FileChange | undefined): Handling | undefined {
+  switch (method) {
     case 'item/fileChange/requestApproval': {
       // The request holds no diff; the item that came before it does.
       const changes = change?.changes ?? []

@@ -6,8 +6,8 @@ import type { Prompt, Session, SessionEvent, SessionOptions, Verdict } from '../
 import { type AppServer, type RequestId, TITLE } from './app-server.ts'
 import { completedEvent, outcomeOf, startedEvent } from './describe.ts'
 import { Meter } from './meter.ts'
-import { type Thread, turnSettings, withoutSkillCalls } from './policy.ts'
-import { type FileChange, handlingOf } from './requests.ts'
+import { rightsUnder, type Thread, turnSettings, withoutSkillCalls } from './policy.ts'
+import { type FileChange, type Handling, handlingOf } from './requests.ts'
 import {
   BackgroundTerminals,
   type Item,
@@ -34,6 +34,7 @@ export class CodexSession implements Session {
   #skills: ReadonlySet<string> = new Set()
   /** The running turn's id, once Codex has said it. Undefined between turns. */
   #turn: Promise<string | undefined> | undefined
+  #rights: Rights = 'read'
   #isInterrupted = false
   #finalText = ''
   #plan = ''
@@ -61,7 +62,10 @@ export class CodexSession implements Session {
     return this.#server.lines.child.pid
   }
 
-  start(prompt: Prompt, rights: Rights): void {
+  start(prompt: Prompt, given: Rights): void {
+    const rights = rightsUnder(this.#options, given)
+    this.#rights = rights
+    this.#thread.shell?.prepare(rights)
     const params = { ...this.#input(prompt.text, prompt.id), ...turnSettings(this.#options, this.#thread, rights) }
     this.#isInterrupted = false
     this.#turn = this.#server.ask('turn/start', params, TurnStarted).then(
@@ -88,8 +92,7 @@ export class CodexSession implements Session {
     if (this.#turn) throw begunByItself(TITLE)
     const threadId = this.id
     // The request takes no instructions, so they go into the history that is about to be summarised.
-    const items = [{ type: 'message', role: 'developer', content: [{ type: 'input_text', text: keep }] }]
-    if (keep) await this.#server.send('thread/inject_items', { threadId, items })
+    if (keep) await this.#tell(keep)
     this.#compaction = new Compaction(TITLE, keep)
     try {
       await Promise.all([this.#server.send('thread/compact/start', { threadId }), this.#compaction.ended])
@@ -195,6 +198,7 @@ export class CodexSession implements Session {
     } else if (method === 'item/started' && params.item.type === 'fileChange') {
       this.#changes.set(params.item.id, params.item)
     }
+    this.#thread.shell?.observe(notification)
     // Sub-agents have threads of their own in the same process.
     if (params.threadId !== this.id) return
 
@@ -229,14 +233,30 @@ export class CodexSession implements Session {
   #onRequest(id: RequestId, method: string, body: unknown): void {
     const { lines } = this.#server
     const params = RequestParams.safeParse(body).data
-    const handling = params && handlingOf(method, params, this.#changes.get(params.itemId ?? ''))
+    const { permissions, permissionMode } = this.#options
+    const asksAlways = permissionMode ? permissionMode === 'untrusted' : permissions === 'ask'
+    const turn = { rights: this.#rights, asksAlways, shell: this.#thread.shell }
+    const handling = params && handlingOf(method, params, this.#changes.get(params.itemId ?? ''), turn)
     if (!handling) {
       lines.write({ id, error: { code: -32601, message: `Bullpen does not handle ${method}` } })
     } else if ('result' in handling) {
       lines.write({ id, result: handling.result })
+    } else if ('verdict' in handling) {
+      void this.#settle(id, handling)
     } else {
-      this.#open.set(String(id), (verdict) => lines.write({ id, result: handling.resultFor(verdict) }))
+      this.#open.set(String(id), async (verdict) => lines.write({ id, result: await handling.resultFor(verdict) }))
       this.#emit({ type: 'permission-asked', requestId: String(id), ...handling.ask })
     }
+  }
+
+  /** A refusal by the rules is nobody's message, so its reason goes into the history and not as a steer. */
+  async #settle(id: RequestId, { verdict, resultFor }: Extract<Handling, { verdict: Verdict }>): Promise<void> {
+    if (!verdict.allow) await this.#tell(verdict.reason).catch(() => undefined)
+    this.#server.lines.write({ id, result: await resultFor(verdict) })
+  }
+
+  #tell(text: string): Promise<unknown> {
+    const items = [{ type: 'message', role: 'developer', content: [{ type: 'input_text', text }] }]
+    return this.#server.send('thread/inject_items', { threadId: this.id, items })
   }
 }

@@ -27,6 +27,7 @@ export const Item = z.discriminatedUnion('type', [
     type: z.literal('commandExecution'),
     id: z.string(),
     command: z.string(),
+    cwd: z.string().nullish(),
     status: z.string(),
     aggregatedOutput: z.string().nullish(),
   }),
@@ -87,6 +88,7 @@ export const Notification = z.discriminatedUnion('method', [
 export const RequestParams = z.object({
   itemId: z.string().nullish(),
   command: z.string().nullish(),
+  cwd: z.string().nullish(),
   reason: z.string().nullish(),
   permissions: z.unknown().optional(),
   serverName: z.string().nullish(),
@@ -118,16 +120,22 @@ export const ThreadOpened = z.object({
 export const TurnStarted = z.object({ turn: Turn })
 export const BackgroundTerminals = z.object({ data: z.array(z.object({ itemId: z.string(), processId: z.string() })) })
 export const Skills = z.object({ data: z.array(z.object({ skills: z.array(z.object({ name: z.string() })) })) })
+const Profile = z.object({
+  extends: z.string().nullish(),
+  filesystem: z.record(z.string(), z.unknown()).nullish(),
+  network: z.object({ enabled: z.boolean().nullish(), domains: z.record(z.string(), z.string()).nullish() }).nullish(),
+})
 export const UserConfig = z.object({
   config: z.object({
     mcp_servers: z.record(z.string(), z.unknown()).nullish(),
     developer_instructions: z.string().nullish(),
+    default_permissions: z.string().nullish(),
+    permissions: z.record(z.string(), Profile).nullish(),
+    shell_environment_policy: z.object({ exclude: z.array(z.string()).nullish() }).nullish(),
     sandbox_workspace_write: z
       .object({
         writable_roots: z.array(z.string()).optional(),
         network_access: z.boolean().optional(),
-        exclude_tmpdir_env_var: z.boolean().optional(),
-        exclude_slash_tmp: z.boolean().optional(),
       })
       .nullish(),
   }),

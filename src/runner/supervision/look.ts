@@ -70,7 +70,6 @@ async function ask(agent: Accompanied, project: Project, occasion: Occasion): Pr
     permissions: 'ask',
     // It is given no credential, so it could not speak as the agent even with a tool.
     teamServer: { name: HUB_NAME, url: `${machine.hubUrl}/mcp`, token: 'none' },
-    checks: [],
     secretPaths: machine.secretPaths,
     lockedPaths: machine.lockedPaths,
     onEvent,

@@ -3,9 +3,8 @@ import { connect } from 'node:net'
 import { dirname } from 'node:path'
 import { z } from 'zod'
 import { summarise } from '../../harnesses/claude/describe.ts'
-import { onlyReads } from '../../harnesses/claude/read-only.ts'
+import { readOnlyRefusal } from '../../harnesses/claude/read-only.ts'
 import { permissionResponse, requestFor } from '../../harnesses/claude/requests.ts'
-import { READ_ONLY_REASON } from '../../harnesses/harness.ts'
 import { linkedAbort } from '../../protocol/signals.ts'
 import type { Request } from '../link.ts'
 import type { Route, TeamSide, Terminal } from '../terminal.ts'
@@ -119,8 +118,8 @@ export class ClaudeTerminal implements Terminal {
     // Joining is the person's decision, so Claude Code asks them.
     if (tool === `${ours}join`) return undefined
     if (tool.startsWith(ours)) return { permissionDecision: 'allow' }
-    if (this.team?.rights !== 'read' || onlyReads(tool, input)) return undefined
-    return { permissionDecision: 'deny', permissionDecisionReason: READ_ONLY_REASON }
+    const reason = this.team?.rights === 'read' ? readOnlyRefusal(tool, input, false) : undefined
+    return reason ? { permissionDecision: 'deny', permissionDecisionReason: reason } : undefined
   }
 
   async #relay(hook: Hook, harnessPid: number, hungUp: AbortSignal): Promise<object | undefined> {

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { outcomeOf, startedEvent } from '../../harnesses/codex/describe.ts'
-import { READ_ONLY, withoutSkillCalls } from '../../harnesses/codex/policy.ts'
+import { withoutSkillCalls } from '../../harnesses/codex/policy.ts'
 import { type FileChange, handlingOf } from '../../harnesses/codex/requests.ts'
 import { Notification, RequestParams, Skills } from '../../harnesses/codex/wire.ts'
 import type { Rights } from '../../protocol/fields.ts'
@@ -9,6 +9,7 @@ import type { Route, TeamSide, Terminal } from '../terminal.ts'
 import { CodexSocket, type Incoming } from './socket.ts'
 
 const RECONNECT_MS = 1000
+const READ_ONLY = { approvalPolicy: 'never', sandboxPolicy: { type: 'readOnly' } }
 
 const Status = z.object({ type: z.string() })
 const Thread = z.object({
@@ -239,7 +240,11 @@ export class CodexTerminal implements Terminal {
   /** The terminal is sent the same request, so whatever we leave unanswered is its to answer. */
   async #onRequest(id: string | number, method: string, body: unknown): Promise<void> {
     const params = RequestParams.parse(body)
-    const handling = handlingOf(method, params, this.#changes.get(params.itemId ?? ''))
+    const handling = handlingOf(method, params, this.#changes.get(params.itemId ?? ''), {
+      rights: 'write',
+      asksAlways: true,
+      shell: undefined,
+    })
     if (!handling || !('ask' in handling) || this.#dialogs.has(String(id))) return
     const dialog = new AbortController()
     const { threadId } = z.object({ threadId: z.string() }).parse(body)
@@ -250,6 +255,6 @@ export class CodexTerminal implements Terminal {
     // Codex's answer has no room for a reason or a remark, so that goes into the history ahead of it.
     const words = verdict.allow ? verdict.remark : verdict.reason
     if (words) await this.#inject(threadId, words).catch(() => undefined)
-    this.#socket?.write({ id, result: handling.resultFor(verdict) })
+    this.#socket?.write({ id, result: await handling.resultFor(verdict) })
   }
 }

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { getNodeValue, type JSONPath } from 'jsonc-parser'
-import { claudeHome } from '../../harnesses/claude/settings.ts'
+import { claudeHome } from '../../workspace/sandbox/secrets.ts'
 import { claudeHooks, HOOK_FILE } from '../claude/hooks.ts'
 import type { Edit, ServerCommand } from './edit.ts'
 import { nodeAt, parseObject, prepend, remove } from './json.ts'

@@ -8,10 +8,9 @@ import { verdictOf } from '../../protocol/check-wording.ts'
 import { explain } from '../../protocol/errors.ts'
 import type { Check } from '../../protocol/forge.ts'
 import { drained } from '../../protocol/queues.ts'
-import { harnessEnvironment } from '../../runner/environment.ts'
 import type { Machine } from '../../runner/machine.ts'
+import { projectCommands } from '../../runner/project-commands.ts'
 import { detectChecks } from '../../workspace/checks.ts'
-import { runCommand } from '../../workspace/commands.ts'
 import { detectSetup, furnish } from '../../workspace/furnish.ts'
 import { claimWorktree, discardPrivateGit } from '../../workspace/private-git.ts'
 
@@ -51,13 +50,13 @@ export class CheckQueue {
     // Detected in the user's checkout, so that a pull request cannot do away with its own checks.
     const commands = settings.checks ?? detectChecks(from)
     if (commands.length === 0) return []
-    const running = {
-      processes: this.#machine.processes,
-      env: harnessEnvironment(this.#machine.env, settings.env),
+    const run = projectCommands(this.#machine, {
+      origin: from,
+      permissions: settings.permissions,
       timeoutMinutes: settings.checkMinutes,
       outputCharacters: settings.checkOutputCharacters,
       signal: this.#signal,
-    }
+    })
     const root = join(
       dirname(worktrees),
       'ci',
@@ -68,10 +67,10 @@ export class CheckQueue {
       await this.#repository.run(['worktree', 'add', '--quiet', '--detach', root, commit])
       claimWorktree(root)
       const setupCommand = settings.worktreeSetup ?? detectSetup(root)
-      await furnish(root, { ...running, from, copyFiles: settings.worktreeCopy, setupCommand })
+      await furnish(root, { run, from, copyFiles: settings.worktreeCopy, setupCommand })
       const checks: Check[] = []
       for (const name of commands) {
-        const result = await runCommand(name, root, running)
+        const result = await run(name, root)
         const output = result.exitCode === 0 ? null : `${result.output}\nIt ${verdictOf(result)}.`.trim()
         checks.push({ name, state: output === null ? 'passed' : 'failed', url: null, output })
       }

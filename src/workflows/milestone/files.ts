@@ -2,9 +2,9 @@ import { short } from '../../forges/rules.ts'
 import type { Evidence } from '../../protocol/evidence.ts'
 import { describeChanges } from '../../protocol/run-report.ts'
 import { count, oneLine, storable } from '../../protocol/text.ts'
-import { harnessEnvironment } from '../../runner/environment.ts'
+import { projectCommands } from '../../runner/project-commands.ts'
 import { diffOf, patchWithin } from '../../workspace/changes.ts'
-import type { Running } from '../../workspace/commands.ts'
+import type { RunCommand } from '../../workspace/commands.ts'
 import { detectSetup, furnish } from '../../workspace/furnish.ts'
 import { gatherEvidence, unmetChecks } from '../../workspace/gate.ts'
 import { commitAt, git, isAncestor } from '../../workspace/git.ts'
@@ -22,16 +22,16 @@ import type { IssueEvent } from './state.ts'
 
 const LISTED = 20
 
-function runningIn(job: IssueJob): Running {
-  const { machine, signal } = job
-  const { env, checkMinutes, checkOutputCharacters } = settingsOf(job)
-  return {
-    processes: machine.processes,
-    env: harnessEnvironment(machine.env, env),
+function commandsOf(job: IssueJob): RunCommand {
+  const { checkMinutes, checkOutputCharacters } = settingsOf(job)
+  return projectCommands(job.machine, {
+    workflow: job.link.id,
+    origin: job.setup.root,
+    permissions: job.state.settings.permissions,
     timeoutMinutes: checkMinutes,
     outputCharacters: checkOutputCharacters,
-    signal,
-  }
+    signal: job.signal,
+  })
 }
 
 function placeOf({ machine, setup, names, issue }: IssueJob) {
@@ -44,7 +44,7 @@ export async function openWorktree(job: IssueJob, start: string): Promise<{ root
   const { root, cwd } = await job.repository.run(signal, () => ensureWorktree(...placeOf(job), { branch, base: start }))
   const { worktreeSetup, worktreeCopy } = settingsOf(job)
   const setupCommand = (worktreeSetup ?? detectSetup(root)) || null
-  await furnish(root, { ...runningIn(job), from: setup.checkout, copyFiles: worktreeCopy, setupCommand })
+  await furnish(root, { run: commandsOf(job), from: setup.checkout, copyFiles: worktreeCopy, setupCommand })
   return { root, cwd }
 }
 
@@ -71,7 +71,7 @@ export async function check(job: IssueJob): Promise<IssueEvent> {
     'HEAD',
     ...(issue.merging ? [issue.merging] : []),
   )
-  const { evidence } = await gatherEvidence({ ...runningIn(job), commands, root }, since)
+  const { evidence } = await gatherEvidence({ run: commandsOf(job), commands, root }, since)
   const obstacles = obstaclesIn(commands, evidence, issue.merging !== null)
   if (obstacles.length > 0) {
     const failed = evidence.checks.filter(({ exitCode }) => exitCode !== 0)

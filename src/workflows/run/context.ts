@@ -1,9 +1,9 @@
 import type { RunSetup } from '../../protocol/run.ts'
-import { harnessEnvironment } from '../../runner/environment.ts'
 import type { HubCall } from '../../runner/hub-call.ts'
 import type { Machine } from '../../runner/machine.ts'
+import { projectCommands } from '../../runner/project-commands.ts'
 import type { FileDiff } from '../../workspace/changes.ts'
-import type { Running } from '../../workspace/commands.ts'
+import type { RunCommand } from '../../workspace/commands.ts'
 import type { Link } from '../link.ts'
 import type { RunState, Workspace } from './state.ts'
 
@@ -21,14 +21,15 @@ export interface Context extends Pick<RunSetup, 'goal' | 'project' | 'cwd' | 'ch
 /** Shared between a run's checks, since all their output goes into each checkpoint. */
 const OUTPUT_CHARACTERS = 48_000
 
-export function runningIn({ machine, cwd }: Context, { settings }: RunState, signal: AbortSignal): Running {
-  return {
-    processes: machine.processes,
-    env: harnessEnvironment(machine.env, machine.project(cwd).settings.env),
+export function commandsOf({ id, machine, cwd }: Context, { settings }: RunState, signal: AbortSignal): RunCommand {
+  return projectCommands(machine, {
+    workflow: id,
+    origin: cwd,
+    permissions: settings.permissions,
     timeoutMinutes: settings.checkMinutes,
     outputCharacters: Math.min(settings.checkOutputCharacters, Math.floor(OUTPUT_CHARACTERS / settings.checks.length)),
     signal,
-  }
+  })
 }
 
 export function workspaceOf({ workspace }: RunState): Workspace {

@@ -7,7 +7,7 @@ import { applyChange, mergeTrees } from '../../workspace/merges.ts'
 import { removeWorktree, saveWork } from '../../workspace/removal.ts'
 import { commitTree, pathsBetween, snapshot } from '../../workspace/trees.ts'
 import { ensureWorktree, type Worktree, worktreePath } from '../../workspace/worktrees.ts'
-import { type Context, runningIn, workspaceOf } from './context.ts'
+import { type Context, commandsOf, workspaceOf } from './context.ts'
 import type { Lane, RunEvent, RunState, Stage } from './state.ts'
 
 // A run's effects on disk. Each is safe to repeat from any point.
@@ -19,7 +19,7 @@ const laneName = ({ id }: Context, number: number) => `run-${id}-lane${number}`
 async function furnished(context: Context, state: RunState, name: string, signal: AbortSignal): Promise<Worktree> {
   const { machine, cwd, checkout } = context
   const worktree = await ensureWorktree(cwd, machine.project(cwd).worktrees, name)
-  await furnish(worktree.root, { ...runningIn(context, state, signal), ...state.settings, from: checkout })
+  await furnish(worktree.root, { ...state.settings, run: commandsOf(context, state, signal), from: checkout })
   return worktree
 }
 
@@ -38,7 +38,7 @@ export async function open(context: Context, state: RunState, signal: AbortSigna
 function checksOf(context: Context, state: RunState, signal: AbortSignal): Checks {
   const { root, cwd } = workspaceOf(state)
   const { checks: commands, checksFrom } = state.settings
-  return { ...runningIn(context, state, signal), commands, root, cwd: checksFrom === 'request' ? cwd : root }
+  return { run: commandsOf(context, state, signal), commands, root, cwd: checksFrom === 'request' ? cwd : root }
 }
 
 export async function baseline(context: Context, state: RunState, signal: AbortSignal): Promise<RunEvent> {

@@ -1,0 +1,147 @@
+import pLimit from 'p-limit'
+import { BullpenError } from '../protocol/errors.ts'
+import type { Permissions } from '../protocol/fields.ts'
+import { distinct, type Grant, grantText, valuesOf } from '../protocol/grant.ts'
+import { oneLine } from '../protocol/text.ts'
+import { type CommandResult, type RunCommand, type Running, runCommand } from '../workspace/commands.ts'
+import { isGranted } from '../workspace/sandbox/prefixes.ts'
+import { describeObstacle, type Obstacle, probeSandbox } from '../workspace/sandbox/probe.ts'
+import { type Stop, stopsIn } from '../workspace/sandbox/stops.ts'
+import { workspaceAt } from '../workspace/sandbox/workspace.ts'
+import { harnessEnvironment } from './environment.ts'
+import { Grants, type Offer } from './grants.ts'
+import type { Machine, Project } from './machine.ts'
+
+/** How a project's checks and its set-up are run. */
+export interface Manner extends Pick<Running, 'timeoutMinutes' | 'outputCharacters'> {
+  /** A directory of the project. */
+  origin: string
+  permissions: Permissions
+  signal: AbortSignal
+  /** The run or milestone, which is to stop and tell a person if the sandbox fails a command. */
+  workflow?: string | undefined
+}
+
+/** Commands that share a granted port would meet in one database. */
+const onGrantedPorts = pLimit(1)
+/** What each workflow has stopped for. A person who resumes it with no grant wants it to go on without. */
+const told = new Set<string>()
+const REPROBE_MS = 5000
+
+/** Runs a project's commands in its sandbox. Where that fails one, a person is offered a grant, and it is run again. */
+export function projectCommands(machine: Machine, manner: Manner): RunCommand {
+  return async (command, cwd) => {
+    const { signal } = manner
+    for (const tried = new Set<string>(); ; ) {
+      const project = machine.project(manner.origin)
+      const running = {
+        ...manner,
+        processes: machine.processes,
+        env: harnessEnvironment(machine.env, project.settings.env),
+      }
+      if (manner.permissions === 'full') return runCommand(command, cwd, running)
+      machine.grants.forget()
+      const grants = await machine.grants.of(project, signal)
+      const footing = await machine.grants.footing(project, running.env, signal)
+      if (isGranted(valuesOf(grants, 'command'), command)) return runCommand(command, cwd, running)
+      if (footing.obstacle && footing.hasConsent) return runCommand(command, cwd, running)
+      if (footing.obstacle) {
+        await awaitSandbox(machine, project, command, footing.obstacle, running)
+        continue
+      }
+
+      const { result, stops, services } = await inSandbox(machine, project, grants, { command, cwd, running })
+      if (stops.length === 0) return result
+      const offer = offerFor(machine, command, stops, services)
+      const isNew = offer.grants.length > 0 && !tried.has(JSON.stringify(offer.grants))
+      tried.add(JSON.stringify(offer.grants))
+      if (!isNew || !(await machine.grants.isAllowed(project, offer, signal))) return stopped(result, stops, manner)
+    }
+  }
+}
+
+async function inSandbox(
+  machine: Machine,
+  project: Project,
+  grants: Grant[],
+  { command, cwd, running }: { command: string; cwd: string; running: Running & { signal: AbortSignal } },
+) {
+  const { env, signal } = running
+  const { Sandbox } = await import('../workspace/sandbox/sandbox.ts')
+  const refused: Grant[] = []
+  const sandbox = await Sandbox.open({
+    workspace: await workspaceAt(cwd, project.root, env),
+    env,
+    passed: Object.keys(project.settings.env),
+    grants,
+    own: machine,
+    trusted: project.trusted,
+    directories: machine.sandboxDirectories,
+    // Many tools report to their makers and go on without. A person hears of a host only if the command fails.
+    onRefused: async (grant) => {
+      refused.push(grant)
+      return false
+    },
+  })
+  try {
+    const { policy, launcher, options } = sandbox
+    const [services] = await Promise.all([machine.grants.localServices(project, policy.ports), sandbox.enter('write')])
+    if (services.grants.length > 0) await machine.grants.offer(project, services, signal)
+    const run = () => runCommand(command, cwd, { ...running, launcher })
+    const result = await (policy.ports.length > 0 ? onGrantedPorts(run) : run())
+    const stops = result.exitCode === 0 ? [] : await stopsIn({ ...result, refused }, policy, options)
+    return { result, stops, services }
+  } finally {
+    await sandbox.close()
+  }
+}
+
+/** A port that has been offered with the project's other services is not offered again by itself. */
+function offerFor({ grants }: Machine, command: string, stops: Stop[], services: Offer): Offer {
+  const wanted = stops.flatMap(({ grant, isOffered }) => (grant && isOffered && grants.mayOffer(grant) ? grant : []))
+  const withServices = wanted.some(({ kind }) => kind === 'port') ? distinct([...services.grants, ...wanted]) : wanted
+  return { grants: withServices, reason: `${blame(command, stops)} It will be run again if you allow this.` }
+}
+
+function blame(command: string, stops: Stop[]): string {
+  return `\`${oneLine(command, 200)}\` failed, and the sandbox did not let it ${stops.map(({ deed }) => deed).join(' or ')}.`
+}
+
+function stopped(result: CommandResult, stops: Stop[], { workflow }: Manner): CommandResult {
+  const news = workflow ? stops.map(({ deed }) => `${workflow} ${deed}`).filter((one) => !told.has(one)) : []
+  for (const one of news) told.add(one)
+  if (news.length > 0) {
+    const commands = stops.flatMap(({ grant }) => (grant ? `\`bullpen grant add ${grantText(grant)}\`` : []))
+    const allow =
+      commands.length > 0 ? `To allow that, run ${[...new Set(commands)].join(' and ')} in the project. ` : ''
+    throw new BullpenError(
+      'forbidden',
+      blame(result.command, stops),
+      `${allow}If you go on without, the worker is told what was stopped.`,
+    )
+  }
+  const note = `[${blame(result.command, stops)} That is a limit that a person has chosen, not a bug. Do not work round it.]`
+  return { ...result, stoppedFrom: stops.map(({ deed }) => deed), output: `${note}\n${result.output}` }
+}
+
+/** Returns once a sandbox works or an owner has consented. */
+async function awaitSandbox(
+  machine: Machine,
+  project: Project,
+  command: string,
+  obstacle: Obstacle,
+  running: Running & { signal: AbortSignal },
+) {
+  const words = `\`${oneLine(command, 200)}\` runs code that agents write, so it needs a sandbox. ${describeObstacle(obstacle)}`
+  let isCured = false
+  let probedAtMs = Date.now()
+  const isOver = async () => {
+    if (Date.now() < probedAtMs + REPROBE_MS) return false
+    probedAtMs = Date.now()
+    isCured = !(await probeSandbox(running.env))
+    return isCured
+  }
+  const offer = { grants: [Grants.consent()], reason: words }
+  if ((await machine.grants.isAllowed(project, offer, running.signal, { isOver })) || isCured) return
+  throw new BullpenError('forbidden', words, '\nAn owner can consent instead, with `bullpen grant add unsandboxed`.')
+}

@@ -1,0 +1,48 @@
+import { readlinkSync, realpathSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { basename, dirname, isAbsolute, join, relative } from 'node:path'
+
+const MOST_LINKS = 8
+
+/** Whether a path is `root` or lies under it. */
+export function isWithin(root: string, path: string): boolean {
+  const way = relative(root, path)
+  return way !== '..' && !way.startsWith('../') && !isAbsolute(way)
+}
+
+export function isWithinAny(roots: readonly string[], path: string): boolean {
+  return roots.some((root) => isWithin(root, path))
+}
+
+/** Follows the links in as much of the path as exists, and a link to a file that a write would create. */
+export function realPath(path: string): string {
+  return followed(path, 0)
+}
+
+function followed(path: string, links: number): string {
+  try {
+    return realpathSync.native(path)
+  } catch {
+    if (path === dirname(path)) return path
+    const parent = followed(dirname(path), links)
+    const target = links < MOST_LINKS ? targetOf(join(parent, basename(path))) : undefined
+    if (target === undefined) return join(parent, basename(path))
+    return followed(isAbsolute(target) ? target : `${parent}/${target}`, links + 1)
+  }
+}
+
+function targetOf(link: string): string | undefined {
+  try {
+    return readlinkSync(link)
+  } catch {
+    return undefined
+  }
+}
+
+export function homeOf(env: Record<string, string | undefined>): string {
+  return env.HOME || homedir()
+}
+
+export function withHome(path: string, home: string): string {
+  return path.replace(/^~(?=\/|$)/, () => home)
+}

@@ -1,0 +1,107 @@
+import { mkdirSync, mkdtempSync, readdirSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { rm } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { basename, dirname, join } from 'node:path'
+import { systemCode } from '../../protocol/errors.ts'
+import { textOf } from './registries.ts'
+import { removeStandIns } from './stand-ins.ts'
+
+/** What a sandbox has put outside its directory, for whoever clears up after it. */
+interface Traces {
+  outer: string
+  /** The paths at which it needs stand-ins now. */
+  standIns: string[]
+}
+
+const TRACES_FILE = 'traces.json'
+
+/** The files of one sandbox, which commands can read and not write, and its temporary directory. */
+export class SandboxDirectory {
+  readonly path: string
+  readonly temporary: string
+  /** A socket's path has to be short, so it is not among the other files. */
+  readonly socket: string
+  readonly #outer = realpathSync(mkdtempSync(join(tmpdir(), 'bullpen-')))
+  readonly #written = new Map<string, string>()
+  #standIns: string[] = []
+
+  /** `parent` holds those of every sandbox of this home. */
+  constructor(parent: string) {
+    mkdirSync(parent, { recursive: true, mode: 0o700 })
+    this.path = realpathSync(mkdtempSync(join(parent, `${process.pid}-`)))
+    this.temporary = join(this.#outer, 'tmp')
+    this.socket = join(this.#outer, 'proxy')
+    mkdirSync(this.temporary)
+    this.needStandIns([])
+  }
+
+  /** Gives the file's path. A command that starts meanwhile reads the old text or the new, never a part. */
+  write(name: string, text: string, mode = 0o600): string {
+    const path = join(this.path, name)
+    if (this.#written.get(name) === text) return path
+    mkdirSync(dirname(path), { recursive: true })
+    writeFileSync(`${path}.new`, text, { mode })
+    renameSync(`${path}.new`, path)
+    this.#written.set(name, text)
+    return path
+  }
+
+  /** Those that it needed before are removed, unless another sandbox needs them. */
+  needStandIns(standIns: string[]): void {
+    const former = this.#standIns.filter((path) => !standIns.includes(path))
+    this.#standIns = standIns
+    this.write(TRACES_FILE, JSON.stringify({ outer: this.#outer, standIns } satisfies Traces))
+    removeUnneeded(dirname(this.path), former)
+  }
+
+  remove(): Promise<void> {
+    return clear(this.path)
+  }
+}
+
+/** Clears up after processes that died with a sandbox open. */
+export async function sweepSandboxes(parent: string): Promise<void> {
+  await Promise.all(
+    directoriesIn(parent)
+      .filter((path) => !isInUse(path))
+      .map(clear),
+  )
+}
+
+async function clear(path: string): Promise<void> {
+  const traces = tracesOf(path)
+  rmSync(path, { recursive: true, force: true })
+  if (!traces) return
+  removeUnneeded(dirname(path), traces.standIns)
+  // A command can leave a directory that nobody may empty. The system clears its temporary files in time.
+  await rm(traces.outer, { recursive: true, force: true }).catch(() => undefined)
+}
+
+function removeUnneeded(parent: string, standIns: string[]): void {
+  if (standIns.length === 0) return
+  const needed = directoriesIn(parent)
+    .filter(isInUse)
+    .flatMap((path) => tracesOf(path)?.standIns ?? [])
+  removeStandIns(standIns.filter((path) => !needed.includes(path)))
+}
+
+function tracesOf(path: string): Traces | undefined {
+  return JSON.parse(textOf(join(path, TRACES_FILE)) || 'null') ?? undefined
+}
+
+function directoriesIn(parent: string): string[] {
+  try {
+    return readdirSync(parent).map((name) => join(parent, name))
+  } catch (error) {
+    if (systemCode(error) === 'ENOENT') return []
+    throw error
+  }
+}
+
+function isInUse(path: string): boolean {
+  try {
+    return process.kill(Number.parseInt(basename(path), 10), 0)
+  } catch {
+    return false
+  }
+}

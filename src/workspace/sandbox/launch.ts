@@ -1,0 +1,60 @@
+// Runs one program in a sandbox: `launch.js DIRECTORY [--hook] PROGRAM ARGUMENT...`. It is a process of its own because
+// the sandbox runtime keeps its state in globals, and takes part of its rules from the working directory.
+import { existsSync, readFileSync, rmSync } from 'node:fs'
+import { join } from 'node:path'
+import { shellWord } from '../../protocol/text.ts'
+import { exitCodeOf, start } from '../exec.ts'
+import { LIMITS_FILE, type Limits } from './launcher.ts'
+
+const [directory = '', ...words] = process.argv.slice(2)
+const limits = JSON.parse(readFileSync(join(directory, LIMITS_FILE), 'utf8')) as Limits
+const hook = words[0] === '--hook' && words.shift() ? limits.hook : undefined
+const missing = hook?.locked.filter((path) => !existsSync(path)) ?? []
+
+const { BULLPEN_NODE_OPTIONS, PATH = '', BASH_ENV: _, ENV: __, ...given } = process.env
+const script = [
+  `cd ${shellWord(process.cwd())} || exit`,
+  `export PATH=${shellWord(PATH)}`,
+  BULLPEN_NODE_OPTIONS ? `export NODE_OPTIONS=${shellWord(BULLPEN_NODE_OPTIONS)}` : 'unset NODE_OPTIONS',
+  'unset BULLPEN_SCRIPT',
+  limits.prelude ? `. ${shellWord(limits.prelude)}` : '',
+  `exec ${words.map(shellWord).join(' ')}`,
+]
+const passed = Object.entries(given).filter(([name]) => !limits.withheld.includes(name))
+// The runtime quotes its command three times over, so a long one goes by a variable.
+const env = { ...Object.fromEntries(passed), PATH: limits.path, BULLPEN_SCRIPT: script.join('\n') }
+process.chdir(directory)
+process.env.PATH = limits.path
+
+const line = await wrap('eval "$BULLPEN_SCRIPT"')
+// Bash reads the user's profile, though it is not interactive, if its input is a socket.
+const child = start('bash', ['--norc', '-c', line], { env, stdio: 'inherit' })
+for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP'] as const) process.on(signal, () => child.kill(signal))
+process.exitCode = await exitCodeOf(child)
+for (const path of missing) rmSync(path, { recursive: true, force: true })
+
+async function wrap(command: string): Promise<string> {
+  const { hidden, writable, locked, proxy } = limits
+  const hooksOwn = hook ? [...locked.filter((path) => path !== hook.writable), ...hook.locked] : locked
+  const rules = {
+    command,
+    needsNetworkRestriction: true,
+    readConfig: { denyOnly: hidden },
+    writeConfig: {
+      allowOnly: [...writable, ...(hook ? [hook.writable] : [])],
+      denyWithinAllow: hooksOwn.filter((path) => !missing.includes(path)),
+    },
+  }
+  if (process.platform === 'darwin') {
+    const { wrapCommandWithSandboxMacOS } = await import(
+      '@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js'
+    )
+    const { getDefaultWritePaths } = await import('@anthropic-ai/sandbox-runtime/dist/sandbox/sandbox-utils.js')
+    rules.writeConfig.allowOnly.push(...getDefaultWritePaths().filter((path) => path.startsWith('/dev/')))
+    return wrapCommandWithSandboxMacOS({ ...rules, httpProxyPort: proxy?.port, allowLocalBinding: true })
+  }
+  const { wrapCommandWithSandboxLinux } = await import(
+    '@anthropic-ai/sandbox-runtime/dist/sandbox/linux-sandbox-utils.js'
+  )
+  return wrapCommandWithSandboxLinux({ ...rules, httpSocketPath: proxy?.socket, socksSocketPath: proxy?.socket })
+}

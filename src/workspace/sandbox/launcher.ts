@@ -1,0 +1,27 @@
+import { fileURLToPath } from 'node:url'
+import { shellWord } from '../../protocol/text.ts'
+
+/** What the launcher reads from a sandbox's directory before each command. */
+export interface Limits {
+  hidden: string[]
+  writable: string[]
+  locked: string[]
+  withheld: string[]
+  /** What changes for a repository's hook. Of its locked paths, those that are missing stay missing. */
+  hook?: { writable: string; locked: string[] } | undefined
+  proxy?: { port: number; socket: string } | undefined
+  prelude?: string | undefined
+  /** A PATH on which no agent can have put a program. */
+  path: string
+}
+
+export const LIMITS_FILE = 'limits.json'
+
+/** It is compiled even when we are not. */
+const PROGRAM = fileURLToPath(new URL('../../../dist/workspace/sandbox/launch.js', import.meta.url))
+
+/** A script that runs its arguments in the sandbox. The user's NODE_OPTIONS could name a file of the workspace. */
+export function launcherText(directory: string): string {
+  const command = [process.execPath, PROGRAM, directory].map(shellWord).join(' ')
+  return `#!/bin/sh\nBULLPEN_NODE_OPTIONS=$NODE_OPTIONS NODE_OPTIONS= exec ${command} "$@"\n`
+}

@@ -1,0 +1,112 @@
+import { join } from 'node:path'
+import { type Grant, valuesOf } from '../../protocol/grant.ts'
+import { isCredentialVariable } from '../credentials.ts'
+import { homeOf, isWithin, isWithinAny, realPath, withHome } from '../paths.ts'
+import { isSecretVariable, scan, secretsOf } from './secrets.ts'
+import type { Workspace } from './workspace.ts'
+
+/** What commands may do. Every path is absolute and has no link in it. Whatever is not hidden can be read. */
+export interface Policy {
+  /** The top of the workspace. */
+  root: string
+  hidden: string[]
+  /** In a turn that may write. A sandbox adds its temporary directory and its caches. */
+  writable: string[]
+  /** Never written, even under a writable path. */
+  locked: string[]
+  /** The names of the variables that commands do not get. */
+  withheld: string[]
+  hosts: string[]
+  /** Ports of this machine's loopback. */
+  ports: number[]
+  /** The prefixes of commands that run outside the sandbox. */
+  commands: string[]
+}
+
+/** What a policy is made from. */
+export interface Site {
+  workspace: Workspace
+  /** The environment as it would be with no sandbox. */
+  env: Record<string, string>
+  /** The variables that settings give by name, which are passed whatever they hold. */
+  passed: string[]
+  grants: Grant[]
+  /** Bullpen's own files, which no grant opens. */
+  own: { secretPaths: string[]; lockedPaths: string[] }
+}
+
+/** What harnesses and shells read from the directory that they start in, and run outside any sandbox. */
+const SETTINGS = [
+  ...['.claude', '.mcp.json', '.codex', '.agents', '.gemini', '.opencode', 'opencode.json', 'opencode.jsonc'],
+  ...['.copilot', '.github/hooks', '.github/extensions', '.github/copilot', '.github/mcp.json'],
+  ...['.bashrc', '.bash_profile', '.profile', '.zshrc', '.zprofile', '.gitconfig', '.gitmodules', '.ripgreprc'],
+  ...['.vscode', '.idea', '.aws'],
+]
+/** What the person's own tools run unasked in their checkout. */
+const OF_THEIR_TOOLS = ['.husky', '.envrc']
+/** For someone whose workspace is their whole home directory. */
+const OF_A_HOME = ['.zshenv', '.zlogin', '.bash_login', '.config', '.local', 'bin', 'Library']
+
+/** Settings give these for the harness's sake, so only a grant passes them on to commands. */
+const SIGNS_A_HARNESS_IN = /^(ANTHROPIC|CLAUDE_CODE|OPENAI|CODEX|COPILOT|GEMINI|OPENCODE|AWS_BEARER)_/
+
+export function policyFor({ workspace, env, passed, grants, own }: Site): Policy {
+  const { root, cwd, git } = workspace
+  const home = realPath(homeOf(env))
+  const granted = (kind: 'read' | 'write') => valuesOf(grants, kind).map((path) => realPath(withHome(path, home)))
+  const writable = [root, ...(git?.private ? [git.private] : []), ...granted('write')]
+
+  const secrets = secretsOf(env, home)
+  // A remote's address or an extra header can hold a forge's token.
+  const gitConfig = git && scan(join(git.common, 'config'))?.path
+  const opened = [...granted('read'), ...granted('write')]
+  const hidden = [...secrets.paths, ...(gitConfig ? [gitConfig] : [])]
+    .map(realPath)
+    .filter((path) => !opened.includes(path) && !isWithin(path, root))
+
+  const under = (directory: string, names: string[]) => names.map((name) => join(directory, name))
+  const settings = [
+    ...under(root, SETTINGS),
+    ...under(cwd, SETTINGS),
+    ...(git?.private ? [] : [...under(root, OF_THEIR_TOOLS), ...(git?.hooks ?? [])]),
+    ...(isWithinAny(writable, home) ? under(home, [...SETTINGS, ...OF_A_HOME]) : []),
+  ]
+  const neverGranted = [
+    ...[root, workspace.project].map((top) => join(top, '.bullpen')),
+    ...(git ? [join(root, '.git'), git.common] : []),
+    ...own.lockedPaths,
+  ]
+  const locked = [...settings.map(realPath).filter((path) => !opened.includes(path)), ...neverGranted.map(realPath)]
+
+  const named = Object.entries(env).flatMap(([name, value]) => (isSecretVariable(name, value) ? name : []))
+  const given = [...passed.filter((name) => !SIGNS_A_HARNESS_IN.test(name)), ...valuesOf(grants, 'variable')].filter(
+    (name) => !isCredentialVariable(name),
+  )
+  return {
+    root,
+    hidden: outermost([...hidden, ...own.secretPaths.map(realPath)]),
+    writable: [...new Set(writable)],
+    // A sandbox cannot open what lies under a locked path.
+    locked: outermost(locked.filter((path) => !isWithin(path, root))),
+    withheld: [...new Set([...named, ...secrets.variables])].filter((name) => !given.includes(name)),
+    hosts: valuesOf(grants, 'host'),
+    ports: valuesOf(grants, 'port').map(Number),
+    commands: valuesOf(grants, 'command'),
+  }
+}
+
+function outermost(paths: string[]): string[] {
+  const all = [...new Set(paths)]
+  return all.filter((path) => !all.some((other) => path.startsWith(`${other}/`)))
+}
+
+/** The locked paths that a sandbox has to be told of. The others are outside everything writable. */
+export function lockedWithin({ locked, writable, hidden }: Policy): string[] {
+  return locked.filter((path) => isWithinAny(writable, path) && !isWithinAny(hidden, path))
+}
+
+/** Whether a session that began under one policy can go on under the other. Hosts, ports and commands change live. */
+export function isSameSandbox(a: Policy, b: Policy): boolean {
+  const fixed = ({ hidden, writable, locked, withheld }: Policy) => JSON.stringify([hidden, writable, locked, withheld])
+  return fixed(a) === fixed(b)
+}

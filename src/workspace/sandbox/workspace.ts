@@ -1,0 +1,58 @@
+import { existsSync } from 'node:fs'
+import { basename, dirname, join, resolve } from 'node:path'
+import type { Env } from '../exec.ts'
+import { gitWith } from '../git.ts'
+import { homeOf, isWithin, realPath } from '../paths.ts'
+import { preparePrivateGit, privateGitDirectory, trustedGitDirectories } from '../private-git.ts'
+
+/** Where sandboxed work is done. */
+export interface Workspace {
+  /** The top of the person's checkout, whose settings and grants apply. */
+  project: string
+  /** The top of the checkout or worktree that is worked in. */
+  root: string
+  cwd: string
+  git?: {
+    /** The person's git directory. */
+    common: string
+    /** This checkout's part of it. */
+    admin: string
+    /** In a worktree of Bullpen's, the git directory that commands use instead. */
+    private?: string | undefined
+    /** The tree that `core.hooksPath` names, if it is set. */
+    hooks: string[]
+  }
+}
+
+export async function workspaceAt(directory: string, project: string, env: Env): Promise<Workspace> {
+  const cwd = realPath(directory)
+  const root = topOf(cwd, realPath(homeOf(env)))
+  if (!root) return { project, root: cwd, cwd }
+  const own = await trustedGitDirectories(root)
+  if (own) {
+    preparePrivateGit(root)
+    return { project, root, cwd, git: { ...own, private: privateGitDirectory(root), hooks: [] } }
+  }
+  const args = ['rev-parse', '--path-format=absolute', '--git-dir', '--git-common-dir']
+  const [{ stdout }, hooks] = await Promise.all([gitWith(root, args, { allow: [128] }), hookTrees(root, env)])
+  const [admin, common] = stdout.split('\n')
+  const dotGit = join(root, '.git')
+  return { project, root, cwd, git: { admin: realPath(admin || dotGit), common: realPath(common || dotGit), hooks } }
+}
+
+/** A repository of dotfiles does not make the whole home directory a workspace. */
+function topOf(cwd: string, home: string): string | undefined {
+  for (let at = cwd; at === cwd || !isWithin(at, home); at = dirname(at)) {
+    if (existsSync(join(at, '.git'))) return at
+    if (at === dirname(at)) break
+  }
+  return undefined
+}
+
+async function hookTrees(root: string, env: Env): Promise<string[]> {
+  const args = ['config', '--show-scope', '--type=path', '--get-all', 'core.hooksPath']
+  const { stdout } = await gitWith(root, args, { inherited: env, allow: [1, 128] })
+  const paths = [...stdout.matchAll(/^(?!command\t)\w+\t(.+)$/gm)].map(([, path = '']) => resolve(root, path))
+  // Husky points git at `_`, whose scripts run those of the directory above.
+  return paths.map((path) => (basename(path) === '_' ? dirname(path) : path))
+}
