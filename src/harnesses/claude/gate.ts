@@ -1,15 +1,12 @@
-import { dirname, join, resolve } from 'node:path'
-import { explain } from '../../protocol/errors.ts'
 import type { Rights } from '../../protocol/fields.ts'
 import { isGranted } from '../../workspace/sandbox/prefixes.ts'
-import { claudeHome } from '../../workspace/sandbox/secrets.ts'
 import { READ_ONLY_REASON, type SessionOptions, type Verdict } from '../harness.ts'
 import type { JsonLines } from '../json-lines.ts'
 import { judge } from '../judge.ts'
-import { PLAN_REASON } from '../modes.ts'
 import { writingMode } from './arguments.ts'
-import { editedPaths, fileAction } from './describe.ts'
-import { GUARDED_TOOLS, readOnlyRefusal } from './read-only.ts'
+import { beforeTool, type HookDecision, RUN_COMMANDS, sandboxFailure } from './before-tool.ts'
+import { fileAction } from './describe.ts'
+import { GUARDED_TOOLS } from './read-only.ts'
 import { permissionResponse, requestFor } from './requests.ts'
 import { leavesSandbox, staysInside } from './sandbox.ts'
 import { SandboxSwitch } from './sandbox-switch.ts'
@@ -19,8 +16,6 @@ import { ControlRequest, type ToolInput } from './wire.ts'
 export const HOOKS = { PreToolUse: [{ matcher: GUARDED_TOOLS, hookCallbackIds: ['rights'] }] }
 
 const GUARDED = GUARDED_TOOLS.split('|')
-const RUN_COMMANDS = ['Bash', 'Monitor']
-const ALLOW = { permissionDecision: 'allow' }
 
 /** Answers what Claude Code asks before it uses a tool: by the turn's rights where they settle it, else by asking. */
 export class Gate {
@@ -45,7 +40,7 @@ export class Gate {
       this.#ask(requestId, request.tool_name, request.input, request.decision_reason_type)
     } else if (request?.subtype === 'hook_callback') {
       void this.#before(request.input.tool_name, request.input.tool_input)
-        .catch((error: unknown) => refusal(`The sandbox could not be set up. ${explain(error)}`))
+        .catch(sandboxFailure)
         .then((decision) => {
           this.#respond(requestId, decision ? { hookSpecificOutput: { hookEventName: 'PreToolUse', ...decision } } : {})
         })
@@ -76,25 +71,14 @@ export class Gate {
     for (const requestId of this.#open.keys()) this.withdraw(requestId)
   }
 
-  /** The hook's decision. Claude Code still applies the user's `deny` and `ask` rules to what it allows. */
-  async #before(tool: string, input: ToolInput): Promise<object | undefined> {
-    const { sandbox, env } = this.#options
-    const rights = this.#isPlanning ? 'read' : this.rights
+  async #before(tool: string, input: ToolInput): Promise<HookDecision | undefined> {
+    const options = this.#options
+    const turn = { rights: this.rights, isPlanning: this.#isPlanning, asksAlways: writingMode(options) === 'default' }
+    const rights = turn.isPlanning ? 'read' : turn.rights
     const settings = RUN_COMMANDS.includes(tool) ? await this.#switch?.to(rights) : undefined
-    const command = String(input.command)
-    const isInside = settings !== undefined && sandbox?.covers(rights) === true && staysInside(settings, command)
-    if (rights === 'read') {
-      const reason = readOnlyRefusal(tool, input, isInside)
-      if (!reason) return isInside ? ALLOW : undefined
-      if (this.rights === 'read') return refusal(reason)
-      const isPlan = editedPaths(tool, input)?.every(
-        (path) => dirname(resolve(path)) === join(claudeHome(env), 'plans'),
-      )
-      return isPlan ? undefined : refusal(PLAN_REASON)
-    }
-    if (tool !== 'Bash' || !isInside || leavesSandbox(tool, input)) return undefined
-    if (this.#isGranted(command)) return { updatedInput: { ...input, dangerouslyDisableSandbox: true } }
-    return writingMode(this.#options) === 'default' ? undefined : ALLOW
+    const isCovered = settings !== undefined && options.sandbox?.covers(rights) === true
+    const isInside = isCovered && staysInside(settings, String(input.command))
+    return beforeTool(tool, input, { ...turn, isInside }, options)
   }
 
   #isGranted(command: string): boolean {
@@ -132,8 +116,4 @@ export class Gate {
   #respond(requestId: string, response: object): void {
     this.#lines.write({ type: 'control_response', response: { subtype: 'success', request_id: requestId, response } })
   }
-}
-
-function refusal(reason: string): object {
-  return { permissionDecision: 'deny', permissionDecisionReason: reason }
 }
