@@ -30,6 +30,8 @@ export class HostedAgent {
   #live: Live | undefined
   /** Kept so that a second stop also waits for the process to end. */
   #closing: Promise<unknown> | undefined
+  /** A session whose sandbox no longer fits the policy. */
+  #outdated: Live | undefined
   #parked = false
   #sessionId: string | undefined
   #crashes: number[] = []
@@ -74,8 +76,17 @@ export class HostedAgent {
     this.#enqueue(async () => {
       this.#lookQueued = false
       if (this.#parked) return this.#lookWhileParked()
-      await this.#followGrants()
+      await this.#renewSandbox()
       await this.#live?.loop.look()
+    })
+  }
+
+  /** The grants, the settings or the user's secrets may have changed. A wake does not stop to look. */
+  review(): void {
+    this.#enqueue(async () => {
+      const live = this.#live
+      if (live && !(await live.confinement.refresh())) this.#outdated = live
+      await this.#renewSandbox()
     })
   }
 
@@ -162,9 +173,9 @@ export class HostedAgent {
   }
 
   /** A harness takes its paths and variables when it starts, so a change of those waits for the turn's end. */
-  async #followGrants(): Promise<void> {
+  async #renewSandbox(): Promise<void> {
     const live = this.#live
-    if (!live || (await live.confinement.refresh()) || live.loop.busy || live.session.resumable === false) return
+    if (!live || live !== this.#outdated || live.loop.busy || live.session.resumable === false) return
     await this.#close()
     this.#activity.add('status', 'Its sandbox has changed, so the harness is restarted')
     await this.#reopen()

@@ -114,7 +114,7 @@ export class Runner {
 
   #onGrantChanged(): void {
     this.#machine.grants.forget()
-    for (const agent of this.#agents.values()) if (!agent.parked) agent.nudge()
+    for (const agent of this.#agents.values()) agent.review()
   }
 
   #checkLease(agentId: string): Promise<void> {
@@ -148,6 +148,7 @@ export class Runner {
         )
         waitMs = intervalMs
         if (this.#mustRejoin) this.#inBackground(this.#rejoin())
+        for (const agent of this.#agents.values()) agent.review()
         for (const [id, agent] of this.#agents) if (!agent.parked || awaited.includes(id)) agent.nudge()
         this.#inBackground(this.#answerCalls())
         this.#lookForWorkflows()

@@ -3,7 +3,7 @@ import { rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { basename, dirname, join } from 'node:path'
 import { systemCode } from '../../protocol/errors.ts'
-import { textOf } from './registries.ts'
+import { textOf } from './text-file.ts'
 import { removeStandIns } from './stand-ins.ts'
 
 /** What a sandbox has put outside its directory, for whoever clears up after it. */

@@ -4,7 +4,7 @@ import { connect } from 'node:net'
 import { join } from 'node:path'
 import { parseEnv } from 'node:util'
 import { isPort } from '../../protocol/grant.ts'
-import { textOf } from './registries.ts'
+import { textOf } from './text-file.ts'
 
 const ENV_FILE = /^\.env(\.(?!example$|sample$|template$|dist$).+)?$/
 const LOCAL_ADDRESS = /(?:^|[/@\s,=])(?:localhost|127\.0\.0\.1|\[::1\])(?::(\d+))?(?![\w.-])/g

@@ -5,7 +5,7 @@ import which from 'which'
 import { oneLine } from '../../protocol/text.ts'
 import { type Env, execute, failureOf } from '../exec.ts'
 import { LIMITS_FILE, type Limits, launcherText } from './launcher.ts'
-import { textOf } from './registries.ts'
+import { textOf } from './text-file.ts'
 
 /** Why no sandbox works on this machine. */
 export interface Obstacle {

@@ -1,11 +1,11 @@
-import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { unescape as unescaped } from 'node:querystring'
 import { parse, stringify } from 'ini'
 import { parse as parseYaml } from 'yaml'
 import { z } from 'zod'
 import { homeOf, withHome } from '../paths.ts'
-import { holdsCredential, isSecretVariable } from './secrets.ts'
+import { holdsCredential } from './secrets.ts'
+import { textOf } from './text-file.ts'
 
 /** The package registries that the user's settings name, with the credentials taken out of those settings. */
 export interface Registries {
@@ -19,13 +19,6 @@ export interface Registries {
   npmrc: string
   pipConf: string
   variables: Record<string, string>
-}
-
-/** A project's own files, by name. Only a trusted project's committed ones may name a registry or use a token. */
-export interface ProjectFiles {
-  trusted: Record<string, string>
-  /** Its `.npmrc` and `.yarnrc.yml` as they are now. */
-  present: string
 }
 
 export const PROJECT_FILES = ['.npmrc', '.yarnrc.yml', 'pyproject.toml', 'uv.toml', 'requirements.txt']
@@ -47,7 +40,8 @@ const YarnFile = Yarn.extend({
   npmRegistries: z.record(z.string(), Yarn).default({}),
 })
 
-export function registriesOf(env: Env, project: ProjectFiles): Registries {
+/** `project` has the text of its files by name. Only a trusted project's committed ones may name a registry. */
+export function registriesOf(env: Env, project: Record<string, string>): Registries {
   const home = homeOf(env)
   const found: Registries = { urls: [], credentials: [], authorities: [], npmrc: '', pipConf: '', variables: {} }
   const expand = (text: string) => text.replace(REFERENCE, (_, name: string) => env[name] ?? '')
@@ -58,7 +52,7 @@ export function registriesOf(env: Env, project: ProjectFiles): Registries {
   const fromEnv = Object.entries(env).flatMap(([name, value]) =>
     /^npm_config_/i.test(name) ? [[name.slice(11), value]] : [],
   )
-  for (const settings of [Object.fromEntries(fromEnv), parse(project.trusted['.npmrc'] ?? ''), npmrc] as Ini[]) {
+  for (const settings of [Object.fromEntries(fromEnv), parse(project['.npmrc'] ?? ''), npmrc] as Ini[]) {
     for (const [key, value] of Object.entries(settings)) {
       if (/(^|:)registry$/.test(key)) settings[key] = take(String(value))
       if (key === 'cafile') found.authorities.push(withHome(expand(String(value)), home))
@@ -67,7 +61,7 @@ export function registriesOf(env: Env, project: ProjectFiles): Registries {
   }
   found.npmrc = stringify(harmless(npmrc))
 
-  for (const text of [project.trusted['.yarnrc.yml'] ?? '', textOf(join(home, '.yarnrc.yml'))])
+  for (const text of [project['.yarnrc.yml'] ?? '', textOf(join(home, '.yarnrc.yml'))])
     takeYarn(found, text, take, expand)
 
   const config = env.XDG_CONFIG_HOME || join(home, '.config')
@@ -86,15 +80,11 @@ export function registriesOf(env: Env, project: ProjectFiles): Registries {
   }
   const python = [
     textOf(join(config, 'uv/uv.toml')),
-    ...PROJECT_FILES.slice(2).map((name) => project.trusted[name] ?? ''),
+    ...PROJECT_FILES.slice(2).map((name) => project[name] ?? ''),
   ]
   for (const [, address = ''] of python.join('\n').matchAll(PYTHON_INDEX)) take(address)
 
   for (const [name, value] of Object.entries(env)) if (ADDRESS_VARIABLE.test(name)) found.variables[name] = take(value)
-  // A package manager fails on a reference to a variable that is not set.
-  for (const [, name = ''] of project.present.matchAll(REFERENCE)) {
-    if (isSecretVariable(name, env[name] ?? '')) found.variables[name] = 'withheld'
-  }
   takeNetrc(found, textOf(env.NETRC ?? join(home, '.netrc')))
   return found
 }
@@ -158,11 +148,9 @@ function basic(user: string, password: string): string {
   return `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`
 }
 
-export function textOf(path: string): string {
-  try {
-    return new TextDecoder().decode(readFileSync(path))
-  } catch {
-    // Most of these files do not exist.
-    return ''
-  }
+/** A package manager fails on a reference to a variable that is not set, so a withheld one gets a dummy value. */
+export function dummiesFor(root: string, withheld: string[]): Record<string, string> {
+  const text = ['.npmrc', '.yarnrc.yml'].map((name) => textOf(join(root, name))).join('\n')
+  const names = [...text.matchAll(REFERENCE)].map(([, name = '']) => name)
+  return Object.fromEntries(names.filter((name) => withheld.includes(name)).map((name) => [name, 'withheld']))
 }

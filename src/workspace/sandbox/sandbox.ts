@@ -19,7 +19,8 @@ import { gitShimText, HOOKS, hookLimits, hookShimText } from './outside-git.ts'
 import { lockedWithin, type Policy, policyFor, type Site } from './policy.ts'
 import { HAS_OWN_LOOPBACK, INNER_PROXY_PORT, preludeText, READ_ONLY_OUTSIDE } from './prelude.ts'
 import { SandboxProxy } from './proxy.ts'
-import { type Registries, registriesOf, textOf } from './registries.ts'
+import { dummiesFor, type Registries, registriesOf } from './registries.ts'
+import { textOf } from './text-file.ts'
 import { placeStandIns } from './stand-ins.ts'
 import { authorityVariables, cacheVariables, proxyVariables, QUIET } from './variables.ts'
 
@@ -63,8 +64,7 @@ export class Sandbox implements Reach {
       gitSettingsFor(workspace, env),
       trusted ? committedSettings(workspace.project) : {},
     ])
-    const present = ['.npmrc', '.yarnrc.yml'].map((name) => textOf(join(workspace.root, name))).join('\n')
-    const registries = registriesOf(env, { trusted: committed, present })
+    const registries = registriesOf(env, committed)
     const sandbox = new Sandbox(options, git, registries, needsAuthority(registries) ? await authority() : undefined)
     try {
       await sandbox.proxy.listen(sandbox.directory.socket)
@@ -105,6 +105,7 @@ export class Sandbox implements Reach {
     const bundle = [signer?.certificate ?? '', ...authorities, ...rootCertificates].join('\n')
     this.#variables = {
       ...QUIET,
+      ...dummiesFor(workspace.root, this.policy.withheld),
       ...registries.variables,
       ...((signer || registries.authorities.length > 0) &&
         authorityVariables(directory.write('authorities.pem', bundle))),

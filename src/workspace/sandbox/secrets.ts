@@ -17,25 +17,24 @@ const IN_HOME = words(`
   .composer/auth.json .nuget/NuGet .cache/huggingface/token .cache/huggingface/stored_tokens
   .mozilla .thunderbird snap/firefox snap/chromium .var/app
   .bash_history .zsh_history .zhistory .python_history .node_repl_history .psql_history .mysql_history
-  .copilot/config.json .copilot/mcp-config.json .copilot/session-state
-  .gemini/oauth_creds.json .gemini/gemini-credentials.json .gemini/mcp-oauth-tokens.json .gemini/settings.json .gemini/.env
   Library/Keychains Library/Cookies Library/Safari
 `)
 
 const IN_CONFIG = words(`
   gh hub glab-cli tea git/credentials github-copilot gcloud doctl hcloud rclone sops op stripe heroku netlify .wrangler
-  configstore containers/auth.json helm/registry pip pypoetry/auth.toml uv/uv.toml pnpm/rc composer/auth.json anthropic
-  opencode/opencode.json opencode/opencode.jsonc
+  configstore containers/auth.json helm/registry pip pypoetry/auth.toml uv/uv.toml pnpm/rc composer/auth.json
   google-chrome chromium BraveSoftware microsoft-edge vivaldi opera mozilla Code/User/globalStorage Slack 1Password Bitwarden
 `)
 
 const IN_DATA = words(
-  'keyrings kwalletd opencode/auth.json opencode/mcp-auth.json uv/credentials com.vercel.cli fish/fish_history',
+  'keyrings kwalletd uv/credentials com.vercel.cli fish/fish_history',
 )
 const IN_APPLICATION_SUPPORT = words('Google/Chrome Chromium Firefox BraveSoftware Arc pip pypoetry/auth.toml Slack')
 
 const IN_CLAUDE = words('.credentials.json .claude.json settings.json projects sessions history.jsonl ide backups')
 const IN_CODEX = words('auth.json .credentials.json config.toml .env sessions history.jsonl')
+const IN_COPILOT = words('config.json mcp-config.json session-state')
+const IN_GEMINI = words('oauth_creds.json gemini-credentials.json mcp-oauth-tokens.json settings.json .env')
 
 /** Variables that name a file or directory of credentials. */
 const POINTERS = words(`
@@ -66,11 +65,12 @@ export function isSecretVariable(name: string, value: string): boolean {
 /** The user's files of credentials, and the variables that a shell would take from them. */
 export function secretsOf(env: Env, home: string): { paths: string[]; variables: string[] } {
   const config = env.XDG_CONFIG_HOME || join(home, '.config')
+  const data = env.XDG_DATA_HOME || join(home, '.local/share')
   const under = (directory: string, names: string[]) => names.map((name) => join(directory, name))
   const stores = [
     ...under(home, IN_HOME),
     ...under(config, IN_CONFIG),
-    ...under(env.XDG_DATA_HOME || join(home, '.local/share'), IN_DATA),
+    ...under(data, IN_DATA),
     ...under(join(home, 'Library/Application Support'), IN_APPLICATION_SUPPORT),
     ...POINTERS.flatMap((name) => env[name]?.split(':') ?? []).filter((path) => isAbsolute(path)),
   ]
@@ -79,6 +79,10 @@ export function secretsOf(env: Env, home: string): { paths: string[]; variables:
     join(home, '.claude.json'),
     ...under(claudeHome(env), IN_CLAUDE),
     ...under(codexHome(env), IN_CODEX),
+    ...under(env.COPILOT_HOME ?? join(home, '.copilot'), IN_COPILOT),
+    ...under(join(home, '.gemini'), IN_GEMINI),
+    ...under(config, ['anthropic', 'opencode/opencode.json', 'opencode/opencode.jsonc']),
+    ...under(data, ['opencode/auth.json', 'opencode/mcp-auth.json', 'opencode/opencode.db', 'opencode/opencode.db-wal']),
   ]
   const known = [...stores.filter((path) => existsSync(path)), ...ofHarnesses]
   const others = [...dotfilesIn(home), ...under(config, ['git/config', 'fish/config.fish'])]

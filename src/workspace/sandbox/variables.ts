@@ -49,7 +49,9 @@ const under = (directory: string, names: Variables): [string, string][] =>
 export function cacheVariables(stores: string, scratch: string, env: Variables, home: string): Variables {
   const browsers = under(env.XDG_CACHE_HOME || join(home, '.cache'), BROWSERS)
   const downloaded = browsers.filter(([name, path]) => !env[name] && existsSync(path))
-  return Object.fromEntries([...under(stores, STORES), ...under(scratch, SCRATCH), ...downloaded])
+  // Go's modules are otherwise read-only, and could not be deleted with the home.
+  const removable = ['GOFLAGS', `${env.GOFLAGS ?? ''} -modcacherw`.trim()]
+  return Object.fromEntries([removable, ...under(stores, STORES), ...under(scratch, SCRATCH), ...downloaded])
 }
 
 export function proxyVariables(url: string): Variables {
