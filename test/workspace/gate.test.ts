@@ -20,7 +20,8 @@ function setUp(files = { 'a.txt': 'a\n' }) {
     timeoutMinutes: 1,
     outputCharacters: 400,
   }
-  return { repo, marks, running, checks: (...commands: string[]) => ({ ...running, root: repo.root, commands }) }
+  const run = (command: string, cwd: string) => runCommand(command, cwd, running)
+  return { repo, marks, running, checks: (...commands: string[]) => ({ run, root: repo.root, commands }) }
 }
 
 test('a snapshot sees every change but to ignored files, and leaves the index alone', async () => {

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { runCommand } from '../../src/workspace/commands.ts'
 import { detectSetup, furnish } from '../../src/workspace/furnish.ts'
 import { Processes } from '../../src/workspace/processes.ts'
 import { listWorktrees, removeWorktree } from '../../src/workspace/removal.ts'
@@ -71,8 +72,9 @@ test('a worktree gets the ignored files and its set-up once, and no file that it
     timeoutMinutes: 1,
     outputCharacters: 400,
   }
+  const run = (command: string, cwd: string) => runCommand(command, cwd, running)
   const setUpBy = (setupCommand: string) =>
-    furnish(root, { ...running, from: repo.root, copyFiles: ['.env', '.env.*'], setupCommand })
+    furnish(root, { run, from: repo.root, copyFiles: ['.env', '.env.*'], setupCommand })
 
   await refused(setUpBy('echo no network; exit 7'), 'conflict', 'no network')
   await setUpBy('cat .env >> ready')
