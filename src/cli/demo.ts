@@ -10,8 +10,10 @@ import { BullpenError } from '../protocol/errors.ts'
 import type { Message } from '../protocol/records.ts'
 import { Settings } from '../protocol/settings.ts'
 import { aborted, linkedAbort, pause } from '../protocol/signals.ts'
+import { Grants } from '../runner/grants.ts'
 import { execute, exitCodeOf, start } from '../workspace/exec.ts'
 import { git } from '../workspace/git.ts'
+import { describeObstacle, probeSandbox } from '../workspace/sandbox/probe.ts'
 import { down, up } from './background.ts'
 import { Audience, invitation } from './demo-audience.ts'
 import { interruption } from './input.ts'
@@ -27,6 +29,8 @@ const INTRODUCTION = `The model in this demo is scripted: it runs on loopback an
 Claude Code, Codex, their tools, the hub, the checks and the repository are real. All of it lives in a temporary directory.
 A backlog of two issues goes through plan, approval, a failed check, review and merge.`
 const UNATTENDED = 'Nobody is at a terminal to ask, so the demo gives the approvals by itself, and runs at full speed.'
+const CONSENTED = `The demo does without, since all the code that its scripted model writes is fixed in advance.
+It has consented to that for its temporary project only. Your own projects would ask you first.`
 
 export async function demo(shell: Shell): Promise<void> {
   const path = await pathWithHarnesses(shell)
@@ -48,6 +52,7 @@ export async function demo(shell: Shell): Promise<void> {
     shell.say(`${INTRODUCTION}\n`)
     await createShop(root, env)
     const hub = await up(team, { port: 0, ircPort: 0 })
+    const sandboxed = await sandboxOrConsent(team, root)
     shell.say(audience ? await invitation(team, hub) : UNATTENDED)
     shell.say(`\n$ bullpen milestone start ${MILESTONE} --backlog BACKLOG.md`)
     const played = await play(team, root, audience, signal)
@@ -58,12 +63,14 @@ export async function demo(shell: Shell): Promise<void> {
     const passedAfter =
       (await execute('npm', ['test'], { cwd: root, env, timeoutSeconds: PATIENCE_MS / 1000 })).code === 0
     if (!passedAfter) throw new BullpenError('internal', 'The milestone is over, but the tests fail on main.')
-    shell.result({ model: 'scripted', approvedBy: audience ? 'person' : 'demo', passedAfter, ...played }, () =>
-      [
-        `\n$ bullpen milestone status\n${showBoard(played.milestone)}`,
-        `$ git log\n${log}`,
-        'Run once more by the demo itself, the tests pass on main.',
-      ].join('\n\n'),
+    shell.result(
+      { model: 'scripted', approvedBy: audience ? 'person' : 'demo', sandboxed, passedAfter, ...played },
+      () =>
+        [
+          `\n$ bullpen milestone status\n${showBoard(played.milestone)}`,
+          `$ git log\n${log}`,
+          'Run once more by the demo itself, the tests pass on main.',
+        ].join('\n\n'),
     )
     if (audience) await Promise.race([audience.linger(), aborted(signal)])
   } finally {
@@ -73,6 +80,14 @@ export async function demo(shell: Shell): Promise<void> {
     await model.close()
     rmSync(directory, { recursive: true, force: true })
   }
+}
+
+/** Says whether the checks will be sandboxed. The demo's code is fixed, so it may consent for its own throwaway project. */
+async function sandboxOrConsent(team: Shell, root: string): Promise<boolean> {
+  const obstacle = await probeSandbox(team.env)
+  if (obstacle) await team.call('grants.add', { root, grant: Grants.consent() })
+  team.say(obstacle ? `${describeObstacle(obstacle)}\n${CONSENTED}\n` : 'The checks run in a sandbox.\n')
+  return !obstacle
 }
 
 /** Starts the milestone, and prints its channels until it is over. Gives nothing if the signal aborts first. */

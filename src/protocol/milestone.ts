@@ -100,7 +100,7 @@ export const Milestone = MilestoneSetup.omit({ issues: true, dispatcher: true })
   active: z.boolean(),
   needs: z
     .array(z.object({ approval: z.string(), judgement: Judgement, summary: z.string() }))
-    .describe('Its open approvals, oldest first'),
+    .describe("Its open approvals, and its project's open offers of grants, oldest first"),
   usage: Spend,
   channel: z.string(),
   threadId: z.string(),

@@ -19,12 +19,15 @@ export function statusOf({ status, verified }: Pick<Run, 'status' | 'verified'>)
   return status === 'completed' && !verified ? 'completed, unverified' : status
 }
 
-/** What a person can do next about a run that has stopped. */
+/** What a person can do next about a run that has stopped, or that waits for them. */
 export function adviceOn(
-  run: Pick<Run, 'id' | 'status' | 'blockedBy' | 'turns' | 'workspace'> & { applied?: boolean },
+  run: Pick<Run, 'id' | 'status' | 'blockedBy' | 'turns' | 'workspace'> & Partial<Pick<Run, 'applied' | 'waitingFor'>>,
 ): string {
   const { id, status, blockedBy, turns, workspace, applied } = run
   const resume = (more = '') => `\`bullpen resume --run ${id}${more}\``
+  const approval = /^approval (\w+)$/.exec(run.waitingFor ?? '')?.[1]
+  if (approval)
+    return `\`bullpen approvals\` shows what is asked. Then \`bullpen approve ${approval}\` or \`bullpen deny ${approval}\`.`
   if (status === 'completed' && workspace?.branch && !applied) {
     return `The work is on the branch ${workspace.branch}; \`bullpen runs apply ${id}\` brings it in.`
   }

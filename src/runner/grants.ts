@@ -11,6 +11,8 @@ import type { Project } from './machine.ts'
 export interface Offer {
   grants: Grant[]
   reason: string
+  /** The run or milestone that waits for the answer. */
+  workflow?: string | undefined
 }
 
 /** Whether sandboxes work here, and if not, whether an owner has consented to do without. */
@@ -23,6 +25,8 @@ export class Grants {
   readonly #client: Client
   readonly #hubUrl: string
   #stored: Promise<StoredGrant[]> | undefined
+  /** Consent may have been offered before this process started, too. */
+  #mayHaveOfferedConsent = true
 
   constructor(client: Client, hubUrl: string) {
     this.#client = client
@@ -44,10 +48,14 @@ export class Grants {
     return distinct([...project.settings.grants, ...stored.map(({ kind, value }) => ({ kind, value }))])
   }
 
-  /** Consent lapses as soon as a sandbox is seen to work. */
+  /** Consent, and an offer of it, lapse as soon as a sandbox is seen to work. */
   async footing(project: Project, env: Record<string, string | undefined>, signal: AbortSignal): Promise<Footing> {
     const [obstacle, stored] = await Promise.all([probeSandbox(env), this.#storedFor(project, signal)])
     const consent = stored.find(({ kind, value }) => kind === 'unsandboxed' && value === hostname())
+    const isNewlyWorking = this.#mayHaveOfferedConsent && !obstacle
+    this.#mayHaveOfferedConsent = obstacle !== undefined
+    if (isNewlyWorking)
+      await this.#client.call('grants.withdraw', { machine: hostname() }, signal).catch(() => undefined)
     if (obstacle) return { obstacle, hasConsent: consent !== undefined }
     // Another process may have been first.
     if (consent) await this.#client.call('grants.remove', { id: consent.id }, signal).catch(() => undefined)
@@ -55,8 +63,8 @@ export class Grants {
   }
 
   /** Puts an offer before a person, unless it has been already. `asker` decides who that is; by default, an owner. */
-  async offer({ root }: Project, { grants, reason }: Offer, signal: AbortSignal, asker = this.#client) {
-    const input = { root, grants, reason: storable(clip(reason, 4000)) }
+  async offer({ root }: Project, { grants, reason, workflow }: Offer, signal: AbortSignal, asker = this.#client) {
+    const input = { root, grants, reason: storable(clip(reason, 4000)), workflow }
     const approval = await asker.persist('grants.offer', input, signal)
     if (approval.state === 'allowed') this.forget()
     return approval

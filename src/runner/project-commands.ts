@@ -52,7 +52,7 @@ export function projectCommands(machine: Machine, manner: Manner): RunCommand {
 
       const { result, stops, services } = await inSandbox(machine, project, grants, { command, cwd, running })
       if (stops.length === 0) return result
-      const offer = offerFor(machine, command, stops, services)
+      const offer = { ...offerFor(machine, command, stops, services), workflow: manner.workflow }
       const isNew = offer.grants.length > 0 && !tried.has(JSON.stringify(offer.grants))
       tried.add(JSON.stringify(offer.grants))
       if (!isNew || !(await machine.grants.isAllowed(project, offer, signal))) return stopped(result, stops, manner)
@@ -130,7 +130,7 @@ async function awaitSandbox(
   project: Project,
   command: string,
   obstacle: Obstacle,
-  running: Running & { signal: AbortSignal },
+  running: Running & Manner,
 ) {
   const words = `\`${oneLine(command, 200)}\` runs code that agents write, so it needs a sandbox. ${describeObstacle(obstacle)}`
   let isCured = false
@@ -141,7 +141,7 @@ async function awaitSandbox(
     isCured = !(await probeSandbox(running.env))
     return isCured
   }
-  const offer = { grants: [Grants.consent()], reason: words }
+  const offer = { grants: [Grants.consent()], reason: words, workflow: running.workflow }
   if ((await machine.grants.isAllowed(project, offer, running.signal, { isOver })) || isCured) return
   throw new BullpenError('forbidden', words, '\nAn owner can consent instead, with `bullpen grant add unsandboxed`.')
 }

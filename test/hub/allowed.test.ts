@@ -10,6 +10,7 @@ const NARROWED = {
   'agents.interrupt': { name: 'ann' },
   'grants.remove': { id: 'g1' },
   'grants.offer': { root: '/app', grants: [{ kind: 'port', value: '5432' }], reason: 'Tests' },
+  'grants.withdraw': { machine: 'laptop' },
   'memory.status': { agent: 'ann' },
   'skills.list': {},
   'skills.reload': {},

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { onlyReads } from '../../src/harnesses/claude/read-only.ts'
+import { onlyReads } from '../../src/harnesses/plain-readers.ts'
 import { briefing } from '../../src/runner/briefing.ts'
 import { afterCrash } from '../../src/runner/crashes.ts'
 import { promptsFrom } from '../../src/runner/prompts.ts'
@@ -69,7 +69,7 @@ test.each([
   'grep -rn "a|b; c" src | head -5',
   "find . -name '*.ts' 2>/dev/null",
   'cd src && ls',
-])('a read-only turn of Claude Code may run %s', (command) => expect(onlyReads('Bash', { command })).toBe(true))
+])('with no sandbox, a read-only turn may run %s', (command) => expect(onlyReads(command)).toBe(true))
 
 test.each([
   'touch a',
@@ -90,6 +90,6 @@ test.each([
   'git checkout .',
   'rg --pre rm x',
   'PAGER=rm git log',
-])('a read-only turn of Claude Code may not run %j', (command) => {
-  expect(onlyReads('Bash', { command })).toBe(false)
+])('with no sandbox, a read-only turn may not run %j', (command) => {
+  expect(onlyReads(command)).toBe(false)
 })

@@ -3,20 +3,22 @@ import { mkdirSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { onTestFinished } from 'vitest'
 import which from 'which'
-import { homePaths } from '../../src/config/home.ts'
+import { guardedPaths, homePaths } from '../../src/config/home.ts'
 import { loadProjectSettings } from '../../src/config/settings.ts'
 import { setTrust } from '../../src/config/trust.ts'
 import { Settings } from '../../src/protocol/settings.ts'
+import { Grants } from '../../src/runner/grants.ts'
 import { Forges } from '../../src/workflows/forges/index.ts'
 import { Processes } from '../../src/workspace/processes.ts'
 import { temporaryDirectory, writeFiles } from './files.ts'
 import { quiet } from './hub.ts'
 
-/** A repository with one commit, and the machine of a runner whose PATH has git and grep, and never a real `gh`. */
+/** A repository with one commit, and the machine of a runner whose PATH has git, grep and a sandbox's programs, and never a real `gh`. */
 function workshop(directory: string, extraEnv = {}) {
   const bin = join(directory, 'bin')
   mkdirSync(bin, { recursive: true })
-  for (const program of ['git', 'grep']) symlinkSync(which.sync(program), join(bin, program))
+  for (const program of ['git', 'grep', 'bash', 'sleep', 'bwrap', 'socat', 'rg'])
+    symlinkSync(which.sync(program), join(bin, program))
   const env = {
     PATH: bin,
     HOME: directory,
@@ -43,6 +45,9 @@ function workshop(directory: string, extraEnv = {}) {
     settings: Settings.parse({ githubApiUrl: 'http://127.0.0.1:1' }),
     processes: new Processes(home.processes, 1),
     project: (cwd: string) => loadProjectSettings(home, env, cwd),
+    // There is no hub, so nobody has granted anything.
+    grants: new Grants({ call: async () => [] }, 'http://127.0.0.1:1'),
+    ...guardedPaths(home),
   }
   return {
     directory,

@@ -179,6 +179,7 @@ test('the demo ships its backlog, and says that its model is scripted and that i
   const { code, stdout, stderr } = await run(['demo'])
   const story = [
     'model in this demo is scripted',
+    'checks run in a sandbox',
     'gives the approvals by itself',
     'Start 2 issues',
     'Back to the worker: `npm test` failed',

@@ -1,10 +1,9 @@
 import type { Command } from 'commander'
 import type { Approval } from '../../protocol/approval.ts'
-import { areHosts } from '../../protocol/grant-kinds.ts'
 import { grantEffect, grantWarnings } from '../../protocol/grant-wording.ts'
 import type { Input } from '../../protocol/operations/index.ts'
+import { showApproval } from '../approval-wording.ts'
 import type { Shell } from '../shell.ts'
-import { indent, when } from '../wording.ts'
 
 export function addApprovalCommands(program: Command, shell: Shell): void {
   program
@@ -36,31 +35,6 @@ export function addApprovalCommands(program: Command, shell: Shell): void {
   command('answer', "answer a harness's question")
     .argument('<answer...>', 'option numbers such as 1,3, or your own words; ";" between questions')
     .action((id: string, words: string[]) => answer({ id, allow: true, answer: words.join(' ') }))
-}
-
-function showApproval(approval: Approval): string {
-  const { id, agent, tool, summary, createdAt, state, decidedBy, detail, questions, judgement, offer, root } = approval
-  const wants = judgement || offer ? `asks: ${summary}` : questions ? 'has a question' : `asks to use ${tool}`
-  const heading = `${id}  ${when(createdAt)}  ${agent} ${wants}`
-  const asked = questions?.flatMap(({ question, options }) => [
-    question,
-    ...options.map(({ label }, at) => `  ${at + 1}. ${label}`),
-  ])
-  const howTo = `bullpen ${questions ? `answer ${id} NUMBER` : `approve ${id}`}, or bullpen deny ${id} [REASON]`
-  const choices = root ? grantAnswers(approval).join('\n') : howTo
-  const last = state === 'open' ? choices : `${state}${decidedBy ? ` by ${decidedBy}` : ''}`
-  return [heading, indent(asked?.join('\n') ?? detail), last].join('\n')
-}
-
-/** What each answer to a request with grants does. */
-function grantAnswers({ id, grants, root, offer }: Approval): string[] {
-  return [
-    ...(offer ? [] : [`bullpen approve ${id} allows it this once.`]),
-    `bullpen approve ${id}${offer ? '' : ' --always'} lets ${grantEffect(grants, root)}.`,
-    ...grantWarnings(grants),
-    ...(areHosts(grants) ? [`bullpen approve ${id} --everywhere does that for every project.`] : []),
-    `bullpen deny ${id} [REASON] refuses${offer ? ', and you are not asked again' : ''}.`,
-  ]
 }
 
 function showAnswered(approval: Approval, { allow, always, everywhere }: Input<'approvals.answer'>): string {

@@ -5,6 +5,7 @@ import type { Intent } from '../../protocol/fields.ts'
 import type { Output } from '../../protocol/operations/index.ts'
 import type { Delivery, Message } from '../../protocol/records.ts'
 import { commaSeparated, repeated, textOrStdin } from '../input.ts'
+import { OfferNotices } from '../offer-notices.ts'
 import type { Shell } from '../shell.ts'
 import { showDeliveries, showMessage } from '../wording.ts'
 
@@ -85,6 +86,8 @@ function progress({ member, state, reason }: Delivery): string {
 }
 
 async function waitForAnswer(shell: Shell, id: string, shown: string[]): Promise<Message> {
+  const since = new Date().toISOString()
+  const offers = new OfferNotices(shell)
   let before = shown
   for (;;) {
     const deliveries = await shell.call('deliveries.list', { message: id })
@@ -100,5 +103,6 @@ async function waitForAnswer(shell: Shell, id: string, shown: string[]): Promise
     const now = deliveries.map(progress)
     for (const line of now.filter((line) => !before.includes(line))) shell.note(line)
     before = now
+    await offers.show(({ createdAt }) => createdAt >= since)
   }
 }

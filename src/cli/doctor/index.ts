@@ -11,12 +11,14 @@ import { checkMemory, checkSkills } from './learning.ts'
 import { checkGit, checkModes, checkNode, checkPorts } from './machine.ts'
 import { checkProcesses } from './processes.ts'
 import { checkRuns, checkWorktrees } from './runs.ts'
+import { checkSandbox } from './sandbox.ts'
 import { checkStore } from './store.ts'
 import { checkAgents, checkDeliveries, checkHub } from './team.ts'
 
 const CHECKS: Record<string, Check> = {
   node: checkNode,
   git: checkGit,
+  sandbox: checkSandbox,
   harnesses: checkHarnesses,
   settings: checkSettings,
   ports: checkPorts,

@@ -2,6 +2,7 @@ import type { Client } from '../../client/client.ts'
 import type { HubEvent } from '../../protocol/events.ts'
 import type { Milestone } from '../../protocol/milestone.ts'
 import { interruption } from '../input.ts'
+import { OfferNotices } from '../offer-notices.ts'
 import type { Shell } from '../shell.ts'
 import { meant } from './control.ts'
 import { showScreen } from './screen.ts'
@@ -16,10 +17,12 @@ export async function status(shell: Shell, name: string | undefined, { once = fa
     process.stdout.write(`${CLEAR_SCREEN}${showScreen(milestone, process.stdout)}\n`)
   }
   if (milestone.active && (isLive || wait)) {
+    const offers = new OfferNotices(shell)
     if (isLive) process.stdout.on('resize', draw)
     for await (milestone of boards(await shell.client(), milestone.id, interruption())) {
       if (!milestone.active) break
       if (isLive) draw()
+      else await offers.show(({ root }) => root === milestone.root)
     }
     process.stdout.off('resize', draw)
     if (isLive) process.stdout.write(CLEAR_SCREEN)

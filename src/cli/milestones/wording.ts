@@ -11,7 +11,7 @@ export function showTerms({ name, id, repo, backlog, base, issues, settings, cha
     !autoMerge && `approving each pull request before it is merged into ${base}`,
     `any issue that is still stuck after ${count(rounds, 'round')} and the lead's advice, and any merge that is refused`,
     permissions !== 'full' &&
-      `whatever a worker wants to run that its permissions (${permissions}) and the checks do not cover`,
+      `whatever a worker or a check needs that the sandbox and the permissions (${permissions}) do not allow`,
     budget && `more budget, once ${budget} is spent`,
   ]
   return [

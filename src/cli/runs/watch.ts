@@ -8,6 +8,7 @@ import type { Run } from '../../protocol/run.ts'
 import { markdownReport } from '../../protocol/run-report.ts'
 import { linkedAbort, pause } from '../../protocol/signals.ts'
 import { oneLine } from '../../protocol/text.ts'
+import { OfferNotices } from '../offer-notices.ts'
 import type { Shell } from '../shell.ts'
 import { when } from '../wording.ts'
 import { showReport } from './wording.ts'
@@ -74,6 +75,7 @@ function steer(shell: Shell, { threadId }: Run, onAbort: Watching['onAbort']): (
 class Progress {
   readonly #shell: Shell
   readonly #run: Run
+  readonly #offers: OfferNotices
   readonly #since = new Date().toISOString()
   #lastMessage: string | undefined
   #lastActivity: string | undefined
@@ -82,6 +84,7 @@ class Progress {
   constructor(shell: Shell, run: Run, after: string | undefined) {
     this.#shell = shell
     this.#run = run
+    this.#offers = new OfferNotices(shell)
     this.#lastMessage = after
   }
 
@@ -123,6 +126,8 @@ class Progress {
     const said = messages.filter(({ title }) => title === null).map((one) => ({ at: one.createdAt, text: lineOf(one) }))
     const lines = [...said, ...(await this.#toolCalls(run))].sort((a, b) => a.at.localeCompare(b.at))
     for (const { at, text } of lines) shell.say(`${when(at)}  ${text.replaceAll('\n', '\n         ')}`)
+    const isOfProject = (root: string | null) => `${run.checkout}/`.startsWith(`${root}/`)
+    if (run.active) await this.#offers.show(({ id, root }) => run.waitingFor === `approval ${id}` || isOfProject(root))
     if (run.waitingFor !== null && run.waitingFor !== this.#waitingFor)
       shell.say(await this.#describeWait(run.waitingFor))
     this.#waitingFor = run.waitingFor
@@ -142,8 +147,9 @@ class Progress {
     const approvals = await this.#shell.call('approvals.list', {}).catch(() => [])
     const approval = approvals.find(({ id }) => reason === `approval ${id}`)
     if (!approval) return `Waiting: ${reason}`
-    const { id, agent, summary } = approval
-    return `Waiting: ${agent} asks for ${oneLine(summary, 200)}. Answer with \`bullpen approve ${id}\` or \`bullpen deny ${id}\`.`
+    const { id, agent, summary, offer } = approval
+    const cause = offer ? 'a command cannot go on until you decide' : `${agent} asks for ${oneLine(summary, 200)}`
+    return `Waiting: ${cause}. Answer with \`bullpen approve ${id}\` or \`bullpen deny ${id}\`.`
   }
 }
 

@@ -29,6 +29,10 @@ export function openApprovals(scope: Scope) {
   return selectApprovals(scope).where('state', '=', 'open').orderBy('seq')
 }
 
+export function openOffers(scope: Scope): Promise<JoinedApproval[]> {
+  return openApprovals(scope).where('agent.name', '=', HUB_NAME).execute()
+}
+
 export function findApproval(scope: Scope, id: string): Promise<JoinedApproval | undefined> {
   return selectApprovals(scope).where('approvals.id', '=', id.toLowerCase()).executeTakeFirst()
 }

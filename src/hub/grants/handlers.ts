@@ -2,8 +2,9 @@ import { BullpenError } from '../../protocol/errors.ts'
 import { grantId } from '../ids.ts'
 import { type Caller, type Handlers, reads, writes } from '../scope.ts'
 import { allowCovered } from './answers.ts'
-import { offer } from './offer.ts'
+import { offer, withdrawConsentOffers } from './offer.ts'
 import { deleteGrant, listGrants, storeGrant } from './records.ts'
+import { noteWait } from './waits.ts'
 
 export const grantHandlers = {
   'grants.list': reads((scope, _caller, { root }) => listGrants(scope, root)),
@@ -29,7 +30,15 @@ export const grantHandlers = {
 
   async 'grants.offer'(call, input) {
     assertOwnerOrHost(call.caller, 'offer grants')
-    return offer(call, input)
+    const approval = await offer(call, input)
+    if (input.workflow && approval.state === 'open') await noteWait(call, input.workflow, approval.id)
+    return approval
+  },
+
+  async 'grants.withdraw'(call, { machine }) {
+    assertOwnerOrHost(call.caller, 'withdraw an offer')
+    await withdrawConsentOffers(call, machine)
+    return {}
   },
 } satisfies Partial<Handlers>
 

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
 import type { Approval } from '../../protocol/approval.ts'
-import { distinct, type Grant } from '../../protocol/grant.ts'
+import { distinct, type Grant, isSameGrant } from '../../protocol/grant.ts'
 import { hasUnsandboxed } from '../../protocol/grant-kinds.ts'
 import { grantEffect } from '../../protocol/grant-wording.ts'
 import { HUB_NAME } from '../../protocol/names.ts'
@@ -9,7 +9,7 @@ import { clip } from '../../protocol/text.ts'
 import type { MemberRow } from '../../store/schema.ts'
 import { closeApproval } from '../approvals/close.ts'
 import { firstOwner, overseerNamed, spawnedAs } from '../approvals/overseers.ts'
-import { selectApprovals, toApproval } from '../approvals/records.ts'
+import { grantsOf, openOffers, selectApprovals, toApproval } from '../approvals/records.ts'
 import { ask, insertRequest } from '../approvals/request.ts'
 import { getMember } from '../members/directory.ts'
 import type { Call, Scope, Tx } from '../scope.ts'
@@ -22,6 +22,17 @@ export async function offer({ read, write, caller }: Call, input: Offer): Promis
   const wanted = { ...input, grants: distinct(input.grants) }
   const known = await currentOffer(read(), wanted)
   return known ?? write(async (tx) => (await currentOffer(tx, wanted)) ?? newOffer(tx, caller, wanted))
+}
+
+export async function withdrawConsentOffers({ read, write }: Call, machine: string): Promise<void> {
+  const consent: Grant = { kind: 'unsandboxed', value: machine }
+  const open = async (scope: Scope) =>
+    (await openOffers(scope)).filter((row) => grantsOf(row).some((grant) => isSameGrant(grant, consent)))
+  if ((await open(read())).length === 0) return
+  await write(async (tx) => {
+    const reason = `a sandbox works on ${machine} now`
+    for (const row of await open(tx)) await closeApproval(tx, row, { state: 'cancelled', reason })
+  })
 }
 
 /** The last offer of these grants, unless they have been stored or removed since it closed. */

@@ -3,7 +3,7 @@ import type { Board, Milestone, MilestoneSetup } from '../../protocol/milestone.
 import { milestoneNames } from '../../protocol/milestone-names.ts'
 import { isoTime } from '../../protocol/time.ts'
 import type { WorkflowRow } from '../../store/tables/runs.ts'
-import { judgementOf, openApprovals } from '../approvals/records.ts'
+import { judgementOf, openApprovals, openOffers } from '../approvals/records.ts'
 import { threadId } from '../ids.ts'
 import { getMember } from '../members/directory.ts'
 import type { Scope } from '../scope.ts'
@@ -70,6 +70,8 @@ export async function viewMilestone(scope: Scope, row: WorkflowRow): Promise<Mil
   const active = row.activity === 'active'
   const runner = await runnerOf(scope, row)
   const isStranded = active && runner.live_until <= scope.now
+  // Its checks, its local CI and its workers may each be waiting for one.
+  const offers = active ? (await openOffers(scope)).filter(({ root }) => root === setup.root) : []
   return {
     id: row.id,
     ...setup,
@@ -77,9 +79,11 @@ export async function viewMilestone(scope: Scope, row: WorkflowRow): Promise<Mil
     ...(isStranded && { detail: `Waiting for the runner "${runner.name}", which is not live` }),
     issues,
     active,
-    needs: (await approvalsOf(scope, row)).map((approval) => {
-      return { approval: approval.id, judgement: judgementOf(approval) ?? 'help', summary: approval.summary }
-    }),
+    needs: [...(await approvalsOf(scope, row)), ...offers]
+      .sort((a, b) => a.seq - b.seq)
+      .map((approval) => {
+        return { approval: approval.id, judgement: judgementOf(approval) ?? 'help', summary: approval.summary }
+      }),
     usage: addUp([await spendInThread(scope, row.thread_id), ...issues.map(({ usage }) => usage)]),
     channel: milestoneNames(setupOf(row)).leads,
     threadId: threadId.format(row.thread_id),

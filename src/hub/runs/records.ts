@@ -3,6 +3,7 @@ import { type Run, RunProgress, type RunSetup } from '../../protocol/run.ts'
 import { isoTime } from '../../protocol/time.ts'
 import type { WorkflowRow } from '../../store/tables/runs.ts'
 import { conversationAt } from '../channels/conversations.ts'
+import { awaitedOffer } from '../grants/waits.ts'
 import { threadId } from '../ids.ts'
 import { getMember } from '../members/directory.ts'
 import type { Scope } from '../scope.ts'
@@ -59,6 +60,8 @@ export async function viewRun(scope: Scope, row: WorkflowRow): Promise<Run> {
 async function waitingFor(scope: Scope, row: WorkflowRow): Promise<string | null> {
   const runner = await runnerOf(scope, row)
   if (runner.live_until <= scope.now) return `the runner "${runner.name}", which is not live`
+  const offer = await awaitedOffer(scope, row)
+  if (offer) return `approval ${offer}`
   for (const step of await openSteps(scope).where('workflow_id', '=', row.id).execute()) {
     const standing = await standingOf(scope, step)
     // Every step begins with a moment of this.

@@ -87,7 +87,8 @@ export async function checkpoint(tx: Tx, caller: Caller, input: Parsed<'workflow
       lineage: { hop: 0 },
     })
   }
-  await updateWorkflow(tx, row, { state: JSON.stringify(input.state ?? null), activity, checkpoint: number })
+  const state = JSON.stringify(input.state ?? null)
+  await updateWorkflow(tx, row, { state, activity, checkpoint: number, awaited_offer: null })
   if (activity === 'ended') await tx.db.deleteFrom('steps').where('workflow_id', '=', row.id).execute()
   if (activity !== 'active') await revokeDriver(tx, row)
   return { saved: true }

@@ -51,6 +51,7 @@ export async function createWorkflow(tx: Tx, owner: MemberRow, given: NewWorkflo
     activity: 'active',
     driver: null,
     checkpoint: 0,
+    awaited_offer: null,
     created_at: tx.now,
     updated_at: tx.now,
   }

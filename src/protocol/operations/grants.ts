@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { Approval } from '../approval.ts'
 import { Id, Text } from '../fields.ts'
 import { Grant, Grants, ProjectRoot, StoredGrant } from '../grant.ts'
-import { HOSTS, OWNERS, ofOwnersAndAgents, operation, quick } from './operation.ts'
+import { Done, HOSTS, OWNERS, ofOwnersAndAgents, operation, quick } from './operation.ts'
 
 export const grantOperations = {
   'grants.list': quick(
@@ -18,7 +18,7 @@ export const grantOperations = {
     StoredGrant,
   ),
   'grants.remove': ofOwnersAndAgents(
-    operation(
+    quick(
       'Remove a stored grant. A runner, a session or a driver may remove only an `unsandboxed` one',
       HOSTS,
       { id: Id },
@@ -29,8 +29,21 @@ export const grantOperations = {
     quick(
       "Ask a person to store grants for a project. A repeat gives that request's state, and a refusal stands",
       HOSTS,
-      { root: ProjectRoot, grants: Grants.min(1), reason: Text.max(4000).describe('What needs them') },
+      {
+        root: ProjectRoot,
+        grants: Grants.min(1),
+        reason: Text.max(4000).describe('What needs them'),
+        workflow: Id.optional().describe("A run or milestone of the calling runner's, which waits for the answer"),
+      },
       Approval,
+    ),
+  ),
+  'grants.withdraw': ofOwnersAndAgents(
+    quick(
+      'Cancel the open offers of consent to work with no sandbox on a machine, since one works there now',
+      HOSTS,
+      { machine: Text.max(260).describe('Its host name') },
+      Done,
     ),
   ),
 }

@@ -11,5 +11,6 @@ create table grants (
 );
 
 alter table approvals add column root text;
-alter table approvals add column grants text
+alter table approvals add column grants text;
+alter table workflows add column awaited_offer text
 `

@@ -23,6 +23,8 @@ export interface WorkflowRow {
   /** The hash of its driver's credential, and the number of that driver's last checkpoint. */
   driver: string | null
   checkpoint: number
+  /** The offer of grants that one of its commands has waited for since that checkpoint. */
+  awaited_offer: string | null
   created_at: Millis
   updated_at: Millis
 }

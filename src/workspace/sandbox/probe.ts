@@ -1,9 +1,10 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import which from 'which'
-import { oneLine } from '../../protocol/text.ts'
+import { oneLine, shellWord } from '../../protocol/text.ts'
 import { type Env, execute, failureOf } from '../exec.ts'
+import { realPath } from '../paths.ts'
 import { LIMITS_FILE, type Limits, launcherText } from './launcher.ts'
 import { textOf } from './text-file.ts'
 
@@ -24,6 +25,14 @@ const INSTALLERS = {
 }
 const PATIENCE_SECONDS = 60
 
+/** The kernel's settings that switch user namespaces off at 0, each with a value that switches them on. */
+const SWITCHES = { 'kernel.unprivileged_userns_clone': 1, 'user.max_user_namespaces': 15000 }
+const APPARMOR_SWITCH = 'kernel.apparmor_restrict_unprivileged_userns'
+const STOCK_PROFILE = '/etc/apparmor.d/bwrap-userns-restrict'
+const CONTAINER_MARKS = ['/.dockerenv', '/run/.containerenv']
+const IN_A_CONTAINER =
+  'A container has to allow user namespaces. With Docker, start it with: --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined'
+
 /** PATHs on which it has worked. A failure is not remembered, so that a cure takes effect at once. */
 const working = new Set<string>()
 
@@ -33,7 +42,7 @@ export async function probeSandbox({ PATH = '' }: Env): Promise<Obstacle | undef
   const obstacle = process.platform === 'linux' ? missingPrograms(PATH) : undefined
   if (obstacle) return obstacle
   const complaint = await tryCommand(PATH)
-  if (complaint) return obstacleBehind(complaint, PATH, (name) => textOf(join('/proc/sys', name)).trim())
+  if (complaint) return obstacleBehind(complaint, PATH, (file) => (existsSync(file) ? textOf(file) : undefined))
   working.add(PATH)
   return undefined
 }
@@ -63,27 +72,44 @@ async function tryCommand(path: string): Promise<string | undefined> {
   }
 }
 
-/** Tells apart the ways in which a system withholds user namespaces. `setting` reads one of the kernel's. */
-export function obstacleBehind(complaint: string, path: string, setting: (name: string) => string): Obstacle {
-  if (setting('kernel/apparmor_restrict_unprivileged_userns') === '1') {
-    const program = which.sync('bwrap', { path, nothrow: true }) ?? '/usr/bin/bwrap'
-    const profile = `abi <abi/4.0>, profile bwrap ${program} flags=(unconfined) { userns, }`
-    return {
-      cause: `AppArmor keeps bubblewrap from making a user namespace, as it does by default since Ubuntu 24.04 (${complaint})`,
-      cure: `Run: echo '${profile}' | sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap`,
-    }
-  }
-  const switches = { 'kernel/unprivileged_userns_clone': 1, 'user/max_user_namespaces': 15000 }
-  const [name, value] = Object.entries(switches).find(([one]) => setting(one) === '0') ?? []
+/** Tells apart the ways in which a system withholds user namespaces. `read` gives a file's text, if there is the file. */
+export function obstacleBehind(complaint: string, path: string, read: (file: string) => string | undefined): Obstacle {
+  const setting = (name: string) => read(`/proc/sys/${name.replace('.', '/')}`)?.trim()
+  const isRestricted = setting(APPARMOR_SWITCH) === '1'
+  const [name, value] = Object.entries(SWITCHES).find(([one]) => setting(one) === '0') ?? []
   if (name) {
-    const cure = `Run: sudo sysctl -w ${name.replace('/', '.')}=${value}`
+    const line = `${name}=${value}`
+    const cure = `Run: echo ${line} | sudo tee /etc/sysctl.d/60-user-namespaces.conf && sudo sysctl -w ${line}`
     return { cause: `user namespaces are switched off (${complaint})`, cure }
   }
-  const options = ['seccomp', 'apparmor', 'systempaths'].map((option) => `--security-opt ${option}=unconfined`)
-  return {
-    cause: `a command could not be started in one (${complaint})`,
-    cure: `In a container, allow user namespaces. With Docker, start it with: ${options.join(' ')}`,
+  // A container shows its host's settings, but cannot load a profile.
+  if (CONTAINER_MARKS.some((mark) => read(mark) !== undefined)) {
+    const onHost = isRestricted ? `On its host, run \`sudo sysctl -w ${APPARMOR_SWITCH}=0\`. ` : ''
+    return { cause: `this container does not let bubblewrap work (${complaint})`, cure: `${onHost}${IN_A_CONTAINER}` }
   }
+  const hasStockProfile = read(STOCK_PROFILE) !== undefined
+  if (isRestricted || (hasStockProfile && complaint.includes('apply-seccomp'))) {
+    return {
+      cause: `AppArmor restricts user namespaces, as it does by default since Ubuntu 24.04 (${complaint})`,
+      cure: `Run: ${appArmorCure(path, hasStockProfile)}`,
+    }
+  }
+  return { cause: `a command could not be started in one (${complaint})`, cure: IN_A_CONTAINER }
+}
+
+/**
+ * Ubuntu's own profile for bubblewrap denies its children the nested namespace that the sandbox runtime makes, and two
+ * profiles for one program cancel each other. So that one is switched off first.
+ */
+function appArmorCure(path: string, hasStockProfile: boolean): string {
+  // A profile is attached by the path with no link in it.
+  const program = realPath(which.sync('bwrap', { path, nothrow: true }) ?? '/usr/bin/bwrap')
+  const profile = `abi <abi/4.0>, profile bwrap ${program} flags=(unconfined) { userns, }`
+  return [
+    ...(hasStockProfile ? [`sudo ln -sf ${STOCK_PROFILE} /etc/apparmor.d/disable/`] : []),
+    `echo ${shellWord(profile)} | sudo tee /etc/apparmor.d/bwrap`,
+    'sudo apparmor_parser -r /etc/apparmor.d/bwrap',
+  ].join(' && ')
 }
 
 export function describeObstacle({ cause, cure }: Obstacle): string {
