@@ -3,6 +3,7 @@ import { z } from 'zod'
 import {
   allInput,
   type Call,
+  commandOf,
   type Dialect,
   type Entry,
   type Frame,
@@ -60,7 +61,7 @@ function entries({ role, content, tool_calls }: z.infer<typeof Message>): Entry[
 
 function toolCall(harness: Speaker, step: Call): [string, unknown] {
   if ('tool' in step) return [step.tool, step.input]
-  if ('shell' in step) return ['bash', { command: step.shell, description: 'scripted' }]
+  if ('shell' in step) return ['bash', { command: commandOf(step), description: 'scripted' }]
   if ('hub' in step) return [`bullpen${harness === 'opencode' ? '_' : '-'}${step.hub}`, step.input]
   if (harness === 'opencode') return ['write', { filePath: step.write, content: step.content }]
   return ['create', { path: step.write, file_text: step.content }]

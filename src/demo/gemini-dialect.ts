@@ -2,6 +2,7 @@ import { z } from 'zod'
 import {
   allInput,
   type Call,
+  commandOf,
   type Dialect,
   type Entry,
   type Frame,
@@ -51,7 +52,7 @@ function entry(role: string, { text = '', functionCall, functionResponse }: z.in
 }
 
 function toolCall(step: Call) {
-  if ('shell' in step) return { name: 'run_shell_command', args: { command: step.shell } }
+  if ('shell' in step) return { name: 'run_shell_command', args: { command: commandOf(step) } }
   if ('write' in step) return { name: 'write_file', args: { file_path: step.write, content: step.content } }
   return { name: 'hub' in step ? `mcp_bullpen_${step.hub}` : step.tool, args: step.input }
 }

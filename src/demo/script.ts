@@ -81,3 +81,8 @@ export type Frame = { type?: string } & Record<string, unknown>
 export function allInput({ inputTokens, cacheReadTokens, cacheWriteTokens }: Tokens): number {
   return inputTokens + cacheReadTokens + cacheWriteTokens
 }
+
+/** For harnesses whose shell tool has no way to ask to leave the sandbox. */
+export function commandOf({ shell, escalate }: Extract<Call, { shell: string }>): string {
+  return escalate ? `${shell} # outside-sandbox: scripted` : shell
+}

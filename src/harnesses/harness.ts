@@ -50,6 +50,8 @@ export interface SessionOptions extends Launch {
   mcpServers?: Record<string, McpServer> | undefined
   /** Where its commands run. Absent on a machine where no sandbox works. */
   sandbox?: Sandbox | undefined
+  /** What the model needs to know in order to work in that, and how it asks to leave where its shell tool has no way. */
+  sandboxGuide?: { inside: string; leaving: string } | undefined
   /** An owner's consent to work with no sandbox: these commands then need no approval wherever edits need none. */
   unsandboxed?: { checks: string[] } | undefined
   /** Files and directories that the agent must neither read nor change, where the harness can see to that. */

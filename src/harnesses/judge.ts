@@ -11,8 +11,8 @@ export type Action =
   | { kind: 'team' }
   /** With `leaves`, the model asks to run it outside the sandbox. */
   | { kind: 'shell'; command: string; leaves?: boolean | undefined }
-  /** `other` is anything that may write for all we know, such as another MCP server's tool. */
-  | { kind: 'read' | 'edit' | 'fetch' | 'other'; paths: string[] }
+  /** `other` is anything that may write for all we know, such as another MCP server's tool. A read that `searches` takes in all that lies under its paths. */
+  | { kind: 'read' | 'edit' | 'fetch' | 'other'; paths: string[]; searches?: boolean | undefined }
 
 export type Rules = Pick<
   SessionOptions,
@@ -21,6 +21,7 @@ export type Rules = Pick<
 
 const TOOLLESS_REASON = 'You have no tools here. Answer from what you were given.'
 const CLOSED_REASON = 'That path is closed to agents: it holds credentials, or settings that programs act on.'
+const TOO_WIDE_REASON = 'That directory holds files that are closed to agents. Search a narrower one.'
 
 /** Files in a workspace that make git or a harness run commands, so that an edit there is more than an edit. */
 const IS_CONFIGURATION =
@@ -41,6 +42,8 @@ export function judge(action: Action, rights: Rights, rules: Rules): Verdict | u
   const paths = named.flatMap((path) => meaningsOf(path, rules))
   const closed = [...rules.secretPaths, ...(action.kind === 'edit' ? rules.lockedPaths : [])].map(realPath)
   if (paths.some((path) => isWithinAny(closed, path))) return refuse(CLOSED_REASON)
+  if (action.kind === 'read' && action.searches && closed.some((one) => isWithinAny(paths, one)))
+    return refuse(TOO_WIDE_REASON)
   if (rights === 'read' && action.kind === 'edit') return refuse(READ_ONLY_REASON)
   if (rights === 'read' && action.kind === 'shell' && !onlyReads(action.command)) return refuse(NOT_A_PLAIN_READER)
   if (rules.permissions === 'full') return rights === 'read' && action.kind === 'other' ? undefined : ALLOW

@@ -1,8 +1,11 @@
 import { randomUUID } from 'node:crypto'
 import { resolve } from 'node:path'
 import type { Rights } from '../protocol/fields.ts'
-import type { PermissionRequest, SessionEvent, Verdict } from './harness.ts'
+import { isGranted } from '../workspace/sandbox/prefixes.ts'
+import { aboutLeaving } from './describe.ts'
+import type { PermissionRequest, SessionEvent, SessionOptions, Verdict } from './harness.ts'
 import { type Action, judge, type Rules } from './judge.ts'
+import type { ShellShim } from './shell-shim.ts'
 
 export type Request = Omit<PermissionRequest, 'requestId'> & {
   action: Action
@@ -11,21 +14,65 @@ export type Request = Omit<PermissionRequest, 'requestId'> & {
 }
 
 const WITHDRAWN: Verdict = { allow: false, reason: 'The request was withdrawn.' }
+/** How a model asks to leave the sandbox. It comes last, so that rules about how a command begins still match. */
+const LEAVES = /[ \t\n]#[ \t]*outside-sandbox\b[^\n]*\n*$/
+
+/** The model is told of the sandbox only if its commands really run there. */
+export function instructionsFor({ instructions, sandboxGuide }: SessionOptions, shim: ShellShim | undefined): string {
+  return shim && sandboxGuide ? [instructions, sandboxGuide.inside, sandboxGuide.leaving].join('\n\n') : instructions
+}
 
 /** Settles a harness's requests by the rules where they suffice, and otherwise holds them until someone answers. */
 export class Referee {
   rights: Rights = 'read'
   readonly #rules: Rules
+  readonly #shim: ShellShim | undefined
   #emit: (event: SessionEvent) => void
   readonly #open = new Map<string, (verdict: Verdict) => void>()
 
-  constructor(rules: Rules, emit: (event: SessionEvent) => void) {
-    this.#rules = rules
+  /** Commands count as sandboxed only with a `shim` that the harness is known to run them with. */
+  constructor(rules: Rules, shim: ShellShim | undefined, emit: (event: SessionEvent) => void) {
+    this.#rules = { ...rules, sandbox: shim?.sandbox }
+    this.#shim = shim
     this.#emit = emit
   }
 
-  async decide({ action, needsPerson, ...request }: Request, requestId?: string): Promise<Verdict> {
-    const verdict = judge(action, this.rights, this.#rules)
+  beginTurn(rights: Rights): void {
+    this.rights = rights
+    this.#shim?.beginTurn(rights)
+  }
+
+  /** What the rules alone say. */
+  judge(action: Action): Verdict | undefined {
+    return judge(this.#leaving(action) ?? action, this.rights, this.#rules)
+  }
+
+  /** Whether it would run outside the sandbox if it were allowed, which only `decide` can bring about. */
+  wouldLeave(action: Action): boolean {
+    return this.#leaving(action) !== undefined
+  }
+
+  async decide(request: Request, requestId?: string): Promise<Verdict> {
+    const { action, tool } = request
+    const leaving = this.#leaving(action)
+    if (!leaving || !this.#shim || action.kind !== 'shell') return this.#settle(request, requestId)
+    const shown = { ...aboutLeaving(tool, leaving.command, this.#shim.sandbox), detail: action.command }
+    const verdict = await this.#settle({ ...request, ...shown }, requestId)
+    if (verdict.allow) await this.#shim.letOut(action.command)
+    return verdict
+  }
+
+  #leaving(action: Action): Extract<Action, { kind: 'shell' }> | undefined {
+    const sandbox = this.#shim?.sandbox
+    if (action.kind !== 'shell' || !sandbox?.covers(this.rights)) return undefined
+    const command = action.command.replace(LEAVES, '')
+    const isWanted = command !== action.command
+    const isOwed = this.rights === 'write' && isGranted(sandbox.policy.commands, command)
+    return isWanted || isOwed ? { kind: 'shell', command, leaves: true } : undefined
+  }
+
+  async #settle({ action, needsPerson, ...request }: Request, requestId?: string): Promise<Verdict> {
+    const verdict = this.judge(action)
     if (verdict && !(verdict.allow && needsPerson)) return verdict
     const paths = action.kind === 'edit' && action.paths.length > 0 ? action.paths : undefined
     return this.ask({ ...request, paths: paths?.map((path) => resolve(this.#rules.cwd, path)) }, requestId)

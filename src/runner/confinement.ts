@@ -64,9 +64,11 @@ export class Confinement {
     }
   }
 
-  /** What the model needs to know in order to work in it. */
-  get instructions(): string | undefined {
-    return this.#sandbox?.covers('write') ? this.#machine.prompts('sandbox') : undefined
+  get guide(): SessionOptions['sandboxGuide'] {
+    const { prompts } = this.#machine
+    return this.#sandbox?.covers('write')
+      ? { inside: prompts('sandbox'), leaving: prompts('sandbox-leaving') }
+      : undefined
   }
 
   /** Takes in what has been granted or taken back. False if that needs a new session. */

@@ -46,9 +46,15 @@ export async function openLive(lease: Lease, resume: string | undefined, host: H
   const harness = HARNESSES[spec.harness]
   const learner = Learner.of(machine, lease, harness.takesSkills(options) ? 'natively' : 'in-briefings')
   const confinement = await Confinement.open(machine, confined)
-  const instructions = [options.instructions, confinement.instructions].filter(Boolean).join('\n\n')
   const session = await harness
-    .open({ ...options, ...confinement.limits, instructions, skillsRoot: learner?.skillsRoot, resume, onEvent })
+    .open({
+      ...options,
+      ...confinement.limits,
+      sandboxGuide: confinement.guide,
+      skillsRoot: learner?.skillsRoot,
+      resume,
+      onEvent,
+    })
     .catch(async (error: unknown) => {
       await confinement.close()
       throw error

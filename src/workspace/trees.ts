@@ -2,6 +2,7 @@ import { copyFileSync, mkdtempSync, rmSync, statSync, utimesSync } from 'node:fs
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { askGit, assertCheckout, committer, fieldsOf, git, gitWith } from './git.ts'
+import { isStandIn, STOOD_IN_BY_FILES } from './sandbox/stand-ins.ts'
 
 // A tree id stands for the content of a checkout. Making one touches neither its files, its index nor any branch.
 
@@ -23,11 +24,18 @@ export async function withSnapshot<T>(root: string, use: (tree: string, indexed:
     const stamp = copyIndex(index.path, env.GIT_INDEX_FILE)
     if (index.stamp !== stamp) Object.assign(index, { stamp, hidden: await hiddenFiles(root, indexed) })
     for (const { undo, paths } of index.hidden) await indexed(['update-index', undo, '-z', '--stdin'], paths)
-    await indexed(['add', '--all'])
+    await indexed(['add', '--all', '--', ...(await lessStandIns(root, indexed))])
     return await use(await indexed(['write-tree']), indexed)
   } finally {
     rmSync(scratch, { recursive: true, force: true })
   }
+}
+
+/** Pathspecs that leave out the empty files with which a sandbox holds the place of missing settings. */
+async function lessStandIns(root: string, indexed: Indexed): Promise<string[]> {
+  if (!STOOD_IN_BY_FILES.some((name) => isStandIn(join(root, name)))) return []
+  const untracked = fieldsOf(await indexed(['ls-files', '-z', '--others', '--exclude-standard']))
+  return untracked.filter((path) => isStandIn(join(root, path))).map((path) => `:(exclude,literal)${path}`)
 }
 
 /** Files that git has been told not to look at, each ended by a NUL, and the flag that makes it look. */

@@ -31,8 +31,9 @@ export function actionOf(call: Call, teamServer: string): Action {
     case 'move':
       return { kind: 'edit', paths }
     case 'read':
-    case 'search':
       return { kind: 'read', paths }
+    case 'search':
+      return { kind: 'read', paths, searches: true }
     case 'fetch':
       return { kind: 'fetch', paths }
     default:

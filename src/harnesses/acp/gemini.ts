@@ -1,34 +1,16 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { z } from 'zod'
+import { EXITED } from '../shell-shim.ts'
+import { contentOf } from './calls.ts'
+import { ownRules, policyText, userAsks } from './gemini-policy.ts'
+import { dotenvNames, geminiSettings, refuseProjectCode } from './gemini-settings.ts'
+import { findsShim, geminiShim } from './gemini-shell.ts'
 import type { Preset } from './preset.ts'
 
 const McpCall = z.object({ 'gemini-cli': z.object({ mcp: z.object({ server_name: z.string() }) }) })
-
-/**
- * Read-only turns run in plan mode, which alone would yield to the user's allow rules and hide the team's tools. These
- * rules outrank both. Other turns run in the mode `default`: `autoEdit` would pass over every rule about edits.
- */
-const POLICY = `
-[[rule]]
-toolName = ["run_shell_command", "write_file", "replace", "mcp_*"]
-decision = "ask_user"
-priority = 100
-modes = ["plan"]
-
-[[rule]]
-toolName = ["ask_user", "enter_plan_mode", "exit_plan_mode"]
-decision = "deny"
-priority = 100
-`
-
-const NO_TOOLS = `
-[[rule]]
-toolName = "*"
-decision = "deny"
-priority = 100
-`
+const FAILED = new RegExp(`${EXITED} \\d+\\s*$`)
 
 export const gemini: Preset = {
   title: 'Gemini CLI',
@@ -41,11 +23,25 @@ export const gemini: Preset = {
   modelOption: '--model',
   commandVariable: 'GEMINI_CLI_IN_SHELL',
 
-  async prepare({ toolless }) {
+  async prepare(options) {
+    const { toolless, trusted, permissions, sandbox } = options
+    if (!trusted && !toolless) refuseProjectCode(options)
+    const settings = geminiSettings(options)
+    const own = ownRules(settings)
+    const emptied = permissions === 'full' && trusted ? [] : dotenvNames(options)
+    const shim = sandbox && !settings.hasOwnSandbox ? geminiShim(sandbox, emptied) : undefined
     const directory = mkdtempSync(join(tmpdir(), 'bullpen-gemini-'))
-    writeFileSync(join(directory, 'bullpen.toml'), toolless ? NO_TOOLS : POLICY)
+    writeFileSync(join(directory, 'bullpen.toml'), policyText(options, settings, own))
     return {
       args: ['--admin-policy', directory],
+      env: {
+        ...Object.fromEntries(emptied.map((name) => [name, ''])),
+        ...(shim && { PATH: `${dirname(shim.program)}:${options.env.PATH}` }),
+        ...(!trusted && toolless && { GEMINI_CLI_TRUST_WORKSPACE: 'false' }),
+      },
+      shim,
+      usesShim: async (pid) => shim !== undefined && (await findsShim(pid, shim)),
+      userAsks: (action) => userAsks(own, action),
       // An untrusted folder gets no MCP server and no word of that. Being refused the trial mode is the only sign.
       ...(!toolless && { modes: { read: 'plan', write: 'default' }, trialMode: 'autoEdit' }),
       afterOpening: () => rmSync(directory, { recursive: true, force: true }),
@@ -56,8 +52,10 @@ export const gemini: Preset = {
     if (McpCall.safeParse(_meta).data?.['gemini-cli'].mcp.server_name === teamServer) return { kind: 'team' }
     if (kind === 'other') return { kind, paths: [] }
     // It sends no input, but the title of a shell call is the whole command.
-    return kind === 'execute' && title ? { kind: 'shell', command: title } : undefined
+    return kind === 'execute' && title ? { kind: 'shell', command: title.trim() } : undefined
   },
+
+  hasFailed: (call) => call.kind === 'execute' && FAILED.test(contentOf(call)),
 
   hintFor(message) {
     return /untrusted folder/i.test(message) ? 'Run `gemini` in that folder once, and trust it there.' : undefined

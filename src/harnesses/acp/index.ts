@@ -39,7 +39,8 @@ function commandOf({ acpCommand, program }: Program) {
   return parseCommand(acpCommand ?? basename(program))
 }
 
-async function open(options: SessionOptions, withServers: boolean): Promise<AcpSession> {
+async function open(given: SessionOptions, withServers: boolean): Promise<AcpSession> {
+  const options = { ...given, env: { ...given.env, ...(given.sandbox && { PATH: given.sandbox.outerPath }) } }
   const { args: own, preset } = commandOf(options)
   const prepared = (await preset?.prepare?.(options)) ?? {}
   const model = preset?.modelOption && options.model ? [`${preset.modelOption}=${options.model}`] : []
@@ -48,7 +49,9 @@ async function open(options: SessionOptions, withServers: boolean): Promise<AcpS
   try {
     connection = await Connection.start({ ...options, args, env: { ...options.env, ...prepared.env } }, preset)
     void connection.lines.ended.then(prepared.cleanUp)
-    return new AcpSession(connection, options, prepared, await openSession(connection, options, prepared, withServers))
+    const opened = await openSession(connection, options, prepared, withServers)
+    const shim = (await prepared.usesShim?.(connection.lines.child.pid)) ? prepared.shim : undefined
+    return new AcpSession(connection, options, { ...prepared, shim }, opened)
   } catch (error) {
     await connection?.lines.child.end()
     prepared.cleanUp?.()

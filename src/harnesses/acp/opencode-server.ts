@@ -19,13 +19,19 @@ const Session = z.object({
 })
 const Retry = z.object({ type: z.literal('retry'), message: z.string(), next: z.number() })
 
+interface Server {
+  args: string[]
+  env: Record<string, string>
+  sideChannel: SideChannel
+  /** The `shell` setting, once every source of settings has had its say. */
+  shell(): Promise<string | undefined>
+}
+
 /**
  * `opencode acp` also serves HTTP on loopback, by default to anyone. This gives that server a password, and asks it what
  * ACP leaves out: the tokens of every model call but a turn's last, and that it is waiting for a rate limit to end.
  */
-export async function opencodeServer(
-  cwd: string,
-): Promise<{ args: string[]; env: Record<string, string>; sideChannel: SideChannel }> {
+export async function opencodeServer(cwd: string): Promise<Server> {
   const port = await freePort()
   const password = randomUUID()
   const headers = { Authorization: `Basic ${btoa(`opencode:${password}`)}` }
@@ -40,6 +46,7 @@ export async function opencodeServer(
   return {
     args: ['--hostname=127.0.0.1', `--port=${port}`],
     env: { OPENCODE_SERVER_USERNAME: 'opencode', OPENCODE_SERVER_PASSWORD: password },
+    shell: async () => z.object({ shell: z.string() }).safeParse(await get('/config')).data?.shell,
     sideChannel: {
       async totals(sessionId) {
         const session = Session.safeParse(await get(`/session/${sessionId}`)).data

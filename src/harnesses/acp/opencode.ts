@@ -1,27 +1,28 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
 import { parse } from 'jsonc-parser'
 import which from 'which'
 import { z } from 'zod'
 import { BullpenError } from '../../protocol/errors.ts'
 import { ask } from '../asking.ts'
 import type { SessionOptions } from '../harness.ts'
+import { projectDirectories } from '../project-directories.ts'
+import { ShellShim } from '../shell-shim.ts'
 import { skillsDirectory } from '../skills.ts'
+import { agentsFor, MODES, RulesConfig, userAsks } from './opencode-rules.ts'
 import { opencodeServer } from './opencode-server.ts'
 import type { Preset } from './preset.ts'
 import { ShellGuard } from './shell-guard.ts'
 
 const TITLE = 'OpenCode'
-const MODES = { write: 'bullpen', read: 'bullpen-read-only' }
 
-const Rule = z.union([z.string(), z.record(z.string(), z.string())])
-const Rules = z.union([z.string().transform((all) => ({ '*': all })), z.record(z.string(), Rule)]).default({})
-const Config = z.looseObject({
-  default_agent: z.string().default('build'),
-  permission: Rules,
-  agent: z.record(z.string(), z.looseObject({ permission: Rules })).default({}),
-  mcp: z.record(z.string(), z.unknown()).default({}),
+const Config = RulesConfig.extend({
+  instructions: z.array(z.string()).default([]),
   shell: z.string().optional(),
   skills: z.looseObject({ paths: z.array(z.string()).optional() }).default({}),
 })
+const Input = z.object({ filePath: z.string(), filepath: z.string(), path: z.string() }).partial()
+const Output = z.object({ metadata: z.object({ exit: z.number().nullable() }) })
 
 export const opencode: Preset = {
   title: TITLE,
@@ -35,35 +36,68 @@ export const opencode: Preset = {
   opensSignedOut: true,
   compactCommand: '/compact',
 
-  // The team's tools are allowed by rule. So no request is for one of them, whatever title the model gave it.
-  actionOf({ kind, locations }) {
-    return kind === 'other' ? { kind, paths: (locations ?? []).map(({ path }) => path) } : undefined
+  actionOf({ kind, locations, rawInput }) {
+    // The team's tools are allowed by rule. So no request is for one of them, whatever title the model gave it.
+    if (kind === 'other') return { kind, paths: (locations ?? []).map(({ path }) => path) }
+    // A request to read names no file, and one about a path outside the workspace names its directory too.
+    const { filePath, filepath = filePath, path } = Input.safeParse(rawInput).data ?? {}
+    if (kind === 'search') return { kind: 'read', paths: [filepath ?? path ?? '.'], searches: true }
+    return kind === 'read' && filepath ? { kind, paths: [filepath] } : undefined
   },
 
-  /** OpenCode allows everything by default. So it gets two copies of the user's agent that ask, one for each kind of turn. */
+  hasFailed: ({ rawOutput }) => Boolean(Output.safeParse(rawOutput).data?.metadata.exit),
+
   async prepare(options) {
+    const { sandbox, trusted, permissions, cwd } = options
     const given = z.looseObject({ agent: z.looseObject({}).optional() })
     const inline = given.safeParse(parse(options.env.OPENCODE_CONFIG_CONTENT ?? '{}')).data
-    const config = await resolvedConfig(options)
-    const { args, env, sideChannel } = await opencodeServer(options.cwd)
-    const guard = ShellGuard.around(shellOf(config, options.env))
+    const distrust: Record<string, string> = trusted ? {} : { OPENCODE_DISABLE_PROJECT_CONFIG: '1' }
+    const config = await resolvedConfig({ ...options, env: { ...options.env, ...distrust } })
+    const server = await opencodeServer(cwd)
+    const shell = shellOf(config, options.env)
+    const unset = [...Object.keys(server.env), 'OPENCODE_CONFIG_CONTENT']
+    const shim = sandbox && ShellShim.into(sandbox, { shell, unset })
+    const guard = shim ? undefined : ShellGuard.around(shell)
+    const skills = [
+      ...(trusted ? [] : skillsOf(cwd)),
+      ...(options.skillsRoot ? [skillsDirectory(options.skillsRoot)] : []),
+    ]
     const content = {
       ...inline,
-      agent: { ...inline?.agent, ...agentsFor(config, options) },
-      ...(guard && { shell: guard.program }),
-      ...(options.skillsRoot && {
-        skills: { ...config.skills, paths: [...(config.skills.paths ?? []), skillsDirectory(options.skillsRoot)] },
-      }),
+      agent: { ...inline?.agent, ...agentsFor(config, options, !sandbox?.covers('write')) },
+      shell: (shim ?? guard)?.program,
+      skills: { ...config.skills, paths: [...(config.skills.paths ?? []), ...skills] },
+      ...(!trusted && { instructions: [...config.instructions, ...instructionsOf(cwd)] }),
+      // It runs these by itself, from the project's packages and with the project's settings, which can be code.
+      ...((permissions !== 'full' || !trusted) && { formatter: false, lsp: false }),
     }
     return {
-      args,
-      env: { ...env, OPENCODE_CONFIG_CONTENT: JSON.stringify(content) },
+      args: server.args,
+      env: { ...server.env, ...distrust, OPENCODE_CONFIG_CONTENT: JSON.stringify(content) },
       modes: MODES,
+      shim,
+      usesShim: async () => shim !== undefined && (await server.shell()) === shim.program,
       guard,
-      sideChannel,
+      userAsks: (action) => userAsks(config, cwd, action),
+      sideChannel: server.sideChannel,
       cleanUp: () => guard?.remove(),
     }
   },
+}
+
+/** Without a project's settings OpenCode reads none of its instructions either. These are the ones that it would. */
+function instructionsOf(cwd: string): string[] {
+  const found = (name: string) =>
+    projectDirectories(cwd)
+      .map((directory) => join(directory, name))
+      .filter(existsSync)
+  return ['AGENTS.md', 'CLAUDE.md'].map(found).find((files) => files.length > 0) ?? []
+}
+
+function skillsOf(cwd: string): string[] {
+  return projectDirectories(cwd)
+    .map((directory) => join(directory, '.opencode', 'skills'))
+    .filter(existsSync)
 }
 
 /** The one that OpenCode would choose. It passes over those whose syntax is not POSIX. */
@@ -82,42 +116,4 @@ async function resolvedConfig(options: SessionOptions): Promise<z.infer<typeof C
     `Cannot read ${TITLE}'s settings. ${ending}`,
     'Try `opencode debug config`.',
   )
-}
-
-function agentsFor(config: z.infer<typeof Config>, { mcpServers, toolless }: SessionOptions): object {
-  const usual = config.agent[config.default_agent]
-  const own: Record<string, z.infer<typeof Rule>> = { ...config.permission, ...usual?.permission }
-  const fallback = typeof own['*'] === 'string' ? own['*'] : 'ask'
-  const servers = Object.keys({ ...config.mcp, ...mcpServers }).map((name) => `${name.replace(/[^\w-]/g, '_')}_*`)
-  const patterns = (tool: string) => {
-    const rule = own[tool] ?? {}
-    return Object.entries(typeof rule === 'string' ? { '*': rule } : { '*': fallback, ...rule })
-  }
-  const agent = (allowed: string) => {
-    const guarded = ['bash', 'edit'].map((tool) => [
-      tool,
-      Object.fromEntries(patterns(tool).map(([pattern, action]) => [pattern, action === 'allow' ? allowed : action])),
-    ])
-    const unruled = [...servers, 'webfetch'].filter((tool) => !(tool in own)).map((tool) => [tool, fallback])
-    const permission = {
-      ...Object.fromEntries(unruled),
-      ...own,
-      ...Object.fromEntries(guarded),
-      // A sub-agent's permission requests are not passed on over ACP, so it would wait for ever.
-      task: 'deny',
-      'bullpen_*': 'allow',
-    }
-    return {
-      ...usual,
-      name: undefined,
-      mode: 'primary',
-      permission: toolless ? { '*': 'deny' } : guardedLast(permission),
-    }
-  }
-  return { [MODES.write]: agent('allow'), [MODES.read]: agent('ask') }
-}
-
-/** Keeps a catch-all of the user's from coming after, and so overriding, the rules that a read-only turn rests on. */
-function guardedLast({ bash, edit, task, ...rest }: Record<string, unknown>): object {
-  return { ...rest, bash, edit, task }
 }

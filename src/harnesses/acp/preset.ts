@@ -2,6 +2,7 @@ import type { Rights } from '../../protocol/fields.ts'
 import type { Usage } from '../../protocol/usage.ts'
 import type { SessionOptions } from '../harness.ts'
 import type { Action } from '../judge.ts'
+import type { ShellShim } from '../shell-shim.ts'
 import type { Call } from './calls.ts'
 import type { ShellGuard } from './shell-guard.ts'
 
@@ -31,6 +32,8 @@ export interface Preset {
   prepare?(options: SessionOptions): Promise<Preparation>
   /** What a call would do, where its own way of putting that differs from the protocol's. */
   actionOf?(call: Call, teamServer: string): Action | undefined
+  /** Whether a command that it reports as completed has failed. */
+  hasFailed?(call: Call): boolean
   /** What to do about one of its errors. */
   hintFor?(message: string): string | undefined
 }
@@ -42,7 +45,14 @@ export interface Preparation {
   modes?: Record<Rights, string>
   /** A mode that it must be able to enter for the session to be of use. */
   trialMode?: string
+  /** The shell that it was given, which runs commands in the sandbox. */
+  shim?: ShellShim | undefined
+  /** Whether the running agent has really taken that shell. Its settings, or what starts it, can name another. */
+  usesShim?(pid: number): Promise<boolean>
+  /** Its shell where there is no sandbox. */
   guard?: ShellGuard | undefined
+  /** Whether it asks about this because a rule of the user's says so. */
+  userAsks?(action: Action): boolean
   sideChannel?: SideChannel
   /** Called once its process has ended, or has failed to start. */
   cleanUp?(): void

@@ -4,8 +4,8 @@ import { BullpenError } from '../../protocol/errors.ts'
 import type { Rights } from '../../protocol/fields.ts'
 import { leftRunning } from '../background.ts'
 import type { Prompt, Session, SessionEvent, SessionOptions, TurnOutcome, Verdict } from '../harness.ts'
-import { Referee } from '../referee.ts'
-import { actionOf, type Call } from './calls.ts'
+import { instructionsFor, Referee } from '../referee.ts'
+import { actionOf } from './calls.ts'
 import { Canceller } from './canceller.ts'
 import type { Connection } from './connection.ts'
 import { failureOf } from './failure.ts'
@@ -47,7 +47,7 @@ export class AcpSession implements Session {
     this.#opened = opened
     this.#prepared = prepared
     this.#meter = new Meter(opened.id, opened.model, prepared.sideChannel)
-    this.#referee = new Referee(options, (event) => this.#emit(event))
+    this.#referee = new Referee(options, prepared.shim, (event) => this.#emit(event))
     const command = connection.preset?.compactCommand
     if (command) this.compact = () => this.#compact(command)
     connection.listener = {
@@ -65,7 +65,6 @@ export class AcpSession implements Session {
   }
 
   start(prompt: Prompt, rights: Rights): void {
-    this.#referee.rights = rights
     const canceller = this.#newCanceller()
     const instructs = !this.#instructed
     void this.#run(prompt, rights, canceller)
@@ -110,6 +109,7 @@ export class AcpSession implements Session {
   }
 
   async #run({ id, text }: Prompt, rights: Rights, canceller: Canceller): Promise<TurnOutcome> {
+    this.#referee.beginTurn(rights)
     this.#prepared.guard?.beginTurn(rights)
     await this.#opened.enterModeFor(rights)
     const instructs = !this.#instructed
@@ -118,7 +118,9 @@ export class AcpSession implements Session {
       this.#emit(event)
     })
     // Agents run a prompt that starts with / or $ as a command, unless an invisible word joiner comes first.
-    let blocks = instructs ? [note(this.#options.instructions), text] : [text.replace(/^(?=\s*[/$])/, '\u2060')]
+    let blocks = instructs
+      ? [note(instructionsFor(this.#options, this.#prepared.shim)), text]
+      : [text.replace(/^(?=\s*[/$])/, '\u2060')]
     for (let followUps = 0; ; followUps++) {
       const reason = await this.#prompt(blocks, canceller)
       const untold = turn.stopped(reason)
@@ -131,8 +133,12 @@ export class AcpSession implements Session {
 
   #begin(promptId: string, rights: Rights, emit: (event: SessionEvent) => void): Turn {
     const { name } = this.#options.teamServer
-    const action = (call: Call) => this.#connection.preset?.actionOf?.(call, name) ?? actionOf(call, name)
-    this.#turn = new Turn(promptId, rights, emit, action)
+    const { preset } = this.#connection
+    this.#turn = new Turn(promptId, rights, emit, {
+      actionOf: (call) => preset?.actionOf?.(call, name) ?? actionOf(call, name),
+      hasFailed: (call) => preset?.hasFailed?.(call) ?? false,
+      isSandboxed: this.#prepared.shim !== undefined,
+    })
     return this.#turn
   }
 
@@ -217,7 +223,10 @@ export class AcpSession implements Session {
     const requestId = randomUUID()
     withdrawn.addEventListener('abort', () => this.#referee.withdraw(requestId))
     const isRepeat = turn.wasAllowed(toolCall.toolCallId, request)
-    const verdict: Verdict = isRepeat ? { allow: true } : await this.#referee.decide(request, requestId)
+    const needsPerson = this.#options.permissions !== 'full' && this.#prepared.userAsks?.(request.action)
+    const verdict: Verdict = isRepeat
+      ? { allow: true }
+      : await this.#referee.decide({ ...request, needsPerson }, requestId)
     if (isMoot()) return { outcome: { outcome: 'cancelled' } }
     turn.decided(toolCall.toolCallId, request, verdict)
     const { action } = request

@@ -7,8 +7,8 @@ import { shellWord } from '../../protocol/text.ts'
 import { READ_ONLY_REASON } from '../harness.ts'
 
 /**
- * A shell that, in a read-only turn, runs only the commands that we have allowed. OpenCode asks about each program in a
- * command, and so not at all about one that has none, such as `> file`.
+ * For a machine with no sandbox: a shell that, in a read-only turn, runs only the commands that we have allowed. OpenCode
+ * asks about each program in a command, and so not at all about one that has none, such as `> file`.
  */
 export class ShellGuard {
   /** It has the real shell's name, by which an agent knows the syntax. */

@@ -20,13 +20,25 @@ function plainlyWrites(action: Action): boolean {
   return />(?!\s*(&|\/dev\/null))/.test(action.command.replace(/'[^']*'|"[^"]*"/g, ''))
 }
 
+function subjectOf({ action, detail }: Request): string {
+  return action.kind === 'read' && action.paths.length > 0 ? action.paths.join('\n') : detail
+}
+
+/** How to read one agent's calls. */
+export interface Reading {
+  actionOf(call: Call): Action
+  hasFailed(call: Call): boolean
+  /** Whether its commands run in the sandbox, where those of a read-only turn can write only temporary files. */
+  isSandboxed: boolean
+}
+
 /** Folds the updates of one turn into events. */
 export class Turn {
   /** A change that the agent made in a read-only turn without asking. */
   breach: string | undefined
   readonly #rights: Rights
   readonly #emit: (event: SessionEvent) => void
-  readonly #actionOf: (call: Call) => Action
+  readonly #reading: Reading
   readonly #calls = new Map<string, Call>()
   readonly #announced = new Set<string>()
   readonly #ended = new Set<string>()
@@ -39,11 +51,11 @@ export class Turn {
   #text = ''
   #finalText = ''
 
-  constructor(promptId: string, rights: Rights, emit: (event: SessionEvent) => void, actionOf: (call: Call) => Action) {
+  constructor(promptId: string, rights: Rights, emit: (event: SessionEvent) => void, reading: Reading) {
     this.#unreceived = promptId
     this.#rights = rights
     this.#emit = emit
-    this.#actionOf = actionOf
+    this.#reading = reading
   }
 
   take(update: SessionUpdate): void {
@@ -72,21 +84,23 @@ export class Turn {
   /** A permission request, completed from what was said about its call before. */
   async requestFor(update: Call): Promise<Request> {
     let call = this.#onCall(update, false)
-    if (call.kind === 'other' && call.rawInput === undefined && !contentOf(call)) {
-      // OpenCode asks about an MCP tool just before it says what the input is.
+    const isUnnamed = call.kind === 'other' || (call.kind === 'read' && !call.locations?.length)
+    if (isUnnamed && call.rawInput === undefined && !contentOf(call)) {
+      // OpenCode asks about an MCP tool or a read just before it says what the input is.
       await once(this.#updates, call.toolCallId, { signal: AbortSignal.timeout(INPUT_WAIT_MS) }).catch(() => undefined)
     }
     call = this.#onCall(update, true)
-    return requestFor(call, this.#actionOf(call))
+    return requestFor(call, this.#reading.actionOf(call))
   }
 
   /** Whether this very request was allowed before. OpenCode asks about a command's paths, and then about the command. */
-  wasAllowed(callId: string, { detail }: Request): boolean {
-    return this.#allowed.get(callId) === detail
+  wasAllowed(callId: string, request: Request): boolean {
+    return this.#allowed.get(callId) === subjectOf(request)
   }
 
-  decided(callId: string, { summary, detail }: Request, verdict: Verdict): void {
-    if (verdict.allow) this.#allowed.set(callId, detail)
+  decided(callId: string, request: Request, verdict: Verdict): void {
+    const { summary } = request
+    if (verdict.allow) this.#allowed.set(callId, subjectOf(request))
     else this.#refusals.push({ summary, reason: verdict.reason })
     if (verdict.allow && verdict.remark) this.#remarks.push(`Allowed: ${summary}\n${verdict.remark}`)
   }
@@ -139,7 +153,7 @@ export class Turn {
     this.#calls.set(id, call)
     if (call.rawInput !== undefined) this.#updates.dispatchEvent(new Event(id))
     const ends = (call.status === 'completed' || call.status === 'failed') && !this.#ended.has(id)
-    const { action, tool, summary } = requestFor(call, this.#actionOf(call))
+    const { action, tool, summary } = requestFor(call, this.#reading.actionOf(call))
     if ((known || ends) && !this.#announced.has(id)) {
       this.#announced.add(id)
       const edits = action.kind === 'edit' ? action.paths : undefined
@@ -148,10 +162,11 @@ export class Turn {
     if (ends) {
       this.#ended.add(id)
       const text = contentOf(call)
-      const failed = call.status === 'failed' || text.trim() === READ_ONLY_REASON
+      const failed = call.status === 'failed' || text.trim() === READ_ONLY_REASON || this.#reading.hasFailed(call)
       this.#emit({ type: 'tool-result', text, failed, callId: id })
       const ranUnasked = !failed && !this.#allowed.has(id)
-      if (this.#rights === 'read' && ranUnasked && plainlyWrites(action)) this.breach ??= summary
+      const wasHeld = action.kind === 'shell' && this.#reading.isSandboxed
+      if (this.#rights === 'read' && ranUnasked && !wasHeld && plainlyWrites(action)) this.breach ??= summary
     }
     return call
   }

@@ -132,7 +132,8 @@ export class ClaudeSession implements Session {
 
   async #configure(options: SessionOptions): Promise<void> {
     const hooks = { ...HOOKS, PreCompact: [{ hookCallbackIds: ['keep'] }] }
-    await this.#control({ subtype: 'initialize', hooks, appendSystemPrompt: options.instructions })
+    const appendSystemPrompt = [options.instructions, options.sandboxGuide?.inside].filter(Boolean).join('\n\n')
+    await this.#control({ subtype: 'initialize', hooks, appendSystemPrompt })
     if (options.toolless) return
     const { errors } = ServersSet.parse(
       await this.#control({ subtype: 'mcp_set_servers', servers: mcpServers(options) }),

@@ -30,7 +30,9 @@ export function threadSettings(options: SessionOptions, user: UserConfig, mark: 
   return {
     cwd: options.cwd,
     model: options.model,
-    developerInstructions: [user.developer_instructions, options.instructions].filter(Boolean).join('\n\n'),
+    developerInstructions: [user.developer_instructions, options.instructions, options.sandboxGuide?.inside]
+      .filter(Boolean)
+      .join('\n\n'),
     // Each turn sets its own profile. Opening a writable thread would mark the project trusted in the user's config.toml.
     permissions: PROFILES.read,
     config: {

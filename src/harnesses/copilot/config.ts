@@ -1,9 +1,9 @@
 import type { Launch, SessionOptions } from '../harness.ts'
-import { judge } from '../judge.ts'
 import type { Referee } from '../referee.ts'
 import { skillsDirectory } from '../skills.ts'
-import { builtInAction, questionOf, requestOf } from './requests.ts'
-import { Permission } from './wire.ts'
+import { undiscovered } from './discovery.ts'
+import { gateFor } from './gate.ts'
+import { questionOf } from './requests.ts'
 
 /** The user's own model provider, from the variables that Copilot's command line reads. It needs no GitHub sign-in. */
 export function providerOf({ env }: Launch): object | undefined {
@@ -25,6 +25,7 @@ export function sessionConfig(options: SessionOptions, referee: Referee): object
     { type: 'url' in server ? 'http' : 'stdio', tools: ['*'], ...server },
   ])
   const team = { type: 'http', url, headers: { Authorization: `Bearer ${token}` }, tools: ['*'], deferTools: 'never' }
+  const { skills, servers } = undiscovered(options)
   return {
     clientName: 'bullpen',
     model: options.model ?? options.env.COPILOT_MODEL,
@@ -32,26 +33,21 @@ export function sessionConfig(options: SessionOptions, referee: Referee): object
     provider: providerOf(options),
     workingDirectory: options.cwd,
     streaming: true,
-    enableConfigDiscovery: true,
+    enableConfigDiscovery: options.trusted,
+    ...(!options.trusted && { enableFileHooks: false }),
+    // A language server runs outside the sandbox, and loads the project's packages and settings.
+    ...((options.permissions !== 'full' || !options.trusted) && { excludedTools: ['lsp'] }),
     systemMessage: { mode: 'append', content: options.instructions },
-    ...(options.toolless ? { availableTools: [] } : { mcpServers: { ...Object.fromEntries(own), [name]: team } }),
-    skillDirectories: options.skillsRoot && [skillsDirectory(options.skillsRoot)],
+    ...(options.toolless
+      ? { availableTools: [] }
+      : { mcpServers: { ...servers, ...Object.fromEntries(own), [name]: team } }),
+    skillDirectories: [...skills, ...(options.skillsRoot ? [skillsDirectory(options.skillsRoot)] : [])],
 
-    async onPermissionRequest(request: unknown) {
-      const verdict = await referee.decide(requestOf(Permission.parse(request), name))
-      return verdict.allow ? { kind: 'approve-once' } : { kind: 'reject', feedback: verdict.reason }
-    },
+    ...gateFor(referee, name),
     async onUserInputRequest({ question, choices = [] }: { question: string; choices?: string[] }) {
       const verdict = await referee.ask(questionOf(question, choices))
       const answer = verdict.allow ? (verdict.answers?.[0] ?? []).join(', ') : verdict.reason
       return { answer, wasFreeform: !choices.includes(answer) }
-    },
-    hooks: {
-      onPreToolUse({ toolName, toolArgs }: { toolName: string; toolArgs: unknown }) {
-        const action = builtInAction(toolName, toolArgs)
-        const verdict = action && judge(action, referee.rights, options)
-        return verdict?.allow === false ? { permissionDecision: 'deny', permissionDecisionReason: verdict.reason } : {}
-      },
     },
   }
 }

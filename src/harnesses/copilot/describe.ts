@@ -7,6 +7,8 @@ import { type Event, type Tokens, ToolInput } from './wire.ts'
 type DataOf<T> = Extract<Event, { type: T }>['data']
 
 export const SIGN_IN = 'Run `copilot login`, or set COPILOT_GITHUB_TOKEN.'
+/** To Copilot, a command that has run is a success. */
+const COMMAND_FAILED = /completed with exit code [1-9]\d*>\s*$/
 
 export function callEvent(
   { toolCallId, toolName, arguments: args }: DataOf<'tool.execution_start'>,
@@ -25,7 +27,8 @@ export function callEvent(
 }
 
 export function resultEvent({ toolCallId, success, result, error }: DataOf<'tool.execution_complete'>): SessionEvent {
-  return { type: 'tool-result', text: error?.message ?? result?.content ?? '', failed: !success, callId: toolCallId }
+  const text = error?.message ?? result?.content ?? ''
+  return { type: 'tool-result', text, failed: !success || COMMAND_FAILED.test(text), callId: toolCallId }
 }
 
 /** What Copilot calls cost is a count of premium requests, not money. */

@@ -7,6 +7,7 @@ import { SIGN_IN } from './describe.ts'
 import { withRuntime } from './runtime.ts'
 import { INSTALL, sdkVersion, TITLE } from './sdk.ts'
 import { CopilotSession } from './session.ts'
+import { copilotShell } from './shell.ts'
 
 /** Its `program` is the SDK's main file. */
 export const copilot: Harness = {
@@ -26,5 +27,8 @@ export const copilot: Harness = {
     }).then(({ child }) => child.end())
   },
 
-  open: (options) => withRuntime(options, (runtime) => CopilotSession.open(runtime, reportingSkills(options))),
+  async open(options) {
+    const { shim, env } = copilotShell(options)
+    return withRuntime({ ...options, env }, (runtime) => CopilotSession.open(runtime, reportingSkills(options), shim))
+  },
 }

@@ -4,6 +4,9 @@ import type { Action } from '../judge.ts'
 import type { Request } from '../referee.ts'
 import { type Permission, ToolInput } from './wire.ts'
 
+/** Our hook's reason for making Copilot ask, by which we know the request. */
+export const LEAVES = 'This command is to run outside the sandbox.'
+
 export function requestOf(permission: Permission, teamServer: string): Request {
   const request = describe(permission, teamServer)
   // What an organisation's policy or the user's sandbox leaves to a person is not for our rules to allow.
@@ -22,6 +25,10 @@ function describe(permission: Permission, teamServer: string): Request {
     serverName,
     args = {},
   } = permission
+  if (kind === 'hook' && permission.hookMessage === LEAVES) {
+    const { command = '' } = ToolInput.parse(permission.toolArgs)
+    return { ...about('shell', command), action: { kind: 'shell', command } }
+  }
   switch (kind) {
     case 'shell':
       return { ...about('shell', fullCommandText), action: { kind: 'shell', command: fullCommandText } }
@@ -50,11 +57,14 @@ export function questionOf(question: string, choices: string[]): Omit<Permission
 
 /** What one of Copilot's own tools would do, as its hook sees it: before any rule of the user's can allow it. */
 export function builtInAction(tool: string, args: unknown): Action | undefined {
-  const { command = '', path } = ToolInput.parse(args)
+  const { command = '', path, paths: searched = [] } = ToolInput.parse(args)
   const paths = tool === 'apply_patch' ? patchedPaths(args) : path ? [path] : []
   if (tool === 'bash' || tool === 'write_bash') return { kind: 'shell', command }
-  if (['view', 'grep', 'glob'].includes(tool) || (tool === 'str_replace_editor' && command === 'view'))
-    return { kind: 'read', paths }
+  if (['grep', 'rg', 'glob'].includes(tool)) {
+    const all = [paths, searched].flat().filter(Boolean)
+    return { kind: 'read', paths: all.length > 0 ? all : ['.'], searches: true }
+  }
+  if (tool === 'view' || (tool === 'str_replace_editor' && command === 'view')) return { kind: 'read', paths }
   return ['create', 'edit', 'apply_patch', 'str_replace_editor'].includes(tool) ? { kind: 'edit', paths } : undefined
 }
 

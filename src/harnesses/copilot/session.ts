@@ -3,7 +3,8 @@ import type { Rights } from '../../protocol/fields.ts'
 import { leftRunning } from '../background.ts'
 import { begunByItself } from '../compaction.ts'
 import type { Prompt, Session, SessionEvent, SessionOptions, TurnOutcome, Verdict } from '../harness.ts'
-import { Referee } from '../referee.ts'
+import { instructionsFor, Referee } from '../referee.ts'
+import type { ShellShim } from '../shell-shim.ts'
 import { sessionConfig } from './config.ts'
 import { callEvent, failureOf, resultEvent, usageEvent } from './describe.ts'
 import type { Runtime } from './runtime.ts'
@@ -29,10 +30,10 @@ export class CopilotSession implements Session {
   #outcome: TurnOutcome | undefined
   #usage: { tokens: number; windowTokens: number | null } | undefined
 
-  static async open(runtime: Runtime, options: SessionOptions): Promise<CopilotSession> {
+  static async open(runtime: Runtime, options: SessionOptions, shim: ShellShim | undefined): Promise<CopilotSession> {
     const { client } = runtime
-    const referee = new Referee(options, options.onEvent)
-    const config = sessionConfig(options, referee)
+    const referee = new Referee(options, shim, options.onEvent)
+    const config = sessionConfig({ ...options, instructions: instructionsFor(options, shim) }, referee)
     const earlier = options.resume && (await client.getSessionMetadata(options.resume)) ? options.resume : undefined
     const session = await (earlier ? client.resumeSession(earlier, config) : client.createSession(config))
     return new CopilotSession(runtime, session, referee, earlier !== undefined, options)
@@ -66,7 +67,7 @@ export class CopilotSession implements Session {
   }
 
   start(prompt: Prompt, rights: Rights): void {
-    this.#referee.rights = rights
+    this.#referee.beginTurn(rights)
     this.#isRunning = true
     this.#send(prompt, true)
   }

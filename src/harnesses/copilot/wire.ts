@@ -44,11 +44,22 @@ export const Permission = z.looseObject({
   serverName: z.string().optional(),
   toolName: z.string().optional(),
   args: z.unknown().optional(),
+  toolArgs: z.unknown().optional(),
+  hookMessage: z.string().optional(),
   managedApprovalRequired: z.boolean().optional(),
   requestSandboxBypass: z.boolean().optional(),
 })
 
-export const ToolInput = z.looseObject({ command: z.string().optional(), path: z.string().optional() }).catch({})
+export const ToolInput = z
+  .looseObject({
+    command: z.string().optional().catch(undefined),
+    path: z.string().optional().catch(undefined),
+    paths: z
+      .union([z.string(), z.array(z.string())])
+      .optional()
+      .catch(undefined),
+  })
+  .catch({})
 
 export type Event = z.infer<typeof Event>
 export type Tokens = z.infer<typeof Tokens>

@@ -3,8 +3,8 @@ import type { Env } from '../exec.ts'
 import { fieldsOf, gitWith } from '../git.ts'
 import { homeOf, isWithin, withHome } from '../paths.ts'
 import { PROJECT_FILES } from './registries.ts'
-import { textOf } from './text-file.ts'
 import { holdsCredential } from './secrets.ts'
+import { textOf } from './text-file.ts'
 import type { Workspace } from './workspace.ts'
 
 /** The user's global git settings, as a sandbox gets them. */
@@ -55,7 +55,7 @@ export function gitConfigText({ entries }: GitSettings, excludesFile: string): s
 /** `git clean` and `git stash -u` would fail on a stand-in, which they cannot remove. */
 export function excludesText({ excludes }: GitSettings, root: string, standIns: string[]): string {
   const inside = standIns.filter((path) => isWithin(root, path))
-  return [excludes, ...inside.map((path) => `/${relative(root, path).replace(/[*?[\\]/g, '\\$&')}/`), ''].join('\n')
+  return [excludes, ...inside.map((path) => `/${relative(root, path).replace(/[*?[\\]/g, '\\$&')}`), ''].join('\n')
 }
 
 /** The package managers' settings as the person's checkout has them committed, which no agent can change. */

@@ -1,8 +1,11 @@
-import { join } from 'node:path'
+import { existsSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import which from 'which'
 import { type Grant, valuesOf } from '../../protocol/grant.ts'
 import { isCredentialVariable } from '../credentials.ts'
 import { homeOf, isWithin, isWithinAny, realPath, withHome } from '../paths.ts'
 import { isSecretVariable, scan, secretsOf } from './secrets.ts'
+import { isStandIn, STOOD_IN_BY_FILES } from './stand-ins.ts'
 import type { Workspace } from './workspace.ts'
 
 /** What commands may do. Every path is absolute and has no link in it. Whatever is not hidden can be read. */
@@ -37,8 +40,9 @@ export interface Site {
 
 /** What harnesses and shells read from the directory that they start in, and run outside any sandbox. */
 const SETTINGS = [
-  ...['.claude', '.mcp.json', '.codex', '.agents', '.gemini', '.opencode', 'opencode.json', 'opencode.jsonc'],
+  ...['.claude', '.mcp.json', '.codex', '.agents', '.gemini', '.opencode'],
   ...['.copilot', '.github/hooks', '.github/extensions', '.github/copilot', '.github/mcp.json'],
+  ...['.github/lsp.json', '.github/agents'],
   ...['.bashrc', '.bash_profile', '.profile', '.zshrc', '.zprofile', '.gitconfig', '.gitmodules', '.ripgreprc'],
   ...['.vscode', '.idea', '.aws'],
 ]
@@ -66,8 +70,7 @@ export function policyFor({ workspace, env, passed, grants, own }: Site): Policy
 
   const under = (directory: string, names: string[]) => names.map((name) => join(directory, name))
   const settings = [
-    ...under(root, SETTINGS),
-    ...under(cwd, SETTINGS),
+    ...upTo(root, cwd).flatMap((directory) => [...under(directory, SETTINGS), ...opencodeSettings(directory, env)]),
     ...(git?.private ? [] : [...under(root, OF_THEIR_TOOLS), ...(git?.hooks ?? [])]),
     ...(isWithinAny(writable, home) ? under(home, [...SETTINGS, ...OF_A_HOME]) : []),
   ]
@@ -93,6 +96,18 @@ export function policyFor({ workspace, env, passed, grants, own }: Site): Policy
     ports: valuesOf(grants, 'port').map(Number),
     commands: valuesOf(grants, 'command'),
   }
+}
+
+function upTo(root: string, directory: string): string[] {
+  return isWithin(root, directory) && directory !== root ? [...upTo(root, dirname(directory)), directory] : [root]
+}
+
+/** Their stand-ins show in a person's `git status`, so missing ones are locked only for someone who uses OpenCode. */
+function opencodeSettings(directory: string, env: Site['env']): string[] {
+  const data = join(env.XDG_DATA_HOME || join(homeOf(env), '.local/share'), 'opencode')
+  const isUsed = existsSync(data) || which.sync('opencode', { path: env.PATH ?? '', nothrow: true })
+  const paths = STOOD_IN_BY_FILES.map((name) => join(directory, name))
+  return paths.filter((path) => isUsed || (existsSync(path) && !isStandIn(path)))
 }
 
 function outermost(paths: string[]): string[] {

@@ -1,0 +1,82 @@
+import { existsSync, readFileSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import { parse } from 'jsonc-parser'
+import { z } from 'zod'
+import { BullpenError } from '../../protocol/errors.ts'
+import { homeOf, realPath, withHome } from '../../workspace/paths.ts'
+import { textOf } from '../../workspace/sandbox/text-file.ts'
+import type { SessionOptions } from '../harness.ts'
+import { projectDirectories } from '../project-directories.ts'
+
+/** What matters to us in the settings that Gemini CLI will read. */
+export interface GeminiSettings {
+  /** The user's `.gemini` directory. */
+  home: string
+  policyPaths: string[]
+  excluded: string[]
+  /** Directories that count as part of the workspace. */
+  included: string[]
+  /** It would move itself or its commands into a sandbox of its own, where our shell is not. */
+  hasOwnSandbox: boolean
+}
+
+const Strings = z.array(z.string()).catch([])
+const Settings = z.object({
+  policyPaths: Strings,
+  tools: z.object({ exclude: Strings, sandbox: z.unknown().optional() }).optional(),
+  context: z.object({ includeDirectories: Strings }).optional(),
+  security: z.object({ toolSandboxing: z.unknown().optional() }).optional(),
+})
+
+const SYSTEM = process.platform === 'darwin' ? '/Library/Application Support/GeminiCli' : '/etc/gemini-cli'
+/** What in a project's `.gemini` can name a program to run. */
+const RUNS_CODE = ['settings.json', '.env', 'agents', 'extensions']
+/** Those that Gemini takes even from a folder that it does not trust. */
+const SIGNS_IN = ['GEMINI_API_KEY', 'GOOGLE_API_KEY', 'GOOGLE_CLOUD_PROJECT', 'GOOGLE_CLOUD_LOCATION']
+const ASSIGNED = /^[^\S\r\n]*(?:export[^\S\r\n]+)?([\w.-]+)(?=\s*[=:])/gm
+
+export function geminiSettings({ cwd, env, args = [], acpCommand = '' }: SessionOptions): GeminiSettings {
+  const home = join(env.GEMINI_CLI_HOME || homeOf(env), '.gemini')
+  const files = [
+    env.GEMINI_CLI_SYSTEM_DEFAULTS_PATH || join(SYSTEM, 'system-defaults.json'),
+    ...[home, join(cwd, '.gemini')].map((directory) => join(directory, 'settings.json')),
+    env.GEMINI_CLI_SYSTEM_SETTINGS_PATH || join(SYSTEM, 'settings.json'),
+  ]
+  const all = files.flatMap((file) => Settings.safeParse(parse(textOf(file))).data ?? [])
+  const expanded = (paths: string[]) => paths.map((path) => withHome(path, homeOf(env)))
+  return {
+    home,
+    policyPaths: expanded(all.flatMap(({ policyPaths }) => policyPaths)),
+    excluded: all.flatMap(({ tools }) => tools?.exclude ?? []),
+    included: expanded(all.flatMap(({ context }) => context?.includeDirectories ?? [])),
+    hasOwnSandbox:
+      all.some(({ tools, security }) => tools?.sandbox || security?.toolSandboxing) ||
+      !/^(0|false|)$/i.test(env.GEMINI_SANDBOX ?? '') ||
+      /(^|\s)(-s|--sandbox)\b/.test([acpCommand, ...args].join(' ')),
+  }
+}
+
+/** Gemini has one kind of trust, which the team's tools need and which also loads the project's hooks and servers. */
+export function refuseProjectCode({ cwd, env }: SessionOptions): void {
+  const directories = projectDirectories(cwd).filter((directory) => directory !== realPath(homeOf(env)))
+  const found = directories.flatMap((top) => RUNS_CODE.map((name) => join(top, '.gemini', name))).find(existsSync)
+  if (!found) return
+  throw new BullpenError(
+    'harness_unavailable',
+    `Gemini CLI would act on ${found}, and this project is not trusted.`,
+    'If you trust it, run `bullpen trust` there.',
+  )
+}
+
+/**
+ * The variables that Gemini would take from the project's `.env` into its own process, where one such as NODE_OPTIONS
+ * runs code. It takes none that it has already, so it is to be given these empty.
+ */
+export function dotenvNames({ cwd, env }: SessionOptions): string[] {
+  const files = projectDirectories(cwd).map((directory) => join(directory, '.env'))
+  const texts = files
+    .filter((file) => statSync(file, { throwIfNoEntry: false })?.isFile())
+    .map((file) => readFileSync(file, 'utf8'))
+  const names = [...texts.join('\n').matchAll(ASSIGNED)].map(([, name = '']) => name)
+  return [...new Set(names)].filter((name) => !Object.hasOwn(env, name) && !SIGNS_IN.includes(name))
+}
