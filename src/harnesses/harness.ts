@@ -21,6 +21,8 @@ export interface Harness {
   version(launch: Launch): Promise<string | undefined>
   /** Fails, saying what to do, if it is signed out or cannot honour the options. */
   check(launch: Launch): Promise<void>
+  /** The project's files, from its top, of which something is passed over until it is trusted. */
+  ignoredFiles?(launch: Launch): string[]
   open(options: SessionOptions): Promise<Session>
 }
 
@@ -33,6 +35,8 @@ export interface Launch
   retryPatienceSeconds?: number
   /** Whether the person has trusted the project. If not, the harness must run nothing that the project's files name. */
   trusted: boolean
+  /** The top of the person's checkout, which is what they trusted. By default, that of `cwd`. */
+  project?: string | undefined
 }
 
 export type Program = Pick<Launch, 'program' | 'acpCommand'>

@@ -16,6 +16,7 @@ import type { Machine, Project } from './machine.ts'
 import { viaProvider } from './providers.ts'
 import { roleOf, withRole } from './with-role.ts'
 
+const NOT_TRUSTED = 'this project is not trusted. If you trust it, run `bullpen trust` there'
 const WITHOUT_A_SANDBOX =
   'Until then agents ask before they run a command, and checks wait. An owner can consent to do without: bullpen grant add unsandboxed'
 
@@ -47,12 +48,14 @@ export async function prepare(
     machine.grants.footing(project, launch.env, AbortSignal.timeout(settings.hostCallSeconds * 1000)),
     HARNESSES[harness].check(launch),
   ])
+  const ignored = HARNESSES[harness].ignoredFiles?.(launch) ?? []
   // Last, so that a spawn which cannot work leaves no checkout behind.
   const worktree = spec.worktree ? await ensureOwnWorktree(origin, project.worktrees, name, claims) : undefined
 
   const warnings = [...project.warnings, ...(role?.warnings ?? []), ...(worktree?.warnings ?? [])]
   const withheld = Object.keys({ ...settings.env, ...full.env }).filter(isWithheld)
   if (withheld.length > 0) warnings.push(`Ignored ${withheld.join(', ')}: no agent is given these variables.`)
+  if (ignored.length > 0) warnings.push(`Ignored what ${ignored.join(', ')} would run or allow: ${NOT_TRUSTED}.`)
   if (footing.obstacle && !footing.hasConsent && permissions !== 'full')
     warnings.push(`${describeObstacle(footing.obstacle)}\n${WITHOUT_A_SANDBOX}`)
   if (spec.cacheTtl && harness !== 'claude')
@@ -114,6 +117,7 @@ export function launchOf(machine: Machine, spec: AgentSpec, { root, settings, tr
     env,
     processes: machine.processes,
     trusted,
+    project: root,
     retryPatienceSeconds: settings.retryPatienceSeconds,
     model: spec.model ?? defaults?.model,
     effort: spec.effort ?? defaults?.effort,

@@ -1,6 +1,6 @@
 import type { Permissions } from '../../protocol/fields.ts'
 import type { SessionOptions } from '../harness.ts'
-import { agentSettings, typedServers } from './settings.ts'
+import { typedServers } from './settings.ts'
 
 /** Under `full` we allow each request ourselves, so that the user's deny rules and read-only turns still hold. */
 const MODES: Record<Permissions, string> = { ask: 'default', edits: 'acceptEdits', auto: 'auto', full: 'acceptEdits' }
@@ -13,7 +13,11 @@ export function writingMode({ permissionMode, permissions }: SessionOptions): st
 }
 
 /** A command line can be read by every user of the machine, so servers and their credentials go over stdin instead. */
-export function claudeArguments(options: SessionOptions, session: { id: string; resume: boolean }): string[] {
+export function claudeArguments(
+  options: SessionOptions,
+  session: { id: string; resume: boolean },
+  project: string[],
+): string[] {
   const { model, effort, toolless, outputSchema, skillsRoot, args = [] } = options
   return [
     '--print',
@@ -22,7 +26,7 @@ export function claudeArguments(options: SessionOptions, session: { id: string; 
     '--output-format=stream-json',
     '--permission-prompt-tool=stdio',
     `--permission-mode=${writingMode(options)}`,
-    `--settings=${JSON.stringify(agentSettings(options, [`mcp__${options.teamServer.name}`]))}`,
+    ...project,
     session.resume ? `--resume=${session.id}` : `--session-id=${session.id}`,
     ...(model ? [`--model=${model}`] : []),
     ...(effort ? [`--effort=${effort}`] : []),

@@ -7,6 +7,7 @@ import { checkMode } from '../modes.ts'
 import { reportingSkills } from '../skills.ts'
 import { OWN_MODES } from './arguments.ts'
 import { SIGN_IN } from './describe.ts'
+import { ignoredFiles, isTrusted, USER_SETTINGS_ONLY } from './project.ts'
 import { ClaudeSession, TITLE } from './session.ts'
 
 export const claude: Harness = {
@@ -16,11 +17,12 @@ export const claude: Harness = {
   takesSkills: () => true,
   signInCommand: ({ program }) => [program, 'auth', 'login'],
   version: (launch) => askVersion(TITLE, launch),
+  ignoredFiles,
 
   async check(launch) {
     checkMode(TITLE, launch, OWN_MODES)
     // Only a plain no counts. Whatever else is wrong will show when a session opens.
-    const { output } = await ask(TITLE, launch, ['auth', 'status'])
+    const { output } = await ask(TITLE, launch, [...(isTrusted(launch) ? [] : [USER_SETTINGS_ONLY]), 'auth', 'status'])
     if (/"loggedIn":\s*false/.test(output))
       throw new BullpenError('harness_unavailable', `${TITLE} is not signed in.`, SIGN_IN)
   },

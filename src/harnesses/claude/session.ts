@@ -1,4 +1,7 @@
 import { randomUUID } from 'node:crypto'
+import { rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
 import { BullpenError } from '../../protocol/errors.ts'
 import type { Rights } from '../../protocol/fields.ts'
 import { begunByItself, Compaction } from '../compaction.ts'
@@ -7,7 +10,9 @@ import { JsonLines } from '../json-lines.ts'
 import { claudeArguments, mcpServers } from './arguments.ts'
 import { blockEvent, outcomeOf, summarise, usageEvents } from './describe.ts'
 import { Gate, HOOKS } from './gate.ts'
+import { inProject } from './project.ts'
 import { sandboxEnvironment } from './sandbox.ts'
+import { agentSettings } from './settings.ts'
 import { ContextUsage, Line, PreCompact, type Result, ServersSet } from './wire.ts'
 
 export const TITLE = 'Claude Code'
@@ -36,17 +41,21 @@ export class ClaudeSession implements Session {
 
   static async open(options: SessionOptions, resume: string | undefined): Promise<ClaudeSession> {
     const id = resume ?? randomUUID()
-    const args = claudeArguments(options, { id, resume: resume !== undefined })
+    const files = join(options.sandbox?.directory.path ?? tmpdir(), `bullpen-project-${randomUUID()}`)
+    const project = inProject(options, agentSettings(options, [`mcp__${options.teamServer.name}`]), files)
+    const args = claudeArguments(options, { id, resume: resume !== undefined }, project.args)
     // Tool search offers a placeholder tool even when there is nothing to search.
     const env = {
       ...options.env,
+      ...project.env,
       ...(options.toolless && { ENABLE_TOOL_SEARCH: 'false' }),
       ...(options.sandbox && sandboxEnvironment(options.sandbox)),
     }
     const lines = await JsonLines.start(TITLE, options.processes, { ...options, args, env })
+    void lines.ended.then(() => rmSync(files, { recursive: true, force: true }))
     const session = new ClaudeSession(lines, options, id, resume !== undefined)
     try {
-      await session.#configure(options)
+      await session.#configure(options, project.instructions)
       session.#emit = options.onEvent
       return session
     } catch (error) {
@@ -130,10 +139,10 @@ export class ClaudeSession implements Session {
     this.#control({ subtype: 'interrupt', cancel_queued: true }).catch(() => undefined)
   }
 
-  async #configure(options: SessionOptions): Promise<void> {
+  async #configure(options: SessionOptions, ofProject: string): Promise<void> {
     const hooks = { ...HOOKS, PreCompact: [{ hookCallbackIds: ['keep'] }] }
-    const appendSystemPrompt = [options.instructions, options.sandboxGuide?.inside].filter(Boolean).join('\n\n')
-    await this.#control({ subtype: 'initialize', hooks, appendSystemPrompt })
+    const all = [options.instructions, options.sandboxGuide?.inside, ofProject]
+    await this.#control({ subtype: 'initialize', hooks, appendSystemPrompt: all.filter(Boolean).join('\n\n') })
     if (options.toolless) return
     const { errors } = ServersSet.parse(
       await this.#control({ subtype: 'mcp_set_servers', servers: mcpServers(options) }),

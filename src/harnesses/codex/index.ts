@@ -7,9 +7,10 @@ import { AppServer, TITLE } from './app-server.ts'
 import { SIGN_IN } from './describe.ts'
 import { OWN_MODES, type Thread, threadSettings } from './policy.ts'
 import { domainsIn } from './profiles.ts'
+import { inProject } from './project.ts'
 import { CodexSession } from './session.ts'
 import { CodexShell } from './shell.ts'
-import { Account, ThreadOpened, UserConfig } from './wire.ts'
+import { Account, ThreadOpened } from './wire.ts'
 
 export const codex: Harness = {
   title: TITLE,
@@ -44,11 +45,11 @@ export const codex: Harness = {
 }
 
 async function openThread(server: AppServer, options: SessionOptions, shell: CodexShell | undefined): Promise<Thread> {
-  const { config: user } = await server.ask('config/read', { cwd: options.cwd }, UserConfig)
+  const project = await inProject(server, options)
   const { mark } = server.lines.child
   if (shell) shell.mark = mark
-  if (options.sandbox) options.sandbox.ownDomains = domainsIn(user)
-  const settings = threadSettings(options, user, mark, shell)
+  if (options.sandbox) options.sandbox.ownDomains = domainsIn(project.user)
+  const settings = threadSettings(options, project, mark, shell)
   if (options.resume) {
     try {
       const opened = await server.ask(

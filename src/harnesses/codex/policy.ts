@@ -2,6 +2,7 @@ import type { McpServer } from '../../protocol/agent.ts'
 import type { Permissions, Rights } from '../../protocol/fields.ts'
 import type { SessionOptions } from '../harness.ts'
 import { PROFILES, profileConfig } from './profiles.ts'
+import type { CodexProject } from './project.ts'
 import type { CodexShell } from './shell.ts'
 import type { ThreadOpened, UserConfig } from './wire.ts'
 
@@ -26,16 +27,28 @@ const APPROVAL_POLICIES: Record<Permissions, string> = {
 }
 
 /** Sent whole on every resume too: Codex forgets most of it with its process. */
-export function threadSettings(options: SessionOptions, user: UserConfig, mark: string, shell?: CodexShell): object {
+export function threadSettings(
+  options: SessionOptions,
+  project: CodexProject,
+  mark: string,
+  shell?: CodexShell,
+): object {
+  const { user } = project
   return {
     cwd: options.cwd,
     model: options.model,
-    developerInstructions: [user.developer_instructions, options.instructions, options.sandboxGuide?.inside]
+    developerInstructions: [
+      user.developer_instructions,
+      options.instructions,
+      options.sandboxGuide?.inside,
+      project.instructions,
+    ]
       .filter(Boolean)
       .join('\n\n'),
     // Each turn sets its own profile. Opening a writable thread would mark the project trusted in the user's config.toml.
     permissions: PROFILES.read,
     config: {
+      ...project.config,
       ...profileConfig(options, user),
       ...shell?.config(user),
       ...(options.toolless ? noTools(user) : servers(options)),

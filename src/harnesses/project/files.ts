@@ -1,0 +1,40 @@
+import { lstatSync, readFileSync, statSync } from 'node:fs'
+import { dirname } from 'node:path'
+import { BullpenError } from '../../protocol/errors.ts'
+import { tryJson } from '../../protocol/json.ts'
+import { isWithin } from '../../workspace/paths.ts'
+import { checkoutAround } from '../../workspace/private-git/places.ts'
+import type { Launch } from '../harness.ts'
+
+/** The top of the checkout or worktree that is worked in, and of the person's checkout, to which trust was given. */
+export function placesOf({ cwd, project }: Pick<Launch, 'cwd' | 'project'>): { root: string; project: string } {
+  const root = checkoutAround(cwd) ?? cwd
+  return { root, project: project ?? root }
+}
+
+/** From `top` down to `directory`, both included. */
+export function directoriesDown(top: string, directory: string): string[] {
+  const isTop = directory === top || !isWithin(top, directory)
+  return isTop ? [directory] : [...directoriesDown(top, dirname(directory)), directory]
+}
+
+/** Empty for anything but an ordinary file: a link in a repository could lead to a secret. */
+export function plainText(path: string): string {
+  return lstatSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, 'utf8') : ''
+}
+
+export function isFile(path: string): boolean {
+  try {
+    return statSync(path).isFile()
+  } catch {
+    return false
+  }
+}
+
+/** A file of settings, or nothing if there is none. One that is broken fails, since it may hold limits. */
+export function jsonIn(path: string): object {
+  const text = isFile(path) ? readFileSync(path, 'utf8').trim() : ''
+  const value = tryJson(text || '{}')
+  if (value && typeof value === 'object' && !Array.isArray(value)) return value
+  throw new BullpenError('invalid_settings', `${path} is not a JSON object.`, 'Correct it or remove it.')
+}
