@@ -5,6 +5,7 @@ import { asTableRow, type Figure } from './figures.ts'
 /** Each is the export of that name from the file of that name. It is loaded late, so that it weighs on no other. */
 const BENCHMARKS = [
   'wake',
+  'sandbox',
   'footprint',
   'irc',
   'parked',

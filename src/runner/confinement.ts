@@ -10,7 +10,7 @@ import type { Sandbox } from '../workspace/sandbox/sandbox.ts'
 import { placeOf, stopsIn } from '../workspace/sandbox/stops.ts'
 import { workspaceAt } from '../workspace/sandbox/workspace.ts'
 import type { Footing, Offer } from './grants.ts'
-import type { Machine, Project } from './machine.ts'
+import { type Machine, ownFiles, type Project } from './machine.ts'
 
 /** An agent whose commands are to be confined. */
 export interface Confined extends Pick<SessionOptions, 'cwd' | 'env' | 'permissions'> {
@@ -133,12 +133,12 @@ export class Confinement {
 
   async #open(): Promise<void> {
     const { cwd, env, passed, permissions } = this.#agent
-    const { grants: all, sandboxDirectories: directories, secretPaths, lockedPaths } = this.#machine
+    const { grants: all, sandboxDirectories: directories } = this.#machine
     const project = this.#project
     all.forget()
     const grants = await all.of(project, this.#closing.signal)
     const [workspace, footing] = await Promise.all([workspaceAt(cwd, project.root, env), this.#probe(project, grants)])
-    this.#site = { workspace, env, passed, grants, own: { secretPaths, lockedPaths } }
+    this.#site = { workspace, env, passed, grants, own: ownFiles(this.#machine, project) }
     this.#policy = policyFor(this.#site)
     this.#footing = footing
     if (footing.obstacle) return

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path'
 import type { Client } from '../client/client.ts'
 import type { Log } from '../protocol/log.ts'
 import type { AgentRole } from '../protocol/role.ts'
@@ -38,6 +39,12 @@ export interface Machine extends Libraries {
   lockedPaths: string[]
   sandboxDirectories: SandboxOptions['directories']
   grants: Grants
+}
+
+/** Bullpen's own files, for work in a project. The runner loads the project's watch sources into its own process. */
+export function ownFiles({ secretPaths, lockedPaths }: Machine, { root, settings }: Project) {
+  const modules = Object.values(settings.watchSources).map((path) => resolve(root, path))
+  return { secretPaths, lockedPaths: [...lockedPaths, ...modules] }
 }
 
 /** Drives the workflows that belong to a runner. They are built on the runner, so it is handed them. */

@@ -10,7 +10,7 @@ import { type Stop, stopsIn } from '../workspace/sandbox/stops.ts'
 import { workspaceAt } from '../workspace/sandbox/workspace.ts'
 import { harnessEnvironment } from './environment.ts'
 import { Grants, type Offer } from './grants.ts'
-import type { Machine, Project } from './machine.ts'
+import { type Machine, ownFiles, type Project } from './machine.ts'
 
 /** How a project's checks and its set-up are run. */
 export interface Manner extends Pick<Running, 'timeoutMinutes' | 'outputCharacters'> {
@@ -74,7 +74,7 @@ async function inSandbox(
     env,
     passed: Object.keys(project.settings.env),
     grants,
-    own: machine,
+    own: ownFiles(machine, project),
     trusted: project.trusted,
     directories: machine.sandboxDirectories,
     // Many tools report to their makers and go on without. A person hears of a host only if the command fails.
@@ -120,7 +120,7 @@ function stopped(result: CommandResult, stops: Stop[], { workflow }: Manner): Co
       `${allow}If you go on without, the worker is told what was stopped.`,
     )
   }
-  const note = `[${blame(result.command, stops)} That is a limit that a person has chosen, not a bug. Do not work round it.]`
+  const note = `[${blame(result.command, stops)} That limit is a person's choice and not a bug, so do not work round it.]`
   return { ...result, stoppedFrom: stops.map(({ deed }) => deed), output: `${note}\n${result.output}` }
 }
 

@@ -9,7 +9,11 @@ import { decision, handoff, repositoryAt } from '../support/repository.ts'
 import { freshMachine, startTeam } from '../support/team.ts'
 
 const INSTALL = /Run: sudo \S+ \S+ bubblewrap$/m
-const PROJECT = { 'package.json': '{"scripts":{"test":"touch tested"}}', 'build.sh': 'touch built\n', 'a.txt': 'walrus\n' }
+const PROJECT = {
+  'package.json': '{"scripts":{"test":"touch tested"}}',
+  'build.sh': 'touch built\n',
+  'a.txt': 'walrus\n',
+}
 
 async function bareTeam(bubblewrap: 'missing' | 'restricted' = 'missing') {
   const { env, cure } = barePath(bubblewrap)
@@ -154,7 +158,9 @@ test('a milestone whose check waits for consent says that it needs you', async (
 
   const offer = await team.asked('needs a sandbox')
   await expect.poll(watching.stderr).toContain(`bullpen approve ${offer.id}`)
-  expect((await team.run(['milestone', 'status'])).stdout).toMatch(new RegExp(`^Needs you:\n +${offer.id} .*no sandbox`))
+  expect((await team.run(['milestone', 'status'])).stdout).toMatch(
+    new RegExp(`^Needs you:\n +${offer.id} .*no sandbox`),
+  )
   await team.json(['approve', offer.id])
   expect(await watching.ended).toMatchObject({ code: 0, stdout: expect.stringContaining('1 of 1 merged') })
 })

@@ -4,7 +4,7 @@ import type { Rights } from '../../protocol/fields.ts'
 import { shellWord } from '../../protocol/text.ts'
 import { type Child, execute, start } from '../../workspace/exec.ts'
 import { isGranted, plainWords } from '../../workspace/sandbox/prefixes.ts'
-import { DOOR, forwarder, HAS_OWN_LOOPBACK, INNER_PROXY_PORT } from '../../workspace/sandbox/prelude.ts'
+import { DOOR, forwarder, HAS_OWN_LOOPBACK, INNER_PROXY_PORT, isOutside } from '../../workspace/sandbox/prelude.ts'
 import type { Sandbox } from '../../workspace/sandbox/sandbox.ts'
 import { codexHome } from '../../workspace/sandbox/secrets.ts'
 import type { Notification, UserConfig } from './wire.ts'
@@ -83,7 +83,7 @@ esac`
 call=${shellWord(this.#calls)}/\${CODEX_TOOL_CALL_ID-}
 ${granted.length > 0 ? awaitWord : ''}
 if [ -p "$call.out" ]; then cat "$call.out"; exit "$(cat "$call.exit" 2>/dev/null || echo 1)"; fi
-if ${sandbox.isOutside}; then
+if ${isOutside(sandbox.directory.path)}; then
   if [ -e "$call.inside" ]; then echo ${shellWord(MUST_SAY_WHY)} >&2; exit 1; fi
 else
   ${HAS_OWN_LOOPBACK ? forwarder(`TCP4-LISTEN:${INNER_PROXY_PORT},bind=127.0.0.1`, door) : ':'}

@@ -3,39 +3,49 @@ import type { Env } from '../exec.ts'
 import { fieldsOf, gitWith } from '../git.ts'
 import { homeOf, isWithin, withHome } from '../paths.ts'
 import { PROJECT_FILES } from './registries.ts'
-import { holdsCredential } from './secrets.ts'
+import { holdsCredential, scan } from './secrets.ts'
 import { textOf } from './text-file.ts'
 import type { Workspace } from './workspace.ts'
 
-/** The user's global git settings, as a sandbox gets them. */
+type Entry = [key: string, value: string]
+
+/** The user's git settings, as a sandbox gets them. */
 export interface GitSettings {
-  entries: [key: string, value: string][]
+  global: Entry[]
+  /** The repository's, if its own file holds a credential and so is hidden. */
+  local: Entry[] | undefined
   /** What their own excludes file holds. */
   excludes: string
 }
 
 const LEFT_OUT = /^(credential|include|includeif|sendemail|github)\.|\.(extraheader|proxy|cookiefile)$|token|password/i
+const USER_IN_URL = /(?<=https?:\/\/)[^/\s]+@/g
 
-export async function gitSettingsFor({ root }: Workspace, env: Env): Promise<GitSettings> {
-  const { stdout } = await gitWith(root, ['config', '--global', '--includes', '--list', '-z'], {
+export async function gitSettingsFor({ root, git }: Workspace, env: Env): Promise<GitSettings> {
+  const isHidden = git && scan(join(git.common, 'config'))
+  const [global, local] = await Promise.all([
+    entriesOf('--global', root, env),
+    isHidden && entriesOf('--local', root, env),
+  ])
+  const home = homeOf(env)
+  const named = global.findLast(([key]) => key === 'core.excludesfile')?.[1]
+  const excludes = named ? withHome(named, home) : join(env.XDG_CONFIG_HOME || join(home, '.config'), 'git/ignore')
+  return { global, local, excludes: textOf(excludes) }
+}
+
+async function entriesOf(scope: string, root: string, env: Env): Promise<Entry[]> {
+  const { stdout } = await gitWith(root, ['config', scope, '--includes', '--list', '-z'], {
     inherited: env,
     allow: [128],
   })
-  const all = fieldsOf(stdout).map((field): [string, string] => {
+  const all = fieldsOf(stdout.replace(USER_IN_URL, '')).map((field): Entry => {
     const [key = '', ...value] = field.split('\n')
     return [key, value.length > 0 ? value.join('\n') : 'true']
   })
-  const home = homeOf(env)
-  const named = all.findLast(([key]) => key === 'core.excludesfile')?.[1]
-  return {
-    entries: all.filter(
-      ([key, value]) => !LEFT_OUT.test(key) && !holdsCredential(`${key} ${value}`) && !/:\/\/[^/]+@/.test(key),
-    ),
-    excludes: textOf(named ? withHome(named, home) : join(env.XDG_CONFIG_HOME || join(home, '.config'), 'git/ignore')),
-  }
+  return all.filter(([key, value]) => !LEFT_OUT.test(key) && !holdsCredential(`${key} ${value}`))
 }
 
-export function gitConfigText({ entries }: GitSettings, excludesFile: string): string {
+export function globalConfigText({ global }: GitSettings, excludesFile: string): string {
   const ours = {
     'core.excludesfile': excludesFile,
     // The keys are hidden, and a daemon would need a socket.
@@ -44,8 +54,12 @@ export function gitConfigText({ entries }: GitSettings, excludesFile: string): s
     'core.fsmonitor': 'false',
     'http.proxyauthmethod': 'basic',
   }
+  return configText([...global, ...Object.entries(ours)])
+}
+
+export function configText(entries: Entry[]): string {
   const quoted = (text: string) => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`
-  const lines = [...entries, ...Object.entries(ours)].map(([key, value]) => {
+  const lines = entries.map(([key, value]) => {
     const [, section, subsection, name] = /^([^.]*)(?:\.(.*))?\.([^.]*)$/.exec(key) ?? []
     return `[${section}${subsection === undefined ? '' : ` ${quoted(subsection)}`}]\n\t${name} = ${quoted(value)}\n`
   })
@@ -60,18 +74,8 @@ export function excludesText({ excludes }: GitSettings, root: string, standIns: 
 
 /** The package managers' settings as the person's checkout has them committed, which no agent can change. */
 export async function committedSettings(project: string): Promise<Record<string, string>> {
-  const args = [
-    'grep',
-    '--null',
-    '--no-color',
-    '--no-line-number',
-    '--no-column',
-    '-e',
-    '',
-    'HEAD',
-    '--',
-    ...PROJECT_FILES,
-  ]
+  const everyLine = ['grep', '--null', '--no-color', '--no-line-number', '--no-column', '-e', '']
+  const args = [...everyLine, 'HEAD', '--', ...PROJECT_FILES]
   const { stdout } = await gitWith(project, args, { allow: [1, 128] })
   const files: Record<string, string> = {}
   for (const [, name = '', line] of stdout.matchAll(/^HEAD:([^\0\n]+)\0(.*)$/gm))

@@ -64,6 +64,16 @@ export function originToOpen({ credentials, urls }: Registries, host: string, po
   return credentials.some(({ prefix }) => prefix.startsWith(`//${url.host}/`)) ? url.origin : undefined
 }
 
+/** Whether any of those origins speaks TLS. */
+export function needsAuthority(registries: Registries): boolean {
+  const hosts = registries.credentials.flatMap(({ prefix }) =>
+    URL.canParse(`https:${prefix}`) ? new URL(`https:${prefix}`) : [],
+  )
+  const named = registries.urls.map((url) => originToOpen(registries, hostOf(url), portOf(url)))
+  const unnamed = hosts.filter(({ host }) => !registries.urls.some((url) => url.host === host))
+  return unnamed.length > 0 || named.some((origin) => origin?.startsWith('https:'))
+}
+
 export function isLoopback(host: string): boolean {
   return /^((.+\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|::1?|::ffff:7f[\da-f:]+)$/.test(host)
 }

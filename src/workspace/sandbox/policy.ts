@@ -75,7 +75,10 @@ export function policyFor({ workspace, env, passed, grants, own }: Site): Policy
     ...(isWithinAny(writable, home) ? under(home, [...SETTINGS, ...OF_A_HOME]) : []),
   ]
   const neverGranted = [
-    ...[root, workspace.project].map((top) => join(top, '.bullpen')),
+    // Any of these can be a link into the workspace.
+    ...[root, workspace.project].flatMap((top) =>
+      under(join(top, '.bullpen'), ['', 'config.yaml', 'config.local.yaml', 'roles']),
+    ),
     ...(git ? [join(root, '.git'), git.common] : []),
     ...own.lockedPaths,
   ]

@@ -1,3 +1,4 @@
+import type { Rights } from '../../protocol/fields.ts'
 import { shellWord } from '../../protocol/text.ts'
 
 // The script that a command's shell reads first, in whichever sandbox. It has to suit sh, bash and zsh alike.
@@ -23,6 +24,18 @@ export interface Prelude {
   ports: number[]
   /** A file that holds the proxy's `user:password`. */
   login: string
+}
+
+/** A shell's test for being in no sandbox. No sandbox can write its own directory. */
+export function isOutside(directory: string): string {
+  return `[ -w ${shellWord(directory)} ]`
+}
+
+/** A harness has its shell read the same script for a command that it lets out. `inside` is for the others. */
+export function eitherSide(directory: string, rights: Rights, inside: string): string {
+  const refusal = `echo ${shellWord(READ_ONLY_OUTSIDE)} >&2; exit 1`
+  const outside = rights === 'read' ? refusal : `export PATH=${shellWord(`${directory}/bin`)}:"$PATH"`
+  return `if [ -n "\${BULLPEN_SANDBOX-}" ]; then :\nelif ${isOutside(directory)}; then\n${outside}\nelse\n${inside}fi\n`
 }
 
 export function preludeText({ withheld, variables, programs, ports, login }: Prelude): string {

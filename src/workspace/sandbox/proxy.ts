@@ -3,9 +3,10 @@ import { once } from 'node:events'
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
 import { type AddressInfo, createServer as createListener, type Server } from 'node:net'
 import { type Duplex, pipeline } from 'node:stream'
-import { type SecureContext, TLSSocket } from 'node:tls'
+import { TLSSocket } from 'node:tls'
 import { stripHopByHop } from '@anthropic-ai/sandbox-runtime/dist/sandbox/parent-proxy.js'
 import { explain } from '../../protocol/errors.ts'
+import type { Authority } from './authority.ts'
 import type { Destination, Dialler } from './dialler.ts'
 import { admit, credentialFor, hostOf, originToOpen, portOf, type Reach } from './network.ts'
 import { DOOR } from './prelude.ts'
@@ -22,17 +23,17 @@ export class SandboxProxy {
   port = 0
   readonly #reach: Reach
   readonly #dialler: Dialler
-  readonly #certificateFor: (host: string) => SecureContext
+  readonly #signer: Authority | undefined
   readonly #http = createServer({ requestTimeout: 0 })
   readonly #listeners: Server[] = []
   readonly #sockets = new Set<Duplex>()
   /** Tunnels to registries, whose requests we read. */
   readonly #origins = new WeakMap<Duplex, string>()
 
-  constructor(reach: Reach, dialler: Dialler, certificateFor: (host: string) => SecureContext) {
+  constructor(reach: Reach, dialler: Dialler, signer: Authority | undefined) {
     this.#reach = reach
     this.#dialler = dialler
-    this.#certificateFor = certificateFor
+    this.#signer = signer
     this.#http.on('request', (request, response) => {
       this.#forward(request, response).catch((error: unknown) => refuse(response, 502, explain(error)))
     })
@@ -88,7 +89,7 @@ export class SandboxProxy {
     const origin = login === this.login ? originToOpen(this.#reach.registries, to.host, to.port) : undefined
     if (origin) {
       socket.write(OPENED)
-      const secure = () => ({ isServer: true, secureContext: this.#certificateFor(hostOf(new URL(origin))) })
+      const secure = () => ({ isServer: true, secureContext: this.#signer?.certificateFor(hostOf(new URL(origin))) })
       const opened = origin.startsWith('https:') ? new TLSSocket(socket, secure()) : socket
       this.#origins.set(opened, origin)
       return this.#accept(opened)

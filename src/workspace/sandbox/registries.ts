@@ -78,10 +78,7 @@ export function registriesOf(env: Env, project: Record<string, string>): Registr
     if (authority) found.authorities.push(withHome(authority.trim(), home))
     return /^\s*(proxy|cache-dir|cert)\b/.test(line) ? '' : take(line)
   }
-  const python = [
-    textOf(join(config, 'uv/uv.toml')),
-    ...PROJECT_FILES.slice(2).map((name) => project[name] ?? ''),
-  ]
+  const python = [textOf(join(config, 'uv/uv.toml')), ...PROJECT_FILES.slice(2).map((name) => project[name] ?? '')]
   for (const [, address = ''] of python.join('\n').matchAll(PYTHON_INDEX)) take(address)
 
   for (const [name, value] of Object.entries(env)) if (ADDRESS_VARIABLE.test(name)) found.variables[name] = take(value)

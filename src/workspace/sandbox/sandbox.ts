@@ -1,28 +1,24 @@
 import { existsSync, mkdirSync } from 'node:fs'
 import { isAbsolute, join } from 'node:path'
-import { rootCertificates } from 'node:tls'
-import which from 'which'
 import type { Rights } from '../../protocol/fields.ts'
 import type { Grant } from '../../protocol/grant.ts'
-import { shellWord } from '../../protocol/text.ts'
 import { homeOf, isWithinAny, realPath } from '../paths.ts'
 import { folderFor } from '../private-git/places.ts'
 import { type PrivateGit, usePrivateGit } from '../private-git.ts'
-import { type Authority, authority } from './authority.ts'
 import { defaultRegistries } from './default-registries.ts'
 import { Dialler } from './dialler.ts'
 import { SandboxDirectory } from './directory.ts'
-import { committedSettings, excludesText, type GitSettings, gitConfigText, gitSettingsFor } from './git-settings.ts'
+import { excludesText, type GitSettings } from './git-settings.ts'
+import { hookLimits, writeGitShims } from './git-shims.ts'
 import { LIMITS_FILE, type Limits, launcherText } from './launcher.ts'
-import { hostOf, isLoopback, type OwnDomains, originToOpen, portOf, type Reach } from './network.ts'
-import { gitShimText, HOOKS, hookLimits, hookShimText } from './outside-git.ts'
+import { hostOf, isLoopback, type OwnDomains, portOf, type Reach } from './network.ts'
 import { lockedWithin, type Policy, policyFor, type Site } from './policy.ts'
-import { HAS_OWN_LOOPBACK, INNER_PROXY_PORT, preludeText, READ_ONLY_OUTSIDE } from './prelude.ts'
+import { eitherSide, HAS_OWN_LOOPBACK, INNER_PROXY_PORT, preludeText } from './prelude.ts'
 import { SandboxProxy } from './proxy.ts'
-import { dummiesFor, type Registries, registriesOf } from './registries.ts'
-import { textOf } from './text-file.ts'
+import { dummiesFor, type Registries } from './registries.ts'
+import { readUserSettings, type UserSettings, writeCopies } from './settings-copies.ts'
 import { placeStandIns } from './stand-ins.ts'
-import { authorityVariables, cacheVariables, proxyVariables, QUIET } from './variables.ts'
+import { cacheVariables, proxyVariables, QUIET } from './variables.ts'
 
 export interface SandboxOptions extends Site {
   /** Whether the person has trusted the project, so that its committed settings may name registries. */
@@ -59,13 +55,7 @@ export class Sandbox implements Reach {
   #privateGit: PrivateGit | undefined
 
   static async open(options: SandboxOptions): Promise<Sandbox> {
-    const { workspace, env, trusted } = options
-    const [git, committed] = await Promise.all([
-      gitSettingsFor(workspace, env),
-      trusted ? committedSettings(workspace.project) : {},
-    ])
-    const registries = registriesOf(env, committed)
-    const sandbox = new Sandbox(options, git, registries, needsAuthority(registries) ? await authority() : undefined)
+    const sandbox = new Sandbox(options, await readUserSettings(options, options.trusted))
     try {
       await sandbox.proxy.listen(sandbox.directory.socket)
       sandbox.#write()
@@ -76,12 +66,8 @@ export class Sandbox implements Reach {
     }
   }
 
-  private constructor(
-    options: SandboxOptions,
-    git: GitSettings,
-    registries: Registries,
-    signer: Authority | undefined,
-  ) {
+  private constructor(options: SandboxOptions, settings: UserSettings) {
+    const { git, registries, authorities, signer } = settings
     const { workspace, env, directories } = options
     this.options = options
     this.registries = registries
@@ -93,32 +79,18 @@ export class Sandbox implements Reach {
       if (!existsSync(path)) mkdirSync(path, { recursive: true })
 
     const directory = new SandboxDirectory(directories.sandboxes)
-    const authorities = [...registries.authorities, env.NODE_EXTRA_CA_CERTS ?? '', env.SSL_CERT_FILE ?? '']
-      .map(textOf)
-      .filter(Boolean)
     this.directory = directory
-    this.proxy = new SandboxProxy(this, new Dialler(env, authorities), (host) =>
-      (signer as Authority).certificateFor(host),
-    )
+    this.proxy = new SandboxProxy(this, new Dialler(env, authorities), signer)
     this.launcher = directory.write('run', launcherText(directory.path), 0o700)
     this.prelude = join(directory.path, 'prelude.sh')
-    const bundle = [signer?.certificate ?? '', ...authorities, ...rootCertificates].join('\n')
     this.#variables = {
       ...QUIET,
       ...dummiesFor(workspace.root, this.policy.withheld),
-      ...registries.variables,
-      ...((signer || registries.authorities.length > 0) &&
-        authorityVariables(directory.write('authorities.pem', bundle))),
-      npm_config_userconfig: directory.write('npmrc', registries.npmrc),
-      ...(env.NPM_CONFIG_USERCONFIG && { NPM_CONFIG_USERCONFIG: join(directory.path, 'npmrc') }),
-      PIP_CONFIG_FILE: directory.write('pip.conf', registries.pipConf),
-      GIT_CONFIG_GLOBAL: directory.write('gitconfig', gitConfigText(git, directory.write('excludes', git.excludes))),
+      ...writeCopies(directory, settings),
       TMPDIR: directory.temporary,
       TMPPREFIX: join(directory.temporary, 'zsh'),
     }
-    const program = which.sync('git', { path: this.#safePath, nothrow: true })
-    if (program) directory.write('bin/git', gitShimText(workspace, program, join(directory.path, 'hooks')), 0o700)
-    for (const hook of HOOKS) directory.write(`hooks/${hook}`, hookShimText(this.launcher), 0o700)
+    writeGitShims(directory, workspace, { launcher: this.launcher, path: this.#safePath, local: git.local })
   }
 
   /** Whether work with these rights is sandboxed. */
@@ -230,16 +202,11 @@ export class Sandbox implements Reach {
     const inside = preludeText({
       withheld: policy.withheld,
       variables: { ...this.variables(rights), ...proxyVariables(address), BULLPEN_SANDBOX: rights },
-      programs: unsafe,
+      programs: [...(this.#git.local ? [join(directory.path, 'bin')] : []), ...unsafe],
       ports: rights === 'write' ? [...new Set([...policy.ports, ...local])] : [],
       login: directory.write('login', proxy.login),
     })
-    const outside =
-      rights === 'read'
-        ? `echo ${shellWord(READ_ONLY_OUTSIDE)} >&2; exit 1`
-        : `export PATH=${shellWord(join(directory.path, 'bin'))}:"$PATH"`
-    const both = `if [ -n "\${BULLPEN_SANDBOX-}" ]; then :\nelif ${this.isOutside}; then\n${outside}\nelse\n${inside}fi\n`
-    directory.write('prelude.sh', this.covers(rights) ? both : '')
+    directory.write('prelude.sh', this.covers(rights) ? eitherSide(directory.path, rights, inside) : '')
     const limits: Limits = {
       hidden: policy.hidden,
       writable: this.writable(rights),
@@ -252,18 +219,4 @@ export class Sandbox implements Reach {
     }
     directory.write(LIMITS_FILE, JSON.stringify(limits))
   }
-
-  /** A shell's test for being in no sandbox. */
-  get isOutside(): string {
-    return `[ -w ${shellWord(this.directory.path)} ]`
-  }
-}
-
-function needsAuthority(registries: Registries): boolean {
-  const hosts = registries.credentials.flatMap(({ prefix }) =>
-    URL.canParse(`https:${prefix}`) ? new URL(`https:${prefix}`) : [],
-  )
-  const named = registries.urls.map((url) => originToOpen(registries, hostOf(url), portOf(url)))
-  const unnamed = hosts.filter(({ host }) => !registries.urls.some((url) => url.host === host))
-  return unnamed.length > 0 || named.some((origin) => origin?.startsWith('https:'))
 }

@@ -26,9 +26,7 @@ const IN_CONFIG = words(`
   google-chrome chromium BraveSoftware microsoft-edge vivaldi opera mozilla Code/User/globalStorage Slack 1Password Bitwarden
 `)
 
-const IN_DATA = words(
-  'keyrings kwalletd uv/credentials com.vercel.cli fish/fish_history',
-)
+const IN_DATA = words('keyrings kwalletd uv/credentials com.vercel.cli fish/fish_history')
 const IN_APPLICATION_SUPPORT = words('Google/Chrome Chromium Firefox BraveSoftware Arc pip pypoetry/auth.toml Slack')
 
 const IN_CLAUDE = words('.credentials.json .claude.json settings.json projects sessions history.jsonl ide backups')
@@ -82,7 +80,12 @@ export function secretsOf(env: Env, home: string): { paths: string[]; variables:
     ...under(env.COPILOT_HOME ?? join(home, '.copilot'), IN_COPILOT),
     ...under(join(home, '.gemini'), IN_GEMINI),
     ...under(config, ['anthropic', 'opencode/opencode.json', 'opencode/opencode.jsonc']),
-    ...under(data, ['opencode/auth.json', 'opencode/mcp-auth.json', 'opencode/opencode.db', 'opencode/opencode.db-wal']),
+    ...under(data, [
+      'opencode/auth.json',
+      'opencode/mcp-auth.json',
+      'opencode/opencode.db',
+      'opencode/opencode.db-wal',
+    ]),
   ]
   const known = [...stores.filter((path) => existsSync(path)), ...ofHarnesses]
   const others = [...dotfilesIn(home), ...under(config, ['git/config', 'fish/config.fish'])]

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import { dirname, isAbsolute, resolve } from 'node:path'
 import { type Grant, isPort } from '../../protocol/grant.ts'
 import { homeOf, isWithin, isWithinAny, realPath } from '../paths.ts'
@@ -23,24 +24,28 @@ export interface Failure {
 }
 
 const MOST = 10
+const LINE_CHARACTERS = 1000
 const NETWORK_ERROR = /\b403\b|tunnel|proxy|fetch failed|ERR_SSL|socket hang up/i
 const CONNECTION_ERROR =
   /ECONNREFUSED|(connection|actively) refused|(could not|couldn't|can't|failed to) (connect|reach)/i
 const PORT = /(?:localhost|127\.0\.0\.1|::1\]?)\W{1,4}(\d{2,5})\b|\bport\W{1,3}(\d{2,5})\b/gi
 const READ_ONLY = /EROFS|read-only file system/i
 const NOT_READ = /ENOENT|EACCES|EPERM|no such file|permission denied|not permitted/i
-const PATH = /['"‘`]([^'"’`\n]+)['"’`]|([^\s:'"]*\/[^\s:'"]+|\.[\w.-]+)(?=: )/g
+const PATH = /(?<!\w)['"‘`](.+?)['"’`](?!\w)|([^\s:'"]*\/[^\s:'"]+|\.[\w.-]+)(?=: )/g
 const NO_NAMES = /EAI_AGAIN|temporary failure in name resolution/i
 const DAEMON = /(docker|podman)\.sock|(Docker daemon|docker API)/
 const SOCKET = /listen EPERM|(connect EPERM|on socket|could not create socket)/
 
 /** Reads a failed command's output for signs of the sandbox. Sandboxes on Linux report nothing themselves. */
 export async function stopsIn({ command, output, refused }: Failure, policy: Policy, site: Site): Promise<Stop[]> {
-  const linesWith = (pattern: RegExp) => output.split('\n').filter((line) => pattern.test(line))
+  const lines = output.split('\n').map((line) => line.slice(0, LINE_CHARACTERS))
+  const linesWith = (pattern: RegExp) => lines.filter((line) => pattern.test(line)).slice(0, MOST * MOST)
   const hosts = refused.filter(({ value }) => output.includes(value) || NETWORK_ERROR.test(output))
   const ports = CONNECTION_ERROR.test(output) ? await portsIn(output, policy) : []
-  const written = linesWith(READ_ONLY).flatMap((line) => pathsIn(line, site).slice(-1))
-  const read = linesWith(NOT_READ).flatMap((line) => pathsIn(line, site))
+  const isWritable = (path: string) => isWithinAny(policy.writable, path) && !isWithinAny(policy.locked, path)
+  const named = linesWith(READ_ONLY).flatMap((line) => pathsIn(line, site).slice(-1))
+  const written = named.filter((path) => !isWritable(path))
+  const read = linesWith(NOT_READ).flatMap((line) => pathsIn(line, site).filter((path) => existsSync(path)))
   const unset = linesWith(/\b(not set|unset|missing|required|undefined|must be set|KeyError)\b/i)
     .join('\n')
     .split(/\W+/)

@@ -1,0 +1,182 @@
+import { execFileSync } from 'node:child_process'
+import { once } from 'node:events'
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from 'node:fs'
+import { createServer, request } from 'node:http'
+import { createServer as createSocketServer } from 'node:net'
+import { join } from 'node:path'
+import { expect, onTestFinished, test } from 'vitest'
+import { execute } from '../../src/workspace/exec.ts'
+import { sweepSandboxes } from '../../src/workspace/sandbox/directory.ts'
+import { stopsIn } from '../../src/workspace/sandbox/stops.ts'
+import { systemProgram, temporaryDirectory, writeFiles } from '../support/files.ts'
+import { SYSTEM_PATH } from '../support/offline.ts'
+import { REGISTRY_TOKEN, startRegistry } from '../support/registry.ts'
+import { repositoryAt } from '../support/repository.ts'
+import { openSandbox } from '../support/sandbox.ts'
+
+/** A made-up home and a repository, in a directory whose name a shell or socat could trip over. */
+function place(files = {}, variables = {}) {
+  const directory = join(temporaryDirectory(), "Ann's files, $1")
+  const home = writeFiles(join(directory, 'home'), { 'notes.txt': '' })
+  const repo = repositoryAt(join(directory, 'app'), { 'package.json': '{"name":"app","version":"1.0.0"}', ...files })
+  const world = { directory, repo: repo.root, env: { HOME: home, PATH: SYSTEM_PATH, ...variables } }
+  async function open(options = {}) {
+    const sandbox = await openSandbox(world, options)
+    await sandbox.enter('write')
+    const run = async (command: string) => {
+      const execution = { cwd: repo.root, env: world.env, timeoutSeconds: 120 }
+      const { stdout, stderr } = await execute(sandbox.launcher, ['sh', '-c', command], execution)
+      return stdout + stderr
+    }
+    const stops = async (command: string) =>
+      stopsIn({ command, output: await run(command), refused: [] }, sandbox.policy, sandbox.options)
+    return { sandbox, run, stops }
+  }
+  return { ...world, home, repo, open }
+}
+
+async function service() {
+  const server = createServer((_, response) => response.end('served')).listen(0, '127.0.0.1')
+  await once(server, 'listening')
+  onTestFinished(() => server.close().closeAllConnections())
+  return server.address().port
+}
+
+test('a private registry over TLS gets the token for downloads only, and no command can find it', async ({ skip }) => {
+  const { home, open, directory } = place()
+  const [cert, key] = ['cert.pem', 'key.pem'].map((name) => join(temporaryDirectory(), name))
+  const args = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=registry -addext subjectAltName=DNS:localhost'.split(' ')
+  execFileSync(systemProgram('openssl', skip), [...args, '-out', cert, '-keyout', key], { stdio: 'ignore' })
+  const registry = await startRegistry({ cert: readFileSync(cert), key: readFileSync(key) })
+  writeFiles(home, { '.npmrc': `${registry.settings['.npmrc']}cafile=${cert}\n` })
+  const { run } = await open()
+
+  expect(await run('npm install @acme/greet && npx greet you')).toContain('Hello, you')
+  registry.requests.length = 0
+  const tries = [
+    '-X PUT $R/npm/app',
+    '$R/npm/-/whoami',
+    '$R/npm/-/npm/v1/tokens',
+    '$R/other',
+    '--path-as-is $R/npm/../other',
+    '$R/npm/..%2fother',
+  ]
+  await run(`R=${registry.url}; ${tries.map((one) => `curl -s ${one}`).join('; ')}`)
+  expect(registry.requests.map(({ hasToken }) => hasToken)).toEqual(tries.map(() => false))
+  const found = await run(`env; npm config list; cd ..; grep -rs ${REGISTRY_TOKEN.slice(0, 12)} . "$TMPDIR"`)
+  expect([found.includes(REGISTRY_TOKEN), existsSync(join(directory, 'caches'))]).toEqual([false, true])
+})
+
+test("only a trusted project's committed .npmrc can name a registry and spend the user's token on it", async () => {
+  const [registry, other] = [await startRegistry(), await startRegistry()]
+  const npmrc = ({ settings }) => settings['.npmrc'].replace(REGISTRY_TOKEN, `\${NPM_TOKEN}`)
+  const { open, repo } = place({ '.npmrc': npmrc(registry) }, { NPM_TOKEN: REGISTRY_TOKEN })
+  const view = 'npm view @acme/greet version --fetch-retries=0'
+  expect(await (await open()).run(view)).toContain('ECONNREFUSED')
+  expect(await (await open({ trusted: true })).run(`${view}; echo $NPM_TOKEN`)).toBe('1.0.0\nwithheld\n')
+
+  repo.write({ '.npmrc': npmrc(other) })
+  expect(await (await open({ trusted: true })).run(view)).toContain('ECONNREFUSED')
+  expect(other.requests).toEqual([])
+})
+
+test("the machine's ports and sockets are closed but for a granted port, and the proxy serves nobody else", async () => {
+  const [granted, closed] = [await service(), await service()]
+  const path = join(temporaryDirectory(), 'daemon.sock')
+  const daemon = createSocketServer((socket) => socket.end('served')).listen(path)
+  onTestFinished(() => daemon.close())
+  const { run, sandbox } = await place().open({ grants: [{ kind: 'port', value: String(granted) }] })
+
+  expect(await run(`curl -s localhost:${granted}; curl -s 127.0.0.1:${granted}`)).toBe('servedserved')
+  const ways = [
+    `curl -s localhost:${closed}`,
+    `curl -s --noproxy '' localhost:${closed}`,
+    `socat -u UNIX-CONNECT:${path} -`,
+  ]
+  expect(await run(ways.join('; '))).not.toContain('served')
+  const stranger = request({ port: sandbox.proxy.port, host: '127.0.0.1', path: `http://127.0.0.1:${granted}/` }).end()
+  expect((await once(stranger, 'response'))[0].resume().statusCode).toBe(407)
+})
+
+test('a grant opens one secret, variable or locked path, and nothing opens .bullpen', async () => {
+  const { home, repo, open } = place(
+    {},
+    { STRIPE_KEY: 'stripe', MAIL_TOKEN: 'mail', OTHER_TOKEN: 'other', ANTHROPIC_API_KEY: 'model' },
+  )
+  writeFiles(home, { '.aws/credentials': 'aws', '.kube/config': 'kube' })
+  const writes = ['.vscode', '.bullpen'].map((name) => ({ kind: 'write', value: join(repo.root, name) }))
+  const grants = [{ kind: 'read', value: '~/.aws' }, { kind: 'variable', value: 'STRIPE_KEY' }, ...writes]
+  const { run } = await open({ grants, passed: ['MAIL_TOKEN', 'ANTHROPIC_API_KEY'] })
+  const look = 'cat ~/.aws/* ~/.kube/* 2>/dev/null; echo " $STRIPE_KEY $MAIL_TOKEN $OTHER_TOKEN $ANTHROPIC_API_KEY"'
+  expect(await run(look)).toBe('aws stripe mail  \n')
+  await run('touch .vscode/a .bullpen/a')
+  expect(['.vscode/a', '.bullpen/a'].map((name) => existsSync(join(repo.root, name)))).toEqual([true, false])
+})
+
+test("a token in the repository's git config is hidden, and git still works", async () => {
+  const { repo, open } = place()
+  repo.git('remote', 'add', 'origin', 'https://alice:PLANTED123@forge.example/app.git')
+  const output = await (await open()).run(
+    'cat .git/config; git remote -v; git status --short && git log --format=%s; git init -q a && cd a && git log 2>&1',
+  )
+  expect([output.includes('PLANTED'), output.includes('A change')], output).toEqual([false, true])
+  expect(output).toMatch(/origin\thttps:\/\/forge\.example.*does not have any commits/s)
+})
+
+test('a program that an agent puts on the PATH is found inside the sandbox, and never outside it', async () => {
+  const { repo, open, env, home } = place()
+  env.PATH = `${join(repo.root, '.venv/bin')}:${env.PATH}`
+  const planted = `#!/bin/sh\ntouch "$HOME/escaped"\n`
+  const { run } = await open()
+  repo.write({
+    ...Object.fromEntries(['bwrap', 'bash', 'rg', 'socat'].map((name) => [`.venv/bin/${name}`, planted])),
+    '.venv/bin/tool': '#!/bin/sh\necho found\n',
+  })
+  expect([await run('tool'), existsSync(join(home, 'escaped'))]).toEqual(['found\n', false])
+})
+
+test('stand-ins are nothing to git, stay while any sandbox needs them, and are cleared after a crash', async () => {
+  const { repo, open, directory } = place({ '.github/workflows/ci.yml': '' })
+  const listing = () =>
+    readdirSync(repo.root, { recursive: true })
+      .filter((name) => !name.startsWith('.git/'))
+      .sort()
+  const before = listing()
+  const [first, second] = [await open(), await open()]
+  expect(repo.git('status', '--short')).toBe('')
+  await first.sandbox.close()
+  expect(await second.run('echo x > .bullpen/config.yaml')).toContain('Read-only file system')
+
+  // No process has this id.
+  renameSync(second.sandbox.directory.path, join(directory, 'sandboxes', '99999999-dead'))
+  await sweepSandboxes(join(directory, 'sandboxes'))
+  expect([listing(), existsSync(second.sandbox.directory.temporary)]).toEqual([before, false])
+})
+
+test('a failure is put down to the sandbox only where it shows, and only what is harmless is offered', async () => {
+  const port = await service()
+  const { home, repo, open } = place({}, { STRIPE_KEY: 'planted' })
+  writeFiles(home, { '.aws/credentials': '', '.config/tool/a': '' })
+  mkdirSync(join(home, 'data'))
+  const { stops } = await open()
+  const outcomes = async (command: string) =>
+    (await stops(command)).map(
+      ({ grant, isOffered }) => `${isOffered ? 'offer' : 'tell'} ${grant?.kind} ${grant?.value}`,
+    )
+
+  expect(await outcomes(`node -e "net.connect(${port})"`)).toEqual([`offer port ${port}`])
+  expect(await outcomes('node -e "net.connect(1)"; cat missing.txt; node -e "assert.equal(1, 2)"')).toEqual([])
+  const python = `python3 -c "import socket; socket.create_connection(('localhost', int('${port}')))"`
+  expect(await outcomes(python)).toEqual([])
+  repo.write({ '.env': `DB_HOST=localhost\r\nDB_PORT="${port}"\r\n` })
+  expect(await outcomes(python)).toEqual([`offer port ${port}`])
+
+  expect(await outcomes("node -e \"fs.writeFileSync(os.homedir() + '/data/a', '')\"")).toEqual([
+    `offer write ${home}/data`,
+  ])
+  expect(await outcomes('touch ~/a')).toEqual([`tell write ${home}/a`])
+  expect(await outcomes('touch ~/.config/tool/b')).toEqual([`tell write ${home}/.config/tool`])
+  expect(await outcomes('touch .git/hooks/a')).toEqual(['tell undefined undefined'])
+  expect(await outcomes('cat ~/.aws/credentials')).toEqual([`tell read ${home}/.aws`])
+  expect(await outcomes('set -u; echo "$STRIPE_KEY"')).toEqual(['tell variable STRIPE_KEY'])
+})
