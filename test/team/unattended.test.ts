@@ -41,8 +41,10 @@ test('on default settings, a milestone of two issues asks a person only about it
   const identity = '[user]\nname = Alice\nemail = alice@example.com\n'
   writeFiles(team.env.HOME, { ...registry.settings, '.aws/credentials': 'planted', '.gitconfig': identity })
   const repo = repositoryAt(team.repo, PROJECT)
-  expect(await runProgram(['npm', 'install'], { cwd: team.repo, env: team.env })).toMatchObject({ code: 0 })
+  const install = (...flags) => runProgram(['npm', 'install', ...flags], { cwd: team.repo, env: team.env })
+  await install('--package-lock-only', '--ignore-scripts')
   repo.commit({ '.env': 'NAME=Ann\n' })
+  expect(await install()).toMatchObject({ code: 0 })
   team.script(({ prompt, results }) => {
     const cue = cueIn(prompt)
     return cue ? answer(cue, results) : { say: 'I hear you.' }

@@ -80,7 +80,10 @@ async function portsIn(output: string, { root, ports }: Policy): Promise<Grant[]
 }
 
 function pathsIn(line: string, { workspace }: Site): string[] {
-  return [...line.matchAll(PATH)].map(([, quoted, bare]) => realPath(resolve(workspace.cwd, quoted ?? bare ?? '')))
+  // GNU's programs quote a name as for a shell.
+  return [...line.replaceAll("'\\''", "'").matchAll(PATH)].map(([, quoted, bare]) =>
+    realPath(resolve(workspace.cwd, quoted ?? bare ?? '')),
+  )
 }
 
 function writing(path: string, policy: Policy, { env, workspace }: Site): Stop {
