@@ -34,15 +34,21 @@ export function writeGitShims(
   for (const name of HOOKS) symlinkSync('any', join(dirname(hook), name))
   const copy = local && dirname(directory.write('common/config', configText(local)))
   if (copy) for (const name of SHARED) symlinkSync(join(workspace.git?.common ?? '', name), join(copy, name))
-  directory.write('bin/git', gitText(workspace, program, dirname(hook), copy), 0o700)
+  directory.write('bin/git', gitText(workspace, program, directory.path, copy), 0o700)
 }
 
 /** `copy` takes the place of the repository's directory inside the sandbox, where git cannot read a hidden config. */
-function gitText({ root, git }: Workspace, program: string, hooks: string, copy: string | undefined): string {
+function gitText({ root, git }: Workspace, program: string, directory: string, copy: string | undefined): string {
   const [top, admin] = [root, git?.admin ?? ''].map(shellWord)
   const isTheirs = git?.private ? `[ "$GIT_DIR" = ${admin} ]` : `[ "$at" = ${top} ]`
   const inside = copy ? `${isTheirs} && export GIT_COMMON_DIR=${shellWord(copy)}` : ''
   const outside = git?.private ? `[ "$at" = ${top} ] && export GIT_DIR=${admin} GIT_WORK_TREE=${top}` : ''
+  const settings = [
+    `core.hooksPath=${join(directory, 'hooks')}`,
+    `core.excludesFile=${join(directory, 'excludes')}`,
+    'core.fsmonitor=false',
+    'diff.ignoreSubmodules=dirty',
+  ]
   return `#!/bin/sh
 git=${shellWord(program)}
 ${copy ? 'unset GIT_COMMON_DIR' : '[ -n "$BULLPEN_SANDBOX" ] && exec "$git" "$@"'}
@@ -65,7 +71,7 @@ fi
 ${outside}
 [ -n "$BULLPEN_HOOKS" ] || BULLPEN_HOOKS=$("$git" -C "$at" rev-parse --path-format=absolute --git-path hooks 2>/dev/null)
 export BULLPEN_HOOKS
-exec "$git" -c core.hooksPath=${shellWord(hooks)} -c core.fsmonitor=false -c diff.ignoreSubmodules=dirty "$@"
+exec "$git" ${settings.map((setting) => `-c ${shellWord(setting)}`).join(' ')} "$@"
 `
 }
 
