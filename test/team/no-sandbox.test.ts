@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { cueIn } from '../../src/demo/story-cues.ts'
@@ -36,10 +36,11 @@ describe.each(['missing', 'restricted'] as const)('with bubblewrap %s', (bubblew
       expect(warnings).toEqual([expect.stringMatching(/^No sandbox works.*bullpen grant add unsandboxed$/s)])
       expect(warnings[0]).toMatch(bubblewrap === 'missing' ? INSTALL : REFUSED_NAMESPACE)
 
-      team.script(steps({ shell: 'npm test' }, { shell: 'sh build.sh' }))
+      const edit = (name: string) => ({ write: join(team.repo, name), content: 'new' })
+      team.script(steps(edit('b.txt'), { shell: 'npm test' }, { shell: 'sh build.sh' }))
       const sent = await team.owner.send('#app', '@bob go')
       const check = await team.asked('npm test')
-      expect(team.has('tested')).toBe(false)
+      expect([team.has('b.txt'), team.has('tested')]).toEqual([true, false])
       await team.json(['approve', check.id])
       const script = await team.asked('sh build.sh')
       expect([team.has('tested'), team.has('built')]).toEqual([true, false])
@@ -47,12 +48,20 @@ describe.each(['missing', 'restricted'] as const)('with bubblewrap %s', (bubblew
       await team.json(['deny', script.id])
       await team.answerTo(sent)
 
-      team.script(steps({ shell: 'sh build.sh' }, { shell: 'cat a.txt' }))
+      team.script(steps({ shell: 'sh build.sh' }, edit('c.txt'), { shell: 'cat a.txt' }))
       await team.ask('@bob what is there?', { intent: 'question' })
       const { raw, results } = team.requests.at(-1)
       expect(raw).toMatch(/only these commands can run: cat, .* git blame/)
       expect(results.at(-1)).toContain('walrus')
-      expect([team.has('built'), await team.open()]).toEqual([false, []])
+      expect([team.has('built'), team.has('c.txt'), await team.open()]).toEqual([false, false, []])
+
+      const key = join(writeFiles(team.env.HOME, { '.ssh/id_rsa': 'planted-key' }), '.ssh/id_rsa')
+      team.requests.length = 0
+      team.script(steps({ shell: `cat ${key}` }))
+      await team.owner.send('#app', '@bob read it')
+      // It is refused or put to a person, and either way it is not read.
+      await expect.poll(async () => team.requests.length > 1 || (await team.open()).length > 0).toBe(true)
+      expect(team.requests.at(-1).raw).not.toContain('planted-key')
     })
 
     test('runs the checks unasked once an owner consents, and is sandboxed again after the cure', async () => {
@@ -63,6 +72,16 @@ describe.each(['missing', 'restricted'] as const)('with bubblewrap %s', (bubblew
       team.script(steps({ shell: 'npm test' }))
       await team.ask('@bob test it')
       expect(team.has('tested'), team.requests.at(-1).results[0]).toBe(true)
+      expect(readFileSync(join(team.env.HOME, '.codex/config.toml'), 'utf8')).not.toContain('trust_level')
+
+      await team.json(['stop', 'bob'])
+      expect((await team.json(['spawn', 'bob'])).warnings).toEqual([])
+      team.script(steps({ shell: 'cat a.txt' }))
+      await team.ask('@bob read it')
+      expect(team.requests.at(-1)).toMatchObject({
+        results: [expect.stringContaining('walrus')],
+        raw: expect.stringContaining('test it'),
+      })
 
       team.cure()
       expect((await team.spawn('cat', variant)).warnings.join()).not.toContain('sandbox')

@@ -5,6 +5,7 @@ import { checkMode } from '../modes.ts'
 import { reportingSkills, skillsDirectory } from '../skills.ts'
 import { AppServer, TITLE } from './app-server.ts'
 import { SIGN_IN } from './describe.ts'
+import { lacksSandbox, PLAIN_PROFILE } from './own-sandbox.ts'
 import { OWN_MODES, type Thread, threadSettings } from './policy.ts'
 import { domainsIn } from './profiles.ts'
 import { inProject } from './project.ts'
@@ -49,7 +50,8 @@ async function openThread(server: AppServer, options: SessionOptions, shell: Cod
   const { mark } = server.lines.child
   if (shell) shell.mark = mark
   if (options.sandbox) options.sandbox.ownDomains = domainsIn(project.user)
-  const settings = threadSettings(options, project, mark, shell)
+  const isBare = await lacksSandbox(server, options, project.user)
+  const settings = { ...threadSettings(options, project, mark, shell), ...(isBare && { permissions: PLAIN_PROFILE }) }
   if (options.resume) {
     try {
       const opened = await server.ask(
@@ -57,12 +59,12 @@ async function openThread(server: AppServer, options: SessionOptions, shell: Cod
         { threadId: options.resume, excludeTurns: true, ...settings },
         ThreadOpened,
       )
-      return { id: options.resume, resumed: true, opened, shell }
+      return { id: options.resume, resumed: true, opened, shell, isBare }
     } catch (error) {
       // A thread that never had a turn, or whose file has been deleted, cannot be resumed.
       if (!/no rollout found/i.test(explain(error))) throw error
     }
   }
   const opened = await server.ask('thread/start', settings, ThreadOpened)
-  return { id: opened.thread.id, resumed: false, opened, shell }
+  return { id: opened.thread.id, resumed: false, opened, shell, isBare }
 }

@@ -11,6 +11,8 @@ export interface Thread {
   resumed: boolean
   opened: ThreadOpened
   shell: CodexShell | undefined
+  /** Whether not even Codex's own sandbox works here. */
+  isBare: boolean
 }
 
 /** Its approval policies, and its collaboration mode `plan`. */
@@ -87,7 +89,7 @@ function inCodexWords({ type: _, headers, ...server }: McpServer): object {
   return { required: true, ...server, ...(headers && { http_headers: headers }) }
 }
 
-export function turnSettings(options: SessionOptions, { opened }: Thread, rights: Rights): object {
+export function turnSettings(options: SessionOptions, { opened, isBare }: Thread, rights: Rights): object {
   const { permissionMode, effort, outputSchema, toolless } = options
   const plans = permissionMode === 'plan'
   // A thread stays in plan mode until it is told otherwise, even across a resume.
@@ -102,7 +104,7 @@ export function turnSettings(options: SessionOptions, { opened }: Thread, rights
     outputSchema,
     ...(toolless && { environments: [] }),
     ...(setsMode && { collaborationMode: { mode: plans ? 'plan' : 'default', settings } }),
-    ...accessFor(options, rights),
+    ...(isBare ? bareAccess(options, rights) : accessFor(options, rights)),
   }
 }
 
@@ -122,6 +124,12 @@ export function accessFor({ permissions, permissionMode, sandbox, unsandboxed }:
     approvalsReviewer: permissions === 'auto' && !asksAll ? 'auto_review' : 'user',
     ...(permissions === 'full' ? { sandboxPolicy: { type: 'dangerFullAccess' } } : { permissions: PROFILES.write }),
   }
+}
+
+/** Nothing holds a command back, so Codex asks us about each one, and about each edit. */
+function bareAccess({ permissions }: Rules, rights: Rights): object {
+  const approvalPolicy = permissions === 'full' && rights === 'write' ? 'never' : 'untrusted'
+  return { approvalPolicy, approvalsReviewer: 'user', sandboxPolicy: { type: 'dangerFullAccess' } }
 }
 
 /** Codex's plan mode enforces nothing by itself. */

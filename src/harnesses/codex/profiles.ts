@@ -32,7 +32,8 @@ function profile({ cwd, sandbox, secretPaths, lockedPaths }: Limits, user: UserC
   const writable = sandbox?.writable(rights) ?? (rights === 'write' ? [cwd] : [])
   const locked = sandbox
     ? lockedWithin(sandbox.policy)
-    : lockedPaths.filter((path) => isWithinAny(writable, realPath(path)))
+    : // Codex fails to start a turn if it has to make a stand-in for a nested path.
+      lockedPaths.filter((path) => existsSync(path) && isWithinAny(writable, realPath(path)))
   const filesystem = {
     ...(rights === 'read' && own.reduce<object>((all, { filesystem }) => merged(readOnly(filesystem), all), {})),
     // Other programs of the user's keep their files and sockets there.

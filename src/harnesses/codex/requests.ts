@@ -2,6 +2,7 @@ import type { Rights } from '../../protocol/fields.ts'
 import { READ_ONLY_OUTSIDE } from '../../workspace/sandbox/prelude.ts'
 import { about, aboutLeaving } from '../describe.ts'
 import { type PermissionRequest, READ_ONLY_REASON, type Verdict } from '../harness.ts'
+import { judge, type Rules } from '../judge.ts'
 import { NOT_A_PLAIN_READER, onlyReads } from '../plain-readers.ts'
 import { pathsOf } from './describe.ts'
 import { CodexShell } from './shell.ts'
@@ -23,6 +24,8 @@ export interface Circumstances {
   /** Whether the person wants to be asked about commands in the sandbox too. */
   asksAlways: boolean
   shell: CodexShell | undefined
+  /** What settles a request where we have no sandbox. */
+  rules?: Rules | undefined
 }
 
 const decision = ({ allow }: Verdict) => ({ decision: allow ? 'accept' : 'decline' })
@@ -33,14 +36,18 @@ const decision = ({ allow }: Verdict) => ({ decision: allow ? 'accept' : 'declin
  */
 function commandHandling(
   { itemId, command, cwd, reason }: RequestParams,
-  { rights, asksAlways, shell }: Circumstances,
+  { rights, asksAlways, shell, rules }: Circumstances,
 ): Handling {
   const [callId, line] = [itemId ?? '', command ?? reason ?? '']
   const settled = (verdict: Verdict, resultFor: ResultFor = decision): Handling => ({ verdict, resultFor })
   if (!shell?.sandbox.covers(rights)) {
-    if (rights === 'write') return { ask: about('shell', line), resultFor: decision }
-    const isReader = onlyReads(CodexShell.commandIn(line.replace(' -lc ', ' -c ')) ?? line)
-    return settled(isReader && !reason ? { allow: true } : { allow: false, reason: NOT_A_PLAIN_READER })
+    const inner = CodexShell.commandIn(line.replace(' -lc ', ' -c ')) ?? line
+    if (rights === 'read' && (reason || !onlyReads(inner))) return settled({ allow: false, reason: NOT_A_PLAIN_READER })
+    if (rights === 'read' && !rules) return settled({ allow: true })
+    // The rules read a command's paths from the agent's own directory.
+    const isPlain = rules && !rules.sandbox && !reason && (cwd ?? rules.cwd) === rules.cwd
+    const verdict = isPlain ? judge({ kind: 'shell', command: inner }, rights, rules) : undefined
+    return verdict ? settled(verdict) : { ask: about('shell', line), resultFor: decision }
   }
   const leave = async (verdict: Verdict) => {
     if (verdict.allow) await shell.runOutside(callId, line, cwd)
@@ -63,6 +70,11 @@ export function handlingOf(
   turn: Circumstances,
 ): Handling | undefined {
   if (method === 'item/commandExecution/requestApproval') return commandHandling(params, turn)
+  const { rules, rights, asksAlways } = turn
+  if (method === 'item/fileChange/requestApproval' && rules && !rules.sandbox && !asksAlways) {
+    const verdict = judge({ kind: 'edit', paths: pathsOf(change?.changes ?? []) }, rights, rules)
+    if (verdict) return { verdict, resultFor: decision }
+  }
   const handling = otherHandling(method, params, change)
   const wouldWrite = method === 'item/fileChange/requestApproval' || method === 'item/permissions/requestApproval'
   if (turn.rights === 'write' || !wouldWrite || !handling || !('ask' in handling)) return handling

@@ -235,7 +235,7 @@ export class CodexSession implements Session {
     const params = RequestParams.safeParse(body).data
     const { permissions, permissionMode } = this.#options
     const asksAlways = permissionMode ? permissionMode === 'untrusted' : permissions === 'ask'
-    const turn = { rights: this.#rights, asksAlways, shell: this.#thread.shell }
+    const turn = { rights: this.#rights, asksAlways, shell: this.#thread.shell, rules: this.#options }
     const handling = params && handlingOf(method, params, this.#changes.get(params.itemId ?? ''), turn)
     if (!handling) {
       lines.write({ id, error: { code: -32601, message: `Bullpen does not handle ${method}` } })
