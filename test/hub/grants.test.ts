@@ -229,3 +229,14 @@ test('a request made in spite of a grant is not allowed by adding another', asyn
   await grant(PORT)
   expect(await state()).toBe('open')
 })
+
+test('a machine on which a sandbox works takes back its offers of consent, and no other offer', async () => {
+  const { alice, runner, add, offer } = await granting()
+  const kept = [await offer([PORT]), await offer([{ ...UNSANDBOXED, value: 'desktop' }])]
+  await offer([UNSANDBOXED])
+  await offer([UNSANDBOXED], { root: '/api' })
+  await refused((await add('maya', 'human')).call('grants.withdraw', { machine: 'laptop' }), 'forbidden')
+  await runner.call('grants.withdraw', { machine: 'laptop' })
+  expect(await alice.call('approvals.list', {})).toEqual(kept)
+  expect(await offer([UNSANDBOXED])).toMatchObject({ state: 'open' })
+})

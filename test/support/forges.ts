@@ -17,7 +17,7 @@ import { quiet } from './hub.ts'
 function workshop(directory: string, extraEnv = {}) {
   const bin = join(directory, 'bin')
   mkdirSync(bin, { recursive: true })
-  for (const program of ['git', 'grep', 'bash', 'sleep', 'bwrap', 'socat', 'rg'])
+  for (const program of ['git', 'grep', 'bash', 'which', 'sleep', 'bwrap', 'socat', 'rg'])
     symlinkSync(which.sync(program), join(bin, program))
   const env = {
     PATH: bin,

@@ -1,7 +1,7 @@
 import { realpathSync, symlinkSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { join } from 'node:path'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { createClient } from '../../src/client/index.ts'
 import { writeFiles } from '../support/files.ts'
 import { startTeam } from '../support/team.ts'
@@ -91,4 +91,18 @@ test('approvals say what each answer does, and the commands for rules still work
   expect(await json(['grant', 'list'])).toMatchObject({ rules, grants: [{ root: null }, { root: '/app' }] })
   await json(['rule', 'remove', rules[0].id])
   expect(await json(['rules'])).toEqual([])
+})
+
+test('a person who waits for an answer is shown an offer that is made meanwhile, and no older one', async () => {
+  const { owner, launch, json } = await startTeam()
+  await json(['member', 'add', 'bob'])
+  const offer = (value: string) =>
+    owner.call('grants.offer', { root: '/app', grants: [{ kind: 'port', value }], reason: 'The tests need it' })
+  const older = await offer('1')
+  const waiting = launch(['send', '@bob', 'Test it', '--wait'])
+  onTestFinished(() => void waiting.child.kill())
+  await expect.poll(waiting.stderr).toContain('Sent')
+  const { id } = await offer('2')
+  await expect.poll(waiting.stderr).toContain(`The tests need it\nbullpen approve ${id} lets every agent and check`)
+  expect(waiting.stderr()).not.toContain(`approve ${older.id}`)
 })

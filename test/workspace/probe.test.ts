@@ -12,7 +12,10 @@ const behind = (files: Record<string, string>, complaint = NO_MAP, path = '/nowh
   obstacleBehind(complaint, path, (file) => files[file])
 
 test.runIf(process.platform === 'linux')("missing programs are named, with the system's own installer", async () => {
-  const PATH = writeFiles(temporaryDirectory(), { dnf: '#!/bin/sh\n', rg: '#!/bin/sh\n' })
+  const PATH = writeFiles(
+    temporaryDirectory(),
+    Object.fromEntries(['dnf', 'rg', 'bash', 'which'].map((name) => [name, '#!/bin/sh\n'])),
+  )
   expect(await probeSandbox({ PATH })).toEqual({
     cause: 'bubblewrap and socat are not installed',
     cure: 'Run: sudo dnf install bubblewrap socat',

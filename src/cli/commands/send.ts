@@ -44,11 +44,12 @@ export function addSendCommands(program: Command, shell: Shell): void {
       // With no thread to start, tags can only mean a question to the room.
       const intent = flags.intent ?? (tag?.length && flags.title === undefined ? 'question' : undefined)
       const message = { to, text: await textOrStdin(text), tags: tag, artifacts: artifact, ...flags, intent }
+      const sentAt = new Date().toISOString()
       const sent = await shell.call('messages.send', message)
       shell.warn(sent.warnings)
       if (!wait) return shell.result(sent, receiptOf)
       shell.note(receiptOf(sent))
-      const answer = await waitForAnswer(shell, sent.id, sent.deliveries.map(progress))
+      const answer = await waitForAnswer(shell, sent.id, sent.deliveries.map(progress), sentAt)
       shell.result({ ...sent, answer }, () => showMessage(answer))
     })
 
@@ -85,8 +86,7 @@ function progress({ member, state, reason }: Delivery): string {
   return `  ${member}: ${state}; ${reason}`
 }
 
-async function waitForAnswer(shell: Shell, id: string, shown: string[]): Promise<Message> {
-  const since = new Date().toISOString()
+async function waitForAnswer(shell: Shell, id: string, shown: string[], sentAt: string): Promise<Message> {
   const offers = new OfferNotices(shell)
   let before = shown
   for (;;) {
@@ -103,6 +103,6 @@ async function waitForAnswer(shell: Shell, id: string, shown: string[]): Promise
     const now = deliveries.map(progress)
     for (const line of now.filter((line) => !before.includes(line))) shell.note(line)
     before = now
-    await offers.show(({ createdAt }) => createdAt >= since)
+    await offers.show(({ createdAt }) => createdAt >= sentAt)
   }
 }

@@ -15,7 +15,8 @@ export interface Obstacle {
   cure: string
 }
 
-const PACKAGES = { bwrap: 'bubblewrap', socat: 'socat', rg: 'ripgrep' }
+/** The sandbox runtime also starts `bash` and `which`, and small images come without them. */
+const PACKAGES = { bwrap: 'bubblewrap', socat: 'socat', rg: 'ripgrep', bash: 'bash', which: 'which' }
 const INSTALLERS = {
   'apt-get': 'apt-get install',
   dnf: 'dnf install',
@@ -65,7 +66,7 @@ async function tryCommand(path: string): Promise<string | undefined> {
     const limits: Limits = { hidden: [], writable: [], locked: [], withheld: [], path }
     writeFileSync(join(directory, LIMITS_FILE), JSON.stringify(limits))
     const execution = { cwd: directory, env: { PATH: path }, timeoutSeconds: PATIENCE_SECONDS }
-    const outcome = await execute('/bin/sh', ['-c', launcherText(directory), 'sh', 'true'], execution)
+    const outcome = await execute('/bin/sh', ['-c', launcherText(directory), 'sh', '/bin/sh', '-c', ':'], execution)
     return outcome.code === 0 ? undefined : oneLine(failureOf(outcome), 300)
   } finally {
     rmSync(directory, { recursive: true, force: true })
