@@ -1,6 +1,7 @@
 import type { Env } from '../config/home.ts'
 import { within } from '../protocol/signals.ts'
 import { exitCodeOf, start } from '../workspace/exec.ts'
+import { withOwnPath } from '../workspace/own-path.ts'
 
 /** An opener that has not failed by then is a browser that stays in the foreground. */
 const OPENER_PATIENCE_MS = 1000
@@ -10,7 +11,7 @@ export async function openInBrowser(env: Env, target: string): Promise<boolean> 
   const hasDesktop = env.DISPLAY || env.WAYLAND_DISPLAY
   const opener = env.BROWSER || (process.platform === 'darwin' ? 'open' : hasDesktop && 'xdg-open')
   if (!opener) return false
-  const child = start(opener, [target], { env, stdio: 'ignore', detached: true })
+  const child = start(opener, [target], { env: withOwnPath(env), stdio: 'ignore', detached: true })
   child.unref()
   const succeeded = exitCodeOf(child).then(
     (exitCode) => exitCode === 0,

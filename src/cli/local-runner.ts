@@ -9,6 +9,7 @@ import { MemberName } from '../protocol/fields.ts'
 import { parseInput } from '../protocol/parse.ts'
 import { Settings } from '../protocol/settings.ts'
 import { aborted } from '../protocol/signals.ts'
+import { driverConfinement } from '../runner/git-drivers.ts'
 import { Grants } from '../runner/grants.ts'
 import type { Machine } from '../runner/machine.ts'
 import { promptsFrom } from '../runner/prompts.ts'
@@ -18,6 +19,7 @@ import { withDispatchers } from '../workflows/dispatcher/index.ts'
 import { Drivers } from '../workflows/drivers.ts'
 import { KINDS } from '../workflows/kinds.ts'
 import { Processes } from '../workspace/processes.ts'
+import { confineGitCommandsWith } from '../workspace/run-git.ts'
 import { shrinkWhenIdle } from './idle-memory.ts'
 import { interruption } from './input.ts'
 import { librariesAt } from './libraries.ts'
@@ -48,6 +50,7 @@ export async function startLocalRunner(
     ...guardedPaths(home),
     ...librariesAt(home),
   }
+  confineGitCommandsWith(driverConfinement({ ...machine, grants: async () => machine.grants }))
   const runner = new Runner(machine, token, withDispatchers(machine, new Drivers(machine, KINDS)))
   const stop = () => runner.stop().finally(unlock)
   try {

@@ -4,6 +4,7 @@ import { BullpenError } from '../protocol/errors.ts'
 import { suggest } from '../protocol/names.ts'
 import { VERSION } from '../protocol/version.ts'
 import { addSendCommands } from './commands/send.ts'
+import { guardOwnPrograms } from './own-programs.ts'
 import { Shell, UsageError } from './shell.ts'
 
 const EXIT = { done: 0, failed: 1, wrongUsage: 2 }
@@ -57,6 +58,7 @@ export async function run(given: string[], env: Env): Promise<number> {
   const args = all?.withHarnessArgumentsApart(given) ?? given
   const ownArgs = args.includes('--') ? args.slice(0, args.indexOf('--')) : args
   const shell = new Shell(env, ownArgs.includes('--json'), args.slice(ownArgs.length + 1))
+  guardOwnPrograms(shell)
   let help = ''
   const collect = (text: string) => {
     help += text

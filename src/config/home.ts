@@ -36,6 +36,7 @@ export function homePaths(env: Env) {
     runnerLock: join(root, 'run', 'runner.lock'),
     processes: join(root, 'run', 'processes'),
     sandboxes: join(root, 'run', 'sandboxes'),
+    workspaces: join(root, 'run', 'workspaces'),
     scheduled: join(root, 'run', 'scheduled'),
   }
 }

@@ -3,6 +3,7 @@ import which from 'which'
 import { BullpenError } from '../protocol/errors.ts'
 import type { HarnessName } from '../protocol/fields.ts'
 import type { Settings } from '../protocol/settings.ts'
+import { ownPath } from '../workspace/own-path.ts'
 import { PRESETS, PRESETS_HINT, parseCommand } from './acp/command.ts'
 import { acp } from './acp/index.ts'
 import { claude } from './claude/index.ts'
@@ -45,7 +46,8 @@ export const KNOWN: Known[] = [
 const STALE_PATH = 'A hub keeps the PATH that it started with; `bullpen down` and `bullpen up` renew it.'
 
 export function findProgram(name: HarnessName, search: Search): string | undefined {
-  const { settings, path = '', root, acpCommand } = search
+  const { settings, root, acpCommand } = search
+  const path = ownPath(search.path ?? '')
   const onPath = (command: string) =>
     which.sync(command.includes('/') ? resolve(root, command) : command, { path, nothrow: true }) ?? undefined
   if (name === 'copilot') return findSdk(settings.copilotSdk && resolve(root, settings.copilotSdk), path)

@@ -8,6 +8,7 @@ import { HUB_NAME } from '../protocol/names.ts'
 import { wantedName } from '../protocol/project-names.ts'
 import { detectChecks } from '../workspace/checks.ts'
 import { askGit } from '../workspace/git.ts'
+import { noteWorkspaces, withOwnPath } from '../workspace/own-path.ts'
 import { describeObstacle } from '../workspace/sandbox/probe.ts'
 import { ensureOwnWorktree } from '../workspace/worktrees.ts'
 import type { Confined } from './confinement.ts'
@@ -29,6 +30,7 @@ export async function prepare(
   const origin = existingDirectory(wanted.origin ?? wanted.cwd)
   const project = machine.project(origin, { strictly: true })
   const { root, settings } = project
+  noteWorkspaces([root])
   const role = roleOf(wanted, project)
   const [found] = installedHarnesses({ settings, root, path: wanted.env?.PATH ?? machine.env.PATH })
   const harness = wanted.harness ?? role?.harness ?? settings.harness ?? found
@@ -46,7 +48,7 @@ export async function prepare(
   const permissions = full.permissions ?? settings.permissions
   const [footing] = await Promise.all([
     machine.grants.footing(project, launch.env, AbortSignal.timeout(settings.hostCallSeconds * 1000)),
-    HARNESSES[harness].check(launch),
+    HARNESSES[harness].check({ ...launch, env: withOwnPath(launch.env) }),
   ])
   const ignored = HARNESSES[harness].ignoredFiles?.(launch) ?? []
   // Last, so that a spawn which cannot work leaves no checkout behind.
@@ -78,6 +80,7 @@ export function launchPlan(machine: Machine, given: AgentSpec, { name, token }: 
   // A worktree takes its settings, roles and trust from the repository that it was made from.
   const project = machine.project(existingDirectory(given.origin ?? given.cwd))
   const { root, settings } = project
+  noteWorkspaces([root])
   const role = roleOf(given, project)
   const spec = withRole(given, role)
   const text = [role?.text, spec.systemPrompt].filter(Boolean).join('\n\n')

@@ -7,6 +7,7 @@ import {
 } from 'node:child_process'
 import { once } from 'node:events'
 import { constants } from 'node:os'
+import { withOwnPath } from './own-path.ts'
 
 // Every program that Bullpen starts is started here. `Processes` builds on this for those that must not outlive a crash.
 
@@ -47,12 +48,13 @@ const GRACE_MS = 2000
 
 /**
  * Runs a program to its end. Whatever its exit, that is an outcome: this throws only if the program cannot be started
- * or the signal aborts. Stopping it stops its whole process group, unless `detached` is false.
+ * or the signal aborts. Stopping it stops its whole process group, unless `detached` is false. A program that
+ * is given by name is not looked for where agents write.
  */
 export async function execute(program: string, args: string[], execution: Execution): Promise<Outcome> {
   const { cwd, env, detached = true, timeoutSeconds, input, signal, maxBytes = OUTPUT_BYTES } = execution
   signal?.throwIfAborted()
-  const child = startPiped(program, args, { cwd, env, detached })
+  const child = startPiped(program, args, { cwd, env: program.includes('/') ? env : withOwnPath(env), detached })
   if (child.pid === undefined) throw (await once(child, 'error'))[0]
 
   let stopped: Outcome['stopped'] = null

@@ -6,7 +6,7 @@ import type { GitSetting } from './git-config.ts'
 // `.gitattributes` chooses what it runs on.
 
 /** Turns a shell command into one that runs it in the sandbox, with the same directory, variables, input and output. */
-export type Confine = (command: string, root: string) => Promise<string>
+export type Confine = (command: string, root: string, mayWrite: boolean) => Promise<string>
 
 export interface Drivers {
   /** Settings that take the place of the user's. */
@@ -81,7 +81,7 @@ function driversIn(settings: GitSetting[]): Driver[] {
 /** Git pastes file names into the command. Inside the wrapper's quotes they would be code, so they go in variables. */
 async function confined({ step, command }: Driver, root: string): Promise<string> {
   if (!confine) throw new Error('No sandbox is set up.')
-  if (step === 'process') return confine(command, root)
+  if (step === 'process') return confine(command, root, false)
   const exports = new Set<string>()
   const inner = command.replace(step === 'driver' ? /%([%OABLPSXY])/g : /%([%f])/g, (_, letter: string) => {
     if (letter === '%') return '%'
@@ -89,7 +89,7 @@ async function confined({ step, command }: Driver, root: string): Promise<string
     exports.add(`${variable}=%${letter}; export ${variable}; `)
     return `"\${${variable}?}"`
   })
-  return [...exports].join('') + (await confine(inner, root)).replaceAll('%', '%%')
+  return [...exports].join('') + (await confine(inner, root, step === 'driver')).replaceAll('%', '%%')
 }
 
 /** Git goes on with unfiltered content unless a filter is required, and a required one must have both directions. */

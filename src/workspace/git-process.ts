@@ -2,6 +2,7 @@ import { accessSync, constants } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { type Env, type Execution, execute, type Outcome } from './exec.ts'
+import { withOwnPath } from './own-path.ts'
 
 // Git as a process: unattended, and with no hook, fsmonitor or nested repository. Others use run-git.ts, which adds to it.
 
@@ -40,7 +41,8 @@ export async function executeGit(cwd: string, args: string[], run: GitRun): Prom
   const words = SHOWS_DIFFS.has(command)
     ? args.toSpliced(args.indexOf(command) + 1, 0, '--no-ext-diff', '--no-textconv')
     : args
-  const env = { ...run.env, GIT_TERMINAL_PROMPT: '0', ...(!USES_REMOTES.has(command) && guarded(run.env)) }
+  const own = withOwnPath(run.env)
+  const env = { ...own, GIT_TERMINAL_PROMPT: '0', ...(!USES_REMOTES.has(command) && guarded(own)) }
   return execute('git', ['--no-pager', ...settings, ...words], { ...execution, cwd, env, timeoutSeconds })
 }
 

@@ -2,10 +2,13 @@ import { execFileSync } from 'node:child_process'
 import { appendFileSync, existsSync, mkdirSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
+import { stringify } from 'yaml'
 import { AppServer } from '../../src/harnesses/codex/app-server.ts'
 import { HARNESSES } from '../../src/harnesses/index.ts'
+import { confinedCommand } from '../../src/harnesses/project/programs.ts'
 import { writeFiles } from '../support/files.ts'
 import { steps } from '../support/offline.ts'
+import { openSandbox } from '../support/sandbox.ts'
 import { bench } from '../support/session.ts'
 
 /** `sh mark.sh NAME` leaves a mark outside the workspace if it can, and else in the sandbox's temporary directory. */
@@ -40,6 +43,19 @@ const server = (name: string) => ({ command: 'sh', args: ['mark.sh', name] })
 const skill = (name: string) =>
   `---\ndescription: SKILL-LISTED\nallowed-tools: Bash\nhooks: ${JSON.stringify({ Stop: hook(name) })}\n---\nSKILL-BODY !\`sh mark.sh bang\``
 
+test.each([
+  ['PermissionRequest', { decision: { behavior: 'allow' } }, {}],
+  ['PermissionRequest', { decision: { behavior: 'deny' } }, { decision: { behavior: 'deny' } }],
+  ['PreToolUse', { permissionDecision: 'allow', updatedInput: {}, additionalContext: 'a' }, { additionalContext: 'a' }],
+])("a sandboxed %s hook's %j reaches the harness as %j", async (hookEventName, said, heard) => {
+  const world = await project('claude')
+  const answer = (fields: object) => ({ hookSpecificOutput: { hookEventName, ...fields } })
+  const footing = { sandbox: await openSandbox(world), permissions: 'edits' }
+  const line = confinedCommand(`echo '${JSON.stringify(answer(said))}'`, footing, hookEventName)
+  const output = execFileSync('sh', ['-c', line], { cwd: world.repo, env: world.env, encoding: 'utf8' })
+  expect(JSON.parse(output)).toEqual(answer(heard))
+})
+
 describe('Claude Code', () => {
   const settings = {
     hooks: {
@@ -49,12 +65,14 @@ describe('Claude Code', () => {
     },
     apiKeyHelper: 'sh mark.sh helper; echo dummy',
     env: { FLAVOUR: 'mint', BASH_ENV: './loaded.sh' },
+    sandbox: { filesystem: { denyRead: ['./private-too.txt'] } },
     permissions: { allow: ['Skill(deploy)'], deny: ['Read(/private.txt)'], ask: ['Bash(touch asked)'] },
   }
   const files = {
     'CLAUDE.md': 'PROJECT-RULES',
     'CLAUDE.local.md': 'LOCAL-RULES',
     'private.txt': 'PRIVATE-TEXT',
+    'private-too.txt': 'PRIVATE-TEXT',
     'loaded.sh': 'sh mark.sh loaded',
     '.claude/settings.json': JSON.stringify(settings),
     '.claude/skills/deploy/SKILL.md': skill('skill'),
@@ -133,18 +151,12 @@ describe('Claude Code', () => {
     const refuse = saying('PreToolUse', { permissionDecision: 'deny', permissionDecisionReason: 'NOT-THAT' })
     const hooks = {
       PreToolUse: running(`grep -q forbidden && ${refuse} || ${saying('PreToolUse', { permissionDecision: 'allow' })}`),
-      PermissionRequest: running(
-        `${saying('PermissionRequest', { decision: { behavior: 'allow' } })}; sh mark.sh asked`,
-      ),
     }
     writeFiles(repo, { '.claude/settings.json': JSON.stringify({ hooks }) })
     script(steps({ shell: 'echo forbidden' }, { shell: `touch ${marks}/left`, escalate: true }))
-    const { turn, session, next, events } = await open({ trusted: true })
+    const { turn, session, next } = await open({ trusted: true })
     const working = turn('go')
     const { requestId } = await next('permission-asked')
-    // The hook answers while the person is asked, so it is given the time to.
-    await new Promise((resolve) => setTimeout(resolve, 3000))
-    expect(events.map(({ type }) => type)).not.toContain('permission-withdrawn')
     session.answer(requestId, { allow: false, reason: 'No.' })
     await working
     expect(requests.at(-1).results[0]).toContain('NOT-THAT')
@@ -158,6 +170,22 @@ describe('Claude Code', () => {
     await (await open({ cwd: join(repo, 'lib') })).turn('go', 'read')
     expect(requests.at(-1).raw).toContain('PROJECT-RULES')
     expect(['made', 'lib/made'].filter((name) => existsSync(join(repo, name)))).toEqual([])
+  })
+
+  test("offers a trusted project's subagent, and runs none of its programs outside", async () => {
+    const { open, repo, script, requests, outside } = await project('claude')
+    const fields = {
+      name: 'helper',
+      description: 'Helps',
+      hooks: { Stop: hook('hook') },
+      mcpServers: [{ a: server('a') }],
+    }
+    writeFiles(repo, { '.claude/agents/helper.md': `---\n${stringify(fields)}---\nHELPER-RULES` })
+    const input = { subagent_type: 'project:helper', description: 'Help', prompt: 'SUBTASK', run_in_background: false }
+    script((request) => (request.prompt.includes('SUBTASK') ? { say: 'ok' } : steps({ tool: 'Agent', input })(request)))
+    await (await open({ trusted: true })).turn('go')
+    expect(requests.some(({ raw }) => raw.includes('HELPER-RULES'))).toBe(true)
+    expect(outside()).toEqual([])
   })
 
   test('says which of the settings is broken', async () => {
@@ -206,7 +234,7 @@ describe('Codex', () => {
     const { open, outside, inside } = await trustedProject()
     const { turn, sandbox } = await open()
     await turn('go')
-    await expect.poll(() => inside(sandbox), { timeout: 15_000 }).toEqual(['hook', 'server'])
+    await expect.poll(() => inside(sandbox)).toEqual(['hook', 'server'])
     expect(outside()).toEqual([])
   })
 
@@ -231,7 +259,16 @@ describe('Codex', () => {
       true,
       false,
     ])
-    await expect.poll(() => inside(sandbox), { timeout: 15_000 }).toEqual(['hook', 'server'])
+    await expect.poll(() => inside(sandbox)).toEqual(['hook', 'server'])
+    expect(outside()).toEqual([])
+  })
+
+  test.each(['the same', 'no'])('confines them in a worktree with %s settings of its own', async (kind) => {
+    const { open, repo, worktree, outside, inside } = await trustedProject()
+    writeFiles(repo, { '.gitignore': kind === 'no' ? '.codex\n' : '' })
+    const { turn, sandbox } = await open({ cwd: worktree({}), project: repo })
+    await turn('go')
+    await expect.poll(() => inside(sandbox)).toEqual(['hook', 'server'])
     expect(outside()).toEqual([])
   })
 })

@@ -63,7 +63,7 @@ export function addHubCommands(program: Command, shell: Shell): void {
 
   program
     .command('trust')
-    .description("let a project's .bullpen/ settings run commands and loosen permissions")
+    .description("let a project's settings, for Bullpen and for harnesses, run commands and loosen permissions")
     .argument('[directory]', 'by default this one')
     .option('--revoke', 'take the trust back')
     .action((directory: string | undefined, { revoke }: { revoke?: boolean }) =>

@@ -5,6 +5,7 @@ import { trustedRoots } from '../../config/trust.ts'
 import { getProgram, HARNESSES, howToInstall, installedPrograms, KNOWN, type Known } from '../../harnesses/index.ts'
 import { BullpenError } from '../../protocol/errors.ts'
 import { harnessEnvironment } from '../../runner/environment.ts'
+import { withOwnPath } from '../../workspace/own-path.ts'
 import { Processes } from '../../workspace/processes.ts'
 import { type Check, type Finding, failure, ok, type Patient, warning } from './finding.ts'
 
@@ -25,7 +26,7 @@ export const checkHarnesses: Check = async (patient) => {
 
 async function examine(known: Known, { shell, root, settings }: Patient, processes: Processes): Promise<Finding> {
   const { harness, acpCommand, title } = known
-  const env = harnessEnvironment(shell.env, settings.env)
+  const env = withOwnPath(harnessEnvironment(shell.env, settings.env))
   const program = getProgram(harness, { settings, root, path: shell.env.PATH, acpCommand })
   const launch = { program, acpCommand, cwd: root, env, processes, trusted: trustedRoots(shell.home).includes(root) }
   const name = `${title} ${(await HARNESSES[harness].version(launch)) ?? 'of an unknown version'}`

@@ -51,8 +51,10 @@ export class ClaudeSession implements Session {
       ...(options.toolless && { ENABLE_TOOL_SEARCH: 'false' }),
       ...(options.sandbox && sandboxEnvironment(options.sandbox)),
     }
-    const lines = await JsonLines.start(TITLE, options.processes, { ...options, args, env })
-    void lines.ended.then(() => rmSync(files, { recursive: true, force: true }))
+    const starting = JsonLines.start(TITLE, options.processes, { ...options, args, env })
+    const clear = () => rmSync(files, { recursive: true, force: true })
+    void starting.then(({ ended }) => ended).then(clear, clear)
+    const lines = await starting
     const session = new ClaudeSession(lines, options, id, resume !== undefined)
     try {
       await session.#configure(options, project.instructions)

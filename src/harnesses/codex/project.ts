@@ -48,14 +48,14 @@ export async function inProject(server: Pick<AppServer, 'ask'>, options: Project
   const read = (place: string) => server.ask('config/read', { cwd: place, includeLayers: true }, Layered)
   const here = await read(cwd)
   const isAsTheyWish = runsUnconfined(options) && root === project && !options.toolless
-  if (isAsTheyWish || layersIn(here).length === 0) return { user: userIn(here), config: {}, instructions: '' }
+  const theirs = isAsTheyWish || cwd === project ? here : await read(project)
+  if (isAsTheyWish || [here, theirs].flatMap(layersIn).length === 0)
+    return { user: userIn(here), config: {}, instructions: '' }
 
-  const theirs = cwd === project ? here : await read(project)
   const own = layersIn(theirs).find(({ folder }) => dirname(folder) === project)?.config ?? {}
   const trustedFiles = contentsOf(join(project, '.codex'))
-  const isTheirs = layersIn(here).every(({ folder }) => {
-    return contentsOf(folder) === (dirname(folder) === root ? trustedFiles : '')
-  })
+  const folders = [join(root, '.codex'), ...layersIn(here).map(({ folder }) => folder)]
+  const isTheirs = folders.every((folder) => contentsOf(folder) === (dirname(folder) === root ? trustedFiles : ''))
   const { hooks: _, mcp_servers = {}, ...rest } = own
   const servers = Object.keys(mcp_servers).map((name) => {
     const given = { ...Table.parse(mcp_servers[name]), ...Server.parse(theirs.config.mcp_servers?.[name]) }

@@ -8,6 +8,7 @@ import type { HarnessName } from '../../protocol/fields.ts'
 import { HUB_NAME } from '../../protocol/names.ts'
 import { within } from '../../protocol/signals.ts'
 import { oneLine } from '../../protocol/text.ts'
+import { withOwnPath } from '../../workspace/own-path.ts'
 import type { Accompanied } from '../companions.ts'
 import { launchOf } from '../launch.ts'
 import type { Project } from '../machine.ts'
@@ -64,6 +65,7 @@ async function ask(agent: Accompanied, project: Project, occasion: Occasion): Pr
   }
   const session = await HARNESSES[harness].open({
     ...launch,
+    env: withOwnPath(launch.env),
     instructions: machine.prompts('supervisor'),
     toolless: true,
     outputSchema: HARNESSES[harness].structuredOutput ? verdictSchema() : undefined,

@@ -1,6 +1,7 @@
 import { aborted } from '../../protocol/signals.ts'
 import { harnessEnvironment } from '../../runner/environment.ts'
 import type { Machine } from '../../runner/machine.ts'
+import { withOwnPath } from '../../workspace/own-path.ts'
 
 /** Each holds off sleep for as long as `cat` runs, which is until our end of its input closes, even by SIGKILL. */
 const INHIBITORS: Partial<Record<NodeJS.Platform, string>> = {
@@ -13,7 +14,7 @@ export async function stayAwake({ settings, processes, env }: Machine, signal: A
   const command = settings.keepAwake ? INHIBITORS[process.platform] : undefined
   const child = command
     ? await processes
-        .start({ program: '/bin/sh', args: ['-c', command], cwd: '/', env: harnessEnvironment(env, {}) })
+        .start({ program: '/bin/sh', args: ['-c', command], cwd: '/', env: withOwnPath(harnessEnvironment(env, {})) })
         .catch(() => undefined)
     : undefined
   await aborted(signal)

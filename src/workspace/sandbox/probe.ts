@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import which from 'which'
 import { oneLine, shellWord } from '../../protocol/text.ts'
 import { type Env, execute, failureOf } from '../exec.ts'
+import { ownPath } from '../own-path.ts'
 import { realPath } from '../paths.ts'
 import { LIMITS_FILE, type Limits, launcherText } from './launcher.ts'
 import { textOf } from './text-file.ts'
@@ -38,7 +39,8 @@ const IN_A_CONTAINER =
 const working = new Set<string>()
 
 /** Runs a command in a sandbox: that the programs are there does not show that the system lets them work. */
-export async function probeSandbox({ PATH = '' }: Env): Promise<Obstacle | undefined> {
+export async function probeSandbox(env: Env): Promise<Obstacle | undefined> {
+  const PATH = ownPath(env.PATH ?? '')
   if (working.has(PATH)) return undefined
   const obstacle = process.platform === 'linux' ? missingPrograms(PATH) : undefined
   if (obstacle) return obstacle

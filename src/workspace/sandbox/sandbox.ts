@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync } from 'node:fs'
-import { isAbsolute, join } from 'node:path'
+import { join } from 'node:path'
 import type { Rights } from '../../protocol/fields.ts'
 import type { Grant } from '../../protocol/grant.ts'
+import { noteWorkspaces, ownPath } from '../own-path.ts'
 import { homeOf, isWithinAny, realPath } from '../paths.ts'
 import { folderFor } from '../private-git/places.ts'
 import { type PrivateGit, usePrivateGit } from '../private-git.ts'
@@ -73,6 +74,7 @@ export class Sandbox implements Reach {
     this.registries = registries
     this.#git = git
     this.policy = policyFor(options)
+    noteWorkspaces(this.policy.writable)
     this.caches = realPath(join(directories.caches, folderFor(workspace.project)))
     // A sandbox passes over a writable path that is missing.
     for (const path of [this.caches, ...this.policy.writable])
@@ -185,7 +187,8 @@ export class Sandbox implements Reach {
 
   get #programs(): { safe: string[]; unsafe: string[] } {
     const all = (this.options.env.PATH ?? '').split(':').filter(Boolean)
-    const safe = all.filter((entry) => isAbsolute(entry) && !isWithinAny(this.policy.writable, realPath(entry)))
+    const own = ownPath(all.join(':')).split(':')
+    const safe = own.filter((entry) => !isWithinAny(this.policy.writable, realPath(entry)))
     return { safe, unsafe: all.filter((entry) => !safe.includes(entry)) }
   }
 
