@@ -46,6 +46,7 @@ export type Home = ReturnType<typeof homePaths>
 /** What of the home an agent must not read, what it must not change, and where its sandbox keeps its files. */
 export function guardedPaths(home: Home) {
   return {
+    homeRoot: home.root,
     sandboxDirectories: { sandboxes: home.sandboxes, caches: home.caches },
     secretPaths: [
       ...[home.ownerCredential, home.store, home.hubLog].map((file) => dirname(file)),

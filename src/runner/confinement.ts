@@ -32,6 +32,8 @@ const PROBE_EVERY_MS = 60_000
 
 /** One session's sandbox, kept in step with its project's grants. It offers a person whatever that stops. */
 export class Confinement {
+  /** Whether a person has changed its grants since it was opened. */
+  isRegranted = false
   readonly #machine: Machine
   readonly #agent: Confined
   readonly #closing = new AbortController()
@@ -78,6 +80,7 @@ export class Confinement {
     const grants = await this.#machine.grants.of(project, signal)
     const policy = policyFor({ ...this.#site, grants })
     this.#sandbox?.regrant(policy)
+    this.isRegranted = JSON.stringify(grants) !== JSON.stringify(this.#site.grants)
     if (!isSameSandbox(policy, this.#policy) || this.#sandbox?.isOutgrown) return false
     const before = this.#footing
     const isRecent = Date.now() < this.#probed.atMs + PROBE_EVERY_MS && this.#probed.grants === JSON.stringify(grants)
@@ -106,6 +109,7 @@ export class Confinement {
     if (event.type !== 'tool-result') return
     const command = this.#commands.get(event.callId ?? '')
     this.#commands.delete(event.callId ?? '')
+    if (command) void this.#sandbox?.afterCommand()
     if (event.failed && command) this.onFailedCommand(command, event.text)
   }
 

@@ -176,6 +176,7 @@ export class HostedAgent {
   async #renewSandbox(): Promise<void> {
     const live = this.#live
     if (!live || live !== this.#outdated || live.loop.busy || live.session.resumable === false) return
+    if (!live.confinement.isRegranted && (await live.session.hasBackgroundWork?.())) return
     await this.#close()
     this.#activity.add('status', 'Its sandbox has changed, so the harness is restarted')
     await this.#reopen()

@@ -37,14 +37,15 @@ export interface Machine extends Libraries {
   /** Bullpen's own files that agents must not read, and those that they must not change. */
   secretPaths: string[]
   lockedPaths: string[]
+  homeRoot: string
   sandboxDirectories: SandboxOptions['directories']
   grants: Grants
 }
 
 /** Bullpen's own files, for work in a project. The runner loads the project's watch sources into its own process. */
-export function ownFiles({ secretPaths, lockedPaths }: Machine, { root, settings }: Project) {
+export function ownFiles({ secretPaths, lockedPaths, homeRoot }: Machine, { root, settings }: Project) {
   const modules = Object.values(settings.watchSources).map((path) => resolve(root, path))
-  return { secretPaths, lockedPaths: [...lockedPaths, ...modules] }
+  return { homeRoot, secretPaths, lockedPaths: [...lockedPaths, ...modules] }
 }
 
 /** Drives the workflows that belong to a runner. They are built on the runner, so it is handed them. */

@@ -1,7 +1,7 @@
-import pLimit from 'p-limit'
 import { BullpenError } from '../protocol/errors.ts'
 import type { Permissions } from '../protocol/fields.ts'
 import { distinct, type Grant, grantText, valuesOf } from '../protocol/grant.ts'
+import { aborted, linkedAbort } from '../protocol/signals.ts'
 import { oneLine } from '../protocol/text.ts'
 import { type CommandResult, type RunCommand, type Running, runCommand } from '../workspace/commands.ts'
 import { isGranted } from '../workspace/sandbox/prefixes.ts'
@@ -22,8 +22,8 @@ export interface Manner extends Pick<Running, 'timeoutMinutes' | 'outputCharacte
   workflow?: string | undefined
 }
 
-/** Commands that share a granted port would meet in one database. */
-const onGrantedPorts = pLimit(1)
+/** The end of the last command in line for each granted port. */
+const lastOnPort = new Map<number, Promise<unknown>>()
 /** What each workflow has stopped for. A person who resumes it with no grant wants it to go on without. */
 const told = new Set<string>()
 const REPROBE_MS = 5000
@@ -76,6 +76,7 @@ async function inSandbox(
     grants,
     own: ownFiles(machine, project),
     trusted: project.trusted,
+    isCheck: true,
     directories: machine.sandboxDirectories,
     // Many tools report to their makers and go on without. A person hears of a host only if the command fails.
     onRefused: async (grant) => {
@@ -88,12 +89,24 @@ async function inSandbox(
     const [services] = await Promise.all([machine.grants.localServices(project, policy.ports), sandbox.enter('write')])
     if (services.grants.length > 0) await machine.grants.offer(project, services, signal)
     const run = () => runCommand(command, cwd, { ...running, launcher })
-    const result = await (policy.ports.length > 0 ? onGrantedPorts(run) : run())
+    const result = await inLine(policy.ports, signal, run)
     const stops = result.exitCode === 0 ? [] : await stopsIn({ ...result, refused }, policy, options)
     return { result, stops, services }
   } finally {
     await sandbox.close()
   }
+}
+
+/** Commands that share a granted port would meet in one database. */
+function inLine<T>(ports: number[], signal: AbortSignal, run: () => Promise<T>): Promise<T> {
+  const ahead = Promise.all(ports.map((port) => lastOnPort.get(port)))
+  const { signal: waiting, abort } = linkedAbort(signal)
+  const result = Promise.race([ahead, aborted(waiting)])
+    .finally(abort)
+    .then(run)
+  const ended = Promise.allSettled([ahead, result]).then(() => undefined)
+  for (const port of ports) lastOnPort.set(port, ended)
+  return result
 }
 
 /** A port that has been offered with the project's other services is not offered again by itself. */
@@ -120,7 +133,7 @@ function stopped(result: CommandResult, stops: Stop[], { workflow }: Manner): Co
       `${allow}If you go on without, the worker is told what was stopped.`,
     )
   }
-  const note = `[${blame(result.command, stops)} That limit is a person's choice and not a bug, so do not work round it.]`
+  const note = `[${blame(result.command, stops)} That limit is a person's choice: do not work round it. Any other failure below is real.]`
   return { ...result, stoppedFrom: stops.map(({ deed }) => deed), output: `${note}\n${result.output}` }
 }
 

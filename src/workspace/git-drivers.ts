@@ -39,12 +39,12 @@ export function confineGitCommandsWith(wrap: Confine | undefined): void {
   confine = wrap
 }
 
-export async function confinedDrivers(settings: GitSetting[], root: string): Promise<Drivers> {
+export async function confinedDrivers(settings: GitSetting[], root: string, wrap = confine): Promise<Drivers> {
   const drivers: Drivers = { config: [], refused: [] }
   for (const driver of driversIn(settings)) {
     if (STOCK.some((stock) => stock.test(driver.command))) continue
     try {
-      drivers.config.push(`${driver.key}=${await confined(driver, root)}`)
+      drivers.config.push(`${driver.key}=${await confined(driver, root, wrap)}`)
     } catch (cause) {
       const mark = `bullpen-refused-driver-${drivers.refused.length}.`
       const what = `${driver.section === 'filter' ? 'filter' : 'merge driver'} "${driver.name}"`
@@ -79,9 +79,9 @@ function driversIn(settings: GitSetting[]): Driver[] {
 }
 
 /** Git pastes file names into the command. Inside the wrapper's quotes they would be code, so they go in variables. */
-async function confined({ step, command }: Driver, root: string): Promise<string> {
-  if (!confine) throw new Error('No sandbox is set up.')
-  if (step === 'process') return confine(command, root, false)
+async function confined({ step, command }: Driver, root: string, wrap: Confine | undefined): Promise<string> {
+  if (!wrap) throw new Error('No sandbox is set up.')
+  if (step === 'process') return wrap(command, root, false)
   const exports = new Set<string>()
   const inner = command.replace(step === 'driver' ? /%([%OABLPSXY])/g : /%([%f])/g, (_, letter: string) => {
     if (letter === '%') return '%'
@@ -89,7 +89,7 @@ async function confined({ step, command }: Driver, root: string): Promise<string
     exports.add(`${variable}=%${letter}; export ${variable}; `)
     return `"\${${variable}?}"`
   })
-  return [...exports].join('') + (await confine(inner, root, step === 'driver')).replaceAll('%', '%%')
+  return [...exports].join('') + (await wrap(inner, root, step === 'driver')).replaceAll('%', '%%')
 }
 
 /** Git goes on with unfiltered content unless a filter is required, and a required one must have both directions. */

@@ -1,4 +1,4 @@
-import { readlinkSync, realpathSync } from 'node:fs'
+import { type Dirent, readdirSync, readlinkSync, realpathSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { basename, dirname, isAbsolute, join, relative } from 'node:path'
 
@@ -36,6 +36,20 @@ function targetOf(link: string): string | undefined {
     return readlinkSync(link)
   } catch {
     return undefined
+  }
+}
+
+export function under(directory: string, names: readonly string[]): string[] {
+  return names.map((name) => join(directory, name))
+}
+
+/** The paths of the entries that pass a test. What is not a directory that we can list has none. */
+export function entriesIn(directory: string, test: (entry: Dirent) => boolean = () => true): string[] {
+  try {
+    const entries = readdirSync(directory, { withFileTypes: true })
+    return entries.filter(test).map(({ name }) => join(directory, name))
+  } catch {
+    return []
   }
 }
 

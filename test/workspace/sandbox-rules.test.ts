@@ -107,8 +107,9 @@ test.each([
 test("a project's .env files name its local services", () => {
   const root = writeFiles(temporaryDirectory(), {
     '.env':
-      '\uFEFFexport DATABASE_URL="postgresql://a:b@localhost/app"\r\n# OLD=localhost:1\r\nAPI=https://localhost.example:2\r\n',
-    '.env.test': 'REDIS_HOST=127.0.0.1\nREDIS_PORT=6380\nBROKERS=localhost:9092,localhost:9093\nPORT=3000\n',
+      '\uFEFFexport DATABASE_URL="postgresql://a:b@localhost/app"\r\n# OLD=localhost:1\r\nAPP_URL=http://localhost:3000\r\nAPI=localhost.example:2\r\n',
+    '.env.test':
+      'REDIS_HOST=127.0.0.1\nREDIS_PORT=6380\nBROKERS=localhost:9092,localhost:9093\nHOST=localhost\nPORT=3000\n',
     '.env.example': 'MAIL=localhost:25\n',
   })
   expect([...portsInEnvFiles(root)]).toEqual([

@@ -1,10 +1,11 @@
 import { execFileSync } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync } from 'node:fs'
 import { createServer, request } from 'node:http'
 import { createServer as createSocketServer } from 'node:net'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
+import { shellWord } from '../../src/protocol/text.ts'
 import { execute } from '../../src/workspace/exec.ts'
 import { sweepSandboxes } from '../../src/workspace/sandbox/directory.ts'
 import { stopsIn } from '../../src/workspace/sandbox/stops.ts'
@@ -109,7 +110,7 @@ test('a grant opens one secret, variable or locked path, and nothing opens .bull
   const { run } = await open({ grants, passed: ['MAIL_TOKEN', 'ANTHROPIC_API_KEY'] })
   const look = 'cat ~/.aws/* ~/.kube/* 2>/dev/null; echo " $STRIPE_KEY $MAIL_TOKEN $OTHER_TOKEN $ANTHROPIC_API_KEY"'
   expect(await run(look)).toBe('aws stripe mail  \n')
-  await run('touch .vscode/a .bullpen/a')
+  await run('mkdir .vscode; touch .vscode/a .bullpen/a')
   expect(['.vscode/a', '.bullpen/a'].map((name) => existsSync(join(repo.root, name)))).toEqual([true, false])
 })
 
@@ -179,4 +180,44 @@ test('a failure is put down to the sandbox only where it shows, and only what is
   expect(await outcomes('touch .git/hooks/a')).toEqual(['tell undefined undefined'])
   expect(await outcomes('cat ~/.aws/credentials')).toEqual([`tell read ${home}/.aws`])
   expect(await outcomes('set -u; echo "$STRIPE_KEY"')).toEqual(['tell variable STRIPE_KEY'])
+})
+
+test('what a passing test is called, or a remark about Docker, neither blames the sandbox nor offers a way out', async () => {
+  const { stops } = await place({}, { STRIPE_KEY: 'planted' }).open()
+  expect(await stops('echo "ok 1 - throws if STRIPE_KEY is missing"; echo "skipped: no Docker daemon"')).toEqual([])
+  expect(await stops('echo Cannot connect to the Docker daemon')).toMatchObject([{ isOffered: false }])
+})
+
+test('dot files that are links are hidden and locked where they lie, and a grant opens only what it names', async () => {
+  const { home, repo, open } = place({ zshrc: '' })
+  writeFiles(home, { 'dot/kube': 'kube', '.kube/cache': '', '.aws/config': 'region', '.aws/credentials': 'aws' })
+  symlinkSync(join(home, 'dot/kube'), join(home, '.kube/config'))
+  symlinkSync(join(repo.root, 'zshrc'), join(home, '.zshrc'))
+  const grants = [
+    { kind: 'read', value: '~/.aws/config' },
+    { kind: 'read', value: join(repo.root, '.vscode') },
+    { kind: 'write', value: '~/.toolrc' },
+  ]
+  const { run } = await open({ grants })
+  expect(await run('exec 2>/dev/null; cat ~/dot/kube ~/.aws/*; echo x > zshrc; touch .vscode/a')).toBe('region')
+  expect([repo.read('zshrc'), existsSync(join(repo.root, '.vscode/a')), existsSync(join(home, '.toolrc'))]).toEqual([
+    '',
+    false,
+    false,
+  ])
+})
+
+test("an agent cannot leave settings in a check's caches, nor write a home of Bullpen's that lies in its workspace", async () => {
+  const { repo, open } = place({ 'team/worktrees/a': '' })
+  const [agent, check] = [await open(), await open({ isCheck: true })]
+  const cargo = (await check.run('echo "$CARGO_HOME"')).trim()
+  expect(await agent.run(`mkdir "$CARGO_HOME" && mkdir ${shellWord(cargo)}`)).toContain('Read-only file system')
+
+  const homeRoot = join(repo.root, 'team')
+  const directories = { sandboxes: join(homeRoot, 'run'), caches: join(homeRoot, 'caches') }
+  const { run } = await open({ own: { secretPaths: [], lockedPaths: [], homeRoot }, directories })
+  expect(await run('exec 2>/dev/null; touch team/config.yaml || mkdir "$npm_config_cache" && echo cached')).toBe(
+    'cached\n',
+  )
+  expect(existsSync(join(homeRoot, 'config.yaml'))).toBe(false)
 })

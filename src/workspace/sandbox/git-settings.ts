@@ -1,6 +1,7 @@
 import { join, relative } from 'node:path'
 import type { Env } from '../exec.ts'
-import { fieldsOf, gitWith } from '../git.ts'
+import { gitWith } from '../git.ts'
+import type { GitSetting } from '../git-config.ts'
 import { homeOf, isWithin, withHome } from '../paths.ts'
 import { PROJECT_FILES } from './registries.ts'
 import { holdsCredential, scan } from './secrets.ts'
@@ -11,6 +12,8 @@ type Entry = [key: string, value: string]
 
 /** The user's git settings, as a sandbox gets them. */
 export interface GitSettings {
+  /** As they are, for git outside the sandbox. */
+  all: GitSetting[]
   global: Entry[]
   /** The repository's, if its own file holds a credential and so is hidden. */
   local: Entry[] | undefined
@@ -22,27 +25,22 @@ const LEFT_OUT = /^(credential|include|includeif|sendemail|github)\.|\.(extrahea
 const USER_IN_URL = /(?<=https?:\/\/)[^/\s]+@/g
 
 export async function gitSettingsFor({ root, git }: Workspace, env: Env): Promise<GitSettings> {
-  const isHidden = git && scan(join(git.common, 'config'))
-  const [global, local] = await Promise.all([
-    entriesOf('--global', root, env),
-    isHidden && entriesOf('--local', root, env),
-  ])
+  const { stdout } = await gitWith(root, ['config', '--list', '--show-scope', '-z'], { inherited: env, allow: [128] })
+  const listed = [...stdout.matchAll(/(\w+)\0([^\0\n]*)(?:\n([^\0]*))?\0/g)]
+  const all = listed.map(([, scope, key = '', value = 'true']) => ({ scope, key, value }))
+  const harmless = (wanted: string) =>
+    all
+      .filter(({ scope }) => scope === wanted)
+      .map(({ key, value }): Entry => [key.replace(USER_IN_URL, ''), value.replace(USER_IN_URL, '')])
+      .filter(([key, value]) => !LEFT_OUT.test(key) && !holdsCredential(`${key} ${value}`))
   const home = homeOf(env)
-  const named = global.findLast(([key]) => key === 'core.excludesfile')?.[1]
-  const excludes = named ? withHome(named, home) : join(env.XDG_CONFIG_HOME || join(home, '.config'), 'git/ignore')
-  return { global, local, excludes: textOf(excludes) }
-}
-
-async function entriesOf(scope: string, root: string, env: Env): Promise<Entry[]> {
-  const { stdout } = await gitWith(root, ['config', scope, '--includes', '--list', '-z'], {
-    inherited: env,
-    allow: [128],
-  })
-  const all = fieldsOf(stdout.replace(USER_IN_URL, '')).map((field): Entry => {
-    const [key = '', ...value] = field.split('\n')
-    return [key, value.length > 0 ? value.join('\n') : 'true']
-  })
-  return all.filter(([key, value]) => !LEFT_OUT.test(key) && !holdsCredential(`${key} ${value}`))
+  const named = all.findLast(({ key }) => key === 'core.excludesfile')?.value
+  return {
+    all,
+    global: harmless('global'),
+    local: git && scan(join(git.common, 'config')) ? harmless('local') : undefined,
+    excludes: textOf(named ? withHome(named, home) : join(env.XDG_CONFIG_HOME || join(home, '.config'), 'git/ignore')),
+  }
 }
 
 export function globalConfigText({ global }: GitSettings, excludesFile: string): string {

@@ -1,13 +1,16 @@
-import { existsSync, readdirSync, symlinkSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { symlinkSync } from 'node:fs'
+import { dirname, join, relative } from 'node:path'
 import which from 'which'
 import { shellWord } from '../../protocol/text.ts'
-import type { SandboxDirectory } from './directory.ts'
+import { confinedDrivers } from '../git-drivers.ts'
+import { entriesIn, isWithin, under } from '../paths.ts'
 import { configText, type GitSettings } from './git-settings.ts'
+import type { HookLimits } from './launcher.ts'
+import type { Sandbox } from './sandbox.ts'
 import type { Workspace } from './workspace.ts'
 
 // Git also runs outside the sandbox: a harness looks at the status, and a person allows a commit or a push. It must not
-// take its settings from the agent's git directory, and the hooks that it runs go back into the sandbox.
+// take its settings from a git directory that an agent wrote, and the programs that it starts go back into the sandbox.
 
 const HOOKS = [
   ...['applypatch-msg', 'pre-applypatch', 'post-applypatch', 'pre-commit', 'pre-merge-commit', 'prepare-commit-msg'],
@@ -15,87 +18,111 @@ const HOOKS = [
 ]
 /** What git reads from the directory that worktrees share, besides its config. */
 const SHARED = ['objects', 'refs', 'packed-refs', 'reftable', 'logs', 'info', 'hooks', 'shallow', 'worktrees', 'lfs']
+/** No harness runs these by itself, so a person has allowed them. */
+const LET_OUT = 'add|commit|push|pull|fetch|merge|rebase|checkout|switch|tag|stash|reset|submodule'
+const SHOWS_FILES = /^diff\.(external|.+\.(textconv|command))$/
 
-interface Shims extends Pick<GitSettings, 'local'> {
-  launcher: string
-  /** Where to find the real git. */
-  path: string
-}
-
-/** Writes `bin/git`, which comes first on a harness's PATH, and the hooks that it gives git. */
-export function writeGitShims(
-  directory: SandboxDirectory,
-  workspace: Workspace,
-  { launcher, path, local }: Shims,
-): void {
+/** Writes `bin/git`, which comes first on a harness's PATH, and the hooks that it gives git. `path` has the real git. */
+export async function writeGitShims(sandbox: Sandbox, settings: GitSettings, path: string): Promise<void> {
+  const { directory, launcher, options } = sandbox
   const program = which.sync('git', { path, nothrow: true })
   if (!program) return
-  const hook = directory.write('hooks/any', hookText(launcher), 0o700)
+  const hook = directory.write('hooks/any', hookText(launcher, options.workspace), 0o700)
   for (const name of HOOKS) symlinkSync('any', join(dirname(hook), name))
-  const copy = local && dirname(directory.write('common/config', configText(local)))
-  if (copy) for (const name of SHARED) symlinkSync(join(workspace.git?.common ?? '', name), join(copy, name))
-  directory.write('bin/git', gitText(workspace, program, directory.path, copy), 0o700)
-}
 
-/** `copy` takes the place of the repository's directory inside the sandbox, where git cannot read a hidden config. */
-function gitText({ root, git }: Workspace, program: string, directory: string, copy: string | undefined): string {
-  const [top, admin] = [root, git?.admin ?? ''].map(shellWord)
-  const isTheirs = git?.private ? `[ "$GIT_DIR" = ${admin} ]` : `[ "$at" = ${top} ]`
-  const inside = copy ? `${isTheirs} && export GIT_COMMON_DIR=${shellWord(copy)}` : ''
-  const outside = git?.private ? `[ "$at" = ${top} ] && export GIT_DIR=${admin} GIT_WORK_TREE=${top}` : ''
-  const settings = [
-    `core.hooksPath=${join(directory, 'hooks')}`,
-    `core.excludesFile=${join(directory, 'excludes')}`,
-    'core.fsmonitor=false',
-    'diff.ignoreSubmodules=dirty',
-  ]
-  return `#!/bin/sh
-git=${shellWord(program)}
-${copy ? 'unset GIT_COMMON_DIR' : '[ -n "$BULLPEN_SANDBOX" ] && exec "$git" "$@"'}
-at=. before=
+  const { root, git } = options.workspace
+  const script = `#!/bin/sh
+git=${shellWord(program)} top=${shellWord(root)} at=. before= word=
 for word; do
   case $before in
     -C) case $word in /*) at=$word ;; *) at=$at/$word ;; esac ;;
     -c) ;;
-    *) case $word in init | clone) exec "$git" "$@" ;; -*) ;; *) break ;; esac ;;
+    *) case $word in -*) ;; *) break ;; esac ;;
   esac
   before=$word
 done
+${settings.local ? 'unset GIT_COMMON_DIR' : ''}
+case $word in init | clone) exec "$git" "$@" ;; esac
 at=$(cd -P "$at" 2>/dev/null && pwd)
-case $at/ in ${top}/*) ;; *) exec "$git" "$@" ;; esac
-until [ -e "$at/.git" ] || [ "$at" = ${top} ]; do at=\${at%/*}; done
+case $at/ in "$top"/*) ;; *) exec "$git" "$@" ;; esac
+until [ -e "$at/.git" ] || [ "$at" = "$top" ]; do at=\${at%/*}; done
 if [ -n "$BULLPEN_SANDBOX" ]; then
-  ${inside}
+  ${git?.private ? lockedFilesGuard(sandbox) : hiddenConfigDetour(sandbox, settings)}
   exec "$git" "$@"
 fi
-${outside}
-[ -n "$BULLPEN_HOOKS" ] || BULLPEN_HOOKS=$("$git" -C "$at" rev-parse --path-format=absolute --git-path hooks 2>/dev/null)
-export BULLPEN_HOOKS
-exec "$git" ${settings.map((setting) => `-c ${shellWord(setting)}`).join(' ')} "$@"
+${await outsideText(sandbox, settings)}
 `
+  directory.write('bin/git', script, 0o700)
 }
 
-function hookText(launcher: string): string {
+/** Git fails on a config that it cannot read, so it is given the rest of that directory with a harmless copy. */
+function hiddenConfigDetour({ directory, options }: Sandbox, { local }: GitSettings): string {
+  if (!local) return ''
+  const copy = dirname(directory.write('common/config', configText(local)))
+  for (const name of SHARED) symlinkSync(join(options.workspace.git?.common ?? '', name), join(copy, name))
+  return `[ "$at" = "$top" ] && export GIT_COMMON_DIR=${shellWord(copy)}`
+}
+
+/** Git would stop at a file that it cannot write, with the others half changed. */
+function lockedFilesGuard({ policy: { root, locked } }: Sandbox): string {
+  const names = locked.filter((path) => isWithin(root, path)).map((path) => shellWord(`:/${relative(root, path)}`))
+  return `case "$word: $* " in *' -- '* | *' --onto'*) since= ;; merge:* | rebase:*) since=... ;; checkout:* | switch:* | reset:*' --hard '*) since=.. ;; *) since= ;; esac
+  [ -n "$since" ] && [ "$at" = "$top" ] && for other; do
+    case $other in -* | "$word") continue ;; esac
+    changed=$("$git" -C "$top" diff --name-only "HEAD$since$other" -- ${names.join(' ')} 2>/dev/null) && [ -n "$changed" ] || continue
+    echo "Nothing was done: $other changes" $changed "which the sandbox locks. Ask to run this command outside it." >&2
+    exit 1
+  done`
+}
+
+async function outsideText({ directory, launcher, options }: Sandbox, { all }: GitSettings): Promise<string> {
+  const { root, git } = options.workspace
+  const inSandbox = (command: string) => [launcher, '/bin/sh', '-c', command].map(shellWord).join(' ')
+  const drivers = await confinedDrivers(all, root, async (command) => inSandbox(command))
+  const viewers = all.filter(({ key, value }) => SHOWS_FILES.test(key) && value)
+  const settings = [
+    `core.hooksPath=${join(directory.path, 'hooks')}`,
+    `core.excludesFile=${join(directory.path, 'excludes')}`,
+    'core.fsmonitor=false',
+    'diff.ignoreSubmodules=dirty',
+    ...drivers.config,
+    ...viewers.map(({ key, value }) => `${key}=${inSandbox(`${value} "$@"`)} sh`),
+  ]
+  return `if ${git ? '[ "$at" != "$top" ]' : '[ -e "$at/.git" ]'}; then
+  case $word in ${LET_OUT}) ;; *) exec ${shellWord(launcher)} "$git" "$@" ;; esac
+fi
+${git?.private ? `[ "$at" = "$top" ] && export GIT_DIR=${shellWord(git.admin)} GIT_WORK_TREE="$top"` : ''}
+[ -n "$BULLPEN_HOOKS" ] || BULLPEN_HOOKS=$("$git" -C "$at" rev-parse --path-format=absolute --git-path hooks 2>/dev/null)
+export BULLPEN_HOOKS
+exec "$git" ${settings.map((setting) => `-c ${shellWord(setting)}`).join(' ')} "$@"`
+}
+
+/** The stock hook of Git LFS needs the person's credentials, and nothing of the workspace. */
+function hookText(launcher: string, { git }: Workspace): string {
   return `#!/bin/sh
-hook=$BULLPEN_HOOKS/\${0##*/}
+name=\${0##*/}
+hook=$BULLPEN_HOOKS/$name
 [ -x "$hook" ] || exit 0
 [ -n "$BULLPEN_SANDBOX" ] && exec "$hook" "$@"
+[ "$(grep -v -e '^#' -e '^command -v git-lfs ' "$hook")" = "git lfs $name \\"\\$@\\"" ] && exec git lfs "$name" "$@"
+${git?.private ? 'unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE' : ''}
 exec ${shellWord(launcher)} --hook "$hook" "$@"
 `
 }
 
-const OF_ALL = ['config', 'hooks', 'info', 'modules', 'objects/info', 'objects/pack']
-const REFS = ['packed-refs', 'refs/tags', 'refs/remotes']
-const OF_EACH = ['commondir', 'gitdir', 'config.worktree']
+const DIRECTORIES = ['hooks', 'info', 'modules', 'objects/info', 'objects/pack', 'refs/tags', 'refs/remotes']
 
 /** A hook stages files and stashes, so it may write the git directory, less whatever makes git run a program. */
-export function hookLimits({ common, admin }: NonNullable<Workspace['git']>): { writable: string; locked: string[] } {
+export function hookLimits({ common, admin }: NonNullable<Workspace['git']>): HookLimits {
   const worktrees = join(common, 'worktrees')
-  const others = existsSync(worktrees) ? readdirSync(worktrees).map((name) => join(worktrees, name)) : []
-  const locked = [
-    ...others.filter((other) => other !== admin),
-    ...[...OF_ALL, ...REFS].map((name) => join(common, name)),
-    ...[common, admin].flatMap((directory) => OF_EACH.map((name) => join(directory, name))),
-  ]
-  return { writable: common, locked }
+  const others = admin === common ? [worktrees] : entriesIn(worktrees).filter((other) => other !== admin)
+  return {
+    writable: common,
+    directories: [...others, ...under(common, DIRECTORIES)],
+    files: [
+      ...under(common, ['config', 'config.worktree', 'packed-refs']),
+      ...(admin === common ? [] : under(admin, ['commondir', 'gitdir', 'config.worktree'])),
+    ],
+    forbidden: join(common, 'commondir'),
+  }
 }

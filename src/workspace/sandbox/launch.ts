@@ -1,6 +1,6 @@
 // Runs one program in a sandbox: `launch.js DIRECTORY [--hook] PROGRAM ARGUMENT...`. It is a process of its own because
 // the sandbox runtime keeps its state in globals, and takes part of its rules from the working directory.
-import { existsSync, readFileSync, rmSync } from 'node:fs'
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { shellWord } from '../../protocol/text.ts'
 import { exitCodeOf, start } from '../exec.ts'
@@ -9,7 +9,9 @@ import { LIMITS_FILE, type Limits } from './launcher.ts'
 const [directory = '', ...words] = process.argv.slice(2)
 const limits = JSON.parse(readFileSync(join(directory, LIMITS_FILE), 'utf8')) as Limits
 const hook = words[0] === '--hook' && words.shift() ? limits.hook : undefined
-const missing = hook?.locked.filter((path) => !existsSync(path)) ?? []
+// A sandbox can lock only what exists. Git takes an empty one of these as it does a missing one.
+for (const path of hook?.directories ?? []) mkdirSync(path, { recursive: true })
+for (const path of hook?.files ?? []) writeFileSync(path, '', { flag: 'a' })
 
 const { BULLPEN_NODE_OPTIONS, PATH = '', BASH_ENV: _, ENV: __, ...given } = process.env
 const script = [
@@ -31,18 +33,18 @@ const line = await wrap('eval "$BULLPEN_SCRIPT"')
 const child = start('bash', ['--norc', '-c', line], { env, stdio: 'inherit' })
 for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP'] as const) process.on(signal, () => child.kill(signal))
 process.exitCode = await exitCodeOf(child)
-for (const path of missing) rmSync(path, { recursive: true, force: true })
+if (hook) rmSync(hook.forbidden, { recursive: true, force: true })
 
 async function wrap(command: string): Promise<string> {
   const { hidden, writable, locked, proxy } = limits
-  const hooksOwn = hook ? [...locked.filter((path) => path !== hook.writable), ...hook.locked] : locked
+  const others = locked.filter((path) => path !== hook?.writable)
   const rules = {
     command,
     needsNetworkRestriction: true,
     readConfig: { denyOnly: hidden },
     writeConfig: {
       allowOnly: [...writable, ...(hook ? [hook.writable] : [])],
-      denyWithinAllow: hooksOwn.filter((path) => !missing.includes(path)),
+      denyWithinAllow: hook ? [...others, ...hook.directories, ...hook.files] : locked,
     },
   }
   if (process.platform === 'darwin') {

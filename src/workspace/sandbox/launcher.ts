@@ -7,12 +7,20 @@ export interface Limits {
   writable: string[]
   locked: string[]
   withheld: string[]
-  /** What changes for a repository's hook. Of its locked paths, those that are missing stay missing. */
-  hook?: { writable: string; locked: string[] } | undefined
+  hook?: HookLimits | undefined
   proxy?: { port: number; socket: string } | undefined
   prelude?: string | undefined
   /** A PATH on which no agent can have put a program. */
   path: string
+}
+
+/** What changes for a hook in the person's checkout: it may write their git directory, less these parts. */
+export interface HookLimits {
+  writable: string
+  directories: string[]
+  files: string[]
+  /** It can be neither locked nor left: git fails on an empty one, and follows any other. */
+  forbidden: string
 }
 
 export const LIMITS_FILE = 'limits.json'

@@ -9,6 +9,8 @@ import { textOf } from './text-file.ts'
 const ENV_FILE = /^\.env(\.(?!example$|sample$|template$|dist$).+)?$/
 const LOCAL_ADDRESS = /(?:^|[/@\s,=])(?:localhost|127\.0\.0\.1|\[::1\])(?::(\d+))?(?![\w.-])/g
 const USUAL_PORTS: Record<string, number> = { postgres: 5432, mysql: 3306, redis: 6379, mongodb: 27017, amqp: 5672 }
+/** With the port of the project's own server, its checks would test the person's running copy. */
+const MAY_BE_ITS_OWN = /=(http|ws)s?:|^(\w*(APP|SERVER|SITE|WEB|API|DEV|VITE|LISTEN|BIND)_)?(HOST(NAME)?|ADDR(ESS)?)=/
 const PATIENCE_MS = 500
 
 /** The ports of this machine that a project's `.env` files name, each with the variable that does. */
@@ -17,7 +19,7 @@ export function portsInEnvFiles(root: string): Map<number, string> {
   for (const file of readdirSync(root).filter((name) => ENV_FILE.test(name))) {
     const variables = parseEnv(textOf(join(root, file))) as Record<string, string>
     for (const [name, value] of Object.entries(variables)) {
-      for (const [, given] of value.matchAll(LOCAL_ADDRESS)) {
+      for (const [, given] of MAY_BE_ITS_OWN.test(`${name}=${value}`) ? [] : value.matchAll(LOCAL_ADDRESS)) {
         const usual = Object.entries(USUAL_PORTS).find(([scheme]) => value.startsWith(scheme))?.[1]
         const beside = /HOST/.test(name) ? variables[name.replace(/HOST(NAME)?/, 'PORT')] : undefined
         const port = String(given ?? beside ?? usual)

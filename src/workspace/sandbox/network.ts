@@ -2,6 +2,7 @@ import { matchesDomainPatternWithPort } from '@anthropic-ai/sandbox-runtime/dist
 import type { Rights } from '../../protocol/fields.ts'
 import type { Grant } from '../../protocol/grant.ts'
 import type { Destination } from './dialler.ts'
+import { listeningAmong } from './local-services.ts'
 import type { Policy } from './policy.ts'
 import type { Registries } from './registries.ts'
 
@@ -37,6 +38,7 @@ export async function admit(reach: Reach, host: string, port: number): Promise<D
   const grant: Grant = isLocal
     ? { kind: 'port', value: String(port) }
     : { kind: 'host', value: host.includes(':') ? `[${host}]` : host }
+  if (isLocal && !isGranted && (await listeningAmong([port])).length === 0) return `Nothing listens on port ${port}.`
   if (isGranted || isAmong(await reach.defaultRegistries()) || (await reach.onRefused(grant))) {
     // A database may listen on either of the loopback's addresses.
     return { host: isLocal ? 'localhost' : host, port, mayBeLocal: isLocal }

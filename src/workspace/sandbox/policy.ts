@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path'
 import which from 'which'
 import { type Grant, valuesOf } from '../../protocol/grant.ts'
 import { isCredentialVariable } from '../credentials.ts'
-import { homeOf, isWithin, isWithinAny, realPath, withHome } from '../paths.ts'
+import { entriesIn, homeOf, isWithin, isWithinAny, realPath, under, withHome } from '../paths.ts'
 import { isSecretVariable, scan, secretsOf } from './secrets.ts'
 import { isStandIn, STOOD_IN_BY_FILES } from './stand-ins.ts'
 import type { Workspace } from './workspace.ts'
@@ -13,6 +13,8 @@ export interface Policy {
   /** The top of the workspace. */
   root: string
   hidden: string[]
+  /** Those hidden paths that harnesses make as they run. A session does not start again for a new one. */
+  records: string[]
   /** In a turn that may write. A sandbox adds its temporary directory and its caches. */
   writable: string[]
   /** Never written, even under a writable path. */
@@ -35,7 +37,7 @@ export interface Site {
   passed: string[]
   grants: Grant[]
   /** Bullpen's own files, which no grant opens. */
-  own: { secretPaths: string[]; lockedPaths: string[] }
+  own: { secretPaths: string[]; lockedPaths: string[]; homeRoot?: string | undefined }
 }
 
 /** What harnesses and shells read from the directory that they start in, and run outside any sandbox. */
@@ -48,57 +50,70 @@ const SETTINGS = [
 ]
 /** What the person's own tools run unasked in their checkout. */
 const OF_THEIR_TOOLS = ['.husky', '.envrc']
-/** For someone whose workspace is their whole home directory. */
-const OF_A_HOME = ['.zshenv', '.zlogin', '.bash_login', '.config', '.local', 'bin', 'Library']
+/** What else the person's shells and programs run from their home directory. */
+const OF_A_HOME = ['.zshenv', '.zlogin', '.bash_login', '.config', '.config/git/config', '.local', 'bin', 'Library']
 
 /** Settings give these for the harness's sake, so only a grant passes them on to commands. */
 const SIGNS_A_HARNESS_IN = /^(ANTHROPIC|CLAUDE_CODE|OPENAI|CODEX|COPILOT|GEMINI|OPENCODE|AWS_BEARER)_/
 
-export function policyFor({ workspace, env, passed, grants, own }: Site): Policy {
-  const { root, cwd, git } = workspace
+export function policyFor(site: Site): Policy {
+  const { workspace, env, passed, grants, own } = site
+  const { root, git } = workspace
   const home = realPath(homeOf(env))
   const granted = (kind: 'read' | 'write') => valuesOf(grants, kind).map((path) => realPath(withHome(path, home)))
-  const writable = [root, ...(git?.private ? [git.private] : []), ...granted('write')]
+  const writable = [...new Set([root, ...(git?.private ? [git.private] : []), ...granted('write')])]
 
   const secrets = secretsOf(env, home)
+  const records = secrets.records.map(realPath)
   // A remote's address or an extra header can hold a forge's token.
   const gitConfig = git && scan(join(git.common, 'config'))?.path
-  const opened = [...granted('read'), ...granted('write')]
-  const hidden = [...secrets.paths, ...(gitConfig ? [gitConfig] : [])]
-    .map(realPath)
-    .filter((path) => !opened.includes(path) && !isWithin(path, root))
-
-  const under = (directory: string, names: string[]) => names.map((name) => join(directory, name))
-  const settings = [
-    ...upTo(root, cwd).flatMap((directory) => [...under(directory, SETTINGS), ...opencodeSettings(directory, env)]),
-    ...(git?.private ? [] : [...under(root, OF_THEIR_TOOLS), ...(git?.hooks ?? [])]),
-    ...(isWithinAny(writable, home) ? under(home, [...SETTINGS, ...OF_A_HOME]) : []),
-  ]
-  const neverGranted = [
-    // Any of these can be a link into the workspace.
-    ...[root, workspace.project].flatMap((top) =>
-      under(join(top, '.bullpen'), ['', 'config.yaml', 'config.local.yaml', 'roles']),
-    ),
-    ...(git ? [join(root, '.git'), git.common] : []),
-    ...own.lockedPaths,
-  ]
-  const locked = [...settings.map(realPath).filter((path) => !opened.includes(path)), ...neverGranted.map(realPath)]
+  const secret = [...secrets.paths, ...(gitConfig ? [gitConfig] : [])].map(realPath)
+  const opened = [root, ...granted('read'), ...granted('write')]
+  const hidden = [...secret, ...records].flatMap((path) => less(path, opened))
 
   const named = Object.entries(env).flatMap(([name, value]) => (isSecretVariable(name, value) ? name : []))
-  const given = [...passed.filter((name) => !SIGNS_A_HARNESS_IN.test(name)), ...valuesOf(grants, 'variable')].filter(
-    (name) => !isCredentialVariable(name),
-  )
+  const given = [...passed.filter((name) => !SIGNS_A_HARNESS_IN.test(name)), ...valuesOf(grants, 'variable')]
+  const isGiven = (name: string) => given.includes(name) && !isCredentialVariable(name)
   return {
     root,
     hidden: outermost([...hidden, ...own.secretPaths.map(realPath)]),
-    writable: [...new Set(writable)],
+    records,
+    writable,
     // A sandbox cannot open what lies under a locked path.
-    locked: outermost(locked.filter((path) => !isWithin(path, root))),
-    withheld: [...new Set([...named, ...secrets.variables])].filter((name) => !given.includes(name)),
+    locked: outermost(lockedFor(site, home, writable).filter((path) => !isWithin(path, root))),
+    withheld: [...new Set([...named, ...secrets.variables])].filter((name) => !isGiven(name)),
     hosts: valuesOf(grants, 'host'),
     ports: valuesOf(grants, 'port').map(Number),
     commands: valuesOf(grants, 'command'),
   }
+}
+
+/** What of a hidden path stays hidden. Not every sandbox can open a path under a hidden one, so its neighbours are named. */
+function less(path: string, opened: string[]): string[] {
+  if (opened.includes(path)) return []
+  const holdsOne = opened.some((one) => isWithin(path, one))
+  return holdsOne ? entriesIn(path, (entry) => !entry.isSymbolicLink()).flatMap((entry) => less(entry, opened)) : [path]
+}
+
+function lockedFor({ workspace, env, own }: Site, home: string, writable: string[]): string[] {
+  const { project, root, cwd, git, nested } = workspace
+  const isReached = (path: string) => isWithinAny(writable, realPath(path))
+  const settings = [
+    ...upTo(root, cwd).flatMap((directory) => [...under(directory, SETTINGS), ...opencodeSettings(directory, env)]),
+    ...(git?.private ? [] : [...under(root, OF_THEIR_TOOLS), ...(git?.hooks ?? []), ...nested]),
+    // The workspace can be the home itself, or the repository of dot files that it links to.
+    ...under(home, [...SETTINGS, ...OF_A_HOME]).filter(isReached),
+  ]
+  const neverGranted = [
+    // Any of these can be a link into the workspace.
+    ...[root, project].flatMap((top) =>
+      under(join(top, '.bullpen'), ['', 'config.yaml', 'config.local.yaml', 'roles']),
+    ),
+    ...(git ? [join(root, '.git'), git.common] : []),
+    ...own.lockedPaths,
+    ...(own.homeRoot && isReached(own.homeRoot) ? [own.homeRoot] : []),
+  ]
+  return [...settings.map(realPath).filter((path) => !writable.includes(path)), ...neverGranted.map(realPath)]
 }
 
 function upTo(root: string, directory: string): string[] {
@@ -125,6 +140,7 @@ export function lockedWithin({ locked, writable, hidden }: Policy): string[] {
 
 /** Whether a session that began under one policy can go on under the other. Hosts, ports and commands change live. */
 export function isSameSandbox(a: Policy, b: Policy): boolean {
-  const fixed = ({ hidden, writable, locked, withheld }: Policy) => JSON.stringify([hidden, writable, locked, withheld])
+  const fixed = ({ hidden, records, writable, locked, withheld }: Policy) =>
+    JSON.stringify([hidden.filter((path) => !records.includes(path)), writable, locked, withheld])
   return fixed(a) === fixed(b)
 }

@@ -18,6 +18,10 @@ export interface Registries {
   /** The user's settings as a sandbox gets them. */
   npmrc: string
   pipConf: string
+  /** Only if it holds a credential, since uv reads no other settings once it is given these. */
+  uvToml?: string
+  /** The proxy that those settings name. */
+  proxy?: string
   variables: Record<string, string>
 }
 
@@ -55,6 +59,7 @@ export function registriesOf(env: Env, project: Record<string, string>): Registr
   for (const settings of [Object.fromEntries(fromEnv), parse(project['.npmrc'] ?? ''), npmrc] as Ini[]) {
     for (const [key, value] of Object.entries(settings)) {
       if (/(^|:)registry$/.test(key)) settings[key] = take(String(value))
+      if (/^(https-)?proxy$/.test(key) && /^http/.test(String(value))) found.proxy ??= expand(String(value))
       if (key === 'cafile') found.authorities.push(withHome(expand(String(value)), home))
     }
     takeNpmCredentials(found, (key) => (key in settings ? expand(String(settings[key])) : ''), Object.keys(settings))
@@ -75,10 +80,14 @@ export function registriesOf(env: Env, project: Record<string, string>): Registr
   for (const text of pipFiles.map(textOf).filter(Boolean)) found.pipConf = text.replace(/^[^#;\n].*$/gm, pipLine)
   function pipLine(line: string): string {
     const [, authority] = /^\s*cert\s*[=:]\s*(.+)/.exec(line) ?? []
+    const [, proxy] = /^\s*proxy\s*[=:]\s*(\S+)/.exec(line) ?? []
+    if (proxy) found.proxy ??= proxy
     if (authority) found.authorities.push(withHome(authority.trim(), home))
     return /^\s*(proxy|cache-dir|cert)\b/.test(line) ? '' : take(line)
   }
-  const python = [textOf(join(config, 'uv/uv.toml')), ...PROJECT_FILES.slice(2).map((name) => project[name] ?? '')]
+  const uvToml = textOf(join(config, 'uv/uv.toml'))
+  if (holdsCredential(uvToml)) found.uvToml = take(uvToml)
+  const python = [uvToml, ...PROJECT_FILES.slice(2).map((name) => project[name] ?? '')]
   for (const [, address = ''] of python.join('\n').matchAll(PYTHON_INDEX)) take(address)
 
   for (const [name, value] of Object.entries(env)) if (ADDRESS_VARIABLE.test(name)) found.variables[name] = take(value)

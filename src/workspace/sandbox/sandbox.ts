@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync } from 'node:fs'
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import type { Rights } from '../../protocol/fields.ts'
 import type { Grant } from '../../protocol/grant.ts'
 import { noteWorkspaces, ownPath } from '../own-path.ts'
-import { homeOf, isWithinAny, realPath } from '../paths.ts'
+import { isWithinAny, realPath } from '../paths.ts'
 import { folderFor } from '../private-git/places.ts'
 import { type PrivateGit, usePrivateGit } from '../private-git.ts'
 import { defaultRegistries } from './default-registries.ts'
@@ -19,13 +19,15 @@ import { SandboxProxy } from './proxy.ts'
 import { dummiesFor, type Registries } from './registries.ts'
 import { readUserSettings, type UserSettings, writeCopies } from './settings-copies.ts'
 import { placeStandIns } from './stand-ins.ts'
-import { cacheVariables, proxyVariables, QUIET } from './variables.ts'
+import { type Caches, cacheVariables, proxyVariables, QUIET } from './variables.ts'
 
 export interface SandboxOptions extends Site {
   /** Whether the person has trusted the project, so that its committed settings may name registries. */
   trusted: boolean
   /** Under `full`, work that may write has no sandbox. */
   onlyForReading?: boolean | undefined
+  /** Whether it is for a project's checks or set-up, and not for an agent's own commands. */
+  isCheck?: boolean | undefined
   /** Where the files of open sandboxes go, and where projects' package caches do. */
   directories: { sandboxes: string; caches: string }
   /** Hears of a connection that no grant covers, and says whether it may go on after all. */
@@ -43,22 +45,24 @@ export class Sandbox implements Reach {
   readonly options: SandboxOptions
   readonly registries: Registries
   readonly directory: SandboxDirectory
-  readonly caches: string
   readonly proxy: SandboxProxy
   /** A program that runs its arguments in the sandbox. */
   readonly launcher: string
   /** A script for a command's shell to read first. It tells by itself whether it is inside a sandbox. */
   readonly prelude: string
+  readonly #caches: Caches
   readonly #git: GitSettings
   readonly #variables: Record<string, string>
   #unhidden: string[] = []
   #kept: string[] = []
+  #hasLetOut = false
   #privateGit: PrivateGit | undefined
 
   static async open(options: SandboxOptions): Promise<Sandbox> {
     const sandbox = new Sandbox(options, await readUserSettings(options, options.trusted))
     try {
       await sandbox.proxy.listen(sandbox.directory.socket)
+      await writeGitShims(sandbox, sandbox.#git, sandbox.#safePath)
       sandbox.#write()
       return sandbox
     } catch (error) {
@@ -75,14 +79,17 @@ export class Sandbox implements Reach {
     this.#git = git
     this.policy = policyFor(options)
     noteWorkspaces(this.policy.writable)
-    this.caches = realPath(join(directories.caches, folderFor(workspace.project)))
-    // A sandbox passes over a writable path that is missing.
-    for (const path of [this.caches, ...this.policy.writable])
-      if (!existsSync(path)) mkdirSync(path, { recursive: true })
-
     const directory = new SandboxDirectory(directories.sandboxes)
     this.directory = directory
-    this.proxy = new SandboxProxy(this, new Dialler(env, authorities), signer)
+    const kept = realPath(join(directories.caches, folderFor(workspace.project)))
+    const caches = isWithinAny(lockedWithin(this.policy), kept) ? join(directory.temporary, 'kept') : kept
+    this.#caches = { shared: join(caches, 'shared'), own: join(caches, options.isCheck ? 'checks' : 'agents') }
+    for (const path of this.writable('write')) makeWritable(path)
+    this.proxy = new SandboxProxy(
+      this,
+      new Dialler({ ...(registries.proxy && { http_proxy: registries.proxy }), ...env }, authorities),
+      signer,
+    )
     this.launcher = directory.write('run', launcherText(directory.path), 0o700)
     this.prelude = join(directory.path, 'prelude.sh')
     this.#variables = {
@@ -92,7 +99,6 @@ export class Sandbox implements Reach {
       TMPDIR: directory.temporary,
       TMPPREFIX: join(directory.temporary, 'zsh'),
     }
-    writeGitShims(directory, workspace, { launcher: this.launcher, path: this.#safePath, local: git.local })
   }
 
   /** Whether work with these rights is sandboxed. */
@@ -101,7 +107,10 @@ export class Sandbox implements Reach {
   }
 
   writable(rights: Rights): string[] {
-    return [this.directory.temporary, ...(rights === 'write' ? [this.caches, ...this.policy.writable] : [])]
+    return [
+      this.directory.temporary,
+      ...(rights === 'write' ? [...Object.values(this.#caches), ...this.policy.writable] : []),
+    ]
   }
 
   /** For a harness that can hide only what exists as it starts. */
@@ -112,7 +121,7 @@ export class Sandbox implements Reach {
 
   /** Whether a secret has appeared since, so that such a harness has to start again. */
   get isOutgrown(): boolean {
-    return this.#unhidden.some((path) => existsSync(path))
+    return this.#unhidden.some((path) => !this.policy.records.includes(path) && existsSync(path))
   }
 
   /** For a harness, or a command that a person has let out: it finds no program that an agent wrote, and our `git`. */
@@ -125,8 +134,8 @@ export class Sandbox implements Reach {
   /** What a command gets besides the user's variables, less the way to the proxy. */
   variables(rights: Rights): Record<string, string> {
     const { env } = this.options
-    const scratch = rights === 'write' ? this.caches : join(this.directory.temporary, 'caches')
-    return { ...cacheVariables(this.caches, scratch, env, homeOf(env)), ...this.#variables }
+    const scratch = rights === 'write' ? undefined : join(this.directory.temporary, 'caches')
+    return { ...cacheVariables(this.#caches, scratch, env), ...this.#variables }
   }
 
   /** Call it before each piece of work. */
@@ -144,13 +153,20 @@ export class Sandbox implements Reach {
 
   /** Brings the commits made so far into the person's repository. If that fails, `leave` will say why. */
   async share(): Promise<void> {
+    this.#hasLetOut = true
     await this.#privateGit?.sync().catch(() => undefined)
+  }
+
+  /** A command that was let out uses the person's repository, so the private one has to hear what it did there. */
+  async afterCommand(): Promise<void> {
+    if (this.#hasLetOut) await this.share()
   }
 
   /** The same once the work has ended, which also makes the worktree an ordinary one again. */
   async leave(): Promise<void> {
     const use = this.#privateGit
     this.#privateGit = undefined
+    this.#hasLetOut = false
     await use?.release()
   }
 
@@ -205,7 +221,7 @@ export class Sandbox implements Reach {
     const inside = preludeText({
       withheld: policy.withheld,
       variables: { ...this.variables(rights), ...proxyVariables(address), BULLPEN_SANDBOX: rights },
-      programs: [...(this.#git.local ? [join(directory.path, 'bin')] : []), ...unsafe],
+      programs: [...(this.#git.local || git?.private ? [join(directory.path, 'bin')] : []), ...unsafe],
       ports: rights === 'write' ? [...new Set([...policy.ports, ...local])] : [],
       login: directory.write('login', proxy.login),
     })
@@ -215,11 +231,20 @@ export class Sandbox implements Reach {
       writable: this.writable(rights),
       locked: rights === 'write' ? lockedWithin(policy) : [],
       withheld: policy.withheld,
-      hook: git && rights === 'write' ? hookLimits(git) : undefined,
+      hook: git && !git.private && rights === 'write' ? hookLimits(git) : undefined,
       proxy: { port: proxy.port, socket: directory.socket },
       prelude: this.prelude,
       path: safe.join(':'),
     }
     directory.write(LIMITS_FILE, JSON.stringify(limits))
+  }
+}
+
+/** A sandbox passes over a writable path that is missing. One with a dot in its name may be meant for a file. */
+function makeWritable(path: string): void {
+  try {
+    if (!basename(path).includes('.')) mkdirSync(path, { recursive: true })
+  } catch {
+    // It is a file, or nobody could write there.
   }
 }

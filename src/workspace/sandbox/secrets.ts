@@ -1,8 +1,9 @@
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
+import { existsSync, readFileSync, statSync } from 'node:fs'
 import { isAbsolute, join } from 'node:path'
 import { credentialIn } from '../../protocol/secrets.ts'
 import type { Env } from '../exec.ts'
-import { homeOf } from '../paths.ts'
+import { entriesIn, homeOf, isWithin, realPath, under } from '../paths.ts'
+import { textOf } from './text-file.ts'
 
 // What the sandbox keeps from agents: where programs store credentials, and which variables hold them.
 
@@ -12,8 +13,7 @@ const IN_HOME = words(`
   .ssh .gnupg .password-store .pki .netrc .git-credentials .pgpass .pg_service.conf .my.cnf .mylogin.cnf .vault-token
   .aws .azure .kube .docker .oci .boto .s3cfg .gsutil .terraform.d/credentials.tfrc.json .terraformrc .pulumi/credentials.json
   .fly .netlify .wrangler .railway .supabase/access-token .databrickscfg .kaggle .sentryclirc .op .1password
-  .npmrc .yarnrc .yarnrc.yml .bunfig.toml .pypirc .pip .condarc .cargo/credentials .cargo/credentials.toml
-  .gem/credentials .bundle/config .m2/settings.xml .m2/settings-security.xml .gradle/gradle.properties
+  .pypirc .pip .cargo/credentials .cargo/credentials.toml .gem/credentials .m2/settings-security.xml
   .composer/auth.json .nuget/NuGet .cache/huggingface/token .cache/huggingface/stored_tokens
   .mozilla .thunderbird snap/firefox snap/chromium .var/app
   .bash_history .zsh_history .zhistory .python_history .node_repl_history .psql_history .mysql_history
@@ -22,17 +22,27 @@ const IN_HOME = words(`
 
 const IN_CONFIG = words(`
   gh hub glab-cli tea git/credentials github-copilot gcloud doctl hcloud rclone sops op stripe heroku netlify .wrangler
-  configstore containers/auth.json helm/registry pip pypoetry/auth.toml uv/uv.toml pnpm/rc composer/auth.json
+  configstore containers/auth.json helm/registry pip pypoetry/auth.toml composer/auth.json
   google-chrome chromium BraveSoftware microsoft-edge vivaldi opera mozilla Code/User/globalStorage Slack 1Password Bitwarden
 `)
 
 const IN_DATA = words('keyrings kwalletd uv/credentials com.vercel.cli fish/fish_history')
 const IN_APPLICATION_SUPPORT = words('Google/Chrome Chromium Firefox BraveSoftware Arc pip pypoetry/auth.toml Slack')
 
-const IN_CLAUDE = words('.credentials.json .claude.json settings.json projects sessions history.jsonl ide backups')
-const IN_CODEX = words('auth.json .credentials.json config.toml .env sessions history.jsonl')
-const IN_COPILOT = words('config.json mcp-config.json session-state')
+/** Package managers fail on settings that they cannot read, so these are hidden only if they may hold a credential. */
+const SETTINGS_IN_HOME = words(
+  '.npmrc .yarnrc .yarnrc.yml .bunfig.toml .condarc .bundle/config .m2/settings.xml .gradle/gradle.properties',
+)
+const SETTINGS_IN_CONFIG = words('uv/uv.toml pnpm/rc')
+const MAY_SIGN_IN =
+  /(?<!always-)auth(?!or|enticate)|token|passw|secret|key(?!ring)|:\/\/[^/\s]+@|^BUNDLE_\w+__\w+: "?\S+:/im
+
+const IN_CLAUDE = words('.credentials.json .claude.json settings.json ide backups')
+const IN_CODEX = words('auth.json .credentials.json config.toml .env')
+const IN_COPILOT = words('config.json mcp-config.json')
 const IN_GEMINI = words('oauth_creds.json gemini-credentials.json mcp-oauth-tokens.json settings.json .env')
+const CLAUDE_RECORDS = words('projects sessions history.jsonl file-history session-env debug')
+const CODEX_RECORDS = words('sessions archived_sessions history.jsonl shell_snapshots log')
 
 /** Variables that name a file or directory of credentials. */
 const POINTERS = words(`
@@ -60,42 +70,57 @@ export function isSecretVariable(name: string, value: string): boolean {
   return (SECRET_WORD.test(name) && !NOT_SECRET.test(name)) || KEY_AGENTS.test(name) || holdsCredential(value)
 }
 
-/** The user's files of credentials, and the variables that a shell would take from them. */
-export function secretsOf(env: Env, home: string): { paths: string[]; variables: string[] } {
+export interface Secrets {
+  paths: string[]
+  /** Harnesses' transcripts and logs, which hold whatever was said to them. They come and go as harnesses run. */
+  records: string[]
+  /** The variables that a shell would take from those files. */
+  variables: string[]
+}
+
+export function secretsOf(env: Env, home: string): Secrets {
   const config = env.XDG_CONFIG_HOME || join(home, '.config')
   const data = env.XDG_DATA_HOME || join(home, '.local/share')
-  const under = (directory: string, names: string[]) => names.map((name) => join(directory, name))
+  const copilot = env.COPILOT_HOME ?? join(home, '.copilot')
   const stores = [
     ...under(home, IN_HOME),
     ...under(config, IN_CONFIG),
     ...under(data, IN_DATA),
     ...under(join(home, 'Library/Application Support'), IN_APPLICATION_SUPPORT),
     ...POINTERS.flatMap((name) => env[name]?.split(':') ?? []).filter((path) => isAbsolute(path)),
-  ]
+  ].filter((path) => existsSync(path))
+  const settings = [...under(home, SETTINGS_IN_HOME), ...under(config, SETTINGS_IN_CONFIG)]
   // A harness makes these as it runs, so they are listed before they exist.
   const ofHarnesses = [
     join(home, '.claude.json'),
     ...under(claudeHome(env), IN_CLAUDE),
     ...under(codexHome(env), IN_CODEX),
-    ...under(env.COPILOT_HOME ?? join(home, '.copilot'), IN_COPILOT),
+    ...under(copilot, IN_COPILOT),
     ...under(join(home, '.gemini'), IN_GEMINI),
     ...under(config, ['anthropic', 'opencode/opencode.json', 'opencode/opencode.jsonc']),
-    ...under(data, [
-      'opencode/auth.json',
-      'opencode/mcp-auth.json',
-      'opencode/opencode.db',
-      'opencode/opencode.db-wal',
-    ]),
+    ...under(data, ['opencode/auth.json', 'opencode/mcp-auth.json']),
   ]
-  const known = [...stores.filter((path) => existsSync(path)), ...ofHarnesses]
-  const others = [...dotfilesIn(home), ...under(config, ['git/config', 'fish/config.fish'])]
+  const records = [
+    ...under(claudeHome(env), CLAUDE_RECORDS),
+    ...under(codexHome(env), CODEX_RECORDS),
+    ...entriesIn(codexHome(env), ({ name }) => name.includes('.sqlite')),
+    ...entriesIn(join(data, 'opencode'), ({ name }) => name.includes('.db')),
+    join(copilot, 'session-state'),
+  ]
+  // A manager of dot files keeps a directory's files elsewhere, and links to them.
+  const links = stores.flatMap((store) => entriesIn(store, (entry) => entry.isSymbolicLink()))
+  const linked = links.filter((link) => existsSync(link) && statSync(link).isFile() && isWithin(home, realPath(link)))
+  const known = [...stores, ...linked, ...settings.filter((path) => MAY_SIGN_IN.test(textOf(path))), ...ofHarnesses]
+  const others = [
+    ...entriesIn(home, ({ name }) => name.startsWith('.')),
+    ...under(config, ['git/config', 'fish/config.fish']),
+  ]
   const found = others.filter((path) => !known.includes(path)).flatMap((path) => scan(path) ?? [])
-  return { paths: [...known, ...found.map(({ path }) => path)], variables: found.flatMap(({ variables }) => variables) }
-}
-
-function dotfilesIn(home: string): string[] {
-  const names = existsSync(home) ? readdirSync(home) : []
-  return names.filter((name) => name.startsWith('.')).map((name) => join(home, name))
+  return {
+    paths: [...known, ...found.map(({ path }) => path)],
+    records,
+    variables: found.flatMap(({ variables }) => variables),
+  }
 }
 
 interface Finding {

@@ -6,7 +6,7 @@ import { needsAuthority } from './network.ts'
 import type { Site } from './policy.ts'
 import { type Registries, registriesOf } from './registries.ts'
 import { textOf } from './text-file.ts'
-import { authorityVariables } from './variables.ts'
+import { authorityFiles, authorityVariables } from './variables.ts'
 
 // The user's settings for git and package managers can hold credentials, so commands get copies that hold none.
 
@@ -25,7 +25,7 @@ export async function readUserSettings({ workspace, env }: Site, trusted: boolea
     trusted ? committedSettings(workspace.project) : {},
   ])
   const registries = registriesOf(env, committed)
-  const files = [...registries.authorities, env.NODE_EXTRA_CA_CERTS ?? '', env.SSL_CERT_FILE ?? '']
+  const files = [...registries.authorities, ...authorityFiles(env)]
   const signer = needsAuthority(registries) ? await authority() : undefined
   return { git, registries, authorities: files.map(textOf).filter(Boolean), signer }
 }
@@ -43,6 +43,7 @@ export function writeCopies(
     ...(needsBundle && authorityVariables(directory.write('authorities.pem', bundle))),
     npm_config_userconfig: npmrc,
     NPM_CONFIG_USERCONFIG: npmrc,
+    ...(registries.uvToml !== undefined && { UV_CONFIG_FILE: directory.write('uv.toml', registries.uvToml) }),
     PIP_CONFIG_FILE: directory.write('pip.conf', registries.pipConf),
     GIT_CONFIG_GLOBAL: directory.write('gitconfig', globalConfigText(git, directory.write('excludes', git.excludes))),
   }

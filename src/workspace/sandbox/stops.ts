@@ -12,7 +12,7 @@ export interface Stop {
   deed: string
   /** What would let it. */
   grant?: Grant | undefined
-  /** A command chooses what it prints, so what opens a secret or runs code outside is never put before a person. */
+  /** A command chooses what it prints, so a person is never offered a secret, or full access for the project's code. */
   isOffered: boolean
 }
 
@@ -25,7 +25,11 @@ export interface Failure {
 
 const MOST = 10
 const LINE_CHARACTERS = 1000
-const NETWORK_ERROR = /\b403\b|tunnel|proxy|fetch failed|ERR_SSL|socket hang up/i
+/** How clients that do not name the host tell of a proxy's refusal. */
+const REFUSED_BY_PROXY =
+  /tunnel(ing)? (socket|connection|failed)|proxy response|(error|status|code|HTTP)\W{1,3}403\b|403 forbidden/i
+/** Test runners list what passed, in words that can be about anything. */
+const PASSED = /^\s*(ok\b|[✓✔√]|PASS|--- (PASS|SKIP)|# Subtest)|\b(PASSED|SKIPPED)\b|\.\.\. ok$/
 const CONNECTION_ERROR =
   /ECONNREFUSED|(connection|actively) refused|(could not|couldn't|can't|failed to) (connect|reach)/i
 const PORT = /(?:localhost|127\.0\.0\.1|::1\]?)\W{1,4}(\d{2,5})\b|\bport\W{1,3}(\d{2,5})\b/gi
@@ -33,14 +37,17 @@ const READ_ONLY = /EROFS|read-only file system/i
 const NOT_READ = /ENOENT|EACCES|EPERM|no such file|permission denied|not permitted/i
 const PATH = /(?<!\w)['"‘`](.+?)['"’`](?!\w)|([^\s:'"]*\/[^\s:'"]+|\.[\w.-]+)(?=: )/g
 const NO_NAMES = /EAI_AGAIN|temporary failure in name resolution/i
-const DAEMON = /(docker|podman)\.sock|(Docker daemon|docker API)/
+const DAEMON =
+  /connect.{0,40}((docker|podman)\.sock|Docker daemon|docker API)|not find a (valid Docker|working container)/i
 const SOCKET = /listen EPERM|(connect EPERM|on socket|could not create socket)/
 
 /** Reads a failed command's output for signs of the sandbox. Sandboxes on Linux report nothing themselves. */
-export async function stopsIn({ command, output, refused }: Failure, policy: Policy, site: Site): Promise<Stop[]> {
-  const lines = output.split('\n').map((line) => line.slice(0, LINE_CHARACTERS))
+export async function stopsIn(failure: Failure, policy: Policy, site: Site): Promise<Stop[]> {
+  const { command, refused } = failure
+  const lines = failure.output.split('\n').flatMap((line) => (PASSED.test(line) ? [] : line.slice(0, LINE_CHARACTERS)))
+  const output = lines.join('\n')
   const linesWith = (pattern: RegExp) => lines.filter((line) => pattern.test(line)).slice(0, MOST * MOST)
-  const hosts = refused.filter(({ value }) => output.includes(value) || NETWORK_ERROR.test(output))
+  const hosts = refused.filter(({ value }) => output.includes(value) || REFUSED_BY_PROXY.test(output))
   const ports = CONNECTION_ERROR.test(output) ? await portsIn(output, policy) : []
   const isWritable = (path: string) => isWithinAny(policy.writable, path) && !isWithinAny(policy.locked, path)
   const named = linesWith(READ_ONLY).flatMap((line) => pathsIn(line, site).slice(-1))
@@ -58,7 +65,8 @@ export async function stopsIn({ command, output, refused }: Failure, policy: Pol
     ...policy.hidden.filter((secret) => read.some((path) => isWithin(secret, path))).map((path) => reading(path, site)),
     ...policy.withheld.filter((name) => unset.includes(name)).map(seeing),
   ]
-  if (DAEMON.test(output)) stops.push({ deed: "reach the container daemon's socket", grant: leaving, isOffered: true })
+  const isOffered = /^(docker|podman)(-compose)? /.test(command)
+  if (DAEMON.test(output)) stops.push({ deed: "reach the container daemon's socket", grant: leaving, isOffered })
   else if (SOCKET.test(output)) stops.push({ deed: 'use a Unix socket', grant: leaving, isOffered: false })
   if (NO_NAMES.test(output)) stops.push({ deed: 'reach a host without its proxy', grant: leaving, isOffered: false })
   return stops.filter(({ deed }, at) => stops.findIndex((other) => other.deed === deed) === at).slice(0, MOST)

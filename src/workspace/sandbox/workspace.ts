@@ -2,8 +2,9 @@ import { existsSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import type { Env } from '../exec.ts'
 import { gitWith } from '../git.ts'
-import { homeOf, isWithin, realPath } from '../paths.ts'
+import { entriesIn, homeOf, isWithin, realPath } from '../paths.ts'
 import { preparePrivateGit, privateGitDirectory, trustedGitDirectories } from '../private-git.ts'
+import { textOf } from './text-file.ts'
 
 /** Where sandboxed work is done. */
 export interface Workspace {
@@ -12,6 +13,8 @@ export interface Workspace {
   /** The top of the checkout or worktree that is worked in. */
   root: string
   cwd: string
+  /** The `.git` of each submodule, and of each repository just under the top. */
+  nested: string[]
   git?: {
     /** The person's git directory. */
     common: string
@@ -27,17 +30,27 @@ export interface Workspace {
 export async function workspaceAt(directory: string, project: string, env: Env): Promise<Workspace> {
   const cwd = realPath(directory)
   const root = topOf(cwd, realPath(homeOf(env)))
-  if (!root) return { project, root: cwd, cwd }
+  if (!root) return { project, root: cwd, cwd, nested: nestedIn(cwd) }
   const own = await trustedGitDirectories(root)
   if (own) {
     preparePrivateGit(root)
-    return { project, root, cwd, git: { ...own, private: privateGitDirectory(root), hooks: [] } }
+    return { project, root, cwd, nested: [], git: { ...own, private: privateGitDirectory(root), hooks: [] } }
   }
   const args = ['rev-parse', '--path-format=absolute', '--git-dir', '--git-common-dir']
   const [{ stdout }, hooks] = await Promise.all([gitWith(root, args, { allow: [128] }), hookTrees(root, env)])
   const [admin, common] = stdout.split('\n')
   const dotGit = join(root, '.git')
-  return { project, root, cwd, git: { admin: realPath(admin || dotGit), common: realPath(common || dotGit), hooks } }
+  const git = { admin: realPath(admin || dotGit), common: realPath(common || dotGit), hooks }
+  return { project, root, cwd, nested: nestedIn(root), git }
+}
+
+function nestedIn(root: string): string[] {
+  const submodules = [...textOf(join(root, '.gitmodules')).matchAll(/^\s*path\s*=\s*(.+?)\s*$/gm)]
+  const directories = [
+    ...entriesIn(root, (entry) => entry.isDirectory()),
+    ...submodules.map(([, path = '']) => join(root, path)),
+  ]
+  return directories.map((directory) => join(directory, '.git')).filter((path) => existsSync(path))
 }
 
 /** A repository of dotfiles does not make the whole home directory a workspace. */
