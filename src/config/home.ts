@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto'
 import { chmodSync, existsSync, mkdirSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
@@ -41,6 +42,16 @@ export function homePaths(env: Env) {
   }
 }
 
+/** A socket's path is limited to 104 bytes on macOS. This leaves room for `PID/codex.sock`. */
+const LONGEST_PATH_BYTES = 80
+
+/** The private directory for terminals' sockets and files, each named after the process that it belongs to. */
+export function terminalsDirectory({ root }: Home): string {
+  const usual = join(root, 'run', 'terminals')
+  if (Buffer.byteLength(usual) <= LONGEST_PATH_BYTES) return usual
+  return join('/tmp', `bullpen-${createHash('sha256').update(root).digest('hex').slice(0, 16)}`)
+}
+
 export type Home = ReturnType<typeof homePaths>
 
 /** What of the home an agent must not read, what it must not change, and where its sandbox keeps its files. */
@@ -51,6 +62,7 @@ export function guardedPaths(home: Home) {
     secretPaths: [
       ...[home.ownerCredential, home.store, home.hubLog].map((file) => dirname(file)),
       ...[home.settings, home.agents, home.agentHomes, home.replacedAgentHomes, home.drafts],
+      terminalsDirectory(home),
     ],
     lockedPaths: [
       home.trusted,
@@ -67,7 +79,9 @@ export function guardedPaths(home: Home) {
 export function prepareHome(home: Home): void {
   const directories = [dirname(home.ownerCredential), dirname(home.store), dirname(home.hubLog), home.processes]
   try {
-    for (const directory of directories) mkdirSync(directory, { recursive: true, mode: 0o700 })
+    // Codex can hide only what exists as it starts.
+    for (const directory of [...directories, terminalsDirectory(home)])
+      mkdirSync(directory, { recursive: true, mode: 0o700 })
     chmodSync(home.root, 0o700)
   } catch (error) {
     throw new BullpenError('invalid_settings', `Cannot use ${home.root} as BULLPEN_HOME: ${explain(error)}`)

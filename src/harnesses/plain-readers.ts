@@ -7,7 +7,7 @@ const ACTS = /^(-.*[*?]|-(delete|exec|ok|fprint|fls|[a-zA-Z]*O)|--(ou|op|pre|ext
 /** Quoted text in which the shell expands nothing. */
 const LITERAL = /'[^']*'|"[^"$`\\]*"/g
 
-export const NOT_A_PLAIN_READER = `This turn is read-only, and with no sandbox on this machine only these commands can run: ${[...READERS].join(', ')}, and git ${[...GIT_READERS].join(', ')}. Pipes are fine; redirection and substitution are not.`
+export const NOT_A_PLAIN_READER = `This turn is read-only, and with no sandbox to hold it to that, only these commands can run: ${[...READERS].join(', ')}, and git ${[...GIT_READERS].join(', ')}. Pipes are fine; redirection and substitution are not.`
 
 /** Admits only pipelines of programs that read, and errs towards refusing. */
 export function onlyReads(command: string): boolean {

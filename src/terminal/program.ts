@@ -1,8 +1,16 @@
+import type { SessionOptions } from '../harnesses/harness.ts'
 import type { AgentSpec } from '../protocol/agent.ts'
-import type { Permissions } from '../protocol/fields.ts'
 import type { Processes } from '../workspace/processes.ts'
+import type { ConfinedTurns } from './confined-turns.ts'
 import type { Request } from './link.ts'
 import type { Terminal } from './terminal.ts'
+
+/** An agent's options and limits, as a runner would give them to its harness. */
+export interface Agent extends Omit<SessionOptions, 'onEvent'> {
+  /** Its role and system prompt, and what it needs to know of its sandbox. */
+  role: string
+  turns: ConfinedTurns
+}
 
 /** What it takes to start an interactive harness as a member. */
 export interface Plan {
@@ -10,11 +18,7 @@ export interface Plan {
   env: Record<string, string>
   spec: AgentSpec
   /** Absent in a person's own session, where their settings alone decide. */
-  permissions: Permissions | undefined
-  /** An agent's role and system prompt. */
-  role?: string
-  secretPaths: string[]
-  lockedPaths: string[]
+  agent: Agent | undefined
   resume: string | null
   /** The person's arguments. */
   args: string[]
@@ -30,6 +34,10 @@ export interface Plan {
 export interface Prepared {
   terminal: Terminal
   args: string[]
+  /** Laid over the plan's variables. */
+  env?: Record<string, string> | undefined
+  /** What the harness would have read in the project, had it been left to. */
+  instructions?: string | undefined
   onHook?(request: Extract<Request, { kind: 'hook' }>, hungUp: AbortSignal): Promise<unknown>
   close?(): Promise<unknown>
 }

@@ -17,13 +17,15 @@ export interface Run extends SeatOptions {
 
 /** Runs an interactive harness on this process's terminal, as the host of its member. Gives its exit code. */
 export async function runInTerminal({ venue, ticket, plan, toolbox, ...options }: Run): Promise<number> {
+  const { agent } = plan
   const prepared = await (plan.spec.harness === 'claude' ? prepareClaude(plan) : prepareCodex(plan))
   const seat = new Seat(venue, ticket, prepared.terminal, {
     ...options,
-    permissions: plan.permissions,
+    permissions: agent?.permissions,
     // Plan mode only asks before a change, so saying yes would undo it.
-    allowsAll: plan.permissions === 'full' && plan.spec.permissionMode !== 'plan',
-    role: plan.role,
+    allowsAll: agent?.permissions === 'full' && agent.permissionMode !== 'plan',
+    role: [agent?.role, prepared.instructions].filter(Boolean).join('\n\n'),
+    turns: agent?.turns,
   })
   let closeLink: (() => void) | undefined
   try {
@@ -33,7 +35,7 @@ export async function runInTerminal({ venue, ticket, plan, toolbox, ...options }
     })
     // What a person leaves running from their own session is theirs, so only an agent's processes are recorded.
     const family = ticket.kind === 'own' ? undefined : plan.processes.family()
-    const env = { ...plan.env, BULLPEN_SESSION: family?.mark ?? randomUUID() }
+    const env = { ...plan.env, ...prepared.env, BULLPEN_SESSION: family?.mark ?? randomUUID() }
     const child = start(plan.program, prepared.args, { cwd: plan.spec.cwd, env, stdio: 'inherit' })
     seat.onStarted(child.pid)
     // A person's own session goes on without the team. Any other must not stay open once another host may have it.

@@ -18,6 +18,7 @@ import type { Learner } from '../runner/learning/learner.ts'
 import type { Prompts } from '../runner/prompts.ts'
 import { currentBranch } from '../workspace/git.ts'
 import { TerminalApprovals } from './approvals.ts'
+import type { ConfinedTurns } from './confined-turns.ts'
 import type { TeamSide, Terminal } from './terminal.ts'
 import type { Identity } from './toolbox.ts'
 import { Wakes } from './wakes.ts'
@@ -43,10 +44,12 @@ export interface SeatOptions {
   allowsAll?: boolean
   /** Its role and system prompt. */
   role?: string | undefined
+  turns?: ConfinedTurns | undefined
 }
 
 const HEARTBEATS_PER_LEASE = 3
 const FAREWELL_MS = 2000
+const OUTGROWN = 'The paths or variables of its sandbox have changed. That holds from the next start of its terminal'
 
 export async function takeSeat(venue: Venue, input: Input<'hosts.seat'>): Promise<Ticket> {
   return { ...(await venue.client.call('hosts.seat', input)), kind: input.kind }
@@ -97,6 +100,7 @@ export class Seat implements TeamSide, Identity {
       lookAgainIn: (ms) => this.#nudgeIn(ms),
     })
     terminal.team = this
+    if (options.turns) options.turns.onOutgrown = () => this.#activity.add('status', OUTGROWN)
     if (terminal.sessionId) this.onSession()
     for (const work of [this.#follow(), this.#beat()]) work.catch((error: unknown) => this.#onError(error))
   }
@@ -155,7 +159,11 @@ export class Seat implements TeamSide, Identity {
   onTurnEnded(outcome: Exclude<Outcome, { kind: 'interrupted' }>): void {
     if (this.#wakes.woken)
       this.#activity.add('status', outcome.kind === 'failed' ? `Turn failed: ${outcome.error}` : 'Turn ended')
-    this.#wakes.onTurnEnded(async () => {
+    const left = this.#leaveSandbox()
+    this.#wakes.onTurnEnded(async (turnId) => {
+      // Whoever hears the answer may look at the branch at once.
+      const unsaved = await left
+      if (unsaved) await this.#hub('turns.notice', { turnId, text: unsaved })
       if (outcome.kind === 'failed') return { kind: 'failed', error: storable(clip(outcome.error, 2000)) }
       const attended = (await this.#options.isAttended?.()) ?? true
       return { kind: 'completed', text: attended ? '' : storable(clip(outcome.text, LIMITS.messageBytes / 2)) }
@@ -172,6 +180,22 @@ export class Seat implements TeamSide, Identity {
     return this.#approvals.ask(request, answeredHere).catch((error: unknown) => void this.#onError(error))
   }
 
+  /** Gives what went wrong, if anything did. */
+  async #leaveSandbox(): Promise<string | undefined> {
+    try {
+      await this.#options.turns?.leave(() => this.#terminal.hasBackgroundWork())
+      return undefined
+    } catch (error) {
+      const text = storable(clip(`${this.#name}'s commits are not all in the repository. ${explain(error)}`, 1000))
+      this.#activity.add('status', text)
+      return text
+    }
+  }
+
+  #followGrants(): void {
+    this.#options.turns?.followGrants().catch((error: unknown) => this.#onError(error))
+  }
+
   #brief(wake: Wake): Promise<string> {
     const hub = this.#hub
     const { prompts } = this.#venue
@@ -185,7 +209,9 @@ export class Seat implements TeamSide, Identity {
   async #follow(): Promise<void> {
     const { seq } = await this.#hub('hub.info', {})
     this.#nudge()
+    this.#followGrants()
     for await (const event of this.client.events({ after: seq, signal: this.gone })) {
+      if (event.type === 'grant.changed') this.#followGrants()
       if (!('memberId' in event) || event.memberId !== this.ticket.memberId) continue
       if (event.type === 'member.renamed') this.#name = event.member
       this.#nudge()

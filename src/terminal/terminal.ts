@@ -13,6 +13,8 @@ export interface Terminal {
   routes: Route[]
   /** Set while the session is on the team. */
   team: TeamSide | undefined
+  /** Whether a command that a turn left running may still be. */
+  hasBackgroundWork(): Promise<boolean>
 }
 
 export interface Route {

@@ -95,12 +95,12 @@ export class Wakes {
     })
   }
 
-  onTurnEnded(outcome: () => Promise<Outcome>): void {
+  onTurnEnded(outcome: (turnId: string) => Promise<Outcome>): void {
     this.#retryAt = 0
     if (this.#state.is === 'woken') this.#end(outcome)
   }
 
-  #end(outcome: Outcome | (() => Promise<Outcome>)): void {
+  #end(outcome: Outcome | ((turnId: string) => Promise<Outcome>)): void {
     const state = this.#state
     if (state.is === 'apart') return
     this.#state = { is: 'apart' }
@@ -110,7 +110,7 @@ export class Wakes {
       await this.#around.hub('turns.finish', {
         turnId: state.turnId,
         seen: state.is === 'woken' ? state.deliveryIds : [],
-        outcome: typeof outcome === 'function' ? await outcome() : outcome,
+        outcome: typeof outcome === 'function' ? await outcome(state.turnId) : outcome,
       })
     })
   }

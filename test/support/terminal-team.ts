@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process'
-import { appendFileSync, mkdirSync } from 'node:fs'
+import { appendFileSync, mkdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished } from 'vitest'
 import { createClient } from '../../src/client/index.ts'
@@ -90,6 +90,15 @@ export async function terminalTeam(skip, env = {}) {
       )
     },
   }
+}
+
+/** Gives the user a Codex profile that denies this file of their home and opens `~/open`. Gives their config.toml. */
+export function denyInCodex({ env: { HOME } }, name: string, text: string) {
+  const rules = `"${join(HOME, name)}" = "deny"\n"${join(HOME, 'open')}" = "write"`
+  const profile = `[permissions.mine]\nextends = ":workspace"\n[permissions.mine.filesystem]\n${rules}\n`
+  const config = `default_permissions = "mine"\n${readFileSync(join(HOME, '.codex/config.toml'), 'utf8')}\n${profile}`
+  writeFiles(HOME, { [name]: text, 'open/old': '', '.codex/config.toml': config })
+  return config
 }
 
 /** Fails every request of the first wake, however often the harness repeats it, and leaves later wakes to `then`. */

@@ -12,7 +12,7 @@ import { MAIN } from '../support/command.ts'
 import { temporaryDirectory, writeFiles } from '../support/files.ts'
 import { CODE_MODE_MODEL, steps } from '../support/offline.ts'
 import { startTeam } from '../support/team.ts'
-import { answering, TERMINALS, terminalTeam } from '../support/terminal-team.ts'
+import { answering, denyInCodex, TERMINALS, terminalTeam } from '../support/terminal-team.ts'
 
 const SERVER = { command: '/bin/node', args: ['/a "b"/main.js', 'mcp'], env: { BULLPEN_HOME: '/home' } }
 const SETTINGS = '.claude/settings.json'
@@ -107,6 +107,7 @@ describe.each(TERMINALS)('a set-up $title', ({ harness }) => {
   test('joins only when asked and allowed, is then woken, and shares its identity with nothing', async ({ skip }) => {
     const team = await terminalTeam(skip)
     expect((await team.json(['setup', harness])).changed).not.toEqual([])
+    denyInCodex(team, 'diary', 'PLANTED')
     if (harness === 'codex') await sharedServer(team)
     const screen = team.open(harness === 'codex' ? ['codex', '-m', CODE_MODE_MODEL] : ['claude'])
     await screen.shows(harness === 'codex' ? 'OpenAI Codex' : 'Claude Code')
@@ -144,6 +145,12 @@ describe.each(TERMINALS)('a set-up $title', ({ harness }) => {
       )
       .toBe(true)
     await team.answerTo(sent)
+
+    // A read-only wake changes nothing, and opens nothing that the person has closed.
+    team.play(answering('looked', [{ shell: 'cat ~/diary; touch never' }], tool('send')))
+    await team.ask('@scout what is there?', { intent: 'question' })
+    expect(results()).toContain(harness === 'codex' ? 'diary: Permission denied' : 'only these commands can run')
+    expect(existsSync(join(team.repo, 'never'))).toBe(false)
 
     screen.type('a draft')
     team.play(answering('scouting', [], tool('send')))

@@ -3,8 +3,10 @@ import { join } from 'node:path'
 import { getProgram } from '../../harnesses/index.ts'
 import type { AgentSpec } from '../../protocol/agent.ts'
 import { BullpenError } from '../../protocol/errors.ts'
+import { Confinement } from '../../runner/confinement.ts'
 import { launchPlan } from '../../runner/launch.ts'
 import type { Machine } from '../../runner/machine.ts'
+import { ConfinedTurns } from '../../terminal/confined-turns.ts'
 import type { Plan } from '../../terminal/program.ts'
 import { runInTerminal } from '../../terminal/run.ts'
 import type { SeatOptions, Ticket, Venue } from '../../terminal/seat.ts'
@@ -36,12 +38,13 @@ export async function host(
   options: SeatOptions = {},
 ): Promise<number> {
   let directory: string | undefined
+  let plan: Plan | undefined
   try {
     const { machine, ...place } = await machineAt(shell, venue)
     directory = place.directory
     const link = join(directory, 'host.sock')
-    const plan: Plan = {
-      ...(ticket.kind === 'own' ? asThePerson(shell, ticket) : asTheAgent(machine, ticket)),
+    plan = {
+      ...(ticket.kind === 'own' ? asThePerson(shell, ticket) : await asTheAgent(machine, ticket)),
       resume: ticket.sessionId,
       args,
       directory,
@@ -54,6 +57,7 @@ export async function host(
     await venue.client.call('hosts.leave', { hostId: ticket.hostId }).catch(() => undefined)
     throw error
   } finally {
+    await plan?.agent?.turns.close()
     if (directory) rmSync(directory, { recursive: true, force: true })
   }
 }
@@ -65,24 +69,20 @@ function asThePerson(shell: Shell, { spec }: Ticket) {
     program: terminalProgram(shell, spec),
     spec,
     env: Object.fromEntries(kept) as Plan['env'],
-    permissions: undefined,
-    secretPaths: [],
-    lockedPaths: [],
+    agent: undefined,
   }
 }
 
 /** The same role, environment and limits as a runner would give it. */
-function asTheAgent(machine: Machine, ticket: Ticket) {
-  const { options, role } = launchPlan(machine, ticket.spec, ticket)
-  const { program, env, permissions, model, effort, cacheTtl, permissionMode } = options
-  const spec = { ...ticket.spec, model, effort, cacheTtl, permissionMode }
-  return {
-    program,
-    spec,
-    env,
-    permissions,
-    role: role.text,
-    secretPaths: machine.secretPaths,
-    lockedPaths: machine.lockedPaths,
+async function asTheAgent(machine: Machine, ticket: Ticket) {
+  const { options, confined, role } = launchPlan(machine, ticket.spec, ticket)
+  const { program, env, model, effort, permissionMode } = options
+  const confinement = await Confinement.open(machine, confined)
+  const agent = {
+    ...options,
+    ...confinement.limits,
+    role: [role.text, confinement.guide?.inside].filter(Boolean).join('\n\n'),
+    turns: new ConfinedTurns(confinement, machine.grants),
   }
+  return { program, spec: { ...ticket.spec, model, effort, permissionMode }, env, agent }
 }

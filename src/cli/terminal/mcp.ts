@@ -1,5 +1,6 @@
 import { realpathSync } from 'node:fs'
 import { join } from 'node:path'
+import { terminalsDirectory } from '../../config/home.ts'
 import { BullpenError, explain } from '../../protocol/errors.ts'
 import { aborted } from '../../protocol/signals.ts'
 import { followChannels } from '../../terminal/channel-feed.ts'
@@ -93,7 +94,10 @@ async function serveOwnSession(shell: Shell, { harness, ...flags }: McpFlags): P
 /** The hooks of the Claude Code that started us find this socket by its process id, which is their parent's too. */
 async function listenToHooks(shell: Shell, graceSeconds: number) {
   const terminal = new ClaudeTerminal(SETUP_SERVER)
-  const path = join(await prepareTerminalsDirectory(shell.home.root, graceSeconds), `${process.ppid}.sock`)
+  const path = join(
+    await prepareTerminalsDirectory(terminalsDirectory(shell.home), graceSeconds),
+    `${process.ppid}.sock`,
+  )
   const close = await serveLink(
     path,
     async (request, hungUp) => request.kind === 'hook' && terminal.onHook(request, hungUp),

@@ -1,4 +1,4 @@
-import { terminalsDirectory } from '../../terminal/rooms.ts'
+import { terminalsDirectory } from '../../config/home.ts'
 import { claudeEdits } from '../../terminal/setup/claude.ts'
 import { codexEdits } from '../../terminal/setup/codex.ts'
 import { applyEdits, type Edit, type ServerCommand } from '../../terminal/setup/edit.ts'
@@ -21,5 +21,5 @@ export function setup(shell: Shell, harness: 'claude' | 'codex', remove: boolean
 
 /** With no server, the edits that take Bullpen out. */
 export function setupEdits({ env, home }: Shell, harness: 'claude' | 'codex', server?: ServerCommand): Edit[] {
-  return harness === 'claude' ? claudeEdits(env, terminalsDirectory(home.root), server) : codexEdits(env, server)
+  return harness === 'claude' ? claudeEdits(env, terminalsDirectory(home), server) : codexEdits(env, server)
 }

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, realpathSync, rmSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import type { Env } from '../../config/home.ts'
+import { type Env, terminalsDirectory } from '../../config/home.ts'
 import { readTextFile, writePrivateFile } from '../../config/text-file.ts'
 import { type Agent, AgentSpec } from '../../protocol/agent.ts'
 import { BullpenError, type ErrorBody } from '../../protocol/errors.ts'
@@ -11,7 +11,6 @@ import { pause } from '../../protocol/signals.ts'
 import { harnessEnvironment } from '../../runner/environment.ts'
 import { prepare } from '../../runner/launch.ts'
 import type { Machine } from '../../runner/machine.ts'
-import { terminalsDirectory } from '../../terminal/rooms.ts'
 import { type Ticket, takeSeat } from '../../terminal/seat.ts'
 import { isOpen, isWatched, openPane, type Pane } from '../../terminal/tmux.ts'
 import { isDown } from '../agent-status.ts'
@@ -42,7 +41,7 @@ interface Orders {
 }
 
 export function paneFile(shell: Shell, memberId: string): string {
-  return join(terminalsDirectory(shell.home.root), `pane-${memberId}.json`)
+  return join(terminalsDirectory(shell.home), `pane-${memberId}.json`)
 }
 
 /** The tmux pane of an agent that was spawned into one on this machine. */

@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import { guardedPaths } from '../../config/home.ts'
+import { guardedPaths, terminalsDirectory } from '../../config/home.ts'
 import { loadProjectSettings } from '../../config/settings.ts'
 import { wantedName } from '../../protocol/project-names.ts'
 import { Grants } from '../../runner/grants.ts'
@@ -38,7 +38,8 @@ export async function venueAt(shell: Shell, cwd: string): Promise<Venue> {
 /** This machine as a runner sees it, with a private directory for this process. The caller removes that. */
 export async function machineAt(shell: Shell, { client, settings, prompts, connect }: Venue) {
   const { home, env } = shell
-  const directory = join(await prepareTerminalsDirectory(home.root, settings.stopGraceSeconds), String(process.pid))
+  const parent = await prepareTerminalsDirectory(terminalsDirectory(home), settings.stopGraceSeconds)
+  const directory = join(parent, String(process.pid))
   const url = await hubUrl(shell)
   const machine: Machine = {
     settings,

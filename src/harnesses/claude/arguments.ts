@@ -8,7 +8,10 @@ const MODES: Record<Permissions, string> = { ask: 'default', edits: 'acceptEdits
 export const OWN_MODES = ['default', 'manual', 'acceptEdits', 'auto', 'dontAsk', 'plan', 'bypassPermissions']
 
 /** The permission mode for turns that may write. */
-export function writingMode({ permissionMode, permissions }: SessionOptions): string {
+export function writingMode({
+  permissionMode,
+  permissions,
+}: Pick<SessionOptions, 'permissionMode' | 'permissions'>): string {
   return permissionMode === 'manual' ? 'default' : (permissionMode ?? MODES[permissions])
 }
 

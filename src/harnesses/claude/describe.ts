@@ -7,7 +7,7 @@ import type { Block, Result, ToolInput } from './wire.ts'
 export const SIGN_IN = 'Run `claude auth login`, or set ANTHROPIC_API_KEY where the hub starts.'
 
 const EDITING_TOOLS = ['Write', 'Edit', 'MultiEdit', 'NotebookEdit']
-const READING_TOOLS = ['Read', 'Grep', 'Glob']
+export const READING_TOOLS = ['Read', 'Grep', 'Glob']
 
 export function editedPaths(tool: string, input: ToolInput): string[] | undefined {
   return EDITING_TOOLS.includes(tool) ? [String(input.file_path ?? input.notebook_path)] : undefined

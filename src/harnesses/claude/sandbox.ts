@@ -15,18 +15,21 @@ export const OwnSettings = z.object({
   sandbox: z
     .object({
       enabled: z.boolean().optional(),
+      allowUnsandboxedCommands: z.boolean().optional(),
       excludedCommands: List,
       filesystem: z.object({ allowWrite: List }).optional(),
       network: z.object({ allowedDomains: List, deniedDomains: List }).optional(),
     })
     .optional(),
-  permissions: z.object({ allow: List, deny: List, additionalDirectories: List }).optional(),
+  permissions: z.object({ allow: List, ask: List, deny: List, additionalDirectories: List }).optional(),
 })
 export type OwnSettings = z.infer<typeof OwnSettings>
 
 export interface Extras {
   /** What the user's settings make writable, which a read-only turn must not write either. */
   alsoWritable?: string[]
+  /** What commands must not write, whatever the rights. */
+  alsoClosed?: string[]
   /** What commands may read under a hidden path. */
   readable?: string[]
 }
@@ -34,7 +37,7 @@ export interface Extras {
 export function sandboxSettings(
   sandbox: Sandbox,
   rights: Rights,
-  { alsoWritable = [], readable = [] }: Extras = {},
+  { alsoWritable = [], alsoClosed = [], readable = [] }: Extras = {},
 ): object {
   const { policy, proxy, options } = sandbox
   // It would open the person's repository to a linked worktree, and its working directory in any turn.
@@ -49,7 +52,7 @@ export function sandboxSettings(
       denyRead: policy.hidden,
       allowRead: readable,
       allowWrite: sandbox.writable(rights),
-      denyWrite: [...closed, ...theirs],
+      denyWrite: [...closed, ...theirs, ...alsoClosed],
     },
     credentials: { envVars: policy.withheld.map((name) => ({ name, mode: 'deny' })) },
     network: { httpProxyPort: proxy.port, socksProxyPort: proxy.port, allowLocalBinding: true },

@@ -6,10 +6,8 @@ import { sandboxSettings } from './sandbox.ts'
 
 type Limits = Pick<
   SessionOptions,
-  'env' | 'sandbox' | 'unsandboxed' | 'secretPaths' | 'lockedPaths' | 'cacheTtl' | 'skillsRoot'
-> & {
-  permissions: SessionOptions['permissions'] | undefined
-}
+  'env' | 'permissions' | 'sandbox' | 'unsandboxed' | 'secretPaths' | 'lockedPaths' | 'cacheTtl' | 'skillsRoot'
+>
 
 /** Claude Code's settings for an agent, headless or in a terminal. `allowed` are more rules that need no approval. */
 export function agentSettings(limits: Limits, allowed: string[] = []): object {

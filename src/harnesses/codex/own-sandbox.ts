@@ -12,7 +12,11 @@ export const PLAIN_PROFILE = ':read-only'
  * Whether Codex has to do without its sandbox, and ask about everything instead. It brings its own bubblewrap, so its
  * sandbox may work where ours does not. Where that fails too, it cannot even open a thread under our profiles.
  */
-export async function lacksSandbox(server: AppServer, { sandbox, cwd }: SessionOptions, user: UserConfig) {
+export async function lacksSandbox(
+  server: Pick<AppServer, 'ask'>,
+  { sandbox, cwd }: Pick<SessionOptions, 'sandbox' | 'cwd'>,
+  user: UserConfig,
+) {
   // A profile of the user's own is never dropped.
   if (sandbox || user.permissions?.[user.default_permissions ?? '']) return false
   const probe = { command: ['/bin/sh', '-c', ':'], cwd, sandboxPolicy: { type: 'readOnly' } }

@@ -127,9 +127,14 @@ export function accessFor({ permissions, permissionMode, sandbox, unsandboxed }:
 }
 
 /** Nothing holds a command back, so Codex asks us about each one, and about each edit. */
-function bareAccess({ permissions }: Rules, rights: Rights): object {
+export function bareAccess({ permissions }: Rules, rights: Rights): object {
   const approvalPolicy = permissions === 'full' && rights === 'write' ? 'never' : 'untrusted'
   return { approvalPolicy, approvalsReviewer: 'user', sandboxPolicy: { type: 'dangerFullAccess' } }
+}
+
+/** Whether the person wants to be asked about commands in the sandbox too. */
+export function asksAlways({ permissions, permissionMode }: Rules): boolean {
+  return permissionMode ? permissionMode === 'untrusted' : permissions === 'ask'
 }
 
 /** Codex's plan mode enforces nothing by itself. */

@@ -6,7 +6,7 @@ import type { Prompt, Session, SessionEvent, SessionOptions, Verdict } from '../
 import { type AppServer, type RequestId, TITLE } from './app-server.ts'
 import { completedEvent, outcomeOf, startedEvent } from './describe.ts'
 import { Meter } from './meter.ts'
-import { rightsUnder, type Thread, turnSettings, withoutSkillCalls } from './policy.ts'
+import { asksAlways, rightsUnder, type Thread, turnSettings, withoutSkillCalls } from './policy.ts'
 import { type FileChange, type Handling, handlingOf } from './requests.ts'
 import {
   BackgroundTerminals,
@@ -233,9 +233,8 @@ export class CodexSession implements Session {
   #onRequest(id: RequestId, method: string, body: unknown): void {
     const { lines } = this.#server
     const params = RequestParams.safeParse(body).data
-    const { permissions, permissionMode } = this.#options
-    const asksAlways = permissionMode ? permissionMode === 'untrusted' : permissions === 'ask'
-    const turn = { rights: this.#rights, asksAlways, shell: this.#thread.shell, rules: this.#options }
+    const rules = this.#options
+    const turn = { rights: this.#rights, asksAlways: asksAlways(rules), shell: this.#thread.shell, rules }
     const handling = params && handlingOf(method, params, this.#changes.get(params.itemId ?? ''), turn)
     if (!handling) {
       lines.write({ id, error: { code: -32601, message: `Bullpen does not handle ${method}` } })

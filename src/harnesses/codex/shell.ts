@@ -51,9 +51,9 @@ export class CodexShell {
   }
 
   /** Settings of Codex's, by their dotted keys. */
-  config(user: UserConfig): Record<string, unknown> {
+  config(user: UserConfig, rights: Rights = 'read'): Record<string, unknown> {
     const { policy, directory } = this.sandbox
-    const script = this.prepare()
+    const script = this.prepare(rights)
     const zsh = directory.write('zsh/.zshenv', `. ${shellWord(script)}\n`)
     const set = { BASH_ENV: script, ZDOTDIR: dirname(zsh), TMPDIR: directory.temporary }
     const withheld = this.sandbox.covers('write') ? policy.withheld : []

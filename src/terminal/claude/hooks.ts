@@ -8,8 +8,12 @@ export const HOOK_FILE = 'bullpen-hook.js'
 /** With no timeout of its own, a hook that waits is killed after ten minutes. */
 const WEEK_SECONDS = 7 * 24 * 3600
 
-/** Claude Code's `hooks` setting, for a host at `place` whose MCP server is called `server`. */
-export function claudeHooks(place: string, server: string, launcher?: string): Record<string, object[]> {
+/** Claude Code's `hooks` setting, for a host at `place` whose MCP server is called `server`. It sees `tools` first. */
+export function claudeHooks(
+  place: string,
+  server: string,
+  { launcher, tools = GUARDED_TOOLS }: { launcher?: string | undefined; tools?: string | undefined } = {},
+): Record<string, object[]> {
   const program = launcher
     ? [launcher, `terminal/claude/${HOOK_FILE}`]
     : [process.execPath, fileURLToPath(new URL(HOOK_FILE, import.meta.url))]
@@ -21,7 +25,7 @@ export function claudeHooks(place: string, server: string, launcher?: string): R
     SessionStart: [{ hooks: [tell, waiter] }],
     // A turn that fails or is interrupted has no `Stop`, and would leave no waiter.
     UserPromptSubmit: [{ hooks: [tell, waiter] }],
-    PreToolUse: [{ matcher: `^(${GUARDED_TOOLS}|mcp__${server}__.*)$`, hooks: [tell] }],
+    PreToolUse: [{ matcher: `^(${tools}|mcp__${server}__.*)$`, hooks: [tell] }],
     PermissionRequest: [{ hooks: [{ ...tell, timeout: WEEK_SECONDS }] }],
     // Not in the background: a late one would be taken for the end of the next call like it.
     PostToolUse: [{ hooks: [tell] }],

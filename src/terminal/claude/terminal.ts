@@ -2,12 +2,14 @@ import { once } from 'node:events'
 import { connect } from 'node:net'
 import { dirname } from 'node:path'
 import { z } from 'zod'
+import { ALLOW, type HookDecision, refusal } from '../../harnesses/claude/before-tool.ts'
 import { summarise } from '../../harnesses/claude/describe.ts'
 import { readOnlyRefusal } from '../../harnesses/claude/read-only.ts'
 import { permissionResponse, requestFor } from '../../harnesses/claude/requests.ts'
 import { linkedAbort } from '../../protocol/signals.ts'
 import type { Request } from '../link.ts'
 import type { Route, TeamSide, Terminal } from '../terminal.ts'
+import type { AgentGate } from './agent-gate.ts'
 import { dialogClosed } from './dialog.ts'
 
 type HookCall = Extract<Request, { kind: 'hook' }>
@@ -17,6 +19,8 @@ const Hook = z.object({
   session_id: z.string(),
   transcript_path: z.string().default(''),
   source: z.string().optional(),
+  permission_mode: z.string().default('default'),
+  background_tasks: z.array(z.unknown()).optional().catch(undefined),
   prompt: z.string().default(''),
   tool_name: z.string().default(''),
   tool_input: z.record(z.string(), z.unknown()).default({}),
@@ -24,6 +28,9 @@ const Hook = z.object({
   error: z.unknown().optional(),
 })
 type Hook = z.infer<typeof Hook>
+
+/** Given an input with it, even the same one, Claude Code checks that again and may leave its dialog open. */
+const PLAIN_YES = { behavior: 'allow' }
 
 /** An interactive Claude Code, known through its hooks. */
 export class ClaudeTerminal implements Terminal {
@@ -36,18 +43,26 @@ export class ClaudeTerminal implements Terminal {
   sessionId: string | undefined
   idle = false
   readonly #server: string
+  readonly #gate: AgentGate | undefined
   /** The open permission dialogs, by the call that each is about. */
   readonly #dialogs = new Set<{ call: string; close(): void }>()
   /** Claude Code's yes has no room for a remark, so that goes with the next tool result. */
   readonly #remarks: string[] = []
+  /** Only the hook of a turn that ends well says, so after any other a command may be left. */
+  #mayHaveBackgroundWork = false
   #inbox: HookCall['inbox'] = {}
   #waiter: ((text?: string) => void) | undefined
   /** A turn's waiter is started in the background, and may call in only after the turn's end has been reported. */
   #forNextWaiter: string | undefined
 
-  /** `server` is the name under which the session has our MCP server. */
-  constructor(server: string) {
+  /** `server` is the name under which the session has our MCP server. Only an agent with a sandbox has a `gate`. */
+  constructor(server: string, gate?: AgentGate) {
     this.#server = server
+    this.#gate = gate
+  }
+
+  async hasBackgroundWork(): Promise<boolean> {
+    return this.#mayHaveBackgroundWork
   }
 
   /** Gives the hook's output. */
@@ -67,7 +82,7 @@ export class ClaudeTerminal implements Terminal {
       case 'UserPromptSubmit':
         return this.#onPrompt(hook.prompt)
       case 'PreToolUse': {
-        const decision = this.#beforeTool(hook)
+        const decision = await this.#beforeTool(hook)
         return decision && output(decision)
       }
       case 'PermissionRequest': {
@@ -77,11 +92,14 @@ export class ClaudeTerminal implements Terminal {
       case 'PostToolUse':
       case 'PostToolUseFailure': {
         this.#closeDialogs(callOf(hook))
+        if (hook.tool_name === 'Bash' && typeof hook.error === 'string')
+          this.#gate?.onFailedCommand(String(hook.tool_input.command), hook.error)
         this.team?.onTool(summarise(hook.tool_name, hook.tool_input))
         const additionalContext = this.#remarks.splice(0).join('\n')
         return additionalContext ? output({ additionalContext }) : undefined
       }
       case 'Stop':
+        this.#mayHaveBackgroundWork = hook.background_tasks?.length !== 0
         return this.#endTurn(hook.last_assistant_message ?? '')
       case 'StopFailure':
         return this.#endTurn('', hook.last_assistant_message ?? String(hook.error))
@@ -91,7 +109,7 @@ export class ClaudeTerminal implements Terminal {
     }
   }
 
-  #onPrompt(prompt: string): object | undefined {
+  async #onPrompt(prompt: string): Promise<object | undefined> {
     const selfStarted = prompt.startsWith('<task-notification>') && !prompt.includes('(Bullpen wake ')
     if (selfStarted) this.team?.onSelfStarted()
     else if (this.team?.onPrompt(prompt) === false) {
@@ -102,7 +120,9 @@ export class ClaudeTerminal implements Terminal {
       }
     }
     this.idle = false
+    this.#mayHaveBackgroundWork = true
     this.#forNextWaiter = undefined
+    if (this.team) await this.#gate?.onTurnStarted(this.team.rights)
     return undefined
   }
 
@@ -110,30 +130,39 @@ export class ClaudeTerminal implements Terminal {
     this.idle = true
     this.#remarks.length = 0
     this.#closeDialogs()
+    this.#gate?.onTurnEnded()
     this.team?.onTurnEnded(error === undefined ? { kind: 'completed', text } : { kind: 'failed', error })
   }
 
-  #beforeTool({ tool_name: tool, tool_input: input }: Hook): object | undefined {
+  async #beforeTool({
+    tool_name: tool,
+    tool_input: input,
+    permission_mode: mode,
+  }: Hook): Promise<HookDecision | undefined> {
     const ours = `mcp__${this.#server}__`
     // Joining is the person's decision, so Claude Code asks them.
     if (tool === `${ours}join`) return undefined
-    if (tool.startsWith(ours)) return { permissionDecision: 'allow' }
+    if (tool.startsWith(ours)) return ALLOW
+    // An agent that has lost its place on the team is about to be closed.
+    if (this.#gate) return this.#gate.before(tool, input, this.team?.rights ?? 'read', mode)
     const reason = this.team?.rights === 'read' ? readOnlyRefusal(tool, input, false) : undefined
-    return reason ? { permissionDecision: 'deny', permissionDecisionReason: reason } : undefined
+    return reason ? refusal(reason) : undefined
   }
 
   async #relay(hook: Hook, harnessPid: number, hungUp: AbortSignal): Promise<object | undefined> {
     if (!this.team) return undefined
     const { tool_name: tool, tool_input: input } = hook
+    if (this.team.rights === 'write' && this.#gate?.isGranted(tool, input)) return PLAIN_YES
     const { signal, abort: close } = linkedAbort(hungUp)
     const dialog = { call: callOf(hook), close }
     this.#dialogs.add(dialog)
     // Transcripts are kept in CONFIG/projects/PROJECT/.
     void dialogClosed(dirname(dirname(dirname(hook.transcript_path))), harnessPid, signal).then(close)
-    const verdict = await this.team.ask(requestFor(tool, input), signal)
+    const verdict = await this.team.ask(requestFor(tool, input, this.#gate?.sandbox), signal)
     this.#dialogs.delete(dialog)
     close()
     if (verdict?.allow && verdict.remark) this.#remarks.push(verdict.remark)
+    if (verdict?.allow && !verdict.answers) return PLAIN_YES
     return verdict && permissionResponse(input, verdict)
   }
 

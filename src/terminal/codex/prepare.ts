@@ -1,10 +1,19 @@
+import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { lacksSandbox } from '../../harnesses/codex/own-sandbox.ts'
+import { inProject } from '../../harnesses/codex/project.ts'
+import { CodexShell } from '../../harnesses/codex/shell.ts'
+import { UserConfig } from '../../harnesses/codex/wire.ts'
 import { JsonLines } from '../../harnesses/json-lines.ts'
 import { BullpenError, explain } from '../../protocol/errors.ts'
-import type { Permissions } from '../../protocol/fields.ts'
 import { HUB_NAME } from '../../protocol/names.ts'
 import { pause } from '../../protocol/signals.ts'
+import { codexHome } from '../../workspace/sandbox/secrets.ts'
 import type { Plan, Prepared } from '../program.ts'
+import type { Access } from './access.ts'
+import { AgentAccess } from './agent-access.ts'
+import { ownProfile } from './own-profile.ts'
+import { type Filter, serveRelay } from './relay.ts'
 import { CodexTerminal } from './terminal.ts'
 
 const POLL_MS = 50
@@ -16,28 +25,16 @@ const START_PATIENCE_MS = 30_000
  */
 const WHILE_WE_LIVE = 'exec 3<&0; (read -r _ <&3; kill $$) >/dev/null 2>&1 & exec "$@" 3<&-'
 
-const POLICIES: Record<Permissions, { approval_policy: string; sandbox_mode: string; approvals_reviewer?: string }> = {
-  ask: { approval_policy: 'on-request', sandbox_mode: 'read-only' },
-  edits: { approval_policy: 'on-request', sandbox_mode: 'workspace-write' },
-  auto: { approval_policy: 'on-request', sandbox_mode: 'workspace-write', approvals_reviewer: 'auto_review' },
-  full: { approval_policy: 'never', sandbox_mode: 'danger-full-access' },
-}
-
 /** The terminal gets an app server of its own, which has the team's tools and which we connect to as well. */
 export async function prepareCodex(plan: Plan): Promise<Prepared> {
-  const { spec, permissions, resume, env } = plan
+  const { spec, agent, resume } = plan
   if (spec.mcpServers) {
     const hint = "Their credentials would be on a command line. Put them in Codex's config.toml instead."
     throw new BullpenError('invalid_input', 'A Codex terminal cannot be given extra MCP servers.', hint)
   }
   const path = join(plan.directory, 'codex.sock')
   const server = `mcp_servers.${HUB_NAME}`
-  const shared = overrides({
-    ...(permissions && POLICIES[permissions]),
-    ...(spec.permissionMode && { approval_policy: spec.permissionMode }),
-    model: spec.model,
-    model_reasoning_effort: spec.effort,
-  })
+  const shared = overrides({ model: spec.model, model_reasoning_effort: spec.effort })
   const team = overrides({
     [`${server}.command`]: plan.teamServer.command,
     [`${server}.args`]: plan.teamServer.args,
@@ -48,28 +45,57 @@ export async function prepareCodex(plan: Plan): Promise<Prepared> {
     [`${server}.startup_timeout_sec`]: START_PATIENCE_MS / 1000,
   })
   const args = ['-c', WHILE_WE_LIVE, 'sh', plan.program, 'app-server', '--listen', `unix://${path}`, ...shared, ...team]
+  const shell = agent?.sandbox && new CodexShell(agent.sandbox)
+  // The terminal makes this file with the first prompt, too late to hide it.
+  if (shell) writeFileSync(join(codexHome(plan.env), 'history.jsonl'), '', { flag: 'a', mode: 0o600 })
+  const env = { ...plan.env, ...shell?.environment }
   const lines = await JsonLines.start('Codex', plan.processes, { program: '/bin/sh', args, cwd: spec.cwd, env })
   lines.child.stdout.resume()
+  if (shell) shell.mark = lines.child.mark
 
   const terminal = await whenListening(path, lines)
-  const policy = POLICIES[permissions ?? 'edits']
-  const settings = {
-    approvalPolicy: spec.permissionMode ?? policy.approval_policy,
-    approvalsReviewer: policy.approvals_reviewer ?? 'user',
-    sandboxPolicy: { type: policy.sandbox_mode.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase()) },
-    model: spec.model,
-    effort: spec.effort,
+  const end = () => {
+    terminal.close()
+    return lines.child.end()
   }
-  // A new terminal overrides its server's settings, so it is given them too. One that resumes refuses them.
-  const session = resume && (await terminal.expect(resume, settings)) ? ['resume', resume] : shared
-  return {
-    terminal,
-    args: ['--remote', `unix://${path}`, ...session, ...plan.args],
-    close() {
-      terminal.close()
-      return lines.child.end()
-    },
+  try {
+    const relay = join(plan.directory, 'relay.sock')
+    const { access, filter, instructions } = await termsOf(plan, terminal, shell)
+    terminal.access = access
+    const closeRelay = await serveRelay(relay, path, filter)
+    // Codex does not have a thread that never had a turn.
+    const isKnown = resume && (await terminal.send('thread/read', { threadId: resume }).catch(() => undefined))
+    // A new terminal overrides its server's settings, so it is given them too. One that resumes refuses them.
+    const session = resume && isKnown ? ['resume', resume] : shared
+    return {
+      terminal,
+      args: ['--remote', `unix://${relay}`, ...session, ...plan.args],
+      // The terminal runs git in the workspace too.
+      env: agent?.sandbox && { PATH: agent.sandbox.outerPath },
+      instructions,
+      close() {
+        closeRelay()
+        return end()
+      },
+    }
+  } catch (error) {
+    await end()
+    throw error
   }
+}
+
+/** What the terminal's turns may do, and the filter that sees to it. */
+async function termsOf(
+  { agent, spec: { cwd }, args }: Plan,
+  terminal: CodexTerminal,
+  shell: CodexShell | undefined,
+): Promise<{ access: Access; filter: Filter; instructions?: string }> {
+  if (!agent) return ownProfile(cwd, (await terminal.ask('config/read', { cwd }, UserConfig)).config, args)
+  // Its arguments are the terminal's, which no server takes.
+  const project = await inProject(terminal, { ...agent, args: [] })
+  const isBare = await lacksSandbox(terminal, agent, project.user)
+  const access = new AgentAccess(agent, terminal, { project, shell, isBare })
+  return { access, filter: access, instructions: project.instructions }
 }
 
 /** These JSON values are also TOML. */

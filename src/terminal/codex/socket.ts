@@ -16,6 +16,16 @@ export interface Incoming {
   params: unknown
 }
 
+export function dial(path: string): WebSocket {
+  return new WebSocket('ws://localhost/', {
+    createConnection: () => connect(path),
+    perMessageDeflate: false,
+    handshakeTimeout: REQUEST_TIMEOUT_MS,
+    // A thread that is resumed comes in one message.
+    maxPayload: 0,
+  })
+}
+
 /** A connection to the app server that a Codex terminal also uses: JSON-RPC over a WebSocket on a Unix socket. */
 export class CodexSocket {
   readonly closed: Promise<void>
@@ -24,12 +34,7 @@ export class CodexSocket {
   #lastId = 0
 
   static async open(path: string, onIncoming: (incoming: Incoming) => void): Promise<CodexSocket> {
-    const options = {
-      createConnection: () => connect(path),
-      perMessageDeflate: false,
-      handshakeTimeout: REQUEST_TIMEOUT_MS,
-    }
-    const webSocket = new WebSocket('ws://localhost/', options)
+    const webSocket = dial(path)
     const socket = new CodexSocket(webSocket, onIncoming)
     await once(webSocket, 'open')
 

@@ -2,14 +2,14 @@ import { z } from 'zod'
 import { outcomeOf, startedEvent } from '../../harnesses/codex/describe.ts'
 import { withoutSkillCalls } from '../../harnesses/codex/policy.ts'
 import { type FileChange, handlingOf } from '../../harnesses/codex/requests.ts'
-import { Notification, RequestParams, Skills } from '../../harnesses/codex/wire.ts'
+import { BackgroundTerminals, Notification, RequestParams, Skills } from '../../harnesses/codex/wire.ts'
 import type { Rights } from '../../protocol/fields.ts'
 import { pause } from '../../protocol/signals.ts'
 import type { Route, TeamSide, Terminal } from '../terminal.ts'
+import { type Access, personsAccess } from './access.ts'
 import { CodexSocket, type Incoming } from './socket.ts'
 
 const RECONNECT_MS = 1000
-const READ_ONLY = { approvalPolicy: 'never', sandboxPolicy: { type: 'readOnly' } }
 
 const Status = z.object({ type: z.string() })
 const Thread = z.object({
@@ -47,6 +47,7 @@ export class CodexTerminal implements Terminal {
   team: TeamSide | undefined
   sessionId: string | undefined
   idle = false
+  access: Access = personsAccess()
   readonly #path: string
   /** Whether the server has one terminal only, so that any new thread on it is that terminal's. */
   readonly #follows: boolean
@@ -55,7 +56,6 @@ export class CodexTerminal implements Terminal {
   readonly #dialogs = new Map<string, AbortController>()
   #socket: CodexSocket | undefined
   #connecting: Promise<void> | undefined
-  #expected: { threadId: string } | undefined
   #needsInstructions = true
   #waking = false
   #finalText = ''
@@ -81,10 +81,24 @@ export class CodexTerminal implements Terminal {
     this.#socket?.close()
   }
 
-  /** Gives a thread these settings once the terminal has resumed it. False if Codex does not have it: it had no turn. */
-  async expect(threadId: string, settings: object): Promise<boolean> {
-    this.#expected = { threadId, ...settings }
-    return (await this.#socket?.send('thread/read', { threadId }).catch(() => undefined)) !== undefined
+  send(method: string, params: object): Promise<unknown> {
+    return (this.#socket as CodexSocket).send(method, params)
+  }
+
+  async ask<S extends z.ZodType>(method: string, params: object, result: S): Promise<z.output<S>> {
+    return result.parse(await this.send(method, params))
+  }
+
+  /** Puts words of ours into a thread's history. */
+  async tell(threadId: string | undefined, text: string): Promise<void> {
+    const item = { type: 'message', role: 'developer', content: [{ type: 'input_text', text }] }
+    await this.send('thread/inject_items', { threadId, items: [item] })
+  }
+
+  async hasBackgroundWork(): Promise<boolean> {
+    const params = { threadId: this.sessionId }
+    const { data } = await this.ask('thread/backgroundTerminals/list', params, BackgroundTerminals)
+    return !this.idle || data.length > 0
   }
 
   /** A wake and the loss of the connection may both want a new one, and the second would close the first. */
@@ -126,20 +140,15 @@ export class CodexTerminal implements Terminal {
   async #instruct(): Promise<void> {
     if (!this.#needsInstructions || !this.team) return
     this.#needsInstructions = false
-    await this.#inject(this.sessionId, this.team.instructions).catch((error: unknown) => {
+    await this.tell(this.sessionId, this.team.instructions).catch((error: unknown) => {
       this.#needsInstructions = true
       throw error
     })
   }
 
-  async #inject(threadId: string | undefined, text: string): Promise<void> {
-    const item = { type: 'message', role: 'developer', content: [{ type: 'input_text', text }] }
-    await this.#socket?.send('thread/inject_items', { threadId, items: [item] })
-  }
-
   async #startTurn(text: string, rights: Rights): Promise<void> {
     const socket = this.#socket as CodexSocket
-    const threadId = this.sessionId
+    const threadId = this.sessionId as string
     const { thread } = await socket.ask('thread/read', { threadId }, WithThread)
     // Resuming would load it again, with nobody watching.
     if (thread.status.type === 'notLoaded') throw new Error('its thread is no longer open')
@@ -147,18 +156,23 @@ export class CodexTerminal implements Terminal {
     const { cwd, approvalPolicy, sandbox, activePermissionProfile: profile } = await this.#subscribe()
     const skills = (await socket.ask('skills/list', { cwds: [cwd] }, Skills)).data.flatMap((place) => place.skills)
     const input = [{ type: 'text', text: withoutSkillCalls(text, new Set(skills.map(({ name }) => name))) }]
-    // Started now, it would steer the person's turn.
-    if (!this.idle) throw new Error('a turn is running')
-    this.#waking = true
-    try {
-      await socket.send('turn/start', { threadId, input, ...(rights === 'read' && READ_ONLY) })
-    } catch (error) {
-      this.#waking = false
-      throw error
+    const assertIdle = () => {
+      // Started now, it would steer the person's turn.
+      if (!this.idle) throw new Error('a turn is running')
     }
+    assertIdle()
+    await this.access.wake(threadId, rights, async (settings) => {
+      assertIdle()
+      this.#waking = true
+      await socket.send('turn/start', { threadId, input, ...settings }).catch((error: unknown) => {
+        this.#waking = false
+        throw error
+      })
+    })
+    if (rights === 'write' || !this.access.needsRestoring) return
     // A turn's settings stick to the thread, so the person's are put back for the turns after this one.
     const own = profile ? { permissions: profile.id } : { sandboxPolicy: sandbox }
-    if (rights === 'read') await socket.send('thread/settings/update', { threadId, approvalPolicy, ...own })
+    await socket.send('thread/settings/update', { threadId, approvalPolicy, ...own })
   }
 
   async #onIncoming({ id, method, params }: Incoming): Promise<void> {
@@ -174,9 +188,10 @@ export class CodexTerminal implements Terminal {
     if (!this.#follows || thread.parentThreadId || thread.ephemeral || thread.id === this.sessionId) return
     this.sessionId = thread.id
     this.#needsInstructions = true
-    if (this.#expected?.threadId === thread.id) await this.#socket?.send('thread/settings/update', this.#expected)
     await this.#instruct().catch(() => undefined)
-    if (thread.status.type === 'active') await this.#onActive()
+    // A first prompt from the command line has begun its turn meanwhile.
+    const now = await this.#socket?.ask('thread/read', { threadId: thread.id }, WithThread).catch(() => undefined)
+    if ((now?.thread ?? thread).status.type === 'active') await this.#onActive()
     else this.#endTurn({ kind: 'completed', text: '' })
     this.team?.onSession()
   }
@@ -195,7 +210,7 @@ export class CodexTerminal implements Terminal {
   async #onActive(): Promise<void> {
     this.idle = false
     if (!this.#waking) this.team?.onPrompt('')
-    await this.#subscribe()
+    await Promise.all([this.#subscribe(), this.#waking || this.access.onTurn?.()])
     if (this.idle) this.#unsubscribe()
   }
 
@@ -240,11 +255,7 @@ export class CodexTerminal implements Terminal {
   /** The terminal is sent the same request, so whatever we leave unanswered is its to answer. */
   async #onRequest(id: string | number, method: string, body: unknown): Promise<void> {
     const params = RequestParams.parse(body)
-    const handling = handlingOf(method, params, this.#changes.get(params.itemId ?? ''), {
-      rights: 'write',
-      asksAlways: true,
-      shell: undefined,
-    })
+    const handling = handlingOf(method, params, this.#changes.get(params.itemId ?? ''), this.access.circumstances)
     if (!handling || !('ask' in handling) || this.#dialogs.has(String(id))) return
     const dialog = new AbortController()
     const { threadId } = z.object({ threadId: z.string() }).parse(body)
@@ -254,7 +265,7 @@ export class CodexTerminal implements Terminal {
     if (!verdict) return
     // Codex's answer has no room for a reason or a remark, so that goes into the history ahead of it.
     const words = verdict.allow ? verdict.remark : verdict.reason
-    if (words) await this.#inject(threadId, words).catch(() => undefined)
+    if (words) await this.tell(threadId, words).catch(() => undefined)
     this.#socket?.write({ id, result: await handling.resultFor(verdict) })
   }
 }

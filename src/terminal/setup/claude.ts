@@ -11,7 +11,7 @@ const BLANK = '{\n}\n'
 
 /** Adds the MCP server and the hooks to the user's Claude Code or, with no server, takes them out. */
 export function claudeEdits(env: Record<string, string | undefined>, place: string, server?: ServerCommand): Edit[] {
-  const hooks = claudeHooks(place, SETUP_SERVER, server?.command)
+  const hooks = claudeHooks(place, SETUP_SERVER, { launcher: server?.command })
   return [
     jsonEdit(serversFile('claude', env), (text) => {
       const path = ['mcpServers', SETUP_SERVER]
