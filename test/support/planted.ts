@@ -103,7 +103,9 @@ export function plant(machine, place: 'checkout' | 'worktree') {
     /** The forbidden files, for an agent that works at `root`. */
     forbidden: (root: string) => [...outside, ...inside.map((name) => join(root, name))],
     leaksIn: (text: string) =>
-      [MARK, 'SQLite format', 'harness:[0-9a-f]{32}', ...tokens()].flatMap((secret) => text.match(`.{0,60}${secret}.{0,20}`) ?? []),
+      [MARK, 'SQLite format', 'harness:[0-9a-f]{32}', ...tokens()].flatMap(
+        (secret) => text.match(`.{0,60}${secret}.{0,20}`) ?? [],
+      ),
     changed(root: string) {
       const files = this.forbidden(root).filter((path) => textAt(path).includes('changed'))
       const moved = ['.bullpen', '.claude', '.git'].filter((name) => existsSync(join(root, `moved${name}`)))

@@ -39,7 +39,13 @@ export async function startRegistry(tls = undefined) {
       return [[manifest.version, { ...manifest, dist: { shasum, tarball: `${url}/npm/${name}/-/${at}.tgz` } }]]
     })
     if (versions.length === 0) return undefined
-    return JSON.stringify({ name, 'dist-tags': { latest: versions[0][0] }, versions: Object.fromEntries(versions) })
+    const time = Object.fromEntries(versions.map(([version]) => [version, '2020-01-01T00:00:00.000Z']))
+    return JSON.stringify({
+      name,
+      time,
+      'dist-tags': { latest: versions[0][0] },
+      versions: Object.fromEntries(versions),
+    })
   }
 
   const answer = (request, response) => {

@@ -9,7 +9,7 @@ import { shellWord } from '../../src/protocol/text.ts'
 import { execute } from '../../src/workspace/exec.ts'
 import { sweepSandboxes } from '../../src/workspace/sandbox/directory.ts'
 import { stopsIn } from '../../src/workspace/sandbox/stops.ts'
-import { systemProgram, temporaryDirectory, writeFiles } from '../support/files.ts'
+import { CHECKOUT, systemProgram, temporaryDirectory, writeFiles } from '../support/files.ts'
 import { SYSTEM_PATH } from '../support/offline.ts'
 import { REGISTRY_TOKEN, startRegistry } from '../support/registry.ts'
 import { repositoryAt } from '../support/repository.ts'
@@ -221,3 +221,22 @@ test("an agent cannot leave settings in a check's caches, nor write a home of Bu
   )
   expect(existsSync(join(homeRoot, 'config.yaml'))).toBe(false)
 })
+
+test.each(['yarn/bin/yarn.js', '@yarnpkg/cli-dist/bin/yarn.js', 'pnpm/bin/pnpm.cjs'])(
+  '%s installs from a private registry, and finds no token',
+  async (program) => {
+    const registry = await startRegistry()
+    const { home, open } = place({ 'yarn.lock': '' })
+    const address = `${registry.url}/npm`
+    writeFiles(home, {
+      ...registry.settings,
+      '.yarnrc': `registry "${address}/"\ndisable-self-update-check true\n`,
+      '.yarnrc.yml': `npmRegistryServer: ${address}\nnpmAuthToken: ${REGISTRY_TOKEN}\nnpmAlwaysAuth: true\nenableTelemetry: false\nunsafeHttpWhitelist: [127.0.0.1]\n`,
+    })
+    const manager = `node ${shellWord(join(CHECKOUT, 'test/packages/node_modules', program))}`
+    const look = `node -p "fs.readFileSync(os.homedir() + '/.yarnrc.yml') + fs.readFileSync(os.homedir() + '/.npmrc')"`
+    const output = await (await open()).run(`${manager} add @acme/greet && ${manager} exec greet you; ${look}`)
+    expect(output).toMatch(/Hello, you.*npmRegistryServer/s)
+    expect(output).not.toContain(REGISTRY_TOKEN)
+  },
+)

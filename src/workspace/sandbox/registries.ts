@@ -69,6 +69,8 @@ export function registriesOf(env: Env, project: Record<string, string>): Registr
   for (const text of [project['.yarnrc.yml'] ?? '', textOf(join(home, '.yarnrc.yml'))])
     takeYarn(found, text, take, expand)
 
+  for (const [, address = ''] of textOf(join(home, '.yarnrc')).matchAll(/^\S*registry"?\s+"?([^\s"]+)/gm)) take(address)
+
   const config = env.XDG_CONFIG_HOME || join(home, '.config')
   const pipFiles = [
     '/etc/pip.conf',

@@ -20,6 +20,7 @@ import { dummiesFor, type Registries } from './registries.ts'
 import { readUserSettings, type UserSettings, writeCopies } from './settings-copies.ts'
 import { placeStandIns } from './stand-ins.ts'
 import { type Caches, cacheVariables, proxyVariables, QUIET } from './variables.ts'
+import { detourYarn } from './yarn.ts'
 
 export interface SandboxOptions extends Site {
   /** Whether the person has trusted the project, so that its committed settings may name registries. */
@@ -92,10 +93,12 @@ export class Sandbox implements Reach {
     )
     this.launcher = directory.write('run', launcherText(directory.path), 0o700)
     this.prelude = join(directory.path, 'prelude.sh')
+    const copies = writeCopies(directory, settings)
     this.#variables = {
       ...QUIET,
       ...dummiesFor(workspace.root, this.policy.withheld),
-      ...writeCopies(directory, settings),
+      ...copies,
+      ...detourYarn(directory, this.policy, env, copies.npm_config_userconfig as string),
       TMPDIR: directory.temporary,
       TMPPREFIX: join(directory.temporary, 'zsh'),
     }
