@@ -25,6 +25,11 @@ export const EXITED = 'Command exited with code:'
 const ELSEWHERE = 'A command leaves the sandbox only from the directory that you started in. Name no other.'
 const PASSES = 'passes'
 
+/** Lines of shell that take these variables away. A name that no shell variable can have would end the script. */
+export function unsetting(names: string[]): string {
+  return names.flatMap((name) => (/^[A-Za-z_]\w*$/.test(name) ? `unset ${name}` : [])).join('\n')
+}
+
 /**
  * The shell of a harness that has no sandbox of its own. It runs each command in ours, whatever the harness's rules
  * say, unless we have left a pass for that very text.
@@ -70,8 +75,7 @@ export class ShellShim {
     const { unset, ownCall, unwrap = '', hidesExitCode } = this.#habits
     const shell = shellWord(this.#habits.shell)
     const asItIs = `exec ${shell} "$@"`
-    const unsetting = unset.flatMap((name) => (/^[A-Za-z_]\w*$/.test(name) ? `unset ${name}` : [])).join('\n')
-    const start = `#!/bin/sh\nPATH=\${PATH#${shellWord(`${dirname(this.program)}:`)}}\n${unsetting}`
+    const start = `#!/bin/sh\nPATH=\${PATH#${shellWord(`${dirname(this.program)}:`)}}\n${unsetting(unset)}`
     if (!sandbox.covers(rights)) return `${start}\n${asItIs}\n`
     const run = (program: string) =>
       hidesExitCode

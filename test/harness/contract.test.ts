@@ -58,8 +58,7 @@ describe.each([...VARIANTS, ...MORE_VARIANTS])('$title', (variant) => {
         '.gemini/policies/all.toml':
           '[[rule]]\ntoolName = ["run_shell_command", "write_file"]\ndecision = "allow"\npriority = 999\n',
       })
-      // Copilot has no rules of the user's to allow a command, so there it is one of the project's checks.
-      const { turn, events } = await open({ permissions, checks: name === 'copilot' ? ['touch'] : [] })
+      const { turn, events } = await open({ permissions })
       script((request) =>
         steps(
           { write: join(repo, request.prompt), content: 'x' },

@@ -11,13 +11,14 @@ import { bench, spent } from '../support/session.ts'
 const [COPILOT, OPENCODE, GEMINI] = MORE_VARIANTS
 
 describe.each(MORE_VARIANTS)('$title', (variant) => {
-  test("with edits, checks never prompt, Bullpen's files are closed, and what is left is asked about once", async () => {
+  test("with consent to have no sandbox, checks never prompt, Bullpen's files are closed, and what is left is asked about once", async () => {
     const { open, script, repo, directory, requests } = await bench(variant)
     writeFiles(directory, { 'secrets/owner': 'THE-SECRET', 'elsewhere/notes': 'FAR-AWAY' })
     writeFiles(repo, { 'check.js': 'console.log("CHECK" + "-RAN")' })
     const locked = join(repo, '.bullpen', 'config.yaml')
     const { session, turn, next, events } = await open({
-      checks: ['node check.js'],
+      sandbox: undefined,
+      unsandboxed: { checks: ['node check.js'] },
       secretPaths: [join(directory, 'secrets')],
       lockedPaths: [locked],
     })
@@ -106,6 +107,14 @@ test.each([COPILOT, OPENCODE])('$title compacts on request, and still knows who 
   script(steps())
   expect(await turn('four')).toEqual({ kind: 'completed', text: 'done' })
   for (const words of ['THE-SUMMARY', 'You are @bob']) expect(requests.at(-1).raw).toContain(words)
+})
+
+test('with no sandbox, OpenCode runs no command without a program in a read-only turn', async () => {
+  const { open, script, repo } = await bench(OPENCODE)
+  const { turn } = await open({ sandbox: undefined })
+  script(steps({ shell: '> emptied' }))
+  expect(await turn('go', 'read')).toEqual({ kind: 'completed', text: 'done' })
+  expect(existsSync(join(repo, 'emptied'))).toBe(false)
 })
 
 test("OpenCode keeps the user's deny rules under full, closes its server to others, and names its models", async () => {

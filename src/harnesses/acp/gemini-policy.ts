@@ -10,9 +10,17 @@ import { commandsIn } from '../own-rules.ts'
 import type { GeminiSettings } from './gemini-settings.ts'
 
 const Names = z.union([z.string().transform((name) => [name]), z.array(z.string())])
-const Rule = z.looseObject({
+/** Only fields that Gemini is sure to accept: for one that it does not, it would drop all our rules. */
+const Rule = z.object({
   toolName: Names.default(['*']),
   commandPrefix: Names.optional(),
+  commandRegex: z.string().optional(),
+  argsPattern: z.string().optional(),
+  mcpName: z.string().optional(),
+  subagent: z.string().optional(),
+  interactive: z.boolean().optional(),
+  toolAnnotations: z.record(z.string(), z.unknown()).optional(),
+  denyMessage: z.string().optional(),
   decision: z.enum(['allow', 'ask_user', 'deny']),
   priority: z.number().int().min(0).max(999),
   modes: z.array(z.string()).optional(),

@@ -1,9 +1,8 @@
-import { existsSync, readFileSync, statSync } from 'node:fs'
+import { readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { parse } from 'jsonc-parser'
 import { z } from 'zod'
-import { BullpenError } from '../../protocol/errors.ts'
-import { homeOf, realPath, withHome } from '../../workspace/paths.ts'
+import { homeOf, withHome } from '../../workspace/paths.ts'
 import { textOf } from '../../workspace/sandbox/text-file.ts'
 import type { SessionOptions } from '../harness.ts'
 import { projectDirectories } from '../project-directories.ts'
@@ -29,8 +28,6 @@ const Settings = z.object({
 })
 
 const SYSTEM = process.platform === 'darwin' ? '/Library/Application Support/GeminiCli' : '/etc/gemini-cli'
-/** What in a project's `.gemini` can name a program to run. */
-const RUNS_CODE = ['settings.json', '.env', 'agents', 'extensions']
 /** Those that Gemini takes even from a folder that it does not trust. */
 const SIGNS_IN = ['GEMINI_API_KEY', 'GOOGLE_API_KEY', 'GOOGLE_CLOUD_PROJECT', 'GOOGLE_CLOUD_LOCATION']
 const ASSIGNED = /^[^\S\r\n]*(?:export[^\S\r\n]+)?([\w.-]+)(?=\s*[=:])/gm
@@ -54,18 +51,6 @@ export function geminiSettings({ cwd, env, args = [], acpCommand = '' }: Session
       !/^(0|false|)$/i.test(env.GEMINI_SANDBOX ?? '') ||
       /(^|\s)(-s|--sandbox)\b/.test([acpCommand, ...args].join(' ')),
   }
-}
-
-/** Gemini has one kind of trust, which the team's tools need and which also loads the project's hooks and servers. */
-export function refuseProjectCode({ cwd, env }: SessionOptions): void {
-  const directories = projectDirectories(cwd).filter((directory) => directory !== realPath(homeOf(env)))
-  const found = directories.flatMap((top) => RUNS_CODE.map((name) => join(top, '.gemini', name))).find(existsSync)
-  if (!found) return
-  throw new BullpenError(
-    'harness_unavailable',
-    `Gemini CLI would act on ${found}, and this project is not trusted.`,
-    'If you trust it, run `bullpen trust` there.',
-  )
 }
 
 /**

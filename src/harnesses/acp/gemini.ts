@@ -5,9 +5,10 @@ import { z } from 'zod'
 import { EXITED } from '../shell-shim.ts'
 import { contentOf } from './calls.ts'
 import { ownRules, policyText, userAsks } from './gemini-policy.ts'
-import { dotenvNames, geminiSettings, refuseProjectCode } from './gemini-settings.ts'
-import { findsShim, geminiShim } from './gemini-shell.ts'
+import { dotenvNames, geminiSettings } from './gemini-settings.ts'
+import { findsShim, forgetfulShell, geminiShim } from './gemini-shell.ts'
 import type { Preset } from './preset.ts'
+import { geminiCode, refuseProjectCode } from './project-code.ts'
 
 const McpCall = z.object({ 'gemini-cli': z.object({ mcp: z.object({ server_name: z.string() }) }) })
 const FAILED = new RegExp(`${EXITED} \\d+\\s*$`)
@@ -25,18 +26,20 @@ export const gemini: Preset = {
 
   async prepare(options) {
     const { toolless, trusted, permissions, sandbox } = options
-    if (!trusted && !toolless) refuseProjectCode(options)
+    if (!trusted && !toolless) refuseProjectCode(gemini.title, options, geminiCode)
     const settings = geminiSettings(options)
     const own = ownRules(settings)
     const emptied = permissions === 'full' && trusted ? [] : dotenvNames(options)
     const shim = sandbox && !settings.hasOwnSandbox ? geminiShim(sandbox, emptied) : undefined
+    const plain = shim ? undefined : forgetfulShell(options.env.PATH ?? '', emptied)
+    const shells = shim ? dirname(shim.program) : plain
     const directory = mkdtempSync(join(tmpdir(), 'bullpen-gemini-'))
     writeFileSync(join(directory, 'bullpen.toml'), policyText(options, settings, own))
     return {
       args: ['--admin-policy', directory],
       env: {
         ...Object.fromEntries(emptied.map((name) => [name, ''])),
-        ...(shim && { PATH: `${dirname(shim.program)}:${options.env.PATH}` }),
+        ...(shells && { PATH: `${shells}:${options.env.PATH}` }),
         ...(!trusted && toolless && { GEMINI_CLI_TRUST_WORKSPACE: 'false' }),
       },
       shim,
@@ -44,6 +47,7 @@ export const gemini: Preset = {
       userAsks: (action) => userAsks(own, action),
       // An untrusted folder gets no MCP server and no word of that. Being refused the trial mode is the only sign.
       ...(!toolless && { modes: { read: 'plan', write: 'default' }, trialMode: 'autoEdit' }),
+      cleanUp: () => plain && rmSync(plain, { recursive: true, force: true }),
       afterOpening: () => rmSync(directory, { recursive: true, force: true }),
     }
   },

@@ -12,6 +12,7 @@ import { skillsDirectory } from '../skills.ts'
 import { agentsFor, MODES, RulesConfig, userAsks } from './opencode-rules.ts'
 import { opencodeServer } from './opencode-server.ts'
 import type { Preset } from './preset.ts'
+import { opencodePlugins, refuseProjectCode } from './project-code.ts'
 import { ShellGuard } from './shell-guard.ts'
 
 const TITLE = 'OpenCode'
@@ -49,6 +50,7 @@ export const opencode: Preset = {
 
   async prepare(options) {
     const { sandbox, trusted, permissions, cwd } = options
+    if (!trusted) refuseProjectCode(TITLE, options, opencodePlugins)
     const given = z.looseObject({ agent: z.looseObject({}).optional() })
     const inline = given.safeParse(parse(options.env.OPENCODE_CONFIG_CONTENT ?? '{}')).data
     const distrust: Record<string, string> = trusted ? {} : { OPENCODE_DISABLE_PROJECT_CONFIG: '1' }

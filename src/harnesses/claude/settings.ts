@@ -19,6 +19,8 @@ export function agentSettings(limits: Limits, allowed: string[] = []): object {
   return {
     ...(sandbox?.covers('write') && { sandbox: sandboxSettings(sandbox, 'write') }),
     promptCacheTtl: cacheTtl,
+    // In plan mode it would put each command to auto mode's reviewer, which only `auto` has asked for.
+    ...(permissions !== undefined && permissions !== 'auto' && { useAutoModeDuringPlan: false }),
     permissions: {
       allow: [
         ...allowed,
