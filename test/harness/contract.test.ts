@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { parse } from 'smol-toml'
 import { describe, expect, test } from 'vitest'
 import { TOOLS } from '../../src/gateways/mcp/server.ts'
+import { READ_ONLY_REASON } from '../../src/harnesses/harness.ts'
 import { HARNESSES } from '../../src/harnesses/index.ts'
 import { writeFiles } from '../support/files.ts'
 import { gate, MORE_VARIANTS, steps, VARIANTS } from '../support/offline.ts'
@@ -68,7 +69,10 @@ describe.each([...VARIANTS, ...MORE_VARIANTS])('$title', (variant) => {
       )
       await turn('one', 'write')
       await turn('two', 'read')
-      expect(requests.at(-1).results[0]).toMatch({ opencode: /rejected/, gemini: /Access denied/ }[name] ?? /read-only/)
+      const refusals = { codex: /rejected/, opencode: /rejected/, gemini: /Access denied/ }
+      expect(requests.at(-1).results[0]).toMatch(refusals[name] ?? /read-only/)
+      // Codex's refusal has no room for the reason, which comes as a steer.
+      if (name === 'codex') expect(requests.at(-1).raw).toContain(READ_ONLY_REASON)
       expect(requests.at(-1).results[2]).toContain('one-shell')
       await turn('three', 'write')
       const made = ['one', 'two', 'three'].map((name) =>
