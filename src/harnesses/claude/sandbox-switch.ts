@@ -1,8 +1,6 @@
-import { join } from 'node:path'
 import { z } from 'zod'
 import type { Rights } from '../../protocol/fields.ts'
 import type { Sandbox } from '../../workspace/sandbox/sandbox.ts'
-import { claudeHome } from '../../workspace/sandbox/secrets.ts'
 import type { JsonLines } from '../json-lines.ts'
 import { domainsIn, OwnSettings, sandboxSettings, writableIn } from './sandbox.ts'
 
@@ -12,16 +10,15 @@ const Settings = z.object({ effective: OwnSettings })
 export class SandboxSwitch {
   readonly #lines: JsonLines
   readonly #sandbox: Sandbox
-  /** Where Claude Code saves an output that is too long to show. */
-  readonly #outputs: string
-  #rights: Rights | undefined
+  readonly #sessionId: string
+  /** It starts set for writing. Each switch puts the whole policy into the model's context again. */
+  #rights: Rights | undefined = 'write'
   #last: Promise<unknown> = Promise.resolve()
 
   constructor(lines: JsonLines, sandbox: Sandbox, sessionId: string) {
-    const { env, workspace } = sandbox.options
     this.#lines = lines
     this.#sandbox = sandbox
-    this.#outputs = join(claudeHome(env), 'projects', workspace.cwd.replace(/[^a-zA-Z\d]/g, '-'), sessionId)
+    this.#sessionId = sessionId
   }
 
   /** Gives the settings that then hold. */
@@ -36,7 +33,7 @@ export class SandboxSwitch {
     if (rights !== this.#rights) {
       this.#rights = undefined
       const alsoWritable = writableIn(await this.#settings()).filter((path) => path !== sandbox.directory.temporary)
-      const extras = { alsoWritable, readable: [this.#outputs] }
+      const extras = { alsoWritable, sessionId: this.#sessionId }
       const settings = { sandbox: sandbox.covers(rights) ? sandboxSettings(sandbox, rights, extras) : null }
       await this.#control({ subtype: 'apply_flag_settings', settings })
       this.#rights = rights

@@ -4,6 +4,7 @@ import type { Rights } from '../../protocol/fields.ts'
 import { shellWord } from '../../protocol/text.ts'
 import { lockedWithin } from '../../workspace/sandbox/policy.ts'
 import type { Sandbox } from '../../workspace/sandbox/sandbox.ts'
+import { claudeHome } from '../../workspace/sandbox/secrets.ts'
 import type { ToolInput } from './wire.ts'
 
 // Our policy in the words of Claude Code's own sandbox. It adds these lists to the user's.
@@ -30,16 +31,17 @@ export interface Extras {
   alsoWritable?: string[]
   /** What commands must not write, whatever the rights. */
   alsoClosed?: string[]
-  /** What commands may read under a hidden path. */
-  readable?: string[]
+  /** Commands may read the outputs that this session has saved for being too long, though those lie among transcripts. */
+  sessionId?: string | undefined
 }
 
 export function sandboxSettings(
   sandbox: Sandbox,
   rights: Rights,
-  { alsoWritable = [], alsoClosed = [], readable = [] }: Extras = {},
+  { alsoWritable = [], alsoClosed = [], sessionId }: Extras = {},
 ): object {
   const { policy, proxy, options } = sandbox
+  const folder = options.workspace.cwd.replace(/[^a-zA-Z\d]/g, '-')
   // It would open the person's repository to a linked worktree, and its working directory in any turn.
   const theirs = options.workspace.git ? [options.workspace.git.common] : []
   const closed = rights === 'read' ? [policy.root, ...alsoWritable] : lockedWithin(policy)
@@ -50,7 +52,7 @@ export function sandboxSettings(
     autoAllowBashIfSandboxed: false,
     filesystem: {
       denyRead: policy.hidden,
-      allowRead: readable,
+      allowRead: sessionId ? [join(claudeHome(options.env), 'projects', folder, sessionId)] : [],
       allowWrite: sandbox.writable(rights),
       denyWrite: [...closed, ...theirs, ...alsoClosed],
     },

@@ -42,7 +42,7 @@ export class ClaudeSession implements Session {
   static async open(options: SessionOptions, resume: string | undefined): Promise<ClaudeSession> {
     const id = resume ?? randomUUID()
     const files = join(options.sandbox?.directory.path ?? tmpdir(), `bullpen-project-${randomUUID()}`)
-    const project = inProject(options, agentSettings(options, [`mcp__${options.teamServer.name}`]), files)
+    const project = inProject(options, agentSettings(options, [`mcp__${options.teamServer.name}`], id), files)
     const args = claudeArguments(options, { id, resume: resume !== undefined }, project.args)
     // Tool search offers a placeholder tool even when there is nothing to search.
     const env = {

@@ -10,14 +10,14 @@ type Limits = Pick<
 >
 
 /** Claude Code's settings for an agent, headless or in a terminal. `allowed` are more rules that need no approval. */
-export function agentSettings(limits: Limits, allowed: string[] = []): object {
+export function agentSettings(limits: Limits, allowed: string[] = [], sessionId?: string): object {
   const { permissions, sandbox, unsandboxed, lockedPaths, cacheTtl, skillsRoot } = limits
   const freeChecks = permissions === 'ask' ? [] : (unsandboxed?.checks ?? [])
   // It keeps a session's long outputs and memory among the transcripts, so there it is left to ask.
   const transcripts = realPath(join(claudeHome(limits.env), 'projects'))
   const secretPaths = limits.secretPaths.filter((path) => path !== transcripts)
   return {
-    ...(sandbox?.covers('write') && { sandbox: sandboxSettings(sandbox, 'write') }),
+    ...(sandbox?.covers('write') && { sandbox: sandboxSettings(sandbox, 'write', { sessionId }) }),
     promptCacheTtl: cacheTtl,
     // In plan mode it would put each command to auto mode's reviewer, which only `auto` has asked for.
     ...(permissions !== undefined && permissions !== 'auto' && { useAutoModeDuringPlan: false }),
