@@ -46,8 +46,10 @@ export class ConfinedTurns {
     return this.#inOrder(() => this.#refresh())
   }
 
-  onFailedCommand(command: string, output: string): void {
-    this.#confinement.onFailedCommand(command, output)
+  /** `failure` is its output, if it failed. */
+  onCommandEnded(command: string, failure: string | undefined): void {
+    void this.#confinement.limits.sandbox?.afterCommand()
+    if (failure !== undefined) this.#confinement.onFailedCommand(command, failure)
   }
 
   async close(): Promise<void> {

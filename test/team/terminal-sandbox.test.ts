@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
+import { barePath } from '../support/bare.ts'
 import { writeFiles } from '../support/files.ts'
 import { steps } from '../support/offline.ts'
 import { repositoryAt } from '../support/repository.ts'
@@ -177,10 +178,9 @@ describe.each(TERMINALS)("an agent's $title in a terminal", ({ harness, allowKey
   })
 
   test('asks about every command where no sandbox works', async ({ skip }) => {
-    const team = await agentInTmux(skip, harness, [], ({ env, directory }) => {
-      const broken = writeFiles(join(directory, 'broken'), { bwrap: '#!/bin/sh\necho "no namespaces" >&2; exit 1\n' })
-      env.PATH = `${broken}:${env.PATH}`
-    })
+    const team = await agentInTmux(skip, harness, [], ({ env }) => Object.assign(env, barePath('restricted').env))
+    await team.does('question', { shell: 'sh probe.sh never' })
+    expect(team.lastRequest().raw).toContain('only these commands can run')
     const done = team.does('task', { shell: 'sh probe.sh never' })
     await expect.poll(team.asked).toMatchObject([{ summary: expect.stringContaining('probe.sh') }])
     await team.json(['deny', (await team.asked())[0].id])

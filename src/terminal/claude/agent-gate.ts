@@ -94,8 +94,8 @@ export class AgentGate {
     return !programs.some((program = '') => command.replace(/['"\\]/g, '').includes(program))
   }
 
-  onFailedCommand(command: string, output: string): void {
-    this.#agent.turns.onFailedCommand(command, output)
+  onCommandEnded(command: string, failure: string | undefined): void {
+    this.#agent.turns.onCommandEnded(command, failure)
   }
 
   onTurnEnded(): void {

@@ -92,8 +92,8 @@ export class ClaudeTerminal implements Terminal {
       case 'PostToolUse':
       case 'PostToolUseFailure': {
         this.#closeDialogs(callOf(hook))
-        if (hook.tool_name === 'Bash' && typeof hook.error === 'string')
-          this.#gate?.onFailedCommand(String(hook.tool_input.command), hook.error)
+        const failure = typeof hook.error === 'string' ? hook.error : undefined
+        if (hook.tool_name === 'Bash') this.#gate?.onCommandEnded(String(hook.tool_input.command), failure)
         this.team?.onTool(summarise(hook.tool_name, hook.tool_input))
         const additionalContext = this.#remarks.splice(0).join('\n')
         return additionalContext ? output({ additionalContext }) : undefined

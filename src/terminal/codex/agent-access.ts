@@ -173,7 +173,7 @@ export class AgentAccess implements Access, Filter {
     if (method === 'item/completed' && params.item.type === 'fileChange') this.#changes.delete(params.item.id)
     if (method !== 'item/completed' || params.item.type !== 'commandExecution') return
     const { command, status, aggregatedOutput } = params.item
-    if (status === 'failed')
-      this.#agent.turns.onFailedCommand(CodexShell.commandIn(command) ?? command, aggregatedOutput ?? '')
+    const failure = status === 'failed' ? (aggregatedOutput ?? '') : undefined
+    this.#agent.turns.onCommandEnded(CodexShell.commandIn(command) ?? command, failure)
   }
 }
