@@ -63,7 +63,13 @@ async function termsIn(host: DriverHost, root: string): Promise<Terms> {
 
   // `workspaceAt` would also ready a worktree for an agent's git.
   const workspace: Workspace = place
-    ? { project: project.root, root, cwd: root, git: { admin: place.admin, common: place.common, hooks: [] } }
+    ? {
+        project: project.root,
+        root,
+        cwd: root,
+        nested: [],
+        git: { admin: place.admin, common: place.common, hooks: [] },
+      }
     : await workspaceAt(root, project.root, env)
   const grants = await grantsOf(project, hub)
   const policy = policyFor({ workspace, env, passed: Object.keys(project.settings.env), grants, own: host })
