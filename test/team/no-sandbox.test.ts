@@ -193,3 +193,8 @@ test.each(['missing', 'restricted'] as const)(
     expect([code, existsSync(join(home, 'store'))]).toEqual([0, false])
   },
 )
+
+test('the bare command, which `npm start` runs, starts a hub', async () => {
+  const { run } = await freshMachine(barePath('missing').env)
+  expect(await run([])).toMatchObject({ code: 0, stdout: expect.stringMatching(/Started the hub.*Next:/s) })
+})
