@@ -1,3 +1,4 @@
+import { join } from 'node:path'
 import type { Client } from '../client/client.ts'
 import type { SessionEvent, SessionOptions } from '../harnesses/harness.ts'
 import type { Rights } from '../protocol/fields.ts'
@@ -59,10 +60,13 @@ export class Confinement {
   get limits(): Pick<SessionOptions, 'sandbox' | 'unsandboxed' | 'secretPaths' | 'lockedPaths'> {
     const { permissions, checks } = this.#agent
     const { hidden, locked } = this.#policy
+    const { own, workspace } = this.#site
+    const settings = [workspace.root, workspace.project].map((top) => join(top, '.bullpen'))
+    const ownFiles = { secretPaths: own.secretPaths, lockedPaths: [...new Set([...own.lockedPaths, ...settings])] }
     return {
       sandbox: this.#sandbox,
       unsandboxed: this.#footing.obstacle && this.#footing.hasConsent ? { checks } : undefined,
-      ...(permissions === 'full' ? this.#site.own : { secretPaths: hidden, lockedPaths: locked }),
+      ...(permissions === 'full' ? ownFiles : { secretPaths: hidden, lockedPaths: locked }),
     }
   }
 
