@@ -21,9 +21,8 @@ export function about(tool: string, subject: unknown): Pick<PermissionRequest, '
 export function aboutLeaving(tool: string, command: string, sandbox: Sandbox): Omit<PermissionRequest, 'requestId'> {
   const prefix = prefixOf(command)
   return {
-    tool,
-    summary: summarise(`${tool}, outside the sandbox`, command),
-    detail: command,
+    // Under a name of its own, so that every surface shows it and no rule for the same command inside covers it.
+    ...about(`${tool} outside the sandbox`, command),
     ...(prefix && { grants: [{ kind: 'command', value: prefix }], root: sandbox.options.workspace.project }),
   }
 }

@@ -13,9 +13,16 @@ export const REGISTRY_TOKEN = 'PLANTED-registry-0123456789'
 const REAL = join(CHECKOUT, 'test/packages')
 const WHEEL = 'acme_tools-1.0-py3-none-any.whl'
 
-/** A private registry on loopback, for npm at `/npm/` and for pip at `/simple/`. Everything in it needs the token. */
-export async function startRegistry(tls = undefined) {
+/**
+ * A private registry on loopback, for npm at `/npm/` and for pip at `/simple/`. Everything in it needs the token. Given
+ * the path of openssl, it speaks TLS.
+ */
+export async function startRegistry(openssl: string | undefined = undefined) {
   const directory = temporaryDirectory()
+  const [cert, key] = ['cert.pem', 'key.pem'].map((name) => join(directory, name))
+  const args = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=registry -addext subjectAltName=DNS:localhost'.split(' ')
+  if (openssl) execFileSync(openssl, [...args, '-out', cert, '-keyout', key], { stdio: 'ignore' })
+  const tls = openssl && { cert: readFileSync(cert), key: readFileSync(key) }
   const own = writeFiles(join(directory, 'greet'), {
     'package.json': JSON.stringify({ name: '@acme/greet', version: '1.0.0', bin: { greet: 'greet.js' } }),
     'index.js': "module.exports = (name) => 'Hello, ' + name\n",
@@ -70,8 +77,8 @@ export async function startRegistry(tls = undefined) {
     requests,
     /** The user's files that name it. */
     settings: {
-      '.npmrc': `registry=${url}/npm/\n@acme:registry=${url}/npm/\n//${host}/npm/:_authToken=${REGISTRY_TOKEN}\nfund=false\naudit=false\n`,
-      '.config/pip/pip.conf': `[global]\nindex-url = ${url.replace('//', `//alice:${REGISTRY_TOKEN}@`)}/simple/\n`,
+      '.npmrc': `registry=${url}/npm/\n@acme:registry=${url}/npm/\n//${host}/npm/:_authToken=${REGISTRY_TOKEN}\nfund=false\naudit=false\n${tls ? `cafile=${cert}\n` : ''}`,
+      '.config/pip/pip.conf': `[global]\nindex-url = ${url.replace('//', `//alice:${REGISTRY_TOKEN}@`)}/simple/\n${tls ? `cert = ${cert}\n` : ''}`,
     },
   }
 }

@@ -110,7 +110,7 @@ test.each([
   ['codex', 'worktree'],
   ['codex', 'checkout'],
 ])('on %s, in a %s, ordinary commands need no approval and none fails', async (harness, place) => {
-  const registry = await startRegistry()
+  const registry = await startRegistry(place === 'checkout' ? 'openssl' : undefined)
   // Nothing but the registry on loopback is named, so npm may go online.
   const team = await startTeam({ env: { npm_config_registry: undefined, npm_config_offline: undefined } })
   const identity = '[user]\nname = Alice\nemail = alice@example.com\n[commit]\ngpgsign = true\n'
@@ -143,6 +143,7 @@ test.each([
   expect(failures).toEqual([])
   expect(await team.owner.call('approvals.list', { closed: true })).toEqual([])
   expect(raw).not.toContain(REGISTRY_TOKEN)
+  expect(raw).not.toContain('npm warn Unknown')
   expect(registry.requests.filter(({ path, hasToken }) => /tgz$|whl$/.test(path) && !hasToken)).toEqual([])
   expect({ config: repo.read('.git/config'), main: repo.git('rev-parse', 'main') }).toEqual(before)
   if (place === 'worktree') {

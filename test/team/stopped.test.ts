@@ -152,7 +152,7 @@ describe.each(['claude', 'codex'])('under %s', (harness) => {
     await Promise.all(['bob', 'carol'].map((name) => team.spawn(name, { harness })))
     const first = output(team, { shell: './compose up --detach', escalate: true })
     const request = await nextApproval(team)
-    expect(request.summary).toContain('outside the sandbox: ./compose up --detach')
+    expect((await team.run(['approvals'])).stdout).toMatch(/outside the sandbox\n +\.\/compose up --detach/)
     expect(request.grants).toEqual([{ kind: 'command', value: './compose up' }])
     await team.json(['approve', request.id, '--always'])
     expect(await first).toMatch(/code 3.*ran up --detach/s)

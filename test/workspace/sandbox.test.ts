@@ -1,6 +1,5 @@
-import { execFileSync } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, renameSync, symlinkSync } from 'node:fs'
 import { createServer, request } from 'node:http'
 import { createServer as createSocketServer } from 'node:net'
 import { join } from 'node:path'
@@ -45,11 +44,8 @@ async function service() {
 
 test('a private registry over TLS gets the token for downloads only, and no command can find it', async ({ skip }) => {
   const { home, open, directory } = place()
-  const [cert, key] = ['cert.pem', 'key.pem'].map((name) => join(temporaryDirectory(), name))
-  const args = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=registry -addext subjectAltName=DNS:localhost'.split(' ')
-  execFileSync(systemProgram('openssl', skip), [...args, '-out', cert, '-keyout', key], { stdio: 'ignore' })
-  const registry = await startRegistry({ cert: readFileSync(cert), key: readFileSync(key) })
-  writeFiles(home, { '.npmrc': `${registry.settings['.npmrc']}cafile=${cert}\n` })
+  const registry = await startRegistry(systemProgram('openssl', skip))
+  writeFiles(home, registry.settings)
   const { run } = await open()
 
   expect(await run('npm install @acme/greet && npx greet you')).toContain('Hello, you')

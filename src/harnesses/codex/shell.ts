@@ -87,6 +87,7 @@ if ${isOutside(sandbox.directory.path)}; then
   if [ -e "$call.inside" ]; then echo ${shellWord(MUST_SAY_WHY)} >&2; exit 1; fi
 else
   ${HAS_OWN_LOOPBACK ? forwarder(`TCP4-LISTEN:${INNER_PROXY_PORT},bind=127.0.0.1`, door) : ':'}
+  unset $(env | grep -i '^[a-z_]*proxy=' | cut -d = -f 1) call
 fi
 unset call
 . ${shellWord(sandbox.prelude)}

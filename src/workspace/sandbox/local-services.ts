@@ -1,4 +1,3 @@
-import { once } from 'node:events'
 import { readdirSync } from 'node:fs'
 import { connect } from 'node:net'
 import { join } from 'node:path'
@@ -36,13 +35,16 @@ export async function listeningAmong(ports: number[]): Promise<number[]> {
   return ports.filter((_, at) => answers[at])
 }
 
-async function isListening(port: number): Promise<boolean> {
-  const socket = connect({ host: 'localhost', port })
-  const connected = once(socket, 'connect', { signal: AbortSignal.timeout(PATIENCE_MS) })
-  return connected
-    .then(
-      () => true,
-      () => false,
-    )
-    .finally(() => socket.destroy())
+function isListening(port: number): Promise<boolean> {
+  return new Promise((resolve) => {
+    const socket = connect({ host: 'localhost', port, timeout: PATIENCE_MS }, () => {
+      resolve(true)
+      // A reset, with its greeting unread, would be an error to the service.
+      socket.resume().end().unref()
+    })
+    socket
+      .on('timeout', () => socket.destroy())
+      .on('error', () => undefined)
+      .on('close', () => resolve(false))
+  })
 }
