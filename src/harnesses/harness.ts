@@ -84,6 +84,8 @@ export interface Session {
   resumed: boolean
   /** False if the harness could not continue this session in another process. */
   resumable?: boolean
+  /** Whether each of its commands waits for `sandbox.entered`, so that a turn can start before its sandbox is ready. */
+  awaitsSandbox?: boolean
   /** Starts a turn. Call it only while none is running. */
   start(prompt: Prompt, rights: Rights): void
   /** Adds to the running turn. With no `received` by the turn's end, the model has not seen it and will not. */

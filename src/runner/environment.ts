@@ -2,7 +2,7 @@ import { isCredentialVariable } from '../workspace/credentials.ts'
 
 /** Marks of a parent agent session. A harness that sees them refuses to start, or takes itself for that session. */
 const OF_A_PARENT = [
-  /^(CLAUDECODE|CLAUDE_PID|CLAUDE_PROJECT_DIR|CLAUDE_ENV_FILE|CLAUDE_AGENT_SDK_VERSION|AI_AGENT|BULLPEN_(SESSION|SANDBOX|HOOKS))$/,
+  /^(CLAUDECODE|CLAUDE_PID|CLAUDE_PROJECT_DIR|CLAUDE_ENV_FILE|CLAUDE_AGENT_SDK_VERSION|AI_AGENT|BULLPEN_(SESSION|SANDBOX))$/,
   /^CLAUDE_CODE_(ENTRYPOINT|EXECPATH|SSE_PORT|CHILD_SESSION|SESSION_ID|MESSAGING_\w+)$/,
   /^CODEX_(THREAD_ID|SESSION_ID|CI|SANDBOX\w*)$/,
 ]

@@ -150,7 +150,7 @@ export class WakeLoop {
     const joins = this.#turn !== undefined
     const [text, error] = await Promise.all([
       brief({ hub, prompts, wake, fresh, learner: this.#around.learner }),
-      joins ? undefined : this.#enter(wake.turn.rights),
+      joins || this.#session.awaitsSandbox ? undefined : this.#enter(wake.turn.rights),
     ])
     if (error) return void (await hub('turns.finish', { turnId: wake.turn.id, outcome: error }))
     if (fresh) this.#needsStanding = false
@@ -160,6 +160,8 @@ export class WakeLoop {
     const prompt = { id, text: parts.filter(Boolean).join('\n\n') }
     if (joins) this.#session.steer?.(prompt)
     else this.#session.start(prompt, wake.turn.rights)
+    // If this fails, the model is told why with its first command.
+    if (!joins && this.#session.awaitsSandbox) void this.#enter(wake.turn.rights)
     this.#task = taskAfter(this.#task, wake, joins)
     turn.handed.set(
       prompt.id,

@@ -30,6 +30,7 @@ export class SandboxSwitch {
 
   async #switchTo(rights: Rights): Promise<OwnSettings> {
     const sandbox = this.#sandbox
+    await sandbox.entered
     if (rights !== this.#rights) {
       this.#rights = undefined
       const alsoWritable = writableIn(await this.#settings()).filter((path) => path !== sandbox.directory.temporary)

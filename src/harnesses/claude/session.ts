@@ -21,6 +21,7 @@ export const TITLE = 'Claude Code'
 export class ClaudeSession implements Session {
   readonly id: string
   readonly resumed: boolean
+  readonly awaitsSandbox = true
   readonly #lines: JsonLines
   readonly #gate: Gate
   readonly #options: SessionOptions

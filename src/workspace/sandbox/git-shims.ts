@@ -27,7 +27,7 @@ export async function writeGitShims(sandbox: Sandbox, settings: GitSettings, pat
   const { directory, launcher, options } = sandbox
   const program = which.sync('git', { path, nothrow: true })
   if (!program) return
-  const hook = directory.write('hooks/any', hookText(launcher, options.workspace), 0o700)
+  const hook = directory.write('hooks/any', hookText(program, launcher, options.workspace), 0o700)
   for (const name of HOOKS) symlinkSync('any', join(dirname(hook), name))
 
   const { root, git } = options.workspace
@@ -92,16 +92,14 @@ async function outsideText({ directory, launcher, options }: Sandbox, { all }: G
   case $word in ${LET_OUT}) ;; *) exec ${shellWord(launcher)} "$git" "$@" ;; esac
 fi
 ${git?.private ? `[ "$at" = "$top" ] && export GIT_DIR=${shellWord(git.admin)} GIT_WORK_TREE="$top"` : ''}
-[ -n "$BULLPEN_HOOKS" ] || BULLPEN_HOOKS=$("$git" -C "$at" rev-parse --path-format=absolute --git-path hooks 2>/dev/null)
-export BULLPEN_HOOKS
 exec "$git" ${settings.map((setting) => `-c ${shellWord(setting)}`).join(' ')} "$@"`
 }
 
 /** The stock hook of Git LFS needs the person's credentials, and nothing of the workspace. */
-function hookText(launcher: string, { git }: Workspace): string {
+function hookText(program: string, launcher: string, { git }: Workspace): string {
   return `#!/bin/sh
 name=\${0##*/}
-hook=$BULLPEN_HOOKS/$name
+hook=$(GIT_CONFIG_PARAMETERS= ${shellWord(program)} rev-parse --path-format=absolute --git-path hooks)/$name
 [ -x "$hook" ] || exit 0
 [ -n "$BULLPEN_SANDBOX" ] && exec "$hook" "$@"
 [ "$(grep -v -e '^#' -e '^command -v git-lfs ' "$hook")" = "git lfs $name \\"\\$@\\"" ] && exec git lfs "$name" "$@"

@@ -42,6 +42,8 @@ export interface SandboxOptions extends Site {
 export class Sandbox implements Reach {
   policy: Policy
   rights: Rights = 'read'
+  /** Settles once it is ready for the work that it last entered. */
+  entered = Promise.resolve()
   ownDomains: OwnDomains = { allowed: [], denied: [] }
   readonly options: SandboxOptions
   readonly registries: Registries
@@ -142,7 +144,12 @@ export class Sandbox implements Reach {
   }
 
   /** Call it before each piece of work. */
-  async enter(rights: Rights): Promise<void> {
+  enter(rights: Rights): Promise<void> {
+    this.entered = this.#enter(rights)
+    return this.entered
+  }
+
+  async #enter(rights: Rights): Promise<void> {
     this.rights = rights
     this.#write()
     if (!this.covers(rights)) return
@@ -167,6 +174,7 @@ export class Sandbox implements Reach {
 
   /** The same once the work has ended, which also makes the worktree an ordinary one again. */
   async leave(): Promise<void> {
+    await this.entered.catch(() => undefined)
     const use = this.#privateGit
     this.#privateGit = undefined
     this.#hasLetOut = false
