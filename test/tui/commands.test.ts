@@ -4,6 +4,7 @@ import { expect, test } from 'vitest'
 import { loadProjectSettings } from '../../src/config/settings.ts'
 import { viaProvider } from '../../src/runner/providers.ts'
 import { startHub } from '../support/hub.ts'
+import { textOf } from '../support/manual.ts'
 import { KEYS } from '../support/screen.ts'
 import { supervisedHub } from '../support/supervised.ts'
 import { openUi } from '../support/ui.ts'
@@ -108,7 +109,7 @@ test('/feedback opens a filled-in report, /hotkeys and /changelog can be read, a
 
   await does('/hotkeys\r', 'interrupt the agent in view')
   await does(end, '/exit')
-  await does('/changelog\r', '0.1.0')
+  await does('/changelog\r', /^## (.+)/m.exec(textOf('CHANGELOG.md'))[1])
   await does(esc, '› Message')
   type('/exit\r')
   await ended

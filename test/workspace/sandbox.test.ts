@@ -45,7 +45,7 @@ async function service() {
 test('a private registry over TLS gets the token for downloads only, and no command can find it', async ({ skip }) => {
   const { home, open, directory } = place()
   const registry = await startRegistry(systemProgram('openssl', skip))
-  writeFiles(home, registry.settings)
+  writeFiles(home, { '.npmrc': registry.settings['.npmrc'] })
   const { run } = await open()
 
   expect(await run('npm install @acme/greet && npx greet you')).toContain('Hello, you')

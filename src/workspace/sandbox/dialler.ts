@@ -2,7 +2,7 @@ import { Agent, type ClientRequest, type OutgoingHttpHeaders, request } from 'no
 import type { Socket } from 'node:net'
 import { isIP } from 'node:net'
 import type { Duplex } from 'node:stream'
-import { connect, rootCertificates } from 'node:tls'
+import { connect, createSecureContext, rootCertificates } from 'node:tls'
 import {
   connectViaParentProxy,
   dialDirect,
@@ -25,16 +25,16 @@ export interface Destination {
 /** The proxy's way out: straight there, or through the proxy that the user's environment names. */
 export class Dialler {
   readonly #parent: ResolvedParentProxy | undefined
-  readonly #authorities: string[]
+  readonly #authorities: () => string[]
   readonly #guard = createResolvedAddressGuard()
   readonly #agents = new Map<string, Agent>()
 
-  /** `authorities` are certificates to trust besides the usual ones. */
-  constructor(env: Env, authorities: string[]) {
+  /** `authorities` gives certificates to trust besides the usual ones. */
+  constructor(env: Env, authorities: () => string[]) {
     const http = env.HTTP_PROXY ?? env.http_proxy ?? ''
     const https = env.HTTPS_PROXY ?? env.https_proxy ?? http
     this.#parent = resolveParentProxy({ http, https, noProxy: env.NO_PROXY ?? env.no_proxy ?? '' })
-    this.#authorities = [...rootCertificates, ...authorities]
+    this.#authorities = authorities
   }
 
   dial({ host, port, mayBeLocal }: Destination): Promise<Socket> {
@@ -72,8 +72,12 @@ export class Dialler {
     const key = `${to.host} ${to.port} ${isSecure}`
     const known = this.#agents.get(key)
     if (known) return known
+    // Reading the certificates takes longer than a connection, so it is done once.
+    const secureContext = isSecure
+      ? createSecureContext({ ca: [...rootCertificates, ...this.#authorities()] })
+      : undefined
     const secured = (socket: Socket) =>
-      connect({ socket, host: to.host, ...(!isIP(to.host) && { servername: to.host }), ca: this.#authorities })
+      connect({ socket, host: to.host, ...(!isIP(to.host) && { servername: to.host }), secureContext })
     const createConnection = (_: unknown, done: (error: unknown, socket?: Duplex) => void) => {
       this.dial(to).then((socket) => done(null, isSecure ? secured(socket) : socket), done)
     }

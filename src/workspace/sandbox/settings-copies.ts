@@ -14,7 +14,7 @@ export interface UserSettings {
   git: GitSettings
   registries: Registries
   /** The certificates that the user's settings add to the usual ones. */
-  authorities: string[]
+  authorities(): string[]
   /** Set if the proxy has to answer for a registry that speaks TLS. */
   signer: Authority | undefined
 }
@@ -27,7 +27,7 @@ export async function readUserSettings({ workspace, env }: Site, trusted: boolea
   const registries = registriesOf(env, committed)
   const files = [...registries.authorities, ...authorityFiles(env)]
   const signer = needsAuthority(registries) ? await authority() : undefined
-  return { git, registries, authorities: files.map(textOf).filter(Boolean), signer }
+  return { git, registries, authorities: () => files.map(textOf).filter(Boolean), signer }
 }
 
 /** Gives the variables that lead programs to the copies. */
@@ -35,12 +35,12 @@ export function writeCopies(
   directory: SandboxDirectory,
   { git, registries, authorities, signer }: UserSettings,
 ): Record<string, string> {
-  const bundle = [signer?.certificate ?? '', ...authorities, ...rootCertificates].join('\n')
+  const bundle = () => [signer?.certificate ?? '', ...authorities(), ...rootCertificates].join('\n')
   const needsBundle = signer !== undefined || registries.authorities.length > 0
   const npmrc = directory.write('npmrc', registries.npmrc)
   return {
     ...registries.variables,
-    ...(needsBundle && authorityVariables(directory.write('authorities.pem', bundle))),
+    ...(needsBundle && authorityVariables(directory.write('authorities.pem', bundle()))),
     npm_config_userconfig: npmrc,
     NPM_CONFIG_USERCONFIG: npmrc,
     ...(registries.uvToml !== undefined && { UV_CONFIG_FILE: directory.write('uv.toml', registries.uvToml) }),
