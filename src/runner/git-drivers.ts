@@ -37,8 +37,10 @@ export function driverConfinement(host: DriverHost): Confine {
     const isLetOut = !policy || isGranted(policy.commands, command.replace(/"\$\{BULLPEN_DRIVER_\w\?\}"/g, 'file'))
     // Git itself runs with a shorter PATH.
     if (isLetOut) return `PATH=${shellWord(path)}; ${command}`
-    if (refusal) throw refusal
-    return sandboxes.wrap(command, policy, { path, mayWrite })
+    if (!refusal) return sandboxes.wrap(command, policy, { path, mayWrite })
+    // The person may cure it and try again at once.
+    recent.delete(root)
+    throw refusal
   }
 }
 
