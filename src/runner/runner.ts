@@ -79,7 +79,9 @@ export class Runner {
     const driving = this.#workflows.stop()
     this.#stopping.abort()
     await Promise.allSettled([driving, ...this.#answering.values()])
-    await Promise.all([...this.#agents.values()].map((agent) => agent.stop()))
+    // One that fails to stop must not cut short the wait for the others' processes.
+    const warn = (error: unknown) => this.#machine.log.warn({ err: error }, 'agent not stopped cleanly')
+    await Promise.all([...this.#agents.values()].map((agent) => agent.stop().catch(warn)))
     // If the hub is away, the leases lapse instead.
     await this.#client
       .call('hosts.leave', { hostId: this.#hostId }, AbortSignal.timeout(FAREWELL_MS))

@@ -43,6 +43,11 @@ test('all five harnesses answer in one channel, each under its own identity', { 
   await team.hub.stop('SIGKILL')
   await team.restart()
   await expect.poll(() => Promise.all(pids.map(isRunning))).toEqual(names.map(() => false))
+  const areBack = async () =>
+    (await team.owner.call('agents.list', {})).map(
+      ({ pid, status }) => status === 'idle' && pid !== null && !pids.includes(pid),
+    )
+  await expect.poll(areBack, { timeout: 150_000 }).toEqual(names.map(() => true))
 })
 
 test('any command that speaks ACP can join, with the team tools over stdio if need be', async () => {
