@@ -10,6 +10,8 @@ export interface GitSetting {
   key: string
   /** Null for a name that stands alone, which means true. */
   value: string | null
+  /** Where it is set: `system`, `global`, `local`, `worktree` or `command`. */
+  scope?: string
 }
 
 interface Known {
@@ -32,16 +34,20 @@ export async function gitSettings(cwd: string, top: string, run: GitRun): Promis
   if (before && before.stamp === before.files.map(stampOf).join()) return before.settings
 
   const startedAt = Date.now() - CLOCK_LAG_MS
-  const outcome = await executeGit(cwd, ['config', '--list', '-z', '--show-origin'], { env, signal, detached })
+  const outcome = await executeGit(cwd, ['config', '--list', '-z', '--show-scope', '--show-origin'], {
+    env,
+    signal,
+    detached,
+  })
   if (outcome.code !== 0 || outcome.stopped) {
     throw new BullpenError('conflict', `Git cannot read its settings in ${cwd}: ${oneLine(failureOf(outcome), 400)}`)
   }
-  const listed = [...outcome.stdout.matchAll(/([^\0]*)\0([^\0\n]*)(?:\n([^\0]*))?\0/g)].map(
-    ([, origin = '', key = '', value = null]) => ({ origin, key, value }),
+  const listed = [...outcome.stdout.matchAll(/(\w+)\0([^\0]*)\0([^\0\n]*)(?:\n([^\0]*))?\0/g)].map(
+    ([, scope = '', origin = '', key = '', value = null]) => ({ scope, origin, key, value }),
   )
   // The settings that we give every command are listed too.
   const theirs = listed.filter(({ origin, key, value }) => origin.startsWith('file:') || !isOurs(`${key}=${value}`))
-  const settings = theirs.map(({ key, value }) => ({ key, value }))
+  const settings = theirs.map(({ scope, key, value }) => ({ scope, key, value }))
   const files = [...new Set([...usualFiles(top, env), ...listed.flatMap((one) => filesBehind(one, [cwd, top], env))])]
   const stamp = files.map(stampOf).join()
   const isSettled = files.every((file) => (statsOf(file)?.ctimeMs ?? 0) < startedAt)

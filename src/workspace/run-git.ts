@@ -1,7 +1,7 @@
-import type { Outcome } from './exec.ts'
-import { gitSettings } from './git-config.ts'
+import type { Env, Outcome } from './exec.ts'
+import { type GitSetting, gitSettings } from './git-config.ts'
 import { assertNoneRefused, confinedDrivers } from './git-drivers.ts'
-import { commandIn, executeGit, type GitRun } from './git-process.ts'
+import { commandIn, executeGit, type GitRun, OF_A_HOOK } from './git-process.ts'
 import { checkoutAround, trustedPlace } from './private-git/places.ts'
 import { catchUp, changeOutside } from './private-git.ts'
 
@@ -37,4 +37,11 @@ export async function runGit(cwd: string, args: string[], run: GitRun): Promise<
   if (MOVES.has(command) && !env.GIT_INDEX_FILE) return changeOutside(place, command === 'reset', execute)
   await catchUp(place)
   return execute()
+}
+
+/** The person's git settings for a checkout or worktree, given its top. None if git cannot read them. */
+export function settingsAt(root: string, env: Env): Promise<GitSetting[]> {
+  const place = trustedPlace(root)
+  const theirs = { ...env, ...OF_A_HOOK, ...(place && { GIT_DIR: place.admin, GIT_WORK_TREE: place.root }) }
+  return gitSettings(root, root, { env: theirs }).catch(() => [])
 }

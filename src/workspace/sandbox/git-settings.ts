@@ -3,6 +3,7 @@ import type { Env } from '../exec.ts'
 import { gitWith } from '../git.ts'
 import type { GitSetting } from '../git-config.ts'
 import { homeOf, isWithin, withHome } from '../paths.ts'
+import { settingsAt } from '../run-git.ts'
 import { PROJECT_FILES } from './registries.ts'
 import { holdsCredential, scan } from './secrets.ts'
 import { textOf } from './text-file.ts'
@@ -25,13 +26,11 @@ const LEFT_OUT = /^(credential|include|includeif|sendemail|github)\.|\.(extrahea
 const USER_IN_URL = /(?<=https?:\/\/)[^/\s]+@/g
 
 export async function gitSettingsFor({ root, git }: Workspace, env: Env): Promise<GitSettings> {
-  const { stdout } = await gitWith(root, ['config', '--list', '--show-scope', '-z'], { inherited: env, allow: [128] })
-  const listed = [...stdout.matchAll(/(\w+)\0([^\0\n]*)(?:\n([^\0]*))?\0/g)]
-  const all = listed.map(([, scope, key = '', value = 'true']) => ({ scope, key, value }))
+  const all = await settingsAt(root, env)
   const harmless = (wanted: string) =>
     all
       .filter(({ scope }) => scope === wanted)
-      .map(({ key, value }): Entry => [key.replace(USER_IN_URL, ''), value.replace(USER_IN_URL, '')])
+      .map(({ key, value }): Entry => [key.replace(USER_IN_URL, ''), (value ?? 'true').replace(USER_IN_URL, '')])
       .filter(([key, value]) => !LEFT_OUT.test(key) && !holdsCredential(`${key} ${value}`))
   const home = homeOf(env)
   const named = all.findLast(({ key }) => key === 'core.excludesfile')?.value

@@ -26,7 +26,8 @@ const SHOWS_FILES = /^diff\.(external|.+\.(textconv|command))$/
 export async function writeGitShims(sandbox: Sandbox, settings: GitSettings, path: string): Promise<void> {
   const { directory, launcher, options } = sandbox
   const program = which.sync('git', { path, nothrow: true })
-  if (!program) return
+  // A check never runs git outside, and in a checkout needs ours inside only for a hidden config.
+  if (!program || (options.isCheck && !settings.local && !options.workspace.git?.private)) return
   const hook = directory.write('hooks/any', hookText(program, launcher, options.workspace), 0o700)
   for (const name of HOOKS) symlinkSync('any', join(dirname(hook), name))
 

@@ -1,9 +1,10 @@
-import { existsSync } from 'node:fs'
+import { existsSync, statSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import type { Env } from '../exec.ts'
 import { gitWith } from '../git.ts'
-import { entriesIn, homeOf, isWithin, realPath } from '../paths.ts'
+import { entriesIn, homeOf, isWithin, realPath, withHome } from '../paths.ts'
 import { preparePrivateGit, privateGitDirectory, trustedGitDirectories } from '../private-git.ts'
+import { settingsAt } from '../run-git.ts'
 import { textOf } from './text-file.ts'
 
 /** Where sandboxed work is done. */
@@ -36,12 +37,16 @@ export async function workspaceAt(directory: string, project: string, env: Env):
     preparePrivateGit(root)
     return { project, root, cwd, nested: [], git: { ...own, private: privateGitDirectory(root), hooks: [] } }
   }
-  const args = ['rev-parse', '--path-format=absolute', '--git-dir', '--git-common-dir']
-  const [{ stdout }, hooks] = await Promise.all([gitWith(root, args, { allow: [128] }), hookTrees(root, env)])
-  const [admin, common] = stdout.split('\n')
-  const dotGit = join(root, '.git')
-  const git = { admin: realPath(admin || dotGit), common: realPath(common || dotGit), hooks }
+  const git = { ...(await gitDirectories(root)), hooks: await hookTrees(root, env) }
   return { project, root, cwd, nested: nestedIn(root), git }
+}
+
+async function gitDirectories(root: string): Promise<{ admin: string; common: string }> {
+  const dotGit = join(root, '.git')
+  const args = ['rev-parse', '--path-format=absolute', '--git-dir', '--git-common-dir']
+  const named = statSync(dotGit).isDirectory() ? '' : (await gitWith(root, args, { allow: [128] })).stdout
+  const [admin, common] = named.split('\n')
+  return { admin: realPath(admin || dotGit), common: realPath(common || dotGit) }
 }
 
 function nestedIn(root: string): string[] {
@@ -63,9 +68,8 @@ function topOf(cwd: string, home: string): string | undefined {
 }
 
 async function hookTrees(root: string, env: Env): Promise<string[]> {
-  const args = ['config', '--show-scope', '--type=path', '--get-all', 'core.hooksPath']
-  const { stdout } = await gitWith(root, args, { inherited: env, allow: [1, 128] })
-  const paths = [...stdout.matchAll(/^(?!command\t)\w+\t(.+)$/gm)].map(([, path = '']) => resolve(root, path))
+  const named = (await settingsAt(root, env)).filter(({ key }) => key === 'core.hookspath')
+  const paths = named.flatMap(({ value }) => (value ? resolve(root, withHome(value, homeOf(env))) : []))
   // Husky points git at `_`, whose scripts run those of the directory above.
   return paths.map((path) => (basename(path) === '_' ? dirname(path) : path))
 }
