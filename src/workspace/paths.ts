@@ -57,6 +57,16 @@ export function homeOf(env: Record<string, string | undefined>): string {
   return env.HOME || homedir()
 }
 
+export function codexHome(env: Record<string, string | undefined>): string {
+  return env.CODEX_HOME ?? join(homeOf(env), '.codex')
+}
+
+/** From `top` down to `directory`, both included. */
+export function directoriesDown(top: string, directory: string): string[] {
+  const isTop = directory === top || !isWithin(top, directory)
+  return isTop ? [directory] : [...directoriesDown(top, dirname(directory)), directory]
+}
+
 export function withHome(path: string, home: string): string {
   return path.replace(/^~(?=\/|$)/, () => home)
 }

@@ -92,12 +92,8 @@ test('another server on this machine is sent the cookie, and can do nothing with
   expect(await alice.read('#team')).toEqual([])
 })
 
-test('with its sign-in kept over a restart of the hub nothing is missing, what was sent meanwhile goes once, and the draft stays', async ({
-  skip,
-}) => {
-  const { page, messages, composer, bob, alice, gateway, close, path } = await inRoom(skip, {}, { webKeepSignIn: true })
-  await bob.send('#team', 'before')
-  await messages.getByText('before').waitFor()
+/** Stops the hub, then sends one message and leaves another half typed. */
+async function writeWhileAway({ page, messages, composer, gateway, close }) {
   await gateway.close()
   await close()
   await page.getByText('The hub is away').waitFor()
@@ -105,6 +101,15 @@ test('with its sign-in kept over a restart of the hub nothing is missing, what w
   await composer.press('Enter')
   await messages.getByText('Not sent yet').waitFor()
   await composer.fill('half a thought')
+}
+
+test('with its sign-in kept over a restart of the hub nothing is missing, what was sent meanwhile goes once, and the draft stays', async ({
+  skip,
+}) => {
+  const { page, messages, composer, bob, alice, gateway, close, path } = await inRoom(skip, {}, { webKeepSignIn: true })
+  await bob.send('#team', 'before')
+  await messages.getByText('before').waitFor()
+  await writeWhileAway({ page, messages, composer, gateway, close })
 
   const again = await startHub({ webKeepSignIn: true }, path)
   await again.as(bob.token).send('#team', 'meanwhile')
@@ -120,13 +125,7 @@ test('with its sign-in kept over a restart of the hub nothing is missing, what w
 
 test('a restart of the hub signs the page out, and it shows what was not sent', async ({ skip }) => {
   const { page, messages, composer, gateway, close, path } = await inRoom(skip)
-  await gateway.close()
-  await close()
-  await page.getByText('The hub is away').waitFor()
-  await composer.fill('queued')
-  await composer.press('Enter')
-  await messages.getByText('Not sent yet').waitFor()
-  await composer.fill('half a thought')
+  await writeWhileAway({ page, messages, composer, gateway, close })
 
   await (await startHub({}, path)).listen({ port: Number(new URL(gateway.url).port) })
   await page.getByText('the hub has restarted').waitFor()

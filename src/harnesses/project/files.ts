@@ -1,8 +1,6 @@
 import { lstatSync, readFileSync, statSync } from 'node:fs'
-import { dirname } from 'node:path'
 import { BullpenError } from '../../protocol/errors.ts'
 import { tryJson } from '../../protocol/json.ts'
-import { isWithin } from '../../workspace/paths.ts'
 import { checkoutAround } from '../../workspace/private-git/places.ts'
 import type { Launch } from '../harness.ts'
 
@@ -10,12 +8,6 @@ import type { Launch } from '../harness.ts'
 export function placesOf({ cwd, project }: Pick<Launch, 'cwd' | 'project'>): { root: string; project: string } {
   const root = checkoutAround(cwd) ?? cwd
   return { root, project: project ?? root }
-}
-
-/** From `top` down to `directory`, both included. */
-export function directoriesDown(top: string, directory: string): string[] {
-  const isTop = directory === top || !isWithin(top, directory)
-  return isTop ? [directory] : [...directoriesDown(top, dirname(directory)), directory]
 }
 
 /** Empty for anything but an ordinary file: a link in a repository could lead to a secret. */

@@ -4,15 +4,12 @@ import { join } from 'node:path'
 import { systemCode } from '../../protocol/errors.ts'
 import { HUB_NAME } from '../../protocol/names.ts'
 import type { Env } from '../../workspace/exec.ts'
+import { codexHome } from '../../workspace/paths.ts'
 
 // Every command loads this file, so it imports no parser.
 
 /** Not the name that sessions which we start give the team's tools: Codex would merge the two entries and fail. */
 export const SETUP_SERVER = `${HUB_NAME}_team`
-
-export function codexHome(env: Env): string {
-  return env.CODEX_HOME ?? join(env.HOME ?? homedir(), '.codex')
-}
 
 /** The file in which set-up names its MCP server. */
 export function serversFile(harness: 'claude' | 'codex', env: Env): string {

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { join } from 'node:path'
 import which from 'which'
 import { type Grant, valuesOf } from '../../protocol/grant.ts'
 import { isCredentialVariable } from '../credentials.ts'
-import { entriesIn, homeOf, isWithin, isWithinAny, realPath, under, withHome } from '../paths.ts'
+import { directoriesDown, entriesIn, homeOf, isWithin, isWithinAny, realPath, under, withHome } from '../paths.ts'
 import { isSecretVariable, scan, secretsOf } from './secrets.ts'
 import { isStandIn, STOOD_IN_BY_FILES } from './stand-ins.ts'
 import type { Workspace } from './workspace.ts'
@@ -99,7 +99,10 @@ function lockedFor({ workspace, env, own }: Site, home: string, writable: string
   const { project, root, cwd, git, nested } = workspace
   const isReached = (path: string) => isWithinAny(writable, realPath(path))
   const settings = [
-    ...upTo(root, cwd).flatMap((directory) => [...under(directory, SETTINGS), ...opencodeSettings(directory, env)]),
+    ...directoriesDown(root, cwd).flatMap((directory) => [
+      ...under(directory, SETTINGS),
+      ...opencodeSettings(directory, env),
+    ]),
     ...(git?.private ? [] : [...under(root, OF_THEIR_TOOLS), ...(git?.hooks ?? []), ...nested]),
     // The workspace can be the home itself, or the repository of dot files that it links to.
     ...under(home, [...SETTINGS, ...OF_A_HOME]).filter(isReached),
@@ -114,10 +117,6 @@ function lockedFor({ workspace, env, own }: Site, home: string, writable: string
     ...(own.homeRoot && isReached(own.homeRoot) ? [own.homeRoot] : []),
   ]
   return [...settings.map(realPath).filter((path) => !writable.includes(path)), ...neverGranted.map(realPath)]
-}
-
-function upTo(root: string, directory: string): string[] {
-  return isWithin(root, directory) && directory !== root ? [...upTo(root, dirname(directory)), directory] : [root]
 }
 
 /** Their stand-ins show in a person's `git status`, so missing ones are locked only for someone who uses OpenCode. */

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs'
 import { isAbsolute, join } from 'node:path'
 import { credentialIn } from '../../protocol/secrets.ts'
 import type { Env } from '../exec.ts'
-import { entriesIn, homeOf, isWithin, realPath, under } from '../paths.ts'
+import { codexHome, entriesIn, homeOf, isWithin, realPath, under } from '../paths.ts'
 import { textOf } from './text-file.ts'
 
 // What the sandbox keeps from agents: where programs store credentials, and which variables hold them.
@@ -59,10 +59,6 @@ const KEY_AGENTS = /^(GPG_AGENT_INFO|DBUS_SESSION_BUS_ADDRESS|(GIT|SSH)_ASKPASS|
 
 export function claudeHome(env: Env): string {
   return env.CLAUDE_CONFIG_DIR ?? join(homeOf(env), '.claude')
-}
-
-export function codexHome(env: Env): string {
-  return env.CODEX_HOME ?? join(homeOf(env), '.codex')
 }
 
 /** Whether a variable is named or shaped like a credential. */
