@@ -1,4 +1,4 @@
-// The layers of docs/architecture.md. Each folder may import itself, protocol/ and those listed here.
+// The layers of docs/architecture.md. Each folder may import itself, lib/, protocol/ and those listed here.
 const libraries = ['workspace', 'harnesses', 'memory', 'skills', 'forges']
 const layers = {
   protocol: [],
@@ -6,19 +6,20 @@ const layers = {
   store: [],
   hub: ['store'],
   gateways: ['hub'],
-  client: [],
+  loops: [],
+  client: ['loops'],
   // The file lock is made of SQLite, but knows nothing of the record.
   workspace: ['store/lock.ts'],
   harnesses: ['workspace'],
   memory: ['workspace', 'config', 'store/lock.ts'],
   skills: ['workspace', 'config'],
   forges: ['workspace'],
-  runner: ['client', ...libraries],
+  runner: ['client', 'loops', ...libraries],
   terminal: ['client', 'runner', ...libraries],
   workflows: ['client', 'runner', ...libraries],
-  room: ['client'],
-  tui: ['room', 'client'],
-  web: ['room', 'client'],
+  'ui/model': ['client'],
+  'ui/tui': ['ui/model', 'client'],
+  'ui/web': ['ui/model', 'client'],
   demo: ['workspace'],
 }
 
@@ -28,12 +29,12 @@ module.exports = {
       name: `layer-${layer}`,
       severity: 'error',
       from: { path: `^src/${layer}/` },
-      to: { path: '^src/', pathNot: `^src/(${[layer, 'protocol', ...allowed].join('|')})(/|$)` },
+      to: { path: '^src/', pathNot: `^src/(${[layer, 'lib', 'protocol', ...allowed].join('|')})(/|$)` },
     })),
     {
       name: 'every-folder-is-a-layer',
       severity: 'error',
-      from: { path: '^src/', pathNot: `^src/(cli|${Object.keys(layers).join('|')})/` },
+      from: { path: '^src/', pathNot: `^src/(cli|lib|${Object.keys(layers).join('|')})/` },
       to: {},
     },
     {
@@ -41,6 +42,12 @@ module.exports = {
       severity: 'error',
       from: { path: '^src/gateways/' },
       to: { path: '^src/hub/', pathNot: '^src/hub/hub\\.ts$' },
+    },
+    {
+      name: 'lib-knows-nothing-of-bullpen',
+      severity: 'error',
+      from: { path: '^src/lib/' },
+      to: { path: '^src/', pathNot: '^src/lib/' },
     },
     {
       name: 'protocol-does-no-io',

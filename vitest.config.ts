@@ -22,7 +22,7 @@ export default defineConfig({
         // The rules and the gateways, on SQLite.
         test: {
           name: 'unit',
-          include: ['test/{protocol,store,hub,gateways,cli,config,runner,skills,room}/**/*.test.ts'],
+          include: ['test/{protocol,store,hub,gateways,cli,config,runner,skills,ui-model}/**/*.test.ts'],
           isolate: false,
           ...within(180_000),
         },

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
 import { createInterface } from 'node:readline'
-import type { HarnessName } from '../src/protocol/fields.ts'
+import type { HarnessName } from '../src/protocol/core/fields.ts'
 import type { Stage } from './stage.ts'
 
 export interface Direct {

@@ -8,8 +8,8 @@ import { createClient } from '../src/client/index.ts'
 import { prepareHome } from '../src/config/home.ts'
 import { Hub } from '../src/hub/hub.ts'
 import { Settings } from '../src/protocol/settings.ts'
-import { Room } from '../src/room/room.ts'
 import { openStore } from '../src/store/open.ts'
+import { Room } from '../src/ui/model/room.ts'
 import { MAIN, startProgram } from '../test/support/command.ts'
 import { memoryScreen } from '../test/support/screen.ts'
 import { type Figure, timeRatio } from './figures.ts'
@@ -74,7 +74,7 @@ async function addReaders(path: string): Promise<string[]> {
 }
 
 async function open({ shell, hub }: Team, token: string) {
-  const { Ui } = await import('../src/tui/ui.ts')
+  const { Ui } = await import('../src/ui/tui/ui.ts')
   const { screen, painted, text } = memoryScreen()
   const machine = thisMachine(shell, shell.home.root)
   const started = performance.now()

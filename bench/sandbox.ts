@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { guardedPaths, homePaths } from '../src/config/home.ts'
 import { loadProjectSettings } from '../src/config/settings.ts'
-import type { HarnessName } from '../src/protocol/fields.ts'
+import type { HarnessName } from '../src/protocol/core/fields.ts'
 import { Grants } from '../src/runner/grants.ts'
 import type { Machine } from '../src/runner/machine.ts'
 import { projectCommands } from '../src/runner/project-commands.ts'

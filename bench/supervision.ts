@@ -1,4 +1,4 @@
-import { detectLoop, type LoopStep } from '../src/protocol/loops/detect.ts'
+import { detectLoop, type LoopStep } from '../src/loops/detect.ts'
 import { type Figure, timeRatio } from './figures.ts'
 
 const ROUNDS = 15

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { HarnessName } from '../src/protocol/fields.ts'
+import type { HarnessName } from '../src/protocol/core/fields.ts'
 import { driveDirectly } from './direct.ts'
 import { type Figure, timeRatio } from './figures.ts'
 import { onStage, type Stage } from './stage.ts'

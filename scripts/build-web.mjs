@@ -1,4 +1,4 @@
-// Bundles src/web into dist/web: one page, and assets that are named after their content.
+// Bundles src/ui/web into dist/web: one page, and assets that are named after their content.
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
@@ -12,7 +12,7 @@ rmSync(OUT, { recursive: true, force: true })
 mkdirSync(OUT, { recursive: true })
 
 const { metafile } = await build({
-  entryPoints: { main: 'src/web/main.tsx', style: 'src/web/styles/index.css', icon: 'src/web/icon.svg' },
+  entryPoints: { main: 'src/ui/web/main.tsx', style: 'src/ui/web/styles/index.css', icon: 'src/ui/web/icon.svg' },
   outdir: `${OUT}/assets`,
   entryNames: '[name]-[hash]',
   bundle: true,
@@ -30,7 +30,7 @@ const { metafile } = await build({
 })
 
 const assets = Object.keys(metafile.outputs).flatMap((path) => (path.endsWith('.map') ? [] : basename(path)))
-const page = readFileSync('src/web/index.html', 'utf8').replace(
+const page = readFileSync('src/ui/web/index.html', 'utf8').replace(
   /\/assets\/(\w+)\.\w+/g,
   (_, entry) => `/assets/${assets.find((name) => name.startsWith(`${entry}-`))}`,
 )

@@ -3,7 +3,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { VERSION } from '../src/protocol/version.ts'
+import { VERSION } from '../src/protocol/core/version.ts'
 
 const [what = 'surface'] = process.argv.slice(2)
 if (what !== 'surface' && what !== 'samples') throw new Error(`Freeze the "surface" or the "samples", not "${what}".`)

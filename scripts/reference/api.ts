@@ -1,6 +1,6 @@
 import { INSTRUCTIONS, TOOLS } from '../../src/gateways/mcp/server.ts'
 import { HubEvent } from '../../src/protocol/events.ts'
-import { operations } from '../../src/protocol/operations/index.ts'
+import { operations } from '../../src/protocol/operations.ts'
 import { code, NOTE, table } from './markdown.ts'
 import { alternativesOf, brief, fieldList, fieldsOf, type Shape, shapeOf } from './shapes.ts'
 

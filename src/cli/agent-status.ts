@@ -1,4 +1,4 @@
-import type { Agent } from '../protocol/agent.ts'
+import type { Agent } from '../protocol/core/agent.ts'
 
 /** No host has it, so it has to be started before it can be woken. */
 export function isDown({ status }: Agent): boolean {

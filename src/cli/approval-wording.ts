@@ -1,6 +1,6 @@
-import type { Approval } from '../protocol/approval.ts'
-import { areHosts } from '../protocol/grant-kinds.ts'
-import { grantEffect, grantWarnings } from '../protocol/grant-wording.ts'
+import type { Approval } from '../protocol/features/approvals/approval.ts'
+import { areHosts } from '../protocol/features/grants/kinds.ts'
+import { grantEffect, grantWarnings } from '../protocol/features/grants/wording.ts'
 import { indent, when } from './wording.ts'
 
 export function showApproval(approval: Approval): string {

@@ -1,5 +1,5 @@
 import type { Env } from '../config/home.ts'
-import { within } from '../protocol/signals.ts'
+import { within } from '../lib/signals.ts'
 import { exitCodeOf, start } from '../workspace/exec.ts'
 import { withOwnPath } from '../workspace/own-path.ts'
 

@@ -1,4 +1,4 @@
-import { parseBudget } from '../protocol/spend.ts'
+import { parseBudget } from '../protocol/features/spend/spend.ts'
 import { asTyped } from './input.ts'
 
 /** Refuses a bad `--budget` as wrong usage, before a hub is started for it. */

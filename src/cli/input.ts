@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option } from 'commander'
-import { BullpenError, hasCode } from '../protocol/errors.ts'
-import { LIMITS, MESSAGE_TOO_LARGE } from '../protocol/limits.ts'
+import { BullpenError, hasCode } from '../protocol/core/errors.ts'
+import { LIMITS, MESSAGE_TOO_LARGE } from '../protocol/core/limits.ts'
 import { UsageError } from './shell.ts'
 
 export function wholeNumber(text: string): number {

@@ -1,7 +1,7 @@
 import { Client, type Transport } from '../client/client.ts'
 import { httpTransport } from '../client/http-transport.ts'
 import type { Home } from '../config/home.ts'
-import { BullpenError } from '../protocol/errors.ts'
+import { BullpenError } from '../protocol/core/errors.ts'
 import { configuredUrl, connectionOf, type Whereabouts } from './connect.ts'
 import { readHubAddress } from './hub-address.ts'
 import { hubListOf } from './own-hub.ts'

@@ -1,6 +1,6 @@
 import { destination, pino } from 'pino'
-import { BullpenError, explain } from '../protocol/errors.ts'
-import type { Log } from '../protocol/log.ts'
+import type { Log } from '../lib/log.ts'
+import { BullpenError, explain } from '../protocol/core/errors.ts'
 import type { Settings } from '../protocol/settings.ts'
 
 const MAX_BUFFERED_BYTES = 1024 * 1024

@@ -1,4 +1,4 @@
-import type { Approval } from '../protocol/approval.ts'
+import type { Approval } from '../protocol/features/approvals/approval.ts'
 import { showApproval } from './approval-wording.ts'
 import type { Shell } from './shell.ts'
 

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs'
 import { loadProjectSettings } from '../config/settings.ts'
-import { BullpenError, explain } from '../protocol/errors.ts'
-import { oneLine } from '../protocol/text.ts'
+import { oneLine } from '../lib/text.ts'
+import { BullpenError, explain } from '../protocol/core/errors.ts'
 import type { Shell } from './shell.ts'
 import { table } from './wording.ts'
 

@@ -1,7 +1,7 @@
 import { HubList } from '../client/hub-list.ts'
 import { createClient } from '../client/index.ts'
 import { readTextFile } from '../config/text-file.ts'
-import { BullpenError } from '../protocol/errors.ts'
+import { BullpenError } from '../protocol/core/errors.ts'
 import { credentialFor, hubUrls, settingsUrl } from './connect.ts'
 import { machineName } from './login.ts'
 import { loginFor, readLogin, writeLogin } from './logins.ts'

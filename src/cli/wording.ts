@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module'
-import type { Agent } from '../protocol/agent.ts'
-import { bodyOf } from '../protocol/envelope.ts'
-import type { Delivery, Message } from '../protocol/records.ts'
+import type { Agent } from '../protocol/core/agent.ts'
+import { bodyOf } from '../protocol/core/envelope.ts'
+import type { Delivery, Message } from '../protocol/core/records.ts'
 
 /** Columns padded to line up, or `empty` when there are no rows. */
 export function table(header: string[], rows: (string | number | null)[][], empty: string): string {

@@ -1,7 +1,7 @@
-import { hasCode } from '../protocol/errors.ts'
+import { pause } from '../lib/signals.ts'
+import { hasCode } from '../protocol/core/errors.ts'
 import type { HubEvent } from '../protocol/events.ts'
-import type { Input, OperationName, Output } from '../protocol/operations/index.ts'
-import { pause } from '../protocol/signals.ts'
+import type { Input, OperationName, Output } from '../protocol/operations.ts'
 import { withKey } from './keys.ts'
 
 /** How a client reaches a hub, as one member. Failures are `BullpenError`s. */

@@ -1,6 +1,6 @@
-import { BullpenError, hasCode } from '../protocol/errors.ts'
+import { BullpenError, hasCode } from '../protocol/core/errors.ts'
+import { LIMITS, REQUEST_TOO_LARGE } from '../protocol/core/limits.ts'
 import type { HubEvent } from '../protocol/events.ts'
-import { LIMITS, REQUEST_TOO_LARGE } from '../protocol/limits.ts'
 import type { Transport } from './client.ts'
 import { HubList, type Verdict } from './hub-list.ts'
 import { withKey } from './keys.ts'

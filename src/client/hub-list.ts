@@ -1,5 +1,5 @@
 import type { Agent } from 'node:http'
-import { BullpenError } from '../protocol/errors.ts'
+import { BullpenError } from '../protocol/core/errors.ts'
 
 /** The addresses of one team's hubs, and which of them is in use. Clients that share a list fail over together. */
 export class HubList {

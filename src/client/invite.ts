@@ -1,4 +1,4 @@
-import type { Redeemed, Redemption } from '../protocol/operations/machines.ts'
+import type { Redeemed, Redemption } from '../protocol/core/operations/machines.ts'
 import { LONGEST_CALL_MS, verdictOn } from './http-transport.ts'
 import { HubList } from './hub-list.ts'
 import { request, resultOf } from './request.ts'

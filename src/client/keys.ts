@@ -1,4 +1,4 @@
-import type { OperationName } from '../protocol/operations/index.ts'
+import type { OperationName } from '../protocol/operations.ts'
 
 /** The quick operations whose repeats the hub knows by an idempotency key. */
 export const KEYED: readonly OperationName[] = ['messages.send', 'threads.split', 'tasks.create']

@@ -1,6 +1,6 @@
 import type { Agent } from 'node:http'
 import type { Socket } from 'node:net'
-import { CHALLENGE_HEADER, PROOF_HEADER, PROOF_PATH } from '../protocol/hub-proof.ts'
+import { CHALLENGE_HEADER, PROOF_HEADER, PROOF_PATH } from '../protocol/core/hub-proof.ts'
 
 /** Where a hub listens now, and the key that it proves itself with. */
 export interface KnownHub {

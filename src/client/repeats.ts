@@ -1,11 +1,11 @@
-import type { OperationName } from '../protocol/operations/index.ts'
-import type { Repeat } from '../protocol/operations/operation.ts'
+import type { Repeat } from '../protocol/core/operation.ts'
+import type { OperationName } from '../protocol/operations.ts'
 import { KEYED } from './keys.ts'
 
 /** How a call may be repeated. The table is slow to load, so a send, which scripts make often, does without it. */
 export async function repeatOf(name: OperationName): Promise<Repeat> {
   if (KEYED.includes(name)) return 'after-silence'
-  const { isOperation, operations } = await import('../protocol/operations/index.ts')
+  const { isOperation, operations } = await import('../protocol/operations.ts')
   return isOperation(name) ? operations[name].repeat : 'never'
 }
 

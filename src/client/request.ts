@@ -1,6 +1,6 @@
 import type { Agent, IncomingMessage, OutgoingHttpHeaders } from 'node:http'
-import { BullpenError, type ErrorBody, systemCode } from '../protocol/errors.ts'
-import { tryJson } from '../protocol/json.ts'
+import { tryJson } from '../lib/json.ts'
+import { BullpenError, type ErrorBody, systemCode } from '../protocol/core/errors.ts'
 import type { Proving } from './proven-agent.ts'
 
 export interface HubRequest {

@@ -1,5 +1,5 @@
 import { isSeq } from 'yaml'
-import { nameKey, suggest } from '../protocol/names.ts'
+import { nameKey, suggest } from '../protocol/core/names.ts'
 import { AgentFields, CHANNEL_KEYS, type FieldName, readAgentFields } from './agent-fields.ts'
 import { readTextFile } from './text-file.ts'
 import { bareKey, type Field, fault, YamlSource } from './yaml-source.ts'

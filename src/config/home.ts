@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto'
 import { chmodSync, existsSync, mkdirSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
-import { BullpenError, explain } from '../protocol/errors.ts'
+import { BullpenError, explain } from '../protocol/core/errors.ts'
 
 export type Env = Record<string, string | undefined>
 

@@ -1,5 +1,5 @@
 import { getNodeValue, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser'
-import { oneLine } from '../protocol/text.ts'
+import { oneLine } from '../lib/text.ts'
 import { type Field, fault } from './yaml-source.ts'
 
 /** The fields of a JSON object that a person wrote, comments and trailing commas allowed. An empty file has none. */

@@ -1,6 +1,6 @@
-import { hasCode } from '../protocol/errors.ts'
-import type { Log } from '../protocol/log.ts'
-import type { AgentRole } from '../protocol/role.ts'
+import type { Log } from '../lib/log.ts'
+import { hasCode } from '../protocol/core/errors.ts'
+import type { AgentRole } from '../protocol/core/role.ts'
 import { type Env, type Home, projectRoot } from './home.ts'
 import { loadProjectSettings, type ProjectSettings } from './settings.ts'
 

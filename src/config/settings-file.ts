@@ -1,4 +1,4 @@
-import { suggest } from '../protocol/names.ts'
+import { suggest } from '../protocol/core/names.ts'
 import type { Settings } from '../protocol/settings.ts'
 import { fileKey, SETTING_NAMES } from './spellings.ts'
 import { readTextFile } from './text-file.ts'

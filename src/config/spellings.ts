@@ -1,4 +1,4 @@
-import { flagName } from '../protocol/names.ts'
+import { flagName } from '../protocol/core/names.ts'
 import { type SettingName, Settings } from '../protocol/settings.ts'
 
 export const SETTING_NAMES = Object.keys(Settings.shape) as SettingName[]

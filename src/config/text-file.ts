@@ -1,6 +1,6 @@
 import { readFileSync, renameSync, statSync, writeFileSync } from 'node:fs'
-import { BullpenError, explain, systemCode } from '../protocol/errors.ts'
-import { LIMITS } from '../protocol/limits.ts'
+import { BullpenError, explain, systemCode } from '../protocol/core/errors.ts'
+import { LIMITS } from '../protocol/core/limits.ts'
 
 /** Reads a file as people's editors save it: with or without a BOM, in UTF-8 or UTF-16, with any line ending. */
 export function readTextFile(path: string): string | undefined {

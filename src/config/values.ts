@@ -1,6 +1,6 @@
 import type { z } from 'zod'
-import { BullpenError } from '../protocol/errors.ts'
-import { tryJson } from '../protocol/json.ts'
+import { tryJson } from '../lib/json.ts'
+import { BullpenError } from '../protocol/core/errors.ts'
 import { type SettingName, Settings } from '../protocol/settings.ts'
 
 export function checkedValue(name: SettingName, given: unknown, where: string): Partial<Settings> {

@@ -1,5 +1,5 @@
 import { type Document, isMap, isNode, isScalar, Lexer, LineCounter, type Node, parseDocument, visit } from 'yaml'
-import { BullpenError, explain } from '../protocol/errors.ts'
+import { BullpenError, explain } from '../protocol/core/errors.ts'
 import { withProseQuoted } from './prose.ts'
 
 /** One `key: value` of a mapping. The value is null where none was given. */

@@ -1,4 +1,4 @@
-import type { Usage } from '../protocol/usage.ts'
+import type { Usage } from '../protocol/core/usage.ts'
 
 export type Tokens = Omit<Usage, 'costUsd'>
 

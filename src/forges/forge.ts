@@ -1,5 +1,5 @@
-import type { BullpenError } from '../protocol/errors.ts'
-import type { Ci, Remark } from '../protocol/forge.ts'
+import type { BullpenError } from '../protocol/core/errors.ts'
+import type { Ci, Remark } from '../protocol/features/forges/forge.ts'
 
 export interface Item {
   kind: 'issue' | 'pr'

@@ -1,5 +1,5 @@
-import { BullpenError, explain } from '../protocol/errors.ts'
-import { oneLine } from '../protocol/text.ts'
+import { oneLine } from '../lib/text.ts'
+import { BullpenError, explain } from '../protocol/core/errors.ts'
 import type { Env } from '../workspace/exec.ts'
 import { OF_A_HOOK, runGit } from '../workspace/run-git.ts'
 

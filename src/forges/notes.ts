@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto'
-import { clip } from '../protocol/text.ts'
+import { clip } from '../lib/text.ts'
 import type { Note, Verdict } from './forge.ts'
 import { short } from './rules.ts'
 

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
-import { RepoName } from '../protocol/forge.ts'
+import { RepoName } from '../protocol/features/forges/forge.ts'
 import type { Repository } from './git.ts'
 
 export interface Remote {

@@ -1,5 +1,5 @@
-import { BullpenError } from '../protocol/errors.ts'
-import type { Check, Ci, Remark } from '../protocol/forge.ts'
+import { BullpenError } from '../protocol/core/errors.ts'
+import type { Check, Ci, Remark } from '../protocol/features/forges/forge.ts'
 import type { Forge, MergeRequest, MergeResult, Obstacle, Pull, Refusal } from './forge.ts'
 
 export const short = (commit: string) => commit.slice(0, 7)

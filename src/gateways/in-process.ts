@@ -1,6 +1,6 @@
 import type { Hub } from '../hub/hub.ts'
 import type { HubEvent } from '../protocol/events.ts'
-import type { OperationName } from '../protocol/operations/index.ts'
+import type { OperationName } from '../protocol/operations.ts'
 
 /** A client's transport for code in the hub's own process. It passes every check that a remote one does. */
 export function inProcessTransport(hub: Hub, token: string) {

@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import { readFileSync } from 'node:fs'
 import type { AddressInfo, Server } from 'node:net'
 import { createSecureContext } from 'node:tls'
-import { BullpenError, explain, systemCode } from '../protocol/errors.ts'
+import { BullpenError, explain, systemCode } from '../protocol/core/errors.ts'
 import type { Settings } from '../protocol/settings.ts'
 import { isLoopback } from './http/origin-checks.ts'
 

@@ -1,4 +1,4 @@
-import { BullpenError } from '../protocol/errors.ts'
+import { BullpenError } from '../protocol/core/errors.ts'
 
 /** A compaction that we asked for. Harnesses run one as a turn, whose events are not the agent's own. */
 export class Compaction {

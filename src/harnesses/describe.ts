@@ -1,4 +1,4 @@
-import { oneLine } from '../protocol/text.ts'
+import { oneLine } from '../lib/text.ts'
 import { prefixOf } from '../workspace/sandbox/prefixes.ts'
 import type { Sandbox } from '../workspace/sandbox/sandbox.ts'
 import type { PermissionRequest } from './harness.ts'

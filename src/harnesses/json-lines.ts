@@ -1,8 +1,8 @@
 import { createInterface } from 'node:readline'
 import { stripVTControlCharacters } from 'node:util'
-import { BullpenError } from '../protocol/errors.ts'
-import { tryJson } from '../protocol/json.ts'
-import { oneLine } from '../protocol/text.ts'
+import { tryJson } from '../lib/json.ts'
+import { oneLine } from '../lib/text.ts'
+import { BullpenError } from '../protocol/core/errors.ts'
 import type { Command, Exit, OwnedProcess, Processes } from '../workspace/processes.ts'
 
 interface Waiter {

@@ -1,5 +1,5 @@
 import { isAbsolute, relative, resolve } from 'node:path'
-import type { Rights } from '../protocol/fields.ts'
+import type { Rights } from '../protocol/core/fields.ts'
 import { isWithin, isWithinAny, realPath } from '../workspace/paths.ts'
 import { isGranted } from '../workspace/sandbox/prefixes.ts'
 import { READ_ONLY_OUTSIDE } from '../workspace/sandbox/prelude.ts'

@@ -1,4 +1,4 @@
-import { BullpenError } from '../protocol/errors.ts'
+import { BullpenError } from '../protocol/core/errors.ts'
 import type { Launch } from './harness.ts'
 
 export const PLAN_REASON = 'You are in plan mode: change nothing, and say what you would do.'

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { resolve } from 'node:path'
-import type { Rights } from '../protocol/fields.ts'
+import type { Rights } from '../protocol/core/fields.ts'
 import { isGranted } from '../workspace/sandbox/prefixes.ts'
 import { aboutLeaving } from './describe.ts'
 import type { PermissionRequest, SessionEvent, SessionOptions, Verdict } from './harness.ts'

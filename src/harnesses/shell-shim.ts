@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto'
 import { accessSync, constants, rmSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import type { Rights } from '../protocol/fields.ts'
-import { shellWord } from '../protocol/text.ts'
+import { shellWord } from '../lib/text.ts'
+import type { Rights } from '../protocol/core/fields.ts'
 import { realPath } from '../workspace/paths.ts'
 import type { Sandbox } from '../workspace/sandbox/sandbox.ts'
 

@@ -1,5 +1,5 @@
 import { createHash, randomBytes } from 'node:crypto'
-import { BullpenError } from '../protocol/errors.ts'
+import { BullpenError } from '../protocol/core/errors.ts'
 import { prepared } from '../store/prepared.ts'
 import type { Db, MemberRow } from '../store/schema.ts'
 import { audienceOf, OWNERS } from './audience.ts'

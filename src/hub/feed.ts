@@ -1,6 +1,6 @@
 import { sql } from 'kysely'
+import { isoTime } from '../lib/time.ts'
 import type { HubEvent } from '../protocol/events.ts'
-import { isoTime } from '../protocol/time.ts'
 import { lastSeq } from '../store/event-log.ts'
 import type { Commit, Store } from '../store/store.ts'
 import { loadMessages } from './messages/records.ts'

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto'
-import { BullpenError } from '../protocol/errors.ts'
+import { BullpenError } from '../protocol/core/errors.ts'
 
 /** Ids made from the log's numbers are short to type, and order as their things were made. */
 export function numbered(prefix: string, noun: string) {

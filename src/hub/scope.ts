@@ -1,4 +1,4 @@
-import type { OperationName, Output, Parsed } from '../protocol/operations/index.ts'
+import type { OperationName, Output, Parsed } from '../protocol/operations.ts'
 import type { Settings } from '../protocol/settings.ts'
 import type { Db, MemberRow } from '../store/schema.ts'
 import type { SearchIndex, Transaction } from '../store/store.ts'

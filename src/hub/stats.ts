@@ -1,4 +1,4 @@
-import type { Output } from '../protocol/operations/index.ts'
+import type { Output } from '../protocol/operations.ts'
 import { lastSeq } from '../store/event-log.ts'
 import { liveRunners } from './hosts/calls.ts'
 import { isMachinery } from './members/directory.ts'

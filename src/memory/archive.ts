@@ -11,7 +11,7 @@ import {
 import { dirname, join } from 'node:path'
 import { z } from 'zod'
 import type { Home } from '../config/home.ts'
-import { explain } from '../protocol/errors.ts'
+import { explain } from '../protocol/core/errors.ts'
 import { Repository } from './repository.ts'
 
 /**

@@ -2,8 +2,8 @@ import { existsSync, type FSWatcher, readdirSync, statSync, watch } from 'node:f
 import { join, posix } from 'node:path'
 import { setImmediate as breathe } from 'node:timers/promises'
 import pLimit from 'p-limit'
-import { BullpenError } from '../protocol/errors.ts'
-import type { Problem } from '../protocol/learning.ts'
+import { BullpenError } from '../protocol/core/errors.ts'
+import type { Problem } from '../protocol/features/memory/memory.ts'
 import { FOLDERS, isSystem, type Note, readNote, SYSTEM_FILES } from './files.ts'
 import { Ranking } from './ranking.ts'
 

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util'
-import { BullpenError } from '../protocol/errors.ts'
-import type { MemoryWrite } from '../protocol/learning.ts'
-import { assertNoCredential } from '../protocol/secrets.ts'
+import { BullpenError } from '../protocol/core/errors.ts'
+import { assertNoCredential } from '../protocol/core/secrets.ts'
+import type { MemoryWrite } from '../protocol/features/memory/memory.ts'
 import { isSystem, type Note, newNote, parseNote, SYSTEM_FILES, titleOf, withHead } from './files.ts'
 import type { Seen } from './seen.ts'
 

@@ -1,7 +1,7 @@
-import type { Episode } from '../protocol/learning.ts'
-import { credentialIn } from '../protocol/secrets.ts'
-import { sameStatement } from '../protocol/statements.ts'
-import { clip, oneLine } from '../protocol/text.ts'
+import { clip, oneLine } from '../lib/text.ts'
+import { credentialIn } from '../protocol/core/secrets.ts'
+import type { Episode } from '../protocol/features/memory/memory.ts'
+import { sameStatement } from '../protocol/features/memory/statements.ts'
 import { type Note, newNote } from './files.ts'
 
 const LESSON = /^- Lesson, \d{4}-\d\d-\d\d: (.*)/

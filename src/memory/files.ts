@@ -7,11 +7,11 @@ import { readFrontMatter } from '../config/front-matter.ts'
 import { readTextFile } from '../config/text-file.ts'
 import { checked } from '../config/values.ts'
 import { bareKey, fault } from '../config/yaml-source.ts'
-import { BullpenError } from '../protocol/errors.ts'
-import { type MemoryFile, OPERATOR_PROFILE } from '../protocol/learning.ts'
-import { suggest } from '../protocol/names.ts'
-import { credentialIn } from '../protocol/secrets.ts'
-import { oneLine } from '../protocol/text.ts'
+import { oneLine } from '../lib/text.ts'
+import { BullpenError } from '../protocol/core/errors.ts'
+import { suggest } from '../protocol/core/names.ts'
+import { credentialIn } from '../protocol/core/secrets.ts'
+import { type MemoryFile, OPERATOR_PROFILE } from '../protocol/features/memory/memory.ts'
 
 /** A memory file, with its front matter as it was written, so that a change keeps its comments and other keys. */
 export type Note = MemoryFile & { head: string }

@@ -1,6 +1,6 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs'
-import { BullpenError } from '../protocol/errors.ts'
-import { pause } from '../protocol/signals.ts'
+import { pause } from '../lib/signals.ts'
+import { BullpenError } from '../protocol/core/errors.ts'
 import { tryLock } from '../store/lock.ts'
 
 const PATIENCE_MS = 20_000

@@ -1,10 +1,10 @@
 import { existsSync, readdirSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Home } from '../config/home.ts'
-import { explain } from '../protocol/errors.ts'
-import { type Finding, OPERATOR_PROFILE, type Problem } from '../protocol/learning.ts'
+import { count } from '../lib/text.ts'
+import { explain } from '../protocol/core/errors.ts'
+import { type Finding, OPERATOR_PROFILE, type Problem } from '../protocol/features/memory/memory.ts'
 import type { Settings } from '../protocol/settings.ts'
-import { count } from '../protocol/text.ts'
 import { Memory } from './memory.ts'
 
 /** Git holds a lock for as long as a person's editor is open, so only an old one is taken to be left over. */

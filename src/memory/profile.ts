@@ -1,4 +1,4 @@
-import type { Preference } from '../protocol/learning.ts'
+import type { Preference } from '../protocol/features/memory/memory.ts'
 
 /** The ids of the preferences that have been copied into a memory's profile. */
 export const COPIED_FILE = '.preferences.json'

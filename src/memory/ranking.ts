@@ -1,5 +1,5 @@
-import type { MemoryFile } from '../protocol/learning.ts'
-import { termsOf } from '../protocol/terms.ts'
+import { termsOf } from '../lib/terms.ts'
+import type { MemoryFile } from '../protocol/features/memory/memory.ts'
 
 interface Document {
   path: string

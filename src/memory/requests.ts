@@ -1,7 +1,9 @@
 import { createHash } from 'node:crypto'
 import { existsSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
-import { BullpenError, explain } from '../protocol/errors.ts'
+import { clip, oneLine } from '../lib/text.ts'
+import { BullpenError, explain } from '../protocol/core/errors.ts'
+import { suggest } from '../protocol/core/names.ts'
 import {
   type Episode,
   type MemoryCall,
@@ -9,10 +11,8 @@ import {
   type MemoryWrite,
   type MemoryWritten,
   OPERATOR_PROFILE,
-} from '../protocol/learning.ts'
-import { suggest } from '../protocol/names.ts'
-import { meantBy, sameStatement } from '../protocol/statements.ts'
-import { clip, oneLine } from '../protocol/text.ts'
+} from '../protocol/features/memory/memory.ts'
+import { meantBy, sameStatement } from '../protocol/features/memory/statements.ts'
 import { type Edited, edited } from './edits.ts'
 import { episodeNote, episodeSuffix, lessonOf, withLessons } from './episodes.ts'
 import { contentOf, FOLDERS, isSystem, memoryPath, newNote, PROJECT_CONTEXT, titleOf } from './files.ts'

@@ -1,23 +1,27 @@
 import { z } from 'zod'
-import { CacheTtl, Environment } from './agent.ts'
-import { HarnessName, Permissions } from './fields.ts'
-import { agentSettings } from './settings/agents.ts'
-import { approvalSettings } from './settings/approvals.ts'
-import { browserSettings } from './settings/browsers.ts'
-import { grantSettings } from './settings/grants.ts'
-import { harnessSettings } from './settings/harnesses.ts'
-import { ircSettings } from './settings/irc.ts'
-import { knowledgeHubSettings, knowledgeProjectSettings } from './settings/knowledge.ts'
-import { learningHubSettings } from './settings/learning.ts'
-import { machineSettings } from './settings/machines.ts'
-import { milestoneHubSettings, milestoneProjectSettings } from './settings/milestones.ts'
-import { runProjectSettings } from './settings/runs.ts'
-import { spendHubSettings } from './settings/spend.ts'
-import { supervisionHubSettings, supervisionProjectSettings } from './settings/supervision.ts'
-import { harnessChoiceSettings, terminalUiSettings } from './settings/terminal-ui.ts'
-import { terminalSettings } from './settings/terminals.ts'
-import { amount, port, seconds, text } from './settings/values.ts'
-import { watchHubSettings, watchProjectSettings } from './settings/watches.ts'
+import { CacheTtl, Environment } from './core/agent.ts'
+import { HarnessName, Permissions } from './core/fields.ts'
+import { agentSettings } from './core/settings/agents.ts'
+import { harnessSettings } from './core/settings/harnesses.ts'
+import { machineSettings } from './core/settings/machines.ts'
+import { harnessChoiceSettings, terminalUiSettings } from './core/settings/terminal-ui.ts'
+import { terminalSettings } from './core/settings/terminals.ts'
+import { amount, port, seconds, text } from './core/settings/values.ts'
+import * as approvals from './features/approvals/settings.ts'
+import * as browsers from './features/browsers/settings.ts'
+import * as experts from './features/experts/settings.ts'
+import * as grants from './features/grants/settings.ts'
+import * as handoffs from './features/handoffs/settings.ts'
+import * as irc from './features/irc/settings.ts'
+import * as memory from './features/memory/settings.ts'
+import * as milestones from './features/milestones/settings.ts'
+import * as overlaps from './features/overlaps/settings.ts'
+import * as recall from './features/recall/settings.ts'
+import * as runs from './features/runs/settings.ts'
+import * as spend from './features/spend/settings.ts'
+import * as supervision from './features/supervision/settings.ts'
+import * as watches from './features/watches/settings.ts'
+import * as webhooks from './features/webhooks/settings.ts'
 
 const HubUrl = z.url({ protocol: /^https?$/ })
 
@@ -39,20 +43,25 @@ const hubWide = {
   digestMinutes: seconds.default(15).describe('How often a digest is delivered'),
   contextMessages: z.int().min(0).max(100).default(5).describe('Preceding messages shown in a briefing'),
   activityRetention: amount.default(2000).describe('Activity entries kept for each agent'),
+  pasteSeconds: seconds.default(0.4).describe('How long a wake from IRC waits for more pasted lines'),
   hostCallSeconds: seconds.default(60).describe('How long the hub waits for a runner to answer'),
-  ...ircSettings,
-  ...approvalSettings,
   ...agentSettings,
   ...terminalSettings,
   ...terminalUiSettings,
   ...machineSettings,
-  ...browserSettings,
-  ...supervisionHubSettings,
-  ...spendHubSettings,
-  ...knowledgeHubSettings,
-  ...milestoneHubSettings,
-  ...watchHubSettings,
-  ...learningHubSettings,
+  ...irc.hubWide,
+  ...approvals.hubWide,
+  ...browsers.hubWide,
+  ...supervision.hubWide,
+  ...webhooks.hubWide,
+  ...spend.hubWide,
+  ...experts.hubWide,
+  ...handoffs.hubWide,
+  ...overlaps.hubWide,
+  ...recall.hubWide,
+  ...milestones.hubWide,
+  ...watches.hubWide,
+  ...memory.hubWide,
 }
 
 /** Settings that a project's `.bullpen/` may also give. */
@@ -70,14 +79,14 @@ const perProject = {
   permissions: Permissions.default('edits').describe('What agents may do without asking'),
   checks: z.array(text).optional().describe("The project's check commands; by default they are detected"),
   env: Environment.default({}).describe("Variables added to agents' environments"),
-  ...grantSettings,
   ...harnessSettings,
   ...harnessChoiceSettings,
-  ...supervisionProjectSettings,
-  ...knowledgeProjectSettings,
-  ...runProjectSettings,
-  ...milestoneProjectSettings,
-  ...watchProjectSettings,
+  ...grants.perProject,
+  ...supervision.perProject,
+  ...handoffs.perProject,
+  ...runs.perProject,
+  ...milestones.perProject,
+  ...watches.perProject,
 }
 
 export const Settings = z.object({ ...hubWide, ...perProject })

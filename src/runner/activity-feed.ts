@@ -1,10 +1,10 @@
 import pLimit from 'p-limit'
 import type { Client } from '../client/client.ts'
 import type { SessionEvent } from '../harnesses/harness.ts'
-import type { Claimed } from '../protocol/operations/hosts.ts'
-import { drained } from '../protocol/queues.ts'
-import type { ActivityKind } from '../protocol/records.ts'
-import { clip, oneLine, storable } from '../protocol/text.ts'
+import { drained } from '../lib/queues.ts'
+import { clip, oneLine, storable } from '../lib/text.ts'
+import type { ActivityKind } from '../protocol/core/records.ts'
+import type { Claimed } from '../protocol/hosting.ts'
 
 const FLUSH_MS = 200
 const ENTRIES_PER_CALL = 50

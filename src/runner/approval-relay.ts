@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto'
 import type { PermissionRequest, Session, Verdict } from '../harnesses/harness.ts'
-import type { Input } from '../protocol/operations/index.ts'
-import type { Approval } from '../protocol/records.ts'
-import { clip, storable } from '../protocol/text.ts'
+import { clip, storable } from '../lib/text.ts'
+import type { Approval } from '../protocol/features/approvals/approval.ts'
+import type { Input } from '../protocol/operations.ts'
 import type { HubCall } from './hub-call.ts'
 
 const DETAIL_CHARACTERS = 100_000

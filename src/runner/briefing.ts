@@ -1,8 +1,8 @@
-import { Envelopes, quote } from '../protocol/envelope.ts'
-import type { Intent } from '../protocol/fields.ts'
-import type { Claimed } from '../protocol/operations/hosts.ts'
-import type { Channel, Delivery, Member, Message } from '../protocol/records.ts'
-import { clip, oneLine } from '../protocol/text.ts'
+import { clip, oneLine } from '../lib/text.ts'
+import { Envelopes, quote } from '../protocol/core/envelope.ts'
+import type { Intent } from '../protocol/core/fields.ts'
+import type { Channel, Delivery, Member, Message } from '../protocol/core/records.ts'
+import type { Claimed } from '../protocol/hosting.ts'
 import type { Prompts } from './prompts.ts'
 
 export type Wake = Claimed & { turn: NonNullable<Claimed['turn']> }

@@ -1,5 +1,5 @@
 import type { Session, SessionEvent } from '../harnesses/harness.ts'
-import type { AgentSpec } from '../protocol/agent.ts'
+import type { AgentSpec } from '../protocol/core/agent.ts'
 import type { ActivityFeed } from './activity-feed.ts'
 import type { HubCall } from './hub-call.ts'
 import { editsCompanion, handoffCompanion } from './knowledge/companions.ts'

@@ -1,5 +1,5 @@
 import type { Client } from '../client/client.ts'
-import type { Input, OperationName, Output } from '../protocol/operations/index.ts'
+import type { Input, OperationName, Output } from '../protocol/operations.ts'
 
 /** A call that waits out an absent hub. Every operation that a runner uses is safe to repeat. */
 export type HubCall = <N extends OperationName>(name: N, input: Input<N>) => Promise<Output<N>>

@@ -1,4 +1,4 @@
-import { pause } from '../protocol/signals.ts'
+import { pause } from '../lib/signals.ts'
 
 const LOOKS_PER_LEASE = 30
 /** A gap between two looks of this part of a lease means that the process was not running. */

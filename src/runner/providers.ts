@@ -1,5 +1,5 @@
-import { BullpenError } from '../protocol/errors.ts'
-import type { HarnessName } from '../protocol/fields.ts'
+import { BullpenError } from '../protocol/core/errors.ts'
+import type { HarnessName } from '../protocol/core/fields.ts'
 
 /** The providers that each harness knows without any set-up of its own. Codex also takes those in its config.toml. */
 export const PROVIDERS: Partial<Record<HarnessName, readonly string[]>> = {

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { z } from 'zod'
-import { ContextCall } from '../protocol/agent.ts'
+import { ContextCall } from '../protocol/core/agent.ts'
 
 const Saved = z.object({ sessionId: z.string().optional(), calls: z.array(ContextCall) })
 

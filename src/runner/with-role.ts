@@ -1,5 +1,5 @@
-import type { AgentSpec } from '../protocol/agent.ts'
-import type { AgentRole } from '../protocol/role.ts'
+import type { AgentSpec } from '../protocol/core/agent.ts'
+import type { AgentRole } from '../protocol/core/role.ts'
 import type { Project } from './machine.ts'
 
 export function roleOf({ role }: Pick<AgentSpec, 'role'>, { roles }: Pick<Project, 'roles'>): AgentRole | undefined {

@@ -1,4 +1,4 @@
-import { termsOf } from '../protocol/terms.ts'
+import { termsOf } from '../lib/terms.ts'
 import type { SkillFile } from './skill-file.ts'
 
 export interface Choice {

@@ -3,7 +3,7 @@ import { jsonFields } from '../config/json-source.ts'
 import { readTextFile } from '../config/text-file.ts'
 import { checked } from '../config/values.ts'
 import { bareKey, fault } from '../config/yaml-source.ts'
-import { suggest } from '../protocol/names.ts'
+import { suggest } from '../protocol/core/names.ts'
 
 const Name = z.string().min(1)
 const Names = z.union([z.array(Name), Name.transform((name) => [name])], 'Give a list of names').default([])

@@ -1,5 +1,5 @@
-import { BullpenError } from '../protocol/errors.ts'
-import { suggest } from '../protocol/names.ts'
+import { BullpenError } from '../protocol/core/errors.ts'
+import { suggest } from '../protocol/core/names.ts'
 import type { SkillFile } from './skill-file.ts'
 
 type Named = Pick<SkillFile, 'name' | 'shortName' | 'namespace'>

@@ -4,9 +4,10 @@ import { readFrontMatter } from '../config/front-matter.ts'
 import { readTextFile } from '../config/text-file.ts'
 import { checked } from '../config/values.ts'
 import { bareKey, fault } from '../config/yaml-source.ts'
-import type { Problem, SkillScope } from '../protocol/learning.ts'
-import { suggest } from '../protocol/names.ts'
-import { oneLine } from '../protocol/text.ts'
+import { oneLine } from '../lib/text.ts'
+import { suggest } from '../protocol/core/names.ts'
+import type { Problem } from '../protocol/features/memory/memory.ts'
+import type { SkillScope } from '../protocol/features/skills/skill.ts'
 
 export interface SkillFile {
   /** With its namespace, if it has one: `namespace:name`. */

@@ -3,8 +3,8 @@ import { constants, copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, 
 import { dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { stringify } from 'yaml'
-import { outsideBlock, outsideLine } from '../protocol/outside-text.ts'
-import { oneLine } from '../protocol/text.ts'
+import { oneLine } from '../lib/text.ts'
+import { outsideBlock, outsideLine } from '../protocol/features/forges/outside-text.ts'
 import { DESCRIPTION_CHARACTERS, type SkillFile } from './skill-file.ts'
 import { type Survey, stampOf } from './survey.ts'
 

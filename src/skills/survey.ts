@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs'
-import { BullpenError } from '../protocol/errors.ts'
-import type { Problem } from '../protocol/learning.ts'
+import { BullpenError } from '../protocol/core/errors.ts'
+import type { Problem } from '../protocol/features/memory/memory.ts'
 
 /** One look at the files that make up someone's skills: what was wrong, and how to tell cheaply that they have changed. */
 export class Survey {

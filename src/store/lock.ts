@@ -1,5 +1,5 @@
 import Database from 'better-sqlite3'
-import { systemCode } from '../protocol/errors.ts'
+import { systemCode } from '../protocol/core/errors.ts'
 
 /**
  * Takes an exclusive lock on a file and returns how to release it, or undefined if another process has it.

@@ -1,5 +1,5 @@
 import { sql } from 'kysely'
-import { BullpenError } from '../protocol/errors.ts'
+import { BullpenError } from '../protocol/core/errors.ts'
 import { team } from './migrations/001-team.ts'
 import { standingTeam } from './migrations/002-standing-team.ts'
 import { machines } from './migrations/003-machines.ts'

@@ -1,6 +1,6 @@
 import type { Kysely } from 'kysely'
-import type { Intent, MemberKind, Rights, Role, WakePolicy } from '../protocol/fields.ts'
-import type { ActivityKind, Cause, DeliveryState, Message } from '../protocol/records.ts'
+import type { Intent, MemberKind, Rights, Role, WakePolicy } from '../protocol/core/fields.ts'
+import type { ActivityKind, Cause, DeliveryState, Message } from '../protocol/core/records.ts'
 import type { AgentTables } from './tables/agents.ts'
 import type { ApprovalTables } from './tables/approvals.ts'
 import type { Flag, Json, Millis } from './tables/columns.ts'

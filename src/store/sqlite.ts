@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, statSync } from 'node:fs'
 import Database from 'better-sqlite3'
 import { Kysely, sql } from 'kysely'
-import { BullpenError, systemCode } from '../protocol/errors.ts'
+import { BullpenError, systemCode } from '../protocol/core/errors.ts'
 import { lastSeq } from './event-log.ts'
 import { GroupCommit } from './group-commit.ts'
 import { tryLock } from './lock.ts'

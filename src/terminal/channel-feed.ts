@@ -1,5 +1,5 @@
-import { addressOf } from '../protocol/address.ts'
-import { Envelopes } from '../protocol/envelope.ts'
+import { addressOf } from '../protocol/core/address.ts'
+import { Envelopes } from '../protocol/core/envelope.ts'
 import type { HubEvent } from '../protocol/events.ts'
 import type { Identity } from './toolbox.ts'
 

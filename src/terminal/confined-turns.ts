@@ -1,5 +1,5 @@
 import pLimit from 'p-limit'
-import type { Rights } from '../protocol/fields.ts'
+import type { Rights } from '../protocol/core/fields.ts'
 import type { Confinement } from '../runner/confinement.ts'
 import type { Grants } from '../runner/grants.ts'
 

@@ -1,8 +1,8 @@
 import { Server } from '@modelcontextprotocol/server'
 import { StdioServerTransport } from '@modelcontextprotocol/server/stdio'
-import { explain } from '../protocol/errors.ts'
-import { HUB_NAME } from '../protocol/names.ts'
-import { VERSION } from '../protocol/version.ts'
+import { explain } from '../protocol/core/errors.ts'
+import { HUB_NAME } from '../protocol/core/names.ts'
+import { VERSION } from '../protocol/core/version.ts'
 import type { ChannelNotification } from './channel-feed.ts'
 import type { Toolbox, ToolResult } from './toolbox.ts'
 

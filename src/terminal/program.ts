@@ -1,5 +1,5 @@
 import type { SessionOptions } from '../harnesses/harness.ts'
-import type { AgentSpec } from '../protocol/agent.ts'
+import type { AgentSpec } from '../protocol/core/agent.ts'
 import type { Processes } from '../workspace/processes.ts'
 import type { ConfinedTurns } from './confined-turns.ts'
 import type { Request } from './link.ts'

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { aborted } from '../protocol/signals.ts'
+import { aborted } from '../lib/signals.ts'
 import { exitCodeOf, start } from '../workspace/exec.ts'
 import { prepareClaude } from './claude/prepare.ts'
 import { prepareCodex } from './codex/prepare.ts'

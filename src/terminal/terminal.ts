@@ -1,6 +1,6 @@
 import type { PermissionRequest, Verdict } from '../harnesses/harness.ts'
-import type { Rights } from '../protocol/fields.ts'
-import type { Outcome } from '../protocol/operations/hosts.ts'
+import type { Rights } from '../protocol/core/fields.ts'
+import type { Outcome } from '../protocol/core/operations/hosts.ts'
 
 /** An interactive harness, seen from outside: we neither own its turns nor touch its keyboard. */
 export interface Terminal {

@@ -1,5 +1,5 @@
-import { BullpenError, explain, systemCode } from '../protocol/errors.ts'
-import { oneLine } from '../protocol/text.ts'
+import { oneLine } from '../lib/text.ts'
+import { BullpenError, explain, systemCode } from '../protocol/core/errors.ts'
 import { type Env, execute, exitCodeOf, failureOf, start } from '../workspace/exec.ts'
 
 /** Where an agent's terminal is. */

@@ -1,6 +1,6 @@
-import { hasCode } from '../protocol/errors.ts'
-import { linkedAbort } from '../protocol/signals.ts'
-import type { Notice, Signal, WorkflowActivity } from '../protocol/workflow.ts'
+import { linkedAbort } from '../lib/signals.ts'
+import { hasCode } from '../protocol/core/errors.ts'
+import type { Notice, Signal, WorkflowActivity } from '../protocol/features/workflows/workflow.ts'
 import type { Link } from './link.ts'
 
 export interface Transition<State> {

@@ -1,5 +1,5 @@
-import { BullpenError, hasCode } from '../protocol/errors.ts'
-import type { WorkflowCall, WorkflowKind } from '../protocol/workflow.ts'
+import { BullpenError, hasCode } from '../protocol/core/errors.ts'
+import type { WorkflowCall, WorkflowKind } from '../protocol/features/workflows/workflow.ts'
 import type { HubCall } from '../runner/hub-call.ts'
 import type { Machine } from '../runner/machine.ts'
 

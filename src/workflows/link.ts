@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events'
 import type { Client } from '../client/client.ts'
+import { linkedAbort, within } from '../lib/signals.ts'
 import type { HubEvent } from '../protocol/events.ts'
-import { linkedAbort, within } from '../protocol/signals.ts'
 import { type HubCall, patiently } from '../runner/hub-call.ts'
 
 /** The slow poll that stands behind the events. */

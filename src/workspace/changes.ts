@@ -1,6 +1,6 @@
-import type { Changes, FileChange } from '../protocol/evidence.ts'
-import { fairShares } from '../protocol/shares.ts'
-import { clip } from '../protocol/text.ts'
+import { fairShares } from '../lib/shares.ts'
+import { clip } from '../lib/text.ts'
+import type { Changes, FileChange } from '../protocol/features/runs/evidence.ts'
 import { fieldsOf, gitWith } from './git.ts'
 
 export interface FileDiff extends FileChange {

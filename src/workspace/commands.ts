@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util'
-import type { CheckResult } from '../protocol/evidence.ts'
-import { within } from '../protocol/signals.ts'
-import { storable } from '../protocol/text.ts'
+import { within } from '../lib/signals.ts'
+import { storable } from '../lib/text.ts'
+import type { CheckResult } from '../protocol/features/runs/evidence.ts'
 import type { Processes } from './processes.ts'
 
 /** How a project's own commands are run. */

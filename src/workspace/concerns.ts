@@ -1,6 +1,6 @@
 import { posix } from 'node:path'
-import type { Concern } from '../protocol/evidence.ts'
-import { count, oneLine } from '../protocol/text.ts'
+import { count, oneLine } from '../lib/text.ts'
+import type { Concern } from '../protocol/features/runs/evidence.ts'
 import { type FileDiff, linesOf } from './changes.ts'
 
 // Ways in which a change can pass its checks without deserving to. They are patterns, so they inform a reviewer and

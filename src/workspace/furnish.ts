@@ -1,7 +1,7 @@
 import { constants, copyFileSync, existsSync, mkdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { verdictOf } from '../protocol/check-wording.ts'
-import { BullpenError } from '../protocol/errors.ts'
+import { BullpenError } from '../protocol/core/errors.ts'
+import { verdictOf } from '../protocol/features/runs/check-wording.ts'
 import type { RunCommand } from './commands.ts'
 import { fieldsOf, git, gitWith } from './git.ts'
 

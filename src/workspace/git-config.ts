@@ -1,6 +1,6 @@
 import { dirname, join, resolve } from 'node:path'
-import { BullpenError } from '../protocol/errors.ts'
-import { oneLine } from '../protocol/text.ts'
+import { oneLine } from '../lib/text.ts'
+import { BullpenError } from '../protocol/core/errors.ts'
 import { type Env, failureOf } from './exec.ts'
 import { executeGit, type GitRun, SETTINGS } from './git-process.ts'
 import { stampOf, statsOf } from './stamps.ts'

@@ -1,4 +1,4 @@
-import { BullpenError, explain } from '../protocol/errors.ts'
+import { BullpenError, explain } from '../protocol/core/errors.ts'
 import type { Outcome } from './exec.ts'
 import type { GitSetting } from './git-config.ts'
 

@@ -1,5 +1,5 @@
-import { BullpenError } from '../protocol/errors.ts'
-import { oneLine } from '../protocol/text.ts'
+import { oneLine } from '../lib/text.ts'
+import { BullpenError } from '../protocol/core/errors.ts'
 import { commitAt, committer, currentBranch, fieldsOf, gitWith, isAncestor } from './git.ts'
 import { commitOf, withSnapshot } from './trees.ts'
 

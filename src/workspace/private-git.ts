@@ -1,5 +1,5 @@
 import { existsSync, rmSync } from 'node:fs'
-import { BullpenError, explain, systemCode } from '../protocol/errors.ts'
+import { BullpenError, explain, systemCode } from '../protocol/core/errors.ts'
 import { handOutIndex, handOutRefs } from './private-git/hand-out.ts'
 import { HostileDirectory } from './private-git/hostile.ts'
 import {

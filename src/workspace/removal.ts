@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs'
 import { basename, join } from 'node:path'
-import { BullpenError } from '../protocol/errors.ts'
+import { BullpenError } from '../protocol/core/errors.ts'
 import { askGit, assertCheckout, commitAt, currentBranch, fieldsOf, git, isCheckout } from './git.ts'
 import { PRIVATE_DIRECTORIES } from './private-git/places.ts'
 import { commitsAside, discardPrivateGit, endPrivateGit, privateGitDirectory } from './private-git.ts'

@@ -1,7 +1,7 @@
 import stringWidth from 'string-width'
 import { expect, test } from 'vitest'
 import { showScreen } from '../../src/cli/milestones/screen.ts'
-import type { Milestone } from '../../src/protocol/milestone.ts'
+import type { Milestone } from '../../src/protocol/features/milestones/milestone.ts'
 
 const usage = { tokens: 0, costUsd: null, unpricedTokens: 0, turns: 0 }
 const issue = (number: number) => ({

@@ -5,7 +5,7 @@ import { readAgentsFile } from '../../src/config/agents-file.ts'
 import { homePaths } from '../../src/config/home.ts'
 import { loadProjectSettings } from '../../src/config/settings.ts'
 import { setTrust } from '../../src/config/trust.ts'
-import { explain } from '../../src/protocol/errors.ts'
+import { explain } from '../../src/protocol/core/errors.ts'
 import { temporaryDirectory, writeFiles } from '../support/files.ts'
 
 function faultOf(work: () => unknown) {

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { Shell } from '../../src/cli/shell.ts'
-import { BullpenError } from '../../src/protocol/errors.ts'
-import { pause } from '../../src/protocol/signals.ts'
+import { pause } from '../../src/lib/signals.ts'
+import { BullpenError } from '../../src/protocol/core/errors.ts'
 
 function printedTo(stream: NodeJS.WriteStream) {
   const write = vi.spyOn(stream, 'write').mockReturnValue(true)

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
 import { dependenciesOf, inMilestone, parseBacklog } from '../../src/forges/local/backlog.ts'
 import { parseRemote } from '../../src/forges/remotes.ts'
-import { ChannelName, MemberName } from '../../src/protocol/fields.ts'
-import { projectNames } from '../../src/protocol/project-names.ts'
+import { ChannelName, MemberName } from '../../src/protocol/core/fields.ts'
+import { projectNames } from '../../src/protocol/core/project-names.ts'
 
 function read(text: string, name = 'next') {
   const entries = parseBacklog(text, [name])

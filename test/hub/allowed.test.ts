@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { operations } from '../../src/protocol/operations/index.ts'
+import { operations } from '../../src/protocol/operations.ts'
 import { hubWithRunner } from '../support/placed.ts'
 
 /** Each operation that the table says its handler keeps from people, with an input that an owner could give. */

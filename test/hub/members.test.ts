@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { operations } from '../../src/protocol/operations/index.ts'
+import { operations } from '../../src/protocol/operations.ts'
 import { startHub, texts, woken } from '../support/hub.ts'
 import { refused } from '../support/refusal.ts'
 import { contentsOf } from '../support/stores.ts'

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { parseBudget } from '../../src/protocol/spend.ts'
+import { parseBudget } from '../../src/protocol/features/spend/spend.ts'
 import { texts } from '../support/hub.ts'
 import { refused } from '../support/refusal.ts'
 import { supervisedHub } from '../support/supervised.ts'

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { QuietHours, quietUntil } from '../../src/protocol/quiet-hours.ts'
+import { QuietHours, quietUntil } from '../../src/protocol/core/quiet-hours.ts'
 import { hubWithRunner } from '../support/placed.ts'
 import { refused } from '../support/refusal.ts'
 

@@ -5,7 +5,7 @@ import { expect, onTestFinished, test, vi } from 'vitest'
 import { memory as memoryTool } from '../../src/gateways/mcp/memory-tool.ts'
 import { Memory } from '../../src/memory/memory.ts'
 import { memoryFindings } from '../../src/memory/problems.ts'
-import { credentialIn } from '../../src/protocol/secrets.ts'
+import { credentialIn } from '../../src/protocol/core/secrets.ts'
 import { writeFiles } from '../support/files.ts'
 import { learningTeam, SAVED_AS } from '../support/learning.ts'
 

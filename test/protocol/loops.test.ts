@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { detectLoop, loopWindow } from '../../src/protocol/loops/detect.ts'
-import { LOOP_DEFAULTS } from '../../src/protocol/loops/options.ts'
+import { detectLoop, loopWindow } from '../../src/loops/detect.ts'
+import { LOOP_DEFAULTS } from '../../src/protocol/features/supervision/loop-options.ts'
 
 type Pair = [action: string, result: string]
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { parseMentions } from '../../src/protocol/mentions.ts'
+import { parseMentions } from '../../src/protocol/core/mentions.ts'
 
 const names = (text: string) => parseMentions(text).map(({ spellings }) => spellings.at(-1))
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { isoTime } from '../../src/protocol/time.ts'
+import { isoTime } from '../../src/lib/time.ts'
 
 test('a time is written as Date writes it, whichever time came before', () => {
   const start = fc.date({ noInvalidDate: true, min: new Date('1900-01-01'), max: new Date('2200-01-01') })

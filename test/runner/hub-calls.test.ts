@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { isOperation, operations } from '../../src/protocol/operations/index.ts'
+import { isOperation, operations } from '../../src/protocol/operations.ts'
 import { CHECKOUT } from '../support/files.ts'
 
 /** These wait for a runner, so silence does not show that the connection is dead. */

@@ -1,5 +1,5 @@
 import { onTestFinished } from 'vitest'
-import { BullpenError } from '../../src/protocol/errors.ts'
+import { BullpenError } from '../../src/protocol/core/errors.ts'
 import { startHub } from './hub.ts'
 
 /** A hub whose runner is the test itself: it answers host calls at once, and each agent's turns are the test's to take. */

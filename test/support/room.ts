@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events'
 import { onTestFinished } from 'vitest'
 import type { Client } from '../../src/client/client.ts'
-import { Room } from '../../src/room/room.ts'
+import { Room } from '../../src/ui/model/room.ts'
 
 export async function openRoom(client: Client, options = {}) {
   const room = new Room(client, options)

@@ -1,6 +1,6 @@
 import { PassThrough } from 'node:stream'
 import { stripVTControlCharacters } from 'node:util'
-import { readKeys } from '../../src/tui/keys.ts'
+import { readKeys } from '../../src/ui/tui/keys.ts'
 
 /** A screen in memory. Keys reach the UI as the bytes that a terminal sends. */
 export function memoryScreen(size = { width: 80, height: 24 }) {

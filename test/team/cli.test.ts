@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { VERSION } from '../../src/protocol/version.ts'
+import { VERSION } from '../../src/protocol/core/version.ts'
 import { writeFiles } from '../support/files.ts'
 import { freshMachine, isRunning, startTeam } from '../support/team.ts'
 

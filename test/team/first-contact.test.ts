@@ -1,6 +1,6 @@
 import { userInfo } from 'node:os'
 import { expect, test } from 'vitest'
-import { toName } from '../../src/protocol/names.ts'
+import { toName } from '../../src/protocol/core/names.ts'
 import { MAIN } from '../support/command.ts'
 import { temporaryDirectory } from '../support/files.ts'
 import { installMore } from '../support/offline.ts'

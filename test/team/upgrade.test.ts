@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFil
 import { dirname, join } from 'node:path'
 import { gunzipSync } from 'node:zlib'
 import { expect, test } from 'vitest'
-import { VERSION } from '../../src/protocol/version.ts'
+import { VERSION } from '../../src/protocol/core/version.ts'
 import { MIGRATIONS } from '../../src/store/migrate.ts'
 import { openSqlite, versionOf } from '../../src/store/sqlite.ts'
 import { MAIN, runProgram } from '../support/command.ts'

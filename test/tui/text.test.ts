@@ -1,9 +1,9 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { edit, editing, layOut } from '../../src/tui/editor.ts'
-import { fit, graphemes, span, textOf, widthOf } from '../../src/tui/text/line.ts'
-import { markdown, verbatim } from '../../src/tui/text/markdown.ts'
-import { wrap, wrapExactly } from '../../src/tui/text/wrap.ts'
+import { edit, editing, layOut } from '../../src/ui/tui/editor.ts'
+import { fit, graphemes, span, textOf, widthOf } from '../../src/ui/tui/text/line.ts'
+import { markdown, verbatim } from '../../src/ui/tui/text/markdown.ts'
+import { wrap, wrapExactly } from '../../src/ui/tui/text/wrap.ts'
 
 const FAMILY = '👩‍👩‍👧'
 const anyText = fc

@@ -1,5 +1,5 @@
 import { expect } from 'vitest'
-import { Board } from '../../src/protocol/milestone.ts'
+import { Board } from '../../src/protocol/features/milestones/milestone.ts'
 import { boardOf } from '../../src/workflows/milestone/board.ts'
 import { activityOf, effectsOf, reduce } from '../../src/workflows/milestone/machine.ts'
 import { noticesOf } from '../../src/workflows/milestone/notices.ts'

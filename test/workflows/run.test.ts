@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
-import { markdownReport } from '../../src/protocol/run-report.ts'
+import { markdownReport } from '../../src/protocol/features/runs/report.ts'
 import { temporaryDirectory } from '../support/files.ts'
 import { woken } from '../support/hub.ts'
 import { gate } from '../support/offline.ts'

@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
-import type { Approval } from '../../protocol/approval.ts'
-import { grantEffect, grantWarnings } from '../../protocol/grant-wording.ts'
-import type { Input } from '../../protocol/operations/index.ts'
+import type { Approval } from '../../protocol/features/approvals/approval.ts'
+import { grantEffect, grantWarnings } from '../../protocol/features/grants/wording.ts'
+import type { Input } from '../../protocol/operations.ts'
 import { showApproval } from '../approval-wording.ts'
 import type { Shell } from '../shell.ts'
 

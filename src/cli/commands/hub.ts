@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs'
 import type { Command } from 'commander'
 import { projectRoot } from '../../config/home.ts'
-import { BullpenError } from '../../protocol/errors.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import { wholeNumber } from '../input.ts'
 import type { RunnerFlags } from '../local-runner.ts'
 import type { ServeFlags } from '../serve.ts'

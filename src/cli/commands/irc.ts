@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { BullpenError } from '../../protocol/errors.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import { readHubAddress } from '../hub-address.ts'
 import { askSecret, textOrStdin } from '../input.ts'
 import type { Shell } from '../shell.ts'

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander'
-import { count } from '../../protocol/text.ts'
+import { count } from '../../lib/text.ts'
 import { hubUrls } from '../connect.ts'
 import { positiveNumber } from '../input.ts'
 import type { LoginFlags } from '../login.ts'

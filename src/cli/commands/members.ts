@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander'
 import { readTextFile, writePrivateFile } from '../../config/text-file.ts'
-import { hasCode } from '../../protocol/errors.ts'
+import { hasCode } from '../../protocol/core/errors.ts'
 import { credentialFor, hubUrls } from '../connect.ts'
 import { confirm } from '../input.ts'
 import { loginFor, writeLogin } from '../logins.ts'

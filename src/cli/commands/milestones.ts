@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander'
-import { HARNESS_NAMES } from '../../protocol/choices.ts'
+import { HARNESS_NAMES } from '../../protocol/core/choices.ts'
 import { limitOption, wholeNumber } from '../input.ts'
 import type { Limits, StartFlags } from '../milestones/control.ts'
 import type { Shell } from '../shell.ts'

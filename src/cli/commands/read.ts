@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { addressOf } from '../../protocol/address.ts'
+import { addressOf } from '../../protocol/core/address.ts'
 import { interruption, limitOption } from '../input.ts'
 import { type Shell, UsageError } from '../shell.ts'
 import { showMessage, showMessages } from '../wording.ts'

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander'
-import { HARNESS_NAMES } from '../../protocol/choices.ts'
-import { STRICT_TO_LOOSE } from '../../protocol/permissions.ts'
+import { HARNESS_NAMES } from '../../protocol/core/choices.ts'
+import { STRICT_TO_LOOSE } from '../../protocol/core/permissions.ts'
 import { limitOption, positiveNumber, positiveWholeNumber, repeated } from '../input.ts'
 import type { ResumeFlags } from '../runs/resume.ts'
 import type { StartFlags } from '../runs/start.ts'

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander'
-import { HARNESS_NAMES, WAKE_POLICIES } from '../../protocol/choices.ts'
-import { STRICT_TO_LOOSE } from '../../protocol/permissions.ts'
+import { HARNESS_NAMES, WAKE_POLICIES } from '../../protocol/core/choices.ts'
+import { STRICT_TO_LOOSE } from '../../protocol/core/permissions.ts'
 import { channelName, commaSeparated, fraction, repeated, wholeNumber } from '../input.ts'
 import type { Shell } from '../shell.ts'
 import type { SpawnFlags } from '../spawn.ts'

@@ -1,9 +1,15 @@
 import type { Command } from 'commander'
 import { InvalidArgumentError } from 'commander'
-import { GROUPINGS } from '../../protocol/choices.ts'
-import type { Input, Output } from '../../protocol/operations/index.ts'
-import type { Spend, StandingBudget } from '../../protocol/spend.ts'
-import { budgetName, describeBudget, formatCost, formatTokens, tightest } from '../../protocol/spend-wording.ts'
+import { GROUPINGS } from '../../protocol/core/choices.ts'
+import type { Spend, StandingBudget } from '../../protocol/features/spend/spend.ts'
+import {
+  budgetName,
+  describeBudget,
+  formatCost,
+  formatTokens,
+  tightest,
+} from '../../protocol/features/spend/wording.ts'
+import type { Input, Output } from '../../protocol/operations.ts'
 import { asTyped, commaSeparated } from '../input.ts'
 import { type Shell, UsageError } from '../shell.ts'
 import { table } from '../wording.ts'
@@ -53,7 +59,7 @@ export function addSpendCommands(program: Command, shell: Shell): void {
     .option('--total', 'for everything from now on, instead of for each day')
     .action(async (words: string[], { total, ...whose }: { agent?: string; project?: string; total?: boolean }) => {
       if (whose.agent && whose.project) throw new UsageError('Give --agent or --project, not both.')
-      const { parseBudget } = await import('../../protocol/spend.ts')
+      const { parseBudget } = await import('../../protocol/features/spend/spend.ts')
       const limits = asTyped(() => parseBudget(words.join(' ').replace(/,? +(?=[a-z]+=|\$|\d)/gi, ',')))
       shell.result(await shell.call('budgets.set', { ...whose, period: total ? 'total' : 'day', limits }), showSet)
       if (limits.costUsd && !limits.tokens && !limits.turns) {

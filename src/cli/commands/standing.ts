@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
-import type { Agent } from '../../protocol/agent.ts'
-import { describeContext } from '../../protocol/context-wording.ts'
+import type { Agent } from '../../protocol/core/agent.ts'
+import { describeContext } from '../../protocol/core/context-wording.ts'
 import { isInTurn } from '../agent-status.ts'
 import type { ResumeFlags } from '../runs/resume.ts'
 import { type Shell, UsageError } from '../shell.ts'

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander'
-import { BullpenError } from '../../protocol/errors.ts'
-import type { Webhook, WebhookFormat } from '../../protocol/webhooks.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
+import type { Webhook, WebhookFormat } from '../../protocol/features/webhooks/webhook.ts'
 import { askSecret, commaSeparated, textOrStdin } from '../input.ts'
 import { type Shell, UsageError } from '../shell.ts'
 import { table, when } from '../wording.ts'
@@ -59,7 +59,7 @@ export function addWebhookCommands(program: Command, shell: Shell): void {
     .description('list what a webhook can subscribe to')
     .action(async () => {
       const [{ ALERTS }, { HubEvent }] = await Promise.all([
-        import('../../protocol/webhooks.ts'),
+        import('../../protocol/features/webhooks/webhook.ts'),
         import('../../protocol/events.ts'),
       ])
       const names = { alerts: ALERTS, events: HubEvent.options.map(({ shape }) => shape.type.value).sort() }
@@ -73,7 +73,7 @@ export function addWebhookCommands(program: Command, shell: Shell): void {
 /** Other users of the machine can read a command line, and the shell keeps it. */
 async function address(shell: Shell, given = '-'): Promise<string> {
   if (given === '-') return process.stdin.isTTY ? askSecret('Its address:') : textOrStdin(given)
-  const { formatFor } = await import('../../protocol/webhooks.ts')
+  const { formatFor } = await import('../../protocol/features/webhooks/webhook.ts')
   const url = URL.canParse(given) ? new URL(given) : undefined
   if (url?.password) throw new UsageError('That address holds a password.', 'Leave it out, and you are asked for it.')
   if (url && formatFor(url) !== 'json')

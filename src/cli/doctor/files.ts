@@ -1,6 +1,6 @@
 import { readAgentsFile } from '../../config/agents-file.ts'
 import { loadProjectSettings } from '../../config/settings.ts'
-import { BullpenError } from '../../protocol/errors.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import { type Check, type Finding, failure, orOk, warning } from './finding.ts'
 
 /** One broken file must not hide the faults of the next. */

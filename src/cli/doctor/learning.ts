@@ -1,5 +1,5 @@
+import { count } from '../../lib/text.ts'
 import { memoryDirectories, memoryFindings } from '../../memory/problems.ts'
-import { count } from '../../protocol/text.ts'
 import { skillFindings } from '../../skills/skills.ts'
 import { type Check, orOk, warning } from './finding.ts'
 

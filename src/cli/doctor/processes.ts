@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import { count } from '../../protocol/text.ts'
+import { count } from '../../lib/text.ts'
 import { tryLock } from '../../store/lock.ts'
 import { Processes } from '../../workspace/processes.ts'
 import { type Check, ok, warning } from './finding.ts'

@@ -1,5 +1,5 @@
-import { systemCode } from '../../protocol/errors.ts'
-import { oneLine } from '../../protocol/text.ts'
+import { oneLine } from '../../lib/text.ts'
+import { systemCode } from '../../protocol/core/errors.ts'
 import { damageIn } from '../../store/integrity.ts'
 import { assertSupported, MIGRATIONS } from '../../store/migrate.ts'
 import { storeFormat } from '../upgrade/safety-copy.ts'

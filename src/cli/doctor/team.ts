@@ -1,6 +1,6 @@
-import { explain, hasCode } from '../../protocol/errors.ts'
-import { count, oneLine } from '../../protocol/text.ts'
-import { VERSION } from '../../protocol/version.ts'
+import { count, oneLine } from '../../lib/text.ts'
+import { explain, hasCode } from '../../protocol/core/errors.ts'
+import { VERSION } from '../../protocol/core/version.ts'
 import { type Check, failure, ok, orOk, warning } from './finding.ts'
 
 const DEAD_SHOWN = 10

@@ -1,10 +1,10 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import type { Decision } from '../../protocol/decision.ts'
-import { BullpenError, explain, systemCode } from '../../protocol/errors.ts'
-import { LIMITS } from '../../protocol/limits.ts'
-import type { Message } from '../../protocol/records.ts'
-import { count, inert } from '../../protocol/text.ts'
+import { count, inert } from '../../lib/text.ts'
+import { BullpenError, explain, systemCode } from '../../protocol/core/errors.ts'
+import { LIMITS } from '../../protocol/core/limits.ts'
+import type { Message } from '../../protocol/core/records.ts'
+import type { Decision } from '../../protocol/features/decisions/decision.ts'
 import type { Shell } from '../shell.ts'
 
 const SLUG_CHARACTERS = 50

@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import type { Expert } from '../../protocol/decision.ts'
+import type { Expert } from '../../protocol/features/experts/index.ts'
 import type { Shell } from '../shell.ts'
 import { table, when } from '../wording.ts'
 

@@ -1,9 +1,9 @@
 import { type Command, Option } from 'commander'
-import { HARNESS_NAMES } from '../../protocol/choices.ts'
-import { BullpenError } from '../../protocol/errors.ts'
-import type { HarnessName } from '../../protocol/fields.ts'
-import type { Handoff } from '../../protocol/handoff.ts'
-import { pause } from '../../protocol/signals.ts'
+import { pause } from '../../lib/signals.ts'
+import { HARNESS_NAMES } from '../../protocol/core/choices.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
+import type { HarnessName } from '../../protocol/core/fields.ts'
+import type { Handoff } from '../../protocol/features/handoffs/handoff.ts'
 import type { Shell } from '../shell.ts'
 
 const POLL_MS = 250

@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
-import { hasCode } from '../../protocol/errors.ts'
-import type { Notes } from '../../protocol/task.ts'
+import { hasCode } from '../../protocol/core/errors.ts'
+import type { Notes } from '../../protocol/features/notes/index.ts'
 import { channelName, limitOption, textOrStdin, wholeNumber } from '../input.ts'
 import type { Shell } from '../shell.ts'
 import { table, when } from '../wording.ts'

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander'
-import type { Task, TaskState } from '../../protocol/task.ts'
-import { TASK_STATES, UNFINISHED } from '../../protocol/task-states.ts'
+import { TASK_STATES, UNFINISHED } from '../../protocol/features/tasks/states.ts'
+import type { Task, TaskState } from '../../protocol/features/tasks/task.ts'
 import { channelName, commaSeparated, limitOption, textOrStdin } from '../input.ts'
 import type { Shell } from '../shell.ts'
 import { indent, table, when } from '../wording.ts'

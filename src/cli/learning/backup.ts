@@ -1,5 +1,5 @@
 import { archive, Piece, type Unpacking } from '../../memory/archive.ts'
-import { explain } from '../../protocol/errors.ts'
+import { explain } from '../../protocol/core/errors.ts'
 import { badExport } from '../../store/transfer/refusals.ts'
 import type { Shell } from '../shell.ts'
 

@@ -1,5 +1,5 @@
-import type { MemoryCommit } from '../../protocol/learning.ts'
-import { oneLine } from '../../protocol/text.ts'
+import { oneLine } from '../../lib/text.ts'
+import type { MemoryCommit } from '../../protocol/features/memory/memory.ts'
 import { ensureHub } from '../ensure-hub.ts'
 import { textOrStdin } from '../input.ts'
 import { readLogin } from '../logins.ts'

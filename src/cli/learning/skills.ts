@@ -1,6 +1,6 @@
+import { count, oneLine } from '../../lib/text.ts'
 import { agentHome } from '../../memory/memories.ts'
-import type { Skill, SkillList } from '../../protocol/learning.ts'
-import { count, oneLine } from '../../protocol/text.ts'
+import type { Skill, SkillList } from '../../protocol/features/skills/skill.ts'
 import { Skills } from '../../skills/skills.ts'
 import type { Shell } from '../shell.ts'
 import { table } from '../wording.ts'

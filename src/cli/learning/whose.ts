@@ -1,4 +1,4 @@
-import type { Problem } from '../../protocol/learning.ts'
+import type { Problem } from '../../protocol/features/memory/memory.ts'
 import { type Shell, UsageError } from '../shell.ts'
 
 export interface WhoseFlags {

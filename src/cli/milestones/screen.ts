@@ -1,7 +1,7 @@
-import type { IssueStage, Milestone } from '../../protocol/milestone.ts'
-import { count } from '../../protocol/text.ts'
-import { fit, span, textOf } from '../../tui/text/line.ts'
-import { wrap } from '../../tui/text/wrap.ts'
+import { count } from '../../lib/text.ts'
+import type { IssueStage, Milestone } from '../../protocol/features/milestones/milestone.ts'
+import { fit, span, textOf } from '../../ui/tui/text/line.ts'
+import { wrap } from '../../ui/tui/text/wrap.ts'
 import { indent } from '../wording.ts'
 import { HOW_TO_ANSWER, showIssues, showNeeds, showStanding } from './wording.ts'
 

@@ -1,6 +1,6 @@
 import type { Client } from '../../client/client.ts'
 import type { HubEvent } from '../../protocol/events.ts'
-import type { Milestone } from '../../protocol/milestone.ts'
+import type { Milestone } from '../../protocol/features/milestones/milestone.ts'
 import { interruption } from '../input.ts'
 import { OfferNotices } from '../offer-notices.ts'
 import type { Shell } from '../shell.ts'

@@ -1,6 +1,6 @@
-import type { Milestone } from '../../protocol/milestone.ts'
-import { describeSpend } from '../../protocol/spend-wording.ts'
-import { count, oneLine } from '../../protocol/text.ts'
+import { count, oneLine } from '../../lib/text.ts'
+import type { Milestone } from '../../protocol/features/milestones/milestone.ts'
+import { describeSpend } from '../../protocol/features/spend/wording.ts'
 import { indent, table, when } from '../wording.ts'
 
 /** What has been started, opening with what it will need a person for. */

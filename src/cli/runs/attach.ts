@@ -1,5 +1,5 @@
-import { hasCode } from '../../protocol/errors.ts'
-import { isNamed } from '../../protocol/names.ts'
+import { hasCode } from '../../protocol/core/errors.ts'
+import { isNamed } from '../../protocol/core/names.ts'
 import { interruption } from '../input.ts'
 import type { Shell } from '../shell.ts'
 import { watchRun } from './watch.ts'

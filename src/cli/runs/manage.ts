@@ -1,4 +1,4 @@
-import { markdownReport } from '../../protocol/run-report.ts'
+import { markdownReport } from '../../protocol/features/runs/report.ts'
 import type { Shell } from '../shell.ts'
 import { showReport, showRuns } from './wording.ts'
 

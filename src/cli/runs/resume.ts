@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs'
 import { projectRoot } from '../../config/home.ts'
-import type { Run } from '../../protocol/run.ts'
+import type { Run } from '../../protocol/features/runs/run.ts'
 import { assertBudget } from '../budget.ts'
 import { ensureHub } from '../ensure-hub.ts'
 import { interruption } from '../input.ts'

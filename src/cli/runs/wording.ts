@@ -1,6 +1,6 @@
-import type { Run } from '../../protocol/run.ts'
-import { adviceOn, reportOf, settingsOf, statusOf } from '../../protocol/run-report.ts'
-import { oneLine } from '../../protocol/text.ts'
+import { oneLine } from '../../lib/text.ts'
+import { adviceOn, reportOf, settingsOf, statusOf } from '../../protocol/features/runs/report.ts'
+import type { Run } from '../../protocol/features/runs/run.ts'
 import { table, when } from '../wording.ts'
 
 function labelled(facts: [string, string][]): string {

@@ -1,5 +1,5 @@
 import { INSTRUCTIONS, TOOL_LIST, toolNamed } from '../../gateways/mcp/server.ts'
-import { BullpenError, explain } from '../../protocol/errors.ts'
+import { BullpenError, explain } from '../../protocol/core/errors.ts'
 import type { Toolbox } from '../../terminal/toolbox.ts'
 
 export const toolbox: Toolbox = {

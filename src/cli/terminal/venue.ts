@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { guardedPaths, terminalsDirectory } from '../../config/home.ts'
 import { loadProjectSettings } from '../../config/settings.ts'
-import { wantedName } from '../../protocol/project-names.ts'
+import { wantedName } from '../../protocol/core/project-names.ts'
 import { Grants } from '../../runner/grants.ts'
 import { Learner } from '../../runner/learning/learner.ts'
 import type { Machine } from '../../runner/machine.ts'

@@ -7,7 +7,7 @@ import { bareKey } from '../../config/yaml-source.ts'
 import { findProgram, HARNESSES, KNOWN } from '../../harnesses/index.ts'
 import type { SettingName } from '../../protocol/settings.ts'
 import { PROVIDERS } from '../../runner/providers.ts'
-import type { HarnessChoice, Program } from '../../tui/machine.ts'
+import type { HarnessChoice, Program } from '../../ui/tui/machine.ts'
 import type { Shell } from '../shell.ts'
 
 export function programsIn({ home, env }: Shell, root: string): Program[] {

@@ -3,10 +3,10 @@ import { setMaxListeners } from 'node:events'
 import { mkdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { readTextFile, writePrivateFile } from '../../config/text-file.ts'
-import { BullpenError, explain } from '../../protocol/errors.ts'
-import type { DraftStorage } from '../../room/drafts.ts'
-import { Room } from '../../room/room.ts'
-import { Terminal } from '../../tui/terminal.ts'
+import { BullpenError, explain } from '../../protocol/core/errors.ts'
+import type { DraftStorage } from '../../ui/model/drafts.ts'
+import { Room } from '../../ui/model/room.ts'
+import { Terminal } from '../../ui/tui/terminal.ts'
 import { lastingClients } from '../lasting-clients.ts'
 import type { Shell } from '../shell.ts'
 import { thisMachine } from './machine.ts'
@@ -37,7 +37,7 @@ async function loadUi() {
   const { NODE_ENV } = process.env
   process.env.NODE_ENV = 'production'
   try {
-    return await import('../../tui/ui.ts')
+    return await import('../../ui/tui/ui.ts')
   } finally {
     if (NODE_ENV === undefined) delete process.env.NODE_ENV
     else process.env.NODE_ENV = NODE_ENV

@@ -3,7 +3,7 @@ import { dirname } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import type { Home } from '../../config/home.ts'
 import { readTextFile, writePrivateFile } from '../../config/text-file.ts'
-import { shellWord } from '../../protocol/text.ts'
+import { shellWord } from '../../lib/text.ts'
 
 const BUILD = fileURLToPath(new URL('../..', import.meta.url)).replace(/\/$/, '')
 

@@ -1,4 +1,4 @@
-import { pause } from '../../protocol/signals.ts'
+import { pause } from '../../lib/signals.ts'
 import { down, runningHub, up } from '../background.ts'
 import { localClient } from '../connect.ts'
 import type { HubAddress } from '../hub-address.ts'

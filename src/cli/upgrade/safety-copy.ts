@@ -1,5 +1,5 @@
-import { hasCode } from '../../protocol/errors.ts'
-import type { Log } from '../../protocol/log.ts'
+import type { Log } from '../../lib/log.ts'
+import { hasCode } from '../../protocol/core/errors.ts'
 import type { Settings } from '../../protocol/settings.ts'
 import { MIGRATIONS } from '../../store/migrate.ts'
 import { transfersOf } from '../../store/transfer/tables.ts'

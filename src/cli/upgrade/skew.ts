@@ -1,4 +1,4 @@
-import { VERSION } from '../../protocol/version.ts'
+import { VERSION } from '../../protocol/core/version.ts'
 
 /** What to tell someone whose command and hub are different versions. */
 export function skewWarnings(hubVersion: string): string[] {

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, rmdirSync, rmSync } from 'node:fs'
 import { dirname, join, relative, sep } from 'node:path'
 import type { Home } from '../../config/home.ts'
-import { BullpenError, explain } from '../../protocol/errors.ts'
+import { BullpenError, explain } from '../../protocol/core/errors.ts'
 import { Settings } from '../../protocol/settings.ts'
 import { tryLock } from '../../store/lock.ts'
 import { applyEdits } from '../../terminal/setup/edit.ts'

@@ -1,7 +1,7 @@
 import { Octokit } from '@octokit/core'
 import { paginateRest } from '@octokit/plugin-paginate-rest'
 import { z } from 'zod'
-import { BullpenError } from '../../protocol/errors.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Settings } from '../../protocol/settings.ts'
 import type { Env } from '../git.ts'
 import { Declined, graphqlFailure, parsed } from './failures.ts'

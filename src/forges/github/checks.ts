@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import type { Check } from '../../protocol/forge.ts'
+import type { Check } from '../../protocol/features/forges/forge.ts'
 import type { GitHubApi, Where } from './api.ts'
 
 const CONTEXTS = `pageInfo { hasNextPage endCursor } nodes {

@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import { BullpenError, type ErrorCode } from '../../protocol/errors.ts'
-import { oneLine } from '../../protocol/text.ts'
+import { oneLine } from '../../lib/text.ts'
+import { BullpenError, type ErrorCode } from '../../protocol/core/errors.ts'
 
 const CODES: Record<number, ErrorCode> = {
   401: 'invalid_settings',

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { BullpenError } from '../../protocol/errors.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Settings } from '../../protocol/settings.ts'
 import type { Forge } from '../forge.ts'
 import type { Repository } from '../git.ts'

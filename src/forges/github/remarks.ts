@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import type { Remark } from '../../protocol/forge.ts'
+import type { Remark } from '../../protocol/features/forges/forge.ts'
 import type { Item, Note, Verdict } from '../forge.ts'
 import { commentBody, verdictBody } from '../notes.ts'
 import type { GitHubApi, Where } from './api.ts'

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { BullpenError } from '../../protocol/errors.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Issue, Pull } from '../forge.ts'
 import { ciOf } from '../rules.ts'
 import type { GitHubApi, Where } from './api.ts'

@@ -1,4 +1,4 @@
-import { BullpenError } from '../../protocol/errors.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import { execute } from '../../workspace/exec.ts'
 import type { Env } from '../git.ts'
 

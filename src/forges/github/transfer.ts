@@ -1,4 +1,4 @@
-import { BullpenError } from '../../protocol/errors.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import { diverged, type GitOptions, type GitResult, type Repository } from '../git.ts'
 import type { GitHubApi } from './api.ts'
 import { webOrigin } from './token.ts'

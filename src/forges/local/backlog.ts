@@ -1,8 +1,8 @@
 import { distance } from 'fastest-levenshtein'
 import { Lexer, type Token, type Tokens } from 'marked'
-import { BullpenError } from '../../protocol/errors.ts'
-import { suggest } from '../../protocol/names.ts'
-import { storable } from '../../protocol/text.ts'
+import { storable } from '../../lib/text.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
+import { suggest } from '../../protocol/core/names.ts'
 import { dependencyClauses } from '../notes.ts'
 
 export interface Entry {

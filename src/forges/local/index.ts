@@ -1,5 +1,5 @@
-import { BullpenError } from '../../protocol/errors.ts'
-import type { Remark } from '../../protocol/forge.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
+import type { Remark } from '../../protocol/features/forges/forge.ts'
 import type { Settings } from '../../protocol/settings.ts'
 import type { Commit, Forge, Item } from '../forge.ts'
 import type { Repository } from '../git.ts'

@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import { BullpenError } from '../../protocol/errors.ts'
-import { Check, Remark } from '../../protocol/forge.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
+import { Check, Remark } from '../../protocol/features/forges/forge.ts'
 import type { Repository } from '../git.ts'
 
 const IssueRecord = z.object({

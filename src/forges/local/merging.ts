@@ -1,5 +1,5 @@
-import { BullpenError } from '../../protocol/errors.ts'
-import { oneLine } from '../../protocol/text.ts'
+import { oneLine } from '../../lib/text.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Refusal } from '../forge.ts'
 import type { Repository } from '../git.ts'
 import { refusal } from '../rules.ts'

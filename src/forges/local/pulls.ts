@@ -1,5 +1,5 @@
-import { BullpenError } from '../../protocol/errors.ts'
-import type { Check } from '../../protocol/forge.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
+import type { Check } from '../../protocol/features/forges/forge.ts'
 import type { MergeRequest, MergeResult, NewPull, Pull } from '../forge.ts'
 import { diverged, type Repository } from '../git.ts'
 import { ciOf, mergeMessage, refusal, settledMerge } from '../rules.ts'

@@ -1,8 +1,8 @@
 import type { Context } from 'hono'
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie'
 import type { Caller, Hub } from '../../hub/hub.ts'
-import { PAGE_KEY_HEADER } from '../../protocol/browser.ts'
-import { BullpenError } from '../../protocol/errors.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
+import { PAGE_KEY_HEADER } from '../../protocol/features/browsers/browser.ts'
 import type { Settings } from '../../protocol/settings.ts'
 
 const COOKIE = { path: '/v1', httpOnly: true, sameSite: 'Strict' } as const

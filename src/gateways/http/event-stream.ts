@@ -4,10 +4,10 @@ import type { HttpBindings } from '@hono/node-server'
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response'
 import type { Context } from 'hono'
 import type { Caller, Hub } from '../../hub/hub.ts'
-import { BullpenError } from '../../protocol/errors.ts'
+import { linkedAbort } from '../../lib/signals.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import type { HubEvent } from '../../protocol/events.ts'
 import type { Settings } from '../../protocol/settings.ts'
-import { linkedAbort } from '../../protocol/signals.ts'
 import type { Metrics } from './metrics.ts'
 
 const KEEP_ALIVE_MS = { least: 100, most: 15_000 }

@@ -1,10 +1,10 @@
 import { z } from 'zod'
+import type { Operation } from '../../protocol/core/operation.ts'
+import { ErrorBody } from '../../protocol/core/operations/hosts.ts'
+import { Redeemed, Redemption } from '../../protocol/core/operations/machines.ts'
+import { VERSION } from '../../protocol/core/version.ts'
 import { HubEvent } from '../../protocol/events.ts'
-import { ErrorBody } from '../../protocol/operations/hosts.ts'
-import { operations } from '../../protocol/operations/index.ts'
-import { Redeemed, Redemption } from '../../protocol/operations/machines.ts'
-import type { Operation } from '../../protocol/operations/operation.ts'
-import { VERSION } from '../../protocol/version.ts'
+import { operations } from '../../protocol/operations.ts'
 
 function jsonSchema(schema: z.ZodType, io: 'input' | 'output') {
   const { $schema: _, ...rest } = z.toJSONSchema(schema, {

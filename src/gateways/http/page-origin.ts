@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import type { Server as HttpServer } from 'node:http'
 import { createServer } from 'node:net'
-import { hasCode } from '../../protocol/errors.ts'
+import { hasCode } from '../../protocol/core/errors.ts'
 import { listen } from '../listening.ts'
 
 // Whoever has held the hub's port may have left a service worker, a cached page or an open tab on its origin, and those

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises'
 import { extname } from 'node:path'
 import type { Context } from 'hono'
-import { BullpenError, systemCode } from '../../protocol/errors.ts'
+import { BullpenError, systemCode } from '../../protocol/core/errors.ts'
 
 const BUNDLE = new URL('../../../dist/web/', import.meta.url)
 

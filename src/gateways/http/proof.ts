@@ -1,6 +1,6 @@
 import { generateKeyPairSync, sign } from 'node:crypto'
 import type { IncomingMessage, ServerResponse } from 'node:http'
-import { CHALLENGE_HEADER, PROOF_HEADER, PROOF_PATH } from '../../protocol/hub-proof.ts'
+import { CHALLENGE_HEADER, PROOF_HEADER, PROOF_PATH } from '../../protocol/core/hub-proof.ts'
 
 /** The private key is never written down, so nothing can answer for this hub once its process has ended. */
 export function createProver(draining: AbortSignal) {

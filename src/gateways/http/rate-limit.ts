@@ -1,4 +1,4 @@
-import { BullpenError } from '../../protocol/errors.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Settings } from '../../protocol/settings.ts'
 
 /** A token bucket for each member. It guards against a loop gone wild, so each hub counts by itself. */

@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net'
 import type { Caller } from '../../hub/hub.ts'
-import type { Input, OperationName, Output } from '../../protocol/operations/index.ts'
+import type { Input, OperationName, Output } from '../../protocol/operations.ts'
 import type { Broadcast, Run } from './broadcast.ts'
 import { Capabilities } from './capabilities.ts'
 import type { Gateway } from './gateway.ts'

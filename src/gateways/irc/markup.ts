@@ -1,8 +1,8 @@
-import { bodyOf } from '../../protocol/envelope.ts'
-import { Intent } from '../../protocol/fields.ts'
-import { CLIENT_TAG } from '../../protocol/irc-form.ts'
-import type { Message } from '../../protocol/records.ts'
-import { inert } from '../../protocol/text.ts'
+import { inert } from '../../lib/text.ts'
+import { bodyOf } from '../../protocol/core/envelope.ts'
+import { Intent } from '../../protocol/core/fields.ts'
+import type { Message } from '../../protocol/core/records.ts'
+import { CLIENT_TAG } from '../../protocol/features/irc/form.ts'
 import type { Tags } from './line.ts'
 
 // How threads, intents and details appear on IRC: as prefixes that anyone can type, and as tags.

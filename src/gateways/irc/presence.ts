@@ -1,4 +1,4 @@
-import type { Profile } from '../../protocol/operations/presence.ts'
+import type { Profile } from '../../protocol/features/presence/index.ts'
 import type { Connection } from './connection.ts'
 import type { Gateway } from './gateway.ts'
 import { printable } from './markup.ts'

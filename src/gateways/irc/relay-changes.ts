@@ -1,4 +1,4 @@
-import { addressOf } from '../../protocol/address.ts'
+import { addressOf } from '../../protocol/core/address.ts'
 import type { HubEvent } from '../../protocol/events.ts'
 import { Broadcast, Run } from './broadcast.ts'
 import type { Capabilities } from './capabilities.ts'

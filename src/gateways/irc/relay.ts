@@ -1,7 +1,7 @@
 import pLimit from 'p-limit'
 import type { Page } from '../../hub/hub.ts'
+import type { Message } from '../../protocol/core/records.ts'
 import type { HubEvent } from '../../protocol/events.ts'
-import type { Message } from '../../protocol/records.ts'
 import { Broadcast, Run } from './broadcast.ts'
 import type { Connection } from './connection.ts'
 import type { Gateway } from './gateway.ts'

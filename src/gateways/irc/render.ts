@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import type { Message } from '../../protocol/records.ts'
+import type { Message } from '../../protocol/core/records.ts'
 import type { Capabilities } from './capabilities.ts'
 import { LINE_BYTES, type Line, splitText, type Tags } from './line.ts'
 import { foreignTags, markupTags, writeMarkup } from './markup.ts'

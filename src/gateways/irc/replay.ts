@@ -1,4 +1,4 @@
-import type { Message } from '../../protocol/records.ts'
+import type { Message } from '../../protocol/core/records.ts'
 import type { Connection } from './connection.ts'
 import type { Line } from './line.ts'
 import { renderMessage } from './render.ts'

@@ -1,5 +1,5 @@
-import { nameKey } from '../../protocol/names.ts'
-import type { Message } from '../../protocol/records.ts'
+import { nameKey } from '../../protocol/core/names.ts'
+import type { Message } from '../../protocol/core/records.ts'
 import type { Connection } from './connection.ts'
 import type { Envelope } from './render.ts'
 

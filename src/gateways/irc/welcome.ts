@@ -1,6 +1,6 @@
 import type { Caller } from '../../hub/hub.ts'
-import { explain, hasCode } from '../../protocol/errors.ts'
-import { VERSION } from '../../protocol/version.ts'
+import { explain, hasCode } from '../../protocol/core/errors.ts'
+import { VERSION } from '../../protocol/core/version.ts'
 import { showChannel } from './commands/channels.ts'
 import { showCounts, showMotd, showSupport } from './commands/server.ts'
 import type { Connection } from './connection.ts'

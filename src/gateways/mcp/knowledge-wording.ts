@@ -1,9 +1,10 @@
-import { addressOf } from '../../protocol/address.ts'
-import type { Decision, Expert } from '../../protocol/decision.ts'
-import { statusOf } from '../../protocol/decision-wording.ts'
-import { quote } from '../../protocol/envelope.ts'
-import type { Notes } from '../../protocol/task.ts'
-import { clip, inert } from '../../protocol/text.ts'
+import { clip, inert } from '../../lib/text.ts'
+import { addressOf } from '../../protocol/core/address.ts'
+import { quote } from '../../protocol/core/envelope.ts'
+import type { Decision } from '../../protocol/features/decisions/decision.ts'
+import { statusOf } from '../../protocol/features/decisions/wording.ts'
+import type { Expert } from '../../protocol/features/experts/index.ts'
+import type { Notes } from '../../protocol/features/notes/index.ts'
 
 const CHARACTERS_OF_A_DECISION = 1000
 

@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import type { MemoryWritten } from '../../protocol/learning.ts'
-import { count, inert } from '../../protocol/text.ts'
+import { count, inert } from '../../lib/text.ts'
+import type { MemoryWritten } from '../../protocol/features/memory/memory.ts'
 import { type Member, required, tool } from './tool.ts'
 
 const text = z.string().optional()

@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import { quote } from '../../protocol/envelope.ts'
-import { type Task, UNFINISHED } from '../../protocol/task.ts'
+import { quote } from '../../protocol/core/envelope.ts'
+import { type Task, UNFINISHED } from '../../protocol/features/tasks/task.ts'
 import { required, tool } from './tool.ts'
 
 const text = z.string().optional()

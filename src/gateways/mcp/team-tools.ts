@@ -1,9 +1,9 @@
 import { z } from 'zod'
-import type { Agent } from '../../protocol/agent.ts'
-import { describeContext } from '../../protocol/context-wording.ts'
-import { quote } from '../../protocol/envelope.ts'
-import { HarnessName, Permissions } from '../../protocol/fields.ts'
-import { parseInput } from '../../protocol/parse.ts'
+import type { Agent } from '../../protocol/core/agent.ts'
+import { describeContext } from '../../protocol/core/context-wording.ts'
+import { quote } from '../../protocol/core/envelope.ts'
+import { HarnessName, Permissions } from '../../protocol/core/fields.ts'
+import { parseInput } from '../../protocol/core/parse.ts'
 import { required, tool } from './tool.ts'
 
 const text = z.string().optional()

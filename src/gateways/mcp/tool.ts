@@ -1,8 +1,8 @@
 import { z } from 'zod'
-import { BullpenError } from '../../protocol/errors.ts'
-import { withoutNulls } from '../../protocol/json.ts'
-import type { Input, OperationName, Output } from '../../protocol/operations/index.ts'
-import { parseInput } from '../../protocol/parse.ts'
+import { withoutNulls } from '../../lib/json.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
+import { parseInput } from '../../protocol/core/parse.ts'
+import type { Input, OperationName, Output } from '../../protocol/operations.ts'
 
 /** The member that is calling a tool. */
 export interface Member {

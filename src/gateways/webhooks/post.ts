@@ -1,7 +1,7 @@
 import { Webhook } from 'standardwebhooks'
-import { systemCode } from '../../protocol/errors.ts'
-import { linkedAbort } from '../../protocol/signals.ts'
-import type { Failure, Letter } from '../../protocol/webhooks.ts'
+import { linkedAbort } from '../../lib/signals.ts'
+import { systemCode } from '../../protocol/core/errors.ts'
+import type { Failure, Letter } from '../../protocol/features/webhooks/webhook.ts'
 import { shape } from './shapes.ts'
 
 const GONE = 410

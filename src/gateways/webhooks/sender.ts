@@ -1,8 +1,8 @@
 import type { Hub } from '../../hub/hub.ts'
-import { hasCode } from '../../protocol/errors.ts'
-import type { Log } from '../../protocol/log.ts'
+import type { Log } from '../../lib/log.ts'
+import { pause } from '../../lib/signals.ts'
+import { hasCode } from '../../protocol/core/errors.ts'
 import type { Settings } from '../../protocol/settings.ts'
-import { pause } from '../../protocol/signals.ts'
 
 const INTERVAL_MS = 1000
 

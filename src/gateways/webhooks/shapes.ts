@@ -1,5 +1,5 @@
-import { clip, inert } from '../../protocol/text.ts'
-import type { WebhookFormat, WebhookPayload } from '../../protocol/webhooks.ts'
+import { clip, inert } from '../../lib/text.ts'
+import type { WebhookFormat, WebhookPayload } from '../../protocol/features/webhooks/webhook.ts'
 
 const SLACK_CHARACTERS = 3000
 const DISCORD_CHARACTERS = 2000

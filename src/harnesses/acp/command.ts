@@ -1,5 +1,5 @@
 import { basename } from 'node:path'
-import { BullpenError } from '../../protocol/errors.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import { gemini } from './gemini.ts'
 import { opencode } from './opencode.ts'
 import type { Preset } from './preset.ts'

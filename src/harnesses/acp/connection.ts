@@ -1,6 +1,6 @@
 import { basename } from 'node:path'
 import type * as Acp from '@agentclientprotocol/sdk'
-import { BullpenError } from '../../protocol/errors.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Launch } from '../harness.ts'
 import { JsonLines } from '../json-lines.ts'
 import type { Preset } from './preset.ts'

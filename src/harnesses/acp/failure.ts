@@ -1,4 +1,4 @@
-import { BullpenError, explain } from '../../protocol/errors.ts'
+import { BullpenError, explain } from '../../protocol/core/errors.ts'
 import type { TurnOutcome } from '../harness.ts'
 
 const OVER_QUOTA = /\b429\b|quota|(rate|usage).limit|too many requests/i

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import type { Usage } from '../../protocol/usage.ts'
+import type { Usage } from '../../protocol/core/usage.ts'
 import type { SessionEvent } from '../harness.ts'
 import type { SideChannel } from './preset.ts'
 

@@ -1,5 +1,5 @@
-import type { Rights } from '../../protocol/fields.ts'
-import type { Usage } from '../../protocol/usage.ts'
+import type { Rights } from '../../protocol/core/fields.ts'
+import type { Usage } from '../../protocol/core/usage.ts'
 import type { SessionOptions } from '../harness.ts'
 import type { Action } from '../judge.ts'
 import type { ShellShim } from '../shell-shim.ts'

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { parse } from 'jsonc-parser'
-import { BullpenError } from '../../protocol/errors.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import { homeOf, realPath } from '../../workspace/paths.ts'
 import type { Launch } from '../harness.ts'
 import { projectDirectories } from '../project-directories.ts'

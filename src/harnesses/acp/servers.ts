@@ -1,8 +1,8 @@
 import { fileURLToPath } from 'node:url'
 import type { McpServer as AcpServer, AgentCapabilities } from '@agentclientprotocol/sdk'
 import { z } from 'zod'
-import type { McpServer } from '../../protocol/agent.ts'
-import { BullpenError } from '../../protocol/errors.ts'
+import type { McpServer } from '../../protocol/core/agent.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import type { SessionOptions } from '../harness.ts'
 
 const BRIDGE = fileURLToPath(new URL('./stdio-bridge.js', import.meta.url))

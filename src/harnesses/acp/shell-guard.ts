@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto'
 import { accessSync, constants, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { basename, join } from 'node:path'
-import type { Rights } from '../../protocol/fields.ts'
-import { shellWord } from '../../protocol/text.ts'
+import { shellWord } from '../../lib/text.ts'
+import type { Rights } from '../../protocol/core/fields.ts'
 import { READ_ONLY_REASON } from '../harness.ts'
 
 /**

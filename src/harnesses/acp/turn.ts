@@ -1,6 +1,6 @@
 import { once } from 'node:events'
 import type { SessionUpdate, StopReason } from '@agentclientprotocol/sdk'
-import type { Rights } from '../../protocol/fields.ts'
+import type { Rights } from '../../protocol/core/fields.ts'
 import { READ_ONLY_REASON, type SessionEvent, type TurnOutcome, type Verdict } from '../harness.ts'
 import type { Action } from '../judge.ts'
 import type { Request } from '../referee.ts'

@@ -1,4 +1,4 @@
-import type { Permissions } from '../../protocol/fields.ts'
+import type { Permissions } from '../../protocol/core/fields.ts'
 import type { SessionOptions } from '../harness.ts'
 import { typedServers } from './settings.ts'
 

@@ -1,6 +1,6 @@
 import { dirname, join, resolve } from 'node:path'
-import { explain } from '../../protocol/errors.ts'
-import type { Rights } from '../../protocol/fields.ts'
+import { explain } from '../../protocol/core/errors.ts'
+import type { Rights } from '../../protocol/core/fields.ts'
 import { isGranted } from '../../workspace/sandbox/prefixes.ts'
 import { claudeHome } from '../../workspace/sandbox/secrets.ts'
 import type { SessionOptions } from '../harness.ts'

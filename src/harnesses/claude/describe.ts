@@ -1,5 +1,5 @@
 import { resolve } from 'node:path'
-import { oneLine } from '../../protocol/text.ts'
+import { oneLine } from '../../lib/text.ts'
 import type { SessionEvent, TurnOutcome } from '../harness.ts'
 import type { Action } from '../judge.ts'
 import type { Block, Result, ToolInput } from './wire.ts'

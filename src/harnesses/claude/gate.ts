@@ -1,4 +1,4 @@
-import type { Rights } from '../../protocol/fields.ts'
+import type { Rights } from '../../protocol/core/fields.ts'
 import { isGranted } from '../../workspace/sandbox/prefixes.ts'
 import { READ_ONLY_REASON, type SessionOptions, type Verdict } from '../harness.ts'
 import type { JsonLines } from '../json-lines.ts'

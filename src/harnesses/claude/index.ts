@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { BullpenError, explain } from '../../protocol/errors.ts'
+import { BullpenError, explain } from '../../protocol/core/errors.ts'
 import { ask, askVersion } from '../asking.ts'
 import type { Harness } from '../harness.ts'
 import { checkMode } from '../modes.ts'

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { shellWord } from '../../protocol/text.ts'
+import { shellWord } from '../../lib/text.ts'
 import { confinedCommand, decidesOnCalls, type Footing, runsUnconfined } from '../project/programs.ts'
 
 const Hook = z.looseObject({ type: z.string(), command: z.string().optional(), args: z.array(z.string()).optional() })

@@ -1,6 +1,6 @@
 import { isAbsolute, join, resolve } from 'node:path'
 import { z } from 'zod'
-import { BullpenError } from '../../protocol/errors.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import { isWithin, realPath } from '../../workspace/paths.ts'
 import { jsonIn } from '../project/files.ts'
 import { confinedCommand, type Footing, harmlessVariables, runsUnconfined } from '../project/programs.ts'

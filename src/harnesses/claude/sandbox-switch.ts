@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import type { Rights } from '../../protocol/fields.ts'
+import type { Rights } from '../../protocol/core/fields.ts'
 import type { Sandbox } from '../../workspace/sandbox/sandbox.ts'
 import type { JsonLines } from '../json-lines.ts'
 import { domainsIn, OwnSettings, sandboxSettings, writableIn } from './sandbox.ts'

@@ -1,5 +1,5 @@
 import type { z } from 'zod'
-import { VERSION } from '../../protocol/version.ts'
+import { VERSION } from '../../protocol/core/version.ts'
 import type { Launch } from '../harness.ts'
 import { JsonLines } from '../json-lines.ts'
 import { Envelope, Notification } from './wire.ts'

@@ -1,4 +1,4 @@
-import { BullpenError, explain } from '../../protocol/errors.ts'
+import { BullpenError, explain } from '../../protocol/core/errors.ts'
 import { askVersion } from '../asking.ts'
 import type { Harness, SessionOptions } from '../harness.ts'
 import { checkMode } from '../modes.ts'

@@ -1,4 +1,4 @@
-import type { Usage } from '../../protocol/usage.ts'
+import type { Usage } from '../../protocol/core/usage.ts'
 import type { Notification, Tokens } from './wire.ts'
 
 /** Keeps what Codex says about tokens and limits. It gives running totals for each thread, and often repeats them. */

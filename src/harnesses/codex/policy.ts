@@ -1,5 +1,5 @@
-import type { McpServer } from '../../protocol/agent.ts'
-import type { Permissions, Rights } from '../../protocol/fields.ts'
+import type { McpServer } from '../../protocol/core/agent.ts'
+import type { Permissions, Rights } from '../../protocol/core/fields.ts'
 import type { SessionOptions } from '../harness.ts'
 import { PROFILES, profileConfig } from './profiles.ts'
 import type { CodexProject } from './project.ts'

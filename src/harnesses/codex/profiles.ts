@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import type { Rights } from '../../protocol/fields.ts'
+import type { Rights } from '../../protocol/core/fields.ts'
 import { isWithinAny, realPath } from '../../workspace/paths.ts'
 import { lockedWithin } from '../../workspace/sandbox/policy.ts'
 import { DOOR } from '../../workspace/sandbox/prelude.ts'

@@ -1,4 +1,4 @@
-import type { Rights } from '../../protocol/fields.ts'
+import type { Rights } from '../../protocol/core/fields.ts'
 import { READ_ONLY_OUTSIDE } from '../../workspace/sandbox/prelude.ts'
 import { about, aboutLeaving } from '../describe.ts'
 import { type PermissionRequest, READ_ONLY_REASON, type Verdict } from '../harness.ts'

@@ -1,5 +1,5 @@
-import { explain } from '../../protocol/errors.ts'
-import type { Rights } from '../../protocol/fields.ts'
+import { explain } from '../../protocol/core/errors.ts'
+import type { Rights } from '../../protocol/core/fields.ts'
 import { begunByItself, Compaction } from '../compaction.ts'
 import { summarise } from '../describe.ts'
 import type { Prompt, Session, SessionEvent, SessionOptions, Verdict } from '../harness.ts'

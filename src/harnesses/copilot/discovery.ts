@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { z } from 'zod'
-import { tryJson } from '../../protocol/json.ts'
+import { tryJson } from '../../lib/json.ts'
 import { homeOf } from '../../workspace/paths.ts'
 import { textOf } from '../../workspace/sandbox/text-file.ts'
 import type { SessionOptions } from '../harness.ts'

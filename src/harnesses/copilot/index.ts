@@ -1,4 +1,4 @@
-import { BullpenError } from '../../protocol/errors.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Harness } from '../harness.ts'
 import { checkMode } from '../modes.ts'
 import { reportingSkills } from '../skills.ts'

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { createInterface } from 'node:readline'
 import type { Readable } from 'node:stream'
-import { BullpenError } from '../../protocol/errors.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Launch } from '../harness.ts'
 import { JsonLines } from '../json-lines.ts'
 import { type Client, loadSdk, runtimeOf, TITLE } from './sdk.ts'

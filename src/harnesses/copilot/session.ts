@@ -1,5 +1,5 @@
-import { BullpenError, explain } from '../../protocol/errors.ts'
-import type { Rights } from '../../protocol/fields.ts'
+import { BullpenError, explain } from '../../protocol/core/errors.ts'
+import type { Rights } from '../../protocol/core/fields.ts'
 import { leftRunning } from '../background.ts'
 import { begunByItself } from '../compaction.ts'
 import type { Prompt, Session, SessionEvent, SessionOptions, TurnOutcome, Verdict } from '../harness.ts'

@@ -1,6 +1,6 @@
 import { lstatSync, readFileSync, statSync } from 'node:fs'
-import { BullpenError } from '../../protocol/errors.ts'
-import { tryJson } from '../../protocol/json.ts'
+import { tryJson } from '../../lib/json.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import { checkoutAround } from '../../workspace/private-git/places.ts'
 import type { Launch } from '../harness.ts'
 

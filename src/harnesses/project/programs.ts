@@ -1,5 +1,5 @@
 import { fileURLToPath } from 'node:url'
-import { shellWord } from '../../protocol/text.ts'
+import { shellWord } from '../../lib/text.ts'
 import { isGranted } from '../../workspace/sandbox/prefixes.ts'
 import type { SessionOptions } from '../harness.ts'
 

@@ -1,5 +1,5 @@
-import type { Activity } from '../../protocol/records.ts'
-import { isoTime } from '../../protocol/time.ts'
+import { isoTime } from '../../lib/time.ts'
+import type { Activity } from '../../protocol/core/records.ts'
 import { insertRows } from '../../store/insert-rows.ts'
 import { assertSession } from '../credentials.ts'
 import { activityId } from '../ids.ts'

@@ -1,5 +1,5 @@
-import { type Agent, ContextReport } from '../../protocol/agent.ts'
-import { BullpenError } from '../../protocol/errors.ts'
+import { type Agent, ContextReport } from '../../protocol/core/agent.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import type { MemberRow } from '../../store/schema.ts'
 import { callHost, liveRunnerOf } from '../hosts/calls.ts'
 import { untilTerminalLeaves } from '../hosts/terminals.ts'

@@ -1,5 +1,5 @@
-import { BullpenError } from '../../protocol/errors.ts'
-import type { Output, Parsed } from '../../protocol/operations/index.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
+import type { Output, Parsed } from '../../protocol/operations.ts'
 import { placeOf, readable, samePlace } from '../channels/conversations.ts'
 import { openDeliveries } from '../deliveries/records.ts'
 import { hostOf } from '../hosts/holder.ts'

@@ -1,4 +1,4 @@
-import { BullpenError } from '../../protocol/errors.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import type { MemberRow } from '../../store/schema.ts'
 
 export function notSpawned({ name }: MemberRow): BullpenError {

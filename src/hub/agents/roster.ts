@@ -1,6 +1,6 @@
 import { sql } from 'kysely'
-import type { Agent } from '../../protocol/agent.ts'
-import { count } from '../../protocol/text.ts'
+import { count } from '../../lib/text.ts'
+import type { Agent } from '../../protocol/core/agent.ts'
 import type { AgentRow, MemberRow } from '../../store/schema.ts'
 import { quietEnd } from '../deliveries/holds.ts'
 import { OPEN } from '../deliveries/life.ts'

@@ -1,4 +1,4 @@
-import type { WorktreeClaims } from '../../protocol/agent.ts'
+import type { WorktreeClaims } from '../../protocol/core/agent.ts'
 import type { AgentRow } from '../../store/schema.ts'
 import type { Scope } from '../scope.ts'
 import { specOf } from './records.ts'

@@ -1,4 +1,4 @@
-import type { Approval } from '../../protocol/approval.ts'
+import type { Approval } from '../../protocol/features/approvals/approval.ts'
 import type { ApprovalRow } from '../../store/tables/approvals.ts'
 import { ALL_BUT_GUESTS, audienceOf, OWNERS } from '../audience.ts'
 import { conversationAt } from '../channels/conversations.ts'

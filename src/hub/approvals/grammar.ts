@@ -1,6 +1,6 @@
-import type { Question } from '../../protocol/approval.ts'
-import { BullpenError } from '../../protocol/errors.ts'
-import { count } from '../../protocol/text.ts'
+import { count } from '../../lib/text.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
+import type { Question } from '../../protocol/features/approvals/approval.ts'
 import { ID_SHAPE } from './records.ts'
 
 export type Word = 'allow' | 'always' | 'deny'

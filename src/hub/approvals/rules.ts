@@ -1,5 +1,5 @@
-import type { ApprovalRule } from '../../protocol/approval.ts'
-import { BullpenError } from '../../protocol/errors.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
+import type { ApprovalRule } from '../../protocol/features/approvals/approval.ts'
 import type { MemberRow } from '../../store/schema.ts'
 import type { ApprovalRow } from '../../store/tables/approvals.ts'
 import { OWNERS } from '../audience.ts'

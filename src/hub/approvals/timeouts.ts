@@ -1,4 +1,4 @@
-import { count } from '../../protocol/text.ts'
+import { count } from '../../lib/text.ts'
 import { getMember } from '../members/directory.ts'
 import type { Call, Scope, Tx } from '../scope.ts'
 import { closeApproval } from './close.ts'

@@ -1,8 +1,8 @@
-import type { Question } from '../../protocol/approval.ts'
-import { areHosts } from '../../protocol/grant-kinds.ts'
-import { grantEffect, grantWarnings } from '../../protocol/grant-wording.ts'
-import { JUDGEMENT_ANSWERS } from '../../protocol/judgement-wording.ts'
-import { oneLine } from '../../protocol/text.ts'
+import { oneLine } from '../../lib/text.ts'
+import type { Question } from '../../protocol/features/approvals/approval.ts'
+import { JUDGEMENT_ANSWERS } from '../../protocol/features/approvals/wording.ts'
+import { areHosts } from '../../protocol/features/grants/kinds.ts'
+import { grantEffect, grantWarnings } from '../../protocol/features/grants/wording.ts'
 import { grantsOf, isOffer, type JoinedApproval, judgementOf, questionsOf } from './records.ts'
 
 const SHOWN_CHARACTERS = 4000

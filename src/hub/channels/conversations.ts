@@ -1,5 +1,5 @@
-import { BullpenError } from '../../protocol/errors.ts'
-import type { ThreadState } from '../../protocol/records.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
+import type { ThreadState } from '../../protocol/core/records.ts'
 import { prepared } from '../../store/prepared.ts'
 import type { ChannelRow, Db, MemberRow } from '../../store/schema.ts'
 import { maySee } from '../audience.ts'

@@ -1,5 +1,5 @@
-import { BullpenError } from '../../protocol/errors.ts'
-import type { Parsed } from '../../protocol/operations/index.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
+import type { Parsed } from '../../protocol/operations.ts'
 import type { MemberRow, MessageRow } from '../../store/schema.ts'
 import type { Scope, Tx } from '../scope.ts'
 import { answerByReply } from '../turns/answer.ts'

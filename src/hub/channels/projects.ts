@@ -1,5 +1,5 @@
-import { toName } from '../../protocol/names.ts'
-import type { Project } from '../../protocol/records.ts'
+import { toName } from '../../protocol/core/names.ts'
+import type { Project } from '../../protocol/core/records.ts'
 import type { MemberRow } from '../../store/schema.ts'
 import { OWNERS } from '../audience.ts'
 import type { Scope, Tx } from '../scope.ts'

@@ -1,4 +1,4 @@
-import type { MemberKind } from '../../protocol/fields.ts'
+import type { MemberKind } from '../../protocol/core/fields.ts'
 import type { MessageRow, TurnRow } from '../../store/schema.ts'
 import { samePlace } from '../channels/conversations.ts'
 import type { Scope, Tx } from '../scope.ts'

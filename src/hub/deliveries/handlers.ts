@@ -1,5 +1,5 @@
-import { BullpenError } from '../../protocol/errors.ts'
-import { isoTime } from '../../protocol/time.ts'
+import { isoTime } from '../../lib/time.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import type { DeliveryRow } from '../../store/schema.ts'
 import { visibleChannels } from '../audience.ts'
 import { leaseEnd } from '../hosts/leases.ts'

@@ -1,4 +1,4 @@
-import { quietUntil } from '../../protocol/quiet-hours.ts'
+import { quietUntil } from '../../protocol/core/quiet-hours.ts'
 import { prepared } from '../../store/prepared.ts'
 import type { AgentRow, DeliveryRow } from '../../store/schema.ts'
 import { isAttended, type PlacedAgent, specOf } from '../agents/records.ts'

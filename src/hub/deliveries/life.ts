@@ -1,4 +1,4 @@
-import type { DeliveryState } from '../../protocol/records.ts'
+import type { DeliveryState } from '../../protocol/core/records.ts'
 
 export interface Life {
   state: DeliveryState

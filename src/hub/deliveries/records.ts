@@ -1,4 +1,4 @@
-import { BullpenError } from '../../protocol/errors.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import type { DeliveryRow } from '../../store/schema.ts'
 import { audienceOf } from '../audience.ts'
 import { holderOf } from '../hosts/holder.ts'

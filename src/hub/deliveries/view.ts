@@ -1,5 +1,5 @@
-import type { Delivery } from '../../protocol/records.ts'
-import { count } from '../../protocol/text.ts'
+import { count } from '../../lib/text.ts'
+import type { Delivery } from '../../protocol/core/records.ts'
 import { terminalKindOf, UNWOKEN } from '../hosts/terminals.ts'
 import { deliveryId, messageId } from '../ids.ts'
 import type { Scope } from '../scope.ts'

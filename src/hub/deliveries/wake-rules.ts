@@ -1,5 +1,5 @@
-import type { Intent, Rights, WakePolicy } from '../../protocol/fields.ts'
-import type { Cause } from '../../protocol/records.ts'
+import type { Intent, Rights, WakePolicy } from '../../protocol/core/fields.ts'
+import type { Cause } from '../../protocol/core/records.ts'
 import type { MemberRow } from '../../store/schema.ts'
 import type { Placed } from '../channels/conversations.ts'
 import { isMachinery } from '../members/directory.ts'

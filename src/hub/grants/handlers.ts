@@ -1,4 +1,4 @@
-import { BullpenError } from '../../protocol/errors.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import { grantId } from '../ids.ts'
 import { type Caller, type Handlers, reads, writes } from '../scope.ts'
 import { allowCovered } from './answers.ts'

@@ -1,4 +1,4 @@
-import { type Grant, isSameGrant, type StoredGrant } from '../../protocol/grant.ts'
+import { type Grant, isSameGrant, type StoredGrant } from '../../protocol/features/grants/grant.ts'
 import type { MemberRow } from '../../store/schema.ts'
 import { ALL_BUT_GUESTS } from '../audience.ts'
 import { grantId } from '../ids.ts'

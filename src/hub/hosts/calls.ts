@@ -1,5 +1,5 @@
-import type { HostCall } from '../../protocol/agent.ts'
-import { BullpenError, type ErrorBody } from '../../protocol/errors.ts'
+import { BullpenError, type ErrorBody } from '../../protocol/core/errors.ts'
+import type { HostCall } from '../../protocol/hosting.ts'
 import type { HostRow } from '../../store/schema.ts'
 import { callId } from '../ids.ts'
 import type { Call, Scope, Tx } from '../scope.ts'

@@ -1,4 +1,4 @@
-import { BullpenError } from '../../protocol/errors.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import type { AgentRow, HostRow, MemberRow } from '../../store/schema.ts'
 import { findAgent, RUNNING, specOf, updateAgent } from '../agents/records.ts'
 import { assertNotSession } from '../credentials.ts'

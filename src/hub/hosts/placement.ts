@@ -1,5 +1,5 @@
-import { BullpenError } from '../../protocol/errors.ts'
-import { nameKey } from '../../protocol/names.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
+import { nameKey } from '../../protocol/core/names.ts'
 import type { HostRow } from '../../store/schema.ts'
 import { currentHolder } from '../members/directory.ts'
 import type { Scope } from '../scope.ts'

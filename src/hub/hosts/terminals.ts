@@ -1,5 +1,5 @@
 import { sql } from 'kysely'
-import { TerminalKind } from '../../protocol/operations/hosts.ts'
+import { TerminalKind } from '../../protocol/core/operations/hosts.ts'
 import type { HostRow } from '../../store/schema.ts'
 import type { Call, Scope } from '../scope.ts'
 

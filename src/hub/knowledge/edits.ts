@@ -1,5 +1,5 @@
-import { quote } from '../../protocol/envelope.ts'
-import { count } from '../../protocol/text.ts'
+import { count } from '../../lib/text.ts'
+import { quote } from '../../protocol/core/envelope.ts'
 import type { AgentRow, MemberRow } from '../../store/schema.ts'
 import { findAgent } from '../agents/records.ts'
 import { assertSession } from '../credentials.ts'

@@ -1,5 +1,5 @@
-import type { Output } from '../../protocol/operations/index.ts'
-import { clip } from '../../protocol/text.ts'
+import { clip } from '../../lib/text.ts'
+import type { Output } from '../../protocol/operations.ts'
 import { channelsOf } from '../channels/channels.ts'
 import type { Caller, Scope } from '../scope.ts'
 import { selectDecisions, toDecisions } from './decisions/records.ts'

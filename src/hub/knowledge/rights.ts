@@ -1,4 +1,4 @@
-import { BullpenError } from '../../protocol/errors.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Caller, Scope } from '../scope.ts'
 import { originOf } from '../turns/origin.ts'
 

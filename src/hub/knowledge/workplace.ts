@@ -1,4 +1,4 @@
-import { TEAM_CHANNEL } from '../../protocol/names.ts'
+import { TEAM_CHANNEL } from '../../protocol/core/names.ts'
 import type { MemberRow } from '../../store/schema.ts'
 import { getChannel, type NamedChannel } from '../channels/channels.ts'
 import type { Scope } from '../scope.ts'

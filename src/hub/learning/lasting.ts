@@ -1,4 +1,4 @@
-import { credentialIn } from '../../protocol/secrets.ts'
+import { credentialIn } from '../../protocol/core/secrets.ts'
 import { DOUBTS, LASTING, OF_THE_CRAFT, OF_THE_PRODUCT, OUTLASTS, pattern, SETS_A_TASK } from './lasting-forms.ts'
 
 /** Most messages have none of these words, and cost no more than this test. */

@@ -1,5 +1,5 @@
-import { BullpenError } from '../../protocol/errors.ts'
-import type { Whose } from '../../protocol/learning.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
+import type { Whose } from '../../protocol/features/memory/memory.ts'
 import type { HostRow } from '../../store/schema.ts'
 import { findPlaced, specOf } from '../agents/records.ts'
 import { liveRunnerOf, liveRunners } from '../hosts/calls.ts'

@@ -1,8 +1,8 @@
-import { BullpenError } from '../../protocol/errors.ts'
-import { SignIn } from '../../protocol/operations/browsers.ts'
-import { parseInput } from '../../protocol/parse.ts'
+import { isoTime } from '../../lib/time.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
+import { parseInput } from '../../protocol/core/parse.ts'
+import { SignIn } from '../../protocol/features/browsers/index.ts'
 import type { Settings } from '../../protocol/settings.ts'
-import { isoTime } from '../../protocol/time.ts'
 import { findByHash, hashOf, newSecret, revokeCredentials, storeCredential } from '../credentials.ts'
 import { type Call, type Caller, type Handlers, type Scope, type Tx, writes } from '../scope.ts'
 

@@ -1,5 +1,5 @@
-import type { Role } from '../../protocol/fields.ts'
-import { ALERTS_CHANNEL, HUB_NAME, TEAM_CHANNEL } from '../../protocol/names.ts'
+import type { Role } from '../../protocol/core/fields.ts'
+import { ALERTS_CHANNEL, HUB_NAME, TEAM_CHANNEL } from '../../protocol/core/names.ts'
 import type { MemberRow } from '../../store/schema.ts'
 import { ensureChannel } from '../channels/channels.ts'
 import { findCaller, mintCredential } from '../credentials.ts'

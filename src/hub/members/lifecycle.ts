@@ -1,5 +1,5 @@
-import { BullpenError } from '../../protocol/errors.ts'
-import { ALERTS_CHANNEL, TEAM_CHANNEL } from '../../protocol/names.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
+import { ALERTS_CHANNEL, TEAM_CHANNEL } from '../../protocol/core/names.ts'
 import type { MemberRow } from '../../store/schema.ts'
 import { standDown } from '../agents/roster.ts'
 import { TEAM } from '../audience.ts'

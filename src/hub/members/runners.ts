@@ -1,4 +1,4 @@
-import { BullpenError } from '../../protocol/errors.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import type { MemberRow } from '../../store/schema.ts'
 import { RUNNING } from '../agents/records.ts'
 import { standDown } from '../agents/roster.ts'

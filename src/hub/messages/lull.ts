@@ -1,4 +1,4 @@
-import type { Parsed } from '../../protocol/operations/index.ts'
+import type { Parsed } from '../../protocol/operations.ts'
 import type { Transaction } from '../../store/store.ts'
 import { mayAnswerApproval } from '../approvals/replies.ts'
 import type { Caller } from '../scope.ts'

@@ -1,4 +1,4 @@
-import { ALERTS_CHANNEL, HUB_NAME } from '../../protocol/names.ts'
+import { ALERTS_CHANNEL, HUB_NAME } from '../../protocol/core/names.ts'
 import type { MessageRow } from '../../store/schema.ts'
 import { getChannel } from '../channels/channels.ts'
 import type { Conversation } from '../channels/conversations.ts'

@@ -1,5 +1,5 @@
-import type { Rights } from '../../protocol/fields.ts'
-import type { Mention } from '../../protocol/mentions.ts'
+import type { Rights } from '../../protocol/core/fields.ts'
+import type { Mention } from '../../protocol/core/mentions.ts'
 import { prepared } from '../../store/prepared.ts'
 import type { MemberRow, MessageRow } from '../../store/schema.ts'
 import { asApprovalReply } from '../approvals/replies.ts'

@@ -1,4 +1,4 @@
-import type { Output, Parsed } from '../../protocol/operations/index.ts'
+import type { Output, Parsed } from '../../protocol/operations.ts'
 import { messageId } from '../ids.ts'
 import { sendOrAsk } from '../knowledge/room/ask.ts'
 import type { Caller, Tx } from '../scope.ts'

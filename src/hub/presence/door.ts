@@ -1,4 +1,4 @@
-import { BullpenError } from '../../protocol/errors.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Commit } from '../../store/store.ts'
 import { assertStillValid, findCaller, unknownCredential } from '../credentials.ts'
 import type { Feed } from '../feed.ts'

@@ -1,5 +1,5 @@
-import { BullpenError } from '../../protocol/errors.ts'
-import { nameKey } from '../../protocol/names.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
+import { nameKey } from '../../protocol/core/names.ts'
 import type { MemberRow } from '../../store/schema.ts'
 import { TEAM } from '../audience.ts'
 import { channelsOf } from '../channels/channels.ts'

@@ -1,4 +1,4 @@
-import { BullpenError } from '../../protocol/errors.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import { audienceOf, TEAM } from '../audience.ts'
 import { getChannel, wakePolicy } from '../channels/channels.ts'
 import { assertNotSession } from '../credentials.ts'

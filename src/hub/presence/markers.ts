@@ -1,6 +1,6 @@
 import { sql } from 'kysely'
-import type { Output, Parsed } from '../../protocol/operations/index.ts'
-import { isoTime } from '../../protocol/time.ts'
+import { isoTime } from '../../lib/time.ts'
+import type { Output, Parsed } from '../../protocol/operations.ts'
 import type { ChannelRow } from '../../store/schema.ts'
 import { readable } from '../channels/conversations.ts'
 import { move, openDeliveries } from '../deliveries/records.ts'

@@ -1,5 +1,5 @@
 import { randomBytes, scrypt, timingSafeEqual } from 'node:crypto'
-import { BullpenError } from '../../protocol/errors.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import type { MemberRow } from '../../store/schema.ts'
 import { revokeCredentials } from '../credentials.ts'
 import { findMember } from '../members/directory.ts'

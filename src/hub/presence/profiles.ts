@@ -1,4 +1,4 @@
-import type { Profile } from '../../protocol/operations/presence.ts'
+import type { Profile } from '../../protocol/features/presence/index.ts'
 import { listAgents } from '../agents/roster.ts'
 import { channelsOf, getChannel, runs } from '../channels/channels.ts'
 import { getMember, isMachinery, selectMembers, toMember } from '../members/directory.ts'

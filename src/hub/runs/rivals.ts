@@ -1,4 +1,4 @@
-import { nameKey } from '../../protocol/names.ts'
+import { nameKey } from '../../protocol/core/names.ts'
 import type { WorkflowRow } from '../../store/tables/runs.ts'
 import { currentHolder } from '../members/directory.ts'
 import type { Scope } from '../scope.ts'

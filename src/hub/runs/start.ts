@@ -1,9 +1,15 @@
 import { randomBytes } from 'node:crypto'
-import { BullpenError } from '../../protocol/errors.ts'
-import type { Parsed } from '../../protocol/operations/index.ts'
-import { PreparedRun, type Run, type RunSettings, type RunSetup, type WantedRun } from '../../protocol/run.ts'
-import { runNames } from '../../protocol/run-names.ts'
-import { oneLine } from '../../protocol/text.ts'
+import { oneLine } from '../../lib/text.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
+import { runNames } from '../../protocol/features/runs/names.ts'
+import {
+  PreparedRun,
+  type Run,
+  type RunSettings,
+  type RunSetup,
+  type WantedRun,
+} from '../../protocol/features/runs/run.ts'
+import type { Parsed } from '../../protocol/operations.ts'
 import type { HostRow } from '../../store/schema.ts'
 import { findAgent, specOf } from '../agents/records.ts'
 import { getChannel } from '../channels/channels.ts'

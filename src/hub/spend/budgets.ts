@@ -1,5 +1,5 @@
-import type { Budget, StandingBudget } from '../../protocol/spend.ts'
-import { budgetName, tightest } from '../../protocol/spend-wording.ts'
+import type { Budget, StandingBudget } from '../../protocol/features/spend/spend.ts'
+import { budgetName, tightest } from '../../protocol/features/spend/wording.ts'
 import { prepared } from '../../store/prepared.ts'
 import type { BudgetRow, UsageRow } from '../../store/tables/spend.ts'
 import { TEAM } from '../audience.ts'

@@ -1,4 +1,4 @@
-import { isoTime } from '../../protocol/time.ts'
+import { isoTime } from '../../lib/time.ts'
 import type { MemberRow, TurnRow } from '../../store/schema.ts'
 import { tellWhereAwaited } from '../deliveries/unanswered.ts'
 import { alert } from '../messages/notices.ts'

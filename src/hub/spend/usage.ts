@@ -1,4 +1,4 @@
-import type { Parsed } from '../../protocol/operations/index.ts'
+import type { Parsed } from '../../protocol/operations.ts'
 import { prepared } from '../../store/prepared.ts'
 import type { TurnRow } from '../../store/schema.ts'
 import type { UsageRow } from '../../store/tables/spend.ts'

@@ -1,5 +1,5 @@
-import type { Escalation } from '../../protocol/supervision.ts'
-import { isoTime } from '../../protocol/time.ts'
+import { isoTime } from '../../lib/time.ts'
+import type { Escalation } from '../../protocol/features/supervision/supervision.ts'
 import type { EscalationRow } from '../../store/tables/supervision.ts'
 import { findPlaced, RUNNING } from '../agents/records.ts'
 import { TEAM } from '../audience.ts'

@@ -1,5 +1,5 @@
-import type { Finding } from '../../protocol/supervision.ts'
-import { count, oneLine } from '../../protocol/text.ts'
+import { count, oneLine } from '../../lib/text.ts'
+import type { Finding } from '../../protocol/features/supervision/supervision.ts'
 import { prepared } from '../../store/prepared.ts'
 import type { MemberRow, TurnRow } from '../../store/schema.ts'
 import { pauseNow } from '../agents/pause.ts'

@@ -1,5 +1,5 @@
-import { NICK_CHARACTERS } from '../../protocol/names.ts'
-import { clip } from '../../protocol/text.ts'
+import { clip } from '../../lib/text.ts'
+import { NICK_CHARACTERS } from '../../protocol/core/names.ts'
 import type { MemberRow } from '../../store/schema.ts'
 import { findPlaced } from '../agents/records.ts'
 import type { Consume } from '../approvals/replies.ts'

@@ -1,5 +1,5 @@
 import { sql } from 'kysely'
-import type { Vitals } from '../../protocol/supervision.ts'
+import type { Vitals } from '../../protocol/features/supervision/supervision.ts'
 import type { MemberRow } from '../../store/schema.ts'
 import { terminalKindOf } from '../hosts/terminals.ts'
 import type { Scope } from '../scope.ts'

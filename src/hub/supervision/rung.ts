@@ -1,4 +1,4 @@
-import type { Finding } from '../../protocol/supervision.ts'
+import type { Finding } from '../../protocol/features/supervision/supervision.ts'
 
 export interface Standing {
   /** Whispers that have not helped so far, and where the last came from. */

@@ -1,4 +1,4 @@
-import { toName } from '../../protocol/names.ts'
+import { toName } from '../../protocol/core/names.ts'
 import { prepared } from '../../store/prepared.ts'
 import { TEAM } from '../audience.ts'
 import { assertSession } from '../credentials.ts'

@@ -1,4 +1,4 @@
-import type { SupervisionMode } from '../../protocol/supervision.ts'
+import type { SupervisionMode } from '../../protocol/features/supervision/supervision.ts'
 import { prepared } from '../../store/prepared.ts'
 import type { VitalsRow } from '../../store/tables/supervision.ts'
 import type { Scope, Tx } from '../scope.ts'

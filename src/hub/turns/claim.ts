@@ -1,5 +1,5 @@
-import type { Claimed } from '../../protocol/operations/hosts.ts'
-import type { Message } from '../../protocol/records.ts'
+import type { Message } from '../../protocol/core/records.ts'
+import type { Claimed } from '../../protocol/hosting.ts'
 import { prepared } from '../../store/prepared.ts'
 import type { Db, DeliveryRow, MessageRow, TurnRow } from '../../store/schema.ts'
 import { admit } from '../agents/queue.ts'

@@ -1,4 +1,4 @@
-import type { Rights } from '../../protocol/fields.ts'
+import type { Rights } from '../../protocol/core/fields.ts'
 import type { DeliveryRow, MessageRow, TurnRow } from '../../store/schema.ts'
 import { takenDeliveries } from '../deliveries/records.ts'
 import { nextHop } from '../deliveries/wake-rules.ts'

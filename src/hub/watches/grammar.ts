@@ -1,9 +1,9 @@
-import { BullpenError } from '../../protocol/errors.ts'
-import { ChannelName } from '../../protocol/fields.ts'
-import { RepoName } from '../../protocol/forge.ts'
-import { suggest } from '../../protocol/names.ts'
-import { oneLine } from '../../protocol/text.ts'
-import { type DispatcherSetup, FORGE_KINDS, type Subject } from '../../protocol/watch.ts'
+import { oneLine } from '../../lib/text.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
+import { ChannelName } from '../../protocol/core/fields.ts'
+import { suggest } from '../../protocol/core/names.ts'
+import { RepoName } from '../../protocol/features/forges/forge.ts'
+import { type DispatcherSetup, FORGE_KINDS, type Subject } from '../../protocol/features/watches/watch.ts'
 
 export type Command = { verb: 'list' | 'help' } | { verb: 'watch' | 'unwatch'; subject: Subject; channels: string[] }
 

@@ -1,5 +1,5 @@
-import type { Output } from '../../protocol/operations/index.ts'
-import { projectNames } from '../../protocol/project-names.ts'
+import { projectNames } from '../../protocol/core/project-names.ts'
+import type { Output } from '../../protocol/operations.ts'
 import { getChannel, join } from '../channels/channels.ts'
 import { ensureProject } from '../channels/projects.ts'
 import { chooseRunner } from '../hosts/placement.ts'

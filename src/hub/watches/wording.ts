@@ -1,7 +1,7 @@
-import type { Check, Remark } from '../../protocol/forge.ts'
-import { outsideCheck, outsideLine } from '../../protocol/outside-text.ts'
-import { clip, count, oneLine } from '../../protocol/text.ts'
-import { type Actor, type Subject, spelt, type WatchEvent } from '../../protocol/watch.ts'
+import { clip, count, oneLine } from '../../lib/text.ts'
+import type { Check, Remark } from '../../protocol/features/forges/forge.ts'
+import { outsideCheck, outsideLine } from '../../protocol/features/forges/outside-text.ts'
+import { type Actor, type Subject, spelt, type WatchEvent } from '../../protocol/features/watches/watch.ts'
 
 /** How an event is put to the team. */
 export interface Told {

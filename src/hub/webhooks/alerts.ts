@@ -1,6 +1,6 @@
+import { clip } from '../../lib/text.ts'
 import type { HubEvent } from '../../protocol/events.ts'
-import { clip } from '../../protocol/text.ts'
-import type { Alert, WebhookPayload } from '../../protocol/webhooks.ts'
+import type { Alert, WebhookPayload } from '../../protocol/features/webhooks/webhook.ts'
 
 /** The events of the log from which each alert is made. */
 export const SOURCES: Record<Alert, HubEvent['type'][]> = {

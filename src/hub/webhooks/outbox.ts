@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto'
-import { count } from '../../protocol/text.ts'
-import type { Failure, Letter, WebhookPayload } from '../../protocol/webhooks.ts'
+import { count } from '../../lib/text.ts'
+import type { Failure, Letter, WebhookPayload } from '../../protocol/features/webhooks/webhook.ts'
 import { lastSeq } from '../../store/event-log.ts'
 import { prepared } from '../../store/prepared.ts'
 import { OWNERS } from '../audience.ts'

@@ -1,8 +1,8 @@
-import { statusOf } from '../../protocol/decision-wording.ts'
-import { quote } from '../../protocol/envelope.ts'
-import type { Output } from '../../protocol/operations/index.ts'
-import type { Cause } from '../../protocol/records.ts'
-import { clip, oneLine } from '../../protocol/text.ts'
+import { clip, oneLine } from '../../lib/text.ts'
+import { quote } from '../../protocol/core/envelope.ts'
+import type { Cause } from '../../protocol/core/records.ts'
+import { statusOf } from '../../protocol/features/decisions/wording.ts'
+import type { Output } from '../../protocol/operations.ts'
 import type { Briefer } from '../briefers.ts'
 
 /** The causes of a wake that need a word of explanation. Each has a prompt of its name. */

@@ -1,6 +1,6 @@
-import { explain, hasCode } from '../../protocol/errors.ts'
-import { LIMITS } from '../../protocol/limits.ts'
-import { storable } from '../../protocol/text.ts'
+import { storable } from '../../lib/text.ts'
+import { explain, hasCode } from '../../protocol/core/errors.ts'
+import { LIMITS } from '../../protocol/core/limits.ts'
 import type { Accompanied, Companion } from '../companions.ts'
 import { roleOf, withRole } from '../with-role.ts'
 

@@ -1,5 +1,6 @@
 import { answer } from '../../memory/requests.ts'
-import type { MemoryCall, SkillsCall } from '../../protocol/learning.ts'
+import type { MemoryCall } from '../../protocol/features/memory/memory.ts'
+import type { SkillsCall } from '../../protocol/features/skills/skill.ts'
 import { holderOf, type Learning } from './libraries.ts'
 
 /** Answers the host calls about memory and skills. The agent need not be running. */

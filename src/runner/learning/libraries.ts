@@ -1,6 +1,6 @@
+import type { Log } from '../../lib/log.ts'
 import type { Memories } from '../../memory/memories.ts'
-import type { Whose } from '../../protocol/learning.ts'
-import type { Log } from '../../protocol/log.ts'
+import type { Whose } from '../../protocol/features/memory/memory.ts'
 import type { Settings } from '../../protocol/settings.ts'
 import type { Holder } from '../../skills/skill-set.ts'
 import type { Skills } from '../../skills/skills.ts'

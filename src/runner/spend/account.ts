@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto'
 import type { Launch } from '../../harnesses/harness.ts'
-import type { AgentSpec } from '../../protocol/agent.ts'
-import type { HarnessName } from '../../protocol/fields.ts'
-import { wantedName } from '../../protocol/project-names.ts'
+import type { AgentSpec } from '../../protocol/core/agent.ts'
+import type { HarnessName } from '../../protocol/core/fields.ts'
+import { wantedName } from '../../protocol/core/project-names.ts'
 import type { HubCall } from '../hub-call.ts'
 import type { Machine, Project } from '../machine.ts'
 

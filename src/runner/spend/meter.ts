@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import type { SessionEvent } from '../../harnesses/harness.ts'
-import { clip, storable } from '../../protocol/text.ts'
+import { clip, storable } from '../../lib/text.ts'
 import type { Accompanied, Companion } from '../companions.ts'
 import type { HubCall } from '../hub-call.ts'
 

@@ -1,5 +1,5 @@
-import { bodyOf } from '../../protocol/envelope.ts'
-import { clip } from '../../protocol/text.ts'
+import { clip } from '../../lib/text.ts'
+import { bodyOf } from '../../protocol/core/envelope.ts'
 import type { Wake } from '../briefing.ts'
 
 const TASK_CHARACTERS = 6000

@@ -1,12 +1,6 @@
 import type { SessionEvent } from '../../harnesses/harness.ts'
-import {
-  detectLoop,
-  type LoopFinding,
-  type LoopOptions,
-  type LoopStep,
-  loopWindow,
-} from '../../protocol/loops/detect.ts'
-import { ends } from '../../protocol/loops/fingerprint.ts'
+import { detectLoop, type LoopFinding, type LoopOptions, type LoopStep, loopWindow } from '../../loops/detect.ts'
+import { ends } from '../../loops/fingerprint.ts'
 
 /** One thing that the agent said or did, as the supervising model is shown it. */
 export interface Entry {

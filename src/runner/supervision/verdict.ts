@@ -1,8 +1,8 @@
 import { z } from 'zod'
-import { quote } from '../../protocol/envelope.ts'
-import { tryJson } from '../../protocol/json.ts'
-import { type Finding, SupervisorVerdict } from '../../protocol/supervision.ts'
-import { oneLine } from '../../protocol/text.ts'
+import { tryJson } from '../../lib/json.ts'
+import { oneLine } from '../../lib/text.ts'
+import { quote } from '../../protocol/core/envelope.ts'
+import { type Finding, SupervisorVerdict } from '../../protocol/features/supervision/supervision.ts'
 
 export type Opinion = Pick<Finding, 'verdict' | 'text'>
 

@@ -1,5 +1,5 @@
 import pg from 'pg'
-import { BullpenError, systemCode } from '../../protocol/errors.ts'
+import { BullpenError, systemCode } from '../../protocol/core/errors.ts'
 
 /** The database failed, rather than one statement: the whole transaction is over. */
 export class DatabaseFailure extends BullpenError {}

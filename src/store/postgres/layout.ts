@@ -1,5 +1,5 @@
 import { sql } from 'kysely'
-import { BullpenError } from '../../protocol/errors.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import { assertSupported, type Flavour, type Migration, migrate } from '../migrate.ts'
 import type { Db } from '../schema.ts'
 import type { SearchIndex } from '../store.ts'

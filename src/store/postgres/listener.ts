@@ -1,4 +1,4 @@
-import { aborted, linkedAbort, pause } from '../../protocol/signals.ts'
+import { aborted, linkedAbort, pause } from '../../lib/signals.ts'
 import { DATABASE_TIME } from './clock.ts'
 import { Connection, type Server } from './connection.ts'
 import { LOCKS } from './layout.ts'

@@ -1,5 +1,5 @@
 import type { Generated } from 'kysely'
-import type { Permissions } from '../../protocol/fields.ts'
+import type { Permissions } from '../../protocol/core/fields.ts'
 import type { Flag, Json } from './columns.ts'
 
 export interface AgentRow {

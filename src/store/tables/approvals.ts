@@ -1,4 +1,4 @@
-import type { Approval } from '../../protocol/approval.ts'
+import type { Approval } from '../../protocol/features/approvals/approval.ts'
 import type { Flag, Json, Millis } from './columns.ts'
 
 export interface ApprovalRow {

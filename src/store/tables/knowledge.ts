@@ -1,8 +1,8 @@
 import type { Generated } from 'kysely'
-import type { HarnessName, Rights } from '../../protocol/fields.ts'
-import type { HandoffState } from '../../protocol/handoff.ts'
-import type { ThreadState } from '../../protocol/records.ts'
-import type { TaskState } from '../../protocol/task.ts'
+import type { HarnessName, Rights } from '../../protocol/core/fields.ts'
+import type { ThreadState } from '../../protocol/core/records.ts'
+import type { HandoffState } from '../../protocol/features/handoffs/handoff.ts'
+import type { TaskState } from '../../protocol/features/tasks/task.ts'
 import type { Flag, Json, Millis } from './columns.ts'
 
 export interface TaskRow {

@@ -1,4 +1,4 @@
-import type { Role } from '../../protocol/fields.ts'
+import type { Role } from '../../protocol/core/fields.ts'
 import type { Millis } from './columns.ts'
 
 export interface InviteRow {

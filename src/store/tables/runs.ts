@@ -1,5 +1,5 @@
-import type { Permissions } from '../../protocol/fields.ts'
-import type { WorkflowActivity, WorkflowKind } from '../../protocol/workflow.ts'
+import type { Permissions } from '../../protocol/core/fields.ts'
+import type { WorkflowActivity, WorkflowKind } from '../../protocol/features/workflows/workflow.ts'
 import type { Flag, Json, Millis } from './columns.ts'
 
 export interface WorkflowRow {

@@ -1,4 +1,4 @@
-import type { BudgetPeriod, StandingBudget } from '../../protocol/spend.ts'
+import type { BudgetPeriod, StandingBudget } from '../../protocol/features/spend/spend.ts'
 import type { Json, Millis } from './columns.ts'
 
 /** One report from a harness, or the start of a turn. */

@@ -1,5 +1,5 @@
-import type { Escalation, Finding, SupervisionMode } from '../../protocol/supervision.ts'
-import type { WebhookFormat } from '../../protocol/webhooks.ts'
+import type { Escalation, Finding, SupervisionMode } from '../../protocol/features/supervision/supervision.ts'
+import type { WebhookFormat } from '../../protocol/features/webhooks/webhook.ts'
 import type { Flag, Json, Millis } from './columns.ts'
 
 /** What supervision and spend know of one agent. */

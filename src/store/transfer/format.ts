@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import { BullpenError } from '../../protocol/errors.ts'
-import { VERSION } from '../../protocol/version.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
+import { VERSION } from '../../protocol/core/version.ts'
 import { MIGRATIONS } from '../migrate.ts'
 import { badExport } from './refusals.ts'
 import { type Destination, ROWS_PER_BATCH, type Row, type Snapshot, type Table, type Transfers } from './tables.ts'

@@ -1,4 +1,4 @@
-import { systemCode } from '../../protocol/errors.ts'
+import { systemCode } from '../../protocol/core/errors.ts'
 import { MIGRATIONS } from '../migrate.ts'
 import { Connection, type Server } from '../postgres/connection.ts'
 import { assertDatabaseUrl, placeOf } from '../postgres/failures.ts'

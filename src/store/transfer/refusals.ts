@@ -1,4 +1,4 @@
-import { BullpenError } from '../../protocol/errors.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 
 export function noTeam(place: string): BullpenError {
   return new BullpenError('not_found', `There is no team in ${place}.`, 'Check BULLPEN_HOME and BULLPEN_DATABASE_URL.')

@@ -1,7 +1,7 @@
 import { closeSync, existsSync, fsyncSync, linkSync, openSync, renameSync, rmSync } from 'node:fs'
 import { dirname } from 'node:path'
 import Database from 'better-sqlite3'
-import { systemCode } from '../../protocol/errors.ts'
+import { systemCode } from '../../protocol/core/errors.ts'
 import { tryLock } from '../lock.ts'
 import { MIGRATIONS } from '../migrate.ts'
 import { asStorageFailure, openSqlite, versionOf } from '../sqlite.ts'

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { pause } from '../../protocol/signals.ts'
+import { pause } from '../../lib/signals.ts'
 
 const POLL_MS = 250
 

@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url'
 import { GUARDED_TOOLS } from '../../harnesses/claude/read-only.ts'
-import { shellWord } from '../../protocol/text.ts'
+import { shellWord } from '../../lib/text.ts'
 
 /** Whatever names this program is a hook of ours, wherever Bullpen was installed at the time. */
 export const HOOK_FILE = 'bullpen-hook.js'

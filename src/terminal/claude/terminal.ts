@@ -6,7 +6,7 @@ import { ALLOW, type HookDecision, refusal } from '../../harnesses/claude/before
 import { summarise } from '../../harnesses/claude/describe.ts'
 import { readOnlyRefusal } from '../../harnesses/claude/read-only.ts'
 import { permissionResponse, requestFor } from '../../harnesses/claude/requests.ts'
-import { linkedAbort } from '../../protocol/signals.ts'
+import { linkedAbort } from '../../lib/signals.ts'
 import type { Request } from '../link.ts'
 import type { Route, TeamSide, Terminal } from '../terminal.ts'
 import type { AgentGate } from './agent-gate.ts'

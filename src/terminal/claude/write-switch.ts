@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, renameSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
-import type { Rights } from '../../protocol/fields.ts'
+import type { Rights } from '../../protocol/core/fields.ts'
 
 /** The user's settings can name more writable paths while the session runs. */
 const SPARE_LINKS = 8

@@ -1,5 +1,5 @@
 import type { Circumstances } from '../../harnesses/codex/requests.ts'
-import type { Rights } from '../../protocol/fields.ts'
+import type { Rights } from '../../protocol/core/fields.ts'
 
 /** What a terminal's turns may do. */
 export interface Access {

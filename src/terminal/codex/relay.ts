@@ -2,8 +2,8 @@ import { once } from 'node:events'
 import { createServer } from 'node:http'
 import pLimit from 'p-limit'
 import { WebSocketServer } from 'ws'
-import { explain } from '../../protocol/errors.ts'
-import { tryJson } from '../../protocol/json.ts'
+import { tryJson } from '../../lib/json.ts'
+import { explain } from '../../protocol/core/errors.ts'
 import { dial } from './socket.ts'
 
 /** A JSON-RPC message, with all that it holds. */

@@ -4,8 +4,8 @@ import WebSocket from 'ws'
 import type { z } from 'zod'
 import { HELLO } from '../../harnesses/codex/app-server.ts'
 import { Envelope } from '../../harnesses/codex/wire.ts'
-import { BullpenError } from '../../protocol/errors.ts'
-import { tryJson } from '../../protocol/json.ts'
+import { tryJson } from '../../lib/json.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 
 const REQUEST_TIMEOUT_MS = 20_000
 

@@ -10,7 +10,7 @@ import {
   writeFileSync,
 } from 'node:fs'
 import { dirname } from 'node:path'
-import { BullpenError, explain } from '../../protocol/errors.ts'
+import { BullpenError, explain } from '../../protocol/core/errors.ts'
 
 /** How a harness starts `bullpen mcp`. The command is the home's launcher. */
 export interface ServerCommand {

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
-import { systemCode } from '../../protocol/errors.ts'
-import { HUB_NAME } from '../../protocol/names.ts'
+import { systemCode } from '../../protocol/core/errors.ts'
+import { HUB_NAME } from '../../protocol/core/names.ts'
 import type { Env } from '../../workspace/exec.ts'
 import { codexHome } from '../../workspace/paths.ts'
 

@@ -1,8 +1,8 @@
 import { z } from 'zod'
 import type { Issue, Pull } from '../../forges/forge.ts'
-import type { Remark } from '../../protocol/forge.ts'
-import { clip } from '../../protocol/text.ts'
-import type { WatchEvent } from '../../protocol/watch.ts'
+import { clip } from '../../lib/text.ts'
+import type { Remark } from '../../protocol/features/forges/forge.ts'
+import type { WatchEvent } from '../../protocol/features/watches/watch.ts'
 import type { Found } from './source.ts'
 
 /** What has been told of an issue or a pull request. */

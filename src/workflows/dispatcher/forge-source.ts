@@ -1,8 +1,8 @@
 import { z } from 'zod'
 import type { Forge, Item } from '../../forges/forge.ts'
 import { short } from '../../forges/rules.ts'
-import { BullpenError } from '../../protocol/errors.ts'
-import { oneLine } from '../../protocol/text.ts'
+import { oneLine } from '../../lib/text.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import { changesOf, Told } from './changes.ts'
 import type { Found, Source, Watched } from './source.ts'
 

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
-import { dispatcherSetup } from '../../protocol/forge-choice.ts'
+import { dispatcherSetup } from '../../protocol/features/forges/choice.ts'
 import type { HubCall } from '../../runner/hub-call.ts'
 import type { Machine, Workflows } from '../../runner/machine.ts'
 import type { Polls } from './polls.ts'

@@ -1,6 +1,6 @@
-import type { BullpenError } from '../../protocol/errors.ts'
-import type { Output, Parsed } from '../../protocol/operations/index.ts'
-import type { WatchEvent } from '../../protocol/watch.ts'
+import type { BullpenError } from '../../protocol/core/errors.ts'
+import type { WatchEvent } from '../../protocol/features/watches/watch.ts'
+import type { Output, Parsed } from '../../protocol/operations.ts'
 
 export type Work = Output<'dispatchers.work'>[number]
 export type Watched = Work['watches'][number]

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import type { IssueText } from '../../protocol/milestone.ts'
+import type { IssueText } from '../../protocol/features/milestones/milestone.ts'
 import { inOrder, listed, withDeclared } from './order.ts'
 
 // The shapes of agents' answers. `summary` is what people are shown of each.

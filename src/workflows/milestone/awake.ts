@@ -1,4 +1,4 @@
-import { aborted } from '../../protocol/signals.ts'
+import { aborted } from '../../lib/signals.ts'
 import { harnessEnvironment } from '../../runner/environment.ts'
 import type { Machine } from '../../runner/machine.ts'
 import { withOwnPath } from '../../workspace/own-path.ts'

@@ -1,7 +1,13 @@
-import type { Board, BoardIssue, IssueStage, IssueText, MilestoneSetup } from '../../protocol/milestone.ts'
-import { milestoneNames } from '../../protocol/milestone-names.ts'
-import { outsideLine } from '../../protocol/outside-text.ts'
-import { oneLine } from '../../protocol/text.ts'
+import { oneLine } from '../../lib/text.ts'
+import { outsideLine } from '../../protocol/features/forges/outside-text.ts'
+import type {
+  Board,
+  BoardIssue,
+  IssueStage,
+  IssueText,
+  MilestoneSetup,
+} from '../../protocol/features/milestones/milestone.ts'
+import { milestoneNames } from '../../protocol/features/milestones/names.ts'
 import { isOver } from './issue.ts'
 import { tally } from './machine.ts'
 import { listed } from './order.ts'

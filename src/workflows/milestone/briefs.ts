@@ -1,6 +1,6 @@
 import { short } from '../../forges/rules.ts'
-import type { IssueText } from '../../protocol/milestone.ts'
-import { clip } from '../../protocol/text.ts'
+import { clip } from '../../lib/text.ts'
+import type { IssueText } from '../../protocol/features/milestones/milestone.ts'
 import { bullets, compose, type Section } from '../run/briefs.ts'
 import { textOf, titleOf } from './board.ts'
 import type { IssueJob, Job } from './context.ts'

@@ -1,5 +1,5 @@
-import type { Board, MilestoneSetup } from '../../protocol/milestone.ts'
-import { clip } from '../../protocol/text.ts'
+import { clip } from '../../lib/text.ts'
+import type { Board, MilestoneSetup } from '../../protocol/features/milestones/milestone.ts'
 import { boardOf } from './board.ts'
 import { bytesOf, STATE_BYTES } from './bounds.ts'
 import { isOver } from './issue.ts'

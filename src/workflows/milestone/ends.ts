@@ -1,6 +1,6 @@
 import { getPull } from '../../forges/rules.ts'
-import { explain } from '../../protocol/errors.ts'
-import { describeSpend } from '../../protocol/spend-wording.ts'
+import { explain } from '../../protocol/core/errors.ts'
+import { describeSpend } from '../../protocol/features/spend/wording.ts'
 import { commitAt } from '../../workspace/git.ts'
 import { hireOf } from './agents.ts'
 import type { FollowUp } from './answers.ts'

@@ -1,4 +1,4 @@
-import type { WorkflowActivity } from '../../protocol/workflow.ts'
+import type { WorkflowActivity } from '../../protocol/features/workflows/workflow.ts'
 import { cut } from '../run/bounds.ts'
 import type { Proposal } from './answers.ts'
 import { appended, noteCharacters, TEXT_CHARACTERS } from './bounds.ts'

@@ -1,6 +1,6 @@
 import { short } from '../../forges/rules.ts'
-import type { Input } from '../../protocol/operations/index.ts'
-import { clip, count, oneLine } from '../../protocol/text.ts'
+import { clip, count, oneLine } from '../../lib/text.ts'
+import type { Input } from '../../protocol/operations.ts'
 import { bullets } from '../run/briefs.ts'
 import { textOf } from './board.ts'
 import { planText } from './briefs.ts'

@@ -1,4 +1,4 @@
-import type { Remark } from '../../protocol/forge.ts'
+import type { Remark } from '../../protocol/features/forges/forge.ts'
 import { appended } from './bounds.ts'
 import type { IssueState } from './state.ts'
 

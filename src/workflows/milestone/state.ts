@@ -1,8 +1,13 @@
 import type { Obstacle, Pull } from '../../forges/forge.ts'
 import type { Standing } from '../../forges/rules.ts'
-import type { Remark } from '../../protocol/forge.ts'
-import type { IssueText, MilestoneBlocker, MilestoneSettings, MilestoneSetup } from '../../protocol/milestone.ts'
-import type { WatchEvent } from '../../protocol/watch.ts'
+import type { Remark } from '../../protocol/features/forges/forge.ts'
+import type {
+  IssueText,
+  MilestoneBlocker,
+  MilestoneSettings,
+  MilestoneSetup,
+} from '../../protocol/features/milestones/milestone.ts'
+import type { WatchEvent } from '../../protocol/features/watches/watch.ts'
 import type { FollowUp, Proposal } from './answers.ts'
 
 /** Why work goes back to the worker: a few words for people, and all of it for the worker. */

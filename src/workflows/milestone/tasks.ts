@@ -1,5 +1,5 @@
-import { hasCode } from '../../protocol/errors.ts'
-import { oneLine } from '../../protocol/text.ts'
+import { oneLine } from '../../lib/text.ts'
+import { hasCode } from '../../protocol/core/errors.ts'
 import { textOf, titleOf } from './board.ts'
 import type { IssueJob, Job } from './context.ts'
 import type { MilestoneEvent } from './state.ts'

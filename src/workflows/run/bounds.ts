@@ -1,5 +1,5 @@
-import type { Decision, Handoff } from '../../protocol/run.ts'
-import { clip, storable } from '../../protocol/text.ts'
+import { clip, storable } from '../../lib/text.ts'
+import type { Decision, Handoff } from '../../protocol/features/runs/run.ts'
 
 // What models write is cut to size before it enters the state, which has to fit into one request.
 

@@ -1,4 +1,4 @@
-import type { RunSetup } from '../../protocol/run.ts'
+import type { RunSetup } from '../../protocol/features/runs/run.ts'
 import type { HubCall } from '../../runner/hub-call.ts'
 import type { Machine } from '../../runner/machine.ts'
 import { projectCommands } from '../../runner/project-commands.ts'

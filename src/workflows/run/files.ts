@@ -1,5 +1,5 @@
-import { BullpenError } from '../../protocol/errors.ts'
-import { oneLine } from '../../protocol/text.ts'
+import { oneLine } from '../../lib/text.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import { furnish } from '../../workspace/furnish.ts'
 import { type Checks, gatherEvidence, runChecks } from '../../workspace/gate.ts'
 import { commitAt, git, isCheckout } from '../../workspace/git.ts'

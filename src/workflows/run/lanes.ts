@@ -1,5 +1,5 @@
-import type { Handoff, PlanStep } from '../../protocol/run.ts'
-import { oneLine } from '../../protocol/text.ts'
+import { oneLine } from '../../lib/text.ts'
+import type { Handoff, PlanStep } from '../../protocol/features/runs/run.ts'
 import type { Lane, RunState } from './state.ts'
 
 /** The steps to give to extra workers in the next turn. The first open step always stays with the worker. */

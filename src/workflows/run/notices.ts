@@ -1,7 +1,7 @@
-import { verdictOf } from '../../protocol/check-wording.ts'
-import type { CheckResult, Evidence } from '../../protocol/evidence.ts'
-import { adviceOn, describeChanges } from '../../protocol/run-report.ts'
-import { count, oneLine } from '../../protocol/text.ts'
+import { count, oneLine } from '../../lib/text.ts'
+import { verdictOf } from '../../protocol/features/runs/check-wording.ts'
+import type { CheckResult, Evidence } from '../../protocol/features/runs/evidence.ts'
+import { adviceOn, describeChanges } from '../../protocol/features/runs/report.ts'
 import type { RunEvent, RunState } from './state.ts'
 
 /** What the run's thread is told of a transition. The agents' own words are there already. */

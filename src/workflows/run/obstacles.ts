@@ -1,6 +1,6 @@
-import type { Evidence } from '../../protocol/evidence.ts'
-import type { Handoff } from '../../protocol/run.ts'
-import { count, oneLine } from '../../protocol/text.ts'
+import { count, oneLine } from '../../lib/text.ts'
+import type { Evidence } from '../../protocol/features/runs/evidence.ts'
+import type { Handoff } from '../../protocol/features/runs/run.ts'
 import { unmetChecks } from '../../workspace/gate.ts'
 
 /** What keeps the gate shut, whatever the supervisor says. */

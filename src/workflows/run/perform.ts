@@ -1,5 +1,5 @@
-import { explain } from '../../protocol/errors.ts'
-import { clip, storable } from '../../protocol/text.ts'
+import { clip, storable } from '../../lib/text.ts'
+import { explain } from '../../protocol/core/errors.ts'
 import { remember, review, work, workInLane } from './agents.ts'
 import type { Context } from './context.ts'
 import { baseline, bring, changedSinceChecks, check, commit, fork, merge, open, tidy } from './files.ts'

@@ -1,5 +1,5 @@
-import type { Evidence } from '../../protocol/evidence.ts'
-import type { Handoff } from '../../protocol/run.ts'
+import type { Evidence } from '../../protocol/features/runs/evidence.ts'
+import type { Handoff } from '../../protocol/features/runs/run.ts'
 
 /** What a turn came to. Nothing in it is a model's wording, so saying the same thing differently changes nothing. */
 export interface Sample {

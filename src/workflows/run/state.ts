@@ -1,5 +1,11 @@
-import type { CheckResult, Evidence } from '../../protocol/evidence.ts'
-import { type Blocker, type Decision, type Handoff, RunProgress, type RunSettings } from '../../protocol/run.ts'
+import type { CheckResult, Evidence } from '../../protocol/features/runs/evidence.ts'
+import {
+  type Blocker,
+  type Decision,
+  type Handoff,
+  RunProgress,
+  type RunSettings,
+} from '../../protocol/features/runs/run.ts'
 import type { Sample } from './stall.ts'
 
 export type Workspace = NonNullable<RunProgress['workspace']>

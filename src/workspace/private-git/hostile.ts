@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import * as fs from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import { systemCode } from '../../protocol/errors.ts'
+import { systemCode } from '../../protocol/core/errors.ts'
 import { stampFrom } from '../stamps.ts'
 
 const { O_RDONLY, O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK } = fs.constants

@@ -14,7 +14,7 @@ import {
   writeSync,
 } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
-import { BullpenError } from '../../protocol/errors.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import { statsOf } from '../stamps.ts'
 
 /** Beside the worktrees. No worktree's name has a dot first, or a word after a dot. */

@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { BullpenError, explain } from '../../protocol/errors.ts'
+import { BullpenError, explain } from '../../protocol/core/errors.ts'
 import { stampOf } from '../stamps.ts'
 import { isSameHead, MERGE_FILES } from './hand-out.ts'
 import type { HostileDirectory } from './hostile.ts'

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { readdirSync, rmSync } from 'node:fs'
-import { BullpenError } from '../../protocol/errors.ts'
-import { pause } from '../../protocol/signals.ts'
+import { pause } from '../../lib/signals.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import { tryLock } from '../../store/lock.ts'
 import { recordOf } from './places.ts'
 

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, readdirSync, realpathSync, renameSync, rmSync, 
 import { rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { basename, dirname, join } from 'node:path'
-import { systemCode } from '../../protocol/errors.ts'
+import { systemCode } from '../../protocol/core/errors.ts'
 import { removeStandIns } from './stand-ins.ts'
 import { textOf } from './text-file.ts'
 

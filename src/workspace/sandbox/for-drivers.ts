@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { shellWord } from '../../protocol/text.ts'
+import { shellWord } from '../../lib/text.ts'
 import { ownPath } from '../own-path.ts'
 import { isWithinAny, realPath } from '../paths.ts'
 import { folderFor } from '../private-git/places.ts'

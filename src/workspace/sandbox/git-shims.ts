@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs'
 import { dirname, join, relative } from 'node:path'
 import which from 'which'
-import { shellWord } from '../../protocol/text.ts'
+import { shellWord } from '../../lib/text.ts'
 import { confinedDrivers } from '../git-drivers.ts'
 import { entriesIn, isWithin, under } from '../paths.ts'
 import { configText, type GitSettings } from './git-settings.ts'

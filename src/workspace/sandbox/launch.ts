@@ -2,7 +2,7 @@
 // the sandbox runtime keeps its state in globals, and takes part of its rules from the working directory.
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { shellWord } from '../../protocol/text.ts'
+import { shellWord } from '../../lib/text.ts'
 import { exitCodeOf, start } from '../exec.ts'
 import { LIMITS_FILE, type Limits } from './launcher.ts'
 

@@ -1,5 +1,5 @@
 import { fileURLToPath } from 'node:url'
-import { shellWord } from '../../protocol/text.ts'
+import { shellWord } from '../../lib/text.ts'
 
 /** What the launcher reads from a sandbox's directory before each command. */
 export interface Limits {

@@ -1,5 +1,5 @@
-import type { Rights } from '../../protocol/fields.ts'
-import { shellWord } from '../../protocol/text.ts'
+import { shellWord } from '../../lib/text.ts'
+import type { Rights } from '../../protocol/core/fields.ts'
 
 // The script that a command's shell reads first, in whichever sandbox. It has to suit sh, bash and zsh alike.
 

@@ -5,7 +5,7 @@ import { type AddressInfo, createServer as createListener, type Server } from 'n
 import { type Duplex, pipeline } from 'node:stream'
 import { TLSSocket } from 'node:tls'
 import { stripHopByHop } from '@anthropic-ai/sandbox-runtime/dist/sandbox/parent-proxy.js'
-import { explain } from '../../protocol/errors.ts'
+import { explain } from '../../protocol/core/errors.ts'
 import type { Authority } from './authority.ts'
 import type { Destination, Dialler } from './dialler.ts'
 import { admit, credentialFor, hostOf, originToOpen, portOf, type Reach } from './network.ts'

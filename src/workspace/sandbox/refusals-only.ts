@@ -2,7 +2,7 @@
 // tool call back. An agent may have edited the hook, which could otherwise approve a command that leaves the sandbox.
 import type { Readable } from 'node:stream'
 import { text } from 'node:stream/consumers'
-import { tryJson } from '../../protocol/json.ts'
+import { tryJson } from '../../lib/json.ts'
 import { exitCodeOf, start } from '../exec.ts'
 
 const [program = '', ...args] = process.argv.slice(2)

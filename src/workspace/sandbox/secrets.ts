@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, statSync } from 'node:fs'
 import { isAbsolute, join } from 'node:path'
-import { credentialIn } from '../../protocol/secrets.ts'
+import { credentialIn } from '../../protocol/core/secrets.ts'
 import type { Env } from '../exec.ts'
 import { codexHome, entriesIn, homeOf, isWithin, realPath, under } from '../paths.ts'
 import { textOf } from './text-file.ts'

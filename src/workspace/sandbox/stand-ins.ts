@@ -1,6 +1,6 @@
 import { lstatSync, mkdirSync, readdirSync, rmdirSync, unlinkSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import { systemCode } from '../../protocol/errors.ts'
+import { systemCode } from '../../protocol/core/errors.ts'
 
 // On Linux a sandbox can lock only a path that exists. Left to themselves, sandboxes put an empty file there for each
 // command, which `git add` would take and which one sandbox removes from under another. An empty directory is nothing

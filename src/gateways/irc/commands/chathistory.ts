@@ -1,5 +1,5 @@
-import { LIMITS } from '../../../protocol/limits.ts'
-import type { Input } from '../../../protocol/operations/index.ts'
+import { LIMITS } from '../../../protocol/core/limits.ts'
+import type { Input } from '../../../protocol/operations.ts'
 import type { Connection } from '../connection.ts'
 import { Failure } from '../numerics.ts'
 import { historyLines } from '../replay.ts'

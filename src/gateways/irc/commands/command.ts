@@ -1,4 +1,4 @@
-import { BullpenError, type ErrorCode, explain, hasCode } from '../../../protocol/errors.ts'
+import { BullpenError, type ErrorCode, explain, hasCode } from '../../../protocol/core/errors.ts'
 import type { Connection } from '../connection.ts'
 import { LINE_BYTES, type Line, withinBytes } from '../line.ts'
 import { Failure, type Numeric, Refusal } from '../numerics.ts'

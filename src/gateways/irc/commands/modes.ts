@@ -1,4 +1,4 @@
-import { nameKey } from '../../../protocol/names.ts'
+import { nameKey } from '../../../protocol/core/names.ts'
 import type { Connection } from '../connection.ts'
 import { Refusal } from '../numerics.ts'
 import { type Commands, reporting } from './command.ts'

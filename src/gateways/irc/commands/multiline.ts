@@ -1,4 +1,4 @@
-import { nameKey } from '../../../protocol/names.ts'
+import { nameKey } from '../../../protocol/core/names.ts'
 import { MULTILINE } from '../capabilities.ts'
 import type { Connection, OpenBatch } from '../connection.ts'
 import type { Line } from '../line.ts'

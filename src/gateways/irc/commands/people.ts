@@ -1,5 +1,5 @@
-import { nameKey } from '../../../protocol/names.ts'
-import type { Profile } from '../../../protocol/operations/presence.ts'
+import { nameKey } from '../../../protocol/core/names.ts'
+import type { Profile } from '../../../protocol/features/presence/index.ts'
 import type { Connection } from '../connection.ts'
 import { printable } from '../markup.ts'
 import { Refusal } from '../numerics.ts'

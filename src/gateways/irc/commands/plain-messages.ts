@@ -1,4 +1,4 @@
-import { hasCode } from '../../../protocol/errors.ts'
+import { hasCode } from '../../../protocol/core/errors.ts'
 import type { Connection } from '../connection.ts'
 import type { Line } from '../line.ts'
 import type { Incoming } from '../link.ts'

@@ -1,5 +1,5 @@
-import { hasCode } from '../../../protocol/errors.ts'
-import { nameKey } from '../../../protocol/names.ts'
+import { hasCode } from '../../../protocol/core/errors.ts'
+import { nameKey } from '../../../protocol/core/names.ts'
 import type { Connection } from '../connection.ts'
 import { Failure } from '../numerics.ts'
 import { timeIn } from './chathistory.ts'

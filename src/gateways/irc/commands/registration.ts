@@ -1,4 +1,4 @@
-import { MemberName } from '../../../protocol/fields.ts'
+import { MemberName } from '../../../protocol/core/fields.ts'
 import { OFFERED } from '../capabilities.ts'
 import type { Connection } from '../connection.ts'
 import { Refusal } from '../numerics.ts'

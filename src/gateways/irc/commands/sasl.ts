@@ -1,5 +1,5 @@
-import { explain } from '../../../protocol/errors.ts'
-import { nameKey } from '../../../protocol/names.ts'
+import { explain } from '../../../protocol/core/errors.ts'
+import { nameKey } from '../../../protocol/core/names.ts'
 import type { Connection } from '../connection.ts'
 import { Refusal } from '../numerics.ts'
 import { type Commands, inIrcWords } from './command.ts'

@@ -1,5 +1,5 @@
-import { LIMITS } from '../../../protocol/limits.ts'
-import { VERSION } from '../../../protocol/version.ts'
+import { LIMITS } from '../../../protocol/core/limits.ts'
+import { VERSION } from '../../../protocol/core/version.ts'
 import type { Connection } from '../connection.ts'
 import { type Commands, REMARK_BYTES } from './command.ts'
 

@@ -1,5 +1,5 @@
 import { sql } from 'kysely'
-import type { Decision } from '../../../protocol/decision.ts'
+import type { Decision } from '../../../protocol/features/decisions/decision.ts'
 import type { MessageRow } from '../../../store/schema.ts'
 import { threadId } from '../../ids.ts'
 import type { Tx } from '../../scope.ts'

@@ -1,5 +1,5 @@
-import type { Decision } from '../../../protocol/decision.ts'
-import { isoTime } from '../../../protocol/time.ts'
+import { isoTime } from '../../../lib/time.ts'
+import type { Decision } from '../../../protocol/features/decisions/decision.ts'
 import type { DecisionRow } from '../../../store/tables/knowledge.ts'
 import { dmOf, withDmNames } from '../../channels/dm-names.ts'
 import { loadReviews, loadTags, threadIdOrNull } from '../../channels/threads.ts'

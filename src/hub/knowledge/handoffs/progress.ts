@@ -1,4 +1,4 @@
-import { BullpenError, type ErrorBody, explain } from '../../../protocol/errors.ts'
+import { BullpenError, type ErrorBody, explain } from '../../../protocol/core/errors.ts'
 import { prepared } from '../../../store/prepared.ts'
 import type { DeliveryRow, HostRow } from '../../../store/schema.ts'
 import type { HandoffRow } from '../../../store/tables/knowledge.ts'

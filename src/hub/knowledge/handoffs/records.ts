@@ -1,5 +1,5 @@
-import type { Handoff } from '../../../protocol/handoff.ts'
-import { isoTime } from '../../../protocol/time.ts'
+import { isoTime } from '../../../lib/time.ts'
+import type { Handoff } from '../../../protocol/features/handoffs/handoff.ts'
 import type { DeliveryRow } from '../../../store/schema.ts'
 import type { HandoffRow } from '../../../store/tables/knowledge.ts'
 import { findPlaced, type PlacedAgent, RUNNING } from '../../agents/records.ts'

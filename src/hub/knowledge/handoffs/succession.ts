@@ -1,5 +1,5 @@
-import type { HarnessName } from '../../../protocol/fields.ts'
-import type { Handoff } from '../../../protocol/handoff.ts'
+import type { HarnessName } from '../../../protocol/core/fields.ts'
+import type { Handoff } from '../../../protocol/features/handoffs/handoff.ts'
 import type { MemberRow, MessageRow } from '../../../store/schema.ts'
 import type { HandoffRow } from '../../../store/tables/knowledge.ts'
 import { offerSlots } from '../../agents/queue.ts'

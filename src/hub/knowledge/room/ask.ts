@@ -1,4 +1,4 @@
-import type { Output, Parsed } from '../../../protocol/operations/index.ts'
+import type { Output, Parsed } from '../../../protocol/operations.ts'
 import { titleFrom } from '../../channels/threads.ts'
 import { deliveriesOf } from '../../deliveries/view.ts'
 import { messageId, threadId } from '../../ids.ts'

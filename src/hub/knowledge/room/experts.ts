@@ -1,5 +1,5 @@
-import type { Expert } from '../../../protocol/decision.ts'
-import { isoTime } from '../../../protocol/time.ts'
+import { isoTime } from '../../../lib/time.ts'
+import type { Expert } from '../../../protocol/features/experts/index.ts'
 import type { MemberRow } from '../../../store/schema.ts'
 import { findPlaced, RUNNING } from '../../agents/records.ts'
 import { holdOn } from '../../deliveries/holds.ts'

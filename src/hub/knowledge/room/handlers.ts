@@ -1,5 +1,5 @@
-import { BullpenError } from '../../../protocol/errors.ts'
-import type { Parsed } from '../../../protocol/operations/index.ts'
+import { BullpenError } from '../../../protocol/core/errors.ts'
+import type { Parsed } from '../../../protocol/operations.ts'
 import { TEAM } from '../../audience.ts'
 import { OPEN } from '../../deliveries/life.ts'
 import { move } from '../../deliveries/records.ts'

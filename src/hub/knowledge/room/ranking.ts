@@ -1,4 +1,4 @@
-import type { Expert } from '../../../protocol/decision.ts'
+import type { Expert } from '../../../protocol/features/experts/index.ts'
 
 export interface Candidate extends Pick<Expert, 'name' | 'standing' | 'availability'> {
   /** The last question that went to it. */

@@ -1,4 +1,4 @@
-import { quote } from '../../../protocol/envelope.ts'
+import { quote } from '../../../protocol/core/envelope.ts'
 import { prepared } from '../../../store/prepared.ts'
 import type { MemberRow, MessageRow } from '../../../store/schema.ts'
 import type { RoomQuestionRow } from '../../../store/tables/knowledge.ts'

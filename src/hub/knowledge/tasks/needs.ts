@@ -1,4 +1,4 @@
-import { BullpenError } from '../../../protocol/errors.ts'
+import { BullpenError } from '../../../protocol/core/errors.ts'
 import { insertRows } from '../../../store/insert-rows.ts'
 import type { Scope, Tx } from '../../scope.ts'
 import { taskId } from '../ids.ts'

@@ -1,5 +1,5 @@
-import { quote } from '../../../protocol/envelope.ts'
-import { clip } from '../../../protocol/text.ts'
+import { clip } from '../../../lib/text.ts'
+import { quote } from '../../../protocol/core/envelope.ts'
 import type { TaskRow } from '../../../store/tables/knowledge.ts'
 import { conversationAt } from '../../channels/conversations.ts'
 import { createDeliveries } from '../../deliveries/create.ts'

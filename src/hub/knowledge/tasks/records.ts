@@ -1,6 +1,6 @@
 import { sql } from 'kysely'
-import type { Task } from '../../../protocol/task.ts'
-import { isoTime } from '../../../protocol/time.ts'
+import { isoTime } from '../../../lib/time.ts'
+import type { Task } from '../../../protocol/features/tasks/task.ts'
 import type { TaskRow } from '../../../store/tables/knowledge.ts'
 import { TEAM } from '../../audience.ts'
 import type { Scope, Tx } from '../../scope.ts'

@@ -1,0 +1,125 @@
+import { z } from 'zod'
+import { IrcForm } from '../features/irc/form.ts'
+import { Intent, MemberKind, Rights, Role, Time, WakePolicy } from './fields.ts'
+
+export const Member = z.object({
+  id: z.string(),
+  name: z.string(),
+  kind: MemberKind,
+  role: Role,
+  presence: z.enum(['live', 'dormant', 'archived']).describe('"live" while a host holds the member'),
+})
+
+export const Channel = z.object({
+  id: z.string(),
+  name: z.string(),
+  topic: z.string(),
+  topicSet: z.object({ by: z.string(), at: Time }).nullable(),
+  createdAt: Time,
+  size: z.int().describe('How many members it has'),
+  joined: z.boolean(),
+  wake: WakePolicy.nullable(),
+})
+
+export const Project = z.object({
+  name: z.string(),
+  root: z.string(),
+  channel: z.string(),
+  first: z.boolean().describe("Whether this is the hub's first project"),
+})
+
+/** Where something was said: exactly one of `channel` and `dm` is set. */
+const place = {
+  channel: z.string().nullable(),
+  dm: z.array(z.string()).nullable().describe('The names of the two members of a DM'),
+}
+
+export const ThreadState = z.enum(['open', 'closed', 'decided'])
+
+export const Thread = z.object({
+  id: z.string(),
+  ...place,
+  title: z.string(),
+  tags: z.array(z.string()),
+  author: z.string(),
+  state: ThreadState.describe('Only an open thread takes posts'),
+  summary: z.string().nullable().describe('What it was closed with'),
+  decision: z.string().nullable().describe('The deciding message'),
+  splitFrom: z.string().nullable(),
+  supersedes: z.string().nullable().describe('The decided thread that it replaces, or will once it is decided'),
+  supersededBy: z.string().nullable(),
+  underReview: z.boolean().describe('Its decision stands, but an open thread may replace it'),
+  createdAt: Time,
+})
+
+export const Message = z.object({
+  id: z.string(),
+  ...place,
+  threadId: z.string().nullable(),
+  title: z.string().nullable().describe("The thread's title, on the message that opened it"),
+  author: z.string().describe("The author's current name"),
+  authorId: z.string(),
+  authorKind: z.enum([...MemberKind.options, 'guest']),
+  kind: z.enum(['message', 'answer', 'notice']),
+  intent: Intent,
+  text: z.string(),
+  details: z.string().nullable(),
+  action: z.string().nullable(),
+  artifacts: z.array(z.string()),
+  irc: IrcForm.nullable(),
+  replyTo: z.string().nullable(),
+  hop: z.int(),
+  createdAt: Time,
+})
+
+export const DeliveryState = z.enum(['pending', 'claimed', 'seen', 'acked', 'held', 'dead'])
+export const Cause = z.enum([
+  'answer',
+  'mention',
+  'dm',
+  'follow-up',
+  'policy',
+  'digest',
+  'notice',
+  'tag',
+  'task',
+  'overlap',
+  'hand-over',
+  'take-over',
+])
+
+export const Delivery = z.object({
+  id: z.string(),
+  messageId: z.string(),
+  member: z.string(),
+  memberId: z.string(),
+  cause: Cause.describe('Why this member gets the message'),
+  intent: Intent,
+  rights: Rights,
+  state: DeliveryState,
+  reason: z.string().describe('Why it is in this state, and what it waits for'),
+  attempts: z.int().describe('Failed attempts so far'),
+  owed: z.boolean().describe("Whether the sender still waits for this member's answer"),
+  retryable: z.boolean().describe('Whether a retry by a person would move it on'),
+})
+
+export const Unread = z.object({
+  in: z.string().describe('#channel, @member or a thread id'),
+  count: z.int().describe('Counted up to 1,000'),
+})
+
+export const ActivityKind = z.enum(['wake', 'text', 'tool', 'result', 'denied', 'status', 'whisper'])
+export const Activity = z.object({ id: z.string(), kind: ActivityKind, text: z.string(), at: Time })
+
+export type Member = z.infer<typeof Member>
+export type Channel = z.infer<typeof Channel>
+export type Project = z.infer<typeof Project>
+export type ThreadState = z.infer<typeof ThreadState>
+export type Thread = z.infer<typeof Thread>
+export type Message = z.infer<typeof Message>
+export type DeliveryState = z.infer<typeof DeliveryState>
+export type Cause = z.infer<typeof Cause>
+export type Delivery = z.infer<typeof Delivery>
+export type Unread = z.infer<typeof Unread>
+export type ActivityKind = z.infer<typeof ActivityKind>
+export type Activity = z.infer<typeof Activity>

@@ -1,0 +1,31 @@
+import { termsOf } from '../../../lib/terms.ts'
+import { oneLine } from '../../../lib/text.ts'
+import { BullpenError } from '../../core/errors.ts'
+
+const NEGATION = /\b(never|not|no|dont|don['’]t|avoid|stop|without|nunca|jamais|nie|niemals)\b|никогда|不要|别/i
+const FILLER = new Set(
+  termsOf('always never ever don dont avoid stop prefer remember sure future going forward anymore'),
+)
+
+/** Two statements about one subject either say the same or contradict each other. Order counts: tabs over spaces. */
+export function gistOf(statement: string): { subject: string; negated: boolean } {
+  // "C" is not "R", nor "before" "after", though search passes over them all.
+  const small = statement.toLowerCase().match(/\b(before|after|over|under|[b-hj-ru-z\d])\b[+#]*/g) ?? []
+  const terms = termsOf(statement).filter((term) => !FILLER.has(term))
+  return { subject: [...terms, ...small].join(' ') || statement.toLowerCase(), negated: NEGATION.test(statement) }
+}
+
+export function sameStatement(one: string, other: string): boolean {
+  const [a, b] = [gistOf(one), gistOf(other)]
+  return a.subject === b.subject && a.negated === b.negated
+}
+
+/** The one item that a person means by these words, if any. */
+export function meantBy<T extends { id?: string | undefined; text: string }>(words: string, items: T[]): T | undefined {
+  const wanted = words.trim().toLowerCase()
+  const exact = items.find(({ id, text }) => id === wanted || sameStatement(text, words))
+  const found = exact ? [exact] : items.filter(({ text }) => text.toLowerCase().includes(wanted))
+  if (found.length <= 1) return found[0]
+  const listed = found.map(({ id, text }) => `${id ? `${id} ` : ''}"${oneLine(text, 80)}"`).join(', ')
+  throw new BullpenError('conflict', `"${words}" fits ${found.length} preferences: ${listed}.`, 'Give more of one.')
+}

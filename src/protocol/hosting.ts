@@ -1,0 +1,38 @@
+import { z } from 'zod'
+import { AgentCalls } from './core/agent.ts'
+import { Id } from './core/fields.ts'
+import { HOSTS, quick, TEAM } from './core/operation.ts'
+import { Batch } from './core/operations/hosts.ts'
+import { HeldPreferences, MemoryCall } from './features/memory/memory.ts'
+import { SkillsCall } from './features/skills/skill.ts'
+import { WorkflowCall } from './features/workflows/workflow.ts'
+
+/** What the hub asks of a runner: work that needs that runner's disk or harnesses. */
+export const HostCall = z.discriminatedUnion('kind', [...AgentCalls, MemoryCall, SkillsCall, WorkflowCall])
+
+/** A batch of deliveries, with what features add to its briefing. */
+export const Claimed = Batch.extend({
+  whispers: z
+    .array(z.object({ id: z.string(), from: z.string(), text: z.string() }))
+    .optional()
+    .describe('Corrections that it has not heard yet'),
+  preferences: HeldPreferences.optional().describe('Given with the first messages of a turn'),
+})
+
+export type HostCall = z.infer<typeof HostCall>
+export type Claimed = z.infer<typeof Claimed>
+
+export const hostingOperations = {
+  'hosts.calls': quick(
+    'List the calls that the hub is waiting for this host to answer',
+    HOSTS,
+    { hostId: Id },
+    z.array(z.object({ id: z.string(), call: HostCall })),
+  ),
+  'turns.claim': quick(
+    "Claim the session's next batch of deliveries into a new turn, or what may join its running turn",
+    TEAM,
+    {},
+    Claimed,
+  ),
+}

@@ -1,9 +1,0 @@
-import type { MilestoneSetup } from './milestone.ts'
-import { projectNames } from './project-names.ts'
-
-export function milestoneNames({ project, repo, dispatcher }: Pick<MilestoneSetup, 'project' | 'repo' | 'dispatcher'>) {
-  const isOwnRepo = !dispatcher.multiRepo && repo?.toLowerCase() === dispatcher.repo?.toLowerCase()
-  return { ...projectNames(project, isOwnRepo ? null : repo), service: `${project}-milestone` }
-}
-
-export type MilestoneNames = ReturnType<typeof milestoneNames>

@@ -1,0 +1,62 @@
+import type { Member } from '../../protocol/core/records.ts'
+import type { List } from './lists.ts'
+import { on, type Query } from './live.ts'
+import { approvalNeed, type Need } from './needs.ts'
+import type { RoomState } from './state.ts'
+import { blockedMilestoneNeed, blockedRunNeed, escalationNeed } from './stoppages.ts'
+
+const ANSWERED_KEPT = 20
+
+const approvals: Query<Need[]> = {
+  staleOn: on('approval.'),
+  load: async (client, _, signal) => (await client.call('approvals.list', {}, signal)).map(approvalNeed),
+}
+
+const escalations: Query<Need[]> = {
+  staleOn: on('escalation.'),
+  load: async (client, _, signal) => (await client.call('escalations.list', {}, signal)).map(escalationNeed),
+}
+
+const stuckAgents: Query<Need[]> = {
+  ...escalations,
+  load: async (...given) => (await escalations.load(...given)).filter(({ kind }) => kind === 'escalation'),
+}
+
+const blockedRuns: Query<Need[]> = {
+  staleOn: (event) => event.type === 'workflow.changed' && event.kind === 'run',
+  async load(client, _, signal) {
+    const runs = await client.call('runs.list', {}, signal)
+    return runs.filter(({ status }) => status === 'blocked').map(blockedRunNeed)
+  },
+}
+
+const blockedMilestones: Query<Need[]> = {
+  staleOn: (event) => event.type === 'workflow.changed' && event.kind === 'milestone',
+  async load(client, _, signal) {
+    const milestones = await client.call('milestones.list', {}, signal)
+    return milestones.filter(({ status }) => status === 'blocked').map(blockedMilestoneNeed)
+  },
+}
+
+/** One list for each source of what this member can settle. Together they make one queue, oldest first. */
+export function needsFrom({ role }: Member): List[] {
+  const sources = role === 'owner' ? [approvals, escalations, blockedRuns, blockedMilestones] : [approvals, stuckAgents]
+  const found = new Map<Query<Need[]>, Need[]>()
+  return sources.map((source) => ({
+    staleOn: source.staleOn,
+    async load(client, _, signal) {
+      found.set(source, await source.load(client, found.get(source), signal))
+      return (state) => withNeeds(state, [...found.values()].flat())
+    },
+  }))
+}
+
+export function withAnswered(state: RoomState, need: Need): RoomState {
+  return withNeeds({ ...state, answered: [...state.answered, need].slice(-ANSWERED_KEPT) }, state.needs)
+}
+
+/** A run that is blocked again has the same id, and a later time. */
+function withNeeds(state: RoomState, all: readonly Need[]): RoomState {
+  const open = all.filter((need) => !state.answered.some(({ id, at }) => id === need.id && at === need.at))
+  return { ...state, needs: open.sort((a, b) => a.at.localeCompare(b.at)) }
+}

@@ -1,0 +1,152 @@
+import type { Client } from '../../client/client.ts'
+import type { Approval, Judgement, Question } from '../../protocol/features/approvals/approval.ts'
+import type { Input } from '../../protocol/operations.ts'
+import { grantChoices } from './grant-choices.ts'
+import { safeUrl } from './markdown.ts'
+import { following } from './timeline.ts'
+
+/** One way to settle a need: a button, or a key. */
+export interface Answer {
+  /** One character, unique within its need. */
+  key: string
+  label: string
+  tone: 'yes' | 'no' | 'other'
+  /** Set when it takes words: what to ask the person for. */
+  asks?: string
+  give(client: Client, words: string): Promise<unknown>
+}
+
+/** Something that waits for a person. */
+export interface Need {
+  id: string
+  kind: 'approval' | 'question' | 'escalation' | 'budget' | 'review'
+  /** Who or what waits: an agent's name, a run or a pull request. */
+  from: string
+  title: string
+  /** The real command, diff or text. It is not Markdown. */
+  detail: string
+  /** What a lasting answer would do. It is not Markdown. */
+  effect?: string
+  /** A web page about it, such as the pull request's. */
+  url?: string | undefined
+  at: string
+  answers: Answer[]
+}
+
+/** How long a need that has taken another's place cannot be answered: longer than a held key takes to repeat. */
+export const STEADYING_MS = 700
+
+type Verdict = Omit<Input<'approvals.answer'>, 'id'>
+
+const OPTION_KEYS = '123456789'
+
+interface Choices {
+  kind: Need['kind']
+  yes: string
+  withWords: { label: string; asks: string; allow: boolean }
+  no?: string
+}
+
+const CHANGES = { asks: 'What should change?', allow: false }
+const JUDGEMENTS: Record<Judgement, Choices> = {
+  plan: { kind: 'approval', yes: 'Start the work', withWords: { label: 'Change the plan', ...CHANGES } },
+  merge: { kind: 'review', yes: 'Merge', withWords: { label: 'Request changes', ...CHANGES } },
+  help: {
+    kind: 'escalation',
+    yes: 'Try again',
+    withWords: { label: 'Try again with advice', asks: 'What should it do?', allow: true },
+    no: 'Drop the issue',
+  },
+}
+
+export function approvalNeed(approval: Approval): Need {
+  const { id, agent, tool, summary, detail, questions, judgement, root, offer, createdAt } = approval
+  const common = { id, from: agent, at: createdAt }
+  const answering = (input: (words: string) => Verdict): Pick<Answer, 'give'> => ({
+    async give(client, words) {
+      await client.call('approvals.answer', { id, ...input(words) })
+      void readRequest(client, approval).catch(() => undefined)
+    },
+  })
+  const deny = answering(() => ({ allow: false }))
+
+  if (judgement) {
+    const { kind, yes, withWords, no } = JUDGEMENTS[judgement]
+    const saying = answering((reason) => ({ allow: withWords.allow, reason }))
+    const answers: Answer[] = [
+      { key: 'y', label: yes, tone: 'yes', ...answering(() => ({ allow: true })) },
+      { key: 'r', label: withWords.label, tone: 'other', asks: withWords.asks, ...saying },
+      ...(no ? [{ key: 'x', label: no, tone: 'no' as const, ...deny }] : []),
+    ]
+    const url = judgement === 'merge' ? safeUrl(/^\S*/.exec(detail)?.[0] ?? '') : undefined
+    return { ...common, kind, title: summary, detail, url, answers }
+  }
+
+  const title = summary.startsWith(tool) ? summary : `${tool}: ${summary}`
+  const denyWithReason: Answer = {
+    key: 'r',
+    label: 'Deny with a reason',
+    tone: 'no',
+    asks: 'Why not?',
+    ...answering(withReason),
+  }
+  if (root) {
+    const { choices, effect } = grantChoices(approval)
+    const answers = choices.map(({ verdict, ...choice }) => ({ ...choice, ...answering(() => verdict) }))
+    if (offer) return { ...common, kind: 'approval', title: `More access for ${root}`, detail, effect, answers }
+    return { ...common, kind: 'approval', title, detail, effect, answers: [...answers, denyWithReason] }
+  }
+
+  if (!questions) {
+    const answers: Answer[] = [
+      { key: 'y', label: 'Allow', tone: 'yes', ...answering(() => ({ allow: true })) },
+      { key: 'a', label: 'Always', tone: 'other', ...answering(() => ({ allow: true, always: true })) },
+      { key: 'n', label: 'Deny', tone: 'no', ...deny },
+      denyWithReason,
+    ]
+    return { ...common, kind: 'approval', title, detail, answers }
+  }
+
+  const [first, second] = questions
+  const options = (second ? [] : (first?.options ?? []))
+    .slice(0, OPTION_KEYS.length)
+    .map(({ label }, index): Answer => {
+      const key = OPTION_KEYS.charAt(index)
+      return { key, label, tone: 'other', ...answering(() => ({ allow: true, answer: key })) }
+    })
+  const asks = second ? 'Numbers or words, with ";" between the questions' : 'Numbers, or your own words'
+  const answers: Answer[] = [
+    ...options,
+    { key: 'r', label: 'Reply', tone: 'yes', asks, ...answering((answer) => ({ allow: true, answer })) },
+    { key: 'n', label: 'Decline', tone: 'no', ...deny },
+  ]
+  const asked = first?.question ?? summary
+  return { ...common, kind: 'question', title: asked, detail: questions.map(questionText).join('\n\n'), answers }
+}
+
+/** A request also comes as a DM, and so does its outcome. Neither is news to the one who has just answered it. */
+async function readRequest(client: Client, { agent }: Approval): Promise<void> {
+  const unread = await client.call('messages.list', { in: `@${agent}`, unread: true, peek: true })
+  const other = unread.findIndex(({ text }) => !/^(?:Approval|Question) \w+(?::| was )/.test(text))
+  const last = unread[(other < 0 ? unread.length : other) - 1]
+  if (last) await client.call('messages.list', { in: `@${agent}`, unread: true, before: following(last.id) })
+}
+
+/** A need's detail as prose, and what follows it and must be shown exactly: a command, or a review's diff. */
+export function partsOf({ kind, detail }: Need): { words: string; exact: string } {
+  if (kind === 'approval') return { words: '', exact: detail }
+  const diffAt = kind === 'review' ? detail.search(/^diff --git /m) : -1
+  if (diffAt < 0) return { words: detail, exact: '' }
+  return { words: detail.slice(0, diffAt).trimEnd(), exact: detail.slice(diffAt) }
+}
+
+function withReason(reason: string) {
+  return { allow: false, reason }
+}
+
+function questionText({ question, options, multiSelect }: Question): string {
+  const lines = options.map(({ label, description }, index) => {
+    return `${index + 1}. ${description ? `${label}: ${description}` : label}`
+  })
+  return [`${question}${multiSelect ? ' (any of these)' : ''}`, ...lines].join('\n')
+}

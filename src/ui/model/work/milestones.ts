@@ -1,0 +1,48 @@
+import type { IssueStage, Milestone, MilestoneStatus } from '../../../protocol/features/milestones/milestone.ts'
+import { on, type Query } from '../live.ts'
+import type { Tone } from './runs.ts'
+
+export type Issue = Milestone['issues'][number]
+
+export const MILESTONE_TONES: Record<MilestoneStatus, Tone> = {
+  planning: 'busy',
+  working: 'busy',
+  paused: 'plain',
+  blocked: 'bad',
+  completed: 'good',
+  stopped: 'plain',
+}
+
+export const ISSUE_TONES: Record<IssueStage, Tone> = {
+  queued: 'plain',
+  planning: 'busy',
+  coding: 'busy',
+  checking: 'busy',
+  review: 'busy',
+  approval: 'needs',
+  merging: 'busy',
+  stuck: 'bad',
+  merged: 'good',
+  dropped: 'plain',
+}
+
+const changesMilestones = on('workflow.', 'approval.', 'turn.ended')
+
+/** Newest first. */
+export function latestMilestones(): Query<Milestone[]> {
+  return { staleOn: changesMilestones, load: (client, _, signal) => client.call('milestones.list', {}, signal) }
+}
+
+export function milestoneWithId(id: string): Query<Milestone> {
+  return { staleOn: changesMilestones, load: (client, _, signal) => client.call('milestones.get', { id }, signal) }
+}
+
+export function isOver({ status }: Milestone): boolean {
+  return status === 'completed' || status === 'stopped'
+}
+
+/** A dropped issue counts towards neither number. */
+export function issueProgress({ issues }: Milestone): { merged: number; wanted: number } {
+  const wanted = issues.filter(({ stage }) => stage !== 'dropped')
+  return { merged: wanted.filter(({ stage }) => stage === 'merged').length, wanted: wanted.length }
+}

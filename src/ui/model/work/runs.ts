@@ -1,0 +1,65 @@
+import type { Client } from '../../../client/client.ts'
+import type { CheckResult } from '../../../protocol/features/runs/evidence.ts'
+import type { Run } from '../../../protocol/features/runs/run.ts'
+import { on, type Query } from '../live.ts'
+
+/** How a state is coloured: at work, ended well, waiting for a person, ended badly, or none of these. */
+export type Tone = 'busy' | 'good' | 'needs' | 'bad' | 'plain'
+
+/** What a run waits for, and what it has spent, change without a checkpoint. */
+const changesRuns = on('workflow.', 'approval.', 'escalation.', 'turn.ended')
+
+/** Newest first. */
+export function latestRuns(): Query<Run[]> {
+  return { staleOn: changesRuns, load: (client, _, signal) => client.call('runs.list', { limit: 100 }, signal) }
+}
+
+export function runWithId(id: string): Query<Run> {
+  return { staleOn: changesRuns, load: (client, _, signal) => client.call('runs.get', { id }, signal) }
+}
+
+/** A run's state in a word or two. One that had no checks to pass never reads as plainly completed. */
+export function standingOf({ status, active, verified, waitingFor }: Run): { words: string; tone: Tone } {
+  if (active) return waitingFor ? { words: 'waiting', tone: 'needs' } : { words: status, tone: 'busy' }
+  if (status !== 'completed') return { words: status, tone: status === 'blocked' ? 'bad' : 'plain' }
+  return verified ? { words: status, tone: 'good' } : { words: 'completed, unverified', tone: 'needs' }
+}
+
+export function isResumable({ status }: Run): boolean {
+  return status === 'blocked' || status === 'interrupted'
+}
+
+/** A run that has used all of its turns gets as many again. */
+export function raisedCap({ turns, settings }: Run): number | undefined {
+  return turns < settings.maxTurns ? undefined : turns * 2
+}
+
+export function isApplicable({ status, workspace, applied }: Run): boolean {
+  return status === 'completed' && Boolean(workspace?.branch) && !applied
+}
+
+/** Merges a run's branch, and gives what to tell the person. */
+export async function applyRun(client: Client, { id }: Run): Promise<string> {
+  const { checkout, notes } = await client.call('runs.apply', { id })
+  return [`The run ${id} is merged into ${checkout}.`, ...notes].join(' ')
+}
+
+export function planProgress({ handoff }: Run): { done: number; steps: number } {
+  const plan = handoff?.plan ?? []
+  return { done: plan.filter(({ status }) => status === 'completed').length, steps: plan.length }
+}
+
+export interface CheckRow {
+  command: string
+  /** Before the first turn, and after the latest. Either is missing until it has run. */
+  before: CheckResult | undefined
+  latest: CheckResult | undefined
+}
+
+export function checksOf({ settings, baseline, evidence }: Run): CheckRow[] {
+  return settings.checks.map((command) => ({
+    command,
+    before: baseline?.find((result) => result.command === command),
+    latest: evidence?.checks.find((result) => result.command === command),
+  }))
+}

@@ -1,0 +1,94 @@
+import { AtSign, CornerDownRight, Hash, Pencil, Plus, Settings2 } from 'lucide-react'
+import { count, inert } from '../../../lib/text.ts'
+import { type Conversation, conversationsOf } from '../../model/conversations.ts'
+import { useRoomState } from '../hooks.ts'
+import { MODIFIER } from '../keys.ts'
+import { IconButton } from '../parts/buttons.tsx'
+import { Avatar, Logo } from '../parts/marks.tsx'
+import { conversationHref, href, useRoute } from '../route.ts'
+import { PLACES } from './places.ts'
+
+export type Overlay = 'menu' | 'palette' | 'preferences' | 'keys' | { palette: '#' | '@' }
+
+const CONVERSATION_ICONS = { channel: Hash, dm: AtSign, thread: CornerDownRight }
+
+export function Sidebar({ open }: { open(overlay: Overlay): void }) {
+  const state = useRoomState()
+  const route = useRoute()
+  const conversations = conversationsOf(state)
+  const group = (title: string, sign: '#' | '@', adding: string) => (
+    <section>
+      <div className="row group">
+        <h2>{title}</h2>
+        <IconButton icon={Plus} label={adding} pushed onClick={() => open({ palette: sign })} />
+      </div>
+      {conversations
+        .filter(({ address, parent = address }) => parent.startsWith('#') === (sign === '#'))
+        .map((one) => (
+          <Entry
+            key={one.address}
+            conversation={one}
+            current={route.view === 'conversation' && route.address === one.address}
+            drafted={Boolean(state.drafts[one.address])}
+          />
+        ))}
+    </section>
+  )
+
+  return (
+    <nav className="sidebar" aria-label="Main">
+      <div className="row brand">
+        <Logo />
+        Bullpen
+      </div>
+      <button type="button" className="row jump" onClick={() => open('palette')}>
+        Go to…
+        <kbd className="pushed">{MODIFIER} K</kbd>
+      </button>
+      <div className="entries">
+        <div>
+          {PLACES.map(({ title, icon: Icon, route: to }) => (
+            <a key={title} className="entry" href={href(to)} aria-current={route.view === to.view ? 'page' : undefined}>
+              <Icon />
+              {title}
+              {to.view === 'needs' && state.needs.length > 0 && <b className="badge pushed">{state.needs.length}</b>}
+            </a>
+          ))}
+        </div>
+        {group('Channels', '#', 'Open or create a channel')}
+        {group('Direct messages', '@', 'Write to someone')}
+      </div>
+      <button type="button" className="entry self" onClick={() => open('preferences')}>
+        <Avatar name={state.me?.name ?? ''} kind="human" />
+        <span className="clipped">{state.me?.name}</span>
+        <span className="unseen">Preferences</span>
+        <Settings2 className="pushed" />
+      </button>
+    </nav>
+  )
+}
+
+function Entry({ conversation, current, drafted }: { conversation: Conversation; current: boolean; drafted: boolean }) {
+  const { address, kind, title, unread, mentions } = conversation
+  const Icon = CONVERSATION_ICONS[kind]
+  const name = inert(title)
+  const news = [unread > 0 && `${unread} unread`, mentions > 0 && count(mentions, 'mention')]
+  return (
+    <a
+      className="entry"
+      href={conversationHref(address)}
+      aria-current={current ? 'page' : undefined}
+      data-kind={kind}
+      data-unread={unread > 0}
+    >
+      <Icon />
+      <span className="clipped">{kind === 'thread' ? name : name.slice(1)}</span>
+      <span className="unseen">{news.filter(Boolean).join(', ')}</span>
+      <span className="row pushed counts" aria-hidden>
+        {drafted && !current && <Pencil />}
+        {unread > mentions && <span className="faint">{unread > 999 ? '999+' : unread}</span>}
+        {mentions > 0 && <b className="badge">@{mentions}</b>}
+      </span>
+    </a>
+  )
+}

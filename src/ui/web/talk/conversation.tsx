@@ -1,0 +1,76 @@
+import { MessagesSquare } from 'lucide-react'
+import { useEffect, useState } from 'react'
+import { inert } from '../../../lib/text.ts'
+import type { Message } from '../../../protocol/core/records.ts'
+import { conversationAt } from '../../model/conversations.ts'
+import { useAction, useRoom, useRoomState } from '../hooks.ts'
+import { Dock } from '../needs/dock.tsx'
+import { Bar } from '../parts/page.tsx'
+import { conversationHref } from '../route.ts'
+import { Roster } from '../team/roster.tsx'
+import { Composer } from './composer.tsx'
+import { DecideDialog, Locked } from './deciding.tsx'
+import { Threads } from './threads.tsx'
+import { Timeline } from './timeline.tsx'
+
+export function ConversationView({ address, messageId }: { address: string; messageId: string | undefined }) {
+  const room = useRoom()
+  const state = useRoomState()
+  const { run } = useAction()
+  const [replyTo, setReplyTo] = useState<Message>()
+  const [deciding, setDeciding] = useState<Message>()
+  const [listsThreads, setListsThreads] = useState(false)
+  const conversation = conversationAt(state, address)
+  const { kind, title, topic, parent } = conversation
+  const channel = state.channels.find(({ name }) => name === address)
+  const thread = state.threads.find(({ id }) => id === address)
+
+  useEffect(() => void room.history.open(address, messageId), [room, address, messageId])
+  useEffect(() => () => room.history.close(address), [room, address])
+
+  const toggleMembership = () =>
+    run(() => room.client.call(channel?.joined ? 'channels.leave' : 'channels.join', { channel: address }))
+  const actions = (
+    <>
+      {kind !== 'thread' && (
+        <button type="button" className="button" data-tone="quiet" onClick={() => setListsThreads(true)}>
+          <MessagesSquare />
+          Threads
+        </button>
+      )}
+      {channel && (
+        <button
+          type="button"
+          className="button"
+          data-tone={channel.joined ? 'quiet' : 'yes'}
+          onClick={toggleMembership}
+        >
+          {channel.joined ? 'Leave' : 'Join'}
+        </button>
+      )}
+    </>
+  )
+
+  return (
+    <div className="split">
+      <div className="column">
+        <Bar
+          title={title}
+          parent={parent ? { title: parent, href: conversationHref(parent) } : undefined}
+          note={inert(topic)}
+          actions={actions}
+        />
+        <Timeline conversation={conversation} linked={messageId} onReply={setReplyTo} onDecide={setDeciding} />
+        <Dock />
+        {thread && thread.state !== 'open' ? (
+          <Locked thread={thread} />
+        ) : (
+          <Composer conversation={conversation} replyTo={replyTo} endReply={() => setReplyTo(undefined)} />
+        )}
+      </div>
+      <Roster />
+      {deciding && <DecideDialog message={deciding} onClose={() => setDeciding(undefined)} />}
+      {listsThreads && <Threads address={address} onClose={() => setListsThreads(false)} />}
+    </div>
+  )
+}

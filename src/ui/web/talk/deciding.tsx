@@ -1,0 +1,75 @@
+import { Lock, LockOpen, Split } from 'lucide-react'
+import { useState } from 'react'
+import { clip, inert } from '../../../lib/text.ts'
+import type { Message, Thread } from '../../../protocol/core/records.ts'
+import { mayReopen } from '../../model/rights.ts'
+import { usePart, useRoom } from '../hooks.ts'
+import { ActionButton } from '../parts/buttons.tsx'
+import { Field, FormDialog } from '../parts/dialog.tsx'
+import { conversationHref, go } from '../route.ts'
+
+export function DecideDialog({ message, onClose }: { message: Message; onClose(): void }) {
+  const { client } = useRoom()
+  const decide = (field: (name: string) => string | undefined) =>
+    client.call('threads.decide', {
+      message: message.id,
+      title: field('title'),
+      tags: field('tags')?.match(/[^\s,]+/g) ?? undefined,
+    })
+  return (
+    <FormDialog title="Make it the decision" verb="Decide" submit={decide} onClose={onClose}>
+      <p className="callout" data-tone="plain">
+        {inert(clip(message.text, 400))}
+      </p>
+      <div className="pair">
+        <Field label="Title" hint="optional">
+          <input className="input" name="title" autoComplete="off" />
+        </Field>
+        <Field label="Tags" hint="optional">
+          <input className="input" name="tags" />
+        </Field>
+      </div>
+      <p className="faint">Its thread is locked for good. To change the decision later, split the thread.</p>
+    </FormDialog>
+  )
+}
+
+/** In place of the composer, in a thread that takes no posts. */
+export function Locked({ thread: { id, state, summary, supersededBy } }: { thread: Thread }) {
+  const { client } = useRoom()
+  const isReopenable = usePart((room) => mayReopen(room, id))
+  const [splitting, setSplitting] = useState(false)
+  async function split(field: (name: string) => string | undefined) {
+    const { threadId } = await client.call('threads.split', { thread: id, text: field('text') ?? '' })
+    if (threadId) go({ view: 'conversation', address: threadId })
+  }
+
+  return (
+    <div className="row wraps locked">
+      <Lock />
+      <p>{state === 'closed' ? `Closed: ${inert(summary ?? '')}` : 'This thread is decided, and locked.'}</p>
+      {state === 'closed' && isReopenable && (
+        <ActionButton icon={LockOpen} act={() => client.call('threads.reopen', { id })}>
+          Reopen
+        </ActionButton>
+      )}
+      {supersededBy && (
+        <a className="button" href={conversationHref(supersededBy)}>
+          See what superseded it
+        </a>
+      )}
+      {state === 'decided' && !supersededBy && (
+        <ActionButton icon={Split} act={async () => setSplitting(true)}>
+          Split
+        </ActionButton>
+      )}
+      {splitting && (
+        <FormDialog title="Split the thread" verb="Open a follow-up" submit={split} onClose={() => setSplitting(false)}>
+          <Field label="What has changed?" hint="the decision stands until the follow-up is decided">
+            <textarea className="input" name="text" rows={3} required />
+          </Field>
+        </FormDialog>
+      )}
+    </div>
+  )
+}

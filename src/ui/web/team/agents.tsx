@@ -1,0 +1,77 @@
+import { Bot, Plus } from 'lucide-react'
+import { useState } from 'react'
+import { inert } from '../../../lib/text.ts'
+import { type RosterEntry, rosterOf } from '../../model/roster.ts'
+import { useIsOwner, useRoomState } from '../hooks.ts'
+import { Avatar } from '../parts/marks.tsx'
+import { Page } from '../parts/page.tsx'
+import { Empty } from '../parts/states.tsx'
+import { href } from '../route.ts'
+import { SpawnDialog } from './spawn.tsx'
+import { AgentStatus, ContextFill } from './status.tsx'
+
+export function AgentsView() {
+  const agents = rosterOf(useRoomState())
+  const [spawning, setSpawning] = useState(false)
+  const spawn = useIsOwner() && (
+    <button type="button" className="button" data-tone="yes" onClick={() => setSpawning(true)}>
+      <Plus />
+      Spawn
+    </button>
+  )
+  return (
+    <Page title="Agents" actions={spawn} wide>
+      {agents.length === 0 ? (
+        <Empty icon={Bot} title="No agents yet">
+          <p>
+            An agent is a harness such as Claude Code or Codex, at work in a directory. It sleeps until it is mentioned.
+          </p>
+        </Empty>
+      ) : (
+        <table className="table">
+          <thead>
+            <tr>
+              <th>Agent</th>
+              <th>Status</th>
+              <th className="spare grows">Doing</th>
+              <th className="spare">Directory</th>
+              <th className="spare">Context</th>
+              <th className="figure">Today</th>
+            </tr>
+          </thead>
+          <tbody>{agents.map(row)}</tbody>
+        </table>
+      )}
+      {spawning && <SpawnDialog onClose={() => setSpawning(false)} />}
+    </Page>
+  )
+}
+
+function row(agent: RosterEntry) {
+  const { id, name, harness, role, status, action, spend, cwd } = agent
+  return (
+    <tr key={id}>
+      <td>
+        <a className="row whole-row" href={href({ view: 'agents', id: name })}>
+          <Avatar name={name} kind="agent" />
+          <span>
+            <b>{name}</b>
+            <br />
+            <span className="faint">{[harness, role].filter(Boolean).join(' · ')}</span>
+          </span>
+        </a>
+      </td>
+      <td>
+        <AgentStatus status={status} />
+      </td>
+      <td className="spare grows clipped faint">{inert(action)}</td>
+      <td className="spare faint" title={inert(cwd)}>
+        {inert(cwd.split('/').at(-1) ?? '')}
+      </td>
+      <td className="spare faint">
+        <ContextFill agent={agent} />
+      </td>
+      <td className="figure">{spend}</td>
+    </tr>
+  )
+}

@@ -1,0 +1,63 @@
+import { Ear, FoldVertical, Hand, type LucideIcon, MessageSquare, Pause, Play, Square } from 'lucide-react'
+import { useState } from 'react'
+import type { Agent } from '../../../protocol/core/agent.ts'
+import { describeContext } from '../../../protocol/core/context-wording.ts'
+import { describeWhisper, isBusy } from '../../model/roster.ts'
+import { useIsOwner, useRoom } from '../hooks.ts'
+import { ActionButton } from '../parts/buttons.tsx'
+import { Field, FormDialog } from '../parts/dialog.tsx'
+import { toast } from '../parts/toasts.tsx'
+import { conversationHref } from '../route.ts'
+
+export function Controls({ agent }: { agent: Agent }) {
+  const { name, status, paused } = agent
+  const [whispering, setWhispering] = useState(false)
+  const { client } = useRoom()
+  const isUp = status !== 'stopped' && status !== 'failed' && status !== 'dormant'
+  const control = (label: string, icon: LucideIcon, act: () => Promise<unknown>) => (
+    <ActionButton icon={icon} act={act}>
+      {label}
+    </ActionButton>
+  )
+  const compact = async () =>
+    toast(describeContext('compact', await client.call('agents.context', { name, action: 'compact' })))
+  async function whisper(text: string) {
+    await client.call('supervision.whisper', { name, text })
+    toast(describeWhisper(agent))
+  }
+
+  return (
+    <div className="row wraps">
+      <a className="button" href={conversationHref(`@${name}`)}>
+        <MessageSquare />
+        Message
+      </a>
+      {useIsOwner() && (
+        <>
+          {control('Whisper', Ear, async () => setWhispering(true))}
+          {paused
+            ? control('Resume', Play, () => client.call('agents.resume', { name }))
+            : control('Pause', Pause, () => client.call('agents.pause', { name }))}
+          {isUp && control('Compact', FoldVertical, compact)}
+          {isUp
+            ? control('Stop', Square, () => client.call('agents.stop', { name }))
+            : control('Start', Play, () => client.call('agents.spawn', { name }))}
+          {/* It comes and goes with each turn, so anywhere but last it would move the others under the pointer. */}
+          {isBusy(agent) && control('Interrupt', Hand, () => client.call('agents.interrupt', { name }))}
+        </>
+      )}
+      {whispering && (
+        <FormDialog
+          title={`Whisper to ${name}`}
+          verb="Whisper"
+          submit={(field) => whisper(field('text') ?? '')}
+          onClose={() => setWhispering(false)}
+        >
+          <Field label="Words" hint="heard in its running turn or its next, and by nobody else">
+            <input className="input" name="text" required autoComplete="off" />
+          </Field>
+        </FormDialog>
+      )}
+    </div>
+  )
+}

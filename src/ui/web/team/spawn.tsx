@@ -1,0 +1,96 @@
+import { HARNESS_NAMES } from '../../../protocol/core/choices.ts'
+import type { HarnessName, Permissions } from '../../../protocol/core/fields.ts'
+import { useRoom, useRoomState } from '../hooks.ts'
+import { Field, FormDialog } from '../parts/dialog.tsx'
+import { toast } from '../parts/toasts.tsx'
+
+const PERMISSIONS: Record<Permissions, string> = {
+  ask: 'ask: before every change',
+  edits: 'edits: free in its workspace',
+  auto: "auto: the harness's own judgement",
+  full: 'full: never asks',
+}
+
+export function SpawnDialog({ onClose }: { onClose(): void }) {
+  const { client } = useRoom()
+  async function spawn(field: (name: string) => string | undefined) {
+    const agent = await client.call('agents.spawn', {
+      name: field('name') ?? '',
+      cwd: field('cwd'),
+      harness: field('harness') as HarnessName | undefined,
+      permissions: field('permissions') as Permissions | undefined,
+      model: field('model'),
+      role: field('role'),
+      worktree: field('worktree') ? true : undefined,
+    })
+    toast([`${agent.name} is ready in ${agent.channels.join(', ')}.`, ...agent.warnings].join(' '))
+  }
+
+  return (
+    <FormDialog title="Spawn an agent" verb="Spawn" submit={spawn} onClose={onClose}>
+      <Field label="Name">
+        <input className="input" name="name" required autoComplete="off" autoCapitalize="none" />
+      </Field>
+      <DirectoryField />
+      <div className="pair">
+        <HarnessField />
+        <Field label="Model" hint="optional">
+          <input className="input" name="model" />
+        </Field>
+        <Field label="Permissions">
+          <select className="input" name="permissions">
+            <option value="">The project's</option>
+            {Object.entries(PERMISSIONS).map(([value, words]) => (
+              <option key={value} value={value}>
+                {words}
+              </option>
+            ))}
+          </select>
+        </Field>
+        <Field label="Role" hint="optional">
+          <input className="input" name="role" placeholder="worker, reviewer, lead…" />
+        </Field>
+      </div>
+      <label className="row">
+        <input type="checkbox" name="worktree" />
+        Give it a git worktree of its own
+      </label>
+    </FormDialog>
+  )
+}
+
+export function DirectoryField() {
+  const known = [
+    ...new Set(useRoomState().agents.flatMap(({ cwd, branch }) => (branch?.startsWith('bullpen/') ? [] : cwd))),
+  ]
+  return (
+    <Field label="Directory" hint="on the runner's machine">
+      <input
+        className="input"
+        name="cwd"
+        required
+        list="directories"
+        defaultValue={known[0]}
+        placeholder="/home/you/project"
+      />
+      <datalist id="directories">
+        {known.map((directory) => (
+          <option key={directory} value={directory} />
+        ))}
+      </datalist>
+    </Field>
+  )
+}
+
+export function HarnessField() {
+  return (
+    <Field label="Harness">
+      <select className="input" name="harness">
+        <option value="">The project's</option>
+        {HARNESS_NAMES.map((name) => (
+          <option key={name}>{name}</option>
+        ))}
+      </select>
+    </Field>
+  )
+}

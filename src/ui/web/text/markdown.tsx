@@ -1,0 +1,162 @@
+// biome-ignore-all lint/suspicious/noArrayIndexKey: the parts of a text have no identity but their place
+// biome-ignore-all lint/a11y/noNoninteractiveTabindex: the keyboard can scroll only what can take the focus
+import { Copy } from 'lucide-react'
+import { createContext, memo, type ReactNode, use } from 'react'
+import { nameKey } from '../../../protocol/core/names.ts'
+import { type Block, codeBlock, type Inline, parseMarkdown, safeUrl } from '../../model/markdown.ts'
+import { usePart } from '../hooks.ts'
+import { copy } from '../parts/copy.ts'
+import { conversationHref, messageHref } from '../route.ts'
+
+/** The hub's notices name threads and messages by id. In anyone else's words, `m2` may be a chip. */
+export const LinksIds = createContext(false)
+
+/** Members' text reaches the page only as text nodes, from a tree that cannot hold markup. */
+export const Markdown = memo(({ text }: { text: string }) => <div className="prose">{blocks(parseMarkdown(text))}</div>)
+
+/** A command, a diff or a program's output, exactly as it is. */
+export const Code = memo(({ text }: { text: string }) => block(codeBlock(text.replace(/\n$/, ''))))
+
+/** A link that leaves the page, or only its words if the address is not of the web. */
+export function Outward({ url, children }: { url: string; children: ReactNode }) {
+  const href = safeUrl(url)
+  if (!href) return children
+  return (
+    <a className="link" href={href} title={href} target="_blank" rel="noreferrer">
+      {children}
+    </a>
+  )
+}
+
+const blocks = (all: Block[]) => all.map(block)
+const inlines = (all: Inline[]) => all.map(inline)
+
+function block(part: Block, key = 0): ReactNode {
+  switch (part.type) {
+    case 'paragraph':
+      return (
+        <p key={key} dir="auto">
+          {inlines(part.children)}
+        </p>
+      )
+    // The page's outline is not a member's to change.
+    case 'heading':
+      return (
+        <p key={key} className="heading" dir="auto">
+          {inlines(part.children)}
+        </p>
+      )
+    case 'code':
+      return (
+        <Listing key={key} text={part.text}>
+          {part.text}
+        </Listing>
+      )
+    case 'diff':
+      return (
+        <Listing key={key} text={part.lines.map(({ text }) => text).join('\n')}>
+          {part.lines.map(({ kind, text }, line) => (
+            <span key={line} data-line={kind}>{`${text}\n`}</span>
+          ))}
+        </Listing>
+      )
+    case 'quote':
+      return <blockquote key={key}>{blocks(part.blocks)}</blockquote>
+    case 'list':
+      return <List key={key} {...part} />
+    case 'table':
+      return <Table key={key} {...part} />
+    case 'rule':
+      return <hr key={key} />
+  }
+}
+
+function inline(part: Inline, key: number): ReactNode {
+  switch (part.type) {
+    case 'text':
+      return <Words key={key} text={part.text} />
+    case 'code':
+      return <code key={key}>{part.text}</code>
+    case 'mention':
+    case 'channel':
+      return <Name key={key} text={part.text} />
+    case 'link':
+      return (
+        <Outward key={key} url={part.href}>
+          {inlines(part.children)}
+        </Outward>
+      )
+    default:
+      return <part.type key={key}>{inlines(part.children)}</part.type>
+  }
+}
+
+function Words({ text }: { text: string }) {
+  if (!use(LinksIds)) return text
+  return text.split(/((?<=^|[\s(])[tm]\d+\b)/).map((part, index) =>
+    index % 2 === 0 ? (
+      part
+    ) : (
+      <a key={index} className="link" href={part.startsWith('t') ? conversationHref(part) : messageHref(part)}>
+        {part}
+      </a>
+    ),
+  )
+}
+
+/** Only the name of a member or a channel that exists is set off. */
+function Name({ text }: { text: string }) {
+  const isMe = usePart(({ me }) => nameKey(`@${me?.name}`) === nameKey(text))
+  const address = usePart(({ members, channels }) => {
+    const all = text.startsWith('@') ? members.map(({ name }) => `@${name}`) : channels.map(({ name }) => name)
+    return all.find((name) => nameKey(name) === nameKey(text))
+  })
+  if (isMe) return <mark className="name">{text}</mark>
+  if (!address) return text
+  return (
+    <a className="name" href={conversationHref(address)} tabIndex={-1}>
+      {text}
+    </a>
+  )
+}
+
+function Listing({ text, children }: { text: string; children: ReactNode }) {
+  return (
+    <div className="listing">
+      <pre tabIndex={0}>
+        <code>{children}</code>
+      </pre>
+      <button type="button" className="icon-button" aria-label="Copy" onClick={() => copy(text, 'the text')}>
+        <Copy />
+      </button>
+    </div>
+  )
+}
+
+function List({ start, items }: Extract<Block, { type: 'list' }>) {
+  const rows = items.map(({ checked, blocks: inside }, index) => (
+    <li key={index} data-checked={checked ?? undefined}>
+      {checked !== null && <span className="unseen">{checked ? 'Done: ' : 'To do: '}</span>}
+      {blocks(inside)}
+    </li>
+  ))
+  return start === null ? <ul>{rows}</ul> : <ol start={start}>{rows}</ol>
+}
+
+function Table({ header, rows }: Extract<Block, { type: 'table' }>) {
+  const row = (Cell: 'th' | 'td', cells: Inline[][], key = 0) => (
+    <tr key={key}>
+      {cells.map((cell, column) => (
+        <Cell key={column}>{inlines(cell)}</Cell>
+      ))}
+    </tr>
+  )
+  return (
+    <div className="sideways" tabIndex={0}>
+      <table>
+        <thead>{row('th', header)}</thead>
+        <tbody>{rows.map((cells, index) => row('td', cells, index))}</tbody>
+      </table>
+    </div>
+  )
+}

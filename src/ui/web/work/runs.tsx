@@ -1,0 +1,102 @@
+import { Plus, Target } from 'lucide-react'
+import { useState } from 'react'
+import { inert, oneLine } from '../../../lib/text.ts'
+import type { HarnessName } from '../../../protocol/core/fields.ts'
+import type { Run } from '../../../protocol/features/runs/run.ts'
+import { latestRuns, planProgress, standingOf } from '../../model/work/runs.ts'
+import { useIsOwner, useQuery, useRoom } from '../hooks.ts'
+import { Field, FormDialog } from '../parts/dialog.tsx'
+import { Meter, Status } from '../parts/marks.tsx'
+import { Page } from '../parts/page.tsx'
+import { Awaited, Empty } from '../parts/states.tsx'
+import { Time } from '../parts/time.tsx'
+import { go, href } from '../route.ts'
+import { DirectoryField, HarnessField } from '../team/spawn.tsx'
+
+export function RunsView() {
+  const [starting, setStarting] = useState(false)
+  const start = useIsOwner() && (
+    <button type="button" className="button" data-tone="yes" onClick={() => setStarting(true)}>
+      <Plus />
+      New run
+    </button>
+  )
+  return (
+    <Page title="Runs" actions={start}>
+      <Awaited query={useQuery(latestRuns, undefined)}>
+        {(runs) =>
+          runs.length > 0 ? (
+            <ul className="items">{runs.map(entry)}</ul>
+          ) : (
+            <Empty icon={Target} title="No runs yet">
+              <p>A run takes a goal through turns of work and review, until the project's checks pass.</p>
+            </Empty>
+          )
+        }
+      </Awaited>
+      {starting && <StartDialog onClose={() => setStarting(false)} />}
+    </Page>
+  )
+}
+
+export function RunStatus({ run }: { run: Run }) {
+  const { words, tone } = standingOf(run)
+  return <Status tone={tone}>{words}</Status>
+}
+
+function entry(run: Run) {
+  const { done, steps } = planProgress(run)
+  return (
+    <li key={run.id}>
+      <a className="item" href={href({ view: 'runs', id: run.id })}>
+        <span className="row">
+          <b className="clipped">{inert(oneLine(run.goal, 200))}</b>
+          <span className="pushed">
+            <RunStatus run={run} />
+          </span>
+        </span>
+        <span className="row faint">
+          <span className="clipped">
+            {inert(run.project)} · {inert(oneLine(run.waitingFor ?? run.detail, 200))}
+          </span>
+          <span className="row fill pushed spare">
+            {steps > 0 && <Meter fraction={done / steps} label="Plan" />}
+            {steps > 0 && `${done}/${steps} · `}
+            <Time at={run.updatedAt} />
+          </span>
+        </span>
+      </a>
+    </li>
+  )
+}
+
+function StartDialog({ onClose }: { onClose(): void }) {
+  const { client } = useRoom()
+  async function start(field: (name: string) => string | undefined) {
+    const { id } = await client.call('runs.start', {
+      goal: field('goal') ?? '',
+      cwd: field('cwd') ?? '',
+      checks: field('checks')?.split(/\s*\n\s*/),
+      harness: field('harness') as HarnessName | undefined,
+      budget: field('budget'),
+    })
+    go({ view: 'runs', id })
+  }
+  return (
+    <FormDialog title="New run" verb="Start" submit={start} onClose={onClose}>
+      <Field label="Goal">
+        <textarea className="input" name="goal" rows={3} required />
+      </Field>
+      <DirectoryField />
+      <Field label="Checks" hint="one command a line; by default the project's">
+        <textarea className="input" name="checks" rows={2} />
+      </Field>
+      <div className="pair">
+        <HarnessField />
+        <Field label="Budget" hint="optional">
+          <input className="input" name="budget" placeholder="$5, or 2m tokens" />
+        </Field>
+      </div>
+    </FormDialog>
+  )
+}

@@ -1,0 +1,111 @@
+import { Check, Undo2, UserMinus, X } from 'lucide-react'
+import { inert } from '../../../lib/text.ts'
+import type { Task } from '../../../protocol/features/tasks/task.ts'
+import { mayMake, STAGE_TONES, stageOf } from '../../model/work/board.ts'
+import { usePart, useRoom, useRoomState } from '../hooks.ts'
+import { ActionButton } from '../parts/buttons.tsx'
+import { Dialog, Field, FormDialog } from '../parts/dialog.tsx'
+import { Status } from '../parts/marks.tsx'
+import { Facts } from '../parts/page.tsx'
+import { Time } from '../parts/time.tsx'
+import { Markdown } from '../text/markdown.tsx'
+
+const MOVES = [
+  { move: 'finish', label: 'Mark as done', icon: Check, tone: 'yes' },
+  { move: 'reject', label: 'Send back', icon: Undo2 },
+  { move: 'release', label: 'Release', icon: UserMinus },
+  { move: 'cancel', label: 'Cancel the task', icon: X, tone: 'no' },
+] as const
+
+function TaskStatus({ task }: { task: Task }) {
+  return <Status tone={STAGE_TONES[stageOf(task)]}>{stageOf(task)}</Status>
+}
+
+export function TaskCard({ task, withStage, open }: { task: Task; withStage: boolean; open(id: string): void }) {
+  const { id, title, owner, blockedBy } = task
+  const waits = stageOf(task) === 'blocked' && `needs ${blockedBy.join(', ')}`
+  return (
+    <button type="button" className="card" data-stage={stageOf(task)} onClick={() => open(id)}>
+      <span className="title">{inert(title)}</span>
+      <span className="row faint">
+        <span className="clipped">{[id, owner, !withStage && waits].filter(Boolean).join(' · ')}</span>
+        <span className="pushed">{withStage && <TaskStatus task={task} />}</span>
+      </span>
+    </button>
+  )
+}
+
+export function TaskDialog({ task, onClose }: { task: Task; onClose(): void }) {
+  const { client } = useRoom()
+  const me = usePart((state) => state.me)
+  const moves = MOVES.filter(({ move }) => me && mayMake(move, task, me))
+  const { id, title, body, owner, author, channel, needs, note, updatedAt } = task
+  const facts = {
+    State: <TaskStatus task={task} />,
+    Owner: owner ?? 'Nobody',
+    Author: author,
+    Channel: channel,
+    Needs: needs.join(', ') || undefined,
+    Changed: <Time at={updatedAt} />,
+  }
+  return (
+    <Dialog title={`${id}: ${inert(title)}`} onClose={onClose}>
+      <Facts facts={facts} />
+      {body && <Markdown text={body} />}
+      {note && (
+        <p className="callout" data-tone="plain">
+          {inert(note)}
+        </p>
+      )}
+      {moves.length > 0 && (
+        <div className="row wraps">
+          {moves.map(({ move, label, ...look }) => (
+            <ActionButton key={move} {...look} act={() => client.call(`tasks.${move}`, { id })}>
+              {label}
+            </ActionButton>
+          ))}
+        </div>
+      )}
+    </Dialog>
+  )
+}
+
+export function NewTaskDialog({ onClose }: { onClose(): void }) {
+  const { client } = useRoom()
+  const { channels, members } = useRoomState()
+  const create = (field: (name: string) => string | undefined) =>
+    client.call('tasks.create', {
+      title: field('title') ?? '',
+      body: field('body'),
+      channel: field('channel'),
+      owner: field('owner'),
+      needs: field('needs')?.match(/[^\s,]+/g) ?? [],
+    })
+  const options = (all: readonly { name: string }[]) => all.map(({ name }) => <option key={name}>{name}</option>)
+  return (
+    <FormDialog title="New task" verb="Add" submit={create} onClose={onClose}>
+      <Field label="Title">
+        <input className="input" name="title" required autoComplete="off" />
+      </Field>
+      <Field label="Description" hint="optional">
+        <textarea className="input" name="body" rows={3} />
+      </Field>
+      <div className="pair">
+        <Field label="Channel">
+          <select className="input" name="channel" defaultValue="#team">
+            {options(channels)}
+          </select>
+        </Field>
+        <Field label="Owner" hint="woken once it is ready">
+          <select className="input" name="owner">
+            <option value="">Nobody</option>
+            {options(members.filter(({ kind, role }) => kind !== 'service' && role !== 'guest'))}
+          </select>
+        </Field>
+      </div>
+      <Field label="Needs" hint="the ids of tasks that must be done first">
+        <input className="input" name="needs" autoComplete="off" />
+      </Field>
+    </FormDialog>
+  )
+}
