@@ -17,6 +17,7 @@ const layers = {
   runner: ['client', 'loops', ...libraries],
   terminal: ['client', 'runner', ...libraries],
   workflows: ['client', 'runner', ...libraries],
+  server: ['config', 'store', 'hub', 'gateways', 'client', 'runner', 'workflows', ...libraries],
   'ui/model': ['client'],
   'ui/tui': ['ui/model', 'client'],
   'ui/web': ['ui/model', 'client'],

@@ -3,9 +3,9 @@ import { type Client, createClient } from '../client/index.ts'
 import { type Env, type Home, projectFiles, projectRoot } from '../config/home.ts'
 import { readTextFile } from '../config/text-file.ts'
 import { BullpenError } from '../protocol/core/errors.ts'
-import { readHubAddress } from './hub-address.ts'
+import { readHubAddress } from '../server/hub-address.ts'
+import { hubListOf } from '../server/own-hub.ts'
 import { type LoginKind, loginFor, readLogin } from './logins.ts'
-import { hubListOf } from './own-hub.ts'
 import { skewWarnings } from './upgrade/skew.ts'
 
 export interface Whereabouts {

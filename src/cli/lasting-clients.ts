@@ -2,9 +2,9 @@ import { Client, type Transport } from '../client/client.ts'
 import { httpTransport } from '../client/http-transport.ts'
 import type { Home } from '../config/home.ts'
 import { BullpenError } from '../protocol/core/errors.ts'
+import { readHubAddress } from '../server/hub-address.ts'
+import { hubListOf } from '../server/own-hub.ts'
 import { configuredUrl, connectionOf, type Whereabouts } from './connect.ts'
-import { readHubAddress } from './hub-address.ts'
-import { hubListOf } from './own-hub.ts'
 
 /** For a program that outlives hubs: its own client, and a way to make one with another credential. */
 export async function lastingClients(at: Whereabouts): Promise<{ client: Client; connect(token: string): Client }> {

@@ -6,9 +6,9 @@ import { prepareHome } from '../config/home.ts'
 import { isLoopback } from '../gateways/http/origin-checks.ts'
 import { BullpenError, explain, hasCode } from '../protocol/core/errors.ts'
 import { toName } from '../protocol/core/names.ts'
+import { hubListOf } from '../server/own-hub.ts'
 import { ask, textOrStdin } from './input.ts'
 import { type LoginKind, loginFile, readLogin, writeLogin } from './logins.ts'
-import { hubListOf } from './own-hub.ts'
 import { type Shell, UsageError } from './shell.ts'
 
 export interface LoginFlags {

@@ -2,10 +2,10 @@ import { HubList } from '../client/hub-list.ts'
 import { createClient } from '../client/index.ts'
 import { readTextFile } from '../config/text-file.ts'
 import { BullpenError } from '../protocol/core/errors.ts'
+import { hubListOf } from '../server/own-hub.ts'
 import { credentialFor, hubUrls, settingsUrl } from './connect.ts'
 import { machineName } from './login.ts'
 import { loginFor, readLogin, writeLogin } from './logins.ts'
-import { hubListOf } from './own-hub.ts'
 import type { Shell } from './shell.ts'
 
 /** Where a runner of its own connects, and as whom. It never runs with more than a runner's rights. */

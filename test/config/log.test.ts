@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { createLog } from '../../src/cli/log.ts'
 import { Settings } from '../../src/protocol/settings.ts'
+import { createLog } from '../../src/server/log.ts'
 import { temporaryDirectory } from '../support/files.ts'
 
 test('secrets are redacted, in fields and inside text, and the line stays JSON', async () => {

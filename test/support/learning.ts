@@ -1,11 +1,11 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { onTestFinished } from 'vitest'
-import { librariesAt } from '../../src/cli/libraries.ts'
 import { homePaths } from '../../src/config/home.ts'
 import { answerLearningCall } from '../../src/runner/learning/calls.ts'
 import { Learner } from '../../src/runner/learning/learner.ts'
 import { promptsFrom } from '../../src/runner/prompts.ts'
+import { librariesAt } from '../../src/server/libraries.ts'
 import { temporaryDirectory } from './files.ts'
 import { startHub } from './hub.ts'
 

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto'
 import { join } from 'node:path'
 import { onTestFinished } from 'vitest'
-import { startLocalRunner } from '../../src/cli/local-runner.ts'
 import { Client } from '../../src/client/client.ts'
 import { homePaths, prepareHome } from '../../src/config/home.ts'
 import { inProcessTransport } from '../../src/gateways/in-process.ts'
 import type { Harness } from '../../src/harnesses/harness.ts'
 import { HARNESSES } from '../../src/harnesses/index.ts'
+import { startLocalRunner } from '../../src/server/local-runner.ts'
 import { writeFiles } from './files.ts'
 
 const REAL_HARNESSES = { ...HARNESSES }

@@ -2,9 +2,9 @@ import { realpathSync } from 'node:fs'
 import type { Command } from 'commander'
 import { projectRoot } from '../../config/home.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
+import type { ServeFlags } from '../../server/hub-address.ts'
 import { wholeNumber } from '../input.ts'
-import type { RunnerFlags } from '../local-runner.ts'
-import type { ServeFlags } from '../serve.ts'
+import type { RunnerFlags } from '../serve-runner.ts'
 import type { Shell } from '../shell.ts'
 
 const LOG_FILE = 'log to rotated files named after this one, in place of stderr'
@@ -59,7 +59,7 @@ export function addHubCommands(program: Command, shell: Shell): void {
     .description('host agents in a process of their own: on another machine, or beside `serve --no-runner`')
     .option('--name <name>', "what `spawn --on` calls it (default: its credential's name)")
     .option('--log-file <file>', LOG_FILE)
-    .action(async (flags: RunnerFlags) => (await import('../local-runner.ts')).runAlone(shell, flags))
+    .action(async (flags: RunnerFlags) => (await import('../serve-runner.ts')).serveRunner(shell, flags))
 
   program
     .command('trust')

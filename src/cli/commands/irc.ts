@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import { BullpenError } from '../../protocol/core/errors.ts'
-import { readHubAddress } from '../hub-address.ts'
+import { readHubAddress } from '../../server/hub-address.ts'
 import { askSecret, textOrStdin } from '../input.ts'
 import type { Shell } from '../shell.ts'
 

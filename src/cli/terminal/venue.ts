@@ -6,12 +6,12 @@ import { Grants } from '../../runner/grants.ts'
 import { Learner } from '../../runner/learning/learner.ts'
 import type { Machine } from '../../runner/machine.ts'
 import { promptsFrom } from '../../runner/prompts.ts'
+import { librariesAt } from '../../server/libraries.ts'
 import { prepareTerminalsDirectory } from '../../terminal/rooms.ts'
 import type { Venue } from '../../terminal/seat.ts'
 import { Processes } from '../../workspace/processes.ts'
 import { hubUrl } from '../connect.ts'
 import { lastingClients } from '../lasting-clients.ts'
-import { librariesAt } from '../libraries.ts'
 import type { Shell } from '../shell.ts'
 
 const unheard = () => undefined

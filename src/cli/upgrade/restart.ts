@@ -1,8 +1,8 @@
 import { pause } from '../../lib/signals.ts'
+import type { HubAddress } from '../../server/hub-address.ts'
+import { portOf } from '../../server/hub-address.ts'
 import { down, runningHub, up } from '../background.ts'
 import { localClient } from '../connect.ts'
-import type { HubAddress } from '../hub-address.ts'
-import { portOf } from '../hub-address.ts'
 import { restartService } from '../service/install.ts'
 import type { Shell } from '../shell.ts'
 

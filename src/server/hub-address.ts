@@ -1,6 +1,11 @@
 import type { Home } from '../config/home.ts'
+import type { Flags } from '../config/settings.ts'
 import { readTextFile } from '../config/text-file.ts'
-import type { ServeFlags } from './serve.ts'
+
+export interface ServeFlags extends Flags {
+  runner?: boolean
+  logFile?: string
+}
 
 /** What a running hub leaves in its home for commands to find it by. */
 export interface HubAddress {

@@ -1,0 +1,49 @@
+import { type Env, guardedPaths, type Home } from '../config/home.ts'
+import { projectReader } from '../config/last-good.ts'
+import { BullpenError } from '../protocol/core/errors.ts'
+import { driverConfinement } from '../runner/git-drivers.ts'
+import { Grants } from '../runner/grants.ts'
+import type { Machine } from '../runner/machine.ts'
+import { promptsFrom } from '../runner/prompts.ts'
+import { Runner } from '../runner/runner.ts'
+import { tryLock } from '../store/lock.ts'
+import { withDispatchers } from '../workflows/dispatcher/index.ts'
+import { Drivers } from '../workflows/drivers.ts'
+import { KINDS } from '../workflows/kinds.ts'
+import { Processes } from '../workspace/processes.ts'
+import { confineGitCommandsWith } from '../workspace/run-git.ts'
+import { librariesAt } from './libraries.ts'
+
+/** Starts this home's runner. There is one at most: a second would end the first one's processes as leftovers. */
+export async function startLocalRunner(
+  { home, env }: { home: Home; env: Env },
+  link: Pick<Machine, 'settings' | 'log' | 'hubUrl' | 'connect'>,
+  { token, name }: { token: string; name?: string | undefined },
+) {
+  const unlock = tryLock(home.runnerLock)
+  if (!unlock) {
+    const hint = 'Stop it first, or start the hub with --no-runner.'
+    throw new BullpenError('conflict', `A runner is already running in ${home.root}.`, hint)
+  }
+
+  const machine: Machine = {
+    ...link,
+    env,
+    processes: new Processes(home.processes, link.settings.stopGraceSeconds),
+    scheduled: home.scheduled,
+    prompts: promptsFrom(home.prompts),
+    project: projectReader(home, env, link.log),
+    grants: new Grants(link.connect(token), link.hubUrl),
+    ...guardedPaths(home),
+    ...librariesAt(home),
+  }
+  confineGitCommandsWith(driverConfinement({ ...machine, grants: async () => machine.grants }))
+  const runner = new Runner(machine, token, withDispatchers(machine, new Drivers(machine, KINDS)))
+  const stop = () => runner.stop().finally(unlock)
+  try {
+    return { name: await runner.start(name), stop, lockedOut: runner.lockedOut }
+  } catch (error) {
+    await stop()
+    throw error
+  }
+}
