@@ -58,9 +58,9 @@ module.exports = {
     },
     {
       name: 'one-executor',
-      comment: 'Start programs through src/workspace/exec.ts.',
+      comment: 'Start programs through src/workspace/exec/exec.ts.',
       severity: 'error',
-      from: { path: '^src/', pathNot: '^src/workspace/exec\\.ts$' },
+      from: { path: '^src/', pathNot: '^src/workspace/exec/exec\\.ts$' },
       to: { path: '^(node:)?child_process$|(^|node_modules/)execa(/|$)' },
     },
     {

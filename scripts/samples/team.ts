@@ -1,5 +1,5 @@
 // Gives the sample team its past, through the public operations alone. Everyone in it is made up.
-import { furnish } from '../../test/support/furnished.ts'
+import { addSampleWork } from '../../test/support/sample-work.ts'
 import { awaitRequest, type Member, type SampleHub, until } from './machine.ts'
 
 export const PROJECT_FILES = {
@@ -10,7 +10,7 @@ export const PROJECT_FILES = {
 export async function addPeople(team: SampleHub, alice: Member, cwd: string) {
   const { call } = alice
   await call('agents.spawn', { name: 'ann', harness: 'claude', cwd, tags: ['api'], env: { PORT: '4001' } })
-  const { maya } = await furnish(alice.client, (token) => team.as(token).client, '#app')
+  const { maya } = await addSampleWork(alice.client, (token) => team.as(token).client, '#app')
   await call('members.rename', { name: 'maya', to: 'maja' })
   await maya.call('members.away', { text: 'At lunch' })
   await maya.call('tags.subscribe', { tag: 'money' })

@@ -8,8 +8,8 @@ import { BullpenError, type ErrorBody } from '../protocol/core/errors.ts'
 import { flagName } from '../protocol/core/names.ts'
 import type { ServeFlags } from '../server/hub-address.ts'
 import { type HubAddress, readHubAddress } from '../server/hub-address.ts'
-import { start } from '../workspace/exec.ts'
-import { findProcess, signalProcess } from '../workspace/process-table.ts'
+import { start } from '../workspace/exec/exec.ts'
+import { findProcess, signalProcess } from '../workspace/exec/process-table.ts'
 import type { Shell } from './shell.ts'
 
 export const MAIN = fileURLToPath(new URL('main.js', import.meta.url))

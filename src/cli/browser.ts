@@ -1,7 +1,7 @@
 import type { Env } from '../config/home.ts'
 import { within } from '../lib/signals.ts'
-import { exitCodeOf, start } from '../workspace/exec.ts'
-import { withOwnPath } from '../workspace/own-path.ts'
+import { exitCodeOf, start } from '../workspace/exec/exec.ts'
+import { withOwnPath } from '../workspace/exec/own-path.ts'
 
 /** An opener that has not failed by then is a browser that stays in the foreground. */
 const OPENER_PATIENCE_MS = 1000

@@ -13,7 +13,7 @@ import { projectNames } from '../protocol/core/project-names.ts'
 import { usesGitHub } from '../protocol/features/forges/choice.ts'
 import { RepoName } from '../protocol/features/forges/forge.ts'
 import { Settings } from '../protocol/settings.ts'
-import { detectChecks } from '../workspace/checks.ts'
+import { detectChecks } from '../workspace/checks/detect.ts'
 import { type Shell, UsageError } from './shell.ts'
 
 export interface InitFlags {

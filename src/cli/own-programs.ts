@@ -1,6 +1,6 @@
 import { guardedPaths } from '../config/home.ts'
-import { type Confine, confineGitCommandsWith } from '../workspace/git-drivers.ts'
-import { keepWorkspacesIn } from '../workspace/own-path.ts'
+import { keepWorkspacesIn } from '../workspace/exec/own-path.ts'
+import { type Confine, confineGitCommandsWith } from '../workspace/git/drivers.ts'
 import { homeOf } from '../workspace/paths.ts'
 import type { Shell } from './shell.ts'
 

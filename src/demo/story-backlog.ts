@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { gitWith } from '../workspace/git.ts'
+import { gitWith } from '../workspace/git/git.ts'
 import type { Script, Step } from './script.ts'
 import { type Cue, cueIn } from './story-cues.ts'
 

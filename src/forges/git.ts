@@ -1,7 +1,7 @@
 import { oneLine } from '../lib/text.ts'
 import { BullpenError, explain } from '../protocol/core/errors.ts'
-import type { Env } from '../workspace/exec.ts'
-import { OF_A_HOOK, runGit } from '../workspace/run-git.ts'
+import type { Env } from '../workspace/exec/exec.ts'
+import { OF_A_HOOK, runGit } from '../workspace/git/run.ts'
 
 export type { Env }
 
@@ -18,7 +18,7 @@ export interface GitResult {
   err: string
 }
 
-/** Git as a forge runs it: with the forge's environment and patience, and with messages that it can match. */
+/** Git as a forge runs it: with the forge's environment and time limit, and with messages that it can match. */
 export class Repository {
   readonly root: string
   readonly #env: Env

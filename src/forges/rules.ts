@@ -19,10 +19,10 @@ export function ciOf(checks: Check[]): Ci {
   return { state: state ?? 'none', checks }
 }
 
-export type Standing = { state: 'approved' | 'changes-requested'; by: string } | { state: 'none' }
+export type ReviewVerdict = { state: 'approved' | 'changes-requested'; by: string } | { state: 'none' }
 
 /** What the configured logins say of a head. An approval is of one commit; a request for changes stands until withdrawn. */
-export function reviewStanding(remarks: Remark[], head: string, approvers: readonly string[]): Standing {
+export function reviewVerdict(remarks: Remark[], head: string, approvers: readonly string[]): ReviewVerdict {
   const logins = approvers.map((login) => login.toLowerCase())
   const decisive = remarks.filter(
     ({ review, own, author }) => review && review !== 'commented' && !own && logins.includes(author.toLowerCase()),

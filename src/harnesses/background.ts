@@ -1,5 +1,5 @@
-import { processTable } from '../workspace/process-table.ts'
-import type { OwnedProcess } from '../workspace/processes.ts'
+import { processTable } from '../workspace/exec/process-table.ts'
+import type { OwnedProcess } from '../workspace/exec/processes.ts'
 
 /**
  * Whether a command has left something running, for harnesses that do not say. The servers that a harness runs for

@@ -3,7 +3,7 @@ import type { Permissions, Rights } from '../protocol/core/fields.ts'
 import type { Usage } from '../protocol/core/usage.ts'
 import type { Question } from '../protocol/features/approvals/approval.ts'
 import type { Grant } from '../protocol/features/grants/grant.ts'
-import type { Processes } from '../workspace/processes.ts'
+import type { Processes } from '../workspace/exec/processes.ts'
 import type { Sandbox } from '../workspace/sandbox/sandbox.ts'
 
 /** An agent program, behind the little that Bullpen needs of it. */

@@ -3,7 +3,7 @@ import { stripVTControlCharacters } from 'node:util'
 import { tryJson } from '../lib/json.ts'
 import { oneLine } from '../lib/text.ts'
 import { BullpenError } from '../protocol/core/errors.ts'
-import type { Command, Exit, OwnedProcess, Processes } from '../workspace/processes.ts'
+import type { Command, Exit, OwnedProcess, Processes } from '../workspace/exec/processes.ts'
 
 interface Waiter {
   resolve(result: unknown): void

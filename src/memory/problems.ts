@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import type { Home } from '../config/home.ts'
 import { count } from '../lib/text.ts'
 import { explain } from '../protocol/core/errors.ts'
-import { type Finding, OPERATOR_PROFILE, type Problem } from '../protocol/features/memory/memory.ts'
+import { type FixableProblem, OPERATOR_PROFILE, type Problem } from '../protocol/features/memory/memory.ts'
 import type { Settings } from '../protocol/settings.ts'
 import { Memory } from './memory.ts'
 
@@ -16,21 +16,24 @@ export function memoryDirectories({ agentHomes }: Home): string[] {
 }
 
 /** What is wrong with the memories on this machine. Looking changes nothing. */
-export async function memoryFindings(home: Home, settings: Pick<Settings, 'memoryFileCharacters'>): Promise<Finding[]> {
-  const findings: Finding[] = []
+export async function memoryProblems(
+  home: Home,
+  settings: Pick<Settings, 'memoryFileCharacters'>,
+): Promise<FixableProblem[]> {
+  const problems: FixableProblem[] = []
   for (const directory of memoryDirectories(home)) {
     const memory = new Memory(directory, settings.memoryFileCharacters)
     try {
       await memory.catalogue.refresh()
-      findings.push(...fileProblems(memory), ...(await repositoryFindings(memory)))
+      problems.push(...fileProblems(memory), ...(await repositoryProblems(memory)))
     } catch (error) {
       const cure = `Restore a backup, or move ${join(directory, '.git')} away: the files stay, and a new history begins.`
-      findings.push({ message: `The memory in ${directory} is damaged. ${explain(error)}`, cure })
+      problems.push({ message: `The memory in ${directory} is damaged. ${explain(error)}`, cure })
     } finally {
       await memory.close()
     }
   }
-  return findings
+  return problems
 }
 
 /** As of the catalogue's last refresh. */
@@ -45,7 +48,7 @@ export function fileProblems({ catalogue, directory }: Memory): Problem[] {
   ]
 }
 
-async function repositoryFindings(memory: Memory): Promise<Finding[]> {
+async function repositoryProblems(memory: Memory): Promise<FixableProblem[]> {
   const { repository, directory } = memory
   const fix = () => memory.pickUp()
   if (!repository.exists)

@@ -4,8 +4,8 @@ import { oneLine } from '../lib/text.ts'
 import { BullpenError, explain } from '../protocol/core/errors.ts'
 import { HUB_NAME } from '../protocol/core/names.ts'
 import type { MemoryCommit } from '../protocol/features/memory/memory.ts'
-import { failureOf } from '../workspace/exec.ts'
-import { runGit } from '../workspace/run-git.ts'
+import { failureOf } from '../workspace/exec/exec.ts'
+import { runGit } from '../workspace/git/run.ts'
 import { withLock } from './lock.ts'
 
 /** Nothing of the user's applies: no hook, signature, ignore list or line-ending rule. Nothing outlives the command. */

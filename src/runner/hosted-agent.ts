@@ -6,10 +6,10 @@ import { pause, within } from '../lib/signals.ts'
 import { clip, count, storable } from '../lib/text.ts'
 import type { ContextCall, ContextReport } from '../protocol/core/agent.ts'
 import { BullpenError, explain, hasCode } from '../protocol/core/errors.ts'
-import { currentBranch } from '../workspace/git.ts'
+import { currentBranch } from '../workspace/git/git.ts'
 import { ActivityFeed } from './activity-feed.ts'
 import { afterCrash } from './crashes.ts'
-import { type HubCall, patiently } from './hub-call.ts'
+import { type HubCall, withRetry } from './hub-call.ts'
 import { type Lease, type Live, openLive } from './live.ts'
 import type { Machine } from './machine.ts'
 import { Scheduled } from './scheduled.ts'
@@ -44,7 +44,7 @@ export class HostedAgent {
     this.#machine = machine
     this.#lease = lease
     this.#sessionId = lease.sessionId ?? undefined
-    this.#hub = patiently(client, this.#stopping.signal)
+    this.#hub = withRetry(client, this.#stopping.signal)
     this.#activity = new ActivityFeed(client)
     this.#scheduled = new Scheduled(machine.scheduled, lease.memberId)
   }

@@ -5,10 +5,10 @@ import { pause } from '../lib/signals.ts'
 import { BullpenError, hasCode } from '../protocol/core/errors.ts'
 import type { HubEvent } from '../protocol/events.ts'
 import type { HostCall } from '../protocol/hosting.ts'
-import { namesOf } from '../workspace/renames.ts'
+import { namesOf } from '../workspace/git/renames.ts'
 import { sweepSandboxes } from '../workspace/sandbox/directory.ts'
 import { HostedAgent } from './hosted-agent.ts'
-import { type HubCall, patiently } from './hub-call.ts'
+import { type HubCall, withRetry } from './hub-call.ts'
 import { prepare } from './launch.ts'
 import { answerLearningCall } from './learning/calls.ts'
 import { LeaseWatch } from './lease-watch.ts'
@@ -48,7 +48,7 @@ export class Runner {
     this.#machine = machine
     this.#workflows = workflows
     this.#client = machine.connect(token)
-    this.#hub = patiently(this.#client, this.#stopping.signal)
+    this.#hub = withRetry(this.#client, this.#stopping.signal)
     this.lockedOut = new Promise((resolve) => {
       this.#onLockedOut = resolve
     })

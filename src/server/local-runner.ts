@@ -8,10 +8,10 @@ import { promptsFrom } from '../runner/prompts.ts'
 import { Runner } from '../runner/runner.ts'
 import { tryLock } from '../store/lock.ts'
 import { withDispatchers } from '../workflows/dispatcher/index.ts'
-import { Drivers } from '../workflows/drivers.ts'
+import { Drivers } from '../workflows/engine/drivers.ts'
 import { KINDS } from '../workflows/kinds.ts'
-import { Processes } from '../workspace/processes.ts'
-import { confineGitCommandsWith } from '../workspace/run-git.ts'
+import { Processes } from '../workspace/exec/processes.ts'
+import { confineGitCommandsWith } from '../workspace/git/run.ts'
 import { librariesAt } from './libraries.ts'
 
 /** Starts this home's runner. There is one at most: a second would end the first one's processes as leftovers. */

@@ -7,9 +7,9 @@ export interface Choice {
   avoid: SkillFile[]
 }
 
-/** Preferences with their names resolved. The standing choice holds for every task. */
+/** Preferences with their names resolved. The `always` choice holds for every task. */
 export interface Policy {
-  standing: Choice
+  always: Choice
   rules: (Choice & { when: string[] })[]
 }
 
@@ -28,9 +28,9 @@ function telling(text: string): string[] {
 }
 
 /** What a task calls for: skills to use, skills that may help, and skills to leave alone. Avoiding always wins. */
-export function choose(skills: SkillFile[], { standing, rules }: Policy, task: string, limit: number): Choice {
+export function choose(skills: SkillFile[], { always, rules }: Policy, task: string, limit: number): Choice {
   const words = new Set(termsOf(task.slice(0, TASK_CHARACTERS)))
-  const holding = [standing, ...rules.filter(({ when }) => when.some((phrase) => fits(phrase, words)))]
+  const holding = [always, ...rules.filter(({ when }) => when.some((phrase) => fits(phrase, words)))]
   const all = (kind: keyof Choice) => [...new Set(holding.flatMap((choice) => choice[kind]))]
   const avoid = all('avoid')
   const use = all('use').filter((skill) => !avoid.includes(skill))
@@ -38,7 +38,7 @@ export function choose(skills: SkillFile[], { standing, rules }: Policy, task: s
   const matches = skills
     .filter((skill) => !avoid.includes(skill) && !use.includes(skill))
     .map((skill) => {
-      const isPreferred = standing.prefer.includes(skill)
+      const isPreferred = always.prefer.includes(skill)
       const score = skill.invocable || isPreferred ? evidence(skill, words) : 0
       return { skill, score: byRule.includes(skill) ? Number.MAX_SAFE_INTEGER : score * (isPreferred ? 2 : 1) }
     })

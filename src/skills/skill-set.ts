@@ -89,7 +89,7 @@ function policyOf(skills: SkillFile[], preferences: SkillPreferences, { role }: 
   for (const alias of Object.keys(aliases).filter((one) => skills.some(({ name }) => name === one)))
     problems.push({ message: `The alias "${alias}" is ignored, as a skill has that name.`, cure: 'Rename the alias.' })
   return {
-    standing: {
+    always: {
       use: resolved('always_use_skills', preferences.always_use_skills),
       prefer: resolved('prefer_skills', preferences.prefer_skills),
       avoid: resolved('avoid_skills', preferences.avoid_skills),

@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path'
 import { z } from 'zod'
 import type { Home } from '../config/home.ts'
 import { readTextFile, writePrivateFile } from '../config/text-file.ts'
-import type { Finding } from '../protocol/features/memory/memory.ts'
+import type { FixableProblem } from '../protocol/features/memory/memory.ts'
 import type { Skill, SkillList, SkillsCall } from '../protocol/features/skills/skill.ts'
 import { resolveSkill } from './resolution.ts'
 import type { SkillFile } from './skill-file.ts'
@@ -86,7 +86,7 @@ export class Skills {
       const { name, scope, path, namespace, description } = skill
       const { uses = 0, lastUsedAt = null } = usage[path] ?? {}
       const latestMs = Math.max(statSync(path).mtimeMs, lastUsedAt ? Date.parse(lastUsedAt) : 0)
-      const avoided = policy.standing.avoid.includes(skill)
+      const avoided = policy.always.avoid.includes(skill)
       const stale = days > 0 && scope !== 'bundled' && !avoided && Date.now() - latestMs > days * DAY_MS
       return { name, scope, path, namespace, description, uses, lastUsedAt, stale, avoided }
     }
@@ -94,7 +94,7 @@ export class Skills {
 }
 
 /** What is wrong with the skills of the project that holds `directory`, and with agents' own. */
-export function skillFindings(home: Home, directory: string): Finding[] {
+export function skillProblems(home: Home, directory: string): FixableProblem[] {
   const names = existsSync(home.agentHomes) ? readdirSync(home.agentHomes) : []
   const agentHomes = names.map((name) => join(home.agentHomes, name)).filter((one) => existsSync(join(one, 'skills')))
   const lists = [undefined, ...agentHomes].map((agentHome) => new Skills(home).list({ directory, agentHome }))

@@ -1,6 +1,6 @@
 import type { SessionOptions } from '../harnesses/harness.ts'
 import type { AgentSpec } from '../protocol/core/agent.ts'
-import type { Processes } from '../workspace/processes.ts'
+import type { Processes } from '../workspace/exec/processes.ts'
 import type { ConfinedTurns } from './confined-turns.ts'
 import type { Request } from './link.ts'
 import type { Terminal } from './terminal.ts'

@@ -1,8 +1,8 @@
 import { lstatSync, mkdirSync, readdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { BullpenError } from '../protocol/core/errors.ts'
-import { findProcess } from '../workspace/process-table.ts'
-import { Processes } from '../workspace/processes.ts'
+import { findProcess } from '../workspace/exec/process-table.ts'
+import { Processes } from '../workspace/exec/processes.ts'
 
 /** Also clears up after hosts that were killed, ending the processes that they had recorded. */
 export async function prepareTerminalsDirectory(directory: string, graceSeconds: number): Promise<string> {

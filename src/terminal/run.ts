@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { aborted } from '../lib/signals.ts'
-import { exitCodeOf, start } from '../workspace/exec.ts'
+import { exitCodeOf, start } from '../workspace/exec/exec.ts'
 import { prepareClaude } from './claude/prepare.ts'
 import { prepareCodex } from './codex/prepare.ts'
 import { serveLink } from './link.ts'

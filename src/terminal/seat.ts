@@ -13,10 +13,10 @@ import type { Settings } from '../protocol/settings.ts'
 import { ActivityFeed } from '../runner/activity-feed.ts'
 import { brief } from '../runner/briefers.ts'
 import type { Wake } from '../runner/briefing.ts'
-import { type HubCall, patiently } from '../runner/hub-call.ts'
+import { type HubCall, withRetry } from '../runner/hub-call.ts'
 import type { Learner } from '../runner/learning/learner.ts'
 import type { Prompts } from '../runner/prompts.ts'
-import { currentBranch } from '../workspace/git.ts'
+import { currentBranch } from '../workspace/git/git.ts'
 import { TerminalApprovals } from './approvals.ts'
 import type { ConfinedTurns } from './confined-turns.ts'
 import type { TeamSide, Terminal } from './terminal.ts'
@@ -87,7 +87,7 @@ export class Seat implements TeamSide, Identity {
     this.#options = options
     this.#learner = venue.learnerFor?.(ticket)
     this.#name = ticket.name
-    this.#hub = patiently(this.client, this.gone)
+    this.#hub = withRetry(this.client, this.gone)
     this.#activity = new ActivityFeed(this.client)
     this.#approvals = new TerminalApprovals(this.#hub)
     this.#wakes = new Wakes(terminal, {

@@ -1,6 +1,6 @@
 import { oneLine } from '../lib/text.ts'
 import { BullpenError, explain, systemCode } from '../protocol/core/errors.ts'
-import { type Env, execute, exitCodeOf, failureOf, start } from '../workspace/exec.ts'
+import { type Env, execute, exitCodeOf, failureOf, start } from '../workspace/exec/exec.ts'
 
 /** Where an agent's terminal is. */
 export interface Pane {

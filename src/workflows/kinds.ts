@@ -1,4 +1,4 @@
-import type { Kinds } from './drivers.ts'
+import type { Kinds } from './engine/drivers.ts'
 
 export const KINDS: Kinds = {
   run: async () => (await import('./run/index.ts')).runCode,

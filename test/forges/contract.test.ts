@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { getPull, only, reviewStanding } from '../../src/forges/rules.ts'
+import { getPull, only, reviewVerdict } from '../../src/forges/rules.ts'
 import { gitHubWorld, localWorld, propose } from '../support/forges.ts'
 
 const FORGES = [
@@ -73,7 +73,7 @@ describe.each(FORGES)('$name', ({ start }) => {
       { own: true, review: null, body: expect.stringContaining('**app-worker-1**:\n\nThe plan') },
       { own: true, review: 'commented', commit: head, body: expect.stringContaining('approves') },
     ])
-    expect(reviewStanding(remarks, head, ['bot', 'app-reviewer-1'])).toEqual({ state: 'none' })
+    expect(reviewVerdict(remarks, head, ['bot', 'app-reviewer-1'])).toEqual({ state: 'none' })
 
     expect(await forge.merge(number, approved(draft))).toMatchObject({ obstacle: 'moved' })
     expect(await forge.merge(number, { ...approved(pushed), base: 'release' })).toMatchObject({ obstacle: 'base' })

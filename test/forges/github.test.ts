@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { setTrust } from '../../src/config/trust.ts'
 import { findToken, webOrigin } from '../../src/forges/github/token.ts'
-import { getPull, reviewStanding } from '../../src/forges/rules.ts'
+import { getPull, reviewVerdict } from '../../src/forges/rules.ts'
 import { Settings } from '../../src/protocol/settings.ts'
 import { BOT, MARIA, TOKEN } from '../github/stand-in.ts'
 import { temporaryDirectory, writeFiles } from '../support/files.ts'
@@ -143,7 +143,7 @@ test("respects branch protection even with an administrator's token, and counts 
   repo.drafts = false
   const pull = await propose(world, { 'b.txt': 'b' })
   const { number, head, branch } = pull
-  const standing = async (at) => reviewStanding(await forge.remarks({ kind: 'pr', number }), at, approvers).state
+  const verdict = async (at) => reviewVerdict(await forge.remarks({ kind: 'pr', number }), at, approvers).state
   repo.permissions.Maria = 'write'
   expect((await forge.markReady(number)).warnings).toEqual([
     expect.stringContaining('bot is the author'),
@@ -153,16 +153,16 @@ test("respects branch protection even with an administrator's token, and counts 
 
   repo.protection = { reviews: true, checks: ['deploy'], upToDate: true }
   repo.review(number, 'stranger', 'APPROVED')
-  expect(await standing(head)).toBe('none')
+  expect(await verdict(head)).toBe('none')
   expect(await forge.merge(number, approved(pull))).toMatchObject({
     obstacle: 'protected',
     explanation: expect.stringContaining('needs an approving review'),
   })
   repo.review(number, MARIA, 'CHANGES_REQUESTED')
   repo.review(number, MARIA, 'COMMENTED', 'Still')
-  expect(await standing('another')).toBe('changes-requested')
+  expect(await verdict('another')).toBe('changes-requested')
   repo.review(number, MARIA, 'APPROVED')
-  expect([await standing(head), await standing('another')]).toEqual(['approved', 'none'])
+  expect([await verdict(head), await verdict('another')]).toEqual(['approved', 'none'])
   expect(await forge.merge(number, approved(pull))).toMatchObject({
     explanation: expect.stringContaining('required check'),
   })

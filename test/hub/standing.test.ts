@@ -146,12 +146,12 @@ describe('an agent that spawns others', () => {
     const lead = await team.spawn('lead', { maySpawn: true, channels: ['#dev'], ...options })
     await team.alice.send('@lead', 'go', { intent })
     await lead.wake()
-    return { ...team, lead, hire: (name: string, more = {}) => lead.call('agents.spawn', { name, ...more }) }
+    return { ...team, lead, spawnChild: (name: string, more = {}) => lead.call('agents.spawn', { name, ...more }) }
   }
 
   test('they work where it does, under its overseer, and cannot spawn in turn', async () => {
-    const { hire, specs } = await leading({ permTarget: 'alice', systemPrompt: 'Lead.' })
-    expect(await hire('kid')).toMatchObject({ cwd: '/app', channels: ['#dev'], spawnedBy: 'lead' })
+    const { spawnChild, specs } = await leading({ permTarget: 'alice', systemPrompt: 'Lead.' })
+    expect(await spawnChild('kid')).toMatchObject({ cwd: '/app', channels: ['#dev'], spawnedBy: 'lead' })
     expect(specs.kid).toEqual({
       harness: 'claude',
       cwd: '/app',
@@ -162,38 +162,38 @@ describe('an agent that spawns others', () => {
   })
 
   test('it needs leave, and a turn that may change things', async () => {
-    await refused((await leading({ maySpawn: false })).hire('kid'), 'forbidden', '--may-spawn')
-    await refused((await leading({}, 'question')).hire('kid'), 'forbidden', 'a task')
+    await refused((await leading({ maySpawn: false })).spawnChild('kid'), 'forbidden', '--may-spawn')
+    await refused((await leading({}, 'question')).spawnChild('kid'), 'forbidden', 'a task')
   })
 
   test('it gives no more than it has', async () => {
-    const { hire } = await leading({ permissions: 'ask' })
-    await refused(hire('kid', { permissions: 'edits' }), 'forbidden', 'cannot give "edits"')
+    const { spawnChild } = await leading({ permissions: 'ask' })
+    await refused(spawnChild('kid', { permissions: 'edits' }), 'forbidden', 'cannot give "edits"')
     const wider = [{ cwd: '/' }, { args: ['-x'] }, { env: { A: 'b' } }, { permissionMode: 'auto' }, { maySpawn: true }]
-    for (const more of wider) await refused(hire('kid', more), 'forbidden', 'Only an owner')
-    expect((await hire('kid')).permissions).toBe('ask')
+    for (const more of wider) await refused(spawnChild('kid', more), 'forbidden', 'Only an owner')
+    expect((await spawnChild('kid')).permissions).toBe('ask')
   })
 
   test("a harness's own mode is handed on, and cannot be left by changing harness", async () => {
-    const { hire, specs } = await leading({ permissionMode: 'plan' })
-    await refused(hire('kid', { harness: 'codex' }), 'forbidden', 'under the same')
-    await hire('kid')
+    const { spawnChild, specs } = await leading({ permissionMode: 'plan' })
+    await refused(spawnChild('kid', { harness: 'codex' }), 'forbidden', 'under the same')
+    await spawnChild('kid')
     expect(specs.kid.permissionMode).toBe('plan')
   })
 
   test('the limit holds for spawns made at once, and only its own agents are its to stop or restart', async () => {
-    const { hire, lead, spawn, alice } = await leading()
-    const outcomes = await Promise.allSettled(['a', 'b', 'c', 'd'].map((name) => hire(name)))
-    const hired = outcomes.flatMap((outcome) => (outcome.status === 'fulfilled' ? outcome.value.name : []))
-    expect(hired).toHaveLength(2)
-    await refused(hire('e'), 'limit_exceeded', 'spawn_limit')
+    const { spawnChild, lead, spawn, alice } = await leading()
+    const outcomes = await Promise.allSettled(['a', 'b', 'c', 'd'].map((name) => spawnChild(name)))
+    const children = outcomes.flatMap((outcome) => (outcome.status === 'fulfilled' ? outcome.value.name : []))
+    expect(children).toHaveLength(2)
+    await refused(spawnChild('e'), 'limit_exceeded', 'spawn_limit')
 
     await spawn('bob')
     await refused(lead.call('agents.stop', { name: 'bob' }), 'forbidden', 'that you spawned')
     await refused(lead.call('agents.context', { name: 'bob', action: 'clear' }), 'forbidden')
     await alice.call('agents.stop', { name: 'bob' })
-    await lead.call('agents.stop', { name: hired[0] })
-    await refused(hire('bob'), 'conflict', 'taken')
-    expect((await hire(hired[0])).status).toBe('idle')
+    await lead.call('agents.stop', { name: children[0] })
+    await refused(spawnChild('bob'), 'conflict', 'taken')
+    expect((await spawnChild(children[0])).status).toBe('idle')
   })
 })

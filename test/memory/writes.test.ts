@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { memory as memoryTool } from '../../src/gateways/mcp/memory-tool.ts'
 import { Memory } from '../../src/memory/memory.ts'
-import { memoryFindings } from '../../src/memory/problems.ts'
+import { memoryProblems } from '../../src/memory/problems.ts'
 import { credentialIn } from '../../src/protocol/core/secrets.ts'
 import { writeFiles } from '../support/files.ts'
 import { learningTeam, SAVED_AS } from '../support/learning.ts'
@@ -131,17 +131,17 @@ test('a failed commit is reported, loses nothing, and is mended by doctor', asyn
   const lock = join(bob.memory, '.git/index.lock')
   writeFileSync(lock, '')
   await expect(bob.write('notes', 'Second.')).rejects.toThrow(/saved in project\/notes.md, but could not be committed/)
-  expect(await memoryFindings(team.home, team.settings)).toEqual([
+  expect(await memoryProblems(team.home, team.settings)).toEqual([
     { message: expect.stringContaining(lock), cure: expect.any(String) },
   ])
 
   utimesSync(lock, 0, 0)
-  await (await memoryFindings(team.home, team.settings))[0].fix()
-  expect(await memoryFindings(team.home, team.settings)).toEqual([])
+  await (await memoryProblems(team.home, team.settings))[0].fix()
+  expect(await memoryProblems(team.home, team.settings)).toEqual([])
   expect((await bob.call('memory.diff', {})).diff).toContain('+Second.')
 
   writeFileSync(join(bob.memory, '.git/HEAD'), 'rubbish')
-  expect((await memoryFindings(team.home, team.settings))[0].message).toContain('is damaged')
+  expect((await memoryProblems(team.home, team.settings))[0].message).toContain('is damaged')
   expect(await bob.briefing('read the notes: second')).toContain('Second.')
 })
 

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest'
 import { parse } from 'yaml'
 import { setTrust } from '../../src/config/trust.ts'
 import { choose } from '../../src/skills/matching.ts'
-import { Skills, skillFindings } from '../../src/skills/skills.ts'
+import { Skills, skillProblems } from '../../src/skills/skills.ts'
 import { stage } from '../../src/skills/staging.ts'
 import { writeFiles } from '../support/files.ts'
 import { learningTeam, places, SAVED_AS, skill } from '../support/learning.ts'
@@ -175,9 +175,9 @@ test('a skill is stale after 60 days with neither use nor edit', () => {
   for (const name of ['old', 'used']) utimesSync(join(repo, '.skills', name, 'SKILL.md'), longAgo, longAgo)
   writeFiles(home.root, { 'skill-preferences.json': '' })
   skills.recordUse(skills.load(holder).skills.find(({ name }) => name === 'used'))
-  expect(skillFindings(home, repo)).toMatchObject([{ message: 'The skill "old" is stale: never used.' }])
+  expect(skillProblems(home, repo)).toMatchObject([{ message: 'The skill "old" is stale: never used.' }])
   writeFiles(home.root, { 'skill-preferences.json': '{"skill_staleness_days": 0}' })
-  expect(skillFindings(home, repo)).toEqual([])
+  expect(skillProblems(home, repo)).toEqual([])
 })
 
 test('a session follows changes, keeps what was last good, and counts only real use', async () => {

@@ -9,7 +9,7 @@ import { setTrust } from '../../src/config/trust.ts'
 import { Settings } from '../../src/protocol/settings.ts'
 import { Grants } from '../../src/runner/grants.ts'
 import { Forges } from '../../src/workflows/forges/index.ts'
-import { Processes } from '../../src/workspace/processes.ts'
+import { Processes } from '../../src/workspace/exec/processes.ts'
 import { temporaryDirectory, writeFiles } from './files.ts'
 import { quiet } from './hub.ts'
 

@@ -7,7 +7,7 @@ import { puppetRunner } from './puppet.ts'
 import { repositoryAt } from './repository.ts'
 
 /** One wait can span a whole issue. */
-const PATIENT = { timeout: 120_000, interval: 50 }
+const LONG_WAIT = { timeout: 120_000, interval: 50 }
 
 /** A real hub, runner, git and forge, with one issue in the milestone v1. The agents are functions. */
 export async function milestoneRig({ onGitHub = false, clone = 'app', hub = {}, env = {}, around = undefined } = {}) {
@@ -54,7 +54,7 @@ export async function milestoneRig({ onGitHub = false, clone = 'app', hub = {}, 
       const open = await call('approvals.list', {})
       return open.find((one) => one.judgement === judgement && one.id !== besides?.id) ?? Promise.reject(open)
     }
-    return vi.waitFor(find, PATIENT).catch(async (open) => {
+    return vi.waitFor(find, LONG_WAIT).catch(async (open) => {
       throw new Error(`Nobody was asked for "${judgement}": ${JSON.stringify([await get(), open])}`)
     })
   }
@@ -65,10 +65,10 @@ export async function milestoneRig({ onGitHub = false, clone = 'app', hub = {}, 
     ...{ ...team, directory, repo, github, hosted, runner, roles, turns, call, get, asked, answer, start },
     begin: async (more = {}) => start(more).then(async () => answer(await asked('plan'))),
     said: (channel: string, words: string) =>
-      expect.poll(async () => texts(await team.alice.read(channel)).join('\n'), PATIENT).toContain(words),
+      expect.poll(async () => texts(await team.alice.read(channel)).join('\n'), LONG_WAIT).toContain(words),
     async rested() {
       await expect
-        .poll(() => get().then((now) => (now.active ? JSON.stringify(now.issues) : 'rests')), PATIENT)
+        .poll(() => get().then((now) => (now.active ? JSON.stringify(now.issues) : 'rests')), LONG_WAIT)
         .toBe('rests')
       return get()
     },

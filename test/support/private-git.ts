@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process'
 import { join } from 'node:path'
-import { privateGitDirectory, usePrivateGit } from '../../src/workspace/private-git.ts'
-import { ensureWorktree } from '../../src/workspace/worktrees.ts'
+import { privateGitDirectory, usePrivateGit } from '../../src/workspace/git/private/index.ts'
+import { ensureWorktree } from '../../src/workspace/worktree/worktrees.ts'
 import { temporaryDirectory } from './files.ts'
 import { repositoryAt } from './repository.ts'
 

@@ -2,7 +2,7 @@ import { chmodSync, closeSync, existsSync, openSync, readFileSync, statSync, wri
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { checkWorktrees } from '../../src/cli/doctor/runs.ts'
-import { ensureWorktree } from '../../src/workspace/worktrees.ts'
+import { ensureWorktree } from '../../src/workspace/worktree/worktrees.ts'
 import { temporaryDirectory, writeFiles } from '../support/files.ts'
 import { steps, VARIANTS } from '../support/offline.ts'
 import { repositoryAt } from '../support/repository.ts'

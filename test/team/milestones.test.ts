@@ -2,14 +2,14 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { cueIn } from '../../src/demo/story-cues.ts'
-import { listWorktrees } from '../../src/workspace/removal.ts'
+import { listWorktrees } from '../../src/workspace/worktree/removal.ts'
 import { startGitHub } from '../github/stand-in.ts'
 import { temporaryDirectory } from '../support/files.ts'
 import { gate } from '../support/offline.ts'
 import { repositoryAt } from '../support/repository.ts'
 import { freshMachine, startTeam } from '../support/team.ts'
 
-const PATIENT = { timeout: 200_000, interval: 100 }
+const LONG_WAIT = { timeout: 200_000, interval: 100 }
 const ISSUES = ['First', 'Second', 'Third']
 /** It passes where the file that one.txt names is there. An ignored file is, in the worktree, and is not in CI. */
 const CHECK = 'test ! -f one.txt || test -f "$(cat one.txt)"'
@@ -86,7 +86,7 @@ test('two projects on one hub each ship three issues, on GitHub and locally, thr
   const awaitApprovals = async (pattern: RegExp, amount: number) => {
     const matching = async () => (await open()).filter(({ summary }) => pattern.test(summary))
     await expect
-      .poll(async () => ((await matching()).length === amount ? 'all' : JSON.stringify(await open())), PATIENT)
+      .poll(async () => ((await matching()).length === amount ? 'all' : JSON.stringify(await open())), LONG_WAIT)
       .toBe('all')
     return matching()
   }
@@ -121,7 +121,7 @@ test('two projects on one hub each ship three issues, on GitHub and locally, thr
 
   // The conflict takes back the request to merge #2, and its new head needs a new one.
   await expect
-    .poll(async () => (await open()).filter(({ id }) => seconds.some((old) => old.id === id)), PATIENT)
+    .poll(async () => (await open()).filter(({ id }) => seconds.some((old) => old.id === id)), LONG_WAIT)
     .toEqual([])
   await approve(await awaitApprovals(/^Merge #[23]/, 4))
   for (const { root, name } of [site, api]) {

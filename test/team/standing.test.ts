@@ -96,7 +96,7 @@ test('a lead spawns a worker whose role cannot outrank it, gives it a task and s
   await team.spawn('ann', CLAUDE, '--agent', 'lead')
 
   const use = (input) => ({ hub: 'team', input })
-  const hire = steps(
+  const spawning = steps(
     use({ action: 'spawn', name: 'kid', role: 'bold', harness: 'codex', worktree: true }),
     use({ action: 'list' }),
     { hub: 'send', input: { to: '@kid', text: 'your task' } },
@@ -107,7 +107,7 @@ test('a lead spawns a worker whose role cannot outrank it, gives it a task and s
     if (request.agent === 'kid') return kidMayAnswer.opened.then(() => ({ say: 'KID-IS-DONE' }))
     if (request.prompt.includes('KID-IS-DONE')) return steps(use({ action: 'stop', name: 'kid' }))(request)
     if (request.results.length === 3) kidMayAnswer.open()
-    return hire(request)
+    return spawning(request)
   })
   await team.ask('@ann get help')
   expect(await team.agent('kid')).toMatchObject({ status: 'stopped', permissions: 'edits', branch: 'bullpen/kid' })

@@ -5,7 +5,7 @@ import { expect, onTestFinished, test, vi } from 'vitest'
 import { JsonLines } from '../../src/harnesses/json-lines.ts'
 import { CodexSocket } from '../../src/terminal/codex/socket.ts'
 import { CodexTerminal } from '../../src/terminal/codex/terminal.ts'
-import { Processes } from '../../src/workspace/processes.ts'
+import { Processes } from '../../src/workspace/exec/processes.ts'
 import { temporaryDirectory } from '../support/files.ts'
 import { HARNESS_BIN, offlineWorld } from '../support/offline.ts'
 

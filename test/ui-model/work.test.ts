@@ -4,19 +4,19 @@ import { lineagesFor } from '../../src/ui/model/work/decisions.ts'
 import { standingOf } from '../../src/ui/model/work/runs.ts'
 import { excerpt, parseSearch, SEARCH_PAGE, searchFor } from '../../src/ui/model/work/search.ts'
 import { seriesOf, startsOf } from '../../src/ui/model/work/spend.ts'
-import { furnish } from '../support/furnished.ts'
 import { startHub, texts } from '../support/hub.ts'
+import { addSampleWork } from '../support/sample-work.ts'
 
-async function furnished() {
+async function withSampleWork() {
   const team = await startHub()
-  await furnish(team.alice.client, (token) => team.as(token).client, '#team')
+  await addSampleWork(team.alice.client, (token) => team.as(token).client, '#team')
   return { ...team, load: (query) => query.load(team.alice.client, undefined, new AbortController().signal) }
 }
 
 const titles = (all) => all.map(({ title }) => title)
 
 test('the board puts each task in the column of what it waits for', async () => {
-  const { load } = await furnished()
+  const { load } = await withSampleWork()
   expect(columnsOf(await load(allTasks())).map(({ stage, tasks }) => [stage, titles(tasks)])).toEqual([
     ['blocked', ['Invoices with VAT and coupons', 'Release the new checkout']],
     ['ready', ['Show the rounding on receipts']],
@@ -33,7 +33,7 @@ test('the graph leaves out lone tasks, and groups that are finished', () => {
 })
 
 test('decisions are grouped into lineages, whether listed or searched for', async () => {
-  const { load } = await furnished()
+  const { load } = await withSampleWork()
   const chains = async (query) =>
     (await load(lineagesFor(query))).map(({ head, replaced }) => texts([head, ...replaced]))
   const money = [expect.stringContaining('whole cents'), expect.stringContaining('floats')]
@@ -48,7 +48,7 @@ test('a run that had no checks never reads as plainly completed', () => {
 })
 
 test('search takes filters, and pages with nothing lost or repeated', async () => {
-  const { alice, load } = await furnished()
+  const { alice, load } = await withSampleWork()
   expect(parseSearch(' in:#a  from:@b in: x')).toEqual({ words: ['in:', 'x'], in: '#a', author: '@b' })
   expect(texts((await load(searchFor('floats from:@maya in:#design'))).messages)).toEqual(['Floats or integers?'])
 

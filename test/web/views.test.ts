@@ -3,15 +3,15 @@ import type { Page } from 'playwright-core'
 import { expect, test } from 'vitest'
 import { accessibilityFindings, DESKTOP, PHONE, signIn } from '../support/browser.ts'
 import { controlRig } from '../support/controls.ts'
-import { furnish } from '../support/furnished.ts'
 import { handoff } from '../support/repository.ts'
 import { CHECK, fix } from '../support/runs.ts'
+import { addSampleWork } from '../support/sample-work.ts'
 import { visit } from '../support/visit.ts'
 
 const GOAL = 'Make the state good'
 /** Where the test hub's clock stands. Spend is drawn by the browser's. */
 const HUB_TIME = '2027-01-04T09:00:00Z'
-const PATIENT = { timeout: 120_000 }
+const LONG_WAIT = { timeout: 120_000 }
 const WIDER_THAN_THE_PAGE = `[...document.querySelectorAll('html, .page, .scroller, .bar, .composer, dialog')]
   .filter((box) => box.scrollWidth > box.clientWidth + 1)
   .map((box) => box.className || box.tagName)`
@@ -57,13 +57,13 @@ test('every view shows real work, passes axe in both themes, and fits a phone', 
   await page.getByRole('combobox', { name: 'Harness' }).selectOption('claude')
   await inspect(page, 'new-run')
   await page.getByRole('button', { name: 'Start', exact: true }).click()
-  await main.getByText('overruled').waitFor(PATIENT)
-  await main.locator('.bar').getByText('completed', { exact: true }).waitFor(PATIENT)
+  await main.getByText('overruled').waitFor(LONG_WAIT)
+  await main.locator('.bar').getByText('completed', { exact: true }).waitFor(LONG_WAIT)
   await main.getByText('failed (exit 1) at the start').click()
   expect(await main.innerText()).toMatch(/1 of 1 done.*passed in.*state\.txt.*Turn 2.*Turn 1.*The gate stayed shut/s)
   await inspect(page, 'run')
 
-  const { decided } = await furnish(alice.client, (token) => as(token).client, '#app')
+  const { decided } = await addSampleWork(alice.client, (token) => as(token).client, '#app')
   const [{ settings }] = await call('runs.list', {})
   await call('budgets.set', { limits: { tokens: 1 } })
   await alice.send('#app', `@${settings.worker.name} one more thing`)
@@ -125,19 +125,19 @@ test("a milestone's plan is approved, and a pull request read and merged, from i
   await signIn(page, url, alice)
   await goTo('board')
   await page.getByRole('main').getByRole('link', { name: 'v1' }).click()
-  await page.getByRole('button', { name: 'Start the work' }).click(PATIENT)
+  await page.getByRole('button', { name: 'Start the work' }).click(LONG_WAIT)
 
   const graph = page.getByRole('region', { name: 'Issue graph' })
   const review = page.getByRole('article', { name: 'Review' })
-  await review.locator('[data-line=added]', { hasText: 'It is done.' }).waitFor(PATIENT)
+  await review.locator('[data-line=added]', { hasText: 'It is done.' }).waitFor(LONG_WAIT)
   await graph.getByText('approval').waitFor()
   expect(await graph.locator('g').getAttribute('data-pending')).toBe('true')
   await inspect(page, 'milestone')
 
   await review.getByRole('button', { name: 'Merge' }).click()
-  await graph.locator('g[data-pending=false]').waitFor({ ...PATIENT, state: 'attached' })
+  await graph.locator('g[data-pending=false]').waitFor({ ...LONG_WAIT, state: 'attached' })
   expect(repo.read('issue-1.txt')).toBe('It is done.\n')
   await page.getByRole('button', { name: 'Stop' }).click()
   await page.getByRole('button', { name: 'Stop it' }).click()
-  await page.locator('.bar').getByText('stopped').waitFor(PATIENT)
+  await page.locator('.bar').getByText('stopped').waitFor(LONG_WAIT)
 })

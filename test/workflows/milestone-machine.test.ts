@@ -65,7 +65,7 @@ test('an issue that goes straight through costs five model turns', () => {
 })
 
 test.each([
-  ['a failed check', (pull) => ({ type: 'looked', pull, standing: { state: 'none' }, bring: null }), 'failed'],
+  ['a failed check', (pull) => ({ type: 'looked', pull, verdict: { state: 'none' }, bring: null }), 'failed'],
   ['a check that never ends', (pull) => ({ type: 'overdue', pull, minutes: 1 }), 'pending'],
   [
     "the forge's refusal",
@@ -118,7 +118,7 @@ test.each([
   take(news({ type: 'merged', base: 'other' }))
   take(news({ type: 'closed' }, 'issue'))
   const seen = { base: 'main', head: state().issues[0].pushed, ci: { state: 'passed' }, ...pull }
-  take({ type: 'issue', number: 1, event: { type: 'looked', pull: seen, standing: { state: 'none' }, bring: null } })
+  take({ type: 'issue', number: 1, event: { type: 'looked', pull: seen, verdict: { state: 'none' }, bring: null } })
   expect(stages()).toEqual([stage, 'queued'])
 })
 
@@ -203,12 +203,12 @@ test.each([
   [false, { state: 'approved', by: 'maria' }, { at: 'merge', by: 'maria' }],
   [true, { state: 'none' }, { at: 'merge', by: 'auto-merge' }],
   [true, { state: 'changes-requested', by: 'maria' }, { at: 'approval' }],
-])('with auto-merge %s and reviews on the forge of %o, it goes on to %o', (autoMerge, standing, stage) => {
+])('with auto-merge %s and reviews on the forge of %o, it goes on to %o', (autoMerge, verdict, stage) => {
   const { runUntil, take, state, step, effects } = smooth([issue(1)], { autoMerge })
   runUntil('ready')
   step(effects()[0])
   const pull = { state: 'open', base: 'main', head: state().issues[0].pushed, ci: { state: 'passed' } }
-  take({ type: 'issue', number: 1, event: { type: 'looked', pull, standing, bring: null } })
+  take({ type: 'issue', number: 1, event: { type: 'looked', pull, verdict, bring: null } })
   expect(state().issues[0].stage).toEqual(stage)
 })
 

@@ -75,7 +75,7 @@ export function world(setup, roll: () => number) {
             ? { state: 'passed', checks: [] }
             : { state: 'failed', checks }
         const pull = { state: 'open', base: 'main', draft: false, head: fate === 0 && bad() ? 'foreign' : head, ci }
-        return { type: 'looked', pull, standing: { state: 'none' }, bring: fate === 0 ? 'other' : null }
+        return { type: 'looked', pull, verdict: { state: 'none' }, bring: fate === 0 ? 'other' : null }
       }
       case 'review':
         return { type: 'judged', approved: agreeing(`reviewed ${head}`), text: 'Why' }

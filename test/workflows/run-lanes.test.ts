@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { listWorktrees } from '../../src/workspace/removal.ts'
+import { listWorktrees } from '../../src/workspace/worktree/removal.ts'
 import { decision, handoff } from '../support/repository.ts'
 import { fix, runRig } from '../support/runs.ts'
 

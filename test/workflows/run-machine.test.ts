@@ -1,11 +1,11 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { retryWaitSeconds } from '../../src/workflows/engine/step.ts'
 import { lanesFor } from '../../src/workflows/run/lanes.ts'
 import { activityOf, effectsOf, reduce } from '../../src/workflows/run/machine.ts'
 import { failed } from '../../src/workflows/run/perform.ts'
 import { stallIn } from '../../src/workflows/run/stall.ts'
 import { initialState } from '../../src/workflows/run/state.ts'
-import { retryWaitSeconds } from '../../src/workflows/step.ts'
 import { decision, handoff } from '../support/repository.ts'
 
 const SETTINGS = {

@@ -2,8 +2,8 @@ import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { type Execution, execute, failureOf } from '../../src/workspace/exec.ts'
-import { findProcess } from '../../src/workspace/process-table.ts'
+import { type Execution, execute, failureOf } from '../../src/workspace/exec/exec.ts'
+import { findProcess } from '../../src/workspace/exec/process-table.ts'
 
 const sh = (script: string, more: Partial<Execution> = {}) =>
   execute('/bin/sh', ['-c', script], { env: { PATH: process.env.PATH }, timeoutSeconds: 60, ...more })

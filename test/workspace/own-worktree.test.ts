@@ -56,14 +56,14 @@ test("an agent that is spawned with a worktree does not get its spawner's", asyn
   }
   const { call, alice, as, repo, roles } = await runRig({ around })
   const lead = await call('agents.spawn', { name: 'ann', cwd: repo.root, worktree: true, maySpawn: true })
-  const hired = new Promise((resolve) => {
+  const spawned = new Promise((resolve) => {
     roles.worker = async () => {
-      const hiring = as(tokens[0]).call('agents.spawn', { name: 'kid', worktree: true })
-      resolve(hiring)
-      await hiring
-      return 'Hired.'
+      const spawning = as(tokens[0]).call('agents.spawn', { name: 'kid', worktree: true })
+      resolve(spawning)
+      await spawning
+      return 'Spawned.'
     }
   })
   await alice.send('@ann', 'get help')
-  expect(await hired).toMatchObject({ branch: 'bullpen/kid', cwd: expect.not.stringContaining(lead.cwd) })
+  expect(await spawned).toMatchObject({ branch: 'bullpen/kid', cwd: expect.not.stringContaining(lead.cwd) })
 })

@@ -4,12 +4,12 @@ import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync } fr
 import { dirname, join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { currentBranch, git } from '../../src/workspace/git.ts'
-import { recordOf } from '../../src/workspace/private-git/places.ts'
-import { isOwnWorktree, trustedGitDirectories, usePrivateGit } from '../../src/workspace/private-git.ts'
-import { listWorktrees, removeWorktree } from '../../src/workspace/removal.ts'
-import { commitTree, snapshot } from '../../src/workspace/trees.ts'
-import { ensureWorktree } from '../../src/workspace/worktrees.ts'
+import { currentBranch, git } from '../../src/workspace/git/git.ts'
+import { isOwnWorktree, trustedGitDirectories, usePrivateGit } from '../../src/workspace/git/private/index.ts'
+import { recordOf } from '../../src/workspace/git/private/places.ts'
+import { listWorktrees, removeWorktree } from '../../src/workspace/worktree/removal.ts'
+import { commitTree, snapshot } from '../../src/workspace/worktree/trees.ts'
+import { ensureWorktree } from '../../src/workspace/worktree/worktrees.ts'
 import { temporaryDirectory, writeFiles } from '../support/files.ts'
 import { worktreeRig } from '../support/private-git.ts'
 import { repositoryAt } from '../support/repository.ts'
@@ -244,7 +244,7 @@ test('users are counted, and one can take work back without leaving', async () =
 
 test('another process counts as a user until it is killed, and then the next git command takes its work back', async () => {
   const { root, sh, turn, refs, inside } = await worktreeRig()
-  const module = new URL('../../src/workspace/private-git.ts', import.meta.url).href
+  const module = new URL('../../src/workspace/git/private/index.ts', import.meta.url).href
   const script = `await (await import('${module}')).usePrivateGit('${root}'); console.log('in'); process.stdin.resume()`
   const other = spawn(process.execPath, ['--import', 'tsx', '--input-type=module', '-e', script])
   onTestFinished(() => void other.kill('SIGKILL'))

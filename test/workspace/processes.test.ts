@@ -3,9 +3,9 @@ import { once } from 'node:events'
 import { readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
-import { detectChecks } from '../../src/workspace/checks.ts'
-import { findProcess } from '../../src/workspace/process-table.ts'
-import { Processes } from '../../src/workspace/processes.ts'
+import { detectChecks } from '../../src/workspace/checks/detect.ts'
+import { findProcess } from '../../src/workspace/exec/process-table.ts'
+import { Processes } from '../../src/workspace/exec/processes.ts'
 import { temporaryDirectory, writeFiles } from '../support/files.ts'
 
 const STUBBORN = `process.on('SIGTERM', () => {}); console.log(process.pid); setTimeout(() => {}, 60000)`

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { git } from '../../src/workspace/git.ts'
-import { namesOf } from '../../src/workspace/renames.ts'
+import { git } from '../../src/workspace/git/git.ts'
+import { namesOf } from '../../src/workspace/git/renames.ts'
 import { temporaryDirectory, writeFiles } from '../support/files.ts'
 
 test('a file is followed back and forth through renames, committed or staged, from any directory', async () => {

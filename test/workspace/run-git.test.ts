@@ -1,9 +1,9 @@
 import { chmodSync, existsSync, readFileSync, utimesSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { git, gitWith } from '../../src/workspace/git.ts'
-import { mergeInto } from '../../src/workspace/merges.ts'
-import { snapshot } from '../../src/workspace/trees.ts'
+import { git, gitWith } from '../../src/workspace/git/git.ts'
+import { mergeInto } from '../../src/workspace/worktree/merges.ts'
+import { snapshot } from '../../src/workspace/worktree/trees.ts'
 import { temporaryDirectory, writeFiles } from '../support/files.ts'
 import { repositoryAt } from '../support/repository.ts'
 

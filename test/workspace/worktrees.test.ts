@@ -1,11 +1,11 @@
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { runCommand } from '../../src/workspace/commands.ts'
-import { detectSetup, furnish } from '../../src/workspace/furnish.ts'
-import { Processes } from '../../src/workspace/processes.ts'
-import { listWorktrees, removeWorktree } from '../../src/workspace/removal.ts'
-import { ensureWorktree } from '../../src/workspace/worktrees.ts'
+import { runCommand } from '../../src/workspace/exec/commands.ts'
+import { Processes } from '../../src/workspace/exec/processes.ts'
+import { listWorktrees, removeWorktree } from '../../src/workspace/worktree/removal.ts'
+import { detectSetup, setUpWorktree } from '../../src/workspace/worktree/setup.ts'
+import { ensureWorktree } from '../../src/workspace/worktree/worktrees.ts'
 import { temporaryDirectory, writeFiles } from '../support/files.ts'
 import { refused } from '../support/refusal.ts'
 import { repositoryAt } from '../support/repository.ts'
@@ -74,7 +74,7 @@ test('a worktree gets the ignored files and its set-up once, and no file that it
   }
   const run = (command: string, cwd: string) => runCommand(command, cwd, running)
   const setUpBy = (setupCommand: string) =>
-    furnish(root, { run, from: repo.root, copyFiles: ['.env', '.env.*'], setupCommand })
+    setUpWorktree(root, { run, from: repo.root, copyFiles: ['.env', '.env.*'], setupCommand })
 
   await refused(setUpBy('echo no network; exit 7'), 'conflict', 'no network')
   await setUpBy('cat .env >> ready')

@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
 import { InvalidArgumentError } from 'commander'
 import { GROUPINGS } from '../../protocol/core/choices.ts'
-import type { Spend, StandingBudget } from '../../protocol/features/spend/spend.ts'
+import type { Spend, StoredBudget } from '../../protocol/features/spend/spend.ts'
 import {
   budgetName,
   describeBudget,
@@ -118,7 +118,7 @@ function cost({ costUsd, unpricedTokens, tokens }: Spend): string {
   return tokens === 0 ? '-' : `${formatCost(costUsd)}${costUsd !== null && unpricedTokens > 0 ? '+' : ''}`
 }
 
-function showBudgets(budgets: StandingBudget[]): string {
+function showBudgets(budgets: StoredBudget[]): string {
   const rows = budgets.map((budget) => {
     const { id, limits, spent, share, state } = budget
     return [
@@ -136,7 +136,7 @@ function showBudgets(budgets: StandingBudget[]): string {
   )
 }
 
-function showSet(budget: StandingBudget): string {
+function showSet(budget: StoredBudget): string {
   const { id, limits, share, state } = budget
   const used =
     state === 'exhausted' ? 'It is used up already, so messages are held' : `${Math.floor(share * 100)}% of it is used`

@@ -5,8 +5,8 @@ import { trustedRoots } from '../../config/trust.ts'
 import { getProgram, HARNESSES, howToInstall, installedPrograms, KNOWN, type Known } from '../../harnesses/index.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import { harnessEnvironment } from '../../runner/environment.ts'
-import { withOwnPath } from '../../workspace/own-path.ts'
-import { Processes } from '../../workspace/processes.ts'
+import { withOwnPath } from '../../workspace/exec/own-path.ts'
+import { Processes } from '../../workspace/exec/processes.ts'
 import { type Check, type Finding, failure, ok, type Patient, warning } from './finding.ts'
 
 export const checkHarnesses: Check = async (patient) => {

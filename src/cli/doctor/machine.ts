@@ -4,7 +4,7 @@ import { createServer } from 'node:net'
 import { dirname, join } from 'node:path'
 import { explain, systemCode } from '../../protocol/core/errors.ts'
 import { portOf } from '../../server/hub-address.ts'
-import { askGit } from '../../workspace/git.ts'
+import { askGit } from '../../workspace/git/git.ts'
 import { runningHub } from '../background.ts'
 import { type Check, type Finding, failure, ok, orOk, warning } from './finding.ts'
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { count } from '../../lib/text.ts'
 import { tryLock } from '../../store/lock.ts'
-import { Processes } from '../../workspace/processes.ts'
+import { Processes } from '../../workspace/exec/processes.ts'
 import { type Check, ok, warning } from './finding.ts'
 
 /** What a killed runner had started. They may be in the middle of an edit, but the next runner would end them too. */

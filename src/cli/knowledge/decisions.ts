@@ -108,7 +108,7 @@ export function addDecisionCommands(program: Command, shell: Shell): void {
 async function namesFor(shell: Shell, query: string): Promise<string[]> {
   const { existsSync } = await import('node:fs')
   if (!looksLikePath(query) && !existsSync(shell.path(query))) return []
-  return (await import('../../workspace/renames.ts')).namesOf(shell.cwd, query)
+  return (await import('../../workspace/git/renames.ts')).namesOf(shell.cwd, query)
 }
 
 function showDecision(decision: Decision): string {

@@ -2,7 +2,7 @@ import { createInterface } from 'node:readline'
 import type { Readable } from 'node:stream'
 import type { Env } from '../../config/home.ts'
 import { within } from '../../lib/signals.ts'
-import { start } from '../../workspace/exec.ts'
+import { start } from '../../workspace/exec/exec.ts'
 
 const BARE_PATH = '/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin'
 const MARK = 'BULLPEN-LOGIN-PATH'

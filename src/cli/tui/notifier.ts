@@ -1,4 +1,4 @@
-import { type Env, execute } from '../../workspace/exec.ts'
+import { type Env, execute } from '../../workspace/exec/exec.ts'
 import { notifyOverBus } from './session-bus.ts'
 
 const PATIENCE_SECONDS = 5

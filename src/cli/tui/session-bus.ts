@@ -1,7 +1,7 @@
 import { once } from 'node:events'
 import { connect } from 'node:net'
 import { join } from 'node:path'
-import type { Env } from '../../workspace/exec.ts'
+import type { Env } from '../../workspace/exec/exec.ts'
 
 // As much of D-Bus as one call of the desktop's notification service needs. Its programs all take text as arguments.
 

@@ -6,7 +6,7 @@ const SHORTEST_WAIT_MS = 1000
 
 export type Resource = 'core' | 'graphql'
 
-/** One token's standing with GitHub's rate limits. While one is reached, requests fail here and are not sent. */
+/** Which of GitHub's rate limits one token has reached. While one is reached, requests fail here and are not sent. */
 export class Limits {
   readonly #now: () => number
   readonly #firstWaitMs: number

@@ -1,5 +1,5 @@
 import { BullpenError } from '../../protocol/core/errors.ts'
-import { execute } from '../../workspace/exec.ts'
+import { execute } from '../../workspace/exec/exec.ts'
 import type { Env } from '../git.ts'
 
 const GH_PATIENCE_SECONDS = 10

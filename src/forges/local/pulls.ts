@@ -103,19 +103,19 @@ export class LocalPulls {
 
   async #view(record: PullRecord): Promise<Pull> {
     const { branch, base, head, draft } = record
-    const standing = await this.#standing(record)
+    const merging = await this.#mergeState(record)
     const checks = record.ci?.head === head ? record.ci.checks : null
-    if (!checks && standing.state === 'open') this.#ci(head, (results) => this.#recordCi(head, results))
+    if (!checks && merging.state === 'open') this.#ci(head, (results) => this.#recordCi(head, results))
     return {
       ...described(record),
-      ...{ branch, base, head, draft, ...standing },
+      ...{ branch, base, head, draft, ...merging },
       ci: checks ? ciOf(checks) : { state: 'pending', checks: [] },
       closes: [record.closes],
     }
   }
 
   /** A merge by hand is noticed here, and so is one of ours that a crash kept from being recorded. */
-  async #standing(record: PullRecord): Promise<Pick<Pull, 'state' | 'conflicts' | 'mergeCommit'>> {
+  async #mergeState(record: PullRecord): Promise<Pick<Pull, 'state' | 'conflicts' | 'mergeCommit'>> {
     const { number, branch, base, head, mergeCommit } = record
     if (mergeCommit) return { state: 'merged', conflicts: false, mergeCommit }
     // Before the base is read, or a branch that is merged and deleted in between would look closed.

@@ -2,7 +2,7 @@ import type { ToolCallUpdate } from '@agentclientprotocol/sdk'
 import { z } from 'zod'
 import { summarise } from '../describe.ts'
 import type { Action } from '../judge.ts'
-import type { Request } from '../referee.ts'
+import type { Request } from '../permission-broker.ts'
 
 /** All that has been said about one tool call. */
 export type Call = ToolCallUpdate

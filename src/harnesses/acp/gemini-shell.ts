@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import which from 'which'
 import { shellWord } from '../../lib/text.ts'
-import { processTable } from '../../workspace/process-table.ts'
+import { processTable } from '../../workspace/exec/process-table.ts'
 import type { Sandbox } from '../../workspace/sandbox/sandbox.ts'
 import { ShellShim, unsetting } from '../shell-shim.ts'
 

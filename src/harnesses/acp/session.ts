@@ -4,7 +4,7 @@ import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Rights } from '../../protocol/core/fields.ts'
 import { leftRunning } from '../background.ts'
 import type { Prompt, Session, SessionEvent, SessionOptions, TurnOutcome, Verdict } from '../harness.ts'
-import { instructionsFor, Referee } from '../referee.ts'
+import { instructionsFor, PermissionBroker } from '../permission-broker.ts'
 import { actionOf } from './calls.ts'
 import { Canceller } from './canceller.ts'
 import type { Connection } from './connection.ts'
@@ -28,7 +28,7 @@ export class AcpSession implements Session {
   readonly #connection: Connection
   readonly #options: SessionOptions
   readonly #opened: Opened
-  readonly #referee: Referee
+  readonly #broker: PermissionBroker
   readonly #prepared: Preparation
   readonly #meter: Meter
   #canceller: Canceller | undefined
@@ -47,7 +47,7 @@ export class AcpSession implements Session {
     this.#opened = opened
     this.#prepared = prepared
     this.#meter = new Meter(opened.id, opened.model, prepared.sideChannel)
-    this.#referee = new Referee(options, prepared.shim, (event) => this.#emit(event))
+    this.#broker = new PermissionBroker(options, prepared.shim, (event) => this.#emit(event))
     const command = connection.preset?.compactCommand
     if (command) this.compact = () => this.#compact(command)
     connection.listener = {
@@ -76,15 +76,15 @@ export class AcpSession implements Session {
         if (instructs && outcome.kind !== 'completed') this.#instructed = false
         this.#canceller = undefined
         this.#turn = undefined
-        this.#referee.rights = 'read'
-        this.#referee.withdrawAll()
+        this.#broker.rights = 'read'
+        this.#broker.withdrawAll()
         this.#emit({ type: 'turn-ended', outcome, more: false })
       })
   }
 
   interrupt(): void {
     this.#canceller?.cancel({ kind: 'interrupted' })
-    this.#referee.withdrawAll()
+    this.#broker.withdrawAll()
   }
 
   hasBackgroundWork(): Promise<boolean> {
@@ -92,7 +92,7 @@ export class AcpSession implements Session {
   }
 
   answer(requestId: string, verdict: Verdict): void {
-    this.#referee.answer(requestId, verdict)
+    this.#broker.answer(requestId, verdict)
   }
 
   async contextUsage() {
@@ -109,7 +109,7 @@ export class AcpSession implements Session {
   }
 
   async #run({ id, text }: Prompt, rights: Rights, canceller: Canceller): Promise<TurnOutcome> {
-    this.#referee.beginTurn(rights)
+    this.#broker.beginTurn(rights)
     this.#prepared.guard?.beginTurn(rights)
     await this.#opened.enterModeFor(rights)
     const instructs = !this.#instructed
@@ -221,16 +221,16 @@ export class AcpSession implements Session {
     const isMoot = () => this.#turn !== turn || withdrawn.aborted || this.#canceller?.outcome !== undefined
     if (isMoot()) return { outcome: { outcome: 'cancelled' } }
     const requestId = randomUUID()
-    withdrawn.addEventListener('abort', () => this.#referee.withdraw(requestId))
+    withdrawn.addEventListener('abort', () => this.#broker.withdraw(requestId))
     const isRepeat = turn.wasAllowed(toolCall.toolCallId, request)
     const needsPerson = this.#options.permissions !== 'full' && this.#prepared.userAsks?.(request.action)
     const verdict: Verdict = isRepeat
       ? { allow: true }
-      : await this.#referee.decide({ ...request, needsPerson }, requestId)
+      : await this.#broker.decide({ ...request, needsPerson }, requestId)
     if (isMoot()) return { outcome: { outcome: 'cancelled' } }
     turn.decided(toolCall.toolCallId, request, verdict)
     const { action } = request
-    if (verdict.allow && action.kind === 'shell' && this.#referee.rights === 'read')
+    if (verdict.allow && action.kind === 'shell' && this.#broker.rights === 'read')
       this.#prepared.guard?.allow(action.command)
     // Never an "always": the agent would stop asking, in read-only turns too.
     const option = options.find(({ kind }) => kind === (verdict.allow ? 'allow_once' : 'reject_once'))

@@ -3,7 +3,7 @@ import type { SessionUpdate, StopReason } from '@agentclientprotocol/sdk'
 import type { Rights } from '../../protocol/core/fields.ts'
 import { READ_ONLY_REASON, type SessionEvent, type TurnOutcome, type Verdict } from '../harness.ts'
 import type { Action } from '../judge.ts'
-import type { Request } from '../referee.ts'
+import type { Request } from '../permission-broker.ts'
 import { type Call, contentOf, inputOf, requestFor, updated } from './calls.ts'
 
 const INPUT_WAIT_MS = 2000

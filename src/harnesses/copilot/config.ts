@@ -1,5 +1,5 @@
 import type { Launch, SessionOptions } from '../harness.ts'
-import type { Referee } from '../referee.ts'
+import type { PermissionBroker } from '../permission-broker.ts'
 import { skillsDirectory } from '../skills.ts'
 import { undiscovered } from './discovery.ts'
 import { gateFor } from './gate.ts'
@@ -18,7 +18,7 @@ export function providerOf({ env }: Launch): object | undefined {
 }
 
 /** Sent whole on every resume too. */
-export function sessionConfig(options: SessionOptions, referee: Referee): object {
+export function sessionConfig(options: SessionOptions, broker: PermissionBroker): object {
   const { name, url, token } = options.teamServer
   const own = Object.entries(options.mcpServers ?? {}).map(([key, server]) => [
     key,
@@ -43,9 +43,9 @@ export function sessionConfig(options: SessionOptions, referee: Referee): object
       : { mcpServers: { ...servers, ...Object.fromEntries(own), [name]: team } }),
     skillDirectories: [...skills, ...(options.skillsRoot ? [skillsDirectory(options.skillsRoot)] : [])],
 
-    ...gateFor(referee, name),
+    ...gateFor(broker, name),
     async onUserInputRequest({ question, choices = [] }: { question: string; choices?: string[] }) {
-      const verdict = await referee.ask(questionOf(question, choices))
+      const verdict = await broker.ask(questionOf(question, choices))
       const answer = verdict.allow ? (verdict.answers?.[0] ?? []).join(', ') : verdict.reason
       return { answer, wasFreeform: !choices.includes(answer) }
     },

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { z } from 'zod'
 import { tryJson } from '../../lib/json.ts'
 import { homeOf } from '../../workspace/paths.ts'
-import { textOf } from '../../workspace/sandbox/text-file.ts'
+import { textOf } from '../../workspace/text-file.ts'
 import type { SessionOptions } from '../harness.ts'
 import { projectDirectories } from '../project-directories.ts'
 

@@ -1,7 +1,7 @@
 import { about, summarise } from '../describe.ts'
 import type { PermissionRequest } from '../harness.ts'
 import type { Action } from '../judge.ts'
-import type { Request } from '../referee.ts'
+import type { Request } from '../permission-broker.ts'
 import { type Permission, ToolInput } from './wire.ts'
 
 /** Our hook's reason for making Copilot ask, by which we know the request. */

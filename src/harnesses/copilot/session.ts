@@ -3,7 +3,7 @@ import type { Rights } from '../../protocol/core/fields.ts'
 import { leftRunning } from '../background.ts'
 import { begunByItself } from '../compaction.ts'
 import type { Prompt, Session, SessionEvent, SessionOptions, TurnOutcome, Verdict } from '../harness.ts'
-import { instructionsFor, Referee } from '../referee.ts'
+import { instructionsFor, PermissionBroker } from '../permission-broker.ts'
 import type { ShellShim } from '../shell-shim.ts'
 import { sessionConfig } from './config.ts'
 import { callEvent, failureOf, resultEvent, usageEvent } from './describe.ts'
@@ -18,7 +18,7 @@ export class CopilotSession implements Session {
   readonly resumed: boolean
   readonly #runtime: Runtime
   readonly #session: SdkSession
-  readonly #referee: Referee
+  readonly #broker: PermissionBroker
   readonly #cwd: string
   #emit: (event: SessionEvent) => void
   #isRunning = false
@@ -32,17 +32,17 @@ export class CopilotSession implements Session {
 
   static async open(runtime: Runtime, options: SessionOptions, shim: ShellShim | undefined): Promise<CopilotSession> {
     const { client } = runtime
-    const referee = new Referee(options, shim, options.onEvent)
-    const config = sessionConfig({ ...options, instructions: instructionsFor(options, shim) }, referee)
+    const broker = new PermissionBroker(options, shim, options.onEvent)
+    const config = sessionConfig({ ...options, instructions: instructionsFor(options, shim) }, broker)
     const earlier = options.resume && (await client.getSessionMetadata(options.resume)) ? options.resume : undefined
     const session = await (earlier ? client.resumeSession(earlier, config) : client.createSession(config))
-    return new CopilotSession(runtime, session, referee, earlier !== undefined, options)
+    return new CopilotSession(runtime, session, broker, earlier !== undefined, options)
   }
 
   private constructor(
     runtime: Runtime,
     session: SdkSession,
-    referee: Referee,
+    broker: PermissionBroker,
     resumed: boolean,
     options: SessionOptions,
   ) {
@@ -51,7 +51,7 @@ export class CopilotSession implements Session {
     this.resumed = resumed
     this.#runtime = runtime
     this.#session = session
-    this.#referee = referee
+    this.#broker = broker
     this.#cwd = options.cwd
     this.#emit = options.onEvent
     session.on((message) => {
@@ -67,7 +67,7 @@ export class CopilotSession implements Session {
   }
 
   start(prompt: Prompt, rights: Rights): void {
-    this.#referee.beginTurn(rights)
+    this.#broker.beginTurn(rights)
     this.#isRunning = true
     this.#send(prompt, true)
   }
@@ -84,7 +84,7 @@ export class CopilotSession implements Session {
   }
 
   answer(requestId: string, verdict: Verdict): void {
-    this.#referee.answer(requestId, verdict)
+    this.#broker.answer(requestId, verdict)
   }
 
   async compact(keep?: string): Promise<void> {
@@ -116,7 +116,7 @@ export class CopilotSession implements Session {
 
   #silence(): void {
     this.#emit = () => undefined
-    this.#referee.close()
+    this.#broker.close()
   }
 
   #send(prompt: Prompt, startsTurn: boolean): void {
@@ -135,7 +135,7 @@ export class CopilotSession implements Session {
     this.#outcome = undefined
     this.#isRunning = more
     this.#isBetweenAnswers = more
-    this.#referee.withdrawAll()
+    this.#broker.withdrawAll()
     this.#emit({ type: 'turn-ended', outcome, more })
   }
 

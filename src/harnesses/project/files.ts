@@ -1,7 +1,7 @@
 import { lstatSync, readFileSync, statSync } from 'node:fs'
 import { tryJson } from '../../lib/json.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
-import { checkoutAround } from '../../workspace/private-git/places.ts'
+import { checkoutAround } from '../../workspace/git/private/places.ts'
 import type { Launch } from '../harness.ts'
 
 /** The top of the checkout or worktree that is worked in, and of the person's checkout, to which trust was given. */

@@ -1,5 +1,5 @@
 import { BullpenError } from '../../protocol/core/errors.ts'
-import { Notes } from '../../protocol/features/runs/index.ts'
+import { Caveats } from '../../protocol/features/runs/index.ts'
 import type { Run } from '../../protocol/features/runs/run.ts'
 import { type Call, type Handlers, reads, writes } from '../scope.ts'
 import { workflowHandlers } from '../workflows/handlers.ts'
@@ -35,7 +35,7 @@ export const runHandlers = {
     if (runner.live_until <= call.read().now) {
       throw new BullpenError('no_runner', `The worktree is on the runner "${runner.name}", which is not live.`)
     }
-    const notes = Notes.parse(await callWorkflow(call, runner, 'run', 'apply', run))
+    const notes = Caveats.parse(await callWorkflow(call, runner, 'run', 'apply', run))
     const setup = JSON.stringify({ ...setupOf(row), applied: true })
     return call.write(async (tx) => ({ ...(await viewRun(tx, await updateWorkflow(tx, row, { setup }))), notes }))
   },

@@ -1,4 +1,4 @@
-import type { Budget, StandingBudget } from '../../protocol/features/spend/spend.ts'
+import type { Budget, StoredBudget } from '../../protocol/features/spend/spend.ts'
 import { budgetName, tightest } from '../../protocol/features/spend/wording.ts'
 import { prepared } from '../../store/prepared.ts'
 import type { BudgetRow, UsageRow } from '../../store/tables/spend.ts'
@@ -28,7 +28,7 @@ export function asOfToday(scope: Scope, row: JoinedBudget): JoinedBudget {
   return row.period === 'day' && row.day !== day ? { ...row, day, tokens: 0, cost_usd: 0, turns: 0, state: 'ok' } : row
 }
 
-export function toBudget(scope: Scope, row: JoinedBudget): StandingBudget {
+export function toBudget(scope: Scope, row: JoinedBudget): StoredBudget {
   const { id, agent, project, period, tokens, cost_usd, turns } = asOfToday(scope, row)
   const limits = JSON.parse(row.limits) as Budget
   const spent = { tokens, costUsd: cost_usd, turns }
@@ -57,11 +57,7 @@ export async function charge(tx: Tx, usage: UsageRow): Promise<void> {
 }
 
 /** Stores a budget's sums and limits, and warns, holds or releases if that changes its state. */
-export async function assess(
-  tx: Tx,
-  row: JoinedBudget,
-  release = 'there is room in it again',
-): Promise<StandingBudget> {
+export async function assess(tx: Tx, row: JoinedBudget, release = 'there is room in it again'): Promise<StoredBudget> {
   const budget = toBudget(tx, row)
   const { agent: _, id, ...columns } = row
   await tx.db

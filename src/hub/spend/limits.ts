@@ -1,6 +1,6 @@
 import { BullpenError } from '../../protocol/core/errors.ts'
 import { suggest } from '../../protocol/core/names.ts'
-import type { Budget, StandingBudget } from '../../protocol/features/spend/spend.ts'
+import type { Budget, StoredBudget } from '../../protocol/features/spend/spend.ts'
 import type { Parsed } from '../../protocol/operations.ts'
 import type { MemberRow } from '../../store/schema.ts'
 import { TEAM } from '../audience.ts'
@@ -17,7 +17,7 @@ export async function getBudget(scope: Scope, id: number): Promise<JoinedBudget>
   return asOfToday(scope, row)
 }
 
-export async function setBudget(tx: Tx, owner: MemberRow, input: Parsed<'budgets.set'>): Promise<StandingBudget> {
+export async function setBudget(tx: Tx, owner: MemberRow, input: Parsed<'budgets.set'>): Promise<StoredBudget> {
   const { period, limits } = input
   if (input.agent && input.project)
     throw new BullpenError('invalid_input', 'A budget is for an agent or a project, not both.')
@@ -43,7 +43,7 @@ export async function setBudget(tx: Tx, owner: MemberRow, input: Parsed<'budgets
 }
 
 /** Makes room above what has been spent, which a long turn can have taken well past the limit. */
-export async function raiseBudget(tx: Tx, owner: MemberRow, row: JoinedBudget): Promise<StandingBudget> {
+export async function raiseBudget(tx: Tx, owner: MemberRow, row: JoinedBudget): Promise<StoredBudget> {
   const { limits, spent } = toBudget(tx, row)
   const raised = (measure: keyof Budget, stepsPerUnit: number) => {
     const limit = limits[measure]
@@ -57,7 +57,7 @@ export async function raiseBudget(tx: Tx, owner: MemberRow, row: JoinedBudget): 
   })
 }
 
-export async function removeBudget(tx: Tx, owner: MemberRow, row: JoinedBudget): Promise<StandingBudget> {
+export async function removeBudget(tx: Tx, owner: MemberRow, row: JoinedBudget): Promise<StoredBudget> {
   await tx.db.deleteFrom('budgets').where('id', '=', row.id).execute()
   const stop = await stopOf(tx, row.id)
   if (stop) await closeEscalation(tx, stop, `${owner.name} removed the budget`)
@@ -65,7 +65,7 @@ export async function removeBudget(tx: Tx, owner: MemberRow, row: JoinedBudget):
   return toBudget(tx, row)
 }
 
-function changeLimits(tx: Tx, owner: MemberRow, row: JoinedBudget, limits: Budget): Promise<StandingBudget> {
+function changeLimits(tx: Tx, owner: MemberRow, row: JoinedBudget, limits: Budget): Promise<StoredBudget> {
   tx.emit({ type: 'budget.changed', budgetId: budgetId.format(row.id) }, TEAM)
   return assess(tx, { ...row, limits: JSON.stringify(limits) }, `${owner.name} raised the budget`)
 }

@@ -94,7 +94,7 @@ export class Shelf {
 
   #stage(): void {
     const { skills, policy, survey } = this.#set
-    const wanted = skills.filter((skill) => !policy.standing.avoid.includes(skill))
+    const wanted = skills.filter((skill) => !policy.always.avoid.includes(skill))
     this.#staged = stage(this.#root, wanted, survey, this.#staged)
     if (survey.broken.size > 0) this.#machine.log.warn({ files: [...survey.broken] }, 'skill files could not be read')
   }

@@ -1,4 +1,4 @@
-import type { BudgetPeriod, StandingBudget } from '../../protocol/features/spend/spend.ts'
+import type { BudgetPeriod, StoredBudget } from '../../protocol/features/spend/spend.ts'
 import type { Json, Millis } from './columns.ts'
 
 /** One report from a harness, or the start of a turn. */
@@ -32,7 +32,7 @@ export interface BudgetRow {
   tokens: number
   cost_usd: number
   turns: number
-  state: StandingBudget['state']
+  state: StoredBudget['state']
 }
 
 export interface SpendTables {

@@ -7,7 +7,7 @@ import { OwnSettings } from '../../harnesses/claude/sandbox.ts'
 import type { Launch } from '../../harnesses/harness.ts'
 import { placesOf } from '../../harnesses/project/files.ts'
 import { claudeHome } from '../../workspace/sandbox/secrets.ts'
-import { textOf } from '../../workspace/sandbox/text-file.ts'
+import { textOf } from '../../workspace/text-file.ts'
 
 // A Claude Code in a terminal cannot be asked for its settings, so we read the files that it reads.
 

@@ -3,7 +3,7 @@ import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { systemCode } from '../../protocol/core/errors.ts'
 import { HUB_NAME } from '../../protocol/core/names.ts'
-import type { Env } from '../../workspace/exec.ts'
+import type { Env } from '../../workspace/exec/exec.ts'
 import { codexHome } from '../../workspace/paths.ts'
 
 // Every command loads this file, so it imports no parser.

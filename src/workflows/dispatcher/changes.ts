@@ -51,7 +51,7 @@ export function changesOf(
     labels: item.labels,
     stamp: more ? '' : item.stamp,
     remarks: [...before.remarks, ...telling.map(({ id }) => id)],
-    ...(pull?.state === 'open' && standingOf(before, pull)),
+    ...(pull?.state === 'open' && openPullState(before, pull)),
   }
 
   const added = item.labels.filter((label) => !before.labels.includes(label))
@@ -75,13 +75,13 @@ function baseline(item: Issue | Pull, earlier: Remark[]): Told {
   return { state: 'open', labels: item.labels, stamp: '', remarks, draft, head, ci: null, conflict: null }
 }
 
-function standingOf(before: Told, { head, draft, ci, conflicts }: Pull): Partial<Told> {
+function openPullState(before: Told, { head, draft, ci, conflicts }: Pull): Partial<Told> {
   // Checks that run again make their result news again, even if it is the same.
-  const standing = head === before.head && ci.checks.length === 0 ? before.ci : null
+  const earlier = head === before.head && ci.checks.length === 0 ? before.ci : null
   return {
     head,
     draft,
-    ci: ci.state === 'pending' ? standing : ci.state,
+    ci: ci.state === 'pending' ? earlier : ci.state,
     conflict: conflicts === null ? before.conflict : conflicts ? head : null,
   }
 }

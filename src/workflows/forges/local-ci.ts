@@ -10,9 +10,9 @@ import type { Check } from '../../protocol/features/forges/forge.ts'
 import { verdictOf } from '../../protocol/features/runs/check-wording.ts'
 import type { Machine } from '../../runner/machine.ts'
 import { projectCommands } from '../../runner/project-commands.ts'
-import { detectChecks } from '../../workspace/checks.ts'
-import { detectSetup, furnish } from '../../workspace/furnish.ts'
-import { claimWorktree, discardPrivateGit } from '../../workspace/private-git.ts'
+import { detectChecks } from '../../workspace/checks/detect.ts'
+import { claimWorktree, discardPrivateGit } from '../../workspace/git/private/index.ts'
+import { detectSetup, setUpWorktree } from '../../workspace/worktree/setup.ts'
 
 /** The local forge's CI: the project's checks on a fresh checkout of a commit, one commit at a time. */
 export class CheckQueue {
@@ -67,7 +67,7 @@ export class CheckQueue {
       await this.#repository.run(['worktree', 'add', '--quiet', '--detach', root, commit])
       claimWorktree(root)
       const setupCommand = settings.worktreeSetup ?? detectSetup(root)
-      await furnish(root, { run, from, copyFiles: settings.worktreeCopy, setupCommand })
+      await setUpWorktree(root, { run, from, copyFiles: settings.worktreeCopy, setupCommand })
       const checks: Check[] = []
       for (const name of commands) {
         const result = await run(name, root)

@@ -2,13 +2,13 @@ import type { z } from 'zod'
 import { short } from '../../forges/rules.ts'
 import { oneLine } from '../../lib/text.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
+import { askStep, type Step } from '../engine/step.ts'
 import { cut } from '../run/bounds.ts'
 import { bullets, type Section } from '../run/briefs.ts'
-import { askStep, type Step } from '../step.ts'
 import { Advice, Closing, Plan, PlanVerdict, proposalFor, Review, Work } from './answers.ts'
 import { DETAILS_CHARACTERS, TEXT_CHARACTERS } from './bounds.ts'
 import { closingBrief, issueBrief, planText, proposalBrief } from './briefs.ts'
-import { type IssueJob, type Job, known, patienceOf } from './context.ts'
+import { type IssueJob, type Job, known, stepLimitsOf } from './context.ts'
 import { patchOf } from './files.ts'
 import { withDeclared } from './order.ts'
 import type { IssueEvent, IssueState, MilestoneEvent, Setback } from './state.ts'
@@ -19,7 +19,7 @@ type Role = 'lead' | 'worker' | 'reviewer'
 type Asked<T> = Pick<Step<T>, 'text' | 'brief' | 'answer'> & Partial<Pick<Step<T>, 'in' | 'rights'>>
 
 /** No output schema is fixed: each step has its own shape, and people talk to these agents between steps. */
-export function hireOf({ setup, names, state }: Job, role: Role, issue?: Pick<IssueState, 'number' | 'workspace'>) {
+export function spawnOf({ setup, names, state }: Job, role: Role, issue?: Pick<IssueState, 'number' | 'workspace'>) {
   const { harnesses, checks } = state.settings
   const spec = { role, harness: harnesses[role], checks, memory: 'shared' as const }
   if (role === 'lead' || !issue)
@@ -30,13 +30,13 @@ export function hireOf({ setup, names, state }: Job, role: Role, issue?: Pick<Is
 
 async function ask<T>(job: Job, role: Role, asked: Asked<T>, issue?: IssueState): Promise<T> {
   const { link, machine, key, signal } = job
-  const { name: agent, ...hire } = hireOf(job, role, issue)
+  const { name: agent, ...spawn } = spawnOf(job, role, issue)
   const step = {
-    ...({ key, agent, hire, rights: 'read', steerable: true, headline: 'summary' } as const),
+    ...({ key, agent, spawn, rights: 'read', steerable: true, headline: 'summary' } as const),
     ...asked,
     text: `${agent}, ${asked.text}.`,
     brief: `${asked.brief}\n\n${machine.prompts('milestone/steered')}`,
-    patience: patienceOf(job),
+    limits: stepLimitsOf(job),
   }
   const take = () => askStep(link, machine.prompts, step, signal)
   const result = await (role === 'lead' ? job.lead.run(signal, take) : take())

@@ -6,9 +6,9 @@ import type { MilestoneSetup } from '../../protocol/features/milestones/mileston
 import type { MilestoneNames } from '../../protocol/features/milestones/names.ts'
 import type { Settings } from '../../protocol/settings.ts'
 import type { Machine } from '../../runner/machine.ts'
+import type { Link } from '../engine/link.ts'
+import { retryWaitSeconds, type StepLimits } from '../engine/step.ts'
 import { forgesOf } from '../forges/index.ts'
-import type { Link } from '../link.ts'
-import { type Patience, retryWaitSeconds } from '../step.ts'
 import type { IssueState, MilestoneState } from './state.ts'
 
 /** What a milestone's effects have to work with. */
@@ -53,7 +53,7 @@ export class Queue {
 
 export const settingsOf = ({ machine, setup }: Context): Settings => machine.project(setup.root).settings
 
-export function patienceOf(context: Context): Patience {
+export function stepLimitsOf(context: Context): StepLimits {
   const { runTurnMinutes, runRetries, runRetrySeconds, runRetryMaxSeconds, runReasks } = settingsOf(context)
   return {
     turnMinutes: runTurnMinutes,
@@ -77,7 +77,7 @@ export async function onForge<T>(job: Job, use: (forge: Forge) => Promise<T>): P
       return await use(await forgeOf(job))
     } catch (error) {
       if (!isTemporary(error) || leftMs <= 0) throw error
-      const backOffMs = retryWaitSeconds(retry, patienceOf(job)) * 1000
+      const backOffMs = retryWaitSeconds(retry, stepLimitsOf(job)) * 1000
       if (!(error instanceof RateLimited)) leftMs -= backOffMs
       await pause(error instanceof RateLimited ? Math.max(error.retryAtMs - Date.now(), backOffMs) : backOffMs, signal)
       signal.throwIfAborted()

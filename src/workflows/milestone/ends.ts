@@ -1,8 +1,8 @@
 import { getPull } from '../../forges/rules.ts'
 import { explain } from '../../protocol/core/errors.ts'
 import { describeSpend } from '../../protocol/features/spend/wording.ts'
-import { commitAt } from '../../workspace/git.ts'
-import { hireOf } from './agents.ts'
+import { commitAt } from '../../workspace/git/git.ts'
+import { spawnOf } from './agents.ts'
 import type { FollowUp } from './answers.ts'
 import { forgeOf, type IssueJob, type Job, onForge, tipOf } from './context.ts'
 import { closeWorktree, openWorktree } from './files.ts'
@@ -28,7 +28,7 @@ export async function setUp(job: IssueJob): Promise<IssueEvent> {
       ? await tipOf(job, branch)
       : earlier?.state === 'closed' && (await commitAt(setup.checkout, earlier.head))
   const workspace = await openWorktree(job, left || (await tipOf(job, setup.base)))
-  await link.hub('workflows.hire', hireOf(job, 'worker', { number, workspace }))
+  await link.hub('workflows.hire', spawnOf(job, 'worker', { number, workspace }))
   await moveTask(job, 'claim')
   // On the local forge, the branch's return has reopened it.
   const now = earlier && (await onForge(job, (forge) => getPull(forge, earlier.number)))

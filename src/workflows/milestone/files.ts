@@ -3,15 +3,15 @@ import { count, oneLine, storable } from '../../lib/text.ts'
 import type { Evidence } from '../../protocol/features/runs/evidence.ts'
 import { describeChanges } from '../../protocol/features/runs/report.ts'
 import { projectCommands } from '../../runner/project-commands.ts'
-import { diffOf, patchWithin } from '../../workspace/changes.ts'
-import type { RunCommand } from '../../workspace/commands.ts'
-import { detectSetup, furnish } from '../../workspace/furnish.ts'
-import { gatherEvidence, unmetChecks } from '../../workspace/gate.ts'
-import { commitAt, git, isAncestor } from '../../workspace/git.ts'
-import { applyChange, mergeCommits } from '../../workspace/merges.ts'
-import { removeWorktree } from '../../workspace/removal.ts'
-import { commitOf, commitTree } from '../../workspace/trees.ts'
-import { ensureWorktree, worktreePath } from '../../workspace/worktrees.ts'
+import { gatherEvidence, unmetChecks } from '../../workspace/checks/gate.ts'
+import type { RunCommand } from '../../workspace/exec/commands.ts'
+import { commitAt, git, isAncestor } from '../../workspace/git/git.ts'
+import { diffOf, patchWithin } from '../../workspace/worktree/changes.ts'
+import { applyChange, mergeCommits } from '../../workspace/worktree/merges.ts'
+import { removeWorktree } from '../../workspace/worktree/removal.ts'
+import { detectSetup, setUpWorktree } from '../../workspace/worktree/setup.ts'
+import { commitOf, commitTree } from '../../workspace/worktree/trees.ts'
+import { ensureWorktree, worktreePath } from '../../workspace/worktree/worktrees.ts'
 import { bullets, results } from '../run/briefs.ts'
 import { textOf } from './board.ts'
 import { type IssueJob, known, settingsOf, tipOf } from './context.ts'
@@ -44,7 +44,7 @@ export async function openWorktree(job: IssueJob, start: string): Promise<{ root
   const { root, cwd } = await job.repository.run(signal, () => ensureWorktree(...placeOf(job), { branch, base: start }))
   const { worktreeSetup, worktreeCopy } = settingsOf(job)
   const setupCommand = (worktreeSetup ?? detectSetup(root)) || null
-  await furnish(root, { run: commandsOf(job), from: setup.checkout, copyFiles: worktreeCopy, setupCommand })
+  await setUpWorktree(root, { run: commandsOf(job), from: setup.checkout, copyFiles: worktreeCopy, setupCommand })
   return { root, cwd }
 }
 

@@ -138,7 +138,7 @@ function judged(rules: Rules, issue: IssueState, { approved, text }: Of<'judged'
 }
 
 /** The gate before a merge. Each thing that it asks for is of the head that the forge has now. */
-function route(rules: Rules, issue: IssueState, { pull, standing, bring }: Of<'looked'>): IssueState {
+function route(rules: Rules, issue: IssueState, { pull, verdict, bring }: Of<'looked'>): IssueState {
   const { head, ci, base } = pull
   const waitFor = (reason: string, what: string) => help(issue, setback(reason, what), LOOK, 'pull')
   if (base !== rules.base)
@@ -164,8 +164,8 @@ function route(rules: Rules, issue: IssueState, { pull, standing, bring }: Of<'l
 
   const by =
     (issue.approved?.head === head && issue.approved.by) ||
-    (standing.state === 'approved' && standing.by) ||
-    (standing.state === 'none' && rules.settings.autoMerge && 'auto-merge')
+    (verdict.state === 'approved' && verdict.by) ||
+    (verdict.state === 'none' && rules.settings.autoMerge && 'auto-merge')
   return enter(issue, by ? { at: 'merge', by } : { at: 'approval' })
 }
 

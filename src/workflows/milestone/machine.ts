@@ -51,9 +51,9 @@ export function effectsOf(state: MilestoneState): Effect[] {
 
 export function reduce(before: MilestoneState, event: MilestoneEvent): MilestoneState {
   const state = onward(apply(before, event))
-  const standing = asked(state)
+  const stillAsked = asked(state)
   const isAnswer = (event.type === 'issue' ? event.event : event).type === 'answered'
-  return !isAnswer && asked(before).some((key) => !standing.includes(key)) ? { ...state, hasStale: true } : state
+  return !isAnswer && asked(before).some((key) => !stillAsked.includes(key)) ? { ...state, hasStale: true } : state
 }
 
 function onward(state: MilestoneState): MilestoneState {

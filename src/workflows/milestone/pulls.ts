@@ -1,8 +1,8 @@
-import { getPull, reviewStanding, short } from '../../forges/rules.ts'
+import { getPull, reviewVerdict, short } from '../../forges/rules.ts'
 import { pause } from '../../lib/signals.ts'
 import { oneLine } from '../../lib/text.ts'
 import { hasCode } from '../../protocol/core/errors.ts'
-import { isAncestor } from '../../workspace/git.ts'
+import { isAncestor } from '../../workspace/git/git.ts'
 import { textOf } from './board.ts'
 import { type IssueJob, known, onForge, settingsOf, tipOf } from './context.ts'
 import { isUnheard } from './remarks.ts'
@@ -80,7 +80,7 @@ async function lookUntilSettled(job: IssueJob, sinceMs: number): Promise<IssueEv
   await watch(job, 'pr', number)
   for (;;) {
     const pull = await onForge(job, (forge) => getPull(forge, number))
-    const looked = { type: 'looked', pull, standing: { state: 'none' }, bring: null } as const
+    const looked = { type: 'looked', pull, verdict: { state: 'none' }, bring: null } as const
     if (pull.state !== 'open' || pull.base !== setup.base) return looked
     if (pull.head !== issue.gated?.head) {
       // GitHub shows a pull request's former head for a moment after a push, so the branch itself is asked.
@@ -93,7 +93,7 @@ async function lookUntilSettled(job: IssueJob, sinceMs: number): Promise<IssueEv
     } else if (pull.conflicts === false && pull.ci.state !== 'pending') {
       if (approvers.length === 0) return looked
       const remarks = await onForge(job, (forge) => forge.remarks({ kind: 'pr', number }))
-      return { ...looked, standing: reviewStanding(remarks, pull.head, approvers) }
+      return { ...looked, verdict: reviewVerdict(remarks, pull.head, approvers) }
     }
     const leftMs = sinceMs + minutes * 60_000 - performance.now()
     if (leftMs <= 0) return { type: 'overdue', pull, minutes }

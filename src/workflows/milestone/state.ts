@@ -1,5 +1,5 @@
 import type { Obstacle, Pull } from '../../forges/forge.ts'
-import type { Standing } from '../../forges/rules.ts'
+import type { ReviewVerdict } from '../../forges/rules.ts'
 import type { Remark } from '../../protocol/features/forges/forge.ts'
 import type {
   IssueText,
@@ -122,7 +122,7 @@ export type IssueEvent =
   | { type: 'gate-shut'; setback: Setback }
   | { type: 'published'; pull: NonNullable<IssueState['pull']> }
   /** `bring` is the commit to bring in, if it conflicts or someone else has pushed. */
-  | { type: 'looked'; pull: Pull; standing: Standing; bring: string | null }
+  | { type: 'looked'; pull: Pull; verdict: ReviewVerdict; bring: string | null }
   /** The wait for the forge's word on it has run out. */
   | { type: 'overdue'; pull: Pull; minutes: number }
   /** What people have written that the dispatcher has yet to bring. */

@@ -5,12 +5,12 @@ import { LIMITS } from '../../protocol/core/limits.ts'
 import { atMost } from '../../protocol/core/permissions.ts'
 import type { Message } from '../../protocol/core/records.ts'
 import { runNames } from '../../protocol/features/runs/names.ts'
-import { Decision, Handoff, type RunRole } from '../../protocol/features/runs/run.ts'
+import { type RunRole, SupervisorDecision, WorkerHandoff } from '../../protocol/features/runs/run.ts'
 import { parseBudget } from '../../protocol/features/spend/spend.ts'
 import { overBudget } from '../../protocol/features/spend/wording.ts'
-import { diffOf, patchWithin } from '../../workspace/changes.ts'
-import { snapshot } from '../../workspace/trees.ts'
-import { askStep, outputSchemaOf, type Step } from '../step.ts'
+import { diffOf, patchWithin } from '../../workspace/worktree/changes.ts'
+import { snapshot } from '../../workspace/worktree/trees.ts'
+import { askStep, outputSchemaOf, type Step } from '../engine/step.ts'
 import { boundedDecision } from './bounds.ts'
 import { laneBrief, supervisorBrief, workerBrief } from './briefs.ts'
 import { type Context, workspaceOf } from './context.ts'
@@ -21,7 +21,7 @@ import type { Lane, RunEvent, RunState, Turn } from './state.ts'
 
 const PEOPLE_QUOTED = 50
 
-function hireOf<T>(context: Context, { settings }: RunState, role: RunRole, cwd: string, answer: Step<T>['answer']) {
+function spawnOf<T>(context: Context, { settings }: RunState, role: RunRole, cwd: string, answer: Step<T>['answer']) {
   const { name: _name, mode: _mode, ...own } = role
   const spec = {
     ...own,
@@ -31,7 +31,7 @@ function hireOf<T>(context: Context, { settings }: RunState, role: RunRole, cwd:
     checks: settings.checks,
     outputSchema: HARNESSES[role.harness].structuredOutput ? outputSchemaOf(answer) : undefined,
   }
-  return { hire: { spec }, agent: role.name, answer, patience: settings }
+  return { spawn: { spec }, agent: role.name, answer, limits: settings }
 }
 
 async function spentOf({ link, threadId }: Context, { settings }: RunState): Promise<string | null> {
@@ -54,7 +54,7 @@ export async function work(
   const { worker, maxTurns } = state.settings
   const purpose = { plan: 'make a plan', work: 'work on the goal', repair: 'repair' }[state.next.kind]
   const step = {
-    ...hireOf(context, state, worker, workspaceOf(state).cwd, Handoff),
+    ...spawnOf(context, state, worker, workspaceOf(state).cwd, WorkerHandoff),
     key,
     text: `Turn ${state.turns + 1} of ${maxTurns}: ${worker.name}, ${purpose}.`,
     brief: workerBrief(machine.prompts, goal, state, turn, await messagesOf(context, turn.told)),
@@ -80,7 +80,7 @@ export async function workInLane(
   const { root, cwd } = await laneWorktree(context, lane.number)
   const name = runNames(project).lane(id, lane.number)
   const step = {
-    ...hireOf(context, state, { ...state.settings.worker, name, memory: 'shared' }, cwd, Handoff),
+    ...spawnOf(context, state, { ...state.settings.worker, name, memory: 'shared' }, cwd, WorkerHandoff),
     key,
     text: `Lane ${lane.number}: ${name}, take the step "${oneLine(lane.step, 200)}".`,
     brief: laneBrief(machine.prompts, goal, state, lane, await messagesOf(context, turn.told)),
@@ -95,15 +95,15 @@ export async function workInLane(
 export async function review(context: Context, state: RunState, key: string, signal: AbortSignal): Promise<RunEvent> {
   const { link, machine, goal } = context
   const { supervisor, permissions } = state.settings
-  const hired = hireOf(context, state, supervisor, workspaceOf(state).cwd, Decision)
+  const common = spawnOf(context, state, supervisor, workspaceOf(state).cwd, SupervisorDecision)
   const spec = {
-    ...hired.hire.spec,
+    ...common.spawn.spec,
     permissions: atMost(permissions, 'edits'),
     systemPrompt: machine.prompts('run/supervisor-role'),
   } as const
   const [patch, people] = await Promise.all([patchOf(context, state), saidByPeople(context)])
   const step = {
-    ...{ ...hired, hire: { spec }, key },
+    ...{ ...common, spawn: { spec }, key },
     text: `${supervisor.name}, review turn ${state.turns}.`,
     brief: supervisorBrief(machine.prompts, goal, state, patch, people),
     rights: 'read',

@@ -1,9 +1,9 @@
 import { oneLine } from '../../lib/text.ts'
 import { BullpenError, explain } from '../../protocol/core/errors.ts'
 import type { Run } from '../../protocol/features/runs/run.ts'
-import { askGit, commitAt } from '../../workspace/git.ts'
-import { mergeInto } from '../../workspace/merges.ts'
-import { removeWorktree } from '../../workspace/removal.ts'
+import { askGit, commitAt } from '../../workspace/git/git.ts'
+import { mergeInto } from '../../workspace/worktree/merges.ts'
+import { removeWorktree } from '../../workspace/worktree/removal.ts'
 
 /** Merges a completed run's branch and removes its worktree. Gives what the person should know besides. */
 export async function applyRun({ id, goal, checkout, workspace, evidence }: Run): Promise<string[]> {

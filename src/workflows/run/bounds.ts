@@ -1,5 +1,5 @@
 import { clip, storable } from '../../lib/text.ts'
-import type { Decision, Handoff } from '../../protocol/features/runs/run.ts'
+import type { SupervisorDecision, WorkerHandoff } from '../../protocol/features/runs/run.ts'
 
 // What models write is cut to size before it enters the state, which has to fit into one request.
 
@@ -13,7 +13,7 @@ const list = (items: string[]) =>
     .filter(Boolean)
     .slice(0, LISTED)
 
-export function boundedHandoff(handoff: Handoff): Handoff {
+export function boundedHandoff(handoff: WorkerHandoff): WorkerHandoff {
   // Cutting must never hide an open step from the gate.
   const open = handoff.plan.filter(({ status }) => status !== 'completed')
   const plan = handoff.plan.length > STEPS ? [...new Set([...open, ...handoff.plan])].slice(0, STEPS) : handoff.plan
@@ -26,7 +26,7 @@ export function boundedHandoff(handoff: Handoff): Handoff {
   }
 }
 
-export function boundedDecision(decision: Decision, characters: number): Decision {
+export function boundedDecision(decision: SupervisorDecision, characters: number): SupervisorDecision {
   const nextInstruction = cut(decision.nextInstruction ?? '', characters) || null
   return { ...decision, rationale: cut(decision.rationale, characters), nextInstruction }
 }

@@ -6,7 +6,7 @@ import { outsideBlock } from '../../protocol/features/forges/outside-text.ts'
 import { verdictOf } from '../../protocol/features/runs/check-wording.ts'
 import type { CheckResult } from '../../protocol/features/runs/evidence.ts'
 import { describeChanges, planLines } from '../../protocol/features/runs/report.ts'
-import type { Handoff } from '../../protocol/features/runs/run.ts'
+import type { WorkerHandoff } from '../../protocol/features/runs/run.ts'
 import type { Prompts } from '../../runner/prompts.ts'
 import { obstaclesTo } from './obstacles.ts'
 import type { Lane, RunState, Turn } from './state.ts'
@@ -89,7 +89,7 @@ export function supervisorBrief(
   people: Message[],
 ): string {
   const { settings, evidence, baseline, turns, next } = state
-  const handoff = state.handoff as Handoff
+  const handoff = state.handoff as WorkerHandoff
   const isPlan = next.kind === 'plan'
   const files = evidence?.changes.files.map(({ kind, path, added, removed }) => `${kind} ${path} +${added} -${removed}`)
   return compose(

@@ -2,9 +2,9 @@ import type { RunSetup } from '../../protocol/features/runs/run.ts'
 import type { HubCall } from '../../runner/hub-call.ts'
 import type { Machine } from '../../runner/machine.ts'
 import { projectCommands } from '../../runner/project-commands.ts'
-import type { FileDiff } from '../../workspace/changes.ts'
-import type { RunCommand } from '../../workspace/commands.ts'
-import type { Link } from '../link.ts'
+import type { RunCommand } from '../../workspace/exec/commands.ts'
+import type { FileDiff } from '../../workspace/worktree/changes.ts'
+import type { Link } from '../engine/link.ts'
 import type { RunState, Workspace } from './state.ts'
 
 /** What a run's effects have to work with. */

@@ -1,12 +1,12 @@
 import { oneLine } from '../../lib/text.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
-import { furnish } from '../../workspace/furnish.ts'
-import { type Checks, gatherEvidence, runChecks } from '../../workspace/gate.ts'
-import { commitAt, git, isCheckout } from '../../workspace/git.ts'
-import { applyChange, mergeTrees } from '../../workspace/merges.ts'
-import { removeWorktree, saveWork } from '../../workspace/removal.ts'
-import { commitTree, pathsBetween, snapshot } from '../../workspace/trees.ts'
-import { ensureWorktree, type Worktree, worktreePath } from '../../workspace/worktrees.ts'
+import { type Checks, gatherEvidence, runChecks } from '../../workspace/checks/gate.ts'
+import { commitAt, git, isCheckout } from '../../workspace/git/git.ts'
+import { applyChange, mergeTrees } from '../../workspace/worktree/merges.ts'
+import { removeWorktree, saveWork } from '../../workspace/worktree/removal.ts'
+import { setUpWorktree } from '../../workspace/worktree/setup.ts'
+import { commitTree, pathsBetween, snapshot } from '../../workspace/worktree/trees.ts'
+import { ensureWorktree, type Worktree, worktreePath } from '../../workspace/worktree/worktrees.ts'
 import { type Context, commandsOf, workspaceOf } from './context.ts'
 import type { Lane, RunEvent, RunState, Stage } from './state.ts'
 
@@ -16,17 +16,22 @@ const CHANGED_LISTED = 50
 
 const laneName = ({ id }: Context, number: number) => `run-${id}-lane${number}`
 
-async function furnished(context: Context, state: RunState, name: string, signal: AbortSignal): Promise<Worktree> {
+async function preparedWorktree(
+  context: Context,
+  state: RunState,
+  name: string,
+  signal: AbortSignal,
+): Promise<Worktree> {
   const { machine, cwd, checkout } = context
   const worktree = await ensureWorktree(cwd, machine.project(cwd).worktrees, name)
-  await furnish(worktree.root, { ...state.settings, run: commandsOf(context, state, signal), from: checkout })
+  await setUpWorktree(worktree.root, { ...state.settings, run: commandsOf(context, state, signal), from: checkout })
   return worktree
 }
 
 export async function open(context: Context, state: RunState, signal: AbortSignal): Promise<RunEvent> {
   const { id, cwd, checkout } = context
   if (state.settings.isolation === 'worktree') {
-    const { warnings, ...workspace } = await furnished(context, state, `run-${id}`, signal)
+    const { warnings, ...workspace } = await preparedWorktree(context, state, `run-${id}`, signal)
     return { type: 'opened', workspace, warnings }
   }
   // The person's uncommitted changes can be had back from here, whatever the worker does to them.
@@ -67,7 +72,7 @@ export function laneWorktree(context: Context, number: number) {
 export async function fork(context: Context, state: RunState, lanes: Lane[], signal: AbortSignal): Promise<RunEvent> {
   const base = await snapshot(workspaceOf(state).root)
   for (const { number } of lanes) {
-    const { root } = await furnished(context, state, laneName(context, number), signal)
+    const { root } = await preparedWorktree(context, state, laneName(context, number), signal)
     await saveWork(root)
     await empty(root, state)
     await applyChange(root, await git(root, 'rev-parse', 'HEAD^{tree}'), base)

@@ -1,5 +1,5 @@
 import { oneLine } from '../../lib/text.ts'
-import type { Handoff, PlanStep } from '../../protocol/features/runs/run.ts'
+import type { PlanStep, WorkerHandoff } from '../../protocol/features/runs/run.ts'
 import type { Lane, RunState } from './state.ts'
 
 /** The steps to give to extra workers in the next turn. The first open step always stays with the worker. */
@@ -15,8 +15,8 @@ export function lanesFor({ settings, handoff, next, turns, lanesOffUntil }: RunS
 }
 
 /** One account of a turn. The worker could not see the lanes' work, so their word on their own steps stands. */
-export function combine(handoff: Handoff, lanes: Lane[]): Handoff {
-  return lanes.reduce((all, { number, step, result }): Handoff => {
+export function combine(handoff: WorkerHandoff, lanes: Lane[]): WorkerHandoff {
+  return lanes.reduce((all, { number, step, result }): WorkerHandoff => {
     const theirs = result && 'handoff' in result ? result.handoff : undefined
     const isDone = theirs?.completionClaim ?? false
     const status: PlanStep['status'] = isDone ? 'completed' : 'pending'

@@ -1,5 +1,5 @@
 import { clip, count, oneLine } from '../../lib/text.ts'
-import type { Blocker, Handoff, RunStatus } from '../../protocol/features/runs/run.ts'
+import type { Blocker, RunStatus, WorkerHandoff } from '../../protocol/features/runs/run.ts'
 import type { WorkflowActivity } from '../../protocol/features/workflows/workflow.ts'
 import { boundedDecision, boundedHandoff } from './bounds.ts'
 import { breakerAfter, combine, lanesFor } from './lanes.ts'
@@ -177,7 +177,7 @@ function beginReview(given: RunState): RunState {
 
 function afterReview(given: RunState, event: On<'reviewed'>): RunState {
   const { settings, evidence, turns, unheard } = given
-  const handoff = given.handoff as Handoff
+  const handoff = given.handoff as WorkerHandoff
   const { action, rationale, nextInstruction: instruction } = boundedDecision(event.decision, 8000)
   const obstacles = obstaclesTo(settings.checks, handoff, evidence)
   const overruled = action === 'complete' ? obstacles : []

@@ -1,10 +1,10 @@
 import { count, oneLine } from '../../lib/text.ts'
 import type { Evidence } from '../../protocol/features/runs/evidence.ts'
-import type { Handoff } from '../../protocol/features/runs/run.ts'
-import { unmetChecks } from '../../workspace/gate.ts'
+import type { WorkerHandoff } from '../../protocol/features/runs/run.ts'
+import { unmetChecks } from '../../workspace/checks/gate.ts'
 
 /** What keeps the gate shut, whatever the supervisor says. */
-export function obstaclesTo(checks: string[], handoff: Handoff | null, evidence: Evidence | null): string[] {
+export function obstaclesTo(checks: string[], handoff: WorkerHandoff | null, evidence: Evidence | null): string[] {
   if (!handoff || !evidence) return ['there is only a plan so far']
   const open = handoff.plan.filter(({ status }) => status !== 'completed').map(({ step }) => step)
   const { unresolved } = handoff

@@ -5,9 +5,9 @@ import type { PreparedRun, WantedRun } from '../../protocol/features/runs/run.ts
 import { parseBudget } from '../../protocol/features/spend/spend.ts'
 import { prepare } from '../../runner/launch.ts'
 import type { Machine } from '../../runner/machine.ts'
-import { detectChecks } from '../../workspace/checks.ts'
-import { detectSetup } from '../../workspace/furnish.ts'
-import { askGit, commitAt } from '../../workspace/git.ts'
+import { detectChecks } from '../../workspace/checks/detect.ts'
+import { askGit, commitAt } from '../../workspace/git/git.ts'
+import { detectSetup } from '../../workspace/worktree/setup.ts'
 
 /** Checks that a run could work here, and fixes its settings: the request's, then the agent's own, then the project's. */
 export async function prepareRun(machine: Machine, { request, agent }: WantedRun): Promise<PreparedRun> {

@@ -1,5 +1,5 @@
 import type { Evidence } from '../../protocol/features/runs/evidence.ts'
-import type { Handoff } from '../../protocol/features/runs/run.ts'
+import type { WorkerHandoff } from '../../protocol/features/runs/run.ts'
 
 /** What a turn came to. Nothing in it is a model's wording, so saying the same thing differently changes nothing. */
 export interface Sample {
@@ -10,7 +10,7 @@ export interface Sample {
 
 const LONGEST_CYCLE = 4
 
-export function sampleOf(evidence: Evidence | null, handoff: Handoff | null): Sample {
+export function sampleOf(evidence: Evidence | null, handoff: WorkerHandoff | null): Sample {
   const result = [evidence?.tree, ...(evidence?.checks ?? []).map(({ exitCode }) => exitCode)].join(' ')
   return { result, stepsDone: handoff?.plan.filter(({ status }) => status === 'completed').length ?? 0 }
 }

@@ -1,10 +1,10 @@
 import type { CheckResult, Evidence } from '../../protocol/features/runs/evidence.ts'
 import {
   type Blocker,
-  type Decision,
-  type Handoff,
   RunProgress,
   type RunSettings,
+  type SupervisorDecision,
+  type WorkerHandoff,
 } from '../../protocol/features/runs/run.ts'
 import type { Sample } from './stall.ts'
 
@@ -15,7 +15,7 @@ export interface Lane {
   /** From 2: the worker itself is the first. */
   number: number
   step: string
-  result?: { handoff: Handoff; tree: string } | { error: string }
+  result?: { handoff: WorkerHandoff; tree: string } | { error: string }
 }
 
 export interface Turn {
@@ -35,7 +35,7 @@ export type Stage =
   /** The lanes' worktrees are being brought level with the workspace. */
   | ({ at: 'fork' } & Turn)
   /** `base` is the tree that the lanes started from. */
-  | ({ at: 'work'; base: string | null; handoff: Handoff | null } & Turn)
+  | ({ at: 'work'; base: string | null; handoff: WorkerHandoff | null } & Turn)
   | { at: 'merge'; base: string; lanes: Lane[] }
   /** Apart from the merge, since merging again into its own conflict markers would give something else. */
   | { at: 'bring'; from: string; to: string; lanes: Lane[]; conflicts: string[] }
@@ -76,12 +76,12 @@ export type RunEvent =
   | { type: 'baselined'; tree: string; checks: CheckResult[]; changed: string[] }
   | { type: 'forked'; base: string }
   | { type: 'fork-failed'; error: string }
-  | { type: 'worked'; handoff: Handoff; spent: string | null }
+  | { type: 'worked'; handoff: WorkerHandoff; spent: string | null }
   | { type: 'lane-ended'; number: number; result: NonNullable<Lane['result']>; spent: string | null }
   | { type: 'merged'; from: string; to: string; conflicts: string[] }
   | { type: 'brought' }
   | { type: 'checked'; evidence: Evidence }
-  | { type: 'reviewed'; decision: Decision; spent: string | null }
+  | { type: 'reviewed'; decision: SupervisorDecision; spent: string | null }
   /** `changed` is what differs from the tree that was checked. */
   | { type: 'confirmed'; changed: string[] }
   | { type: 'stopped'; note: string | null }

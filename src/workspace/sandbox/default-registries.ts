@@ -1,4 +1,4 @@
-import { type Env, execute } from '../exec.ts'
+import { type Env, execute } from '../exec/exec.ts'
 
 /** Each prints where its package manager downloads from when no setting says otherwise. */
 const QUESTIONS = [

@@ -13,7 +13,7 @@ import {
   shouldBypassParentProxy,
 } from '@anthropic-ai/sandbox-runtime/dist/sandbox/parent-proxy.js'
 import { createResolvedAddressGuard } from '@anthropic-ai/sandbox-runtime/dist/sandbox/resolved-address-guard.js'
-import type { Env } from '../exec.ts'
+import type { Env } from '../exec/exec.ts'
 
 export interface Destination {
   host: string

@@ -3,8 +3,8 @@ import { rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { basename, dirname, join } from 'node:path'
 import { systemCode } from '../../protocol/core/errors.ts'
+import { textOf } from '../text-file.ts'
 import { removeStandIns } from './stand-ins.ts'
-import { textOf } from './text-file.ts'
 
 /** What a sandbox has put outside its directory, for whoever clears up after it. */
 interface Traces {

@@ -1,12 +1,12 @@
 import { join, relative } from 'node:path'
-import type { Env } from '../exec.ts'
-import { gitWith } from '../git.ts'
-import type { GitSetting } from '../git-config.ts'
+import type { Env } from '../exec/exec.ts'
+import type { GitSetting } from '../git/config.ts'
+import { gitWith } from '../git/git.ts'
+import { settingsAt } from '../git/run.ts'
 import { homeOf, isWithin, withHome } from '../paths.ts'
-import { settingsAt } from '../run-git.ts'
+import { textOf } from '../text-file.ts'
 import { PROJECT_FILES } from './registries.ts'
 import { holdsCredential, scan } from './secrets.ts'
-import { textOf } from './text-file.ts'
 import type { Workspace } from './workspace.ts'
 
 type Entry = [key: string, value: string]

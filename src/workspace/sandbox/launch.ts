@@ -3,7 +3,7 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { shellWord } from '../../lib/text.ts'
-import { exitCodeOf, start } from '../exec.ts'
+import { exitCodeOf, start } from '../exec/exec.ts'
 import { LIMITS_FILE, type Limits } from './launcher.ts'
 
 const [directory = '', ...words] = process.argv.slice(2)

@@ -3,7 +3,7 @@ import { connect } from 'node:net'
 import { join } from 'node:path'
 import { parseEnv } from 'node:util'
 import { isPort } from '../../protocol/features/grants/grant.ts'
-import { textOf } from './text-file.ts'
+import { textOf } from '../text-file.ts'
 
 const ENV_FILE = /^\.env(\.(?!example$|sample$|template$|dist$).+)?$/
 const LOCAL_ADDRESS = /(?:^|[/@\s,=])(?:localhost|127\.0\.0\.1|\[::1\])(?::(\d+))?(?![\w.-])/g

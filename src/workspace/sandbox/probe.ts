@@ -3,11 +3,11 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import which from 'which'
 import { oneLine, shellWord } from '../../lib/text.ts'
-import { type Env, execute, failureOf } from '../exec.ts'
-import { ownPath } from '../own-path.ts'
+import { type Env, execute, failureOf } from '../exec/exec.ts'
+import { ownPath } from '../exec/own-path.ts'
 import { realPath } from '../paths.ts'
+import { textOf } from '../text-file.ts'
 import { LIMITS_FILE, type Limits, launcherText } from './launcher.ts'
-import { textOf } from './text-file.ts'
 
 /** Why no sandbox works on this machine. */
 export interface Obstacle {

@@ -3,7 +3,7 @@
 import type { Readable } from 'node:stream'
 import { text } from 'node:stream/consumers'
 import { tryJson } from '../../lib/json.ts'
-import { exitCodeOf, start } from '../exec.ts'
+import { exitCodeOf, start } from '../exec/exec.ts'
 
 const [program = '', ...args] = process.argv.slice(2)
 const child = start(program, args, { env: process.env, stdio: ['inherit', 'pipe', 'inherit'] })

@@ -4,8 +4,8 @@ import { parse, stringify } from 'ini'
 import { parse as parseYaml } from 'yaml'
 import { z } from 'zod'
 import { homeOf, withHome } from '../paths.ts'
+import { textOf } from '../text-file.ts'
 import { holdsCredential } from './secrets.ts'
-import { textOf } from './text-file.ts'
 
 /** The package registries that the user's settings name, with the credentials taken out of those settings. */
 export interface Registries {

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, statSync } from 'node:fs'
 import { isAbsolute, join } from 'node:path'
 import { credentialIn } from '../../protocol/core/secrets.ts'
-import type { Env } from '../exec.ts'
+import type { Env } from '../exec/exec.ts'
 import { codexHome, entriesIn, homeOf, isWithin, realPath, under } from '../paths.ts'
-import { textOf } from './text-file.ts'
+import { textOf } from '../text-file.ts'
 
 // What the sandbox keeps from agents: where programs store credentials, and which variables hold them.
 

@@ -1,11 +1,11 @@
 import { rootCertificates } from 'node:tls'
+import { textOf } from '../text-file.ts'
 import { type Authority, authority } from './authority.ts'
 import type { SandboxDirectory } from './directory.ts'
 import { committedSettings, type GitSettings, gitSettingsFor, globalConfigText } from './git-settings.ts'
 import { needsAuthority } from './network.ts'
 import type { Site } from './policy.ts'
 import { type Registries, registriesOf } from './registries.ts'
-import { textOf } from './text-file.ts'
 import { authorityFiles, authorityVariables } from './variables.ts'
 
 // The user's settings for git and package managers can hold credentials, so commands get copies that hold none.

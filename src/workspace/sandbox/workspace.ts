@@ -1,11 +1,11 @@
 import { existsSync, statSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
-import type { Env } from '../exec.ts'
-import { gitWith } from '../git.ts'
+import type { Env } from '../exec/exec.ts'
+import { gitWith } from '../git/git.ts'
+import { preparePrivateGit, privateGitDirectory, trustedGitDirectories } from '../git/private/index.ts'
+import { settingsAt } from '../git/run.ts'
 import { entriesIn, homeOf, isWithin, realPath, withHome } from '../paths.ts'
-import { preparePrivateGit, privateGitDirectory, trustedGitDirectories } from '../private-git.ts'
-import { settingsAt } from '../run-git.ts'
-import { textOf } from './text-file.ts'
+import { textOf } from '../text-file.ts'
 
 /** Where sandboxed work is done. */
 export interface Workspace {

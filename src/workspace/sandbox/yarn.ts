@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { parse, stringify } from 'yaml'
 import { homeOf, realPath } from '../paths.ts'
+import { textOf } from '../text-file.ts'
 import type { SandboxDirectory } from './directory.ts'
 import type { Policy } from './policy.ts'
-import { textOf } from './text-file.ts'
 
 // Yarn reads the settings in the home directory whatever its variables say, and fails if one of them is hidden. Node is
 // therefore given a script that sends those reads to the copies.

@@ -101,6 +101,6 @@ export type Whose = z.infer<typeof Whose>
 export type MemoryCall = z.infer<typeof MemoryCall>
 
 /** A problem as `doctor` lists it. There is a `fix` only where it cannot lose work. */
-export type Finding = Problem & { fix?: () => Promise<void> }
+export type FixableProblem = Problem & { fix?: () => Promise<void> }
 
 export const OPERATOR_PROFILE = 'system/operator-profile.md'

@@ -5,7 +5,7 @@ import { Run, RunRequest } from './run.ts'
 
 const id = Id.describe("A run's id, or the start of one")
 
-export const Notes = z.array(z.string()).describe('What the person should know besides')
+export const Caveats = z.array(z.string()).describe('What the person should know besides')
 
 export const operations = {
   'runs.start': operation(
@@ -33,6 +33,6 @@ export const operations = {
     "Merge a completed run's branch into the checkout where it was started, and remove its worktree",
     OWNERS,
     { id },
-    Run.extend({ notes: Notes }),
+    Run.extend({ notes: Caveats }),
   ),
 }

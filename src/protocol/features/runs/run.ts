@@ -25,7 +25,7 @@ export const PlanStep = z.object({
 })
 
 /** What the worker says at the end of a turn. */
-export const Handoff = z.object({
+export const WorkerHandoff = z.object({
   summary: z.string().describe('What this turn did, in a few sentences'),
   plan: z.array(PlanStep).describe('Every step to the goal, finished ones included'),
   evidence: z.array(z.string()).describe('What shows that it works'),
@@ -34,7 +34,7 @@ export const Handoff = z.object({
 })
 
 /** What the supervisor says of it. */
-export const Decision = z.object({
+export const SupervisorDecision = z.object({
   action: z.enum(['continue', 'repair', 'complete', 'blocked']),
   rationale: z.string().describe('Why, in a few sentences'),
   nextInstruction: z.string().nullable().default(null).describe('What the worker should do next'),
@@ -125,7 +125,7 @@ export const PreparedRun = RunSetup.omit({ applied: true }).extend({
   settings: RunSettings.extend({ worker: Unnamed, supervisor: Unnamed }).partial({ isolation: true, lanes: true }),
 })
 
-export const Review = Decision.extend({
+export const Review = SupervisorDecision.extend({
   turn: z.int(),
   summary: z.string().describe("The worker's, for that turn"),
   overruled: z.array(z.string()).describe('Why the gate stayed shut although the action was `complete`'),
@@ -143,7 +143,7 @@ export const RunProgress = z.object({
     .default(null),
   startTree: z.string().nullable().default(null),
   baseline: z.array(CheckResult).nullable().default(null).describe('The checks before the first turn'),
-  handoff: Handoff.nullable().default(null).describe("The worker's latest, with the plan"),
+  handoff: WorkerHandoff.nullable().default(null).describe("The worker's latest, with the plan"),
   evidence: Evidence.nullable().default(null).describe('The latest check results and changes'),
   decisions: z.array(Review).default([]).describe('Oldest first; the last 30'),
 })
@@ -166,8 +166,8 @@ export const Run = z.object({
 export type RunStatus = z.infer<typeof RunStatus>
 export type Blocker = z.infer<typeof Blocker>
 export type PlanStep = z.infer<typeof PlanStep>
-export type Handoff = z.infer<typeof Handoff>
-export type Decision = z.infer<typeof Decision>
+export type WorkerHandoff = z.infer<typeof WorkerHandoff>
+export type SupervisorDecision = z.infer<typeof SupervisorDecision>
 export type RunRequest = z.infer<typeof RunRequest>
 export type RunRole = z.infer<typeof RunRole>
 export type RunSettings = z.infer<typeof RunSettings>

@@ -4,7 +4,7 @@ import { event } from '../../core/event.ts'
 import { Address, Id, MemberRef } from '../../core/fields.ts'
 import { Done, OWNERS, operation, quick, TEAM } from '../../core/operation.ts'
 import { Usage } from '../../core/usage.ts'
-import { Budget, BudgetPeriod, Spend, StandingBudget } from './spend.ts'
+import { Budget, BudgetPeriod, Spend, StoredBudget } from './spend.ts'
 
 export const Grouping = z.enum(GROUPINGS)
 export type Grouping = z.infer<typeof Grouping>
@@ -54,17 +54,17 @@ export const operations = {
       ),
     }),
   ),
-  'budgets.list': quick('List the budgets, with what each has left', TEAM, {}, z.array(StandingBudget)),
+  'budgets.list': quick('List the budgets, with what each has left', TEAM, {}, z.array(StoredBudget)),
   'budgets.set': operation(
     'Set the budget of an agent, a project or, with neither, the team. What it has counted so far stays counted',
     OWNERS,
     { agent: MemberRef.optional(), project: Id.optional(), period: BudgetPeriod.default('day'), limits: Budget },
-    StandingBudget,
+    StoredBudget,
   ),
-  'budgets.remove': operation('Remove a budget, and release what it held', OWNERS, { id: Id }, StandingBudget),
+  'budgets.remove': operation('Remove a budget, and release what it held', OWNERS, { id: Id }, StoredBudget),
 }
 
 export const events = [
   event('budget.changed', { budgetId: z.string() }),
-  event('budget.warned', { budget: StandingBudget, text: z.string() }),
+  event('budget.warned', { budget: StoredBudget, text: z.string() }),
 ]

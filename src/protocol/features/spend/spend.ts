@@ -20,7 +20,7 @@ export const Budget = z
 export const BudgetPeriod = z.enum(['day', 'total'])
 
 /** A budget that the hub enforces. With neither an agent nor a project it is the whole team's. */
-export const StandingBudget = z.object({
+export const StoredBudget = z.object({
   id: z.string(),
   agent: z.string().nullable(),
   project: z.string().nullable(),
@@ -34,7 +34,7 @@ export const StandingBudget = z.object({
 export type Spend = z.infer<typeof Spend>
 export type Budget = z.infer<typeof Budget>
 export type BudgetPeriod = z.infer<typeof BudgetPeriod>
-export type StandingBudget = z.infer<typeof StandingBudget>
+export type StoredBudget = z.infer<typeof StoredBudget>
 
 type Measure = keyof Budget
 

@@ -1,5 +1,5 @@
 import { count } from '../../../lib/text.ts'
-import type { Budget, Spend, StandingBudget } from './spend.ts'
+import type { Budget, Spend, StoredBudget } from './spend.ts'
 
 type Spent = Pick<Spend, keyof Budget>
 
@@ -52,7 +52,7 @@ export function describeSpend({ tokens, costUsd, unpricedTokens, turns }: Spend)
 }
 
 /** As in "bob's daily budget". */
-export function budgetName({ agent, project, period }: Pick<StandingBudget, 'agent' | 'project' | 'period'>): string {
+export function budgetName({ agent, project, period }: Pick<StoredBudget, 'agent' | 'project' | 'period'>): string {
   const whose = agent ?? (project ? `project ${project}` : 'the team')
   return `${whose}'s ${period === 'day' ? 'daily ' : ''}budget`
 }

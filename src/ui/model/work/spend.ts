@@ -1,4 +1,4 @@
-import type { Spend, StandingBudget } from '../../../protocol/features/spend/spend.ts'
+import type { Spend, StoredBudget } from '../../../protocol/features/spend/spend.ts'
 import type { Output } from '../../../protocol/operations.ts'
 import { on, type Query } from '../live.ts'
 
@@ -17,7 +17,7 @@ export interface SpendReport {
   /** Most tokens first. */
   agents: Row[]
   hours: Row[]
-  budgets: StandingBudget[]
+  budgets: StoredBudget[]
 }
 
 export interface Series {

@@ -1,7 +1,7 @@
 import { ChartColumn } from 'lucide-react'
 import { useState } from 'react'
 import { inert } from '../../../lib/text.ts'
-import type { Spend, StandingBudget } from '../../../protocol/features/spend/spend.ts'
+import type { Spend, StoredBudget } from '../../../protocol/features/spend/spend.ts'
 import { budgetName, formatCost, formatTokens, tightest } from '../../../protocol/features/spend/wording.ts'
 import { type Measure, PERIODS, type Period, type SpendReport, seriesOf, spendOver } from '../../model/work/spend.ts'
 import { useQuery } from '../hooks.ts'
@@ -119,7 +119,7 @@ function ByAgent({ agents }: SpendReport) {
   )
 }
 
-function budget(standing: StandingBudget) {
+function budget(standing: StoredBudget) {
   const name = inert(budgetName(standing))
   return (
     <li key={standing.id} className="item gauge">

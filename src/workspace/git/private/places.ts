@@ -1,0 +1,150 @@
+import { createHash } from 'node:crypto'
+import {
+  closeSync,
+  constants,
+  existsSync,
+  ftruncateSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  writeFileSync,
+  writeSync,
+} from 'node:fs'
+import { basename, dirname, join, resolve } from 'node:path'
+import { BullpenError } from '../../../protocol/core/errors.ts'
+import { statsOf } from '../../stamps.ts'
+
+/** Beside the worktrees. No worktree's name has a dot first, or a word after a dot. */
+export const PRIVATE_DIRECTORIES = '.git-dirs'
+
+/** A worktree of Bullpen's, and its directories in the user's repository. */
+export interface Place {
+  root: string
+  /** `worktrees/NAME` in `common`. */
+  admin: string
+  common: string
+}
+
+/** The git directory that sandboxed commands write. Nothing in it can be trusted. */
+export function privateGitDirectory(root: string): string {
+  return join(dirname(root), PRIVATE_DIRECTORIES, basename(root))
+}
+
+/** What Bullpen knows about the private directory. No sandboxed command may write it. */
+export function recordOf(root: string, ...names: string[]): string {
+  return join(`${privateGitDirectory(root)}.record`, ...names)
+}
+
+/** The name of the folder that holds what is made from a checkout. */
+export function folderFor(repository: string): string {
+  return `${basename(repository)}-${createHash('sha256').update(repository).digest('hex').slice(0, 8)}`
+}
+
+/** The top of the checkout that git would find from a directory. */
+export function checkoutAround(cwd: string): string | null {
+  for (let at = realOrSame(cwd); ; at = dirname(at)) {
+    if (existsSync(join(at, '.git'))) return at
+    if (at === dirname(at)) return null
+  }
+}
+
+/** Null unless this is the top of a linked worktree that Bullpen made. */
+export function placeOf(path: string): Place | null {
+  const root = realOrSame(path)
+  const pointer = pointerIn(root)
+  if (pointer === null) return null
+  const recorded = textOf(recordOf(root, 'admin'))
+  // The pointer counts too, for a repository that was moved and repaired.
+  const place = linked(root, recorded) ?? linked(root, pointer)
+  return place && (recorded !== '' || hasOurPath(place)) ? place : null
+}
+
+/** The same, but it refuses a worktree in which git would be left to find the private directory. */
+export function trustedPlace(root: string): Place | null {
+  const place = placeOf(root)
+  if (place || !pointsInside(root)) return place
+  const hint = 'If the repository was moved, run `git worktree repair` in it.'
+  throw new BullpenError('conflict', `The repository that ${root} was made from no longer knows it.`, hint)
+}
+
+/** Marks a linked worktree as one that Bullpen made. */
+export function claimWorktree(path: string): void {
+  const root = realOrSame(path)
+  const place = placeOf(root) ?? linked(root, pointerIn(root) ?? '')
+  if (!place) return
+  mkdirSync(privateGitDirectory(root), { recursive: true })
+  mkdirSync(recordOf(root, 'users'), { recursive: true })
+  if (textOf(recordOf(root, 'admin')) !== place.admin) writeRecord(root, 'admin', place.admin)
+}
+
+export function writeRecord(root: string, name: string, text: string): void {
+  const draft = recordOf(root, `${name}.${process.pid}`)
+  writeFileSync(draft, text)
+  renameSync(draft, recordOf(root, name))
+}
+
+export function pointsInside(root: string): boolean {
+  return pointerIn(root)?.endsWith(`/${PRIVATE_DIRECTORIES}/${basename(root)}`) ?? false
+}
+
+/** In place, since a sandbox has this very file mounted. Git ignores the padding, so it never reads half a path. */
+export function pointAt(root: string, gitDirectory: string): void {
+  if (pointerIn(root) === gitDirectory) return
+  const path = join(root, '.git')
+  const line = Buffer.from(`gitdir: ${gitDirectory}\n`)
+  const padded = Buffer.alloc(Math.max(line.length, Number(statsOf(path)?.size ?? 0)), '\n')
+  line.copy(padded)
+  const file = openSync(path, constants.O_WRONLY | constants.O_NOFOLLOW)
+  try {
+    writeSync(file, padded, 0, padded.length, 0)
+    ftruncateSync(file, line.length)
+  } finally {
+    closeSync(file)
+  }
+}
+
+function pointerIn(root: string): string | null {
+  const path = join(root, '.git')
+  return statsOf(path)?.isFile() ? resolve(root, textOf(path).replace(/^gitdir: /, '')) : null
+}
+
+/** Only a repository that lists the worktree counts, so a pointer that an agent forged leads to nobody else's. */
+function linked(root: string, path: string): Place | null {
+  if (path === '') return null
+  const admin = realOrSame(path)
+  const common = dirname(dirname(admin))
+  const isListed = basename(dirname(admin)) === 'worktrees' && checkoutOf(admin) === root
+  return isListed && resolve(admin, textOf(join(admin, 'commondir'))) === common ? { root, admin, common } : null
+}
+
+function checkoutOf(admin: string): string {
+  return realOrSame(dirname(resolve(admin, textOf(join(admin, 'gitdir')))))
+}
+
+/** Earlier versions left no mark, but their folder is named after a checkout of the same repository. */
+function hasOurPath({ root, admin, common }: Place): boolean {
+  const folder = basename(dirname(root))
+  if (!/-[0-9a-f]{8}$/.test(folder)) return false
+  const others = readdirSync(dirname(admin)).map((name) => checkoutOf(join(dirname(admin), name)))
+  return [dirname(common), ...others].some((checkout) => folderFor(checkout) === folder)
+}
+
+/** Empty for a file that is not there. */
+export function textOf(path: string): string {
+  try {
+    return statsOf(path)?.isFile() ? readFileSync(path, 'utf8').replace(/[\r\n]+$/, '') : ''
+  } catch {
+    return ''
+  }
+}
+
+function realOrSame(path: string): string {
+  try {
+    return realpathSync.native(path)
+  } catch {
+    return resolve(path)
+  }
+}

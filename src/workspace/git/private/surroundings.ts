@@ -1,0 +1,114 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { stampOf, statsOf } from '../../stamps.ts'
+import type { GitSetting } from '../config.ts'
+import type { HostileDirectory } from './hostile.ts'
+import { digestOf, entriesOf, settingsOutside } from './outside.ts'
+import type { Place } from './places.ts'
+import type { State } from './state.ts'
+
+// What makes git in the private directory behave as it does in the user's repository.
+
+/** Only what is known to hold no credential. Of the rest, git still reads the user's global settings by itself. */
+const INHERITED = [
+  /^(user|author|committer)\.(name|email)$/,
+  /^core\.(hookspath|sparsecheckout(cone)?|autocrlf|eol|safecrlf|filemode|ignorecase|symlinks|precomposeunicode)$/,
+  /^core\.(excludesfile|attributesfile|whitespace|commentchar|quotepath)$/,
+  /^remote\..+\.(url|fetch|promisor|partialclonefilter)$/,
+  /^branch\..+\.(remote|merge|rebase)$/,
+  /^(filter|merge|diff|pull|rebase|rerere|apply|blame|i18n)\./,
+  /^(index\.sparse|commit\.(template|cleanup))$/,
+]
+const FIXED: GitSetting[] = [
+  // No key is within reach.
+  { key: 'commit.gpgsign', value: 'false' },
+  { key: 'tag.gpgsign', value: 'false' },
+  { key: 'tag.forcesignannotated', value: 'false' },
+  // These leave a process behind.
+  { key: 'gc.auto', value: '0' },
+  { key: 'maintenance.auto', value: 'false' },
+  { key: 'core.fsmonitor', value: 'false' },
+  // Only an index in one file can be taken back.
+  { key: 'core.splitindex', value: 'false' },
+]
+const INHERITED_FILE = 'config.inherited'
+
+/** Brings the private directory up to date. What the user has not changed stays as the agent left it. */
+export async function giveSurroundings(place: Place, inside: HostileDirectory, { given }: State): Promise<void> {
+  const settings = await settingsOutside(place)
+  const give = (name: string, stamp: string, content: () => string | Buffer, mode?: number) => {
+    if ((given[name] ?? '') === stamp) return
+    if (stamp === '') inside.remove(name)
+    else inside.write(name, content(), mode ? { mode } : {})
+    given[name] = stamp
+  }
+  const copy = (from: string, name: string) =>
+    give(name, stampOf(join(from, name)), () => readFileSync(join(from, name)))
+
+  for (const name of ['info/exclude', 'info/attributes', 'shallow']) copy(place.common, name)
+  copy(place.admin, 'info/sparse-checkout')
+
+  // A hook may look for files beside itself, so it runs where it is. An installer can still replace these.
+  const hooks = hooksIn(join(place.common, 'hooks'))
+  for (const name of new Set([...hooks, ...Object.keys(given).filter((name) => name.startsWith('hooks/'))])) {
+    const path = join(place.common, name)
+    const script = () => `#!/bin/sh\nexec '${path.replaceAll("'", "'\\''")}' "$@"\n`
+    give(name, hooks.includes(name) ? digestOf(path) : '', script, 0o755)
+  }
+  inside.makeDirectory('hooks')
+
+  const inherited = configText([...settings.filter(isInherited).map(withoutPassword), ...FIXED])
+  restore(inside, INHERITED_FILE, inherited)
+  restore(inside, 'objects/info/alternates', `${join(place.common, 'objects')}\n`)
+  // The person's prompt or editor would start an fsmonitor, so one that was set in a turn does not outlast it.
+  const own = inside.text('config').replace(/^[ \t]*fsmonitor[ \t]*=.*\n/gim, '')
+  restore(inside, 'config', own || firstConfig(settings))
+  inside.remove('commondir')
+  inside.makeDirectory('refs/heads')
+}
+
+function restore(inside: HostileDirectory, name: string, text: string): void {
+  if (inside.text(name) !== text) inside.write(name, text)
+}
+
+function hooksIn(directory: string): string[] {
+  const isRunnable = (path: string) => statsOf(path)?.isFile() && (Number(statsOf(path)?.mode) & 0o111) !== 0
+  return entriesOf(directory).flatMap(({ name, path }) =>
+    !name.includes('.') && isRunnable(path) ? `hooks/${name}` : [],
+  )
+}
+
+/** The include comes first, so that whatever the agent sets wins. */
+function firstConfig(settings: GitSetting[]): string {
+  const format = settings.findLast(({ key }) => key === 'extensions.objectformat')
+  return configText([
+    { key: 'include.path', value: INHERITED_FILE },
+    { key: 'core.repositoryformatversion', value: format ? '1' : '0' },
+    { key: 'core.bare', value: 'false' },
+    ...(format ? [format] : []),
+  ])
+}
+
+function isInherited({ key }: GitSetting): boolean {
+  // A URL can stand where a remote's name does.
+  return INHERITED.some((pattern) => pattern.test(key)) && !key.includes('://')
+}
+
+/** Over HTTP a token is often given as the user's name, or in the query. */
+function withoutPassword({ key, value }: GitSetting): GitSetting {
+  const bare = value
+    ?.replace(/(https?:\/\/)(?:[^/\s]*@)?([^?\s]*)(?:\?\S*)?/gi, '$1$2')
+    .replace(/(:\/\/[^/:@\s]*):[^/\s]*@/g, '$1@')
+  return { key, value: bare ?? null }
+}
+
+function configText(settings: GitSetting[]): string {
+  const quoted = (text: string) => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`
+  return settings
+    .map(({ key, value }) => {
+      const [first, last] = [key.indexOf('.'), key.lastIndexOf('.')]
+      const subsection = first === last ? '' : ` ${quoted(key.slice(first + 1, last))}`
+      return `[${key.slice(0, first)}${subsection}]\n\t${key.slice(last + 1)}${value === null ? '' : ` = ${quoted(value)}`}\n`
+    })
+    .join('')
+}

@@ -1,0 +1,47 @@
+import type { Env, Outcome } from '../exec/exec.ts'
+import { type GitSetting, gitSettings } from './config.ts'
+import { assertNoneRefused, confinedDrivers } from './drivers.ts'
+import { catchUp, changeOutside } from './private/index.ts'
+import { checkoutAround, trustedPlace } from './private/places.ts'
+import { commandIn, executeGit, type GitRun, OF_A_HOOK } from './process.ts'
+
+// Every git command of Bullpen's runs here: unattended, and without running anything that an agent may have written.
+
+export { confineGitCommandsWith } from './drivers.ts'
+export { commandIn, type GitRun, OF_A_HOOK } from './process.ts'
+
+const setOf = (words: string) => new Set(words.split(' '))
+/** These neither read a file of the checkout nor write its index, so they run no filter or merge driver. */
+const RUNS_NO_DRIVER = setOf(
+  '--version check-ignore check-ref-format commit-tree config diff-tree fetch for-each-ref init ls-remote ls-tree ' +
+    'merge-base push remote rev-list rev-parse show-ref symbolic-ref update-ref var',
+)
+/** These move a checkout's HEAD, branch or index. What another command does to them is noticed by the next one. */
+const MOVES = setOf('add checkout commit merge read-tree reset switch symbolic-ref update-ref write-tree')
+
+/** Runs git. It throws if git cannot be started, the signal aborts, or a filter is needed that cannot be confined. */
+export async function runGit(cwd: string, args: string[], run: GitRun): Promise<Outcome> {
+  const command = commandIn(args)
+  const top = run.env.GIT_DIR ? (run.env.GIT_WORK_TREE ?? cwd) : (checkoutAround(cwd) ?? cwd)
+  const place = run.env.GIT_DIR ? null : trustedPlace(top)
+  // Its `.git` may point at a directory that an agent writes, now or a moment from now.
+  const env = place ? { ...run.env, GIT_DIR: place.admin, GIT_WORK_TREE: place.root } : run.env
+  const settings = RUNS_NO_DRIVER.has(command) ? [] : await gitSettings(cwd, top, { ...run, env })
+  const drivers = await confinedDrivers(settings, top)
+  const execute = async () => {
+    const outcome = await executeGit(cwd, args, { ...run, env, config: [...drivers.config, ...(run.config ?? [])] })
+    assertNoneRefused(drivers, outcome)
+    return outcome
+  }
+  if (!place) return execute()
+  if (MOVES.has(command) && !env.GIT_INDEX_FILE) return changeOutside(place, command === 'reset', execute)
+  await catchUp(place)
+  return execute()
+}
+
+/** The person's git settings for a checkout or worktree, given its top. None if git cannot read them. */
+export function settingsAt(root: string, env: Env): Promise<GitSetting[]> {
+  const place = trustedPlace(root)
+  const theirs = { ...env, ...OF_A_HOOK, ...(place && { GIT_DIR: place.admin, GIT_WORK_TREE: place.root }) }
+  return gitSettings(root, root, { env: theirs }).catch(() => [])
+}
