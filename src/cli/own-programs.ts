@@ -19,8 +19,8 @@ export function guardOwnPrograms(shell: Shell): void {
 async function confinementFor(shell: Shell): Promise<Confine> {
   const { home, env } = shell
   const [{ driverConfinement }, { Grants }, { loadProjectSettings }, { hubUrl }] = await Promise.all([
-    import('../runner/git-drivers.ts'),
-    import('../runner/grants.ts'),
+    import('../runner/sandbox/git-drivers.ts'),
+    import('../runner/machine/grants.ts'),
     import('../config/settings.ts'),
     import('./connect.ts'),
   ])

@@ -1,8 +1,8 @@
-import { briefing, type Wake } from './briefing.ts'
-import type { HubCall } from './hub-call.ts'
-import { knowledgeBriefer } from './knowledge/briefer.ts'
+import { briefing, type Wake } from './core/briefing.ts'
+import type { HubCall } from './core/hub-call.ts'
+import { knowledgeBriefer } from './features/recall/index.ts'
 import type { Learner } from './learning/learner.ts'
-import type { Prompts } from './prompts.ts'
+import type { Prompts } from './machine/prompts.ts'
 
 export interface Occasion {
   /** Calls as the agent. */

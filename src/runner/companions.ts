@@ -1,13 +1,14 @@
 import type { Session, SessionEvent } from '../harnesses/harness.ts'
 import type { AgentSpec } from '../protocol/core/agent.ts'
-import type { ActivityFeed } from './activity-feed.ts'
-import type { HubCall } from './hub-call.ts'
-import { editsCompanion, handoffCompanion } from './knowledge/companions.ts'
+import type { ActivityFeed } from './core/activity-feed.ts'
+import type { HubCall } from './core/hub-call.ts'
+import type { WakeLoop } from './core/wake-loop.ts'
+import { editsCompanion, handoffCompanion } from './features/handoffs/index.ts'
+import { meter } from './features/spend/meter.ts'
+import { supervise } from './features/supervision/supervise.ts'
 import type { Learner } from './learning/learner.ts'
-import type { Machine, Project } from './machine.ts'
-import { meter } from './spend/meter.ts'
-import { supervise } from './supervision/supervise.ts'
-import type { WakeLoop } from './wake-loop.ts'
+import type { Machine } from './machine/machine.ts'
+import type { Project } from './machine/project.ts'
 
 /** One open headless session, as its companions see it. */
 export interface Accompanied {

@@ -1,7 +1,7 @@
 import { EventEmitter, once } from 'node:events'
 import type { PermissionRequest, Verdict } from '../harnesses/harness.ts'
-import { approvalRequest, verdictOf } from '../runner/approval-relay.ts'
-import type { HubCall } from '../runner/hub-call.ts'
+import type { HubCall } from '../runner/core/hub-call.ts'
+import { approvalRequest, verdictOf } from '../runner/features/approvals/relay.ts'
 
 /** Puts a terminal's dialogs before the team too. The first answer wins, on either side. */
 export class TerminalApprovals {

@@ -1,7 +1,7 @@
 import { addressOf } from '../protocol/core/address.ts'
 import { Envelopes } from '../protocol/core/envelope.ts'
 import type { HubEvent } from '../protocol/events.ts'
-import type { Identity } from './toolbox.ts'
+import type { Identity } from './team-tools.ts'
 
 /** Claude Code shows `meta` as the attributes of a `<channel>` tag. */
 export interface ChannelNotification {

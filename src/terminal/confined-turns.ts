@@ -1,7 +1,7 @@
 import pLimit from 'p-limit'
 import type { Rights } from '../protocol/core/fields.ts'
-import type { Confinement } from '../runner/confinement.ts'
-import type { Grants } from '../runner/grants.ts'
+import type { Grants } from '../runner/machine/grants.ts'
+import type { Confinement } from '../runner/sandbox/confinement.ts'
 
 /**
  * Keeps an agent's sandbox in step with the turns of its terminal. We hear of those from several sides and do not start

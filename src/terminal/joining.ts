@@ -6,9 +6,9 @@ import { BullpenError, explain, hasCode } from '../protocol/core/errors.ts'
 import { ChannelName, MemberName } from '../protocol/core/fields.ts'
 import { nameKey } from '../protocol/core/names.ts'
 import { parseInput } from '../protocol/core/parse.ts'
-import { Seat, takeSeat, type Venue } from './seat.ts'
+import { type HubConnection, TerminalHost, takeLease } from './host.ts'
+import type { Identity } from './team-tools.ts'
 import type { Terminal } from './terminal.ts'
-import type { Identity } from './toolbox.ts'
 
 const Join = z.strictObject({
   name: MemberName.optional().describe('Pick a short one that fits your work'),
@@ -24,9 +24,9 @@ export const JOIN_TOOL = {
   inputSchema: { type: 'object' as const, properties: z.toJSONSchema(Join).properties },
 }
 
-export interface Doorway {
+export interface JoinContext {
   /** Called at the first need, since the hub may start after the session. */
-  venue(): Promise<Venue>
+  connection(): Promise<HubConnection>
   cwd: string
   project: { name: string; root: string }
   /** The session's terminal, if it is one that we can wake. It may fail, saying why not. */
@@ -36,12 +36,12 @@ export interface Doorway {
 
 /** Whether, and as whom, the session behind one `bullpen mcp` is on the team. */
 export class Membership {
-  readonly #door: Doorway
+  readonly #context: JoinContext
   readonly #queue = pLimit(1)
   #joined: { identity: Identity; left: AbortSignal; leave(): Promise<void> } | undefined
 
-  constructor(door: Doorway) {
-    this.#door = door
+  constructor(context: JoinContext) {
+    this.#context = context
   }
 
   get identity(): Identity | undefined {
@@ -61,15 +61,17 @@ export class Membership {
   async #join(input: Join, threadId: string | undefined): Promise<string> {
     if (input.leave) return this.leave().then(() => 'You are not on the team now. Your name and inbox are kept.')
     if (this.identity) throw new BullpenError('conflict', `You are on the team already, as ${this.identity.name}.`)
-    const venue = await this.#door.venue()
-    const { me } = await venue.client.call('hub.info', {})
+    const connection = await this.#context.connection()
+    const { me } = await connection.client.call('hub.info', {})
     const name = input.name ?? (me.kind === 'agent' ? me.name : undefined)
-    if (!name) throw new BullpenError('invalid_input', 'Give the `name` to join under.', await dormantNames(venue))
-    const terminal = await this.#door.terminal(threadId).catch(explain)
+    if (!name) throw new BullpenError('invalid_input', 'Give the `name` to join under.', await dormantNames(connection))
+    const terminal = await this.#context.terminal(threadId).catch(explain)
     try {
-      if (typeof terminal === 'object') return await this.#sit(venue, terminal, { ...input, name })
+      if (typeof terminal === 'object') return await this.#host(connection, terminal, { ...input, name })
       const isOwnName = me.kind === 'agent' && nameKey(me.name) === nameKey(name)
-      const identity = isOwnName ? { client: venue.client, name: me.name } : await enrol(venue, name, input.adopt)
+      const identity = isOwnName
+        ? { client: connection.client, name: me.name }
+        : await enrol(connection, name, input.adopt)
       for (const channel of input.channels ?? []) await identity.client.call('channels.join', { channel })
       const left = new AbortController()
       this.#enter({ ...identity, hosted: false }, left.signal, async () => left.abort())
@@ -81,24 +83,28 @@ export class Membership {
     }
   }
 
-  async #sit(venue: Venue, terminal: Terminal, { name, channels, adopt }: Join & { name: string }): Promise<string> {
-    const { cwd, project } = this.#door
-    const { acceptTasks } = venue.settings
+  async #host(
+    connection: HubConnection,
+    terminal: Terminal,
+    { name, channels, adopt }: Join & { name: string },
+  ): Promise<string> {
+    const { cwd, project } = this.#context
+    const { acceptTasks } = connection.settings
     const spec = { harness: terminal.harness, cwd }
-    const ticket = await takeSeat(venue, { name, kind: 'own', spec, project, channels, adopt, acceptTasks })
-    const seat = new Seat(venue, ticket, terminal)
-    void aborted(seat.gone).then(() => seat.leave())
-    this.#enter(seat, seat.gone, () => seat.leave())
-    return `${seat.instructions}\n\nYour channels: ${ticket.channels.join(' ') || 'none'}`
+    const lease = await takeLease(connection, { name, kind: 'own', spec, project, channels, adopt, acceptTasks })
+    const host = new TerminalHost(connection, lease, terminal)
+    void aborted(host.gone).then(() => host.leave())
+    this.#enter(host, host.gone, () => host.leave())
+    return `${host.instructions}\n\nYour channels: ${lease.channels.join(' ') || 'none'}`
   }
 
   #enter(identity: Identity, left: AbortSignal, leave: () => Promise<void>): void {
     this.#joined = { identity, left, leave }
-    this.#door.onJoined(identity, left)
+    this.#context.onJoined(identity, left)
   }
 }
 
-async function dormantNames({ client }: Venue): Promise<string | null> {
+async function dormantNames({ client }: HubConnection): Promise<string | null> {
   const dormant = (await client.call('members.list', {})).filter(
     (one) => one.kind === 'agent' && one.presence === 'dormant',
   )
@@ -106,7 +112,7 @@ async function dormantNames({ client }: Venue): Promise<string | null> {
 }
 
 /** A member with no host, which acts with a credential of its own. A model can never become a person this way. */
-async function enrol({ client, connect }: Venue, name: string, confirm = false) {
+async function enrol({ client, connect }: HubConnection, name: string, confirm = false) {
   const members = await client.call('members.list', { archived: true })
   const holder = members.find((member) => nameKey(member.name) === nameKey(name))
   if (holder && holder.kind !== 'agent') {

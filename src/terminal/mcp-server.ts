@@ -4,9 +4,9 @@ import { explain } from '../protocol/core/errors.ts'
 import { HUB_NAME } from '../protocol/core/names.ts'
 import { VERSION } from '../protocol/core/version.ts'
 import type { ChannelNotification } from './channel-feed.ts'
-import type { Toolbox, ToolResult } from './toolbox.ts'
+import type { TeamTools, ToolResult } from './team-tools.ts'
 
-export interface Offer extends Pick<Toolbox, 'instructions' | 'tools'> {
+export interface Offer extends Pick<TeamTools, 'instructions' | 'tools'> {
   channelNotifications?: boolean
   /** `threadId` is Codex's word on which conversation is calling. */
   call(call: { name: string; input: unknown; threadId: string | undefined }): Promise<ToolResult>

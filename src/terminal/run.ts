@@ -3,23 +3,23 @@ import { aborted } from '../lib/signals.ts'
 import { exitCodeOf, start } from '../workspace/exec/exec.ts'
 import { prepareClaude } from './claude/prepare.ts'
 import { prepareCodex } from './codex/prepare.ts'
+import { type HostOptions, type HubConnection, TerminalHost, type TerminalLease } from './host.ts'
 import { serveLink } from './link.ts'
 import type { Plan } from './program.ts'
-import { Seat, type SeatOptions, type Ticket, type Venue } from './seat.ts'
-import type { Toolbox } from './toolbox.ts'
+import type { TeamTools } from './team-tools.ts'
 
-export interface Run extends SeatOptions {
-  venue: Venue
-  ticket: Ticket
+export interface Run extends HostOptions {
+  connection: HubConnection
+  lease: TerminalLease
   plan: Plan
-  toolbox: Toolbox
+  teamTools: TeamTools
 }
 
 /** Runs an interactive harness on this process's terminal, as the host of its member. Gives its exit code. */
-export async function runInTerminal({ venue, ticket, plan, toolbox, ...options }: Run): Promise<number> {
+export async function runInTerminal({ connection, lease, plan, teamTools, ...options }: Run): Promise<number> {
   const { agent } = plan
   const prepared = await (plan.spec.harness === 'claude' ? prepareClaude(plan) : prepareCodex(plan))
-  const seat = new Seat(venue, ticket, prepared.terminal, {
+  const host = new TerminalHost(connection, lease, prepared.terminal, {
     ...options,
     permissions: agent?.permissions,
     // Plan mode only asks before a change, so saying yes would undo it.
@@ -31,15 +31,15 @@ export async function runInTerminal({ venue, ticket, plan, toolbox, ...options }
   try {
     closeLink = await serveLink(plan.link, async (request, hungUp) => {
       if (request.kind === 'hook') return prepared.onHook?.(request, hungUp)
-      return toolbox.call(seat.gone.aborted ? undefined : seat, request)
+      return teamTools.call(host.gone.aborted ? undefined : host, request)
     })
     // What a person leaves running from their own session is theirs, so only an agent's processes are recorded.
-    const family = ticket.kind === 'own' ? undefined : plan.processes.family()
+    const family = lease.kind === 'own' ? undefined : plan.processes.family()
     const env = { ...plan.env, ...prepared.env, BULLPEN_SESSION: family?.mark ?? randomUUID() }
     const child = start(plan.program, prepared.args, { cwd: plan.spec.cwd, env, stdio: 'inherit' })
-    seat.onStarted(child.pid)
+    host.onStarted(child.pid)
     // A person's own session goes on without the team. Any other must not stay open once another host may have it.
-    void aborted(seat.gone).then(family?.end ?? (() => seat.leave()))
+    void aborted(host.gone).then(family?.end ?? (() => host.leave()))
     // The harness has the keyboard, and Ctrl-C reaches it directly.
     process.on('SIGINT', () => undefined).on('SIGQUIT', () => undefined)
     for (const signal of ['SIGTERM', 'SIGHUP'] as const) process.on(signal, family?.end ?? (() => child.kill(signal)))
@@ -47,6 +47,6 @@ export async function runInTerminal({ venue, ticket, plan, toolbox, ...options }
   } finally {
     closeLink?.()
     await prepared.close?.()
-    await seat.leave()
+    await host.leave()
   }
 }

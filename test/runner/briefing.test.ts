@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
 import { onlyReads } from '../../src/harnesses/plain-readers.ts'
-import { briefing } from '../../src/runner/briefing.ts'
-import { afterCrash } from '../../src/runner/crashes.ts'
-import { promptsFrom } from '../../src/runner/prompts.ts'
+import { briefing } from '../../src/runner/core/briefing.ts'
+import { afterCrash } from '../../src/runner/core/headless/crashes.ts'
+import { promptsFrom } from '../../src/runner/machine/prompts.ts'
 import { temporaryDirectory, writeFiles } from '../support/files.ts'
 import { startHub } from '../support/hub.ts'
 

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
 import { brief } from '../../src/runner/briefers.ts'
-import { knowledgeBriefer, recalled } from '../../src/runner/knowledge/briefer.ts'
-import { handoffCompanion } from '../../src/runner/knowledge/companions.ts'
-import { promptsFrom } from '../../src/runner/prompts.ts'
+import { handoffCompanion } from '../../src/runner/features/handoffs/index.ts'
+import { knowledgeBriefer, recalled } from '../../src/runner/features/recall/index.ts'
+import { promptsFrom } from '../../src/runner/machine/prompts.ts'
 import { startHub } from '../support/hub.ts'
 import { decided } from '../support/knowledge.ts'
 

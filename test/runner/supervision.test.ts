@@ -1,7 +1,7 @@
 import { afterEach, expect, test, vi } from 'vitest'
 import { Settings } from '../../src/protocol/settings.ts'
-import { supervise } from '../../src/runner/supervision/supervise.ts'
-import { readVerdict } from '../../src/runner/supervision/verdict.ts'
+import { supervise } from '../../src/runner/features/supervision/supervise.ts'
+import { readVerdict } from '../../src/runner/features/supervision/verdict.ts'
 
 const MINUTE = 60_000
 

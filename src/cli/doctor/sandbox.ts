@@ -1,6 +1,6 @@
 import { hostname } from 'node:os'
 import type { StoredGrant } from '../../protocol/features/grants/grant.ts'
-import { harnessEnvironment } from '../../runner/environment.ts'
+import { harnessEnvironment } from '../../runner/machine/environment.ts'
 import { probeSandbox } from '../../workspace/sandbox/probe.ts'
 import { type Check, failure, ok, type Patient, warning } from './finding.ts'
 

@@ -3,13 +3,13 @@ import { pause } from '../../lib/signals.ts'
 import type { Agent } from '../../protocol/core/agent.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import { isNamed, suggest } from '../../protocol/core/names.ts'
-import { takeSeat } from '../../terminal/seat.ts'
+import { takeLease } from '../../terminal/host.ts'
 import { showPane } from '../../terminal/tmux.ts'
 import { isDown, isInTurn } from '../agent-status.ts'
 import type { Shell } from '../shell.ts'
 import { assertTerminal, host, terminalProgram } from './host.ts'
+import { connectFrom } from './hub-connection.ts'
 import { paneOf } from './spawned.ts'
-import { venueAt } from './venue.ts'
 
 const POLL_MS = 200
 
@@ -26,7 +26,7 @@ export async function attach(shell: Shell, name: string, now: boolean): Promise<
     throw new BullpenError('not_found', `${agent.name} works in ${agent.cwd}, which is not on this machine.`)
   }
   terminalProgram(shell, agent)
-  const venue = await venueAt(shell, agent.cwd)
+  const connection = await connectFrom(shell, agent.cwd)
   if (terminal) {
     throw new BullpenError(
       'conflict',
@@ -41,16 +41,16 @@ export async function attach(shell: Shell, name: string, now: boolean): Promise<
   const wasRunning = !isDown(agent)
   // This returns once the headless process has ended.
   await shell.call('agents.stop', { name: agent.id })
-  const ticket = await takeSeat(venue, { name: agent.name, kind: 'attached', spec: {}, reuse: true })
+  const lease = await takeLease(connection, { name: agent.name, kind: 'attached', spec: {}, reuse: true })
   try {
-    await host(shell, venue, ticket, [])
+    await host(shell, connection, lease, [])
   } finally {
-    // The seat waits only briefly for a slow hub to hear of its leaving.
-    await shell.call('hosts.leave', { hostId: ticket.hostId })
+    // The host waits only briefly for a slow hub to hear of its leaving.
+    await shell.call('hosts.leave', { hostId: lease.hostId })
     const after = (await shell.call('agents.list', {})).find(({ id }) => id === agent.id)
     // Unless someone has stopped it or started it elsewhere meanwhile.
     if (after?.status === 'dormant' && wasRunning) {
-      await shell.call('agents.spawn', { name: after.name, on: ticket.formerHost ?? undefined })
+      await shell.call('agents.spawn', { name: after.name, on: lease.formerHost ?? undefined })
       shell.note(`${after.name} is headless again, in the same session.`)
     } else if (after?.status === 'dormant') {
       await shell.call('agents.stop', { name: after.id })

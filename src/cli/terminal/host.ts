@@ -3,18 +3,18 @@ import { join } from 'node:path'
 import { getProgram } from '../../harnesses/index.ts'
 import type { AgentSpec } from '../../protocol/core/agent.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
-import { Confinement } from '../../runner/confinement.ts'
-import { launchPlan } from '../../runner/launch.ts'
-import type { Machine } from '../../runner/machine.ts'
+import { launchPlan } from '../../runner/core/launch.ts'
+import type { Machine } from '../../runner/machine/machine.ts'
+import { Confinement } from '../../runner/sandbox/confinement.ts'
 import { ConfinedTurns } from '../../terminal/confined-turns.ts'
+import type { HostOptions, HubConnection, TerminalLease } from '../../terminal/host.ts'
 import type { Plan } from '../../terminal/program.ts'
 import { runInTerminal } from '../../terminal/run.ts'
-import type { SeatOptions, Ticket, Venue } from '../../terminal/seat.ts'
 import { MAIN } from '../background.ts'
 import type { Shell } from '../shell.ts'
 import { UsageError } from '../shell.ts'
-import { toolbox } from './toolbox.ts'
-import { machineAt, projectAt } from './venue.ts'
+import { machineAt, projectAt } from './hub-connection.ts'
+import { teamTools } from './team-tools.ts'
 
 /** Fails unless the harness has a terminal that we can wake, and is installed. */
 export function terminalProgram(shell: Shell, { harness, cwd }: Pick<AgentSpec, 'harness' | 'cwd'>): string {
@@ -29,32 +29,32 @@ export function assertTerminal(shell: Shell, command: string): void {
   if (!shell.interactive) throw new UsageError(`\`bullpen ${command}\` needs a terminal, and has no --json.`)
 }
 
-/** Opens the seated member's harness on this terminal, and gives its exit code. The seat is left whatever happens. */
+/** Opens the member's harness on this terminal, and gives its exit code. The lease is given up whatever happens. */
 export async function host(
   shell: Shell,
-  venue: Venue,
-  ticket: Ticket,
+  connection: HubConnection,
+  lease: TerminalLease,
   args: string[],
-  options: SeatOptions = {},
+  options: HostOptions = {},
 ): Promise<number> {
   let directory: string | undefined
   let plan: Plan | undefined
   try {
-    const { machine, ...place } = await machineAt(shell, venue)
+    const { machine, ...place } = await machineAt(shell, connection)
     directory = place.directory
     const link = join(directory, 'host.sock')
     plan = {
-      ...(ticket.kind === 'own' ? asThePerson(shell, ticket) : await asTheAgent(machine, ticket)),
-      resume: ticket.sessionId,
+      ...(lease.kind === 'own' ? asThePerson(shell, lease) : await asTheAgent(machine, lease)),
+      resume: lease.sessionId,
       args,
       directory,
       link,
       teamServer: { command: process.execPath, args: [MAIN, 'mcp', '--link', link] },
       processes: machine.processes,
     }
-    return await runInTerminal({ venue, ticket, plan, toolbox, ...options })
+    return await runInTerminal({ connection, lease, plan, teamTools, ...options })
   } catch (error) {
-    await venue.client.call('hosts.leave', { hostId: ticket.hostId }).catch(() => undefined)
+    await connection.client.call('hosts.leave', { hostId: lease.hostId }).catch(() => undefined)
     throw error
   } finally {
     await plan?.agent?.turns.close()
@@ -63,7 +63,7 @@ export async function host(
 }
 
 /** The person keeps their settings and their forge tokens. Only Bullpen's own credentials are held back. */
-function asThePerson(shell: Shell, { spec }: Ticket) {
+function asThePerson(shell: Shell, { spec }: TerminalLease) {
   const kept = Object.entries(shell.env).filter(([name]) => !/^BULLPEN_(TOKEN|DATABASE_URL)$/.test(name))
   return {
     program: terminalProgram(shell, spec),
@@ -74,8 +74,8 @@ function asThePerson(shell: Shell, { spec }: Ticket) {
 }
 
 /** The same role, environment and limits as a runner would give it. */
-async function asTheAgent(machine: Machine, ticket: Ticket) {
-  const { options, confined, role } = launchPlan(machine, ticket.spec, ticket)
+async function asTheAgent(machine: Machine, lease: TerminalLease) {
+  const { options, confined, role } = launchPlan(machine, lease.spec, lease)
   const { program, env, model, effort, permissionMode } = options
   const confinement = await Confinement.open(machine, confined)
   const agent = {
@@ -84,5 +84,5 @@ async function asTheAgent(machine: Machine, ticket: Ticket) {
     role: [role.text, confinement.guide?.inside].filter(Boolean).join('\n\n'),
     turns: new ConfinedTurns(confinement, machine.grants),
   }
-  return { program, spec: { ...ticket.spec, model, effort, permissionMode }, env, agent }
+  return { program, spec: { ...lease.spec, model, effort, permissionMode }, env, agent }
 }

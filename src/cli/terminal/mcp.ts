@@ -6,17 +6,17 @@ import { BullpenError, explain } from '../../protocol/core/errors.ts'
 import { followChannels } from '../../terminal/channel-feed.ts'
 import { ClaudeTerminal } from '../../terminal/claude/terminal.ts'
 import type { CodexTerminal } from '../../terminal/codex/terminal.ts'
+import { prepareTerminalsDirectory } from '../../terminal/directory.ts'
 import { JOIN_TOOL, Membership } from '../../terminal/joining.ts'
 import { callLink, serveLink } from '../../terminal/link.ts'
 import { serveOnStdio } from '../../terminal/mcp-server.ts'
-import { prepareTerminalsDirectory } from '../../terminal/rooms.ts'
 import { SETUP_SERVER } from '../../terminal/setup/places.ts'
-import type { ToolResult } from '../../terminal/toolbox.ts'
+import type { ToolResult } from '../../terminal/team-tools.ts'
 import { codexHome } from '../../workspace/paths.ts'
 import { interruption } from '../input.ts'
 import { Shell, UsageError } from '../shell.ts'
-import { toolbox } from './toolbox.ts'
-import { projectAt, venueAt } from './venue.ts'
+import { connectFrom, projectAt } from './hub-connection.ts'
+import { teamTools } from './team-tools.ts'
 
 export interface McpFlags {
   harness?: 'claude' | 'codex'
@@ -31,7 +31,7 @@ export async function serveMcp(shell: Shell, flags: McpFlags): Promise<void> {
   if (link) {
     const call = async ({ name, input }: { name: string; input: unknown }) =>
       (await callLink(link, { kind: 'tool', name, input })) as ToolResult
-    return (await serveOnStdio({ ...toolbox, call })).closed
+    return (await serveOnStdio({ ...teamTools, call })).closed
   }
   if (shell.env.BULLPEN_SESSION && !shell.env.BULLPEN_TOKEN) {
     // Either the session has the team's tools already, or it was started from an agent's shell and must not get them.
@@ -54,7 +54,7 @@ async function serveOwnSession(shell: Shell, { harness, ...flags }: McpFlags): P
     cwd,
     project,
     // A new shell each time: one remembers having found no hub.
-    venue: () => venueAt(new Shell(shell.env, true, []), cwd),
+    connection: () => connectFrom(new Shell(shell.env, true, []), cwd),
     async terminal(threadId) {
       if (claude && !claude.terminal.sessionId) throw new Error('its hooks are not running; run `bullpen setup claude`')
       if (wakes !== 'codex') return claude?.terminal
@@ -74,13 +74,13 @@ async function serveOwnSession(shell: Shell, { harness, ...flags }: McpFlags): P
   const isNamed = !harness && Boolean(shell.env.BULLPEN_TOKEN)
   const joinAsItself = () => membership.join({}).catch((error: unknown) => membership.identity ?? Promise.reject(error))
   const server = await serveOnStdio({
-    instructions: toolbox.instructions,
-    tools: [...toolbox.tools, JOIN_TOOL],
+    instructions: teamTools.instructions,
+    tools: [...teamTools.tools, JOIN_TOOL],
     channelNotifications,
     async call({ name, input, threadId }) {
       if (name === JOIN_TOOL.name) return { text: await membership.join(input, threadId), failed: false }
       if (isNamed && !membership.identity) await joinAsItself()
-      return toolbox.call(membership.identity, { name, input })
+      return teamTools.call(membership.identity, { name, input })
     },
   })
   // If the hub is away now, the first tool call tries again and reports it.

@@ -2,12 +2,12 @@ import { realpathSync } from 'node:fs'
 import { BullpenError, hasCode } from '../../protocol/core/errors.ts'
 import { toName } from '../../protocol/core/names.ts'
 import type { Input } from '../../protocol/operations.ts'
-import { type Ticket, takeSeat, type Venue } from '../../terminal/seat.ts'
+import { type HubConnection, type TerminalLease, takeLease } from '../../terminal/host.ts'
 import { ensureHub } from '../ensure-hub.ts'
 import { channelName, confirm } from '../input.ts'
 import type { Shell } from '../shell.ts'
 import { assertTerminal, host, terminalProgram } from './host.ts'
-import { projectAt, venueAt } from './venue.ts'
+import { connectFrom, projectAt } from './hub-connection.ts'
 
 export interface OwnFlags {
   as?: string
@@ -32,12 +32,12 @@ export async function openOwnSession(
   const spec = { harness, cwd: realpathSync(shell.cwd) }
   terminalProgram(shell, spec)
   await ensureHub(shell)
-  const venue = await venueAt(shell, spec.cwd)
+  const connection = await connectFrom(shell, spec.cwd)
   const { project, warnings } = projectAt(shell, spec.cwd)
   shell.warn(warnings)
 
-  await assertNotOpenElsewhere(venue, args)
-  const { me } = await venue.client.call('hub.info', {})
+  await assertNotOpenElsewhere(connection, args)
+  const { me } = await connection.client.call('hub.info', {})
   const name = flags.as ?? (me.kind === 'agent' ? me.name : undefined)
   const wanted: Wanted = {
     name: name ?? toName(`${me.name}-${harness}`, harness),
@@ -45,17 +45,17 @@ export async function openOwnSession(
     spec: { ...spec, permTarget: flags.permTarget, askTarget: flags.askTarget, askChannel: flags.askIrc },
     project,
     channels: flags.channels?.map(channelName),
-    acceptTasks: flags.acceptTasks ?? venue.settings.acceptTasks,
+    acceptTasks: flags.acceptTasks ?? connection.settings.acceptTasks,
     adopt: name !== undefined && flags.adopt === true,
     reuse: true,
   }
-  const ticket = await (name ? underThatName(venue, wanted) : underAFreeName(venue, wanted))
-  shell.note(`This session is @${ticket.name}, in ${ticket.channels.join(' ') || 'no channel'}.`)
-  return host(shell, venue, ticket, args)
+  const lease = await (name ? underThatName(connection, wanted) : underAFreeName(connection, wanted))
+  shell.note(`This session is @${lease.name}, in ${lease.channels.join(' ') || 'no channel'}.`)
+  return host(shell, connection, lease, args)
 }
 
 /** Claude Code would resume a session that is open in another process, and the two would write over each other. */
-async function assertNotOpenElsewhere({ client }: Venue, args: string[]): Promise<void> {
+async function assertNotOpenElsewhere({ client }: HubConnection, args: string[]): Promise<void> {
   const agents = await client.call('agents.list', {})
   const agent = agents.find(({ sessionId }) => sessionId && args.some((arg) => arg.split('=').includes(sessionId)))
   if (!agent) return
@@ -66,19 +66,19 @@ async function assertNotOpenElsewhere({ client }: Venue, args: string[]): Promis
   )
 }
 
-async function underThatName(venue: Venue, wanted: Wanted): Promise<Ticket> {
+async function underThatName(connection: HubConnection, wanted: Wanted): Promise<TerminalLease> {
   try {
-    return await takeSeat(venue, wanted)
+    return await takeLease(connection, wanted)
   } catch (error) {
     if (!hasCode(error, 'confirmation_required') || !(await confirm(`${error.message} Adopt it?`, false))) throw error
-    return takeSeat(venue, { ...wanted, adopt: true })
+    return takeLease(connection, { ...wanted, adopt: true })
   }
 }
 
-async function underAFreeName(venue: Venue, wanted: Wanted): Promise<Ticket> {
+async function underAFreeName(connection: HubConnection, wanted: Wanted): Promise<TerminalLease> {
   for (let number = 1; ; number++) {
     try {
-      return await takeSeat(venue, { ...wanted, name: number === 1 ? wanted.name : `${wanted.name}-${number}` })
+      return await takeLease(connection, { ...wanted, name: number === 1 ? wanted.name : `${wanted.name}-${number}` })
     } catch (error) {
       if (!hasCode(error, 'conflict', 'confirmation_required')) throw error
     }

@@ -8,16 +8,16 @@ import { BullpenError, type ErrorBody } from '../../protocol/core/errors.ts'
 import { nameKey, toName } from '../../protocol/core/names.ts'
 import { parseInput } from '../../protocol/core/parse.ts'
 import type { Input, Output } from '../../protocol/operations.ts'
-import { harnessEnvironment } from '../../runner/environment.ts'
-import { prepare } from '../../runner/launch.ts'
-import type { Machine } from '../../runner/machine.ts'
-import { type Ticket, takeSeat } from '../../terminal/seat.ts'
+import { prepare } from '../../runner/core/launch.ts'
+import { harnessEnvironment } from '../../runner/machine/environment.ts'
+import type { Machine } from '../../runner/machine/machine.ts'
+import { type TerminalLease, takeLease } from '../../terminal/host.ts'
 import { isOpen, isWatched, openPane, type Pane } from '../../terminal/tmux.ts'
 import { isDown } from '../agent-status.ts'
 import { MAIN } from '../background.ts'
 import { Shell, UsageError } from '../shell.ts'
 import { host, terminalProgram } from './host.ts'
-import { machineAt, venueAt } from './venue.ts'
+import { connectFrom, machineAt } from './hub-connection.ts'
 
 const POLL_MS = 100
 const HINT_AFTER_MS = 8000
@@ -32,10 +32,10 @@ const OF_RUNNERS = {
 }
 
 /** Goes through a private file: it holds credentials, and a tmux server that is running has an environment of its own. */
-interface Orders {
+interface PaneStart {
   env: Env
   cwd: string
-  ticket: Ticket
+  lease: TerminalLease
   /** For this start only: the headless harness takes other arguments. */
   args: string[]
 }
@@ -64,8 +64,8 @@ export async function spawnInTmux(
   const before = agents.find((agent) => nameKey(agent.name) === nameKey(name))
   const cwd = given.cwd ?? before?.cwd ?? defaultCwd ?? shell.cwd
   if (given.harness) terminalProgram(shell, { harness: given.harness, cwd })
-  const venue = await venueAt(shell, cwd)
-  const { machine, directory } = await machineAt(shell, venue)
+  const connection = await connectFrom(shell, cwd)
+  const { machine, directory } = await machineAt(shell, connection)
   try {
     const stated = { ...given, ...whereItWorks(machine, given, before), cwd, harness: given.harness ?? before?.harness }
     const wanted = parseInput(AgentSpec.partial({ harness: true }), stated, 'spawn')
@@ -73,13 +73,13 @@ export async function spawnInTmux(
     const { spec, project, warnings, ...role } = await prepare(machine, { ...wanted, name }, claims)
     terminalProgram(shell, spec)
     const place = { channels: channels ?? (before ? undefined : role.channels), wake: wake ?? role.wake, project }
-    const ticket = await takeSeat(venue, { name, kind: 'spawned', spec, ...place, adopt, reuse: true })
+    const lease = await takeLease(connection, { name, kind: 'spawned', spec, ...place, adopt, reuse: true })
     const agent = await startPane(
       shell,
-      { ticket, args },
+      { lease, args },
       session,
-      join(directory, 'orders'),
-      venue.settings.hostCallSeconds,
+      join(directory, 'start'),
+      connection.settings.hostCallSeconds,
     )
     const others = agents.filter((one) => one.cwd === spec.cwd && one.id !== agent.id && !isDown(one))
     if (others.length > 0) {
@@ -89,7 +89,7 @@ export async function spawnInTmux(
     if (agent.status === 'starting') {
       warnings.push(`It is not ready yet, and may be showing a dialog: \`bullpen attach ${agent.name}\`.`)
     }
-    return { ...agent, channels: ticket.channels, warnings }
+    return { ...agent, channels: lease.channels, warnings }
   } finally {
     rmSync(directory, { recursive: true, force: true })
   }
@@ -107,7 +107,7 @@ function whereItWorks(machine: Machine, { cwd, worktree }: Partial<AgentSpec>, b
 
 async function startPane(
   shell: Shell,
-  { ticket, args }: Pick<Orders, 'ticket' | 'args'>,
+  { lease, args }: Pick<PaneStart, 'lease' | 'args'>,
   session: string | undefined,
   file: string,
   seconds: number,
@@ -115,56 +115,56 @@ async function startPane(
   const {
     name,
     spec: { cwd },
-  } = ticket
+  } = lease
   try {
-    writePrivateFile(file, JSON.stringify({ env: shell.env, cwd: shell.cwd, ticket, args } satisfies Orders))
+    writePrivateFile(file, JSON.stringify({ env: shell.env, cwd: shell.cwd, lease, args } satisfies PaneStart))
     // A tmux server that this starts keeps the environment for every later window.
     const env = harnessEnvironment(shell.env, {})
     const command = [process.execPath, MAIN, 'terminal-host', file]
-    const pane = await openPane(env, session ?? `bullpen-${toName(name, 'agent')}`, ticket.name, cwd, command)
-    writePrivateFile(paneFile(shell, ticket.memberId), JSON.stringify(pane))
-    return await untilOpen(shell, ticket, pane, file, seconds)
+    const pane = await openPane(env, session ?? `bullpen-${toName(name, 'agent')}`, lease.name, cwd, command)
+    writePrivateFile(paneFile(shell, lease.memberId), JSON.stringify(pane))
+    return await untilOpen(shell, lease, pane, file, seconds)
   } catch (error) {
-    await shell.call('hosts.leave', { hostId: ticket.hostId })
+    await shell.call('hosts.leave', { hostId: lease.hostId })
     throw error
   }
 }
 
-async function untilOpen(shell: Shell, ticket: Ticket, pane: Pane, file: string, seconds: number) {
-  const hint = `Waiting for ${ticket.name}'s terminal. To see whether it is asking something: bullpen attach ${ticket.name}`
+async function untilOpen(shell: Shell, lease: TerminalLease, pane: Pane, file: string, seconds: number) {
+  const hint = `Waiting for ${lease.name}'s terminal. To see whether it is asking something: bullpen attach ${lease.name}`
   setTimeout(() => shell.note(hint), HINT_AFTER_MS).unref()
   const deadline = Date.now() + seconds * 1000
   while (await isOpen(shell.env, pane)) {
-    const agent = (await shell.call('agents.list', {})).find(({ id }) => id === ticket.memberId)
+    const agent = (await shell.call('agents.list', {})).find(({ id }) => id === lease.memberId)
     const isUp = agent && ['idle', 'working', 'waiting'].includes(agent.status)
     if (agent && (isUp || Date.now() > deadline)) return agent
     await pause(POLL_MS)
   }
   const failure = readTextFile(`${file}.error`)
   if (failure) throw BullpenError.fromBody(JSON.parse(failure) as ErrorBody)
-  throw new BullpenError('harness_unavailable', `${ticket.name}'s terminal closed before it was ready.`)
+  throw new BullpenError('harness_unavailable', `${lease.name}'s terminal closed before it was ready.`)
 }
 
 /** What runs in the pane. */
 export async function hostInPane(file: string): Promise<void> {
-  const { env, cwd, ticket, args } = JSON.parse(readFileSync(file, 'utf8')) as Orders
+  const { env, cwd, lease, args } = JSON.parse(readFileSync(file, 'utf8')) as PaneStart
   rmSync(file)
   process.chdir(cwd)
   const { TERM, TMUX = '', TMUX_PANE = '' } = process.env
   const shell = new Shell({ ...env, TERM, TMUX, TMUX_PANE }, false, [])
   const pane = { socket: TMUX.split(',').slice(0, -2).join(','), id: TMUX_PANE, session: '' }
   try {
-    const venue = await venueAt(shell, ticket.spec.cwd)
-    const code = await host(shell, venue, ticket, args, {
+    const connection = await connectFrom(shell, lease.spec.cwd)
+    const code = await host(shell, connection, lease, args, {
       isAttended: () => isWatched(shell.env, pane),
     })
-    const hint = `Run \`bullpen ${ticket.spec.harness}\` with the same arguments to see why.`
+    const hint = `Run \`bullpen ${lease.spec.harness}\` with the same arguments to see why.`
     if (code !== 0)
-      throw new BullpenError('harness_unavailable', `${ticket.spec.harness} exited with code ${code}.`, hint)
+      throw new BullpenError('harness_unavailable', `${lease.spec.harness} exited with code ${code}.`, hint)
   } catch (error) {
     // The directory is there for as long as the spawn waits.
     if (existsSync(dirname(file))) writePrivateFile(`${file}.error`, JSON.stringify(BullpenError.from(error)))
   } finally {
-    rmSync(paneFile(shell, ticket.memberId), { force: true })
+    rmSync(paneFile(shell, lease.memberId), { force: true })
   }
 }

@@ -6,7 +6,7 @@ import { readTextFile, writePrivateFile } from '../../config/text-file.ts'
 import { bareKey } from '../../config/yaml-source.ts'
 import { findProgram, HARNESSES, KNOWN } from '../../harnesses/index.ts'
 import type { SettingName } from '../../protocol/settings.ts'
-import { PROVIDERS } from '../../runner/providers.ts'
+import { PROVIDERS } from '../../runner/machine/providers.ts'
 import type { HarnessChoice, Program } from '../../ui/tui/machine.ts'
 import type { Shell } from '../shell.ts'
 

@@ -7,9 +7,9 @@ import { bodyOf } from '../../protocol/core/envelope.ts'
 import type { Whose } from '../../protocol/features/memory/memory.ts'
 import type { Occasion } from '../briefers.ts'
 import type { Companion } from '../companions.ts'
+import { Recollection } from '../features/memory/session-memory.ts'
+import { Shelf } from '../features/skills/session-skills.ts'
 import { holderOf, type Learning } from './libraries.ts'
-import { Recollection } from './recollection.ts'
-import { Shelf } from './shelf.ts'
 
 /** What a context holds, kept while its session is closed so that a parked agent is not told it all again. */
 const Bookmark = z.object({

@@ -6,7 +6,7 @@ import { storable } from '../../lib/text.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import { parseInput } from '../../protocol/core/parse.ts'
 import { Actor, type WatchEvent } from '../../protocol/features/watches/watch.ts'
-import type { Project } from '../../runner/machine.ts'
+import type { Project } from '../../runner/machine/project.ts'
 import { oneByOne } from './forge-source.ts'
 import type { Source } from './source.ts'
 

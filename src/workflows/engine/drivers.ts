@@ -1,7 +1,7 @@
 import { BullpenError, hasCode } from '../../protocol/core/errors.ts'
 import type { WorkflowCall, WorkflowKind } from '../../protocol/features/workflows/workflow.ts'
-import type { HubCall } from '../../runner/hub-call.ts'
-import type { Machine } from '../../runner/machine.ts'
+import type { HubCall } from '../../runner/core/hub-call.ts'
+import type { Machine } from '../../runner/machine/machine.ts'
 
 /** What a driver is given when it takes a workflow. */
 export interface Taken {

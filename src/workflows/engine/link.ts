@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events'
 import type { Client } from '../../client/client.ts'
 import { linkedAbort, within } from '../../lib/signals.ts'
 import type { HubEvent } from '../../protocol/events.ts'
-import { type HubCall, withRetry } from '../../runner/hub-call.ts'
+import { type HubCall, withRetry } from '../../runner/core/hub-call.ts'
 
 /** The slow poll that stands behind the events. */
 const POLL_MS = 5000

@@ -5,7 +5,7 @@ import { count, oneLine } from '../../lib/text.ts'
 import type { StepOutcome } from '../../protocol/features/workflows/workflow.ts'
 import { isOver } from '../../protocol/features/workflows/workflow.ts'
 import type { Input } from '../../protocol/operations.ts'
-import type { Prompts } from '../../runner/prompts.ts'
+import type { Prompts } from '../../runner/machine/prompts.ts'
 import type { Link } from './link.ts'
 
 export interface StepLimits {

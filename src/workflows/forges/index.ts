@@ -3,8 +3,9 @@ import { Repository } from '../../forges/git.ts'
 import type { GitHubApi } from '../../forges/github/index.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import { usesGitHub } from '../../protocol/features/forges/choice.ts'
-import { harnessEnvironment } from '../../runner/environment.ts'
-import type { Machine, Project } from '../../runner/machine.ts'
+import { harnessEnvironment } from '../../runner/machine/environment.ts'
+import type { Machine } from '../../runner/machine/machine.ts'
+import type { Project } from '../../runner/machine/project.ts'
 import { CheckQueue } from './local-ci.ts'
 
 export interface Wanted {

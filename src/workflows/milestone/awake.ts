@@ -1,6 +1,6 @@
 import { aborted } from '../../lib/signals.ts'
-import { harnessEnvironment } from '../../runner/environment.ts'
-import type { Machine } from '../../runner/machine.ts'
+import { harnessEnvironment } from '../../runner/machine/environment.ts'
+import type { Machine } from '../../runner/machine/machine.ts'
 import { withOwnPath } from '../../workspace/exec/own-path.ts'
 
 /** Each holds off sleep for as long as `cat` runs, which is until our end of its input closes, even by SIGKILL. */

@@ -7,7 +7,7 @@ import { verdictOf } from '../../protocol/features/runs/check-wording.ts'
 import type { CheckResult } from '../../protocol/features/runs/evidence.ts'
 import { describeChanges, planLines } from '../../protocol/features/runs/report.ts'
 import type { WorkerHandoff } from '../../protocol/features/runs/run.ts'
-import type { Prompts } from '../../runner/prompts.ts'
+import type { Prompts } from '../../runner/machine/prompts.ts'
 import { obstaclesTo } from './obstacles.ts'
 import type { Lane, RunState, Turn } from './state.ts'
 

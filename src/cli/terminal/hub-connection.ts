@@ -1,0 +1,59 @@
+import { join } from 'node:path'
+import { guardedPaths, terminalsDirectory } from '../../config/home.ts'
+import { loadProjectSettings } from '../../config/settings.ts'
+import { wantedName } from '../../protocol/core/project-names.ts'
+import { Learner } from '../../runner/learning/learner.ts'
+import { Grants } from '../../runner/machine/grants.ts'
+import type { Machine } from '../../runner/machine/machine.ts'
+import { promptsFrom } from '../../runner/machine/prompts.ts'
+import { librariesAt } from '../../server/libraries.ts'
+import { prepareTerminalsDirectory } from '../../terminal/directory.ts'
+import type { HubConnection } from '../../terminal/host.ts'
+import { Processes } from '../../workspace/exec/processes.ts'
+import { hubUrl } from '../connect.ts'
+import { lastingClients } from '../lasting-clients.ts'
+import type { Shell } from '../shell.ts'
+
+const unheard = () => undefined
+const SILENT = { info: unheard, warn: unheard, error: unheard }
+
+export function projectAt({ home, env }: Shell, cwd: string) {
+  const { root, settings, warnings } = loadProjectSettings(home, env, cwd)
+  return { settings, warnings, project: { root, name: wantedName({ root, settings }) } }
+}
+
+export async function connectFrom(shell: Shell, cwd: string): Promise<HubConnection> {
+  // This refuses an agent's shell, and says what is missing if there is no hub or no credential.
+  await shell.call('hub.info', {})
+  const { home } = shell
+  const { settings } = projectAt(shell, cwd)
+  return {
+    ...(await lastingClients(shell)),
+    settings,
+    learnerFor: (lease) => Learner.of({ ...librariesAt(home), settings, log: SILENT }, lease, 'in-terminal'),
+    prompts: promptsFrom(home.prompts),
+  }
+}
+
+/** This machine as a runner sees it, with a private directory for this process. The caller removes that. */
+export async function machineAt(shell: Shell, { client, settings, prompts, connect }: HubConnection) {
+  const { home, env } = shell
+  const parent = await prepareTerminalsDirectory(terminalsDirectory(home), settings.stopGraceSeconds)
+  const directory = join(parent, String(process.pid))
+  const url = await hubUrl(shell)
+  const machine: Machine = {
+    settings,
+    prompts,
+    connect,
+    env,
+    hubUrl: url,
+    grants: new Grants(client, url),
+    log: SILENT,
+    processes: new Processes(directory, settings.stopGraceSeconds),
+    scheduled: home.scheduled,
+    project: (cwd) => loadProjectSettings(home, env, cwd),
+    ...guardedPaths(home),
+    ...librariesAt(home),
+  }
+  return { machine, directory }
+}
