@@ -1,6 +1,7 @@
 import { dirname, join } from 'node:path'
 import type { Home } from '../config/home.ts'
-import { readTextFile, writePrivateFile } from '../config/text-file.ts'
+import { readTextFile } from '../config/text-file.ts'
+import { writePrivateFile } from '../lib/private-file.ts'
 import { BullpenError } from '../protocol/core/errors.ts'
 
 /** A credential for a team elsewhere, with the hubs that it is for. */

@@ -1,4 +1,4 @@
-import { readFileSync, renameSync, statSync, writeFileSync } from 'node:fs'
+import { readFileSync, statSync } from 'node:fs'
 import { BullpenError, explain, systemCode } from '../protocol/core/errors.ts'
 import { LIMITS } from '../protocol/core/limits.ts'
 
@@ -36,11 +36,4 @@ function encodingOf([first, second]: Buffer): string {
   if ((first === 0xff && second === 0xfe) || (first && second === 0)) return 'utf-16le'
   if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return 'utf-16be'
   return 'utf-8'
-}
-
-/** Replaces a file whole or not at all, readable by its owner alone. */
-export function writePrivateFile(path: string, text: string): void {
-  const draft = `${path}.${process.pid}.tmp`
-  writeFileSync(draft, text, { mode: 0o600, flush: true })
-  renameSync(draft, path)
 }

@@ -1,9 +1,10 @@
+import { writePrivateFile } from '../lib/private-file.ts'
 import { BullpenError } from '../protocol/core/errors.ts'
 import type { Permissions } from '../protocol/core/fields.ts'
 import { isLooser } from '../protocol/core/permissions.ts'
 import type { SettingName, Settings } from '../protocol/settings.ts'
 import { type Home, prepareHome } from './home.ts'
-import { readTextFile, writePrivateFile } from './text-file.ts'
+import { readTextFile } from './text-file.ts'
 
 export const NOT_TRUSTED = 'this project is not trusted. If you trust it, run `bullpen trust` there'
 

@@ -1,7 +1,8 @@
 import { HubList } from '../client/hub-list.ts'
 import { type KnownHub, provenAgent } from '../client/proven-agent.ts'
 import type { Home } from '../config/home.ts'
-import { readTextFile, writePrivateFile } from '../config/text-file.ts'
+import { readTextFile } from '../config/text-file.ts'
+import { writePrivateFile } from '../lib/private-file.ts'
 import { readHubAddress } from './hub-address.ts'
 
 /**

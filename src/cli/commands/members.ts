@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander'
-import { readTextFile, writePrivateFile } from '../../config/text-file.ts'
+import { readTextFile } from '../../config/text-file.ts'
+import { writePrivateFile } from '../../lib/private-file.ts'
 import { hasCode } from '../../protocol/core/errors.ts'
 import { credentialFor, hubUrls } from '../connect.ts'
 import { confirm } from '../input.ts'

@@ -2,7 +2,8 @@ import { chmodSync, existsSync, mkdirSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import type { Home } from '../../config/home.ts'
-import { readTextFile, writePrivateFile } from '../../config/text-file.ts'
+import { readTextFile } from '../../config/text-file.ts'
+import { writePrivateFile } from '../../lib/private-file.ts'
 import { shellWord } from '../../lib/text.ts'
 
 const BUILD = fileURLToPath(new URL('../..', import.meta.url)).replace(/\/$/, '')

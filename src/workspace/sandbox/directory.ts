@@ -1,7 +1,8 @@
-import { mkdirSync, mkdtempSync, readdirSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { basename, dirname, join } from 'node:path'
+import { writePrivateFile } from '../../lib/private-file.ts'
 import { systemCode } from '../../protocol/core/errors.ts'
 import { textOf } from '../text-file.ts'
 import { removeStandIns } from './stand-ins.ts'
@@ -40,8 +41,7 @@ export class SandboxDirectory {
     const path = join(this.path, name)
     if (this.#written.get(name) === text) return path
     mkdirSync(dirname(path), { recursive: true })
-    writeFileSync(`${path}.new`, text, { mode })
-    renameSync(`${path}.new`, path)
+    writePrivateFile(path, text, { mode, fsync: false })
     this.#written.set(name, text)
     return path
   }

@@ -9,11 +9,10 @@ import {
   readdirSync,
   readFileSync,
   realpathSync,
-  renameSync,
-  writeFileSync,
   writeSync,
 } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
+import { writePrivateFile } from '../../../lib/private-file.ts'
 import { BullpenError } from '../../../protocol/core/errors.ts'
 import { statsOf } from '../../stamps.ts'
 
@@ -81,9 +80,7 @@ export function claimWorktree(path: string): void {
 }
 
 export function writeRecord(root: string, name: string, text: string): void {
-  const draft = recordOf(root, `${name}.${process.pid}`)
-  writeFileSync(draft, text)
-  renameSync(draft, recordOf(root, name))
+  writePrivateFile(recordOf(root, name), text, { fsync: false })
 }
 
 export function pointsInside(root: string): boolean {
