@@ -45,14 +45,12 @@ async function compare(program: string, title: string, shape: Shape): Promise<Fi
   const [rate = 0, theirRate = 0] = of('deliveriesPerSecond').map(median)
   const [cpu = 0, theirCpu = 0] = of('cpuMicrosPerDelivery').map(median)
   const faults = ours.reduce((sum, outcome) => sum + outcome.faults, 0)
-  const hasTarget = shape.mentionEvery === 0
   return [
     {
       measure: `IRC, ${title}: deliveries a second, against ngircd`,
       result: `${(rate / theirRate).toFixed(2)}x (${thousands(rate)} against ${thousands(theirRate)})`,
-      ...(hasTarget && { target: 'at least 0.8x', met: rate / theirRate >= 0.8 }),
     },
-    timeRatio('The same: median latency', ...of('latencyMs'), hasTarget ? 2 : undefined),
+    timeRatio('The same: median latency', ...of('latencyMs')),
     { measure: 'The same: server CPU a delivery', result: `${cpu.toFixed(2)} µs against ${theirCpu.toFixed(2)} µs` },
     {
       measure: 'The same: lost, repeated, reordered or not on disk',

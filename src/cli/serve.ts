@@ -1,7 +1,7 @@
 import { prepareHome } from '../config/home.ts'
 import { givenSettings } from '../config/settings.ts'
 import { Settings } from '../protocol/settings.ts'
-import type { ServeFlags } from '../server/hub-address.ts'
+import type { HubAddress, ServeFlags } from '../server/hub-address.ts'
 import { createLog } from '../server/log.ts'
 import { runServer } from '../server/server.ts'
 import { anchored } from './background.ts'
@@ -21,5 +21,9 @@ export async function serve(shell: Shell, serveFlags: ServeFlags): Promise<void>
   const log = await createLog(settings, logFile && shell.path(logFile))
   await backUpBeforeMigrating(shell, settings, log)
   const flags = anchored(shell, serveFlags)
-  await runServer({ home, env, given, log, flags, stopping, onReady: (ready) => shell.printJson(ready) })
+  const onReady = ({ url, ircPort, pid }: HubAddress) => {
+    log.info({ url, ircPort, pid }, 'hub ready')
+    shell.printJson({ url, ircPort, pid })
+  }
+  await runServer({ home, env, given, log, flags, stopping, onReady })
 }

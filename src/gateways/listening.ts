@@ -4,7 +4,12 @@ import type { AddressInfo, Server } from 'node:net'
 import { createSecureContext } from 'node:tls'
 import { BullpenError, explain, systemCode } from '../protocol/core/errors.ts'
 import type { Settings } from '../protocol/settings.ts'
-import { isLoopback } from './http/origin-checks.ts'
+
+const LOOPBACK = /^(localhost|127(\.\d{1,3}){3}|\[?::1\]?)$/
+
+export function isLoopback(host: string): boolean {
+  return LOOPBACK.test(host)
+}
 
 export interface TlsFiles {
   cert: Buffer

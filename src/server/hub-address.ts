@@ -1,6 +1,7 @@
 import type { Home } from '../config/home.ts'
 import type { Flags } from '../config/settings.ts'
 import { readTextFile } from '../config/text-file.ts'
+import type { Addresses } from '../gateways/gateway.ts'
 
 export interface ServeFlags extends Flags {
   runner?: boolean
@@ -8,13 +9,7 @@ export interface ServeFlags extends Flags {
 }
 
 /** What a running hub leaves in its home for commands to find it by. */
-export interface HubAddress {
-  url: string
-  /** What the hub proves itself with, unless it has a certificate. */
-  publicKey?: string | undefined
-  /** Where browsers are sent, if not to `url`. */
-  pageUrl?: string | undefined
-  ircPort: number | null
+export interface HubAddress extends Addresses {
   pid: number
   /** Tells the hub from a later process with the same pid. */
   startedAt: string

@@ -3,15 +3,13 @@ import { userInfo } from 'node:os'
 import { Client } from '../client/client.ts'
 import type { Env, Home } from '../config/home.ts'
 import { readTextFile } from '../config/text-file.ts'
-import { type HttpGateway, serveHttp } from '../gateways/http/server.ts'
+import type { Addresses, RunningGateway } from '../gateways/gateway.ts'
 import { inProcessTransport } from '../gateways/in-process.ts'
-import { serveIrc } from '../gateways/irc/server.ts'
-import { sendWebhooks } from '../gateways/webhooks/sender.ts'
+import { GATEWAYS } from '../gateways/index.ts'
 import { Hub } from '../hub/hub.ts'
 import type { Log } from '../lib/log.ts'
 import { writePrivateFile } from '../lib/private-file.ts'
 import { aborted } from '../lib/signals.ts'
-import { hasCode } from '../protocol/core/errors.ts'
 import { toName } from '../protocol/core/names.ts'
 import { VERSION } from '../protocol/core/version.ts'
 import { Settings } from '../protocol/settings.ts'
@@ -31,7 +29,7 @@ export interface ServerOptions {
   log: Log
   flags: ServeFlags
   stopping: AbortSignal
-  onReady(ready: Pick<HubAddress, 'url' | 'ircPort' | 'pid'>): void
+  onReady(address: HubAddress): void
 }
 
 /** Wires a hub, its gateways and its runner together, and runs them until `stopping` aborts. */
@@ -49,59 +47,37 @@ export async function runServer({ home, env, given, log, flags, stopping, onRead
     const hasRunner = runner || !store.shared
     const token = hasRunner ? await keepCredential(hub, home.runnerCredential, 'runner', LOCAL_RUNNER) : undefined
 
-    const http = await serveHttp(hub, settings, log).catch((error: unknown) => {
-      if (given.port !== undefined) throw error
-      return onAnotherPort(hub, settings, log, error)
-    })
+    const gateways: RunningGateway[] = []
     // Closing the hub ends the calls that are only waiting, which would otherwise use up the time to drain.
-    undo.push(() => Promise.all([http.close(), hub.close()]))
-
-    const irc = await serveIrc(hub, settings, log).catch((error: unknown) => {
-      if (given.ircPort !== undefined || !hasCode(error, 'conflict')) throw error
-      log.warn(
-        { port: settings.ircPort },
-        'the default IRC port is taken, so there is no IRC; --irc-port gives another',
-      )
-    })
-    undo.push(() => irc?.close())
-    undo.push(sendWebhooks(hub, settings, log).close)
+    undo.push(() => Promise.all([...gateways.map((gateway) => gateway.close()), hub.close()]))
+    const context = { hub, settings, given, log, endpoints: GATEWAYS.flatMap(({ endpoint }) => endpoint ?? []) }
+    const addresses: Addresses = { url: '', ircPort: null }
+    for (const gateway of GATEWAYS) {
+      const running = await gateway.start?.(context)
+      if (running) gateways.push(running)
+      Object.assign(addresses, running?.addresses)
+    }
+    const { url } = addresses
 
     if (runner && token) {
       const connect = (token: string) => new Client(inProcessTransport(hub, token))
-      undo.push((await startLocalRunner({ home, env }, { settings, log, hubUrl: http.url, connect }, { token })).stop)
+      undo.push((await startLocalRunner({ home, env }, { settings, log, hubUrl: url, connect }, { token })).stop)
     }
 
-    const ready = { url: http.url, ircPort: irc?.port ?? null, pid: process.pid }
     const startedAt = (await findProcess(process.pid))?.startedAt ?? ''
-    const { publicKey, pageUrl } = http
-    const address: HubAddress = {
-      ...ready,
-      publicKey,
-      pageUrl,
-      startedAt,
-      version: VERSION,
-      flags,
-    }
+    const address: HubAddress = { ...addresses, pid: process.pid, startedAt, version: VERSION, flags }
     // Another hub of a shared store may be what has the port that this one wanted.
-    const wanted = Object.assign(new URL(http.url), { port: settings.port }).href
-    rememberAddresses(home, store.shared ? [http.url] : [http.url, wanted])
+    const wanted = Object.assign(new URL(url), { port: settings.port }).href
+    rememberAddresses(home, store.shared ? [url] : [url, wanted])
     writePrivateFile(home.hubAddress, JSON.stringify(address))
     undo.push(() => readHubAddress(home)?.pid === process.pid && rmSync(home.hubAddress, { force: true }))
-    log.info(ready, 'hub ready')
-    onReady(ready)
+    onReady(address)
     shrinkWhenIdle()
     await aborted(stopping)
     log.info({}, 'hub draining')
   } finally {
     for (const step of undo.reverse()) await step()
   }
-}
-
-/** Commands find the hub through its home, so a default port that is taken need not stop it. */
-function onAnotherPort(hub: Hub, settings: Settings, log: Log, error: unknown): Promise<HttpGateway> {
-  if (!hasCode(error, 'conflict')) throw error
-  log.warn({ port: settings.port }, 'the default port is taken; using a free one')
-  return serveHttp(hub, { ...settings, port: 0 }, log)
 }
 
 async function keepCredential(hub: Hub, file: string, role: 'owner' | 'runner', name: string): Promise<string> {

@@ -1,7 +1,7 @@
 import { Webhook } from 'standardwebhooks'
 import { expect, test } from 'vitest'
+import { sendWebhooks } from '../../src/gateways/webhooks/index.ts'
 import { post } from '../../src/gateways/webhooks/post.ts'
-import { sendWebhooks } from '../../src/gateways/webhooks/sender.ts'
 import { shape } from '../../src/gateways/webhooks/shapes.ts'
 import { ALERTS } from '../../src/protocol/features/webhooks/webhook.ts'
 import { quiet, startHub } from '../support/hub.ts'

@@ -1,7 +1,8 @@
 import { onTestFinished } from 'vitest'
 import { Client } from '../../src/client/client.ts'
-import { serveHttp } from '../../src/gateways/http/server.ts'
+import { http } from '../../src/gateways/http/index.ts'
 import { inProcessTransport } from '../../src/gateways/in-process.ts'
+import { mcp } from '../../src/gateways/mcp/index.ts'
 import { Hub } from '../../src/hub/hub.ts'
 import { Settings } from '../../src/protocol/settings.ts'
 import { newStorePlace, openAt } from './stores.ts'
@@ -57,14 +58,15 @@ export async function startHub(given = {}, place: string | undefined = undefined
       now += seconds * 1000
     },
     async listen(overrides = {}) {
-      const gateway = await serveHttp(hub, { ...settings, ...overrides }, quiet)
+      const given = { ...settings, ...overrides }
+      const gateway = await http.start({ hub, settings: given, given, log: quiet, endpoints: [mcp.endpoint] })
       let done
       const stop = () => {
         done ??= gateway.close()
         return done
       }
       onTestFinished(stop)
-      return { url: gateway.url, pageUrl: gateway.pageUrl, close: stop }
+      return { url: gateway.addresses.url, pageUrl: gateway.addresses.pageUrl, close: stop }
     },
   }
 }

@@ -1,8 +1,8 @@
 import { once } from 'node:events'
 import { connect, type Socket } from 'node:net'
 import { onTestFinished } from 'vitest'
+import { serveIrc } from '../../src/gateways/irc/index.ts'
 import { type Line, parseLine } from '../../src/gateways/irc/line.ts'
-import { serveIrc } from '../../src/gateways/irc/server.ts'
 import { quiet, startHub } from './hub.ts'
 
 export const EVERY_CAPABILITY =
@@ -68,7 +68,7 @@ export async function startIrc(given = {}) {
   const team = await startHub({ ircPort: 0, ircGuests: true, ircName: 'irc.test', ...given })
   const gateway = await serveIrc(team.hub, team.settings, quiet)
   onTestFinished(gateway.close)
-  const { port } = gateway
+  const port = gateway.addresses.ircPort
   return {
     ...team,
     port,

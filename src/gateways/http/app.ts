@@ -1,35 +1,55 @@
 import type { HttpBindings } from '@hono/node-server'
 import { type Context, Hono } from 'hono'
+import { bodyLimit } from 'hono/body-limit'
+import { except } from 'hono/combine'
+import { createMiddleware } from 'hono/factory'
 import type { Caller, Hub } from '../../hub/hub.ts'
-import type { Log } from '../../lib/log.ts'
 import { BullpenError, ERROR_STATUS } from '../../protocol/core/errors.ts'
 import { LIMITS, REQUEST_TOO_LARGE } from '../../protocol/core/limits.ts'
 import { suggest } from '../../protocol/core/names.ts'
 import { VERSION } from '../../protocol/core/version.ts'
 import { SIGN_IN_PATH } from '../../protocol/features/browsers/browser.ts'
 import { isOperation, operations } from '../../protocol/operations.ts'
+import type { GatewayContext } from '../gateway.ts'
 import { browserOf, forgetBrowser, signIn } from './browsers.ts'
-import { type Streaming, streamEvents } from './event-stream.ts'
+import { streamEvents } from './event-stream.ts'
 import { createMetrics } from './metrics.ts'
 import { openApiDocument } from './openapi.ts'
 import { assertOwnOrigin } from './origin-checks.ts'
 import { serveAsset, servePage } from './page.ts'
 import { rateLimit } from './rate-limit.ts'
 
-export interface AppOptions extends Omit<Streaming, 'metrics'> {
+interface AppOptions extends GatewayContext {
   allowedHosts: string[]
-  log: Log
+  /** Aborts when the gateway stops. */
+  draining: AbortSignal
 }
 
-export function createApp({ hub, settings, draining, allowedHosts, log }: AppOptions) {
+/** `bodyLimit` opens every body as a web stream, which costs more than a small call does. A declared size needs none. */
+const limitBody = except(
+  ({ req }) => Number(req.header('content-length')) <= LIMITS.requestBytes,
+  bodyLimit({
+    maxSize: LIMITS.requestBytes,
+    onError() {
+      throw new BullpenError('limit_exceeded', REQUEST_TOO_LARGE)
+    },
+  }),
+)
+
+export function createApp({ hub, settings, log, endpoints, allowedHosts, draining }: AppOptions) {
   const app = new Hono<{ Bindings: HttpBindings }>()
   const metrics = createMetrics(hub)
+  const measured = (name: string) => metrics.measure(() => name)
   const admit = rateLimit(settings)
   const admitted = async (context: Context) => {
     const caller = await callerOf(context, hub, draining)
     admit(caller)
     return caller
   }
+  const signedIn = createMiddleware<{ Variables: { caller: Caller } }>(async (context, next) => {
+    context.set('caller', await admitted(context))
+    await next()
+  })
 
   // A load balancer asks by address rather than by name, so this comes before the check of the Host.
   app.get('/healthz', (context) => {
@@ -56,35 +76,31 @@ export function createApp({ hub, settings, draining, allowedHosts, log }: AppOpt
     return context.body(await metrics.render(), 200, { 'content-type': metrics.contentType })
   })
 
-  app.post('/v1/invites.redeem', async (context) =>
-    context.json(await metrics.measure('invites.redeem', async () => hub.redeem(await bodyOf(context)))),
+  app.post('/v1/invites.redeem', measured('invites.redeem'), limitBody, async (context) =>
+    context.json(await hub.redeem(await bodyOf(context))),
   )
 
-  app.post(SIGN_IN_PATH, (context) =>
-    metrics.measure('browsers.signIn', async () => signIn(context, hub, settings, await bodyOf(context))),
+  app.post(SIGN_IN_PATH, measured('browsers.signIn'), limitBody, async (context) =>
+    signIn(context, hub, settings, await bodyOf(context)),
   )
 
-  app.post('/v1/:name', (context) => {
+  // Every operation takes this route, and so does a mention: it is a call of `messages.send`.
+  app.post('/v1/:name', metrics.measure(operationOf), signedIn, limitBody, async (context) => {
     const name = context.req.param('name')
-    return metrics.measure(isOperation(name) ? name : 'unknown', async () => {
-      const caller = await admitted(context)
-      if (!isOperation(name)) {
-        throw new BullpenError('not_found', `No operation named "${name}".`, suggest(name, Object.keys(operations)))
-      }
-      const result: object = await hub.call(caller, name, await bodyOf(context), context.req.raw.signal)
-      if (name === 'credentials.revoke' || name === 'browsers.signOut') forgetBrowser(context)
-      return context.json(result)
-    })
+    if (!isOperation(name)) {
+      throw new BullpenError('not_found', `No operation named "${name}".`, suggest(name, Object.keys(operations)))
+    }
+    const result: object = await hub.call(context.get('caller'), name, await bodyOf(context), context.req.raw.signal)
+    if (name === 'credentials.revoke' || name === 'browsers.signOut') forgetBrowser(context)
+    return context.json(result)
   })
 
-  app.all('/mcp', (context) =>
-    metrics.measure('mcp', async () => {
-      const caller = await admitted(context)
-      // The MCP SDK is large, and a hub without agents never needs it.
-      const { handleMcp } = await import('../mcp/server.ts')
-      return handleMcp(hub, caller, context.req.raw, context.req.method === 'POST' ? await bodyOf(context) : undefined)
-    }),
-  )
+  for (const { name, handle } of endpoints) {
+    app.all(`/${name}`, measured(name), signedIn, limitBody, async (context) => {
+      const body = context.req.method === 'POST' ? await bodyOf(context) : undefined
+      return handle(hub, context.get('caller'), context.req.raw, body)
+    })
+  }
 
   app.notFound(({ req }) => {
     const hint = 'Operations are POST /v1/<operation>; /openapi.json lists them.'
@@ -101,6 +117,11 @@ export function createApp({ hub, settings, draining, allowedHosts, log }: AppOpt
   return app
 }
 
+function operationOf({ req }: Context): string {
+  const name = req.param('name') ?? ''
+  return isOperation(name) ? name : 'unknown'
+}
+
 function callerOf(context: Context, hub: Hub, draining: AbortSignal): Promise<Caller> {
   const token = /^Bearer +(\S+)$/i.exec(context.req.header('authorization') ?? '')?.[1]
   const caller = token ? hub.authenticate(token) : browserOf(context, hub, draining)
@@ -109,7 +130,7 @@ function callerOf(context: Context, hub: Hub, draining: AbortSignal): Promise<Ca
 }
 
 async function bodyOf({ req }: Context): Promise<unknown> {
-  const bytes = await readLimited(req.raw)
+  const bytes = await req.raw.arrayBuffer()
   try {
     const text = new TextDecoder('utf-8', { fatal: true }).decode(bytes)
     return text.trim() === '' ? {} : JSON.parse(text)
@@ -117,19 +138,4 @@ async function bodyOf({ req }: Context): Promise<unknown> {
     const fault = error instanceof SyntaxError ? `JSON: ${error.message}` : 'UTF-8'
     throw new BullpenError('invalid_input', `The request's body is not valid ${fault}.`)
   }
-}
-
-async function readLimited(request: Request): Promise<Uint8Array> {
-  const declared = request.headers.get('content-length')
-  if (Number(declared) > LIMITS.requestBytes) throw new BullpenError('limit_exceeded', REQUEST_TOO_LARGE)
-  if (declared !== null) return new Uint8Array(await request.arrayBuffer())
-
-  const chunks: Uint8Array[] = []
-  let size = 0
-  for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
-    size += chunk.length
-    if (size > LIMITS.requestBytes) throw new BullpenError('limit_exceeded', REQUEST_TOO_LARGE)
-    chunks.push(chunk)
-  }
-  return Buffer.concat(chunks)
 }

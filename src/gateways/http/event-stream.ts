@@ -13,7 +13,7 @@ import type { Metrics } from './metrics.ts'
 const KEEP_ALIVE_MS = { least: 100, most: 15_000 }
 const HEADERS = { 'content-type': 'text/event-stream', 'cache-control': 'no-cache', 'x-accel-buffering': 'no' }
 
-export interface Streaming {
+interface Streaming {
   hub: Hub
   settings: Settings
   metrics: Metrics

@@ -1,3 +1,4 @@
+import type { Context, MiddlewareHandler } from 'hono'
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client'
 import type { Hub } from '../../hub/hub.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
@@ -25,16 +26,13 @@ export function createMetrics(hub: Hub) {
     streams: new Gauge(metric('event_streams', 'Open event streams on this hub')),
     slowReaders: new Counter(metric('slow_readers_total', 'Event streams closed for not being read')),
 
-    async measure<T>(operation: string, work: () => Promise<T>): Promise<T> {
-      const stop = durations.startTimer({ operation })
-      try {
-        const result = await work()
-        requests.inc({ operation, code: 'ok' })
-        return result
-      } catch (error) {
-        requests.inc({ operation, code: BullpenError.from(error).code })
-        throw error
-      } finally {
+    /** Middleware that times and counts requests under the name that `nameOf` gives. */
+    measure(nameOf: (context: Context) => string): MiddlewareHandler {
+      return async (context, next) => {
+        const operation = nameOf(context)
+        const stop = durations.startTimer({ operation })
+        await next()
+        requests.inc({ operation, code: context.error ? BullpenError.from(context.error).code : 'ok' })
         stop()
       }
     },

@@ -1,12 +1,8 @@
 import { BullpenError } from '../../protocol/core/errors.ts'
+import { isLoopback } from '../listening.ts'
 
-const LOOPBACK = /^(localhost|127(\.\d{1,3}){3}|\[?::1\]?)$/
 /** The page's name at any start of the hub, so that a tab which was left open is told that it is signed out. */
 const PAGE_HOST = /^bullpen-[0-9a-f]{12}\.localhost$/
-
-export function isLoopback(host: string): boolean {
-  return LOOPBACK.test(host)
-}
 
 function parse(url: string): URL | undefined {
   return URL.canParse(url) ? new URL(url) : undefined

@@ -30,7 +30,7 @@ export class Broadcast {
 }
 
 /** Broadcasts that go to the same clients one after another, and so can share one buffer. */
-export class Run {
+export class Bundle {
   readonly parts: Broadcast[]
   readonly whole: Broadcast
 

@@ -1,14 +1,14 @@
 import type { Socket } from 'node:net'
 import type { Caller } from '../../hub/hub.ts'
 import type { Input, OperationName, Output } from '../../protocol/operations.ts'
-import type { Broadcast, Run } from './broadcast.ts'
+import type { Broadcast, Bundle } from './broadcast.ts'
 import { Capabilities } from './capabilities.ts'
-import type { Gateway } from './gateway.ts'
 import { formatLine, type Line } from './line.ts'
 import { type Incoming, Link } from './link.ts'
 import { NUMERICS, type Numeric, Refusal } from './numerics.ts'
 import { Receipts } from './receipts.ts'
 import { labelled } from './response.ts'
+import type { IrcServer } from './server.ts'
 
 /** What a client has said about itself before it is let in. */
 export interface Introduction {
@@ -39,7 +39,7 @@ const MOST_HELD = 50_000
  * its own doings can be told apart, labelled and put in order with the command's replies.
  */
 export class Connection {
-  readonly gateway: Gateway
+  readonly server: IrcServer
   readonly link: Link
   readonly intro: Introduction = {}
   readonly receipts = new Receipts(this)
@@ -62,9 +62,9 @@ export class Connection {
   #ending: { reason: string; orderly: boolean } | undefined
   #gone = false
 
-  constructor(gateway: Gateway, socket: Socket) {
-    this.gateway = gateway
-    this.link = new Link(socket, gateway.settings, {
+  constructor(server: IrcServer, socket: Socket) {
+    this.server = server
+    this.link = new Link(socket, server.settings, {
       onLines: (lines) => {
         for (const line of lines) this.input.push(line)
         void this.#work()
@@ -84,7 +84,7 @@ export class Connection {
   }
 
   call<N extends OperationName>(name: N, input: Input<N>): Promise<Output<N>> {
-    return this.gateway.hub.call(this.me, name, input)
+    return this.server.hub.call(this.me, name, input)
   }
 
   send(...lines: Line[]): void {
@@ -98,21 +98,16 @@ export class Connection {
 
   /** Sends a line from the server. */
   say(command: string, ...params: string[]): void {
-    this.send({ source: this.gateway.name, command, params })
+    this.send({ source: this.server.name, command, params })
   }
 
   numeric(name: Numeric, ...params: string[]): void {
     this.say(NUMERICS[name], this.nick, ...params)
   }
 
-  relay(run: Run, isLast = false): void {
-    if (this.#busy) {
-      if (this.#held.push(...run.parts) > MOST_HELD) this.link.close('SendQ exceeded: you stopped reading')
-      return
-    }
-    const bytes = run.whole.bytes(this.capabilities)
-    if (isLast) this.link.writeNow(bytes)
-    else this.link.write(bytes)
+  relay({ whole, parts }: Bundle): void {
+    if (!this.#busy) this.link.write(whole.bytes(this.capabilities))
+    else if (this.#held.push(...parts) > MOST_HELD) this.link.close('SendQ exceeded: you stopped reading')
   }
 
   /** Runs something as if it were the client's next command. */
@@ -135,7 +130,7 @@ export class Connection {
    * Its messages are known by their ids: the same member may be sending from elsewhere.
    */
   async showOwnDoings(messageIds: ReadonlySet<string> = new Set()): Promise<void> {
-    await this.gateway.relay.caughtUp()
+    await this.server.relay.caughtUp()
     const isOwn = ({ origin }: Broadcast) =>
       origin.messageId ? messageIds.has(origin.messageId) : origin.actorId === this.me.id
     const echoes = this.capabilities.has('echo-message')
@@ -163,20 +158,20 @@ export class Connection {
   #sendReply(): void {
     const reply = this.#reply
     this.#reply = undefined
-    if (reply) this.sendAll(labelled(this.gateway.name, reply.label, reply.lines))
+    if (reply) this.sendAll(labelled(this.server.name, reply.label, reply.lines))
   }
 
   async #work(): Promise<void> {
     if (this.#busy || this.#gone) return
     this.#busy = true
     while (this.#jobs.length > 0 || this.input.length > 0) {
-      await this.gateway.guarded(this, this.#jobs.shift() ?? (() => this.gateway.handleNext(this)))
+      await this.server.guarded(this, this.#jobs.shift() ?? (() => this.server.handleNext(this)))
       for (const held of this.#held.splice(0)) this.link.write(held.bytes(this.capabilities))
     }
     this.#busy = false
     if (!this.#ending) return
     this.#gone = true
     this.link.close(this.#ending.reason)
-    await this.gateway.remove(this, this.#ending.reason)
+    await this.server.remove(this, this.#ending.reason)
   }
 }

@@ -1,7 +1,6 @@
 import { isUtf8 } from 'node:buffer'
 import type { Socket } from 'node:net'
 import type { Settings } from '../../protocol/settings.ts'
-import { writeDirectly } from './direct-write.ts'
 import { CLIENT_TAG_BYTES, LINE_BYTES, type Line, parseLine } from './line.ts'
 
 /** A line from a client, or why it cannot be one. */
@@ -65,20 +64,12 @@ export class Link {
   }
 
   write(bytes: Buffer): void {
-    if (!this.#closed && bytes.length > 0 && this.#output.push(bytes) === 1) process.nextTick(this.flush)
-  }
-
-  /** For when nothing more is about to follow. */
-  writeNow(bytes: Buffer): void {
-    if (this.#output.length > 0) {
-      this.write(bytes)
-      this.flush()
-    } else if (!this.#closed && bytes.length > 0) this.#send(bytes)
+    if (!this.#closed && bytes.length > 0 && this.#output.push(bytes) === 1) process.nextTick(this.#flush)
   }
 
   /** Resolves once the client has taken what it was sent, or is gone. */
   async drained(): Promise<void> {
-    this.flush()
+    this.#flush()
     if (this.#closed || !this.#socket.writableNeedDrain) return
     await new Promise<void>((resolve) => {
       const done = () => {
@@ -108,17 +99,12 @@ export class Link {
       this.close('SendQ exceeded: you stopped reading')
   }
 
-  readonly flush = (): void => {
+  readonly #flush = (): void => {
     const [first] = this.#output
     if (!first || this.#closed) return
     const bytes = this.#output.length === 1 ? first : Buffer.concat(this.#output)
     this.#output = []
-    this.#send(bytes)
-  }
-
-  #send(bytes: Buffer): void {
-    const written = writeDirectly(this.#socket, bytes)
-    if (written < bytes.length && !this.#socket.write(bytes.subarray(written))) this.dropIfStalled()
+    if (!this.#socket.write(bytes)) this.dropIfStalled()
   }
 
   #onData(chunk: Buffer): void {

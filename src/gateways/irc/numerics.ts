@@ -1,3 +1,5 @@
+import { BullpenError, type ErrorCode } from '../../protocol/core/errors.ts'
+
 /** The numeric replies that we send, by their names in the Modern IRC specification less RPL_ and ERR_. */
 export const NUMERICS = {
   WELCOME: '001',
@@ -101,5 +103,17 @@ export class Failure extends Error {
   constructor(command: string, code: string, ...rest: string[]) {
     super(code)
     this.params = [command, code, ...rest]
+  }
+}
+
+/** Gives a call's result, with some of the hub's errors put into IRC's words. */
+export async function inIrcWords<T>(
+  call: Promise<T>,
+  words: Partial<Record<ErrorCode, (error: BullpenError) => Error>>,
+): Promise<T> {
+  try {
+    return await call
+  } catch (error) {
+    throw (error instanceof BullpenError && words[error.code]?.(error)) || error
   }
 }

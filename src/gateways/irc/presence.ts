@@ -1,20 +1,20 @@
 import type { Profile } from '../../protocol/features/presence/index.ts'
 import type { Connection } from './connection.ts'
-import type { Gateway } from './gateway.ts'
 import { printable } from './markup.ts'
 import { tell } from './relay-changes.ts'
+import type { IrcServer } from './server.ts'
 
 type Someone = Pick<Profile, 'id' | 'kind'>
 
 /** How members appear: as bots, as invisible, and to clients with away-notify as away, which for an agent is any status but idle. */
 export class Presence {
-  readonly #gateway: Gateway
+  readonly #server: IrcServer
   /** The away text last announced for each member, so that only changes are. */
   readonly #announced = new Map<string, string | null>()
   readonly #inBotMode = new WeakSet<Connection>()
 
-  constructor(gateway: Gateway) {
-    this.#gateway = gateway
+  constructor(server: IrcServer) {
+    this.#server = server
   }
 
   /** A label that a script gives itself while it is connected. The hub still treats it as the member that it is. */
@@ -24,7 +24,7 @@ export class Presence {
   }
 
   hasBotMode(memberId: string): boolean {
-    for (const connection of this.#gateway.room.of(memberId)) if (this.#inBotMode.has(connection)) return true
+    for (const connection of this.#server.roster.of(memberId)) if (this.#inBotMode.has(connection)) return true
     return false
   }
 
@@ -34,24 +34,24 @@ export class Presence {
 
   /** A person is visible through any client that has not set +i. Agents and services need no client. */
   isInvisible({ id, kind }: Someone): boolean {
-    return kind === 'human' && [...this.#gateway.room.of(id)].every(({ invisible }) => invisible)
+    return kind === 'human' && [...this.#server.roster.of(id)].every(({ invisible }) => invisible)
   }
 
   async onChange(memberId: string): Promise<void> {
     const profile = await this.#profile(memberId)
     if (!profile || profile.away === this.#announced.get(memberId)) return
     if (profile.role !== 'guest') this.#announced.set(memberId, profile.away)
-    this.#announce(profile, this.#gateway.room.inAny(profile.channels))
+    this.#announce(profile, this.#server.roster.inAny(profile.channels))
   }
 
   async onJoin(memberId: string, channel: string): Promise<void> {
     const profile = await this.#profile(memberId)
-    if (profile?.away) this.#announce(profile, this.#gateway.room.in(channel))
+    if (profile?.away) this.#announce(profile, this.#server.roster.in(channel))
   }
 
   /** Costs nothing while nobody listens. What was announced is then forgotten, as it goes stale. */
   async #profile(memberId: string): Promise<Profile | undefined> {
-    const listener = [...this.#gateway.connections].find(
+    const listener = [...this.#server.connections].find(
       ({ member, capabilities }) => member && capabilities.has('away-notify'),
     )
     if (listener) return (await listener.call('members.profiles', { name: memberId }))[0]
@@ -62,6 +62,6 @@ export class Presence {
   #announce({ id, name, away }: Profile, to: Iterable<Connection>): void {
     const others = [...to].filter(({ me }) => me.id !== id)
     const line = { command: 'AWAY', params: away === null ? [] : [printable(away)] }
-    tell(this.#gateway, others, { id, name, at: new Date().toISOString() }, line, (can) => can.has('away-notify'))
+    tell(this.#server, others, { id, name, at: new Date().toISOString() }, line, (can) => can.has('away-notify'))
   }
 }

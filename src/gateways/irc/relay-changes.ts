@@ -1,14 +1,13 @@
 import { addressOf } from '../../protocol/core/address.ts'
 import type { HubEvent } from '../../protocol/events.ts'
-import { Broadcast, Run } from './broadcast.ts'
+import { Broadcast, Bundle } from './broadcast.ts'
 import type { Capabilities } from './capabilities.ts'
-import { showChannel } from './commands/channels.ts'
-import { showMarker } from './commands/read-marker.ts'
 import type { Connection } from './connection.ts'
-import type { Gateway } from './gateway.ts'
 import type { Line } from './line.ts'
 import { printable } from './markup.ts'
 import { stampTags } from './render.ts'
+import { showChannel, showMarker } from './replies.ts'
+import type { IrcServer } from './server.ts'
 
 type Of<T extends HubEvent['type']> = Extract<HubEvent, { type: T }>
 
@@ -19,53 +18,53 @@ interface Actor {
 }
 
 /** Shows an event that is no message: a join, a rename, a change of status. */
-export async function relayChange(gateway: Gateway, event: HubEvent, audience: string): Promise<void> {
-  const { room } = gateway
+export async function relayChange(server: IrcServer, event: HubEvent, audience: string): Promise<void> {
+  const { roster } = server
   const { at } = event
   const member = 'member' in event ? { id: event.memberId, name: event.member, at } : { id: '', name: '', at }
   const by = 'by' in event ? { id: event.byId, name: event.by, at } : member
   const show = (to: Iterable<Connection>, command: string, ...params: string[]) =>
-    tell(gateway, to, by, { command, params })
+    tell(server, to, by, { command, params })
 
   switch (event.type) {
     case 'channel.joined':
-      room.joined(member.id, event.channel)
-      show(room.in(event.channel), 'JOIN', event.channel)
-      for (const connection of room.of(member.id))
+      roster.joined(member.id, event.channel)
+      show(roster.in(event.channel), 'JOIN', event.channel)
+      for (const connection of roster.of(member.id))
         connection.later(() => showChannel(connection, event.channel, 'unless-shown'))
-      await showRank(gateway, event)
-      return gateway.presence.onJoin(member.id, event.channel)
+      await showRank(server, event)
+      return server.presence.onJoin(member.id, event.channel)
     case 'channel.left':
-      show(room.in(event.channel), 'PART', event.channel, ...(event.reason ? [printable(event.reason)] : []))
-      return room.left(member.id, event.channel)
+      show(roster.in(event.channel), 'PART', event.channel, ...(event.reason ? [printable(event.reason)] : []))
+      return roster.left(member.id, event.channel)
     case 'channel.kicked':
-      show(room.in(event.channel), 'KICK', event.channel, event.member, printable(event.reason ?? event.by))
-      return room.left(member.id, event.channel)
+      show(roster.in(event.channel), 'KICK', event.channel, event.member, printable(event.reason ?? event.by))
+      return roster.left(member.id, event.channel)
     case 'channel.topic':
-      return show(room.in(event.channel), 'TOPIC', event.channel, printable(event.topic))
+      return show(roster.in(event.channel), 'TOPIC', event.channel, printable(event.topic))
     case 'channel.invited':
-      return show(room.of(member.id), 'INVITE', event.member, event.channel)
+      return show(roster.of(member.id), 'INVITE', event.member, event.channel)
     case 'member.renamed':
-      return onRename(gateway, event)
+      return onRename(server, event)
     case 'guest.left':
-      for (const connection of room.of(member.id)) connection.link.close(event.reason)
+      for (const connection of roster.of(member.id)) connection.link.close(event.reason)
       return show(
-        [...room.inAny(event.channels)].filter(({ me }) => me.id !== member.id),
+        [...roster.inAny(event.channels)].filter(({ me }) => me.id !== member.id),
         'QUIT',
         printable(event.reason),
       )
     case 'credential.revoked':
-      for (const connection of room.of(member.id)) {
-        await gateway.hub.door
+      for (const connection of roster.of(member.id)) {
+        await server.hub.door
           .assertStillIn(connection.me)
           .catch(() => connection.link.close('Your credential was revoked'))
       }
       return
     case 'signal.sent':
-      return onSignal(gateway, event, audience)
+      return onSignal(server, event, audience)
     case 'marker.moved':
     case 'cursor.moved':
-      return onMarker(gateway, event)
+      return onMarker(server, event)
     case 'member.away':
     case 'agent.changed':
     case 'lease.taken':
@@ -74,21 +73,21 @@ export async function relayChange(gateway: Gateway, event: HubEvent, audience: s
     case 'turn.ended':
     case 'approval.opened':
     case 'approval.closed':
-      return gateway.presence.onChange(event.memberId)
+      return server.presence.onChange(event.memberId)
     default:
       return
   }
 }
 
 export function tell(
-  { room, presence }: Gateway,
+  { roster, presence }: IrcServer,
   to: Iterable<Connection>,
   actor: Actor,
   line: Line,
   wants: (capabilities: Capabilities) => boolean = () => true,
 ): void {
-  const source = room.source(actor.id, actor.name)
-  const [own] = room.of(actor.id)
+  const source = roster.source(actor.id, actor.name)
+  const [own] = roster.of(actor.id)
   const stamp = {
     time: actor.at,
     account: own?.me.role === 'guest' || line.command === 'QUIT' ? undefined : actor.name,
@@ -98,40 +97,40 @@ export function tell(
     const tags = { ...stampTags(stamp, capabilities), ...(capabilities.has('message-tags') && { bot, ...line.tags }) }
     return wants(capabilities) ? [{ ...line, source, tags }] : []
   }
-  const run = new Run([
+  const bundle = new Bundle([
     new Broadcast(lines, { actorId: actor.id, echo: /^(TAGMSG|PRIVMSG|NOTICE)$/.test(line.command) }),
   ])
-  for (const connection of to) connection.relay(run)
+  for (const connection of to) connection.relay(bundle)
 }
 
 /** Whoever joins learns the ranks from NAMES. Those already there have only a MODE to tell them of a new operator. */
-async function showRank(gateway: Gateway, { channel, memberId, member, at }: Of<'channel.joined'>): Promise<void> {
-  const others = [...gateway.room.in(channel)].filter(({ me }) => me.id !== memberId)
+async function showRank(server: IrcServer, { channel, memberId, member, at }: Of<'channel.joined'>): Promise<void> {
+  const others = [...server.roster.in(channel)].filter(({ me }) => me.id !== memberId)
   const [asker] = others
   const [profile] = (await asker?.call('members.profiles', { name: memberId }).catch(() => [])) ?? []
   if (!profile?.runs.includes(channel)) return
-  const line = { source: gateway.name, command: 'MODE', params: [channel, '+o', member] }
-  const run = new Run([new Broadcast((can) => [{ ...line, tags: stampTags({ time: at }, can) }])])
-  for (const connection of others) connection.relay(run)
+  const line = { source: server.name, command: 'MODE', params: [channel, '+o', member] }
+  const bundle = new Bundle([new Broadcast((can) => [{ ...line, tags: stampTags({ time: at }, can) }])])
+  for (const connection of others) connection.relay(bundle)
 }
 
-function onRename(gateway: Gateway, { memberId, member, formerName, channels, at }: Of<'member.renamed'>): void {
-  const own = gateway.room.of(memberId)
+function onRename(server: IrcServer, { memberId, member, formerName, channels, at }: Of<'member.renamed'>): void {
+  const own = server.roster.of(memberId)
   if (member === formerName) return
-  const everyone = new Set([...own, ...gateway.room.inAny(channels)])
-  tell(gateway, everyone, { id: memberId, name: formerName, at }, { command: 'NICK', params: [member] })
+  const everyone = new Set([...own, ...server.roster.inAny(channels)])
+  tell(server, everyone, { id: memberId, name: formerName, at }, { command: 'NICK', params: [member] })
   for (const connection of own) connection.member = { ...connection.me, name: member }
 }
 
-function onSignal(gateway: Gateway, event: Of<'signal.sent'>, audience: string): void {
+function onSignal(server: IrcServer, event: Of<'signal.sent'>, audience: string): void {
   const { to, ctcp } = event
-  const recipients = to.startsWith('#') ? gateway.room.in(to) : new Set(gateway.room.among(audience))
+  const recipients = to.startsWith('#') ? server.roster.in(to) : new Set(server.roster.among(audience))
   const actor = { id: event.memberId, name: event.member, at: event.at }
   const tags = { msgid: `s${event.seq}`, ...event.tags }
   if (ctcp === null) {
-    tell(gateway, recipients, actor, { tags, command: 'TAGMSG', params: [to] }, (can) => can.has('message-tags'))
+    tell(server, recipients, actor, { tags, command: 'TAGMSG', params: [to] }, (can) => can.has('message-tags'))
   } else {
-    tell(gateway, recipients, actor, {
+    tell(server, recipients, actor, {
       tags,
       command: event.reply ? 'NOTICE' : 'PRIVMSG',
       params: [to, `\x01${printable(ctcp)}\x01`],
@@ -139,8 +138,8 @@ function onSignal(gateway: Gateway, event: Of<'signal.sent'>, audience: string):
   }
 }
 
-function onMarker({ room }: Gateway, event: Of<'marker.moved' | 'cursor.moved'>): void {
-  for (const connection of room.of(event.memberId)) {
+function onMarker({ roster }: IrcServer, event: Of<'marker.moved' | 'cursor.moved'>): void {
+  for (const connection of roster.of(event.memberId)) {
     if (!connection.capabilities.has('draft/read-marker')) continue
     connection.later(async () => {
       if (event.type === 'marker.moved') return showMarker(connection, event.in, 'unless-shown')

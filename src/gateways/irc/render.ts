@@ -45,7 +45,12 @@ export function renderMessage(message: Message, envelope: Envelope, capabilities
   const { everyLine, firstLine, body } = writeMarkup(message)
   const lead = note + everyLine
   const wrap = (text: string) => (isAction ? `\x01ACTION ${text}\x01` : text)
-  const pieces = cut(firstLine, body, message.irc?.breaks, roomAfter(`:${source} ${command} ${target} :${wrap(lead)}`))
+  const pieces = cut(
+    firstLine,
+    body,
+    message.irc?.breaks,
+    bytesLeftAfter(`:${source} ${command} ${target} :${wrap(lead)}`),
+  )
 
   const stamp = stampTags(
     { time: message.createdAt, account: message.authorKind === 'guest' ? undefined : message.author },
@@ -68,7 +73,7 @@ export function renderMessage(message: Message, envelope: Envelope, capabilities
 export function renderTyped(line: Line, breaks: number[] | undefined, capabilities: Capabilities): Line[] {
   const { tags, source, command, params } = line
   const [target = '', typed = ''] = params
-  const pieces = cut('', typed, breaks, roomAfter(`:${source} ${command} ${target} :`))
+  const pieces = cut('', typed, breaks, bytesLeftAfter(`:${source} ${command} ${target} :`))
   if (pieces.length === 1) return [line]
   if (takesMultiline(capabilities)) return multiline(randomUUID(), line, pieces)
   const later = { ...tags, msgid: undefined }
@@ -81,7 +86,7 @@ function takesMultiline(capabilities: Capabilities): boolean {
   return capabilities.has('draft/multiline') && capabilities.has('batch')
 }
 
-function roomAfter(start: string): number {
+function bytesLeftAfter(start: string): number {
   return Math.max(LINE_BYTES - Buffer.byteLength(`${start}\r\n`), 16)
 }
 

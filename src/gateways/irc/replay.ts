@@ -7,16 +7,16 @@ import { inBatch } from './response.ts'
 const MESSAGES_PER_WRITE = 50
 
 export function historyLines(connection: Connection, target: string, messages: Message[]): Line[] {
-  const { capabilities, gateway, nick } = connection
+  const { capabilities, server, nick } = connection
   const lines = messages.flatMap((message) =>
-    renderMessage(message, gateway.room.envelope(message, nick), capabilities),
+    renderMessage(message, server.roster.envelope(message, nick), capabilities),
   )
-  return capabilities.has('batch') ? inBatch(gateway.name, ['chathistory', target], lines) : lines
+  return capabilities.has('batch') ? inBatch(server.name, ['chathistory', target], lines) : lines
 }
 
 /** Shows a message that is for this member in a channel that it is not in. */
 export async function showFromElsewhere(connection: Connection, message: Message): Promise<void> {
-  const { source } = connection.gateway.room.envelope(message, connection.nick)
+  const { source } = connection.server.roster.envelope(message, connection.nick)
   const envelope = { source, target: connection.nick, note: `[in ${message.channel}] `, asNotice: true }
   connection.sendAll(renderMessage(message, envelope, connection.capabilities))
   connection.receipts.shownAlone(message.id)
@@ -24,7 +24,7 @@ export async function showFromElsewhere(connection: Connection, message: Message
 
 /** Gives a member what it missed, up to the point from which it is relayed live. */
 export async function replay(connection: Connection, liveAfterSeq: number): Promise<void> {
-  const { capabilities, gateway, receipts } = connection
+  const { capabilities, server, receipts } = connection
   const before = `m${liveAfterSeq + 1}`
   const inbox = (await connection.call('inbox.list', { limit: 1000 })).map(({ message }) => message)
   const conversations = await connection.call('conversations.list', {})
@@ -32,7 +32,7 @@ export async function replay(connection: Connection, liveAfterSeq: number): Prom
   // A client with chathistory fetches for itself, and would show everything twice.
   for (const { in: address, readThrough, last } of capabilities.has('draft/chathistory') ? [] : conversations) {
     if (!last || seqOf(last.id) <= seqOf(readThrough) || seqOf(readThrough) >= liveAfterSeq) continue
-    const limit = gateway.settings.ircReplayLimit
+    const limit = server.settings.ircReplayLimit
     const missed = await connection.call('conversations.history', {
       in: address,
       after: readThrough,

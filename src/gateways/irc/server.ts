@@ -1,39 +1,131 @@
-import { createServer, type Socket } from 'node:net'
-import { createServer as createTlsServer } from 'node:tls'
-import type { Hub } from '../../hub/hub.ts'
+import type { Socket } from 'node:net'
+import { hostname } from 'node:os'
+import type { Caller, Hub } from '../../hub/hub.ts'
 import type { Log } from '../../lib/log.ts'
-import { BullpenError } from '../../protocol/core/errors.ts'
+import { pause } from '../../lib/signals.ts'
+import { BullpenError, explain, hasCode } from '../../protocol/core/errors.ts'
 import type { Settings } from '../../protocol/settings.ts'
-import { isLoopback } from '../http/origin-checks.ts'
-import { listen, tlsFor } from '../listening.ts'
-import { Gateway } from './gateway.ts'
+import { Connection } from './connection.ts'
+import { Presence } from './presence.ts'
+import { Relay } from './relay.ts'
+import { Roster } from './roster.ts'
 
-export interface IrcGateway {
-  port: number
-  close(): Promise<void>
-}
+const TICK_MS = 250
+const RETRY_MS = 500
 
-export async function serveIrc(hub: Hub, settings: Settings, log: Log): Promise<IrcGateway> {
-  if (settings.ircGuests && (!isLoopback(settings.host) || settings.behindProxy)) {
-    throw new BullpenError('invalid_settings', 'IRC guests are admitted on loopback only, and not behind a proxy.')
+/** The IRC server on one port. It keeps no record of its own: it translates commands to operations, and events to lines. */
+export class IrcServer {
+  readonly hub: Hub
+  readonly settings: Settings
+  readonly name: string
+  readonly startedAt = new Date()
+  readonly connections = new Set<Connection>()
+  readonly roster: Roster
+  readonly relay: Relay
+  readonly presence = new Presence(this)
+  /** Handles what is first in a client's input. */
+  readonly handleNext: (connection: Connection) => Promise<void>
+  readonly #log: Log
+  readonly #stopping = new AbortController()
+  #address = ''
+  #running: Promise<unknown> = Promise.resolve()
+  #onEmpty: (() => void) | undefined
+
+  constructor(hub: Hub, settings: Settings, log: Log, handleNext: IrcServer['handleNext']) {
+    this.hub = hub
+    this.settings = settings
+    this.name = settings.ircName
+    this.handleNext = handleNext
+    this.#log = log
+    this.roster = new Roster(this.name)
+    this.relay = new Relay(this)
   }
-  const tls = tlsFor(settings)
-  const gateway = new Gateway(hub, settings, log)
-  // Half open, so that a client which sends its lines and closes its end still gets its replies.
-  const options = { allowHalfOpen: true, handshakeTimeout: settings.ircRegisterSeconds * 1000 }
-  const accept = (socket: Socket) => void started.then(() => gateway.accept(socket))
-  const server = tls ? createTlsServer({ ...tls, ...options }, accept) : createServer(options, accept)
-  server.on('connection', (socket: Socket) => socket.on('error', () => undefined))
-  server.on('tlsClientError', (_error, socket: Socket) => socket.destroy())
 
-  const port = await listen(server, settings.host, settings.ircPort)
-  const started = gateway.start(port)
-  await started
-  return {
-    port,
-    async close() {
-      server.close()
-      await gateway.stop()
-    },
+  async start(port: number): Promise<void> {
+    this.#address = `${hostname()}:${port}`
+    await this.hub.door.tendGuests(this.#address, true).catch((error: unknown) => this.report(error))
+    this.#running = Promise.all([
+      this.#every(0, () => this.relay.follow(this.#stopping.signal)),
+      this.#every(TICK_MS, async () => this.#tick()),
+      this.#every((this.settings.leaseSeconds * 1000) / 3, () => this.hub.door.tendGuests(this.#address, false)),
+    ])
+  }
+
+  async stop(): Promise<void> {
+    const empty = new Promise<void>((resolve) => {
+      this.#onEmpty = resolve
+    })
+    this.#stopping.abort()
+    await this.#running
+    this.relay.stop()
+    for (const { link } of this.connections) link.close('The hub is shutting down')
+    if (this.connections.size > 0) await empty
+  }
+
+  accept(socket: Socket): void {
+    this.connections.add(new Connection(this, socket))
+  }
+
+  admitGuest(nick: string): Promise<Caller> {
+    return this.hub.door.admitGuest(nick, this.#address)
+  }
+
+  /** One client's failure is that client's alone. */
+  async guarded(connection: Connection, job: () => Promise<void>): Promise<void> {
+    try {
+      await job()
+    } catch (error) {
+      this.report(error)
+      if (hasCode(error, 'unauthorized')) connection.link.close(explain(error))
+    }
+  }
+
+  /** A member stays in its channels when its client goes. A guest goes with it. */
+  async remove(connection: Connection, reason: string): Promise<void> {
+    const { member } = connection
+    try {
+      if (member?.role === 'guest') await this.hub.door.dismissGuest(member, reason)
+      else if (member && this.roster.of(member.id).size <= 1) await connection.call('members.away', { text: null })
+      await this.relay.caughtUp()
+    } catch (error) {
+      this.report(error)
+    }
+    if (member) this.roster.exit(connection)
+    this.connections.delete(connection)
+    if (this.connections.size === 0) this.#onEmpty?.()
+  }
+
+  /** The hub logs its own failures, and its refusals are none. */
+  report(error: unknown): void {
+    if (!(error instanceof BullpenError)) this.#log.error({ err: error }, 'IRC step failed')
+  }
+
+  async #every(intervalMs: number, job: () => Promise<void>): Promise<void> {
+    const { signal } = this.#stopping
+    while (await pause(intervalMs, signal)) {
+      await job().catch((error: unknown) => {
+        this.report(error)
+        return pause(RETRY_MS, signal)
+      })
+    }
+  }
+
+  #tick(): void {
+    const now = Date.now()
+    const pingMs = this.settings.ircPingSeconds * 1000
+    for (const connection of this.connections) {
+      const { link, member, openedAt, pingedAt } = connection
+      link.dropIfStalled()
+      if (!member) {
+        if (now - openedAt > this.settings.ircRegisterSeconds * 1000)
+          link.close('Registration timed out: send NICK and USER')
+      } else if (pingedAt > link.heardAt) {
+        if (now - pingedAt > pingMs) link.close('Ping timeout')
+      } else if (now - link.heardAt > pingMs) {
+        connection.pingedAt = now
+        link.write(Buffer.from(`PING :${this.name}\r\n`))
+      }
+      connection.receipts.askIfDue()
+    }
   }
 }

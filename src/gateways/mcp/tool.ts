@@ -19,6 +19,9 @@ export interface Tool {
   run(member: Member, input: unknown): Promise<string>
 }
 
+/** The commonest kind of argument. */
+export const text = z.string().optional()
+
 export function tool<S extends z.ZodRawShape>(
   name: string,
   description: string,

@@ -4,11 +4,11 @@ import { LIMITS } from '../../../protocol/core/limits.ts'
 import { nameKey } from '../../../protocol/core/names.ts'
 import type { Channel } from '../../../protocol/core/records.ts'
 import type { Connection } from '../connection.ts'
+import { existingChannel, profileOf, spelling } from '../lookup.ts'
 import { printable } from '../markup.ts'
-import { Refusal } from '../numerics.ts'
-import { type Commands, fitted, inIrcWords, reporting, showList } from './command.ts'
-import { existingChannel, profileOf, spelling } from './lookup.ts'
-import { showMarker } from './read-marker.ts'
+import { inIrcWords, Refusal } from '../numerics.ts'
+import { showChannel, showNames, showTopic } from '../replies.ts'
+import { type Commands, fitted, reporting } from './command.ts'
 
 export const channelCommands: Commands = {
   JOIN: {
@@ -107,13 +107,17 @@ async function join(connection: Connection, name: string): Promise<void> {
     throw new Refusal('NOSUCHCHANNEL', name, `A name is at most ${LIMITS.nameCharacters} characters`)
   if (!ChannelName.safeParse(name).success)
     throw new Refusal(name.startsWith('#') ? 'BADCHANMASK' : 'NOSUCHCHANNEL', name, 'That is no valid channel name')
-  const { room } = connection.gateway
-  const wasIn = room.in(name).has(connection)
+  const { roster } = connection.server
+  const wasIn = roster.in(name).has(connection)
   const channel = await connection.call('channels.join', { channel: name })
   await connection.showOwnDoings()
   // A client that was put back into a channel often joins it as well, and waits to hear that it has.
   if (wasIn)
-    connection.send({ source: room.source(connection.me.id, connection.nick), command: 'JOIN', params: [channel.name] })
+    connection.send({
+      source: roster.source(connection.me.id, connection.nick),
+      command: 'JOIN',
+      params: [channel.name],
+    })
   else connection.justJoined.add(channel.name)
   await showChannel(connection, channel.name)
 }
@@ -134,29 +138,4 @@ async function kick(connection: Connection, name: string, nick: string, why?: st
     conflict: () => new Refusal('USERNOTINCHANNEL', nick, channel, "They aren't on that channel"),
   })
   await connection.showOwnDoings()
-}
-
-/** What follows a JOIN. A member's other clients are shown it too, but the one that asked only once. */
-export async function showChannel(connection: Connection, name: string, when?: 'unless-shown'): Promise<void> {
-  if (when && connection.justJoined.delete(name)) return
-  showTopic(connection, await existingChannel(connection, name), false)
-  if (connection.capabilities.has('draft/read-marker')) await showMarker(connection, name)
-  await showNames(connection, name)
-}
-
-function showTopic(connection: Connection, { name, topic, topicSet }: Channel, asked: boolean): void {
-  if (topic) connection.numeric('TOPIC', name, printable(topic))
-  else if (asked) connection.numeric('NOTOPIC', name, 'No topic is set')
-  if (topic && topicSet)
-    connection.numeric('TOPICWHOTIME', name, topicSet.by, `${Math.floor(Date.parse(topicSet.at) / 1000)}`)
-}
-
-async function showNames(connection: Connection, channel: string): Promise<void> {
-  const members = await connection.call('members.profiles', { channel }).catch(() => [])
-  const { capabilities, gateway } = connection
-  const names = members.map(({ id, name, operator }) => {
-    return (operator ? '@' : '') + (capabilities.has('userhost-in-names') ? gateway.room.source(id, name) : name)
-  })
-  showList(connection, 'NAMREPLY', ['=', channel], names)
-  connection.numeric('ENDOFNAMES', channel, 'End of /NAMES list')
 }

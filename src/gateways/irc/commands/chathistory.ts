@@ -1,10 +1,10 @@
 import { LIMITS } from '../../../protocol/core/limits.ts'
 import type { Input } from '../../../protocol/operations.ts'
 import type { Connection } from '../connection.ts'
-import { Failure } from '../numerics.ts'
+import { Failure, inIrcWords } from '../numerics.ts'
 import { historyLines } from '../replay.ts'
 import { inBatch } from '../response.ts'
-import { addressOfTarget, type Commands, inIrcWords } from './command.ts'
+import { addressOfTarget, type Commands } from './command.ts'
 
 type Window = Pick<Input<'conversations.history'>, 'after' | 'before' | 'around' | 'newest'>
 
@@ -89,7 +89,7 @@ async function showTargets(connection: Connection, from: string, to: string, lim
       last && last.at > earliest && last.at < latest ? { address, at: last.at } : [],
     )
     .sort((a, b) => a.at.localeCompare(b.at))
-  const { name: source } = connection.gateway
+  const { name: source } = connection.server
   const lines = (from <= to ? active.slice(0, limit) : active.slice(-limit)).map(({ address, at }) => {
     return { source, command: 'CHATHISTORY', params: ['TARGETS', address.replace(/^@/, ''), at] }
   })

@@ -1,6 +1,7 @@
 import type { Connection } from '../connection.ts'
 import type { Faulty } from '../link.ts'
 import { Refusal } from '../numerics.ts'
+import { sendBurst, takeBurst } from './bursts.ts'
 import { channelCommands } from './channels.ts'
 import { historyCommands } from './chathistory.ts'
 import { type Commands, reporting } from './command.ts'
@@ -8,7 +9,6 @@ import { messageCommands } from './messages.ts'
 import { modeCommands } from './modes.ts'
 import { addToBatch, multilineCommands, opensBatch } from './multiline.ts'
 import { peopleCommands } from './people.ts'
-import { sendPlain, takePlain } from './plain-messages.ts'
 import { markerCommands } from './read-marker.ts'
 import { registrationCommands } from './registration.ts'
 import { saslCommands } from './sasl.ts'
@@ -27,10 +27,10 @@ const COMMANDS: Commands = {
   ...markerCommands,
 }
 
-/** Handles the client's next line, or its next run of messages. */
+/** Handles the client's next line, or its next burst of messages. */
 export async function handleNext(connection: Connection): Promise<void> {
-  const plain = takePlain(connection)
-  if (plain.length > 0) return sendPlain(connection, plain)
+  const burst = takeBurst(connection)
+  if (burst) return sendBurst(connection, burst)
   const line = connection.input.shift()
   if (!line) return
   if ('fault' in line) return connection.labelling(line.label, async () => refuse(connection, line))

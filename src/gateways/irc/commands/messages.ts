@@ -5,9 +5,9 @@ import type { Input, Output } from '../../../protocol/operations.ts'
 import type { Connection } from '../connection.ts'
 import { formatLine, type Line } from '../line.ts'
 import { ACTION_PREFIX, clientTags, foreignTags, printable, readMarkup } from '../markup.ts'
-import { Refusal } from '../numerics.ts'
+import { inIrcWords, Refusal } from '../numerics.ts'
 import { renderTyped, stampTags } from '../render.ts'
-import { addressOfTarget, type Commands, inIrcWords, reporting } from './command.ts'
+import { addressOfTarget, type Commands, reporting } from './command.ts'
 import { MOST_TARGETS } from './server.ts'
 
 type Draft = Input<'messages.send'>
@@ -79,10 +79,12 @@ export async function sendTo(connection: Connection, line: Line, breaks?: number
 
 /** Channels are open to the whole team. A guest has to be in one. */
 function mayPost(connection: Connection, target: string): boolean {
-  return !target.startsWith('#') || connection.me.role !== 'guest' || connection.gateway.room.in(target).has(connection)
+  return (
+    !target.startsWith('#') || connection.me.role !== 'guest' || connection.server.roster.in(target).has(connection)
+  )
 }
 
-function draftOf({ command, tags, params: [target = '', typed = ''] }: Line, breaks?: number[]): Draft {
+export function draftOf({ command, tags, params: [target = '', typed = ''] }: Line, breaks?: number[]): Draft {
   const isAction = typed.startsWith(`${CTCP}ACTION `)
   const { thread, text, intent, ...markup } = readMarkup(
     isAction ? typed.replaceAll(CTCP, '').slice('ACTION '.length) : typed,
@@ -132,7 +134,7 @@ export function showOutcome(connection: Connection, { warnings, deliveries }: Ou
 
 /** Clients message themselves to measure lag. That is nobody's history, so it is handed straight back. */
 function toSelf(connection: Connection, line: Line, breaks?: number[]): void {
-  const { me, capabilities, gateway } = connection
+  const { me, capabilities, server } = connection
   if (line.command === 'TAGMSG' && !capabilities.has('message-tags')) return
   const stamp = stampTags(
     { time: new Date().toISOString(), account: me.role === 'guest' ? undefined : me.name },
@@ -140,7 +142,7 @@ function toSelf(connection: Connection, line: Line, breaks?: number[]): void {
   )
   const tags = { ...stamp, ...(capabilities.has('message-tags') && { msgid: randomUUID(), ...clientTags(line.tags) }) }
   const params = line.command === 'TAGMSG' ? [me.name] : [me.name, line.params[1] ?? '']
-  const message = { tags, source: gateway.room.source(me.id, me.name), command: line.command, params }
+  const message = { tags, source: server.roster.source(me.id, me.name), command: line.command, params }
   const lines = renderTyped(message, breaks, capabilities)
   // The delivery is no response, so it bears no label. The echo is one.
   connection.link.write(Buffer.from(lines.map(formatLine).join('')))

@@ -1,8 +1,8 @@
 import { nameKey } from '../../../protocol/core/names.ts'
 import type { Connection } from '../connection.ts'
+import { existingChannel, profileOf } from '../lookup.ts'
 import { Refusal } from '../numerics.ts'
 import { type Commands, reporting } from './command.ts'
-import { existingChannel, profileOf } from './lookup.ts'
 
 /** Channel modes only show what the hub's rules already say, so none can be changed. */
 export const modeCommands: Commands = {
@@ -68,7 +68,7 @@ async function holdsAlready(
 }
 
 function userModesOf(connection: Connection): string {
-  return (connection.gateway.presence.isBot(connection.me) ? 'B' : '') + (connection.invisible ? 'i' : '')
+  return (connection.server.presence.isBot(connection.me) ? 'B' : '') + (connection.invisible ? 'i' : '')
 }
 
 async function userMode(connection: Connection, target: string, modes: string): Promise<void> {
@@ -82,7 +82,7 @@ async function userMode(connection: Connection, target: string, modes: string): 
   const changes = changesIn(modes)
   for (const { on, mode } of changes) {
     if (mode === 'i') connection.invisible = on
-    if (mode === 'B') connection.gateway.presence.setBotMode(connection, on)
+    if (mode === 'B') connection.server.presence.setBotMode(connection, on)
   }
   const after = userModesOf(connection)
   const only = (sign: string, some: string, others: string) =>

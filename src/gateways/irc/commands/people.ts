@@ -1,10 +1,11 @@
 import { nameKey } from '../../../protocol/core/names.ts'
 import type { Profile } from '../../../protocol/features/presence/index.ts'
 import type { Connection } from '../connection.ts'
+import { profileOf, spelling } from '../lookup.ts'
 import { printable } from '../markup.ts'
 import { Refusal } from '../numerics.ts'
-import { type Commands, fitted, reporting, showList } from './command.ts'
-import { profileOf, spelling } from './lookup.ts'
+import { showList } from '../replies.ts'
+import { type Commands, fitted, reporting } from './command.ts'
 
 const WHOX_FIELDS = 'tcuihsnfdlaor'
 
@@ -49,9 +50,9 @@ export const peopleCommands: Commands = {
   USERHOST: {
     needs: 1,
     async run(connection, { params }) {
-      const { room } = connection.gateway
+      const { roster } = connection.server
       const replies = (await named(connection, params)).map(({ id, name, away }) =>
-        room.source(id, name).replace('!', away ? '=-' : '=+'),
+        roster.source(id, name).replace('!', away ? '=-' : '=+'),
       )
       connection.numeric('USERHOST', replies.join(' '))
     },
@@ -65,10 +66,10 @@ async function named(connection: Connection, params: string[]): Promise<Profile[
 
 /** A nick finds anyone. A pattern passes over the invisible, unless they share a channel with whoever asks. */
 async function matchingMask(connection: Connection, mask: string): Promise<Profile[]> {
-  const { room, presence } = connection.gateway
+  const { roster, presence } = connection.server
   const all = await connection.call('members.profiles', {})
   const matching = all.filter(({ id, name }) =>
-    matches(mask, nameKey(mask.includes('@') ? room.source(id, name) : name)),
+    matches(mask, nameKey(mask.includes('@') ? roster.source(id, name) : name)),
   )
   if (!/[*?]/.test(mask)) return matching
   const known = new Set([connection.me.id])
@@ -92,19 +93,19 @@ function matches(mask: string, name: string): boolean {
   return reachable.includes(name.length)
 }
 
-function describe({ gateway }: Connection, { id, name, kind, role }: Profile) {
-  const [user = '', host = ''] = gateway.room.source(id, name).split(/[!@]/).slice(1)
+function describe({ server }: Connection, { id, name, kind, role }: Profile) {
+  const [user = '', host = ''] = server.roster.source(id, name).split(/[!@]/).slice(1)
   return {
     user,
     host,
-    realName: printable(gateway.room.introOf(id).realName ?? kind),
+    realName: printable(server.roster.introOf(id).realName ?? kind),
     account: role === 'guest' ? undefined : name,
   }
 }
 
 function showWho(connection: Connection, profile: Profile, channel: string, options: string): void {
   const { user, host, realName, account } = describe(connection, profile)
-  const { name: server, presence } = connection.gateway
+  const { name: server, presence } = connection.server
   const flags = (profile.away ? 'G' : 'H') + (profile.operator ? '@' : '') + (presence.isBot(profile) ? 'B' : '')
   const [, wanted, token = '0'] = /%([a-z]*)(?:,(\d{1,3})$)?/.exec(options) ?? []
   if (wanted === undefined) {
@@ -135,9 +136,9 @@ function showWhois(connection: Connection, profile: Profile): void {
   connection.numeric('WHOISUSER', name, user, host, '*', realName)
   const listed = channels.map((channel) => (profile.runs.includes(channel) ? `@${channel}` : channel))
   showList(connection, 'WHOISCHANNELS', [name], listed)
-  connection.numeric('WHOISSERVER', name, connection.gateway.name, 'Bullpen')
+  connection.numeric('WHOISSERVER', name, connection.server.name, 'Bullpen')
   if (account) connection.numeric('WHOISACCOUNT', name, account, 'is logged in as')
-  if (connection.gateway.presence.isBot(profile))
+  if (connection.server.presence.isBot(profile))
     connection.numeric('WHOISBOT', name, kind === 'human' ? 'is a bot' : `is a bot (${kind})`)
   if (status) connection.numeric('WHOISSPECIAL', name, `is ${printable(status)}`)
   if (away) connection.numeric('AWAY', name, printable(away))

@@ -1,9 +1,8 @@
 import { hasCode } from '../../../protocol/core/errors.ts'
-import { nameKey } from '../../../protocol/core/names.ts'
-import type { Connection } from '../connection.ts'
-import { Failure } from '../numerics.ts'
+import { Failure, inIrcWords } from '../numerics.ts'
+import { sayMarker } from '../replies.ts'
 import { timeIn } from './chathistory.ts'
-import { addressOfTarget, type Commands, inIrcWords } from './command.ts'
+import { addressOfTarget, type Commands } from './command.ts'
 
 export const markerCommands: Commands = {
   MARKREAD: {
@@ -22,17 +21,7 @@ export const markerCommands: Commands = {
       })
       const { at } = await inIrcWords(marking, { not_found: none, invalid_input: none })
       await connection.showOwnDoings()
-      say(connection, address, at)
+      sayMarker(connection, address, at)
     },
   },
-}
-
-export async function showMarker(connection: Connection, address: string, when?: 'unless-shown'): Promise<void> {
-  const { at } = await connection.call('conversations.mark', { in: address })
-  if (!when || connection.markers.get(nameKey(address)) !== at) say(connection, address, at)
-}
-
-function say(connection: Connection, address: string, at: string | null): void {
-  connection.markers.set(nameKey(address), at)
-  connection.say('MARKREAD', address.replace(/^@/, ''), at === null ? '*' : `timestamp=${at}`)
 }

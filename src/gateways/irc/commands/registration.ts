@@ -1,9 +1,9 @@
 import { MemberName } from '../../../protocol/core/fields.ts'
 import { OFFERED } from '../capabilities.ts'
 import type { Connection } from '../connection.ts'
-import { Refusal } from '../numerics.ts'
-import { registerIfReady } from '../welcome.ts'
-import { type Commands, inIrcWords } from './command.ts'
+import { inIrcWords, Refusal } from '../numerics.ts'
+import type { Commands } from './command.ts'
+import { registerIfReady } from './welcome.ts'
 
 export const registrationCommands: Commands = {
   CAP: { early: true, needs: 1, run: (connection, { params }) => negotiate(connection, params) },
@@ -50,7 +50,7 @@ export const registrationCommands: Commands = {
       if (!token) throw new Refusal('NOORIGIN', 'No origin specified')
       // Clients use a PING to learn that they have seen all that happened before it.
       if (connection.member) await catchUp(connection)
-      connection.say('PONG', connection.gateway.name, token)
+      connection.say('PONG', connection.server.name, token)
     },
   },
 
@@ -67,7 +67,7 @@ export const registrationCommands: Commands = {
 
 /** What another client sent just before may still be waiting for its commit. */
 async function catchUp(connection: Connection): Promise<void> {
-  const { connections, hub } = connection.gateway
+  const { connections, hub } = connection.server
   if ([...connections].some((other) => other !== connection && !other.isIdle)) await hub.door.settled()
   await connection.showOwnDoings()
 }

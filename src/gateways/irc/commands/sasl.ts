@@ -1,8 +1,8 @@
 import { explain } from '../../../protocol/core/errors.ts'
 import { nameKey } from '../../../protocol/core/names.ts'
 import type { Connection } from '../connection.ts'
-import { Refusal } from '../numerics.ts'
-import { type Commands, inIrcWords } from './command.ts'
+import { inIrcWords, Refusal } from '../numerics.ts'
+import type { Commands } from './command.ts'
 
 const CHUNK_CHARACTERS = 400
 const RESPONSE_CHARACTERS = 8000
@@ -44,14 +44,14 @@ async function signIn(connection: Connection, response: string): Promise<void> {
   if (!name || !secret || extra.length > 0 || (actingAs && nameKey(actingAs) !== nameKey(name))) {
     throw new Refusal('SASLFAIL', 'SASL authentication failed: give your own name and your password')
   }
-  const { hub, room } = connection.gateway
+  const { hub, roster } = connection.server
   const member = await inIrcWords(hub.door.signIn(name, secret), {
     unauthorized: (error) => new Refusal('SASLFAIL', `SASL authentication failed. ${explain(error)}`),
   })
   connection.intro.signedIn = member
   connection.numeric(
     'LOGGEDIN',
-    room.source(member.id, member.name),
+    roster.source(member.id, member.name),
     member.name,
     `You are now logged in as ${member.name}`,
   )

@@ -39,10 +39,10 @@ const MOTD = [
 export const serverCommands: Commands = {
   MOTD: { run: showMotd },
   LUSERS: { run: showCounts },
-  TIME: { run: (connection) => connection.numeric('TIME', connection.gateway.name, new Date().toUTCString()) },
+  TIME: { run: (connection) => connection.numeric('TIME', connection.server.name, new Date().toUTCString()) },
   VERSION: {
     run(connection) {
-      connection.numeric('VERSION', `bullpen-${VERSION}`, connection.gateway.name, '')
+      connection.numeric('VERSION', `bullpen-${VERSION}`, connection.server.name, '')
       showSupport(connection)
     },
   },
@@ -55,15 +55,15 @@ export function showSupport(connection: Connection): void {
 }
 
 export function showMotd(connection: Connection): void {
-  connection.numeric('MOTDSTART', `- ${connection.gateway.name} Message of the day - `)
+  connection.numeric('MOTDSTART', `- ${connection.server.name} Message of the day - `)
   for (const line of MOTD) connection.numeric('MOTD', `- ${line}`)
   connection.numeric('ENDOFMOTD', 'End of /MOTD command.')
 }
 
 /** Counts those who are connected to this port. */
 export function showCounts(connection: Connection): void {
-  const { room, connections, presence } = connection.gateway
-  const { headcount, mostEver } = room
+  const { roster, connections, presence } = connection.server
+  const { headcount, mostEver } = roster
   const unregistered = [...connections].filter(({ member, link }) => !member && !link.closed).length
   const invisible = new Set(
     [...connections].flatMap(({ member, invisible }) =>
@@ -72,7 +72,7 @@ export function showCounts(connection: Connection): void {
   ).size
   connection.numeric('LUSERCLIENT', `There are ${headcount - invisible} users and ${invisible} invisible on 1 servers`)
   if (unregistered > 0) connection.numeric('LUSERUNKNOWN', `${unregistered}`, 'unknown connection(s)')
-  connection.numeric('LUSERCHANNELS', `${room.channelCount}`, 'channels formed')
+  connection.numeric('LUSERCHANNELS', `${roster.channelCount}`, 'channels formed')
   connection.numeric('LUSERME', `I have ${headcount} clients and 0 servers`)
   connection.numeric('LOCALUSERS', `${headcount}`, `${mostEver}`, `Current local users ${headcount}, max ${mostEver}`)
   connection.numeric('GLOBALUSERS', `${headcount}`, `${mostEver}`, `Current global users ${headcount}, max ${mostEver}`)

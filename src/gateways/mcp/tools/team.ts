@@ -1,23 +1,9 @@
 import { z } from 'zod'
-import type { Agent } from '../../protocol/core/agent.ts'
-import { describeContext } from '../../protocol/core/context-wording.ts'
-import { quote } from '../../protocol/core/envelope.ts'
-import { HarnessName, Permissions } from '../../protocol/core/fields.ts'
-import { parseInput } from '../../protocol/core/parse.ts'
-import { required, tool } from './tool.ts'
-
-const text = z.string().optional()
-
-export const context = tool(
-  'context',
-  'See how full your context is; or, when this turn ends, compact it, clear it or hand off to a fresh session.',
-  { action: z.enum(['usage', 'compact', 'clear', 'handoff']), keep: text.describe('What the summary must keep') },
-  async (member, { action, keep }) => {
-    if (action !== 'handoff') return describeContext(action, await member.call('agents.context', { action, keep }))
-    const { threadId } = await member.call('handoffs.request', {})
-    return `End this turn. You will then be asked to write your handoff into ${threadId}.`
-  },
-)
+import type { Agent } from '../../../protocol/core/agent.ts'
+import { quote } from '../../../protocol/core/envelope.ts'
+import { HarnessName, Permissions } from '../../../protocol/core/fields.ts'
+import { parseInput } from '../../../protocol/core/parse.ts'
+import { required, text, tool } from '../tool.ts'
 
 function showAgent({ name, harness, status, role, tags, spawnedBy, branch }: Agent): string {
   const facts = [

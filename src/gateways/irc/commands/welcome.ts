@@ -1,14 +1,14 @@
-import type { Caller } from '../../hub/hub.ts'
-import { explain, hasCode } from '../../protocol/core/errors.ts'
-import { VERSION } from '../../protocol/core/version.ts'
-import { showChannel } from './commands/channels.ts'
-import { showCounts, showMotd, showSupport } from './commands/server.ts'
-import type { Connection } from './connection.ts'
-import { replay } from './replay.ts'
+import type { Caller } from '../../../hub/hub.ts'
+import { explain, hasCode } from '../../../protocol/core/errors.ts'
+import { VERSION } from '../../../protocol/core/version.ts'
+import type { Connection } from '../connection.ts'
+import { replay } from '../replay.ts'
+import { showChannel } from '../replies.ts'
+import { showCounts, showMotd, showSupport } from './server.ts'
 
 /** Registers the client once it has said enough. */
 export async function registerIfReady(connection: Connection): Promise<void> {
-  const { intro, gateway } = connection
+  const { intro, server } = connection
   if (connection.member || !intro.nick || !intro.user || intro.negotiating) return
   if (intro.sasl !== undefined) connection.numeric('SASLABORTED', 'SASL authentication aborted')
   intro.sasl = undefined
@@ -18,17 +18,17 @@ export async function registerIfReady(connection: Connection): Promise<void> {
   connection.member = member
   connection.receipts.replaying = true
   // Entering between two events gives one point up to which the member is replayed, and from which it is relayed.
-  const { channels, seq } = await gateway.relay.between(async (relayedSeq) => {
-    await gateway.hub.door.assertStillIn(member)
+  const { channels, seq } = await server.relay.between(async (relayedSeq) => {
+    await server.hub.door.assertStillIn(member)
     const listed = member.role === 'guest' ? [] : await connection.call('channels.list', {})
     const joined = listed.filter((channel) => channel.joined).map(({ name }) => name)
-    gateway.room.enter(connection, joined)
+    server.roster.enter(connection, joined)
     return { channels: joined, seq: relayedSeq }
   })
 
   greet(connection)
   for (const channel of channels) {
-    connection.send({ source: gateway.room.source(member.id, member.name), command: 'JOIN', params: [channel] })
+    connection.send({ source: server.roster.source(member.id, member.name), command: 'JOIN', params: [channel] })
     await showChannel(connection, channel)
   }
   if (member.role !== 'guest') await replay(connection, seq)
@@ -37,11 +37,11 @@ export async function registerIfReady(connection: Connection): Promise<void> {
 }
 
 async function admit(connection: Connection, nick: string): Promise<Caller | undefined> {
-  const { intro, gateway } = connection
+  const { intro, server } = connection
   const { pass } = intro
   intro.pass = undefined
   try {
-    return await (pass === undefined ? gateway.admitGuest(nick) : gateway.hub.door.signIn(nick, pass))
+    return await (pass === undefined ? server.admitGuest(nick) : server.hub.door.signIn(nick, pass))
   } catch (error) {
     if (hasCode(error, 'conflict')) {
       intro.nick = undefined
@@ -55,9 +55,9 @@ async function admit(connection: Connection, nick: string): Promise<Caller | und
 }
 
 function greet(connection: Connection): void {
-  const { name, startedAt, room } = connection.gateway
+  const { name, startedAt, roster } = connection.server
   const { id, kind } = connection.me
-  connection.numeric('WELCOME', `Welcome to Bullpen, ${room.source(id, connection.nick)}`)
+  connection.numeric('WELCOME', `Welcome to Bullpen, ${roster.source(id, connection.nick)}`)
   connection.numeric('YOURHOST', `Your host is ${name}, running version bullpen-${VERSION}`)
   connection.numeric('CREATED', `This server was started ${startedAt.toUTCString()}`)
   connection.numeric('MYINFO', name, `bullpen-${VERSION}`, 'Bi', 'bnotv', 'bov')

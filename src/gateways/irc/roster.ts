@@ -11,7 +11,7 @@ interface Present {
 const NOBODY: ReadonlySet<Connection> = new Set()
 
 /** Who is connected here and which channels they are in: an index for fan-out, kept from the hub's events. */
-export class Room {
+export class Roster {
   mostEver = 0
   readonly #host: string
   readonly #members = new Map<string, Present>()

@@ -1,9 +1,8 @@
-import type { BullpenError } from '../../../protocol/core/errors.ts'
-import type { Channel } from '../../../protocol/core/records.ts'
-import type { Profile } from '../../../protocol/features/presence/index.ts'
-import type { Connection } from '../connection.ts'
-import { Refusal } from '../numerics.ts'
-import { inIrcWords } from './command.ts'
+import type { BullpenError } from '../../protocol/core/errors.ts'
+import type { Channel } from '../../protocol/core/records.ts'
+import type { Profile } from '../../protocol/features/presence/index.ts'
+import type { Connection } from './connection.ts'
+import { inIrcWords, Refusal } from './numerics.ts'
 
 export function existingChannel(connection: Connection, channel: string): Promise<Channel> {
   const none = (error: BullpenError) =>

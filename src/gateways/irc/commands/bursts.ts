@@ -3,36 +3,35 @@ import type { Connection } from '../connection.ts'
 import type { Line } from '../line.ts'
 import type { Incoming } from '../link.ts'
 import { reporting } from './command.ts'
-import { CTCP, sendTo, showOutcome } from './messages.ts'
+import { CTCP, draftOf, sendTo, showOutcome } from './messages.ts'
 
-// Most traffic is untagged text to a channel that the sender is in. It has no markup to read and no target to check.
+// Lines that arrive together, as a paste does, are committed together if none of them needs a check of its own.
 
-const MESSAGES_PER_RUN = 200
+const MESSAGES_PER_BURST = 200
 /** It starts with no `[prefix]`, CTCP or blank. */
 const PLAIN_START = new RegExp(`^[^[\\s${CTCP}]`)
 
 function isPlain(connection: Connection, line: Incoming | undefined): line is Line {
   if (!line || 'fault' in line || line.command !== 'PRIVMSG' || line.tags) return false
-  return PLAIN_START.test(line.params[1] ?? '') && connection.gateway.room.in(line.params[0] ?? '').has(connection)
+  return PLAIN_START.test(line.params[1] ?? '') && connection.server.roster.in(line.params[0] ?? '').has(connection)
 }
 
-/** Takes the plain messages at the front of the client's input. */
-export function takePlain(connection: Connection): Line[] {
+/** Takes the plain messages at the front of the client's input, if there are several. */
+export function takeBurst(connection: Connection): Line[] | undefined {
   const lines: Line[] = []
   for (const line of connection.input) {
-    if (lines.length === MESSAGES_PER_RUN || !isPlain(connection, line)) break
+    if (lines.length === MESSAGES_PER_BURST || !isPlain(connection, line)) break
     lines.push(line)
   }
+  if (lines.length < 2) return undefined
   connection.input.splice(0, lines.length)
   return lines
 }
 
-/** Commits them together. If the hub refuses them, each is tried alone, so that only the faulty one fails. */
-export async function sendPlain(connection: Connection, lines: Line[]): Promise<void> {
-  // A line is short, well-formed text with no NUL, which is all that the schema asks.
-  const messages = lines.map(({ params }) => ({ to: params[0], text: params[1] ?? '', pasted: true }))
-  const results = await connection.gateway.hub
-    .callParsed(connection.me, 'messages.sendMany', { messages })
+/** If the hub refuses them, each is tried alone, so that only the faulty one fails. */
+export async function sendBurst(connection: Connection, lines: Line[]): Promise<void> {
+  const results = await connection
+    .call('messages.sendMany', { messages: lines.map((line) => draftOf(line)) })
     .catch((error: unknown) => sendEach(connection, lines, error))
   await connection.showOwnDoings(new Set(results.map(({ id }) => id)))
   for (const sent of results) showOutcome(connection, sent)

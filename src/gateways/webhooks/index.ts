@@ -3,16 +3,14 @@ import type { Log } from '../../lib/log.ts'
 import { pause } from '../../lib/signals.ts'
 import { hasCode } from '../../protocol/core/errors.ts'
 import type { Settings } from '../../protocol/settings.ts'
+import type { Gateway, RunningGateway } from '../gateway.ts'
 
 const INTERVAL_MS = 1000
 
+export const webhooks: Gateway = { start: async ({ hub, settings, log }) => sendWebhooks(hub, settings, log) }
+
 /** Empties the outbox while this hub is the one on duty. Each webhook has a line of its own, so a slow one delays no other. */
-export function sendWebhooks(
-  hub: Hub,
-  settings: Settings,
-  log: Log,
-  intervalMs = INTERVAL_MS,
-): { close(): Promise<void> } {
+export function sendWebhooks(hub: Hub, settings: Settings, log: Log, intervalMs = INTERVAL_MS): RunningGateway {
   const stopping = new AbortController()
   const { signal } = stopping
   const lines = new Map<string, Promise<void>>()
@@ -36,8 +34,8 @@ export function sendWebhooks(
 
   async function run(): Promise<void> {
     while (await pause(intervalMs, signal)) {
-      const webhooks = hub.onDuty ? await hub.outbox.fill().catch(complain) : undefined
-      for (const webhook of webhooks ?? []) {
+      const waiting = hub.onDuty ? await hub.outbox.fill().catch(complain) : undefined
+      for (const webhook of waiting ?? []) {
         if (lines.has(webhook)) continue
         const line = drain(webhook).catch(complain)
         lines.set(

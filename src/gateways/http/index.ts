@@ -3,41 +3,37 @@ import { createServer, type RequestListener, type Server, type ServerResponse } 
 import { createServer as createTlsServer } from 'node:https'
 import type { AddressInfo } from 'node:net'
 import { getRequestListener } from '@hono/node-server'
-import type { Hub } from '../../hub/hub.ts'
-import type { Log } from '../../lib/log.ts'
 import { pause } from '../../lib/signals.ts'
+import { hasCode } from '../../protocol/core/errors.ts'
 import type { Settings } from '../../protocol/settings.ts'
+import type { Gateway, GatewayContext, RunningGateway } from '../gateway.ts'
 import { listen, tlsFor } from '../listening.ts'
 import { createApp } from './app.ts'
 import { openPageOrigin } from './page-origin.ts'
 import { createProver } from './proof.ts'
 
-export interface HttpGateway {
-  url: string
-  /** What it proves itself with, unless it has a certificate. */
-  publicKey: string | undefined
-  /** Where browsers are sent, if not to `url`. */
-  pageUrl: string | undefined
-  /** Takes no more connections, ends event streams, and lets requests under way finish for `drainSeconds`. */
-  close(): Promise<void>
-}
-
 /** Longer than clients keep an idle connection, so that we never close one as a request sets out on it. */
 const KEEP_ALIVE_MS = 120_000
 const DRAIN_POLL_MS = 10
 
-export async function serveHttp(hub: Hub, settings: Settings, log: Log): Promise<HttpGateway> {
+export const http: Gateway = {
+  start: (context) =>
+    serveHttp(context).catch((error: unknown) => {
+      const { settings, given, log } = context
+      if (given.port !== undefined || !hasCode(error, 'conflict')) throw error
+      // Commands find the hub through its home, so any port will do.
+      log.warn({ port: settings.port }, 'the default port is taken; using a free one')
+      return serveHttp({ ...context, settings: { ...settings, port: 0 } })
+    }),
+}
+
+async function serveHttp(context: GatewayContext): Promise<RunningGateway> {
+  const { settings, log } = context
   const tls = tlsFor(settings)
   const host = reachableAs(settings.host)
   const draining = new AbortController()
   setMaxListeners(0, draining.signal)
-  const app = createApp({
-    hub,
-    settings,
-    log,
-    draining: draining.signal,
-    allowedHosts: [host, ...settings.allowedHosts],
-  })
+  const app = createApp({ ...context, draining: draining.signal, allowedHosts: [host, ...settings.allowedHosts] })
   const respond = getRequestListener(app.fetch)
   const prover = createProver(draining.signal)
   const underWay = new Set<ServerResponse>()
@@ -52,9 +48,12 @@ export async function serveHttp(hub: Hub, settings: Settings, log: Log): Promise
   server.keepAliveTimeout = KEEP_ALIVE_MS
   const { port, page } = await bind(server, settings, !tls && !settings.webKeepSignIn)
   return {
-    url: `${tls ? 'https' : 'http'}://${host}:${port}`,
-    publicKey: tls ? undefined : prover.publicKey,
-    pageUrl: page?.url,
+    addresses: {
+      url: `${tls ? 'https' : 'http'}://${host}:${port}`,
+      publicKey: tls ? undefined : prover.publicKey,
+      pageUrl: page?.url,
+    },
+    /** Takes no more connections, ends event streams, and lets requests under way finish for `drainSeconds`. */
     async close() {
       page?.close()
       const closed = once(server.close(), 'close')

@@ -1,9 +1,7 @@
 import { z } from 'zod'
-import { count, inert } from '../../lib/text.ts'
-import type { MemoryWritten } from '../../protocol/features/memory/memory.ts'
-import { type Member, required, tool } from './tool.ts'
-
-const text = z.string().optional()
+import { count, inert } from '../../../lib/text.ts'
+import type { MemoryWritten } from '../../../protocol/features/memory/memory.ts'
+import { type Member, required, text, tool } from '../tool.ts'
 
 export const memory = tool(
   'memory',

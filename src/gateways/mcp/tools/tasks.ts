@@ -1,9 +1,8 @@
 import { z } from 'zod'
-import { quote } from '../../protocol/core/envelope.ts'
-import { type Task, UNFINISHED } from '../../protocol/features/tasks/task.ts'
-import { required, tool } from './tool.ts'
+import { quote } from '../../../protocol/core/envelope.ts'
+import { type Task, UNFINISHED } from '../../../protocol/features/tasks/task.ts'
+import { required, text, tool } from '../tool.ts'
 
-const text = z.string().optional()
 const PAGE = 50
 
 function showTask({ id, title, state, owner, channel, blockedBy, ready }: Task): string {
