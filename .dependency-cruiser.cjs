@@ -40,15 +40,22 @@ module.exports = {
     },
     {
       name: 'gateways-see-only-the-hub-itself',
+      comment: 'And what a feature offers them through `Hub.gatewayApi`.',
       severity: 'error',
       from: { path: '^src/gateways/' },
-      to: { path: '^src/hub/', pathNot: '^src/hub/hub\\.ts$' },
+      to: { path: '^src/hub/', pathNot: '^src/hub/(core/hub|features/[^/]+/gateway-api)\\.ts$' },
     },
     {
       name: 'lib-knows-nothing-of-bullpen',
       severity: 'error',
       from: { path: '^src/lib/' },
       to: { path: '^src/', pathNot: '^src/lib/' },
+    },
+    {
+      name: 'the-core-knows-no-feature',
+      severity: 'error',
+      from: { path: '^src/[^/]+/core/' },
+      to: { path: '^src/[^/]+/features(/|\\.ts$)' },
     },
     {
       name: 'protocol-does-no-io',

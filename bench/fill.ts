@@ -1,5 +1,6 @@
 import { sql } from 'kysely'
-import { Hub } from '../src/hub/hub.ts'
+import { Hub } from '../src/hub/core/hub.ts'
+import { FEATURES } from '../src/hub/features.ts'
 import { Settings } from '../src/protocol/settings.ts'
 import { openStore } from '../src/store/open.ts'
 import type { Db } from '../src/store/schema.ts'
@@ -19,7 +20,7 @@ export async function fill(path: string, databaseUrl: string | undefined, messag
   const settings = Settings.parse({ databaseUrl, databaseTimeoutSeconds: 600 })
   const store = await openStore(path, settings)
   try {
-    const hub = await Hub.open({ store, settings, log: console })
+    const hub = await Hub.open({ store, settings, features: FEATURES, log: console })
     const owner = await hub.authenticate(await hub.localCredential({ role: 'owner', name: 'alice', token: undefined }))
     const agent = await hub.call(owner, 'members.create', { name: 'bob' })
     await hub.close()

@@ -6,7 +6,8 @@ import { Shell } from '../src/cli/shell.ts'
 import { thisMachine } from '../src/cli/tui/machine.ts'
 import { createClient } from '../src/client/index.ts'
 import { prepareHome } from '../src/config/home.ts'
-import { Hub } from '../src/hub/hub.ts'
+import { Hub } from '../src/hub/core/hub.ts'
+import { FEATURES } from '../src/hub/features.ts'
 import { Settings } from '../src/protocol/settings.ts'
 import { openStore } from '../src/store/open.ts'
 import { Room } from '../src/ui/model/room.ts'
@@ -60,7 +61,7 @@ async function teamOf(root: string, messages: number) {
 async function addReaders(path: string): Promise<string[]> {
   const settings = Settings.parse({})
   const store = await openStore(path, settings)
-  const hub = await Hub.open({ store, settings, log: console })
+  const hub = await Hub.open({ store, settings, features: FEATURES, log: console })
   const owner = await hub.authenticate(await hub.localCredential({ role: 'owner', name: 'alice', token: undefined }))
   const tokens: string[] = []
   for (let reader = 0; reader < WARM_UP_SAMPLES + SAMPLES; reader++) {

@@ -6,7 +6,8 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { promisify } from 'node:util'
 import { Client } from '../src/client/client.ts'
 import { inProcessTransport } from '../src/gateways/in-process.ts'
-import { Hub } from '../src/hub/hub.ts'
+import { Hub } from '../src/hub/core/hub.ts'
+import { FEATURES } from '../src/hub/features.ts'
 import { Settings } from '../src/protocol/settings.ts'
 import { openStore } from '../src/store/open.ts'
 import { type PuppetTurn, puppetRunner } from '../test/support/puppet.ts'
@@ -27,7 +28,12 @@ export async function runs(): Promise<Figure[]> {
   const directory = realpathSync(mkdtempSync(join(tmpdir(), 'bullpen-bench-')))
   const settings = Settings.parse({})
   const store = await openStore(join(directory, 'bullpen.db'), settings)
-  const hub = await Hub.open({ store, settings, log: { info() {}, warn() {}, error: console.error } })
+  const hub = await Hub.open({
+    store,
+    settings,
+    features: FEATURES,
+    log: { info() {}, warn() {}, error: console.error },
+  })
   try {
     const { turnMs, statusMs } = await measure(hub, settings, directory)
     const limitMs = 3 * statusMs + ALLOWANCE_MS

@@ -4,7 +4,8 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { Client } from '../src/client/client.ts'
 import { inProcessTransport } from '../src/gateways/in-process.ts'
-import { Hub } from '../src/hub/hub.ts'
+import { Hub } from '../src/hub/core/hub.ts'
+import { FEATURES } from '../src/hub/features.ts'
 import { dispatcherSetup } from '../src/protocol/features/forges/choice.ts'
 import { Settings } from '../src/protocol/settings.ts'
 import { openSqlite } from '../src/store/sqlite.ts'
@@ -26,7 +27,7 @@ export async function watches(): Promise<Figure[]> {
   const settings = Settings.parse({ repo: 'acme/app', githubApiUrl: github.url })
   const log = { info() {}, warn() {}, error: console.error }
   const store = await openSqlite(join(directory, 'store.db'))
-  const hub = await Hub.open({ store, settings, log })
+  const hub = await Hub.open({ store, settings, features: FEATURES, log })
   try {
     const numbers = openPulls(github, root)
     const as = async (role) =>

@@ -1,7 +1,8 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { Hub } from '../src/hub/hub.ts'
+import { Hub } from '../src/hub/core/hub.ts'
+import { FEATURES } from '../src/hub/features.ts'
 import { Settings } from '../src/protocol/settings.ts'
 import { openStore } from '../src/store/open.ts'
 import { type Figure, timeRatio } from './figures.ts'
@@ -51,7 +52,7 @@ export async function why(): Promise<Figure[]> {
 async function teamWith(path: string, decisions: number) {
   const settings = Settings.parse({})
   const store = await openStore(path, settings)
-  const hub = await Hub.open({ store, settings, log: console })
+  const hub = await Hub.open({ store, settings, features: FEATURES, log: console })
   const owner = await hub.authenticate(await hub.localCredential({ role: 'owner', name: 'alice', token: undefined }))
   const call: (name, input) => ReturnType<Hub['call']> = (name, input) => hub.call(owner, name, input)
 

@@ -2,7 +2,8 @@
 import { Client } from '../../src/client/client.ts'
 import { cueIn } from '../../src/demo/story-cues.ts'
 import { inProcessTransport } from '../../src/gateways/in-process.ts'
-import { Hub } from '../../src/hub/hub.ts'
+import { Hub } from '../../src/hub/core/hub.ts'
+import { FEATURES } from '../../src/hub/features.ts'
 import { pause } from '../../src/lib/signals.ts'
 import { Settings } from '../../src/protocol/settings.ts'
 import { memberOf, quiet } from '../../test/support/hub.ts'
@@ -19,7 +20,7 @@ const PATIENCE_MS = 120_000
 export async function openHub(place: string) {
   const settings = Settings.parse({ port: 0, dayZone: 'UTC', keepAwake: false })
   const store = await openAt(place, { now: () => NOW })
-  const hub = await Hub.open({ store, settings, log: quiet })
+  const hub = await Hub.open({ store, settings, features: FEATURES, log: quiet })
   return {
     hub,
     settings,

@@ -75,5 +75,5 @@ export async function leaveWorkUnfinished(alice: Member, cwd: string) {
 export async function queueWebhook(team: SampleHub, alice: Member) {
   await alice.call('webhooks.add', { name: 'ops', url: 'https://example.com/hook', events: ['message.posted'] })
   await alice.send('#team', 'This is the last message.')
-  await team.hub.outbox.fill()
+  await team.hub.gatewayApi(Outbox).fill()
 }

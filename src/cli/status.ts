@@ -1,6 +1,6 @@
 import { count } from '../lib/text.ts'
 import { hasCode } from '../protocol/core/errors.ts'
-import type { StoredGrant } from '../protocol/features/grants/grant.ts'
+import type { StoredGrant } from '../protocol/core/grant.ts'
 import { hubUrl } from './connect.ts'
 import type { Shell } from './shell.ts'
 import { showAgents } from './wording.ts'

@@ -1,5 +1,5 @@
+import { distinct, type Grant } from '../protocol/core/grant.ts'
 import { flagName } from '../protocol/core/names.ts'
-import { distinct, type Grant } from '../protocol/features/grants/grant.ts'
 import { isPerProject, type SettingName, Settings } from '../protocol/settings.ts'
 import { type Env, type Home, projectFiles, projectRoot } from './home.ts'
 import { Roles } from './roles.ts'

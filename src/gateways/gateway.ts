@@ -1,4 +1,4 @@
-import type { Caller, Hub } from '../hub/hub.ts'
+import type { Caller, Hub } from '../hub/core/hub.ts'
 import type { Log } from '../lib/log.ts'
 import type { Settings } from '../protocol/settings.ts'
 

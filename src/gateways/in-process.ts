@@ -1,4 +1,4 @@
-import type { Hub } from '../hub/hub.ts'
+import type { Hub } from '../hub/core/hub.ts'
 import type { HubEvent } from '../protocol/events.ts'
 import type { OperationName } from '../protocol/operations.ts'
 

@@ -1,8 +1,8 @@
 import type { AgentSpec, McpServer } from '../protocol/core/agent.ts'
 import type { Permissions, Rights } from '../protocol/core/fields.ts'
+import type { Grant } from '../protocol/core/grant.ts'
 import type { Usage } from '../protocol/core/usage.ts'
 import type { Question } from '../protocol/features/approvals/approval.ts'
-import type { Grant } from '../protocol/features/grants/grant.ts'
 import type { Processes } from '../workspace/exec/processes.ts'
 import type { Sandbox } from '../workspace/sandbox/sandbox.ts'
 

@@ -1,6 +1,7 @@
 import * as approvals from './features/approvals/index.ts'
 import * as browsers from './features/browsers/index.ts'
 import * as decisions from './features/decisions/index.ts'
+import * as escalations from './features/escalations/index.ts'
 import * as experts from './features/experts/index.ts'
 import * as grants from './features/grants/index.ts'
 import * as handoffs from './features/handoffs/index.ts'
@@ -24,6 +25,7 @@ export const FEATURES = [
   approvals,
   browsers,
   decisions,
+  escalations,
   experts,
   grants,
   handoffs,

@@ -6,14 +6,16 @@ import { deliveryOperations } from './core/operations/deliveries.ts'
 import { hostOperations } from './core/operations/hosts.ts'
 import { machineOperations } from './core/operations/machines.ts'
 import { memberOperations } from './core/operations/members.ts'
-import { messageOperations } from './core/operations/messages.ts'
+import { messageOperations, sendOperations } from './core/operations/messages.ts'
 import type { Member } from './core/records.ts'
 import { FEATURES } from './features.ts'
+import { GatewayFields } from './gateway-fields.ts'
 import { hostingOperations } from './hosting.ts'
 
 const core = {
   ...memberOperations,
   ...channelOperations,
+  ...sendOperations(GatewayFields.shape),
   ...messageOperations,
   ...deliveryOperations,
   ...hostOperations,

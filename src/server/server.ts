@@ -6,7 +6,8 @@ import { readTextFile } from '../config/text-file.ts'
 import type { Addresses, RunningGateway } from '../gateways/gateway.ts'
 import { inProcessTransport } from '../gateways/in-process.ts'
 import { GATEWAYS } from '../gateways/index.ts'
-import { Hub } from '../hub/hub.ts'
+import { Hub } from '../hub/core/hub.ts'
+import { FEATURES } from '../hub/features.ts'
 import type { Log } from '../lib/log.ts'
 import { writePrivateFile } from '../lib/private-file.ts'
 import { aborted } from '../lib/signals.ts'
@@ -40,7 +41,7 @@ export async function runServer({ home, env, given, log, flags, stopping, onRead
   try {
     const store = await openStore(home.store, settings)
     undo.push(() => store.close())
-    const hub = await Hub.open({ store, settings, log })
+    const hub = await Hub.open({ store, settings, features: FEATURES, log })
     undo.push(() => hub.close())
     await keepCredential(hub, home.ownerCredential, 'owner', toName(userName(env), 'owner'))
     // On a shared store each home's runner is a member of its own, so none is made that will not be used.

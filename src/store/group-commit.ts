@@ -42,7 +42,6 @@ export class GroupCommit {
   #isIdle = false
   #draining: Promise<void> | undefined
   #lastSeq: number | undefined
-  #handed: unknown
   #closed = false
 
   constructor(writer: Writer) {
@@ -74,22 +73,15 @@ export class GroupCommit {
         const { commit, outcomes } = await this.#writer.connect((db) => this.#commit(db, jobs))
         for (const settle of outcomes) settle()
         for (const listener of this.#listeners) listener(commit)
-        if (this.#writer.shared) this.#forget()
-        else this.#lastSeq = commit.lastSeq
+        this.#lastSeq = this.#writer.shared ? undefined : commit.lastSeq
       } catch (error) {
-        this.#forget()
+        this.#lastSeq = undefined
         for (const job of jobs) job.reject(this.#writer.asStorageFailure(error) ?? error)
       }
       this.#isIdle = false
       this.#idling.refresh()
     }
     this.#draining = undefined
-  }
-
-  /** For when the store may no longer be as the last job left it. */
-  #forget(): void {
-    this.#lastSeq = undefined
-    this.#handed = undefined
   }
 
   async #commit(db: Db, jobs: Job[]): Promise<{ commit: Commit; outcomes: (() => void)[] }> {
@@ -129,20 +121,12 @@ export class GroupCommit {
     const at = isoTime(now)
     const events: LoggedEvent[] = []
     let lastSeq = commit.lastSeq
-    let handedOn: unknown
-    const handed = this.#handed
-    this.#handed = undefined
     const value = await job.work({
       db,
       now,
       nextSeq: () => ++lastSeq,
       emit: (event, audience, seq = ++lastSeq) => events.push({ event: { seq, at, ...event } as HubEvent, audience }),
-      handed,
-      handOn: (knowledge) => {
-        handedOn = knowledge
-      },
     })
-    this.#handed = handedOn
     commit.lastSeq = lastSeq
     commit.events = commit.events.concat(events.sort((a, b) => a.event.seq - b.event.seq))
     return () => job.resolve(value)

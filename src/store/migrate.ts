@@ -10,16 +10,9 @@ import { runs } from './migrations/007-runs.ts'
 import { watches } from './migrations/008-watches.ts'
 import { learning } from './migrations/009-learning.ts'
 import { grants } from './migrations/010-grants.ts'
+import { plainNames } from './migrations/011-plain-names.ts'
+import type { Flavour, Migration } from './migrations/migration.ts'
 import type { Db } from './schema.ts'
-
-/** The words of a migration that differ by database. */
-export interface Flavour {
-  integer: string
-  searchTables: string
-}
-
-/** Statements, each ending its line with a semicolon. */
-export type Migration = (flavour: Flavour) => string
 
 /** A store's version is the number of these that it has run. A released one is never edited. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -33,6 +26,7 @@ export const MIGRATIONS: readonly Migration[] = [
   watches,
   learning,
   grants,
+  plainNames,
 ]
 
 export function assertSupported(version: number, supported: number): void {

@@ -62,7 +62,7 @@ export interface MessageRow {
   details: string | null
   action: string | null
   artifacts: Json | null
-  irc: Json | null
+  gateway_fields: Json | null
   reply_to: number | null
   hop: number
   /** The hop-0 message that this one descends from. */

@@ -15,10 +15,6 @@ export interface Transaction {
   /** Takes the next number of the log, for use as an id or as the `seq` of an event to come. */
   nextSeq(): number
   emit(event: NewEvent, audience: string, seq?: number): void
-  /** What the write just before this one handed on. It is gone if that one failed, or another hub may have written. */
-  handed: unknown
-  /** Leaves what this work knows about the record for the next write, and for no later one. */
-  handOn(knowledge: unknown): void
 }
 
 /** Everything that was committed after `afterSeq`, up to and including `lastSeq`. */

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest'
 import { homePaths } from '../../src/config/home.ts'
 import { givenSettings, loadProjectSettings } from '../../src/config/settings.ts'
 import { setTrust } from '../../src/config/trust.ts'
-import { grantText } from '../../src/protocol/features/grants/grant.ts'
+import { grantText } from '../../src/protocol/core/grant.ts'
 import { Settings } from '../../src/protocol/settings.ts'
 import { temporaryDirectory, writeFiles } from '../support/files.ts'
 

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest'
 import { sendWebhooks } from '../../src/gateways/webhooks/index.ts'
 import { post } from '../../src/gateways/webhooks/post.ts'
 import { shape } from '../../src/gateways/webhooks/shapes.ts'
+import { Outbox } from '../../src/hub/features/webhooks/gateway-api.ts'
 import { ALERTS } from '../../src/protocol/features/webhooks/webhook.ts'
 import { quiet, startHub } from '../support/hub.ts'
 import { refused } from '../support/refusal.ts'
@@ -129,11 +130,13 @@ test('two hubs on one store take an event once, and one that dies while sending 
   const { alice, hub, path, store, advance } = await hooked({ events: ['message.posted'] })
   const other = store.shared ? (await startHub({}, path)).hub : hub
   await alice.send('#team', 'hello')
-  await Promise.all([hub.outbox.fill(), other.outbox.fill()])
-  const taken = (await Promise.all([hub.outbox.take('ops'), other.outbox.take('ops')])).filter(Boolean)
+  await Promise.all([hub.gatewayApi(Outbox).fill(), other.gatewayApi(Outbox).fill()])
+  const taken = (await Promise.all([hub.gatewayApi(Outbox).take('ops'), other.gatewayApi(Outbox).take('ops')])).filter(
+    Boolean,
+  )
   expect(taken).toHaveLength(1)
   advance(12)
-  expect(await hub.outbox.take('ops')).toEqual(taken[0])
+  expect(await hub.gatewayApi(Outbox).take('ops')).toEqual(taken[0])
 })
 
 test('a test says what came of it, and a password in the address becomes a header', async () => {

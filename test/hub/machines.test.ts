@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { chooseRunner } from '../../src/hub/hosts/placement.ts'
+import { chooseRunner } from '../../src/hub/core/hosts/placement.ts'
 import { startHub } from '../support/hub.ts'
 import { refused } from '../support/refusal.ts'
 import { contentsOf } from '../support/stores.ts'

@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { advance, OPEN, retryDelayMs } from '../../src/hub/deliveries/life.ts'
-import { nextHop, whoIsWoken } from '../../src/hub/deliveries/wake-rules.ts'
+import { advance, OPEN, retryDelayMs } from '../../src/hub/core/deliveries/life.ts'
+import { nextHop, whoIsWoken } from '../../src/hub/core/deliveries/wake-rules.ts'
 
 const party = fc.constantFrom(
   ...[

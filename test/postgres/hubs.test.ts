@@ -73,14 +73,13 @@ test("a credential revoked on one hub ends its member's stream on another", asyn
 
 test('one hub has the periodic duties, and another takes them when its lease lapses', async () => {
   const { a, b } = await twoHubs()
-  const holders = async () =>
-    (await a.store.db.selectFrom('duty_leases').selectAll().execute()).map((row) => row.holder)
-  await expect.poll(() => [a, b].filter(({ hub }) => hub.onDuty)).toHaveLength(1)
-  const [first, second] = a.hub.onDuty ? [a, b] : [b, a]
+  const holders = async () => (await a.store.db.selectFrom('job_leases').selectAll().execute()).map((row) => row.holder)
+  await expect.poll(() => [a, b].filter(({ hub }) => hub.runsJobs)).toHaveLength(1)
+  const [first, second] = a.hub.runsJobs ? [a, b] : [b, a]
   const before = await holders()
   second.advance(60)
-  await expect.poll(() => [first.hub.onDuty, second.hub.onDuty]).toEqual([false, true])
+  await expect.poll(() => [first.hub.runsJobs, second.hub.runsJobs]).toEqual([false, true])
   expect(await holders()).not.toEqual(before)
   await second.close()
-  await expect.poll(() => first.hub.onDuty).toBe(true)
+  await expect.poll(() => first.hub.runsJobs).toBe(true)
 })

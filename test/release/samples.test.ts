@@ -17,6 +17,7 @@ const PASSING = [
   'halted_chains',
   'halts',
   'host_calls',
+  'job_leases',
   'team_pause',
   'workflow_commands',
 ]

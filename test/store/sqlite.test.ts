@@ -68,24 +68,6 @@ test('writes that arrive together share a commit, and one that fails takes only 
   expect(await store.db.selectFrom('halted_chains').selectAll().execute()).toEqual([{ chain: 1 }, { chain: 3 }])
 })
 
-test('what a write hands on reaches the next write only, and not if it fails', async () => {
-  const { store } = await startHub()
-  const handOn = (value: string) => store.write(async (tx) => tx.handOn(value))
-  const handed = () => store.write(async (tx) => tx.handed)
-  const fail = () =>
-    store.write(async (tx) => {
-      tx.handOn('from a failure')
-      throw new Error('refused')
-    })
-  await handOn('a')
-  expect([await handed(), await handed()]).toEqual(['a', undefined])
-  const together = await Promise.allSettled([handOn('b'), handed(), handOn('c'), fail(), handed()])
-  expect(together.map(({ value }) => value)).toEqual([undefined, 'b', undefined, undefined, undefined])
-  await handOn('d')
-  await expect(fail()).rejects.toThrow('refused')
-  expect(await handed()).toBeUndefined()
-})
-
 test('a full database fails the send, still reads, and recovers when there is room', async () => {
   const { store, alice } = await startHub()
   const limitPages = (pages: number) => store.write(({ db }) => sql.raw(`pragma max_page_count = ${pages}`).execute(db))

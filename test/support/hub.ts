@@ -3,7 +3,8 @@ import { Client } from '../../src/client/client.ts'
 import { http } from '../../src/gateways/http/index.ts'
 import { inProcessTransport } from '../../src/gateways/in-process.ts'
 import { mcp } from '../../src/gateways/mcp/index.ts'
-import { Hub } from '../../src/hub/hub.ts'
+import { Hub } from '../../src/hub/core/hub.ts'
+import { FEATURES } from '../../src/hub/features.ts'
 import { Settings } from '../../src/protocol/settings.ts'
 import { newStorePlace, openAt } from './stores.ts'
 
@@ -18,7 +19,7 @@ export async function startHub(given = {}, place: string | undefined = undefined
   let now = Date.parse('2027-01-04T09:00:00Z')
   const settings = Settings.parse({ port: 0, ...given })
   const store = await openAt(path, { now: () => now })
-  const hub = await Hub.open({ store, settings, log: quiet })
+  const hub = await Hub.open({ store, settings, features: FEATURES, log: quiet })
   // A test that moves the clock also says when to sweep, or the hub's own timer would lapse a lease between two of its steps.
   const sweep = hub.sweep.bind(hub)
   let sweepsByItself = true

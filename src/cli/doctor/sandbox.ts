@@ -1,5 +1,5 @@
 import { hostname } from 'node:os'
-import type { StoredGrant } from '../../protocol/features/grants/grant.ts'
+import type { StoredGrant } from '../../protocol/core/grant.ts'
 import { harnessEnvironment } from '../../runner/machine/environment.ts'
 import { probeSandbox } from '../../workspace/sandbox/probe.ts'
 import { type Check, failure, ok, type Patient, warning } from './finding.ts'

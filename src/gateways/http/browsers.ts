@@ -1,6 +1,7 @@
 import type { Context } from 'hono'
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie'
-import type { Caller, Hub } from '../../hub/hub.ts'
+import type { Caller, Hub } from '../../hub/core/hub.ts'
+import { Browsers } from '../../hub/features/browsers/gateway-api.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import { PAGE_KEY_HEADER } from '../../protocol/features/browsers/browser.ts'
 import type { Settings } from '../../protocol/settings.ts'
@@ -16,7 +17,7 @@ function cookieName({ req }: Context): string {
 export async function signIn(context: Context, hub: Hub, settings: Settings, input: unknown): Promise<Response> {
   // Behind a proxy, only the browser knows that the connection is encrypted.
   const secure = (context.req.header('origin') ?? context.req.url).startsWith('https:')
-  const { cookie, key } = await hub.browsers.signIn(input, secure)
+  const { cookie, key } = await hub.gatewayApi(Browsers).signIn(input, secure)
   setCookie(context, cookieName(context), cookie, {
     ...COOKIE,
     secure,
@@ -33,7 +34,7 @@ export function browserOf(context: Context, hub: Hub, draining: AbortSignal): Pr
   if (draining.aborted) throw new BullpenError('unavailable', 'The hub is stopping.')
   const site = context.req.header('sec-fetch-site') ?? 'same-origin'
   if (site !== 'same-origin') throw new BullpenError('forbidden', "Only the hub's own page can act as a browser.")
-  return hub.browsers.authenticate({ cookie: getCookie(context, cookieName(context)) ?? '', key })
+  return hub.gatewayApi(Browsers).authenticate({ cookie: getCookie(context, cookieName(context)) ?? '', key })
 }
 
 /** Drops the cookie of a browser that has just revoked its own credential. */

@@ -1,6 +1,6 @@
 import type { Context, MiddlewareHandler } from 'hono'
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client'
-import type { Hub } from '../../hub/hub.ts'
+import type { Hub } from '../../hub/core/hub.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
 
 const SECONDS = [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10]
@@ -14,7 +14,7 @@ export function createMetrics(hub: Hub) {
   const requests = new Counter(metric('requests_total', 'Requests to this hub, by result', 'operation', 'code'))
   const durations = new Histogram({ ...metric('request_seconds', 'Time to answer', 'operation'), buckets: SECONDS })
   const storeUp = new Gauge(metric('store_up', 'Whether this hub can read the store'))
-  const onDuty = new Gauge(metric('on_duty', 'Whether this hub does the periodic duties'))
+  const runsJobs = new Gauge(metric('on_duty', 'Whether this hub runs the periodic jobs'))
   const seq = new Gauge(metric('log_seq', 'The newest seq of the event log'))
   const members = new Gauge(metric('members', 'Members that are not archived'))
   const runners = new Gauge(metric('live_runners', 'Runners with a live heartbeat'))
@@ -43,7 +43,7 @@ export function createMetrics(hub: Hub) {
       watchesProcess = true
       const stats = await hub.stats().catch(() => undefined)
       storeUp.set(stats ? 1 : 0)
-      onDuty.set(hub.onDuty ? 1 : 0)
+      runsJobs.set(hub.runsJobs ? 1 : 0)
       if (stats) {
         seq.set(stats.seq)
         members.set(stats.members)

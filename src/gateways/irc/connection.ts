@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net'
-import type { Caller } from '../../hub/hub.ts'
+import type { Caller } from '../../hub/core/hub.ts'
 import type { Input, OperationName, Output } from '../../protocol/operations.ts'
 import type { Broadcast, Bundle } from './broadcast.ts'
 import { Capabilities } from './capabilities.ts'

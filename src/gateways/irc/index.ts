@@ -1,6 +1,6 @@
 import { createServer, type Socket } from 'node:net'
 import { createServer as createTlsServer } from 'node:tls'
-import type { Hub } from '../../hub/hub.ts'
+import type { Hub } from '../../hub/core/hub.ts'
 import type { Log } from '../../lib/log.ts'
 import { BullpenError, hasCode } from '../../protocol/core/errors.ts'
 import type { Settings } from '../../protocol/settings.ts'

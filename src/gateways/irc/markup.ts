@@ -3,6 +3,7 @@ import { bodyOf } from '../../protocol/core/envelope.ts'
 import { Intent } from '../../protocol/core/fields.ts'
 import type { Message } from '../../protocol/core/records.ts'
 import { CLIENT_TAG } from '../../protocol/features/irc/form.ts'
+import { gatewayFieldsOf } from '../../protocol/gateway-fields.ts'
 import type { Tags } from './line.ts'
 
 // How threads, intents and details appear on IRC: as prefixes that anyone can type, and as tags.
@@ -65,14 +66,16 @@ export function printable(text: string): string {
 
 /** `everyLine` starts each line for a client that shows them as separate messages. */
 export function writeMarkup(message: Message): { everyLine: string; firstLine: string; body: string } {
-  const { threadId, title, intent, kind, irc } = message
+  const { threadId, title, intent, kind } = message
+  const irc = gatewayFieldsOf(message)?.irc
   const showsIntent = kind === 'message' && intent !== 'task' && irc?.style !== 'notice'
   const firstLine = (title ? `[thread: ${title}] ` : '') + (showsIntent ? `[${intent}] ` : '')
   const body = irc?.style === 'action' ? bodyOf(message).replace(ACTION_PREFIX, '') : bodyOf(message)
   return { everyLine: threadId ? `[${threadId}] ` : '', firstLine: printable(firstLine), body: printable(body) }
 }
 
-export function markupTags({ threadId, title, intent, details, action, artifacts, replyTo, irc }: Message): Tags {
+export function markupTags(message: Message): Tags {
+  const { threadId, title, intent, details, action, artifacts, replyTo } = message
   const ours = {
     thread: threadId,
     title,
@@ -81,7 +84,7 @@ export function markupTags({ threadId, title, intent, details, action, artifacts
     action,
     artifacts: artifacts.join('\n'),
   }
-  const tags: Tags = { '+draft/reply': replyTo ?? undefined, ...foreignTags(irc?.tags) }
+  const tags: Tags = { '+draft/reply': replyTo ?? undefined, ...foreignTags(gatewayFieldsOf(message)?.irc?.tags) }
   for (const [name, value] of Object.entries(ours)) {
     if (value && Buffer.byteLength(value) <= TAG_VALUE_BYTES) tags[VENDOR + name] = value
   }

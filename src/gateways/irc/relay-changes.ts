@@ -55,9 +55,7 @@ export async function relayChange(server: IrcServer, event: HubEvent, audience: 
       )
     case 'credential.revoked':
       for (const connection of roster.of(member.id)) {
-        await server.hub.door
-          .assertStillIn(connection.me)
-          .catch(() => connection.link.close('Your credential was revoked'))
+        await server.api.assertStillIn(connection.me).catch(() => connection.link.close('Your credential was revoked'))
       }
       return
     case 'signal.sent':

@@ -1,5 +1,5 @@
 import pLimit from 'p-limit'
-import type { Page } from '../../hub/hub.ts'
+import type { Commit } from '../../hub/core/hub.ts'
 import type { Message } from '../../protocol/core/records.ts'
 import type { HubEvent } from '../../protocol/events.ts'
 import { Broadcast, Bundle } from './broadcast.ts'
@@ -19,12 +19,12 @@ export class Relay {
 
   constructor(server: IrcServer) {
     this.#server = server
-    this.#seq = server.hub.door.head
+    this.#seq = server.hub.head
   }
 
   /** Goes on from where it was, so it can be called again after a failure. */
   async follow(signal: AbortSignal): Promise<void> {
-    for await (const page of this.#server.hub.door.pages(this.#seq, signal)) await this.between(() => this.#show(page))
+    for await (const page of this.#server.hub.commits(this.#seq, signal)) await this.between(() => this.#show(page))
   }
 
   /** Runs `work` while no event is being shown, and tells it how far the log has been. */
@@ -34,7 +34,7 @@ export class Relay {
 
   /** Resolves once all that is committed by now has been shown. */
   caughtUp(): Promise<void> | undefined {
-    const seq = this.#server.hub.door.head
+    const seq = this.#server.hub.head
     return seq <= this.#seq ? undefined : new Promise((resolve) => this.#waiters.push({ seq, resolve }))
   }
 
@@ -43,7 +43,7 @@ export class Relay {
     this.#reach(Number.POSITIVE_INFINITY)
   }
 
-  async #show({ events, lastSeq }: Page): Promise<void> {
+  async #show({ events, lastSeq }: Commit): Promise<void> {
     let inChannel: Message[] = []
     for (const { event, audience } of events) {
       if (event.type === 'delivery.changed') {

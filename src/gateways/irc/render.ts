@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import type { Message } from '../../protocol/core/records.ts'
+import { gatewayFieldsOf } from '../../protocol/gateway-fields.ts'
 import type { Capabilities } from './capabilities.ts'
 import { LINE_BYTES, type Line, splitText, type Tags } from './line.ts'
 import { foreignTags, markupTags, writeMarkup } from './markup.ts'
@@ -39,18 +40,14 @@ interface Piece {
 /** One message as protocol lines: a multiline batch for a client that takes them, else a line for each piece. */
 export function renderMessage(message: Message, envelope: Envelope, capabilities: Capabilities): Line[] {
   const { source, target, note = '' } = envelope
-  const isNotice = envelope.asNotice || message.kind === 'notice' || message.irc?.style === 'notice'
-  const isAction = message.irc?.style === 'action' && !isNotice
+  const irc = gatewayFieldsOf(message)?.irc
+  const isNotice = envelope.asNotice || message.kind === 'notice' || irc?.style === 'notice'
+  const isAction = irc?.style === 'action' && !isNotice
   const command = isNotice ? 'NOTICE' : 'PRIVMSG'
   const { everyLine, firstLine, body } = writeMarkup(message)
   const lead = note + everyLine
   const wrap = (text: string) => (isAction ? `\x01ACTION ${text}\x01` : text)
-  const pieces = cut(
-    firstLine,
-    body,
-    message.irc?.breaks,
-    bytesLeftAfter(`:${source} ${command} ${target} :${wrap(lead)}`),
-  )
+  const pieces = cut(firstLine, body, irc?.breaks, bytesLeftAfter(`:${source} ${command} ${target} :${wrap(lead)}`))
 
   const stamp = stampTags(
     { time: message.createdAt, account: message.authorKind === 'guest' ? undefined : message.author },
@@ -63,7 +60,7 @@ export function renderMessage(message: Message, envelope: Envelope, capabilities
   if (pieces.length === 1 || isAction || !takesMultiline(capabilities)) {
     const shown = pieces.filter(({ text }) => text !== '')
     // Only the first line may bear the id, but the rest are from the same sender.
-    const later = capabilities.has('message-tags') ? { ...stamp, bot, ...foreignTags(message.irc?.tags) } : stamp
+    const later = capabilities.has('message-tags') ? { ...stamp, bot, ...foreignTags(irc?.tags) } : stamp
     return shown.map(({ text }, index) => line(index === 0 ? whole : later, lead + text))
   }
   return multiline(message.id, line(whole, ''), pieces, lead)

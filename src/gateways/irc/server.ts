@@ -1,6 +1,7 @@
 import type { Socket } from 'node:net'
 import { hostname } from 'node:os'
-import type { Caller, Hub } from '../../hub/hub.ts'
+import type { Caller, Hub } from '../../hub/core/hub.ts'
+import { PresenceApi } from '../../hub/features/presence/gateway-api.ts'
 import type { Log } from '../../lib/log.ts'
 import { pause } from '../../lib/signals.ts'
 import { BullpenError, explain, hasCode } from '../../protocol/core/errors.ts'
@@ -16,6 +17,7 @@ const RETRY_MS = 500
 /** The IRC server on one port. It keeps no record of its own: it translates commands to operations, and events to lines. */
 export class IrcServer {
   readonly hub: Hub
+  readonly api: PresenceApi
   readonly settings: Settings
   readonly name: string
   readonly startedAt = new Date()
@@ -33,6 +35,7 @@ export class IrcServer {
 
   constructor(hub: Hub, settings: Settings, log: Log, handleNext: IrcServer['handleNext']) {
     this.hub = hub
+    this.api = hub.gatewayApi(PresenceApi)
     this.settings = settings
     this.name = settings.ircName
     this.handleNext = handleNext
@@ -43,11 +46,11 @@ export class IrcServer {
 
   async start(port: number): Promise<void> {
     this.#address = `${hostname()}:${port}`
-    await this.hub.door.tendGuests(this.#address, true).catch((error: unknown) => this.report(error))
+    await this.api.renewGuests(this.#address, true).catch((error: unknown) => this.report(error))
     this.#running = Promise.all([
       this.#every(0, () => this.relay.follow(this.#stopping.signal)),
       this.#every(TICK_MS, async () => this.#tick()),
-      this.#every((this.settings.leaseSeconds * 1000) / 3, () => this.hub.door.tendGuests(this.#address, false)),
+      this.#every((this.settings.leaseSeconds * 1000) / 3, () => this.api.renewGuests(this.#address, false)),
     ])
   }
 
@@ -67,7 +70,7 @@ export class IrcServer {
   }
 
   admitGuest(nick: string): Promise<Caller> {
-    return this.hub.door.admitGuest(nick, this.#address)
+    return this.api.admitGuest(nick, this.#address)
   }
 
   /** One client's failure is that client's alone. */
@@ -84,7 +87,7 @@ export class IrcServer {
   async remove(connection: Connection, reason: string): Promise<void> {
     const { member } = connection
     try {
-      if (member?.role === 'guest') await this.hub.door.dismissGuest(member, reason)
+      if (member?.role === 'guest') await this.api.dismissGuest(member, reason)
       else if (member && this.roster.of(member.id).size <= 1) await connection.call('members.away', { text: null })
       await this.relay.caughtUp()
     } catch (error) {

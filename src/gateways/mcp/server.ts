@@ -1,5 +1,5 @@
 import { createMcpHandler, Server } from '@modelcontextprotocol/server'
-import type { Caller, Hub } from '../../hub/hub.ts'
+import type { Caller, Hub } from '../../hub/core/hub.ts'
 import { BullpenError, explain } from '../../protocol/core/errors.ts'
 import { HUB_NAME } from '../../protocol/core/names.ts'
 import { VERSION } from '../../protocol/core/version.ts'

@@ -1,4 +1,5 @@
-import type { Hub } from '../../hub/hub.ts'
+import type { Hub } from '../../hub/core/hub.ts'
+import { Outbox } from '../../hub/features/webhooks/gateway-api.ts'
 import type { Log } from '../../lib/log.ts'
 import { pause } from '../../lib/signals.ts'
 import { hasCode } from '../../protocol/core/errors.ts'
@@ -9,10 +10,11 @@ const INTERVAL_MS = 1000
 
 export const webhooks: Gateway = { start: async ({ hub, settings, log }) => sendWebhooks(hub, settings, log) }
 
-/** Empties the outbox while this hub is the one on duty. Each webhook has a line of its own, so a slow one delays no other. */
+/** Empties the outbox while this hub runs the periodic jobs. Each webhook has its own queue, so a slow one delays no other. */
 export function sendWebhooks(hub: Hub, settings: Settings, log: Log, intervalMs = INTERVAL_MS): RunningGateway {
   const stopping = new AbortController()
   const { signal } = stopping
+  const outbox = hub.gatewayApi(Outbox)
   const lines = new Map<string, Promise<void>>()
   // The hub itself reports a store that is away.
   const complain = (error: unknown) =>
@@ -20,13 +22,13 @@ export function sendWebhooks(hub: Hub, settings: Settings, log: Log, intervalMs 
 
   async function drain(webhook: string): Promise<void> {
     while (!signal.aborted) {
-      const letter = await hub.outbox.take(webhook)
+      const letter = await outbox.take(webhook)
       if (!letter) return
       const { post } = await import('./post.ts')
       const failure = await post(letter, settings.webhookTimeoutSeconds, signal)
       if (failure && signal.aborted) return
       if (failure) log.warn({ webhook, reason: failure.error }, 'a webhook was not delivered')
-      await hub.outbox.settle(letter, failure)
+      await outbox.settle(letter, failure)
       // A receiver that is down or busy is not sent its whole backlog.
       if (failure) return
     }
@@ -34,7 +36,7 @@ export function sendWebhooks(hub: Hub, settings: Settings, log: Log, intervalMs 
 
   async function run(): Promise<void> {
     while (await pause(intervalMs, signal)) {
-      const waiting = hub.onDuty ? await hub.outbox.fill().catch(complain) : undefined
+      const waiting = hub.runsJobs ? await outbox.fill().catch(complain) : undefined
       for (const webhook of waiting ?? []) {
         if (lines.has(webhook)) continue
         const line = drain(webhook).catch(complain)

@@ -1,5 +1,4 @@
 import { z } from 'zod'
-import { IrcForm } from '../features/irc/form.ts'
 import { Intent, MemberKind, Rights, Role, Time, WakePolicy } from './fields.ts'
 
 export const Member = z.object({
@@ -52,7 +51,7 @@ export const Thread = z.object({
   createdAt: Time,
 })
 
-export const Message = z.object({
+const CoreMessage = z.object({
   id: z.string(),
   ...place,
   threadId: z.string().nullable(),
@@ -66,11 +65,13 @@ export const Message = z.object({
   details: z.string().nullable(),
   action: z.string().nullable(),
   artifacts: z.array(z.string()),
-  irc: IrcForm.nullable(),
   replyTo: z.string().nullable(),
   hop: z.int(),
   createdAt: Time,
 })
+
+/** A message may also carry fields that only a gateway reads. */
+export const Message: typeof CoreMessage = CoreMessage.loose()
 
 export const DeliveryState = z.enum(['pending', 'claimed', 'seen', 'acked', 'held', 'dead'])
 export const Cause = z.enum([

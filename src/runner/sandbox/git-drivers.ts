@@ -1,7 +1,7 @@
 import { dirname } from 'node:path'
 import { shellWord } from '../../lib/text.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
-import type { Grant } from '../../protocol/features/grants/grant.ts'
+import type { Grant } from '../../protocol/core/grant.ts'
 import type { Confine } from '../../workspace/git/drivers.ts'
 import { placeOf } from '../../workspace/git/private/places.ts'
 import { DriverSandboxes } from '../../workspace/sandbox/for-drivers.ts'

@@ -1,4 +1,4 @@
-import type { Migration } from '../migrate.ts'
+import type { Migration } from './migration.ts'
 
 export const team: Migration = ({ integer, searchTables }) => `
 create table events (

@@ -1,4 +1,4 @@
-import type { Migration } from '../migrate.ts'
+import type { Migration } from './migration.ts'
 
 export const standingTeam: Migration = ({ integer }) => `
 alter table agents add column permission_mode text;

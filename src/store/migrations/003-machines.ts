@@ -1,4 +1,4 @@
-import type { Migration } from '../migrate.ts'
+import type { Migration } from './migration.ts'
 
 export const machines: Migration = ({ integer }) => `
 -- It led SQLite to walk a member's whole history, where deliveries_by_state goes straight to the open ones.

@@ -1,6 +1,7 @@
 import { sql } from 'kysely'
 import { BullpenError } from '../../protocol/core/errors.ts'
-import { assertSupported, type Flavour, type Migration, migrate } from '../migrate.ts'
+import { assertSupported, migrate } from '../migrate.ts'
+import type { Flavour, Migration } from '../migrations/migration.ts'
 import type { Db } from '../schema.ts'
 import type { SearchIndex } from '../store.ts'
 

@@ -1,4 +1,4 @@
-import type { Grant } from '../../protocol/features/grants/grant.ts'
+import type { Grant } from '../../protocol/core/grant.ts'
 import type { Millis } from './columns.ts'
 
 export interface GrantTables {

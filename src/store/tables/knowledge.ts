@@ -44,7 +44,7 @@ export interface DecisionRow {
 }
 
 /** A question to a tag, for as long as it is going round. */
-export interface RoomQuestionRow {
+export interface TagQuestionRow {
   message_seq: number
   tags: Json
   /** The ids of the members asked so far. The last one has it now. */
@@ -82,6 +82,6 @@ export interface KnowledgeTables {
   decision_terms: { term: string; lineage: number }
   /** `asked_seq` is the last question that went to the member under this tag. */
   subscriptions: { tag: string; member_id: string; asked_seq: number }
-  room_questions: RoomQuestionRow
+  tag_questions: TagQuestionRow
   handoffs: HandoffRow
 }

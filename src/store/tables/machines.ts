@@ -13,6 +13,6 @@ export interface InviteRow {
 }
 
 export interface MachineTables {
-  duty_leases: { duty: string; holder: string; expires_at: Millis }
+  job_leases: { name: string; holder: string; expires_at: Millis }
   invites: InviteRow
 }

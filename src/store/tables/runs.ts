@@ -29,7 +29,7 @@ export interface WorkflowRow {
   updated_at: Millis
 }
 
-export interface HireRow {
+export interface WorkflowAgentRow {
   workflow_id: string
   member_id: string
   engaged: Flag
@@ -60,6 +60,6 @@ export interface StepRow {
 export interface RunTables {
   workflows: WorkflowRow
   workflow_commands: { seq: number; workflow_id: string; name: string; input: Json }
-  hires: HireRow
+  workflow_agents: WorkflowAgentRow
   steps: StepRow
 }

@@ -1,4 +1,5 @@
-import type { Escalation, Finding, SupervisionMode } from '../../protocol/features/supervision/supervision.ts'
+import type { Escalation } from '../../protocol/features/escalations/index.ts'
+import type { Finding, SupervisionMode } from '../../protocol/features/supervision/supervision.ts'
 import type { WebhookFormat } from '../../protocol/features/webhooks/webhook.ts'
 import type { Flag, Json, Millis } from './columns.ts'
 

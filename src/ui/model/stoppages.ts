@@ -1,8 +1,8 @@
 import type { Client } from '../../client/client.ts'
 import { oneLine } from '../../lib/text.ts'
+import type { Escalation, EscalationAction } from '../../protocol/features/escalations/index.ts'
 import type { Milestone } from '../../protocol/features/milestones/milestone.ts'
 import type { Run } from '../../protocol/features/runs/run.ts'
-import type { Escalation, EscalationAction } from '../../protocol/features/supervision/supervision.ts'
 import type { Answer, Need } from './needs.ts'
 import { raisedCap } from './work/runs.ts'
 

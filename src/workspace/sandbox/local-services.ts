@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs'
 import { connect } from 'node:net'
 import { join } from 'node:path'
 import { parseEnv } from 'node:util'
-import { isPort } from '../../protocol/features/grants/grant.ts'
+import { isPort } from '../../protocol/core/grant.ts'
 import { textOf } from '../text-file.ts'
 
 const ENV_FILE = /^\.env(\.(?!example$|sample$|template$|dist$).+)?$/

@@ -1,6 +1,6 @@
 import { matchesDomainPatternWithPort } from '@anthropic-ai/sandbox-runtime/dist/sandbox/domain-pattern.js'
 import type { Rights } from '../../protocol/core/fields.ts'
-import type { Grant } from '../../protocol/features/grants/grant.ts'
+import type { Grant } from '../../protocol/core/grant.ts'
 import type { Destination } from './dialler.ts'
 import { listeningAmong } from './local-services.ts'
 import type { Policy } from './policy.ts'

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import which from 'which'
-import { type Grant, valuesOf } from '../../protocol/features/grants/grant.ts'
+import { type Grant, valuesOf } from '../../protocol/core/grant.ts'
 import { isCredentialVariable } from '../credentials.ts'
 import { directoriesDown, entriesIn, homeOf, isWithin, isWithinAny, realPath, under, withHome } from '../paths.ts'
 import { isSecretVariable, scan, secretsOf } from './secrets.ts'

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import type { Rights } from '../../protocol/core/fields.ts'
-import type { Grant } from '../../protocol/features/grants/grant.ts'
+import type { Grant } from '../../protocol/core/grant.ts'
 import { noteWorkspaces, ownPath } from '../exec/own-path.ts'
 import { type PrivateGit, usePrivateGit } from '../git/private/index.ts'
 import { folderFor } from '../git/private/places.ts'

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { dirname, isAbsolute, resolve } from 'node:path'
-import { type Grant, isPort } from '../../protocol/features/grants/grant.ts'
+import { type Grant, isPort } from '../../protocol/core/grant.ts'
 import { homeOf, isWithin, isWithinAny, realPath } from '../paths.ts'
 import { listeningAmong, portsInEnvFiles } from './local-services.ts'
 import type { Policy, Site } from './policy.ts'

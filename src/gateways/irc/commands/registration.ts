@@ -67,8 +67,8 @@ export const registrationCommands: Commands = {
 
 /** What another client sent just before may still be waiting for its commit. */
 async function catchUp(connection: Connection): Promise<void> {
-  const { connections, hub } = connection.server
-  if ([...connections].some((other) => other !== connection && !other.isIdle)) await hub.door.settled()
+  const { connections, api } = connection.server
+  if ([...connections].some((other) => other !== connection && !other.isIdle)) await api.settled()
   await connection.showOwnDoings()
 }
 

@@ -44,8 +44,8 @@ async function signIn(connection: Connection, response: string): Promise<void> {
   if (!name || !secret || extra.length > 0 || (actingAs && nameKey(actingAs) !== nameKey(name))) {
     throw new Refusal('SASLFAIL', 'SASL authentication failed: give your own name and your password')
   }
-  const { hub, roster } = connection.server
-  const member = await inIrcWords(hub.door.signIn(name, secret), {
+  const { api, roster } = connection.server
+  const member = await inIrcWords(api.signIn(name, secret), {
     unauthorized: (error) => new Refusal('SASLFAIL', `SASL authentication failed. ${explain(error)}`),
   })
   connection.intro.signedIn = member

@@ -1,4 +1,4 @@
-import type { Caller } from '../../../hub/hub.ts'
+import type { Caller } from '../../../hub/core/hub.ts'
 import { explain, hasCode } from '../../../protocol/core/errors.ts'
 import { VERSION } from '../../../protocol/core/version.ts'
 import type { Connection } from '../connection.ts'
@@ -19,7 +19,7 @@ export async function registerIfReady(connection: Connection): Promise<void> {
   connection.receipts.replaying = true
   // Entering between two events gives one point up to which the member is replayed, and from which it is relayed.
   const { channels, seq } = await server.relay.between(async (relayedSeq) => {
-    await server.hub.door.assertStillIn(member)
+    await server.api.assertStillIn(member)
     const listed = member.role === 'guest' ? [] : await connection.call('channels.list', {})
     const joined = listed.filter((channel) => channel.joined).map(({ name }) => name)
     server.roster.enter(connection, joined)
@@ -41,7 +41,7 @@ async function admit(connection: Connection, nick: string): Promise<Caller | und
   const { pass } = intro
   intro.pass = undefined
   try {
-    return await (pass === undefined ? server.admitGuest(nick) : server.hub.door.signIn(nick, pass))
+    return await (pass === undefined ? server.admitGuest(nick) : server.api.signIn(nick, pass))
   } catch (error) {
     if (hasCode(error, 'conflict')) {
       intro.nick = undefined

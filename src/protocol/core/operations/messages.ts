@@ -1,5 +1,4 @@
 import { z } from 'zod'
-import { IrcForm } from '../../features/irc/form.ts'
 import { Address, Id, Intent, Limit, limit, MemberRef, Text, Words } from '../fields.ts'
 import { LIMITS } from '../limits.ts'
 import { Done, operation, quick, repeatable, TEAM, TEAM_AND_GUESTS } from '../operation.ts'
@@ -10,7 +9,7 @@ const Artifacts = z
   .array(Words)
   .refine((all) => all.length <= LIMITS.artifacts, limit(`A message is limited to ${LIMITS.artifacts} artifacts.`))
 
-const draft = {
+export const draft = {
   to: Address.optional().describe('#channel, @member or a thread id; by default where `replyTo` is'),
   text: Words,
   details: Text.optional(),
@@ -20,26 +19,32 @@ const draft = {
   title: Title.optional().describe('Starts a thread'),
   tags: Tags.optional(),
   replyTo: Id.optional(),
-  irc: IrcForm.optional(),
   pasted: z.boolean().optional().describe('More lines may follow at once, so wake agents after a short pause'),
   idempotencyKey: Id.optional().describe('A repeat with the same key gives the first result and posts nothing'),
 }
 
-const Sent = z.object({
+export const Sent = z.object({
   id: z.string(),
   threadId: z.string().nullable(),
   deliveries: z.array(Delivery),
   warnings: z.array(z.string()),
 })
 
+/** `more` is what gateways may add to a message. */
+export function sendOperations<More extends z.ZodRawShape>(more: More) {
+  const fields = { ...draft, ...more }
+  return {
+    'messages.send': quick('Commit a message, and say who it wakes', TEAM_AND_GUESTS, fields, Sent),
+    'messages.sendMany': operation(
+      'Commit several messages in order: all of them, or none',
+      TEAM_AND_GUESTS,
+      { messages: z.array(z.strictObject(fields)).min(1).max(LIMITS.listItems) },
+      z.array(Sent),
+    ),
+  }
+}
+
 export const messageOperations = {
-  'messages.send': quick('Commit a message, and say who it wakes', TEAM_AND_GUESTS, draft, Sent),
-  'messages.sendMany': operation(
-    'Commit several messages in order: all of them, or none',
-    TEAM_AND_GUESTS,
-    { messages: z.array(z.strictObject(draft)).min(1).max(LIMITS.listItems) },
-    z.array(Sent),
-  ),
   'messages.list': quick(
     "Read a conversation, oldest first. This moves the caller's cursor and acks a human's deliveries",
     TEAM_AND_GUESTS,

@@ -9,7 +9,7 @@ export const machineSettings = {
     .max(3600)
     .default(10)
     .describe('How long a silent hub may hold the write lock in PostgreSQL'),
-  dutyLeaseSeconds: seconds.default(10).describe("How long one hub's turn at the periodic duties lasts unrenewed"),
+  dutyLeaseSeconds: seconds.default(10).describe("How long one hub's turn at the periodic jobs lasts unrenewed"),
   hubSilenceSeconds: seconds.default(10).describe('How long a runner waits for a silent hub before it tries again'),
   inviteHours: seconds.default(24).describe('How long an invite lasts'),
   drainSeconds: seconds.default(10).describe('How long a stopping hub waits for requests under way'),

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { Text, Time } from '../../core/fields.ts'
-import { Grant } from '../grants/grant.ts'
+import { Grant } from '../../core/grant.ts'
 
 export const Question = z.object({
   question: Text.max(4000),

@@ -2,8 +2,8 @@ import { z } from 'zod'
 import { Overseers } from '../../core/agent.ts'
 import { event } from '../../core/event.ts'
 import { Id, Text } from '../../core/fields.ts'
-import { Done, HOSTS, OWNERS, ofOwnersAndAgents, operation, quick, TEAM } from '../../core/operation.ts'
-import { Grants, ProjectRoot } from '../grants/grant.ts'
+import { Grants, ProjectRoot } from '../../core/grant.ts'
+import { Done, OWNERS, operation, quick, TEAM } from '../../core/operation.ts'
 import { Approval, ApprovalRule, Question } from './approval.ts'
 
 export const operations = {
@@ -43,28 +43,6 @@ export const operations = {
       answer: Text.max(4000).optional().describe('For questions: option numbers or free text, ";" between questions'),
     },
     Approval,
-  ),
-  // An offer of grants is an approval.
-  'grants.offer': ofOwnersAndAgents(
-    quick(
-      "Ask a person to store grants for a project. A repeat gives that request's state, and a refusal stands",
-      HOSTS,
-      {
-        root: ProjectRoot,
-        grants: Grants.min(1),
-        reason: Text.max(4000).describe('What needs them'),
-        workflow: Id.optional().describe("A run or milestone of the calling runner's, which waits for the answer"),
-      },
-      Approval,
-    ),
-  ),
-  'grants.withdraw': ofOwnersAndAgents(
-    quick(
-      'Cancel the open offers of consent to work with no sandbox on a machine, since one works there now',
-      HOSTS,
-      { machine: Text.max(260).describe('Its host name') },
-      Done,
-    ),
   ),
   'rules.list': quick('List the rules that `always` has stored', OWNERS, {}, z.array(ApprovalRule)),
   'rules.remove': operation('Remove such a rule', OWNERS, { id: Id }, ApprovalRule),

@@ -3,11 +3,11 @@ import { event } from '../../core/event.ts'
 import { Address, Id, Limit, Tag, Text, Words } from '../../core/fields.ts'
 import { operation, quick, TEAM, TEAM_AND_GUESTS } from '../../core/operation.ts'
 import { Tags, Title } from '../../core/operations/channels.ts'
-import { messageOperations } from '../../core/operations/messages.ts'
+import { draft, Sent } from '../../core/operations/messages.ts'
 import { Thread } from '../../core/records.ts'
 import { Decision } from './decision.ts'
 
-const { input: draft, output: Sent } = messageOperations['messages.send']
+const { text, details, action, artifacts, intent, idempotencyKey } = draft
 export const operations = {
   'threads.decide': operation(
     "Make a message its thread's decision, and lock the thread for good. For participants and owners",
@@ -24,8 +24,7 @@ export const operations = {
     TEAM,
     {
       thread: Id,
-      ...draft.pick({ text: true, details: true, action: true, artifacts: true, intent: true, idempotencyKey: true })
-        .shape,
+      ...{ text, details, action, artifacts, intent, idempotencyKey },
       title: Title.optional(),
       tags: Tags.optional().describe("By default the old thread's"),
     },

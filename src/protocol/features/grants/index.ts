@@ -1,8 +1,9 @@
 import { z } from 'zod'
 import { event } from '../../core/event.ts'
-import { Id } from '../../core/fields.ts'
-import { HOSTS, OWNERS, ofOwnersAndAgents, operation, quick } from '../../core/operation.ts'
-import { Grant, ProjectRoot, StoredGrant } from './grant.ts'
+import { Id, Text } from '../../core/fields.ts'
+import { Grant, Grants, ProjectRoot, StoredGrant } from '../../core/grant.ts'
+import { Done, HOSTS, OWNERS, ofOwnersAndAgents, operation, quick } from '../../core/operation.ts'
+import { Approval } from '../approvals/approval.ts'
 
 export const operations = {
   'grants.list': quick(
@@ -23,6 +24,27 @@ export const operations = {
       HOSTS,
       { id: Id },
       StoredGrant,
+    ),
+  ),
+  'grants.offer': ofOwnersAndAgents(
+    quick(
+      "Ask a person to store grants for a project. A repeat gives that request's state, and a refusal stands",
+      HOSTS,
+      {
+        root: ProjectRoot,
+        grants: Grants.min(1),
+        reason: Text.max(4000).describe('What needs them'),
+        workflow: Id.optional().describe("A run or milestone of the calling runner's, which waits for the answer"),
+      },
+      Approval,
+    ),
+  ),
+  'grants.withdraw': ofOwnersAndAgents(
+    quick(
+      'Cancel the open offers of consent to work with no sandbox on a machine, since one works there now',
+      HOSTS,
+      { machine: Text.max(260).describe('Its host name') },
+      Done,
     ),
   ),
 }

@@ -1,5 +1,5 @@
 // The kinds of grant that are answered differently. The web UI needs these, and must not load the schemas' library.
-import type { Grant } from './grant.ts'
+import type { Grant } from '../../core/grant.ts'
 
 /** Only hosts can be stored for every project by an answer. */
 export function areHosts(grants: readonly Grant[]): boolean {

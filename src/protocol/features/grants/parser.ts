@@ -1,7 +1,7 @@
 import { oneLine } from '../../../lib/text.ts'
 import { BullpenError } from '../../core/errors.ts'
+import { Grant, isPort } from '../../core/grant.ts'
 import { suggest } from '../../core/names.ts'
-import { Grant, isPort } from './grant.ts'
 
 type Kind = Exclude<Grant['kind'], 'unsandboxed'>
 

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { BullpenError, explain } from '../../core/errors.ts'
-import { distinct, type Grant } from './grant.ts'
+import { distinct, type Grant } from '../../core/grant.ts'
 import { parseGrants } from './parser.ts'
 
 const Entry = z.union([z.string(), z.number(), z.record(z.string(), z.unknown())], {

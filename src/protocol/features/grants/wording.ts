@@ -1,5 +1,5 @@
 import { inert } from '../../../lib/text.ts'
-import type { Grant } from './grant.ts'
+import type { Grant } from '../../core/grant.ts'
 
 /** Sets a value apart from the sentence round it. */
 export type Quote = (value: string) => string

@@ -2,7 +2,8 @@ import { z } from 'zod'
 import { event } from '../../core/event.ts'
 import { Id, Limit, MemberRef, Text, Words } from '../../core/fields.ts'
 import { Done, OWNERS, operation, quick, TEAM } from '../../core/operation.ts'
-import { Escalation, EscalationAction, Finding, SupervisionMode, Vitals, Whisper } from './supervision.ts'
+import { Escalation, EscalationAction } from '../escalations/index.ts'
+import { Finding, SupervisionMode, Vitals, Whisper } from './supervision.ts'
 
 const name = MemberRef
 const turnId = Id
@@ -32,12 +33,6 @@ const forPeople = {
     OWNERS,
     { name, text: Remark },
     Finding,
-  ),
-  'escalations.list': quick(
-    'List what is holding work up: stuck agents, budgets that are used up, and quotas',
-    TEAM,
-    {},
-    z.array(Escalation),
   ),
   'escalations.resolve': operation(
     'End an escalation by one of its `actions`. Any person may decide about a stuck agent; the rest is for owners',
@@ -99,8 +94,4 @@ const forSessions = {
 
 export const operations = { ...forPeople, ...forSessions }
 
-export const events = [
-  event('supervision.found', { memberId: z.string(), finding: Finding }),
-  event('escalation.opened', { escalation: Escalation }),
-  event('escalation.closed', { escalation: Escalation }),
-]
+export const events = [event('supervision.found', { memberId: z.string(), finding: Finding })]

@@ -25,20 +25,6 @@ export const Whisper = z.object({
   text: z.string(),
 })
 
-export const EscalationAction = z.enum(['resume', 'abort', 'raise', 'lift'])
-
-/** Something that stops work until a person, or the clock, ends it. */
-export const Escalation = z.object({
-  id: z.string(),
-  kind: z.enum(['stuck', 'budget', 'quota']),
-  agent: z.string().nullable().describe('For a quota, the agent that ran into it'),
-  reason: z.string(),
-  actions: z.array(EscalationAction).describe('What `escalations.resolve` takes for it'),
-  until: Time.nullable().describe('When a quota is tried again'),
-  createdAt: Time,
-  resolution: z.string().nullable().describe('How it ended, once it has'),
-})
-
 export const Vitals = z.object({
   id: z.string(),
   name: z.string(),
@@ -58,6 +44,4 @@ export const Vitals = z.object({
 export type SupervisionMode = z.infer<typeof SupervisionMode>
 export type Finding = z.infer<typeof Finding>
 export type Whisper = z.infer<typeof Whisper>
-export type EscalationAction = z.infer<typeof EscalationAction>
-export type Escalation = z.infer<typeof Escalation>
 export type Vitals = z.infer<typeof Vitals>

@@ -1,0 +1,24 @@
+import type { operations } from '../../../protocol/features/escalations/index.ts'
+import { prepared } from '../../../store/prepared.ts'
+import type { Feature } from '../../core/feature.ts'
+import { whenDue } from '../../core/feature.ts'
+import type { Scope } from '../../core/scope.ts'
+import { reads } from '../../core/scope.ts'
+import { closeEscalation, openEscalations, toEscalation } from './records.ts'
+
+export const escalations: Feature<typeof operations> = {
+  operations: {
+    'escalations.list': reads(async (scope) => (await openEscalations(scope).execute()).map(toEscalation)),
+  },
+  job: whenDue(expired, (tx, { row, why }) => closeEscalation(tx, row, why)),
+}
+
+const open = prepared((db) => openEscalations({ db }).select('members.archived_at'))
+
+/** Those that need nobody any more: their time is up, or their agent has left. */
+async function expired({ db, now }: Scope) {
+  return (await open(db, {})).flatMap((row) => {
+    if (row.until !== null) return row.until <= now ? { row, why: 'its time is up' } : []
+    return row.archived_at === null ? [] : { row, why: `${row.agent} was archived` }
+  })
+}

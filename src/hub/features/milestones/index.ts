@@ -1,0 +1,80 @@
+import { BullpenError } from '../../../protocol/core/errors.ts'
+import type { operations } from '../../../protocol/features/milestones/index.ts'
+import type { Milestone } from '../../../protocol/features/milestones/milestone.ts'
+import { parseBudget } from '../../../protocol/features/spend/spend.ts'
+import { overBudget } from '../../../protocol/features/spend/wording.ts'
+import type { Parsed } from '../../../protocol/operations.ts'
+import type { WorkflowRow } from '../../../store/tables/runs.ts'
+import type { Feature } from '../../core/feature.ts'
+import { type Call, reads, type Scope, writes } from '../../core/scope.ts'
+import { command, runnerOf, updateWorkflow } from '../workflows/records.ts'
+import { consult, convene, withdraw } from './people.ts'
+import { boardOf, getMilestone, selectMilestones, setupOf, viewMilestone } from './records.ts'
+import { start } from './start.ts'
+import { issueHolder, withinSteps } from './talk.ts'
+
+export const milestones: Feature<typeof operations> = {
+  operations: {
+    'milestones.start': start,
+    'milestones.get': reads(async (scope, _caller, { id }) => viewMilestone(scope, await getMilestone(scope, id))),
+    'milestones.list': reads(async (scope, _caller, { limit }) => {
+      const rows = await selectMilestones(scope).limit(limit).execute()
+      return Promise.all(rows.map((row) => viewMilestone(scope, row)))
+    }),
+    'milestones.pause': (call, { id }) => halt(call, id, 'pause'),
+    'milestones.stop': (call, { id }) => halt(call, id, 'stop'),
+    'milestones.resume': resume,
+    'milestones.consult': consult,
+    'milestones.withdraw': writes(withdraw),
+    'milestones.convene': writes(convene),
+  },
+  suggestRecipient: issueHolder,
+  adjustWakes: withinSteps,
+}
+
+async function halt(call: Call, idOrName: string, name: 'pause' | 'stop'): Promise<Milestone> {
+  const row = await call.write(async (tx) => {
+    const found = await getMilestone(tx, idOrName)
+    if (name === 'stop' && boardOf(found).status === 'stopped') return found
+    assertUnended(found)
+    return command(tx, found, name, call.caller.name)
+  })
+  return once(call, row, async (_scope, now) => now.activity !== 'active')
+}
+
+async function resume(call: Call, { id, ...limits }: Parsed<'milestones.resume'>): Promise<Milestone> {
+  const row = await call.write(async (tx) => {
+    const found = await getMilestone(tx, id)
+    assertUnended(found)
+    const setup = setupOf(found)
+    const { parallel = setup.settings.parallel, budget = setup.settings.budget } = limits
+    const spent = budget && overBudget(parseBudget(budget), (await viewMilestone(tx, found)).usage)
+    if (spent) {
+      const hint = `Give it more: \`bullpen milestone resume ${found.id} --budget AMOUNT\`.`
+      throw new BullpenError('conflict', `The milestone "${setup.name}" is over its budget: ${spent}.`, hint)
+    }
+    const settings = { ...setup.settings, parallel, budget }
+    const changed = await updateWorkflow(tx, found, { setup: JSON.stringify({ ...setup, settings }) })
+    return command(tx, changed, 'resume', settings)
+  })
+  return once(call, row, async ({ db }) => {
+    const waiting = db.selectFrom('workflow_commands').select('seq').where('workflow_id', '=', row.id)
+    return !(await waiting.where('name', '=', 'resume').executeTakeFirst())
+  })
+}
+
+/** The milestone once its driver has obeyed, if there is one to do that. Otherwise the command waits for it. */
+async function once(call: Call, row: WorkflowRow, holds: (scope: Scope, now: WorkflowRow) => Promise<boolean>) {
+  if ((await runnerOf(call.read(), row)).live_until > call.read().now) {
+    await call.until(call.read().settings.hostCallSeconds, async (scope) => {
+      return (await holds(scope, await getMilestone(scope, row.id))) || undefined
+    })
+  }
+  return viewMilestone(call.read(), await getMilestone(call.read(), row.id))
+}
+
+function assertUnended(row: WorkflowRow): void {
+  if (row.activity !== 'ended') return
+  const hint = '`bullpen milestone start` takes up the issues that are still open.'
+  throw new BullpenError('conflict', `The milestone "${setupOf(row).name}" is ${boardOf(row).status}.`, hint)
+}

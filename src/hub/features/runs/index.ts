@@ -1,0 +1,76 @@
+import { BullpenError } from '../../../protocol/core/errors.ts'
+import type { operations } from '../../../protocol/features/runs/index.ts'
+import { Caveats } from '../../../protocol/features/runs/index.ts'
+import type { Run } from '../../../protocol/features/runs/run.ts'
+import type { Feature } from '../../core/feature.ts'
+import { type Call, reads, writes } from '../../core/scope.ts'
+import { callWorkflow, command, runnerOf, updateWorkflow } from '../workflows/records.ts'
+import { getRun, progressOf, selectRuns, setupOf, viewRun } from './records.ts'
+import { resume } from './resume.ts'
+import { runInPlace } from './rivals.ts'
+import { start } from './start.ts'
+import { resumeOnWord, throughRun } from './talk.ts'
+
+export const runs: Feature<typeof operations> = {
+  operations: {
+    'runs.start': start,
+    'runs.get': reads(async (scope, _caller, { id }) => viewRun(scope, await getRun(scope, id))),
+    'runs.list': reads(async (scope, _caller, { before, limit }) => {
+      const newest = selectRuns(scope).limit(limit)
+      const rows = await (before ? newest.where('seq', '<', (await getRun(scope, before)).seq) : newest).execute()
+      return Promise.all(rows.map((row) => viewRun(scope, row)))
+    }),
+    'runs.resume': writes(async (tx, _caller, { id, ...more }) =>
+      viewRun(tx, await resume(tx, await getRun(tx, id), more)),
+    ),
+    'runs.interrupt': (call, { id }) => stop(call, id, 'interrupt'),
+    'runs.cancel': (call, { id }) => stop(call, id, 'cancel'),
+
+    async 'runs.apply'(call, { id }) {
+      const row = await getRun(call.read(), id)
+      const run = await viewRun(call.read(), row)
+      assertApplicable(run)
+      if (run.applied) return { ...run, notes: [] }
+      const rival = await runInPlace(call.read(), row, run.checkout)
+      if (rival)
+        throw new BullpenError('conflict', `The run ${rival.id} is working in ${run.checkout}.`, 'Wait for it.')
+      const runner = await runnerOf(call.read(), row)
+      if (runner.live_until <= call.read().now) {
+        throw new BullpenError('no_runner', `The worktree is on the runner "${runner.name}", which is not live.`)
+      }
+      const notes = Caveats.parse(await callWorkflow(call, runner, 'run', 'apply', run))
+      const setup = JSON.stringify({ ...setupOf(row), applied: true })
+      return call.write(async (tx) => ({ ...(await viewRun(tx, await updateWorkflow(tx, row, { setup }))), notes }))
+    },
+  },
+  adjustWakes: throughRun,
+  afterSend: resumeOnWord,
+}
+
+/** Waits for the driver to stop the agents, if there is one to do that. Otherwise the command waits for it. */
+async function stop(call: Call, prefix: string, name: 'interrupt' | 'cancel'): Promise<Run> {
+  const { id, isDriven } = await call.write(async (tx) => {
+    const row = await getRun(tx, prefix)
+    if (name === 'cancel' && progressOf(row).status === 'completed') {
+      throw new BullpenError('conflict', `The run ${row.id} is completed, so there is nothing to cancel.`)
+    }
+    const applies = name === 'cancel' ? row.activity !== 'ended' : row.activity === 'active'
+    if (applies) await command(tx, row, name, call.caller.name)
+    return { id: row.id, isDriven: (await runnerOf(tx, row)).live_until > tx.now }
+  })
+  if (isDriven) {
+    await call.until(call.read().settings.hostCallSeconds, async (scope) => {
+      return (await getRun(scope, id)).activity === 'active' ? undefined : true
+    })
+  }
+  return viewRun(call.read(), await getRun(call.read(), id))
+}
+
+function assertApplicable({ id, status, settings, checkout }: Run): void {
+  if (settings.isolation === 'none') {
+    throw new BullpenError('conflict', `The run ${id} works in place, so its changes are in ${checkout} already.`)
+  }
+  if (status === 'completed') return
+  const hint = 'Resume it, or cancel it: that saves its work to a ref, which you can merge by hand.'
+  throw new BullpenError('conflict', `The run ${id} is ${status}, and only a completed one is applied.`, hint)
+}

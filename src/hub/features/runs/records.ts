@@ -1,0 +1,71 @@
+import { isoTime } from '../../../lib/time.ts'
+import { BullpenError } from '../../../protocol/core/errors.ts'
+import { type Run, RunProgress, type RunSetup } from '../../../protocol/features/runs/run.ts'
+import type { WorkflowRow } from '../../../store/tables/runs.ts'
+import { conversationAt } from '../../core/channels/conversations.ts'
+import { threadId } from '../../core/ids.ts'
+import { getMember } from '../../core/members.ts'
+import type { Scope } from '../../core/scope.ts'
+import { awaitedOffer } from '../grants/waits.ts'
+import { spendInThread } from '../spend/query.ts'
+import { runnerOf } from '../workflows/records.ts'
+import { openSteps, stateOf } from '../workflows/steps.ts'
+
+export function selectRuns({ db }: Scope) {
+  return db.selectFrom('workflows').selectAll().where('kind', '=', 'run').orderBy('seq', 'desc')
+}
+
+export async function getRun(scope: Scope, prefix: string): Promise<WorkflowRow> {
+  const start = prefix.toLowerCase()
+  const rows = /^[0-9a-f]+$/.test(start)
+    ? await selectRuns(scope).where('id', 'like', `${start}%`).limit(6).execute()
+    : []
+  const [row, another] = rows
+  if (!row) throw new BullpenError('not_found', `No run with the id "${prefix}".`, '`bullpen runs list` shows them.')
+  if (!another) return row
+  const ids = rows.map(({ id }) => id).join(', ')
+  throw new BullpenError('invalid_input', `"${prefix}" is the start of several runs' ids: ${ids}.`, 'Give more of it.')
+}
+
+export function setupOf(row: WorkflowRow): RunSetup {
+  return JSON.parse(row.setup) as RunSetup
+}
+
+export function progressOf(row: WorkflowRow): RunProgress {
+  return RunProgress.parse(JSON.parse(row.state ?? '{}'))
+}
+
+export async function viewRun(scope: Scope, row: WorkflowRow): Promise<Run> {
+  const setup = setupOf(row)
+  const progress = progressOf(row)
+  const active = row.activity === 'active'
+  const isWaking = active && (progress.status === 'blocked' || progress.status === 'interrupted')
+  return {
+    id: row.id,
+    ...setup,
+    ...progress,
+    ...(isWaking && { status: 'working', detail: 'Starting again', blockedBy: null }),
+    active,
+    verified: progress.status === 'completed' && setup.settings.checks.length > 0,
+    waitingFor: active ? await waitingFor(scope, row) : null,
+    usage: await spendInThread(scope, row.thread_id),
+    channel: (await conversationAt(scope, row)).channel.name ?? '',
+    threadId: threadId.format(row.thread_id),
+    startedBy: (await getMember(scope, row.started_by)).name,
+    createdAt: isoTime(row.created_at),
+    updatedAt: isoTime(row.updated_at),
+  }
+}
+
+async function waitingFor(scope: Scope, row: WorkflowRow): Promise<string | null> {
+  const runner = await runnerOf(scope, row)
+  if (runner.live_until <= scope.now) return `the runner "${runner.name}", which is not live`
+  const offer = await awaitedOffer(scope, row)
+  if (offer) return `approval ${offer}`
+  for (const step of await openSteps(scope).where('workflow_id', '=', row.id).execute()) {
+    const state = await stateOf(scope, step)
+    // Every step begins with a moment of this.
+    if (state.state === 'waiting' && !state.reason.startsWith('waking ')) return state.reason
+  }
+  return null
+}

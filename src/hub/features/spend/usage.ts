@@ -1,0 +1,81 @@
+import type { Parsed } from '../../../protocol/operations.ts'
+import { prepared } from '../../../store/prepared.ts'
+import type { TurnRow } from '../../../store/schema.ts'
+import type { UsageRow } from '../../../store/tables/spend.ts'
+import { assertSession } from '../../core/credentials.ts'
+import { turnId } from '../../core/ids.ts'
+import type { Caller, Tx } from '../../core/scope.ts'
+import { lastTurn } from '../../core/turns/records.ts'
+import { charge } from './budgets.ts'
+import { dayOf } from './days.ts'
+
+const NOTHING = { input_tokens: 0, output_tokens: 0, cache_read_tokens: 0, cache_write_tokens: 0, turns: 0 }
+
+const ownTurn = prepared((db, turn: Pick<TurnRow, 'id' | 'member_id'>) =>
+  db.selectFrom('turns').selectAll().where('id', '=', turn.id).where('member_id', '=', turn.member_id),
+)
+
+/** Gives the row only if it is new. */
+const insert = prepared((db, row: Omit<UsageRow, 'project'>) => {
+  const { member_id, key, purpose, channel_id, thread_id, model, at, day } = row
+  const { input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, cost_usd, turns } = row
+  return db
+    .insertInto('usage')
+    .values({
+      ...{ member_id, key, purpose, channel_id, thread_id, model, at, day },
+      ...{ input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, cost_usd, turns },
+      project: db.selectFrom('vitals').select('project').where('member_id', '=', member_id),
+    })
+    .onConflict((conflict) => conflict.doNothing())
+    .returningAll()
+})
+
+export async function recordUsage(tx: Tx, caller: Caller, input: Parsed<'usage.record'>): Promise<void> {
+  assertSession(caller)
+  const { key, usage, model, purpose } = input
+  const turn = input.turnId
+    ? (await ownTurn(tx.db, { member_id: caller.id, id: turnId.parse(input.turnId) }))[0]
+    : await lastTurn(tx, caller.id)
+  await enter(tx, caller.id, turn, {
+    key: `report ${key}`,
+    purpose,
+    model,
+    input_tokens: usage.inputTokens,
+    output_tokens: usage.outputTokens,
+    cache_read_tokens: usage.cacheReadTokens,
+    cache_write_tokens: usage.cacheWriteTokens,
+    cost_usd: usage.costUsd,
+  })
+}
+
+/** A turn counts as it starts, so that agents working side by side cannot pass a budget of turns together. */
+export function countTurn(tx: Tx, turn: TurnRow): Promise<void> {
+  return enter(tx, turn.member_id, turn, { key: turnId.format(turn.id), turns: 1 })
+}
+
+/** For a turn that the provider refused. */
+export async function refundTurn(tx: Tx, turn: TurnRow): Promise<void> {
+  const entry = await tx.db
+    .deleteFrom('usage')
+    .where('member_id', '=', turn.member_id)
+    .where('key', '=', turnId.format(turn.id))
+    .returningAll()
+    .executeTakeFirst()
+  if (entry) await charge(tx, { ...entry, turns: -1 })
+}
+
+async function enter(tx: Tx, memberId: string, turn: TurnRow | undefined, entry: Partial<UsageRow> & { key: string }) {
+  const [row] = await insert(tx.db, {
+    member_id: memberId,
+    purpose: 'agent',
+    channel_id: turn?.channel_id ?? null,
+    thread_id: turn?.thread_id ?? null,
+    model: null,
+    cost_usd: null,
+    at: tx.now,
+    day: dayOf(tx),
+    ...NOTHING,
+    ...entry,
+  })
+  if (row) await charge(tx, row)
+}

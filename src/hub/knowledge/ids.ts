@@ -1,4 +1,0 @@
-import { numbered } from '../ids.ts'
-
-export const taskId = numbered('task', 'task')
-export const handoffId = numbered('handoff', 'handoff')
