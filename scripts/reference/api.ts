@@ -1,12 +1,12 @@
 import { INSTRUCTIONS, TOOLS } from '../../src/gateways/mcp/server.ts'
-import { HubEvent } from '../../src/protocol/events.ts'
-import { operations } from '../../src/protocol/operations.ts'
+import { publicEvents } from '../../src/protocol/events.ts'
+import { publicOperations } from '../../src/protocol/operations.ts'
 import { code, NOTE, table } from './markdown.ts'
-import { alternativesOf, brief, fieldList, fieldsOf, type Shape, shapeOf } from './shapes.ts'
+import { brief, fieldList, fieldsOf, type Shape, shapeOf } from './shapes.ts'
 
 export function apiPage(): string {
-  const sections = Object.entries(operations)
-    .sort(([a], [b]) => a.localeCompare(b, 'en'))
+  const sections = publicOperations
+    .toSorted(([a], [b]) => a.localeCompare(b, 'en'))
     .map(([name, { summary, callers, input, output }]) => {
       const parts = [
         `### ${code(name)}`,
@@ -15,8 +15,8 @@ export function apiPage(): string {
       ]
       return [...parts, `Gives ${code(brief(shapeOf(output, 'output')))}.`].filter(Boolean).join('\n\n')
     })
-  const events = alternativesOf(shapeOf(HubEvent, 'output')).map((event) => {
-    const { seq: _seq, at: _at, type = {}, ...rest } = Object.fromEntries(fieldsOf(event))
+  const events = publicEvents.map((event) => {
+    const { seq: _seq, at: _at, type = {}, ...rest } = Object.fromEntries(fieldsOf(shapeOf(event, 'output')))
     return [code(brief(type)), Object.keys(rest).join(', ')]
   })
   return `${NOTE}
@@ -24,6 +24,7 @@ export function apiPage(): string {
 # Operations and events
 
 [The API](../api.md) says how to call these. A running hub serves their whole schemas at \`/openapi.json\`.
+They are the public contract. An operation or event that is not listed here is [internal](../api.md#what-stays-the-same).
 
 ## Operations
 

@@ -4,8 +4,8 @@ import * as library from '../../src/client/index.ts'
 import { fileKey, SETTING_NAMES } from '../../src/config/spellings.ts'
 import { TOOLS } from '../../src/gateways/mcp/server.ts'
 import { ERROR_STATUS } from '../../src/protocol/core/errors.ts'
-import { HubEvent } from '../../src/protocol/events.ts'
-import { operations } from '../../src/protocol/operations.ts'
+import { publicEvents } from '../../src/protocol/events.ts'
+import { publicOperations } from '../../src/protocol/operations.ts'
 import { allCommands } from './program.ts'
 import { alternativesOf, fieldsOf, type Shape, shapeOf } from './shapes.ts'
 
@@ -51,25 +51,25 @@ function commandPromises(): string[] {
       ...argChoices.map((choice) => `command ${path}.${index + 1}: ${choice}`),
       ...(required ? [`command ${path}.${index + 1}${REQUIRED}`] : []),
     ]),
-    ...command.options.flatMap(
-      ({ long, short, required, mandatory, argChoices = [required ? 'a value' : 'a switch'] }) => [
+    ...command.options
+      .filter(({ hidden }) => !hidden)
+      .flatMap(({ long, short, required, mandatory, argChoices = [required ? 'a value' : 'a switch'] }) => [
         ...[long, short].flatMap((flag) =>
           flag ? argChoices.map((choice) => `command ${path}.${flag}: ${choice}`) : [],
         ),
         ...(mandatory ? [`command ${path}.${long}${REQUIRED}`] : []),
-      ],
-    ),
+      ]),
   ])
 }
 
 export function surface(): string[] {
   const promises = [
-    ...Object.entries(operations).flatMap(([name, { callers, input, output }]) => [
+    ...publicOperations.flatMap(([name, { callers, input, output }]) => [
       ...callers.map((role) => `operation ${name}: callable by ${role}`),
       ...accepts(`operation ${name} input`, shapeOf(input, 'input')),
       ...gives(`operation ${name} result`, shapeOf(output, 'output')),
     ]),
-    ...HubEvent.options.flatMap((event) => gives(`event ${event.shape.type.value}`, shapeOf(event, 'output'))),
+    ...publicEvents.flatMap((event) => gives(`event ${event.shape.type.value}`, shapeOf(event, 'output'))),
     ...TOOLS.flatMap(({ name, inputSchema }) => accepts(`tool ${name}`, inputSchema as Shape)),
     ...commandPromises(),
     ...SETTING_NAMES.map((name) => `setting ${fileKey(name)}`),

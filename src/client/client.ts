@@ -22,7 +22,8 @@ export interface EventOptions {
 const FIRST_RETRY_MS = 50
 const LAST_RETRY_MS = 2000
 
-export class Client {
+/** `Name` is the operations that its types offer. */
+export class Client<Name extends OperationName = OperationName> {
   readonly #transport: Transport
 
   constructor(transport: Transport) {
@@ -35,7 +36,7 @@ export class Client {
    * @example
    * const { id } = await client.call('messages.send', { to: '#team', text: '@claude run the tests' })
    */
-  call<N extends OperationName>(name: N, input: Input<N>, signal?: AbortSignal): Promise<Output<N>> {
+  call<N extends Name>(name: N, input: Input<N>, signal?: AbortSignal): Promise<Output<N>> {
     return this.#transport.call(name, input, signal) as Promise<Output<N>>
   }
 
@@ -46,7 +47,7 @@ export class Client {
    * @example
    * await client.persist('messages.send', { to: '#team', text: 'Deployed', idempotencyKey: 'deploy-41' })
    */
-  async persist<N extends OperationName>(name: N, input: Input<N>, signal?: AbortSignal): Promise<Output<N>> {
+  async persist<N extends Name>(name: N, input: Input<N>, signal?: AbortSignal): Promise<Output<N>> {
     const keyed = withKey(name, input)
     for (let waitMs = FIRST_RETRY_MS; ; waitMs = Math.min(waitMs * 2, LAST_RETRY_MS)) {
       try {
@@ -68,7 +69,7 @@ export class Client {
     let waitMs = FIRST_RETRY_MS
     do {
       try {
-        cursor ??= (await this.call('hub.info', {}, signal)).seq
+        cursor ??= ((await this.#transport.call('hub.info', {}, signal)) as Output<'hub.info'>).seq
         for await (const event of this.#transport.events(cursor, signal)) {
           cursor = event.seq
           waitMs = FIRST_RETRY_MS

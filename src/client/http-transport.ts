@@ -1,5 +1,6 @@
 import { BullpenError, hasCode } from '../protocol/core/errors.ts'
 import { LIMITS, REQUEST_TOO_LARGE } from '../protocol/core/limits.ts'
+import { BUILD, BUILD_HEADER } from '../protocol/core/version.ts'
 import type { HubEvent } from '../protocol/events.ts'
 import type { Transport } from './client.ts'
 import { HubList, type Verdict } from './hub-list.ts'
@@ -28,7 +29,7 @@ export function httpTransport({ url, token, silenceSeconds }: Connection): Trans
   const impatient = several || silenceSeconds !== undefined
   const limitMs = Math.ceil((silenceSeconds ?? (several ? FAILOVER_SECONDS : SILENCE_SECONDS)) * 1000)
   const common = {
-    headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
+    headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json', [BUILD_HEADER]: BUILD },
     connectMs: limitMs,
   }
 

@@ -1,3 +1,4 @@
+import type { OperationName, PublicOperationName } from '../protocol/operations.ts'
 import { Client } from './client.ts'
 import { type Connection, httpTransport } from './http-transport.ts'
 
@@ -9,7 +10,7 @@ export type { Channel, Delivery, Member, Message, Thread } from '../protocol/cor
 export type { HubEvent } from '../protocol/events.ts'
 export type { Approval } from '../protocol/features/approvals/approval.ts'
 export type { WebhookPayload } from '../protocol/features/webhooks/webhook.ts'
-export type { Input, OperationName, Output } from '../protocol/operations.ts'
+export type { Input, Output, PublicOperationName as OperationName } from '../protocol/operations.ts'
 export { Client, type EventOptions, type Transport } from './client.ts'
 export type { Connection } from './http-transport.ts'
 export { redeemInvite } from './invite.ts'
@@ -21,6 +22,6 @@ export { redeemInvite } from './invite.ts'
  * const client = createClient({ url: 'http://127.0.0.1:7667', token })
  * const messages = await client.call('messages.list', { in: '#team' })
  */
-export function createClient(connection: Connection): Client {
+export function createClient<Name extends OperationName = PublicOperationName>(connection: Connection): Client<Name> {
   return new Client(httpTransport(connection))
 }

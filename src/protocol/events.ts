@@ -9,6 +9,8 @@ export const HubEvent = z.discriminatedUnion('type', [...coreEvents, ...featureE
 
 export type HubEvent = z.infer<typeof HubEvent>
 
+export const publicEvents = HubEvent.options.filter((event) => !event.meta()?.internal)
+
 type WithoutStamp<E> = E extends unknown ? Omit<E, 'seq' | 'at'> : never
 
 /** An event before the log has given it its place and time. */

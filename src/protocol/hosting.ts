@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { AgentCalls } from './core/agent.ts'
 import { Id } from './core/fields.ts'
-import { HOSTS, quick, TEAM } from './core/operation.ts'
+import { HOSTS, internal, TEAM } from './core/operation.ts'
 import { Batch } from './core/operations/hosts.ts'
 import { HeldPreferences, MemoryCall } from './features/memory/memory.ts'
 import { SkillsCall } from './features/skills/skill.ts'
@@ -23,13 +23,13 @@ export type HostCall = z.infer<typeof HostCall>
 export type Claimed = z.infer<typeof Claimed>
 
 export const hostingOperations = {
-  'hosts.calls': quick(
+  'hosts.calls': internal.quick(
     'List the calls that the hub is waiting for this host to answer',
     HOSTS,
     { hostId: Id },
     z.array(z.object({ id: z.string(), call: HostCall })),
   ),
-  'turns.claim': quick(
+  'turns.claim': internal.quick(
     "Claim the session's next batch of deliveries into a new turn, or what may join its running turn",
     TEAM,
     {},

@@ -32,8 +32,13 @@ type Operations = typeof core & Merged<(typeof FEATURES)[number]['operations']>
 /** The one table of operations. The HTTP routes, the OpenAPI document and the typed client derive from it. */
 export const operations: Operations = Object.assign({}, core, ...FEATURES.map((feature) => feature.operations))
 
+export const publicOperations = Object.entries<Operation>(operations).filter(([, { internal }]) => !internal)
+
 export type CoreOperationName = keyof typeof core
 export type OperationName = keyof Operations
+export type PublicOperationName = {
+  [N in OperationName]: Operations[N]['internal'] extends true ? never : N
+}[OperationName]
 /** What a caller gives. */
 export type Input<N extends OperationName> = z.input<Operations[N]['input']>
 /** What a handler gets: checked, with defaults filled in. */
@@ -49,4 +54,9 @@ export function operationsOf({ kind, role }: Pick<Member, 'kind' | 'role'>): str
 
 export function isOperation(name: string): name is OperationName {
   return Object.hasOwn(operations, name)
+}
+
+/** A host of another build may ask for an operation of hosts that this one lacks. */
+export function isInternal(name: string): boolean {
+  return isOperation(name) ? operations[name].internal : name.startsWith('hosts.')
 }

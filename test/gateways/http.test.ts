@@ -6,7 +6,8 @@ import { join } from 'node:path'
 import { json } from 'node:stream/consumers'
 import { expect, test } from 'vitest'
 import { createClient } from '../../src/client/index.ts'
-import { operations } from '../../src/protocol/operations.ts'
+import { BUILD, BUILD_HEADER } from '../../src/protocol/core/version.ts'
+import { operations, publicOperations } from '../../src/protocol/operations.ts'
 import { systemProgram, temporaryDirectory } from '../support/files.ts'
 import { startHub } from '../support/hub.ts'
 import { refused } from '../support/refusal.ts'
@@ -84,11 +85,11 @@ test('a foreign Host or Origin is refused', async () => {
   expect((await post('/v1/hub.info', '{}', { host: 'hub.example', origin: 'https://hub.example' })).status).toBe(200)
 })
 
-test('the OpenAPI document describes every operation', async () => {
+test('the OpenAPI document describes every public operation', async () => {
   const { gateway } = await listening()
   const { paths } = await (await fetch(`${gateway.url}/openapi.json`)).json()
   expect(Object.keys(paths)).toEqual(
-    [...Object.keys(operations), 'invites.redeem', 'events'].map((name) => `/v1/${name}`),
+    [...publicOperations.map(([name]) => name), 'invites.redeem', 'events'].map((name) => `/v1/${name}`),
   )
   expect(paths['/v1/messages.list'].post.requestBody.content['application/json'].schema).toMatchObject({
     required: ['in'],
@@ -134,4 +135,18 @@ test('with a certificate it serves HTTPS', async ({ skip }) => {
     get(`${url}/healthz`, { ca: readFileSync(tlsCert), agent: false }, resolve),
   )
   expect(await json(reply)).toMatchObject({ status: 'ok' })
+})
+
+test('only a client of the same build may call an internal operation', async () => {
+  const { post } = await listening()
+  const heartbeat = JSON.stringify({ hostId: (await post('/v1/hosts.register', '{"name": "desk"}')).body.id })
+  const refusal = (theirs: string) => ({
+    status: 401,
+    body: { error: { code: 'unauthorized', message: expect.stringContaining(`terminal session (${theirs})`) } },
+  })
+  expect(await post('/v1/hosts.heartbeat', heartbeat, { [BUILD_HEADER]: BUILD })).toMatchObject({ status: 200 })
+  expect(await post('/v1/hosts.heartbeat', heartbeat, { [BUILD_HEADER]: '9.0.0+1' })).toMatchObject(refusal('9.0.0+1'))
+  expect(await post('/v1/hosts.heartbeat', heartbeat)).toMatchObject(refusal('0.1.0'))
+  expect(await post('/v1/hosts.ofAnotherBuild')).toMatchObject(refusal('0.1.0'))
+  expect(await post('/v1/members.list', '{}', { [BUILD_HEADER]: '9.0.0+1' })).toMatchObject({ status: 200 })
 })

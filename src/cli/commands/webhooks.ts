@@ -58,11 +58,11 @@ export function addWebhookCommands(program: Command, shell: Shell): void {
     .command('events')
     .description('list what a webhook can subscribe to')
     .action(async () => {
-      const [{ ALERTS }, { HubEvent }] = await Promise.all([
+      const [{ ALERTS }, { publicEvents }] = await Promise.all([
         import('../../protocol/features/webhooks/webhook.ts'),
         import('../../protocol/events.ts'),
       ])
-      const names = { alerts: ALERTS, events: HubEvent.options.map(({ shape }) => shape.type.value).sort() }
+      const names = { alerts: ALERTS, events: publicEvents.map(({ shape }) => shape.type.value).sort() }
       shell.result(
         names,
         ({ alerts, events }) => `Alerts: ${alerts.join(', ')}\n\nEvents of the hub: ${events.join(', ')}`,

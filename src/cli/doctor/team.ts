@@ -1,6 +1,6 @@
 import { count, oneLine } from '../../lib/text.ts'
 import { explain, hasCode } from '../../protocol/core/errors.ts'
-import { VERSION } from '../../protocol/core/version.ts'
+import { skewOf, VERSION } from '../../protocol/core/version.ts'
 import { type Check, failure, ok, orOk, warning } from './finding.ts'
 
 const DEAD_SHOWN = 10
@@ -8,8 +8,8 @@ const DEAD_SHOWN = 10
 export const checkHub: Check = async ({ shell }) => {
   try {
     const { version } = await shell.call('hub.info', {})
-    if (version !== VERSION)
-      return [warning(`The hub is ${version} and this command ${VERSION}.`, 'Run `bullpen restart`.')]
+    const skew = skewOf(version, VERSION, 'command')
+    if (skew) return [warning(skew.message, skew.hint)]
     const { liveRunners } = await shell.call('hub.stats', {})
     if (liveRunners > 0) return [ok(`It is running, with ${count(liveRunners, 'runner')}.`)]
     return [warning('The hub has no runner, so no agent can be woken.', 'Start one with `bullpen runner`.')]

@@ -2,6 +2,7 @@ import { join } from 'node:path'
 import { guardedPaths, terminalsDirectory } from '../../config/home.ts'
 import { loadProjectSettings } from '../../config/settings.ts'
 import { wantedName } from '../../protocol/core/project-names.ts'
+import { assertSameBuild, BUILD } from '../../protocol/core/version.ts'
 import { Learner } from '../../runner/learning/learner.ts'
 import { Grants } from '../../runner/machine/grants.ts'
 import type { Machine } from '../../runner/machine/machine.ts'
@@ -24,7 +25,8 @@ export function projectAt({ home, env }: Shell, cwd: string) {
 
 export async function connectFrom(shell: Shell, cwd: string): Promise<HubConnection> {
   // This refuses an agent's shell, and says what is missing if there is no hub or no credential.
-  await shell.call('hub.info', {})
+  const { build } = await shell.call('hub.info', {})
+  assertSameBuild(build, BUILD)
   const { home } = shell
   const { settings } = projectAt(shell, cwd)
   return {

@@ -7,9 +7,9 @@ import type { Caller, Hub } from '../../hub/core/hub.ts'
 import { BullpenError, ERROR_STATUS } from '../../protocol/core/errors.ts'
 import { LIMITS, REQUEST_TOO_LARGE } from '../../protocol/core/limits.ts'
 import { suggest } from '../../protocol/core/names.ts'
-import { VERSION } from '../../protocol/core/version.ts'
+import { assertSameBuild, BUILD, BUILD_HEADER, VERSION } from '../../protocol/core/version.ts'
 import { SIGN_IN_PATH } from '../../protocol/features/browsers/browser.ts'
-import { isOperation, operations } from '../../protocol/operations.ts'
+import { isInternal, isOperation, operations } from '../../protocol/operations.ts'
 import type { GatewayContext } from '../gateway.ts'
 import { browserOf, forgetBrowser, signIn } from './browsers.ts'
 import { streamEvents } from './event-stream.ts'
@@ -87,6 +87,7 @@ export function createApp({ hub, settings, log, endpoints, allowedHosts, drainin
   // Every operation takes this route, and so does a mention: it is a call of `messages.send`.
   app.post('/v1/:name', metrics.measure(operationOf), signedIn, limitBody, async (context) => {
     const name = context.req.param('name')
+    if (isInternal(name)) assertSameBuild(BUILD, context.req.header(BUILD_HEADER))
     if (!isOperation(name)) {
       throw new BullpenError('not_found', `No operation named "${name}".`, suggest(name, Object.keys(operations)))
     }

@@ -3,8 +3,8 @@ import type { Operation } from '../../protocol/core/operation.ts'
 import { ErrorBody } from '../../protocol/core/operations/hosts.ts'
 import { Redeemed, Redemption } from '../../protocol/core/operations/machines.ts'
 import { VERSION } from '../../protocol/core/version.ts'
-import { HubEvent } from '../../protocol/events.ts'
-import { operations } from '../../protocol/operations.ts'
+import { publicEvents } from '../../protocol/events.ts'
+import { publicOperations } from '../../protocol/operations.ts'
 
 function jsonSchema(schema: z.ZodType, io: 'input' | 'output') {
   const { $schema: _, ...rest } = z.toJSONSchema(schema, {
@@ -22,15 +22,16 @@ const failure = {
   content: { 'application/json': { schema: { $ref: '#/components/schemas/Error' } } },
 }
 
-const redeem: Operation = {
+type Route = Pick<Operation, 'summary' | 'callers' | 'input' | 'output'>
+
+const redeem: Route = {
   summary: "Exchange an invite's code for a credential",
   callers: [],
   input: Redemption,
   output: Redeemed,
-  repeat: 'never',
 }
 
-function route(name: string, { summary, callers, input, output }: Operation) {
+function route(name: string, { summary, callers, input, output }: Route) {
   const who =
     callers.length > 0
       ? { description: `Roles that may call it: ${callers.join(', ')}.` }
@@ -60,7 +61,7 @@ export function openApiDocument(): object {
     responses: {
       200: {
         description: 'The data of each event',
-        content: { 'text/event-stream': { schema: jsonSchema(HubEvent, 'output') } },
+        content: { 'text/event-stream': { schema: jsonSchema(z.xor(publicEvents), 'output') } },
       },
       default: failure,
     },
@@ -70,7 +71,7 @@ export function openApiDocument(): object {
     info: { title: 'Bullpen', version: VERSION, license: { name: 'Apache-2.0', identifier: 'Apache-2.0' } },
     security: [{ credential: [] }],
     paths: {
-      ...Object.fromEntries(Object.entries(operations).map(([name, operation]) => route(name, operation))),
+      ...Object.fromEntries(publicOperations.map(([name, operation]) => route(name, operation))),
       ...Object.fromEntries([route('invites.redeem', redeem)]),
       '/v1/events': { get: events },
     },

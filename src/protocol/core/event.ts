@@ -6,6 +6,9 @@ export function event<T extends string, S extends z.ZodRawShape>(type: T, shape:
   return z.object({ seq: z.int(), at: Time, type: z.literal(type), ...shape })
 }
 
+/** Marks an event that only our own runners and drivers follow. It is outside the public contract. */
+export const INTERNAL = { internal: true }
+
 export const who = { memberId: z.string(), member: z.string() }
 export const by = { by: z.string(), byId: z.string() }
 const channel = z.string()
@@ -35,12 +38,12 @@ export const coreEvents = [
   }),
   event('lease.taken', { memberId: z.string() }),
   event('lease.dropped', { memberId: z.string() }),
-  event('turn.offered', { memberId: z.string() }),
+  event('turn.offered', { memberId: z.string() }).meta(INTERNAL),
   event('turn.started', { memberId: z.string(), turnId: z.string() }),
   event('turn.ended', { memberId: z.string(), turnId: z.string() }),
-  event('turn.halted', { memberId: z.string(), turnId: z.string() }),
+  event('turn.halted', { memberId: z.string(), turnId: z.string() }).meta(INTERNAL),
   event('agent.failed', { memberId: z.string(), agent: z.string(), text: z.string() }),
   event('agent.changed', { memberId: z.string() }),
-  event('host.called', { callId: z.string() }),
-  event('host.replied', { callId: z.string() }),
+  event('host.called', { callId: z.string() }).meta(INTERNAL),
+  event('host.replied', { callId: z.string() }).meta(INTERNAL),
 ] as const

@@ -11,26 +11,34 @@ export interface Operation<I extends z.ZodType = z.ZodType, O extends z.ZodType 
   output: O
   /** When a client may make the call again, though the hub may have acted on it. */
   repeat: Repeat
+  internal: boolean
 }
 
 export type Repeat = 'never' | 'after-failure' | 'after-silence'
 
-function declarer(repeat: Repeat) {
+function declarer<Internal extends boolean>(repeat: Repeat, internal: Internal) {
   return <I extends z.ZodRawShape, O extends z.ZodType>(
     summary: string,
     callers: readonly Role[],
     input: I,
     output: O,
-  ) => ({ summary, callers, input: z.strictObject(input), output, repeat }) satisfies Operation
+  ) => ({ summary, callers, input: z.strictObject(input), output, repeat, internal }) satisfies Operation
 }
 
-export const operation = declarer('never')
+export const operation = declarer('never', false)
 
 /** An operation that is safe to repeat, and may take long. */
-export const repeatable = declarer('after-failure')
+export const repeatable = declarer('after-failure', false)
 
 /** An operation that is safe to repeat and is answered at once, so that silence means a dead connection. */
-export const quick = declarer('after-silence')
+export const quick = declarer('after-silence', false)
+
+/** The same for our own runners, terminal hosts and workflow drivers. These are outside the public contract. */
+export const internal = {
+  operation: declarer('never', true),
+  repeatable: declarer('after-failure', true),
+  quick: declarer('after-silence', true),
+}
 
 export const OWNERS: readonly Role[] = ['owner']
 export const TEAM: readonly Role[] = ['owner', 'member']

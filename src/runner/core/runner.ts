@@ -3,6 +3,7 @@ import { type Client, isTemporary } from '../../client/client.ts'
 import { installedHarnesses } from '../../harnesses/index.ts'
 import { pause } from '../../lib/signals.ts'
 import { BullpenError, hasCode } from '../../protocol/core/errors.ts'
+import { assertSameBuild, BUILD } from '../../protocol/core/version.ts'
 import type { HubEvent } from '../../protocol/events.ts'
 import type { HostCall } from '../../protocol/hosting.ts'
 import { namesOf } from '../../workspace/git/renames.ts'
@@ -132,6 +133,7 @@ export class Runner {
   }
 
   async #register() {
+    assertSameBuild((await this.#hub('hub.info', {})).build, BUILD)
     const { settings, env } = this.#machine
     const capabilities = installedHarnesses({ settings, path: env.PATH, root: '/' })
     const host = await this.#hub('hosts.register', { name: this.#name, capabilities })

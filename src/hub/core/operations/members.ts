@@ -1,5 +1,5 @@
 import { BullpenError } from '../../../protocol/core/errors.ts'
-import { VERSION } from '../../../protocol/core/version.ts'
+import { BUILD, VERSION } from '../../../protocol/core/version.ts'
 import { operationsOf } from '../../../protocol/operations.ts'
 import { lastSeq } from '../../../store/event-log.ts'
 import type { MemberRow } from '../../../store/schema.ts'
@@ -19,6 +19,7 @@ import { type Caller, type Handlers, reads, writes } from '../scope.ts'
 export const memberHandlers = {
   'hub.info': reads(async (scope, caller, { allowed }) => ({
     version: VERSION,
+    build: BUILD,
     seq: await lastSeq(scope.db),
     me: await viewMember(scope, caller.id),
     ...(allowed && { allowed: operationsOf(caller) }),

@@ -12,7 +12,7 @@ import {
   WakePolicy,
   Words,
 } from '../fields.ts'
-import { Done, OWNERS, ofOwnersAndAgents, operation, quick, TEAM } from '../operation.ts'
+import { Done, internal, OWNERS, ofOwnersAndAgents, operation, quick, TEAM } from '../operation.ts'
 import { Activity, ActivityKind } from '../records.ts'
 
 export const agentOperations = {
@@ -84,19 +84,19 @@ export const agentOperations = {
     ),
   ),
   'agents.list': quick('List spawned agents', TEAM, {}, z.array(Agent)),
-  'agents.worktrees': quick(
+  'agents.worktrees': internal.quick(
     "Say which worktree is the agent's of this name, and which are others'. For a host that prepares its own checkout",
     TEAM,
     { name: MemberName },
     WorktreeClaims,
   ),
-  'agents.recall': quick(
+  'agents.recall': internal.quick(
     'Read back what was last reported of the calling session',
     TEAM,
     {},
     z.object({ parked: z.boolean(), briefed: z.string().nullable() }),
   ),
-  'agents.report': quick(
+  'agents.report': internal.quick(
     "Record the state of the calling session's harness",
     TEAM,
     {
@@ -110,7 +110,7 @@ export const agentOperations = {
     },
     Done,
   ),
-  'activity.append': quick(
+  'activity.append': internal.quick(
     "Add to the calling session's activity feed",
     TEAM,
     {

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { AgentSpec } from '../agent.ts'
 import { ERROR_STATUS, type ErrorCode } from '../errors.ts'
 import { ChannelName, Id, Intent, MemberName, MemberRef, Rights, Text, WakePolicy } from '../fields.ts'
-import { Done, HOSTS, operation, quick, TEAM } from '../operation.ts'
+import { Done, HOSTS, internal, quick, TEAM } from '../operation.ts'
 import { Cause, Message, Unread } from '../records.ts'
 
 export const ErrorBody = z.object({
@@ -56,20 +56,20 @@ export const hostOperations = {
     { name: Id, capabilities: z.array(Id).max(64).default([]) },
     z.object({ id: z.string(), leaseSeconds: z.number(), agentIds: z.array(z.string()).describe('Agents to resume') }),
   ),
-  'hosts.heartbeat': quick(
+  'hosts.heartbeat': internal.quick(
     "Renew the host's leases",
     HOSTS,
     { hostId },
     z.object({ awaited: z.array(z.string()).describe('The members it holds that have open deliveries') }),
   ),
-  'hosts.leave': quick('Give up every lease of a host', HOSTS, { hostId }, Done),
-  'hosts.take': quick(
+  'hosts.leave': internal.quick('Give up every lease of a host', HOSTS, { hostId }, Done),
+  'hosts.take': internal.quick(
     "Take a member's lease. This mints a session credential and revokes the last one",
     HOSTS,
     { hostId, member: MemberRef },
     z.object({ token: z.string(), name: z.string(), spec: AgentSpec.nullable(), sessionId: z.string().nullable() }),
   ),
-  'hosts.seat': operation(
+  'hosts.seat': internal.operation(
     'Make a terminal session the host of a member, creating the member if need be. An agent may seat only itself',
     TEAM,
     {
@@ -107,32 +107,37 @@ export const hostOperations = {
     {},
     z.array(z.object({ memberId: z.string(), kind: TerminalKind })),
   ),
-  'hosts.reply': quick(
+  'hosts.reply': internal.quick(
     'Answer a host call',
     HOSTS,
     { hostId, callId: Id, result: z.unknown().optional(), error: ErrorBody.optional() },
     Done,
   ),
-  'turns.continue': quick(
+  'turns.continue': internal.quick(
     'Record a turn that the harness started by itself. It inherits from the turn before',
     TEAM,
     {},
     z.object({ turnId: z.string().nullable() }),
   ),
-  'turns.seen': quick(
+  'turns.seen': internal.quick(
     "Record the harness's receipt: these deliveries are in the model's context",
     TEAM,
     { turnId, deliveryIds: z.array(Id) },
     Done,
   ),
-  'turns.notice': quick("Post a notice in the turn's conversation", TEAM, { turnId, text: Text.max(4000) }, Done),
-  'turns.unwoken': quick(
+  'turns.notice': internal.quick(
+    "Post a notice in the turn's conversation",
+    TEAM,
+    { turnId, text: Text.max(4000) },
+    Done,
+  ),
+  'turns.unwoken': internal.quick(
     'Record that the session gave no receipt. Its deliveries are pending again, and those who asked are told once',
     TEAM,
     { turnId, reason: Text.max(1000) },
     Done,
   ),
-  'turns.finish': quick(
+  'turns.finish': internal.quick(
     'Post the answer and ack what was seen, in one transaction; or record that the turn failed',
     TEAM,
     {

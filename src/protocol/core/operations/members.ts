@@ -13,6 +13,7 @@ export const memberOperations = {
     { allowed: z.boolean().optional().describe('Also list the operations that the caller may use') },
     z.object({
       version: z.string(),
+      build: z.string().describe('What its runners and terminal sessions have to match'),
       seq: z.int(),
       me: Member,
       allowed: z.array(z.string()).optional().describe('Each may still refuse a particular input'),

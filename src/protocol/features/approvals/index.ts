@@ -3,11 +3,11 @@ import { Overseers } from '../../core/agent.ts'
 import { event } from '../../core/event.ts'
 import { Id, Text } from '../../core/fields.ts'
 import { Grants, ProjectRoot } from '../../core/grant.ts'
-import { Done, OWNERS, operation, quick, TEAM } from '../../core/operation.ts'
+import { Done, internal, OWNERS, operation, quick, TEAM } from '../../core/operation.ts'
 import { Approval, ApprovalRule, Question } from './approval.ts'
 
 export const operations = {
-  'approvals.request': quick(
+  'approvals.request': internal.quick(
     "Ask on behalf of the calling session. A repeat with the same key gives that request's state",
     TEAM,
     {
@@ -24,7 +24,7 @@ export const operations = {
     },
     Approval,
   ),
-  'approvals.withdraw': quick("Cancel one of the calling session's requests", TEAM, { key: Id }, Done),
+  'approvals.withdraw': internal.quick("Cancel one of the calling session's requests", TEAM, { key: Id }, Done),
   'approvals.list': quick(
     'List the open approvals that you may answer, oldest first',
     TEAM,

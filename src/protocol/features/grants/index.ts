@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { event } from '../../core/event.ts'
 import { Id, Text } from '../../core/fields.ts'
 import { Grant, Grants, ProjectRoot, StoredGrant } from '../../core/grant.ts'
-import { Done, HOSTS, OWNERS, ofOwnersAndAgents, operation, quick } from '../../core/operation.ts'
+import { Done, HOSTS, internal, OWNERS, ofOwnersAndAgents, operation, quick } from '../../core/operation.ts'
 import { Approval } from '../approvals/approval.ts'
 
 export const operations = {
@@ -27,7 +27,7 @@ export const operations = {
     ),
   ),
   'grants.offer': ofOwnersAndAgents(
-    quick(
+    internal.quick(
       "Ask a person to store grants for a project. A repeat gives that request's state, and a refusal stands",
       HOSTS,
       {
@@ -40,7 +40,7 @@ export const operations = {
     ),
   ),
   'grants.withdraw': ofOwnersAndAgents(
-    quick(
+    internal.quick(
       'Cancel the open offers of consent to work with no sandbox on a machine, since one works there now',
       HOSTS,
       { machine: Text.max(260).describe('Its host name') },

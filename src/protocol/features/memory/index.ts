@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { event } from '../../core/event.ts'
 import { Id, Limit, Line, MemberRef, Text, Words } from '../../core/fields.ts'
-import { HOSTS, ofOwnersAndAgents, operation, quick, TEAM } from '../../core/operation.ts'
+import { HOSTS, internal, ofOwnersAndAgents, operation, TEAM } from '../../core/operation.ts'
 import {
   Episode,
   HeldPreferences,
@@ -41,7 +41,7 @@ export const operations = {
     { ...whose, ...MemoryWrite.shape },
     MemoryWritten,
   ),
-  'memory.learn': operation(
+  'memory.learn': internal.operation(
     "Write a run's episode, and add its lessons to the project context. Safe to repeat",
     HOSTS,
     { ...whose, ...Episode.shape },
@@ -68,7 +68,7 @@ export const operations = {
       text: z.string().nullable().describe('Null if the caller may not read it, or no runner is live'),
     }),
   ),
-  'memory.preferences': quick(
+  'memory.preferences': internal.quick(
     'List the preferences that hold for the calling agent now',
     TEAM,
     { speakers: z.array(Id).max(200).default([]).describe('The member ids of those whom it is answering') },

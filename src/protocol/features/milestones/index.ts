@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { ChannelName, Id, Limit, Text } from '../../core/fields.ts'
-import { Done, OWNERS, operation, quick, TEAM } from '../../core/operation.ts'
+import { Done, internal, OWNERS, operation, quick, TEAM } from '../../core/operation.ts'
 import { Approval, Judgement } from '../approvals/approval.ts'
 import { Milestone, MilestoneRequest, Resumption } from './milestone.ts'
 
@@ -25,19 +25,19 @@ export const operations = {
   ),
   'milestones.stop': operation('End a milestone for good. Unmerged work is saved to refs', OWNERS, { id }, Milestone),
 
-  'milestones.consult': quick(
+  'milestones.consult': internal.quick(
     "As a milestone's driver, open an approval that only a person can give. A repeat of the key gives its state",
     TEAM,
     { key: Id, judgement: Judgement, summary: Text.max(400), detail: Text.max(200_000) },
     Approval,
   ),
-  'milestones.withdraw': quick(
+  'milestones.withdraw': internal.quick(
     "As a milestone's driver, cancel its open approvals",
     TEAM,
     { keep: z.array(Id).max(1000).describe('The keys of those that still stand') },
     Done,
   ),
-  'milestones.convene': quick(
+  'milestones.convene': internal.quick(
     "As a milestone's driver, make an issue's channel, with the lead and whoever started the milestone in it",
     TEAM,
     { channel: ChannelName },

@@ -1,11 +1,11 @@
 import { z } from 'zod'
-import { quick, TEAM } from '../../core/operation.ts'
+import { internal, TEAM } from '../../core/operation.ts'
 import { Decision } from '../decisions/decision.ts'
 import { Notes } from '../notes/index.ts'
 import { Task } from '../tasks/task.ts'
 
 export const operations = {
-  'knowledge.recall': quick(
+  'knowledge.recall': internal.quick(
     "Gather what a fresh context must be told: the caller's tasks, and its channels' decisions and notes",
     TEAM,
     {},

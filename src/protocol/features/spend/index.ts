@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { GROUPINGS } from '../../core/choices.ts'
 import { event } from '../../core/event.ts'
 import { Address, Id, MemberRef } from '../../core/fields.ts'
-import { Done, OWNERS, operation, quick, TEAM } from '../../core/operation.ts'
+import { Done, internal, OWNERS, operation, quick, TEAM } from '../../core/operation.ts'
 import { Usage } from '../../core/usage.ts'
 import { Budget, BudgetPeriod, Spend, StoredBudget } from './spend.ts'
 
@@ -14,7 +14,7 @@ const label = z.string().nullable().optional()
 const supervisor = Spend.describe("The supervising model's part of it")
 
 export const operations = {
-  'usage.record': quick(
+  'usage.record': internal.quick(
     'Record what the calling session has spent. A repeat with the same key changes nothing',
     TEAM,
     {

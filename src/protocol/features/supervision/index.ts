@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { event } from '../../core/event.ts'
 import { Id, Limit, MemberRef, Text, Words } from '../../core/fields.ts'
-import { Done, OWNERS, operation, quick, TEAM } from '../../core/operation.ts'
+import { Done, internal, OWNERS, operation, quick, TEAM } from '../../core/operation.ts'
 import { Escalation, EscalationAction } from '../escalations/index.ts'
 import { Finding, SupervisionMode, Vitals, Whisper } from './supervision.ts'
 
@@ -43,7 +43,7 @@ const forPeople = {
 }
 
 const forSessions = {
-  'supervision.enrol': quick(
+  'supervision.enrol': internal.quick(
     "Record what the calling session's spend counts against, and how its project supervises it",
     TEAM,
     {
@@ -53,13 +53,13 @@ const forSessions = {
     },
     Done,
   ),
-  'supervision.measured': quick(
+  'supervision.measured': internal.quick(
     "Record how full the calling session's context is",
     TEAM,
     { context: Vitals.shape.context },
     Done,
   ),
-  'supervision.orders': quick(
+  'supervision.orders': internal.quick(
     "Read what the calling session's host has to do about its running turn",
     TEAM,
     { turnId },
@@ -70,7 +70,7 @@ const forSessions = {
       asking: z.boolean().describe('Whether it waits for an approval'),
     }),
   ),
-  'supervision.report': quick(
+  'supervision.report': internal.quick(
     'Record a finding or a verdict about the calling session, and climb the ladder. A repeat with the same key changes nothing',
     TEAM,
     {
@@ -83,13 +83,13 @@ const forSessions = {
     },
     Finding,
   ),
-  'supervision.heard': quick(
+  'supervision.heard': internal.quick(
     "Record that these whispers are in the calling session's context",
     TEAM,
     { ids: z.array(Id).min(1).max(100) },
     Done,
   ),
-  'supervision.recovered': quick('Record that the calling session is making progress again', TEAM, {}, Done),
+  'supervision.recovered': internal.quick('Record that the calling session is making progress again', TEAM, {}, Done),
 }
 
 export const operations = { ...forPeople, ...forSessions }

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { event } from '../../core/event.ts'
 import { Id, Text, Words } from '../../core/fields.ts'
-import { Done, HOSTS, OWNERS, operation, quick, TEAM } from '../../core/operation.ts'
+import { Done, HOSTS, internal, OWNERS, operation, quick, TEAM } from '../../core/operation.ts'
 import { Dispatcher, DispatcherSetup, Subject, Watch, WatchChannels, WatchEvent } from './watch.ts'
 
 const RUNNERS = ['runner'] as const
@@ -26,7 +26,7 @@ export const operations = {
     { project, text: Words.max(10_000) },
     z.object({ reply: z.string(), watches: z.array(Watch) }),
   ),
-  'dispatchers.work': quick(
+  'dispatchers.work': internal.quick(
     "List the calling runner's dispatchers, with their watches and cursors",
     RUNNERS,
     {},
@@ -36,21 +36,26 @@ export const operations = {
       }),
     ),
   ),
-  'dispatchers.configure': quick(
+  'dispatchers.configure': internal.quick(
     "Pass on a change in the project's settings, as its dispatcher's runner",
     RUNNERS,
     { project, setup: DispatcherSetup },
     Done,
   ),
-  'watches.add': quick(
+  'watches.add': internal.quick(
     "Watch something; again, to add channels or have it looked at now. A workflow's driver gets the events as commands",
     HOSTS,
     { project, subject: Subject, channels: WatchChannels.default([]) },
     Watch,
   ),
-  'watches.remove': quick('Stop watching something, if it is watched', HOSTS, { project, subject: Subject }, Done),
+  'watches.remove': internal.quick(
+    'Stop watching something, if it is watched',
+    HOSTS,
+    { project, subject: Subject },
+    Done,
+  ),
   'watches.list': quick('List watches', TEAM, { project: project.optional() }, z.array(Watch)),
-  'watches.report': quick(
+  'watches.report': internal.quick(
     "Post a watch's events and move its cursor, in one transaction",
     RUNNERS,
     {
@@ -62,7 +67,12 @@ export const operations = {
     },
     z.object({ accepted: z.boolean() }),
   ),
-  'watches.fail': quick('Record that a poll failed', RUNNERS, { id: Id, revision, error: Text.max(1000) }, Done),
+  'watches.fail': internal.quick(
+    'Record that a poll failed',
+    RUNNERS,
+    { id: Id, revision, error: Text.max(1000) },
+    Done,
+  ),
 }
 
 const watch = { project: z.string(), watchId: z.string() }

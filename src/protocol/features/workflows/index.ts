@@ -1,28 +1,28 @@
 import { z } from 'zod'
 import { AgentSpec } from '../../core/agent.ts'
-import { event } from '../../core/event.ts'
+import { event, INTERNAL } from '../../core/event.ts'
 import { Address, ChannelName, Id, MemberName, MemberRef, Rights, Text, Words } from '../../core/fields.ts'
-import { Done, HOSTS, operation, quick, TEAM } from '../../core/operation.ts'
+import { Done, HOSTS, internal, TEAM } from '../../core/operation.ts'
 import { Notice, Signal, StepState, WorkflowActivity, WorkflowKind } from './workflow.ts'
 
 const key = Id.describe('Names a step within its workflow')
 
 /** For runners and for the drivers that they start. After `workflows.take`, the credential says which workflow is meant. */
 export const operations = {
-  'workflows.list': quick(
+  'workflows.list': internal.quick(
     'List the workflows that this host should be driving',
     HOSTS,
     { hostId: Id },
     z.array(z.object({ id: z.string(), kind: WorkflowKind })),
   ),
-  'workflows.take': quick(
+  'workflows.take': internal.quick(
     "Become a workflow's one driver. This mints its credential and revokes the last one",
     HOSTS,
     { hostId: Id, id: Id },
     z.object({ token: z.string(), threadId: z.string(), setup: z.unknown(), state: z.unknown() }),
   ),
-  'workflows.signals': quick('List the signals that no checkpoint has taken in', TEAM, {}, z.array(Signal)),
-  'workflows.checkpoint': quick(
+  'workflows.signals': internal.quick('List the signals that no checkpoint has taken in', TEAM, {}, z.array(Signal)),
+  'workflows.checkpoint': internal.quick(
     'Store the state, take in signals and post notices, in one transaction. It cannot stop while a signal waits',
     TEAM,
     {
@@ -34,7 +34,7 @@ export const operations = {
     },
     z.object({ saved: z.boolean() }),
   ),
-  'workflows.hire': operation(
+  'workflows.hire': internal.operation(
     "Have an agent running for the workflow, on the workflow's runner. It is safe to repeat",
     TEAM,
     {
@@ -44,7 +44,7 @@ export const operations = {
     },
     z.object({ id: z.string(), warnings: z.array(z.string()) }),
   ),
-  'workflows.dismiss': operation(
+  'workflows.dismiss': internal.operation(
     "Withdraw hired agents' steps and stop them. One that was borrowed goes back to what it was",
     TEAM,
     {
@@ -54,7 +54,7 @@ export const operations = {
     },
     Done,
   ),
-  'workflows.ask': quick(
+  'workflows.ask': internal.quick(
     'Give one agent one step. Nobody else is woken, and a repeat of the key asks nothing',
     TEAM,
     {
@@ -69,7 +69,7 @@ export const operations = {
     },
     z.object({ agentId: z.string() }),
   ),
-  'workflows.step': quick(
+  'workflows.step': internal.quick(
     'Say how a step stands. Once it is answered, failed or withdrawn, it stays so',
     TEAM,
     { key },
@@ -79,5 +79,5 @@ export const operations = {
 
 export const events = [
   event('workflow.changed', { kind: WorkflowKind, workflowId: z.string() }),
-  event('workflow.signalled', { workflowId: z.string() }),
+  event('workflow.signalled', { workflowId: z.string() }).meta(INTERNAL),
 ]
