@@ -1,20 +1,11 @@
-import type { Kysely } from 'kysely'
-import type { Intent, MemberKind, Rights, Role, WakePolicy } from '../protocol/core/fields.ts'
-import type { ActivityKind, Cause, DeliveryState, Message } from '../protocol/core/records.ts'
-import type { AgentTables } from './tables/agents.ts'
-import type { ApprovalTables } from './tables/approvals.ts'
-import type { Flag, Json, Millis } from './tables/columns.ts'
-import type { GrantTables } from './tables/grants.ts'
-import type { KnowledgeTables, ThreadOutcome } from './tables/knowledge.ts'
-import type { LearningTables } from './tables/learning.ts'
-import type { MachineTables } from './tables/machines.ts'
-import type { PresenceTables } from './tables/presence.ts'
-import type { RunTables } from './tables/runs.ts'
-import type { SpendTables } from './tables/spend.ts'
-import type { SupervisionTables } from './tables/supervision.ts'
-import type { WatchTables } from './tables/watches.ts'
+import type { Generated, Kysely } from 'kysely'
+import type { Intent, MemberKind, Permissions, Rights, Role, WakePolicy } from '../protocol/core/fields.ts'
+import type { ActivityKind, Cause, DeliveryState, Message, ThreadState } from '../protocol/core/records.ts'
 
-export type { AgentRow } from './tables/agents.ts'
+// Columns use only types that SQLite and PostgreSQL share: times are epoch milliseconds, flags 0 or 1, JSON is text.
+export type Millis = number
+export type Flag = 0 | 1
+export type Json = string
 
 export interface MemberRow {
   id: string
@@ -47,6 +38,11 @@ export interface ThreadRow {
   title: string
   author_id: string
   created_at: Millis
+  state: Generated<ThreadState>
+  summary: string | null
+  split_from: number | null
+  /** The decided thread that it replaces, or will once it is decided. */
+  supersedes: number | null
 }
 
 export interface MessageRow {
@@ -130,18 +126,52 @@ export interface HostRow {
   live_until: Millis
 }
 
-export interface Schema
-  extends AgentTables,
-    ApprovalTables,
-    GrantTables,
-    MachineTables,
-    PresenceTables,
-    SupervisionTables,
-    SpendTables,
-    KnowledgeTables,
-    RunTables,
-    WatchTables,
-    LearningTables {
+export interface AgentRow {
+  member_id: string
+  host_id: string
+  spec: Json
+  state: 'starting' | 'ready' | 'compacting' | 'parked' | 'stopped' | 'failed'
+  error: string | null
+  session_id: string | null
+  pid: number | null
+  branch: string | null
+  permissions: Permissions | null
+  permission_mode: string | null
+  paused: Flag
+  /** Its place in the queue for a turn. */
+  ticket: number | null
+  may_spawn: Flag
+  spawner_id: string | null
+  /** The top of its working tree, on its runner's machine. */
+  checkout: string | null
+  /** A digest of the role and system prompt that its session knows. */
+  briefed: string | null
+  /** Whether its deliveries wait for the session that is to take over. */
+  handing_off: Flag
+}
+
+type Defaulted = 'paused' | 'may_spawn' | 'handing_off'
+
+/** An order to interrupt a running turn. It goes when the turn ends. */
+export interface HaltRow {
+  turn_id: number
+  /** With a reason the turn's messages are dropped; without, they are delivered again. */
+  drop_reason: string | null
+}
+
+export interface InviteRow {
+  hash: string
+  /** The new member's name. With none, whoever redeems the invite chooses. */
+  name: string | null
+  /** Set when it lets an existing member in, rather than making one. */
+  member_id: string | null
+  role: Exclude<Role, 'guest'>
+  invited_by: string
+  expires_at: Millis
+}
+
+/** The core's tables. Each of the hub's features adds its own, in its `tables.ts`. */
+export interface Schema {
   meta: { key: 'version' | 'seq' | 'indexed_seq'; value: number }
   events: { seq: number; at: Millis; type: string; audience: string; data: Json | null }
   members: MemberRow
@@ -153,10 +183,12 @@ export interface Schema
     kind: 'member' | 'session' | 'password' | 'link' | 'browser'
     created_at: Millis
   }
+  invites: InviteRow
+  job_leases: { name: string; holder: string; expires_at: Millis }
   projects: { root: string; name: string; channel_id: string; seq: number }
   channels: ChannelRow
   memberships: { channel_id: string; member_id: string; wake: WakePolicy }
-  threads: ThreadRow & ThreadOutcome
+  threads: ThreadRow
   thread_tags: { thread_id: number; tag: string }
   messages: MessageRow
   /** `thread_id` is 0 for the main line. */
@@ -165,6 +197,10 @@ export interface Schema
   turns: TurnRow
   /** Chains whose hop limit `#alerts` has been told of. */
   halted_chains: { chain: number }
+  halts: HaltRow
+  /** Has a row while the whole team is paused. */
+  team_pause: { since: Millis }
+  agents: Omit<AgentRow, Defaulted> & Record<Defaulted, Generated<Flag>>
   hosts: HostRow
   leases: { member_id: string; host_id: string }
   host_calls: { id: number; host_id: string; call: Json; reply: Json | null; expires_at: Millis }

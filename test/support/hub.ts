@@ -14,12 +14,12 @@ export const quiet = { info() {}, warn() {}, error: (fields, message) => console
  * A real hub on a real database, in this process, with a clock that the test moves. Its owner is alice.
  * `place` is a SQLite file or a PostgreSQL URL; by default a new store of the kind that the test's project is for.
  */
-export async function startHub(given = {}, place: string | undefined = undefined) {
+export async function startHub(given = {}, place: string | undefined = undefined, features = FEATURES) {
   const path = place ?? (await newStorePlace())
   let now = Date.parse('2027-01-04T09:00:00Z')
   const settings = Settings.parse({ port: 0, ...given })
   const store = await openAt(path, { now: () => now })
-  const hub = await Hub.open({ store, settings, features: FEATURES, log: quiet })
+  const hub = await Hub.open({ store, settings, features, log: quiet })
   // A test that moves the clock also says when to sweep, or the hub's own timer would lapse a lease between two of its steps.
   const sweep = hub.sweep.bind(hub)
   let sweepsByItself = true

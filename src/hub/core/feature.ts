@@ -1,10 +1,10 @@
 import { type RawBuilder, sql } from 'kysely'
 import type { Overseers } from '../../protocol/core/agent.ts'
 import type { ErrorBody } from '../../protocol/core/errors.ts'
+import type { Thread } from '../../protocol/core/records.ts'
 import type { Claimed } from '../../protocol/hosting.ts'
 import type { OperationName, Parsed } from '../../protocol/operations.ts'
-import type { HostRow, MemberRow, TurnRow } from '../../store/schema.ts'
-import type { AgentRow } from '../../store/tables/agents.ts'
+import type { AgentRow, HostRow, MemberRow, TurnRow } from '../../store/schema.ts'
 import type { Post, Posted, Wake } from './message-types.ts'
 import type { Access, Caller, Handlers, Scope, Tx } from './scope.ts'
 
@@ -68,6 +68,7 @@ interface StatusColumns {
 }
 
 interface Hooks extends MessageHooks, TurnHooks, MemberHooks, StatusColumns {
+  describeThreads(scope: Scope, threads: Thread[]): Promise<Thread[]>
   /** If the note is one that `heldBy` gives: how that hold can be ended. */
   hintForHold(note: string): string | undefined
   job: Job

@@ -3,7 +3,8 @@ import { isoTime } from '../../../lib/time.ts'
 import type { Thread } from '../../../protocol/core/records.ts'
 import { insertRows } from '../../../store/insert-rows.ts'
 import type { ChannelRow, MemberRow } from '../../../store/schema.ts'
-import { messageId, threadId } from '../ids.ts'
+import { hooks } from '../feature.ts'
+import { threadId } from '../ids.ts'
 import type { Conversation } from '../message-types.ts'
 import type { Scope, Tx } from '../scope.ts'
 import { dmOf, withDmNames } from './dm-names.ts'
@@ -54,9 +55,7 @@ export function selectThreads({ db }: Scope) {
     .innerJoin('channels', 'channels.id', 'threads.channel_id')
     .innerJoin('members as author', 'author.id', 'threads.author_id')
     .$call(withDmNames)
-    .leftJoin('decisions', 'decisions.thread_id', 'threads.id')
     .selectAll('threads')
-    .select(['decisions.message_seq', 'decisions.superseded_by'])
     .select(['channels.name as channel', 'author.name as author'])
 }
 
@@ -65,24 +64,26 @@ export async function viewThreads(scope: Scope, query: ReturnType<typeof selectT
   if (rows.length === 0) return []
   const ids = rows.map((row) => row.id)
   const tagsOf = await loadTags(scope, ids)
-  const decided = rows.flatMap(({ id, state }) => (state === 'decided' ? id : []))
-  const reviewsOf = await loadReviews(scope, decided)
-  return rows.map(({ id, channel, title, author, state, summary, created_at, ...row }) => ({
-    id: threadId.format(id),
-    channel,
-    dm: dmOf(row),
-    title,
-    tags: tagsOf(id),
-    author,
-    state,
-    summary,
-    decision: row.message_seq === null ? null : messageId.format(row.message_seq),
-    splitFrom: threadIdOrNull(row.split_from),
-    supersedes: threadIdOrNull(row.supersedes),
-    supersededBy: threadIdOrNull(row.superseded_by),
-    underReview: reviewsOf(id).length > 0,
-    createdAt: isoTime(created_at),
-  }))
+  let threads = rows.map(
+    ({ id, channel, title, author, state, summary, created_at, ...row }): Thread => ({
+      id: threadId.format(id),
+      channel,
+      dm: dmOf(row),
+      title,
+      tags: tagsOf(id),
+      author,
+      state,
+      summary,
+      decision: null,
+      splitFrom: threadIdOrNull(row.split_from),
+      supersedes: threadIdOrNull(row.supersedes),
+      supersededBy: null,
+      underReview: false,
+      createdAt: isoTime(created_at),
+    }),
+  )
+  for (const hook of hooks(scope, 'describeThreads')) threads = await hook(scope, threads)
+  return threads
 }
 
 export function threadIdOrNull(id: number | null): string | null {
@@ -94,13 +95,6 @@ export async function loadTags({ db }: Scope, ids: number[]): Promise<(id: numbe
   const query = db.selectFrom('thread_tags').selectAll().where('thread_id', 'in', ids).orderBy('tag')
   const rows = ids.length > 0 ? await query.execute() : []
   return (id) => rows.filter((row) => row.thread_id === id).map((row) => row.tag)
-}
-
-/** The same for the open threads that would supersede these. */
-export async function loadReviews({ db }: Scope, ids: number[]): Promise<(id: number) => number[]> {
-  const open = db.selectFrom('threads').select(['id', 'supersedes']).where('state', '=', 'open')
-  const rows = ids.length > 0 ? await open.where('supersedes', 'in', ids).execute() : []
-  return (id) => rows.flatMap((row) => (row.supersedes === id ? row.id : [])).sort((a, b) => a - b)
 }
 
 export async function viewThread(scope: Scope, id: number): Promise<Thread> {

@@ -1,7 +1,6 @@
 import { isoTime } from '../../../lib/time.ts'
 import type { Message } from '../../../protocol/core/records.ts'
-import type { GatewayFields } from '../../../protocol/gateway-fields.ts'
-import { NO_GATEWAY_FIELDS } from '../../../protocol/gateway-fields.ts'
+import { type GatewayFields, NO_GATEWAY_FIELDS } from '../../../protocol/gateway-fields.ts'
 import { insertRows } from '../../../store/insert-rows.ts'
 import { prepared } from '../../../store/prepared.ts'
 import type { Db, MemberRow, MessageRow } from '../../../store/schema.ts'

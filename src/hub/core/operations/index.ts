@@ -1,7 +1,6 @@
 import type { CoreOperationName } from '../../../protocol/operations.ts'
 import { activityHandlers } from '../agents/activity.ts'
-import type { Handlers } from '../scope.ts'
-import { reads } from '../scope.ts'
+import { type Handlers, reads } from '../scope.ts'
 import { agentHandlers } from './agents.ts'
 import { channelHandlers } from './channels.ts'
 import { deliveryHandlers } from './deliveries.ts'

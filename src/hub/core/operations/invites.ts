@@ -1,13 +1,11 @@
 import { isoTime } from '../../../lib/time.ts'
 import { BullpenError } from '../../../protocol/core/errors.ts'
 import type { Redeemed, Redemption } from '../../../protocol/core/operations/machines.ts'
-import type { MemberRow } from '../../../store/schema.ts'
-import type { InviteRow } from '../../../store/tables/machines.ts'
+import type { InviteRow, MemberRow } from '../../../store/schema.ts'
 import { joinDefaultChannels, withNewCredential } from '../agents/membership.ts'
 import { hashOf, newSecret } from '../credentials.ts'
 import { addMember, currentHolder, getActiveMember } from '../members.ts'
-import type { Access } from '../scope.ts'
-import { type Handlers, type Scope, type Tx, writes } from '../scope.ts'
+import { type Access, type Handlers, type Scope, type Tx, writes } from '../scope.ts'
 import { addRunner } from './runners.ts'
 
 export const inviteHandlers = {

@@ -1,6 +1,5 @@
 import { prepared } from '../../../store/prepared.ts'
-import type { DeliveryRow, MemberRow, TurnRow } from '../../../store/schema.ts'
-import type { HaltRow } from '../../../store/tables/supervision.ts'
+import type { DeliveryRow, HaltRow, MemberRow, TurnRow } from '../../../store/schema.ts'
 import { audienceOf, TEAM } from '../audience.ts'
 import { samePlace } from '../channels/conversations.ts'
 import { OPEN } from '../deliveries/life.ts'

@@ -1,5 +1,4 @@
 import type { Approval } from '../../../protocol/features/approvals/approval.ts'
-import type { ApprovalRow } from '../../../store/tables/approvals.ts'
 import { ALL_BUT_GUESTS, audienceOf, OWNERS } from '../../core/audience.ts'
 import { conversationAt } from '../../core/channels/conversations.ts'
 import { move } from '../../core/deliveries/records.ts'
@@ -7,6 +6,7 @@ import { holderOf } from '../../core/hosts/holder.ts'
 import { postNotice } from '../../core/messages/notices.ts'
 import type { Tx } from '../../core/scope.ts'
 import { getApproval, messagesOf, openApprovals, toApproval } from './records.ts'
+import type { ApprovalRow } from './tables.ts'
 import { outcomeText } from './wording.ts'
 
 export type Outcome = Pick<ApprovalRow, 'state'> & Partial<Pick<ApprovalRow, 'decided_by' | 'reason' | 'answers'>>

@@ -2,11 +2,11 @@ import { BullpenError } from '../../../protocol/core/errors.ts'
 import { type Grant, isSameGrant } from '../../../protocol/core/grant.ts'
 import { areHosts, hasUnsandboxed } from '../../../protocol/features/grants/kinds.ts'
 import type { MemberRow } from '../../../store/schema.ts'
-import type { ApprovalRow } from '../../../store/tables/approvals.ts'
 import type { Tx } from '../../core/scope.ts'
 import { closeApproval } from './close.ts'
 import { grantsOf, openApprovals } from './records.ts'
 import { areStored, storeGrant } from './stored-grants.ts'
+import type { ApprovalRow } from './tables.ts'
 
 const ONCE = 'Allow it this once instead.'
 

@@ -3,11 +3,11 @@ import type { AgentSpec, Overseers } from '../../../protocol/core/agent.ts'
 import { BullpenError } from '../../../protocol/core/errors.ts'
 import { isNamed } from '../../../protocol/core/names.ts'
 import type { MemberRow } from '../../../store/schema.ts'
-import type { ApprovalRow } from '../../../store/tables/approvals.ts'
 import { selectMemberStatus } from '../../core/hosts/status.ts'
 import { findMember, getActiveMember, isMachinery, selectOwners } from '../../core/members.ts'
 import type { Scope } from '../../core/scope.ts'
 import { messagesOf, pathsOf } from './records.ts'
+import type { ApprovalRow } from './tables.ts'
 
 function canOversee(member: MemberRow): boolean {
   return member.archived_at === null && member.kind !== 'service' && member.role !== 'guest' && !isMachinery(member)

@@ -5,8 +5,8 @@ import type { Grant } from '../../../protocol/core/grant.ts'
 import { HUB_NAME } from '../../../protocol/core/names.ts'
 import { type Approval, Judgement, type Question } from '../../../protocol/features/approvals/approval.ts'
 import type { MemberRow } from '../../../store/schema.ts'
-import type { ApprovalRow } from '../../../store/tables/approvals.ts'
 import type { Scope } from '../../core/scope.ts'
+import type { ApprovalRow } from './tables.ts'
 
 export type JoinedApproval = ApprovalRow & {
   agent: string

@@ -1,11 +1,11 @@
 import { BullpenError } from '../../../protocol/core/errors.ts'
 import type { ApprovalRule } from '../../../protocol/features/approvals/approval.ts'
 import type { MemberRow } from '../../../store/schema.ts'
-import type { ApprovalRow } from '../../../store/tables/approvals.ts'
 import { OWNERS } from '../../core/audience.ts'
 import { numbered } from '../../core/ids.ts'
 import type { Scope, Tx } from '../../core/scope.ts'
 import { pathsOf } from './records.ts'
+import type { ApprovalRow } from './tables.ts'
 
 export const ruleId = numbered('r', 'rule')
 

@@ -7,7 +7,7 @@ import { threadId } from '../../core/ids.ts'
 import { reads, writes } from '../../core/scope.ts'
 import { decide } from './decide.ts'
 import { close, reopen, split } from './follow-up.ts'
-import { selectDecisions, toDecisions } from './records.ts'
+import { selectDecisions, toDecisions, withDecisions } from './records.ts'
 import { why } from './why.ts'
 
 export const decisions: Feature<typeof operations> = {
@@ -31,4 +31,5 @@ export const decisions: Feature<typeof operations> = {
       return toDecisions(scope, await query.orderBy('decisions.thread_id', 'desc').limit(input.limit).execute())
     }),
   },
+  describeThreads: withDecisions,
 }

@@ -1,10 +1,11 @@
 import { isoTime } from '../../../lib/time.ts'
+import type { Thread } from '../../../protocol/core/records.ts'
 import type { Decision } from '../../../protocol/features/decisions/decision.ts'
-import type { DecisionRow } from '../../../store/tables/knowledge.ts'
 import { dmOf, withDmNames } from '../../core/channels/dm-names.ts'
-import { loadReviews, loadTags, threadIdOrNull } from '../../core/channels/threads.ts'
+import { loadTags, threadIdOrNull } from '../../core/channels/threads.ts'
 import { messageId, threadId } from '../../core/ids.ts'
 import type { Scope } from '../../core/scope.ts'
+import type { DecisionRow } from './tables.ts'
 
 export function selectDecisions({ db }: Scope) {
   return db
@@ -44,6 +45,25 @@ export async function toDecisions(scope: Scope, rows: Joined[]): Promise<Decisio
     underReview: reviewsOf(thread_id).length > 0,
     reviewedIn: reviewsOf(thread_id).map(threadId.format),
   }))
+}
+
+/** Loads the open threads that would supersede these at once, and gives a way to look them up. */
+async function loadReviews({ db }: Scope, ids: number[]): Promise<(id: number) => number[]> {
+  const open = db.selectFrom('threads').select(['id', 'supersedes']).where('state', '=', 'open')
+  const rows = ids.length > 0 ? await open.where('supersedes', 'in', ids).execute() : []
+  return (id) => rows.flatMap((row) => (row.supersedes === id ? row.id : [])).sort((a, b) => a - b)
+}
+
+/** Adds to decided threads what decided them, and whether that still stands. */
+export async function withDecisions(scope: Scope, threads: Thread[]): Promise<Thread[]> {
+  const ids = threads.flatMap(({ id, state }) => (state === 'decided' ? threadId.parse(id) : []))
+  if (ids.length === 0) return threads
+  const decisions = await toDecisions(scope, await selectDecisions(scope).where('threads.id', 'in', ids).execute())
+  return threads.map((thread) => {
+    const found = decisions.find((decision) => decision.threadId === thread.id)
+    if (!found) return thread
+    return { ...thread, decision: found.messageId, supersededBy: found.supersededBy, underReview: found.underReview }
+  })
 }
 
 export function artifactsOf({ artifacts }: { artifacts: string | null }): string[] {

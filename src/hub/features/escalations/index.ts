@@ -1,9 +1,7 @@
 import type { operations } from '../../../protocol/features/escalations/index.ts'
 import { prepared } from '../../../store/prepared.ts'
-import type { Feature } from '../../core/feature.ts'
-import { whenDue } from '../../core/feature.ts'
-import type { Scope } from '../../core/scope.ts'
-import { reads } from '../../core/scope.ts'
+import { type Feature, whenDue } from '../../core/feature.ts'
+import { reads, type Scope } from '../../core/scope.ts'
 import { closeEscalation, openEscalations, toEscalation } from './records.ts'
 
 export const escalations: Feature<typeof operations> = {

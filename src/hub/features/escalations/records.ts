@@ -1,11 +1,11 @@
 import { isoTime } from '../../../lib/time.ts'
 import type { Escalation } from '../../../protocol/features/escalations/index.ts'
-import type { EscalationRow } from '../../../store/tables/supervision.ts'
 import { TEAM } from '../../core/audience.ts'
 import { settleHolds } from '../../core/deliveries/holds.ts'
 import { findPlaced, RUNNING } from '../../core/hosts/agents.ts'
 import { numbered } from '../../core/ids.ts'
 import type { Scope, Tx } from '../../core/scope.ts'
+import type { EscalationRow } from './tables.ts'
 
 export const escalationId = numbered('e', 'escalation')
 

@@ -1,7 +1,6 @@
 import { quote } from '../../../protocol/core/envelope.ts'
 import { prepared } from '../../../store/prepared.ts'
 import type { MessageRow } from '../../../store/schema.ts'
-import type { TagQuestionRow } from '../../../store/tables/knowledge.ts'
 import { conversationAt, exactlyAt } from '../../core/channels/conversations.ts'
 import { askersOf } from '../../core/deliveries/askers.ts'
 import { createDeliveries, deliverAgain } from '../../core/deliveries/create.ts'
@@ -15,6 +14,7 @@ import { postNotice } from '../../core/messages/notices.ts'
 import { messageRow, selectMessages } from '../../core/messages/records.ts'
 import type { Scope, Tx } from '../../core/scope.ts'
 import { expertsOn } from './experts.ts'
+import type { TagQuestionRow } from './tables.ts'
 
 const TIMED_OUT = 'no answer in time'
 

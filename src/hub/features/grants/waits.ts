@@ -1,7 +1,7 @@
-import type { WorkflowRow } from '../../../store/tables/runs.ts'
 import type { Call, Scope } from '../../core/scope.ts'
 import { findApproval } from '../approvals/records.ts'
 import { updateWorkflow } from '../workflows/records.ts'
+import type { WorkflowRow } from '../workflows/tables.ts'
 
 /** Records that a workflow waits for an offer, if its own runner says so. The runner repeats it while it waits. */
 export async function noteWait({ read, write, caller }: Call, workflowId: string, offerId: string): Promise<void> {

@@ -3,12 +3,12 @@ import { addressOf } from '../../../protocol/core/address.ts'
 import { quote } from '../../../protocol/core/envelope.ts'
 import type { Message } from '../../../protocol/core/records.ts'
 import type { MemberRow } from '../../../store/schema.ts'
-import type { HandoffRow } from '../../../store/tables/knowledge.ts'
 import { findAgent } from '../../core/hosts/agents.ts'
 import { type MessageQuery, selectMessages, toMessage } from '../../core/messages/records.ts'
 import type { Scope } from '../../core/scope.ts'
 import { inCheckout } from '../overlaps/index.ts'
 import { tasksOf } from '../tasks/records.ts'
+import type { HandoffRow } from './tables.ts'
 
 const MESSAGES = 6
 const ITEMS = 20

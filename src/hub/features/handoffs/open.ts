@@ -3,7 +3,6 @@ import type { HarnessName, Rights } from '../../../protocol/core/fields.ts'
 import { HUB_NAME } from '../../../protocol/core/names.ts'
 import type { Handoff } from '../../../protocol/features/handoffs/handoff.ts'
 import type { ChannelRow, MemberRow, TurnRow } from '../../../store/schema.ts'
-import type { HandoffRow } from '../../../store/tables/knowledge.ts'
 import { conversationAt, takesPart } from '../../core/channels/conversations.ts'
 import { openThread } from '../../core/channels/threads.ts'
 import { createDeliveries } from '../../core/deliveries/create.ts'
@@ -17,6 +16,7 @@ import { engagementOf } from '../workflows/availability.ts'
 import { holdInbox, pastHopLimit } from './inbox.ts'
 import { announceHandoff, selectHandoffs, underWay, viewHandoff } from './records.ts'
 import { handOver } from './succession.ts'
+import type { HandoffRow } from './tables.ts'
 
 interface Plan {
   from: MemberRow

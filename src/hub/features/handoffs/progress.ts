@@ -1,7 +1,6 @@
 import { BullpenError, type ErrorBody, explain } from '../../../protocol/core/errors.ts'
 import { prepared } from '../../../store/prepared.ts'
 import type { DeliveryRow, HostRow } from '../../../store/schema.ts'
-import type { HandoffRow } from '../../../store/tables/knowledge.ts'
 import { standDown } from '../../core/agents/roster.ts'
 import { conversationAt } from '../../core/channels/conversations.ts'
 import { OPEN } from '../../core/deliveries/life.ts'
@@ -17,6 +16,7 @@ import { runningTurn } from '../../core/turns/records.ts'
 import { releaseInbox } from './inbox.ts'
 import { awaitedDelivery, changeHandoff, underWay } from './records.ts'
 import { handOver } from './succession.ts'
+import type { HandoffRow } from './tables.ts'
 
 type Step = 'hand over' | 'claimed' | 'abandon'
 

@@ -1,7 +1,6 @@
 import { isoTime } from '../../../lib/time.ts'
 import type { Handoff } from '../../../protocol/features/handoffs/handoff.ts'
 import type { DeliveryRow } from '../../../store/schema.ts'
-import type { HandoffRow } from '../../../store/tables/knowledge.ts'
 import { conversationAt } from '../../core/channels/conversations.ts'
 import { holdOn } from '../../core/deliveries/holds.ts'
 import { findDeliveryOf } from '../../core/deliveries/records.ts'
@@ -11,6 +10,7 @@ import { findHost } from '../../core/hosts/terminals.ts'
 import { messageId, numbered, threadId } from '../../core/ids.ts'
 import { getMember } from '../../core/members.ts'
 import type { Scope, Tx } from '../../core/scope.ts'
+import type { HandoffRow } from './tables.ts'
 
 export const handoffId = numbered('handoff', 'handoff')
 

@@ -1,7 +1,6 @@
 import type { HarnessName } from '../../../protocol/core/fields.ts'
 import type { Handoff } from '../../../protocol/features/handoffs/handoff.ts'
 import type { MemberRow, MessageRow } from '../../../store/schema.ts'
-import type { HandoffRow } from '../../../store/tables/knowledge.ts'
 import { dropLease } from '../../core/agents/leases.ts'
 import { standDown } from '../../core/agents/roster.ts'
 import { conversationAt } from '../../core/channels/conversations.ts'
@@ -21,6 +20,7 @@ import { reassignTasks } from '../tasks/records.ts'
 import { briefingFromStore } from './from-store.ts'
 import { holdInbox, moveInbox, pastHopLimit, releaseInbox } from './inbox.ts'
 import { awaitedDelivery, changeHandoff } from './records.ts'
+import type { HandoffRow } from './tables.ts'
 
 /** Fences the old session out and offers the briefing to its successor, in one transaction. */
 export async function handOver(tx: Tx, row: HandoffRow, { startStopped = false } = {}): Promise<Handoff> {

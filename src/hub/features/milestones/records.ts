@@ -2,13 +2,13 @@ import { isoTime } from '../../../lib/time.ts'
 import { BullpenError } from '../../../protocol/core/errors.ts'
 import type { Board, Milestone, MilestoneSetup } from '../../../protocol/features/milestones/milestone.ts'
 import { milestoneNames } from '../../../protocol/features/milestones/names.ts'
-import type { WorkflowRow } from '../../../store/tables/runs.ts'
 import { threadId } from '../../core/ids.ts'
 import { getMember } from '../../core/members.ts'
 import type { Scope } from '../../core/scope.ts'
 import { judgementOf, openApprovals, openOffers } from '../approvals/records.ts'
 import { addUp, queryUsage, spendInThread } from '../spend/query.ts'
 import { runnerOf } from '../workflows/records.ts'
+import type { WorkflowRow } from '../workflows/tables.ts'
 
 export function selectMilestones({ db }: Scope) {
   return db.selectFrom('workflows').selectAll().where('kind', '=', 'milestone').orderBy('seq', 'desc')

@@ -1,6 +1,5 @@
 import { BullpenError } from '../../../protocol/core/errors.ts'
-import type { operations } from '../../../protocol/features/runs/index.ts'
-import { Caveats } from '../../../protocol/features/runs/index.ts'
+import { Caveats, type operations } from '../../../protocol/features/runs/index.ts'
 import type { Run } from '../../../protocol/features/runs/run.ts'
 import type { Feature } from '../../core/feature.ts'
 import { type Call, reads, writes } from '../../core/scope.ts'

@@ -1,7 +1,6 @@
 import { isoTime } from '../../../lib/time.ts'
 import { BullpenError } from '../../../protocol/core/errors.ts'
 import { type Run, RunProgress, type RunSetup } from '../../../protocol/features/runs/run.ts'
-import type { WorkflowRow } from '../../../store/tables/runs.ts'
 import { conversationAt } from '../../core/channels/conversations.ts'
 import { threadId } from '../../core/ids.ts'
 import { getMember } from '../../core/members.ts'
@@ -10,6 +9,7 @@ import { awaitedOffer } from '../grants/waits.ts'
 import { spendInThread } from '../spend/query.ts'
 import { runnerOf } from '../workflows/records.ts'
 import { openSteps, stateOf } from '../workflows/steps.ts'
+import type { WorkflowRow } from '../workflows/tables.ts'
 
 export function selectRuns({ db }: Scope) {
   return db.selectFrom('workflows').selectAll().where('kind', '=', 'run').orderBy('seq', 'desc')

@@ -1,8 +1,8 @@
 import { nameKey } from '../../../protocol/core/names.ts'
-import type { WorkflowRow } from '../../../store/tables/runs.ts'
 import { currentHolder } from '../../core/members.ts'
 import type { Scope } from '../../core/scope.ts'
 import { whyUnavailable } from '../workflows/availability.ts'
+import type { WorkflowRow } from '../workflows/tables.ts'
 import { selectRuns, setupOf } from './records.ts'
 
 // Runs that are active at the same time must share neither a worker nor a working tree.

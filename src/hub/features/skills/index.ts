@@ -4,8 +4,7 @@ import type { Output } from '../../../protocol/operations.ts'
 import type { Feature } from '../../core/feature.ts'
 import { callHost } from '../../core/hosts/calls.ts'
 import type { Call } from '../../core/scope.ts'
-import type { Named } from '../memory/whose.ts'
-import { locate } from '../memory/whose.ts'
+import { locate, type Named } from '../memory/whose.ts'
 
 export const skills: Feature<typeof operations> = {
   operations: {

@@ -1,7 +1,6 @@
 import type { Budget, StoredBudget } from '../../../protocol/features/spend/spend.ts'
 import { budgetName, tightest } from '../../../protocol/features/spend/wording.ts'
 import { prepared } from '../../../store/prepared.ts'
-import type { BudgetRow, UsageRow } from '../../../store/tables/spend.ts'
 import { TEAM } from '../../core/audience.ts'
 import { whenDue } from '../../core/feature.ts'
 import { numbered } from '../../core/ids.ts'
@@ -9,6 +8,7 @@ import { alert } from '../../core/messages/notices.ts'
 import type { Scope, Tx } from '../../core/scope.ts'
 import { closeEscalation, openEscalation, openEscalations } from '../escalations/records.ts'
 import { dayOf } from './days.ts'
+import type { BudgetRow, UsageRow } from './tables.ts'
 
 export const budgetId = numbered('b', 'budget')
 

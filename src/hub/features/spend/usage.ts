@@ -1,13 +1,13 @@
 import type { Parsed } from '../../../protocol/operations.ts'
 import { prepared } from '../../../store/prepared.ts'
 import type { TurnRow } from '../../../store/schema.ts'
-import type { UsageRow } from '../../../store/tables/spend.ts'
 import { assertSession } from '../../core/credentials.ts'
 import { turnId } from '../../core/ids.ts'
 import type { Caller, Tx } from '../../core/scope.ts'
 import { lastTurn } from '../../core/turns/records.ts'
 import { charge } from './budgets.ts'
 import { dayOf } from './days.ts'
+import type { UsageRow } from './tables.ts'
 
 const NOTHING = { input_tokens: 0, output_tokens: 0, cache_read_tokens: 0, cache_write_tokens: 0, turns: 0 }
 

@@ -1,6 +1,6 @@
 import { prepared } from '../../../store/prepared.ts'
-import type { VitalsRow } from '../../../store/tables/supervision.ts'
 import type { Scope, Tx } from '../../core/scope.ts'
+import type { VitalsRow } from './tables.ts'
 
 const BLANK: Omit<VitalsRow, 'member_id'> = {
   project: null,

@@ -3,12 +3,12 @@ import { HUB_NAME } from '../../../protocol/core/names.ts'
 import type { Finding, Whisper } from '../../../protocol/features/supervision/supervision.ts'
 import { prepared } from '../../../store/prepared.ts'
 import type { Db, MemberRow } from '../../../store/schema.ts'
-import type { FindingRow } from '../../../store/tables/supervision.ts'
 import { appendActivity } from '../../core/agents/activity.ts'
 import { audienceOf, OWNERS } from '../../core/audience.ts'
 import { holderOf } from '../../core/hosts/holder.ts'
 import { numbered } from '../../core/ids.ts'
 import type { Scope, Tx } from '../../core/scope.ts'
+import type { FindingRow } from './tables.ts'
 
 export const findingId = numbered('f', 'finding')
 

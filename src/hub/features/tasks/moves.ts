@@ -2,10 +2,10 @@ import { BullpenError } from '../../../protocol/core/errors.ts'
 import { type Move, mayMove, type Relation, RULES } from '../../../protocol/features/tasks/moves.ts'
 import type { Task } from '../../../protocol/features/tasks/task.ts'
 import type { MemberRow } from '../../../store/schema.ts'
-import type { TaskRow } from '../../../store/tables/knowledge.ts'
 import type { Caller, Tx } from '../../core/scope.ts'
 import { type News, tellOfTask, unblocked } from './news.ts'
 import { announceTask, changeTask, dependantsOf, getTask, viewTask } from './records.ts'
+import type { TaskRow } from './tables.ts'
 
 export function relationTo(task: TaskRow, member: MemberRow): Relation {
   return { owns: task.owner_id === member.id, inCharge: task.author_id === member.id || member.role === 'owner' }

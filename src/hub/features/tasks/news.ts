@@ -1,6 +1,5 @@
 import { clip } from '../../../lib/text.ts'
 import { quote } from '../../../protocol/core/envelope.ts'
-import type { TaskRow } from '../../../store/tables/knowledge.ts'
 import { conversationAt } from '../../core/channels/conversations.ts'
 import { createDeliveries } from '../../core/deliveries/create.ts'
 import { getMember, isMachinery } from '../../core/members.ts'
@@ -8,6 +7,7 @@ import { postNotice } from '../../core/messages/notices.ts'
 import type { Caller, Tx } from '../../core/scope.ts'
 import { originOf } from '../../core/turns/origin.ts'
 import { taskId } from './records.ts'
+import type { TaskRow } from './tables.ts'
 
 const QUOTED_CHARACTERS = 4000
 

@@ -1,10 +1,10 @@
 import { sql } from 'kysely'
 import { isoTime } from '../../../lib/time.ts'
 import type { Task } from '../../../protocol/features/tasks/task.ts'
-import type { TaskRow } from '../../../store/tables/knowledge.ts'
 import { TEAM } from '../../core/audience.ts'
 import { numbered } from '../../core/ids.ts'
 import type { Scope, Tx } from '../../core/scope.ts'
+import type { TaskRow } from './tables.ts'
 
 export const taskId = numbered('task', 'task')
 

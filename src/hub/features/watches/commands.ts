@@ -3,7 +3,6 @@ import { explain, hasCode } from '../../../protocol/core/errors.ts'
 import { nameKey } from '../../../protocol/core/names.ts'
 import { type Subject, spelt } from '../../../protocol/features/watches/watch.ts'
 import type { MemberRow } from '../../../store/schema.ts'
-import type { DispatcherRow, WatchRow } from '../../../store/tables/watches.ts'
 import { conversationAt, dmPeerId } from '../../core/channels/conversations.ts'
 import { post } from '../../core/deliveries/post.ts'
 import { getMember } from '../../core/members.ts'
@@ -22,6 +21,7 @@ import {
   watchesOf,
 } from './records.ts'
 import { clearInbox } from './report.ts'
+import type { DispatcherRow, WatchRow } from './tables.ts'
 
 const REPLY_CHARACTERS = 50_000
 

@@ -2,10 +2,10 @@ import { BullpenError } from '../../../protocol/core/errors.ts'
 import { projectNames } from '../../../protocol/core/project-names.ts'
 import type { Dispatcher, DispatcherSetup } from '../../../protocol/features/watches/watch.ts'
 import type { MemberRow } from '../../../store/schema.ts'
-import type { DispatcherRow } from '../../../store/tables/watches.ts'
 import { ensureChannel, join } from '../../core/channels/channels.ts'
 import { addMember, findMember, getMember } from '../../core/members.ts'
 import type { Scope, Tx } from '../../core/scope.ts'
+import type { DispatcherRow } from './tables.ts'
 
 export interface NewDispatcher {
   /** The project's name in the hub. */

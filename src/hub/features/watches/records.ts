@@ -3,10 +3,10 @@ import { nameKey } from '../../../protocol/core/names.ts'
 import { projectNames, repoLabel } from '../../../protocol/core/project-names.ts'
 import { FORGE_KINDS, type Subject, spelt, type Watch } from '../../../protocol/features/watches/watch.ts'
 import type { MemberRow } from '../../../store/schema.ts'
-import type { DispatcherRow, WatchRow } from '../../../store/tables/watches.ts'
 import { audienceOf, TEAM } from '../../core/audience.ts'
 import type { Scope, Tx } from '../../core/scope.ts'
 import { setupOf } from './dispatchers.ts'
+import type { DispatcherRow, WatchRow } from './tables.ts'
 
 export interface NewWatch {
   subject: Subject

@@ -2,11 +2,11 @@ import { sql } from 'kysely'
 import { isoTime } from '../../../lib/time.ts'
 import type { HubEvent } from '../../../protocol/events.ts'
 import type { Alert, WebhookPayload } from '../../../protocol/features/webhooks/webhook.ts'
-import type { WebhookRow } from '../../../store/tables/supervision.ts'
 import { maySee } from '../../core/audience.ts'
 import { loadMessages } from '../../core/messages/records.ts'
 import type { Scope } from '../../core/scope.ts'
 import { payloadsOf, SOURCES } from './alerts.ts'
+import type { WebhookRow } from './tables.ts'
 
 const EVENTS_PER_SEARCH = 100
 

@@ -5,7 +5,6 @@ import { atMost } from '../../../protocol/core/permissions.ts'
 import type { StepOutcome } from '../../../protocol/features/workflows/workflow.ts'
 import type { Output, Parsed } from '../../../protocol/operations.ts'
 import type { AgentRow, MemberRow } from '../../../store/schema.ts'
-import type { WorkflowAgentRow, WorkflowRow } from '../../../store/tables/runs.ts'
 import { adopt, archive } from '../../core/agents/membership.ts'
 import { teamPause } from '../../core/agents/pause.ts'
 import { standDown } from '../../core/agents/roster.ts'
@@ -17,6 +16,7 @@ import type { Call, Scope, Tx } from '../../core/scope.ts'
 import { agentsOf, engagementOf, engagementsOf, whyUnavailable } from './availability.ts'
 import { drivenBy, runnerOf } from './records.ts'
 import { closeStep, openSteps, stateOf } from './steps.ts'
+import type { WorkflowAgentRow, WorkflowRow } from './tables.ts'
 
 // A workflow's agents. It can spawn under a name that is free, one that it has had before, or one that an owner lent to it.
 

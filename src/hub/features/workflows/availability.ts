@@ -1,9 +1,8 @@
-import type { MemberRow } from '../../../store/schema.ts'
-import type { AgentRow } from '../../../store/tables/agents.ts'
-import type { WorkflowAgentRow, WorkflowRow } from '../../../store/tables/runs.ts'
+import type { AgentRow, MemberRow } from '../../../store/schema.ts'
 import { findPlaced, RUNNING } from '../../core/hosts/agents.ts'
 import type { Scope } from '../../core/scope.ts'
 import { runningTurn } from '../../core/turns/records.ts'
+import type { WorkflowAgentRow, WorkflowRow } from './tables.ts'
 
 type Borrower = Pick<WorkflowRow, 'id' | 'host_id'>
 

@@ -2,13 +2,13 @@ import { bodyOf } from '../../../protocol/core/envelope.ts'
 import { BullpenError } from '../../../protocol/core/errors.ts'
 import type { Signal } from '../../../protocol/features/workflows/workflow.ts'
 import type { Output, Parsed } from '../../../protocol/operations.ts'
-import type { WorkflowRow } from '../../../store/tables/runs.ts'
 import { hashOf, mintCredential } from '../../core/credentials.ts'
 import { move, openDeliveries } from '../../core/deliveries/records.ts'
 import { threadId } from '../../core/ids.ts'
 import { insertMessage, loadMessages } from '../../core/messages/records.ts'
 import type { Caller, Scope, Tx } from '../../core/scope.ts'
 import { conversationFor, drivenBy, updateWorkflow } from './records.ts'
+import type { WorkflowRow } from './tables.ts'
 
 export function activeOn({ db }: Scope, caller: Caller, hostId: string) {
   return db

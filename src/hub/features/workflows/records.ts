@@ -2,7 +2,6 @@ import { BullpenError } from '../../../protocol/core/errors.ts'
 import type { Permissions } from '../../../protocol/core/fields.ts'
 import type { WorkflowKind } from '../../../protocol/features/workflows/workflow.ts'
 import type { ChannelRow, HostRow, MemberRow } from '../../../store/schema.ts'
-import type { WorkflowRow } from '../../../store/tables/runs.ts'
 import { audienceOf, TEAM } from '../../core/audience.ts'
 import { conversationAt, writable } from '../../core/channels/conversations.ts'
 import { openThread } from '../../core/channels/threads.ts'
@@ -11,6 +10,7 @@ import { addMember, currentHolder, getMember } from '../../core/members.ts'
 import type { Conversation } from '../../core/message-types.ts'
 import { insertMessage } from '../../core/messages/records.ts'
 import type { Call, Caller, Scope, Tx } from '../../core/scope.ts'
+import type { WorkflowRow } from './tables.ts'
 
 export interface NewWorkflow {
   id: string

@@ -1,9 +1,7 @@
 import { BullpenError } from '../../../protocol/core/errors.ts'
-import type { StepOutcome, StepState } from '../../../protocol/features/workflows/workflow.ts'
-import { isOver } from '../../../protocol/features/workflows/workflow.ts'
+import { isOver, type StepOutcome, type StepState } from '../../../protocol/features/workflows/workflow.ts'
 import type { Parsed } from '../../../protocol/operations.ts'
 import type { DeliveryRow } from '../../../store/schema.ts'
-import type { StepRow, WorkflowRow } from '../../../store/tables/runs.ts'
 import { conversationAt, placeOf, samePlace } from '../../core/channels/conversations.ts'
 import { createDeliveries } from '../../core/deliveries/create.ts'
 import { OPEN, TAKEN } from '../../core/deliveries/life.ts'
@@ -14,6 +12,7 @@ import { getActiveMember, getMember } from '../../core/members.ts'
 import { insertMessage, selectMessages } from '../../core/messages/records.ts'
 import type { Call, Caller, Scope, Tx } from '../../core/scope.ts'
 import { alertDriver, conversationFor, drivenBy } from './records.ts'
+import type { StepRow, WorkflowRow } from './tables.ts'
 
 /** How the note of a delivery begins when someone has aborted its turn. Asking again would overrule them. */
 const DROPPED = 'not answered'

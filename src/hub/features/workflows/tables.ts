@@ -1,6 +1,6 @@
-import type { Permissions } from '../../protocol/core/fields.ts'
-import type { WorkflowActivity, WorkflowKind } from '../../protocol/features/workflows/workflow.ts'
-import type { Flag, Json, Millis } from './columns.ts'
+import type { Permissions } from '../../../protocol/core/fields.ts'
+import type { WorkflowActivity, WorkflowKind } from '../../../protocol/features/workflows/workflow.ts'
+import type { Flag, Json, Millis } from '../../../store/schema.ts'
 
 export interface WorkflowRow {
   id: string
@@ -15,7 +15,7 @@ export interface WorkflowRow {
   started_by: string
   /** The loosest that its agents may have. */
   permissions: Permissions
-  /** The names of agents that outlast it and that it may hire all the same. */
+  /** The names of agents that outlast it and that it may use all the same. */
   borrows: Json
   setup: Json
   state: Json | null
@@ -57,9 +57,11 @@ export interface StepRow {
   outcome: Json | null
 }
 
-export interface RunTables {
-  workflows: WorkflowRow
-  workflow_commands: { seq: number; workflow_id: string; name: string; input: Json }
-  workflow_agents: WorkflowAgentRow
-  steps: StepRow
+declare module '../../../store/schema.ts' {
+  interface Schema {
+    workflows: WorkflowRow
+    workflow_commands: { seq: number; workflow_id: string; name: string; input: Json }
+    workflow_agents: WorkflowAgentRow
+    steps: StepRow
+  }
 }

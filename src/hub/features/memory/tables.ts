@@ -1,4 +1,4 @@
-import type { Millis } from './columns.ts'
+import type { Millis } from '../../../store/schema.ts'
 
 export interface PreferenceRow {
   id: number
@@ -9,6 +9,8 @@ export interface PreferenceRow {
   created_at: Millis
 }
 
-export interface LearningTables {
-  preferences: PreferenceRow
+declare module '../../../store/schema.ts' {
+  interface Schema {
+    preferences: PreferenceRow
+  }
 }

@@ -1,5 +1,6 @@
-import type { Approval } from '../../protocol/features/approvals/approval.ts'
-import type { Flag, Json, Millis } from './columns.ts'
+import type { Grant } from '../../../protocol/core/grant.ts'
+import type { Approval } from '../../../protocol/features/approvals/approval.ts'
+import type { Flag, Json, Millis } from '../../../store/schema.ts'
 
 export interface ApprovalRow {
   id: string
@@ -30,7 +31,18 @@ export interface ApprovalRow {
   closed_at: Millis | null
 }
 
-export interface ApprovalTables {
-  approvals: ApprovalRow
-  approval_rules: { id: number; member_id: string; tool: string; subject: string; created_by: string }
+declare module '../../../store/schema.ts' {
+  interface Schema {
+    approvals: ApprovalRow
+    approval_rules: { id: number; member_id: string; tool: string; subject: string; created_by: string }
+    grants: {
+      id: number
+      /** The project's root path, or null for every project. */
+      root: string | null
+      kind: Grant['kind']
+      value: string
+      created_by: string
+      created_at: Millis
+    }
+  }
 }

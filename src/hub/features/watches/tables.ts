@@ -1,4 +1,4 @@
-import type { Json } from './columns.ts'
+import type { Json } from '../../../store/schema.ts'
 
 export interface DispatcherRow {
   project: string
@@ -31,7 +31,9 @@ export interface WatchRow {
   error: string | null
 }
 
-export interface WatchTables {
-  dispatchers: DispatcherRow
-  watches: WatchRow
+declare module '../../../store/schema.ts' {
+  interface Schema {
+    dispatchers: DispatcherRow
+    watches: WatchRow
+  }
 }

@@ -1,0 +1,24 @@
+import type { Escalation } from '../../../protocol/features/escalations/index.ts'
+import type { Millis } from '../../../store/schema.ts'
+
+export interface EscalationRow {
+  id: number
+  kind: Escalation['kind']
+  /** Whom it holds. For a budget, null in both means everyone; a quota holds an account. */
+  member_id: string | null
+  project: string | null
+  account: string | null
+  budget_id: number | null
+  /** The turn whose work was stuck. */
+  turn_id: number | null
+  reason: string
+  until: Millis | null
+  created_at: Millis
+  resolution: string | null
+}
+
+declare module '../../../store/schema.ts' {
+  interface Schema {
+    escalations: EscalationRow
+  }
+}
