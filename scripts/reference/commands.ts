@@ -30,6 +30,7 @@ export function commandsPage(): string {
 
 # Commands
 
+\`bullpen help\` shows the main commands, \`bullpen help --all\` all of them, and \`bullpen help COMMAND\` one.
 Every command also takes \`--json\` and \`--help\`. The exit code is 0 for done, 1 for failed and 2 for wrong usage.
 Work that takes more than two seconds says on stderr what it is doing. \`mcp\`, \`attach\` to an agent and \`--follow\` refuse \`--json\`.
 

@@ -142,7 +142,7 @@ function nextSteps(shell: Shell, wake: string | undefined): string {
     `  ${wake ?? 'bullpen spawn NAME    start an agent in the repository that you are in'}`,
     '  bullpen status        see the team and what needs you',
     '  bullpen down          stop everything',
-    '  bullpen --help        see every command',
+    '  bullpen help          see the main commands',
   ]
     .filter(Boolean)
     .join('\n')

@@ -1,6 +1,19 @@
-import type { Command } from 'commander'
+import type { Command, Help } from 'commander'
+import { noSuchCommand } from './shell.ts'
 
-/** Every command, by job and in the order that help shows them, as an example of its use. */
+/** What a newcomer needs, by job. Every other command is under `bullpen help --all`. */
+const FIRST_COMMANDS: Record<string, string[]> = {
+  'Get started:': ['demo', 'doctor', 'up', 'down'],
+  'Work with agents:': ['spawn', 'list', 'tail', 'stop', 'claude', 'codex'],
+  'Talk:': ['send', 'read', 'inbox', 'web'],
+  'Answer what needs you:': ['status', 'approvals', 'approve', 'deny'],
+  'Get work done:': ['run', 'milestone', 'usage'],
+}
+
+const MORE = `Every command takes --json, and \`bullpen --version\` prints the version.
+\`bullpen help COMMAND\` explains one. \`bullpen help --all\` lists every command.`
+
+/** Every command, by job and in the order that `help --all` shows them, as an example of its use. */
 export const EXAMPLES: Record<string, string[]> = {
   'Talk:': [
     `send '#app' '@claude fix the failing test' --wait`,
@@ -93,22 +106,39 @@ export const EXAMPLES: Record<string, string[]> = {
   'Set up this machine:': ['demo', 'doctor --fix', 'info', 'trust', 'completion zsh', 'uninstall --dry-run'],
 }
 
-const ALL = Object.entries(EXAMPLES).flatMap(([group, examples]) =>
-  examples.map((example) => ({ group, name: example.split(' ')[0], example: `bullpen ${example}` })),
-)
+const nameIn = (example: string) => example.split(' ')[0] ?? ''
 
-/** Groups the commands by job, and shows each with its example. */
-export function arrangeHelp(program: Command): void {
-  const entryOf = (command: Command) => ALL.find(({ name }) => name === command.name())
-  const rank = (command: Command) => ALL.findIndex(({ name }) => name === command.name())
-  // Commander shows them in the order of this list, and offers no other way to change that.
-  const commands = program.commands as Command[]
-  commands.sort((a, b) => rank(a) - rank(b))
-  for (const command of program.commands) {
-    const entry = entryOf(command)
-    if (!entry) continue
-    command.helpGroup(entry.group).summary(`${command.description()}\n$ ${entry.example}`)
-    command.addHelpText('after', `\nExample:\n  ${entry.example}`)
+/** Adds `help`, gives the program its short page, and ends each command's page with its example. */
+export function addHelp(program: Command): void {
+  for (const example of Object.values(EXAMPLES).flat())
+    subcommand(program, nameIn(example)).addHelpText('after', `\nExample:\n  bullpen ${example}`)
+  program
+    .command('help')
+    .description('explain a command, or list the commands')
+    .argument('[command...]')
+    .option('--all', 'list every command, with an example')
+    .action((words: string[], { all = false }) => {
+      if (all) program.configureHelp({ formatHelp: (_, help) => page(program, help, 'all') })
+      words.reduce(subcommand, program).help()
+    })
+  program.configureHelp({ ...program.configureHelp(), formatHelp: (_, help) => page(program, help, 'short') })
+}
+
+function page(program: Command, help: Help, length: 'short' | 'all'): string {
+  const groups = length === 'all' ? EXAMPLES : FIRST_COMMANDS
+  const width = Math.max(...Object.values(groups).flatMap((entries) => entries.map((entry) => nameIn(entry).length)))
+  const item = (entry: string) => {
+    const command = subcommand(program, nameIn(entry))
+    const example = length === 'all' ? `\n$ bullpen ${entry}` : ''
+    return help.formatItem(command.name(), width, command.description() + example, help)
   }
-  program.configureHelp({ ...program.configureHelp(), subcommandTerm: (command) => command.name() })
+  const sections = Object.entries(groups).map(([heading, entries]) => [heading, ...entries.map(item)].join('\n'))
+  const description = help.boxWrap(program.description(), help.helpWidth ?? 80)
+  return [`Usage: ${help.commandUsage(program)}`, description, ...sections, MORE].join('\n\n')
+}
+
+function subcommand(parent: Command, word: string): Command {
+  const found = parent.commands.find((command) => [command.name(), ...command.aliases()].includes(word))
+  if (!found) throw noSuchCommand(parent, word)
+  return found
 }

@@ -1,11 +1,10 @@
 import { Command, CommanderError } from 'commander'
 import type { Env } from '../config/home.ts'
 import { BullpenError } from '../protocol/core/errors.ts'
-import { suggest } from '../protocol/core/names.ts'
 import { VERSION } from '../protocol/core/version.ts'
 import { addSendCommands } from './commands/send.ts'
 import { guardOwnPrograms } from './own-programs.ts'
-import { Shell, UsageError } from './shell.ts'
+import { noSuchCommand, Shell, UsageError } from './shell.ts'
 
 const EXIT = { done: 0, failed: 1, wrongUsage: 2 }
 
@@ -26,15 +25,11 @@ export function buildProgram(
   addCommands(program, shell)
   for (const command of program.commands) command.hook('preSubcommand', assertSubcommand)
 
-  return program
-    .commandsGroup('Help:')
-    .helpCommand(true)
-    .allowExcessArguments()
-    .action(async () => {
-      const [unknown] = program.args
-      if (unknown) throw noSuchCommand(program, unknown)
-      await (await import('./first-contact.ts')).firstContact(shell)
-    })
+  return program.allowExcessArguments().action(async () => {
+    const [unknown] = program.args
+    if (unknown) throw noSuchCommand(program, unknown)
+    await (await import('./first-contact.ts')).firstContact(shell)
+  })
 }
 
 /** Commander would take a misspelt subcommand for an argument of the default one. */
@@ -42,13 +37,6 @@ function assertSubcommand(group: Command, chosen: Command): void {
   const [word] = group.args
   if (!word || word.startsWith('-') || chosen.registeredArguments.length > 0) return
   if (![chosen.name(), ...chosen.aliases()].includes(word)) throw noSuchCommand(group, word)
-}
-
-function noSuchCommand(parent: Command, word: string): UsageError {
-  const prefix = parent.parent ? `${parent.name()} ` : ''
-  const names = parent.commands.map((command) => command.name())
-  const hint = suggest(word, names) ?? `See \`bullpen ${prefix}--help\`.`
-  return new UsageError(`There is no command "${prefix}${word}".`, hint)
 }
 
 /** Runs one command line and gives its exit code. */

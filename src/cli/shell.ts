@@ -1,8 +1,10 @@
 import { resolve } from 'node:path'
+import type { Command } from 'commander'
 import type { Client } from '../client/client.ts'
 import { type Env, type Home, homePaths } from '../config/home.ts'
 import { inert } from '../lib/text.ts'
 import { BullpenError, hasCode } from '../protocol/core/errors.ts'
+import { suggest } from '../protocol/core/names.ts'
 import type { Input, OperationName, Output } from '../protocol/operations.ts'
 import { isSetUpShell } from '../terminal/setup/places.ts'
 import { connect } from './connect.ts'
@@ -12,6 +14,13 @@ export class UsageError extends BullpenError {
   constructor(message: string, hint: string | null = null) {
     super('invalid_input', message, hint)
   }
+}
+
+export function noSuchCommand(parent: Command, word: string): UsageError {
+  const prefix = parent.parent ? `${parent.name()} ` : ''
+  const names = parent.commands.map((command) => command.name())
+  const hint = suggest(word, names) ?? `See \`bullpen help ${prefix.trim() || '--all'}\`.`
+  return new UsageError(`There is no command "${prefix}${word}".`, hint)
 }
 
 const PROGRESS_MS = { first: 2000, repeated: 10_000 }

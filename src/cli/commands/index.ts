@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { arrangeHelp } from '../help.ts'
+import { addHelp } from '../help.ts'
 import { addDecisionCommands } from '../knowledge/decisions.ts'
 import { addExpertCommands } from '../knowledge/experts.ts'
 import { addHandoffCommand } from '../knowledge/handoff.ts'
@@ -65,5 +65,5 @@ export function addAllCommands(program: Command, shell: Shell): void {
   addLearningCommands(program, shell)
   addChannelCommands(program, shell)
   addMemberCommands(program, shell)
-  arrangeHelp(program)
+  addHelp(program)
 }
