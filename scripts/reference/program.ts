@@ -1,8 +1,8 @@
 import type { Command } from 'commander'
-import { addAllCommands } from '../../src/cli/commands/index.ts'
+import { addAllCommands } from '../../src/cli/commands.ts'
 import { EXAMPLES } from '../../src/cli/help.ts'
 import { buildProgram } from '../../src/cli/program.ts'
-import { Shell } from '../../src/cli/shell.ts'
+import { Shell } from '../../src/cli/shell/shell.ts'
 
 const HELP_ORDER = Object.values(EXAMPLES).flatMap((examples) => examples.map((example) => example.split(' ')[0]))
 

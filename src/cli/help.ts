@@ -1,5 +1,5 @@
 import type { Command, Help } from 'commander'
-import { noSuchCommand } from './shell.ts'
+import { noSuchCommand } from './shell/shell.ts'
 
 /** What a newcomer needs, by job. Every other command is under `bullpen help --all`. */
 const FIRST_COMMANDS: Record<string, string[]> = {

@@ -2,13 +2,12 @@ import { Command, CommanderError } from 'commander'
 import type { Env } from '../config/home.ts'
 import { BullpenError } from '../protocol/core/errors.ts'
 import { VERSION } from '../protocol/core/version.ts'
-import { addSendCommands } from './commands/send.ts'
-import { guardOwnPrograms } from './own-programs.ts'
-import { noSuchCommand, Shell, UsageError } from './shell.ts'
+import { addSendCommands } from './messages/send-commands.ts'
+import { guardOwnPrograms } from './shell/own-programs.ts'
+import { noSuchCommand, Shell, UsageError } from './shell/shell.ts'
 
 const EXIT = { done: 0, failed: 1, wrongUsage: 2 }
 
-/** Commands import what is slow to load only when they run. */
 export function buildProgram(
   shell: Shell,
   addCommands: (program: Command, shell: Shell) => void,
@@ -28,7 +27,7 @@ export function buildProgram(
   return program.allowExcessArguments().action(async () => {
     const [unknown] = program.args
     if (unknown) throw noSuchCommand(program, unknown)
-    await (await import('./first-contact.ts')).firstContact(shell)
+    await (await import('./welcome.ts')).welcome(shell)
   })
 }
 
@@ -42,7 +41,7 @@ function assertSubcommand(group: Command, chosen: Command): void {
 /** Runs one command line and gives its exit code. */
 export async function run(given: string[], env: Env): Promise<number> {
   // Scripts and hooks send often, and loading the other commands would take a good part of its time.
-  const all = given[0] === 'send' ? undefined : await import('./commands/index.ts')
+  const all = given[0] === 'send' ? undefined : await import('./commands.ts')
   const args = all?.withHarnessArgumentsApart(given) ?? given
   const ownArgs = args.includes('--') ? args.slice(0, args.indexOf('--')) : args
   const shell = new Shell(env, ownArgs.includes('--json'), args.slice(ownArgs.length + 1))

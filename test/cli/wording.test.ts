@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { table } from '../../src/cli/wording.ts'
+import { table } from '../../src/cli/shell/wording.ts'
 
 test('columns line up under wide characters', () => {
   const rows = [

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { Shell } from '../../src/cli/shell.ts'
+import { Shell } from '../../src/cli/shell/shell.ts'
 import { pause } from '../../src/lib/signals.ts'
 import { BullpenError } from '../../src/protocol/core/errors.ts'
 

@@ -3,8 +3,8 @@ import { join } from 'node:path'
 import { gunzipSync } from 'node:zlib'
 import { expect } from 'vitest'
 import { type Member, ROOT } from '../../scripts/samples/machine.ts'
-import { Shell } from '../../src/cli/shell.ts'
-import { importFrom } from '../../src/cli/transfer.ts'
+import { Shell } from '../../src/cli/shell/shell.ts'
+import { importFrom } from '../../src/cli/store/transfer.ts'
 import { CHECKOUT } from './files.ts'
 
 const RELEASES = join(CHECKOUT, 'test', 'release')

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished } from 'vitest'
-import { Shell } from '../../src/cli/shell.ts'
+import { Shell } from '../../src/cli/shell/shell.ts'
 import { thisMachine } from '../../src/cli/tui/machine.ts'
 import { Ui } from '../../src/ui/tui/ui.ts'
 import { temporaryDirectory } from './files.ts'

@@ -3,8 +3,8 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { createServer, type Socket } from 'node:net'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
-import { lastingClients } from '../../src/cli/lasting-clients.ts'
-import { Shell } from '../../src/cli/shell.ts'
+import { lastingClients } from '../../src/cli/shell/lasting-clients.ts'
+import { Shell } from '../../src/cli/shell/shell.ts'
 import { startTeam } from '../support/team.ts'
 
 const NOT_THE_HUB = "what answers there is not this home's hub"

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
-import { definitionFor } from '../../src/cli/service/definitions.ts'
+import { definitionFor } from '../../src/cli/hub/service/definitions.ts'
 import { MAIN } from '../support/command.ts'
 import { writeFiles } from '../support/files.ts'
 import { freshMachine, isRunning } from '../support/team.ts'

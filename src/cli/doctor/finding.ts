@@ -1,5 +1,5 @@
 import type { Settings } from '../../protocol/settings.ts'
-import type { Shell } from '../shell.ts'
+import type { Shell } from '../shell/shell.ts'
 
 export interface Finding {
   level: 'ok' | 'warning' | 'error'

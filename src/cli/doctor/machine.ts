@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path'
 import { explain, systemCode } from '../../protocol/core/errors.ts'
 import { portOf } from '../../server/hub-address.ts'
 import { askGit } from '../../workspace/git/git.ts'
-import { runningHub } from '../background.ts'
+import { runningHub } from '../hub/background.ts'
 import { type Check, type Finding, failure, ok, orOk, warning } from './finding.ts'
 
 const OLDEST_NODE = '20.19'

@@ -5,7 +5,7 @@ import { LIMITS } from '../../protocol/core/limits.ts'
 import type { Run } from '../../protocol/features/runs/run.ts'
 import { askGit, fieldsOf, git, isCheckout } from '../../workspace/git/git.ts'
 import { listWorktrees, removeWorktree } from '../../workspace/worktree/removal.ts'
-import type { Shell } from '../shell.ts'
+import type { Shell } from '../shell/shell.ts'
 import { type Check, type Finding, orOk, warning } from './finding.ts'
 
 async function allRuns(shell: Shell, before?: string): Promise<Run[]> {

@@ -2,7 +2,7 @@ import { oneLine } from '../../lib/text.ts'
 import { systemCode } from '../../protocol/core/errors.ts'
 import { damageIn } from '../../store/integrity.ts'
 import { assertSupported, MIGRATIONS } from '../../store/migrate.ts'
-import { storeFormat } from '../upgrade/safety-copy.ts'
+import { storeFormat } from '../store/safety-copy.ts'
 import { type Check, type Finding, failure, ok, warning } from './finding.ts'
 
 function damaged(faults: string): Finding {

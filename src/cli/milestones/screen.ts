@@ -2,8 +2,8 @@ import { count } from '../../lib/text.ts'
 import type { IssueStage, Milestone } from '../../protocol/features/milestones/milestone.ts'
 import { fit, span, textOf } from '../../ui/tui/text/line.ts'
 import { wrap } from '../../ui/tui/text/wrap.ts'
-import { indent } from '../wording.ts'
-import { HOW_TO_ANSWER, showIssues, showNeeds, showStanding } from './wording.ts'
+import { indent } from '../shell/wording.ts'
+import { HOW_TO_ANSWER, showIssues, showNeeds, showProgress } from './wording.ts'
 
 interface Size {
   columns: number
@@ -20,25 +20,25 @@ export function showScreen(milestone: Milestone, size: Size): string {
   const [columns, rows] = [size.columns || 80, size.rows || 24]
   const wrapped = (text: string) =>
     wrap([span(text.replace(/\s+/g, ' '))], columns).map((line) => textOf(line).trimEnd())
-  const standing = wrapped(showStanding(milestone))
+  const progress = wrapped(showProgress(milestone))
   const howTo = milestone.needs.length > 0 ? wrapped(HOW_TO_ANSWER) : []
   // The cursor rests on a line of its own.
-  const room = rows - BLANK_LINES - standing.length - howTo.length - 2
+  const height = rows - BLANK_LINES - progress.length - howTo.length - 2
   const asked = showNeeds(milestone).map(indent)
-  const needs = asked.length > 0 ? ['Needs you:', ...within(asked, Math.floor(room / 3))] : ['Nothing needs you.']
+  const needs = asked.length > 0 ? ['Needs you:', ...within(asked, Math.floor(height / 3))] : ['Nothing needs you.']
 
-  const issueRoom = room - needs.length - 1
+  const issueHeight = height - needs.length - 1
   const rank = ({ stage }: Milestone['issues'][number]) => LAST_SHOWN.indexOf(stage)
   const { issues } = milestone
-  const inOrder = issues.length > issueRoom ? issues.toSorted((a, b) => rank(a) - rank(b)) : issues
+  const inOrder = issues.length > issueHeight ? issues.toSorted((a, b) => rank(a) - rank(b)) : issues
   const [header = '', ...lines] = showIssues(inOrder, Math.floor(columns / 4)).split('\n')
-  return [...needs, ...howTo, '', ...standing, '', header, ...within(lines, issueRoom), '', FOOT]
+  return [...needs, ...howTo, '', ...progress, '', header, ...within(lines, issueHeight), '', FOOT]
     .map((line) => textOf(fit([span(line)], columns)))
     .join('\n')
 }
 
-function within(lines: string[], room: number): string[] {
-  if (lines.length <= room) return lines
-  const shown = lines.slice(0, Math.max(room - 1, 1))
+function within(lines: string[], height: number): string[] {
+  if (lines.length <= height) return lines
+  const shown = lines.slice(0, Math.max(height - 1, 1))
   return [...shown, indent(`${count(lines.length - shown.length, 'more line')}; --once prints all.`)]
 }

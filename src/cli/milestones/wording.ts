@@ -1,7 +1,7 @@
 import { count, oneLine } from '../../lib/text.ts'
 import type { Milestone } from '../../protocol/features/milestones/milestone.ts'
 import { describeSpend } from '../../protocol/features/spend/wording.ts'
-import { indent, table, when } from '../wording.ts'
+import { indent, table, when } from '../shell/wording.ts'
 
 /** What has been started, opening with what it will need a person for. */
 export function showTerms({ name, id, repo, backlog, base, issues, settings, channel, threadId }: Milestone): string {
@@ -32,7 +32,7 @@ export function showBoard(milestone: Milestone): string {
   const yours = [...showNeeds(milestone), ...(milestone.needs.length > 0 ? [HOW_TO_ANSWER] : [])]
   return [
     yours.length > 0 ? `Needs you:\n${indent(yours.join('\n'))}` : 'Nothing needs you.',
-    showStanding(milestone),
+    showProgress(milestone),
     showIssues(milestone.issues),
   ].join('\n\n')
 }
@@ -45,7 +45,7 @@ export function showNeeds({ blockedBy, detail, needs }: Milestone): string[] {
   return blockedBy ? [`${sentence(detail)} Then \`${resume}\`.`, ...asked] : asked
 }
 
-export function showStanding({ name, id, project, status, detail, usage }: Milestone): string {
+export function showProgress({ name, id, project, status, detail, usage }: Milestone): string {
   return `${name} (${id}, ${project}) is ${status}. ${sentence(detail)} Spent: ${describeSpend(usage)}.`
 }
 

@@ -1,7 +1,7 @@
 import { hasCode } from '../../protocol/core/errors.ts'
 import { isNamed } from '../../protocol/core/names.ts'
-import { interruption } from '../input.ts'
-import type { Shell } from '../shell.ts'
+import { interruption } from '../shell/input.ts'
+import type { Shell } from '../shell/shell.ts'
 import { watchRun } from './watch.ts'
 import { showSettings } from './wording.ts'
 

@@ -1,5 +1,5 @@
 import { markdownReport } from '../../protocol/features/runs/report.ts'
-import type { Shell } from '../shell.ts'
+import type { Shell } from '../shell/shell.ts'
 import { showReport, showRuns } from './wording.ts'
 
 export async function list(shell: Shell, limit?: number): Promise<void> {

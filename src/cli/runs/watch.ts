@@ -8,9 +8,9 @@ import { LIMITS } from '../../protocol/core/limits.ts'
 import type { Message } from '../../protocol/core/records.ts'
 import { markdownReport } from '../../protocol/features/runs/report.ts'
 import type { Run } from '../../protocol/features/runs/run.ts'
-import { OfferNotices } from '../offer-notices.ts'
-import type { Shell } from '../shell.ts'
-import { when } from '../wording.ts'
+import { OfferNotices } from '../approvals/offer-notices.ts'
+import type { Shell } from '../shell/shell.ts'
+import { when } from '../shell/wording.ts'
 import { showReport } from './wording.ts'
 
 /** Agents' activity makes no events, so it has to be asked for. */

@@ -1,7 +1,7 @@
 import { oneLine } from '../../lib/text.ts'
 import { adviceOn, reportOf, settingsOf, statusOf } from '../../protocol/features/runs/report.ts'
 import type { Run } from '../../protocol/features/runs/run.ts'
-import { table, when } from '../wording.ts'
+import { table, when } from '../shell/wording.ts'
 
 function labelled(facts: [string, string][]): string {
   const width = Math.max(...facts.map(([label]) => label.length))

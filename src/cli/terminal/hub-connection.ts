@@ -11,9 +11,9 @@ import { librariesAt } from '../../server/libraries.ts'
 import { prepareTerminalsDirectory } from '../../terminal/directory.ts'
 import type { HubConnection } from '../../terminal/host.ts'
 import { Processes } from '../../workspace/exec/processes.ts'
-import { hubUrl } from '../connect.ts'
-import { lastingClients } from '../lasting-clients.ts'
-import type { Shell } from '../shell.ts'
+import { hubUrl } from '../shell/connect.ts'
+import { lastingClients } from '../shell/lasting-clients.ts'
+import type { Shell } from '../shell/shell.ts'
 
 const unheard = () => undefined
 const SILENT = { info: unheard, warn: unheard, error: unheard }

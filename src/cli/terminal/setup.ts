@@ -2,8 +2,8 @@ import { terminalsDirectory } from '../../config/home.ts'
 import { claudeEdits } from '../../terminal/setup/claude.ts'
 import { codexEdits } from '../../terminal/setup/codex.ts'
 import { applyEdits, type Edit, type ServerCommand } from '../../terminal/setup/edit.ts'
-import type { Shell } from '../shell.ts'
-import { writeLauncher } from '../upgrade/launcher.ts'
+import { writeLauncher } from '../hub/launcher.ts'
+import type { Shell } from '../shell/shell.ts'
 
 export function setup(shell: Shell, harness: 'claude' | 'codex', remove: boolean): void {
   const { home } = shell

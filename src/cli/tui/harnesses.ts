@@ -9,7 +9,7 @@ import { writePrivateFile } from '../../lib/private-file.ts'
 import type { SettingName } from '../../protocol/settings.ts'
 import { PROVIDERS } from '../../runner/machine/providers.ts'
 import type { HarnessChoice, Program } from '../../ui/tui/machine.ts'
-import type { Shell } from '../shell.ts'
+import type { Shell } from '../shell/shell.ts'
 
 export function programsIn({ home, env }: Shell, root: string): Program[] {
   const { settings } = loadProjectSettings(home, env, root)

@@ -8,8 +8,8 @@ import { BullpenError, explain } from '../../protocol/core/errors.ts'
 import type { DraftStorage } from '../../ui/model/drafts.ts'
 import { Room } from '../../ui/model/room.ts'
 import { Terminal } from '../../ui/tui/terminal.ts'
-import { lastingClients } from '../lasting-clients.ts'
-import type { Shell } from '../shell.ts'
+import { lastingClients } from '../shell/lasting-clients.ts'
+import type { Shell } from '../shell/shell.ts'
 import { thisMachine } from './machine.ts'
 
 const SAVE_AFTER_MS = 300

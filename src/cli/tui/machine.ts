@@ -1,4 +1,4 @@
-import { fileURLToPath } from 'node:url'
+import { join } from 'node:path'
 import { loadProjectSettings } from '../../config/settings.ts'
 import { readTextFile } from '../../config/text-file.ts'
 import { oneLine } from '../../lib/text.ts'
@@ -7,13 +7,13 @@ import { VERSION } from '../../protocol/core/version.ts'
 import { harnessEnvironment } from '../../runner/machine/environment.ts'
 import type { Machine } from '../../ui/tui/machine.ts'
 import { execute, runInForeground } from '../../workspace/exec/exec.ts'
-import { MAIN } from '../background.ts'
-import { openInBrowser } from '../browser.ts'
-import type { Shell } from '../shell.ts'
+import { MAIN, PACKAGE_ROOT } from '../shell/installation.ts'
+import type { Shell } from '../shell/shell.ts'
+import { openInBrowser } from '../web/browser.ts'
 import { chooseHarness, programsIn } from './harnesses.ts'
 import { notifyDesktop } from './notifier.ts'
 
-const CHANGELOG = fileURLToPath(new URL('../../../CHANGELOG.md', import.meta.url))
+const CHANGELOG = join(PACKAGE_ROOT, 'CHANGELOG.md')
 const FEEDBACK_CHARACTERS = 1500
 const DOCTOR_SECONDS = 1800
 

@@ -1,0 +1,146 @@
+import { projectRoot } from '../../config/home.ts'
+import { readTextFile } from '../../config/text-file.ts'
+import type { AgentSpec } from '../../protocol/core/agent.ts'
+import { BullpenError, explain } from '../../protocol/core/errors.ts'
+import type { HarnessName, WakePolicy } from '../../protocol/core/fields.ts'
+import { LIMITS, MESSAGE_TOO_LARGE } from '../../protocol/core/limits.ts'
+import type { Input, Output } from '../../protocol/operations.ts'
+import { channelName, textOrStdin } from '../shell/input.ts'
+import { type Shell, UsageError } from '../shell/shell.ts'
+
+export interface SpawnFlags
+  extends Pick<AgentSpec, 'model' | 'effort' | 'permissions' | 'permissionMode' | 'cacheTtl'> {
+  harness?: HarnessName
+  acpCommand?: string
+  on?: string
+  cwd?: string
+  channels?: string[]
+  prompt?: string
+  promptFile?: string
+  mcpConfig?: string
+  env?: string[]
+  adopt?: boolean
+  tmux?: boolean
+  session?: string
+  tag?: string[]
+  role?: string
+  agent?: string
+  wake?: WakePolicy
+  permTarget?: string
+  askTarget?: string
+  askIrc?: string
+  permIrc?: boolean
+}
+
+export async function spawn(shell: Shell, name: string, args: string[], flags: SpawnFlags): Promise<void> {
+  if (args.length > shell.passedOn.length) {
+    throw new UsageError(`Unexpected argument "${args[0]}".`, 'Arguments for the harness go after --.')
+  }
+  const {
+    cwd,
+    channels,
+    prompt,
+    promptFile,
+    mcpConfig,
+    env,
+    askIrc,
+    permIrc: _,
+    agent: role,
+    tag: tags,
+    tmux,
+    session,
+    ...rest
+  } = flags
+  if (session !== undefined && !tmux) throw new UsageError('--session names a tmux session, so it needs --tmux.')
+  const firstTask = await firstTaskOf(shell, prompt, promptFile)
+  const start = async (input: Input<'agents.spawn'>) =>
+    tmux
+      ? (await import('../terminal/spawned.ts')).spawnInTmux(shell, input, session)
+      : shell.during(`Starting ${name}`, shell.call('agents.spawn', input))
+  const agent = await start({
+    name,
+    role,
+    tags,
+    ...rest,
+    cwd: cwd && shell.path(cwd),
+    defaultCwd: projectRoot(shell.cwd),
+    askChannel: askIrc,
+    channels: channels?.map(channelName),
+    mcpServers: mcpConfig === undefined ? undefined : mcpServersIn(shell, mcpConfig),
+    env: env && Object.fromEntries(env.map((entry) => variable(shell, entry))),
+    args: args.length > 0 ? args : undefined,
+  })
+  shell.warn(agent.warnings)
+  const sent =
+    firstTask === undefined ? undefined : await shell.call('messages.send', { to: `@${agent.name}`, text: firstTask })
+  const next = sent
+    ? `It has your prompt as ${sent.id}. For the answer: bullpen read @${agent.name} --follow`
+    : `Wake it: ${wakeExample(agent)}`
+  shell.result({ ...agent, promptId: sent?.id ?? null }, () => `${describeSpawned(agent)}\n${next}`)
+}
+
+export function describeSpawned({ name, harness, cwd, channels, permissions }: Output<'agents.spawn'>): string {
+  return `${name} is ready: ${harness} in ${cwd}, permissions "${permissions}", channels ${channels.join(' ') || 'none'}.`
+}
+
+export function wakeExample({ name, channels }: { name: string; channels: string[] }): string {
+  return `bullpen send '${channels[0] ?? `@${name}`}' '@${name} what does this project do?' --wait`
+}
+
+/** Checked before the agent starts, so that a prompt which cannot be sent leaves nothing running. */
+async function firstTaskOf(
+  shell: Shell,
+  prompt: string | undefined,
+  file: string | undefined,
+): Promise<string | undefined> {
+  const text = file === undefined ? prompt && (await textOrStdin(prompt)) : contentOf(shell.path(file)).trimEnd()
+  if (text?.trim() === '') throw new BullpenError('invalid_input', 'The prompt is empty.')
+  if (Buffer.byteLength(text ?? '') > LIMITS.messageBytes) throw new BullpenError('limit_exceeded', MESSAGE_TOO_LARGE)
+  return text
+}
+
+function contentOf(path: string): string {
+  const text = readTextFile(path)
+  if (text === undefined) throw new BullpenError('not_found', `There is no file ${path}.`)
+  return text
+}
+
+function mcpServersIn(shell: Shell, given: string): AgentSpec['mcpServers'] {
+  const inline = given.trimStart().startsWith('{')
+  const source = inline ? '--mcp-config' : shell.path(given)
+  const text = inline ? given : contentOf(source)
+  let servers: AgentSpec['mcpServers']
+  try {
+    servers = (
+      JSON.parse(text, (_, value: unknown) => withVariables(shell, value)) as Pick<AgentSpec, 'mcpServers'> | null
+    )?.mcpServers
+  } catch (error) {
+    if (error instanceof BullpenError) throw error
+    throw new BullpenError('invalid_input', `${source} is not valid JSON: ${explain(error)}.`)
+  }
+  if (servers) return servers
+  throw new BullpenError(
+    'invalid_input',
+    `${source} has no "mcpServers".`,
+    'It looks like {"mcpServers": {"NAME": {"command": "…"}}}.',
+  )
+}
+
+/** An MCP configuration may name variables, with or without a default, as Claude Code's own do. */
+function withVariables({ env }: Shell, value: unknown): unknown {
+  if (typeof value !== 'string') return value
+  return value.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_, name: string, fallback?: string) => {
+    const found = env[name] ?? fallback
+    if (found === undefined)
+      throw new BullpenError('invalid_input', `--mcp-config uses the variable ${name}, which is not set.`)
+    return found
+  })
+}
+
+function variable(shell: Shell, entry: string): [string, string] {
+  const [name = '', ...value] = entry.split('=')
+  const found = value.length > 0 ? value.join('=') : shell.env[name]
+  if (found === undefined)
+    throw new UsageError(`The variable ${name} is not set.`, `Give it a value: --env ${name}=VALUE.`)
+  return [name, found]
+}

@@ -1,0 +1,26 @@
+import type { Command } from 'commander'
+import type { Shell } from '../shell/shell.ts'
+
+export function addDoctorCommands(program: Command, shell: Shell): void {
+  program
+    .command('doctor')
+    .description('check this machine, the home and the team, and say how to cure each fault')
+    .option('--fix', 'apply the cures that cannot lose work')
+    .action(async ({ fix = false }) => {
+      const { diagnose, isIll, showDiagnoses } = await import('./index.ts')
+      const diagnoses = await shell.during('Checking', diagnose(shell, fix))
+      shell.result(diagnoses, showDiagnoses)
+      if (isIll(diagnoses)) process.exitCode = 1
+    })
+
+  program
+    .command('info')
+    .description('show versions, paths, and the settings with where each came from')
+    .option('--all', 'include the settings that have their default')
+    .action(async ({ all = false }) => {
+      const { infoOf, showInfo } = await import('./info.ts')
+      const info = await infoOf(shell)
+      shell.warn(info.warnings)
+      shell.result(info, () => showInfo(info, all))
+    })
+}

@@ -1,9 +1,0 @@
-import { up } from './background.ts'
-import { configuredUrl } from './connect.ts'
-import type { Shell } from './shell.ts'
-
-/** Starts this home's hub, unless commands are meant for another. */
-export async function ensureHub(shell: Shell): Promise<void> {
-  if (shell.env.BULLPEN_SESSION || (await configuredUrl(shell))) return
-  if ((await up(shell)).started) shell.note('Started the hub. `bullpen down` stops it.')
-}

@@ -1,0 +1,108 @@
+import { type Command, Option } from 'commander'
+import { INTENTS } from '../../protocol/core/choices.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
+import type { Intent } from '../../protocol/core/fields.ts'
+import type { Delivery, Message } from '../../protocol/core/records.ts'
+import type { Output } from '../../protocol/operations.ts'
+import { OfferNotices } from '../approvals/offer-notices.ts'
+import { commaSeparated, repeated, textOrStdin } from '../shell/input.ts'
+import type { Shell } from '../shell/shell.ts'
+import { showDeliveries, showMessage } from '../shell/wording.ts'
+
+interface SendFlags {
+  intent?: Intent
+  title?: string
+  tag?: string[]
+  replyTo?: string
+  details?: string
+  action?: string
+  artifact?: string[]
+  idempotencyKey?: string
+  wait?: boolean
+}
+
+export function addSendCommands(program: Command, shell: Shell): void {
+  program
+    .command('send')
+    .description('send a message; @name in it wakes that member')
+    .argument('<to>', "'#channel', @member or a thread id")
+    .argument('<text>', 'the message, or - to read it from stdin')
+    .addOption(new Option('--intent <intent>', 'what is wanted; only a task may change files').choices(INTENTS))
+    .option('--title <title>', 'start a thread')
+    .option(
+      '--tag <tags>',
+      "the thread's tags; on a question that names nobody, ask their best subscriber",
+      commaSeparated,
+    )
+    .option('--reply-to <message>', 'the message that this answers')
+    .option('--details <text>', 'the long part')
+    .option('--action <text>', 'what the reader should do')
+    .option('--artifact <path>', 'a path or URL; repeatable', repeated)
+    .option('--idempotency-key <key>', 'make a repeat of this command post nothing')
+    .option('-w, --wait', 'wait for the first answer and print it')
+    .action(async (to: string, text: string, { tag, artifact, wait, ...flags }: SendFlags) => {
+      // With no thread to start, tags can only mean a question to the room.
+      const intent = flags.intent ?? (tag?.length && flags.title === undefined ? 'question' : undefined)
+      const message = { to, text: await textOrStdin(text), tags: tag, artifacts: artifact, ...flags, intent }
+      const sentAt = new Date().toISOString()
+      const sent = await shell.call('messages.send', message)
+      shell.warn(sent.warnings)
+      if (!wait) return shell.result(sent, receiptOf)
+      shell.note(receiptOf(sent))
+      const answer = await waitForAnswer(shell, sent.id, sent.deliveries.map(progress), sentAt)
+      shell.result({ ...sent, answer }, () => showMessage(answer))
+    })
+
+  program
+    .command('deliveries')
+    .description('say, for each recipient of a message, what state it is in and why')
+    .argument('<message>', 'a message id')
+    .action(async (message: string) => shell.result(await shell.call('deliveries.list', { message }), showDeliveries))
+
+  program
+    .command('retry')
+    .description("retry a message's held or dead deliveries")
+    .argument('<message>', 'a message id')
+    .action(async (message: string) => {
+      const all = await shell.call('deliveries.list', { message })
+      const stuck = all.filter(({ state }) => state === 'held' || state === 'dead')
+      if (stuck.length === 0) {
+        throw new BullpenError(
+          'conflict',
+          `No delivery of ${message} is held or dead.`,
+          `See \`bullpen deliveries ${message}\`.`,
+        )
+      }
+      shell.result(await Promise.all(stuck.map(({ id }) => shell.call('deliveries.retry', { id }))), showDeliveries)
+    })
+}
+
+export function receiptOf({ id, threadId, deliveries }: Output<'messages.send'>): string {
+  const sent = `Sent ${id}${threadId ? ` in thread ${threadId}` : ''}.${deliveries.length ? '' : ' It wakes nobody.'}`
+  return [sent, ...deliveries.map(progress)].join('\n')
+}
+
+function progress({ member, state, reason }: Delivery): string {
+  return `  ${member}: ${state}; ${reason}`
+}
+
+async function waitForAnswer(shell: Shell, id: string, shown: string[], sentAt: string): Promise<Message> {
+  const offers = new OfferNotices(shell)
+  let before = shown
+  for (;;) {
+    const deliveries = await shell.call('deliveries.list', { message: id })
+    const { answer } = await shell.call('messages.wait', { id, seconds: 1 })
+    if (answer?.kind === 'notice') throw new BullpenError('conflict', answer.text)
+    if (answer) {
+      await shell.call('messages.ack', { id: answer.id })
+      return answer
+    }
+    if (!deliveries.some(({ owed, state }) => owed && state !== 'held')) {
+      throw new BullpenError('conflict', `No answer to ${id} is on its way.`, `See \`bullpen deliveries ${id}\`.`)
+    }
+    const now = deliveries.map(progress)
+    for (const line of now.filter((line) => !before.includes(line))) shell.note(line)
+    before = now
+    await offers.show(({ createdAt }) => createdAt >= sentAt)
+  }
+}

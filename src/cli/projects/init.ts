@@ -1,0 +1,150 @@
+import { lstatSync, mkdirSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { basename, dirname, join } from 'node:path'
+import { projectFiles, projectRoot } from '../../config/home.ts'
+import { type NewProject, projectTemplate } from '../../config/project-template.ts'
+import { readSettingsFile } from '../../config/settings-file.ts'
+import { readTextFile } from '../../config/text-file.ts'
+import { setTrust } from '../../config/trust.ts'
+import { Repository } from '../../forges/git.ts'
+import { remoteOf } from '../../forges/remotes.ts'
+import { BullpenError, explain } from '../../protocol/core/errors.ts'
+import { toName } from '../../protocol/core/names.ts'
+import { projectNames } from '../../protocol/core/project-names.ts'
+import { usesGitHub } from '../../protocol/features/forges/choice.ts'
+import { RepoName } from '../../protocol/features/forges/forge.ts'
+import { Settings } from '../../protocol/settings.ts'
+import { detectChecks } from '../../workspace/checks/detect.ts'
+import { type Shell, UsageError } from '../shell/shell.ts'
+
+export interface InitFlags {
+  repo?: string
+  multiRepo?: boolean
+  project?: string
+  dryRun?: boolean
+  force?: boolean
+}
+
+interface Planned {
+  path: string
+  action: 'created' | 'replaced' | 'kept'
+  text: string
+}
+
+const WOULD = { created: 'would create', replaced: 'would replace', kept: 'would keep' }
+
+/** Sets a project up. It needs neither a hub nor a network. */
+export async function init(shell: Shell, flags: InitFlags): Promise<void> {
+  const { dryRun = false, force = false } = flags
+  if (shell.env.BULLPEN_SESSION) throw new BullpenError('forbidden', "Trust is a person's to give, not an agent's.")
+  const root = projectRoot(realpathSync(shell.cwd))
+  if (projectFiles(shell.home, root).length === 0)
+    throw new UsageError(`${root}/.bullpen is Bullpen's own home.`, "Run this in a project's directory.")
+
+  const fresh = await describe(shell, root, flags)
+  const files = Object.entries(projectTemplate(fresh)).map(([name, text]) =>
+    plan(root, `.bullpen/${name}`, text, force),
+  )
+  const [settingsFile] = files as [Planned]
+  const isKept = settingsFile.action === 'kept'
+  const project = isKept ? asConfigured(root, join(root, settingsFile.path)) : fresh
+  if (isKept && !force && (flags.repo || flags.multiRepo || flags.project))
+    shell.warn([`${settingsFile.path} is there already, so the flags change nothing. Edit it, or add --force.`])
+  if (!dryRun) {
+    for (const file of files) if (file.action !== 'kept') write(root, file)
+    setTrust(shell.home, root, true)
+  }
+
+  const { repo, multiRepo } = project
+  const forge = repo || multiRepo ? 'github' : 'local'
+  const listed = files.map(({ path, action }) => ({ path, action }))
+  shell.result({ root, project: project.project, forge, repo, multiRepo, dryRun, files: listed }, () =>
+    [
+      ...files.map(({ path, action }) => `${(dryRun ? WOULD[action] : action).padEnd(dryRun ? 13 : 8)}  ${path}`),
+      '',
+      ...summary(project),
+      dryRun ? 'Nothing was written.' : 'It is now trusted: its settings can run commands and loosen permissions.',
+    ].join('\n'),
+  )
+}
+
+async function describe(
+  shell: Shell,
+  root: string,
+  { repo, multiRepo = false, project }: InitFlags,
+): Promise<NewProject> {
+  if (repo !== undefined && multiRepo) throw new UsageError('Give --repo or --multi-repo, not both.')
+  if (repo !== undefined && !RepoName.safeParse(repo).success)
+    throw new UsageError(`--repo "${repo}" is not OWNER/NAME.`)
+  const name = toName(project ?? basename(root), 'project')
+  if (project !== undefined && name !== project.toLowerCase())
+    throw new UsageError(`--project "${project}" cannot be the start of a name.`, `Try "${name}".`)
+
+  const found = { project: name, repo: repo ?? null, multiRepo, checks: detectChecks(root) }
+  if (multiRepo) return found
+  const repository = new Repository(root, shell.env, Settings.shape.forgeGitSeconds.parse(undefined))
+  const names = (await repository.ask('remote'))?.split('\n').filter(Boolean)
+  if (!names) shell.warn([`${root} is not a git repository. Milestones need one: run \`git init\` there.`])
+  const remoteName = names?.length === 1 ? (names[0] as string) : 'origin'
+  const remote = await remoteOf(repository, remoteName)
+  // An SSH alias for a second account is commonly `github.com-work`.
+  const isGitHub = /^((www|ssh)\.)?github\.com(-[\w-]+)?$/.test(remote?.host ?? '')
+  if (remote?.host && !isGitHub) {
+    const todo = repo
+      ? 'set github_api_url in .bullpen/config.yaml'
+      : `add --repo ${remote.repo} and set github_api_url`
+    shell.warn([`The remote is on ${remote.host}. If that is GitHub Enterprise, ${todo}.`])
+  }
+  const inferred = isGitHub ? (remote?.repo ?? null) : null
+  return { ...found, repo: repo ?? inferred, remote: remoteName === 'origin' ? undefined : remoteName }
+}
+
+function asConfigured(root: string, path: string): NewProject {
+  const settings = Settings.parse(readSettingsFile(path))
+  const onGitHub = usesGitHub(settings)
+  const project = toName(settings.project ?? basename(root), 'project')
+  return { project, repo: (onGitHub && settings.repo) || null, multiRepo: onGitHub && settings.multiRepo, checks: [] }
+}
+
+function plan(root: string, path: string, text: string, force: boolean): Planned {
+  const parent = lstatSync(join(root, dirname(path)), { throwIfNoEntry: false })
+  // A cloned repository could link the directory to one of the user's own.
+  if (parent && !parent.isDirectory())
+    throw new BullpenError(
+      'conflict',
+      `${join(root, dirname(path))} is a file or a link, not a directory.`,
+      'Move it away first.',
+    )
+  const stats = lstatSync(join(root, path), { throwIfNoEntry: false })
+  if (!stats) return { path, text, action: 'created' }
+  return { path, text, action: force && !(stats.isFile() && holds(join(root, path), text)) ? 'replaced' : 'kept' }
+}
+
+function holds(path: string, text: string): boolean {
+  try {
+    return readTextFile(path) === text
+  } catch {
+    return false
+  }
+}
+
+function write(root: string, { path, action, text }: Planned): void {
+  const target = join(root, path)
+  const draft = `${target}.tmp`
+  try {
+    mkdirSync(dirname(target), { recursive: true })
+    rmSync(draft, { force: true })
+    writeFileSync(draft, text, { flag: 'wx' })
+    if (action === 'replaced') renameSync(target, `${target}.bak`)
+    renameSync(draft, target)
+  } catch (error) {
+    throw new BullpenError('invalid_input', `Cannot write ${target}: ${explain(error)}`)
+  }
+}
+
+function summary({ project, repo, multiRepo }: NewProject): string[] {
+  const names = projectNames(project, multiRepo ? 'repo' : null)
+  const forge = multiRepo ? 'several repositories on GitHub' : repo ? `${repo} on GitHub` : 'the local forge'
+  return [
+    `The project "${project}" uses ${forge}. Its names are like ${names.leads}, ${names.channel(42)} and ${names.worker(42)}.`,
+  ]
+}

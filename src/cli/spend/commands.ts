@@ -1,0 +1,144 @@
+import type { Command } from 'commander'
+import { InvalidArgumentError } from 'commander'
+import { GROUPINGS } from '../../protocol/core/choices.ts'
+import type { Spend, StoredBudget } from '../../protocol/features/spend/spend.ts'
+import {
+  budgetName,
+  describeBudget,
+  formatCost,
+  formatTokens,
+  tightest,
+} from '../../protocol/features/spend/wording.ts'
+import type { Input, Output } from '../../protocol/operations.ts'
+import { asTyped, commaSeparated } from '../shell/input.ts'
+import { type Shell, UsageError } from '../shell/shell.ts'
+import { table } from '../shell/wording.ts'
+
+type Query = Input<'usage.query'>
+type Groupings = NonNullable<Query['by']>
+
+interface UsageFlags extends Pick<Query, 'in' | 'project' | 'since' | 'until'> {
+  agent?: string[]
+  by?: Groupings
+}
+
+const MS_IN: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 }
+
+export function addSpendCommands(program: Command, shell: Shell): void {
+  program
+    .command('usage')
+    .description('show tokens, reported cost and turns')
+    .option(
+      '--by <groupings>',
+      'agent (the default), channel, project, run, day, hour or model; several with commas',
+      groupings,
+    )
+    .option('--agent <names>', 'only these agents', commaSeparated)
+    .option('--in <conversation>', 'only turns in a #channel or a thread')
+    .option('--project <name>', 'only that project')
+    .option('--since <when>', 'a date, a time, or a while ago such as 12h or 7d', moment)
+    .option('--until <when>', 'the same; a date includes that day', moment)
+    .action(async ({ agent: agents, by = ['agent'], ...filters }: UsageFlags) => {
+      shell.result(await shell.call('usage.query', { ...filters, agents, by }), (usage) => showUsage(usage, by))
+    })
+
+  const budgets = program
+    .command('budget')
+    .alias('budgets')
+    .description('cap what an agent, a project or the team spends')
+  budgets
+    .command('list', { isDefault: true })
+    .description('list the budgets, with what each has used')
+    .action(async () => shell.result(await shell.call('budgets.list', {}), showBudgets))
+  budgets
+    .command('set')
+    .description("set a budget, by default the team's for each day; it warns at 80% and holds messages at 100%")
+    .argument('<limits...>', 'one or more of cost=5, tokens=2m and turns=40')
+    .option('--agent <name>', "that agent's")
+    .option('--project <name>', "that project's")
+    .option('--total', 'for everything from now on, instead of for each day')
+    .action(async (words: string[], { total, ...whose }: { agent?: string; project?: string; total?: boolean }) => {
+      if (whose.agent && whose.project) throw new UsageError('Give --agent or --project, not both.')
+      const { parseBudget } = await import('../../protocol/features/spend/spend.ts')
+      const limits = asTyped(() => parseBudget(words.join(' ').replace(/,? +(?=[a-z]+=|\$|\d)/gi, ',')))
+      shell.result(await shell.call('budgets.set', { ...whose, period: total ? 'total' : 'day', limits }), showSet)
+      if (limits.costUsd && !limits.tokens && !limits.turns) {
+        shell.warn([
+          'A cost limit counts only what harnesses report, and Codex reports none. A limit on tokens covers it.',
+        ])
+      }
+    })
+  budgets
+    .command('remove')
+    .description('remove a budget, and release what it held')
+    .argument('<id>')
+    .action(async (id: string) => {
+      shell.result(await shell.call('budgets.remove', { id }), (budget) => `Removed ${budgetName(budget)}.`)
+    })
+}
+
+function groupings(text: string, earlier?: string[]): string[] {
+  const all = commaSeparated(text, earlier)
+  if (all.every((one) => GROUPINGS.some((known) => known === one))) return all
+  throw new InvalidArgumentError(`Allowed choices are ${GROUPINGS.join(', ')}.`)
+}
+
+function moment(text: string): string {
+  const [, amount, unit = ''] = /^(\d{1,4})([mhdw])$/.exec(text) ?? []
+  if (amount) return new Date(Date.now() - Number(amount) * (MS_IN[unit] ?? 0)).toISOString()
+  return /^\d{4}-\d\d-\d\d[T ]/.test(text) && Date.parse(text) ? new Date(text).toISOString() : text
+}
+
+function showUsage({ total, supervisor, rows }: Output<'usage.query'>, by: Groupings): string {
+  const cells = (spend: Spend, supervising: Spend) => [
+    spend.turns,
+    ...[spend.inputTokens, spend.outputTokens, spend.cacheReadTokens, spend.cacheWriteTokens].map(formatTokens),
+    cost(spend),
+    supervising.tokens > 0 ? `${formatTokens(supervising.tokens)} tokens, ${cost(supervising)}` : null,
+  ]
+  const lines = rows.map((row) => [...by.map((grouping) => row[grouping] ?? null), ...cells(row, row.supervisor)])
+  if (rows.length > 1) lines.push([...by.map((_, index) => (index === 0 ? 'total' : '')), ...cells(total, supervisor)])
+  const header = [
+    ...by.map((one) => one.toUpperCase()),
+    'TURNS',
+    'INPUT',
+    'OUTPUT',
+    'CACHE READ',
+    'CACHE WRITE',
+    'COST',
+    'OF IT SUPERVISOR',
+  ]
+  const unpriced =
+    total.unpricedTokens > 0 &&
+    `No cost was reported for ${formatTokens(total.unpricedTokens)} tokens, and Bullpen guesses none.`
+  return [table(header, lines, 'Nothing has been spent.'), unpriced].filter(Boolean).join('\n')
+}
+
+function cost({ costUsd, unpricedTokens, tokens }: Spend): string {
+  return tokens === 0 ? '-' : `${formatCost(costUsd)}${costUsd !== null && unpricedTokens > 0 ? '+' : ''}`
+}
+
+function showBudgets(budgets: StoredBudget[]): string {
+  const rows = budgets.map((budget) => {
+    const { id, limits, spent, share, state } = budget
+    return [
+      id,
+      budgetName(budget),
+      describeBudget(limits),
+      `${Math.floor(share * 100)}% (${tightest(limits, spent).words})`,
+      state,
+    ]
+  })
+  return table(
+    ['ID', 'BUDGET', 'LIMITS', 'USED', 'STATE'],
+    rows,
+    'No budgets. Set one with `bullpen budget set cost=20`.',
+  )
+}
+
+function showSet(budget: StoredBudget): string {
+  const { id, limits, share, state } = budget
+  const used =
+    state === 'exhausted' ? 'It is used up already, so messages are held' : `${Math.floor(share * 100)}% of it is used`
+  return `Set ${budgetName(budget)} (${id}) to ${describeBudget(limits)}. ${used}.`
+}

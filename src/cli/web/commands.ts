@@ -1,0 +1,14 @@
+import type { Command } from 'commander'
+import type { Shell } from '../shell/shell.ts'
+
+export function addWebCommands(program: Command, shell: Shell): void {
+  program
+    .command('web')
+    .description('open the web UI, with a link that signs one browser in')
+    .option('--no-open', 'only print the link')
+    .option('--sign-out', 'sign all of your browsers out instead')
+    .action(async ({ open, signOut }: { open: boolean; signOut?: boolean }) => {
+      if (!signOut) return (await import('./web.ts')).openWebUi(shell, open)
+      shell.result(await shell.call('browsers.signOut', {}), () => 'All of your browsers are signed out.')
+    })
+}

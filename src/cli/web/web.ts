@@ -1,0 +1,49 @@
+import { lookup } from 'node:dns/promises'
+import { dirname, join } from 'node:path'
+import { createClient } from '../../client/index.ts'
+import { type Home, prepareHome } from '../../config/home.ts'
+import { writePrivateFile } from '../../lib/private-file.ts'
+import { SIGN_IN_FRAGMENT } from '../../protocol/features/browsers/browser.ts'
+import { readHubAddress } from '../../server/hub-address.ts'
+import { ensureHub } from '../hub/ensure.ts'
+import { connectionOf } from '../shell/connect.ts'
+import type { Shell } from '../shell/shell.ts'
+import { when } from '../shell/wording.ts'
+import { openInBrowser } from './browser.ts'
+
+export async function openWebUi(shell: Shell, open: boolean): Promise<void> {
+  await ensureHub(shell)
+  const { url, expiresAt } = await signInLink(shell)
+  const opened = open && !shell.json && (await openInBrowser(shell.env, leadingTo(url, shell.home)))
+  const lead = opened ? 'Opening your browser. If nothing appears, open this link' : 'Open this link'
+  shell.result({ url, expiresAt }, () => `${lead}. It signs one browser in, until ${when(expiresAt)}:\n\n  ${url}`)
+}
+
+/** Of several hubs, it leads to the one that made it: no other may know its code. */
+export async function signInLink(shell: Shell): Promise<{ url: string; expiresAt: string }> {
+  const { url: hubs, token } = await connectionOf(shell)
+  const client = createClient({ url: hubs, token })
+  if (hubs.urls.length > 1) await client.call('hub.info', {})
+  const { code, expiresAt } = await client.call('browsers.link', {})
+  const own = hubs.agentFor(hubs.current) && readHubAddress(shell.home)
+  const origin = own?.pageUrl && (await browsersKnowLocalNames()) ? own.pageUrl : (own?.url ?? hubs.current)
+  // A fragment is never sent to a server, so the code reaches no log and no Referer.
+  return { url: `${origin}/${SIGN_IN_FRAGMENT}${code}`, expiresAt }
+}
+
+/** Chrome and Firefox take names under `.localhost` to loopback themselves. Safari asks the system, which may not. */
+async function browsersKnowLocalNames(): Promise<boolean> {
+  if (process.platform !== 'darwin') return true
+  const found = await lookup('bullpen.localhost').catch(() => undefined)
+  return found?.address === '127.0.0.1' || found?.address === '::1'
+}
+
+/** Other users can read a command line, so the browser is given a private file that leads on to the link. */
+function leadingTo(url: string, home: Home): string {
+  // Agents are kept out of this directory.
+  const file = join(dirname(home.ownerCredential), 'sign-in.html')
+  const target = new URL(url).href.replaceAll('&', '&amp;').replaceAll('"', '&quot;')
+  prepareHome(home)
+  writePrivateFile(file, `<!doctype html><title>Bullpen</title><meta http-equiv="refresh" content="0;url=${target}">\n`)
+  return file
+}
