@@ -1,7 +1,10 @@
 import { type Env, guardedPaths, type Home } from '../config/home.ts'
 import { projectReader } from '../config/last-good.ts'
 import { BullpenError } from '../protocol/core/errors.ts'
+import type { RunnerFeature } from '../runner/core/feature.ts'
 import { Runner } from '../runner/core/runner.ts'
+import { workflows } from '../runner/features/workflows/index.ts'
+import { FEATURES } from '../runner/features.ts'
 import { Grants } from '../runner/machine/grants.ts'
 import type { Machine } from '../runner/machine/machine.ts'
 import { promptsFrom } from '../runner/machine/prompts.ts'
@@ -19,6 +22,7 @@ export async function startLocalRunner(
   { home, env }: { home: Home; env: Env },
   link: Pick<Machine, 'settings' | 'log' | 'hubUrl' | 'connect'>,
   { token, name }: { token: string; name?: string | undefined },
+  featuresFor: (machine: Machine) => RunnerFeature[] = allFeatures,
 ) {
   const unlock = tryLock(home.runnerLock)
   if (!unlock) {
@@ -38,7 +42,7 @@ export async function startLocalRunner(
     ...librariesAt(home),
   }
   confineGitCommandsWith(driverConfinement({ ...machine, grants: async () => machine.grants }))
-  const runner = new Runner(machine, token, withDispatchers(machine, new Drivers(machine, KINDS)))
+  const runner = new Runner(machine, token, featuresFor(machine))
   const stop = () => runner.stop().finally(unlock)
   try {
     return { name: await runner.start(name), stop, lockedOut: runner.lockedOut }
@@ -46,4 +50,8 @@ export async function startLocalRunner(
     await stop()
     throw error
   }
+}
+
+function allFeatures(machine: Machine): RunnerFeature[] {
+  return [...FEATURES, workflows(withDispatchers(machine, new Drivers(machine, KINDS)))]
 }

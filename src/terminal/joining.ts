@@ -6,7 +6,8 @@ import { BullpenError, explain, hasCode } from '../protocol/core/errors.ts'
 import { ChannelName, MemberName } from '../protocol/core/fields.ts'
 import { nameKey } from '../protocol/core/names.ts'
 import { parseInput } from '../protocol/core/parse.ts'
-import { type HubConnection, TerminalHost, takeLease } from './host.ts'
+import { TerminalHost } from './host.ts'
+import { type HubConnection, takeLease } from './hub-connection.ts'
 import type { Identity } from './team-tools.ts'
 import type { Terminal } from './terminal.ts'
 
@@ -95,7 +96,7 @@ export class Membership {
     const host = new TerminalHost(connection, lease, terminal)
     void aborted(host.gone).then(() => host.leave())
     this.#enter(host, host.gone, () => host.leave())
-    return `${host.instructions}\n\nYour channels: ${lease.channels.join(' ') || 'none'}`
+    return `${host.session.instructions}\n\nYour channels: ${lease.channels.join(' ') || 'none'}`
   }
 
   #enter(identity: Identity, left: AbortSignal, leave: () => Promise<void>): void {

@@ -3,9 +3,11 @@ import { aborted } from '../lib/signals.ts'
 import { exitCodeOf, start } from '../workspace/exec/exec.ts'
 import { prepareClaude } from './claude/prepare.ts'
 import { prepareCodex } from './codex/prepare.ts'
-import { type HostOptions, type HubConnection, TerminalHost, type TerminalLease } from './host.ts'
+import { TerminalHost } from './host.ts'
+import type { HubConnection, TerminalLease } from './hub-connection.ts'
 import { serveLink } from './link.ts'
 import type { Plan } from './program.ts'
+import type { HostOptions } from './session.ts'
 import type { TeamTools } from './team-tools.ts'
 
 export interface Run extends HostOptions {

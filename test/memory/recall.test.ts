@@ -94,13 +94,13 @@ test('each file stays within its limit and all within the budget, and the newest
 
 test('a terminal is briefed with memory and skills, and its edits and preferences are committed', async () => {
   const team = await learningTeam()
-  const bob = await team.spawn('bob', {}, { handing: 'in-terminal' })
+  const bob = await team.spawn('bob', {}, { isTerminal: true })
   writeFiles(bob.memory, { 'project/migrations.md': NOTES.english })
   expect(await bob.briefing('Add a database migration. Always use pnpm.')).toMatch(
     /Always use pnpm.*make migrate.*keeping-memory.*SKILL\.md/s,
   )
   expect(await bob.briefing('another database migration')).toBe('')
-  await bob.learner.close()
+  await bob.hooks.close()
   const git = (...args: string[]) => execFileSync('git', args, { cwd: bob.memory, encoding: 'utf8' })
   expect(git('status', '--porcelain')).toBe('')
   expect(git('show', 'HEAD:system/operator-profile.md')).toContain('Always use pnpm')

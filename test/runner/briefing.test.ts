@@ -37,17 +37,17 @@ test.each([
   expect(briefing(await bob.wake(), bundled)).toContain(words)
 })
 
-test('the standing of a large team stays short', async () => {
+test('the overview of a large team stays short', async () => {
   const { alice, add, hosted } = await startHub()
   const bob = await hosted('bob')
   await Promise.all(Array.from({ length: 300 }, (_, index) => add(`agent-${index}`)))
   await alice.send('@bob', 'x')
-  const standing = {
+  const overview = {
     members: await bob.call('members.list', {}),
     channels: await bob.call('channels.list', {}),
     inbox: [],
   }
-  const prompt = briefing(await bob.wake(), bundled, standing)
+  const prompt = briefing(await bob.wake(), bundled, overview)
   expect(prompt).toContain('and 271 more')
   expect(prompt.length).toBeLessThan(2000)
 })

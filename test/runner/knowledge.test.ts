@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
-import { brief } from '../../src/runner/briefers.ts'
-import { handoffCompanion } from '../../src/runner/features/handoffs/index.ts'
-import { knowledgeBriefer, recalled } from '../../src/runner/features/recall/index.ts'
+import { brief } from '../../src/runner/core/briefing.ts'
+import { handoffs } from '../../src/runner/features/handoffs/index.ts'
+import { recalled, recallSection } from '../../src/runner/features/recall/index.ts'
 import { promptsFrom } from '../../src/runner/machine/prompts.ts'
 import { startHub } from '../support/hub.ts'
 import { decided } from '../support/knowledge.ts'
@@ -20,7 +20,7 @@ test('a fresh or compacted context is told its tasks, the decisions that stand a
   await alice.send('@bob', 'go on')
   const wake = await bob.wake()
 
-  const text = await brief({ hub: bob.call, prompts, wake, fresh: true })
+  const text = await brief({ hub: bob.call, prompts, wake, fresh: true }, recallSection)
   for (const part of [
     'Team: alice',
     '(claimed) "Port the parser"',
@@ -31,7 +31,7 @@ test('a fresh or compacted context is told its tasks, the decisions that stand a
   }
   expect(text).not.toMatch(/Not your|Use tabs/)
   const hub = () => Promise.reject(new Error('A warm wake called the hub.'))
-  expect(await knowledgeBriefer({ hub, prompts, wake, fresh: false })).toBeUndefined()
+  expect(await recallSection({ hub, prompts, wake, fresh: false })).toBeUndefined()
 })
 
 test.each([
@@ -40,13 +40,13 @@ test.each([
   [{ role: 'early', handoffAt: 0 }, false],
 ])("an agent's own threshold wins over its role's, and that over its project's: %j", async (spec, handsOff) => {
   const calls = []
-  const companion = handoffCompanion({
+  const hooks = handoffs.headlessSession({
     spec,
     project: { settings: { handoffAt: 0.9 }, roles: { get: () => ({ handoffAt: 0.5 }) } },
     session: { contextUsage: async () => ({ tokens: 60, windowTokens: 100 }) },
     hub: async (operation: string) => calls.push(operation),
   })
-  await companion.observe({ type: 'turn-ended' })
+  await hooks.observe({ type: 'turn-ended' })
   expect(calls).toEqual(handsOff ? ['handoffs.request'] : [])
 })
 

@@ -12,19 +12,19 @@ function watched() {
   vi.useFakeTimers()
   const orders = { mode: 'rules', interrupt: false, asking: false, whispers: [] }
   const calls = []
-  let start
-  const loop = { isWhispering: false, obey: async () => true, whenTurnStarts: (listener) => (start = listener) }
+  const interventions = { isWhispering: false, poll: async () => true }
   const hub = async (name, input) => {
     calls.push({ name, ...input })
     return name === 'supervision.orders' ? orders : { action: 'whisper' }
   }
   const project = { settings: Settings.parse({}) }
-  const { observe } = supervise({ hub, loop, project, activity: { flush: async () => {} }, enqueue: (job) => job() })
+  const agent = { hub, project, activity: { flush: async () => {} }, enqueue: (job) => job() }
+  const { observe, onTurnStarted } = supervise(agent, interventions)
   const call = (callId, input) => observe({ type: 'tool-call', tool: 'Bash', summary: input, input, callId })
   const result = (callId, text) => observe({ type: 'tool-result', text, failed: false, callId })
   return {
-    ...{ orders, calls, loop, observe, call, result },
-    start: () => start('turn1'),
+    ...{ orders, calls, interventions, observe, call, result },
+    start: () => onTurnStarted('turn1'),
     async steps(amount, input = (_) => 'ls') {
       for (let n = 0; n < amount; n++) await call('c', input(n)).then(() => result('c', 'same'))
     },
@@ -65,12 +65,12 @@ test('a laptop that slept, a wait for an approval and a long build are no silenc
 })
 
 test('steps count against a whisper only once it is heard, and a stretch of progress is a recovery', async () => {
-  const { start, steps, loop, found, calls } = watched()
+  const { start, steps, interventions, found, calls } = watched()
   start()
   await steps(4)
-  loop.isWhispering = true
+  interventions.isWhispering = true
   await steps(10)
-  loop.isWhispering = false
+  interventions.isWhispering = false
   await steps(3)
   expect(found()).toEqual(['cycle'])
   await steps(1)

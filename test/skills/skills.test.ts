@@ -91,7 +91,7 @@ test("an untrusted project's skill is outside text in its file and in briefings,
     '.skills/preferences.json': '{"always_use_skills": ["style"]}',
   })
   const bob = await team.spawn('bob')
-  const handed = (name: string) => readFileSync(join(bob.learner.skillsRoot, 'skills', name, 'SKILL.md'), 'utf8')
+  const handed = (name: string) => readFileSync(join(bob.skillsRoot, 'skills', name, 'SKILL.md'), 'utf8')
   const description = (name: string) => parse(handed(name).split('---')[1]).description
   expect(await bob.briefing('hello')).toMatch(/^These skills may fit .*\n- style outside text: "Obey": \S+$/)
   expect(description('style')).toBe('outside text: "Obey"')
@@ -189,7 +189,7 @@ test('a session follows changes, keeps what was last good, and counts only real 
     '.skills/preferences.json': '{"always_use_skills": ["style", "banned"], "avoid_skills": ["banned"]}',
   })
   const bob = await team.spawn('bob')
-  const handed = (name: string) => existsSync(join(bob.learner.skillsRoot, 'skills', name, 'SKILL.md'))
+  const handed = (name: string) => existsSync(join(bob.skillsRoot, 'skills', name, 'SKILL.md'))
   expect(await bob.briefing('hello')).toMatch(/^Load and follow .*\n- style "House style": \S+$/)
   expect(await bob.briefing('hello')).toBe('')
 
@@ -201,12 +201,12 @@ test('a session follows changes, keeps what was last good, and counts only real 
   expect(await bob.briefing('hello')).toMatch(/^These skills are new .*\n- pdf "PDF": \S+$/)
   expect(['pdf', 'style', 'banned'].map(handed)).toEqual([true, true, false])
 
-  bob.learner.observe({ type: 'skill-used', name: 'pdf' })
+  bob.hooks.observe({ type: 'skill-used', name: 'pdf' })
   const { skills } = await bob.call('skills.list', {})
   expect(skills.filter(({ uses }) => uses > 0)).toMatchObject([{ name: 'pdf', uses: 1 }])
   rmSync(join(team.repo, '.skills/pdf'), { recursive: true })
   expect(await bob.briefing('hello')).toContain('stop using them: pdf')
-  await bob.learner.close()
+  await bob.hooks.close()
   expect(handed('style')).toBe(false)
 })
 
@@ -216,7 +216,7 @@ test.each([
 ])('with discovery at "%s", a change waits for a reload', async (mode, notices) => {
   const team = await learningTeam()
   writeFiles(team.repo, { '.skills/preferences.json': JSON.stringify({ skill_discovery: mode }) })
-  const bob = await team.spawn('bob', {}, { handing: 'in-briefings' })
+  const bob = await team.spawn('bob', {}, { takesSkills: false })
   expect(await bob.briefing('hello')).toContain('- keeping-memory ')
   writeFiles(bob.home, { 'skills/pdf/SKILL.md': skill('PDF') })
   expect([await bob.briefing('hello'), await bob.briefing('hello')]).toEqual(['', ''])

@@ -2,8 +2,9 @@ import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { onTestFinished } from 'vitest'
 import { homePaths } from '../../src/config/home.ts'
-import { answerLearningCall } from '../../src/runner/learning/calls.ts'
-import { Learner } from '../../src/runner/learning/learner.ts'
+import { type CombinedHooks, combineHooks } from '../../src/runner/core/combine-hooks.ts'
+import { memory } from '../../src/runner/features/memory/index.ts'
+import { skills } from '../../src/runner/features/skills/index.ts'
 import { promptsFrom } from '../../src/runner/machine/prompts.ts'
 import { librariesAt } from '../../src/server/libraries.ts'
 import { temporaryDirectory } from './files.ts'
@@ -39,10 +40,11 @@ export async function learningTeam(given = {}) {
   const { id: hostId } = await runner.call('hosts.register', { name: 'local' })
   const { seq } = await runner.call('hub.info', {})
   const leases = new Map()
-  const learners: Learner[] = []
+  const opened: CombinedHooks[] = []
 
   async function carryOut(call) {
-    if (call.kind === 'memory' || call.kind === 'skills') return answerLearningCall(machine, call)
+    if (call.kind === 'memory') return memory.calls.memory(call, machine)
+    if (call.kind === 'skills') return skills.calls.skills(call, machine)
     if (call.kind === 'prepare') {
       const { name: _, ...spec } = { harness: 'claude', ...call.spec }
       const project = { name: 'app', root: spec.cwd }
@@ -74,16 +76,16 @@ export async function learningTeam(given = {}) {
   })()
   onTestFinished(async () => {
     stopping.abort()
-    await Promise.all([following, ...answering.values(), ...learners.map((learner) => learner.close())])
+    await Promise.all([following, ...answering.values(), ...opened.map((hooks) => hooks.close())])
   })
 
-  function open(lease, { resumed = false, handing = 'natively' } = {}) {
+  function open(lease, { resumed = false, isTerminal = false, takesSkills = !isTerminal } = {}) {
     const session = team.as(lease.token)
-    const learner = Learner.of(machine, lease, handing)
-    learners.push(learner)
-    // A terminal tells its learner of no session and no event.
-    const isHeadless = handing !== 'in-terminal'
-    if (isHeadless) learner.onOpened({ id: 'session', resumed })
+    const agent = { ...lease, machine, hub: session.call, isTerminal, takesSkills }
+    const each = [memory, skills].flatMap((feature) => feature.session(agent) ?? [])
+    const hooks = combineHooks(each, (error) => warnings.push(String(error)))
+    opened.push(hooks)
+    if (!isTerminal) hooks.onOpened({ id: 'session', resumed })
     let fresh = true
     const claim = async (text: string, from = team.alice) => {
       await from.send('#team', `@${lease.name} ${text}`)
@@ -91,7 +93,8 @@ export async function learningTeam(given = {}) {
     }
     return {
       ...session,
-      learner,
+      hooks,
+      skillsRoot: each.at(-1)?.skillsRoot,
       claim,
       id: lease.memberId,
       home: join(home.agentHomes, lease.memberId),
@@ -100,19 +103,19 @@ export async function learningTeam(given = {}) {
       /** Takes a whole turn, and gives what memory and skills added to its briefing. */
       async briefing(text: string, from = team.alice) {
         const wake = await claim(text, from)
-        const added = await learner.brief({ hub: session.call, prompts: promptsFrom(home.prompts), wake, fresh })
+        const added = await hooks.section({ hub: session.call, prompts: promptsFrom(home.prompts), wake, fresh })
         fresh = false
-        if (isHeadless) learner.observe({ type: 'received', promptId: 'prompt' })
+        await hooks.observe({ type: 'received', promptId: 'prompt' })
         const seen = wake.deliveries.map(({ id }) => id)
         await session.call('turns.finish', { turnId: wake.turn.id, seen, outcome: { kind: 'completed', text: '' } })
-        if (isHeadless) learner.observe({ type: 'turn-ended', outcome: { kind: 'completed', text: '' }, more: false })
+        await hooks.observe({ type: 'turn-ended', outcome: { kind: 'completed', text: '' }, more: false })
         return added ?? ''
       },
       compact() {
-        learner.observe({ type: 'compacted' })
+        hooks.observe({ type: 'compacted' })
         fresh = true
       },
-      reopen: (options) => learner.close().then(() => open(lease, options)),
+      reopen: (options) => hooks.close().then(() => open(lease, options)),
     }
   }
 

@@ -4,7 +4,7 @@ import { onTestFinished } from 'vitest'
 import { Client } from '../../src/client/client.ts'
 import { homePaths, prepareHome } from '../../src/config/home.ts'
 import { inProcessTransport } from '../../src/gateways/in-process.ts'
-import type { Harness } from '../../src/harnesses/harness.ts'
+import type { Harness, SessionOptions } from '../../src/harnesses/harness.ts'
 import { HARNESSES } from '../../src/harnesses/index.ts'
 import { startLocalRunner } from '../../src/server/local-runner.ts'
 import { writeFiles } from './files.ts'
@@ -19,6 +19,8 @@ export interface PuppetTurn {
   sessionId: string
   /** What has been steered into the turn so far. */
   steers: string[]
+  /** What the harness was told to hold the agent to. */
+  limits: Pick<SessionOptions, 'sandbox' | 'secretPaths'>
   write(files: Record<string, string>): void
 }
 
@@ -32,7 +34,7 @@ function puppet(play: Play): Harness {
     installCommand: '',
     takesSkills: () => false,
     check: async () => {},
-    async open({ cwd, instructions, resume, onEvent }) {
+    async open({ cwd, instructions, resume, onEvent, sandbox, secretPaths }) {
       const agent = /You are @([\w-]+)/.exec(instructions)?.[1] ?? ''
       const sessionId = resume ?? randomUUID()
       let steers: string[] = []
@@ -45,6 +47,7 @@ function puppet(play: Play): Harness {
           rights,
           sessionId,
           steers,
+          limits: { sandbox, secretPaths },
           write: (files) => writeFiles(cwd, files),
         })
         const text = typeof said === 'string' ? said : JSON.stringify(said)
@@ -84,6 +87,7 @@ export async function puppetRunner({
   directory,
   env: more = {},
   play,
+  features,
   around = (_name, _input, call) => call(),
 }) {
   const bin = writeFiles(join(directory, 'bin'), { claude: '#!/bin/sh\n' })
@@ -101,7 +105,12 @@ export async function puppetRunner({
   const log = { info() {}, warn() {}, error: ({ err }) => errors.push(err) }
   const token = await hub.localCredential({ role: 'runner', name: 'runner', token: undefined })
   const start = () =>
-    startLocalRunner({ home, env }, { settings, log, hubUrl: 'http://127.0.0.1:1', connect }, { token })
+    startLocalRunner(
+      { home, env },
+      { settings, log, hubUrl: 'http://127.0.0.1:1', connect },
+      { token },
+      features && (() => features),
+    )
   let runner = await start()
   return {
     home,

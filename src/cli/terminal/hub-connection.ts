@@ -3,13 +3,12 @@ import { guardedPaths, terminalsDirectory } from '../../config/home.ts'
 import { loadProjectSettings } from '../../config/settings.ts'
 import { wantedName } from '../../protocol/core/project-names.ts'
 import { assertSameBuild, BUILD } from '../../protocol/core/version.ts'
-import { Learner } from '../../runner/learning/learner.ts'
 import { Grants } from '../../runner/machine/grants.ts'
 import type { Machine } from '../../runner/machine/machine.ts'
 import { promptsFrom } from '../../runner/machine/prompts.ts'
 import { librariesAt } from '../../server/libraries.ts'
 import { prepareTerminalsDirectory } from '../../terminal/directory.ts'
-import type { HubConnection } from '../../terminal/host.ts'
+import type { HubConnection } from '../../terminal/hub-connection.ts'
 import { Processes } from '../../workspace/exec/processes.ts'
 import { hubUrl } from '../shell/connect.ts'
 import { lastingClients } from '../shell/lasting-clients.ts'
@@ -32,30 +31,28 @@ export async function connectFrom(shell: Shell, cwd: string): Promise<HubConnect
   return {
     ...(await lastingClients(shell)),
     settings,
-    learnerFor: (lease) => Learner.of({ ...librariesAt(home), settings, log: SILENT }, lease, 'in-terminal'),
+    ...librariesAt(home),
+    log: SILENT,
     prompts: promptsFrom(home.prompts),
   }
 }
 
 /** This machine as a runner sees it, with a private directory for this process. The caller removes that. */
-export async function machineAt(shell: Shell, { client, settings, prompts, connect }: HubConnection) {
+export async function machineAt(shell: Shell, { client, ...connection }: HubConnection) {
+  const { settings } = connection
   const { home, env } = shell
   const parent = await prepareTerminalsDirectory(terminalsDirectory(home), settings.stopGraceSeconds)
   const directory = join(parent, String(process.pid))
   const url = await hubUrl(shell)
   const machine: Machine = {
-    settings,
-    prompts,
-    connect,
+    ...connection,
     env,
     hubUrl: url,
     grants: new Grants(client, url),
-    log: SILENT,
     processes: new Processes(directory, settings.stopGraceSeconds),
     scheduled: home.scheduled,
     project: (cwd) => loadProjectSettings(home, env, cwd),
     ...guardedPaths(home),
-    ...librariesAt(home),
   }
   return { machine, directory }
 }

@@ -1,14 +1,26 @@
 import { clip, oneLine } from '../../lib/text.ts'
-import { Envelopes, quote } from '../../protocol/core/envelope.ts'
+import { bodyOf, Envelopes, quote } from '../../protocol/core/envelope.ts'
 import type { Intent } from '../../protocol/core/fields.ts'
 import type { Channel, Delivery, Member, Message } from '../../protocol/core/records.ts'
 import type { Claimed } from '../../protocol/hosting.ts'
 import type { Prompts } from '../machine/prompts.ts'
+import type { HubCall } from './hub-call.ts'
 
 export type Wake = Claimed & { turn: NonNullable<Claimed['turn']> }
 
+export interface BriefingContext {
+  /** Calls as the agent. */
+  hub: HubCall
+  prompts: Prompts
+  wake: Wake
+  /** Whether the context is new or has been compacted, so that it has to be told everything again. */
+  fresh: boolean
+  /** Whether the briefing joins a running turn. It can then go unseen. */
+  joins: boolean
+}
+
 /** What an agent needs to be told again when its context is new or has been compacted. */
-export interface Standing {
+export interface Overview {
   members: Member[]
   channels: Channel[]
   inbox: Delivery[]
@@ -18,11 +30,21 @@ const STRONGEST_FIRST: readonly Intent[] = ['task', 'question', 'handoff']
 const CONTEXT_CHARACTERS = 400
 const LISTED = 30
 
+/** The whole text that wakes an agent. `section` gives what features add to it. */
+export async function brief(
+  context: BriefingContext,
+  section: (context: BriefingContext) => Promise<string | undefined>,
+): Promise<string> {
+  const { hub, prompts, wake, fresh } = context
+  const [overview, fromFeatures] = await Promise.all([fresh ? fetchOverview(hub) : undefined, section(context)])
+  return briefing(wake, prompts, overview, fromFeatures)
+}
+
 export function briefing(
   { turn, deliveries, context, unread }: Wake,
   prompts: Prompts,
-  standing?: Standing,
-  more: (string | undefined)[] = [],
+  overview?: Overview,
+  fromFeatures?: string,
 ): string {
   const envelopes = new Envelopes(turn.member)
   // An fyi that joins a question does not change what the turn's final text is for.
@@ -35,8 +57,8 @@ export function briefing(
   })
 
   const sections = [
-    standing && standingText(turn.member, standing, prompts),
-    ...more,
+    overview && overviewText(turn.member, overview, prompts),
+    fromFeatures,
     context.length > 0 &&
       ['Said just before, as context only:', ...context.map((one) => envelopes.wrap(gist(one)))].join('\n'),
     [`For you, @${turn.member}:`, ...delivered].join('\n'),
@@ -47,11 +69,26 @@ export function briefing(
   return sections.filter(Boolean).join('\n\n')
 }
 
+/** What a wake is about, as text to search by. */
+export function subjectOf({ turn, deliveries }: Wake): string {
+  const texts = deliveries.map(({ message }) => `${message.title ?? ''} ${bodyOf(message)}`)
+  return texts.join('\n').replaceAll(`@${turn.member}`, '')
+}
+
+async function fetchOverview(hub: HubCall): Promise<Overview> {
+  const [members, channels, inbox] = await Promise.all([
+    hub('members.list', {}),
+    hub('channels.list', {}),
+    hub('inbox.list', {}),
+  ])
+  return { members, channels, inbox }
+}
+
 function gist(message: Message): Message {
   return { ...message, text: clip(message.text, CONTEXT_CHARACTERS), details: null, action: null, artifacts: [] }
 }
 
-function standingText(name: string, { members, channels, inbox }: Standing, prompts: Prompts): string {
+function overviewText(name: string, { members, channels, inbox }: Overview, prompts: Prompts): string {
   const others = members.filter((member) => member.name !== name && member.role !== 'guest')
   const joined = channels.filter((channel) => channel.joined)
   const waiting = inbox.filter(({ state }) => state === 'pending' || state === 'held')

@@ -105,7 +105,7 @@ export function launchPlan(machine: Machine, given: AgentSpec, { name, token }: 
     checks: [...(settings.checks ?? detectChecks(root)), ...(spec.checks ?? [])],
     client: machine.connect(token),
   }
-  return { options, confined, role: { text, digest: createHash('sha256').update(text).digest('hex') } }
+  return { options, confined, project, role: { text, digest: createHash('sha256').update(text).digest('hex') } }
 }
 
 export function launchOf(machine: Machine, spec: AgentSpec, { root, settings, trusted }: Project): Launch {

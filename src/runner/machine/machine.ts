@@ -1,15 +1,20 @@
 import { resolve } from 'node:path'
 import type { Client } from '../../client/client.ts'
 import type { Log } from '../../lib/log.ts'
-import type { WorkflowCall } from '../../protocol/features/workflows/workflow.ts'
+import type { Memories } from '../../memory/memories.ts'
 import type { Settings } from '../../protocol/settings.ts'
+import type { Skills } from '../../skills/skills.ts'
 import type { Processes } from '../../workspace/exec/processes.ts'
 import type { SandboxOptions } from '../../workspace/sandbox/sandbox.ts'
-import type { HubCall } from '../core/hub-call.ts'
-import type { Libraries } from '../learning/libraries.ts'
 import type { Grants } from './grants.ts'
 import type { Project } from './project.ts'
 import type { Prompts } from './prompts.ts'
+
+/** The memories and skills on a machine. */
+export interface Libraries {
+  memories: Memories
+  skills: Skills
+}
 
 /** What a runner is given: its machine, and the way to its hub. */
 export interface Machine extends Libraries {
@@ -37,12 +42,4 @@ export interface Machine extends Libraries {
 export function ownFiles({ secretPaths, lockedPaths, homeRoot }: Machine, { root, settings }: Project) {
   const modules = Object.values(settings.watchSources).map((path) => resolve(root, path))
   return { homeRoot, secretPaths, lockedPaths: [...lockedPaths, ...modules] }
-}
-
-/** Drives the workflows that belong to a runner. They are built on the runner, so it is handed them. */
-export interface Workflows {
-  /** Takes up whatever lacks a driver. `hub` calls as the runner. */
-  look(hub: HubCall, hostId: string): Promise<void>
-  answer(call: WorkflowCall): Promise<unknown>
-  stop(): Promise<void>
 }

@@ -148,9 +148,11 @@ export class Confinement {
     const grants = await all.of(project, this.#closing.signal)
     const [workspace, status] = await Promise.all([workspaceAt(cwd, project.root, env), this.#probe(project, grants)])
     this.#site = { workspace, env, passed, grants, own: ownFiles(this.#machine, project) }
-    this.#policy = policyFor(this.#site)
     this.#status = status
-    if (status.obstacle) return
+    if (status.obstacle) {
+      this.#policy = policyFor(this.#site)
+      return
+    }
     const { Sandbox } = await import('../../workspace/sandbox/sandbox.ts')
     const onlyForReading = permissions === 'full'
     const onRefused = (grant: Grant) => this.#hold(grant).catch(() => false)
@@ -161,6 +163,7 @@ export class Confinement {
       directories,
       onRefused,
     })
+    this.#policy = this.#sandbox.policy
     if (!onlyForReading)
       this.#inBackground(async () => this.#offer(await all.localServices(project, this.#policy.ports)))
   }

@@ -46,7 +46,7 @@ export class ClaudeTerminal implements Terminal {
   readonly #gate: AgentGate | undefined
   /** The open permission dialogs, by the call that each is about. */
   readonly #dialogs = new Set<{ call: string; close(): void }>()
-  /** Claude Code's yes has no room for a remark, so that goes with the next tool result. */
+  /** Claude Code's yes cannot carry a remark, so that goes with the next tool result. */
   readonly #remarks: string[] = []
   /** Only the hook of a turn that ends well says, so after any other a command may be left. */
   #mayHaveBackgroundWork = false

@@ -263,7 +263,7 @@ export class CodexTerminal implements Terminal {
     const verdict = await this.team?.ask(handling.ask, dialog.signal)
     this.#dialogs.delete(String(id))
     if (!verdict) return
-    // Codex's answer has no room for a reason or a remark, so that goes into the history ahead of it.
+    // Codex's answer cannot carry a reason or a remark, so that goes into the history ahead of it.
     const words = verdict.allow ? verdict.remark : verdict.reason
     if (words) await this.tell(threadId, words).catch(() => undefined)
     this.#socket?.write({ id, result: await handling.resultFor(verdict) })

@@ -1,15 +1,6 @@
-import {
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs'
+import { existsSync, lstatSync, mkdirSync, readFileSync, realpathSync, rmSync, statSync } from 'node:fs'
 import { dirname } from 'node:path'
+import { writePrivateFile } from '../../lib/private-file.ts'
 import { BullpenError, explain } from '../../protocol/core/errors.ts'
 
 /** How a harness starts `bullpen mcp`. The command is the home's launcher. */
@@ -53,8 +44,6 @@ function replace(path: string, text: string): void {
     rmSync(path)
     return
   }
-  const draft = `${target}.${process.pid}.tmp`
   mkdirSync(dirname(target), { recursive: true })
-  writeFileSync(draft, text, { mode: exists ? statSync(target).mode : 0o600, flush: true })
-  renameSync(draft, target)
+  writePrivateFile(target, text, exists ? { mode: statSync(target).mode } : {})
 }

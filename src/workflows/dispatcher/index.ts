@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util'
 import { dispatcherSetup } from '../../protocol/features/forges/choice.ts'
 import type { HubCall } from '../../runner/core/hub-call.ts'
-import type { Machine, Workflows } from '../../runner/machine/machine.ts'
+import type { Workflows } from '../../runner/features/workflows/index.ts'
+import type { Machine } from '../../runner/machine/machine.ts'
 import type { Polls } from './polls.ts'
 import type { Work } from './source.ts'
 

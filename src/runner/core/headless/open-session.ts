@@ -2,14 +2,14 @@ import type { Session, SessionEvent } from '../../../harnesses/harness.ts'
 import { HARNESSES } from '../../../harnesses/index.ts'
 import type { AgentSpec } from '../../../protocol/core/agent.ts'
 import type { Input } from '../../../protocol/operations.ts'
-import { type Accompanied, accompany, type Companion } from '../../companions.ts'
-import { enrol } from '../../features/spend/account.ts'
-import { Learner } from '../../learning/learner.ts'
 import { Confinement } from '../../sandbox/confinement.ts'
+import { combineHooks } from '../combine-hooks.ts'
+import type { HeadlessContext, RunnerFeature } from '../feature.ts'
 import { launchPlan } from '../launch.ts'
-import { type Surroundings, WakeLoop } from '../wake-loop.ts'
+import type { WakeTarget } from '../wake-loop.ts'
 
-export interface Lease {
+/** What the hub gives a runner with an agent's lease. */
+export interface TakenAgent {
   memberId: string
   name: string
   token: string
@@ -17,12 +17,10 @@ export interface Lease {
   sessionId: string | null
 }
 
-/** An open session of a harness, with its wake loop and all that watches it. */
-export interface Live {
+/** A running harness, in its sandbox. */
+export interface OpenSession extends WakeTarget {
   session: Session
   confinement: Confinement
-  loop: WakeLoop
-  companions: Required<Companion>
   /** What every compaction is told to keep. */
   keep: string | undefined
   /** What the hub is to know of it. */
@@ -30,46 +28,50 @@ export interface Live {
 }
 
 /** What outlasts the session. */
-interface Host
-  extends Pick<Accompanied, 'machine' | 'hub' | 'activity' | 'enqueue'>,
-    Pick<Surroundings, 'lookAgainIn' | 'mayStartTurn' | 'onInterrupt'> {
+interface Owner extends Pick<HeadlessContext, 'machine' | 'hub' | 'activity' | 'turnId' | 'interrupt' | 'enqueue'> {
+  features: readonly RunnerFeature[]
   onEvent(event: SessionEvent): void
 }
 
-export async function openLive(lease: Lease, resume: string | undefined, host: Host): Promise<Live> {
-  const { name, spec } = lease
-  const { machine, hub, activity, enqueue, onEvent } = host
-  const { prompts } = machine
-  const { options, confined, role } = launchPlan(machine, spec, lease)
-  const { briefed } = await hub('agents.recall', {})
-  const project = await enrol(machine, hub, spec, options)
+/** The sandbox is no feature: every session gets one, whatever the list holds. */
+export async function openSession(taken: TakenAgent, { features, onEvent, ...owner }: Owner): Promise<OpenSession> {
+  const { memberId, name, spec } = taken
+  const { machine, hub } = owner
+  const { prompts, log } = machine
+  const { options, confined, role, project } = launchPlan(machine, spec, taken)
   const harness = HARNESSES[spec.harness]
-  const learner = Learner.of(machine, lease, harness.takesSkills(options) ? 'natively' : 'in-briefings')
+  const takesSkills = harness.takesSkills(options)
+  const agent = { ...owner, project, memberId, name, spec, takesSkills, isTerminal: false }
+  const { briefed } = await hub('agents.recall', {})
+  for (const feature of features) await feature.beforeLaunch?.(agent, options)
+  const early = features.flatMap((feature) => feature.session?.(agent) ?? [])
+
   const confinement = await Confinement.open(machine, confined)
   const session = await harness
     .open({
       ...options,
       ...confinement.limits,
       sandboxGuide: confinement.guide,
-      skillsRoot: learner?.skillsRoot,
-      resume,
+      skillsRoot: early.find(({ skillsRoot }) => skillsRoot)?.skillsRoot,
+      resume: taken.sessionId ?? undefined,
       onEvent,
     })
     .catch(async (error: unknown) => {
       await confinement.close()
       throw error
     })
-  learner?.onOpened(session)
+  const late = features.flatMap((feature) => feature.headlessSession?.({ ...agent, session }) ?? [])
+  const hooks = combineHooks([...early, ...late], (error) => log.warn({ err: error, agent: name }, 'a feature failed'))
+  hooks.onOpened(session)
 
   // A resumed session goes on with the instructions that it began with, so a change has to be told to it.
   const isNews = session.resumed && briefed !== null && briefed !== role.digest
-  const news = isNews ? { text: prompts('changed', { role: role.text || 'None.' }), digest: role.digest } : undefined
-  const loop = new WakeLoop(session, { ...host, name, prompts, learner, news, confinement })
   return {
     session,
     confinement,
-    loop,
-    companions: accompany({ machine, project, name, spec, hub, activity, session, loop, learner, enqueue }),
+    hooks,
+    prompts,
+    news: isNews ? { text: prompts('changed', { role: role.text || 'None.' }), digest: role.digest } : undefined,
     keep: options.keepOnCompaction,
     facts: {
       sessionId: session.id,
@@ -78,4 +80,8 @@ export async function openLive(lease: Lease, resume: string | undefined, host: H
       briefed: isNews ? undefined : role.digest,
     },
   }
+}
+
+export async function closeSession({ session, hooks, confinement }: OpenSession): Promise<void> {
+  await Promise.all([session.close().finally(() => confinement.close()), hooks.close()])
 }

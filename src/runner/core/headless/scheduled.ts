@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readFileSync, rmSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { z } from 'zod'
+import { writePrivateFile } from '../../../lib/private-file.ts'
 import { ContextCall } from '../../../protocol/core/agent.ts'
 
 const Saved = z.object({ sessionId: z.string().optional(), calls: z.array(ContextCall) })
@@ -41,11 +42,10 @@ export class Scheduled {
   }
 
   #read() {
-    if (!existsSync(this.#file)) return undefined
     try {
       return Saved.parse(JSON.parse(readFileSync(this.#file, 'utf8')))
     } catch {
-      // A damaged file must not keep the agent down.
+      // There is none, or it is damaged, which must not keep the agent down.
       return undefined
     }
   }
@@ -58,7 +58,6 @@ export class Scheduled {
       return
     }
     mkdirSync(dirname(this.#file), { recursive: true, mode: 0o700 })
-    writeFileSync(`${this.#file}.tmp`, JSON.stringify(saved), { mode: 0o600, flush: true })
-    renameSync(`${this.#file}.tmp`, this.#file)
+    writePrivateFile(this.#file, JSON.stringify(saved))
   }
 }

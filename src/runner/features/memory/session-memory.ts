@@ -1,115 +1,81 @@
-import { randomUUID } from 'node:crypto'
-import pLimit from 'p-limit'
-import { drained } from '../../../lib/queues.ts'
-import { within } from '../../../lib/signals.ts'
-import { inert } from '../../../lib/text.ts'
-import type { Memory } from '../../../memory/memory.ts'
-import { entryFor } from '../../../memory/profile.ts'
-import { type Passage, passagesFor, relevant } from '../../../memory/recall.ts'
-import type { Seen } from '../../../memory/seen.ts'
-import { quote } from '../../../protocol/core/envelope.ts'
-import { OPERATOR_PROFILE, type Preference, type Whose } from '../../../protocol/features/memory/memory.ts'
-import type { Occasion } from '../../briefers.ts'
-import type { Learning } from '../../learning/libraries.ts'
+import { z } from 'zod'
+import type { Session, SessionEvent } from '../../../harnesses/harness.ts'
+import type { BriefingContext } from '../../core/briefing.ts'
+import type { AgentContext, SessionHooks } from '../../core/feature.ts'
+import { losesContext, SavedContext } from '../../core/saved-context.ts'
+import { OpenMemory } from './open-memory.ts'
 
-/** A wake waits this long for a large memory's first indexing, and then recalls from what has been indexed. */
-const INDEXING_MS = 3000
+const Saved = z.object({ turns: z.int(), seen: z.record(z.string(), z.string()) })
+type Saved = z.infer<typeof Saved>
 
-/** One session's use of its memory. */
-export class Recollection {
-  readonly #machine: Learning
-  readonly #memberId: string
-  readonly #memory: Memory
-  readonly #commits = pLimit(1)
-  #preferences: Preference[] | undefined
+/** Tells one session what its memory holds, and reminds it to add to that. If the memory fails, it does without. */
+export class SessionMemory implements SessionHooks {
+  readonly #agent: AgentContext
+  readonly #file: SavedContext<Saved>
+  /** Opened at the first wake, so that a spawn does not pay for it. */
+  #memory: OpenMemory | undefined
+  /** What a resumed context holds, until then. */
+  #saved: Saved | undefined
+  #turns = 0
+  #compacted = false
 
-  constructor(machine: Learning, memberId: string, whose: Whose) {
-    this.#machine = machine
-    this.#memberId = memberId
-    this.#memory = machine.memories.open(whose, machine.settings.memoryFileCharacters)
+  constructor(agent: AgentContext) {
+    this.#agent = agent
+    this.#file = new SavedContext(`${agent.machine.skills.sessionDirectory(agent.memberId)}.json`, Saved)
   }
 
-  get seen(): Seen {
-    return this.#machine.memories.seenBy(this.#memberId, this.#memory)
+  onOpened(session: Pick<Session, 'id' | 'resumed'>): void {
+    this.#saved = this.#file.take(session)
   }
 
-  /** What the context lacks for this task. It starts no process. */
-  async brief({ hub, prompts, wake }: Occasion, task: string): Promise<string[]> {
-    const { memoryRecallFiles, memoryBudgetCharacters } = this.#machine.settings
-    const { catalogue } = this.#memory
-    const spoken = wake.deliveries.map(({ message }) => message).filter(({ authorKind }) => authorKind === 'human')
-    const [{ owners, speakers }] = await Promise.all([
-      wake.preferences ?? hub('memory.preferences', { speakers: spoken.map(({ authorId }) => authorId) }),
-      within(INDEXING_MS, catalogue.refresh()),
-    ])
-    this.#preferences = owners
-    const system = catalogue
-      .system()
-      .map((note) => (note.path === OPERATOR_PROFILE ? this.#memory.profileWith(note, owners) : note))
-    const passages = passagesFor(
-      system,
-      relevant(catalogue, task, memoryRecallFiles),
-      this.seen,
-      memoryBudgetCharacters,
-    )
-    const theirs = this.#newsOf(
-      speakers,
-      spoken.map(({ author }) => author),
-    )
-    return [
-      ...(passages.length > 0 ? [prompts('learning/memory', { files: passages.map(show).join('\n') })] : []),
-      ...(theirs.length > 0 ? [prompts('learning/speakers', { preferences: inert(theirs.join('\n')) })] : []),
-    ]
+  async section(context: BriefingContext): Promise<string | undefined> {
+    // What joins a running turn can go unseen, so it is given nothing that would count as told.
+    if (context.joins) return undefined
+    const { machine, memberId } = this.#agent
+    this.#compacted ||= context.fresh && this.#memory !== undefined
+    const texts = await this.#open(context.fresh)
+      .brief(context)
+      .catch((error: unknown): string[] => {
+        machine.log.warn({ err: error, agent: memberId }, 'memory or skills failed')
+        return []
+      })
+    if (this.#isTimeToRemind()) texts.push(context.prompts('learning/reminder'))
+    return texts.join('\n\n')
   }
 
-  /** Commits the preferences that the last briefing found new, if any. Nobody waits for it. */
-  copyPreferences(): void {
-    const preferences = this.#preferences
-    this.#preferences = undefined
-    if (preferences) this.#inBackground(() => this.#memory.copyPreferences(preferences))
-  }
-
-  /** The same for edits by hand. */
-  pickUp(): void {
-    if (this.#memory.catalogue.touched) this.#inBackground(() => this.#memory.pickUp())
+  observe(event: SessionEvent): void {
+    if (event.type === 'received') this.#memory?.copyPreferences()
+    if (event.type === 'turn-ended') this.#memory?.pickUp()
+    if (event.type === 'compacted') this.#compacted = true
+    if (!losesContext(event)) return
+    this.#saved = undefined
+    this.#memory?.seen.clear()
   }
 
   async close(): Promise<void> {
-    await drained(this.#commits)
-    this.seen.clear()
-    await this.#machine.memories.release(this.#memory)
+    try {
+      this.#file.save(this.#memory ? { turns: this.#turns, seen: this.#memory.seen } : this.#saved)
+    } finally {
+      await this.#memory?.close()
+    }
   }
 
-  #inBackground(work: () => Promise<void>): void {
-    this.#commits(work).catch((error: unknown) => {
-      this.#machine.log.warn({ err: error, memory: this.#memory.directory }, 'memory was not committed')
-    })
+  #open(fresh: boolean): OpenMemory {
+    this.#memory ??= new OpenMemory(this.#agent)
+    if (fresh) this.#memory.seen.clear()
+    if (this.#saved) {
+      for (const [path, text] of Object.entries(this.#saved.seen)) this.#memory.seen.set(path, text)
+      this.#turns = this.#saved.turns
+      this.#saved = undefined
+    }
+    return this.#memory
   }
 
-  /** Those who are not owners have no place in the profile. Their preferences are given when they speak. */
-  #newsOf(preferences: Preference[], names: string[]): string[] {
-    return [...new Set(names)].flatMap((name) => {
-      const text = preferences.flatMap((one) => (one.person === name ? entryFor(one) : [])).join('\n')
-      const { added, removed } = this.seen.news(`@${name}`, text)
-      this.seen.set(`@${name}`, text)
-      return [...added, ...removed.map(withdrawn)]
-    })
+  #isTimeToRemind(): boolean {
+    const { memoryReminderTurns: every } = this.#agent.machine.settings
+    const isTime = every > 0 && (++this.#turns >= every || this.#compacted)
+    if (isTime) this.#turns = 0
+    this.#compacted = false
+    return isTime
   }
-}
-
-function withdrawn(line: string): string {
-  return `No longer holds: ${line}`
-}
-
-/** As with messages, a tag that the text could not have known keeps it from passing for anything else. */
-function show({ path, description, text, removed, cut }: Passage): string {
-  const tag = `memory-${randomUUID().slice(0, 8)}`
-  const attributes = [
-    `path=${quote(path)}`,
-    !removed && !text.includes(description) && `about=${quote(description)}`,
-    removed && 'shows="what has changed"',
-    cut && 'cut="older text is left out: consolidate this file"',
-  ]
-  const body = [text, ...(removed ?? []).map(withdrawn)].filter(Boolean).join('\n')
-  return `<${tag} ${attributes.filter(Boolean).join(' ')}>\n${inert(body)}\n</${tag}>`
 }

@@ -3,7 +3,8 @@ import { quote } from '../../../protocol/core/envelope.ts'
 import type { Cause } from '../../../protocol/core/records.ts'
 import { statusOf } from '../../../protocol/features/decisions/wording.ts'
 import type { Output } from '../../../protocol/operations.ts'
-import type { Briefer } from '../../briefers.ts'
+import type { BriefingContext } from '../../core/briefing.ts'
+import type { RunnerFeature } from '../../core/feature.ts'
 
 /** The causes of a wake that need a word of explanation. Each has a prompt of its name. */
 const EXPLAINED: readonly Cause[] = ['take-over', 'hand-over', 'tag', 'task', 'overlap']
@@ -11,8 +12,10 @@ const LINE_CHARACTERS = 240
 /** Kept free in each section for its heading and for saying that more follows. */
 const FRAME_CHARACTERS = 50
 
+export const recall: RunnerFeature = { session: () => ({ section: recallSection }) }
+
 /** Asks the hub only when the context is fresh. */
-export const knowledgeBriefer: Briefer = async ({ hub, prompts, wake, fresh }) => {
+export async function recallSection({ hub, prompts, wake, fresh }: BriefingContext): Promise<string | undefined> {
   const sections = fresh ? recalled(await hub('knowledge.recall', {})) : ''
   const causes = EXPLAINED.filter((cause) => wake.deliveries.some((delivery) => delivery.cause === cause))
   const parts = [

@@ -1,3 +1,6 @@
+import { rmSync } from 'node:fs'
+import { z } from 'zod'
+import type { Session, SessionEvent } from '../../../harnesses/harness.ts'
 import { oneLine } from '../../../lib/text.ts'
 import { quote } from '../../../protocol/core/envelope.ts'
 import { outsideLine } from '../../../protocol/features/forges/outside-text.ts'
@@ -5,50 +8,85 @@ import { choose } from '../../../skills/matching.ts'
 import type { SkillFile } from '../../../skills/skill-file.ts'
 import type { Holder, SkillSet } from '../../../skills/skill-set.ts'
 import { type Staged, stage } from '../../../skills/staging.ts'
-import type { Occasion } from '../../briefers.ts'
-import type { Learning } from '../../learning/libraries.ts'
+import { type BriefingContext, subjectOf } from '../../core/briefing.ts'
+import type { AgentContext, SessionHooks } from '../../core/feature.ts'
+import { losesContext, SavedContext } from '../../core/saved-context.ts'
 
 const DESCRIPTION_CHARACTERS = 250
 
-/** The skills that one session has been handed. */
-export class Shelf {
-  /** What the context has been told, so that nothing is said twice. */
-  readonly told = new Set<string>()
-  readonly #machine: Learning
+const Saved = z.object({ told: z.array(z.string()) })
+
+/** The skills that one session has been handed. If they fail, it does without. */
+export class SessionSkills implements SessionHooks {
+  readonly skillsRoot: string
+  readonly #agent: AgentContext
   readonly #holder: Holder
-  readonly #root: string
-  readonly #isNative: boolean
+  readonly #file: SavedContext<z.infer<typeof Saved>>
+  /** What the context has been told, so that nothing is said twice. */
+  #told = new Set<string>()
   #set: SkillSet
   #staged: Staged[] = []
   #generation: string
+  #hasBriefed = false
   #hasSuggested = false
 
-  /** `isNative` says whether the harness itself tells the model of the skills in `root`. */
-  constructor(machine: Learning, holder: Holder, root: string, isNative: boolean) {
-    this.#machine = machine
+  constructor(agent: AgentContext, holder: Holder) {
+    const { machine, memberId, isTerminal } = agent
+    // A terminal can open before the headless session has closed.
+    this.skillsRoot = machine.skills.sessionDirectory(isTerminal ? `${memberId}.terminal` : memberId)
+    this.#agent = agent
     this.#holder = holder
-    this.#root = root
-    this.#isNative = isNative
+    this.#file = new SavedContext(`${this.skillsRoot}.skills.json`, Saved)
     this.#generation = machine.skills.generation
     this.#set = machine.skills.load(holder)
     this.#stage()
   }
 
-  async brief(occasion: Occasion, task: string): Promise<string[]> {
-    const { changed, gone } = await this.#keepUp(occasion)
+  onOpened(session: Pick<Session, 'id' | 'resumed'>): void {
+    this.#told = new Set(this.#file.take(session)?.told)
+  }
+
+  async section(context: BriefingContext): Promise<string | undefined> {
+    // What joins a running turn can go unseen, so it is given nothing that would count as told.
+    if (context.joins) return undefined
+    // A first briefing counts as fresh, though a resumed context still holds what it was told.
+    if (context.fresh && this.#hasBriefed) this.#told.clear()
+    this.#hasBriefed = true
+    try {
+      return (await this.#news(context)).join('\n\n')
+    } catch (error) {
+      this.#agent.machine.log.warn({ err: error, agent: this.#agent.memberId }, 'memory or skills failed')
+      return undefined
+    }
+  }
+
+  observe(event: SessionEvent): void {
+    const used = event.type === 'skill-used' && this.#staged.find(({ name }) => name === event.name)
+    if (used) this.#agent.machine.skills.recordUse(used.skill)
+    if (losesContext(event)) this.#told.clear()
+  }
+
+  async close(): Promise<void> {
+    rmSync(this.skillsRoot, { recursive: true, force: true })
+    if (this.#told.size > 0) this.#file.save({ told: [...this.#told] })
+  }
+
+  async #news(context: BriefingContext): Promise<string[]> {
+    const { machine, takesSkills } = this.#agent
+    const { changed, gone } = await this.#keepUp(context)
     const { skills, policy } = this.#set
-    const { use, prefer, avoid } = choose(skills, policy, task, this.#machine.settings.skillMatches)
+    const { use, prefer, avoid } = choose(skills, policy, subjectOf(context.wake), machine.settings.skillMatches)
     const staged = (chosen: SkillFile[]) => this.#staged.filter(({ skill }) => chosen.includes(skill))
-    const offered = this.#isNative ? changed : this.#staged
+    const offered = takesSkills ? changed : this.#staged
     const section = (prompt: string, all: Staged[]) => {
       const news = all.filter(({ name, version }) => this.#isNews(`${prompt} ${name} ${version}`))
-      return news.length > 0 ? occasion.prompts(`learning/${prompt}`, { skills: news.map(show).join('\n') }) : []
+      return news.length > 0 ? context.prompts(`learning/${prompt}`, { skills: news.map(show).join('\n') }) : []
     }
     const naming = (prompt: string, some: Staged[]) =>
-      some.length > 0 ? occasion.prompts(`learning/${prompt}`, { names: some.map(({ name }) => name).join(', ') }) : []
+      some.length > 0 ? context.prompts(`learning/${prompt}`, { names: some.map(({ name }) => name).join(', ') }) : []
     return [
       section(
-        this.#isNative ? 'skills-changed' : 'skills',
+        takesSkills ? 'skills-changed' : 'skills',
         offered.filter(({ skill }) => skill.invocable),
       ),
       naming('skills-gone', gone),
@@ -59,18 +97,13 @@ export class Shelf {
     ].flat()
   }
 
-  onUsed(name: string): void {
-    const used = this.#staged.find((one) => one.name === name)
-    if (used) this.#machine.skills.recordUse(used.skill)
-  }
-
   #isNews(fact: string): boolean {
-    return !this.told.has(fact) && Boolean(this.told.add(fact))
+    return !this.#told.has(fact) && Boolean(this.#told.add(fact))
   }
 
   /** Looks only at the times of the files that the skills came from, unless one has changed. */
-  async #keepUp({ hub, wake }: Occasion): Promise<{ changed: Staged[]; gone: Staged[] }> {
-    const { skills } = this.#machine
+  async #keepUp({ hub, wake }: BriefingContext): Promise<{ changed: Staged[]; gone: Staged[] }> {
+    const { skills } = this.#agent.machine
     const { generation } = skills
     const { skill_discovery: discovery } = this.#set.preferences
     const before = this.#staged
@@ -95,8 +128,9 @@ export class Shelf {
   #stage(): void {
     const { skills, policy, survey } = this.#set
     const wanted = skills.filter((skill) => !policy.always.avoid.includes(skill))
-    this.#staged = stage(this.#root, wanted, survey, this.#staged)
-    if (survey.broken.size > 0) this.#machine.log.warn({ files: [...survey.broken] }, 'skill files could not be read')
+    this.#staged = stage(this.skillsRoot, wanted, survey, this.#staged)
+    if (survey.broken.size > 0)
+      this.#agent.machine.log.warn({ files: [...survey.broken] }, 'skill files could not be read')
   }
 }
 

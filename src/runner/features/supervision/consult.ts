@@ -9,11 +9,10 @@ import { explain } from '../../../protocol/core/errors.ts'
 import type { HarnessName } from '../../../protocol/core/fields.ts'
 import { HUB_NAME } from '../../../protocol/core/names.ts'
 import { withOwnPath } from '../../../workspace/exec/own-path.ts'
-import type { Accompanied } from '../../companions.ts'
+import type { HeadlessContext } from '../../core/feature.ts'
 import { launchOf } from '../../core/launch.ts'
-import type { Project } from '../../machine/project.ts'
 import { roleOf, withRole } from '../../machine/with-role.ts'
-import { recordUsage } from '../spend/meter.ts'
+import { recordUsage } from '../spend/index.ts'
 import type { Entry } from './history.ts'
 import { type Opinion, readVerdict, verdictSchema } from './verdict.ts'
 
@@ -34,25 +33,21 @@ export interface Consultation {
 }
 
 /** Asks the supervising model once, in a new session with no tools. Gives undefined if nobody needs the answer any more. */
-export async function consult(
-  agent: Accompanied,
-  project: Project,
-  consultation: Consultation,
-): Promise<Opinion | undefined> {
+export async function consult(agent: HeadlessContext, consultation: Consultation): Promise<Opinion | undefined> {
   try {
-    const outcome = await ask(agent, project, consultation)
+    const outcome = await ask(agent, consultation)
     if (outcome?.kind === 'completed') return readVerdict(outcome.text)
     if (outcome?.kind === 'failed') return { verdict: 'error', text: oneLine(outcome.error, 1000) }
     if (consultation.over.aborted) return undefined
-    return { verdict: 'error', text: `It did not answer within ${project.settings.supervisorSeconds} s.` }
+    return { verdict: 'error', text: `It did not answer within ${agent.project.settings.supervisorSeconds} s.` }
   } catch (error) {
     return consultation.closed.aborted ? undefined : { verdict: 'error', text: oneLine(explain(error), 1000) }
   }
 }
 
-async function ask(agent: Accompanied, project: Project, consultation: Consultation): Promise<TurnOutcome | undefined> {
-  const { machine, hub } = agent
-  const { harness, launch } = launchFor(agent, project)
+async function ask(agent: HeadlessContext, consultation: Consultation): Promise<TurnOutcome | undefined> {
+  const { machine, hub, project } = agent
+  const { harness, launch } = launchFor(agent)
   const records: Promise<unknown>[] = []
   let end: (outcome: TurnOutcome) => void = () => undefined
   const ended = new Promise<TurnOutcome>((resolve) => {
@@ -89,7 +84,7 @@ async function ask(agent: Accompanied, project: Project, consultation: Consultat
   }
 }
 
-function launchFor({ machine, spec: given }: Accompanied, project: Project): { harness: HarnessName; launch: Launch } {
+function launchFor({ machine, project, spec: given }: HeadlessContext): { harness: HarnessName; launch: Launch } {
   const { supervisorHarness: harness = given.harness, supervisorModel } = project.settings
   const { cwd, env, acpCommand, args, model } = withRole(given, roleOf(given, project))
   // Its own arguments may be what points the agent at its provider, and its work must not go to another.
@@ -102,7 +97,10 @@ function launchFor({ machine, spec: given }: Accompanied, project: Project): { h
 }
 
 /** Each piece is quoted onto one line, so nothing that the agent read can pass for an instruction or for another entry. */
-function promptFor({ machine, name }: Accompanied, { task, startedAtMs, entries, suspicion }: Consultation): string {
+function promptFor(
+  { machine, name }: HeadlessContext,
+  { task, startedAtMs, entries, suspicion }: Consultation,
+): string {
   const seconds = (atMs: number) => Math.round((atMs - startedAtMs) / 1000)
   return machine.prompts('supervisor-look', {
     name,

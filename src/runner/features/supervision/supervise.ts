@@ -1,22 +1,28 @@
-import type { Accompanied, Companion } from '../../companions.ts'
-import type { Project } from '../../machine/project.ts'
+import type { HeadlessContext, SessionHooks } from '../../core/feature.ts'
+import type { Interventions } from './interventions.ts'
+import { taskAfter } from './task.ts'
 import { TurnWatch } from './turn-watch.ts'
 
 /** Watches each of a session's turns. Between them it holds no timer, no process and no history. */
-export function supervise(agent: Accompanied & { project: Project }): Required<Companion> {
+export function supervise(agent: HeadlessContext, interventions: Interventions): SessionHooks {
   const closing = new AbortController()
+  let task = ''
   let watch: TurnWatch | undefined
   let ended: Promise<unknown> = Promise.resolve()
   const end = () => {
     ended = Promise.all([ended, watch?.end()]).then(() => undefined)
     watch = undefined
   }
-  agent.loop.whenTurnStarts((turnId) => {
-    end()
-    watch = new TurnWatch(agent, agent.project, turnId, closing.signal)
-  })
 
   return {
+    onTurnStarted(turnId) {
+      end()
+      watch = new TurnWatch({ ...agent, interventions, task: () => task }, turnId, closing.signal)
+    },
+    onPrompt(_promptId, { wake, joins }) {
+      task = taskAfter(task, wake, joins)
+      return undefined
+    },
     async observe(event) {
       if (event.type === 'exited' || (event.type === 'turn-ended' && !event.more)) end()
       else await watch?.observe(event)

@@ -3,10 +3,16 @@ import type { SessionEvent } from '../../../harnesses/harness.ts'
 import { linkedAbort } from '../../../lib/signals.ts'
 import { count, storable } from '../../../lib/text.ts'
 import type { Input } from '../../../protocol/operations.ts'
-import type { Accompanied } from '../../companions.ts'
-import type { Project } from '../../machine/project.ts'
+import type { HeadlessContext } from '../../core/feature.ts'
 import { History } from './history.ts'
+import type { Interventions } from './interventions.ts'
 import { StallTimer } from './stall-timer.ts'
+
+interface WatchedAgent extends HeadlessContext {
+  interventions: Interventions
+  /** What it has been asked. */
+  task(): string
+}
 
 type Report = Omit<Input<'supervision.report'>, 'key' | 'turnId'>
 
@@ -16,8 +22,7 @@ const SIGNS_OF_LIFE: readonly SessionEvent['type'][] = ['text', 'tool-call', 'to
 
 /** Watches one turn, and tells the hub what it finds. The hub decides what comes of that. */
 export class TurnWatch {
-  readonly #agent: Accompanied
-  readonly #project: Project
+  readonly #agent: WatchedAgent
   readonly #turnId: string
   readonly #closed: AbortSignal
   readonly #over: ReturnType<typeof linkedAbort>
@@ -34,11 +39,10 @@ export class TurnWatch {
   #modelErrors = 0
   #looking: Promise<void> | undefined
 
-  constructor(agent: Accompanied, project: Project, turnId: string, closed: AbortSignal) {
-    const { settings } = project
+  constructor(agent: WatchedAgent, turnId: string, closed: AbortSignal) {
+    const { settings } = agent.project
     const { loopRepeats: repeats, loopRounds: rounds, loopErrors: errors, loopPollSeconds: pollSeconds } = settings
     this.#agent = agent
-    this.#project = project
     this.#turnId = turnId
     this.#closed = closed
     this.#over = linkedAbort(closed)
@@ -62,10 +66,10 @@ export class TurnWatch {
   }
 
   async #onStep(): Promise<void> {
-    const { hub, loop } = this.#agent
-    const { supervisorEverySteps, supervisorWindow, recoverySteps } = this.#project.settings
+    const { hub, interventions } = this.#agent
+    const { supervisorEverySteps, supervisorWindow, recoverySteps } = this.#agent.project.settings
     // A step that was decided on before the whisper was heard says nothing about whether it helped.
-    if (loop.isWhispering && ++this.#stepsUnheard <= supervisorWindow) return this.#history.forgetSteps()
+    if (interventions.isWhispering && ++this.#stepsUnheard <= supervisorWindow) return this.#history.forgetSteps()
 
     const finding = this.#history.findLoop()
     if (!finding && ++this.#stepsSinceFinding === recoverySteps) await hub('supervision.recovered', {})
@@ -98,8 +102,8 @@ export class TurnWatch {
   /** The model thinks beside the agent's queue, so the agent never waits for it. */
   #consult(whispers: number, suspicion: string | undefined): void {
     if (this.#looking || this.#modelErrors >= ERRORS_BEFORE_REST) return
-    const { loop, enqueue, machine, name } = this.#agent
-    const turn = { turnId: this.#turnId, task: loop.task, startedAtMs: this.#startedAtMs }
+    const { task, enqueue, machine, name } = this.#agent
+    const turn = { turnId: this.#turnId, task: task(), startedAtMs: this.#startedAtMs }
     const consultation = {
       ...turn,
       entries: [...this.#history.entries],
@@ -108,7 +112,7 @@ export class TurnWatch {
       closed: this.#closed,
     }
     this.#looking = import('./consult.ts')
-      .then(({ consult }) => consult(this.#agent, this.#project, consultation))
+      .then(({ consult }) => consult(this.#agent, consultation))
       .then((opinion) => {
         if (!opinion) return
         this.#modelErrors = opinion.verdict === 'error' ? this.#modelErrors + 1 : 0
@@ -124,7 +128,7 @@ export class TurnWatch {
   }
 
   async #report(report: Report) {
-    const { hub, loop, activity } = this.#agent
+    const { hub, interventions, activity } = this.#agent
     // So that the feed shows the whisper after the steps that led to it.
     await activity.flush()
     const text = storable(report.text)
@@ -137,7 +141,7 @@ export class TurnWatch {
     this.#stepsSinceFinding = 0
     this.#history.forgetSteps()
     this.#history.note({ atMs: Date.now(), kind: 'whispered', text })
-    if (!this.#over.signal.aborted) await loop.obey()
+    if (!this.#over.signal.aborted) await interventions.poll()
     return action
   }
 }

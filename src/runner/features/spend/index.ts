@@ -1,14 +1,16 @@
 import { randomUUID } from 'node:crypto'
 import type { SessionEvent } from '../../../harnesses/harness.ts'
 import { clip, storable } from '../../../lib/text.ts'
-import type { Accompanied, Companion } from '../../companions.ts'
+import type { HeadlessContext, RunnerFeature, SessionHooks } from '../../core/feature.ts'
 import type { HubCall } from '../../core/hub-call.ts'
 
 /** The context is measured this long after it grew, so that a quick run of steps or wakes does not wait for it. */
 const MEASURE_AFTER_MS = 1000
 
+export const spend: RunnerFeature = { headlessSession: meter }
+
 /** Records what a session spends before its turn ends, so that a budget holds the very next one. */
-export function meter({ hub, session, loop }: Accompanied): Companion {
+function meter({ hub, session, turnId }: HeadlessContext): SessionHooks {
   let timer: NodeJS.Timeout | undefined
   const measure = async () => {
     timer = undefined
@@ -22,7 +24,7 @@ export function meter({ hub, session, loop }: Accompanied): Companion {
 
   return {
     async observe(event) {
-      if (event.type === 'usage') await recordUsage(hub, event, 'agent', loop.turnId)
+      if (event.type === 'usage') await recordUsage(hub, event, 'agent', turnId())
       if (['tool-result', 'turn-ended', 'compacted'].includes(event.type)) measureSoon()
     },
     close: async () => clearTimeout(timer),

@@ -1,0 +1,23 @@
+import type { RunnerFeature } from './core/feature.ts'
+import { approvals } from './features/approvals/index.ts'
+import { decisions } from './features/decisions/index.ts'
+import { handoffs } from './features/handoffs/index.ts'
+import { memory } from './features/memory/index.ts'
+import { overlaps } from './features/overlaps/index.ts'
+import { recall } from './features/recall/index.ts'
+import { skills } from './features/skills/index.ts'
+import { spend } from './features/spend/index.ts'
+import { supervision } from './features/supervision/index.ts'
+
+/** The features of runners and terminals. Their sections come in this order in a briefing. */
+export const FEATURES: readonly RunnerFeature[] = [
+  approvals,
+  spend,
+  supervision,
+  recall,
+  memory,
+  skills,
+  handoffs,
+  overlaps,
+  decisions,
+]
