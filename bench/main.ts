@@ -15,7 +15,7 @@ const BENCHMARKS = [
   'runs',
   'recall',
   'watches',
-  'room',
+  'tui',
   'web',
 ]
 

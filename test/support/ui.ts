@@ -3,9 +3,9 @@ import { join } from 'node:path'
 import { expect, onTestFinished } from 'vitest'
 import { Shell } from '../../src/cli/shell/shell.ts'
 import { thisMachine } from '../../src/cli/tui/machine.ts'
-import { Ui } from '../../src/ui/tui/ui.ts'
+import { createUi } from '../../src/ui/tui/index.ts'
 import { temporaryDirectory } from './files.ts'
-import { openRoom } from './room.ts'
+import { openLiveTeam } from './live-team.ts'
 import { memoryScreen } from './screen.ts'
 
 /**
@@ -19,7 +19,7 @@ export async function openUi(member, { address = '#team', env = {}, programs = [
   for (const name of programs) writeFileSync(join(bin, name), '#!/bin/sh\necho "$@" > "$0.args"\n', { mode: 0o755 })
   const shell = new Shell({ HOME: root, BULLPEN_HOME: join(root, 'home'), PATH: bin, ...env }, false, [])
   const { screen, ...terminal } = memoryScreen(size)
-  const ui = new Ui(await openRoom(member.client), thisMachine(shell, root), screen)
+  const ui = createUi(await openLiveTeam(member.client), thisMachine(shell, root), screen)
   const ended = ui.run(address)
   onTestFinished(() => {
     ui.exit()

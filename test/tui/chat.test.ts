@@ -1,7 +1,7 @@
 import stringWidth from 'string-width'
 import { expect, test } from 'vitest'
 import { startHub, texts } from '../support/hub.ts'
-import { postLines } from '../support/room.ts'
+import { postLines } from '../support/live-team.ts'
 import { KEYS } from '../support/screen.ts'
 import { sessionBus } from '../support/session-bus.ts'
 import { openUi } from '../support/ui.ts'

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { allTasks, columnsOf, entangled } from '../../src/ui/model/work/board.ts'
 import { lineagesFor } from '../../src/ui/model/work/decisions.ts'
-import { standingOf } from '../../src/ui/model/work/runs.ts'
+import { runStatus } from '../../src/ui/model/work/runs.ts'
 import { excerpt, parseSearch, SEARCH_PAGE, searchFor } from '../../src/ui/model/work/search.ts'
 import { seriesOf, startsOf } from '../../src/ui/model/work/spend.ts'
 import { startHub, texts } from '../support/hub.ts'
@@ -43,8 +43,8 @@ test('decisions are grouped into lineages, whether listed or searched for', asyn
 
 test('a run that had no checks never reads as plainly completed', () => {
   const run = { status: 'completed', active: false, waitingFor: null }
-  expect(standingOf({ ...run, verified: true })).toEqual({ words: 'completed', tone: 'good' })
-  expect(standingOf({ ...run, verified: false })).toEqual({ words: 'completed, unverified', tone: 'needs' })
+  expect(runStatus({ ...run, verified: true })).toEqual({ words: 'completed', tone: 'good' })
+  expect(runStatus({ ...run, verified: false })).toEqual({ words: 'completed, unverified', tone: 'needs' })
 })
 
 test('search takes filters, and pages with nothing lost or repeated', async () => {

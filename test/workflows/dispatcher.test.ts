@@ -6,7 +6,7 @@ import { BOT, MARIA } from '../github/stand-in.ts'
 import { writeFiles } from '../support/files.ts'
 import { gitHubWorld, propose } from '../support/forges.ts'
 import { startHub, texts } from '../support/hub.ts'
-import { openRoom } from '../support/room.ts'
+import { openRoom } from '../support/live-team.ts'
 import { withDispatcher } from '../support/watches.ts'
 
 async function start(settings = {}) {

@@ -6,7 +6,7 @@ import { readTextFile } from '../../config/text-file.ts'
 import { writePrivateFile } from '../../lib/private-file.ts'
 import { BullpenError, explain } from '../../protocol/core/errors.ts'
 import type { DraftStorage } from '../../ui/model/drafts.ts'
-import { Room } from '../../ui/model/room.ts'
+import { LiveTeam } from '../../ui/model/live-team.ts'
 import { Terminal } from '../../ui/tui/terminal.ts'
 import { lastingClients } from '../shell/lasting-clients.ts'
 import type { Shell } from '../shell/shell.ts'
@@ -18,17 +18,17 @@ const SAVE_AFTER_MS = 300
 export async function openTerminalUi(shell: Shell, root: string, address: string): Promise<void> {
   const { me } = await shell.call('hub.info', {})
   const drafts = draftFile(shell, `${me.id} ${root}`)
-  const room = new Room((await lastingClients(shell)).client, { drafts })
-  setMaxListeners(0, room.closed)
+  const team = new LiveTeam((await lastingClients(shell)).client, { drafts })
+  setMaxListeners(0, team.closed)
   try {
-    const [{ Ui }] = await Promise.all([loadUi(), room.ready])
-    const { connection } = room.snapshot()
+    const [{ createUi }] = await Promise.all([loadUi(), team.ready])
+    const { connection } = team.snapshot()
     if (connection.state === 'refused') throw new BullpenError('unauthorized', connection.error)
-    const ui = new Ui(room, thisMachine(shell, root), new Terminal(process.stdin, process.stdout))
+    const ui = createUi(team, thisMachine(shell, root), new Terminal(process.stdin, process.stdout))
     for (const signal of ['SIGTERM', 'SIGHUP']) process.once(signal, () => ui.exit())
     await ui.run(address)
   } finally {
-    room.close()
+    team.close()
     drafts.flush()
   }
 }
@@ -38,7 +38,7 @@ async function loadUi() {
   const { NODE_ENV } = process.env
   process.env.NODE_ENV = 'production'
   try {
-    return await import('../../ui/tui/ui.ts')
+    return await import('../../ui/tui/index.ts')
   } finally {
     if (NODE_ENV === undefined) delete process.env.NODE_ENV
     else process.env.NODE_ENV = NODE_ENV

@@ -1,5 +1,5 @@
 import { nameKey } from '../../protocol/core/names.ts'
-import type { RoomState } from './state.ts'
+import type { TeamState } from './state.ts'
 
 export interface Candidate {
   /** What replaces the word, with its `@` or `#`. */
@@ -15,7 +15,7 @@ export interface Completion {
 }
 
 /** Completes the `@name` or `#channel` that ends at the cursor. */
-export function complete(state: RoomState, text: string, cursor: number): Completion | undefined {
+export function complete(state: TeamState, text: string, cursor: number): Completion | undefined {
   const word = /(?<=^|[\s(])[@#]\S*$/.exec(text.slice(Math.max(0, cursor - 64), cursor))?.[0]
   if (!word) return undefined
   const candidates = matching(word.startsWith('@') ? memberCandidates(state) : channelCandidates(state), word.slice(1))
@@ -38,7 +38,7 @@ export function matching<T extends { text: string }>(all: readonly T[], typed: s
 }
 
 /** Agents come first, since a mention is most often meant to wake one. */
-export function memberCandidates({ members, agents, me }: RoomState): Candidate[] {
+export function memberCandidates({ members, agents, me }: TeamState): Candidate[] {
   const byId = new Map(agents.map((agent) => [agent.id, agent]))
   return members
     .filter(({ id, kind, role }) => id !== me?.id && kind !== 'service' && role !== 'runner')
@@ -49,6 +49,6 @@ export function memberCandidates({ members, agents, me }: RoomState): Candidate[
     })
 }
 
-export function channelCandidates({ channels }: RoomState): Candidate[] {
+export function channelCandidates({ channels }: TeamState): Candidate[] {
   return channels.map(({ name, topic }) => ({ text: name, hint: topic }))
 }

@@ -1,7 +1,7 @@
 import { addressOf } from '../../protocol/core/address.ts'
 import { nameKey } from '../../protocol/core/names.ts'
 import type { Message, Thread } from '../../protocol/core/records.ts'
-import type { RoomState } from './state.ts'
+import type { TeamState } from './state.ts'
 
 export interface Conversation {
   address: string
@@ -27,12 +27,12 @@ export function parentOf({ channel, dm }: Message | Thread, viewer: string): str
 }
 
 /** An address as the hub spells it, whatever letter case it was typed in. */
-export function canonical({ channels, members }: RoomState, address: string): string {
+export function canonical({ channels, members }: TeamState, address: string): string {
   const names = [...channels.map(({ name }) => name), ...members.map(({ name }) => `@${name}`)]
   return names.find((name) => nameKey(name) === nameKey(address)) ?? address
 }
 
-export function conversationAt(state: RoomState, address: string): Conversation {
+export function conversationAt(state: TeamState, address: string): Conversation {
   const me = state.me?.name ?? ''
   const mentions = state.inbox.filter((message) => placesOf(message, me)[0] === address).length
   const counts = { address, unread: Math.max(state.unread[address] ?? 0, mentions), mentions }
@@ -41,11 +41,11 @@ export function conversationAt(state: RoomState, address: string): Conversation 
     return { ...counts, kind: address.startsWith('#') ? 'channel' : 'dm', title: address, topic, parent: undefined }
   }
   const thread = state.threads.find(({ id }) => id === address)
-  const topic = thread ? [standingOf(thread), ...thread.tags].filter(Boolean).join(' · ') : ''
+  const topic = thread ? [threadStatus(thread), ...thread.tags].filter(Boolean).join(' · ') : ''
   return { ...counts, kind: 'thread', title: thread?.title ?? address, topic, parent: thread && parentOf(thread, me) }
 }
 
-function standingOf({ state, supersededBy, underReview }: Thread): string {
+function threadStatus({ state, supersededBy, underReview }: Thread): string {
   if (supersededBy) return `superseded by ${supersededBy}`
   if (underReview) return 'decided, under review'
   return state === 'open' ? '' : state
@@ -55,7 +55,7 @@ function standingOf({ state, supersededBy, underReview }: Thread): string {
  * What a sidebar lists: your channels and then your DMs, each followed by its threads that have news or are open.
  * A channel that you are not in is listed while it mentions you or is open.
  */
-export function conversationsOf(state: RoomState): Conversation[] {
+export function conversationsOf(state: TeamState): Conversation[] {
   const me = state.me?.name ?? ''
   const addresses = new Set([
     ...state.channels.filter(({ joined }) => joined).map(({ name }) => name),

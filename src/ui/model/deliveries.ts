@@ -1,12 +1,12 @@
 import type { Client } from '../../client/client.ts'
 import { coalesced } from './live.ts'
-import type { RoomState } from './state.ts'
+import type { TeamState } from './state.ts'
 import type { Store } from './store.ts'
 
 const TRACKED_MESSAGES = 200
 
 /** Gives a function that has the deliveries of some messages read, and kept in the state from then on. */
-export function deliveryReader(client: Client, store: Store<RoomState>, signal: AbortSignal) {
+export function deliveryReader(client: Client, store: Store<TeamState>, signal: AbortSignal) {
   const stale = new Set<string>()
 
   const read = coalesced(async () => {

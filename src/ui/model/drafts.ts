@@ -1,4 +1,4 @@
-import { type ByKey, type RoomState, without } from './state.ts'
+import { type ByKey, type TeamState, without } from './state.ts'
 
 /** Where drafts outlive the UI: a file, or a browser's storage. */
 export interface DraftStorage {
@@ -6,18 +6,18 @@ export interface DraftStorage {
   write(json: string): void
 }
 
-export function withDraft(state: RoomState, address: string, text: string): RoomState {
+export function withDraft(state: TeamState, address: string, text: string): TeamState {
   if ((state.drafts[address] ?? '') === text) return state
   return { ...state, drafts: text === '' ? without(state.drafts, address) : { ...state.drafts, [address]: text } }
 }
 
 /** Puts what could not be sent back, ahead of whatever has been typed since. */
-export function withReturned(state: RoomState, address: string, text: string): RoomState {
+export function withReturned(state: TeamState, address: string, text: string): TeamState {
   return withDraft(state, address, [text, state.drafts[address]].filter(Boolean).join('\n'))
 }
 
 /** What the hub has not taken yet is saved as a draft, so that it is neither lost nor sent unasked days later. */
-export function savedDrafts(state: RoomState): string {
+export function savedDrafts(state: TeamState): string {
   return JSON.stringify(state.outbox.reduceRight((all, { to, text }) => withReturned(all, to, text), state).drafts)
 }
 

@@ -1,11 +1,11 @@
 import type { Message, Thread } from '../../protocol/core/records.ts'
 import type { HubEvent } from '../../protocol/events.ts'
 import { parentOf, placesOf } from './conversations.ts'
-import type { ByKey, RoomState } from './state.ts'
+import type { ByKey, TeamState } from './state.ts'
 import { seqOf, type Timeline, UNLOADED, withPosted } from './timeline.ts'
 
 /** What an event says in full. What it only makes stale is in lists.ts. */
-export function fold(state: RoomState, event: HubEvent): RoomState {
+export function fold(state: TeamState, event: HubEvent): TeamState {
   switch (event.type) {
     case 'message.posted':
       return posted(state, event.message)
@@ -19,16 +19,16 @@ export function fold(state: RoomState, event: HubEvent): RoomState {
   }
 }
 
-export function withThreads(state: RoomState, threads: readonly Thread[]): RoomState {
+export function withThreads(state: TeamState, threads: readonly Thread[]): TeamState {
   const byId = new Map([...state.threads, ...threads].map((thread) => [thread.id, thread]))
   return { ...state, threads: [...byId.values()].sort((a, b) => seqOf(b.id) - seqOf(a.id)) }
 }
 
-export function withTimeline(state: RoomState, address: string, change: (timeline: Timeline) => Timeline): RoomState {
+export function withTimeline(state: TeamState, address: string, change: (timeline: Timeline) => Timeline): TeamState {
   return { ...state, timelines: { ...state.timelines, [address]: change(state.timelines[address] ?? UNLOADED) } }
 }
 
-function posted(state: RoomState, message: Message): RoomState {
+function posted(state: TeamState, message: Message): TeamState {
   const me = state.me?.name ?? ''
   let next = state
   for (const address of placesOf(message, me)) {
@@ -40,7 +40,7 @@ function posted(state: RoomState, message: Message): RoomState {
   return sent ? { ...next, outbox: next.outbox.filter((outgoing) => outgoing !== sent) } : next
 }
 
-function renamed(state: RoomState, { memberId, member, formerName }: HubEvent & { type: 'member.renamed' }): RoomState {
+function renamed(state: TeamState, { memberId, member, formerName }: HubEvent & { type: 'member.renamed' }): TeamState {
   const address = (old: string) => (old === `@${formerName}` ? `@${member}` : old)
   const moved = <T>(all: ByKey<T>, change: (value: T) => T): ByKey<T> =>
     Object.fromEntries(Object.entries(all).map(([key, value]) => [address(key), value && change(value)]))

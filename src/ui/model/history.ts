@@ -2,7 +2,7 @@ import type { Client } from '../../client/client.ts'
 import { explain } from '../../protocol/core/errors.ts'
 import { conversationAt, placesOf } from './conversations.ts'
 import { withThreads, withTimeline } from './fold.ts'
-import { type RoomState, without } from './state.ts'
+import { type TeamState, without } from './state.ts'
 import type { Store } from './store.ts'
 import {
   type Direction,
@@ -19,7 +19,7 @@ const RECEIPTS_PER_PAGE = 10
 
 interface Around {
   client: Client
-  store: Store<RoomState>
+  store: Store<TeamState>
   signal: AbortSignal
   track(messageIds: string[]): void
 }

@@ -6,21 +6,21 @@ import { withThreads } from './fold.ts'
 import { on } from './live.ts'
 import { needsFrom } from './need-sources.ts'
 import { ROSTER_LISTS } from './roster.ts'
-import type { RoomState } from './state.ts'
+import type { TeamState } from './state.ts'
 
 /** A part of the state that the hub computes, and that is read again when an event makes it stale. */
 export interface List {
-  staleOn(event: HubEvent, state: RoomState): boolean
-  load(client: Client, state: RoomState, signal: AbortSignal): Promise<(state: RoomState) => RoomState>
-  /** For what changes without an event: whether it is worth reading at this tick of the room's clock. */
-  due?(state: RoomState, tick: number): boolean
+  staleOn(event: HubEvent, state: TeamState): boolean
+  load(client: Client, state: TeamState, signal: AbortSignal): Promise<(state: TeamState) => TeamState>
+  /** For what changes without an event: whether it is worth reading at this tick of the clock. */
+  due?(state: TeamState, tick: number): boolean
 }
 
-export function setting(part: Partial<RoomState>): (state: RoomState) => RoomState {
+export function setting(part: Partial<TeamState>): (state: TeamState) => TeamState {
   return (state) => ({ ...state, ...part })
 }
 
-const isMyDelivery = (event: HubEvent, { me }: RoomState) =>
+const isMyDelivery = (event: HubEvent, { me }: TeamState) =>
   event.type === 'delivery.changed' && event.memberId === me?.id
 
 const members: List = {

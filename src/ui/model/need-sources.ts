@@ -2,7 +2,7 @@ import type { Member } from '../../protocol/core/records.ts'
 import type { List } from './lists.ts'
 import { on, type Query } from './live.ts'
 import { approvalNeed, type Need } from './needs.ts'
-import type { RoomState } from './state.ts'
+import type { TeamState } from './state.ts'
 import { blockedMilestoneNeed, blockedRunNeed, escalationNeed } from './stoppages.ts'
 
 const ANSWERED_KEPT = 20
@@ -51,12 +51,12 @@ export function needsFrom({ role }: Member): List[] {
   }))
 }
 
-export function withAnswered(state: RoomState, need: Need): RoomState {
+export function withAnswered(state: TeamState, need: Need): TeamState {
   return withNeeds({ ...state, answered: [...state.answered, need].slice(-ANSWERED_KEPT) }, state.needs)
 }
 
 /** A run that is blocked again has the same id, and a later time. */
-function withNeeds(state: RoomState, all: readonly Need[]): RoomState {
+function withNeeds(state: TeamState, all: readonly Need[]): TeamState {
   const open = all.filter((need) => !state.answered.some(({ id, at }) => id === need.id && at === need.at))
   return { ...state, needs: open.sort((a, b) => a.at.localeCompare(b.at)) }
 }

@@ -1,7 +1,7 @@
 import type { Delivery } from '../../protocol/core/records.ts'
 import type { HubEvent } from '../../protocol/events.ts'
 import { on } from './live.ts'
-import type { RoomState } from './state.ts'
+import type { TeamState } from './state.ts'
 
 /** What has become of a message of yours, for one member. */
 export interface Receipt {
@@ -14,7 +14,7 @@ export interface Receipt {
   retryable: boolean
 }
 
-export function receiptsOf({ deliveries }: Pick<RoomState, 'deliveries'>, messageId: string): Receipt[] {
+export function receiptsOf({ deliveries }: Pick<TeamState, 'deliveries'>, messageId: string): Receipt[] {
   return (deliveries[messageId] ?? []).map((delivery) => {
     const { id, member, reason, retryable } = delivery
     return { deliveryId: id, member, reason, stage: stageOf(delivery), retryable }
@@ -44,7 +44,7 @@ export function isUnsettled({ state, owed }: Delivery): boolean {
 }
 
 /** The messages whose deliveries have to be read again after an event. */
-export function staleReceipts({ deliveries, me }: RoomState, event: HubEvent): string[] {
+export function staleReceipts({ deliveries, me }: TeamState, event: HubEvent): string[] {
   if (event.type === 'delivery.changed') return deliveries[event.messageId] ? [event.messageId] : []
   if (!changesReasons(event)) return []
   if (event.type === 'message.posted' && event.message.authorId === me?.id) return [event.message.id]

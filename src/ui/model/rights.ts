@@ -2,19 +2,19 @@ import { parseMentions } from '../../protocol/core/mentions.ts'
 import { isNamed } from '../../protocol/core/names.ts'
 import type { Member, Message } from '../../protocol/core/records.ts'
 import type { OperationName } from '../../protocol/operations.ts'
-import { isOwner, type RoomState } from './state.ts'
+import { isOwner, type TeamState } from './state.ts'
 
 // What a UI offers. The hub decides; these only keep a control that it would refuse off the screen.
 
-export function may({ allowed }: RoomState, operation: OperationName): boolean {
+export function may({ allowed }: TeamState, operation: OperationName): boolean {
   return allowed.includes(operation)
 }
 
-export function mayReopen(state: RoomState, threadId: string): boolean {
+export function mayReopen(state: TeamState, threadId: string): boolean {
   return may(state, 'threads.reopen') && (isOwner(state) || hasWrittenIn(state, threadId))
 }
 
-export function mayDecide(state: RoomState, message: Message): boolean {
+export function mayDecide(state: TeamState, message: Message): boolean {
   const { me, threads } = state
   const { kind, threadId, authorId } = message
   if (!me || kind === 'notice' || !may(state, 'threads.decide')) return false
@@ -24,13 +24,13 @@ export function mayDecide(state: RoomState, message: Message): boolean {
 }
 
 /** Of a thread that is only partly loaded, the rest may hold their words, so the hub is left to say. */
-function hasWrittenIn({ timelines, me }: RoomState, threadId: string): boolean {
+function hasWrittenIn({ timelines, me }: TeamState, threadId: string): boolean {
   const timeline = timelines[threadId]
   if (!timeline?.messages.length) return false
   return timeline.hasOlder || timeline.hasNewer || timeline.messages.some(({ authorId }) => authorId === me?.id)
 }
 
-function addresses({ timelines }: RoomState, { channel, dm, kind, replyTo, text }: Message, me: Member): boolean {
+function addresses({ timelines }: TeamState, { channel, dm, kind, replyTo, text }: Message, me: Member): boolean {
   if (dm) return dm.includes(me.name)
   const asked = kind === 'answer' ? timelines[channel ?? '']?.messages.find(({ id }) => id === replyTo) : undefined
   if (asked?.authorId === me.id) return true

@@ -5,7 +5,7 @@ import type { Spend } from '../../protocol/features/spend/spend.ts'
 import { formatCost, formatTokens } from '../../protocol/features/spend/wording.ts'
 import type { List } from './lists.ts'
 import { on, type Query } from './live.ts'
-import type { RoomState } from './state.ts'
+import type { TeamState } from './state.ts'
 
 export interface RosterEntry extends Agent {
   /** What it is doing or waiting for, in one line. */
@@ -30,7 +30,7 @@ export function describeWhisper(agent: Agent): string {
   return `${agent.name} will hear it in ${isBusy(agent) ? 'this' : 'its next'} turn.`
 }
 
-export function rosterOf({ agents, vitals }: Pick<RoomState, 'agents' | 'vitals'>): RosterEntry[] {
+export function rosterOf({ agents, vitals }: Pick<TeamState, 'agents' | 'vitals'>): RosterEntry[] {
   return agents.map((agent) => {
     const { context, action, today } = vitals[agent.id] ?? {}
     return {
@@ -87,6 +87,6 @@ const vitals: List = {
 export const ROSTER_LISTS: readonly List[] = [agents, vitals]
 
 /** A poll that finds nothing new must not make a UI draw again. */
-function ifChanged<K extends keyof RoomState>(key: K, value: RoomState[K]): (state: RoomState) => RoomState {
+function ifChanged<K extends keyof TeamState>(key: K, value: TeamState[K]): (state: TeamState) => TeamState {
   return (state) => (JSON.stringify(state[key]) === JSON.stringify(value) ? state : { ...state, [key]: value })
 }

@@ -23,7 +23,7 @@ export interface Outgoing {
 export type ByKey<T> = Readonly<Record<string, T | undefined>>
 
 /** All that a UI shows. An address is `#channel`, `@member` or a thread id. */
-export interface RoomState {
+export interface TeamState {
   connection: Connection
   /** Set once everything below has been loaded for the first time. */
   me: Member | undefined
@@ -53,7 +53,7 @@ export interface RoomState {
   answered: readonly Need[]
 }
 
-export const EMPTY: RoomState = {
+export const EMPTY: TeamState = {
   connection: { state: 'connecting' },
   me: undefined,
   allowed: [],
@@ -73,7 +73,7 @@ export const EMPTY: RoomState = {
   answered: [],
 }
 
-export function isOwner({ me }: RoomState): boolean {
+export function isOwner({ me }: TeamState): boolean {
   return me?.role === 'owner'
 }
 

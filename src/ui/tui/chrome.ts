@@ -1,10 +1,10 @@
 import { conversationsOf } from '../model/conversations.ts'
-import type { RoomState } from '../model/state.ts'
-import { TAB_NAMES, type Tab } from './tabs.ts'
+import type { TeamState } from '../model/state.ts'
 import type { Size } from './terminal.ts'
 import { bold, dim, joined, type Line, type Style, span, spread, tinted, widthOf } from './text/line.ts'
 import { wrap } from './text/wrap.ts'
 import type { Hint } from './view.ts'
+import { TAB_NAMES, type Tab } from './view.ts'
 
 export interface Notice {
   text: string
@@ -19,7 +19,7 @@ const TONES: Record<Notice['tone'], Style> = {
 }
 
 /** With `current`, there is no sidebar, so the header counts what is unread elsewhere. */
-export function header(state: RoomState, active: Tab, width: number, current: string | undefined): Line {
+export function header(state: TeamState, active: Tab, width: number, current: string | undefined): Line {
   const waiting = state.needs.length
   const tab = (name: Tab) => {
     const isUrgent = name === 'Needs you' && waiting > 0
@@ -33,7 +33,7 @@ export function header(state: RoomState, active: Tab, width: number, current: st
   return spread(choices.find((line) => widthOf(line) + widthOf(status) < width) ?? few, status, width)
 }
 
-function elsewhere(state: RoomState, current: string): Line {
+function elsewhere(state: TeamState, current: string): Line {
   const others = conversationsOf(state).filter(({ address }) => address !== current)
   const mentions = others.reduce((sum, one) => sum + one.mentions, 0)
   const unread = others.reduce((sum, one) => sum + one.unread, 0)
@@ -41,7 +41,7 @@ function elsewhere(state: RoomState, current: string): Line {
   return unread > 0 ? [dim(`${unread} unread`)] : []
 }
 
-function connection({ connection, me }: RoomState): Line {
+function connection({ connection, me }: TeamState): Line {
   if (connection.state === 'live') return [dim(me?.name ?? '')]
   return [connection.state === 'refused' ? tinted('red', 'signed out') : tinted('yellow', `${connection.state}…`)]
 }
@@ -62,7 +62,7 @@ function hintLine(hints: readonly Hint[], width: number): Line {
   return joined(parts, span('  '))
 }
 
-export function windowTitle({ needs, inbox }: RoomState): string {
+export function windowTitle({ needs, inbox }: TeamState): string {
   const waiting = Math.max(needs.length, inbox.length)
   return waiting > 0 ? `(${waiting}) bullpen` : 'bullpen'
 }

@@ -1,33 +1,33 @@
 import { type Conversation, conversationsOf } from '../model/conversations.ts'
 import { isBusy, type RosterEntry, rosterOf } from '../model/roster.ts'
-import type { RoomState } from '../model/state.ts'
+import type { TeamState } from '../model/state.ts'
 import { fillOf, statusMark } from './marks.ts'
 import { cell, dim, type Line, restyled, span, spread } from './text/line.ts'
 import { clamp, filled } from './view.ts'
 
-/** Beside an agent's own pane there is no room for one. The other views want the width more than the chat does. */
+/** Beside an agent's own pane there is no space for one. The other views want the width more than the chat does. */
 export function sidebarWidth(width: number, isChat: boolean): number {
   if (width < (isChat ? 76 : 130)) return 0
   return clamp(Math.floor(width / 4), 20, 32)
 }
 
-export function sidebar(state: RoomState, current: string, width: number, height: number): Line[] {
+export function sidebar(state: TeamState, current: string, width: number, height: number): Line[] {
   const conversations = conversationsOf(state)
   const rows = conversations.map((one) => conversationRow(one, one.address === current, width))
   const roster = rosterOf(state)
     .filter(({ status }) => status !== 'stopped')
     .toSorted((a, b) => Number(isBusy(b)) - Number(isBusy(a)))
   const agents = roster.flatMap((agent) => agentRows(agent, width))
-  const agentRoom = Math.min(agents.length, Math.max(Math.floor(height / 2), height - rows.length - 1) - 2)
-  const room = Math.min(rows.length, height - 1 - (agentRoom > 0 ? agentRoom + 2 : 0))
+  const agentHeight = Math.min(agents.length, Math.max(Math.floor(height / 2), height - rows.length - 1) - 2)
+  const listHeight = Math.min(rows.length, height - 1 - (agentHeight > 0 ? agentHeight + 2 : 0))
   const at = conversations.findIndex(({ address }) => address === current)
-  const top = clamp(at - Math.floor(room / 2), 0, rows.length - room)
-  const team = agentRoom > 0 ? [[], [dim(' Agents')], ...cut(agents, agentRoom)] : []
-  return filled([[dim(' Conversations')], ...cut(rows.slice(top), room), ...team], height)
+  const top = clamp(at - Math.floor(listHeight / 2), 0, rows.length - listHeight)
+  const agentList = agentHeight > 0 ? [[], [dim(' Agents')], ...cut(agents, agentHeight)] : []
+  return filled([[dim(' Conversations')], ...cut(rows.slice(top), listHeight), ...agentList], height)
 }
 
-function cut(rows: Line[], room: number): Line[] {
-  return rows.length > room ? [...rows.slice(0, Math.max(0, room - 1)), [dim('   …')]] : rows
+function cut(rows: Line[], listHeight: number): Line[] {
+  return rows.length > listHeight ? [...rows.slice(0, Math.max(0, listHeight - 1)), [dim('   …')]] : rows
 }
 
 export function badgeOf({ unread, mentions }: Conversation): Line {

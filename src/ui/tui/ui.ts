@@ -3,30 +3,35 @@ import { explain } from '../../protocol/core/errors.ts'
 import type { Message } from '../../protocol/core/records.ts'
 import { placesOf } from '../model/conversations.ts'
 import type { Live, Query } from '../model/live.ts'
-import type { Room } from '../model/room.ts'
-import type { RoomState } from '../model/state.ts'
+import type { LiveTeam } from '../model/live-team.ts'
+import type { TeamState } from '../model/state.ts'
 import { footer, header, type Notice, windowTitle } from './chrome.ts'
 import { mainArea, renderFrame } from './frame.tsx'
 import type { Key } from './keys.ts'
 import type { Machine } from './machine.ts'
-import { SHORTCUTS } from './shortcuts.ts'
 import { sidebar, sidebarWidth } from './sidebar.ts'
-import { TABS, type Tab } from './tabs.ts'
 import type { Screen } from './terminal.ts'
-import type { View } from './view.ts'
-import { Chat } from './views/chat.ts'
+import type { ChatView, Tab, View } from './view.ts'
 
 const FRAME_MS = 16
 const NOTICE_MS = 6000
 const QUIET_AFTER_ALERT_MS = 2000
 
-/** The running UI: a stack of views on a room, redrawn whenever either changes. */
+export interface Parts {
+  chat(ui: Ui): ChatView
+  /** The view that each tab puts over the chat. */
+  tabs: Record<Tab, ((ui: Ui) => View) | undefined>
+  shortcuts: Record<string, ((ui: Ui) => unknown) | undefined>
+}
+
+/** The running UI: a stack of views on a team, redrawn whenever either changes. */
 export class Ui {
-  readonly room: Room
+  readonly team: LiveTeam
   readonly machine: Machine
   readonly screen: Screen
-  readonly chat: Chat
+  readonly chat: ChatView
   tab: Tab = 'Chat'
+  readonly #parts: Parts
   /** Above the chat, which is always at the bottom. */
   readonly #views: View[] = []
   #notice: Notice | undefined
@@ -35,15 +40,16 @@ export class Ui {
   #alertedAt = 0
   #end: { resolve(): void; reject(error: unknown): void } | undefined
 
-  constructor(room: Room, machine: Machine, screen: Screen) {
-    this.room = room
+  constructor(team: LiveTeam, machine: Machine, screen: Screen, parts: Parts) {
+    this.team = team
     this.machine = machine
     this.screen = screen
-    this.chat = new Chat(this)
+    this.#parts = parts
+    this.chat = parts.chat(this)
   }
 
-  get state(): RoomState {
-    return this.room.snapshot()
+  get state(): TeamState {
+    return this.team.snapshot()
   }
 
   /** Runs until the person leaves, and gives the terminal back however it ends. */
@@ -51,7 +57,7 @@ export class Ui {
     const ended = new Promise<void>((resolve, reject) => {
       this.#end = { resolve, reject }
     })
-    const subscriptions = [this.room.subscribe(this.redraw), this.room.onMention((message) => this.#alert(message))]
+    const subscriptions = [this.team.subscribe(this.redraw), this.team.onMention((message) => this.#alert(message))]
     try {
       this.#takeScreen()
       this.open(address)
@@ -91,7 +97,7 @@ export class Ui {
   show(tab: Tab): void {
     this.#closeViews()
     this.tab = tab
-    const view = TABS[tab]?.(this)
+    const view = this.#parts.tabs[tab]?.(this)
     if (view) this.#views.push(view)
     this.redraw()
   }
@@ -109,7 +115,7 @@ export class Ui {
 
   /** Keeps a query current, and the screen with it, until `close`. */
   watch<T>(query: Query<T>): Live<T> & { close(): void } {
-    const live = this.room.watch(query)
+    const live = this.team.watch(query)
     return { ...live, close: live.subscribe(this.redraw) }
   }
 
@@ -157,7 +163,7 @@ export class Ui {
 
   #press(key: Key): void {
     if (this.#notice?.tone !== 'busy') this.say('')
-    if (!(this.#views.at(-1) ?? this.chat).press(key)) this.attempt(() => SHORTCUTS[key.name]?.(this))
+    if (!(this.#views.at(-1) ?? this.chat).press(key)) this.attempt(() => this.#parts.shortcuts[key.name]?.(this))
     this.redraw()
   }
 

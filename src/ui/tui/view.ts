@@ -1,3 +1,6 @@
+import type { Agent } from '../../protocol/core/agent.ts'
+import type { Message } from '../../protocol/core/records.ts'
+import type { Timeline } from '../model/timeline.ts'
 import type { Point } from './editor.ts'
 import type { Key } from './keys.ts'
 import type { Size } from './terminal.ts'
@@ -19,6 +22,19 @@ export interface View {
   press(key: Key): boolean
   close?(): void
 }
+
+/** The view at the bottom of the stack, as other views and commands see it. */
+export interface ChatView extends View {
+  readonly address: string
+  readonly timeline: Timeline
+  readonly composer: { replyTo: Message | undefined; suggest(text: string): void }
+  open(address: string, messageId?: string): void
+  toEnd(): void
+  agentInView(): Agent | undefined
+}
+
+export const TAB_NAMES = ['Chat', 'Needs you', 'Agents', 'Runs', 'Board', 'Decisions'] as const
+export type Tab = (typeof TAB_NAMES)[number]
 
 export interface Action {
   key: string

@@ -1,31 +1,29 @@
-import { createContext, use, useEffect, useEffectEvent, useMemo, useState, useSyncExternalStore } from 'react'
-import { explain } from '../../protocol/core/errors.ts'
+import { createContext, use, useEffect, useEffectEvent, useMemo, useSyncExternalStore } from 'react'
 import type { Loaded, Query } from '../model/live.ts'
-import type { Room } from '../model/room.ts'
-import { isOwner, type RoomState } from '../model/state.ts'
+import type { LiveTeam } from '../model/live-team.ts'
+import { isOwner, type TeamState } from '../model/state.ts'
 import type { Readable } from '../model/store.ts'
-import { toast } from './parts/toasts.tsx'
 
-export const RoomContext = createContext<Room | undefined>(undefined)
+export const TeamContext = createContext<LiveTeam | undefined>(undefined)
 
-export function useRoom(): Room {
-  const room = use(RoomContext)
-  if (!room) throw new Error('There is no room around this component.')
-  return room
+export function useTeam(): LiveTeam {
+  const team = use(TeamContext)
+  if (!team) throw new Error('There is no team around this component.')
+  return team
 }
 
 export function useReadable<T>({ subscribe, snapshot }: Readable<T>): T {
   return useSyncExternalStore(subscribe, snapshot)
 }
 
-export function useRoomState(): RoomState {
-  return useReadable(useRoom())
+export function useTeamState(): TeamState {
+  return useReadable(useTeam())
 }
 
 /** A part of the state, for components that are too many to draw at every change. `pick` must not make new objects. */
-export function usePart<T>(pick: (state: RoomState) => T): T {
-  const room = useRoom()
-  return useSyncExternalStore(room.subscribe, () => pick(room.snapshot()))
+export function usePart<T>(pick: (state: TeamState) => T): T {
+  const team = useTeam()
+  return useSyncExternalStore(team.subscribe, () => pick(team.snapshot()))
 }
 
 export function useIsOwner(): boolean {
@@ -36,25 +34,9 @@ export type Watched<T> = Loaded<T> & { refresh(): void }
 
 /** Keeps `make(argument)` current while the component is on screen. */
 export function useQuery<A, T>(make: (argument: A) => Query<T>, argument: A): Watched<T> {
-  const room = useRoom()
-  const live = useMemo(() => room.watch(make(argument)), [room, make, argument])
+  const team = useTeam()
+  const live = useMemo(() => team.watch(make(argument)), [team, make, argument])
   return { ...useReadable(live), refresh: live.refresh }
-}
-
-/** Runs what a control does, says so while it lasts, and shows a failure. */
-export function useAction(onFailure = (text: string) => toast(text, 'bad')) {
-  const [busy, setBusy] = useState(false)
-  async function run(work: () => Promise<unknown>): Promise<void> {
-    setBusy(true)
-    try {
-      await work()
-    } catch (error) {
-      onFailure(explain(error))
-    } finally {
-      setBusy(false)
-    }
-  }
-  return { busy, run }
 }
 
 export function useDocumentEvent<K extends keyof DocumentEventMap>(

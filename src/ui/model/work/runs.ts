@@ -19,7 +19,7 @@ export function runWithId(id: string): Query<Run> {
 }
 
 /** A run's state in a word or two. One that had no checks to pass never reads as plainly completed. */
-export function standingOf({ status, active, verified, waitingFor }: Run): { words: string; tone: Tone } {
+export function runStatus({ status, active, verified, waitingFor }: Run): { words: string; tone: Tone } {
   if (active) return waitingFor ? { words: 'waiting', tone: 'needs' } : { words: status, tone: 'busy' }
   if (status !== 'completed') return { words: status, tone: status === 'blocked' ? 'bad' : 'plain' }
   return verified ? { words: status, tone: 'good' } : { words: 'completed, unverified', tone: 'needs' }

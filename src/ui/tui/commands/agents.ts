@@ -53,15 +53,15 @@ const supervisor: Command = {
     if (mode !== 'on' && mode !== 'off' && mode !== 'rules') throw misuse(supervisor)
     const agent = await whichAgent(ui, name)
     if (!agent) return
-    await ui.room.client.call('supervision.set', { name: agent.name, mode })
+    await ui.team.client.call('supervision.set', { name: agent.name, mode })
     ui.say(`${agent.name} is now watched by ${MODES[mode]}.`)
   },
 }
 
 async function showSupervision(ui: Ui, only: Agent | undefined): Promise<void> {
   const [vitals, findings] = await Promise.all([
-    ui.room.client.call('agents.vitals', {}),
-    ui.room.client.call('supervision.findings', { agent: only?.name }),
+    ui.team.client.call('agents.vitals', {}),
+    ui.team.client.call('supervision.findings', { agent: only?.name }),
   ])
   const lines = (width: number): Line[] => [
     ...vitals

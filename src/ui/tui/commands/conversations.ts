@@ -19,7 +19,7 @@ const join: Command = {
   completes: ({ state }, position) => (position === 0 ? channelCandidates(state) : []),
   async run(ui, words) {
     if (!words) throw misuse(join)
-    const { name } = await ui.room.client.call('channels.join', { channel: words.replace(/^#?/, '#') })
+    const { name } = await ui.team.client.call('channels.join', { channel: words.replace(/^#?/, '#') })
     ui.open(name)
   },
 }
@@ -32,9 +32,9 @@ const msg: Command = {
   async run(ui, words) {
     const [name, text] = firstWord(words)
     if (!name) throw misuse(msg)
-    const [member] = await ui.room.client.call('members.profiles', { name })
+    const [member] = await ui.team.client.call('members.profiles', { name })
     ui.open(`@${member?.name}`)
-    if (text) await ui.room.send({ to: ui.chat.address, text })
+    if (text) await ui.team.send({ to: ui.chat.address, text })
   },
 }
 
@@ -49,13 +49,13 @@ const thread: Command = {
     const [title = '', ...rest] = words.split('\n')
     const text = rest.join('\n').trim() || (await ask(ui, `The first message of "${title}"`, undefined, ''))
     if (text === undefined) return
-    const { threadId } = await ui.room.send({ to, title, text: text || title })
+    const { threadId } = await ui.team.send({ to, title, text: text || title })
     if (threadId) ui.open(threadId)
   },
 }
 
 async function openThread(ui: Ui, address: string): Promise<void> {
-  const threads = await ui.room.client.call('threads.list', { in: address, limit: 200 })
+  const threads = await ui.team.client.call('threads.list', { in: address, limit: 200 })
   if (threads.length === 0) return ui.say(`${address} has no thread yet. /thread TITLE starts one.`)
   const options = threads.map(({ id, title, state, author }) => ({ id, text: title, hint: `${state} · ${author}` }))
   const chosen = await pick(ui, `Threads in ${address}`, options)
@@ -71,8 +71,8 @@ const leave: Command = {
     const { parent = TEAM_CHANNEL, kind } = conversationAt(ui.state, address)
     if (kind === 'dm') throw new BullpenError('invalid_input', 'A DM cannot be left.')
     const isIn = ui.state.channels.some(({ name, joined }) => name === address && joined)
-    if (isIn) await ui.room.client.call('channels.leave', { channel: address })
-    ui.room.history.close(address)
+    if (isIn) await ui.team.client.call('channels.leave', { channel: address })
+    ui.team.history.close(address)
     ui.open(parent)
   },
 }
@@ -84,7 +84,7 @@ const topic: Command = {
   run(ui, words) {
     if (!words) throw misuse(topic)
     if (!mainLine(ui).startsWith('#')) throw new BullpenError('invalid_input', 'Only a channel has a topic.')
-    return ui.room.client.call('channels.topic', { channel: mainLine(ui), topic: words })
+    return ui.team.client.call('channels.topic', { channel: mainLine(ui), topic: words })
   },
 }
 

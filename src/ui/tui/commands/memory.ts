@@ -28,7 +28,7 @@ function problemLines(problems: Problem[], width: number): Line[] {
 }
 
 async function showStatus(ui: Ui): Promise<void> {
-  const { directory, files, count: total, lastCommit, problems } = await ui.room.client.call('memory.status', whose(ui))
+  const { directory, files, count: total, lastCommit, problems } = await ui.team.client.call('memory.status', whose(ui))
   show(ui, 'Memory', (width) => [
     ...wrap([span(count(total, 'file')), dim(` in ${directory}`)], width),
     ...(lastCommit ? wrap([dim(`Last change, ${when(lastCommit.at)}: `), span(lastCommit.subject)], width) : []),
@@ -42,7 +42,7 @@ async function showStatus(ui: Ui): Promise<void> {
 }
 
 async function showProfile(ui: Ui): Promise<void> {
-  const { preferences, text } = await ui.room.client.call('memory.profile', whose(ui))
+  const { preferences, text } = await ui.team.client.call('memory.profile', whose(ui))
   show(ui, 'Operator profile', (width) => [
     ...(preferences.length === 0
       ? markdown('No preference is recorded. `/memory remember TEXT` adds one.', width)
@@ -81,7 +81,7 @@ const preferences: Command = {
 async function onPreferences(ui: Ui, command: Command, action: string, text: string): Promise<void> {
   if (action === 'profile') return showProfile(ui)
   if (!text || (action !== 'remember' && action !== 'forget')) throw misuse(command)
-  const done = await ui.room.client.call(`memory.${action}`, { ...whose(ui), text })
+  const done = await ui.team.client.call(`memory.${action}`, { ...whose(ui), text })
   ui.say(`${action === 'remember' ? 'Remembered' : 'Forgot'}: ${done.text}`)
 }
 
@@ -93,7 +93,7 @@ const skills: Command = {
   completes: oneOf({ reload: 'agents take changes up at their next wake' }),
   async run(ui, words) {
     if (words && words !== 'reload' && words !== 'list') throw misuse(skills)
-    const found = await ui.room.client.call(words === 'reload' ? 'skills.reload' : 'skills.list', whose(ui))
+    const found = await ui.team.client.call(words === 'reload' ? 'skills.reload' : 'skills.list', whose(ui))
     show(ui, 'Skills', (width) => [
       ...problemLines(found.problems, width),
       ...found.skills.flatMap(({ name, scope, description, uses, stale, avoided }) => {

@@ -16,7 +16,7 @@ const decideCommand: Command = {
   does: 'make a message the decision of its thread',
   needs: 'threads.decide',
   async run(ui, words) {
-    if (words) return decide(ui, await ui.room.client.call('messages.get', { id: words }))
+    if (words) return decide(ui, await ui.team.client.call('messages.get', { id: words }))
     const said = ui.chat.timeline.messages.filter(({ kind }) => kind !== 'notice').reverse()
     if (said.length === 0) throw new BullpenError('not_found', 'Nothing has been said here to decide on.')
     const decidable = said.filter((message) => mayDecide(ui.state, message))
@@ -39,12 +39,12 @@ const resumeCommand: Command = {
   async run(ui, words) {
     if (!words) return pickResumable(ui)
     const agent = findAgent(ui, words)
-    return agent ? resume(ui, agent) : resumeRun(ui, await ui.room.client.call('runs.get', { id: words }))
+    return agent ? resume(ui, agent) : resumeRun(ui, await ui.team.client.call('runs.get', { id: words }))
   },
 }
 
 async function pickResumable(ui: Ui): Promise<void> {
-  const runs = (await ui.room.client.call('runs.list', {})).filter(isResumable)
+  const runs = (await ui.team.client.call('runs.list', {})).filter(isResumable)
   const agents = ui.state.agents.filter(({ paused, status }) => paused || status === 'stopped' || status === 'failed')
   const options = [
     ...runs.map((run) => ({ text: oneLine(run.goal, 200), hint: `${run.status} run`, go: () => resumeRun(ui, run) })),

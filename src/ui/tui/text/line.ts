@@ -68,12 +68,12 @@ export function fit(given: Line, width: number): Line {
   const line = given.map(({ text, style }) => ({ text: text.replaceAll('\n', ' '), style }))
   if (widthOf(line) <= width) return line
   const kept: Span[] = []
-  let room = width - 1
+  let columnsLeft = width - 1
   for (const { text, style } of width > 0 ? line : []) {
     let part = ''
     for (const grapheme of graphemes(text)) {
-      room -= columnsOf(grapheme)
-      if (room < 0) return [...kept, { text: `${part}…`, style }]
+      columnsLeft -= columnsOf(grapheme)
+      if (columnsLeft < 0) return [...kept, { text: `${part}…`, style }]
       part += grapheme
     }
     kept.push({ text: part, style })

@@ -23,7 +23,7 @@ export function agentView(ui: Ui, id: string): View {
   const agent = () => rosterOf(ui.state).find((one) => one.id === id)
   const laidOut = new WeakMap<Activity, (width: number) => Line[]>()
   const linesOf = (entry: Activity, width: number) => {
-    const lines = laidOut.get(entry) ?? perWidth((room) => entryLines(entry, room))
+    const lines = laidOut.get(entry) ?? perWidth((width) => entryLines(entry, width))
     laidOut.set(entry, lines)
     return lines(width)
   }
@@ -61,23 +61,23 @@ function summary(agent: RosterEntry | undefined): Line {
 
 function entryLines({ kind, text, at }: Activity, width: number): Line[] {
   const time = [dim(width < 50 ? '' : `${clock(at)} `)]
-  const room = width - (time[0]?.text.length ?? 0)
+  const columns = width - (time[0]?.text.length ?? 0)
   const body = (): Line[] => {
     switch (kind) {
       case 'wake':
-        return item([tinted('cyan', '▶ ')], [span(text, { bold: true })], room)
+        return item([tinted('cyan', '▶ ')], [span(text, { bold: true })], columns)
       case 'text':
-        return hanging([span('  ')], markdown(text, room - 2))
+        return hanging([span('  ')], markdown(text, columns - 2))
       case 'tool':
-        return item([tinted('green', '$ ')], [span(text)], room)
+        return item([tinted('green', '$ ')], [span(text)], columns)
       case 'result':
-        return item([dim('  └ ')], [dim(oneLine(text, 400))], room).slice(0, RESULT_ROWS)
+        return item([dim('  └ ')], [dim(oneLine(text, 400))], columns).slice(0, RESULT_ROWS)
       case 'denied':
-        return item([tinted('red', '✗ ')], [tinted('red', text)], room)
+        return item([tinted('red', '✗ ')], [tinted('red', text)], columns)
       case 'whisper':
-        return item([tinted('magenta', '~ ')], [span(`whisper: ${text}`, { color: 'magenta', italic: true })], room)
+        return item([tinted('magenta', '~ ')], [span(`whisper: ${text}`, { color: 'magenta', italic: true })], columns)
       default:
-        return item([dim('· ')], [dim(text)], room)
+        return item([dim('· ')], [dim(text)], columns)
     }
   }
   return hanging(time, body())
@@ -85,30 +85,30 @@ function entryLines({ kind, text, at }: Activity, width: number): Line[] {
 
 export async function interrupt(ui: Ui, { name }: Agent): Promise<void> {
   ui.say(`Interrupting ${name}…`, 'busy')
-  const { interrupted } = await ui.room.client.call('agents.interrupt', { name })
+  const { interrupted } = await ui.team.client.call('agents.interrupt', { name })
   ui.say(interrupted ? `Interrupted ${name}.` : `${name} was not in a turn.`)
 }
 
 export async function compact(ui: Ui, name: string): Promise<void> {
   ui.say(`Compacting ${name}'s context…`, 'busy')
-  ui.say(describeContext('compact', await ui.room.client.call('agents.context', { name, action: 'compact' })))
+  ui.say(describeContext('compact', await ui.team.client.call('agents.context', { name, action: 'compact' })))
 }
 
 export async function resume(ui: Ui, { name, status }: Agent): Promise<void> {
   ui.say(`Resuming ${name}…`, 'busy')
-  if (status === 'stopped' || status === 'failed') await ui.room.client.call('agents.spawn', { name })
-  await ui.room.client.call('agents.resume', { name })
+  if (status === 'stopped' || status === 'failed') await ui.team.client.call('agents.spawn', { name })
+  await ui.team.client.call('agents.resume', { name })
   ui.say(`${name} is back at work.`)
 }
 
 export async function pause(ui: Ui, name: string): Promise<void> {
-  await ui.room.client.call('agents.pause', { name })
+  await ui.team.client.call('agents.pause', { name })
   ui.say(`${name} is paused. A running turn finishes, and new messages wait.`)
 }
 
 export async function stop(ui: Ui, name: string): Promise<void> {
   ui.say(`Stopping ${name}…`, 'busy')
-  await ui.room.client.call('agents.stop', { name })
+  await ui.team.client.call('agents.stop', { name })
   ui.say(`${name} is stopped. Its inbox and its session are kept.`)
 }
 
@@ -121,7 +121,7 @@ export function agentActions(ui: Ui, agent: Agent): Action[] {
   const whisper = async () => {
     const text = await ask(ui, `Whisper to ${name}, privately and into its turn`)
     if (!text) return
-    await ui.room.client.call('supervision.whisper', { name, text })
+    await ui.team.client.call('supervision.whisper', { name, text })
     ui.say(describeWhisper(agent))
   }
   const compacting = async () => (await confirm(ui, `Compact ${name}'s context?`)) && compact(ui, name)

@@ -54,7 +54,7 @@ function rows(agent: RosterEntry, nameWidth: number, width: number): Line[] {
 
 /** Asks for whatever is not given. An agent that was spawned before comes back as it was. */
 export async function spawn(ui: Ui, given?: string, programName?: string, model?: string): Promise<void> {
-  const { client } = ui.room
+  const { client } = ui.team
   const known = ui.state.agents.some(({ name }) => nameKey(name) === nameKey(given ?? ''))
   const program = given && !programName ? undefined : await chooseProgram(ui, programName)
   if (!given && !program) return

@@ -79,7 +79,7 @@ function decisionActions(ui: Ui, { threadId, messageId, title }: Decision): Acti
   const revisit = async () => {
     const text = await ask(ui, `Why should "${title}" be looked at again?`)
     if (!text) return
-    const sent = await ui.room.client.call('threads.split', { thread: threadId, text })
+    const sent = await ui.team.client.call('threads.split', { thread: threadId, text })
     ui.open(sent.threadId ?? threadId)
   }
   return [
@@ -91,6 +91,6 @@ function decisionActions(ui: Ui, { threadId, messageId, title }: Decision): Acti
 /** It locks the thread for good, so it asks first. */
 export async function decide(ui: Ui, { id, author, text }: Message): Promise<void> {
   if (!(await confirm(ui, 'Make this the decision, and lock its thread?', `${author}: ${oneLine(text, 600)}`))) return
-  const { title } = await ui.room.client.call('threads.decide', { message: id })
+  const { title } = await ui.team.client.call('threads.decide', { message: id })
   ui.say(`Decided: ${title}`)
 }

@@ -1,9 +1,10 @@
-import type { Command } from '../commands/command.ts'
 import { bold, cell, columnsOf, type Line, span, tinted } from '../text/line.ts'
 import { item, wrap } from '../text/wrap.ts'
 import type { Ui } from '../ui.ts'
 import type { Hint, View } from '../view.ts'
 import { Page, perWidth } from './page.ts'
+
+type Usage = Record<'name' | 'takes' | 'does', string>
 
 const KEYS: Record<string, Hint[]> = {
   'Getting around': [
@@ -28,7 +29,7 @@ const KEYS: Record<string, Hint[]> = {
   ],
 }
 
-export function helpView(ui: Ui, all: readonly Command[], first: 'keys' | 'commands' = 'keys'): View {
+export function helpView(ui: Ui, all: readonly Usage[], first: 'keys' | 'commands' = 'keys'): View {
   const commands = { Commands: all.map(({ name, takes, does }): Hint => [`/${name} ${takes}`.trim(), does]) }
   const sections = Object.entries(first === 'keys' ? { ...KEYS, ...commands } : { ...commands, ...KEYS })
   const lines = (width: number) =>

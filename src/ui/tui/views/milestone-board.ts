@@ -73,7 +73,7 @@ function issueActions(ui: Ui, { channel, pull, url }: Issue): Action[] {
 
 export function milestoneActions(ui: Ui, milestone: Milestone): Action[] {
   const { id, name, status, threadId } = milestone
-  const { client } = ui.room
+  const { client } = ui.team
   const thread = { key: 't', label: 'thread', run: () => ui.open(threadId) }
   if (isOver(milestone) || !isOwner(ui.state)) return [thread]
   const stop = async () =>

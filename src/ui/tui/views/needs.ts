@@ -62,9 +62,9 @@ export class NeedsView implements View {
     ]
     if (needs.length === 0) return { lines: filled([...title, ...wrap([dim(EMPTY)], width)], height), hints: leave }
 
-    const room = Math.max(1, Math.floor(height / 4))
-    const first = Math.max(0, index - room + 1)
-    const queue = needs.slice(first, first + room).map((one) => {
+    const queueRows = Math.max(1, Math.floor(height / 4))
+    const first = Math.max(0, index - queueRows + 1)
+    const queue = needs.slice(first, first + queueRows).map((one) => {
       const note = width > 50 ? [dim(`${one.kind} ${when(one.at)}`)] : []
       return spread([one === need ? POINTER : NO_POINTER, ...needLine(one)], note, width)
     })
@@ -131,7 +131,7 @@ export class NeedsView implements View {
     try {
       const words = answer.asks ? await ask(this.#ui, answer.asks, (width) => this.#detailOf(need, width)) : ''
       if (answer.asks && !words) return
-      await this.#ui.room.answer(need, answer, words)
+      await this.#ui.team.answer(need, answer, words)
       this.#ui.say(`You answered ${need.from}: ${oneLine(words || answer.label, 50)}`)
       if (this.#chosen === need.id) this.#choose(undefined)
       if (this.#ui.state.needs.length === 0 && this.#ui.tab === 'Needs you') this.#ui.show('Chat')

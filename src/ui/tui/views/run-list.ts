@@ -66,7 +66,7 @@ function runView(ui: Ui, id: string): View {
 
 function runActions(ui: Ui, run: Run): Action[] {
   const { id, active, workspace, threadId } = run
-  const { client } = ui.room
+  const { client } = ui.team
   const thread = { key: 't', label: active ? 'steer' : 'thread', run: () => ui.open(threadId) }
   if (!isOwner(ui.state)) return [thread]
   const cancel = async () =>
@@ -92,12 +92,12 @@ export async function startRun(ui: Ui, given: string): Promise<void> {
   const goal = given || (await ask(ui, `What should be done in ${ui.machine.root}?`))
   if (!goal) return
   ui.say('Starting the run…', 'busy')
-  const run = await ui.room.client.call('runs.start', { goal, cwd: ui.machine.root })
+  const run = await ui.team.client.call('runs.start', { goal, cwd: ui.machine.root })
   ui.say('The run goes on if you leave.')
   showRun(ui, run)
 }
 
 export async function resumeRun(ui: Ui, run: Run): Promise<void> {
   const budget = run.blockedBy === 'budget' ? await ask(ui, NEW_BUDGET) : undefined
-  if (budget || run.blockedBy !== 'budget') showRun(ui, await resume(ui.room.client, run, budget))
+  if (budget || run.blockedBy !== 'budget') showRun(ui, await resume(ui.team.client, run, budget))
 }

@@ -3,7 +3,7 @@ import { verdictOf } from '../../../protocol/features/runs/check-wording.ts'
 import type { CheckResult, Evidence } from '../../../protocol/features/runs/evidence.ts'
 import type { PlanStep, Review, Run, RunRole } from '../../../protocol/features/runs/run.ts'
 import { formatCost, formatTokens } from '../../../protocol/features/spend/wording.ts'
-import { standingOf } from '../../model/work/runs.ts'
+import { runStatus } from '../../model/work/runs.ts'
 import { toned } from '../marks.ts'
 import { bold, dim, type Line, type Span, span, tinted } from '../text/line.ts'
 import { markdown, verbatim } from '../text/markdown.ts'
@@ -18,7 +18,7 @@ const STEPS: Record<PlanStep['status'], Span> = {
 const WARNING = tinted('yellow', '! ')
 
 export function statusOf(run: Run): Span {
-  const { words, tone } = standingOf(run)
+  const { words, tone } = runStatus(run)
   return toned(tone, words)
 }
 

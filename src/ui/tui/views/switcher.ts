@@ -1,9 +1,9 @@
 import { memberCandidates } from '../../model/completion.ts'
 import { conversationAt, conversationsOf } from '../../model/conversations.ts'
 import { badgeOf } from '../sidebar.ts'
-import { TAB_NAMES } from '../tabs.ts'
 import { dim, joined } from '../text/line.ts'
 import type { Ui } from '../ui.ts'
+import { TAB_NAMES } from '../view.ts'
 import { pick } from './prompt.ts'
 
 /** Any conversation or view by a few letters of its name. What mentions you is first, so Enter alone goes there. */

@@ -1,8 +1,9 @@
 import { type KeyboardEvent, type ReactNode, useEffect, useState } from 'react'
 import { inert } from '../../../lib/text.ts'
 import { type Answer, type Need, partsOf, STEADYING_MS } from '../../model/needs.ts'
-import { useAction, useRoom } from '../hooks.ts'
+import { useTeam } from '../hooks.ts'
 import { isShortcut } from '../keys.ts'
+import { useAction } from '../parts/action.ts'
 import { Tag } from '../parts/marks.tsx'
 import { Time } from '../parts/time.tsx'
 import { Code, Markdown, Outward } from '../text/markdown.tsx'
@@ -37,13 +38,13 @@ export function useShifting(needs: readonly Need[]): boolean {
 
 /** One thing that waits, with what it is really about. While it has the focus, each answer is one key. */
 export function NeedCard({ need, aside, shifting, onAnswer }: Props) {
-  const room = useRoom()
+  const team = useTeam()
   const { busy, run } = useAction()
   const [asking, setAsking] = useState<Answer>()
   function give(answer: Answer, words?: string) {
     if (busy) return
     onAnswer?.()
-    void run(() => room.answer(need, answer, words))
+    void run(() => team.answer(need, answer, words))
   }
   const choose = (answer: Answer) => (answer.asks ? setAsking(answer) : give(answer))
   const { deed, title } = wordingOf(need)

@@ -2,11 +2,11 @@ import { ChevronDown, ChevronUp } from 'lucide-react'
 import { inert } from '../../../lib/text.ts'
 import { Store } from '../../model/store.ts'
 import { usePart, useReadable } from '../hooks.ts'
+import { href } from '../links.ts'
 import { IconButton } from '../parts/buttons.tsx'
-import { href } from '../route.ts'
 import { NeedCard, useShifting } from './card.tsx'
 
-/** It stays as it was left from one conversation to the next. A phone has no room for it to start open. */
+/** It stays as it was left from one conversation to the next. A phone has no space for it to start open. */
 const folding = new Store(matchMedia('(width < 760px)').matches)
 const toggle = () => folding.update((isFolded) => !isFolded)
 
@@ -22,7 +22,7 @@ export function Dock({ from }: { from?: string }) {
   const aside = (
     <span className="row pushed fill">
       {needs.length > 1 && (
-        <a className="link faint" href={href({ view: 'needs' })}>
+        <a className="link faint" href={href('needs')}>
           {needs.length - 1} more
         </a>
       )}

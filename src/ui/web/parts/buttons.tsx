@@ -1,6 +1,6 @@
 import type { LucideIcon } from 'lucide-react'
 import type { ReactNode } from 'react'
-import { useAction } from '../hooks.ts'
+import { useAction } from './action.ts'
 
 interface Props {
   icon: LucideIcon

@@ -1,6 +1,6 @@
 import { X } from 'lucide-react'
 import { type ReactNode, useLayoutEffect, useRef, useState } from 'react'
-import { useAction } from '../hooks.ts'
+import { useAction } from './action.ts'
 import { IconButton } from './buttons.tsx'
 import { Failure } from './states.tsx'
 

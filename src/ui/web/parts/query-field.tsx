@@ -1,6 +1,6 @@
 import { Search } from 'lucide-react'
 import { useEffect, useRef } from 'react'
-import { go } from '../route.ts'
+import { href } from '../links.ts'
 
 interface Props {
   view: 'search' | 'decisions'
@@ -27,7 +27,7 @@ export function QueryField({ view, query, label, takesFocus = false }: Props) {
     clearTimeout(timer.current)
     timer.current = setTimeout(() => {
       timer.current = undefined
-      go({ view, query: value.toWellFormed() }, { replace: true })
+      location.replace(href(view, value.toWellFormed()))
     }, TYPING_MS)
   }
 

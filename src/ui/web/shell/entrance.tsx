@@ -1,7 +1,7 @@
 import { Component, type ReactNode } from 'react'
 import { explain } from '../../../protocol/core/errors.ts'
 import type { Readable } from '../../model/store.ts'
-import { RoomContext, usePart, useReadable } from '../hooks.ts'
+import { TeamContext, usePart, useReadable } from '../hooks.ts'
 import { keptDrafts } from '../hub/drafts.ts'
 import { Logo } from '../parts/marks.tsx'
 import { Failure } from '../parts/states.tsx'
@@ -14,9 +14,9 @@ export function Entrance({ visit }: { visit: Readable<Visit> }) {
   if (now.state === 'outside') return <SignedOut why={now.why} />
   return (
     <Guard>
-      <RoomContext value={now.room}>
+      <TeamContext value={now.team}>
         <Inside signOut={now.signOut} />
-      </RoomContext>
+      </TeamContext>
     </Guard>
   )
 }

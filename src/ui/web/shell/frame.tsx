@@ -3,7 +3,6 @@ import { usePart } from '../hooks.ts'
 import { Modal } from '../parts/dialog.tsx'
 import { OpenMenu } from '../parts/page.tsx'
 import { Toasts } from '../parts/toasts.tsx'
-import { useRoute } from '../route.ts'
 import { useNotifications } from './notifications.ts'
 import { Palette } from './palette.tsx'
 import { Preferences } from './preferences.tsx'
@@ -13,7 +12,6 @@ import { View } from './view.tsx'
 
 /** What is around every view: the sidebar, the state of the connection, and whatever lies on top. */
 export function Frame({ signOut }: { signOut(): Promise<void> }) {
-  const route = useRoute()
   const main = useRef<HTMLElement>(null)
   const reconnecting = usePart(({ connection }) => connection.state === 'reconnecting')
   const [overlay, setOverlay] = useState<Overlay>()
@@ -39,7 +37,7 @@ export function Frame({ signOut }: { signOut(): Promise<void> }) {
           )}
         </div>
         <OpenMenu value={() => setOverlay('menu')}>
-          <View route={route} />
+          <View />
         </OpenMenu>
         <Toasts />
       </main>

@@ -1,7 +1,7 @@
 import { useEffect } from 'react'
 import { inert, oneLine } from '../../../lib/text.ts'
-import { useRoom } from '../hooks.ts'
-import { go } from '../route.ts'
+import { useTeam } from '../hooks.ts'
+import { href } from '../links.ts'
 
 const KEY = 'bullpen.quiet'
 const BODY_CHARACTERS = 200
@@ -19,20 +19,20 @@ export async function setNotifications(on: boolean): Promise<void> {
 
 /** Tells of mentions, DMs and approvals while the person is looking elsewhere. */
 export function useNotifications(): void {
-  const room = useRoom()
+  const team = useTeam()
   useEffect(
     () =>
-      room.onMention(({ id, author, channel, text }) => {
+      team.onMention(({ id, author, channel, text }) => {
         if (notificationState() !== 'on' || document.hasFocus()) return
         const body = inert(oneLine(text, BODY_CHARACTERS))
         // The tag makes one notification of those that several tabs raise.
         const shown = new Notification(channel ? `${author} in ${channel}` : author, { body, tag: id })
         shown.onclick = () => {
           focus()
-          go({ view: 'message', id })
+          location.assign(href('message', id))
           shown.close()
         }
       }),
-    [room],
+    [team],
   )
 }

@@ -4,27 +4,28 @@ import { inert } from '../../../lib/text.ts'
 import { CHANNEL_NAME, nameKey } from '../../../protocol/core/names.ts'
 import { channelCandidates, matching, memberCandidates } from '../../model/completion.ts'
 import { parentOf } from '../../model/conversations.ts'
-import type { RoomState } from '../../model/state.ts'
-import { useAction, useRoom, useRoomState } from '../hooks.ts'
+import type { TeamState } from '../../model/state.ts'
+import { useTeam, useTeamState } from '../hooks.ts'
+import { conversationHref, href } from '../links.ts'
+import { useAction } from '../parts/action.ts'
 import { type Choice, useChoices } from '../parts/choices.tsx'
 import { Modal } from '../parts/dialog.tsx'
-import { go, type Route } from '../route.ts'
 import { PLACES } from './places.ts'
 
-type Destination = Choice & { route: Route; creates?: string }
+type Destination = Choice & { link: string; creates?: string }
 
 const SHOWN = 10
 
 /** Goes to any view, channel, member or thread by a part of its name. */
 export function Palette({ start, onClose }: { start: string; onClose(): void }) {
-  const { client } = useRoom()
+  const { client } = useTeam()
   const { run } = useAction()
   const [typed, setTyped] = useState(start)
-  const { list, field, takes } = useChoices('Places', destinations(useRoomState(), typed.trim()), (chosen) => {
+  const { list, field, takes } = useChoices('Places', destinations(useTeamState(), typed.trim()), (chosen) => {
     onClose()
     void run(async () => {
       if (chosen.creates) await client.call('channels.join', { channel: chosen.creates })
-      go(chosen.route)
+      location.assign(chosen.link)
     })
   })
   return (
@@ -44,21 +45,20 @@ export function Palette({ start, onClose }: { start: string; onClose(): void }) 
   )
 }
 
-function destinations(state: RoomState, typed: string): Destination[] {
-  const at = (address: string): Route => ({ view: 'conversation', address })
-  const channels = channelCandidates(state).map((one) => ({ ...one, icon: <Hash />, route: at(one.text) }))
-  const members = memberCandidates(state).map((one) => ({ ...one, icon: <AtSign />, route: at(one.text) }))
-  const places = PLACES.map(({ title, icon: Icon, route, key }) => ({
+function destinations(state: TeamState, typed: string): Destination[] {
+  const channels = channelCandidates(state).map((one) => ({ ...one, icon: <Hash />, link: conversationHref(one.text) }))
+  const members = memberCandidates(state).map((one) => ({ ...one, icon: <AtSign />, link: conversationHref(one.text) }))
+  const places = PLACES.map(({ title, icon: Icon, link, key }) => ({
     text: title,
     hint: `g ${key}`,
     icon: <Icon />,
-    route,
+    link,
   }))
   const threads = state.threads.map((thread) => ({
     text: thread.title,
     hint: `${thread.id} in ${parentOf(thread, state.me?.name ?? '')}`,
     icon: <MessagesSquare />,
-    route: at(thread.id),
+    link: conversationHref(thread.id),
   }))
   const among = { '#': channels, '@': members }[typed.charAt(0)] ?? [...channels, ...members, ...places, ...threads]
   const found: Destination[] = matching<Destination>(among, typed.replace(/^[#@]/, ''))
@@ -66,8 +66,8 @@ function destinations(state: RoomState, typed: string): Destination[] {
     .map((one) => ({ ...one, text: inert(one.text.replace(/^[#@]/, '')), hint: inert(one.hint) }))
 
   if (CHANNEL_NAME.test(typed) && !channels.some(({ text }) => nameKey(text) === nameKey(typed)))
-    found.push({ text: `Create ${typed}`, hint: '', icon: <Plus />, route: at(typed), creates: typed })
+    found.push({ text: `Create ${typed}`, hint: '', icon: <Plus />, link: conversationHref(typed), creates: typed })
   if (/^[^#@]/.test(typed))
-    found.push({ text: `Search for “${typed}”`, hint: '', icon: <Search />, route: { view: 'search', query: typed } })
+    found.push({ text: `Search for “${typed}”`, hint: '', icon: <Search />, link: href('search', typed) })
   return found
 }

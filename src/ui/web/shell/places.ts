@@ -1,20 +1,20 @@
 import { Bot, ChartColumn, Inbox, type LucideIcon, Scale, Search, SquareKanban, Target } from 'lucide-react'
-import type { Route } from '../route.ts'
+import { href } from '../links.ts'
 
 interface Place {
   title: string
   icon: LucideIcon
-  route: Route
+  link: string
   /** What goes there after `g`. */
   key: string
 }
 
 export const PLACES: readonly Place[] = [
-  { title: 'Needs you', icon: Inbox, route: { view: 'needs' }, key: 'n' },
-  { title: 'Agents', icon: Bot, route: { view: 'agents' }, key: 'a' },
-  { title: 'Runs', icon: Target, route: { view: 'runs' }, key: 'r' },
-  { title: 'Board', icon: SquareKanban, route: { view: 'board' }, key: 'b' },
-  { title: 'Decisions', icon: Scale, route: { view: 'decisions' }, key: 'd' },
-  { title: 'Spend', icon: ChartColumn, route: { view: 'spend' }, key: 's' },
-  { title: 'Search', icon: Search, route: { view: 'search' }, key: 'f' },
+  { title: 'Needs you', icon: Inbox, link: href('needs'), key: 'n' },
+  { title: 'Agents', icon: Bot, link: href('agents'), key: 'a' },
+  { title: 'Runs', icon: Target, link: href('runs'), key: 'r' },
+  { title: 'Board', icon: SquareKanban, link: href('board'), key: 'b' },
+  { title: 'Decisions', icon: Scale, link: href('decisions'), key: 'd' },
+  { title: 'Spend', icon: ChartColumn, link: href('spend'), key: 's' },
+  { title: 'Search', icon: Search, link: href('search'), key: 'f' },
 ]

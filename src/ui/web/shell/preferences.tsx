@@ -1,6 +1,6 @@
 import { Keyboard, LogOut } from 'lucide-react'
 import { useState } from 'react'
-import { useAction } from '../hooks.ts'
+import { useAction } from '../parts/action.ts'
 import { Dialog } from '../parts/dialog.tsx'
 import { Segments } from '../parts/segments.tsx'
 import { Failure } from '../parts/states.tsx'

@@ -1,9 +1,9 @@
 import { useRef } from 'react'
 import { conversationsOf } from '../../model/conversations.ts'
-import { useDocumentEvent, useRoom } from '../hooks.ts'
+import { useDocumentEvent, useTeam } from '../hooks.ts'
 import { cycled, isShortcut, MODIFIER } from '../keys.ts'
+import { conversationHref, href, useIsAt } from '../links.ts'
 import { Dialog } from '../parts/dialog.tsx'
-import { go, routeOf } from '../route.ts'
 import { PLACES } from './places.ts'
 import type { Overlay } from './sidebar.tsx'
 
@@ -30,16 +30,16 @@ const HELP: Record<string, [keys: string, does: string][]> = {
 }
 
 export function useShortcuts(open: (overlay: Overlay) => void): void {
-  const room = useRoom()
+  const team = useTeam()
+  const isAt = useIsAt()
   const isAfterG = useRef(false)
 
   function switchConversation(step: number, onlyUnread: boolean) {
-    const route = routeOf(location.hash)
-    const here = route.view === 'conversation' ? route.address : undefined
-    const all = conversationsOf(room.snapshot()).filter((one) => !onlyUnread || one.unread > 0 || one.address === here)
-    const at = all.findIndex(({ address }) => address === here)
+    const isHere = ({ address }: { address: string }) => isAt(conversationHref(address))
+    const all = conversationsOf(team.snapshot()).filter((one) => !onlyUnread || one.unread > 0 || isHere(one))
+    const at = all.findIndex(isHere)
     const next = all[cycled(at, step, all.length)]
-    if (next) go({ view: 'conversation', address: next.address })
+    if (next) location.assign(conversationHref(next.address))
   }
 
   function actionFor(event: KeyboardEvent): (() => void) | undefined {
@@ -52,10 +52,10 @@ export function useShortcuts(open: (overlay: Overlay) => void): void {
     const inChord = isAfterG.current
     isAfterG.current = key === 'g'
     const place = inChord && PLACES.find((one) => one.key === key)
-    if (place) return () => go(place.route)
+    if (place) return () => location.assign(place.link)
     // A chord's second key must never go on to answer a request.
     if (inChord) return () => {}
-    if (key === '/') return () => go({ view: 'search' })
+    if (key === '/') return () => location.assign(href('search'))
     if (key === '?') return () => open('keys')
     return key === 'c' ? () => document.querySelector<HTMLElement>('.composer textarea')?.focus() : undefined
   }

@@ -1,11 +1,11 @@
 import { AtSign, CornerDownRight, Hash, Pencil, Plus, Settings2 } from 'lucide-react'
 import { count, inert } from '../../../lib/text.ts'
 import { type Conversation, conversationsOf } from '../../model/conversations.ts'
-import { useRoomState } from '../hooks.ts'
+import { useTeamState } from '../hooks.ts'
 import { MODIFIER } from '../keys.ts'
+import { conversationHref, href, useIsAt } from '../links.ts'
 import { IconButton } from '../parts/buttons.tsx'
 import { Avatar, Logo } from '../parts/marks.tsx'
-import { conversationHref, href, useRoute } from '../route.ts'
 import { PLACES } from './places.ts'
 
 export type Overlay = 'menu' | 'palette' | 'preferences' | 'keys' | { palette: '#' | '@' }
@@ -13,8 +13,8 @@ export type Overlay = 'menu' | 'palette' | 'preferences' | 'keys' | { palette: '
 const CONVERSATION_ICONS = { channel: Hash, dm: AtSign, thread: CornerDownRight }
 
 export function Sidebar({ open }: { open(overlay: Overlay): void }) {
-  const state = useRoomState()
-  const route = useRoute()
+  const state = useTeamState()
+  const isAt = useIsAt()
   const conversations = conversationsOf(state)
   const group = (title: string, sign: '#' | '@', adding: string) => (
     <section>
@@ -28,7 +28,7 @@ export function Sidebar({ open }: { open(overlay: Overlay): void }) {
           <Entry
             key={one.address}
             conversation={one}
-            current={route.view === 'conversation' && route.address === one.address}
+            current={isAt(conversationHref(one.address))}
             drafted={Boolean(state.drafts[one.address])}
           />
         ))}
@@ -47,11 +47,11 @@ export function Sidebar({ open }: { open(overlay: Overlay): void }) {
       </button>
       <div className="entries">
         <div>
-          {PLACES.map(({ title, icon: Icon, route: to }) => (
-            <a key={title} className="entry" href={href(to)} aria-current={route.view === to.view ? 'page' : undefined}>
+          {PLACES.map(({ title, icon: Icon, link }) => (
+            <a key={title} className="entry" href={link} aria-current={isAt(link) ? 'page' : undefined}>
               <Icon />
               {title}
-              {to.view === 'needs' && state.needs.length > 0 && <b className="badge pushed">{state.needs.length}</b>}
+              {link === href('needs') && state.needs.length > 0 && <b className="badge pushed">{state.needs.length}</b>}
             </a>
           ))}
         </div>

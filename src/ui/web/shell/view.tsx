@@ -1,13 +1,15 @@
 import { Compass } from 'lucide-react'
-import { useEffect } from 'react'
+import type { ReactNode } from 'react'
+import { type DefaultParams, Redirect, Route, Router, Switch } from 'wouter'
+import { useHashLocation } from 'wouter/use-hash-location'
 import { ALERTS_CHANNEL, TEAM_CHANNEL } from '../../../protocol/core/names.ts'
 import { canonical, placesOf } from '../../model/conversations.ts'
 import { messageWithId } from '../../model/work/search.ts'
 import { usePart, useQuery } from '../hooks.ts'
+import { conversationHref } from '../links.ts'
 import { Queue } from '../needs/queue.tsx'
 import { Page } from '../parts/page.tsx'
 import { Awaited, Empty } from '../parts/states.tsx'
-import { go, href, type Route } from '../route.ts'
 import { ConversationView } from '../talk/conversation.tsx'
 import { SearchView } from '../talk/search.tsx'
 import { AgentView } from '../team/agent.tsx'
@@ -19,47 +21,79 @@ import { RunView } from '../work/run.tsx'
 import { RunsView } from '../work/runs.tsx'
 import { SpendView } from '../work/spend.tsx'
 
-export function View({ route }: { route: Route }) {
-  const address = usePart((state) => (route.view === 'conversation' ? canonical(state, route.address) : ''))
-  switch (route.view) {
-    case 'home':
-      return <Home />
-    case 'conversation':
-      return <ConversationView key={address} address={address} messageId={route.messageId} />
-    case 'message':
-      return <LinkedMessage id={route.id} />
-    case 'needs':
-      return <Queue />
-    case 'agents':
-      return route.id ? <AgentView key={route.id} name={route.id} /> : <AgentsView />
-    case 'search':
-      return <SearchView query={route.query ?? ''} />
-    case 'runs':
-      return route.id ? <RunView key={route.id} id={route.id} /> : <RunsView />
-    case 'board':
-      return route.id ? <MilestoneView key={route.id} id={route.id} /> : <BoardView />
-    case 'decisions':
-      return <DecisionsView query={route.query ?? ''} />
-    case 'spend':
-      return <SpendView />
-    case 'missing':
-      return (
-        <Page title="Not found">
-          <Empty icon={Compass} title="Nothing is at this address">
-            <a className="link" href={href({ view: 'home' })}>
-              Go to the team
-            </a>
-          </Empty>
-        </Page>
-      )
+/** Patterns are matched before anything is decoded, since a search may hold a slash or a percent sign. */
+function route(path: string, view: (params: Record<string, string | undefined>) => ReactNode) {
+  const decoded = (params: DefaultParams) =>
+    Object.fromEntries(Object.entries(params).map(([name, value]) => [name, value && decodeURIComponent(value)]))
+  return <Route path={path}>{(params) => view(decoded(params))}</Route>
+}
+
+export function View() {
+  const [path] = useHashLocation()
+  if (!isDecodable(path)) return <NotFound />
+  return (
+    <Router hook={useHashLocation}>
+      <Switch location={path}>
+        <Route path="/" component={Home} />
+        {route('/channel/:name/:at?', ({ name, at }) => (
+          <Conversation given={`#${name}`} messageId={at} />
+        ))}
+        {route('/dm/:name/:at?', ({ name, at }) => (
+          <Conversation given={`@${name}`} messageId={at} />
+        ))}
+        {route('/thread/:id/:at?', ({ id = '', at }) => (
+          <Conversation given={id} messageId={at} />
+        ))}
+        {route('/message/:id', ({ id = '' }) => (
+          <LinkedMessage id={id} />
+        ))}
+        <Route path="/needs" component={Queue} />
+        {route('/agents/:name?', ({ name }) => (name ? <AgentView key={name} name={name} /> : <AgentsView />))}
+        {route('/runs/:id?', ({ id }) => (id ? <RunView key={id} id={id} /> : <RunsView />))}
+        {route('/board/:id?', ({ id }) => (id ? <MilestoneView key={id} id={id} /> : <BoardView />))}
+        {route('/search/:query?', ({ query = '' }) => (
+          <SearchView query={query} />
+        ))}
+        {route('/decisions/:query?', ({ query = '' }) => (
+          <DecisionsView query={query} />
+        ))}
+        <Route path="/spend" component={SpendView} />
+        <Route component={NotFound} />
+      </Switch>
+    </Router>
+  )
+}
+
+function isDecodable(path: string): boolean {
+  try {
+    return Boolean(decodeURIComponent(path))
+  } catch {
+    return false
   }
+}
+
+function Conversation({ given, messageId }: { given: string; messageId: string | undefined }) {
+  const address = usePart((state) => canonical(state, given))
+  return <ConversationView key={address} address={address} messageId={messageId} />
+}
+
+function NotFound() {
+  return (
+    <Page title="Not found">
+      <Empty icon={Compass} title="Nothing is at this address">
+        <a className="link" href="#/">
+          Go to the team
+        </a>
+      </Empty>
+    </Page>
+  )
 }
 
 /** A project's channel, if you are in one, is where the work is. */
 function Home() {
-  const isStanding = (name: string) => name === TEAM_CHANNEL || name === ALERTS_CHANNEL
-  const address = usePart(({ channels }) => channels.find(({ name, joined }) => joined && !isStanding(name))?.name)
-  return <Redirect address={address ?? TEAM_CHANNEL} />
+  const isBuiltIn = (name: string) => name === TEAM_CHANNEL || name === ALERTS_CHANNEL
+  const address = usePart(({ channels }) => channels.find(({ name, joined }) => joined && !isBuiltIn(name))?.name)
+  return <Redirect to={conversationHref(address ?? TEAM_CHANNEL)} replace />
 }
 
 /** A link names only the message, since the two members of a DM know it by different addresses. */
@@ -68,13 +102,10 @@ function LinkedMessage({ id }: { id: string }) {
   return (
     <Page title="Message">
       <Awaited query={useQuery(messageWithId, id)}>
-        {(message) => <Redirect address={placesOf(message, me).at(-1) ?? TEAM_CHANNEL} messageId={message.id} />}
+        {(message) => (
+          <Redirect to={conversationHref(placesOf(message, me).at(-1) ?? TEAM_CHANNEL, message.id)} replace />
+        )}
       </Awaited>
     </Page>
   )
-}
-
-function Redirect({ address, messageId }: { address: string; messageId?: string }) {
-  useEffect(() => go({ view: 'conversation', address, messageId }, { replace: true }), [address, messageId])
-  return null
 }

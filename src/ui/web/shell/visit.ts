@@ -1,20 +1,22 @@
 import { Client } from '../../../client/client.ts'
 import { explain } from '../../../protocol/core/errors.ts'
-import { Room } from '../../model/room.ts'
+import { LiveTeam } from '../../model/live-team.ts'
 import { type Readable, Store } from '../../model/store.ts'
 import { browserDrafts, forgetDrafts } from '../hub/drafts.ts'
 import { forgetKey, onKeyChange, signIn, storedKey, takeCode } from '../hub/sign-in.ts'
 import { browserTransport } from '../hub/transport.ts'
 
 export type Visit =
-  { state: 'arriving' } | { state: 'inside'; room: Room; signOut(): Promise<void> } | { state: 'outside'; why?: string }
+  | { state: 'arriving' }
+  | { state: 'inside'; team: LiveTeam; signOut(): Promise<void> }
+  | { state: 'outside'; why?: string }
 
 /** Follows this browser in and out: by a link, by signing out here or in another tab, or by the hub's refusal. */
 export function visit(): Readable<Visit> {
   const store = new Store<Visit>({ state: 'arriving' })
   const become = (next: Visit) => {
     const last = store.snapshot()
-    if (last.state === 'inside') last.room.close()
+    if (last.state === 'inside') last.team.close()
     store.update(() => next)
   }
 
@@ -26,14 +28,14 @@ export function visit(): Readable<Visit> {
     }
     let refusal: string | undefined =
       why ?? 'This browser has been signed out, its sign-in has expired, or the hub has restarted.'
-    const room = new Room(new Client(browserTransport(key, () => leave(refusal))), { drafts: browserDrafts() })
+    const team = new LiveTeam(new Client(browserTransport(key, () => leave(refusal))), { drafts: browserDrafts() })
     const signOut = async () => {
       refusal = undefined
-      await room.client.call('credentials.revoke', {})
+      await team.client.call('credentials.revoke', {})
       leave()
       forgetDrafts()
     }
-    const inside: Visit = { state: 'inside', room, signOut }
+    const inside: Visit = { state: 'inside', team, signOut }
     become(inside)
   }
 

@@ -5,12 +5,13 @@ import type { Message } from '../../../protocol/core/records.ts'
 import { accept, complete } from '../../model/completion.ts'
 import type { Conversation } from '../../model/conversations.ts'
 import { gist } from '../../model/gist.ts'
-import { useAction, useRoom, useRoomState } from '../hooks.ts'
+import { useTeam, useTeamState } from '../hooks.ts'
+import { conversationHref } from '../links.ts'
+import { useAction } from '../parts/action.ts'
 import { IconButton } from '../parts/buttons.tsx'
 import { useChoices } from '../parts/choices.tsx'
 import { Segments } from '../parts/segments.tsx'
 import { toast } from '../parts/toasts.tsx'
-import { go } from '../route.ts'
 
 const INTENTS: Record<Intent, string> = {
   task: 'Does the work, and may change files',
@@ -29,7 +30,7 @@ interface Props {
 }
 
 export function Composer({ conversation: { address, kind, title: place }, replyTo, endReply }: Props) {
-  const room = useRoom()
+  const team = useTeam()
   const { run } = useAction()
   const { input, text, choices, dismiss, track } = useDraft(address)
   const [intent, setIntent] = useState<Intent>('task')
@@ -42,16 +43,16 @@ export function Composer({ conversation: { address, kind, title: place }, replyT
   function send() {
     if (text.trim() === '') return
     const message = { to: address, text, intent, title: title?.trim() || undefined, replyTo: replyTo?.id }
-    room.setDraft(address, '')
+    team.setDraft(address, '')
     setTitle(undefined)
     endReply()
     void run(async () => {
-      const sent = await room.send(message).catch((error) => {
+      const sent = await team.send(message).catch((error) => {
         setTitle(message.title)
         throw error
       })
       for (const warning of sent.warnings) toast(warning)
-      if (message.title && sent.threadId) go({ view: 'conversation', address: sent.threadId })
+      if (message.title && sent.threadId) location.assign(conversationHref(sent.threadId))
     })
   }
 
@@ -98,7 +99,7 @@ export function Composer({ conversation: { address, kind, title: place }, replyT
         placeholder={kind === 'thread' ? 'Reply in this thread' : `Message ${place}`}
         value={text}
         onChange={({ target }) => {
-          room.setDraft(address, target.value)
+          team.setDraft(address, target.value)
           track()
         }}
         onSelect={track}
@@ -143,8 +144,8 @@ export function Composer({ conversation: { address, kind, title: place }, replyT
 
 /** The text field's draft, its height, and the completion of the word at its cursor. */
 function useDraft(address: string) {
-  const room = useRoom()
-  const state = useRoomState()
+  const team = useTeam()
+  const state = useTeamState()
   const input = useRef<HTMLTextAreaElement>(null)
   const text = state.drafts[address] ?? ''
   const [cursor, setCursor] = useState(0)
@@ -158,7 +159,7 @@ function useDraft(address: string) {
     // Setting the field first keeps the cursor, which React would otherwise send to the end.
     input.current.value = accepted.text
     input.current.setSelectionRange(accepted.cursor, accepted.cursor)
-    room.setDraft(address, accepted.text)
+    team.setDraft(address, accepted.text)
     setCursor(accepted.cursor)
   })
 

@@ -3,10 +3,11 @@ import { useEffect, useState } from 'react'
 import { inert } from '../../../lib/text.ts'
 import type { Message } from '../../../protocol/core/records.ts'
 import { conversationAt } from '../../model/conversations.ts'
-import { useAction, useRoom, useRoomState } from '../hooks.ts'
+import { useTeam, useTeamState } from '../hooks.ts'
+import { conversationHref } from '../links.ts'
 import { Dock } from '../needs/dock.tsx'
+import { useAction } from '../parts/action.ts'
 import { Bar } from '../parts/page.tsx'
-import { conversationHref } from '../route.ts'
 import { Roster } from '../team/roster.tsx'
 import { Composer } from './composer.tsx'
 import { DecideDialog, Locked } from './deciding.tsx'
@@ -14,8 +15,8 @@ import { Threads } from './threads.tsx'
 import { Timeline } from './timeline.tsx'
 
 export function ConversationView({ address, messageId }: { address: string; messageId: string | undefined }) {
-  const room = useRoom()
-  const state = useRoomState()
+  const team = useTeam()
+  const state = useTeamState()
   const { run } = useAction()
   const [replyTo, setReplyTo] = useState<Message>()
   const [deciding, setDeciding] = useState<Message>()
@@ -25,11 +26,11 @@ export function ConversationView({ address, messageId }: { address: string; mess
   const channel = state.channels.find(({ name }) => name === address)
   const thread = state.threads.find(({ id }) => id === address)
 
-  useEffect(() => void room.history.open(address, messageId), [room, address, messageId])
-  useEffect(() => () => room.history.close(address), [room, address])
+  useEffect(() => void team.history.open(address, messageId), [team, address, messageId])
+  useEffect(() => () => team.history.close(address), [team, address])
 
   const toggleMembership = () =>
-    run(() => room.client.call(channel?.joined ? 'channels.leave' : 'channels.join', { channel: address }))
+    run(() => team.client.call(channel?.joined ? 'channels.leave' : 'channels.join', { channel: address }))
   const actions = (
     <>
       {kind !== 'thread' && (

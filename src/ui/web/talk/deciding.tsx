@@ -3,13 +3,13 @@ import { useState } from 'react'
 import { clip, inert } from '../../../lib/text.ts'
 import type { Message, Thread } from '../../../protocol/core/records.ts'
 import { mayReopen } from '../../model/rights.ts'
-import { usePart, useRoom } from '../hooks.ts'
+import { usePart, useTeam } from '../hooks.ts'
+import { conversationHref } from '../links.ts'
 import { ActionButton } from '../parts/buttons.tsx'
 import { Field, FormDialog } from '../parts/dialog.tsx'
-import { conversationHref, go } from '../route.ts'
 
 export function DecideDialog({ message, onClose }: { message: Message; onClose(): void }) {
-  const { client } = useRoom()
+  const { client } = useTeam()
   const decide = (field: (name: string) => string | undefined) =>
     client.call('threads.decide', {
       message: message.id,
@@ -36,12 +36,12 @@ export function DecideDialog({ message, onClose }: { message: Message; onClose()
 
 /** In place of the composer, in a thread that takes no posts. */
 export function Locked({ thread: { id, state, summary, supersededBy } }: { thread: Thread }) {
-  const { client } = useRoom()
-  const isReopenable = usePart((room) => mayReopen(room, id))
+  const { client } = useTeam()
+  const isReopenable = usePart((team) => mayReopen(team, id))
   const [splitting, setSplitting] = useState(false)
   async function split(field: (name: string) => string | undefined) {
     const { threadId } = await client.call('threads.split', { thread: id, text: field('text') ?? '' })
-    if (threadId) go({ view: 'conversation', address: threadId })
+    if (threadId) location.assign(conversationHref(threadId))
   }
 
   return (

@@ -5,11 +5,11 @@ import type { Message } from '../../../protocol/core/records.ts'
 import { gist } from '../../model/gist.ts'
 import { mayDecide } from '../../model/rights.ts'
 import { usePart } from '../hooks.ts'
+import { conversationHref, href } from '../links.ts'
 import { IconButton } from '../parts/buttons.tsx'
 import { copy } from '../parts/copy.ts'
 import { Avatar, Tag } from '../parts/marks.tsx'
 import { Time } from '../parts/time.tsx'
-import { conversationHref, messageHref } from '../route.ts'
 import { LinksIds, Markdown, Outward } from '../text/markdown.tsx'
 import { Receipts } from './receipts.tsx'
 
@@ -31,7 +31,7 @@ export const MessageRow = memo(({ message, address, continues, quoted, linked, i
   const thread = usePart(({ threads }) => threads.find((one) => one.id === threadId || one.decision === id))
   const isDecision = thread?.decision === id
   const isDecidable = usePart((state) => mayDecide(state, message))
-  const link = new URL(messageHref(id), location.href).href
+  const link = new URL(href('message', id), location.href).href
   return (
     <article
       className="message"
@@ -50,13 +50,13 @@ export const MessageRow = memo(({ message, address, continues, quoted, linked, i
             {authorKind === 'guest' && <Tag>guest</Tag>}
             {kind === 'answer' && <Tag tone="good">answer</Tag>}
             {kind === 'message' && intent !== 'task' && <Tag>{intent}</Tag>}
-            <a href={messageHref(id)} tabIndex={-1}>
+            <a href={href('message', id)} tabIndex={-1}>
               <Time at={createdAt} known />
             </a>
           </header>
         )}
         {quoted && (
-          <a className="row quoted faint" href={messageHref(quoted.id)} tabIndex={-1}>
+          <a className="row quoted faint" href={href('message', quoted.id)} tabIndex={-1}>
             <CornerUpLeft />
             <span className="clipped">
               {quoted.author}: {gist(quoted.text)}

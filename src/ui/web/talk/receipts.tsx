@@ -1,7 +1,8 @@
 import { Check, CheckCheck, CircleAlert, CirclePause, Clock, Eye } from 'lucide-react'
 import { inert } from '../../../lib/text.ts'
 import { type Receipt, receiptsOf } from '../../model/receipts.ts'
-import { useAction, usePart, useRoom } from '../hooks.ts'
+import { usePart, useTeam } from '../hooks.ts'
+import { useAction } from '../parts/action.ts'
 
 const STAGES = {
   waiting: { icon: Clock, words: 'Waiting for', saysWhy: true },
@@ -28,7 +29,7 @@ export function Receipts({ messageId, isLast }: { messageId: string; isLast: boo
 }
 
 function Line({ deliveryId, member, stage, reason, retryable }: Receipt) {
-  const { client } = useRoom()
+  const { client } = useTeam()
   const { run } = useAction()
   const { icon: Icon, words, saysWhy } = STAGES[stage]
   return (

@@ -5,12 +5,12 @@ import type { Message } from '../../../protocol/core/records.ts'
 import { parentOf } from '../../model/conversations.ts'
 import { excerpt, parseSearch, searchFor } from '../../model/work/search.ts'
 import { usePart, useQuery } from '../hooks.ts'
+import { href } from '../links.ts'
 import { Avatar } from '../parts/marks.tsx'
 import { Page } from '../parts/page.tsx'
 import { QueryField } from '../parts/query-field.tsx'
 import { Awaited, Empty } from '../parts/states.tsx'
 import { Time } from '../parts/time.tsx'
-import { messageHref } from '../route.ts'
 
 const EXCERPT_CHARACTERS = 260
 
@@ -62,7 +62,7 @@ function Hit({ message, words }: { message: Message; words: string[] }) {
   const { id, author, authorKind, title, text, details, createdAt } = message
   const pieces = excerpt(inert([title, text, details].filter(Boolean).join(' · ')), words, EXCERPT_CHARACTERS)
   return (
-    <a className="hit" href={messageHref(id)}>
+    <a className="hit" href={href('message', id)}>
       <Avatar name={author} kind={authorKind} />
       <div>
         <p className="row">

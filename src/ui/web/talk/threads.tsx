@@ -3,11 +3,11 @@ import { inert } from '../../../lib/text.ts'
 import type { Thread } from '../../../protocol/core/records.ts'
 import { on, type Query } from '../../model/live.ts'
 import { usePart, useQuery } from '../hooks.ts'
+import { conversationHref } from '../links.ts'
 import { Dialog } from '../parts/dialog.tsx'
 import { Tag } from '../parts/marks.tsx'
 import { Awaited, Empty } from '../parts/states.tsx'
 import { Time } from '../parts/time.tsx'
-import { conversationHref } from '../route.ts'
 
 const threadsIn = (address: string): Query<Thread[]> => ({
   staleOn: on('thread.'),

@@ -3,13 +3,13 @@ import { Fragment, memo, useEffect, useEffectEvent, useLayoutEffect, useState } 
 import type { Message } from '../../../protocol/core/records.ts'
 import type { Conversation } from '../../model/conversations.ts'
 import { UNLOADED } from '../../model/timeline.ts'
-import { useDocumentEvent, useIsOwner, usePart, useRoom } from '../hooks.ts'
+import { useDocumentEvent, useIsOwner, usePart, useTeam } from '../hooks.ts'
 import { rove } from '../keys.ts'
+import { href } from '../links.ts'
+import { useSteadyScroll } from '../parts/scroll.ts'
 import { Empty, Failure, Loading } from '../parts/states.tsx'
 import { dayOf, isSameDay } from '../parts/time.tsx'
-import { href } from '../route.ts'
 import { MessageRow, OutgoingRow } from './message.tsx'
-import { useSteadyScroll } from './scroll.ts'
 
 const RUN_MS = 5 * 60_000
 
@@ -23,7 +23,7 @@ interface Props {
 
 export function Timeline({ conversation, linked, onReply, onDecide }: Props) {
   const { address } = conversation
-  const { history } = useRoom()
+  const { history } = useTeam()
   const timeline = usePart(({ timelines }) => timelines[address] ?? UNLOADED)
   const outgoing = usePart(({ outbox }) => outbox).filter(({ to }) => to === address)
   const { messages, hasOlder, hasNewer, loading, error, firstUnread } = timeline
@@ -137,7 +137,7 @@ function continues(before: Message | undefined, message: Message): boolean {
 
 /** What is on screen in a tab that nobody is looking at has not been read. */
 function useMarkRead({ address, unread }: Conversation, lastInView: string | undefined): void {
-  const { history } = useRoom()
+  const { history } = useTeam()
   const [visible, setVisible] = useState(!document.hidden)
   useDocumentEvent('visibilitychange', () => setVisible(!document.hidden))
   useEffect(() => {
@@ -167,7 +167,7 @@ function Beginning({ conversation: { kind, title } }: { conversation: Conversati
       {kind !== 'dm' && !agent && isOwner && (
         <p>
           The team has no agent so far.{' '}
-          <a className="link" href={href({ view: 'agents' })}>
+          <a className="link" href={href('agents')}>
             Spawn one
           </a>
           , and mention it here.

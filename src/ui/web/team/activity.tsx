@@ -4,9 +4,9 @@ import { count, inert } from '../../../lib/text.ts'
 import type { Activity } from '../../../protocol/core/records.ts'
 import { activityOf } from '../../model/roster.ts'
 import { useQuery } from '../hooks.ts'
+import { useSteadyScroll } from '../parts/scroll.ts'
 import { Awaited, Empty } from '../parts/states.tsx'
 import { Time } from '../parts/time.tsx'
-import { useSteadyScroll } from '../talk/scroll.ts'
 import { Markdown } from '../text/markdown.tsx'
 
 export function ActivityFeed({ agent }: { agent: string }) {

@@ -2,20 +2,20 @@ import { Bot, Lock } from 'lucide-react'
 import { inert } from '../../../lib/text.ts'
 import { nameKey } from '../../../protocol/core/names.ts'
 import { rosterOf } from '../../model/roster.ts'
-import { useIsOwner, useRoomState } from '../hooks.ts'
+import { useIsOwner, useTeamState } from '../hooks.ts'
+import { href } from '../links.ts'
 import { Dock } from '../needs/dock.tsx'
 import { Bar, Facts, Page } from '../parts/page.tsx'
 import { Empty } from '../parts/states.tsx'
-import { href } from '../route.ts'
 import { ActivityFeed } from './activity.tsx'
 import { Controls } from './controls.tsx'
 import { AgentStatus, ContextFill } from './status.tsx'
 
-const parent = { title: 'Agents', href: href({ view: 'agents' }) }
+const parent = { title: 'Agents', href: href('agents') }
 
 export function AgentView({ name }: { name: string }) {
   const isOwner = useIsOwner()
-  const agent = rosterOf(useRoomState()).find((one) => nameKey(one.name) === nameKey(name))
+  const agent = rosterOf(useTeamState()).find((one) => nameKey(one.name) === nameKey(name))
   if (!agent) {
     return (
       <Page title={name} parent={parent}>

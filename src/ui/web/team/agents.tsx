@@ -2,16 +2,16 @@ import { Bot, Plus } from 'lucide-react'
 import { useState } from 'react'
 import { inert } from '../../../lib/text.ts'
 import { type RosterEntry, rosterOf } from '../../model/roster.ts'
-import { useIsOwner, useRoomState } from '../hooks.ts'
+import { useIsOwner, useTeamState } from '../hooks.ts'
+import { href } from '../links.ts'
 import { Avatar } from '../parts/marks.tsx'
 import { Page } from '../parts/page.tsx'
 import { Empty } from '../parts/states.tsx'
-import { href } from '../route.ts'
 import { SpawnDialog } from './spawn.tsx'
 import { AgentStatus, ContextFill } from './status.tsx'
 
 export function AgentsView() {
-  const agents = rosterOf(useRoomState())
+  const agents = rosterOf(useTeamState())
   const [spawning, setSpawning] = useState(false)
   const spawn = useIsOwner() && (
     <button type="button" className="button" data-tone="yes" onClick={() => setSpawning(true)}>
@@ -52,7 +52,7 @@ function row(agent: RosterEntry) {
   return (
     <tr key={id}>
       <td>
-        <a className="row whole-row" href={href({ view: 'agents', id: name })}>
+        <a className="row whole-row" href={href('agents', name)}>
           <Avatar name={name} kind="agent" />
           <span>
             <b>{name}</b>

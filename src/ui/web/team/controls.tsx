@@ -3,16 +3,16 @@ import { useState } from 'react'
 import type { Agent } from '../../../protocol/core/agent.ts'
 import { describeContext } from '../../../protocol/core/context-wording.ts'
 import { describeWhisper, isBusy } from '../../model/roster.ts'
-import { useIsOwner, useRoom } from '../hooks.ts'
+import { useIsOwner, useTeam } from '../hooks.ts'
+import { conversationHref } from '../links.ts'
 import { ActionButton } from '../parts/buttons.tsx'
 import { Field, FormDialog } from '../parts/dialog.tsx'
 import { toast } from '../parts/toasts.tsx'
-import { conversationHref } from '../route.ts'
 
 export function Controls({ agent }: { agent: Agent }) {
   const { name, status, paused } = agent
   const [whispering, setWhispering] = useState(false)
-  const { client } = useRoom()
+  const { client } = useTeam()
   const isUp = status !== 'stopped' && status !== 'failed' && status !== 'dormant'
   const control = (label: string, icon: LucideIcon, act: () => Promise<unknown>) => (
     <ActionButton icon={icon} act={act}>

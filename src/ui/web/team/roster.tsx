@@ -2,16 +2,16 @@ import { Plus } from 'lucide-react'
 import { useState } from 'react'
 import { inert } from '../../../lib/text.ts'
 import { rosterOf } from '../../model/roster.ts'
-import { useIsOwner, useRoomState } from '../hooks.ts'
+import { useIsOwner, useTeamState } from '../hooks.ts'
+import { conversationHref, href } from '../links.ts'
 import { IconButton } from '../parts/buttons.tsx'
 import { Avatar } from '../parts/marks.tsx'
-import { conversationHref, href } from '../route.ts'
 import { SpawnDialog } from './spawn.tsx'
 import { AgentStatus, ContextFill } from './status.tsx'
 
 /** The team at a glance, beside a conversation. */
 export function Roster() {
-  const state = useRoomState()
+  const state = useTeamState()
   const [spawning, setSpawning] = useState(false)
   const agents = rosterOf(state).toSorted((a, b) => Number(a.status === 'stopped') - Number(b.status === 'stopped'))
   const others = state.members.filter(({ id, kind }) => kind !== 'service' && !agents.some((agent) => agent.id === id))
@@ -24,7 +24,7 @@ export function Roster() {
       </div>
       {agents.length === 0 && <p className="faint none">None has been spawned yet.</p>}
       {agents.map((agent) => (
-        <a key={agent.id} className="seat" href={href({ view: 'agents', id: agent.name })}>
+        <a key={agent.id} className="roster-entry" href={href('agents', agent.name)}>
           <Avatar name={agent.name} kind="agent" />
           <div>
             <p className="row">

@@ -1,6 +1,6 @@
 import { HARNESS_NAMES } from '../../../protocol/core/choices.ts'
 import type { HarnessName, Permissions } from '../../../protocol/core/fields.ts'
-import { useRoom, useRoomState } from '../hooks.ts'
+import { useTeam, useTeamState } from '../hooks.ts'
 import { Field, FormDialog } from '../parts/dialog.tsx'
 import { toast } from '../parts/toasts.tsx'
 
@@ -12,7 +12,7 @@ const PERMISSIONS: Record<Permissions, string> = {
 }
 
 export function SpawnDialog({ onClose }: { onClose(): void }) {
-  const { client } = useRoom()
+  const { client } = useTeam()
   async function spawn(field: (name: string) => string | undefined) {
     const agent = await client.call('agents.spawn', {
       name: field('name') ?? '',
@@ -61,7 +61,7 @@ export function SpawnDialog({ onClose }: { onClose(): void }) {
 
 export function DirectoryField() {
   const known = [
-    ...new Set(useRoomState().agents.flatMap(({ cwd, branch }) => (branch?.startsWith('bullpen/') ? [] : cwd))),
+    ...new Set(useTeamState().agents.flatMap(({ cwd, branch }) => (branch?.startsWith('bullpen/') ? [] : cwd))),
   ]
   return (
     <Field label="Directory" hint="on the runner's machine">

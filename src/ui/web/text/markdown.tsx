@@ -5,8 +5,8 @@ import { createContext, memo, type ReactNode, use } from 'react'
 import { nameKey } from '../../../protocol/core/names.ts'
 import { type Block, codeBlock, type Inline, parseMarkdown, safeUrl } from '../../model/markdown.ts'
 import { usePart } from '../hooks.ts'
+import { conversationHref, href } from '../links.ts'
 import { copy } from '../parts/copy.ts'
-import { conversationHref, messageHref } from '../route.ts'
 
 /** The hub's notices name threads and messages by id. In anyone else's words, `m2` may be a chip. */
 export const LinksIds = createContext(false)
@@ -19,10 +19,10 @@ export const Code = memo(({ text }: { text: string }) => block(codeBlock(text.re
 
 /** A link that leaves the page, or only its words if the address is not of the web. */
 export function Outward({ url, children }: { url: string; children: ReactNode }) {
-  const href = safeUrl(url)
-  if (!href) return children
+  const safe = safeUrl(url)
+  if (!safe) return children
   return (
-    <a className="link" href={href} title={href} target="_blank" rel="noreferrer">
+    <a className="link" href={safe} title={safe} target="_blank" rel="noreferrer">
       {children}
     </a>
   )
@@ -97,7 +97,7 @@ function Words({ text }: { text: string }) {
     index % 2 === 0 ? (
       part
     ) : (
-      <a key={index} className="link" href={part.startsWith('t') ? conversationHref(part) : messageHref(part)}>
+      <a key={index} className="link" href={part.startsWith('t') ? conversationHref(part) : href('message', part)}>
         {part}
       </a>
     ),

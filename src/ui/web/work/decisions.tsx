@@ -6,12 +6,12 @@ import type { Decision } from '../../../protocol/features/decisions/decision.ts'
 import { gist } from '../../model/gist.ts'
 import { type Lineage, lineagesFor } from '../../model/work/decisions.ts'
 import { usePart, useQuery } from '../hooks.ts'
+import { conversationHref, href } from '../links.ts'
 import { Status, Tag } from '../parts/marks.tsx'
 import { Page } from '../parts/page.tsx'
 import { QueryField } from '../parts/query-field.tsx'
 import { Awaited, Empty } from '../parts/states.tsx'
 import { Time } from '../parts/time.tsx'
-import { conversationHref, messageHref } from '../route.ts'
 import { Markdown } from '../text/markdown.tsx'
 import { Graph, type GraphNode } from './graph.tsx'
 
@@ -67,12 +67,12 @@ function Card({ head, replaced }: Lineage) {
     <article className="decision">
       <header className="row wraps">
         <h2>
-          <a href={messageHref(head.messageId)}>{inert(head.title)}</a>
+          <a href={href('message', head.messageId)}>{inert(head.title)}</a>
         </h2>
         {head.tags.map((tag) => (
           <Tag key={tag}>{inert(tag)}</Tag>
         ))}
-        <span className="pushed">{standing(head)}</span>
+        <span className="pushed">{statusMark(head)}</span>
       </header>
       <Markdown text={head.text} />
       <p className="faint">
@@ -84,14 +84,14 @@ function Card({ head, replaced }: Lineage) {
   )
 }
 
-function standing({ superseded, underReview }: Decision) {
+function statusMark({ superseded, underReview }: Decision) {
   if (superseded) return <Status tone="plain">superseded</Status>
   return underReview ? <Status tone="needs">under review</Status> : <Status tone="good">stands</Status>
 }
 
 function node({ messageId, text, superseded, decidedAt }: Decision) {
   return (
-    <a className="card" href={messageHref(messageId)} data-stage={superseded ? 'superseded' : 'stands'}>
+    <a className="card" href={href('message', messageId)} data-stage={superseded ? 'superseded' : 'stands'}>
       <span className="title">{gist(text)}</span>
       <span className="row">
         <Status tone={superseded ? 'plain' : 'good'}>{superseded ? 'superseded' : 'stands'}</Status>

@@ -10,13 +10,13 @@ import {
   MILESTONE_TONES,
   milestoneWithId,
 } from '../../model/work/milestones.ts'
-import { useIsOwner, usePart, useQuery, useRoom } from '../hooks.ts'
+import { useIsOwner, usePart, useQuery, useTeam } from '../hooks.ts'
+import { conversationHref, href } from '../links.ts'
 import { NeedCard, useShifting } from '../needs/card.tsx'
 import { ActionButton } from '../parts/buttons.tsx'
 import { Status } from '../parts/marks.tsx'
 import { Facts, Page, Section } from '../parts/page.tsx'
 import { Awaited } from '../parts/states.tsx'
-import { conversationHref, href } from '../route.ts'
 import { Outward } from '../text/markdown.tsx'
 import { Graph } from './graph.tsx'
 import { MilestoneStatus } from './milestones.tsx'
@@ -26,7 +26,7 @@ export function MilestoneView({ id }: { id: string }) {
   const query = useQuery(milestoneWithId, id)
   const needs = usePart((state) => state.needs)
   const shifting = useShifting(needs)
-  const parent = { title: 'Board', href: href({ view: 'board' }) }
+  const parent = { title: 'Board', href: href('board') }
   return (
     <Page
       title={query.value?.name ?? id}
@@ -80,7 +80,7 @@ function Overview({ milestone }: { milestone: Milestone }) {
 }
 
 function MilestoneControls({ milestone }: { milestone: Milestone }) {
-  const { client } = useRoom()
+  const { client } = useTeam()
   const { id, active, threadId, settings } = milestone
   return (
     <div className="row wraps">

@@ -2,10 +2,10 @@ import { inert } from '../../../lib/text.ts'
 import type { Milestone } from '../../../protocol/features/milestones/milestone.ts'
 import { issueProgress, latestMilestones, MILESTONE_TONES } from '../../model/work/milestones.ts'
 import { useQuery } from '../hooks.ts'
+import { href } from '../links.ts'
 import { Meter, Status } from '../parts/marks.tsx'
 import { Section } from '../parts/page.tsx'
 import { Failure } from '../parts/states.tsx'
-import { href } from '../route.ts'
 
 /** The top of the board. A team that has run no milestone sees nothing of it. */
 export function Milestones() {
@@ -28,7 +28,7 @@ function entry(milestone: Milestone) {
   const { merged, wanted } = issueProgress(milestone)
   return (
     <li key={id}>
-      <a className="item" href={href({ view: 'board', id })}>
+      <a className="item" href={href('board', id)}>
         <span className="row">
           <b className="clipped">{inert(name)}</b>
           <span className="pushed">

@@ -8,17 +8,17 @@ import {
   isResumable,
   planProgress,
   raisedCap,
+  runStatus,
   runWithId,
-  standingOf,
   type Tone,
 } from '../../model/work/runs.ts'
-import { useIsOwner, usePart, useQuery, useRoom } from '../hooks.ts'
+import { useIsOwner, usePart, useQuery, useTeam } from '../hooks.ts'
+import { href } from '../links.ts'
 import { ActionButton } from '../parts/buttons.tsx'
 import { Tag } from '../parts/marks.tsx'
 import { Facts, Page, Section } from '../parts/page.tsx'
 import { Awaited } from '../parts/states.tsx'
 import { toast } from '../parts/toasts.tsx'
-import { href } from '../route.ts'
 import { Markdown } from '../text/markdown.tsx'
 import { ChangedFiles, Checks } from './evidence.tsx'
 import { RunStatus } from './runs.tsx'
@@ -29,7 +29,7 @@ const ACTIONS: Record<Review['action'], Tone> = { continue: 'plain', repair: 'ne
 
 export function RunView({ id }: { id: string }) {
   const query = useQuery(runWithId, id)
-  const parent = { title: 'Runs', href: href({ view: 'runs' }) }
+  const parent = { title: 'Runs', href: href('runs') }
   return (
     <Page title={query.value?.id ?? id} parent={parent} actions={query.value && <RunStatus run={query.value} />}>
       <Awaited query={query}>
@@ -55,7 +55,7 @@ function Overview({ run }: { run: Run }) {
   // A run's own agents are archived when it ends, and then have no page.
   const agent = ({ name }: { name: string }) =>
     agents.some((one) => one.name === name) ? (
-      <a className="link" href={href({ view: 'agents', id: name })}>
+      <a className="link" href={href('agents', name)}>
         {name}
       </a>
     ) : (
@@ -72,7 +72,7 @@ function Overview({ run }: { run: Run }) {
   return (
     <div className="stack overview">
       <Markdown text={run.goal} />
-      <p className="callout" data-tone={standingOf(run).tone}>
+      <p className="callout" data-tone={runStatus(run).tone}>
         {inert(run.waitingFor ? `${run.detail}. Waiting for ${run.waitingFor}` : run.detail)}
       </p>
       {[...new Set(run.warnings)].map((warning) => (
@@ -87,7 +87,7 @@ function Overview({ run }: { run: Run }) {
 }
 
 function RunControls({ run }: { run: Run }) {
-  const { client } = useRoom()
+  const { client } = useTeam()
   const isOwner = useIsOwner()
   const { id, active, settings, turns } = run
   const isOver = !active && !isResumable(run)

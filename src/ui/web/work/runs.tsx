@@ -3,14 +3,14 @@ import { useState } from 'react'
 import { inert, oneLine } from '../../../lib/text.ts'
 import type { HarnessName } from '../../../protocol/core/fields.ts'
 import type { Run } from '../../../protocol/features/runs/run.ts'
-import { latestRuns, planProgress, standingOf } from '../../model/work/runs.ts'
-import { useIsOwner, useQuery, useRoom } from '../hooks.ts'
+import { latestRuns, planProgress, runStatus } from '../../model/work/runs.ts'
+import { useIsOwner, useQuery, useTeam } from '../hooks.ts'
+import { href } from '../links.ts'
 import { Field, FormDialog } from '../parts/dialog.tsx'
 import { Meter, Status } from '../parts/marks.tsx'
 import { Page } from '../parts/page.tsx'
 import { Awaited, Empty } from '../parts/states.tsx'
 import { Time } from '../parts/time.tsx'
-import { go, href } from '../route.ts'
 import { DirectoryField, HarnessField } from '../team/spawn.tsx'
 
 export function RunsView() {
@@ -40,7 +40,7 @@ export function RunsView() {
 }
 
 export function RunStatus({ run }: { run: Run }) {
-  const { words, tone } = standingOf(run)
+  const { words, tone } = runStatus(run)
   return <Status tone={tone}>{words}</Status>
 }
 
@@ -48,7 +48,7 @@ function entry(run: Run) {
   const { done, steps } = planProgress(run)
   return (
     <li key={run.id}>
-      <a className="item" href={href({ view: 'runs', id: run.id })}>
+      <a className="item" href={href('runs', run.id)}>
         <span className="row">
           <b className="clipped">{inert(oneLine(run.goal, 200))}</b>
           <span className="pushed">
@@ -71,7 +71,7 @@ function entry(run: Run) {
 }
 
 function StartDialog({ onClose }: { onClose(): void }) {
-  const { client } = useRoom()
+  const { client } = useTeam()
   async function start(field: (name: string) => string | undefined) {
     const { id } = await client.call('runs.start', {
       goal: field('goal') ?? '',
@@ -80,7 +80,7 @@ function StartDialog({ onClose }: { onClose(): void }) {
       harness: field('harness') as HarnessName | undefined,
       budget: field('budget'),
     })
-    go({ view: 'runs', id })
+    location.assign(href('runs', id))
   }
   return (
     <FormDialog title="New run" verb="Start" submit={start} onClose={onClose}>

@@ -57,7 +57,7 @@ export function SpendView() {
                 )
               }
             >
-              {report.budgets.length > 0 && <ul className="items">{report.budgets.map(budget)}</ul>}
+              {report.budgets.length > 0 && <ul className="items">{report.budgets.map(budgetRow)}</ul>}
             </Section>
           </>
         )}
@@ -119,15 +119,15 @@ function ByAgent({ agents }: SpendReport) {
   )
 }
 
-function budget(standing: StoredBudget) {
-  const name = inert(budgetName(standing))
+function budgetRow(budget: StoredBudget) {
+  const name = inert(budgetName(budget))
   return (
-    <li key={standing.id} className="item gauge">
+    <li key={budget.id} className="item gauge">
       <span className="row wraps">
         {name}
-        <span className="faint pushed">{tightest(standing.limits, standing.spent).words}</span>
+        <span className="faint pushed">{tightest(budget.limits, budget.spent).words}</span>
       </span>
-      <Meter fraction={Math.min(1, standing.share)} label={name} warns={standing.state !== 'ok'} />
+      <Meter fraction={Math.min(1, budget.share)} label={name} warns={budget.state !== 'ok'} />
     </li>
   )
 }

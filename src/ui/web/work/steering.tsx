@@ -1,8 +1,8 @@
 import { type LucideIcon, MessagesSquare, Play, X } from 'lucide-react'
 import { type ComponentProps, type ReactNode, useState } from 'react'
+import { conversationHref } from '../links.ts'
 import { ActionButton } from '../parts/buttons.tsx'
 import { Field, FormDialog } from '../parts/dialog.tsx'
-import { conversationHref } from '../route.ts'
 
 // The controls that runs and milestones have in common.
 

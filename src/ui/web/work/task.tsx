@@ -2,7 +2,7 @@ import { Check, Undo2, UserMinus, X } from 'lucide-react'
 import { inert } from '../../../lib/text.ts'
 import type { Task } from '../../../protocol/features/tasks/task.ts'
 import { mayMake, STAGE_TONES, stageOf } from '../../model/work/board.ts'
-import { usePart, useRoom, useRoomState } from '../hooks.ts'
+import { usePart, useTeam, useTeamState } from '../hooks.ts'
 import { ActionButton } from '../parts/buttons.tsx'
 import { Dialog, Field, FormDialog } from '../parts/dialog.tsx'
 import { Status } from '../parts/marks.tsx'
@@ -36,7 +36,7 @@ export function TaskCard({ task, withStage, open }: { task: Task; withStage: boo
 }
 
 export function TaskDialog({ task, onClose }: { task: Task; onClose(): void }) {
-  const { client } = useRoom()
+  const { client } = useTeam()
   const me = usePart((state) => state.me)
   const moves = MOVES.filter(({ move }) => me && mayMake(move, task, me))
   const { id, title, body, owner, author, channel, needs, note, updatedAt } = task
@@ -71,8 +71,8 @@ export function TaskDialog({ task, onClose }: { task: Task; onClose(): void }) {
 }
 
 export function NewTaskDialog({ onClose }: { onClose(): void }) {
-  const { client } = useRoom()
-  const { channels, members } = useRoomState()
+  const { client } = useTeam()
+  const { channels, members } = useTeamState()
   const create = (field: (name: string) => string | undefined) =>
     client.call('tasks.create', {
       title: field('title') ?? '',

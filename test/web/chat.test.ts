@@ -6,7 +6,7 @@ import { startHub, texts } from '../support/hub.ts'
 import { visit } from '../support/visit.ts'
 
 /** A hub with no runner, and its owner's browser. */
-async function inRoom(skip, options = {}, settings = {}) {
+async function inBrowser(skip, options = {}, settings = {}) {
   const team = await startHub(settings)
   const gateway = await team.listen()
   const browser = await visit(gateway.url, skip, options)
@@ -19,7 +19,7 @@ const shown = (messages) => messages.locator('.prose').allInnerTexts()
 const numbered = (from: number, to: number) => Array.from({ length: to - from + 1 }, (_, index) => `n${from + index}`)
 
 test('hostile text is shown as text, wherever it is put', async ({ skip }) => {
-  const { page, messages, bob, hosted, goTo } = await inRoom(skip)
+  const { page, messages, bob, hosted, goTo } = await inBrowser(skip)
   const html = '<img src=x onerror=alert(1)><script>alert(2)</script>'
   const links =
     '[one](javascript:alert(3)) <javascript:alert(4)> [two](JaVa&#83;cript:alert(5)) [three](data:text/html,x)'
@@ -59,7 +59,7 @@ test('hostile text is shown as text, wherever it is put', async ({ skip }) => {
 })
 
 test("the page's policy allows nothing inline, nothing from elsewhere and no string as markup", async ({ skip }) => {
-  const { page, gateway, excuse } = await inRoom(skip)
+  const { page, gateway, excuse } = await inBrowser(skip)
   const policy = (await fetch(gateway.url)).headers.get('content-security-policy')
   expect(policy).toContain("default-src 'none'; script-src 'self'")
   expect(policy).toContain("frame-ancestors 'none'")
@@ -69,7 +69,7 @@ test("the page's policy allows nothing inline, nothing from elsewhere and no str
 })
 
 test('another server on this machine is sent the cookie, and can do nothing with it', async ({ skip }) => {
-  const { page, gateway, alice, excuse } = await inRoom(skip)
+  const { page, gateway, alice, excuse } = await inBrowser(skip)
   let cookie
   const other = createServer((request, response) => {
     cookie ??= request.headers.cookie
@@ -106,7 +106,11 @@ async function writeWhileAway({ page, messages, composer, gateway, close }) {
 test('with its sign-in kept over a restart of the hub nothing is missing, what was sent meanwhile goes once, and the draft stays', async ({
   skip,
 }) => {
-  const { page, messages, composer, bob, alice, gateway, close, path } = await inRoom(skip, {}, { webKeepSignIn: true })
+  const { page, messages, composer, bob, alice, gateway, close, path } = await inBrowser(
+    skip,
+    {},
+    { webKeepSignIn: true },
+  )
   await bob.send('#team', 'before')
   await messages.getByText('before').waitFor()
   await writeWhileAway({ page, messages, composer, gateway, close })
@@ -124,7 +128,7 @@ test('with its sign-in kept over a restart of the hub nothing is missing, what w
 })
 
 test('a restart of the hub signs the page out, and it shows what was not sent', async ({ skip }) => {
-  const { page, messages, composer, gateway, close, path } = await inRoom(skip)
+  const { page, messages, composer, gateway, close, path } = await inBrowser(skip)
   await writeWhileAway({ page, messages, composer, gateway, close })
 
   await (await startHub({}, path)).listen({ port: Number(new URL(gateway.url).port) })
@@ -133,7 +137,7 @@ test('a restart of the hub signs the page out, and it shows what was not sent', 
 })
 
 test('a long channel is paged without moving what is being read, and a link leads to any message', async ({ skip }) => {
-  const { page, messages, bob, goTo, gateway } = await inRoom(skip)
+  const { page, messages, bob, goTo, gateway } = await inBrowser(skip)
   await goTo('needs')
   await page.getByText('Nothing needs you').waitFor()
   await bob.call('channels.join', { channel: '#long' })
@@ -166,7 +170,7 @@ test('a long channel is paged without moving what is being read, and a link lead
 })
 
 test('a mention is counted and raises a notification, until it is read', async ({ skip }) => {
-  const { page, sidebar, bob, alice, goTo } = await inRoom(skip, { permissions: ['notifications'] })
+  const { page, sidebar, bob, alice, goTo } = await inBrowser(skip, { permissions: ['notifications'] })
   await goTo('needs')
   await page.getByText('Nothing needs you').waitFor()
   // A headless page always has the focus, and has no desktop to look at.
@@ -188,7 +192,7 @@ test('a mention is counted and raises a notification, until it is read', async (
 })
 
 test('a thread is started, decided, split and found again with the keyboard alone', async ({ skip }) => {
-  const { page, composer, alice } = await inRoom(skip)
+  const { page, composer, alice } = await inBrowser(skip)
   const { keyboard } = page
   const press = async (...keys: string[]) => {
     for (const key of keys) await keyboard.press(key)
@@ -220,7 +224,7 @@ test('a thread is started, decided, split and found again with the keyboard alon
 })
 
 test('a refused message goes back into the draft, with the reason', async ({ skip }) => {
-  const { page, composer } = await inRoom(skip)
+  const { page, composer } = await inBrowser(skip)
   const text = 'word '.repeat(53_000)
   await composer.fill(text)
   await composer.press('Enter')
@@ -229,7 +233,7 @@ test('a refused message goes back into the draft, with the reason', async ({ ski
 })
 
 test('signing out ends every tab, and a revocation ends a page that is open', async ({ skip }) => {
-  const { page, context, gateway, bob, alice } = await inRoom(skip)
+  const { page, context, gateway, bob, alice } = await inBrowser(skip)
   const other = await context.newPage()
   await other.goto(gateway.url)
   await other.getByRole('textbox', { name: 'Message' }).fill('private')
@@ -246,7 +250,7 @@ test('signing out ends every tab, and a revocation ends a page that is open', as
 })
 
 test('tabs in the background leave connections free, and catch up when they are shown', async ({ skip }) => {
-  const { context, gateway, bob, messages } = await inRoom(skip)
+  const { context, gateway, bob, messages } = await inBrowser(skip)
   // A headless tab is never hidden by itself.
   await context.addInitScript('Object.defineProperty(document, "hidden", { value: true, writable: true })')
   const tabs = []
@@ -265,7 +269,7 @@ test('tabs in the background leave connections free, and catch up when they are 
 test("the focus never follows someone else's answer to the next request, and a reason reaches the agent", async ({
   skip,
 }) => {
-  const { page, alice, hosted, goTo } = await inRoom(skip)
+  const { page, alice, hosted, goTo } = await inBrowser(skip)
   const eve = await hosted('eve')
   const ask = (key: string, more = {}) =>
     eve.call('approvals.request', { key, tool: 'Bash', summary: key, detail: key, ...more })
@@ -296,7 +300,7 @@ test("the focus never follows someone else's answer to the next request, and a r
 test('grants are shown as text, an offer is answered in its DM, and consent to no sandbox has its own key', async ({
   skip,
 }) => {
-  const { page, alice, hosted, goTo } = await inRoom(skip)
+  const { page, alice, hosted, goTo } = await inBrowser(skip)
   const eve = await hosted('eve')
   const consent = { kind: 'unsandboxed', value: 'laptop' }
   const command = { kind: 'command', value: '<b>x</b> ` [a](http://127.0.0.1:9/)' }

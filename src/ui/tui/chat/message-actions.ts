@@ -3,9 +3,9 @@ import { receiptsOf } from '../../model/receipts.ts'
 import { mayDecide } from '../../model/rights.ts'
 import type { Ui } from '../ui.ts'
 import type { Action } from '../view.ts'
-import { decide } from './decisions.ts'
+import { decide } from '../views/decisions.ts'
+import { Page, perWidth } from '../views/page.ts'
 import { body, byline } from './message.ts'
-import { Page, perWidth } from './page.ts'
 
 /** What can be done with the message that is picked. */
 export function messageActions(ui: Ui, message: Message): Action[] {
@@ -17,7 +17,7 @@ export function messageActions(ui: Ui, message: Message): Action[] {
       lines: perWidth((width) => body(message, width, true)),
     })
   const retry = async () => {
-    for (const { deliveryId } of stuck) await ui.room.client.call('deliveries.retry', { id: deliveryId })
+    for (const { deliveryId } of stuck) await ui.team.client.call('deliveries.retry', { id: deliveryId })
   }
   const reply = () => {
     ui.chat.composer.replyTo = message

@@ -5,12 +5,12 @@ import { receiptsOf } from '../../src/ui/model/receipts.ts'
 import { activityOf, rosterOf } from '../../src/ui/model/roster.ts'
 import { PAGE_MESSAGES, WINDOW_MESSAGES } from '../../src/ui/model/timeline.ts'
 import { startHub, texts } from '../support/hub.ts'
-import { openRoom, postLines } from '../support/room.ts'
+import { openLiveTeam, postLines } from '../support/live-team.ts'
 import { supervisedHub } from '../support/supervised.ts'
 
-const shown = (room, address: string) => texts(room.snapshot().timelines[address]?.messages ?? [])
-const counts = (room) =>
-  Object.fromEntries(conversationsOf(room.snapshot()).map(({ title, unread, mentions }) => [title, [unread, mentions]]))
+const shown = (live, address: string) => texts(live.snapshot().timelines[address]?.messages ?? [])
+const counts = (live) =>
+  Object.fromEntries(conversationsOf(live.snapshot()).map(({ title, unread, mentions }) => [title, [unread, mentions]]))
 const lines = (from: number, to: number) => Array.from({ length: to - from + 1 }, (_, index) => `line ${from + index}`)
 
 function storage(saved = '{}') {
@@ -21,59 +21,59 @@ function storage(saved = '{}') {
 test('channels, DMs and threads count what is unread and what mentions you, until it is read', async () => {
   const { alice, add } = await startHub()
   const bob = await add('bob', 'human')
-  const room = await openRoom(alice.client)
+  const live = await openLiveTeam(alice.client)
   const told = []
-  room.onMention(({ text }) => told.push(text))
+  live.onMention(({ text }) => told.push(text))
   await bob.send('#team', 'hello')
   await bob.send('#team', '@alice look')
   await bob.send('@alice', 'psst')
   const { threadId } = await bob.send('#alerts', 'start', { title: 'Plan' })
   await bob.send(threadId, 'over to @alice')
-  await expect.poll(() => counts(room)).toEqual({ '#alerts': [1, 0], Plan: [1, 1], '#team': [2, 1], '@bob': [1, 1] })
+  await expect.poll(() => counts(live)).toEqual({ '#alerts': [1, 0], Plan: [1, 1], '#team': [2, 1], '@bob': [1, 1] })
   await expect.poll(() => told.toSorted()).toEqual(['@alice look', 'over to @alice', 'psst'])
 
-  await room.history.open('#team')
-  const { messages, firstUnread } = room.snapshot().timelines['#team']
+  await live.history.open('#team')
+  const { messages, firstUnread } = live.snapshot().timelines['#team']
   expect(firstUnread).toBe(messages[0].id)
   expect(await alice.inbox()).toHaveLength(3)
-  await room.history.markRead('#team')
-  await expect.poll(() => counts(room)['#team']).toEqual([0, 0])
+  await live.history.markRead('#team')
+  await expect.poll(() => counts(live)['#team']).toEqual([0, 0])
   expect(await alice.inbox()).toHaveLength(2)
 })
 
 test('history is paged in both directions through a bounded window, with no gap and nothing twice', async () => {
   const { alice } = await startHub()
   const sent = await postLines(alice, '#team', 1000)
-  const room = await openRoom(alice.client)
-  const timeline = () => room.snapshot().timelines['#team']
-  await room.history.open('#team')
-  expect(shown(room, '#team')).toEqual(lines(1001 - PAGE_MESSAGES, 1000))
+  const live = await openLiveTeam(alice.client)
+  const timeline = () => live.snapshot().timelines['#team']
+  await live.history.open('#team')
+  expect(shown(live, '#team')).toEqual(lines(1001 - PAGE_MESSAGES, 1000))
 
-  while (timeline().hasOlder) await room.history.older('#team')
-  expect(shown(room, '#team')).toEqual(lines(1, WINDOW_MESSAGES))
+  while (timeline().hasOlder) await live.history.older('#team')
+  expect(shown(live, '#team')).toEqual(lines(1, WINDOW_MESSAGES))
   await alice.send('#team', 'line 1001')
   const late = []
   while (timeline().hasNewer) {
-    const page = room.history.newer('#team')
+    const page = live.history.newer('#team')
     late.push(await alice.send('#team', `line ${1002 + late.length}`))
     await page
   }
   const last = 1001 + late.length
-  await expect.poll(() => shown(room, '#team')).toEqual(lines(last - WINDOW_MESSAGES + 1, last))
+  await expect.poll(() => shown(live, '#team')).toEqual(lines(last - WINDOW_MESSAGES + 1, last))
 
-  await room.history.open('#team', sent[99].id)
-  expect(shown(room, '#team')).toEqual(lines(101 - PAGE_MESSAGES, 100 + PAGE_MESSAGES))
+  await live.history.open('#team', sent[99].id)
+  expect(shown(live, '#team')).toEqual(lines(101 - PAGE_MESSAGES, 100 + PAGE_MESSAGES))
   expect(timeline()).toMatchObject({ hasOlder: true, hasNewer: true })
-  await room.history.open('#nowhere')
-  expect(room.snapshot().timelines['#nowhere'].error).toContain('No channel named')
+  await live.history.open('#nowhere')
+  expect(live.snapshot().timelines['#nowhere'].error).toContain('No channel named')
 })
 
 test('what you sent says why it waits, then that it was seen, then that it was answered', async () => {
   const { alice, add, host } = await startHub()
   await add('bob')
-  const room = await openRoom(alice.client)
-  const { id } = await room.send({ to: '#team', text: '@bob go' })
-  const receipt = () => receiptsOf(room.snapshot(), id)[0]
+  const live = await openLiveTeam(alice.client)
+  const { id } = await live.send({ to: '#team', text: '@bob go' })
+  const receipt = () => receiptsOf(live.snapshot(), id)[0]
   await expect.poll(receipt).toMatchObject({ stage: 'waiting', reason: expect.stringContaining('dormant') })
   const bob = await host('bob')
   await expect.poll(receipt).toMatchObject({ stage: 'waiting', reason: 'waking bob' })
@@ -81,7 +81,7 @@ test('what you sent says why it waits, then that it was seen, then that it was a
   await expect.poll(receipt).toMatchObject({ stage: 'seen' })
   await turn.say('done')
   await expect.poll(receipt).toMatchObject({ stage: 'answered', member: 'bob' })
-  expect(room.snapshot().outbox).toEqual([])
+  expect(live.snapshot().outbox).toEqual([])
 })
 
 test('across a restart of the hub nothing is missed, and what was sent meanwhile arrives once and in order', async () => {
@@ -89,63 +89,63 @@ test('across a restart of the hub nothing is missed, and what was sent meanwhile
   const bob = await first.add('bob', 'human')
   const gateway = await first.listen()
   const drafts = storage()
-  const room = await openRoom(createClient({ url: gateway.url, token: first.alice.token }), { drafts })
-  await room.history.open('#team')
+  const live = await openLiveTeam(createClient({ url: gateway.url, token: first.alice.token }), { drafts })
+  await live.history.open('#team')
   await bob.send('#team', 'before')
   await gateway.close()
   await first.close()
-  await expect.poll(() => room.snapshot().connection.state).toBe('reconnecting')
+  await expect.poll(() => live.snapshot().connection.state).toBe('reconnecting')
 
-  const sending = ['one', 'two'].map((text) => room.send({ to: '#team', text }))
-  room.setDraft('#team', 'half a')
+  const sending = ['one', 'two'].map((text) => live.send({ to: '#team', text }))
+  live.setDraft('#team', 'half a')
   expect(JSON.parse(drafts.saved)).toEqual({ '#team': 'one\ntwo\nhalf a' })
   const second = await startHub({}, first.path)
   await second.as(bob.token).send('#team', 'while away')
   await second.listen({ port: Number(new URL(gateway.url).port) })
   await Promise.all(sending)
-  await expect.poll(() => shown(room, '#team')).toEqual(['before', 'while away', 'one', 'two'])
-  await expect.poll(() => room.snapshot().connection.state).toBe('live')
+  await expect.poll(() => shown(live, '#team')).toEqual(['before', 'while away', 'one', 'two'])
+  await expect.poll(() => live.snapshot().connection.state).toBe('live')
   expect(JSON.parse(drafts.saved)).toEqual({ '#team': 'half a' })
 })
 
 test('a refused message goes back into the draft, and a damaged store of drafts is no obstacle', async () => {
   const { alice } = await startHub()
-  const room = await openRoom(alice.client, { drafts: storage('{"#x": "kept", "#y": 7}') })
-  await expect(room.send({ to: '#x', text: 'lost?' })).rejects.toThrow('No channel named')
-  expect(room.snapshot()).toMatchObject({ drafts: { '#x': 'lost?\nkept' }, outbox: [] })
+  const live = await openLiveTeam(alice.client, { drafts: storage('{"#x": "kept", "#y": 7}') })
+  await expect(live.send({ to: '#x', text: 'lost?' })).rejects.toThrow('No channel named')
+  expect(live.snapshot()).toMatchObject({ drafts: { '#x': 'lost?\nkept' }, outbox: [] })
   for (const damaged of ['{', 'null'])
-    expect((await openRoom(alice.client, { drafts: storage(damaged) })).snapshot().drafts).toEqual({})
+    expect((await openLiveTeam(alice.client, { drafts: storage(damaged) })).snapshot().drafts).toEqual({})
 })
 
 test('a rename carries the DM, its draft and its messages along, and a revoked credential is reported', async () => {
   const { alice, add } = await startHub()
   const [bob, cat] = [await add('bob', 'human'), await add('cat', 'human')]
   await bob.send('@cat', 'hi')
-  const room = await openRoom(cat.client)
-  await room.history.open('@bob')
-  room.setDraft('@bob', 'dear')
+  const live = await openLiveTeam(cat.client)
+  await live.history.open('@bob')
+  live.setDraft('@bob', 'dear')
   await alice.call('members.rename', { name: 'bob', to: 'rob' })
   await bob.send('@cat', 'again')
   await expect
-    .poll(() => room.snapshot().timelines['@rob']?.messages.map(({ author }) => author))
+    .poll(() => live.snapshot().timelines['@rob']?.messages.map(({ author }) => author))
     .toEqual(['rob', 'rob'])
-  expect(room.snapshot()).toMatchObject({ dms: ['@rob'], drafts: { '@rob': 'dear' } })
+  expect(live.snapshot()).toMatchObject({ dms: ['@rob'], drafts: { '@rob': 'dear' } })
   await alice.call('members.revoke', { name: 'cat' })
-  await expect.poll(() => room.snapshot().connection.state).toBe('refused')
+  await expect.poll(() => live.snapshot().connection.state).toBe('refused')
 })
 
 test('the roster and an activity feed follow what an agent does', async () => {
   const { alice, enrolled } = await supervisedHub()
   const bob = await enrolled('bob')
-  const room = await openRoom(alice.client)
-  const feed = room.watch(activityOf('bob'))
+  const live = await openLiveTeam(alice.client)
+  const feed = live.watch(activityOf('bob'))
   feed.subscribe(() => {})
   await alice.send('@bob', 'go')
   await bob.turn()
   await bob.call('activity.append', { entries: [{ kind: 'tool', text: 'Bash: npm test' }] })
   await bob.call('supervision.measured', { context: { tokens: 50_000, windowTokens: 200_000 } })
   await bob.spend({ inputTokens: 100, costUsd: 0.25 })
-  const entry = () => rosterOf(room.snapshot())[0]
+  const entry = () => rosterOf(live.snapshot())[0]
   await expect
     .poll(entry)
     .toMatchObject({ status: 'working', action: 'Bash: npm test', contextFill: 0.25, spend: '$0.25' })
@@ -155,7 +155,7 @@ test('the roster and an activity feed follow what an agent does', async () => {
 test('approvals, questions, escalations and budget stops are one queue, and each is settled by one answer', async () => {
   const { alice, add, enrolled, advance } = await supervisedHub()
   const [bob, cat, dan] = [await enrolled('bob'), await enrolled('cat'), await enrolled('dan')]
-  const room = await openRoom(alice.client)
+  const live = await openLiveTeam(alice.client)
   const permission = { key: 'p', tool: 'Bash', summary: 'Bash: rm', detail: 'rm -r build' }
   const questions = [{ question: 'Which?', options: [{ label: 'red' }, { label: 'blue' }], multiSelect: false }]
   const question = { ...permission, key: 'q', questions }
@@ -168,14 +168,14 @@ test('approvals, questions, escalations and budget stops are one queue, and each
   await alice.call('budgets.set', { agent: 'dan', period: 'total', limits: { costUsd: 1 } })
   await dan.spend({ costUsd: 1 })
 
-  const needs = () => room.snapshot().needs
+  const needs = () => live.snapshot().needs
   await expect.poll(() => needs().map(({ kind }) => kind)).toEqual(['approval', 'question', 'escalation', 'budget'])
   expect(needs()[0]).toMatchObject({ from: 'bob', title: 'Bash: rm', detail: 'rm -r build' })
-  const member = await openRoom((await add('maya', 'human')).client)
+  const member = await openLiveTeam((await add('maya', 'human')).client)
   expect(member.snapshot().needs).toMatchObject([{ kind: 'escalation', from: 'cat' }])
   for (const need of needs()) {
     const key = need.kind === 'question' ? '2' : 'y'
-    await room.answer(
+    await live.answer(
       need,
       need.answers.find((answer) => answer.key === key),
     )
@@ -183,5 +183,5 @@ test('approvals, questions, escalations and budget stops are one queue, and each
   expect(await bob.call('approvals.request', permission)).toMatchObject({ state: 'allowed' })
   expect(await bob.call('approvals.request', question)).toMatchObject({ answers: [['blue']] })
   expect(await alice.call('escalations.list', {})).toEqual([])
-  await expect.poll(() => [needs(), counts(room)['@bob']]).toEqual([[], [0, 0]])
+  await expect.poll(() => [needs(), counts(live)['@bob']]).toEqual([[], [0, 0]])
 })

@@ -11,7 +11,7 @@ import { dim, joined, type Line, rule, span, tinted } from '../text/line.ts'
 import { hanging } from '../text/wrap.ts'
 import type { Ui } from '../ui.ts'
 import { clamp, neighbour, type Pane } from '../view.ts'
-import { optionRows } from './prompt.ts'
+import { optionRows } from '../views/prompt.ts'
 import { firstWords } from './welcome.ts'
 
 const INTENTS: Record<Intent, string> = {
@@ -22,7 +22,7 @@ const INTENTS: Record<Intent, string> = {
 }
 const POPUP_ROWS = 8
 
-/** Where a message or a slash command is typed. The text is the room's draft, so it outlives the UI. */
+/** Where a message or a slash command is typed. The text is a saved draft, so it outlives the UI. */
 export class Composer {
   replyTo: Message | undefined
   readonly #ui: Ui
@@ -51,9 +51,9 @@ export class Composer {
     const completion = this.#completion()
     const { rows, cursor } = layOut(current, width - 2, clamp(Math.floor(height / 3), 1, 10))
     const input = hanging([tinted('cyan', '› ')], current.text ? rows : [[dim(placeholder)]])
-    const room = { width, height: Math.min(POPUP_ROWS, Math.floor(height / 2)) }
+    const popupSize = { width, height: Math.min(POPUP_ROWS, Math.floor(height / 2)) }
     return {
-      popup: completion ? [rule(width), ...optionRows(completion.candidates, this.#candidate, room)] : [],
+      popup: completion ? [rule(width), ...optionRows(completion.candidates, this.#candidate, popupSize)] : [],
       lines: [rule(width, this.#label()), ...input],
       cursor: { x: cursor.x + 2, y: cursor.y + 1 },
       hints: completion
@@ -131,7 +131,7 @@ export class Composer {
     this.#editing = { cut: this.#editing.cut, ...next }
     this.#candidate = 0
     this.#dismissed = false
-    this.#ui.room.setDraft(this.#ui.chat.address, next.text)
+    this.#ui.team.setDraft(this.#ui.chat.address, next.text)
   }
 
   #completion(): Completion | undefined {
@@ -186,7 +186,7 @@ export class Composer {
     ui.chat.toEnd()
     const text = await firstWords(ui, typed)
     if (text === undefined) return
-    const { deliveries, warnings } = await ui.room.send({ ...message, text })
+    const { deliveries, warnings } = await ui.team.send({ ...message, text })
     const isTalk = ui.state.members.filter(({ kind }) => kind === 'human').length > 1
     if (warnings.length > 0) ui.say(warnings.join(' '), 'problem')
     else if (deliveries.length === 0 && message.to.startsWith('#') && !isTalk)

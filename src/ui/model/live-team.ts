@@ -14,7 +14,7 @@ import { coalesced, every, type Live, live, type Query } from './live.ts'
 import { withAnswered } from './need-sources.ts'
 import type { Answer, Need } from './needs.ts'
 import { staleReceipts } from './receipts.ts'
-import { type Connection, EMPTY, type Outgoing, type RoomState } from './state.ts'
+import { type Connection, EMPTY, type Outgoing, type TeamState } from './state.ts'
 import { type Readable, Store } from './store.ts'
 
 const TICK_MS = 1000
@@ -23,21 +23,21 @@ const TICK_MS = 1000
  * One person's live view of the team, shared by the terminal UI and the web UI.
  *
  * @example
- * const room = new Room(client)
- * await room.ready
- * await room.history.open('#team')
- * room.subscribe(() => draw(room.snapshot()))
+ * const team = new LiveTeam(client)
+ * await team.ready
+ * await team.history.open('#team')
+ * team.subscribe(() => draw(team.snapshot()))
  */
-export class Room implements Readable<RoomState> {
+export class LiveTeam implements Readable<TeamState> {
   readonly client: Client
   readonly history: History
-  /** Settles when the first load is over: `me` is set, or the connection is refused, or the room was closed. */
+  /** Settles when the first load is over: `me` is set, or the connection is refused, or this was closed. */
   readonly ready: Promise<void>
-  readonly subscribe: Readable<RoomState>['subscribe']
-  readonly snapshot: () => RoomState
-  readonly #store: Store<RoomState>
+  readonly subscribe: Readable<TeamState>['subscribe']
+  readonly snapshot: () => TeamState
+  readonly #store: Store<TeamState>
   readonly #closing = new AbortController()
-  /** Every request and wait of the room listens to it: more than Node expects of one signal without being told. */
+  /** Every request and wait listens to it: more than Node expects of one signal without being told. */
   readonly closed: AbortSignal = this.#closing.signal
   readonly #listeners = new Set<(event: HubEvent | undefined) => void>()
   readonly #track: (messageIds: string[]) => void

@@ -11,17 +11,17 @@ import type { Size } from '../terminal.ts'
 import { bold, dim, joined, type Line, span, spread, tinted } from '../text/line.ts'
 import { wrap } from '../text/wrap.ts'
 import type { Ui } from '../ui.ts'
-import { clamp, filled, type Hint, hintsOf, type Pane, stepOf, type View } from '../view.ts'
-import { interrupt } from './agent.ts'
+import { type ChatView, clamp, filled, type Hint, hintsOf, type Pane, stepOf } from '../view.ts'
+import { interrupt } from '../views/agent.ts'
+import { heading } from '../views/heading.ts'
+import { needLine } from '../views/needs.ts'
 import { Composer } from './composer.ts'
-import { heading } from './heading.ts'
 import { messageActions } from './message-actions.ts'
-import { needLine } from './needs.ts'
 import { Transcript } from './transcript.ts'
 import { welcome } from './welcome.ts'
 
 /** One conversation, with the composer below it. */
-export class Chat implements View {
+export class Chat implements ChatView {
   readonly composer: Composer
   readonly #ui: Ui
   #address = TEAM_CHANNEL
@@ -44,18 +44,18 @@ export class Chat implements View {
   }
 
   open(address: string, messageId?: string): void {
-    const { state, room } = this.#ui
+    const { state, team } = this.#ui
     this.#address = canonical(state, address)
     this.#peerId = state.members.find(({ name }) => `@${name}` === this.#address)?.id
     this.#transcript = new Transcript()
     this.#transcript.choose(messageId)
     this.composer.replyTo = undefined
-    void room.history.open(this.#address, messageId)
+    void team.history.open(this.#address, messageId)
   }
 
   toEnd(): void {
     this.#transcript.toEnd()
-    if (this.timeline.hasNewer) void this.#ui.room.history.open(this.address)
+    if (this.timeline.hasNewer) void this.#ui.team.history.open(this.address)
   }
 
   /** The other member of a DM, or else the agent that is working on your latest message here. */
@@ -131,7 +131,7 @@ export class Chat implements View {
 
   /** Also asks for what is about to come into view, and says what has been read. */
   #messages(size: Size): Line[] {
-    const { state, room } = this.#ui
+    const { state, team } = this.#ui
     const { address, timeline } = this
     const transcript = this.#transcript
     if (timeline.messages.length === 0 && !state.outbox.some(({ to }) => to === address)) {
@@ -139,9 +139,9 @@ export class Chat implements View {
       return filled(timeline.hasNewer ? [[dim('Loading…')]] : welcome(this.#ui, size.width), size.height)
     }
     const lines = transcript.draw(state, address, timeline, size)
-    if (transcript.nearTop && !timeline.error) void room.history.older(address)
-    if (transcript.nearEnd && !timeline.error) void room.history.newer(address)
-    if (transcript.atEnd) void room.history.markRead(address)
+    if (transcript.nearTop && !timeline.error) void team.history.older(address)
+    if (transcript.nearEnd && !timeline.error) void team.history.newer(address)
+    if (transcript.atEnd) void team.history.markRead(address)
     return lines
   }
 

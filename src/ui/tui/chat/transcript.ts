@@ -1,7 +1,7 @@
 import type { Message } from '../../../protocol/core/records.ts'
 import { receiptsOf } from '../../model/receipts.ts'
 import { rosterOf } from '../../model/roster.ts'
-import type { RoomState } from '../../model/state.ts'
+import type { TeamState } from '../../model/state.ts'
 import type { Timeline } from '../../model/timeline.ts'
 import type { Size } from '../terminal.ts'
 import { dim, type Line, restyled, rule, span, tinted } from '../text/line.ts'
@@ -71,7 +71,7 @@ export class Transcript {
     this.#anchor = isEnd || !id ? undefined : { id, back: this.#after(id) - this.#end }
   }
 
-  draw(state: RoomState, address: string, timeline: Timeline, { width, height }: Size): Line[] {
+  draw(state: TeamState, address: string, timeline: Timeline, { width, height }: Size): Line[] {
     this.#height = height
     this.#rows = [...this.#messageRows(state, timeline, { width, height }), ...outboxRows(state, address, width)]
     const anchored = this.#anchor && this.#after(this.#anchor.id)
@@ -90,7 +90,7 @@ export class Transcript {
     return this.#rows.findLastIndex((row) => row.id === id) + 1
   }
 
-  #messageRows(state: RoomState, { messages, firstUnread, hasOlder }: Timeline, { width, height }: Size): Row[] {
+  #messageRows(state: TeamState, { messages, firstUnread, hasOlder }: Timeline, { width, height }: Size): Row[] {
     const roster = rosterOf(state)
     const actionOf = (member: string) => roster.find(({ name }) => name === member)?.action ?? ''
     const byId = new Map(messages.map((message) => [message.id, message]))
@@ -131,7 +131,7 @@ export class Transcript {
   }
 }
 
-function outboxRows({ outbox, connection }: RoomState, address: string, width: number): Row[] {
+function outboxRows({ outbox, connection }: TeamState, address: string, width: number): Row[] {
   const why = connection.state === 'live' ? 'sending' : 'not sent yet: waiting for the hub'
   return outbox
     .filter(({ to }) => to === address)

@@ -4,8 +4,8 @@ import { isOwner } from '../../model/state.ts'
 import type { Line } from '../text/line.ts'
 import { markdown } from '../text/markdown.ts'
 import type { Ui } from '../ui.ts'
-import { pick } from './prompt.ts'
-import { startRun } from './run-list.ts'
+import { pick } from '../views/prompt.ts'
+import { startRun } from '../views/run-list.ts'
 
 /** What an empty conversation shows: the next thing to do. */
 export function welcome(ui: Ui, width: number): Line[] {
@@ -66,7 +66,7 @@ export async function firstWords(ui: Ui, text: string): Promise<string | undefin
   const isAddressed = parseMentions(text).length > 0
   if (!address.startsWith('#') || !isFirst || !isAlone || isAddressed || ui.state.outbox.length > 0) return text
 
-  ui.room.setDraft(address, text)
+  ui.team.setDraft(address, text)
   const asking = available(ui).map(({ name }) => ({
     text: `Ask @${name}`,
     hint: 'it answers here',
@@ -76,6 +76,6 @@ export async function firstWords(ui: Ui, text: string): Promise<string | undefin
   const posting = { text: 'Just post it', hint: 'it wakes nobody', sends: text }
   const chosen = await pick(ui, 'Who is this for?', [...asking.slice(0, 5), running, posting], text)
   if (chosen === running) await startRun(ui, text)
-  if (chosen) ui.room.setDraft(address, '')
+  if (chosen) ui.team.setDraft(address, '')
   return chosen?.sends
 }

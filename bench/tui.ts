@@ -10,7 +10,7 @@ import { Hub } from '../src/hub/core/hub.ts'
 import { FEATURES } from '../src/hub/features.ts'
 import { Settings } from '../src/protocol/settings.ts'
 import { openStore } from '../src/store/open.ts'
-import { Room } from '../src/ui/model/room.ts'
+import { LiveTeam } from '../src/ui/model/live-team.ts'
 import { MAIN, startProgram } from '../test/support/command.ts'
 import { memoryScreen } from '../test/support/screen.ts'
 import { type Figure, timeRatio } from './figures.ts'
@@ -23,7 +23,7 @@ const SAMPLES = 25
 const SHARE = 3 / 4
 
 /** Each sample is another person's first look at the channel, with all of it unread. */
-export async function room(): Promise<Figure[]> {
+export async function tui(): Promise<Figure[]> {
   const directory = realpathSync(mkdtempSync(join(tmpdir(), 'bullpen-bench-')))
   const teams: Team[] = []
   try {
@@ -75,17 +75,17 @@ async function addReaders(path: string): Promise<string[]> {
 }
 
 async function open({ shell, hub }: Team, token: string) {
-  const { Ui } = await import('../src/ui/tui/ui.ts')
+  const { createUi } = await import('../src/ui/tui/index.ts')
   const { screen, painted, text } = memoryScreen()
   const machine = thisMachine(shell, shell.home.root)
   const started = performance.now()
-  const live = new Room(createClient({ url: hub.url, token }))
+  const live = new LiveTeam(createClient({ url: hub.url, token }))
   setMaxListeners(0, live.closed)
   await live.ready
   if (live.snapshot().unread['#team'] !== 1000) throw new Error('The channel is not unread.')
   await live.history.open('#team')
   const loadedMs = performance.now() - started
-  const ui = new Ui(live, machine, screen)
+  const ui = createUi(live, machine, screen)
   const ended = ui.run('#team')
   while (!text().includes('broke test')) await painted()
   const drawnMs = performance.now() - started

@@ -1,14 +1,14 @@
 import { setMaxListeners } from 'node:events'
 import { onTestFinished } from 'vitest'
 import type { Client } from '../../src/client/client.ts'
-import { Room } from '../../src/ui/model/room.ts'
+import { LiveTeam } from '../../src/ui/model/live-team.ts'
 
-export async function openRoom(client: Client, options = {}) {
-  const room = new Room(client, options)
-  setMaxListeners(0, room.closed)
-  onTestFinished(() => room.close())
-  await room.ready
-  return room
+export async function openLiveTeam(client: Client, options = {}) {
+  const team = new LiveTeam(client, options)
+  setMaxListeners(0, team.closed)
+  onTestFinished(() => team.close())
+  await team.ready
+  return team
 }
 
 /** Posts "line 1" to "line N". */
