@@ -4,8 +4,7 @@ import { BUILD, BUILD_HEADER } from '../protocol/core/version.ts'
 import type { HubEvent } from '../protocol/events.ts'
 import type { Transport } from './client.ts'
 import { HubList, type Verdict } from './hub-list.ts'
-import { withKey } from './keys.ts'
-import { movesCursor, repeatOf } from './repeats.ts'
+import { movesCursor, repeatOf, withKey } from './repeats.ts'
 import { NeverSent, request, resultOf, unreachable } from './request.ts'
 
 export interface Connection {

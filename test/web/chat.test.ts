@@ -321,3 +321,16 @@ test('grants are shown as text, an offer is answered in its DM, and consent to n
   await page.getByRole('button', { name: 'Run with no sandbox' }).click()
   await expect.poll(() => alice.call('grants.list', {})).toMatchObject([command, consent])
 })
+
+test('a link keeps any search, and one that leads nowhere says so', async ({ skip }) => {
+  const { page, goTo } = await inBrowser(skip)
+  const query = '50% of a/b.ts?#x %2F'
+  await goTo(`search/${encodeURIComponent(query)}`)
+  await expect.poll(() => page.getByRole('searchbox', { name: 'Search messages' }).inputValue()).toBe(query)
+  for (const place of ['nowhere', 'channel', 'search/%E0%A4']) {
+    await goTo('needs')
+    await page.getByText('Nothing needs you').waitFor()
+    await goTo(place)
+    await page.getByText('Nothing is at this address').waitFor()
+  }
+})

@@ -1,17 +1,9 @@
 import { readFile } from 'node:fs/promises'
-import { extname } from 'node:path'
 import type { Context } from 'hono'
+import { getMimeType } from 'hono/utils/mime'
 import { BullpenError, systemCode } from '../../protocol/core/errors.ts'
 
 const BUNDLE = new URL('../../../dist/web/', import.meta.url)
-
-const TYPES: Record<string, string> = {
-  '.html': 'text/html; charset=utf-8',
-  '.js': 'text/javascript; charset=utf-8',
-  '.css': 'text/css; charset=utf-8',
-  '.svg': 'image/svg+xml',
-  '.woff2': 'font/woff2',
-}
 
 /** Nothing inline, nothing from another host, and no string can reach a DOM call that would parse it as markup. */
 const POLICY = [
@@ -48,7 +40,7 @@ export async function serveAsset(context: Context): Promise<Response> {
 }
 
 async function serve(context: Context, path: string, caching: string): Promise<Response | undefined> {
-  const type = TYPES[extname(path)]
+  const type = getMimeType(path)
   if (!type) return undefined
   try {
     const body = await readFile(new URL(path, BUNDLE))

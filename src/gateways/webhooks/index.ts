@@ -15,7 +15,7 @@ export function sendWebhooks(hub: Hub, settings: Settings, log: Log, intervalMs 
   const stopping = new AbortController()
   const { signal } = stopping
   const outbox = hub.gatewayApi(Outbox)
-  const lines = new Map<string, Promise<void>>()
+  const draining = new Map<string, Promise<void>>()
   // The hub itself reports a store that is away.
   const complain = (error: unknown) =>
     hasCode(error, 'storage_failed', 'unavailable') ? undefined : log.error({ err: error }, 'sending webhooks failed')
@@ -38,11 +38,11 @@ export function sendWebhooks(hub: Hub, settings: Settings, log: Log, intervalMs 
     while (await pause(intervalMs, signal)) {
       const waiting = hub.runsJobs ? await outbox.fill().catch(complain) : undefined
       for (const webhook of waiting ?? []) {
-        if (lines.has(webhook)) continue
-        const line = drain(webhook).catch(complain)
-        lines.set(
+        if (draining.has(webhook)) continue
+        const loop = drain(webhook).catch(complain)
+        draining.set(
           webhook,
-          line.finally(() => lines.delete(webhook)),
+          loop.finally(() => draining.delete(webhook)),
         )
       }
     }
@@ -53,7 +53,7 @@ export function sendWebhooks(hub: Hub, settings: Settings, log: Log, intervalMs 
     async close() {
       stopping.abort()
       await running
-      await Promise.all(lines.values())
+      await Promise.all(draining.values())
     },
   }
 }

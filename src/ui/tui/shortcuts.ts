@@ -1,12 +1,10 @@
 import { conversationsOf } from '../model/conversations.ts'
 import { commandsOf } from './commands/index.ts'
-import type { Ui } from './ui.ts'
+import type { Shortcut, Ui } from './ui.ts'
 import { neighbour, TAB_NAMES } from './view.ts'
 import { helpView } from './views/help.ts'
 import { search } from './views/search.ts'
 import { switchTo } from './views/switcher.ts'
-
-type Shortcut = (ui: Ui) => unknown
 
 const back: Shortcut = (ui) => ui.back()
 const exit: Shortcut = (ui) => ui.exit()

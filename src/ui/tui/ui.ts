@@ -17,11 +17,14 @@ const FRAME_MS = 16
 const NOTICE_MS = 6000
 const QUIET_AFTER_ALERT_MS = 2000
 
+export type Shortcut = (ui: Ui) => unknown
+
+/** What is built on a `Ui`, and so has to be handed to it. */
 export interface Parts {
   chat(ui: Ui): ChatView
   /** The view that each tab puts over the chat. */
   tabs: Record<Tab, ((ui: Ui) => View) | undefined>
-  shortcuts: Record<string, ((ui: Ui) => unknown) | undefined>
+  shortcuts: Record<string, Shortcut | undefined>
 }
 
 /** The running UI: a stack of views on a team, redrawn whenever either changes. */

@@ -1,7 +1,7 @@
-import { X } from 'lucide-react'
-import { type ReactNode, useLayoutEffect, useRef, useState } from 'react'
+import { type LucideIcon, X } from 'lucide-react'
+import { type InputHTMLAttributes, type ReactNode, useLayoutEffect, useRef, useState } from 'react'
 import { useAction } from './action.ts'
-import { IconButton } from './buttons.tsx'
+import { ActionButton, IconButton } from './buttons.tsx'
 import { Failure } from './states.tsx'
 
 interface ModalProps {
@@ -80,6 +80,22 @@ export function FormDialog({ verb, submit, children, ...modal }: FormProps) {
   )
 }
 
+interface FormButtonProps extends Omit<FormProps, 'onClose'> {
+  button: { label: string; icon: LucideIcon; tone?: 'yes' | 'no' }
+}
+
+export function FormButton({ button: { label, ...look }, ...form }: FormButtonProps) {
+  const [isOpen, setOpen] = useState(false)
+  return (
+    <>
+      <ActionButton {...look} act={async () => setOpen(true)}>
+        {label}
+      </ActionButton>
+      {isOpen && <FormDialog {...form} onClose={() => setOpen(false)} />}
+    </>
+  )
+}
+
 export function Field({ label, hint, children }: { label: string; hint?: string; children: ReactNode }) {
   return (
     // biome-ignore lint/a11y/noLabelWithoutControl: the control is among the children
@@ -89,5 +105,20 @@ export function Field({ label, hint, children }: { label: string; hint?: string;
       </span>
       {children}
     </label>
+  )
+}
+
+interface TextFieldProps extends InputHTMLAttributes<HTMLElement> {
+  label: string
+  hint?: string
+  /** For text of several lines. */
+  rows?: number
+}
+
+export function TextField({ label, hint, ...input }: TextFieldProps) {
+  return (
+    <Field label={label} hint={hint}>
+      {input.rows ? <textarea className="input" {...input} /> : <input className="input" {...input} />}
+    </Field>
   )
 }

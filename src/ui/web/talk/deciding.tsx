@@ -1,12 +1,11 @@
 import { Lock, LockOpen, Split } from 'lucide-react'
-import { useState } from 'react'
 import { clip, inert } from '../../../lib/text.ts'
 import type { Message, Thread } from '../../../protocol/core/records.ts'
 import { mayReopen } from '../../model/rights.ts'
 import { usePart, useTeam } from '../hooks.ts'
 import { conversationHref } from '../links.ts'
 import { ActionButton } from '../parts/buttons.tsx'
-import { Field, FormDialog } from '../parts/dialog.tsx'
+import { FormButton, FormDialog, TextField } from '../parts/dialog.tsx'
 
 export function DecideDialog({ message, onClose }: { message: Message; onClose(): void }) {
   const { client } = useTeam()
@@ -22,12 +21,8 @@ export function DecideDialog({ message, onClose }: { message: Message; onClose()
         {inert(clip(message.text, 400))}
       </p>
       <div className="pair">
-        <Field label="Title" hint="optional">
-          <input className="input" name="title" autoComplete="off" />
-        </Field>
-        <Field label="Tags" hint="optional">
-          <input className="input" name="tags" />
-        </Field>
+        <TextField label="Title" hint="optional" name="title" autoComplete="off" />
+        <TextField label="Tags" hint="optional" name="tags" />
       </div>
       <p className="faint">Its thread is locked for good. To change the decision later, split the thread.</p>
     </FormDialog>
@@ -38,7 +33,6 @@ export function DecideDialog({ message, onClose }: { message: Message; onClose()
 export function Locked({ thread: { id, state, summary, supersededBy } }: { thread: Thread }) {
   const { client } = useTeam()
   const isReopenable = usePart((team) => mayReopen(team, id))
-  const [splitting, setSplitting] = useState(false)
   async function split(field: (name: string) => string | undefined) {
     const { threadId } = await client.call('threads.split', { thread: id, text: field('text') ?? '' })
     if (threadId) location.assign(conversationHref(threadId))
@@ -59,16 +53,20 @@ export function Locked({ thread: { id, state, summary, supersededBy } }: { threa
         </a>
       )}
       {state === 'decided' && !supersededBy && (
-        <ActionButton icon={Split} act={async () => setSplitting(true)}>
-          Split
-        </ActionButton>
-      )}
-      {splitting && (
-        <FormDialog title="Split the thread" verb="Open a follow-up" submit={split} onClose={() => setSplitting(false)}>
-          <Field label="What has changed?" hint="the decision stands until the follow-up is decided">
-            <textarea className="input" name="text" rows={3} required />
-          </Field>
-        </FormDialog>
+        <FormButton
+          button={{ label: 'Split', icon: Split }}
+          title="Split the thread"
+          verb="Open a follow-up"
+          submit={split}
+        >
+          <TextField
+            label="What has changed?"
+            hint="the decision stands until the follow-up is decided"
+            name="text"
+            rows={3}
+            required
+          />
+        </FormButton>
       )}
     </div>
   )

@@ -1,17 +1,15 @@
 import { Ear, FoldVertical, Hand, type LucideIcon, MessageSquare, Pause, Play, Square } from 'lucide-react'
-import { useState } from 'react'
 import type { Agent } from '../../../protocol/core/agent.ts'
 import { describeContext } from '../../../protocol/core/context-wording.ts'
 import { describeWhisper, isBusy } from '../../model/roster.ts'
 import { useIsOwner, useTeam } from '../hooks.ts'
 import { conversationHref } from '../links.ts'
 import { ActionButton } from '../parts/buttons.tsx'
-import { Field, FormDialog } from '../parts/dialog.tsx'
+import { FormButton, TextField } from '../parts/dialog.tsx'
 import { toast } from '../parts/toasts.tsx'
 
 export function Controls({ agent }: { agent: Agent }) {
   const { name, status, paused } = agent
-  const [whispering, setWhispering] = useState(false)
   const { client } = useTeam()
   const isUp = status !== 'stopped' && status !== 'failed' && status !== 'dormant'
   const control = (label: string, icon: LucideIcon, act: () => Promise<unknown>) => (
@@ -34,7 +32,20 @@ export function Controls({ agent }: { agent: Agent }) {
       </a>
       {useIsOwner() && (
         <>
-          {control('Whisper', Ear, async () => setWhispering(true))}
+          <FormButton
+            button={{ label: 'Whisper', icon: Ear }}
+            title={`Whisper to ${name}`}
+            verb="Whisper"
+            submit={(field) => whisper(field('text') ?? '')}
+          >
+            <TextField
+              label="Words"
+              hint="heard in its running turn or its next, and by nobody else"
+              name="text"
+              required
+              autoComplete="off"
+            />
+          </FormButton>
           {paused
             ? control('Resume', Play, () => client.call('agents.resume', { name }))
             : control('Pause', Pause, () => client.call('agents.pause', { name }))}
@@ -45,18 +56,6 @@ export function Controls({ agent }: { agent: Agent }) {
           {/* It comes and goes with each turn, so anywhere but last it would move the others under the pointer. */}
           {isBusy(agent) && control('Interrupt', Hand, () => client.call('agents.interrupt', { name }))}
         </>
-      )}
-      {whispering && (
-        <FormDialog
-          title={`Whisper to ${name}`}
-          verb="Whisper"
-          submit={(field) => whisper(field('text') ?? '')}
-          onClose={() => setWhispering(false)}
-        >
-          <Field label="Words" hint="heard in its running turn or its next, and by nobody else">
-            <input className="input" name="text" required autoComplete="off" />
-          </Field>
-        </FormDialog>
       )}
     </div>
   )

@@ -1,7 +1,7 @@
 import { HARNESS_NAMES } from '../../../protocol/core/choices.ts'
 import type { HarnessName, Permissions } from '../../../protocol/core/fields.ts'
 import { useTeam, useTeamState } from '../hooks.ts'
-import { Field, FormDialog } from '../parts/dialog.tsx'
+import { Field, FormDialog, TextField } from '../parts/dialog.tsx'
 import { toast } from '../parts/toasts.tsx'
 
 const PERMISSIONS: Record<Permissions, string> = {
@@ -28,15 +28,11 @@ export function SpawnDialog({ onClose }: { onClose(): void }) {
 
   return (
     <FormDialog title="Spawn an agent" verb="Spawn" submit={spawn} onClose={onClose}>
-      <Field label="Name">
-        <input className="input" name="name" required autoComplete="off" autoCapitalize="none" />
-      </Field>
+      <TextField label="Name" name="name" required autoComplete="off" autoCapitalize="none" />
       <DirectoryField />
       <div className="pair">
         <HarnessField />
-        <Field label="Model" hint="optional">
-          <input className="input" name="model" />
-        </Field>
+        <TextField label="Model" hint="optional" name="model" />
         <Field label="Permissions">
           <select className="input" name="permissions">
             <option value="">The project's</option>
@@ -47,9 +43,7 @@ export function SpawnDialog({ onClose }: { onClose(): void }) {
             ))}
           </select>
         </Field>
-        <Field label="Role" hint="optional">
-          <input className="input" name="role" placeholder="worker, reviewer, lead…" />
-        </Field>
+        <TextField label="Role" hint="optional" name="role" placeholder="worker, reviewer, lead…" />
       </div>
       <label className="row">
         <input type="checkbox" name="worktree" />

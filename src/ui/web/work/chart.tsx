@@ -1,4 +1,4 @@
-import { type KeyboardEvent, useState } from 'react'
+import { type CSSProperties, type KeyboardEvent, useState } from 'react'
 import type { Series } from '../../model/work/spend.ts'
 
 interface Props {
@@ -17,6 +17,8 @@ function stepFor(highest: number): number {
   const magnitude = 10 ** Math.floor(Math.log10(highest / STEPS))
   return magnitude * ([1, 2, 2.5, 5].find((round) => round * magnitude * STEPS >= highest) ?? 10)
 }
+
+const colour = (index: number) => ({ '--series': `var(--series-${index})` }) as CSSProperties
 
 /** Stacked bars. The legend gives the figures of the bar under the pointer, or the one that the arrow keys chose. */
 export function Chart({ label, columns, series, format }: Props) {
@@ -37,7 +39,7 @@ export function Chart({ label, columns, series, format }: Props) {
       <figcaption className="row wraps">
         <b>{chosen === undefined ? 'In all' : columns[chosen]}</b>
         {series.map(({ name, values }, index) => (
-          <span key={name} className="row key" data-series={index}>
+          <span key={name} className="row key" style={colour(index)}>
             {name}
             <span className="faint">{format(chosen === undefined ? sum(values) : (values[chosen] ?? 0))}</span>
           </span>
@@ -65,7 +67,7 @@ export function Chart({ label, columns, series, format }: Props) {
         {columns.map((column, at) => (
           <div key={at} data-chosen={at === chosen} onPointerEnter={() => choose(at)}>
             {series.map(({ name, values }, index) => (
-              <i key={name} data-series={index} style={{ height: `${(100 * (values[at] ?? 0)) / (step * STEPS)}%` }} />
+              <i key={name} style={{ ...colour(index), height: `${(100 * (values[at] ?? 0)) / (step * STEPS)}%` }} />
             ))}
             {(columns.length - 1 - at) % labelEvery === 0 && <span className="faint">{column}</span>}
           </div>

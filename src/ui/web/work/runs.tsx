@@ -6,7 +6,7 @@ import type { Run } from '../../../protocol/features/runs/run.ts'
 import { latestRuns, planProgress, runStatus } from '../../model/work/runs.ts'
 import { useIsOwner, useQuery, useTeam } from '../hooks.ts'
 import { href } from '../links.ts'
-import { Field, FormDialog } from '../parts/dialog.tsx'
+import { FormDialog, TextField } from '../parts/dialog.tsx'
 import { Meter, Status } from '../parts/marks.tsx'
 import { Page } from '../parts/page.tsx'
 import { Awaited, Empty } from '../parts/states.tsx'
@@ -84,18 +84,12 @@ function StartDialog({ onClose }: { onClose(): void }) {
   }
   return (
     <FormDialog title="New run" verb="Start" submit={start} onClose={onClose}>
-      <Field label="Goal">
-        <textarea className="input" name="goal" rows={3} required />
-      </Field>
+      <TextField label="Goal" name="goal" rows={3} required />
       <DirectoryField />
-      <Field label="Checks" hint="one command a line; by default the project's">
-        <textarea className="input" name="checks" rows={2} />
-      </Field>
+      <TextField label="Checks" hint="one command a line; by default the project's" name="checks" rows={2} />
       <div className="pair">
         <HarnessField />
-        <Field label="Budget" hint="optional">
-          <input className="input" name="budget" placeholder="$5, or 2m tokens" />
-        </Field>
+        <TextField label="Budget" hint="optional" name="budget" placeholder="$5, or 2m tokens" />
       </div>
     </FormDialog>
   )

@@ -1,8 +1,7 @@
-import { type LucideIcon, MessagesSquare, Play, X } from 'lucide-react'
-import { type ComponentProps, type ReactNode, useState } from 'react'
+import { MessagesSquare, Play, X } from 'lucide-react'
+import type { ReactNode } from 'react'
 import { conversationHref } from '../links.ts'
-import { ActionButton } from '../parts/buttons.tsx'
-import { Field, FormDialog } from '../parts/dialog.tsx'
+import { FormButton, TextField } from '../parts/dialog.tsx'
 
 // The controls that runs and milestones have in common.
 
@@ -25,21 +24,17 @@ interface ResumeProps {
 
 export function ResumeButton({ title, limit: { value, ...limit }, budget, resume }: ResumeProps) {
   return (
-    <Asking
+    <FormButton
       button={{ label: 'Resume', icon: Play, tone: 'yes' }}
       title={title}
       verb="Resume"
       submit={(field) => resume(Number(field('limit')), field('budget'))}
     >
       <div className="pair">
-        <Field {...limit}>
-          <input className="input" name="limit" type="number" min={1} required defaultValue={value} />
-        </Field>
-        <Field label="Budget" hint="optional">
-          <input className="input" name="budget" defaultValue={budget ?? ''} />
-        </Field>
+        <TextField {...limit} name="limit" type="number" min={1} required defaultValue={value} />
+        <TextField label="Budget" hint="optional" name="budget" defaultValue={budget ?? ''} />
       </div>
-    </Asking>
+    </FormButton>
   )
 }
 
@@ -53,24 +48,13 @@ interface EndProps {
 
 export function EndButton({ verb, what, note, end }: EndProps) {
   return (
-    <Asking button={{ label: verb, icon: X, tone: 'no' }} title={`${verb} ${what}?`} verb={`${verb} it`} submit={end}>
+    <FormButton
+      button={{ label: verb, icon: X, tone: 'no' }}
+      title={`${verb} ${what}?`}
+      verb={`${verb} it`}
+      submit={end}
+    >
       <p>It cannot be resumed afterwards. {note}</p>
-    </Asking>
-  )
-}
-
-interface AskingProps extends Omit<ComponentProps<typeof FormDialog>, 'onClose'> {
-  button: { label: string; icon: LucideIcon; tone: 'yes' | 'no' }
-}
-
-function Asking({ button: { label, ...look }, ...form }: AskingProps) {
-  const [isOpen, setOpen] = useState(false)
-  return (
-    <>
-      <ActionButton {...look} act={async () => setOpen(true)}>
-        {label}
-      </ActionButton>
-      {isOpen && <FormDialog {...form} onClose={() => setOpen(false)} />}
-    </>
+    </FormButton>
   )
 }

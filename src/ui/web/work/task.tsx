@@ -4,7 +4,7 @@ import type { Task } from '../../../protocol/features/tasks/task.ts'
 import { mayMake, STAGE_TONES, stageOf } from '../../model/work/board.ts'
 import { usePart, useTeam, useTeamState } from '../hooks.ts'
 import { ActionButton } from '../parts/buttons.tsx'
-import { Dialog, Field, FormDialog } from '../parts/dialog.tsx'
+import { Dialog, Field, FormDialog, TextField } from '../parts/dialog.tsx'
 import { Status } from '../parts/marks.tsx'
 import { Facts } from '../parts/page.tsx'
 import { Time } from '../parts/time.tsx'
@@ -84,12 +84,8 @@ export function NewTaskDialog({ onClose }: { onClose(): void }) {
   const options = (all: readonly { name: string }[]) => all.map(({ name }) => <option key={name}>{name}</option>)
   return (
     <FormDialog title="New task" verb="Add" submit={create} onClose={onClose}>
-      <Field label="Title">
-        <input className="input" name="title" required autoComplete="off" />
-      </Field>
-      <Field label="Description" hint="optional">
-        <textarea className="input" name="body" rows={3} />
-      </Field>
+      <TextField label="Title" name="title" required autoComplete="off" />
+      <TextField label="Description" hint="optional" name="body" rows={3} />
       <div className="pair">
         <Field label="Channel">
           <select className="input" name="channel" defaultValue="#team">
@@ -103,9 +99,7 @@ export function NewTaskDialog({ onClose }: { onClose(): void }) {
           </select>
         </Field>
       </div>
-      <Field label="Needs" hint="the ids of tasks that must be done first">
-        <input className="input" name="needs" autoComplete="off" />
-      </Field>
+      <TextField label="Needs" hint="the ids of tasks that must be done first" name="needs" autoComplete="off" />
     </FormDialog>
   )
 }
