@@ -3,6 +3,7 @@ import { stringify } from 'yaml'
 
 export interface NewProject {
   project: string
+  forge: { name: string; title: string; template: string }
   repo: string | null
   multiRepo: boolean
   /** Only if it is not the usual one. */
@@ -30,24 +31,15 @@ export function projectTemplate(project: NewProject): Record<string, string> {
   }
 }
 
-function settingsOf({ project, repo, multiRepo, remote, checks }: NewProject): string {
+function settingsOf({ project, forge, repo, multiRepo, remote, checks }: NewProject): string {
   const set = (settings: object) => stringify(settings).trimEnd()
-  const gitHub = [
-    set({ forge: 'github', ...(multiRepo ? { multi_repo: true } : { repo }), remote }),
-    '',
-    '# The logins that are asked to review, and whose approval on GitHub counts.',
-    '# approvers: [your-login]',
-    '',
-    '# For GitHub Enterprise. Your token is sent there.',
-    '# github_api_url: https://github.example.com/api/v3',
-  ]
-  const local = [set({ forge: 'local', backlog: 'BACKLOG.md' })]
   return [
     '# The prefix of its channels and agents, so that projects can share a hub.',
     set({ project }),
     '',
     '# Where issues and pull requests live: github, or local for a Markdown backlog and plain branches.',
-    ...(repo || multiRepo ? gitHub : local),
+    set({ forge: forge.name, ...(multiRepo ? { multi_repo: true } : repo && { repo, remote }) }),
+    forge.template,
     '',
     '# What has to pass before work counts as done. Left out, it is detected.',
     `# checks: ${JSON.stringify(checks.length > 0 ? checks : ['make test'])}`,

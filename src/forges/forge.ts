@@ -1,5 +1,5 @@
 import type { BullpenError } from '../protocol/core/errors.ts'
-import type { Ci, Remark } from '../protocol/features/forges/forge.ts'
+import type { Ci, ForgeName, Remark } from '../protocol/features/forges/forge.ts'
 
 export interface Item {
   kind: 'issue' | 'pr'
@@ -108,9 +108,11 @@ export interface Commit {
  * Failures are `BullpenError`s; `unreachable`, `unavailable` and `rate_limited` (a `RateLimited`) pass with time.
  */
 export interface Forge {
-  readonly kind: 'github' | 'local'
+  readonly kind: ForgeName
   /** OWNER/NAME, or null for the local forge. */
   readonly repo: string | null
+  /** The file of issues, on a forge that keeps them in one. */
+  readonly backlog: string | null
 
   /** The repository on this machine, from which worktrees are made. */
   checkout(): Promise<string>

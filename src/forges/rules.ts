@@ -59,8 +59,8 @@ export function mergeMessage({ head, approvedBy }: MergeRequest): string {
 export class RateLimited extends BullpenError {
   readonly retryAtMs: number
 
-  constructor(retryAtMs: number) {
-    super('rate_limited', `GitHub's rate limit is reached until ${new Date(retryAtMs).toISOString()}.`)
+  constructor(forge: string, retryAtMs: number) {
+    super('rate_limited', `${forge}'s rate limit is reached until ${new Date(retryAtMs).toISOString()}.`)
     this.retryAtMs = retryAtMs
   }
 }

@@ -10,6 +10,7 @@ import { amount, port, seconds, text } from './core/settings/values.ts'
 import * as approvals from './features/approvals/settings.ts'
 import * as browsers from './features/browsers/settings.ts'
 import * as experts from './features/experts/settings.ts'
+import * as forges from './features/forges/settings.ts'
 import * as grants from './features/grants/settings.ts'
 import * as handoffs from './features/handoffs/settings.ts'
 import * as irc from './features/irc/settings.ts'
@@ -61,6 +62,7 @@ const hubWide = {
   ...recall.hubWide,
   ...milestones.hubWide,
   ...watches.hubWide,
+  ...forges.hubWide,
   ...memory.hubWide,
 }
 
@@ -86,6 +88,7 @@ const perProject = {
   ...handoffs.perProject,
   ...runs.perProject,
   ...milestones.perProject,
+  ...forges.perProject,
   ...watches.perProject,
 }
 

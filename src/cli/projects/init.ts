@@ -6,11 +6,11 @@ import { readSettingsFile } from '../../config/settings-file.ts'
 import { readTextFile } from '../../config/text-file.ts'
 import { setTrust } from '../../config/trust.ts'
 import { Repository } from '../../forges/git.ts'
+import { chooseForge, dispatcherSetup, FORGES } from '../../forges/index.ts'
 import { remoteOf } from '../../forges/remotes.ts'
 import { BullpenError, explain } from '../../protocol/core/errors.ts'
 import { toName } from '../../protocol/core/names.ts'
 import { projectNames } from '../../protocol/core/project-names.ts'
-import { usesGitHub } from '../../protocol/features/forges/choice.ts'
 import { RepoName } from '../../protocol/features/forges/forge.ts'
 import { Settings } from '../../protocol/settings.ts'
 import { detectChecks } from '../../workspace/checks/detect.ts'
@@ -55,7 +55,7 @@ export async function init(shell: Shell, flags: InitFlags): Promise<void> {
   }
 
   const { repo, multiRepo } = project
-  const forge = repo || multiRepo ? 'github' : 'local'
+  const forge = project.forge.name
   const listed = files.map(({ path, action }) => ({ path, action }))
   shell.result({ root, project: project.project, forge, repo, multiRepo, dryRun, files: listed }, () =>
     [
@@ -80,29 +80,31 @@ async function describe(
     throw new UsageError(`--project "${project}" cannot be the start of a name.`, `Try "${name}".`)
 
   const found = { project: name, repo: repo ?? null, multiRepo, checks: detectChecks(root) }
-  if (multiRepo) return found
+  if (multiRepo) return { ...found, forge: chooseForge({ multiRepo }) }
   const repository = new Repository(root, shell.env, Settings.shape.forgeGitSeconds.parse(undefined))
   const names = (await repository.ask('remote'))?.split('\n').filter(Boolean)
   if (!names) shell.warn([`${root} is not a git repository. Milestones need one: run \`git init\` there.`])
   const remoteName = names?.length === 1 ? (names[0] as string) : 'origin'
   const remote = await remoteOf(repository, remoteName)
-  // An SSH alias for a second account is commonly `github.com-work`.
-  const isGitHub = /^((www|ssh)\.)?github\.com(-[\w-]+)?$/.test(remote?.host ?? '')
-  if (remote?.host && !isGitHub) {
-    const todo = repo
-      ? 'set github_api_url in .bullpen/config.yaml'
-      : `add --repo ${remote.repo} and set github_api_url`
-    shell.warn([`The remote is on ${remote.host}. If that is GitHub Enterprise, ${todo}.`])
+  const forges = Object.values(FORGES)
+  const known = forges.find((forge) => forge.isAt?.(remote?.host ?? ''))
+  if (remote?.host && !known) {
+    const advice = forges.flatMap((forge) => forge.selfHostedAdvice?.(repo ? undefined : remote.repo) ?? [])
+    shell.warn([[`The remote is on ${remote.host}.`, ...advice].join(' ')])
   }
-  const inferred = isGitHub ? (remote?.repo ?? null) : null
-  return { ...found, repo: repo ?? inferred, remote: remoteName === 'origin' ? undefined : remoteName }
+  return {
+    ...found,
+    forge: known ?? chooseForge({ repo, multiRepo }),
+    repo: repo ?? (known && remote?.repo) ?? null,
+    remote: remoteName === 'origin' ? undefined : remoteName,
+  }
 }
 
 function asConfigured(root: string, path: string): NewProject {
   const settings = Settings.parse(readSettingsFile(path))
-  const onGitHub = usesGitHub(settings)
+  const { repo, multiRepo } = dispatcherSetup(settings)
   const project = toName(settings.project ?? basename(root), 'project')
-  return { project, repo: (onGitHub && settings.repo) || null, multiRepo: onGitHub && settings.multiRepo, checks: [] }
+  return { project, forge: chooseForge(settings), repo, multiRepo, checks: [] }
 }
 
 function plan(root: string, path: string, text: string, force: boolean): Planned {
@@ -141,10 +143,11 @@ function write(root: string, { path, action, text }: Planned): void {
   }
 }
 
-function summary({ project, repo, multiRepo }: NewProject): string[] {
+function summary({ project, forge, repo, multiRepo }: NewProject): string[] {
   const names = projectNames(project, multiRepo ? 'repo' : null)
-  const forge = multiRepo ? 'several repositories on GitHub' : repo ? `${repo} on GitHub` : 'the local forge'
+  const what = multiRepo ? 'several repositories' : repo
+  const uses = what ? `${what} on ${forge.title}` : forge.title
   return [
-    `The project "${project}" uses ${forge}. Its names are like ${names.leads}, ${names.channel(42)} and ${names.worker(42)}.`,
+    `The project "${project}" uses ${uses}. Its names are like ${names.leads}, ${names.channel(42)} and ${names.worker(42)}.`,
   ]
 }

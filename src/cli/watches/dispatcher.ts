@@ -1,8 +1,8 @@
 import { realpathSync } from 'node:fs'
 import { loadProjectSettings } from '../../config/settings.ts'
+import { dispatcherSetup } from '../../forges/index.ts'
 import { toName } from '../../protocol/core/names.ts'
 import { wantedName } from '../../protocol/core/project-names.ts'
-import { dispatcherSetup } from '../../protocol/features/forges/choice.ts'
 import { ensureHub } from '../hub/ensure.ts'
 import type { Shell } from '../shell/shell.ts'
 

@@ -20,7 +20,7 @@ export class Limits {
 
   assertOpen(resource: Resource): void {
     const untilMs = Math.max(this.#untilMs[resource], this.#untilMs.secondary)
-    if (untilMs > this.#now()) throw new RateLimited(untilMs)
+    if (untilMs > this.#now()) throw new RateLimited('GitHub', untilMs)
   }
 
   /** Takes in a response's headers. `refused` says that it was turned down for a rate limit of either kind. */

@@ -2,12 +2,10 @@ import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Check } from '../../protocol/features/forges/forge.ts'
 import type { MergeRequest, MergeResult, NewPull, Pull } from '../forge.ts'
 import { diverged, type Repository } from '../git.ts'
+import type { LocalCi } from '../kind.ts'
 import { ciOf, mergeMessage, refusal, settledMerge } from '../rules.ts'
 import { described, type Ledger, latestNumber, type PullRecord, pullIn } from './ledger.ts'
 import { advance, commitTree, hasLanded, mergedTree } from './merging.ts'
-
-/** Starts the checks on a commit unless they are running, and gives `record` their results unless they are stopped. */
-export type LocalCi = (commit: string, record: (checks: Check[]) => Promise<void>) => void
 
 /** What was published of a branch. A worker's later commits are not part of the pull request until they are pushed. */
 const pushedRef = (branch: string) => `refs/bullpen/pushed/${branch}`

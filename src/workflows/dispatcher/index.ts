@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
-import { dispatcherSetup } from '../../protocol/features/forges/choice.ts'
+import { dispatcherSetup } from '../../forges/index.ts'
 import type { HubCall } from '../../runner/core/hub-call.ts'
 import type { Workflows } from '../../runner/features/workflows/index.ts'
 import type { Machine } from '../../runner/machine/machine.ts'

@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from 'node:util'
 import { isTemporary } from '../../client/client.ts'
+import { chooseForge } from '../../forges/index.ts'
 import { RateLimited } from '../../forges/rules.ts'
+import { kept } from '../../lib/maps.ts'
 import { oneLine, storable } from '../../lib/text.ts'
 import { BullpenError, explain } from '../../protocol/core/errors.ts'
 import { FORGE_KINDS } from '../../protocol/features/watches/watch.ts'
@@ -81,7 +83,7 @@ export class Polls {
     }
     const results = await look().catch((error: unknown) => watches.map(() => BullpenError.from(error)))
     const intervalMs =
-      1000 * (isOnForge(first) && first.repo === null ? settings.localPollSeconds : settings.pollSeconds)
+      1000 * (isOnForge(first) ? chooseForge(settings, first).pollSeconds(settings) : settings.pollSeconds)
     for (const [at, result] of results.entries()) {
       if (this.#stopping.signal.aborted) return
       const watch = watches[at] as Watched
@@ -121,9 +123,7 @@ function groupsOf(work: Work[]): Map<string, { root: string; watches: Watched[] 
   for (const { project, root, watches } of work) {
     for (const watch of watches) {
       const key = JSON.stringify([project, watch.kind, watch.repo])
-      const group = groups.get(key) ?? { root, watches: [] }
-      group.watches.push(watch)
-      groups.set(key, group)
+      kept(groups, key, () => ({ root, watches: [] })).watches.push(watch)
     }
   }
   return groups

@@ -2,11 +2,11 @@ import { BullpenError, hasCode } from '../../protocol/core/errors.ts'
 import type { WorkflowCall, WorkflowKind } from '../../protocol/features/workflows/workflow.ts'
 import type { HubCall } from '../../runner/core/hub-call.ts'
 import type { Machine } from '../../runner/machine/machine.ts'
+import { Link } from './link.ts'
 
 /** What a driver is given when it takes a workflow. */
 export interface Taken {
-  id: string
-  token: string
+  link: Link
   /** Calls as the runner, for the little that is about its disk, such as memory. */
   asRunner: HubCall
   threadId: string
@@ -17,8 +17,8 @@ export interface Taken {
 
 /** The code of one kind of workflow. */
 export interface WorkflowCode {
-  /** Drives it until it rests or ends, or until the signal aborts. */
-  drive(machine: Machine, taken: Taken, signal: AbortSignal): Promise<void>
+  /** Drives it until it rests or ends, or until its link closes. */
+  drive(machine: Machine, taken: Taken): Promise<void>
   /** Answers a host call. */
   answer(machine: Machine, action: string, input: unknown): Promise<unknown>
 }
@@ -75,7 +75,9 @@ export class Drivers {
       // It has stopped since the list was made.
       if (!hasCode(error, 'conflict')) throw error
     })
-    if (taken) await code.drive(this.#machine, { id, asRunner: hub, ...taken }, this.#stopping.signal)
+    if (!taken) return
+    const link = await Link.open(this.#machine.connect(taken.token), id, this.#stopping.signal)
+    await code.drive(this.#machine, { link, asRunner: hub, ...taken }).finally(link.close)
   }
 
   #load(kind: WorkflowKind): Promise<WorkflowCode> {

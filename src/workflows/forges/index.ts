@@ -1,19 +1,11 @@
 import type { Forge } from '../../forges/forge.ts'
 import { Repository } from '../../forges/git.ts'
-import type { GitHubApi } from '../../forges/github/index.ts'
-import { BullpenError } from '../../protocol/core/errors.ts'
-import { usesGitHub } from '../../protocol/features/forges/choice.ts'
+import { chooseForge, type Wanted } from '../../forges/index.ts'
+import type { ForgeKind, OpenForge } from '../../forges/kind.ts'
+import { kept } from '../../lib/maps.ts'
 import { harnessEnvironment } from '../../runner/machine/environment.ts'
 import type { Machine } from '../../runner/machine/machine.ts'
-import type { Project } from '../../runner/machine/project.ts'
 import { CheckQueue } from './local-ci.ts'
-
-export interface Wanted {
-  /** A repository on GitHub, or null for the local forge. By default the settings decide. */
-  repo?: string | null | undefined
-  /** The local forge, with this backlog. */
-  backlog?: string | undefined
-}
 
 const ofMachine = new WeakMap<Machine, Forges>()
 
@@ -26,8 +18,7 @@ export class Forges {
   readonly #machine: Machine
   readonly #now: () => number
   readonly #stopping = new AbortController()
-  readonly #apis = new Map<string, GitHubApi>()
-  readonly #onGitHub = new Map<string, Forge>()
+  readonly #loaded = new Map<ForgeKind, Promise<OpenForge>>()
   readonly #queues = new Map<string, CheckQueue>()
 
   constructor(machine: Machine, now: () => number = Date.now) {
@@ -36,10 +27,19 @@ export class Forges {
   }
 
   /** The forge of the project at a directory, by its settings as they are now. */
-  async open(directory: string, { repo, backlog }: Wanted = {}): Promise<Forge> {
-    const project = this.#machine.project(directory)
-    const isLocal = repo === undefined ? backlog !== undefined || !usesGitHub(project.settings) : repo === null
-    return isLocal ? this.#local(project, backlog) : this.#gitHub(project, repo ?? project.settings.repo)
+  async open(directory: string, wanted: Wanted = {}): Promise<Forge> {
+    const { root, settings, warnings } = this.#machine.project(directory)
+    const kind = chooseForge(settings, wanted)
+    const open = await kept(this.#loaded, kind, () => this.#load(kind))
+    return open({
+      repository: new Repository(
+        root,
+        harnessEnvironment(this.#machine.env, {}),
+        this.#machine.settings.forgeGitSeconds,
+      ),
+      settings: { ...settings, repo: wanted.repo ?? settings.repo, backlog: wanted.backlog ?? settings.backlog },
+      warnings,
+    })
   }
 
   /** Ends the checks that are running. They start again when their pull request is next looked at. */
@@ -48,40 +48,10 @@ export class Forges {
     await Promise.all([...this.#queues.values()].map((queue) => queue.idle()))
   }
 
-  async #local({ root, settings }: Project, backlog = settings.backlog): Promise<Forge> {
-    const { localForge } = await import('../../forges/local/index.ts')
-    const repository = this.#repository(root)
-    const queue = kept(this.#queues, root, () => new CheckQueue(this.#machine, repository, this.#stopping.signal))
-    return localForge({ repository, settings: { ...settings, backlog }, ci: queue.start })
+  #load(kind: ForgeKind): Promise<OpenForge> {
+    const { settings, env } = this.#machine
+    const localCi = (repository: Repository) =>
+      kept(this.#queues, repository.root, () => new CheckQueue(this.#machine, repository, this.#stopping.signal)).start
+    return kind.load({ settings, env, now: this.#now, localCi })
   }
-
-  async #gitHub({ root, settings, warnings }: Project, repo: string | undefined): Promise<Forge> {
-    // Falling back would send a token that is meant for another server to github.com.
-    const ignored = warnings.find((warning) => warning.includes('github_api_url'))
-    if (ignored) throw new BullpenError('invalid_settings', ignored)
-    if (!repo) {
-      const hint = settings.multiRepo ? 'Name one, as OWNER/NAME.' : 'Set `repo`, or run `bullpen init` there.'
-      throw new BullpenError('invalid_settings', `The project at ${root} does not say which repository is meant.`, hint)
-    }
-    const { GitHubApi, gitHubForge } = await import('../../forges/github/index.ts')
-    const { githubApiUrl, remote, baseBranch, approvers, mergeMethod, ciGraceSeconds } = settings
-    const api = kept(this.#apis, githubApiUrl, () => {
-      const { env } = this.#machine
-      return new GitHubApi({ settings: { ...this.#machine.settings, githubApiUrl }, env, now: this.#now })
-    })
-    const own = { remote, baseBranch, approvers, mergeMethod, ciGraceSeconds }
-    return kept(this.#onGitHub, JSON.stringify([githubApiUrl, root, repo, own]), () =>
-      gitHubForge({ api, repo, project: this.#repository(root), settings: own }),
-    )
-  }
-
-  #repository(root: string): Repository {
-    return new Repository(root, harnessEnvironment(this.#machine.env, {}), this.#machine.settings.forgeGitSeconds)
-  }
-}
-
-function kept<K, V>(all: { get(key: K): V | undefined; set(key: K, value: V): unknown }, key: K, make: () => V): V {
-  const value = all.get(key) ?? make()
-  all.set(key, value)
-  return value
 }

@@ -1,9 +1,8 @@
-import { createHash } from 'node:crypto'
 import { mkdirSync, rmSync } from 'node:fs'
-import { basename, dirname, join } from 'node:path'
+import { dirname, join } from 'node:path'
 import pLimit from 'p-limit'
 import type { Repository } from '../../forges/git.ts'
-import type { LocalCi } from '../../forges/local/pulls.ts'
+import type { LocalCi } from '../../forges/kind.ts'
 import { drained } from '../../lib/queues.ts'
 import { explain } from '../../protocol/core/errors.ts'
 import type { Check } from '../../protocol/features/forges/forge.ts'
@@ -12,6 +11,7 @@ import type { Machine } from '../../runner/machine/machine.ts'
 import { projectCommands } from '../../runner/sandbox/project-commands.ts'
 import { detectChecks } from '../../workspace/checks/detect.ts'
 import { claimWorktree, discardPrivateGit } from '../../workspace/git/private/index.ts'
+import { folderFor } from '../../workspace/git/private/places.ts'
 import { detectSetup, setUpWorktree } from '../../workspace/worktree/setup.ts'
 
 /** The local forge's CI: the project's checks on a fresh checkout of a commit, one commit at a time. */
@@ -57,11 +57,7 @@ export class CheckQueue {
       outputCharacters: settings.checkOutputCharacters,
       signal: this.#signal,
     })
-    const root = join(
-      dirname(worktrees),
-      'ci',
-      `${basename(from)}-${createHash('sha256').update(from).digest('hex').slice(0, 8)}`,
-    )
+    const root = join(dirname(worktrees), 'ci', folderFor(from))
     try {
       await this.#discard(root)
       await this.#repository.run(['worktree', 'add', '--quiet', '--detach', root, commit])

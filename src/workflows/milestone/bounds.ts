@@ -1,4 +1,4 @@
-import { cut } from '../run/bounds.ts'
+import { cut } from '../engine/briefs.ts'
 
 // What models and people write is cut to size before it enters the state, which has to fit into one request.
 

@@ -1,7 +1,7 @@
 import { short } from '../../forges/rules.ts'
 import { clip } from '../../lib/text.ts'
 import type { IssueText } from '../../protocol/features/milestones/milestone.ts'
-import { bullets, compose, type Section } from '../run/briefs.ts'
+import { bullets, compose, type Section } from '../engine/briefs.ts'
 import { textOf, titleOf } from './board.ts'
 import type { IssueJob, Job } from './context.ts'
 import { listed } from './order.ts'

@@ -5,7 +5,6 @@ import { WatchSignal } from '../../protocol/features/watches/watch.ts'
 import type { Signal } from '../../protocol/features/workflows/workflow.ts'
 import { drive, type Procedure } from '../engine/driver.ts'
 import type { WorkflowCode } from '../engine/drivers.ts'
-import { Link } from '../engine/link.ts'
 import { checkpointOf } from './checkpoint.ts'
 import { type Context, Queue } from './context.ts'
 import { activityOf, effectsOf, reduce } from './machine.ts'
@@ -15,16 +14,11 @@ import { prepareMilestone } from './prepare.ts'
 import { type Effect, initialState, type MilestoneEvent, type MilestoneState } from './state.ts'
 
 export const milestoneCode: WorkflowCode = {
-  async drive(machine, { id, token, ...stored }, signal) {
+  async drive(machine, { link, ...stored }) {
     const setup = MilestoneSetup.parse(stored.setup)
-    const link = await Link.open(machine.connect(token), id, signal)
-    try {
-      const queues = { lead: new Queue(), repository: new Queue() }
-      const context = { setup, names: milestoneNames(setup), machine, link, ...queues, waitingSinceMs: new Map() }
-      await drive(link, procedureOf(context), (stored.state as MilestoneState | null) ?? initialState(setup))
-    } finally {
-      link.close()
-    }
+    const queues = { lead: new Queue(), repository: new Queue() }
+    const context = { setup, names: milestoneNames(setup), machine, link, ...queues, waitingSinceMs: new Map() }
+    await drive(link, procedureOf(context), (stored.state as MilestoneState | null) ?? initialState(setup))
   },
 
   answer(machine, action, input) {

@@ -2,7 +2,7 @@ import { short } from '../../forges/rules.ts'
 import { count, oneLine } from '../../lib/text.ts'
 import { outsideBlock, outsideCheck } from '../../protocol/features/forges/outside-text.ts'
 import type { WatchEvent } from '../../protocol/features/watches/watch.ts'
-import { cut } from '../run/bounds.ts'
+import { cut } from '../engine/briefs.ts'
 import { appended, DETAILS_CHARACTERS } from './bounds.ts'
 import { withRemark, withRemarkOnPull } from './remarks.ts'
 import {

@@ -1,5 +1,5 @@
 import type { WorkflowActivity } from '../../protocol/features/workflows/workflow.ts'
-import { cut } from '../run/bounds.ts'
+import { cut } from '../engine/briefs.ts'
 import type { Proposal } from './answers.ts'
 import { appended, noteCharacters, TEXT_CHARACTERS } from './bounds.ts'
 import { advance, ended, isOver } from './issue.ts'

@@ -1,7 +1,7 @@
 import { short } from '../../forges/rules.ts'
 import { clip, count, oneLine } from '../../lib/text.ts'
 import type { Input } from '../../protocol/operations.ts'
-import { bullets } from '../run/briefs.ts'
+import { bullets } from '../engine/briefs.ts'
 import { textOf } from './board.ts'
 import { planText } from './briefs.ts'
 import { type IssueJob, type Job, known } from './context.ts'

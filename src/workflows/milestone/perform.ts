@@ -1,7 +1,7 @@
 import { explain } from '../../protocol/core/errors.ts'
 import { parseBudget } from '../../protocol/features/spend/spend.ts'
 import { overBudget } from '../../protocol/features/spend/wording.ts'
-import { cut } from '../run/bounds.ts'
+import { cut } from '../engine/briefs.ts'
 import { advise, implement, judgePlan, plan, propose, review, summarise } from './agents.ts'
 import { stayAwake } from './awake.ts'
 import type { IssueJob, Job } from './context.ts'

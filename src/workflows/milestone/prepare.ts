@@ -1,17 +1,16 @@
 import { realpathSync } from 'node:fs'
 import type { Forge, PlannedIssue } from '../../forges/forge.ts'
+import { dispatcherSetup } from '../../forges/index.ts'
 import { installedHarnesses } from '../../harnesses/index.ts'
 import { count } from '../../lib/text.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
-import { dispatcherSetup, usesGitHub } from '../../protocol/features/forges/choice.ts'
 import type { IssueText, MilestoneRequest, MilestoneSetup } from '../../protocol/features/milestones/milestone.ts'
 import { parseBudget } from '../../protocol/features/spend/spend.ts'
 import { prepare } from '../../runner/core/launch.ts'
 import type { Machine } from '../../runner/machine/machine.ts'
 import { detectChecks } from '../../workspace/checks/detect.ts'
-import { askGit } from '../../workspace/git/git.ts'
+import { cut } from '../engine/briefs.ts'
 import { forgesOf } from '../forges/index.ts'
-import { cut } from '../run/bounds.ts'
 import { bytesOf, ISSUES_BYTES, MOST_ISSUES, titleCharacters } from './bounds.ts'
 import { inOrder, listed } from './order.ts'
 
@@ -33,8 +32,6 @@ export async function prepareMilestone(machine: Machine, request: MilestoneReque
   const budget = request.budget ?? settings.milestoneBudget ?? null
   if (budget) parseBudget(budget)
   if (backlog && repo) throw new BullpenError('invalid_input', 'Give either a backlog or a repository.')
-  if (!repo && (backlog || !usesGitHub(settings)) && !(await askGit(root, 'rev-parse', '--show-toplevel')))
-    throw new BullpenError('invalid_input', `${root} is not a git repository.`, 'Run `git init` there, and commit.')
 
   const forge = await forgesOf(machine).open(root, { backlog, repo })
   const checkout = realpathSync(await forge.checkout())
@@ -45,7 +42,7 @@ export async function prepareMilestone(machine: Machine, request: MilestoneReque
   if (checks.length === 0) warnings.push('No checks were found, so only review stands before a merge. Set `checks`.')
   return {
     ...{ name, project: worker.project.name, root, checkout, repo: forge.repo, base, issues },
-    backlog: forge.kind === 'local' ? (backlog ?? settings.backlog) : null,
+    backlog: forge.backlog,
     dispatcher: dispatcherSetup(settings),
     warnings: [...new Set([...worker.warnings, ...lead.warnings, ...reviewer.warnings, ...warnings])],
     settings: {

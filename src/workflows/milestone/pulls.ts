@@ -1,3 +1,4 @@
+import { chooseForge } from '../../forges/index.ts'
 import { getPull, reviewVerdict, short } from '../../forges/rules.ts'
 import { pause } from '../../lib/signals.ts'
 import { oneLine } from '../../lib/text.ts'
@@ -49,7 +50,7 @@ export async function publish(job: IssueJob): Promise<IssueEvent> {
   return { type: 'published', pull: { number, url } }
 }
 
-/** Others can push to a pull request on GitHub, so nothing there is replaced. Gives their commit if it is in the way. */
+/** Others can push to a hosted pull request, so nothing there is replaced. Gives their commit if it is in the way. */
 async function push(job: IssueJob, branch: string, head: string): Promise<string | null> {
   const { setup, issue, repository, signal } = job
   const isShared = issue.pull !== null && setup.repo !== null
@@ -75,7 +76,9 @@ export async function look(job: IssueJob): Promise<IssueEvent> {
 async function lookUntilSettled(job: IssueJob, sinceMs: number): Promise<IssueEvent> {
   const { setup, names, issue, signal } = job
   const { number } = known(issue.pull)
-  const { approvers, pollSeconds, localPollSeconds, milestoneCiMinutes: minutes } = settingsOf(job)
+  const settings = settingsOf(job)
+  const { approvers, milestoneCiMinutes: minutes } = settings
+  const pollSeconds = chooseForge(settings, { repo: setup.repo }).pollSeconds(settings)
   // Only now does the state know the pull request, so that none of its news is passed over.
   await watch(job, 'pr', number)
   for (;;) {
@@ -98,7 +101,7 @@ async function lookUntilSettled(job: IssueJob, sinceMs: number): Promise<IssueEv
     const leftMs = sinceMs + minutes * 60_000 - performance.now()
     if (leftMs <= 0) return { type: 'overdue', pull, minutes }
     // GitHub works out conflicts within moments, and says nothing when it has found none.
-    const waitSeconds = (setup.repo ? pollSeconds : localPollSeconds) * (pull.ci.state === 'pending' ? POLLS_A_LOOK : 1)
+    const waitSeconds = pollSeconds * (pull.ci.state === 'pending' ? POLLS_A_LOOK : 1)
     await pause(Math.min(waitSeconds * 1000, leftMs), signal)
     signal.throwIfAborted()
   }

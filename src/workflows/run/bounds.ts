@@ -1,12 +1,9 @@
-import { clip, storable } from '../../lib/text.ts'
 import type { SupervisorDecision, WorkerHandoff } from '../../protocol/features/runs/run.ts'
-
-// What models write is cut to size before it enters the state, which has to fit into one request.
+import { cut } from '../engine/briefs.ts'
 
 const LISTED = 30
 const STEPS = 60
 
-export const cut = (text: string, characters: number) => storable(clip(text.trim(), characters))
 const list = (items: string[]) =>
   items
     .map((item) => cut(item, 500))

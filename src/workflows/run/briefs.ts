@@ -1,34 +1,15 @@
-import { randomUUID } from 'node:crypto'
-import { clip, storable } from '../../lib/text.ts'
+import { clip } from '../../lib/text.ts'
 import { bodyOf } from '../../protocol/core/envelope.ts'
 import type { Message } from '../../protocol/core/records.ts'
-import { outsideBlock } from '../../protocol/features/forges/outside-text.ts'
 import { verdictOf } from '../../protocol/features/runs/check-wording.ts'
-import type { CheckResult } from '../../protocol/features/runs/evidence.ts'
 import { describeChanges, planLines } from '../../protocol/features/runs/report.ts'
 import type { WorkerHandoff } from '../../protocol/features/runs/run.ts'
 import type { Prompts } from '../../runner/machine/prompts.ts'
+import { bullets, compose, results } from '../engine/briefs.ts'
 import { obstaclesTo } from './obstacles.ts'
 import type { Lane, RunState, Turn } from './state.ts'
 
-export type Section = [name: string, text: string | false | null | undefined]
-
 const SAID_CHARACTERS = 20_000
-const BRIEF_CHARACTERS = 190_000
-
-/** The tags carry a random suffix, so that no file, output or answer can close its section or forge another. */
-export function compose(orders: (string | false)[], sections: Section[]): string {
-  const suffix = randomUUID().slice(0, 6)
-  const parts = sections.flatMap(([name, text]) => (text ? `<${name}-${suffix}>\n${text}\n</${name}-${suffix}>` : []))
-  return storable(clip([...orders.filter(Boolean), ...parts].join('\n\n'), BRIEF_CHARACTERS))
-}
-
-export const bullets = (items: string[]) => items.map((item) => `- ${item}`).join('\n')
-
-export function results(checks: CheckResult[], showPassed: boolean): string {
-  const shown = (check: CheckResult) => (showPassed || check.exitCode !== 0 ? outsideBlock(check.output) : '')
-  return checks.map((check) => `$ ${check.command}\n${verdictOf(check)}\n${shown(check)}`.trim()).join('\n\n')
-}
 
 /** Each gets an equal share, and its id, by which the agent can read the rest. */
 function said(messages: Message[]): string {

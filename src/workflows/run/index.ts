@@ -3,7 +3,6 @@ import { Run, RunSettings, RunSetup, WantedRun } from '../../protocol/features/r
 import type { Signal } from '../../protocol/features/workflows/workflow.ts'
 import { drive, type Procedure } from '../engine/driver.ts'
 import type { WorkflowCode } from '../engine/drivers.ts'
-import { Link } from '../engine/link.ts'
 import { applyRun } from './apply.ts'
 import type { Context } from './context.ts'
 import { activityOf, effectsOf, reduce } from './machine.ts'
@@ -13,15 +12,10 @@ import { prepareRun } from './prepare.ts'
 import { initialState, type RunEffect, type RunEvent, type RunState } from './state.ts'
 
 export const runCode: WorkflowCode = {
-  async drive(machine, { id, token, threadId, asRunner, ...stored }, signal) {
+  async drive(machine, { link, threadId, asRunner, ...stored }) {
     const setup = RunSetup.parse(stored.setup)
-    const link = await Link.open(machine.connect(token), id, signal)
-    try {
-      const state = (stored.state as RunState | null) ?? initialState(setup.settings)
-      await drive(link, procedureOf({ ...setup, id, threadId, machine, link, asRunner }), state)
-    } finally {
-      link.close()
-    }
+    const state = (stored.state as RunState | null) ?? initialState(setup.settings)
+    await drive(link, procedureOf({ ...setup, id: link.id, threadId, machine, link, asRunner }), state)
   },
 
   answer(machine, action, input) {

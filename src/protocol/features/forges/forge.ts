@@ -1,5 +1,7 @@
 import { z } from 'zod'
 
+export const ForgeName = z.enum(['github', 'local'])
+
 export const RepoName = z
   .string()
   .max(140)
@@ -29,6 +31,7 @@ export const Remark = z.object({
   own: z.boolean().describe('Whether Bullpen posted it'),
 })
 
+export type ForgeName = z.infer<typeof ForgeName>
 export type Check = z.infer<typeof Check>
 export type Ci = z.infer<typeof Ci>
 export type Remark = z.infer<typeof Remark>
