@@ -1,7 +1,8 @@
-import { createHash } from 'node:crypto'
-import { chmodSync, existsSync, mkdirSync } from 'node:fs'
+import { chmodSync, mkdirSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
+import { checkoutAround } from '../lib/checkout.ts'
+import { sha256 } from '../lib/sha256.ts'
 import { BullpenError, explain } from '../protocol/core/errors.ts'
 
 export type Env = Record<string, string | undefined>
@@ -49,7 +50,7 @@ const LONGEST_PATH_BYTES = 80
 export function terminalsDirectory({ root }: Home): string {
   const usual = join(root, 'run', 'terminals')
   if (Buffer.byteLength(usual) <= LONGEST_PATH_BYTES) return usual
-  return join('/tmp', `bullpen-${createHash('sha256').update(root).digest('hex').slice(0, 16)}`)
+  return join('/tmp', `bullpen-${sha256(root).slice(0, 16)}`)
 }
 
 export type Home = ReturnType<typeof homePaths>
@@ -90,10 +91,7 @@ export function prepareHome(home: Home): void {
 
 /** The top of the repository that holds a directory, or the directory itself. */
 export function projectRoot(directory: string): string {
-  for (let at = directory; ; at = dirname(at)) {
-    if (existsSync(join(at, '.git'))) return at
-    if (at === dirname(at)) return directory
-  }
+  return checkoutAround(directory) ?? directory
 }
 
 /** A project's settings files, weakest first. In the user's home directory, `.bullpen/` is not a project's. */

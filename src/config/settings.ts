@@ -1,11 +1,12 @@
 import { distinct, type Grant } from '../protocol/core/grant.ts'
 import { flagName } from '../protocol/core/names.ts'
+import { NOT_TRUSTED } from '../protocol/core/permissions.ts'
 import { isPerProject, type SettingName, Settings } from '../protocol/settings.ts'
 import { type Env, type Home, projectFiles, projectRoot } from './home.ts'
 import { Roles } from './roles.ts'
 import { readSettingsFile } from './settings-file.ts'
 import { fileKey, SETTING_NAMES, variableName } from './spellings.ts'
-import { NOT_TRUSTED, needsTrust, trustedRoots } from './trust.ts'
+import { needsTrust, trustedRoots } from './trust.ts'
 import { checkedValue } from './values.ts'
 
 export type Flags = Partial<Record<SettingName, unknown>>

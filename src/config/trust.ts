@@ -6,8 +6,6 @@ import type { SettingName, Settings } from '../protocol/settings.ts'
 import { type Home, prepareHome } from './home.ts'
 import { readTextFile } from './text-file.ts'
 
-export const NOT_TRUSTED = 'this project is not trusted. If you trust it, run `bullpen trust` there'
-
 export const HARMLESS: readonly SettingName[] = [
   'project',
   'harness',

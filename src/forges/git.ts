@@ -1,9 +1,8 @@
 import { oneLine } from '../lib/text.ts'
 import { BullpenError, explain } from '../protocol/core/errors.ts'
 import type { Env } from '../workspace/exec/exec.ts'
-import { OF_A_HOOK, runGit } from '../workspace/git/run.ts'
-
-export type { Env }
+import { OF_A_HOOK } from '../workspace/git/process.ts'
+import { runGit } from '../workspace/git/run.ts'
 
 export interface GitOptions {
   input?: string

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto'
+import { sha256 } from '../lib/sha256.ts'
 import { clip } from '../lib/text.ts'
 import type { Note, Verdict } from './forge.ts'
 import { short } from './rules.ts'
@@ -13,7 +13,7 @@ const DEPENDENCY =
 
 /** An invisible last line, by which we know our own text and what it was for. */
 export function markOf(key: string): string {
-  return `<!-- bullpen:${createHash('sha256').update(key).digest('hex').slice(0, 16)} -->`
+  return `<!-- bullpen:${sha256(key).slice(0, 16)} -->`
 }
 
 export function marked(key: string, text: string): string {

@@ -5,12 +5,15 @@ import type { Usage } from '../protocol/core/usage.ts'
 import type { Question } from '../protocol/features/approvals/approval.ts'
 import type { Processes } from '../workspace/exec/processes.ts'
 import type { Sandbox } from '../workspace/sandbox/sandbox.ts'
+import type { Located, Search } from './locate.ts'
 
 /** An agent program, behind the little that Bullpen needs of it. */
 export interface Harness {
   /** Its name for people. */
   title: string
   installCommand: string
+  /** Finds its program on a machine. */
+  locate(search: Search): Located
   /** Whether it can hold the model to `outputSchema`. Others have to be asked for the shape in the prompt. */
   structuredOutput?: boolean
   /** Whether it can offer the skills in `skillsRoot` in its own way. Others have to be told of them in a prompt. */

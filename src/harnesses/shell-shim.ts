@@ -66,7 +66,7 @@ export class ShellShim {
 
   /** Lets this text run outside the sandbox, once, in this turn. */
   async letOut(command: string): Promise<void> {
-    await this.sandbox.share()
+    await this.sandbox.privateGit.share()
     this.sandbox.directory.write(join(PASSES, `${randomUUID()}.pass`), command)
   }
 

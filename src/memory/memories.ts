@@ -1,7 +1,8 @@
-import { createHash } from 'node:crypto'
 import { existsSync, realpathSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { type Home, projectRoot } from '../config/home.ts'
+import { kept } from '../lib/maps.ts'
+import { sha256 } from '../lib/sha256.ts'
 import { nameKey, toName } from '../protocol/core/names.ts'
 import type { Whose } from '../protocol/features/memory/memory.ts'
 import { Memory } from './memory.ts'
@@ -15,9 +16,7 @@ const READERS_REMEMBERED = 500
 export function agentHome(home: Home, { agentId, directory = '/', role = USUAL_ROLE, shared }: Whose): string {
   if (agentId && !shared) return join(home.agentHomes, basename(agentId))
   const root = projectRoot(existsSync(directory) ? realpathSync(directory) : directory)
-  const digest = createHash('sha256')
-    .update(`${root}\0${nameKey(role)}`)
-    .digest('hex')
+  const digest = sha256(`${root}\0${nameKey(role)}`)
   return join(home.agentHomes, `${toName(basename(root), 'project')}-${toName(role, 'role')}-${digest.slice(0, 8)}`)
 }
 
@@ -38,9 +37,8 @@ export class Memories {
   /** Every call needs one of `release`. */
   open(whose: Whose, usualLimit: number): Memory {
     const directory = join(this.homeOf(whose), 'memory')
-    const entry = this.#open.get(directory) ?? { memory: new Memory(directory, usualLimit), users: 0 }
+    const entry = kept(this.#open, directory, () => ({ memory: new Memory(directory, usualLimit), users: 0 }))
     entry.users++
-    this.#open.set(directory, entry)
     return entry.memory
   }
 

@@ -1,3 +1,4 @@
+import { kept } from '../lib/maps.ts'
 import { termsOf } from '../lib/terms.ts'
 import type { MemoryFile } from '../protocol/features/memory/memory.ts'
 
@@ -52,8 +53,7 @@ export class Ranking {
     for (const [term, times] of weights) {
       const weight = times / (times + damping)
       weights.set(term, weight)
-      const posting: Posting = this.#postings.get(term) ?? { documents: new Map() }
-      this.#postings.set(term, posting)
+      const posting = kept(this.#postings, term, (): Posting => ({ documents: new Map() }))
       posting.documents.set(document, weight)
       if (posting.champions) admit(posting.champions, [document, weight])
     }

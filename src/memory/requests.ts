@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto'
 import { existsSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
+import { sha256 } from '../lib/sha256.ts'
 import { clip, oneLine } from '../lib/text.ts'
 import { BullpenError, explain } from '../protocol/core/errors.ts'
 import { suggest } from '../protocol/core/names.ts'
@@ -122,7 +122,7 @@ async function learn(memory: Memory, episode: Episode) {
     // What has no room there gets a file of its own, and is still recalled where it is relevant.
     for (const line of context.readOnly ? added : moved) {
       const lesson = lessonOf(line)
-      const own = `project/lessons/${createHash('sha256').update(lesson).digest('hex').slice(0, 12)}.md`
+      const own = `project/lessons/${sha256(lesson).slice(0, 12)}.md`
       if (!memory.read(own)) files[own] = contentOf(newNote(own, usualLimit, titleOf(lesson), line))
     }
     lessons = added.length

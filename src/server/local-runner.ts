@@ -14,7 +14,7 @@ import { withDispatchers } from '../workflows/dispatcher/index.ts'
 import { Drivers } from '../workflows/engine/drivers.ts'
 import { KINDS } from '../workflows/kinds.ts'
 import { Processes } from '../workspace/exec/processes.ts'
-import { confineGitCommandsWith } from '../workspace/git/run.ts'
+import { confineGitCommandsWith } from '../workspace/git/drivers.ts'
 import { librariesAt } from './libraries.ts'
 
 /** Starts this home's runner. There is one at most: a second would end the first one's processes as leftovers. */

@@ -6,10 +6,10 @@ import { readTextFile } from '../config/text-file.ts'
 import { writePrivateFile } from '../lib/private-file.ts'
 import type { FixableProblem } from '../protocol/features/memory/memory.ts'
 import type { Skill, SkillList, SkillsCall } from '../protocol/features/skills/skill.ts'
+import { stampOf } from '../workspace/stamps.ts'
 import { resolveSkill } from './resolution.ts'
 import type { SkillFile } from './skill-file.ts'
 import { type Holder, loadSkills, type SkillSet } from './skill-set.ts'
-import { stampOf } from './survey.ts'
 
 /** By the path of the skill. */
 const Usage = z.record(z.string(), z.object({ uses: z.int(), lastUsedAt: z.iso.datetime() }))

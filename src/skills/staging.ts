@@ -1,12 +1,13 @@
-import { createHash } from 'node:crypto'
 import { constants, copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { stringify } from 'yaml'
+import { sha256 } from '../lib/sha256.ts'
 import { oneLine } from '../lib/text.ts'
 import { outsideBlock, outsideLine } from '../protocol/features/forges/outside-text.ts'
+import { stampOf } from '../workspace/stamps.ts'
 import { DESCRIPTION_CHARACTERS, type SkillFile } from './skill-file.ts'
-import { type Survey, stampOf } from './survey.ts'
+import type { Survey } from './survey.ts'
 
 /** A skill as a harness is given it. */
 export interface Staged {
@@ -32,12 +33,12 @@ export function stage(root: string, skills: SkillFile[], survey: Survey, before:
   for (const skill of skills) {
     const plain = nativeName(skill.name)
     const isTaken = plain === '' || staged.some(({ name }) => name === plain)
-    const name = isTaken ? `${plain.slice(0, 55) || 'skill'}-${digestOf(skill.name).slice(0, 8)}` : plain
+    const name = isTaken ? `${plain.slice(0, 55) || 'skill'}-${sha256(skill.name).slice(0, 8)}` : plain
     const path = join(folder, name, 'SKILL.md')
     survey.attempt(dirname(skill.path), () => {
       const content = contentOf(skill, name)
       const resources = resourcesOf(skill, survey)
-      const version = digestOf(
+      const version = sha256(
         [content, ...resources.map((file) => file + stampOf(join(dirname(skill.path), file)))].join(),
       )
       if (!before.some((one) => one.path === path && one.version === version)) copy(skill, path, content, resources)
@@ -57,10 +58,6 @@ function nativeName(name: string): string {
       .toLowerCase()
       .match(/[a-z0-9]+/g) ?? []
   return words.join('-').slice(0, 64).replace(/-$/, '')
-}
-
-function digestOf(text: string): string {
-  return createHash('sha256').update(text).digest('hex')
 }
 
 function contentOf(skill: SkillFile, name: string): string {

@@ -1,6 +1,6 @@
-import { statSync } from 'node:fs'
 import { BullpenError } from '../protocol/core/errors.ts'
 import type { Problem } from '../protocol/features/memory/memory.ts'
+import { stampOf } from '../workspace/stamps.ts'
 
 /** One look at the files that make up someone's skills: what was wrong, and how to tell cheaply that they have changed. */
 export class Survey {
@@ -30,14 +30,5 @@ export class Survey {
       this.broken.add(path)
       return undefined
     }
-  }
-}
-
-export function stampOf(path: string): string {
-  try {
-    const stats = statSync(path, { throwIfNoEntry: false })
-    return stats ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : ''
-  } catch {
-    return ''
   }
 }

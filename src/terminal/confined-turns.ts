@@ -48,7 +48,7 @@ export class ConfinedTurns {
 
   /** `failure` is its output, if it failed. */
   onCommandEnded(command: string, failure: string | undefined): void {
-    void this.#confinement.limits.sandbox?.afterCommand()
+    void this.#confinement.limits.sandbox?.privateGit.afterCommand()
     if (failure !== undefined) this.#confinement.onFailedCommand(command, failure)
   }
 

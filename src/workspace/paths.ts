@@ -1,6 +1,7 @@
 import { type Dirent, readdirSync, readlinkSync, realpathSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { basename, dirname, isAbsolute, join, relative } from 'node:path'
+import { statsOf } from './stamps.ts'
 
 const MOST_LINKS = 8
 
@@ -39,18 +40,26 @@ function targetOf(link: string): string | undefined {
   }
 }
 
+export function isFile(path: string): boolean {
+  return statsOf(path)?.isFile() ?? false
+}
+
 export function under(directory: string, names: readonly string[]): string[] {
   return names.map((name) => join(directory, name))
 }
 
-/** The paths of the entries that pass a test. What is not a directory that we can list has none. */
-export function entriesIn(directory: string, test: (entry: Dirent) => boolean = () => true): string[] {
+/** What is not a directory that we can list has no entries. */
+export function listing(directory: string): Dirent[] {
   try {
-    const entries = readdirSync(directory, { withFileTypes: true })
-    return entries.filter(test).map(({ name }) => join(directory, name))
+    return readdirSync(directory, { withFileTypes: true })
   } catch {
     return []
   }
+}
+
+/** The paths of the entries that pass a test. */
+export function entriesIn(directory: string, test: (entry: Dirent) => boolean = () => true): string[] {
+  return listing(directory).flatMap((entry) => (test(entry) ? join(directory, entry.name) : []))
 }
 
 export function homeOf(env: Record<string, string | undefined>): string {

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process'
 import { join } from 'node:path'
-import { privateGitDirectory, usePrivateGit } from '../../src/workspace/git/private/index.ts'
+import { usePrivateGit } from '../../src/workspace/git/private/index.ts'
+import { privateGitDirectory } from '../../src/workspace/git/private/places.ts'
 import { ensureWorktree } from '../../src/workspace/worktree/worktrees.ts'
 import { temporaryDirectory } from './files.ts'
 import { repositoryAt } from './repository.ts'

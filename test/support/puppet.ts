@@ -32,6 +32,7 @@ function puppet(play: Play): Harness {
   return {
     title: 'Puppet',
     installCommand: '',
+    locate: REAL_HARNESSES.claude.locate,
     takesSkills: () => false,
     check: async () => {},
     async open({ cwd, instructions, resume, onEvent, sandbox, secretPaths }) {

@@ -1,7 +1,7 @@
 import { readdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
-import { signalProcess } from '../../src/workspace/exec/process-table.ts'
+import { signalProcess } from '../../src/workspace/exec/exec.ts'
 import { texts } from '../support/hub.ts'
 import { steps } from '../support/offline.ts'
 import { answering, askedIn, failingOnce, terminalTeam } from '../support/terminal-team.ts'

@@ -5,7 +5,7 @@ import { gatherEvidence, runChecks, unmetChecks } from '../../src/workspace/chec
 import { runCommand } from '../../src/workspace/exec/commands.ts'
 import { findProcess } from '../../src/workspace/exec/process-table.ts'
 import { Processes } from '../../src/workspace/exec/processes.ts'
-import { confineGitCommandsWith } from '../../src/workspace/git/run.ts'
+import { confineGitCommandsWith } from '../../src/workspace/git/drivers.ts'
 import { diffOf, patchWithin } from '../../src/workspace/worktree/changes.ts'
 import { snapshot } from '../../src/workspace/worktree/trees.ts'
 import { temporaryDirectory } from '../support/files.ts'

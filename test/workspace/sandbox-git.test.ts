@@ -28,8 +28,8 @@ function place(files = {}) {
       inside: (command: string) => run([sandbox.launcher, 'sh'], command, SYSTEM_PATH),
       /** As a harness runs it by itself, or once a person has let it out. */
       async outside(command: string) {
-        await sandbox.share()
-        return run(['/bin/sh'], command, sandbox.outerPath).finally(() => sandbox.afterCommand())
+        await sandbox.privateGit.share()
+        return run(['/bin/sh'], command, sandbox.outerPath).finally(() => sandbox.privateGit.afterCommand())
       },
     }
   }

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { tryJson } from '../../lib/json.ts'
 import { oneLine } from '../../lib/text.ts'
 import { BullpenError, type ErrorCode } from '../../protocol/core/errors.ts'
 
@@ -50,10 +51,6 @@ export function parsed<T>(shape: z.ZodType<T>, data: unknown): T {
 }
 
 function wordsOf(body: string): string {
-  try {
-    const { message, errors } = Complaint.parse(JSON.parse(body))
-    return oneLine([message, ...errors].filter(Boolean).join(': '), 600)
-  } catch {
-    return oneLine(body, 200)
-  }
+  const { data } = Complaint.safeParse(tryJson(body))
+  return data ? oneLine([data.message, ...data.errors].filter(Boolean).join(': '), 600) : oneLine(body, 200)
 }

@@ -1,6 +1,6 @@
 import { BullpenError } from '../../protocol/core/errors.ts'
+import type { Env } from '../../workspace/exec/exec.ts'
 import { execute } from '../../workspace/exec/exec.ts'
-import type { Env } from '../git.ts'
 
 const GH_PATIENCE_SECONDS = 10
 

@@ -5,7 +5,7 @@ import { z } from 'zod'
 import { homeOf, withHome } from '../../workspace/paths.ts'
 import { textOf } from '../../workspace/text-file.ts'
 import type { SessionOptions } from '../harness.ts'
-import { projectDirectories } from '../project-directories.ts'
+import { projectDirectories } from '../project/files.ts'
 
 /** What matters to us in the settings that Gemini CLI will read. */
 export interface GeminiSettings {

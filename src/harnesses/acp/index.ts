@@ -1,8 +1,9 @@
 import { basename } from 'node:path'
 import { askVersion } from '../asking.ts'
 import type { Harness, Program, SessionOptions } from '../harness.ts'
+import { locate, onPath } from '../locate.ts'
 import { reportingSkills } from '../skills.ts'
-import { PRESETS, parseCommand } from './command.ts'
+import { PRESETS, PRESETS_HINT, parseCommand } from './command.ts'
 import { Connection } from './connection.ts'
 import { openSession } from './opening.ts'
 import { AcpSession } from './session.ts'
@@ -11,6 +12,17 @@ export const acp: Harness = {
   title: 'This ACP agent',
   installCommand: PRESETS.opencode?.installCommand ?? '',
   takesSkills: (agent) => commandOf(agent).preset?.takesSkills ?? false,
+
+  locate(search) {
+    if (search.acpCommand === undefined) {
+      const found = Object.values(PRESETS).map(({ tested, program }) => tested && onPath(program, search))
+      const message = "No ACP agent was named, and none was found on the runner's PATH."
+      return found.find(Boolean) || { message, hint: PRESETS_HINT }
+    }
+    const { program, preset } = parseCommand(search.acpCommand)
+    const remedy = preset && `Install it with \`${preset.installCommand}\`, or give --acp-command its path.`
+    return locate(preset?.title ?? 'The ACP agent', program, search, remedy ?? PRESETS_HINT)
+  },
 
   signInCommand(agent) {
     const { preset } = commandOf(agent)

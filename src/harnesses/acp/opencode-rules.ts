@@ -3,7 +3,7 @@ import { z } from 'zod'
 import type { SessionOptions } from '../harness.ts'
 import type { Action } from '../judge.ts'
 import { commandsIn } from '../own-rules.ts'
-import { projectDirectories } from '../project-directories.ts'
+import { projectDirectories } from '../project/files.ts'
 
 export const MODES = { write: 'bullpen', read: 'bullpen-read-only' }
 

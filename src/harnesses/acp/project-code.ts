@@ -4,7 +4,7 @@ import { parse } from 'jsonc-parser'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import { homeOf, realPath } from '../../workspace/paths.ts'
 import type { Launch } from '../harness.ts'
-import { projectDirectories } from '../project-directories.ts'
+import { projectDirectories } from '../project/files.ts'
 
 /** For what a harness cannot be told to leave alone. `codeIn` gives the paths of that in one directory. */
 export function refuseProjectCode(title: string, { cwd, env }: Launch, codeIn: (directory: string) => string[]): void {

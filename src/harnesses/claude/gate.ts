@@ -59,7 +59,8 @@ export class Gate {
     if (request.tool === 'ExitPlanMode' && verdict.allow) this.#isPlanning = false
     const respond = () => this.#respond(requestId, permissionResponse(request.input, verdict))
     const { sandbox } = this.#options
-    if (sandbox && verdict.allow && leavesSandbox(request.tool, request.input)) void sandbox.share().then(respond)
+    if (sandbox && verdict.allow && leavesSandbox(request.tool, request.input))
+      void sandbox.privateGit.share().then(respond)
     else respond()
   }
 

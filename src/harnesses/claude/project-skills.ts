@@ -1,8 +1,7 @@
-import { mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { parseDocument } from 'yaml'
-import { isWithin, isWithinAny, realPath } from '../../workspace/paths.ts'
-import { isFile } from '../project/files.ts'
+import { isFile, isWithin, isWithinAny, listing, realPath } from '../../workspace/paths.ts'
 import type { Footing } from '../project/programs.ts'
 import { confinedHooks, Hooks } from './project-hooks.ts'
 import { isLocked, PLUGIN } from './project-settings.ts'
@@ -68,11 +67,7 @@ function definitionsIn({ project, trusted, secretPaths }: Origin): string[] {
 }
 
 function entriesOf(directory: string): string[] {
-  try {
-    return statSync(directory).isDirectory() ? readdirSync(directory).filter((name) => !name.startsWith('.')) : []
-  } catch {
-    return []
-  }
+  return listing(directory).flatMap(({ name }) => (name.startsWith('.') ? [] : name))
 }
 
 function rewritten(path: string, trusted: boolean, footing: Footing): string {

@@ -64,7 +64,7 @@ export function sandboxSettings(
 /** Readies a sandbox for a Claude Code that is about to start, and gives the variables that it needs. */
 export function sandboxEnvironment(sandbox: Sandbox): Record<string, string> {
   const { project, root, cwd } = sandbox.options.workspace
-  sandbox.keepStandIns([project, root, cwd].map((directory) => join(directory, '.claude')))
+  sandbox.directory.keepStandIns([project, root, cwd].map((directory) => join(directory, '.claude')))
   return {
     PATH: sandbox.outerPath,
     // Claude Code puts this file's text ahead of every command.

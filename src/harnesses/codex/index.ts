@@ -1,6 +1,7 @@
 import { BullpenError, explain } from '../../protocol/core/errors.ts'
 import { askVersion } from '../asking.ts'
 import type { Harness, SessionOptions } from '../harness.ts'
+import { locate } from '../locate.ts'
 import { checkMode } from '../modes.ts'
 import { reportingSkills, skillsDirectory } from '../skills.ts'
 import { AppServer, TITLE } from './app-server.ts'
@@ -13,9 +14,18 @@ import { CodexSession } from './session.ts'
 import { CodexShell } from './shell.ts'
 import { Account, ThreadOpened } from './wire.ts'
 
+const INSTALL = 'npm install -g @openai/codex'
+
 export const codex: Harness = {
   title: TITLE,
-  installCommand: 'npm install -g @openai/codex',
+  installCommand: INSTALL,
+  locate: (search) =>
+    locate(
+      TITLE,
+      search.settings.codexCommand,
+      search,
+      `Install it with \`${INSTALL}\`, or set \`codex_command\` to its path.`,
+    ),
   structuredOutput: true,
   takesSkills: () => true,
   signInCommand: ({ program }) => [program, 'login'],

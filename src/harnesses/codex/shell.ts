@@ -156,7 +156,7 @@ fi
   async #start(call: string, line: string, cwd: string): Promise<Child | undefined> {
     const sandbox = this.sandbox
     const env = { ...sandbox.options.env, PATH: sandbox.outerPath, BULLPEN_SESSION: this.mark }
-    await Promise.all([sandbox.share(), execute('mkfifo', [`${call}.out`], { env, timeoutSeconds: 10 })])
+    await Promise.all([sandbox.privateGit.share(), execute('mkfifo', [`${call}.out`], { env, timeoutSeconds: 10 })])
     const script = 'exec >"$0.out" 2>&1; /bin/sh -c "$1"; echo $? >"$0.exit"'
     return start('/bin/sh', ['-c', script, call, line], { cwd, env, detached: true, stdio: 'ignore' }).on(
       'error',

@@ -5,7 +5,7 @@ import { tryJson } from '../../lib/json.ts'
 import { homeOf } from '../../workspace/paths.ts'
 import { textOf } from '../../workspace/text-file.ts'
 import type { SessionOptions } from '../harness.ts'
-import { projectDirectories } from '../project-directories.ts'
+import { projectDirectories } from '../project/files.ts'
 
 const Servers = z.object({ mcpServers: z.record(z.string(), z.looseObject({})) })
 

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Harness } from '../harness.ts'
 import { checkMode } from '../modes.ts'
@@ -5,7 +6,7 @@ import { reportingSkills } from '../skills.ts'
 import { providerOf } from './config.ts'
 import { SIGN_IN } from './describe.ts'
 import { withRuntime } from './runtime.ts'
-import { INSTALL, sdkVersion, TITLE } from './sdk.ts'
+import { findSdk, INSTALL, sdkVersion, TITLE } from './sdk.ts'
 import { CopilotSession } from './session.ts'
 import { copilotShell } from './shell.ts'
 
@@ -16,6 +17,12 @@ export const copilot: Harness = {
   takesSkills: () => true,
   signInCommand: () => ['copilot', 'login'],
   version: async ({ program }) => sdkVersion(program),
+
+  locate: ({ settings: { copilotSdk }, root, path = '' }) =>
+    findSdk(copilotSdk && resolve(root, copilotSdk), path) ?? {
+      message: `${TITLE} needs its SDK, which ${copilotSdk ? `is not in ${copilotSdk}` : 'is not installed with Bullpen'}.`,
+      hint: `Install it with \`${INSTALL}\`, or set \`copilot_sdk\` to a directory where you have installed it.`,
+    },
 
   async check(launch) {
     checkMode(TITLE, launch, [])

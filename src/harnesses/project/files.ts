@@ -1,26 +1,24 @@
-import { lstatSync, readFileSync, statSync } from 'node:fs'
+import { lstatSync, readFileSync } from 'node:fs'
+import { checkoutAround } from '../../lib/checkout.ts'
 import { tryJson } from '../../lib/json.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
-import { checkoutAround } from '../../workspace/git/private/places.ts'
+import { directoriesDown, isFile, realPath } from '../../workspace/paths.ts'
 import type { Launch } from '../harness.ts'
 
 /** The top of the checkout or worktree that is worked in, and of the person's checkout, to which trust was given. */
 export function placesOf({ cwd, project }: Pick<Launch, 'cwd' | 'project'>): { root: string; project: string } {
-  const root = checkoutAround(cwd) ?? cwd
+  const root = checkoutAround(realPath(cwd)) ?? cwd
   return { root, project: project ?? root }
+}
+
+/** Where a harness looks for a project's files: from `cwd` up to the top of its repository, if it is in one. */
+export function projectDirectories(cwd: string): string[] {
+  return directoriesDown(checkoutAround(cwd) ?? cwd, cwd).reverse()
 }
 
 /** Empty for anything but an ordinary file: a link in a repository could lead to a secret. */
 export function plainText(path: string): string {
   return lstatSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, 'utf8') : ''
-}
-
-export function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile()
-  } catch {
-    return false
-  }
 }
 
 /** A file of settings, or nothing if there is none. One that is broken fails, since it may hold limits. */

@@ -37,6 +37,11 @@ export function isPort(digits: string): boolean {
   return Number(digits) >= 1 && Number(digits) <= 65_535
 }
 
+/** Whether a connection to a host would stay on this machine, and so needs a port's grant. IPv6 may be in brackets. */
+export function isThisMachine(host: string): boolean {
+  return /^((.+\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|\[?::(1|ffff:7f[\da-f]{2}:[\da-f]+)?\]?)$/.test(host)
+}
+
 /** As it is written in settings and on the command line. */
 export function grantText({ kind, value }: Grant): string {
   return `${kind} ${value}`

@@ -5,6 +5,7 @@ import { getProgram, HARNESSES, howToInstall, installedHarnesses } from '../../h
 import type { AgentSpec, Prepared, Wanted, WorktreeClaims } from '../../protocol/core/agent.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import { HUB_NAME } from '../../protocol/core/names.ts'
+import { NOT_TRUSTED } from '../../protocol/core/permissions.ts'
 import { wantedName } from '../../protocol/core/project-names.ts'
 import { detectChecks } from '../../workspace/checks/detect.ts'
 import { noteWorkspaces, withOwnPath } from '../../workspace/exec/own-path.ts'
@@ -18,7 +19,6 @@ import { viaProvider } from '../machine/providers.ts'
 import { roleOf, withRole } from '../machine/with-role.ts'
 import type { Confined } from '../sandbox/confinement.ts'
 
-const NOT_TRUSTED = 'this project is not trusted. If you trust it, run `bullpen trust` there'
 const WITHOUT_A_SANDBOX =
   'Until then agents ask before they run a command, and checks wait. An owner can consent to do without: bullpen grant add unsandboxed'
 

@@ -114,7 +114,7 @@ export class Confinement {
     if (event.type !== 'tool-result') return
     const command = this.#commands.get(event.callId ?? '')
     this.#commands.delete(event.callId ?? '')
-    if (command) void this.#sandbox?.afterCommand()
+    if (command) void this.#sandbox?.privateGit.afterCommand()
     if (event.failed && command) this.onFailedCommand(command, event.text)
   }
 

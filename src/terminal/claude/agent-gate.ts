@@ -112,7 +112,7 @@ export class AgentGate {
     if (!runs) return decision ?? (this.#isRoutine(tool, input, rights, turn.asksAlways) ? ALLOW : undefined)
     if (rights === 'read') return decision
     if (!sandbox.covers('write')) return this.settings && tool === 'Bash' ? outside(input) : undefined
-    if (leavesSandbox(tool, decision?.updatedInput ?? input)) await sandbox.share()
+    if (leavesSandbox(tool, decision?.updatedInput ?? input)) await sandbox.privateGit.share()
     return decision
   }
 

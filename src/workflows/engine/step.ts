@@ -5,6 +5,7 @@ import { count, oneLine } from '../../lib/text.ts'
 import type { StepOutcome } from '../../protocol/features/workflows/workflow.ts'
 import { isOver } from '../../protocol/features/workflows/workflow.ts'
 import type { Input } from '../../protocol/operations.ts'
+import type { Settings } from '../../protocol/settings.ts'
 import type { Prompts } from '../../runner/machine/prompts.ts'
 import type { Link } from './link.ts'
 
@@ -35,6 +36,17 @@ const PERMANENT = /\b40[0-4]\b|It crashed \d+ times?/
 /** Whether the same turn may well succeed a little later. Harnesses give only words to judge by. */
 function isTransient(error: string): boolean {
   return TRANSIENT.test(error) && !PERMANENT.test(error)
+}
+
+export function stepLimitsOf(settings: Settings): StepLimits {
+  const { runTurnMinutes, runRetries, runRetrySeconds, runRetryMaxSeconds, runReasks } = settings
+  return {
+    turnMinutes: runTurnMinutes,
+    retries: runRetries,
+    retrySeconds: runRetrySeconds,
+    retryMaxSeconds: runRetryMaxSeconds,
+    reasks: runReasks,
+  }
 }
 
 export function retryWaitSeconds(retry: number, { retrySeconds, retryMaxSeconds }: StepLimits): number {

@@ -10,8 +10,8 @@ import { verdictOf } from '../../protocol/features/runs/check-wording.ts'
 import type { Machine } from '../../runner/machine/machine.ts'
 import { projectCommands } from '../../runner/sandbox/project-commands.ts'
 import { detectChecks } from '../../workspace/checks/detect.ts'
-import { claimWorktree, discardPrivateGit } from '../../workspace/git/private/index.ts'
-import { folderFor } from '../../workspace/git/private/places.ts'
+import { discardPrivateGit } from '../../workspace/git/private/index.ts'
+import { claimWorktree, folderFor } from '../../workspace/git/private/places.ts'
 import { detectSetup, setUpWorktree } from '../../workspace/worktree/setup.ts'
 
 /** The local forge's CI: the project's checks on a fresh checkout of a commit, one commit at a time. */

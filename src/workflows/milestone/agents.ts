@@ -3,11 +3,11 @@ import { short } from '../../forges/rules.ts'
 import { oneLine } from '../../lib/text.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import { bullets, cut, type Section } from '../engine/briefs.ts'
-import { askStep, type Step } from '../engine/step.ts'
+import { askStep, type Step, stepLimitsOf } from '../engine/step.ts'
 import { Advice, Closing, Plan, PlanVerdict, proposalFor, Review, Work } from './answers.ts'
 import { DETAILS_CHARACTERS, TEXT_CHARACTERS } from './bounds.ts'
 import { closingBrief, issueBrief, planText, proposalBrief } from './briefs.ts'
-import { type IssueJob, type Job, known, stepLimitsOf } from './context.ts'
+import { type IssueJob, type Job, known, settingsOf } from './context.ts'
 import { patchOf } from './files.ts'
 import { withDeclared } from './order.ts'
 import type { IssueEvent, IssueState, MilestoneEvent, Setback } from './state.ts'
@@ -35,7 +35,7 @@ async function ask<T>(job: Job, role: Role, asked: Asked<T>, issue?: IssueState)
     ...asked,
     text: `${agent}, ${asked.text}.`,
     brief: `${asked.brief}\n\n${machine.prompts('milestone/steered')}`,
-    limits: stepLimitsOf(job),
+    limits: stepLimitsOf(settingsOf(job)),
   }
   const take = () => askStep(link, machine.prompts, step, signal)
   const result = await (role === 'lead' ? job.lead.run(signal, take) : take())

@@ -7,7 +7,7 @@ import type { MilestoneNames } from '../../protocol/features/milestones/names.ts
 import type { Settings } from '../../protocol/settings.ts'
 import type { Machine } from '../../runner/machine/machine.ts'
 import type { Link } from '../engine/link.ts'
-import { retryWaitSeconds, type StepLimits } from '../engine/step.ts'
+import { retryWaitSeconds, stepLimitsOf } from '../engine/step.ts'
 import { forgesOf } from '../forges/index.ts'
 import type { IssueState, MilestoneState } from './state.ts'
 
@@ -53,17 +53,6 @@ export class Queue {
 
 export const settingsOf = ({ machine, setup }: Context): Settings => machine.project(setup.root).settings
 
-export function stepLimitsOf(context: Context): StepLimits {
-  const { runTurnMinutes, runRetries, runRetrySeconds, runRetryMaxSeconds, runReasks } = settingsOf(context)
-  return {
-    turnMinutes: runTurnMinutes,
-    retries: runRetries,
-    retrySeconds: runRetrySeconds,
-    retryMaxSeconds: runRetryMaxSeconds,
-    reasks: runReasks,
-  }
-}
-
 export function forgeOf({ machine, setup }: Context): Promise<Forge> {
   return forgesOf(machine).open(setup.root, { repo: setup.repo, backlog: setup.backlog ?? undefined })
 }
@@ -77,7 +66,7 @@ export async function onForge<T>(job: Job, use: (forge: Forge) => Promise<T>): P
       return await use(await forgeOf(job))
     } catch (error) {
       if (!isTemporary(error) || leftMs <= 0) throw error
-      const backOffMs = retryWaitSeconds(retry, stepLimitsOf(job)) * 1000
+      const backOffMs = retryWaitSeconds(retry, stepLimitsOf(settingsOf(job))) * 1000
       if (!(error instanceof RateLimited)) leftMs -= backOffMs
       await pause(error instanceof RateLimited ? Math.max(error.retryAtMs - Date.now(), backOffMs) : backOffMs, signal)
       signal.throwIfAborted()

@@ -1,5 +1,6 @@
 import { chooseForge } from '../../forges/index.ts'
 import { getPull, reviewVerdict, short } from '../../forges/rules.ts'
+import { kept } from '../../lib/maps.ts'
 import { pause } from '../../lib/signals.ts'
 import { oneLine } from '../../lib/text.ts'
 import { hasCode } from '../../protocol/core/errors.ts'
@@ -68,8 +69,7 @@ async function push(job: IssueJob, branch: string, head: string): Promise<string
 export async function look(job: IssueJob): Promise<IssueEvent> {
   const { waitingSinceMs, issue } = job
   const { head } = known(issue.gated)
-  const sinceMs = waitingSinceMs.get(head) ?? performance.now()
-  waitingSinceMs.set(head, sinceMs)
+  const sinceMs = kept(waitingSinceMs, head, () => performance.now())
   return lookUntilSettled(job, sinceMs).finally(() => job.signal.aborted || waitingSinceMs.delete(head))
 }
 

@@ -8,6 +8,7 @@ import type { Machine } from '../../runner/machine/machine.ts'
 import { detectChecks } from '../../workspace/checks/detect.ts'
 import { askGit, commitAt } from '../../workspace/git/git.ts'
 import { detectSetup } from '../../workspace/worktree/setup.ts'
+import { stepLimitsOf } from '../engine/step.ts'
 
 /** Checks that a run could work here, and fixes its settings: the request's, then the agent's own, then the project's. */
 export async function prepareRun(machine: Machine, { request, agent }: WantedRun): Promise<PreparedRun> {
@@ -70,11 +71,8 @@ export async function prepareRun(machine: Machine, { request, agent }: WantedRun
       checkMinutes: settings.checkMinutes,
       checkOutputCharacters: settings.checkOutputCharacters,
       maxTurns: request.maxTurns ?? settings.runMaxTurns,
+      ...stepLimitsOf(settings),
       turnMinutes: request.turnMinutes ?? settings.runTurnMinutes,
-      retries: settings.runRetries,
-      retrySeconds: settings.runRetrySeconds,
-      retryMaxSeconds: settings.runRetryMaxSeconds,
-      reasks: settings.runReasks,
       stallRepeats: settings.runStallRepeats,
       diffCharacters: settings.runDiffCharacters,
       budget,

@@ -1,3 +1,4 @@
+import { tryJson } from '../../lib/json.ts'
 import { oneLine } from '../../lib/text.ts'
 import { verdictOf } from '../../protocol/features/runs/check-wording.ts'
 import type { CheckResult, Evidence } from '../../protocol/features/runs/evidence.ts'
@@ -71,11 +72,7 @@ async function examine({ root, commands }: Checks, since: string, tree: string):
 
 async function scriptsIn(root: string, tree: string): Promise<Scripts['before']> {
   const manifest = await askGit(root, 'cat-file', 'blob', `${tree}:package.json`)
-  try {
-    return { ...(JSON.parse(manifest ?? '{}') as { scripts?: object }).scripts }
-  } catch {
-    return {}
-  }
+  return { ...(tryJson(manifest ?? '') as { scripts?: object } | undefined)?.scripts }
 }
 
 /** Why the checks do not vouch for this tree; empty if they do. A pass counts only for the tree that it ran on. */

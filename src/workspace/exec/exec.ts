@@ -93,14 +93,8 @@ export async function execute(program: string, args: string[], execution: Execut
 
 /** SIGTERM comes first, since git removes its locks on that. */
 async function end(child: ChildProcessWithoutNullStreams, isGroup: boolean): Promise<void> {
-  const send = (signal: NodeJS.Signals) => {
-    try {
-      if (isGroup) process.kill(-(child.pid as number), signal)
-      else child.kill(signal)
-    } catch {
-      // Nothing is left of it.
-    }
-  }
+  const send = (signal: NodeJS.Signals) =>
+    isGroup ? signalProcess(-(child.pid as number), signal) : child.kill(signal)
   send('SIGTERM')
   await once(child, 'close', { signal: AbortSignal.timeout(GRACE_MS) }).catch(() => undefined)
   send('SIGKILL')
@@ -136,4 +130,12 @@ export function runInForeground(program: string, args: string[], { cwd, env }: L
   const { status, error } = spawnSync(program, args, { cwd, env, stdio: 'inherit' })
   if (error) throw error
   return status
+}
+
+export function signalProcess(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(pid, signal)
+  } catch {
+    // It has ended by itself, which is what we wanted.
+  }
 }

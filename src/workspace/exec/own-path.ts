@@ -41,6 +41,12 @@ export function ownPath(path: string): string {
   return path.split(delimiter).filter(isOwn).join(delimiter) || '/dev/null'
 }
 
+/** The entries of `ownPath` that are also outside what one sandbox may write. */
+export function pathOutside(path: string, writable: string[]): string[] {
+  const entries = ownPath(path).split(delimiter)
+  return entries.filter((entry) => !isWithinAny(writable, realPath(entry)))
+}
+
 export function withOwnPath<E extends { PATH?: string | undefined }>(env: E): E {
   return env.PATH === undefined ? env : { ...env, PATH: ownPath(env.PATH) }
 }

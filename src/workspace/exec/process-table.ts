@@ -52,11 +52,3 @@ async function fromPs(selection: string[]): Promise<ProcessEntry[]> {
     return startedAt && state !== 'Z' ? { pid: Number(pid), parent: Number(parent), startedAt, environment } : []
   })
 }
-
-export function signalProcess(pid: number, signal: NodeJS.Signals): void {
-  try {
-    process.kill(pid, signal)
-  } catch {
-    // It has ended by itself, which is what we wanted.
-  }
-}

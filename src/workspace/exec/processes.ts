@@ -5,8 +5,8 @@ import { join } from 'node:path'
 import type { Readable, Writable } from 'node:stream'
 import { pause } from '../../lib/signals.ts'
 import { systemCode } from '../../protocol/core/errors.ts'
-import { startPiped } from './exec.ts'
-import { findProcess, type ProcessEntry, processTable, signalProcess } from './process-table.ts'
+import { signalProcess, startPiped } from './exec.ts'
+import { findProcess, type ProcessEntry, processTable } from './process-table.ts'
 
 export interface Command {
   program: string

@@ -4,7 +4,8 @@ import { oneLine } from '../../lib/text.ts'
 import { BullpenError, explain } from '../../protocol/core/errors.ts'
 import { isCredentialVariable } from '../credentials.ts'
 import { type Env, failureOf } from '../exec/exec.ts'
-import { commandIn, type GitRun, OF_A_HOOK, runGit } from './run.ts'
+import { commandIn, type GitRun, OF_A_HOOK } from './process.ts'
+import { runGit } from './run.ts'
 
 export interface GitOptions extends Pick<GitRun, 'input' | 'config' | 'signal' | 'timeoutSeconds'> {
   /** Added to what is inherited. */

@@ -1,14 +1,13 @@
+import { checkoutAround } from '../../lib/checkout.ts'
 import type { Env, Outcome } from '../exec/exec.ts'
+import { realPath } from '../paths.ts'
 import { type GitSetting, gitSettings } from './config.ts'
 import { assertNoneRefused, confinedDrivers } from './drivers.ts'
 import { catchUp, changeOutside } from './private/index.ts'
-import { checkoutAround, trustedPlace } from './private/places.ts'
+import { trustedPlace } from './private/places.ts'
 import { commandIn, executeGit, type GitRun, OF_A_HOOK } from './process.ts'
 
 // Every git command of Bullpen's runs here: unattended, and without running anything that an agent may have written.
-
-export { confineGitCommandsWith } from './drivers.ts'
-export { commandIn, type GitRun, OF_A_HOOK } from './process.ts'
 
 const setOf = (words: string) => new Set(words.split(' '))
 /** These neither read a file of the checkout nor write its index, so they run no filter or merge driver. */
@@ -22,7 +21,7 @@ const MOVES = setOf('add checkout commit merge read-tree reset switch symbolic-r
 /** Runs git. It throws if git cannot be started, the signal aborts, or a filter is needed that cannot be confined. */
 export async function runGit(cwd: string, args: string[], run: GitRun): Promise<Outcome> {
   const command = commandIn(args)
-  const top = run.env.GIT_DIR ? (run.env.GIT_WORK_TREE ?? cwd) : (checkoutAround(cwd) ?? cwd)
+  const top = run.env.GIT_DIR ? (run.env.GIT_WORK_TREE ?? cwd) : (checkoutAround(realPath(cwd)) ?? cwd)
   const place = run.env.GIT_DIR ? null : trustedPlace(top)
   // Its `.git` may point at a directory that an agent writes, now or a moment from now.
   const env = place ? { ...run.env, GIT_DIR: place.admin, GIT_WORK_TREE: place.root } : run.env

@@ -1,3 +1,4 @@
+import { kept } from '../../lib/maps.ts'
 import { type Env, execute } from '../exec/exec.ts'
 
 /** Each prints where its package manager downloads from when no setting says otherwise. */
@@ -19,10 +20,7 @@ const answers = new Map<string, Promise<URL[]>>()
 /** Asks the package managers themselves, outside any project, and once for as long as this process lives. */
 export function defaultRegistries(env: Env): Promise<URL[]> {
   const key = `${env.HOME}\0${env.PATH}`
-  const answer =
-    answers.get(key) ?? Promise.all(QUESTIONS.map((question) => ask(question, env))).then((all) => all.flat())
-  answers.set(key, answer)
-  return answer
+  return kept(answers, key, async () => (await Promise.all(QUESTIONS.map((question) => ask(question, env)))).flat())
 }
 
 async function ask([program = '', ...args]: string[], env: Env): Promise<URL[]> {

@@ -5,7 +5,7 @@ import { basename, dirname, join } from 'node:path'
 import { writePrivateFile } from '../../lib/private-file.ts'
 import { systemCode } from '../../protocol/core/errors.ts'
 import { textOf } from '../text-file.ts'
-import { removeStandIns } from './stand-ins.ts'
+import { placeStandIns, removeStandIns } from './stand-ins.ts'
 
 /** What a sandbox has put outside its directory, for whoever clears up after it. */
 interface Traces {
@@ -25,6 +25,7 @@ export class SandboxDirectory {
   readonly #outer = realpathSync(mkdtempSync(join(tmpdir(), 'bullpen-')))
   readonly #written = new Map<string, string>()
   #standIns: string[] = []
+  #kept: string[] = []
 
   /** `parent` holds those of every sandbox of this home. */
   constructor(parent: string) {
@@ -46,8 +47,16 @@ export class SandboxDirectory {
     return path
   }
 
-  /** Those that it needed before are removed, unless another sandbox needs them. */
-  needStandIns(standIns: string[]): void {
+  /** Makes directories that a harness would otherwise make and leave behind. They go when the sandbox closes. */
+  keepStandIns(paths: string[]): void {
+    this.#kept = paths
+    this.needStandIns([])
+    placeStandIns(paths)
+  }
+
+  /** Others that it needed before are removed, unless they are kept or another sandbox needs them. */
+  needStandIns(paths: string[]): void {
+    const standIns = [...this.#kept, ...paths]
     const former = this.#standIns.filter((path) => !standIns.includes(path))
     this.#standIns = standIns
     this.write(TRACES_FILE, JSON.stringify({ outer: this.#outer, standIns } satisfies Traces))

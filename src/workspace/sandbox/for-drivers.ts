@@ -1,9 +1,8 @@
 import { rmSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { shellWord } from '../../lib/text.ts'
-import { ownPath } from '../exec/own-path.ts'
+import { pathOutside } from '../exec/own-path.ts'
 import { folderFor } from '../git/private/places.ts'
-import { isWithinAny, realPath } from '../paths.ts'
 import { SandboxDirectory } from './directory.ts'
 import { LIMITS_FILE, type Limits, launcherText } from './launcher.ts'
 import { lockedWithin, type Policy } from './policy.ts'
@@ -21,16 +20,13 @@ export class DriverSandboxes {
   wrap(command: string, policy: Policy, { path, mayWrite }: { path: string; mayWrite: boolean }): string {
     const directory = this.#open()
     const { root, hidden, withheld } = policy
-    const outside = ownPath(path)
-      .split(':')
-      .filter((entry) => !isWithinAny(policy.writable, realPath(entry)))
     const limits: Limits = {
       hidden,
       withheld,
       // A filter needs no more, and what a sandbox puts at a locked path would be taken by the `git add` that runs it.
       writable: [directory.temporary, ...(mayWrite ? [root] : [])],
       locked: mayWrite ? lockedWithin({ ...policy, writable: [root] }) : [],
-      path: outside.join(':'),
+      path: pathOutside(path, policy.writable).join(':'),
     }
     const name = `${folderFor(root)}-${mayWrite ? 'write' : 'read'}`
     directory.write(join(name, LIMITS_FILE), JSON.stringify(limits))

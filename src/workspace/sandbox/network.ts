@@ -1,6 +1,7 @@
 import { matchesDomainPatternWithPort } from '@anthropic-ai/sandbox-runtime/dist/sandbox/domain-pattern.js'
 import type { Rights } from '../../protocol/core/fields.ts'
 import type { Grant } from '../../protocol/core/grant.ts'
+import { isThisMachine } from '../../protocol/core/grant.ts'
 import type { Destination } from './dialler.ts'
 import { listeningAmong } from './local-services.ts'
 import type { Policy } from './policy.ts'
@@ -31,7 +32,7 @@ export async function admit(reach: Reach, host: string, port: number): Promise<D
   if (matches(reach.ownDomains.denied)) return `The user's own settings deny ${host}.`
   if (isAmong(reach.registries.urls)) return { host, port, mayBeLocal: true }
 
-  const isLocal = isLoopback(host)
+  const isLocal = isThisMachine(host)
   const isGranted = isLocal
     ? reach.policy.ports.includes(port)
     : matches([...reach.policy.hosts, ...reach.ownDomains.allowed])
@@ -76,10 +77,6 @@ export function needsAuthority(registries: Registries): boolean {
   return unnamed.length > 0 || named.some((origin) => origin?.startsWith('https:'))
 }
 
-export function isLoopback(host: string): boolean {
-  return /^((.+\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|::1?|::ffff:7f[\da-f:]+)$/.test(host)
-}
-
 export function hostOf({ hostname }: URL): string {
   return hostname.replace(/^\[|\]$|\.$/g, '')
 }
@@ -89,5 +86,5 @@ export function portOf({ port, protocol }: URL): number {
 }
 
 function isSameHost(a: string, b: string): boolean {
-  return a === b || (isLoopback(a) && isLoopback(b))
+  return a === b || (isThisMachine(a) && isThisMachine(b))
 }

@@ -79,7 +79,8 @@ export function registriesOf(env: Env, project: Record<string, string>): Registr
     env.PIP_CONFIG_FILE ?? '',
   ]
   // The last of them that exists is the user's own, which is hidden. Pip's values run over several lines.
-  for (const text of pipFiles.map(textOf).filter(Boolean)) found.pipConf = text.replace(/^[^#;\n].*$/gm, pipLine)
+  for (const text of pipFiles.map((file) => textOf(file)).filter(Boolean))
+    found.pipConf = text.replace(/^[^#;\n].*$/gm, pipLine)
   function pipLine(line: string): string {
     const [, authority] = /^\s*cert\s*[=:]\s*(.+)/.exec(line) ?? []
     const [, proxy] = /^\s*proxy\s*[=:]\s*(\S+)/.exec(line) ?? []

@@ -2,24 +2,24 @@ import { existsSync, mkdirSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import type { Rights } from '../../protocol/core/fields.ts'
 import type { Grant } from '../../protocol/core/grant.ts'
-import { noteWorkspaces, ownPath } from '../exec/own-path.ts'
-import { type PrivateGit, usePrivateGit } from '../git/private/index.ts'
+import { noteWorkspaces, pathOutside } from '../exec/own-path.ts'
 import { folderFor } from '../git/private/places.ts'
 import { isWithinAny, realPath } from '../paths.ts'
+import { writeCommandFiles } from './command-files.ts'
 import { defaultRegistries } from './default-registries.ts'
 import { Dialler } from './dialler.ts'
 import { SandboxDirectory } from './directory.ts'
 import { excludesText, type GitSettings } from './git-settings.ts'
-import { hookLimits, writeGitShims } from './git-shims.ts'
-import { LIMITS_FILE, type Limits, launcherText } from './launcher.ts'
-import { hostOf, isLoopback, type OwnDomains, portOf, type Reach } from './network.ts'
+import { writeGitShims } from './git-shims.ts'
+import { launcherText } from './launcher.ts'
+import type { OwnDomains, Reach } from './network.ts'
 import { lockedWithin, type Policy, policyFor, type Site } from './policy.ts'
-import { eitherSide, HAS_OWN_LOOPBACK, INNER_PROXY_PORT, preludeText } from './prelude.ts'
+import { PrivateGitUse } from './private-git-use.ts'
 import { SandboxProxy } from './proxy.ts'
 import { dummiesFor, type Registries } from './registries.ts'
 import { readUserSettings, type UserSettings, writeCopies } from './settings-copies.ts'
 import { placeStandIns } from './stand-ins.ts'
-import { type Caches, cacheVariables, proxyVariables, QUIET } from './variables.ts'
+import { type Caches, cacheVariables, QUIET } from './variables.ts'
 import { detourYarn } from './yarn.ts'
 
 export interface SandboxOptions extends Site {
@@ -49,6 +49,7 @@ export class Sandbox implements Reach {
   readonly registries: Registries
   readonly directory: SandboxDirectory
   readonly proxy: SandboxProxy
+  readonly privateGit = new PrivateGitUse()
   /** A program that runs its arguments in the sandbox. */
   readonly launcher: string
   /** A script for a command's shell to read first. It tells by itself whether it is inside a sandbox. */
@@ -57,9 +58,6 @@ export class Sandbox implements Reach {
   readonly #git: GitSettings
   readonly #variables: Record<string, string>
   #unhidden: string[] = []
-  #kept: string[] = []
-  #hasLetOut = false
-  #privateGit: PrivateGit | undefined
 
   static async open(options: SandboxOptions): Promise<Sandbox> {
     const sandbox = new Sandbox(options, await readUserSettings(options, options.trusted))
@@ -155,42 +153,21 @@ export class Sandbox implements Reach {
     if (!this.covers(rights)) return
     if (rights === 'write') {
       const locked = lockedWithin(this.policy)
-      this.directory.needStandIns([...this.#kept, ...locked])
+      this.directory.needStandIns(locked)
       this.directory.write('excludes', excludesText(this.#git, this.policy.root, placeStandIns(locked)))
     }
-    if (this.options.workspace.git?.private) this.#privateGit ??= await usePrivateGit(this.policy.root)
+    if (this.options.workspace.git?.private) await this.privateGit.begin(this.policy.root)
   }
 
-  /** Brings the commits made so far into the person's repository. If that fails, `leave` will say why. */
-  async share(): Promise<void> {
-    this.#hasLetOut = true
-    await this.#privateGit?.sync().catch(() => undefined)
-  }
-
-  /** A command that was let out uses the person's repository, so the private one has to hear what it did there. */
-  async afterCommand(): Promise<void> {
-    if (this.#hasLetOut) await this.share()
-  }
-
-  /** The same once the work has ended, which also makes the worktree an ordinary one again. */
+  /** Call it once the work has ended. It shares the commits, and makes the worktree an ordinary one again. */
   async leave(): Promise<void> {
     await this.entered.catch(() => undefined)
-    const use = this.#privateGit
-    this.#privateGit = undefined
-    this.#hasLetOut = false
-    await use?.release()
+    await this.privateGit.end()
   }
 
   /** Call it only when no command is running. */
   tidy(): void {
-    this.directory.needStandIns(this.#kept)
-  }
-
-  /** Makes directories that a harness would otherwise make and leave behind. They go when the sandbox closes. */
-  keepStandIns(paths: string[]): void {
-    this.#kept = paths
-    this.tidy()
-    placeStandIns(paths)
+    this.directory.needStandIns([])
   }
 
   /** Hosts, ports and commands hold from the next connection or command. The rest is for the next sandbox. */
@@ -212,42 +189,12 @@ export class Sandbox implements Reach {
     return this.options.onRefused(grant)
   }
 
-  get #programs(): { safe: string[]; unsafe: string[] } {
-    const all = (this.options.env.PATH ?? '').split(':').filter(Boolean)
-    const own = ownPath(all.join(':')).split(':')
-    const safe = own.filter((entry) => !isWithinAny(this.policy.writable, realPath(entry)))
-    return { safe, unsafe: all.filter((entry) => !safe.includes(entry)) }
-  }
-
   get #safePath(): string {
-    return this.#programs.safe.join(':')
+    return pathOutside(this.options.env.PATH ?? '', this.policy.writable).join(':')
   }
 
   #write(): void {
-    const { directory, policy, rights, proxy } = this
-    const { safe, unsafe } = this.#programs
-    const { git } = this.options.workspace
-    const local = this.registries.urls.filter((url) => isLoopback(hostOf(url))).map(portOf)
-    const address = `http://${proxy.login}@127.0.0.1:${HAS_OWN_LOOPBACK ? INNER_PROXY_PORT : proxy.port}`
-    const inside = preludeText({
-      withheld: policy.withheld,
-      variables: { ...this.variables(rights), ...proxyVariables(address), BULLPEN_SANDBOX: rights },
-      programs: [...(this.#git.local || git?.private ? [join(directory.path, 'bin')] : []), ...unsafe],
-      ports: rights === 'write' ? [...new Set([...policy.ports, ...local])] : [],
-      login: directory.write('login', proxy.login),
-    })
-    directory.write('prelude.sh', this.covers(rights) ? eitherSide(directory.path, rights, inside) : '')
-    const limits: Limits = {
-      hidden: policy.hidden,
-      writable: this.writable(rights),
-      locked: rights === 'write' ? lockedWithin(policy) : [],
-      withheld: policy.withheld,
-      hook: git && !git.private && rights === 'write' ? hookLimits(git) : undefined,
-      proxy: { port: proxy.port, socket: directory.socket },
-      prelude: this.prelude,
-      path: safe.join(':'),
-    }
-    directory.write(LIMITS_FILE, JSON.stringify(limits))
+    writeCommandFiles(this, this.#git, this.#safePath)
   }
 }
 

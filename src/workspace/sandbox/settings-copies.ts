@@ -27,7 +27,7 @@ export async function readUserSettings({ workspace, env }: Site, trusted: boolea
   const registries = registriesOf(env, committed)
   const files = [...registries.authorities, ...authorityFiles(env)]
   const signer = needsAuthority(registries) ? await authority() : undefined
-  return { git, registries, authorities: () => files.map(textOf).filter(Boolean), signer }
+  return { git, registries, authorities: () => files.map((file) => textOf(file)).filter(Boolean), signer }
 }
 
 /** Gives the variables that lead programs to the copies. */

@@ -1,8 +1,10 @@
 import { existsSync, statSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
+import { checkoutAround } from '../../lib/checkout.ts'
 import type { Env } from '../exec/exec.ts'
 import { gitWith } from '../git/git.ts'
-import { preparePrivateGit, privateGitDirectory, trustedGitDirectories } from '../git/private/index.ts'
+import { preparePrivateGit, trustedGitDirectories } from '../git/private/index.ts'
+import { privateGitDirectory } from '../git/private/places.ts'
 import { settingsAt } from '../git/run.ts'
 import { entriesIn, homeOf, isWithin, realPath, withHome } from '../paths.ts'
 import { textOf } from '../text-file.ts'
@@ -60,11 +62,8 @@ function nestedIn(root: string): string[] {
 
 /** A repository of dotfiles does not make the whole home directory a workspace. */
 function topOf(cwd: string, home: string): string | undefined {
-  for (let at = cwd; at === cwd || !isWithin(at, home); at = dirname(at)) {
-    if (existsSync(join(at, '.git'))) return at
-    if (at === dirname(at)) break
-  }
-  return undefined
+  const top = checkoutAround(cwd)
+  return top === cwd || (top && !isWithin(top, home)) ? top : undefined
 }
 
 async function hookTrees(root: string, env: Env): Promise<string[]> {

@@ -2,8 +2,8 @@ import { existsSync, readdirSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import { askGit, assertCheckout, commitAt, currentBranch, fieldsOf, git, isCheckout } from '../git/git.ts'
-import { commitsAside, discardPrivateGit, endPrivateGit, privateGitDirectory } from '../git/private/index.ts'
-import { PRIVATE_DIRECTORIES } from '../git/private/places.ts'
+import { commitsAside, discardPrivateGit, endPrivateGit } from '../git/private/index.ts'
+import { PRIVATE_DIRECTORIES, privateGitDirectory } from '../git/private/places.ts'
 import { commitOf, snapshot } from './trees.ts'
 
 /** The worktrees that we have made under a directory. */

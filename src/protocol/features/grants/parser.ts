@@ -1,6 +1,6 @@
 import { oneLine } from '../../../lib/text.ts'
 import { BullpenError } from '../../core/errors.ts'
-import { Grant, isPort } from '../../core/grant.ts'
+import { Grant, isPort, isThisMachine } from '../../core/grant.ts'
 import { suggest } from '../../core/names.ts'
 
 type Kind = Exclude<Grant['kind'], 'unsandboxed'>
@@ -25,7 +25,6 @@ const SYNONYMS = new Map<string, Kind>([
 const NEXT_GRANT = new RegExp(`\\n|[,;]\\s*(?=(?:${KINDS.join('|')})[\\s:=])`, 'i')
 const KIND_AND_VALUE = /^([^\s:=]*)\s*(?:=|:(?!:))?\s*(.*)$/s
 const ADDRESS = /^(?:[a-z][\w+.-]*:\/\/(?:[^/]*@)?)?(\[[^\]]*\]|[^\s:/?#@]+)(?::(\d+))?(?:[/?#]\S*)?$/i
-const LOOPBACK = /^((.+\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\]|\[::ffff:7f[\da-f]{2}:[\da-f]+\])$/
 
 /** Reads one entry of the `grants` setting: `port 5432`, or a mapping such as `port: 5432` or `hosts: [a, b]`. */
 export function parseGrants(entry: unknown): Grant[] {
@@ -73,7 +72,7 @@ function kindOf(word: string): Kind {
 function parseLine(line: string): Grant {
   const text = line.trim()
   const address = /:\d|:\/\//.test(text) ? addressOf(text) : undefined
-  if (address && LOOPBACK.test(address.host)) return parseGrant('host', text)
+  if (address && isThisMachine(address.host)) return parseGrant('host', text)
   if (address && text.includes('://')) throw fault('An address needs its kind.', `Write "host ${address.host}".`)
   const [, word = '', value = ''] = KIND_AND_VALUE.exec(text) ?? []
   return parseGrant(word, value)
@@ -100,7 +99,7 @@ function readHost(value: string): Grant {
   if (!address)
     throw fault(`${quoted(value)} is not one host.`, 'Write a name such as api.example.com or *.example.com.')
   const { host, port } = address
-  if (!LOOPBACK.test(host)) return { kind: 'host', value: port ? `${host}:${portNumber(port)}` : host }
+  if (!isThisMachine(host)) return { kind: 'host', value: port ? `${host}:${portNumber(port)}` : host }
   if (port) return { kind: 'port', value: portNumber(port) }
   throw fault(
     `${host} is this machine, which is opened one port at a time.`,
@@ -111,7 +110,7 @@ function readHost(value: string): Grant {
 function readPort(value: string): Grant {
   const address = /.:\d/.test(value) ? addressOf(value) : undefined
   if (!address?.port) return { kind: 'port', value: portNumber(value.replace(/^:/, '')) }
-  if (LOOPBACK.test(address.host)) return { kind: 'port', value: portNumber(address.port) }
+  if (isThisMachine(address.host)) return { kind: 'port', value: portNumber(address.port) }
   throw fault(
     `A port is one of this machine, and ${address.host} is not.`,
     `Write "host ${address.host}:${address.port}".`,

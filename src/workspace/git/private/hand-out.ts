@@ -1,8 +1,9 @@
 import { existsSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
+import { listing } from '../../paths.ts'
 import { stampOf } from '../../stamps.ts'
 import type { HostileDirectory } from './hostile.ts'
-import { entriesOf, type Outside, readOutside, refsStamp } from './outside.ts'
+import { type Outside, readOutside, refsStamp } from './outside.ts'
 import type { Place } from './places.ts'
 import { Quarantine } from './quarantine.ts'
 import { type Head, headIn, looseRefsIn, packedRefsIn, type Refs, refIn, rescue, writePackedRefs } from './refs.ts'
@@ -88,7 +89,7 @@ export async function handOutIndex(place: Place, inside: HostileDirectory, state
 
 function copyIndex({ admin }: Place, inside: HostileDirectory, state: State): void {
   const outsideIndex = stampOf(join(admin, 'index'))
-  const shared = entriesOf(admin).flatMap(({ name }) => (name.startsWith('sharedindex.') ? name : []))
+  const shared = listing(admin).flatMap(({ name }) => (name.startsWith('sharedindex.') ? name : []))
   for (const name of [...shared, 'index', ...MERGE_FILES]) {
     const path = join(admin, name)
     // Git judges by an index's time which of its entries to trust.

@@ -21,8 +21,6 @@ import { addUser, exclusively, hasUsers } from './users.ts'
 // At rest a worktree of Bullpen's is an ordinary linked one. While sandboxed commands use it, its `.git` points at a
 // private git directory, which borrows the user's objects. Bullpen's own git always uses the user's repository.
 
-export { claimWorktree, privateGitDirectory }
-
 export interface PrivateGit {
   /** Takes work back to the user's repository, and hands out what has changed there. */
   sync(): Promise<void>

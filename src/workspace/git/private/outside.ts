@@ -1,10 +1,10 @@
-import { createHash } from 'node:crypto'
-import { readdirSync } from 'node:fs'
 import { join } from 'node:path'
+import { sha256 } from '../../../lib/sha256.ts'
 import { oneLine } from '../../../lib/text.ts'
 import { BullpenError } from '../../../protocol/core/errors.ts'
 import { isCredentialVariable } from '../../credentials.ts'
 import { type Env, failureOf } from '../../exec/exec.ts'
+import { entriesIn, listing } from '../../paths.ts'
 import { stampOf } from '../../stamps.ts'
 import { type GitSetting, gitSettings } from '../config.ts'
 import { withoutFilters } from '../drivers.ts'
@@ -74,32 +74,18 @@ async function headOnNoBranch(place: Place): Promise<Head> {
 
 /** Changes whenever `readOutside` would give something else, and starts no process. */
 export function refsStamp({ common }: Place): string {
-  const checkouts = [common, ...entriesOf(join(common, 'worktrees')).map(({ path }) => path)]
+  const checkouts = [common, ...entriesIn(join(common, 'worktrees'))]
   const files = [
     join(common, 'packed-refs'),
     ...checkouts.flatMap((directory) => [join(directory, 'HEAD'), join(directory, 'reftable', 'tables.list')]),
     ...SHARED.flatMap((name) => filesUnder(join(common, name))),
   ]
-  return digestOf(files.map((path) => `${path} ${stampOf(path)}`).join('\n'))
-}
-
-export function digestOf(text: string): string {
-  return createHash('sha256').update(text).digest('hex')
+  return sha256(files.map((path) => `${path} ${stampOf(path)}`).join('\n'))
 }
 
 function filesUnder(directory: string): string[] {
-  return entriesOf(directory).flatMap(({ path, isDirectory }) => (isDirectory ? filesUnder(path) : path))
-}
-
-export function entriesOf(directory: string): { name: string; path: string; isDirectory: boolean }[] {
-  try {
-    return readdirSync(directory, { withFileTypes: true }).map((entry) => ({
-      name: entry.name,
-      path: join(directory, entry.name),
-      isDirectory: entry.isDirectory(),
-    }))
-  } catch {
-    // Git makes and removes these as it needs them.
-    return []
-  }
+  return listing(directory).flatMap((entry) => {
+    const path = join(directory, entry.name)
+    return entry.isDirectory() ? filesUnder(path) : path
+  })
 }

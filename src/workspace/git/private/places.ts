@@ -1,20 +1,11 @@
-import { createHash } from 'node:crypto'
-import {
-  closeSync,
-  constants,
-  existsSync,
-  ftruncateSync,
-  mkdirSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  writeSync,
-} from 'node:fs'
+import { closeSync, constants, ftruncateSync, mkdirSync, openSync, readdirSync, writeSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import { writePrivateFile } from '../../../lib/private-file.ts'
+import { sha256 } from '../../../lib/sha256.ts'
 import { BullpenError } from '../../../protocol/core/errors.ts'
+import { realPath } from '../../paths.ts'
 import { statsOf } from '../../stamps.ts'
+import { textOf } from '../../text-file.ts'
 
 /** Beside the worktrees. No worktree's name has a dot first, or a word after a dot. */
 export const PRIVATE_DIRECTORIES = '.git-dirs'
@@ -39,23 +30,15 @@ export function recordOf(root: string, ...names: string[]): string {
 
 /** The name of the folder that holds what is made from a checkout. */
 export function folderFor(repository: string): string {
-  return `${basename(repository)}-${createHash('sha256').update(repository).digest('hex').slice(0, 8)}`
-}
-
-/** The top of the checkout that git would find from a directory. */
-export function checkoutAround(cwd: string): string | null {
-  for (let at = realOrSame(cwd); ; at = dirname(at)) {
-    if (existsSync(join(at, '.git'))) return at
-    if (at === dirname(at)) return null
-  }
+  return `${basename(repository)}-${sha256(repository).slice(0, 8)}`
 }
 
 /** Null unless this is the top of a linked worktree that Bullpen made. */
 export function placeOf(path: string): Place | null {
-  const root = realOrSame(path)
+  const root = realPath(path)
   const pointer = pointerIn(root)
   if (pointer === null) return null
-  const recorded = textOf(recordOf(root, 'admin'))
+  const recorded = readRecord(root, 'admin')
   // The pointer counts too, for a repository that was moved and repaired.
   const place = linked(root, recorded) ?? linked(root, pointer)
   return place && (recorded !== '' || hasOurPath(place)) ? place : null
@@ -71,12 +54,17 @@ export function trustedPlace(root: string): Place | null {
 
 /** Marks a linked worktree as one that Bullpen made. */
 export function claimWorktree(path: string): void {
-  const root = realOrSame(path)
+  const root = realPath(path)
   const place = placeOf(root) ?? linked(root, pointerIn(root) ?? '')
   if (!place) return
   mkdirSync(privateGitDirectory(root), { recursive: true })
   mkdirSync(recordOf(root, 'users'), { recursive: true })
-  if (textOf(recordOf(root, 'admin')) !== place.admin) writeRecord(root, 'admin', place.admin)
+  if (readRecord(root, 'admin') !== place.admin) writeRecord(root, 'admin', place.admin)
+}
+
+/** Empty if there is none. It has no limit, since one lists every ref of the repository. */
+export function readRecord(root: string, name: string): string {
+  return textOf(recordOf(root, name), { mostBytes: Infinity })
 }
 
 export function writeRecord(root: string, name: string, text: string): void {
@@ -105,20 +93,20 @@ export function pointAt(root: string, gitDirectory: string): void {
 
 function pointerIn(root: string): string | null {
   const path = join(root, '.git')
-  return statsOf(path)?.isFile() ? resolve(root, textOf(path).replace(/^gitdir: /, '')) : null
+  return statsOf(path)?.isFile() ? resolve(root, lineIn(path).replace(/^gitdir: /, '')) : null
 }
 
 /** Only a repository that lists the worktree counts, so a pointer that an agent forged leads to nobody else's. */
 function linked(root: string, path: string): Place | null {
   if (path === '') return null
-  const admin = realOrSame(path)
+  const admin = realPath(path)
   const common = dirname(dirname(admin))
   const isListed = basename(dirname(admin)) === 'worktrees' && checkoutOf(admin) === root
-  return isListed && resolve(admin, textOf(join(admin, 'commondir'))) === common ? { root, admin, common } : null
+  return isListed && resolve(admin, lineIn(join(admin, 'commondir'))) === common ? { root, admin, common } : null
 }
 
 function checkoutOf(admin: string): string {
-  return realOrSame(dirname(resolve(admin, textOf(join(admin, 'gitdir')))))
+  return realPath(dirname(resolve(admin, lineIn(join(admin, 'gitdir')))))
 }
 
 /** Earlier versions left no mark, but their folder is named after a checkout of the same repository. */
@@ -129,19 +117,6 @@ function hasOurPath({ root, admin, common }: Place): boolean {
   return [dirname(common), ...others].some((checkout) => folderFor(checkout) === folder)
 }
 
-/** Empty for a file that is not there. */
-export function textOf(path: string): string {
-  try {
-    return statsOf(path)?.isFile() ? readFileSync(path, 'utf8').replace(/[\r\n]+$/, '') : ''
-  } catch {
-    return ''
-  }
-}
-
-function realOrSame(path: string): string {
-  try {
-    return realpathSync.native(path)
-  } catch {
-    return resolve(path)
-  }
+function lineIn(path: string): string {
+  return textOf(path).replace(/[\r\n]+$/, '')
 }

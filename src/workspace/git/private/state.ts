@@ -1,5 +1,6 @@
 import { z } from 'zod'
-import { recordOf, textOf, writeRecord } from './places.ts'
+import { tryJson } from '../../../lib/json.ts'
+import { readRecord, writeRecord } from './places.ts'
 import type { Refs } from './refs.ts'
 
 const Head = z.object({ ref: z.string().nullable(), commit: z.string().nullable() })
@@ -30,29 +31,21 @@ export function freshState(): State {
 }
 
 export function readState(root: string): State {
-  return State.safeParse(jsonIn(recordOf(root, 'state'))).data ?? freshState()
+  return State.safeParse(tryJson(readRecord(root, 'state'))).data ?? freshState()
 }
 
 export function writeState(root: string, state: State): void {
   const text = JSON.stringify(state)
-  if (text !== textOf(recordOf(root, 'state'))) writeRecord(root, 'state', text)
+  if (text !== readRecord(root, 'state')) writeRecord(root, 'state', text)
 }
 
 const GivenRefs = z.array(z.tuple([z.string(), z.string()]))
 
 /** The user's refs as they were handed out. There may be very many, so they are read only when one has changed. */
 export function readGivenRefs(root: string): Refs {
-  return new Map(GivenRefs.safeParse(jsonIn(recordOf(root, 'refs'))).data)
+  return new Map(GivenRefs.safeParse(tryJson(readRecord(root, 'refs'))).data)
 }
 
 export function writeGivenRefs(root: string, refs: Refs): void {
   writeRecord(root, 'refs', JSON.stringify([...refs]))
-}
-
-function jsonIn(path: string): unknown {
-  try {
-    return JSON.parse(textOf(path))
-  } catch {
-    return undefined
-  }
 }

@@ -1,9 +1,11 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { sha256 } from '../../../lib/sha256.ts'
+import { listing } from '../../paths.ts'
 import { stampOf, statsOf } from '../../stamps.ts'
 import type { GitSetting } from '../config.ts'
 import type { HostileDirectory } from './hostile.ts'
-import { digestOf, entriesOf, settingsOutside } from './outside.ts'
+import { settingsOutside } from './outside.ts'
 import type { Place } from './places.ts'
 import type { State } from './state.ts'
 
@@ -53,7 +55,7 @@ export async function giveSurroundings(place: Place, inside: HostileDirectory, {
   for (const name of new Set([...hooks, ...Object.keys(given).filter((name) => name.startsWith('hooks/'))])) {
     const path = join(place.common, name)
     const script = () => `#!/bin/sh\nexec '${path.replaceAll("'", "'\\''")}' "$@"\n`
-    give(name, hooks.includes(name) ? digestOf(path) : '', script, 0o755)
+    give(name, hooks.includes(name) ? sha256(path) : '', script, 0o755)
   }
   inside.makeDirectory('hooks')
 
@@ -73,8 +75,8 @@ function restore(inside: HostileDirectory, name: string, text: string): void {
 
 function hooksIn(directory: string): string[] {
   const isRunnable = (path: string) => statsOf(path)?.isFile() && (Number(statsOf(path)?.mode) & 0o111) !== 0
-  return entriesOf(directory).flatMap(({ name, path }) =>
-    !name.includes('.') && isRunnable(path) ? `hooks/${name}` : [],
+  return listing(directory).flatMap(({ name }) =>
+    !name.includes('.') && isRunnable(join(directory, name)) ? `hooks/${name}` : [],
   )
 }
 
