@@ -1,4 +1,4 @@
-import { processTable } from '../workspace/exec/process-table.ts'
+import { processTable, withDescendants } from '../workspace/exec/process-table.ts'
 import type { OwnedProcess } from '../workspace/exec/processes.ts'
 
 /**
@@ -7,14 +7,11 @@ import type { OwnedProcess } from '../workspace/exec/processes.ts'
  */
 export async function leftRunning({ pid, mark }: OwnedProcess, commandVariable?: string): Promise<boolean> {
   const table = await processTable()
-  const own = new Set([pid])
-  for (const member of own) {
-    for (const child of table.filter(({ parent }) => parent === member)) own.add(child.pid)
-  }
+  const own = withDescendants(table, (entry) => entry.pid === pid)
   const family = table.filter(({ environment }) => environment.includes(mark))
   const isCommand = (environment: string) =>
     commandVariable !== undefined && environment.includes(`${commandVariable}=`)
   // A runner that was started from a command has that variable, and so has the harness.
   const tells = !family.some((entry) => entry.pid === pid && isCommand(entry.environment))
-  return family.some((entry) => !own.has(entry.pid) || (tells && isCommand(entry.environment)))
+  return family.some((entry) => !own.includes(entry) || (tells && isCommand(entry.environment)))
 }

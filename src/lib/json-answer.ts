@@ -1,4 +1,4 @@
-import { tryJson } from './json.ts'
+import { tryJsonObject } from './json.ts'
 
 const FENCED = /```(?:json)?\s*\n([\s\S]*?)\n\s*```/g
 
@@ -6,10 +6,5 @@ const FENCED = /```(?:json)?\s*\n([\s\S]*?)\n\s*```/g
 export function objectIn(answer: string): Record<string, unknown> | undefined {
   const fenced = [...answer.matchAll(FENCED)].map((match) => match[1] ?? '').reverse()
   const braced = answer.slice(answer.indexOf('{'), answer.lastIndexOf('}') + 1)
-  return [answer, ...fenced, braced].map(asObject).find((found) => found !== undefined)
-}
-
-function asObject(text: string): Record<string, unknown> | undefined {
-  const value = tryJson(text)
-  return typeof value === 'object' && value !== null && !Array.isArray(value) ? { ...value } : undefined
+  return [answer, ...fenced, braced].map(tryJsonObject).find((found) => found !== undefined)
 }

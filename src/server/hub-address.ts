@@ -2,6 +2,7 @@ import type { Home } from '../config/home.ts'
 import type { Flags } from '../config/settings.ts'
 import { readTextFile } from '../config/text-file.ts'
 import type { Addresses } from '../gateways/gateway.ts'
+import { isRunning } from '../lib/pid.ts'
 
 export interface ServeFlags extends Flags {
   runner?: boolean
@@ -22,17 +23,9 @@ export interface HubAddress extends Addresses {
 export function readHubAddress(home: Home): HubAddress | undefined {
   try {
     const address = JSON.parse(readTextFile(home.hubAddress) ?? '') as HubAddress
-    return exists(address.pid) ? address : undefined
+    return isRunning(address.pid) ? address : undefined
   } catch {
     return undefined
-  }
-}
-
-function exists(pid: number): boolean {
-  try {
-    return process.kill(pid, 0)
-  } catch {
-    return false
   }
 }
 

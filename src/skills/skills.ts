@@ -18,13 +18,9 @@ const DAY_MS = 86_400_000
 /** The skills on this machine, and the record of their use. */
 export class Skills {
   readonly #home: Home
-  readonly #usageFile: string
-  readonly #sessions: string
 
   constructor(home: Home) {
     this.#home = home
-    this.#usageFile = home.skillUsage
-    this.#sessions = home.sessions
   }
 
   load(holder: Holder, before?: SkillSet): SkillSet {
@@ -33,12 +29,12 @@ export class Skills {
 
   /** Where an agent's session keeps what it was handed. */
   sessionDirectory(agentId: string): string {
-    return join(this.#sessions, basename(agentId))
+    return join(this.#home.sessions, basename(agentId))
   }
 
   /** Changes with every reload. It is a file so that sessions in other processes see it too. */
   get generation(): string {
-    return stampOf(join(this.#sessions, 'reloaded'))
+    return stampOf(join(this.#home.sessions, 'reloaded'))
   }
 
   answer(holder: Holder, request: SkillsCall['request']): SkillList | (Skill & { text: string }) {
@@ -59,20 +55,20 @@ export class Skills {
   }
 
   reload(holder: Holder): SkillList {
-    mkdirSync(this.#sessions, { recursive: true, mode: 0o700 })
-    writePrivateFile(join(this.#sessions, 'reloaded'), `${new Date().toISOString()}\n`)
+    mkdirSync(this.#home.sessions, { recursive: true, mode: 0o700 })
+    writePrivateFile(join(this.#home.sessions, 'reloaded'), `${new Date().toISOString()}\n`)
     return this.list(holder)
   }
 
   recordUse({ path }: SkillFile): void {
     const usage = this.#usage()
     usage[path] = { uses: (usage[path]?.uses ?? 0) + 1, lastUsedAt: new Date().toISOString() }
-    writePrivateFile(this.#usageFile, `${JSON.stringify(usage, null, 2)}\n`)
+    writePrivateFile(this.#home.skillUsage, `${JSON.stringify(usage, null, 2)}\n`)
   }
 
   #usage(): z.infer<typeof Usage> {
     try {
-      return Usage.parse(JSON.parse(readTextFile(this.#usageFile) ?? '{}'))
+      return Usage.parse(JSON.parse(readTextFile(this.#home.skillUsage) ?? '{}'))
     } catch {
       // The counts start again, which is no reason to withhold a skill.
       return {}

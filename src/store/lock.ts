@@ -1,4 +1,5 @@
 import Database from 'better-sqlite3'
+import { pause } from '../lib/signals.ts'
 import { systemCode } from '../protocol/core/errors.ts'
 
 /**
@@ -16,5 +17,13 @@ export function tryLock(path: string, { blockMs = 200 } = {}): (() => void) | un
     file.close()
     if (systemCode(error) === 'SQLITE_BUSY') return undefined
     throw error
+  }
+}
+
+/** The same without blocking: it tries again and again, and gives undefined if the time runs out. */
+export async function waitForLock(path: string, waitMs: number, retryMs: number): Promise<(() => void) | undefined> {
+  for (const deadline = Date.now() + waitMs; ; await pause(retryMs)) {
+    const unlock = tryLock(path, { blockMs: 0 })
+    if (unlock || Date.now() >= deadline) return unlock
   }
 }

@@ -3,13 +3,16 @@ import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSyn
 import { basename, join } from 'node:path'
 import { expect, test } from 'vitest'
 import { askGit, git } from '../../src/workspace/git/git.ts'
-import { isOwnWorktree, usePrivateGit } from '../../src/workspace/git/private/index.ts'
+import { usePrivateGit } from '../../src/workspace/git/private/index.ts'
+import { placeOf } from '../../src/workspace/git/private/places.ts'
 import { removeWorktree } from '../../src/workspace/worktree/removal.ts'
 import { snapshot } from '../../src/workspace/worktree/trees.ts'
 import { temporaryDirectory, writeFiles } from '../support/files.ts'
 import { worktreeRig } from '../support/private-git.ts'
 import { refused } from '../support/refusal.ts'
 import { repositoryAt } from '../support/repository.ts'
+
+const isOwnWorktree = (root: string) => placeOf(root) !== null
 
 const COMMIT = 'echo more >>a.txt; git commit -qam'
 const UNMOVED = ['refs/heads/bullpen/task A change', 'refs/heads/main A change']

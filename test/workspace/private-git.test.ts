@@ -5,14 +5,16 @@ import { dirname, join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { currentBranch, git } from '../../src/workspace/git/git.ts'
-import { isOwnWorktree, trustedGitDirectories, usePrivateGit } from '../../src/workspace/git/private/index.ts'
-import { recordOf } from '../../src/workspace/git/private/places.ts'
+import { trustedGitDirectories, usePrivateGit } from '../../src/workspace/git/private/index.ts'
+import { placeOf, recordOf } from '../../src/workspace/git/private/places.ts'
 import { listWorktrees, removeWorktree } from '../../src/workspace/worktree/removal.ts'
 import { commitTree, snapshot } from '../../src/workspace/worktree/trees.ts'
 import { ensureWorktree } from '../../src/workspace/worktree/worktrees.ts'
 import { temporaryDirectory, writeFiles } from '../support/files.ts'
 import { worktreeRig } from '../support/private-git.ts'
 import { repositoryAt } from '../support/repository.ts'
+
+const isOwnWorktree = (root: string) => placeOf(root) !== null
 
 const COMMIT = 'echo more >>a.txt; git commit -qam'
 const WHERE = 'git rev-parse --absolute-git-dir'

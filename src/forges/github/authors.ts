@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { isMarked } from '../notes.ts'
 import type { GitHubApi, Where } from './api.ts'
-import { declined } from './failures.ts'
+import { unlessDeclined } from './failures.ts'
 
 export const Authored = z.object({
   // A deleted account leaves none.
@@ -27,14 +27,10 @@ export function writeAccess(api: GitHubApi, where: Where): (text: Authored) => P
   const known = new Map<string, boolean>()
   const ask = async (username: string) => {
     const route = 'GET /repos/{owner}/{repo}/collaborators/{username}/permission'
-    try {
-      const { permission } = await api.rest(route, { ...where, username }, z.object({ permission: z.string() }))
-      return permission === 'admin' || permission === 'write'
-    } catch (error) {
-      // 403 is for a token that may not ask, as in someone else's repository.
-      if (declined(error, 403, 404)) return false
-      throw error
-    }
+    const request = api.rest(route, { ...where, username }, z.object({ permission: z.string() }))
+    // 403 is for a token that may not ask, as in someone else's repository.
+    const answer = await unlessDeclined(request, 403, 404)
+    return answer?.permission === 'admin' || answer?.permission === 'write'
   }
   return async ({ user, author_association }) => {
     if (!user) return false

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import type { Commit } from '../forge.ts'
 import type { GitHubApi, Where } from './api.ts'
-import { declined } from './failures.ts'
+import { unlessDeclined } from './failures.ts'
 
 const Listed = z.object({
   sha: z.string(),
@@ -33,17 +33,14 @@ export async function readCommits(
 /** By ancestry rather than by date, since a merge can bring in commits that are older than the last one seen. */
 async function between(api: GitHubApi, where: Where, after: string, tip: string): Promise<Listed[]> {
   const commits: Listed[] = []
-  try {
-    for (let page = 1; ; page++) {
-      const parameters = { ...where, basehead: `${after}...${tip}`, per_page: PAGE, page }
-      const comparison = await api.rest('GET /repos/{owner}/{repo}/compare/{basehead}', parameters, Comparison)
-      commits.push(...comparison.commits)
-      if (commits.length >= comparison.total_commits || comparison.commits.length === 0) return commits
-    }
-  } catch (error) {
+  for (let page = 1; ; page++) {
+    const parameters = { ...where, basehead: `${after}...${tip}`, per_page: PAGE, page }
+    const request = api.rest('GET /repos/{owner}/{repo}/compare/{basehead}', parameters, Comparison)
+    const comparison = await unlessDeclined(request, 404)
     // The history was rewritten, and what we last saw is gone.
-    if (declined(error, 404)) return []
-    throw error
+    if (!comparison) return []
+    commits.push(...comparison.commits)
+    if (commits.length >= comparison.total_commits || comparison.commits.length === 0) return commits
   }
 }
 

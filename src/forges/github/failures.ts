@@ -37,6 +37,11 @@ export function declined(error: unknown, ...statuses: number[]): error is Declin
   return error instanceof Declined && statuses.includes(error.status)
 }
 
+/** For a request to which these statuses are an answer. It gives null for them. */
+export function unlessDeclined<T>(request: Promise<T>, ...statuses: number[]): Promise<T | null> {
+  return request.catch((error: unknown) => (declined(error, ...statuses) ? null : Promise.reject(error)))
+}
+
 export function graphqlFailure({ type, message }: { type?: string | undefined; message: string }): BullpenError {
   const hint =
     type === 'FORBIDDEN' ? 'The token must be able to read pull requests, checks, statuses and actions.' : null

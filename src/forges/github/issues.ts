@@ -6,7 +6,7 @@ import type { Item, NewIssue, Opened, PlannedIssue } from '../forge.ts'
 import { dependencyClauses, marked } from '../notes.ts'
 import type { GitHubApi, Where } from './api.ts'
 import { Authored, isOurs, loginOf, writeAccess } from './authors.ts'
-import { declined } from './failures.ts'
+import { unlessDeclined } from './failures.ts'
 
 const ISSUES = '/repos/{owner}/{repo}/issues'
 const NEWEST_FIRST = { state: 'all', sort: 'created', direction: 'desc' }
@@ -87,15 +87,10 @@ async function milestoneNumber(api: GitHubApi, where: Where, name: string): Prom
 
 async function blockers(api: GitHubApi, where: Where, issue: Listed): Promise<number[]> {
   if (issue.issue_dependencies_summary?.total_blocked_by === 0) return []
-  try {
-    const route = `GET ${ISSUES}/{issue_number}/dependencies/blocked_by`
-    const others = await api.all(route, { ...where, issue_number: issue.number }, Listed)
-    return others.filter((other) => other.repository_url === issue.repository_url).map(({ number }) => number)
-  } catch (error) {
-    // An older Enterprise server has no such links.
-    if (declined(error, 404)) return []
-    throw error
-  }
+  const route = `GET ${ISSUES}/{issue_number}/dependencies/blocked_by`
+  // An older Enterprise server has no such links.
+  const others = (await unlessDeclined(api.all(route, { ...where, issue_number: issue.number }, Listed), 404)) ?? []
+  return others.filter((other) => other.repository_url === issue.repository_url).map(({ number }) => number)
 }
 
 function namedIn(body: string): number[] {

@@ -7,7 +7,7 @@ import { marked } from '../notes.ts'
 import { mergeMessage, only, refusal, settledMerge } from '../rules.ts'
 import type { GitHubApi, Where } from './api.ts'
 import { tipOf } from './commits.ts'
-import { declined } from './failures.ts'
+import { declined, unlessDeclined } from './failures.ts'
 import { readPulls } from './snapshots.ts'
 
 export type PullSettings = Pick<Settings, 'approvers' | 'mergeMethod' | 'ciGraceSeconds'>
@@ -147,12 +147,8 @@ export class GitHubPulls {
   }
 
   async #hasMovedOn({ branch, head }: Pull): Promise<boolean> {
-    try {
-      return (await tipOf(this.#api, this.#where, branch)) !== head
-    } catch (error) {
-      if (declined(error, 404)) return false
-      throw error
-    }
+    const tip = await unlessDeclined(tipOf(this.#api, this.#where, branch), 404)
+    return tip !== null && tip !== head
   }
 
   async #one(number: number): Promise<Pull> {

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import which from 'which'
 import { shellWord } from '../../lib/text.ts'
-import { processTable } from '../../workspace/exec/process-table.ts'
+import { processTable, withDescendants } from '../../workspace/exec/process-table.ts'
 import type { Sandbox } from '../../workspace/sandbox/sandbox.ts'
 import { ShellShim, unsetting } from '../shell-shim.ts'
 
@@ -35,9 +35,7 @@ export function forgetfulShell(path: string, unset: string[]): string | undefine
 
 /** A script that starts Gemini may have changed its PATH. The work is done by a process that Gemini starts again. */
 export async function findsShim(pid: number, shim: ShellShim): Promise<boolean> {
-  const table = await processTable()
-  const family = table.filter((entry) => entry.pid === pid)
-  for (const member of family) family.push(...table.filter(({ parent }) => parent === member.pid))
+  const family = withDescendants(await processTable(), (entry) => entry.pid === pid)
   const worker = family.find(({ environment }) => environment.includes('GEMINI_CLI_NO_RELAUNCH=')) ?? family[0]
   const [, path] = /(?:^|\0)PATH=([^\0]*)/.exec(worker?.environment.replace(/ (?=\w+=)/g, '\0') ?? '') ?? []
   return path !== undefined && which.sync('bash', { path, nothrow: true }) === shim.program

@@ -1,4 +1,4 @@
-import { BullpenError, hasCode } from '../../protocol/core/errors.ts'
+import { hasCode } from '../../protocol/core/errors.ts'
 import type { WorkflowCall, WorkflowKind } from '../../protocol/features/workflows/workflow.ts'
 import type { HubCall } from '../../runner/core/hub-call.ts'
 import type { Machine } from '../../runner/machine/machine.ts'
@@ -24,7 +24,7 @@ export interface WorkflowCode {
 }
 
 /** Each kind is loaded when it is first needed, so that an idle hub holds none of it. */
-export type Kinds = Partial<Record<WorkflowKind, () => Promise<WorkflowCode>>>
+export type Kinds = Record<WorkflowKind, () => Promise<WorkflowCode>>
 
 /** Keeps one driver going for each active workflow of a runner. */
 export class Drivers {
@@ -60,7 +60,7 @@ export class Drivers {
   }
 
   async answer({ workflow, action, input }: WorkflowCall): Promise<unknown> {
-    return (await this.#load(workflow)).answer(this.#machine, action, input)
+    return (await this.#kinds[workflow]()).answer(this.#machine, action, input)
   }
 
   /** The workflows stay active, and go on from their checkpoints at the next start. */
@@ -70,7 +70,7 @@ export class Drivers {
   }
 
   async #drive(hub: HubCall, hostId: string, id: string, kind: WorkflowKind): Promise<void> {
-    const code = await this.#load(kind)
+    const code = await this.#kinds[kind]()
     const taken = await hub('workflows.take', { hostId, id }).catch((error: unknown) => {
       // It has stopped since the list was made.
       if (!hasCode(error, 'conflict')) throw error
@@ -78,11 +78,5 @@ export class Drivers {
     if (!taken) return
     const link = await Link.open(this.#machine.connect(taken.token), id, this.#stopping.signal)
     await code.drive(this.#machine, { link, asRunner: hub, ...taken }).finally(link.close)
-  }
-
-  #load(kind: WorkflowKind): Promise<WorkflowCode> {
-    const load = this.#kinds[kind]
-    if (!load) throw new BullpenError('no_runner', `This runner cannot drive a ${kind}.`, 'Upgrade it.')
-    return load()
   }
 }

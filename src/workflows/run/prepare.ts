@@ -6,8 +6,9 @@ import { parseBudget } from '../../protocol/features/spend/spend.ts'
 import { prepare } from '../../runner/core/launch.ts'
 import type { Machine } from '../../runner/machine/machine.ts'
 import { detectChecks } from '../../workspace/checks/detect.ts'
-import { askGit, commitAt } from '../../workspace/git/git.ts'
+import { askGit } from '../../workspace/git/git.ts'
 import { detectSetup } from '../../workspace/worktree/setup.ts'
+import { assertHasCommit } from '../../workspace/worktree/worktrees.ts'
 import { stepLimitsOf } from '../engine/step.ts'
 
 /** Checks that a run could work here, and fixes its settings: the request's, then the agent's own, then the project's. */
@@ -46,13 +47,7 @@ export async function prepareRun(machine: Machine, { request, agent }: WantedRun
   if (!alike || supervisor.effort !== alike.effort) await prepare(machine, { ...supervisor, cwd, name: 'supervisor' })
 
   const isolation = request.isolation ?? settings.runIsolation
-  if (isolation === 'worktree' && !(await commitAt(checkout, 'HEAD'))) {
-    throw new BullpenError(
-      'invalid_input',
-      `${checkout} has no commit to make a worktree from.`,
-      'Commit something first.',
-    )
-  }
+  if (isolation === 'worktree') await assertHasCommit(checkout)
   const budget = request.budget ?? settings.runBudget ?? null
   if (budget) parseBudget(budget)
 

@@ -52,3 +52,10 @@ async function fromPs(selection: string[]): Promise<ProcessEntry[]> {
     return startedAt && state !== 'Z' ? { pid: Number(pid), parent: Number(parent), startedAt, environment } : []
   })
 }
+
+/** These processes and all that descend from them, the nearest first. */
+export function withDescendants(table: ProcessEntry[], isRoot: (entry: ProcessEntry) => boolean): ProcessEntry[] {
+  const family = new Set(table.filter(isRoot))
+  for (const { pid } of family) for (const child of table.filter(({ parent }) => parent === pid)) family.add(child)
+  return [...family]
+}

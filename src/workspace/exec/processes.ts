@@ -6,7 +6,7 @@ import type { Readable, Writable } from 'node:stream'
 import { pause } from '../../lib/signals.ts'
 import { systemCode } from '../../protocol/core/errors.ts'
 import { signalProcess, startPiped } from './exec.ts'
-import { findProcess, type ProcessEntry, processTable } from './process-table.ts'
+import { findProcess, type ProcessEntry, processTable, withDescendants } from './process-table.ts'
 
 export interface Command {
   program: string
@@ -154,10 +154,7 @@ function identity({ pid, startedAt }: ProcessEntry): string {
 /** Those that carry the mark or are known, and their descendants, which become known in case they are orphaned next. */
 function familyOf(table: ProcessEntry[], mark: string, known: Set<string>): ProcessEntry[] {
   const others = table.filter(({ pid }) => pid !== process.pid)
-  const family = new Set(others.filter((entry) => known.has(identity(entry)) || entry.environment.includes(mark)))
-  for (const member of family) {
-    known.add(identity(member))
-    for (const child of others.filter(({ parent }) => parent === member.pid)) family.add(child)
-  }
-  return [...family]
+  const family = withDescendants(others, (entry) => known.has(identity(entry)) || entry.environment.includes(mark))
+  for (const member of family) known.add(identity(member))
+  return family
 }

@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync } from 'node:
 import { rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { basename, dirname, join } from 'node:path'
+import { isRunning } from '../../lib/pid.ts'
 import { writePrivateFile } from '../../lib/private-file.ts'
 import { systemCode } from '../../protocol/core/errors.ts'
 import { textOf } from '../text-file.ts'
@@ -108,9 +109,5 @@ function directoriesIn(parent: string): string[] {
 }
 
 function isInUse(path: string): boolean {
-  try {
-    return process.kill(Number.parseInt(basename(path), 10), 0)
-  } catch {
-    return false
-  }
+  return isRunning(Number.parseInt(basename(path), 10))
 }

@@ -3,8 +3,8 @@ import { basename, dirname, join, resolve } from 'node:path'
 import { checkoutAround } from '../../lib/checkout.ts'
 import type { Env } from '../exec/exec.ts'
 import { gitWith } from '../git/git.ts'
-import { preparePrivateGit, trustedGitDirectories } from '../git/private/index.ts'
-import { privateGitDirectory } from '../git/private/places.ts'
+import { trustedGitDirectories } from '../git/private/index.ts'
+import { claimWorktree, privateGitDirectory } from '../git/private/places.ts'
 import { settingsAt } from '../git/run.ts'
 import { entriesIn, homeOf, isWithin, realPath, withHome } from '../paths.ts'
 import { textOf } from '../text-file.ts'
@@ -36,7 +36,7 @@ export async function workspaceAt(directory: string, project: string, env: Env):
   if (!root) return { project, root: cwd, cwd, nested: nestedIn(cwd) }
   const own = await trustedGitDirectories(root)
   if (own) {
-    preparePrivateGit(root)
+    claimWorktree(root)
     return { project, root, cwd, nested: [], git: { ...own, private: privateGitDirectory(root), hooks: [] } }
   }
   const git = { ...(await gitDirectories(root)), hooks: await hookTrees(root, env) }

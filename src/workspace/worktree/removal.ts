@@ -72,7 +72,7 @@ export function savedRef(root: string): string {
  * Removes a worktree, and its branch if that is one of ours, after saving any work that only they hold.
  * Gives the ref that has that work, if there is one. Safe to repeat.
  */
-export async function removeWorktree(repository: string, root: string, branch?: string): Promise<string | null> {
+export async function removeWorktree(repository: string, root: string): Promise<string | null> {
   if (existsSync(root)) {
     await assertNoRepositoryIn(root)
     const checkedOut = await currentBranch(root)
@@ -80,9 +80,7 @@ export async function removeWorktree(repository: string, root: string, branch?: 
     await saveWork(root)
     await git(repository, 'worktree', 'remove', '--force', root)
     discardPrivateGit(root)
-    if (checkedOut !== null && (checkedOut === branch || checkedOut.startsWith('bullpen/'))) {
-      await git(repository, 'branch', '--quiet', '-D', checkedOut)
-    }
+    if (checkedOut?.startsWith('bullpen/')) await git(repository, 'branch', '--quiet', '-D', checkedOut)
   } else await forgetWorktree(repository, root)
   return (await commitAt(repository, savedRef(root))) && savedRef(root)
 }

@@ -67,19 +67,19 @@ export async function ensureOwnWorktree(
 }
 
 async function ensureAt({ repository, root, cwd }: Place, start: Start): Promise<Worktree> {
-  if (!start.base && !(await commitAt(repository, 'HEAD'))) {
-    throw new BullpenError(
-      'invalid_input',
-      `${repository} has no commit to make a worktree from.`,
-      'Commit something first.',
-    )
-  }
+  if (!start.base) await assertHasCommit(repository)
   const branch = start.branch ?? `bullpen/${basename(root)}`
   if (await isHalfMade(root)) await git(repository, 'worktree', 'remove', '--force', '--force', root)
   const warnings = isCheckout(root) ? [] : await add(repository, root, branch, start.base)
   claimWorktree(root)
   mkdirSync(cwd, { recursive: true })
   return { root, cwd, branch, warnings }
+}
+
+export async function assertHasCommit(repository: string): Promise<void> {
+  if (await commitAt(repository, 'HEAD')) return
+  const message = `${repository} has no commit to make a worktree from.`
+  throw new BullpenError('invalid_input', message, 'Commit something first.')
 }
 
 /** Where a named worktree is, or would be. */

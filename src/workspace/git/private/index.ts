@@ -30,20 +30,10 @@ export interface PrivateGit {
 
 const NOT_NEEDED: PrivateGit = { sync: async () => undefined, release: async () => undefined }
 
-/** Whether this is the top of a worktree that Bullpen made, and not a checkout or worktree of the person's. */
-export function isOwnWorktree(root: string): boolean {
-  return placeOf(root) !== null
-}
-
 /** The directories of Bullpen's worktree in the user's repository, wherever its `.git` points. Null for any other. */
 export async function trustedGitDirectories(root: string): Promise<{ admin: string; common: string } | null> {
   const place = placeOf(root)
   return place && { admin: place.admin, common: place.common }
-}
-
-/** Makes the private directory, for a sandbox to mount. It stays the same directory until the worktree is removed. */
-export function preparePrivateGit(root: string): void {
-  if (isOwnWorktree(root)) claimWorktree(root)
 }
 
 /** Until every user has released it, git in the worktree uses the private directory. Does nothing in other checkouts. */

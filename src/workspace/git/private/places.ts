@@ -52,7 +52,7 @@ export function trustedPlace(root: string): Place | null {
   throw new BullpenError('conflict', `The repository that ${root} was made from no longer knows it.`, hint)
 }
 
-/** Marks a linked worktree as one that Bullpen made. */
+/** Marks a linked worktree as Bullpen's, and makes its private directory, which stays the same one until it is removed. */
 export function claimWorktree(path: string): void {
   const root = realPath(path)
   const place = placeOf(root) ?? linked(root, pointerIn(root) ?? '')

@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { readdirSync, rmSync } from 'node:fs'
-import { pause } from '../../../lib/signals.ts'
 import { BullpenError } from '../../../protocol/core/errors.ts'
-import { tryLock } from '../../../store/lock.ts'
+import { tryLock, waitForLock } from '../../../store/lock.ts'
 import { recordOf } from './places.ts'
 
 // Who uses a private git directory, across processes. The locks are the system's, so a crash leaves none behind.
@@ -27,10 +26,8 @@ export function exclusively<T>(root: string, work: () => Promise<T>): Promise<T>
 }
 
 async function lock(root: string): Promise<() => void> {
-  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await pause(RETRY_MS)) {
-    const unlock = tryLock(recordOf(root, 'lock'), { blockMs: 0 })
-    if (unlock) return unlock
-  }
+  const unlock = await waitForLock(recordOf(root, 'lock'), PATIENCE_MS, RETRY_MS)
+  if (unlock) return unlock
   throw new BullpenError('timeout', `Another Bullpen process has been busy with git in ${root} for ten minutes.`)
 }
 
