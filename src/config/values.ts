@@ -1,5 +1,5 @@
 import type { z } from 'zod'
-import { tryJson } from '../lib/json.ts'
+import { isMapping, tryJson } from '../lib/json.ts'
 import { BullpenError } from '../protocol/core/errors.ts'
 import { type SettingName, Settings } from '../protocol/settings.ts'
 
@@ -47,10 +47,6 @@ function readings(given: unknown): unknown[] {
   const text = given.trim()
   const all = [text, /^\d+(\.\d+)?$/.test(text) ? Number(text) : undefined, WORDS[text.toLowerCase()], asJson(text)]
   return [...all.filter((reading) => reading !== undefined), [text]]
-}
-
-function isMapping(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value)
 }
 
 function asText(value: unknown): unknown {

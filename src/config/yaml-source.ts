@@ -1,4 +1,5 @@
 import { type Document, isMap, isNode, isScalar, Lexer, LineCounter, type Node, parseDocument, visit } from 'yaml'
+import { isMapping } from '../lib/json.ts'
 import { BullpenError, explain } from '../protocol/core/errors.ts'
 import { withProseQuoted } from './prose.ts'
 
@@ -57,7 +58,7 @@ export class YamlSource {
   /** The fields of a mapping, with those that `<<` merges in. Anything else is refused with `expected`. */
   fields(node: unknown, expected: string): Field[] {
     const values = this.#valueOf(node)
-    if (typeof values !== 'object' || values === null || Array.isArray(values)) throw fault(this.where(node), expected)
+    if (!isMapping(values)) throw fault(this.where(node), expected)
     const pairs = isMap(node) ? node.items : []
     return Object.entries(values).map(([key, value]) => {
       const pair = pairs.find((item) => String(item.key) === key)

@@ -1,4 +1,4 @@
-import { tryJsonObject } from './json.ts'
+import { isMapping, tryJson } from './json.ts'
 
 const FENCED = /```(?:json)?\s*\n([\s\S]*?)\n\s*```/g
 
@@ -6,5 +6,5 @@ const FENCED = /```(?:json)?\s*\n([\s\S]*?)\n\s*```/g
 export function objectIn(answer: string): Record<string, unknown> | undefined {
   const fenced = [...answer.matchAll(FENCED)].map((match) => match[1] ?? '').reverse()
   const braced = answer.slice(answer.indexOf('{'), answer.lastIndexOf('}') + 1)
-  return [answer, ...fenced, braced].map(tryJsonObject).find((found) => found !== undefined)
+  return [answer, ...fenced, braced].map(tryJson).find(isMapping)
 }

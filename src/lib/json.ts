@@ -7,9 +7,8 @@ export function tryJson(text: string): unknown {
   }
 }
 
-export function tryJsonObject(text: string): Record<string, unknown> | undefined {
-  const value = tryJson(text)
-  return typeof value === 'object' && value !== null && !Array.isArray(value) ? { ...value } : undefined
+export function isMapping(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value)
 }
 
 /** Models often give null for an argument that they mean to leave out. */

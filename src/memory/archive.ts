@@ -12,6 +12,7 @@ import { dirname, join } from 'node:path'
 import { z } from 'zod'
 import type { Home } from '../config/home.ts'
 import { explain } from '../protocol/core/errors.ts'
+import { DRAFT } from './files.ts'
 import { Repository } from './repository.ts'
 
 /**
@@ -57,7 +58,7 @@ function foldersIn(directory: string): string[] {
 function filesIn(root: string, folder: string): string[] {
   if (!existsSync(join(root, folder))) return []
   return readdirSync(join(root, folder), { withFileTypes: true }).flatMap((entry) => {
-    if (/^\.git$|\.\d+\.tmp$/i.test(entry.name)) return []
+    if (/^\.git$/i.test(entry.name) || (folder.split('/')[1] === 'memory' && DRAFT.test(entry.name))) return []
     if (entry.isDirectory()) return filesIn(root, `${folder}/${entry.name}`)
     return entry.isFile() ? `${folder}/${entry.name}` : []
   })

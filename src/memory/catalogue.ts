@@ -4,7 +4,7 @@ import { setImmediate as breathe } from 'node:timers/promises'
 import pLimit from 'p-limit'
 import { BullpenError } from '../protocol/core/errors.ts'
 import type { Problem } from '../protocol/features/memory/memory.ts'
-import { FOLDERS, isSystem, type Note, readNote, SYSTEM_FILES } from './files.ts'
+import { DRAFT, FOLDERS, isSystem, type Note, readNote, SYSTEM_FILES } from './files.ts'
 import { Ranking } from './ranking.ts'
 
 const FILES_PER_BREATH = 25
@@ -99,7 +99,7 @@ export class Catalogue {
     }
     const onChange = (_event: string, name: string | null) => {
       // Editors' own files, and git's.
-      if (name && /^[.#]|~$|\.(tmp|sw.)$/.test(name)) return
+      if (name && (/^[.#]|~$|\.(tmp|sw.)$/.test(name) || DRAFT.test(name))) return
       if (!folder || !name?.endsWith('.md')) return lost()
       this.changed(posix.join(folder, name))
       this.touched = true

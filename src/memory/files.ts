@@ -17,6 +17,8 @@ import { type MemoryFile, OPERATOR_PROFILE } from '../protocol/features/memory/m
 export type Note = MemoryFile & { head: string }
 
 export const FOLDERS = ['system', 'project', 'episodes']
+/** The name under which a file is written, before it takes its place. */
+export const DRAFT = /\.(md|json)\.\d+$/
 export const PROJECT_CONTEXT = 'system/project-context.md'
 
 /** The files that every memory has, in the order in which they are given. */

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs'
-import { basename, join, resolve, sep } from 'node:path'
+import { basename, join, resolve } from 'node:path'
 import { z } from 'zod'
 import { jsonFields } from '../config/json-source.ts'
 import { readTextFile } from '../config/text-file.ts'
@@ -7,6 +7,7 @@ import { checked } from '../config/values.ts'
 import { fault } from '../config/yaml-source.ts'
 import { suggest } from '../protocol/core/names.ts'
 import type { SkillScope } from '../protocol/features/skills/skill.ts'
+import { isWithin } from '../workspace/paths.ts'
 import { type Origin, untrusted } from './skill-file.ts'
 import type { Survey } from './survey.ts'
 
@@ -26,7 +27,7 @@ export function skillsIn(source: Source, survey: Survey): Origin[] {
   const { scope, confinedTo } = source
   const visited = new Set<string>()
   const mayFollow = (path: string) => {
-    const isAllowed = !confinedTo || !existsSync(path) || isInside(realpathSync(path), confinedTo)
+    const isAllowed = !confinedTo || !existsSync(path) || isWithin(confinedTo, realpathSync(path))
     if (!isAllowed) survey.problems.push(untrusted(`Ignored ${path}, which links out of the project`))
     return isAllowed
   }
@@ -83,7 +84,7 @@ export function pluginSources(root: string, trusted: boolean, survey: Survey): S
       if (typeof source !== 'string' || source.includes('://')) return []
       const home = [resolve(root, pluginRoot, source), resolve(root, source)].find((place) => existsSync(place))
       const directories = home ? [skills].flat().map((folder) => resolve(home, folder)) : []
-      if (home && directories.every((directory) => isInside(directory, root)))
+      if (home && directories.every((directory) => isWithin(root, directory)))
         return directories.map((directory) => ({ directory, scope: 'plugin', namespace: name }))
       const message = `${listed.where}: the plugin "${name}" is not a folder inside ${basename(root)}.`
       survey.problems.push({ message, cure: 'Correct its "source".' })
@@ -91,8 +92,4 @@ export function pluginSources(root: string, trusted: boolean, survey: Survey): S
     })
   }
   return survey.attempt(path, read) ?? []
-}
-
-function isInside(path: string, root: string): boolean {
-  return `${path}${sep}`.startsWith(`${root}${sep}`)
 }

@@ -1,5 +1,6 @@
 import { isAbsolute, join, resolve } from 'node:path'
 import { z } from 'zod'
+import { isMapping } from '../../lib/json.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import { isWithin, realPath } from '../../workspace/paths.ts'
 import { jsonIn } from '../project/files.ts'
@@ -101,13 +102,9 @@ export function needsTrust(path: string): boolean {
 /** As Claude Code combines its sources: lists add up, and otherwise the later one wins. */
 export function merged(weaker: unknown, stronger: unknown): unknown {
   if (Array.isArray(weaker) && Array.isArray(stronger)) return [...weaker, ...stronger]
-  if (!isTable(weaker) || !isTable(stronger)) return stronger ?? weaker
+  if (!isMapping(weaker) || !isMapping(stronger)) return stronger ?? weaker
   const keys = Object.keys({ ...weaker, ...stronger })
   return Object.fromEntries(keys.map((key) => [key, merged(weaker[key], stronger[key])]))
-}
-
-function isTable(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value)
 }
 
 export function read<S extends z.ZodType>(schema: S, path: string): z.output<S> {

@@ -1,6 +1,6 @@
 import { lstatSync, readFileSync } from 'node:fs'
 import { checkoutAround } from '../../lib/checkout.ts'
-import { tryJsonObject } from '../../lib/json.ts'
+import { isMapping, tryJson } from '../../lib/json.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import { directoriesDown, isFile, realPath } from '../../workspace/paths.ts'
 import type { Launch } from '../harness.ts'
@@ -24,7 +24,7 @@ export function plainText(path: string): string {
 /** A file of settings, or nothing if there is none. One that is broken fails, since it may hold limits. */
 export function jsonIn(path: string): object {
   const text = isFile(path) ? readFileSync(path, 'utf8').trim() : ''
-  const value = tryJsonObject(text || '{}')
-  if (value) return value
+  const value = tryJson(text || '{}')
+  if (isMapping(value)) return value
   throw new BullpenError('invalid_settings', `${path} is not a JSON object.`, 'Correct it or remove it.')
 }

@@ -57,6 +57,18 @@ export async function gitSettings(cwd: string, top: string, run: GitRun): Promis
   return settings
 }
 
+/** Settings as git reads them from a file. */
+export function configText(settings: GitSetting[]): string {
+  const quoted = (text: string) => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`
+  return settings
+    .map(({ key, value }) => {
+      const [first, last] = [key.indexOf('.'), key.lastIndexOf('.')]
+      const subsection = first === last ? '' : ` ${quoted(key.slice(first + 1, last))}`
+      return `[${key.slice(0, first)}${subsection}]\n\t${key.slice(last + 1)}${value === null ? '' : ` = ${quoted(value)}`}\n`
+    })
+    .join('')
+}
+
 function isOurs(setting: string): boolean {
   return SETTINGS.some((ours) => ours.toLowerCase() === setting)
 }

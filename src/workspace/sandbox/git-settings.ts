@@ -1,6 +1,7 @@
 import { join, relative } from 'node:path'
 import type { Env } from '../exec/exec.ts'
 import type { GitSetting } from '../git/config.ts'
+import { configText } from '../git/config.ts'
 import { gitWith } from '../git/git.ts'
 import { settingsAt } from '../git/run.ts'
 import { homeOf, isWithin, withHome } from '../paths.ts'
@@ -9,15 +10,13 @@ import { PROJECT_FILES } from './registries.ts'
 import { holdsCredential, scan } from './secrets.ts'
 import type { Workspace } from './workspace.ts'
 
-type Entry = [key: string, value: string]
-
 /** The user's git settings, as a sandbox gets them. */
 export interface GitSettings {
   /** As they are, for git outside the sandbox. */
   all: GitSetting[]
-  global: Entry[]
+  global: GitSetting[]
   /** The repository's, if its own file holds a credential and so is hidden. */
-  local: Entry[] | undefined
+  local: GitSetting[] | undefined
   /** What their own excludes file holds. */
   excludes: string
 }
@@ -30,8 +29,11 @@ export async function gitSettingsFor({ root, git }: Workspace, env: Env): Promis
   const harmless = (wanted: string) =>
     all
       .filter(({ scope }) => scope === wanted)
-      .map(({ key, value }): Entry => [key.replace(USER_IN_URL, ''), (value ?? 'true').replace(USER_IN_URL, '')])
-      .filter(([key, value]) => !LEFT_OUT.test(key) && !holdsCredential(`${key} ${value}`))
+      .map(({ key, value }) => ({
+        key: key.replace(USER_IN_URL, ''),
+        value: (value ?? 'true').replace(USER_IN_URL, ''),
+      }))
+      .filter(({ key, value }) => !LEFT_OUT.test(key) && !holdsCredential(`${key} ${value}`))
   const home = homeOf(env)
   const named = all.findLast(({ key }) => key === 'core.excludesfile')?.value
   return {
@@ -51,16 +53,7 @@ export function globalConfigText({ global }: GitSettings, excludesFile: string):
     'core.fsmonitor': 'false',
     'http.proxyauthmethod': 'basic',
   }
-  return configText([...global, ...Object.entries(ours)])
-}
-
-export function configText(entries: Entry[]): string {
-  const quoted = (text: string) => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`
-  const lines = entries.map(([key, value]) => {
-    const [, section, subsection, name] = /^([^.]*)(?:\.(.*))?\.([^.]*)$/.exec(key) ?? []
-    return `[${section}${subsection === undefined ? '' : ` ${quoted(subsection)}`}]\n\t${name} = ${quoted(value)}\n`
-  })
-  return lines.join('')
+  return configText([...global, ...Object.entries(ours).map(([key, value]) => ({ key, value }))])
 }
 
 /** `git clean` and `git stash -u` would fail on a stand-in, which they cannot remove. */

@@ -4,6 +4,7 @@ import { sha256 } from '../../../lib/sha256.ts'
 import { listing } from '../../paths.ts'
 import { stampOf, statsOf } from '../../stamps.ts'
 import type { GitSetting } from '../config.ts'
+import { configText } from '../config.ts'
 import type { HostileDirectory } from './hostile.ts'
 import { settingsOutside } from './outside.ts'
 import type { Place } from './places.ts'
@@ -102,15 +103,4 @@ function withoutPassword({ key, value }: GitSetting): GitSetting {
     ?.replace(/(https?:\/\/)(?:[^/\s]*@)?([^?\s]*)(?:\?\S*)?/gi, '$1$2')
     .replace(/(:\/\/[^/:@\s]*):[^/\s]*@/g, '$1@')
   return { key, value: bare ?? null }
-}
-
-function configText(settings: GitSetting[]): string {
-  const quoted = (text: string) => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`
-  return settings
-    .map(({ key, value }) => {
-      const [first, last] = [key.indexOf('.'), key.lastIndexOf('.')]
-      const subsection = first === last ? '' : ` ${quoted(key.slice(first + 1, last))}`
-      return `[${key.slice(0, first)}${subsection}]\n\t${key.slice(last + 1)}${value === null ? '' : ` = ${quoted(value)}`}\n`
-    })
-    .join('')
 }
