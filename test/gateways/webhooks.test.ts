@@ -16,7 +16,7 @@ async function hooked(hook = {}, settings = {}) {
     url: `${receiver.url}/hush?key=hush`,
     ...hook,
   })
-  const { outbox } = team.hub
+  const outbox = team.hub.gatewayApi(Outbox)
 
   /** Does what the sender would now, and gives the requests that came of it. */
   async function flush(timeoutSeconds = 30) {
