@@ -8,11 +8,11 @@ import { installedPrograms, KNOWN } from '../harnesses/index.ts'
 import type { Agent } from '../protocol/core/agent.ts'
 import { explain } from '../protocol/core/errors.ts'
 import { nameKey, TEAM_CHANNEL } from '../protocol/core/names.ts'
-import { wantedName } from '../protocol/core/project-names.ts'
 import type { Project } from '../protocol/core/records.ts'
-import { describeSpawned, wakeExample } from './agents/spawn.ts'
+import { spawnAndTell, wakeExample } from './agents/spawn.ts'
 import { up } from './hub/background.ts'
 import { showStatus, statusOf } from './hub/status.ts'
+import { projectAt } from './projects/project.ts'
 import { configuredUrl } from './shell/connect.ts'
 import { ask, confirm } from './shell/input.ts'
 import { isCheckout, MAIN, PACKAGE_ROOT } from './shell/installation.ts'
@@ -40,11 +40,12 @@ export async function welcome(shell: Shell): Promise<void> {
     if (mayAsk && (await confirm('Run the demo now?', false))) return (await import('./demo/demo.ts')).demo(shell)
   } else if (mayAsk && !agentHere && (agents.length === 0 || isRepository) && !wasOffered(shell, root)) {
     root = await askForProject(shell, root)
-    project = await projectAt(shell, root)
+    project = await shell.call('projects.ensure', projectAt(shell, root).project)
     await offerAgents(shell, project)
     setOffered(shell, root)
   }
-  if (mayAsk && (agentHere || wasOffered(shell, root))) project ??= await projectAt(shell, root)
+  if (mayAsk && (agentHere || wasOffered(shell, root)))
+    project ??= await shell.call('projects.ensure', projectAt(shell, root).project)
 
   if (hasScreen) {
     await (await import('./tui/index.ts')).openTerminalUi(shell, root, project?.channel ?? TEAM_CHANNEL)
@@ -61,11 +62,6 @@ function wasOffered(shell: Shell, root: string): boolean {
 
 function setOffered(shell: Shell, root: string): void {
   if (!wasOffered(shell, root)) appendFileSync(shell.home.offered, `${root}\n`, { mode: 0o600 })
-}
-
-function projectAt(shell: Shell, root: string): Promise<Project> {
-  const { settings } = loadProjectSettings(shell.home, shell.env, root)
-  return shell.call('projects.ensure', { root, name: wantedName({ root, settings }) })
 }
 
 function noHarness(): string {
@@ -100,16 +96,9 @@ async function offerAgents(shell: Shell, project: Project): Promise<void> {
     const name = existing?.name ?? (await freeName(shell, project, known.name))
     if (existing && existing.status !== 'stopped' && existing.status !== 'failed') continue
     if (await confirm(`Start ${title}${tested ? '' : ' (untested)'} there as @${name}?`, tested)) {
-      try {
-        const agent = await shell.during(
-          `Starting ${name}`,
-          shell.call('agents.spawn', { name, harness, acpCommand, cwd: root }),
-        )
-        shell.warn(agent.warnings)
-        shell.say(describeSpawned(agent))
-      } catch (error) {
-        shell.say(`${name} did not start. ${explain(error)}`)
-      }
+      await spawnAndTell(shell, { name, harness, acpCommand, cwd: root }).catch((error: unknown) =>
+        shell.say(`${name} did not start. ${explain(error)}`),
+      )
     }
   }
 }

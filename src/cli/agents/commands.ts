@@ -13,7 +13,7 @@ export function addAgentCommands(program: Command, shell: Shell): void {
   program
     .command('list')
     .description('list agents with their status, branch and directory')
-    .action(async () => shell.result(await shell.call('agents.list', {}), showAgents))
+    .action(() => shell.show('agents.list', {}, showAgents))
 
   program
     .command('tail')

@@ -18,9 +18,8 @@ export function addPauseCommands(program: Command, shell: Shell): void {
     .option('--no-now', 'with --all, let running turns finish')
     .action(async (name: string | undefined, { all, now }: { all?: boolean; now?: boolean }) => {
       assertNamesOrAll(name ? [name] : [], all)
-      if (name) return shell.result(await shell.call('agents.pause', { name, now }), showPaused)
-      const agents = await shell.call('agents.pauseAll', { now })
-      shell.result(agents, () => [...agents.map(showPaused), TEAM_PAUSED].join('\n'))
+      if (name) return shell.show('agents.pause', { name, now }, showPaused)
+      await shell.show('agents.pauseAll', { now }, (agents) => [...agents.map(showPaused), TEAM_PAUSED].join('\n'))
     })
 
   withRunOptions(program.command('resume'))
@@ -31,7 +30,7 @@ export function addPauseCommands(program: Command, shell: Shell): void {
     .action(async (name: string | undefined, flags: ResumeFlags & { all?: boolean; run?: string }) => {
       if (await (await import('../runs/resume.ts')).resumeIfRun(shell, name, flags)) return
       assertNamesOrAll(name ? [name] : [], flags.all)
-      if (name) return shell.result(await shell.call('agents.resume', { name }), showResumed)
+      if (name) return shell.show('agents.resume', { name }, showResumed)
       const agents = await shell.call('agents.resumeAll', {})
       shell.result(agents, () => agents.map(showResumed).join('\n') || 'There is no agent to resume.')
     })

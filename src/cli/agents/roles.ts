@@ -1,15 +1,12 @@
-import { existsSync, realpathSync } from 'node:fs'
 import { loadProjectSettings } from '../../config/settings.ts'
 import { oneLine } from '../../lib/text.ts'
-import { BullpenError, explain } from '../../protocol/core/errors.ts'
+import { explain } from '../../protocol/core/errors.ts'
 import type { Shell } from '../shell/shell.ts'
 import { table } from '../shell/wording.ts'
 
 /** Needs no hub. A broken file is a warning here, so that it does not hide the others. */
 export function listRoles(shell: Shell, given: string): void {
-  const directory = shell.path(given)
-  if (!existsSync(directory)) throw new BullpenError('not_found', `There is no directory ${directory}.`)
-  const { roles } = loadProjectSettings(shell.home, shell.env, realpathSync(directory))
+  const { roles } = loadProjectSettings(shell.home, shell.env, shell.directory(given))
   const usable = roles.files().flatMap(({ name }) => {
     try {
       // Its environment can hold secrets.

@@ -2,7 +2,15 @@ import { type Command, Option } from 'commander'
 import type { Agent } from '../../protocol/core/agent.ts'
 import { HARNESS_NAMES, WAKE_POLICIES } from '../../protocol/core/choices.ts'
 import { STRICT_TO_LOOSE } from '../../protocol/core/permissions.ts'
-import { assertNamesOrAll, channelName, commaSeparated, fraction, repeated, wholeNumber } from '../shell/input.ts'
+import {
+  assertNamesOrAll,
+  channelName,
+  choiceOption,
+  commaSeparated,
+  fraction,
+  repeated,
+  wholeNumber,
+} from '../shell/input.ts'
 import type { Shell } from '../shell/shell.ts'
 import type { SpawnFlags } from './spawn.ts'
 
@@ -13,9 +21,7 @@ export function addSpawnCommands(program: Command, shell: Shell): void {
     .usage('<name> [options] [-- harness arguments]')
     .argument('<name>')
     .argument('[args...]', 'after --, passed to the harness as they are')
-    .addOption(
-      new Option('--harness <harness>', 'the agent program (default: the first one found)').choices(HARNESS_NAMES),
-    )
+    .addOption(choiceOption('--harness <harness>', 'the agent program (default: the first one found)', HARNESS_NAMES))
     .option('--acp-command <command>', 'with --harness acp: a preset or the command that starts the agent')
     .option('--on <runner>', 'the runner to place it on')
     .option('--cwd <directory>', "where it works (default: this repository's root)")
@@ -26,17 +32,15 @@ export function addSpawnCommands(program: Command, shell: Shell): void {
     .option('--system-prompt <text>', "added to its instructions, after its role's")
     .option('--tag <tags>', 'comma-separated; teammates see them', commaSeparated)
     .option('-c, --channels <channels>', "comma-separated (default: the project's channel)", commaSeparated)
-    .addOption(new Option('--wake <policy>', 'what wakes it there (default: mentions)').choices(WAKE_POLICIES))
+    .addOption(choiceOption('--wake <policy>', 'what wakes it there (default: mentions)', WAKE_POLICIES))
     .option('-m, --model <model>', "the model (default: the harness's own)")
     .option('--effort <level>', 'the reasoning effort')
-    .addOption(
-      new Option('--permissions <level>', 'what it may do without asking (default: edits)').choices(STRICT_TO_LOOSE),
-    )
+    .addOption(choiceOption('--permissions <level>', 'what it may do without asking (default: edits)', STRICT_TO_LOOSE))
     .option('--permission-mode <mode>', "the harness's own mode, in place of the one that --permissions gives")
     .addOption(new Option('--prompt <text>', 'its first task, sent as a DM; - reads stdin').conflicts('promptFile'))
     .option('-p, --prompt-file <file>', 'the same, from a file')
     .option('--mcp-config <file>', 'more MCP servers: a JSON file with "mcpServers", or that JSON itself')
-    .addOption(new Option('--cache-ttl <ttl>', "the lifetime of Claude Code's prompt cache").choices(['5m', '1h']))
+    .addOption(choiceOption('--cache-ttl <ttl>', "the lifetime of Claude Code's prompt cache", ['5m', '1h']))
     .option('-e, --env <name[=value]>', 'a variable for the agent; with no value, yours; repeatable', repeated)
     .option('--perm-target <name>', 'the human or agent who gets its permission requests (default: the owner)')
     .option('--ask-target <name>', "who gets its harness's questions (default: the same)")
@@ -45,7 +49,7 @@ export function addSpawnCommands(program: Command, shell: Shell): void {
     .option('--may-spawn', 'let it spawn and stop agents of its own, with no more rights than it has')
     .option('--no-may-spawn', 'take that back')
     .addOption(
-      new Option('--memory <whose>', 'its own, that of its project and role, or none (default: own)').choices([
+      choiceOption('--memory <whose>', 'its own, that of its project and role, or none (default: own)', [
         'own',
         'shared',
         'none',
@@ -56,7 +60,7 @@ export function addSpawnCommands(program: Command, shell: Shell): void {
       'hand off to a fresh session when its context is this full; 0 for never',
       fraction,
     )
-    .addOption(new Option('--handoff-harness <harness>', 'where it goes on after that').choices(HARNESS_NAMES))
+    .addOption(choiceOption('--handoff-harness <harness>', 'where it goes on after that', HARNESS_NAMES))
     .option('--steer-compact', 'tell every compaction what to keep')
     .option('--no-steer-compact', 'take that back')
     .option('--quiet-hours <hours>', 'when its messages are held, such as 23:00-08:00; or off')

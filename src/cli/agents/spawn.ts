@@ -2,32 +2,21 @@ import { projectRoot } from '../../config/home.ts'
 import { readTextFile } from '../../config/text-file.ts'
 import type { AgentSpec } from '../../protocol/core/agent.ts'
 import { BullpenError, explain } from '../../protocol/core/errors.ts'
-import type { HarnessName, WakePolicy } from '../../protocol/core/fields.ts'
 import { LIMITS, MESSAGE_TOO_LARGE } from '../../protocol/core/limits.ts'
 import type { Input, Output } from '../../protocol/operations.ts'
 import { channelName, textOrStdin } from '../shell/input.ts'
 import { type Shell, UsageError } from '../shell/shell.ts'
 
-export interface SpawnFlags
-  extends Pick<AgentSpec, 'model' | 'effort' | 'permissions' | 'permissionMode' | 'cacheTtl'> {
-  harness?: HarnessName
-  acpCommand?: string
-  on?: string
-  cwd?: string
-  channels?: string[]
+/** Most flags are named as the operation's fields are. */
+export interface SpawnFlags extends Omit<Input<'agents.spawn'>, 'name' | 'env'> {
   prompt?: string
   promptFile?: string
   mcpConfig?: string
   env?: string[]
-  adopt?: boolean
   tmux?: boolean
   session?: string
   tag?: string[]
-  role?: string
   agent?: string
-  wake?: WakePolicy
-  permTarget?: string
-  askTarget?: string
   askIrc?: string
   permIrc?: boolean
 }
@@ -36,21 +25,8 @@ export async function spawn(shell: Shell, name: string, args: string[], flags: S
   if (args.length > shell.passedOn.length) {
     throw new UsageError(`Unexpected argument "${args[0]}".`, 'Arguments for the harness go after --.')
   }
-  const {
-    cwd,
-    channels,
-    prompt,
-    promptFile,
-    mcpConfig,
-    env,
-    askIrc,
-    permIrc: _,
-    agent: role,
-    tag: tags,
-    tmux,
-    session,
-    ...rest
-  } = flags
+  const { prompt, promptFile, mcpConfig, askIrc, permIrc: _, agent: role, tag: tags, tmux, session, ...rest } = flags
+  const { cwd, channels, env } = rest
   if (session !== undefined && !tmux) throw new UsageError('--session names a tmux session, so it needs --tmux.')
   const firstTask = await firstTaskOf(shell, prompt, promptFile)
   const start = async (input: Input<'agents.spawn'>) =>
@@ -79,7 +55,15 @@ export async function spawn(shell: Shell, name: string, args: string[], flags: S
   shell.result({ ...agent, promptId: sent?.id ?? null }, () => `${describeSpawned(agent)}\n${next}`)
 }
 
-export function describeSpawned({ name, harness, cwd, channels, permissions }: Output<'agents.spawn'>): string {
+/** Starts a headless agent, and says so. */
+export async function spawnAndTell(shell: Shell, input: Input<'agents.spawn'>): Promise<Output<'agents.spawn'>> {
+  const agent = await shell.during(`Starting ${input.name}`, shell.call('agents.spawn', input))
+  shell.warn(agent.warnings)
+  shell.say(describeSpawned(agent))
+  return agent
+}
+
+function describeSpawned({ name, harness, cwd, channels, permissions }: Output<'agents.spawn'>): string {
   return `${name} is ready: ${harness} in ${cwd}, permissions "${permissions}", channels ${channels.join(' ') || 'none'}.`
 }
 

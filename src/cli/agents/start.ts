@@ -6,7 +6,7 @@ import { isNamed, suggest } from '../../protocol/core/names.ts'
 import type { Input } from '../../protocol/operations.ts'
 import { isDown } from '../shell/agent-status.ts'
 import type { Shell } from '../shell/shell.ts'
-import { describeSpawned } from './spawn.ts'
+import { spawnAndTell } from './spawn.ts'
 
 type Spawn = Input<'agents.spawn'>
 
@@ -36,7 +36,7 @@ export async function start(shell: Shell, names: string[] | undefined): Promise<
   const [first] = failures
   const causes = failures.map(({ name, error }) => `${name} did not start: ${explain(error)}`)
   if (first) throw new BullpenError(first.error.code, causes.join('\n'))
-  if (shell.json) shell.result(agents, String)
+  if (shell.json) shell.printJson(agents)
 }
 
 async function startOne(shell: Shell, spawn: Spawn, known: Agent | undefined) {
@@ -44,10 +44,7 @@ async function startOne(shell: Shell, spawn: Spawn, known: Agent | undefined) {
     shell.say(`${known.name} is already running (${known.status}). Stop it first if its entry has changed.`)
     return { ...known, started: false }
   }
-  const agent = await shell.during(`Starting ${spawn.name}`, shell.call('agents.spawn', spawn))
-  shell.warn(agent.warnings)
-  shell.say(describeSpawned(agent))
-  return { ...agent, started: true }
+  return { ...(await spawnAndTell(shell, spawn)), started: true }
 }
 
 function named<T extends { name: string }>(all: T[], name: string | undefined): T | undefined {

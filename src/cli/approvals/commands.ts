@@ -10,13 +10,12 @@ export function addApprovalCommands(program: Command, shell: Shell): void {
     .command('approvals')
     .description('list what agents are asking permission for, and their questions')
     .option('--closed', 'the latest answered ones instead')
-    .action(async ({ closed }: { closed?: boolean }) => {
-      const approvals = await shell.call('approvals.list', { closed })
-      shell.result(approvals, (all) => all.map(showApproval).join('\n\n') || 'None.')
-    })
+    .action(({ closed }: { closed?: boolean }) =>
+      shell.show('approvals.list', { closed }, (all) => all.map(showApproval).join('\n\n') || 'None.'),
+    )
 
   const answer = async (input: Input<'approvals.answer'>) => {
-    shell.result(await shell.call('approvals.answer', input), (approval) => showAnswered(approval, input))
+    await shell.show('approvals.answer', input, (approval) => showAnswered(approval, input))
   }
   const command = (name: string, description: string) => program.command(name).description(description).argument('<id>')
 

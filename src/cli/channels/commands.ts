@@ -1,7 +1,7 @@
-import { type Command, Option } from 'commander'
+import type { Command } from 'commander'
 import { WAKE_POLICIES } from '../../protocol/core/choices.ts'
 import type { WakePolicy } from '../../protocol/core/fields.ts'
-import { channelName } from '../shell/input.ts'
+import { channelName, choiceOption } from '../shell/input.ts'
 import type { Shell } from '../shell/shell.ts'
 import { table } from '../shell/wording.ts'
 
@@ -22,7 +22,7 @@ export function addChannelCommands(program: Command, shell: Shell): void {
 
   command('join', 'join a channel, creating it if needed')
     .option('--member <name>', 'put this member in instead')
-    .addOption(new Option('--wake <policy>', 'what wakes the member there').choices(WAKE_POLICIES))
+    .addOption(choiceOption('--wake <policy>', 'what wakes the member there', WAKE_POLICIES))
     .action(async (channel: string, flags: { member?: string; wake?: WakePolicy }) => {
       const joined = await shell.call('channels.join', { channel, ...flags })
       shell.result(
@@ -31,28 +31,22 @@ export function addChannelCommands(program: Command, shell: Shell): void {
       )
     })
 
-  command('leave', 'leave a channel').action(async (channel: string) => {
-    shell.result(await shell.call('channels.leave', { channel }), ({ name }) => `You left ${name}.`)
-  })
+  command('leave', 'leave a channel').action((channel: string) =>
+    shell.show('channels.leave', { channel }, ({ name }) => `You left ${name}.`),
+  )
 
   command('kick', 'remove a member from a channel')
     .argument('<member>')
     .argument('[reason]')
-    .action(async (channel: string, member: string, reason?: string) => {
-      shell.result(
-        await shell.call('channels.kick', { channel, member, reason }),
-        ({ name }) => `${member} is out of ${name}.`,
-      )
-    })
+    .action((channel: string, member: string, reason?: string) =>
+      shell.show('channels.kick', { channel, member, reason }, ({ name }) => `${member} is out of ${name}.`),
+    )
 
   command('topic', "show or set a channel's topic")
     .argument('[topic]')
-    .action(async (channel: string, topic?: string) => {
-      shell.result(
-        await shell.call('channels.topic', { channel, topic }),
-        (one) => `${one.name}: ${one.topic || '(no topic)'}`,
-      )
-    })
+    .action((channel: string, topic?: string) =>
+      shell.show('channels.topic', { channel, topic }, (one) => `${one.name}: ${one.topic || '(no topic)'}`),
+    )
 
   command('who', "list a channel's members").action(async (channel: string) => {
     const members = await shell.call('channels.who', { channel })

@@ -1,19 +1,16 @@
-import { type Command, Option } from 'commander'
+import type { Command } from 'commander'
 import { oneLine } from '../../lib/text.ts'
 import { INTENTS } from '../../protocol/core/choices.ts'
-import type { Intent } from '../../protocol/core/fields.ts'
 import type { Decision } from '../../protocol/features/decisions/decision.ts'
 import { looksLikePath, statusOf } from '../../protocol/features/decisions/wording.ts'
+import type { Input } from '../../protocol/operations.ts'
 import { receiptOf } from '../messages/send-commands.ts'
-import { commaSeparated, limitOption, repeated, textOrStdin } from '../shell/input.ts'
+import { choiceOption, commaSeparated, limitOption, repeated, textOrStdin } from '../shell/input.ts'
 import type { Shell } from '../shell/shell.ts'
 import { indent, placeOf, table, when } from '../shell/wording.ts'
 
-interface SplitFlags {
-  intent?: Intent
-  title?: string
+interface SplitFlags extends Pick<Input<'threads.split'>, 'intent' | 'title' | 'details'> {
   tag?: string[]
-  details?: string
   artifact?: string[]
 }
 
@@ -36,7 +33,7 @@ export function addDecisionCommands(program: Command, shell: Shell): void {
     .description('open a follow-up thread; deciding it supersedes the decision that it follows')
     .argument('<thread>')
     .argument('<text>', 'its first message, or - to read it from stdin')
-    .addOption(new Option('--intent <intent>', 'what is wanted of those it mentions').choices(INTENTS))
+    .addOption(choiceOption('--intent <intent>', 'what is wanted of those it mentions', INTENTS))
     .option('--title <title>', "by default the decided thread's, or the start of the text")
     .option('--tag <tags>', "by default the old thread's", commaSeparated)
     .option('--details <text>', 'the long part')
@@ -58,14 +55,8 @@ export function addDecisionCommands(program: Command, shell: Shell): void {
       const query = words.join(' ')
       const found = await shell.call('decisions.why', { query, paths: await namesFor(shell, query), ...flags })
       const none = 'No decision matches. `bullpen search` looks through all messages.'
-      shell.result(
-        found,
-        () =>
-          found
-            .map((one) => (one.superseded ? '' : '\n') + showDecision(one))
-            .join('\n')
-            .trim() || none,
-      )
+      const shown = found.map((one) => (one.superseded ? '' : '\n') + showDecision(one))
+      shell.result(found, () => shown.join('\n').trim() || none)
     })
 
   const decisions = program.command('decisions').alias('decision').description('list and export decisions')
@@ -76,8 +67,8 @@ export function addDecisionCommands(program: Command, shell: Shell): void {
     .option('--tag <tag>', 'only with this tag')
     .option('--current', 'leave out those that are superseded')
     .addOption(limitOption('decisions', 50))
-    .action(async (flags: { in?: string; tag?: string; current?: boolean; limit?: number }) => {
-      shell.result(await shell.call('decisions.list', flags), (all) => {
+    .action((flags: { in?: string; tag?: string; current?: boolean; limit?: number }) =>
+      shell.show('decisions.list', flags, (all) => {
         const rows = all.map((one) => [
           one.threadId,
           statusOf(one),
@@ -90,8 +81,8 @@ export function addDecisionCommands(program: Command, shell: Shell): void {
           rows,
           'No decisions. `bullpen decide MESSAGE` makes one.',
         )
-      })
-    })
+      }),
+    )
 
   decisions
     .command('export')

@@ -7,10 +7,10 @@ export function addDoctorCommands(program: Command, shell: Shell): void {
     .description('check this machine, the home and the team, and say how to cure each fault')
     .option('--fix', 'apply the cures that cannot lose work')
     .action(async ({ fix = false }) => {
-      const { diagnose, isIll, showDiagnoses } = await import('./index.ts')
+      const { diagnose, hasErrors, showDiagnoses } = await import('./index.ts')
       const diagnoses = await shell.during('Checking', diagnose(shell, fix))
       shell.result(diagnoses, showDiagnoses)
-      if (isIll(diagnoses)) process.exitCode = 1
+      if (hasErrors(diagnoses)) process.exitCode = 1
     })
 
   program

@@ -10,7 +10,7 @@ export interface Finding {
   fix?: (() => unknown) | undefined
 }
 
-export interface Patient {
+export interface CheckContext {
   shell: Shell
   /** The project that the command was run in. */
   root: string
@@ -20,7 +20,7 @@ export interface Patient {
   hasHub: boolean
 }
 
-export type Check = (patient: Patient) => Finding[] | Promise<Finding[]>
+export type Check = (context: CheckContext) => Finding[] | Promise<Finding[]>
 
 export function ok(text: string): Finding {
   return { level: 'ok', text }

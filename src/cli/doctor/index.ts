@@ -5,7 +5,7 @@ import { BullpenError, explain } from '../../protocol/core/errors.ts'
 import { Settings } from '../../protocol/settings.ts'
 import type { Shell } from '../shell/shell.ts'
 import { checkSettings } from './files.ts'
-import { type Check, type Finding, failure, type Patient } from './finding.ts'
+import { type Check, type CheckContext, type Finding, failure } from './finding.ts'
 import { checkHarnesses } from './harnesses.ts'
 import { checkGit, checkModes, checkNode, checkPorts } from './machine.ts'
 import { checkMemory, checkSkills } from './memory.ts'
@@ -48,10 +48,10 @@ export async function diagnose(shell: Shell, fix: boolean): Promise<Diagnosis[]>
   shell.assertPerson('examine the home')
   const root = projectRoot(shell.cwd)
   const hasHub = await shell.call('hub.info', {}).then(Boolean, () => false)
-  const patient = { shell, root, settings: settingsOrDefaults(shell, root), hasHub }
+  const context = { shell, root, settings: settingsOrDefaults(shell, root), hasHub }
   const diagnoses: Diagnosis[] = []
   for (const [name, check] of Object.entries(CHECKS)) {
-    for (const finding of await findingsOf(check, patient)) diagnoses.push(await treat(name, finding, fix))
+    for (const finding of await findingsOf(check, context)) diagnoses.push(await withFix(name, finding, fix))
   }
   return diagnoses
 }
@@ -65,16 +65,16 @@ function settingsOrDefaults({ home, env }: Shell, root: string): Settings {
   }
 }
 
-async function findingsOf(check: Check, patient: Patient): Promise<Finding[]> {
+async function findingsOf(check: Check, context: CheckContext): Promise<Finding[]> {
   try {
-    return await check(patient)
+    return await check(context)
   } catch (error) {
     const { message, hint } = BullpenError.from(error)
     return [failure(message, hint ?? 'Mend that, and run `bullpen doctor` again.')]
   }
 }
 
-async function treat(check: string, { level, text, cure, fix }: Finding, wanted: boolean): Promise<Diagnosis> {
+async function withFix(check: string, { level, text, cure, fix }: Finding, wanted: boolean): Promise<Diagnosis> {
   const diagnosis = { check, level, text, cure: cure ?? null, fixable: fix !== undefined, fixed: false }
   if (!wanted || !fix) return diagnosis
   try {
@@ -85,7 +85,7 @@ async function treat(check: string, { level, text, cure, fix }: Finding, wanted:
   }
 }
 
-export function isIll(diagnoses: Diagnosis[]): boolean {
+export function hasErrors(diagnoses: Diagnosis[]): boolean {
   return diagnoses.some(({ level, fixed }) => level === 'error' && !fixed)
 }
 

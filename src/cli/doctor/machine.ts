@@ -3,6 +3,7 @@ import { chmodSync, existsSync, readdirSync, statSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { dirname, join } from 'node:path'
 import { explain, systemCode } from '../../protocol/core/errors.ts'
+import { isOlder } from '../../protocol/core/version.ts'
 import { portOf } from '../../server/hub-address.ts'
 import { askGit } from '../../workspace/git/git.ts'
 import { runningHub } from '../hub/background.ts'
@@ -11,10 +12,6 @@ import { type Check, type Finding, failure, ok, orOk, warning } from './finding.
 const OLDEST_NODE = '20.19'
 /** The first with `git merge-tree --write-tree`, which finds conflicts without touching a checkout. */
 const OLDEST_GIT = '2.38'
-
-function isOlder(version: string, than: string): boolean {
-  return version.localeCompare(than, 'en', { numeric: true }) < 0
-}
 
 export async function gitVersion(): Promise<string | null> {
   return /\d+(\.\d+)+/.exec((await askGit('/', '--version')) ?? '')?.[0] ?? null

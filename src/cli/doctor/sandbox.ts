@@ -2,21 +2,21 @@ import { hostname } from 'node:os'
 import type { StoredGrant } from '../../protocol/core/grant.ts'
 import { harnessEnvironment } from '../../runner/machine/environment.ts'
 import { probeSandbox } from '../../workspace/sandbox/probe.ts'
-import { type Check, failure, ok, type Patient, warning } from './finding.ts'
+import { type Check, type CheckContext, failure, ok, warning } from './finding.ts'
 
-export const checkSandbox: Check = async (patient) => {
-  const { shell, settings } = patient
+export const checkSandbox: Check = async (context) => {
+  const { shell, settings } = context
   const obstacle = await probeSandbox(harnessEnvironment(shell.env, settings.env))
   if (!obstacle) return [ok('It works: a command has just run in it.')]
   const text = `None works on this machine: ${obstacle.cause}.`
-  const consent = await consentIn(patient)
+  const consent = await consentIn(context)
   if (consent) return [warning(`${text} This project does without, by ${consent.createdBy}'s consent.`, obstacle.cure)]
   if (settings.permissions === 'full')
     return [warning(`${text} Read-only turns can run only commands that plainly read.`, obstacle.cure)]
   return [failure(`${text} Agents ask before they run a command, and checks wait.`, obstacle.cure)]
 }
 
-async function consentIn({ shell, root, hasHub }: Patient): Promise<StoredGrant | undefined> {
+async function consentIn({ shell, root, hasHub }: CheckContext): Promise<StoredGrant | undefined> {
   // A hub of an older version has no grants.
   const grants = hasHub ? await shell.call('grants.list', { root }).catch(() => []) : []
   return grants.find(({ kind, value }) => kind === 'unsandboxed' && value === hostname())

@@ -11,11 +11,7 @@ export function addExpertCommands(program: Command, shell: Shell): void {
     .action(async (tag?: string) => {
       const none = (what: string) =>
         `Nobody subscribes to ${what}. Start with \`bullpen subscribe ${tag ?? 'TAG'} --member NAME\`.`
-      if (tag)
-        return shell.result(
-          await shell.call('experts.list', { tag }),
-          (all) => all.map(showExpert).join('\n') || none(tag),
-        )
+      if (tag) return shell.show('experts.list', { tag }, (all) => all.map(showExpert).join('\n') || none(tag))
       const all = await shell.call('tags.list', {})
       const rows = all.map((one) => [one.tag, one.member])
       shell.result(all, () => table(['TAG', 'MEMBER'], rows, none('any tag')))
@@ -40,10 +36,11 @@ export function addExpertCommands(program: Command, shell: Shell): void {
     .command('pass')
     .description('pass a question that came to you under a tag on to the next subscriber')
     .argument('<message>', 'a message id')
-    .action(async (message: string) => {
-      const result = await shell.call('tags.pass', { message })
-      shell.result(result, ({ next }) => (next ? `Passed on to ${next.member}.` : 'Passed. Nobody else is asked.'))
-    })
+    .action((message: string) =>
+      shell.show('tags.pass', { message }, ({ next }) =>
+        next ? `Passed on to ${next.member}.` : 'Passed. Nobody else is asked.',
+      ),
+    )
 }
 
 function showExpert({ name, standing, subscribed, availability, evidence }: Expert): string {

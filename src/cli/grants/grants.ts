@@ -43,8 +43,8 @@ export async function addGrants(shell: Shell, kind: string, values: string[], ev
 
 export async function removeGrant(shell: Shell, id: string): Promise<void> {
   try {
-    if (/^r\d+$/.test(id)) shell.result(await shell.call('rules.remove', { id }), () => `Removed ${id}.`)
-    else shell.result(await shell.call('grants.remove', { id }), (grant) => `Removed ${id}: ${grantText(grant)}`)
+    if (/^r\d+$/.test(id)) await shell.show('rules.remove', { id }, () => `Removed ${id}.`)
+    else await shell.show('grants.remove', { id }, (grant) => `Removed ${id}: ${grantText(grant)}`)
   } catch (error) {
     if (!hasCode(error, 'not_found')) throw error
     const hint = '`bullpen grant list` shows the ids. A grant in settings has none: delete it where it is written.'

@@ -1,9 +1,10 @@
-import { type Command, Option } from 'commander'
+import type { Command } from 'commander'
 import { pause } from '../../lib/signals.ts'
 import { HARNESS_NAMES } from '../../protocol/core/choices.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import type { HarnessName } from '../../protocol/core/fields.ts'
 import type { Handoff } from '../../protocol/features/handoffs/handoff.ts'
+import { choiceOption } from '../shell/input.ts'
 import type { Shell } from '../shell/shell.ts'
 
 const POLL_MS = 250
@@ -14,9 +15,7 @@ export function addHandoffCommand(program: Command, shell: Shell): void {
     .description('have an agent write a handoff, and a fresh session or another agent go on from it')
     .argument('<name>')
     .option('--to <name>', 'the agent that takes over its inbox and tasks; the first is stopped')
-    .addOption(
-      new Option('--harness <harness>', 'the harness of the fresh session').choices(HARNESS_NAMES).conflicts('to'),
-    )
+    .addOption(choiceOption('--harness <harness>', 'the harness of the fresh session', HARNESS_NAMES).conflicts('to'))
     .option('--no-wait', 'return at once, not when the successor has the briefing')
     .action(async (name: string, { wait, ...successor }: { to?: string; harness?: HarnessName; wait: boolean }) => {
       const requested = await shell.call('handoffs.request', { name, ...successor })

@@ -9,6 +9,7 @@ import type { ServeFlags } from '../../server/hub-address.ts'
 import { type HubAddress, readHubAddress } from '../../server/hub-address.ts'
 import { signalProcess, start } from '../../workspace/exec/exec.ts'
 import { findProcess } from '../../workspace/exec/process-table.ts'
+import { configuredUrl } from '../shell/connect.ts'
 import { MAIN } from '../shell/installation.ts'
 import type { Shell } from '../shell/shell.ts'
 
@@ -43,6 +44,12 @@ export async function up(shell: Shell, flags: ServeFlags = {}): Promise<Ready & 
     await pause(POLL_MS)
   }
   throw BullpenError.fromBody(reply.error)
+}
+
+/** Starts this home's hub, unless commands are meant for another. */
+export async function ensureHub(shell: Shell): Promise<void> {
+  if (shell.env.BULLPEN_SESSION || (await configuredUrl(shell))) return
+  if ((await up(shell)).started) shell.note('Started the hub. `bullpen down` stops it.')
 }
 
 async function launch(shell: Shell, flags: ServeFlags): Promise<Ready | { error: ErrorBody }> {

@@ -15,7 +15,7 @@ export async function statusOf(shell: Shell) {
     shell.call('messages.unread', {}),
     consents(shell),
   ])
-  const url = await hubUrl({ env: shell.env, home: shell.home, cwd: shell.cwd, warn: () => undefined })
+  const url = await hubUrl(shell)
   return { url, version, me, agents, approvals, escalations, inbox: inbox.length, unread, unsandboxed }
 }
 
@@ -34,17 +34,8 @@ function showConsent({ id, root, value, createdBy }: StoredGrant): string {
   return `${consent} To end that: bullpen grant remove ${id}`
 }
 
-export function showStatus({
-  url,
-  version,
-  me,
-  agents,
-  approvals,
-  escalations,
-  inbox,
-  unread,
-  unsandboxed,
-}: Awaited<ReturnType<typeof statusOf>>): string {
+export function showStatus(status: Awaited<ReturnType<typeof statusOf>>): string {
+  const { url, version, me, agents, approvals, escalations, inbox, unread, unsandboxed } = status
   const needsYou = [
     approvals.length > 0 && `${count(approvals.length, 'approval')} to answer: bullpen approvals`,
     escalations.length > 0 && `${count(escalations.length, 'escalation')} to decide: bullpen escalations`,

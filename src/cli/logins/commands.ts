@@ -60,7 +60,7 @@ export function addLoginCommands(program: Command, shell: Shell): void {
 async function invite(shell: Shell, name: string | undefined, { owner, runner, revoke, ...rest }: InviteFlags) {
   if (revoke) {
     if (name) throw new UsageError('--revoke cancels every unused code, so it takes no name.')
-    return shell.result(await shell.call('invites.revoke', {}), ({ revoked }) => `Revoked ${count(revoked, 'invite')}.`)
+    return shell.show('invites.revoke', {}, ({ revoked }) => `Revoked ${count(revoked, 'invite')}.`)
   }
   const made = await shell.call('invites.create', {
     name,

@@ -1,12 +1,12 @@
 import { rmSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { HubList } from '../../client/hub-list.ts'
-import { createClient, redeemInvite } from '../../client/index.ts'
+import { redeemInvite } from '../../client/index.ts'
 import { prepareHome } from '../../config/home.ts'
 import { isLoopback } from '../../gateways/listening.ts'
 import { BullpenError, explain, hasCode } from '../../protocol/core/errors.ts'
 import { toName } from '../../protocol/core/names.ts'
-import { hubListOf } from '../../server/own-hub.ts'
+import { clientFor } from '../shell/connect.ts'
 import { ask, textOrStdin } from '../shell/input.ts'
 import { type LoginKind, loginFile, readLogin, writeLogin } from '../shell/logins.ts'
 import { type Shell, UsageError } from '../shell/shell.ts'
@@ -48,10 +48,7 @@ export async function logout(shell: Shell, { runner, force }: { runner?: boolean
   const stored = readLogin(shell.home, kind)
   if (!stored) return shell.result({ loggedOut: false }, () => 'This machine is not logged in.')
   try {
-    await createClient({ url: hubListOf(shell.home, stored.urls, stored.token), token: stored.token }).call(
-      'credentials.revoke',
-      {},
-    )
+    await clientFor(shell.home, stored.urls, stored.token).call('credentials.revoke', {})
   } catch (error) {
     if (!hasCode(error, 'unauthorized')) {
       const { code, message } = BullpenError.from(error)

@@ -30,15 +30,15 @@ export function addMemberCommands(program: Command, shell: Shell): void {
     .action(
       async (name: string, { human, owner, service }: { human?: boolean; owner?: boolean; service?: boolean }) => {
         const kind = human || owner ? 'human' : service ? 'service' : 'agent'
-        shell.result(await shell.call('members.create', { name, kind, owner }), showCredential)
+        await shell.show('members.create', { name, kind, owner }, showCredential)
       },
     )
 
   command('rename', 'rename a member; its history and inbox follow')
     .argument('<new-name>')
-    .action(async (name: string, to: string) => {
-      shell.result(await shell.call('members.rename', { name, to }), (member) => `${name} is now ${member.name}.`)
-    })
+    .action((name: string, to: string) =>
+      shell.show('members.rename', { name, to }, (member) => `${name} is now ${member.name}.`),
+    )
 
   command('rotate', "replace a member's credential").action(async (name: string) => {
     const { me } = await shell.call('hub.info', {})
@@ -61,16 +61,13 @@ export function addMemberCommands(program: Command, shell: Shell): void {
     shell.result({ name }, () => `${name} can now sign in over IRC with that password.`)
   })
 
-  command('revoke', "revoke all of a member's credentials, and end its session").action(async (name: string) => {
-    shell.result(
-      await shell.call('members.revoke', { name }),
-      (member) => `${member.name} has no working credential now.`,
-    )
-  })
+  command('revoke', "revoke all of a member's credentials, and end its session").action((name: string) =>
+    shell.show('members.revoke', { name }, (member) => `${member.name} has no working credential now.`),
+  )
 
-  command('archive', 'retire a member; its name and messages remain').action(async (name: string) => {
-    shell.result(await shell.call('members.archive', { name }), (member) => `${member.name} is archived.`)
-  })
+  command('archive', 'retire a member; its name and messages remain').action((name: string) =>
+    shell.show('members.archive', { name }, (member) => `${member.name} is archived.`),
+  )
 
   command('adopt', "take over a dormant member's name and inbox, revoking its credential")
     .option('-y, --yes', 'confirm')

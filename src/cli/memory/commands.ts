@@ -15,30 +15,28 @@ export function addMemoryCommands(program: Command, shell: Shell): void {
 
   // Preferences are in the hub's store, so every command needs one. A machine that runs agents for a hub has that one.
   group.hook('preAction', async () => {
-    if (!readLogin(shell.home, 'runner')) await (await import('../hub/ensure.ts')).ensureHub(shell)
+    if (!readLogin(shell.home, 'runner')) await (await import('../hub/background.ts')).ensureHub(shell)
   })
 
   add('status', 'list the files and their problems, and commit edits by hand', true).action(() =>
     status(shell, whose()),
   )
 
-  add('diff [commit]', 'show a change; by default the latest').action(async (commit?: string) => {
-    const change = await shell.call('memory.diff', { ...owner(), commit })
-    shell.result(change, () =>
+  add('diff [commit]', 'show a change; by default the latest').action((commit?: string) =>
+    shell.show('memory.diff', { ...owner(), commit }, (change) =>
       change.commit ? `${showCommit(change.commit)}\n\n${change.diff.trimEnd()}` : NOTHING_YET,
-    )
-  })
+    ),
+  )
 
   add('log', 'list the changes, newest first')
     .addOption(limitOption('changes', 20))
-    .action(async ({ limit }: { limit?: number }) => {
-      const commits = await shell.call('memory.log', { ...owner(), limit })
-      shell.result(commits, () => commits.map(showCommit).join('\n') || NOTHING_YET)
-    })
+    .action(({ limit }: { limit?: number }) =>
+      shell.show('memory.log', { ...owner(), limit }, (commits) => commits.map(showCommit).join('\n') || NOTHING_YET),
+    )
 
-  add('show <path>', 'print a file').action(async (path: string) => {
-    shell.result(await shell.call('memory.read', { ...owner(), path }), ({ text }) => text || 'It is empty.')
-  })
+  add('show <path>', 'print a file').action((path: string) =>
+    shell.show('memory.read', { ...owner(), path }, ({ text }) => text || 'It is empty.'),
+  )
 
   add('search <query...>', 'find files, best match first')
     .addOption(limitOption('files', 8))
@@ -53,12 +51,9 @@ export function addMemoryCommands(program: Command, shell: Shell): void {
     (words: string[]) => remember(shell, whose(), words.join(' ')),
   )
 
-  add('forget <text...>', 'undo a preference, given its id or some of its words').action(async (words: string[]) => {
-    shell.result(
-      await shell.call('memory.forget', { ...owner(), text: words.join(' ') }),
-      (gone) => `Forgot: ${gone.text}`,
-    )
-  })
+  add('forget <text...>', 'undo a preference, given its id or some of its words').action((words: string[]) =>
+    shell.show('memory.forget', { ...owner(), text: words.join(' ') }, (gone) => `Forgot: ${gone.text}`),
+  )
 }
 
 async function status(shell: Shell, flags: WhoseFlags): Promise<void> {
@@ -81,7 +76,7 @@ async function status(shell: Shell, flags: WhoseFlags): Promise<void> {
 }
 
 async function profile(shell: Shell, flags: WhoseFlags): Promise<void> {
-  shell.result(await shell.call('memory.profile', named(shell, flags)), ({ preferences, text }) => {
+  await shell.show('memory.profile', named(shell, flags), ({ preferences, text }) => {
     const none = 'No preferences yet. Tell an agent one ("always use pnpm"), or run `bullpen memory remember TEXT`.'
     if (flags.agent || flags.role) return text || none
     const rows = preferences.map((one) => [one.id, one.createdAt.slice(0, 10), one.source ?? 'command', one.text])
@@ -99,7 +94,7 @@ async function profile(shell: Shell, flags: WhoseFlags): Promise<void> {
 async function remember(shell: Shell, flags: WhoseFlags, given: string): Promise<void> {
   const text = (await textOrStdin(given)).replace(/\s+/g, ' ')
   const reach = flags.agent ?? (flags.role ? `the ${flags.role} agents` : 'all of your agents')
-  shell.result(await shell.call('memory.remember', { ...named(shell, flags), text }), (kept) =>
+  await shell.show('memory.remember', { ...named(shell, flags), text }, (kept) =>
     kept.added ? `Remembered for ${reach}: ${kept.text}` : 'That is remembered already.',
   )
 }

@@ -1,17 +1,11 @@
 import type { Command } from 'commander'
 import { addressOf } from '../../protocol/core/address.ts'
+import type { Input } from '../../protocol/operations.ts'
 import { interruption, limitOption } from '../shell/input.ts'
 import { type Shell, UsageError } from '../shell/shell.ts'
 import { showMessage, showMessages } from '../shell/wording.ts'
 
-interface ReadFlags {
-  limit?: number
-  after?: string
-  before?: string
-  unread?: boolean
-  peek?: boolean
-  follow?: boolean
-}
+type ReadFlags = Omit<Input<'messages.list'>, 'in'> & { follow?: boolean }
 
 export function addReadCommands(program: Command, shell: Shell): void {
   program
@@ -26,9 +20,7 @@ export function addReadCommands(program: Command, shell: Shell): void {
     .option('-f, --follow', 'keep printing new messages')
     .action(async (from: string, { follow, ...flags }: ReadFlags) => {
       if (follow) return keepReading(shell, from, flags)
-      shell.result(await shell.call('messages.list', { in: from, ...flags }), (all) =>
-        showMessages(all, 'No messages.'),
-      )
+      await shell.show('messages.list', { in: from, ...flags }, (all) => showMessages(all, 'No messages.'))
     })
 
   program

@@ -1,23 +1,16 @@
-import { type Command, Option } from 'commander'
+import type { Command } from 'commander'
 import { INTENTS } from '../../protocol/core/choices.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
-import type { Intent } from '../../protocol/core/fields.ts'
 import type { Delivery, Message } from '../../protocol/core/records.ts'
-import type { Output } from '../../protocol/operations.ts'
+import type { Input, Output } from '../../protocol/operations.ts'
 import { OfferNotices } from '../approvals/offer-notices.ts'
-import { commaSeparated, repeated, textOrStdin } from '../shell/input.ts'
+import { choiceOption, commaSeparated, repeated, textOrStdin } from '../shell/input.ts'
 import type { Shell } from '../shell/shell.ts'
 import { showDeliveries, showMessage } from '../shell/wording.ts'
 
-interface SendFlags {
-  intent?: Intent
-  title?: string
+interface SendFlags extends Omit<Input<'messages.send'>, 'to' | 'text' | 'tags' | 'artifacts'> {
   tag?: string[]
-  replyTo?: string
-  details?: string
-  action?: string
   artifact?: string[]
-  idempotencyKey?: string
   wait?: boolean
 }
 
@@ -27,7 +20,7 @@ export function addSendCommands(program: Command, shell: Shell): void {
     .description('send a message; @name in it wakes that member')
     .argument('<to>', "'#channel', @member or a thread id")
     .argument('<text>', 'the message, or - to read it from stdin')
-    .addOption(new Option('--intent <intent>', 'what is wanted; only a task may change files').choices(INTENTS))
+    .addOption(choiceOption('--intent <intent>', 'what is wanted; only a task may change files', INTENTS))
     .option('--title <title>', 'start a thread')
     .option(
       '--tag <tags>',
@@ -57,7 +50,7 @@ export function addSendCommands(program: Command, shell: Shell): void {
     .command('deliveries')
     .description('say, for each recipient of a message, what state it is in and why')
     .argument('<message>', 'a message id')
-    .action(async (message: string) => shell.result(await shell.call('deliveries.list', { message }), showDeliveries))
+    .action((message: string) => shell.show('deliveries.list', { message }, showDeliveries))
 
   program
     .command('retry')

@@ -1,8 +1,9 @@
-import { type Command, Option } from 'commander'
+import type { Command } from 'commander'
 import { HARNESS_NAMES } from '../../protocol/core/choices.ts'
-import { limitOption, wholeNumber } from '../shell/input.ts'
+import { choiceOption, limitOption, wholeNumber } from '../shell/input.ts'
 import type { Shell } from '../shell/shell.ts'
 import type { Limits, StartFlags } from './control.ts'
+import { showList } from './wording.ts'
 
 export function addMilestoneCommands(program: Command, shell: Shell): void {
   const milestone = program
@@ -25,10 +26,8 @@ export function addMilestoneCommands(program: Command, shell: Shell): void {
     .option('--auto-merge', "merge on the reviewer's approval and green CI, without asking")
     .option('--backlog <file>', 'use the local forge, with this Markdown file of issues')
     .option('--repo <owner/name>', 'in a project of several repositories, the one that is meant')
-    .addOption(new Option('--harness <harness>', 'for the lead and the workers').choices(HARNESS_NAMES))
-    .addOption(
-      new Option('--reviewer-harness <harness>', 'by default another one, if there is one').choices(HARNESS_NAMES),
-    )
+    .addOption(choiceOption('--harness <harness>', 'for the lead and the workers', HARNESS_NAMES))
+    .addOption(choiceOption('--reviewer-harness <harness>', 'by default another one, if there is one', HARNESS_NAMES))
     .option('--cwd <directory>', 'the project (default: here)')
     .option('--on <runner>', 'the runner to place it on')
     .action(async (name: string, flags: StartFlags) => (await control()).start(shell, name, flags))
@@ -43,7 +42,7 @@ export function addMilestoneCommands(program: Command, shell: Shell): void {
     .command('list')
     .description('list milestones, newest first')
     .addOption(limitOption('milestones', 100))
-    .action(async (flags: { limit?: number }) => (await control()).list(shell, flags))
+    .action(({ limit = 100 }) => shell.show('milestones.list', { limit }, showList))
   forOne('pause', 'stop its agents and its merges until it is resumed').action(async (name?: string) =>
     (await control()).halt(shell, 'pause', name),
   )

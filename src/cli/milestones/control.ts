@@ -3,11 +3,11 @@ import { BullpenError } from '../../protocol/core/errors.ts'
 import { parseInput } from '../../protocol/core/parse.ts'
 import { type Milestone, MilestoneRequest } from '../../protocol/features/milestones/milestone.ts'
 import type { Input } from '../../protocol/operations.ts'
-import { ensureHub } from '../hub/ensure.ts'
+import { ensureHub } from '../hub/background.ts'
 import { asTyped } from '../shell/input.ts'
 import { type Shell, UsageError } from '../shell/shell.ts'
 import { assertBudget } from '../spend/budget.ts'
-import { showBoard, showList, showTerms } from './wording.ts'
+import { showBoard, showTerms } from './wording.ts'
 
 export type StartFlags = Partial<Omit<Input<'milestones.start'>, 'name'>>
 export type Limits = Pick<StartFlags, 'parallel' | 'budget'>
@@ -27,18 +27,14 @@ export async function start(
   shell.result(milestone, showTerms)
 }
 
-export async function list(shell: Shell, { limit = 100 }: { limit?: number }): Promise<void> {
-  shell.result(await shell.call('milestones.list', { limit }), showList)
-}
-
 export async function halt(shell: Shell, how: 'pause' | 'stop', name: string | undefined): Promise<void> {
-  shell.result(await shell.call(`milestones.${how}`, { id: await meant(shell, name) }), showBoard)
+  await shell.show(`milestones.${how}`, { id: await meant(shell, name) }, showBoard)
 }
 
 export async function resume(shell: Shell, name: string | undefined, limits: Limits): Promise<void> {
   assertBudget(limits.budget)
   await ensureHub(shell)
-  shell.result(await shell.call('milestones.resume', { id: await meant(shell, name), ...limits }), showBoard)
+  await shell.show('milestones.resume', { id: await meant(shell, name), ...limits }, showBoard)
 }
 
 /** The latest of the project that we are in; or, from elsewhere, the only one that is not over. */

@@ -27,9 +27,9 @@ export function addNotesCommands(program: Command, shell: Shell): void {
   command('write', 'replace the page; if it has changed since you read it, you get the current text instead')
     .argument('<text>', 'the whole page, or - to read it from stdin')
     .option('--base <version>', 'the version that you read; 0 for a new page', wholeNumber, 0)
-    .action(async (channel: string, text: string, { base }: { base: number }) => {
-      shell.result(await shell.call('notes.write', { channel, text: await textOrStdin(text), version: base }), saved)
-    })
+    .action(async (channel: string, text: string, { base }: { base: number }) =>
+      shell.show('notes.write', { channel, text: await textOrStdin(text), version: base }, saved),
+    )
 
   command('append', 'add lines at the end of the page')
     .argument('<text>', 'or - to read it from stdin')

@@ -1,7 +1,5 @@
-import { realpathSync } from 'node:fs'
 import type { Command } from 'commander'
 import { projectRoot } from '../../config/home.ts'
-import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Shell } from '../shell/shell.ts'
 import type { InitFlags } from './init.ts'
 
@@ -28,12 +26,7 @@ export function addProjectCommands(program: Command, shell: Shell): void {
 
 async function trust(shell: Shell, directory: string, trusted: boolean): Promise<void> {
   shell.assertPerson('trust a project')
-  let root: string
-  try {
-    root = projectRoot(realpathSync(shell.path(directory)))
-  } catch {
-    throw new BullpenError('not_found', `There is no directory ${shell.path(directory)}.`)
-  }
+  const root = projectRoot(shell.directory(directory))
   const { setTrust } = await import('../../config/trust.ts')
   setTrust(shell.home, root, trusted)
   shell.result(

@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { lstatSync, mkdirSync, realpathSync, renameSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { projectFiles, projectRoot } from '../../config/home.ts'
 import { type NewProject, projectTemplate } from '../../config/project-template.ts'
@@ -8,6 +8,7 @@ import { setTrust } from '../../config/trust.ts'
 import { Repository } from '../../forges/git.ts'
 import { chooseForge, dispatcherSetup, FORGES } from '../../forges/index.ts'
 import { remoteOf } from '../../forges/remotes.ts'
+import { writePrivateFile } from '../../lib/private-file.ts'
 import { BullpenError, explain } from '../../protocol/core/errors.ts'
 import { toName } from '../../protocol/core/names.ts'
 import { projectNames } from '../../protocol/core/project-names.ts'
@@ -131,13 +132,10 @@ function holds(path: string, text: string): boolean {
 
 function write(root: string, { path, action, text }: Planned): void {
   const target = join(root, path)
-  const draft = `${target}.tmp`
   try {
     mkdirSync(dirname(target), { recursive: true })
-    rmSync(draft, { force: true })
-    writeFileSync(draft, text, { flag: 'wx' })
     if (action === 'replaced') renameSync(target, `${target}.bak`)
-    renameSync(draft, target)
+    writePrivateFile(target, text, { mode: 0o666 & ~process.umask() })
   } catch (error) {
     throw new BullpenError('invalid_input', `Cannot write ${target}: ${explain(error)}`)
   }

@@ -38,7 +38,5 @@ export function addRunnerCommands(program: Command, shell: Shell): void {
     .command('remove')
     .description("revoke a runner's credentials and stop its agents")
     .argument('<member>')
-    .action(async (name: string) => {
-      shell.result(await shell.call('runners.remove', { name }), () => `The runner ${name} is removed.`)
-    })
+    .action((name: string) => shell.show('runners.remove', { name }, () => `The runner ${name} is removed.`))
 }

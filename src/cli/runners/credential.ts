@@ -1,10 +1,9 @@
 import { HubList } from '../../client/hub-list.ts'
-import { createClient } from '../../client/index.ts'
 import { readTextFile } from '../../config/text-file.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import { hubListOf } from '../../server/own-hub.ts'
 import { machineName } from '../logins/login.ts'
-import { credentialFor, hubUrls, settingsUrl } from '../shell/connect.ts'
+import { clientFor, credentialFor, hubUrls, settingsUrl } from '../shell/connect.ts'
 import { loginFor, readLogin, writeLogin } from '../shell/logins.ts'
 import type { Shell } from '../shell/shell.ts'
 
@@ -19,7 +18,7 @@ export async function runnerCredential(shell: Shell, name: string | undefined) {
   if (stored && !env.BULLPEN_TOKEN) return using(stored)
 
   const given = credentialFor(shell, urls)
-  const client = createClient({ url: using(given).hubs, token: given })
+  const client = clientFor(home, urls, given)
   const { me } = await client.call('hub.info', {})
   if (me.role === 'runner') return using(given)
   if (stored) return using(stored)

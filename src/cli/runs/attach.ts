@@ -3,11 +3,9 @@ import { isNamed } from '../../protocol/core/names.ts'
 import { interruption } from '../shell/input.ts'
 import type { Shell } from '../shell/shell.ts'
 import { watchRun } from './watch.ts'
-import { showSettings } from './wording.ts'
 
 export async function attachRun(shell: Shell, id: string): Promise<void> {
   const run = await shell.call('runs.get', { id })
-  shell.say(showSettings(run))
   await watchRun(shell, run, { signal: interruption(), onAbort: 'leave' })
 }
 

@@ -1,10 +1,12 @@
 import { type Command, Option } from 'commander'
 import { HARNESS_NAMES } from '../../protocol/core/choices.ts'
 import { STRICT_TO_LOOSE } from '../../protocol/core/permissions.ts'
-import { limitOption, positiveNumber, positiveWholeNumber, repeated } from '../shell/input.ts'
+import { markdownReport } from '../../protocol/features/runs/report.ts'
+import { choiceOption, limitOption, positiveNumber, positiveWholeNumber, repeated } from '../shell/input.ts'
 import type { Shell } from '../shell/shell.ts'
 import type { ResumeFlags } from './resume.ts'
 import type { StartFlags } from './start.ts'
+import { showApplied, showReport, showRuns, showStopped } from './wording.ts'
 
 const MODES = ['default', 'plan']
 
@@ -22,9 +24,6 @@ export function withRunOptions(command: Command): Command {
 }
 
 export function addRunCommands(program: Command, shell: Shell): void {
-  const choice = (flags: string, description: string, choices: readonly string[]) =>
-    new Option(flags, description).choices(choices)
-
   withRunOptions(
     program
       .command('run')
@@ -33,22 +32,24 @@ export function addRunCommands(program: Command, shell: Shell): void {
       .option('--check <command>', "a command that has to pass; repeatable (default: the project's checks)", repeated)
       .option('--unverified', 'run no checks'),
   )
-    .addOption(choice('--harness <harness>', 'for both roles (default: the first one found)', HARNESS_NAMES))
+    .addOption(choiceOption('--harness <harness>', 'for both roles (default: the first one found)', HARNESS_NAMES))
     .option('--acp-command <command>', 'with the acp harness: a preset or the command that starts the agent')
     .option('-m, --model <model>', 'for both roles, if they share a harness')
     .option('--effort <level>', 'the reasoning effort, likewise')
-    .addOption(choice('--mode <mode>', "with plan, the worker's first turn is a read-only plan", MODES))
-    .addOption(choice('--supervisor-harness <harness>', 'for the supervisor alone', HARNESS_NAMES))
+    .addOption(choiceOption('--mode <mode>', "with plan, the worker's first turn is a read-only plan", MODES))
+    .addOption(choiceOption('--supervisor-harness <harness>', 'for the supervisor alone', HARNESS_NAMES))
     .option('--supervisor-model <model>', 'for the supervisor alone')
     .option('--supervisor-effort <level>', 'for the supervisor alone')
-    .addOption(choice('--supervisor-mode <mode>', 'with plan, it lays out the remaining steps each turn', MODES))
+    .addOption(choiceOption('--supervisor-mode <mode>', 'with plan, it lays out the remaining steps each turn', MODES))
     .addOption(
-      choice('--permissions <level>', 'what the worker may do without asking (default: edits)', STRICT_TO_LOOSE),
+      choiceOption('--permissions <level>', 'what the worker may do without asking (default: edits)', STRICT_TO_LOOSE),
     )
     .option('--turn-minutes <n>', 'how long one turn may take (default: 60)', positiveNumber)
-    .addOption(choice('--isolation <kind>', 'by default none, unless another run is active here', ['none', 'worktree']))
     .addOption(
-      choice('--lanes <policy>', 'extra workers (default: adaptive in a worktree, else off)', [
+      choiceOption('--isolation <kind>', 'by default none, unless another run is active here', ['none', 'worktree']),
+    )
+    .addOption(
+      choiceOption('--lanes <policy>', 'extra workers (default: adaptive in a worktree, else off)', [
         'off',
         'adaptive',
         'always',
@@ -60,17 +61,20 @@ export function addRunCommands(program: Command, shell: Shell): void {
     .action(async (goal: string, flags: StartFlags) => (await import('./start.ts')).startRun(shell, goal, flags))
 
   const runs = program.command('runs').description('list, watch and control runs; the start of an id is enough')
-  const manage = () => import('./manage.ts')
   const forOne = (name: string, description: string) => runs.command(name).description(description).argument('<id>')
+  const stop = (how: 'interrupt' | 'cancel') => async (id: string) =>
+    shell.result(await shell.during('Stopping the run', shell.call(`runs.${how}`, { id })), showStopped)
 
   runs
     .command('list', { isDefault: true })
     .description('list runs, newest first')
     .addOption(limitOption('runs', 50))
-    .action(async ({ limit }: { limit?: number }) => (await manage()).list(shell, limit))
+    .action((flags: { limit?: number }) => shell.show('runs.list', flags, showRuns))
   forOne('show', "print a run's report")
     .option('--markdown', 'as Markdown')
-    .action(async (id: string, { markdown = false }) => (await manage()).show(shell, id, markdown))
+    .action((id: string, { markdown = false }) =>
+      shell.show('runs.get', { id }, markdown ? markdownReport : showReport),
+    )
   forOne('attach', 'watch a run; what you type steers it, and Ctrl-C leaves it running').action(async (id: string) =>
     (await import('./attach.ts')).attachRun(shell, id),
   )
@@ -79,13 +83,9 @@ export function addRunCommands(program: Command, shell: Shell): void {
     .action(async (id: string | undefined, flags: ResumeFlags) =>
       (await import('./resume.ts')).resumeRun(shell, id, flags),
     )
-  forOne('interrupt', 'stop a run so that it can be resumed').action(async (id: string) =>
-    (await manage()).stop(shell, 'interrupt', id),
-  )
-  forOne('cancel', "end a run for good; a worktree's work is saved to a ref").action(async (id: string) =>
-    (await manage()).stop(shell, 'cancel', id),
-  )
+  forOne('interrupt', 'stop a run so that it can be resumed').action(stop('interrupt'))
+  forOne('cancel', "end a run for good; a worktree's work is saved to a ref").action(stop('cancel'))
   forOne('apply', "merge a completed run's branch into your checkout").action(async (id: string) =>
-    (await manage()).apply(shell, id),
+    shell.result(await shell.during('Merging', shell.call('runs.apply', { id })), showApplied),
   )
 }

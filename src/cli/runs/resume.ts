@@ -1,13 +1,12 @@
 import { existsSync, realpathSync } from 'node:fs'
 import { projectRoot } from '../../config/home.ts'
 import type { Run } from '../../protocol/features/runs/run.ts'
-import { ensureHub } from '../hub/ensure.ts'
+import { ensureHub } from '../hub/background.ts'
 import { interruption } from '../shell/input.ts'
 import { type Shell, UsageError } from '../shell/shell.ts'
 import { assertBudget } from '../spend/budget.ts'
 import { meansRun } from './attach.ts'
 import { conclude, watchRun } from './watch.ts'
-import { showSettings } from './wording.ts'
 
 export interface ResumeFlags {
   maxTurns?: number
@@ -30,10 +29,7 @@ export async function resumeRun(shell: Shell, id: string | undefined, flags: Res
   const [last] = await shell.call('messages.list', { in: found.threadId, limit: 1, peek: true })
   const signal = interruption()
   const run = await shell.call('runs.resume', { id: found.id, maxTurns, budget })
-  shell.say(showSettings(run))
-  if (detach)
-    return shell.result(run, () => `It goes on without this terminal. To watch: \`bullpen attach ${run.id}\`.`)
-  await watchRun(shell, run, { signal, onAbort: 'interrupt', after: last?.id, report })
+  await watchRun(shell, run, { signal, onAbort: 'interrupt', after: last?.id, report, detach })
 }
 
 /** For plain `resume`: resumes a run if that is what is meant, and says whether it was. */

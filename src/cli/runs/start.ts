@@ -1,12 +1,11 @@
 import { parseInput } from '../../protocol/core/parse.ts'
 import { RunRequest } from '../../protocol/features/runs/run.ts'
 import type { Input } from '../../protocol/operations.ts'
-import { ensureHub } from '../hub/ensure.ts'
+import { ensureHub } from '../hub/background.ts'
 import { asTyped, interruption, textOrStdin } from '../shell/input.ts'
 import { type Shell, UsageError } from '../shell/shell.ts'
 import { assertBudget } from '../spend/budget.ts'
 import { watchRun } from './watch.ts'
-import { showSettings } from './wording.ts'
 
 export interface StartFlags extends Partial<Omit<Input<'runs.start'>, 'goal' | 'checks'>> {
   check?: string[]
@@ -28,8 +27,5 @@ export async function startRun(shell: Shell, goal: string, flags: StartFlags): P
   const signal = interruption()
   const run = await shell.during('Preparing the run', shell.call('runs.start', { ...request, on }))
   shell.warn(run.warnings)
-  shell.say(showSettings(run))
-  if (detach)
-    return shell.result(run, () => `It goes on without this terminal. To watch: \`bullpen attach ${run.id}\`.`)
-  await watchRun(shell, run, { signal, onAbort: 'interrupt', report })
+  await watchRun(shell, run, { signal, onAbort: 'interrupt', report, detach })
 }

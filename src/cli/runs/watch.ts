@@ -11,7 +11,7 @@ import type { Run } from '../../protocol/features/runs/run.ts'
 import { OfferNotices } from '../approvals/offer-notices.ts'
 import type { Shell } from '../shell/shell.ts'
 import { when } from '../shell/wording.ts'
-import { showReport } from './wording.ts'
+import { showReport, showSettings } from './wording.ts'
 
 /** Agents' activity makes no events, so it has to be asked for. */
 const POLL_MS = 1000
@@ -25,10 +25,16 @@ export interface Watching {
   /** The last message that is not to be shown. */
   after?: string | undefined
   report?: string | undefined
+  /** Only say how it is set, and leave it running. */
+  detach?: boolean | undefined
 }
 
-/** Shows a run's thread and its worker's tool calls until it stops, and then its report. */
-export async function watchRun(shell: Shell, run: Run, { signal, onAbort, after, report }: Watching): Promise<void> {
+/** Shows a run's settings, its thread and its worker's tool calls until it stops, and then its report. */
+export async function watchRun(shell: Shell, run: Run, watching: Watching): Promise<void> {
+  const { signal, onAbort, after, report, detach } = watching
+  shell.say(showSettings(run))
+  if (detach)
+    return shell.result(run, () => `It goes on without this terminal. To watch: \`bullpen attach ${run.id}\`.`)
   const progress = new Progress(shell, run, after)
   const ending = linkedAbort(signal)
   const stopSteering = shell.interactive && run.active ? steer(shell, run, onAbort) : undefined

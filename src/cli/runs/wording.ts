@@ -1,6 +1,7 @@
 import { oneLine } from '../../lib/text.ts'
 import { adviceOn, reportOf, settingsOf, statusOf } from '../../protocol/features/runs/report.ts'
 import type { Run } from '../../protocol/features/runs/run.ts'
+import type { Output } from '../../protocol/operations.ts'
 import { table, when } from '../shell/wording.ts'
 
 function labelled(facts: [string, string][]): string {
@@ -34,4 +35,15 @@ export function showRuns(runs: Run[]): string {
     rows,
     'No runs yet. Start one with `bullpen run "GOAL"`.',
   )
+}
+
+export function showStopped(run: Run): string {
+  if (run.active)
+    return `The run ${run.id} has been told to stop, and waits for ${run.waitingFor ?? 'its agents to end'}.`
+  const isLeftInPlace = run.status === 'cancelled' && run.settings.isolation === 'none'
+  return `The run ${run.id} is ${run.status}. ${run.detail}${isLeftInPlace ? ` Its changes stay in ${run.checkout}.` : ''}`
+}
+
+export function showApplied({ id, checkout, notes }: Output<'runs.apply'>): string {
+  return [`The run ${id} is merged into ${checkout}.`, ...notes].join('\n')
 }

@@ -34,8 +34,11 @@ export async function connectionOf(at: Whereabouts): Promise<{ url: HubList; tok
 
 /** Acts as the owner of this home's own hub, whatever other hub the settings name. */
 export function localClient(home: Home, url: string): Client {
-  const token = readTextFile(home.ownerCredential)?.trim() ?? ''
-  return createClient({ url: hubListOf(home, url, token), token })
+  return clientFor(home, [url], readTextFile(home.ownerCredential)?.trim() ?? '')
+}
+
+export function clientFor(home: Home, urls: readonly string[], token: string): Client {
+  return createClient({ url: hubListOf(home, urls, token), token })
 }
 
 export function credentialFor({ env, home }: Whereabouts, urls: readonly string[]): string {

@@ -23,6 +23,10 @@ export function fraction(text: string): number {
   throw new InvalidArgumentError('It must be a number from 0 to 1.')
 }
 
+export function choiceOption(flags: string, description: string, choices: readonly string[]): Option {
+  return new Option(flags, description).choices(choices)
+}
+
 /** The option of every command that lists a page of something. */
 export function limitOption(things: string, byDefault: number): Option {
   return new Option('-n, --limit <n>', `how many ${things} (default: ${byDefault})`).argParser(positiveWholeNumber)

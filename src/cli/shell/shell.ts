@@ -1,3 +1,4 @@
+import { existsSync, realpathSync } from 'node:fs'
 import { resolve } from 'node:path'
 import type { Command } from 'commander'
 import type { Client } from '../../client/client.ts'
@@ -57,6 +58,12 @@ export class Shell {
     return resolve(this.cwd, given.replace(/^~(?=\/|$)/, this.env.HOME ?? '~'))
   }
 
+  /** The real path of a directory that has to exist. */
+  directory(given: string): string {
+    if (existsSync(this.path(given))) return realpathSync(this.path(given))
+    throw new BullpenError('not_found', `There is no directory ${this.path(given)}.`)
+  }
+
   /** Refuses what only a person may do to this machine. */
   assertPerson(deed: string): void {
     if (this.env.BULLPEN_SESSION) throw new BullpenError('forbidden', `An agent's session cannot ${deed}.`)
@@ -101,6 +108,11 @@ export class Shell {
   result<T>(value: T, wording: (value: T) => string): void {
     if (this.json) this.printJson(value)
     else this.say(wording(value))
+  }
+
+  /** Calls an operation, and prints what it gives as the command's result. */
+  async show<N extends OperationName>(name: N, input: Input<N>, wording: (value: Output<N>) => string): Promise<void> {
+    this.result(await this.call(name, input), wording)
   }
 
   /** Prints for a person. Under --json that is progress, and goes to stderr. */

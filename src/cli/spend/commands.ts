@@ -38,9 +38,9 @@ export function addSpendCommands(program: Command, shell: Shell): void {
     .option('--project <name>', 'only that project')
     .option('--since <when>', 'a date, a time, or a while ago such as 12h or 7d', moment)
     .option('--until <when>', 'the same; a date includes that day', moment)
-    .action(async ({ agent: agents, by = ['agent'], ...filters }: UsageFlags) => {
-      shell.result(await shell.call('usage.query', { ...filters, agents, by }), (usage) => showUsage(usage, by))
-    })
+    .action(({ agent: agents, by = ['agent'], ...filters }: UsageFlags) =>
+      shell.show('usage.query', { ...filters, agents, by }, (usage) => showUsage(usage, by)),
+    )
 
   const budgets = program
     .command('budget')
@@ -49,7 +49,7 @@ export function addSpendCommands(program: Command, shell: Shell): void {
   budgets
     .command('list', { isDefault: true })
     .description('list the budgets, with what each has used')
-    .action(async () => shell.result(await shell.call('budgets.list', {}), showBudgets))
+    .action(() => shell.show('budgets.list', {}, showBudgets))
   budgets
     .command('set')
     .description("set a budget, by default the team's for each day; it warns at 80% and holds messages at 100%")
@@ -61,7 +61,7 @@ export function addSpendCommands(program: Command, shell: Shell): void {
       if (whose.agent && whose.project) throw new UsageError('Give --agent or --project, not both.')
       const { parseBudget } = await import('../../protocol/features/spend/spend.ts')
       const limits = asTyped(() => parseBudget(words.join(' ').replace(/,? +(?=[a-z]+=|\$|\d)/gi, ',')))
-      shell.result(await shell.call('budgets.set', { ...whose, period: total ? 'total' : 'day', limits }), showSet)
+      await shell.show('budgets.set', { ...whose, period: total ? 'total' : 'day', limits }, showSet)
       if (limits.costUsd && !limits.tokens && !limits.turns) {
         shell.warn([
           'A cost limit counts only what harnesses report, and Codex reports none. A limit on tokens covers it.',
@@ -72,9 +72,7 @@ export function addSpendCommands(program: Command, shell: Shell): void {
     .command('remove')
     .description('remove a budget, and release what it held')
     .argument('<id>')
-    .action(async (id: string) => {
-      shell.result(await shell.call('budgets.remove', { id }), (budget) => `Removed ${budgetName(budget)}.`)
-    })
+    .action((id: string) => shell.show('budgets.remove', { id }, (budget) => `Removed ${budgetName(budget)}.`))
 }
 
 function groupings(text: string, earlier?: string[]): string[] {

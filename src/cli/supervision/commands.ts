@@ -35,7 +35,7 @@ export function addSupervisionCommands(program: Command, shell: Shell): void {
           `No agent named "${name}" is stuck.`,
           '`bullpen interrupt` ends a running turn.',
         )
-      shell.result(await shell.call('escalations.resolve', { id: stuck.id, action: 'abort' }), showResolved)
+      await shell.show('escalations.resolve', { id: stuck.id, action: 'abort' }, showResolved)
     })
 
   program
@@ -47,7 +47,7 @@ export function addSupervisionCommands(program: Command, shell: Shell): void {
       const finding = await shell.call('supervision.whisper', { name, text: words.join(' ') })
       shell.result(
         finding,
-        ({ agent }) => `${agent} will hear that in its running turn, or else at the start of its next.`,
+        () => `${finding.agent} will hear that in its running turn, or else at the start of its next.`,
       )
     })
 
@@ -63,8 +63,7 @@ export function addSupervisionCommands(program: Command, shell: Shell): void {
         mode: Input<'supervision.set'>['mode'] | undefined,
         { limit }: { limit?: number },
       ) => {
-        if (name && mode)
-          return shell.result(await shell.call('supervision.set', { name, mode }), (one) => showVitals([one]))
+        if (name && mode) return shell.show('supervision.set', { name, mode }, (one) => showVitals([one]))
         const findings = await shell.call('supervision.findings', { agent: name, limit })
         const all = await shell.call('agents.vitals', {})
         const agents = all.filter((agent) => !name || isNamed(agent.name, name))
@@ -75,9 +74,7 @@ export function addSupervisionCommands(program: Command, shell: Shell): void {
   program
     .command('escalations')
     .description('list what is holding work up: stuck agents, budgets and quotas')
-    .action(async () => {
-      shell.result(await shell.call('escalations.list', {}), (all) => all.map(showEscalation).join('\n\n') || 'None.')
-    })
+    .action(() => shell.show('escalations.list', {}, (all) => all.map(showEscalation).join('\n\n') || 'None.'))
 
   program
     .command('resolve')
@@ -85,12 +82,9 @@ export function addSupervisionCommands(program: Command, shell: Shell): void {
     .argument('<id>')
     .addArgument(new Argument('<action>').choices(['resume', 'abort', 'raise', 'lift']))
     .argument('[advice...]', 'whispered to a stuck agent')
-    .action(async (id: string, action: EscalationAction, words: string[]) => {
-      shell.result(
-        await shell.call('escalations.resolve', { id, action, note: words.join(' ') || undefined }),
-        showResolved,
-      )
-    })
+    .action((id: string, action: EscalationAction, words: string[]) =>
+      shell.show('escalations.resolve', { id, action, note: words.join(' ') || undefined }, showResolved),
+    )
 }
 
 function showVitals(agents: Vitals[]): string {

@@ -1,22 +1,13 @@
 import { type Command, Option } from 'commander'
 import { TASK_STATES, UNFINISHED } from '../../protocol/features/tasks/states.ts'
 import type { Task, TaskState } from '../../protocol/features/tasks/task.ts'
-import { channelName, commaSeparated, limitOption, textOrStdin } from '../shell/input.ts'
+import type { Input } from '../../protocol/operations.ts'
+import { channelName, choiceOption, commaSeparated, limitOption, textOrStdin } from '../shell/input.ts'
 import type { Shell } from '../shell/shell.ts'
 import { indent, table, when } from '../shell/wording.ts'
 
-interface Wording {
-  title?: string
-  body?: string
-  needs?: string[]
-}
-
-interface Filter {
-  channel?: string
-  owner?: string
-  after?: string
-  limit?: number
-}
+type Wording = Pick<Input<'tasks.update'>, 'title' | 'body' | 'needs'>
+type Filter = Pick<Input<'tasks.list'>, 'channel' | 'owner' | 'after' | 'limit'>
 
 const MOVES = [
   ['release', 'give a task up, so that it is open again'],
@@ -46,7 +37,7 @@ export function addTaskCommands(program: Command, shell: Shell): void {
   filtered(tasks.command('list', { isDefault: true }))
     .description('list unfinished tasks, oldest first')
     .option('--owner <name>', "only this member's")
-    .addOption(new Option('--state <state>', 'only in this state').choices(TASK_STATES))
+    .addOption(choiceOption('--state <state>', 'only in this state', TASK_STATES))
     .option('--all', 'also those that are done or cancelled')
     .action(async ({ state, all, ...filter }: Filter & { state?: TaskState; all?: boolean }) => {
       const found = await shell.call('tasks.list', {
@@ -58,29 +49,25 @@ export function addTaskCommands(program: Command, shell: Shell): void {
 
   filtered(tasks.command('ready'))
     .description('list the open tasks that nothing blocks')
-    .action(async (filter: Filter) => {
-      shell.result(await shell.call('tasks.list', { ...filter, ready: true }), (all) =>
-        showTasks(all, 'No task is ready.'),
-      )
-    })
+    .action((filter: Filter) =>
+      shell.show('tasks.list', { ...filter, ready: true }, (all) => showTasks(all, 'No task is ready.')),
+    )
 
   worded(tasks.command('add').description('add a task').argument('<title>'))
     .addOption(inChannel('its channel (default: #team)'))
     .option('--owner <name>', 'assign it; an agent is woken to do it once nothing blocks it')
-    .action(async (title: string, flags: Wording & Pick<Filter, 'channel' | 'owner'>) => {
-      shell.result(await shell.call('tasks.create', { ...(await withBody(flags)), title }), summary)
-    })
+    .action(async (title: string, flags: Wording & Pick<Filter, 'channel' | 'owner'>) =>
+      shell.show('tasks.create', { ...(await withBody(flags)), title }, summary),
+    )
 
   const about = (name: string, description: string) => tasks.command(name).description(description).argument('<task>')
-  about('show', 'show a task in full').action(async (id: string) =>
-    shell.result(await shell.call('tasks.get', { id }), showTask),
-  )
+  about('show', 'show a task in full').action((id: string) => shell.show('tasks.get', { id }, showTask))
 
   worded(about('update', "change a task's wording or what it needs"))
     .option('--title <title>')
-    .action(async (id: string, flags: Wording) => {
-      shell.result(await shell.call('tasks.update', { id, ...(await withBody(flags)) }), summary)
-    })
+    .action(async (id: string, flags: Wording) =>
+      shell.show('tasks.update', { id, ...(await withBody(flags)) }, summary),
+    )
 
   tasks
     .command('claim')
@@ -88,17 +75,15 @@ export function addTaskCommands(program: Command, shell: Shell): void {
     .argument('[task]', 'by default the oldest that is ready')
     .addOption(inChannel('where to look for that one'))
     .option('--member <name>', 'assign it to this member instead')
-    .action(async (id: string | undefined, flags: { channel?: string; member?: string }) => {
-      shell.result(await shell.call('tasks.claim', { id, ...flags }), showTask)
-    })
+    .action((id: string | undefined, flags: { channel?: string; member?: string }) =>
+      shell.show('tasks.claim', { id, ...flags }, showTask),
+    )
 
   for (const [move, description] of MOVES) {
     about(move, description)
       .aliases(move === 'finish' ? ['done'] : [])
       .argument('[note]')
-      .action(async (id: string, note?: string) =>
-        shell.result(await shell.call(`tasks.${move}`, { id, note }), summary),
-      )
+      .action((id: string, note?: string) => shell.show(`tasks.${move}`, { id, note }, summary))
   }
 }
 

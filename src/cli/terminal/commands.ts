@@ -1,5 +1,5 @@
 import { Argument, type Command, Option } from 'commander'
-import { channelName, commaSeparated } from '../shell/input.ts'
+import { channelName, choiceOption, commaSeparated } from '../shell/input.ts'
 import type { Shell } from '../shell/shell.ts'
 import type { McpFlags } from './mcp.ts'
 import type { OwnFlags } from './own.ts'
@@ -60,7 +60,7 @@ export function addTerminalCommands(program: Command, shell: Shell): void {
   program
     .command('mcp')
     .description("serve the team's tools to an MCP client on stdio")
-    .addOption(new Option('--harness <harness>', 'the client is this harness, so wake it').choices(HARNESSES))
+    .addOption(choiceOption('--harness <harness>', 'the client is this harness, so wake it', HARNESSES))
     .option('--channel-notifications', "push messages as Claude Code's MCP channel notifications")
     .addOption(new Option('--link <socket>').hideHelp())
     .action(async (flags: McpFlags) => (await import('./mcp.ts')).serveMcp(shell, flags))

@@ -11,10 +11,11 @@ import type { HubConnection, TerminalLease } from '../../terminal/hub-connection
 import type { Plan } from '../../terminal/program.ts'
 import { runInTerminal } from '../../terminal/run.ts'
 import type { HostOptions } from '../../terminal/session.ts'
+import { projectAt } from '../projects/project.ts'
 import { MAIN } from '../shell/installation.ts'
 import type { Shell } from '../shell/shell.ts'
 import { UsageError } from '../shell/shell.ts'
-import { machineAt, projectAt } from './hub-connection.ts'
+import { machineAt } from './hub-connection.ts'
 import { teamTools } from './team-tools.ts'
 
 /** Fails unless the harness has a terminal that we can wake, and is installed. */

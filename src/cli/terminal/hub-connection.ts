@@ -1,7 +1,6 @@
 import { join } from 'node:path'
 import { guardedPaths, terminalsDirectory } from '../../config/home.ts'
 import { loadProjectSettings } from '../../config/settings.ts'
-import { wantedName } from '../../protocol/core/project-names.ts'
 import { assertSameBuild, BUILD } from '../../protocol/core/version.ts'
 import { Grants } from '../../runner/machine/grants.ts'
 import type { Machine } from '../../runner/machine/machine.ts'
@@ -10,17 +9,13 @@ import { librariesAt } from '../../server/libraries.ts'
 import { prepareTerminalsDirectory } from '../../terminal/directory.ts'
 import type { HubConnection } from '../../terminal/hub-connection.ts'
 import { Processes } from '../../workspace/exec/processes.ts'
+import { projectAt } from '../projects/project.ts'
 import { hubUrl } from '../shell/connect.ts'
 import { lastingClients } from '../shell/lasting-clients.ts'
 import type { Shell } from '../shell/shell.ts'
 
 const unheard = () => undefined
 const SILENT = { info: unheard, warn: unheard, error: unheard }
-
-export function projectAt({ home, env }: Shell, cwd: string) {
-  const { root, settings, warnings } = loadProjectSettings(home, env, cwd)
-  return { settings, warnings, project: { root, name: wantedName({ root, settings }) } }
-}
 
 export async function connectFrom(shell: Shell, cwd: string): Promise<HubConnection> {
   // This refuses an agent's shell, and says what is missing if there is no hub or no credential.

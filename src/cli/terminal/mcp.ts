@@ -13,9 +13,10 @@ import { serveOnStdio } from '../../terminal/mcp-server.ts'
 import { SETUP_SERVER } from '../../terminal/setup/places.ts'
 import type { ToolResult } from '../../terminal/team-tools.ts'
 import { codexHome } from '../../workspace/paths.ts'
+import { projectAt } from '../projects/project.ts'
 import { interruption } from '../shell/input.ts'
 import { Shell, UsageError } from '../shell/shell.ts'
-import { connectFrom, projectAt } from './hub-connection.ts'
+import { connectFrom } from './hub-connection.ts'
 import { teamTools } from './team-tools.ts'
 
 export interface McpFlags {

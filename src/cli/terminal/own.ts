@@ -3,11 +3,12 @@ import { BullpenError, hasCode } from '../../protocol/core/errors.ts'
 import { toName } from '../../protocol/core/names.ts'
 import type { Input } from '../../protocol/operations.ts'
 import { type HubConnection, type TerminalLease, takeLease } from '../../terminal/hub-connection.ts'
-import { ensureHub } from '../hub/ensure.ts'
+import { ensureHub } from '../hub/background.ts'
+import { projectAt } from '../projects/project.ts'
 import { channelName, confirm } from '../shell/input.ts'
 import type { Shell } from '../shell/shell.ts'
 import { assertTerminal, host, terminalProgram } from './host.ts'
-import { connectFrom, projectAt } from './hub-connection.ts'
+import { connectFrom } from './hub-connection.ts'
 
 export interface OwnFlags {
   as?: string

@@ -6,6 +6,8 @@ import { placeOf, table } from '../shell/wording.ts'
 
 export function addThreadCommands(program: Command, shell: Shell): void {
   const threads = program.command('thread').alias('threads').description('list, retitle and close threads')
+  const command = (name: string, description: string) =>
+    threads.command(name).description(description).argument('<thread>')
 
   threads
     .command('list', { isDefault: true })
@@ -13,37 +15,24 @@ export function addThreadCommands(program: Command, shell: Shell): void {
     .option('--in <conversation>', "only in this '#channel' or DM")
     .option('--tag <tag>', 'only with this tag')
     .addOption(limitOption('threads', 50))
-    .action(async (flags: { in?: string; tag?: string; limit?: number }) => {
-      shell.result(await shell.call('threads.list', flags), showThreads)
-    })
+    .action((flags: { in?: string; tag?: string; limit?: number }) => shell.show('threads.list', flags, showThreads))
 
-  threads
-    .command('update')
-    .description("change a thread's title or tags")
-    .argument('<thread>')
+  command('update', "change a thread's title or tags")
     .option('--title <title>')
     .option('--tag <tags>', 'all its tags, comma-separated', commaSeparated)
-    .action(async (id: string, { title, tag }: { title?: string; tag?: string[] }) => {
-      shell.result(await shell.call('threads.update', { id, title, tags: tag }), (thread) => showThreads([thread]))
-    })
+    .action((id: string, { title, tag }: { title?: string; tag?: string[] }) =>
+      shell.show('threads.update', { id, title, tags: tag }, (thread) => showThreads([thread])),
+    )
 
-  threads
-    .command('close')
-    .description('close a thread with a summary; it takes no posts until it is reopened')
-    .argument('<thread>')
+  command('close', 'close a thread with a summary; it takes no posts until it is reopened')
     .argument('<summary>', 'or - to read it from stdin')
-    .action(async (id: string, summary: string) => {
-      shell.result(
-        await shell.call('threads.close', { id, summary: await textOrStdin(summary) }),
-        () => `Closed ${id}.`,
-      )
-    })
+    .action(async (id: string, summary: string) =>
+      shell.show('threads.close', { id, summary: await textOrStdin(summary) }, () => `Closed ${id}.`),
+    )
 
-  threads
-    .command('reopen')
-    .description('open a closed thread again')
-    .argument('<thread>')
-    .action(async (id: string) => shell.result(await shell.call('threads.reopen', { id }), () => `${id} is open.`))
+  command('reopen', 'open a closed thread again').action((id: string) =>
+    shell.show('threads.reopen', { id }, () => `${id} is open.`),
+  )
 }
 
 function showThreads(threads: Thread[]): string {

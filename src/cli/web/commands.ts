@@ -9,6 +9,6 @@ export function addWebCommands(program: Command, shell: Shell): void {
     .option('--sign-out', 'sign all of your browsers out instead')
     .action(async ({ open, signOut }: { open: boolean; signOut?: boolean }) => {
       if (!signOut) return (await import('./web.ts')).openWebUi(shell, open)
-      shell.result(await shell.call('browsers.signOut', {}), () => 'All of your browsers are signed out.')
+      await shell.show('browsers.signOut', {}, () => 'All of your browsers are signed out.')
     })
 }

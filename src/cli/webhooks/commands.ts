@@ -1,7 +1,7 @@
-import { type Command, Option } from 'commander'
+import type { Command } from 'commander'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Webhook, WebhookFormat } from '../../protocol/features/webhooks/webhook.ts'
-import { askSecret, commaSeparated, textOrStdin } from '../shell/input.ts'
+import { askSecret, choiceOption, commaSeparated, textOrStdin } from '../shell/input.ts'
 import { type Shell, UsageError } from '../shell/shell.ts'
 import { table, when } from '../shell/wording.ts'
 
@@ -14,7 +14,7 @@ export function addWebhookCommands(program: Command, shell: Shell): void {
   webhooks
     .command('list', { isDefault: true })
     .description('list the webhooks, with how each is doing')
-    .action(async () => shell.result(await shell.call('webhooks.list', {}), showWebhooks))
+    .action(() => shell.show('webhooks.list', {}, showWebhooks))
 
   webhooks
     .command('add')
@@ -22,7 +22,7 @@ export function addWebhookCommands(program: Command, shell: Shell): void {
     .argument('<name>')
     .argument('[url]', 'leave it out to be asked for it, or to read it from stdin')
     .option('--events <names>', 'alerts or hub events, with commas (default: every alert)', commaSeparated)
-    .addOption(new Option('--format <format>', 'by default the address decides').choices(['json', 'slack', 'discord']))
+    .addOption(choiceOption('--format <format>', 'by default the address decides', ['json', 'slack', 'discord']))
     .action(async (name: string, given: string | undefined, flags: { events?: string[]; format?: WebhookFormat }) => {
       const added = await shell.call('webhooks.add', { name, url: await address(shell, given), ...flags })
       const signing = added.format === 'json' ? ` Its signing secret, shown this once:\n${added.secret}` : ''
@@ -33,9 +33,7 @@ export function addWebhookCommands(program: Command, shell: Shell): void {
     .command('remove')
     .description('remove a webhook, and what waits to be sent to it')
     .argument('<name>')
-    .action(async (name: string) =>
-      shell.result(await shell.call('webhooks.remove', { name }), () => `Removed ${name}.`),
-    )
+    .action((name: string) => shell.show('webhooks.remove', { name }, () => `Removed ${name}.`))
 
   webhooks
     .command('test')

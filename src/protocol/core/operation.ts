@@ -36,7 +36,6 @@ export const quick = declarer('after-silence', false)
 /** The same for our own runners, terminal hosts and workflow drivers. These are outside the public contract. */
 export const internal = {
   operation: declarer('never', true),
-  repeatable: declarer('after-failure', true),
   quick: declarer('after-silence', true),
 }
 

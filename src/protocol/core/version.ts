@@ -12,13 +12,16 @@ export const BUILD_HEADER = 'bullpen-build'
 /** The one release that does not say which build it is. */
 const UNSTATED_BUILD = '0.1.0'
 
+export function isOlder(version: string, than: string): boolean {
+  return version.localeCompare(than, 'en', { numeric: true }) < 0
+}
+
 /** How a hub differs from its client and what to do about it, if they differ. */
 export function skewOf(hub: string, client: string, what: string): { message: string; hint: string } | undefined {
   if (hub === client) return undefined
-  const isOlder = hub.localeCompare(client, 'en', { numeric: true }) < 0
   return {
-    message: `The hub is version ${hub}, ${isOlder ? 'older' : 'newer'} than this ${what} (${client}).`,
-    hint: isOlder
+    message: `The hub is version ${hub}, ${isOlder(hub, client) ? 'older' : 'newer'} than this ${what} (${client}).`,
+    hint: isOlder(hub, client)
       ? `Install the new version on the hub's machine, and run \`bullpen restart\` there.`
       : `Upgrade this installation, and start the ${what} again.`,
   }

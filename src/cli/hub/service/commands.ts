@@ -1,4 +1,5 @@
-import { type Command, Option } from 'commander'
+import type { Command } from 'commander'
+import { choiceOption } from '../../shell/input.ts'
 import type { Shell } from '../../shell/shell.ts'
 import type { Init } from './definitions.ts'
 
@@ -14,7 +15,7 @@ export function addServiceCommand(program: Command, shell: Shell): void {
     service
       .command(name)
       .description(description)
-      .addOption(new Option('--init <program>', "by default this system's").choices(['systemd', 'launchd']))
+      .addOption(choiceOption('--init <program>', "by default this system's", ['systemd', 'launchd']))
       .action(async ({ init = usual }: { init?: Init }) => (await import('./install.ts'))[name](shell, init))
   }
 }
