@@ -5,7 +5,7 @@ import { tryJson } from '../../lib/json.ts'
 import { oneLine } from '../../lib/text.ts'
 import type { Rights } from '../../protocol/core/fields.ts'
 import type { Grant } from '../../protocol/core/grant.ts'
-import { isSameSandbox, type Policy, policyFor, type Site } from '../../workspace/sandbox/policy.ts'
+import { isSameSandbox, type Policy, policyFor, policyStamp, type Site } from '../../workspace/sandbox/policy.ts'
 import { plainWords } from '../../workspace/sandbox/prefixes.ts'
 import type { Sandbox } from '../../workspace/sandbox/sandbox.ts'
 import { placeOf, stopsIn } from '../../workspace/sandbox/stops.ts'
@@ -31,6 +31,8 @@ export interface Confined extends Pick<SessionOptions, 'cwd' | 'env' | 'permissi
 const HOLD_MS = 90_000
 /** A probe that fails starts a process, so an idle agent seldom repeats it. */
 const PROBE_EVERY_MS = 60_000
+/** A policy's stamp misses a path that has become a link, so the policy is also worked out this often. */
+const POLICY_EVERY_MS = 60_000
 
 /** One session's sandbox, kept in step with its project's grants. It offers a person whatever that stops. */
 export class Confinement {
@@ -44,6 +46,7 @@ export class Confinement {
   #site!: Site
   #policy!: Policy
   #status!: SandboxStatus
+  #compared = { atMs: 0, stamp: '', isSame: true }
   #probed = { atMs: 0, grants: '' }
 
   static async open(machine: Machine, agent: Confined): Promise<Confinement> {
@@ -83,10 +86,8 @@ export class Confinement {
     const project = this.#project
     const { signal } = this.#closing
     const grants = await this.#machine.grants.of(project, signal)
-    const policy = policyFor({ ...this.#site, grants })
-    this.#sandbox?.regrant(policy)
     this.isRegranted = JSON.stringify(grants) !== JSON.stringify(this.#site.grants)
-    if (!isSameSandbox(policy, this.#policy) || this.#sandbox?.isOutgrown) return false
+    if (!this.#applyPolicy({ ...this.#site, grants }) || this.#sandbox?.isOutgrown) return false
     const before = this.#status
     const isRecent = Date.now() < this.#probed.atMs + PROBE_EVERY_MS && this.#probed.grants === JSON.stringify(grants)
     if (!before.obstacle || isRecent) return true
@@ -148,6 +149,7 @@ export class Confinement {
     const grants = await all.of(project, this.#closing.signal)
     const [workspace, status] = await Promise.all([workspaceAt(cwd, project.root, env), this.#probe(project, grants)])
     this.#site = { workspace, env, passed, grants, own: ownFiles(this.#machine, project) }
+    this.#compared = { atMs: Date.now(), stamp: policyStamp(this.#site), isSame: true }
     this.#status = status
     if (status.obstacle) {
       this.#policy = policyFor(this.#site)
@@ -166,6 +168,17 @@ export class Confinement {
     this.#policy = this.#sandbox.policy
     if (!onlyForReading)
       this.#inBackground(async () => this.#offer(await all.localServices(project, this.#policy.ports)))
+  }
+
+  /** Applies what can change in an open sandbox, and says whether that is all that has changed. */
+  #applyPolicy(site: Site): boolean {
+    const stamp = policyStamp(site)
+    if (stamp !== this.#compared.stamp || Date.now() >= this.#compared.atMs + POLICY_EVERY_MS) {
+      const policy = policyFor(site)
+      this.#sandbox?.regrant(policy)
+      this.#compared = { atMs: Date.now(), stamp, isSame: isSameSandbox(policy, this.#policy) }
+    }
+    return this.#compared.isSame
   }
 
   #probe(project: Project, grants: Grant[]): Promise<SandboxStatus> {

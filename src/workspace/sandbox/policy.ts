@@ -88,6 +88,15 @@ export function policyFor(site: Site): Policy {
   }
 }
 
+/** Changes when the grants or the user's secrets do, and costs a fraction of `policyFor`. It does not follow links. */
+export function policyStamp({ workspace: { root, git }, env, grants }: Site): string {
+  const home = realPath(homeOf(env))
+  const opened = [root, ...valuesOf(grants, 'read'), ...valuesOf(grants, 'write')].map((path) => withHome(path, home))
+  const { paths, variables } = secretsOf(env, home)
+  const hidden = paths.flatMap((path) => less(path, opened))
+  return JSON.stringify([grants, hidden, variables, git && scan(join(git.common, 'config'))])
+}
+
 /** What of a hidden path stays hidden. Not every sandbox can open a path under a hidden one, so its neighbours are named. */
 function less(path: string, opened: string[]): string[] {
   if (opened.includes(path)) return []
