@@ -25,7 +25,7 @@ export interface WakeTarget {
 /** Whoever provides a loop's session: a headless agent or a terminal. */
 export interface LoopOwner {
   mayStartTurn(): boolean
-  beforeLook?(): Promise<void>
+  beforeClaim?(): Promise<void>
   /** A parked agent has no session until `reopen` is called. */
   readonly parked?: boolean
   reopen?(): Promise<void>
@@ -33,7 +33,7 @@ export interface LoopOwner {
 
 const LONGEST_WAIT_MS = 3_600_000
 
-/** Any event about a member, such as a new delivery, makes its loop look. The host sees each event first. */
+/** Any event about a member, such as a new delivery, makes its loop try a claim. The host sees each event first. */
 export async function wakeOnEvents(
   events: AsyncIterable<HubEvent>,
   loopOf: (memberId: string) => WakeLoop | undefined,
@@ -57,7 +57,7 @@ export class WakeLoop {
   /** Those of the last turn, which a turn that the harness starts by itself inherits. */
   #rights: Rights = 'read'
   #isFresh = true
-  #lookQueued = false
+  #claimQueued = false
   #timer: NodeJS.Timeout | undefined
 
   constructor(lease: Lease, owner: LoopOwner) {
@@ -85,12 +85,12 @@ export class WakeLoop {
 
   /** There may be something to do. Safe to call at any time, any number of times. */
   nudge(): void {
-    if (this.#lookQueued) return
-    this.#lookQueued = true
+    if (this.#claimQueued) return
+    this.#claimQueued = true
     this.#lease.enqueue(async () => {
-      this.#lookQueued = false
-      await this.#owner.beforeLook?.()
-      await (this.#owner.parked ? this.#lookWhileParked() : this.#look())
+      this.#claimQueued = false
+      await this.#owner.beforeClaim?.()
+      await (this.#owner.parked ? this.#claimWhileParked() : this.#claim())
     })
   }
 
@@ -101,7 +101,7 @@ export class WakeLoop {
   }
 
   /** Claims what the hub has for this session. It costs no model call if there is nothing. */
-  async #look(): Promise<void> {
+  async #claim(): Promise<void> {
     const target = this.#target
     if (!target || !(await target.hooks.poll(target.session))) return
     if (this.#turn ? !target.session.steer : !this.#owner.mayStartTurn()) return
@@ -116,7 +116,7 @@ export class WakeLoop {
   }
 
   /** The harness is started only once the hub has granted a turn. The next claim is given the same one. */
-  async #lookWhileParked(): Promise<void> {
+  async #claimWhileParked(): Promise<void> {
     const { turn, dueInMs } = await this.#lease.hub('turns.claim', {})
     if (turn) await this.#owner.reopen?.()
     else if (dueInMs !== null) this.nudgeIn(dueInMs)
@@ -157,7 +157,7 @@ export class WakeLoop {
     if (event.type === 'denied') await this.#turn?.onDenied(event.summary, event.reason)
     if (event.type === 'compacted') this.onFreshContext()
     if (event.type === 'exited') await this.finish({ kind: 'failed', error: event.reason })
-    if (event.type === 'turn-ended') await this.finish(event.outcome, event.more).then(() => this.#look())
+    if (event.type === 'turn-ended') await this.finish(event.outcome, event.more).then(() => this.#claim())
   }
 
   /** With `more`, the harness has answered, and the turn goes on. */

@@ -73,12 +73,12 @@ export class HeadlessAgent implements LoopOwner, ContextOwner {
     this.lease.enqueue(async () => {
       const { open } = this
       if (open && !(await open.confinement.refresh())) this.#outdated = open
-      await this.beforeLook()
+      await this.beforeClaim()
     })
   }
 
   /** A harness takes its paths and variables when it starts, so a change of those restarts it between two turns. */
-  async beforeLook(): Promise<void> {
+  async beforeClaim(): Promise<void> {
     const { open } = this
     if (!open || open !== this.#outdated || this.loop.turn || open.session.resumable === false) return
     if (!open.confinement.isRegranted && (await open.session.hasBackgroundWork?.())) return

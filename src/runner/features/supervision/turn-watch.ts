@@ -32,12 +32,12 @@ export class TurnWatch {
   readonly #clock: NodeJS.Timeout
   #hasAsked = false
   #stepsUnheard = 0
-  #stepsSinceLook = 0
+  #stepsSinceConsulting = 0
   #stepsSinceFinding = 0
   /** Goes up with each whisper. A verdict on steps from before one is no second strike. */
   #whispers = 0
   #modelErrors = 0
-  #looking: Promise<void> | undefined
+  #consulting: Promise<void> | undefined
 
   constructor(agent: WatchedAgent, turnId: string, closed: AbortSignal) {
     const { settings } = agent.project
@@ -58,11 +58,11 @@ export class TurnWatch {
     if (this.#history.add(event, Date.now())) await this.#onStep()
   }
 
-  /** Settles when a look that is under way has ended too. */
+  /** Settles when a consultation that is under way has ended too. */
   async end(): Promise<void> {
     clearInterval(this.#clock)
     this.#over.abort()
-    await this.#looking
+    await this.#consulting
   }
 
   async #onStep(): Promise<void> {
@@ -73,11 +73,11 @@ export class TurnWatch {
 
     const finding = this.#history.findLoop()
     if (!finding && ++this.#stepsSinceFinding === recoverySteps) await hub('supervision.recovered', {})
-    const isDue = ++this.#stepsSinceLook >= supervisorEverySteps && !this.#looking
+    const isDue = ++this.#stepsSinceConsulting >= supervisorEverySteps && !this.#consulting
     if (finding || isDue) {
       const { mode, interrupt } = await hub('supervision.orders', { turnId: this.#turnId })
       const whispers = this.#whispers
-      this.#stepsSinceLook = 0
+      this.#stepsSinceConsulting = 0
       if (mode === 'off' || interrupt) return this.#history.forgetSteps()
       const action =
         finding && (await this.#report({ source: finding.rule, verdict: 'correction', text: finding.text }))
@@ -101,7 +101,7 @@ export class TurnWatch {
 
   /** The model thinks beside the agent's queue, so the agent never waits for it. */
   #consult(whispers: number, suspicion: string | undefined): void {
-    if (this.#looking || this.#modelErrors >= ERRORS_BEFORE_REST) return
+    if (this.#consulting || this.#modelErrors >= ERRORS_BEFORE_REST) return
     const { task, enqueue, machine, name } = this.#agent
     const turn = { turnId: this.#turnId, task: task(), startedAtMs: this.#startedAtMs }
     const consultation = {
@@ -111,7 +111,7 @@ export class TurnWatch {
       over: this.#over.signal,
       closed: this.#closed,
     }
-    this.#looking = import('./consult.ts')
+    this.#consulting = import('./consult.ts')
       .then(({ consult }) => consult(this.#agent, consultation))
       .then((opinion) => {
         if (!opinion) return
@@ -123,7 +123,7 @@ export class TurnWatch {
       })
       .catch((error: unknown) => machine.log.warn({ err: error, agent: name }, 'the supervisor failed'))
       .finally(() => {
-        this.#looking = undefined
+        this.#consulting = undefined
       })
   }
 
@@ -137,7 +137,7 @@ export class TurnWatch {
     if (action !== 'whisper' && action !== 'pause') return action
     this.#whispers++
     this.#stepsUnheard = 0
-    this.#stepsSinceLook = 0
+    this.#stepsSinceConsulting = 0
     this.#stepsSinceFinding = 0
     this.#history.forgetSteps()
     this.#history.note({ atMs: Date.now(), kind: 'whispered', text })
