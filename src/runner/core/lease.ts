@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events'
 import pLimit from 'p-limit'
 import type { Client } from '../../client/client.ts'
 import { drained } from '../../lib/queues.ts'
@@ -25,6 +26,8 @@ export class Lease {
   constructor(name: string, client: Client, holder: LeaseHolder) {
     this.name = name
     this.ended = this.#ending.signal
+    // Every call in flight listens to it, and Node's warning of a leak would be printed over a terminal's screen.
+    setMaxListeners(0, this.ended)
     this.hub = withRetry(client, this.ended)
     this.activity = new ActivityFeed(client)
     this.#holder = holder
