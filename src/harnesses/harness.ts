@@ -3,9 +3,9 @@ import type { Permissions, Rights } from '../protocol/core/fields.ts'
 import type { Grant } from '../protocol/core/grant.ts'
 import type { Usage } from '../protocol/core/usage.ts'
 import type { Question } from '../protocol/features/approvals/approval.ts'
+import type { Settings } from '../protocol/settings.ts'
 import type { Processes } from '../workspace/exec/processes.ts'
 import type { Sandbox } from '../workspace/sandbox/sandbox.ts'
-import type { Located, Search } from './locate.ts'
 
 /** An agent program, behind the little that Bullpen needs of it. */
 export interface Harness {
@@ -28,6 +28,17 @@ export interface Harness {
   ignoredFiles?(launch: Launch): string[]
   open(options: SessionOptions): Promise<Session>
 }
+
+export interface Search {
+  settings: Settings
+  path: string | undefined
+  /** What a relative path in a setting is relative to. */
+  root: string
+  acpCommand?: string | undefined
+}
+
+/** The path of a program, or why there is none. */
+export type Located = string | { message: string; hint: string }
 
 export interface Launch
   extends Pick<AgentSpec, 'cwd' | 'acpCommand' | 'model' | 'effort' | 'permissionMode' | 'cacheTtl' | 'args'> {

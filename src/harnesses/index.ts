@@ -7,8 +7,7 @@ import { acp } from './acp/index.ts'
 import { claude } from './claude/index.ts'
 import { codex } from './codex/index.ts'
 import { copilot } from './copilot/index.ts'
-import type { Harness } from './harness.ts'
-import type { Located, Search } from './locate.ts'
+import type { Harness, Located, Search } from './harness.ts'
 
 export const HARNESSES: Record<HarnessName, Harness> = { claude, codex, copilot, acp }
 

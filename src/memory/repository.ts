@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, rmSync } from 'node:fs'
+import { existsSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { oneLine } from '../lib/text.ts'
 import { BullpenError, explain } from '../protocol/core/errors.ts'
@@ -6,6 +6,7 @@ import { HUB_NAME } from '../protocol/core/names.ts'
 import type { MemoryCommit } from '../protocol/features/memory/memory.ts'
 import { failureOf } from '../workspace/exec/exec.ts'
 import { runGit } from '../workspace/git/run.ts'
+import { entriesIn } from '../workspace/paths.ts'
 import { withLock } from './lock.ts'
 
 /** Nothing of the user's applies: no hook, signature, ignore list or line-ending rule. Nothing outlives the command. */
@@ -97,10 +98,8 @@ export class Repository {
 
   /** What a git that was killed leaves behind, and which stops every later commit. */
   locks(): string[] {
-    return [this.#gitDirectory, join(this.#gitDirectory, 'refs', 'heads')]
-      .filter((folder) => existsSync(folder))
-      .flatMap((folder) => readdirSync(folder).map((name) => join(folder, name)))
-      .filter((file) => file.endsWith('.lock'))
+    const folders = [this.#gitDirectory, join(this.#gitDirectory, 'refs', 'heads')]
+    return folders.flatMap((folder) => entriesIn(folder, ({ name }) => name.endsWith('.lock')))
   }
 
   unlock(): void {

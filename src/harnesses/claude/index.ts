@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { BullpenError, explain } from '../../protocol/core/errors.ts'
 import { ask, askVersion } from '../asking.ts'
 import type { Harness } from '../harness.ts'
-import { locate } from '../locate.ts'
+import { locateBySetting } from '../locate.ts'
 import { checkMode } from '../modes.ts'
 import { reportingSkills } from '../skills.ts'
 import { OWN_MODES } from './arguments.ts'
@@ -11,18 +11,10 @@ import { SIGN_IN } from './describe.ts'
 import { ignoredFiles, isTrusted, USER_SETTINGS_ONLY } from './project.ts'
 import { ClaudeSession, TITLE } from './session.ts'
 
-const INSTALL = 'npm install -g @anthropic-ai/claude-code'
-
 export const claude: Harness = {
   title: TITLE,
-  installCommand: INSTALL,
-  locate: (search) =>
-    locate(
-      TITLE,
-      search.settings.claudeCommand,
-      search,
-      `Install it with \`${INSTALL}\`, or set \`claude_command\` to its path.`,
-    ),
+  installCommand: 'npm install -g @anthropic-ai/claude-code',
+  locate: (search) => locateBySetting(claude, 'claude_command', search.settings.claudeCommand, search),
   structuredOutput: true,
   takesSkills: () => true,
   signInCommand: ({ program }) => [program, 'auth', 'login'],

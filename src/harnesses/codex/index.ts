@@ -1,7 +1,7 @@
 import { BullpenError, explain } from '../../protocol/core/errors.ts'
 import { askVersion } from '../asking.ts'
 import type { Harness, SessionOptions } from '../harness.ts'
-import { locate } from '../locate.ts'
+import { locateBySetting } from '../locate.ts'
 import { checkMode } from '../modes.ts'
 import { reportingSkills, skillsDirectory } from '../skills.ts'
 import { AppServer, TITLE } from './app-server.ts'
@@ -14,18 +14,10 @@ import { CodexSession } from './session.ts'
 import { CodexShell } from './shell.ts'
 import { Account, ThreadOpened } from './wire.ts'
 
-const INSTALL = 'npm install -g @openai/codex'
-
 export const codex: Harness = {
   title: TITLE,
-  installCommand: INSTALL,
-  locate: (search) =>
-    locate(
-      TITLE,
-      search.settings.codexCommand,
-      search,
-      `Install it with \`${INSTALL}\`, or set \`codex_command\` to its path.`,
-    ),
+  installCommand: 'npm install -g @openai/codex',
+  locate: (search) => locateBySetting(codex, 'codex_command', search.settings.codexCommand, search),
   structuredOutput: true,
   takesSkills: () => true,
   signInCommand: ({ program }) => [program, 'login'],

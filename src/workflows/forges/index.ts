@@ -31,12 +31,9 @@ export class Forges {
     const { root, settings, warnings } = this.#machine.project(directory)
     const kind = chooseForge(settings, wanted)
     const open = await kept(this.#loaded, kind, () => this.#load(kind))
+    const { env, settings: own } = this.#machine
     return open({
-      repository: new Repository(
-        root,
-        harnessEnvironment(this.#machine.env, {}),
-        this.#machine.settings.forgeGitSeconds,
-      ),
+      repository: new Repository(root, harnessEnvironment(env, {}), own.forgeGitSeconds),
       settings: { ...settings, repo: wanted.repo ?? settings.repo, backlog: wanted.backlog ?? settings.backlog },
       warnings,
     })

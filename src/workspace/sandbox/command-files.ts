@@ -1,6 +1,5 @@
 import { join } from 'node:path'
 import { isThisMachine } from '../../protocol/core/grant.ts'
-import type { GitSettings } from './git-settings.ts'
 import { hookLimits } from './git-shims.ts'
 import { LIMITS_FILE, type Limits } from './launcher.ts'
 import { hostOf, portOf } from './network.ts'
@@ -10,8 +9,8 @@ import type { Sandbox } from './sandbox.ts'
 import { proxyVariables } from './variables.ts'
 
 /** Writes what each command reads as it starts: its shell's prelude, and the launcher's limits. */
-export function writeCommandFiles(sandbox: Sandbox, settings: GitSettings, safePath: string): void {
-  const { directory, policy, rights, proxy, registries, options } = sandbox
+export function writeCommandFiles(sandbox: Sandbox): void {
+  const { directory, policy, rights, proxy, registries, options, gitSettings, safePath } = sandbox
   const { git } = options.workspace
   const unsafe = (options.env.PATH ?? '').split(':').filter((entry) => entry && !safePath.split(':').includes(entry))
   const local = registries.urls.filter((url) => isThisMachine(hostOf(url))).map(portOf)
@@ -19,7 +18,7 @@ export function writeCommandFiles(sandbox: Sandbox, settings: GitSettings, safeP
   const inside = preludeText({
     withheld: policy.withheld,
     variables: { ...sandbox.variables(rights), ...proxyVariables(address), BULLPEN_SANDBOX: rights },
-    programs: [...(settings.local || git?.private ? [join(directory.path, 'bin')] : []), ...unsafe],
+    programs: [...(gitSettings.local || git?.private ? [join(directory.path, 'bin')] : []), ...unsafe],
     ports: rights === 'write' ? [...new Set([...policy.ports, ...local])] : [],
     login: directory.write('login', proxy.login),
   })

@@ -5,7 +5,6 @@ import { shellWord } from '../../lib/text.ts'
 import { configText } from '../git/config.ts'
 import { confinedDrivers } from '../git/drivers.ts'
 import { entriesIn, isWithin, under } from '../paths.ts'
-import type { GitSettings } from './git-settings.ts'
 import type { HookLimits } from './launcher.ts'
 import type { Sandbox } from './sandbox.ts'
 import type { Workspace } from './workspace.ts'
@@ -23,9 +22,9 @@ const SHARED = ['objects', 'refs', 'packed-refs', 'reftable', 'logs', 'info', 'h
 const LET_OUT = 'add|commit|push|pull|fetch|merge|rebase|checkout|switch|tag|stash|reset|submodule'
 const SHOWS_FILES = /^diff\.(external|.+\.(textconv|command))$/
 
-/** Writes `bin/git`, which comes first on a harness's PATH, and the hooks that it gives git. `path` has the real git. */
-export async function writeGitShims(sandbox: Sandbox, settings: GitSettings, path: string): Promise<void> {
-  const { directory, launcher, options } = sandbox
+/** Writes `bin/git`, which comes first on a harness's PATH, and the hooks that it gives git. */
+export async function writeGitShims(sandbox: Sandbox): Promise<void> {
+  const { directory, launcher, options, gitSettings: settings, safePath: path } = sandbox
   const program = which.sync('git', { path, nothrow: true })
   // A check never runs git outside, and in a checkout needs ours inside only for a hidden config.
   if (!program || (options.isCheck && !settings.local && !options.workspace.git?.private)) return
@@ -49,16 +48,16 @@ at=$(cd -P "$at" 2>/dev/null && pwd)
 case $at/ in "$top"/*) ;; *) exec "$git" "$@" ;; esac
 until [ -e "$at/.git" ] || [ "$at" = "$top" ]; do at=\${at%/*}; done
 if [ -n "$BULLPEN_SANDBOX" ]; then
-  ${git?.private ? lockedFilesGuard(sandbox) : hiddenConfigDetour(sandbox, settings)}
+  ${git?.private ? lockedFilesGuard(sandbox) : hiddenConfigDetour(sandbox)}
   exec "$git" "$@"
 fi
-${await outsideText(sandbox, settings)}
+${await outsideText(sandbox)}
 `
   directory.write('bin/git', script, 0o700)
 }
 
 /** Git fails on a config that it cannot read, so it is given the rest of that directory with a harmless copy. */
-function hiddenConfigDetour({ directory, options }: Sandbox, { local }: GitSettings): string {
+function hiddenConfigDetour({ directory, options, gitSettings: { local } }: Sandbox): string {
   if (!local) return ''
   const copy = dirname(directory.write('common/config', configText(local)))
   for (const name of SHARED) symlinkSync(join(options.workspace.git?.common ?? '', name), join(copy, name))
@@ -77,7 +76,7 @@ function lockedFilesGuard({ policy: { root, locked } }: Sandbox): string {
   done`
 }
 
-async function outsideText({ directory, launcher, options }: Sandbox, { all }: GitSettings): Promise<string> {
+async function outsideText({ directory, launcher, options, gitSettings: { all } }: Sandbox): Promise<string> {
   const { root, git } = options.workspace
   const inSandbox = (command: string) => [launcher, '/bin/sh', '-c', command].map(shellWord).join(' ')
   const drivers = await confinedDrivers(all, root, async (command) => inSandbox(command))

@@ -47,6 +47,7 @@ export class Sandbox implements Reach {
   ownDomains: OwnDomains = { allowed: [], denied: [] }
   readonly options: SandboxOptions
   readonly registries: Registries
+  readonly gitSettings: GitSettings
   readonly directory: SandboxDirectory
   readonly proxy: SandboxProxy
   readonly privateGit = new PrivateGitUse()
@@ -55,7 +56,6 @@ export class Sandbox implements Reach {
   /** A script for a command's shell to read first. It tells by itself whether it is inside a sandbox. */
   readonly prelude: string
   readonly #caches: Caches
-  readonly #git: GitSettings
   readonly #variables: Record<string, string>
   #unhidden: string[] = []
 
@@ -63,8 +63,8 @@ export class Sandbox implements Reach {
     const sandbox = new Sandbox(options, await readUserSettings(options, options.trusted))
     try {
       await sandbox.proxy.listen(sandbox.directory.socket)
-      await writeGitShims(sandbox, sandbox.#git, sandbox.#safePath)
-      sandbox.#write()
+      await writeGitShims(sandbox)
+      writeCommandFiles(sandbox)
       return sandbox
     } catch (error) {
       await sandbox.close()
@@ -77,7 +77,7 @@ export class Sandbox implements Reach {
     const { workspace, env, directories } = options
     this.options = options
     this.registries = registries
-    this.#git = git
+    this.gitSettings = git
     this.policy = policyFor(options)
     noteWorkspaces(this.policy.writable)
     const directory = new SandboxDirectory(directories.sandboxes)
@@ -131,7 +131,7 @@ export class Sandbox implements Reach {
   get outerPath(): string {
     return this.options.onlyForReading
       ? (this.options.env.PATH ?? '')
-      : `${join(this.directory.path, 'bin')}:${this.#safePath}`
+      : `${join(this.directory.path, 'bin')}:${this.safePath}`
   }
 
   /** What a command gets besides the user's variables, less the way to the proxy. */
@@ -149,12 +149,12 @@ export class Sandbox implements Reach {
 
   async #enter(rights: Rights): Promise<void> {
     this.rights = rights
-    this.#write()
+    writeCommandFiles(this)
     if (!this.covers(rights)) return
     if (rights === 'write') {
       const locked = lockedWithin(this.policy)
       this.directory.needStandIns(locked)
-      this.directory.write('excludes', excludesText(this.#git, this.policy.root, placeStandIns(locked)))
+      this.directory.write('excludes', excludesText(this.gitSettings, this.policy.root, placeStandIns(locked)))
     }
     if (this.options.workspace.git?.private) await this.privateGit.begin(this.policy.root)
   }
@@ -173,7 +173,7 @@ export class Sandbox implements Reach {
   /** Hosts, ports and commands hold from the next connection or command. The rest is for the next sandbox. */
   regrant({ hosts, ports, commands }: Policy): void {
     this.policy = { ...this.policy, hosts, ports, commands }
-    this.#write()
+    writeCommandFiles(this)
   }
 
   async close(): Promise<void> {
@@ -182,19 +182,16 @@ export class Sandbox implements Reach {
   }
 
   defaultRegistries(): Promise<URL[]> {
-    return defaultRegistries({ ...this.options.env, PATH: this.#safePath })
+    return defaultRegistries({ ...this.options.env, PATH: this.safePath })
   }
 
   onRefused(grant: Grant): Promise<boolean> {
     return this.options.onRefused(grant)
   }
 
-  get #safePath(): string {
+  /** The PATH less whatever an agent could have written. */
+  get safePath(): string {
     return pathOutside(this.options.env.PATH ?? '', this.policy.writable).join(':')
-  }
-
-  #write(): void {
-    writeCommandFiles(this, this.#git, this.#safePath)
   }
 }
 

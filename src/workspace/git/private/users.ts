@@ -15,20 +15,15 @@ const held = new Set<() => void>()
 /** Runs `work` while nothing else, in any process, moves work into or out of this worktree's private directory. */
 export function exclusively<T>(root: string, work: () => Promise<T>): Promise<T> {
   const result = (queues.get(root) ?? Promise.resolve()).then(async () => {
-    const unlock = await lock(root)
-    return work().finally(unlock)
+    const unlock = await waitForLock(recordOf(root, 'lock'), PATIENCE_MS, RETRY_MS)
+    if (unlock) return work().finally(unlock)
+    throw new BullpenError('timeout', `Another Bullpen process has been busy with git in ${root} for ten minutes.`)
   })
   const last: Promise<unknown> = result
     .catch(() => undefined)
     .then(() => queues.get(root) === last && queues.delete(root))
   queues.set(root, last)
   return result
-}
-
-async function lock(root: string): Promise<() => void> {
-  const unlock = await waitForLock(recordOf(root, 'lock'), PATIENCE_MS, RETRY_MS)
-  if (unlock) return unlock
-  throw new BullpenError('timeout', `Another Bullpen process has been busy with git in ${root} for ten minutes.`)
 }
 
 /** Counts as a user until the result is called, or this process ends. Call it inside `exclusively`. */
