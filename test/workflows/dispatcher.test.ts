@@ -6,7 +6,7 @@ import { BOT, MARIA } from '../github/stand-in.ts'
 import { writeFiles } from '../support/files.ts'
 import { gitHubWorld, propose } from '../support/forges.ts'
 import { startHub, texts } from '../support/hub.ts'
-import { openRoom } from '../support/live-team.ts'
+import { openLiveTeam } from '../support/live-team.ts'
 import { withDispatcher } from '../support/watches.ts'
 
 async function start(settings = {}) {
@@ -160,7 +160,7 @@ test('fifty idle pull requests take two requests a poll with three UIs open, and
   await minute()
   await news('#app-issue-1')
   github.requests.length = 0
-  for (const _viewer of [1, 2, 3]) await openRoom(world.alice.client)
+  for (const _viewer of [1, 2, 3]) await openLiveTeam(world.alice.client)
   await minute()
   expect(github.requests.map(({ resource }) => resource)).toEqual(['graphql', 'graphql'])
 
