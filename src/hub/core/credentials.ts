@@ -1,24 +1,21 @@
-import { createHash, randomBytes } from 'node:crypto'
+import { randomBytes } from 'node:crypto'
+import { sha256 } from '../../lib/sha256.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import { prepared } from '../../store/prepared.ts'
-import type { Db, MemberRow } from '../../store/schema.ts'
+import type { Db, MemberRow, Schema } from '../../store/schema.ts'
 import { audienceOf, OWNERS } from './audience.ts'
-import type { Caller, Tx } from './scope.ts'
+import { type Caller, type Rule, reads, type Scope, type Tx, writes } from './scope.ts'
 
-type CredentialKind = 'member' | 'session' | 'password' | 'link' | 'browser'
+type CredentialKind = Schema['credentials']['kind']
 
-/** A token is 256 random bits, so a fast hash is enough. */
-export function hashOf(token: string): string {
-  return createHash('sha256').update(token).digest('hex')
-}
-
+/** 256 random bits, so a fast hash is enough to store it by. */
 export function newSecret(prefix: string): string {
   return `${prefix}_${randomBytes(32).toString('base64url')}`
 }
 
 export async function mintCredential(tx: Tx, memberId: string, kind: CredentialKind): Promise<string> {
   const token = newSecret('bp')
-  await storeCredential(tx, memberId, kind, hashOf(token))
+  await storeCredential(tx, memberId, kind, sha256(token))
   return token
 }
 
@@ -61,7 +58,7 @@ const holderOf = prepared((db, { credentialHash }: Pick<Caller, 'credentialHash'
 )
 
 export function findCaller(db: Db, token: string): Promise<Caller | undefined> {
-  return findByHash(db, hashOf(token))
+  return findByHash(db, sha256(token))
 }
 
 export async function findByHash(db: Db, credentialHash: string, mintedAfter = -1): Promise<Caller | undefined> {
@@ -84,9 +81,15 @@ export function unknownCredential(): BullpenError {
   return new BullpenError('unauthorized', 'The credential is unknown or has been revoked.', hint)
 }
 
-export function assertSession(caller: Caller): void {
-  if (caller.viaSession) return
-  throw new BullpenError('forbidden', 'This needs a session credential.', 'A host gets one from hosts.take.')
+/** `reads` and `writes` for operations that only an agent's session may call. */
+export const sessionReads = <I, O>(rule: Rule<Scope, I, O>) => reads(inSession(rule))
+export const sessionWrites = <I, O>(rule: Rule<Tx, I, O>) => writes(inSession(rule))
+
+function inSession<S extends Scope, I, O>(rule: Rule<S, I, O>): Rule<S, I, O> {
+  return (scope, caller, input) => {
+    if (caller.viaSession) return rule(scope, caller, input)
+    throw new BullpenError('forbidden', 'This needs a session credential.', 'A host gets one from hosts.take.')
+  }
 }
 
 /** A session must not mint credentials or leases: it could outlive the lease that fences it. */

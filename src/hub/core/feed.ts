@@ -2,6 +2,7 @@ import { sql } from 'kysely'
 import { isoTime } from '../../lib/time.ts'
 import type { HubEvent } from '../../protocol/events.ts'
 import { lastSeq } from '../../store/event-log.ts'
+import type { Schema } from '../../store/schema.ts'
 import type { Commit, Store } from '../../store/store.ts'
 import { loadMessages } from './messages/records.ts'
 
@@ -121,13 +122,19 @@ export class Feed {
     })
     const length = overflow < 0 ? EVENTS_PER_PAGE : overflow + 1
     const rows = found.slice(0, length)
-    const posted = rows.filter((row) => row.data === null).map((row) => row.seq)
-    const message = await loadMessages(this.#store, posted)
-    const events = rows.map(({ seq, at, type, audience, data }) => {
-      const fields: object = data === null ? { message: message(seq) } : JSON.parse(data)
-      return { event: { seq, at: isoTime(at), type, ...fields } as HubEvent, audience }
-    })
+    const eventOf = await loadEvents(this.#store, rows)
+    const events = rows.map((row) => ({ event: eventOf(row), audience: row.audience }))
     return { afterSeq, lastSeq: rows[length - 1]?.seq ?? head, events }
+  }
+}
+
+/** Loads the messages that these rows of the log stand for, and gives a way to make each row its event. */
+export async function loadEvents(scope: Pick<Store, 'db'>, rows: Schema['events'][]) {
+  const posted = rows.filter((row) => row.data === null).map((row) => row.seq)
+  const message = await loadMessages(scope, posted)
+  return ({ seq, at, type, data }: Schema['events']) => {
+    const fields: object = data === null ? { message: message(seq) } : JSON.parse(data)
+    return { seq, at: isoTime(at), type, ...fields } as HubEvent
   }
 }
 

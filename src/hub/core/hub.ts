@@ -92,21 +92,11 @@ export class Hub {
     signal?: AbortSignal,
   ): Promise<Output<N>> {
     assertMayCall(caller, name)
-    return this.callParsed(caller, name, parseInput(operations[name].input, input, name) as Parsed<N>, signal)
-  }
-
-  /** For a gateway whose own protocol has already held the input to the operation's schema. */
-  async callParsed<N extends OperationName>(
-    caller: Caller,
-    name: N,
-    input: Parsed<N>,
-    signal?: AbortSignal,
-  ): Promise<Output<N>> {
-    assertMayCall(caller, name)
+    const parsed = parseInput(operations[name].input, input, name) as Parsed<N>
     const handler = this.#handlers[name]
     if (!handler) throw new BullpenError('not_found', `This hub was built without the feature that has ${name}.`)
     try {
-      return await handler(this.#callBy(caller, signal), input)
+      return ((await handler(this.#callBy(caller, signal), parsed)) ?? {}) as Output<N>
     } catch (error) {
       const failure = BullpenError.from(error)
       if (hasCode(failure, 'internal', 'storage_failed'))

@@ -6,6 +6,7 @@ export function numbered(prefix: string, noun: string) {
   const shape = new RegExp(`^${prefix}(\\d{1,15})$`)
   return {
     format: (seq: number) => `${prefix}${seq}`,
+    formatOrNull: (seq: number | null) => (seq === null ? null : `${prefix}${seq}`),
     matches: (id: string) => shape.test(id),
     missing: (id: string) => new BullpenError('not_found', `No ${noun} with the id "${id}".`),
     parse(id: string): number {

@@ -36,7 +36,8 @@ export interface Lineage {
 export interface Draft extends Content, Pick<MessageRow, 'kind' | 'intent'> {
   author: MemberRow
   conversation: Conversation
-  lineage: Lineage
+  /** By default it starts a chain, at hop 0. */
+  lineage?: Lineage | undefined
   opensThread?: boolean
   replyTo?: number | undefined
   idempotencyKey?: string | undefined

@@ -39,12 +39,17 @@ export interface Call extends Access {
   drain(seconds: number): void
 }
 
-export type Handlers = { [N in OperationName]: (call: Call, input: Parsed<N>) => Promise<Output<N>> }
+/** A handler returns nothing if its operation's answer is the empty `Done`. */
+type Result<O> = [O] extends [Record<string, never>] ? Promise<void> : Promise<O>
 
-export function reads<I, O>(rule: (scope: Scope, caller: Caller, input: I) => Promise<O>) {
+export type Handlers = { [N in OperationName]: (call: Call, input: Parsed<N>) => Result<Output<N>> }
+
+export type Rule<S extends Scope, I, O> = (scope: S, caller: Caller, input: I) => Promise<O>
+
+export function reads<I, O>(rule: Rule<Scope, I, O>) {
   return (call: Call, input: I) => rule(call.read(), call.caller, input)
 }
 
-export function writes<I, O>(rule: (tx: Tx, caller: Caller, input: I) => Promise<O>) {
+export function writes<I, O>(rule: Rule<Tx, I, O>) {
   return (call: Call, input: I) => call.write((tx) => rule(tx, call.caller, input))
 }

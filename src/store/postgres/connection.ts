@@ -124,3 +124,16 @@ export class Connection {
     this.#client.connection.stream.destroy(cause)
   }
 }
+
+/** On a patient connection of its own. Closing that takes back whatever was not committed. */
+export async function inTransaction<T>(server: Server, begin: string, work: (connection: Connection) => Promise<T>) {
+  const connection = await Connection.open(server, { patient: true })
+  try {
+    await connection.query(begin)
+    const result = await work(connection)
+    await connection.query('commit')
+    return result
+  } finally {
+    await connection.close()
+  }
+}

@@ -6,7 +6,8 @@ import type { Migration } from '../migrations/migration.ts'
 import { run } from '../prepared.ts'
 import type { Commit, Store } from '../store.ts'
 import { DATABASE_TIME, DatabaseClock } from './clock.ts'
-import { Connection, type Server } from './connection.ts'
+import type { Server } from './connection.ts'
+import { inTransaction } from './connection.ts'
 import { assertDatabaseUrl, DatabaseFailure } from './failures.ts'
 import { search, upgrade } from './layout.ts'
 import { listen } from './listener.ts'
@@ -87,17 +88,12 @@ export async function openPostgres(options: PostgresOptions): Promise<Store> {
 }
 
 /** Migrates the store, and gives the name of its channel for notifications. */
-async function prepare(server: Server, migrations: readonly Migration[]): Promise<string> {
-  const connection = await Connection.open(server, { patient: true })
-  try {
-    await connection.query('begin')
+function prepare(server: Server, migrations: readonly Migration[]): Promise<string> {
+  return inTransaction(server, 'begin', async (connection) => {
     // A hub that dies in the middle of a migration must not keep the others out.
     await connection.query(`set local idle_in_transaction_session_timeout = ${Math.ceil(server.timeoutSeconds * 1000)}`)
     await upgrade(dbOn(connection), migrations)
-    await connection.query('commit')
     const { rows } = await connection.query<{ id: string }>('select md5(current_schema()) as id')
     return `bullpen_${rows[0]?.id}`
-  } finally {
-    await connection.close()
-  }
+  })
 }

@@ -1,6 +1,7 @@
 import { systemCode } from '../../protocol/core/errors.ts'
 import { MIGRATIONS } from '../migrate.ts'
-import { Connection, type Server } from '../postgres/connection.ts'
+import type { Connection, Server } from '../postgres/connection.ts'
+import { inTransaction } from '../postgres/connection.ts'
 import { assertDatabaseUrl, placeOf } from '../postgres/failures.ts'
 import { LOCKS, tableNames, upgrade, versionOf } from '../postgres/layout.ts'
 import { dbOn } from '../postgres/pool.ts'
@@ -20,22 +21,9 @@ export function postgresTransfers(server: Server): Transfers {
   assertDatabaseUrl(server.url)
   const place = `PostgreSQL at ${placeOf(server.url)}`
 
-  /** Closing the connection takes back whatever was not committed. */
-  async function inTransaction<T>(begin: string, work: (connection: Connection) => Promise<T>): Promise<T> {
-    const connection = await Connection.open(server, { patient: true })
-    try {
-      await connection.query(begin)
-      const result = await work(connection)
-      await connection.query('commit')
-      return result
-    } finally {
-      await connection.close()
-    }
-  }
-
   return {
     read: (use) =>
-      inTransaction('begin isolation level repeatable read, read only', async (connection) => {
+      inTransaction(server, 'begin isolation level repeatable read, read only', async (connection) => {
         const version = await versionOf(dbOn(connection))
         if (version === 0) throw noTeam(place)
         const tables = (await recordTables(connection)).filter((table) => !isForeign(table, version))
@@ -43,7 +31,7 @@ export function postgresTransfers(server: Server): Transfers {
       }),
 
     load: (loading) =>
-      inTransaction('begin', async (connection) => {
+      inTransaction(server, 'begin', async (connection) => {
         await clear(connection, loading.replace, place)
         await build(connection, loading)
       }).catch((error: unknown) => {

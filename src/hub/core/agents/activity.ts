@@ -1,17 +1,15 @@
 import { isoTime } from '../../../lib/time.ts'
 import type { Activity } from '../../../protocol/core/records.ts'
 import { insertRows } from '../../../store/insert-rows.ts'
-import { assertSession } from '../credentials.ts'
+import { sessionWrites } from '../credentials.ts'
 import { activityId } from '../ids.ts'
 import { getMember } from '../members.ts'
-import { type Handlers, reads, type Tx, writes } from '../scope.ts'
+import { type Handlers, reads, type Tx } from '../scope.ts'
 
 /** Activity is numbered per agent and makes no event: there is a lot of it, and it is not part of the record. */
 export const activityHandlers = {
-  'activity.append': writes(async (tx, caller, { entries }) => {
-    assertSession(caller)
+  'activity.append': sessionWrites(async (tx, caller, { entries }) => {
     await appendActivity(tx, caller.id, entries)
-    return {}
   }),
 
   'activity.list': reads(async (scope, _caller, { agent, after, limit }) => {

@@ -5,7 +5,7 @@ import type { Permissions } from '../../../protocol/core/fields.ts'
 import { atMost, isLooser } from '../../../protocol/core/permissions.ts'
 import type { Parsed } from '../../../protocol/operations.ts'
 import type { AgentRow, MemberRow } from '../../../store/schema.ts'
-import { findPlaced, RUNNING, specOf } from '../hosts/agents.ts'
+import { findPlaced, runningAgents, specOf } from '../hosts/agents.ts'
 import { currentHolder } from '../members.ts'
 import type { Caller, Scope } from '../scope.ts'
 import { runningTurn } from '../turns/records.ts'
@@ -32,12 +32,7 @@ export async function spawnerOf(scope: Scope, caller: Caller, input: Spawn): Pro
   const isOwn = holder?.archived_at === null && (await isSpawnedBy(scope, holder, caller))
   if (holder && !isOwn) throw new BullpenError('conflict', `The name "${holder.name}" is taken.`, 'Pick another.')
 
-  const running = await scope.db
-    .selectFrom('agents')
-    .select('member_id')
-    .where('spawner_id', '=', caller.id)
-    .where('state', 'in', RUNNING)
-    .execute()
+  const running = await runningAgents(scope).where('spawner_id', '=', caller.id).execute()
   const { spawnLimit } = scope.settings
   if (running.length < spawnLimit) return spawner
   const message = `You are at the limit of ${count(spawnLimit, 'running agent')} of your own.`

@@ -1,7 +1,7 @@
 import type { DeliveryRow, HostRow, MemberRow } from '../../../store/schema.ts'
 import { audienceOf, TEAM } from '../audience.ts'
 import { mintCredential, revokeCredentials } from '../credentials.ts'
-import { TAKEN } from '../deliveries/life.ts'
+import { OPEN, TAKEN } from '../deliveries/life.ts'
 import { move } from '../deliveries/records.ts'
 import { hooks, whenDue } from '../feature.ts'
 import { holderOf } from '../hosts/holder.ts'
@@ -56,7 +56,7 @@ async function lapsedDeliveries({ db, now }: Scope): Promise<DeliveryRow[]> {
 
 /** The members on a host that have open deliveries. */
 export async function awaitedOn({ db }: Scope, hostId: string): Promise<string[]> {
-  const open = db.selectFrom('deliveries').select('id').where('state', 'in', ['pending', 'held', 'claimed', 'seen'])
+  const open = db.selectFrom('deliveries').select('id').where('state', 'in', OPEN)
   const rows = await db
     .selectFrom('leases')
     .select('member_id')

@@ -2,7 +2,7 @@ import { BullpenError } from '../../../protocol/core/errors.ts'
 import { ALERTS_CHANNEL, nameKey, TEAM_CHANNEL } from '../../../protocol/core/names.ts'
 import type { MemberRow } from '../../../store/schema.ts'
 import { TEAM } from '../audience.ts'
-import { channelsOf, ensureChannel, join, leaveAll } from '../channels/channels.ts'
+import { channelsOf, ensureChannel, join, leave } from '../channels/channels.ts'
 import { mintCredential, revokeCredentials } from '../credentials.ts'
 import { abandonInbox } from '../deliveries/unanswered.ts'
 import { hooks } from '../feature.ts'
@@ -45,7 +45,7 @@ export async function archive(tx: Tx, member: MemberRow): Promise<void> {
   await lockOut(tx, member)
   await abandonInbox(tx, member)
   for (const hook of hooks(tx, 'memberArchived')) await hook(tx, member)
-  await leaveAll(tx, member)
+  for (const channel of await channelsOf(tx, member.id)) await leave(tx, channel, member)
   await tx.db.updateTable('members').set({ archived_at: tx.now }).where('id', '=', member.id).execute()
   tx.emit({ type: 'member.archived', memberId: member.id, member: member.name }, TEAM)
 }

@@ -1,5 +1,5 @@
 import { settleHolds } from '../deliveries/holds.ts'
-import { type PlacedAgent, RUNNING, updateAgent } from '../hosts/agents.ts'
+import { type PlacedAgent, runningAgents, updateAgent } from '../hosts/agents.ts'
 import type { Scope, Tx } from '../scope.ts'
 import { haltTurn } from '../turns/halt.ts'
 import { offerSlots } from '../turns/queue.ts'
@@ -24,8 +24,7 @@ export async function pauseNow(tx: Tx, agent: PlacedAgent): Promise<void> {
 export async function unpause(tx: Tx, agent: PlacedAgent): Promise<void> {
   if (!agent.paused) return
   await setPaused(tx, agent, 0)
-  const paused = tx.db.selectFrom('agents').select('member_id').where('paused', '=', 1).where('state', 'in', RUNNING)
-  if (!(await paused.limit(1).executeTakeFirst())) await setTeamPause(tx, false)
+  if (!(await runningAgents(tx).where('paused', '=', 1).limit(1).executeTakeFirst())) await setTeamPause(tx, false)
 }
 
 /** What to store with an agent that is being started: while the team is paused, it begins paused. */

@@ -134,7 +134,3 @@ export function channelsOf({ db }: Scope, memberId: string): Promise<NamedChanne
     .$narrowType<{ name: string }>()
     .execute()
 }
-
-export async function leaveAll(tx: Tx, member: MemberRow): Promise<void> {
-  for (const channel of await channelsOf(tx, member.id)) await leave(tx, channel, member)
-}

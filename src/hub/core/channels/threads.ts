@@ -75,8 +75,8 @@ export async function viewThreads(scope: Scope, query: ReturnType<typeof selectT
       state,
       summary,
       decision: null,
-      splitFrom: threadIdOrNull(row.split_from),
-      supersedes: threadIdOrNull(row.supersedes),
+      splitFrom: threadId.formatOrNull(row.split_from),
+      supersedes: threadId.formatOrNull(row.supersedes),
       supersededBy: null,
       underReview: false,
       createdAt: isoTime(created_at),
@@ -84,10 +84,6 @@ export async function viewThreads(scope: Scope, query: ReturnType<typeof selectT
   )
   for (const hook of hooks(scope, 'describeThreads')) threads = await hook(scope, threads)
   return threads
-}
-
-export function threadIdOrNull(id: number | null): string | null {
-  return id === null ? null : threadId.format(id)
 }
 
 /** Loads the tags of these threads at once, and gives a way to look them up. */

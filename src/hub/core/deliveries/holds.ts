@@ -1,10 +1,10 @@
 import { quietUntil } from '../../../protocol/core/quiet-hours.ts'
 import { prepared } from '../../../store/prepared.ts'
-import type { AgentRow, DeliveryRow } from '../../../store/schema.ts'
+import type { AgentRow } from '../../../store/schema.ts'
 import { hooks } from '../feature.ts'
 import { isAttended, type PlacedAgent, specOf } from '../hosts/agents.ts'
 import type { Scope, Tx } from '../scope.ts'
-import { move } from './records.ts'
+import { move, openDeliveries } from './records.ts'
 
 // The notes of held deliveries.
 export const PAUSED = 'paused'
@@ -33,17 +33,8 @@ export function hintForHold(scope: Scope, note: string | null): string | undefin
     .find(Boolean)
 }
 
-const inStates = (...states: DeliveryRow['state'][]) =>
-  prepared((db, { member_id }: PlacedAgent) =>
-    db
-      .selectFrom('deliveries')
-      .selectAll()
-      .where('member_id', '=', member_id)
-      .where('state', 'in', states)
-      .orderBy('id'),
-  )
-const held = inStates('held')
-const heldOrPending = inStates('pending', 'held')
+const held = prepared((db, agent: PlacedAgent) => openDeliveries({ db }, agent.member_id, ['held']))
+const heldOrPending = prepared((db, agent: PlacedAgent) => openDeliveries({ db }, agent.member_id, ['pending', 'held']))
 
 /** Brings an agent's waiting deliveries into line with its hold. Its runner's heartbeat does this as time passes. */
 export async function settleHolds(tx: Tx, agent: PlacedAgent): Promise<void> {

@@ -69,12 +69,6 @@ export async function awaitMoreLines(
   const due_at = Math.min(tx.now + pauseMs(tx), startedAt + LONGEST_PASTE * pauseMs(tx))
   const waiting = tx.db.updateTable('deliveries').set({ due_at, settling: 1 })
   await waiting.where('message_seq', '=', message.seq).where('member_id', 'in', agents).execute()
-  if (earlier.length > 0)
-    await waiting
-      .where(
-        'id',
-        'in',
-        earlier.map((row) => row.id),
-      )
-      .execute()
+  const earlierIds = earlier.map((row) => row.id)
+  if (earlier.length > 0) await waiting.where('id', 'in', earlierIds).execute()
 }

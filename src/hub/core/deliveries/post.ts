@@ -10,6 +10,7 @@ import type { Scope, Tx } from '../scope.ts'
 import { askersOf, recordAnswer } from './askers.ts'
 import { createDeliveries } from './create.ts'
 import { awaitMoreLines, pastedTo } from './paste.ts'
+import { findDeliveryOf } from './records.ts'
 import { type Listener, whoIsWoken } from './wake-rules.ts'
 
 /** Stores a member's message together with its deliveries. Every message that can wake someone comes this way. */
@@ -82,12 +83,6 @@ async function recipientOf(scope: Scope, draft: Post): Promise<MemberRow | undef
   const last = await latestMessage(scope, placeOf(draft.conversation))
   if (last?.kind !== 'answer' || last.author_kind !== 'agent') return undefined
   if (scope.now - last.created_at >= scope.settings.followUpMinutes * 60_000) return undefined
-  const answeredThem = await scope.db
-    .selectFrom('deliveries')
-    .select('id')
-    .where('message_seq', '=', last.seq)
-    .where('member_id', '=', draft.author.id)
-    .where('cause', '=', 'answer')
-    .executeTakeFirst()
-  return answeredThem && getMember(scope, last.author_id)
+  const delivery = await findDeliveryOf(scope, last.seq, draft.author.id)
+  return delivery?.cause === 'answer' ? getMember(scope, last.author_id) : undefined
 }

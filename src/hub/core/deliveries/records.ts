@@ -6,18 +6,12 @@ import { deliveryId, messageId } from '../ids.ts'
 import type { Scope, Tx } from '../scope.ts'
 import { advance, OPEN, type Step, TAKEN } from './life.ts'
 
-export function openDeliveries({ db }: Scope, memberId: string) {
-  return db
-    .selectFrom('deliveries')
-    .selectAll()
-    .where('member_id', '=', memberId)
-    .where('state', 'in', OPEN)
-    .orderBy('id')
+export function deliveriesTo({ db }: Pick<Scope, 'db'>, memberId: string) {
+  return db.selectFrom('deliveries').selectAll().where('member_id', '=', memberId)
 }
 
-export function takenDeliveries({ db }: Scope, memberId: string): Promise<DeliveryRow[]> {
-  const query = db.selectFrom('deliveries').selectAll().where('member_id', '=', memberId)
-  return query.where('state', 'in', TAKEN).orderBy('id').execute()
+export function openDeliveries(scope: Pick<Scope, 'db'>, memberId: string, states = OPEN) {
+  return deliveriesTo(scope, memberId).where('state', 'in', states).orderBy('id')
 }
 
 export function deliveriesIn({ db }: Scope, turnId: number): Promise<DeliveryRow[]> {
@@ -25,9 +19,8 @@ export function deliveriesIn({ db }: Scope, turnId: number): Promise<DeliveryRow
 }
 
 /** A member has at most one delivery of a message. */
-export function findDeliveryOf({ db }: Scope, messageSeq: number, memberId: string): Promise<DeliveryRow | undefined> {
-  const query = db.selectFrom('deliveries').selectAll().where('message_seq', '=', messageSeq)
-  return query.where('member_id', '=', memberId).executeTakeFirst()
+export function findDeliveryOf(scope: Scope, messageSeq: number, memberId: string): Promise<DeliveryRow | undefined> {
+  return deliveriesTo(scope, memberId).where('message_seq', '=', messageSeq).executeTakeFirst()
 }
 
 export function asksOf(...rows: { asks: string }[]): number[] {

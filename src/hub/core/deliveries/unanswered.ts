@@ -7,7 +7,7 @@ import { postNotice } from '../messages/notices.ts'
 import type { Tx } from '../scope.ts'
 import { askersOf, clearOwed } from './askers.ts'
 import { createDeliveries } from './create.ts'
-import { asksOf, move, openDeliveries } from './records.ts'
+import { asksOf, deliveriesTo, move, openDeliveries } from './records.ts'
 import { backTo } from './wake-rules.ts'
 
 /** Posts a notice where something was asked, and brings it to those askers. */
@@ -34,12 +34,7 @@ export function listOf(asks: number[]): string {
 }
 
 export async function abandonInbox(tx: Tx, member: MemberRow, fate = 'was archived'): Promise<void> {
-  const owed = await tx.db
-    .selectFrom('deliveries')
-    .selectAll()
-    .where('member_id', '=', member.id)
-    .where('owed', '=', 1)
-    .execute()
+  const owed = await deliveriesTo(tx, member.id).where('owed', '=', 1).execute()
   for (const delivery of await openDeliveries(tx, member.id).execute()) {
     await move(tx, delivery, { step: 'abandon', note: `${member.name} ${fate}` })
   }

@@ -11,6 +11,10 @@ import { terminalKindOf } from './terminals.ts'
 /** The states in which an agent's runner keeps it ready to be woken. */
 export const RUNNING: readonly AgentRow['state'][] = ['starting', 'ready', 'compacting', 'parked']
 
+export function runningAgents({ db }: Scope) {
+  return db.selectFrom('agents').select('agents.member_id').where('agents.state', 'in', RUNNING)
+}
+
 export function findAgent({ db }: Scope, memberId: string): Promise<AgentRow | undefined> {
   return db.selectFrom('agents').selectAll().where('member_id', '=', memberId).executeTakeFirst()
 }

@@ -50,7 +50,7 @@ export async function resolveMentions(scope: Scope, mentions: Mention[], channel
   return result
 }
 
-async function firstMember(scope: Scope, names: string[]): Promise<MemberRow | undefined> {
+export async function firstMember(scope: Scope, names: string[]): Promise<MemberRow | undefined> {
   for (const name of names) {
     const member = await findMember(scope, name)
     if (member) return member

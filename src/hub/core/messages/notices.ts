@@ -1,5 +1,4 @@
 import { ALERTS_CHANNEL, HUB_NAME } from '../../../protocol/core/names.ts'
-import type { MessageRow } from '../../../store/schema.ts'
 import { getChannel } from '../channels/channels.ts'
 import { getMember } from '../members.ts'
 import type { Conversation, Lineage } from '../message-types.ts'
@@ -7,12 +6,7 @@ import type { Tx } from '../scope.ts'
 import { insertMessage } from './records.ts'
 
 /** Says something as the hub. Mentions and wake policies do not apply: a notice alone wakes nobody. */
-export async function postNotice(
-  tx: Tx,
-  conversation: Conversation,
-  text: string,
-  lineage: Lineage = { hop: 0 },
-): Promise<MessageRow> {
+export async function postNotice(tx: Tx, conversation: Conversation, text: string, lineage?: Lineage) {
   const author = await getMember(tx, HUB_NAME)
   return insertMessage(tx, { author, conversation, kind: 'notice', intent: 'fyi', text, lineage })
 }

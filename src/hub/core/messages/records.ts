@@ -14,7 +14,7 @@ import type { Scope, Tx } from '../scope.ts'
 
 /** Stores a message and announces it. Who it wakes is the caller's business. */
 export async function insertMessage(tx: Tx, draft: Draft): Promise<MessageRow> {
-  const { author, conversation, lineage } = draft
+  const { author, conversation, lineage = { hop: 0 } } = draft
   const seq = tx.nextSeq()
   const row: MessageRow = {
     seq,
@@ -76,7 +76,7 @@ export function toMessage(row: JoinedMessage): Message {
     id: messageId.format(row.seq),
     channel: row.channel,
     dm: dmOf(row),
-    threadId: row.thread_id === null ? null : threadId.format(row.thread_id),
+    threadId: threadId.formatOrNull(row.thread_id),
     title: row.main_line ? row.title : null,
     author: row.author,
     authorId: row.author_id,
@@ -89,7 +89,7 @@ export function toMessage(row: JoinedMessage): Message {
     artifacts: row.artifacts ? (JSON.parse(row.artifacts) as string[]) : [],
     ...NO_GATEWAY_FIELDS,
     ...(row.gateway_fields && (JSON.parse(row.gateway_fields) as GatewayFields)),
-    replyTo: row.reply_to === null ? null : messageId.format(row.reply_to),
+    replyTo: messageId.formatOrNull(row.reply_to),
     hop: row.hop,
     createdAt: isoTime(row.created_at),
   }
@@ -120,4 +120,10 @@ export async function getMessage(scope: Scope, viewer: MemberRow, id: string): P
   const [row] = await messageAt(scope.db, { seq: messageId.parse(id) })
   if (!row || !maySee(viewer, row.audience)) throw messageId.missing(id)
   return row
+}
+
+export async function sentWithKey({ db }: Scope, author: MemberRow, key?: string): Promise<MessageRow | undefined> {
+  if (key === undefined) return undefined
+  const own = db.selectFrom('messages').selectAll().where('author_id', '=', author.id)
+  return own.where('idempotency_key', '=', key).executeTakeFirst()
 }

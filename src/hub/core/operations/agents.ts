@@ -1,11 +1,11 @@
 import { listAgents, standDown } from '../agents/roster.ts'
 import { worktreeClaims } from '../agents/worktrees.ts'
-import { assertSession } from '../credentials.ts'
+import { sessionReads, sessionWrites } from '../credentials.ts'
 import { tellWhereAwaited } from '../deliveries/unanswered.ts'
 import { findAgent, updateAgent } from '../hosts/agents.ts'
 import { currentHolder } from '../members.ts'
 import { alert } from '../messages/notices.ts'
-import { type Handlers, reads, writes } from '../scope.ts'
+import { type Handlers, reads } from '../scope.ts'
 import { announceFailure } from '../turns/finish.ts'
 import { controlHandlers } from './controls.ts'
 import { interrupt } from './interrupt.ts'
@@ -22,14 +22,12 @@ export const agentHandlers = {
     return worktreeClaims(scope, member && (await findAgent(scope, member.id)))
   }),
 
-  'agents.recall': reads(async (scope, caller) => {
-    assertSession(caller)
+  'agents.recall': sessionReads(async (scope, caller) => {
     const agent = await findAgent(scope, caller.id)
     return { parked: agent?.state === 'parked', briefed: agent?.briefed ?? null }
   }),
 
-  'agents.report': writes(async (tx, caller, { state, error, sessionId, ...facts }) => {
-    assertSession(caller)
+  'agents.report': sessionWrites(async (tx, caller, { state, error, sessionId, ...facts }) => {
     if (state === 'failed') {
       const reason = error ?? 'No reason was given.'
       await standDown(tx, caller, reason)
@@ -39,10 +37,9 @@ export const agentHandlers = {
         tx,
         `${caller.name} has stopped. ${reason}\nIts inbox is kept. To start it again: \`bullpen spawn ${caller.name}\`.`,
       )
-      return {}
+      return
     }
     const changes = { ...facts, session_id: sessionId, ...(state && { state, error: error ?? null }) }
     if (Object.values(changes).some((value) => value !== undefined)) await updateAgent(tx, caller.id, changes)
-    return {}
   }),
 } satisfies Partial<Handlers>

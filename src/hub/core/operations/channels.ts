@@ -104,12 +104,9 @@ function selectChannels({ db }: Scope, member: Pick<Caller, 'id'>) {
     .$narrowType<{ name: string }>()
 }
 
-function toChannel({
-  topic_by,
-  topic_at,
-  created_at,
-  ...row
-}: Awaited<ReturnType<ReturnType<typeof selectChannels>['execute']>>[number]): Channel {
+type Joined = Awaited<ReturnType<ReturnType<typeof selectChannels>['execute']>>[number]
+
+function toChannel({ topic_by, topic_at, created_at, ...row }: Joined): Channel {
   const topicSet = topic_by === null ? null : { by: topic_by, at: isoTime(topic_at ?? 0) }
   return { ...row, topicSet, createdAt: isoTime(created_at), joined: row.wake !== null }
 }

@@ -2,7 +2,9 @@ import { BullpenError } from '../../../protocol/core/errors.ts'
 import type { Parsed } from '../../../protocol/operations.ts'
 import type { MemberRow, MessageRow } from '../../../store/schema.ts'
 import { addressed, assertMayPost, assertOpen, exactlyAt } from '../channels/conversations.ts'
+import { findDeliveryOf } from '../deliveries/records.ts'
 import type { Conversation } from '../message-types.ts'
+import { sentWithKey } from '../messages/records.ts'
 import type { Scope, Tx } from '../scope.ts'
 import { answerByReply } from '../turns/answer.ts'
 
@@ -12,7 +14,7 @@ type Send = Pick<Parsed<'messages.send'>, 'to' | 'idempotencyKey'>
 export async function destinationOf(tx: Tx, author: MemberRow, send: Send, target: MessageRow | undefined) {
   const named = send.to === undefined ? undefined : await addressed(tx, author, send.to)
   const meant = await meantBy(tx, author, named, target)
-  if (!meant.lock || (await isRepeat(tx, author, send))) return meant
+  if (!meant.lock || (await sentWithKey(tx, author, send.idempotencyKey))) return meant
   const followsTarget = meant !== named
   if (followsTarget && target && (await isAwaited(tx, author, target))) return { channel: meant.channel, thread: null }
   return assertOpen(meant)
@@ -28,14 +30,7 @@ async function meantBy(scope: Scope, author: MemberRow, named?: Conversation, ta
   return inTargetsChannel && target.thread_id !== null ? exactlyAt(scope, target) : named
 }
 
-async function isRepeat({ db }: Scope, author: MemberRow, { idempotencyKey }: Send): Promise<boolean> {
-  if (idempotencyKey === undefined) return false
-  const own = db.selectFrom('messages').select('seq').where('author_id', '=', author.id)
-  return (await own.where('idempotency_key', '=', idempotencyKey).executeTakeFirst()) !== undefined
-}
-
 async function isAwaited(scope: Scope, author: MemberRow, target: MessageRow): Promise<boolean> {
   if ((await answerByReply(scope, author, target))?.turn) return true
-  const owed = scope.db.selectFrom('deliveries').select('id').where('member_id', '=', author.id).where('owed', '=', 1)
-  return (await owed.where('message_seq', '=', target.seq).executeTakeFirst()) !== undefined
+  return (await findDeliveryOf(scope, target.seq, author.id))?.owed === 1
 }

@@ -3,10 +3,10 @@ import type { AgentRow, HostRow, MemberRow } from '../../../store/schema.ts'
 import { awaitedOn, dropLease, leaseEnd, takeLease } from '../agents/leases.ts'
 import { assertNotSession } from '../credentials.ts'
 import { hooks } from '../feature.ts'
-import { findAgent, RUNNING, specOf, updateAgent } from '../hosts/agents.ts'
+import { findAgent, RUNNING, runningAgents, specOf, updateAgent } from '../hosts/agents.ts'
 import { openCalls, recordReply } from '../hosts/calls.ts'
 import { hostOf } from '../hosts/holder.ts'
-import { liveTerminals, terminalKindOf } from '../hosts/terminals.ts'
+import { findHost, liveTerminals, terminalKindOf } from '../hosts/terminals.ts'
 import { randomId } from '../ids.ts'
 import { getActiveMember, getMember } from '../members.ts'
 import { type Caller, type Handlers, reads, type Scope, type Tx, writes } from '../scope.ts'
@@ -22,12 +22,7 @@ export const hostHandlers = {
       .onConflict((conflict) => conflict.columns(['member_id', 'name']).doUpdateSet(fresh))
       .returning('id')
       .executeTakeFirstOrThrow()
-    const agents = await tx.db
-      .selectFrom('agents')
-      .select('member_id')
-      .where('host_id', '=', id)
-      .where('state', 'in', RUNNING)
-      .execute()
+    const agents = await runningAgents(tx).where('host_id', '=', id).execute()
     return { id, leaseSeconds: tx.settings.leaseSeconds, agentIds: agents.map((agent) => agent.member_id) }
   }),
 
@@ -46,7 +41,6 @@ export const hostHandlers = {
       terminalKindOf(host) &&
       (await tx.db.selectFrom('agents').select('member_id').where('host_id', '=', host.id).executeTakeFirst())
     if (hosted) await updateAgent(tx, hosted.member_id, { pid: null })
-    return {}
   }),
 
   'hosts.take': writes(async (tx, caller, input) => {
@@ -78,13 +72,12 @@ export const hostHandlers = {
     const host = await ownHost(tx, caller, hostId)
     await recordReply(tx, host, callId, { result, error })
     if (error) for (const hook of hooks(tx, 'hostCallFailed')) await hook(tx, host, callId, error)
-    return {}
   }),
 } satisfies Partial<Handlers>
 
-async function ownHost({ db }: Scope, caller: Caller, id: string): Promise<HostRow> {
+async function ownHost(scope: Scope, caller: Caller, id: string): Promise<HostRow> {
   assertNotSession(caller)
-  const host = await db.selectFrom('hosts').selectAll().where('id', '=', id).executeTakeFirst()
+  const host = await findHost(scope, id)
   if (host?.member_id === caller.id) return host
   throw new BullpenError('not_found', `You have no host with the id "${id}".`, 'Call hosts.register first.')
 }

@@ -15,10 +15,7 @@ import { turnHandlers } from './turns.ts'
 /** One handler for each operation of the core; the compiler holds us to that. */
 export const coreHandlers: Pick<Handlers, CoreOperationName> = {
   'hub.stats': reads(stats),
-  async 'hub.drain'(call, { seconds }) {
-    call.drain(seconds)
-    return {}
-  },
+  'hub.drain': async (call, { seconds }) => call.drain(seconds),
   ...memberHandlers,
   ...inviteHandlers,
   ...runnerHandlers,

@@ -1,9 +1,10 @@
+import { sha256 } from '../../../lib/sha256.ts'
 import { isoTime } from '../../../lib/time.ts'
 import { BullpenError } from '../../../protocol/core/errors.ts'
 import type { Redeemed, Redemption } from '../../../protocol/core/operations/machines.ts'
 import type { InviteRow, MemberRow } from '../../../store/schema.ts'
 import { joinDefaultChannels, withNewCredential } from '../agents/membership.ts'
-import { hashOf, newSecret } from '../credentials.ts'
+import { newSecret } from '../credentials.ts'
 import { addMember, currentHolder, getActiveMember } from '../members.ts'
 import { type Access, type Handlers, type Scope, type Tx, writes } from '../scope.ts'
 import { addRunner } from './runners.ts'
@@ -16,7 +17,7 @@ export const inviteHandlers = {
     // The prefix tells `bullpen login` what it is about to store.
     const code = newSecret(granted === 'runner' ? 'bpi_runner' : 'bpi')
     const invite: InviteRow = {
-      hash: hashOf(code),
+      hash: sha256(code),
       name: existing?.name ?? name ?? null,
       member_id: existing?.id ?? null,
       role,
@@ -59,7 +60,7 @@ export async function redeem(store: Access, { code, name }: Redemption): Promise
 }
 
 async function openInvite({ db, now }: Scope, code: string): Promise<InviteRow> {
-  const invite = await db.selectFrom('invites').selectAll().where('hash', '=', hashOf(code)).executeTakeFirst()
+  const invite = await db.selectFrom('invites').selectAll().where('hash', '=', sha256(code)).executeTakeFirst()
   if (invite && invite.expires_at > now) return invite
   const message = invite ? 'That invite has expired.' : 'That invite is unknown, or has been used or revoked.'
   throw new BullpenError('unauthorized', message, 'Ask an owner for a new one: `bullpen invite`.')

@@ -55,7 +55,6 @@ export const memberHandlers = {
   'credentials.revoke': writes(async (tx, caller) => {
     assertNotSession(caller)
     await revokeOwnCredential(tx, caller)
-    return {}
   }),
 
   'members.revoke': writes(async (tx, caller, { name }) => {

@@ -25,7 +25,6 @@ export const messageHandlers = {
     const message = await getMessage(tx, caller, id)
     await passOver(tx, caller.id, message)
     await ackAsRead(tx, caller, [message.seq])
-    return {}
   }),
   'messages.search': search,
   'messages.unread': reads(unreadFor),

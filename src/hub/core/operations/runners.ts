@@ -2,7 +2,7 @@ import { BullpenError } from '../../../protocol/core/errors.ts'
 import type { MemberRow } from '../../../store/schema.ts'
 import { adopt, archive, withNewCredential } from '../agents/membership.ts'
 import { standDown } from '../agents/roster.ts'
-import { RUNNING } from '../hosts/agents.ts'
+import { runningAgents } from '../hosts/agents.ts'
 import { harnessesOf } from '../hosts/placement.ts'
 import { addMember, currentHolder, findMember, getMember } from '../members.ts'
 import { type Handlers, reads, type Scope, type Tx, writes } from '../scope.ts'
@@ -41,16 +41,13 @@ export const runnerHandlers = {
       await standDown(tx, await getMember(tx, id))
     await tx.db.updateTable('hosts').set({ live_until: 0 }).where('member_id', '=', runner.id).execute()
     await archive(tx, runner)
-    return {}
   }),
 } satisfies Partial<Handlers>
 
-function placedAgents({ db }: Scope) {
-  return db
-    .selectFrom('agents')
+function placedAgents(scope: Scope) {
+  return runningAgents(scope)
     .innerJoin('members', 'members.id', 'agents.member_id')
     .select(['members.id', 'members.name', 'agents.host_id'])
-    .where('agents.state', 'in', RUNNING)
     .orderBy('members.name')
 }
 

@@ -11,7 +11,7 @@ import { hooks } from '../feature.ts'
 import { messageId, threadId } from '../ids.ts'
 import type { Content, Conversation } from '../message-types.ts'
 import { assertFewEnough, mentionsIn } from '../messages/mentioned.ts'
-import { getMessage } from '../messages/records.ts'
+import { getMessage, sentWithKey } from '../messages/records.ts'
 import type { Caller, Scope, Tx } from '../scope.ts'
 import { answerByReply, markAnswered } from '../turns/answer.ts'
 import { originOf } from '../turns/origin.ts'
@@ -57,7 +57,7 @@ export async function send(tx: Tx, caller: Caller, given: Send): Promise<Output<
 }
 
 function idsOf({ seq, thread_id }: MessageRow) {
-  return { id: messageId.format(seq), threadId: thread_id === null ? null : threadId.format(thread_id) }
+  return { id: messageId.format(seq), threadId: threadId.formatOrNull(thread_id) }
 }
 
 function assertSmallEnough({ text, details = '', action = '', artifacts = [] }: Content): void {
@@ -75,14 +75,8 @@ async function withThread(tx: Tx, caller: Caller, conversation: Conversation, { 
   throw new BullpenError('invalid_input', 'A thread cannot hold another thread.', 'Send the title to its channel.')
 }
 
-async function sentBefore({ db }: Scope, caller: Caller, input: Send, { channel }: Conversation) {
-  if (input.idempotencyKey === undefined) return undefined
-  const earlier = await db
-    .selectFrom('messages')
-    .selectAll()
-    .where('author_id', '=', caller.id)
-    .where('idempotency_key', '=', input.idempotencyKey)
-    .executeTakeFirst()
+async function sentBefore(scope: Scope, caller: Caller, input: Send, { channel }: Conversation) {
+  const earlier = await sentWithKey(scope, caller, input.idempotencyKey)
   if (!earlier || (earlier.text === input.text && earlier.channel_id === channel.id)) return earlier
   const message = `That idempotency key was used for a different message (${messageId.format(earlier.seq)}).`
   throw new BullpenError('conflict', message, 'Use a new key for a new message.')

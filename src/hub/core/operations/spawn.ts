@@ -11,7 +11,16 @@ import { standDown, viewAgent } from '../agents/roster.ts'
 import { worktreeClaims } from '../agents/worktrees.ts'
 import { channelsOf, ensureChannel, join } from '../channels/channels.ts'
 import { ensureProject } from '../channels/projects.ts'
-import { checkSpec, findAgent, onHarness, placeAgent, RUNNING, specOf, updateAgent } from '../hosts/agents.ts'
+import {
+  checkSpec,
+  findAgent,
+  onHarness,
+  placeAgent,
+  RUNNING,
+  runningAgents,
+  specOf,
+  updateAgent,
+} from '../hosts/agents.ts'
 import { callHost, liveRunnerOf } from '../hosts/calls.ts'
 import { chooseRunner } from '../hosts/placement.ts'
 import { addMember, currentHolder } from '../members.ts'
@@ -49,14 +58,12 @@ export async function spawn(call: Call, input: Spawn): Promise<Output<'agents.sp
   return { ...agent, channels, warnings }
 }
 
-async function sharingNotice({ db }: Scope, member: MemberRow, runner: HostRow, checkout: string): Promise<string[]> {
-  const others = await db
-    .selectFrom('agents')
+async function sharingNotice(scope: Scope, member: MemberRow, runner: HostRow, checkout: string): Promise<string[]> {
+  const others = await runningAgents(scope)
     .innerJoin('members', 'members.id', 'agents.member_id')
     .select('members.name')
     .where('host_id', '=', runner.id)
     .where('checkout', '=', checkout)
-    .where('state', 'in', RUNNING)
     .where('member_id', '!=', member.id)
     .orderBy('members.name')
     .execute()

@@ -1,6 +1,6 @@
 import type { TurnRow } from '../../../store/schema.ts'
 import { conversationAt } from '../channels/conversations.ts'
-import { assertSession } from '../credentials.ts'
+import { sessionWrites } from '../credentials.ts'
 import { deliveriesIn, move } from '../deliveries/records.ts'
 import { hooks } from '../feature.ts'
 import { findPlaced } from '../hosts/agents.ts'
@@ -8,7 +8,7 @@ import { deliveryId, messageId, turnId } from '../ids.ts'
 import { passOver } from '../messages/cursors.ts'
 import { postNotice } from '../messages/notices.ts'
 import { getMessage } from '../messages/records.ts'
-import { type Caller, type Handlers, type Tx, writes } from '../scope.ts'
+import type { Caller, Handlers, Tx } from '../scope.ts'
 import { claim } from '../turns/claim.ts'
 import { finishTurn } from '../turns/finish.ts'
 import { haltTurn } from '../turns/halt.ts'
@@ -16,10 +16,9 @@ import { lastTurn, runningTurn, startTurn } from '../turns/records.ts'
 import { giveBackUnwoken } from '../turns/terminal.ts'
 
 export const turnHandlers = {
-  'turns.claim': writes(claim),
+  'turns.claim': sessionWrites(claim),
 
-  'turns.continue': writes(async (tx, caller) => {
-    assertSession(caller)
+  'turns.continue': sessionWrites(async (tx, caller) => {
     const last = await lastTurn(tx, caller.id)
     if (!last) return { turnId: null }
     if (last.ended_at === null) return { turnId: turnId.format(last.id) }
@@ -49,11 +48,9 @@ export const turnHandlers = {
 function inTurn<I extends { turnId: string }>(
   rule: (tx: Tx, caller: Caller, turn: TurnRow, input: I) => Promise<void>,
 ) {
-  return writes(async (tx, caller, input: I) => {
-    assertSession(caller)
+  return sessionWrites(async (tx, caller, input: I) => {
     const turn = await runningTurn(tx, caller.id, input.turnId)
     if (turn) await rule(tx, caller, turn, input)
-    return {}
   })
 }
 

@@ -3,15 +3,14 @@ import type { Claimed } from '../../../protocol/hosting.ts'
 import { prepared } from '../../../store/prepared.ts'
 import type { Db, DeliveryRow, MessageRow, TurnRow } from '../../../store/schema.ts'
 import { addressFor, conversationAt } from '../channels/conversations.ts'
-import { assertSession } from '../credentials.ts'
 import { askersOf } from '../deliveries/askers.ts'
 import { settleHolds } from '../deliveries/holds.ts'
-import { asksOf, deliveriesIn, move } from '../deliveries/records.ts'
+import { asksOf, deliveriesIn, deliveriesTo, move } from '../deliveries/records.ts'
 import { hooks } from '../feature.ts'
 import { findPlaced, isAttended } from '../hosts/agents.ts'
 import { deliveryId, messageId, turnId } from '../ids.ts'
 import { unreadFor } from '../messages/cursors.ts'
-import { loadMessages, messagesIn, toMessage } from '../messages/records.ts'
+import { loadMessages, messageRow, messagesIn, toMessage } from '../messages/records.ts'
 import type { Caller, Scope, Tx } from '../scope.ts'
 import { fitTogether } from './batch.ts'
 import { haltOf } from './halt.ts'
@@ -27,7 +26,6 @@ const DELIVERIES_PER_CLAIM = 50
  * or adds such deliveries to the running turn. It gives whatever is claimed and unseen, so it is safe to repeat.
  */
 export async function claim(tx: Tx, caller: Caller): Promise<Claimed> {
-  assertSession(caller)
   await applyTerminalTerms(tx, caller)
   const agent = await findPlaced(tx, caller.id)
   if (agent) await settleHolds(tx, agent)
@@ -55,12 +53,7 @@ export async function claim(tx: Tx, caller: Caller): Promise<Claimed> {
 }
 
 function pending(db: Db, memberId: string) {
-  return db
-    .selectFrom('deliveries')
-    .selectAll()
-    .where('member_id', '=', memberId)
-    .where('state', '=', 'pending')
-    .orderBy('id')
+  return deliveriesTo({ db }, memberId).where('state', '=', 'pending').orderBy('id')
 }
 
 interface Inbox {
@@ -119,12 +112,7 @@ async function brief(scope: Scope, caller: Caller, turn: TurnRow, dueInMs: numbe
 
 /** The last few messages before this one, back to where the agent itself last spoke. */
 async function precedingContext(scope: Scope, caller: Caller, seq: MessageRow['seq']): Promise<Message[]> {
-  const place = await scope.db
-    .selectFrom('messages')
-    .select(['channel_id', 'thread_id'])
-    .where('seq', '=', seq)
-    .executeTakeFirstOrThrow()
-  const newestFirst = await messagesIn(scope, place)
+  const newestFirst = await messagesIn(scope, await messageRow(scope, seq))
     .where('messages.seq', '<', seq)
     .orderBy('messages.seq', 'desc')
     .limit(scope.settings.contextMessages)

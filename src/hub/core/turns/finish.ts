@@ -34,7 +34,7 @@ export async function finishTurn(
 
   if (outcome.kind === 'completed') {
     for (const delivery of unseen) await move(tx, delivery, { step: 'unclaim' }, { turn_id: null })
-    await complete(tx, agent, turn, { seen, startedItself: all.length === 0 }, outcome.text)
+    await complete(tx, agent, turn, all, outcome.text)
     if (!halt) for (const hook of hooks(tx, 'turnCompleted')) await hook(tx, agent)
   } else if (outcome.kind === 'interrupted' || halt) {
     await giveBack(tx, agent, all, halt?.drop_reason)
@@ -69,13 +69,9 @@ async function giveBack(tx: Tx, agent: MemberRow, all: DeliveryRow[], dropReason
   if (placed?.paused || placed?.held_by) await settleHolds(tx, placed)
 }
 
-interface Handled {
-  seen: DeliveryRow[]
-  startedItself: boolean
-}
-
-async function complete(tx: Tx, agent: MemberRow, turn: TurnRow, handled: Handled, finalText: string): Promise<void> {
-  const { seen, startedItself } = handled
+async function complete(tx: Tx, agent: MemberRow, turn: TurnRow, all: DeliveryRow[], finalText: string): Promise<void> {
+  const seen = all.filter((delivery) => delivery.state === 'seen')
+  const startedItself = all.length === 0
   const asks = startedItself && !turn.answered ? asksOf(turn) : asksOf(...seen)
   const text = withinLimit(finalText.trim())
   const { rights, ...lineage } = originIn(turn)

@@ -1,7 +1,8 @@
 import { BullpenError } from '../../../protocol/core/errors.ts'
 import type { Rights } from '../../../protocol/core/fields.ts'
 import type { DeliveryRow, MessageRow, TurnRow } from '../../../store/schema.ts'
-import { takenDeliveries } from '../deliveries/records.ts'
+import { TAKEN } from '../deliveries/life.ts'
+import { deliveriesTo, openDeliveries } from '../deliveries/records.ts'
 import { nextHop } from '../deliveries/wake-rules.ts'
 import { hostOf } from '../hosts/holder.ts'
 import { terminalKindOf } from '../hosts/terminals.ts'
@@ -29,7 +30,7 @@ export async function originOf(scope: Scope, sender: Caller, repliesTo: MessageR
   if (turn && sender.viaSession) return originIn(turn)
 
   // An agent with no host has no turns. What it has claimed, replies to or just acked stands in for one.
-  const claimed = await takenDeliveries(scope, sender.id)
+  const claimed = await openDeliveries(scope, sender.id, TAKEN).execute()
   const rights = claimed.every((delivery) => delivery.rights === 'write') ? 'write' : 'read'
   if (claimed.length > 0) return { ...(await lineageAfter(scope, claimed)), rights }
   if (repliesTo) {
@@ -58,10 +59,7 @@ export async function lineageAfter({ db }: Scope, deliveries: DeliveryRow[]): Pr
 }
 
 async function lastAcked({ db, now, settings }: Scope, memberId: string): Promise<DeliveryRow | undefined> {
-  const row = await db
-    .selectFrom('deliveries')
-    .selectAll()
-    .where('member_id', '=', memberId)
+  const row = await deliveriesTo({ db }, memberId)
     .where('state', '=', 'acked')
     .where('cause', '!=', 'answer')
     .orderBy('id', 'desc')

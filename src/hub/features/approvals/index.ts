@@ -1,6 +1,6 @@
 import { sql } from 'kysely'
 import type { operations } from '../../../protocol/features/approvals/index.ts'
-import { assertSession } from '../../core/credentials.ts'
+import { sessionWrites } from '../../core/credentials.ts'
 import type { Feature } from '../../core/feature.ts'
 import { reads, writes } from '../../core/scope.ts'
 import { cancelApprovals, closeApproval } from './close.ts'
@@ -14,18 +14,13 @@ import { followUpOnRequests } from './timeouts.ts'
 
 export const approvals: Feature<typeof operations> = {
   operations: {
-    'approvals.request': writes((tx, caller, input) => {
-      assertSession(caller)
-      return request(tx, caller, input)
-    }),
+    'approvals.request': sessionWrites(request),
 
-    'approvals.withdraw': writes(async (tx, caller, { key }) => {
-      assertSession(caller)
+    'approvals.withdraw': sessionWrites(async (tx, caller, { key }) => {
       const row = await approvalByKey(tx, caller.id, key)
-      if (row?.state !== 'open') return {}
+      if (row?.state !== 'open') return
       const reason = row.terminal ? 'it was settled in the terminal' : 'the harness withdrew it'
       await closeApproval(tx, row, { state: 'cancelled', reason })
-      return {}
     }),
 
     'approvals.list': reads(async (scope, caller, { closed }) => {

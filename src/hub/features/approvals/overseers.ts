@@ -1,8 +1,9 @@
 import { posix } from 'node:path'
-import type { AgentSpec, Overseers } from '../../../protocol/core/agent.ts'
+import type { Overseers } from '../../../protocol/core/agent.ts'
 import { BullpenError } from '../../../protocol/core/errors.ts'
 import { isNamed } from '../../../protocol/core/names.ts'
 import type { MemberRow } from '../../../store/schema.ts'
+import { findAgent, specOf } from '../../core/hosts/agents.ts'
 import { selectMemberStatus } from '../../core/hosts/status.ts'
 import { findMember, getActiveMember, isMachinery, selectOwners } from '../../core/members.ts'
 import type { Scope } from '../../core/scope.ts'
@@ -36,28 +37,19 @@ export async function overseerNamed(scope: Scope, name: string | undefined, agen
   return named && named.id !== agent.id && canOversee(named) ? named : firstOwner(scope)
 }
 
-export async function spawnedAs({ db }: Scope, memberId: string) {
-  const row = await db
-    .selectFrom('agents')
-    .select(['spec', 'permissions', 'permission_mode'])
-    .where('member_id', '=', memberId)
-    .executeTakeFirst()
-  return row && { spec: JSON.parse(row.spec) as AgentSpec, permissions: row.permissions, mode: row.permission_mode }
-}
-
 /** An agent may allow only what it could do itself without asking. */
 export async function mayAllow(scope: Scope, member: MemberRow, approval: ApprovalRow): Promise<boolean> {
   if (member.kind === 'human' || approval.questions !== null) return true
-  const own = await spawnedAs(scope, member.id)
+  const own = await findAgent(scope, member.id)
   // A harness's own mode takes the place of `permissions`, and we cannot tell what it allows.
-  if (!own || own.mode || own.spec.permissionMode) return false
+  if (!own || own.permission_mode || specOf(own).permissionMode) return false
   if (own.permissions === 'full') return true
   if (own.permissions !== 'edits' && own.permissions !== 'auto') return false
   if (approval.grants !== null) return false
+  const { cwd } = specOf(own)
   const paths = pathsOf(approval).map((path) => posix.normalize(path))
   // Harnesses ask about their own settings and git's files even when edits are free; those all start with a dot.
-  const isFreeEdit = (path: string) =>
-    path.startsWith(`${own.spec.cwd}/`) && !path.slice(own.spec.cwd.length).includes('/.')
+  const isFreeEdit = (path: string) => path.startsWith(`${cwd}/`) && !path.slice(cwd.length).includes('/.')
   return paths.length > 0 && paths.every(isFreeEdit)
 }
 

@@ -7,11 +7,12 @@ import { audienceOf, OWNERS } from '../../core/audience.ts'
 import { ensureChannel, ensureDm } from '../../core/channels/channels.ts'
 import { clearOwed } from '../../core/deliveries/askers.ts'
 import { createDeliveries } from '../../core/deliveries/create.ts'
+import { findAgent, specOf } from '../../core/hosts/agents.ts'
 import { getMember } from '../../core/members.ts'
 import { insertMessage } from '../../core/messages/records.ts'
 import type { Scope, Tx } from '../../core/scope.ts'
 import { closeApproval } from './close.ts'
-import { firstOwner, overseerNamed, spawnedAs, whyUnavailable } from './overseers.ts'
+import { firstOwner, overseerNamed, whyUnavailable } from './overseers.ts'
 import { freeId, getApproval, type JoinedApproval, messagesOf, selectApprovals, toApproval } from './records.ts'
 import { ruleFor, ruleId } from './rules.ts'
 import type { ApprovalRow } from './tables.ts'
@@ -28,11 +29,8 @@ export async function request(tx: Tx, agent: MemberRow, input: Parsed<'approvals
   const { questions, grants, root } = input
   if (grants?.length && (questions || root === undefined))
     throw new BullpenError('invalid_input', 'A request with `grants` needs `root`, and cannot have `questions`.')
-  const {
-    permTarget,
-    askTarget = permTarget,
-    askChannel,
-  } = (await spawnedAs(tx, agent.id))?.spec ?? input.overseers ?? {}
+  const placed = await findAgent(tx, agent.id)
+  const { permTarget, askTarget = permTarget, askChannel } = placed ? specOf(placed) : (input.overseers ?? {})
   const overseer = await overseerNamed(tx, questions ? askTarget : permTarget, agent)
   const row = await insertRequest(tx, agent, overseer, input)
   const rule = await ruleFor(tx, row)

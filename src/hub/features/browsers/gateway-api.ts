@@ -1,8 +1,9 @@
+import { sha256 } from '../../../lib/sha256.ts'
 import { BullpenError } from '../../../protocol/core/errors.ts'
 import { parseInput } from '../../../protocol/core/parse.ts'
 import { SignIn } from '../../../protocol/features/browsers/index.ts'
 import type { Settings } from '../../../protocol/settings.ts'
-import { findByHash, hashOf, newSecret, storeCredential } from '../../core/credentials.ts'
+import { findByHash, newSecret, storeCredential } from '../../core/credentials.ts'
 import type { Access, Caller, Scope } from '../../core/scope.ts'
 
 /**
@@ -20,7 +21,7 @@ export const AGAIN = 'Run `bullpen web` for a new link.'
 
 /** The prefix keeps these from ever matching a bearer token. */
 export const storedAs = (kind: Kind, secret: string, startId: string | null) =>
-  `${kind}:${hashOf(secret)}${startId === null ? '' : `:${startId}`}`
+  `${kind}:${sha256(secret)}${startId === null ? '' : `:${startId}`}`
 const whole = ({ cookie, key }: BrowserCredential) => `${cookie} ${key}`
 
 /**

@@ -24,10 +24,7 @@ export const browsers: Feature<typeof operations> = {
         return { code, expiresAt: isoTime(tx.now + lifetimeMs('link', tx.settings)) }
       }),
 
-    'browsers.signOut': writes(async (tx, caller) => {
-      await revokeCredentials(tx, caller, 'link', 'browser')
-      return {}
-    }),
+    'browsers.signOut': writes((tx, caller) => revokeCredentials(tx, caller, 'link', 'browser')),
   },
 }
 

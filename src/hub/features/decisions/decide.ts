@@ -5,6 +5,7 @@ import type { Parsed } from '../../../protocol/operations.ts'
 import type { ChannelRow, MessageRow } from '../../../store/schema.ts'
 import { exactlyAt } from '../../core/channels/conversations.ts'
 import { announceThread, loadTags, openThread, setTags, titleFrom } from '../../core/channels/threads.ts'
+import { findDeliveryOf } from '../../core/deliveries/records.ts'
 import { messageId, threadId } from '../../core/ids.ts'
 import { postNotice } from '../../core/messages/notices.ts'
 import { getMessage } from '../../core/messages/records.ts'
@@ -90,16 +91,10 @@ export async function assertParticipant(scope: Scope, caller: Caller, thread: nu
 }
 
 /** On a main line, the participants are the message's author and those whom it addresses or answers. */
-async function assertInvolved({ db }: Scope, caller: Caller, message: MessageRow): Promise<void> {
+async function assertInvolved(scope: Scope, caller: Caller, message: MessageRow): Promise<void> {
   if (caller.role === 'owner' || message.author_id === caller.id) return
-  const addressed = await db
-    .selectFrom('deliveries')
-    .select('id')
-    .where('message_seq', '=', message.seq)
-    .where('member_id', '=', caller.id)
-    .where('cause', 'not in', ['policy', 'digest'])
-    .executeTakeFirst()
-  if (addressed) return
+  const delivery = await findDeliveryOf(scope, message.seq, caller.id)
+  if (delivery && delivery.cause !== 'policy' && delivery.cause !== 'digest') return
   const id = messageId.format(message.seq)
   throw new BullpenError('forbidden', `Only an owner, its author or someone whom it addresses can decide ${id}.`)
 }

@@ -2,7 +2,7 @@ import { isoTime } from '../../../lib/time.ts'
 import type { Thread } from '../../../protocol/core/records.ts'
 import type { Decision } from '../../../protocol/features/decisions/decision.ts'
 import { dmOf, withDmNames } from '../../core/channels/dm-names.ts'
-import { loadTags, threadIdOrNull } from '../../core/channels/threads.ts'
+import { loadTags } from '../../core/channels/threads.ts'
 import { messageId, threadId } from '../../core/ids.ts'
 import type { Scope } from '../../core/scope.ts'
 import type { DecisionRow } from './tables.ts'
@@ -40,8 +40,8 @@ export async function toDecisions(scope: Scope, rows: Joined[]): Promise<Decisio
     decidedBy: row.decider,
     decidedAt: isoTime(row.decided_at),
     superseded: row.superseded_by !== null,
-    supersededBy: threadIdOrNull(row.superseded_by),
-    supersedes: threadIdOrNull(row.supersedes),
+    supersededBy: threadId.formatOrNull(row.superseded_by),
+    supersedes: threadId.formatOrNull(row.supersedes),
     underReview: reviewsOf(thread_id).length > 0,
     reviewedIn: reviewsOf(thread_id).map(threadId.format),
   }))

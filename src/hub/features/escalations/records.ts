@@ -2,7 +2,7 @@ import { isoTime } from '../../../lib/time.ts'
 import type { Escalation } from '../../../protocol/features/escalations/index.ts'
 import { TEAM } from '../../core/audience.ts'
 import { settleHolds } from '../../core/deliveries/holds.ts'
-import { findPlaced, RUNNING } from '../../core/hosts/agents.ts'
+import { findPlaced, runningAgents } from '../../core/hosts/agents.ts'
 import { numbered } from '../../core/ids.ts'
 import type { Scope, Tx } from '../../core/scope.ts'
 import type { EscalationRow } from './tables.ts'
@@ -75,8 +75,7 @@ export async function closeEscalation(tx: Tx, row: JoinedEscalation, resolution:
 
 /** Holds or releases what waits, and tells the rosters. An agent that is not running is settled at its next claim. */
 async function settleEveryone(tx: Tx): Promise<void> {
-  const running = await tx.db.selectFrom('agents').select('member_id').where('state', 'in', RUNNING).execute()
-  for (const { member_id } of running) {
+  for (const { member_id } of await runningAgents(tx).execute()) {
     const agent = await findPlaced(tx, member_id)
     if (agent) await settleHolds(tx, agent)
     tx.emit({ type: 'agent.changed', memberId: member_id }, TEAM)

@@ -1,9 +1,8 @@
 import type { Parsed } from '../../../protocol/operations.ts'
 import { titleFrom } from '../../core/channels/threads.ts'
 import { threadId } from '../../core/ids.ts'
-import { findMember } from '../../core/members.ts'
 import type { Posted } from '../../core/message-types.ts'
-import { mentionsIn } from '../../core/messages/mentioned.ts'
+import { firstMember, mentionsIn } from '../../core/messages/mentioned.ts'
 import { getMessage, messageRow } from '../../core/messages/records.ts'
 import type { Caller, Scope, Tx } from '../../core/scope.ts'
 import { askNext, nobodyTook, tellAsker } from './round.ts'
@@ -26,7 +25,8 @@ export async function askUnderTags(tx: Tx, caller: Caller, input: Send, posted: 
   const tags = tagsOfQuestion(input)
   if (tags.length === 0) return posted
   const question = await messageRow(tx, posted.message.seq)
-  if (question.channel === null || question.kind === 'answer' || (await namesAnyone(tx, input))) return posted
+  const names = mentionsIn(input).flatMap(({ spellings }) => spellings)
+  if (question.channel === null || question.kind === 'answer' || (await firstMember(tx, names))) return posted
 
   const round = { question, tags, asked: [] }
   const wake = await askNext(tx, round)
@@ -39,11 +39,4 @@ export async function askUnderTags(tx: Tx, caller: Caller, input: Send, posted: 
 async function goesToThread(scope: Scope, caller: Caller, { to, replyTo }: Send): Promise<boolean> {
   if (to !== undefined && threadId.matches(to)) return true
   return replyTo !== undefined && (await getMessage(scope, caller, replyTo)).thread_id !== null
-}
-
-async function namesAnyone(scope: Scope, input: Send): Promise<boolean> {
-  for (const name of mentionsIn(input).flatMap(({ spellings }) => spellings)) {
-    if (await findMember(scope, name)) return true
-  }
-  return false
 }

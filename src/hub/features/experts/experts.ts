@@ -7,6 +7,7 @@ import { messageId, threadId } from '../../core/ids.ts'
 import { getMember, viewMember } from '../../core/members.ts'
 import type { Scope } from '../../core/scope.ts'
 import { runningTurn } from '../../core/turns/records.ts'
+import { selectDecisions } from '../decisions/records.ts'
 import { bestFirst, type Candidate, weighed } from './ranking.ts'
 
 export interface Ranked extends Expert, Candidate {
@@ -39,16 +40,12 @@ export async function expertsOn(scope: Scope, tags: string[]): Promise<Ranked[]>
 }
 
 /** What was decided in a DM is no evidence: the team cannot read it. */
-async function decisionsUnder({ db }: Scope, tags: string[]) {
-  const rows = await db
-    .selectFrom('decisions')
-    .innerJoin('threads', 'threads.id', 'decisions.thread_id')
-    .innerJoin('channels', 'channels.id', 'threads.channel_id')
-    .innerJoin('messages', 'messages.seq', 'decisions.message_seq')
-    .innerJoin('members as decider', 'decider.id', 'decisions.decided_by')
+async function decisionsUnder(scope: Scope, tags: string[]) {
+  const rows = await selectDecisions(scope)
+    .clearSelect()
     .selectAll('decisions')
     .select(['threads.title', 'messages.author_id', 'decider.name as decider', 'decider.role as decider_role'])
-    .where('decisions.thread_id', 'in', db.selectFrom('thread_tags').select('thread_id').where('tag', 'in', tags))
+    .where('decisions.thread_id', 'in', scope.db.selectFrom('thread_tags').select('thread_id').where('tag', 'in', tags))
     .where('channels.name', 'is not', null)
     .orderBy('decisions.thread_id', 'desc')
     .execute()

@@ -3,7 +3,7 @@ import type { operations } from '../../../protocol/features/experts/index.ts'
 import type { Parsed } from '../../../protocol/operations.ts'
 import { TEAM } from '../../core/audience.ts'
 import { OPEN } from '../../core/deliveries/life.ts'
-import { move } from '../../core/deliveries/records.ts'
+import { findDeliveryOf, move } from '../../core/deliveries/records.ts'
 import { deliveriesOf } from '../../core/deliveries/view.ts'
 import type { Feature } from '../../core/feature.ts'
 import { getActiveMember, isMachinery } from '../../core/members.ts'
@@ -31,10 +31,9 @@ export const experts: Feature<typeof operations> = {
 
     'tags.pass': writes(async (tx, caller, input) => {
       const { seq } = await getMessage(tx, caller, input.message)
-      const own = tx.db.selectFrom('deliveries').selectAll().where('member_id', '=', caller.id)
-      const delivery = await own.where('message_seq', '=', seq).where('owed', '=', 1).executeTakeFirst()
-      if (delivery && OPEN.includes(delivery.state)) await move(tx, delivery, { step: 'settle', note: 'passed' })
-      if (!delivery || (await passOn(tx, caller.id, [seq])).length > 0) {
+      const delivery = await findDeliveryOf(tx, seq, caller.id)
+      if (delivery?.owed && OPEN.includes(delivery.state)) await move(tx, delivery, { step: 'settle', note: 'passed' })
+      if (!delivery?.owed || (await passOn(tx, caller.id, [seq])).length > 0) {
         throw new BullpenError('conflict', `${input.message} is not a question to a tag that waits for your answer.`)
       }
       return { next: (await deliveriesOf(tx, seq)).find(({ owed }) => owed) ?? null }

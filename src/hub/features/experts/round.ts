@@ -3,14 +3,13 @@ import { prepared } from '../../../store/prepared.ts'
 import type { MessageRow } from '../../../store/schema.ts'
 import { conversationAt, exactlyAt } from '../../core/channels/conversations.ts'
 import { askersOf } from '../../core/deliveries/askers.ts'
-import { createDeliveries, deliverAgain } from '../../core/deliveries/create.ts'
+import { deliverAgain } from '../../core/deliveries/create.ts'
 import { move } from '../../core/deliveries/records.ts'
-import { backTo } from '../../core/deliveries/wake-rules.ts'
+import { tell } from '../../core/deliveries/unanswered.ts'
 import { whenDue } from '../../core/feature.ts'
 import { messageId } from '../../core/ids.ts'
 import { getMember } from '../../core/members.ts'
 import type { Wake } from '../../core/message-types.ts'
-import { postNotice } from '../../core/messages/notices.ts'
 import { messageRow, selectMessages } from '../../core/messages/records.ts'
 import type { Scope, Tx } from '../../core/scope.ts'
 import { expertsOn } from './experts.ts'
@@ -61,11 +60,7 @@ export function nobodyTook({ question, tags, asked }: Round): string {
 
 export async function tellAsker(tx: Tx, question: MessageRow, text: string, wake = true): Promise<void> {
   const { seq, hop, chain } = question
-  const conversation = await conversationAt(tx, question)
-  const notice = await postNotice(tx, conversation, text, { hop, chain })
-  const askers = wake ? await askersOf(tx, [seq]) : []
-  const wakes = askers.filter(({ member }) => member.archived_at === null).map((asker) => backTo(asker, 'notice'))
-  await createDeliveries(tx, notice, conversation, wakes)
+  await tell(tx, wake ? await askersOf(tx, [seq]) : [], question, text, { hop, chain })
 }
 
 /** Moves on those of these questions that the member was asked under a tag, and gives the others. */

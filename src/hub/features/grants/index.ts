@@ -40,7 +40,6 @@ export const grants: Feature<typeof operations> = {
     async 'grants.withdraw'(call, { machine }) {
       assertOwnerOrHost(call.caller, 'withdraw an offer')
       await withdrawConsentOffers(call, machine)
-      return {}
     },
   },
 }

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto'
+import { sha256 } from '../../../lib/sha256.ts'
 import { clip } from '../../../lib/text.ts'
 import { distinct, type Grant, isSameGrant } from '../../../protocol/core/grant.ts'
 import { HUB_NAME } from '../../../protocol/core/names.ts'
@@ -7,10 +7,12 @@ import { hasUnsandboxed } from '../../../protocol/features/grants/kinds.ts'
 import { grantEffect } from '../../../protocol/features/grants/wording.ts'
 import type { Parsed } from '../../../protocol/operations.ts'
 import type { MemberRow } from '../../../store/schema.ts'
+import { whenDue } from '../../core/feature.ts'
+import { findAgent, specOf } from '../../core/hosts/agents.ts'
 import { getMember } from '../../core/members.ts'
 import type { Call, Scope, Tx } from '../../core/scope.ts'
 import { closeApproval } from '../approvals/close.ts'
-import { firstOwner, overseerNamed, spawnedAs } from '../approvals/overseers.ts'
+import { firstOwner, overseerNamed } from '../approvals/overseers.ts'
 import { grantsOf, openOffers, selectApprovals, toApproval } from '../approvals/records.ts'
 import { ask, insertRequest } from '../approvals/request.ts'
 import { areStored } from '../approvals/stored-grants.ts'
@@ -24,15 +26,12 @@ export async function offer({ read, write, caller }: Call, input: Offer): Promis
   return known ?? write(async (tx) => (await currentOffer(tx, wanted)) ?? newOffer(tx, caller, wanted))
 }
 
-export async function withdrawConsentOffers({ read, write }: Call, machine: string): Promise<void> {
+export function withdrawConsentOffers(call: Call, machine: string): Promise<void> {
   const consent: Grant = { kind: 'unsandboxed', value: machine }
   const open = async (scope: Scope) =>
     (await openOffers(scope)).filter((row) => grantsOf(row).some((grant) => isSameGrant(grant, consent)))
-  if ((await open(read())).length === 0) return
-  await write(async (tx) => {
-    const reason = `a sandbox works on ${machine} now`
-    for (const row of await open(tx)) await closeApproval(tx, row, { state: 'cancelled', reason })
-  })
+  const reason = `a sandbox works on ${machine} now`
+  return whenDue(open, (tx, row) => closeApproval(tx, row, { state: 'cancelled', reason }))(call)
 }
 
 /** The last offer of these grants, unless they have been stored or removed since it closed. */
@@ -68,12 +67,13 @@ async function newOffer(tx: Tx, caller: MemberRow, wanted: Offer): Promise<Appro
 }
 
 async function personFor(scope: Scope, caller: MemberRow, grants: Grant[]): Promise<MemberRow> {
-  const overseer = await overseerNamed(scope, (await spawnedAs(scope, caller.id))?.spec.permTarget, caller)
+  const agent = await findAgent(scope, caller.id)
+  const overseer = await overseerNamed(scope, agent && specOf(agent).permTarget, caller)
   const mayAnswer = overseer.kind === 'human' && (overseer.role === 'owner' || !hasUnsandboxed(grants))
   return mayAnswer ? overseer : firstOwner(scope)
 }
 
 function fingerprint({ root, grants }: Offer): string {
   const parts = grants.map(({ kind, value }) => JSON.stringify([root, kind, value])).sort()
-  return createHash('sha256').update(parts.join()).digest('hex')
+  return sha256(parts.join())
 }

@@ -1,25 +1,17 @@
+import { whenDue } from '../../core/feature.ts'
 import type { Call, Scope } from '../../core/scope.ts'
 import { findApproval } from '../approvals/records.ts'
-import { updateWorkflow } from '../workflows/records.ts'
+import { findWorkflow, runnerOf, updateWorkflow } from '../workflows/records.ts'
 import type { WorkflowRow } from '../workflows/tables.ts'
 
 /** Records that a workflow waits for an offer, if its own runner says so. The runner repeats it while it waits. */
-export async function noteWait({ read, write, caller }: Call, workflowId: string, offerId: string): Promise<void> {
-  const unnoted = async ({ db }: Scope) => {
-    const row = await db
-      .selectFrom('workflows')
-      .innerJoin('hosts', 'hosts.id', 'workflows.host_id')
-      .selectAll('workflows')
-      .where('workflows.id', '=', workflowId)
-      .where('hosts.member_id', '=', caller.id)
-      .executeTakeFirst()
-    return row?.awaited_offer === offerId ? undefined : row
+export function noteWait(call: Call, workflowId: string, offerId: string): Promise<void> {
+  const unnoted = async (scope: Scope) => {
+    const row = await findWorkflow(scope, workflowId)
+    const isOwn = row && (await runnerOf(scope, row)).member_id === call.caller.id
+    return isOwn && row.awaited_offer !== offerId ? [row] : []
   }
-  if (!(await unnoted(read()))) return
-  await write(async (tx) => {
-    const row = await unnoted(tx)
-    if (row) await updateWorkflow(tx, row, { awaited_offer: offerId })
-  })
+  return whenDue(unnoted, (tx, row) => updateWorkflow(tx, row, { awaited_offer: offerId }))(call)
 }
 
 /** The id of the offer that keeps one of its commands waiting. */

@@ -3,7 +3,7 @@ import { conversationAt, takesPart } from '../../core/channels/conversations.ts'
 import { deliverAgain, HOP_LIMIT } from '../../core/deliveries/create.ts'
 import { settleHolds } from '../../core/deliveries/holds.ts'
 import { OPEN } from '../../core/deliveries/life.ts'
-import { asksOf, move, openDeliveries } from '../../core/deliveries/records.ts'
+import { asksOf, deliveriesTo, move, openDeliveries } from '../../core/deliveries/records.ts'
 import { findPlaced, updateAgent } from '../../core/hosts/agents.ts'
 import type { Wake } from '../../core/message-types.ts'
 import { messageRow } from '../../core/messages/records.ts'
@@ -20,7 +20,7 @@ export function pastHopLimit(wake: Wake): Wake {
 /** Keeps new work out of a full context, and out of the fresh one until it has read the briefing. */
 export async function holdInbox(tx: Tx, memberId: string, except: number): Promise<void> {
   await updateAgent(tx, memberId, { handing_off: 1 })
-  const waiting = openDeliveries(tx, memberId).where('state', 'in', ['pending', 'held'])
+  const waiting = openDeliveries(tx, memberId, ['pending', 'held'])
   for (const delivery of await waiting.where('message_seq', '!=', except).execute()) {
     const isHeld = delivery.state === 'held'
     if (isHeld && (delivery.note === HOP_LIMIT || delivery.note === HANDING_OFF)) continue
@@ -34,7 +34,7 @@ export async function holdInbox(tx: Tx, memberId: string, except: number): Promi
 
 export async function releaseInbox(tx: Tx, memberId: string): Promise<void> {
   await updateAgent(tx, memberId, { handing_off: 0 })
-  const held = openDeliveries(tx, memberId).where('state', '=', 'held').where('note', '=', HANDING_OFF)
+  const held = openDeliveries(tx, memberId, ['held']).where('note', '=', HANDING_OFF)
   for (const delivery of await held.execute()) await move(tx, delivery, { step: 'unhold' })
   const agent = await findPlaced(tx, memberId)
   if (agent) await settleHolds(tx, agent)
@@ -42,10 +42,7 @@ export async function releaseInbox(tx: Tx, memberId: string): Promise<void> {
 
 /** Gives one agent's open deliveries to another. What was said in a DM that the other is not in stays behind. */
 export async function moveInbox(tx: Tx, from: MemberRow, to: MemberRow): Promise<void> {
-  const rows = await tx.db
-    .selectFrom('deliveries')
-    .selectAll()
-    .where('member_id', '=', from.id)
+  const rows = await deliveriesTo(tx, from.id)
     .where((eb) => eb.or([eb('state', 'in', OPEN), eb('owed', '=', 1)]))
     .orderBy('id')
     .execute()

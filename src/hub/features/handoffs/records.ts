@@ -37,7 +37,7 @@ export async function viewHandoff(scope: Scope, row: HandoffRow): Promise<Handof
     harness: row.harness,
     threadId: threadId.format(row.thread_id),
     state: row.state,
-    briefingId: row.briefing_seq === null ? null : messageId.format(row.briefing_seq),
+    briefingId: messageId.formatOrNull(row.briefing_seq),
     source: briefing ? (briefing.author_id === row.from_id ? 'agent' : 'store') : null,
     ...(await obstacleTo(scope, row)),
     createdAt: isoTime(row.created_at),

@@ -5,8 +5,8 @@ import { parseBudget } from '../../../protocol/features/spend/spend.ts'
 import { overBudget } from '../../../protocol/features/spend/wording.ts'
 import type { Parsed } from '../../../protocol/operations.ts'
 import type { Feature } from '../../core/feature.ts'
-import { type Call, reads, type Scope, writes } from '../../core/scope.ts'
-import { command, runnerOf, updateWorkflow } from '../workflows/records.ts'
+import { type Call, reads, writes } from '../../core/scope.ts'
+import { command, untilObeyed, updateWorkflow } from '../workflows/records.ts'
 import type { WorkflowRow } from '../workflows/tables.ts'
 import { consult, convene, withdraw } from './people.ts'
 import { boardOf, getMilestone, selectMilestones, setupOf, viewMilestone } from './records.ts'
@@ -39,7 +39,8 @@ async function halt(call: Call, idOrName: string, name: 'pause' | 'stop'): Promi
     assertUnended(found)
     return command(tx, found, name, call.caller.name)
   })
-  return once(call, row, async (_scope, now) => now.activity !== 'active')
+  await untilObeyed(call, row, async (scope) => (await getMilestone(scope, row.id)).activity !== 'active')
+  return viewMilestone(call.read(), await getMilestone(call.read(), row.id))
 }
 
 async function resume(call: Call, { id, ...limits }: Parsed<'milestones.resume'>): Promise<Milestone> {
@@ -57,19 +58,10 @@ async function resume(call: Call, { id, ...limits }: Parsed<'milestones.resume'>
     const changed = await updateWorkflow(tx, found, { setup: JSON.stringify({ ...setup, settings }) })
     return command(tx, changed, 'resume', settings)
   })
-  return once(call, row, async ({ db }) => {
+  await untilObeyed(call, row, async ({ db }) => {
     const waiting = db.selectFrom('workflow_commands').select('seq').where('workflow_id', '=', row.id)
     return !(await waiting.where('name', '=', 'resume').executeTakeFirst())
   })
-}
-
-/** The milestone once its driver has obeyed, if there is one to do that. Otherwise the command waits for it. */
-async function once(call: Call, row: WorkflowRow, holds: (scope: Scope, now: WorkflowRow) => Promise<boolean>) {
-  if ((await runnerOf(call.read(), row)).live_until > call.read().now) {
-    await call.until(call.read().settings.hostCallSeconds, async (scope) => {
-      return (await holds(scope, await getMilestone(scope, row.id))) || undefined
-    })
-  }
   return viewMilestone(call.read(), await getMilestone(call.read(), row.id))
 }
 

@@ -36,7 +36,6 @@ export async function withdraw(tx: Tx, caller: Caller, { keep }: Parsed<'milesto
     if (keep.some((key) => approvalKey(row, key) === approval.key)) continue
     await closeApproval(tx, approval, { state: 'cancelled', reason: 'what it was about has changed' })
   }
-  return {}
 }
 
 export async function convene(tx: Tx, caller: Caller, input: Parsed<'milestones.convene'>) {
@@ -46,5 +45,4 @@ export async function convene(tx: Tx, caller: Caller, input: Parsed<'milestones.
   for (const member of [caller, await getMember(tx, row.started_by), lead]) {
     if (member?.archived_at === null) await join(tx, channel, member)
   }
-  return {}
 }

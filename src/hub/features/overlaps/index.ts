@@ -2,14 +2,14 @@ import { count } from '../../../lib/text.ts'
 import { quote } from '../../../protocol/core/envelope.ts'
 import type { operations } from '../../../protocol/features/overlaps/index.ts'
 import type { AgentRow, MemberRow } from '../../../store/schema.ts'
-import { assertSession } from '../../core/credentials.ts'
+import { sessionWrites } from '../../core/credentials.ts'
 import { createDeliveries } from '../../core/deliveries/create.ts'
 import type { Feature } from '../../core/feature.ts'
 import { findAgent } from '../../core/hosts/agents.ts'
 import { getMember } from '../../core/members.ts'
 import type { Wake } from '../../core/message-types.ts'
 import { postNotice } from '../../core/messages/notices.ts'
-import { type Scope, type Tx, writes } from '../../core/scope.ts'
+import type { Scope, Tx } from '../../core/scope.ts'
 import { originOf } from '../../core/turns/origin.ts'
 import { runningTurn } from '../../core/turns/records.ts'
 import { workplaceOf } from '../../core/turns/workplace.ts'
@@ -20,10 +20,9 @@ const PATHS_NAMED = 10
 
 export const overlaps: Feature<typeof operations> = {
   operations: {
-    'edits.report': writes(async (tx, caller, { paths }) => {
-      assertSession(caller)
+    'edits.report': sessionWrites(async (tx, caller, { paths }) => {
       const agent = await findAgent(tx, caller.id)
-      if (!agent) return {}
+      if (!agent) return
       const keptSince = Math.min(tx.now - KEPT_MS, overlapStart(tx))
       await tx.db.deleteFrom('edits').where('member_id', '=', caller.id).where('at', '<', keptSince).execute()
 
@@ -39,7 +38,6 @@ export const overlaps: Feature<typeof operations> = {
         const notice = await postNotice(tx, conversation, warning(tx, [other, caller], agent, files), { hop })
         await createDeliveries(tx, notice, conversation, [await warned(tx, other), await warned(tx, caller)])
       }
-      return {}
     }),
   },
 }

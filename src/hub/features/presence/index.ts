@@ -21,7 +21,6 @@ export const presence: Feature<typeof operations> = {
         throw new BullpenError('invalid_input', `${member.name} is a guest, and has no account.`)
       const hash = await hashPassword(password)
       await write((tx) => storePassword(tx, member, hash))
-      return {}
     },
 
     'members.away': writes(async (tx, caller, { text }) => {
@@ -32,7 +31,6 @@ export const presence: Feature<typeof operations> = {
         .executeTakeFirst()
       if (text) await tx.db.insertInto('away').values({ member_id: caller.id, text }).execute()
       if ((before?.text ?? '') !== (text ?? '')) tx.emit({ type: 'member.away', memberId: caller.id }, TEAM)
-      return {}
     }),
 
     'members.profiles': reads((scope, _caller, wanted) => profiles(scope, wanted)),
@@ -44,7 +42,6 @@ export const presence: Feature<typeof operations> = {
         throw new BullpenError('conflict', `${member.name} is already in ${channel.name}.`)
       const who = { memberId: member.id, member: member.name, by: caller.name, byId: caller.id }
       tx.emit({ type: 'channel.invited', channel: channel.name, ...who }, audienceOf(member.id, caller.id))
-      return {}
     }),
 
     'signals.send': writes(async (tx, caller, { to, tags, ctcp = null, reply }) => {
@@ -55,7 +52,6 @@ export const presence: Feature<typeof operations> = {
         { type: 'signal.sent', ...from, to: target, tags, ctcp, reply },
         peer ? audienceOf(peer.id, caller.id) : TEAM,
       )
-      return {}
     }),
 
     'conversations.list': reads(conversations),

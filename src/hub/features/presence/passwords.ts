@@ -1,7 +1,7 @@
 import { randomBytes, scrypt, timingSafeEqual } from 'node:crypto'
 import { BullpenError } from '../../../protocol/core/errors.ts'
 import type { MemberRow } from '../../../store/schema.ts'
-import { revokeCredentials } from '../../core/credentials.ts'
+import { revokeCredentials, storeCredential } from '../../core/credentials.ts'
 import { findMember } from '../../core/members.ts'
 import type { Caller, Scope, Tx } from '../../core/scope.ts'
 
@@ -32,10 +32,7 @@ async function matches(password: string, hash: string): Promise<boolean> {
 /** A password is one more credential, so whatever locks a member out ends it too. */
 export async function storePassword(tx: Tx, member: MemberRow, hash: string): Promise<void> {
   await revokeCredentials(tx, member, 'password')
-  await tx.db
-    .insertInto('credentials')
-    .values({ hash, member_id: member.id, kind: 'password', created_at: tx.now })
-    .execute()
+  await storeCredential(tx, member.id, 'password', hash)
 }
 
 /** Checks passwords, and limits the guesses at each. A credential cannot be guessed, and is never locked out by this. */

@@ -3,7 +3,7 @@ import { Caveats, type operations } from '../../../protocol/features/runs/index.
 import type { Run } from '../../../protocol/features/runs/run.ts'
 import type { Feature } from '../../core/feature.ts'
 import { type Call, reads, writes } from '../../core/scope.ts'
-import { callWorkflow, command, runnerOf, updateWorkflow } from '../workflows/records.ts'
+import { callWorkflow, command, runnerOf, untilObeyed, updateWorkflow } from '../workflows/records.ts'
 import { getRun, progressOf, selectRuns, setupOf, viewRun } from './records.ts'
 import { resume } from './resume.ts'
 import { runInPlace } from './rivals.ts'
@@ -46,23 +46,18 @@ export const runs: Feature<typeof operations> = {
   afterSend: resumeOnWord,
 }
 
-/** Waits for the driver to stop the agents, if there is one to do that. Otherwise the command waits for it. */
 async function stop(call: Call, prefix: string, name: 'interrupt' | 'cancel'): Promise<Run> {
-  const { id, isDriven } = await call.write(async (tx) => {
+  const stopped = await call.write(async (tx) => {
     const row = await getRun(tx, prefix)
     if (name === 'cancel' && progressOf(row).status === 'completed') {
       throw new BullpenError('conflict', `The run ${row.id} is completed, so there is nothing to cancel.`)
     }
     const applies = name === 'cancel' ? row.activity !== 'ended' : row.activity === 'active'
     if (applies) await command(tx, row, name, call.caller.name)
-    return { id: row.id, isDriven: (await runnerOf(tx, row)).live_until > tx.now }
+    return row
   })
-  if (isDriven) {
-    await call.until(call.read().settings.hostCallSeconds, async (scope) => {
-      return (await getRun(scope, id)).activity === 'active' ? undefined : true
-    })
-  }
-  return viewRun(call.read(), await getRun(call.read(), id))
+  await untilObeyed(call, stopped, async (scope) => (await getRun(scope, stopped.id)).activity !== 'active')
+  return viewRun(call.read(), await getRun(call.read(), stopped.id))
 }
 
 function assertApplicable({ id, status, settings, checkout }: Run): void {

@@ -19,7 +19,7 @@ import { messageId } from '../../core/ids.ts'
 import { currentHolder } from '../../core/members.ts'
 import type { Call, Caller, Scope, Tx } from '../../core/scope.ts'
 import { capturePreferences } from '../memory/preferences.ts'
-import { callWorkflow, createWorkflow } from '../workflows/records.ts'
+import { callWorkflow, createWorkflow, findWorkflow } from '../workflows/records.ts'
 import { viewRun } from './records.ts'
 import { runInPlace, whyWorkerIsBusy } from './rivals.ts'
 
@@ -71,9 +71,9 @@ async function record(tx: Tx, owner: Caller, runner: HostRow, prepared: Prepared
 }
 
 /** Random, so that the first two or three characters usually tell a run from the rest. */
-async function freeId({ db }: Scope): Promise<string> {
+async function freeId(scope: Scope): Promise<string> {
   for (;;) {
     const id = randomBytes(3).toString('hex')
-    if (!(await db.selectFrom('workflows').select('id').where('id', '=', id).executeTakeFirst())) return id
+    if (!(await findWorkflow(scope, id))) return id
   }
 }

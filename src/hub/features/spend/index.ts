@@ -1,5 +1,6 @@
 import { sql } from 'kysely'
 import type { operations } from '../../../protocol/features/spend/index.ts'
+import { sessionWrites } from '../../core/credentials.ts'
 import type { Feature } from '../../core/feature.ts'
 import { reads, writes } from '../../core/scope.ts'
 import { budgetId, endYesterdaysStops, selectBudgets, toBudget } from './budgets.ts'
@@ -23,7 +24,7 @@ const heldBy = sql<string | null>`(
 
 export const spend: Feature<typeof operations> = {
   operations: {
-    'usage.record': writes((tx, caller, input) => recordUsage(tx, caller, input).then(() => ({}))),
+    'usage.record': sessionWrites(recordUsage),
     'usage.query': reads(queryUsage),
     'budgets.list': reads(async (scope) => (await selectBudgets(scope).execute()).map((row) => toBudget(scope, row))),
     'budgets.set': writes(setBudget),

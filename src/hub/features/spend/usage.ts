@@ -1,7 +1,6 @@
 import type { Parsed } from '../../../protocol/operations.ts'
 import { prepared } from '../../../store/prepared.ts'
 import type { TurnRow } from '../../../store/schema.ts'
-import { assertSession } from '../../core/credentials.ts'
 import { turnId } from '../../core/ids.ts'
 import type { Caller, Tx } from '../../core/scope.ts'
 import { lastTurn } from '../../core/turns/records.ts'
@@ -31,7 +30,6 @@ const insert = prepared((db, row: Omit<UsageRow, 'project'>) => {
 })
 
 export async function recordUsage(tx: Tx, caller: Caller, input: Parsed<'usage.record'>): Promise<void> {
-  assertSession(caller)
   const { key, usage, model, purpose } = input
   const turn = input.turnId
     ? (await ownTurn(tx.db, { member_id: caller.id, id: turnId.parse(input.turnId) }))[0]

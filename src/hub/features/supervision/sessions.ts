@@ -1,9 +1,9 @@
 import { toName } from '../../../protocol/core/names.ts'
 import { prepared } from '../../../store/prepared.ts'
 import { TEAM } from '../../core/audience.ts'
-import { assertSession } from '../../core/credentials.ts'
+import { sessionReads, sessionWrites } from '../../core/credentials.ts'
 import { hostOf } from '../../core/hosts/holder.ts'
-import { type Caller, type Handlers, reads, type Tx, writes } from '../../core/scope.ts'
+import type { Caller, Handlers } from '../../core/scope.ts'
 import { haltOf } from '../../core/turns/halt.ts'
 import { runningTurn } from '../../core/turns/records.ts'
 import { updateVitals, vitalsOf } from '../spend/vitals.ts'
@@ -16,7 +16,7 @@ const openApprovalsOf = prepared((db, agent: Caller) =>
 
 /** What an agent's host says about its session, and asks. */
 export const sessionHandlers = {
-  'supervision.enrol': bySession(async (tx, caller, { project, account, mode }) => {
+  'supervision.enrol': sessionWrites(async (tx, caller, { project, account, mode }) => {
     const known = await tx.db.selectFrom('projects').select('name').where('root', '=', project.root).executeTakeFirst()
     await updateVitals(tx, caller.id, {
       project: known?.name ?? toName(project.name, 'project'),
@@ -25,7 +25,7 @@ export const sessionHandlers = {
     })
   }),
 
-  'supervision.measured': bySession(async (tx, caller, { context }) => {
+  'supervision.measured': sessionWrites(async (tx, caller, { context }) => {
     await updateVitals(tx, caller.id, {
       context_tokens: context && Math.round(context.tokens),
       context_window: context?.windowTokens ? Math.round(context.windowTokens) : null,
@@ -34,8 +34,7 @@ export const sessionHandlers = {
     if (!(await runningTurn(tx, caller.id))) tx.emit({ type: 'agent.changed', memberId: caller.id }, TEAM)
   }),
 
-  'supervision.orders': reads(async (scope, caller, { turnId }) => {
-    assertSession(caller)
+  'supervision.orders': sessionReads(async (scope, caller, { turnId }) => {
     const turn = await runningTurn(scope, caller.id, turnId)
     return {
       interrupt: turn !== undefined && (await haltOf(scope, turn)) !== undefined,
@@ -45,8 +44,7 @@ export const sessionHandlers = {
     }
   }),
 
-  'supervision.report': writes(async (tx, caller, { turnId, ...report }) => {
-    assertSession(caller)
+  'supervision.report': sessionWrites(async (tx, caller, { turnId, ...report }) => {
     const key = `report ${report.key}`
     const own = tx.db.selectFrom('findings').selectAll().where('member_id', '=', caller.id)
     const earlier = await own.where('key', '=', key).executeTakeFirst()
@@ -54,18 +52,10 @@ export const sessionHandlers = {
     return climb(tx, caller, await runningTurn(tx, caller.id, turnId), { ...report, key })
   }),
 
-  'supervision.heard': bySession(async ({ db }, caller, { ids }) => {
+  'supervision.heard': sessionWrites(async ({ db }, caller, { ids }) => {
     const own = db.updateTable('findings').where('member_id', '=', caller.id)
     await own.where('id', 'in', ids.map(findingId.parse)).set({ unheard: 0 }).execute()
   }),
 
-  'supervision.recovered': bySession((tx, caller) => updateVitals(tx, caller.id, { strikes: 0, struck_by: null })),
+  'supervision.recovered': sessionWrites((tx, caller) => updateVitals(tx, caller.id, { strikes: 0, struck_by: null })),
 } satisfies Partial<Handlers>
-
-function bySession<I>(rule: (tx: Tx, caller: Caller, input: I) => Promise<void>) {
-  return writes(async (tx, caller, input: I) => {
-    assertSession(caller)
-    await rule(tx, caller, input)
-    return {}
-  })
-}

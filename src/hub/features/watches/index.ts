@@ -7,6 +7,7 @@ import type { Feature } from '../../core/feature.ts'
 import { chooseRunner } from '../../core/hosts/placement.ts'
 import { getMember } from '../../core/members.ts'
 import { type Caller, reads, type Scope, writes } from '../../core/scope.ts'
+import { findDriven, runnerOf } from '../workflows/records.ts'
 import { answerIfCommand, obey } from './commands.ts'
 import { commanded, ensureDispatcher, findDispatcher, getDispatcher, viewDispatcher } from './dispatchers.ts'
 import { addWatch, assertMayDrop, findWatch, removeWatch, toWatch, watchesOf } from './records.ts'
@@ -45,7 +46,6 @@ export const watches: Feature<typeof operations> = {
     'dispatchers.configure': writes(async (tx, caller, { project, setup }) => {
       const { root, runner_id } = await commanded(tx, caller, project)
       await ensureDispatcher(tx, { project, root, runnerId: runner_id, setup })
-      return {}
     }),
 
     'watches.add': writes(async (tx, caller, { project, ...wanted }) => {
@@ -56,10 +56,9 @@ export const watches: Feature<typeof operations> = {
     'watches.remove': writes(async (tx, caller, { project, subject }) => {
       const { dispatcher, consumer } = await watching(tx, caller, project)
       const row = await findWatch(tx, project, subject)
-      if (!row) return {}
+      if (!row) return
       if (row.consumer !== consumer) assertMayDrop(caller, row)
       await removeWatch(tx, dispatcher, row)
-      return {}
     }),
 
     'watches.list': reads(async (scope, _caller, { project }) => (await watchesOf(scope, project)).map(toWatch)),
@@ -73,7 +72,6 @@ export const watches: Feature<typeof operations> = {
     'watches.fail': writes(async (tx, caller, input) => {
       const polled = await current(tx, caller, input)
       if (polled) await recordFailure(tx, polled.dispatcher, polled.row, input.error)
-      return {}
     }),
   },
   afterSend: answerIfCommand,
@@ -85,14 +83,10 @@ export const watches: Feature<typeof operations> = {
 
 /** A workflow's driver may use the dispatchers of its own runner. Anyone else has to be allowed to command one. */
 async function watching(scope: Scope, caller: Caller, project: string) {
-  const workflow = await scope.db
-    .selectFrom('workflows')
-    .innerJoin('hosts', 'hosts.id', 'workflows.host_id')
-    .select(['workflows.id', 'hosts.member_id as runner_id'])
-    .where('driver', '=', caller.credentialHash)
-    .executeTakeFirst()
+  const workflow = await findDriven(scope, caller)
   const dispatcher = await getDispatcher(scope, project)
-  if (workflow?.runner_id === dispatcher.runner_id) return { dispatcher, consumer: workflow.id }
+  const isOwn = workflow && (await runnerOf(scope, workflow)).member_id === dispatcher.runner_id
+  if (isOwn) return { dispatcher, consumer: workflow.id }
   return { dispatcher: await commanded(scope, caller, project), consumer: undefined }
 }
 

@@ -10,7 +10,7 @@ import { findAgent, RUNNING } from '../../core/hosts/agents.ts'
 import { addMember, findMember, getMember } from '../../core/members.ts'
 import { insertMessage } from '../../core/messages/records.ts'
 import type { Scope, Tx } from '../../core/scope.ts'
-import { command } from '../workflows/records.ts'
+import { command, findWorkflow } from '../workflows/records.ts'
 import { destinations, removeWatch, updateWatch, watchesOf } from './records.ts'
 import type { DispatcherRow, WatchRow } from './tables.ts'
 import { nameOf, type Told, told } from './wording.ts'
@@ -18,8 +18,7 @@ import { nameOf, type Told, told } from './wording.ts'
 /** Posts what a poll found and moves the cursor past it. Both commit or neither does, so nothing is lost or doubled. */
 export async function report(tx: Tx, dispatcher: DispatcherRow, row: WatchRow, input: Parsed<'watches.report'>) {
   const { kind, repo, target, consumer } = row
-  const workflows = tx.db.selectFrom('workflows').selectAll()
-  const workflow = consumer === null ? undefined : await workflows.where('id', '=', consumer).executeTakeFirst()
+  const workflow = consumer === null ? undefined : await findWorkflow(tx, consumer)
   if (workflow?.activity === 'ended') return removeWatch(tx, dispatcher, row)
   const { events, issues } = input
   const channels = destinations(row, issues)
@@ -84,7 +83,6 @@ async function say(tx: Tx, dispatcher: DispatcherRow, name: string, telling: Tol
     conversation: { channel, thread: null },
     text: storable(actor ? `@${actor.name} ${telling.text}` : telling.text),
     details: telling.details && storable(telling.details),
-    lineage: { hop: 0 },
   }
   if (telling.outside) {
     await insertMessage(tx, { ...draft, author: await outsider(tx, dispatcher), kind: 'message', intent: 'fyi' })

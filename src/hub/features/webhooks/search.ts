@@ -1,9 +1,7 @@
 import { sql } from 'kysely'
-import { isoTime } from '../../../lib/time.ts'
-import type { HubEvent } from '../../../protocol/events.ts'
 import type { Alert, WebhookPayload } from '../../../protocol/features/webhooks/webhook.ts'
 import { maySee } from '../../core/audience.ts'
-import { loadMessages } from '../../core/messages/records.ts'
+import { loadEvents } from '../../core/feed.ts'
 import type { Scope } from '../../core/scope.ts'
 import { payloadsOf, SOURCES } from './alerts.ts'
 import type { WebhookRow } from './tables.ts'
@@ -55,13 +53,9 @@ export async function search(scope: Scope, webhook: WebhookRow, head: number): P
     .limit(EVENTS_PER_SEARCH)
     .execute()
   const visible = rows.filter(({ audience }) => maySee({ id: webhook.owner_id, role: 'owner' }, audience))
-  const posted = visible.flatMap(({ seq, data }) => (data === null ? seq : []))
-  const message = await loadMessages(scope, posted)
-
-  const payloads = visible.flatMap(({ seq, at, type, data, for_people }) => {
-    const fields: object = data === null ? { message: message(seq) } : JSON.parse(data)
-    const event = { seq, at: isoTime(at), type, ...fields } as HubEvent
-    return payloadsOf(event, wanted, for_people === 1).map((payload) => ({ seq, payload }))
-  })
+  const eventOf = await loadEvents(scope, visible)
+  const payloads = visible.flatMap((row) =>
+    payloadsOf(eventOf(row), wanted, row.for_people === 1).map((payload) => ({ seq: row.seq, payload })),
+  )
   return { payloads, seq: rows[EVENTS_PER_SEARCH - 1]?.seq ?? head }
 }

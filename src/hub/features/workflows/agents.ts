@@ -117,7 +117,7 @@ async function engage(tx: Tx, workflow: WorkflowRow, input: Spawn, prepared: Pre
 }
 
 /** Returns once their processes have ended, so that nothing is still changing files. */
-export async function dismiss(call: Call, input: Parsed<'workflows.dismiss'>): Promise<Output<'workflows.dismiss'>> {
+export async function dismiss(call: Call, input: Parsed<'workflows.dismiss'>): Promise<void> {
   const workflow = await drivenBy(call.read(), call.caller)
   const runner = await runnerOf(call.read(), workflow)
   const cutShort: StepOutcome = input.error ? { state: 'failed', error: input.error } : { state: 'withdrawn' }
@@ -147,7 +147,6 @@ export async function dismiss(call: Call, input: Parsed<'workflows.dismiss'>): P
       )
     }),
   )
-  return {}
 }
 
 /** Puts an agent back as it was, and says whether that was running. */

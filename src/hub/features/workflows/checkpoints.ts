@@ -1,8 +1,9 @@
+import { sha256 } from '../../../lib/sha256.ts'
 import { bodyOf } from '../../../protocol/core/envelope.ts'
 import { BullpenError } from '../../../protocol/core/errors.ts'
 import type { Signal } from '../../../protocol/features/workflows/workflow.ts'
 import type { Output, Parsed } from '../../../protocol/operations.ts'
-import { hashOf, mintCredential } from '../../core/credentials.ts'
+import { mintCredential } from '../../core/credentials.ts'
 import { move, openDeliveries } from '../../core/deliveries/records.ts'
 import { threadId } from '../../core/ids.ts'
 import { insertMessage, loadMessages } from '../../core/messages/records.ts'
@@ -30,7 +31,7 @@ export async function take(tx: Tx, caller: Caller, input: Parsed<'workflows.take
   const token = await mintCredential(tx, row.member_id, 'session')
   await tx.db
     .updateTable('workflows')
-    .set({ driver: hashOf(token), checkpoint: 0 })
+    .set({ driver: sha256(token), checkpoint: 0 })
     .where('id', '=', row.id)
     .execute()
   const state: unknown = JSON.parse(row.state ?? 'null')
@@ -78,14 +79,7 @@ export async function checkpoint(tx: Tx, caller: Caller, input: Parsed<'workflow
   if (upTo > 0) await takeIn(tx, row, upTo)
   for (const { in: address, ...content } of input.notices) {
     const conversation = await conversationFor(tx, row, address)
-    await insertMessage(tx, {
-      ...content,
-      author: caller,
-      conversation,
-      kind: 'notice',
-      intent: 'fyi',
-      lineage: { hop: 0 },
-    })
+    await insertMessage(tx, { ...content, author: caller, conversation, kind: 'notice', intent: 'fyi' })
   }
   const state = JSON.stringify(input.state ?? null)
   await updateWorkflow(tx, row, { state, activity, checkpoint: number, awaited_offer: null })

@@ -32,10 +32,8 @@ export async function createWorkflow(tx: Tx, owner: MemberRow, given: NewWorkflo
   const { id, kind, channel, title, permissions } = given
   const author = await ensureService(tx, given.service)
   const conversation = await openThread(tx, author, channel, { title, tags: [kind] })
-  const opening = await insertMessage(tx, {
-    ...{ author, conversation, opensThread: true, text: given.opening },
-    ...{ kind: 'notice', intent: 'fyi', lineage: { hop: 0 } },
-  })
+  const draft = { author, conversation, opensThread: true, text: given.opening }
+  const opening = await insertMessage(tx, { ...draft, kind: 'notice', intent: 'fyi' })
   const row: WorkflowRow = {
     id,
     seq: opening.seq,
@@ -85,6 +83,12 @@ export async function command(tx: Tx, row: WorkflowRow, name: string, input: unk
   return row.activity === 'active' ? row : updateWorkflow(tx, row, { activity: 'active' })
 }
 
+/** Waits for the driver to obey a command, if its runner is live. Otherwise the command waits for the runner. */
+export async function untilObeyed(call: Call, row: WorkflowRow, isObeyed: (scope: Scope) => Promise<boolean>) {
+  if ((await runnerOf(call.read(), row)).live_until <= call.read().now) return
+  await call.until(call.read().settings.hostCallSeconds, async (scope) => (await isObeyed(scope)) || undefined)
+}
+
 export async function alertDriver(tx: Tx, row: WorkflowRow): Promise<void> {
   const runner = await runnerOf(tx, row)
   tx.emit({ type: 'workflow.signalled', workflowId: row.id }, audienceOf(runner.member_id, row.member_id))
@@ -94,13 +98,17 @@ export function runnerOf({ db }: Scope, { host_id }: WorkflowRow): Promise<HostR
   return db.selectFrom('hosts').selectAll().where('id', '=', host_id).executeTakeFirstOrThrow()
 }
 
-/** The workflow whose driver is calling. */
-export async function drivenBy({ db }: Scope, caller: Caller): Promise<WorkflowRow> {
-  const row = await db
-    .selectFrom('workflows')
-    .selectAll()
-    .where('driver', '=', caller.credentialHash)
-    .executeTakeFirst()
+export function findWorkflow({ db }: Scope, id: string): Promise<WorkflowRow | undefined> {
+  return db.selectFrom('workflows').selectAll().where('id', '=', id).executeTakeFirst()
+}
+
+/** The workflow whose driver is calling, if one is. */
+export function findDriven({ db }: Scope, caller: Caller): Promise<WorkflowRow | undefined> {
+  return db.selectFrom('workflows').selectAll().where('driver', '=', caller.credentialHash).executeTakeFirst()
+}
+
+export async function drivenBy(scope: Scope, caller: Caller): Promise<WorkflowRow> {
+  const row = await findDriven(scope, caller)
   if (row) return row
   throw new BullpenError('forbidden', "This needs the credential of a workflow's driver.")
 }
