@@ -1,17 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { z } from 'zod'
-import {
-  allInput,
-  type Call,
-  commandOf,
-  type Dialect,
-  type Entry,
-  type Frame,
-  QUOTA_MESSAGE,
-  type Reply,
-  type Tokens,
-  userEntry,
-} from './script.ts'
+import { type Counts, commandOf, type Dialect, type Frame, userEntry } from './dialect.ts'
+import type { Call, Entry, Reply } from './script.ts'
 
 const Message = z.looseObject({
   role: z.string(),
@@ -43,8 +33,8 @@ export function chatDialect(harness: Speaker): Dialect {
         reply: (step, tokens) => frames(harness, model, step, tokens),
       }
     },
-    overQuota: () => ({
-      body: { error: { type: 'insufficient_quota', code: 'insufficient_quota', message: QUOTA_MESSAGE } },
+    overQuota: ({ message }) => ({
+      body: { error: { type: 'insufficient_quota', code: 'insufficient_quota', message } },
     }),
   }
 }
@@ -74,19 +64,18 @@ function deltaOf(harness: Speaker, step: Reply) {
   return { tool_calls: [call] }
 }
 
-function frames(harness: Speaker, model: string, step: Reply, tokens: Tokens): Frame[] {
+function frames(harness: Speaker, model: string, step: Reply, tokens: Counts): Frame[] {
   const chunk = { id: randomUUID(), object: 'chat.completion.chunk', created: 0, model }
-  const input = allInput(tokens)
   return [
     { ...chunk, choices: [{ index: 0, delta: { role: 'assistant', ...deltaOf(harness, step) }, finish_reason: null }] },
     {
       ...chunk,
       choices: [{ index: 0, delta: {}, finish_reason: 'say' in step ? 'stop' : 'tool_calls' }],
       usage: {
-        prompt_tokens: input,
+        prompt_tokens: tokens.allInput,
         prompt_tokens_details: { cached_tokens: tokens.cacheReadTokens },
         completion_tokens: tokens.outputTokens,
-        total_tokens: input + tokens.outputTokens,
+        total_tokens: tokens.allInput + tokens.outputTokens,
       },
     },
   ]

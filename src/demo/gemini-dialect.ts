@@ -1,16 +1,6 @@
 import { z } from 'zod'
-import {
-  allInput,
-  type Call,
-  commandOf,
-  type Dialect,
-  type Entry,
-  type Frame,
-  QUOTA_MESSAGE,
-  type Reply,
-  type Tokens,
-  userEntry,
-} from './script.ts'
+import { type Counts, commandOf, type Dialect, type Frame, userEntry } from './dialect.ts'
+import type { Call, Entry, Reply } from './script.ts'
 
 const Part = z.looseObject({
   text: z.string().optional(),
@@ -32,13 +22,13 @@ export const geminiDialect: Dialect = {
     const history = contents.flatMap(({ role, parts }) => parts.map((part) => entry(role, part)))
     return { history, tools: tools.flatMap((tool) => tool.functionDeclarations.map(({ name }) => name)), reply: frames }
   },
-  overQuota(resetsInSeconds) {
+  overQuota({ message: why, resetsInSeconds }) {
     const retry = { '@type': 'type.googleapis.com/google.rpc.RetryInfo', retryDelay: `${resetsInSeconds}s` }
     const daily = {
       '@type': 'type.googleapis.com/google.rpc.QuotaFailure',
       violations: [{ quotaId: 'RequestsPerDay' }],
     }
-    const message = `${QUOTA_MESSAGE}.${resetsInSeconds ? ` Please retry in ${resetsInSeconds}s.` : ''}`
+    const message = `${why}.${resetsInSeconds ? ` Please retry in ${resetsInSeconds}s.` : ''}`
     return {
       body: { error: { code: 429, status: 'RESOURCE_EXHAUSTED', message, details: [resetsInSeconds ? retry : daily] } },
     }
@@ -57,17 +47,16 @@ function toolCall(step: Call) {
   return { name: 'hub' in step ? `mcp_bullpen_${step.hub}` : step.tool, args: step.input }
 }
 
-function frames(step: Reply, tokens: Tokens): Frame[] {
+function frames(step: Reply, tokens: Counts): Frame[] {
   const part = 'say' in step ? { text: step.say } : { functionCall: toolCall(step) }
-  const input = allInput(tokens)
   return [
     {
       candidates: [{ content: { role: 'model', parts: [part] }, finishReason: 'STOP' }],
       usageMetadata: {
-        promptTokenCount: input,
+        promptTokenCount: tokens.allInput,
         cachedContentTokenCount: tokens.cacheReadTokens,
         candidatesTokenCount: tokens.outputTokens,
-        totalTokenCount: input + tokens.outputTokens,
+        totalTokenCount: tokens.allInput + tokens.outputTokens,
       },
     },
   ]

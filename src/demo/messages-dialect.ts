@@ -1,15 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { z } from 'zod'
-import {
-  type Call,
-  type Dialect,
-  type Entry,
-  epochSecondsIn,
-  type Frame,
-  QUOTA_MESSAGE,
-  type Reply,
-  type Tokens,
-} from './script.ts'
+import type { Counts, Dialect, Frame } from './dialect.ts'
+import type { Call, Entry, Reply } from './script.ts'
 
 const Block = z.looseObject({ type: z.string(), text: z.string().optional(), content: z.unknown().optional() })
 const Request = z.looseObject({
@@ -34,12 +26,12 @@ export const messagesDialect: Dialect = {
     })
     return { history, tools: tools.map(({ name }) => name), reply: (step, tokens) => frames(model, step, tokens) }
   },
-  overQuota: (resetsInSeconds) => ({
-    body: { type: 'error', error: { type: 'rate_limit_error', message: QUOTA_MESSAGE } },
+  overQuota: ({ message, resetsAt }) => ({
+    body: { type: 'error', error: { type: 'rate_limit_error', message } },
     headers: {
       'anthropic-ratelimit-unified-status': 'rejected',
       'anthropic-ratelimit-unified-representative-claim': 'five_hour',
-      ...(resetsInSeconds && { 'anthropic-ratelimit-unified-reset': epochSecondsIn(resetsInSeconds) }),
+      ...(resetsAt && { 'anthropic-ratelimit-unified-reset': resetsAt }),
     },
   }),
 }
@@ -73,7 +65,7 @@ function content(step: Reply) {
   }
 }
 
-function frames(model: string, step: Reply, tokens: Tokens): Frame[] {
+function frames(model: string, step: Reply, tokens: Counts): Frame[] {
   const { block, delta, stop } = content(step)
   const usage = {
     input_tokens: tokens.inputTokens,

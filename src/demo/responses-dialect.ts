@@ -1,16 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { z } from 'zod'
-import {
-  allInput,
-  type Call,
-  type Dialect,
-  type Entry,
-  epochSecondsIn,
-  type Frame,
-  QUOTA_MESSAGE,
-  type Reply,
-  type Tokens,
-} from './script.ts'
+import type { Counts, Dialect, Frame } from './dialect.ts'
+import type { Call, Entry, Reply } from './script.ts'
 
 const Tools = z.array(z.looseObject({ type: z.string(), name: z.string().optional() })).default([])
 const Item = z.looseObject({
@@ -38,17 +29,14 @@ export const responsesDialect: Dialect = {
       reply: (step, tokens) => frames(step, codeMode, tokens),
     }
   },
-  overQuota(resetsInSeconds) {
-    const resetsAt = resetsInSeconds && epochSecondsIn(resetsInSeconds)
-    return {
-      body: { error: { type: 'usage_limit_reached', message: QUOTA_MESSAGE, resets_at: resetsAt } },
-      headers: {
-        'x-codex-primary-used-percent': 100,
-        'x-codex-primary-window-minutes': 300,
-        ...(resetsAt && { 'x-codex-primary-reset-at': resetsAt }),
-      },
-    }
-  },
+  overQuota: ({ message, resetsAt }) => ({
+    body: { error: { type: 'usage_limit_reached', message, resets_at: resetsAt } },
+    headers: {
+      'x-codex-primary-used-percent': 100,
+      'x-codex-primary-window-minutes': 300,
+      ...(resetsAt && { 'x-codex-primary-reset-at': resetsAt }),
+    },
+  }),
 }
 
 function entries(item: z.infer<typeof Item>): Entry[] {
@@ -62,13 +50,7 @@ function entries(item: z.infer<typeof Item>): Entry[] {
   })
 }
 
-interface ToolCall {
-  name: string
-  namespace?: string
-  input: unknown
-}
-
-function toolCall(step: Call): ToolCall {
+function toolCall(step: Call): { name: string; namespace?: string; input: unknown } {
   if ('hub' in step) return { name: step.hub, namespace: 'mcp__bullpen', input: step.input }
   if ('tool' in step) return { name: step.tool, input: step.input }
   if ('shell' in step) {
@@ -92,13 +74,12 @@ function outputItem(step: Reply, codeMode: boolean) {
   return { type: 'custom_tool_call', call_id: id, name: 'exec', input: code }
 }
 
-function frames(step: Reply, codeMode: boolean, tokens: Tokens): Frame[] {
-  const input = allInput(tokens)
+function frames(step: Reply, codeMode: boolean, tokens: Counts): Frame[] {
   const usage = {
-    input_tokens: input,
+    input_tokens: tokens.allInput,
     input_tokens_details: { cached_tokens: tokens.cacheReadTokens, cache_write_tokens: tokens.cacheWriteTokens },
     output_tokens: tokens.outputTokens,
-    total_tokens: input + tokens.outputTokens,
+    total_tokens: tokens.allInput + tokens.outputTokens,
   }
   return [
     { type: 'response.output_item.done', item: outputItem(step, codeMode) },

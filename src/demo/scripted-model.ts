@@ -3,10 +3,11 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net'
 import { text } from 'node:stream/consumers'
 import { chatDialect } from './chat-dialect.ts'
+import type { Dialect, Refusal } from './dialect.ts'
 import { geminiDialect } from './gemini-dialect.ts'
 import { messagesDialect } from './messages-dialect.ts'
 import { responsesDialect } from './responses-dialect.ts'
-import type { Dialect, Refusal, Reply, Script } from './script.ts'
+import type { Reply, Script } from './script.ts'
 
 /** By the end of the path. */
 const DIALECTS: Record<string, Dialect> = {
@@ -16,6 +17,8 @@ const DIALECTS: Record<string, Dialect> = {
   '/copilot/chat/completions': chatDialect('copilot'),
   ':streamGenerateContent': geminiDialect,
 }
+
+const DEFAULT_TOKENS = { inputTokens: 100, outputTokens: 10, cacheReadTokens: 0, cacheWriteTokens: 0 }
 
 export interface ScriptedModel {
   url: string
@@ -62,22 +65,17 @@ async function answer(script: Script, request: IncomingMessage, response: Server
   if ('fail' in step) return fail(response, step.fail, 'The script says to fail')
   if ('quota' in step) {
     const { resetsInSeconds } = step.quota
-    const { body, headers } = dialect.overQuota(resetsInSeconds)
-    return refuse(response, 429, {
-      body,
-      headers: { ...headers, ...(resetsInSeconds && { 'retry-after': resetsInSeconds }) },
-    })
+    const resetsAt = resetsInSeconds && Math.round(Date.now() / 1000 + resetsInSeconds)
+    const message = 'The script says that the quota is used up'
+    const { body, headers } = dialect.overQuota({ message, resetsInSeconds, resetsAt })
+    if (resetsInSeconds) response.setHeader('retry-after', resetsInSeconds)
+    return refuse(response, 429, { body, headers })
   }
 
-  const tokens = {
-    inputTokens: step.contextTokens ?? 100,
-    outputTokens: 10,
-    cacheReadTokens: 0,
-    cacheWriteTokens: 0,
-    ...step.usage,
-  }
+  const tokens = { ...DEFAULT_TOKENS, inputTokens: step.contextTokens ?? DEFAULT_TOKENS.inputTokens, ...step.usage }
+  const allInput = tokens.inputTokens + tokens.cacheReadTokens + tokens.cacheWriteTokens
   const outputTool = tools.find((tool) => tool === dialect.outputTool)
-  const frames = reply('json' in step ? structured(step.json, outputTool) : step, tokens).map(
+  const frames = reply('json' in step ? structured(step.json, outputTool) : step, { ...tokens, allInput }).map(
     (frame) => `${frame.type ? `event: ${frame.type}\n` : ''}data: ${JSON.stringify(frame)}\n\n`,
   )
   response.writeHead(200, { 'content-type': 'text/event-stream' }).end(frames.join('') + (dialect.closing ?? ''))

@@ -5,7 +5,7 @@ import type { Broadcast, Bundle } from './broadcast.ts'
 import { Capabilities } from './capabilities.ts'
 import { formatLine, type Line } from './line.ts'
 import { type Incoming, Link } from './link.ts'
-import { NUMERICS, type Numeric, Refusal } from './numerics.ts'
+import { type IrcWords, inIrcWords, NUMERICS, type Numeric, Refusal } from './numerics.ts'
 import { Receipts } from './receipts.ts'
 import { labelled } from './response.ts'
 import type { IrcServer } from './server.ts'
@@ -54,6 +54,8 @@ export class Connection {
   member: Caller | undefined
   batch: OpenBatch | undefined
   invisible = false
+  /** A label that a script gives itself while it is connected. The hub still treats it as the member that it is. */
+  botMode = false
   pingedAt = 0
   readonly #jobs: (() => Promise<void>)[] = []
   #held: Broadcast[] = []
@@ -83,22 +85,39 @@ export class Connection {
     return this.member
   }
 
-  call<N extends OperationName>(name: N, input: Input<N>): Promise<Output<N>> {
-    return this.server.hub.call(this.me, name, input)
+  call<N extends OperationName>(name: N, input: Input<N>, words?: IrcWords): Promise<Output<N>> {
+    const result = this.server.hub.call(this.me, name, input)
+    return words ? inIrcWords(result, words) : result
   }
 
-  send(...lines: Line[]): void {
-    this.sendAll(lines)
+  /** Makes a change, and shows the client what is relayed of it as part of its reply. */
+  async change<N extends OperationName>(name: N, input: Input<N>, words?: IrcWords): Promise<Output<N>> {
+    const result = await this.call(name, input, words)
+    await this.showOwnDoings()
+    return result
   }
 
-  sendAll(lines: Line[]): void {
+  send(lines: Line[]): void {
     if (this.#reply) this.#reply.lines = this.#reply.lines.concat(lines)
     else this.link.write(Buffer.from(lines.map(formatLine).join('')))
   }
 
+  /** Sends a long reply `perWrite` items at a time, no faster than the client reads. */
+  async sendPaced<T>(items: T[], perWrite: number, linesOf: (some: T[]) => Line[]): Promise<void> {
+    for (let from = 0; from < items.length && !this.link.closed; from += perWrite) {
+      this.send(linesOf(items.slice(from, from + perWrite)))
+      await this.link.drained()
+    }
+  }
+
+  /** Shows the client its own JOIN. */
+  sayJoined(channel: string): void {
+    this.send([{ source: this.server.roster.source(this.me.id, this.nick), command: 'JOIN', params: [channel] }])
+  }
+
   /** Sends a line from the server. */
   say(command: string, ...params: string[]): void {
-    this.send({ source: this.server.name, command, params })
+    this.send([{ source: this.server.name, command, params }])
   }
 
   numeric(name: Numeric, ...params: string[]): void {
@@ -122,7 +141,8 @@ export class Connection {
     const reply = wanted ? { label, lines: [] } : undefined
     this.#reply = reply
     await respond()
-    this.#sendReply()
+    this.#reply = undefined
+    if (reply) this.send(labelled(this.server.name, reply.label, reply.lines))
   }
 
   /**
@@ -135,7 +155,7 @@ export class Connection {
       origin.messageId ? messageIds.has(origin.messageId) : origin.actorId === this.me.id
     const echoes = this.capabilities.has('echo-message')
     for (const held of this.#held.splice(0)) {
-      if (isOwn(held)) this.sendAll(held.origin.echo && !echoes ? [] : held.lines(this.capabilities))
+      if (isOwn(held)) this.send(held.origin.echo && !echoes ? [] : held.lines(this.capabilities))
       // A labelled reply goes out at the end, and nothing that came after its first line may overtake it.
       else if (this.#reply?.lines.length) this.#held.push(held)
       else this.link.write(held.bytes(this.capabilities))
@@ -153,12 +173,6 @@ export class Connection {
     if (orderly) this.receipts.confirmAll()
     else if (this.link.dropped) this.input.length = 0
     void this.#work()
-  }
-
-  #sendReply(): void {
-    const reply = this.#reply
-    this.#reply = undefined
-    if (reply) this.sendAll(labelled(this.server.name, reply.label, reply.lines))
   }
 
   async #work(): Promise<void> {

@@ -2,20 +2,12 @@ import type { BullpenError } from '../../protocol/core/errors.ts'
 import type { Channel } from '../../protocol/core/records.ts'
 import type { Profile } from '../../protocol/features/presence/index.ts'
 import type { Connection } from './connection.ts'
-import { inIrcWords, Refusal } from './numerics.ts'
+import { Refusal } from './numerics.ts'
 
 export function existingChannel(connection: Connection, channel: string): Promise<Channel> {
-  const none = (error: BullpenError) =>
-    new Refusal(
-      'NOSUCHCHANNEL',
-      channel,
-      error.hint?.startsWith('Did') ? `No such channel. ${error.hint}` : 'No such channel',
-    )
-  return inIrcWords(connection.call('channels.topic', { channel }), {
-    not_found: none,
-    invalid_input: none,
-    limit_exceeded: none,
-  })
+  const none = ({ hint }: BullpenError) =>
+    new Refusal('NOSUCHCHANNEL', channel, hint?.startsWith('Did') ? `No such channel. ${hint}` : 'No such channel')
+  return connection.call('channels.topic', { channel }, { not_found: none, invalid_input: none, limit_exceeded: none })
 }
 
 /** A channel's name in its own letter case, which is how clients know it from their JOIN. */

@@ -106,14 +106,11 @@ export class Failure extends Error {
   }
 }
 
-/** Gives a call's result, with some of the hub's errors put into IRC's words. */
-export async function inIrcWords<T>(
-  call: Promise<T>,
-  words: Partial<Record<ErrorCode, (error: BullpenError) => Error>>,
-): Promise<T> {
-  try {
-    return await call
-  } catch (error) {
+/** What to refuse with, for some of the hub's errors. */
+export type IrcWords = Partial<Record<ErrorCode, (error: BullpenError) => Error>>
+
+export function inIrcWords<T>(call: Promise<T>, words: IrcWords): Promise<T> {
+  return call.catch((error: unknown) => {
     throw (error instanceof BullpenError && words[error.code]?.(error)) || error
-  }
+  })
 }

@@ -2,6 +2,7 @@ import type { Profile } from '../../protocol/features/presence/index.ts'
 import type { Connection } from './connection.ts'
 import { printable } from './markup.ts'
 import { tell } from './relay-changes.ts'
+import { allBut } from './roster.ts'
 import type { IrcServer } from './server.ts'
 
 type Someone = Pick<Profile, 'id' | 'kind'>
@@ -11,20 +12,13 @@ export class Presence {
   readonly #server: IrcServer
   /** The away text last announced for each member, so that only changes are. */
   readonly #announced = new Map<string, string | null>()
-  readonly #inBotMode = new WeakSet<Connection>()
 
   constructor(server: IrcServer) {
     this.#server = server
   }
 
-  /** A label that a script gives itself while it is connected. The hub still treats it as the member that it is. */
-  setBotMode(connection: Connection, on: boolean): void {
-    if (on) this.#inBotMode.add(connection)
-    else this.#inBotMode.delete(connection)
-  }
-
   hasBotMode(memberId: string): boolean {
-    for (const connection of this.#server.roster.of(memberId)) if (this.#inBotMode.has(connection)) return true
+    for (const connection of this.#server.roster.of(memberId)) if (connection.botMode) return true
     return false
   }
 
@@ -60,8 +54,9 @@ export class Presence {
   }
 
   #announce({ id, name, away }: Profile, to: Iterable<Connection>): void {
-    const others = [...to].filter(({ me }) => me.id !== id)
     const line = { command: 'AWAY', params: away === null ? [] : [printable(away)] }
-    tell(this.#server, others, { id, name, at: new Date().toISOString() }, line, (can) => can.has('away-notify'))
+    tell(this.#server, allBut(id, to), { id, name, at: new Date().toISOString() }, line, (can) =>
+      can.has('away-notify'),
+    )
   }
 }

@@ -44,7 +44,7 @@ export class Receipts {
     if (!isDue || this.#asked || !this.#connection.isIdle) return
     this.#asked = { token: `read-${this.#shownSince}`, shown: this.#shown }
     this.#shown = new Map()
-    this.#connection.send({ command: 'PING', params: [this.#asked.token] })
+    this.#connection.send([{ command: 'PING', params: [this.#asked.token] }])
   }
 
   async onPong(params: string[]): Promise<void> {

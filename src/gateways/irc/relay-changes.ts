@@ -7,6 +7,7 @@ import type { Line } from './line.ts'
 import { printable } from './markup.ts'
 import { stampTags } from './render.ts'
 import { showChannel, showMarker } from './replies.ts'
+import { allBut } from './roster.ts'
 import type { IrcServer } from './server.ts'
 
 type Of<T extends HubEvent['type']> = Extract<HubEvent, { type: T }>
@@ -48,11 +49,7 @@ export async function relayChange(server: IrcServer, event: HubEvent, audience: 
       return onRename(server, event)
     case 'guest.left':
       for (const connection of roster.of(member.id)) connection.link.close(event.reason)
-      return show(
-        [...roster.inAny(event.channels)].filter(({ me }) => me.id !== member.id),
-        'QUIT',
-        printable(event.reason),
-      )
+      return show(allBut(member.id, roster.inAny(event.channels)), 'QUIT', printable(event.reason))
     case 'credential.revoked':
       for (const connection of roster.of(member.id)) {
         await server.api.assertStillIn(connection.me).catch(() => connection.link.close('Your credential was revoked'))
@@ -103,7 +100,7 @@ export function tell(
 
 /** Whoever joins learns the ranks from NAMES. Those already there have only a MODE to tell them of a new operator. */
 async function showRank(server: IrcServer, { channel, memberId, member, at }: Of<'channel.joined'>): Promise<void> {
-  const others = [...server.roster.in(channel)].filter(({ me }) => me.id !== memberId)
+  const others = allBut(memberId, server.roster.in(channel))
   const [asker] = others
   const [profile] = (await asker?.call('members.profiles', { name: memberId }).catch(() => [])) ?? []
   if (!profile?.runs.includes(channel)) return
@@ -128,11 +125,8 @@ function onSignal(server: IrcServer, event: Of<'signal.sent'>, audience: string)
   if (ctcp === null) {
     tell(server, recipients, actor, { tags, command: 'TAGMSG', params: [to] }, (can) => can.has('message-tags'))
   } else {
-    tell(server, recipients, actor, {
-      tags,
-      command: event.reply ? 'NOTICE' : 'PRIVMSG',
-      params: [to, `\x01${printable(ctcp)}\x01`],
-    })
+    const command = event.reply ? 'NOTICE' : 'PRIVMSG'
+    tell(server, recipients, actor, { tags, command, params: [to, `\x01${printable(ctcp)}\x01`] })
   }
 }
 

@@ -49,10 +49,8 @@ export function renderMessage(message: Message, envelope: Envelope, capabilities
   const wrap = (text: string) => (isAction ? `\x01ACTION ${text}\x01` : text)
   const pieces = cut(firstLine, body, irc?.breaks, bytesLeftAfter(`:${source} ${command} ${target} :${wrap(lead)}`))
 
-  const stamp = stampTags(
-    { time: message.createdAt, account: message.authorKind === 'guest' ? undefined : message.author },
-    capabilities,
-  )
+  const account = message.authorKind === 'guest' ? undefined : message.author
+  const stamp = stampTags({ time: message.createdAt, account }, capabilities)
   const bot = envelope.asBot || message.authorKind === 'agent' || message.authorKind === 'service' ? '' : undefined
   const whole = capabilities.has('message-tags') ? { msgid: message.id, ...stamp, bot, ...markupTags(message) } : stamp
   const line = (tags: Tags, text: string): Line => ({ tags, source, command, params: [target, wrap(text)] })

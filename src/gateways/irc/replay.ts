@@ -1,3 +1,4 @@
+import { seqOf } from '../../protocol/core/address.ts'
 import type { Message } from '../../protocol/core/records.ts'
 import type { Connection } from './connection.ts'
 import type { Line } from './line.ts'
@@ -18,7 +19,7 @@ export function historyLines(connection: Connection, target: string, messages: M
 export async function showFromElsewhere(connection: Connection, message: Message): Promise<void> {
   const { source } = connection.server.roster.envelope(message, connection.nick)
   const envelope = { source, target: connection.nick, note: `[in ${message.channel}] `, asNotice: true }
-  connection.sendAll(renderMessage(message, envelope, connection.capabilities))
+  connection.send(renderMessage(message, envelope, connection.capabilities))
   connection.receipts.shownAlone(message.id)
 }
 
@@ -52,26 +53,12 @@ export async function replay(connection: Connection, liveAfterSeq: number): Prom
         `Of what you missed in ${target}, only the latest ${limit} messages and those for you follow.`,
       )
     }
-    await show(connection, target, [...inbox.filter(isOlder), ...missed])
+    const messages = [...inbox.filter(isOlder), ...missed]
+    await connection.sendPaced(messages, MESSAGES_PER_WRITE, (some) => historyLines(connection, target, some))
     receipts.shownInReplay(address, missed.at(-1)?.id ?? first.id)
   }
 
   const joined = new Set(conversations.map((conversation) => conversation.in))
-  for (const message of inbox.filter(
-    ({ channel, id }) => channel && !joined.has(channel) && seqOf(id) <= liveAfterSeq,
-  )) {
-    await showFromElsewhere(connection, message)
-  }
-}
-
-/** Goes no faster than the client reads. */
-async function show(connection: Connection, target: string, messages: Message[]): Promise<void> {
-  for (let from = 0; from < messages.length && !connection.link.closed; from += MESSAGES_PER_WRITE) {
-    connection.sendAll(historyLines(connection, target, messages.slice(from, from + MESSAGES_PER_WRITE)))
-    await connection.link.drained()
-  }
-}
-
-function seqOf(id: string): number {
-  return Number(id.slice(1))
+  const elsewhere = inbox.filter(({ channel, id }) => channel && !joined.has(channel) && seqOf(id) <= liveAfterSeq)
+  for (const message of elsewhere) await showFromElsewhere(connection, message)
 }

@@ -15,11 +15,9 @@ export function inBatch(source: string, type: string[], lines: Line[]): Line[] {
 
 /** A labelled command gets exactly one thing back that bears its label: an ACK, a line or a batch. */
 export function labelled(source: string, label: string, lines: Line[]): Line[] {
+  if (lines.length === 0) return [{ tags: { label }, source, command: 'ACK', params: [] }]
   const outermost = lines.filter((line) => !line.tags?.batch)
-  const isOneThing =
-    lines.length === 1 || (outermost.length === 2 && outermost.every(({ command }) => command === 'BATCH'))
-  const reply = lines.length === 0 ? [{ source, command: 'ACK', params: [] }] : lines
-  const [first, ...rest]: Line[] =
-    isOneThing || lines.length === 0 ? reply : inBatch(source, ['labeled-response'], lines)
-  return first ? [{ ...first, tags: { label, ...first.tags } }, ...rest] : []
+  const isOneBatch = outermost.length === 2 && outermost.every(({ command }) => command === 'BATCH')
+  const reply = lines.length === 1 || isOneBatch ? lines : inBatch(source, ['labeled-response'], lines)
+  return reply.map((line, index) => (index === 0 ? { ...line, tags: { label, ...line.tags } } : line))
 }

@@ -102,3 +102,7 @@ export class Roster {
     if (connections?.size === 0) this.#channels.delete(key)
   }
 }
+
+export function allBut(memberId: string, connections: Iterable<Connection>): Connection[] {
+  return [...connections].filter(({ me }) => me.id !== memberId)
+}

@@ -39,11 +39,8 @@ export function sendWebhooks(hub: Hub, settings: Settings, log: Log, intervalMs 
       const waiting = hub.runsJobs ? await outbox.fill().catch(complain) : undefined
       for (const webhook of waiting ?? []) {
         if (draining.has(webhook)) continue
-        const loop = drain(webhook).catch(complain)
-        draining.set(
-          webhook,
-          loop.finally(() => draining.delete(webhook)),
-        )
+        const done = () => draining.delete(webhook)
+        draining.set(webhook, drain(webhook).catch(complain).finally(done))
       }
     }
   }

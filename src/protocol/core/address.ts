@@ -10,3 +10,8 @@ export function addressOf({ channel, dm, threadId }: Place, viewer: string): str
   const others = (dm ?? []).filter((name) => name !== viewer)
   return channel ?? others.map((name) => `@${name}`).join(',')
 }
+
+/** Ids are a prefix and the place in the hub's log. */
+export function seqOf(id: string): number {
+  return Number(id.replace(/^\D+/, ''))
+}

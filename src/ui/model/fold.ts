@@ -1,8 +1,9 @@
+import { seqOf } from '../../protocol/core/address.ts'
 import type { Message, Thread } from '../../protocol/core/records.ts'
 import type { HubEvent } from '../../protocol/events.ts'
 import { parentOf, placesOf } from './conversations.ts'
 import type { ByKey, TeamState } from './state.ts'
-import { seqOf, type Timeline, UNLOADED, withPosted } from './timeline.ts'
+import { type Timeline, UNLOADED, withPosted } from './timeline.ts'
 
 /** What an event says in full. What it only makes stale is in lists.ts. */
 export function fold(state: TeamState, event: HubEvent): TeamState {

@@ -1,19 +1,11 @@
 import type { Client } from '../../client/client.ts'
+import { seqOf } from '../../protocol/core/address.ts'
 import { explain } from '../../protocol/core/errors.ts'
 import { conversationAt, placesOf } from './conversations.ts'
 import { withThreads, withTimeline } from './fold.ts'
 import { type TeamState, without } from './state.ts'
 import type { Store } from './store.ts'
-import {
-  type Direction,
-  following,
-  PAGE_MESSAGES,
-  type Page,
-  seqOf,
-  settled,
-  type Timeline,
-  withPage,
-} from './timeline.ts'
+import { type Direction, following, PAGE_MESSAGES, type Page, settled, type Timeline, withPage } from './timeline.ts'
 
 const RECEIPTS_PER_PAGE = 10
 

@@ -68,13 +68,14 @@ export function approvalNeed(approval: Approval): Need {
       void readRequest(client, approval).catch(() => undefined)
     },
   })
+  const allow = answering(() => ({ allow: true }))
   const deny = answering(() => ({ allow: false }))
 
   if (judgement) {
     const { kind, yes, withWords, no } = JUDGEMENTS[judgement]
     const saying = answering((reason) => ({ allow: withWords.allow, reason }))
     const answers: Answer[] = [
-      { key: 'y', label: yes, tone: 'yes', ...answering(() => ({ allow: true })) },
+      { key: 'y', label: yes, tone: 'yes', ...allow },
       { key: 'r', label: withWords.label, tone: 'other', asks: withWords.asks, ...saying },
       ...(no ? [{ key: 'x', label: no, tone: 'no' as const, ...deny }] : []),
     ]
@@ -83,13 +84,8 @@ export function approvalNeed(approval: Approval): Need {
   }
 
   const title = summary.startsWith(tool) ? summary : `${tool}: ${summary}`
-  const denyWithReason: Answer = {
-    key: 'r',
-    label: 'Deny with a reason',
-    tone: 'no',
-    asks: 'Why not?',
-    ...answering(withReason),
-  }
+  const denying = answering((reason) => ({ allow: false, reason }))
+  const denyWithReason: Answer = { key: 'r', label: 'Deny with a reason', tone: 'no', asks: 'Why not?', ...denying }
   if (root) {
     const { choices, effect } = grantChoices(approval)
     const answers = choices.map(({ verdict, ...choice }) => ({ ...choice, ...answering(() => verdict) }))
@@ -99,7 +95,7 @@ export function approvalNeed(approval: Approval): Need {
 
   if (!questions) {
     const answers: Answer[] = [
-      { key: 'y', label: 'Allow', tone: 'yes', ...answering(() => ({ allow: true })) },
+      { key: 'y', label: 'Allow', tone: 'yes', ...allow },
       { key: 'a', label: 'Always', tone: 'other', ...answering(() => ({ allow: true, always: true })) },
       { key: 'n', label: 'Deny', tone: 'no', ...deny },
       denyWithReason,
@@ -138,10 +134,6 @@ export function partsOf({ kind, detail }: Need): { words: string; exact: string 
   const diffAt = kind === 'review' ? detail.search(/^diff --git /m) : -1
   if (diffAt < 0) return { words: detail, exact: '' }
   return { words: detail.slice(0, diffAt).trimEnd(), exact: detail.slice(diffAt) }
-}
-
-function withReason(reason: string) {
-  return { allow: false, reason }
 }
 
 function questionText({ question, options, multiSelect }: Question): string {

@@ -1,3 +1,4 @@
+import { seqOf } from '../../protocol/core/address.ts'
 import type { Message } from '../../protocol/core/records.ts'
 
 export const PAGE_MESSAGES = 60
@@ -35,11 +36,6 @@ export const UNLOADED: Timeline = {
   error: undefined,
   firstUnread: undefined,
   arrived: [],
-}
-
-/** Ids are a prefix and the place in the hub's log. */
-export function seqOf(id: string): number {
-  return Number(id.replace(/^\D+/, ''))
 }
 
 /** The least id that is after this one, since the bounds of a list are left out of it. */

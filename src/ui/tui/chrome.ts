@@ -3,8 +3,7 @@ import type { TeamState } from '../model/state.ts'
 import type { Size } from './terminal.ts'
 import { bold, dim, joined, type Line, type Style, span, spread, tinted, widthOf } from './text/line.ts'
 import { wrap } from './text/wrap.ts'
-import type { Hint } from './view.ts'
-import { TAB_NAMES, type Tab } from './view.ts'
+import { type Hint, TAB_NAMES, type Tab } from './view.ts'
 
 export interface Notice {
   text: string

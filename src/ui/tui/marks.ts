@@ -14,22 +14,17 @@ const TONES: Record<Tone, [mark: string, colour?: Colour]> = {
 }
 
 /** Each has a shape of its own, so that nothing rests on colour. */
+const STATUSES: Partial<Record<Agent['status'], Span>> = {
+  working: tinted('green', '●'),
+  compacting: tinted('green', '●'),
+  waiting: tinted('yellow', '?'),
+  paused: tinted('yellow', '‖'),
+  failed: tinted('red', '✗'),
+  idle: tinted('green', '○'),
+}
+
 export function statusMark({ status }: Pick<Agent, 'status'>): Span {
-  switch (status) {
-    case 'working':
-    case 'compacting':
-      return tinted('green', '●')
-    case 'waiting':
-      return tinted('yellow', '?')
-    case 'paused':
-      return tinted('yellow', '‖')
-    case 'failed':
-      return tinted('red', '✗')
-    case 'idle':
-      return tinted('green', '○')
-    default:
-      return dim('◌')
-  }
+  return STATUSES[status] ?? dim('◌')
 }
 
 export function fillOf({ contextFill, contextTokens }: RosterEntry): Line {

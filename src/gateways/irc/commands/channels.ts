@@ -6,7 +6,7 @@ import type { Channel } from '../../../protocol/core/records.ts'
 import type { Connection } from '../connection.ts'
 import { existingChannel, profileOf, spelling } from '../lookup.ts'
 import { printable } from '../markup.ts'
-import { inIrcWords, Refusal } from '../numerics.ts'
+import { Refusal } from '../numerics.ts'
 import { showChannel, showNames, showTopic } from '../replies.ts'
 import { type Commands, fitted, reporting } from './command.ts'
 
@@ -44,10 +44,8 @@ export const channelCommands: Commands = {
       if (!name) throw new Refusal('NEEDMOREPARAMS', 'INVITE', 'Not enough parameters')
       const { name: channel } = await joinedChannel(connection, name)
       const { name: member } = await profileOf(connection, nick)
-      await inIrcWords(connection.call('channels.invite', { channel, member }), {
-        conflict: () => new Refusal('USERONCHANNEL', member, channel, 'is already on channel'),
-      })
-      await connection.showOwnDoings()
+      const conflict = () => new Refusal('USERONCHANNEL', member, channel, 'is already on channel')
+      await connection.change('channels.invite', { channel, member }, { conflict })
       connection.numeric('INVITING', member, channel)
     },
   },
@@ -57,10 +55,8 @@ export const channelCommands: Commands = {
     async run(connection, { params: [name = '', topic] }) {
       if (topic === undefined) return showTopic(connection, await existingChannel(connection, name), true)
       const { name: channel } = await joinedChannel(connection, name)
-      await inIrcWords(connection.call('channels.topic', { channel, topic: fitted(topic) ?? '' }), {
-        forbidden: notAllowed(channel),
-      })
-      await connection.showOwnDoings()
+      const forbidden = notAllowed(channel)
+      await connection.change('channels.topic', { channel, topic: fitted(topic) ?? '' }, { forbidden })
     },
   },
 
@@ -109,33 +105,22 @@ async function join(connection: Connection, name: string): Promise<void> {
     throw new Refusal(name.startsWith('#') ? 'BADCHANMASK' : 'NOSUCHCHANNEL', name, 'That is no valid channel name')
   const { roster } = connection.server
   const wasIn = roster.in(name).has(connection)
-  const channel = await connection.call('channels.join', { channel: name })
-  await connection.showOwnDoings()
+  const channel = await connection.change('channels.join', { channel: name })
   // A client that was put back into a channel often joins it as well, and waits to hear that it has.
-  if (wasIn)
-    connection.send({
-      source: roster.source(connection.me.id, connection.nick),
-      command: 'JOIN',
-      params: [channel.name],
-    })
+  if (wasIn) connection.sayJoined(channel.name)
   else connection.justJoined.add(channel.name)
   await showChannel(connection, channel.name)
 }
 
 async function part(connection: Connection, name: string, why?: string): Promise<void> {
-  await connection.call('channels.leave', {
-    channel: (await joinedChannel(connection, name)).name,
-    reason: fitted(why),
-  })
-  await connection.showOwnDoings()
+  const { name: channel } = await joinedChannel(connection, name)
+  await connection.change('channels.leave', { channel, reason: fitted(why) })
 }
 
 async function kick(connection: Connection, name: string, nick: string, why?: string): Promise<void> {
   const { name: channel } = await joinedChannel(connection, name)
   const { id: member } = await profileOf(connection, nick)
-  await inIrcWords(connection.call('channels.kick', { channel, member, reason: fitted(why) }), {
-    forbidden: notAllowed(channel),
-    conflict: () => new Refusal('USERNOTINCHANNEL', nick, channel, "They aren't on that channel"),
-  })
-  await connection.showOwnDoings()
+  const forbidden = notAllowed(channel)
+  const conflict = () => new Refusal('USERNOTINCHANNEL', nick, channel, "They aren't on that channel")
+  await connection.change('channels.kick', { channel, member, reason: fitted(why) }, { forbidden, conflict })
 }

@@ -1,14 +1,13 @@
 import { LIMITS } from '../../../protocol/core/limits.ts'
 import type { Input } from '../../../protocol/operations.ts'
 import type { Connection } from '../connection.ts'
-import { Failure, inIrcWords } from '../numerics.ts'
+import { Failure } from '../numerics.ts'
 import { historyLines } from '../replay.ts'
 import { inBatch } from '../response.ts'
 import { addressOfTarget, type Commands } from './command.ts'
 
 type Window = Pick<Input<'conversations.history'>, 'after' | 'before' | 'around' | 'newest'>
 
-/** A long reply goes no faster than the client reads. */
 const LINES_PER_WRITE = 500
 
 const WINDOWS: Record<string, (first: string, second: string) => Window> = {
@@ -39,16 +38,9 @@ export const historyCommands: Commands = {
         new Failure('CHATHISTORY', 'INVALID_TARGET', subcommand, target, 'Messages could not be retrieved')
       const input = { in: addressOfTarget(target), ...window(first, second), limit }
       if (target.includes(',')) throw invalid()
-      const messages = await inIrcWords(connection.call('conversations.history', input), {
-        not_found: invalid,
-        forbidden: invalid,
-        invalid_input: invalid,
-      })
-      const lines = historyLines(connection, target, messages)
-      for (let from = 0; from < lines.length && !connection.link.closed; from += LINES_PER_WRITE) {
-        connection.sendAll(lines.slice(from, from + LINES_PER_WRITE))
-        await connection.link.drained()
-      }
+      const words = { not_found: invalid, forbidden: invalid, invalid_input: invalid }
+      const messages = await connection.call('conversations.history', input, words)
+      await connection.sendPaced(historyLines(connection, target, messages), LINES_PER_WRITE, (lines) => lines)
     },
   },
 }
@@ -93,7 +85,5 @@ async function showTargets(connection: Connection, from: string, to: string, lim
   const lines = (from <= to ? active.slice(0, limit) : active.slice(-limit)).map(({ address, at }) => {
     return { source, command: 'CHATHISTORY', params: ['TARGETS', address.replace(/^@/, ''), at] }
   })
-  connection.sendAll(
-    connection.capabilities.has('batch') ? inBatch(source, ['draft/chathistory-targets'], lines) : lines,
-  )
+  connection.send(connection.capabilities.has('batch') ? inBatch(source, ['draft/chathistory-targets'], lines) : lines)
 }

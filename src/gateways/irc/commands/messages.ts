@@ -5,7 +5,7 @@ import type { Input, Output } from '../../../protocol/operations.ts'
 import type { Connection } from '../connection.ts'
 import { formatLine, type Line } from '../line.ts'
 import { ACTION_PREFIX, clientTags, foreignTags, printable, readMarkup } from '../markup.ts'
-import { inIrcWords, Refusal } from '../numerics.ts'
+import { Refusal } from '../numerics.ts'
 import { renderTyped, stampTags } from '../render.ts'
 import { addressOfTarget, type Commands, reporting } from './command.ts'
 import { MOST_TARGETS } from './server.ts'
@@ -50,10 +50,7 @@ export async function sendTo(connection: Connection, line: Line, breaks?: number
       : new Refusal('NOSUCHNICK', target, `No such nick.${why}`)
   }
   if (!mayPost(connection, target)) {
-    await inIrcWords(connection.call('channels.topic', { channel: target }), {
-      not_found: missing,
-      invalid_input: missing,
-    })
+    await connection.call('channels.topic', { channel: target }, { not_found: missing, invalid_input: missing })
     throw new Refusal('CANNOTSENDTOCHAN', target, 'Join the channel first')
   }
 
@@ -61,15 +58,13 @@ export async function sendTo(connection: Connection, line: Line, breaks?: number
   if (line.command === 'TAGMSG' || isCtcp) {
     const signal = { to: addressOfTarget(target), tags: clientTags(line.tags), reply: line.command === 'NOTICE' }
     const ctcp = isCtcp ? text.replaceAll(CTCP, '').slice(0, 400).toWellFormed() : undefined
-    await inIrcWords(connection.call('signals.send', { ...signal, ctcp }), { not_found: missing })
-    return connection.showOwnDoings()
+    await connection.change('signals.send', { ...signal, ctcp }, { not_found: missing })
+    return
   }
 
   const draft = await checked(connection, draftOf(line, breaks), target)
-  const sent = await inIrcWords(connection.call('messages.send', draft), {
-    not_found: missing,
-    conflict: (error) => new Refusal('CANNOTSENDTOCHAN', target, explain(error)),
-  })
+  const conflict = (error: BullpenError) => new Refusal('CANNOTSENDTOCHAN', target, explain(error))
+  const sent = await connection.call('messages.send', draft, { not_found: missing, conflict })
   await connection.showOwnDoings(new Set([sent.id]))
   if (line.command === 'NOTICE') return
   showOutcome(connection, sent)
@@ -124,27 +119,23 @@ async function checked(connection: Connection, draft: Draft, target: string): Pr
 /** Says what a person could not otherwise know: that a mention reached nobody, or an agent that is not there to wake. */
 export function showOutcome(connection: Connection, { warnings, deliveries }: Output<'messages.send'>): void {
   const stuck = deliveries.filter(({ state, reason }) => state === 'held' || reason.endsWith('it waits in the inbox'))
-  for (const text of [
-    ...warnings,
-    ...stuck.map(({ member, state, reason }) => (state === 'held' ? `Held for ${member}: ${reason}` : reason)),
-  ]) {
-    connection.say('NOTICE', connection.nick, printable(text))
-  }
+  const reasons = stuck.map(({ member, state, reason }) =>
+    state === 'held' ? `Held for ${member}: ${reason}` : reason,
+  )
+  for (const text of [...warnings, ...reasons]) connection.say('NOTICE', connection.nick, printable(text))
 }
 
 /** Clients message themselves to measure lag. That is nobody's history, so it is handed straight back. */
 function toSelf(connection: Connection, line: Line, breaks?: number[]): void {
   const { me, capabilities, server } = connection
   if (line.command === 'TAGMSG' && !capabilities.has('message-tags')) return
-  const stamp = stampTags(
-    { time: new Date().toISOString(), account: me.role === 'guest' ? undefined : me.name },
-    capabilities,
-  )
+  const account = me.role === 'guest' ? undefined : me.name
+  const stamp = stampTags({ time: new Date().toISOString(), account }, capabilities)
   const tags = { ...stamp, ...(capabilities.has('message-tags') && { msgid: randomUUID(), ...clientTags(line.tags) }) }
   const params = line.command === 'TAGMSG' ? [me.name] : [me.name, line.params[1] ?? '']
   const message = { tags, source: server.roster.source(me.id, me.name), command: line.command, params }
   const lines = renderTyped(message, breaks, capabilities)
   // The delivery is no response, so it bears no label. The echo is one.
   connection.link.write(Buffer.from(lines.map(formatLine).join('')))
-  if (capabilities.has('echo-message')) connection.sendAll(lines)
+  if (capabilities.has('echo-message')) connection.send(lines)
 }

@@ -82,12 +82,12 @@ async function userMode(connection: Connection, target: string, modes: string): 
   const changes = changesIn(modes)
   for (const { on, mode } of changes) {
     if (mode === 'i') connection.invisible = on
-    if (mode === 'B') connection.server.presence.setBotMode(connection, on)
+    if (mode === 'B') connection.botMode = on
   }
   const after = userModesOf(connection)
   const only = (sign: string, some: string, others: string) =>
     [...some].flatMap((mode) => (others.includes(mode) ? [] : sign + mode)).join('')
   const changed = only('+', after, before) + only('-', before, after)
-  if (changed) connection.send({ source: connection.nick, command: 'MODE', params: [connection.nick, changed] })
+  if (changed) connection.send([{ source: connection.nick, command: 'MODE', params: [connection.nick, changed] }])
   if (changes.some(({ mode }) => !'Bi'.includes(mode))) throw new Refusal('UMODEUNKNOWNFLAG', 'Unknown MODE flag')
 }

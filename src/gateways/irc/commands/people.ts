@@ -7,13 +7,10 @@ import { Refusal } from '../numerics.ts'
 import { showList } from '../replies.ts'
 import { type Commands, fitted, reporting } from './command.ts'
 
-const WHOX_FIELDS = 'tcuihsnfdlaor'
-
 export const peopleCommands: Commands = {
   AWAY: {
     async run(connection, { params: [text] }) {
-      await connection.call('members.away', { text: fitted(text) ?? null })
-      await connection.showOwnDoings()
+      await connection.change('members.away', { text: fitted(text) ?? null })
       if (text) connection.numeric('NOWAWAY', 'You have been marked as being away')
       else connection.numeric('UNAWAY', 'You are no longer marked as being away')
     },
@@ -112,22 +109,11 @@ function showWho(connection: Connection, profile: Profile, channel: string, opti
     connection.numeric('WHOREPLY', channel, user, host, server, profile.name, flags, `0 ${realName}`)
     return
   }
-  const values = [
-    token,
-    channel,
-    user,
-    '255.255.255.255',
-    host,
-    server,
-    profile.name,
-    flags,
-    '0',
-    '0',
-    account ?? '0',
-    'n/a',
-    realName,
-  ]
-  connection.numeric('WHOSPCRPL', ...values.filter((_, index) => wanted.includes(WHOX_FIELDS[index] ?? '')))
+  // By the letters that ask for them, in the order in which WHOX sends them.
+  const where = { t: token, c: channel, u: user, i: '255.255.255.255', h: host, s: server }
+  const who = { n: profile.name, f: flags, d: '0', l: '0', a: account ?? '0', o: 'n/a', r: realName }
+  const fields = Object.entries({ ...where, ...who }).filter(([letter]) => wanted.includes(letter))
+  connection.numeric('WHOSPCRPL', ...fields.map(([, value]) => value))
 }
 
 function showWhois(connection: Connection, profile: Profile): void {

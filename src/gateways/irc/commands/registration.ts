@@ -1,7 +1,7 @@
 import { MemberName } from '../../../protocol/core/fields.ts'
 import { OFFERED } from '../capabilities.ts'
 import type { Connection } from '../connection.ts'
-import { inIrcWords, Refusal } from '../numerics.ts'
+import { Refusal } from '../numerics.ts'
 import type { Commands } from './command.ts'
 import { registerIfReady } from './welcome.ts'
 
@@ -37,10 +37,8 @@ export const registrationCommands: Commands = {
         return registerIfReady(connection)
       }
       if (nick === connection.nick) return
-      await inIrcWords(connection.call('members.rename', { name: connection.me.id, to: nick }), {
-        conflict: () => new Refusal('NICKNAMEINUSE', nick, 'Nickname is already in use'),
-      })
-      await connection.showOwnDoings()
+      const conflict = () => new Refusal('NICKNAMEINUSE', nick, 'Nickname is already in use')
+      await connection.change('members.rename', { name: connection.me.id, to: nick }, { conflict })
     },
   },
 
@@ -82,12 +80,8 @@ async function negotiate(connection: Connection, [subcommand = '', argument = ''
     case 'LS': {
       connection.intro.negotiating = true
       const showsValues = Number(argument) >= 302
-      return reply(
-        'LS',
-        Object.entries(OFFERED)
-          .map(([name, value]) => (value && showsValues ? `${name}=${value}` : name))
-          .join(' '),
-      )
+      const offers = Object.entries(OFFERED).map(([name, value]) => (value && showsValues ? `${name}=${value}` : name))
+      return reply('LS', offers.join(' '))
     }
     case 'LIST':
       return reply('LIST', [...connection.capabilities.enabled].join(' '))

@@ -36,7 +36,7 @@ function begin(connection: Connection, mechanism: string): void {
     throw new Refusal('SASLFAIL', 'SASL authentication failed')
   }
   connection.intro.sasl = ''
-  connection.send({ command: 'AUTHENTICATE', params: ['+'] })
+  connection.send([{ command: 'AUTHENTICATE', params: ['+'] }])
 }
 
 async function signIn(connection: Connection, response: string): Promise<void> {
@@ -49,11 +49,7 @@ async function signIn(connection: Connection, response: string): Promise<void> {
     unauthorized: (error) => new Refusal('SASLFAIL', `SASL authentication failed. ${explain(error)}`),
   })
   connection.intro.signedIn = member
-  connection.numeric(
-    'LOGGEDIN',
-    roster.source(member.id, member.name),
-    member.name,
-    `You are now logged in as ${member.name}`,
-  )
+  const source = roster.source(member.id, member.name)
+  connection.numeric('LOGGEDIN', source, member.name, `You are now logged in as ${member.name}`)
   connection.numeric('SASLSUCCESS', 'SASL authentication successful')
 }

@@ -28,7 +28,7 @@ export async function registerIfReady(connection: Connection): Promise<void> {
 
   greet(connection)
   for (const channel of channels) {
-    connection.send({ source: server.roster.source(member.id, member.name), command: 'JOIN', params: [channel] })
+    connection.sayJoined(channel)
     await showChannel(connection, channel)
   }
   if (member.role !== 'guest') await replay(connection, seq)

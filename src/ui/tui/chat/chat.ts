@@ -78,12 +78,9 @@ export class Chat implements ChatView {
     const above = [...top, ...messages, ...composer.popup.slice(0, rows), ...banner]
     const cursor = composer.cursor && { x: composer.cursor.x, y: above.length + composer.cursor.y }
     const chosen = this.#chosen()
-    if (chosen)
-      return {
-        lines: [...above, ...composer.lines],
-        hints: [...hintsOf(messageActions(this.#ui, chosen)), ['esc', 'done']],
-      }
-    return { lines: [...above, ...composer.lines], cursor, hints: this.composer.text ? composer.hints : this.#hints() }
+    const lines = [...above, ...composer.lines]
+    if (chosen) return { lines, hints: [...hintsOf(messageActions(this.#ui, chosen)), ['esc', 'done']] }
+    return { lines, cursor, hints: this.composer.text ? composer.hints : this.#hints() }
   }
 
   press(key: Key): boolean {
@@ -147,11 +144,10 @@ export class Chat implements ChatView {
 
   #heading(width: number): Line[] {
     const { state } = this.#ui
-    const { title, topic, parent } = conversationAt(state, this.address)
+    const { title, topic, parent, unread } = conversationAt(state, this.address)
     const peer = rosterOf(state).find(({ id }) => id === this.#peerId)
     const status = peer ? [statusMark(peer), dim(` ${peer.status}`)] : []
     const name = [...(parent ? [dim(`${parent} ↳ `)] : []), bold(title)]
-    const { unread } = conversationAt(state, this.address)
     const scrolled = this.#transcript.atEnd ? [] : [tinted('yellow', unread > 0 ? `↓ ${unread} new` : '↓ more')]
     return heading(joined([name, status, [dim(peer?.action || topic)]]), width, scrolled)
   }

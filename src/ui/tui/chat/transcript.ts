@@ -8,6 +8,7 @@ import { dim, type Line, restyled, rule, span, tinted } from '../text/line.ts'
 import { day } from '../text/time.ts'
 import { item } from '../text/wrap.ts'
 import { clamp } from '../view.ts'
+import { eachPerWidth } from '../views/page.ts'
 import { body, byline, continues, decisionLines, inReply, receiptLines } from './message.ts'
 
 /** A row, and the message that it belongs to. */
@@ -31,7 +32,7 @@ export class Transcript {
   #rows: Row[] = []
   #end = 0
   #height = 1
-  readonly #bodies = new WeakMap<Message, { width: number; lines: Line[] }>()
+  readonly #body = eachPerWidth<Message>(body)
 
   get atEnd(): boolean {
     return this.#anchor === undefined
@@ -120,14 +121,6 @@ export class Transcript {
       return lines.map((line) => ({ id, line }))
     })
     return hasOlder ? [{ id: '', line: [dim('Loading earlier messages…')] }, ...rows] : rows
-  }
-
-  #body(message: Message, width: number): Line[] {
-    const known = this.#bodies.get(message)
-    if (known?.width === width) return known.lines
-    const lines = body(message, width)
-    this.#bodies.set(message, { width, lines })
-    return lines
   }
 }
 

@@ -12,7 +12,7 @@ import { hanging, item, wrap } from '../text/wrap.ts'
 import type { Ui } from '../ui.ts'
 import type { Action, View } from '../view.ts'
 import { placeholder } from './heading.ts'
-import { Page, perWidth } from './page.ts'
+import { eachPerWidth, Page } from './page.ts'
 import { ask, confirm } from './prompt.ts'
 
 const RESULT_ROWS = 3
@@ -21,12 +21,7 @@ const RESULT_ROWS = 3
 export function agentView(ui: Ui, id: string): View {
   const feed = ui.watch(activityOf(id))
   const agent = () => rosterOf(ui.state).find((one) => one.id === id)
-  const laidOut = new WeakMap<Activity, (width: number) => Line[]>()
-  const linesOf = (entry: Activity, width: number) => {
-    const lines = laidOut.get(entry) ?? perWidth((width) => entryLines(entry, width))
-    laidOut.set(entry, lines)
-    return lines(width)
-  }
+  const linesOf = eachPerWidth(entryLines)
   return new Page(ui, {
     follows: true,
     close: feed.close,

@@ -61,22 +61,18 @@ function taskView(ui: Ui, id: string, all: () => Task[]): View {
     const task = all().find((one) => one.id === id)
     if (!task) return []
     const { title, body, note, channel, author, owner, needs } = task
-    const related = (label: string, some: Task[]) =>
-      some.length > 0 ? [[], [bold(label)], ...some.map((one) => row(one, width))] : []
+    const related = (label: string, isRelated: (other: Task) => boolean) => {
+      const some = all().filter(isRelated)
+      return some.length > 0 ? [[], [bold(label)], ...some.map((one) => row(one, width))] : []
+    }
     const facts = [channel, `added by ${author}`, owner && `owned by ${owner}`].filter(Boolean).join(' · ')
     return [
       ...wrap([bold(title)], width),
       ...wrap([toned(STAGE_TONES[stageOf(task)], stageOf(task)), dim(` · ${facts}`)], width),
       ...(body ? [[], ...markdown(body, width)] : []),
       ...(note ? [[], [bold('Latest note')], ...markdown(note, width)] : []),
-      ...related(
-        'Needs',
-        all().filter((one) => needs.includes(one.id)),
-      ),
-      ...related(
-        'Needed by',
-        all().filter((one) => one.needs.includes(id)),
-      ),
+      ...related('Needs', (other) => needs.includes(other.id)),
+      ...related('Needed by', (other) => other.needs.includes(id)),
     ]
   }
   return new Page(ui, { title: () => [bold(`Task ${id}`)], lines })

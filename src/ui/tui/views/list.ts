@@ -1,10 +1,10 @@
-import type { Loaded } from '../../model/live.ts'
+import type { Live, Loaded } from '../../model/live.ts'
 import type { Key } from '../keys.ts'
 import type { Size } from '../terminal.ts'
 import { dim, type Line, span } from '../text/line.ts'
 import { markdown } from '../text/markdown.ts'
 import type { Ui } from '../ui.ts'
-import { type Action, clamp, filled, hintsOf, type Pane, stepOf, type View } from '../view.ts'
+import { type Action, clamp, filled, type Hint, hintsOf, type Pane, stepOf, type View } from '../view.ts'
 import { HEADING_ROWS, heading, placeholder } from './heading.ts'
 
 export interface ListSpec<T> {
@@ -21,9 +21,22 @@ export interface ListSpec<T> {
 
 export const POINTER = span('❯ ', { color: 'cyan', bold: true })
 export const NO_POINTER = span('  ')
+export const LEAVING: Hint[] = [
+  ['esc', 'back'],
+  ['tab', 'next view'],
+]
+
+/** Which of several is chosen, for the end of a heading. */
+export function position(index: number, length: number): Line {
+  return length > 1 && index >= 0 ? [dim(`${index + 1} of ${length}`)] : []
+}
 
 export function mapped<T, U>({ value, error }: Loaded<T>, change: (value: T) => U): Loaded<U> {
   return { value: value === undefined ? undefined : change(value), error }
+}
+
+export function ifLoaded<T, U>(live: Live<T>, make: (value: T) => U[]): U[] {
+  return mapped(live.snapshot(), make).value ?? []
 }
 
 /** Things to choose from. The choice stays on its item when the list changes around it. */
@@ -50,13 +63,12 @@ export class List<T extends { id: string }> implements View {
     this.#top = clamp(this.#top, index - this.#rows, index)
     while (this.#top < index && blocks(this.#top, index + 1).length > this.#rows) this.#top++
     const nothing = () => (loaded.value ? markdown(this.#spec.empty, width) : placeholder(loaded, width))
-    const position = items.length > 1 ? [dim(`${index + 1} of ${items.length}`)] : []
     return {
       lines: [
-        ...heading(this.#spec.title(), width, position),
+        ...heading(this.#spec.title(), width, position(index, items.length)),
         ...filled(items.length > 0 ? blocks(this.#top, this.#top + this.#rows) : nothing(), this.#rows),
       ],
-      hints: [...hintsOf(this.#spec.actions(items[index])), ['esc', 'back'], ['tab', 'next view']],
+      hints: [...hintsOf(this.#spec.actions(items[index])), ...LEAVING],
     }
   }
 

@@ -15,7 +15,7 @@ import { nameOf, toned } from '../marks.ts'
 import { bold, cell, dim, joined, type Line, span, spread } from '../text/line.ts'
 import type { Ui } from '../ui.ts'
 import type { Action, View } from '../view.ts'
-import { List, mapped } from './list.ts'
+import { ifLoaded, List, mapped } from './list.ts'
 import { openUrl } from './needs.ts'
 import { ask, confirm } from './prompt.ts'
 
@@ -36,20 +36,16 @@ export function milestoneRows(milestone: Milestone, width: number): Line[] {
 /** A milestone's issues, each with its stage and what it waits for. */
 export function milestoneView(ui: Ui, id: string): View {
   const live = ui.watch(milestoneWithId(id))
-  const milestone = () => live.snapshot().value
   return new List<Issue & { id: string }>(ui, {
-    title() {
-      const shown = milestone()
-      return shown ? summary(shown) : [bold('Milestone')]
-    },
+    title: () => mapped(live.snapshot(), summary).value ?? [bold('Milestone')],
     items: () => mapped(live.snapshot(), ({ issues }) => issues.map((issue) => ({ ...issue, id: `${issue.number}` }))),
     close: live.close,
     empty: 'Its issues have not been read yet.',
     rows: issueRows,
-    actions(issue) {
-      const shown = milestone()
-      return [...(issue ? issueActions(ui, issue) : []), ...(shown ? milestoneActions(ui, shown) : [])]
-    },
+    actions: (issue) => [
+      ...(issue ? issueActions(ui, issue) : []),
+      ...ifLoaded(live, (one) => milestoneActions(ui, one)),
+    ],
   })
 }
 

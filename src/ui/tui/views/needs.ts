@@ -9,9 +9,9 @@ import { verbatim } from '../text/markdown.ts'
 import { when } from '../text/time.ts'
 import { wrap } from '../text/wrap.ts'
 import type { Ui } from '../ui.ts'
-import { clamp, filled, type Hint, type Pane, stepOf, type View } from '../view.ts'
+import { clamp, filled, type Pane, stepOf, type View } from '../view.ts'
 import { heading } from './heading.ts'
-import { NO_POINTER, POINTER } from './list.ts'
+import { LEAVING, NO_POINTER, POINTER, position } from './list.ts'
 import { ask } from './prompt.ts'
 
 const TONES: Record<Answer['tone'], Colour> = { yes: 'green', no: 'red', other: 'cyan' }
@@ -51,16 +51,8 @@ export class NeedsView implements View {
     const index = needs.findIndex(({ id }) => id === this.#chosen)
     const need = needs[index]
     this.#offered = this.#steadying ? undefined : need
-    const title = heading(
-      [bold('Needs you')],
-      width,
-      needs.length > 1 && need ? [dim(`${index + 1} of ${needs.length}`)] : [],
-    )
-    const leave: Hint[] = [
-      ['esc', 'back'],
-      ['tab', 'next view'],
-    ]
-    if (needs.length === 0) return { lines: filled([...title, ...wrap([dim(EMPTY)], width)], height), hints: leave }
+    const title = heading([bold('Needs you')], width, position(index, needs.length))
+    if (needs.length === 0) return { lines: filled([...title, ...wrap([dim(EMPTY)], width)], height), hints: LEAVING }
 
     const queueRows = Math.max(1, Math.floor(height / 4))
     const first = Math.max(0, index - queueRows + 1)
@@ -80,7 +72,7 @@ export class NeedsView implements View {
       hints: [
         ...(needs.length > 1 ? [['↑↓', 'choose'] as const] : []),
         ...(need?.url ? [['o', 'open in a browser'] as const] : []),
-        ...leave,
+        ...LEAVING,
       ],
     }
   }

@@ -69,6 +69,15 @@ export function perWidth(layOut: (width: number) => Line[]): (width: number) => 
   }
 }
 
+/** The same for each of many things, for as long as it is kept. */
+export function eachPerWidth<T extends object>(layOut: (item: T, width: number) => Line[]) {
+  const known = new WeakMap<T, { width: number; lines: Line[] }>()
+  return (item: T, width: number): Line[] => {
+    if (known.get(item)?.width !== width) known.set(item, { width, lines: layOut(item, width) })
+    return known.get(item)?.lines ?? []
+  }
+}
+
 export function showText(ui: Ui, title: string, text: string, render = markdown): void {
   ui.push(new Page(ui, { title: () => [bold(title)], lines: perWidth((width) => render(text, width)) }))
 }

@@ -18,19 +18,17 @@ const INPUT_ROWS = 6
 
 /** Asks for some words. It gives undefined if the person goes back instead. */
 export async function ask(ui: Ui, question: string, about: (width: number) => Line[] = () => [], typed = '') {
-  const outcome = await new Promise<Outcome<Option>>((settle) =>
-    ui.push(new Prompt(ui, { question, about, typed, settle })),
-  )
-  return outcome?.typed.trim()
+  return (await prompt(ui, { question, about, typed }))?.typed.trim()
 }
 
 /** Asks for one of some options. Typing narrows them. */
 export async function pick<T extends Option>(ui: Ui, question: string, options: readonly T[], note = '') {
   const about = (width: number) => (note ? wrap([dim(note)], width) : [])
-  const outcome = await new Promise<Outcome<T>>((settle) => {
-    ui.push(new Prompt(ui, { question, about, options, typed: '', settle }))
-  })
-  return outcome?.option
+  return (await prompt(ui, { question, about, options, typed: '' }))?.option
+}
+
+function prompt<T extends Option>(ui: Ui, spec: Omit<PromptSpec<T>, 'settle'>): Promise<Outcome<T>> {
+  return new Promise((settle) => ui.push(new Prompt(ui, { ...spec, settle })))
 }
 
 export async function confirm(ui: Ui, question: string, note = ''): Promise<boolean> {

@@ -8,7 +8,7 @@ import { when } from '../text/time.ts'
 import type { Ui } from '../ui.ts'
 import type { Action, View } from '../view.ts'
 import { placeholder } from './heading.ts'
-import { List } from './list.ts'
+import { ifLoaded, List, mapped } from './list.ts'
 import { Page } from './page.ts'
 import { ask, confirm } from './prompt.ts'
 import { reportLines, statusOf } from './run-report.ts'
@@ -27,11 +27,8 @@ export function runsView(ui: Ui): View {
     rows,
     actions(run) {
       if (!run) return starting
-      return [
-        { key: 'enter', label: 'open', run: () => ui.push(runView(ui, run.id)) },
-        ...starting,
-        ...runActions(ui, run),
-      ]
+      const opening = { key: 'enter', label: 'open', run: () => ui.push(runView(ui, run.id)) }
+      return [opening, ...starting, ...runActions(ui, run)]
     },
   })
 }
@@ -46,21 +43,12 @@ function rows(run: Run, width: number): Line[] {
 
 function runView(ui: Ui, id: string): View {
   const live = ui.watch(runWithId(id))
-  const run = () => live.snapshot().value
   return new Page(ui, {
     close: live.close,
-    title() {
-      const shown = run()
-      return [bold(`Run ${id} `), ...(shown ? [statusOf(shown)] : [])]
-    },
-    lines(width) {
-      const shown = run()
-      return shown ? reportLines(shown, width) : placeholder(live.snapshot(), width)
-    },
-    actions() {
-      const shown = run()
-      return shown ? runActions(ui, shown) : []
-    },
+    title: () => [bold(`Run ${id} `), ...ifLoaded(live, (run) => [statusOf(run)])],
+    lines: (width) =>
+      mapped(live.snapshot(), (run) => reportLines(run, width)).value ?? placeholder(live.snapshot(), width),
+    actions: () => ifLoaded(live, (run) => runActions(ui, run)),
   })
 }
 

@@ -27,6 +27,8 @@ export function reportLines(run: Run, width: number): Line[] {
   const { goal, detail, waitingFor, warnings, handoff, evidence, decisions } = run
   const section = (title: string, lines: Line[]) => (lines.length > 0 ? [[], [bold(title)], ...lines] : [])
   const warned = (texts: string[]) => texts.flatMap((text) => item([WARNING], [span(text)], width))
+  const concerns = evidence?.concerns.map(({ text }) => text) ?? []
+  const reviews = decisions.toReversed().flatMap((review) => decision(review, width))
   return [
     ...markdown(goal, width),
     ...wrap([dim(facts(run))], width),
@@ -37,14 +39,8 @@ export function reportLines(run: Run, width: number): Line[] {
       ...warned(handoff?.unresolved ?? []),
     ]),
     ...section(evidence || !run.baseline?.length ? 'Checks' : 'Checks, before the first turn', checks(run, width)),
-    ...section(
-      'Changes',
-      evidence ? [...changes(evidence, width), ...warned(evidence.concerns.map(({ text }) => text))] : [],
-    ),
-    ...section(
-      'Supervisor',
-      decisions.toReversed().flatMap((review) => decision(review, width)),
-    ),
+    ...section('Changes', evidence ? [...changes(evidence, width), ...warned(concerns)] : []),
+    ...section('Supervisor', reviews),
   ]
 }
 

@@ -4,6 +4,7 @@ import { type Answer, type Need, partsOf, STEADYING_MS } from '../../model/needs
 import { useTeam } from '../hooks.ts'
 import { isShortcut } from '../keys.ts'
 import { useAction } from '../parts/action.ts'
+import { Button } from '../parts/buttons.tsx'
 import { Tag } from '../parts/marks.tsx'
 import { Time } from '../parts/time.tsx'
 import { Code, Markdown, Outward } from '../text/markdown.tsx'
@@ -70,22 +71,20 @@ export function NeedCard({ need, aside, shifting, onAnswer }: Props) {
       <Detail {...need} />
       {need.effect && <p className="effect">{inert(need.effect)}</p>}
       {asking ? (
-        <Words answer={asking} give={give} cancel={() => setAsking(undefined)} />
+        <Words answer={asking} give={(words) => give(asking, words)} cancel={() => setAsking(undefined)} />
       ) : (
         <div className="row wraps">
           {need.answers.map((answer) => (
-            <button
+            <Button
               key={answer.key}
-              type="button"
-              className="button"
-              data-tone={answer.tone}
+              label={inert(answer.label)}
+              tone={answer.tone}
               disabled={shifting}
               aria-keyshortcuts={answer.key}
               onClick={({ detail }) => detail < 2 && choose(answer)}
             >
-              {inert(answer.label)}
               <kbd aria-hidden>{answer.key}</kbd>
-            </button>
+            </Button>
           ))}
         </div>
       )}
@@ -110,22 +109,14 @@ function Detail(need: Need) {
   )
 }
 
-function Words({
-  answer,
-  give,
-  cancel,
-}: {
-  answer: Answer
-  give(answer: Answer, words: string): void
-  cancel(): void
-}) {
+function Words({ answer, give, cancel }: { answer: Answer; give(words: string): void; cancel(): void }) {
   const [words, setWords] = useState('')
   return (
     <form
       className="row"
       onSubmit={(event) => {
         event.preventDefault()
-        give(answer, words)
+        give(words)
       }}
     >
       <input
@@ -143,12 +134,8 @@ function Words({
           cancel()
         }}
       />
-      <button type="submit" className="button" data-tone={answer.tone}>
-        Send
-      </button>
-      <button type="button" className="button" data-tone="quiet" onClick={cancel}>
-        Cancel
-      </button>
+      <Button label="Send" type="submit" tone={answer.tone} />
+      <Button label="Cancel" tone="quiet" onClick={cancel} />
     </form>
   )
 }

@@ -1,49 +1,32 @@
 import type { LucideIcon } from 'lucide-react'
-import type { ReactNode } from 'react'
+import type { ButtonHTMLAttributes } from 'react'
 import { useAction } from './action.ts'
 
-interface Props {
-  icon: LucideIcon
-  act(): Promise<unknown>
-  tone?: 'yes' | 'no' | 'quiet'
-  children: ReactNode
+export interface ButtonProps extends ButtonHTMLAttributes<HTMLButtonElement> {
+  label: string
+  icon?: LucideIcon
+  tone?: 'yes' | 'no' | 'other' | 'quiet'
 }
 
-/** Asks the hub for one thing at a time. It stays focusable meanwhile, which a disabled button would not. */
-export function ActionButton({ icon: Icon, act, tone, children }: Props) {
-  const { busy, run } = useAction()
+export function Button({ label, icon: Icon, tone, className = '', children, ...rest }: ButtonProps) {
   return (
-    <button
-      type="button"
-      className="button"
-      data-tone={tone}
-      aria-disabled={busy}
-      aria-busy={busy}
-      onClick={() => busy || run(act)}
-    >
-      <Icon />
+    <button type="button" className={`button ${className}`} data-tone={tone} {...rest}>
+      {Icon && <Icon />}
+      {label}
       {children}
     </button>
   )
 }
 
-interface IconProps {
-  icon: LucideIcon
-  label: string
-  /** Sets it at the far end of its row. */
-  pushed?: boolean
-  onClick(): void
+/** Asks the hub for one thing at a time. It stays focusable meanwhile, which a disabled button would not. */
+export function ActionButton({ act, ...look }: ButtonProps & { act(): Promise<unknown> }) {
+  const { busy, run } = useAction()
+  return <Button {...look} aria-disabled={busy} aria-busy={busy} onClick={() => busy || run(act)} />
 }
 
-export function IconButton({ icon: Icon, label, pushed, onClick }: IconProps) {
+export function IconButton({ label, icon: Icon, className = '', ...rest }: ButtonProps & { icon: LucideIcon }) {
   return (
-    <button
-      type="button"
-      className={pushed ? 'icon-button pushed' : 'icon-button'}
-      aria-label={label}
-      title={label}
-      onClick={onClick}
-    >
+    <button type="button" className={`icon-button ${className}`} aria-label={label} title={label} {...rest}>
       <Icon />
     </button>
   )

@@ -1,7 +1,8 @@
-import { type LucideIcon, X } from 'lucide-react'
+import { X } from 'lucide-react'
 import { type InputHTMLAttributes, type ReactNode, useLayoutEffect, useRef, useState } from 'react'
 import { useAction } from './action.ts'
-import { ActionButton, IconButton } from './buttons.tsx'
+import type { ButtonProps } from './buttons.tsx'
+import { Button, IconButton } from './buttons.tsx'
 import { Failure } from './states.tsx'
 
 interface ModalProps {
@@ -38,7 +39,7 @@ export function Dialog({ title, onClose, children }: ModalProps) {
       <div className="stack">
         <div className="row">
           <h2>{title}</h2>
-          <IconButton icon={X} label="Close" pushed onClick={onClose} />
+          <IconButton icon={X} label="Close" className="pushed" onClick={onClose} />
         </div>
         {children}
       </div>
@@ -46,10 +47,12 @@ export function Dialog({ title, onClose, children }: ModalProps) {
   )
 }
 
+/** Gives what was entered under a name, or undefined if it was left empty. */
+export type Entered = (name: string) => string | undefined
+
 interface FormProps extends ModalProps {
   verb: string
-  /** `field` gives what was entered under a name, or undefined if it was left empty. */
-  submit(field: (name: string) => string | undefined): Promise<unknown>
+  submit(field: Entered): Promise<unknown>
 }
 
 /** A form that closes when the hub has taken it, and otherwise stays as it was, with the reason. */
@@ -72,25 +75,21 @@ export function FormDialog({ verb, submit, children, ...modal }: FormProps) {
       >
         {children}
         {error && <Failure error={error} />}
-        <button type="submit" className="button pushed" data-tone="yes" aria-busy={busy}>
-          {verb}
-        </button>
+        <Button label={verb} type="submit" className="pushed" tone="yes" aria-busy={busy} />
       </form>
     </Dialog>
   )
 }
 
 interface FormButtonProps extends Omit<FormProps, 'onClose'> {
-  button: { label: string; icon: LucideIcon; tone?: 'yes' | 'no' }
+  button: ButtonProps
 }
 
-export function FormButton({ button: { label, ...look }, ...form }: FormButtonProps) {
+export function FormButton({ button, ...form }: FormButtonProps) {
   const [isOpen, setOpen] = useState(false)
   return (
     <>
-      <ActionButton {...look} act={async () => setOpen(true)}>
-        {label}
-      </ActionButton>
+      <Button {...button} onClick={() => setOpen(true)} />
       {isOpen && <FormDialog {...form} onClose={() => setOpen(false)} />}
     </>
   )

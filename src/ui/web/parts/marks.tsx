@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react'
+import { inert } from '../../../lib/text.ts'
 import type { Tone } from '../../model/work/runs.ts'
 
 export function Tag({ tone = 'plain', children }: { tone?: Tone; children: ReactNode }) {
@@ -15,6 +16,14 @@ export function Status({ tone, children }: { tone: Tone; children: ReactNode }) 
     <span className="status" data-tone={tone}>
       {children}
     </span>
+  )
+}
+
+export function Callout({ tone, text }: { tone: Tone; text: string }) {
+  return (
+    <p className="callout" data-tone={tone}>
+      {inert(text)}
+    </p>
   )
 }
 

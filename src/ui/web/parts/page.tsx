@@ -21,13 +21,13 @@ export function Bar({ title, parent, note, actions }: BarProps) {
   }, [title, waiting])
 
   return (
-    <header className="bar">
+    <header className="row bar">
       <button type="button" className="icon-button menu-button" aria-label="Menu" onClick={use(OpenMenu)}>
         <Menu />
         {waiting > 0 && <i />}
       </button>
       {parent && (
-        <a className="crumb" href={parent.href}>
+        <a className="row crumb" href={parent.href}>
           {parent.title}
           <ChevronRight />
         </a>
@@ -44,7 +44,7 @@ export function Page({ wide = false, children, ...bar }: BarProps & { wide?: boo
     <>
       <Bar {...bar} />
       <Scrolling className="page" label={bar.title}>
-        <div className="sheet" data-wide={wide}>
+        <div className="stack sheet" data-wide={wide}>
           {children}
         </div>
       </Scrolling>

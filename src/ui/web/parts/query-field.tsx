@@ -32,7 +32,7 @@ export function QueryField({ view, query, label, takesFocus = false }: Props) {
   }
 
   return (
-    <search className="query-field">
+    <search className="row query-field">
       <Search />
       <input
         ref={input}

@@ -1,6 +1,7 @@
 import { CircleAlert, type LucideIcon } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Watched } from '../hooks.ts'
+import { Button } from './buttons.tsx'
 import { Hinted } from './hinted.tsx'
 
 export function Empty({ icon: Icon, title, children }: { icon: LucideIcon; title: string; children?: ReactNode }) {
@@ -26,14 +27,10 @@ export function Loading() {
 
 export function Failure({ error, retry }: { error: string; retry?: () => void }) {
   return (
-    <div className="failure" role="alert">
+    <div className="row failure" role="alert">
       <CircleAlert />
       <Hinted text={error} />
-      {retry && (
-        <button type="button" className="button" onClick={retry}>
-          Try again
-        </button>
-      )}
+      {retry && <Button label="Try again" onClick={retry} />}
     </div>
   )
 }

@@ -1,6 +1,7 @@
 import { X } from 'lucide-react'
-import { useEffect, useRef, useSyncExternalStore } from 'react'
+import { useEffect, useRef } from 'react'
 import { Store } from '../../model/store.ts'
+import { useReadable } from '../hooks.ts'
 import { Hinted } from './hinted.tsx'
 
 interface Toast {
@@ -19,7 +20,7 @@ export function toast(text: string, tone: Toast['tone'] = 'plain'): void {
 }
 
 export function Toasts() {
-  const shown = useSyncExternalStore(toasts.subscribe, toasts.snapshot)
+  const shown = useReadable(toasts)
   const ref = useRef<HTMLDivElement>(null)
   // Of what is in the browser's top layer, the last to be shown is in front, and that may be a dialog.
   useEffect(() => {
@@ -29,7 +30,7 @@ export function Toasts() {
   return (
     <div ref={ref} className="toasts" role="status" popover="manual">
       {shown.map((one) => (
-        <div key={one.text} className="toast" data-tone={one.tone}>
+        <div key={one.text} className="row toast" data-tone={one.tone}>
           <Hinted text={one.text} />
           <button type="button" className="icon-button" aria-label="Dismiss" onClick={() => dismiss(one)}>
             <X />
@@ -38,4 +39,13 @@ export function Toasts() {
       ))}
     </div>
   )
+}
+
+export async function copy(text: string, what: string): Promise<void> {
+  try {
+    await navigator.clipboard.writeText(text)
+    toast(`Copied ${what}.`)
+  } catch {
+    toast('The browser does not let this page use the clipboard.', 'bad')
+  }
 }

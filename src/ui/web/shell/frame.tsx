@@ -1,5 +1,6 @@
 import { useEffect, useRef, useState } from 'react'
 import { usePart } from '../hooks.ts'
+import { Button } from '../parts/buttons.tsx'
 import { Modal } from '../parts/dialog.tsx'
 import { OpenMenu } from '../parts/page.tsx'
 import { Toasts } from '../parts/toasts.tsx'
@@ -26,9 +27,7 @@ export function Frame({ signOut }: { signOut(): Promise<void> }) {
 
   return (
     <div className="frame">
-      <button type="button" className="button skip" onClick={() => main.current?.focus()}>
-        Skip to the content
-      </button>
+      <Button label="Skip to the content" className="skip" onClick={() => main.current?.focus()} />
       <Sidebar open={setOverlay} />
       <main ref={main} tabIndex={-1}>
         <div role="status">
@@ -46,7 +45,7 @@ export function Frame({ signOut }: { signOut(): Promise<void> }) {
           <Sidebar open={setOverlay} />
         </Modal>
       )}
-      {overlay === 'palette' && <Palette start="" onClose={close} />}
+
       {typeof overlay === 'object' && <Palette start={overlay.palette} onClose={close} />}
       {overlay === 'preferences' && (
         <Preferences signOut={signOut} showKeys={() => setOverlay('keys')} onClose={close} />

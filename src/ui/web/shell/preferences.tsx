@@ -1,6 +1,7 @@
 import { Keyboard, LogOut } from 'lucide-react'
 import { useState } from 'react'
 import { useAction } from '../parts/action.ts'
+import { Button } from '../parts/buttons.tsx'
 import { Dialog } from '../parts/dialog.tsx'
 import { Segments } from '../parts/segments.tsx'
 import { Failure } from '../parts/states.tsx'
@@ -52,14 +53,8 @@ export function Preferences({ signOut, showKeys, onClose }: Props) {
       </div>
       {error && <Failure error={error} />}
       <div className="row wraps setting">
-        <button type="button" className="button" onClick={showKeys}>
-          <Keyboard />
-          Keyboard shortcuts
-        </button>
-        <button type="button" className="button" onClick={() => run(signOut)}>
-          <LogOut />
-          Sign out
-        </button>
+        <Button label="Keyboard shortcuts" icon={Keyboard} onClick={showKeys} />
+        <Button label="Sign out" icon={LogOut} onClick={() => run(signOut)} />
       </div>
     </Dialog>
   )

@@ -44,7 +44,7 @@ export function useShortcuts(open: (overlay: Overlay) => void): void {
 
   function actionFor(event: KeyboardEvent): (() => void) | undefined {
     const { key, code, altKey, ctrlKey, metaKey } = event
-    if ((ctrlKey || metaKey) && key === 'k') return () => open('palette')
+    if ((ctrlKey || metaKey) && key === 'k') return () => open({ palette: '' })
     if (altKey && key === 'ArrowUp') return () => switchConversation(-1, false)
     if (altKey && key === 'ArrowDown') return () => switchConversation(1, false)
     if (altKey && code === 'KeyU' && key !== 'Dead') return () => switchConversation(1, true)
@@ -60,17 +60,15 @@ export function useShortcuts(open: (overlay: Overlay) => void): void {
     return key === 'c' ? () => document.querySelector<HTMLElement>('.composer textarea')?.focus() : undefined
   }
 
-  useDocumentEvent(
-    'keydown',
-    (event) => {
-      const action = actionFor(event)
-      if (!action) return
-      event.preventDefault()
-      event.stopPropagation()
-      action()
-    },
-    { capture: true },
-  )
+  function onKeyDown(event: KeyboardEvent) {
+    const action = actionFor(event)
+    if (!action) return
+    event.preventDefault()
+    event.stopPropagation()
+    action()
+  }
+
+  useDocumentEvent('keydown', onKeyDown, { capture: true })
 }
 
 export function ShortcutList({ onClose }: { onClose(): void }) {

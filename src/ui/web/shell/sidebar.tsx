@@ -8,7 +8,7 @@ import { IconButton } from '../parts/buttons.tsx'
 import { Avatar, Logo } from '../parts/marks.tsx'
 import { PLACES } from './places.ts'
 
-export type Overlay = 'menu' | 'palette' | 'preferences' | 'keys' | { palette: '#' | '@' }
+export type Overlay = 'menu' | 'preferences' | 'keys' | { palette: '' | '#' | '@' }
 
 const CONVERSATION_ICONS = { channel: Hash, dm: AtSign, thread: CornerDownRight }
 
@@ -20,7 +20,7 @@ export function Sidebar({ open }: { open(overlay: Overlay): void }) {
     <section>
       <div className="row group">
         <h2>{title}</h2>
-        <IconButton icon={Plus} label={adding} pushed onClick={() => open({ palette: sign })} />
+        <IconButton icon={Plus} label={adding} className="pushed" onClick={() => open({ palette: sign })} />
       </div>
       {conversations
         .filter(({ address, parent = address }) => parent.startsWith('#') === (sign === '#'))
@@ -41,14 +41,14 @@ export function Sidebar({ open }: { open(overlay: Overlay): void }) {
         <Logo />
         Bullpen
       </div>
-      <button type="button" className="row jump" onClick={() => open('palette')}>
+      <button type="button" className="row jump" onClick={() => open({ palette: '' })}>
         Go to…
         <kbd className="pushed">{MODIFIER} K</kbd>
       </button>
       <div className="entries">
         <div>
           {PLACES.map(({ title, icon: Icon, link }) => (
-            <a key={title} className="entry" href={link} aria-current={isAt(link) ? 'page' : undefined}>
+            <a key={title} className="row entry" href={link} aria-current={isAt(link) ? 'page' : undefined}>
               <Icon />
               {title}
               {link === href('needs') && state.needs.length > 0 && <b className="badge pushed">{state.needs.length}</b>}
@@ -58,7 +58,7 @@ export function Sidebar({ open }: { open(overlay: Overlay): void }) {
         {group('Channels', '#', 'Open or create a channel')}
         {group('Direct messages', '@', 'Write to someone')}
       </div>
-      <button type="button" className="entry self" onClick={() => open('preferences')}>
+      <button type="button" className="row entry self" onClick={() => open('preferences')}>
         <Avatar name={state.me?.name ?? ''} kind="human" />
         <span className="clipped">{state.me?.name}</span>
         <span className="unseen">Preferences</span>
@@ -75,7 +75,7 @@ function Entry({ conversation, current, drafted }: { conversation: Conversation;
   const news = [unread > 0 && `${unread} unread`, mentions > 0 && count(mentions, 'mention')]
   return (
     <a
-      className="entry"
+      className="row entry"
       href={conversationHref(address)}
       aria-current={current ? 'page' : undefined}
       data-kind={kind}

@@ -30,20 +30,15 @@ function route(path: string, view: (params: Record<string, string | undefined>) 
 
 export function View() {
   const [path] = useHashLocation()
+  const conversation = (given: string, at?: string) => <Conversation given={given} messageId={at} />
   if (!isDecodable(path)) return <NotFound />
   return (
     <Router hook={useHashLocation}>
       <Switch location={path}>
         <Route path="/" component={Home} />
-        {route('/channel/:name/:at?', ({ name, at }) => (
-          <Conversation given={`#${name}`} messageId={at} />
-        ))}
-        {route('/dm/:name/:at?', ({ name, at }) => (
-          <Conversation given={`@${name}`} messageId={at} />
-        ))}
-        {route('/thread/:id/:at?', ({ id = '', at }) => (
-          <Conversation given={id} messageId={at} />
-        ))}
+        {route('/channel/:name/:at?', ({ name, at }) => conversation(`#${name}`, at))}
+        {route('/dm/:name/:at?', ({ name, at }) => conversation(`@${name}`, at))}
+        {route('/thread/:id/:at?', ({ id = '', at }) => conversation(id, at))}
         {route('/message/:id', ({ id = '' }) => (
           <LinkedMessage id={id} />
         ))}

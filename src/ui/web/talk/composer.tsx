@@ -77,7 +77,7 @@ export function Composer({ conversation: { address, kind, title: place }, replyT
           <span className="clipped">
             Replying to {replyTo.author}: {gist(replyTo.text)}
           </span>
-          <IconButton icon={X} label="Cancel the reply" pushed onClick={endReply} />
+          <IconButton icon={X} label="Cancel the reply" className="pushed" onClick={endReply} />
         </p>
       )}
       {title !== undefined && (
@@ -116,16 +116,12 @@ export function Composer({ conversation: { address, kind, title: place }, replyT
         <span className="faint clipped hint">{INTENTS[intent]}</span>
         <span className="row pushed">
           {kind !== 'thread' && (
-            <button
-              type="button"
-              className="icon-button"
-              aria-label="Start a thread"
-              title="Start a thread"
+            <IconButton
+              icon={MessagesSquare}
+              label="Start a thread"
               aria-pressed={title !== undefined}
               onClick={() => setTitle(title === undefined ? '' : undefined)}
-            >
-              <MessagesSquare />
-            </button>
+            />
           )}
           <button
             type="button"

@@ -7,6 +7,7 @@ import { useTeam, useTeamState } from '../hooks.ts'
 import { conversationHref } from '../links.ts'
 import { Dock } from '../needs/dock.tsx'
 import { useAction } from '../parts/action.ts'
+import { Button } from '../parts/buttons.tsx'
 import { Bar } from '../parts/page.tsx'
 import { Roster } from '../team/roster.tsx'
 import { Composer } from './composer.tsx'
@@ -34,20 +35,14 @@ export function ConversationView({ address, messageId }: { address: string; mess
   const actions = (
     <>
       {kind !== 'thread' && (
-        <button type="button" className="button" data-tone="quiet" onClick={() => setListsThreads(true)}>
-          <MessagesSquare />
-          Threads
-        </button>
+        <Button label="Threads" icon={MessagesSquare} tone="quiet" onClick={() => setListsThreads(true)} />
       )}
       {channel && (
-        <button
-          type="button"
-          className="button"
-          data-tone={channel.joined ? 'quiet' : 'yes'}
+        <Button
+          label={channel.joined ? 'Leave' : 'Join'}
+          tone={channel.joined ? 'quiet' : 'yes'}
           onClick={toggleMembership}
-        >
-          {channel.joined ? 'Leave' : 'Join'}
-        </button>
+        />
       )}
     </>
   )

@@ -5,11 +5,13 @@ import { mayReopen } from '../../model/rights.ts'
 import { usePart, useTeam } from '../hooks.ts'
 import { conversationHref } from '../links.ts'
 import { ActionButton } from '../parts/buttons.tsx'
+import type { Entered } from '../parts/dialog.tsx'
 import { FormButton, FormDialog, TextField } from '../parts/dialog.tsx'
+import { Callout } from '../parts/marks.tsx'
 
 export function DecideDialog({ message, onClose }: { message: Message; onClose(): void }) {
   const { client } = useTeam()
-  const decide = (field: (name: string) => string | undefined) =>
+  const decide = (field: Entered) =>
     client.call('threads.decide', {
       message: message.id,
       title: field('title'),
@@ -17,9 +19,7 @@ export function DecideDialog({ message, onClose }: { message: Message; onClose()
     })
   return (
     <FormDialog title="Make it the decision" verb="Decide" submit={decide} onClose={onClose}>
-      <p className="callout" data-tone="plain">
-        {inert(clip(message.text, 400))}
-      </p>
+      <Callout tone="plain" text={clip(message.text, 400)} />
       <div className="pair">
         <TextField label="Title" hint="optional" name="title" autoComplete="off" />
         <TextField label="Tags" hint="optional" name="tags" />
@@ -33,7 +33,7 @@ export function DecideDialog({ message, onClose }: { message: Message; onClose()
 export function Locked({ thread: { id, state, summary, supersededBy } }: { thread: Thread }) {
   const { client } = useTeam()
   const isReopenable = usePart((team) => mayReopen(team, id))
-  async function split(field: (name: string) => string | undefined) {
+  async function split(field: Entered) {
     const { threadId } = await client.call('threads.split', { thread: id, text: field('text') ?? '' })
     if (threadId) location.assign(conversationHref(threadId))
   }
@@ -43,9 +43,7 @@ export function Locked({ thread: { id, state, summary, supersededBy } }: { threa
       <Lock />
       <p>{state === 'closed' ? `Closed: ${inert(summary ?? '')}` : 'This thread is decided, and locked.'}</p>
       {state === 'closed' && isReopenable && (
-        <ActionButton icon={LockOpen} act={() => client.call('threads.reopen', { id })}>
-          Reopen
-        </ActionButton>
+        <ActionButton label="Reopen" icon={LockOpen} act={() => client.call('threads.reopen', { id })} />
       )}
       {supersededBy && (
         <a className="button" href={conversationHref(supersededBy)}>

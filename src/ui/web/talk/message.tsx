@@ -7,9 +7,9 @@ import { mayDecide } from '../../model/rights.ts'
 import { usePart } from '../hooks.ts'
 import { conversationHref, href } from '../links.ts'
 import { IconButton } from '../parts/buttons.tsx'
-import { copy } from '../parts/copy.ts'
 import { Avatar, Tag } from '../parts/marks.tsx'
 import { Time } from '../parts/time.tsx'
+import { copy } from '../parts/toasts.tsx'
 import { LinksIds, Markdown, Outward } from '../text/markdown.tsx'
 import { Receipts } from './receipts.tsx'
 
@@ -95,7 +95,7 @@ function Contents({ message: { kind, text, details, action, artifacts } }: { mes
         </details>
       )}
       {action && (
-        <div className="action">
+        <div className="row lined-up">
           <Tag tone="busy">action</Tag>
           <Markdown text={action} />
         </div>

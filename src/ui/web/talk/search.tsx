@@ -6,6 +6,7 @@ import { parentOf } from '../../model/conversations.ts'
 import { excerpt, parseSearch, searchFor } from '../../model/work/search.ts'
 import { usePart, useQuery } from '../hooks.ts'
 import { href } from '../links.ts'
+import { Button } from '../parts/buttons.tsx'
 import { Avatar } from '../parts/marks.tsx'
 import { Page } from '../parts/page.tsx'
 import { QueryField } from '../parts/query-field.tsx'
@@ -19,7 +20,7 @@ export function SearchView({ query }: { query: string }) {
     <Page title="Search">
       <QueryField view="search" query={query} label="Search messages" takesFocus />
       {parseSearch(query).words.length > 0 ? (
-        <div key={query} className="results">
+        <div key={query} className="stack results">
           <Results query={query} />
         </div>
       ) : (
@@ -46,11 +47,7 @@ function Results({ query, before }: { query: string; before?: string | undefined
             <Hit key={message.id} message={message} words={words} />
           ))}
           {wantsMore && <Results query={query} before={messages.at(-1)?.id} />}
-          {hasMore && !wantsMore && (
-            <button type="button" className="button" onClick={() => setWantsMore(true)}>
-              Show older matches
-            </button>
-          )}
+          {hasMore && !wantsMore && <Button label="Show older matches" onClick={() => setWantsMore(true)} />}
         </>
       )}
     </Awaited>

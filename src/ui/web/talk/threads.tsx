@@ -18,7 +18,7 @@ export function Threads({ address, onClose }: { address: string; onClose(): void
   const unread = usePart((state) => state.unread)
   const entry = ({ id, title, tags, state, author, createdAt }: Thread) => (
     <li key={id}>
-      <a className="item" href={conversationHref(id)}>
+      <a className="stack item" href={conversationHref(id)}>
         <span className="row">
           <b className="clipped">{inert(title)}</b>
           {state !== 'open' && <Tag tone={state === 'decided' ? 'good' : 'plain'}>{state}</Tag>}

@@ -6,6 +6,7 @@ import { UNLOADED } from '../../model/timeline.ts'
 import { useDocumentEvent, useIsOwner, usePart, useTeam } from '../hooks.ts'
 import { rove } from '../keys.ts'
 import { href } from '../links.ts'
+import { Button } from '../parts/buttons.tsx'
 import { useSteadyScroll } from '../parts/scroll.ts'
 import { Empty, Failure, Loading } from '../parts/states.tsx'
 import { dayOf, isSameDay } from '../parts/time.tsx'
@@ -85,10 +86,12 @@ export function Timeline({ conversation, linked, onReply, onDecide }: Props) {
         <Failure error={error} retry={() => (isBlank ? history.open(address, linked) : history.older(address))} />
       )}
       {!atEnd && !isBlank && (
-        <button type="button" className="button to-end" onClick={showEnd}>
-          <ArrowDown />
-          {conversation.unread > 0 ? `${conversation.unread} unread` : 'Latest'}
-        </button>
+        <Button
+          label={conversation.unread > 0 ? `${conversation.unread} unread` : 'Latest'}
+          icon={ArrowDown}
+          className="to-end"
+          onClick={showEnd}
+        />
       )}
     </div>
   )
@@ -111,7 +114,7 @@ const Rows = memo(({ messages, firstUnread, linked, ...common }: RowsProps) => {
     return (
       <Fragment key={id}>
         {divider && (
-          <p className="divider" data-new={id === firstUnread}>
+          <p className="row divider" data-new={id === firstUnread}>
             {divider}
           </p>
         )}
@@ -146,11 +149,7 @@ function useMarkRead({ address, unread }: Conversation, lastInView: string | und
 }
 
 function More({ label, busy, load }: { label: string; busy: boolean; load(): void }) {
-  return (
-    <button type="button" className="button more" data-tone="quiet" aria-busy={busy} onClick={load}>
-      {label}
-    </button>
-  )
+  return <Button label={label} className="more" tone="quiet" aria-busy={busy} onClick={load} />
 }
 
 function Beginning({ conversation: { kind, title } }: { conversation: Conversation }) {

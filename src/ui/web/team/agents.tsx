@@ -4,6 +4,7 @@ import { inert } from '../../../lib/text.ts'
 import { type RosterEntry, rosterOf } from '../../model/roster.ts'
 import { useIsOwner, useTeamState } from '../hooks.ts'
 import { href } from '../links.ts'
+import { Button } from '../parts/buttons.tsx'
 import { Avatar } from '../parts/marks.tsx'
 import { Page } from '../parts/page.tsx'
 import { Empty } from '../parts/states.tsx'
@@ -13,12 +14,7 @@ import { AgentStatus, ContextFill } from './status.tsx'
 export function AgentsView() {
   const agents = rosterOf(useTeamState())
   const [spawning, setSpawning] = useState(false)
-  const spawn = useIsOwner() && (
-    <button type="button" className="button" data-tone="yes" onClick={() => setSpawning(true)}>
-      <Plus />
-      Spawn
-    </button>
-  )
+  const spawn = useIsOwner() && <Button label="Spawn" icon={Plus} tone="yes" onClick={() => setSpawning(true)} />
   return (
     <Page title="Agents" actions={spawn} wide>
       {agents.length === 0 ? (

@@ -12,10 +12,9 @@ export function Controls({ agent }: { agent: Agent }) {
   const { name, status, paused } = agent
   const { client } = useTeam()
   const isUp = status !== 'stopped' && status !== 'failed' && status !== 'dormant'
+
   const control = (label: string, icon: LucideIcon, act: () => Promise<unknown>) => (
-    <ActionButton icon={icon} act={act}>
-      {label}
-    </ActionButton>
+    <ActionButton label={label} icon={icon} act={act} />
   )
   const compact = async () =>
     toast(describeContext('compact', await client.call('agents.context', { name, action: 'compact' })))

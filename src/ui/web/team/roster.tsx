@@ -20,7 +20,9 @@ export function Roster() {
     <aside className="roster" aria-label="Team">
       <div className="row group">
         <h2>Agents</h2>
-        {useIsOwner() && <IconButton icon={Plus} label="Spawn an agent" pushed onClick={() => setSpawning(true)} />}
+        {useIsOwner() && (
+          <IconButton icon={Plus} label="Spawn an agent" className="pushed" onClick={() => setSpawning(true)} />
+        )}
       </div>
       {agents.length === 0 && <p className="faint none">None has been spawned yet.</p>}
       {agents.map((agent) => (
@@ -46,7 +48,7 @@ export function Roster() {
         <h2>Members</h2>
       </div>
       {others.map(({ id, name, kind, role }) => (
-        <a key={id} className="entry" href={id === state.me?.id ? undefined : conversationHref(`@${name}`)}>
+        <a key={id} className="row entry" href={id === state.me?.id ? undefined : conversationHref(`@${name}`)}>
           <Avatar name={name} kind={kind} />
           <span className="clipped">{name}</span>
           <span className="faint pushed">{id === state.me?.id ? 'you' : role === 'member' ? kind : role}</span>

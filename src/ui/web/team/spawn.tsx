@@ -1,6 +1,7 @@
 import { HARNESS_NAMES } from '../../../protocol/core/choices.ts'
 import type { HarnessName, Permissions } from '../../../protocol/core/fields.ts'
 import { useTeam, useTeamState } from '../hooks.ts'
+import type { Entered } from '../parts/dialog.tsx'
 import { Field, FormDialog, TextField } from '../parts/dialog.tsx'
 import { toast } from '../parts/toasts.tsx'
 
@@ -13,7 +14,7 @@ const PERMISSIONS: Record<Permissions, string> = {
 
 export function SpawnDialog({ onClose }: { onClose(): void }) {
   const { client } = useTeam()
-  async function spawn(field: (name: string) => string | undefined) {
+  async function spawn(field: Entered) {
     const agent = await client.call('agents.spawn', {
       name: field('name') ?? '',
       cwd: field('cwd'),

@@ -1,12 +1,12 @@
 // biome-ignore-all lint/suspicious/noArrayIndexKey: the parts of a text have no identity but their place
 // biome-ignore-all lint/a11y/noNoninteractiveTabindex: the keyboard can scroll only what can take the focus
 import { Copy } from 'lucide-react'
-import { createContext, memo, type ReactNode, use } from 'react'
+import { createContext, Fragment, memo, type ReactNode, use } from 'react'
 import { nameKey } from '../../../protocol/core/names.ts'
 import { type Block, codeBlock, type Inline, parseMarkdown, safeUrl } from '../../model/markdown.ts'
 import { usePart } from '../hooks.ts'
 import { conversationHref, href } from '../links.ts'
-import { copy } from '../parts/copy.ts'
+import { copy } from '../parts/toasts.tsx'
 
 /** The hub's notices name threads and messages by id. In anyone else's words, `m2` may be a chip. */
 export const LinksIds = createContext(false)
@@ -28,66 +28,54 @@ export function Outward({ url, children }: { url: string; children: ReactNode })
   )
 }
 
-const blocks = (all: Block[]) => all.map(block)
-const inlines = (all: Inline[]) => all.map(inline)
+const blocks = (all: Block[]) => all.map((part, index) => <Fragment key={index}>{block(part)}</Fragment>)
+const inlines = (all: Inline[]) => all.map((part, index) => <Fragment key={index}>{inline(part)}</Fragment>)
 
-function block(part: Block, key = 0): ReactNode {
+function block(part: Block): ReactNode {
   switch (part.type) {
     case 'paragraph':
-      return (
-        <p key={key} dir="auto">
-          {inlines(part.children)}
-        </p>
-      )
+      return <p dir="auto">{inlines(part.children)}</p>
     // The page's outline is not a member's to change.
     case 'heading':
       return (
-        <p key={key} className="heading" dir="auto">
+        <p className="heading" dir="auto">
           {inlines(part.children)}
         </p>
       )
     case 'code':
-      return (
-        <Listing key={key} text={part.text}>
-          {part.text}
-        </Listing>
-      )
+      return <Listing text={part.text}>{part.text}</Listing>
     case 'diff':
       return (
-        <Listing key={key} text={part.lines.map(({ text }) => text).join('\n')}>
+        <Listing text={part.lines.map(({ text }) => text).join('\n')}>
           {part.lines.map(({ kind, text }, line) => (
             <span key={line} data-line={kind}>{`${text}\n`}</span>
           ))}
         </Listing>
       )
     case 'quote':
-      return <blockquote key={key}>{blocks(part.blocks)}</blockquote>
+      return <blockquote>{blocks(part.blocks)}</blockquote>
     case 'list':
-      return <List key={key} {...part} />
+      return <List {...part} />
     case 'table':
-      return <Table key={key} {...part} />
+      return <Table {...part} />
     case 'rule':
-      return <hr key={key} />
+      return <hr />
   }
 }
 
-function inline(part: Inline, key: number): ReactNode {
+function inline(part: Inline): ReactNode {
   switch (part.type) {
     case 'text':
-      return <Words key={key} text={part.text} />
+      return <Words text={part.text} />
     case 'code':
-      return <code key={key}>{part.text}</code>
+      return <code>{part.text}</code>
     case 'mention':
     case 'channel':
-      return <Name key={key} text={part.text} />
+      return <Name text={part.text} />
     case 'link':
-      return (
-        <Outward key={key} url={part.href}>
-          {inlines(part.children)}
-        </Outward>
-      )
+      return <Outward url={part.href}>{inlines(part.children)}</Outward>
     default:
-      return <part.type key={key}>{inlines(part.children)}</part.type>
+      return <part.type>{inlines(part.children)}</part.type>
   }
 }
 

@@ -2,6 +2,7 @@ import { Plus, SquareKanban } from 'lucide-react'
 import { useState } from 'react'
 import { allTasks } from '../../model/work/board.ts'
 import { useQuery } from '../hooks.ts'
+import { Button } from '../parts/buttons.tsx'
 import { Page } from '../parts/page.tsx'
 import { Awaited, Empty } from '../parts/states.tsx'
 import { Milestones } from './milestones.tsx'
@@ -10,12 +11,7 @@ import { Tasks } from './tasks.tsx'
 
 export function BoardView() {
   const [adding, setAdding] = useState(false)
-  const add = (
-    <button type="button" className="button" data-tone="yes" onClick={() => setAdding(true)}>
-      <Plus />
-      New task
-    </button>
-  )
+  const add = <Button label="New task" icon={Plus} tone="yes" onClick={() => setAdding(true)} />
   return (
     <Page title="Board" actions={add} wide>
       <Milestones />

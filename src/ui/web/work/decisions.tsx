@@ -7,6 +7,7 @@ import { gist } from '../../model/gist.ts'
 import { type Lineage, lineagesFor } from '../../model/work/decisions.ts'
 import { usePart, useQuery } from '../hooks.ts'
 import { conversationHref, href } from '../links.ts'
+import { Button } from '../parts/buttons.tsx'
 import { Status, Tag } from '../parts/marks.tsx'
 import { Page } from '../parts/page.tsx'
 import { QueryField } from '../parts/query-field.tsx'
@@ -34,9 +35,7 @@ export function DecisionsView({ query }: { query: string }) {
               <Card key={lineage.head.threadId} {...lineage} />
             ))}
             {lineages.length > shown && (
-              <button type="button" className="button pushed" onClick={() => setShown(shown + AT_ONCE)}>
-                Show older decisions
-              </button>
+              <Button label="Show older decisions" className="pushed" onClick={() => setShown(shown + AT_ONCE)} />
             )}
           </div>
         )}
@@ -54,7 +53,7 @@ function Card({ head, replaced }: Lineage) {
   })
   const reviews = head.reviewedIn.map((id): GraphNode => {
     const content = (
-      <a className="card" href={conversationHref(id)} data-stage="open">
+      <a className="stack card" href={conversationHref(id)} data-stage="open">
         <span className="title">{inert(threads.find((thread) => thread.id === id)?.title ?? id)}</span>
         <Status tone="needs">may replace it</Status>
       </a>
@@ -91,7 +90,7 @@ function statusMark({ superseded, underReview }: Decision) {
 
 function node({ messageId, text, superseded, decidedAt }: Decision) {
   return (
-    <a className="card" href={href('message', messageId)} data-stage={superseded ? 'superseded' : 'stands'}>
+    <a className="stack card" href={href('message', messageId)} data-stage={superseded ? 'superseded' : 'stands'}>
       <span className="title">{gist(text)}</span>
       <span className="row">
         <Status tone={superseded ? 'plain' : 'good'}>{superseded ? 'superseded' : 'stands'}</Status>

@@ -4,7 +4,7 @@ import { verdictOf } from '../../../protocol/features/runs/check-wording.ts'
 import type { Changes } from '../../../protocol/features/runs/evidence.ts'
 import type { Run } from '../../../protocol/features/runs/run.ts'
 import { type CheckRow, checksOf } from '../../model/work/runs.ts'
-import { Status } from '../parts/marks.tsx'
+import { Callout, Status } from '../parts/marks.tsx'
 import { Section } from '../parts/page.tsx'
 import { Code } from '../text/markdown.tsx'
 
@@ -18,9 +18,7 @@ export function Checks({ run }: { run: Run }) {
     <Section title="Checks" note={note}>
       {rows.length > 0 && <div className="items">{rows.map(check)}</div>}
       {[...new Set(warnings)].map((text) => (
-        <p key={text} className="callout" data-tone="needs">
-          {inert(text)}
-        </p>
+        <Callout key={text} tone="needs" text={text} />
       ))}
     </Section>
   )

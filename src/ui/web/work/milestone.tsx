@@ -14,7 +14,7 @@ import { useIsOwner, usePart, useQuery, useTeam } from '../hooks.ts'
 import { conversationHref, href } from '../links.ts'
 import { NeedCard, useShifting } from '../needs/card.tsx'
 import { ActionButton } from '../parts/buttons.tsx'
-import { Status } from '../parts/marks.tsx'
+import { Callout, Status } from '../parts/marks.tsx'
 import { Facts, Page, Section } from '../parts/page.tsx'
 import { Awaited } from '../parts/states.tsx'
 import { Outward } from '../text/markdown.tsx'
@@ -70,9 +70,7 @@ function Overview({ milestone }: { milestone: Milestone }) {
   }
   return (
     <div className="stack overview">
-      <p className="callout" data-tone={MILESTONE_TONES[status]}>
-        {inert(detail)}
-      </p>
+      <Callout tone={MILESTONE_TONES[status]} text={detail} />
       <Facts facts={facts} />
       <MilestoneControls milestone={milestone} />
     </div>
@@ -88,9 +86,7 @@ function MilestoneControls({ milestone }: { milestone: Milestone }) {
       {useIsOwner() && !isOver(milestone) && (
         <>
           {active ? (
-            <ActionButton icon={Pause} act={() => client.call('milestones.pause', { id })}>
-              Pause
-            </ActionButton>
+            <ActionButton label="Pause" icon={Pause} act={() => client.call('milestones.pause', { id })} />
           ) : (
             <ResumeButton
               title="Resume the milestone"
@@ -115,7 +111,7 @@ function node({ number, title, stage, dependsOn, channel }: Issue, { issues }: M
   const isMerged = (other: number) => issues.some((one) => one.number === other && one.stage === 'merged')
   const content = (
     <a
-      className="card"
+      className="stack card"
       href={channel ? conversationHref(channel) : undefined}
       data-stage={isMerged(number) ? 'done' : stage}
     >
@@ -137,7 +133,7 @@ function node({ number, title, stage, dependsOn, channel }: Issue, { issues }: M
 
 function entry({ number, title, url, stage, detail, holder, channel, pull, usage }: Issue) {
   return (
-    <li key={number} className="item">
+    <li key={number} className="stack item">
       <span className="row">
         <span className="faint">
           <Outward url={url ?? ''}>#{number}</Outward>

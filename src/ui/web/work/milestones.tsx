@@ -28,7 +28,7 @@ function entry(milestone: Milestone) {
   const { merged, wanted } = issueProgress(milestone)
   return (
     <li key={id}>
-      <a className="item" href={href('board', id)}>
+      <a className="stack item" href={href('board', id)}>
         <span className="row">
           <b className="clipped">{inert(name)}</b>
           <span className="pushed">

@@ -15,7 +15,7 @@ import {
 import { useIsOwner, usePart, useQuery, useTeam } from '../hooks.ts'
 import { href } from '../links.ts'
 import { ActionButton } from '../parts/buttons.tsx'
-import { Tag } from '../parts/marks.tsx'
+import { Callout, Tag } from '../parts/marks.tsx'
 import { Facts, Page, Section } from '../parts/page.tsx'
 import { Awaited } from '../parts/states.tsx'
 import { toast } from '../parts/toasts.tsx'
@@ -72,9 +72,10 @@ function Overview({ run }: { run: Run }) {
   return (
     <div className="stack overview">
       <Markdown text={run.goal} />
-      <p className="callout" data-tone={runStatus(run).tone}>
-        {inert(run.waitingFor ? `${run.detail}. Waiting for ${run.waitingFor}` : run.detail)}
-      </p>
+      <Callout
+        tone={runStatus(run).tone}
+        text={run.waitingFor ? `${run.detail}. Waiting for ${run.waitingFor}` : run.detail}
+      />
       {[...new Set(run.warnings)].map((warning) => (
         <p key={warning} className="faint">
           {inert(warning)}
@@ -95,9 +96,7 @@ function RunControls({ run }: { run: Run }) {
     <div className="row wraps">
       <ThreadButton threadId={run.threadId}>{isOver ? 'Thread' : 'Steer it in its thread'}</ThreadButton>
       {isOwner && active && (
-        <ActionButton icon={Pause} act={() => client.call('runs.interrupt', { id })}>
-          Interrupt
-        </ActionButton>
+        <ActionButton label="Interrupt" icon={Pause} act={() => client.call('runs.interrupt', { id })} />
       )}
       {isOwner && isResumable(run) && (
         <ResumeButton
@@ -108,9 +107,7 @@ function RunControls({ run }: { run: Run }) {
         />
       )}
       {isOwner && isApplicable(run) && (
-        <ActionButton icon={GitMerge} tone="yes" act={async () => toast(await applyRun(client, run))}>
-          Apply
-        </ActionButton>
+        <ActionButton label="Apply" icon={GitMerge} tone="yes" act={async () => toast(await applyRun(client, run))} />
       )}
       {isOwner && !isOver && (
         <EndButton

@@ -6,6 +6,8 @@ import type { Run } from '../../../protocol/features/runs/run.ts'
 import { latestRuns, planProgress, runStatus } from '../../model/work/runs.ts'
 import { useIsOwner, useQuery, useTeam } from '../hooks.ts'
 import { href } from '../links.ts'
+import { Button } from '../parts/buttons.tsx'
+import type { Entered } from '../parts/dialog.tsx'
 import { FormDialog, TextField } from '../parts/dialog.tsx'
 import { Meter, Status } from '../parts/marks.tsx'
 import { Page } from '../parts/page.tsx'
@@ -15,12 +17,7 @@ import { DirectoryField, HarnessField } from '../team/spawn.tsx'
 
 export function RunsView() {
   const [starting, setStarting] = useState(false)
-  const start = useIsOwner() && (
-    <button type="button" className="button" data-tone="yes" onClick={() => setStarting(true)}>
-      <Plus />
-      New run
-    </button>
-  )
+  const start = useIsOwner() && <Button label="New run" icon={Plus} tone="yes" onClick={() => setStarting(true)} />
   return (
     <Page title="Runs" actions={start}>
       <Awaited query={useQuery(latestRuns, undefined)}>
@@ -48,7 +45,7 @@ function entry(run: Run) {
   const { done, steps } = planProgress(run)
   return (
     <li key={run.id}>
-      <a className="item" href={href('runs', run.id)}>
+      <a className="stack item" href={href('runs', run.id)}>
         <span className="row">
           <b className="clipped">{inert(oneLine(run.goal, 200))}</b>
           <span className="pushed">
@@ -72,7 +69,7 @@ function entry(run: Run) {
 
 function StartDialog({ onClose }: { onClose(): void }) {
   const { client } = useTeam()
-  async function start(field: (name: string) => string | undefined) {
+  async function start(field: Entered) {
     const { id } = await client.call('runs.start', {
       goal: field('goal') ?? '',
       cwd: field('cwd') ?? '',

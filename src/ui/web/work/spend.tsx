@@ -122,7 +122,7 @@ function ByAgent({ agents }: SpendReport) {
 function budgetRow(budget: StoredBudget) {
   const name = inert(budgetName(budget))
   return (
-    <li key={budget.id} className="item gauge">
+    <li key={budget.id} className="stack item gauge">
       <span className="row wraps">
         {name}
         <span className="faint pushed">{tightest(budget.limits, budget.spent).words}</span>

@@ -4,8 +4,9 @@ import type { Task } from '../../../protocol/features/tasks/task.ts'
 import { mayMake, STAGE_TONES, stageOf } from '../../model/work/board.ts'
 import { usePart, useTeam, useTeamState } from '../hooks.ts'
 import { ActionButton } from '../parts/buttons.tsx'
+import type { Entered } from '../parts/dialog.tsx'
 import { Dialog, Field, FormDialog, TextField } from '../parts/dialog.tsx'
-import { Status } from '../parts/marks.tsx'
+import { Callout, Status } from '../parts/marks.tsx'
 import { Facts } from '../parts/page.tsx'
 import { Time } from '../parts/time.tsx'
 import { Markdown } from '../text/markdown.tsx'
@@ -25,7 +26,7 @@ export function TaskCard({ task, withStage, open }: { task: Task; withStage: boo
   const { id, title, owner, blockedBy } = task
   const waits = stageOf(task) === 'blocked' && `needs ${blockedBy.join(', ')}`
   return (
-    <button type="button" className="card" data-stage={stageOf(task)} onClick={() => open(id)}>
+    <button type="button" className="stack card" data-stage={stageOf(task)} onClick={() => open(id)}>
       <span className="title">{inert(title)}</span>
       <span className="row faint">
         <span className="clipped">{[id, owner, !withStage && waits].filter(Boolean).join(' · ')}</span>
@@ -52,17 +53,11 @@ export function TaskDialog({ task, onClose }: { task: Task; onClose(): void }) {
     <Dialog title={`${id}: ${inert(title)}`} onClose={onClose}>
       <Facts facts={facts} />
       {body && <Markdown text={body} />}
-      {note && (
-        <p className="callout" data-tone="plain">
-          {inert(note)}
-        </p>
-      )}
+      {note && <Callout tone="plain" text={note} />}
       {moves.length > 0 && (
         <div className="row wraps">
-          {moves.map(({ move, label, ...look }) => (
-            <ActionButton key={move} {...look} act={() => client.call(`tasks.${move}`, { id })}>
-              {label}
-            </ActionButton>
+          {moves.map(({ move, ...look }) => (
+            <ActionButton key={move} {...look} act={() => client.call(`tasks.${move}`, { id })} />
           ))}
         </div>
       )}
@@ -73,7 +68,7 @@ export function TaskDialog({ task, onClose }: { task: Task; onClose(): void }) {
 export function NewTaskDialog({ onClose }: { onClose(): void }) {
   const { client } = useTeam()
   const { channels, members } = useTeamState()
-  const create = (field: (name: string) => string | undefined) =>
+  const create = (field: Entered) =>
     client.call('tasks.create', {
       title: field('title') ?? '',
       body: field('body'),

@@ -1,6 +1,7 @@
 import { useState } from 'react'
 import type { Task } from '../../../protocol/features/tasks/task.ts'
 import { type Column, columnsOf, entangled } from '../../model/work/board.ts'
+import { Button } from '../parts/buttons.tsx'
 import { Status } from '../parts/marks.tsx'
 import { Section } from '../parts/page.tsx'
 import { Graph } from './graph.tsx'
@@ -43,7 +44,7 @@ export function Tasks({ tasks }: { tasks: Task[] }) {
 function Cards({ stage, tone, tasks, open }: Column & { open(id: string): void }) {
   const [shown, setShown] = useState(CARDS_AT_ONCE)
   return (
-    <section className="cards" aria-label={stage}>
+    <section className="stack cards" aria-label={stage}>
       <h3 className="row">
         <Status tone={tone}>{stage}</Status>
         <span className="faint pushed">{tasks.length}</span>
@@ -51,11 +52,7 @@ function Cards({ stage, tone, tasks, open }: Column & { open(id: string): void }
       {tasks.slice(0, shown).map((task) => (
         <TaskCard key={task.id} task={task} withStage={false} open={open} />
       ))}
-      {tasks.length > shown && (
-        <button type="button" className="button" data-tone="quiet" onClick={() => setShown(shown * 4)}>
-          Show more
-        </button>
-      )}
+      {tasks.length > shown && <Button label="Show more" tone="quiet" onClick={() => setShown(shown * 4)} />}
     </section>
   )
 }
