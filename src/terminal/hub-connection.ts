@@ -9,8 +9,8 @@ export interface HubConnection extends Libraries, Pick<Machine, 'connect' | 'set
   client: Client
 }
 
-export type TerminalLease = Output<'hosts.seat'> & { kind: TerminalKind }
+export type TerminalLease = Output<'hosts.openTerminal'> & { kind: TerminalKind }
 
-export async function takeLease({ client }: HubConnection, input: Input<'hosts.seat'>): Promise<TerminalLease> {
-  return { ...(await client.call('hosts.seat', input)), kind: input.kind }
+export async function takeLease({ client }: HubConnection, input: Input<'hosts.openTerminal'>): Promise<TerminalLease> {
+  return { ...(await client.call('hosts.openTerminal', input)), kind: input.kind }
 }

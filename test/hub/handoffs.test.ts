@@ -50,7 +50,7 @@ test('the old session writes, and the fresh one gets the briefing first, then th
   expect(await stateOf(handoff)).toMatchObject({ state: 'claimed', source: 'agent' })
   await refused(fresh.call('handoffs.request', { fullness: 0.9 }), 'conflict', 'only just taken over')
   expect((await fresh.wake()).texts).toEqual(['@bob before', '@bob during'])
-  expect((await fresh.call('knowledge.recall', {})).tasks).toMatchObject([{ id: task.id }])
+  expect((await fresh.call('recall.get', {})).tasks).toMatchObject([{ id: task.id }])
   expect(texts(await alice.read(handoff.threadId)).slice(1)).toEqual(['Goal: the parser', 'Going on'])
 })
 

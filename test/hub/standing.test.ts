@@ -69,7 +69,11 @@ describe('holds', () => {
   test("a person's own session is not paused, held, queued or compacted", async () => {
     const { alice, as, spawn } = await hubWithRunner({ quietHours: '08:00-10:00 UTC', maxConcurrentTurns: 1 })
     const bob = await spawn('bob', { quietHours: 'off' })
-    const seat = await alice.call('hosts.seat', { name: 'mine', kind: 'own', spec: { harness: 'claude', cwd: '/app' } })
+    const seat = await alice.call('hosts.openTerminal', {
+      name: 'mine',
+      kind: 'own',
+      spec: { harness: 'claude', cwd: '/app' },
+    })
     await refused(alice.call('agents.pause', { name: 'mine' }), 'conflict', 'a person is using')
     await refused(as(seat.token).call('agents.context', { action: 'clear' }), 'conflict', 'a person is using')
     await alice.send('#app', '@bob @mine hello')

@@ -111,7 +111,8 @@ describe('the ladder', () => {
   test("a person's own session is never paused, held or interrupted", async () => {
     const { alice, as } = await supervisedHub({ failedTurnsInARow: 1, whispersBeforePause: 0 })
     const mine = as(
-      (await alice.call('hosts.seat', { name: 'mine', kind: 'own', spec: { harness: 'claude', cwd: '/app' } })).token,
+      (await alice.call('hosts.openTerminal', { name: 'mine', kind: 'own', spec: { harness: 'claude', cwd: '/app' } }))
+        .token,
     )
     await alice.call('budgets.set', { limits: { turns: 1 } })
     await alice.send('@mine', 'one')

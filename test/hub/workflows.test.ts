@@ -93,11 +93,12 @@ test("a driver can neither take over others' agents nor give its own more than t
   const spec = { harness: 'claude', cwd: '/app', permissions: 'full', permissionMode: 'bypassPermissions' }
   await add('bob')
   await alice.call('agents.spawn', { name: 'carol', harness: 'claude', cwd: '/app' })
-  for (const name of ['alice', 'bob', 'carol']) await refused(driver.call('workflows.hire', { name, spec }), 'conflict')
+  for (const name of ['alice', 'bob', 'carol'])
+    await refused(driver.call('workflows.spawn', { name, spec }), 'conflict')
   await refused(driver.call('agents.spawn', { name: 'eve' }), 'forbidden')
   await refused(driver.call('members.rotate', { name: 'app-runs' }), 'forbidden')
 
-  await driver.call('workflows.hire', { name: 'app-worker', spec })
+  await driver.call('workflows.spawn', { name: 'app-worker', spec })
   const taken = await runner.call('hosts.take', { hostId: runner.hostId, member: 'app-worker' })
   expect(taken.spec).toEqual({ harness: 'claude', cwd: '/app', permissions: 'edits', maySpawn: false })
   for (const input of [{ name: 'app-worker' }, { name: 'carol', to: 'app-worker' }]) {

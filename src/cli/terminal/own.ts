@@ -20,7 +20,7 @@ export interface OwnFlags {
   askIrc?: string
 }
 
-type Wanted = Input<'hosts.seat'>
+type Wanted = Input<'hosts.openTerminal'>
 
 /** `bullpen claude` and `bullpen codex`. Gives the harness's exit code. */
 export async function openOwnSession(

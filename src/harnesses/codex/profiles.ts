@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import type { Rights } from '../../protocol/core/fields.ts'
 import { isWithinAny, realPath } from '../../workspace/paths.ts'
 import { lockedWithin } from '../../workspace/sandbox/policy.ts'
-import { DOOR } from '../../workspace/sandbox/prelude.ts'
+import { PROXY_HOST } from '../../workspace/sandbox/prelude.ts'
 import type { Sandbox } from '../../workspace/sandbox/sandbox.ts'
 import type { SessionOptions } from '../harness.ts'
 import type { UserConfig } from './wire.ts'
@@ -43,7 +43,12 @@ function profile({ cwd, sandbox, secretPaths, lockedPaths }: Limits, user: UserC
     // For a command that it lets out, Codex would put an empty file at each denied path that is missing.
     ...each(sandbox?.hiddenNow() ?? secretPaths.filter((path) => existsSync(path)), 'deny'),
   }
-  const network = { enabled: true, allow_local_binding: true, allow_upstream_proxy: true, domains: { [DOOR]: 'allow' } }
+  const network = {
+    enabled: true,
+    allow_local_binding: true,
+    allow_upstream_proxy: true,
+    domains: { [PROXY_HOST]: 'allow' },
+  }
   const ownNetwork = rights === 'write' && user.sandbox_workspace_write?.network_access
   return {
     extends: own.length > 0 ? user.default_permissions : ':workspace',

@@ -5,7 +5,13 @@ import type { Rights } from '../../protocol/core/fields.ts'
 import { type Child, execute, start } from '../../workspace/exec/exec.ts'
 import { codexHome } from '../../workspace/paths.ts'
 import { isGranted, plainWords } from '../../workspace/sandbox/prefixes.ts'
-import { DOOR, forwarder, HAS_OWN_LOOPBACK, INNER_PROXY_PORT, isOutside } from '../../workspace/sandbox/prelude.ts'
+import {
+  forwarder,
+  HAS_OWN_LOOPBACK,
+  INNER_PROXY_PORT,
+  isOutside,
+  PROXY_HOST,
+} from '../../workspace/sandbox/prelude.ts'
 import type { Sandbox } from '../../workspace/sandbox/sandbox.ts'
 import type { Notification, UserConfig } from './wire.ts'
 
@@ -73,7 +79,7 @@ export class CodexShell {
     const sandbox = this.sandbox
     const { proxy, options, policy } = sandbox
     this.#rights = rights
-    const door = `"PROXY:127.0.0.1:${DOOR}:443,proxyport=$(echo "\${HTTP_PROXY##*:}" | tr -dc 0-9)"`
+    const target = `"PROXY:127.0.0.1:${PROXY_HOST}:443,proxyport=$(echo "\${HTTP_PROXY##*:}" | tr -dc 0-9)"`
     const granted =
       rights === 'write' ? policy.commands.map((prefix) => `${shellWord(prefix)}|${shellWord(`${prefix} `)}*`) : []
     const awaitWord = `case \${BASH_EXECUTION_STRING-$ZSH_EXECUTION_STRING} in ${granted.join('|')})
@@ -86,7 +92,7 @@ if [ -p "$call.out" ]; then cat "$call.out"; exit "$(cat "$call.exit" 2>/dev/nul
 if ${isOutside(sandbox.directory.path)}; then
   if [ -e "$call.inside" ]; then echo ${shellWord(MUST_SAY_WHY)} >&2; exit 1; fi
 else
-  ${HAS_OWN_LOOPBACK ? forwarder(`TCP4-LISTEN:${INNER_PROXY_PORT},bind=127.0.0.1`, door) : ':'}
+  ${HAS_OWN_LOOPBACK ? forwarder(`TCP4-LISTEN:${INNER_PROXY_PORT},bind=127.0.0.1`, target) : ':'}
   unset $(env | grep -i '^[a-z_]*proxy=' | cut -d = -f 1) call
 fi
 unset call

@@ -21,7 +21,7 @@ export interface StepLimits {
 
 export interface Step<T> extends Input<'workflows.ask'> {
   /** What the agent has to be. Leave it out for one that is running anyway. */
-  spawn?: Omit<Input<'workflows.hire'>, 'name'>
+  spawn?: Omit<Input<'workflows.spawn'>, 'name'>
   /** The shape of the answer, which the brief is extended to ask for. */
   answer: z.ZodType<T>
   limits: StepLimits
@@ -124,7 +124,7 @@ async function attemptAt(
   if (earlier && isOver(earlier)) return earlier
   if (!earlier && waitSeconds > 0) await pause(waitSeconds * 1000, signal)
   signal.throwIfAborted()
-  if (spawn) await link.hub('workflows.hire', { ...spawn, name: ask.agent })
+  if (spawn) await link.hub('workflows.spawn', { ...spawn, name: ask.agent })
   signal.throwIfAborted()
 
   const { agentId } = await link.hub('workflows.ask', ask)

@@ -28,7 +28,7 @@ export async function setUp(job: IssueJob): Promise<IssueEvent> {
       ? await tipOf(job, branch)
       : earlier?.state === 'closed' && (await commitAt(setup.checkout, earlier.head))
   const workspace = await openWorktree(job, left || (await tipOf(job, setup.base)))
-  await link.hub('workflows.hire', spawnOf(job, 'worker', { number, workspace }))
+  await link.hub('workflows.spawn', spawnOf(job, 'worker', { number, workspace }))
   await moveTask(job, 'claim')
   // On the local forge, the branch's return has reopened it.
   const now = earlier && (await onForge(job, (forge) => getPull(forge, earlier.number)))

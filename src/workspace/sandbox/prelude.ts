@@ -6,7 +6,7 @@ import type { Rights } from '../../protocol/core/fields.ts'
 /** Where the proxy is on a sandbox's own loopback. Claude Code and the sandbox runtime both put it here. */
 export const INNER_PROXY_PORT = 3128
 /** A harness with a proxy of its own reaches ours by asking that for this host. */
-export const DOOR = 'bullpen.invalid'
+export const PROXY_HOST = 'bullpen.invalid'
 /** Only on Linux does each command have a loopback of its own. */
 export const HAS_OWN_LOOPBACK = process.platform === 'linux'
 

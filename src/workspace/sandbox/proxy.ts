@@ -9,7 +9,7 @@ import { explain } from '../../protocol/core/errors.ts'
 import type { Authority } from './authority.ts'
 import type { Destination, Dialler } from './dialler.ts'
 import { admit, credentialFor, hostOf, originToOpen, portOf, type Reach } from './network.ts'
-import { DOOR } from './prelude.ts'
+import { PROXY_HOST } from './prelude.ts'
 
 const OPENED = 'HTTP/1.1 200 Connection established\r\n\r\n'
 const CHALLENGE = 'Basic realm="bullpen"'
@@ -79,7 +79,7 @@ export class SandboxProxy {
     const login = this.#loginOf(request)
     if (!login) return void socket.end(refusal(407, 'This proxy is for one sandbox.'))
     const url = new URL(`https://${request.url}`)
-    if (login === this.harnessLogin && url.hostname === DOOR) {
+    if (login === this.harnessLogin && url.hostname === PROXY_HOST) {
       socket.write(OPENED)
       return void this.#http.emit('connection', socket)
     }

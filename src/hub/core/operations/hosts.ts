@@ -62,7 +62,7 @@ export const hostHandlers = {
     return { token, name: member.name, spec: own ? specOf(own) : null, sessionId: own?.session_id ?? null }
   }),
 
-  'hosts.seat': writes(openTerminal),
+  'hosts.openTerminal': writes(openTerminal),
 
   'hosts.terminals': reads(liveTerminals),
 

@@ -17,10 +17,10 @@ import { randomId } from '../ids.ts'
 import { addMember, currentHolder } from '../members.ts'
 import type { Caller, Tx } from '../scope.ts'
 
-type Opening = Parsed<'hosts.seat'>
+type Opening = Parsed<'hosts.openTerminal'>
 
 /** Puts a member into a terminal: its host, its place on the roster and its lease, all or none. */
-export async function openTerminal(tx: Tx, caller: Caller, input: Opening): Promise<Output<'hosts.seat'>> {
+export async function openTerminal(tx: Tx, caller: Caller, input: Opening): Promise<Output<'hosts.openTerminal'>> {
   assertNotSession(caller)
   const existing = await currentHolder(tx, input.name)
   if (caller.role !== 'owner' && existing?.id !== caller.id) {
@@ -78,7 +78,7 @@ function continued({ kind, spec: given }: Opening, before: AgentRow | undefined)
   const earlier = before && kind !== 'own' ? specOf(before) : undefined
   const kept = (given.harness ?? earlier?.harness) === earlier?.harness ? earlier : undefined
   const stated = Object.entries(given).filter(([, value]) => value !== undefined)
-  const spec = parseInput(AgentSpec, { ...kept, ...Object.fromEntries(stated) }, 'hosts.seat')
+  const spec = parseInput(AgentSpec, { ...kept, ...Object.fromEntries(stated) }, 'hosts.openTerminal')
   return { spec, sessionId: kept?.cwd === spec.cwd ? (before?.session_id ?? null) : null }
 }
 

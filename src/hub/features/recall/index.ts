@@ -11,9 +11,9 @@ import { tasksOf } from '../tasks/records.ts'
 /** More than fit into a briefing of the usual size. */
 const ITEMS = 50
 
-export const recall: Feature<typeof operations> = { operations: { 'knowledge.recall': reads(gather) } }
+export const recall: Feature<typeof operations> = { operations: { 'recall.get': reads(gather) } }
 
-async function gather(scope: Scope, caller: Caller): Promise<Output<'knowledge.recall'>> {
+async function gather(scope: Scope, caller: Caller): Promise<Output<'recall.get'>> {
   const characters = scope.settings.knowledgeCharacters
   const tasks = await tasksOf(scope, caller.id, ITEMS)
 

@@ -20,9 +20,9 @@ import type { WorkflowAgentRow, WorkflowRow } from './tables.ts'
 
 // A workflow's agents. It can spawn under a name that is free, one that it has had before, or one that an owner lent to it.
 
-type Spawn = Parsed<'workflows.hire'>
+type Spawn = Parsed<'workflows.spawn'>
 
-export async function spawnFor(call: Call, input: Spawn): Promise<Output<'workflows.hire'>> {
+export async function spawnFor(call: Call, input: Spawn): Promise<Output<'workflows.spawn'>> {
   const workflow = await drivenBy(call.read(), call.caller)
   const { member: known, before, agent, borrowed } = await usable(call.read(), workflow, input.name)
   const isReady =

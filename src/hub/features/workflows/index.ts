@@ -16,7 +16,7 @@ export const workflows: Feature<typeof operations> = {
     'workflows.take': writes(take),
     'workflows.signals': reads(async (scope, caller) => signalsFor(scope, await drivenBy(scope, caller))),
     'workflows.checkpoint': writes(checkpoint),
-    'workflows.hire': spawnFor,
+    'workflows.spawn': spawnFor,
     'workflows.dismiss': dismiss,
     'workflows.ask': writes(ask),
     'workflows.step': stepState,

@@ -69,8 +69,8 @@ export const hostOperations = {
     { hostId, member: MemberRef },
     z.object({ token: z.string(), name: z.string(), spec: AgentSpec.nullable(), sessionId: z.string().nullable() }),
   ),
-  'hosts.seat': internal.operation(
-    'Make a terminal session the host of a member, creating the member if need be. An agent may seat only itself',
+  'hosts.openTerminal': internal.operation(
+    'Make a terminal session the host of a member, creating the member if need be. An agent may open one only for itself',
     TEAM,
     {
       name: MemberName,

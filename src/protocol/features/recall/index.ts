@@ -5,7 +5,7 @@ import { Notes } from '../notes/index.ts'
 import { Task } from '../tasks/task.ts'
 
 export const operations = {
-  'knowledge.recall': internal.quick(
+  'recall.get': internal.quick(
     "Gather what a fresh context must be told: the caller's tasks, and its channels' decisions and notes",
     TEAM,
     {},

@@ -34,7 +34,7 @@ export const operations = {
     },
     z.object({ saved: z.boolean() }),
   ),
-  'workflows.hire': internal.operation(
+  'workflows.spawn': internal.operation(
     "Have an agent running for the workflow, on the workflow's runner. It is safe to repeat",
     TEAM,
     {
@@ -45,7 +45,7 @@ export const operations = {
     z.object({ id: z.string(), warnings: z.array(z.string()) }),
   ),
   'workflows.dismiss': internal.operation(
-    "Withdraw hired agents' steps and stop them. One that was borrowed goes back to what it was",
+    "Withdraw spawned agents' steps and stop them. One that was borrowed goes back to what it was",
     TEAM,
     {
       names: z.array(MemberRef).optional().describe('By default all'),

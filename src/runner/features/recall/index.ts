@@ -16,7 +16,7 @@ export const recall: RunnerFeature = { session: () => ({ section: recallSection 
 
 /** Asks the hub only when the context is fresh. */
 export async function recallSection({ hub, prompts, wake, fresh }: BriefingContext): Promise<string | undefined> {
-  const sections = fresh ? recalled(await hub('knowledge.recall', {})) : ''
+  const sections = fresh ? recalled(await hub('recall.get', {})) : ''
   const causes = EXPLAINED.filter((cause) => wake.deliveries.some((delivery) => delivery.cause === cause))
   const parts = [
     sections && prompts('knowledge/recall', { sections }),
@@ -26,7 +26,7 @@ export async function recallSection({ hub, prompts, wake, fresh }: BriefingConte
 }
 
 /** Each section gets an equal share of the characters, and passes on what it does not use. */
-export function recalled({ tasks, decisions, notes, characters }: Output<'knowledge.recall'>): string {
+export function recalled({ tasks, decisions, notes, characters }: Output<'recall.get'>): string {
   const short = (text: string) => quote(oneLine(text, LINE_CHARACTERS))
   const taskLines = tasks.map(({ id, state, title, body, blockedBy }) => {
     const blocked = blockedBy.length > 0 ? `, blocked by ${blockedBy.join(', ')}` : ''
