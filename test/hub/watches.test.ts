@@ -2,6 +2,7 @@ import { expect, test } from 'vitest'
 import { getChannel } from '../../src/hub/core/channels/channels.ts'
 import { getMember } from '../../src/hub/core/members.ts'
 import { createWorkflow } from '../../src/hub/features/workflows/records.ts'
+import { FEATURES } from '../../src/hub/features.ts'
 import { bodyOf, Envelopes } from '../../src/protocol/core/envelope.ts'
 import { startHub, texts } from '../support/hub.ts'
 import { HOSTILE_CHECK, HOSTILE_WORDS, unmarked } from '../support/outside-text.ts'
@@ -171,7 +172,7 @@ test("a workflow gets its watches' events as commands, and they wake nobody", as
   const { alice, add, as, store, settings, runner, hostId, report } = await start()
   const [worker, lead] = [await add('app-worker-42'), await add('app-lead')]
   await store.write(async (transaction) => {
-    const tx = { ...transaction, settings }
+    const tx = { ...transaction, settings, features: FEATURES }
     const workflow = { id: 'ms1', kind: 'milestone', service: 'app-milestone', title: 'v1', opening: 'Go', setup: {} }
     const channel = await getChannel(tx, '#app')
     await createWorkflow(tx, await getMember(tx, 'alice'), {

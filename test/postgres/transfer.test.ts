@@ -92,7 +92,10 @@ describe.each([
     const migrations = [...MIGRATIONS, () => `create table extra (id text);\ninsert into extra values ('x')`]
     await (await openAt(place, { migrations })).close()
     const source = migrations.map((migration) => migration({ integer: 'integer', searchTables: '' })).join('\n')
-    const tables = ['meta', ...[...source.matchAll(/create table (\w+)/g)].map(([, name]) => name)]
+    const renamed = new Map(
+      [...source.matchAll(/alter table (\w+) rename to (\w+)/g)].map(([, from, to]) => [from, to]),
+    )
+    const tables = ['meta', ...[...source.matchAll(/create table (\w+)/g)].map(([, name]) => renamed.get(name) ?? name)]
     const lines = await exported(place)
     expect(Object.keys(JSON.parse(lines.at(-1)).end)).toEqual(tables.sort())
     expect(lines).toContain('{"table":"extra","row":{"id":"x"}}')
