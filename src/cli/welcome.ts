@@ -42,7 +42,7 @@ export async function welcome(shell: Shell): Promise<void> {
     root = await askForProject(shell, root)
     project = await shell.call('projects.ensure', projectAt(shell, root).project)
     await offerAgents(shell, project)
-    setOffered(shell, root)
+    if (!wasOffered(shell, root)) appendFileSync(shell.home.offered, `${root}\n`, { mode: 0o600 })
   }
   if (mayAsk && (agentHere || wasOffered(shell, root)))
     project ??= await shell.call('projects.ensure', projectAt(shell, root).project)
@@ -58,10 +58,6 @@ export async function welcome(shell: Shell): Promise<void> {
 /** Someone who said no to agents in a project is not asked at every start. */
 function wasOffered(shell: Shell, root: string): boolean {
   return readTextFile(shell.home.offered)?.split('\n').includes(root) ?? false
-}
-
-function setOffered(shell: Shell, root: string): void {
-  if (!wasOffered(shell, root)) appendFileSync(shell.home.offered, `${root}\n`, { mode: 0o600 })
 }
 
 function noHarness(): string {

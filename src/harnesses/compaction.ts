@@ -6,21 +6,17 @@ export class Compaction {
   readonly ended: Promise<void>
   /** Whether the harness has said that it summarised. A turn can end well without that. */
   summarised = false
-  #settle: (cause: string) => void = () => undefined
+  /** `cause` is what to say if nothing was summarised. */
+  end: (cause: string) => void = () => undefined
 
   constructor(title: string, keep: string | undefined) {
     this.keep = keep
     this.ended = new Promise((resolve, reject) => {
-      this.#settle = (cause) => {
+      this.end = (cause) => {
         if (this.summarised) resolve()
         else reject(new BullpenError('conflict', `${title} did not compact: ${cause || 'it gave no reason.'}`))
       }
     })
-  }
-
-  /** `cause` is what to say if nothing was summarised. */
-  end(cause: string): void {
-    this.#settle(cause)
   }
 }
 

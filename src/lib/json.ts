@@ -1,10 +1,8 @@
+import { orUndefined } from './or-undefined.ts'
+
 /** The value, or undefined if the text is not JSON. */
 export function tryJson(text: string): unknown {
-  try {
-    return JSON.parse(text)
-  } catch {
-    return undefined
-  }
+  return orUndefined(() => JSON.parse(text))
 }
 
 export function isMapping(value: unknown): value is Record<string, unknown> {

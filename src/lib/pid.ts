@@ -1,7 +1,5 @@
+import { orUndefined } from './or-undefined.ts'
+
 export function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0)
-  } catch {
-    return false
-  }
+  return orUndefined(() => process.kill(pid, 0)) ?? false
 }

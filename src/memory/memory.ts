@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path'
 import pLimit from 'p-limit'
 import { z } from 'zod'
 import { readTextFile } from '../config/text-file.ts'
+import { orUndefined } from '../lib/or-undefined.ts'
 import { writePrivateFile } from '../lib/private-file.ts'
 import { drained } from '../lib/queues.ts'
 import { BullpenError, explain } from '../protocol/core/errors.ts'
@@ -127,14 +128,9 @@ export class Memory {
   }
 
   #mayCommit(path: string): boolean {
-    try {
-      return (
-        (path === COPIED_FILE || /^(?!(.*\/)?\.).*\.md$/.test(path)) && !credentialIn(this.#contentOnDisk(path) ?? '')
-      )
-    } catch {
-      // It cannot be checked for credentials. The catalogue reports why.
-      return false
-    }
+    if (path !== COPIED_FILE && !/^(?!(.*\/)?\.).*\.md$/.test(path)) return false
+    // A file that cannot be read cannot be checked for credentials. The catalogue reports why.
+    return orUndefined(() => !credentialIn(this.#contentOnDisk(path) ?? '')) ?? false
   }
 
   #contentOnDisk(path: string): string | null {
@@ -150,11 +146,7 @@ export class Memory {
   }
 
   #copied(): string[] {
-    try {
-      return z.array(z.string()).parse(JSON.parse(this.#contentOnDisk(COPIED_FILE) ?? '[]'))
-    } catch {
-      // At worst, a preference that was removed by hand is copied again.
-      return []
-    }
+    // If it is damaged, at worst a preference that was removed by hand is copied again.
+    return orUndefined(() => z.array(z.string()).parse(JSON.parse(this.#contentOnDisk(COPIED_FILE) ?? '[]'))) ?? []
   }
 }

@@ -5,6 +5,7 @@ import { HOSTS, internal, TEAM } from './core/operation.ts'
 import { Batch } from './core/operations/hosts.ts'
 import { HeldPreferences, MemoryCall } from './features/memory/memory.ts'
 import { SkillsCall } from './features/skills/skill.ts'
+import { Whisper } from './features/supervision/supervision.ts'
 import { WorkflowCall } from './features/workflows/workflow.ts'
 
 /** What the hub asks of a runner: work that needs that runner's disk or harnesses. */
@@ -12,10 +13,7 @@ export const HostCall = z.discriminatedUnion('kind', [...AgentCalls, MemoryCall,
 
 /** A batch of deliveries, with what features add to its briefing. */
 export const Claimed = Batch.extend({
-  whispers: z
-    .array(z.object({ id: z.string(), from: z.string(), text: z.string() }))
-    .optional()
-    .describe('Corrections that it has not heard yet'),
+  whispers: z.array(Whisper).optional().describe('Corrections that it has not heard yet'),
   preferences: HeldPreferences.optional().describe('Given with the first messages of a turn'),
 })
 

@@ -2,6 +2,7 @@ import type { Home } from '../config/home.ts'
 import type { Flags } from '../config/settings.ts'
 import { readTextFile } from '../config/text-file.ts'
 import type { Addresses } from '../gateways/gateway.ts'
+import { orUndefined } from '../lib/or-undefined.ts'
 import { isRunning } from '../lib/pid.ts'
 
 export interface ServeFlags extends Flags {
@@ -21,12 +22,8 @@ export interface HubAddress extends Addresses {
 
 /** The address of this home's hub, unless its process is gone: another program may have that port by now. */
 export function readHubAddress(home: Home): HubAddress | undefined {
-  try {
-    const address = JSON.parse(readTextFile(home.hubAddress) ?? '') as HubAddress
-    return isRunning(address.pid) ? address : undefined
-  } catch {
-    return undefined
-  }
+  const address = orUndefined(() => JSON.parse(readTextFile(home.hubAddress) ?? '') as HubAddress | null)
+  return address && isRunning(address.pid) ? address : undefined
 }
 
 /** A URL leaves out its scheme's usual port. */

@@ -9,6 +9,7 @@ import { GATEWAYS } from '../gateways/index.ts'
 import { Hub } from '../hub/core/hub.ts'
 import { FEATURES } from '../hub/features.ts'
 import type { Log } from '../lib/log.ts'
+import { orUndefined } from '../lib/or-undefined.ts'
 import { writePrivateFile } from '../lib/private-file.ts'
 import { aborted } from '../lib/signals.ts'
 import { toName } from '../protocol/core/names.ts'
@@ -89,10 +90,6 @@ async function keepCredential(hub: Hub, file: string, role: 'owner' | 'runner', 
 }
 
 function userName(env: Env): string {
-  try {
-    return userInfo().username
-  } catch {
-    // In a container the user may have no entry in the password file.
-    return env.USER ?? ''
-  }
+  // In a container the user may have no entry in the password file.
+  return orUndefined(() => userInfo().username) ?? env.USER ?? ''
 }

@@ -3,6 +3,7 @@ import { basename, dirname, join } from 'node:path'
 import { z } from 'zod'
 import type { Home } from '../config/home.ts'
 import { readTextFile } from '../config/text-file.ts'
+import { orUndefined } from '../lib/or-undefined.ts'
 import { writePrivateFile } from '../lib/private-file.ts'
 import type { FixableProblem } from '../protocol/features/memory/memory.ts'
 import type { Skill, SkillList, SkillsCall } from '../protocol/features/skills/skill.ts'
@@ -67,12 +68,8 @@ export class Skills {
   }
 
   #usage(): z.infer<typeof Usage> {
-    try {
-      return Usage.parse(JSON.parse(readTextFile(this.#home.skillUsage) ?? '{}'))
-    } catch {
-      // The counts start again, which is no reason to withhold a skill.
-      return {}
-    }
+    // If the file is damaged the counts start again, which is no reason to withhold a skill.
+    return orUndefined(() => Usage.parse(JSON.parse(readTextFile(this.#home.skillUsage) ?? '{}'))) ?? {}
   }
 
   /** A skill is stale once it has been neither used nor edited for so long. */

@@ -1,4 +1,5 @@
 import type { Insertable } from 'kysely'
+import { kept } from '../lib/maps.ts'
 import { prepared } from './prepared.ts'
 import type { Db, Schema } from './schema.ts'
 
@@ -27,13 +28,10 @@ export async function insertRows<T extends keyof Schema>(
 }
 
 function statementFor(table: keyof Schema, columns: string[], size: number) {
-  const key = `${table} ${columns.join()} ${size}`
-  const statement =
-    statements.get(key) ??
+  return kept(statements, `${table} ${columns.join()} ${size}`, () =>
     prepared((db, values: unknown[]) => {
       const row = (at: number) => columns.map((column, index) => [column, values[at * columns.length + index]])
       return db.insertInto(table).values(Array.from({ length: size }, (_, at) => Object.fromEntries(row(at))))
-    })
-  statements.set(key, statement)
-  return statement
+    }),
+  )
 }

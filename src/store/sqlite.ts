@@ -1,6 +1,7 @@
 import { appendFileSync, existsSync, statSync } from 'node:fs'
 import Database from 'better-sqlite3'
 import { Kysely, sql } from 'kysely'
+import { orUndefined } from '../lib/or-undefined.ts'
 import { BullpenError, systemCode } from '../protocol/core/errors.ts'
 import { lastSeq } from './event-log.ts'
 import { GroupCommit } from './group-commit.ts'
@@ -80,11 +81,8 @@ const LOG_BYTES = 4 * 1024 * 1024
  * usual size at once. SQLite reads no further than the last frame whose checksum holds, so the zeros mean nothing to it.
  */
 function growLog(path: string): void {
-  try {
-    appendFileSync(path, Buffer.alloc(Math.max(0, LOG_BYTES - statSync(path).size)), { flush: true })
-  } catch {
-    // On a full disk it grows as it is needed.
-  }
+  // On a full disk it grows as it is needed.
+  orUndefined(() => appendFileSync(path, Buffer.alloc(Math.max(0, LOG_BYTES - statSync(path).size)), { flush: true }))
 }
 
 /** Looks without writing, so that a store which is refused stays as it was. */

@@ -1,6 +1,5 @@
 import { pause } from '../../lib/signals.ts'
-import type { HubAddress } from '../../server/hub-address.ts'
-import { portOf } from '../../server/hub-address.ts'
+import { type HubAddress, portOf } from '../../server/hub-address.ts'
 import { localClient } from '../shell/connect.ts'
 import type { Shell } from '../shell/shell.ts'
 import { down, runningHub, up } from './background.ts'

@@ -1,5 +1,5 @@
 import { count } from '../../lib/text.ts'
-import { hasCode } from '../../protocol/core/errors.ts'
+import { onCode } from '../../protocol/core/errors.ts'
 import type { StoredGrant } from '../../protocol/core/grant.ts'
 import { hubUrl } from '../shell/connect.ts'
 import type { Shell } from '../shell/shell.ts'
@@ -21,12 +21,8 @@ export async function statusOf(shell: Shell) {
 
 /** A hub of 0.1.0 has no grants, and is still running after an upgrade until it is restarted. */
 async function consents(shell: Shell): Promise<StoredGrant[]> {
-  try {
-    return (await shell.call('grants.list', {})).filter(({ kind }) => kind === 'unsandboxed')
-  } catch (error) {
-    if (hasCode(error, 'not_found', 'forbidden')) return []
-    throw error
-  }
+  const grants = await shell.call('grants.list', {}).catch(onCode(['not_found', 'forbidden'], () => []))
+  return grants.filter(({ kind }) => kind === 'unsandboxed')
 }
 
 function showConsent({ id, root, value, createdBy }: StoredGrant): string {

@@ -34,7 +34,7 @@ export function addSendCommands(program: Command, shell: Shell): void {
     .option('--idempotency-key <key>', 'make a repeat of this command post nothing')
     .option('-w, --wait', 'wait for the first answer and print it')
     .action(async (to: string, text: string, { tag, artifact, wait, ...flags }: SendFlags) => {
-      // With no thread to start, tags can only mean a question to the room.
+      // With no thread to start, tags can only mean a question to their subscribers.
       const intent = flags.intent ?? (tag?.length && flags.title === undefined ? 'question' : undefined)
       const message = { to, text: await textOrStdin(text), tags: tag, artifacts: artifact, ...flags, intent }
       const sentAt = new Date().toISOString()

@@ -8,6 +8,7 @@ import { setTrust } from '../../config/trust.ts'
 import { Repository } from '../../forges/git.ts'
 import { chooseForge, dispatcherSetup, FORGES } from '../../forges/index.ts'
 import { remoteOf } from '../../forges/remotes.ts'
+import { orUndefined } from '../../lib/or-undefined.ts'
 import { writePrivateFile } from '../../lib/private-file.ts'
 import { BullpenError, explain } from '../../protocol/core/errors.ts'
 import { toName } from '../../protocol/core/names.ts'
@@ -119,15 +120,8 @@ function plan(root: string, path: string, text: string, force: boolean): Planned
     )
   const stats = lstatSync(join(root, path), { throwIfNoEntry: false })
   if (!stats) return { path, text, action: 'created' }
-  return { path, text, action: force && !(stats.isFile() && holds(join(root, path), text)) ? 'replaced' : 'kept' }
-}
-
-function holds(path: string, text: string): boolean {
-  try {
-    return readTextFile(path) === text
-  } catch {
-    return false
-  }
+  const stays = !force || (stats.isFile() && orUndefined(() => readTextFile(join(root, path))) === text)
+  return { path, text, action: stays ? 'kept' : 'replaced' }
 }
 
 function write(root: string, { path, action, text }: Planned): void {

@@ -15,10 +15,6 @@ export interface Whereabouts {
   warn(warnings: string[]): void
 }
 
-export async function connect(at: Whereabouts): Promise<Client> {
-  return createClient(await connectionOf(at))
-}
-
 /** Where a command connects, and as whom. */
 export async function connectionOf(at: Whereabouts): Promise<{ url: HubList; token: string }> {
   if (at.env.BULLPEN_SESSION && !at.env.BULLPEN_TOKEN) {

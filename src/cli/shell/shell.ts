@@ -2,13 +2,14 @@ import { existsSync, realpathSync } from 'node:fs'
 import { resolve } from 'node:path'
 import type { Command } from 'commander'
 import type { Client } from '../../client/client.ts'
+import { createClient } from '../../client/index.ts'
 import { type Env, type Home, homePaths } from '../../config/home.ts'
 import { inert } from '../../lib/text.ts'
 import { BullpenError, hasCode } from '../../protocol/core/errors.ts'
 import { suggest } from '../../protocol/core/names.ts'
 import type { Input, OperationName, Output } from '../../protocol/operations.ts'
 import { isSetUpShell } from '../../terminal/setup/places.ts'
-import { connect, skewWarnings } from './connect.ts'
+import { connectionOf, skewWarnings } from './connect.ts'
 
 export class UsageError extends BullpenError {
   constructor(message: string, hint: string | null = null) {
@@ -70,7 +71,7 @@ export class Shell {
   }
 
   client(): Promise<Client> {
-    this.#client ??= connect(this)
+    this.#client ??= connectionOf(this).then(createClient)
     return this.#client
   }
 

@@ -1,5 +1,4 @@
-import type { Command } from 'commander'
-import { InvalidArgumentError } from 'commander'
+import { type Command, InvalidArgumentError } from 'commander'
 import { GROUPINGS } from '../../protocol/core/choices.ts'
 import type { Spend, StoredBudget } from '../../protocol/features/spend/spend.ts'
 import {

@@ -1,3 +1,4 @@
+import { tryJson } from '../../lib/json.ts'
 import { archive, Piece, type Unpacking } from '../../memory/archive.ts'
 import { explain } from '../../protocol/core/errors.ts'
 import { badExport } from '../../store/transfer/refusals.ts'
@@ -33,9 +34,7 @@ export async function* withoutMemories(lines: AsyncIterable<string>, unpacking: 
 }
 
 function pieceOn(line: string, number: number): Piece {
-  try {
-    return Piece.parse(JSON.parse(line))
-  } catch {
-    throw badExport(`line ${number} is not a piece of a memory`)
-  }
+  const piece = Piece.safeParse(tryJson(line)).data
+  if (!piece) throw badExport(`line ${number} is not a piece of a memory`)
+  return piece
 }

@@ -1,5 +1,5 @@
 import type { Log } from '../../lib/log.ts'
-import { hasCode } from '../../protocol/core/errors.ts'
+import { onCode } from '../../protocol/core/errors.ts'
 import type { Settings } from '../../protocol/settings.ts'
 import { MIGRATIONS } from '../../store/migrate.ts'
 import { transfersOf } from '../../store/transfer/tables.ts'
@@ -7,12 +7,8 @@ import type { Shell } from '../shell/shell.ts'
 
 /** The format of the store, or 0 if there is none yet. */
 export async function storeFormat({ home }: Shell, settings: Settings): Promise<number> {
-  try {
-    return await (await transfersOf(home.store, settings)).read(async ({ version }) => version)
-  } catch (error) {
-    if (hasCode(error, 'not_found')) return 0
-    throw error
-  }
+  const transfers = await transfersOf(home.store, settings)
+  return transfers.read(async ({ version }) => version).catch(onCode(['not_found'], () => 0))
 }
 
 /** Backs up a store that opening would migrate. If that fails, the hub does not start and the store stays as it is. */

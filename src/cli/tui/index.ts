@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto'
 import { setMaxListeners } from 'node:events'
 import { mkdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { readTextFile } from '../../config/text-file.ts'
 import { writePrivateFile } from '../../lib/private-file.ts'
+import { sha256 } from '../../lib/sha256.ts'
 import { BullpenError, explain } from '../../protocol/core/errors.ts'
 import type { DraftStorage } from '../../ui/model/drafts.ts'
 import { LiveTeam } from '../../ui/model/live-team.ts'
@@ -47,7 +47,7 @@ async function loadUi() {
 
 /** One file for each member and project, so that UIs in two projects do not overwrite each other's drafts. */
 function draftFile(shell: Shell, owner: string): DraftStorage & { flush(): void } {
-  const name = createHash('sha256').update(owner).digest('hex').slice(0, 16)
+  const name = sha256(owner).slice(0, 16)
   const path = join(shell.home.drafts, `${name}.json`)
   let unsaved: string | undefined
   const save = () => {

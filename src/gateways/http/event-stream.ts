@@ -4,6 +4,7 @@ import type { HttpBindings } from '@hono/node-server'
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response'
 import type { Context } from 'hono'
 import type { Caller, Hub } from '../../hub/core/hub.ts'
+import { kept } from '../../lib/maps.ts'
 import { linkedAbort } from '../../lib/signals.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import type { HubEvent } from '../../protocol/events.ts'
@@ -73,9 +74,5 @@ async function pump(
 const frames = new WeakMap<HubEvent, string>()
 
 function frameOf(event: HubEvent): string {
-  const known = frames.get(event)
-  if (known) return known
-  const frame = `id: ${event.seq}\ndata: ${JSON.stringify(event)}\n\n`
-  frames.set(event, frame)
-  return frame
+  return kept(frames, event, () => `id: ${event.seq}\ndata: ${JSON.stringify(event)}\n\n`)
 }

@@ -1,3 +1,4 @@
+import { kept } from '../../lib/maps.ts'
 import type { Capabilities } from './capabilities.ts'
 import { formatLine, type Line } from './line.ts'
 
@@ -21,11 +22,7 @@ export class Broadcast {
   }
 
   bytes(capabilities: Capabilities): Buffer {
-    const known = this.#bytes.get(capabilities.key)
-    if (known) return known
-    const bytes = Buffer.from(this.lines(capabilities).map(formatLine).join(''))
-    this.#bytes.set(capabilities.key, bytes)
-    return bytes
+    return kept(this.#bytes, capabilities.key, () => Buffer.from(this.lines(capabilities).map(formatLine).join('')))
   }
 }
 

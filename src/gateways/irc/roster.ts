@@ -1,3 +1,4 @@
+import { kept } from '../../lib/maps.ts'
 import { nameKey } from '../../protocol/core/names.ts'
 import type { Message } from '../../protocol/core/records.ts'
 import type { Connection } from './connection.ts'
@@ -23,8 +24,7 @@ export class Roster {
 
   enter(connection: Connection, channels: string[]): void {
     const { id } = connection.me
-    const present = this.#members.get(id) ?? { connections: new Set(), channels: new Set() }
-    this.#members.set(id, present)
+    const present = kept(this.#members, id, () => ({ connections: new Set<Connection>(), channels: new Set<string>() }))
     present.connections.add(connection)
     this.mostEver = Math.max(this.mostEver, this.headcount)
     for (const channel of [...present.channels, ...channels]) this.joined(id, channel)
@@ -41,8 +41,7 @@ export class Roster {
     const present = this.#members.get(memberId)
     if (!present) return
     const key = nameKey(channel)
-    const connections = this.#channels.get(key) ?? new Set()
-    this.#channels.set(key, connections)
+    const connections = kept(this.#channels, key, () => new Set<Connection>())
     present.channels.add(key)
     for (const connection of present.connections) connections.add(connection)
   }

@@ -2,6 +2,7 @@ import { readdirSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { parse, stringify } from 'smol-toml'
 import { z } from 'zod'
+import { orUndefined } from '../../lib/or-undefined.ts'
 import { isWithinAny, realPath } from '../../workspace/paths.ts'
 import { textOf } from '../../workspace/text-file.ts'
 import type { SessionOptions } from '../harness.ts'
@@ -98,12 +99,8 @@ function isFor(rule: Rule, tool: string): boolean {
 }
 
 function rulesIn(file: string): Rule[] {
-  try {
-    return z.object({ rule: z.array(Rule) }).parse(parse(textOf(file))).rule
-  } catch {
-    // Gemini passes over such a file too.
-    return []
-  }
+  // Gemini too passes over a file that it cannot read.
+  return orUndefined(() => z.object({ rule: z.array(Rule) }).parse(parse(textOf(file))).rule) ?? []
 }
 
 function entriesOf(directory: string): string[] {

@@ -6,23 +6,21 @@ import { judge } from '../judge.ts'
 import { writingMode } from './arguments.ts'
 import { beforeTool, type HookDecision, RUN_COMMANDS, sandboxFailure } from './before-tool.ts'
 import { fileAction } from './describe.ts'
-import { GUARDED_TOOLS } from './read-only.ts'
+import { GUARDED_TOOLS, isGuarded } from './read-only.ts'
 import { permissionResponse, requestFor } from './requests.ts'
 import { leavesSandbox, staysInside } from './sandbox.ts'
-import { SandboxSwitch } from './sandbox-switch.ts'
+import { sandboxSwitch } from './sandbox-switch.ts'
 import { ControlRequest, type ToolInput } from './wire.ts'
 
 /** The hook sees a call before any rule or mode does, which is what makes a read-only turn hold. */
 export const HOOKS = { PreToolUse: [{ matcher: GUARDED_TOOLS, hookCallbackIds: ['rights'] }] }
-
-const GUARDED = GUARDED_TOOLS.split('|')
 
 /** Answers what Claude Code asks before it uses a tool: by the turn's rights where they settle it, else by asking. */
 export class Gate {
   rights: Rights = 'read'
   readonly #lines: JsonLines
   readonly #options: SessionOptions
-  readonly #switch: SandboxSwitch | undefined
+  readonly #switchTo: ReturnType<typeof sandboxSwitch> | undefined
   readonly #open = new Map<string, { tool: string; input: ToolInput }>()
   /** Until someone approves a plan. Plan mode itself only asks before a change, and `full` would say yes. */
   #isPlanning: boolean
@@ -30,7 +28,7 @@ export class Gate {
   constructor(lines: JsonLines, options: SessionOptions, sessionId: string) {
     this.#lines = lines
     this.#options = options
-    this.#switch = options.sandbox && new SandboxSwitch(lines, options.sandbox, sessionId)
+    this.#switchTo = options.sandbox && sandboxSwitch(lines, options.sandbox, sessionId)
     this.#isPlanning = options.permissionMode === 'plan'
   }
 
@@ -76,14 +74,10 @@ export class Gate {
     const options = this.#options
     const turn = { rights: this.rights, isPlanning: this.#isPlanning, asksAlways: writingMode(options) === 'default' }
     const rights = turn.isPlanning ? 'read' : turn.rights
-    const settings = RUN_COMMANDS.includes(tool) ? await this.#switch?.to(rights) : undefined
+    const settings = RUN_COMMANDS.includes(tool) ? await this.#switchTo?.(rights) : undefined
     const isCovered = settings !== undefined && options.sandbox?.covers(rights) === true
     const isInside = isCovered && staysInside(settings, String(input.command))
     return beforeTool(tool, input, { ...turn, isInside }, options)
-  }
-
-  #isGranted(command: string): boolean {
-    return isGranted(this.#options.sandbox?.policy.commands ?? [], command)
   }
 
   #ask(requestId: string, tool: string, input: ToolInput, cause: string | null | undefined): void {
@@ -102,14 +96,15 @@ export class Gate {
       return this.rights === 'read' ? { allow: false, reason: READ_ONLY_REASON } : undefined
     }
     if (this.rights === 'write' && !this.#isPlanning) return permissions === 'full' ? { allow: true } : undefined
-    if (GUARDED.includes(tool) && tool !== 'Bash') return { allow: false, reason: READ_ONLY_REASON }
+    if (isGuarded(tool) && tool !== 'Bash') return { allow: false, reason: READ_ONLY_REASON }
     // Another server's tool may write for all we know, so in a read-only turn even `full` leaves that to a person.
     return permissions === 'full' && !tool.startsWith('mcp__') ? { allow: true } : undefined
   }
 
   /** Only where Claude Code asks for want of a rule. What a rule of the user's makes it ask is a person's to answer. */
   #settledByPolicy(tool: string, input: ToolInput, cause: string | null | undefined): Verdict | undefined {
-    if (cause === 'sandboxOverride') return this.#isGranted(String(input.command)) ? { allow: true } : undefined
+    const granted = this.#options.sandbox?.policy.commands ?? []
+    if (cause === 'sandboxOverride') return isGranted(granted, String(input.command)) ? { allow: true } : undefined
     const action = cause === 'workingDir' ? fileAction(tool, input) : undefined
     return action && judge(action, this.rights, this.#options)
   }

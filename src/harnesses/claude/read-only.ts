@@ -8,6 +8,8 @@ import type { ToolInput } from './wire.ts'
 export const GUARDED_TOOLS =
   'Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell|Monitor|EnterWorktree|ExitWorktree|CronCreate|CronDelete|ScheduleWakeup'
 
+export const isGuarded = (tool: string) => GUARDED_TOOLS.split('|').includes(tool)
+
 /** Why a call to a guarded tool cannot go on in a read-only turn. The user's own allow rules would let any through. */
 export function readOnlyRefusal(tool: string, input: ToolInput, isSandboxed: boolean): string | undefined {
   if (tool !== 'Bash') return READ_ONLY_REASON

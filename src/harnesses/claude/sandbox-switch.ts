@@ -1,3 +1,4 @@
+import pLimit from 'p-limit'
 import { z } from 'zod'
 import type { Rights } from '../../protocol/core/fields.ts'
 import type { Sandbox } from '../../workspace/sandbox/sandbox.ts'
@@ -7,48 +8,28 @@ import { domainsIn, OwnSettings, sandboxSettings, writableIn } from './sandbox.t
 const Settings = z.object({ effective: OwnSettings })
 
 /** Keeps a running Claude Code's sandbox in step with the turn's rights. It acts before a command, so a wake does not wait. */
-export class SandboxSwitch {
-  readonly #lines: JsonLines
-  readonly #sandbox: Sandbox
-  readonly #sessionId: string
+export function sandboxSwitch(lines: JsonLines, sandbox: Sandbox, sessionId: string) {
+  const control = (request: object) => lines.request((id) => ({ type: 'control_request', request_id: id, request }))
+  const ownSettings = async () => Settings.parse(await control({ subtype: 'get_settings' })).effective
+  const oneAtATime = pLimit(1)
   /** It starts set for writing. Each switch puts the whole policy into the model's context again. */
-  #rights: Rights | undefined = 'write'
-  #last: Promise<unknown> = Promise.resolve()
-
-  constructor(lines: JsonLines, sandbox: Sandbox, sessionId: string) {
-    this.#lines = lines
-    this.#sandbox = sandbox
-    this.#sessionId = sessionId
-  }
+  let current: Rights | undefined = 'write'
 
   /** Gives the settings that then hold. */
-  to(rights: Rights): Promise<OwnSettings> {
-    const switched = this.#last.then(() => this.#switchTo(rights))
-    this.#last = switched.catch(() => undefined)
-    return switched
-  }
-
-  async #switchTo(rights: Rights): Promise<OwnSettings> {
-    const sandbox = this.#sandbox
+  async function switchTo(rights: Rights): Promise<OwnSettings> {
     await sandbox.entered
-    if (rights !== this.#rights) {
-      this.#rights = undefined
-      const alsoWritable = writableIn(await this.#settings()).filter((path) => path !== sandbox.directory.temporary)
-      const extras = { alsoWritable, sessionId: this.#sessionId }
+    if (rights !== current) {
+      current = undefined
+      const alsoWritable = writableIn(await ownSettings()).filter((path) => path !== sandbox.directory.temporary)
+      const extras = { alsoWritable, sessionId }
       const settings = { sandbox: sandbox.covers(rights) ? sandboxSettings(sandbox, rights, extras) : null }
-      await this.#control({ subtype: 'apply_flag_settings', settings })
-      this.#rights = rights
+      await control({ subtype: 'apply_flag_settings', settings })
+      current = rights
     }
-    const settings = await this.#settings()
+    const settings = await ownSettings()
     sandbox.ownDomains = domainsIn(settings)
     return settings
   }
 
-  async #settings(): Promise<OwnSettings> {
-    return Settings.parse(await this.#control({ subtype: 'get_settings' })).effective
-  }
-
-  #control(request: object): Promise<unknown> {
-    return this.#lines.request((id) => ({ type: 'control_request', request_id: id, request }))
-  }
+  return (rights: Rights) => oneAtATime(switchTo, rights)
 }

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { dirname, join, relative } from 'node:path'
 import { z } from 'zod'
+import { orUndefined } from '../../lib/or-undefined.ts'
 import { directoriesDown, isFile } from '../../workspace/paths.ts'
 import type { Launch, SessionOptions } from '../harness.ts'
 import { placesOf, plainText } from '../project/files.ts'
@@ -105,13 +106,8 @@ function confined(
 /** The files of a `.codex` that can name a program or loosen a limit, as one text to compare. */
 function contentsOf(folder: string): string {
   const under = (name: string) => {
-    try {
-      return readdirSync(join(folder, name), { recursive: true, encoding: 'utf8' }).map((one) =>
-        join(folder, name, one),
-      )
-    } catch {
-      return []
-    }
+    const inside = orUndefined(() => readdirSync(join(folder, name), { recursive: true, encoding: 'utf8' })) ?? []
+    return inside.map((one) => join(folder, name, one))
   }
   const files = [join(folder, 'config.toml'), join(folder, 'hooks.json'), ...under('rules'), ...under('agents')]
   return files

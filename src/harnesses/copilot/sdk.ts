@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { delimiter, dirname, isAbsolute, join } from 'node:path'
+import { orUndefined } from '../../lib/or-undefined.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
 
 export const TITLE = 'GitHub Copilot'
@@ -43,11 +44,8 @@ export function findSdk(directory: string | undefined, path: string): string | u
     ? [join(directory, 'index.js')]
     : [import.meta.url, ...prefixes.map((lib) => join(lib, 'index.js'))]
   for (const place of places) {
-    try {
-      return createRequire(place).resolve(PACKAGE)
-    } catch {
-      // Not there.
-    }
+    const found = orUndefined(() => createRequire(place).resolve(PACKAGE))
+    if (found) return found
   }
   return undefined
 }

@@ -24,6 +24,8 @@ export const Environment = z.record(z.string().regex(/^[A-Za-z_]\w*$/, 'must be 
 export const CacheTtl = z.enum(['5m', '1h'])
 export const ParkMinutes = z.number().min(0).max(30_000)
 
+export const Fraction = z.number().min(0).max(1)
+
 /** Who is asked on an agent's behalf. What is left out goes to the owner. */
 export const Overseers = z.object({
   permTarget: MemberRef.optional().describe('Who gets its permission requests'),
@@ -48,12 +50,7 @@ export const AgentSpec = z.strictObject({
     .enum(['own', 'shared', 'none'])
     .optional()
     .describe('Its own memory, that of its project and role, or no memory and no skills'),
-  handoffAt: z
-    .number()
-    .min(0)
-    .max(1)
-    .optional()
-    .describe('The fraction of its context window at which it hands off; 0 for never'),
+  handoffAt: Fraction.optional().describe('The fraction of its context window at which it hands off; 0 for never'),
   handoffHarness: HarnessName.optional().describe('Where it goes on after handing off by itself'),
   steerCompact: z.boolean().optional().describe('Every compaction is told what to keep'),
   model: Id.optional(),

@@ -58,6 +58,14 @@ export function hasCode(error: unknown, ...codes: ErrorCode[]): error is Bullpen
   return error instanceof BullpenError && codes.includes(error.code)
 }
 
+/** For a promise's `catch`: recovers from errors with these codes, and passes any other on. */
+export function onCode<T>(codes: ErrorCode[], recover: (error: BullpenError) => T): (error: unknown) => T {
+  return (error) => {
+    if (!hasCode(error, ...codes)) throw error
+    return recover(error)
+  }
+}
+
 /** The message and the hint as one sentence, for places with room for only one. */
 export function explain(error: unknown): string {
   const { message, hint } = BullpenError.from(error)

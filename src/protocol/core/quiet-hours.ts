@@ -1,4 +1,6 @@
 import { z } from 'zod'
+import { kept } from '../../lib/maps.ts'
+import { orUndefined } from '../../lib/or-undefined.ts'
 
 /** Minutes since midnight, in a named zone or else the hub's. */
 interface Period {
@@ -49,12 +51,6 @@ function minuteOfDay(now: number, zone: string | undefined): number {
 const clocks = new Map<string, Intl.DateTimeFormat>()
 
 function clockIn(timeZone: string): Intl.DateTimeFormat | undefined {
-  try {
-    const clock =
-      clocks.get(timeZone) ?? new Intl.DateTimeFormat('en-GB', { timeZone, timeStyle: 'short', hourCycle: 'h23' })
-    clocks.set(timeZone, clock)
-    return clock
-  } catch {
-    return undefined
-  }
+  const make = () => new Intl.DateTimeFormat('en-GB', { timeZone, timeStyle: 'short', hourCycle: 'h23' })
+  return orUndefined(() => kept(clocks, timeZone, make))
 }

@@ -9,47 +9,35 @@ type Handler = (call: HostCall, machine: Machine) => Promise<unknown>
 const CALLS_REMEMBERED = 1000
 
 /** Answers what the hub asks of a runner, each call once. */
-export class HostCalls {
-  readonly #machine: Machine
-  readonly #hub: HubCall
-  readonly #handlers: HostCallHandlers[]
-  readonly #stopping: AbortSignal
-  readonly #answering = new Map<string, Promise<void>>()
-  #takenUp: string[] = []
+export function hostCalls(machine: Machine, hub: HubCall, handlers: HostCallHandlers[], stopping: AbortSignal) {
+  const answering = new Map<string, Promise<void>>()
+  let takenUp: string[] = []
 
-  constructor(machine: Machine, hub: HubCall, handlers: HostCallHandlers[], stopping: AbortSignal) {
-    this.#machine = machine
-    this.#hub = hub
-    this.#handlers = handlers
-    this.#stopping = stopping
-  }
-
-  async answerAll(hostId: string): Promise<void> {
-    const calls = await this.#hub('hosts.calls', { hostId })
-    await Promise.all(calls.map(({ id, call }) => this.#answer(hostId, id, call)))
-  }
-
-  async settled(): Promise<void> {
-    await Promise.allSettled(this.#answering.values())
-  }
-
-  async #answer(hostId: string, callId: string, call: HostCall): Promise<void> {
+  async function answer(hostId: string, callId: string, call: HostCall): Promise<void> {
     // A call answered while the list was on its way is still in it, and must not be carried out again.
-    if (this.#takenUp.includes(callId) || this.#answering.has(callId) || this.#stopping.aborted) return
-    this.#takenUp = [...this.#takenUp.slice(-CALLS_REMEMBERED), callId]
-    const answered = this.#carryOut(call)
+    if (takenUp.includes(callId) || answering.has(callId) || stopping.aborted) return
+    takenUp = [...takenUp.slice(-CALLS_REMEMBERED), callId]
+    const answered = carryOut(call)
       .then(
         (result) => ({ result }),
         (error: unknown) => ({ error: BullpenError.from(error).toJSON() }),
       )
-      .then(async (reply) => void (await this.#hub('hosts.reply', { hostId, callId, ...reply })))
-    this.#answering.set(callId, answered)
-    await answered.finally(() => this.#answering.delete(callId))
+      .then(async (reply) => void (await hub('hosts.reply', { hostId, callId, ...reply })))
+    answering.set(callId, answered)
+    await answered.finally(() => answering.delete(callId))
   }
 
-  async #carryOut(call: HostCall): Promise<unknown> {
-    const handler = this.#handlers.find((handlers) => call.kind in handlers)?.[call.kind] as Handler | undefined
+  async function carryOut(call: HostCall): Promise<unknown> {
+    const handler = handlers.find((some) => call.kind in some)?.[call.kind] as Handler | undefined
     if (!handler) throw new BullpenError('unavailable', `This runner has no feature that answers "${call.kind}" calls.`)
-    return handler(call, this.#machine)
+    return handler(call, machine)
+  }
+
+  return {
+    async answerAll(hostId: string): Promise<void> {
+      const calls = await hub('hosts.calls', { hostId })
+      await Promise.all(calls.map(({ id, call }) => answer(hostId, id, call)))
+    },
+    settled: () => Promise.allSettled(answering.values()),
   }
 }

@@ -1,6 +1,7 @@
 import pLimit, { type LimitFunction } from 'p-limit'
 import type { Client } from '../../client/client.ts'
 import { installedHarnesses } from '../../harnesses/index.ts'
+import { kept } from '../../lib/maps.ts'
 import { BullpenError, hasCode } from '../../protocol/core/errors.ts'
 import { assertSameBuild, BUILD } from '../../protocol/core/version.ts'
 import type { HubEvent } from '../../protocol/events.ts'
@@ -9,7 +10,7 @@ import type { Machine } from '../machine/machine.ts'
 import type { HostCallHandlers, RunnerFeature } from './feature.ts'
 import { HeadlessAgent } from './headless/agent.ts'
 import { giveUpLeases, type Host, keepLeases } from './heartbeat.ts'
-import { HostCalls } from './host-calls.ts'
+import { hostCalls } from './host-calls.ts'
 import { type HubCall, withRetry } from './hub-call.ts'
 import { prepare } from './launch.ts'
 import { wakeOnEvents } from './wake-loop.ts'
@@ -27,7 +28,7 @@ export class Runner {
   readonly #hub: HubCall
   readonly #stopping = new AbortController()
   readonly #agents = new Map<string, HeadlessAgent>()
-  readonly #calls: HostCalls
+  readonly #calls: ReturnType<typeof hostCalls>
   readonly #taking = new Map<string, LimitFunction>()
   /** Agents that were stopped for want of a lease, and are to be resumed. */
   readonly #lost = new WeakSet<HeadlessAgent>()
@@ -44,7 +45,7 @@ export class Runner {
     this.#client = machine.connect(token)
     this.#hub = withRetry(this.#client, this.#stopping.signal)
     const handlers = [this.#handlers(), ...features.flatMap(({ calls }) => calls ?? [])]
-    this.#calls = new HostCalls(machine, this.#hub, handlers, this.#stopping.signal)
+    this.#calls = hostCalls(machine, this.#hub, handlers, this.#stopping.signal)
     this.lockedOut = new Promise((resolve) => {
       this.#onLockedOut = resolve
     })
@@ -181,9 +182,7 @@ export class Runner {
   }
 
   #oneAtATime<T>(agentId: string, work: () => Promise<T>): Promise<T> {
-    const queue = this.#taking.get(agentId) ?? pLimit(1)
-    this.#taking.set(agentId, queue)
-    return queue(work)
+    return kept(this.#taking, agentId, () => pLimit(1))(work)
   }
 
   #handlers(): HostCallHandlers {

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { tryJson } from '../../lib/json.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import { VERSION } from '../../protocol/core/version.ts'
 import { MIGRATIONS } from '../migrate.ts'
@@ -53,17 +54,12 @@ async function* numbered(lines: AsyncIterable<string>): AsyncGenerator<{ number:
   let number = 0
   for await (const line of lines) {
     number++
-    if (line.trim() !== '') yield { number, value: parsed(line, number) }
+    if (line.trim() === '') continue
+    const value = tryJson(line)
+    if (value === undefined) throw badExport(`line ${number} is not JSON`)
+    yield { number, value }
   }
   return undefined
-}
-
-function parsed(line: string, number: number): unknown {
-  try {
-    return JSON.parse(line)
-  } catch {
-    throw badExport(`line ${number} is not JSON`)
-  }
 }
 
 function schemaOf(first: unknown): number {

@@ -1,7 +1,6 @@
 import { systemCode } from '../../protocol/core/errors.ts'
 import { MIGRATIONS } from '../migrate.ts'
-import type { Connection, Server } from '../postgres/connection.ts'
-import { inTransaction } from '../postgres/connection.ts'
+import { type Connection, inTransaction, type Server } from '../postgres/connection.ts'
 import { assertDatabaseUrl, placeOf } from '../postgres/failures.ts'
 import { LOCKS, tableNames, upgrade, versionOf } from '../postgres/layout.ts'
 import { dbOn } from '../postgres/pool.ts'

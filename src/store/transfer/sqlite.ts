@@ -1,6 +1,7 @@
 import { closeSync, existsSync, fsyncSync, linkSync, openSync, renameSync, rmSync } from 'node:fs'
 import { dirname } from 'node:path'
 import Database from 'better-sqlite3'
+import { orUndefined } from '../../lib/or-undefined.ts'
 import { systemCode } from '../../protocol/core/errors.ts'
 import { tryLock } from '../lock.ts'
 import { MIGRATIONS } from '../migrate.ts'
@@ -60,17 +61,11 @@ function versionIn(file: Database.Database): number {
 }
 
 function foreignTableIn(path: string): string | undefined {
-  let file: Database.Database | undefined
-  try {
-    file = new Database(path, { readonly: true })
-    const version = versionIn(file)
-    return tableNames(file).find((table) => isForeign(table, version))
-  } catch {
-    // It is not there, or is damaged, which may be why it is being replaced.
-    return undefined
-  } finally {
-    file?.close()
-  }
+  // It may be missing or damaged, which may be why it is being replaced.
+  const file = orUndefined(() => new Database(path, { readonly: true }))
+  const foreign = file && orUndefined(() => tableNames(file).find((table) => isForeign(table, versionIn(file))))
+  file?.close()
+  return foreign
 }
 
 function tableNames(file: Database.Database): string[] {
@@ -140,13 +135,9 @@ function swapIn(draft: string, path: string): void {
 
 function checkpoint(path: string): void {
   const file = new Database(path)
-  try {
-    file.pragma('wal_checkpoint(truncate)')
-  } catch {
-    // It is damaged, which may be why it is being replaced.
-  } finally {
-    file.close()
-  }
+  // It may be damaged, which may be why it is being replaced.
+  orUndefined(() => file.pragma('wal_checkpoint(truncate)'))
+  file.close()
 }
 
 function remove(path: string): void {

@@ -1,15 +1,8 @@
 import { rmSync, writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
-import {
-  ALLOW,
-  beforeTool,
-  type HookDecision,
-  outside,
-  RUN_COMMANDS,
-  sandboxFailure,
-} from '../../harnesses/claude/before-tool.ts'
+import { ALLOW, beforeTool, type HookDecision, outside, RUN_COMMANDS } from '../../harnesses/claude/before-tool.ts'
 import { fileAction } from '../../harnesses/claude/describe.ts'
-import { GUARDED_TOOLS } from '../../harnesses/claude/read-only.ts'
+import { isGuarded } from '../../harnesses/claude/read-only.ts'
 import {
   domainsIn,
   leavesSandbox,
@@ -32,7 +25,6 @@ import type { Agent } from '../program.ts'
 import { readSettings } from './own-settings.ts'
 import { WriteSwitch } from './write-switch.ts'
 
-const GUARDED = GUARDED_TOOLS.split('|')
 const ASKING_MODES = ['default', 'manual']
 
 /** Holds the tool calls of an agent's Claude Code to its sandbox, as `Gate` does when it is headless. */
@@ -76,15 +68,6 @@ export class AgentGate {
     await this.#agent.turns.enter(rights).catch(() => undefined)
   }
 
-  /** `mode` is the permission mode now, which a person at the keyboard can change. */
-  async before(tool: string, input: ToolInput, rights: Rights, mode: string): Promise<HookDecision | undefined> {
-    try {
-      return await this.#before(tool, input, rights, mode)
-    } catch (error) {
-      return sandboxFailure(error)
-    }
-  }
-
   /** Whether a grant answers this request. It does not say why it is made, so any `ask` rule that may apply wins. */
   isGranted(tool: string, input: ToolInput): boolean {
     const command = String(input.command)
@@ -102,13 +85,14 @@ export class AgentGate {
     writeFileSync(this.#atRest, '')
   }
 
-  async #before(tool: string, input: ToolInput, given: Rights, mode: string): Promise<HookDecision | undefined> {
+  /** `mode` is the permission mode now, which a person at the keyboard can change. */
+  async before(tool: string, input: ToolInput, given: Rights, mode: string): Promise<HookDecision | undefined> {
     const { sandbox } = this
     const turn = { rights: given, isPlanning: mode === 'plan', asksAlways: ASKING_MODES.includes(mode) }
     const rights = turn.isPlanning ? 'read' : given
     const runs = RUN_COMMANDS.includes(tool)
     const isInside = runs && (await this.#enter(rights, String(input.command)))
-    const decision = GUARDED.includes(tool) ? beforeTool(tool, input, { ...turn, isInside }, this.#agent) : undefined
+    const decision = isGuarded(tool) ? beforeTool(tool, input, { ...turn, isInside }, this.#agent) : undefined
     if (!runs) return decision ?? (this.#isRoutine(tool, input, rights, turn.asksAlways) ? ALLOW : undefined)
     if (rights === 'read') return decision
     if (!sandbox.covers('write')) return this.settings && tool === 'Bash' ? outside(input) : undefined

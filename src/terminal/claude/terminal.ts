@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import { connect } from 'node:net'
 import { dirname } from 'node:path'
 import { z } from 'zod'
-import { ALLOW, type HookDecision, refusal } from '../../harnesses/claude/before-tool.ts'
+import { ALLOW, type HookDecision, refusal, sandboxFailure } from '../../harnesses/claude/before-tool.ts'
 import { summarise } from '../../harnesses/claude/describe.ts'
 import { readOnlyRefusal } from '../../harnesses/claude/read-only.ts'
 import { permissionResponse, requestFor } from '../../harnesses/claude/requests.ts'
@@ -144,7 +144,7 @@ export class ClaudeTerminal implements Terminal {
     if (tool === `${ours}join`) return undefined
     if (tool.startsWith(ours)) return ALLOW
     // An agent that has lost its place on the team is about to be closed.
-    if (this.#gate) return this.#gate.before(tool, input, this.team?.rights ?? 'read', mode)
+    if (this.#gate) return this.#gate.before(tool, input, this.team?.rights ?? 'read', mode).catch(sandboxFailure)
     const reason = this.team?.rights === 'read' ? readOnlyRefusal(tool, input, false) : undefined
     return reason ? refusal(reason) : undefined
   }

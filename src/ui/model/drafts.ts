@@ -1,3 +1,4 @@
+import { orUndefined } from '../../lib/or-undefined.ts'
 import { type ByKey, type TeamState, without } from './state.ts'
 
 /** Where drafts outlive the UI: a file, or a browser's storage. */
@@ -22,10 +23,6 @@ export function savedDrafts(state: TeamState): string {
 }
 
 export function readDrafts(storage: DraftStorage | undefined): ByKey<string> {
-  try {
-    const saved = Object.entries(JSON.parse(storage?.read() ?? '{}') as Record<string, unknown>)
-    return Object.fromEntries(saved.filter((entry): entry is [string, string] => typeof entry[1] === 'string'))
-  } catch {
-    return {}
-  }
+  const saved = orUndefined(() => Object.entries(JSON.parse(storage?.read() ?? '{}') as Record<string, unknown>)) ?? []
+  return Object.fromEntries(saved.filter((entry): entry is [string, string] => typeof entry[1] === 'string'))
 }

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto'
 import { existsSync, mkdirSync, rmSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, isAbsolute } from 'node:path'
@@ -6,6 +5,7 @@ import { homePaths, prepareHome } from '../../../config/home.ts'
 import { readSettingsFile } from '../../../config/settings-file.ts'
 import { readTextFile } from '../../../config/text-file.ts'
 import { writePrivateFile } from '../../../lib/private-file.ts'
+import { sha256 } from '../../../lib/sha256.ts'
 import { pause } from '../../../lib/signals.ts'
 import { oneLine } from '../../../lib/text.ts'
 import { BullpenError, explain, systemCode } from '../../../protocol/core/errors.ts'
@@ -86,7 +86,7 @@ function serviceOf(shell: Shell, init: Init): Definition {
   const { env, home } = shell
   shell.assertPerson("change the hub's service")
   const isUsual = home.root === homePaths({ HOME: env.HOME }).root
-  const suffix = isUsual ? '' : `-${createHash('sha256').update(home.root).digest('hex').slice(0, 8)}`
+  const suffix = isUsual ? '' : `-${sha256(home.root).slice(0, 8)}`
   return definitionFor(init, env.HOME || homedir(), env, suffix)
 }
 

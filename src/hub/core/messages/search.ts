@@ -1,4 +1,4 @@
-import { hasCode } from '../../../protocol/core/errors.ts'
+import { onCode } from '../../../protocol/core/errors.ts'
 import type { Message } from '../../../protocol/core/records.ts'
 import type { Parsed } from '../../../protocol/operations.ts'
 import { visibleChannels } from '../audience.ts'
@@ -44,9 +44,7 @@ async function indexSome(tx: Tx): Promise<void> {
 }
 
 /** Reading goes on when the disk is full, without the bookkeeping that comes with it. */
-export function unlessDiskFull(error: unknown): void {
-  if (!hasCode(error, 'storage_failed')) throw error
-}
+export const unlessDiskFull = onCode(['storage_failed'], () => undefined)
 
 export async function search(call: Call, input: Parsed<'messages.search'>): Promise<Message[]> {
   await updateIndex(call).catch(unlessDiskFull)

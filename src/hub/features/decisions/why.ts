@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { hasCode } from '../../../protocol/core/errors.ts'
+import { onCode } from '../../../protocol/core/errors.ts'
 import { LIMITS } from '../../../protocol/core/limits.ts'
 import type { Decision } from '../../../protocol/features/decisions/decision.ts'
 import { looksLikePath } from '../../../protocol/features/decisions/wording.ts'
@@ -51,12 +51,8 @@ async function namesFromRunner(call: Call, path: string): Promise<string[]> {
   const agent = call.caller.viaSession ? await findAgent(call.read(), call.caller.id) : undefined
   const runner = await liveRunnerOf(call.read(), agent)
   if (!agent || !runner) return []
-  try {
-    return z.array(z.string()).parse(await callHost(call, runner, { kind: 'renames', cwd: specOf(agent).cwd, path }))
-  } catch (error) {
-    if (hasCode(error, 'timeout', 'storage_failed')) return []
-    throw error
-  }
+  const asked = callHost(call, runner, { kind: 'renames', cwd: specOf(agent).cwd, path })
+  return z.array(z.string()).parse(await asked.catch(onCode(['timeout', 'storage_failed'], () => [])))
 }
 
 async function lineagesFor(search: Search, lookup: Lookup): Promise<number[]> {

@@ -1,4 +1,4 @@
-import { BullpenError, hasCode } from '../../../protocol/core/errors.ts'
+import { BullpenError, onCode } from '../../../protocol/core/errors.ts'
 import { assertNoCredential } from '../../../protocol/core/secrets.ts'
 import { operations } from '../../../protocol/features/memory/index.ts'
 import { type MemoryCall, OPERATOR_PROFILE } from '../../../protocol/features/memory/memory.ts'
@@ -105,7 +105,4 @@ function assertPerson(caller: Caller): void {
 }
 
 /** A person's own preferences are in the hub, so they can be seen and undone where no memory can be reached. */
-function unlessOutOfReach(error: unknown): undefined {
-  if (!hasCode(error, 'forbidden', 'no_runner', 'not_found')) throw error
-  return undefined
-}
+const unlessOutOfReach = onCode(['forbidden', 'no_runner', 'not_found'], () => undefined)

@@ -1,5 +1,5 @@
 import { clip } from '../../../lib/text.ts'
-import { explain, hasCode } from '../../../protocol/core/errors.ts'
+import { explain, onCode } from '../../../protocol/core/errors.ts'
 import { nameKey } from '../../../protocol/core/names.ts'
 import { type Subject, spelt } from '../../../protocol/features/watches/watch.ts'
 import type { MemberRow } from '../../../store/schema.ts'
@@ -47,10 +47,8 @@ export async function answerIfCommand(tx: Tx, author: MemberRow, _input: unknown
   const peerId = dmPeerId(conversation.channel, author.id) ?? ''
   const row = await tx.db.selectFrom('dispatchers').selectAll().where('member_id', '=', peerId).executeTakeFirst()
   if (!row) return posted
-  const reply = await obey(tx, author, row.project, message.text).catch((error: unknown) => {
-    if (hasCode(error, 'invalid_input', 'forbidden')) return `Nothing was done. ${explain(error)}`
-    throw error
-  })
+  const refusal = onCode(['invalid_input', 'forbidden'], (error) => `Nothing was done. ${explain(error)}`)
+  const reply = await obey(tx, author, row.project, message.text).catch(refusal)
   await post(tx, {
     author: await getMember(tx, row.member_id),
     conversation,

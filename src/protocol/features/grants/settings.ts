@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { isMapping } from '../../../lib/json.ts'
 import { BullpenError, explain } from '../../core/errors.ts'
 import { distinct, type Grant } from '../../core/grant.ts'
 import { parseGrants } from './parser.ts'
@@ -18,9 +19,7 @@ const Written = z.array(Entry).transform((entries, context): Grant[] => {
 })
 
 /** A mapping of kinds to values is a list of one entry. */
-function asList(given: unknown): unknown {
-  return typeof given === 'object' && given !== null && !Array.isArray(given) ? [given] : given
-}
+const asList = (given: unknown) => (isMapping(given) ? [given] : given)
 
 export const perProject = {
   grants: z

@@ -1,4 +1,4 @@
-import { z } from 'zod'
+import { Fraction } from '../../core/agent.ts'
 import { HarnessName } from '../../core/fields.ts'
 import { seconds } from '../../core/settings/values.ts'
 
@@ -10,10 +10,7 @@ export const hubWide = {
 }
 
 export const perProject = {
-  handoffAt: z
-    .number()
-    .min(0)
-    .max(1)
-    .default(0)
-    .describe('The fraction of its context window at which an agent hands off; 0 for never'),
+  handoffAt: Fraction.default(0).describe(
+    'The fraction of its context window at which an agent hands off; 0 for never',
+  ),
 }

@@ -16,5 +16,3 @@ export const IrcForm = z.strictObject({
   tags: ClientTags.optional(),
   breaks: z.array(z.int().min(1)).max(1000).optional().describe('Where the sender split a long line'),
 })
-
-export type IrcForm = z.infer<typeof IrcForm>

@@ -1,12 +1,9 @@
 import { z } from 'zod'
+import { orUndefined } from '../../../lib/or-undefined.ts'
 import { seconds, text } from '../../core/settings/values.ts'
 
 function isTimeZone(timeZone: string): boolean {
-  try {
-    return Boolean(new Intl.DateTimeFormat('en', { timeZone }))
-  } catch {
-    return false
-  }
+  return orUndefined(() => new Intl.DateTimeFormat('en', { timeZone })) !== undefined
 }
 
 export const hubWide = {

@@ -1,6 +1,7 @@
 import { mkdirSync, readFileSync, rmSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { z } from 'zod'
+import { orUndefined } from '../../../lib/or-undefined.ts'
 import { writePrivateFile } from '../../../lib/private-file.ts'
 import { ContextCall } from '../../../protocol/core/agent.ts'
 
@@ -24,7 +25,8 @@ export class Scheduled {
 
   /** What was asked of another session is not done to this one. */
   recover(sessionId: string | undefined): void {
-    const saved = this.#read()
+    // A file that is missing or damaged must not keep the agent down.
+    const saved = orUndefined(() => Saved.parse(JSON.parse(readFileSync(this.#file, 'utf8'))))
     if (saved && saved.sessionId === sessionId) this.#saved = saved
     else this.dropAll()
   }
@@ -39,15 +41,6 @@ export class Scheduled {
 
   dropAll(): void {
     this.#save({ calls: [] })
-  }
-
-  #read() {
-    try {
-      return Saved.parse(JSON.parse(readFileSync(this.#file, 'utf8')))
-    } catch {
-      // There is none, or it is damaged, which must not keep the agent down.
-      return undefined
-    }
   }
 
   /** Memory comes first, so that a full disk cannot hold the agent's turns behind a request that is done. */

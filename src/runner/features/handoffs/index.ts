@@ -1,4 +1,4 @@
-import { explain, hasCode } from '../../../protocol/core/errors.ts'
+import { explain, onCode } from '../../../protocol/core/errors.ts'
 import type { HeadlessContext, RunnerFeature, SessionHooks } from '../../core/feature.ts'
 import { roleOf, withRole } from '../../machine/with-role.ts'
 
@@ -14,12 +14,9 @@ function handOffWhenFull({ project, spec, session, hub, activity }: HeadlessCont
       const usage = await session.contextUsage?.()
       const fullness = usage?.windowTokens ? usage.tokens / usage.windowTokens : 0
       if (fullness < threshold) return
-      try {
-        await hub('handoffs.request', { fullness })
-      } catch (error) {
-        if (!hasCode(error, 'conflict', 'no_runner')) throw error
+      const tell = (error: unknown) =>
         activity.add('status', `The context is ${Math.round(fullness * 100)}% full. ${explain(error)}`)
-      }
+      await hub('handoffs.request', { fullness }).catch(onCode(['conflict', 'no_runner'], tell))
     },
   }
 }

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto'
 import type { Launch } from '../../../harnesses/harness.ts'
+import { sha256 } from '../../../lib/sha256.ts'
 import type { HarnessName } from '../../../protocol/core/fields.ts'
 
 /** The variables that decide whom a harness signs in as, and where. */
@@ -9,6 +9,5 @@ const SIGN_IN =
 /** The same for sessions that draw on one quota, as far as can be told without asking the provider. It reveals no key. */
 export function accountOf(harness: HarnessName, { env, acpCommand }: Pick<Launch, 'env' | 'acpCommand'>): string {
   const signIn = Object.entries(env).filter(([name]) => SIGN_IN.test(name))
-  const digest = createHash('sha256').update(JSON.stringify([acpCommand, signIn.sort()]))
-  return `${harness} ${digest.digest('hex').slice(0, 12)}`
+  return `${harness} ${sha256(JSON.stringify([acpCommand, signIn.sort()])).slice(0, 12)}`
 }

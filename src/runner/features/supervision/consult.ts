@@ -14,7 +14,7 @@ import { launchOf } from '../../core/launch.ts'
 import { roleOf, withRole } from '../../machine/with-role.ts'
 import { recordUsage } from '../spend/index.ts'
 import type { Entry } from './history.ts'
-import { type Opinion, readVerdict, verdictSchema } from './verdict.ts'
+import { type Opinion, readVerdict, VERDICT_SCHEMA } from './verdict.ts'
 
 /** By harness or ACP preset. The others serve many providers' models, so no one name is sure to exist. */
 const SMALL_MODELS: Record<string, string> = { claude: 'haiku', codex: 'gpt-6-luna', gemini: 'gemini-2.5-flash' }
@@ -67,7 +67,7 @@ async function ask(agent: HeadlessContext, consultation: Consultation): Promise<
     env: withOwnPath(launch.env),
     instructions: machine.prompts('supervisor'),
     toolless: true,
-    outputSchema: HARNESSES[harness].structuredOutput ? verdictSchema() : undefined,
+    outputSchema: HARNESSES[harness].structuredOutput ? VERDICT_SCHEMA : undefined,
     permissions: 'ask',
     // It is given no credential, so it could not speak as the agent even with a tool.
     teamServer: { name: HUB_NAME, url: `${machine.hubUrl}/mcp`, token: 'none' },

@@ -13,9 +13,7 @@ const Shape = z.object({
 
 const Answer = Shape.partial({ message: true }).refine(({ verdict, message }) => verdict === 'ok' || message?.trim())
 
-export function verdictSchema(): Record<string, unknown> {
-  return z.toJSONSchema(Shape)
-}
+export const VERDICT_SCHEMA = z.toJSONSchema(Shape)
 
 /** Takes one JSON object, bare or with a code fence or words around it. Anything else is an error, and never `ok`. */
 export function readVerdict(reply: string): Opinion {

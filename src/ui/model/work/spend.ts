@@ -59,10 +59,6 @@ export function startsOf(period: Period, nowMs: number): number[] {
   })
 }
 
-function amountOf({ tokens, costUsd }: Spend, measure: Measure): number {
-  return measure === 'tokens' ? tokens : (costUsd ?? 0)
-}
-
 /** A series for each of the agents that spent most, and past `most` of them one for all the others. */
 export function seriesOf(report: Pick<SpendReport, 'starts' | 'agents' | 'hours'>, measure: Measure, most: number) {
   const { starts, agents, hours } = report
@@ -76,7 +72,7 @@ export function seriesOf(report: Pick<SpendReport, 'starts' | 'agents' | 'hours'
       0,
       starts.findLastIndex((start) => start <= Date.parse(row.hour ?? '')),
     )
-    values[index] = (values[index] ?? 0) + amountOf(row, measure)
+    values[index] = (values[index] ?? 0) + (measure === 'tokens' ? row.tokens : (row.costUsd ?? 0))
   }
   return series
 }

@@ -59,7 +59,12 @@ export function NeedCard({ need, aside, shifting, onAnswer }: Props) {
   }
 
   return (
-    <article className="need" tabIndex={-1} aria-label={`${KINDS[need.kind]} from ${need.from}`} onKeyDown={onKeyDown}>
+    <article
+      className="stack need"
+      tabIndex={-1}
+      aria-label={`${KINDS[need.kind]} from ${need.from}`}
+      onKeyDown={onKeyDown}
+    >
       <header className="row wraps">
         <Tag tone="needs">{KINDS[need.kind]}</Tag>
         <b className="clipped">{inert(need.from)}</b>

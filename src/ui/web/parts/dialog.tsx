@@ -1,8 +1,7 @@
 import { X } from 'lucide-react'
 import { type InputHTMLAttributes, type ReactNode, useLayoutEffect, useRef, useState } from 'react'
 import { useAction } from './action.ts'
-import type { ButtonProps } from './buttons.tsx'
-import { Button, IconButton } from './buttons.tsx'
+import { Button, type ButtonProps, IconButton } from './buttons.tsx'
 import { Failure } from './states.tsx'
 
 interface ModalProps {

@@ -34,7 +34,7 @@ export function Bar({ title, parent, note, actions }: BarProps) {
       )}
       <h1 className="clipped">{inert(title)}</h1>
       <span className="note clipped">{note}</span>
-      <span className="row pushed actions">{actions}</span>
+      <span className="row pushed fill">{actions}</span>
     </header>
   )
 }

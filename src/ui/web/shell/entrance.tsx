@@ -60,7 +60,7 @@ function SignedOut({ why }: { why: string | undefined }) {
 /** The next link may lead to another origin, which cannot read this one's storage. */
 function Unsent() {
   return keptDrafts().map(([address, text]) => (
-    <label key={address} className="unsent">
+    <label key={address} className="field unsent">
       Not sent to {address}
       <textarea readOnly rows={4} value={text} />
     </label>

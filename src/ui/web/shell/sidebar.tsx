@@ -84,7 +84,7 @@ function Entry({ conversation, current, drafted }: { conversation: Conversation;
       <Icon />
       <span className="clipped">{kind === 'thread' ? name : name.slice(1)}</span>
       <span className="unseen">{news.filter(Boolean).join(', ')}</span>
-      <span className="row pushed counts" aria-hidden>
+      <span className="row pushed fill" aria-hidden>
         {drafted && !current && <Pencil />}
         {unread > mentions && <span className="faint">{unread > 999 ? '999+' : unread}</span>}
         {mentions > 0 && <b className="badge">@{mentions}</b>}

@@ -2,6 +2,7 @@ import { Compass } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { type DefaultParams, Redirect, Route, Router, Switch } from 'wouter'
 import { useHashLocation } from 'wouter/use-hash-location'
+import { orUndefined } from '../../../lib/or-undefined.ts'
 import { ALERTS_CHANNEL, TEAM_CHANNEL } from '../../../protocol/core/names.ts'
 import { canonical, placesOf } from '../../model/conversations.ts'
 import { messageWithId } from '../../model/work/search.ts'
@@ -31,7 +32,7 @@ function route(path: string, view: (params: Record<string, string | undefined>) 
 export function View() {
   const [path] = useHashLocation()
   const conversation = (given: string, at?: string) => <Conversation given={given} messageId={at} />
-  if (!isDecodable(path)) return <NotFound />
+  if (!orUndefined(() => decodeURIComponent(path))) return <NotFound />
   return (
     <Router hook={useHashLocation}>
       <Switch location={path}>
@@ -57,14 +58,6 @@ export function View() {
       </Switch>
     </Router>
   )
-}
-
-function isDecodable(path: string): boolean {
-  try {
-    return Boolean(decodeURIComponent(path))
-  } catch {
-    return false
-  }
 }
 
 function Conversation({ given, messageId }: { given: string; messageId: string | undefined }) {

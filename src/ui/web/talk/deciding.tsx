@@ -5,8 +5,7 @@ import { mayReopen } from '../../model/rights.ts'
 import { usePart, useTeam } from '../hooks.ts'
 import { conversationHref } from '../links.ts'
 import { ActionButton } from '../parts/buttons.tsx'
-import type { Entered } from '../parts/dialog.tsx'
-import { FormButton, FormDialog, TextField } from '../parts/dialog.tsx'
+import { type Entered, FormButton, FormDialog, TextField } from '../parts/dialog.tsx'
 import { Callout } from '../parts/marks.tsx'
 
 export function DecideDialog({ message, onClose }: { message: Message; onClose(): void }) {

@@ -1,8 +1,7 @@
 import { HARNESS_NAMES } from '../../../protocol/core/choices.ts'
 import type { HarnessName, Permissions } from '../../../protocol/core/fields.ts'
 import { useTeam, useTeamState } from '../hooks.ts'
-import type { Entered } from '../parts/dialog.tsx'
-import { Field, FormDialog, TextField } from '../parts/dialog.tsx'
+import { type Entered, Field, FormDialog, TextField } from '../parts/dialog.tsx'
 import { toast } from '../parts/toasts.tsx'
 
 const PERMISSIONS: Record<Permissions, string> = {

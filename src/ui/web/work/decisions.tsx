@@ -63,7 +63,7 @@ function Card({ head, replaced }: Lineage) {
   const nodes = [...decided, ...reviews]
 
   return (
-    <article className="decision">
+    <article className="stack decision">
       <header className="row wraps">
         <h2>
           <a href={href('message', head.messageId)}>{inert(head.title)}</a>

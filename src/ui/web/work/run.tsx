@@ -147,7 +147,7 @@ function Plan({ run }: { run: Run }) {
 
 function review({ turn, action, rationale, summary, nextInstruction, overruled }: Review, index: number) {
   return (
-    <li key={index} data-tone={overruled.length > 0 ? 'bad' : ACTIONS[action]}>
+    <li key={index} className="stack" data-tone={overruled.length > 0 ? 'bad' : ACTIONS[action]}>
       <p className="row">
         <b>Turn {turn}</b>
         <Tag tone={ACTIONS[action]}>{action}</Tag>
