@@ -5,7 +5,7 @@ import { commitAt } from '../../workspace/git/git.ts'
 import { spawnOf } from './agents.ts'
 import type { FollowUp } from './answers.ts'
 import { forgeOf, type IssueJob, type Job, onForge, tipOf } from './context.ts'
-import { closeWorktree, openWorktree } from './files.ts'
+import { closeIssueWorktree, openIssueWorktree } from './files.ts'
 import { isOver } from './issue.ts'
 import { isFinal } from './machine.ts'
 import { subjectOf, watch } from './pulls.ts'
@@ -27,7 +27,7 @@ export async function setUp(job: IssueJob): Promise<IssueEvent> {
     earlier?.state === 'open'
       ? await tipOf(job, branch)
       : earlier?.state === 'closed' && (await commitAt(setup.checkout, earlier.head))
-  const workspace = await openWorktree(job, left || (await tipOf(job, setup.base)))
+  const workspace = await openIssueWorktree(job, left || (await tipOf(job, setup.base)))
   await link.hub('workflows.spawn', spawnOf(job, 'worker', { number, workspace }))
   await moveTask(job, 'claim')
   // On the local forge, the branch's return has reopened it.
@@ -44,7 +44,7 @@ export async function leave(job: IssueJob, isMerged: boolean): Promise<IssueEven
   if (isMerged) await onForge(job, (forge) => forge.closeIssue(number))
   await moveTask(job, isMerged ? 'finish' : 'cancel')
   await link.hub('workflows.dismiss', { names: [names.worker(number), names.reviewer(number)], archive: true })
-  const kept = await closeWorktree(job, isMerged).then(
+  const kept = await closeIssueWorktree(job, isMerged).then(
     (ref) => ref && `Work that was not merged is saved in ${ref}.`,
     (error: unknown) => `Its worktree was not removed. ${explain(error)}`,
   )

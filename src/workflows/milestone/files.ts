@@ -2,16 +2,13 @@ import { short } from '../../forges/rules.ts'
 import { count, oneLine, storable } from '../../lib/text.ts'
 import type { Evidence } from '../../protocol/features/runs/evidence.ts'
 import { describeChanges } from '../../protocol/features/runs/report.ts'
-import { projectCommands } from '../../runner/sandbox/project-commands.ts'
+import { closeWorktree, commandsFor, openWorktree, type Use } from '../../runner/worktrees/index.ts'
 import { gatherEvidence, unmetChecks } from '../../workspace/checks/gate.ts'
-import type { RunCommand } from '../../workspace/exec/commands.ts'
+import { diffOf, patchWithin } from '../../workspace/diff/diff.ts'
 import { commitAt, git, isAncestor } from '../../workspace/git/git.ts'
-import { diffOf, patchWithin } from '../../workspace/worktree/changes.ts'
 import { applyChange, mergeCommits } from '../../workspace/worktree/merges.ts'
-import { removeWorktree } from '../../workspace/worktree/removal.ts'
-import { detectSetup, setUpWorktree } from '../../workspace/worktree/setup.ts'
 import { commitOf, commitTree } from '../../workspace/worktree/trees.ts'
-import { ensureWorktree, worktreePath } from '../../workspace/worktree/worktrees.ts'
+import { worktreePath } from '../../workspace/worktree/worktrees.ts'
 import { bullets, results } from '../engine/briefs.ts'
 import { textOf } from './board.ts'
 import { type IssueJob, known, settingsOf, tipOf } from './context.ts'
@@ -22,37 +19,27 @@ import type { IssueEvent } from './state.ts'
 
 const LISTED = 20
 
-function commandsOf(job: IssueJob): RunCommand {
-  const { checkMinutes, checkOutputCharacters } = settingsOf(job)
-  return projectCommands(job.machine, {
-    workflow: job.link.id,
-    origin: job.setup.root,
-    permissions: job.state.settings.permissions,
-    timeoutMinutes: checkMinutes,
-    outputCharacters: checkOutputCharacters,
-    signal: job.signal,
+export function useOf({ machine, link, setup, state, signal }: IssueJob): Use {
+  return { machine, origin: setup.checkout, permissions: state.settings.permissions, signal, workflow: link.id }
+}
+
+const nameOf = ({ names, issue }: IssueJob) => names.channel(issue.number).slice(1)
+
+export async function openIssueWorktree(job: IssueJob, from: string): Promise<{ root: string; cwd: string }> {
+  const { setup, names, issue } = job
+  const { root, cwd } = await openWorktree(useOf(job), nameOf(job), {
+    branch: names.branch(issue.number),
+    base: setup.base,
+    from,
   })
-}
-
-function placeOf({ machine, setup, names, issue }: IssueJob) {
-  return [setup.checkout, machine.project(setup.root).worktrees, names.channel(issue.number).slice(1)] as const
-}
-
-export async function openWorktree(job: IssueJob, start: string): Promise<{ root: string; cwd: string }> {
-  const { setup, names, issue, signal } = job
-  const branch = names.branch(issue.number)
-  const { root, cwd } = await job.repository.run(signal, () => ensureWorktree(...placeOf(job), { branch, base: start }))
-  const { worktreeSetup, worktreeCopy } = settingsOf(job)
-  const setupCommand = (worktreeSetup ?? detectSetup(root)) || null
-  await setUpWorktree(root, { run: commandsOf(job), from: setup.checkout, copyFiles: worktreeCopy, setupCommand })
   return { root, cwd }
 }
 
 /** Gives the ref that holds whatever only the worktree had. */
-export async function closeWorktree(job: IssueJob, isMerged: boolean): Promise<string | null> {
+export async function closeIssueWorktree(job: IssueJob, isMerged: boolean): Promise<string | null> {
   const { checkout } = job.setup
-  const { root } = await worktreePath(...placeOf(job))
-  const ref = await job.repository.run(job.signal, () => removeWorktree(checkout, root))
+  const { root } = await worktreePath(checkout, job.machine.project(checkout).worktrees, nameOf(job))
+  const ref = await closeWorktree(useOf(job), root)
   // No local branch holds a head that was squashed, or merged on GitHub, but it is not lost.
   if (!ref || !isMerged || (await commitAt(checkout, ref)) !== job.issue.pushed) return ref
   await git(checkout, 'update-ref', '-d', ref)
@@ -71,7 +58,7 @@ export async function check(job: IssueJob): Promise<IssueEvent> {
     'HEAD',
     ...(issue.merging ? [issue.merging] : []),
   )
-  const { evidence } = await gatherEvidence({ run: commandsOf(job), commands, root }, since)
+  const { evidence } = await gatherEvidence({ run: commandsFor(useOf(job)), commands, root }, since)
   const obstacles = obstaclesIn(commands, evidence, issue.merging !== null)
   if (obstacles.length > 0) {
     const failed = evidence.checks.filter(({ exitCode }) => exitCode !== 0)

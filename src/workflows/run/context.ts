@@ -2,8 +2,9 @@ import type { RunSetup } from '../../protocol/features/runs/run.ts'
 import type { HubCall } from '../../runner/core/hub-call.ts'
 import type { Machine } from '../../runner/machine/machine.ts'
 import { projectCommands } from '../../runner/sandbox/project-commands.ts'
+import type { Use } from '../../runner/worktrees/index.ts'
+import type { FileDiff } from '../../workspace/diff/diff.ts'
 import type { RunCommand } from '../../workspace/exec/commands.ts'
-import type { FileDiff } from '../../workspace/worktree/changes.ts'
 import type { Link } from '../engine/link.ts'
 import type { RunState, Workspace } from './state.ts'
 
@@ -30,6 +31,10 @@ export function commandsOf({ id, machine, cwd }: Context, { settings }: RunState
     outputCharacters: Math.min(settings.checkOutputCharacters, Math.floor(OUTPUT_CHARACTERS / settings.checks.length)),
     signal,
   })
+}
+
+export function useOf({ id, machine, cwd }: Context, { settings }: RunState, signal: AbortSignal): Use {
+  return { machine, origin: cwd, permissions: settings.permissions, signal, workflow: id }
 }
 
 export function workspaceOf({ workspace }: RunState): Workspace {

@@ -1,13 +1,13 @@
 import { oneLine } from '../../lib/text.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
+import { closeWorktree, openWorktree } from '../../runner/worktrees/index.ts'
 import { type Checks, gatherEvidence, runChecks } from '../../workspace/checks/gate.ts'
 import { commitAt, git, isCheckout } from '../../workspace/git/git.ts'
 import { applyChange, mergeTrees } from '../../workspace/worktree/merges.ts'
-import { removeWorktree, saveWork } from '../../workspace/worktree/removal.ts'
-import { setUpWorktree } from '../../workspace/worktree/setup.ts'
+import { saveWork } from '../../workspace/worktree/removal.ts'
 import { commitTree, pathsBetween, snapshot } from '../../workspace/worktree/trees.ts'
-import { ensureWorktree, type Worktree, worktreePath } from '../../workspace/worktree/worktrees.ts'
-import { type Context, commandsOf, workspaceOf } from './context.ts'
+import { worktreePath } from '../../workspace/worktree/worktrees.ts'
+import { type Context, commandsOf, useOf, workspaceOf } from './context.ts'
 import type { Lane, RunEvent, RunState, Stage } from './state.ts'
 
 // A run's effects on disk. Each is safe to repeat from any point.
@@ -16,22 +16,10 @@ const CHANGED_LISTED = 50
 
 const laneName = ({ id }: Context, number: number) => `run-${id}-lane${number}`
 
-async function preparedWorktree(
-  context: Context,
-  state: RunState,
-  name: string,
-  signal: AbortSignal,
-): Promise<Worktree> {
-  const { machine, cwd, checkout } = context
-  const worktree = await ensureWorktree(cwd, machine.project(cwd).worktrees, name)
-  await setUpWorktree(worktree.root, { ...state.settings, run: commandsOf(context, state, signal), from: checkout })
-  return worktree
-}
-
 export async function open(context: Context, state: RunState, signal: AbortSignal): Promise<RunEvent> {
   const { id, cwd, checkout } = context
   if (state.settings.isolation === 'worktree') {
-    const { warnings, ...workspace } = await preparedWorktree(context, state, `run-${id}`, signal)
+    const { warnings, ...workspace } = await openWorktree(useOf(context, state, signal), `run-${id}`)
     return { type: 'opened', workspace, warnings }
   }
   // The person's uncommitted changes can be had back from here, whatever the worker does to them.
@@ -72,7 +60,7 @@ export function laneWorktree(context: Context, number: number) {
 export async function fork(context: Context, state: RunState, lanes: Lane[], signal: AbortSignal): Promise<RunEvent> {
   const base = await snapshot(workspaceOf(state).root)
   for (const { number } of lanes) {
-    const { root } = await preparedWorktree(context, state, laneName(context, number), signal)
+    const { root } = await openWorktree(useOf(context, state, signal), laneName(context, number))
     await saveWork(root)
     await empty(root, state)
     await applyChange(root, await git(root, 'rev-parse', 'HEAD^{tree}'), base)
@@ -117,8 +105,9 @@ export async function commit({ id, goal }: Context, state: RunState): Promise<vo
 }
 
 /** Removes the lanes' worktrees, and with `all` the run's own. Gives the refs that hold work from them. */
-export async function tidy(context: Context, { settings }: RunState, all: boolean): Promise<string[]> {
-  const { id, cwd, checkout, machine } = context
+export async function tidy(context: Context, state: RunState, all: boolean, signal: AbortSignal): Promise<string[]> {
+  const { id, cwd, machine } = context
+  const { settings } = state
   const lanes =
     settings.lanes === 'off'
       ? []
@@ -126,7 +115,7 @@ export async function tidy(context: Context, { settings }: RunState, all: boolea
   const saved: string[] = []
   for (const name of [...lanes, ...(all && settings.isolation === 'worktree' ? [`run-${id}`] : [])]) {
     const { root } = await worktreePath(cwd, machine.project(cwd).worktrees, name)
-    const ref = await removeWorktree(checkout, root)
+    const ref = await closeWorktree(useOf(context, state, signal), root)
     if (ref) saved.push(ref)
   }
   return saved

@@ -12,7 +12,7 @@ export async function perform(
   signal: AbortSignal,
 ): Promise<RunEvent> {
   const { stage } = state
-  if (effect.do === 'stop') return stop(context, state, effect.halt)
+  if (effect.do === 'stop') return stop(context, state, effect.halt, signal)
   switch (stage.at) {
     case 'open':
       return open(context, state, signal)
@@ -47,7 +47,7 @@ export function failed(effect: RunEffect, cause: unknown): RunEvent {
   return { type: effect.do === 'fork' ? 'fork-failed' : 'failed', error }
 }
 
-async function stop(context: Context, state: RunState, { status }: Halt): Promise<RunEvent> {
+async function stop(context: Context, state: RunState, { status }: Halt, signal: AbortSignal): Promise<RunEvent> {
   const isFinal = status === 'completed' || status === 'cancelled'
   // After a crash, any time may have passed since the tree was confirmed.
   const changed = status === 'completed' ? await changedSinceChecks(state) : []
@@ -56,7 +56,7 @@ async function stop(context: Context, state: RunState, { status }: Halt): Promis
   await context.link.hub('workflows.dismiss', { archive: isFinal })
   if (status === 'completed') await commit(context, state)
   if (!isFinal) return { type: 'stopped', note: null }
-  const note = await tidy(context, state, status === 'cancelled').then(
+  const note = await tidy(context, state, status === 'cancelled', signal).then(
     (refs) => (refs.length > 0 ? `Unmerged work is saved in ${refs.join(' and ')}.` : null),
     (error: unknown) => `A worktree was not removed. ${explain(error)}`,
   )

@@ -1,7 +1,7 @@
 import { posix } from 'node:path'
 import { count, oneLine } from '../../lib/text.ts'
 import type { Concern } from '../../protocol/features/runs/evidence.ts'
-import { type FileDiff, linesOf } from '../worktree/changes.ts'
+import { type FileDiff, linesOf } from '../diff/diff.ts'
 
 // Ways in which a change can pass its checks without deserving to. They are patterns, so they inform a reviewer and
 // decide nothing.

@@ -1,24 +1,50 @@
-import { join } from 'node:path'
+import { dirname, join, relative } from 'node:path'
+import { z } from 'zod'
+import { tryJson } from '../../lib/json.ts'
 import { isFile } from '../paths.ts'
 import { textOf } from '../text-file.ts'
 
 /** What `npm init` writes when a project has no tests. */
 const NPM_PLACEHOLDER = 'no test specified'
+const STYLE_SCRIPTS = ['lint', 'typecheck', 'type-check']
+const Manifest = z.object({ scripts: z.record(z.string(), z.unknown()) })
 
-/** The commands that check a project, going by the files at its root. */
-export function detectChecks(root: string): string[] {
+export interface ProjectChecks {
+  commands: string[]
+  /** Where they run, from the top of the checkout. */
+  directory: string
+}
+
+/** The checks for work in `cwd`: those of the settings, or else those of the nearest package round it that has any. */
+export function checksAt(top: string, cwd: string, configured: string[] | undefined): ProjectChecks {
+  if (configured) return { commands: [...new Set(configured)], directory: '' }
+  const directory = relative(top, cwd)
+  if (directory === '' || directory.startsWith('..')) return { commands: detectChecks(top), directory: '' }
+  const commands = detectChecks(cwd, top)
+  return commands.length > 0 ? { commands, directory } : checksAt(top, dirname(cwd), undefined)
+}
+
+/** The commands that check a package, going by its files. Its lock file may be at the `top` of the checkout. */
+export function detectChecks(root: string, top = root): string[] {
   const read = (name: string) => textOf(join(root, name))
   const has = (name: string) => isFile(join(root, name))
-  const manifest = read('package.json')
-  const packageManager = (has('pnpm-lock.yaml') && 'pnpm') || (has('yarn.lock') && 'yarn') || 'npm'
+  const isLocked = (name: string) => has(name) || isFile(join(top, name))
+  const { scripts = {} } = Manifest.safeParse(tryJson(read('package.json').trim())).data ?? {}
+  const packageManager = (isLocked('pnpm-lock.yaml') && 'pnpm') || (isLocked('yarn.lock') && 'yarn') || 'npm'
   const usesPytest = has('pytest.ini') || has('conftest.py') || /pytest/.test(read('pyproject.toml'))
 
   const checks = [
-    /"test"\s*:/.test(manifest) && !manifest.includes(NPM_PLACEHOLDER) && `${packageManager} test`,
+    'test' in scripts && !String(scripts.test).includes(NPM_PLACEHOLDER) && `${packageManager} test`,
+    ...STYLE_SCRIPTS.map((name) => name in scripts && `${packageManager} run ${name}`),
     usesPytest && 'pytest',
     has('Cargo.toml') && 'cargo test',
     has('go.mod') && 'go test ./...',
     /^test\s*:/m.test(read('Makefile')) && 'make test',
   ]
   return checks.filter((check) => check !== false)
+}
+
+/** Many projects live with a failing lint or type check, so one that was detected is held against no work unless it passed before. */
+export function isStyleCheck(command: string): boolean {
+  return STYLE_SCRIPTS.some((name) => command.endsWith(` run ${name}`))
 }

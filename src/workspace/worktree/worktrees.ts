@@ -3,8 +3,9 @@ import { basename, dirname, join, relative, sep } from 'node:path'
 import type { WorktreeClaims } from '../../protocol/core/agent.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import { nameKey } from '../../protocol/core/names.ts'
-import { askGit, commitAt, git, isCheckout } from '../git/git.ts'
+import { askGit, commitAt, currentBranch, git, isCheckout } from '../git/git.ts'
 import { claimWorktree, folderFor } from '../git/private/places.ts'
+import { setBase } from './base.ts'
 import { forgetWorktree } from './removal.ts'
 
 export interface Worktree {
@@ -18,8 +19,10 @@ export interface Worktree {
 export interface Start {
   /** By default `bullpen/NAME`. */
   branch?: string | undefined
-  /** The commit that a new branch starts from; by default HEAD. */
+  /** What a new branch is to land on; by default the branch that is checked out. */
   base?: string | undefined
+  /** The commit that it starts from; by default the tip of that. */
+  from?: string | undefined
 }
 
 export interface Place {
@@ -67,10 +70,10 @@ export async function ensureOwnWorktree(
 }
 
 async function ensureAt({ repository, root, cwd }: Place, start: Start): Promise<Worktree> {
-  if (!start.base) await assertHasCommit(repository)
+  if (!start.base && !start.from) await assertHasCommit(repository)
   const branch = start.branch ?? `bullpen/${basename(root)}`
   if (await isHalfMade(root)) await git(repository, 'worktree', 'remove', '--force', '--force', root)
-  const warnings = isCheckout(root) ? [] : await add(repository, root, branch, start.base)
+  const warnings = isCheckout(root) ? [] : await add(repository, root, branch, start)
   claimWorktree(root)
   mkdirSync(cwd, { recursive: true })
   return { root, cwd, branch, warnings }
@@ -100,14 +103,17 @@ async function isHalfMade(root: string): Promise<boolean> {
   return Boolean(own && existsSync(join(own, 'locked')) && !existsSync(join(own, 'index')))
 }
 
-async function add(repository: string, root: string, branch: string, base: string | undefined): Promise<string[]> {
+async function add(repository: string, root: string, branch: string, start: Start): Promise<string[]> {
   // Git remembers a worktree whose directory was deleted, and would refuse its path and its branch.
   if (!existsSync(root)) await forgetWorktree(repository, root)
   if (await commitAt(repository, `refs/heads/${branch}`)) {
     await git(repository, 'worktree', 'add', '--quiet', root, branch)
     return [`The branch ${branch} was already there, so the worktree goes on from it.`]
   }
-  await git(repository, 'worktree', 'add', '--quiet', '--no-track', '-b', branch, root, base ?? 'HEAD')
-  const isDirty = !base && (await askGit(repository, 'status', '--porcelain', '--untracked-files=no'))
+  const since = await git(repository, 'rev-parse', start.from ?? (start.base ? `refs/heads/${start.base}` : 'HEAD'))
+  await setBase(repository, branch, { name: start.base ?? (await currentBranch(repository)), since })
+  await git(repository, 'worktree', 'add', '--quiet', '--no-track', '-b', branch, root, since)
+  const isDirty =
+    !start.base && !start.from && (await askGit(repository, 'status', '--porcelain', '--untracked-files=no'))
   return isDirty ? [`The worktree starts from HEAD, without the uncommitted changes in ${repository}.`] : []
 }
