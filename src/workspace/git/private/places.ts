@@ -1,4 +1,4 @@
-import { closeSync, constants, ftruncateSync, mkdirSync, openSync, readdirSync, writeSync } from 'node:fs'
+import { closeSync, constants, existsSync, ftruncateSync, mkdirSync, openSync, readdirSync, writeSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import { writePrivateFile } from '../../../lib/private-file.ts'
 import { sha256 } from '../../../lib/sha256.ts'
@@ -62,6 +62,13 @@ export function claimWorktree(path: string): void {
   if (readRecord(root, 'admin') !== place.admin) writeRecord(root, 'admin', place.admin)
 }
 
+/** The top of the person's checkout that a worktree was made from. Earlier versions did not write it down. */
+export function originOf({ root, admin, common }: Place): string {
+  const recorded = readRecord(root, 'origin')
+  if (recorded !== '' && existsSync(join(recorded, '.git'))) return recorded
+  return checkoutsOf(admin).find((checkout) => folderFor(checkout) === basename(dirname(root))) ?? dirname(common)
+}
+
 /** Empty if there is none. It has no limit, since one lists every ref of the repository. */
 export function readRecord(root: string, name: string): string {
   return textOf(recordOf(root, name), { mostBytes: Infinity })
@@ -110,11 +117,14 @@ function checkoutOf(admin: string): string {
 }
 
 /** Earlier versions left no mark, but their folder is named after a checkout of the same repository. */
-function hasOurPath({ root, admin, common }: Place): boolean {
+function hasOurPath({ root, admin }: Place): boolean {
   const folder = basename(dirname(root))
-  if (!/-[0-9a-f]{8}$/.test(folder)) return false
+  return /-[0-9a-f]{8}$/.test(folder) && checkoutsOf(admin).some((checkout) => folderFor(checkout) === folder)
+}
+
+function checkoutsOf(admin: string): string[] {
   const others = readdirSync(dirname(admin)).map((name) => checkoutOf(join(dirname(admin), name)))
-  return [dirname(common), ...others].some((checkout) => folderFor(checkout) === folder)
+  return [dirname(dirname(dirname(admin))), ...others]
 }
 
 function lineIn(path: string): string {
