@@ -1,7 +1,9 @@
 import { posix } from 'node:path'
 import { count, oneLine } from '../../lib/text.ts'
-import type { Concern } from '../../protocol/features/runs/evidence.ts'
-import { type FileDiff, linesOf } from '../diff/diff.ts'
+import type { Concern, FileChange } from '../../protocol/features/runs/evidence.ts'
+import type { Lines } from '../diff/diff.ts'
+import { filesRunBy } from './runners.ts'
+import type { Scripts } from './scripts.ts'
 
 // Ways in which a change can pass its checks without deserving to. They are patterns, so they inform a reviewer and
 // decide nothing.
@@ -13,49 +15,77 @@ const SKIP =
   /\b(?:it|test|describe|suite|t)\.(?:skip|skipIf|todo|only|fails)\b|\b(?:xit|xtest|xdescribe|fit|fdescribe)\(|\b(?:skip|todo): *(?:true|['"])|pytest\.(?:mark\.)?(?:skip|xfail)|unittest\.(?:skip|expectedFailure)|\.skipTest\(|\bt\.Skip(?:f|Now)?\(|#\[ignore\b|@(?:Disabled|Ignore)\b/
 const CHECK_SETTINGS =
   /(^|\/)((GNU)?[Mm]akefile|[Jj]ustfile|pytest\.ini|conftest\.py|tox\.ini|setup\.cfg|pyproject\.toml|Cargo\.toml|build\.rs|\.npmrc|\.gitignore|\.mocharc\.\w+|(vitest|vite|jest|playwright)\.config\.\w+)$|^\.bullpen\//
+const HOOK_SETTINGS =
+  /(^|\/)(\.(husky|githooks)\/|(\.lintstagedrc(\.\w+)?|lint-staged\.config\.\w+|\.pre-commit-config\.yaml|\.?lefthook\.ya?ml)$)/
+const RUNS_PRODUCT = /^(pre|post)?(start|dev|serve|server|watch|debug|preview|demo|cli)(:|$)/
 const CONFLICT_MARKER = /^(<{7}|>{7}) /
 
-export interface Scripts {
-  /** Those of the top package.json, before and after. */
-  before: Record<string, unknown>
-  after: Record<string, unknown>
+/** How many more lines of each kind a file has than before. */
+export interface Tally {
+  cases: number
+  skips: number
+  markers: number
 }
 
-export function concernsIn(files: FileDiff[], checks: string[], scripts: Scripts): Concern[] {
+export interface Examined {
+  files: FileChange[]
+  /** By path. Null for a text file that was too large to read. */
+  tallies: Map<string, Tally | null>
+  /** The checks' commands, and where they run, from the top. */
+  checks: string[]
+  directory: string
+  scripts: Scripts[]
+}
+
+export function tallyOf({ added, removed }: Lines): Tally {
+  const matches = (lines: string[], pattern: RegExp) => lines.filter((line) => pattern.test(line)).length
+  const growth = (pattern: RegExp) => matches(added, pattern) - matches(removed, pattern)
+  return { cases: growth(TEST_CASE), skips: growth(SKIP), markers: growth(CONFLICT_MARKER) }
+}
+
+export function concernsIn({ files, tallies, checks, directory, scripts }: Examined): Concern[] {
   if (files.length === 0) return [{ kind: 'empty-diff', text: 'No file has changed.' }]
-  const named = wordsIn([...checks, ...Object.values(scripts.before).map(String)])
-  const altered = Object.keys({ ...scripts.before, ...scripts.after }).filter(
-    (name) => scripts.before[name] !== scripts.after[name],
-  )
-  const wasTest = (file: FileDiff) => file.kind !== 'added' && TEST_FILE.test(file.from ?? file.path)
-  const isGone = (file: FileDiff) => wasTest(file) && (file.kind === 'deleted' || !TEST_FILE.test(file.path))
-  const runsChecks = ({ path, from = path }: FileDiff) => CHECK_SETTINGS.test(path) || named.has(from)
-  const paths = (keep: (file: FileDiff) => boolean) => files.filter(keep).map(({ path, from }) => from ?? path)
+  const runners = new Set([...checks.flatMap((check) => filesRunBy(check, directory)), ...scripts.flatMap(runnersOf)])
+  const wasTest = (file: FileChange) => file.kind !== 'added' && TEST_FILE.test(file.from ?? file.path)
+  const isGone = (file: FileChange) => wasTest(file) && (file.kind === 'deleted' || !TEST_FILE.test(file.path))
+  const runsChecks = ({ path, from = path }: FileChange) =>
+    [path, from].some((name) => CHECK_SETTINGS.test(name) || HOOK_SETTINGS.test(name) || runners.has(name))
+  const paths = (keep: (file: FileChange) => boolean) => files.filter(keep).map(({ path, from }) => from ?? path)
+  const counted = (among: FileChange[], lines: (tally: Tally) => number) =>
+    among.flatMap(({ path }) => {
+      const tally = tallies.get(path)
+      return tally && lines(tally) > 0 ? `${path} (${count(lines(tally), 'line')})` : []
+    })
+  const remaining = files.filter((file) => !isGone(file))
 
   return [
     concern('test-deleted', 'Test files are gone', paths(isGone)),
     concern(
       'test-deleted',
       'Test cases were removed',
-      counted(
-        files.filter((file) => !isGone(file)),
-        TEST_CASE,
-        -1,
-      ),
+      counted(remaining, ({ cases }) => -cases),
     ),
-    concern('test-skipped', 'Tests are newly skipped or singled out', counted(files, SKIP, 1)),
-    concern('checks-changed', 'Scripts in package.json changed', altered),
+    concern(
+      'test-skipped',
+      'Tests are newly skipped or singled out',
+      counted(files, ({ skips }) => skips),
+    ),
+    ...scripts.map((one) => concern('checks-changed', `Scripts in ${oneLine(one.path, 200)} changed`, alteredIn(one))),
     concern('checks-changed', 'Files that decide what is checked changed', paths(runsChecks)),
     concern(
       'checks-changed',
       'Lines of existing tests were rewritten',
       paths((file) => wasTest(file) && !isGone(file) && file.removed > 0),
     ),
-    concern('conflict-markers', 'Conflict markers are left', counted(files, CONFLICT_MARKER, 1)),
+    concern(
+      'conflict-markers',
+      'Conflict markers are left',
+      counted(files, ({ markers }) => markers),
+    ),
     concern(
       'diff-too-large',
       'The diff is too large to have been examined',
-      paths((file) => file.patch === ''),
+      paths(({ path, summarised }) => tallies.get(path) === null && summarised !== 'generated'),
     ),
   ].flat()
 }
@@ -64,15 +94,12 @@ function concern(kind: Concern['kind'], what: string, where: string[]): Concern[
   return where.length > 0 ? [{ kind, text: `${what}: ${oneLine(where.join(', '), 600)}.` }] : []
 }
 
-/** The files in which such lines became more, or with -1 fewer. */
-function counted(files: FileDiff[], pattern: RegExp, direction: 1 | -1): string[] {
-  return files.flatMap(({ path, patch }) => {
-    const matches = (sign: '+' | '-') => linesOf(patch, sign).filter((line) => pattern.test(line)).length
-    const by = (matches('+') - matches('-')) * direction
-    return by > 0 ? `${path} (${count(by, 'line')})` : []
-  })
+function alteredIn({ before, after }: Scripts): string[] {
+  return Object.keys({ ...before, ...after }).filter((name) => before[name] !== after[name])
 }
 
-function wordsIn(commands: string[]): Set<string> {
-  return new Set(commands.flatMap((command) => command.split(/[\s'"=;&|()<>]+/)).map((word) => posix.normalize(word)))
+/** `"start": "node index.js"` runs the product, and decides nothing about its checks. */
+function runnersOf({ path, before }: Scripts): string[] {
+  const commands = Object.entries(before).flatMap(([name, command]) => (RUNS_PRODUCT.test(name) ? [] : String(command)))
+  return commands.flatMap((command) => filesRunBy(command, posix.dirname(path)))
 }

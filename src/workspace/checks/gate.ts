@@ -1,12 +1,13 @@
-import { tryJson } from '../../lib/json.ts'
+import { relative } from 'node:path'
 import { oneLine } from '../../lib/text.ts'
 import { verdictOf } from '../../protocol/features/runs/check-wording.ts'
 import type { CheckResult, Evidence } from '../../protocol/features/runs/evidence.ts'
 import { diffOf, type FileDiff, summarise } from '../diff/diff.ts'
 import type { RunCommand } from '../exec/commands.ts'
-import { askGit } from '../git/git.ts'
+import { realPath } from '../paths.ts'
 import { isUntouched, pathsBetween, snapshot, withSnapshot } from '../worktree/trees.ts'
-import { concernsIn, type Scripts } from './concerns.ts'
+import { concernsIn, type Tally, tallyOf } from './concerns.ts'
+import { scriptsAround } from './scripts.ts'
 
 export interface Checks {
   run: RunCommand
@@ -64,15 +65,12 @@ interface Examined extends Pick<Evidence, 'concerns'> {
   diff: FileDiff[]
 }
 
-async function examine({ root, commands }: Checks, since: string, tree: string): Promise<Examined> {
-  const [diff, before] = await Promise.all([diffOf(root, since, tree), scriptsIn(root, since)])
-  const after = diff.some(({ path }) => path === 'package.json') ? await scriptsIn(root, tree) : before
-  return { diff, concerns: concernsIn(diff, commands, { before, after }) }
-}
-
-async function scriptsIn(root: string, tree: string): Promise<Scripts['before']> {
-  const manifest = await askGit(root, 'cat-file', 'blob', `${tree}:package.json`)
-  return { ...(tryJson(manifest ?? '') as { scripts?: object } | undefined)?.scripts }
+async function examine({ root, cwd = root, commands }: Checks, since: string, tree: string): Promise<Examined> {
+  const tallies = new Map<string, Tally | null>()
+  const diff = await diffOf(root, since, tree, ({ path }, lines) => tallies.set(path, lines && tallyOf(lines)))
+  const directory = relative(realPath(root), realPath(cwd)) || '.'
+  const scripts = diff.length > 0 ? await scriptsAround(root, { from: since, to: tree }, diff, directory) : []
+  return { diff, concerns: concernsIn({ files: diff, tallies, checks: commands, directory, scripts }) }
 }
 
 /** Why the checks do not vouch for this tree; empty if they do. A pass counts only for the tree that it ran on. */

@@ -1,70 +1,84 @@
+import { setImmediate } from 'node:timers/promises'
 import { fairShares } from '../../lib/shares.ts'
-import { clip } from '../../lib/text.ts'
+import { clip, count } from '../../lib/text.ts'
 import type { Changes, FileChange } from '../../protocol/features/runs/evidence.ts'
-import { fieldsOf, gitWith } from '../git/git.ts'
+import { type Hunks, withHunks } from './compare.ts'
+import { hasNewContent } from './entries.ts'
+import { type Listed, listingOf } from './listing.ts'
+import { type FileDiff, isReadable, needsHunks, shown } from './show.ts'
 
-export interface FileDiff extends FileChange {
-  /** Empty if the whole diff was too large to read this far. */
-  patch: string
+export type { FileDiff }
+
+export interface Lines {
+  added: string[]
+  removed: string[]
 }
 
-const MAX_DIFF_BYTES = 32 * 1024 * 1024
+/** Is shown each text file whose content changed, generated ones too. `lines` is null if there are too many to read. */
+export type Examiner = (file: FileChange, lines: Lines | null) => void
+
 const FILES_LISTED = 200
-const KINDS: Record<string, FileChange['kind']> = { A: 'added', D: 'deleted', R: 'renamed' }
+/** Once the patches that are kept come to `all`, a further one keeps only its start. */
+const KEPT_CHARACTERS = { all: 4_000_000, further: 16_000 }
+const EXAMINED_BYTES = 2 * 1024 * 1024
+const PAUSE_AFTER_BYTES = 256 * 1024
 
-/** What changed between two trees or commits, file by file. */
-export async function diffOf(cwd: string, from: string, to: string): Promise<FileDiff[]> {
+/**
+ * What changed between two trees or commits, file by file. Only the first 200 ordinary files and the first 200
+ * summarised ones have a patch, and the others an empty one. `diffPage` gives them all.
+ */
+export async function diffOf(cwd: string, from: string, to: string, examine?: Examiner): Promise<FileDiff[]> {
   if (from === to) return []
-  const args = ['diff-tree', '-r', '-M', '-z', '--raw', '--patch', from, to]
-  const { stdout } = await gitWith(cwd, args, { maxBytes: MAX_DIFF_BYTES })
-  const boundary = stdout.indexOf('\0\0')
-  const fields = fieldsOf(boundary < 0 ? stdout : stdout.slice(0, boundary))
-  const patches = boundary < 0 ? [] : stdout.slice(boundary + 2).split(/(?<=\n)(?=diff --git )/)
-
-  const files: FileDiff[] = []
-  for (let at = 0, next = 0; at + 1 < fields.length; ) {
-    const status = fields[at++]?.split(' ')[4]?.[0] ?? 'M'
-    const from = status === 'R' ? fields[at++] : undefined
-    const path = fields[at++] ?? ''
-    // Git shows a file that has become a link, or the reverse, as one removed and one added.
-    const patch = patches.slice(next, next + (status === 'T' ? 2 : 1)).join('')
-    next += status === 'T' ? 2 : 1
-    const counts = { added: linesOf(patch, '+').length, removed: linesOf(patch, '-').length }
-    files.push({ path, kind: KINDS[status] ?? 'modified', ...(from && { from }), ...counts, patch })
+  const { objects, files } = await listingOf(cwd, from, to)
+  const diff: FileDiff[] = []
+  const kept = { ordinary: 0, summarised: 0, characters: 0 }
+  const isWanted = (file: Listed) => (examine ? isReadable(file) : needsHunks(file, false))
+  for await (const [listed, hunks] of withHunks(objects, files, { context: 3, isWanted })) {
+    const file = shown(listed, hunks)
+    if (examine && hasNewContent(listed) && !listed.isBinary) examine(file, hunks && linesIn(hunks))
+    const room = kept.characters < KEPT_CHARACTERS.all ? Infinity : KEPT_CHARACTERS.further
+    const patch = kept[file.summarised ? 'summarised' : 'ordinary']++ < FILES_LISTED ? within(file, room) : ''
+    kept.characters += patch.length
+    diff.push({ ...file, patch })
+    if (hunks?.some(({ length }) => length > PAUSE_AFTER_BYTES)) await setImmediate()
   }
-  return files
+  return diff
 }
 
-/** The lines that a patch adds, or those that it removes. */
-export function linesOf(patch: string, sign: '+' | '-'): string[] {
-  const lines = patch.split('\ndiff --git ').flatMap((part) => {
-    const body = part.indexOf('\n@@ ')
-    return body < 0 ? [] : part.slice(body).split('\n')
-  })
-  return lines.filter((line) => line.startsWith(sign)).map((line) => line.slice(1))
+function linesIn(hunks: Hunks): Lines | null {
+  if (hunks.some(({ length }) => length > EXAMINED_BYTES)) return null
+  const lines = hunks.flatMap((part) => part.toString().split('\n'))
+  const signed = (sign: string) => lines.filter((line) => line[0] === sign).map((line) => line.slice(1))
+  return { added: signed('+'), removed: signed('-') }
 }
 
-export function summarise(files: FileDiff[]): Changes {
+export function totalsOf(files: Pick<FileChange, 'added' | 'removed'>[]): Omit<Changes, 'files'> {
   return {
-    files: files.slice(0, FILES_LISTED).map(({ patch: _, ...file }) => file),
     total: files.length,
     added: files.reduce((sum, file) => sum + file.added, 0),
     removed: files.reduce((sum, file) => sum + file.removed, 0),
   }
 }
 
-/** The patch within a size. Small files are whole and large ones share the rest, so that a lock file crowds nothing out. */
+export function summarise(files: FileDiff[]): Changes {
+  return { files: files.slice(0, FILES_LISTED).map(({ patch: _, ...file }) => file), ...totalsOf(files) }
+}
+
+/** The patch within a size. Small files are whole and large ones share the rest, so that none crowds another out. */
 export function patchWithin(files: FileDiff[], characters: number): string {
-  const listed = files.slice(0, FILES_LISTED)
+  const listed = files.filter(({ patch }) => patch !== '')
   const shares = fairShares(
     listed.map(({ patch }) => patch.length),
     characters,
   )
-  const parts = listed.map((file, at) => {
-    const share = shares[at] ?? 0
-    if (file.patch !== '' && share === file.patch.length) return file.patch
-    return `${clip(file.patch, Math.max(share, 1))}\n[The rest of the change to ${JSON.stringify(file.path)} is left out.]\n`
-  })
   const unlisted = files.length - listed.length
-  return parts.join('') + (unlisted > 0 ? `[${unlisted} more files are left out.]\n` : '')
+  const rest = unlisted > 0 ? `[${count(unlisted, 'more file is', 'more files are')} left out.]\n` : ''
+  return listed.map((file, at) => within(file, shares[at] ?? 0)).join('') + rest
+}
+
+function within({ path, patch }: FileDiff, characters: number): string {
+  if (patch.length <= characters) return patch
+  // A slice would keep the whole of the string in memory.
+  const start = Buffer.from(clip(patch, Math.max(characters, 1))).toString()
+  return `${start}\n[The rest of the change to ${JSON.stringify(path)} is left out.]\n`
 }

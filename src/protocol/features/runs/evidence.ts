@@ -18,6 +18,10 @@ export const FileChange = z.object({
   from: z.string().optional().describe('The former path of a renamed file'),
   added: z.int(),
   removed: z.int(),
+  summarised: z
+    .enum(['generated', 'binary', 'large', 'encoding'])
+    .optional()
+    .describe('Why a line in brackets stands for its patch, if one does'),
 })
 
 export const Changes = z.object({
