@@ -1,5 +1,9 @@
 import { join } from 'node:path'
 import { expect, onTestFinished } from 'vitest'
+import { getMember } from '../../src/hub/core/members.ts'
+import { getRun } from '../../src/hub/features/runs/records.ts'
+import { reviseRun } from '../../src/hub/features/runs/revise.ts'
+import { FEATURES } from '../../src/hub/features.ts'
 import { temporaryDirectory } from './files.ts'
 import { startHub, texts } from './hub.ts'
 import { type PuppetTurn, puppetRunner } from './puppet.ts'
@@ -50,6 +54,15 @@ export async function runRig({ hub = {}, env = {}, files = {}, around = undefine
     stopped,
     run: async (more = {}) => stopped(await start(more)),
     resume: async ({ id }, more = {}) => stopped(await call('runs.resume', { id, ...more })),
+    revise: ({ id }, text: string, by = 'alice') =>
+      team.store.write(async (transaction) => {
+        const tx = Object.assign(transaction, {
+          search: team.store.search,
+          settings: team.settings,
+          features: FEATURES,
+        })
+        await reviseRun(tx, await getRun(tx, id), await getMember(tx, by), text)
+      }),
     thread: async ({ threadId }) => texts(await team.alice.read(threadId)),
     reached: (role: string, number = 1) => expect.poll(() => turns[role].length).toBe(number),
   }

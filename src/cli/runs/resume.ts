@@ -25,6 +25,10 @@ export async function resumeRun(shell: Shell, id: string | undefined, flags: Res
   await startIfUsed(shell)
   const found = id === undefined ? await latestHere(shell) : await shell.call('runs.get', { id })
   // A hub that starts again takes up its runs unasked, so this one may have finished by now.
+  if (found.status === 'completed' && (maxTurns !== undefined || budget !== undefined)) {
+    const run = await shell.call('runs.resume', { id: found.id, maxTurns, budget })
+    return shell.result(run, () => `The run ${run.id} is completed, and has the new limits for a change request.`)
+  }
   if (found.status === 'completed') return conclude(shell, found, report)
   const [last] = await shell.call('messages.list', { in: found.threadId, limit: 1, peek: true })
   const signal = interruption()

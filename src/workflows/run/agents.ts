@@ -1,3 +1,4 @@
+import { z } from 'zod'
 import { HARNESSES } from '../../harnesses/index.ts'
 import { oneLine } from '../../lib/text.ts'
 import { explain } from '../../protocol/core/errors.ts'
@@ -20,6 +21,11 @@ import type { Lane, RunEvent, RunState, Turn } from './state.ts'
 // A run's effects on agents.
 
 const PEOPLE_QUOTED = 50
+
+const Handoff = WorkerHandoff.omit({ commitMessage: true })
+const HandoffWithCommit = Handoff.extend({
+  commitMessage: z.string().nullable().default(null).describe('A subject and a body; null keeps the last one'),
+})
 
 function spawnOf<T>(context: Context, { settings }: RunState, role: RunRole, cwd: string, answer: Step<T>['answer']) {
   const { name: _name, mode: _mode, ...own } = role
@@ -53,8 +59,9 @@ export async function work(
   const { link, machine, goal } = context
   const { worker, maxTurns } = state.settings
   const purpose = { plan: 'make a plan', work: 'work on the goal', repair: 'repair' }[state.next.kind]
+  const answer: z.ZodType<WorkerHandoff> = state.settings.isolation === 'worktree' ? HandoffWithCommit : Handoff
   const step = {
-    ...spawnOf(context, state, worker, workspaceOf(state).cwd, WorkerHandoff),
+    ...spawnOf(context, state, worker, workspaceOf(state).cwd, answer),
     key,
     text: `Turn ${state.turns + 1} of ${maxTurns}: ${worker.name}, ${purpose}.`,
     brief: workerBrief(machine.prompts, goal, state, turn, await messagesOf(context, turn.told)),
@@ -80,7 +87,7 @@ export async function workInLane(
   const { root, cwd } = await laneWorktree(context, lane.number)
   const name = runNames(project).lane(id, lane.number)
   const step = {
-    ...spawnOf(context, state, { ...state.settings.worker, name, memory: 'shared' }, cwd, WorkerHandoff),
+    ...spawnOf(context, state, { ...state.settings.worker, name, memory: 'shared' }, cwd, Handoff),
     key,
     text: `Lane ${lane.number}: ${name}, take the step "${oneLine(lane.step, 200)}".`,
     brief: laneBrief(machine.prompts, goal, state, lane, await messagesOf(context, turn.told)),
@@ -101,7 +108,7 @@ export async function review(context: Context, state: RunState, key: string, sig
     permissions: atMost(permissions, 'edits'),
     systemPrompt: machine.prompts('run/supervisor-role'),
   } as const
-  const [patch, people] = await Promise.all([patchOf(context, state), saidByPeople(context)])
+  const [patch, people] = await Promise.all([patchOf(context, state), saidTo(context, state)])
   const step = {
     ...{ ...common, spawn: { spec }, key },
     text: `${supervisor.name}, review turn ${state.turns}.`,
@@ -127,9 +134,18 @@ async function patchOf({ latest }: Context, state: RunState): Promise<string> {
   return patchWithin(diff, settings.diffCharacters)
 }
 
-async function saidByPeople({ link, threadId }: Context): Promise<Message[]> {
+/** People's messages and the change requests. What a completed run did not take up is no part of its goal. */
+async function saidTo({ link, threadId }: Context, { requests }: RunState): Promise<Message[]> {
   const messages = await link.hub('messages.list', { in: threadId, peek: true, limit: LIMITS.listItems })
-  return messages.filter(({ authorKind }) => authorKind === 'human').slice(-PEOPLE_QUOTED)
+  const said: Message[] = []
+  let isCompleted = false
+  for (const message of messages) {
+    const isRequest = requests.includes(message.id)
+    if (isRequest) isCompleted = false
+    else if (message.authorKind === 'service' && message.text.startsWith('The run is completed.')) isCompleted = true
+    if (isRequest || (message.authorKind === 'human' && !isCompleted)) said.push(message)
+  }
+  return said.slice(-PEOPLE_QUOTED)
 }
 
 /** Writes the run's episode into the worker's memory. A run does not fail for want of that. */

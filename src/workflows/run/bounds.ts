@@ -20,6 +20,7 @@ export function boundedHandoff(handoff: WorkerHandoff): WorkerHandoff {
     evidence: list(handoff.evidence),
     unresolved: list(handoff.unresolved),
     completionClaim: handoff.completionClaim,
+    ...(handoff.commitMessage?.trim() && { commitMessage: cut(handoff.commitMessage, 8000) }),
   }
 }
 

@@ -5,7 +5,7 @@ import { verdictOf } from '../../protocol/features/runs/check-wording.ts'
 import { describeChanges, planLines } from '../../protocol/features/runs/report.ts'
 import type { WorkerHandoff } from '../../protocol/features/runs/run.ts'
 import type { Prompts } from '../../runner/machine/prompts.ts'
-import { bullets, compose, results } from '../engine/briefs.ts'
+import { bullets, compose, results, type Section } from '../engine/briefs.ts'
 import { obstaclesTo } from './obstacles.ts'
 import type { Lane, RunState, Turn } from './state.ts'
 
@@ -15,6 +15,16 @@ const SAID_CHARACTERS = 20_000
 function said(messages: Message[]): string {
   const share = Math.max(200, Math.floor(SAID_CHARACTERS / messages.length))
   return messages.map((message) => `${message.author} (${message.id}): ${clip(bodyOf(message), share)}`).join('\n\n')
+}
+
+const isByPerson = ({ authorKind }: Message) => authorKind === 'human'
+
+/** What Bullpen says when it sends work back must not pass for a person's word. */
+function heard(messages: Message[]): Section[] {
+  return [
+    ['from-people', said(messages.filter(isByPerson))],
+    ['sent-back', said(messages.filter((message) => !isByPerson(message)))],
+  ]
 }
 
 export function workerBrief(prompts: Prompts, goal: string, state: RunState, turn: Turn, told: Message[]): string {
@@ -28,15 +38,20 @@ export function workerBrief(prompts: Prompts, goal: string, state: RunState, tur
       next.kind !== 'work' && prompts(`run/${next.kind}`),
       settings.lanes !== 'off' && prompts('run/lanes'),
       lanes.length > 0 && prompts('run/beside-lanes'),
-      told.length > 0 && prompts('run/told'),
+      settings.isolation === 'worktree' && prompts('run/commit-message'),
+      state.reopened !== null && prompts('run/revised'),
+      state.reopened === 'landed' && prompts('run/landed'),
+      told.some(isByPerson) && prompts('run/told'),
+      !told.every(isByPerson) && prompts('run/sent-back'),
     ],
     [
       ['goal', goal],
-      ['from-people', said(told)],
+      ...heard(told),
       ['obstacles', bullets(next.obstacles)],
-      ['review', review?.rationale],
+      ['review', !state.reopened && review?.rationale],
       ['instruction', next.instruction],
       ['plan', handoff && planLines(handoff.plan).join('\n')],
+      ['your-commit-message', handoff?.commitMessage],
       ['steps-of-other-workers', bullets(lanes.map(({ step }) => step))],
       [evidence ? 'checks' : 'checks-before-any-change', results(checks, false)],
     ],
@@ -55,7 +70,7 @@ export function laneBrief(
     [
       ['your-step', lane.step],
       ['goal', goal],
-      ['from-people', said(told)],
+      ...heard(told),
       ['plan', handoff && planLines(handoff.plan).join('\n')],
       ['checks', bullets(settings.checks)],
     ],
@@ -78,16 +93,18 @@ export function supervisorBrief(
       prompts('run/supervisor', { turn: `${turns}`, maxTurns: `${settings.maxTurns}` }),
       isPlan && prompts('run/review-plan'),
       settings.supervisor.mode === 'plan' && prompts('run/supervisor-plans'),
+      !people.every(isByPerson) && prompts('run/review-sent-back'),
       settings.checks.length === 0 && prompts('run/no-checks'),
     ],
     [
       ['goal', goal],
-      ['from-people', said(people)],
+      ...heard(people),
       [
         'worker-says',
         `${handoff.summary}\n\nIt ${handoff.completionClaim ? 'claims' : 'does not claim'} that the goal is met.`,
       ],
       ['worker-plan', planLines(handoff.plan).join('\n')],
+      ['worker-commit-message', handoff.commitMessage],
       ['worker-evidence', bullets(handoff.evidence)],
       ['worker-unresolved', bullets(handoff.unresolved)],
       ['obstacles', !isPlan && bullets(obstaclesTo(settings.checks, handoff, evidence))],

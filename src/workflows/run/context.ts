@@ -9,7 +9,7 @@ import type { Link } from '../engine/link.ts'
 import type { RunState, Workspace } from './state.ts'
 
 /** What a run's effects have to work with. */
-export interface Context extends Pick<RunSetup, 'goal' | 'project' | 'cwd' | 'checkout'> {
+export interface Context extends Pick<RunSetup, 'goal' | 'project' | 'cwd' | 'checkout' | 'base'> {
   id: string
   threadId: string
   machine: Machine

@@ -1,11 +1,9 @@
-import { oneLine } from '../../lib/text.ts'
-import { BullpenError } from '../../protocol/core/errors.ts'
 import { closeWorktree, openWorktree } from '../../runner/worktrees/index.ts'
 import { type Checks, gatherEvidence, runChecks } from '../../workspace/checks/gate.ts'
-import { commitAt, git, isCheckout } from '../../workspace/git/git.ts'
+import { git, isCheckout } from '../../workspace/git/git.ts'
 import { applyChange, mergeTrees } from '../../workspace/worktree/merges.ts'
 import { saveWork } from '../../workspace/worktree/removal.ts'
-import { commitTree, pathsBetween, snapshot } from '../../workspace/worktree/trees.ts'
+import { pathsBetween, snapshot } from '../../workspace/worktree/trees.ts'
 import { worktreePath } from '../../workspace/worktree/worktrees.ts'
 import { type Context, commandsOf, useOf, workspaceOf } from './context.ts'
 import type { Lane, RunEvent, RunState, Stage } from './state.ts'
@@ -15,17 +13,6 @@ import type { Lane, RunEvent, RunState, Stage } from './state.ts'
 const CHANGED_LISTED = 50
 
 const laneName = ({ id }: Context, number: number) => `run-${id}-lane${number}`
-
-export async function open(context: Context, state: RunState, signal: AbortSignal): Promise<RunEvent> {
-  const { id, cwd, checkout } = context
-  if (state.settings.isolation === 'worktree') {
-    const { warnings, ...workspace } = await openWorktree(useOf(context, state, signal), `run-${id}`)
-    return { type: 'opened', workspace, warnings }
-  }
-  // The person's uncommitted changes can be had back from here, whatever the worker does to them.
-  await git(checkout, 'update-ref', `refs/bullpen/runs/${id}`, await snapshot(checkout))
-  return { type: 'opened', workspace: { root: checkout, cwd, branch: null }, warnings: [] }
-}
 
 /** A check that a person typed runs where they typed it; the project's own run at its top. */
 function checksOf(context: Context, state: RunState, signal: AbortSignal): Checks {
@@ -92,16 +79,6 @@ export async function bring(context: Context, state: RunState, stage: Stage & { 
   // Their work is in the workspace now.
   for (const { number } of stage.lanes) await empty((await laneWorktree(context, number)).root, state)
   return { type: 'brought' }
-}
-
-/** Puts exactly the tree that was checked on the run's branch. */
-export async function commit({ id, goal }: Context, state: RunState): Promise<void> {
-  const { root, branch } = workspaceOf(state)
-  if (!branch) return
-  if (!(await commitAt(root, `refs/heads/${branch}`)))
-    throw new BullpenError('conflict', `The branch ${branch} has been deleted.`)
-  const message = `${oneLine(goal, 72)}\n\n${state.handoff?.summary}\n\nBullpen-Run: ${id}\n`
-  await commitTree(root, branch, state.evidence?.tree as string, message)
 }
 
 /** Removes the lanes' worktrees, and with `all` the run's own. Gives the refs that hold work from them. */

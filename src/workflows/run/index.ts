@@ -1,5 +1,5 @@
 import { BullpenError } from '../../protocol/core/errors.ts'
-import { Run, RunSettings, RunSetup, WantedRun } from '../../protocol/features/runs/run.ts'
+import { Revision, Run, RunSettings, RunSetup, WantedRun } from '../../protocol/features/runs/run.ts'
 import type { Signal } from '../../protocol/features/workflows/workflow.ts'
 import { drive, type Procedure } from '../engine/driver.ts'
 import type { WorkflowCode } from '../engine/drivers.ts'
@@ -14,7 +14,8 @@ import { initialState, type RunEffect, type RunEvent, type RunState } from './st
 export const runCode: WorkflowCode = {
   async drive(machine, { link, threadId, asRunner, ...stored }) {
     const setup = RunSetup.parse(stored.setup)
-    const state = (stored.state as RunState | null) ?? initialState(setup.settings)
+    // What an earlier version stored lacks the newer fields.
+    const state = { ...initialState(setup.settings), ...(stored.state as Partial<RunState> | null) }
     await drive(link, procedureOf({ ...setup, id: link.id, threadId, machine, link, asRunner }), state)
   },
 
@@ -42,5 +43,6 @@ function procedureOf(context: Context): Procedure<RunState, RunEvent, RunEffect>
 function hear(signal: Signal): RunEvent {
   if (signal.type === 'message') return { type: 'message', id: signal.id }
   if (signal.name === 'resume') return { type: 'resume', settings: RunSettings.parse(signal.input) }
+  if (signal.name === 'revise') return { type: 'revise', ...Revision.parse(signal.input) }
   return { type: signal.name === 'cancel' ? 'cancel' : 'interrupt', by: String(signal.input) }
 }

@@ -10,6 +10,7 @@ import type { Halt, RunEffect, RunEvent, RunState, Stage } from './state.ts'
 type On<T extends RunEvent['type']> = RunEvent & { type: T }
 
 const DECISIONS_KEPT = 30
+const REQUESTS_KEPT = 200
 
 export function activityOf({ status, halt }: RunState): WorkflowActivity {
   if (halt) return 'active'
@@ -30,11 +31,11 @@ export function effectsOf(state: RunState): RunEffect[] {
 }
 
 export function reduce(state: RunState, event: RunEvent): RunState {
-  if (activityOf(state) === 'ended') return state
+  if (activityOf(state) === 'ended') return event.type === 'revise' ? reopen(state, event) : state
   const { stage } = state
   switch (event.type) {
     case 'opened':
-      return enter({ ...state, workspace: event.workspace }, { at: 'baseline' })
+      return afterOpening(state, event)
     case 'baselined':
       return beginTurn({ ...state, startTree: event.tree, baseline: event.checks })
     case 'forked':
@@ -74,6 +75,8 @@ export function reduce(state: RunState, event: RunEvent): RunState {
       return afterMessage({ ...state, unheard: [...state.unheard, event.id] })
     case 'resume':
       return resume(state, event)
+    case 'revise':
+      return revise(state, event)
     case 'interrupt':
       return state.halt || activityOf(state) !== 'active'
         ? state
@@ -134,6 +137,13 @@ function settle(state: RunState, note: string | null): RunState {
   return { ...state, status: halt.status, detail, blockedBy: halt.status === 'blocked' ? halt.by : null, halt: null }
 }
 
+function afterOpening(given: RunState, { workspace, baseTree }: On<'opened'>): RunState {
+  const state = { ...given, workspace, baseTree: baseTree ?? null }
+  if (!state.startTree) return enter(state, { at: 'baseline' })
+  // What a worktree has taken in from its base since is not the run's work.
+  return beginTurn(baseTree && baseTree !== given.baseTree ? { ...state, startTree: baseTree } : state)
+}
+
 function beginTurn(given: RunState): RunState {
   const state = enter(given, { at: 'between' })
   const { turns, settings, spent, unheard, next } = state
@@ -149,7 +159,9 @@ function beginTurn(given: RunState): RunState {
 function afterWork(given: RunState, stage: Stage & { at: 'work' }): RunState {
   const { handoff, lanes, base } = stage
   if (!handoff || lanes.some(({ result }) => !result)) return { ...given, stage }
-  const counted = { ...given, turns: given.turns + 1, handoff: combine(handoff, lanes) }
+  const commitMessage = handoff.commitMessage ?? given.handoff?.commitMessage
+  const whole = { ...combine(handoff, lanes), ...(commitMessage && { commitMessage }) }
+  const counted = { ...given, turns: given.turns + 1, handoff: whole, reopened: null }
   if (stage.planning) return beginReview(counted)
   const delivered = lanes.filter(({ result }) => result && 'tree' in result)
   const state = lanes.length > 0 ? { ...counted, ...breakerAfter(counted, delivered.length < lanes.length) } : counted
@@ -243,7 +255,7 @@ function afterMessage(state: RunState): RunState {
   return wasJudged && !isLeaving ? beginTurn({ ...state, samples: [] }) : state
 }
 
-function resume(given: RunState, { settings }: On<'resume'>): RunState {
+function resume(given: RunState, { settings }: On<'resume' | 'revise'>): RunState {
   const { halt, stage, unheard } = given
   const isStopping = halt?.status === 'blocked' || halt?.status === 'interrupted'
   const state = { ...given, settings, spent: null }
@@ -264,4 +276,25 @@ function resume(given: RunState, { settings }: On<'resume'>): RunState {
     default:
       return enter(afresh, stage)
   }
+}
+
+/** The request itself has come before, as a message. A run that had stopped takes it at once, with no review first. */
+function revise(given: RunState, event: On<'revise'>): RunState {
+  const state = { ...given, requests: [...given.requests, event.id].slice(-REQUESTS_KEPT) }
+  const isJudging = state.stage.at === 'check' || state.stage.at === 'review'
+  const hasStopped = activityOf(state) === 'resting'
+  return resume(isJudging && hasStopped ? { ...state, stage: { at: 'between' } } : state, event)
+}
+
+function reopen(given: RunState, { id, settings, afresh }: On<'revise'>): RunState {
+  if (given.status !== 'completed') return given
+  const state: RunState = {
+    ...{ ...given, settings, spent: null, samples: [], unheard: [id] },
+    requests: [...given.requests, id].slice(-REQUESTS_KEPT),
+    reopened: afresh ? 'landed' : 'revised',
+    next: { kind: 'work', instruction: null, obstacles: [] },
+  }
+  if (!afresh) return enter(state, { at: 'open' })
+  const handoff = state.handoff && { ...state.handoff, commitMessage: null }
+  return enter({ ...state, handoff, startTree: null, baseline: null, evidence: null }, { at: 'open', afresh })
 }

@@ -57,6 +57,7 @@ function told(event: RunEvent, state: RunState): string[] {
         ? [`Changed since the checks, which run again: ${oneLine(event.changed.join(', '), 400)}.`]
         : []
     case 'resume':
+    case 'revise':
       return [`Going on, with a cap of ${count(event.settings.maxTurns, 'turn')}.`]
     default:
       return []

@@ -1,8 +1,10 @@
 import { clip, storable } from '../../lib/text.ts'
 import { explain } from '../../protocol/core/errors.ts'
 import { remember, review, work, workInLane } from './agents.ts'
+import { commit } from './commit.ts'
 import type { Context } from './context.ts'
-import { baseline, bring, changedSinceChecks, check, commit, fork, merge, open, tidy } from './files.ts'
+import { baseline, bring, changedSinceChecks, check, fork, merge, tidy } from './files.ts'
+import { open } from './open.ts'
 import type { Halt, RunEffect, RunEvent, RunState } from './state.ts'
 
 export async function perform(

@@ -6,7 +6,7 @@ import { parseBudget } from '../../protocol/features/spend/spend.ts'
 import { prepare } from '../../runner/core/launch.ts'
 import type { Machine } from '../../runner/machine/machine.ts'
 import { detectChecks } from '../../workspace/checks/detect.ts'
-import { askGit } from '../../workspace/git/git.ts'
+import { askGit, currentBranch } from '../../workspace/git/git.ts'
 import { detectSetup } from '../../workspace/worktree/setup.ts'
 import { assertHasCommit } from '../../workspace/worktree/worktrees.ts'
 import { stepLimitsOf } from '../engine/step.ts'
@@ -56,6 +56,7 @@ export async function prepareRun(machine: Machine, { request, agent }: WantedRun
     project: worker.project.name,
     cwd,
     checkout,
+    base: (await currentBranch(checkout)) ?? undefined,
     warnings: worker.warnings,
     settings: {
       worker: { ...wanted, harness, mode: request.mode ?? settings.runMode },

@@ -1,6 +1,7 @@
 import type { CheckResult, Evidence } from '../../protocol/features/runs/evidence.ts'
 import {
   type Blocker,
+  type Revision,
   RunProgress,
   type RunSettings,
   type SupervisorDecision,
@@ -28,7 +29,8 @@ export interface Turn {
 
 /** Where a run has got to. It keeps its stage while it is stopped, and goes on from there. */
 export type Stage =
-  | { at: 'open' }
+  /** With `afresh`, its work has landed, and what is left of its worktree has to go first. */
+  | { at: 'open'; afresh?: boolean }
   | { at: 'baseline' }
   /** The next turn has not been set up. */
   | { at: 'between' }
@@ -61,6 +63,12 @@ export interface RunState extends RunProgress {
   next: { kind: 'plan' | 'work' | 'repair'; instruction: string | null; obstacles: string[] }
   /** The ids of people's messages that no turn has been given. */
   unheard: string[]
+  /** The ids of the change requests that it has had. */
+  requests: string[]
+  /** Set from when a completed run is taken up again until its worker has had a turn. */
+  reopened: 'revised' | 'landed' | null
+  /** In a worktree, the tree of the last commit that it took from its base. */
+  baseTree: string | null
   samples: Sample[]
   /** Approvals in a row after which the tree turned out to have changed. */
   staleReviews: number
@@ -72,7 +80,7 @@ export interface RunState extends RunProgress {
 }
 
 export type RunEvent =
-  | { type: 'opened'; workspace: Workspace; warnings: string[] }
+  | { type: 'opened'; workspace: Workspace; warnings: string[]; baseTree?: string | undefined }
   | { type: 'baselined'; tree: string; checks: CheckResult[]; changed: string[] }
   | { type: 'forked'; base: string }
   | { type: 'fork-failed'; error: string }
@@ -88,6 +96,7 @@ export type RunEvent =
   | { type: 'failed'; error: string }
   | { type: 'message'; id: string }
   | { type: 'resume'; settings: RunSettings }
+  | ({ type: 'revise' } & Revision)
   | { type: 'interrupt' | 'cancel'; by: string }
 
 export type RunEffect = { key: string } & (
@@ -106,6 +115,9 @@ export function initialState(settings: RunSettings): RunState {
     round: 0,
     next: { kind: settings.worker.mode === 'plan' ? 'plan' : 'work', instruction: null, obstacles: [] },
     unheard: [],
+    requests: [],
+    reopened: null,
+    baseTree: null,
     samples: [],
     staleReviews: 0,
     laneErrors: 0,

@@ -8,7 +8,7 @@ import { getRun, progressOf, selectRuns, setupOf, viewRun } from './records.ts'
 import { resume } from './resume.ts'
 import { runInPlace } from './rivals.ts'
 import { start } from './start.ts'
-import { resumeOnWord, throughRun } from './talk.ts'
+import { completedRun, goOnAtWord, throughRun } from './talk.ts'
 
 export const runs: Feature<typeof operations> = {
   operations: {
@@ -42,14 +42,15 @@ export const runs: Feature<typeof operations> = {
       return call.write(async (tx) => ({ ...(await viewRun(tx, await updateWorkflow(tx, row, { setup }))), notes }))
     },
   },
+  suggestRecipient: completedRun,
   adjustWakes: throughRun,
-  afterSend: resumeOnWord,
+  afterSend: goOnAtWord,
 }
 
 async function stop(call: Call, prefix: string, name: 'interrupt' | 'cancel'): Promise<Run> {
   const stopped = await call.write(async (tx) => {
     const row = await getRun(tx, prefix)
-    if (name === 'cancel' && progressOf(row).status === 'completed') {
+    if (name === 'cancel' && row.activity === 'ended' && progressOf(row).status === 'completed') {
       throw new BullpenError('conflict', `The run ${row.id} is completed, so there is nothing to cancel.`)
     }
     const applies = name === 'cancel' ? row.activity !== 'ended' : row.activity === 'active'

@@ -39,14 +39,14 @@ export async function viewRun(scope: Scope, row: WorkflowRow): Promise<Run> {
   const setup = setupOf(row)
   const progress = progressOf(row)
   const active = row.activity === 'active'
-  const isWaking = active && (progress.status === 'blocked' || progress.status === 'interrupted')
+  const isWaking = active && ['blocked', 'interrupted', 'completed'].includes(progress.status)
   return {
     id: row.id,
     ...setup,
     ...progress,
     ...(isWaking && { status: 'working', detail: 'Starting again', blockedBy: null }),
     active,
-    verified: progress.status === 'completed' && setup.settings.checks.length > 0,
+    verified: !active && progress.status === 'completed' && setup.settings.checks.length > 0,
     waitingFor: active ? await waitingFor(scope, row) : null,
     usage: await spendInThread(scope, row.thread_id),
     channel: (await conversationAt(scope, row)).channel.name ?? '',

@@ -34,7 +34,7 @@ export async function start(call: Call, { on, ...request }: Parsed<'runs.start'>
 }
 
 async function record(tx: Tx, owner: Caller, runner: HostRow, prepared: PreparedRun, agent?: string): Promise<Run> {
-  const { goal, cwd, checkout } = prepared
+  const { goal, cwd, checkout, base } = prepared
   const run = { id: await freeId(tx), host_id: runner.id }
   const project = await ensureProject(tx, owner, checkout, prepared.project)
   const names = runNames(project.name)
@@ -57,7 +57,7 @@ async function record(tx: Tx, owner: Caller, runner: HostRow, prepared: Prepared
     lanes: prepared.settings.lanes ?? (isolation === 'worktree' ? 'adaptive' : 'off'),
   }
   const warnings = [...prepared.warnings, ...moved]
-  const setup: RunSetup = { goal, project: project.name, cwd, checkout, settings, warnings, applied: false }
+  const setup: RunSetup = { goal, project: project.name, cwd, checkout, base, settings, warnings, applied: false }
   const row = await createWorkflow(tx, owner, {
     ...{ id: run.id, kind: 'run', service: names.service, runner, setup },
     channel: await getChannel(tx, project.channel),

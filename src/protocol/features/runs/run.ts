@@ -31,6 +31,7 @@ export const WorkerHandoff = z.object({
   evidence: z.array(z.string()).describe('What shows that it works'),
   unresolved: z.array(z.string()).describe('Whatever still stands between this and the goal'),
   completionClaim: z.boolean().describe('Whether the whole goal is met'),
+  commitMessage: z.string().nullish().describe('For the commit of a run in a worktree; the latest one counts'),
 })
 
 /** What the supervisor says of it. */
@@ -75,7 +76,7 @@ const RunRole = z.object({
   mode: RunMode,
 })
 
-/** What a run was set up with. Resuming it can change only the cap, the budget and the worker's name. */
+/** What a run was set up with. Resuming or revising it can change only the cap, the budget and the worker's name. */
 export const RunSettings = z.object({
   worker: RunRole,
   supervisor: RunRole,
@@ -107,9 +108,17 @@ export const RunSetup = z.object({
   project: z.string(),
   cwd: z.string().describe('Where it was started'),
   checkout: z.string().describe('The top of the working tree round `cwd`'),
+  base: z.string().optional().describe('The branch that it began on, if that is known and there was one'),
   settings: RunSettings,
   warnings: z.array(z.string()),
   applied: z.boolean().default(false).describe('Its branch has been brought into `checkout`'),
+})
+
+/** What a run's driver is told of a change request. */
+export const Revision = z.object({
+  id: z.string().describe('The message that holds the request'),
+  settings: RunSettings,
+  afresh: z.boolean().describe('The work so far has landed, so the run starts again from its base'),
 })
 
 const Unnamed = RunRole.omit({ name: true })
@@ -172,6 +181,7 @@ export type RunRequest = z.infer<typeof RunRequest>
 export type RunRole = z.infer<typeof RunRole>
 export type RunSettings = z.infer<typeof RunSettings>
 export type RunSetup = z.infer<typeof RunSetup>
+export type Revision = z.infer<typeof Revision>
 export type WantedRun = z.infer<typeof WantedRun>
 export type PreparedRun = z.infer<typeof PreparedRun>
 export type Review = z.infer<typeof Review>
