@@ -27,11 +27,27 @@ function heard(messages: Message[]): Section[] {
   ]
 }
 
+/** What neither role should take for the run's doing. */
+function notOurs(prompts: Prompts, { others, excused }: RunState): { orders: (string | false)[]; sections: Section[] } {
+  return {
+    orders: [
+      others.apart.length + others.mixed.length > 0 && prompts('run/others'),
+      excused.length > 0 && prompts('run/excused'),
+    ],
+    sections: [
+      ['changed-by-others', bullets(others.apart)],
+      ['changed-by-both', bullets(others.mixed)],
+      ['failing-before', bullets(excused)],
+    ],
+  }
+}
+
 export function workerBrief(prompts: Prompts, goal: string, state: RunState, turn: Turn, told: Message[]): string {
   const { settings, next, handoff, evidence, baseline, turns } = state
   const lanes = turn.lanes.filter(({ result }) => !result || 'tree' in result)
   const review = state.decisions.findLast((decision) => decision.turn === turns)
-  const checks = evidence?.checks ?? baseline ?? []
+  const checks = (evidence?.checks ?? baseline ?? []).filter(({ command }) => !state.excused.includes(command))
+  const { orders, sections } = notOurs(prompts, state)
   return compose(
     [
       prompts('run/worker', { turn: `${turns + 1}`, maxTurns: `${settings.maxTurns}` }),
@@ -43,6 +59,7 @@ export function workerBrief(prompts: Prompts, goal: string, state: RunState, tur
       state.reopened === 'landed' && prompts('run/landed'),
       told.some(isByPerson) && prompts('run/told'),
       !told.every(isByPerson) && prompts('run/sent-back'),
+      ...orders,
     ],
     [
       ['goal', goal],
@@ -51,6 +68,7 @@ export function workerBrief(prompts: Prompts, goal: string, state: RunState, tur
       ['review', !state.reopened && review?.rationale],
       ['instruction', next.instruction],
       ['plan', handoff && planLines(handoff.plan).join('\n')],
+      ...sections,
       ['your-commit-message', handoff?.commitMessage],
       ['steps-of-other-workers', bullets(lanes.map(({ step }) => step))],
       [evidence ? 'checks' : 'checks-before-any-change', results(checks, false)],
@@ -61,7 +79,7 @@ export function workerBrief(prompts: Prompts, goal: string, state: RunState, tur
 export function laneBrief(
   prompts: Prompts,
   goal: string,
-  { handoff, settings }: RunState,
+  { handoff, settings, excused }: RunState,
   lane: Lane,
   told: Message[],
 ): string {
@@ -72,7 +90,7 @@ export function laneBrief(
       ['goal', goal],
       ...heard(told),
       ['plan', handoff && planLines(handoff.plan).join('\n')],
-      ['checks', bullets(settings.checks)],
+      ['checks', bullets(settings.checks.filter((command) => !excused.includes(command)))],
     ],
   )
 }
@@ -86,6 +104,7 @@ export function supervisorBrief(
 ): string {
   const { settings, evidence, baseline, turns, next } = state
   const handoff = state.handoff as WorkerHandoff
+  const { orders, sections } = notOurs(prompts, state)
   const isPlan = next.kind === 'plan'
   const files = evidence?.changes.files.map(({ kind, path, added, removed }) => `${kind} ${path} +${added} -${removed}`)
   return compose(
@@ -95,6 +114,7 @@ export function supervisorBrief(
       settings.supervisor.mode === 'plan' && prompts('run/supervisor-plans'),
       !people.every(isByPerson) && prompts('run/review-sent-back'),
       settings.checks.length === 0 && prompts('run/no-checks'),
+      ...orders,
     ],
     [
       ['goal', goal],
@@ -107,7 +127,8 @@ export function supervisorBrief(
       ['worker-commit-message', handoff.commitMessage],
       ['worker-evidence', bullets(handoff.evidence)],
       ['worker-unresolved', bullets(handoff.unresolved)],
-      ['obstacles', !isPlan && bullets(obstaclesTo(settings.checks, handoff, evidence))],
+      ['obstacles', !isPlan && bullets(obstaclesTo(state))],
+      ...sections,
       ['concerns', bullets(evidence?.concerns.map(({ text }) => text) ?? [])],
       ['checks-before-any-change', bullets(baseline?.map((check) => `${check.command}: ${verdictOf(check)}`) ?? [])],
       ['checks', results(evidence?.checks ?? [], true)],

@@ -1,11 +1,10 @@
 import { closeWorktree, openWorktree } from '../../runner/worktrees/index.ts'
-import { type Checks, gatherEvidence, runChecks } from '../../workspace/checks/gate.ts'
 import { git, isCheckout } from '../../workspace/git/git.ts'
 import { applyChange, mergeTrees } from '../../workspace/worktree/merges.ts'
 import { saveWork } from '../../workspace/worktree/removal.ts'
-import { pathsBetween, snapshot } from '../../workspace/worktree/trees.ts'
+import { snapshot } from '../../workspace/worktree/trees.ts'
 import { worktreePath } from '../../workspace/worktree/worktrees.ts'
-import { type Context, commandsOf, useOf, workspaceOf } from './context.ts'
+import { type Context, useOf, workspaceOf } from './context.ts'
 import type { Lane, RunEvent, RunState, Stage } from './state.ts'
 
 // A run's effects on disk. Each is safe to repeat from any point.
@@ -13,31 +12,6 @@ import type { Lane, RunEvent, RunState, Stage } from './state.ts'
 const CHANGED_LISTED = 50
 
 const laneName = ({ id }: Context, number: number) => `run-${id}-lane${number}`
-
-/** A check that a person typed runs where they typed it; the project's own run at its top. */
-function checksOf(context: Context, state: RunState, signal: AbortSignal): Checks {
-  const { root, cwd } = workspaceOf(state)
-  const { checks: commands, checksFrom } = state.settings
-  return { run: commandsOf(context, state, signal), commands, root, cwd: checksFrom === 'request' ? cwd : root }
-}
-
-export async function baseline(context: Context, state: RunState, signal: AbortSignal): Promise<RunEvent> {
-  const { root } = workspaceOf(state)
-  const before = await snapshot(root)
-  const { tree, checks } = await runChecks(checksOf(context, state, signal))
-  return { type: 'baselined', tree, checks, changed: (await pathsBetween(root, before, tree)).slice(0, CHANGED_LISTED) }
-}
-
-export async function check(context: Context, state: RunState, signal: AbortSignal): Promise<RunEvent> {
-  const { evidence, diff } = await gatherEvidence(checksOf(context, state, signal), state.startTree as string)
-  context.latest = { tree: evidence.tree, diff }
-  return { type: 'checked', evidence }
-}
-
-export async function changedSinceChecks(state: RunState): Promise<string[]> {
-  const { root } = workspaceOf(state)
-  return (await pathsBetween(root, state.evidence?.tree as string, await snapshot(root))).slice(0, CHANGED_LISTED)
-}
 
 export function laneWorktree(context: Context, number: number) {
   return worktreePath(context.cwd, context.machine.project(context.cwd).worktrees, laneName(context, number))

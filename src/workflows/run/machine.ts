@@ -1,11 +1,14 @@
-import { clip, count, oneLine } from '../../lib/text.ts'
-import type { Blocker, RunStatus, WorkerHandoff } from '../../protocol/features/runs/run.ts'
+import { clip, oneLine } from '../../lib/text.ts'
+import type { WorkerHandoff } from '../../protocol/features/runs/run.ts'
 import type { WorkflowActivity } from '../../protocol/features/workflows/workflow.ts'
+import { cannotStart, excusedIn, whyNoStart } from './baseline.ts'
 import { boundedDecision, boundedHandoff } from './bounds.ts'
-import { breakerAfter, combine, lanesFor } from './lanes.ts'
+import { breakerAfter, combine } from './lanes.ts'
 import { obstaclesTo } from './obstacles.ts'
+import { afterLook, afterOvertaken, withLook } from './others.ts'
+import { at, beginTurn, block, enter, settle, stop } from './stages.ts'
 import { sampleOf, stallIn, withSample } from './stall.ts'
-import type { Halt, RunEffect, RunEvent, RunState, Stage } from './state.ts'
+import type { RunEffect, RunEvent, RunState, Stage } from './state.ts'
 
 type On<T extends RunEvent['type']> = RunEvent & { type: T }
 
@@ -22,6 +25,7 @@ export function effectsOf(state: RunState): RunEffect[] {
   const { stage, halt, serial, round } = state
   if (halt) return [{ key: `stop-${halt.status}-${serial}`, do: 'stop', halt }]
   if (activityOf(state) !== 'active' || stage.at === 'between') return []
+  if (state.mustLook) return [{ key: `look-${serial}-${round}`, do: 'look' }]
   if (stage.at !== 'work') return [{ key: `${stage.at}-${serial}`, do: stage.at }]
   const lanes = stage.lanes.filter(({ result }) => !result)
   return [
@@ -37,7 +41,13 @@ export function reduce(state: RunState, event: RunEvent): RunState {
     case 'opened':
       return afterOpening(state, event)
     case 'baselined':
-      return beginTurn({ ...state, startTree: event.tree, baseline: event.checks })
+      return afterBaseline(state, event)
+    case 'looked':
+      return afterLook(state, event)
+    case 'disturbed':
+      return block({ ...state, taken: event.taken }, 'checkout', event.detail)
+    case 'overtaken':
+      return afterOvertaken(state, event.tree, event.paths)
     case 'forked':
       return stage.at === 'fork' ? enter(state, { ...stage, at: 'work', base: event.base, handoff: null }) : state
     case 'fork-failed': {
@@ -70,7 +80,7 @@ export function reduce(state: RunState, event: RunEvent): RunState {
     case 'failed':
       return afterFailure(state, event.error)
     case 'stopped':
-      return settle(state, event.note)
+      return settle(event.look?.lost.length === 0 ? withLook(state, event.look) : state, event.note)
     case 'message':
       return afterMessage({ ...state, unheard: [...state.unheard, event.id] })
     case 'resume':
@@ -88,55 +98,6 @@ export function reduce(state: RunState, event: RunEvent): RunState {
   }
 }
 
-/** Moves to a stage, whose effects are new ones. */
-function enter(state: RunState, stage: Stage): RunState {
-  return at({ ...state, serial: state.serial + 1 }, stage)
-}
-
-function at(state: RunState, stage: Stage): RunState {
-  const isReview = stage.at === 'check' || stage.at === 'review' || stage.at === 'confirm'
-  const status: RunStatus = isReview ? 'supervising' : state.next.kind === 'repair' ? 'repairing' : 'working'
-  return { ...state, stage, status, detail: describe(state, stage), blockedBy: null, halt: null }
-}
-
-function describe({ turns, settings }: RunState, stage: Stage): string {
-  switch (stage.at) {
-    case 'open':
-    case 'between':
-      return 'Starting'
-    case 'baseline':
-      return 'Running the checks for a baseline'
-    case 'fork':
-      return 'Preparing the lanes'
-    case 'work':
-      return `Turn ${turns + 1} of ${settings.maxTurns}${stage.lanes.length > 0 ? `, in ${stage.lanes.length + 1} lanes` : ''}`
-    case 'merge':
-    case 'bring':
-      return 'Merging the lanes'
-    case 'check':
-      return `Checking turn ${turns}`
-    case 'review':
-      return `Reviewing turn ${turns}`
-    case 'confirm':
-      return 'Confirming the final tree'
-  }
-}
-
-function stop(state: RunState, halt: Halt): RunState {
-  return { ...state, halt, detail: 'Stopping its agents' }
-}
-
-function block(state: RunState, by: Blocker, detail: string): RunState {
-  return stop(state, { status: 'blocked', by, detail })
-}
-
-function settle(state: RunState, note: string | null): RunState {
-  const { halt } = state
-  if (!halt) return state
-  const detail = [halt.detail, note].filter(Boolean).join(' ')
-  return { ...state, status: halt.status, detail, blockedBy: halt.status === 'blocked' ? halt.by : null, halt: null }
-}
-
 function afterOpening(given: RunState, { workspace, baseTree }: On<'opened'>): RunState {
   const state = { ...given, workspace, baseTree: baseTree ?? null }
   if (!state.startTree) return enter(state, { at: 'baseline' })
@@ -144,16 +105,15 @@ function afterOpening(given: RunState, { workspace, baseTree }: On<'opened'>): R
   return beginTurn(baseTree && baseTree !== given.baseTree ? { ...state, startTree: baseTree } : state)
 }
 
-function beginTurn(given: RunState): RunState {
-  const state = enter(given, { at: 'between' })
-  const { turns, settings, spent, unheard, next } = state
-  if (turns >= settings.maxTurns)
-    return block(state, 'turns', `It has reached its cap of ${count(settings.maxTurns, 'turn')}.`)
-  if (spent) return block(state, 'budget', `It has reached its budget: ${spent}.`)
-  const turn = { planning: next.kind === 'plan', told: unheard, lanes: lanesFor(state) }
-  const stage: Stage =
-    turn.lanes.length > 0 ? { at: 'fork', ...turn } : { at: 'work', ...turn, base: null, handoff: null }
-  return at({ ...state, unheard: [], staleReviews: 0 }, stage)
+function afterBaseline(given: RunState, { tree, checks, seen }: On<'baselined'>): RunState {
+  const state = { ...given, baseline: checks, excused: excusedIn(given.settings, checks) }
+  const stuck = checks.filter((check) => cannotStart(check) && !state.excused.includes(check.command))
+  const unstartable = stuck.map(({ command }) => command)
+  if (unstartable.every((command) => state.unstartable.includes(command))) {
+    return beginTurn({ ...state, startTree: tree, seen: seen ?? null })
+  }
+  // From the opening, so that a worktree's set-up gets another chance.
+  return block(enter({ ...state, unstartable }, { at: 'open' }), 'baseline', whyNoStart(state.settings, stuck))
 }
 
 function afterWork(given: RunState, stage: Stage & { at: 'work' }): RunState {
@@ -174,11 +134,18 @@ function afterMerge(state: RunState, conflicts: string[]): RunState {
   return beginTurn({ ...state, next: { kind: 'repair', instruction: null, obstacles: [obstacle] } })
 }
 
-function afterChecks(given: RunState, { evidence }: On<'checked'>): RunState {
-  const state = { ...given, evidence }
+function afterChecks(
+  given: RunState,
+  { evidence, checksWrite = given.checksWrite, isUnsure }: On<'checked'>,
+): RunState {
+  const seen = given.seen && { ...given.seen, tree: evidence.tree }
+  const state = { ...given, evidence, seen, checksWrite, overtaken: 0 }
   if (evidence.unstable.length === 0) return beginReview(state)
   const files = oneLine(evidence.unstable.join(', '), 1000)
-  const detail = `The checks change files each time they run, so no result holds for the final tree: ${files}.`
+  const cause = isUnsure
+    ? 'Something or someone changes files whenever the checks run'
+    : 'The checks change files each time they run'
+  const detail = `${cause}, so no result holds for the final tree: ${files}.`
   return block(enter(state, { at: 'check' }), 'checks', detail)
 }
 
@@ -191,7 +158,7 @@ function afterReview(given: RunState, event: On<'reviewed'>): RunState {
   const { settings, evidence, turns, unheard } = given
   const handoff = given.handoff as WorkerHandoff
   const { action, rationale, nextInstruction: instruction } = boundedDecision(event.decision, 8000)
-  const obstacles = obstaclesTo(settings.checks, handoff, evidence)
+  const obstacles = obstaclesTo(given)
   const overruled = action === 'complete' ? obstacles : []
   const review = {
     ...boundedDecision(event.decision, 1200),
@@ -228,15 +195,23 @@ function afterReview(given: RunState, event: On<'reviewed'>): RunState {
 function afterConfirming(state: RunState, changed: string[]): RunState {
   const { checks, stallRepeats } = state.settings
   if (changed.length === 0) {
+    const { excused } = state
+    const but =
+      excused.length > 0
+        ? `, apart from ${excused.map((one) => `\`${one}\``).join(' and ')}, failing before the work began`
+        : ''
     const detail =
-      checks.length > 0
-        ? 'Every check passed on the final tree, and the supervisor approved.'
-        : 'The supervisor approved, but there were no checks: the work is unverified.'
+      checks.length > excused.length
+        ? `Every check passed on the final tree${but}, and the supervisor approved.`
+        : `The supervisor approved, but there were no checks${but}: the work is unverified.`
     return stop(state, { status: 'completed', detail })
   }
   const again = enter({ ...state, staleReviews: state.staleReviews + 1 }, { at: 'check' })
   if (again.staleReviews < stallRepeats) return again
-  return block(again, 'checks', `Files keep changing after the checks have run: ${oneLine(changed.join(', '), 1000)}.`)
+  const detail = `Files keep changing after the checks have run: ${oneLine(changed.join(', '), 1000)}.`
+  return state.seen
+    ? block(again, 'checkout', `${detail} Leave them alone until the run has ended.`)
+    : block(again, 'checks', detail)
 }
 
 /** A step that has failed stays failed, so going on later needs a new one. */
@@ -261,7 +236,7 @@ function resume(given: RunState, { settings }: On<'resume' | 'revise'>): RunStat
   const state = { ...given, settings, spent: null }
   if (activityOf(given) === 'active' && !isStopping) return state
 
-  const afresh = { ...state, samples: [], staleReviews: 0 }
+  const afresh = { ...state, samples: [], staleReviews: 0, overtaken: 0 }
   switch (stage.at) {
     case 'between':
       return beginTurn(afresh)
@@ -289,7 +264,7 @@ function revise(given: RunState, event: On<'revise'>): RunState {
 function reopen(given: RunState, { id, settings, afresh }: On<'revise'>): RunState {
   if (given.status !== 'completed') return given
   const state: RunState = {
-    ...{ ...given, settings, spent: null, samples: [], unheard: [id] },
+    ...{ ...given, settings, spent: null, samples: [], unheard: [id], hasLostWork: false },
     requests: [...given.requests, id].slice(-REQUESTS_KEPT),
     reopened: afresh ? 'landed' : 'revised',
     next: { kind: 'work', instruction: null, obstacles: [] },

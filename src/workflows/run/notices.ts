@@ -29,9 +29,17 @@ function told(event: RunEvent, state: RunState): string[] {
     }
     case 'baselined': {
       if (event.checks.length === 0) return ['There are no checks, so the result will be unverified.']
-      const changed = event.changed.length > 0 ? ` The checks changed ${oneLine(event.changed.join(', '), 400)}.` : ''
-      return [`Baseline: ${results(event.checks)}.${changed}`]
+      const changed =
+        event.changed.length > 0 ? ` Changed while they ran: ${oneLine(event.changed.join(', '), 400)}.` : ''
+      const excused = state.excused.map(
+        (command) => ` \`${command}\` fails already, so it is not held against the work.`,
+      )
+      return [`Baseline: ${results(event.checks)}.${changed}${excused.join('')}`]
     }
+    case 'looked':
+      return event.theirs.length > 0
+        ? [`Changed by someone else, and not counted as the run's work: ${oneLine(event.theirs.join(', '), 400)}.`]
+        : []
     case 'fork-failed':
       return [`The extra lanes could not be set up. ${event.error}`]
     case 'lane-ended':

@@ -1,9 +1,11 @@
 import { clip, storable } from '../../lib/text.ts'
 import { explain } from '../../protocol/core/errors.ts'
 import { remember, review, work, workInLane } from './agents.ts'
+import { baseline, changedSinceChecks, check } from './checks.ts'
 import { commit } from './commit.ts'
 import type { Context } from './context.ts'
-import { baseline, bring, changedSinceChecks, check, fork, merge, tidy } from './files.ts'
+import { bring, fork, merge, tidy } from './files.ts'
+import { look, offBranch } from './look.ts'
 import { open } from './open.ts'
 import type { Halt, RunEffect, RunEvent, RunState } from './state.ts'
 
@@ -15,6 +17,7 @@ export async function perform(
 ): Promise<RunEvent> {
   const { stage } = state
   if (effect.do === 'stop') return stop(context, state, effect.halt, signal)
+  if (effect.do === 'look') return look(context, state)
   switch (stage.at) {
     case 'open':
       return open(context, state, signal)
@@ -51,13 +54,19 @@ export function failed(effect: RunEffect, cause: unknown): RunEvent {
 
 async function stop(context: Context, state: RunState, { status }: Halt, signal: AbortSignal): Promise<RunEvent> {
   const isFinal = status === 'completed' || status === 'cancelled'
+  const switched = status === 'completed' && (await offBranch(context, state))
+  if (switched) return switched
   // After a crash, any time may have passed since the tree was confirmed.
   const changed = status === 'completed' ? await changedSinceChecks(state) : []
   if (changed.length > 0) return { type: 'confirmed', changed }
   if (status !== 'interrupted') await remember(context, state, status)
   await context.link.hub('workflows.dismiss', { archive: isFinal })
   if (status === 'completed') await commit(context, state)
-  if (!isFinal) return { type: 'stopped', note: null }
+  if (!isFinal) {
+    // The worker has stopped in mid-turn, so what changes from here on is a person's.
+    const found = state.inTurn && state.stage.at === 'work' ? await look(context, state) : undefined
+    return { type: 'stopped', note: null, look: found?.type === 'looked' ? found : undefined }
+  }
   const note = await tidy(context, state, status === 'cancelled', signal).then(
     (refs) => (refs.length > 0 ? `Unmerged work is saved in ${refs.join(' and ')}.` : null),
     (error: unknown) => `A worktree was not removed. ${explain(error)}`,

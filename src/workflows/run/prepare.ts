@@ -5,7 +5,7 @@ import type { PreparedRun, WantedRun } from '../../protocol/features/runs/run.ts
 import { parseBudget } from '../../protocol/features/spend/spend.ts'
 import { prepare } from '../../runner/core/launch.ts'
 import type { Machine } from '../../runner/machine/machine.ts'
-import { detectChecks } from '../../workspace/checks/detect.ts'
+import { checksAt } from '../../workspace/checks/detect.ts'
 import { askGit, currentBranch } from '../../workspace/git/git.ts'
 import { detectSetup } from '../../workspace/worktree/setup.ts'
 import { assertHasCommit } from '../../workspace/worktree/worktrees.ts'
@@ -51,6 +51,7 @@ export async function prepareRun(machine: Machine, { request, agent }: WantedRun
   const budget = request.budget ?? settings.runBudget ?? null
   if (budget) parseBudget(budget)
 
+  const project = checksAt(checkout, realpathSync(cwd), settings.checks)
   return {
     goal: request.goal,
     project: worker.project.name,
@@ -62,8 +63,9 @@ export async function prepareRun(machine: Machine, { request, agent }: WantedRun
       worker: { ...wanted, harness, mode: request.mode ?? settings.runMode },
       supervisor: { ...supervisor, mode: request.supervisorMode ?? settings.runSupervisorMode },
       permissions: worker.permissions,
-      checks: [...new Set(request.checks ?? settings.checks ?? detectChecks(checkout))].filter((check) => check.trim()),
+      checks: [...new Set(request.checks ?? project.commands)].filter((check) => check.trim()),
       checksFrom: request.checks ? 'request' : settings.checks ? 'settings' : 'detected',
+      checksIn: (!request.checks && project.directory) || undefined,
       checkMinutes: settings.checkMinutes,
       checkOutputCharacters: settings.checkOutputCharacters,
       maxTurns: request.maxTurns ?? settings.runMaxTurns,

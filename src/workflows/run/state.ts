@@ -46,6 +46,23 @@ export type Stage =
   /** The gate is open. The agents are stopped, and the tree is looked at once more. */
   | { at: 'confirm' }
 
+/** A person's checkout, as a run that works in place last knew it. */
+export interface Seen {
+  tree: string
+  branch: string | null
+  head: string | null
+  stashes: number
+}
+
+/** What had happened there since. `lost` is work that was taken away and not brought back. */
+export interface Look {
+  seen: Seen
+  startTree: string
+  theirs: string[]
+  mixed: string[]
+  lost: string[]
+}
+
 export type Halt =
   | { status: 'blocked'; by: Blocker; detail: string }
   | { status: 'completed' | 'interrupted' | 'cancelled'; detail: string }
@@ -69,6 +86,21 @@ export interface RunState extends RunProgress {
   reopened: 'revised' | 'landed' | null
   /** In a worktree, the tree of the last commit that it took from its base. */
   baseTree: string | null
+  /** The checks that could not start. A person who resumes the run with these wants it to go on all the same. */
+  unstartable: string[]
+  seen: Seen | null
+  /** In place, the checkout is looked at before the stage's own effects start. */
+  mustLook: boolean
+  /** The worker may have written since `seen`. */
+  inTurn: boolean
+  /** The files of its work that it has blocked for, when someone took them away. */
+  taken: string[]
+  /** It went on without some of those. */
+  hasLostWork: boolean
+  /** Files that the checks are known to write each time. */
+  checksWrite: string[]
+  /** Times in a row that someone changed files while the checks ran. */
+  overtaken: number
   samples: Sample[]
   /** Approvals in a row after which the tree turned out to have changed. */
   staleReviews: number
@@ -81,18 +113,23 @@ export interface RunState extends RunProgress {
 
 export type RunEvent =
   | { type: 'opened'; workspace: Workspace; warnings: string[]; baseTree?: string | undefined }
-  | { type: 'baselined'; tree: string; checks: CheckResult[]; changed: string[] }
+  | { type: 'baselined'; tree: string; checks: CheckResult[]; changed: string[]; seen?: Seen | undefined }
+  | ({ type: 'looked' } & Look)
+  | { type: 'disturbed'; detail: string; taken: string[] }
+  /** Someone changed `paths` during the checks. `tree` is the checkout without that. */
+  | { type: 'overtaken'; tree: string; paths: string[] }
   | { type: 'forked'; base: string }
   | { type: 'fork-failed'; error: string }
   | { type: 'worked'; handoff: WorkerHandoff; spent: string | null }
   | { type: 'lane-ended'; number: number; result: NonNullable<Lane['result']>; spent: string | null }
   | { type: 'merged'; from: string; to: string; conflicts: string[] }
   | { type: 'brought' }
-  | { type: 'checked'; evidence: Evidence }
+  /** With `isUnsure`, it is not known who wrote the unstable files. */
+  | { type: 'checked'; evidence: Evidence; checksWrite?: string[]; isUnsure?: boolean }
   | { type: 'reviewed'; decision: SupervisorDecision; spent: string | null }
   /** `changed` is what differs from the tree that was checked. */
   | { type: 'confirmed'; changed: string[] }
-  | { type: 'stopped'; note: string | null }
+  | { type: 'stopped'; note: string | null; look?: Look | undefined }
   | { type: 'failed'; error: string }
   | { type: 'message'; id: string }
   | { type: 'resume'; settings: RunSettings }
@@ -100,7 +137,7 @@ export type RunEvent =
   | { type: 'interrupt' | 'cancel'; by: string }
 
 export type RunEffect = { key: string } & (
-  | { do: Exclude<Stage['at'], 'between'> }
+  | { do: Exclude<Stage['at'], 'between'> | 'look' }
   | { do: 'lane'; lane: Lane }
   | { do: 'stop'; halt: Halt }
 )
@@ -118,6 +155,14 @@ export function initialState(settings: RunSettings): RunState {
     requests: [],
     reopened: null,
     baseTree: null,
+    unstartable: [],
+    seen: null,
+    mustLook: false,
+    inTurn: false,
+    taken: [],
+    hasLostWork: false,
+    checksWrite: [],
+    overtaken: 0,
     samples: [],
     staleReviews: 0,
     laneErrors: 0,

@@ -46,7 +46,7 @@ export async function viewRun(scope: Scope, row: WorkflowRow): Promise<Run> {
     ...progress,
     ...(isWaking && { status: 'working', detail: 'Starting again', blockedBy: null }),
     active,
-    verified: !active && progress.status === 'completed' && setup.settings.checks.length > 0,
+    verified: !active && progress.status === 'completed' && setup.settings.checks.length > progress.excused.length,
     waitingFor: active ? await waitingFor(scope, row) : null,
     usage: await spendInThread(scope, row.thread_id),
     channel: (await conversationAt(scope, row)).channel.name ?? '',

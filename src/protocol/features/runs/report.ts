@@ -35,6 +35,7 @@ export function adviceOn(
   if (blockedBy === 'turns') return `To go on: ${resume(` --max-turns ${turns * 2}`)}.`
   if (blockedBy === 'budget') return `To go on: ${resume(' --budget AMOUNT')}.`
   if (blockedBy === 'checks') return `Have git ignore those files or stop what writes them, then ${resume()}.`
+  if (blockedBy === 'baseline') return `Then ${resume()}. If the goal is to create it, resume as it is.`
   if (blockedBy === 'stall' || blockedBy === 'supervisor')
     return `To go on, say what to do in the run's thread, or ${resume()}.`
   return `To go on: ${resume()}.`
@@ -48,7 +49,11 @@ function describeRole({ name, harness, model, effort, mode }: RunRole): string {
 /** A run's settings, as labels and values. */
 export function settingsOf({ settings, threadId, channel }: Run): [string, string][] {
   const { checks, checksFrom, isolation, lanes, setupCommand } = settings
-  const source = { request: '', settings: ' (from settings)', detected: ' (detected)' }[checksFrom]
+  const source = {
+    request: '',
+    settings: ' (from settings)',
+    detected: ` (detected${settings.checksIn ? ` in ${settings.checksIn}` : ''})`,
+  }[checksFrom]
   const retries = `${count(settings.retries, 'retry', 'retries')}, ${settings.retrySeconds} s to ${settings.retryMaxSeconds} s apart`
   const setup = setupCommand && (isolation === 'worktree' || lanes !== 'off') ? `; set up by \`${setupCommand}\`` : ''
   return [
@@ -80,7 +85,8 @@ export function reportOf(run: Run): { facts: [string, string][]; sections: Repor
   const { evidence, handoff, baseline, workspace } = run
   const decision = run.decisions.at(-1)
   const before = (command: string) => baseline?.find((check) => check.command === command)
-  const facts: [string, string | null | undefined][] = [
+  const isShared = run.others.apart.length + run.others.mixed.length > 0
+  const facts: [string, string | false | null | undefined][] = [
     ['Goal', oneLine(run.goal, 400)],
     [run.active ? 'Now' : 'Why', run.detail],
     ['Waiting for', run.waitingFor],
@@ -88,6 +94,7 @@ export function reportOf(run: Run): { facts: [string, string][]; sections: Repor
     ['Usage', describeSpend(run.usage).replace(/, \d+ turns?$/, '')],
     ['Tree', evidence?.tree],
     ['Changes', evidence && describeChanges(evidence.changes)],
+    ['In place', isShared && "Edits that others made during the worker's turns may be among its changes."],
     ['Branch', workspace?.branch && `${workspace.branch}${run.applied ? ' (applied)' : ''}`],
   ]
   const files =
@@ -97,8 +104,11 @@ export function reportOf(run: Run): { facts: [string, string][]; sections: Repor
   const unlisted = (evidence?.changes.total ?? 0) - files.length
   const sections = [
     { title: 'Checks', lines: evidence?.checks.flatMap((check) => checkLines(check, before(check.command))) ?? [] },
+    { title: 'Failing before the work began, and not held against it', lines: run.excused },
     { title: 'Concerns', lines: evidence?.concerns.map(({ text }) => text) ?? [] },
     { title: 'Files', lines: unlisted > 0 ? [...files, `and ${unlisted} more`] : files },
+    { title: 'Changed meanwhile by someone else, and not counted', lines: run.others.apart },
+    { title: "Changed by someone else too, which cannot be told from the worker's changes", lines: run.others.mixed },
     { title: "The worker's summary", lines: handoff?.summary ? handoff.summary.split('\n') : [] },
     { title: "The worker's plan", lines: planLines(handoff?.plan ?? []) },
     { title: 'Unresolved', lines: handoff?.unresolved ?? [] },

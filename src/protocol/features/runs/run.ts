@@ -13,7 +13,7 @@ export const RunStatus = z.enum([
   'interrupted',
   'cancelled',
 ])
-export const Blocker = z.enum(['turns', 'budget', 'stall', 'checks', 'supervisor', 'error'])
+export const Blocker = z.enum(['turns', 'budget', 'stall', 'checks', 'supervisor', 'error', 'baseline', 'checkout'])
 export const Isolation = z.enum(['none', 'worktree'])
 export const LanePolicy = z.enum(['off', 'adaptive', 'always'])
 export const RunMode = z.enum(['default', 'plan'])
@@ -83,6 +83,7 @@ export const RunSettings = z.object({
   permissions: Permissions,
   checks: z.array(z.string()),
   checksFrom: z.enum(['request', 'settings', 'detected']),
+  checksIn: z.string().optional().describe('The package whose checks were detected, from the top of the checkout'),
   checkMinutes: z.number(),
   checkOutputCharacters: z.int(),
   maxTurns: z.int(),
@@ -150,8 +151,19 @@ export const RunProgress = z.object({
     .object({ root: z.string(), cwd: z.string(), branch: z.string().nullable().describe('Set for a worktree') })
     .nullable()
     .default(null),
-  startTree: z.string().nullable().default(null),
+  startTree: z.string().nullable().default(null).describe('What its changes are counted from'),
   baseline: z.array(CheckResult).nullable().default(null).describe('The checks before the first turn'),
+  excused: z
+    .array(z.string())
+    .default([])
+    .describe('Detected lint and type checks that failed then, and need not pass'),
+  others: z
+    .object({
+      apart: z.array(z.string()).describe('Their changes to these are not in `evidence.changes`'),
+      mixed: z.array(z.string()).describe("Their changes to these cannot be told from the worker's"),
+    })
+    .default({ apart: [], mixed: [] })
+    .describe('In place, the files that someone else changed meanwhile; the last 100 of each kind'),
   handoff: WorkerHandoff.nullable().default(null).describe("The worker's latest, with the plan"),
   evidence: Evidence.nullable().default(null).describe('The latest check results and changes'),
   decisions: z.array(Review).default([]).describe('Oldest first; the last 30'),

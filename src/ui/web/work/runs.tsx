@@ -75,6 +75,7 @@ function StartDialog({ onClose }: { onClose(): void }) {
       checks: field('checks')?.split(/\s*\n\s*/),
       harness: field('harness') as HarnessName | undefined,
       budget: field('budget'),
+      isolation: field('inPlace') ? 'none' : 'worktree',
     })
     location.assign(href('runs', id))
   }
@@ -87,6 +88,10 @@ function StartDialog({ onClose }: { onClose(): void }) {
         <HarnessField />
         <TextField label="Budget" hint="optional" name="budget" placeholder="$5, or 2m tokens" />
       </div>
+      <label className="row">
+        <input type="checkbox" name="inPlace" />
+        Work in place, not in a worktree of its own
+      </label>
     </FormDialog>
   )
 }

@@ -1,0 +1,87 @@
+import { dirname, join, relative } from 'node:path'
+import type { CheckResult, Evidence } from '../../protocol/features/runs/evidence.ts'
+import { commandsFor, withCleanCheckout } from '../../runner/worktrees/index.ts'
+import { type Checks, gatherEvidence, runChecks } from '../../workspace/checks/gate.ts'
+import { commitOf, pathsBetween, snapshot } from '../../workspace/worktree/trees.ts'
+import { type Context, commandsOf, useOf, workspaceOf } from './context.ts'
+import { seenIn, withPaths } from './look.ts'
+import type { RunEvent, RunState, Seen } from './state.ts'
+
+const CHANGED_LISTED = 50
+
+/** A check that a person typed runs where they typed it; a package's own run in that package. */
+function checksOf(context: Context, state: RunState, signal: AbortSignal): Checks & { cwd: string } {
+  const { root, cwd } = workspaceOf(state)
+  const { checks: commands, checksFrom, checksIn = '' } = state.settings
+  const run = commandsOf(context, state, signal)
+  return { run, commands, root, cwd: checksFrom === 'request' ? cwd : join(root, checksIn) }
+}
+
+export async function baseline(context: Context, state: RunState, signal: AbortSignal): Promise<RunEvent> {
+  const { root, branch } = workspaceOf(state)
+  const before = await snapshot(root)
+  const { tree, checks } = await runChecks(checksOf(context, state, signal))
+  const changed = (await pathsBetween(root, before, tree)).slice(0, CHANGED_LISTED)
+  return { type: 'baselined', tree, checks, changed, seen: branch ? undefined : await seenIn(root, tree) }
+}
+
+export async function check(context: Context, state: RunState, signal: AbortSignal): Promise<RunEvent> {
+  const checks = checksOf(context, state, signal)
+  const { evidence, diff } = await gatherEvidence(checks, state.startTree as string)
+  context.latest = { tree: evidence.tree, diff }
+  return state.seen ? besidePerson(context, state, state.seen, evidence, signal) : { type: 'checked', evidence }
+}
+
+/** In place, what changed during the checks is theirs only if they change it in a copy too. */
+async function besidePerson(
+  context: Context,
+  state: RunState,
+  seen: Seen,
+  evidence: Evidence,
+  signal: AbortSignal,
+): Promise<RunEvent> {
+  const { root } = workspaceOf(state)
+  const changed = [...new Set([...(await pathsBetween(root, seen.tree, evidence.tree)), ...evidence.unstable])]
+  const unexplained = changed.filter((path) => !state.checksWrite.includes(path))
+  if (unexplained.length === 0) return { type: 'checked', evidence }
+
+  const written = await writtenInCopy(context, state, seen, evidence.checks, signal)
+  if (!written && evidence.unstable.length > 0) return { type: 'checked', evidence, isUnsure: true }
+  // A file with a new name each time shows only by its folder.
+  const folders = new Set(written?.filter((path) => !changed.includes(path)).map(dirname))
+  const byChecks = written
+    ? unexplained.filter((path) => written.includes(path) || folders.has(dirname(path)))
+    : await reworked(root, state.startTree as string, seen.tree, evidence.tree)
+  const theirs = unexplained.filter((path) => !byChecks.includes(path))
+  const checksWrite = evidence.unstable.filter((path) => !theirs.includes(path))
+  if (theirs.length === 0) return { type: 'checked', evidence, checksWrite }
+  const tree = await withPaths(root, evidence.tree, seen.tree, theirs)
+  return { type: 'overtaken', tree, paths: theirs.slice(0, CHANGED_LISTED) }
+}
+
+/** With no copy to go by, a change to the run's own files counts as a formatter's, and so stays in the diff. */
+async function reworked(root: string, start: string, before: string, after: string): Promise<string[]> {
+  const still = new Set(await pathsBetween(root, start, after))
+  return (await pathsBetween(root, start, before)).filter((path) => still.has(path))
+}
+
+/** Null if the checks do not work in a copy, which then shows nothing. */
+async function writtenInCopy(context: Context, state: RunState, seen: Seen, here: CheckResult[], signal: AbortSignal) {
+  const { root, cwd, commands } = checksOf(context, state, signal)
+  const use = { ...useOf(context, state, signal), workflow: undefined }
+  const commit = await commitOf(root, seen.tree, seen.head ? [seen.head] : [], 'A copy for the checks')
+  return withCleanCheckout(use, commit, async (copy) => {
+    const before = await snapshot(copy)
+    const there = await runChecks({ run: commandsFor(use), commands, root: copy, cwd: join(copy, relative(root, cwd)) })
+    const works = there.checks.every(({ exitCode }, at) => exitCode === 0 || exitCode === here[at]?.exitCode)
+    return works ? [...(await pathsBetween(copy, before, there.tree)), ...there.unstable] : null
+  }).catch(() => {
+    signal.throwIfAborted()
+    return null
+  })
+}
+
+export async function changedSinceChecks(state: RunState): Promise<string[]> {
+  const { root } = workspaceOf(state)
+  return (await pathsBetween(root, state.evidence?.tree as string, await snapshot(root))).slice(0, CHANGED_LISTED)
+}

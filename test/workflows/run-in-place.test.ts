@@ -1,0 +1,100 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { markdownReport } from '../../src/protocol/features/runs/report.ts'
+import { decision, handoff } from '../support/repository.ts'
+import { CHECK, fix, runRig } from '../support/runs.ts'
+
+const paths = ({ evidence }) => evidence.changes.files.map(({ path }) => path)
+
+/** The person does this during the first review. */
+function inReview(rig, act, action = 'complete') {
+  rig.roles.supervisor = (_, number) => {
+    if (number === 1) act()
+    return decision(number === 1 ? action : 'complete')
+  }
+}
+
+test("a person's edits between turns, and their commit during one, are kept apart from the run's work", async () => {
+  const rig = await runRig({ files: { 'mine.txt': 'one\n' } })
+  inReview(rig, () => rig.repo.write({ 'mine.txt': 'two\n' }), 'continue')
+  rig.roles.worker = (turn, number) => {
+    if (number === 1) {
+      rig.repo.commit({ 'committed.txt': 'new\n' })
+    }
+    return fix(turn)
+  }
+  const run = await rig.run()
+  expect(run).toMatchObject({ status: 'completed', others: { apart: ['committed.txt', 'mine.txt'], mixed: [] } })
+  expect(paths(run)).toEqual(['state.txt'])
+  expect(rig.turns.worker[1].prompt).toMatch(/<changed-by-others.*- mine.txt/s)
+  expect(rig.turns.supervisor[1].prompt).not.toContain('+two')
+  expect(markdownReport(run)).toMatch(/someone else, and not counted\s+committed.txt\s+mine.txt/)
+})
+
+test('an edit to the lines that the worker wrote is checked, and said to be mixed with its work', async () => {
+  const rig = await runRig()
+  inReview(rig, () => rig.repo.write({ 'state.txt': 'very good\n' }))
+  const run = await rig.run()
+  expect(run).toMatchObject({ status: 'completed', others: { apart: [], mixed: ['state.txt'] } })
+  expect(rig.turns.supervisor[1].prompt).toMatch(/-bad\n\+very good/)
+})
+
+test('a switch of branch blocks the run until the person is back', async () => {
+  const rig = await runRig()
+  inReview(rig, () => rig.repo.git('switch', '--quiet', '--create', 'other'))
+  const run = await rig.run()
+  expect(run).toMatchObject({ blockedBy: 'checkout', detail: expect.stringContaining('git switch main') })
+  expect(await rig.resume(run)).toMatchObject({ blockedBy: 'checkout' })
+  rig.repo.git('switch', '--quiet', 'main')
+  expect(await rig.resume(run)).toMatchObject({ status: 'completed', turns: 1 })
+})
+
+test('work that is stashed blocks the run until it is back', async () => {
+  const rig = await runRig()
+  inReview(rig, () => rig.repo.git('stash', '-u'))
+  const run = await rig.run({ checks: [] })
+  expect(run).toMatchObject({ blockedBy: 'checkout', detail: expect.stringMatching(/state.txt.*git stash pop/) })
+  rig.repo.git('stash', 'pop')
+  const done = await rig.resume(run)
+  expect([done.status, done.turns, paths(done)]).toEqual(['completed', 1, ['state.txt']])
+})
+
+test('work that is thrown away is kept in a ref, and has to be done again if the run goes on without', async () => {
+  const rig = await runRig()
+  inReview(rig, () => rig.repo.git('checkout', '.'))
+  rig.roles.worker = (turn, number) => (number === 2 ? handoff() : fix(turn))
+  const run = await rig.run({ checks: [] })
+  expect([run.blockedBy, rig.repo.git('show', `refs/bullpen/runs/${run.id}-work:state.txt`)]).toEqual([
+    'checkout',
+    'good',
+  ])
+  expect(await rig.resume(run)).toMatchObject({ status: 'completed', turns: 3 })
+  expect(rig.turns.worker[1].prompt).toContain('took your changes')
+})
+
+test('a file that a person saves during each check is not blamed on the checks', async () => {
+  const rig = await runRig({ files: { '.gitignore': 'asked\n' } })
+  const asked = join(rig.repo.root, 'asked')
+  let saves = 0
+  // In the person's checkout alone, the check waits until they have saved.
+  const wait = `if [ -d .git ]; then touch asked; while [ -e asked ]; do sleep 0.05; done; fi`
+  let isSaving = true
+  const person = setInterval(() => {
+    if (!existsSync(asked)) return
+    if (isSaving) rig.repo.write({ 'notes.txt': `${++saves}\n` })
+    rig.repo.git('clean', '--quiet', '--force', '-X')
+  }, 20)
+  try {
+    const run = await rig.run({ checks: [`${wait}; ${CHECK}`] })
+    expect(run).toMatchObject({
+      blockedBy: 'checkout',
+      detail: expect.stringMatching(/^Someone keeps saving.*notes.txt/),
+    })
+    isSaving = false
+    const done = await rig.resume(run)
+    expect([done.status, paths(done), done.others.apart]).toEqual(['completed', ['state.txt'], ['notes.txt']])
+  } finally {
+    clearInterval(person)
+  }
+})
