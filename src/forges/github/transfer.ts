@@ -1,11 +1,12 @@
 import { BullpenError } from '../../protocol/core/errors.ts'
 import { diverged, type GitOptions, type GitResult, type Repository } from '../git.ts'
 import type { GitHubApi } from './api.ts'
+import { pushLargeFiles } from './large-files.ts'
 import { webOrigin } from './token.ts'
 
 const HELPER = '!f() { test "$1" = get && echo username=x-access-token && echo "password=$BULLPEN_FORGE_TOKEN"; }; f'
 const NO_CONNECTION =
-  /could not resolve|failed to connect|connection (refused|reset|timed out)|unreachable|error: 5\d\d/i
+  /could not resolve|failed to connect|connection (refused|reset|timed out)|no such host|i\/o timeout|unreachable|error: 5\d\d/i
 const FETCH = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--no-auto-gc']
 const PUSH = ['push', '--porcelain', '--no-follow-tags', '--recurse-submodules=no']
 
@@ -33,8 +34,11 @@ export async function pushCommit(
   { branch, commit, replacing }: { branch: string; commit: string; replacing: string | undefined },
 ): Promise<void> {
   const ref = await clone.branchRef(branch)
-  const refspec = `${await clone.commitId(commit)}:${ref}`
+  const id = await clone.commitId(commit)
+  const refspec = `${id}:${ref}`
   const options = await credentials(api, clone, ['--push', remote])
+  const uploaded = await pushLargeFiles(clone, remote, id, options)
+  if (uploaded && uploaded.code !== 0) throw failure(clone, ['lfs push'], uploaded)
   const push = (...flags: string[]) => clone.attempt([...PUSH, ...flags, '--', remote, refspec], options)
   const isRejected = ({ out }: GitResult) => /\[rejected\]/.test(out)
   let result = await push()
@@ -45,13 +49,14 @@ export async function pushCommit(
 
 /**
  * The token reaches git through the environment of that one command, and only for a remote on the API's own host.
- * The user's helpers are set aside so that none stores it. Any other remote, such as SSH, uses the user's own set-up.
+ * The user's helpers are set aside for that host, so that none stores it.
+ * Any other remote, such as SSH, uses the user's own set-up.
  */
 async function credentials(api: GitHubApi, clone: Repository, which: string[]): Promise<GitOptions> {
   const origin = webOrigin(api.url)
   const url = await clone.run(['remote', 'get-url', ...which])
   if (!URL.canParse(url) || new URL(url).origin !== origin) return {}
-  const config = ['credential.helper=', `credential.${origin}.helper=${HELPER}`, 'core.askPass=']
+  const config = [`credential.${origin}.helper=`, `credential.${origin}.helper=${HELPER}`, 'core.askPass=']
   return { config, env: { BULLPEN_FORGE_TOKEN: await api.token() } }
 }
 
