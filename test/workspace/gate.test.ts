@@ -139,6 +139,56 @@ test.each([
   expect(evidence.concerns.map(({ kind }) => kind)).toEqual(kinds)
 })
 
+const SCRIPTS = {
+  lint: 'eslint -c rules.js index.js && node --check index.js',
+  start: 'node index.js',
+  test: 'cross-env A=1 node --import ./setup.js scripts/test.js index.js',
+}
+const PACKAGES = {
+  'package.json': JSON.stringify({ scripts: SCRIPTS }),
+  'shop/package.json': '{"scripts": {"test": "sh -c \'./check.sh cart.js\'"}}',
+}
+
+test.each([
+  ['index.js', false],
+  ['shop/cart.js', false],
+  ['check.sh', false],
+  ['lint.py', false],
+  ['rules.js', true],
+  ['setup.js', true],
+  ['scripts/test.js', true],
+  ['shop/check.sh', true],
+  ['tools/all.sh', true],
+  ['.husky/pre-commit', true],
+])('a change to %s alters what is checked: %s', async (path, isConcern) => {
+  const { repo, checks } = setUp({ ...PACKAGES, [path]: '' })
+  repo.write({ [path]: 'true\n' })
+  const { evidence } = await gatherEvidence(
+    checks('exit; python3 -m flake8 lint.py; cd tools && bash -e all.sh'),
+    'HEAD',
+  )
+  expect(evidence.concerns.map(({ text }) => text)).toEqual(
+    isConcern ? [`Files that decide what is checked changed: ${path}.`] : [],
+  )
+})
+
+test('concerns are found below the top, in a lock file, and after any number or size of files', async () => {
+  const { repo, checks } = setUp(PACKAGES)
+  repo.write({
+    ...Object.fromEntries(Array.from({ length: 250 }, (_, at) => [`many/${at}.txt`, `${at}\n`])),
+    'data.csv': 'row\n'.repeat(3_000_000),
+    'shop/package.json': '{"scripts": {"test": "true"}}',
+    'yarn.lock': '<<<<<<< ours\n',
+    'z.test.js': "-- a\n++ b\r\ntest.skip('one')",
+  })
+  expect((await gatherEvidence(checks(), 'HEAD')).evidence.concerns.map(({ text }) => text)).toEqual([
+    'Tests are newly skipped or singled out: z.test.js (1 line).',
+    'Scripts in shop/package.json changed: test.',
+    'Conflict markers are left: yarn.lock (1 line).',
+    'The diff is too large to have been examined: data.csv.',
+  ])
+})
+
 test('each file of a diff has its own patch, and a huge one crowds out no other', async () => {
   const { repo } = setUp({ 'a.txt': 'a\n', link: 'file\n', 'old.txt': 'same\n' })
   repo.git('mv', 'old.txt', 'new é.txt')
