@@ -58,7 +58,9 @@ test('without a hook, nothing is run', async () => {
 test('hooks run in order, in the sandbox, whatever the agent has set, and may rewrite the message', async () => {
   const { repo, home, run, hooks, read } = await setUp()
   repo.write({
-    '.git/hooks/pre-commit': '#!/bin/sh\ngit diff --cached --name-status > seen; touch "$HOME/escaped"; true\n',
+    '.git/hooks/pre-commit': `#!/bin/sh
+      (cd "$(mktemp -d)" && git init -q && touch x && git add x && git commit -qm "Another repository") || exit
+      git diff --cached --name-status > seen; touch "$HOME/escaped" 2>/dev/null; true`,
     '.git/hooks/prepare-commit-msg':
       '#!/bin/sh\nprintf "\\n%s %s\\n\\n\\n" "$2" "$(git branch --show-current)" >> "$1"\n',
     '.git/hooks/commit-msg':

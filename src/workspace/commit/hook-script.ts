@@ -14,7 +14,10 @@ export interface Staging {
   identity: Record<string, string>
 }
 
-/** lint-staged drops GIT_DIR, so the `git` on the hooks' PATH puts it back, for this repository only. */
+/**
+ * The `git` on the hooks' PATH. It uses that directory for this repository, even for lint-staged, which drops GIT_DIR,
+ * and for no other, such as one that a hook's tests make.
+ */
 export const GIT_SHIM = `#!/bin/sh
 at=. before=
 for word; do
@@ -25,6 +28,8 @@ for word; do
   esac
   before=$word
 done
+[ "$GIT_DIR" = "$BULLPEN_HOOK_DIR" ] && unset GIT_DIR
+[ "$GIT_INDEX_FILE" = "$BULLPEN_HOOK_DIR/index" ] && unset GIT_INDEX_FILE
 case $word in init | clone) exec "$BULLPEN_HOOK_GIT" "$@" ;; esac
 if [ -z "$GIT_DIR" ] && [ "$("$BULLPEN_HOOK_GIT" -C "$at" rev-parse --absolute-git-dir 2>/dev/null)" = "$BULLPEN_HOOK_OWN" ]; then
   export GIT_DIR="$BULLPEN_HOOK_DIR"
