@@ -1,7 +1,9 @@
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
+import { setImmediate } from 'node:timers/promises'
 import { type Entry, hasNewType, type Side, SUBMODULE, sidesOf } from './entries.ts'
 import { type Objects, type Scratch, withScratch } from './scratch.ts'
+import { mapInSlices } from './slices.ts'
 
 // Git compares just the files that are wanted, as two flat trees in which each is named by its number. No path has to
 // pass as an argument or be read back, and the cost does not depend on the rest of the change.
@@ -10,14 +12,16 @@ import { type Objects, type Scratch, withScratch } from './scratch.ts'
 export type Hunks = Buffer[]
 
 const BATCH = { files: 1000, bytes: 2 * 1024 * 1024 }
+/** How long a caller may work on what was read before the hub gets a turn. */
+const SLICE_MS = 20
 const NOTHING = Buffer.alloc(0)
 
 export async function numberedTrees(scratch: Scratch, pairs: Pick<Entry, 'before' | 'after'>[]): Promise<string[]> {
   const line = (side: Side | null, at: number) =>
     side ? `${side.mode} ${side.mode === SUBMODULE ? 'commit' : 'blob'} ${side.id}\t${at}\n` : ''
-  const listings = (['before', 'after'] as const).map((which) =>
-    pairs.map((pair, at) => line(pair[which], at)).join(''),
-  )
+  const listing = async (which: 'before' | 'after') =>
+    (await mapInSlices(pairs, (pair, at) => line(pair[which], at))).join('')
+  const listings = [await listing('before'), await listing('after')]
   const trees = await scratch.git(['mktree', '--missing', '--batch'], `${listings.join('\n')}\n`)
   return trees.trim().split('\n')
 }
@@ -54,7 +58,13 @@ export async function* withHunks<T extends Entry>(
       for (const side of sidesOf(entry)) bytes += side.bytes
     }
     const read = wanted.length > 0 ? await withScratch(objects, (scratch) => hunksOf(scratch, wanted, context)) : null
-    for (const entry of batch) yield [entry, read?.get(entry) ?? null]
+    let pauseAtMs = performance.now() + SLICE_MS
+    for (const entry of batch) {
+      yield [entry, read?.get(entry) ?? null]
+      if (performance.now() < pauseAtMs) continue
+      await setImmediate()
+      pauseAtMs = performance.now() + SLICE_MS
+    }
   }
 }
 

@@ -1,4 +1,4 @@
-import { setImmediate } from 'node:timers/promises'
+import { parsePatch } from 'diff'
 import { fairShares } from '../../lib/shares.ts'
 import { clip, count } from '../../lib/text.ts'
 import type { Changes, FileChange } from '../../protocol/features/runs/evidence.ts'
@@ -20,8 +20,8 @@ export type Examiner = (file: FileChange, lines: Lines | null) => void
 const FILES_LISTED = 200
 /** Once the patches that are kept come to `all`, a further one keeps only its start. */
 const KEPT_CHARACTERS = { all: 4_000_000, further: 16_000 }
-const EXAMINED_BYTES = 2 * 1024 * 1024
-const PAUSE_AFTER_BYTES = 256 * 1024
+/** The most of one file's change that is examined. */
+const EXAMINED = { lines: 50_000, bytes: 4 * 1024 * 1024 }
 
 /**
  * What changed between two trees or commits, file by file. Only the first 200 ordinary files and the first 200
@@ -32,22 +32,24 @@ export async function diffOf(cwd: string, from: string, to: string, examine?: Ex
   const { objects, files } = await listingOf(cwd, from, to)
   const diff: FileDiff[] = []
   const kept = { ordinary: 0, summarised: 0, characters: 0 }
-  const isWanted = (file: Listed) => (examine ? isReadable(file) : needsHunks(file, false))
+  const isExamined = (file: Listed) => examine !== undefined && file.added + file.removed <= EXAMINED.lines
+  const isWanted = (file: Listed) => needsHunks(file, false) || (isReadable(file) && isExamined(file))
   for await (const [listed, hunks] of withHunks(objects, files, { context: 3, isWanted })) {
     const file = shown(listed, hunks)
-    if (examine && hasNewContent(listed) && !listed.isBinary) examine(file, hunks && linesIn(hunks))
+    if (examine && hasNewContent(listed) && !listed.isBinary)
+      examine(file, hunks && isExamined(listed) ? linesIn(hunks) : null)
     const room = kept.characters < KEPT_CHARACTERS.all ? Infinity : KEPT_CHARACTERS.further
     const patch = kept[file.summarised ? 'summarised' : 'ordinary']++ < FILES_LISTED ? within(file, room) : ''
     kept.characters += patch.length
     diff.push({ ...file, patch })
-    if (hunks?.some(({ length }) => length > PAUSE_AFTER_BYTES)) await setImmediate()
   }
   return diff
 }
 
 function linesIn(hunks: Hunks): Lines | null {
-  if (hunks.some(({ length }) => length > EXAMINED_BYTES)) return null
-  const lines = hunks.flatMap((part) => part.toString().split('\n'))
+  if (hunks.some(({ length }) => length > EXAMINED.bytes)) return null
+  const patches = hunks.flatMap((part) => parsePatch(part.toString()))
+  const lines = patches.flatMap((patch) => patch.hunks.flatMap((hunk) => hunk.lines))
   const signed = (sign: string) => lines.filter((line) => line[0] === sign).map((line) => line.slice(1))
   return { added: signed('+'), removed: signed('-') }
 }

@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer'
 import type { FileChange } from '../../protocol/features/runs/evidence.ts'
 import { git, gitWith } from '../git/git.ts'
 import type { Objects } from './scratch.ts'
+import { mapInSlices } from './slices.ts'
 
 /** A file in one of the two trees. */
 export interface Side {
@@ -45,7 +46,7 @@ export async function entriesOf(cwd: string, { from, to }: Trees): Promise<Entry
   if (from === to) return []
   const args = ['diff-tree', '-r', '--raw', '--no-abbrev', '-M', '-l1000', '--ignore-submodules=none', from, to]
   const { stdout } = await gitWith(cwd, args, { config: ['core.quotePath=true'] })
-  const entries = stdout.split('\n').filter(Boolean).map(entryOf)
+  const entries = await mapInSlices(stdout.split('\n').filter(Boolean), entryOf)
   const blobs = entries.flatMap(sidesOf).filter(({ mode }) => mode !== SUBMODULE)
   const input = blobs.map(({ id }) => `${id}\n`).join('')
   const sizes = (await gitWith(cwd, ['cat-file', '--buffer', '--batch-check=%(objectsize)'], { input })).stdout.split(

@@ -1,6 +1,7 @@
 import { numberedTrees, partsOf } from './compare.ts'
 import { type Entry, entriesOf, hasNewContent, isHuge, sidesOf, type Trees, treesOf } from './entries.ts'
 import { type Objects, type Scratch, withScratch } from './scratch.ts'
+import { mapInSlices } from './slices.ts'
 
 export interface Listed extends Entry {
   added: number
@@ -16,6 +17,7 @@ export interface Listing {
 
 const GENERATED =
   /(^|\/)((package-lock|npm-shrinkwrap|packages\.lock)\.json|pnpm-lock\.yaml|go\.(work\.)?sum|Package\.resolved|gradle\.lockfile|\.terraform\.lock\.hcl|\.pnp\.c?js|(yarn|bun|deno|Cargo|Gemfile|Pipfile|poetry|uv|pdm|pixi|composer|mix|pubspec|Podfile|flake)\.lock)$|[.-]min\.([cm]?js|css)$|\.([cm]?js|css)\.map$/
+const UNCOUNTED = { added: 0, removed: 0, isBinary: false, isGenerated: false }
 const REMEMBERED = { listings: 16, files: 50_000 }
 /** The latest last. */
 const known = new Map<string, { listing: Promise<Listing>; size: number }>()
@@ -42,7 +44,7 @@ export async function listingOf(cwd: string, from: string, to: string): Promise<
 
 async function list(cwd: string, trees: Trees): Promise<Listing> {
   const entries = await entriesOf(cwd, trees)
-  const files = entries.map((entry) => ({ ...entry, added: 0, removed: 0, isBinary: false, isGenerated: false }))
+  const files = await mapInSlices(entries, (entry) => Object.assign(entry, UNCOUNTED))
   if (files.length === 0) return { objects: trees.objects, files }
   const changed = files.filter(hasNewContent)
   const isOnlyCounted = (file: Listed) => isHuge(file) && sidesOf(file).length === 1
@@ -93,5 +95,7 @@ async function markGenerated(scratch: Scratch, from: string, files: Listed[]): P
       return said === 'true' || said === 'set' || diff === 'unset' || GENERATED.test(path)
     }),
   )
-  for (const file of files) file.isGenerated = sidesOf(file).every(({ path }) => generated.has(path))
+  await mapInSlices(files, (file) => {
+    file.isGenerated = sidesOf(file).every(({ path }) => generated.has(path))
+  })
 }
