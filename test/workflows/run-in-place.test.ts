@@ -98,3 +98,17 @@ test('a file that a person saves during each check is not blamed on the checks',
     clearInterval(person)
   }
 })
+
+test("a stash during the worker's turn blocks the run too", async () => {
+  const rig = await runRig()
+  rig.roles.worker = (turn) => {
+    turn.write({ 'new.txt': 'new\n' })
+    const answer = fix(turn)
+    rig.repo.git('stash', '-u')
+    return answer
+  }
+  const run = await rig.run({ checks: [] })
+  expect(run).toMatchObject({ blockedBy: 'checkout', detail: expect.stringContaining('state.txt, new.txt') })
+  rig.repo.git('stash', 'pop')
+  expect(paths(await rig.resume(run))).toEqual(['new.txt', 'state.txt'])
+})
