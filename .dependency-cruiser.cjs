@@ -2,7 +2,8 @@
 const libraries = ['workspace', 'harnesses', 'memory', 'skills', 'forges']
 const layers = {
   protocol: [],
-  config: [],
+  // A project is known from inside its worktrees, and after it has moved.
+  config: ['workspace/git/private/places.ts', 'workspace/worktree/moves.ts'],
   store: [],
   hub: ['store'],
   gateways: ['hub'],

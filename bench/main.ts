@@ -13,6 +13,7 @@ const BENCHMARKS = [
   'supervision',
   'why',
   'runs',
+  'worktrees',
   'recall',
   'watches',
   'tui',

@@ -1,7 +1,8 @@
 import { Command, CommanderError } from 'commander'
-import type { Env } from '../config/home.ts'
+import { checkoutRoot, type Env } from '../config/home.ts'
 import { BullpenError } from '../protocol/core/errors.ts'
 import { VERSION } from '../protocol/core/version.ts'
+import { followMove } from '../workspace/worktree/moves.ts'
 import { addSendCommands } from './messages/send-commands.ts'
 import { guardOwnPrograms } from './shell/own-programs.ts'
 import { noSuchCommand, Shell, UsageError } from './shell/shell.ts'
@@ -46,6 +47,8 @@ export async function run(given: string[], env: Env): Promise<number> {
   const ownArgs = args.includes('--') ? args.slice(0, args.indexOf('--')) : args
   const shell = new Shell(env, ownArgs.includes('--json'), args.slice(ownArgs.length + 1))
   guardOwnPrograms(shell)
+  // `doctor` reports a move, and repairs it only when asked to.
+  if (all && !ownArgs.includes('doctor')) noticeMove(shell)
   let help = ''
   const collect = (text: string) => {
     help += text
@@ -62,6 +65,15 @@ export async function run(given: string[], env: Env): Promise<number> {
     const failure = error instanceof CommanderError ? asUsageError(error) : BullpenError.from(error)
     shell.fail(failure)
     return failure instanceof UsageError ? EXIT.wrongUsage : EXIT.failed
+  }
+}
+
+/** Any command in a repository that has moved tells its worktrees, runs and agents where it is now. */
+function noticeMove(shell: Shell): void {
+  try {
+    followMove(shell.home.worktrees, checkoutRoot(shell.cwd))
+  } catch {
+    // In a sandbox nothing of the home can be written, and the command may have no need of it.
   }
 }
 

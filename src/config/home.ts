@@ -4,6 +4,7 @@ import { dirname, join, resolve } from 'node:path'
 import { checkoutAround } from '../lib/checkout.ts'
 import { sha256 } from '../lib/sha256.ts'
 import { BullpenError, explain } from '../protocol/core/errors.ts'
+import { originOf, worktreeAround } from '../workspace/git/private/places.ts'
 
 export type Env = Record<string, string | undefined>
 
@@ -89,9 +90,15 @@ export function prepareHome(home: Home): void {
   }
 }
 
-/** The top of the repository that holds a directory, or the directory itself. */
-export function projectRoot(directory: string): string {
+/** The top of the checkout that holds a directory, or the directory itself. */
+export function checkoutRoot(directory: string): string {
   return checkoutAround(directory) ?? directory
+}
+
+/** The same, but a worktree of ours belongs to the checkout that it was made from. */
+export function projectRoot(directory: string): string {
+  const place = worktreeAround(directory)
+  return place ? originOf(place) : checkoutRoot(directory)
 }
 
 /** A project's settings files, weakest first. In the user's home directory, `.bullpen/` is not a project's. */

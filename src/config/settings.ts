@@ -2,6 +2,7 @@ import { distinct, type Grant } from '../protocol/core/grant.ts'
 import { flagName } from '../protocol/core/names.ts'
 import { NOT_TRUSTED } from '../protocol/core/permissions.ts'
 import { isPerProject, type SettingName, Settings } from '../protocol/settings.ts'
+import { presentPath } from '../workspace/worktree/moves.ts'
 import { type Env, type Home, projectFiles, projectRoot } from './home.ts'
 import { Roles } from './roles.ts'
 import { readSettingsFile } from './settings-file.ts'
@@ -35,7 +36,7 @@ export function givenSettings(home: Home, env: Env, flags: Flags = {}): Partial<
 
 /** The settings for work in a directory. The project's files come between the home's and the environment. */
 export function loadProjectSettings(home: Home, env: Env, directory: string): ProjectSettings {
-  const root = projectRoot(directory)
+  const root = projectRoot(presentPath(home.worktrees, directory))
   const trusted = trustedRoots(home).includes(root)
   const sources: ProjectSettings['sources'] = {}
   const grantSources: ProjectSettings['grantSources'] = []

@@ -3,6 +3,7 @@ import { BullpenError } from '../protocol/core/errors.ts'
 import type { Permissions } from '../protocol/core/fields.ts'
 import { isLooser } from '../protocol/core/permissions.ts'
 import type { SettingName, Settings } from '../protocol/settings.ts'
+import { sameCheckout } from '../workspace/worktree/moves.ts'
 import { type Home, prepareHome } from './home.ts'
 import { readTextFile } from './text-file.ts'
 
@@ -29,7 +30,7 @@ export function needsTrust(name: SettingName, given: Partial<Settings>, usual: P
 export function trustedRoots(home: Home): string[] {
   const text = readTextFile(home.trusted) ?? '[]'
   try {
-    return (JSON.parse(text) as unknown[]).map(String)
+    return (JSON.parse(text) as unknown[]).map((root) => sameCheckout(home.worktrees, String(root)))
   } catch {
     throw new BullpenError(
       'invalid_settings',

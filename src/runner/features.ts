@@ -8,6 +8,7 @@ import { recall } from './features/recall/index.ts'
 import { skills } from './features/skills/index.ts'
 import { spend } from './features/spend/index.ts'
 import { supervision } from './features/supervision/index.ts'
+import { worktrees } from './features/worktrees/index.ts'
 
 /** The features of runners and terminals. Their sections come in this order in a briefing. */
 export const FEATURES: readonly RunnerFeature[] = [
@@ -20,4 +21,5 @@ export const FEATURES: readonly RunnerFeature[] = [
   handoffs,
   overlaps,
   decisions,
+  worktrees,
 ]

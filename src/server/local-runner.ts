@@ -4,6 +4,7 @@ import { BullpenError } from '../protocol/core/errors.ts'
 import type { RunnerFeature } from '../runner/core/feature.ts'
 import { Runner } from '../runner/core/runner.ts'
 import { workflows } from '../runner/features/workflows/index.ts'
+import { expiry } from '../runner/features/worktrees/expiry.ts'
 import { FEATURES } from '../runner/features.ts'
 import { Grants } from '../runner/machine/grants.ts'
 import type { Machine } from '../runner/machine/machine.ts'
@@ -53,5 +54,5 @@ export async function startLocalRunner(
 }
 
 function allFeatures(machine: Machine): RunnerFeature[] {
-  return [...FEATURES, workflows(withDispatchers(machine, new Drivers(machine, KINDS)))]
+  return [...FEATURES, expiry(machine), workflows(withDispatchers(machine, new Drivers(machine, KINDS)))]
 }

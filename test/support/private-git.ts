@@ -25,6 +25,10 @@ export async function worktreeRig(repo = repositoryAt(temporaryDirectory(), { 'a
       await use.release()
     }
   }
-  const refs = () => repo.git('for-each-ref', '--format=%(refname) %(subject)').split('\n')
+  const refs = () =>
+    repo
+      .git('for-each-ref', '--format=%(refname) %(subject)')
+      .split('\n')
+      .filter((line) => !line.startsWith('refs/bullpen/base/'))
   return { repo, under, root, env, sh, turn, refs, inside: privateGitDirectory(root), common: join(repo.root, '.git') }
 }

@@ -1,16 +1,17 @@
 import { existsSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { checkRuns, checkWorktrees } from '../../src/cli/doctor/runs.ts'
+import { checkRuns } from '../../src/cli/doctor/runs.ts'
+import { checkWorktrees } from '../../src/cli/doctor/worktrees.ts'
 import { writeFiles } from '../support/files.ts'
 import { decision } from '../support/repository.ts'
 import { runRig } from '../support/runs.ts'
 
-test("doctor spares a blocked run's worktree, saves a stray one before removing it, and names a run that lost its own", async () => {
+test("doctor spares a blocked run's worktree, saves a stray one before removing it, and makes a lost one again", async () => {
   const rig = await runRig()
   rig.roles.supervisor = () => decision('blocked')
   const { id, workspace } = await rig.run({ isolation: 'worktree' })
-  const patient = { shell: { call: rig.call, home: rig.runner.home }, hasHub: true }
+  const patient = { shell: { call: rig.call, home: rig.runner.home, env: {} }, hasHub: true }
   expect([await checkRuns(patient), await checkWorktrees(patient)]).toMatchObject([
     [{ level: 'ok' }],
     [{ level: 'ok' }],
@@ -25,5 +26,11 @@ test("doctor spares a blocked run's worktree, saves a stray one before removing 
   expect([existsSync(stray), rig.repo.git('show', 'refs/bullpen/saved/stray:draft.txt')]).toEqual([false, 'unsaved'])
 
   rmSync(workspace.root, { recursive: true })
-  expect(await checkRuns(patient)).toMatchObject([{ level: 'warning', cure: expect.stringContaining(`cancel ${id}`) }])
+  const [lost] = await checkWorktrees(patient)
+  expect(lost).toMatchObject({ level: 'warning', text: expect.stringContaining(`run-${id} is gone`) })
+  await lost.fix()
+  expect([existsSync(join(workspace.root, 'state.txt')), await checkWorktrees(patient)]).toMatchObject([
+    true,
+    [{ level: 'ok' }],
+  ])
 })

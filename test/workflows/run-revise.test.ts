@@ -120,24 +120,30 @@ test.each([
   expect(commitMessageOf('ab', handoff(given))).toBe(message)
 })
 
-test.each(['none', 'worktree'])('a run as 0.1.0 stored it is resumed, and revised, with isolation %s', async (isolation) => {
-  const rig = await runRig()
-  const fields =
-    'status detail blockedBy turns workspace startTree baseline handoff evidence decisions settings stage halt serial round next unheard samples staleReviews laneErrors lanesOffUntil spent'
-  const age = () =>
-    rig.store.write(async ({ db }) => {
-      const row = await db.selectFrom('workflows').selectAll().executeTakeFirstOrThrow()
-      const state = Object.entries(JSON.parse(row.state)).filter(([key]) => fields.split(' ').includes(key))
-      const setup = JSON.stringify({ ...JSON.parse(row.setup), base: undefined })
-      await db.updateTable('workflows').set({ setup, state: JSON.stringify(Object.fromEntries(state)) }).execute()
-    })
-  rig.roles.supervisor = (_, number) => decision(number === 1 ? 'blocked' : 'complete')
-  const run = await rig.run({ isolation })
-  await age()
-  expect(await rig.resume(run)).toMatchObject({ status: 'completed', turns: 2 })
-  await age()
-  rig.roles.worker = adding('more.txt')
-  await rig.alice.send(run.threadId, 'add more')
-  const revised = await rig.stopped(run)
-  expect([revised.status, paths(revised), sessions(rig).size]).toEqual(['completed', ['more.txt', 'state.txt'], 1])
-})
+test.each(['none', 'worktree'])(
+  'a run as 0.1.0 stored it is resumed, and revised, with isolation %s',
+  async (isolation) => {
+    const rig = await runRig()
+    const fields =
+      'status detail blockedBy turns workspace startTree baseline handoff evidence decisions settings stage halt serial round next unheard samples staleReviews laneErrors lanesOffUntil spent'
+    const age = () =>
+      rig.store.write(async ({ db }) => {
+        const row = await db.selectFrom('workflows').selectAll().executeTakeFirstOrThrow()
+        const state = Object.entries(JSON.parse(row.state)).filter(([key]) => fields.split(' ').includes(key))
+        const setup = JSON.stringify({ ...JSON.parse(row.setup), base: undefined })
+        await db
+          .updateTable('workflows')
+          .set({ setup, state: JSON.stringify(Object.fromEntries(state)) })
+          .execute()
+      })
+    rig.roles.supervisor = (_, number) => decision(number === 1 ? 'blocked' : 'complete')
+    const run = await rig.run({ isolation })
+    await age()
+    expect(await rig.resume(run)).toMatchObject({ status: 'completed', turns: 2 })
+    await age()
+    rig.roles.worker = adding('more.txt')
+    await rig.alice.send(run.threadId, 'add more')
+    const revised = await rig.stopped(run)
+    expect([revised.status, paths(revised), sessions(rig).size]).toEqual(['completed', ['more.txt', 'state.txt'], 1])
+  },
+)

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest'
 import { runCommand } from '../../src/workspace/exec/commands.ts'
 import { Processes } from '../../src/workspace/exec/processes.ts'
 import { listWorktrees, removeWorktree } from '../../src/workspace/worktree/removal.ts'
-import { detectSetup, setUpWorktree } from '../../src/workspace/worktree/setup.ts'
+import { detectSetup, failuresOf, setUpWorktree } from '../../src/workspace/worktree/setup.ts'
 import { ensureWorktree } from '../../src/workspace/worktree/worktrees.ts'
 import { temporaryDirectory, writeFiles } from '../support/files.ts'
 import { refused } from '../support/refusal.ts'
@@ -73,11 +73,12 @@ test('a worktree gets the ignored files and its set-up once, and no file that it
     outputCharacters: 400,
   }
   const run = (command: string, cwd: string) => runCommand(command, cwd, running)
-  const setUpBy = (setupCommand: string) =>
-    setUpWorktree(root, { run, from: repo.root, copyFiles: ['.env', '.env.*'], setupCommand })
+  const kept = { directory: temporaryDirectory(), env: {}, context: null, others: [] }
+  const rest = { run, kept, within: '', copyFiles: ['.env', '.env.*'], signal: new AbortController().signal }
+  const setUpBy = async (setupCommand: string) => failuresOf(await setUpWorktree(root, { ...rest, setupCommand }))
 
-  await refused(setUpBy('echo no network; exit 7'), 'conflict', 'no network')
-  await setUpBy('cat .env >> ready')
+  expect(await setUpBy('echo no network; exit 7')).toEqual([expect.stringContaining('no network')])
+  expect(await setUpBy('cat .env >> ready')).toEqual([])
   await setUpBy('cat .env >> ready')
   expect(readFileSync(join(root, 'ready'), 'utf8')).toBe('KEY=1')
   expect(readdirSync(root)).not.toContain('.env.local')

@@ -1,4 +1,4 @@
-import { projectRoot } from '../../config/home.ts'
+import { checkoutRoot } from '../../config/home.ts'
 import { readTextFile } from '../../config/text-file.ts'
 import type { AgentSpec } from '../../protocol/core/agent.ts'
 import { BullpenError, explain } from '../../protocol/core/errors.ts'
@@ -39,7 +39,7 @@ export async function spawn(shell: Shell, name: string, args: string[], flags: S
     tags,
     ...rest,
     cwd: cwd && shell.path(cwd),
-    defaultCwd: projectRoot(shell.cwd),
+    defaultCwd: checkoutRoot(shell.cwd),
     askChannel: askIrc,
     channels: channels?.map(channelName),
     mcpServers: mcpConfig === undefined ? undefined : mcpServersIn(shell, mcpConfig),

@@ -1,5 +1,5 @@
 import { type ListedAgent, readAgentsFile } from '../../config/agents-file.ts'
-import { projectRoot } from '../../config/home.ts'
+import { checkoutRoot } from '../../config/home.ts'
 import type { Agent } from '../../protocol/core/agent.ts'
 import { BullpenError, explain } from '../../protocol/core/errors.ts'
 import { isNamed, suggest } from '../../protocol/core/names.ts'
@@ -72,7 +72,7 @@ function toSpawn(shell: Shell, { cwd, overseer, archived: _a, description: _d, .
     askTarget: overseer,
     ...entry,
     cwd: cwd && shell.path(cwd),
-    defaultCwd: projectRoot(shell.cwd),
+    defaultCwd: checkoutRoot(shell.cwd),
     replace: true,
   }
 }

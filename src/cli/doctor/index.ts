@@ -10,10 +10,11 @@ import { checkHarnesses } from './harnesses.ts'
 import { checkGit, checkModes, checkNode, checkPorts } from './machine.ts'
 import { checkMemory, checkSkills } from './memory.ts'
 import { checkProcesses } from './processes.ts'
-import { checkRuns, checkWorktrees } from './runs.ts'
+import { checkRuns } from './runs.ts'
 import { checkSandbox } from './sandbox.ts'
 import { checkStore } from './store.ts'
 import { checkAgents, checkDeliveries, checkHub } from './team.ts'
+import { checkWorktrees } from './worktrees.ts'
 
 const CHECKS: Record<string, Check> = {
   node: checkNode,

@@ -1,5 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs'
-import { projectRoot } from '../../config/home.ts'
+import { checkoutRoot } from '../../config/home.ts'
 import type { Run } from '../../protocol/features/runs/run.ts'
 import { ensureHub } from '../hub/background.ts'
 import { interruption } from '../shell/input.ts'
@@ -60,7 +60,7 @@ async function startIfUsed(shell: Shell): Promise<void> {
 }
 
 async function latestHere(shell: Shell): Promise<Run> {
-  const checkout = realpathSync(projectRoot(shell.cwd))
+  const checkout = realpathSync(checkoutRoot(shell.cwd))
   const runs = await shell.call('runs.list', { limit: RUNS_SEARCHED })
   const here = runs.filter((run) => run.checkout === checkout || run.workspace?.root === checkout)
   const run = here.find((one) => !isOver(one)) ?? here[0]

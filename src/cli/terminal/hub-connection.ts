@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { guardedPaths, terminalsDirectory } from '../../config/home.ts'
 import { loadProjectSettings } from '../../config/settings.ts'
@@ -50,4 +51,10 @@ export async function machineAt(shell: Shell, { client, ...connection }: HubConn
     ...guardedPaths(home),
   }
   return { machine, directory }
+}
+
+/** For a command that runs a project's commands itself. */
+export async function withMachine<T>(shell: Shell, cwd: string, work: (machine: Machine) => Promise<T>): Promise<T> {
+  const { machine, directory } = await machineAt(shell, await connectFrom(shell, cwd))
+  return work(machine).finally(() => rmSync(directory, { recursive: true, force: true }))
 }

@@ -5,15 +5,20 @@ import { readTextFile } from '../../config/text-file.ts'
 import { writePrivateFile } from '../../lib/private-file.ts'
 import { pause } from '../../lib/signals.ts'
 import { type Agent, AgentSpec } from '../../protocol/core/agent.ts'
-import { BullpenError, type ErrorBody } from '../../protocol/core/errors.ts'
+import { BullpenError, type ErrorBody, explain } from '../../protocol/core/errors.ts'
+import type { Permissions } from '../../protocol/core/fields.ts'
 import { nameKey, toName } from '../../protocol/core/names.ts'
 import { parseInput } from '../../protocol/core/parse.ts'
 import type { Input, Output } from '../../protocol/operations.ts'
-import { prepare } from '../../runner/core/launch.ts'
+import { prepare, WAITS_FOR_SET_UP } from '../../runner/core/launch.ts'
 import { harnessEnvironment } from '../../runner/machine/environment.ts'
 import type { Machine } from '../../runner/machine/machine.ts'
+import { restorePlace } from '../../runner/worktrees/agents.ts'
+import { ensureSetUp } from '../../runner/worktrees/set-up.ts'
 import { type TerminalLease, takeLease } from '../../terminal/hub-connection.ts'
 import { isOpen, isWatched, openPane, type Pane } from '../../terminal/tmux.ts'
+import { worktreeAround } from '../../workspace/git/private/places.ts'
+import { failuresOf, noteFailure } from '../../workspace/worktree/setup.ts'
 import { isDown } from '../shell/agent-status.ts'
 import { MAIN } from '../shell/installation.ts'
 import { Shell, UsageError } from '../shell/shell.ts'
@@ -68,11 +73,14 @@ export async function spawnInTmux(
   const connection = await connectFrom(shell, cwd)
   const { machine, directory } = await machineAt(shell, connection)
   try {
+    if (before && cwd === before.cwd) await restorePlace(machine, { harness: before.harness, cwd })
     const stated = { ...given, ...whereItWorks(machine, given, before), cwd, harness: given.harness ?? before?.harness }
     const wanted = parseInput(AgentSpec.partial({ harness: true }), stated, 'spawn')
     const claims = wanted.worktree ? await shell.call('agents.worktrees', { name }) : undefined
-    const { spec, project, warnings, ...role } = await prepare(machine, { ...wanted, name }, claims)
+    const { spec, project, warnings: said, ...role } = await prepare(machine, { ...wanted, name }, claims)
     terminalProgram(shell, spec)
+    const failures = await setUpBeforeStart(shell, machine, spec, role.permissions)
+    const warnings = [...new Set([...said.filter((one) => !one.startsWith(WAITS_FOR_SET_UP)), ...failures])]
     const place = { channels: channels ?? (before ? undefined : role.channels), wake: wake ?? role.wake, project }
     const lease = await takeLease(connection, { name, kind: 'spawned', spec, ...place, adopt, reuse: true })
     const agent = await startPane(
@@ -94,6 +102,15 @@ export async function spawnInTmux(
   } finally {
     rmSync(directory, { recursive: true, force: true })
   }
+}
+
+/** A person may type as soon as the terminal is open, so its worktree is set up first. A failure does not stop it. */
+async function setUpBeforeStart(shell: Shell, machine: Machine, spec: AgentSpec, permissions: Permissions) {
+  const root = worktreeAround(spec.cwd)?.root
+  if (!root) return []
+  const use = { machine, origin: spec.origin ?? spec.cwd, permissions, signal: new AbortController().signal }
+  const onInstall = (command: string) => shell.note(`Setting up the worktree: ${command}`)
+  return ensureSetUp(use, root, onInstall).then(failuresOf, (error: unknown) => noteFailure(root, explain(error)))
 }
 
 /** The hub lays the new spec over the old, so a worktree that the agent has is neither made again nor left by omission. */

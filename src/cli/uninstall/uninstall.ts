@@ -7,9 +7,12 @@ import { tryLock } from '../../store/lock.ts'
 import { applyEdits } from '../../terminal/setup/edit.ts'
 import { Processes } from '../../workspace/exec/processes.ts'
 import { git } from '../../workspace/git/git.ts'
+import { readRecord } from '../../workspace/git/private/places.ts'
+import { presentPath } from '../../workspace/worktree/moves.ts'
 import { listWorktrees, removeWorktree, savedRef, saveWork, workIn } from '../../workspace/worktree/removal.ts'
 import { down, runningHub } from '../hub/background.ts'
 import { installedService, removeService } from '../hub/service/install.ts'
+import { projectAt } from '../projects/project.ts'
 import { localClient } from '../shell/connect.ts'
 import type { Shell } from '../shell/shell.ts'
 import { setupEdits } from '../terminal/setup.ts'
@@ -28,7 +31,7 @@ export interface Uninstalled {
 interface Step {
   text: string
   run(): unknown
-  leaves?: string
+  leaves?: string | undefined
 }
 
 export async function uninstall(shell: Shell, { purge = false, dryRun = false }): Promise<Uninstalled> {
@@ -52,7 +55,7 @@ export async function uninstall(shell: Shell, { purge = false, dryRun = false })
   for (const harness of ['claude', 'codex'] as const) await carryOut(() => reversingSetup(shell, harness))
   // An agent that is still running could be writing to its worktree.
   const mayRemove = purge && !report.incomplete
-  for (const root of listWorktrees(home.worktrees)) await carryOut(() => leaving(root, mayRemove))
+  for (const root of listWorktrees(home.worktrees)) await carryOut(() => leaving(shell, root, mayRemove))
   if (purge && !report.incomplete) await carryOut(() => purging(shell))
   else if (existsSync(home.root))
     report.remains.push(`${home.root} has the team's record and memory; --purge deletes it.`)
@@ -100,14 +103,35 @@ function reversingSetup(shell: Shell, harness: 'claude' | 'codex'): Step[] {
   return files.length > 0 ? [{ text: `Take Bullpen out of ${files.join(' and ')}.`, run: () => applyEdits(edits) }] : []
 }
 
-async function leaving(root: string, remove: boolean): Promise<Step[]> {
+async function leaving(shell: Shell, root: string, remove: boolean): Promise<Step[]> {
+  // This repairs a worktree whose repository has moved to where it can be found.
+  const origin = presentPath(shell.home.worktrees, readRecord(root, 'origin') || root)
   const { dirty, unmerged } = await workIn(root)
   const repository = await git(root, 'rev-parse', '--path-format=absolute', '--git-common-dir')
   const leaves = `${savedRef(root)} in ${repository} has unmerged work.`
   return [
     ...(dirty || unmerged ? [{ text: `Save the work in ${root}.`, run: () => saveWork(root), leaves }] : []),
-    ...(remove ? [{ text: `Remove the worktree ${root}.`, run: () => removeWorktree(repository, root) }] : []),
+    ...(remove
+      ? [
+          {
+            text: `Remove the worktree ${root}.`,
+            run: () => removeWorktree(repository, root),
+            leaves: notTornDown(shell, origin, root),
+          },
+        ]
+      : []),
   ]
+}
+
+/** With no hub, nothing can ask for a sandbox's grants. */
+function notTornDown(shell: Shell, origin: string, root: string): string | undefined {
+  try {
+    const command = projectAt(shell, origin).settings.worktreeTeardown
+    return command && `Whatever \`${command}\` would have torn down for ${root}.`
+  } catch {
+    // Broken settings must not keep anyone from uninstalling.
+    return undefined
+  }
 }
 
 /** Only what Bullpen puts there: BULLPEN_HOME may name a directory that holds other things. */

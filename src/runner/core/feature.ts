@@ -75,4 +75,6 @@ export interface HeadlessContext extends LaunchContext {
   interrupt(): void
   /** Runs a job in the agent's queue. */
   enqueue(job: () => Promise<unknown>): void
+  /** Has the agent look for messages, as after a `poll` that held them back. */
+  nudge(): void
 }

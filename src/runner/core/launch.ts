@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto'
 import { realpathSync, statSync } from 'node:fs'
+import { relative } from 'node:path'
 import type { Launch, SessionOptions } from '../../harnesses/harness.ts'
 import { getProgram, HARNESSES, howToInstall, installedHarnesses } from '../../harnesses/index.ts'
 import type { AgentSpec, Prepared, Wanted, WorktreeClaims } from '../../protocol/core/agent.ts'
@@ -10,15 +11,20 @@ import { wantedName } from '../../protocol/core/project-names.ts'
 import { detectChecks } from '../../workspace/checks/detect.ts'
 import { noteWorkspaces, withOwnPath } from '../../workspace/exec/own-path.ts'
 import { askGit } from '../../workspace/git/git.ts'
+import { worktreeAround } from '../../workspace/git/private/places.ts'
 import { describeObstacle } from '../../workspace/sandbox/probe.ts'
-import { ensureOwnWorktree } from '../../workspace/worktree/worktrees.ts'
+import { inWorktree } from '../../workspace/worktree/environment.ts'
+import { giveFiles, installsOf } from '../../workspace/worktree/setup.ts'
+import { ensureOwnWorktree, type Worktree } from '../../workspace/worktree/worktrees.ts'
 import { harnessEnvironment, isWithheld } from '../machine/environment.ts'
 import type { Machine } from '../machine/machine.ts'
 import type { Project } from '../machine/project.ts'
 import { viaProvider } from '../machine/providers.ts'
 import { roleOf, withRole } from '../machine/with-role.ts'
 import type { Confined } from '../sandbox/confinement.ts'
+import { whereIs } from '../worktrees/use.ts'
 
+export const WAITS_FOR_SET_UP = "Its first turn waits for its worktree's set-up"
 const WITHOUT_A_SANDBOX =
   'Until then agents ask before they run a command, and checks wait. An owner can consent to do without: bullpen grant add unsandboxed'
 
@@ -28,7 +34,7 @@ export async function prepare(
   { name, ...wanted }: Wanted,
   claims: WorktreeClaims = {},
 ): Promise<Prepared> {
-  const origin = existingDirectory(wanted.origin ?? wanted.cwd)
+  const origin = existingDirectory(whereIs(machine, wanted.origin ?? wanted.cwd))
   const project = machine.project(origin, { strictly: true })
   const { root, settings } = project
   noteWorkspaces([root])
@@ -39,7 +45,7 @@ export async function prepare(
     throw new BullpenError('harness_unavailable', 'No harness was found on PATH.', `Install one. ${howToInstall()}.`)
 
   const acpCommand = wanted.acpCommand ?? (harness === 'acp' ? settings.acpCommand : undefined)
-  const cwd = wanted.worktree ? origin : existingDirectory(wanted.cwd)
+  const cwd = wanted.worktree ? origin : existingDirectory(whereIs(machine, wanted.cwd))
   const spec = { ...wanted, harness, ...(acpCommand && { acpCommand }), cwd }
   if (spec.mcpServers?.[HUB_NAME]) {
     throw new BullpenError('invalid_input', `The MCP server name "${HUB_NAME}" is taken by the team's tools.`)
@@ -56,6 +62,7 @@ export async function prepare(
   const worktree = spec.worktree ? await ensureOwnWorktree(origin, project.worktrees, name, claims) : undefined
 
   const warnings = [...project.warnings, ...(role?.warnings ?? []), ...(worktree?.warnings ?? [])]
+  if (worktree) warnings.push(...(await beginSetUp(worktree, project)))
   const withheld = Object.keys({ ...settings.env, ...full.env }).filter(isWithheld)
   if (withheld.length > 0) warnings.push(`Ignored ${withheld.join(', ')}: no agent is given these variables.`)
   if (ignored.length > 0) warnings.push(`Ignored what ${ignored.join(', ')} would run or allow: ${NOT_TRUSTED}.`)
@@ -76,10 +83,19 @@ export async function prepare(
   }
 }
 
+/** The installs are left for when the agent starts, since they can take longer than a spawn may. */
+async function beginSetUp({ root, cwd }: Worktree, { settings }: Project): Promise<string[]> {
+  const setUp = await giveFiles(root, settings.worktreeCopy)
+  const { installs } = await installsOf(root, { within: relative(root, cwd), setupCommand: settings.worktreeSetup })
+  const commands = [...new Set(installs.map(({ command }) => `\`${command}\``))].join(', ')
+  const waits = !setUp.wasTried && commands ? [`${WAITS_FOR_SET_UP}: ${commands}.`] : []
+  return [...setUp.otherFailures, ...waits]
+}
+
 /** How to open an agent's session now, and the part of its instructions that is its own. */
 export function launchPlan(machine: Machine, given: AgentSpec, { name, token }: { name: string; token: string }) {
   // A worktree takes its settings, roles and trust from the repository that it was made from.
-  const project = machine.project(existingDirectory(given.origin ?? given.cwd))
+  const project = machine.project(worktreeAround(given.cwd)?.root ?? existingDirectory(given.origin ?? given.cwd))
   const { root, settings } = project
   noteWorkspaces([root])
   const role = roleOf(given, project)
@@ -118,7 +134,7 @@ export function launchOf(machine: Machine, spec: AgentSpec, { root, settings, tr
     program: getProgram(spec.harness, { settings, root, path: env.PATH, acpCommand: spec.acpCommand }),
     acpCommand: spec.acpCommand,
     cwd,
-    env,
+    env: inWorktree(cwd, env),
     processes: machine.processes,
     trusted,
     project: root,

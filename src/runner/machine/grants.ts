@@ -5,6 +5,7 @@ import { clip, storable } from '../../lib/text.ts'
 import { distinct, type Grant, type StoredGrant } from '../../protocol/core/grant.ts'
 import { listeningAmong, portsInEnvFiles } from '../../workspace/sandbox/local-services.ts'
 import { type Obstacle, probeSandbox } from '../../workspace/sandbox/probe.ts'
+import { sameCheckout } from '../../workspace/worktree/moves.ts'
 import type { Project } from './project.ts'
 
 /** Grants, and why a person is asked for them. */
@@ -107,7 +108,7 @@ export class Grants {
     return { grants, reason: `${lines.join('\n')}\nSandboxed commands have a loopback of their own.` }
   }
 
-  async #storedFor({ root }: Project, signal: AbortSignal): Promise<StoredGrant[]> {
+  async #storedFor({ root, worktrees }: Project, signal: AbortSignal): Promise<StoredGrant[]> {
     // Each caller has its own signal, so only an answer is shared.
     if (!this.#stored) {
       const asked = this.#client.call('grants.list', {})
@@ -115,7 +116,9 @@ export class Grants {
       asked.catch(() => this.#stored === asked && this.forget())
     }
     const all = await this.#stored.catch(() => this.#client.persist('grants.list', {}, signal))
-    return all.filter((grant) => grant.root === null || grant.root === root)
+    return all.filter(
+      (grant) => grant.root === null || grant.root === root || sameCheckout(worktrees, grant.root) === root,
+    )
   }
 }
 

@@ -1,4 +1,3 @@
-import { dirname } from 'node:path'
 import { shellWord } from '../../lib/text.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Grant } from '../../protocol/core/grant.ts'
@@ -54,7 +53,7 @@ interface Terms {
 
 async function termsIn(host: DriverHost, root: string): Promise<Terms> {
   const place = placeOf(root)
-  const project = host.project(place ? dirname(place.common) : root)
+  const project = host.project(root)
   const env = harnessEnvironment(host.env, project.settings.env)
   const path = env.PATH ?? '/usr/bin:/bin'
   if (project.settings.permissions === 'full') return { path }

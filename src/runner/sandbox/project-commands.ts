@@ -8,6 +8,7 @@ import { isGranted } from '../../workspace/sandbox/prefixes.ts'
 import { describeObstacle, type Obstacle, probeSandbox } from '../../workspace/sandbox/probe.ts'
 import { type Stop, stopsIn } from '../../workspace/sandbox/stops.ts'
 import { workspaceAt } from '../../workspace/sandbox/workspace.ts'
+import { inWorktree } from '../../workspace/worktree/environment.ts'
 import { harnessEnvironment } from '../machine/environment.ts'
 import { Grants, type Offer } from '../machine/grants.ts'
 import { type Machine, ownFiles } from '../machine/machine.ts'
@@ -38,7 +39,7 @@ export function projectCommands(machine: Machine, options: CommandOptions): RunC
       const running = {
         ...options,
         processes: machine.processes,
-        env: harnessEnvironment(machine.env, project.settings.env),
+        env: inWorktree(cwd, harnessEnvironment(machine.env, project.settings.env)),
       }
       if (options.permissions === 'full') return runCommand(command, cwd, running)
       machine.grants.forget()

@@ -1,79 +1,48 @@
-import { mkdirSync, rmSync } from 'node:fs'
-import { dirname, join } from 'node:path'
-import { sha256 } from '../../lib/sha256.ts'
-import type { Permissions } from '../../protocol/core/fields.ts'
-import type { RunCommand } from '../../workspace/exec/commands.ts'
-import { askGit, git } from '../../workspace/git/git.ts'
-import { discardPrivateGit } from '../../workspace/git/private/index.ts'
-import { claimWorktree, folderFor } from '../../workspace/git/private/places.ts'
-import { removeWorktree } from '../../workspace/worktree/removal.ts'
-import { detectSetup, setUpWorktree } from '../../workspace/worktree/setup.ts'
-import { ensureWorktree, type Start, type Worktree } from '../../workspace/worktree/worktrees.ts'
-import type { Machine } from '../machine/machine.ts'
-import { projectCommands } from '../sandbox/project-commands.ts'
+import { existsSync } from 'node:fs'
+import { inOrder } from '../../lib/queues.ts'
+import { commonOf, placeOf, readRecord } from '../../workspace/git/private/places.ts'
+import { checkoutOf } from '../../workspace/worktree/checkout.ts'
+import { followMove } from '../../workspace/worktree/moves.ts'
+import { assertRemovable, removeWorktree } from '../../workspace/worktree/removal.ts'
+import { failuresOf } from '../../workspace/worktree/setup.ts'
+import { ensureWorktree, restoreWorktree, type Start, type Worktree } from '../../workspace/worktree/worktrees.ts'
+import { assertReady, ensureSetUp, tearDown } from './set-up.ts'
+import { type Use, whereIs } from './use.ts'
 
-/** Who wants a worktree, and on what terms its commands run. */
-export interface Use {
-  machine: Machine
-  /** The directory of the person's checkout that the work was started in. */
-  origin: string
-  permissions: Permissions
-  signal: AbortSignal
-  /** The run or milestone, which is to stop and tell a person if the sandbox fails a command. */
-  workflow?: string | undefined
-}
+export { withCleanCheckout } from './clean-checkout.ts'
+export { ensureSetUp, setupDigest } from './set-up.ts'
+export { commandsFor, type Use, whereIs } from './use.ts'
 
-/** Runs the project's commands, with the limits of its checks. */
-export function commandsFor({ machine, ...use }: Use): RunCommand {
-  const { checkMinutes, checkOutputCharacters } = machine.project(use.origin).settings
-  return projectCommands(machine, { ...use, timeoutMinutes: checkMinutes, outputCharacters: checkOutputCharacters })
-}
-
-/** Finds, makes or repairs a named worktree, and sets it up. Safe to repeat. It throws if the set-up fails. */
+/** Finds, makes or repairs a named worktree, and sets it up. Safe to repeat. It throws if the first set-up fails. */
 export async function openWorktree(use: Use, name: string, start: Start = {}): Promise<Worktree> {
   const worktree = await ensureWorktree(use.origin, use.machine.project(use.origin).worktrees, name, start)
-  await setUp(use, worktree.root)
-  return worktree
+  const setUp = await ensureSetUp(use, worktree.root)
+  assertReady(setUp)
+  return { ...worktree, warnings: [...worktree.warnings, ...failuresOf(setUp).map((failure) => failure.trim())] }
+}
+
+/**
+ * Repairs the worktree at `root`, or makes it again from its branch or its saved ref. It installs nothing: call
+ * `ensureSetUp` before running a check. `base` is for one whose branch is gone.
+ */
+export function reviveWorktree({ machine, origin }: Pick<Use, 'machine' | 'origin'>, root: string, base?: string) {
+  return restoreWorktree(origin, machine.project(origin).worktrees, root, base)
 }
 
 /** Tears a worktree down and removes it. Gives the ref that holds whatever only it had. Safe to repeat. */
-export async function closeWorktree(use: Use, root: string): Promise<string | null> {
-  return removeWorktree(await git(use.origin, 'rev-parse', '--show-toplevel'), root)
-}
-
-/** Works in a checkout that has a commit's files, the set-up and nothing else. It throws if the set-up fails. */
-export async function withCleanCheckout<T>(use: Use, commit: string, work: (root: string) => Promise<T>): Promise<T> {
-  const repository = await git(use.origin, 'rev-parse', '--show-toplevel')
-  const root = join(dirname(use.machine.project(use.origin).worktrees), 'ci', folderFor(repository))
-  const discard = async () => {
-    mkdirSync(dirname(root), { recursive: true })
-    rmSync(root, { recursive: true, force: true, maxRetries: 3 })
-    discardPrivateGit(root)
-    await askGit(repository, 'worktree', 'remove', '--force', '--force', root)
+export function closeWorktree(use: Use, root: string): Promise<string | null> {
+  const { machine, origin, signal } = use
+  const close = async () => {
+    // The directory that it was made from may have been another worktree, which is gone.
+    const present = [origin, readRecord(root, 'origin') || origin].map((path) => whereIs(machine, path))
+    const from = present.find((path) => existsSync(path)) ?? origin
+    const repository = await checkoutOf(from)
+    followMove(machine.project(from).worktrees, repository)
+    if (machine.project(from).settings.worktreeTeardown && placeOf(root)?.common === commonOf(repository)) {
+      await assertRemovable(repository, root)
+      await tearDown({ ...use, origin: from }, root)
+    }
+    return removeWorktree(repository === root ? machine.project(from).root : repository, root)
   }
-  try {
-    await discard()
-    await git(repository, 'worktree', 'add', '--quiet', '--detach', root, commit)
-    claimWorktree(root)
-    await setUp(use, root)
-    return await work(root)
-  } finally {
-    await discard()
-  }
-}
-
-/** Changes when a new checkout of the same tree would be set up otherwise. */
-export async function setupDigest({ machine, origin }: Use): Promise<string> {
-  const { worktreeSetup, worktreeCopy, env } = machine.project(origin).settings
-  return sha256(JSON.stringify([worktreeSetup, worktreeCopy, env]))
-}
-
-async function setUp(use: Use, root: string): Promise<void> {
-  const { worktreeSetup, worktreeCopy } = use.machine.project(use.origin).settings
-  await setUpWorktree(root, {
-    run: commandsFor(use),
-    from: await git(use.origin, 'rev-parse', '--show-toplevel'),
-    copyFiles: worktreeCopy,
-    setupCommand: (worktreeSetup ?? detectSetup(root)) || null,
-  })
+  return inOrder(`set up ${root}`, close, signal)
 }

@@ -1,12 +1,33 @@
 import { existsSync, mkdirSync, realpathSync } from 'node:fs'
 import { basename, dirname, join, relative, sep } from 'node:path'
+import { inOrder } from '../../lib/queues.ts'
 import type { WorktreeClaims } from '../../protocol/core/agent.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import { nameKey } from '../../protocol/core/names.ts'
-import { askGit, commitAt, currentBranch, git, isCheckout } from '../git/git.ts'
-import { claimWorktree, folderFor } from '../git/private/places.ts'
-import { setBase } from './base.ts'
-import { forgetWorktree } from './removal.ts'
+import { askGit, currentBranch, git, isCheckout } from '../git/git.ts'
+import {
+  claimWorktree,
+  commonOf,
+  folderFor,
+  originOf,
+  placeOf,
+  readRecord,
+  recordOf,
+  writeRecord,
+} from '../git/private/places.ts'
+import { realPath } from '../paths.ts'
+import { statsOf } from '../stamps.ts'
+import { baseOf, setBase } from './base.ts'
+import { branchFor } from './branches.ts'
+import { assertHasCommit, checkoutOf } from './checkout.ts'
+import { entryOf, finish, holdsFiles, projectOf, register } from './making.ts'
+import { followMove, formerPaths, presentPath } from './moves.ts'
+import { claimPorts } from './ports.ts'
+import { branchOf, forgetWorktree, savedIn } from './removal.ts'
+
+export { assertHasCommit }
+
+const MADE_AGAIN = 'made again'
 
 export interface Worktree {
   root: string
@@ -17,7 +38,7 @@ export interface Worktree {
 }
 
 export interface Start {
-  /** By default `bullpen/NAME`. */
+  /** By default `bullpen/NAME`. It gets another prefix if a branch of the person's is in the way. */
   branch?: string | undefined
   /** What a new branch is to land on; by default the branch that is checked out. */
   base?: string | undefined
@@ -51,10 +72,11 @@ export async function ensureOwnWorktree(
   name: string,
   { last, taken = [] }: WorktreeClaims,
 ): Promise<Worktree> {
-  const { repository, root: usual } = await worktreePath(origin, under, name)
-  const siblings = dirname(usual)
-  const rootOf = (path: string | undefined) =>
-    path?.startsWith(siblings + sep) ? join(siblings, relative(siblings, path).split(sep)[0] ?? '') : undefined
+  const { repository, root: usual, cwd } = await worktreePath(origin, under, name)
+  const rootOf = (path: string | undefined) => {
+    const root = path && rootAround(under, path)
+    return root && foldersOf(under, repository).includes(dirname(root)) ? root : undefined
+  }
   const others = new Set(taken.map(rootOf))
   const kept = rootOf(last)
   let root = kept ?? usual
@@ -63,57 +85,118 @@ export async function ensureOwnWorktree(
   for (let number = 2; others.has(root); number++) root = `${usual}.${number}`
 
   const isInherited = root !== kept && isCheckout(root)
-  const worktree = await ensureAt({ repository, root, cwd: join(root, relative(repository, origin)) }, {})
+  const worktree = await ensureAt({ repository, root, cwd: join(root, relative(usual, cwd)) }, {})
   if (isInherited) worktree.warnings.push(`The worktree ${root} was already there, so ${name} goes on in it.`)
   if (kept && root !== kept) worktree.warnings.push(`${kept} is another agent's now. What ${name} left is still there.`)
   return worktree
 }
 
-async function ensureAt({ repository, root, cwd }: Place, start: Start): Promise<Worktree> {
-  if (!start.base && !start.from) await assertHasCommit(repository)
-  const branch = start.branch ?? `bullpen/${basename(root)}`
-  if (await isHalfMade(root)) await git(repository, 'worktree', 'remove', '--force', '--force', root)
-  const warnings = isCheckout(root) ? [] : await add(repository, root, branch, start)
-  claimWorktree(root)
-  mkdirSync(cwd, { recursive: true })
-  return { root, cwd, branch, warnings }
+/**
+ * Repairs a worktree that is known by its top, or makes it again from its branch or its saved ref. `base` is for one
+ * whose branch is gone. It throws `not_found` if nothing is left to make it from.
+ */
+export async function restoreWorktree(origin: string, under: string, root: string, base?: string): Promise<Worktree> {
+  const known = placeOf(root)
+  const from = presentPath(under, origin)
+  // It may have been made from another worktree, which has been removed since.
+  const isOrphan = !existsSync(from) || (known !== null && commonOf(await checkoutOf(from)) !== known.common)
+  const start = isOrphan ? (known ? originOf(known) : presentPath(under, readRecord(root, 'origin') || from)) : from
+  const repository = await checkoutOf(start)
+  return ensureAt({ repository, root, cwd: join(root, relative(repository, realPath(start))) }, { base }, true)
 }
 
-export async function assertHasCommit(repository: string): Promise<void> {
-  if (await commitAt(repository, 'HEAD')) return
-  const message = `${repository} has no commit to make a worktree from.`
-  throw new BullpenError('invalid_input', message, 'Commit something first.')
+/** The top of the worktree that a path is in or would be in, going by the path alone. */
+export function rootAround(under: string, path: string): string | undefined {
+  const [folder, name] = relative(realPath(under), path).split(sep)
+  return folder && name && folder !== '..' ? join(realPath(under), folder, name) : undefined
 }
 
 /** Where a named worktree is, or would be. */
 export async function worktreePath(origin: string, under: string, owner: string): Promise<Place> {
-  const repository = await askGit(origin, 'rev-parse', '--show-toplevel')
-  if (!repository)
-    throw new BullpenError('invalid_input', `A worktree needs a git repository, and ${origin} is not in one.`)
+  const start = presentPath(under, origin)
+  const repository = await checkoutOf(start)
   mkdirSync(under, { recursive: true })
+  followMove(under, repository)
   // A nick may hold characters that a branch may not.
   const name = nameKey(owner).replace(/[^\w-]/g, (character) => `%${character.charCodeAt(0).toString(16)}`)
-  const root = join(realpathSync(under), folderFor(repository), name)
-  return { repository, root, cwd: join(root, relative(repository, origin)) }
+  const roots = foldersOf(under, repository).map((folder) => join(folder, name))
+  const root = roots.find((one) => existsSync(one) || existsSync(recordOf(one))) ?? (roots[0] as string)
+  return { repository, root, cwd: join(root, relative(repository, realPath(start))) }
 }
 
-/** Git locks a worktree while it checks it out, and writes its index last. Nobody can have worked in such a one. */
-async function isHalfMade(root: string): Promise<boolean> {
-  const own = isCheckout(root) && (await askGit(root, 'rev-parse', '--absolute-git-dir'))
-  return Boolean(own && existsSync(join(own, 'locked')) && !existsSync(join(own, 'index')))
+/** The folder for a checkout's new worktrees, and then those that it had before a move, or from an earlier version. */
+function foldersOf(under: string, repository: string): string[] {
+  const project = projectOf(repository)
+  return [project, ...formerPaths(under, project), repository].map((path) => join(realpathSync(under), folderFor(path)))
 }
 
-async function add(repository: string, root: string, branch: string, start: Start): Promise<string[]> {
-  // Git remembers a worktree whose directory was deleted, and would refuse its path and its branch.
-  if (!existsSync(root)) await forgetWorktree(repository, root)
-  if (await commitAt(repository, `refs/heads/${branch}`)) {
-    await git(repository, 'worktree', 'add', '--quiet', root, branch)
-    return [`The branch ${branch} was already there, so the worktree goes on from it.`]
+function ensureAt({ repository, root, cwd }: Place, start: Start, mustExist = false): Promise<Worktree> {
+  const under = dirname(dirname(root))
+  return inOrder(`make ${root}`, async () => {
+    followMove(under, repository)
+    claimWorktree(root)
+    const place = placeOf(root)
+    if (place ? place.common !== commonOf(repository) : statsOf(join(root, '.git'))?.isDirectory()) {
+      throw inTheWay(root, repository)
+    }
+    const wanted = branchOf(repository, root) ?? start.branch ?? `bullpen/${basename(root)}`
+    const { branch, warnings } = place
+      ? { branch: wanted, warnings: [] }
+      : await add({ repository, root, cwd }, wanted, start, mustExist)
+    if (warnings[0]?.includes(MADE_AGAIN)) writeRecord(root, 'remade', warnings.join(' '))
+    if (readRecord(root, 'branch') !== branch) writeRecord(root, 'branch', branch)
+    await finish(repository, root)
+    claimPorts(under, root)
+    mkdirSync(cwd, { recursive: true })
+    return { root, cwd, branch, warnings }
+  })
+}
+
+async function add({ repository, root }: Place, wanted: string, start: Start, mustExist: boolean) {
+  const wasLost = readRecord(root, 'branch') !== '' || entryOf(repository, root) !== undefined
+  const { branch, exists } = await branchFor(repository, wanted)
+  if (!exists && holdsFiles(root)) throw inTheWay(root, repository)
+  const made = await forgetWorktree(repository, root)
+  const again = `The worktree ${root} was ${holdsFiles(root) ? 'damaged' : 'gone'}, so it was ${MADE_AGAIN} from`
+  const aside = made ? [`Its stashes and other commits are in ${made}.`] : []
+  if (exists) {
+    await register(repository, root, [branch])
+    const found = `The branch ${branch} was already there, so the worktree goes on from it.`
+    return { branch, warnings: [wasLost || mustExist ? `${again} ${branch}.` : found, ...aside] }
   }
-  const since = await git(repository, 'rev-parse', start.from ?? (start.base ? `refs/heads/${start.base}` : 'HEAD'))
-  await setBase(repository, branch, { name: start.base ?? (await currentBranch(repository)), since })
-  await git(repository, 'worktree', 'add', '--quiet', '--no-track', '-b', branch, root, since)
-  const isDirty =
-    !start.base && !start.from && (await askGit(repository, 'status', '--porcelain', '--untracked-files=no'))
-  return isDirty ? [`The worktree starts from HEAD, without the uncommitted changes in ${repository}.`] : []
+
+  const saved = wasLost || mustExist ? await savedIn(repository, root) : null
+  if (!saved && mustExist) {
+    const message = `The worktree ${root} is gone, and so is its branch ${branch}.`
+    throw new BullpenError('not_found', message, 'If its work has not landed, `git fsck --lost-found` may find it.')
+  }
+  if (!start.base && !start.from) await assertHasCommit(repository)
+  const tip = await git(repository, 'rev-parse', start.from ?? (start.base ? `refs/heads/${start.base}` : 'HEAD'))
+  if (!saved || !(await baseOf(repository, branch))) {
+    const since = (saved && (await askGit(repository, 'merge-base', tip, saved.head))) || tip
+    await setBase(repository, branch, { name: start.base ?? (await currentBranch(repository)), since })
+  }
+  await git(repository, 'branch', '--no-track', branch, saved?.head ?? tip)
+  await register(repository, root, [branch])
+  if (saved) {
+    await finish(repository, root)
+    await restoreFiles(root, saved.commit)
+    return { branch, warnings: [`${again} ${saved.ref}.`] }
+  }
+  const status = ['--no-optional-locks', 'status', '--porcelain', '--untracked-files=no']
+  const isDirty = !start.base && !start.from && (await askGit(repository, ...status))
+  const warnings = isDirty ? [`The worktree starts from HEAD, without the uncommitted changes in ${repository}.`] : []
+  return { branch, warnings }
+}
+
+/** They are uncommitted again, as they were when they were saved. */
+async function restoreFiles(root: string, commit: string): Promise<void> {
+  writeRecord(root, 'untouched', '')
+  await git(root, 'read-tree', '--reset', '-u', commit)
+  await git(root, 'reset', '--quiet')
+}
+
+function inTheWay(root: string, repository: string): BullpenError {
+  const hint = 'If its repository was moved, run `bullpen doctor --fix` there. If not, move that folder away.'
+  return new BullpenError('conflict', `${root} has files, but is no worktree of ${repository}.`, hint)
 }

@@ -80,6 +80,8 @@ export class HeadlessAgent implements LoopOwner, ContextOwner {
   /** A harness takes its paths and variables when it starts, so a change of those restarts it between two turns. */
   async beforeClaim(): Promise<void> {
     const { open } = this
+    // Its next turn makes the worktree again.
+    if (open && !this.loop.turn && open.hasLostPlace()) return this.#parkNow()
     if (!open || open !== this.#outdated || this.loop.turn || open.session.resumable === false) return
     if (!open.confinement.isRegranted && (await open.session.hasBackgroundWork?.())) return
     await this.close()
@@ -125,6 +127,7 @@ export class HeadlessAgent implements LoopOwner, ContextOwner {
       turnId: () => this.loop.turn?.id,
       interrupt: () => this.#interrupt(),
       enqueue: (job) => this.lease.enqueue(job),
+      nudge: () => this.loop.nudge(),
       onEvent: (event) => this.#onEvent(event),
     })
     const { session, facts } = this.open
@@ -206,6 +209,10 @@ export class HeadlessAgent implements LoopOwner, ContextOwner {
   async #park(): Promise<void> {
     if (!this.open || this.loop.turn) return
     if (await this.open.session.hasBackgroundWork?.()) return this.#parkLater()
+    await this.#parkNow()
+  }
+
+  async #parkNow(): Promise<void> {
     await this.close()
     this.parked = true
     this.lease.activity.add('status', 'Parked')

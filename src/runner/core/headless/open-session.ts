@@ -3,6 +3,7 @@ import { HARNESSES } from '../../../harnesses/index.ts'
 import type { AgentSpec } from '../../../protocol/core/agent.ts'
 import type { Input } from '../../../protocol/operations.ts'
 import { Confinement } from '../../sandbox/confinement.ts'
+import { restorePlace, watchPlace } from '../../worktrees/agents.ts'
 import { combineHooks } from '../combine-hooks.ts'
 import type { HeadlessContext, RunnerFeature } from '../feature.ts'
 import { launchPlan } from '../launch.ts'
@@ -21,6 +22,8 @@ export interface TakenAgent {
 export interface OpenSession extends WakeTarget {
   session: Session
   confinement: Confinement
+  /** Whether its worktree has been deleted, or its repository moved, since it started. */
+  hasLostPlace(): boolean
   /** What every compaction is told to keep. */
   keep: string | undefined
   /** What the hub is to know of it. */
@@ -28,15 +31,19 @@ export interface OpenSession extends WakeTarget {
 }
 
 /** What outlasts the session. */
-interface Owner extends Pick<HeadlessContext, 'machine' | 'hub' | 'activity' | 'turnId' | 'interrupt' | 'enqueue'> {
+interface Owner
+  extends Pick<HeadlessContext, 'machine' | 'hub' | 'activity' | 'turnId' | 'interrupt' | 'enqueue' | 'nudge'> {
   features: readonly RunnerFeature[]
   onEvent(event: SessionEvent): void
 }
 
 /** The sandbox is no feature: every session gets one, whatever the list holds. */
 export async function openSession(taken: TakenAgent, { features, onEvent, ...owner }: Owner): Promise<OpenSession> {
-  const { memberId, name, spec } = taken
+  const { memberId, name } = taken
   const { machine, hub } = owner
+  const { spec, news } = await restorePlace(machine, taken.spec)
+  for (const text of news) owner.activity.add('status', text)
+  const hasLostPlace = watchPlace(spec.cwd)
   const { prompts, log } = machine
   const { options, confined, role, project } = launchPlan(machine, spec, taken)
   const harness = HARNESSES[spec.harness]
@@ -69,6 +76,7 @@ export async function openSession(taken: TakenAgent, { features, onEvent, ...own
   return {
     session,
     confinement,
+    hasLostPlace,
     hooks,
     prompts,
     news: isNews ? { text: prompts('changed', { role: role.text || 'None.' }), digest: role.digest } : undefined,

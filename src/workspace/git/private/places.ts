@@ -1,9 +1,10 @@
 import { closeSync, constants, existsSync, ftruncateSync, mkdirSync, openSync, readdirSync, writeSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
+import { checkoutAround } from '../../../lib/checkout.ts'
 import { writePrivateFile } from '../../../lib/private-file.ts'
 import { sha256 } from '../../../lib/sha256.ts'
 import { BullpenError } from '../../../protocol/core/errors.ts'
-import { realPath } from '../../paths.ts'
+import { entriesIn, realPath } from '../../paths.ts'
 import { statsOf } from '../../stamps.ts'
 import { textOf } from '../../text-file.ts'
 
@@ -48,7 +49,7 @@ export function placeOf(path: string): Place | null {
 export function trustedPlace(root: string): Place | null {
   const place = placeOf(root)
   if (place || !pointsInside(root)) return place
-  const hint = 'If the repository was moved, run `git worktree repair` in it.'
+  const hint = 'If the repository was moved, run `bullpen doctor --fix` in it.'
   throw new BullpenError('conflict', `The repository that ${root} was made from no longer knows it.`, hint)
 }
 
@@ -62,11 +63,50 @@ export function claimWorktree(path: string): void {
   if (readRecord(root, 'admin') !== place.admin) writeRecord(root, 'admin', place.admin)
 }
 
-/** The top of the person's checkout that a worktree was made from. Earlier versions did not write it down. */
+/** The worktree of ours that a directory is in, even from inside one of its submodules. */
+export function worktreeAround(directory: string): Place | null {
+  const top = checkoutAround(realPath(directory))
+  return top ? (placeOf(top) ?? (top === dirname(top) ? null : worktreeAround(dirname(top)))) : null
+}
+
+/**
+ * The top of the person's checkout that a worktree was made from, or its own if there is none. Only a checkout of the
+ * same repository counts, so a record that an agent forged in its workspace borrows nobody's trust.
+ */
 export function originOf({ root, admin, common }: Place): string {
+  const isOfIt = (checkout: string) => checkout !== '' && checkout !== root && commonOf(checkout) === common
   const recorded = readRecord(root, 'origin')
-  if (recorded !== '' && existsSync(join(recorded, '.git'))) return recorded
-  return checkoutsOf(admin).find((checkout) => folderFor(checkout) === basename(dirname(root))) ?? dirname(common)
+  if (isOfIt(recorded)) return recorded
+  // Earlier versions did not write it down.
+  const others = checkoutsOf(admin).filter(isOfIt)
+  const named = others.find((checkout) => folderFor(checkout) === basename(dirname(root)))
+  return named ?? others.find((checkout) => !placeOf(checkout)) ?? root
+}
+
+/** The git directory that a checkout shares with its repository's other worktrees. Null if it is no checkout. */
+export function commonOf(checkout: string): string | null {
+  const own = placeOf(checkout)?.admin ?? pointerIn(checkout) ?? join(checkout, '.git')
+  return existsSync(join(own, 'HEAD')) ? realPath(resolve(own, lineIn(join(own, 'commondir')))) : null
+}
+
+/** The same for a directory that has been renamed, and another for a copy of it. */
+export function identityOf(directory: string): string {
+  const stats = statsOf(directory)
+  return `${stats?.ino} ${stats?.birthtimeNs}`
+}
+
+/** The linked worktrees that a repository has entries for, whether or not they are there. */
+export function listedWorktrees(common: string): { root: string; admin: string }[] {
+  return entriesIn(join(common, 'worktrees')).map((admin) => ({ root: checkoutOf(admin), admin }))
+}
+
+/** The worktrees under a directory that have a record, whether or not they are there. */
+export function recordedWorktrees(under: string): string[] {
+  return entriesIn(realPath(under)).flatMap((folder) =>
+    entriesIn(join(folder, PRIVATE_DIRECTORIES), ({ name }) => name.endsWith('.record')).map((record) =>
+      join(folder, basename(record, '.record')),
+    ),
+  )
 }
 
 /** Empty if there is none. It has no limit, since one lists every ref of the repository. */
@@ -98,7 +138,7 @@ export function pointAt(root: string, gitDirectory: string): void {
   }
 }
 
-function pointerIn(root: string): string | null {
+export function pointerIn(root: string): string | null {
   const path = join(root, '.git')
   return statsOf(path)?.isFile() ? resolve(root, lineIn(path).replace(/^gitdir: /, '')) : null
 }

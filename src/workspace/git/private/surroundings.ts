@@ -20,6 +20,7 @@ const INHERITED = [
   /^remote\..+\.(url|fetch|promisor|partialclonefilter)$/,
   /^branch\..+\.(remote|merge|rebase)$/,
   /^(filter|merge|diff|pull|rebase|rerere|apply|blame|i18n)\./,
+  /^submodule\.(.+\.)?(url|active)$/,
   /^(index\.sparse|commit\.(template|cleanup))$/,
 ]
 const FIXED: GitSetting[] = [
@@ -50,6 +51,11 @@ export async function giveSurroundings(place: Place, inside: HostileDirectory, {
 
   for (const name of ['info/exclude', 'info/attributes', 'shallow']) copy(place.common, name)
   copy(place.admin, 'info/sparse-checkout')
+  // Without its keys, git-crypt fails every command that looks at an encrypted file.
+  const keys = listing(join(place.admin, 'git-crypt/keys')).map(({ name }) => `git-crypt/keys/${name}`)
+  for (const name of new Set([...keys, ...Object.keys(given).filter((name) => name.startsWith('git-crypt/'))])) {
+    give(name, stampOf(join(place.admin, name)), () => readFileSync(join(place.admin, name)), 0o600)
+  }
 
   // A hook may look for files beside itself, so it runs where it is. An installer can still replace these.
   const hooks = hooksIn(join(place.common, 'hooks'))
@@ -60,14 +66,18 @@ export async function giveSurroundings(place: Place, inside: HostileDirectory, {
   }
   inside.makeDirectory('hooks')
 
-  const inherited = configText([...settings.filter(isInherited).map(withoutPassword), ...FIXED])
-  restore(inside, INHERITED_FILE, inherited)
+  restore(inside, INHERITED_FILE, configText(inheritedFrom(settings)))
   restore(inside, 'objects/info/alternates', `${join(place.common, 'objects')}\n`)
   // The person's prompt or editor would start an fsmonitor, so one that was set in a turn does not outlast it.
   const own = inside.text('config').replace(/^[ \t]*fsmonitor[ \t]*=.*\n/gim, '')
   restore(inside, 'config', own || firstConfig(settings))
   inside.remove('commondir')
   inside.makeDirectory('refs/heads')
+}
+
+/** The settings for a git directory that an agent can read and write. */
+export function inheritedFrom(settings: GitSetting[]): GitSetting[] {
+  return [...settings.filter(isInherited).map(withoutPassword), ...FIXED]
 }
 
 function restore(inside: HostileDirectory, name: string, text: string): void {

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { readdirSync, rmSync } from 'node:fs'
+import { inOrder } from '../../../lib/queues.ts'
 import { BullpenError } from '../../../protocol/core/errors.ts'
 import { tryLock, waitForLock } from '../../../store/lock.ts'
 import { recordOf } from './places.ts'
@@ -8,22 +9,21 @@ import { recordOf } from './places.ts'
 
 const RETRY_MS = 5
 const PATIENCE_MS = 10 * 60_000
-const queues = new Map<string, Promise<unknown>>()
 /** A lock that nothing refers to would be collected, and so released. */
 const held = new Set<() => void>()
 
 /** Runs `work` while nothing else, in any process, moves work into or out of this worktree's private directory. */
 export function exclusively<T>(root: string, work: () => Promise<T>): Promise<T> {
-  const result = (queues.get(root) ?? Promise.resolve()).then(async () => {
-    const unlock = await waitForLock(recordOf(root, 'lock'), PATIENCE_MS, RETRY_MS)
+  return underLock(recordOf(root, 'lock'), root, work)
+}
+
+/** Runs `work` while no process holds this file's lock. `checkout` is for the error. */
+export function underLock<T>(path: string, checkout: string, work: () => Promise<T>): Promise<T> {
+  return inOrder(path, async () => {
+    const unlock = await waitForLock(path, PATIENCE_MS, RETRY_MS)
     if (unlock) return work().finally(unlock)
-    throw new BullpenError('timeout', `Another Bullpen process has been busy with git in ${root} for ten minutes.`)
+    throw new BullpenError('timeout', `Another Bullpen process has been busy with git in ${checkout} for ten minutes.`)
   })
-  const last: Promise<unknown> = result
-    .catch(() => undefined)
-    .then(() => queues.get(root) === last && queues.delete(root))
-  queues.set(root, last)
-  return result
 }
 
 /** Counts as a user until the result is called, or this process ends. Call it inside `exclusively`. */
