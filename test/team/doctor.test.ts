@@ -1,7 +1,8 @@
 import { chmodSync, closeSync, existsSync, openSync, readFileSync, statSync, writeSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { checkWorktrees } from '../../src/cli/doctor/runs.ts'
+import { checkWorktrees } from '../../src/cli/doctor/worktrees.ts'
+import { homePaths } from '../../src/config/home.ts'
 import { ensureWorktree } from '../../src/workspace/worktree/worktrees.ts'
 import { temporaryDirectory, writeFiles } from '../support/files.ts'
 import { steps, VARIANTS } from '../support/offline.ts'
@@ -92,7 +93,10 @@ test('a worktree is not removed while an issue needs it, or while it holds files
   const call = async (name) =>
     name === 'milestones.list' ? [{ issues: [{ stage: 'review', channel: '#app-issue-7' }] }] : []
 
-  const findings = await checkWorktrees({ shell: { home: { worktrees }, call }, hasHub: true })
+  const findings = await checkWorktrees({
+    shell: { home: homePaths({ BULLPEN_HOME: directory }), env: {}, call },
+    hasHub: true,
+  })
   expect(findings).toMatchObject([
     { text: expect.stringMatching(/keys.*\.env/), fix: undefined },
     { text: expect.stringContaining(plain) },

@@ -1,13 +1,13 @@
-import { existsSync } from 'node:fs'
 import { inOrder } from '../../lib/queues.ts'
-import { commonOf, placeOf, readRecord } from '../../workspace/git/private/places.ts'
+import { commonOf, placeOf } from '../../workspace/git/private/places.ts'
 import { checkoutOf } from '../../workspace/worktree/checkout.ts'
+import { holdsFiles } from '../../workspace/worktree/making.ts'
 import { followMove } from '../../workspace/worktree/moves.ts'
 import { assertRemovable, removeWorktree } from '../../workspace/worktree/removal.ts'
 import { failuresOf } from '../../workspace/worktree/setup.ts'
-import { ensureWorktree, restoreWorktree, type Start, type Worktree } from '../../workspace/worktree/worktrees.ts'
+import { ensureWorktree, originFor, restoreWorktree, type Start, type Worktree } from '../../workspace/worktree/worktrees.ts'
 import { assertReady, ensureSetUp, tearDown } from './set-up.ts'
-import { type Use, whereIs } from './use.ts'
+import type { Use } from './use.ts'
 
 export { withCleanCheckout } from './clean-checkout.ts'
 export { ensureSetUp, setupDigest } from './set-up.ts'
@@ -33,11 +33,11 @@ export function reviveWorktree({ machine, origin }: Pick<Use, 'machine' | 'origi
 export function closeWorktree(use: Use, root: string): Promise<string | null> {
   const { machine, origin, signal } = use
   const close = async () => {
-    // The directory that it was made from may have been another worktree, which is gone.
-    const present = [origin, readRecord(root, 'origin') || origin].map((path) => whereIs(machine, path))
-    const from = present.find((path) => existsSync(path)) ?? origin
+    const from = originFor(machine.project(origin).worktrees, origin, root)
     const repository = await checkoutOf(from)
     followMove(machine.project(from).worktrees, repository)
+    // Work can be saved only from a sound checkout.
+    if (holdsFiles(root) && !placeOf(root)) await reviveWorktree({ machine, origin: from }, root)
     if (machine.project(from).settings.worktreeTeardown && placeOf(root)?.common === commonOf(repository)) {
       await assertRemovable(repository, root)
       await tearDown({ ...use, origin: from }, root)

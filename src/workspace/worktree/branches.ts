@@ -1,3 +1,4 @@
+import { BullpenError } from '../../protocol/core/errors.ts'
 import { git } from '../git/git.ts'
 import { setBase } from './base.ts'
 
@@ -20,6 +21,13 @@ export async function branchFor(repository: string, wanted: string): Promise<{ b
     const branch = number === 1 ? wanted : wanted.replace(/^[^/]+/, `$&-${number}`)
     if (!all.some((name) => isUnder(name, branch) || isUnder(branch, name))) return { branch, exists: false }
   }
+}
+
+export async function assertNotCheckedOut(repository: string, branch: string): Promise<void> {
+  const holder = await git(repository, 'for-each-ref', '--format=%(worktreepath)', `refs/heads/${branch}`)
+  if (holder === '') return
+  const hint = 'Switch to another branch there, or run `git worktree prune` if that folder is gone, and try again.'
+  throw new BullpenError('conflict', `The branch ${branch} is checked out in ${holder}.`, hint)
 }
 
 /** Forgets what was known about a branch that has been deleted. */

@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto'
-import { existsSync } from 'node:fs'
+import { existsSync, mkdirSync, renameSync } from 'node:fs'
 import * as fs from 'node:fs/promises'
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path'
 import { z } from 'zod'
 import { tryJson } from '../../lib/json.ts'
 import { execute, failureOf } from '../exec/exec.ts'
 import { fieldsOf } from '../git/git.ts'
+import { recordOf } from '../git/private/places.ts'
 import { entriesIn, isWithin, isWithinAny, realPath } from '../paths.ts'
 import { statsOf } from '../stamps.ts'
 import { textOf } from '../text-file.ts'
@@ -35,7 +36,6 @@ async function run(program: string, args: string[], cwd: string, signal: AbortSi
 async function copy(from: string, to: string, paths: string[], signal: AbortSignal): Promise<void> {
   for (const directory of new Set(paths.map((path) => dirname(path)))) {
     const parent = join(to, directory)
-    if (realPath(parent) !== parent) throw new Error(`${parent} is behind a link.`)
     await fs.mkdir(parent, { recursive: true })
     const sources = paths.filter((path) => dirname(path) === directory).map((path) => join(from, path))
     while (sources.length > 0) await run('cp', [...COPY, ...sources.splice(0, PATHS_AT_ONCE), parent], to, signal)
@@ -71,24 +71,30 @@ export async function keepInstall(place: string, root: string, paths: string[], 
 export async function reuseInstall(place: string, root: string, signal: AbortSignal): Promise<boolean> {
   const kept = Kept.safeParse(tryJson(textOf(join(place, 'kept.json')))).data
   if (!kept || kept.paths.some((path) => existsSync(join(root, path)))) return false
+  // Each path arrives whole: after a crash, a package manager would take half a package for an installed one.
+  const draft = recordOf(root, 'incoming')
+  const parents = kept.paths.map((path) => dirname(join(root, path)))
+  if (parents.some((parent) => realPath(parent) !== parent)) return false
   try {
     await fs.utimes(place, new Date(), new Date())
-    await copy(join(place, 'files'), root, kept.paths, signal)
+    await run('cp', [...COPY, join(place, 'files'), draft], root, signal)
     const [before, now] = [kept.root, root].map((path) => Buffer.from(path).toString('latin1')) as [string, string]
     for (const path of kept.naming) {
-      const text = await fs.readFile(join(root, path), 'latin1')
-      await fs.writeFile(join(root, path), text.split(before).join(now), 'latin1')
+      const text = await fs.readFile(join(draft, path), 'latin1')
+      await fs.writeFile(join(draft, path), text.split(before).join(now), 'latin1')
     }
     // It may have expired meanwhile.
     await fs.access(place)
+    for (const path of kept.paths) {
+      mkdirSync(dirname(join(root, path)), { recursive: true })
+      renameSync(join(draft, path), join(root, path))
+    }
     return true
   } catch {
-    const reached = kept.paths
-      .map((path) => join(root, path))
-      .filter((path) => realPath(dirname(path)) === dirname(path))
-    for (const path of reached) await fs.rm(path, { recursive: true, force: true })
     signal.throwIfAborted()
     return false
+  } finally {
+    await fs.rm(draft, { recursive: true, force: true })
   }
 }
 

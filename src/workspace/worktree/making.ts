@@ -21,12 +21,9 @@ import {
 } from '../git/private/places.ts'
 import { underLock } from '../git/private/users.ts'
 import { listing } from '../paths.ts'
-import { gitDirectoryOf } from './submodule.ts'
+import { CHECKING_OUT, gitDirectoryOf } from './submodule.ts'
 
 // Making and deleting a linked worktree, in steps that are each safe to repeat.
-
-/** A large file that the person has never fetched stays a pointer, as it is in their checkout. */
-const CHECKING_OUT = { GIT_LFS_SKIP_DOWNLOAD_ERRORS: '1' }
 
 /** Git reads every worktree's entry when it adds or removes one, and fails on one that is half written. */
 export function oneAtATime<T>(repository: string, work: () => Promise<T>): Promise<T> {

@@ -12,7 +12,7 @@ import { forgetBranch, isOurBranch } from './branches.ts'
 import { deleteFiles, entryOf, holdsFiles, oneAtATime, unregister } from './making.ts'
 import { releaseAbandonedPorts } from './ports.ts'
 import { commitOf, snapshot } from './trees.ts'
-import { describe, nestedWork } from './uncommittable.ts'
+import { describe, ignoredWork, nestedWork } from './uncommittable.ts'
 
 /** How the message of a commit begins that only holds saved work together. Its first parent was the head. */
 export const SAVED = 'Work saved from '
@@ -106,7 +106,7 @@ export async function assertRemovable(repository: string, root: string): Promise
   }
   if (!holdsFiles(root)) return
   assertCheckout(root)
-  const found = await nestedWork(root)
+  const found = [...(await nestedWork(root)), ...(await ignoredWork(root))]
   if (found.length === 0) return
   throw new BullpenError(
     'conflict',

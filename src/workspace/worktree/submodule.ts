@@ -34,6 +34,8 @@ export interface Submodule {
   isDeclared: boolean
 }
 
+/** A large file that the person has never fetched stays a pointer, as it is in their checkout. */
+export const CHECKING_OUT = { GIT_LFS_SKIP_DOWNLOAD_ERRORS: '1' }
 const SHA256_LENGTH = 64
 const GITLINK = /(?<=^|\0)160000 (\w+) \d\t([^\0]+)/g
 
@@ -92,7 +94,7 @@ export async function withStandIn<T>(
   use: (standIn: StandIn) => Promise<T>,
 ): Promise<T> {
   const scratch = mkdtempSync(join(tmpdir(), 'bullpen-submodule-'))
-  const env = { GIT_DIR: scratch, GIT_WORK_TREE: directory, GIT_NO_LAZY_FETCH: '1' }
+  const env = { GIT_DIR: scratch, GIT_WORK_TREE: directory, GIT_NO_LAZY_FETCH: '1', ...CHECKING_OUT }
   const git: RunGit = async (args, input) => (await gitWith(directory, args, { env, input })).stdout
   try {
     const [source, own] = [gitDirectoryOf(theirs), gitDirectoryOf(directory)]

@@ -83,11 +83,14 @@ async function update(submodule: Submodule, walk: Walk): Promise<void> {
     throw new Error(`It has work in it, and should now be at ${commit.slice(0, 12)}.`)
   }
   const files = new HostileDirectory(walk.root)
-  if ((await missingFromTheirs(submodule, [commit])).length > 0) {
-    // At its former commit, it would be committed as a step back.
+  // It has no work in it. Left at its former commit, it would be committed as a step back.
+  const empty = () => {
     files.remove(path)
     files.makeDirectory(path)
     note(walk, path, undefined)
+  }
+  if ((await missingFromTheirs(submodule, [commit])).length > 0) {
+    empty()
     throw new Error(`Its copy in ${theirs} lacks the commit ${commit.slice(0, 12)}. Run \`git fetch\` there.`)
   }
   note(walk, path, UNFINISHED)
@@ -96,6 +99,9 @@ async function update(submodule: Submodule, walk: Walk): Promise<void> {
     if (!head) await makeRepository(submodule, files)
     files.write(`${path}/.git/index`, index())
     files.write(`${path}/.git/HEAD`, `${commit}\n`)
+  }).catch((error: unknown) => {
+    empty()
+    throw error
   })
   note(walk, path, commit)
 }

@@ -3,7 +3,9 @@ import { oneLine, shellWord } from '../../lib/text.ts'
 import { askGit, currentBranch, fieldsOf } from '../git/git.ts'
 import { listing } from '../paths.ts'
 import { baseOf } from './base.ts'
+import { ignoredIn } from './copies.ts'
 import {
+  gitDirectoryOf,
   missingFromTheirs,
   type Parent,
   refsOf,
@@ -18,7 +20,7 @@ export type NestedWork =
   | { kind: 'files'; path: string; files: string[] }
   | { kind: 'commit'; path: string; commit: string }
   | { kind: 'repository'; path: string }
-  /** Branches, stashes or history, which no check sees. */
+  /** What is no part of the change, such as a stash or an ignored repository. */
   | { kind: 'aside'; path: string }
 
 /** What the checks can see in a checkout that a commit of it cannot hold, as sentences with a next step. */
@@ -37,6 +39,31 @@ export async function nestedWork(root: string): Promise<NestedWork[]> {
     const given = await askGit(root, 'rev-parse', '--verify', '--quiet', `${since}:${submodule.path}`)
     const isOwn = !submodule.isDeclared && given !== submodule.commit
     found.push(...(isOwn ? [{ kind: 'repository', path: submodule.path } as const] : await workIn(submodule, given)))
+  }
+  return found
+}
+
+/** Tools keep repositories of their own in these. */
+const OF_TOOLS = /^(node_modules|\.?venv|site-packages|target|_?build|dist|\.?tmp|\.?cache|\.terraform)$/
+const DEPTH_IN_IGNORED = 3
+
+/** Work in the repositories that git ignores here. A clone that is as it was fetched has none. */
+export async function ignoredWork(root: string): Promise<NestedWork[]> {
+  const under = (path: string, depth: number): string[] => {
+    if (depth === 0 || path.split('/').some((name) => OF_TOOLS.test(name))) return []
+    if (gitDirectoryOf(join(root, path))) return [path]
+    const inside = listing(join(root, path)).filter((entry) => entry.isDirectory())
+    return inside.flatMap(({ name }) => under(join(path, name), depth - 1))
+  }
+  const directories = (await ignoredIn(root)).filter((path) => path.endsWith('/'))
+  const found: NestedWork[] = []
+  for (const path of directories.flatMap((directory) => under(directory.slice(0, -1), DEPTH_IN_IGNORED))) {
+    const [directory, theirs] = [join(root, path), join(topOf(root).theirs, path)]
+    const commit = refsOf(directory).head
+    const work = commit
+      ? await workIn({ path, directory, theirs, commit, isDeclared: false }, null)
+      : repositoryAt(root, path)
+    if (work.length > 0) found.push({ kind: 'aside', path })
   }
   return found
 }
@@ -64,9 +91,7 @@ export async function workIn(submodule: Submodule, given: string | null): Promis
       )
       if (unknown.length === 0) return false
       const input = [...unknown, ...fetched.map((id) => `^${id}`), ''].join('\n')
-      // A commit that is nowhere at all is as good as lost, too.
-      const shown = await standIn.git(['rev-list', '-1', '--ignore-missing', '--stdin'], input)
-      return shown !== '' || !head
+      return (await standIn.git(['rev-list', '-1', '--ignore-missing', '--stdin'], input)) !== ''
     }
     const edited = head ? await standIn.git(['diff', '--name-only', '-z', '--ignore-submodules=dirty']) : ''
     const files = [...fieldsOf(edited), ...(await untrackedIn(standIn))]
@@ -101,6 +126,6 @@ export function describe(work: NestedWork): string {
         'the work, move the folder away or add it to .gitignore.'
       )
     case 'aside':
-      return `${path} has branches or stashes that no other repository has. Fetch what you want of them, and delete it.`
+      return `${path} has work that no other repository has. Take what you want of it, and delete that folder.`
   }
 }

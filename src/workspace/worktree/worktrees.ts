@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, realpathSync } from 'node:fs'
 import { basename, dirname, join, relative, sep } from 'node:path'
+import { checkoutAround } from '../../lib/checkout.ts'
 import { inOrder } from '../../lib/queues.ts'
 import type { WorktreeClaims } from '../../protocol/core/agent.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
@@ -9,16 +10,15 @@ import {
   claimWorktree,
   commonOf,
   folderFor,
-  originOf,
   placeOf,
   readRecord,
   recordOf,
   writeRecord,
 } from '../git/private/places.ts'
-import { realPath } from '../paths.ts'
+import { isWithin, realPath } from '../paths.ts'
 import { statsOf } from '../stamps.ts'
 import { baseOf, setBase } from './base.ts'
-import { branchFor } from './branches.ts'
+import { assertNotCheckedOut, branchFor } from './branches.ts'
 import { assertHasCommit, checkoutOf } from './checkout.ts'
 import { entryOf, finish, holdsFiles, projectOf, register } from './making.ts'
 import { followMove, formerPaths, presentPath } from './moves.ts'
@@ -96,13 +96,23 @@ export async function ensureOwnWorktree(
  * whose branch is gone. It throws `not_found` if nothing is left to make it from.
  */
 export async function restoreWorktree(origin: string, under: string, root: string, base?: string): Promise<Worktree> {
-  const known = placeOf(root)
-  const from = presentPath(under, origin)
-  // It may have been made from another worktree, which has been removed since.
-  const isOrphan = !existsSync(from) || (known !== null && commonOf(await checkoutOf(from)) !== known.common)
-  const start = isOrphan ? (known ? originOf(known) : presentPath(under, readRecord(root, 'origin') || from)) : from
+  const start = originFor(under, origin, root)
   const repository = await checkoutOf(start)
   return ensureAt({ repository, root, cwd: join(root, relative(repository, realPath(start))) }, { base }, true)
+}
+
+/**
+ * Where the directory that a worktree was made from is now. The worktree's own record decides if that has been removed,
+ * or if something else has taken its place.
+ */
+export function originFor(under: string, origin: string, root: string): string {
+  const from = presentPath(under, origin)
+  const recorded = presentPath(under, readRecord(root, 'origin') || from)
+  const common = commonOf(recorded)
+  const top = existsSync(from) ? checkoutAround(from) : undefined
+  if (!common || (top && commonOf(top) === common)) return from
+  const former = formerPaths(under, recorded).find((path) => isWithin(path, from))
+  return former ? join(recorded, relative(former, from)) : recorded
 }
 
 /** The top of the worktree that a path is in or would be in, going by the path alone. */
@@ -160,6 +170,7 @@ async function add({ repository, root }: Place, wanted: string, start: Start, mu
   const again = `The worktree ${root} was ${holdsFiles(root) ? 'damaged' : 'gone'}, so it was ${MADE_AGAIN} from`
   const aside = made ? [`Its stashes and other commits are in ${made}.`] : []
   if (exists) {
+    await assertNotCheckedOut(repository, branch)
     await register(repository, root, [branch])
     const found = `The branch ${branch} was already there, so the worktree goes on from it.`
     return { branch, warnings: [wasLost || mustExist ? `${again} ${branch}.` : found, ...aside] }

@@ -23,6 +23,8 @@ export async function expire(machine: Machine, hub: HubCall, signal: AbortSignal
     for (const { id, status, checkout } of page) {
       checkouts.add(checkout)
       if (status === 'completed' || status === 'cancelled') finished.add(id)
+      // What an interrupted run had made. Only a completed one has surely delivered it.
+      if (status === 'completed') finished.add(`${id}-work`)
     }
   }
   const under = join(machine.homeRoot, 'worktrees')
