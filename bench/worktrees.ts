@@ -31,7 +31,8 @@ export function worktrees(): Promise<Figure[]> {
 }
 
 async function measure({ env: given, owner, hub, repo, directory }: Stage, registry: string): Promise<Figure[]> {
-  const env = { ...given, PATH: `${given.PATH}:${process.env.PATH}` }
+  // No harness runs here, and npm knows only the registry on loopback.
+  const env = { PATH: process.env.PATH, HOME: given.HOME, BULLPEN_HOME: given.BULLPEN_HOME }
   writeFiles(env.HOME, { '.npmrc': `registry=${registry}/\nfund=false\naudit=false\nupdate-notifier=false\n` })
   const dependencies = Object.fromEntries(NAMES.map((name) => [name, '1.0.0']))
   const project = repositoryAt(repo, { 'package.json': JSON.stringify({ dependencies }), '.gitignore': 'node_modules' })

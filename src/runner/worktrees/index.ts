@@ -5,7 +5,13 @@ import { holdsFiles } from '../../workspace/worktree/making.ts'
 import { followMove } from '../../workspace/worktree/moves.ts'
 import { assertRemovable, removeWorktree } from '../../workspace/worktree/removal.ts'
 import { failuresOf } from '../../workspace/worktree/setup.ts'
-import { ensureWorktree, originFor, restoreWorktree, type Start, type Worktree } from '../../workspace/worktree/worktrees.ts'
+import {
+  ensureWorktree,
+  originFor,
+  restoreWorktree,
+  type Start,
+  type Worktree,
+} from '../../workspace/worktree/worktrees.ts'
 import { assertReady, ensureSetUp, tearDown } from './set-up.ts'
 import type { Use } from './use.ts'
 
