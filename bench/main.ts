@@ -13,6 +13,7 @@ const BENCHMARKS = [
   'supervision',
   'why',
   'runs',
+  'changes',
   'worktrees',
   'recall',
   'watches',

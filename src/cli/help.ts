@@ -8,6 +8,7 @@ const FIRST_COMMANDS: Record<string, string[]> = {
   'Talk:': ['send', 'read', 'inbox', 'web'],
   'Answer what needs you:': ['status', 'approvals', 'approve', 'deny'],
   'Get work done:': ['run', 'milestone', 'usage'],
+  'Bring work in:': ['changes', 'diff', 'land', 'revise'],
 }
 
 const MORE = `Every command takes --json, and \`bullpen --version\` prints the version.
@@ -56,6 +57,7 @@ export const EXAMPLES: Record<string, string[]> = {
     'unwatch pr 42',
     `task add 'Add an index' --channel app`,
   ],
+  'Bring work in:': ['changes', 'diff ann', 'land ann bob', `revise ann 'keep the old flag working'`],
   'Supervise, and cap spend:': [
     'pause --all',
     'resume ann',

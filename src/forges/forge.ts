@@ -77,10 +77,12 @@ export interface MergeRequest {
   base: string
   /** Recorded in the merge commit. */
   approvedBy: string
+  /** How a forge that is the repository itself moves the base: through the landing queue. */
+  land(as: { message: string; merge: boolean }): Promise<MergeResult>
 }
 
 /**
- * `protected` is the branch's rules on GitHub, and `behind` the one of them that merging the base in settles.
+ * `protected` is the branch's rules on GitHub, and `behind` is settled by merging the base in.
  * `checkout` is the user's uncommitted work, on the local forge.
  */
 export type Obstacle = 'closed' | 'moved' | 'base' | 'draft' | 'conflict' | 'ci' | 'behind' | 'protected' | 'checkout'

@@ -1,6 +1,7 @@
 import type { Feature } from './core/feature.ts'
 import { approvals } from './features/approvals/index.ts'
 import { browsers } from './features/browsers/index.ts'
+import { changes } from './features/changes/index.ts'
 import { decisions } from './features/decisions/index.ts'
 import { escalations } from './features/escalations/index.ts'
 import { experts } from './features/experts/index.ts'
@@ -32,6 +33,7 @@ export const FEATURES: readonly Feature[] = [
   runs,
   workflows,
   milestones,
+  changes,
   memory,
   watches,
   experts,

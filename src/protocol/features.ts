@@ -1,5 +1,6 @@
 import * as approvals from './features/approvals/index.ts'
 import * as browsers from './features/browsers/index.ts'
+import * as changes from './features/changes/index.ts'
 import * as decisions from './features/decisions/index.ts'
 import * as escalations from './features/escalations/index.ts'
 import * as experts from './features/experts/index.ts'
@@ -24,6 +25,7 @@ import * as workflows from './features/workflows/index.ts'
 export const FEATURES = [
   approvals,
   browsers,
+  changes,
   decisions,
   escalations,
   experts,

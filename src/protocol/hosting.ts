@@ -3,18 +3,27 @@ import { AgentCalls } from './core/agent.ts'
 import { Id } from './core/fields.ts'
 import { HOSTS, internal, TEAM } from './core/operation.ts'
 import { Batch } from './core/operations/hosts.ts'
+import { ChangeAtWork, DiffCall, LookCall } from './features/changes/change.ts'
 import { HeldPreferences, MemoryCall } from './features/memory/memory.ts'
 import { SkillsCall } from './features/skills/skill.ts'
 import { Whisper } from './features/supervision/supervision.ts'
 import { WorkflowCall } from './features/workflows/workflow.ts'
 
 /** What the hub asks of a runner: work that needs that runner's disk or harnesses. */
-export const HostCall = z.discriminatedUnion('kind', [...AgentCalls, MemoryCall, SkillsCall, WorkflowCall])
+export const HostCall = z.discriminatedUnion('kind', [
+  ...AgentCalls,
+  DiffCall,
+  LookCall,
+  MemoryCall,
+  SkillsCall,
+  WorkflowCall,
+])
 
 /** A batch of deliveries, with what features add to its briefing. */
 export const Claimed = Batch.extend({
   whispers: z.array(Whisper).optional().describe('Corrections that it has not heard yet'),
   preferences: HeldPreferences.optional().describe('Given with the first messages of a turn'),
+  change: ChangeAtWork.optional().describe('The change that the agent is the author of, likewise'),
 })
 
 export type HostCall = z.infer<typeof HostCall>

@@ -1,5 +1,6 @@
 import type { RunnerFeature } from './core/feature.ts'
 import { approvals } from './features/approvals/index.ts'
+import { changes } from './features/changes/index.ts'
 import { decisions } from './features/decisions/index.ts'
 import { handoffs } from './features/handoffs/index.ts'
 import { memory } from './features/memory/index.ts'
@@ -22,4 +23,5 @@ export const FEATURES: readonly RunnerFeature[] = [
   overlaps,
   decisions,
   worktrees,
+  changes,
 ]

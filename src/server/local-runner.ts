@@ -11,6 +11,7 @@ import type { Machine } from '../runner/machine/machine.ts'
 import { promptsFrom } from '../runner/machine/prompts.ts'
 import { driverConfinement } from '../runner/sandbox/git-drivers.ts'
 import { tryLock } from '../store/lock.ts'
+import { changeDriving } from '../workflows/change/index.ts'
 import { withDispatchers } from '../workflows/dispatcher/index.ts'
 import { Drivers } from '../workflows/engine/drivers.ts'
 import { KINDS } from '../workflows/kinds.ts'
@@ -54,5 +55,6 @@ export async function startLocalRunner(
 }
 
 function allFeatures(machine: Machine): RunnerFeature[] {
-  return [...FEATURES, expiry(machine), workflows(withDispatchers(machine, new Drivers(machine, KINDS)))]
+  const driving = [workflows(withDispatchers(machine, new Drivers(machine, KINDS))), changeDriving(machine)]
+  return [...FEATURES, expiry(machine), ...driving]
 }

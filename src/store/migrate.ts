@@ -11,6 +11,7 @@ import { watches } from './migrations/008-watches.ts'
 import { learning } from './migrations/009-learning.ts'
 import { grants } from './migrations/010-grants.ts'
 import { plainNames } from './migrations/011-plain-names.ts'
+import { changes } from './migrations/012-changes.ts'
 import type { Flavour, Migration } from './migrations/migration.ts'
 import type { Db } from './schema.ts'
 
@@ -27,6 +28,7 @@ export const MIGRATIONS: readonly Migration[] = [
   learning,
   grants,
   plainNames,
+  changes,
 ]
 
 export function assertSupported(version: number, supported: number): void {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { getPull, only, reviewVerdict } from '../../src/forges/rules.ts'
-import { gitHubWorld, localWorld, propose } from '../support/forges.ts'
+import { approvalIn, gitHubWorld, localWorld, propose } from '../support/forges.ts'
 
 const FORGES = [
   { name: 'the local forge', start: localWorld },
@@ -78,7 +78,7 @@ describe.each(FORGES)('$name', ({ start }) => {
     expect(await forge.merge(number, approved(draft))).toMatchObject({ obstacle: 'moved' })
     expect(await forge.merge(number, { ...approved(pushed), base: 'release' })).toMatchObject({ obstacle: 'base' })
     expect(only(await forge.issues([1])).state).toBe('open')
-    const merged = await forge.merge(number, approved(pushed))
+    const merged = await forge.merge(number, approvalIn(world, pushed))
     expect(merged).toEqual({ merged: true, commit: await forge.fetch('main') })
     expect(git('show', `${merged.commit}:a.txt`)).toBe('green')
     expect(git('log', '-1', '--format=%B', merged.commit)).toContain(`Approved-by: alice\nApproved-commit: ${head}`)

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { getPull } from '../../src/forges/rules.ts'
 import { writeFiles } from '../support/files.ts'
-import { localWorld, propose } from '../support/forges.ts'
+import { approvalIn, localWorld, propose } from '../support/forges.ts'
 
 const settled = async (forge, { number }) => {
   await expect.poll(async () => (await getPull(forge, number)).ci.state, { interval: 100 }).not.toBe('pending')
@@ -15,7 +15,7 @@ async function readyToMerge(files, settings = {}) {
   const pull = await propose(world, files)
   await world.forge.markReady(pull.number)
   expect(await settled(world.forge, pull)).toMatchObject({ state: 'none' })
-  const merge = () => world.forge.merge(pull.number, { head: pull.head, base: 'main', approvedBy: 'alice' })
+  const merge = () => world.forge.merge(pull.number, approvalIn(world, pull))
   return { ...world, pull, merge, read: (path: string) => readFileSync(join(world.root, path), 'utf8') }
 }
 

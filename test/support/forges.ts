@@ -8,7 +8,10 @@ import { loadProjectSettings } from '../../src/config/settings.ts'
 import { setTrust } from '../../src/config/trust.ts'
 import { Settings } from '../../src/protocol/settings.ts'
 import { Grants } from '../../src/runner/machine/grants.ts'
+import { land } from '../../src/workflows/change/queue.ts'
 import { Forges } from '../../src/workflows/forges/index.ts'
+import { mergeResultOf } from '../../src/workflows/milestone/change.ts'
+import { patchIdOf } from '../../src/workspace/diff/patch-id.ts'
 import { Processes } from '../../src/workspace/exec/processes.ts'
 import { temporaryDirectory, writeFiles } from './files.ts'
 import { quiet } from './hub.ts'
@@ -136,4 +139,15 @@ export async function gitHubWorld(settings = {}) {
 export async function propose({ forge, commit }, files: Record<string, string>, branch = 'bullpen/one', closes = 1) {
   await forge.push(branch, commit(await forge.fetch('main'), files))
   return forge.openPull({ branch, base: 'main', title: 'A change', body: 'Why.', closes })
+}
+
+/** An approval of a pull request's head, whose merge on the local forge goes through the real landing queue. */
+export function approvalIn({ root, machine, git }, { head, branch }) {
+  async function throughQueue(as) {
+    const since = git('merge-base', 'main', head)
+    const use = { machine, origin: root, permissions: 'edits', signal: new AbortController().signal }
+    const patchId = await patchIdOf(root, since, head)
+    return mergeResultOf(await land(machine, { use, branch, base: 'main', since, head, patchId, named: [], as }))
+  }
+  return { head, base: 'main', approvedBy: 'alice', land: throughQueue }
 }

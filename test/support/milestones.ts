@@ -10,12 +10,20 @@ import { repositoryAt } from './repository.ts'
 const LONG_WAIT = { timeout: 120_000, interval: 50 }
 
 /** A real hub, runner, git and forge, with one issue in the milestone v1. The agents are functions. */
-export async function milestoneRig({ onGitHub = false, clone = 'app', hub = {}, env = {}, around = undefined } = {}) {
+export async function milestoneRig({
+  onGitHub = false,
+  clone = 'app',
+  hub = {},
+  env = {},
+  files = {},
+  around = undefined,
+} = {}) {
   const directory = temporaryDirectory()
   const team = await startHub({ retrySeconds: 3600, keepAwake: false, ...hub })
   const repo = repositoryAt(join(directory, clone), {
     'a.txt': 'start\n',
     'BACKLOG.md': '# v1\n\n## First\n\nDo it.\n',
+    ...files,
   })
   const github = onGitHub ? await (await import('../github/stand-in.ts')).startGitHub(directory) : undefined
   const hosted = github?.repository('acme/app', repo.root)

@@ -22,6 +22,8 @@ export interface PuppetTurn {
   /** What the harness was told to hold the agent to. */
   limits: Pick<SessionOptions, 'sandbox' | 'secretPaths'>
   write(files: Record<string, string>): void
+  /** The credential with which it calls the team's tools. */
+  token: string
 }
 
 /** An answer is text, an object to be given as JSON, or an Error to fail with. */
@@ -35,7 +37,7 @@ function puppet(play: Play): Harness {
     locate: REAL_HARNESSES.claude.locate,
     takesSkills: () => false,
     check: async () => {},
-    async open({ cwd, instructions, resume, onEvent, sandbox, secretPaths }) {
+    async open({ cwd, instructions, resume, onEvent, sandbox, secretPaths, teamServer }) {
       const agent = /You are @([\w-]+)/.exec(instructions)?.[1] ?? ''
       const sessionId = resume ?? randomUUID()
       let steers: string[] = []
@@ -48,6 +50,7 @@ function puppet(play: Play): Harness {
           rights,
           sessionId,
           steers,
+          token: teamServer.token,
           limits: { sandbox, secretPaths },
           write: (files) => writeFiles(cwd, files),
         })

@@ -202,10 +202,12 @@ test("applying refuses to touch the person's uncommitted changes or to leave a c
   rig.repo.commit({})
   await refused(apply(), 'conflict', 'conflicts with main in state.txt')
   expect(rig.repo.git('status', '--porcelain')).toBe('')
+  expect(await rig.stopped({ id })).toMatchObject({ status: 'completed', turns: 2 })
+  expect(rig.turns.worker[1].prompt).toContain('these files hold conflict markers: state.txt')
 
-  rig.repo.commit({ 'state.txt': 'bad\n', 'other.txt': 'other' })
+  rig.repo.commit({ 'other.txt': 'other' })
   rig.repo.write({ 'other.txt': 'uncommitted' })
-  expect(await apply()).toMatchObject({ applied: true, notes: [expect.stringContaining('run the checks again')] })
+  expect(await apply()).toMatchObject({ applied: true, notes: [expect.stringContaining('1 check passed')] })
   expect([rig.repo.read('state.txt'), rig.repo.read('other.txt')]).toEqual(['good\n', 'uncommitted'])
   expect(rig.repo.git('for-each-ref', '--format=%(refname)')).toBe('refs/heads/main')
 })
@@ -232,7 +234,7 @@ test('a named agent is borrowed and then goes back to what it was', async () => 
 
 test('a run that cannot work is refused with its cause, and leaves nothing', async () => {
   const rig = await runRig()
-  await refused(rig.start({ cwd: temporaryDirectory() }), 'invalid_input', 'not in a repository')
+  await refused(rig.start({ cwd: temporaryDirectory() }), 'invalid_input', 'not in a git repository')
   await refused(rig.start({ supervisorHarness: 'codex' }), 'harness_unavailable')
   await refused(rig.start({ budget: 'lots' }), 'invalid_input', 'not a budget')
   await refused(rig.start({ goal: ' ' }), 'invalid_input', 'goal')

@@ -4,11 +4,12 @@ import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync } fr
 import { dirname, join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { expect, onTestFinished, test, vi } from 'vitest'
+import { commitWork } from '../../src/workspace/commit/work.ts'
 import { currentBranch, git } from '../../src/workspace/git/git.ts'
 import { trustedGitDirectories, usePrivateGit } from '../../src/workspace/git/private/index.ts'
 import { placeOf, recordOf } from '../../src/workspace/git/private/places.ts'
 import { listWorktrees, removeWorktree } from '../../src/workspace/worktree/removal.ts'
-import { commitTree, snapshot } from '../../src/workspace/worktree/trees.ts'
+import { snapshot } from '../../src/workspace/worktree/trees.ts'
 import { ensureWorktree } from '../../src/workspace/worktree/worktrees.ts'
 import { temporaryDirectory, writeFiles } from '../support/files.ts'
 import { worktreeRig } from '../support/private-git.ts'
@@ -145,7 +146,13 @@ test('what the person or Bullpen does in the worktree reaches the agent, even du
 
   const use = await usePrivateGit(root)
   sh('git commit -qm During; echo c >c.txt')
-  await commitTree(root, 'bullpen/task', await snapshot(root), 'Gate')
+  await commitWork(root, {
+    branch: 'bullpen/task',
+    tree: await snapshot(root),
+    message: 'Gate',
+    since: 'main',
+    keep: [],
+  })
   expect(sh('git log -3 --format=%s; git status -s')).toBe('Gate\nDuring\nPerson')
   await use.release()
 })

@@ -1,8 +1,8 @@
 import { chmodSync, existsSync, readFileSync, utimesSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { advance } from '../../src/workspace/change/advance.ts'
 import { git, gitWith } from '../../src/workspace/git/git.ts'
-import { mergeInto } from '../../src/workspace/worktree/merges.ts'
 import { snapshot } from '../../src/workspace/worktree/trees.ts'
 import { temporaryDirectory, writeFiles } from '../support/files.ts'
 import { repositoryAt } from '../support/repository.ts'
@@ -39,14 +39,13 @@ test("a nested repository's own filter and fsmonitor never run, though its commi
   await git(repo.root, 'add', '--all')
   repo.git('commit', '--quiet', '-m', 'Nest')
   const side = repo.git('commit-tree', '-p', 'HEAD', '-m', 'Side', 'HEAD^{tree}')
-  repo.git('commit', '--quiet', '--allow-empty', '-m', 'Main')
   const commit = nested.git('rev-parse', 'HEAD')
   for (const key of ['core.fsmonitor', 'filter.planted.clean']) nested.git('config', key, planted)
   utimesSync(join(nested.root, 'file'), 1, 1)
 
   expect(repo.git('rev-parse', `${await snapshot(repo.root)}:sub`)).toBe(commit)
   for (const args of [['status'], ['diff-files'], ['diff', 'HEAD']]) await git(repo.root, ...args)
-  await mergeInto(repo.root, side, 'Merge')
+  expect(await advance(repo.root, 'main', repo.git('rev-parse', 'main'), side)).toBe(true)
   expect(ran()).toBe('')
 
   // What git does when it is left to itself.

@@ -13,7 +13,21 @@ export function addAgentCommands(program: Command, shell: Shell): void {
   program
     .command('list')
     .description('list agents with their status, branch and directory')
-    .action(() => shell.show('agents.list', {}, showAgents))
+    .action(async () => {
+      const [agents, changes] = await Promise.all([
+        shell.call('agents.list', {}),
+        shell.call('changes.list', { ended: 100 }),
+      ])
+      const withPositions = agents.map((agent) => {
+        const {
+          ahead = null,
+          behind = null,
+          dirty = null,
+        } = changes.find(({ worktree }) => `${agent.cwd}/`.startsWith(`${worktree}/`)) ?? {}
+        return { ...agent, ahead, behind, dirty }
+      })
+      shell.result(withPositions, showAgents)
+    })
 
   program
     .command('tail')

@@ -66,15 +66,16 @@ export function showDeliveries(deliveries: Delivery[]): string {
   return table(['MEMBER', 'STATE', 'CAUSE', 'WHY'], rows, 'It woke nobody.')
 }
 
-export function showAgents(agents: Agent[]): string {
-  const rows = agents.map(({ name, harness, status, inbox, branch, cwd }) => [
-    name,
-    harness,
-    status,
-    inbox,
-    branch,
-    cwd,
-  ])
+/** An agent, with how its worktree stands to its base if it has one. */
+type Listed = Agent & { ahead?: number | null; behind?: number | null; dirty?: boolean | null }
+
+function branchOf({ branch, ahead, behind, dirty }: Listed): string | null {
+  const position = [ahead && `${ahead} ahead`, behind && `${behind} behind`, dirty && 'dirty'].filter(Boolean)
+  return position.length > 0 ? `${branch ?? '-'} (${position.join(', ')})` : branch
+}
+
+export function showAgents(agents: Listed[]): string {
+  const rows = agents.map((agent) => [agent.name, agent.harness, agent.status, agent.inbox, branchOf(agent), agent.cwd])
   const details = agents.flatMap(({ name, status, detail }) => (detail ? `${name} is ${status}: ${detail}` : []))
   const none = 'No agents yet. Start one with `bullpen spawn NAME`.'
   return [table(['NAME', 'HARNESS', 'STATUS', 'INBOX', 'BRANCH', 'DIRECTORY'], rows, none), ...details].join('\n')

@@ -3,9 +3,9 @@ import type { Check } from '../../protocol/features/forges/forge.ts'
 import type { MergeRequest, MergeResult, NewPull, Pull } from '../forge.ts'
 import { diverged, type Repository } from '../git.ts'
 import type { LocalCi } from '../kind.ts'
-import { ciOf, mergeMessage, refusal, settledMerge } from '../rules.ts'
+import { ciOf, mergeMessage, settledMerge } from '../rules.ts'
 import { described, type Ledger, latestNumber, type PullRecord, pullIn } from './ledger.ts'
-import { advance, commitTree, hasLanded, mergedTree } from './merging.ts'
+import { hasLanded, mergedTree } from './merging.ts'
 
 /** What was published of a branch. A worker's later commits are not part of the pull request until they are pushed. */
 const pushedRef = (branch: string) => `refs/bullpen/pushed/${branch}`
@@ -82,21 +82,15 @@ export class LocalPulls {
   }
 
   async merge(number: number, request: MergeRequest, method: 'merge' | 'squash'): Promise<MergeResult> {
-    for (;;) {
-      const pull = await this.#view(pullIn(await this.#ledger.read(), number))
-      const settled = settledMerge(pull, request)
-      if (settled) return settled
-      const tip = await this.tip(pull.base)
-      const tree = await mergedTree(this.#repository, tip, pull.head)
-      if (!tree) return refusal('conflict', `Pull request ${number} conflicts with ${pull.base}.`)
-      const subject = method === 'merge' ? `Merge ${pull.branch}: ${pull.title}` : pull.title
-      const parents = method === 'merge' ? [tip, pull.head] : [tip]
-      const commit = await commitTree(this.#repository, tree, parents, `${subject}\n\n${mergeMessage(request)}\n`)
-      const refused = await advance(this.#repository, pull.base, commit)
-      if (!refused) return { merged: true, commit: await this.#recordMerge(number, commit) }
-      // If someone committed to the base meanwhile, the merge is made again on top of that.
-      if ((await this.tip(pull.base)) === tip) return refused
-    }
+    const pull = await this.#view(pullIn(await this.#ledger.read(), number))
+    const settled = settledMerge(pull, request)
+    if (settled) return settled
+    const subject = method === 'merge' ? `Merge ${pull.branch}: ${pull.title}` : pull.title
+    const result = await request.land({
+      message: `${subject}\n\n${mergeMessage(request)}\n`,
+      merge: method === 'merge',
+    })
+    return result.merged ? { merged: true, commit: await this.#recordMerge(number, result.commit) } : result
   }
 
   async #view(record: PullRecord): Promise<Pull> {

@@ -6,10 +6,10 @@ import { explain } from '../../protocol/core/errors.ts'
 import type { Check } from '../../protocol/features/forges/forge.ts'
 import { verdictOf } from '../../protocol/features/runs/check-wording.ts'
 import type { Machine } from '../../runner/machine/machine.ts'
-import { commandsFor, withCleanCheckout } from '../../runner/worktrees/index.ts'
-import { detectChecks } from '../../workspace/checks/detect.ts'
+import { detectChecks, isStyleCheck } from '../../workspace/checks/detect.ts'
+import { checkCommit } from '../change/passes.ts'
 
-/** The local forge's CI: the project's checks on a fresh checkout of a commit, one commit at a time. */
+/** The local forge's CI: the project's checks on exactly what a commit holds, one commit at a time. */
 export class CheckQueue {
   readonly #machine: Machine
   readonly #repository: Repository
@@ -43,18 +43,19 @@ export class CheckQueue {
     const origin = this.#repository.root
     const { settings } = this.#machine.project(origin)
     // Detected in the user's checkout, so that a pull request cannot do away with its own checks.
-    const commands = settings.checks ?? detectChecks(origin)
+    // A lint that fails on the base too counts for nothing, which the gate and the landing queue can tell.
+    const commands = settings.checks ?? detectChecks(origin).filter((command) => !isStyleCheck(command))
     if (commands.length === 0) return []
     const use = { machine: this.#machine, origin, permissions: settings.permissions, signal: this.#signal }
     try {
-      return await withCleanCheckout(use, commit, async (root) => {
-        const checks: Check[] = []
-        for (const name of commands) {
-          const result = await commandsFor(use)(name, root)
-          const output = result.exitCode === 0 ? null : `${result.output}\nIt ${verdictOf(result)}.`.trim()
-          checks.push({ name, state: output === null ? 'passed' : 'failed', url: null, output })
-        }
-        return checks
+      const results = await checkCommit(
+        use,
+        commit,
+        commands.map((command) => ({ command, directory: '' })),
+      )
+      return results.map((result) => {
+        const output = result.exitCode === 0 ? null : `${result.output}\nIt ${verdictOf(result)}.`.trim()
+        return { name: result.command, state: output === null ? 'passed' : 'failed', url: null, output }
       })
     } catch (error) {
       this.#signal.throwIfAborted()

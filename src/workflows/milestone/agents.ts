@@ -106,12 +106,17 @@ export async function judgePlan(job: IssueJob, role: 'lead' | 'reviewer'): Promi
 export async function implement(job: IssueJob, setback: Setback | null): Promise<IssueEvent> {
   const { number, merging, summary: before } = job.issue
   const text = setback ? `put #${number} right: ${setback.reason}` : `implement #${number}`
-  const { summary, done } = await askAbout(job, 'worker', 'implement', text, Work, [
+  const { summary, commitMessage, done } = await askAbout(job, 'worker', 'implement', text, Work, [
     ['your-last-summary', before],
     ['merge', merging && job.machine.prompts('milestone/merging', { commit: short(merging) })],
     setbackSection(setback),
   ])
-  return { type: 'worked', summary: cut(summary, TEXT_CHARACTERS), isDone: done }
+  return {
+    type: 'worked',
+    summary: cut(summary, TEXT_CHARACTERS),
+    commitMessage: cut(commitMessage, 2000),
+    isDone: done,
+  }
 }
 
 export async function review(job: IssueJob): Promise<IssueEvent> {

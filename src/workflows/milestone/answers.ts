@@ -48,6 +48,10 @@ export const PlanVerdict = z.object({
 
 export const Work = z.object({
   summary: summary('What changed and why, and the riskiest spot in it. It goes on the pull request'),
+  commitMessage: z
+    .string()
+    .default('')
+    .describe("For what you have not committed yourself: a subject and a body, in the style of the repository's log"),
   done: z.boolean().describe('False if you cannot finish without help; the summary then says what you need'),
 })
 

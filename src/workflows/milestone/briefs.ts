@@ -3,7 +3,7 @@ import { clip } from '../../lib/text.ts'
 import type { IssueText } from '../../protocol/features/milestones/milestone.ts'
 import { bullets, compose, type Section } from '../engine/briefs.ts'
 import { textOf, titleOf } from './board.ts'
-import type { IssueJob, Job } from './context.ts'
+import { branchOf, type IssueJob, type Job } from './context.ts'
 import { listed } from './order.ts'
 import type { IssueState } from './state.ts'
 
@@ -63,8 +63,8 @@ export function closingBrief(job: Job): string {
 /** Each brief stands alone, since the agent may be new to the issue or have lost its context. */
 export function issueBrief({ machine, setup, names, state, issue }: IssueJob, prompt: string, more: Section[]): string {
   const text = textOf(setup, issue)
-  const { pull, pushed, number } = issue
-  const values = { base: setup.base, branch: names.branch(number), worktree: issue.workspace?.root ?? '' }
+  const { pull, pushed } = issue
+  const values = { base: setup.base, branch: branchOf({ names, issue }), worktree: issue.workspace?.root ?? '' }
   return compose(
     [
       machine.prompts(`milestone/${prompt}`, values),

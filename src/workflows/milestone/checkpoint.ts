@@ -35,6 +35,7 @@ function shortened(issue: IssueState, characters: number): IssueState {
     note: text(note),
     plan: text(plan),
     summary: text(summary),
+    commitMessage: issue.commitMessage && text(issue.commitMessage),
     advice: list(advice),
     remarks: list(remarks),
     gated: gated && { ...gated, concerns: list(gated.concerns) },

@@ -6,6 +6,8 @@ import type { MilestoneSetup } from '../../protocol/features/milestones/mileston
 import type { MilestoneNames } from '../../protocol/features/milestones/names.ts'
 import type { Settings } from '../../protocol/settings.ts'
 import type { Machine } from '../../runner/machine/machine.ts'
+import { fetchedRef } from '../../workspace/change/footing.ts'
+import { git } from '../../workspace/git/git.ts'
 import type { Link } from '../engine/link.ts'
 import { retryWaitSeconds, stepLimitsOf } from '../engine/step.ts'
 import { forgesOf } from '../forges/index.ts'
@@ -76,7 +78,17 @@ export async function onForge<T>(job: Job, use: (forge: Forge) => Promise<T>): P
 
 /** The forge's newest commit of a branch. */
 export function tipOf(job: Job, branch: string): Promise<string> {
-  return onForge(job, (forge) => job.repository.run(job.signal, () => forge.fetch(branch)))
+  const { repo, base, checkout } = job.setup
+  const fetch = async (forge: Forge) => {
+    const tip = await forge.fetch(branch)
+    if (repo && branch === base) await git(checkout, 'update-ref', fetchedRef(base), tip)
+    return tip
+  }
+  return onForge(job, (forge) => job.repository.run(job.signal, () => fetch(forge)))
+}
+
+export function branchOf({ names, issue }: Pick<IssueJob, 'names' | 'issue'>): string {
+  return issue.workspace?.branch ?? names.branch(issue.number)
 }
 
 /** What an earlier stage has put into the state. */

@@ -4,6 +4,7 @@ import { describeSpend } from '../../protocol/features/spend/wording.ts'
 import { commitAt } from '../../workspace/git/git.ts'
 import { spawnOf } from './agents.ts'
 import type { FollowUp } from './answers.ts'
+import { follow } from './change.ts'
 import { forgeOf, type IssueJob, type Job, onForge, tipOf } from './context.ts'
 import { closeIssueWorktree, openIssueWorktree } from './files.ts'
 import { isOver } from './issue.ts'
@@ -48,6 +49,7 @@ export async function leave(job: IssueJob, isMerged: boolean): Promise<IssueEven
     (ref) => ref && `Work that was not merged is saved in ${ref}.`,
     (error: unknown) => `Its worktree was not removed. ${explain(error)}`,
   )
+  await follow(job, { state: isMerged ? 'landed' : 'dropped', detail: kept ?? '' })
   const board = workspace && (await link.hub('milestones.get', { id: link.id }))
   const usage = board?.issues.find((issue) => issue.number === number)?.usage
   const stays = !isMerged && pull?.url && `Its pull request is left as it is: ${pull.url}`
@@ -74,7 +76,11 @@ export async function halt(job: Job, why: Halt): Promise<MilestoneEvent> {
   await link.hub('workflows.dismiss', { archive: isFinal(why) })
   const merged: number[] = []
   const words: string[] = []
-  if (!isFinal(why)) return { type: 'halted', merged, words: '' }
+  if (!isFinal(why)) {
+    const paused = { state: 'open', detail: `Its milestone is ${why.status}.` } as const
+    for (const issue of state.issues.filter((one) => !isOver(one))) await follow({ ...job, issue }, paused)
+    return { type: 'halted', merged, words: '' }
+  }
   for (const issue of state.issues.filter((one) => !isOver(one))) {
     try {
       if (issue.stage.at === 'queued') {

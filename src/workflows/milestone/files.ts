@@ -1,119 +1,174 @@
+import { join } from 'node:path'
 import { short } from '../../forges/rules.ts'
 import { count, oneLine, storable } from '../../lib/text.ts'
 import type { Evidence } from '../../protocol/features/runs/evidence.ts'
 import { describeChanges } from '../../protocol/features/runs/report.ts'
-import { closeWorktree, commandsFor, openWorktree, type Use } from '../../runner/worktrees/index.ts'
+import { closeWorktree, commandsFor, ensureSetUp, openWorktree, type Use } from '../../runner/worktrees/index.ts'
+import { type Footing, footingOf, treeOf } from '../../workspace/change/footing.ts'
+import { takeInBase } from '../../workspace/change/take-in.ts'
+import { isStyleCheck } from '../../workspace/checks/detect.ts'
 import { gatherEvidence, unmetChecks } from '../../workspace/checks/gate.ts'
+import { commitWork } from '../../workspace/commit/work.ts'
 import { diffOf, patchWithin } from '../../workspace/diff/diff.ts'
 import { commitAt, git, isAncestor } from '../../workspace/git/git.ts'
+import { placeOf } from '../../workspace/git/private/places.ts'
+import { baseOf, setBase } from '../../workspace/worktree/base.ts'
 import { applyChange, mergeCommits } from '../../workspace/worktree/merges.ts'
-import { commitOf, commitTree } from '../../workspace/worktree/trees.ts'
+import { snapshot } from '../../workspace/worktree/trees.ts'
 import { worktreePath } from '../../workspace/worktree/worktrees.ts'
+import { admit } from '../change/gate.ts'
+import { checkCommit, keepingPasses, markAsSetUp } from '../change/passes.ts'
+import { setback } from '../change/setback.ts'
+import { patchIdFor } from '../change/steps.ts'
 import { bullets, results } from '../engine/briefs.ts'
 import { textOf } from './board.ts'
-import { type IssueJob, known, settingsOf, tipOf } from './context.ts'
-import { setback } from './issue.ts'
-import type { IssueEvent } from './state.ts'
+import { branchOf, type IssueJob, known, settingsOf, tipOf } from './context.ts'
+import type { IssueEvent, IssueState } from './state.ts'
 
 // A milestone's effects on disk. Each is safe to repeat from any point.
 
 const LISTED = 20
 
 export function useOf({ machine, link, setup, state, signal }: IssueJob): Use {
-  return { machine, origin: setup.checkout, permissions: state.settings.permissions, signal, workflow: link.id }
+  const origin = join(setup.checkout, setup.settings.checksIn)
+  return { machine, origin, permissions: state.settings.permissions, signal, workflow: link.id }
 }
 
 const nameOf = ({ names, issue }: IssueJob) => names.channel(issue.number).slice(1)
 
-export async function openIssueWorktree(job: IssueJob, from: string): Promise<{ root: string; cwd: string }> {
-  const { setup, names, issue } = job
-  const { root, cwd } = await openWorktree(useOf(job), nameOf(job), {
-    branch: names.branch(issue.number),
-    base: setup.base,
-    from,
-  })
-  return { root, cwd }
+export async function openIssueWorktree(job: IssueJob, from: string): Promise<NonNullable<IssueState['workspace']>> {
+  const start = { branch: branchOf(job), base: job.setup.base, from }
+  const { root, cwd, branch } = await openWorktree(useOf(job), nameOf(job), start)
+  // It may go on from an earlier pull request, which is all its own work.
+  const since = await git(root, 'merge-base', 'HEAD', await tipOf(job, job.setup.base))
+  await setBase(root, branch, { name: job.setup.base, since })
+  markAsSetUp(root)
+  return { root, cwd, branch }
+}
+
+/** A worktree that was deleted, or whose repository has moved, is made again. */
+export async function revive(job: IssueJob): Promise<void> {
+  const { workspace } = job.issue
+  if (workspace && !placeOf(workspace.root))
+    await openWorktree(useOf(job), nameOf(job), { branch: branchOf(job), base: job.setup.base })
 }
 
 /** Gives the ref that holds whatever only the worktree had. */
 export async function closeIssueWorktree(job: IssueJob, isMerged: boolean): Promise<string | null> {
-  const { checkout } = job.setup
-  const { root } = await worktreePath(checkout, job.machine.project(checkout).worktrees, nameOf(job))
+  const { checkout, root: project } = job.setup
+  const { root } =
+    job.issue.workspace ?? (await worktreePath(checkout, job.machine.project(project).worktrees, nameOf(job)))
   const ref = await closeWorktree(useOf(job), root)
-  // No local branch holds a head that was squashed, or merged on GitHub, but it is not lost.
+  // No local branch holds a head that was merged on GitHub, but it is not lost.
   if (!ref || !isMerged || (await commitAt(checkout, ref)) !== job.issue.pushed) return ref
   await git(checkout, 'update-ref', '-d', ref)
   return null
 }
 
-/** The evidence gate. Exactly the tree that passed it is committed. */
+/** How the issue's worktree stands to the forge's newest commit of the base. */
+export async function footingIn(job: IssueJob): Promise<Footing> {
+  const { setup, issue } = job
+  const [{ root }, branch] = [known(issue.workspace), branchOf(job)]
+  const tip = await tipOf(job, setup.base)
+  // 0.1.0 kept the base in the milestone's state alone.
+  if (!(await baseOf(root, branch)))
+    await setBase(root, branch, {
+      name: setup.base,
+      since: issue.gated?.since ?? (await git(root, 'merge-base', 'HEAD', tip)),
+    })
+  return footingOf({ root, branch, origin: setup.checkout, onForge: setup.repo !== null })
+}
+
+/** Whether the worktree has anything but what passed the gate. */
+export async function isEdited({ issue }: IssueJob): Promise<boolean> {
+  const [{ root }, { head, patchId }] = [known(issue.workspace), known(issue.gated)]
+  return patchId === undefined || (await snapshot(root)) !== (await treeOf(root, head))
+}
+
+/** The gate. Exactly the tree that passed it is committed. */
 export async function check(job: IssueJob): Promise<IssueEvent> {
   const { setup, state, issue } = job
-  const { root } = known(issue.workspace)
-  const commands = state.settings.checks
-  const since = await git(
-    root,
-    'merge-base',
-    await tipOf(job, setup.base),
-    'HEAD',
-    ...(issue.merging ? [issue.merging] : []),
+  const { merging, pushed, number } = issue
+  const footing = await footingIn(job)
+  const { root, branch, tip } = footing
+  const since = merging ? await git(root, 'merge-base', tip, 'HEAD', merging) : footing.since
+  const use = useOf(job)
+  await ensureSetUp(use, root)
+  const written = issue.commitMessage || `${oneLine(textOf(setup, issue).title, 72)}\n\n${issue.summary}`
+  const admitted = await admit(use, { root, since }, `${written}\n\nBullpen-Issue: ${number}\n`)
+  if ('setback' in admitted) return { type: 'gate-shut', ...admitted }
+
+  const directory = setup.settings.checksIn
+  const checks = { run: commandsFor(use), commands: state.settings.checks, root, cwd: join(root, directory) }
+  const { evidence } = await keepingPasses(
+    use,
+    { root, directory },
+    () => gatherEvidence(checks, since),
+    (all) => all.evidence,
   )
-  const { evidence } = await gatherEvidence({ run: commandsFor(useOf(job)), commands, root }, since)
-  const obstacles = obstaclesIn(commands, evidence, issue.merging !== null)
+  const excused = await failingBefore(job, since, evidence)
+  const commands = checks.commands.filter((command) => !excused.includes(command))
+  const obstacles = obstaclesIn(commands, evidence)
   if (obstacles.length > 0) {
-    const failed = evidence.checks.filter(({ exitCode }) => exitCode !== 0)
+    const failed = evidence.checks.filter(({ command, exitCode }) => exitCode !== 0 && commands.includes(command))
     const details = `${bullets(obstacles)}\n\n${results(failed, false)}`
     return { type: 'gate-shut', setback: setback(oneLine(obstacles[0] ?? '', 200).replace(/\.$/, ''), details) }
   }
-  const head = await commit(job, evidence.tree)
-  const concerns = evidence.concerns.slice(0, LISTED).map(({ text }) => oneLine(text, 200))
+
+  const keep = [tip, pushed, merging].filter((commit) => commit !== null)
+  const head = await commitWork(root, {
+    branch,
+    tree: evidence.tree,
+    message: admitted.message,
+    since,
+    keep,
+    ...(merging && { merging }),
+  })
+  const patchId = await patchIdFor(
+    await footingOf({ root, branch, origin: setup.checkout, onForge: setup.repo !== null }),
+    head,
+  )
+  const before = excused.map((command) => `\`${command}\` fails, as it did before the work began.`)
+  const concerns = [...before, ...evidence.concerns.slice(0, LISTED).map(({ text }) => oneLine(text, 200))]
   const passed = commands.length > 0 ? `${count(commands.length, 'check')} passed on` : 'There is no check to run on'
-  return {
-    type: 'gated',
-    gated: { head, since, concerns },
-    words: `${passed} ${short(head)}: ${describeChanges(evidence.changes)}.`,
-  }
+  const words = [`${passed} ${short(head)}: ${describeChanges(evidence.changes)}.`, ...before].join(' ')
+  return { type: 'gated', gated: { head, patchId, since, concerns }, words }
 }
 
-/** Other concerns are for the reviewer to weigh, and so are markers that no merge of ours has left. */
-function obstaclesIn(commands: string[], { tree, checks, unstable, concerns }: Evidence, isMerge: boolean): string[] {
+/** The detected lint and type checks that fail now, and failed on the base as well. */
+async function failingBefore(job: IssueJob, since: string, { checks }: Evidence): Promise<string[]> {
+  const failed = settingsOf(job).checks
+    ? []
+    : checks.filter(({ command, exitCode }) => exitCode !== 0 && isStyleCheck(command))
+  const before = await checkCommit(
+    useOf(job),
+    since,
+    failed.map(({ command }) => ({ command, directory: job.setup.settings.checksIn })),
+  )
+  return before.flatMap(({ command, exitCode }) => (exitCode === 0 ? [] : command))
+}
+
+/** Other concerns are for the reviewer to weigh. */
+function obstaclesIn(commands: string[], { tree, checks, unstable, concerns }: Evidence): string[] {
   return [
-    ...concerns
-      .filter(({ kind }) => kind === 'empty-diff' || (isMerge && kind === 'conflict-markers'))
-      .map(({ text }) => text),
+    ...concerns.filter(({ kind }) => kind === 'empty-diff').map(({ text }) => text),
     ...(unstable.length > 0
       ? [`the checks keep changing ${unstable.join(', ')}`]
       : unmetChecks(commands, tree, checks)),
   ]
 }
 
-async function commit({ setup, names, issue }: IssueJob, tree: string): Promise<string> {
-  const { number, merging, summary } = issue
-  const { root } = known(issue.workspace)
-  const branch = names.branch(number)
-  const ref = `refs/heads/${branch}`
-  const tip = await git(root, 'rev-parse', ref)
-  if (merging && !(await isAncestor(root, merging, tip))) {
-    const isAhead = await isAncestor(root, tip, merging)
-    const merge = isAhead
-      ? merging
-      : await commitOf(root, tree, [tip, merging], `Merge ${short(merging)} into ${branch}\n`)
-    await git(root, 'update-ref', ref, merge, tip)
-  }
-  return commitTree(
-    root,
-    branch,
-    tree,
-    `${oneLine(textOf(setup, issue).title, 72)}\n\n${summary}\n\nBullpen-Issue: ${number}\n`,
-  )
-}
-
 /** Puts a merge into the files, with git's markers where it conflicts. Nothing is committed before the gate. */
-export async function update({ issue }: IssueJob, theirs: string): Promise<IssueEvent> {
-  const { root } = known(issue.workspace)
-  const { head } = known(issue.gated)
+export async function update(job: IssueJob, theirs: string): Promise<IssueEvent> {
+  const footing = await footingIn(job)
+  const { root, tip } = footing
+  const { head, since } = known(job.issue.gated)
+  if (!(await isAncestor(root, since, tip))) {
+    const taken = await takeInBase(footing, 'always')
+    return { type: 'updated', conflicts: 'files' in taken ? taken.files.slice(0, LISTED) : [], isRebuilt: true }
+  }
   const { tree, conflicts } = await mergeCommits(root, head, theirs)
-  const more = await applyChange(root, await git(root, 'rev-parse', `${head}^{tree}`), tree)
+  const more = await applyChange(root, await treeOf(root, head), tree)
   return { type: 'updated', conflicts: [...new Set([...conflicts, ...more])].slice(0, LISTED) }
 }
 

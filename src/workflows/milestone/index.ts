@@ -3,6 +3,7 @@ import { MilestoneRequest, MilestoneSettings, MilestoneSetup } from '../../proto
 import { milestoneNames } from '../../protocol/features/milestones/names.ts'
 import { WatchSignal } from '../../protocol/features/watches/watch.ts'
 import type { Signal } from '../../protocol/features/workflows/workflow.ts'
+import { whereIs } from '../../runner/worktrees/index.ts'
 import { drive, type Procedure } from '../engine/driver.ts'
 import type { WorkflowCode } from '../engine/drivers.ts'
 import { checkpointOf } from './checkpoint.ts'
@@ -11,14 +12,16 @@ import { activityOf, effectsOf, reduce } from './machine.ts'
 import { noticesOf } from './notices.ts'
 import { failed, perform } from './perform.ts'
 import { prepareMilestone } from './prepare.ts'
-import { type Effect, initialState, type MilestoneEvent, type MilestoneState } from './state.ts'
+import { type Effect, initialState, type MilestoneEvent, type MilestoneState, type OwnersWord } from './state.ts'
 
 export const milestoneCode: WorkflowCode = {
   async drive(machine, { link, ...stored }) {
-    const setup = MilestoneSetup.parse(stored.setup)
+    const given = MilestoneSetup.parse(stored.setup)
+    const setup = { ...given, root: whereIs(machine, given.root), checkout: whereIs(machine, given.checkout) }
     const queues = { lead: new Queue(), repository: new Queue() }
     const context = { setup, names: milestoneNames(setup), machine, link, ...queues, waitingSinceMs: new Map() }
-    await drive(link, procedureOf(context), (stored.state as MilestoneState | null) ?? initialState(setup))
+    const state = (stored.state as MilestoneState | null) ?? initialState(setup)
+    await drive(link, procedureOf(context), { ...state, landsTogether: setup.repo === null })
   },
 
   answer(machine, action, input) {
@@ -45,6 +48,7 @@ function procedureOf(context: Context): Procedure<MilestoneState, MilestoneEvent
 function hear(signal: Signal): MilestoneEvent {
   if (signal.type === 'message') return { type: 'told', words: `${signal.author}: ${signal.text}` }
   if (signal.name === 'resume') return { type: 'resume', settings: MilestoneSettings.parse(signal.input) }
+  if (signal.name === 'change') return { type: 'word', ...(signal.input as { root: string; word: OwnersWord }) }
   if (signal.name !== 'watch') return { type: signal.name === 'stop' ? 'stop' : 'pause', by: String(signal.input) }
   const { subject, event } = WatchSignal.parse(signal.input)
   return { type: 'watch', of: subject.kind === 'pr' ? 'pr' : 'issue', number: Number(subject.target), event }

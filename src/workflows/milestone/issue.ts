@@ -2,7 +2,7 @@ import { short } from '../../forges/rules.ts'
 import { count, oneLine } from '../../lib/text.ts'
 import { outsideBlock, outsideCheck } from '../../protocol/features/forges/outside-text.ts'
 import type { WatchEvent } from '../../protocol/features/watches/watch.ts'
-import { cut } from '../engine/briefs.ts'
+import { setback } from '../change/setback.ts'
 import { appended, DETAILS_CHARACTERS } from './bounds.ts'
 import { withRemark, withRemarkOnPull } from './remarks.ts'
 import {
@@ -10,9 +10,11 @@ import {
   type IssueEvent,
   type IssueState,
   type MilestoneState,
+  type OwnersWord,
   type Setback,
   type Stage,
   unbegun,
+  type Version,
 } from './state.ts'
 
 // One issue's way from its plan to its merge.
@@ -41,7 +43,7 @@ export function advance(rules: Rules, issue: IssueState, event: IssueEvent): Iss
     case 'judged':
       return judged(rules, issue, event)
     case 'worked': {
-      const worked = { ...issue, summary: event.summary, isSummaryNew: true }
+      const worked = { ...issue, summary: event.summary, commitMessage: event.commitMessage, isSummaryNew: true }
       if (event.isDone) return enter(worked, { at: 'check' })
       const trouble = setback('the worker cannot finish', event.summary)
       return escalate(worked, trouble, { at: 'implement', setback: trouble })
@@ -51,9 +53,18 @@ export function advance(rules: Rules, issue: IssueState, event: IssueEvent): Iss
     case 'gate-shut':
       return sendBack(rules, issue, 'implement', event.setback)
     case 'published':
-      return enter({ ...issue, pull: event.pull, isSummaryNew: false, pushed: issue.gated?.head ?? null }, LOOK)
+      return enter(
+        { ...issue, pull: event.pull, isSummaryNew: false, isRebuilt: false, pushed: issue.gated?.head ?? null },
+        LOOK,
+      )
     case 'looked':
       return route(rules, issue, event)
+    case 'edited':
+      return enter(issue, { at: 'check' })
+    case 'land':
+    case 'revise':
+    case 'drop':
+      return isOver(issue) || isLeaving(issue) ? issue : obey(issue, event)
     case 'overdue':
       return help(issue, overdue(event), LOOK, 'ci')
     case 'remarked':
@@ -61,18 +72,20 @@ export function advance(rules: Rules, issue: IssueState, event: IssueEvent): Iss
     case 'posted':
       if (stage.at !== 'verdict') return issue
       if (!stage.approved) return sendBack(rules, issue, 'implement', setback('the reviewer wants changes', stage.text))
-      return enter({ ...afresh(issue), reviewed: { head: issue.pushed as string, text: stage.text } }, LOOK)
+      return enter({ ...afresh(issue), reviewed: { ...versionOf(issue), text: stage.text } }, LOOK)
     case 'readied':
       return enter({ ...issue, isReady: true }, LOOK)
     case 'answered':
       return answered(issue, event)
     case 'merged':
-      return enter(issue, { at: 'leave', dropped: null })
+      return enter(issue, { at: 'leave', dropped: null, ...(event.commit && { commit: event.commit }) })
     case 'refused':
       return refused(rules, issue, event)
     case 'updated': {
       if (stage.at !== 'update') return issue
-      const updated = { ...issue, merging: stage.commit }
+      const updated = event.isRebuilt
+        ? { ...issue, merging: null, isRebuilt: true }
+        : { ...issue, merging: stage.commit }
       if (event.conflicts.length === 0) return enter(updated, { at: 'check' })
       return sendBack(rules, updated, 'implement', setback('there is a merge conflict', event.conflicts.join('\n')))
     }
@@ -106,8 +119,35 @@ function isLeaving({ stage }: IssueState): boolean {
   return (stage.at === 'help' ? stage.next : stage).at === 'leave'
 }
 
-export function setback(reason: string, details: string): Setback {
-  return { reason, details: cut(details, DETAILS_CHARACTERS) }
+function versionOf({ gated, pushed }: IssueState): Version {
+  return { head: pushed as string, patchId: gated?.patchId }
+}
+
+/** Whether a review or an approval is of what passed the gate last. It outlasts a clean merge of the base. */
+export function stands<T extends Version>(verdict: T | null, { gated }: IssueState): verdict is T {
+  if (!verdict || !gated) return false
+  return verdict.patchId === undefined ? verdict.head === gated.head : verdict.patchId === gated.patchId
+}
+
+/** Whether only a person's word stands between it and another try at its merge. */
+export function waitsToMerge(issue: IssueState): boolean {
+  const { stage } = issue
+  return stage.at === 'approval' || (stage.at === 'help' && stage.watching === 'pull' && stands(issue.approved, issue))
+}
+
+function obey(issue: IssueState, word: OwnersWord): IssueState {
+  const { by } = word
+  if (word.type === 'drop') return enter(issue, { at: 'leave', dropped: `${by} dropped it` })
+  if (word.type === 'land') {
+    const approved = { ...issue, approved: { head: issue.pushed ?? '', patchId: word.patchId, by } }
+    return waitsToMerge(issue) ? enter(approved, LOOK) : approved
+  }
+  const told = { ...afresh(issue), approved: null, advice: appended(issue.advice, `${by}: ${word.text}`) }
+  const isWaiting = issue.pull !== null && ['approval', 'help', 'look', 'merge'].includes(issue.stage.at)
+  // No turn is cut short. The worker is sent back to it before there can be a merge.
+  return isWaiting
+    ? enter(told, { at: 'implement', setback: setback(`${by} wants changes`, word.text) })
+    : { ...told, isAsked: true }
 }
 
 const afresh = (issue: IssueState): IssueState => ({ ...issue, rounds: 0, isEscalated: false })
@@ -157,16 +197,27 @@ function route(rules: Rules, issue: IssueState, { pull, verdict, bring }: Of<'lo
     return sendBack(rules, issue, 'implement', setback(`CI failed on ${short(head)}`, told.join('\n\n')))
   }
   if (issue.isAsked)
-    return enter(afresh(issue), { at: 'implement', setback: setback('people have written on the pull request', '') })
-  if (issue.reviewed?.head !== head) return enter(issue, { at: 'review' })
+    return enter(afresh(issue), {
+      at: 'implement',
+      setback: setback(
+        issue.remarks.length > 0 ? 'people have written on the pull request' : 'a person wants changes',
+        '',
+      ),
+    })
+  if (!stands(issue.reviewed, issue)) return enter(issue, { at: 'review' })
   if (!issue.isReady) return enter(issue, { at: 'ready' })
   if (pull.draft) return waitFor('its pull request is a draft again', 'Approving marks it as ready.')
 
   const by =
-    (issue.approved?.head === head && issue.approved.by) ||
+    (stands(issue.approved, issue) && issue.approved.by) ||
     (verdict.state === 'approved' && verdict.by) ||
     (verdict.state === 'none' && rules.settings.autoMerge && 'auto-merge')
-  return enter(issue, by ? { at: 'merge', by } : { at: 'approval' })
+  if (!by) return enter(issue, { at: 'approval' })
+  // An approval on the forge is of one commit, and has to outlast the merge of the base that comes next.
+  return enter(verdict.state === 'approved' ? { ...issue, approved: { ...versionOf(issue), by } } : issue, {
+    at: 'merge',
+    by,
+  })
 }
 
 function overdue({ pull: { head, ci }, minutes }: Of<'overdue'>): Setback {
@@ -190,7 +241,7 @@ function answered(issue: IssueState, { allowed, by, words }: Answer): IssueState
   if (allowed === null) return enter(issue, stage)
   const advised = afresh(words ? { ...issue, advice: appended(issue.advice, `${by}: ${words}`) } : issue)
   if (stage.at === 'approval') {
-    if (allowed) return enter({ ...issue, approved: { head: issue.pushed as string, by } }, LOOK)
+    if (allowed) return enter({ ...issue, approved: { ...versionOf(issue), by } }, LOOK)
     const why = setback(`${by} wants changes`, words)
     if (words) return enter(advised, { at: 'implement', setback: why })
     return help(issue, setback(`${by} refused the merge`, 'Approve this with the changes that you want.'), {
@@ -206,7 +257,9 @@ function answered(issue: IssueState, { allowed, by, words }: Answer): IssueState
 }
 
 function refused({ settings }: Rules, issue: IssueState, { obstacle, explanation, bring }: Of<'refused'>): IssueState {
-  if (bring) return enter(issue, { at: 'update', commit: bring })
+  // The gate fails again once the base is in, but only the queue knows what the work clashes with.
+  const advice = bring && obstacle === 'ci' ? appended(issue.advice, explanation) : issue.advice
+  if (bring) return enter({ ...issue, advice }, { at: 'update', commit: bring })
   const needsPerson = obstacle === 'protected' || obstacle === 'checkout' || issue.rounds >= settings.rounds
   // Branch protection refuses in the forge's own words, which name checks.
   const why = obstacle === 'protected' ? outsideBlock(explanation) : explanation

@@ -75,6 +75,8 @@ function apply(state: MilestoneState, event: MilestoneEvent): MilestoneState {
   switch (event.type) {
     case 'issue':
       return withIssue(state, ({ number }) => number === event.number, event.event)
+    case 'word':
+      return withIssue(state, ({ workspace }) => workspace?.root === event.root, event.word)
     case 'watch': {
       const isMeant = (issue: IssueState) => (event.of === 'pr' ? issue.pull : issue)?.number === event.number
       return withIssue(state, isMeant, { type: 'news', of: event.of, event: event.event })

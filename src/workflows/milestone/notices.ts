@@ -47,7 +47,9 @@ function ofIssue(setup: MilestoneSetup, issue: IssueState, event: IssueEvent | u
     const taken = request ? ` It takes up ${request}.` : ''
     return [
       { text: `${name} has begun, in ${names.channel(number)}.${taken}` },
-      ...here(`${name} is on the branch ${names.branch(number)}, in ${issue.workspace?.root}.${taken}`),
+      ...here(
+        `${name} is on the branch ${issue.workspace?.branch ?? names.branch(number)}, in ${issue.workspace?.root}.${taken}`,
+      ),
     ]
   }
   if (event?.type === 'gated') return here(event.words)

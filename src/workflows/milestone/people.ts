@@ -4,7 +4,7 @@ import type { Input } from '../../protocol/operations.ts'
 import { bullets } from '../engine/briefs.ts'
 import { textOf } from './board.ts'
 import { planText } from './briefs.ts'
-import { type IssueJob, type Job, known } from './context.ts'
+import { branchOf, type IssueJob, type Job, known } from './context.ts'
 import { patchOf } from './files.ts'
 import type { Answer, Setback } from './state.ts'
 import { moveTask } from './tasks.ts'
@@ -58,7 +58,7 @@ export async function askToMerge(job: IssueJob): Promise<Answer> {
       `${names.worker(issue.number)}: ${issue.summary}`,
       `${names.reviewer(issue.number)} approved: ${issue.reviewed?.text}`,
       concerns.length > 0 && `Look at this:\n${bullets(concerns)}`,
-      `Commit ${head}, on ${names.branch(issue.number)}`,
+      `Commit ${head}, on ${branchOf(job)}`,
       await patchOf(job),
     ),
   })

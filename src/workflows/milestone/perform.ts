@@ -4,9 +4,10 @@ import { overBudget } from '../../protocol/features/spend/wording.ts'
 import { cut } from '../engine/briefs.ts'
 import { advise, implement, judgePlan, plan, propose, review, summarise } from './agents.ts'
 import { stayAwake } from './awake.ts'
+import { follow } from './change.ts'
 import type { IssueJob, Job } from './context.ts'
 import { fileFollowUps, halt, leave, setUp } from './ends.ts'
-import { check, update } from './files.ts'
+import { check, revive, update } from './files.ts'
 import { askAboutPlan, askForHelp, askToMerge } from './people.ts'
 import { look, markReady, merge, postVerdict, publish } from './pulls.ts'
 import type { Effect, IssueEvent, MilestoneEvent } from './state.ts'
@@ -60,6 +61,8 @@ async function performPhase(job: Job): Promise<MilestoneEvent> {
 
 async function performStage(job: IssueJob): Promise<IssueEvent> {
   const { stage } = job.issue
+  if (stage.at !== 'leave') await follow(job)
+  if (stage.at !== 'leave' && stage.at !== 'help') await revive(job)
   switch (stage.at) {
     case 'setup':
       return setUp(job)

@@ -8,7 +8,7 @@ import type { IssueText, MilestoneRequest, MilestoneSetup } from '../../protocol
 import { parseBudget } from '../../protocol/features/spend/spend.ts'
 import { prepare } from '../../runner/core/launch.ts'
 import type { Machine } from '../../runner/machine/machine.ts'
-import { detectChecks } from '../../workspace/checks/detect.ts'
+import { checksAt } from '../../workspace/checks/detect.ts'
 import { cut } from '../engine/briefs.ts'
 import { forgesOf } from '../forges/index.ts'
 import { bytesOf, ISSUES_BYTES, MOST_ISSUES, titleCharacters } from './bounds.ts'
@@ -38,7 +38,7 @@ export async function prepareMilestone(machine: Machine, request: MilestoneReque
   const base = await forge.baseBranch()
   await forge.fetch(base)
   const { issues, warnings } = await workable(forge, name)
-  const checks = [...new Set(settings.checks ?? detectChecks(checkout))]
+  const { commands: checks, directory: checksIn } = checksAt(checkout, worker.spec.cwd, settings.checks)
   if (checks.length === 0) warnings.push('No checks were found, so only review stands before a merge. Set `checks`.')
   return {
     ...{ name, project: worker.project.name, root, checkout, repo: forge.repo, base, issues },
@@ -46,7 +46,7 @@ export async function prepareMilestone(machine: Machine, request: MilestoneReque
     dispatcher: dispatcherSetup(settings),
     warnings: [...new Set([...worker.warnings, ...lead.warnings, ...reviewer.warnings, ...warnings])],
     settings: {
-      ...{ budget, autoMerge, checks, rounds: settings.milestoneRounds, permissions: worker.permissions },
+      ...{ budget, autoMerge, checks, checksIn, rounds: settings.milestoneRounds, permissions: worker.permissions },
       parallel: request.parallel ?? settings.milestoneParallel,
       harnesses: { lead: lead.spec.harness, worker: worker.spec.harness, reviewer: reviewer.spec.harness },
     },

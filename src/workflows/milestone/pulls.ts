@@ -1,12 +1,14 @@
 import { chooseForge } from '../../forges/index.ts'
-import { getPull, reviewVerdict, short } from '../../forges/rules.ts'
+import { getPull, refusal, reviewVerdict, short } from '../../forges/rules.ts'
 import { kept } from '../../lib/maps.ts'
 import { pause } from '../../lib/signals.ts'
 import { oneLine } from '../../lib/text.ts'
 import { hasCode } from '../../protocol/core/errors.ts'
 import { isAncestor } from '../../workspace/git/git.ts'
 import { textOf } from './board.ts'
-import { type IssueJob, known, onForge, settingsOf, tipOf } from './context.ts'
+import { throughQueue } from './change.ts'
+import { branchOf, type IssueJob, known, onForge, settingsOf, tipOf } from './context.ts'
+import { footingIn, isEdited } from './files.ts'
 import { isUnheard } from './remarks.ts'
 import type { IssueEvent } from './state.ts'
 
@@ -29,7 +31,7 @@ export async function watch(job: IssueJob, kind: 'issue' | 'pr', number: number)
 export async function publish(job: IssueJob): Promise<IssueEvent> {
   const { setup, names, issue, key, link } = job
   const { head } = known(issue.gated)
-  const branch = names.branch(issue.number)
+  const branch = branchOf(job)
   const bring = await push(job, branch, head)
   if (bring) return { type: 'refused', obstacle: 'moved', explanation: '', bring }
   const { number, url } = await onForge(job, async (forge) => {
@@ -55,7 +57,7 @@ export async function publish(job: IssueJob): Promise<IssueEvent> {
 async function push(job: IssueJob, branch: string, head: string): Promise<string | null> {
   const { setup, issue, repository, signal } = job
   const isShared = issue.pull !== null && setup.repo !== null
-  const replacing = isShared ? undefined : (issue.pushed ?? undefined)
+  const replacing = isShared && !issue.isRebuilt ? undefined : (issue.pushed ?? undefined)
   try {
     await onForge(job, (forge) => repository.run(signal, () => forge.push(branch, head, replacing)))
     return null
@@ -74,7 +76,7 @@ export async function look(job: IssueJob): Promise<IssueEvent> {
 }
 
 async function lookUntilSettled(job: IssueJob, sinceMs: number): Promise<IssueEvent> {
-  const { setup, names, issue, signal } = job
+  const { setup, issue, signal } = job
   const { number } = known(issue.pull)
   const settings = settingsOf(job)
   const { approvers, milestoneCiMinutes: minutes } = settings
@@ -87,13 +89,14 @@ async function lookUntilSettled(job: IssueJob, sinceMs: number): Promise<IssueEv
     if (pull.state !== 'open' || pull.base !== setup.base) return looked
     if (pull.head !== issue.gated?.head) {
       // GitHub shows a pull request's former head for a moment after a push, so the branch itself is asked.
-      const bring = await tipOf(job, names.branch(issue.number))
+      const bring = await tipOf(job, branchOf(job))
       if (bring !== issue.gated?.head) return { ...looked, bring }
     } else if (pull.conflicts) {
       const bring = await tipOf(job, setup.base)
       // If the head has it already, the forge's word is out of date.
       if (!(await isAncestor(setup.checkout, bring, pull.head))) return { ...looked, bring }
     } else if (pull.conflicts === false && pull.ci.state !== 'pending') {
+      if (await isEdited(job)) return { type: 'edited' }
       if (approvers.length === 0) return looked
       const remarks = await onForge(job, (forge) => forge.remarks({ kind: 'pr', number }))
       return { ...looked, verdict: reviewVerdict(remarks, pull.head, approvers) }
@@ -132,18 +135,30 @@ export async function markReady(job: IssueJob): Promise<IssueEvent> {
 
 export async function merge(job: IssueJob, approvedBy: string): Promise<IssueEvent> {
   const { setup, issue } = job
-  const request = { head: known(issue.gated).head, base: setup.base, approvedBy }
+  if (await isEdited(job)) return { type: 'edited' }
+  const request = { head: known(issue.gated).head, base: setup.base, approvedBy, land: throughQueue(job) }
   const { number } = known(issue.pull)
   // In one try, so that the last look is repeated after an outage too.
   const result = await onForge(job, async (forge) => {
     const remarks = (await forge.remarks({ kind: 'pr', number })).filter((remark) => isUnheard(issue, remark))
-    return remarks.length > 0 ? { remarks } : forge.merge(number, request)
+    if (remarks.length > 0) return { remarks }
+    // A hosted forge checks a head, not its merge, so the head has to hold the whole base.
+    const isBehind = setup.repo !== null && (await lacking(job)) && (await getPull(forge, number)).state === 'open'
+    return isBehind ? refusal('behind', `It is behind ${setup.base}.`) : forge.merge(number, request)
   })
   if ('remarks' in result) return { type: 'remarked', remarks: result.remarks }
-  if (result.merged) return { type: 'merged' }
+  if (result.merged) return { type: 'merged', commit: result.commit }
   const { obstacle, explanation } = result
-  const bring = obstacle === 'conflict' || obstacle === 'behind' ? await tipOf(job, setup.base) : null
-  // Bringing in what it has already would lead straight back here.
-  const isNew = bring !== null && !(await isAncestor(setup.checkout, bring, request.head))
-  return { type: 'refused', obstacle, explanation, bring: isNew ? bring : null }
+  const isOfBase = obstacle === 'conflict' || obstacle === 'behind' || (obstacle === 'ci' && setup.repo === null)
+  const bring = isOfBase ? await lacking(job) : null
+  // The patch has changed although the head has the whole base, so the gate has to name it anew.
+  if (obstacle === 'behind' && !bring && setup.repo === null) return { type: 'edited' }
+  return { type: 'refused', obstacle, explanation, bring }
+}
+
+/** The base's newest commit, unless the head is built on exactly that. Bringing in what it has would lead straight back. */
+async function lacking(job: IssueJob): Promise<string | null> {
+  const { root, tip, since } = await footingIn(job)
+  const isBuiltOnIt = (await isAncestor(root, tip, known(job.issue.gated).head)) && (await isAncestor(root, since, tip))
+  return isBuiltOnIt ? null : tip
 }

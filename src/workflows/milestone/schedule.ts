@@ -13,6 +13,9 @@ const NEED_A_SLOT: Stage['at'][] = [
   'escalate',
 ]
 
+/** An issue keeps its turn to merge while it takes in the base, or the next merge would put it behind again. */
+const KEEP_THE_TURN: Stage['at'][] = ['merge', 'update', 'check', 'publish', 'look']
+
 export const waitsForPerson = ({ stage }: IssueState) => stage.at === 'approval' || stage.at === 'help'
 
 export const waitsForSlot = ({ stage, hasSlot }: IssueState) => !hasSlot && NEED_A_SLOT.includes(stage.at)
@@ -24,7 +27,7 @@ export function unmerged({ issues }: MilestoneState, { dependsOn }: IssueState):
 /** Whether an issue's stage is to be carried out now. */
 export function isUnderway(state: MilestoneState, issue: IssueState): boolean {
   if (issue.stage.at === 'queued' || isOver(issue) || waitsForSlot(issue)) return false
-  return issue.stage.at !== 'merge' || state.merger === issue.number
+  return issue.stage.at !== 'merge' || state.landsTogether || state.merger === issue.number
 }
 
 /** Hands out the slots, to begun work before new, and the one turn to merge. */
@@ -37,10 +40,10 @@ export function schedule(state: MilestoneState): MilestoneState {
   const ready = issues.filter((issue) => issue.stage.at === 'queued' && unmerged(state, issue).length === 0)
   const free = Math.max(0, state.settings.parallel - issues.filter(({ hasSlot }) => hasSlot).length)
   const granted = [...issues.filter(waitsForSlot), ...ready].slice(0, free)
-  const merging = issues.filter(({ stage }) => stage.at === 'merge').map(({ number }) => number)
+  const merger = issues.find(({ number, stage }) => number === state.merger && KEEP_THE_TURN.includes(stage.at))
   return {
     ...state,
-    merger: merging.find((number) => number === state.merger) ?? merging[0] ?? null,
+    merger: (merger ?? issues.find(({ stage }) => stage.at === 'merge'))?.number ?? null,
     issues: issues.map((issue) => {
       if (!granted.includes(issue)) return issue
       return { ...(ready.includes(issue) ? enter(issue, { at: 'setup' }) : issue), hasSlot: true }

@@ -1,5 +1,6 @@
 import type { Obstacle, Pull } from '../../forges/forge.ts'
 import type { ReviewVerdict } from '../../forges/rules.ts'
+import type { Setback } from '../../protocol/features/changes/change.ts'
 import type { Remark } from '../../protocol/features/forges/forge.ts'
 import type {
   IssueText,
@@ -10,10 +11,12 @@ import type {
 import type { WatchEvent } from '../../protocol/features/watches/watch.ts'
 import type { FollowUp, Proposal } from './answers.ts'
 
-/** Why work goes back to the worker: a few words for people, and all of it for the worker. */
-export interface Setback {
-  reason: string
-  details: string
+export type { Setback }
+
+/** A commit, and the id of its patch. What 0.1.0 stored has no such id. */
+export interface Version {
+  head: string
+  patchId?: string | undefined
 }
 
 export type Stage =
@@ -37,7 +40,7 @@ export type Stage =
   /** With `watching`, news of the pull request may settle it as well as a person; with `ci`, so may its checks. */
   | { at: 'help'; trouble: Setback; next: Stage; watching: 'pull' | 'ci' | null }
   /** Clears up after an issue that is merged, or that is dropped for a reason. */
-  | { at: 'leave'; dropped: string | null }
+  | { at: 'leave'; dropped: string | null; commit?: string }
   | { at: 'merged' }
   | { at: 'dropped'; reason: string }
 
@@ -49,9 +52,10 @@ export interface IssueState extends Pick<IssueText, 'number' | 'dependsOn'> {
   taskId: string | null
   /** What the lead wants its agents to know. */
   note: string
-  workspace: { root: string; cwd: string } | null
+  workspace: { root: string; cwd: string; branch?: string } | null
   plan: string
   summary: string
+  commitMessage?: string
   /** Whether the forge has yet to be given it. */
   isSummaryNew: boolean
   /** What the lead and people have advised, and what people have said on the forge. */
@@ -65,16 +69,18 @@ export interface IssueState extends Pick<IssueText, 'number' | 'dependsOn'> {
   rounds: number
   isEscalated: boolean
   /** The last commit that passed the gate, and the commit of the base that it is a change to. */
-  gated: { head: string; since: string; concerns: string[] } | null
+  gated: (Version & { since: string; concerns: string[] }) | null
   /** A commit whose changes are in the worktree, and which the next commit has as a parent. */
   merging: string | null
   /** What the forge's branch is known to hold. */
   pushed: string | null
+  /** The branch was made again without commits that the base has dropped, so its next push replaces that. */
+  isRebuilt?: boolean
   pull: { number: number; url: string | null } | null
   isReady: boolean
-  /** The reviewer's approval and the person's. Each counts for that commit alone. */
-  reviewed: { head: string; text: string } | null
-  approved: { head: string; by: string } | null
+  /** The reviewer's approval and the person's. Each counts for that patch alone. */
+  reviewed: (Version & { text: string }) | null
+  approved: (Version & { by: string }) | null
 }
 
 export type Phase =
@@ -98,7 +104,9 @@ export interface MilestoneState {
   told: string[]
   /** In the order of the plan. */
   issues: IssueState[]
-  /** The issue whose turn it is to merge. */
+  /** Whether merges go to the landing queue, which takes them together. On a hosted forge they take turns. */
+  landsTogether?: boolean
+  /** The issue whose turn it is to take in the base, wait for CI and merge. */
   merger: number | null
   /** Whether an approval is open that no longer stands. */
   hasStale: boolean
@@ -112,26 +120,36 @@ export interface Answer {
   words: string
 }
 
+/** What `land`, `revise` and `changes drop` say to an issue. */
+export type OwnersWord = { by: string } & (
+  | { type: 'land'; patchId: string }
+  | { type: 'revise'; text: string }
+  | { type: 'drop' }
+)
+
 export type IssueEvent =
   | Answer
   | ({ type: 'set-up' } & Pick<IssueState, 'workspace' | 'pull' | 'pushed'>)
   | { type: 'planned'; plan: string }
   | { type: 'judged'; approved: boolean; text: string }
-  | { type: 'worked'; summary: string; isDone: boolean }
+  | { type: 'worked'; summary: string; commitMessage?: string; isDone: boolean }
   | { type: 'gated'; gated: NonNullable<IssueState['gated']>; words: string }
   | { type: 'gate-shut'; setback: Setback }
   | { type: 'published'; pull: NonNullable<IssueState['pull']> }
   /** `bring` is the commit to bring in, if it conflicts or someone else has pushed. */
   | { type: 'looked'; pull: Pull; verdict: ReviewVerdict; bring: string | null }
+  /** Its worktree no longer has what passed the gate: a person has worked there. */
+  | { type: 'edited' }
+  | OwnersWord
   /** The wait for the forge's word on it has run out. */
   | { type: 'overdue'; pull: Pull; minutes: number }
   /** What people have written that the dispatcher has yet to bring. */
   | { type: 'remarked'; remarks: Remark[] }
   | { type: 'posted' }
   | { type: 'readied'; warnings: string[] }
-  | { type: 'merged' }
+  | { type: 'merged'; commit?: string }
   | { type: 'refused'; obstacle: Obstacle; explanation: string; bring: string | null }
-  | { type: 'updated'; conflicts: string[] }
+  | { type: 'updated'; conflicts: string[]; isRebuilt?: boolean }
   | { type: 'advised'; needsPerson: boolean; text: string }
   | { type: 'left'; words: string }
   | { type: 'failed'; error: string }
@@ -140,6 +158,7 @@ export type IssueEvent =
 export type MilestoneEvent =
   | Answer
   | { type: 'issue'; number: number; event: IssueEvent }
+  | { type: 'word'; root: string; word: OwnersWord }
   | { type: 'watch'; of: 'issue' | 'pr'; number: number; event: WatchEvent }
   | { type: 'proposed'; proposal: Proposal }
   | { type: 'recorded'; tasks: Record<number, string> }

@@ -42,6 +42,13 @@ function notOurs(prompts: Prompts, { others, excused }: RunState): { orders: (st
   }
 }
 
+function refusal({ admission }: RunState): Section {
+  return [
+    'why-it-cannot-be-committed',
+    admission && 'setback' in admission && `${admission.setback.reason}\n\n${admission.setback.details}`,
+  ]
+}
+
 export function workerBrief(prompts: Prompts, goal: string, state: RunState, turn: Turn, told: Message[]): string {
   const { settings, next, handoff, evidence, baseline, turns } = state
   const lanes = turn.lanes.filter(({ result }) => !result || 'tree' in result)
@@ -65,6 +72,7 @@ export function workerBrief(prompts: Prompts, goal: string, state: RunState, tur
       ['goal', goal],
       ...heard(told),
       ['obstacles', bullets(next.obstacles)],
+      refusal(state),
       ['review', !state.reopened && review?.rationale],
       ['instruction', next.instruction],
       ['plan', handoff && planLines(handoff.plan).join('\n')],
@@ -128,6 +136,7 @@ export function supervisorBrief(
       ['worker-evidence', bullets(handoff.evidence)],
       ['worker-unresolved', bullets(handoff.unresolved)],
       ['obstacles', !isPlan && bullets(obstaclesTo(state))],
+      refusal(state),
       ...sections,
       ['concerns', bullets(evidence?.concerns.map(({ text }) => text) ?? [])],
       ['checks-before-any-change', bullets(baseline?.map((check) => `${check.command}: ${verdictOf(check)}`) ?? [])],

@@ -1,35 +1,47 @@
 import { dirname, join, relative } from 'node:path'
 import type { CheckResult, Evidence } from '../../protocol/features/runs/evidence.ts'
 import { commandsFor, withCleanCheckout } from '../../runner/worktrees/index.ts'
-import { type Checks, gatherEvidence, runChecks } from '../../workspace/checks/gate.ts'
+import { type Checked, type Checks, gatherEvidence, runChecks } from '../../workspace/checks/gate.ts'
 import { commitOf, pathsBetween, snapshot } from '../../workspace/worktree/trees.ts'
-import { type Context, commandsOf, useOf, workspaceOf } from './context.ts'
+import { keepingPasses } from '../change/passes.ts'
+import { admitWork } from './change.ts'
+import { type Context, checksOf, useOf, workspaceOf } from './context.ts'
 import { seenIn, withPaths } from './look.ts'
 import type { RunEvent, RunState, Seen } from './state.ts'
 
 const CHANGED_LISTED = 50
 
-/** A check that a person typed runs where they typed it; a package's own run in that package. */
-function checksOf(context: Context, state: RunState, signal: AbortSignal): Checks & { cwd: string } {
-  const { root, cwd } = workspaceOf(state)
-  const { checks: commands, checksFrom, checksIn = '' } = state.settings
-  const run = commandsOf(context, state, signal)
-  return { run, commands, root, cwd: checksFrom === 'request' ? cwd : join(root, checksIn) }
+/** A worktree's passes can spare the landing queue a run. The person's own checkout may hold anything. */
+function keeping<T>(
+  context: Context,
+  state: RunState,
+  signal: AbortSignal,
+  check: (checks: Checks) => Promise<T>,
+  checkedOf: (result: T) => Checked,
+): Promise<T> {
+  const checks = checksOf(context, state, signal)
+  if (!workspaceOf(state).branch) return check(checks)
+  const place = { root: checks.root, directory: relative(checks.root, checks.cwd) }
+  return keepingPasses(useOf(context, state, signal), place, () => check(checks), checkedOf)
 }
 
 export async function baseline(context: Context, state: RunState, signal: AbortSignal): Promise<RunEvent> {
   const { root, branch } = workspaceOf(state)
   const before = await snapshot(root)
-  const { tree, checks } = await runChecks(checksOf(context, state, signal))
+  const { tree, checks } = await keeping(context, state, signal, runChecks, (checked) => checked)
   const changed = (await pathsBetween(root, before, tree)).slice(0, CHANGED_LISTED)
   return { type: 'baselined', tree, checks, changed, seen: branch ? undefined : await seenIn(root, tree) }
 }
 
 export async function check(context: Context, state: RunState, signal: AbortSignal): Promise<RunEvent> {
-  const checks = checksOf(context, state, signal)
-  const { evidence, diff } = await gatherEvidence(checks, state.startTree as string)
+  const isOffered = workspaceOf(state).branch && state.handoff?.completionClaim
+  const admission = isOffered ? await admitWork(context, state, signal) : null
+  const gather = (checks: Checks) => gatherEvidence(checks, state.startTree as string)
+  const { evidence, diff } = await keeping(context, state, signal, gather, (all) => all.evidence)
   context.latest = { tree: evidence.tree, diff }
-  return state.seen ? besidePerson(context, state, state.seen, evidence, signal) : { type: 'checked', evidence }
+  return state.seen
+    ? besidePerson(context, state, state.seen, evidence, signal)
+    : { type: 'checked', evidence, admission }
 }
 
 /** In place, what changed during the checks is theirs only if they change it in a copy too. */

@@ -1,9 +1,9 @@
 import { BullpenError } from '../../protocol/core/errors.ts'
-import { Revision, Run, RunSettings, RunSetup, WantedRun } from '../../protocol/features/runs/run.ts'
+import { Revision, RunSettings, RunSetup, WantedRun } from '../../protocol/features/runs/run.ts'
 import type { Signal } from '../../protocol/features/workflows/workflow.ts'
+import { whereIs } from '../../runner/worktrees/index.ts'
 import { drive, type Procedure } from '../engine/driver.ts'
 import type { WorkflowCode } from '../engine/drivers.ts'
-import { applyRun } from './apply.ts'
 import type { Context } from './context.ts'
 import { activityOf, effectsOf, reduce } from './machine.ts'
 import { noticesOf } from './notices.ts'
@@ -16,12 +16,12 @@ export const runCode: WorkflowCode = {
     const setup = RunSetup.parse(stored.setup)
     // What an earlier version stored lacks the newer fields.
     const state = { ...initialState(setup.settings), ...(stored.state as Partial<RunState> | null) }
-    await drive(link, procedureOf({ ...setup, id: link.id, threadId, machine, link, asRunner }), state)
+    const places = { cwd: whereIs(machine, setup.cwd), checkout: whereIs(machine, setup.checkout) }
+    await drive(link, procedureOf({ ...setup, ...places, id: link.id, threadId, machine, link, asRunner }), state)
   },
 
   answer(machine, action, input) {
     if (action === 'prepare') return prepareRun(machine, WantedRun.parse(input))
-    if (action === 'apply') return applyRun(Run.parse(input))
     throw new BullpenError('invalid_input', `A run has no action "${action}".`)
   },
 }

@@ -77,6 +77,8 @@ export function reduce(state: RunState, event: RunEvent): RunState {
       return afterReview({ ...state, spent: event.spent }, event)
     case 'confirmed':
       return afterConfirming(state, event.changed)
+    case 'refused':
+      return afterRefusal(state, event)
     case 'failed':
       return afterFailure(state, event.error)
     case 'stopped':
@@ -98,8 +100,10 @@ export function reduce(state: RunState, event: RunEvent): RunState {
   }
 }
 
-function afterOpening(given: RunState, { workspace, baseTree }: On<'opened'>): RunState {
-  const state = { ...given, workspace, baseTree: baseTree ?? null }
+function afterOpening(given: RunState, { workspace, baseTree, conflicts = [] }: On<'opened'>): RunState {
+  const obstacle = `the work conflicts with its base, and these files hold conflict markers: ${oneLine(conflicts.join(', '), 2000)}`
+  const next = conflicts.length > 0 ? { ...given.next, obstacles: [obstacle] } : given.next
+  const state = { ...given, workspace, next, baseTree: baseTree ?? null }
   if (!state.startTree) return enter(state, { at: 'baseline' })
   // What a worktree has taken in from its base since is not the run's work.
   return beginTurn(baseTree && baseTree !== given.baseTree ? { ...state, startTree: baseTree } : state)
@@ -136,10 +140,10 @@ function afterMerge(state: RunState, conflicts: string[]): RunState {
 
 function afterChecks(
   given: RunState,
-  { evidence, checksWrite = given.checksWrite, isUnsure }: On<'checked'>,
+  { evidence, checksWrite = given.checksWrite, isUnsure, admission = null }: On<'checked'>,
 ): RunState {
   const seen = given.seen && { ...given.seen, tree: evidence.tree }
-  const state = { ...given, evidence, seen, checksWrite, overtaken: 0 }
+  const state = { ...given, evidence, seen, checksWrite, admission, overtaken: 0 }
   if (evidence.unstable.length === 0) return beginReview(state)
   const files = oneLine(evidence.unstable.join(', '), 1000)
   const cause = isUnsure
@@ -212,6 +216,17 @@ function afterConfirming(state: RunState, changed: string[]): RunState {
   return state.seen
     ? block(again, 'checkout', `${detail} Leave them alone until the run has ended.`)
     : block(again, 'checks', detail)
+}
+
+/** The supervisor's approval is set aside, and the turn counts towards a stall like any other. */
+function afterRefusal(given: RunState, { setback }: On<'refused'>): RunState {
+  const { settings, evidence, handoff } = given
+  const samples = withSample(given.samples, sampleOf(evidence, handoff), settings.stallRepeats)
+  const next: RunState['next'] = { kind: 'repair', instruction: null, obstacles: [setback.reason] }
+  const between = enter({ ...given, samples, next, admission: { setback } }, { at: 'between' })
+  return stallIn(samples, settings.stallRepeats)
+    ? block(between, 'stall', `It has stalled: ${setback.reason}.`)
+    : beginTurn(between)
 }
 
 /** A step that has failed stays failed, so going on later needs a new one. */

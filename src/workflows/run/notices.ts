@@ -1,4 +1,5 @@
 import { count, oneLine } from '../../lib/text.ts'
+import type { Setback } from '../../protocol/features/changes/change.ts'
 import { verdictOf } from '../../protocol/features/runs/check-wording.ts'
 import type { CheckResult, Evidence } from '../../protocol/features/runs/evidence.ts'
 import { adviceOn, describeChanges } from '../../protocol/features/runs/report.ts'
@@ -51,7 +52,12 @@ function told(event: RunEvent, state: RunState): string[] {
           : 'The lanes merged cleanly.',
       ]
     case 'checked':
-      return [describeEvidence(event.evidence)]
+      return [
+        describeEvidence(event.evidence),
+        ...(event.admission && 'setback' in event.admission ? [refused(event.admission)] : []),
+      ]
+    case 'refused':
+      return [refused(event)]
     case 'reviewed': {
       const { action, overruled = [], nextInstruction } = state.decisions.at(-1) ?? {}
       if (overruled.length > 0)
@@ -80,4 +86,8 @@ function describeEvidence({ tree, checks, changes, concerns }: Evidence): string
   const outcome = checks.length > 0 ? `${results(checks)}` : 'no checks'
   const head = `Tree ${tree.slice(0, 12)} (${describeChanges(changes)}): ${outcome}.`
   return [head, ...concerns.map(({ text }) => text)].join('\n')
+}
+
+function refused({ setback }: { setback: Setback }): string {
+  return `It cannot be committed yet: ${setback.reason}.\n${setback.details}`.trim()
 }

@@ -1,7 +1,10 @@
-import { closeWorktree, openWorktree, type Use } from '../../runner/worktrees/index.ts'
+import { closeWorktree, ensureSetUp, openWorktree, type Use } from '../../runner/worktrees/index.ts'
+import { footingOf, treeOf } from '../../workspace/change/footing.ts'
+import { takeInBase } from '../../workspace/change/take-in.ts'
 import { askGit, commitAt, currentBranch, git, isCheckout } from '../../workspace/git/git.ts'
-import { baseOf } from '../../workspace/worktree/base.ts'
 import { snapshot } from '../../workspace/worktree/trees.ts'
+import { markAsSetUp } from '../change/passes.ts'
+import { follow } from './change.ts'
 import { type Context, useOf } from './context.ts'
 import type { RunEvent, RunState } from './state.ts'
 
@@ -14,7 +17,8 @@ export async function open(context: Context, state: RunState, signal: AbortSigna
   return { type: 'opened', workspace: { root: checkout, cwd, branch: null }, warnings: [] }
 }
 
-async function inWorktree(context: Context, { workspace: former, stage }: RunState, use: Use): Promise<RunEvent> {
+async function inWorktree(context: Context, state: RunState, use: Use): Promise<RunEvent> {
+  const { workspace: former, stage } = state
   const { id, checkout } = context
   const name = `run-${id}`
   const notes: string[] = []
@@ -32,9 +36,16 @@ async function inWorktree(context: Context, { workspace: former, stage }: RunSta
   if (base && !former && !warnings.some((one) => one.includes('uncommitted')) && (await hasEdits(checkout, base))) {
     notes.push(`The worktree starts from HEAD, without the uncommitted changes in ${checkout}.`)
   }
-  const since = (await baseOf(checkout, branch))?.since
-  const baseTree = since && (await git(root, 'rev-parse', `${since}^{tree}`))
-  return { type: 'opened', workspace: { root, cwd, branch }, warnings: [...warnings, ...notes], baseTree }
+  const workspace = { root, cwd, branch }
+  await follow(context, state, workspace, 'open')
+  const footing = () => footingOf({ root, branch, origin: context.cwd })
+  // Work that is sent back has to be put right against the base as it is now.
+  const taken = state.reopened === 'revised' ? await takeInBase(await footing(), 'always') : undefined
+  if (taken && taken.outcome !== 'current') await ensureSetUp(use, root)
+  if (state.turns === 0 || state.reopened === 'landed') markAsSetUp(root)
+  const conflicts = taken && 'files' in taken ? taken.files : []
+  const baseTree = await treeOf(root, (await footing()).since)
+  return { type: 'opened', workspace, warnings: [...warnings, ...notes], baseTree, conflicts }
 }
 
 async function hasEdits(checkout: string, branch: string): Promise<boolean> {

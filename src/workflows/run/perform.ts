@@ -1,9 +1,11 @@
 import { clip, storable } from '../../lib/text.ts'
 import { explain } from '../../protocol/core/errors.ts'
+import { openWorktree } from '../../runner/worktrees/index.ts'
+import { placeOf } from '../../workspace/git/private/places.ts'
 import { remember, review, work, workInLane } from './agents.ts'
+import { admitWork, failsAlone, follow, handOver } from './change.ts'
 import { baseline, changedSinceChecks, check } from './checks.ts'
-import { commit } from './commit.ts'
-import type { Context } from './context.ts'
+import { type Context, useOf } from './context.ts'
 import { bring, fork, merge, tidy } from './files.ts'
 import { look, offBranch } from './look.ts'
 import { open } from './open.ts'
@@ -16,6 +18,7 @@ export async function perform(
   signal: AbortSignal,
 ): Promise<RunEvent> {
   const { stage } = state
+  if (stage.at !== 'open' && state.halt?.status !== 'cancelled') await revive(context, state, signal)
   if (effect.do === 'stop') return stop(context, state, effect.halt, signal)
   if (effect.do === 'look') return look(context, state)
   switch (stage.at) {
@@ -37,12 +40,29 @@ export async function perform(
     case 'review':
       return review(context, state, effect.key, signal)
     case 'confirm':
-      // A command that the worker left running could otherwise change files after the last look.
-      await context.link.hub('workflows.dismiss', {})
-      return { type: 'confirmed', changed: await changedSinceChecks(state) }
+      return confirm(context, state, signal)
     case 'between':
       throw new Error('There is nothing to do between turns.')
   }
+}
+
+/** A worktree that was deleted, or whose repository has moved, is made again before anything is done in it. */
+async function revive(context: Context, state: RunState, signal: AbortSignal): Promise<void> {
+  const { workspace } = state
+  if (workspace?.branch && !placeOf(workspace.root))
+    await openWorktree(useOf(context, state, signal), `run-${context.id}`)
+}
+
+async function confirm(context: Context, state: RunState, signal: AbortSignal): Promise<RunEvent> {
+  // A command that the worker left running could otherwise change files after the last look.
+  await context.link.hub('workflows.dismiss', {})
+  const isChange = Boolean(state.workspace?.branch)
+  // An earlier version ran no hooks with its checks.
+  const admission = isChange ? (state.admission ?? (await admitWork(context, state, signal))) : null
+  if (admission && 'setback' in admission) return { type: 'refused', ...admission }
+  const changed = await changedSinceChecks(state)
+  const setback = isChange && changed.length === 0 && (await failsAlone(context, state, signal))
+  return setback ? { type: 'refused', setback } : { type: 'confirmed', changed }
 }
 
 /** An extra lane that fails costs its step, not the run. */
@@ -61,7 +81,8 @@ async function stop(context: Context, state: RunState, { status }: Halt, signal:
   if (changed.length > 0) return { type: 'confirmed', changed }
   if (status !== 'interrupted') await remember(context, state, status)
   await context.link.hub('workflows.dismiss', { archive: isFinal })
-  if (status === 'completed') await commit(context, state)
+  if (status === 'completed' && state.workspace?.branch) await handOver(context, state)
+  if (status === 'cancelled') await follow(context, state, state.workspace, 'dropped')
   if (!isFinal) {
     // The worker has stopped in mid-turn, so what changes from here on is a person's.
     const found = state.inTurn && state.stage.at === 'work' ? await look(context, state) : undefined

@@ -1,12 +1,12 @@
 import { realpathSync } from 'node:fs'
 import type { AgentSpec } from '../../protocol/core/agent.ts'
-import { BullpenError } from '../../protocol/core/errors.ts'
 import type { PreparedRun, WantedRun } from '../../protocol/features/runs/run.ts'
 import { parseBudget } from '../../protocol/features/spend/spend.ts'
 import { prepare } from '../../runner/core/launch.ts'
 import type { Machine } from '../../runner/machine/machine.ts'
 import { checksAt } from '../../workspace/checks/detect.ts'
-import { askGit, currentBranch } from '../../workspace/git/git.ts'
+import { currentBranch } from '../../workspace/git/git.ts'
+import { checkoutOf } from '../../workspace/worktree/checkout.ts'
 import { detectSetup } from '../../workspace/worktree/setup.ts'
 import { assertHasCommit } from '../../workspace/worktree/worktrees.ts'
 import { stepLimitsOf } from '../engine/step.ts'
@@ -25,12 +25,7 @@ export async function prepareRun(machine: Machine, { request, agent }: WantedRun
   const asked = { cwd: request.cwd, permissions: request.permissions ?? agent?.permissions, env: agent?.env }
   const worker = await prepare(machine, { ...wanted, ...asked, name: 'worker' })
   const { cwd, harness } = worker.spec
-  const top = await askGit(cwd, 'rev-parse', '--show-toplevel')
-  if (!top) {
-    const message = `A run proves its work by git's trees, and ${cwd} is not in a repository.`
-    throw new BullpenError('invalid_input', message, 'Run `git init` there.')
-  }
-  const checkout = realpathSync(top)
+  const checkout = realpathSync(await checkoutOf(cwd))
   const { settings } = machine.project(cwd, { strictly: true })
 
   const supervisorHarness = request.supervisorHarness ?? request.harness ?? settings.runSupervisorHarness ?? harness
@@ -55,6 +50,7 @@ export async function prepareRun(machine: Machine, { request, agent }: WantedRun
   return {
     goal: request.goal,
     project: worker.project.name,
+    projectRoot: worker.project.root,
     cwd,
     checkout,
     base: (await currentBranch(checkout)) ?? undefined,

@@ -1,3 +1,4 @@
+import type { Setback } from '../../protocol/features/changes/change.ts'
 import type { CheckResult, Evidence } from '../../protocol/features/runs/evidence.ts'
 import {
   type Blocker,
@@ -7,6 +8,7 @@ import {
   type SupervisorDecision,
   type WorkerHandoff,
 } from '../../protocol/features/runs/run.ts'
+import type { Admission } from '../change/gate.ts'
 import type { Sample } from './stall.ts'
 
 export type Workspace = NonNullable<RunProgress['workspace']>
@@ -86,6 +88,8 @@ export interface RunState extends RunProgress {
   reopened: 'revised' | 'landed' | null
   /** In a worktree, the tree of the last commit that it took from its base. */
   baseTree: string | null
+  /** In a worktree, what the commit hooks made of the work that was checked last. */
+  admission: Admission | null
   /** The checks that could not start. A person who resumes the run with these wants it to go on all the same. */
   unstartable: string[]
   seen: Seen | null
@@ -112,7 +116,7 @@ export interface RunState extends RunProgress {
 }
 
 export type RunEvent =
-  | { type: 'opened'; workspace: Workspace; warnings: string[]; baseTree?: string | undefined }
+  | { type: 'opened'; workspace: Workspace; warnings: string[]; baseTree?: string | undefined; conflicts?: string[] }
   | { type: 'baselined'; tree: string; checks: CheckResult[]; changed: string[]; seen?: Seen | undefined }
   | ({ type: 'looked' } & Look)
   | { type: 'disturbed'; detail: string; taken: string[] }
@@ -125,10 +129,12 @@ export type RunEvent =
   | { type: 'merged'; from: string; to: string; conflicts: string[] }
   | { type: 'brought' }
   /** With `isUnsure`, it is not known who wrote the unstable files. */
-  | { type: 'checked'; evidence: Evidence; checksWrite?: string[]; isUnsure?: boolean }
+  | { type: 'checked'; evidence: Evidence; checksWrite?: string[]; isUnsure?: boolean; admission?: Admission | null }
   | { type: 'reviewed'; decision: SupervisorDecision; spent: string | null }
   /** `changed` is what differs from the tree that was checked. */
   | { type: 'confirmed'; changed: string[] }
+  /** The tree that was checked cannot be handed over as a change. */
+  | { type: 'refused'; setback: Setback }
   | { type: 'stopped'; note: string | null; look?: Look | undefined }
   | { type: 'failed'; error: string }
   | { type: 'message'; id: string }
@@ -155,6 +161,7 @@ export function initialState(settings: RunSettings): RunState {
     requests: [],
     reopened: null,
     baseTree: null,
+    admission: null,
     unstartable: [],
     seen: null,
     mustLook: false,

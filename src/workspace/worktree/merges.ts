@@ -1,6 +1,5 @@
-import { oneLine } from '../../lib/text.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
-import { commitAt, committer, currentBranch, fieldsOf, gitWith, isAncestor } from '../git/git.ts'
+import { fieldsOf, gitWith } from '../git/git.ts'
 import { commitOf, withSnapshot } from './trees.ts'
 
 const UNKNOWN_OPTION = 129
@@ -38,29 +37,4 @@ export function applyChange(root: string, from: string, to: string): Promise<str
     if (tree !== now) await indexed(['read-tree', '-m', '-u', now, tree])
     return conflicts
   })
-}
-
-/** Merges a commit into the branch that is checked out, or changes nothing. Git refuses to touch uncommitted changes. */
-export async function mergeInto(root: string, commit: string, message: string): Promise<void> {
-  const head = await commitAt(root, 'HEAD')
-  if (head && (await isAncestor(root, commit, head))) return
-  const branch = await currentBranch(root)
-  if (!branch) throw new BullpenError('conflict', `No branch is checked out in ${root}.`, 'Switch to one first.')
-  const conflicts =
-    head && !(await isAncestor(root, head, commit)) ? (await mergeCommits(root, head, commit)).conflicts : []
-  if (conflicts.length > 0) {
-    throw new BullpenError('conflict', `It conflicts with ${branch} in ${oneLine(conflicts.join(', '), 400)}.`)
-  }
-  const args = [
-    'merge',
-    '--quiet',
-    '--ff',
-    '--no-autostash',
-    '--no-overwrite-ignore',
-    '--no-verify',
-    '-m',
-    message,
-    commit,
-  ]
-  await gitWith(root, args, { env: await committer(root) })
 }

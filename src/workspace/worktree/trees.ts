@@ -61,14 +61,3 @@ export async function commitOf(cwd: string, tree: string, parents: string[], mes
   const args = ['commit-tree', '--no-gpg-sign', ...parents.flatMap((parent) => ['-p', parent]), tree]
   return (await gitWith(cwd, args, { env: await committer(cwd), input: message })).stdout.trim()
 }
-
-/** Commits exactly this tree on a worktree's branch, unless that is there already. Gives the commit. */
-export async function commitTree(root: string, branch: string, tree: string, message: string): Promise<string> {
-  const ref = `refs/heads/${branch}`
-  const [tip = '', held] = (await git(root, 'rev-parse', ref, `${ref}^{tree}`)).split('\n')
-  const commit = held === tree ? tip : await commitOf(root, tree, [tip], message)
-  await git(root, 'update-ref', ref, commit, tip)
-  await git(root, 'symbolic-ref', 'HEAD', ref)
-  await git(root, 'reset', '--quiet')
-  return commit
-}

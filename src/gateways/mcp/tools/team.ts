@@ -4,6 +4,7 @@ import { quote } from '../../../protocol/core/envelope.ts'
 import { HarnessName, Permissions } from '../../../protocol/core/fields.ts'
 import { parseInput } from '../../../protocol/core/parse.ts'
 import { required, text, tool } from '../tool.ts'
+import { listChanges, offerChange, readDiff, reviewChange } from './team-changes.ts'
 
 function showAgent({ name, harness, status, role, tags, spawnedBy, branch }: Agent): string {
   const facts = [
@@ -22,19 +23,31 @@ const Choices = z.object({ harness: HarnessName.optional(), permissions: Permiss
 
 export const team = tool(
   'team',
-  'List agents. If allowed, spawn one (then send it a task) or stop one of yours.',
+  'List agents. If allowed, spawn one (then send it a task) or stop one of yours. offer your worktree (text: commit message, name: reviewer); diff or review a change.',
   {
-    action: z.enum(['list', 'spawn', 'stop']),
+    action: z.enum(['list', 'spawn', 'stop', 'changes', 'diff', 'offer', 'approve', 'reject']),
     name: text,
+    text,
+    commit: text,
     role: text,
     harness: text,
     model: text,
     permissions: text,
     worktree: z.boolean().optional(),
   },
-  async (member, { action, name: given, role, model, worktree, ...choices }) => {
+  async (member, { action, name: given, text, commit, role, model, worktree, ...choices }) => {
     if (action === 'list') return (await member.call('agents.list', {})).map(showAgent).join('\n') || 'No agents.'
+    if (action === 'changes') return listChanges(member)
+    if (action === 'offer') return offerChange(member, text, given)
     const name = required(given, 'name')
+    if (action === 'diff') return readDiff(member, name, text)
+    if (action === 'approve' || action === 'reject')
+      return reviewChange(member, {
+        ref: name,
+        commit: required(commit, 'commit'),
+        approved: action === 'approve',
+        text,
+      })
     if (action === 'stop') return showAgent(await member.call('agents.stop', { name }))
     const chosen = parseInput(Choices, choices, 'team')
     const agent = await member.call('agents.spawn', { name, role, model, worktree, ...chosen })

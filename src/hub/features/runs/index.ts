@@ -1,12 +1,11 @@
 import { BullpenError } from '../../../protocol/core/errors.ts'
-import { Caveats, type operations } from '../../../protocol/features/runs/index.ts'
+import type { operations } from '../../../protocol/features/runs/index.ts'
 import type { Run } from '../../../protocol/features/runs/run.ts'
 import type { Feature } from '../../core/feature.ts'
 import { type Call, reads, writes } from '../../core/scope.ts'
-import { callWorkflow, command, runnerOf, untilObeyed, updateWorkflow } from '../workflows/records.ts'
-import { getRun, progressOf, selectRuns, setupOf, viewRun } from './records.ts'
+import { command, untilObeyed } from '../workflows/records.ts'
+import { getRun, progressOf, selectRuns, viewRun } from './records.ts'
 import { resume } from './resume.ts'
-import { runInPlace } from './rivals.ts'
 import { start } from './start.ts'
 import { completedRun, goOnAtWord, throughRun } from './talk.ts'
 
@@ -24,23 +23,6 @@ export const runs: Feature<typeof operations> = {
     ),
     'runs.interrupt': (call, { id }) => stop(call, id, 'interrupt'),
     'runs.cancel': (call, { id }) => stop(call, id, 'cancel'),
-
-    async 'runs.apply'(call, { id }) {
-      const row = await getRun(call.read(), id)
-      const run = await viewRun(call.read(), row)
-      assertApplicable(run)
-      if (run.applied) return { ...run, notes: [] }
-      const rival = await runInPlace(call.read(), row, run.checkout)
-      if (rival)
-        throw new BullpenError('conflict', `The run ${rival.id} is working in ${run.checkout}.`, 'Wait for it.')
-      const runner = await runnerOf(call.read(), row)
-      if (runner.live_until <= call.read().now) {
-        throw new BullpenError('no_runner', `The worktree is on the runner "${runner.name}", which is not live.`)
-      }
-      const notes = Caveats.parse(await callWorkflow(call, runner, 'run', 'apply', run))
-      const setup = JSON.stringify({ ...setupOf(row), applied: true })
-      return call.write(async (tx) => ({ ...(await viewRun(tx, await updateWorkflow(tx, row, { setup }))), notes }))
-    },
   },
   suggestRecipient: completedRun,
   adjustWakes: throughRun,
@@ -59,13 +41,4 @@ async function stop(call: Call, prefix: string, name: 'interrupt' | 'cancel'): P
   })
   await untilObeyed(call, stopped, async (scope) => (await getRun(scope, stopped.id)).activity !== 'active')
   return viewRun(call.read(), await getRun(call.read(), stopped.id))
-}
-
-function assertApplicable({ id, status, settings, checkout }: Run): void {
-  if (settings.isolation === 'none') {
-    throw new BullpenError('conflict', `The run ${id} works in place, so its changes are in ${checkout} already.`)
-  }
-  if (status === 'completed') return
-  const hint = 'Resume it, or cancel it: that saves its work to a ref, which you can merge by hand.'
-  throw new BullpenError('conflict', `The run ${id} is ${status}, and only a completed one is applied.`, hint)
 }

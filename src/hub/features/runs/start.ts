@@ -36,7 +36,7 @@ export async function start(call: Call, { on, ...request }: Parsed<'runs.start'>
 async function record(tx: Tx, owner: Caller, runner: HostRow, prepared: PreparedRun, agent?: string): Promise<Run> {
   const { goal, cwd, checkout, base } = prepared
   const run = { id: await freeId(tx), host_id: runner.id }
-  const project = await ensureProject(tx, owner, checkout, prepared.project)
+  const project = await ensureProject(tx, owner, prepared.projectRoot, prepared.project)
   const names = runNames(project.name)
 
   const rival = await runInPlace(tx, run, checkout)

@@ -27,6 +27,7 @@ export const MilestoneSettings = z.object({
   harnesses: z.object({ lead: HarnessName, worker: HarnessName, reviewer: HarnessName }),
   permissions: Permissions,
   checks: z.array(z.string()),
+  checksIn: z.string().default('').describe('Where they run, from the top of the checkout'),
 })
 
 /** An issue as it was at the start. Later edits do not count, since nobody has approved them. */

@@ -5,8 +5,6 @@ import { Run, RunRequest } from './run.ts'
 
 const id = Id.describe("A run's id, or the start of one")
 
-export const Caveats = z.array(z.string()).describe('What the person should know besides')
-
 export const operations = {
   'runs.start': operation(
     'Start a run, and return once it is recorded. A runner drives it from there',
@@ -29,10 +27,4 @@ export const operations = {
   ),
   'runs.interrupt': operation('Stop a run so that it can be resumed', OWNERS, { id }, Run),
   'runs.cancel': operation("End a run for good. A worktree's work is saved to a ref first", OWNERS, { id }, Run),
-  'runs.apply': operation(
-    "Merge a completed run's branch into the checkout where it was started, and remove its worktree",
-    OWNERS,
-    { id },
-    Run.extend({ notes: Caveats }),
-  ),
 }

@@ -132,6 +132,7 @@ export const WantedRun = z.object({
 
 /** A runner's answer to a request. The hub, which knows of the other runs, settles the rest. */
 export const PreparedRun = RunSetup.omit({ applied: true }).extend({
+  projectRoot: z.string().describe('Not `checkout` if that is a worktree of ours'),
   settings: RunSettings.extend({ worker: Unnamed, supervisor: Unnamed }).partial({ isolation: true, lanes: true }),
 })
 

@@ -1,0 +1,109 @@
+import { oneLine } from '../../../lib/text.ts'
+import { isoTime } from '../../../lib/time.ts'
+import { type Change, type ChangePlace, isMoving } from '../../../protocol/features/changes/change.ts'
+import type { HostRow } from '../../../store/schema.ts'
+import { TEAM } from '../../core/audience.ts'
+import { numbered } from '../../core/ids.ts'
+import { getMember } from '../../core/members.ts'
+import type { Scope, Tx } from '../../core/scope.ts'
+import { runningTurn } from '../../core/turns/records.ts'
+import { findWorkflow } from '../workflows/records.ts'
+import { type ChangeEvent, next, opened, type Progress } from './machine.ts'
+import type { ChangeRow } from './tables.ts'
+
+/** No run's id begins like this, since those are hexadecimal. */
+export const changeId = numbered('ch', 'change')
+
+export const UNFINISHED = ['open', 'checking', 'ready', 'queued'] as const
+
+export function selectChanges({ db }: Pick<Scope, 'db'>) {
+  return db.selectFrom('changes').selectAll('changes')
+}
+
+export function getChange(scope: Scope, id: number): Promise<ChangeRow> {
+  return selectChanges(scope)
+    .where('id', '=', id)
+    .executeTakeFirstOrThrow(() => changeId.missing(changeId.format(id)))
+}
+
+/** The latest change of one owner in a worktree. Each has at most one there that is unfinished. */
+export function latestIn(scope: Scope, root: string, owner: 'member_id' | 'workflow_id', id: string) {
+  return selectChanges(scope).where('root', '=', root).where(owner, '=', id).orderBy('id', 'desc').executeTakeFirst()
+}
+
+export function progressOf(row: ChangeRow): Progress {
+  return JSON.parse(row.progress) as Progress
+}
+
+type Opening = Omit<ChangeRow, 'id' | 'state' | 'due' | 'progress' | 'updated_at'>
+
+export async function openChange(tx: Tx, opening: Opening, title: string, branch: string | null): Promise<ChangeRow> {
+  const progress = JSON.stringify(opened(title, branch))
+  const row: ChangeRow = { ...opening, id: tx.nextSeq(), state: 'open', due: 0, progress, updated_at: tx.now }
+  await tx.db.insertInto('changes').values(row).execute()
+  tx.emit({ type: 'change.changed', changeId: changeId.format(row.id), state: 'open' }, TEAM, row.id)
+  return row
+}
+
+/** Every step of a change is taken here. */
+export async function step(tx: Tx, { id }: Pick<ChangeRow, 'id'>, event: ChangeEvent): Promise<ChangeRow> {
+  const before = await getChange(tx, id)
+  const after = next(progressOf(before), event)
+  const progress = JSON.stringify(after)
+  if (progress === before.progress) return before
+  const isDue = (isMoving(after.state) || after.needsTidying) && !(await isMilestones(tx, before))
+  const changes = { state: after.state, due: isDue ? 1 : 0, progress, updated_at: tx.now } as const
+  await tx.db.updateTable('changes').set(changes).where('id', '=', id).execute()
+  tx.emit({ type: 'change.changed', changeId: changeId.format(id), state: after.state }, TEAM)
+  if (isDue || before.due) await alertRunner(tx, before)
+  return { ...before, ...changes }
+}
+
+/** A milestone takes its own changes through the gate and the queue, since each also has a pull request. */
+export async function isMilestones(scope: Scope, { workflow_id }: ChangeRow): Promise<boolean> {
+  return workflow_id !== null && (await findWorkflow(scope, workflow_id))?.kind === 'milestone'
+}
+
+/** Whether its author may be writing in its worktree now. */
+export async function isInUse(scope: Scope, { member_id, workflow_id }: ChangeRow): Promise<boolean> {
+  if (member_id) return (await runningTurn(scope, member_id))?.rights === 'write'
+  return (await findWorkflow(scope, workflow_id as string))?.activity === 'active'
+}
+
+export async function alertRunner(tx: Tx, row: ChangeRow): Promise<void> {
+  tx.emit({ type: 'change.due', changeId: changeId.format(row.id) }, (await runnerWith(tx, row)).member_id)
+}
+
+export function runnerWith({ db }: Scope, { host_id }: Pick<ChangeRow, 'host_id'>): Promise<HostRow> {
+  return db.selectFrom('hosts').selectAll().where('id', '=', host_id).executeTakeFirstOrThrow()
+}
+
+/** An agent may have been renamed since. */
+export async function authorOf(scope: Scope, { member_id, author }: ChangeRow): Promise<string> {
+  return member_id ? (await getMember(scope, member_id)).name : author
+}
+
+export async function placeOf(scope: Scope, row: ChangeRow): Promise<ChangePlace> {
+  const { root, origin } = row
+  const [id, author] = [changeId.format(row.id), await authorOf(scope, row)]
+  return { id, author, root, origin, branch: progressOf(row).branch, onForge: row.on_forge === 1 }
+}
+
+export async function viewChange(scope: Scope, row: ChangeRow): Promise<Change> {
+  const { title, state, branch, base, ahead, behind, dirty, detail, commit, verified, reviews } = progressOf(row)
+  return {
+    id: changeId.format(row.id),
+    title: oneLine(title, 200),
+    author: await authorOf(scope, row),
+    ...{ state, branch, base, ahead, behind, dirty, detail, commit, verified },
+    worktree: row.root,
+    workflowId: row.workflow_id,
+    reviews: reviews.filter((review) => state === 'landed' || review.commit === commit),
+    updatedAt: isoTime(row.updated_at),
+  }
+}
+
+/** For people: `ch12 (Add the cart)`. */
+export function nameOf(row: ChangeRow): string {
+  return `${changeId.format(row.id)} (${oneLine(progressOf(row).title, 60)})`
+}

@@ -1,0 +1,138 @@
+import { z } from 'zod'
+import { Permissions, Time } from '../../core/fields.ts'
+import { FileChange } from '../runs/evidence.ts'
+
+export const ChangeState = z.enum(['open', 'checking', 'ready', 'queued', 'landed', 'dropped'])
+
+/** How a worktree stands to its base. */
+export const Position = z.object({
+  branch: z.string().nullable(),
+  base: z.string().nullable().describe('The branch that it lands on. Null if it began on none'),
+  ahead: z.int().describe('Its own commits'),
+  behind: z.int().describe('Commits of the base that it lacks'),
+  dirty: z.boolean().describe('It has work that is not committed'),
+})
+
+export const ChangeReview = z.object({ by: z.string(), commit: z.string(), approved: z.boolean(), text: z.string() })
+
+export const Change = z.object({
+  id: z.string(),
+  title: z.string(),
+  author: z.string(),
+  state: ChangeState,
+  ...Position.shape,
+  detail: z.string().describe('What it waits for, why it came back, or how it ended'),
+  worktree: z.string(),
+  workflowId: z.string().nullable().describe('The run or milestone that it belongs to'),
+  commit: z.string().nullable().describe('The commit that passed the gate, or once it has landed, the one on the base'),
+  verified: z.boolean().describe('It landed, and there were checks that passed'),
+  reviews: z.array(ChangeReview).describe('Those of that commit'),
+  updatedAt: Time,
+})
+
+export const Diff = z.object({
+  files: z.array(FileChange),
+  patch: z.string().describe('A generated, binary or huge file has one line in place of its text'),
+  patchId: z.string().describe('Of the whole patch. It stays the same while the base moves cleanly'),
+  total: z.int().describe('Files in all pages'),
+  added: z.int(),
+  removed: z.int(),
+  next: z.int().nullable().describe('The `skip` of the next page'),
+  base: z.string().nullable(),
+  conflicts: z.array(z.string()).describe('If there are any, the diff is against the base as the change last had it'),
+})
+
+export const PlacedCheck = z.object({
+  command: z.string(),
+  directory: z.string().describe('From the top of the checkout'),
+})
+
+/** Why work goes back to its author: a few words for people, and all of it for the author. */
+export const Setback = z.object({ reason: z.string(), details: z.string() })
+
+/** Where a change's files are. Its branch and its base are recorded in the repository. */
+export const ChangePlace = z.object({
+  id: z.string(),
+  author: z.string(),
+  root: z.string(),
+  origin: z.string().describe("The directory of the person's checkout that it was started in"),
+  branch: z.string().nullable().describe('Null until its runner has looked'),
+  onForge: z.boolean().describe("Its base is the forge's branch, not the local one"),
+})
+
+export const PatchApproval = z.object({
+  by: z.string(),
+  patchId: z.string(),
+  wasShown: z.boolean(),
+  base: z.string().optional().describe('Another branch than its own base'),
+})
+
+/** A change that its runner has to act on. */
+export const DueChange = ChangePlace.extend({
+  state: ChangeState,
+  serial: z.int(),
+  isAgents: z.boolean().describe('Its worktree outlasts it'),
+  permissions: Permissions.nullable(),
+  message: z.string().describe('For whatever is not committed yet'),
+  named: z.array(PlacedCheck).describe('The checks that a person named for this work'),
+  head: z.string().nullable(),
+  approval: PatchApproval.nullable(),
+})
+
+/** What a runner has found or done. */
+export const ChangeOutcome = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('passed'), head: z.string(), patchId: z.string(), words: z.string() }),
+  z.object({
+    type: z.literal('refused'),
+    setback: Setback,
+    conflicts: z.boolean().default(false),
+    suspects: z
+      .array(z.object({ commit: z.string(), subject: z.string(), isLikely: z.boolean() }))
+      .default([])
+      .describe('What has landed since it began, the likeliest cause first'),
+  }),
+  z.object({ type: z.literal('held'), reason: z.string().describe('What only a person can settle') }),
+  z.object({ type: z.literal('landed'), commit: z.string(), verified: z.boolean(), words: z.string() }),
+  z.object({ type: z.literal('tidied'), words: z.string() }),
+])
+
+export const Looked = Position.extend({ head: z.string(), subject: z.string().nullable() })
+
+export const LookCall = z.object({ kind: z.literal('look'), changes: z.array(ChangePlace) })
+export const LookReply = z.array(z.union([Looked, z.object({ error: z.string() })]))
+
+export const DiffCall = z.object({
+  kind: z.literal('diff'),
+  change: ChangePlace,
+  base: z.string().optional(),
+  page: z
+    .object({ skip: z.int(), paths: z.array(z.string()) })
+    .optional()
+    .describe('Without it, only the patch id'),
+})
+
+/** What a briefing needs in order to keep an agent's worktree current. */
+export const ChangeAtWork = ChangePlace.extend({
+  takesIn: z.enum(['never', 'if-clean', 'always']),
+  others: z.array(ChangePlace),
+})
+
+export type ChangeState = z.infer<typeof ChangeState>
+export type Position = z.infer<typeof Position>
+export type ChangeReview = z.infer<typeof ChangeReview>
+export type Change = z.infer<typeof Change>
+export type Diff = z.infer<typeof Diff>
+export type PlacedCheck = z.infer<typeof PlacedCheck>
+export type Setback = z.infer<typeof Setback>
+export type ChangePlace = z.infer<typeof ChangePlace>
+export type PatchApproval = z.infer<typeof PatchApproval>
+export type DueChange = z.infer<typeof DueChange>
+export type ChangeOutcome = z.infer<typeof ChangeOutcome>
+export type Looked = z.infer<typeof Looked>
+export type DiffCall = z.infer<typeof DiffCall>
+export type ChangeAtWork = z.infer<typeof ChangeAtWork>
+
+export const isFinished = (state: ChangeState) => state === 'landed' || state === 'dropped'
+
+/** In these states a change moves on by itself. */
+export const isMoving = (state: ChangeState) => state === 'checking' || state === 'queued'

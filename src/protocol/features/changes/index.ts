@@ -1,0 +1,103 @@
+import { z } from 'zod'
+import { event, INTERNAL } from '../../core/event.ts'
+import { Id, MemberRef, Text, Words } from '../../core/fields.ts'
+import { Done, HOSTS, internal, OWNERS, operation, quick, repeatable, TEAM } from '../../core/operation.ts'
+import { Run } from '../runs/run.ts'
+import { Change, ChangeOutcome, ChangeState, Diff, DueChange } from './change.ts'
+
+const ref = Id.describe("A change's id, an agent's name or a run's id")
+const base = Words.max(400).optional().describe('A branch to land on in place of the one that it came from')
+const MOST_AT_ONCE = 100
+
+export const operations = {
+  'changes.list': repeatable(
+    'List the changes that are under way, and after them the latest that have ended',
+    TEAM,
+    { ended: z.int().min(0).max(1000).default(10).describe('How many of those') },
+    z.array(Change),
+  ),
+  'changes.get': quick('Fetch one change, as its runner last saw it', TEAM, { ref }, Change),
+  'changes.diff': repeatable(
+    'Show one page of what landing a change would do to its base now, uncommitted work included',
+    TEAM,
+    {
+      ref,
+      base,
+      paths: z.array(Words.max(4000)).max(100).default([]).describe('Only these files or directories'),
+      skip: z.int().min(0).default(0),
+    },
+    Diff.extend({ id: z.string() }),
+  ),
+  'changes.land': operation(
+    'Approve changes, and wait until each has landed or come back. It refuses a patch other than the one that was shown',
+    OWNERS,
+    {
+      refs: z.array(ref).min(1).max(MOST_AT_ONCE),
+      patchIds: z
+        .record(z.string(), Id)
+        .default({})
+        .describe('By ref: the patch that was shown. By default, what `changes.diff` last gave the caller'),
+      base,
+      waitSeconds: z.number().min(0).max(600).default(600).describe('After this it returns, and the landing goes on'),
+    },
+    z.array(Change),
+  ),
+  'changes.revise': operation(
+    'Send a change, or a run, back to its author with these words',
+    OWNERS,
+    { ref, text: Words.max(50_000) },
+    z.object({ id: z.string(), author: z.string() }),
+  ),
+  'changes.drop': operation('Give a change up. Its work is saved to a ref first', OWNERS, { ref }, Change),
+  'changes.offer': operation(
+    "Offer the calling agent's work. It is committed and checked once the turn has ended",
+    TEAM,
+    {
+      message: Words.max(10_000).optional().describe('For the commit of whatever is not committed yet'),
+      reviewer: MemberRef.optional().describe('Is asked for a review once the checks have passed'),
+    },
+    Change,
+  ),
+  'changes.review': operation(
+    'Give a verdict on the commit of a change that is ready. A refusal goes back to its author',
+    TEAM,
+    { ref, commit: Id.min(7), approved: z.boolean(), text: Text.max(4000).default('') },
+    Change,
+  ),
+  'runs.apply': operation(
+    "Land a completed run's change, as `changes.land` does, and fail unless it has landed",
+    OWNERS,
+    { id: Id.describe("A run's id, or the start of one") },
+    Run.extend({ notes: z.array(z.string()).describe('What the person should know besides') }),
+  ),
+  'changes.due': internal.quick(
+    'List the changes that this host has to act on',
+    HOSTS,
+    { hostId: Id },
+    z.array(DueChange),
+  ),
+  'changes.report': internal.quick(
+    'Say what came of acting on a change. It counts only if nothing has happened to the change since that serial',
+    HOSTS,
+    { id: Id, serial: z.int(), outcome: ChangeOutcome },
+    Done,
+  ),
+  'changes.follow': internal.quick(
+    "Say how the change in one of the calling workflow's worktrees stands. The first call for a worktree opens it",
+    TEAM,
+    {
+      ...DueChange.pick({ root: true, origin: true, branch: true, author: true, onForge: true }).shape,
+      title: z.string(),
+      state: ChangeState,
+      detail: z.string().default(''),
+      commit: z.string().nullable().default(null),
+      verified: z.boolean().default(false),
+    },
+    Done,
+  ),
+}
+
+export const events = [
+  event('change.changed', { changeId: z.string(), state: ChangeState }),
+  event('change.due', { changeId: z.string() }).meta(INTERNAL),
+]

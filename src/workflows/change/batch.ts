@@ -1,0 +1,177 @@
+import { oneLine } from '../../lib/text.ts'
+import { explain } from '../../protocol/core/errors.ts'
+import type { PlacedCheck, Setback } from '../../protocol/features/changes/change.ts'
+import type { Use } from '../../runner/worktrees/index.ts'
+import { advance } from '../../workspace/change/advance.ts'
+import { suspectsIn } from '../../workspace/change/clashes.ts'
+import { askGit, commitAt, git } from '../../workspace/git/git.ts'
+import { setBase } from '../../workspace/worktree/base.ts'
+import { type Candidate, type Landing, type Stacked, stack } from './candidate.ts'
+import { distinct, Judge, projectChecks, type Verdict } from './gate.ts'
+import { setback } from './setback.ts'
+
+export interface Waiting extends Candidate {
+  /** Null if it was withdrawn. */
+  settle(landing: Landing | null): void
+}
+
+interface Link {
+  candidate: Waiting
+  commit: string
+  tree: string
+}
+
+/** Holds the commit that a branch is about to land as, and in its log the head, so that a repeat after a crash knows whether it did. */
+const landingRef = (branch: string) => `refs/bullpen/landing/${encodeURIComponent(branch)}`
+
+/** Lands all that is green together. What is red is halved until one candidate has failed twice. */
+export class Batch {
+  readonly #base: string
+  readonly #left: () => Waiting[]
+  readonly #use: Use
+  readonly #judge: Judge
+  readonly #redTrees = new Set<string>()
+  /** Those of the candidates that have landed, which a later one must not break. */
+  #named: PlacedCheck[] = []
+
+  constructor(base: string, left: () => Waiting[]) {
+    this.#base = base
+    this.#left = left
+    this.#use = together(left().map(({ use }) => use))
+    this.#judge = new Judge(this.#use)
+  }
+
+  async land(): Promise<void> {
+    // A culprit is known to be among this many at the front.
+    let suspects = 0
+    while (this.#left().length > 0) {
+      const tip = await commitAt(this.#use.origin, `refs/heads/${this.#base}`)
+      if (!tip) throw new Error(`The branch ${this.#base} is gone. Name another with \`bullpen land --base\`.`)
+      const chain = await this.#chain(tip, suspects > 0 ? Math.max(1, Math.floor(suspects / 2)) : Infinity)
+      const last = chain.at(-1)
+      if (!last) continue
+      const verdict = await this.#verdict(tip, chain, last)
+      const obstacle = verdict.colour === 'green' ? await this.#advance(tip, chain, verdict) : verdict
+      if (!obstacle) suspects = Math.max(0, suspects - chain.length)
+      else suspects = (await this.#blame(tip, chain, last, obstacle)) ? 0 : chain.length
+    }
+  }
+
+  /** Only a candidate that is put straight on the base is judged here. Any other may fit once those before it have gone. */
+  async #chain(tip: string, most: number): Promise<Link[]> {
+    const chain: Link[] = []
+    for (const candidate of this.#left()) {
+      if (chain.length >= most) break
+      if (await this.#isOver(candidate, tip)) continue
+      const stacked = await stack(candidate, chain.at(-1)?.commit ?? tip)
+      if (stacked.fit === 'stacked') chain.push({ candidate, ...stacked })
+      else if (chain.length === 0) await this.#turnAway(candidate, tip, stacked)
+    }
+    return chain
+  }
+
+  async #isOver(candidate: Waiting, tip: string): Promise<boolean> {
+    const { origin } = this.#use
+    const earlier = await commitAt(origin, landingRef(candidate.branch))
+    const isIn = earlier && (await askGit(origin, 'merge-base', '--is-ancestor', earlier, tip)) !== null
+    const record = isIn
+      ? await askGit(origin, 'log', '--walk-reflogs', '-1', '--format=%gs', landingRef(candidate.branch), '--')
+      : null
+    const [head, verified] = record?.split(' ') ?? []
+    if (earlier && head === candidate.head)
+      await this.#landed(candidate, earlier, { verified: verified === 'true', words: '' })
+    else if (candidate.use.signal.aborted) candidate.settle(null)
+    return !this.#left().includes(candidate)
+  }
+
+  async #turnAway(candidate: Waiting, tip: string, misfit: Exclude<Stacked, { fit: 'stacked' }>): Promise<void> {
+    if (misfit.fit === 'conflict') {
+      const files = oneLine(misfit.files.join(', '), 300)
+      return this.#refuse(candidate, tip, setback(`it conflicts with ${this.#base} in ${files}`, ''), true)
+    }
+    if (misfit.fit === 'empty')
+      return this.#landed(candidate, tip, { verified: false, words: `${this.#base} had all of it already.` })
+    candidate.settle({
+      type: 'held',
+      hasLapsed: true,
+      reason: `${this.#base} has moved, so the patch is no longer the one that was approved. Look at it again.`,
+    })
+  }
+
+  async #verdict(tip: string, chain: Link[], { commit }: Link): Promise<Verdict> {
+    const usual = await Promise.all(chain.map(({ candidate }) => projectChecks(candidate.use)))
+    const named = chain.flatMap(({ candidate }) => candidate.named)
+    return this.#judge.verdict(commit, tip, distinct([...usual.flat(), ...this.#named]), named)
+  }
+
+  /** Gives what is in the way, if anything is. If the base has moved meanwhile, the chain is simply made again. */
+  async #advance(tip: string, chain: Link[], verdict: Verdict & { colour: 'green' }): Promise<Verdict | undefined> {
+    const { origin } = this.#use
+    for (const { candidate } of chain) {
+      if (!candidate.use.signal.aborted && (await candidate.isWanted?.()) !== false) continue
+      return void candidate.settle(null)
+    }
+    for (const { candidate, commit } of chain) {
+      await askGit(origin, 'update-ref', '-d', landingRef(candidate.branch))
+      await git(
+        origin,
+        'update-ref',
+        '--create-reflog',
+        '-m',
+        `${candidate.head} ${verdict.verified}`,
+        landingRef(candidate.branch),
+        commit,
+      )
+    }
+    try {
+      if (!(await advance(origin, this.#base, tip, (chain.at(-1) as Link).commit))) return undefined
+    } catch (error) {
+      return { colour: 'unknown', reason: explain(error) }
+    }
+    for (const { candidate, commit } of chain) await this.#landed(candidate, commit, verdict)
+    return undefined
+  }
+
+  /** True if it has settled a candidate. A red one is given a second run, so that a flaky check convicts nobody. */
+  async #blame(tip: string, chain: Link[], { candidate, tree }: Link, verdict: Verdict): Promise<boolean> {
+    const isConfirmed = this.#redTrees.has(tree)
+    if (verdict.colour === 'red') this.#redTrees.add(tree)
+    if (chain.length > 1 || (verdict.colour === 'red' && !isConfirmed)) return false
+    if (verdict.colour === 'unknown') candidate.settle({ type: 'held', reason: verdict.reason })
+    if (verdict.colour === 'red') {
+      const { reason, details } = verdict.setback
+      await this.#refuse(candidate, tip, { reason: `merged with ${this.#base}, ${reason}`, details }, false)
+    }
+    return true
+  }
+
+  async #refuse(candidate: Waiting, tip: string, why: Setback, conflicts: boolean): Promise<void> {
+    const suspects = await suspectsIn(this.#use.origin, { ...candidate, tip }, `${why.reason}\n${why.details}`)
+    candidate.settle({ type: 'refused', setback: why, conflicts, suspects })
+  }
+
+  /** From here on, only what comes after its head is the branch's own work. */
+  async #landed(
+    candidate: Waiting,
+    commit: string,
+    { verified, words }: { verified: boolean; words: string },
+  ): Promise<void> {
+    await setBase(this.#use.origin, candidate.branch, { name: this.#base, since: candidate.head })
+    this.#named = [...this.#named, ...candidate.named]
+    candidate.settle({
+      type: 'landed',
+      commit,
+      verified,
+      words: `It is ${commit.slice(0, 7)} on ${this.#base}. ${words}`.trim(),
+    })
+  }
+}
+
+/** The checks of a batch run on the strictest terms of any in it, and stop once none of them is wanted. */
+function together(uses: Use[]): Use {
+  const stopping = new AbortController()
+  const stopIfUnwanted = () => uses.every(({ signal }) => signal.aborted) && stopping.abort()
+  for (const { signal } of uses) signal.addEventListener('abort', stopIfUnwanted, { once: true })
+  const strictest = uses.find(({ permissions }) => permissions !== 'full') ?? (uses[0] as Use)
+  return { ...strictest, workflow: undefined, signal: stopping.signal }
+}

@@ -1,0 +1,109 @@
+import { oneLine } from '../../lib/text.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
+import type { ChangeOutcome, ChangePlace, DueChange, PatchApproval } from '../../protocol/features/changes/change.ts'
+import type { Machine } from '../../runner/machine/machine.ts'
+import { closeWorktree, ensureSetUp, reviveWorktree, type Use, whereIs } from '../../runner/worktrees/index.ts'
+import { suspectsIn } from '../../workspace/change/clashes.ts'
+import { type Footing, footingOf, patchOf, workOf } from '../../workspace/change/footing.ts'
+import { startAfresh, takeInBase } from '../../workspace/change/take-in.ts'
+import { messageOf } from '../../workspace/commit/message.ts'
+import { commitWork } from '../../workspace/commit/work.ts'
+import { patchIdOf } from '../../workspace/diff/patch-id.ts'
+import { placeOf } from '../../workspace/git/private/places.ts'
+import { commitOf, snapshot } from '../../workspace/worktree/trees.ts'
+import type { Candidate } from './candidate.ts'
+import { admit, Judge, projectChecks } from './gate.ts'
+import { setback } from './setback.ts'
+
+// What a runner does for a change in each state. Each is safe to repeat from any point.
+
+export function useOf(
+  machine: Machine,
+  { origin, permissions }: ChangePlace & Partial<Pick<DueChange, 'permissions'>>,
+  signal: AbortSignal,
+): Use {
+  return {
+    machine,
+    origin: whereIs(machine, origin),
+    permissions: permissions ?? machine.project(origin).settings.permissions,
+    signal,
+  }
+}
+
+/** A worktree that was deleted, or whose repository has moved, is made again first. */
+export async function locate(use: Use, change: ChangePlace, base?: string): Promise<Footing> {
+  if (!placeOf(change.root)) await reviveWorktree(use, change.root)
+  return footingOf({ ...change, origin: use.origin }, base)
+}
+
+export async function patchIdFor(footing: Footing, work: string): Promise<string> {
+  const { from, to } = await patchOf(footing, work)
+  return patchIdOf(footing.root, from, to)
+}
+
+/** Commits a change's work if it passes the hooks. An approved one is then checked by the queue, and any other here. */
+export async function gate(use: Use, change: DueChange): Promise<ChangeOutcome> {
+  const { approval } = change
+  const footing = await locate(use, change, approval?.base)
+  const { root, branch, since, tip } = footing
+  const work = await workOf(footing)
+  if (approval && (await patchIdFor(footing, work)) !== approval.patchId)
+    return lapsed(change, 'It has changed since it was approved.')
+
+  const hasPassedHooks = change.head !== null && work === change.head
+  if (!hasPassedHooks) await ensureSetUp(use, root)
+  const own = work === footing.head ? await messageOf(root, { since, head: work, not: tip }) : null
+  const admitted = hasPassedHooks ? change : await admit(use, footing, own?.message ?? change.message)
+  if ('setback' in admitted) return { type: 'refused', setback: admitted.setback, conflicts: false, suspects: [] }
+  const tree = await snapshot(root)
+  const head = await commitWork(root, { branch, tree, message: admitted.message, since, keep: [tip] })
+  const patchId = await patchIdFor(footing, head)
+  if (!approval) return checked(use, change, { ...footing, head }, patchId)
+  // Someone who has not looked has approved the work, and no particular form of it.
+  if (approval.wasShown && patchId !== approval.patchId)
+    return lapsed(change, "The project's commit hooks have rewritten it.")
+  return { type: 'passed', head, patchId, words: '' }
+}
+
+function lapsed({ id }: DueChange, why: string): ChangeOutcome {
+  return { type: 'held', reason: `${why} Look again with \`bullpen diff ${id}\`, and then land it.` }
+}
+
+/** On the merged tree, so that landing it runs nothing again unless the base moves. */
+async function checked(use: Use, { named }: DueChange, footing: Footing, patchId: string): Promise<ChangeOutcome> {
+  const { root, head, tip, base } = footing
+  const { from, to, conflicts } = await patchOf(footing, head)
+  const refused = async (reason: string, details: string): Promise<ChangeOutcome> => {
+    const suspects = await suspectsIn(root, footing, `${reason}\n${details}`)
+    return { type: 'refused', setback: setback(reason, details), conflicts: conflicts.length > 0, suspects }
+  }
+  if (conflicts.length > 0) return refused(`it conflicts with ${base} in ${oneLine(conflicts.join(', '), 300)}`, '')
+  if (from === to) return { type: 'held', reason: 'It changes no file.' }
+  const merged = await commitOf(root, to, [tip], 'To be checked')
+  const verdict = await new Judge(use).verdict(merged, tip, await projectChecks(use), named)
+  if (verdict.colour === 'red') return refused(verdict.setback.reason, verdict.setback.details)
+  return verdict.colour === 'green'
+    ? { type: 'passed', head, patchId, words: verdict.words }
+    : { type: 'held', reason: verdict.reason }
+}
+
+export async function candidateOf(use: Use, change: DueChange): Promise<Candidate> {
+  const { patchId, base: onto } = change.approval as PatchApproval
+  const { branch, base, since } = await locate(use, change, onto)
+  if (!base)
+    throw new BullpenError(
+      'conflict',
+      'Its base is gone.',
+      `Name another: \`bullpen land ${change.id} --base BRANCH\`.`,
+    )
+  return { use, branch, base, since, head: change.head as string, patchId, named: change.named }
+}
+
+/** An agent keeps its worktree, which is brought level with its base. A run's is removed. */
+export async function tidy(use: Use, change: DueChange): Promise<ChangeOutcome> {
+  let saved: string | null = null
+  if (!change.isAgents) saved = await closeWorktree(use, change.root)
+  else if (change.state === 'dropped') saved = await startAfresh(await locate(use, change))
+  else await takeInBase(await locate(use, change), 'if-clean')
+  return { type: 'tidied', words: saved ? `Work that has not landed is saved in ${saved}.` : '' }
+}
