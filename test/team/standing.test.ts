@@ -80,7 +80,10 @@ test("a worktree is an agent's own, belongs to the same project, and is made aga
   expect(await respawn()).toMatchObject({ cwd: bob.cwd, sessionId: bob.sessionId })
   expect(readFileSync(join(bob.cwd, 'b.txt'), 'utf8')).toBe('b')
   rmSync(bob.cwd, { recursive: true })
-  expect(await respawn()).toMatchObject({ cwd: bob.cwd, warnings: [expect.stringContaining('already there')] })
+  expect(await respawn()).toMatchObject({
+    cwd: bob.cwd,
+    warnings: [expect.stringContaining('made again from bullpen/bob')],
+  })
   expect(await respawn('--no-worktree')).toMatchObject({
     cwd: team.repo,
     warnings: [expect.stringContaining(`shares the checkout ${team.repo} with ann`)],

@@ -89,7 +89,7 @@ test('uninstall stops everything, reverses setup and saves work; a purge deletes
   writeFiles(team.home, { 'mine.txt': '', 'agents.replaced/ann/memory/project/old.md': 'left by a restore' })
 
   const planned = await team.json(['uninstall', '--purge', '--dry-run'])
-  expect([await isRunning(pid), git('for-each-ref', 'refs/bullpen')]).toEqual([true, ''])
+  expect([await isRunning(pid), git('for-each-ref', 'refs/bullpen/saved')]).toEqual([true, ''])
   expect(readFileSync(config, 'utf8')).not.toBe(before)
   expect(planned.done.join('\n')).toMatch(/Stop the hub.*Take Bullpen out.*Save the work.*Remove the worktree.*Delete/s)
 

@@ -73,7 +73,7 @@ export async function spawnInTmux(
   const connection = await connectFrom(shell, cwd)
   const { machine, directory } = await machineAt(shell, connection)
   try {
-    if (before && cwd === before.cwd) await restorePlace(machine, { harness: before.harness, cwd })
+    if (before && cwd === before.cwd) await restorePlace(machine, { cwd })
     const stated = { ...given, ...whereItWorks(machine, given, before), cwd, harness: given.harness ?? before?.harness }
     const wanted = parseInput(AgentSpec.partial({ harness: true }), stated, 'spawn')
     const claims = wanted.worktree ? await shell.call('agents.worktrees', { name }) : undefined

@@ -22,7 +22,7 @@ import type { Project } from '../machine/project.ts'
 import { viaProvider } from '../machine/providers.ts'
 import { roleOf, withRole } from '../machine/with-role.ts'
 import type { Confined } from '../sandbox/confinement.ts'
-import { whereIs } from '../worktrees/use.ts'
+import { restorePlace } from '../worktrees/agents.ts'
 
 export const WAITS_FOR_SET_UP = "Its first turn waits for its worktree's set-up"
 const WITHOUT_A_SANDBOX =
@@ -34,7 +34,12 @@ export async function prepare(
   { name, ...wanted }: Wanted,
   claims: WorktreeClaims = {},
 ): Promise<Prepared> {
-  const origin = existingDirectory(whereIs(machine, wanted.origin ?? wanted.cwd))
+  // A worktree of its own is seen to last, below.
+  const { spec: place, news } = await restorePlace(machine, {
+    ...wanted,
+    ...(wanted.worktree && { cwd: wanted.origin ?? wanted.cwd, worktree: false }),
+  })
+  const origin = existingDirectory(place.origin ?? place.cwd)
   const project = machine.project(origin, { strictly: true })
   const { root, settings } = project
   noteWorkspaces([root])
@@ -45,7 +50,7 @@ export async function prepare(
     throw new BullpenError('harness_unavailable', 'No harness was found on PATH.', `Install one. ${howToInstall()}.`)
 
   const acpCommand = wanted.acpCommand ?? (harness === 'acp' ? settings.acpCommand : undefined)
-  const cwd = wanted.worktree ? origin : existingDirectory(whereIs(machine, wanted.cwd))
+  const cwd = wanted.worktree ? origin : existingDirectory(place.cwd)
   const spec = { ...wanted, harness, ...(acpCommand && { acpCommand }), cwd }
   if (spec.mcpServers?.[HUB_NAME]) {
     throw new BullpenError('invalid_input', `The MCP server name "${HUB_NAME}" is taken by the team's tools.`)
@@ -61,7 +66,7 @@ export async function prepare(
   // Last, so that a spawn which cannot work leaves no checkout behind.
   const worktree = spec.worktree ? await ensureOwnWorktree(origin, project.worktrees, name, claims) : undefined
 
-  const warnings = [...project.warnings, ...(role?.warnings ?? []), ...(worktree?.warnings ?? [])]
+  const warnings = [...project.warnings, ...news, ...(role?.warnings ?? []), ...(worktree?.warnings ?? [])]
   if (worktree) warnings.push(...(await beginSetUp(worktree, project)))
   const withheld = Object.keys({ ...settings.env, ...full.env }).filter(isWithheld)
   if (withheld.length > 0) warnings.push(`Ignored ${withheld.join(', ')}: no agent is given these variables.`)

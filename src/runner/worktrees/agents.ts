@@ -8,7 +8,10 @@ import { ensureOwnWorktree, originFor, restoreWorktree, rootAround } from '../..
 import type { Machine } from '../machine/machine.ts'
 
 /** Before an agent starts: makes its worktree again if that is lost, and follows a repository that has moved. */
-export async function restorePlace(machine: Machine, spec: AgentSpec): Promise<{ spec: AgentSpec; news: string[] }> {
+export async function restorePlace<Spec extends Pick<AgentSpec, 'cwd' | 'origin' | 'worktree'>>(
+  machine: Machine,
+  spec: Spec,
+): Promise<{ spec: Spec; news: string[] }> {
   const { worktrees } = machine.project(spec.origin ?? spec.cwd)
   const root = rootAround(worktrees, spec.cwd)
   const origin = spec.origin && (root ? originFor(worktrees, spec.origin, root) : presentPath(worktrees, spec.origin))
