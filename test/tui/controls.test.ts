@@ -29,7 +29,7 @@ test('a run is interrupted, resumed, advised when it is blocked, and applied', a
   await does(`${ctrl('k')}runs\r`, /✓ completed[\s\S]*a apply/)
   expect(turns.worker.at(-1).prompt).toContain('the key is under the mat')
   await does('a', 'Merge bullpen/run-')
-  await does('\r', 'is merged into')
+  await does('\r', 'has landed')
   await shows(/t thread {2}esc back/)
   expect(repo.read('state.txt')).toBe('good\n')
 })

@@ -85,7 +85,7 @@ export function addRunCommands(program: Command, shell: Shell): void {
     )
   forOne('interrupt', 'stop a run so that it can be resumed').action(stop('interrupt'))
   forOne('cancel', "end a run for good; a worktree's work is saved to a ref").action(stop('cancel'))
-  forOne('apply', "merge a completed run's branch into your checkout").action(async (id: string) =>
-    shell.result(await shell.during('Merging', shell.call('runs.apply', { id })), showApplied),
+  forOne('apply', "land a completed run's change, as `land` does").action(async (id: string) =>
+    shell.result(await shell.during('Checking and landing', shell.call('runs.apply', { id })), showApplied),
   )
 }

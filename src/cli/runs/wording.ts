@@ -44,6 +44,6 @@ export function showStopped(run: Run): string {
   return `The run ${run.id} is ${run.status}. ${run.detail}${isLeftInPlace ? ` Its changes stay in ${run.checkout}.` : ''}`
 }
 
-export function showApplied({ id, checkout, notes }: Output<'runs.apply'>): string {
-  return [`The run ${id} is merged into ${checkout}.`, ...notes].join('\n')
+export function showApplied({ id, notes }: Output<'runs.apply'>): string {
+  return [`The run ${id} has landed.`, ...notes].join('\n')
 }

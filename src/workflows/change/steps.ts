@@ -32,7 +32,7 @@ export function useOf(
 
 /** A worktree that was deleted, or whose repository has moved, is made again first. */
 export async function locate(use: Use, change: ChangePlace, base?: string): Promise<Footing> {
-  if (!placeOf(change.root)) await reviveWorktree(use, change.root)
+  if (!placeOf(change.root)) await reviveWorktree(use, change.root, change.base ?? undefined)
   return footingOf({ ...change, origin: use.origin }, base)
 }
 

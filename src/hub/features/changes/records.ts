@@ -86,7 +86,8 @@ export async function authorOf(scope: Scope, { member_id, author }: ChangeRow): 
 export async function placeOf(scope: Scope, row: ChangeRow): Promise<ChangePlace> {
   const { root, origin } = row
   const [id, author] = [changeId.format(row.id), await authorOf(scope, row)]
-  return { id, author, root, origin, branch: progressOf(row).branch, onForge: row.on_forge === 1 }
+  const { branch, base } = progressOf(row)
+  return { id, author, root, origin, branch, base, onForge: row.on_forge === 1 }
 }
 
 export async function viewChange(scope: Scope, row: ChangeRow): Promise<Change> {

@@ -57,6 +57,7 @@ export const ChangePlace = z.object({
   root: z.string(),
   origin: z.string().describe("The directory of the person's checkout that it was started in"),
   branch: z.string().nullable().describe('Null until its runner has looked'),
+  base: z.string().nullable().describe('As its runner last saw it'),
   onForge: z.boolean().describe("Its base is the forge's branch, not the local one"),
 })
 

@@ -38,10 +38,10 @@ export function isApplicable({ status, workspace, applied }: Run): boolean {
   return status === 'completed' && Boolean(workspace?.branch) && !applied
 }
 
-/** Merges a run's branch, and gives what to tell the person. */
+/** Lands a run's change, and gives what to tell the person. */
 export async function applyRun(client: Client, { id }: Run): Promise<string> {
-  const { checkout, notes } = await client.call('runs.apply', { id })
-  return [`The run ${id} is merged into ${checkout}.`, ...notes].join(' ')
+  const { notes } = await client.call('runs.apply', { id })
+  return [`The run ${id} has landed.`, ...notes].join(' ')
 }
 
 export function planProgress({ handoff }: Run): { done: number; steps: number } {
