@@ -41,6 +41,7 @@ export function homePaths(env: Env) {
     sandboxes: join(root, 'run', 'sandboxes'),
     workspaces: join(root, 'run', 'workspaces'),
     scheduled: join(root, 'run', 'scheduled'),
+    passes: join(root, 'run', 'passes'),
   }
 }
 
@@ -60,6 +61,7 @@ export type Home = ReturnType<typeof homePaths>
 export function guardedPaths(home: Home) {
   return {
     homeRoot: home.root,
+    passes: home.passes,
     sandboxDirectories: { sandboxes: home.sandboxes, caches: home.caches },
     secretPaths: [
       ...[home.ownerCredential, home.store, home.hubLog].map((file) => dirname(file)),

@@ -34,6 +34,8 @@ export interface Machine extends Libraries {
   secretPaths: string[]
   lockedPaths: string[]
   homeRoot: string
+  /** The directory for the results of checks that have passed. No sandboxed command can write there. */
+  passes: string
   sandboxDirectories: SandboxOptions['directories']
   grants: Grants
 }

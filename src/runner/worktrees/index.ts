@@ -17,7 +17,7 @@ import type { Use } from './use.ts'
 
 export { withCleanCheckout } from './clean-checkout.ts'
 export { ensureSetUp, setupDigest } from './set-up.ts'
-export { commandsFor, type Use, whereIs } from './use.ts'
+export { commandsFor, projectOf, type Use, whereIs } from './use.ts'
 
 /** Finds, makes or repairs a named worktree, and sets it up. Safe to repeat. It throws if the first set-up fails. */
 export async function openWorktree(use: Use, name: string, start: Start = {}): Promise<Worktree> {
@@ -44,7 +44,10 @@ export function closeWorktree(use: Use, root: string): Promise<string | null> {
     followMove(machine.project(from).worktrees, repository)
     // Work can be saved only from a sound checkout.
     if (holdsFiles(root) && !placeOf(root)) await reviveWorktree({ machine, origin: from }, root)
-    if (machine.project(from).settings.worktreeTeardown && placeOf(root)?.common === commonOf(repository)) {
+    if (
+      projectOf({ ...use, origin: from }).settings.worktreeTeardown &&
+      placeOf(root)?.common === commonOf(repository)
+    ) {
       await assertRemovable(repository, root)
       await tearDown({ ...use, origin: from }, root)
     }

@@ -8,7 +8,7 @@ import { realPath } from '../../workspace/paths.ts'
 import { filesToCopy } from '../../workspace/worktree/copies.ts'
 import { type SetUp, setUpWorktree } from '../../workspace/worktree/setup.ts'
 import { harnessEnvironment } from '../machine/environment.ts'
-import { commandsFor, directoryOf, type Use } from './use.ts'
+import { commandsFor, directoryOf, projectOf, type Use } from './use.ts'
 
 export const KEPT_INSTALLS = 'installs'
 
@@ -19,7 +19,7 @@ export const KEPT_INSTALLS = 'installs'
 export function ensureSetUp(use: Use, root: string, onInstall?: (command: string) => void): Promise<SetUp> {
   const { machine, signal } = use
   const setUp = () => {
-    const { root: project, settings, worktrees } = machine.project(use.origin)
+    const { root: project, settings, worktrees } = projectOf(use)
     return setUpWorktree(root, {
       run: commandsFor(use),
       within: directoryOf(use),
@@ -46,8 +46,8 @@ export function assertReady({ wasReady, steps }: SetUp): void {
 }
 
 /** Changes when a new checkout of the same tree would be set up otherwise. */
-export async function setupDigest({ machine, origin }: Use): Promise<string> {
-  const { root, settings } = machine.project(origin)
+export async function setupDigest(use: Use): Promise<string> {
+  const { root, settings } = projectOf(use)
   const { worktreeSetup, worktreeCopy, env } = settings
   return sha256(JSON.stringify([worktreeSetup, worktreeCopy, env, await filesToCopy(root, worktreeCopy)]))
 }
@@ -55,7 +55,7 @@ export async function setupDigest({ machine, origin }: Use): Promise<string> {
 /** Runs `worktree_teardown` once, in a worktree whose set-up has begun. Its failure keeps nothing from being removed. */
 export async function tearDown(use: Use, root: string): Promise<void> {
   const { machine, signal } = use
-  const command = machine.project(use.origin).settings.worktreeTeardown
+  const command = projectOf(use).settings.worktreeTeardown
   if (!command || !placeOf(root) || readRecord(root, 'setup') === '' || readRecord(root, 'torn-down') !== '') return
   try {
     const result = await commandsFor({ ...use, workflow: undefined })(command, root)

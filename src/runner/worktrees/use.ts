@@ -5,6 +5,7 @@ import type { RunCommand } from '../../workspace/exec/commands.ts'
 import { realPath } from '../../workspace/paths.ts'
 import { presentPath } from '../../workspace/worktree/moves.ts'
 import type { Machine } from '../machine/machine.ts'
+import type { Project } from '../machine/project.ts'
 import { projectCommands } from '../sandbox/project-commands.ts'
 
 /** Who wants a worktree, and on what terms its commands run. */
@@ -12,16 +13,24 @@ export interface Use {
   machine: Machine
   /** The directory of the person's checkout that the work was started in. It may have moved since. */
   origin: string
+  /** In a project of several repositories, the directory that holds them, and with them its settings and grants. */
+  project?: string | undefined
   permissions: Permissions
   signal: AbortSignal
   /** The run or milestone, which is to stop and tell a person if the sandbox fails a command. */
   workflow?: string | undefined
 }
 
+/** The project's settings, with the checkout as its root. */
+export function projectOf({ machine, origin, project }: Use): Project {
+  const own = machine.project(origin)
+  return project === undefined || project === own.root ? own : { ...machine.project(project), root: own.root }
+}
+
 /** Runs the project's commands, with the limits of its checks. */
-export function commandsFor({ machine, ...use }: Use): RunCommand {
-  const { checkMinutes, checkOutputCharacters } = machine.project(use.origin).settings
-  return projectCommands(machine, { ...use, timeoutMinutes: checkMinutes, outputCharacters: checkOutputCharacters })
+export function commandsFor(use: Use): RunCommand {
+  const { checkMinutes: timeoutMinutes, checkOutputCharacters: outputCharacters } = projectOf(use).settings
+  return projectCommands(use.machine, { ...use, origin: use.project ?? use.origin, timeoutMinutes, outputCharacters })
 }
 
 /** Where a stored path of the person's checkout is now. It is the same path unless the repository has moved. */

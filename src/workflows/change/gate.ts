@@ -3,7 +3,7 @@ import { explain } from '../../protocol/core/errors.ts'
 import type { PlacedCheck, Setback } from '../../protocol/features/changes/change.ts'
 import { verdictOf } from '../../protocol/features/runs/check-wording.ts'
 import type { CheckResult } from '../../protocol/features/runs/evidence.ts'
-import { commandsFor, type Use, withCleanCheckout } from '../../runner/worktrees/index.ts'
+import { commandsFor, projectOf, type Use, withCleanCheckout } from '../../runner/worktrees/index.ts'
 import type { Footing } from '../../workspace/change/footing.ts'
 import { checksAt } from '../../workspace/checks/detect.ts'
 import { withSignOff } from '../../workspace/commit/commit.ts'
@@ -62,9 +62,10 @@ async function filesWithMarkers(root: string, since: string): Promise<string[]> 
 }
 
 /** The project's checks, and those of the package that the work began in. The person's checkout says which, so no change can do away with one. */
-export async function projectChecks({ machine, origin }: Use): Promise<PlacedCheck[]> {
+export async function projectChecks(use: Use): Promise<PlacedCheck[]> {
+  const { origin } = use
   const top = await checkoutOf(origin)
-  const { checks } = machine.project(origin).settings
+  const { checks } = projectOf(use).settings
   const found = [checksAt(top, top, checks), checksAt(top, origin, checks)]
   return distinct(found.flatMap(({ commands, directory }) => commands.map((command) => ({ command, directory }))))
 }

@@ -19,21 +19,18 @@ import { uncommittable } from '../../workspace/worktree/uncommittable.ts'
 const KEPT_MS = 7 * 24 * 3_600_000
 const STATS_AT_ONCE = 256
 
-/** No sandboxed command can write there. */
-const directoryOf = ({ machine }: Use) => join(machine.homeRoot, 'run', 'passes')
-
 async function filesFor(use: Use, tree: string): Promise<(check: PlacedCheck) => string> {
   const setup = [use.machine.project(use.origin).root, await setupDigest(use)]
   return ({ command, directory }) =>
-    join(directoryOf(use), sha256(JSON.stringify([...setup, tree, directory, command])))
+    join(use.machine.passes, sha256(JSON.stringify([...setup, tree, directory, command])))
 }
 
 function keep(use: Use, file: string, result: CheckResult): void {
   if (result.exitCode !== 0) return
-  mkdirSync(directoryOf(use), { recursive: true })
+  mkdirSync(use.machine.passes, { recursive: true })
   writePrivateFile(file, JSON.stringify(result), { fsync: false })
-  for (const name of readdirSync(directoryOf(use))) {
-    const path = join(directoryOf(use), name)
+  for (const name of readdirSync(use.machine.passes)) {
+    const path = join(use.machine.passes, name)
     if ((statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Infinity) < Date.now() - KEPT_MS)
       rmSync(path, { force: true })
   }

@@ -31,7 +31,7 @@ const LISTED = 20
 
 export function useOf({ machine, link, setup, state, signal }: IssueJob): Use {
   const origin = join(setup.checkout, setup.settings.checksIn)
-  return { machine, origin, permissions: state.settings.permissions, signal, workflow: link.id }
+  return { machine, origin, project: setup.root, permissions: state.settings.permissions, signal, workflow: link.id }
 }
 
 const nameOf = ({ names, issue }: IssueJob) => names.channel(issue.number).slice(1)

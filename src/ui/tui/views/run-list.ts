@@ -60,7 +60,8 @@ function runActions(ui: Ui, run: Run): Action[] {
   const cancel = async () =>
     (await confirm(ui, `Cancel run ${id} for good?`, run.goal)) && client.call('runs.cancel', { id })
   const apply = async () => {
-    if (await confirm(ui, `Merge ${workspace?.branch} into ${run.base ?? 'the branch that it began on'}?`)) ui.say(await applyRun(client, run))
+    if (await confirm(ui, `Merge ${workspace?.branch} into ${run.base ?? 'the branch that it began on'}?`))
+      ui.say(await applyRun(client, run))
   }
   return [
     thread,

@@ -55,7 +55,7 @@ export function SpawnDialog({ onClose }: { onClose(): void }) {
 
 export function DirectoryField() {
   const known = [
-    ...new Set(useTeamState().agents.flatMap(({ cwd, branch }) => (branch?.startsWith('bullpen/') ? [] : cwd))),
+    ...new Set(useTeamState().agents.flatMap(({ cwd, branch }) => (/^bullpen(-\d+)?\//.test(branch ?? '') ? [] : cwd))),
   ]
   return (
     <Field label="Directory" hint="on the runner's machine">
