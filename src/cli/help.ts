@@ -4,11 +4,10 @@ import { noSuchCommand } from './shell/shell.ts'
 /** What a newcomer needs, by job. Every other command is under `bullpen help --all`. */
 const FIRST_COMMANDS: Record<string, string[]> = {
   'Get started:': ['demo', 'doctor', 'up', 'down'],
-  'Work with agents:': ['spawn', 'list', 'tail', 'stop', 'claude', 'codex'],
-  'Talk:': ['send', 'read', 'inbox', 'web'],
+  'Work with agents:': ['spawn', 'list', 'stop', 'claude', 'codex'],
+  'Talk:': ['send', 'read', 'web'],
   'Answer what needs you:': ['status', 'approvals', 'approve', 'deny'],
-  'Get work done:': ['run', 'milestone', 'usage'],
-  'Bring work in:': ['changes', 'diff', 'land', 'revise'],
+  'Get work done:': ['run', 'milestone', 'changes', 'diff', 'land', 'usage'],
 }
 
 const MORE = `Every command takes --json, and \`bullpen --version\` prints the version.

@@ -26,6 +26,7 @@ async function setUp() {
       project: 'app',
       cwd: '/app',
       checkout: '/app',
+      projectRoot: '/app',
       warnings: [],
       settings: SETTINGS,
     }),

@@ -96,7 +96,7 @@ test('an agent that is spawned inside a worktree joins the project that it was m
 })
 
 test('refs of finished work and unused installs expire, and unlanded or unfinished work never does', async () => {
-  const { run, roles, repo, open, use, machine, call, home } = await useRig()
+  const { run, roles, repo, open, use, machine, as, runner, home } = await useRig()
   await run()
   roles.supervisor = () => decision('blocked')
   const blocked = await run({ isolation: 'none' })
@@ -111,7 +111,7 @@ test('refs of finished work and unused installs expire, and unlanded or unfinish
   repo.git('update-ref', 'refs/bullpen/pushed/closed', only)
   const install = writeFiles(join(home.caches, 'app/installs/key'), { 'kept.json': '{}' })
   const after = async (days: number) => {
-    await expire(machine, call, use.signal, Date.now() + days * DAY_MS)
+    await expire(machine, as(runner.token).call, use.signal, Date.now() + days * DAY_MS)
     return [
       existsSync(install),
       ...repo.git('for-each-ref', '--format=%(refname:lstrip=2)', 'refs/bullpen').split('\n'),

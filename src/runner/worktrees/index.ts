@@ -13,7 +13,7 @@ import {
   type Worktree,
 } from '../../workspace/worktree/worktrees.ts'
 import { assertReady, ensureSetUp, tearDown } from './set-up.ts'
-import type { Use } from './use.ts'
+import { projectOf, type Use } from './use.ts'
 
 export { withCleanCheckout } from './clean-checkout.ts'
 export { ensureSetUp, setupDigest } from './set-up.ts'

@@ -23,9 +23,9 @@ const Choices = z.object({ harness: HarnessName.optional(), permissions: Permiss
 
 export const team = tool(
   'team',
-  'List agents. If allowed, spawn one (then send it a task) or stop one of yours. offer your worktree (text: commit message, name: reviewer); diff or review a change.',
+  'List agents; if allowed, spawn one (then send a task) or stop yours. Offer, diff, review work.',
   {
-    action: z.enum(['list', 'spawn', 'stop', 'changes', 'diff', 'offer', 'approve', 'reject']),
+    action: z.enum(['list', 'spawn', 'stop', 'diff', 'offer', 'approve', 'reject']),
     name: text,
     text,
     commit: text,
@@ -37,7 +37,7 @@ export const team = tool(
   },
   async (member, { action, name: given, text, commit, role, model, worktree, ...choices }) => {
     if (action === 'list') return (await member.call('agents.list', {})).map(showAgent).join('\n') || 'No agents.'
-    if (action === 'changes') return listChanges(member)
+    if (action === 'diff' && given === undefined) return listChanges(member)
     if (action === 'offer') return offerChange(member, text, given)
     const name = required(given, 'name')
     if (action === 'diff') return readDiff(member, name, text)

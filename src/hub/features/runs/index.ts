@@ -4,7 +4,7 @@ import type { Run } from '../../../protocol/features/runs/run.ts'
 import type { Feature } from '../../core/feature.ts'
 import { type Call, reads, writes } from '../../core/scope.ts'
 import { command, untilObeyed } from '../workflows/records.ts'
-import { getRun, progressOf, selectRuns, viewRun } from './records.ts'
+import { getRun, progressOf, selectRuns, setupOf, viewRun } from './records.ts'
 import { resume } from './resume.ts'
 import { start } from './start.ts'
 import { completedRun, goOnAtWord, throughRun } from './talk.ts'
@@ -17,6 +17,15 @@ export const runs: Feature<typeof operations> = {
       const newest = selectRuns(scope).limit(limit)
       const rows = await (before ? newest.where('seq', '<', (await getRun(scope, before)).seq) : newest).execute()
       return Promise.all(rows.map((row) => viewRun(scope, row)))
+    }),
+    'runs.hosted': reads(async (scope, caller) => {
+      const hosts = scope.db.selectFrom('hosts').select('id').where('member_id', '=', caller.id)
+      const runs = selectRuns(scope).clearSelect().select(['id', 'setup', 'activity']).where('host_id', 'in', hosts)
+      return (await runs.execute()).map((row) => ({
+        id: row.id,
+        checkout: setupOf(row).checkout,
+        isFinished: row.activity === 'ended',
+      }))
     }),
     'runs.resume': writes(async (tx, _caller, { id, ...more }) =>
       viewRun(tx, await resume(tx, await getRun(tx, id), more)),

@@ -27,7 +27,7 @@ export async function getRun(scope: Scope, prefix: string): Promise<WorkflowRow>
   throw new BullpenError('invalid_input', `"${prefix}" is the start of several runs' ids: ${ids}.`, 'Give more of it.')
 }
 
-export function setupOf(row: WorkflowRow): RunSetup {
+export function setupOf(row: Pick<WorkflowRow, 'setup'>): RunSetup {
   return JSON.parse(row.setup) as RunSetup
 }
 

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { Id, Limit } from '../../core/fields.ts'
-import { OWNERS, operation, quick, TEAM } from '../../core/operation.ts'
+import { HOSTS, internal, OWNERS, operation, quick, TEAM } from '../../core/operation.ts'
 import { Run, RunRequest } from './run.ts'
 
 const id = Id.describe("A run's id, or the start of one")
@@ -17,6 +17,12 @@ export const operations = {
     TEAM,
     { before: id.optional(), limit: Limit.default(50) },
     z.array(Run),
+  ),
+  'runs.hosted': internal.quick(
+    'List the runs that the calling runner has had, so that it can let their refs expire',
+    HOSTS,
+    {},
+    z.array(Run.pick({ id: true, checkout: true }).extend({ isFinished: z.boolean() })),
   ),
   'runs.get': quick('Fetch one run', TEAM, { id }, Run),
   'runs.resume': operation(

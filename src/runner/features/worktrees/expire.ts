@@ -1,6 +1,4 @@
 import { join } from 'node:path'
-import { LIMITS } from '../../../protocol/core/limits.ts'
-import type { Run } from '../../../protocol/features/runs/run.ts'
 import { commonOf } from '../../../workspace/git/private/places.ts'
 import { entriesIn } from '../../../workspace/paths.ts'
 import { textOf } from '../../../workspace/text-file.ts'
@@ -16,17 +14,9 @@ export async function expire(machine: Machine, hub: HubCall, signal: AbortSignal
   for (const caches of entriesIn(machine.sandboxDirectories.caches)) {
     await expireInstalls(join(caches, KEPT_INSTALLS), nowMs)
   }
-  const finished = new Set<string>()
-  const checkouts = new Set<string>()
-  for (let page: Run[] | undefined; !page || page.length === LIMITS.listItems; ) {
-    page = await hub('runs.list', { before: page?.at(-1)?.id, limit: LIMITS.listItems })
-    for (const { id, status, checkout } of page) {
-      checkouts.add(checkout)
-      if (status === 'completed' || status === 'cancelled') finished.add(id)
-      // What an interrupted run had made. Only a completed one has surely delivered it.
-      if (status === 'completed') finished.add(`${id}-work`)
-    }
-  }
+  const runs = await hub('runs.hosted', {})
+  const finished = new Set(runs.filter(({ isFinished }) => isFinished).map(({ id }) => id))
+  const checkouts = new Set(runs.map(({ checkout }) => checkout))
   const under = join(machine.homeRoot, 'worktrees')
   const known = [...checkouts, ...entriesIn(under).map((folder) => textOf(join(folder, '.origin')))].filter(Boolean)
   // Checkouts of one repository share their refs.
