@@ -3,9 +3,10 @@ import { inOrder } from '../../lib/queues.ts'
 import { sha256 } from '../../lib/sha256.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import { verdictOf } from '../../protocol/features/runs/check-wording.ts'
-import { folderFor, placeOf, readRecord, writeRecord } from '../../workspace/git/private/places.ts'
+import { claimWorktree, folderFor, placeOf, readRecord, writeRecord } from '../../workspace/git/private/places.ts'
 import { realPath } from '../../workspace/paths.ts'
 import { filesToCopy } from '../../workspace/worktree/copies.ts'
+import { claimPorts } from '../../workspace/worktree/ports.ts'
 import { type SetUp, setUpWorktree } from '../../workspace/worktree/setup.ts'
 import { harnessEnvironment } from '../machine/environment.ts'
 import { commandsFor, directoryOf, projectOf, type Use } from './use.ts'
@@ -20,6 +21,9 @@ export function ensureSetUp(use: Use, root: string, onInstall?: (command: string
   const { machine, signal } = use
   const setUp = () => {
     const { root: project, settings, worktrees } = projectOf(use)
+    // A worktree that 0.1.0 made gets here without having been opened, so it has no record yet.
+    claimWorktree(root)
+    claimPorts(dirname(dirname(root)), root)
     return setUpWorktree(root, {
       run: commandsFor(use),
       within: directoryOf(use),
