@@ -10,7 +10,7 @@ import { isStyleCheck } from '../../workspace/checks/detect.ts'
 import { gatherEvidence, unmetChecks } from '../../workspace/checks/gate.ts'
 import { commitWork } from '../../workspace/commit/work.ts'
 import { diffOf, patchWithin } from '../../workspace/diff/diff.ts'
-import { commitAt, git, isAncestor } from '../../workspace/git/git.ts'
+import { askGit, commitAt, git, isAncestor } from '../../workspace/git/git.ts'
 import { placeOf } from '../../workspace/git/private/places.ts'
 import { baseOf, setBase } from '../../workspace/worktree/base.ts'
 import { applyChange, mergeCommits } from '../../workspace/worktree/merges.ts'
@@ -65,17 +65,23 @@ export async function closeIssueWorktree(job: IssueJob, isMerged: boolean): Prom
   return null
 }
 
+/** 0.1.0 kept the base in the milestone's state alone. Whoever looked at the change first would have to guess it. */
+export async function recordBase(job: IssueJob): Promise<void> {
+  const { setup, issue } = job
+  const branch = branchOf(job)
+  if (!issue.workspace || (await baseOf(setup.checkout, branch))) return
+  const since =
+    issue.gated?.since ??
+    (await askGit(setup.checkout, 'merge-base', `refs/heads/${branch}`, await tipOf(job, setup.base)))
+  if (since) await setBase(setup.checkout, branch, { name: setup.base, since })
+}
+
 /** How the issue's worktree stands to the forge's newest commit of the base. */
 export async function footingIn(job: IssueJob): Promise<Footing> {
   const { setup, issue } = job
   const [{ root }, branch] = [known(issue.workspace), branchOf(job)]
-  const tip = await tipOf(job, setup.base)
-  // 0.1.0 kept the base in the milestone's state alone.
-  if (!(await baseOf(root, branch)))
-    await setBase(root, branch, {
-      name: setup.base,
-      since: issue.gated?.since ?? (await git(root, 'merge-base', 'HEAD', tip)),
-    })
+  // This fetches it.
+  await tipOf(job, setup.base)
   return footingOf({ root, branch, origin: setup.checkout, onForge: setup.repo !== null })
 }
 

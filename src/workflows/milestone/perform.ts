@@ -7,7 +7,7 @@ import { stayAwake } from './awake.ts'
 import { follow } from './change.ts'
 import type { IssueJob, Job } from './context.ts'
 import { fileFollowUps, halt, leave, setUp } from './ends.ts'
-import { check, revive, update } from './files.ts'
+import { check, recordBase, revive, update } from './files.ts'
 import { askAboutPlan, askForHelp, askToMerge } from './people.ts'
 import { look, markReady, merge, postVerdict, publish } from './pulls.ts'
 import type { Effect, IssueEvent, MilestoneEvent } from './state.ts'
@@ -61,7 +61,10 @@ async function performPhase(job: Job): Promise<MilestoneEvent> {
 
 async function performStage(job: IssueJob): Promise<IssueEvent> {
   const { stage } = job.issue
-  if (stage.at !== 'leave') await follow(job)
+  if (stage.at !== 'leave') {
+    await recordBase(job)
+    await follow(job)
+  }
   if (stage.at !== 'leave' && stage.at !== 'help') await revive(job)
   switch (stage.at) {
     case 'setup':
