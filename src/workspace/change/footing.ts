@@ -27,8 +27,8 @@ export interface Whereabouts {
   onForge?: boolean
 }
 
-/** Where the newest commit of a forge's branch is kept. */
-export const fetchedRef = (branch: string) => `refs/bullpen/forge/${encodeURIComponent(branch)}`
+/** Where the newest commit of a forge's branch is kept. The local forge's ref leaves no room under `refs/bullpen/forge`. */
+export const fetchedRef = (branch: string) => `refs/bullpen/forge-tips/${encodeURIComponent(branch)}`
 
 /** With `onto`, it is measured against that branch in place of its own base. */
 export async function footingOf({ root, origin, onForge, ...given }: Whereabouts, onto?: string): Promise<Footing> {
