@@ -160,6 +160,7 @@ export class Batch {
     this.#named = [...this.#named, ...candidate.named]
     candidate.settle({
       type: 'landed',
+      base: this.#base,
       commit,
       verified,
       words: `It is ${commit.slice(0, 7)} on ${this.#base}. ${words}`.trim(),

@@ -31,7 +31,7 @@ async function inWorktree(context: Context, state: RunState, use: Use): Promise<
   }
 
   const base = context.base && (await commitAt(checkout, `refs/heads/${context.base}`)) ? context.base : undefined
-  if (context.base && !base) notes.push(`The branch ${context.base}, which the run began on, is gone.`)
+  if (context.base && !base) notes.push(`The branch ${context.base}, which the run began or landed on, is gone.`)
   const { root, cwd, branch, warnings } = await openWorktree(use, name, { base })
   if (base && !former && !warnings.some((one) => one.includes('uncommitted')) && (await hasEdits(checkout, base))) {
     notes.push(`The worktree starts from HEAD, without the uncommitted changes in ${checkout}.`)

@@ -83,7 +83,9 @@ export async function report(tx: Tx, caller: Caller, { id, serial, outcome }: Pa
     const run = row.workflow_id ? await findWorkflow(tx, row.workflow_id) : undefined
     // A run that was given more to do meanwhile goes on in its worktree, with a new change.
     if (run?.activity === 'active') await step(tx, row, { type: 'tidied', words: '' })
-    else if (run) await updateWorkflow(tx, run, { setup: JSON.stringify({ ...setupOf(run), applied: true }) })
+    // A later change request starts from where the work is now.
+    else if (run)
+      await updateWorkflow(tx, run, { setup: JSON.stringify({ ...setupOf(run), base: told.base, applied: true }) })
   }
 }
 

@@ -93,7 +93,13 @@ export const ChangeOutcome = z.discriminatedUnion('type', [
       .describe('What has landed since it began, the likeliest cause first'),
   }),
   z.object({ type: z.literal('held'), reason: z.string().describe('What only a person can settle') }),
-  z.object({ type: z.literal('landed'), commit: z.string(), verified: z.boolean(), words: z.string() }),
+  z.object({
+    type: z.literal('landed'),
+    base: z.string(),
+    commit: z.string(),
+    verified: z.boolean(),
+    words: z.string(),
+  }),
   z.object({ type: z.literal('tidied'), words: z.string() }),
 ])
 

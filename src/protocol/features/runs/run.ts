@@ -109,7 +109,7 @@ export const RunSetup = z.object({
   project: z.string(),
   cwd: z.string().describe('Where it was started'),
   checkout: z.string().describe('The top of the working tree round `cwd`'),
-  base: z.string().optional().describe('The branch that it began on, if that is known and there was one'),
+  base: z.string().optional().describe('The branch that it last landed on, or else began on, if that is known'),
   settings: RunSettings,
   warnings: z.array(z.string()),
   applied: z.boolean().default(false).describe('Its branch has been brought into `checkout`'),
