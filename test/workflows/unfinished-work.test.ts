@@ -97,17 +97,21 @@ test("an agent's commits and uncommitted work land, and a run that was interrupt
   expect([read('in-place.txt'), read('mine.txt')]).toEqual(['good\n', 'edited by alice\n'])
 })
 
-test('a completed run is applied to the branch that it began on', async () => {
-  const { call, git, diff, changedOn } = await upgraded()
+test('a completed run is applied to the branch that it began on, and goes on from there', async () => {
+  const { call, git, diff, stopped, changedOn } = await upgraded({ work: { 'more.txt': 'asked for\n' } })
   const [main, wip] = git('rev-parse', 'main', 'wip').split('\n')
   expect(await diff(RUNS.completed)).toEqual({ base: 'wip', paths: ['completed.txt'] })
   const { applied, workspace } = await call('runs.apply', { id: RUNS.completed })
   expect([applied, existsSync(workspace.root)]).toEqual([true, false])
   expect(changedOn('wip', wip)).toEqual(['completed.txt'])
   expect(git('rev-parse', 'main')).toBe(main)
+
+  await call('changes.revise', { ref: RUNS.completed, text: 'Add a file' })
+  expect(await stopped(RUNS.completed)).toMatchObject({ status: 'completed', verified: true })
+  expect(await diff(RUNS.completed)).toEqual({ base: 'wip', paths: ['more.txt'] })
 })
 
-test('a completed run takes a change request', async () => {
+test('a completed run takes a change request before it has landed', async () => {
   const { call, git, stopped, changedOn } = await upgraded({ work: { 'more.txt': 'asked for\n' } })
   const wip = git('rev-parse', 'wip')
   const id = RUNS.completed
