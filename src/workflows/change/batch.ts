@@ -4,9 +4,10 @@ import type { PlacedCheck, Setback } from '../../protocol/features/changes/chang
 import type { Use } from '../../runner/worktrees/index.ts'
 import { advance } from '../../workspace/change/advance.ts'
 import { suspectsIn } from '../../workspace/change/clashes.ts'
-import { askGit, commitAt, git } from '../../workspace/git/git.ts'
+import { earlierLanding, noteLanding } from '../../workspace/change/journal.ts'
+import { commitAt } from '../../workspace/git/git.ts'
 import { setBase } from '../../workspace/worktree/base.ts'
-import { type Candidate, type Landing, type Stacked, stack } from './candidate.ts'
+import { type Candidate, commitFor, type Landing, type Stacked, stack } from './candidate.ts'
 import { distinct, Judge, projectChecks, type Verdict } from './gate.ts'
 import { setback } from './setback.ts'
 
@@ -20,9 +21,6 @@ interface Link {
   commit: string
   tree: string
 }
-
-/** Holds the commit that a branch is about to land as, and in its log the head, so that a repeat after a crash knows whether it did. */
-const landingRef = (branch: string) => `refs/bullpen/landing/${encodeURIComponent(branch)}`
 
 /** Lands all that is green together. What is red is halved until one candidate has failed twice. */
 export class Batch {
@@ -71,15 +69,8 @@ export class Batch {
   }
 
   async #isOver(candidate: Waiting, tip: string): Promise<boolean> {
-    const { origin } = this.#use
-    const earlier = await commitAt(origin, landingRef(candidate.branch))
-    const isIn = earlier && (await askGit(origin, 'merge-base', '--is-ancestor', earlier, tip)) !== null
-    const record = isIn
-      ? await askGit(origin, 'log', '--walk-reflogs', '-1', '--format=%gs', landingRef(candidate.branch), '--')
-      : null
-    const [head, verified] = record?.split(' ') ?? []
-    if (earlier && head === candidate.head)
-      await this.#landed(candidate, earlier, { verified: verified === 'true', words: '' })
+    const earlier = await earlierLanding(this.#use.origin, candidate.branch, candidate.head, tip)
+    if (earlier) await this.#landed(candidate, earlier.commit, { ...earlier, words: '' })
     else if (candidate.use.signal.aborted) candidate.settle(null)
     return !this.#left().includes(candidate)
   }
@@ -107,28 +98,19 @@ export class Batch {
   /** Gives what is in the way, if anything is. If the base has moved meanwhile, the chain is simply made again. */
   async #advance(tip: string, chain: Link[], verdict: Verdict & { colour: 'green' }): Promise<Verdict | undefined> {
     const { origin } = this.#use
-    for (const { candidate } of chain) {
-      if (!candidate.use.signal.aborted && (await candidate.isWanted?.()) !== false) continue
-      return void candidate.settle(null)
-    }
-    for (const { candidate, commit } of chain) {
-      await askGit(origin, 'update-ref', '-d', landingRef(candidate.branch))
-      await git(
-        origin,
-        'update-ref',
-        '--create-reflog',
-        '-m',
-        `${candidate.head} ${verdict.verified}`,
-        landingRef(candidate.branch),
-        commit,
-      )
-    }
+    const signed: Link[] = []
     try {
-      if (!(await advance(origin, this.#base, tip, (chain.at(-1) as Link).commit))) return undefined
+      for (const { candidate, tree } of chain) {
+        const commit = await commitFor(candidate, signed.at(-1)?.commit ?? tip, tree)
+        await noteLanding(origin, candidate.branch, { head: candidate.head, commit, verified: verdict.verified })
+        signed.push({ candidate, tree, commit })
+      }
+      if (!(await allWanted(chain)) || !(await advance(origin, this.#base, tip, (signed.at(-1) as Link).commit)))
+        return undefined
     } catch (error) {
       return { colour: 'unknown', reason: explain(error) }
     }
-    for (const { candidate, commit } of chain) await this.#landed(candidate, commit, verdict)
+    for (const { candidate, commit } of signed) await this.#landed(candidate, commit, verdict)
     return undefined
   }
 
@@ -166,6 +148,16 @@ export class Batch {
       words: `It is ${commit.slice(0, 7)} on ${this.#base}. ${words}`.trim(),
     })
   }
+}
+
+/** A person may have sent one back, or dropped it, while the checks ran. */
+async function allWanted(chain: Link[]): Promise<boolean> {
+  for (const { candidate } of chain) {
+    if (!candidate.use.signal.aborted && (await candidate.isWanted?.()) !== false) continue
+    candidate.settle(null)
+    return false
+  }
+  return true
 }
 
 /** The checks of a batch run on the strictest terms of any in it, and stop once none of them is wanted. */

@@ -5,6 +5,7 @@ import { makeCommit } from '../../workspace/commit/commit.ts'
 import { messageOf } from '../../workspace/commit/message.ts'
 import { patchIdOf } from '../../workspace/diff/patch-id.ts'
 import { git, isAncestor } from '../../workspace/git/git.ts'
+import { commitOf } from '../../workspace/worktree/trees.ts'
 
 /** A commit that has passed the gate, and an owner's approval of its patch. */
 export interface Candidate {
@@ -31,7 +32,7 @@ export type Stacked =
   /** The base has all of it already, or would be changed otherwise than was approved. */
   | { fit: 'empty' | 'differs' }
 
-/** Makes the commit that would land a candidate on top of another. No branch moves. */
+/** Puts a candidate on top of a commit, for the checks. No branch moves, and nothing is signed. */
 export async function stack(candidate: Candidate, onto: string): Promise<Stacked> {
   const { since, head, patchId } = candidate
   const cwd = candidate.use.origin
@@ -39,11 +40,15 @@ export async function stack(candidate: Candidate, onto: string): Promise<Stacked
   if (conflicts.length > 0) return { fit: 'conflict', files: conflicts }
   if (tree === before) return { fit: 'empty' }
   if ((await patchIdOf(cwd, before, tree)) !== patchId) return { fit: 'differs' }
-  return { fit: 'stacked', tree, commit: await commitFor(candidate, onto, tree) }
+  return { fit: 'stacked', tree, commit: await commitOf(cwd, tree, [onto], 'To be checked') }
 }
 
-/** One commit, so that nothing lands which was in neither the diff nor the checked tree: an earlier commit may hold a secret. */
-async function commitFor({ use, branch, since, head, as }: Candidate, onto: string, tree: string): Promise<string> {
+/** The commit that it lands as. It is one, so that nothing lands which was in neither the diff nor the checked tree: an earlier commit may hold a secret. */
+export async function commitFor(
+  { use, branch, since, head, as }: Candidate,
+  onto: string,
+  tree: string,
+): Promise<string> {
   const cwd = use.origin
   if (as) {
     const parents = as.merge && (await isAncestor(cwd, since, onto)) ? [onto, head] : [onto]

@@ -67,8 +67,8 @@ export class ChangeDriver {
 
   async #perform(link: HubLink, change: DueChange, signal: AbortSignal): Promise<ChangeOutcome | null> {
     const use = useOf(this.#machine, change, signal)
-    if (change.state !== 'queued')
-      return inTurn(change.root, () => (isFinished(change.state) ? tidy : gate)(use, change))
+    if (change.state === 'checking') return gate(use, change)
+    if (isFinished(change.state)) return inTurn(change.root, () => tidy(use, change))
     const isWanted = async () => (await link.due()).some(isSame(change))
     return land(
       this.#machine,

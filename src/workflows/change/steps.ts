@@ -5,7 +5,7 @@ import type { Machine } from '../../runner/machine/machine.ts'
 import { closeWorktree, ensureSetUp, reviveWorktree, type Use, whereIs } from '../../runner/worktrees/index.ts'
 import { suspectsIn } from '../../workspace/change/clashes.ts'
 import { type Footing, footingOf, patchOf, workOf } from '../../workspace/change/footing.ts'
-import { startAfresh, takeInBase } from '../../workspace/change/take-in.ts'
+import { inTurn, startAfresh, takeInBase } from '../../workspace/change/take-in.ts'
 import { messageOf } from '../../workspace/commit/message.ts'
 import { commitWork } from '../../workspace/commit/work.ts'
 import { patchIdOf } from '../../workspace/diff/patch-id.ts'
@@ -43,6 +43,13 @@ export async function patchIdFor(footing: Footing, work: string): Promise<string
 
 /** Commits a change's work if it passes the hooks. An approved one is then checked by the queue, and any other here. */
 export async function gate(use: Use, change: DueChange): Promise<ChangeOutcome> {
+  // Its author's next turn waits for the commit, but not for the checks, which have a checkout of their own.
+  const outcome = await inTurn(change.root, () => commit(use, change))
+  if (outcome.type !== 'passed' || change.approval) return outcome
+  return checked(use, change, { ...(await locate(use, change)), head: outcome.head }, outcome.patchId)
+}
+
+async function commit(use: Use, change: DueChange): Promise<ChangeOutcome> {
   const { approval } = change
   const footing = await locate(use, change, approval?.base)
   const { root, branch, since, tip } = footing
@@ -58,9 +65,8 @@ export async function gate(use: Use, change: DueChange): Promise<ChangeOutcome> 
   const tree = await snapshot(root)
   const head = await commitWork(root, { branch, tree, message: admitted.message, since, keep: [tip] })
   const patchId = await patchIdFor(footing, head)
-  if (!approval) return checked(use, change, { ...footing, head }, patchId)
   // Someone who has not looked has approved the work, and no particular form of it.
-  if (approval.wasShown && patchId !== approval.patchId)
+  if (approval?.wasShown && patchId !== approval.patchId)
     return lapsed(change, "The project's commit hooks have rewritten it.")
   return { type: 'passed', head, patchId, words: '' }
 }
