@@ -55,7 +55,8 @@ test("an agent's work is listed, shown and landed as one commit, and its worktre
   expect(repo.git('status', '--short')).toBe('M has/total')
   expect(ann.git('rev-parse', 'HEAD')).toBe(repo.git('rev-parse', 'main'))
   expect(await call('changes.list', {})).toMatchObject([{ state: 'landed' }])
-  await expect(land('ann')).rejects.toThrow('has nothing to land')
+  expect(await land('ann'), 'a second try').toMatchObject([{ id: shown.id, state: 'landed' }])
+  expect((await diff('ann')).files).toEqual([])
 
   ann.write({ 'has/more': 'yes\n' })
   expect(await changeOf('ann')).toMatchObject({ state: 'open', ahead: 0, behind: 0, dirty: true })
@@ -71,9 +72,9 @@ test('an approval is of the patch that was shown: it outlasts a base that moves 
     code: 'conflict',
     hint: expect.stringContaining(`bullpen diff ${first.id}`),
   })
-  const second = await diff('ann')
+  const second = await diff('ann', { paths: ['list.txt'] })
   await expect(call('changes.land', { refs: ['ann'], patchIds: { ann: first.patchId } })).rejects.toThrow(
-    'no longer the patch',
+    'has changed since you were shown it',
   )
   await expect((await add('bob')).call('changes.land', { refs: ['ann'] })).rejects.toMatchObject({ code: 'forbidden' })
 
@@ -119,7 +120,7 @@ test('a change lands on the branch that it came from, or on one that a person na
 })
 
 test('of two changes that pass alone and fail together, the second goes back with the output and the first', async () => {
-  const { worker, land, repo, told } = await changeRig()
+  const { worker, land, repo, told, alice, call } = await changeRig()
   const ann = await worker('ann')
   ann.git('mv', 'has/total', 'has/sum')
   ann.git('commit', '--quiet', '--message', 'Rename total to sum')
@@ -133,6 +134,10 @@ test('of two changes that pass alone and fail together, the second goes back wit
   const turn = await told('bob', 'cannot land yet')
   expect(turn).toMatchObject({ rights: 'write', prompt: expect.stringContaining('uses/test needs has/total') })
   expect(existsSync(join(turn.cwd, 'has/sum')), 'it has the base that it failed on').toBe(true)
+  await expect.poll(async () => (await alice.read('#app')).at(-1)).toMatchObject({ author: 'bob', text: 'Done.' })
+  expect(await call('deliveries.list', { message: (await alice.read('#app')).at(-1).id })).not.toMatchObject([
+    { state: 'pending' },
+  ])
 })
 
 test.each([
@@ -263,14 +268,19 @@ test('an agent offers its work, a teammate reviews that commit, and landing it r
 })
 
 test('a change is sent back with words, or dropped with its work saved', async () => {
-  const { worker, call, told, repo } = await changeRig()
+  const { worker, call, told, task, repo } = await changeRig()
   const ann = await worker('ann', { 'has/a': 'a\n' })
   expect(await call('changes.revise', { ref: 'ann', text: 'Ask @cat about it' })).toMatchObject({ author: 'ann' })
   expect(await told('ann', 'Ask @cat about it')).toMatchObject({ rights: 'write' })
 
+  await expect.poll(async () => (await call('agents.list', {}))[0].status).toBe('idle')
   await call('changes.drop', { ref: 'ann' })
   await expect.poll(() => ann.git('status', '--short')).toBe('')
   expect(repo.git('show', 'refs/bullpen/saved/ann:has/a')).toBe('a')
+  const dropInTurn = () => call('changes.drop', { ref: 'ann' }).catch(({ hint }) => refusals.push(hint))
+  const refusals = []
+  expect((await task('ann', dropInTurn)).prompt).toContain('dropped your last change')
+  expect(refusals).toEqual(['`bullpen interrupt ann` ends that turn.'])
   await expect(call('changes.diff', { ref: 'nobody' })).rejects.toMatchObject({
     code: 'not_found',
     hint: '`bullpen changes` lists them.',

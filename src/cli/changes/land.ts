@@ -20,6 +20,7 @@ async function untilSettled(shell: Shell, refs: string[], base: string | undefin
   let changes = await shell.call('changes.land', { refs, base, waitSeconds: 5 })
   while (changes.some(({ state }) => isMoving(state))) {
     await offers.show(() => true)
+    shell.warn(changes.flatMap(({ id, state, detail }) => (isMoving(state) && detail ? `${id}: ${detail}` : [])))
     await pause(POLL_MS)
     changes = await Promise.all(
       changes.map((one) => (isMoving(one.state) ? client.persist('changes.get', { ref: one.id }, signal) : one)),

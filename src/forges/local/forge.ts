@@ -84,8 +84,8 @@ export function localForge(repository: Repository, settings: Settings, ci: Local
 }
 
 async function checkedOutBranch(repository: Repository): Promise<string> {
-  const branch = await repository.ask('symbolic-ref', '--quiet', '--short', 'HEAD')
-  if (branch) return branch
+  const branch = await repository.ask('symbolic-ref', '--quiet', 'HEAD')
+  if (branch) return branch.replace(/^refs\/heads\//, '')
   const hint = 'Check out the branch that work should go into, or set base_branch.'
   throw new BullpenError('invalid_input', `${repository.root} is on no branch.`, hint)
 }

@@ -5,7 +5,8 @@ import type { Use } from '../../runner/worktrees/index.ts'
 import { advance } from '../../workspace/change/advance.ts'
 import { suspectsIn } from '../../workspace/change/clashes.ts'
 import { earlierLanding, noteLanding } from '../../workspace/change/journal.ts'
-import { commitAt } from '../../workspace/git/git.ts'
+import { beforeMergeRef } from '../../workspace/change/take-in.ts'
+import { askGit, commitAt } from '../../workspace/git/git.ts'
 import { setBase } from '../../workspace/worktree/base.ts'
 import { type Candidate, commitFor, type Landing, type Stacked, stack } from './candidate.ts'
 import { distinct, Judge, projectChecks, type Verdict } from './gate.ts'
@@ -21,6 +22,9 @@ interface Link {
   commit: string
   tree: string
 }
+
+/** With `isChecked`, the checks passed, and it was the base that could not be moved. */
+type Obstacle = Exclude<Verdict, { colour: 'green' }> & { isChecked?: boolean }
 
 /** Lands all that is green together. What is red is halved until one candidate has failed twice. */
 export class Batch {
@@ -41,17 +45,17 @@ export class Batch {
 
   async land(): Promise<void> {
     // A culprit is known to be among this many at the front.
-    let suspects = 0
+    let redCount = 0
     while (this.#left().length > 0) {
       const tip = await commitAt(this.#use.origin, `refs/heads/${this.#base}`)
       if (!tip) throw new Error(`The branch ${this.#base} is gone. Name another with \`bullpen land --base\`.`)
-      const chain = await this.#chain(tip, suspects > 0 ? Math.max(1, Math.floor(suspects / 2)) : Infinity)
+      const chain = await this.#chain(tip, redCount > 0 ? Math.max(1, Math.floor(redCount / 2)) : Infinity)
       const last = chain.at(-1)
       if (!last) continue
       const verdict = await this.#verdict(tip, chain, last)
-      const obstacle = verdict.colour === 'green' ? await this.#advance(tip, chain, verdict) : verdict
-      if (!obstacle) suspects = Math.max(0, suspects - chain.length)
-      else suspects = (await this.#blame(tip, chain, last, obstacle)) ? 0 : chain.length
+      const result = verdict.colour === 'green' ? await this.#advance(tip, chain, verdict) : verdict
+      if (result === 'landed') redCount = Math.max(0, redCount - chain.length)
+      else if (result !== 'overtaken') redCount = (await this.#blame(tip, chain, last, result)) ? 0 : chain.length
     }
   }
 
@@ -90,13 +94,17 @@ export class Batch {
   }
 
   async #verdict(tip: string, chain: Link[], { commit }: Link): Promise<Verdict> {
-    const usual = await Promise.all(chain.map(({ candidate }) => projectChecks(candidate.use)))
+    const usual = await Promise.all(chain.map(({ candidate }) => projectChecks(candidate.use, tip)))
     const named = chain.flatMap(({ candidate }) => candidate.named)
     return this.#judge.verdict(commit, tip, distinct([...usual.flat(), ...this.#named]), named)
   }
 
-  /** Gives what is in the way, if anything is. If the base has moved meanwhile, the chain is simply made again. */
-  async #advance(tip: string, chain: Link[], verdict: Verdict & { colour: 'green' }): Promise<Verdict | undefined> {
+  /** With `overtaken`, the base has moved or a candidate has been withdrawn, and the chain has to be made again. */
+  async #advance(
+    tip: string,
+    chain: Link[],
+    verdict: Verdict & { colour: 'green' },
+  ): Promise<'landed' | 'overtaken' | Obstacle> {
     const { origin } = this.#use
     const signed: Link[] = []
     try {
@@ -105,21 +113,22 @@ export class Batch {
         await noteLanding(origin, candidate.branch, { head: candidate.head, commit, verified: verdict.verified })
         signed.push({ candidate, tree, commit })
       }
-      if (!(await allWanted(chain)) || !(await advance(origin, this.#base, tip, (signed.at(-1) as Link).commit)))
-        return undefined
+      if (!(await allWanted(chain))) return 'overtaken'
+      if (!(await advance(origin, this.#base, tip, (signed.at(-1) as Link).commit))) return 'overtaken'
     } catch (error) {
-      return { colour: 'unknown', reason: explain(error) }
+      return { colour: 'unknown', reason: explain(error), isChecked: true }
     }
     for (const { candidate, commit } of signed) await this.#landed(candidate, commit, verdict)
-    return undefined
+    return 'landed'
   }
 
   /** True if it has settled a candidate. A red one is given a second run, so that a flaky check convicts nobody. */
-  async #blame(tip: string, chain: Link[], { candidate, tree }: Link, verdict: Verdict): Promise<boolean> {
+  async #blame(tip: string, chain: Link[], { candidate, tree }: Link, verdict: Obstacle): Promise<boolean> {
     const isConfirmed = this.#redTrees.has(tree)
     if (verdict.colour === 'red') this.#redTrees.add(tree)
     if (chain.length > 1 || (verdict.colour === 'red' && !isConfirmed)) return false
-    if (verdict.colour === 'unknown') candidate.settle({ type: 'held', reason: verdict.reason })
+    if (verdict.colour === 'unknown')
+      candidate.settle({ type: 'held', reason: verdict.reason, isChecked: verdict.isChecked })
     if (verdict.colour === 'red') {
       const { reason, details } = verdict.setback
       await this.#refuse(candidate, tip, { reason: `merged with ${this.#base}, ${reason}`, details }, false)
@@ -139,6 +148,7 @@ export class Batch {
     { verified, words }: { verified: boolean; words: string },
   ): Promise<void> {
     await setBase(this.#use.origin, candidate.branch, { name: this.#base, since: candidate.head })
+    await askGit(this.#use.origin, 'update-ref', '-d', beforeMergeRef(candidate.branch))
     this.#named = [...this.#named, ...candidate.named]
     candidate.settle({
       type: 'landed',

@@ -17,8 +17,8 @@ export interface Candidate {
   patchId: string
   /** The checks that a person named for this work. */
   named: PlacedCheck[]
-  /** By default it lands as one commit, with the message of its own commits. */
-  as?: { message: string; merge: boolean }
+  /** With `merge`, its own commits come along. */
+  as: { message: string; merge: boolean }
   /** Asked just before the base moves. */
   isWanted?(): Promise<boolean>
 }
@@ -43,19 +43,17 @@ export async function stack(candidate: Candidate, onto: string): Promise<Stacked
   return { fit: 'stacked', tree, commit: await commitOf(cwd, tree, [onto], 'To be checked') }
 }
 
-/** The commit that it lands as. It is one, so that nothing lands which was in neither the diff nor the checked tree: an earlier commit may hold a secret. */
+/** The commit that it lands as. With no merge, nothing lands that was not shown: an earlier commit may hold a secret. */
 export async function commitFor(
-  { use, branch, since, head, as }: Candidate,
+  { use, since, head, as: { message, merge } }: Candidate,
   onto: string,
   tree: string,
 ): Promise<string> {
   const cwd = use.origin
-  if (as) {
-    const parents = as.merge && (await isAncestor(cwd, since, onto)) ? [onto, head] : [onto]
-    return makeCommit(cwd, { tree, parents, message: as.message })
-  }
-  const [parents, own] = await Promise.all([git(cwd, 'rev-parse', `${head}^@`), treeOf(cwd, head)])
-  if (parents === onto && own === tree) return head
-  const { message = `Land ${branch}\n`, author } = (await messageOf(cwd, { since, head, not: onto })) ?? {}
+  if (merge)
+    return makeCommit(cwd, { tree, parents: (await isAncestor(cwd, since, onto)) ? [onto, head] : [onto], message })
+  const own = await git(cwd, 'log', '-1', '--format=%P %T %B', head, '--')
+  if (own.trim() === `${onto} ${tree} ${message}`.trim()) return head
+  const author = (await messageOf(cwd, { since, head, not: onto }))?.author
   return makeCommit(cwd, { tree, parents: [onto], message, ...(author && { author }) })
 }

@@ -32,9 +32,13 @@ export class ChangeDriver {
   follow(link: HubLink, due: DueChange[]): void {
     for (const { change, abort } of this.#underway.values()) if (!due.some(isSame(change))) abort()
     // Changes that were approved together wait for each other's hooks, and so make one batch.
-    const isBatchComing = due.some(({ state, approval }) => state === 'checking' && approval)
+    const coming = due.filter(({ state, approval }) => state === 'checking' && approval).map(({ origin }) => origin)
     for (const change of due) {
-      if (this.#underway.has(change.id) || this.#stopping.aborted || (change.state === 'queued' && isBatchComing))
+      if (
+        this.#underway.has(change.id) ||
+        this.#stopping.aborted ||
+        (change.state === 'queued' && coming.includes(change.origin))
+      )
         continue
       const { signal, abort } = linkedAbort(this.#stopping)
       const ended = this.#act(link, change, signal).then((isDone) => {

@@ -1,15 +1,19 @@
+import { kept } from '../../lib/maps.ts'
 import { count, oneLine } from '../../lib/text.ts'
 import { explain } from '../../protocol/core/errors.ts'
 import type { PlacedCheck, Setback } from '../../protocol/features/changes/change.ts'
 import { verdictOf } from '../../protocol/features/runs/check-wording.ts'
 import type { CheckResult } from '../../protocol/features/runs/evidence.ts'
 import { commandsFor, projectOf, type Use, withCleanCheckout } from '../../runner/worktrees/index.ts'
+import { directoryOf } from '../../runner/worktrees/use.ts'
 import type { Footing } from '../../workspace/change/footing.ts'
-import { checksAt } from '../../workspace/checks/detect.ts'
+import { checksInCommit, isStyleCheck } from '../../workspace/checks/detect.ts'
+import { cannotStart } from '../../workspace/checks/start.ts'
 import { withSignOff } from '../../workspace/commit/commit.ts'
 import { runCommitHooks } from '../../workspace/commit/hooks.ts'
 import { fieldsOf, git } from '../../workspace/git/git.ts'
-import { checkoutOf } from '../../workspace/worktree/checkout.ts'
+import { exposedCopies } from '../../workspace/worktree/exposed.ts'
+import { failuresOf, setUpOf } from '../../workspace/worktree/setup.ts'
 import { snapshot } from '../../workspace/worktree/trees.ts'
 import { uncommittable } from '../../workspace/worktree/uncommittable.ts'
 import { bullets, results } from '../engine/briefs.ts'
@@ -27,10 +31,15 @@ export type Admission = { message: string } | { setback: Setback }
  */
 export async function admit(
   use: Use,
-  { root, since }: Pick<Footing, 'root' | 'since'>,
+  { root, since, base }: Pick<Footing, 'root' | 'since' | 'base'>,
   message: string,
 ): Promise<Admission> {
-  const [outside, marked] = await Promise.all([uncommittable(root), filesWithMarkers(root, since)])
+  const [outside, exposed, marked] = await Promise.all([
+    uncommittable(root),
+    exposedCopies(root, since),
+    filesWithMarkers(root, since, base),
+  ])
+  if (exposed.length > 0) return { setback: setback("it would put a person's ignored file into git", bullets(exposed)) }
   if (outside.length > 0) return { setback: setback('the commit cannot hold all of the work', bullets(outside)) }
   if (marked.length > 0)
     return {
@@ -46,8 +55,10 @@ export async function admit(
   }
 }
 
-/** Those of our own merges, which are labelled with a commit. Any other may be a test's data. */
-async function filesWithMarkers(root: string, since: string): Promise<string[]> {
+/** Those of a merge or a rebase of the base, by their labels. Any other may be a test's data. */
+async function filesWithMarkers(root: string, since: string, base: string | null): Promise<string[]> {
+  const name = (base ?? 'HEAD').replace(/[.+$(){}|]/g, '\\$&')
+  const marker = `^>{7} ([0-9a-f]{40}|[0-9a-f]{7,} \\(|(origin/)?${name}[[:space:]]*$)`
   const search = [
     '-c',
     'core.bigFileThreshold=4m',
@@ -56,17 +67,17 @@ async function filesWithMarkers(root: string, since: string): Promise<string[]> 
     '-z',
     '--name-only',
     '--diff-filter=M',
-    '-G^<{7} [0-9a-f]{40}',
+    `-G${marker}`,
   ]
   return fieldsOf(await git(root, ...search, since, await snapshot(root)))
 }
 
-/** The project's checks, and those of the package that the work began in. The person's checkout says which, so no change can do away with one. */
-export async function projectChecks(use: Use): Promise<PlacedCheck[]> {
-  const { origin } = use
-  const top = await checkoutOf(origin)
+/** The checks of the settings, or else those that the base has. No change can do away with one, nor can the branch that is checked out. */
+export async function projectChecks(use: Use, base: string): Promise<PlacedCheck[]> {
   const { checks } = projectOf(use).settings
-  const found = [checksAt(top, top, checks), checksAt(top, origin, checks)]
+  const found = checks
+    ? [{ commands: checks, directory: '' }]
+    : await checksInCommit(use.origin, base, directoryOf(use))
   return distinct(found.flatMap(({ commands, directory }) => commands.map((command) => ({ command, directory }))))
 }
 
@@ -85,7 +96,7 @@ export type Verdict =
 /** Says whether commits are fit to follow their base. It asks once how each base's own checks stand. */
 export class Judge {
   readonly #use: Use
-  readonly #failsOnBase = new Map<string, boolean>()
+  readonly #baseFailures = new Map<string, Promise<CheckResult | null>>()
 
   constructor(use: Use) {
     this.#use = use
@@ -102,37 +113,48 @@ export class Judge {
     for (const [at, check] of checks.entries()) {
       const result = ran[at] as CheckResult
       if (result.exitCode === 0) continue
-      const isNamed = named.some((one) => keyOf(one) === keyOf(check))
-      if (!isNamed && (await this.#failsOn(base, check))) excused.push(`\`${oneLine(check.command, 200)}\``)
+      const what = `\`${oneLine(check.command, 200)}\``
+      if (result.stoppedFrom)
+        return unknown(
+          `The sandbox did not let ${what} ${result.stoppedFrom.join(' or ')}. \`bullpen grant add\` allows that.`,
+        )
+      const onBase = named.some((one) => keyOf(one) === keyOf(check)) ? null : await this.#failureOn(base, check)
+      // It may well pass where the person runs it, so this says nothing of the base.
+      if (onBase && cannotStart(onBase) && !isStyleCheck(check.command))
+        return unknown(
+          `${what} cannot start in a new checkout: ${oneLine(onBase.output, 200)}. Have \`worktree_setup\` install what it needs, or set \`checks\`.`,
+        )
+      if (onBase) excused.push(what)
       else failed.push(result)
     }
     const [first] = failed
     if (!first) return green(checks.length - excused.length, excused)
-    const what = `\`${oneLine(first.command, 200)}\``
-    if (failed.every(({ stoppedFrom }) => stoppedFrom))
-      return {
-        colour: 'unknown',
-        reason: `The sandbox did not let ${what} ${first.stoppedFrom?.join(' or ')}. \`bullpen grant add\` allows that.`,
-      }
-    return { colour: 'red', setback: setback(`${what} ${verdictOf(first)}`, results(failed, false)) }
+    return {
+      colour: 'red',
+      setback: setback(`\`${oneLine(first.command, 200)}\` ${verdictOf(first)}`, results(failed, false)),
+    }
   }
 
-  /** Twice, since a chance failure of the base would excuse a real one. */
-  async #failsOn(base: string, check: PlacedCheck): Promise<boolean> {
-    const key = `${base}\0${keyOf(check)}`
-    const fails = async () => (await checkCommit(this.#use, base, [check]))[0]?.exitCode !== 0
-    const isRed = this.#failsOnBase.get(key) ?? ((await fails()) && (await fails()))
-    this.#failsOnBase.set(key, isRed)
-    return isRed
+  /** It has to fail twice, since a chance failure of the base would excuse a real one. */
+  #failureOn(base: string, check: PlacedCheck): Promise<CheckResult | null> {
+    const failure = async () =>
+      (await checkCommit(this.#use, base, [check])).find(({ exitCode }) => exitCode !== 0) ?? null
+    return kept(this.#baseFailures, `${base}\0${keyOf(check)}`, async () => (await failure()) && failure())
   }
 
   async #notSetUp(error: unknown, base: string): Promise<Verdict> {
     this.#use.signal.throwIfAborted()
-    const isBaseFine = await withCleanCheckout(this.#use, base, async () => true).catch(() => false)
+    const isBaseFine = await withCleanCheckout(
+      this.#use,
+      base,
+      async (root) => failuresOf(setUpOf(root)).length === 0,
+    ).catch(() => false)
     if (isBaseFine) return { colour: 'red', setback: setback('a new checkout of it cannot be set up', explain(error)) }
-    return { colour: 'unknown', reason: `The checks could not run. ${explain(error)}` }
+    return unknown(`The checks could not run. ${explain(error)}`)
   }
 }
+
+const unknown = (reason: string): Verdict => ({ colour: 'unknown', reason })
 
 function green(passed: number, excused: string[]): Verdict {
   const failing = excused.length > 0 ? ` Failing on the base already: ${excused.join(', ')}.` : ''

@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { tryJson } from '../../lib/json.ts'
 import { writePrivateFile } from '../../lib/private-file.ts'
 import { sha256 } from '../../lib/sha256.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import type { PlacedCheck } from '../../protocol/features/changes/change.ts'
 import { CheckResult } from '../../protocol/features/runs/evidence.ts'
 import { commandsFor, setupDigest, type Use, withCleanCheckout } from '../../runner/worktrees/index.ts'
@@ -12,12 +13,16 @@ import type { Checked } from '../../workspace/checks/gate.ts'
 import { fieldsOf, git } from '../../workspace/git/git.ts'
 import { readRecord, writeRecord } from '../../workspace/git/private/places.ts'
 import { textOf } from '../../workspace/text-file.ts'
+import { failuresOf, setUpOf } from '../../workspace/worktree/setup.ts'
 import { uncommittable } from '../../workspace/worktree/uncommittable.ts'
 
 // A check that has passed is not run again on the same tree with the same set-up. A failure is never kept.
 
 const KEPT_MS = 7 * 24 * 3_600_000
 const STATS_AT_ONCE = 256
+const INSTALLED = /(^|\/)(node_modules|\.venv|\.husky\/_)\//
+
+const SET_UP_HINT = 'The setting `worktree_setup` gives another command, or with "" none.'
 
 async function filesFor(use: Use, tree: string): Promise<(check: PlacedCheck) => string> {
   const setup = [use.machine.project(use.origin).root, await setupDigest(use)]
@@ -50,6 +55,10 @@ export async function checkCommit(use: Use, commit: string, checks: PlacedCheck[
       keep(use, fileOf(check), result)
       results.push(result)
     }
+    // A failure says nothing of the tree if its dependencies could not be installed.
+    const [failure] = failuresOf(setUpOf(root))
+    if (failure && results.some(({ exitCode }) => exitCode !== 0))
+      throw new BullpenError('conflict', failure.trim(), SET_UP_HINT)
     return results
   })
 }
@@ -69,7 +78,7 @@ async function runIn(use: Use, root: string, { command, directory }: PlacedCheck
 
 /**
  * Runs checks in a worktree, and keeps their passes unless they may have leant on something that a commit will not
- * have, such as an ignored file that the agent wrote.
+ * have, such as an ignored file that the agent or an earlier check wrote.
  */
 export async function keepingPasses<T>(
   use: Use,
@@ -77,31 +86,32 @@ export async function keepingPasses<T>(
   check: () => Promise<T>,
   checkedOf: (result: T) => Checked,
 ): Promise<T> {
-  const isAsSetUp = !(await hasIgnoredSince(root, Number(readRecord(root, 'as-set-up'))))
+  const isAsSetUp = await hasOnlySetUp(root)
   const checked = await check()
-  if (!isAsSetUp) return checked
-  markAsSetUp(root)
-  if ((await uncommittable(root)).length > 0 || (await hasEmptyDirectory(root))) return checked
+  if (!isAsSetUp || (await uncommittable(root)).length > 0 || (await hasEmptyDirectory(root))) return checked
   const { checks, unstable } = checkedOf(checked)
   for (const result of unstable.length > 0 ? [] : checks)
     keep(use, (await filesFor(use, result.tree))({ ...result, directory }), result)
   return checked
 }
 
-/** The ignored files that a worktree has now are those of its set-up, or of its checks. */
+/** The ignored files that a worktree has now are those of its set-up. */
 export function markAsSetUp(root: string): void {
   writeRecord(root, 'as-set-up', `${Date.now() + 1}`)
 }
 
-async function hasIgnoredSince(root: string, sinceMs: number): Promise<boolean> {
+/** Whether its ignored files are dependencies and copies that nothing has touched. What was built from an earlier tree may be stale. */
+async function hasOnlySetUp(root: string): Promise<boolean> {
+  const [sinceMs, { copied }] = [Number(readRecord(root, 'as-set-up')), setUpOf(root)]
   const ignored = fieldsOf(await git(root, 'ls-files', '-z', '--others', '--ignored', '--exclude-standard'))
+  if (!ignored.every((path) => INSTALLED.test(path) || path in copied)) return false
   while (ignored.length > 0) {
     const stats = await Promise.all(
       ignored.splice(-STATS_AT_ONCE).map((path) => lstat(join(root, path)).catch(() => undefined)),
     )
-    if (stats.some((one) => !one || one.ctimeMs > sinceMs)) return true
+    if (stats.some((one) => !one || one.ctimeMs > sinceMs)) return false
   }
-  return false
+  return true
 }
 
 /** Hidden ones are left out, since a sandbox holds the place of missing settings with those. */

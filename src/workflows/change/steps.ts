@@ -12,7 +12,7 @@ import { patchIdOf } from '../../workspace/diff/patch-id.ts'
 import { placeOf } from '../../workspace/git/private/places.ts'
 import { commitOf, snapshot } from '../../workspace/worktree/trees.ts'
 import type { Candidate } from './candidate.ts'
-import { admit, Judge, projectChecks } from './gate.ts'
+import { type Admission, admit, Judge, projectChecks } from './gate.ts'
 import { setback } from './setback.ts'
 
 // What a runner does for a change in each state. Each is safe to repeat from any point.
@@ -46,7 +46,7 @@ export async function gate(use: Use, change: DueChange): Promise<ChangeOutcome> 
   // Its author's next turn waits for the commit, but not for the checks, which have a checkout of their own.
   const outcome = await inTurn(change.root, () => commit(use, change))
   if (outcome.type !== 'passed' || change.approval) return outcome
-  return checked(use, change, { ...(await locate(use, change)), head: outcome.head }, outcome.patchId)
+  return checked(use, change, { ...(await locate(use, change)), head: outcome.head }, outcome)
 }
 
 async function commit(use: Use, change: DueChange): Promise<ChangeOutcome> {
@@ -57,10 +57,8 @@ async function commit(use: Use, change: DueChange): Promise<ChangeOutcome> {
   if (approval && (await patchIdFor(footing, work)) !== approval.patchId)
     return lapsed(change, 'It has changed since it was approved.')
 
-  const hasPassedHooks = change.head !== null && work === change.head
-  if (!hasPassedHooks) await ensureSetUp(use, root)
-  const own = work === footing.head ? await messageOf(root, { since, head: work, not: tip }) : null
-  const admitted = hasPassedHooks ? change : await admit(use, footing, own?.message ?? change.message)
+  const admitted =
+    work === change.head && change.landsAs !== null ? { message: change.landsAs } : await admitAll(use, change, footing)
   if ('setback' in admitted) return { type: 'refused', setback: admitted.setback, conflicts: false, suspects: [] }
   const tree = await snapshot(root)
   const head = await commitWork(root, { branch, tree, message: admitted.message, since, keep: [tip] })
@@ -68,7 +66,19 @@ async function commit(use: Use, change: DueChange): Promise<ChangeOutcome> {
   // Someone who has not looked has approved the work, and no particular form of it.
   if (approval?.wasShown && patchId !== approval.patchId)
     return lapsed(change, "The project's commit hooks have rewritten it.")
-  return { type: 'passed', head, patchId, words: '' }
+  return { type: 'passed', head, patchId, message: admitted.message, words: '' }
+}
+
+/** The hooks are given the message that all of the work will land with. */
+async function admitAll(
+  use: Use,
+  { message, landsAs, title, isAgents }: DueChange,
+  footing: Footing,
+): Promise<Admission> {
+  const { root, since, head, tip } = footing
+  await ensureSetUp(use, root)
+  const written = isAgents ? message : landsAs
+  return admit(use, footing, written ?? (await messageOf(root, { since, head, not: tip }))?.message ?? title)
 }
 
 function lapsed({ id }: DueChange, why: string): ChangeOutcome {
@@ -76,7 +86,12 @@ function lapsed({ id }: DueChange, why: string): ChangeOutcome {
 }
 
 /** On the merged tree, so that landing it runs nothing again unless the base moves. */
-async function checked(use: Use, { named }: DueChange, footing: Footing, patchId: string): Promise<ChangeOutcome> {
+async function checked(
+  use: Use,
+  { named }: DueChange,
+  footing: Footing,
+  passed: ChangeOutcome & { type: 'passed' },
+): Promise<ChangeOutcome> {
   const { root, head, tip, base } = footing
   const { from, to, conflicts } = await patchOf(footing, head)
   const refused = async (reason: string, details: string): Promise<ChangeOutcome> => {
@@ -86,11 +101,9 @@ async function checked(use: Use, { named }: DueChange, footing: Footing, patchId
   if (conflicts.length > 0) return refused(`it conflicts with ${base} in ${oneLine(conflicts.join(', '), 300)}`, '')
   if (from === to) return { type: 'held', reason: 'It changes no file.' }
   const merged = await commitOf(root, to, [tip], 'To be checked')
-  const verdict = await new Judge(use).verdict(merged, tip, await projectChecks(use), named)
+  const verdict = await new Judge(use).verdict(merged, tip, await projectChecks(use, tip), named)
   if (verdict.colour === 'red') return refused(verdict.setback.reason, verdict.setback.details)
-  return verdict.colour === 'green'
-    ? { type: 'passed', head, patchId, words: verdict.words }
-    : { type: 'held', reason: verdict.reason }
+  return verdict.colour === 'green' ? { ...passed, words: verdict.words } : { type: 'held', reason: verdict.reason }
 }
 
 export async function candidateOf(use: Use, change: DueChange): Promise<Candidate> {
@@ -102,7 +115,16 @@ export async function candidateOf(use: Use, change: DueChange): Promise<Candidat
       'Its base is gone.',
       `Name another: \`bullpen land ${change.id} --base BRANCH\`.`,
     )
-  return { use, branch, base, since, head: change.head as string, patchId, named: change.named }
+  return {
+    use,
+    branch,
+    base,
+    since,
+    head: change.head as string,
+    patchId,
+    named: change.named,
+    as: { message: change.landsAs as string, merge: false },
+  }
 }
 
 /** An agent keeps its worktree, which is brought level with its base. A run's is removed. */
@@ -110,6 +132,6 @@ export async function tidy(use: Use, change: DueChange): Promise<ChangeOutcome> 
   let saved: string | null = null
   if (!change.isAgents) saved = await closeWorktree(use, change.root)
   else if (change.state === 'dropped') saved = await startAfresh(await locate(use, change))
-  else await takeInBase(await locate(use, change), 'if-clean')
+  else await takeInBase(await locate(use, change), 'only-if-clean')
   return { type: 'tidied', words: saved ? `Work that has not landed is saved in ${saved}.` : '' }
 }

@@ -33,7 +33,7 @@ export async function follow(job: IssueJob, given?: { state: ChangeState; detail
     title: `#${issue.number} ${titleOf(setup, issue, 200)}`,
     ...(given ?? { state: stateOf(issue), detail: why ? oneLine(`${why.reason}. ${why.details}`, 300) : '' }),
     commit: (stage.at === 'leave' ? stage.commit : gated?.head) ?? null,
-    verified: given?.state === 'landed' && state.settings.checks.length > 0,
+    verified: given?.state === 'landed' && state.settings.checks.length > 0 && !gated?.isUnverified,
   })
 }
 

@@ -81,7 +81,7 @@ export function tipOf(job: Job, branch: string): Promise<string> {
   const { repo, base, checkout } = job.setup
   const fetch = async (forge: Forge) => {
     const tip = await forge.fetch(branch)
-    if (repo && branch === base) await git(checkout, 'update-ref', fetchedRef(base), tip)
+    if (repo && branch === base) await git(checkout, 'update-ref', '--create-reflog', fetchedRef(base), tip)
     return tip
   }
   return onForge(job, (forge) => job.repository.run(job.signal, () => fetch(forge)))

@@ -101,7 +101,7 @@ export async function check(job: IssueJob): Promise<IssueEvent> {
   const use = useOf(job)
   await ensureSetUp(use, root)
   const written = issue.commitMessage || `${oneLine(textOf(setup, issue).title, 72)}\n\n${issue.summary}`
-  const admitted = await admit(use, { root, since }, `${written}\n\nBullpen-Issue: ${number}\n`)
+  const admitted = await admit(use, { ...footing, since }, `${written}\n\nBullpen-Issue: ${number}\n`)
   if ('setback' in admitted) return { type: 'gate-shut', ...admitted }
 
   const directory = setup.settings.checksIn
@@ -138,7 +138,7 @@ export async function check(job: IssueJob): Promise<IssueEvent> {
   const concerns = [...before, ...evidence.concerns.slice(0, LISTED).map(({ text }) => oneLine(text, 200))]
   const passed = commands.length > 0 ? `${count(commands.length, 'check')} passed on` : 'There is no check to run on'
   const words = [`${passed} ${short(head)}: ${describeChanges(evidence.changes)}.`, ...before].join(' ')
-  return { type: 'gated', gated: { head, patchId, since, concerns }, words }
+  return { type: 'gated', gated: { head, patchId, since, concerns, isUnverified: commands.length === 0 }, words }
 }
 
 /** The detected lint and type checks that fail now, and failed on the base as well. */

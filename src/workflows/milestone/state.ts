@@ -69,7 +69,7 @@ export interface IssueState extends Pick<IssueText, 'number' | 'dependsOn'> {
   rounds: number
   isEscalated: boolean
   /** The last commit that passed the gate, and the commit of the base that it is a change to. */
-  gated: (Version & { since: string; concerns: string[] }) | null
+  gated: (Version & { since: string; concerns: string[]; isUnverified?: boolean }) | null
   /** A commit whose changes are in the worktree, and which the next commit has as a parent. */
   merging: string | null
   /** What the forge's branch is known to hold. */

@@ -2,22 +2,14 @@ import { oneLine } from '../../lib/text.ts'
 import type { CheckResult } from '../../protocol/features/runs/evidence.ts'
 import type { RunSettings } from '../../protocol/features/runs/run.ts'
 import { isStyleCheck } from '../../workspace/checks/detect.ts'
+import { NOT_FOUND } from '../../workspace/checks/start.ts'
 
 // What the checks' first results mean for a run.
-
-const RUNS_SCRIPTS = /^(npm|pnpm|yarn|bun|make)\b/
-/** Some of those exit with a code of their own when a script's program is missing. */
-const NOT_FOUND = /^\S*sh: .*: (command )?not found$|^command not found: |\] Error 12[67]$|\bspawn (\S+ )?ENOENT$/m
 
 /** The detected lint and type checks that fail before any work. */
 export function excusedIn({ checksFrom }: RunSettings, baseline: CheckResult[]): string[] {
   if (checksFrom !== 'detected') return []
   return baseline.filter(({ command, exitCode }) => exitCode !== 0 && isStyleCheck(command)).map((one) => one.command)
-}
-
-export function cannotStart({ command, exitCode, output }: CheckResult): boolean {
-  if (exitCode === 126 || exitCode === 127) return true
-  return exitCode !== 0 && RUNS_SCRIPTS.test(command) && NOT_FOUND.test(output)
 }
 
 export function whyNoStart({ isolation }: RunSettings, checks: CheckResult[]): string {

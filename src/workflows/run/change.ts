@@ -19,7 +19,7 @@ export async function follow(
   { settings }: RunState,
   workspace: Workspace | null,
   state: ChangeState,
-  commit: string | null = null,
+  passed?: { commit: string; message: string },
 ): Promise<void> {
   if (!workspace?.branch) return
   const { root, branch } = workspace
@@ -29,7 +29,7 @@ export async function follow(
     author: settings.worker.name,
     title: oneLine(context.goal, 200),
     state,
-    commit,
+    ...passed,
   })
 }
 
@@ -71,11 +71,6 @@ export async function handOver(context: Context, state: RunState): Promise<void>
   // The worker's message is for the whole of its work, so that is one commit however often it is revised.
   if (state.handoff?.commitMessage && (await isAmendable(root, ref, id, since)))
     await git(root, 'update-ref', ref, `${ref}^`)
-  await follow(
-    context,
-    state,
-    state.workspace,
-    'ready',
-    await commitWork(root, { branch, tree, message, since, keep: [tip] }),
-  )
+  const commit = await commitWork(root, { branch, tree, message, since, keep: [tip] })
+  await follow(context, state, state.workspace, 'ready', { commit, message })
 }

@@ -1,15 +1,19 @@
-import { rm } from 'node:fs/promises'
+import { lstat, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { pause } from '../../lib/signals.ts'
 import { oneLine } from '../../lib/text.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import { isCredentialVariable } from '../credentials.ts'
-import { askGit, commitAt, currentBranch, fieldsOf, git, gitWith, isCheckout } from '../git/git.ts'
+import { askGit, commitAt, currentBranch, git, isCheckout } from '../git/git.ts'
 import { OF_A_HOOK } from '../git/process.ts'
 import { runGit } from '../git/run.ts'
+import { stampFrom } from '../stamps.ts'
+import { pathsBetween } from '../worktree/trees.ts'
 
 /** An editor's `git status` holds the index's lock for a moment. */
 const LOCK_WAITS_MS = [100, 400, 1500]
+/** For the branch's log. */
+const REASON = 'bullpen land'
 
 /**
  * Moves a branch from one commit to a later one, together with the checkout that has it, if any. False if the branch is
@@ -36,7 +40,7 @@ async function attempt(cwd: string, args: string[], config: string[] = []): Prom
   const harmless = Object.entries(process.env).filter(([name]) => !isCredentialVariable(name))
   const { code, stderr } = await runGit(cwd, args, {
     config,
-    env: { ...Object.fromEntries(harmless), ...OF_A_HOOK, LC_ALL: 'C' },
+    env: { ...Object.fromEntries(harmless), ...OF_A_HOOK, LC_ALL: 'C', GIT_REFLOG_ACTION: REASON },
   })
   return code === 0 ? null : stderr
 }
@@ -52,7 +56,7 @@ async function moveRef(
   const inUse = isListed
     ? null
     : await attempt(repository, ['fetch', '--dry-run', '--quiet', '--no-write-fetch-head', '.', `${to}:${ref}`])
-  return inUse ?? attempt(repository, ['update-ref', '-m', 'bullpen: land', ref, to, from])
+  return inUse ?? attempt(repository, ['update-ref', '-m', REASON, ref, to, from])
 }
 
 /** One git process does it all, in a session of its own, so that it finishes even if we are killed. */
@@ -66,11 +70,10 @@ async function moveCheckout(checkout: string, branch: string, from: string, to: 
     '--no-verify-signatures',
     to,
   ]
-  const wasClean = (await attempt(checkout, ['read-tree', '--dry-run', '-m', '-u', from, to])) === null
+  const before = await stampsOf(checkout, await pathsBetween(checkout, from, to))
   const failure = await attempt(checkout, forward, [`branch.${branch}.mergeOptions=`])
   if (failure !== null) {
-    const mayHaveBegun = wasClean && !/\.lock|would be (overwritten|removed)/.test(failure)
-    if (mayHaveBegun && (await commitAt(checkout, 'HEAD')) === from) await putBack(checkout, from, to)
+    if ((await commitAt(checkout, 'HEAD')) === from) await putBack(checkout, to, before).catch(() => undefined)
     return failure
   }
   // Git has no way to merge only from a given commit. If the person rewound or switched in that instant, it is undone.
@@ -80,13 +83,28 @@ async function moveCheckout(checkout: string, branch: string, from: string, to: 
   return null
 }
 
-/** Git leaves the files that it has written if a filter or the disk fails it half-way. None of them had an edit. */
-async function putBack(checkout: string, from: string, to: string): Promise<void> {
-  const paths = async (filter: string) =>
-    fieldsOf(await git(checkout, 'diff-tree', '-r', '-z', '--name-only', `--diff-filter=${filter}`, from, to))
-  for (const path of await paths('A')) await rm(join(checkout, path), { force: true }).catch(() => undefined)
-  const input = (await paths('a')).map((path) => `${path}\0`).join('')
-  await gitWith(checkout, ['checkout-index', '--force', '--index', '-z', '--stdin'], { input }).catch(() => undefined)
+async function stampsOf(checkout: string, paths: string[]): Promise<Map<string, string>> {
+  const stamps = new Map<string, string>()
+  for (const path of paths)
+    stamps.set(path, stampFrom(await lstat(join(checkout, path), { bigint: true }).catch(() => undefined)))
+  return stamps
+}
+
+/**
+ * Git leaves the files that it has written if a filter or the disk fails it half-way. Only a file that changed during
+ * the merge, and is now gone or as the merge would have it, is put back. So no edit of the person's can be lost.
+ */
+async function putBack(checkout: string, to: string, before: Map<string, string>): Promise<void> {
+  for (const [path, stamp] of await stampsOf(checkout, [...before.keys()])) {
+    if (stamp === before.get(path)) continue
+    const [held, wanted] = await Promise.all([
+      askGit(checkout, 'hash-object', '--', path),
+      askGit(checkout, 'rev-parse', `${to}:${path}`),
+    ])
+    if (stamp !== '' && (held === null || held !== wanted)) continue
+    if (before.get(path) === '') await rm(join(checkout, path), { force: true })
+    else await askGit(checkout, 'checkout-index', '--force', '--index', '--', path)
+  }
 }
 
 function inTheWay(checkout: string, failure: string): BullpenError {
@@ -95,8 +113,8 @@ function inTheWay(checkout: string, failure: string): BullpenError {
     return new BullpenError(
       'conflict',
       `Nothing was changed in ${checkout}: ${oneLine(failure, 300)}`,
-      'Settle that first.',
+      'Settle that, and land it again.',
     )
   const message = `Nothing was changed in ${checkout}: the merge would overwrite your uncommitted ${oneLine(files.join(', '), 300)}.`
-  return new BullpenError('conflict', message, 'Commit, stash or move that first.')
+  return new BullpenError('conflict', message, 'Commit, stash or move that, and land it again.')
 }

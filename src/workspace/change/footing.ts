@@ -14,7 +14,7 @@ export interface Footing {
   base: string | null
   /** The newest commit of that, or with no base, `since`. */
   tip: string
-  /** The last commit that it took from its base, which the base may have dropped by now. */
+  /** Its own work is what comes after this: the last commit that it took from its base, or the last of its own that landed. */
   since: string
 }
 
@@ -27,6 +27,8 @@ export interface Whereabouts {
   onForge?: boolean
 }
 
+const FORMER_TIPS = 100
+
 /** Where the newest commit of a forge's branch is kept. The local forge's ref leaves no room under `refs/bullpen/forge`. */
 export const fetchedRef = (branch: string) => `refs/bullpen/forge-tips/${encodeURIComponent(branch)}`
 
@@ -37,7 +39,8 @@ export async function footingOf({ root, origin, onForge, ...given }: Whereabouts
   const [head, recorded] = await Promise.all([git(root, 'rev-parse', 'HEAD'), baseOf(root, branch)])
   const own = recorded ?? (await guessBase(origin, branch, head))
   const name = onto ?? own.name
-  const tip = name && (await commitAt(root, onForge ? fetchedRef(name) : `refs/heads/${name}`))
+  const baseRef = onForge ? fetchedRef(name ?? '') : `refs/heads/${name}`
+  const tip = name && (await commitAt(root, baseRef))
   if (onto && (!tip || onto === branch))
     throw new BullpenError(
       'not_found',
@@ -46,16 +49,36 @@ export async function footingOf({ root, origin, onForge, ...given }: Whereabouts
     )
   if (!tip) return { root, branch, head, base: onForge ? name : null, tip: own.since, since: own.since }
 
-  const since = name === own.name ? await lastTaken(root, own.since, head, tip) : own.since
+  const since = name === own.name ? await lastTaken({ root, branch, head, tip, since: own.since }, baseRef) : own.since
   if (since !== recorded?.since) await setBase(root, branch, { name: own.name, since })
   return { root, branch, head, base: name, tip, since }
 }
 
-/** An agent may merge its base by itself. A head that the base has may be work that a person merged, and may yet undo. */
-async function lastTaken(root: string, since: string, head: string, tip: string): Promise<string> {
-  if (tip === since || head === since || !(await isAncestor(root, since, tip))) return since
+/** An agent may merge its base by itself, and the base may have dropped some of that since. */
+async function lastTaken({ root, branch, head, tip, since }: Omit<Footing, 'base'>, baseRef: string): Promise<string> {
+  if (head === since) return since
+  const dropped = await askGit(root, 'merge-base', head, tip, since, ...(await formerTips(root, baseRef, branch)))
+  if (dropped && dropped !== since && dropped !== tip && !(await isAncestor(root, dropped, tip))) return dropped
+  if (tip === since || !(await isAncestor(root, since, tip))) return since
+  // A head that the base has may be work that a person merged by hand, and may yet undo.
   const common = await askGit(root, 'merge-base', head, tip)
   return common && common !== head ? common : since
+}
+
+/** Where the base has been. If a person has merged this very work there by hand, that says nothing of what is the base's. */
+async function formerTips(root: string, baseRef: string, branch: string): Promise<string[]> {
+  const log = await askGit(
+    root,
+    'log',
+    '--walk-reflogs',
+    `--max-count=${FORMER_TIPS}`,
+    '--format=%H %gs',
+    baseRef,
+    '--',
+  )
+  const entries = log?.split('\n').filter(Boolean) ?? []
+  if (entries.some((entry) => entry.includes(`${branch}:`) || /^\w+ merge [0-9a-f]{7,}:/.test(entry))) return []
+  return entries.map((entry) => entry.slice(0, entry.indexOf(' ')))
 }
 
 /** 0.1.0 did not record a base. The branch's log has the commit that it began at. */

@@ -12,7 +12,10 @@ export type TakenIn =
   /** Nothing was changed. */
   | { outcome: 'conflict'; files: string[] }
   /** The branch is at the base's tip, and the work is in the files, with git's markers. `saved` has it as it was. */
-  | { outcome: 'marked'; files: string[]; saved: string | null }
+  | { outcome: 'marked'; files: string[]; saved: string }
+
+/** Holds a branch's work as it was before a merge that conflicted, until that work lands. */
+export const beforeMergeRef = (branch: string) => `refs/bullpen/before-merge/${encodeURIComponent(branch)}`
 
 /** Keeps the things that Bullpen does to one worktree's files and branch from overlapping. */
 export function inTurn<T>(root: string, work: () => Promise<T>): Promise<T> {
@@ -20,7 +23,7 @@ export function inTurn<T>(root: string, work: () => Promise<T>): Promise<T> {
 }
 
 /** Brings the base's newest commit into a worktree, and keeps its uncommitted work as that. Safe to repeat. */
-export async function takeInBase(footing: Footing, when: 'if-clean' | 'always'): Promise<TakenIn> {
+export async function takeInBase(footing: Footing, when: 'only-if-clean' | 'if-clean' | 'always'): Promise<TakenIn> {
   const { root, branch, head, base, tip, since } = footing
   const hasDropped = !(await isAncestor(root, since, tip))
   const isCurrent = !hasDropped && (await isAncestor(root, tip, head))
@@ -29,9 +32,12 @@ export async function takeInBase(footing: Footing, when: 'if-clean' | 'always'):
 
   const work = await workOf(footing)
   const { tree, conflicts: files } = await mergedOnto(root, tip, since, work)
-  // `git merge` cannot take out what the base has dropped, so that is never left to the agent.
-  if (files.length > 0 && when === 'if-clean' && !hasDropped) return { outcome: 'conflict', files }
-  const saved = files.length > 0 ? await saveWork(root) : null
+  // `git merge` cannot take out what the base has dropped, so with `if-clean` that is still not left to the agent.
+  if (files.length > 0 && (when === 'only-if-clean' || (when === 'if-clean' && !hasDropped)))
+    return { outcome: 'conflict', files }
+  // A conflict in a binary file leaves only one side in the worktree.
+  const saved = beforeMergeRef(branch)
+  if (files.length > 0) await git(root, 'update-ref', '--create-reflog', saved, work)
   const commit = files.length > 0 ? tip : await committedPart(footing, hasDropped)
 
   // In this order, a repeat after a crash finds the same merge.

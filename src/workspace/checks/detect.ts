@@ -1,12 +1,14 @@
 import { dirname, join, relative } from 'node:path'
 import { z } from 'zod'
 import { tryJson } from '../../lib/json.ts'
+import { askGit, fieldsOf } from '../git/git.ts'
 import { isFile } from '../paths.ts'
 import { textOf } from '../text-file.ts'
 
 /** What `npm init` writes when a project has no tests. */
 const NPM_PLACEHOLDER = 'no test specified'
 const STYLE_SCRIPTS = ['lint', 'typecheck', 'type-check']
+const READ = ['package.json', 'pyproject.toml', 'Makefile'] as const
 const Manifest = z.object({ scripts: z.record(z.string(), z.unknown()) })
 
 export interface ProjectChecks {
@@ -26,9 +28,41 @@ export function checksAt(top: string, cwd: string, configured: string[] | undefi
 
 /** The commands that check a package, going by its files. Its lock file may be at the `top` of the checkout. */
 export function detectChecks(root: string, top = root): string[] {
-  const read = (name: string) => textOf(join(root, name))
-  const has = (name: string) => isFile(join(root, name))
-  const isLocked = (name: string) => has(name) || isFile(join(top, name))
+  return checksFor({
+    read: (name) => textOf(join(root, name)),
+    has: (name) => isFile(join(root, name)),
+    topHas: (name) => isFile(join(top, name)),
+  })
+}
+
+/** The same by what a commit holds: those of its top, and those of the nearest package round `directory` that has any. */
+export async function checksInCommit(cwd: string, commit: string, directory: string): Promise<ProjectChecks[]> {
+  const namesIn = async (path: string) =>
+    fieldsOf((await askGit(cwd, 'ls-tree', '-z', '--full-tree', '--name-only', `${commit}:${path}`)) ?? '')
+  const top = await namesIn('')
+  const at = async (path: string): Promise<ProjectChecks> => {
+    const names = path === '' ? top : await namesIn(path)
+    const texts = new Map<string, string | null>()
+    for (const name of READ.filter((one) => names.includes(one)))
+      texts.set(name, await askGit(cwd, 'cat-file', 'blob', `${commit}:${join(path, name)}`))
+    const commands = checksFor({
+      read: (name) => texts.get(name) ?? '',
+      has: (name) => names.includes(name),
+      topHas: (name) => top.includes(name),
+    })
+    return commands.length > 0 || path === '' ? { commands, directory: path } : at(dirname(path).replace(/^\.$/, ''))
+  }
+  return Promise.all([...new Set(['', directory])].map(at))
+}
+
+interface Files {
+  read(name: (typeof READ)[number]): string
+  has(name: string): boolean
+  topHas(name: string): boolean
+}
+
+function checksFor({ read, has, topHas }: Files): string[] {
+  const isLocked = (name: string) => has(name) || topHas(name)
   const { scripts = {} } = Manifest.safeParse(tryJson(read('package.json').trim())).data ?? {}
   const packageManager = (isLocked('pnpm-lock.yaml') && 'pnpm') || (isLocked('yarn.lock') && 'yarn') || 'npm'
   const usesPytest = has('pytest.ini') || has('conftest.py') || /pytest/.test(read('pyproject.toml'))

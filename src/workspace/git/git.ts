@@ -68,8 +68,9 @@ export function assertCheckout(root: string): void {
 }
 
 /** The branch checked out in a directory, or null when HEAD is detached or there is no repository. */
-export function currentBranch(cwd: string): Promise<string | null> {
-  return askGit(cwd, 'symbolic-ref', '--quiet', '--short', 'HEAD')
+export async function currentBranch(cwd: string): Promise<string | null> {
+  // `--short` gives `heads/NAME` if a tag has the same name.
+  return (await askGit(cwd, 'symbolic-ref', '--quiet', 'HEAD'))?.replace(/^refs\/heads\//, '') ?? null
 }
 
 /** The commit that a name stands for, or null. */

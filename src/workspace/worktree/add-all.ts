@@ -3,13 +3,14 @@ import { basename, join } from 'node:path'
 import { askGit, currentBranch, fieldsOf } from '../git/git.ts'
 import { isStandIn, STOOD_IN_BY_FILES } from '../sandbox/stand-ins.ts'
 import { baseOf } from './base.ts'
+import { copiesIn } from './exposed.ts'
 import type { Indexed } from './index-copy.ts'
 
 const UNTRACKED = ['ls-files', '-z', '--others', '--exclude-standard']
 const CHANGED = ['diff-files', '-z', '--ignore-submodules=dirty']
 const ATTEMPTS = 3
 
-/** `git add --all`, less what no commit can hold: other repositories, and files that are special or cannot be read. */
+/** `git add --all`, less what no commit can hold or should: other repositories, set-up's copies, and files that are special or cannot be read. */
 export async function addAll(root: string, indexed: Indexed, gitlinks: string[]): Promise<void> {
   const strays = await straysAmong(root, gitlinks)
   await forget(indexed, strays)
@@ -20,7 +21,11 @@ export async function addAll(root: string, indexed: Indexed, gitlinks: string[])
   const inPlaceOfFiles = [...retyped.matchAll(/:\d+ 160000 [^\0]*\0([^\0]*)\0/g)].map(([, path = '']) => path)
   await forget(indexed, inPlaceOfFiles)
 
-  const leftOut = [...fieldsOf(untracked).filter((path) => isNoFile(root, path)), ...inPlaceOfFiles]
+  const copies = copiesIn(root)
+  const leftOut = [
+    ...fieldsOf(untracked).filter((path) => isNoFile(root, path) || copies.includes(path)),
+    ...inPlaceOfFiles,
+  ]
   const pathspecs = ['.', ...leftOut.map((path) => `:(exclude,literal)${path}`)].join('\0')
   const add = ['add', '--all', '--sparse', '--ignore-errors', '--pathspec-from-file=-', '--pathspec-file-nul']
   for (let attempt = 1; ; attempt++) {

@@ -22,7 +22,7 @@ export async function findMeant(tx: Tx, ref: string): Promise<Meant> {
   const member = await findMember(tx, ref.replace(/^@/, ''))
   if (member) {
     const agent = await findAgent(tx, member.id)
-    const change = (await workedOnBy(tx, member.name)) ?? (agent && (await agentsChange(tx, agent)))
+    const change = (await workedOnBy(tx, member.name)) ?? (agent && (await agentsChange(tx, agent, false)))
     if (change) return { change }
     const hint = `An agent has one if it was spawned with --worktree. \`bullpen changes\` lists them.`
     throw new BullpenError('not_found', `${member.name} has no change, since it has no worktree of its own.`, hint)
@@ -78,7 +78,7 @@ export async function agentsChange(tx: Tx, agent: AgentRow, renew = true): Promi
   if (!host_id) return undefined
   const { id, name } = await getMember(tx, agent.member_id)
   const opening = { ...place, host_id, member_id: id, workflow_id: null, author: name, on_forge: 0 } as const
-  return openChange(tx, opening, `Work by ${name}`, null)
+  return openChange(tx, opening, { title: `Work by ${name}`, branch: null, followsDrop: last?.state === 'dropped' })
 }
 
 /** A run's driver opens its change. One that an earlier version drove has a worktree and no change. */
@@ -90,15 +90,16 @@ export async function runsChange(tx: Tx, run: WorkflowRow): Promise<ChangeRow | 
   if (known || applied || status === 'cancelled') return known
   const owner = { host_id: run.host_id, member_id: null, workflow_id: run.id, author: settings.worker.name }
   const place = { root: workspace.root, origin: cwd, on_forge: 0 } as const
-  const row = await openChange(tx, { ...owner, ...place }, oneLine(goal, 200), workspace.branch)
+  const row = await openChange(tx, { ...owner, ...place }, { title: oneLine(goal, 200), branch: workspace.branch })
   if (status !== 'completed') return row
-  return step(tx, row, { type: 'followed', state: 'ready', detail: '', commit: null, verified: false })
+  return step(tx, row, { type: 'followed', state: 'ready', detail: '', commit: null, landsAs: null, verified: false })
 }
 
 /** The latest change of every agent with a worktree, after putting every worktree on record. */
 export async function recordAll(tx: Tx): Promise<ChangeRow[]> {
   const unrecorded = selectRuns(tx)
-    .where('setup', 'like', '%"isolation":"worktree"%"applied":false%')
+    .where('setup', 'like', '%"isolation":"worktree"%')
+    .where('setup', 'like', '%"applied":false%')
     .where('id', 'not in', tx.db.selectFrom('changes').select('workflow_id').where('workflow_id', 'is not', null))
   for (const run of await unrecorded.execute()) await runsChange(tx, run)
   const agents = await tx.db.selectFrom('agents').selectAll().where('spec', 'like', '%"worktree":true%').execute()

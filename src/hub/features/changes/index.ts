@@ -64,6 +64,7 @@ async function withChange(scope: Scope, member: MemberRow, claimed: Claimed, ope
   const change = {
     ...(await placeOf(scope, own)),
     takesIn: claimed.turn?.rights === 'write' ? takesIn(own) : 'never',
+    followsDrop: progressOf(own).followsDrop ?? false,
     others: await Promise.all(others.map((row) => placeOf(scope, row))),
   } satisfies ChangeAtWork
   return { ...claimed, change }

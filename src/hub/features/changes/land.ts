@@ -5,9 +5,19 @@ import type { Call, Scope, Tx } from '../../core/scope.ts'
 import { getRun, progressOf as runProgress, selectRuns, setupOf, viewRun } from '../runs/records.ts'
 import { command, findWorkflow } from '../workflows/records.ts'
 import type { WorkflowRow } from '../workflows/tables.ts'
-import { getMeant, hasNoChange, runsChange } from './find.ts'
-import { diffAt } from './look.ts'
-import { changeId, getChange, isInUse, isMilestones, nameOf, progressOf, step, viewChange } from './records.ts'
+import { hasNoChange, runsChange } from './find.ts'
+import { diffAt, hasEnded, meantNow } from './look.ts'
+import {
+  authorOf,
+  changeId,
+  getChange,
+  isInUse,
+  isMilestones,
+  nameOf,
+  progressOf,
+  step,
+  viewChange,
+} from './records.ts'
 import type { ChangeRow } from './tables.ts'
 
 // An owner's word on a change.
@@ -17,9 +27,7 @@ const APPLY_SECONDS = 600
 export async function land(call: Call, input: Parsed<'changes.land'>): Promise<Change[]> {
   const { refs, patchIds, base, waitSeconds } = input
   const meant = new Map<number, { row: ChangeRow; ref: string }>()
-  await call.write(async (tx) => {
-    for (const ref of refs) await getMeant(tx, ref).then((row) => meant.set(row.id, { row, ref }))
-  })
+  for (const ref of refs) await meantNow(call, ref).then((row) => meant.set(row.id, { row, ref }))
   const approvals: [ChangeRow, PatchApproval][] = []
   for (const { row, ref } of meant.values()) {
     if (row.state !== 'landed') approvals.push([row, await approvalFor(call, row, patchIds[ref], base)])
@@ -37,6 +45,7 @@ async function approvalFor(
   given: string | undefined,
   base: string | undefined,
 ): Promise<PatchApproval> {
+  if (isFinished(row.state)) throw hasEnded(row)
   await assertMayLand(call.read(), row, base)
   const now = await diffAt(call, row, { base })
   const id = changeId.format(row.id)
@@ -52,7 +61,7 @@ async function approvalFor(
   const shown = given ?? progressOf(row).shown[call.caller.id]
   if (shown !== undefined && shown !== now.patchId) {
     const hint = `Look again with \`bullpen diff ${id}${base ? ` --base ${base}` : ''}\`, and then land it.`
-    throw new BullpenError('conflict', `${nameOf(row)} is no longer the patch that you were shown.`, hint)
+    throw new BullpenError('conflict', `${nameOf(row)} has changed since you were shown it.`, hint)
   }
   return { by: call.caller.name, patchId: now.patchId, wasShown: shown !== undefined, base }
 }
@@ -146,8 +155,17 @@ export async function applyRun(call: Call, input: Parsed<'runs.apply'>): Promise
 }
 
 export async function drop(call: Call, { ref }: Parsed<'changes.drop'>): Promise<Change> {
-  const { id } = await call.write(async (tx) => {
-    const row = await getMeant(tx, ref)
+  const { id } = await meantNow(call, ref)
+  await call.write(async (tx) => {
+    const row = await getChange(tx, id)
+    if (row.member_id && (await isInUse(tx, row))) {
+      const author = await authorOf(tx, row)
+      throw new BullpenError(
+        'conflict',
+        `${author} is working on ${nameOf(row)}.`,
+        `\`bullpen interrupt ${author}\` ends that turn.`,
+      )
+    }
     if (row.state === 'landed')
       throw new BullpenError(
         'conflict',

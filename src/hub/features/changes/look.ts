@@ -52,7 +52,8 @@ export async function lookAt(call: Call, rows: ChangeRow[]): Promise<Map<number,
           continue
         }
         faults.delete(row.id)
-        const hasNewWork = isFinished(row.state) && !row.due && (looked.dirty || looked.ahead > 0)
+        const hasNewWork =
+          isFinished(row.state) && !(row.due && row.state === 'dropped') && (looked.dirty || looked.ahead > 0)
         const agent = hasNewWork && row.member_id ? await findAgent(tx, row.member_id) : undefined
         const present = (agent && (await agentsChange(tx, agent))) ?? row
         // What was seen before the last step says nothing of the state that it led to.
@@ -70,20 +71,29 @@ export async function diff(
   call: Call,
   { ref, base, ...page }: Parsed<'changes.diff'>,
 ): Promise<Output<'changes.diff'>> {
-  const row = await call.write((tx) => getMeant(tx, ref))
+  const row = await meantNow(call, ref)
+  if (isFinished(row.state) && (!row.member_id || changeId.matches(ref))) throw hasEnded(row)
   const result = await diffAt(call, row, { base, page })
-  // A look at some of the files is not a look at the patch.
-  if (call.caller.kind === 'human' && page.skip === 0 && page.paths.length === 0)
+  if (call.caller.kind === 'human' && page.skip === 0)
     await call.write((tx) => step(tx, row, { type: 'shown', to: call.caller.id, patchId: result.patchId }))
   return { id: changeId.format(row.id), ...result }
 }
 
+/** An agent's name stands for its last change until there is new work in its worktree. */
+export async function meantNow(call: Call, ref: string): Promise<ChangeRow> {
+  const row = await call.write((tx) => getMeant(tx, ref))
+  if (!row.member_id || !isFinished(row.state) || changeId.matches(ref)) return row
+  await lookAt(call, [row])
+  return call.write((tx) => getMeant(tx, ref))
+}
+
+export function hasEnded(row: ChangeRow): BullpenError {
+  const { commit, detail } = progressOf(row)
+  const hint = row.state === 'landed' && commit ? `\`git show ${commit.slice(0, 12)}\` shows it.` : detail
+  return new BullpenError('conflict', `${nameOf(row)} is ${row.state}.`, hint)
+}
+
 export async function diffAt(call: Call, row: ChangeRow, wanted: Pick<DiffCall, 'base' | 'page'>): Promise<Diff> {
-  if (isFinished(row.state)) {
-    const { commit, detail } = progressOf(row)
-    const hint = row.state === 'landed' && commit ? `\`git show ${commit.slice(0, 12)}\` shows it.` : detail
-    throw new BullpenError('conflict', `${nameOf(row)} is ${row.state}.`, hint)
-  }
   const runner = await runnerWith(call.read(), row)
   if (runner.live_until <= call.read().now) {
     const hint = 'Start it, with `bullpen up` or `bullpen runner` on its machine.'

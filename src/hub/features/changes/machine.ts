@@ -21,6 +21,10 @@ export interface Progress extends Position {
   reviewerId: string | null
   /** The last commit that passed the gate, and once it has landed, the commit on the base. */
   commit: string | null
+  /** The message that passed the hooks with that commit. */
+  landsAs: string | null
+  /** The last change in its worktree was dropped, and its author may not know. */
+  followsDrop?: boolean
   reviews: ChangeReview[]
   /** By member: the id of the patch that they were last shown. */
   shown: Record<string, string>
@@ -42,12 +46,13 @@ export type ChangeEvent =
   | { type: 'revised'; by: string }
   | { type: 'dropped'; by: string }
   /** A run or a milestone works on its change by its own rules, and says how far it has got. */
-  | ({ type: 'followed' } & Pick<Progress, 'state' | 'detail' | 'commit' | 'verified'>)
+  | ({ type: 'followed' } & Pick<Progress, 'state' | 'detail' | 'commit' | 'landsAs' | 'verified'>)
 
-export function opened(title: string, branch: string | null): Progress {
+export function opened(given: Pick<Progress, 'title' | 'branch' | 'followsDrop'>): Progress {
   return {
-    ...{ state: 'open', serial: 0, title, detail: '', branch, base: null, ahead: 0, behind: 0, dirty: false },
-    ...{ message: null, reviewerId: null, commit: null, reviews: [], shown: {}, approval: null },
+    ...given,
+    ...{ state: 'open', serial: 0, detail: '', base: null, ahead: 0, behind: 0, dirty: false },
+    ...{ message: null, reviewerId: null, commit: null, landsAs: null, reviews: [], shown: {}, approval: null },
     ...{ mustMerge: false, verified: false, needsTidying: false },
   }
 }
@@ -71,12 +76,18 @@ export function next(change: Progress, event: ChangeEvent): Progress {
       return { ...change, shown: { ...change.shown, [event.to]: event.patchId } }
     case 'offered': {
       const { message, reviewerId } = event
-      return { ...enter(change, 'checking'), message, reviewerId, title: message?.split('\n')[0] ?? change.title }
+      return {
+        ...enter(change, 'checking'),
+        message,
+        landsAs: null,
+        reviewerId,
+        title: message?.split('\n')[0] ?? change.title,
+      }
     }
     case 'approved':
       return { ...enter(change, 'checking'), approval: event.approval }
     case 'passed': {
-      const passed = { ...change, commit: event.head, dirty: false, mustMerge: false }
+      const passed = { ...change, commit: event.head, landsAs: event.message, dirty: false, mustMerge: false }
       if (!change.approval) return enter(passed, 'ready', event.words)
       return { ...enter(passed, 'queued'), approval: { ...change.approval, patchId: event.patchId } }
     }
@@ -96,14 +107,19 @@ export function next(change: Progress, event: ChangeEvent): Progress {
         mustMerge: event.conflicts,
       }
     case 'held':
-      return enter(change, change.state === 'queued' ? 'ready' : 'open', event.reason)
+      return enter(change, event.isChecked ? 'ready' : 'open', event.reason)
     case 'revised':
-      return enter(change, 'open', `${event.by} sent it back.`)
+      return { ...enter(change, 'open', `${event.by} sent it back.`), message: null }
     case 'dropped':
       return { ...enter(change, 'dropped', `Dropped by ${event.by}.`), needsTidying: true }
     case 'followed': {
-      const { state, detail, commit, verified } = event
-      return { ...enter(change, state, detail || (state === change.state ? change.detail : '')), commit, verified }
+      const { state, detail, commit, landsAs, verified } = event
+      return {
+        ...enter(change, state, detail || (state === change.state ? change.detail : '')),
+        commit,
+        landsAs,
+        verified,
+      }
     }
     case 'landed':
       return change

@@ -37,8 +37,8 @@ export function progressOf(row: ChangeRow): Progress {
 
 type Opening = Omit<ChangeRow, 'id' | 'state' | 'due' | 'progress' | 'updated_at'>
 
-export async function openChange(tx: Tx, opening: Opening, title: string, branch: string | null): Promise<ChangeRow> {
-  const progress = JSON.stringify(opened(title, branch))
+export async function openChange(tx: Tx, opening: Opening, given: Parameters<typeof opened>[0]): Promise<ChangeRow> {
+  const progress = JSON.stringify(opened(given))
   const row: ChangeRow = { ...opening, id: tx.nextSeq(), state: 'open', due: 0, progress, updated_at: tx.now }
   await tx.db.insertInto('changes').values(row).execute()
   tx.emit({ type: 'change.changed', changeId: changeId.format(row.id), state: 'open' }, TEAM, row.id)
@@ -96,12 +96,21 @@ export async function viewChange(scope: Scope, row: ChangeRow): Promise<Change> 
     id: changeId.format(row.id),
     title: oneLine(title, 200),
     author: await authorOf(scope, row),
-    ...{ state, branch, base, ahead, behind, dirty, detail, commit, verified },
+    ...{ state, branch, base, ahead, behind, dirty, commit, verified },
+    detail: (await waitOf(scope, row)) ?? detail,
     worktree: row.root,
     workflowId: row.workflow_id,
     reviews: reviews.filter((review) => state === 'landed' || review.commit === commit),
     updatedAt: isoTime(row.updated_at),
   }
+}
+
+async function waitOf(scope: Scope, row: ChangeRow): Promise<string | undefined> {
+  if (!isMoving(row.state)) return undefined
+  const runner = await runnerWith(scope, row)
+  if (runner.live_until <= scope.now) return `It waits for the runner "${runner.name}", which is not live.`
+  const isWriting = row.member_id !== null && row.state === 'checking' && (await isInUse(scope, row))
+  return isWriting ? `It waits for the end of ${await authorOf(scope, row)}'s turn.` : undefined
 }
 
 /** For people: `ch12 (Add the cart)`. */

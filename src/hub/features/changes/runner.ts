@@ -41,17 +41,18 @@ export async function due(scope: Scope, caller: Caller, { hostId }: Parsed<'chan
     .execute()
   const changes: DueChange[] = []
   for (const row of rows) {
-    const { state, serial, message, title, commit, approval } = progressOf(row)
+    const { state, serial, message, title, commit, landsAs, approval } = progressOf(row)
     const run = row.workflow_id ? await findWorkflow(scope, row.workflow_id) : undefined
     const agent = row.member_id ? await findAgent(scope, row.member_id) : undefined
-    // The queue lands a commit, and leaves the worktree alone. Anything else waits until the author has stopped writing there.
-    if ((run || state !== 'queued') && (await isInUse(scope, row))) continue
+    // The queue leaves the worktree alone, and a drop must come before the next work. All else waits for the author to stop writing.
+    const mustWait = run || (state !== 'queued' && state !== 'dropped')
+    if (mustWait && (await isInUse(scope, row))) continue
     const setup = run && setupOf(run)
     const named = setup?.settings.checksFrom === 'request' ? setup.settings.checks : []
     changes.push({
       ...(await placeOf(scope, row)),
       ...{ state, serial, approval, head: commit, isAgents: row.member_id !== null },
-      message: message ?? (run ? `Finish the work of run ${run.id}` : title),
+      ...{ message, landsAs, title: run ? `Finish the work of run ${run.id}` : title },
       permissions: run?.permissions ?? (agent && (agent.permissions ?? specOf(agent).permissions)) ?? null,
       named: named.map((command) => ({ command, directory: relative(setup?.checkout ?? '', row.origin) })),
     })
@@ -142,7 +143,7 @@ async function askForReview(tx: Tx, row: ChangeRow, commit: string): Promise<voi
 }
 
 export async function follow(tx: Tx, caller: Caller, input: Parsed<'changes.follow'>): Promise<void> {
-  const { root, origin, branch, author, onForge, title, ...progress } = input
+  const { root, origin, branch, author, onForge, title, message: landsAs, ...progress } = input
   const workflow = await drivenBy(tx, caller)
   const last = await latestIn(tx, root, 'workflow_id', workflow.id)
   const isOver = last !== undefined && isFinished(last.state)
@@ -151,6 +152,8 @@ export async function follow(tx: Tx, caller: Caller, input: Parsed<'changes.foll
   if (isOver && last.due) await step(tx, last, { type: 'tidied', words: '' })
   const owner = { host_id: workflow.host_id, member_id: null, workflow_id: workflow.id, author }
   const row =
-    last && !isOver ? last : await openChange(tx, { ...owner, root, origin, on_forge: onForge ? 1 : 0 }, title, branch)
-  await step(tx, row, { type: 'followed', ...progress })
+    last && !isOver
+      ? last
+      : await openChange(tx, { ...owner, root, origin, on_forge: onForge ? 1 : 0 }, { title, branch })
+  await step(tx, row, { type: 'followed', landsAs, ...progress })
 }

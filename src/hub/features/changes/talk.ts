@@ -43,9 +43,7 @@ export async function address(
   const lineage = turn && { hop: turn.hop + 1, chain: turn.chain }
   const message = await insertMessage(tx, { ...content, author: from, conversation, kind: 'message', intent, lineage })
   const rights = intent === 'task' ? 'write' : 'read'
-  await createDeliveries(tx, message, conversation, [
-    { member: to, cause: 'mention', intent, rights, asked: from.kind === 'human' },
-  ])
+  await createDeliveries(tx, message, conversation, [{ member: to, cause: 'mention', intent, rights, asked: true }])
 }
 
 export async function revise(
@@ -104,10 +102,10 @@ export async function review(call: Call, { ref, approved, text, ...input }: Pars
   return call.write(async (tx) => {
     const row = await getChange(tx, meant.id)
     const { commit } = progressOf(row)
-    if (!row.member_id || row.member_id === caller.id)
+    if (!row.member_id || (caller.kind !== 'human' && progressOf(row).reviewerId !== caller.id))
       throw new BullpenError(
         'forbidden',
-        `${nameOf(row)} is ${row.member_id ? 'your own' : 'reviewed by its run or milestone'}.`,
+        `You were not asked to review ${nameOf(row)}.`,
         'Say what you think in a message.',
       )
     if (row.state !== 'ready' || !commit?.startsWith(input.commit)) {
@@ -122,9 +120,7 @@ export async function review(call: Call, { ref, approved, text, ...input }: Pars
       `${approved ? 'approves' : 'wants changes to'} ${nameOf(row)} at ${commit.slice(0, 12)}. ${text}`.trim()
     const author = await getMember(tx, row.member_id)
     // A reviewer's turn is read-only, but the author asked for this verdict from one that may write.
-    const wasAsked = progressOf(row).reviewerId === caller.id || caller.kind === 'human'
-    if (!approved)
-      await address(tx, row, caller, author, wasAsked ? 'task' : 'question', { text: `${caller.name} ${words}` })
+    if (!approved) await address(tx, row, caller, author, 'task', { text: `${caller.name} ${words}` })
     else
       await insertMessage(tx, {
         author: caller,

@@ -74,7 +74,9 @@ export const DueChange = ChangePlace.extend({
   serial: z.int(),
   isAgents: z.boolean().describe('Its worktree outlasts it'),
   permissions: Permissions.nullable(),
-  message: z.string().describe('For whatever is not committed yet'),
+  title: z.string(),
+  message: z.string().nullable().describe('What its author offered it with'),
+  landsAs: z.string().nullable().describe('The message that passed the hooks with `head`'),
   named: z.array(PlacedCheck).describe('The checks that a person named for this work'),
   head: z.string().nullable(),
   approval: PatchApproval.nullable(),
@@ -82,7 +84,13 @@ export const DueChange = ChangePlace.extend({
 
 /** What a runner has found or done. */
 export const ChangeOutcome = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('passed'), head: z.string(), patchId: z.string(), words: z.string() }),
+  z.object({
+    type: z.literal('passed'),
+    head: z.string(),
+    patchId: z.string(),
+    message: z.string(),
+    words: z.string(),
+  }),
   z.object({
     type: z.literal('refused'),
     setback: Setback,
@@ -92,7 +100,11 @@ export const ChangeOutcome = z.discriminatedUnion('type', [
       .default([])
       .describe('What has landed since it began, the likeliest cause first'),
   }),
-  z.object({ type: z.literal('held'), reason: z.string().describe('What only a person can settle') }),
+  z.object({
+    type: z.literal('held'),
+    reason: z.string().describe('What only a person can settle'),
+    isChecked: z.boolean().optional(),
+  }),
   z.object({
     type: z.literal('landed'),
     base: z.string(),
@@ -122,6 +134,7 @@ export const DiffCall = z.object({
 export const ChangeAtWork = ChangePlace.extend({
   takesIn: z.enum(['never', 'if-clean', 'always']),
   others: z.array(ChangePlace),
+  followsDrop: z.boolean().describe('The last change in its worktree was dropped'),
 })
 
 export type ChangeState = z.infer<typeof ChangeState>

@@ -53,7 +53,7 @@ export const operations = {
     "Offer the calling agent's work. It is committed and checked once the turn has ended",
     TEAM,
     {
-      message: Words.max(10_000).optional().describe('For the commit of whatever is not committed yet'),
+      message: Words.max(10_000).optional().describe('The commit message for all of it'),
       reviewer: MemberRef.optional().describe('Is asked for a review once the checks have passed'),
     },
     Change,
@@ -91,6 +91,7 @@ export const operations = {
       state: ChangeState,
       detail: z.string().default(''),
       commit: z.string().nullable().default(null),
+      message: z.string().nullable().default(null).describe('The one that passed the hooks with that commit'),
       verified: z.boolean().default(false),
     },
     Done,

@@ -17,11 +17,14 @@ export const changes: RunnerFeature = {
 
 /** `setUp` installs what the base has come to need. */
 function keepCurrent({ machine }: AgentContext, setUp?: (root: string) => Promise<unknown>): SessionHooks {
+  let lastId: string | undefined
   return {
     async section({ wake: { change }, prompts, fresh, joins }) {
       if (!change || joins) return undefined
+      const isNew = change.id !== lastId
+      lastId = change.id
       const { newsOf } = await import('./news.ts')
-      return newsOf(change, { prompts, isFresh: fresh, setUp }).catch((error: unknown) => {
+      return newsOf(change, { prompts, isFresh: fresh, isNew, setUp }).catch((error: unknown) => {
         machine.log.warn({ change: change.id, reason: explain(error) }, 'a worktree could not be brought up to date')
         return undefined
       })

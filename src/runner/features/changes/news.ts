@@ -15,16 +15,19 @@ const listed = (files: string[]) => oneLine(files.map(quote).join(', '), 600)
 interface Telling {
   prompts: Prompts
   isFresh: boolean
+  /** This session has not been told of the change before. */
+  isNew: boolean
   setUp: ((root: string) => Promise<unknown>) | undefined
 }
 
-export async function newsOf(change: ChangeAtWork, { prompts, isFresh, setUp }: Telling): Promise<string> {
+export async function newsOf(change: ChangeAtWork, { prompts, isFresh, isNew, setUp }: Telling): Promise<string> {
   const { footing, news } = await inTurn(change.root, () => takeIn(change, prompts))
   // The worktree may also have been brought level when its last change landed.
   if (change.takesIn !== 'never') await setUp?.(change.root).catch(() => undefined)
   const isOwn = change.takesIn !== 'never'
   const guide = isFresh && isOwn && prompts('change/own', { id: change.id, base: footing.base ?? 'its base' })
-  return [guide, news, ...(await clashes(change, footing, prompts))].filter(Boolean).join('\n')
+  const dropped = isNew && change.followsDrop && prompts('change/dropped')
+  return [guide, dropped, news, ...(await clashes(change, footing, prompts))].filter(Boolean).join('\n')
 }
 
 async function takeIn(change: ChangeAtWork, prompts: Prompts): Promise<{ footing: Footing; news?: string }> {
@@ -36,7 +39,7 @@ async function takeIn(change: ChangeAtWork, prompts: Prompts): Promise<{ footing
   const values = {
     base,
     files: 'files' in taken ? listed(taken.files) : '',
-    saved: ('saved' in taken && taken.saved) || head,
+    saved: 'saved' in taken ? taken.saved : '',
   }
   return { footing: await footingOf(change), news: prompts(`change/${taken.outcome}`, values) }
 }
