@@ -3,7 +3,14 @@ import { short } from '../../forges/rules.ts'
 import { count, oneLine, storable } from '../../lib/text.ts'
 import type { Evidence } from '../../protocol/features/runs/evidence.ts'
 import { describeChanges } from '../../protocol/features/runs/report.ts'
-import { closeWorktree, commandsFor, ensureSetUp, openWorktree, type Use } from '../../runner/worktrees/index.ts'
+import {
+  closeWorktree,
+  commandsFor,
+  ensureSetUp,
+  openWorktree,
+  reviveWorktree,
+  type Use,
+} from '../../runner/worktrees/index.ts'
 import { type Footing, footingOf, treeOf } from '../../workspace/change/footing.ts'
 import { takeInBase } from '../../workspace/change/take-in.ts'
 import { isStyleCheck } from '../../workspace/checks/detect.ts'
@@ -49,8 +56,9 @@ export async function openIssueWorktree(job: IssueJob, from: string): Promise<No
 /** A worktree that was deleted, or whose repository has moved, is made again. */
 export async function revive(job: IssueJob): Promise<void> {
   const { workspace } = job.issue
-  if (workspace && !placeOf(workspace.root))
-    await openWorktree(useOf(job), nameOf(job), { branch: branchOf(job), base: job.setup.base })
+  if (!workspace || placeOf(workspace.root)) return
+  await reviveWorktree(useOf(job), workspace.root, job.setup.base)
+  await ensureSetUp(useOf(job), workspace.root)
 }
 
 /** Gives the ref that holds whatever only the worktree had. */

@@ -1,6 +1,6 @@
 import { clip, storable } from '../../lib/text.ts'
 import { explain } from '../../protocol/core/errors.ts'
-import { openWorktree } from '../../runner/worktrees/index.ts'
+import { ensureSetUp, reviveWorktree } from '../../runner/worktrees/index.ts'
 import { placeOf } from '../../workspace/git/private/places.ts'
 import { remember, review, work, workInLane } from './agents.ts'
 import { admitWork, failsAlone, follow, handOver } from './change.ts'
@@ -49,8 +49,10 @@ export async function perform(
 /** A worktree that was deleted, or whose repository has moved, is made again before anything is done in it. */
 async function revive(context: Context, state: RunState, signal: AbortSignal): Promise<void> {
   const { workspace } = state
-  if (workspace?.branch && !placeOf(workspace.root))
-    await openWorktree(useOf(context, state, signal), `run-${context.id}`)
+  if (!workspace?.branch || placeOf(workspace.root)) return
+  const use = useOf(context, state, signal)
+  await reviveWorktree(use, workspace.root, context.base ?? undefined)
+  await ensureSetUp(use, workspace.root)
 }
 
 async function confirm(context: Context, state: RunState, signal: AbortSignal): Promise<RunEvent> {

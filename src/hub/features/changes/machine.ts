@@ -63,10 +63,10 @@ export function next(change: Progress, event: ChangeEvent): Progress {
     return { ...change, needsTidying: false, detail: `${change.detail} ${event.words}`.trim() }
   // The base has moved, whatever a person has said meanwhile.
   if (event.type === 'landed' && change.state !== 'landed') {
-    const { commit, verified, words } = event
+    const { base, commit, verified, words } = event
     return {
       ...enter(change, 'landed', words),
-      ...{ commit, verified, ahead: 0, behind: 0, dirty: false },
+      ...{ base, commit, verified, ahead: 0, behind: 0, dirty: false },
       needsTidying: true,
     }
   }
