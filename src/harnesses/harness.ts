@@ -16,6 +16,8 @@ export interface Harness {
   locate(search: Search): Located
   /** Whether it can hold the model to `outputSchema`. Others have to be asked for the shape in the prompt. */
   structuredOutput?: boolean
+  /** Whether that schema may have a property which is not required. */
+  optionalOutput?: boolean
   /** Whether it can offer the skills in `skillsRoot` in its own way. Others have to be told of them in a prompt. */
   takesSkills(agent: Program): boolean
   /** The command, word by word, with which a person signs in to it from a terminal. */

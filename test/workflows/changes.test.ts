@@ -134,10 +134,9 @@ test('of two changes that pass alone and fail together, the second goes back wit
   const turn = await told('bob', 'cannot land yet')
   expect(turn).toMatchObject({ rights: 'write', prompt: expect.stringContaining('uses/test needs has/total') })
   expect(existsSync(join(turn.cwd, 'has/sum')), 'it has the base that it failed on').toBe(true)
-  await expect.poll(async () => (await alice.read('#app')).at(-1)).toMatchObject({ author: 'bob', text: 'Done.' })
-  expect(await call('deliveries.list', { message: (await alice.read('#app')).at(-1).id })).not.toMatchObject([
-    { state: 'pending' },
-  ])
+  const answer = async () => (await alice.read('#app')).find(({ author }) => author === 'bob')
+  await expect.poll(answer).toMatchObject({ text: 'Done.' })
+  expect(await call('deliveries.list', { message: (await answer()).id })).not.toMatchObject([{ state: 'pending' }])
 })
 
 test.each([

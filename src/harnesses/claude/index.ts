@@ -16,6 +16,7 @@ export const claude: Harness = {
   installCommand: 'npm install -g @anthropic-ai/claude-code',
   locate: (search) => locateBySetting(claude, 'claude_command', search.settings.claudeCommand, search),
   structuredOutput: true,
+  optionalOutput: true,
   takesSkills: () => true,
   signInCommand: ({ program }) => [program, 'auth', 'login'],
   version: (launch) => askVersion(TITLE, launch),

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import type { Harness } from '../../harnesses/harness.ts'
 import { HARNESSES } from '../../harnesses/index.ts'
 import { oneLine } from '../../lib/text.ts'
 import { explain } from '../../protocol/core/errors.ts'
@@ -27,6 +28,17 @@ const HandoffWithCommit = Handoff.extend({
   commitMessage: z.string().nullable().default(null).describe('A subject and a body; null keeps the last one'),
 })
 
+/** A handoff is valid with no commit message, so that is required only where a harness allows nothing else. */
+function schemaFor(
+  { structuredOutput, optionalOutput }: Harness,
+  answer: z.ZodType,
+): Record<string, unknown> | undefined {
+  if (!structuredOutput) return undefined
+  const schema = outputSchemaOf(answer)
+  const required = (schema.required as string[]).filter((name) => !optionalOutput || name !== 'commitMessage')
+  return { ...schema, required }
+}
+
 function spawnOf<T>(context: Context, { settings }: RunState, role: RunRole, cwd: string, answer: Step<T>['answer']) {
   const { name: _name, mode: _mode, ...own } = role
   const spec = {
@@ -35,7 +47,7 @@ function spawnOf<T>(context: Context, { settings }: RunState, role: RunRole, cwd
     origin: cwd === context.cwd ? undefined : context.cwd,
     permissions: settings.permissions,
     checks: settings.checks,
-    outputSchema: HARNESSES[role.harness].structuredOutput ? outputSchemaOf(answer) : undefined,
+    outputSchema: schemaFor(HARNESSES[role.harness], answer),
   }
   return { spawn: { spec }, agent: role.name, answer, limits: settings }
 }

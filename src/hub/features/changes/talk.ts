@@ -1,4 +1,5 @@
 import { BullpenError } from '../../../protocol/core/errors.ts'
+import { HUB_NAME } from '../../../protocol/core/names.ts'
 import { type Change, isFinished } from '../../../protocol/features/changes/change.ts'
 import type { Output, Parsed } from '../../../protocol/operations.ts'
 import type { MemberRow } from '../../../store/schema.ts'
@@ -119,8 +120,10 @@ export async function review(call: Call, { ref, approved, text, ...input }: Pars
     const words =
       `${approved ? 'approves' : 'wants changes to'} ${nameOf(row)} at ${commit.slice(0, 12)}. ${text}`.trim()
     const author = await getMember(tx, row.member_id)
+    // The hub passes an agent's verdict on, so that the author's answer does not wake the reviewer.
+    const from = caller.kind === 'human' ? caller : await getMember(tx, HUB_NAME)
     // A reviewer's turn is read-only, but the author asked for this verdict from one that may write.
-    if (!approved) await address(tx, row, caller, author, 'task', { text: `${caller.name} ${words}` })
+    if (!approved) await address(tx, row, from, author, 'task', { text: `${caller.name} ${words}` })
     else
       await insertMessage(tx, {
         author: caller,
