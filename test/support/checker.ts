@@ -58,11 +58,11 @@ function* unfinished(deliveries) {
 }
 
 function* misanswered(messages, deliveries, prompted: Set<string>) {
-  const answered = new Set<string>()
-  for (const { kind, text } of messages) {
+  const answered = new Map<string, string>()
+  for (const { kind, text, turn_id } of messages) {
     for (const job of (kind === 'answer' && text.match(JOB)) || []) {
-      if (answered.has(job)) yield `${job} was answered twice`
-      answered.add(job)
+      if (answered.has(job)) yield `${job} was answered twice: ${answered.get(job)}, and "${text}" in turn ${turn_id}`
+      answered.set(job, `"${text}" in turn ${turn_id}`)
     }
   }
   const acked = new Set(deliveries.filter(({ state }) => state === 'acked').map(({ message_seq }) => message_seq))

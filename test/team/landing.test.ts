@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto'
 import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, test } from 'vitest'
+import { expect, test, vi } from 'vitest'
 import { pause } from '../../src/lib/signals.ts'
 import { gitIn, LIBRARY, USES_ONLY_WHAT_IT_HAS } from '../support/changes.ts'
 import { writeFiles } from '../support/files.ts'
@@ -74,7 +74,7 @@ test(`through ${ROUNDS} rounds of work, moves and kills, only approved patches l
   }
 
   /** The person's git may meet ours at a lock, and then does nothing. */
-  function meddle(round: number, when: string) {
+  async function meddle(round: number, when: string) {
     const path = `theirs/${round}-${when}`
     const deed = pick(['commit', 'commit', 'rewind', 'edit', 'rest'], round, when)
     try {
@@ -94,16 +94,17 @@ test(`through ${ROUNDS} rounds of work, moves and kills, only approved patches l
           for (const note of repo.git('diff-tree', '-r', '--name-only', commit).split('\n')) written.delete(note)
       }
     } catch {
-      if (deed === 'commit') repo.git('rm', '-qf', '--ignore-unmatch', path)
+      rmSync(join(repo.root, path), { force: true })
+      await vi.waitFor(() => repo.git('rm', '-qf', '--cached', '--ignore-unmatch', path), 30_000)
     }
   }
 
   for (let round = 0; round < ROUNDS; round++) {
     const authors = AUTHORS.filter((name) => draw(round, name) < 0.8)
     for (const name of authors) work(name, round)
-    meddle(round, 'before')
+    await meddle(round, 'before')
     for (const ref of authors) approved.add(essence((await call('changes.diff', { ref })).patch))
-    meddle(round, 'after the look')
+    await meddle(round, 'after the look')
     for (const name of authors)
       if (draw(round, name, 'sneak') < 0.15) writeFiles(worktrees[name], { [`unseen/${round}`]: name })
     await Promise.all(
@@ -113,7 +114,7 @@ test(`through ${ROUNDS} rounds of work, moves and kills, only approved patches l
     )
 
     await pause(draw(round, 'delay') * 4000)
-    meddle(round, 'meanwhile')
+    await meddle(round, 'meanwhile')
     const mine = repo.read('shared.txt')
     if (draw(round, 'kill') < 0.75) {
       await hub.stop('SIGKILL')
@@ -122,6 +123,10 @@ test(`through ${ROUNDS} rounds of work, moves and kills, only approved patches l
     const moving = async () =>
       (await call('changes.list', {})).filter(({ state }) => state === 'checking' || state === 'queued')
     await expect.poll(moving, { timeout: 120_000, interval: 500 }).toEqual([])
+
+    // Landing what has landed only waits until its worktree has been brought level.
+    const refs = (await call('changes.list', {})).filter(({ state }) => state === 'landed').map(({ id }) => id)
+    if (refs.length > 0) await call('changes.land', { refs })
 
     expect(isGreen('main'), `round ${round}: the base is green`).toBe(true)
     const history = repo.git('rev-list', `${start}..main`).split('\n').filter(Boolean)
