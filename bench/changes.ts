@@ -21,7 +21,7 @@ export async function changes(): Promise<Figure[]> {
       Object.fromEntries(Array.from({ length: 20_000 }, (_, at) => [`many/${at % 200}/${at}.txt`, `file ${at}\n`])),
     )
   return [
-    ...(await onStage((stage) => large(stage, 'a 200 MB text file', hugeFile))),
+    ...(await onStage((stage) => large(stage, 'one 200 MB text file', hugeFile))),
     ...(await onStage((stage) => large(stage, '20,000 files', manyFiles))),
     await onStage((stage) => batch(stage, 'Eight good changes', -1, 2)),
     await onStage((stage) => batch(stage, 'Eight changes, the first of them bad', 0, 9)),
@@ -64,7 +64,7 @@ async function large(stage: Stage, what: string, write: (cwd: string) => unknown
   const peakMb = Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${hub.pid}/status`, 'utf8'))?.[1]) / 1024
   return [
     {
-      measure: `The hub's slowest answer while ${what} is listed, shown and landed`,
+      measure: `The hub's slowest answer while a change of ${what} is listed, shown and landed`,
       result: `${slowestMs.toFixed(0)} ms (all of it takes ${seconds.toFixed(0)} s)`,
       target: 'at most 0.5 s',
       met: slowestMs <= MOST_MS,

@@ -1,8 +1,11 @@
 import { createHash } from 'node:crypto'
 import { withHunks } from './compare.ts'
-import { type Entry, entriesOf, hasNewContent, isHuge, sidesOf, treesOf } from './entries.ts'
+import { type Entry, entriesOf, hasNewContent, isHuge, sidesOf, type Trees, treesOf } from './entries.ts'
 
 const DIGITS = 16
+const REMEMBERED = 256
+/** Trees never change, and each page of a diff and each step of a landing asks again. */
+const known = new Map<string, string>()
 
 /**
  * Names the patch between two trees or commits, for an approval to be bound to. It holds each changed line with one
@@ -11,6 +14,14 @@ const DIGITS = 16
  */
 export async function patchIdOf(cwd: string, from: string, to: string): Promise<string> {
   const trees = await treesOf(cwd, from, to)
+  const key = JSON.stringify(trees)
+  const id = known.get(key) ?? (await hashOf(cwd, trees))
+  if (known.size >= REMEMBERED) known.clear()
+  known.set(key, id)
+  return id
+}
+
+async function hashOf(cwd: string, trees: Trees): Promise<string> {
   const entries = await entriesOf(cwd, trees)
   const hash = createHash('sha256')
   for await (const [entry, hunks] of withHunks(trees.objects, entries, { context: 1, isWanted: isEditedFile })) {
