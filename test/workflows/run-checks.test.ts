@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { markdownReport } from '../../src/protocol/features/runs/report.ts'
-import { cannotStart } from '../../src/workflows/run/baseline.ts'
+import { cannotStart } from '../../src/workspace/checks/start.ts'
 import { handoff } from '../support/repository.ts'
 import { CHECK, runRig } from '../support/runs.ts'
 
