@@ -12,6 +12,13 @@ import { learning } from './migrations/009-learning.ts'
 import { grants } from './migrations/010-grants.ts'
 import { plainNames } from './migrations/011-plain-names.ts'
 import { changes } from './migrations/012-changes.ts'
+import { viewed } from './migrations/013-viewed.ts'
+import { comments } from './migrations/014-comments.ts'
+import { turnRecords } from './migrations/015-turn-records.ts'
+import { attachments } from './migrations/016-attachments.ts'
+import { edits } from './migrations/017-edits.ts'
+import { search } from './migrations/018-search.ts'
+import { requestKeys } from './migrations/019-request-keys.ts'
 import type { Flavour, Migration } from './migrations/migration.ts'
 import type { Db } from './schema.ts'
 
@@ -29,6 +36,13 @@ export const MIGRATIONS: readonly Migration[] = [
   grants,
   plainNames,
   changes,
+  viewed,
+  comments,
+  turnRecords,
+  attachments,
+  edits,
+  search,
+  requestKeys,
 ]
 
 export function assertSupported(version: number, supported: number): void {
