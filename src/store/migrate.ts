@@ -19,6 +19,7 @@ import { attachments } from './migrations/016-attachments.ts'
 import { edits } from './migrations/017-edits.ts'
 import { search } from './migrations/018-search.ts'
 import { requestKeys } from './migrations/019-request-keys.ts'
+import { usageByWorkflow } from './migrations/020-usage-by-workflow.ts'
 import type { Flavour, Migration } from './migrations/migration.ts'
 import type { Db } from './schema.ts'
 
@@ -43,6 +44,7 @@ export const MIGRATIONS: readonly Migration[] = [
   edits,
   search,
   requestKeys,
+  usageByWorkflow,
 ]
 
 export function assertSupported(version: number, supported: number): void {

@@ -17,6 +17,7 @@ const milestone = {
   project: 'api',
   status: 'working',
   detail: 'The lead has\nplanned the work, and \x1b[2J thirty issues are under way',
+  waits: [],
   needs: [{ approval: 'ab12', summary: 'Merge the pull request that has a very long title indeed' }],
   issues: Array.from({ length: 30 }, (_, index) => issue(index + 1)),
   usage,

@@ -216,3 +216,19 @@ test("questions go to the ask target, and an overseer under a harness's own mode
   expect(overseer).toBe('lead')
   expect(await lead.call('approvals.answer', { id, allow: true })).toMatchObject({ state: 'open' })
 })
+
+test('several ids answer several requests, and an id is never passed on as a remark', async () => {
+  const { alice, request } = await asking()
+  const [one, two, three] = [await request(), await request(), await request()]
+  const states = () => Promise.all([one, two, three].map(({ state }) => state()))
+  await refused(alice.call('approvals.answer', { id: one.id, allow: true, reason: two.id }), 'invalid_input', two.id)
+  const unclear = await alice.send('@bob', `y ${one.id} ${two.id} is too risky`)
+  expect(unclear.warnings).toEqual([expect.stringContaining('Nothing was answered')])
+  expect(await states()).toEqual(['open', 'open', 'open'])
+
+  await alice.send('@bob', `y ${one.id}, and ${two.id}`)
+  expect(await states()).toEqual(['allowed', 'allowed', 'open'])
+  expect(await one.now()).toMatchObject({ reason: null })
+  await alice.send('@bob', `n ${three.id} pnpm`)
+  expect(await three.now()).toMatchObject({ state: 'denied', reason: 'pnpm' })
+})

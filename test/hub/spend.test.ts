@@ -87,7 +87,7 @@ describe('budgets', () => {
     const [held] = await alice.deliveries(waiting)
     expect(held).toMatchObject({ state: 'held', reason: expect.stringContaining("bob's budget is used up") })
     expect((await alice.send('@bob', 'third')).deliveries).toMatchObject([{ state: 'held' }])
-    expect((await agent('bob')).detail).toContain('held by a budget')
+    expect(await agent('bob')).toMatchObject({ status: 'held', detail: expect.stringContaining('held by a budget') })
     expect([(await bob.turn()).texts, (await cat.turn()).texts]).toEqual([[], ['@bob @cat second']])
     await refused(alice.call('deliveries.retry', { id: held.id }), 'conflict', 'budget')
 

@@ -142,3 +142,56 @@ test('a step is asked once, lasts until the agent has dealt with what a person a
   ])
   expect(await driver.inbox()).toEqual([])
 })
+
+test('a run says what it waits for: a budget, then an approval, then its runner', async () => {
+  const { take, run, alice, runner, as, advance } = await setUp()
+  const driver = await take()
+  await driver.call('workflows.spawn', { name: 'bob', spec: { harness: 'claude', cwd: '/app' } })
+  const bob = as((await runner.call('hosts.take', { hostId: runner.hostId, member: 'bob' })).token)
+  await bob.call('agents.report', { state: 'ready' })
+  const shown = () => alice.call('runs.get', { id: run.id })
+  await alice.call('budgets.set', { agent: 'bob', limits: { turns: 1 } })
+  await alice.send('@bob', 'Use it up')
+  const { turn, deliveries } = await bob.call('turns.claim', {})
+  const outcome = { kind: 'completed', text: 'Done' }
+  await bob.call('turns.finish', { turnId: turn.id, seen: [deliveries[0].id], outcome })
+  await driver.call('workflows.ask', { key: 'one', agent: 'bob', text: 'Do it', brief: '', rights: 'write' })
+
+  const [stop] = await alice.call('escalations.list', {})
+  expect(await shown()).toMatchObject({
+    waits: [{ kind: 'escalation', id: stop.id, agent: 'bob' }],
+    waitingFor: expect.stringContaining("bob's daily budget is used up"),
+  })
+  await alice.call('escalations.resolve', { id: stop.id, action: 'lift' })
+  await bob.call('turns.claim', {})
+  expect(await shown()).toMatchObject({ waits: [], waitingFor: null, usage: { turns: 1 } })
+
+  const { id } = await bob.call('approvals.request', { key: 'k', tool: 'Bash', summary: 'rm', detail: 'rm -r build' })
+  expect(await shown()).toMatchObject({ waits: [{ kind: 'approval', id, agent: 'bob' }], waitingFor: `approval ${id}` })
+  advance(31)
+  expect((await shown()).waits[0]).toMatchObject({ kind: 'runner' })
+})
+
+test('a name that is spawned in another place says so, and its old messages wait for a person', async () => {
+  const { alice } = await setUp()
+  const spawn = (more) => alice.call('agents.spawn', { name: 'carol', harness: 'claude', ...more })
+  await spawn({ cwd: '/app' })
+  await alice.call('agents.stop', { name: 'carol' })
+  const sent = await alice.send('@carol', 'Delete the build folder')
+  expect((await spawn({ defaultCwd: '/app' })).warnings).toEqual([
+    expect.stringContaining('with 1 message in its inbox'),
+  ])
+  expect(await alice.deliveries(sent)).toMatchObject([{ state: 'pending' }])
+  await alice.call('agents.pause', { name: 'carol' })
+  await alice.call('agents.stop', { name: 'carol' })
+
+  const { warnings } = await spawn({ cwd: '/elsewhere', permissions: 'full' })
+  expect(warnings.slice(0, 2)).toEqual([
+    expect.stringContaining('The name carol belongs to an agent that worked in /app'),
+    expect.stringContaining(`bullpen retry ${sent.id}`),
+  ])
+  await alice.call('agents.resume', { name: 'carol' })
+  const [held] = await alice.deliveries(sent)
+  expect(held).toMatchObject({ state: 'held', retryable: true, reason: expect.stringContaining('another place') })
+  expect(await alice.call('deliveries.retry', { id: held.id })).toMatchObject({ state: 'pending' })
+})

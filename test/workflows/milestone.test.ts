@@ -1,7 +1,9 @@
 import { chmodSync, existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test, vi } from 'vitest'
+import { showBoard } from '../../src/cli/milestones/wording.ts'
 import { setTrust } from '../../src/config/trust.ts'
+import { escalationNeed } from '../../src/ui/model/stoppages.ts'
 import { writeFiles } from '../support/files.ts'
 import { texts } from '../support/hub.ts'
 import { milestoneRig as rig } from '../support/milestones.ts'
@@ -65,6 +67,35 @@ test('talk wakes whoever holds the step and writes nothing; a replaced worker is
   expect(repo.git('log', '-1', '--format=%b')).toBe(
     `Approved-by: alice\nApproved-commit: ${repo.git('rev-parse', 'main^2')}`,
   )
+})
+
+test('every view says what its worker waits for, and its usage is the same in `usage` as on its board', async () => {
+  const { begin, call, get, roles, as, asked, turns } = await rig()
+  const request = { key: 'k', tool: 'Bash', summary: 'docker ps', detail: 'docker ps' }
+  roles.plan = async ({ token }) => {
+    const ask = () => as(token).call('approvals.request', request)
+    await vi.waitUntil(async () => (await ask()).state !== 'open', { timeout: 120_000 })
+  }
+  await begin()
+  await expect.poll(async () => (await get()).needs).toMatchObject([{ summary: 'app-worker-1 asks for docker ps' }])
+  const waiting = await get()
+  const [{ approval: id }] = waiting.needs
+  expect(waiting).toMatchObject({ waits: [{ id, agent: 'app-worker-1' }], issues: [{ waitingFor: `approval ${id}` }] })
+  expect(showBoard(waiting)).toContain(`Needs you:\n    ${id}`)
+
+  await call('budgets.set', { project: 'app', limits: { turns: 1 } })
+  await call('approvals.answer', { id, allow: true })
+  await expect.poll(async () => (await get()).waits).toMatchObject([{ kind: 'escalation' }])
+  const [stop] = await call('escalations.list', {})
+  expect(showBoard(await get())).toMatch(new RegExp(`^Needs you:\n.*escalation ${stop.id}: project app's`))
+  expect(escalationNeed(stop).from).toBe('project app')
+  await call('escalations.resolve', { id: stop.id, action: 'lift' })
+
+  await asked('merge')
+  const { usage, issues } = await get()
+  expect(usage.turns).toBe(turns.length)
+  expect(issues[0].usage.turns).toBe(turns.length - 1)
+  expect((await call('usage.query', { by: ['run'] })).rows).toMatchObject([{ run: waiting.id, ...usage }])
 })
 
 test('a budget blocks it, a pause keeps its request open, and a stop saves the work for the next start to take up', async () => {

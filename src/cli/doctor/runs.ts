@@ -14,9 +14,9 @@ const isUnfinished = ({ status }: Run) => status !== 'completed' && status !== '
 export const checkRuns: Check = async ({ shell, hasHub }) => {
   if (!hasHub) return []
   const unfinished = (await allRuns(shell)).filter(isUnfinished)
-  const faults = unfinished.flatMap(({ id, waitingFor }) => {
+  const faults = unfinished.flatMap(({ id, waits, waitingFor }) => {
     const cure = `Start that runner, or give the run up: \`bullpen runs cancel ${id}\`.`
-    return waitingFor?.startsWith('the runner') ? warning(`The run ${id} waits for ${waitingFor}.`, cure) : []
+    return waits[0]?.kind === 'runner' ? warning(`The run ${id} waits for ${waitingFor}.`, cure) : []
   })
   return orOk(faults, `${count(unfinished.length, 'run is', 'runs are')} unfinished, and none is orphaned.`)
 }

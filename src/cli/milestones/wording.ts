@@ -1,5 +1,6 @@
 import { count, oneLine } from '../../lib/text.ts'
 import type { Milestone } from '../../protocol/features/milestones/milestone.ts'
+import { howToEnd } from '../../protocol/features/runs/report.ts'
 import { describeSpend } from '../../protocol/features/spend/wording.ts'
 import { indent, table, when } from '../shell/wording.ts'
 
@@ -39,9 +40,12 @@ export function showBoard(milestone: Milestone): string {
 
 const sentence = (text: string) => text.replace(/\.?$/, '.')
 
-export function showNeeds({ blockedBy, detail, needs }: Milestone): string[] {
+export function showNeeds({ blockedBy, detail, needs, waits }: Milestone): string[] {
   const resume = `bullpen milestone resume${blockedBy === 'budget' ? ' --budget AMOUNT' : ''}`
-  const asked = needs.map(({ approval, summary }) => `${approval}  ${summary}`)
+  const stops = waits
+    .filter(({ kind }) => kind === 'escalation')
+    .map((wait) => `It waits for ${sentence(wait.words)} ${howToEnd(wait)}`)
+  const asked = [...new Set(stops), ...needs.map(({ approval, summary }) => `${approval}  ${summary}`)]
   return blockedBy ? [`${sentence(detail)} Then \`${resume}\`.`, ...asked] : asked
 }
 
@@ -56,15 +60,24 @@ export function showIssues(issues: Milestone['issues'], titleCharacters = 36): s
     issue.stage,
     issue.pull?.number ?? null,
     issue.usage.turns,
-    oneLine(issue.detail, 80),
+    oneLine(issue.waitingFor ? `Waiting for ${issue.waitingFor}` : issue.detail, 80),
   ])
   return table(['ISSUE', 'TITLE', 'STAGE', 'PR', 'TURNS', 'NOW'], rows, '')
 }
 
 export function showList(milestones: Milestone[]): string {
-  const rows = milestones.map(({ id, name, project, status, issues, needs, createdAt }) => {
+  const rows = milestones.map((milestone) => {
+    const { id, name, project, status, issues, createdAt } = milestone
     const merged = issues.filter(({ stage }) => stage === 'merged').length
-    return [id, oneLine(name, 40), project, status, `${merged}/${issues.length}`, needs.length, when(createdAt)]
+    return [
+      id,
+      oneLine(name, 40),
+      project,
+      status,
+      `${merged}/${issues.length}`,
+      showNeeds(milestone).length,
+      when(createdAt),
+    ]
   })
   const none = 'No milestones yet. Start one with `bullpen milestone start NAME`.'
   return table(['ID', 'NAME', 'PROJECT', 'STATUS', 'MERGED', 'NEEDS YOU', 'STARTED'], rows, none)

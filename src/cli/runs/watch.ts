@@ -6,8 +6,9 @@ import { oneLine } from '../../lib/text.ts'
 import { BullpenError, explain } from '../../protocol/core/errors.ts'
 import { LIMITS } from '../../protocol/core/limits.ts'
 import type { Message } from '../../protocol/core/records.ts'
-import { markdownReport } from '../../protocol/features/runs/report.ts'
+import { howToEnd, markdownReport } from '../../protocol/features/runs/report.ts'
 import type { Run } from '../../protocol/features/runs/run.ts'
+import type { Wait } from '../../protocol/features/workflows/wait.ts'
 import { OfferNotices } from '../approvals/offer-notices.ts'
 import type { Shell } from '../shell/shell.ts'
 import { when } from '../shell/wording.ts'
@@ -133,9 +134,10 @@ class Progress {
     const lines = [...said, ...(await this.#toolCalls(run))].sort((a, b) => a.at.localeCompare(b.at))
     for (const { at, text } of lines) shell.say(`${when(at)}  ${text.replaceAll('\n', '\n         ')}`)
     const isOfProject = (root: string | null) => `${run.checkout}/`.startsWith(`${root}/`)
-    if (run.active) await this.#offers.show(({ id, root }) => run.waitingFor === `approval ${id}` || isOfProject(root))
-    if (run.waitingFor !== null && run.waitingFor !== this.#waitingFor)
-      shell.say(await this.#describeWait(run.waitingFor))
+    if (run.active)
+      await this.#offers.show(({ id, root }) => run.waits.some((wait) => wait.id === id) || isOfProject(root))
+    const [wait] = run.waits
+    if (wait && wait.words !== this.#waitingFor) shell.say(await this.#describeWait(wait))
     this.#waitingFor = run.waitingFor
     return run
   }
@@ -149,10 +151,10 @@ class Progress {
     return calls.map(({ at, text }) => ({ at, text: `  > ${oneLine(text, 110)}` }))
   }
 
-  async #describeWait(reason: string): Promise<string> {
+  async #describeWait(wait: Wait): Promise<string> {
     const approvals = await this.#shell.call('approvals.list', {}).catch(() => [])
-    const approval = approvals.find(({ id }) => reason === `approval ${id}`)
-    if (!approval) return `Waiting: ${reason}`
+    const approval = approvals.find(({ id }) => id === wait.id)
+    if (!approval) return [`Waiting: ${wait.words}`, howToEnd(wait)].filter(Boolean).join('. ')
     const { id, agent, summary, offer } = approval
     const cause = offer ? 'a command cannot go on until you decide' : `${agent} asks for ${oneLine(summary, 200)}`
     return `Waiting: ${cause}. Answer with \`bullpen approve ${id}\` or \`bullpen deny ${id}\`.`

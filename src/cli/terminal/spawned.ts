@@ -154,7 +154,7 @@ async function untilOpen(shell: Shell, lease: TerminalLease, pane: Pane, file: s
   const deadline = Date.now() + seconds * 1000
   while (await isOpen(shell.env, pane)) {
     const agent = (await shell.call('agents.list', {})).find(({ id }) => id === lease.memberId)
-    const isUp = agent && ['idle', 'working', 'waiting'].includes(agent.status)
+    const isUp = agent && ['idle', 'working', 'waiting', 'held'].includes(agent.status)
     if (agent && (isUp || Date.now() > deadline)) return agent
     await pause(POLL_MS)
   }

@@ -79,6 +79,7 @@ export const Agent = z.object({
     'compacting',
     'parked',
     'paused',
+    'held',
     'dormant',
     'stopped',
     'failed',

@@ -1,3 +1,4 @@
+import type { Client } from '../../client/client.ts'
 import type { Member } from '../../protocol/core/records.ts'
 import type { List } from './lists.ts'
 import { on, type Query } from './live.ts'
@@ -38,11 +39,24 @@ const blockedMilestones: Query<Need[]> = {
   },
 }
 
+function sourcesFor({ role }: Member): Query<Need[]>[] {
+  return role === 'owner' ? [approvals, escalations, blockedRuns, blockedMilestones] : [approvals, stuckAgents]
+}
+
+/** The same queue as it is now, for a view that does not follow it. */
+export async function loadNeeds(
+  client: Client,
+  me: Member,
+  signal: AbortSignal = new AbortController().signal,
+): Promise<Need[]> {
+  const found = await Promise.all(sourcesFor(me).map(({ load }) => load(client, undefined, signal)))
+  return found.flat().sort((a, b) => a.at.localeCompare(b.at))
+}
+
 /** One list for each source of what this member can settle. Together they make one queue, oldest first. */
-export function needsFrom({ role }: Member): List[] {
-  const sources = role === 'owner' ? [approvals, escalations, blockedRuns, blockedMilestones] : [approvals, stuckAgents]
+export function needsFrom(me: Member): List[] {
   const found = new Map<Query<Need[]>, Need[]>()
-  return sources.map((source) => ({
+  return sourcesFor(me).map((source) => ({
     staleOn: source.staleOn,
     async load(client, _, signal) {
       found.set(source, await source.load(client, found.get(source), signal))

@@ -1,5 +1,6 @@
 import type { Client } from '../../client/client.ts'
 import type { Approval, Judgement, Question } from '../../protocol/features/approvals/approval.ts'
+import type { Wait } from '../../protocol/features/workflows/wait.ts'
 import type { Input } from '../../protocol/operations.ts'
 import { grantChoices } from './grant-choices.ts'
 import { safeUrl } from './markdown.ts'
@@ -31,6 +32,11 @@ export interface Need {
   url?: string | undefined
   at: string
   answers: Answer[]
+}
+
+/** Those of a person's needs that a run or a milestone waits for. */
+export function needsOf(needs: readonly Need[], waits: readonly Wait[]): Need[] {
+  return needs.filter((need) => waits.some(({ id }) => id === need.id))
 }
 
 /** How long a need that has taken another's place cannot be answered: longer than a held key takes to repeat. */

@@ -15,7 +15,7 @@ const RESOLUTIONS: Record<EscalationAction, Omit<Answer, 'give'>> = {
   lift: { key: 'x', label: 'Remove the budget', tone: 'no' },
 }
 
-export function escalationNeed({ id, kind, agent, reason, actions, until, createdAt }: Escalation): Need {
+export function escalationNeed({ id, kind, agent, project, reason, actions, until, createdAt }: Escalation): Need {
   const resolving = (action: EscalationAction) =>
     ({
       ...RESOLUTIONS[action],
@@ -30,7 +30,7 @@ export function escalationNeed({ id, kind, agent, reason, actions, until, create
   return {
     id,
     kind: kind === 'stuck' ? 'escalation' : 'budget',
-    from: agent ?? 'the team',
+    from: agent ?? (project ? `project ${project}` : 'the team'),
     title: title[kind],
     detail: until ? `${reason}\n\nIt tries again by itself at ${new Date(until).toLocaleString()}.` : reason,
     at: createdAt,

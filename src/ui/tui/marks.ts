@@ -16,6 +16,7 @@ const TONES: Record<Tone, [mark: string, colour?: Colour]> = {
 /** Each has a shape of its own, so that nothing rests on colour. */
 const STATUSES: Partial<Record<Agent['status'], Span>> = {
   working: tinted('green', '●'),
+  held: tinted('yellow', '◆'),
   compacting: tinted('green', '●'),
   waiting: tinted('yellow', '?'),
   paused: tinted('yellow', '‖'),

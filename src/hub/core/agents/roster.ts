@@ -54,6 +54,7 @@ function statusOf(row: Joined, scope: Scope): Pick<Agent, 'status' | 'detail'> {
   if (row.running_turn !== null) return { status: 'working', detail: row.paused ? 'it pauses after this turn' : null }
   if (row.state === 'compacting') return { status: 'compacting', detail: null }
   if (row.paused) return { status: 'paused', detail: row.paused_for }
+  if (row.held_by) return { status: 'held', detail: `held by a ${row.held_by}` }
   if (row.ticket !== null) {
     return {
       status: 'queued',
@@ -63,7 +64,7 @@ function statusOf(row: Joined, scope: Scope): Pick<Agent, 'status' | 'detail'> {
   const end = quietEnd(scope, row)
   return {
     status: row.state === 'parked' ? 'parked' : 'idle',
-    detail: row.held_by ? `held by a ${row.held_by}` : end ? `quiet hours until ${end}` : null,
+    detail: end ? `quiet hours until ${end}` : null,
   }
 }
 

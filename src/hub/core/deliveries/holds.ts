@@ -9,6 +9,7 @@ import { move, openDeliveries } from './records.ts'
 // The notes of held deliveries.
 export const PAUSED = 'paused'
 export const QUIET = 'quiet hours'
+export const MOVED = 'sent before it moved'
 /** The note of a pending delivery that a person has retried, so that quiet hours do not hold it again. */
 export const LET_THROUGH = 'let through'
 

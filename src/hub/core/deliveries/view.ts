@@ -5,7 +5,7 @@ import { terminalKindOf, UNWOKEN } from '../hosts/terminals.ts'
 import { deliveryId, messageId } from '../ids.ts'
 import type { Scope } from '../scope.ts'
 import { HOP_LIMIT } from './create.ts'
-import { hintForHold, PAUSED, QUIET, quietEnd } from './holds.ts'
+import { hintForHold, MOVED, PAUSED, QUIET, quietEnd } from './holds.ts'
 
 export function selectDeliveries(scope: Scope) {
   return selectMemberStatus(scope)
@@ -74,6 +74,8 @@ function reasonFor(scope: Scope, row: Joined): string {
 function heldFor(scope: Scope, { note, name, hop, spec, message_seq }: Joined): string {
   if (note === HOP_LIMIT) return `hop limit: hop ${hop} is past ${scope.settings.hopLimit}`
   if (note === PAUSED) return `${name} is paused; \`bullpen resume ${name}\` releases it`
+  if (note === MOVED)
+    return `sent when ${name} worked in another place; \`bullpen retry ${messageId.format(message_seq)}\` has it done here`
   if (note !== QUIET || !spec) return note ?? 'held'
   const end = quietEnd(scope, { spec })
   if (!end) return `quiet hours are over; it is released when ${name} next looks`

@@ -3,7 +3,7 @@ import { BullpenError } from '../../../protocol/core/errors.ts'
 import type { DeliveryRow } from '../../../store/schema.ts'
 import { leaseEnd } from '../agents/leases.ts'
 import { visibleChannels } from '../audience.ts'
-import { hintForHold, LET_THROUGH, PAUSED, QUIET } from '../deliveries/holds.ts'
+import { hintForHold, LET_THROUGH, MOVED, PAUSED, QUIET } from '../deliveries/holds.ts'
 import { OPEN } from '../deliveries/life.ts'
 import { asksOf, move } from '../deliveries/records.ts'
 import { deliveriesOf, selectDeliveries, toDelivery, viewDelivery } from '../deliveries/view.ts'
@@ -104,6 +104,9 @@ export const deliveryHandlers = {
     if (hint) throw new BullpenError('conflict', `${recipient.name} is held by a ${delivery.note}.`, hint)
     if (delivery.state === 'held' && delivery.note === QUIET && !byHuman) {
       throw new BullpenError('forbidden', 'Only a person can let a message through in quiet hours.')
+    }
+    if (delivery.state === 'held' && delivery.note === MOVED && !byHuman) {
+      throw new BullpenError('forbidden', `Only a person can have that done in ${recipient.name}'s new place.`)
     }
     if (byHuman) await tx.db.deleteFrom('halted_chains').where('chain', '=', message.chain).execute()
     const owed = asksOf(delivery).includes(message.seq) ? 1 : 0

@@ -5,6 +5,7 @@ import type { Output, Parsed } from '../../../protocol/operations.ts'
 import type { AgentRow, HostRow, MemberRow } from '../../../store/schema.ts'
 import { leaseEnd, takeLease } from '../agents/leases.ts'
 import { adopt, assertAdoptable } from '../agents/membership.ts'
+import { holdWhatWaited } from '../agents/moving.ts'
 import { teamPause } from '../agents/pause.ts'
 import { alreadyRunning, notAnAgentsName } from '../agents/refusals.ts'
 import { channelsOf, ensureChannel, join } from '../channels/channels.ts'
@@ -15,6 +16,7 @@ import { checkSpec, findAgent, placeAgent, RUNNING, specOf } from '../hosts/agen
 import { findHost, terminalCapabilities, terminalKindOf } from '../hosts/terminals.ts'
 import { randomId } from '../ids.ts'
 import { addMember, currentHolder } from '../members.ts'
+import { alert } from '../messages/notices.ts'
 import type { Caller, Tx } from '../scope.ts'
 
 type Opening = Parsed<'hosts.openTerminal'>
@@ -41,7 +43,11 @@ export async function openTerminal(tx: Tx, caller: Caller, input: Opening): Prom
   const agent = await placeAgent(tx, member.id, { ...placed, ...restraints })
   if (input.kind === 'own') await settleHolds(tx, { ...agent, spec: JSON.stringify({ ...spec, quietHours: 'off' }) })
 
-  await joinChannels(tx, caller, member, input, before !== undefined && specOf(before).cwd === spec.cwd)
+  const staysPut = before !== undefined && specOf(before).cwd === spec.cwd
+  // A person who takes over an inbox in their own session sees what comes of it.
+  if (before && !staysPut && input.kind !== 'own')
+    for (const words of await holdWhatWaited(tx, member, before)) await alert(tx, words)
+  await joinChannels(tx, caller, member, input, staysPut)
 
   return {
     hostId: host.id,

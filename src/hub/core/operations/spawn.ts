@@ -1,10 +1,11 @@
-import { oneLine } from '../../../lib/text.ts'
-import { Prepared, type Wanted } from '../../../protocol/core/agent.ts'
+import { count, oneLine } from '../../../lib/text.ts'
+import { type Agent, Prepared, type Wanted } from '../../../protocol/core/agent.ts'
 import { BullpenError, explain } from '../../../protocol/core/errors.ts'
 import type { Output, Parsed } from '../../../protocol/operations.ts'
 import type { AgentRow, HostRow, MemberRow } from '../../../store/schema.ts'
 import { capped, inheritedSpec, spawnerOf } from '../agents/delegation.ts'
 import { adopt, assertAdoptable } from '../agents/membership.ts'
+import { holdWhatWaited } from '../agents/moving.ts'
 import { teamPause } from '../agents/pause.ts'
 import { alreadyRunning, notAnAgentsName } from '../agents/refusals.ts'
 import { standDown, viewAgent } from '../agents/roster.ts'
@@ -38,7 +39,7 @@ export async function spawn(call: Call, input: Spawn): Promise<Output<'agents.sp
   const worktrees = spec.worktree ? await worktreeClaims(call.read(), before) : undefined
   const asked = Prepared.parse(await callHost(call, runner, { kind: 'prepare', spec, worktrees }))
   const prepared = spawner ? capped(spawner, asked) : asked
-  const member = await call.write((tx) => place(tx, call.caller, runner, input, prepared))
+  const { member, held } = await call.write((tx) => place(tx, call.caller, runner, input, prepared))
   try {
     await callHost(call, runner, { kind: 'start', agentId: member.id })
   } catch (error) {
@@ -53,9 +54,25 @@ export async function spawn(call: Call, input: Spawn): Promise<Output<'agents.sp
   }
   const channels = (await channelsOf(call.read(), member.id)).map((channel) => channel.name)
   const agent = await viewAgent(call.read(), member)
-  const warnings = [...prepared.warnings, ...(await sharingNotice(call.read(), member, runner, prepared.checkout))]
+  const warnings = [
+    ...takenNotice(agent, before, input),
+    ...held,
+    ...prepared.warnings,
+    ...(await sharingNotice(call.read(), member, runner, prepared.checkout)),
+  ]
   if (agent.paused) warnings.push(`${agent.name} is paused. \`bullpen resume ${agent.name}\` ends that.`)
   return { ...agent, channels, warnings }
+}
+
+/** Someone who means to make a new agent has to hear that the name brings an old one back. */
+function takenNotice({ name, cwd, inbox }: Agent, before: AgentRow | undefined, input: Spawn): string[] {
+  if (!before || input.replace) return []
+  const was = specOf(before).cwd
+  const taken = `The name ${name} belongs to an agent that worked in ${was}.`
+  if (was !== cwd) return [`${taken} This moves it, with its memory and its other options.`]
+  const isAsMeant = input.cwd === undefined && [undefined, was, specOf(before).origin].includes(input.defaultCwd)
+  if (isAsMeant && inbox === 0) return []
+  return [`${taken} It goes on there${inbox > 0 ? `, with ${count(inbox, 'message')} in its inbox` : ''}.`]
 }
 
 async function sharingNotice(scope: Scope, member: MemberRow, runner: HostRow, checkout: string): Promise<string[]> {
@@ -100,7 +117,7 @@ function wantedSpec(input: Spawn, before: AgentRow | undefined): Wanted {
   return { ...(harness === earlier.harness ? earlier : onHarness(earlier, harness)), ...given, name, cwd, origin }
 }
 
-async function place(tx: Tx, caller: Caller, runner: HostRow, input: Spawn, prepared: Prepared): Promise<MemberRow> {
+async function place(tx: Tx, caller: Caller, runner: HostRow, input: Spawn, prepared: Prepared) {
   const { spec, project } = prepared
   // Checked again, since spawns that were prepared side by side must not pass the limit together.
   const spawner = await spawnerOf(tx, caller, input)
@@ -137,5 +154,5 @@ async function place(tx: Tx, caller: Caller, runner: HostRow, input: Spawn, prep
     checkout: prepared.checkout,
     ...(await teamPause(tx)),
   })
-  return member
+  return { member, held: before && earlier?.cwd !== spec.cwd ? await holdWhatWaited(tx, member, before) : [] }
 }

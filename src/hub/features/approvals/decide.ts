@@ -1,5 +1,6 @@
 import { BullpenError } from '../../../protocol/core/errors.ts'
 import type { Approval } from '../../../protocol/features/approvals/approval.ts'
+import { ID_SHAPE } from '../../../protocol/features/approvals/ids.ts'
 import { hasUnsandboxed } from '../../../protocol/features/grants/kinds.ts'
 import type { MemberRow } from '../../../store/schema.ts'
 import type { Tx } from '../../core/scope.ts'
@@ -8,6 +9,7 @@ import { parseAnswers } from './grammar.ts'
 import { allowCovered, storeGrantsOf } from './granting.ts'
 import { mayAllow } from './overseers.ts'
 import {
+  findApproval,
   grantsOf,
   isForPerson,
   isOffer,
@@ -49,6 +51,7 @@ export async function decide(tx: Tx, member: MemberRow, row: JoinedApproval, giv
     throw new BullpenError('forbidden', `Only an owner can answer ${row.id}.`)
   if (judgementOf(row) && always)
     throw new BullpenError('invalid_input', `${row.id} can be approved only this once.`, 'Leave out "always".')
+  await assertRemark(tx, row, reason || answer || '')
   const by = { decided_by: member.id, reason: reason || null }
   if (!allow) return closeApproval(tx, row, { state: 'denied', ...by })
   const storesGrants = everywhere || isOffer(row) || (always && row.grants !== null)
@@ -78,4 +81,16 @@ export async function decide(tx: Tx, member: MemberRow, row: JoinedApproval, giv
   }
   if (always) await storeRule(tx, member, row)
   return closeApproval(tx, row, { state: 'allowed', ...by })
+}
+
+/** Words that start with another request's id may have been meant to answer that one too. */
+async function assertRemark(tx: Tx, { id }: JoinedApproval, words: string): Promise<void> {
+  const first = /^(?:and )?(\w+)/.exec(words.trim())?.[1] ?? ''
+  const other = ID_SHAPE.test(first) ? await findApproval(tx, first) : undefined
+  if (!other) return
+  throw new BullpenError(
+    'invalid_input',
+    `Nothing was answered: the remark on ${id} starts with ${other.id}, which is the id of a request.`,
+    'Give only ids to answer several, or start the remark with another word.',
+  )
 }

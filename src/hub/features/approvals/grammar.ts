@@ -1,7 +1,7 @@
 import { count } from '../../../lib/text.ts'
 import { BullpenError } from '../../../protocol/core/errors.ts'
 import type { Question } from '../../../protocol/features/approvals/approval.ts'
-import { ID_SHAPE } from './records.ts'
+import { ID_SHAPE } from '../../../protocol/features/approvals/ids.ts'
 
 export type Word = 'allow' | 'always' | 'deny'
 

@@ -4,6 +4,7 @@ import { BullpenError } from '../../../protocol/core/errors.ts'
 import type { Grant } from '../../../protocol/core/grant.ts'
 import { HUB_NAME } from '../../../protocol/core/names.ts'
 import { type Approval, Judgement, type Question } from '../../../protocol/features/approvals/approval.ts'
+import { ID_CHARACTERS, ID_LETTERS } from '../../../protocol/features/approvals/ids.ts'
 import type { MemberRow } from '../../../store/schema.ts'
 import type { Scope } from '../../core/scope.ts'
 import type { ApprovalRow } from './tables.ts'
@@ -100,16 +101,11 @@ export function toApproval(row: JoinedApproval): Approval {
   }
 }
 
-/** No look-alikes, and no vowels, so that an id never reads as a word. It starts with a letter, unlike an option. */
-const LETTERS = 'bcdfghjkmnpqrsvwxz'
-const CHARACTERS = `${LETTERS}23456789`
-export const ID_SHAPE = new RegExp(`^[${LETTERS}][${CHARACTERS}]{3,8}$`, 'i')
-
 /** Ids are random and never reused, so a slip of the finger is unlikely to answer another request. */
 export async function freeId(scope: Scope): Promise<string> {
   const pick = (from: string) => from[randomInt(from.length)]
   for (let length = 3; ; length++) {
-    const id = pick(LETTERS) + Array.from({ length }, () => pick(CHARACTERS)).join('')
+    const id = pick(ID_LETTERS) + Array.from({ length }, () => pick(ID_CHARACTERS)).join('')
     if (!(await findApproval(scope, id))) return id
   }
 }

@@ -1,5 +1,6 @@
 import { clip } from '../../../lib/text.ts'
 import { BullpenError, explain, hasCode } from '../../../protocol/core/errors.ts'
+import { onlyIds } from '../../../protocol/features/approvals/ids.ts'
 import { hasUnsandboxed } from '../../../protocol/features/grants/kinds.ts'
 import type { MemberRow } from '../../../store/schema.ts'
 import type { Consume } from '../../core/feature.ts'
@@ -23,6 +24,15 @@ export async function asApprovalReply(scope: Scope, said: Post): Promise<Consume
   const addressed = said.mentions.slice(0, 1).flatMap(({ spellings }) => spellings.map((name) => name.toLowerCase()))
   const reply = parseReply(said.text, addressed)
   const named = reply.id === undefined ? undefined : await findApproval(scope, reply.id)
+  const others = named && reply.word ? await Promise.all(onlyIds(reply.rest).map((id) => findApproval(scope, id))) : []
+  if (named && others.length > 0 && others.every((one) => one !== undefined)) {
+    const each = [named, ...others].map((one) => attempt(said, one, answerIn(reply, '', one)))
+    return async (tx) => {
+      const warnings: string[] = []
+      for (const answer of each) warnings.push(...(await answer(tx)))
+      return warnings
+    }
+  }
   if (named && (reply.word || named.questions !== null)) return attempt(said, named, answerIn(reply, reply.rest, named))
   if (!reply.word && !isNumbers(reply.afterWord) && said.replyTo === undefined) return undefined
 

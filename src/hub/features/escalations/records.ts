@@ -36,11 +36,13 @@ export function stuckEscalationOf(scope: Scope, memberId: string): Promise<Joine
     .executeTakeFirst()
 }
 
-export function toEscalation({ id, kind, agent, reason, until, created_at, resolution }: JoinedEscalation): Escalation {
+export function toEscalation(row: JoinedEscalation): Escalation {
+  const { id, kind, agent, project, reason, until, created_at, resolution } = row
   return {
     id: escalationId.format(id),
     kind,
     agent,
+    project,
     reason,
     actions: resolution === null ? ACTIONS[kind] : [],
     until: until === null ? null : isoTime(until),

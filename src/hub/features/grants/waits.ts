@@ -1,8 +1,6 @@
 import { whenDue } from '../../core/feature.ts'
 import type { Call, Scope } from '../../core/scope.ts'
-import { findApproval } from '../approvals/records.ts'
 import { findWorkflow, runnerOf, updateWorkflow } from '../workflows/records.ts'
-import type { WorkflowRow } from '../workflows/tables.ts'
 
 /** Records that a workflow waits for an offer, if its own runner says so. The runner repeats it while it waits. */
 export function noteWait(call: Call, workflowId: string, offerId: string): Promise<void> {
@@ -12,10 +10,4 @@ export function noteWait(call: Call, workflowId: string, offerId: string): Promi
     return isOwn && row.awaited_offer !== offerId ? [row] : []
   }
   return whenDue(unnoted, (tx, row) => updateWorkflow(tx, row, { awaited_offer: offerId }))(call)
-}
-
-/** The id of the offer that keeps one of its commands waiting. */
-export async function awaitedOffer(scope: Scope, { awaited_offer }: WorkflowRow): Promise<string | undefined> {
-  const offer = awaited_offer === null ? undefined : await findApproval(scope, awaited_offer)
-  return offer?.state === 'open' ? offer.id : undefined
 }

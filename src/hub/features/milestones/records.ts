@@ -1,13 +1,15 @@
+import { oneLine } from '../../../lib/text.ts'
 import { isoTime } from '../../../lib/time.ts'
 import { BullpenError } from '../../../protocol/core/errors.ts'
 import type { Board, Milestone, MilestoneSetup } from '../../../protocol/features/milestones/milestone.ts'
 import { milestoneNames } from '../../../protocol/features/milestones/names.ts'
+import { findChannel } from '../../core/channels/channels.ts'
 import { threadId } from '../../core/ids.ts'
 import { getMember } from '../../core/members.ts'
 import type { Scope } from '../../core/scope.ts'
-import { judgementOf, openApprovals, openOffers } from '../approvals/records.ts'
-import { addUp, queryUsage, spendInThread } from '../spend/query.ts'
-import { runnerOf } from '../workflows/records.ts'
+import { isForPerson, isOffer, type JoinedApproval, judgementOf, openApprovals } from '../approvals/records.ts'
+import { addUp, spendOfWorkflow } from '../spend/query.ts'
+import { waitsOf } from '../waits/waits.ts'
 import type { WorkflowRow } from '../workflows/tables.ts'
 
 export function selectMilestones({ db }: Scope) {
@@ -61,34 +63,46 @@ export async function viewMilestone(scope: Scope, row: WorkflowRow): Promise<Mil
   const { issues: _issues, dispatcher: _dispatcher, ...setup } = setupOf(row)
   const board = boardOf(row)
   const starter = await getMember(scope, row.started_by)
-  const until = row.activity === 'ended' ? isoTime(row.updated_at + 1) : undefined
-  const { rows } = await queryUsage(scope, starter, { since: isoTime(row.created_at), until, by: ['channel'] })
-  const issues = board.issues.map((issue) => {
-    const own = rows.filter(({ channel }) => channel && channel.toLowerCase() === issue.channel?.toLowerCase())
-    return { ...issue, usage: addUp(own) }
-  })
+  const spent = await spendOfWorkflow(scope, row.id)
   const active = row.activity === 'active'
-  const runner = await runnerOf(scope, row)
-  const isStranded = active && runner.live_until <= scope.now
-  // Its checks, its local CI and its workers may each be waiting for one.
-  const offers = active ? (await openOffers(scope)).filter(({ root }) => root === setup.root) : []
+  // Its checks, its local CI and its workers may each be waiting for an offer of grants.
+  const isOwn = (approval: JoinedApproval) =>
+    isOffer(approval) ? active && approval.root === setup.root : approval.key.startsWith(approvalKey(row, ''))
+  const placed = await waitsOf(scope, row, isOwn)
+  const issues = await Promise.all(
+    board.issues.map(async (issue) => {
+      const channel = issue.channel === null ? undefined : await findChannel(scope, issue.channel)
+      const isHere = ({ channelId }: { channelId?: string | null }) => channel !== undefined && channelId === channel.id
+      const waitingFor = placed.find(isHere)?.wait.words ?? null
+      const detail = waitingFor ? `${issue.detail}. Waiting for ${waitingFor}` : issue.detail
+      return { ...issue, detail, waitingFor, usage: addUp(spent.filter(isHere)) }
+    }),
+  )
+  const waits = placed.map(({ wait }) => wait)
+  const stranded = waits.find(({ kind }) => kind === 'runner')
   return {
     id: row.id,
     ...setup,
     ...board,
-    ...(isStranded && { detail: `Waiting for the runner "${runner.name}", which is not live` }),
+    ...(stranded && { detail: `Waiting for ${stranded.words}` }),
     issues,
     active,
-    needs: [...(await approvalsOf(scope, row)), ...offers]
+    waits,
+    needs: placed
+      .flatMap(({ approval }) => approval ?? [])
       .sort((a, b) => a.seq - b.seq)
-      .map((approval) => {
-        return { approval: approval.id, judgement: judgementOf(approval) ?? 'help', summary: approval.summary }
-      }),
-    usage: addUp([await spendInThread(scope, row.thread_id), ...issues.map(({ usage }) => usage)]),
+      .map(toNeed),
+    usage: addUp(spent),
     channel: milestoneNames(setupOf(row)).leads,
     threadId: threadId.format(row.thread_id),
     startedBy: starter.name,
     createdAt: isoTime(row.created_at),
     updatedAt: isoTime(row.updated_at),
   }
+}
+
+function toNeed(approval: JoinedApproval): Milestone['needs'][number] {
+  const { id, agent, summary } = approval
+  const asked = isForPerson(approval) ? summary : `${agent} asks for ${oneLine(summary, 200)}`
+  return { approval: id, judgement: judgementOf(approval) ?? 'help', summary: asked }
 }

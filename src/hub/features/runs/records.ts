@@ -5,10 +5,8 @@ import { conversationAt } from '../../core/channels/conversations.ts'
 import { threadId } from '../../core/ids.ts'
 import { getMember } from '../../core/members.ts'
 import type { Scope } from '../../core/scope.ts'
-import { awaitedOffer } from '../grants/waits.ts'
-import { spendInThread } from '../spend/query.ts'
-import { runnerOf } from '../workflows/records.ts'
-import { openSteps, stateOf } from '../workflows/steps.ts'
+import { addUp, spendOfWorkflow } from '../spend/query.ts'
+import { waitsOf } from '../waits/waits.ts'
 import type { WorkflowRow } from '../workflows/tables.ts'
 
 export function selectRuns({ db }: Scope) {
@@ -39,6 +37,7 @@ export async function viewRun(scope: Scope, row: WorkflowRow): Promise<Run> {
   const setup = setupOf(row)
   const progress = progressOf(row)
   const active = row.activity === 'active'
+  const waits = active ? (await waitsOf(scope, row)).map(({ wait }) => wait) : []
   const isWaking = active && ['blocked', 'interrupted', 'completed'].includes(progress.status)
   return {
     id: row.id,
@@ -47,25 +46,13 @@ export async function viewRun(scope: Scope, row: WorkflowRow): Promise<Run> {
     ...(isWaking && { status: 'working', detail: 'Starting again', blockedBy: null }),
     active,
     verified: !active && progress.status === 'completed' && setup.settings.checks.length > progress.excused.length,
-    waitingFor: active ? await waitingFor(scope, row) : null,
-    usage: await spendInThread(scope, row.thread_id),
+    waits,
+    waitingFor: waits[0]?.words ?? null,
+    usage: addUp(await spendOfWorkflow(scope, row.id)),
     channel: (await conversationAt(scope, row)).channel.name ?? '',
     threadId: threadId.format(row.thread_id),
     startedBy: (await getMember(scope, row.started_by)).name,
     createdAt: isoTime(row.created_at),
     updatedAt: isoTime(row.updated_at),
   }
-}
-
-async function waitingFor(scope: Scope, row: WorkflowRow): Promise<string | null> {
-  const runner = await runnerOf(scope, row)
-  if (runner.live_until <= scope.now) return `the runner "${runner.name}", which is not live`
-  const offer = await awaitedOffer(scope, row)
-  if (offer) return `approval ${offer}`
-  for (const step of await openSteps(scope).where('workflow_id', '=', row.id).execute()) {
-    const state = await stateOf(scope, step)
-    // Every step begins with a moment of this.
-    if (state.state === 'waiting' && !state.reason.startsWith('waking ')) return state.reason
-  }
-  return null
 }

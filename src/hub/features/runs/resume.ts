@@ -7,7 +7,7 @@ import { overBudget } from '../../../protocol/features/spend/wording.ts'
 import { findAgent, placeAgent, updateAgent } from '../../core/hosts/agents.ts'
 import { addMember, currentHolder } from '../../core/members.ts'
 import type { Scope, Tx } from '../../core/scope.ts'
-import { spendInThread } from '../spend/query.ts'
+import { addUp, spendOfWorkflow } from '../spend/query.ts'
 import { agentsOf } from '../workflows/availability.ts'
 import { command, updateWorkflow } from '../workflows/records.ts'
 import type { WorkflowRow } from '../workflows/tables.ts'
@@ -53,7 +53,7 @@ export async function resume(tx: Tx, row: WorkflowRow, more: More): Promise<Work
 /** It needs some of its budget left, its checkout and a worker. */
 export async function assertCanGoOn(scope: Scope, row: WorkflowRow, budget: string | null): Promise<void> {
   const { project, settings, checkout } = setupOf(row)
-  const spent = budget && overBudget(parseBudget(budget), await spendInThread(scope, row.thread_id))
+  const spent = budget && overBudget(parseBudget(budget), addUp(await spendOfWorkflow(scope, row.id)))
   if (spent) {
     const again = row.activity === 'ended' ? ', then ask again' : ''
     const hint = `Give it more: \`bullpen resume --run ${row.id} --budget AMOUNT\`${again}.`

@@ -17,7 +17,7 @@ const LABELS: Record<Grouping, RawBuilder<string | number | null>> = {
   agent: sql`members.name`,
   channel: sql`case when channels.id is not null then coalesce(channels.name, 'DMs') end`,
   project: sql`usage.project`,
-  run: sql`workflows.id`,
+  run: sql`usage.workflow_id`,
   day: sql`usage.day`,
   hour: sql`usage.at - usage.at % 3600000`,
   model: sql`usage.model`,
@@ -56,7 +56,6 @@ export async function queryUsage(scope: Scope, viewer: MemberRow, input: Query):
     .selectFrom('usage')
     .innerJoin('members', 'members.id', 'usage.member_id')
     .leftJoin('channels', 'channels.id', 'usage.channel_id')
-    .leftJoin('workflows', 'workflows.thread_id', 'usage.thread_id')
     .select(['purpose', ...SUMS, ...by.map((grouping) => LABELS[grouping].as(grouping))])
     .where(sql<boolean>`${sql.join([sql`1 = 1`, ...(await conditions(scope, viewer, input))], sql` and `)}`)
     .groupBy([sql`purpose`, ...labels])
@@ -82,10 +81,13 @@ export async function queryUsage(scope: Scope, viewer: MemberRow, input: Query):
   return { ...split(sums), rows }
 }
 
-/** All that the turns in one thread have spent. */
-export async function spendInThread({ db }: Scope, thread: number): Promise<Spend> {
-  const rows = db.selectFrom('usage').where('thread_id', '=', thread)
-  return addUp(await rows.select(SUMS).groupBy('purpose').execute())
+/** What a run or a milestone has spent, in each of its channels. */
+export function spendOfWorkflow({ db }: Scope, id: string): Promise<(Spend & { channelId: string | null })[]> {
+  const rows = db.selectFrom('usage').where('workflow_id', '=', id)
+  return rows
+    .select(['channel_id as channelId', ...SUMS])
+    .groupBy('channel_id')
+    .execute()
 }
 
 async function conditions(scope: Scope, viewer: MemberRow, input: Query): Promise<RawBuilder<unknown>[]> {

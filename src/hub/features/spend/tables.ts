@@ -10,6 +10,8 @@ export interface UsageRow {
   channel_id: string | null
   thread_id: number | null
   project: string | null
+  /** The run or milestone that the turn was for. */
+  workflow_id: string | null
   model: string | null
   at: Millis
   /** As YYYY-MM-DD, in the hub's zone. */

@@ -15,7 +15,7 @@ const ownTurn = prepared((db, turn: Pick<TurnRow, 'id' | 'member_id'>) =>
 )
 
 /** Gives the row only if it is new. */
-const insert = prepared((db, row: Omit<UsageRow, 'project'>) => {
+const insert = prepared((db, row: Omit<UsageRow, 'project' | 'workflow_id'>) => {
   const { member_id, key, purpose, channel_id, thread_id, model, at, day } = row
   const { input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, cost_usd, turns } = row
   return db
@@ -24,6 +24,17 @@ const insert = prepared((db, row: Omit<UsageRow, 'project'>) => {
       ...{ member_id, key, purpose, channel_id, thread_id, model, at, day },
       ...{ input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, cost_usd, turns },
       project: db.selectFrom('vitals').select('project').where('member_id', '=', member_id),
+      // A workflow has its own thread, and a milestone also the channels of its issues.
+      workflow_id: db.fn.coalesce(
+        db.selectFrom('workflows').select('id').where('thread_id', '=', thread_id),
+        db
+          .selectFrom('steps')
+          .select('workflow_id')
+          .where('channel_id', '=', channel_id)
+          .where('thread_id', 'is', null)
+          .orderBy('message_seq', 'desc')
+          .limit(1),
+      ),
     })
     .onConflict((conflict) => conflict.doNothing())
     .returningAll()

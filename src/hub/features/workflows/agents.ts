@@ -6,12 +6,14 @@ import type { StepOutcome } from '../../../protocol/features/workflows/workflow.
 import type { Output, Parsed } from '../../../protocol/operations.ts'
 import type { AgentRow, MemberRow } from '../../../store/schema.ts'
 import { adopt, archive } from '../../core/agents/membership.ts'
+import { holdWhatWaited } from '../../core/agents/moving.ts'
 import { teamPause } from '../../core/agents/pause.ts'
 import { standDown } from '../../core/agents/roster.ts'
 import { ensureChannel, join } from '../../core/channels/channels.ts'
 import { checkSpec, findAgent, placeAgent, RUNNING, specOf, updateAgent } from '../../core/hosts/agents.ts'
 import { callHost } from '../../core/hosts/calls.ts'
 import { addMember, currentHolder, findMember, getMember } from '../../core/members.ts'
+import { alert } from '../../core/messages/notices.ts'
 import type { Call, Scope, Tx } from '../../core/scope.ts'
 import { agentsOf, engagementOf, engagementsOf, whyUnavailable } from './availability.ts'
 import { drivenBy, runnerOf } from './records.ts'
@@ -84,6 +86,8 @@ async function engage(tx: Tx, workflow: WorkflowRow, input: Spawn, prepared: Pre
   const member = known ?? (await addMember(tx, { name: input.name, kind: 'agent', role: 'member' }))
   if (member.archived_at !== null) await adopt(tx, member)
   else if (agent) await standDown(tx, member)
+  if (agent && !before && specOf(agent).cwd !== spec.cwd)
+    for (const words of await holdWhatWaited(tx, member, agent)) await alert(tx, words)
   for (const name of input.channels) await join(tx, await ensureChannel(tx, name), member)
 
   const last = before && (JSON.parse(before.spec) as AgentSpec)

@@ -10,6 +10,7 @@ export const Escalation = z.object({
   id: z.string(),
   kind: z.enum(['stuck', 'budget', 'quota']),
   agent: z.string().nullable().describe('For a quota, the agent that ran into it'),
+  project: z.string().nullable().default(null).describe('For a budget stop, the project whose budget it is'),
   reason: z.string(),
   actions: z.array(EscalationAction).describe('What `escalations.resolve` takes for it'),
   until: Time.nullable().describe('When a quota is tried again'),

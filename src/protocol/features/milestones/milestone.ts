@@ -4,6 +4,7 @@ import { Judgement } from '../approvals/approval.ts'
 import { RepoName } from '../forges/forge.ts'
 import { Spend } from '../spend/spend.ts'
 import { DispatcherSetup } from '../watches/watch.ts'
+import { Wait } from '../workflows/wait.ts'
 
 const Parallel = z.int().min(1).max(20)
 
@@ -97,11 +98,12 @@ export const Board = z.object({
 export const Milestone = MilestoneSetup.omit({ issues: true, dispatcher: true }).extend({
   id: z.string(),
   ...Board.shape,
-  issues: z.array(BoardIssue.extend({ usage: Spend })),
+  issues: z.array(BoardIssue.extend({ usage: Spend, waitingFor: z.string().nullable() })),
   active: z.boolean(),
+  waits: z.array(Wait),
   needs: z
     .array(z.object({ approval: z.string(), judgement: Judgement, summary: z.string() }))
-    .describe("Its open approvals, and its project's open offers of grants, oldest first"),
+    .describe("The approvals among those: its own, its agents', and its project's offers of grants. Oldest first"),
   usage: Spend,
   channel: z.string(),
   threadId: z.string(),

@@ -1,5 +1,6 @@
 import { count, oneLine } from '../../../lib/text.ts'
 import { describeSpend } from '../spend/wording.ts'
+import type { Wait } from '../workflows/wait.ts'
 import { verdictOf } from './check-wording.ts'
 import type { Changes, CheckResult } from './evidence.ts'
 import type { PlanStep, Run, RunRole } from './run.ts'
@@ -15,19 +16,30 @@ export function describeChanges({ total, added, removed }: Changes): string {
   return total === 0 ? 'no changes' : `${count(total, 'file')} changed, +${added} -${removed}`
 }
 
-export function statusOf({ status, verified }: Pick<Run, 'status' | 'verified'>): string {
-  return status === 'completed' && !verified ? 'completed, unverified' : status
+type Standing = Pick<Run, 'status' | 'verified'> & Partial<Pick<Run, 'applied' | 'waitingFor'>>
+
+/** A run's state in a word or two. One that had no checks to pass never reads as plainly completed. */
+export function statusOf({ status, verified, applied, waitingFor }: Standing): string {
+  if (waitingFor) return 'waiting'
+  if (status !== 'completed') return status
+  return [status, !verified && 'unverified', applied && 'landed'].filter(Boolean).join(', ')
+}
+
+/** The command that ends a wait, if it is for a person to end. */
+export function howToEnd({ kind, id }: Wait): string | undefined {
+  if (kind === 'escalation') return `\`bullpen escalations\` says how to end ${id}.`
+  if (kind !== 'approval') return undefined
+  return `\`bullpen approvals\` shows what is asked. Then \`bullpen approve ${id}\` or \`bullpen deny ${id}\`.`
 }
 
 /** What a person can do next about a run that has stopped, or that waits for them. */
 export function adviceOn(
-  run: Pick<Run, 'id' | 'status' | 'blockedBy' | 'turns' | 'workspace'> & Partial<Pick<Run, 'applied' | 'waitingFor'>>,
+  run: Pick<Run, 'id' | 'status' | 'blockedBy' | 'turns' | 'workspace'> & Partial<Pick<Run, 'applied' | 'waits'>>,
 ): string {
   const { id, status, blockedBy, turns, workspace, applied } = run
   const resume = (more = '') => `\`bullpen resume --run ${id}${more}\``
-  const approval = /^approval (\w+)$/.exec(run.waitingFor ?? '')?.[1]
-  if (approval)
-    return `\`bullpen approvals\` shows what is asked. Then \`bullpen approve ${approval}\` or \`bullpen deny ${approval}\`.`
+  const howTo = run.waits?.map(howToEnd).find(Boolean)
+  if (howTo) return howTo
   if (status === 'completed' && workspace?.branch && !applied) {
     return `The work is on the branch ${workspace.branch}; \`bullpen runs apply ${id}\` brings it in.`
   }

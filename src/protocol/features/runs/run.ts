@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { AgentSpec } from '../../core/agent.ts'
 import { HarnessName, Id, MemberName, Permissions, Text, Time, Words } from '../../core/fields.ts'
 import { Spend } from '../spend/spend.ts'
+import { Wait } from '../workflows/wait.ts'
 import { CheckResult, Evidence } from './evidence.ts'
 
 export const RunStatus = z.enum([
@@ -176,7 +177,8 @@ export const Run = z.object({
   ...RunProgress.shape,
   active: z.boolean().describe('False once it has stopped: blocked, completed, interrupted or cancelled'),
   verified: z.boolean().describe('It completed, and there were checks to pass'),
-  waitingFor: z.string().nullable().describe('Such as an approval, a quota or a runner'),
+  waits: z.array(Wait),
+  waitingFor: z.string().nullable().describe('The first of those in words, such as an approval, a quota or a runner'),
   usage: Spend,
   channel: z.string(),
   threadId: z.string().describe("A person's message there steers it"),

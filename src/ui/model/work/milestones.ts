@@ -1,6 +1,6 @@
 import type { IssueStage, Milestone, MilestoneStatus } from '../../../protocol/features/milestones/milestone.ts'
-import { on, type Query } from '../live.ts'
-import type { Tone } from './runs.ts'
+import type { Query } from '../live.ts'
+import { type Tone, WHILE_AT_WORK } from './runs.ts'
 
 export type Issue = Milestone['issues'][number]
 
@@ -26,15 +26,13 @@ export const ISSUE_TONES: Record<IssueStage, Tone> = {
   dropped: 'plain',
 }
 
-const changesMilestones = on('workflow.', 'approval.', 'turn.ended')
-
 /** Newest first. */
 export function latestMilestones(): Query<Milestone[]> {
-  return { staleOn: changesMilestones, load: (client, _, signal) => client.call('milestones.list', {}, signal) }
+  return { ...WHILE_AT_WORK, load: (client, _, signal) => client.call('milestones.list', {}, signal) }
 }
 
 export function milestoneWithId(id: string): Query<Milestone> {
-  return { staleOn: changesMilestones, load: (client, _, signal) => client.call('milestones.get', { id }, signal) }
+  return { ...WHILE_AT_WORK, load: (client, _, signal) => client.call('milestones.get', { id }, signal) }
 }
 
 export function isOver({ status }: Milestone): boolean {

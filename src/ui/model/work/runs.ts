@@ -1,28 +1,37 @@
 import type { Client } from '../../../client/client.ts'
 import type { CheckResult } from '../../../protocol/features/runs/evidence.ts'
+import { statusOf } from '../../../protocol/features/runs/report.ts'
 import type { Run } from '../../../protocol/features/runs/run.ts'
 import { on, type Query } from '../live.ts'
 
 /** How a state is coloured: at work, ended well, waiting for a person, ended badly, or none of these. */
 export type Tone = 'busy' | 'good' | 'needs' | 'bad' | 'plain'
 
-/** What a run waits for, and what it has spent, change without a checkpoint. */
-const changesRuns = on('workflow.', 'approval.', 'escalation.', 'turn.ended')
+const changesWork = on('workflow.', 'approval.', 'escalation.', 'agent.', 'turn.')
+
+/** What a run or a milestone waits for, and what it has spent, change without a checkpoint. A runner dies with no event. */
+export const WHILE_AT_WORK: Omit<Query<unknown>, 'load'> = {
+  staleOn: (event) => changesWork(event) || (event.type === 'delivery.changed' && event.state === 'held'),
+  pollMs: 15_000,
+}
 
 /** Newest first. */
 export function latestRuns(): Query<Run[]> {
-  return { staleOn: changesRuns, load: (client, _, signal) => client.call('runs.list', { limit: 100 }, signal) }
+  return { ...WHILE_AT_WORK, load: (client, _, signal) => client.call('runs.list', { limit: 100 }, signal) }
 }
 
 export function runWithId(id: string): Query<Run> {
-  return { staleOn: changesRuns, load: (client, _, signal) => client.call('runs.get', { id }, signal) }
+  return { ...WHILE_AT_WORK, load: (client, _, signal) => client.call('runs.get', { id }, signal) }
 }
 
-/** A run's state in a word or two. One that had no checks to pass never reads as plainly completed. */
-export function runStatus({ status, active, verified, waitingFor }: Run): { words: string; tone: Tone } {
-  if (active) return waitingFor ? { words: 'waiting', tone: 'needs' } : { words: status, tone: 'busy' }
-  if (status !== 'completed') return { words: status, tone: status === 'blocked' ? 'bad' : 'plain' }
-  return verified ? { words: status, tone: 'good' } : { words: 'completed, unverified', tone: 'needs' }
+export function runStatus(run: Run): { words: string; tone: Tone } {
+  return { words: statusOf(run), tone: toneOf(run) }
+}
+
+function toneOf({ status, active, verified, waitingFor }: Run): Tone {
+  if (active) return waitingFor ? 'needs' : 'busy'
+  if (status === 'completed') return verified ? 'good' : 'needs'
+  return status === 'blocked' ? 'bad' : 'plain'
 }
 
 export function isResumable({ status }: Run): boolean {

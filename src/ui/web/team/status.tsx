@@ -8,6 +8,7 @@ const TONES: Partial<Record<Agent['status'], Tone>> = {
   idle: 'good',
   starting: 'busy',
   working: 'busy',
+  held: 'needs',
   compacting: 'busy',
   waiting: 'needs',
   failed: 'bad',

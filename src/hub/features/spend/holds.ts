@@ -1,0 +1,28 @@
+import { sql } from 'kysely'
+import type { Scope } from '../../core/scope.ts'
+import { type JoinedEscalation, selectEscalations } from '../escalations/records.ts'
+
+/** For a query on `agents`: something of the first budget stop or quota that holds each. */
+const ofStop = <T>(value: string) => sql<T | null>`(
+  select ${sql.raw(value)}
+  from escalations left join vitals on vitals.member_id = agents.member_id
+  where escalations.resolution is null and (
+    escalations.account = coalesce(vitals.account, agents.member_id)
+    or escalations.kind = 'budget'
+      and (escalations.member_id is null or escalations.member_id = agents.member_id)
+      and (escalations.project is null or escalations.project = vitals.project)
+  )
+  order by escalations.id limit 1
+)`
+
+/** The budget or quota that holds an agent, in words that start with its kind. */
+export const heldBy = ofStop<string>(`escalations.kind || ': ' || escalations.reason`)
+
+export async function stopHolding(scope: Scope, memberId: string): Promise<JoinedEscalation | undefined> {
+  const stop = await scope.db
+    .selectFrom('agents')
+    .select(ofStop<number>('escalations.id').as('id'))
+    .where('member_id', '=', memberId)
+    .executeTakeFirst()
+  return stop?.id ? selectEscalations(scope).where('escalations.id', '=', stop.id).executeTakeFirst() : undefined
+}
