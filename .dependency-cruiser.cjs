@@ -14,7 +14,7 @@ const layers = {
   harnesses: ['workspace'],
   memory: ['workspace', 'config', 'store/lock.ts'],
   skills: ['workspace', 'config'],
-  forges: ['workspace'],
+  forges: ['workspace', 'config'],
   runner: ['client', 'loops', ...libraries],
   terminal: ['client', 'runner', ...libraries],
   workflows: ['client', 'runner', ...libraries],

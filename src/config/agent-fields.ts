@@ -36,6 +36,10 @@ const OTHER_SPELLINGS: Record<string, FieldName> = {
 
 export const CHANNEL_KEYS = ['channels', 'channel', 'ask_channel', 'ask_irc', 'system_prompt']
 
+export function fieldNamed<N extends FieldName>(key: string, names: readonly N[]): N | undefined {
+  return names.find((known) => known === OTHER_SPELLINGS[bareKey(key)] || bareKey(known) === bareKey(key))
+}
+
 /** Checks the fields that are among `names`. For any other, `onUnknown` is given the likely spelling. */
 export function readAgentFields<N extends FieldName>(
   fields: Field[],
@@ -45,7 +49,7 @@ export function readAgentFields<N extends FieldName>(
   const read: Record<string, unknown> = {}
   for (const field of fields) {
     const { key, value, where } = field
-    const name = names.find((known) => known === OTHER_SPELLINGS[bareKey(key)] || bareKey(known) === bareKey(key))
+    const name = fieldNamed(key, names)
     if (!name) onUnknown(field, suggest(key, names.map(fileKey)))
     else if (name in read) throw fault(where, `"${key}" gives "${fileKey(name)}" a second time.`)
     else if (value === null && (name === 'channels' || name === 'cwd')) throw blank(field)

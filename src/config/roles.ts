@@ -6,7 +6,7 @@ import type { Permissions } from '../protocol/core/fields.ts'
 import { nameKey, suggest } from '../protocol/core/names.ts'
 import { isLooser, NOT_TRUSTED } from '../protocol/core/permissions.ts'
 import { type AgentRole, ROLE_OPTIONS } from '../protocol/core/role.ts'
-import { CHANNEL_KEYS, readAgentFields } from './agent-fields.ts'
+import { CHANNEL_KEYS, fieldNamed, readAgentFields } from './agent-fields.ts'
 import { readFrontMatter } from './front-matter.ts'
 import type { Home } from './home.ts'
 import { fileKey } from './spellings.ts'
@@ -83,7 +83,10 @@ function filesIn(directory: string, source: RoleFile['source']): RoleFile[] {
 function readRole(file: RoleFile): AgentRole {
   const content = readTextFile(file.path)
   if (content === undefined) throw fault(file.path, 'it links to a file that is not there.')
-  const { fields, text } = readFrontMatter(file.path, content, CHANNEL_KEYS)
+  const { fields, text } = readFrontMatter(file.path, content, {
+    channelKeys: CHANNEL_KEYS,
+    wants: (key) => fieldNamed(key, KEYS) !== undefined,
+  })
   const warnings: string[] = []
   // Claude Code's agent files can be used as they are, so their keys are passed over rather than refused.
   const meant = fields.filter(({ key, value }) => key !== 'name' && !(key === 'model' && value === 'inherit'))

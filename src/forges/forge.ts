@@ -27,6 +27,21 @@ export interface PlannedIssue extends Issue {
   trusted: boolean
 }
 
+/** Something that is not taken into a milestone. One that is `unclear` may have been meant for it. */
+export interface LeftOut {
+  title: string
+  reason: string
+  unclear: boolean
+}
+
+export interface MilestoneIssues {
+  /** Open and closed, in order. */
+  issues: PlannedIssue[]
+  /** Those outside it that they depend on, as far as they can be read. */
+  others: Issue[]
+  leftOut: LeftOut[]
+}
+
 export interface Pull extends Described {
   state: 'open' | 'closed' | 'merged'
   draft: boolean
@@ -124,8 +139,8 @@ export interface Forge {
   /** Publishes a commit. It must descend from what the branch has, unless that is exactly `replacing`. */
   push(branch: string, commit: string, replacing?: string): Promise<void>
 
-  /** A milestone's issues, open and closed, in order. */
-  milestone(name: string): Promise<PlannedIssue[]>
+  /** With `peek`, a forge that numbers issues as it first reads them stores nothing. */
+  milestone(name: string, options?: { peek?: boolean }): Promise<MilestoneIssues>
   /** In the order asked for. One that cannot be read does not stop the others. */
   issues(numbers: number[]): Promise<(Issue | BullpenError)[]>
   fileIssue(issue: NewIssue): Promise<{ number: number; url: string | null }>

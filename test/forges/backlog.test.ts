@@ -1,18 +1,24 @@
 import { expect, test } from 'vitest'
-import { dependenciesOf, inMilestone, parseBacklog } from '../../src/forges/local/backlog.ts'
+import { Dependencies } from '../../src/forges/local/backlog/dependencies.ts'
+import { parseBacklog } from '../../src/forges/local/backlog/markdown.ts'
+import { inMilestone, isFinished } from '../../src/forges/local/backlog/select.ts'
 import { parseRemote } from '../../src/forges/remotes.ts'
 import { ChannelName, MemberName } from '../../src/protocol/core/fields.ts'
 import { projectNames } from '../../src/protocol/core/project-names.ts'
 
-function read(text: string, name = 'next') {
-  const entries = parseBacklog(text, [name])
-  return inMilestone(entries, name, 'B.md').map((entry) =>
-    [
-      `${entry.done ? 'done ' : ''}${entry.title}`,
-      ...dependenciesOf(entry, entries, 'B.md').map(({ title }) => title),
-    ].join(' < '),
+function sorted(text: string, name = 'next') {
+  const backlog = parseBacklog(text, [name])
+  const { taken, leftOut } = inMilestone({ ...backlog, file: 'B.md' }, name)
+  const dependencies = new Dependencies(backlog.entries, 'B.md')
+  const lines = taken.map((entry) =>
+    isFinished(entry)
+      ? `done ${entry.title}`
+      : [entry, ...dependencies.of(entry)].map(({ title }) => title).join(' < '),
   )
+  return { taken, lines, leftOut: Object.fromEntries(leftOut.map(({ title, reason }) => [title, reason])) }
 }
+
+const read = (text: string, name?: string) => sorted(text, name).lines
 
 test.each([
   [
@@ -45,15 +51,182 @@ test.each([
     ['Price depends on size', 'B < Price depends on size'],
   ],
   ['pasted text', '##\u00a0A\n##\u00a0B\ndepends\u00a0on #1', ['A', 'B < A']],
-  ['groups', '## Front\n- [ ] A\n## Back\n### B\nText', ['A', 'B']],
+  ['groups', '# Next\n## Front\n- [ ] A\n## Back\n### B\nText', ['A', 'B']],
+  [
+    'other marks',
+    '- [/] A\n- [~] B\n- [] C\n- [✓] D\n- ✅ E\n- ☐ F\n- [ x ] G',
+    ['A', 'B', 'C', 'done D', 'done E', 'F', 'done G'],
+  ],
+  ['boxes typed in a hurry', '-[ ] A\n[ ] B\n• [x] C\n- [ ]D\n```\n[ ] code\n```', ['A', 'B', 'done C', 'D']],
+  [
+    'wrapped lists',
+    '> - [ ] A\n\n<details>\n- [ ] B\n</details>\n\nAlso:\n\n    - [ ] C\n\n<!--\n- [ ] no\n-->',
+    ['A', 'B', 'C'],
+  ],
+  ['nesting', '# Next\n- Cart\n  - [ ] A\n    - [ ] step\n- [x] B\n  - [ ] C', ['A', 'done B', 'C']],
+  ['plain bullets', '## Next\nOur aim.\n- A\n- B (after #1)\n## Later\n- C', ['A', 'B < A']],
+  [
+    'other ways to say done',
+    '## A ✅\nx\n## B (done)\nx\n## C\n**Status:** Completed\n## D\nSteps:\n- [x] one\n## ~~E~~ too\n## F\nStatus: open',
+    ['done A ✅', 'done B (done)', 'done C', 'done D', 'done E too', 'F'],
+  ],
+  [
+    'ids',
+    '- [ ] **SHOP-1**: A\n- [ ] [SHOP-2] B\n- [ ] SHOP-3 C, blocked by shop-1 (the cart) and B\n- [ ] SHOP-4 D (depends on SHOP-1–SHOP-3)',
+    [
+      '**SHOP-1**: A',
+      '[SHOP-2] B',
+      'SHOP-3 C < **SHOP-1**: A < [SHOP-2] B',
+      'SHOP-4 D < **SHOP-1**: A < [SHOP-2] B < SHOP-3 C',
+    ],
+  ],
+  [
+    'ids in headings, and in steps',
+    '# Next\n## Phase 1\nWhy.\n### T-1: A\n- [ ] T-9 step\n### T-2: B\n- **Blocked by**: T-1\n### T-3: C\nDependencies: T-9\nIt depends on UTF-8.',
+    ['T-1: A', 'T-2: B < T-1: A', 'T-3: C < T-1: A'],
+  ],
+  [
+    'numbered parts',
+    '# Next\n## 1. Set up\n- [x] 1.1 A\n## 2. Build\n- [ ] 2.1 B (needs 1.1)',
+    ['done 1.1 A', '2.1 B < 1.1 A'],
+  ],
+  ['front matter', '---\ntitle: Plans\n---\n- [ ] A\n  Depends on: none', ['A']],
   ['milestones', '## Milestone: old\n- [ ] A\n## Next (May)\nOur aim.\n- [ ] B, depends on A', ['B < A']],
 ])('reads a backlog of %s', (_, text, expected) => {
   expect(read(text)).toEqual(expected)
 })
 
+test('dependencies by id and by a title with brackets are kept', () => {
+  const payments = 'Add payments (card/cash/gift voucher) to the till'
+  const lines = [
+    'T005 Add receipts',
+    'T006 Mail receipts (depends on T005)',
+    payments,
+    `Add refunds, depends on ${payments}`,
+  ]
+  expect(read(`# Backlog\n\n${lines.map((line) => `- [ ] ${line}\n`).join('')}`, 'Backlog')).toEqual([
+    'T005 Add receipts',
+    'T006 Mail receipts < T005 Add receipts',
+    payments,
+    `Add refunds < ${payments}`,
+  ])
+})
+
+const TASKS = `# Tasks: Gift cards
+
+**Input**: the design notes.
+
+## Format: \`[ID] [P?] Description\`
+
+- **[P]**: may be done side by side
+
+## Phase 1: Setup
+
+**Purpose**: get the tables in place.
+
+- [x] T001 Add the cards table
+- [x] T002 [P] Add the model
+
+## Phase 2: Redeem a card
+
+**Goal**: a card pays for an order.
+
+### Tests
+
+- [X] T003 Add the endpoint
+
+### Implementation
+
+- [ ] T004 Show the balance (depends on T003)
+
+**Checkpoint**: it can be shown.
+
+## Order of work
+
+### Within each phase
+
+- Phase 2 depends on Phase 1
+
+## Parallel example
+
+Start both at once.
+
+## Notes
+
+- Commit after each task
+`
+
+test.each(['gift-cards', 'Tasks: Gift cards', 'Phase 2', 'redeem a card', 'B.md'])(
+  "spec-kit's tasks, as %s",
+  (name) => {
+    const open = read(TASKS, name).filter((line) => !line.startsWith('done'))
+    expect(open).toEqual(['T004 Show the balance < T003 Add the endpoint'])
+  },
+)
+
+const ROADMAP = `# Roadmap
+## Vision
+A shop for all.
+## Why we do this
+Because.
+## Version 1.0 (May)
+The first one that sells.
+- [ ] Add the cart
+  - [ ] with a total
+- [-] Add a fax
+- [?] Add coupons
+- Ask Legal first
+## Checkout
+It has to be fast.
+- [ ] Cache prices
+- [x] Load less
+## Version 2.0
+- [ ] Rewrite everything
+
+| Task | Owner |
+|---|---|
+| Move | Ann |
+## Won't do
+- [ ] Drop the old database
+## Done
+### The logo
+It is blue.
+`
+
+test('a name takes its heading, and all else that is open is listed with a reason', () => {
+  const { taken, lines, leftOut } = sorted(ROADMAP, 'v1.0')
+  expect(lines).toEqual(['Add the cart'])
+  expect(taken[0].body).toMatch(/The first one that sells[\s\S]*with a total/)
+  expect(leftOut).toMatchObject({
+    'with a total': expect.stringContaining('a step of "Add the cart"'),
+    'Add a fax': expect.stringContaining('not to be done'),
+    'Add coupons': expect.stringContaining('[?]'),
+    'Ask Legal first': expect.stringContaining('no box'),
+    'Rewrite everything': expect.stringContaining('"Version 2.0"'),
+    'Drop the old database': expect.stringContaining("Won't do"),
+    'The logo': 'It is finished.',
+  })
+})
+
+test('the title takes all that is wanted, and a name that is no heading takes nothing', () => {
+  const { lines, leftOut } = sorted(ROADMAP, 'roadmap')
+  expect(lines).toEqual(['Add the cart', 'Cache prices', 'done Load less', 'Rewrite everything', 'done The logo'])
+  expect(Object.keys(leftOut)).toEqual(
+    expect.arrayContaining(['Vision', 'Why we do this', 'The table under "Version 2.0"', 'Drop the old database']),
+  )
+  expect(read(ROADMAP, "Won't do")).toEqual(['Drop the old database'])
+  const hint = expect.stringContaining('"Version 1.0 (May)", "Checkout", "Version 2.0"')
+  for (const name of ['v3', 'v1', 'launch'])
+    expect(() => read(ROADMAP, name)).toThrow(expect.objectContaining({ hint }))
+  expect(() => read('# v1\n- [ ] A', 'launch')).toThrow('has no milestone "launch"')
+})
+
 test('says what is wrong with a backlog', () => {
   expect(() => read('## A\nDepends on #3')).toThrow('In B.md, "A" depends on #3, which is not there.')
   expect(() => read('## Parse it\n## B\nDepends on Prase it')).toThrow('depends on Prase it, which is not there')
+  expect(() => read('- [ ] T001 A\n- [ ] T002 B (depends on T009)')).toThrow('depends on T009, which is not there')
+  expect(() => read('- [ ] A\n- [ ] B, depends on the new till')).toThrow('depends on the new till, which is not there')
+  expect(() => read('- [ ] T001 A\n- [ ] T001 B\n- [ ] C (after T001)')).toThrow('both "T001 A" and "T001 B"')
   expect(() => read('# Backlog\n\nNothing yet.')).toThrow('B.md holds no issue.')
   expect(() => read('## Milestone one\n- [ ] A')).toThrow('B.md has no milestone "next".')
 })

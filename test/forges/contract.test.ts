@@ -16,7 +16,7 @@ describe.each(FORGES)('$name', ({ start }) => {
     const { forge, restart, root } = await start()
     expect(await forge.baseBranch()).toBe('main')
     expect(await forge.checkout()).toBe(root)
-    expect(await forge.milestone('v1')).toMatchObject([
+    expect((await forge.milestone('v1')).issues).toMatchObject([
       { number: 1, title: 'First', body: 'Do it.', state: 'open', dependsOn: [], trusted: true },
       { number: 2, title: 'Second', dependsOn: [1] },
     ])
@@ -31,7 +31,7 @@ describe.each(FORGES)('$name', ({ start }) => {
 
     await forge.closeIssue(2)
     await forge.closeIssue(2)
-    expect((await forge.milestone('v1')).map(({ state }) => state)).toEqual(['open', 'closed'])
+    expect((await forge.milestone('v1')).issues.map(({ state }) => state)).toEqual(['open', 'closed'])
   })
 
   test('takes a change from a red draft to a merge, and does no step twice', async () => {

@@ -87,7 +87,7 @@ test('reads every page, pays nothing for what is unchanged, and tells who wrote 
     milestone: 'v1',
     blockedBy: [2],
   })
-  expect((await forge.milestone('V1')).at(-1)).toMatchObject({ dependsOn: [2], trusted: false })
+  expect((await forge.milestone('V1')).issues.at(-1)).toMatchObject({ dependsOn: [2], trusted: false })
 })
 
 test('sends nothing while a rate limit lasts, and goes on after it', async () => {

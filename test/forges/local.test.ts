@@ -2,6 +2,7 @@ import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { getPull } from '../../src/forges/rules.ts'
+import { sift } from '../../src/workflows/milestone/workable.ts'
 import { writeFiles } from '../support/files.ts'
 import { approvalIn, localWorld, propose } from '../support/forges.ts'
 
@@ -101,7 +102,7 @@ test('issues keep their numbers as the backlog is edited, and writers at once lo
   const { forge, root, open } = await localWorld()
   const listed = async (text: string, one = forge, file = 'BACKLOG.md') => {
     writeFiles(root, { [file]: text })
-    return (await one.milestone('next')).map(({ number, title, dependsOn, state }) =>
+    return (await one.milestone('next')).issues.map(({ number, title, dependsOn, state }) =>
       `${number} ${title} ${state} ${dependsOn}`.trim(),
     )
   }
@@ -120,4 +121,46 @@ test('issues keep their numbers as the backlog is edited, and writers at once lo
   writeFiles(root, { 'BACKLOG.md': Buffer.from('\ufeff- [ ] é', 'utf16le') })
   await expect(forge.milestone('next')).rejects.toMatchObject({ hint: 'Save it as UTF-8.' })
   await expect((await open({ backlog: 'nope.md' })).milestone('next')).rejects.toThrow('There is no backlog at')
+})
+
+test('a folder of task files is a backlog, a peek stores nothing, and a follow-up is a new file', async () => {
+  const { root, open } = await localWorld()
+  const task = (id: string, title: string, more = '') =>
+    `---\nid: ${id}\ntitle: ${title}\nassignee: @ann\n${more}\n---\n\nDo it.\n`
+  writeFiles(join(root, 'backlog'), {
+    'milestones/m-0 - first.md': task('m-0', 'First release'),
+    'completed/shop-1 - Old.md': task('SHOP-1', 'Old', 'status: Done'),
+    'tasks/shop-10 - Pay.md': task(
+      'SHOP-10',
+      'Pay: by card',
+      'status: To Do\nmilestone: m-0\ndependencies:\n  - shop-2\n  - SHOP-1',
+    ),
+    'tasks/shop-2 - Cart.md': `\ufeff${task('SHOP-2', 'Cart', 'status: In Progress\nmilestone: m-0').replaceAll('\n', '\r\n')}`,
+    'tasks/shop-2.1 - Total.md': task('SHOP-2.1', 'Total', 'status: Done\nmilestone: m-0\nparent_task_id: SHOP-2'),
+    'tasks/shop-3 - Tax.md': task('SHOP-3', 'Tax', 'status: In Review\nmilestone: m-0'),
+    'tasks/shop-4 - Later.md': task('SHOP-4', 'Later', 'status: To Do'),
+    'tasks/readme.md': '# Tasks',
+    'drafts/draft-1 - Idea.md': task('DRAFT-1', 'Idea', 'milestone: m-0'),
+  })
+  const forge = await open({ backlog: 'backlog' })
+  const found = await forge.milestone('First release', { peek: true })
+  const { kept, leftOut } = sift(found)
+  expect(kept).toMatchObject([
+    { number: 2, title: 'Cart', body: 'Do it.', dependsOn: [] },
+    { number: 10, title: 'Pay: by card', dependsOn: [2] },
+  ])
+  expect(leftOut.map(({ title, unclear }) => `${title}${unclear ? '?' : ''}`)).toEqual([
+    'Tax?',
+    'Later',
+    'Old',
+    'Idea',
+    'Total',
+  ])
+  expect(existsSync(join(root, '.git/refs/bullpen/forge'))).toBe(false)
+  await expect(forge.milestone('v9')).rejects.toMatchObject({ hint: expect.stringContaining('First release') })
+
+  const filed = await forge.fileIssue({ key: 'k', title: 'Refunds: a/b', body: 'Soon.' })
+  expect(await forge.fileIssue({ key: 'k', title: 'Refunds: a/b', body: 'Soon.' })).toEqual(filed)
+  expect(await forge.issues([filed.number])).toMatchObject([{ title: 'Refunds: a/b', state: 'open' }])
+  expect(existsSync(join(root, 'backlog/tasks/shop-11 - Refunds-a-b.md'))).toBe(true)
 })

@@ -1,6 +1,5 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { BullpenError } from '../../src/protocol/core/errors.ts'
 import { LIMITS } from '../../src/protocol/core/limits.ts'
 import { results } from '../../src/workflows/engine/briefs.ts'
 import { verdictFrom } from '../../src/workflows/milestone/agents.ts'
@@ -11,7 +10,7 @@ import { closingBrief, proposalBrief } from '../../src/workflows/milestone/brief
 import { checkpointOf } from '../../src/workflows/milestone/checkpoint.ts'
 import { Queue } from '../../src/workflows/milestone/context.ts'
 import { activityOf, asked, effectsOf } from '../../src/workflows/milestone/machine.ts'
-import { workable } from '../../src/workflows/milestone/prepare.ts'
+import { workable } from '../../src/workflows/milestone/workable.ts'
 import { HOSTILE_CHECK, unmarked } from '../support/outside-text.ts'
 import { issue, setupOf, world } from './milestone-world.ts'
 
@@ -159,8 +158,10 @@ test('200 issues of the greatest length fit into a request and a brief, whatever
   const all = Array.from({ length: 201 }, (_, at) =>
     issue(at + 1, [], { title: long(256), body: long(at ? 30_000 : 900) }),
   )
-  await expect(workable({ milestone: async () => all }, 'v1')).rejects.toThrow('201 open issues, and the limit is 200')
-  const { issues, warnings } = await workable({ milestone: async () => all.slice(0, 200) }, 'v1')
+  expect(() => workable({ issues: all, others: [], leftOut: [] }, 'v1')).toThrow(
+    '201 open issues, and the limit is 200',
+  )
+  const { issues, warnings } = workable({ issues: all.slice(0, 200), others: [], leftOut: [] }, 'v1')
   const setup = { ...setupOf(issues), warnings }
   expect(bytesOf(setup)).toBeLessThan(LIMITS.requestBytes)
   expect(issues[0].body).toBe(all[0].body)
@@ -231,11 +232,7 @@ test('an approval with a major finding is none', () => {
 })
 
 test('issues that wait for one outside the milestone are left out, and a circle is refused', async () => {
-  const others = { 8: issue(8, [], { state: 'closed' }), 9: issue(9) }
-  const forge = (all) => ({
-    milestone: async () => all,
-    issues: async (numbers) => numbers.map((one) => others[one] ?? new BullpenError('not_found', 'No')),
-  })
+  const forge = (issues) => ({ issues, others: [issue(8, [], { state: 'closed' }), issue(9)], leftOut: [] })
   const all = [
     issue(1, [], { state: 'closed' }),
     issue(2, [1, 8], { trusted: false }),
@@ -243,14 +240,12 @@ test('issues that wait for one outside the milestone are left out, and a circle 
     issue(4, [3]),
     issue(5, [77]),
   ]
-  const { issues, warnings } = await workable(forge(all), 'v1')
+  const { issues, warnings } = workable(forge(all), 'v1')
   expect(issues).toMatchObject([{ number: 2, dependsOn: [] }])
   expect(warnings.join('\n')).toMatch(
-    /#3 is left out.*\n#4 is left out.*\n#5 is left out.*\n#2 was written by someone without/,
+    /3" is left out.*#9.*\n.*4" is left out.*#3.*\n.*5" is left out.*#77.*\n#2 was written by someone without/,
   )
-  await expect(workable(forge([issue(1, [2]), issue(2, [1])]), 'v1')).rejects.toThrow(
-    'circle of dependencies among #1, #2',
-  )
+  expect(() => workable(forge([issue(1, [2]), issue(2, [1])]), 'v1')).toThrow('circle of dependencies among #1, #2')
 })
 
 test('work that is aborted in a queue neither starts nor lets the next one start early', async () => {

@@ -7,21 +7,22 @@ import { ensureHub } from '../hub/background.ts'
 import { asTyped } from '../shell/input.ts'
 import { type Shell, UsageError } from '../shell/shell.ts'
 import { assertBudget } from '../spend/budget.ts'
-import { showBoard, showTerms } from './wording.ts'
+import { showBoard, showPreview, showTerms } from './wording.ts'
 
-export type StartFlags = Partial<Omit<Input<'milestones.start'>, 'name'>>
+export type StartFlags = Partial<Omit<Input<'milestones.start'>, 'name'>> & { dryRun?: boolean }
 export type Limits = Pick<StartFlags, 'parallel' | 'budget'>
 
 export async function start(
   shell: Shell,
   name: string,
-  { cwd = '.', backlog, on, ...flags }: StartFlags,
+  { cwd = '.', backlog, on, dryRun, ...flags }: StartFlags,
 ): Promise<void> {
   if (backlog && flags.repo) throw new UsageError('Give either --backlog or --repo.')
   const given = { ...flags, name, cwd: shell.path(cwd), backlog: backlog && shell.path(backlog) }
   const request = asTyped(() => parseInput(MilestoneRequest, given, 'milestone'))
   assertBudget(request.budget)
   await ensureHub(shell)
+  if (dryRun) return shell.show('milestones.preview', { ...request, on }, showPreview)
   const milestone = await shell.during('Reading the issues', shell.call('milestones.start', { ...request, on }))
   shell.warn(milestone.warnings)
   shell.result(milestone, showTerms)

@@ -1,5 +1,5 @@
 import { count, oneLine } from '../../lib/text.ts'
-import type { Milestone } from '../../protocol/features/milestones/milestone.ts'
+import type { Milestone, MilestonePreview } from '../../protocol/features/milestones/milestone.ts'
 import { howToEnd } from '../../protocol/features/runs/report.ts'
 import { describeSpend } from '../../protocol/features/spend/wording.ts'
 import { indent, table, when } from '../shell/wording.ts'
@@ -24,6 +24,21 @@ export function showTerms({ name, id, repo, backlog, base, issues, settings, cha
     `Workers run on ${harnesses.worker}, and reviewers on ${harnesses.reviewer}. Checks: ${checks.join('; ') || 'none'}.`,
     `It goes on without this terminal, in ${channel} (${threadId}). To watch: \`bullpen milestone status\`.`,
   ].join('\n')
+}
+
+export function showPreview({ issues, leftOut, unlisted }: MilestonePreview): string {
+  const numberOf = (wanted: string) => `#${issues.find(({ title }) => title === wanted)?.number}`
+  const taken = issues.map(({ number, title, dependsOn }) => [
+    `#${number}`,
+    oneLine(title, 80),
+    dependsOn.map(numberOf).join(' '),
+  ])
+  const others = leftOut.map(({ title, reason }) => [oneLine(title, 50), reason])
+  return [
+    table(['ISSUE', 'WOULD BE TAKEN', 'AFTER'], taken, 'No issue would be taken.'),
+    table(['LEFT OUT', 'WHY'], others, 'Nothing is left out.'),
+    ...(unlisted > 0 ? [`${unlisted} more are left out.`] : []),
+  ].join('\n\n')
 }
 
 export const HOW_TO_ANSWER =

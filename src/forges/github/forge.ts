@@ -60,7 +60,13 @@ function gitHubForge(api: GitHubApi, repo: string, project: Repository, settings
     fetch: async (branch) => fetchBranch(api, await clone(), remote, branch),
     push: async (branch, commit, replacing) => pushCommit(api, await clone(), remote, { branch, commit, replacing }),
 
-    milestone: (title) => readMilestone(api, where, title),
+    async milestone(title) {
+      const issues = await readMilestone(api, where, title)
+      const needed = new Set(issues.flatMap(({ state, dependsOn }) => (state === 'open' ? dependsOn : [])))
+      const outside = [...needed].filter((one) => !issues.some(({ number }) => number === one))
+      const read = outside.length > 0 ? await readIssues(api, where, outside) : []
+      return { issues, others: read.flatMap((one) => (one instanceof Error ? [] : one)), leftOut: [] }
+    },
     issues: (numbers) => readIssues(api, where, numbers),
     fileIssue: (issue) => fileIssue(api, where, issue),
     closeIssue: (number) => closeIssue(api, where, number),

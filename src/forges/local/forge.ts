@@ -40,7 +40,7 @@ export function localForge(repository: Repository, settings: Settings, ci: Local
     fetch: (branch) => pulls.tip(branch),
     push: (branch, commit, replacing) => pulls.push(branch, commit, replacing),
 
-    milestone: (name) => issues.milestone(name),
+    milestone: (name, { peek = false } = {}) => issues.milestone(name, peek),
     issues: (numbers) => issues.get(numbers),
     fileIssue: async (issue) => ({ number: await issues.file(issue), url: null }),
     closeIssue: (number) => issues.close(number),

@@ -7,6 +7,7 @@ const IssueRecord = z.object({
   number: z.int(),
   file: z.string(),
   label: z.int().nullable(),
+  id: z.string().nullable().default(null),
   title: z.string(),
   closed: z.boolean(),
   remarks: z.array(Remark),

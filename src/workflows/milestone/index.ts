@@ -11,7 +11,7 @@ import { type Context, Queue } from './context.ts'
 import { activityOf, effectsOf, reduce } from './machine.ts'
 import { noticesOf } from './notices.ts'
 import { failed, perform } from './perform.ts'
-import { prepareMilestone } from './prepare.ts'
+import { prepareMilestone, previewMilestone } from './prepare.ts'
 import { type Effect, initialState, type MilestoneEvent, type MilestoneState, type OwnersWord } from './state.ts'
 
 export const milestoneCode: WorkflowCode = {
@@ -26,6 +26,7 @@ export const milestoneCode: WorkflowCode = {
 
   answer(machine, action, input) {
     if (action === 'prepare') return prepareMilestone(machine, MilestoneRequest.parse(input))
+    if (action === 'preview') return previewMilestone(machine, MilestoneRequest.parse(input))
     throw new BullpenError('invalid_input', `A milestone has no action "${action}".`)
   },
 }

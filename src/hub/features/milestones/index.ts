@@ -10,12 +10,13 @@ import { command, untilObeyed, updateWorkflow } from '../workflows/records.ts'
 import type { WorkflowRow } from '../workflows/tables.ts'
 import { consult, convene, withdraw } from './people.ts'
 import { boardOf, getMilestone, selectMilestones, setupOf, viewMilestone } from './records.ts'
-import { start } from './start.ts'
+import { preview, start } from './start.ts'
 import { issueHolder, withinSteps } from './talk.ts'
 
 export const milestones: Feature<typeof operations> = {
   operations: {
     'milestones.start': start,
+    'milestones.preview': preview,
     'milestones.get': reads(async (scope, _caller, { id }) => viewMilestone(scope, await getMilestone(scope, id))),
     'milestones.list': reads(async (scope, _caller, { limit }) => {
       const rows = await selectMilestones(scope).limit(limit).execute()

@@ -1,6 +1,6 @@
 import { count, oneLine } from '../../../lib/text.ts'
 import { BullpenError } from '../../../protocol/core/errors.ts'
-import { type Milestone, MilestoneSetup } from '../../../protocol/features/milestones/milestone.ts'
+import { type Milestone, MilestonePreview, MilestoneSetup } from '../../../protocol/features/milestones/milestone.ts'
 import { milestoneNames } from '../../../protocol/features/milestones/names.ts'
 import type { Parsed } from '../../../protocol/operations.ts'
 import type { HostRow } from '../../../store/schema.ts'
@@ -17,6 +17,11 @@ export async function start(call: Call, { on, ...request }: Parsed<'milestones.s
   const runner = await chooseRunner(call.read(), on, undefined, request.harness)
   const prepared = MilestoneSetup.parse(await callWorkflow(call, runner, 'milestone', 'prepare', request))
   return call.write((tx) => record(tx, call.caller, runner, prepared))
+}
+
+export async function preview(call: Call, { on, ...request }: Parsed<'milestones.preview'>): Promise<MilestonePreview> {
+  const runner = await chooseRunner(call.read(), on, undefined, undefined)
+  return MilestonePreview.parse(await callWorkflow(call, runner, 'milestone', 'preview', request))
 }
 
 async function record(tx: Tx, owner: Caller, runner: HostRow, prepared: MilestoneSetup): Promise<Milestone> {

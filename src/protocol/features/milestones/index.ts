@@ -1,8 +1,8 @@
 import { z } from 'zod'
 import { ChannelName, Id, Limit, Text } from '../../core/fields.ts'
-import { Done, internal, OWNERS, operation, quick, TEAM } from '../../core/operation.ts'
+import { Done, internal, OWNERS, operation, quick, repeatable, TEAM } from '../../core/operation.ts'
 import { Approval, Judgement } from '../approvals/approval.ts'
-import { Milestone, MilestoneRequest, Resumption } from './milestone.ts'
+import { Milestone, MilestonePreview, MilestoneRequest, Resumption } from './milestone.ts'
 
 const id = Id.describe("A milestone's id, or its name")
 
@@ -13,6 +13,12 @@ export const operations = {
     OWNERS,
     { ...MilestoneRequest.shape, on: Id.optional().describe('The name of the runner to place it on') },
     Milestone,
+  ),
+  'milestones.preview': repeatable(
+    'Say which issues a milestone would take, and what it would leave out and why. Nothing is stored',
+    OWNERS,
+    { ...MilestoneRequest.shape, on: Id.optional().describe('The name of the runner that would have it') },
+    MilestonePreview,
   ),
   'milestones.list': quick('List milestones, newest first', TEAM, { limit: Limit.default(20) }, z.array(Milestone)),
   'milestones.get': quick("Fetch one milestone's board", TEAM, { id }, Milestone),

@@ -11,13 +11,19 @@ const Parallel = z.int().min(1).max(20)
 export const MilestoneRequest = z.object({
   name: Line.max(200).pipe(Words).describe("The milestone's title on GitHub, or its heading in the backlog"),
   cwd: Text.startsWith('/', 'must be an absolute path'),
-  backlog: Text.min(1).max(4096).optional().describe('Use the local forge, with this Markdown file'),
+  backlog: Text.min(1).max(4096).optional().describe('Use the local forge, with this Markdown file or folder of them'),
   repo: RepoName.optional().describe('In a project of several repositories, the one that is meant'),
   parallel: Parallel.optional().describe('Issues worked on at once'),
   budget: Id.optional().describe('What it may spend, such as cost=5 or tokens=2m'),
   autoMerge: z.boolean().default(false).describe("Merge on the reviewer's approval and green CI, asking nobody"),
   harness: HarnessName.optional().describe('For the lead and the workers'),
   reviewerHarness: HarnessName.optional().describe('By default another one, if there is one'),
+})
+
+export const MilestonePreview = z.object({
+  issues: z.array(z.object({ number: z.int(), title: z.string(), dependsOn: z.array(z.string()).describe('Titles') })),
+  leftOut: z.array(z.object({ title: z.string(), reason: z.string() })).describe('What may surprise comes first'),
+  unlisted: z.int().describe('How many more are left out'),
 })
 
 export const MilestoneSettings = z.object({
@@ -115,6 +121,7 @@ export const Milestone = MilestoneSetup.omit({ issues: true, dispatcher: true })
 export const Resumption = MilestoneRequest.pick({ parallel: true, budget: true })
 
 export type MilestoneRequest = z.infer<typeof MilestoneRequest>
+export type MilestonePreview = z.infer<typeof MilestonePreview>
 export type MilestoneSettings = z.infer<typeof MilestoneSettings>
 export type IssueText = z.infer<typeof IssueText>
 export type MilestoneSetup = z.infer<typeof MilestoneSetup>
