@@ -125,7 +125,7 @@ function stepsFor(cue: Cue): Step[] {
         summary: 'Discounts first, since the receipt line shows a discounted price.',
         issues: [
           { number: 1, note: 'Keep amounts in whole cents.' },
-          { number: 2, dependsOn: [1] },
+          { number: 2, dependsOn: [1], needsPlan: false },
         ],
       })
     case 'plan':

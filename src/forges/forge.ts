@@ -141,6 +141,8 @@ export interface Forge {
 
   /** With `peek`, a forge that numbers issues as it first reads them stores nothing. */
   milestone(name: string, options?: { peek?: boolean }): Promise<MilestoneIssues>
+  /** One issue, as if it were a milestone. */
+  issue(number: number): Promise<MilestoneIssues>
   /** In the order asked for. One that cannot be read does not stop the others. */
   issues(numbers: number[]): Promise<(Issue | BullpenError)[]>
   fileIssue(issue: NewIssue): Promise<{ number: number; url: string | null }>

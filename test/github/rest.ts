@@ -86,6 +86,7 @@ export const ROUTES: Record<string, (repo: HostedRepository, given, body) => unk
       .map((item) => issue(repo, item)),
   'POST /issues': (repo, _, { title, body, milestone }) =>
     issue(repo, repo.addIssue({ title, body, author: BOT, milestone: repo.milestones[milestone - 1] })),
+  'GET /issues/{issue_number}': (repo, { issue_number }) => issue(repo, repo.item(issue_number)),
   'PATCH /issues/{issue_number}': (repo, { issue_number }, { state }) =>
     issue(repo, repo.edit(issue_number, { state })),
   'GET /issues/{issue_number}/dependencies/blocked_by': (repo, { issue_number }) =>

@@ -10,6 +10,7 @@ import { closingBrief, proposalBrief } from '../../src/workflows/milestone/brief
 import { checkpointOf } from '../../src/workflows/milestone/checkpoint.ts'
 import { Queue } from '../../src/workflows/milestone/context.ts'
 import { activityOf, asked, effectsOf } from '../../src/workflows/milestone/machine.ts'
+import { restored } from '../../src/workflows/milestone/state.ts'
 import { workable } from '../../src/workflows/milestone/workable.ts'
 import { HOSTILE_CHECK, unmarked } from '../support/outside-text.ts'
 import { issue, setupOf, world } from './milestone-world.ts'
@@ -56,11 +57,53 @@ test('whatever goes wrong and in whatever order, no gate is passed by, and the m
   fc.assert(property, { seed: 10, numRuns: 100 })
 })
 
-test('an issue that goes straight through costs five model turns', () => {
-  const { runUntil, turns, stages } = smooth([issue(1)])
+test('a planned issue costs four model turns, and a small one two', () => {
+  const { runUntil, turns, stages } = smooth([issue(1), issue(2, [1], { needsPlan: false })])
   runUntil()
-  expect(stages()).toEqual(['merged'])
-  expect(turns).toEqual(['plan 1', 'plan-review 1', 'plan-lead 1', 'implement 1', 'review 1'])
+  expect(stages()).toEqual(['merged', 'merged'])
+  expect(turns).toEqual(['plan 1', 'plan-review 1', 'implement 1', 'review 1', 'implement 2', 'review 2'])
+})
+
+test.each([
+  ['small 1 and #2, plan 3', [false, false, true], []],
+  ['Small all; planned: 2.', [false, true, false], []],
+  ['do not plan 3', [true, true, false], ['alice: do not plan 3']],
+])('approving the plan with "%s"', (words, needsPlan, told) => {
+  const { take, step, effects, state } = smooth([issue(1), issue(2), issue(3, [], { needsPlan: false })])
+  step(effects()[0])
+  take({ type: 'answered', allowed: true, by: 'alice', words })
+  expect(state()).toMatchObject({ phase: { at: 'record' }, told, issues: needsPlan.map((one) => ({ needsPlan: one })) })
+})
+
+const survey = (more) => ({ type: 'surveyed', added: [], edited: [], listed: [], words: [], ...more })
+
+test('an issue that is closed before its turn holds nothing up, and one that is closed with a pull request asks', () => {
+  const { runUntil, take, stages, state } = smooth([issue(1), issue(2, [1]), issue(3, [2])])
+  runUntil('approval')
+  take(survey({ listed: [1, 2].map((number) => ({ number, listing: 'closed' })) }))
+  runUntil('help', 'approval')
+  expect(stages()).toEqual(['help', 'dropped', 'approval'])
+  expect(state().issues[0].stage.trouble.reason).toBe('its issue was closed')
+  runUntil()
+  expect(stages()).toEqual(['merged', 'dropped', 'merged'])
+})
+
+test("an edit takes back the review and the request, unless it is a stranger's", () => {
+  const { runUntil, take, stages, state, turns } = smooth([issue(1)])
+  runUntil('approval')
+  take(survey({ edited: [{ number: 1, dependsOn: [], digest: 'a', isTaken: false }] }))
+  expect([stages(), state().hasStale]).toEqual([['approval'], false])
+  take(survey({ edited: [{ number: 1, dependsOn: [], digest: 'b', isTaken: true }] }))
+  expect(state().hasStale).toBe(true)
+  runUntil('approval')
+  expect(turns.slice(4)).toEqual(['implement 1', 'review 1'])
+})
+
+test('an issue of 0.1.0 whose plan the lead was judging goes on to the work', () => {
+  const old = { number: 1, dependsOn: [], serial: 4, plan: 'So', stage: { at: 'plan-lead' } }
+  expect(restored({ issues: [old] }).issues).toMatchObject([
+    { stage: { at: 'implement' }, serial: 5, plan: 'So', setbacks: [] },
+  ])
 })
 
 test.each([
@@ -101,7 +144,7 @@ test('setbacks go to the worker, then to the lead, then to a person, whose refus
   const { runUntil, take, stages, turns } = smooth([issue(1), issue(2, [1])])
   for (runUntil('check', 'help'); stages()[0] === 'check'; runUntil('check', 'help'))
     take({ type: 'issue', number: 1, event: { type: 'gate-shut', setback: { reason: 'a check failed', details: '' } } })
-  expect(turns.slice(3)).toEqual([...Array(3).fill('implement 1'), 'escalate 1', ...Array(3).fill('implement 1')])
+  expect(turns.slice(2)).toEqual([...Array(3).fill('implement 1'), 'escalate 1', ...Array(3).fill('implement 1')])
   take({ type: 'issue', number: 1, event: { type: 'answered', allowed: false, by: 'alice', words: '' } })
   runUntil()
   expect(stages()).toEqual(['dropped', 'dropped'])

@@ -5,7 +5,9 @@ import { activityOf, effectsOf, reduce } from '../../src/workflows/milestone/mac
 import { noticesOf } from '../../src/workflows/milestone/notices.ts'
 import { initialState } from '../../src/workflows/milestone/state.ts'
 
-const TURNS = ['plan', 'plan-review', 'plan-lead', 'implement', 'review', 'escalate']
+const TURNS = ['plan', 'plan-review', 'implement', 'review', 'escalate']
+/** These wait for something outside, and move nothing on. */
+const IDLE = ['stay-awake', 'survey']
 export const issue = (number: number, dependsOn: number[] = [], more = {}) => ({
   number,
   dependsOn,
@@ -38,27 +40,29 @@ export function world(setup, roll: () => number) {
   let state = initialState(setup)
   const facts = new Set<string>()
   const turns: string[] = []
+  const closed: number[] = []
   let commits = 0
   const answer = (allowed: boolean) => ({ type: 'answered', allowed, by: 'alice', words: roll() < 2 ? '' : 'Words' })
   const bad = () => roll() < 2
   const agreeing = (fact: string) => !bad() && Boolean(facts.add(fact))
 
-  function outcome({ number, stage, gated, plan, dependsOn }) {
+  function outcome({ number, stage, gated, plan, dependsOn, needsPlan }) {
     const head = gated?.head
     if (TURNS.includes(stage.at)) turns.push(`${stage.at} ${number}`)
     if (stage.at !== 'help' && roll() === 0 && roll() < 3) return { type: 'failed', error: 'Broken.' }
     switch (stage.at) {
+      case 'admit':
+        return { type: 'admitted', answer: answer(!bad()), taskId: null }
       case 'setup':
         expect(facts).toContain('plan approved')
-        for (const needed of dependsOn) expect(facts).toContain(`merged ${needed}`)
+        for (const needed of dependsOn) if (!closed.includes(needed)) expect(facts).toContain(`merged ${needed}`)
         return { type: 'set-up', workspace: { root: '/w', cwd: '/w' }, pull: null, pushed: null }
       case 'plan':
         return { type: 'planned', plan: `plan ${++commits}` }
       case 'plan-review':
-      case 'plan-lead':
         return { type: 'judged', approved: agreeing(`${stage.at} ${plan}`), text: 'Why' }
       case 'implement':
-        for (const judge of ['plan-review', 'plan-lead']) expect(facts).toContain(`${judge} ${plan}`)
+        if (needsPlan) expect(facts).toContain(`plan-review ${plan}`)
         return { type: 'worked', summary: 'Done', isDone: roll() > 0 }
       case 'check':
         if (!agreeing(`gated c${++commits}`))
@@ -107,7 +111,12 @@ export function world(setup, roll: () => number) {
     if (effect.do === 'withdraw') return { type: 'withdrawn' }
     if (effect.do === 'halt') return { type: 'halted', merged: [], words: '' }
     if (state.phase.at === 'approve') return answer(agreeing('plan approved'))
-    const issues = setup.issues.map(({ number, dependsOn }) => ({ number, dependsOn, note: '' }))
+    const issues = setup.issues.map(({ number, dependsOn, needsPlan = true }) => ({
+      number,
+      dependsOn,
+      needsPlan,
+      note: '',
+    }))
     return {
       propose: { type: 'proposed', proposal: { summary: 'So.', issues } },
       record: { type: 'recorded', tasks: {} },
@@ -118,6 +127,7 @@ export function world(setup, roll: () => number) {
 
   function take(event) {
     const before = state
+    closed.push(...(event.listed ?? []).filter(({ listing }) => listing === 'closed').map(({ number }) => number))
     // Every state goes through a checkpoint.
     state = JSON.parse(JSON.stringify(reduce(before, event)))
     Board.parse(boardOf(setup, state))
@@ -127,10 +137,10 @@ export function world(setup, roll: () => number) {
     expect(at(...TURNS, 'setup', 'check').length).toBeLessThanOrEqual(setup.settings.parallel)
     expect(at('merge').length).toBeLessThanOrEqual(1)
     expect(new Set(effects.map(({ key }) => key)).size).toBe(effects.length)
-    if (activityOf(state) === 'active') expect(effects.filter((effect) => effect.do !== 'stay-awake')).not.toEqual([])
+    if (activityOf(state) === 'active') expect(effects.filter((effect) => !IDLE.includes(effect.do))).not.toEqual([])
   }
 
-  const effects = () => effectsOf(state).filter((effect) => effect.do !== 'stay-awake')
+  const effects = () => effectsOf(state).filter((effect) => !IDLE.includes(effect.do))
   return {
     turns,
     take,

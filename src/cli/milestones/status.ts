@@ -32,9 +32,9 @@ export async function status(shell: Shell, name: string | undefined, { once = fa
 }
 
 /** The milestone as it is, and again whenever it may have changed. It waits out a hub that is away. */
-async function* boards(client: Client, id: string, signal: AbortSignal): AsyncGenerator<Milestone> {
+export async function* boards(client: Client, id: string, signal: AbortSignal): AsyncGenerator<Milestone> {
   const changesIt = (event: HubEvent) =>
-    event.type === 'workflow.changed' ? event.workflowId === id : event.type.startsWith('approval.')
+    event.type === 'workflow.changed' ? event.workflowId === id : /^(approval|escalation)\./.test(event.type)
   const { seq } = await client.call('hub.info', {})
   try {
     yield await client.persist('milestones.get', { id }, signal)

@@ -3,10 +3,12 @@ import { HARNESS_NAMES } from '../../protocol/core/choices.ts'
 import { STRICT_TO_LOOSE } from '../../protocol/core/permissions.ts'
 import { markdownReport } from '../../protocol/features/runs/report.ts'
 import { choiceOption, limitOption, positiveNumber, positiveWholeNumber, repeated } from '../shell/input.ts'
-import type { Shell } from '../shell/shell.ts'
+import { type Shell, UsageError } from '../shell/shell.ts'
 import type { ResumeFlags } from './resume.ts'
 import type { StartFlags } from './start.ts'
 import { showApplied, showReport, showRuns, showStopped } from './wording.ts'
+
+const issueNumber = (text: string) => positiveWholeNumber(text.replace(/^#/, ''))
 
 const MODES = ['default', 'plan']
 
@@ -28,7 +30,8 @@ export function addRunCommands(program: Command, shell: Shell): void {
     program
       .command('run')
       .description('drive a worker and a supervisor until a goal is met and the checks prove it')
-      .argument('<goal>', '- reads stdin')
+      .argument('[goal]', '- reads stdin')
+      .option('--issue <number>', 'in place of a goal: take this issue to a reviewed pull request', issueNumber)
       .option('--check <command>', "a command that has to pass; repeatable (default: the project's checks)", repeated)
       .option('--unverified', 'run no checks'),
   )
@@ -58,7 +61,11 @@ export function addRunCommands(program: Command, shell: Shell): void {
     .option('--agent <name>', "the worker (default: the project's standing run agent)")
     .option('--cwd <directory>', 'where to work (default: here)')
     .option('--on <runner>', 'the runner to place it on')
-    .action(async (goal: string, flags: StartFlags) => (await import('./start.ts')).startRun(shell, goal, flags))
+    .action(async (goal: string | undefined, { issue, ...flags }: StartFlags & { issue?: number }) => {
+      if (goal !== undefined && issue === undefined) return (await import('./start.ts')).startRun(shell, goal, flags)
+      if (goal !== undefined || issue === undefined) throw new UsageError('Give either a goal or --issue.')
+      return (await import('../milestones/single.ts')).runIssue(shell, issue, flags)
+    })
 
   const runs = program.command('runs').description('list, watch and control runs; the start of an id is enough')
   const forOne = (name: string, description: string) => runs.command(name).description(description).argument('<id>')

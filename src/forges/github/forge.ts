@@ -2,13 +2,13 @@ import { z } from 'zod'
 import { kept } from '../../lib/maps.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Settings } from '../../protocol/settings.ts'
-import type { Forge } from '../forge.ts'
+import type { Forge, MilestoneIssues, PlannedIssue } from '../forge.ts'
 import type { Repository } from '../git.ts'
 import type { ForgeMachine, OpenForge } from '../kind.ts'
 import { findClone } from '../remotes.ts'
 import { GitHubApi } from './api.ts'
 import { readCommits } from './commits.ts'
-import { closeIssue, fileIssue, readMilestone, readOpened } from './issues.ts'
+import { closeIssue, fileIssue, readIssue, readMilestone, readOpened } from './issues.ts'
 import { GitHubPulls, type PullSettings } from './pulls.ts'
 import { postComment, postVerdict, readRemarks } from './remarks.ts'
 import { readIssues } from './snapshots.ts'
@@ -51,6 +51,13 @@ function gitHubForge(api: GitHubApi, repo: string, project: Repository, settings
   const defaultBranch = async () =>
     (await api.rest('GET /repos/{owner}/{repo}', where, z.object({ default_branch: z.string() }))).default_branch
 
+  async function withOthers(issues: PlannedIssue[]): Promise<MilestoneIssues> {
+    const needed = new Set(issues.flatMap(({ state, dependsOn }) => (state === 'open' ? dependsOn : [])))
+    const outside = [...needed].filter((one) => !issues.some(({ number }) => number === one))
+    const read = outside.length > 0 ? await readIssues(api, where, outside) : []
+    return { issues, others: read.flatMap((one) => (one instanceof Error ? [] : one)), leftOut: [] }
+  }
+
   return {
     kind: 'github',
     repo,
@@ -60,13 +67,8 @@ function gitHubForge(api: GitHubApi, repo: string, project: Repository, settings
     fetch: async (branch) => fetchBranch(api, await clone(), remote, branch),
     push: async (branch, commit, replacing) => pushCommit(api, await clone(), remote, { branch, commit, replacing }),
 
-    async milestone(title) {
-      const issues = await readMilestone(api, where, title)
-      const needed = new Set(issues.flatMap(({ state, dependsOn }) => (state === 'open' ? dependsOn : [])))
-      const outside = [...needed].filter((one) => !issues.some(({ number }) => number === one))
-      const read = outside.length > 0 ? await readIssues(api, where, outside) : []
-      return { issues, others: read.flatMap((one) => (one instanceof Error ? [] : one)), leftOut: [] }
-    },
+    milestone: async (title) => withOthers(await readMilestone(api, where, title)),
+    issue: async (number) => withOthers([await readIssue(api, where, number)]),
     issues: (numbers) => readIssues(api, where, numbers),
     fileIssue: (issue) => fileIssue(api, where, issue),
     closeIssue: (number) => closeIssue(api, where, number),

@@ -29,17 +29,29 @@ export async function readMilestone(api: GitHubApi, where: Where, name: string):
   const listed = await api.all(`GET ${ISSUES}`, { ...where, milestone, state: 'all', direction: 'asc' }, Listed)
   const mayWrite = writeAccess(api, where)
   const issues: PlannedIssue[] = []
-  for (const issue of listed.filter(({ pull_request }) => !pull_request)) {
-    const { number, title, body, labels } = issue
-    const dependsOn = [...new Set([...(await blockers(api, where, issue)), ...namedIn(body)])]
-    issues.push({
-      ...{ number, title, body, labels, url: issue.html_url, stamp: issue.updated_at },
-      state: issue.state === 'open' ? 'open' : 'closed',
-      dependsOn: dependsOn.filter((other) => other !== number),
-      trusted: await mayWrite(issue),
-    })
-  }
+  for (const issue of listed.filter(({ pull_request }) => !pull_request))
+    issues.push(await toPlanned(api, where, issue, await mayWrite(issue)))
   return issues
+}
+
+export async function readIssue(api: GitHubApi, where: Where, number: number): Promise<PlannedIssue> {
+  const issue = await unlessDeclined(
+    api.rest(`GET ${ISSUES}/{issue_number}`, { ...where, issue_number: number }, Listed),
+    404,
+  )
+  if (!issue || issue.pull_request)
+    throw new BullpenError('not_found', `${where.owner}/${where.repo} has no issue ${number}.`)
+  return toPlanned(api, where, issue, await writeAccess(api, where)(issue))
+}
+
+async function toPlanned(api: GitHubApi, where: Where, issue: Listed, trusted: boolean): Promise<PlannedIssue> {
+  const { number, title, body, labels } = issue
+  const dependsOn = [...new Set([...(await blockers(api, where, issue)), ...namedIn(body)])]
+  return {
+    ...{ number, title, body, labels, trusted, url: issue.html_url, stamp: issue.updated_at },
+    state: issue.state === 'open' ? 'open' : 'closed',
+    dependsOn: dependsOn.filter((other) => other !== number),
+  }
 }
 
 export async function fileIssue(api: GitHubApi, where: Where, { key, title, body, milestone }: NewIssue) {

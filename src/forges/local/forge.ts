@@ -41,6 +41,7 @@ export function localForge(repository: Repository, settings: Settings, ci: Local
     push: (branch, commit, replacing) => pulls.push(branch, commit, replacing),
 
     milestone: (name, { peek = false } = {}) => issues.milestone(name, peek),
+    issue: (number) => issues.issue(number),
     issues: (numbers) => issues.get(numbers),
     fileIssue: async (issue) => ({ number: await issues.file(issue), url: null }),
     closeIssue: (number) => issues.close(number),

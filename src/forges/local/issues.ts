@@ -1,9 +1,9 @@
-import { relative, resolve } from 'node:path'
+import { basename, relative, resolve } from 'node:path'
 import { BullpenError } from '../../protocol/core/errors.ts'
-import type { Issue, MilestoneIssues, NewIssue } from '../forge.ts'
+import type { Issue, LeftOut, MilestoneIssues, NewIssue } from '../forge.ts'
 import { markOf } from '../notes.ts'
 import { Dependencies } from './backlog/dependencies.ts'
-import { type Entry, folded } from './backlog/entry.ts'
+import { type Backlog, type Entry, folded } from './backlog/entry.ts'
 import { addFollowUp, readBacklog } from './backlog/index.ts'
 import { inMilestone, isFinished } from './backlog/select.ts'
 import { described, type IssueRecord, issueIn, type Ledger, latestNumber, type Records } from './ledger.ts'
@@ -21,25 +21,41 @@ export class LocalIssues {
   }
 
   async milestone(name: string, peek: boolean): Promise<MilestoneIssues> {
-    const read = (records: Records): MilestoneIssues => {
+    const read = (records: Records) => {
       if (!records.milestones.includes(name)) records.milestones.push(name)
-      const file = this.#file
-      const { entries, names } = readBacklog(resolve(this.#root, file), records.milestones)
-      const numbers = numbersOf(entries, records.issues, file)
-      const { taken, leftOut } = inMilestone({ entries, names, file }, name)
-      const dependencies = new Dependencies(entries, file)
-      const open = taken.filter((entry) => toIssue(entry, numbers(entry)).state === 'open')
-      const waits = new Map(open.map((entry) => [entry, dependencies.of(entry)]))
-      const issues = taken.map((entry) => ({
-        ...toIssue(entry, numbers(entry)),
-        dependsOn: (waits.get(entry) ?? []).map((other) => numbers(other).number),
-        trusted: true,
-      }))
-      const needed = new Set(taken.flatMap((entry) => waits.get(entry) ?? []))
-      const others = [...needed].filter((entry) => !taken.includes(entry))
-      return { issues, leftOut, others: others.map((entry) => toIssue(entry, numbers(entry))) }
+      return this.#chosen(records, (backlog) => inMilestone({ ...backlog, file: this.#file }, name))
     }
     return peek ? read(await this.#ledger.read()) : this.#ledger.change(read)
+  }
+
+  issue(number: number): Promise<MilestoneIssues> {
+    return this.#ledger.change((records) =>
+      this.#chosen(records, ({ entries }, recordOf) => {
+        const taken = entries.filter((entry) => !entry.aside && recordOf(entry).number === number)
+        if (taken.length > 0) return { taken, leftOut: [] }
+        const hint = `\`bullpen milestone start ${basename(this.#file)} --dry-run\` shows their numbers.`
+        throw new BullpenError('not_found', `${this.#file} has no issue ${number}.`, hint)
+      }),
+    )
+  }
+
+  #chosen(
+    records: Records,
+    choose: (backlog: Backlog, recordOf: (entry: Entry) => IssueRecord) => { taken: Entry[]; leftOut: LeftOut[] },
+  ): MilestoneIssues {
+    const backlog = readBacklog(resolve(this.#root, this.#file), records.milestones)
+    const recordOf = numbersOf(backlog.entries, records.issues, this.#file)
+    const issueOf = (entry: Entry) => toIssue(entry, recordOf(entry))
+    const { taken, leftOut } = choose(backlog, recordOf)
+    const dependencies = new Dependencies(backlog.entries, this.#file)
+    const waits = new Map(taken.map((entry) => [entry, issueOf(entry).state === 'open' ? dependencies.of(entry) : []]))
+    const issues = [...waits].map(([entry, others]) => ({
+      ...issueOf(entry),
+      dependsOn: others.map((other) => recordOf(other).number),
+      trusted: true,
+    }))
+    const others = [...new Set([...waits.values()].flat())].filter((entry) => !waits.has(entry))
+    return { issues, leftOut, others: others.map(issueOf) }
   }
 
   all(): Promise<Issue[]> {

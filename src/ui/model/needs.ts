@@ -65,6 +65,13 @@ const JUDGEMENTS: Record<Judgement, Choices> = {
   },
 }
 
+const RESIZING = {
+  key: 's',
+  label: 'Start with other sizes',
+  tone: 'other',
+  asks: 'Such as "plan 3, small 1 2"',
+} as const
+
 export function approvalNeed(approval: Approval): Need {
   const { id, agent, tool, summary, detail, questions, judgement, root, offer, createdAt } = approval
   const common = { id, from: agent, at: createdAt }
@@ -83,6 +90,7 @@ export function approvalNeed(approval: Approval): Need {
     const answers: Answer[] = [
       { key: 'y', label: yes, tone: 'yes', ...allow },
       { key: 'r', label: withWords.label, tone: 'other', asks: withWords.asks, ...saying },
+      ...(judgement === 'plan' ? [{ ...RESIZING, ...answering((reason) => ({ allow: true, reason })) }] : []),
       ...(no ? [{ key: 'x', label: no, tone: 'no' as const, ...deny }] : []),
     ]
     const url = judgement === 'merge' ? safeUrl(/^\S*/.exec(detail)?.[0] ?? '') : undefined

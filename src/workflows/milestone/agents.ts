@@ -6,7 +6,7 @@ import { bullets, cut, type Section } from '../engine/briefs.ts'
 import { askStep, type Step, stepLimitsOf } from '../engine/step.ts'
 import { Advice, Closing, Plan, PlanVerdict, proposalFor, Review, Work } from './answers.ts'
 import { DETAILS_CHARACTERS, TEXT_CHARACTERS } from './bounds.ts'
-import { closingBrief, issueBrief, planText, proposalBrief } from './briefs.ts'
+import { closingBrief, issueBrief, planAround, proposalBrief, type Role } from './briefs.ts'
 import { type IssueJob, type Job, known, settingsOf } from './context.ts'
 import { patchOf } from './files.ts'
 import { withDeclared } from './order.ts'
@@ -14,7 +14,6 @@ import type { IssueEvent, IssueState, MilestoneEvent, Setback } from './state.ts
 
 // A milestone's effects on agents. These are its only model turns.
 
-type Role = 'lead' | 'worker' | 'reviewer'
 type Asked<T> = Pick<Step<T>, 'text' | 'brief' | 'answer'> & Partial<Pick<Step<T>, 'in' | 'rights'>>
 
 /** No output schema is fixed: each step has its own shape, and people talk to these agents between steps. */
@@ -57,7 +56,7 @@ function askAbout<T>(
   return ask(
     job,
     role,
-    { text, answer, rights, in: names.channel(issue.number), brief: issueBrief(job, prompt, more) },
+    { text, answer, rights, in: names.channel(issue.number), brief: issueBrief(job, role, prompt, more) },
     issue,
   )
 }
@@ -96,10 +95,10 @@ export async function plan(job: IssueJob, setback: Setback | null): Promise<Issu
   return { type: 'planned', plan: cut(summary, TEXT_CHARACTERS) }
 }
 
-export async function judgePlan(job: IssueJob, role: 'lead' | 'reviewer'): Promise<IssueEvent> {
-  const more: Section[] = role === 'lead' ? [['milestone', planText(job)]] : []
+export async function judgePlan(job: IssueJob): Promise<IssueEvent> {
   const text = `judge the plan for #${job.issue.number}`
-  const { approved, summary } = await askAbout(job, role, `plan-${role}`, text, PlanVerdict, more)
+  const more: Section[] = [['milestone', job.state.isSingle ? '' : planAround(job)]]
+  const { approved, summary } = await askAbout(job, 'reviewer', 'plan-reviewer', text, PlanVerdict, more)
   return { type: 'judged', approved, text: cut(summary, TEXT_CHARACTERS) }
 }
 

@@ -13,6 +13,10 @@ const Proposal = z.object({
       z.object({
         number: z.int(),
         dependsOn: z.array(z.int()).default([]).describe('The issues that must be merged before it starts'),
+        needsPlan: z
+          .boolean()
+          .default(true)
+          .describe('False for a small issue, whose worker begins at once. A plan costs two more turns'),
         note: z
           .string()
           .default('')

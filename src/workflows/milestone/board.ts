@@ -11,7 +11,7 @@ import { milestoneNames } from '../../protocol/features/milestones/names.ts'
 import { isOver } from './issue.ts'
 import { tally } from './machine.ts'
 import { listed } from './order.ts'
-import { unmerged, waitsForSlot } from './schedule.ts'
+import { unmerged, waitsForPerson, waitsForSlot } from './schedule.ts'
 import type { IssueState, MilestoneState, Phase, Stage } from './state.ts'
 
 const PHASES: Record<Exclude<Phase['at'], 'work'>, string> = {
@@ -23,11 +23,11 @@ const PHASES: Record<Exclude<Phase['at'], 'work'>, string> = {
 }
 
 const STAGES: Record<Stage['at'], [IssueStage, string, holder?: 'reviewer' | 'lead']> = {
+  admit: ['queued', 'waiting for a person to approve it'],
   queued: ['queued', ''],
   setup: ['planning', 'making its worktree'],
   plan: ['planning', 'the worker is planning'],
   'plan-review': ['planning', 'the reviewer is reading the plan', 'reviewer'],
-  'plan-lead': ['planning', 'the lead is reading the plan', 'lead'],
   implement: ['coding', 'the worker is at it'],
   check: ['checking', 'running the checks'],
   publish: ['checking', 'pushing'],
@@ -89,12 +89,7 @@ function detailOf(state: MilestoneState, issue: IssueState, words: string): stri
     return before.length > 0 ? `after ${listed(before)}` : state.phase.at === 'work' ? 'waiting for a slot' : ''
   }
   if (stage.at === 'merged') return ''
-  const doing =
-    state.halt && stage.at !== 'approval' && stage.at !== 'help'
-      ? 'paused'
-      : waitsForSlot(issue)
-        ? 'waiting for a slot'
-        : words
+  const doing = state.halt && !waitsForPerson(issue) ? 'paused' : waitsForSlot(issue) ? 'waiting for a slot' : words
   const why = 'trouble' in stage ? stage.trouble : 'setback' in stage ? stage.setback : null
   return why ? `${doing}: ${why.reason}` : doing
 }

@@ -2,9 +2,7 @@ import { cut } from '../engine/briefs.ts'
 
 // What models and people write is cut to size before it enters the state, which has to fit into one request.
 
-export const MOST_ISSUES = 200
-/** Both leave room in their request: for warnings and settings, and for notices. */
-export const ISSUES_BYTES = 800_000
+/** It leaves room in a request for notices. */
 export const STATE_BYTES = 900_000
 export const TEXT_CHARACTERS = 4000
 export const DETAILS_CHARACTERS = 6000
@@ -21,4 +19,13 @@ export function appended(list: string[], text: string): string[] {
   const all = [...list, cut(text, LIST_CHARACTERS)]
   while (all.join('').length > LIST_CHARACTERS) all.shift()
   return all
+}
+
+const ROUNDS_KEPT = 12
+const ROUNDS_CHARACTERS = 12_000
+
+/** Adds to a list in which the entries get shorter as they get more, so that the first is still there. */
+export function withRound(rounds: string[], text: string): string[] {
+  const all = [...rounds, text].slice(-ROUNDS_KEPT)
+  return all.map((one) => cut(one, Math.floor(ROUNDS_CHARACTERS / all.length)))
 }

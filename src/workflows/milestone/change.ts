@@ -13,7 +13,7 @@ import type { IssueState, Stage } from './state.ts'
 
 // An issue's work is a change. This is where the two meet.
 
-const WITH_THE_WORKER: Stage['at'][] = ['plan', 'plan-review', 'plan-lead', 'implement', 'escalate', 'help']
+const WITH_THE_WORKER: Stage['at'][] = ['plan', 'plan-review', 'implement', 'escalate', 'help']
 
 function stateOf(issue: IssueState): ChangeState {
   if (waitsToMerge(issue)) return 'ready'

@@ -37,6 +37,7 @@ function shortened(issue: IssueState, characters: number): IssueState {
     summary: text(summary),
     commitMessage: issue.commitMessage && text(issue.commitMessage),
     advice: list(advice),
+    setbacks: list(issue.setbacks),
     remarks: list(remarks),
     gated: gated && { ...gated, concerns: list(gated.concerns) },
     reviewed: reviewed && { ...reviewed, text: text(reviewed.text) },

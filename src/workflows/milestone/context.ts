@@ -1,6 +1,7 @@
 import { isTemporary } from '../../client/client.ts'
 import type { Forge } from '../../forges/forge.ts'
 import { RateLimited } from '../../forges/rules.ts'
+import { kept } from '../../lib/maps.ts'
 import { aborted, pause } from '../../lib/signals.ts'
 import type { MilestoneSetup } from '../../protocol/features/milestones/milestone.ts'
 import type { MilestoneNames } from '../../protocol/features/milestones/names.ts'
@@ -21,10 +22,12 @@ export interface Context {
   link: Link
   /** There is one lead, with one session. */
   lead: Queue
-  /** Git's locks on a repository's refs and worktrees fail rather than wait. */
+  /** Git's locks on a repository's refs and worktrees fail rather than wait. All its milestones share this. */
   repository: Queue
-  /** Since when CI has been waited for, by commit. It outlasts an effect, which any news starts afresh. */
-  waitingSinceMs: Map<string, number>
+  /** On a hosted forge, no other milestone's merge may come between a look at the base and a merge into it. */
+  merges: Queue
+  /** What surveys have told people already. */
+  said: Set<string>
 }
 
 /** One effect being carried out. */
@@ -32,6 +35,8 @@ export interface Job extends Context {
   key: string
   state: MilestoneState
   signal: AbortSignal
+  /** For an effect whose state keeps it: since when the forge has been out of reach, or null. */
+  outageSinceMs?: number | null
 }
 
 export interface IssueJob extends Job {
@@ -53,21 +58,33 @@ export class Queue {
   }
 }
 
+const queues = new WeakMap<Machine, Map<string, Pick<Context, 'repository' | 'merges'>>>()
+
+export function queuesOf(machine: Machine, checkout: string): Pick<Context, 'repository' | 'merges'> {
+  const byCheckout = kept(queues, machine, () => new Map())
+  return kept(byCheckout, checkout, () => ({ repository: new Queue(), merges: new Queue() }))
+}
+
 export const settingsOf = ({ machine, setup }: Context): Settings => machine.project(setup.root).settings
 
 export function forgeOf({ machine, setup }: Context): Promise<Forge> {
   return forgesOf(machine).open(setup.root, { repo: setup.repo, backlog: setup.backlog ?? undefined })
 }
 
+/** Ends an effect so that the time is stored. The effect then starts again, and its wait outlasts a restart. */
+export class OutageBegan extends Error {}
+
 /** Uses the forge, and waits out its rate limits and, for a time, its outages. */
 export async function onForge<T>(job: Job, use: (forge: Forge) => Promise<T>): Promise<T> {
   const { signal } = job
-  let leftMs = settingsOf(job).milestoneOutageMinutes * 60_000
+  const waitedMs = Date.now() - (job.outageSinceMs ?? Date.now())
+  let leftMs = settingsOf(job).milestoneOutageMinutes * 60_000 - waitedMs
   for (let retry = 1; ; retry++) {
     try {
       return await use(await forgeOf(job))
     } catch (error) {
-      if (!isTemporary(error) || leftMs <= 0) throw error
+      if (!isTemporary(error) || (leftMs <= 0 && !(error instanceof RateLimited))) throw error
+      if (job.outageSinceMs === null && !(error instanceof RateLimited)) throw new OutageBegan()
       const backOffMs = retryWaitSeconds(retry, stepLimitsOf(settingsOf(job))) * 1000
       if (!(error instanceof RateLimited)) leftMs -= backOffMs
       await pause(error instanceof RateLimited ? Math.max(error.retryAtMs - Date.now(), backOffMs) : backOffMs, signal)

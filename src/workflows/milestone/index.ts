@@ -7,20 +7,27 @@ import { whereIs } from '../../runner/worktrees/index.ts'
 import { drive, type Procedure } from '../engine/driver.ts'
 import type { WorkflowCode } from '../engine/drivers.ts'
 import { checkpointOf } from './checkpoint.ts'
-import { type Context, Queue } from './context.ts'
+import { type Context, Queue, queuesOf } from './context.ts'
 import { activityOf, effectsOf, reduce } from './machine.ts'
 import { noticesOf } from './notices.ts'
 import { failed, perform } from './perform.ts'
 import { prepareMilestone, previewMilestone } from './prepare.ts'
-import { type Effect, initialState, type MilestoneEvent, type MilestoneState, type OwnersWord } from './state.ts'
+import {
+  type Effect,
+  initialState,
+  type MilestoneEvent,
+  type MilestoneState,
+  type OwnersWord,
+  restored,
+} from './state.ts'
 
 export const milestoneCode: WorkflowCode = {
   async drive(machine, { link, ...stored }) {
     const given = MilestoneSetup.parse(stored.setup)
     const setup = { ...given, root: whereIs(machine, given.root), checkout: whereIs(machine, given.checkout) }
-    const queues = { lead: new Queue(), repository: new Queue() }
-    const context = { setup, names: milestoneNames(setup), machine, link, ...queues, waitingSinceMs: new Map() }
-    const state = (stored.state as MilestoneState | null) ?? initialState(setup)
+    const queues = { lead: new Queue(), ...queuesOf(machine, setup.checkout) }
+    const context = { setup, names: milestoneNames(setup), machine, link, ...queues, said: new Set<string>() }
+    const state = stored.state ? restored(stored.state as MilestoneState) : initialState(setup)
     await drive(link, procedureOf(context), { ...state, landsTogether: setup.repo === null })
   },
 

@@ -3,8 +3,9 @@ import { count, oneLine } from '../../lib/text.ts'
 import { outsideBlock, outsideCheck } from '../../protocol/features/forges/outside-text.ts'
 import type { WatchEvent } from '../../protocol/features/watches/watch.ts'
 import { setback } from '../change/setback.ts'
-import { appended, DETAILS_CHARACTERS } from './bounds.ts'
+import { appended, DETAILS_CHARACTERS, withRound } from './bounds.ts'
 import { withRemark, withRemarkOnPull } from './remarks.ts'
+import { resized } from './sizes.ts'
 import {
   type Answer,
   type IssueEvent,
@@ -28,7 +29,15 @@ const LOOK: Stage = { at: 'look' }
 export const isOver = ({ stage }: IssueState) => stage.at === 'merged' || stage.at === 'dropped'
 
 export function enter(issue: IssueState, stage: Stage): IssueState {
-  return { ...issue, stage, serial: issue.serial + 1, isAsked: issue.isAsked && stage.at !== 'implement' }
+  const isSentBack = stage.at === 'implement' && stage.setback !== null
+  const why = isSentBack ? `${stage.setback?.reason}\n${stage.setback?.details}`.trim() : ''
+  // A step that is tried again is no new round.
+  const isNew = why !== '' && !issue.setbacks.at(-1)?.startsWith(why.slice(0, 500))
+  return {
+    ...{ ...issue, stage, serial: issue.serial + 1, isAsked: issue.isAsked && stage.at !== 'implement' },
+    outageSinceMs: stage.at === issue.stage.at ? issue.outageSinceMs : null,
+    setbacks: isNew ? withRound(issue.setbacks, why) : issue.setbacks,
+  }
 }
 
 export function advance(rules: Rules, issue: IssueState, event: IssueEvent): IssueState {
@@ -36,7 +45,13 @@ export function advance(rules: Rules, issue: IssueState, event: IssueEvent): Iss
   switch (event.type) {
     case 'set-up': {
       const { workspace, pull, pushed } = event
-      return enter({ ...issue, workspace, pull, pushed }, { at: 'plan', setback: null })
+      return enter({ ...issue, workspace, pull, pushed }, { at: issue.needsPlan ? 'plan' : 'implement', setback: null })
+    }
+    case 'admitted':
+      return admitted({ ...issue, taskId: event.taskId }, event.answer)
+    case 'waiting': {
+      const { type: _, ...since } = event
+      return { ...issue, ...since }
     }
     case 'planned':
       return enter({ ...issue, plan: event.plan }, { at: 'plan-review' })
@@ -58,7 +73,7 @@ export function advance(rules: Rules, issue: IssueState, event: IssueEvent): Iss
         LOOK,
       )
     case 'looked':
-      return route(rules, issue, event)
+      return route(rules, { ...issue, ciSince: null }, event)
     case 'edited':
       return enter(issue, { at: 'check' })
     case 'land':
@@ -66,7 +81,7 @@ export function advance(rules: Rules, issue: IssueState, event: IssueEvent): Iss
     case 'drop':
       return isOver(issue) || isLeaving(issue) ? issue : obey(issue, event)
     case 'overdue':
-      return help(issue, overdue(event), LOOK, 'ci')
+      return help({ ...issue, ciSince: null }, overdue(event), LOOK, 'ci')
     case 'remarked':
       return enter(event.remarks.reduce(withRemarkOnPull, issue), LOOK)
     case 'posted':
@@ -110,12 +125,24 @@ export function advance(rules: Rules, issue: IssueState, event: IssueEvent): Iss
 
 /** Only what the summary needs is kept of an issue that is over. */
 export function ended(issue: IssueState, dropped: string | null): IssueState {
-  const { serial, taskId, workspace, summary, pushed, pull, reviewed } = issue
-  const kept = { ...unbegun(issue), serial, taskId, workspace, summary, pushed, pull, reviewed }
+  const { serial, taskId, workspace, summary, pushed, pull, reviewed, needsPlan, listing, note } = issue
+  const kept = {
+    ...unbegun(issue),
+    needsPlan,
+    listing,
+    note: listing === 'absent' ? note : '',
+    serial,
+    taskId,
+    workspace,
+    summary,
+    pushed,
+    pull,
+    reviewed,
+  }
   return enter(kept, dropped === null ? { at: 'merged' } : { at: 'dropped', reason: dropped })
 }
 
-function isLeaving({ stage }: IssueState): boolean {
+export function isLeaving({ stage }: IssueState): boolean {
   return (stage.at === 'help' ? stage.next : stage).at === 'leave'
 }
 
@@ -171,9 +198,7 @@ function help(issue: IssueState, trouble: Setback, next: Stage, watching: Watchi
 function judged(rules: Rules, issue: IssueState, { approved, text }: Of<'judged'>): IssueState {
   const { at } = issue.stage
   if (at === 'review') return enter(issue, { at: 'verdict', approved, text })
-  const who = at === 'plan-review' ? 'the reviewer' : 'the lead'
-  if (!approved) return sendBack(rules, issue, 'plan', setback(`${who} does not accept the plan`, text))
-  if (at === 'plan-review') return enter(issue, { at: 'plan-lead' })
+  if (!approved) return sendBack(rules, issue, 'plan', setback('the reviewer does not accept the plan', text))
   return enter(afresh(issue), { at: 'implement', setback: null })
 }
 
@@ -188,6 +213,10 @@ function route(rules: Rules, issue: IssueState, { pull, verdict, bring }: Of<'lo
     )
   if (pull.state === 'merged') return mergedAt(issue, head)
   if (pull.state === 'closed') return waitFor('its pull request was closed', 'Reopen it, and the work goes on.')
+  if (issue.isInDoubt) {
+    const reason = issue.listing === 'closed' ? 'its issue was closed' : 'its issue is no longer in the milestone'
+    return help({ ...issue, isInDoubt: false }, setback(reason, 'Approving goes on with it all the same.'), LOOK)
+  }
   if (bring) return enter({ ...issue, pushed: head }, { at: 'update', commit: bring })
   if (head !== issue.gated?.head || ci.state === 'pending') return enter(issue, LOOK)
   if (ci.state === 'failed') {
@@ -236,6 +265,14 @@ function mergedAt(issue: IssueState, head: string): IssueState {
   return enter({ ...issue, pushed: head }, { at: 'leave', dropped: null })
 }
 
+function admitted(issue: IssueState, { allowed, by, words }: Answer): IssueState {
+  if (allowed === null) return enter(issue, issue.stage)
+  if (!allowed) return enter(issue, { at: 'leave', dropped: oneLine(`${by} left it out${words && `: ${words}`}`, 300) })
+  const [sized] = resized([issue], /\d/.test(words) ? words : `${words} all`) ?? []
+  const told = words ? { ...issue, remarks: appended(issue.remarks, `${by}: ${words}`) } : issue
+  return enter(sized ?? told, { at: 'queued' })
+}
+
 function answered(issue: IssueState, { allowed, by, words }: Answer): IssueState {
   const { stage } = issue
   if (allowed === null) return enter(issue, stage)
@@ -271,7 +308,7 @@ function refused({ settings }: Rules, issue: IssueState, { obstacle, explanation
 function newsOfIssue(issue: IssueState, event: WatchEvent): IssueState {
   if (event.type === 'remark') return withRemark(issue, event.remark)
   const isCalledOff = event.type === 'closed' && !issue.pull && issue.stage.at !== 'publish'
-  return isCalledOff ? enter(issue, { at: 'leave', dropped: 'the issue was closed' }) : issue
+  return isCalledOff ? enter({ ...issue, listing: 'closed' }, { at: 'leave', dropped: 'the issue was closed' }) : issue
 }
 
 /** News is a reason to look, and is not itself trusted to be of the present head. No agent's turn is cut short for it. */

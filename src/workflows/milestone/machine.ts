@@ -2,9 +2,11 @@ import type { WorkflowActivity } from '../../protocol/features/workflows/workflo
 import { cut } from '../engine/briefs.ts'
 import type { Proposal } from './answers.ts'
 import { appended, noteCharacters, TEXT_CHARACTERS } from './bounds.ts'
-import { advance, ended, isOver } from './issue.ts'
+import { advance, ended, isLeaving, isOver } from './issue.ts'
+import { surveyed } from './listing.ts'
 import { inOrder } from './order.ts'
 import { isUnderway, schedule, waitsForPerson } from './schedule.ts'
+import { resized } from './sizes.ts'
 import {
   type Answer,
   type Effect,
@@ -21,6 +23,9 @@ import {
 
 const keyOf = ({ number, serial }: IssueState) => `issue-${number}.${serial}`
 const phaseKey = ({ phase, serial }: MilestoneState) => `${phase.at}.${serial}`
+/** A survey compares with these, so it starts again when one of them changes. */
+const standing = (issue: IssueState) =>
+  `${issue.number} ${issue.listing} ${isOver(issue) || isLeaving(issue) ? issue.stage.at : ''}`
 
 export const isFinal = (halt: Halt | null) => halt?.status === 'completed' || halt?.status === 'stopped'
 
@@ -45,6 +50,7 @@ export function effectsOf(state: MilestoneState): Effect[] {
   const underway = issues.filter((issue) => isUnderway(state, issue))
   effects.push(...underway.map((issue): Effect => ({ do: 'issue', key: keyOf(issue), issue })))
   if (phase.at !== 'work') effects.push({ do: 'phase', key: phaseKey(state) })
+  else if (state.followsForge) effects.push({ do: 'survey', key: `survey of ${issues.map(standing)}` })
   const isBusy = phase.at === 'work' ? !underway.every(waitsForPerson) : phase.at !== 'approve'
   return isBusy ? [...effects, { do: 'stay-awake', key: 'stay-awake' }] : effects
 }
@@ -52,13 +58,16 @@ export function effectsOf(state: MilestoneState): Effect[] {
 export function reduce(before: MilestoneState, event: MilestoneEvent): MilestoneState {
   const state = onward(apply(before, event))
   const stillAsked = asked(state)
-  const isAnswer = (event.type === 'issue' ? event.event : event).type === 'answered'
+  const isAnswer = ['answered', 'admitted'].includes((event.type === 'issue' ? event.event : event).type)
   return !isAnswer && asked(before).some((key) => !stillAsked.includes(key)) ? { ...state, hasStale: true } : state
 }
 
 function onward(state: MilestoneState): MilestoneState {
   if (state.phase.at !== 'work' || state.halt) return state
-  return state.issues.every(isOver) ? inPhase(state, { at: 'summarise' }) : schedule(state)
+  if (!state.issues.every(isOver)) return schedule(state)
+  return state.isSingle
+    ? halting(state, { status: 'completed', detail: tally(state) })
+    : inPhase(state, { at: 'summarise' })
 }
 
 const inPhase = (state: MilestoneState, phase: Phase): MilestoneState => ({ ...state, phase, serial: state.serial + 1 })
@@ -81,12 +90,18 @@ function apply(state: MilestoneState, event: MilestoneEvent): MilestoneState {
       const isMeant = (issue: IssueState) => (event.of === 'pr' ? issue.pull : issue)?.number === event.number
       return withIssue(state, isMeant, { type: 'news', of: event.of, event: event.event })
     }
+    case 'surveyed': {
+      const issues = surveyed(state.issues, event)
+      return state.phase.at === 'summarise' && !issues.every(isOver)
+        ? inPhase({ ...state, issues }, { at: 'work' })
+        : { ...state, issues }
+    }
     case 'proposed':
       return inPhase(planned(state, event.proposal), { at: 'approve' })
     case 'answered':
       return answered(state, event)
     case 'recorded': {
-      const issues = state.issues.map((issue) => ({ ...issue, taskId: event.tasks[issue.number] ?? null }))
+      const issues = state.issues.map((issue) => ({ ...issue, taskId: event.tasks[issue.number] ?? issue.taskId }))
       return inPhase({ ...state, issues }, { at: 'work' })
     }
     case 'summarised':
@@ -103,8 +118,13 @@ function apply(state: MilestoneState, event: MilestoneEvent): MilestoneState {
       return state.halt ? state : halting(state, { status: 'paused', detail: `Paused by ${event.by}` })
     case 'stop':
       return halting(state, { status: 'stopped', detail: `Stopped by ${event.by}` })
-    case 'resume':
-      return { ...state, settings: event.settings, halt: null }
+    case 'resume': {
+      // Time spent paused is not time spent waiting.
+      const issues = state.issues.map((issue) =>
+        state.halt ? { ...issue, ciSince: null, outageSinceMs: null } : issue,
+      )
+      return { ...state, issues, settings: event.settings, halt: null }
+    }
   }
 }
 
@@ -117,13 +137,17 @@ function planned(state: MilestoneState, { summary, issues }: Proposal): Mileston
     ...state,
     strategy: cut(summary, TEXT_CHARACTERS),
     issues: inOrder(issues).ordered.map((issue) => ({
-      ...unbegun(issue),
+      ...unbegun({ ...issue, digest: state.issues.find(({ number }) => number === issue.number)?.digest ?? '' }),
+      needsPlan: issue.needsPlan,
       note: cut(issue.note, noteCharacters(issues.length)),
     })),
   }
 }
 
 function answered(before: MilestoneState, { allowed, by, words }: Answer): MilestoneState {
+  const issues = allowed === null ? undefined : resized(before.issues, words)
+  // Other sizes need no new plan. Given with a refusal, they are shown for approval.
+  if (issues) return inPhase({ ...before, issues }, { at: allowed ? 'record' : 'approve' })
   const state = words ? { ...before, told: appended(before.told, `${by}: ${words}`) } : before
   if (allowed !== false) return inPhase(state, { at: allowed ? 'record' : 'approve' })
   const again = inPhase(state, { at: 'propose' })

@@ -4,7 +4,7 @@ import { milestoneNames } from '../../protocol/features/milestones/names.ts'
 import type { Notice } from '../../protocol/features/workflows/workflow.ts'
 import { titleOf } from './board.ts'
 import { isFinal } from './machine.ts'
-import type { IssueEvent, IssueState, MilestoneEvent, MilestoneState } from './state.ts'
+import type { IssueEvent, IssueState, MilestoneEvent, MilestoneState, Survey } from './state.ts'
 
 /** What people are told of a change of state. The thread has the outline, and each issue's channel the rest. */
 export function noticesOf(
@@ -25,6 +25,7 @@ export function noticesOf(
 function ofMilestone(before: MilestoneState, event: MilestoneEvent, { halt }: MilestoneState): string | undefined {
   if (event.type === 'proposed') return 'The plan waits for approval. `bullpen approvals` shows it.'
   if (event.type === 'answered' && event.allowed) return `${event.by} approved the plan.`
+  if (event.type === 'surveyed') return [...event.edited.map(ofEdit), ...event.words].join('\n')
   if (event.type === 'closed') return event.words
   if (event.type === 'resume' && before.halt && !halt) return 'The milestone goes on.'
   if (event.type !== 'halted' || !halt) return undefined
@@ -32,6 +33,10 @@ function ofMilestone(before: MilestoneState, event: MilestoneEvent, { halt }: Mi
   const flag = halt.status === 'blocked' && halt.by === 'budget' ? ' --budget AMOUNT' : ''
   const howTo = !isFinal(halt) && `\`bullpen milestone resume${flag}\` goes on with it.`
   return [`${said}${halt.detail.replace(/\.?$/, '.')}`, event.words, howTo].filter(Boolean).join(' ')
+}
+
+function ofEdit({ number, isTaken }: Survey['edited'][number]): string {
+  return `#${number} was edited. ${isTaken ? 'The work follows its new text.' : 'The work keeps to the text that was approved.'}`
 }
 
 function ofIssue(setup: MilestoneSetup, issue: IssueState, event: IssueEvent | undefined): Notice[] {
@@ -59,6 +64,8 @@ function ofIssue(setup: MilestoneSetup, issue: IssueState, event: IssueEvent | u
     const outcome = stage.at === 'dropped' ? `is dropped: ${stage.reason}` : `is merged into ${setup.base}`
     return both(`${name} ${outcome}. ${event.words}`.trim())
   }
+  if (stage.at === 'admit')
+    return [{ text: `${name} waits for a person to take it in. \`bullpen approvals\` shows it.` }]
   if (stage.at === 'approval')
     return both(
       `${name} waits for a person to approve ${request}, at ${short(pushed ?? '')}. \`bullpen approvals\` shows it.`,

@@ -1,13 +1,14 @@
 import { short } from '../../forges/rules.ts'
 import { clip, count, oneLine } from '../../lib/text.ts'
+import { outsideBlock } from '../../protocol/features/forges/outside-text.ts'
 import type { Input } from '../../protocol/operations.ts'
 import { bullets } from '../engine/briefs.ts'
 import { textOf } from './board.ts'
 import { planText } from './briefs.ts'
 import { branchOf, type IssueJob, type Job, known } from './context.ts'
 import { patchOf } from './files.ts'
-import type { Answer, Setback } from './state.ts'
-import { moveTask } from './tasks.ts'
+import type { Answer, IssueEvent, Setback } from './state.ts'
+import { addTask, moveTask } from './tasks.ts'
 
 // What a milestone asks of a person. An approval's key is that of one visit to one stage, so it is of one commit.
 
@@ -31,6 +32,9 @@ async function consult({ link, key, signal }: Job, request: Omit<Input<'mileston
   }
 }
 
+const SIZES =
+  'A small issue takes two turns, and one with a plan four. To overrule the lead, approve with words such as "plan 3, small 1 2".'
+
 const paragraphs = (...parts: (string | false | null | undefined)[]) => parts.filter(Boolean).join('\n\n')
 
 const nameOf = ({ setup, issue }: IssueJob) => `#${issue.number} (${oneLine(textOf(setup, issue).title, 100)})`
@@ -42,8 +46,23 @@ export function askAboutPlan(job: Job): Promise<Answer> {
   return consult(job, {
     judgement: 'plan',
     summary,
-    detail: paragraphs(planText(job), merges, bullets(setup.warnings)),
+    detail: paragraphs(planText(job), SIZES, merges, bullets(setup.warnings)),
   })
+}
+
+export async function askToAdmit(job: IssueJob): Promise<IssueEvent> {
+  const { url, body, trusted } = textOf(job.setup, job.issue)
+  const answer = await consult(job, {
+    judgement: 'plan',
+    summary: oneLine(`Take ${nameOf(job)} into "${job.setup.name}"?`, 400),
+    detail: paragraphs(
+      !trusted && 'It was written by someone without write access.',
+      url,
+      trusted ? body : outsideBlock(body),
+      job.issue.needsPlan && 'Its worker makes a plan first, unless you approve with the word "small".',
+    ),
+  })
+  return { type: 'admitted', answer, taskId: answer.allowed ? await addTask(job) : null }
 }
 
 export async function askToMerge(job: IssueJob): Promise<Answer> {
@@ -57,6 +76,8 @@ export async function askToMerge(job: IssueJob): Promise<Answer> {
       issue.pull?.url,
       `${names.worker(issue.number)}: ${issue.summary}`,
       `${names.reviewer(issue.number)} approved: ${issue.reviewed?.text}`,
+      issue.setbacks.length > 0 &&
+        `It went back to its worker:\n${bullets(issue.setbacks.map((one) => clip(one, 1000)))}`,
       concerns.length > 0 && `Look at this:\n${bullets(concerns)}`,
       `Commit ${head}, on ${branchOf(job)}`,
       await patchOf(job),

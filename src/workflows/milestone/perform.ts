@@ -5,20 +5,23 @@ import { cut } from '../engine/briefs.ts'
 import { advise, implement, judgePlan, plan, propose, review, summarise } from './agents.ts'
 import { stayAwake } from './awake.ts'
 import { follow } from './change.ts'
-import type { IssueJob, Job } from './context.ts'
+import { type IssueJob, type Job, OutageBegan } from './context.ts'
 import { fileFollowUps, halt, leave, setUp } from './ends.ts'
 import { check, recordBase, revive, update } from './files.ts'
-import { askAboutPlan, askForHelp, askToMerge } from './people.ts'
+import { askAboutPlan, askForHelp, askToAdmit, askToMerge } from './people.ts'
 import { look, markReady, merge, postVerdict, publish } from './pulls.ts'
 import type { Effect, IssueEvent, MilestoneEvent } from './state.ts'
+import { survey, untilNews } from './survey.ts'
 import { moveTask, recordTasks } from './tasks.ts'
 
-const MODEL_TURNS = ['propose', 'plan', 'plan-review', 'plan-lead', 'implement', 'review', 'escalate']
+const MODEL_TURNS = ['propose', 'plan', 'plan-review', 'implement', 'review', 'escalate']
 
 export async function perform(job: Job, effect: Effect): Promise<MilestoneEvent> {
   switch (effect.do) {
     case 'stay-awake':
       return stayAwake(job.machine, job.signal)
+    case 'survey':
+      return untilNews(job)
     case 'withdraw':
       await job.link.hub('milestones.withdraw', { keep: effect.keep })
       return { type: 'withdrawn' }
@@ -29,7 +32,13 @@ export async function perform(job: Job, effect: Effect): Promise<MilestoneEvent>
     case 'issue': {
       const { issue } = effect
       const spent = await overspent(job, issue.stage.at)
-      return spent ?? { type: 'issue', number: issue.number, event: await performStage({ ...job, issue }) }
+      return (
+        spent ?? {
+          type: 'issue',
+          number: issue.number,
+          event: await performStage({ ...job, issue, outageSinceMs: issue.outageSinceMs }),
+        }
+      )
     }
   }
 }
@@ -49,9 +58,9 @@ async function performPhase(job: Job): Promise<MilestoneEvent> {
     case 'approve':
       return askAboutPlan(job)
     case 'record':
-      return recordTasks(job)
+      return (await survey(job)) ?? recordTasks(job)
     case 'summarise':
-      return summarise(job)
+      return (await survey(job)) ?? summarise(job)
     case 'close':
       return fileFollowUps(job, phase.followUps)
     case 'work':
@@ -67,14 +76,14 @@ async function performStage(job: IssueJob): Promise<IssueEvent> {
   }
   if (stage.at !== 'leave' && stage.at !== 'help') await revive(job)
   switch (stage.at) {
+    case 'admit':
+      return askToAdmit(job)
     case 'setup':
       return setUp(job)
     case 'plan':
       return plan(job, stage.setback)
     case 'plan-review':
-      return judgePlan(job, 'reviewer')
-    case 'plan-lead':
-      return judgePlan(job, 'lead')
+      return judgePlan(job)
     case 'implement':
       await moveTask(job, 'reject')
       return implement(job, stage.setback)
@@ -111,9 +120,11 @@ async function performStage(job: IssueJob): Promise<IssueEvent> {
 
 /** An issue's failure goes to a person, and stops no other. If even asking fails, the whole milestone rests. */
 export function failed(effect: Effect, cause: unknown): MilestoneEvent {
+  if (cause instanceof OutageBegan && effect.do === 'issue')
+    return { type: 'issue', number: effect.issue.number, event: { type: 'waiting', outageSinceMs: Date.now() } }
   const error = cut(explain(cause), 2000)
   if (effect.do === 'withdraw') return { type: 'withdrawn' }
   if (effect.do === 'halt') return { type: 'halted', merged: [], words: `Its agents may not have stopped. ${error}` }
-  if (effect.do !== 'issue' || effect.issue.stage.at === 'help') return { type: 'failed', error }
+  if (effect.do !== 'issue' || ['admit', 'help'].includes(effect.issue.stage.at)) return { type: 'failed', error }
   return { type: 'issue', number: effect.issue.number, event: { type: 'failed', error } }
 }

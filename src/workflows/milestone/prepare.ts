@@ -14,7 +14,7 @@ import { prepare } from '../../runner/core/launch.ts'
 import type { Machine } from '../../runner/machine/machine.ts'
 import { checksAt } from '../../workspace/checks/detect.ts'
 import { forgesOf } from '../forges/index.ts'
-import { sift, workable } from './workable.ts'
+import { issuesOn, sift, workable } from './workable.ts'
 
 /** So that the answer fits into one request. */
 const MOST_LEFT_OUT = 1500
@@ -39,11 +39,11 @@ export async function prepareMilestone(machine: Machine, request: MilestoneReque
   const checkout = realpathSync(await forge.checkout())
   const base = await forge.baseBranch()
   await forge.fetch(base)
-  const { issues, warnings } = workable(await forge.milestone(name), name)
+  const { issues, warnings } = workable(await issuesOn(forge, request), name)
   const { commands: checks, directory: checksIn } = checksAt(checkout, worker.spec.cwd, settings.checks)
   if (checks.length === 0) warnings.push('No checks were found, so only review stands before a merge. Set `checks`.')
   return {
-    ...{ name, project: worker.project.name, root, checkout, repo: forge.repo, base, issues },
+    ...{ name, project: worker.project.name, root, checkout, repo: forge.repo, base, issues, single: request.single },
     backlog: forge.backlog,
     dispatcher: dispatcherSetup(settings),
     warnings: [...new Set([...worker.warnings, ...lead.warnings, ...reviewer.warnings, ...warnings])],

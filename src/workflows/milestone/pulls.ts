@@ -1,6 +1,6 @@
+import type { Forge } from '../../forges/forge.ts'
 import { chooseForge } from '../../forges/index.ts'
 import { getPull, refusal, reviewVerdict, short } from '../../forges/rules.ts'
-import { kept } from '../../lib/maps.ts'
 import { pause } from '../../lib/signals.ts'
 import { oneLine } from '../../lib/text.ts'
 import { hasCode } from '../../protocol/core/errors.ts'
@@ -69,13 +69,6 @@ async function push(job: IssueJob, branch: string, head: string): Promise<string
 }
 
 export async function look(job: IssueJob): Promise<IssueEvent> {
-  const { waitingSinceMs, issue } = job
-  const { head } = known(issue.gated)
-  const sinceMs = kept(waitingSinceMs, head, () => performance.now())
-  return lookUntilSettled(job, sinceMs).finally(() => job.signal.aborted || waitingSinceMs.delete(head))
-}
-
-async function lookUntilSettled(job: IssueJob, sinceMs: number): Promise<IssueEvent> {
   const { setup, issue, signal } = job
   const { number } = known(issue.pull)
   const settings = settingsOf(job)
@@ -101,7 +94,12 @@ async function lookUntilSettled(job: IssueJob, sinceMs: number): Promise<IssueEv
       const remarks = await onForge(job, (forge) => forge.remarks({ kind: 'pr', number }))
       return { ...looked, verdict: reviewVerdict(remarks, pull.head, approvers) }
     }
-    const leftMs = sinceMs + minutes * 60_000 - performance.now()
+    // The wait is stored, so that neither news nor a restart begins it again. The look then goes on.
+    const { head } = known(issue.gated)
+    const ciSince = issue.ciSince?.head === head ? issue.ciSince : { head, atMs: Date.now() }
+    if (ciSince !== issue.ciSince || issue.outageSinceMs !== null)
+      return { type: 'waiting', ciSince, outageSinceMs: null }
+    const leftMs = ciSince.atMs + minutes * 60_000 - Date.now()
     if (leftMs <= 0) return { type: 'overdue', pull, minutes }
     // GitHub works out conflicts within moments, and says nothing when it has found none.
     const waitSeconds = pollSeconds * (pull.ci.state === 'pending' ? POLLS_A_LOOK : 1)
@@ -139,13 +137,16 @@ export async function merge(job: IssueJob, approvedBy: string): Promise<IssueEve
   const request = { head: known(issue.gated).head, base: setup.base, approvedBy, land: throughQueue(job) }
   const { number } = known(issue.pull)
   // In one try, so that the last look is repeated after an outage too.
-  const result = await onForge(job, async (forge) => {
+  const attempt = async (forge: Forge) => {
     const remarks = (await forge.remarks({ kind: 'pr', number })).filter((remark) => isUnheard(issue, remark))
     if (remarks.length > 0) return { remarks }
     // A hosted forge checks a head, not its merge, so the head has to hold the whole base.
     const isBehind = setup.repo !== null && (await lacking(job)) && (await getPull(forge, number)).state === 'open'
     return isBehind ? refusal('behind', `It is behind ${setup.base}.`) : forge.merge(number, request)
-  })
+  }
+  const result = await onForge(job, (forge) =>
+    setup.repo ? job.merges.run(job.signal, () => attempt(forge)) : attempt(forge),
+  )
   if ('remarks' in result) return { type: 'remarked', remarks: result.remarks }
   if (result.merged) return { type: 'merged', commit: result.commit }
   const { obstacle, explanation } = result

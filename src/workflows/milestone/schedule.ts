@@ -2,26 +2,20 @@ import { enter, isOver } from './issue.ts'
 import type { IssueState, MilestoneState, Stage } from './state.ts'
 
 /** These cost a model's turn or run the project's commands. A slot is kept through the stages between them. */
-const NEED_A_SLOT: Stage['at'][] = [
-  'setup',
-  'plan',
-  'plan-review',
-  'plan-lead',
-  'implement',
-  'check',
-  'review',
-  'escalate',
-]
+const NEED_A_SLOT: Stage['at'][] = ['setup', 'plan', 'plan-review', 'implement', 'check', 'review', 'escalate']
 
 /** An issue keeps its turn to merge while it takes in the base, or the next merge would put it behind again. */
 const KEEP_THE_TURN: Stage['at'][] = ['merge', 'update', 'check', 'publish', 'look']
 
-export const waitsForPerson = ({ stage }: IssueState) => stage.at === 'approval' || stage.at === 'help'
+export const waitsForPerson = ({ stage }: IssueState) => ['admit', 'approval', 'help'].includes(stage.at)
 
 export const waitsForSlot = ({ stage, hasSlot }: IssueState) => !hasSlot && NEED_A_SLOT.includes(stage.at)
 
+/** One that a person has closed holds nothing up, just as if it had been closed at the start. */
 export function unmerged({ issues }: MilestoneState, { dependsOn }: IssueState): IssueState[] {
-  return issues.filter(({ number, stage }) => dependsOn.includes(number) && stage.at !== 'merged')
+  const isSettled = ({ stage, listing }: IssueState) =>
+    stage.at === 'merged' || (stage.at === 'dropped' && listing === 'closed')
+  return issues.filter((issue) => dependsOn.includes(issue.number) && !isSettled(issue))
 }
 
 /** Whether an issue's stage is to be carried out now. */

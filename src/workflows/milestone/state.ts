@@ -19,11 +19,16 @@ export interface Version {
   patchId?: string | undefined
 }
 
+/** How an issue stands on the forge. One that is `absent` is no longer in the milestone there. */
+export type Listing = 'open' | 'closed' | 'absent'
+
 export type Stage =
+  /** It was added after the plan was approved, and a person is asked whether it is wanted. */
+  | { at: 'admit' }
   | { at: 'queued' }
   | { at: 'setup' }
   | { at: 'plan' | 'implement'; setback: Setback | null }
-  | { at: 'plan-review' | 'plan-lead' }
+  | { at: 'plan-review' }
   /** The evidence gate. What passes it is committed. */
   | { at: 'check' }
   | { at: 'publish' }
@@ -50,6 +55,18 @@ export interface IssueState extends Pick<IssueText, 'number' | 'dependsOn'> {
   serial: number
   hasSlot: boolean
   taskId: string | null
+  /** Whether its worker makes a plan, and has that judged, before the work. */
+  needsPlan: boolean
+  /** Of its text, and how it stood, when the forge was last read. */
+  digest: string
+  listing: Listing
+  /** Whether a person has yet to say if the work goes on, now that it is closed or absent. */
+  isInDoubt: boolean
+  /** Since when CI on a commit, and a forge that cannot be reached, have been waited for. */
+  ciSince: { head: string; atMs: number } | null
+  outageSinceMs: number | null
+  /** Why it has gone back to its worker, each time. */
+  setbacks: string[]
   /** What the lead wants its agents to know. */
   note: string
   workspace: { root: string; cwd: string; branch?: string } | null
@@ -104,6 +121,10 @@ export interface MilestoneState {
   told: string[]
   /** In the order of the plan. */
   issues: IssueState[]
+  /** Whether it follows the forge's list of issues. One that was approved as a fixed list does not. */
+  followsForge?: boolean
+  /** It is one issue, which the lead neither plans nor sums up. */
+  isSingle?: boolean
   /** Whether merges go to the landing queue, which takes them together. On a hosted forge they take turns. */
   landsTogether?: boolean
   /** The issue whose turn it is to take in the base, wait for CI and merge. */
@@ -130,6 +151,8 @@ export type OwnersWord = { by: string } & (
 export type IssueEvent =
   | Answer
   | ({ type: 'set-up' } & Pick<IssueState, 'workspace' | 'pull' | 'pushed'>)
+  | { type: 'admitted'; answer: Answer; taskId: string | null }
+  | ({ type: 'waiting' } & Partial<Pick<IssueState, 'ciSince' | 'outageSinceMs'>>)
   | { type: 'planned'; plan: string }
   | { type: 'judged'; approved: boolean; text: string }
   | { type: 'worked'; summary: string; commitMessage?: string; isDone: boolean }
@@ -155,7 +178,19 @@ export type IssueEvent =
   | { type: 'failed'; error: string }
   | { type: 'news'; of: 'issue' | 'pr'; event: WatchEvent }
 
+/** How the forge's list differs from the milestone's. The text of what is added or edited is in the hub by then. */
+export interface Survey {
+  type: 'surveyed'
+  added: Pick<IssueText, 'number' | 'dependsOn' | 'digest'>[]
+  /** An edit by someone without write access is not taken. */
+  edited: (Pick<IssueText, 'number' | 'dependsOn' | 'digest'> & { isTaken: boolean })[]
+  listed: { number: number; listing: Listing }[]
+  /** What people should know of issues that cannot be taken up. */
+  words: string[]
+}
+
 export type MilestoneEvent =
+  | Survey
   | Answer
   | { type: 'issue'; number: number; event: IssueEvent }
   | { type: 'word'; root: string; word: OwnersWord }
@@ -175,25 +210,47 @@ export type MilestoneEvent =
 
 export type Effect = { key: string } & (
   | { do: 'issue'; issue: IssueState }
-  | { do: 'phase' | 'stay-awake' }
+  | { do: 'phase' | 'stay-awake' | 'survey' }
   | { do: 'halt'; halt: Halt }
   | { do: 'withdraw'; keep: string[] }
 )
 
-export function initialState({
-  settings,
-  base,
-  issues,
-}: Pick<MilestoneSetup, 'settings' | 'base' | 'issues'>): MilestoneState {
+export function initialState(setup: Pick<MilestoneSetup, 'settings' | 'base' | 'issues' | 'single'>): MilestoneState {
+  const { settings, base, single } = setup
+  const alone = (issue: IssueText): IssueState => ({
+    ...unbegun(issue),
+    needsPlan: single?.needsPlan ?? true,
+    // No plan is approved, so a stranger's text is shown to a person here.
+    stage: { at: issue.trusted ? 'queued' : 'admit' },
+  })
   return {
-    ...{ settings, base, phase: { at: 'propose' }, serial: 0, halt: null, strategy: '', told: [] },
-    ...{ issues: issues.map(unbegun), merger: null, hasStale: false },
+    ...{ settings, base, phase: { at: single ? 'record' : 'propose' }, serial: 0, halt: null, strategy: '', told: [] },
+    ...{ issues: setup.issues.map(single ? alone : unbegun), merger: null, hasStale: false },
+    ...{ followsForge: true, isSingle: single !== undefined },
   }
 }
 
-export function unbegun({ number, dependsOn }: Pick<IssueText, 'number' | 'dependsOn'>): IssueState {
+/** Fills in what a state of release 0.1.0 lacks. There the lead judged a plan too, once the reviewer had accepted it. */
+export function restored(state: MilestoneState): MilestoneState {
+  const present = (stage: Stage): Stage => {
+    if ('next' in stage) return { ...stage, next: present(stage.next) }
+    return (stage.at as string) === 'plan-lead' ? { at: 'implement', setback: null } : stage
+  }
+  const issues = state.issues.map((issue) => {
+    const isMoved = (issue.stage.at as string) === 'plan-lead'
+    return { ...unbegun(issue), ...issue, stage: present(issue.stage), serial: issue.serial + Number(isMoved) }
+  })
+  return { ...state, issues }
+}
+
+export function unbegun({
+  number,
+  dependsOn,
+  digest = '',
+}: Pick<IssueText, 'number' | 'dependsOn'> & { digest?: string }): IssueState {
   return {
     ...{ number, dependsOn, stage: { at: 'queued' }, serial: 0, hasSlot: false, taskId: null, note: '' },
+    ...{ needsPlan: true, digest, listing: 'open', isInDoubt: false, ciSince: null, outageSinceMs: null, setbacks: [] },
     ...{ workspace: null, plan: '', summary: '', isSummaryNew: false, advice: [], remarks: [], heard: [] },
     ...{ isAsked: false, rounds: 0, isEscalated: false, gated: null, merging: null, pushed: null, pull: null },
     ...{ isReady: false, reviewed: null, approved: null },

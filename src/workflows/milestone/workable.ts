@@ -1,13 +1,22 @@
-import type { LeftOut, MilestoneIssues, PlannedIssue } from '../../forges/forge.ts'
+import type { Forge, LeftOut, MilestoneIssues, PlannedIssue } from '../../forges/forge.ts'
+import { sha256 } from '../../lib/sha256.ts'
 import { count } from '../../lib/text.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
-import type { IssueText } from '../../protocol/features/milestones/milestone.ts'
+import { ISSUES_BYTES, MOST_ISSUES } from '../../protocol/features/milestones/limits.ts'
+import type { IssueText, MilestoneSetup } from '../../protocol/features/milestones/milestone.ts'
 import { cut } from '../engine/briefs.ts'
-import { bytesOf, ISSUES_BYTES, MOST_ISSUES, titleCharacters } from './bounds.ts'
+import { bytesOf, titleCharacters } from './bounds.ts'
 import { inOrder, listed } from './order.ts'
 
 const BODY_CHARACTERS = 30_000
 const MOST_WARNED_OF = 20
+
+export function issuesOn(
+  forge: Forge,
+  { name, single }: Pick<MilestoneSetup, 'name' | 'single'>,
+): Promise<MilestoneIssues> {
+  return single ? forge.issue(single.number) : forge.milestone(name)
+}
 
 /** The open issues in an order that works, less those that wait for one which this milestone will not close. */
 export function sift({ issues: all, others, leftOut: given }: MilestoneIssues): {
@@ -46,11 +55,7 @@ export function workable(found: MilestoneIssues, name: string): { issues: IssueT
     .map(({ title, reason }) => cut(`"${title}" is left out. ${reason}`, 600))
   if (unclear.length > MOST_WARNED_OF) warnings.push('More is left out. `milestone start --dry-run` lists all of it.')
   if (kept.length === 0)
-    throw new BullpenError(
-      'not_found',
-      `The milestone "${name}" has no open issue to work on.`,
-      warnings.join(' ') || null,
-    )
+    throw new BullpenError('not_found', `"${name}" has no open issue to work on.`, warnings.join(' ') || null)
 
   const { issues, characters } = withinOneRequest(kept)
   const long = kept.filter(({ body }) => body.trim().length > characters).map(({ number }) => number)
@@ -61,15 +66,20 @@ export function workable(found: MilestoneIssues, name: string): { issues: IssueT
 }
 
 /** The longest bodies are cut to one length, so that short ones leave their room to the others. */
-function withinOneRequest(
+export function withinOneRequest(
   all: PlannedIssue[],
   characters = BODY_CHARACTERS,
 ): { issues: IssueText[]; characters: number } {
   const issues = all.map(({ number, title, body, url, dependsOn, trusted }) => ({
-    ...{ number, url, dependsOn, trusted },
+    ...{ number, url, dependsOn, trusted, digest: digestOf({ title, body }) },
     title: cut(title, titleCharacters(all.length)),
     body: cut(body, characters),
   }))
   const share = ISSUES_BYTES / bytesOf(issues)
   return share >= 1 ? { issues, characters } : withinOneRequest(all, Math.floor(characters * share))
+}
+
+/** Ticking a box, or saving with other line endings, is no edit. */
+export function digestOf({ title, body }: Pick<PlannedIssue, 'title' | 'body'>): string {
+  return sha256(`${title}\n${body}`.replace(/\[[ xX]\]|\s+/g, '')).slice(0, 12)
 }

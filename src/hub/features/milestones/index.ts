@@ -10,8 +10,9 @@ import { command, untilObeyed, updateWorkflow } from '../workflows/records.ts'
 import type { WorkflowRow } from '../workflows/tables.ts'
 import { consult, convene, withdraw } from './people.ts'
 import { boardOf, getMilestone, selectMilestones, setupOf, viewMilestone } from './records.ts'
+import { amend } from './rivals.ts'
 import { preview, start } from './start.ts'
-import { issueHolder, withinSteps } from './talk.ts'
+import { issueHolder, withinSteps, withoutOthersSteps } from './talk.ts'
 
 export const milestones: Feature<typeof operations> = {
   operations: {
@@ -26,11 +27,13 @@ export const milestones: Feature<typeof operations> = {
     'milestones.stop': (call, { id }) => halt(call, id, 'stop'),
     'milestones.resume': resume,
     'milestones.consult': consult,
+    'milestones.amend': writes(amend),
     'milestones.withdraw': writes(withdraw),
     'milestones.convene': writes(convene),
   },
   suggestRecipient: issueHolder,
   adjustWakes: withinSteps,
+  brief: withoutOthersSteps,
 }
 
 async function halt(call: Call, idOrName: string, name: 'pause' | 'stop'): Promise<Milestone> {

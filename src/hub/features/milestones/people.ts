@@ -14,7 +14,7 @@ import { approvalKey, approvalsOf, setupOf } from './records.ts'
 
 // What a milestone's driver needs of people.
 
-async function ownMilestone(scope: Scope, caller: Caller): Promise<WorkflowRow> {
+export async function ownMilestone(scope: Scope, caller: Caller): Promise<WorkflowRow> {
   const row = await drivenBy(scope, caller)
   if (row.kind === 'milestone') return row
   throw new BullpenError('forbidden', "This needs the credential of a milestone's driver.")

@@ -43,7 +43,10 @@ export function setupOf(row: WorkflowRow): MilestoneSetup {
 export function boardOf(row: WorkflowRow): Board {
   if (row.state) return (JSON.parse(row.state) as { board: Board }).board
   const unbegun = { taskId: null, channel: null, stage: 'queued', detail: '', holder: null, pull: null } as const
-  const issues = setupOf(row).issues.map(({ body: _body, trusted: _trusted, ...issue }) => ({ ...issue, ...unbegun }))
+  const issues = setupOf(row).issues.map(({ body: _body, trusted: _trusted, digest: _digest, ...issue }) => ({
+    ...issue,
+    ...unbegun,
+  }))
   return { status: 'planning', blockedBy: null, detail: 'The lead is reading the issues', issues }
 }
 

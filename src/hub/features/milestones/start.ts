@@ -10,7 +10,9 @@ import { chooseRunner } from '../../core/hosts/placement.ts'
 import type { Call, Caller, Tx } from '../../core/scope.ts'
 import { ensureDispatcher } from '../watches/dispatchers.ts'
 import { callWorkflow, createWorkflow } from '../workflows/records.ts'
-import { setupOf, unendedMilestones, viewMilestone } from './records.ts'
+import type { WorkflowRow } from '../workflows/tables.ts'
+import { setupOf, viewMilestone } from './records.ts'
+import { holderOf, othersOf, spareLead } from './rivals.ts'
 
 /** The runner reads the issues and checks the harnesses first, so that one which cannot work leaves nothing behind. */
 export async function start(call: Call, { on, ...request }: Parsed<'milestones.start'>): Promise<Milestone> {
@@ -26,13 +28,9 @@ export async function preview(call: Call, { on, ...request }: Parsed<'milestones
 
 async function record(tx: Tx, owner: Caller, runner: HostRow, prepared: MilestoneSetup): Promise<Milestone> {
   const { name: project } = await ensureProject(tx, owner, prepared.root, prepared.project)
-  const rival = (await unendedMilestones(tx)).find((row) => setupOf(row).project === project)
-  if (rival) {
-    const message = `The milestone "${setupOf(rival).name}" of ${project} is not over, and a project has one lead.`
-    const hint = `See \`bullpen milestone status\`, or end it: \`bullpen milestone stop ${rival.id}\`.`
-    throw new BullpenError('conflict', message, hint)
-  }
-  const setup = { ...prepared, project }
+  const others = await othersOf(tx, project)
+  assertNotUnderWay(others, prepared)
+  const setup = { ...prepared, project, lead: spareLead(others, { ...prepared, project }) }
   const names = milestoneNames(setup)
   await ensureDispatcher(tx, { project, root: setup.root, runnerId: runner.member_id, setup: setup.dispatcher })
   const channel = await getChannel(tx, names.leads)
@@ -45,4 +43,14 @@ async function record(tx: Tx, owner: Caller, runner: HostRow, prepared: Mileston
     borrows: [names.lead],
   })
   return viewMilestone(tx, row)
+}
+
+function assertNotUnderWay(others: WorkflowRow[], setup: MilestoneSetup): void {
+  for (const { number } of setup.issues) {
+    const holder = holderOf(others, setup, number)
+    if (!holder) continue
+    const message = `#${number} belongs to the milestone "${setupOf(holder).name}", which is not over.`
+    const hint = `See \`bullpen milestone status ${holder.id}\`, or end it: \`bullpen milestone stop ${holder.id}\`.`
+    throw new BullpenError('conflict', message, hint)
+  }
 }

@@ -1,3 +1,4 @@
+import type { Claimed } from '../../../protocol/hosting.ts'
 import type { MemberRow } from '../../../store/schema.ts'
 import { placeOf, samePlace } from '../../core/channels/conversations.ts'
 import { findMember } from '../../core/members.ts'
@@ -8,7 +9,7 @@ import { boardOf, unendedMilestones } from './records.ts'
 // Where milestones meet the rules of ordinary talk. Names are looked at first, so that other talk costs no query.
 
 const ISSUE_CHANNEL = /-issue-\d+$/
-const MILESTONE_AGENT = /-(lead|(worker|reviewer)-\d+)$/
+const MILESTONE_AGENT = /-(lead(-\d+)?|(worker|reviewer)-\d+)$/
 
 /** Who a person's unaddressed message in an issue's channel is for, while no agent has a step there. */
 export async function issueHolder(scope: Scope, { author, conversation }: Post): Promise<MemberRow | undefined> {
@@ -54,4 +55,13 @@ async function mayOnlyRead({ db }: Scope, memberId: string, conversation: Conver
     .where('deliveries.rights', '=', 'write')
     .execute()
   return !writing.some((step) => samePlace(step, placeOf(conversation)))
+}
+
+/** A step's brief stands alone. What the milestone has told other agents in that channel is not for this one. */
+export async function withoutOthersSteps(_scope: Scope, _agent: MemberRow, claimed: Claimed): Promise<Claimed> {
+  const step = claimed.deliveries.find(
+    ({ message }) => message.authorKind === 'service' && message.author.endsWith('-milestone'),
+  )
+  if (!step) return claimed
+  return { ...claimed, context: claimed.context.filter(({ author }) => author !== step.message.author) }
 }

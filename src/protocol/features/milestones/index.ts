@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { ChannelName, Id, Limit, Text } from '../../core/fields.ts'
 import { Done, internal, OWNERS, operation, quick, repeatable, TEAM } from '../../core/operation.ts'
 import { Approval, Judgement } from '../approvals/approval.ts'
-import { Milestone, MilestonePreview, MilestoneRequest, Resumption } from './milestone.ts'
+import { IssueText, Milestone, MilestonePreview, MilestoneRequest, Resumption } from './milestone.ts'
 
 const id = Id.describe("A milestone's id, or its name")
 
@@ -36,6 +36,12 @@ export const operations = {
     TEAM,
     { key: Id, judgement: Judgement, summary: Text.max(400), detail: Text.max(200_000) },
     Approval,
+  ),
+  'milestones.amend': internal.quick(
+    "As a milestone's driver, store the text of issues that were added or edited. Says why it takes none of some",
+    TEAM,
+    { issues: z.array(IssueText).max(1000) },
+    z.object({ refused: z.array(z.object({ number: z.int(), reason: z.string() })) }),
   ),
   'milestones.withdraw': internal.quick(
     "As a milestone's driver, cancel its open approvals",

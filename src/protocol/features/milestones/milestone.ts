@@ -8,9 +8,14 @@ import { Wait } from '../workflows/wait.ts'
 
 const Parallel = z.int().min(1).max(20)
 
+const Single = z.object({ number: z.int().min(1), needsPlan: z.boolean().default(false) })
+
 export const MilestoneRequest = z.object({
   name: Line.max(200).pipe(Words).describe("The milestone's title on GitHub, or its heading in the backlog"),
   cwd: Text.startsWith('/', 'must be an absolute path'),
+  single: Single.optional().describe(
+    'Only this issue, with no plan by the lead and no summary. `name` is then only a label',
+  ),
   backlog: Text.min(1).max(4096).optional().describe('Use the local forge, with this Markdown file or folder of them'),
   repo: RepoName.optional().describe('In a project of several repositories, the one that is meant'),
   parallel: Parallel.optional().describe('Issues worked on at once'),
@@ -37,7 +42,7 @@ export const MilestoneSettings = z.object({
   checksIn: z.string().default('').describe('Where they run, from the top of the checkout'),
 })
 
-/** An issue as it was at the start. Later edits do not count, since nobody has approved them. */
+/** An issue as its agents are given it. */
 export const IssueText = z.object({
   number: z.int(),
   title: z.string(),
@@ -45,9 +50,10 @@ export const IssueText = z.object({
   url: z.string().nullable(),
   dependsOn: z.array(z.int()),
   trusted: z.boolean(),
+  digest: z.string().default('').describe('Of its whole text, to tell an edit by'),
 })
 
-/** What is fixed when a milestone starts. */
+/** What a milestone starts with. */
 export const MilestoneSetup = z.object({
   name: z.string(),
   project: z.string(),
@@ -56,6 +62,8 @@ export const MilestoneSetup = z.object({
   repo: z.string().nullable().describe('Null on the local forge'),
   backlog: z.string().nullable(),
   base: z.string().describe('The branch that it merges into'),
+  lead: z.string().optional().describe("Given if another milestone had the project's own"),
+  single: Single.optional(),
   dispatcher: DispatcherSetup,
   settings: MilestoneSettings,
   issues: z.array(IssueText),
