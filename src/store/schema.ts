@@ -67,6 +67,8 @@ export interface MessageRow {
   turn_id: number | null
   idempotency_key: string | null
   created_at: Millis
+  edited_at: Millis | null
+  deleted_at: Millis | null
 }
 
 export interface DeliveryRow {

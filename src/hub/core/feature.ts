@@ -5,6 +5,7 @@ import type { Thread } from '../../protocol/core/records.ts'
 import type { Claimed } from '../../protocol/hosting.ts'
 import type { OperationName, Parsed } from '../../protocol/operations.ts'
 import type { AgentRow, HostRow, MemberRow, TurnRow } from '../../store/schema.ts'
+import type { Erasure } from './erasure.ts'
 import type { Post, Posted, Wake } from './message-types.ts'
 import type { Access, Caller, Handlers, Scope, Tx } from './scope.ts'
 
@@ -32,6 +33,8 @@ interface MessageHooks {
   brief(scope: Scope, agent: MemberRow, claimed: Claimed, opens: boolean): Promise<Claimed>
   /** Takes on some of the asks that a member will not answer, and gives the rest. */
   passOn(tx: Tx, memberId: string, asks: number[]): Promise<number[]>
+  /** Takes the words out of the feature's own rows and events. Gives a sentence for each copy that is out of reach. */
+  erase(tx: Tx, erasure: Erasure): Promise<string[]>
 }
 
 interface TurnHooks {

@@ -29,6 +29,8 @@ export const coreEvents = [
   event('thread.opened', { thread: Thread }),
   event('thread.changed', { thread: Thread }),
   event('message.posted', { message: Message }),
+  event('message.edited', { message: Message, ...by }),
+  event('message.deleted', { message: Message, ...by }),
   event('cursor.moved', { memberId: z.string(), messageId: z.string() }),
   event('delivery.changed', {
     deliveryId: z.string(),

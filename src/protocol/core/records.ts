@@ -68,7 +68,11 @@ const CoreMessage = z.object({
   replyTo: z.string().nullable(),
   hop: z.int(),
   createdAt: Time,
+  editedAt: Time.nullable(),
+  deletedAt: Time.nullable().describe('A deleted message keeps its place, and its text is "[deleted]"'),
 })
+
+export const DELETED = '[deleted]'
 
 /** A message may also carry fields that only a gateway reads. */
 export const Message: typeof CoreMessage = CoreMessage.loose()

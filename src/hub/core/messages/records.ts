@@ -34,6 +34,8 @@ export async function insertMessage(tx: Tx, draft: Draft): Promise<MessageRow> {
     turn_id: lineage.turnId ?? null,
     idempotency_key: draft.idempotencyKey ?? null,
     created_at: tx.now,
+    edited_at: null,
+    deleted_at: null,
   }
   await insertRows(tx.db, 'messages', [row])
   if (row.thread_id !== null) await startCursor(tx, author.id, row.channel_id, row.thread_id, seq)
@@ -92,6 +94,8 @@ export function toMessage(row: JoinedMessage): Message {
     replyTo: messageId.formatOrNull(row.reply_to),
     hop: row.hop,
     createdAt: isoTime(row.created_at),
+    editedAt: row.edited_at === null ? null : isoTime(row.edited_at),
+    deletedAt: row.deleted_at === null ? null : isoTime(row.deleted_at),
   }
 }
 
