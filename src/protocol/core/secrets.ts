@@ -1,16 +1,72 @@
 import { BullpenError } from './errors.ts'
+import { SHAPES } from './secret-shapes.ts'
 
-const SHAPES: Record<string, RegExp> = {
-  'a private key': /-----BEGIN [A-Z ]{0,30}PRIVATE KEY/,
-  'a Bullpen credential': /\bbp[a-z]{0,8}_(?=[\w-]{0,60}[A-Z\d])[\w-]{30}/,
-  'an API key': /\b(sk|rk|pk)[-_](?=[\w-]{0,80}\d)[\w-]{20}|\bsk-(ant|proj)-[\w-]{16}|\bAIza[\w-]{30}|\bwhsec_\S{20}/,
-  'an access token':
-    /\b(gh[pousr]_|npm_|hf_)[A-Za-z\d]{20}|\b(github_pat_|glpat-|pypi-AgE)[\w-]{20}|\bxox[a-z]-[\w-]{10}/,
-  'an AWS key': /\b(AKIA|ASIA)[A-Z\d]{16}\b/,
-  'a signed token': /\beyJ[\w-]{8,2000}\.eyJ[\w-]{8}/,
-  'an authorisation header': /\b(Bearer|Basic) (?=[\w+/.~-]{0,80}\d)[\w+/.~-]{20}/,
-  'a password in a URL': /:\/\/[^\s:/@]{0,100}:(?![$<{*]|(password|pass|pwd|secret)@)[^\s/@]{3,200}@/i,
-  'a webhook address': /hooks\.slack\.com\/services\/\w+\/\w+\/\w{16}|discord\.com\/api\/webhooks\/\d+\/[\w-]{20}/,
+export interface Secret {
+  /** Such as "an access token". */
+  kind: string
+  start: number
+  end: number
+  /** The variable that it is the value of, if that is how it is known. */
+  variable?: string
+}
+
+/** Secrets that have no shape to be known by, each with its variable. Every text of this process is searched for them. */
+const learnt = new Map<string, string>()
+
+export function learnSecret(variable: string, value: string): void {
+  learnt.set(value, variable)
+}
+
+/** The credentials in a text, in order and without overlaps. */
+export function findSecrets(text: string): Secret[] {
+  const found: Secret[] = []
+  for (const { kind, pattern } of SHAPES) {
+    // Unlike `matchAll`, this makes no copy of the pattern, and most texts match none.
+    for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
+      const [start, end] = match.indices?.findLast(Boolean) ?? [0, 0]
+      found.push({ kind, start, end })
+    }
+  }
+  for (const [value, variable] of learnt) {
+    for (let start = text.indexOf(value); start >= 0; start = text.indexOf(value, start + value.length))
+      found.push({ kind: `the value of ${variable}`, start, end: start + value.length, variable })
+  }
+  const apart: Secret[] = []
+  for (const secret of found.sort((one, other) => one.start - other.start)) {
+    const last = apart.at(-1)
+    if (last && secret.start < last.end) last.end = Math.max(last.end, secret.end)
+    else apart.push(secret)
+  }
+  return apart
+}
+
+/** What kind of credential a text holds, if any. */
+export function secretIn(text: string): string | undefined {
+  return findSecrets(text)[0]?.kind
+}
+
+/** The text with `[redacted]` in place of each credential. Mask a text before cutting it. */
+export function maskSecrets(text: string): string {
+  return masked(text, findSecrets(text))
+}
+
+/** What a shell, or the reader of a URL, would act on. */
+const ACTIVE = /[\s;|&<>()`'"\\#?]|\$[\w{]/
+
+/** For a command that someone has to judge. What is shaped like a password, but could do something, stays in view. */
+export function maskCommand(text: string): string {
+  const isInert = ({ kind, start, end }: Secret) => {
+    const secret = text.slice(start, end)
+    return !ACTIVE.test(kind === 'a private key' ? secret.replace(/\s|\\[nr]/g, '') : secret)
+  }
+  return masked(text, findSecrets(text).filter(isInert))
+}
+
+function masked(text: string, secrets: Secret[]): string {
+  const pieces = secrets.map(({ start, variable }, index) => {
+    return `${text.slice(secrets[index - 1]?.end ?? 0, start)}[redacted${variable ? `:${variable}` : ''}]`
+  })
+  return pieces.join('') + text.slice(secrets.at(-1)?.end ?? 0)
 }
 
 const ASSIGNMENT =
@@ -18,10 +74,11 @@ const ASSIGNMENT =
 /** Says where a secret is, or stands in for one. */
 const REFERENCE = /^([$<{*%~/.]|process\.env|os\.environ|https?:)|^[A-Z][A-Z\d]*(_[A-Z\d]+)+\.?$|\(/
 
-/** What kind of credential the text seems to hold, if any. */
+/** Like `secretIn`, but it also guesses from words such as "password:". For where a false alarm costs little. */
 export function credentialIn(text: string): string | undefined {
-  const known = Object.keys(SHAPES).find((kind) => SHAPES[kind]?.test(text))
+  const known = secretIn(text)
   if (known) return known
+  if (/-----BEGIN [A-Z ]{0,30}PRIVATE KEY/.test(text)) return 'a private key'
   const values = [...text.matchAll(ASSIGNMENT)].map(([, value = '']) => value)
   const isOpaque = (value: string) => (/\d/.test(value) && /[a-z]/i.test(value)) || /^[A-Za-z+/]{32,}$/.test(value)
   return values.some((value) => isOpaque(value) && !REFERENCE.test(value)) ? 'a password or key' : undefined
