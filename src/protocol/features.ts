@@ -1,6 +1,7 @@
 import * as approvals from './features/approvals/index.ts'
 import * as browsers from './features/browsers/index.ts'
 import * as changes from './features/changes/index.ts'
+import * as comments from './features/comments/index.ts'
 import * as decisions from './features/decisions/index.ts'
 import * as edits from './features/edits/index.ts'
 import * as escalations from './features/escalations/index.ts'
@@ -27,6 +28,7 @@ export const FEATURES = [
   approvals,
   browsers,
   changes,
+  comments,
   decisions,
   edits,
   escalations,

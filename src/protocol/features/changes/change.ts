@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { Permissions, Time } from '../../core/fields.ts'
-import { FileChange } from '../runs/evidence.ts'
+import { CheckResult, FileChange } from '../runs/evidence.ts'
 
 export const ChangeState = z.enum(['open', 'checking', 'ready', 'queued', 'landed', 'dropped'])
 
@@ -15,6 +15,13 @@ export const Position = z.object({
 
 export const ChangeReview = z.object({ by: z.string(), commit: z.string(), approved: z.boolean(), text: z.string() })
 
+/** A check's result for a change. */
+export const ChangeCheck = CheckResult.extend({
+  excused: z.boolean().describe('It fails on the base as well, and is not held against the change'),
+})
+
+export const CheckCounts = z.object({ passed: z.int(), failed: z.int(), excused: z.int() })
+
 export const Change = z.object({
   id: z.string(),
   title: z.string(),
@@ -27,6 +34,9 @@ export const Change = z.object({
   commit: z.string().nullable().describe('The commit that passed the gate, or once it has landed, the one on the base'),
   verified: z.boolean().describe('It landed, and there were checks that passed'),
   reviews: z.array(ChangeReview).describe('Those of that commit'),
+  checks: CheckCounts.nullable().describe('Of the last time that they ran. Null if they have not'),
+  queuePlace: z.int().nullable().describe('From 1, among the approved changes that wait for the same base'),
+  createdAt: Time,
   updatedAt: Time,
 })
 
@@ -82,6 +92,8 @@ export const DueChange = ChangePlace.extend({
   approval: PatchApproval.nullable(),
 })
 
+const checks = z.array(ChangeCheck).optional().describe('Those that ran for it')
+
 /** What a runner has found or done. */
 export const ChangeOutcome = z.discriminatedUnion('type', [
   z.object({
@@ -90,10 +102,12 @@ export const ChangeOutcome = z.discriminatedUnion('type', [
     patchId: z.string(),
     message: z.string(),
     words: z.string(),
+    checks,
   }),
   z.object({
     type: z.literal('refused'),
     setback: Setback,
+    checks,
     conflicts: z.boolean().default(false),
     suspects: z
       .array(z.object({ commit: z.string(), subject: z.string(), isLikely: z.boolean() }))
@@ -104,6 +118,7 @@ export const ChangeOutcome = z.discriminatedUnion('type', [
     type: z.literal('held'),
     reason: z.string().describe('What only a person can settle'),
     isChecked: z.boolean().optional(),
+    checks,
   }),
   z.object({
     type: z.literal('landed'),
@@ -111,6 +126,7 @@ export const ChangeOutcome = z.discriminatedUnion('type', [
     commit: z.string(),
     verified: z.boolean(),
     words: z.string(),
+    checks,
   }),
   z.object({ type: z.literal('tidied'), words: z.string() }),
 ])
@@ -140,6 +156,8 @@ export const ChangeAtWork = ChangePlace.extend({
 export type ChangeState = z.infer<typeof ChangeState>
 export type Position = z.infer<typeof Position>
 export type ChangeReview = z.infer<typeof ChangeReview>
+export type ChangeCheck = z.infer<typeof ChangeCheck>
+export type CheckCounts = z.infer<typeof CheckCounts>
 export type Change = z.infer<typeof Change>
 export type Diff = z.infer<typeof Diff>
 export type PlacedCheck = z.infer<typeof PlacedCheck>

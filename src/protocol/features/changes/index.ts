@@ -1,9 +1,10 @@
 import { z } from 'zod'
 import { event, INTERNAL } from '../../core/event.ts'
-import { Id, MemberRef, Text, Words } from '../../core/fields.ts'
+import { Id, MemberRef, Words } from '../../core/fields.ts'
 import { Done, HOSTS, internal, OWNERS, operation, quick, repeatable, TEAM } from '../../core/operation.ts'
 import { Run } from '../runs/run.ts'
-import { Change, ChangeOutcome, ChangeState, Diff, DueChange } from './change.ts'
+import { Change, ChangeCheck, ChangeOutcome, ChangeState, Diff, DueChange, Setback } from './change.ts'
+import { ChangeDetails } from './details.ts'
 
 const ref = Id.describe("A change's id, an agent's name or a run's id")
 const base = Words.max(400).optional().describe('A branch to land on in place of the one that it came from')
@@ -17,6 +18,12 @@ export const operations = {
     z.array(Change),
   ),
   'changes.get': quick('Fetch one change, as its runner last saw it', TEAM, { ref }, Change),
+  'changes.show': repeatable(
+    "Fetch a change's description, reasons, checks with their output, concerns and reviews",
+    TEAM,
+    { ref },
+    ChangeDetails,
+  ),
   'changes.diff': repeatable(
     'Show one page of what landing a change would do to its base now, uncommitted work included',
     TEAM,
@@ -58,12 +65,6 @@ export const operations = {
     },
     Change,
   ),
-  'changes.review': operation(
-    'Give a verdict on the commit of a change that is ready. A refusal goes back to its author',
-    TEAM,
-    { ref, commit: Id.min(7), approved: z.boolean(), text: Text.max(4000).default('') },
-    Change,
-  ),
   'runs.apply': operation(
     "Land a completed run's change, as `changes.land` does, and fail unless it has landed",
     OWNERS,
@@ -93,6 +94,18 @@ export const operations = {
       commit: z.string().nullable().default(null),
       message: z.string().nullable().default(null).describe('The one that passed the hooks with that commit'),
       verified: z.boolean().default(false),
+    },
+    Done,
+  ),
+  'changes.note': internal.quick(
+    "Add to the details of the change in one of the calling workflow's worktrees",
+    TEAM,
+    {
+      root: z.string(),
+      description: z.string().optional(),
+      stage: z.enum(['gate', 'queue']).default('gate'),
+      checks: z.array(ChangeCheck).optional(),
+      setback: Setback.optional(),
     },
     Done,
   ),
