@@ -19,6 +19,7 @@ import { addIrcCommand } from './irc/commands.ts'
 import { addLoginCommands } from './logins/commands.ts'
 import { addMemberCommands } from './members/commands.ts'
 import { addMemoryCommands } from './memory/commands.ts'
+import { addEditCommands } from './messages/edit-commands.ts'
 import { addReadCommands } from './messages/read-commands.ts'
 import { addSendCommands } from './messages/send-commands.ts'
 import { addMilestoneCommands } from './milestones/commands.ts'
@@ -51,6 +52,7 @@ export function addAllCommands(program: Command, shell: Shell): void {
   addDecisionCommands(program, shell)
   addDemoCommand(program, shell)
   addDoctorCommands(program, shell)
+  addEditCommands(program, shell)
   addExpertCommands(program, shell)
   addGrantCommands(program, shell)
   addHandoffCommand(program, shell)

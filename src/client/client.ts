@@ -17,6 +17,11 @@ export interface EventOptions {
   signal?: AbortSignal
   /** Called whenever a connection has ended or could not be made, before the next is tried. */
   onInterrupted?: () => void
+  /**
+   * Called when the events after the cursor have been pruned, to read again whatever was being kept up to date.
+   * The stream then goes on from just before this call. Without it, the stream fails with `cursor_expired`.
+   */
+  onExpired?: () => unknown
 }
 
 const FIRST_RETRY_MS = 50
@@ -64,19 +69,23 @@ export class Client<Name extends OperationName = OperationName> {
    * @example
    * for await (const event of client.events()) if (event.type === 'message.posted') console.log(event.message.text)
    */
-  async *events({ after, signal, onInterrupted }: EventOptions = {}): AsyncGenerator<HubEvent> {
+  async *events({ after, signal, onInterrupted, onExpired }: EventOptions = {}): AsyncGenerator<HubEvent> {
     let cursor = after
     let waitMs = FIRST_RETRY_MS
+    let hasExpired = false
     do {
       try {
         cursor ??= ((await this.#transport.call('hub.info', {}, signal)) as Output<'hub.info'>).seq
+        if (hasExpired) await onExpired?.()
+        hasExpired = false
         for await (const event of this.#transport.events(cursor, signal)) {
           cursor = event.seq
           waitMs = FIRST_RETRY_MS
           yield event
         }
       } catch (error) {
-        if (!signal?.aborted && !isTemporary(error)) throw error
+        if (onExpired && hasCode(error, 'cursor_expired')) [cursor, hasExpired] = [undefined, true]
+        else if (!signal?.aborted && !isTemporary(error)) throw error
       }
       if (!signal?.aborted) onInterrupted?.()
       waitMs = Math.min(waitMs * 2, LAST_RETRY_MS)

@@ -3,6 +3,7 @@ import { approvals } from './features/approvals/index.ts'
 import { browsers } from './features/browsers/index.ts'
 import { changes } from './features/changes/index.ts'
 import { decisions } from './features/decisions/index.ts'
+import { edits } from './features/edits/index.ts'
 import { escalations } from './features/escalations/index.ts'
 import { experts } from './features/experts/index.ts'
 import { grants } from './features/grants/index.ts'
@@ -13,6 +14,7 @@ import { notes } from './features/notes/index.ts'
 import { overlaps } from './features/overlaps/index.ts'
 import { presence } from './features/presence/index.ts'
 import { recall } from './features/recall/index.ts'
+import { retention } from './features/retention/index.ts'
 import { runs } from './features/runs/index.ts'
 import { skills } from './features/skills/index.ts'
 import { spend } from './features/spend/index.ts'
@@ -23,8 +25,9 @@ import { webhooks } from './features/webhooks/index.ts'
 import { workflows } from './features/workflows/index.ts'
 
 /**
- * The core runs each hook in this order. It matters in two places: "@name abort" is a command before it can be an answer
- * to an approval, and a run redirects wakes before workflows filter them and milestones limit their rights.
+ * The core runs each hook in this order. It matters in three places: "@name abort" is a command before it can be an answer
+ * to an approval, a run redirects wakes before workflows filter them and milestones limit their rights, and webhooks erase
+ * last, since they rebuild their outbox from the others' events.
  */
 export const FEATURES: readonly Feature[] = [
   supervision,
@@ -48,5 +51,7 @@ export const FEATURES: readonly Feature[] = [
   skills,
   presence,
   browsers,
+  edits,
+  retention,
   webhooks,
 ]

@@ -1,6 +1,11 @@
 import { existsSync, realpathSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { type Home, projectRoot } from '../config/home.ts'
+import { readTextFile } from '../config/text-file.ts'
+import { orUndefined } from '../lib/or-undefined.ts'
+import { writePrivateFile } from '../lib/private-file.ts'
+import { entriesIn } from '../workspace/paths.ts'
+import { type Erased, eraser } from './erased.ts'
 import { kept } from '../lib/maps.ts'
 import { sha256 } from '../lib/sha256.ts'
 import { nameKey, toName } from '../protocol/core/names.ts'
@@ -22,6 +27,8 @@ export function agentHome(home: Home, { agentId, directory = '/', role = USUAL_R
 
 /** The memories on this machine. One is in this process only while somebody has it open. */
 export class Memories {
+  /** A session may still have one of these from its last briefing, and must not copy it back. */
+  readonly erasedPreferences = new Set<string>()
   readonly #home: Home
   readonly #open = new Map<string, { memory: Memory; users: number }>()
   readonly #seen = new Map<string, Seen>()
@@ -36,7 +43,28 @@ export class Memories {
 
   /** Every call needs one of `release`. */
   open(whose: Whose, usualLimit: number): Memory {
-    const directory = join(this.homeOf(whose), 'memory')
+    return this.openAt(join(this.homeOf(whose), 'memory'), usualLimit)
+  }
+
+  /** The directory of every memory here. */
+  directories(): string[] {
+    return entriesIn(this.#home.agentHomes, (entry) => entry.isDirectory()).map((home) => join(home, 'memory'))
+  }
+
+  /** Takes what has been erased out of the records of what each session has been shown. */
+  withhold(erased: Erased): void {
+    const erase = eraser(erased, true)
+    for (const id of erased.preferenceIds) this.erasedPreferences.add(id)
+    for (const seen of this.#seen.values()) seen.withhold(erase)
+    for (const file of entriesIn(this.#home.sessions, ({ name }) => name.endsWith('.json'))) {
+      const saved = readTextFile(file) ?? ''
+      const change = (_key: string, value: unknown) => (typeof value === 'string' ? erase(value) : value)
+      const after = orUndefined(() => JSON.stringify(JSON.parse(saved, change)))
+      if (after && after !== saved) writePrivateFile(file, after)
+    }
+  }
+
+  openAt(directory: string, usualLimit: number): Memory {
     const entry = kept(this.#open, directory, () => ({ memory: new Memory(directory, usualLimit), users: 0 }))
     entry.users++
     return entry.memory

@@ -10,6 +10,7 @@ import { BullpenError, explain } from '../protocol/core/errors.ts'
 import { credentialIn } from '../protocol/core/secrets.ts'
 import { OPERATOR_PROFILE, type Preference } from '../protocol/features/memory/memory.ts'
 import { Catalogue } from './catalogue.ts'
+import type { Erased } from './erased.ts'
 import { contentOf, FOLDERS, type Note, placeOf, readNote, SYSTEM_FILES } from './files.ts'
 import { COPIED_FILE, mergedProfile } from './profile.ts'
 import { Repository } from './repository.ts'
@@ -61,6 +62,16 @@ export class Memory {
     })
   }
 
+  /** Erases from the files, the history and the index. A `subject` makes a commit that says so. */
+  erase(erased: Erased, subject?: string, author?: string): Promise<void> {
+    return this.#inTurn(async () => {
+      await this.#commitEdits()
+      await this.repository.erase(erased)
+      if (subject) await this.repository.commit([], subject, author)
+      await this.catalogue.refresh(true)
+    })
+  }
+
   /** The files that have been edited by hand, and may be committed. */
   async edits(): Promise<string[]> {
     return (await this.repository.changes()).filter((path) => this.#mayCommit(path))
@@ -69,6 +80,11 @@ export class Memory {
   /** Commits what has been edited by hand. */
   async pickUp(): Promise<void> {
     if (existsSync(this.directory)) await this.#inTurn(() => this.#commitEdits())
+  }
+
+  /** Waits for its turn, and does nothing with it. */
+  async settle(): Promise<void> {
+    if (this.repository.exists) await this.#inTurn(async () => undefined)
   }
 
   /** The operator profile as it is once these preferences have been copied into it. */

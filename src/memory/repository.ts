@@ -7,7 +7,9 @@ import type { MemoryCommit } from '../protocol/features/memory/memory.ts'
 import { failureOf } from '../workspace/exec/exec.ts'
 import { runGit } from '../workspace/git/run.ts'
 import { entriesIn } from '../workspace/paths.ts'
+import type { Erased } from './erased.ts'
 import { withLock } from './lock.ts'
+import { finishErasing, journalOf } from './rewrite.ts'
 
 /** Nothing of the user's applies: no hook, signature, ignore list or line-ending rule. Nothing outlives the command. */
 const SETTINGS = [
@@ -37,10 +39,11 @@ export class Repository {
     return existsSync(join(this.#gitDirectory, 'HEAD'))
   }
 
-  /** Runs `work` with every other writer kept out, having cleared what one that was killed left behind. */
+  /** Runs `work` with every other writer kept out, having cleared up after one that was killed. */
   alone<T>(work: () => Promise<T>): Promise<T> {
-    return withLock(this.#directory, (afterCrash) => {
+    return withLock(this.#directory, async (afterCrash) => {
       if (afterCrash) this.unlock()
+      await this.#finishErasing()
       return work()
     })
   }
@@ -76,6 +79,23 @@ export class Repository {
 
   diff(commit: string): Promise<string> {
     return this.#git(['show', '--format=', '--no-color', commit, '--'])
+  }
+
+  /** The lines that have been added to a file or taken from it, in the commits that did so to `text`. */
+  async linesAround(path: string, text: string): Promise<string[]> {
+    if (!this.exists) return []
+    const patches = await this.#git(['log', '--all', '--format=', '--patch', '--no-color', `-S${text}`, '--', path])
+    return patches.split('\n').flatMap((line) => (/^[+-]/.test(line) ? line.slice(1) : []))
+  }
+
+  /** Erases from the files and from every commit. If this is cut short, whoever next has the repository finishes it. */
+  async erase(erased: Erased): Promise<void> {
+    writePrivateFile(journalOf(this.#directory), JSON.stringify(erased))
+    await this.#finishErasing()
+  }
+
+  #finishErasing(): Promise<void> {
+    return finishErasing(this.#directory, (args, options) => this.#git(args, options))
   }
 
   async verify(): Promise<void> {

@@ -12,10 +12,12 @@ import {
   type MemoryWritten,
   OPERATOR_PROFILE,
 } from '../protocol/features/memory/memory.ts'
-import { meantBy, sameStatement } from '../protocol/features/memory/statements.ts'
+import { sameStatement } from '../protocol/features/memory/statements.ts'
 import { type Edited, edited } from './edits.ts'
 import { episodeNote, episodeSuffix, lessonOf, withLessons } from './episodes.ts'
 import { contentOf, FOLDERS, isSystem, memoryPath, newNote, PROJECT_CONTEXT, titleOf } from './files.ts'
+import { forget } from './forget.ts'
+import type { Memories } from './memories.ts'
 import type { Change, Memory } from './memory.ts'
 import { fileProblems } from './problems.ts'
 import { entriesOf, entryFor } from './profile.ts'
@@ -27,8 +29,9 @@ type Asker = MemoryCall['by']
 const FILES_LISTED = 100
 const DIFF_CHARACTERS = 100_000
 
-/** Carries out what the hub asks of a memory. `seen` is what the asker has been shown of it. */
-export async function answer(memory: Memory, seen: Seen, { request, by, preferences }: MemoryCall): Promise<unknown> {
+/** Carries out what the hub asks of a memory. */
+export async function answer(memories: Memories, memory: Memory, { request, by, preferences }: MemoryCall): Promise<unknown> {
+  const seen = memories.seenBy(by.id, memory)
   // A broken profile or repository must not keep anyone from the other files. `status` reports it.
   await memory.copyPreferences(preferences).catch(() => undefined)
   switch (request.action) {
@@ -51,7 +54,7 @@ export async function answer(memory: Memory, seen: Seen, { request, by, preferen
     case 'remember':
       return remember(memory, request.text, by)
     case 'forget':
-      return forget(memory, request.text, by)
+      return forget(memories, memory, request.text, by.name)
   }
 }
 
@@ -151,19 +154,4 @@ async function remember(memory: Memory, text: string, { name }: Asker) {
     return { files: { [OPERATOR_PROFILE]: contentOf({ ...profile, text: longer }) }, subject, author: name }
   })
   return { text, added: commit !== null }
-}
-
-async function forget(memory: Memory, words: string, { name }: Asker) {
-  let forgotten = ''
-  await memory.change(() => {
-    const profile = memory.system(OPERATOR_PROFILE)
-    const entries = entriesOf(profile.text)
-    const meant = meantBy(words, entries)
-    if (!meant) throw new BullpenError('not_found', `Nothing in that profile fits "${words}".`)
-    forgotten = meant.text
-    const text = entries.flatMap((entry) => (entry === meant ? [] : entry.line)).join('\n')
-    const files = { [OPERATOR_PROFILE]: contentOf({ ...profile, text }) }
-    return { files, subject: `Forget, as ${name} asked: ${meant.text}`, author: name }
-  })
-  return { text: forgotten }
 }

@@ -3,6 +3,7 @@ import { linesOf } from './files.ts'
 /** The lines of each memory file that one context holds. */
 export class Seen {
   readonly #files = new Map<string, Set<string>>()
+  readonly #erasers: ((text: string) => string)[] = []
 
   has(path: string): boolean {
     return this.#files.has(path)
@@ -30,7 +31,13 @@ export class Seen {
     this.#files.clear()
   }
 
+  /** The context is still told which of its lines no longer hold, but their words are not written to disk again. */
+  withhold(erase: (text: string) => string): void {
+    this.#erasers.push(erase)
+  }
+
   toJSON(): Record<string, string> {
-    return Object.fromEntries([...this.#files].map(([path, lines]) => [path, [...lines].join('\n')]))
+    const saved = (lines: Set<string>) => this.#erasers.reduce((text, erase) => erase(text), [...lines].join('\n'))
+    return Object.fromEntries([...this.#files].map(([path, lines]) => [path, saved(lines)]))
   }
 }

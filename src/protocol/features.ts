@@ -14,6 +14,7 @@ import * as notes from './features/notes/index.ts'
 import * as overlaps from './features/overlaps/index.ts'
 import * as presence from './features/presence/index.ts'
 import * as recall from './features/recall/index.ts'
+import * as retention from './features/retention/index.ts'
 import * as runs from './features/runs/index.ts'
 import * as skills from './features/skills/index.ts'
 import * as spend from './features/spend/index.ts'
@@ -41,6 +42,7 @@ export const FEATURES = [
   overlaps,
   presence,
   recall,
+  retention,
   runs,
   skills,
   spend,

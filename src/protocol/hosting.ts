@@ -4,7 +4,8 @@ import { Id } from './core/fields.ts'
 import { HOSTS, internal, TEAM } from './core/operation.ts'
 import { Batch } from './core/operations/hosts.ts'
 import { ChangeAtWork, DiffCall, LookCall } from './features/changes/change.ts'
-import { HeldPreferences, MemoryCall } from './features/memory/memory.ts'
+import { Correction } from './features/edits/correction.ts'
+import { EraseCall, HeldPreferences, MemoryCall } from './features/memory/memory.ts'
 import { SkillsCall } from './features/skills/skill.ts'
 import { Whisper } from './features/supervision/supervision.ts'
 import { WorkflowCall } from './features/workflows/workflow.ts'
@@ -15,6 +16,7 @@ export const HostCall = z.discriminatedUnion('kind', [
   DiffCall,
   LookCall,
   MemoryCall,
+  EraseCall,
   SkillsCall,
   WorkflowCall,
 ])
@@ -22,6 +24,7 @@ export const HostCall = z.discriminatedUnion('kind', [
 /** A batch of deliveries, with what features add to its briefing. */
 export const Claimed = Batch.extend({
   whispers: z.array(Whisper).optional().describe('Corrections that it has not heard yet'),
+  corrections: z.array(Correction).optional().describe('Messages that have changed since it saw them'),
   preferences: HeldPreferences.optional().describe('Given with the first messages of a turn'),
   change: ChangeAtWork.optional().describe('The change that the agent is the author of, likewise'),
 })

@@ -18,6 +18,7 @@ import * as memory from './features/memory/settings.ts'
 import * as milestones from './features/milestones/settings.ts'
 import * as overlaps from './features/overlaps/settings.ts'
 import * as recall from './features/recall/settings.ts'
+import * as retention from './features/retention/settings.ts'
 import * as runs from './features/runs/settings.ts'
 import * as spend from './features/spend/settings.ts'
 import * as supervision from './features/supervision/settings.ts'
@@ -64,6 +65,7 @@ const hubWide = {
   ...watches.hubWide,
   ...forges.hubWide,
   ...memory.hubWide,
+  ...retention.hubWide,
 }
 
 /** Settings that a project's `.bullpen/` may also give. */

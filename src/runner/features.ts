@@ -2,6 +2,7 @@ import type { RunnerFeature } from './core/feature.ts'
 import { approvals } from './features/approvals/index.ts'
 import { changes } from './features/changes/index.ts'
 import { decisions } from './features/decisions/index.ts'
+import { edits } from './features/edits/index.ts'
 import { handoffs } from './features/handoffs/index.ts'
 import { memory } from './features/memory/index.ts'
 import { overlaps } from './features/overlaps/index.ts'
@@ -24,4 +25,5 @@ export const FEATURES: readonly RunnerFeature[] = [
   decisions,
   worktrees,
   changes,
+  edits,
 ]

@@ -3,6 +3,8 @@ import { projectReader } from '../config/last-good.ts'
 import { BullpenError } from '../protocol/core/errors.ts'
 import type { RunnerFeature } from '../runner/core/feature.ts'
 import { Runner } from '../runner/core/runner.ts'
+import { forgetting } from '../runner/features/memory/forgetting.ts'
+import { retention } from '../runner/features/retention/index.ts'
 import { workflows } from '../runner/features/workflows/index.ts'
 import { expiry } from '../runner/features/worktrees/expiry.ts'
 import { FEATURES } from '../runner/features.ts'
@@ -56,5 +58,5 @@ export async function startLocalRunner(
 
 function allFeatures(machine: Machine): RunnerFeature[] {
   const driving = [workflows(withDispatchers(machine, new Drivers(machine, KINDS))), changeDriving(machine)]
-  return [...FEATURES, expiry(machine), ...driving]
+  return [...FEATURES, expiry(machine), retention(machine), forgetting(machine), ...driving]
 }

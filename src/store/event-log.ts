@@ -1,3 +1,4 @@
+import { seqOf } from '../protocol/core/address.ts'
 import type { HubEvent } from '../protocol/events.ts'
 import { insertRows } from './insert-rows.ts'
 import { prepared } from './prepared.ts'
@@ -15,6 +16,13 @@ export async function lastSeq(db: Db): Promise<number> {
   return counter.value
 }
 
+const readPruned = prepared((db) => db.selectFrom('meta').select('value').where('key', '=', 'pruned_seq'))
+
+/** The log is whole only after this `seq`. */
+export async function prunedSeq(db: Db): Promise<number> {
+  return (await readPruned(db, {}))[0]?.value ?? 0
+}
+
 export async function appendEvents(db: Db, commit: Commit): Promise<void> {
   if (commit.lastSeq === commit.afterSeq) return
   const rows = commit.events.map(({ event, audience }) => ({
@@ -30,5 +38,8 @@ export async function appendEvents(db: Db, commit: Commit): Promise<void> {
 }
 
 function dataOf({ seq, at, type, ...fields }: HubEvent): string {
-  return JSON.stringify(fields)
+  if (type !== 'message.edited' && type !== 'message.deleted') return JSON.stringify(fields)
+  // These too only refer to their message, so that the next edit leaves no copy here.
+  const { message, ...rest } = fields as Extract<HubEvent, { type: typeof type }>
+  return JSON.stringify({ messageSeq: seqOf(message.id), ...rest })
 }

@@ -36,6 +36,7 @@ export class GroupCommit {
   readonly #writer: Writer
   readonly #listeners: ((commit: Commit) => void)[] = []
   readonly #waiting: Job[] = []
+  readonly #between: (() => void)[] = []
   readonly #idling = setTimeout(() => {
     this.#isIdle = true
   }, IDLE_MS).unref()
@@ -53,6 +54,20 @@ export class GroupCommit {
     return new Promise<T>((resolve, reject) => {
       this.#waiting.push({ work, resolve, reject })
       this.#draining ??= this.#drain()
+    })
+  }
+
+  /** Runs `work`, which must not wait for anything, at a moment when no transaction is open. */
+  between<T>(work: () => T): Promise<T> {
+    return new Promise<T>((resolve, reject) => {
+      this.#between.push(() => {
+        try {
+          resolve(work())
+        } catch (error) {
+          reject(error)
+        }
+      })
+      if (!this.#draining) this.#between.shift()?.()
     })
   }
 
@@ -78,6 +93,7 @@ export class GroupCommit {
         this.#lastSeq = undefined
         for (const job of jobs) job.reject(this.#writer.asStorageFailure(error) ?? error)
       }
+      for (const work of this.#between.splice(0)) work()
       this.#isIdle = false
       this.#idling.refresh()
     }

@@ -174,7 +174,7 @@ export interface InviteRow {
 
 /** The core's tables. Each of the hub's features adds its own, in its `tables.ts`. */
 export interface Schema {
-  meta: { key: 'version' | 'seq' | 'indexed_seq'; value: number }
+  meta: { key: 'version' | 'seq' | 'indexed_seq' | 'pruned_seq' | 'expired_seq' | 'logs_pruned_at'; value: number }
   events: { seq: number; at: Millis; type: string; audience: string; data: Json | null }
   members: MemberRow
   /** Current and former names, case-folded. */

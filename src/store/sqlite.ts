@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, statSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import Database from 'better-sqlite3'
 import { Kysely, sql } from 'kysely'
 import { orUndefined } from '../lib/or-undefined.ts'
@@ -11,6 +11,7 @@ import type { Flavour, Migration } from './migrations/migration.ts'
 import { run } from './prepared.ts'
 import type { Db, Schema } from './schema.ts'
 import { Dialect } from './sqlite-dialect.ts'
+import { emptyLog, purge } from './sqlite-purge.ts'
 import type { SearchIndex, Store } from './store.ts'
 
 const FLAVOUR: Flavour = {
@@ -50,12 +51,16 @@ export async function openSqlite(path: string, options: SqliteOptions = {}): Pro
     unlock()
   }
   try {
-    assertSupported(versionOf(path), migrations.length)
-    const writer = connect(new Database(path), connections, ['journal_mode = wal', 'synchronous = full'])
+    const version = versionOf(path)
+    assertSupported(version, migrations.length)
+    const file = new Database(path)
+    const writer = connect(file, connections, ['journal_mode = wal', 'synchronous = full', 'secure_delete = on'])
     await run(writer, 'begin immediate')
     await migrate(writer, FLAVOUR, migrations)
     await run(writer, 'commit')
-    growLog(`${path}-wal`)
+    // Neither is a reason not to start on a full disk. The log holds erased words if the last hub died as it erased them.
+    if (version > 0 && version < FIRST_TO_ERASE) orUndefined(() => file.exec('vacuum'))
+    orUndefined(() => emptyLog(file))
 
     const commits = new GroupCommit({ shared: false, now, connect: (use) => use(writer), begin, asStorageFailure })
     return {
@@ -65,6 +70,7 @@ export async function openSqlite(path: string, options: SqliteOptions = {}): Pro
       now,
       write: (work) => commits.write(work),
       onCommit: (listener) => commits.onCommit(listener),
+      purge: () => commits.between(() => purge(file)),
       close: () => commits.close().then(close),
     }
   } catch (error) {
@@ -73,17 +79,8 @@ export async function openSqlite(path: string, options: SqliteOptions = {}): Pro
   }
 }
 
-/** About the size at which SQLite starts the write-ahead log over: 1,000 pages and their headers. */
-const LOG_BYTES = 4 * 1024 * 1024
-
-/**
- * A commit that makes the log longer takes twice as long to sync as one that overwrites it, so the log is given its
- * usual size at once. SQLite reads no further than the last frame whose checksum holds, so the zeros mean nothing to it.
- */
-function growLog(path: string): void {
-  // On a full disk it grows as it is needed.
-  orUndefined(() => appendFileSync(path, Buffer.alloc(Math.max(0, LOG_BYTES - statSync(path).size)), { flush: true }))
-}
+/** Stores of earlier versions left what they deleted in their free pages. */
+const FIRST_TO_ERASE = 17
 
 /** Looks without writing, so that a store which is refused stays as it was. */
 export function versionOf(path: string): number {

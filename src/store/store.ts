@@ -41,5 +41,7 @@ export interface Store {
   write<T>(work: (transaction: Transaction) => Promise<T>): Promise<T>
   /** Another hub's commit comes as an empty one that gives its `lastSeq`, and may not come at all. */
   onCommit(listener: (commit: Commit) => void): void
+  /** Clears the files of what has been deleted or overwritten. Gives a sentence for whatever it could not clear. */
+  purge(): Promise<string[]>
   close(): Promise<void>
 }

@@ -50,7 +50,7 @@ export async function followChannels(
   }
 
   await tellDeliveries()
-  for await (const event of client.events({ after: seq, signal })) {
+  for await (const event of client.events({ after: seq, signal, onExpired: tellDeliveries })) {
     if (!('memberId' in event) || event.memberId !== me.id) await tellPresence(event)
     else if (event.type === 'member.renamed') me.name = event.member
     else if (event.type === 'delivery.changed' && event.state === 'pending') await tellDeliveries()

@@ -95,7 +95,11 @@ export class TerminalHost implements Identity {
     loop.nudge()
     this.#inBackground(this.#options.turns?.followGrants())
     const loopOf = (id: string) => (id === memberId ? loop : undefined)
-    await wakeOnEvents(this.client.events({ after: seq, signal: this.gone }), loopOf, (event) => {
+    const onExpired = () => {
+      loop.nudge()
+      this.#inBackground(this.#options.turns?.followGrants())
+    }
+    await wakeOnEvents(this.client.events({ after: seq, signal: this.gone, onExpired }), loopOf, (event) => {
       if (event.type === 'grant.changed') this.#inBackground(this.#options.turns?.followGrants())
       if (event.type === 'member.renamed' && event.memberId === memberId) this.#lease.name = event.member
     })

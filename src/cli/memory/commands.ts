@@ -4,7 +4,7 @@ import type { MemoryCommit } from '../../protocol/features/memory/memory.ts'
 import { limitOption, textOrStdin } from '../shell/input.ts'
 import { readLogin } from '../shell/logins.ts'
 import type { Shell } from '../shell/shell.ts'
-import { indent, table, when } from '../shell/wording.ts'
+import { indent, table, when, withRemains } from '../shell/wording.ts'
 import { addGroup, named, type WhoseFlags, warnOf } from './whose.ts'
 
 const NOTHING_YET = 'Nothing has been written to this memory yet.'
@@ -51,8 +51,8 @@ export function addMemoryCommands(program: Command, shell: Shell): void {
     (words: string[]) => remember(shell, whose(), words.join(' ')),
   )
 
-  add('forget <text...>', 'undo a preference, given its id or some of its words').action((words: string[]) =>
-    shell.show('memory.forget', { ...owner(), text: words.join(' ') }, (gone) => `Forgot: ${gone.text}`),
+  add('forget <text...>', 'erase a preference, a line or a file, from the history too').action((words: string[]) =>
+    shell.show('memory.forget', { ...owner(), text: words.join(' ') }, (gone) => withRemains(`Forgot: ${gone.text}`, gone.remains)),
   )
 }
 

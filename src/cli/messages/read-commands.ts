@@ -1,4 +1,5 @@
 import type { Command } from 'commander'
+import { seqOf } from '../../protocol/core/address.ts'
 import { addressOf } from '../../protocol/core/address.ts'
 import type { Input } from '../../protocol/operations.ts'
 import { interruption, limitOption } from '../shell/input.ts'
@@ -66,7 +67,22 @@ async function keepReading(shell: Shell, from: string, flags: Omit<ReadFlags, 'f
     }
   }
   await print(flags)
-  for await (const event of client.events({ after: seq, signal })) {
+  const printNew = async () => {
+    let before: string
+    do {
+      before = last
+      await print({ after: last, peek: flags.peek, limit: 1000 })
+    } while (last !== before)
+  }
+  const onExpired = () => {
+    shell.note('The events since you were last connected have been pruned. Reading what you missed.')
+    return printNew()
+  }
+  for await (const event of client.events({ after: seq, signal, onExpired })) {
     if (event.type === 'message.posted') await print({ after: last, peek: flags.peek, limit: 1000 })
+    if (event.type !== 'message.edited' && event.type !== 'message.deleted') continue
+    const around = { after: `m${seqOf(event.message.id) - 1}`, limit: 1, peek: true }
+    const [revised] = await client.persist('messages.list', { in: from, ...around }, signal)
+    if (revised?.id === event.message.id) shell.say(showMessage(revised))
   }
 }

@@ -53,8 +53,14 @@ export function showMessage(message: Message): string {
     title && `thread "${title}"`,
     kind === 'message' && intent !== 'task' && intent,
     replyTo && `${kind === 'answer' ? 'answers' : 'replies to'} ${replyTo}`,
+    message.editedAt && !message.deletedAt && 'edited',
   ]
   return `${heading.filter(Boolean).join(', ')}\n${indent(bodyOf(message))}`
+}
+
+/** The outcome of an erasure, and where copies remain. */
+export function withRemains(outcome: string, remains: string[]): string {
+  return [outcome, 'What this could not erase:', ...remains.map((line) => `  ${line}`)].join('\n')
 }
 
 export function showMessages(messages: Message[], empty: string): string {

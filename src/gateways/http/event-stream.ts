@@ -29,6 +29,7 @@ export async function streamEvents(context: Context<{ Bindings: HttpBindings }>,
     throw new BullpenError('invalid_input', '`after` must be the seq of an event: a whole number.')
   }
   const after = given === undefined ? (await around.hub.call(viewer, 'hub.info', {})).seq : Number(given)
+  if (given !== undefined) await around.hub.assertKept(after)
   const wantedMs = Number(context.req.query('keepAliveMs')) || KEEP_ALIVE_MS.most
   const keepAliveMs = Math.min(Math.max(wantedMs, KEEP_ALIVE_MS.least), KEEP_ALIVE_MS.most)
   if (context.req.method === 'HEAD') return context.body(null, 200, HEADERS)

@@ -5,6 +5,7 @@ import type { Capabilities } from './capabilities.ts'
 import type { Connection } from './connection.ts'
 import type { Line } from './line.ts'
 import { printable } from './markup.ts'
+import { relayRevision } from './relay-edits.ts'
 import { stampTags } from './render.ts'
 import { showChannel, showMarker } from './replies.ts'
 import { allBut } from './roster.ts'
@@ -55,6 +56,9 @@ export async function relayChange(server: IrcServer, event: HubEvent, audience: 
         await server.api.assertStillIn(connection.me).catch(() => connection.link.close('Your credential was revoked'))
       }
       return
+    case 'message.edited':
+    case 'message.deleted':
+      return relayRevision(server, event, audience)
     case 'signal.sent':
       return onSignal(server, event, audience)
     case 'marker.moved':

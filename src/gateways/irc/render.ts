@@ -47,7 +47,8 @@ export function renderMessage(message: Message, envelope: Envelope, capabilities
   const { everyLine, firstLine, body } = writeMarkup(message)
   const lead = note + everyLine
   const wrap = (text: string) => (isAction ? `\x01ACTION ${text}\x01` : text)
-  const pieces = cut(firstLine, body, irc?.breaks, bytesLeftAfter(`:${source} ${command} ${target} :${wrap(lead)}`))
+  const mark = message.editedAt && !message.deletedAt ? '(edited) ' : ''
+  const pieces = cut(firstLine + mark, body, irc?.breaks, bytesLeftAfter(`:${source} ${command} ${target} :${wrap(lead)}`))
 
   const account = message.authorKind === 'guest' ? undefined : message.author
   const stamp = stampTags({ time: message.createdAt, account }, capabilities)

@@ -87,6 +87,13 @@ export function hooks<Point extends keyof Hooks>({ features }: Pick<Scope, 'feat
   return features.map((feature: Partial<Hooks>) => feature[point]).filter((hook) => hook !== undefined)
 }
 
+/** Has every feature erase its copies, and gives those that remain. */
+export async function eraseCopies(tx: Tx, erasure: Erasure): Promise<string[]> {
+  const remains: string[] = []
+  for (const hook of hooks(tx, 'erase')) remains.push(...(await hook(tx, erasure)))
+  return remains
+}
+
 /** The first words that a feature's column gives. */
 export function statusColumn(scope: Pick<Scope, 'features'>, point: keyof StatusColumns): RawBuilder<string | null> {
   return sql`coalesce(${sql.join([...hooks(scope, point), sql`null`, sql`null`])})`

@@ -1,8 +1,9 @@
 import { sql } from 'kysely'
 import { isoTime } from '../../lib/time.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import type { HubEvent } from '../../protocol/events.ts'
-import { lastSeq } from '../../store/event-log.ts'
-import type { Schema } from '../../store/schema.ts'
+import { lastSeq, prunedSeq } from '../../store/event-log.ts'
+import type { Db, Schema } from '../../store/schema.ts'
 import type { Commit, Store } from '../../store/store.ts'
 import { loadMessages } from './messages/records.ts'
 
@@ -10,6 +11,8 @@ const EVENTS_PER_PAGE = 200
 /** A page ends with the event that takes it past this size. */
 const BYTES_PER_PAGE = 512 * 1024
 const PAGES_KEPT = 64
+/** After these the pages in memory are out of date, since a message is shown as it is now. */
+const OUTDATING = new Set<HubEvent['type']>(['member.renamed', 'message.edited', 'message.deleted'])
 
 /**
  * Reads the event log from any point on. Readers pull, so a slow one holds one page at most. Those that keep up share
@@ -82,10 +85,10 @@ export class Feed {
   }
 
   #onCommit(commit: Commit): void {
-    // A message is shown with its author's current name.
-    if (commit.events.some(({ event }) => event.type === 'member.renamed')) this.#recent.clear()
+    const outdates = commit.events.some(({ event }) => OUTDATING.has(event.type))
+    if (outdates) this.#recent.clear()
     const bytes = commit.events.reduce((sum, { event }) => sum + roughSize(event), 0)
-    if (commit.lastSeq > commit.afterSeq && bytes <= BYTES_PER_PAGE)
+    if (!outdates && commit.lastSeq > commit.afterSeq && bytes <= BYTES_PER_PAGE)
       void this.#keep(commit.afterSeq, Promise.resolve(commit))
     this.#advance(commit.lastSeq)
   }
@@ -115,6 +118,8 @@ export class Feed {
       .orderBy('seq')
       .limit(EVENTS_PER_PAGE)
       .execute()
+    // After the read, so that no pruning can come between the two unnoticed.
+    await assertKept(this.#store.db, afterSeq)
     let bytes = 0
     const overflow = found.findIndex((row) => {
       bytes += row.bytes ?? 0
@@ -128,15 +133,25 @@ export class Feed {
   }
 }
 
+export async function assertKept(db: Db, afterSeq: number): Promise<void> {
+  if (afterSeq >= (await prunedSeq(db))) return
+  const hint = 'Read again what you need, then follow from the `seq` that hub.info gives.'
+  throw new BullpenError('cursor_expired', `Events after ${afterSeq} have been pruned.`, hint)
+}
+
 /** Loads the messages that these rows of the log stand for, and gives a way to make each row its event. */
 export async function loadEvents(scope: Pick<Store, 'db'>, rows: Schema['events'][]) {
-  const posted = rows.filter((row) => row.data === null).map((row) => row.seq)
-  const message = await loadMessages(scope, posted)
-  return ({ seq, at, type, data }: Schema['events']) => {
-    const fields: object = data === null ? { message: message(seq) } : JSON.parse(data)
-    return { seq, at: isoTime(at), type, ...fields } as HubEvent
+  const stored = ({ seq, data }: Schema['events']) => (data === null ? { messageSeq: seq } : JSON.parse(data)) as Stored
+  const bySeq = new Map(rows.map((row) => [row.seq, stored(row)]))
+  const seqs = [...bySeq.values()].flatMap(({ messageSeq }) => messageSeq ?? [])
+  const message = await loadMessages(scope, seqs)
+  return ({ seq, at, type }: Schema['events']) => {
+    const { messageSeq, ...fields } = bySeq.get(seq) ?? {}
+    return { seq, at: isoTime(at), type, ...(messageSeq && { message: message(messageSeq) }), ...fields } as HubEvent
   }
 }
+
+type Stored = { messageSeq?: number }
 
 const MESSAGE_BYTES = sql<number | null>`(
   select octet_length(text) + coalesce(octet_length(details), 0) + coalesce(octet_length(action), 0)

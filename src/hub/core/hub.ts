@@ -13,7 +13,7 @@ import { releaseLapsed } from './agents/leases.ts'
 import { maySee } from './audience.ts'
 import { assertStillValid, findCaller, unknownCredential } from './credentials.ts'
 import { type Feature, hooks } from './feature.ts'
-import { Feed } from './feed.ts'
+import { assertKept, Feed } from './feed.ts'
 import { JobLease } from './job-lease.ts'
 import { updateIndex } from './messages/search.ts'
 import { addWhatEveryTeamHas, type LocalMember, localCredential } from './operations/first-start.ts'
@@ -134,6 +134,11 @@ export class Hub {
     }
   }
 
+  /** Refuses a place in the log from which events have been pruned. */
+  assertKept(seq: number): Promise<void> {
+    return assertKept(this.#options.store.db, seq)
+  }
+
   /** How far the log has grown. */
   get head(): number {
     return this.#feed.head
@@ -232,6 +237,7 @@ export class Hub {
           return work(tx)
         }),
       until: (seconds, look) => this.#until(seconds, look, signal),
+      purge: () => this.#options.store.purge(),
       drain: (seconds) => {
         this.#drainsUntil = this.#options.store.now() + seconds * 1000
       },

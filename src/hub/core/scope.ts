@@ -1,7 +1,7 @@
 import type { OperationName, Output, Parsed } from '../../protocol/operations.ts'
 import type { Settings } from '../../protocol/settings.ts'
 import type { Db, MemberRow } from '../../store/schema.ts'
-import type { SearchIndex, Transaction } from '../../store/store.ts'
+import type { SearchIndex, Store, Transaction } from '../../store/store.ts'
 import type { Feature } from './feature.ts'
 
 /** What a rule needs in order to look at the record. */
@@ -37,6 +37,7 @@ export interface Call extends Access {
   until<T>(seconds: number, look: (scope: Scope) => Promise<T | undefined>): Promise<T | undefined>
   /** For this long, this hub has no room for another turn. */
   drain(seconds: number): void
+  purge: Store['purge']
 }
 
 /** A handler returns nothing if its operation's answer is the empty `Done`. */

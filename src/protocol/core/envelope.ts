@@ -24,6 +24,7 @@ export class Envelopes {
       in: addressOf(message, this.#viewer),
       title: message.title,
       [message.kind === 'answer' ? 'answers' : 'replyTo']: message.replyTo,
+      edited: message.deletedAt ? null : message.editedAt,
       ...extra,
     }
     const listed = Object.entries(attributes).flatMap(([name, value]) => (value ? ` ${name}=${quote(`${value}`)}` : []))

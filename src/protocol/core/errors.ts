@@ -8,6 +8,7 @@ export const ERROR_STATUS = {
   conflict: 409,
   confirmation_required: 409,
   stale_lease: 409,
+  cursor_expired: 410,
   limit_exceeded: 413,
   harness_unavailable: 424,
   rate_limited: 429,

@@ -71,7 +71,7 @@ export class Runner {
     }
     this.#inBackground(keepLeases(host, leaseSeconds, signal))
     await this.#resume(agentIds)
-    const events = this.#client.events({ after: seq, signal })
+    const events = this.#client.events({ after: seq, signal, onExpired: () => this.#catchUp() })
     const loopOf = (agentId: string) => this.#agents.get(agentId)?.loop
     this.#inBackground(wakeOnEvents(events, loopOf, (event) => this.#onEvent(event)))
     this.#lookForWork()
@@ -110,6 +110,12 @@ export class Runner {
     this.#lookForWork(event)
     if (event.type === 'grant.changed') this.#onGrantChanged()
     if (event.type === 'lease.dropped') this.#inBackground(this.#checkLease(event.memberId))
+  }
+
+  /** Does whatever the events that it has missed might have called for. */
+  #catchUp(): void {
+    this.#onGrantChanged()
+    this.#onRenewed([...this.#agents.keys()])
   }
 
   #onGrantChanged(): void {

@@ -75,6 +75,7 @@ export async function openPostgres(options: PostgresOptions): Promise<Store> {
     search,
     now,
     write: (work) => commits.write(work),
+    purge: async () => ["PostgreSQL's own files, replicas and archives keep old rows until it overwrites them."],
     onCommit(listener) {
       listeners.push(listener)
       commits.onCommit(listener)

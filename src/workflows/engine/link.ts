@@ -70,7 +70,8 @@ export class Link {
   }
 
   async #follow(client: Client, after: number): Promise<void> {
-    for await (const event of client.events({ after, signal: this.signal })) {
+    // The poll behind the events makes up for any that were pruned.
+    for await (const event of client.events({ after, signal: this.signal, onExpired: () => undefined })) {
       for (const listener of this.#listeners) listener(event)
     }
   }

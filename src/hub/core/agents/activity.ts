@@ -1,15 +1,16 @@
+import { oneLine } from '../../../lib/text.ts'
 import { isoTime } from '../../../lib/time.ts'
 import type { Activity } from '../../../protocol/core/records.ts'
 import { insertRows } from '../../../store/insert-rows.ts'
 import { sessionWrites } from '../credentials.ts'
-import { activityId } from '../ids.ts'
+import { activityId, messageId } from '../ids.ts'
 import { getMember } from '../members.ts'
 import { type Handlers, reads, type Tx } from '../scope.ts'
 
 /** Activity is numbered per agent and makes no event: there is a lot of it, and it is not part of the record. */
 export const activityHandlers = {
   'activity.append': sessionWrites(async (tx, caller, { entries }) => {
-    await appendActivity(tx, caller.id, entries)
+    await appendActivity(tx, caller.id, await Promise.all(entries.map((entry) => upToDate(tx, entry))))
   }),
 
   'activity.list': reads(async (scope, _caller, { agent, after, limit }) => {
@@ -21,6 +22,19 @@ export const activityHandlers = {
     return rows.map(({ id, kind, text, at }) => ({ id: activityId.format(id), kind, text, at: isoTime(at) }))
   }),
 } satisfies Partial<Handlers>
+
+/** A wake quotes its message and is sent a moment later, by when those words may have been erased. */
+async function upToDate({ db }: Tx, entry: Pick<Activity, 'kind' | 'text'>) {
+  const [heading, id] = (entry.kind === 'wake' && /^(m\d{1,15}) .*?: /.exec(entry.text)) || []
+  if (!id) return entry
+  const revised = await db
+    .selectFrom('messages')
+    .select('text')
+    .where('seq', '=', messageId.parse(id))
+    .where((eb) => eb('edited_at', 'is not', null).or('deleted_at', 'is not', null))
+    .executeTakeFirst()
+  return revised ? { ...entry, text: `${heading}${oneLine(revised.text, 200)}` } : entry
+}
 
 export async function appendActivity(
   { db, now, settings }: Tx,

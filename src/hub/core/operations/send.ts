@@ -60,7 +60,7 @@ function idsOf({ seq, thread_id }: MessageRow) {
   return { id: messageId.format(seq), threadId: threadId.formatOrNull(thread_id) }
 }
 
-function assertSmallEnough({ text, details = '', action = '', artifacts = [] }: Content): void {
+export function assertSmallEnough({ text, details = '', action = '', artifacts = [] }: Content): void {
   const bytes = [text, details, action, ...artifacts].reduce((sum, part) => sum + Buffer.byteLength(part), 0)
   if (bytes <= LIMITS.messageBytes) return
   throw new BullpenError('limit_exceeded', MESSAGE_TOO_LARGE, 'Put the content in a file and send its path.')
@@ -77,7 +77,8 @@ async function withThread(tx: Tx, caller: Caller, conversation: Conversation, { 
 
 async function sentBefore(scope: Scope, caller: Caller, input: Send, { channel }: Conversation) {
   const earlier = await sentWithKey(scope, caller, input.idempotencyKey)
-  if (!earlier || (earlier.text === input.text && earlier.channel_id === channel.id)) return earlier
+  const hasText = earlier?.text === input.text || earlier?.edited_at || earlier?.deleted_at
+  if (!earlier || (hasText && earlier.channel_id === channel.id)) return earlier
   const message = `That idempotency key was used for a different message (${messageId.format(earlier.seq)}).`
   throw new BullpenError('conflict', message, 'Use a new key for a new message.')
 }

@@ -11,6 +11,7 @@ import { asApprovalReply } from './replies.ts'
 import { approvalByKey, request } from './request.ts'
 import { listRules, removeRule } from './rules.ts'
 import { followUpOnRequests } from './timeouts.ts'
+import { eraseFromApprovals } from './erase.ts'
 
 export const approvals: Feature<typeof operations> = {
   operations: {
@@ -44,4 +45,5 @@ export const approvals: Feature<typeof operations> = {
   checkSpec: assertOverseers,
   waitsFor: sql`(select 'approval ' || id from approvals where state = 'open' and member_id = members.id order by seq limit 1)`,
   job: followUpOnRequests,
+  erase: eraseFromApprovals,
 }

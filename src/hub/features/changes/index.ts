@@ -13,6 +13,7 @@ import { alertRunner, placeOf, progressOf, selectChanges, UNFINISHED, viewChange
 import { due, follow, report } from './runner.ts'
 import type { ChangeRow } from './tables.ts'
 import { offer, review, revise } from './talk.ts'
+import { eraseFromChanges } from './erase.ts'
 
 export const changes: Feature<typeof operations> = {
   operations: {
@@ -32,6 +33,7 @@ export const changes: Feature<typeof operations> = {
   turnStarted: openForTask,
   afterTurn: resumeWork,
   brief: withChange,
+  erase: eraseFromChanges,
 }
 
 /** The newest are enough to warn of, and each costs a wake a look at its files. */

@@ -9,6 +9,7 @@ import { findDeliveryOf } from '../../core/deliveries/records.ts'
 import { messageId, threadId } from '../../core/ids.ts'
 import { postNotice } from '../../core/messages/notices.ts'
 import { getMessage } from '../../core/messages/records.ts'
+import { reindexing, rename } from '../../core/messages/search.ts'
 import type { Caller, Scope, Tx } from '../../core/scope.ts'
 import { assertMayChange } from '../../core/turns/origin.ts'
 import { indexDecision } from './index-decision.ts'
@@ -33,9 +34,10 @@ export async function decide(tx: Tx, caller: Caller, input: Decide): Promise<Dec
 
   const thread = existing ?? (await ownThread(tx, caller, message, channel, input))
   if (input.tags) await setTags(tx, thread, [...(await loadTags(tx, [thread]))(thread), ...input.tags])
+  if (input.title !== undefined) await rename(tx, thread, input.title)
   const { supersedes } = await tx.db
     .updateTable('threads')
-    .set({ state: 'decided', title: input.title })
+    .set({ state: 'decided' })
     .where('id', '=', thread)
     .returning('supersedes')
     .executeTakeFirstOrThrow()
@@ -58,7 +60,8 @@ export async function decide(tx: Tx, caller: Caller, input: Decide): Promise<Dec
 
 async function ownThread(tx: Tx, caller: Caller, message: MessageRow, channel: ChannelRow, { title }: Decide) {
   const { thread } = await openThread(tx, caller, channel, { title: title ?? titleFrom(message.text), tags: [] })
-  await tx.db.updateTable('messages').set({ thread_id: thread }).where('seq', '=', message.seq).execute()
+  const moved = tx.db.updateTable('messages').set({ thread_id: thread }).where('seq', '=', message.seq)
+  await reindexing(tx, message.seq, () => moved.execute())
   return thread
 }
 

@@ -10,7 +10,7 @@ const MESSAGES_READ = 1000
 const CHARACTERS_A_MESSAGE = 4000
 const TERMS_A_STATEMENT = 400
 
-/** A decided thread never changes, so it is indexed once. */
+/** A decided thread never changes, so it is indexed once, and again only if some of it is erased. */
 export async function indexDecision(tx: Tx, lineage: number, decision: Decision, message: MessageRow): Promise<void> {
   const thread = threadId.parse(decision.threadId)
   const said = tx.db

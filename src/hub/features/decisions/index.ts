@@ -9,6 +9,7 @@ import { decide } from './decide.ts'
 import { close, reopen, split } from './follow-up.ts'
 import { selectDecisions, toDecisions, withDecisions } from './records.ts'
 import { why } from './why.ts'
+import { eraseFromDecisions } from './erase.ts'
 
 export const decisions: Feature<typeof operations> = {
   operations: {
@@ -32,4 +33,5 @@ export const decisions: Feature<typeof operations> = {
     }),
   },
   describeThreads: withDecisions,
+  erase: eraseFromDecisions,
 }

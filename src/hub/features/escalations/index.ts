@@ -3,12 +3,14 @@ import { prepared } from '../../../store/prepared.ts'
 import { type Feature, whenDue } from '../../core/feature.ts'
 import { reads, type Scope } from '../../core/scope.ts'
 import { closeEscalation, openEscalations, toEscalation } from './records.ts'
+import { eraseFromEscalations } from './erase.ts'
 
 export const escalations: Feature<typeof operations> = {
   operations: {
     'escalations.list': reads(async (scope) => (await openEscalations(scope).execute()).map(toEscalation)),
   },
   job: whenDue(expired, (tx, { row, why }) => closeEscalation(tx, row, why)),
+  erase: eraseFromEscalations,
 }
 
 const open = prepared((db) => openEscalations({ db }).select('members.archived_at'))

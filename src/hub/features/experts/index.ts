@@ -12,6 +12,7 @@ import { type Caller, reads, type Tx, writes } from '../../core/scope.ts'
 import { askUnderTags, inItsOwnThread } from './ask.ts'
 import { expertsOn } from './experts.ts'
 import { passOn, passOnOverdue } from './round.ts'
+import { endRound } from './erase.ts'
 
 export const experts: Feature<typeof operations> = {
   operations: {
@@ -48,6 +49,7 @@ export const experts: Feature<typeof operations> = {
   afterSend: askUnderTags,
   passOn,
   job: passOnOverdue,
+  erase: endRound,
 }
 
 async function setSubscribed(tx: Tx, caller: Caller, input: Parsed<'tags.subscribe'>, subscribed: boolean) {

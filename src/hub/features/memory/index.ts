@@ -1,7 +1,7 @@
 import { BullpenError, onCode } from '../../../protocol/core/errors.ts'
 import { assertNoCredential } from '../../../protocol/core/secrets.ts'
 import { operations } from '../../../protocol/features/memory/index.ts'
-import { type MemoryCall, OPERATOR_PROFILE } from '../../../protocol/features/memory/memory.ts'
+import { Forgotten, type MemoryCall, OPERATOR_PROFILE } from '../../../protocol/features/memory/memory.ts'
 import type { OperationName, Output } from '../../../protocol/operations.ts'
 import type { Feature } from '../../core/feature.ts'
 import { callHost } from '../../core/hosts/calls.ts'
@@ -9,7 +9,8 @@ import { messageId } from '../../core/ids.ts'
 import { isPerson } from '../../core/members.ts'
 import { type Call, type Caller, reads, type Scope } from '../../core/scope.ts'
 import { runningTurn } from '../../core/turns/records.ts'
-import { addPreference, captureFromMessage, forgetPreference, heldPreferences, preferencesFor } from './preferences.ts'
+import { eraseCaptured, erasedPreferences, forgetLines, forgetPreference } from './erase.ts'
+import { addPreference, captureFromMessage, heldPreferences, preferencesFor } from './preferences.ts'
 import { locate, type Named } from './whose.ts'
 
 type MemoryOperation = Extract<OperationName, `memory.${MemoryCall['request']['action']}`>
@@ -45,23 +46,23 @@ export const memory: Feature<typeof operations> = {
 
     async 'memory.forget'(call, { text, ...named }) {
       assertPerson(call.caller)
-      const fromProfile = () => askMemory(call, 'memory.forget', named, { action: 'forget', text })
-      if (named.agent || named.role) return fromProfile()
-      const forgotten = await call.write((tx) => forgetPreference(tx, call.caller, text))
-      if (forgotten !== undefined) {
-        await updateProfile(call, named)
-        return { text: forgotten }
-      }
-      const line = await fromProfile().catch(unlessOutOfReach)
-      if (line) return line
+      const fromMemory = async () => Forgotten.parse(await ask(call, named, { action: 'forget', text }))
+      if (named.agent || named.role) return forgetLines(call, await fromMemory())
+      const forgotten = await forgetPreference(call, text, () => updateProfile(call, named))
+      if (forgotten) return forgotten
+      const lines = await fromMemory().catch(unlessOutOfReach)
+      if (lines) return forgetLines(call, lines)
       throw new BullpenError(
         'not_found',
         `No preference of yours fits "${text}".`,
         '`bullpen memory profile` lists them.',
       )
     },
+
+    'memory.erased': reads(erasedPreferences),
   },
   afterSend: captureFromMessage,
+  erase: eraseCaptured,
   async brief(scope, _agent, claimed, opens) {
     const speakers = claimed.deliveries.map(({ message }) => message.authorId)
     return opens ? { ...claimed, preferences: await heldPreferences(scope, speakers) } : claimed
@@ -69,6 +70,10 @@ export const memory: Feature<typeof operations> = {
 }
 
 async function askMemory<N extends MemoryOperation>(call: Call, name: N, named: Named, request: MemoryCall['request']) {
+  return operations[name].output.parse(await ask(call, named, request)) as Output<N>
+}
+
+async function ask(call: Call, named: Named, request: MemoryCall['request']): Promise<unknown> {
   const { caller } = call
   const scope = call.read()
   const { of, runner } = await locate(scope, caller, named)
@@ -77,8 +82,7 @@ async function askMemory<N extends MemoryOperation>(call: Call, name: N, named: 
     throw new BullpenError('forbidden', 'Memory cannot be changed in a turn that answers outside text.')
   const by = { id: caller.id, name: caller.name, answering: asked.map(({ seq }) => messageId.format(seq)) }
   const { owners: preferences } = await preferencesFor(scope)
-  const reply = await callHost(call, runner, { kind: 'memory', of, by, preferences, request })
-  return operations[name].output.parse(reply) as Output<N>
+  return callHost(call, runner, { kind: 'memory', of, by, preferences, request })
 }
 
 /** Any call brings a profile up to date. If this one fails, the agent's next wake does it, as for every other agent. */

@@ -1,6 +1,6 @@
 import { isoTime } from '../../../lib/time.ts'
 import type { Preference } from '../../../protocol/features/memory/memory.ts'
-import { gistOf, meantBy } from '../../../protocol/features/memory/statements.ts'
+import { gistOf } from '../../../protocol/features/memory/statements.ts'
 import { prepared } from '../../../store/prepared.ts'
 import type { MemberRow } from '../../../store/schema.ts'
 import { messageId } from '../../core/ids.ts'
@@ -56,14 +56,7 @@ export async function addPreference(tx: Tx, person: MemberRow, text: string, sou
   return true
 }
 
-/** Gives the text of the preference that the words meant, if the person had one. */
-export async function forgetPreference(tx: Tx, person: MemberRow, words: string): Promise<string | undefined> {
-  const meant = meantBy(words, (await preferencesFor(tx, [person.id])).named)
-  if (meant) await remove(tx, person, Number(meant.id.slice(1)))
-  return meant?.text
-}
-
-async function remove(tx: Tx, person: MemberRow, id: number): Promise<void> {
+export async function remove(tx: Tx, person: Pick<MemberRow, 'id'>, id: number): Promise<void> {
   await tx.db.deleteFrom('preferences').where('id', '=', id).execute()
   tx.emit({ type: 'preference.changed', personId: person.id, preferenceId: `p${id}`, forgotten: true }, person.id)
 }

@@ -6,6 +6,7 @@ import { getChannel, type NamedChannel } from '../../core/channels/channels.ts'
 import type { Feature } from '../../core/feature.ts'
 import { reads, type Scope, writes } from '../../core/scope.ts'
 import { assertMayChange } from '../../core/turns/origin.ts'
+import { eraseFromNotes } from './erase.ts'
 
 export const notes: Feature<typeof operations> = {
   operations: {
@@ -37,6 +38,7 @@ export const notes: Feature<typeof operations> = {
       return rows.map(({ created_at, ...row }) => ({ channel: channel.name, ...row, updatedAt: isoTime(created_at) }))
     }),
   },
+  erase: eraseFromNotes,
 }
 
 function versionsOf({ db }: Scope, channel: NamedChannel) {

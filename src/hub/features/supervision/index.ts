@@ -16,6 +16,7 @@ import { asControlReply } from './replies.ts'
 import { resolve } from './resolve.ts'
 import { listVitals } from './roster.ts'
 import { sessionHandlers } from './sessions.ts'
+import { eraseFromFindings } from './erase.ts'
 
 const whyStuck = sql<string | null>`(
   select reason from escalations where resolution is null and escalations.kind = 'stuck' and member_id = members.id
@@ -62,6 +63,7 @@ export const supervision: Feature<typeof operations> = {
   turnFailed: noteFailed,
   beforeResume: (tx, agent, by, note) => settleStuck(tx, agent, { by, action: 'resume', note }),
   pausedFor: whyStuck,
+  erase: eraseFromFindings,
 }
 
 async function getHeadless(scope: Scope, name: string): Promise<MemberRow> {

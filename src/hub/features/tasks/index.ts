@@ -23,6 +23,7 @@ import {
   viewTask,
   viewTasks,
 } from './records.ts'
+import { eraseFromTasks } from './erase.ts'
 
 export const tasks: Feature<typeof operations> = {
   operations: {
@@ -51,6 +52,7 @@ export const tasks: Feature<typeof operations> = {
     'tasks.cancel': writes((tx, caller, change) => moveTask(tx, caller, 'cancel', change)),
   },
   memberArchived: (tx, member) => reassignTasks(tx, member.id, null),
+  erase: eraseFromTasks,
 }
 
 async function createTask(tx: Tx, caller: Caller, input: Parsed<'tasks.create'>): Promise<Task> {

@@ -45,7 +45,9 @@ export class Outbox {
         const unmoved = tx.db.updateTable('webhooks').where('name', '=', webhook.name).where('seq', '=', webhook.seq)
         // Another hub may have got there first.
         if (!(await unmoved.set({ seq }).returning('name').executeTakeFirst())) return
-        for (const one of payloads) await enqueue(tx, webhook.name, one.seq, one.payload)
+        // Words may have been erased since the search.
+        const fresh = payloads.length > 0 ? (await search(tx, webhook, seq)).payloads : []
+        for (const one of fresh) await enqueue(tx, webhook.name, one.seq, one.payload)
       })
     }
     return webhooks.map(({ name }) => name)

@@ -10,6 +10,7 @@ import { OWNERS } from '../../core/audience.ts'
 import type { Feature } from '../../core/feature.ts'
 import { reads, type Scope, writes } from '../../core/scope.ts'
 import { enqueue, TEST_SEQ } from './gateway-api.ts'
+import { eraseFromOutbox } from './erase.ts'
 
 /** Beyond the receiver's time: the sender looks once a second, and may have another request under way. */
 const TEST_SLACK_SECONDS = 15
@@ -63,6 +64,7 @@ export const webhooks: Feature<typeof operations> = {
       return { name, ok: outcome === '', error: outcome || null }
     },
   },
+  erase: eraseFromOutbox,
 }
 
 async function listWebhooks({ db }: Scope): Promise<Webhook[]> {

@@ -38,7 +38,7 @@ export async function take(tx: Tx, caller: Caller, input: Parsed<'workflows.take
   return { token, threadId: threadId.format(row.thread_id), setup: JSON.parse(row.setup), state }
 }
 
-async function revokeDriver(tx: Tx, { driver }: WorkflowRow): Promise<void> {
+export async function revokeDriver(tx: Tx, { driver }: WorkflowRow): Promise<void> {
   if (driver) await tx.db.deleteFrom('credentials').where('hash', '=', driver).execute()
 }
 

@@ -7,6 +7,7 @@ import { activeOn, checkpoint, signalsFor, take } from './checkpoints.ts'
 import { drivenBy } from './records.ts'
 import { ask, stepState } from './steps.ts'
 import { asStepAnswer, heardByWorkflows, stepHolder, withBriefs } from './talk.ts'
+import { eraseFromWorkflows } from './erase.ts'
 
 export const workflows: Feature<typeof operations> = {
   operations: {
@@ -26,4 +27,5 @@ export const workflows: Feature<typeof operations> = {
   adjustWakes: heardByWorkflows,
   brief: withBriefs,
   formerPlaces,
+  erase: eraseFromWorkflows,
 }

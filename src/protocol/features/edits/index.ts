@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { Id, Words } from '../../core/fields.ts'
-import { repeatable, TEAM_AND_GUESTS } from '../../core/operation.ts'
+import { Done, internal, repeatable, TEAM, TEAM_AND_GUESTS } from '../../core/operation.ts'
 import { Message } from '../../core/records.ts'
 
 /** The message as it is now, and what became of the words that it had. */
@@ -24,5 +24,11 @@ export const operations = {
     TEAM_AND_GUESTS,
     { id: Id },
     Revised,
+  ),
+  'corrections.heard': internal.quick(
+    "Record that these corrections are in the model's context",
+    TEAM,
+    { ids: z.array(z.int()) },
+    Done,
   ),
 }

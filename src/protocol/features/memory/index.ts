@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { event } from '../../core/event.ts'
+import { by, event } from '../../core/event.ts'
 import { Id, Limit, Line, MemberRef, Text, Words } from '../../core/fields.ts'
 import { HOSTS, internal, ofOwnersAndAgents, operation, TEAM } from '../../core/operation.ts'
 import {
@@ -81,13 +81,20 @@ export const operations = {
     z.object({ text: z.string(), added: z.boolean().describe('False if it was known already') }),
   ),
   'memory.forget': operation(
-    'Undo a preference, given its id or words that only it has',
+    'Erase a preference or a line, given its id or words that only it has, or a file, given its path',
     TEAM,
     { ...whose, text: Statement },
-    z.object({ text: z.string() }),
+    z.object({ text: z.string(), remains: z.array(z.string()).describe('Where copies remain, each as a sentence') }),
+  ),
+  'memory.erased': internal.quick(
+    'List the ids of the preferences that have been erased, for a runner that was away',
+    HOSTS,
+    {},
+    z.array(z.string()),
   ),
 }
 
 export const events = [
   event('preference.changed', { personId: z.string(), preferenceId: z.string(), forgotten: z.boolean() }),
+  event('memory.erased', { ...by, preferenceId: z.string().nullable() }),
 ]

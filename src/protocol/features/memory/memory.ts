@@ -88,6 +88,13 @@ export const MemoryCall = z.object({
   request: MemoryRequest,
 })
 
+/** Asks a runner to erase preferences from every memory that it has. */
+export const EraseCall = z.object({ kind: z.literal('erase'), preferenceIds: z.array(z.string()) })
+
+/** What a runner has erased from a memory: its name for people, and its lines. */
+export const Forgotten = z.object({ text: z.string(), lines: z.array(z.string()) })
+
+export type Forgotten = z.infer<typeof Forgotten>
 export type Preference = z.infer<typeof Preference>
 export type Problem = z.infer<typeof Problem>
 export type MemoryFile = z.infer<typeof MemoryFile>

@@ -9,7 +9,7 @@ export const memory: RunnerFeature = {
     async memory(call, { memories, settings }) {
       const memory = memories.open(call.of, settings.memoryFileCharacters)
       try {
-        return await answer(memory, memories.seenBy(call.by.id, memory), call)
+        return await answer(memories, memory, call)
       } finally {
         await memories.release(memory)
       }

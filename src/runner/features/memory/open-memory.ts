@@ -66,7 +66,7 @@ export class OpenMemory {
 
   /** Commits the preferences that the last briefing found new, if any. Nobody waits for it. */
   copyPreferences(): void {
-    const preferences = this.#preferences
+    const preferences = this.#preferences?.filter(({ id }) => !this.#machine.memories.erasedPreferences.has(id))
     this.#preferences = undefined
     if (preferences) this.#inBackground(() => this.#memory.copyPreferences(preferences))
   }
