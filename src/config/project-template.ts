@@ -37,7 +37,7 @@ function settingsOf({ project, forge, repo, multiRepo, remote, checks }: NewProj
     '# The prefix of its channels and agents, so that projects can share a hub.',
     set({ project }),
     '',
-    '# Where issues and pull requests live: github, or local for a Markdown backlog and plain branches.',
+    '# Where issues and pull requests live: github, gitea (also for Forgejo), or local for a Markdown backlog and plain branches.',
     set({ forge: forge.name, ...(multiRepo ? { multi_repo: true } : repo && { repo, remote }) }),
     forge.template,
     '',

@@ -1,5 +1,5 @@
 import type { BullpenError } from '../protocol/core/errors.ts'
-import type { Ci, ForgeName, Remark } from '../protocol/features/forges/forge.ts'
+import type { Check, Ci, ForgeName, Remark } from '../protocol/features/forges/forge.ts'
 
 export interface Item {
   kind: 'issue' | 'pr'
@@ -62,7 +62,8 @@ export interface NewPull {
   base: string
   title: string
   body: string
-  closes: number
+  /** Null if its issue is not the forge's own. */
+  closes: number | null
 }
 
 /** A repeat with the same key, on the same item, posts nothing. */
@@ -73,9 +74,20 @@ export interface Note {
   text: string
 }
 
+export interface LineNote {
+  path: string
+  line: number
+  /** `old` is a line that the change removes. */
+  side: 'old' | 'new'
+  text: string
+}
+
 export interface Verdict extends Note {
   commit: string
-  approved: boolean
+  /** Null for a review that only comments. */
+  approved: boolean | null
+  /** A forge that cannot show one on its line shows it with the text. */
+  lines?: LineNote[]
 }
 
 export interface NewIssue {
@@ -92,15 +104,31 @@ export interface MergeRequest {
   base: string
   /** Recorded in the merge commit. */
   approvedBy: string
+  /** What its commits say, for a squash to keep. */
+  messages?: string
+  /** Whether an earlier try has put it into the forge's merge queue. It is not put there again. */
+  wasQueued?: boolean
   /** How a forge that is the repository itself moves the base: through the landing queue. */
   land(as: { message: string; merge: boolean }): Promise<MergeResult>
 }
 
 /**
- * `protected` is the branch's rules on GitHub, and `behind` is settled by merging the base in.
+ * `protected` is the branch's rules on a hosted forge, and `behind` is settled by merging the base in.
+ * `queued` means that the forge's merge queue has it, and `dequeued` that the queue has given it back.
  * `checkout` is the user's uncommitted work, on the local forge.
  */
-export type Obstacle = 'closed' | 'moved' | 'base' | 'draft' | 'conflict' | 'ci' | 'behind' | 'protected' | 'checkout'
+export type Obstacle =
+  | 'closed'
+  | 'moved'
+  | 'base'
+  | 'draft'
+  | 'conflict'
+  | 'ci'
+  | 'behind'
+  | 'protected'
+  | 'queued'
+  | 'dequeued'
+  | 'checkout'
 
 export type Refusal = { merged: false; obstacle: Obstacle; explanation: string }
 export type MergeResult = { merged: true; commit: string } | Refusal
@@ -134,6 +162,8 @@ export interface Forge {
   /** The repository on this machine, from which worktrees are made. */
   checkout(): Promise<string>
   baseBranch(): Promise<string>
+  /** Throws if no pull request could get into that branch, and gives warnings of what may hold one up. */
+  preflight(base: string): Promise<string[]>
   /** Brings the forge's newest commit of a branch into the checkout's objects, and gives its id. No file changes. */
   fetch(branch: string): Promise<string>
   /** Publishes a commit. It must descend from what the branch has, unless that is exactly `replacing`. */
@@ -146,6 +176,8 @@ export interface Forge {
   /** In the order asked for. One that cannot be read does not stop the others. */
   issues(numbers: number[]): Promise<(Issue | BullpenError)[]>
   fileIssue(issue: NewIssue): Promise<{ number: number; url: string | null }>
+  /** For a source of issues that shows which are being worked on. */
+  beginIssue?(number: number): Promise<void>
   /** A merge into any but the default branch closes nothing on GitHub, so call this after every merge. */
   closeIssue(number: number): Promise<void>
 
@@ -156,6 +188,10 @@ export interface Forge {
   openPull(pull: NewPull): Promise<Pull>
   /** Takes it out of draft, and asks the configured approvers to review. Gives those who could not be asked, and why. */
   markReady(number: number): Promise<{ warnings: string[] }>
+  /** The same checks, with what the forge knows of why they failed. That costs requests, so it is asked apart. */
+  explain?(failed: Check[]): Promise<Check[]>
+  /** Takes it out of the forge's merge queue. */
+  unqueue?(number: number): Promise<void>
   /** Merges only `head`, and only when it is ready and its CI is not red or pending. */
   merge(number: number, request: MergeRequest): Promise<MergeResult>
 

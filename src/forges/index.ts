@@ -1,11 +1,12 @@
 import type { ForgeName } from '../protocol/features/forges/forge.ts'
 import type { DispatcherSetup } from '../protocol/features/watches/watch.ts'
 import type { Settings } from '../protocol/settings.ts'
+import { gitea } from './gitea/index.ts'
 import { github } from './github/index.ts'
 import type { ForgeKind } from './kind.ts'
 import { local } from './local/index.ts'
 
-export const FORGES: Record<ForgeName, ForgeKind> = { github, local }
+export const FORGES: Record<ForgeName, ForgeKind> = { github, gitea, local }
 
 export interface Wanted {
   /** A hosted repository, or null for the local forge. By default the settings decide. */

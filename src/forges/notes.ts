@@ -1,6 +1,6 @@
 import { sha256 } from '../lib/sha256.ts'
 import { clip } from '../lib/text.ts'
-import type { Note, Verdict } from './forge.ts'
+import type { LineNote, NewPull, Note, Verdict } from './forge.ts'
 import { short } from './rules.ts'
 
 /** GitHub takes 65,536 characters in a body. */
@@ -28,13 +28,25 @@ export function commentBody({ key, by, text }: Note): string {
   return marked(key, `**${by}**:\n\n${text}`)
 }
 
-export function verdictBody({ key, by, text, commit, approved }: Verdict): string {
-  return marked(key, `**${by}** ${approved ? 'approves' : 'asks for changes to'} ${short(commit)}:\n\n${text}`)
+/** `lines` are those that the forge does not show on their lines. */
+export function verdictBody({ key, by, text, commit, approved }: Verdict, lines: LineNote[] = []): string {
+  const verb = approved === null ? 'comments on' : approved ? 'approves' : 'asks for changes to'
+  const placed = lines.map((one) => `${one.path}:${one.line}: ${one.text}`)
+  return marked(key, [`**${by}** ${verb} ${short(commit)}:`, text, ...placed].join('\n\n'))
 }
 
-/** What follows each "depends on" or "blocked by": the rest of its sentence or bracket, or the items of a list below. */
-export function dependencyClauses(text: string): string[] {
-  return [...text.replaceAll('\r', '').matchAll(DEPENDENCY)].flatMap(([, list, clause = '']) =>
-    list ? list.split(/\n\s*[-*+] +(?:\[[ xX]\] +)?/).slice(1) : clause.trim(),
-  )
+export function lineBody({ key, by }: Verdict, { text }: LineNote, at: number): string {
+  return commentBody({ key: `${key} ${at}`, by, text })
+}
+
+export function pullBody({ branch, body, closes }: NewPull): string {
+  return marked(branch, closes === null ? body : `Closes #${closes}\n\n${body}`)
+}
+
+/** The issues that a text says it depends on: in the rest of that sentence or bracket, or in a list below. */
+export function dependenciesIn(text: string): number[] {
+  const clauses = [...text.replaceAll('\r', '').matchAll(DEPENDENCY)].map(([, list, clause]) => list ?? clause ?? '')
+  return clauses
+    .flatMap((clause) => [...clause.matchAll(/(?<![\w/-])#(\d{1,7})\b/g)])
+    .map(([, digits]) => Number(digits))
 }

@@ -23,12 +23,25 @@ export async function remoteOf(repository: Repository, name: string): Promise<Re
   return url ? parseRemote(url) : null
 }
 
+export interface Clone {
+  repository: Repository
+  /** Given if branches are pushed to a fork: its OWNER/NAME, and the remote of the repository itself. */
+  fork?: { repo: string; upstream: string }
+}
+
 /** The clone of a repository: a project's directory, or one directly inside it. */
-export async function findClone(project: Repository, remote: string, repo: string): Promise<Repository | null> {
+export async function findClone(project: Repository, remote: string, repo: string): Promise<Clone | null> {
   const inside = readdirSync(project.root).map((name) => join(project.root, name))
+  const isMeant = (found: Remote | null) => found?.repo.toLowerCase() === repo.toLowerCase()
   for (const root of [project.root, ...inside].filter((path) => existsSync(join(path, '.git')))) {
-    const found = await remoteOf(project.at(root), remote)
-    if (found?.repo.toLowerCase() === repo.toLowerCase()) return project.at(root)
+    const repository = project.at(root)
+    const pushed = await remoteOf(repository, remote)
+    if (isMeant(pushed)) return { repository }
+    if (!pushed) continue
+    for (const upstream of (await repository.ask('remote'))?.split('\n') ?? []) {
+      const other = await remoteOf(repository, upstream)
+      if (isMeant(other)) return { repository, fork: { repo: pushed.repo, upstream } }
+    }
   }
   return null
 }

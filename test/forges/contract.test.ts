@@ -1,21 +1,30 @@
-import { describe, expect, test } from 'vitest'
+import { afterAll, beforeEach, describe, expect, test } from 'vitest'
 import { getPull, only, reviewVerdict } from '../../src/forges/rules.ts'
-import { approvalIn, gitHubWorld, localWorld, propose } from '../support/forges.ts'
+import { giteaProgram, sharedGitea } from '../gitea/server.ts'
+import { approvalIn, giteaWorld, gitHubWorld, localWorld, mergeOn, propose } from '../support/forges.ts'
+
+const gitea = sharedGitea()
+afterAll(gitea.close)
 
 const FORGES = [
   { name: 'the local forge', start: localWorld },
   { name: 'GitHub', start: gitHubWorld },
+  { name: 'Gitea', start: async () => giteaWorld(await gitea.started()), isMissing: !giteaProgram() },
 ]
 
 const approved = ({ head }) => ({ head, base: 'main', approvedBy: 'alice' })
 const ciBecomes = (forge, { number }, state: string) =>
   expect.poll(async () => (await getPull(forge, number)).ci.state, { interval: 100 }).toBe(state)
 
-describe.each(FORGES)('$name', ({ start }) => {
+describe.each(FORGES)('$name', ({ start, isMissing = false }) => {
+  beforeEach(({ skip }) => skip(isMissing, 'Gitea is not installed'))
+
   test("lists a milestone's issues with their dependencies, files follow-ups once, and closes issues", async () => {
     const { forge, restart, root } = await start()
     expect(await forge.baseBranch()).toBe('main')
     expect(await forge.checkout()).toBe(root)
+    expect(await forge.preflight('main')).toEqual([])
+    expect(await forge.issue(2)).toMatchObject({ issues: [{ title: 'Second' }], others: [{ title: 'First' }] })
     expect((await forge.milestone('v1')).issues).toMatchObject([
       { number: 1, title: 'First', body: 'Do it.', state: 'open', dependsOn: [], trusted: true },
       { number: 2, title: 'Second', dependsOn: [1] },
@@ -78,7 +87,7 @@ describe.each(FORGES)('$name', ({ start }) => {
     expect(await forge.merge(number, approved(draft))).toMatchObject({ obstacle: 'moved' })
     expect(await forge.merge(number, { ...approved(pushed), base: 'release' })).toMatchObject({ obstacle: 'base' })
     expect(only(await forge.issues([1])).state).toBe('open')
-    const merged = await forge.merge(number, approvalIn(world, pushed))
+    const merged = await mergeOn(forge, number, approvalIn(world, pushed))
     expect(merged).toEqual({ merged: true, commit: await forge.fetch('main') })
     expect(git('show', `${merged.commit}:a.txt`)).toBe('green')
     expect(git('log', '-1', '--format=%B', merged.commit)).toContain(`Approved-by: alice\nApproved-commit: ${head}`)
@@ -98,14 +107,14 @@ describe.each(FORGES)('$name', ({ start }) => {
     const first = await propose(world, { 'a.txt': 'left\n' })
     const second = await propose(world, { 'a.txt': 'right\n' }, 'bullpen/two', 2)
     for (const { number } of [first, second]) await forge.markReady(number)
-    world.mergeByHand(first)
+    await world.mergeByHand(first)
     expect(await forge.pulls([first.number, 99, second.number])).toMatchObject([
       { state: 'merged' },
       { code: 'not_found' },
       { state: 'open', conflicts: true },
     ])
     expect(await forge.merge(second.number, approved(second))).toMatchObject({ obstacle: 'conflict' })
-    world.closeByHand(second)
+    await world.closeByHand(second)
     expect(await forge.merge(second.number, approved(second))).toMatchObject({ obstacle: 'closed' })
     expect(await forge.findPull('bullpen/two')).toMatchObject({ state: 'closed' })
 
@@ -134,3 +143,63 @@ describe.each(FORGES)('$name', ({ start }) => {
     await expect(forge.openPull(empty)).rejects.toThrow('No commits between')
   })
 })
+
+test.skipIf(!giteaProgram())(
+  "Gitea's branch protection, reviews, statuses, links and rights are respected",
+  async () => {
+    const approvers = ['maria', 'bot']
+    const world = await giteaWorld(await gitea.started(), { approvers })
+    const { repo, forge, commit, git } = world
+    const rule = {
+      rule_name: 'main',
+      required_approvals: 1,
+      enable_status_check: true,
+      status_check_contexts: ['ci/*'],
+    }
+    await repo.api('POST', '/branch_protections', { ...rule, block_on_outdated_branch: true })
+    await repo.api('PATCH', '', { has_pull_requests: true, allow_merge_commits: false })
+    expect(await forge.preflight('main')).toEqual([expect.stringContaining('also needs approval')])
+
+    await repo.addIssue({ title: 'Third' }, 'stranger')
+    await repo.api('PATCH', '/issues/3', { milestone: (await repo.api('GET', '/milestones'))[0].id })
+    await repo.api('POST', '/issues/3/dependencies', { owner: 'maria', repo: repo.name.split('/')[1], index: 2 })
+    for (let number = 4; number <= 12; number++) await repo.addIssue({ title: `More ${number}` })
+    const { issues } = await forge.milestone('V1')
+    expect([issues.length, issues[1].trusted, issues[2]]).toMatchObject([12, true, { trusted: false, dependsOn: [2] }])
+
+    const pull = await propose(world, { 'a.txt': 'red\n' })
+    const { number, head } = pull
+    expect((await forge.markReady(number)).warnings).toEqual([expect.stringContaining('bot is the author')])
+    expect((await getPull(forge, number)).ci).toMatchObject({
+      state: 'pending',
+      optional: [{ name: 'test', state: 'failed' }],
+    })
+    for (let job = 0; job < 12; job++) await repo.setCi(head, `ci/job (${job})`, job === 0 ? 'pending' : 'success')
+    expect((await getPull(forge, number)).ci).toMatchObject({ state: 'pending', checks: { length: 12 } })
+    await repo.setCi(head, 'ci/job (0)', 'success')
+    expect(await mergeOn(forge, number, approved(pull))).toMatchObject({
+      obstacle: 'protected',
+      explanation: expect.stringContaining('approvals'),
+    })
+
+    const lines = [{ path: 'a.txt', line: 1, side: 'new', text: 'Why red?' }]
+    await forge.verdict(number, { key: 'v', by: 'reviewer', text: 'So', commit: head, approved: true, lines })
+    const review = (event: string, as: string, comments = []) =>
+      repo.api('POST', `/pulls/${number}/reviews`, { event, body: 'Hm', comments }, as)
+    await review('APPROVED', 'stranger')
+    await review('REQUEST_CHANGES', 'maria', [{ path: 'a.txt', new_position: 1, body: 'Blue' }])
+    const remarks = () => forge.remarks({ kind: 'pr', number })
+    expect((await remarks()).filter(({ place }) => place)).toMatchObject([
+      { own: true, place: 'a.txt:1' },
+      { own: false, trusted: true, place: 'a.txt:1', body: 'Blue' },
+    ])
+    expect(reviewVerdict(await remarks(), head, approvers)).toEqual({ state: 'changes-requested', by: 'maria' })
+    await review('APPROVED', 'maria')
+    expect(reviewVerdict(await remarks(), head, approvers)).toEqual({ state: 'approved', by: 'maria' })
+
+    await expect(forge.push('main', commit('main', { 'c.txt': 'c' }))).rejects.toThrow('protected branch')
+    const { commit: merged } = await mergeOn(forge, number, { ...approved(pull), messages: 'Paint it\n\nIt was dull.' })
+    expect(await forge.fetch('main')).toBe(merged)
+    expect(git('log', '--format=%b', merged)).toMatch(/^Paint it\n\nIt was dull.\n\nApproved-by: alice/)
+  },
+)

@@ -126,7 +126,7 @@ test('CI is the latest run of each check and status, on every page, and a new he
   expect(await state()).toBe('pending')
   advance(90)
   expect(await state()).toBe('none')
-  repo.setCi(head, { 'legacy/build': 'error', test: 'cancelled' })
+  repo.setCi(head, { 'legacy/build': 'error', test: 'failure' })
   repo.setCi(head, Object.fromEntries(Array.from({ length: 120 }, (_, at) => [`job ${at}`, 'skipped'])))
   repo.setCi(head, { test: 'pending' })
   expect(await state()).toBe('failed')

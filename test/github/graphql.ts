@@ -20,19 +20,22 @@ function connection(all: unknown[]) {
   }
 }
 
-function check({ name, state, startedAt }) {
+function check({ id, name, state, startedAt }) {
   const url = `http://127.0.0.1/ci/${name}`
   if (name.includes('/'))
     return { __typename: 'StatusContext', context: name, state: state.toUpperCase(), targetUrl: url }
   const outcome =
     state === 'pending' ? { status: 'IN_PROGRESS' } : { status: 'COMPLETED', conclusion: state.toUpperCase() }
   const checkSuite = { workflowRun: { event: 'pull_request', workflow: { name: 'CI' } } }
-  return { __typename: 'CheckRun', name, ...outcome, detailsUrl: url, startedAt, checkSuite }
+  return { __typename: 'CheckRun', databaseId: id, name, ...outcome, detailsUrl: url, startedAt, checkSuite }
 }
 
 function commit(repo: HostedRepository, oid: string) {
   const checks = repo.checks.get(oid)
-  return { __typename: 'Commit', oid, statusCheckRollup: checks && { contexts: connection(checks.map(check)) } }
+  const hidden = () =>
+    new GraphQLError('Resource not accessible by personal access token', { extensions: { type: 'FORBIDDEN' } })
+  const nodes = checks?.map((one) => (repo.hidesChecks && !one.name.includes('/') ? hidden() : check(one)))
+  return { __typename: 'Commit', oid, statusCheckRollup: nodes && { contexts: connection(nodes) } }
 }
 
 function issue(repo: HostedRepository, item) {
@@ -50,9 +53,22 @@ function pullRequest(repo: HostedRepository, item) {
   const isKnown = !repo.computing && item.state === 'open'
   return {
     ...issue(repo, item),
-    ...{ isDraft: item.draft, headRefName: item.branch, baseRefName: item.base, headRefOid: item.head },
+    ...{
+      isDraft: item.draft,
+      headRefName: item.branch.replace(/.*:/, ''),
+      baseRefName: item.base,
+      headRefOid: item.head,
+    },
     mergeable: () => (isKnown ? (repo.mergedTree(item) ? 'MERGEABLE' : 'CONFLICTING') : 'UNKNOWN'),
     mergeCommit: item.mergeCommit && { oid: item.mergeCommit },
+    ...{
+      id: `${repo.name}#${item.number}`,
+      isMergeQueueEnabled: repo.hasQueue,
+      isInMergeQueue: item.isQueued === true,
+    },
+    timelineItems: connection(
+      item.removedFor ? [{ __typename: 'RemovedFromMergeQueueEvent', reason: item.removedFor }] : [],
+    ),
     reviews: connection(item.reviews),
     reviewDecision: () => repo.reviewDecision(item),
     closingIssuesReferences: connection(repo.closedBy(item).map((closed) => issue(repo, closed))),
@@ -80,6 +96,19 @@ function rootOf(find: (name: string) => HostedRepository | undefined) {
         pullRequest: ({ number }) => pullRequest(repo, item(repo, number, 'pr')),
         object: ({ oid }) => commit(repo, oid),
       }
+    },
+    enqueuePullRequest({ input }) {
+      const [name, number] = input.pullRequestId.split('#')
+      const pull = find(name).item(number)
+      if (pull.head !== input.expectedHeadOid || find(name).mergeableState(pull) !== 'clean')
+        throw new GraphQLError('Pull request is not mergeable', { extensions: { type: 'UNPROCESSABLE' } })
+      pull.isQueued = true
+      return {}
+    },
+    dequeuePullRequest({ input }) {
+      const [name, number] = input.id.split('#')
+      find(name).edit(Number(number), { isQueued: false, removedFor: 'manual' })
+      return {}
     },
     markPullRequestReadyForReview({ input }) {
       const [name, number] = input.pullRequestId.split('#')

@@ -33,7 +33,16 @@ export class HostedRepository {
   /** Whether it has yet to work out what conflicts. */
   computing = false
   drafts = true
-  checks = new Map<string, { name: string; state: string; startedAt: string }[]>()
+  /** Those of rulesets, as the API gives them. */
+  rules = []
+  mergeMethods = ['merge', 'squash', 'rebase']
+  /** What a failed job has left, by its name. */
+  failures: Record<string, { log: string; annotations: object[] }> = {}
+  /** Whether the token is a fine-grained one, which can read no check run. */
+  hidesChecks = false
+  /** The repositories that have been forked from it, by their owners. */
+  forks: Record<string, HostedRepository> = {}
+  checks = new Map<string, { id: number; name: string; state: string; startedAt: string }[]>()
   name: string
   path: string
   #now: () => number
@@ -61,6 +70,10 @@ export class HostedRepository {
   /** Takes in what has been pushed. */
   refresh(): void {
     this.#tips = this.#readTips()
+    for (const [owner, fork] of Object.entries(this.forks)) {
+      this.git('fetch', '--quiet', fork.path, `+refs/heads/*:refs/forks/${owner}/*`)
+      for (const [branch, id] of Object.entries(fork.#readTips())) this.#tips[`${owner}:${branch}`] = id
+    }
     for (const pull of this.items.filter(({ branch, state }) => branch && state === 'open')) {
       const head = this.#tips[pull.branch]
       if (!head) this.edit(pull.number, { state: 'closed' })
@@ -141,6 +154,9 @@ export class HostedRepository {
     }
     if (commit && !this.git('cat-file', '-t', commit))
       throw new Refused(422, 'Unprocessable Entity', ['No such commit'])
+    const diff = this.git('diff', '--name-only', `${this.tip(pull.base)}...${pull.head}`)?.split('\n') ?? []
+    if (lines.some(({ path, side }) => side && !diff.includes(path)))
+      throw new Refused(422, 'Unprocessable Entity', ['Path could not be resolved'])
     const review = { id: ++this.#ids, author, state, body, commit: commit ?? pull.head, at: this.time }
     pull.reviews.push(review)
     pull.lineComments.push(
@@ -153,7 +169,7 @@ export class HostedRepository {
   /** Adds results, as `{ test: 'failure' }`, `success`, `pending` and so on. A name with a slash is a commit status. */
   setCi(sha: string, results: Record<string, string>): void {
     const startedAt = new Date(++this.#ids * 1000).toISOString()
-    const added = Object.entries(results).map(([name, state]) => ({ name, state, startedAt }))
+    const added = Object.entries(results).map(([name, state]) => ({ id: ++this.#ids, name, state, startedAt }))
     const kept = (this.checks.get(sha) ?? []).filter(({ name }) => !(name.includes('/') && name in results))
     this.checks.set(sha, [...added, ...kept])
   }
@@ -184,6 +200,10 @@ export class HostedRepository {
     return ['CHANGES_REQUESTED', 'APPROVED'].find((state) => states.includes(state)) ?? 'REVIEW_REQUIRED'
   }
 
+  get hasQueue(): boolean {
+    return this.rules.some(({ type }) => type === 'merge_queue')
+  }
+
   mayWrite(login: string): boolean {
     return ['admin', 'write'].includes(this.permissions[login])
   }
@@ -205,6 +225,10 @@ export class HostedRepository {
     const pull = this.item(number, 'pr')
     const state = this.mergeableState(pull)
     if (sha && sha !== pull.head) throw new Refused(409, 'Head branch was modified. Review and try the merge again.')
+    if (!this.mergeMethods.includes(method))
+      throw new Refused(405, 'That merge method is not allowed on this repository.')
+    if (!this.mayWrite(by)) throw new Refused(404, 'Not Found')
+    if (this.hasQueue && !pull.isQueued) throw new Refused(405, 'Changes must be made through the merge queue')
     if (state === 'draft') throw new Refused(405, 'Pull Request is still a draft')
     if (state === 'dirty' || state === 'unknown') throw new Refused(405, 'Pull Request is not mergeable')
     if (state !== 'clean' && (this.protection.admins || this.permissions[by] !== 'admin'))
@@ -218,7 +242,7 @@ export class HostedRepository {
       `${pull.title} (#${number})\n\n${message}`,
     )
     this.git('update-ref', `refs/heads/${pull.base}`, commit)
-    this.edit(number, { state: 'merged', mergeCommit: commit })
+    this.edit(number, { state: 'merged', mergeCommit: commit, isQueued: false })
     for (const issue of this.closedBy(pull)) this.edit(issue.number, { state: 'closed' })
     return commit
   }

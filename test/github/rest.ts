@@ -61,9 +61,48 @@ function listed(repo: HostedRepository, { state = 'open', direction = 'desc' }) 
   return direction === 'asc' ? items : items.reverse()
 }
 
+export function failureOf(repo: HostedRepository, id: string) {
+  return repo.failures[[...repo.checks.values()].flat().find((check) => check.id === Number(id))?.name]
+}
+
+/** The latest attempt of each. */
+function jobsOf(repo: HostedRepository, sha: string) {
+  const runs = (repo.checks.get(sha) ?? []).filter(({ name }) => !name.includes('/'))
+  return [...new Map(runs.toReversed().map((run) => [run.name, run])).values()].map(({ id, name, state }) => ({
+    ...{ id, name },
+    ...(state === 'pending' ? { status: 'in_progress' } : { status: 'completed', conclusion: state }),
+  }))
+}
+
 /** By method and the path after `/repos/{owner}/{repo}`. */
 export const ROUTES: Record<string, (repo: HostedRepository, given, body) => unknown> = {
-  'GET ': (repo) => ({ full_name: repo.name, default_branch: 'main' }),
+  'GET ': (repo) => ({
+    ...{ full_name: repo.name, default_branch: 'main', permissions: { push: repo.mayWrite(BOT) } },
+    allow_merge_commit: repo.mergeMethods.includes('merge'),
+    allow_squash_merge: repo.mergeMethods.includes('squash'),
+    allow_rebase_merge: repo.mergeMethods.includes('rebase'),
+  }),
+  'GET /rules/branches/{branch}': (repo, { branch }) => (branch === 'main' ? repo.rules : []),
+  'GET /check-runs/{check_run_id}/annotations': (repo, { check_run_id }) => {
+    if (repo.hidesChecks) throw new Refused(403, 'Resource not accessible by personal access token')
+    return failureOf(repo, check_run_id)?.annotations ?? []
+  },
+  // Each commit has one run, whose id is its place among those that have checks.
+  'GET /actions/runs': (repo, { head_sha }) => {
+    const id = [...repo.checks.keys()].indexOf(head_sha)
+    const status = jobsOf(repo, head_sha).every((job) => job.status === 'completed') ? 'completed' : 'in_progress'
+    const runs = jobsOf(repo, head_sha).length > 0 ? [{ id, name: 'CI', event: 'pull_request', status }] : []
+    return { total_count: runs.length, workflow_runs: runs }
+  },
+  'GET /actions/runs/{run_id}/jobs': (repo, { run_id }) => {
+    const jobs = jobsOf(repo, [...repo.checks.keys()][run_id])
+    return { total_count: jobs.length, jobs }
+  },
+  'GET /commits/{ref}/status': (repo, { ref }) => ({
+    statuses: (repo.checks.get(ref) ?? [])
+      .filter(({ name }) => name.includes('/'))
+      .map(({ name, state }) => ({ context: name, state })),
+  }),
   'GET /milestones': (repo) => repo.milestones.map((title, at) => ({ number: at + 1, title })),
   'GET /collaborators/{username}/permission': (repo, { username }) => ({
     permission: repo.permissions[username] ?? 'read',
@@ -71,7 +110,8 @@ export const ROUTES: Record<string, (repo: HostedRepository, given, body) => unk
 
   'GET /branches/{branch}': (repo, { branch }) => {
     if (!repo.tip(branch)) throw new Refused(404, 'Branch not found')
-    return { name: branch, commit: { sha: repo.tip(branch) } }
+    const contexts = (branch === 'main' && repo.protection.checks) || []
+    return { name: branch, commit: { sha: repo.tip(branch) }, protection: { required_status_checks: { contexts } } }
   },
   'GET /commits': (repo, { sha = 'main', path = '.' }) => commits(repo, sha, '--', path),
   'GET /compare/{basehead}': (repo, { basehead, page = 1, per_page = 250 }) => {
@@ -101,7 +141,7 @@ export const ROUTES: Record<string, (repo: HostedRepository, given, body) => unk
 
   'GET /pulls': (repo, { head, owner, ...given }) =>
     listed(repo, given)
-      .filter(({ branch }) => branch && (!head || head === `${owner}:${branch}`))
+      .filter(({ branch }) => branch && (!head || head === branch || head === `${owner}:${branch}`))
       .map((item) => pull(repo, item)),
   'POST /pulls': (repo, _, { head, ...fields }) =>
     detailed(repo, repo.addPull({ ...fields, branch: head, author: BOT })),
@@ -119,10 +159,10 @@ export const ROUTES: Record<string, (repo: HostedRepository, given, body) => unk
   },
   'GET /pulls/{pull_number}/reviews': (repo, { pull_number }) =>
     repo.item(pull_number, 'pr').reviews.map((one) => review(repo, pull_number, one)),
-  'POST /pulls/{pull_number}/reviews': (repo, { pull_number }, { event, body, commit_id }) => {
+  'POST /pulls/{pull_number}/reviews': (repo, { pull_number }, { event, body, commit_id, comments }) => {
     const state =
       { APPROVE: 'APPROVED', REQUEST_CHANGES: 'CHANGES_REQUESTED', COMMENT: 'COMMENTED' }[event] ?? 'PENDING'
-    return review(repo, pull_number, repo.review(pull_number, BOT, state, body, { commit: commit_id }))
+    return review(repo, pull_number, repo.review(pull_number, BOT, state, body, { commit: commit_id, lines: comments }))
   },
   'GET /pulls/{pull_number}/comments': (repo, { pull_number }) =>
     repo.item(pull_number, 'pr').lineComments.map((one) => ({

@@ -8,7 +8,7 @@ import { serveGit } from './git-http.ts'
 import { prepareQuery } from './graphql.ts'
 import { operationOf } from './openapi.ts'
 import { HostedRepository, Refused } from './repository.ts'
-import { ROUTES } from './rest.ts'
+import { failureOf, ROUTES } from './rest.ts'
 
 export { BOT, MARIA } from './repository.ts'
 
@@ -89,8 +89,22 @@ export async function startGitHub(directory: string, now: () => number = Date.no
     return resource === 'graphql' ? graphql(body) : rest(request, url, body)
   }
 
+  /** The API redirects to storage on another origin, which must not be sent the token. */
+  function serveLog(request, response, log: string | undefined) {
+    const { authorization } = request.headers
+    if (request.socket.server === storage) {
+      if (authorization) faults.push('The token was sent to the storage of logs')
+      return response.end(log)
+    }
+    if (log === undefined || authorization !== `Bearer ${github.token}`)
+      return response.writeHead(404).end('{"message": "Not Found"}')
+    return response.writeHead(302, { location: `http://127.0.0.1:${storage.address().port}${request.url}` }).end()
+  }
+
   async function serve(request, response) {
     const url = new URL(request.url, origin)
+    const [, name, job] = /\/repos\/(.+)\/actions\/jobs\/(\d+)\/logs$/.exec(url.pathname) ?? []
+    if (job) return serveLog(request, response, failureOf(find(name), job)?.log)
     if (!url.pathname.startsWith('/api/')) return serveGit(root, github.token, request, response)
     const sent = await text(request).catch(() => null)
     if (sent === null) return undefined
@@ -116,6 +130,7 @@ export async function startGitHub(directory: string, now: () => number = Date.no
       'x-ratelimit-remaining': Math.max(0, github.allowance - budget.used),
       'x-ratelimit-reset': Math.ceil(budget.resetMs / 1000),
       'x-ratelimit-resource': resource,
+      ...(github.scopes && { 'x-oauth-scopes': github.scopes }),
       ...headers,
     })
     return response.end(JSON.stringify(body))
@@ -127,7 +142,8 @@ export async function startGitHub(directory: string, now: () => number = Date.no
       response.writeHead(500).end()
     })
   })
-  await once(server.listen(0, '127.0.0.1'), 'listening')
+  const storage = createServer({ keepAliveTimeout: 0 }, serve)
+  for (const one of [server, storage]) await once(one.listen(0, '127.0.0.1'), 'listening')
   const origin = `http://127.0.0.1:${server.address().port}`
 
   const github = {
@@ -135,6 +151,8 @@ export async function startGitHub(directory: string, now: () => number = Date.no
     /** What points Bullpen at it, and away from the real one. */
     env: { BULLPEN_GITHUB_API_URL: `${origin}/api/v3`, GH_TOKEN: TOKEN },
     token: TOKEN,
+    /** Those of a classic token. */
+    scopes: undefined as string | undefined,
     requests: [] as { line: string; resource: string; status: number; points: number }[],
     /** Points an hour, for REST and for GraphQL each. */
     allowance: 5000,
@@ -143,18 +161,20 @@ export async function startGitHub(directory: string, now: () => number = Date.no
     trouble: (_line: string): number | 'lose the answer' | undefined | Promise<undefined> => undefined,
 
     /** Hosts a copy of a repository that has a branch `main`, and makes that its remote `origin`. */
-    repository(name: string, clone: string) {
+    repository(name: string, clone: string, remote = 'origin') {
       const path = join(root, `${name}.git`)
       const options = { env: { PATH: process.env.PATH }, cwd: clone }
       execFileSync('git', ['clone', '--quiet', '--bare', '--', clone, path], options)
-      execFileSync('git', ['remote', 'add', 'origin', `${origin}/${name}.git`], options)
+      execFileSync('git', ['remote', 'add', remote, `${origin}/${name}.git`], options)
       repositories.set(name.toLowerCase(), new HostedRepository(name, path, now))
       return find(name)
     },
 
     async close() {
-      server.closeAllConnections()
-      await new Promise((resolve) => server.close(resolve))
+      for (const one of [server, storage]) {
+        one.closeAllConnections()
+        await new Promise((resolve) => one.close(resolve))
+      }
       if (faults.length > 0) throw new Error(`GitHub's schemas were broken:\n${[...new Set(faults)].join('\n')}`)
     },
     faults,

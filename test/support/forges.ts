@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process'
 import { mkdirSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
-import { onTestFinished } from 'vitest'
+import { onTestFinished, vi } from 'vitest'
 import which from 'which'
 import { guardedPaths, homePaths } from '../../src/config/home.ts'
 import { loadProjectSettings } from '../../src/config/settings.ts'
@@ -133,6 +133,40 @@ export async function gitHubWorld(settings = {}) {
     mergeByHand: ({ number }) => repo.merge(number),
     closeByHand: ({ number }) => repo.edit(number, { state: 'closed' }),
   }
+}
+
+let repositories = 0
+
+/** The same on a real Gitea. Its CI is a status that is set as a commit is pushed. */
+export async function giteaWorld(gitea, settings = {}) {
+  const place = workshop(temporaryDirectory(), gitea.env)
+  const repo = await gitea.repository(`app${++repositories}`, place.root)
+  place.configure({ repo: repo.name, ...settings })
+  await repo.addIssue({ title: 'First', body: 'Do it.' })
+  await repo.addIssue({ title: 'Second', body: 'Depends on #1.' })
+  const world = opened(place)
+  const forge = await world.open()
+  const { push } = forge
+  forge.push = async (branch, commit, replacing) => {
+    await push(branch, commit, replacing)
+    await repo.setCi(
+      place.git('rev-parse', commit),
+      'test',
+      place.git('show', `${commit}:a.txt`).includes('red') ? 'failure' : 'success',
+    )
+  }
+  return {
+    ...{ ...world, repo, forge },
+    mergeByHand: ({ number }) => repo.merge(number),
+    closeByHand: ({ number }) => repo.api('PATCH', `/issues/${number}`, { state: 'closed' }),
+  }
+}
+
+/** A merge is tried again while the forge says that it has yet to work something out, as a milestone does. */
+export function mergeOn(forge, number: number, request) {
+  const attempt = () =>
+    forge.merge(number, request).catch((error) => (error.code === 'unavailable' ? false : Promise.reject(error)))
+  return vi.waitUntil(attempt, { timeout: 60_000, interval: 200 })
 }
 
 /** Pushes a change on a branch of its own, and opens its pull request. */

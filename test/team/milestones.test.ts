@@ -128,7 +128,7 @@ test('two projects on one hub each ship three issues, on GitHub and locally, thr
     const milestone = await team.json(['milestone', 'status', '--wait'], { cwd: root })
     expect(milestone).toMatchObject({ project: name, status: 'completed', detail: '3 of 3 merged', needs: [] })
     // Nothing went wrong with #3, and no kill fell within its work.
-    expect(milestone.issues[2].usage.turns).toBe(5)
+    expect(milestone.issues[2].usage.turns).toBe(4)
     const said = (await team.owner.read(`#${name}-issue-2`)).map(({ text }) => text)
     expect(said.filter((text) => /^Back to the worker|is merged into/.test(text))).toEqual([
       'Back to the worker: the reviewer wants changes.',

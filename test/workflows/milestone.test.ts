@@ -233,15 +233,7 @@ test('a driver that dies after every effect, before its checkpoint, makes nothin
   expect(await rested()).toMatchObject({ status: 'completed' })
   await restarted
   expect(seen.size).toBeGreaterThan(18)
-  expect(turns.map(({ step }) => step)).toEqual([
-    'propose',
-    'plan',
-    'judge-plan',
-    'judge-plan',
-    'implement',
-    'review',
-    'close',
-  ])
+  expect(turns.map(({ step }) => step)).toEqual(['propose', 'plan', 'judge-plan', 'implement', 'review', 'close'])
   expect(
     hosted.items.map(({ title, state, reviews, comments }) => [title, state, reviews.length + comments.length]),
   ).toEqual([

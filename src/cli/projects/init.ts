@@ -88,6 +88,8 @@ async function describe(
   if (!names) shell.warn([`${root} is not a git repository. Milestones need one: run \`git init\` there.`])
   const remoteName = names?.length === 1 ? (names[0] as string) : 'origin'
   const remote = await remoteOf(repository, remoteName)
+  // By custom, the clone of a fork has the repository itself as `upstream`.
+  const upstream = await remoteOf(repository, 'upstream')
   const forges = Object.values(FORGES)
   const known = forges.find((forge) => forge.isAt?.(remote?.host ?? ''))
   if (remote?.host && !known) {
@@ -97,7 +99,7 @@ async function describe(
   return {
     ...found,
     forge: known ?? chooseForge({ repo, multiRepo }),
-    repo: repo ?? (known && remote?.repo) ?? null,
+    repo: repo ?? (known && (upstream?.host === remote?.host ? upstream : remote)?.repo) ?? null,
     remote: remoteName === 'origin' ? undefined : remoteName,
   }
 }

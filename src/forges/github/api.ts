@@ -1,10 +1,13 @@
+import { createInterface } from 'node:readline'
+import { Readable } from 'node:stream'
 import { Octokit } from '@octokit/core'
 import { paginateRest } from '@octokit/plugin-paginate-rest'
 import { z } from 'zod'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Settings } from '../../protocol/settings.ts'
 import type { Env } from '../../workspace/exec/exec.ts'
-import { Declined, graphqlFailure, parsed } from './failures.ts'
+import { Declined, exchange } from '../hosted/failures.ts'
+import { GITHUB, graphqlFailure, parsed } from './failures.ts'
 import { Limits } from './limits.ts'
 import { findToken } from './token.ts'
 
@@ -35,6 +38,8 @@ const GraphqlReply = z.object({
 export class GitHubApi {
   readonly url: string
   readonly now: () => number
+  /** Those of a classic token, once a request has been made. Other tokens do not say what they may do. */
+  scopes: string[] | undefined
   readonly #options: ApiOptions
   readonly #limits: Limits
   readonly #octokit
@@ -84,6 +89,22 @@ export class GitHubApi {
     return items
   }
 
+  /** The lines of a file that may be huge. GitHub redirects to its storage, and `fetch` takes no token to another origin. */
+  async *lines(path: string): AsyncGenerator<string> {
+    this.#limits.assertOpen('core')
+    const signal = AbortSignal.timeout(Math.ceil(this.#options.settings.forgeTimeoutSeconds * 1000))
+    const headers = { authorization: `Bearer ${await this.token()}`, 'user-agent': 'bullpen' }
+    const response = await fetch(`${this.url}${path}`, { headers, signal })
+    if (!response.ok || !response.body)
+      throw new Declined(GITHUB, response.status, await response.text(), `GET ${path}`)
+    const input = Readable.fromWeb(response.body)
+    try {
+      yield* createInterface({ input, crlfDelay: Number.POSITIVE_INFINITY })
+    } finally {
+      input.destroy()
+    }
+  }
+
   /** The data of a query, which may have holes, and the errors that explain them. */
   partly(query: string, variables: Parameters): Promise<z.infer<typeof GraphqlReply>> {
     const baseUrl = this.url.replace(/\/api\/v3$/, '/api')
@@ -106,7 +127,13 @@ export class GitHubApi {
     const sent = new Headers(init.headers)
     sent.set('authorization', `Bearer ${await this.token()}`)
     if (known) sent.set('if-none-match', known.etag)
-    const { status, headers, body } = await this.#exchange(url, { ...init, headers: sent })
+    const { status, headers, body } = await exchange(
+      GITHUB,
+      url,
+      { ...init, headers: sent },
+      this.#options.settings.forgeTimeoutSeconds,
+    )
+    this.scopes = headers.get('x-oauth-scopes')?.split(/,\s*/) ?? this.scopes
 
     const isLimit = resource === 'graphql' && /"type":\s*"RATE_LIMIT(ED)?"/.test(body)
     const refused = isLimit || status === 429 || (status === 403 && /rate limit|abuse detection/i.test(body))
@@ -115,22 +142,11 @@ export class GitHubApi {
     if (status === 304 && known) return new Response(known.body, { headers: known.headers })
     // `gh` may have a newer one.
     if (status === 401) this.#token = undefined
-    if (status >= 400) throw new Declined(status, body, `${init.method} ${pathname}`)
+    if (status >= 400) throw new Declined(GITHUB, status, body, `${init.method} ${pathname}`)
     const etag = headers.get('etag')
     if (etag && init.method === 'GET' && !isFullLastPage(url, headers, body))
       this.#remember(url, { etag, headers, body })
     return new Response(body || null, { status, headers })
-  }
-
-  async #exchange(url: string, init: RequestInit) {
-    try {
-      const signal = AbortSignal.timeout(Math.ceil(this.#options.settings.forgeTimeoutSeconds * 1000))
-      const response = await fetch(url, { ...init, signal })
-      return { status: response.status, headers: response.headers, body: await response.text() }
-    } catch (error) {
-      const { message } = BullpenError.from((error as Error).cause ?? error)
-      throw new BullpenError('unreachable', `Cannot reach GitHub at ${this.url}: ${message}`)
-    }
   }
 
   #remember(url: string, entry: Cached): void {

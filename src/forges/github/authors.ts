@@ -1,7 +1,7 @@
 import { z } from 'zod'
+import { unlessDeclined } from '../hosted/failures.ts'
 import { isMarked } from '../notes.ts'
 import type { GitHubApi, Where } from './api.ts'
-import { unlessDeclined } from './failures.ts'
 
 export const Authored = z.object({
   // A deleted account leaves none.

@@ -1,9 +1,12 @@
 import { z } from 'zod'
+import { clip } from '../../lib/text.ts'
 import type { Check } from '../../protocol/features/forges/forge.ts'
+import { standingOfRun, stateOfStatus } from './actions.ts'
 import type { GitHubApi, Where } from './api.ts'
 
+const OUTPUT_CHARACTERS = 2000
 const CONTEXTS = `pageInfo { hasNextPage endCursor } nodes {
-  ... on CheckRun { name status conclusion detailsUrl title startedAt checkSuite { app { slug } workflowRun { event workflow { name } } } }
+  ... on CheckRun { databaseId name status conclusion detailsUrl title summary startedAt checkSuite { app { slug } workflowRun { event workflow { name } } } }
   ... on StatusContext { context state targetUrl description }
 }`
 const MORE = `query ($owner: String!, $repo: String!, $oid: GitObjectID!, $after: String!) {
@@ -17,6 +20,8 @@ export const CHECKED_COMMIT = `oid statusCheckRollup { contexts(first: 100) { ${
 
 const maybe = z.string().nullable()
 const CheckRun = z.object({
+  databaseId: z.number().nullable(),
+  summary: maybe,
   name: z.string(),
   status: z.string(),
   conclusion: maybe,
@@ -63,11 +68,20 @@ function identityOf(context: Context): string {
 }
 
 function toCheck(context: Context): Check {
-  if ('context' in context) {
-    const state = context.state === 'SUCCESS' ? 'passed' : /PENDING|EXPECTED/.test(context.state) ? 'pending' : 'failed'
-    return { name: context.context, state, url: context.targetUrl, output: context.description }
+  if ('context' in context)
+    return {
+      name: context.context,
+      state: stateOfStatus(context.state),
+      url: context.targetUrl,
+      output: context.description,
+    }
+  const { name, databaseId, status, conclusion, detailsUrl, title, summary } = context
+  const output = clip([title, summary].filter(Boolean).join('\n'), OUTPUT_CHARACTERS) || null
+  return {
+    name,
+    ...(databaseId && { id: `${databaseId}` }),
+    ...standingOfRun(status, conclusion),
+    url: detailsUrl,
+    output,
   }
-  const passed = ['SUCCESS', 'NEUTRAL', 'SKIPPED'].includes(context.conclusion ?? '')
-  const state = context.status !== 'COMPLETED' ? 'pending' : passed ? 'passed' : 'failed'
-  return { name: context.name, state, url: context.detailsUrl, output: context.title }
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import type { Commit } from '../forge.ts'
+import { unlessDeclined } from '../hosted/failures.ts'
 import type { GitHubApi, Where } from './api.ts'
-import { unlessDeclined } from './failures.ts'
 
 const Listed = z.object({
   sha: z.string(),

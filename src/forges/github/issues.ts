@@ -1,12 +1,12 @@
 import { z } from 'zod'
 import { oneLine } from '../../lib/text.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
-import { suggest } from '../../protocol/core/names.ts'
 import type { Item, NewIssue, Opened, PlannedIssue } from '../forge.ts'
-import { dependencyClauses, marked } from '../notes.ts'
+import { unlessDeclined } from '../hosted/failures.ts'
+import { milestoneNamed } from '../hosted/milestones.ts'
+import { dependenciesIn, marked } from '../notes.ts'
 import type { GitHubApi, Where } from './api.ts'
 import { Authored, isOurs, loginOf, writeAccess } from './authors.ts'
-import { unlessDeclined } from './failures.ts'
 
 const ISSUES = '/repos/{owner}/{repo}/issues'
 const NEWEST_FIRST = { state: 'all', sort: 'created', direction: 'desc' }
@@ -46,7 +46,7 @@ export async function readIssue(api: GitHubApi, where: Where, number: number): P
 
 async function toPlanned(api: GitHubApi, where: Where, issue: Listed, trusted: boolean): Promise<PlannedIssue> {
   const { number, title, body, labels } = issue
-  const dependsOn = [...new Set([...(await blockers(api, where, issue)), ...namedIn(body)])]
+  const dependsOn = [...new Set([...(await blockers(api, where, issue)), ...dependenciesIn(body)])]
   return {
     ...{ number, title, body, labels, trusted, url: issue.html_url, stamp: issue.updated_at },
     state: issue.state === 'open' ? 'open' : 'closed',
@@ -67,7 +67,8 @@ export async function fileIssue(api: GitHubApi, where: Where, { key, title, body
 
 export async function closeIssue(api: GitHubApi, where: Where, number: number): Promise<void> {
   const fields = { issue_number: number, state: 'closed', state_reason: 'completed' }
-  await api.rest(`PATCH ${ISSUES}/{issue_number}`, { ...where, ...fields }, z.unknown())
+  // Whoever works from a fork may not close it.
+  await unlessDeclined(api.rest(`PATCH ${ISSUES}/{issue_number}`, { ...where, ...fields }, z.unknown()), 403)
 }
 
 export async function readOpened(api: GitHubApi, where: Where, kind: Item['kind'], after: number | null) {
@@ -89,12 +90,7 @@ export async function readOpened(api: GitHubApi, where: Where, kind: Item['kind'
 async function milestoneNumber(api: GitHubApi, where: Where, name: string): Promise<number> {
   const Milestone = z.object({ number: z.int(), title: z.string() })
   const all = await api.all('GET /repos/{owner}/{repo}/milestones', { ...where, state: 'all' }, Milestone)
-  const found =
-    all.find(({ title }) => title === name) ?? all.find(({ title }) => title.toLowerCase() === name.toLowerCase())
-  if (found) return found.number
-  const titles = all.map(({ title }) => title)
-  const hint = suggest(name, titles) ?? `It has ${oneLine(titles.join(', '), 300) || 'none'}.`
-  throw new BullpenError('not_found', `${where.owner}/${where.repo} has no milestone "${name}".`, hint)
+  return milestoneNamed(all, name, `${where.owner}/${where.repo}`).number
 }
 
 async function blockers(api: GitHubApi, where: Where, issue: Listed): Promise<number[]> {
@@ -103,9 +99,4 @@ async function blockers(api: GitHubApi, where: Where, issue: Listed): Promise<nu
   // An older Enterprise server has no such links.
   const others = (await unlessDeclined(api.all(route, { ...where, issue_number: issue.number }, Listed), 404)) ?? []
   return others.filter((other) => other.repository_url === issue.repository_url).map(({ number }) => number)
-}
-
-function namedIn(body: string): number[] {
-  const references = dependencyClauses(body).flatMap((clause) => [...clause.matchAll(/(?<![\w/-])#(\d{1,7})\b/g)])
-  return references.map(([, digits]) => Number(digits))
 }

@@ -3,11 +3,14 @@ import { oneLine } from '../../lib/text.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Settings } from '../../protocol/settings.ts'
 import type { MergeRequest, MergeResult, NewPull, Pull } from '../forge.ts'
-import { marked } from '../notes.ts'
-import { mergeMessage, only, refusal, settledMerge } from '../rules.ts'
+import { declined, unlessDeclined } from '../hosted/failures.ts'
+import { Grace } from '../hosted/grace.ts'
+import { pullBody } from '../notes.ts'
+import { mergeMessage, mergeMethodAmong, only, refusal, settledMerge } from '../rules.ts'
 import type { GitHubApi, Where } from './api.ts'
+import { mergeMethods, rulesOf } from './branch-rules.ts'
 import { tipOf } from './commits.ts'
-import { declined, unlessDeclined } from './failures.ts'
+import { enqueue, inQueue, queueOf } from './merge-queue.ts'
 import { readPulls } from './snapshots.ts'
 
 export type PullSettings = Pick<Settings, 'approvers' | 'mergeMethod' | 'ciGraceSeconds'>
@@ -43,35 +46,39 @@ export class GitHubPulls {
   readonly #api: GitHubApi
   readonly #where: Where
   readonly #settings: PullSettings
-  /** For each pull request with no checks, its head and when that was first seen. */
-  readonly #unchecked = new Map<number, { head: string; sinceMs: number }>()
+  readonly #pushesTo: () => Promise<Where>
+  readonly #grace: Grace
 
-  constructor(api: GitHubApi, where: Where, settings: PullSettings) {
+  constructor(api: GitHubApi, where: Where, settings: PullSettings, pushesTo: () => Promise<Where>) {
     this.#api = api
     this.#where = where
     this.#settings = settings
+    this.#pushesTo = pushesTo
+    this.#grace = new Grace(settings.ciGraceSeconds, api.now)
   }
 
   async get(numbers: number[]): Promise<(Pull | BullpenError)[]> {
     const pulls = await readPulls(this.#api, this.#where, numbers)
-    return pulls.map((pull) => (pull instanceof BullpenError ? pull : this.#withGrace(pull)))
+    return pulls.map((pull) => (pull instanceof BullpenError ? pull : this.#grace.given(pull)))
   }
 
   async find(branch: string): Promise<Pull | null> {
-    const head = `${this.#where.owner}:${branch}`
+    const head = `${(await this.#pushesTo()).owner}:${branch}`
     const all = await this.#api.all(`GET ${PULLS}`, { ...this.#where, head, state: 'all' }, Numbered)
     const found = all.find(({ state }) => state === 'open') ?? all[0]
     return found ? this.#one(found.number) : null
   }
 
-  async open({ branch, base, title, body, closes }: NewPull): Promise<Pull> {
+  async open(wanted: NewPull): Promise<Pull> {
+    const { branch, base, title } = wanted
+    const { owner } = await this.#pushesTo()
     const earlier = await this.find(branch)
     if (earlier && (earlier.state === 'open' || !(await this.#hasMovedOn(earlier)))) return earlier
     const fields = {
-      head: branch,
+      head: owner === this.#where.owner ? branch : `${owner}:${branch}`,
       base,
       title: oneLine(title, 250),
-      body: marked(branch, `Closes #${closes}\n\n${body}`),
+      body: pullBody(wanted),
     }
     const create = (draft: boolean) => this.#api.rest(`POST ${PULLS}`, { ...this.#where, ...fields, draft }, Numbered)
     try {
@@ -102,7 +109,7 @@ export class GitHubPulls {
       try {
         await this.#api.rest(`POST ${PULL}/requested_reviewers`, { ...at, reviewers: [login] }, z.unknown())
       } catch (error) {
-        if (!declined(error, 422)) throw error
+        if (!declined(error, 403, 404, 422)) throw error
         warnings.push(`${login} could not be asked to review: ${error.words}`)
       }
     }
@@ -112,7 +119,11 @@ export class GitHubPulls {
   async merge(number: number, request: MergeRequest): Promise<MergeResult> {
     const settled = settledMerge(await this.#one(number), request)
     if (settled) return settled
+    const queue = await queueOf(this.#api, this.#where, number)
+    const queued = queue && inQueue(queue, number, request)
+    if (queued) return queued
     const { base, head } = request
+    if (queue) return enqueue(this.#api, queue, number, head)
     const at = { ...this.#where, pull_number: number }
     // An administrator's token can merge past the branch's rules, so GitHub's refusal is not relied on.
     const { mergeable_state: state } = await this.#api.rest(`GET ${PULL}`, at, Detail)
@@ -126,12 +137,14 @@ export class GitHubPulls {
     if (state === 'unknown')
       throw new BullpenError('unavailable', `GitHub is still working out whether pull request ${number} can be merged.`)
 
-    const fields = { sha: head, merge_method: this.#settings.mergeMethod, commit_message: mergeMessage(request) }
+    const allowed = await mergeMethods(this.#api, this.#where, await rulesOf(this.#api, this.#where, base))
+    const method = mergeMethodAmong(allowed, this.#settings.mergeMethod, base)
+    const fields = { sha: head, merge_method: method, commit_message: mergeMessage(request, method) }
     try {
       const { sha } = await this.#api.rest(`PUT ${PULL}/merge`, { ...at, ...fields }, z.object({ sha: z.string() }))
       return { merged: true, commit: sha }
     } catch (error) {
-      if (!declined(error, 403, 405, 409, 422)) throw error
+      if (!declined(error, 403, 404, 405, 409, 422)) throw error
       const since = settledMerge(await this.#one(number), request)
       if (since) return since
       if (error.status === 409)
@@ -147,25 +160,11 @@ export class GitHubPulls {
   }
 
   async #hasMovedOn({ branch, head }: Pull): Promise<boolean> {
-    const tip = await unlessDeclined(tipOf(this.#api, this.#where, branch), 404)
+    const tip = await unlessDeclined(tipOf(this.#api, await this.#pushesTo(), branch), 404)
     return tip !== null && tip !== head
   }
 
   async #one(number: number): Promise<Pull> {
     return only(await this.get([number]))
-  }
-
-  /** Checks take a moment to appear after a push, and in that moment a head must not pass for one that has no CI. */
-  #withGrace(pull: Pull): Pull {
-    const { number, head } = pull
-    if (pull.ci.state !== 'none' || pull.state !== 'open') {
-      this.#unchecked.delete(number)
-      return pull
-    }
-    const known = this.#unchecked.get(number)
-    const sinceMs = known?.head === head ? known.sinceMs : this.#api.now()
-    this.#unchecked.set(number, { head, sinceMs })
-    const isEarly = this.#api.now() - sinceMs < this.#settings.ciGraceSeconds * 1000
-    return isEarly ? { ...pull, ci: { state: 'pending', checks: [] } } : pull
   }
 }

@@ -1,7 +1,8 @@
 import { z } from 'zod'
 import type { Remark } from '../../protocol/features/forges/forge.ts'
 import type { Item, Note, Verdict } from '../forge.ts'
-import { commentBody, verdictBody } from '../notes.ts'
+import { declined } from '../hosted/failures.ts'
+import { commentBody, lineBody, verdictBody } from '../notes.ts'
 import type { GitHubApi, Where } from './api.ts'
 import { Authored, isOurs, loginOf, writeAccess } from './authors.ts'
 
@@ -68,9 +69,23 @@ export function postComment(api: GitHubApi, where: Where, { number }: Item, note
 }
 
 /** GitHub lets nobody approve their own pull request or ask for changes to it, but a review that comments is allowed. */
-export function postVerdict(api: GitHubApi, where: Where, number: number, verdict: Verdict): Promise<void> {
-  const review = { event: 'COMMENT', commit_id: verdict.commit, body: verdictBody(verdict) }
-  return postOnce(api, REVIEWS, { ...where, pull_number: number }, verdict.key, review)
+export async function postVerdict(api: GitHubApi, where: Where, number: number, verdict: Verdict): Promise<void> {
+  const { key, commit, lines = [] } = verdict
+  const post = (fields: object) =>
+    postOnce(api, REVIEWS, { ...where, pull_number: number }, key, { event: 'COMMENT', commit_id: commit, ...fields })
+  const comments = lines.map((one, at) => ({
+    path: one.path,
+    line: one.line,
+    side: one.side === 'old' ? 'LEFT' : 'RIGHT',
+    body: lineBody(verdict, one, at),
+  }))
+  try {
+    await post({ body: verdictBody(verdict), comments })
+  } catch (error) {
+    // It refuses the whole review if one line is not in the diff.
+    if (!declined(error, 422) || lines.length === 0) throw error
+    await post({ body: verdictBody(verdict, lines) })
+  }
 }
 
 async function postOnce(api: GitHubApi, path: string, place: object, key: string, fields: object): Promise<void> {

@@ -1,8 +1,11 @@
 import { z } from 'zod'
 import { BullpenError } from '../../protocol/core/errors.ts'
+import type { Ci } from '../../protocol/features/forges/forge.ts'
 import type { Issue, Pull } from '../forge.ts'
-import { ciOf } from '../rules.ts'
+import { requiredCi } from '../rules.ts'
+import { jobsAndStatuses } from './actions.ts'
 import type { GitHubApi, Where } from './api.ts'
+import { requiredChecks } from './branch-rules.ts'
 import { CHECKED_COMMIT, CheckedCommit, checksOf } from './checks.ts'
 import { graphqlFailure, parsed } from './failures.ts'
 
@@ -42,8 +45,8 @@ const PullNode = Common.extend({
   closingIssuesReferences: nodes(
     z.object({ number: z.int(), repository: z.object({ nameWithOwner: z.string() }) }).nullable(),
   ),
-  commits: nodes(z.object({ commit: CheckedCommit })),
 })
+const Checked = z.object({ commits: nodes(z.object({ commit: CheckedCommit })) })
 const Batch = z.object({ repository: z.record(z.string(), z.unknown()).nullable() }).nullish()
 
 export function readIssues(api: GitHubApi, where: Where, numbers: number[]): Promise<(Issue | BullpenError)[]> {
@@ -55,9 +58,23 @@ export function readIssues(api: GitHubApi, where: Where, numbers: number[]): Pro
 
 export function readPulls(api: GitHubApi, where: Where, numbers: number[]): Promise<(Pull | BullpenError)[]> {
   const repo = `${where.owner}/${where.repo}`.toLowerCase()
-  return batched<Pull>(api, where, 'pullRequest', numbers, async (data) => {
+
+  async function ciFor(node: z.infer<typeof PullNode>, data: unknown, mayReadChecks: boolean): Promise<Ci> {
+    const { headRefOid: head, baseRefName: base } = node
+    const commit = mayReadChecks ? parsed(Checked, data).commits.nodes[0]?.commit : undefined
+    // Just after a push, the list of commits can still end with the one before.
+    if (mayReadChecks && commit?.oid !== head) return { state: 'pending', checks: [] }
+    const checks = await (commit ? checksOf(api, where, commit) : jobsAndStatuses(api, where, head))
+    const names = node.state === 'OPEN' ? await requiredChecks(api, where, base) : []
+    return requiredCi(
+      checks,
+      names.map((name) => ({ name, fits: (check) => check === name })),
+      node.isDraft,
+    )
+  }
+
+  return batched<Pull>(api, where, 'pullRequest', numbers, async (data, mayReadChecks) => {
     const node = parsed(PullNode, data)
-    const commit = node.commits.nodes[0]?.commit
     const linked = node.closingIssuesReferences.nodes
     return {
       ...described(node, node.reviews.totalCount),
@@ -67,8 +84,7 @@ export function readPulls(api: GitHubApi, where: Where, numbers: number[]): Prom
       base: node.baseRefName,
       head: node.headRefOid,
       conflicts: node.mergeable === 'UNKNOWN' ? null : node.mergeable === 'CONFLICTING',
-      // Just after a push, the list of commits can still end with the one before.
-      ci: commit?.oid === node.headRefOid ? ciOf(await checksOf(api, where, commit)) : { state: 'pending', checks: [] },
+      ci: await ciFor(node, data, mayReadChecks),
       closes: linked.flatMap((issue) => (issue?.repository.nameWithOwner.toLowerCase() === repo ? issue.number : [])),
       mergeCommit: node.mergeCommit?.oid ?? null,
     }
@@ -81,7 +97,7 @@ async function batched<T>(
   where: Where,
   field: keyof typeof FIELDS,
   numbers: number[],
-  read: (data: unknown) => Promise<T>,
+  read: (data: unknown, mayReadChecks: boolean) => Promise<T>,
 ): Promise<(T | BullpenError)[]> {
   const results: (T | BullpenError)[] = []
   for (let start = 0; start < numbers.length; start += ITEMS_A_QUERY) {
@@ -92,8 +108,11 @@ async function batched<T>(
     const repository = parsed(Batch, data)?.repository
     if (!repository) throw graphqlFailure(errors[0] ?? { message: 'nothing' })
     for (const at of some.keys()) {
-      const error = errors.find(({ path }) => path?.[1] === `n${at}`)
-      results.push(error ? graphqlFailure(error) : await read(repository[`n${at}`]).catch(BullpenError.from))
+      const own = errors.filter(({ path }) => path?.[1] === `n${at}`)
+      const error = own.find(({ type, path }) => type !== 'FORBIDDEN' || path?.[2] !== 'commits')
+      results.push(
+        error ? graphqlFailure(error) : await read(repository[`n${at}`], own.length === 0).catch(BullpenError.from),
+      )
     }
   }
   return results

@@ -1,16 +1,17 @@
 import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Remark } from '../../protocol/features/forges/forge.ts'
 import type { Settings } from '../../protocol/settings.ts'
-import type { Commit, Forge, Item } from '../forge.ts'
+import type { Forge, Item } from '../forge.ts'
 import type { Repository } from '../git.ts'
 import type { LocalCi } from '../kind.ts'
+import { commitsSince } from '../log.ts'
 import { commentBody, isMarked, verdictBody } from '../notes.ts'
 import { LocalIssues } from './issues.ts'
 import { issueIn, Ledger, latestNumber, pullIn, type Records } from './ledger.ts'
 import { LocalPulls } from './pulls.ts'
 
 export function localForge(repository: Repository, settings: Settings, ci: LocalCi): Forge {
-  const { mergeMethod } = settings
+  const { mergeMethod = 'merge' } = settings
   if (mergeMethod === 'rebase')
     throw new BullpenError('invalid_settings', 'The local forge cannot rebase.', 'Set merge_method to merge or squash.')
   const ledger = new Ledger(repository)
@@ -37,6 +38,7 @@ export function localForge(repository: Repository, settings: Settings, ci: Local
       throw new BullpenError('invalid_input', `${root} is not a git repository.`, 'Run `git init` there, and commit.')
     },
     baseBranch: async () => settings.baseBranch ?? checkedOutBranch(repository),
+    preflight: async () => [],
     fetch: (branch) => pulls.tip(branch),
     push: (branch, commit, replacing) => pulls.push(branch, commit, replacing),
 
@@ -59,7 +61,7 @@ export function localForge(repository: Repository, settings: Settings, ci: Local
       const { key, by, commit } = verdict
       return remark({ kind: 'pr', number }, key, {
         author: by,
-        body: verdictBody(verdict),
+        body: verdictBody(verdict, verdict.lines),
         review: 'commented',
         commit,
       })
@@ -76,11 +78,7 @@ export function localForge(repository: Repository, settings: Settings, ci: Local
       return { latest: Math.max(latestNumber(all), after ?? 0), items }
     },
 
-    async commits(branch, path, after) {
-      const tip = await pulls.tip(branch)
-      const isNews = after !== null && after !== tip && (await repository.resolve(`${after}^{commit}`))
-      return { tip, commits: isNews ? await log(repository, `${after}..${tip}`, path) : [] }
-    },
+    commits: async (branch, path, after) => commitsSince(repository, await pulls.tip(branch), path, after),
   }
 }
 
@@ -89,24 +87,4 @@ async function checkedOutBranch(repository: Repository): Promise<string> {
   if (branch) return branch.replace(/^refs\/heads\//, '')
   const hint = 'Check out the branch that work should go into, or set base_branch.'
   throw new BullpenError('invalid_input', `${repository.root} is on no branch.`, hint)
-}
-
-async function log(repository: Repository, range: string, path: string | null): Promise<Commit[]> {
-  const format = '--format=%H%x00%an%x00%s'
-  const lines = await repository.run([
-    'log',
-    '--reverse',
-    '--no-show-signature',
-    format,
-    range,
-    '--',
-    ...(path ? [path] : []),
-  ])
-  return lines
-    .split('\n')
-    .filter(Boolean)
-    .map((line) => {
-      const [id = '', author = '', subject = ''] = line.split('\0')
-      return { id, author, subject }
-    })
 }

@@ -20,7 +20,7 @@ const PullRecord = z.object({
   head: z.string(),
   title: z.string(),
   body: z.string(),
-  closes: z.int(),
+  closes: z.int().nullable(),
   draft: z.boolean(),
   mergeCommit: z.string().nullable(),
   ci: z.object({ head: z.string(), checks: z.array(Check) }).nullable(),

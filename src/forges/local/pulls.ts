@@ -3,9 +3,9 @@ import type { Check } from '../../protocol/features/forges/forge.ts'
 import type { MergeRequest, MergeResult, NewPull, Pull } from '../forge.ts'
 import { diverged, type Repository } from '../git.ts'
 import type { LocalCi } from '../kind.ts'
+import { hasLanded, mergedTree } from '../merging.ts'
 import { ciOf, mergeMessage, settledMerge } from '../rules.ts'
 import { described, type Ledger, latestNumber, type PullRecord, pullIn } from './ledger.ts'
-import { hasLanded, mergedTree } from './merging.ts'
 
 /** What was published of a branch. A worker's later commits are not part of the pull request until they are pushed. */
 const pushedRef = (branch: string) => `refs/bullpen/pushed/${branch}`
@@ -87,7 +87,7 @@ export class LocalPulls {
     if (settled) return settled
     const subject = method === 'merge' ? `Merge ${pull.branch}: ${pull.title}` : pull.title
     const result = await request.land({
-      message: `${subject}\n\n${mergeMessage(request)}\n`,
+      message: `${subject}\n\n${mergeMessage(request, method)}\n`,
       merge: method === 'merge',
     })
     return result.merged ? { merged: true, commit: await this.#recordMerge(number, result.commit) } : result
@@ -102,7 +102,7 @@ export class LocalPulls {
       ...described(record),
       ...{ branch, base, head, draft, ...merging },
       ci: checks ? ciOf(checks) : { state: 'pending', checks: [] },
-      closes: [record.closes],
+      closes: record.closes === null ? [] : [record.closes],
     }
   }
 

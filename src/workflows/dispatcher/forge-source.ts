@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import type { Forge, Item } from '../../forges/forge.ts'
-import { short } from '../../forges/rules.ts'
+import { explained, short } from '../../forges/rules.ts'
 import { oneLine } from '../../lib/text.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import { changesOf, Told } from './changes.ts'
@@ -33,6 +33,9 @@ async function pollItems(forge: Forge, kind: Item['kind'], watches: Watched[]) {
     if (!item || item instanceof BullpenError) throw item
     const told = Told.nullable().parse(cursor)
     const remarks = told?.stamp === item.stamp ? null : await forge.remarks({ kind, number: item.number })
+    // A workflow reads the log itself.
+    if ('ci' in item && consumer === null && (told?.ci !== 'failed' || told.head !== item.head))
+      item.ci = await explained(forge, item.ci)
     return changesOf(told, item, remarks, consumer !== null)
   })
 }

@@ -105,7 +105,7 @@ export async function judgePlan(job: IssueJob): Promise<IssueEvent> {
 export async function implement(job: IssueJob, setback: Setback | null): Promise<IssueEvent> {
   const { number, merging, summary: before } = job.issue
   const text = setback ? `put #${number} right: ${setback.reason}` : `implement #${number}`
-  const { summary, commitMessage, done } = await askAbout(job, 'worker', 'implement', text, Work, [
+  const { summary, commitMessage, rewords, done } = await askAbout(job, 'worker', 'implement', text, Work, [
     ['your-last-summary', before],
     ['merge', merging && job.machine.prompts('milestone/merging', { commit: short(merging) })],
     setbackSection(setback),
@@ -114,6 +114,7 @@ export async function implement(job: IssueJob, setback: Setback | null): Promise
     type: 'worked',
     summary: cut(summary, TEXT_CHARACTERS),
     commitMessage: cut(commitMessage, 2000),
+    rewords,
     isDone: done,
   }
 }

@@ -56,6 +56,12 @@ export const Work = z.object({
     .string()
     .default('')
     .describe("For what you have not committed yourself: a subject and a body, in the style of the repository's log"),
+  rewords: z
+    .boolean()
+    .default(false)
+    .describe(
+      'True only if CI or a person objects to the messages of your earlier commits. They become one commit, with `commitMessage`',
+    ),
   done: z.boolean().describe('False if you cannot finish without help; the summary then says what you need'),
 })
 

@@ -89,6 +89,7 @@ function detailOf(state: MilestoneState, issue: IssueState, words: string): stri
     return before.length > 0 ? `after ${listed(before)}` : state.phase.at === 'work' ? 'waiting for a slot' : ''
   }
   if (stage.at === 'merged') return ''
+  if (stage.at === 'merge' && stage.isQueued && !state.halt) return "in the forge's merge queue"
   const doing = state.halt && !waitsForPerson(issue) ? 'paused' : waitsForSlot(issue) ? 'waiting for a slot' : words
   const why = 'trouble' in stage ? stage.trouble : 'setback' in stage ? stage.setback : null
   return why ? `${doing}: ${why.reason}` : doing

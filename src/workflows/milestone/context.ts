@@ -1,5 +1,6 @@
 import { isTemporary } from '../../client/client.ts'
 import type { Forge } from '../../forges/forge.ts'
+import { chooseForge } from '../../forges/index.ts'
 import { RateLimited } from '../../forges/rules.ts'
 import { kept } from '../../lib/maps.ts'
 import { aborted, pause } from '../../lib/signals.ts'
@@ -67,6 +68,11 @@ export function queuesOf(machine: Machine, checkout: string): Pick<Context, 'rep
 
 export const settingsOf = ({ machine, setup }: Context): Settings => machine.project(setup.root).settings
 
+export function pollSecondsOf(context: Context): number {
+  const settings = settingsOf(context)
+  return chooseForge(settings, { repo: context.setup.repo }).pollSeconds(settings)
+}
+
 export function forgeOf({ machine, setup }: Context): Promise<Forge> {
   return forgesOf(machine).open(setup.root, { repo: setup.repo, backlog: setup.backlog ?? undefined })
 }
@@ -83,7 +89,8 @@ export async function onForge<T>(job: Job, use: (forge: Forge) => Promise<T>): P
     try {
       return await use(await forgeOf(job))
     } catch (error) {
-      if (!isTemporary(error) || (leftMs <= 0 && !(error instanceof RateLimited))) throw error
+      // One failure is not enough even if the time is up: a machine that has just woken has no network yet.
+      if (!isTemporary(error) || (leftMs <= 0 && retry > 1 && !(error instanceof RateLimited))) throw error
       if (job.outageSinceMs === null && !(error instanceof RateLimited)) throw new OutageBegan()
       const backOffMs = retryWaitSeconds(retry, stepLimitsOf(settingsOf(job))) * 1000
       if (!(error instanceof RateLimited)) leftMs -= backOffMs

@@ -31,6 +31,7 @@ export async function setUp(job: IssueJob): Promise<IssueEvent> {
   const workspace = await openIssueWorktree(job, left || (await tipOf(job, setup.base)))
   await link.hub('workflows.spawn', spawnOf(job, 'worker', { number, workspace }))
   await moveTask(job, 'claim')
+  await onForge(job, async (forge) => forge.beginIssue?.(number))
   // On the local forge, the branch's return has reopened it.
   const now = earlier && (await onForge(job, (forge) => getPull(forge, earlier.number)))
   const pull = now?.state === 'open' ? { number: now.number, url: now.url } : null

@@ -15,6 +15,7 @@ import { type Footing, footingOf, treeOf } from '../../workspace/change/footing.
 import { takeInBase } from '../../workspace/change/take-in.ts'
 import { isStyleCheck } from '../../workspace/checks/detect.ts'
 import { gatherEvidence, unmetChecks } from '../../workspace/checks/gate.ts'
+import { commitsOf } from '../../workspace/commit/history.ts'
 import { commitWork } from '../../workspace/commit/work.ts'
 import { diffOf, patchWithin } from '../../workspace/diff/diff.ts'
 import { askGit, commitAt, git, isAncestor } from '../../workspace/git/git.ts'
@@ -130,7 +131,12 @@ export async function check(job: IssueJob): Promise<IssueEvent> {
   }
 
   const keep = [tip, pushed, merging].filter((commit) => commit !== null)
+  // Someone else's commit on the branch is not the worker's to replace.
+  const authors =
+    issue.rewords && !merging ? (await commitsOf(root, 'HEAD', [since])).map(({ author }) => author.email) : []
+  const asOne = new Set(authors).size === 1
   const head = await commitWork(root, {
+    asOne,
     branch,
     tree: evidence.tree,
     message: admitted.message,
@@ -146,7 +152,12 @@ export async function check(job: IssueJob): Promise<IssueEvent> {
   const concerns = [...before, ...evidence.concerns.slice(0, LISTED).map(({ text }) => oneLine(text, 200))]
   const passed = commands.length > 0 ? `${count(commands.length, 'check')} passed on` : 'There is no check to run on'
   const words = [`${passed} ${short(head)}: ${describeChanges(evidence.changes)}.`, ...before].join(' ')
-  return { type: 'gated', gated: { head, patchId, since, concerns, isUnverified: commands.length === 0 }, words }
+  return {
+    type: 'gated',
+    gated: { head, patchId, since, concerns, isUnverified: commands.length === 0 },
+    words,
+    isRebuilt: asOne,
+  }
 }
 
 /** The detected lint and type checks that fail now, and failed on the base as well. */

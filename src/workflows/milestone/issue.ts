@@ -1,4 +1,4 @@
-import { short } from '../../forges/rules.ts'
+import { isStalled, short } from '../../forges/rules.ts'
 import { count, oneLine } from '../../lib/text.ts'
 import { outsideBlock, outsideCheck } from '../../protocol/features/forges/outside-text.ts'
 import type { WatchEvent } from '../../protocol/features/watches/watch.ts'
@@ -58,13 +58,22 @@ export function advance(rules: Rules, issue: IssueState, event: IssueEvent): Iss
     case 'judged':
       return judged(rules, issue, event)
     case 'worked': {
-      const worked = { ...issue, summary: event.summary, commitMessage: event.commitMessage, isSummaryNew: true }
+      const worked = {
+        ...issue,
+        summary: event.summary,
+        commitMessage: event.commitMessage,
+        rewords: event.rewords ?? false,
+        isSummaryNew: true,
+      }
       if (event.isDone) return enter(worked, { at: 'check' })
       const trouble = setback('the worker cannot finish', event.summary)
       return escalate(worked, trouble, { at: 'implement', setback: trouble })
     }
     case 'gated':
-      return enter({ ...issue, gated: event.gated, merging: null }, { at: 'publish' })
+      return enter(
+        { ...issue, gated: event.gated, merging: null, rewords: false, ...(event.isRebuilt && { isRebuilt: true }) },
+        { at: 'publish' },
+      )
     case 'gate-shut':
       return sendBack(rules, issue, 'implement', event.setback)
     case 'published':
@@ -255,6 +264,15 @@ function overdue({ pull: { head, ci }, minutes }: Of<'overdue'>): Setback {
   if (ci.state !== 'pending')
     return setback(`the forge cannot say whether ${short(head)} can be merged, ${time}`, choice)
   const pending = ci.checks.filter(({ state }) => state === 'pending')
+  if (isStalled(ci)) {
+    const stalled = outsideBlock(
+      pending.map(({ name, stalled, url }) => `${name} ${stalled}${url ? ` (${url})` : ''}`).join('\n'),
+    )
+    return setback(
+      `CI on ${short(head)} needs a person`,
+      `Have it run on the forge, and the work goes on by itself.\n${stalled}`,
+    )
+  }
   const lines = pending.map(({ name, url }) => `${name}${url ? ` (${url})` : ''}`)
   const running = lines.length > 0 ? `\nStill running:\n${outsideBlock(lines.join('\n'))}` : ''
   return setback(`CI has no result for ${short(head)} ${time}`, choice + running)
@@ -294,12 +312,14 @@ function answered(issue: IssueState, { allowed, by, words }: Answer): IssueState
 }
 
 function refused({ settings }: Rules, issue: IssueState, { obstacle, explanation, bring }: Of<'refused'>): IssueState {
+  if (obstacle === 'queued' && issue.stage.at === 'merge') return enter(issue, { ...issue.stage, isQueued: true })
   // The gate fails again once the base is in, but only the queue knows what the work clashes with.
   const advice = bring && obstacle === 'ci' ? appended(issue.advice, explanation) : issue.advice
   if (bring) return enter({ ...issue, advice }, { at: 'update', commit: bring })
-  const needsPerson = obstacle === 'protected' || obstacle === 'checkout' || issue.rounds >= settings.rounds
+  const isForgesWord = obstacle === 'protected' || obstacle === 'dequeued'
+  const needsPerson = isForgesWord || obstacle === 'checkout' || issue.rounds >= settings.rounds
   // Branch protection refuses in the forge's own words, which name checks.
-  const why = obstacle === 'protected' ? outsideBlock(explanation) : explanation
+  const why = isForgesWord ? outsideBlock(explanation) : explanation
   if (needsPerson) return help(issue, setback('its merge was refused', why), LOOK, 'pull')
   return enter({ ...issue, rounds: issue.rounds + 1 }, LOOK)
 }

@@ -119,13 +119,16 @@ function apply(state: MilestoneState, event: MilestoneEvent): MilestoneState {
     case 'stop':
       return halting(state, { status: 'stopped', detail: `Stopped by ${event.by}` })
     case 'resume': {
-      // Time spent paused is not time spent waiting.
-      const issues = state.issues.map((issue) =>
-        state.halt ? { ...issue, ciSince: null, outageSinceMs: null } : issue,
-      )
+      const issues = state.issues.map((issue) => (state.halt ? resumed(issue) : issue))
       return { ...state, issues, settings: event.settings, halt: null }
     }
   }
+}
+
+/** Time spent paused is not time spent waiting, and the pause has taken it out of any merge queue. */
+function resumed(issue: IssueState): IssueState {
+  const stage = issue.stage.at === 'merge' ? { ...issue.stage, isQueued: false } : issue.stage
+  return { ...issue, stage, ciSince: null, outageSinceMs: null }
 }
 
 function withIssue(state: MilestoneState, isMeant: (issue: IssueState) => boolean, event: IssueEvent): MilestoneState {

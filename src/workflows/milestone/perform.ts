@@ -8,8 +8,9 @@ import { follow } from './change.ts'
 import { type IssueJob, type Job, OutageBegan } from './context.ts'
 import { fileFollowUps, halt, leave, setUp } from './ends.ts'
 import { check, recordBase, revive, update } from './files.ts'
+import { awaitQueue, merge } from './merge.ts'
 import { askAboutPlan, askForHelp, askToAdmit, askToMerge } from './people.ts'
-import { look, markReady, merge, postVerdict, publish } from './pulls.ts'
+import { look, markReady, postVerdict, publish } from './pulls.ts'
 import type { Effect, IssueEvent, MilestoneEvent } from './state.ts'
 import { survey, untilNews } from './survey.ts'
 import { moveTask, recordTasks } from './tasks.ts'
@@ -102,7 +103,7 @@ async function performStage(job: IssueJob): Promise<IssueEvent> {
     case 'approval':
       return askToMerge(job)
     case 'merge':
-      return merge(job, stage.by)
+      return stage.isQueued ? awaitQueue(job, stage.by) : merge(job, stage.by)
     case 'update':
       return update(job, stage.commit)
     case 'escalate':

@@ -40,6 +40,7 @@ export async function prepareMilestone(machine: Machine, request: MilestoneReque
   const base = await forge.baseBranch()
   await forge.fetch(base)
   const { issues, warnings } = workable(await issuesOn(forge, request), name)
+  warnings.push(...(await forge.preflight(base)))
   const { commands: checks, directory: checksIn } = checksAt(checkout, worker.spec.cwd, settings.checks)
   if (checks.length === 0) warnings.push('No checks were found, so only review stands before a merge. Set `checks`.')
   return {

@@ -1,15 +1,11 @@
-import type { Forge } from '../../forges/forge.ts'
-import { chooseForge } from '../../forges/index.ts'
-import { getPull, refusal, reviewVerdict, short } from '../../forges/rules.ts'
+import { explained, getPull, isStalled, reviewVerdict, short } from '../../forges/rules.ts'
 import { pause } from '../../lib/signals.ts'
 import { oneLine } from '../../lib/text.ts'
 import { hasCode } from '../../protocol/core/errors.ts'
 import { isAncestor } from '../../workspace/git/git.ts'
 import { textOf } from './board.ts'
-import { throughQueue } from './change.ts'
-import { branchOf, type IssueJob, known, onForge, settingsOf, tipOf } from './context.ts'
-import { footingIn, isEdited } from './files.ts'
-import { isUnheard } from './remarks.ts'
+import { branchOf, type IssueJob, known, onForge, pollSecondsOf, settingsOf, tipOf } from './context.ts'
+import { isEdited } from './files.ts'
 import type { IssueEvent } from './state.ts'
 
 // A milestone's effects on a pull request. The forge makes each safe to repeat, by the keys given to it.
@@ -73,11 +69,12 @@ export async function look(job: IssueJob): Promise<IssueEvent> {
   const { number } = known(issue.pull)
   const settings = settingsOf(job)
   const { approvers, milestoneCiMinutes: minutes } = settings
-  const pollSeconds = chooseForge(settings, { repo: setup.repo }).pollSeconds(settings)
+  const pollSeconds = pollSecondsOf(job)
   // Only now does the state know the pull request, so that none of its news is passed over.
   await watch(job, 'pr', number)
   for (;;) {
     const pull = await onForge(job, (forge) => getPull(forge, number))
+    if (pull.ci.state === 'failed') pull.ci = await onForge(job, (forge) => explained(forge, pull.ci))
     const looked = { type: 'looked', pull, verdict: { state: 'none' }, bring: null } as const
     if (pull.state !== 'open' || pull.base !== setup.base) return looked
     if (pull.head !== issue.gated?.head) {
@@ -100,7 +97,7 @@ export async function look(job: IssueJob): Promise<IssueEvent> {
     if (ciSince !== issue.ciSince || issue.outageSinceMs !== null)
       return { type: 'waiting', ciSince, outageSinceMs: null }
     const leftMs = ciSince.atMs + minutes * 60_000 - Date.now()
-    if (leftMs <= 0) return { type: 'overdue', pull, minutes }
+    if (leftMs <= 0 || isStalled(pull.ci)) return { type: 'overdue', pull, minutes }
     // GitHub works out conflicts within moments, and says nothing when it has found none.
     const waitSeconds = pollSeconds * (pull.ci.state === 'pending' ? POLLS_A_LOOK : 1)
     await pause(Math.min(waitSeconds * 1000, leftMs), signal)
@@ -129,37 +126,4 @@ export async function markReady(job: IssueJob): Promise<IssueEvent> {
   // CI that skips drafts starts only now, and until it shows, the head passes for green.
   if (job.setup.repo && job.state.settings.autoMerge) await pause(settingsOf(job).ciGraceSeconds * 1000, job.signal)
   return { type: 'readied', warnings }
-}
-
-export async function merge(job: IssueJob, approvedBy: string): Promise<IssueEvent> {
-  const { setup, issue } = job
-  if (await isEdited(job)) return { type: 'edited' }
-  const request = { head: known(issue.gated).head, base: setup.base, approvedBy, land: throughQueue(job) }
-  const { number } = known(issue.pull)
-  // In one try, so that the last look is repeated after an outage too.
-  const attempt = async (forge: Forge) => {
-    const remarks = (await forge.remarks({ kind: 'pr', number })).filter((remark) => isUnheard(issue, remark))
-    if (remarks.length > 0) return { remarks }
-    // A hosted forge checks a head, not its merge, so the head has to hold the whole base.
-    const isBehind = setup.repo !== null && (await lacking(job)) && (await getPull(forge, number)).state === 'open'
-    return isBehind ? refusal('behind', `It is behind ${setup.base}.`) : forge.merge(number, request)
-  }
-  const result = await onForge(job, (forge) =>
-    setup.repo ? job.merges.run(job.signal, () => attempt(forge)) : attempt(forge),
-  )
-  if ('remarks' in result) return { type: 'remarked', remarks: result.remarks }
-  if (result.merged) return { type: 'merged', commit: result.commit }
-  const { obstacle, explanation } = result
-  const isOfBase = obstacle === 'conflict' || obstacle === 'behind' || (obstacle === 'ci' && setup.repo === null)
-  const bring = isOfBase ? await lacking(job) : null
-  // The patch has changed although the head has the whole base, so the gate has to name it anew.
-  if (obstacle === 'behind' && !bring && setup.repo === null) return { type: 'edited' }
-  return { type: 'refused', obstacle, explanation, bring }
-}
-
-/** The base's newest commit, unless the head is built on exactly that. Bringing in what it has would lead straight back. */
-async function lacking(job: IssueJob): Promise<string | null> {
-  const { root, tip, since } = await footingIn(job)
-  const isBuiltOnIt = (await isAncestor(root, tip, known(job.issue.gated).head)) && (await isAncestor(root, since, tip))
-  return isBuiltOnIt ? null : tip
 }

@@ -38,7 +38,7 @@ export type Stage =
   | { at: 'verdict'; approved: boolean; text: string }
   | { at: 'ready' }
   | { at: 'approval' }
-  | { at: 'merge'; by: string }
+  | { at: 'merge'; by: string; isQueued?: boolean }
   /** Brings a commit into the worktree: the base's newest, or one that someone else pushed. */
   | { at: 'update'; commit: string }
   | { at: 'escalate'; trouble: Setback; next: Stage }
@@ -73,6 +73,8 @@ export interface IssueState extends Pick<IssueText, 'number' | 'dependsOn'> {
   plan: string
   summary: string
   commitMessage?: string
+  /** Whether the worker wants all its commits made into one, with that message. */
+  rewords?: boolean
   /** Whether the forge has yet to be given it. */
   isSummaryNew: boolean
   /** What the lead and people have advised, and what people have said on the forge. */
@@ -155,8 +157,8 @@ export type IssueEvent =
   | ({ type: 'waiting' } & Partial<Pick<IssueState, 'ciSince' | 'outageSinceMs'>>)
   | { type: 'planned'; plan: string }
   | { type: 'judged'; approved: boolean; text: string }
-  | { type: 'worked'; summary: string; commitMessage?: string; isDone: boolean }
-  | { type: 'gated'; gated: NonNullable<IssueState['gated']>; words: string }
+  | { type: 'worked'; summary: string; commitMessage?: string; rewords?: boolean; isDone: boolean }
+  | { type: 'gated'; gated: NonNullable<IssueState['gated']>; words: string; isRebuilt?: boolean }
   | { type: 'gate-shut'; setback: Setback }
   | { type: 'published'; pull: NonNullable<IssueState['pull']> }
   /** `bring` is the commit to bring in, if it conflicts or someone else has pushed. */

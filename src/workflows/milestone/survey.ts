@@ -1,9 +1,8 @@
 import { isTemporary } from '../../client/client.ts'
-import { chooseForge } from '../../forges/index.ts'
 import { pause } from '../../lib/signals.ts'
 import { explain } from '../../protocol/core/errors.ts'
 import type { IssueText } from '../../protocol/features/milestones/milestone.ts'
-import { forgeOf, type Job, settingsOf } from './context.ts'
+import { forgeOf, type Job, pollSecondsOf, settingsOf } from './context.ts'
 import { isLeaving, isOver } from './issue.ts'
 import type { IssueState, Listing, Survey } from './state.ts'
 import { issuesOn, sift, withinOneRequest } from './workable.ts'
@@ -11,8 +10,7 @@ import { issuesOn, sift, withinOneRequest } from './workable.ts'
 /** Reads the forge's list of issues again and again, until it differs from the milestone's. */
 export async function untilNews(job: Job): Promise<Survey> {
   for (;;) {
-    const settings = settingsOf(job)
-    await pause(chooseForge(settings, { repo: job.setup.repo }).pollSeconds(settings) * 1000, job.signal)
+    await pause(Math.max(pollSecondsOf(job), job.setup.backlog ? 0 : settingsOf(job).pollSeconds) * 1000, job.signal)
     job.signal.throwIfAborted()
     const news = await survey(job)
     if (news) return news

@@ -13,6 +13,8 @@ export interface Work {
   since: string
   /** Commits that are published or the base's. Neither they nor their ancestors are remade. */
   keep: string[]
+  /** Whether one new commit takes the place of all that the branch has. */
+  asOne?: boolean
   /** A commit whose changes the tree has taken in. */
   merging?: string | null | undefined
 }
@@ -23,7 +25,7 @@ export async function commitWork(root: string, work: Work): Promise<string> {
   assertCheckout(root)
   const ref = `refs/heads/${branch}`
   const [before, habits] = await Promise.all([returnToBranch(root, ref, work), habitsAt(root, since)])
-  const tip = await remade(root, before, [since, ...keep, ...(merging ? [merging] : [])], habits)
+  const tip = work.asOne ? since : await remade(root, before, [since, ...keep, ...(merging ? [merging] : [])], habits)
   const parents = await independent(root, tip, merging)
   const [first = tip] = parents
   const isThere = parents.length === 1 && (await git(root, 'rev-parse', `${first}^{tree}`)) === tree

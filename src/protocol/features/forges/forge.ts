@@ -1,6 +1,6 @@
 import { z } from 'zod'
 
-export const ForgeName = z.enum(['github', 'local'])
+export const ForgeName = z.enum(['github', 'gitea', 'local'])
 
 export const RepoName = z
   .string()
@@ -10,13 +10,16 @@ export const RepoName = z
 export const Check = z.object({
   name: z.string(),
   state: z.enum(['pending', 'passed', 'failed']),
+  stalled: z.string().optional().describe('Why a pending check will have no result until a person acts'),
+  id: z.string().optional().describe('By which the forge can say more of a failure'),
   url: z.string().nullable(),
   output: z.string().nullable().describe('What the forge has of its output'),
 })
 
 export const Ci = z.object({
   state: z.enum(['none', 'pending', 'passed', 'failed']).describe('"none" where no check runs at all'),
-  checks: z.array(Check),
+  checks: z.array(Check).describe('Those that the branch requires, or all if it requires none'),
+  optional: z.array(Check).optional().describe('The others, which hold nothing up'),
 })
 
 export const Remark = z.object({

@@ -1,5 +1,5 @@
-import { BullpenError } from '../../protocol/core/errors.ts'
-import type { Repository } from '../git.ts'
+import { BullpenError } from '../protocol/core/errors.ts'
+import type { Repository } from './git.ts'
 
 const USAGE_ERROR = 129
 
@@ -10,7 +10,7 @@ export async function mergedTree(repository: Repository, tip: string, head: stri
   if (result.code === 0) return result.out
   if (result.code === 1 && result.out !== '') return null
   if (result.code !== USAGE_ERROR) throw repository.failure(args, result)
-  throw new BullpenError('invalid_settings', 'The local forge needs git 2.38 or later.')
+  throw new BullpenError('invalid_settings', 'This needs git 2.38 or later.')
 }
 
 /** Whether the base has a head's work already, by a merge or as a squashed copy. An empty change is not work. */

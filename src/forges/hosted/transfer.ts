@@ -1,8 +1,12 @@
 import { BullpenError } from '../../protocol/core/errors.ts'
 import { diverged, type GitOptions, type GitResult, type Repository } from '../git.ts'
-import type { GitHubApi } from './api.ts'
 import { pushLargeFiles } from './large-files.ts'
-import { webOrigin } from './token.ts'
+
+/** Where a forge's repositories are, and its token. */
+export interface Access {
+  origin: string
+  token(): Promise<string>
+}
 
 const HELPER = '!f() { test "$1" = get && echo username=x-access-token && echo "password=$BULLPEN_FORGE_TOKEN"; }; f'
 const NO_CONNECTION =
@@ -10,13 +14,13 @@ const NO_CONNECTION =
 const FETCH = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--no-auto-gc']
 const PUSH = ['push', '--porcelain', '--no-follow-tags', '--recurse-submodules=no']
 
-export async function fetchBranch(api: GitHubApi, clone: Repository, remote: string, branch: string): Promise<string> {
+export async function fetchBranch(access: Access, clone: Repository, remote: string, branch: string): Promise<string> {
   const source = await clone.branchRef(branch)
   // A ref of its own each time, so that two fetches at once do not contend for one.
   const ref = `refs/bullpen/fetched/${crypto.randomUUID()}`
   const result = await clone.attempt(
     [...FETCH, '--', remote, `${source}:${ref}`],
-    await credentials(api, clone, [remote]),
+    await credentials(access, clone, [remote]),
   )
   if (/couldn't find remote ref/.test(result.err))
     throw new BullpenError('not_found', `${remote} has no branch "${branch}".`)
@@ -28,7 +32,7 @@ export async function fetchBranch(api: GitHubApi, clone: Repository, remote: str
 }
 
 export async function pushCommit(
-  api: GitHubApi,
+  access: Access,
   clone: Repository,
   remote: string,
   { branch, commit, replacing }: { branch: string; commit: string; replacing: string | undefined },
@@ -36,7 +40,7 @@ export async function pushCommit(
   const ref = await clone.branchRef(branch)
   const id = await clone.commitId(commit)
   const refspec = `${id}:${ref}`
-  const options = await credentials(api, clone, ['--push', remote])
+  const options = await credentials(access, clone, ['--push', remote])
   const uploaded = await pushLargeFiles(clone, remote, id, options)
   if (uploaded && uploaded.code !== 0) throw failure(clone, ['lfs push'], uploaded)
   const push = (...flags: string[]) => clone.attempt([...PUSH, ...flags, '--', remote, refspec], options)
@@ -44,6 +48,11 @@ export async function pushCommit(
   let result = await push()
   if (isRejected(result) && replacing) result = await push(`--force-with-lease=${ref}:${replacing}`)
   if (isRejected(result)) throw diverged(branch)
+  if (/refusing to allow .* workflow/.test(`${result.out}${result.err}`)) {
+    const hint =
+      'Run `gh auth refresh --scopes workflow`, or let a fine-grained token write workflows. Then restart the hub.'
+    throw new BullpenError('forbidden', `${branch} changes a workflow file, which the token may not push.`, hint)
+  }
   if (result.code !== 0) throw failure(clone, PUSH, result)
 }
 
@@ -52,12 +61,12 @@ export async function pushCommit(
  * The user's helpers are set aside for that host, so that none stores it.
  * Any other remote, such as SSH, uses the user's own set-up.
  */
-async function credentials(api: GitHubApi, clone: Repository, which: string[]): Promise<GitOptions> {
-  const origin = webOrigin(api.url)
+async function credentials(access: Access, clone: Repository, which: string[]): Promise<GitOptions> {
+  const { origin } = access
   const url = await clone.run(['remote', 'get-url', ...which])
   if (!URL.canParse(url) || new URL(url).origin !== origin) return {}
   const config = [`credential.${origin}.helper=`, `credential.${origin}.helper=${HELPER}`, 'core.askPass=']
-  return { config, env: { BULLPEN_FORGE_TOKEN: await api.token() } }
+  return { config, env: { BULLPEN_FORGE_TOKEN: await access.token() } }
 }
 
 function failure(clone: Repository, args: string[], result: GitResult): BullpenError {
