@@ -15,7 +15,11 @@ const { metafile } = await build({
   entryPoints: { main: 'src/ui/web/main.tsx', style: 'src/ui/web/styles/index.css', icon: 'src/ui/web/icon.svg' },
   outdir: `${OUT}/assets`,
   entryNames: '[name]-[hash]',
+  chunkNames: 'part-[hash]',
   bundle: true,
+  splitting: true,
+  // Its build for browsers assigns to `innerHTML`, which the page's content policy forbids.
+  alias: { 'decode-named-character-reference': './node_modules/decode-named-character-reference/index.js' },
   // Statements stay as they were written, so that coverage can be traced to them.
   minifyWhitespace: true,
   minifyIdentifiers: true,

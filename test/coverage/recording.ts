@@ -21,7 +21,7 @@ export async function recordPage(page: Page) {
   return async () => {
     const scripts = page.isClosed() ? [] : await page.coverage.stopJSCoverage()
     const built = scripts
-      .filter(({ url }) => /\/assets\/main-\w+\.js$/.test(url))
+      .filter(({ url }) => /\/assets\/(main|part)-\w+\.js$/.test(url))
       .map(({ url, functions }) => ({
         url: new URL(`../../dist/web/assets/${basename(url)}`, import.meta.url),
         functions,
