@@ -2,11 +2,11 @@ import { pause } from '../lib/signals.ts'
 import { hasCode } from '../protocol/core/errors.ts'
 import type { HubEvent } from '../protocol/events.ts'
 import type { Input, OperationName, Output } from '../protocol/operations.ts'
-import { withKey } from './repeats.ts'
+import { keyedTransport, withKey } from './repeats.ts'
 
 /** How a client reaches a hub, as one member. Failures are `BullpenError`s. */
 export interface Transport {
-  call(name: OperationName, input: unknown, signal?: AbortSignal): Promise<unknown>
+  call(name: OperationName, input: unknown, signal?: AbortSignal, key?: string): Promise<unknown>
   /** One connection's worth of events. It may end or fail at any point. */
   events(after: number, signal?: AbortSignal): AsyncIterable<HubEvent>
 }
@@ -61,6 +61,14 @@ export class Client<Name extends OperationName = OperationName> {
         if (!isTemporary(error) || !(await pause(waitMs, signal))) throw error
       }
     }
+  }
+
+  /**
+   * The same client for a person at a screen, who presses again when a reply is lost. The same call then carries the
+   * same key, and acts once.
+   */
+  keyed(): Client<Name> {
+    return new Client(keyedTransport(this.#transport))
   }
 
   /**

@@ -1,6 +1,6 @@
 import { BullpenError, hasCode } from '../protocol/core/errors.ts'
 import { LIMITS, REQUEST_TOO_LARGE } from '../protocol/core/limits.ts'
-import { BUILD, BUILD_HEADER } from '../protocol/core/version.ts'
+import { BUILD, BUILD_HEADER, REQUEST_KEY_HEADER } from '../protocol/core/version.ts'
 import type { HubEvent } from '../protocol/events.ts'
 import type { Transport } from './client.ts'
 import { HubList, type Verdict } from './hub-list.ts'
@@ -33,13 +33,14 @@ export function httpTransport({ url, token, silenceSeconds }: Connection): Trans
   }
 
   return {
-    async call(name, input, signal) {
+    async call(name, input, signal, key) {
       const body = JSON.stringify(several ? withKey(name, input) : input)
       if (Buffer.byteLength(body) > LIMITS.requestBytes) throw new BullpenError('limit_exceeded', REQUEST_TOO_LARGE)
       const repeat = impatient ? await repeatOf(name) : 'never'
       const repeatable = repeat !== 'never' && !movesCursor(name, input)
       const silenceMs = repeat === 'after-silence' ? limitMs : LONGEST_CALL_MS
-      const post = { ...common, method: 'POST', path: `v1/${name}`, body, silenceMs, signal }
+      const headers = key ? { ...common.headers, [REQUEST_KEY_HEADER]: key } : common.headers
+      const post = { ...common, headers, method: 'POST', path: `v1/${name}`, body, silenceMs, signal }
       return hubs.inTurn(
         async (hub) => resultOf(hub, await request(hub, { ...post, agent: hubs.agentFor(hub) })),
         (error) => (signal?.aborted ? 'final' : verdictOn(error, repeatable)),

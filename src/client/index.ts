@@ -25,3 +25,4 @@ export { redeemInvite } from './invite.ts'
 export function createClient<Name extends OperationName = PublicOperationName>(connection: Connection): Client<Name> {
   return new Client(httpTransport(connection))
 }
+export { download, upload } from './attachments.ts'

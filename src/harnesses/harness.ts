@@ -91,6 +91,14 @@ export interface Prompt {
   /** A UUID, never used twice: a harness may drop a repeat. */
   id: string
   text: string
+  /** A harness that takes no pictures passes them over. The text names their files. */
+  pictures?: Picture[] | undefined
+}
+
+export interface Picture {
+  /** Such as `image/png`. */
+  type: string
+  base64: string
 }
 
 /** One conversation with a harness. Nothing here throws once it is open: failures arrive as events. */
@@ -151,8 +159,16 @@ export type SessionEvent =
   /** The harness began a turn that nobody asked for, say because a background command finished. */
   | { type: 'self-started' }
   | { type: 'text'; text: string }
-  /** `input` is all of the call's arguments as text, and `edits` the absolute paths of the files that it changes. */
-  | { type: 'tool-call'; tool: string; summary: string; callId?: string; input?: string; edits?: string[] | undefined }
+  /** `input` is all of the call's arguments as text, `edits` the absolute paths of the files that it changes, and `diff` how. */
+  | {
+      type: 'tool-call'
+      tool: string
+      summary: string
+      callId?: string
+      input?: string
+      edits?: string[] | undefined
+      diff?: string | undefined
+    }
   | { type: 'tool-result'; text: string; failed: boolean; callId?: string }
   /** What was spent since the last such event. All of a turn's come before its end. */
   | { type: 'usage'; usage: Usage; model: string | null }

@@ -29,3 +29,8 @@ export function count(amount: number, one: string, many = `${one}s`): string {
 export function shellWord(text: string): string {
   return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'"'"'`)}'`
 }
+
+export function formatBytes(bytes: number): string {
+  if (bytes < 1024) return count(bytes, 'byte')
+  return bytes < 1024 ** 2 ? `${Math.round(bytes / 1024)} KiB` : `${(bytes / 1024 ** 2).toFixed(1)} MiB`
+}

@@ -1,5 +1,6 @@
 import { existsSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
+import { writePrivateFile } from '../lib/private-file.ts'
 import { oneLine } from '../lib/text.ts'
 import { BullpenError, explain } from '../protocol/core/errors.ts'
 import { HUB_NAME } from '../protocol/core/names.ts'

@@ -3,7 +3,10 @@ import { AgentCalls } from './core/agent.ts'
 import { Id } from './core/fields.ts'
 import { HOSTS, internal, TEAM } from './core/operation.ts'
 import { Batch } from './core/operations/hosts.ts'
-import { ChangeAtWork, DiffCall, LookCall } from './features/changes/change.ts'
+import { AttachCall } from './features/attachments/index.ts'
+import { ChangeAtWork, ContentCall, DiffCall, LookCall, PatchesCall } from './features/changes/change.ts'
+import { ExamineCall, ServeCall } from './features/changes/details.ts'
+import { Comment, PinCall, TraceCall } from './features/comments/comment.ts'
 import { Correction } from './features/edits/correction.ts'
 import { EraseCall, HeldPreferences, MemoryCall } from './features/memory/memory.ts'
 import { SkillsCall } from './features/skills/skill.ts'
@@ -13,7 +16,14 @@ import { WorkflowCall } from './features/workflows/workflow.ts'
 /** What the hub asks of a runner: work that needs that runner's disk or harnesses. */
 export const HostCall = z.discriminatedUnion('kind', [
   ...AgentCalls,
+  AttachCall,
   DiffCall,
+  PatchesCall,
+  ContentCall,
+  ExamineCall,
+  ServeCall,
+  PinCall,
+  TraceCall,
   LookCall,
   MemoryCall,
   EraseCall,
@@ -27,6 +37,7 @@ export const Claimed = Batch.extend({
   corrections: z.array(Correction).optional().describe('Messages that have changed since it saw them'),
   preferences: HeldPreferences.optional().describe('Given with the first messages of a turn'),
   change: ChangeAtWork.optional().describe('The change that the agent is the author of, likewise'),
+  comments: z.array(Comment).optional().describe('Those on that change that wait for its answer'),
 })
 
 export type HostCall = z.infer<typeof HostCall>

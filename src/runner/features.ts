@@ -1,6 +1,8 @@
 import type { RunnerFeature } from './core/feature.ts'
 import { approvals } from './features/approvals/index.ts'
+import { attachments } from './features/attachments/index.ts'
 import { changes } from './features/changes/index.ts'
+import { comments } from './features/comments/index.ts'
 import { decisions } from './features/decisions/index.ts'
 import { edits } from './features/edits/index.ts'
 import { handoffs } from './features/handoffs/index.ts'
@@ -10,6 +12,7 @@ import { recall } from './features/recall/index.ts'
 import { skills } from './features/skills/index.ts'
 import { spend } from './features/spend/index.ts'
 import { supervision } from './features/supervision/index.ts'
+import { turnRecords } from './features/turn-records/index.ts'
 import { worktrees } from './features/worktrees/index.ts'
 
 /** The features of runners and terminals. Their sections come in this order in a briefing. */
@@ -25,5 +28,8 @@ export const FEATURES: readonly RunnerFeature[] = [
   decisions,
   worktrees,
   changes,
+  comments,
+  attachments,
   edits,
+  turnRecords,
 ]

@@ -58,6 +58,7 @@ export interface MessageRow {
   details: string | null
   action: string | null
   artifacts: Json | null
+  attachments: Json | null
   gateway_fields: Json | null
   reply_to: number | null
   hop: number
@@ -69,6 +70,8 @@ export interface MessageRow {
   created_at: Millis
   edited_at: Millis | null
   deleted_at: Millis | null
+  /** It reports progress, and is unread only for someone to whom it was delivered. */
+  routine: Flag
 }
 
 export interface DeliveryRow {
@@ -205,6 +208,8 @@ export interface Schema {
   agents: Omit<AgentRow, Defaulted> & Record<Defaulted, Generated<Flag>>
   hosts: HostRow
   leases: { member_id: string; host_id: string }
+  /** Calls that have changed something, with their result once they have one. */
+  request_keys: { member_id: string; key: string; result: Json | null; at: Millis }
   host_calls: { id: number; host_id: string; call: Json; reply: Json | null; expires_at: Millis }
   activity: { member_id: string; id: number; kind: ActivityKind; text: string; at: Millis }
 }

@@ -17,13 +17,19 @@ import type { SearchIndex, Store } from './store.ts'
 const FLAVOUR: Flavour = {
   integer: 'integer',
   // The hub splits and folds the words itself, so the index only has to keep them apart.
-  searchTables: `create virtual table search using fts5 (terms, content = '', detail = none, tokenize = 'ascii')`,
+  searchTables: `create virtual table search using fts5 (terms, content = '', detail = none, tokenize = 'ascii');
+insert into search (search, rank) values ('secure-delete', 1)`,
 }
 
 const search: SearchIndex = {
   async add(db, documents) {
     const rows = JSON.stringify(documents.map(({ seq, terms }) => [seq, terms.join(' ')]))
     await sql`insert into search (rowid, terms) select value ->> 0, value ->> 1 from json_each(${rows})`.execute(db)
+  },
+  async remove(db, { seq, terms }) {
+    await sql`insert into search (search, rowid, terms) values ('delete', ${BigInt(seq)}, ${terms.join(' ')})`.execute(
+      db,
+    )
   },
   matching(terms) {
     const query = terms.map((term) => `"${term}"`).join(' ')

@@ -26,6 +26,8 @@ export interface Commit {
 
 export interface SearchIndex {
   add(db: Db, documents: { seq: number; terms: string[] }[]): Promise<void>
+  /** It needs the terms that were added. */
+  remove(db: Db, document: { seq: number; terms: string[] }): Promise<void>
   /** A table of the `seq` of every document that has all the terms. */
   matching(terms: string[]): RawBuilder<{ seq: number }>
 }

@@ -5,7 +5,14 @@ import type { Shell } from '../shell/shell.ts'
 import { withRemains } from '../shell/wording.ts'
 
 export function addEditCommands(program: Command, shell: Shell): void {
-  const message = program.command('message').description('edit or delete a message')
+  const message = program.command('message').description('edit or delete a message, or save its files')
+  message
+    .command('save')
+    .description("write a message's attachments into the current directory")
+    .argument('<id>')
+    .action(async (id: string) =>
+      shell.result(await (await import('./files.ts')).save(shell, id), (paths) => paths.join('\n')),
+    )
 
   message
     .command('edit')

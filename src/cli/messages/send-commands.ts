@@ -4,13 +4,14 @@ import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Delivery, Message } from '../../protocol/core/records.ts'
 import type { Input, Output } from '../../protocol/operations.ts'
 import { OfferNotices } from '../approvals/offer-notices.ts'
-import { choiceOption, commaSeparated, repeated, textOrStdin } from '../shell/input.ts'
+import { choiceOption, commaSeparated, confirmSecrets, repeated, textOrStdin } from '../shell/input.ts'
 import type { Shell } from '../shell/shell.ts'
 import { showDeliveries, showMessage } from '../shell/wording.ts'
 
 interface SendFlags extends Omit<Input<'messages.send'>, 'to' | 'text' | 'tags' | 'artifacts'> {
   tag?: string[]
   artifact?: string[]
+  attach?: string[]
   wait?: boolean
 }
 
@@ -31,14 +32,17 @@ export function addSendCommands(program: Command, shell: Shell): void {
     .option('--details <text>', 'the long part')
     .option('--action <text>', 'what the reader should do')
     .option('--artifact <path>', 'a path or URL; repeatable', repeated)
+    .option('--attach <file>', 'send a file with it; repeatable', repeated)
     .option('--idempotency-key <key>', 'make a repeat of this command post nothing')
     .option('-w, --wait', 'wait for the first answer and print it')
-    .action(async (to: string, text: string, { tag, artifact, wait, ...flags }: SendFlags) => {
+    .action(async (to: string, text: string, { tag, artifact, attach, wait, ...flags }: SendFlags) => {
       // With no thread to start, tags can only mean a question to their subscribers.
       const intent = flags.intent ?? (tag?.length && flags.title === undefined ? 'question' : undefined)
       const message = { to, text: await textOrStdin(text), tags: tag, artifacts: artifact, ...flags, intent }
+      await confirmSecrets(shell, message.text, message.details)
+      const attachments = attach && (await (await import('./files.ts')).attach(shell, attach))
       const sentAt = new Date().toISOString()
-      const sent = await shell.call('messages.send', message)
+      const sent = await shell.call('messages.send', { ...message, attachments })
       shell.warn(sent.warnings)
       if (!wait) return shell.result(sent, receiptOf)
       shell.note(receiptOf(sent))

@@ -118,3 +118,13 @@ export async function askSecret(question: string): Promise<string> {
 export function assertNamesOrAll(names: string[], all: boolean | undefined): void {
   if (names.length > 0 === Boolean(all)) throw new UsageError("Give either an agent's name or --all.")
 }
+
+/** Asks a person who is about to put a secret on the record. */
+export async function confirmSecrets(
+  { interactive }: { interactive: boolean },
+  ...texts: (string | undefined)[]
+): Promise<void> {
+  const warning = interactive && (await import('../../protocol/core/secrets.ts')).secretWarning(...texts)
+  if (warning && !(await confirm(`${warning} Send it all the same?`, false)))
+    throw new BullpenError('conflict', 'Nothing was sent.')
+}

@@ -5,12 +5,15 @@ import { except } from 'hono/combine'
 import { createMiddleware } from 'hono/factory'
 import type { Caller, Hub } from '../../hub/core/hub.ts'
 import { BullpenError, ERROR_STATUS } from '../../protocol/core/errors.ts'
+import { Id } from '../../protocol/core/fields.ts'
 import { LIMITS, REQUEST_TOO_LARGE } from '../../protocol/core/limits.ts'
 import { suggest } from '../../protocol/core/names.ts'
-import { assertSameBuild, BUILD, BUILD_HEADER, VERSION } from '../../protocol/core/version.ts'
+import { parseInput } from '../../protocol/core/parse.ts'
+import { assertSameBuild, BUILD, BUILD_HEADER, REQUEST_KEY_HEADER, VERSION } from '../../protocol/core/version.ts'
 import { SIGN_IN_PATH } from '../../protocol/features/browsers/browser.ts'
 import { isInternal, isOperation, operations } from '../../protocol/operations.ts'
 import type { GatewayContext } from '../gateway.ts'
+import { serveAttachment } from './attachments.ts'
 import { browserOf, forgetBrowser, signIn } from './browsers.ts'
 import { streamEvents } from './event-stream.ts'
 import { createMetrics } from './metrics.ts'
@@ -69,6 +72,7 @@ export function createApp({ hub, settings, log, endpoints, allowedHosts, drainin
     streamEvents(context, { hub, settings, metrics, draining }, await admitted(context)),
   )
 
+  app.get('/v1/attachments/:id', async (context) => serveAttachment(context, hub, await admitted(context)))
   app.get('/metrics', async (context) => {
     const caller = settings.publicMetrics ? undefined : await admitted(context)
     if (caller && !operations['hub.stats'].callers.includes(caller.role))
@@ -91,7 +95,14 @@ export function createApp({ hub, settings, log, endpoints, allowedHosts, drainin
     if (!isOperation(name)) {
       throw new BullpenError('not_found', `No operation named "${name}".`, suggest(name, Object.keys(operations)))
     }
-    const result: object = await hub.call(context.get('caller'), name, await bodyOf(context), context.req.raw.signal)
+    const key = parseInput(Id.optional(), context.req.header(REQUEST_KEY_HEADER), 'Idempotency-Key')
+    const result: object = await hub.call(
+      context.get('caller'),
+      name,
+      await bodyOf(context),
+      context.req.raw.signal,
+      key,
+    )
     if (name === 'credentials.revoke' || name === 'browsers.signOut') forgetBrowser(context)
     return context.json(result)
   })

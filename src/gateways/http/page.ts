@@ -8,7 +8,9 @@ const BUNDLE = new URL('../../../dist/web/', import.meta.url)
 /** Nothing inline, nothing from another host, and no string can reach a DOM call that would parse it as markup. */
 const POLICY = [
   "default-src 'none'",
-  ...['script', 'style', 'font', 'img', 'connect'].map((kind) => `${kind}-src 'self'`),
+  ...['script', 'style', 'font', 'connect'].map((kind) => `${kind}-src 'self'`),
+  // Pictures are fetched with the page's key, which an `<img>` could not send.
+  "img-src 'self' blob:",
   "base-uri 'none'",
   "form-action 'none'",
   "frame-ancestors 'none'",

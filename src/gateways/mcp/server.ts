@@ -2,6 +2,7 @@ import { createMcpHandler, Server } from '@modelcontextprotocol/server'
 import type { Caller, Hub } from '../../hub/core/hub.ts'
 import { BullpenError, explain } from '../../protocol/core/errors.ts'
 import { HUB_NAME } from '../../protocol/core/names.ts'
+import { maskSecrets } from '../../protocol/core/secrets.ts'
 import { VERSION } from '../../protocol/core/version.ts'
 import type { Member, Tool } from './tool.ts'
 import { channels } from './tools/channels.ts'
@@ -17,6 +18,9 @@ import { threads } from './tools/threads.ts'
 
 /** The same for every member and every session: a change of tools would throw away the model's prompt cache. */
 export const TOOLS = [send, read, inbox, search, channels, threads, tasks, memory, context, team]
+
+/** These mask each message by whom it was for, or show a diff, which is never altered. */
+const UNMASKED = [send, read, inbox, team]
 
 export const INSTRUCTIONS =
   'Bullpen is your team: people and agents in shared channels. Mention a member only when you need them to act. ' +
@@ -49,7 +53,8 @@ function serverFor(member: Member): Server {
   server.setRequestHandler('tools/call', async ({ params }) => {
     try {
       const tool = toolNamed(params.name)
-      return { content: [{ type: 'text', text: await tool.run(member, params.arguments) }] }
+      const text = await tool.run(member, params.arguments)
+      return { content: [{ type: 'text', text: UNMASKED.includes(tool) ? text : maskSecrets(text) }] }
     } catch (error) {
       return { content: [{ type: 'text', text: explain(error) }], isError: true }
     }

@@ -13,6 +13,7 @@ export interface Opened {
   id: string
   resumed: boolean
   resumable: boolean
+  takesPictures: boolean
   model: string | undefined
   /** Puts the session into the mode for a turn with these rights. */
   enterModeFor(rights: Rights): Promise<void>
@@ -64,6 +65,7 @@ export async function openSession(
     id: state.sessionId,
     resumed: earlier !== undefined,
     resumable: resumeMethod(can) !== undefined,
+    takesPictures: can.promptCapabilities?.image === true,
     model: options.model ?? optionOf(state, 'model')?.currentValue,
     enterModeFor: (rights) => enter(wanted[rights]),
   }

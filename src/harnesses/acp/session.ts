@@ -3,7 +3,7 @@ import type * as Acp from '@agentclientprotocol/sdk'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Rights } from '../../protocol/core/fields.ts'
 import { leftRunning } from '../background.ts'
-import type { Prompt, Session, SessionEvent, SessionOptions, TurnOutcome, Verdict } from '../harness.ts'
+import type { Picture, Prompt, Session, SessionEvent, SessionOptions, TurnOutcome, Verdict } from '../harness.ts'
 import { instructionsFor, PermissionBroker } from '../permission-broker.ts'
 import { actionOf } from './calls.ts'
 import { Canceller } from './canceller.ts'
@@ -108,7 +108,7 @@ export class AcpSession implements Session {
     if (!this.#isOver) this.#options.onEvent(event)
   }
 
-  async #run({ id, text }: Prompt, rights: Rights, canceller: Canceller): Promise<TurnOutcome> {
+  async #run({ id, text, pictures = [] }: Prompt, rights: Rights, canceller: Canceller): Promise<TurnOutcome> {
     this.#broker.beginTurn(rights)
     this.#prepared.guard?.beginTurn(rights)
     await this.#opened.enterModeFor(rights)
@@ -122,7 +122,11 @@ export class AcpSession implements Session {
       ? [note(instructionsFor(this.#options, this.#prepared.shim)), text]
       : [text.replace(/^(?=\s*[/$])/, '\u2060')]
     for (let followUps = 0; ; followUps++) {
-      const reason = await this.#prompt(blocks, canceller)
+      const reason = await this.#prompt(
+        blocks,
+        followUps === 0 && this.#opened.takesPictures ? pictures : [],
+        canceller,
+      )
       const untold = turn.stopped(reason)
       if (!untold) return turn.outcome(reason)
       if (followUps === FOLLOW_UPS_PER_TURN)
@@ -152,10 +156,13 @@ export class AcpSession implements Session {
     return this.#canceller
   }
 
-  async #prompt(blocks: string[], canceller: Canceller): Promise<Acp.StopReason> {
+  async #prompt(blocks: string[], pictures: Picture[], canceller: Canceller): Promise<Acp.StopReason> {
     await this.#meter.beforePrompt()
     if (canceller.outcome) return 'cancelled'
-    const prompt = blocks.map((text) => ({ type: 'text' as const, text }))
+    const prompt = [
+      ...blocks.map((text) => ({ type: 'text' as const, text })),
+      ...pictures.map(({ type, base64 }) => ({ type: 'image' as const, mimeType: type, data: base64 })),
+    ]
     const request: Promise<Acp.PromptResponse> = this.#connection.agent.request('session/prompt', {
       sessionId: this.id,
       prompt,

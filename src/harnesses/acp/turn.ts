@@ -157,7 +157,15 @@ export class Turn {
     if ((known || ends) && !this.#announced.has(id)) {
       this.#announced.add(id)
       const edits = action.kind === 'edit' ? action.paths : undefined
-      this.#emit({ type: 'tool-call', tool, summary, callId: id, input: inputOf(call, action), edits })
+      this.#emit({
+        type: 'tool-call',
+        tool,
+        summary,
+        callId: id,
+        input: inputOf(call, action),
+        edits,
+        diff: (edits && contentOf(call)) || undefined,
+      })
     }
     if (ends) {
       this.#ended.add(id)

@@ -47,6 +47,7 @@ export function blockEvent(block: Block, role: 'assistant' | 'user', cwd: string
         summary: summarise(block.name, block.input),
         callId: block.id,
         input: actingInput(block.name, block.input),
+        diff: ['Edit', 'Write'].includes(block.name) ? detail(block.name, block.input) : undefined,
         edits: editedPaths(block.name, block.input)?.map((path) => resolve(cwd, path)),
       }
     case 'tool_result':

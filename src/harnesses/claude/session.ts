@@ -158,10 +158,14 @@ export class ClaudeSession implements Session {
     return this.#lines.request((id) => ({ type: 'control_request', request_id: id, request }))
   }
 
-  #send({ id, text }: Prompt, extra: object): void {
+  #send({ id, text, pictures = [] }: Prompt, extra: object): void {
     this.#waiting.set(id, this.#rights)
     // Without client_composed, "@name" would pull in a file of that name and "/clear" would run.
-    const message = { role: 'user', content: text }
+    const images = pictures.map(({ type, base64 }) => ({
+      type: 'image',
+      source: { type: 'base64', media_type: type, data: base64 },
+    }))
+    const message = { role: 'user', content: images.length > 0 ? [...images, { type: 'text', text }] : text }
     this.#lines.write({ type: 'user', uuid: id, parent_tool_use_id: null, client_composed: true, message, ...extra })
   }
 

@@ -20,7 +20,12 @@ export function startedEvent(item: Item): SessionEvent | undefined {
       return call(item.id, 'shell', item.command)
     case 'fileChange': {
       const edits = pathsOf(item.changes)
-      return { ...call(item.id, 'edit', edits.join(', ')), input: asText(item.changes), edits }
+      return {
+        ...call(item.id, 'edit', edits.join(', ')),
+        input: asText(item.changes),
+        edits,
+        diff: diffOf(item.changes),
+      }
     }
     case 'mcpToolCall':
       return call(item.id, `${item.server}.${item.tool}`, item.arguments)
@@ -57,4 +62,11 @@ export function outcomeOf({ status, error }: Turn, finalText: string, resetsAtMs
   if (OVER_QUOTA.test(JSON.stringify(error?.codexErrorInfo ?? null)))
     return { kind: 'failed', error: message, quota: { resetsAtMs } }
   return { kind: 'failed', error: /\b401\b|unauthorized/i.test(message) ? `${message} ${SIGN_IN}` : message }
+}
+
+/** Of a file that is added or deleted, Codex gives the content. */
+function diffOf(changes: Extract<Item, { type: 'fileChange' }>['changes']): string {
+  const lines = ({ diff, kind }: (typeof changes)[number]) =>
+    diff.startsWith('@@') ? diff : diff.replace(/\n$/, '').replace(/^/gm, kind?.type === 'delete' ? '-' : '+')
+  return changes.map((change) => `${change.path}\n${lines(change)}`).join('\n')
 }

@@ -66,7 +66,7 @@ export class CodexSession implements Session {
     const rights = rightsUnder(this.#options, given)
     this.#rights = rights
     this.#thread.shell?.prepare(rights)
-    const params = { ...this.#input(prompt.text, prompt.id), ...turnSettings(this.#options, this.#thread, rights) }
+    const params = { ...this.#input(prompt), ...turnSettings(this.#options, this.#thread, rights) }
     this.#isInterrupted = false
     this.#turn = this.#server.ask('turn/start', params, TurnStarted).then(
       ({ turn }) => turn.id,
@@ -78,8 +78,8 @@ export class CodexSession implements Session {
     )
   }
 
-  steer({ id, text }: Prompt): void {
-    if (!this.#isInterrupted) void this.#steer(text, id)
+  steer(prompt: Prompt): void {
+    if (!this.#isInterrupted) void this.#steer(prompt)
   }
 
   interrupt(): void {
@@ -116,7 +116,7 @@ export class CodexSession implements Session {
     this.#open.delete(requestId)
     // Codex's refusal has no room for a reason, so that goes ahead of it as a steer.
     if (verdict.allow) reply(verdict)
-    else void this.#steer(verdict.reason).then(() => reply(verdict))
+    else void this.#steer({ text: verdict.reason }).then(() => reply(verdict))
   }
 
   async close(): Promise<void> {
@@ -129,19 +129,22 @@ export class CodexSession implements Session {
     if (listed) this.#skills = new Set(listed.data.flatMap(({ skills }) => skills.map(({ name }) => name)))
   }
 
-  #input(text: string, clientUserMessageId: string | undefined) {
+  #input({ id: clientUserMessageId, text, pictures = [] }: Partial<Prompt> & { text: string }) {
     return {
       threadId: this.id,
       clientUserMessageId,
-      input: [{ type: 'text', text: withoutSkillCalls(text, this.#skills) }],
+      input: [
+        { type: 'text', text: withoutSkillCalls(text, this.#skills) },
+        ...pictures.map(({ type, base64 }) => ({ type: 'image', url: `data:${type};base64,${base64}` })),
+      ],
     }
   }
 
-  async #steer(text: string, promptId?: string): Promise<void> {
+  async #steer(prompt: Partial<Prompt> & { text: string }): Promise<void> {
     const expectedTurnId = await this.#turn
     if (!expectedTurnId) return
     // Codex refuses if the turn has just ended. The prompt then gets no receipt, which says all there is to say.
-    await this.#server.send('turn/steer', { ...this.#input(text, promptId), expectedTurnId }).catch(() => undefined)
+    await this.#server.send('turn/steer', { ...this.#input(prompt), expectedTurnId }).catch(() => undefined)
   }
 
   async #sendInterrupt(): Promise<void> {

@@ -14,7 +14,7 @@ const Changes = z.array(
   z.object({
     path: z.string(),
     diff: z.string().default(''),
-    kind: z.object({ move_path: z.string().nullish() }).optional(),
+    kind: z.object({ type: z.string().optional(), move_path: z.string().nullish() }).optional(),
   }),
 )
 

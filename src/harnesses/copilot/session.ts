@@ -122,11 +122,18 @@ export class CopilotSession implements Session {
   #send(prompt: Prompt, startsTurn: boolean): void {
     this.#unreceived.push(prompt)
     // The other mode, `enqueue`, would wait for every background command to end.
-    this.#session.send({ prompt: prompt.text, mode: 'immediate' }).catch((error: unknown) => {
-      this.#unreceived = this.#unreceived.filter((other) => other !== prompt)
-      if (startsTurn) this.#outcome = { kind: 'failed', error: explain(error) }
-      if (startsTurn || this.#isBetweenAnswers) this.#endAnswer(false)
-    })
+    const attachments = prompt.pictures?.map(({ type, base64 }) => ({
+      type: 'blob' as const,
+      mimeType: type,
+      data: base64,
+    }))
+    this.#session
+      .send({ prompt: prompt.text, mode: 'immediate', ...(attachments?.length && { attachments }) })
+      .catch((error: unknown) => {
+        this.#unreceived = this.#unreceived.filter((other) => other !== prompt)
+        if (startsTurn) this.#outcome = { kind: 'failed', error: explain(error) }
+        if (startsTurn || this.#isBetweenAnswers) this.#endAnswer(false)
+      })
   }
 
   #endAnswer(more: boolean): void {

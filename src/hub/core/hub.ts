@@ -20,6 +20,7 @@ import { addWhatEveryTeamHas, type LocalMember, localCredential } from './operat
 import { coreHandlers } from './operations/index.ts'
 import { redeem } from './operations/invites.ts'
 import { stats } from './operations/stats.ts'
+import { RequestKeys } from './request-keys.ts'
 import type { Access, Call, Caller, Handlers, Scope, Tx } from './scope.ts'
 
 export type { Caller } from './scope.ts'
@@ -40,6 +41,7 @@ export class Hub {
   readonly #handlers: Partial<Handlers>
   readonly #feed: Feed
   readonly #closing = new AbortController()
+  readonly #requestKeys = new RequestKeys()
   readonly #access: Access = { startId: randomUUID(), read: () => this.#read(), write: (work) => this.#write(work) }
   readonly #jobLease = new JobLease(this.#access)
   readonly #jobs: Promise<unknown>
@@ -90,13 +92,20 @@ export class Hub {
     name: N,
     input: unknown,
     signal?: AbortSignal,
+    key?: string,
   ): Promise<Output<N>> {
     assertMayCall(caller, name)
     const parsed = parseInput(operations[name].input, input, name) as Parsed<N>
     const handler = this.#handlers[name]
     if (!handler) throw new BullpenError('not_found', `This hub was built without the feature that has ${name}.`)
     try {
-      return ((await handler(this.#callBy(caller, signal), parsed)) ?? {}) as Output<N>
+      const handle = (call: Call) => handler(call, parsed)
+      // A keyed call goes on if its caller drops out, since its repeat waits for it.
+      const isKeyed = key !== undefined && operations[name].repeat === 'never'
+      const result = isKeyed
+        ? this.#requestKeys.run(this.#callBy(caller, undefined), `${name} ${key}`, handle)
+        : handle(this.#callBy(caller, signal))
+      return ((await result) ?? {}) as Output<N>
     } catch (error) {
       const failure = BullpenError.from(error)
       if (hasCode(failure, 'internal', 'storage_failed'))

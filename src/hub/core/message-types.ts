@@ -1,6 +1,6 @@
 import type { Intent, Rights } from '../../protocol/core/fields.ts'
 import type { Mention } from '../../protocol/core/mentions.ts'
-import type { Cause, ThreadState } from '../../protocol/core/records.ts'
+import type { Attachment, Cause, ThreadState } from '../../protocol/core/records.ts'
 import type { GatewayFields } from '../../protocol/gateway-fields.ts'
 import type { ChannelRow, MemberRow, MessageRow } from '../../store/schema.ts'
 // A message on its way: where it goes, what it says, and whom it wakes.
@@ -42,6 +42,11 @@ export interface Draft extends Content, Pick<MessageRow, 'kind' | 'intent'> {
   replyTo?: number | undefined
   idempotencyKey?: string | undefined
   gatewayFields?: GatewayFields
+  /** By default, a notice outside `#alerts` is routine. */
+  routine?: boolean
+  /** Whoever worded it has masked its secrets, as far as its reader can still judge it. */
+  isMasked?: boolean
+  files?: Attachment[]
 }
 
 export interface Post extends Omit<Draft, 'kind'> {
@@ -52,6 +57,8 @@ export interface Post extends Omit<Draft, 'kind'> {
   answers: number[]
   /** The author of the message that it replies to without answering it. */
   repliesToAuthor?: string | undefined
+  /** The ids of uploaded files. */
+  attachments?: string[] | undefined
   /** Whether more lines may follow at once. */
   pasted?: boolean | undefined
 }

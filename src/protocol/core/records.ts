@@ -51,6 +51,16 @@ export const Thread = z.object({
   createdAt: Time,
 })
 
+export const Attachment = z.object({
+  id: z.string(),
+  name: z.string(),
+  bytes: z.int(),
+  picture: z
+    .object({ type: z.enum(['image/png', 'image/jpeg', 'image/gif', 'image/webp']), width: z.int(), height: z.int() })
+    .nullable()
+    .describe('By its content, and never by its name'),
+})
+
 const CoreMessage = z.object({
   id: z.string(),
   ...place,
@@ -65,6 +75,7 @@ const CoreMessage = z.object({
   details: z.string().nullable(),
   action: z.string().nullable(),
   artifacts: z.array(z.string()),
+  attachments: z.array(Attachment),
   replyTo: z.string().nullable(),
   hop: z.int(),
   createdAt: Time,
@@ -121,6 +132,7 @@ export type Channel = z.infer<typeof Channel>
 export type Project = z.infer<typeof Project>
 export type ThreadState = z.infer<typeof ThreadState>
 export type Thread = z.infer<typeof Thread>
+export type Attachment = z.infer<typeof Attachment>
 export type Message = z.infer<typeof Message>
 export type DeliveryState = z.infer<typeof DeliveryState>
 export type Cause = z.infer<typeof Cause>

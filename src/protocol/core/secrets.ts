@@ -90,3 +90,19 @@ export function assertNoCredential(text: string): void {
   const hint = 'Memory is kept in git and shown to models. Say where the secret is kept instead.'
   throw new BullpenError('invalid_input', `That was not saved: it seems to hold ${kind}.`, hint)
 }
+
+/** Masks every string in a value that JSON can hold. */
+export function withoutSecrets<T>(value: T): T {
+  return JSON.parse(
+    JSON.stringify(value, (_, part: unknown) => (typeof part === 'string' ? maskSecrets(part) : part)),
+  ) as T
+}
+
+/** The question for a person who is about to send a secret, if they are. */
+export function secretWarning(...texts: (string | undefined)[]): string | undefined {
+  const kind = secretIn(texts.join('\n'))
+  return (
+    kind &&
+    `This seems to hold ${kind}. It would stay on the record, and reach the model provider of each agent that it is addressed to.`
+  )
+}

@@ -4,10 +4,13 @@ import { BullpenError } from './errors.ts'
 export const VERSION = '0.1.0'
 
 /** The version and a revision. Raise the revision when an internal operation or event changes between releases. */
-export const BUILD = `${VERSION}+1`
+export const BUILD = `${VERSION}+2`
 
 /** Carries a client's build with each request. */
 export const BUILD_HEADER = 'bullpen-build'
+
+/** Carries the key by which the hub knows the repeat of a call. */
+export const REQUEST_KEY_HEADER = 'idempotency-key'
 
 /** The one release that does not say which build it is. */
 const UNSTATED_BUILD = '0.1.0'

@@ -4,6 +4,7 @@ import type { SessionEvent } from '../../harnesses/harness.ts'
 import { drained } from '../../lib/queues.ts'
 import { clip, oneLine, storable } from '../../lib/text.ts'
 import type { ActivityKind } from '../../protocol/core/records.ts'
+import { maskSecrets } from '../../protocol/core/secrets.ts'
 import type { Claimed } from '../../protocol/hosting.ts'
 
 const FLUSH_MS = 200
@@ -22,14 +23,14 @@ export class ActivityFeed {
   }
 
   add(kind: ActivityKind, text: string): void {
-    this.#entries.push({ kind, text: storable(clip(text, ENTRY_CHARACTERS)) })
+    this.#entries.push({ kind, text: storable(clip(maskSecrets(text), ENTRY_CHARACTERS)) })
     if (this.#entries.length >= ENTRIES_PER_CALL) void this.flush()
     else this.#timer ??= setTimeout(() => void this.flush(), FLUSH_MS).unref()
   }
 
   addWakes(deliveries: Claimed['deliveries']): void {
     for (const { message, intent } of deliveries) {
-      this.add('wake', `${message.id} (${intent}) from ${message.author}: ${oneLine(message.text, 200)}`)
+      this.add('wake', `${message.id} (${intent}) from ${message.author}: ${oneLine(maskSecrets(message.text), 200)}`)
     }
   }
 

@@ -1,7 +1,8 @@
-import { clip, oneLine } from '../../lib/text.ts'
-import { bodyOf, Envelopes, quote } from '../../protocol/core/envelope.ts'
+import { oneLine } from '../../lib/text.ts'
+import { bodyOf, clipped, Envelopes, quote } from '../../protocol/core/envelope.ts'
 import type { Intent } from '../../protocol/core/fields.ts'
 import type { Channel, Delivery, Member, Message } from '../../protocol/core/records.ts'
+import { maskSecrets } from '../../protocol/core/secrets.ts'
 import type { Claimed } from '../../protocol/hosting.ts'
 import type { Prompts } from '../machine/prompts.ts'
 import type { HubCall } from './hub-call.ts'
@@ -29,6 +30,8 @@ export interface Overview {
 const STRONGEST_FIRST: readonly Intent[] = ['task', 'question', 'handoff']
 const CONTEXT_CHARACTERS = 400
 const LISTED = 30
+/** With these, a message reaches an agent that its author did not address. */
+const OVERHEARD = ['policy', 'digest', 'overlap']
 
 /** The whole text that wakes an agent. `section` gives what features add to it. */
 export async function brief(
@@ -53,12 +56,16 @@ export function briefing(
   const askers = turn.askers.map(({ name, messageId }) => `${name} (${messageId})`).join(', ')
   const delivered = deliveries.map(({ message, cause, intent: own, attempt }) => {
     const asksNothing = cause === 'answer' || cause === 'notice'
-    return envelopes.wrap(message, { intent: asksNothing ? null : own, attempt: attempt > 1 ? attempt : null })
+    return envelopes.wrap(
+      message,
+      { intent: asksNothing ? null : own, attempt: attempt > 1 ? attempt : null },
+      !OVERHEARD.includes(cause),
+    )
   })
 
   const sections = [
     overview && overviewText(turn.member, overview, prompts),
-    fromFeatures,
+    fromFeatures && maskSecrets(fromFeatures),
     context.length > 0 &&
       ['Said just before, as context only:', ...context.map((one) => envelopes.wrap(gist(one)))].join('\n'),
     [`For you, @${turn.member}:`, ...delivered].join('\n'),
@@ -85,7 +92,7 @@ async function fetchOverview(hub: HubCall): Promise<Overview> {
 }
 
 function gist(message: Message): Message {
-  return { ...message, text: clip(message.text, CONTEXT_CHARACTERS), details: null, action: null, artifacts: [] }
+  return { ...message, text: clipped(message.text, CONTEXT_CHARACTERS), details: null, action: null, artifacts: [] }
 }
 
 function overviewText(name: string, { members, channels, inbox }: Overview, prompts: Prompts): string {

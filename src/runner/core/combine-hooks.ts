@@ -14,8 +14,10 @@ export function combineHooks(all: SessionHooks[], onFailure: (error: unknown) =>
       if (closing) return undefined
       return paragraphs(await Promise.all(all.map((hooks) => hooks.section?.(context))))
     },
+    pictures: async (context) => (await Promise.all(all.map((hooks) => hooks.pictures?.(context) ?? []))).flat(),
     onTurnStarted: (turnId) => void each((hooks) => hooks.onTurnStarted?.(turnId)),
     onPrompt: (promptId, context) => paragraphs(all.map((hooks) => hooks.onPrompt?.(promptId, context))),
+    onHanded: (text) => void each((hooks) => hooks.onHanded?.(text)),
     observe: (event, session) => each((hooks) => hooks.observe?.(event, session)),
     async poll(session) {
       let mayJoin = true

@@ -1,4 +1,4 @@
-import type { Launch, Session, SessionEvent } from '../../harnesses/harness.ts'
+import type { Launch, Picture, Session, SessionEvent } from '../../harnesses/harness.ts'
 import type { AgentSpec } from '../../protocol/core/agent.ts'
 import type { HubEvent } from '../../protocol/events.ts'
 import type { HostCall } from '../../protocol/hosting.ts'
@@ -33,9 +33,13 @@ export interface SessionHooks {
   onOpened?(session: Pick<Session, 'id' | 'resumed'>): void
   /** Gives a section of a briefing. */
   section?(context: BriefingContext): Promise<string | undefined>
+  /** Gives the pictures that go with a briefing, after its sections. */
+  pictures?(context: BriefingContext): Promise<Picture[]>
   onTurnStarted?(turnId: string): void
   /** A briefing is being handed over as the prompt of this id. What this gives goes at its end. */
   onPrompt?(promptId: string, context: BriefingContext): string | undefined
+  /** The whole text of a prompt that the session has been given. */
+  onHanded?(text: string): void
   /** Sees each event before the wake loop does. A failure here never costs the agent its turn. */
   observe?(event: SessionEvent, session: AgentSession): void | Promise<void>
   /** The hub may have news for the running turn. False keeps more messages from joining it. */
@@ -69,6 +73,8 @@ export interface LaunchContext extends AgentContext {
 export interface HeadlessContext extends LaunchContext {
   session: Session
   activity: ActivityFeed
+  /** What its sandbox hides. */
+  secretPaths(): string[]
   /** The id of the running turn. */
   turnId(): string | undefined
   /** Stops the running turn, by force if the harness cannot or will not. */

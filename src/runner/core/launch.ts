@@ -20,6 +20,7 @@ import { harnessEnvironment, isWithheld } from '../machine/environment.ts'
 import type { Machine } from '../machine/machine.ts'
 import type { Project } from '../machine/project.ts'
 import { viaProvider } from '../machine/providers.ts'
+import { learnProjectSecrets } from '../machine/secrets.ts'
 import { roleOf, withRole } from '../machine/with-role.ts'
 import type { Confined } from '../sandbox/confinement.ts'
 import { restorePlace } from '../worktrees/agents.ts'
@@ -103,6 +104,7 @@ export function launchPlan(machine: Machine, given: AgentSpec, { name, token }: 
   const project = machine.project(worktreeAround(given.cwd)?.root ?? existingDirectory(given.origin ?? given.cwd))
   const { root, settings } = project
   noteWorkspaces([root])
+  learnProjectSecrets(project, given.cwd)
   const role = roleOf(given, project)
   const spec = withRole(given, role)
   const text = [role?.text, spec.systemPrompt].filter(Boolean).join('\n\n')

@@ -2,6 +2,7 @@ import type { TurnOutcome } from '../../harnesses/harness.ts'
 import { clip, oneLine, storable } from '../../lib/text.ts'
 import { explain, hasCode } from '../../protocol/core/errors.ts'
 import { LIMITS } from '../../protocol/core/limits.ts'
+import { maskSecrets } from '../../protocol/core/secrets.ts'
 import type { Wake } from './briefing.ts'
 import type { Lease } from './lease.ts'
 
@@ -83,7 +84,7 @@ export function unsavedCommits(name: string, error: unknown): string {
 }
 
 function failure(error: string): TurnOutcome {
-  return { kind: 'failed', error: storable(clip(error, 2000)) }
+  return { kind: 'failed', error: storable(clip(maskSecrets(error), 2000)) }
 }
 
 function fitForHub(outcome: TurnOutcome): TurnOutcome {

@@ -134,17 +134,19 @@ export class WakeLoop {
       joins || session.awaitsSandbox ? undefined : this.#enterSandbox(rights),
     ])
     if (failure) return turn.finish(failure)
+    const pictures = await hooks.pictures(context)
     // A person may have sent a prompt of their own meanwhile.
     if (!joins && !this.#owner.mayStartTurn()) return turn.giveBack()
     if (!joins) this.#begin(turn, context.fresh)
 
     const id = randomUUID()
     const text = [!joins && news?.text, briefing, hooks.onPrompt(id, context)].filter(Boolean).join('\n\n')
-    if (joins) session.steer?.({ id, text })
-    else session.start({ id, text }, rights)
+    if (joins) session.steer?.({ id, text, pictures })
+    else session.start({ id, text, pictures }, rights)
     // If this fails, the model is told why with its first command.
     if (!joins && session.awaitsSandbox) void this.#enterSandbox(rights)
     turn.onHanded(id, wake)
+    hooks.onHanded(text)
   }
 
   /** Takes in what the session reports. */

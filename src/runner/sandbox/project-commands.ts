@@ -13,6 +13,7 @@ import { harnessEnvironment } from '../machine/environment.ts'
 import { Grants, type Offer } from '../machine/grants.ts'
 import { type Machine, ownFiles } from '../machine/machine.ts'
 import type { Project } from '../machine/project.ts'
+import { learnProjectSecrets } from '../machine/secrets.ts'
 
 /** How a project's checks and its set-up are run. */
 export interface CommandOptions extends Pick<Running, 'timeoutMinutes' | 'outputCharacters'> {
@@ -36,6 +37,7 @@ export function projectCommands(machine: Machine, options: CommandOptions): RunC
     const { signal } = options
     for (const tried = new Set<string>(); ; ) {
       const project = machine.project(options.origin)
+      learnProjectSecrets(project, cwd)
       const running = {
         ...options,
         processes: machine.processes,

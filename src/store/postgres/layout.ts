@@ -17,6 +17,9 @@ export const search: SearchIndex = {
     const rows = JSON.stringify(documents)
     await sql`insert into search select * from json_to_recordset(${rows}) as d (seq bigint, terms text[])`.execute(db)
   },
+  async remove(db, { seq }) {
+    await sql`delete from search where seq = ${seq}`.execute(db)
+  },
   // `offset 0` keeps the planner from walking all messages backwards in the hope of early hits.
   matching: (terms) =>
     sql`(select seq from (select seq from search where terms @> ${terms}::text[] offset 0) found order by seq desc)`,

@@ -57,6 +57,12 @@ const CHANGES = { asks: 'What should change?', allow: false }
 const JUDGEMENTS: Record<Judgement, Choices> = {
   plan: { kind: 'approval', yes: 'Start the work', withWords: { label: 'Change the plan', ...CHANGES } },
   merge: { kind: 'review', yes: 'Merge', withWords: { label: 'Request changes', ...CHANGES } },
+  secret: {
+    kind: 'approval',
+    yes: 'It may be pushed',
+    withWords: { label: 'Have it taken out', ...CHANGES },
+    no: 'Refuse',
+  },
   help: {
     kind: 'escalation',
     yes: 'Try again',

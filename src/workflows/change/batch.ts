@@ -1,6 +1,6 @@
 import { oneLine } from '../../lib/text.ts'
 import { explain } from '../../protocol/core/errors.ts'
-import type { PlacedCheck, Setback } from '../../protocol/features/changes/change.ts'
+import type { ChangeCheck, PlacedCheck, Setback } from '../../protocol/features/changes/change.ts'
 import type { Use } from '../../runner/worktrees/index.ts'
 import { advance } from '../../workspace/change/advance.ts'
 import { suspectsIn } from '../../workspace/change/clashes.ts'
@@ -128,24 +128,36 @@ export class Batch {
     if (verdict.colour === 'red') this.#redTrees.add(tree)
     if (chain.length > 1 || (verdict.colour === 'red' && !isConfirmed)) return false
     if (verdict.colour === 'unknown')
-      candidate.settle({ type: 'held', reason: verdict.reason, isChecked: verdict.isChecked })
+      candidate.settle({ type: 'held', reason: verdict.reason, isChecked: verdict.isChecked, checks: verdict.checks })
     if (verdict.colour === 'red') {
       const { reason, details } = verdict.setback
-      await this.#refuse(candidate, tip, { reason: `merged with ${this.#base}, ${reason}`, details }, false)
+      await this.#refuse(
+        candidate,
+        tip,
+        { reason: `merged with ${this.#base}, ${reason}`, details },
+        false,
+        verdict.checks,
+      )
     }
     return true
   }
 
-  async #refuse(candidate: Waiting, tip: string, why: Setback, conflicts: boolean): Promise<void> {
+  async #refuse(
+    candidate: Waiting,
+    tip: string,
+    why: Setback,
+    conflicts: boolean,
+    checks?: ChangeCheck[],
+  ): Promise<void> {
     const suspects = await suspectsIn(this.#use.origin, { ...candidate, tip }, `${why.reason}\n${why.details}`)
-    candidate.settle({ type: 'refused', setback: why, conflicts, suspects })
+    candidate.settle({ type: 'refused', setback: why, conflicts, suspects, checks })
   }
 
   /** From here on, only what comes after its head is the branch's own work. */
   async #landed(
     candidate: Waiting,
     commit: string,
-    { verified, words }: { verified: boolean; words: string },
+    { verified, words, checks }: { verified: boolean; words: string; checks?: ChangeCheck[] },
   ): Promise<void> {
     await setBase(this.#use.origin, candidate.branch, { name: this.#base, since: candidate.head })
     await askGit(this.#use.origin, 'update-ref', '-d', beforeMergeRef(candidate.branch))
@@ -155,6 +167,7 @@ export class Batch {
       base: this.#base,
       commit,
       verified,
+      checks,
       words: `It is ${commit.slice(0, 7)} on ${this.#base}. ${words}`.trim(),
     })
   }

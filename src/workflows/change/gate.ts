@@ -1,7 +1,8 @@
 import { kept } from '../../lib/maps.ts'
 import { count, oneLine } from '../../lib/text.ts'
 import { explain } from '../../protocol/core/errors.ts'
-import type { PlacedCheck, Setback } from '../../protocol/features/changes/change.ts'
+import { maskSecrets } from '../../protocol/core/secrets.ts'
+import type { ChangeCheck, PlacedCheck, Setback } from '../../protocol/features/changes/change.ts'
 import { verdictOf } from '../../protocol/features/runs/check-wording.ts'
 import type { CheckResult } from '../../protocol/features/runs/evidence.ts'
 import { commandsFor, projectOf, type Use, withCleanCheckout } from '../../runner/worktrees/index.ts'
@@ -48,7 +49,12 @@ export async function admit(
         'Resolve the conflicts, and take the markers out.',
       ),
     }
-  const hooks = await runCommitHooks({ root, since, run: commandsFor(use), message: await withSignOff(root, message) })
+  const hooks = await runCommitHooks({
+    root,
+    since,
+    run: commandsFor(use),
+    message: await withSignOff(root, maskSecrets(message)),
+  })
   if (hooks.passed) return { message: hooks.message }
   return {
     setback: setback(`a commit hook ${verdictOf(hooks.result)}`, results([{ ...hooks.result, tree: '' }], false)),
@@ -87,11 +93,12 @@ export function distinct(checks: PlacedCheck[]): PlacedCheck[] {
   return [...new Map(checks.map((check) => [keyOf(check), check])).values()]
 }
 
-export type Verdict =
+export type Verdict = { checks?: ChangeCheck[] } & (
   | { colour: 'green'; verified: boolean; words: string }
   | { colour: 'red'; setback: Setback }
   /** Nothing can be said of the work, and its author cannot help that. */
   | { colour: 'unknown'; reason: string }
+)
 
 /** Says whether commits are fit to follow their base. It asks once how each base's own checks stand. */
 export class Judge {
@@ -107,11 +114,16 @@ export class Judge {
     const checks = distinct([...named, ...usual])
     const ran = await checkCommit(this.#use, commit, checks).catch((error: unknown) => this.#notSetUp(error, base))
     if (!Array.isArray(ran)) return ran
+    const onRecord: ChangeCheck[] = ran.map((result) => ({ ...result, excused: false }))
+    return { ...(await this.#weigh(onRecord, checks, base, named)), checks: onRecord }
+  }
 
+  /** Marks the failures that the base shares as excused. */
+  async #weigh(ran: ChangeCheck[], checks: PlacedCheck[], base: string, named: PlacedCheck[]): Promise<Verdict> {
     const failed: CheckResult[] = []
     const excused: string[] = []
     for (const [at, check] of checks.entries()) {
-      const result = ran[at] as CheckResult
+      const result = ran[at] as ChangeCheck
       if (result.exitCode === 0) continue
       const what = `\`${oneLine(check.command, 200)}\``
       if (result.stoppedFrom)
@@ -124,6 +136,7 @@ export class Judge {
         return unknown(
           `${what} cannot start in a new checkout: ${oneLine(onBase.output, 200)}. Have \`worktree_setup\` install what it needs, or set \`checks\`.`,
         )
+      result.excused = onBase !== null
       if (onBase) excused.push(what)
       else failed.push(result)
     }

@@ -3,6 +3,9 @@ import type { RunnerFeature } from '../../runner/core/feature.ts'
 import type { HubCall } from '../../runner/core/hub-call.ts'
 import type { Machine } from '../../runner/machine/machine.ts'
 import type { ChangeDriver } from './driver.ts'
+import { stopServing } from './servers.ts'
+
+const calls = () => import('./calls.ts')
 
 /** Answers for a runner's changes, and drives them. Until one is due, none of that code is loaded. */
 export function changeDriving(machine: Machine): RunnerFeature {
@@ -25,15 +28,21 @@ export function changeDriving(machine: Machine): RunnerFeature {
 
   return {
     calls: {
-      look: async ({ changes }) => (await import('./calls.ts')).look(machine, changes, signal),
-      diff: async (call) => (await import('./calls.ts')).diff(machine, call, signal),
+      look: async ({ changes }) => (await calls()).look(machine, changes, signal),
+      diff: async (call) => (await calls()).diff(machine, call, signal),
+      patches: async (call) => (await calls()).patches(machine, call),
+      content: async (call) => (await calls()).content(machine, call),
+      examine: async ({ change }) => (await calls()).examineChange(machine, change, signal),
+      pin: async (call) => (await calls()).pinAll(machine, call, signal),
+      trace: async (call) => (await calls()).traceAll(machine, call, signal),
+      serve: async (call) => (await import('./serve.ts')).serve(machine, call, signal),
     },
     job: {
       events: ['change.due'],
       run,
       async stop() {
         stopping.abort()
-        await driver?.settled()
+        await Promise.all([driver?.settled(), stopServing(machine)])
       },
     },
   }

@@ -13,6 +13,7 @@ import { placeOf } from '../../workspace/git/private/places.ts'
 import { commitOf, snapshot } from '../../workspace/worktree/trees.ts'
 import type { Candidate } from './candidate.ts'
 import { type Admission, admit, Judge, projectChecks } from './gate.ts'
+import { stopServing } from './servers.ts'
 import { setback } from './setback.ts'
 
 // What a runner does for a change in each state. Each is safe to repeat from any point.
@@ -94,7 +95,7 @@ async function checked(
 ): Promise<ChangeOutcome> {
   const { root, head, tip, base } = footing
   const { from, to, conflicts } = await patchOf(footing, head)
-  const refused = async (reason: string, details: string): Promise<ChangeOutcome> => {
+  const refused = async (reason: string, details: string): Promise<ChangeOutcome & { type: 'refused' }> => {
     const suspects = await suspectsIn(root, footing, `${reason}\n${details}`)
     return { type: 'refused', setback: setback(reason, details), conflicts: conflicts.length > 0, suspects }
   }
@@ -102,8 +103,11 @@ async function checked(
   if (from === to) return { type: 'held', reason: 'It changes no file.' }
   const merged = await commitOf(root, to, [tip], 'To be checked')
   const verdict = await new Judge(use).verdict(merged, tip, await projectChecks(use, tip), named)
-  if (verdict.colour === 'red') return refused(verdict.setback.reason, verdict.setback.details)
-  return verdict.colour === 'green' ? { ...passed, words: verdict.words } : { type: 'held', reason: verdict.reason }
+  const { checks } = verdict
+  if (verdict.colour === 'red') return { ...(await refused(verdict.setback.reason, verdict.setback.details)), checks }
+  return verdict.colour === 'green'
+    ? { ...passed, words: verdict.words, checks }
+    : { type: 'held', reason: verdict.reason, checks }
 }
 
 export async function candidateOf(use: Use, change: DueChange): Promise<Candidate> {
@@ -129,6 +133,7 @@ export async function candidateOf(use: Use, change: DueChange): Promise<Candidat
 
 /** An agent keeps its worktree, which is brought level with its base. A run's is removed. */
 export async function tidy(use: Use, change: DueChange): Promise<ChangeOutcome> {
+  await stopServing(use.machine, change.root)
   let saved: string | null = null
   if (!change.isAgents) saved = await closeWorktree(use, change.root)
   else if (change.state === 'dropped') saved = await startAfresh(await locate(use, change))

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { clip, storable } from '../../lib/text.ts'
+import { maskSecrets } from '../../protocol/core/secrets.ts'
 import { outsideBlock } from '../../protocol/features/forges/outside-text.ts'
 import { verdictOf } from '../../protocol/features/runs/check-wording.ts'
 import type { CheckResult } from '../../protocol/features/runs/evidence.ts'
@@ -16,7 +17,7 @@ export function compose(orders: (string | false)[], sections: Section[]): string
 }
 
 /** For what a model wrote, before it enters a workflow's state, which has to fit into one request. */
-export const cut = (text: string, characters: number) => storable(clip(text.trim(), characters))
+export const cut = (text: string, characters: number) => storable(clip(maskSecrets(text.trim()), characters))
 
 export const bullets = (items: string[]) => items.map((item) => `- ${item}`).join('\n')
 

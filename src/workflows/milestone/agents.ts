@@ -7,6 +7,7 @@ import { askStep, type Step, stepLimitsOf } from '../engine/step.ts'
 import { Advice, Closing, Plan, PlanVerdict, proposalFor, Review, Work } from './answers.ts'
 import { DETAILS_CHARACTERS, TEXT_CHARACTERS } from './bounds.ts'
 import { closingBrief, issueBrief, planAround, proposalBrief, type Role } from './briefs.ts'
+import { recordFindings } from './comments.ts'
 import { type IssueJob, type Job, known, settingsOf } from './context.ts'
 import { patchOf } from './files.ts'
 import { withDeclared } from './order.ts'
@@ -77,7 +78,7 @@ export async function propose(job: Job): Promise<MilestoneEvent> {
 }
 
 export async function summarise(job: Job): Promise<MilestoneEvent> {
-  const { followUps } = await ask(job, 'lead', {
+  const { summary, followUps } = await ask(job, 'lead', {
     text: 'sum up the milestone',
     brief: closingBrief(job),
     answer: Closing,
@@ -86,7 +87,7 @@ export async function summarise(job: Job): Promise<MilestoneEvent> {
     title: oneLine(cut(title, 400), 200),
     body: cut(body, TEXT_CHARACTERS),
   }))
-  return { type: 'summarised', followUps: bounded }
+  return { type: 'summarised', summary: cut(summary, TEXT_CHARACTERS), followUps: bounded }
 }
 
 export async function plan(job: IssueJob, setback: Setback | null): Promise<IssueEvent> {
@@ -103,7 +104,7 @@ export async function judgePlan(job: IssueJob): Promise<IssueEvent> {
 }
 
 export async function implement(job: IssueJob, setback: Setback | null): Promise<IssueEvent> {
-  const { number, merging, summary: before } = job.issue
+  const { number, merging, description: before } = job.issue
   const text = setback ? `put #${number} right: ${setback.reason}` : `implement #${number}`
   const { summary, commitMessage, rewords, done } = await askAbout(job, 'worker', 'implement', text, Work, [
     ['your-last-summary', before],
@@ -120,14 +121,15 @@ export async function implement(job: IssueJob, setback: Setback | null): Promise
 }
 
 export async function review(job: IssueJob): Promise<IssueEvent> {
-  const { number, gated, summary } = job.issue
+  const { number, gated, description } = job.issue
   const { head, concerns } = known(gated)
   const verdict = await askAbout(job, 'reviewer', 'review', `review ${short(head)} for #${number}`, Review, [
-    ['worker-says', summary],
+    ['worker-says', description],
     ['concerns', bullets(concerns)],
     ['diff', await patchOf(job)],
   ])
-  return { type: 'judged', ...verdictFrom(verdict) }
+  const judged = verdictFrom(verdict)
+  return { type: 'judged', ...judged, lines: await recordFindings(job, verdict, judged.approved) }
 }
 
 /** An approval that comes with a finding that blocks is none. */

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { Finding } from '../../protocol/features/comments/comment.ts'
 import type { IssueText } from '../../protocol/features/milestones/milestone.ts'
 import { inOrder, listed, withDeclared } from './order.ts'
 
@@ -51,7 +52,7 @@ export const PlanVerdict = z.object({
 })
 
 export const Work = z.object({
-  summary: summary('What changed and why, and the riskiest spot in it. It goes on the pull request'),
+  summary: summary('What you changed and why, and the riskiest spot in it. It goes on the pull request'),
   commitMessage: z
     .string()
     .default('')
@@ -68,15 +69,7 @@ export const Work = z.object({
 export const Review = z.object({
   summary: summary('Your verdict in a few sentences, and what you did not check'),
   approved: z.boolean(),
-  findings: z
-    .array(
-      z.object({
-        severity: z.enum(['blocker', 'major', 'minor']).describe('A blocker or a major one stops the merge'),
-        place: z.string().default('').describe('FILE:LINE'),
-        text: z.string(),
-      }),
-    )
-    .default([]),
+  findings: z.array(Finding).default([]),
 })
 
 export const Advice = z.object({

@@ -30,6 +30,7 @@ const STAGES: Record<Stage['at'], [IssueStage, string, holder?: 'reviewer' | 'le
   'plan-review': ['planning', 'the reviewer is reading the plan', 'reviewer'],
   implement: ['coding', 'the worker is at it'],
   check: ['checking', 'running the checks'],
+  secret: ['approval', 'waiting for a person to look at what may be a secret'],
   publish: ['checking', 'pushing'],
   look: ['checking', 'waiting for CI'],
   review: ['review', 'the reviewer is reading the change', 'reviewer'],
@@ -60,7 +61,7 @@ export function boardOf(setup: MilestoneSetup, state: MilestoneState): Board {
   const { halt, phase } = state
   const issues = state.issues.map((issue) => cardOf(setup, state, issue))
   const blockedBy = halt?.status === 'blocked' ? halt.by : null
-  if (halt) return { status: halt.status, blockedBy, detail: halt.detail, issues }
+  if (halt) return { status: halt.status, blockedBy, detail: halt.detail, issues, closing: state.closing }
   const status = ['propose', 'approve', 'record'].includes(phase.at) ? 'planning' : 'working'
   return { status, blockedBy, detail: phase.at === 'work' ? tally(state) : PHASES[phase.at], issues }
 }

@@ -22,12 +22,12 @@ function stateOf(issue: IssueState): ChangeState {
 }
 
 /** Tells the hub how the issue's change stands: by default, as its stage has it. */
-export async function follow(job: IssueJob, given?: { state: ChangeState; detail: string }): Promise<void> {
+export async function follow(job: IssueJob, given?: { state: ChangeState; detail: string }): Promise<string | null> {
   const { link, setup, names, state, issue } = job
   const { workspace, stage, gated } = issue
-  if (!workspace) return
+  if (!workspace) return null
   const why = 'trouble' in stage ? stage.trouble : 'setback' in stage ? stage.setback : null
-  await link.hub('changes.follow', {
+  const { id } = await link.hub('changes.follow', {
     ...{ root: workspace.root, origin: useOf(job).origin, branch: branchOf(job), onForge: setup.repo !== null },
     author: names.worker(issue.number),
     title: `#${issue.number} ${titleOf(setup, issue, 200)}`,
@@ -35,6 +35,7 @@ export async function follow(job: IssueJob, given?: { state: ChangeState; detail
     commit: (stage.at === 'leave' ? stage.commit : gated?.head) ?? null,
     verified: given?.state === 'landed' && state.settings.checks.length > 0 && !gated?.isUnverified,
   })
+  return id
 }
 
 export function throughQueue(job: IssueJob): MergeRequest['land'] {
@@ -45,6 +46,13 @@ export function throughQueue(job: IssueJob): MergeRequest['land'] {
     })
     const landing = await land(job.machine, candidate)
     if (!landing) throw job.signal.reason
+    const setback = landing.type === 'refused' ? landing.setback : undefined
+    await job.link.hub('changes.note', {
+      root: known(job.issue.workspace).root,
+      stage: 'queue',
+      checks: landing.checks,
+      setback,
+    })
     return mergeResultOf(landing)
   }
 }

@@ -26,6 +26,7 @@ import { snapshot } from '../../workspace/worktree/trees.ts'
 import { worktreePath } from '../../workspace/worktree/worktrees.ts'
 import { admit } from '../change/gate.ts'
 import { checkCommit, keepingPasses, markAsSetUp } from '../change/passes.ts'
+import { stopServing } from '../change/servers.ts'
 import { setback } from '../change/setback.ts'
 import { patchIdFor } from '../change/steps.ts'
 import { bullets, results } from '../engine/briefs.ts'
@@ -67,6 +68,7 @@ export async function closeIssueWorktree(job: IssueJob, isMerged: boolean): Prom
   const { checkout, root: project } = job.setup
   const { root } =
     job.issue.workspace ?? (await worktreePath(checkout, job.machine.project(project).worktrees, nameOf(job)))
+  await stopServing(job.machine, root)
   const ref = await closeWorktree(useOf(job), root)
   // No local branch holds a head that was merged on GitHub, but it is not lost.
   if (!ref || !isMerged || (await commitAt(checkout, ref)) !== job.issue.pushed) return ref
@@ -123,12 +125,23 @@ export async function check(job: IssueJob): Promise<IssueEvent> {
   )
   const excused = await failingBefore(job, since, evidence)
   const commands = checks.commands.filter((command) => !excused.includes(command))
+  await job.link.hub('changes.note', {
+    root,
+    description: issue.description,
+    checks: evidence.checks.map((one) => ({ ...one, excused: excused.includes(one.command) })),
+  })
   const obstacles = obstaclesIn(commands, evidence)
   if (obstacles.length > 0) {
     const failed = evidence.checks.filter(({ command, exitCode }) => exitCode !== 0 && commands.includes(command))
     const details = `${bullets(obstacles)}\n\n${results(failed, false)}`
     return { type: 'gate-shut', setback: setback(oneLine(obstacles[0] ?? '', 200).replace(/\.$/, ''), details) }
   }
+
+  // Before the commit, since a later one could not take a secret out of what is pushed.
+  const found = evidence.concerns.flatMap(({ kind, text }) =>
+    kind === 'secret' && !issue.passedSecrets?.includes(text) ? text : [],
+  )
+  if (found.length > 0) return { type: 'secret', found }
 
   const keep = [tip, pushed, merging].filter((commit) => commit !== null)
   // Someone else's commit on the branch is not the worker's to replace.

@@ -1,8 +1,9 @@
 import { isStalled, short } from '../../forges/rules.ts'
-import { count, oneLine } from '../../lib/text.ts'
+import { clip, count, oneLine } from '../../lib/text.ts'
 import { outsideBlock, outsideCheck } from '../../protocol/features/forges/outside-text.ts'
 import type { WatchEvent } from '../../protocol/features/watches/watch.ts'
 import { setback } from '../change/setback.ts'
+import { bullets } from '../engine/briefs.ts'
 import { appended, DETAILS_CHARACTERS, withRound } from './bounds.ts'
 import { withRemark, withRemarkOnPull } from './remarks.ts'
 import { resized } from './sizes.ts'
@@ -61,6 +62,7 @@ export function advance(rules: Rules, issue: IssueState, event: IssueEvent): Iss
       const worked = {
         ...issue,
         summary: event.summary,
+        description: describedWith(issue, event.summary),
         commitMessage: event.commitMessage,
         rewords: event.rewords ?? false,
         isSummaryNew: true,
@@ -74,6 +76,8 @@ export function advance(rules: Rules, issue: IssueState, event: IssueEvent): Iss
         { ...issue, gated: event.gated, merging: null, rewords: false, ...(event.isRebuilt && { isRebuilt: true }) },
         { at: 'publish' },
       )
+    case 'secret':
+      return enter(issue, { at: 'secret', found: event.found })
     case 'gate-shut':
       return sendBack(rules, issue, 'implement', event.setback)
     case 'published':
@@ -132,9 +136,19 @@ export function advance(rules: Rules, issue: IssueState, event: IssueEvent): Iss
   }
 }
 
+/** A later round's summary is often of that round alone, such as "Kept both tests." */
+function describedWith({ description, stage }: IssueState, summary: string): string {
+  if (description === '' || summary.includes(description)) return summary
+  if (description.includes(summary)) return description
+  const why = stage.at === 'implement' && stage.setback ? ` (${stage.setback.reason})` : ''
+  const round = `\n\nIn a later round${why}: ${summary}`
+  return clip(description, Math.max(DETAILS_CHARACTERS, 3 * DETAILS_CHARACTERS - round.length)) + round
+}
+
 /** Only what the summary needs is kept of an issue that is over. */
 export function ended(issue: IssueState, dropped: string | null): IssueState {
-  const { serial, taskId, workspace, summary, pushed, pull, reviewed, needsPlan, listing, note } = issue
+  const { serial, taskId, workspace, pushed, pull, reviewed, needsPlan, listing, note } = issue
+  const summary = clip(issue.description || issue.summary, DETAILS_CHARACTERS)
   const kept = {
     ...unbegun(issue),
     needsPlan,
@@ -204,9 +218,9 @@ function help(issue: IssueState, trouble: Setback, next: Stage, watching: Watchi
   return enter(issue, { at: 'help', trouble, next, watching })
 }
 
-function judged(rules: Rules, issue: IssueState, { approved, text }: Of<'judged'>): IssueState {
+function judged(rules: Rules, issue: IssueState, { approved, text, lines }: Of<'judged'>): IssueState {
   const { at } = issue.stage
-  if (at === 'review') return enter(issue, { at: 'verdict', approved, text })
+  if (at === 'review') return enter(issue, { at: 'verdict', approved, text, ...(lines && { lines }) })
   if (!approved) return sendBack(rules, issue, 'plan', setback('the reviewer does not accept the plan', text))
   return enter(afresh(issue), { at: 'implement', setback: null })
 }
@@ -295,6 +309,14 @@ function answered(issue: IssueState, { allowed, by, words }: Answer): IssueState
   const { stage } = issue
   if (allowed === null) return enter(issue, stage)
   const advised = afresh(words ? { ...issue, advice: appended(issue.advice, `${by}: ${words}`) } : issue)
+  if (stage.at === 'secret') {
+    if (allowed)
+      return enter({ ...issue, passedSecrets: [...(issue.passedSecrets ?? []), ...stage.found] }, { at: 'check' })
+    return enter(advised, {
+      at: 'implement',
+      setback: setback(`${by} wants a secret taken out`, `${bullets(stage.found)}\n${words}`),
+    })
+  }
   if (stage.at === 'approval') {
     if (allowed) return enter({ ...issue, approved: { ...versionOf(issue), by } }, LOOK)
     const why = setback(`${by} wants changes`, words)

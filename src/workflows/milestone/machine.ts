@@ -105,7 +105,10 @@ function apply(state: MilestoneState, event: MilestoneEvent): MilestoneState {
       return inPhase({ ...state, issues }, { at: 'work' })
     }
     case 'summarised':
-      return inPhase(state, { at: 'close', followUps: event.followUps })
+      return inPhase(
+        { ...state, closing: { summary: event.summary ?? '', followUps: event.followUps.map(({ title }) => title) } },
+        { at: 'close', followUps: event.followUps },
+      )
     case 'closed':
       return halting(state, { status: 'completed', detail: tally(state) })
     case 'spent':

@@ -5,6 +5,8 @@ import type { Input } from '../../protocol/operations.ts'
 import { bullets } from '../engine/briefs.ts'
 import { textOf } from './board.ts'
 import { planText } from './briefs.ts'
+import { follow } from './change.ts'
+import { sendComments } from './comments.ts'
 import { branchOf, type IssueJob, type Job, known } from './context.ts'
 import { patchOf } from './files.ts'
 import type { Answer, IssueEvent, Setback } from './state.ts'
@@ -14,9 +16,15 @@ import { addTask, moveTask } from './tasks.ts'
 
 const DETAIL_CHARACTERS = 200_000
 
-async function consult({ link, key, signal }: Job, request: Omit<Input<'milestones.consult'>, 'key'>): Promise<Answer> {
+async function consult(
+  { link, key, signal }: Job,
+  request: Omit<Input<'milestones.consult'>, 'key'>,
+  meanwhile?: () => Promise<void>,
+): Promise<Answer> {
   const detail = clip(request.detail, DETAIL_CHARACTERS)
-  const watch = link.watch(({ type }) => type === 'approval.closed')
+  const watch = link.watch(
+    ({ type }) => type === 'approval.closed' || (type === 'comment.changed' && meanwhile !== undefined),
+  )
   try {
     for (;;) {
       const { state, decidedBy, reason } = await link.hub('milestones.consult', { ...request, detail, key })
@@ -24,6 +32,7 @@ async function consult({ link, key, signal }: Job, request: Omit<Input<'mileston
         const allowed = state === 'cancelled' ? null : state === 'allowed'
         return { type: 'answered', allowed, by: decidedBy ?? '', words: allowed === null ? '' : (reason?.trim() ?? '') }
       }
+      await meanwhile?.()
       await watch.next(signal)
       signal.throwIfAborted()
     }
@@ -69,19 +78,32 @@ export async function askToMerge(job: IssueJob): Promise<Answer> {
   const { setup, names, issue } = job
   const { head, concerns } = known(issue.gated)
   await moveTask(job, 'submit')
+  return consult(
+    job,
+    {
+      judgement: 'merge',
+      summary: oneLine(`Merge ${nameOf(job)} into ${setup.base}, at ${short(head)}?`, 400),
+      detail: paragraphs(
+        issue.pull?.url,
+        `Change ${await follow(job)}`,
+        `${names.worker(issue.number)}: ${issue.description}`,
+        `${names.reviewer(issue.number)} approved: ${issue.reviewed?.text}`,
+        issue.setbacks.length > 0 &&
+          `It went back to its worker:\n${bullets(issue.setbacks.map((one) => clip(one, 1000)))}`,
+        concerns.length > 0 && `Look at this:\n${bullets(concerns)}`,
+        `Commit ${head}, on ${branchOf(job)}`,
+        await patchOf(job),
+      ),
+    },
+    () => sendComments(job),
+  )
+}
+
+export async function askAboutSecret(job: IssueJob, found: string[]): Promise<Answer> {
   return consult(job, {
-    judgement: 'merge',
-    summary: oneLine(`Merge ${nameOf(job)} into ${setup.base}, at ${short(head)}?`, 400),
-    detail: paragraphs(
-      issue.pull?.url,
-      `${names.worker(issue.number)}: ${issue.summary}`,
-      `${names.reviewer(issue.number)} approved: ${issue.reviewed?.text}`,
-      issue.setbacks.length > 0 &&
-        `It went back to its worker:\n${bullets(issue.setbacks.map((one) => clip(one, 1000)))}`,
-      concerns.length > 0 && `Look at this:\n${bullets(concerns)}`,
-      `Commit ${head}, on ${branchOf(job)}`,
-      await patchOf(job),
-    ),
+    judgement: 'secret',
+    summary: oneLine(`${nameOf(job)} seems to hold a secret. Push it all the same?`, 400),
+    detail: paragraphs(`Change ${await follow(job)}`, bullets(found), 'Nothing of it has been committed or pushed.'),
   })
 }
 

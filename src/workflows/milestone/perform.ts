@@ -5,11 +5,12 @@ import { cut } from '../engine/briefs.ts'
 import { advise, implement, judgePlan, plan, propose, review, summarise } from './agents.ts'
 import { stayAwake } from './awake.ts'
 import { follow } from './change.ts'
+import { fetchComments } from './comments.ts'
 import { type IssueJob, type Job, OutageBegan } from './context.ts'
 import { fileFollowUps, halt, leave, setUp } from './ends.ts'
 import { check, recordBase, revive, update } from './files.ts'
 import { awaitQueue, merge } from './merge.ts'
-import { askAboutPlan, askForHelp, askToAdmit, askToMerge } from './people.ts'
+import { askAboutPlan, askAboutSecret, askForHelp, askToAdmit, askToMerge } from './people.ts'
 import { look, markReady, postVerdict, publish } from './pulls.ts'
 import type { Effect, IssueEvent, MilestoneEvent } from './state.ts'
 import { survey, untilNews } from './survey.ts'
@@ -87,9 +88,12 @@ async function performStage(job: IssueJob): Promise<IssueEvent> {
       return judgePlan(job)
     case 'implement':
       await moveTask(job, 'reject')
+      await fetchComments(job)
       return implement(job, stage.setback)
     case 'check':
       return check(job)
+    case 'secret':
+      return askAboutSecret(job, stage.found)
     case 'publish':
       return publish(job)
     case 'look':
@@ -126,6 +130,7 @@ export function failed(effect: Effect, cause: unknown): MilestoneEvent {
   const error = cut(explain(cause), 2000)
   if (effect.do === 'withdraw') return { type: 'withdrawn' }
   if (effect.do === 'halt') return { type: 'halted', merged: [], words: `Its agents may not have stopped. ${error}` }
-  if (effect.do !== 'issue' || ['admit', 'help'].includes(effect.issue.stage.at)) return { type: 'failed', error }
+  if (effect.do !== 'issue' || ['admit', 'help', 'secret'].includes(effect.issue.stage.at))
+    return { type: 'failed', error }
   return { type: 'issue', number: effect.issue.number, event: { type: 'failed', error } }
 }

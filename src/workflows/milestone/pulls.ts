@@ -2,11 +2,13 @@ import { explained, getPull, isStalled, reviewVerdict, short } from '../../forge
 import { pause } from '../../lib/signals.ts'
 import { oneLine } from '../../lib/text.ts'
 import { hasCode } from '../../protocol/core/errors.ts'
+import { maskSecrets } from '../../protocol/core/secrets.ts'
 import { isAncestor } from '../../workspace/git/git.ts'
 import { textOf } from './board.ts'
+import { sendComments } from './comments.ts'
 import { branchOf, type IssueJob, known, onForge, pollSecondsOf, settingsOf, tipOf } from './context.ts'
 import { isEdited } from './files.ts'
-import type { IssueEvent } from './state.ts'
+import type { IssueEvent, Stage } from './state.ts'
 
 // A milestone's effects on a pull request. The forge makes each safe to repeat, by the keys given to it.
 
@@ -32,8 +34,8 @@ export async function publish(job: IssueJob): Promise<IssueEvent> {
   if (bring) return { type: 'refused', obstacle: 'moved', explanation: '', bring }
   const { number, url } = await onForge(job, async (forge) => {
     if (!issue.pull) {
-      const title = oneLine(textOf(setup, issue).title, 200)
-      return forge.openPull({ branch, base: setup.base, title, body: issue.summary, closes: issue.number })
+      const title = oneLine(maskSecrets(textOf(setup, issue).title), 200)
+      return forge.openPull({ branch, base: setup.base, title, body: issue.description, closes: issue.number })
     }
     // A clean merge of the base is no news, but whoever wrote on the pull request is answered there.
     if (issue.isSummaryNew) {
@@ -72,6 +74,7 @@ export async function look(job: IssueJob): Promise<IssueEvent> {
   const pollSeconds = pollSecondsOf(job)
   // Only now does the state know the pull request, so that none of its news is passed over.
   await watch(job, 'pr', number)
+  await sendComments(job)
   for (;;) {
     const pull = await onForge(job, (forge) => getPull(forge, number))
     if (pull.ci.state === 'failed') pull.ci = await onForge(job, (forge) => explained(forge, pull.ci))
@@ -107,7 +110,7 @@ export async function look(job: IssueJob): Promise<IssueEvent> {
 
 export async function postVerdict(
   job: IssueJob,
-  { approved, text }: { approved: boolean; text: string },
+  { approved, text, lines }: Stage & { at: 'verdict' },
 ): Promise<IssueEvent> {
   const { issue, names, link, key } = job
   const verdict = {
@@ -116,6 +119,7 @@ export async function postVerdict(
     commit: known(issue.gated).head,
     approved,
     text,
+    ...(lines && { lines }),
   }
   await onForge(job, (forge) => forge.verdict(known(issue.pull).number, verdict))
   return { type: 'posted' }

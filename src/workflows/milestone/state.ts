@@ -1,4 +1,4 @@
-import type { Obstacle, Pull } from '../../forges/forge.ts'
+import type { LineNote, Obstacle, Pull } from '../../forges/forge.ts'
 import type { ReviewVerdict } from '../../forges/rules.ts'
 import type { Setback } from '../../protocol/features/changes/change.ts'
 import type { Remark } from '../../protocol/features/forges/forge.ts'
@@ -31,11 +31,13 @@ export type Stage =
   | { at: 'plan-review' }
   /** The evidence gate. What passes it is committed. */
   | { at: 'check' }
+  /** What would be committed seems to hold a secret, which only a person can pass. */
+  | { at: 'secret'; found: string[] }
   | { at: 'publish' }
   /** Reads the pull request until its CI has a result. Every way to a merge leads through here. */
   | { at: 'look' }
   | { at: 'review' }
-  | { at: 'verdict'; approved: boolean; text: string }
+  | { at: 'verdict'; approved: boolean; text: string; lines?: LineNote[] | undefined }
   | { at: 'ready' }
   | { at: 'approval' }
   | { at: 'merge'; by: string; isQueued?: boolean }
@@ -67,11 +69,15 @@ export interface IssueState extends Pick<IssueText, 'number' | 'dependsOn'> {
   outageSinceMs: number | null
   /** Why it has gone back to its worker, each time. */
   setbacks: string[]
+  /** The concerns about secrets that a person has passed. */
+  passedSecrets?: string[]
   /** What the lead wants its agents to know. */
   note: string
   workspace: { root: string; cwd: string; branch?: string } | null
   plan: string
   summary: string
+  /** The worker's account of the whole change: that of its first round, and then of each later one. */
+  description: string
   commitMessage?: string
   /** Whether the worker wants all its commits made into one, with that message. */
   rewords?: boolean
@@ -131,6 +137,8 @@ export interface MilestoneState {
   landsTogether?: boolean
   /** The issue whose turn it is to take in the base, wait for CI and merge. */
   merger: number | null
+  /** What the lead said at the end, and the titles of the issues that it filed. */
+  closing?: { summary: string; followUps: string[] }
   /** Whether an approval is open that no longer stands. */
   hasStale: boolean
 }
@@ -156,10 +164,11 @@ export type IssueEvent =
   | { type: 'admitted'; answer: Answer; taskId: string | null }
   | ({ type: 'waiting' } & Partial<Pick<IssueState, 'ciSince' | 'outageSinceMs'>>)
   | { type: 'planned'; plan: string }
-  | { type: 'judged'; approved: boolean; text: string }
+  | { type: 'judged'; approved: boolean; text: string; lines?: LineNote[] }
   | { type: 'worked'; summary: string; commitMessage?: string; rewords?: boolean; isDone: boolean }
   | { type: 'gated'; gated: NonNullable<IssueState['gated']>; words: string; isRebuilt?: boolean }
   | { type: 'gate-shut'; setback: Setback }
+  | { type: 'secret'; found: string[] }
   | { type: 'published'; pull: NonNullable<IssueState['pull']> }
   /** `bring` is the commit to bring in, if it conflicts or someone else has pushed. */
   | { type: 'looked'; pull: Pull; verdict: ReviewVerdict; bring: string | null }
@@ -199,7 +208,7 @@ export type MilestoneEvent =
   | { type: 'watch'; of: 'issue' | 'pr'; number: number; event: WatchEvent }
   | { type: 'proposed'; proposal: Proposal }
   | { type: 'recorded'; tasks: Record<number, string> }
-  | { type: 'summarised'; followUps: FollowUp[] }
+  | { type: 'summarised'; summary?: string; followUps: FollowUp[] }
   | { type: 'closed'; words: string }
   | { type: 'withdrawn' }
   /** `merged` are the issues that turned out to be merged as it stopped for good. */
@@ -240,7 +249,13 @@ export function restored(state: MilestoneState): MilestoneState {
   }
   const issues = state.issues.map((issue) => {
     const isMoved = (issue.stage.at as string) === 'plan-lead'
-    return { ...unbegun(issue), ...issue, stage: present(issue.stage), serial: issue.serial + Number(isMoved) }
+    return {
+      ...unbegun(issue),
+      ...issue,
+      description: issue.description ?? issue.summary,
+      stage: present(issue.stage),
+      serial: issue.serial + Number(isMoved),
+    }
   })
   return { ...state, issues }
 }
@@ -253,7 +268,16 @@ export function unbegun({
   return {
     ...{ number, dependsOn, stage: { at: 'queued' }, serial: 0, hasSlot: false, taskId: null, note: '' },
     ...{ needsPlan: true, digest, listing: 'open', isInDoubt: false, ciSince: null, outageSinceMs: null, setbacks: [] },
-    ...{ workspace: null, plan: '', summary: '', isSummaryNew: false, advice: [], remarks: [], heard: [] },
+    ...{
+      workspace: null,
+      plan: '',
+      summary: '',
+      description: '',
+      isSummaryNew: false,
+      advice: [],
+      remarks: [],
+      heard: [],
+    },
     ...{ isAsked: false, rounds: 0, isEscalated: false, gated: null, merging: null, pushed: null, pull: null },
     ...{ isReady: false, reviewed: null, approved: null },
   }

@@ -6,6 +6,7 @@ import { explain } from '../../protocol/core/errors.ts'
 import { LIMITS } from '../../protocol/core/limits.ts'
 import { atMost } from '../../protocol/core/permissions.ts'
 import type { Message } from '../../protocol/core/records.ts'
+import { maskSecrets } from '../../protocol/core/secrets.ts'
 import { runNames } from '../../protocol/features/runs/names.ts'
 import { type RunRole, SupervisorDecision, WorkerHandoff } from '../../protocol/features/runs/run.ts'
 import { parseBudget } from '../../protocol/features/spend/spend.ts'
@@ -170,7 +171,7 @@ export async function remember(
   const { asRunner, machine, id, goal } = context
   if (!state.handoff || state.settings.worker.memory === 'none') return
   const { summary, evidence, unresolved } = state.handoff
-  const episode = { run: id, goal: oneLine(goal, 2000), outcome, summary, evidence, unresolved, lessons }
+  const episode = { run: id, goal: oneLine(maskSecrets(goal), 2000), outcome, summary, evidence, unresolved, lessons }
   await asRunner('memory.learn', { agent: state.settings.worker.name, ...episode }).catch((error: unknown) => {
     machine.log.warn({ run: id, reason: explain(error) }, 'a run could not write to memory')
   })

@@ -1,6 +1,8 @@
 import { relative } from 'node:path'
 import { oneLine } from '../../lib/text.ts'
+import { maskSecrets } from '../../protocol/core/secrets.ts'
 import type { ChangeState, Setback } from '../../protocol/features/changes/change.ts'
+import type { Evidence } from '../../protocol/features/runs/evidence.ts'
 import { ensureSetUp } from '../../runner/worktrees/index.ts'
 import { type Footing, footingOf } from '../../workspace/change/footing.ts'
 import { commitWork } from '../../workspace/commit/work.ts'
@@ -27,9 +29,22 @@ export async function follow(
   await context.link.hub('changes.follow', {
     ...place,
     author: settings.worker.name,
-    title: oneLine(context.goal, 200),
+    title: oneLine(maskSecrets(context.goal), 200),
     state,
     ...passed,
+  })
+}
+
+/** Keeps the results of a run's checks with its change. */
+export async function noteEvidence(context: Context, state: RunState, { checks }: Evidence): Promise<void> {
+  const { root, branch } = workspaceOf(state)
+  if (!branch) return
+  const { handoff, decisions, excused } = state
+  const rounds = [...decisions.map(({ summary }) => summary), handoff?.summary]
+  await context.link.hub('changes.note', {
+    root,
+    description: handoff?.commitMessage ?? [...new Set(rounds)].filter(Boolean).join('\n\n'),
+    checks: checks.map((check) => ({ ...check, excused: excused.includes(check.command) })),
   })
 }
 

@@ -4,7 +4,7 @@ import { commandsFor, withCleanCheckout } from '../../runner/worktrees/index.ts'
 import { type Checked, type Checks, gatherEvidence, runChecks } from '../../workspace/checks/gate.ts'
 import { commitOf, pathsBetween, snapshot } from '../../workspace/worktree/trees.ts'
 import { keepingPasses } from '../change/passes.ts'
-import { admitWork } from './change.ts'
+import { admitWork, noteEvidence } from './change.ts'
 import { type Context, checksOf, useOf, workspaceOf } from './context.ts'
 import { seenIn, withPaths } from './look.ts'
 import type { RunEvent, RunState, Seen } from './state.ts'
@@ -39,6 +39,7 @@ export async function check(context: Context, state: RunState, signal: AbortSign
   const gather = (checks: Checks) => gatherEvidence(checks, state.startTree as string)
   const { evidence, diff } = await keeping(context, state, signal, gather, (all) => all.evidence)
   context.latest = { tree: evidence.tree, diff }
+  await noteEvidence(context, state, evidence)
   return state.seen
     ? besidePerson(context, state, state.seen, evidence, signal)
     : { type: 'checked', evidence, admission }

@@ -1,5 +1,7 @@
 import { posix } from 'node:path'
+import { sha256 } from '../../lib/sha256.ts'
 import { count, oneLine } from '../../lib/text.ts'
+import { findSecrets } from '../../protocol/core/secrets.ts'
 import type { Concern, FileChange } from '../../protocol/features/runs/evidence.ts'
 import type { Lines } from '../diff/diff.ts'
 import { filesRunBy } from './runners.ts'
@@ -25,6 +27,8 @@ export interface Tally {
   cases: number
   skips: number
   markers: number
+  /** The kind of each secret that it gains, with a digest that tells one from another. */
+  secrets: string[]
 }
 
 export interface Examined {
@@ -40,7 +44,19 @@ export interface Examined {
 export function tallyOf({ added, removed }: Lines): Tally {
   const matches = (lines: string[], pattern: RegExp) => lines.filter((line) => pattern.test(line)).length
   const growth = (pattern: RegExp) => matches(added, pattern) - matches(removed, pattern)
-  return { cases: growth(TEST_CASE), skips: growth(SKIP), markers: growth(CONFLICT_MARKER) }
+  return {
+    cases: growth(TEST_CASE),
+    skips: growth(SKIP),
+    markers: growth(CONFLICT_MARKER),
+    secrets: newSecrets(added.join('\n'), removed.join('\n')),
+  }
+}
+
+function newSecrets(added: string, removed: string): string[] {
+  return findSecrets(added).flatMap(({ kind, start, end }) => {
+    const secret = added.slice(start, end)
+    return removed.includes(secret) ? [] : `${kind}, ${sha256(secret).slice(0, 6)}`
+  })
 }
 
 export function concernsIn({ files, tallies, checks, directory, scripts }: Examined): Concern[] {
@@ -59,6 +75,11 @@ export function concernsIn({ files, tallies, checks, directory, scripts }: Exami
   const remaining = files.filter((file) => !isGone(file))
 
   return [
+    ...[...tallies]
+      .flatMap(([path, tally]) =>
+        concern('secret', `${oneLine(path, 200)} seems to gain a secret`, [...new Set(tally?.secrets)]),
+      )
+      .slice(0, 10),
     concern('test-deleted', 'Test files are gone', paths(isGone)),
     concern(
       'test-deleted',

@@ -65,7 +65,11 @@ interface Examined extends Pick<Evidence, 'concerns'> {
   diff: FileDiff[]
 }
 
-async function examine({ root, cwd = root, commands }: Checks, since: string, tree: string): Promise<Examined> {
+export async function examine(
+  { root, cwd = root, commands }: Omit<Checks, 'run'>,
+  since: string,
+  tree: string,
+): Promise<Examined> {
   const tallies = new Map<string, Tally | null>()
   const diff = await diffOf(root, since, tree, ({ path }, lines) => tallies.set(path, lines && tallyOf(lines)))
   const directory = relative(realPath(root), realPath(cwd)) || '.'

@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from 'node:util'
 import { within } from '../../lib/signals.ts'
 import { storable } from '../../lib/text.ts'
+import { maskSecrets } from '../../protocol/core/secrets.ts'
 import type { CheckResult } from '../../protocol/features/runs/evidence.ts'
 import type { Processes } from './processes.ts'
 
@@ -51,21 +52,30 @@ export async function runCommand(command: string, cwd: string, running: Running)
   return { command, exitCode: exit?.code ?? null, timedOut: !exit, durationMs, output: output.text() }
 }
 
+/** Kept past each cut until the text is masked, so that no half of a secret is left. */
+const MARGIN = 8000
+
 function bounded(characters: number) {
   const startSize = Math.floor(characters * SHARE_OF_START)
+  const endSize = characters - startSize
   let start = ''
   let end = ''
   let seen = 0
   return {
     add(chunk: string) {
-      const room = startSize - start.length
+      const room = startSize + MARGIN - start.length
       seen += chunk.length
       start += chunk.slice(0, room)
-      end = (end + chunk.slice(room)).slice(startSize - characters)
+      end = (end + chunk.slice(room)).slice(-endSize - MARGIN)
     },
     text() {
-      const gap = seen > characters ? `\n[${seen - characters} characters left out]\n` : ''
-      return storable(stripVTControlCharacters(start + gap + end)).trimEnd()
+      const clean = (text: string) => maskSecrets(stripVTControlCharacters(text))
+      const isJoined = seen === start.length + end.length
+      const [head, tail] = isJoined ? [clean(start + end), clean(start + end)] : [clean(start), clean(end)]
+      if (isJoined && head.length <= characters) return storable(head).trimEnd()
+      return storable(
+        `${head.slice(0, startSize)}\n[${Math.max(1, seen - characters)} characters left out]\n${tail.slice(-endSize)}`,
+      ).trimEnd()
     },
   }
 }

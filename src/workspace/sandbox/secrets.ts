@@ -51,7 +51,7 @@ const POINTERS = words(`
   NPM_CONFIG_USERCONFIG npm_config_userconfig PIP_CONFIG_FILE XAUTHORITY
 `)
 
-const SECRET_WORD =
+export const SECRET_WORD =
   /(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|APIKEY|CREDENTIALS?)(_|$)|(^|_)(SECRETS|PASS|KEY|AUTH|PAT|DSN|COOKIE)(_|$)|._PWD$/i
 const NOT_SECRET = /^GIT_CONFIG_KEY_\d+$|(^|_)PUBLI(C|SHABLE)_/
 /** Whoever reaches these acts with the user's keys. */

@@ -1,6 +1,5 @@
 import { z } from 'zod'
-import { clip } from '../../../lib/text.ts'
-import { Envelopes } from '../../../protocol/core/envelope.ts'
+import { clipped, Envelopes } from '../../../protocol/core/envelope.ts'
 import type { Message } from '../../../protocol/core/records.ts'
 import { type Member, text, tool } from '../tool.ts'
 
@@ -28,8 +27,8 @@ export const read = tool(
 export function showMessages(member: Member, messages: Message[], none: string): string {
   const envelopes = new Envelopes(member.name)
   const shown = messages.map((message) => {
-    const text = clip(message.text, CHARACTERS_IN_A_LIST)
-    const details = message.details && clip(message.details, CHARACTERS_IN_A_LIST)
+    const text = clipped(message.text, CHARACTERS_IN_A_LIST)
+    const details = message.details && clipped(message.details, CHARACTERS_IN_A_LIST)
     const cut = text !== message.text || details !== message.details ? 'read this id for all of it' : undefined
     return envelopes.wrap({ ...message, text, details }, { at: message.createdAt.slice(0, 16), cut })
   })

@@ -1,27 +1,33 @@
 import { z } from 'zod'
 import { Envelopes } from '../../../protocol/core/envelope.ts'
+import { BullpenError } from '../../../protocol/core/errors.ts'
 import { Intent } from '../../../protocol/core/fields.ts'
+import { LIMITS, TOO_MANY_ATTACHMENTS } from '../../../protocol/core/limits.ts'
 import type { Output } from '../../../protocol/operations.ts'
 import { type Member, text, tool } from '../tool.ts'
 import { ack } from './inbox.ts'
 
 export const send = tool(
   'send',
-  'Post a message. @name in the text wakes that member. After asking, end your turn: the answer will wake you.',
+  'Post a message. @name in it wakes that member. After asking, end your turn: the answer will wake you.',
   {
     to: text.describe('#channel, @member or thread id'),
     text: z.string(),
     intent: Intent.optional().describe('Default task. Only a task may change files; fyi gets no answer'),
-    replyTo: text.describe('Message id: this is your answer to it, in place of your final text'),
+    replyTo: text.describe('Message id that this answers, in place of your final text'),
     title: text.describe('Starts a thread'),
-    tags: z.array(z.string()).optional().describe('A question that names nobody goes to their best subscriber'),
+    tags: z.array(z.string()).optional().describe('A question for nobody goes to their subscriber'),
     details: text,
-    action: text.describe('What the reader should do'),
+    action: text.describe('What to do'),
     artifacts: z.array(z.string()).optional().describe('Paths or URLs'),
-    wait: z.number().optional().describe('Seconds to wait for the answer; only if nothing can wake you'),
+    attach: z.array(z.string()).optional().describe('Files'),
+    wait: z.number().optional().describe('Seconds to wait; only if nothing can wake you'),
   },
-  async (member, { wait, ...message }) => {
-    const sent = await member.call('messages.send', message)
+  async (member, { wait, attach = [], ...message }) => {
+    if (attach.length > LIMITS.attachments) throw new BullpenError('limit_exceeded', TOO_MANY_ATTACHMENTS)
+    const attachments: string[] = []
+    for (const path of attach) attachments.push((await member.call('attachments.take', { path })).id)
+    const sent = await member.call('messages.send', { ...message, attachments })
     if (!wait || sent.deliveries.length === 0) return showSent(sent)
     return `${showSent(sent)}\n${await waitForAnswer(member, sent.id, wait)}`
   },

@@ -45,3 +45,8 @@ export async function readDiff(member: Member, ref: string, path: string | undef
 export async function reviewChange(member: Member, review: Input<'changes.review'>): Promise<string> {
   return showChange(await member.call('changes.review', review))
 }
+
+export async function answerComment(member: Member, id: string, text: string): Promise<string> {
+  await member.call('comments.answer', { id, text })
+  return `Answered ${id}.`
+}

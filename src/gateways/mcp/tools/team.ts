@@ -4,7 +4,7 @@ import { quote } from '../../../protocol/core/envelope.ts'
 import { HarnessName, Permissions } from '../../../protocol/core/fields.ts'
 import { parseInput } from '../../../protocol/core/parse.ts'
 import { required, text, tool } from '../tool.ts'
-import { listChanges, offerChange, readDiff, reviewChange } from './team-changes.ts'
+import { answerComment, listChanges, offerChange, readDiff, reviewChange } from './team-changes.ts'
 
 function showAgent({ name, harness, status, role, tags, spawnedBy, branch }: Agent): string {
   const facts = [
@@ -25,7 +25,7 @@ export const team = tool(
   'team',
   'List agents; if allowed, spawn one (then send a task) or stop yours. Offer, diff, review work.',
   {
-    action: z.enum(['list', 'spawn', 'stop', 'diff', 'offer', 'approve', 'reject']),
+    action: z.enum(['list', 'spawn', 'stop', 'diff', 'offer', 'approve', 'reject', 'answer']),
     name: text,
     text,
     commit: text,
@@ -40,6 +40,7 @@ export const team = tool(
     if (action === 'diff' && given === undefined) return listChanges(member)
     if (action === 'offer') return offerChange(member, text, given)
     const name = required(given, 'name')
+    if (action === 'answer') return answerComment(member, name, required(text, 'text'))
     if (action === 'diff') return readDiff(member, name, text)
     if (action === 'approve' || action === 'reject')
       return reviewChange(member, {

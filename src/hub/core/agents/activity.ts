@@ -1,6 +1,7 @@
 import { oneLine } from '../../../lib/text.ts'
 import { isoTime } from '../../../lib/time.ts'
 import type { Activity } from '../../../protocol/core/records.ts'
+import { maskSecrets } from '../../../protocol/core/secrets.ts'
 import { insertRows } from '../../../store/insert-rows.ts'
 import { sessionWrites } from '../credentials.ts'
 import { activityId, messageId } from '../ids.ts'
@@ -47,7 +48,13 @@ export async function appendActivity(
     .where('member_id', '=', memberId)
     .executeTakeFirstOrThrow()
   const first = (last ?? 0) + 1
-  const rows = entries.map((entry, index) => ({ member_id: memberId, id: first + index, at: now, ...entry }))
+  const rows = entries.map((entry, index) => ({
+    member_id: memberId,
+    id: first + index,
+    at: now,
+    ...entry,
+    text: maskSecrets(entry.text),
+  }))
   await insertRows(db, 'activity', rows)
   await db
     .deleteFrom('activity')

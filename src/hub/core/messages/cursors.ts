@@ -39,19 +39,20 @@ export async function passOver(tx: Tx, memberId: string, message: Placed & { seq
     .where('messages.seq', '>', (await cursorOf(tx, memberId, message)) ?? 0)
     .where('messages.seq', '<', message.seq)
     .where('messages.author_id', '!=', memberId)
+    .where('messages.routine', '=', 0)
     .limit(1)
     .executeTakeFirst()
   if (!skipped) await moveCursor(tx, memberId, message, message.seq)
 }
 
-/** Counts what others wrote after the cursor, less what was brought to the member as a delivery. */
+/** Counts what others wrote after the cursor, less what was brought to the member as a delivery, and routine that is not for them. */
 function countAfterCursor(inConversation: RawBuilder<unknown>) {
   return sql`(select count(*) from (
     select 1 from messages m
-    where ${inConversation} and m.seq > cursors.seq and m.author_id != cursors.member_id and not exists (
-      select 1 from deliveries d
-      where d.message_seq = m.seq and d.member_id = cursors.member_id and d.state in ('claimed', 'seen', 'acked')
-    )
+    where ${inConversation} and m.seq > cursors.seq and m.author_id != cursors.member_id and coalesce((
+      select min(case when d.state in ('claimed', 'seen', 'acked') then 0 else 1 end) from deliveries d
+      where d.message_seq = m.seq and d.member_id = cursors.member_id
+    ), 1 - m.routine) = 1
     limit ${LIMITS.listItems}
   ) unread)`
 }

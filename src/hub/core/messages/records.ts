@@ -1,5 +1,7 @@
 import { isoTime } from '../../../lib/time.ts'
-import type { Message } from '../../../protocol/core/records.ts'
+import { ALERTS_CHANNEL } from '../../../protocol/core/names.ts'
+import type { Attachment, Message } from '../../../protocol/core/records.ts'
+import { maskSecrets } from '../../../protocol/core/secrets.ts'
 import { type GatewayFields, NO_GATEWAY_FIELDS } from '../../../protocol/gateway-fields.ts'
 import { insertRows } from '../../../store/insert-rows.ts'
 import { prepared } from '../../../store/prepared.ts'
@@ -9,11 +11,12 @@ import { startCursor } from '../channels/channels.ts'
 import { placeOf } from '../channels/conversations.ts'
 import { dmOf, withDmNames } from '../channels/dm-names.ts'
 import { messageId, threadId } from '../ids.ts'
-import type { Draft, Placed } from '../message-types.ts'
+import type { Content, Draft, Placed } from '../message-types.ts'
 import type { Scope, Tx } from '../scope.ts'
 
 /** Stores a message and announces it. Who it wakes is the caller's business. */
-export async function insertMessage(tx: Tx, draft: Draft): Promise<MessageRow> {
+export async function insertMessage(tx: Tx, given: Draft): Promise<MessageRow> {
+  const draft = { ...given, ...asStored(given) }
   const { author, conversation, lineage = { hop: 0 } } = draft
   const seq = tx.nextSeq()
   const row: MessageRow = {
@@ -27,6 +30,7 @@ export async function insertMessage(tx: Tx, draft: Draft): Promise<MessageRow> {
     details: draft.details ?? null,
     action: draft.action ?? null,
     artifacts: draft.artifacts?.length ? JSON.stringify(draft.artifacts) : null,
+    attachments: draft.files?.length ? JSON.stringify(draft.files) : null,
     gateway_fields: draft.gatewayFields ? JSON.stringify(draft.gatewayFields) : null,
     reply_to: draft.replyTo ?? null,
     hop: lineage.hop,
@@ -36,11 +40,25 @@ export async function insertMessage(tx: Tx, draft: Draft): Promise<MessageRow> {
     created_at: tx.now,
     edited_at: null,
     deleted_at: null,
+    routine: (draft.routine ?? (draft.kind === 'notice' && conversation.channel.name !== ALERTS_CHANNEL)) ? 1 : 0,
   }
   await insertRows(tx.db, 'messages', [row])
   if (row.thread_id !== null) await startCursor(tx, author.id, row.channel_id, row.thread_id, seq)
   tx.emit({ type: 'message.posted', message: toMessage(await messageRow(tx, seq)) }, conversation.channel.audience, seq)
   return row
+}
+
+/** Only a person may put a secret on the record, and only in their own words. */
+export function asStored({
+  author,
+  kind,
+  text,
+  details,
+  action,
+  isMasked,
+}: Pick<Draft, 'author' | 'kind' | 'isMasked' | keyof Content>): Content {
+  if (isMasked || (author.kind === 'human' && kind !== 'notice')) return { text, details, action }
+  return { text: maskSecrets(text), details: details && maskSecrets(details), action: action && maskSecrets(action) }
 }
 
 export function selectMessages({ db }: Pick<Scope, 'db'>) {
@@ -89,6 +107,7 @@ export function toMessage(row: JoinedMessage): Message {
     details: row.details,
     action: row.action,
     artifacts: row.artifacts ? (JSON.parse(row.artifacts) as string[]) : [],
+    attachments: row.attachments ? (JSON.parse(row.attachments) as Attachment[]) : [],
     ...NO_GATEWAY_FIELDS,
     ...(row.gateway_fields && (JSON.parse(row.gateway_fields) as GatewayFields)),
     replyTo: messageId.formatOrNull(row.reply_to),

@@ -1,5 +1,6 @@
 import { BullpenError } from '../../../protocol/core/errors.ts'
 import { LIMITS, MESSAGE_TOO_LARGE } from '../../../protocol/core/limits.ts'
+import { secretIn } from '../../../protocol/core/secrets.ts'
 import { gatewayFieldsOf } from '../../../protocol/gateway-fields.ts'
 import type { Output, Parsed } from '../../../protocol/operations.ts'
 import type { MessageRow } from '../../../store/schema.ts'
@@ -11,7 +12,7 @@ import { hooks } from '../feature.ts'
 import { messageId, threadId } from '../ids.ts'
 import type { Content, Conversation } from '../message-types.ts'
 import { assertFewEnough, mentionsIn } from '../messages/mentioned.ts'
-import { getMessage, sentWithKey } from '../messages/records.ts'
+import { asStored, getMessage, sentWithKey } from '../messages/records.ts'
 import type { Caller, Scope, Tx } from '../scope.ts'
 import { answerByReply, markAnswered } from '../turns/answer.ts'
 import { originOf } from '../turns/origin.ts'
@@ -52,8 +53,15 @@ export async function send(tx: Tx, caller: Caller, given: Send): Promise<Output<
   })
   if (answer) await markAnswered(tx, answer, posted.message)
   for (const hook of hooks(tx, 'afterSend')) posted = await hook(tx, caller, given, posted)
-  const { message, wakes, warnings } = posted
+  const { message, wakes } = posted
+  const warnings = [...posted.warnings, ...secretWarnings(message)]
   return { ...idsOf(message), deliveries: wakes.length > 0 ? await deliveriesOf(tx, message.seq) : [], warnings }
+}
+
+/** For a sender whom nobody could ask first, such as a script or an IRC client. */
+function secretWarnings({ seq, text, details }: MessageRow): string[] {
+  const kind = secretIn(`${text}\n${details ?? ''}`)
+  return kind ? [`That seems to hold ${kind}. \`bullpen message delete ${messageId.format(seq)}\` erases it.`] : []
 }
 
 function idsOf({ seq, thread_id }: MessageRow) {
@@ -77,7 +85,10 @@ async function withThread(tx: Tx, caller: Caller, conversation: Conversation, { 
 
 async function sentBefore(scope: Scope, caller: Caller, input: Send, { channel }: Conversation) {
   const earlier = await sentWithKey(scope, caller, input.idempotencyKey)
-  const hasText = earlier?.text === input.text || earlier?.edited_at || earlier?.deleted_at
+  const hasText =
+    earlier?.text === asStored({ text: input.text, author: caller, kind: 'message' }).text ||
+    earlier?.edited_at ||
+    earlier?.deleted_at
   if (!earlier || (hasText && earlier.channel_id === channel.id)) return earlier
   const message = `That idempotency key was used for a different message (${messageId.format(earlier.seq)}).`
   throw new BullpenError('conflict', message, 'Use a new key for a new message.')

@@ -1,5 +1,6 @@
 import { BullpenError } from '../../../protocol/core/errors.ts'
 import { distinct } from '../../../protocol/core/grant.ts'
+import { maskCommand } from '../../../protocol/core/secrets.ts'
 import type { Approval } from '../../../protocol/features/approvals/approval.ts'
 import type { Parsed } from '../../../protocol/operations.ts'
 import type { MemberRow } from '../../../store/schema.ts'
@@ -32,7 +33,11 @@ export async function request(tx: Tx, agent: MemberRow, input: Parsed<'approvals
   const placed = await findAgent(tx, agent.id)
   const { permTarget, askTarget = permTarget, askChannel } = placed ? specOf(placed) : (input.overseers ?? {})
   const overseer = await overseerNamed(tx, questions ? askTarget : permTarget, agent)
-  const row = await insertRequest(tx, agent, overseer, input)
+  const row = await insertRequest(tx, agent, overseer, {
+    ...input,
+    summary: maskCommand(input.summary),
+    detail: maskCommand(input.detail),
+  })
   const rule = await ruleFor(tx, row)
   if (rule) return closeApproval(tx, row, { state: 'allowed', reason: `by the rule ${ruleId.format(rule.id)}` })
   return ask(tx, overseer, row, questions && askChannel)
@@ -105,6 +110,7 @@ export async function bringTo(
     intent: 'question',
     text,
     lineage: { hop: 1 },
+    isMasked: true,
   })
   const cause = channel ? 'mention' : 'dm'
   await createDeliveries(tx, message, conversation, [

@@ -6,29 +6,49 @@ import type { MemberRow, TurnRow } from '../../../store/schema.ts'
 import type { Feature } from '../../core/feature.ts'
 import { findAgent } from '../../core/hosts/agents.ts'
 import { reads, type Scope, type Tx, writes } from '../../core/scope.ts'
-import { agentsChange, getMeant, worktreeOf } from './find.ts'
-import { applyRun, drop, land } from './land.ts'
-import { diff, list } from './look.ts'
-import { alertRunner, placeOf, progressOf, selectChanges, UNFINISHED, viewChange } from './records.ts'
-import { due, follow, report } from './runner.ts'
-import type { ChangeRow } from './tables.ts'
-import { offer, review, revise } from './talk.ts'
+import { note } from './details.ts'
 import { eraseFromChanges } from './erase.ts'
+import { agentsChange, findMeant, getMeant, worktreeOf } from './find.ts'
+import { applyRun, drop, land } from './land.ts'
+import { diff, list, serve } from './look.ts'
+import { content, markViewed, patches } from './looks.ts'
+import { alertRunner, placeOf, progressOf, selectChanges, UNFINISHED, viewChange } from './records.ts'
+import { recordReview } from './reviews.ts'
+import { due, follow, report } from './runner.ts'
+import { show } from './show.ts'
+import type { ChangeRow } from './tables.ts'
+import { offer, revise } from './talk.ts'
 
 export const changes: Feature<typeof operations> = {
   operations: {
     'changes.list': list,
     'changes.get': writes(async (tx, _caller, { ref }) => viewChange(tx, await getMeant(tx, ref))),
+    'changes.show': show,
     'changes.diff': diff,
+    'changes.patches': patches,
+    'changes.content': content,
+    'changes.viewed': writes(markViewed),
+    'changes.serve': serve,
     'changes.land': land,
-    'changes.revise': writes(revise),
+    'changes.revise': writes(async (tx, caller, input) => {
+      const { change } = await findMeant(tx, input.ref)
+      if (change)
+        await recordReview(tx, change, {
+          by: caller.name,
+          isAgent: false,
+          verdict: 'request-changes',
+          text: input.text,
+        })
+      return revise(tx, caller, input)
+    }),
     'changes.drop': drop,
     'changes.offer': writes(offer),
-    'changes.review': review,
+
     'runs.apply': applyRun,
     'changes.due': reads(due),
     'changes.report': writes(report),
     'changes.follow': writes(follow),
+    'changes.note': writes(note),
   },
   turnStarted: openForTask,
   afterTurn: resumeWork,

@@ -1,11 +1,20 @@
 import { BullpenError, explain } from '../../../protocol/core/errors.ts'
-import { type Change, Diff, type DiffCall, isFinished, LookReply } from '../../../protocol/features/changes/change.ts'
+import {
+  type Change,
+  type DiffCall,
+  HostDiff,
+  isFinished,
+  LookReply,
+} from '../../../protocol/features/changes/change.ts'
+import { Serving } from '../../../protocol/features/changes/details.ts'
 import type { Output, Parsed } from '../../../protocol/operations.ts'
 import { findAgent } from '../../core/hosts/agents.ts'
 import { callHost, liveRunners } from '../../core/hosts/calls.ts'
 import type { Call } from '../../core/scope.ts'
 import { agentsChange, getMeant, recordAll } from './find.ts'
+import { recordLook } from './looks.ts'
 import {
+  askRunner,
   changeId,
   nameOf,
   placeOf,
@@ -20,16 +29,22 @@ import type { ChangeRow } from './tables.ts'
 
 // What is in a worktree is asked of its runner each time, since a person or an agent may change it at any moment.
 
-export async function list(call: Call, { ended }: Parsed<'changes.list'>): Promise<Change[]> {
-  const agents = await call.write(recordAll)
+export async function list(call: Call, { ended, look }: Parsed<'changes.list'>): Promise<Change[]> {
+  const agents = look ? await call.write(recordAll) : []
   const unfinished = () => selectChanges(call.read()).where('state', 'in', UNFINISHED).orderBy('id').execute()
-  const faults = await lookAt(call, [...(await unfinished()), ...agents.filter(({ state }) => isFinished(state))])
-  const past = selectChanges(call.read()).where('state', 'not in', UNFINISHED).orderBy('id', 'desc').limit(ended)
+  const faults = look
+    ? await lookAt(call, [...(await unfinished()), ...agents.filter(({ state }) => isFinished(state))])
+    : undefined
+  const past = selectChanges(call.read())
+    .where('state', 'not in', UNFINISHED)
+    .orderBy('updated_at', 'desc')
+    .orderBy('id', 'desc')
+    .limit(ended)
   const rows = [...(await unfinished()), ...(await past.execute())]
   return Promise.all(
     rows.map(async (row) => {
       const change = await viewChange(call.read(), row)
-      return { ...change, detail: (!isFinished(row.state) && faults.get(row.id)) || change.detail }
+      return { ...change, detail: (!isFinished(row.state) && faults?.get(row.id)) || change.detail }
     }),
   )
 }
@@ -69,14 +84,28 @@ export async function lookAt(call: Call, rows: ChangeRow[]): Promise<Map<number,
 
 export async function diff(
   call: Call,
-  { ref, base, ...page }: Parsed<'changes.diff'>,
+  { ref, base, onlyNew, ...page }: Parsed<'changes.diff'>,
 ): Promise<Output<'changes.diff'>> {
+  const { caller } = call
   const row = await meantNow(call, ref)
-  if (isFinished(row.state) && (!row.member_id || changeId.matches(ref))) throw hasEnded(row)
-  const result = await diffAt(call, row, { base, page })
-  if (call.caller.kind === 'human' && page.skip === 0)
-    await call.write((tx) => step(tx, row, { type: 'shown', to: call.caller.id, patchId: result.patchId }))
-  return { id: changeId.format(row.id), ...result }
+  const isPast = isFinished(row.state) && (!row.member_id || changeId.matches(ref))
+  const landed = (isPast && row.state === 'landed' && progressOf(row).commit) || undefined
+  if (isPast && !landed) throw hasEnded(row)
+
+  const { trees, ...whole } = await diffAt(call, row, { base, landed, page: onlyNew ? undefined : page })
+  const { patchId } = whole
+  const { looks, viewed } = await call.write(async (tx) => {
+    if (caller.kind === 'human' && page.skip === 0) await step(tx, row, { type: 'shown', to: caller.id, patchId })
+    return recordLook(tx, row, caller, { patchId, trees })
+  })
+  const earlier = looks[1]?.trees
+  const { trees: _, ...result } = onlyNew
+    ? await diffAt(call, row, { base, landed, page, earlier })
+    : { ...whole, trees }
+  if (result.patchId !== patchId)
+    throw new BullpenError('conflict', `${nameOf(row)} changed while it was being shown.`, 'Try again.')
+  const marked = result.files.filter(({ path, version }) => viewed.get(path) === version).map(({ path }) => path)
+  return { id: changeId.format(row.id), ...result, hasNew: earlier !== undefined, viewed: marked }
 }
 
 /** An agent's name stands for its last change until there is new work in its worktree. */
@@ -93,11 +122,17 @@ export function hasEnded(row: ChangeRow): BullpenError {
   return new BullpenError('conflict', `${nameOf(row)} is ${row.state}.`, hint)
 }
 
-export async function diffAt(call: Call, row: ChangeRow, wanted: Pick<DiffCall, 'base' | 'page'>): Promise<Diff> {
-  const runner = await runnerWith(call.read(), row)
-  if (runner.live_until <= call.read().now) {
-    const hint = 'Start it, with `bullpen up` or `bullpen runner` on its machine.'
-    throw new BullpenError('no_runner', `The worktree is on the runner "${runner.name}", which is not live.`, hint)
-  }
-  return Diff.parse(await callHost(call, runner, { kind: 'diff', change: await placeOf(call.read(), row), ...wanted }))
+export async function diffAt(call: Call, row: ChangeRow, wanted: Omit<DiffCall, 'kind' | 'change'>): Promise<HostDiff> {
+  return HostDiff.parse(
+    await askRunner(call, row, { kind: 'diff', change: await placeOf(call.read(), row), ...wanted }),
+  )
+}
+
+export async function serve(call: Call, { ref, action }: Parsed<'changes.serve'>): Promise<Output<'changes.serve'>> {
+  const row = await meantNow(call, ref)
+  if (action === 'start' && isFinished(row.state)) throw hasEnded(row)
+  const serving = Serving.parse(
+    await askRunner(call, row, { kind: 'serve', change: await placeOf(call.read(), row), action }),
+  )
+  return { ...serving, runner: (await runnerWith(call.read(), row)).name }
 }

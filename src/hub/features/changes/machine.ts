@@ -2,6 +2,7 @@ import {
   type ChangeOutcome,
   type ChangeReview,
   type ChangeState,
+  type CheckCounts,
   isFinished,
   type Looked,
   type PatchApproval,
@@ -26,6 +27,7 @@ export interface Progress extends Position {
   /** The last change in its worktree was dropped, and its author may not know. */
   followsDrop?: boolean
   reviews: ChangeReview[]
+  checks?: CheckCounts
   /** By member: the id of the patch that they were last shown. */
   shown: Record<string, string>
   approval: PatchApproval | null
@@ -40,6 +42,7 @@ export type ChangeEvent =
   | ChangeOutcome
   | { type: 'looked'; looked: Looked; isAgents: boolean }
   | { type: 'shown'; to: string; patchId: string }
+  | { type: 'checked'; checks: CheckCounts }
   | { type: 'offered'; message: string | null; reviewerId: string | null }
   | { type: 'reviewed'; review: ChangeReview }
   | { type: 'approved'; approval: PatchApproval }
@@ -59,6 +62,7 @@ export function opened(given: Pick<Progress, 'title' | 'branch' | 'followsDrop'>
 
 export function next(change: Progress, event: ChangeEvent): Progress {
   if (event.type === 'looked') return looked(change, event)
+  if (event.type === 'checked') return { ...change, checks: event.checks }
   if (event.type === 'tidied')
     return { ...change, needsTidying: false, detail: `${change.detail} ${event.words}`.trim() }
   // The base has moved, whatever a person has said meanwhile.

@@ -1,13 +1,16 @@
 import { oneLine } from '../../../lib/text.ts'
 import { isoTime } from '../../../lib/time.ts'
+import { BullpenError } from '../../../protocol/core/errors.ts'
 import { type Change, type ChangePlace, isMoving } from '../../../protocol/features/changes/change.ts'
+import type { HostCall } from '../../../protocol/hosting.ts'
 import type { HostRow } from '../../../store/schema.ts'
 import { TEAM } from '../../core/audience.ts'
+import { callHost } from '../../core/hosts/calls.ts'
 import { numbered } from '../../core/ids.ts'
 import { getMember } from '../../core/members.ts'
-import type { Scope, Tx } from '../../core/scope.ts'
+import type { Call, Caller, Scope, Tx } from '../../core/scope.ts'
 import { runningTurn } from '../../core/turns/records.ts'
-import { findWorkflow } from '../workflows/records.ts'
+import { drivenBy, findWorkflow } from '../workflows/records.ts'
 import { type ChangeEvent, next, opened, type Progress } from './machine.ts'
 import type { ChangeRow } from './tables.ts'
 
@@ -35,11 +38,19 @@ export function progressOf(row: ChangeRow): Progress {
   return JSON.parse(row.progress) as Progress
 }
 
-type Opening = Omit<ChangeRow, 'id' | 'state' | 'due' | 'progress' | 'updated_at'>
+type Opening = Omit<ChangeRow, 'id' | 'state' | 'due' | 'progress' | 'created_at' | 'updated_at'>
 
 export async function openChange(tx: Tx, opening: Opening, given: Parameters<typeof opened>[0]): Promise<ChangeRow> {
   const progress = JSON.stringify(opened(given))
-  const row: ChangeRow = { ...opening, id: tx.nextSeq(), state: 'open', due: 0, progress, updated_at: tx.now }
+  const row: ChangeRow = {
+    ...opening,
+    id: tx.nextSeq(),
+    state: 'open',
+    due: 0,
+    progress,
+    created_at: tx.now,
+    updated_at: tx.now,
+  }
   await tx.db.insertInto('changes').values(row).execute()
   tx.emit({ type: 'change.changed', changeId: changeId.format(row.id), state: 'open' }, TEAM, row.id)
   return row
@@ -78,6 +89,13 @@ export function runnerWith({ db }: Scope, { host_id }: Pick<ChangeRow, 'host_id'
   return db.selectFrom('hosts').selectAll().where('id', '=', host_id).executeTakeFirstOrThrow()
 }
 
+export async function askRunner(call: Call, row: ChangeRow, request: HostCall): Promise<unknown> {
+  const runner = await runnerWith(call.read(), row)
+  if (runner.live_until > call.read().now) return callHost(call, runner, request)
+  const hint = 'Start it, with `bullpen up` or `bullpen runner` on its machine.'
+  throw new BullpenError('no_runner', `The worktree is on the runner "${runner.name}", which is not live.`, hint)
+}
+
 /** An agent may have been renamed since. */
 export async function authorOf(scope: Scope, { member_id, author }: ChangeRow): Promise<string> {
   return member_id ? (await getMember(scope, member_id)).name : author
@@ -91,7 +109,8 @@ export async function placeOf(scope: Scope, row: ChangeRow): Promise<ChangePlace
 }
 
 export async function viewChange(scope: Scope, row: ChangeRow): Promise<Change> {
-  const { title, state, branch, base, ahead, behind, dirty, detail, commit, verified, reviews } = progressOf(row)
+  const { title, state, branch, base, ahead, behind, dirty, detail, commit, verified, reviews, checks } =
+    progressOf(row)
   return {
     id: changeId.format(row.id),
     title: oneLine(title, 200),
@@ -101,8 +120,30 @@ export async function viewChange(scope: Scope, row: ChangeRow): Promise<Change> 
     worktree: row.root,
     workflowId: row.workflow_id,
     reviews: reviews.filter((review) => state === 'landed' || review.commit === commit),
+    checks: checks ?? null,
+    queuePlace: await queuePlaceOf(scope, row),
+    createdAt: isoTime(row.created_at),
     updatedAt: isoTime(row.updated_at),
   }
+}
+
+async function queuePlaceOf(scope: Scope, row: ChangeRow): Promise<number | null> {
+  if (row.state !== 'queued') return null
+  const queued = await selectChanges(scope)
+    .where('state', '=', 'queued')
+    .where('host_id', '=', row.host_id)
+    .orderBy('updated_at')
+    .orderBy('id')
+    .execute()
+  const rivals = queued.filter(
+    (other) => other.origin === row.origin && progressOf(other).base === progressOf(row).base,
+  )
+  return rivals.findIndex(({ id }) => id === row.id) + 1 || null
+}
+
+/** The change in one of the calling workflow's worktrees. */
+export async function drivenIn(scope: Scope, caller: Caller, root: string): Promise<ChangeRow | undefined> {
+  return latestIn(scope, root, 'workflow_id', (await drivenBy(scope, caller)).id)
 }
 
 async function waitOf(scope: Scope, row: ChangeRow): Promise<string | undefined> {

@@ -3,7 +3,7 @@ import { oneLine } from '../../../lib/text.ts'
 import { BullpenError, explain, hasCode } from '../../../protocol/core/errors.ts'
 import { HUB_NAME } from '../../../protocol/core/names.ts'
 import { type ChangeOutcome, type DueChange, isFinished } from '../../../protocol/features/changes/change.ts'
-import type { Parsed } from '../../../protocol/operations.ts'
+import type { Output, Parsed } from '../../../protocol/operations.ts'
 import { findAgent, specOf } from '../../core/hosts/agents.ts'
 import { getMember } from '../../core/members.ts'
 import { postNotice } from '../../core/messages/notices.ts'
@@ -11,6 +11,7 @@ import type { Caller, Scope, Tx } from '../../core/scope.ts'
 import { setupOf } from '../runs/records.ts'
 import { reviseRun } from '../runs/revise.ts'
 import { drivenBy, findWorkflow, updateWorkflow } from '../workflows/records.ts'
+import { noteDetails } from './details.ts'
 import {
   authorOf,
   changeId,
@@ -70,6 +71,10 @@ export async function report(tx: Tx, caller: Caller, { id, serial, outcome }: Pa
   const told = outcome.type === 'refused' ? await withSuspects(tx, outcome) : outcome
   const row = await step(tx, before, told)
   const say = async (text: string) => void (await postNotice(tx, await conversationOf(tx, row), text))
+  if (told.type !== 'tidied') {
+    const setback = told.type === 'refused' ? told.setback : undefined
+    await noteDetails(tx, row, { stage: before.state === 'queued' ? 'queue' : 'gate', checks: told.checks, setback })
+  }
 
   if (told.type === 'held') await say(`${nameOf(row)} is held. ${told.reason}`)
   if (told.type === 'refused') await sendBack(tx, row, told.setback)
@@ -135,20 +140,24 @@ async function askForReview(tx: Tx, row: ChangeRow, commit: string): Promise<voi
   const [id, short] = [changeId.format(row.id), commit.slice(0, 12)]
   const how =
     reviewer.kind === 'agent'
-      ? `Read it with the team tool: action diff, name ${id}. Then use action approve or reject, with commit ${short} and your reasons as text.`
+      ? `Read it with the team tool: action diff, name ${id}. Then use action approve or reject, with commit ${short} and your reasons as text. A line of that which starts with FILE:LINE is shown there.`
       : `\`bullpen diff ${id}\` shows it.`
   await address(tx, row, hub, reviewer, 'question', {
     text: `${reviewer.name}, ${await authorOf(tx, row)} asks you to review ${nameOf(row)} at ${short}. ${how}`,
   })
 }
 
-export async function follow(tx: Tx, caller: Caller, input: Parsed<'changes.follow'>): Promise<void> {
+export async function follow(
+  tx: Tx,
+  caller: Caller,
+  input: Parsed<'changes.follow'>,
+): Promise<Output<'changes.follow'>> {
   const { root, origin, branch, author, onForge, title, message: landsAs, ...progress } = input
   const workflow = await drivenBy(tx, caller)
   const last = await latestIn(tx, root, 'workflow_id', workflow.id)
   const isOver = last !== undefined && isFinished(last.state)
   // Only a run goes on after its change has ended.
-  if (isOver && (workflow.kind !== 'run' || isFinished(progress.state))) return
+  if (isOver && (workflow.kind !== 'run' || isFinished(progress.state))) return { id: null }
   if (isOver && last.due) await step(tx, last, { type: 'tidied', words: '' })
   const owner = { host_id: workflow.host_id, member_id: null, workflow_id: workflow.id, author }
   const row =
@@ -156,4 +165,5 @@ export async function follow(tx: Tx, caller: Caller, input: Parsed<'changes.foll
       ? last
       : await openChange(tx, { ...owner, root, origin, on_forge: onForge ? 1 : 0 }, { title, branch })
   await step(tx, row, { type: 'followed', landsAs, ...progress })
+  return { id: changeId.format(row.id) }
 }

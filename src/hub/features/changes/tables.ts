@@ -1,4 +1,5 @@
 import type { ChangeState } from '../../../protocol/features/changes/change.ts'
+import type { Verdict } from '../../../protocol/features/changes/details.ts'
 import type { Flag, Json, Millis } from '../../../store/schema.ts'
 
 export interface ChangeRow {
@@ -16,11 +17,26 @@ export interface ChangeRow {
   /** Whether its runner has to act on it. */
   due: Flag
   progress: Json
+  created_at: Millis
   updated_at: Millis
 }
 
 declare module '../../../store/schema.ts' {
   interface Schema {
     changes: ChangeRow
+    /** Apart from the change, which every wake reads, since the output of checks is long. */
+    change_details: { change_id: number; details: Json }
+    reviews: {
+      id: number
+      change_id: number
+      key: string | null
+      author: string
+      is_agent: Flag
+      verdict: Verdict
+      text: string
+      at: Millis
+    }
+    /** What one person has seen of a change. */
+    change_looks: { change_id: number; member_id: string; looks: Json; viewed: Json }
   }
 }

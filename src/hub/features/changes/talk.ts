@@ -1,5 +1,6 @@
 import { BullpenError } from '../../../protocol/core/errors.ts'
 import { HUB_NAME } from '../../../protocol/core/names.ts'
+import { maskSecrets } from '../../../protocol/core/secrets.ts'
 import { type Change, isFinished } from '../../../protocol/features/changes/change.ts'
 import type { Output, Parsed } from '../../../protocol/operations.ts'
 import type { MemberRow } from '../../../store/schema.ts'
@@ -9,16 +10,15 @@ import { findAgent } from '../../core/hosts/agents.ts'
 import { getActiveMember, getMember } from '../../core/members.ts'
 import type { Content, Conversation } from '../../core/message-types.ts'
 import { insertMessage } from '../../core/messages/records.ts'
-import type { Call, Caller, Scope, Tx } from '../../core/scope.ts'
+import type { Caller, Scope, Tx } from '../../core/scope.ts'
 import { assertMayChange } from '../../core/turns/origin.ts'
 import { lastTurn } from '../../core/turns/records.ts'
 import { workplaceOf } from '../../core/turns/workplace.ts'
 import { setupOf } from '../runs/records.ts'
 import { reviseRun } from '../runs/revise.ts'
 import { command, findWorkflow } from '../workflows/records.ts'
-import { agentsChange, findMeant, getMeant } from './find.ts'
-import { lookAt } from './look.ts'
-import { authorOf, changeId, getChange, nameOf, progressOf, step, viewChange } from './records.ts'
+import { agentsChange, findMeant } from './find.ts'
+import { authorOf, changeId, nameOf, progressOf, step, viewChange } from './records.ts'
 import type { ChangeRow } from './tables.ts'
 
 // What authors, reviewers and owners say to each other about a change.
@@ -92,49 +92,36 @@ export async function offer(tx: Tx, caller: Caller, input: Parsed<'changes.offer
     throw new BullpenError('invalid_input', 'You cannot review your own change.', 'Name a teammate, or nobody.')
   return viewChange(
     tx,
-    await step(tx, row, { type: 'offered', message: input.message ?? null, reviewerId: reviewer?.id ?? null }),
+    await step(tx, row, {
+      type: 'offered',
+      message: input.message ? maskSecrets(input.message) : null,
+      reviewerId: reviewer?.id ?? null,
+    }),
   )
 }
 
-export async function review(call: Call, { ref, approved, text, ...input }: Parsed<'changes.review'>): Promise<Change> {
-  const { caller } = call
-  const meant = await call.write((tx) => getMeant(tx, ref))
-  await lookAt(call, [meant])
-  return call.write(async (tx) => {
-    const row = await getChange(tx, meant.id)
-    const { commit } = progressOf(row)
-    if (!row.member_id || (caller.kind !== 'human' && progressOf(row).reviewerId !== caller.id))
-      throw new BullpenError(
-        'forbidden',
-        `You were not asked to review ${nameOf(row)}.`,
-        'Say what you think in a message.',
-      )
-    if (row.state !== 'ready' || !commit?.startsWith(input.commit)) {
-      const now = row.state === 'ready' ? `at ${commit?.slice(0, 12)}` : row.state
-      throw new BullpenError(
-        'conflict',
-        `${nameOf(row)} is ${now} now, so a review of ${input.commit} does not count.`,
-        'Read its diff again once it is ready.',
-      )
-    }
-    const words =
-      `${approved ? 'approves' : 'wants changes to'} ${nameOf(row)} at ${commit.slice(0, 12)}. ${text}`.trim()
-    const author = await getMember(tx, row.member_id)
-    // The hub passes an agent's verdict on, so that the author's answer does not wake the reviewer.
-    const from = caller.kind === 'human' ? caller : await getMember(tx, HUB_NAME)
-    // A reviewer's turn is read-only, but the author asked for this verdict from one that may write.
-    if (!approved) await address(tx, row, from, author, 'task', { text: `${caller.name} ${words}` })
-    else
-      await insertMessage(tx, {
-        author: caller,
-        conversation: await conversationOf(tx, row),
-        kind: 'notice',
-        intent: 'fyi',
-        text: `${caller.name} ${words}`,
-      })
-    return viewChange(
-      tx,
-      await step(tx, row, { type: 'reviewed', review: { by: caller.name, commit, approved, text } }),
-    )
-  })
+/** A verdict on the commit of an agent's own change. A refusal wakes its author with `text`. */
+export async function judge(
+  tx: Tx,
+  caller: Caller,
+  row: ChangeRow,
+  approved: boolean,
+  text: string,
+): Promise<ChangeRow> {
+  const commit = progressOf(row).commit as string
+  const words = `${approved ? 'approves' : 'wants changes to'} ${nameOf(row)} at ${commit.slice(0, 12)}. ${text}`.trim()
+  const author = await getMember(tx, row.member_id as string)
+  // The hub passes an agent's verdict on, so that the author's answer does not wake the reviewer.
+  const from = caller.kind === 'human' ? caller : await getMember(tx, HUB_NAME)
+  // A reviewer's turn is read-only, but the author asked for this verdict from one that may write.
+  if (!approved) await address(tx, row, from, author, 'task', { text: `${caller.name} ${words}` })
+  else
+    await insertMessage(tx, {
+      author: caller,
+      conversation: await conversationOf(tx, row),
+      kind: 'notice',
+      intent: 'fyi',
+      text: `${caller.name} ${words}`,
+    })
+  return step(tx, row, { type: 'reviewed', review: { by: caller.name, commit, approved, text } })
 }

@@ -6,6 +6,7 @@ export async function eraseFromCore(tx: Tx, erasure: Erasure): Promise<string[]>
   const { db } = tx
   const { readers, since, scrub, scrubJson } = erasure
   await eraseFromCalls(tx, erasure)
+  await db.updateTable('request_keys').set({ result: null }).where('at', '>=', since.at).execute()
   if (readers.length === 0) return []
 
   const activity = db.selectFrom('activity').selectAll().where('member_id', 'in', readers).where('at', '>=', since.at)
@@ -14,7 +15,10 @@ export async function eraseFromCore(tx: Tx, erasure: Erasure): Promise<string[]>
     const entry = db.updateTable('activity').where('member_id', '=', row.member_id).where('id', '=', row.id)
     if (changes) await entry.set(changes).execute()
   }
-  const own = db.selectFrom('deliveries').select(['id', 'note']).where('message_seq', '=', erasure.message?.seq ?? 0)
+  const own = db
+    .selectFrom('deliveries')
+    .select(['id', 'note'])
+    .where('message_seq', '=', erasure.message?.seq ?? 0)
   for (const row of await own.where('attempts', '>', 0).execute()) {
     const changes = scrubbed(row, { note: scrub })
     if (changes) await db.updateTable('deliveries').set(changes).where('id', '=', row.id).execute()
@@ -23,7 +27,9 @@ export async function eraseFromCore(tx: Tx, erasure: Erasure): Promise<string[]>
     const changes = scrubbed(row, { error: scrub })
     if (changes) await db.updateTable('agents').set(changes).where('member_id', '=', row.member_id).execute()
   }
-  await rewriteEvents(tx, { types: ['agent.failed'], seq: since.seq, ids: readers }, (data) => scrubJson(data, ['text']))
+  await rewriteEvents(tx, { types: ['agent.failed'], seq: since.seq, ids: readers }, (data) =>
+    scrubJson(data, ['text']),
+  )
   return []
 }
 

@@ -7,7 +7,7 @@ import { exactlyAt } from '../../core/channels/conversations.ts'
 import { type Erasure, erasureOf, finishErasure } from '../../core/erasure.ts'
 import { eraseCopies } from '../../core/feature.ts'
 import { messageId } from '../../core/ids.ts'
-import { getMessage, type JoinedMessage, messageRow, toMessage } from '../../core/messages/records.ts'
+import { asStored, getMessage, type JoinedMessage, messageRow, toMessage } from '../../core/messages/records.ts'
 import { updateIndex } from '../../core/messages/search.ts'
 import { assertSmallEnough } from '../../core/operations/send.ts'
 import type { Call, Caller, Scope, Tx } from '../../core/scope.ts'
@@ -18,10 +18,10 @@ import { announce, eraseFromOthers, retitle, rewrite } from './messages.ts'
 import { readersOf, wasCommand } from './readers.ts'
 import { erasedWords } from './words.ts'
 
-const EMPTIED = { text: DELETED, details: null, action: null, artifacts: null, gateway_fields: null }
+const EMPTIED = { text: DELETED, details: null, action: null, artifacts: null, attachments: null, gateway_fields: null }
 
 export function editMessage(call: Call, { id, text }: Parsed<'messages.edit'>): Promise<Revised> {
-  return revise(call, id, text)
+  return revise(call, id, asStored({ text, author: call.caller, kind: 'message' }).text)
 }
 
 export function deleteMessage(call: Call, { id }: Parsed<'messages.delete'>): Promise<Revised> {
@@ -97,10 +97,15 @@ async function revisable(scope: Scope, caller: Caller, id: string, text: string 
     throw new BullpenError('forbidden', `Only its author or an owner can delete ${id}.`)
   }
   const instead = `Send a new message, or erase this one: \`bullpen message delete ${messageId.format(was.seq)}\`.`
-  if (!isOwn) throw new BullpenError('forbidden', `Only its author can edit ${id}.`, caller.role === 'owner' ? instead : null)
+  if (!isOwn)
+    throw new BullpenError('forbidden', `Only its author can edit ${id}.`, caller.role === 'owner' ? instead : null)
   if (was.deleted_at !== null) throw new BullpenError('conflict', `${id} has been deleted.`, 'Send a new message.')
   if ((await exactlyAt(scope, was)).lock === 'decided')
-    throw new BullpenError('conflict', `${id} is in a decided thread, whose text stays fixed.`, 'Split the thread to revisit it.')
+    throw new BullpenError(
+      'conflict',
+      `${id} is in a decided thread, whose text stays fixed.`,
+      'Split the thread to revisit it.',
+    )
   if (await wasCommand(scope, was))
     throw new BullpenError('conflict', `${id} was a command or an answer to a request, and has been acted on.`, instead)
   const artifacts = JSON.parse(was.artifacts ?? '[]') as string[]

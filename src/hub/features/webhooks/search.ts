@@ -1,4 +1,5 @@
 import { sql } from 'kysely'
+import { withoutSecrets } from '../../../protocol/core/secrets.ts'
 import type { Alert, WebhookPayload } from '../../../protocol/features/webhooks/webhook.ts'
 import { maySee } from '../../core/audience.ts'
 import { loadEvents } from '../../core/feed.ts'
@@ -55,7 +56,10 @@ export async function search(scope: Scope, webhook: WebhookRow, head: number): P
   const visible = rows.filter(({ audience }) => maySee({ id: webhook.owner_id, role: 'owner' }, audience))
   const eventOf = await loadEvents(scope, visible)
   const payloads = visible.flatMap((row) =>
-    payloadsOf(eventOf(row), wanted, row.for_people === 1).map((payload) => ({ seq: row.seq, payload })),
+    payloadsOf(eventOf(row), wanted, row.for_people === 1).map((payload) => ({
+      seq: row.seq,
+      payload: withoutSecrets(payload),
+    })),
   )
   return { payloads, seq: rows[EVENTS_PER_SEARCH - 1]?.seq ?? head }
 }

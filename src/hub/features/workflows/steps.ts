@@ -28,7 +28,14 @@ export async function ask(tx: Tx, caller: Caller, input: Parsed<'workflows.ask'>
   if (member.kind !== 'agent') throw new BullpenError('invalid_input', `${member.name} is not an agent.`)
   const conversation = await conversationFor(tx, workflow, input.in)
   const intent = rights === 'write' ? 'task' : 'question'
-  const message = await insertMessage(tx, { author: caller, conversation, kind: 'message', intent, text })
+  const message = await insertMessage(tx, {
+    author: caller,
+    conversation,
+    kind: 'message',
+    intent,
+    text,
+    routine: true,
+  })
   await createDeliveries(tx, message, conversation, [{ member, cause: 'mention', intent, rights, asked: true }])
   await tx.db
     .insertInto('steps')

@@ -1,6 +1,7 @@
 import { objectIn } from '../../../lib/json-answer.ts'
 import { clip, storable } from '../../../lib/text.ts'
 import type { Message } from '../../../protocol/core/records.ts'
+import { maskSecrets } from '../../../protocol/core/secrets.ts'
 import type { Claimed } from '../../../protocol/hosting.ts'
 import { prepared } from '../../../store/prepared.ts'
 import type { MemberRow } from '../../../store/schema.ts'
@@ -41,12 +42,16 @@ export async function asStepAnswer(tx: Tx, draft: Post): Promise<Post> {
   if (draft.answers.length === 0 || draft.author.kind !== 'agent') return draft
   const step = (await stepsIn(tx, draft.conversation)).find(({ member_id }) => member_id === draft.author.id)
   if (!step) return draft
-  await tx.db.updateTable('steps').set({ answer: draft.text }).where('message_seq', '=', step.message_seq).execute()
-  if (step.headline === null) return draft
+  await tx.db
+    .updateTable('steps')
+    .set({ answer: maskSecrets(draft.text) })
+    .where('message_seq', '=', step.message_seq)
+    .execute()
+  if (step.headline === null) return { ...draft, routine: true }
   const headline = objectIn(draft.text)?.[step.headline]
   const text =
     typeof headline === 'string' && headline.trim() ? storable(clip(headline, HEADLINE_CHARACTERS)) : draft.text
-  return { ...draft, text, mentions: [] }
+  return { ...draft, text, mentions: [], routine: true }
 }
 
 /** Who a person's unaddressed message is for: whoever holds a steerable step there, else the workflow of that thread. */

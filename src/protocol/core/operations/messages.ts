@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { Address, Id, Intent, Limit, limit, MemberRef, Text, Words } from '../fields.ts'
-import { LIMITS } from '../limits.ts'
+import { LIMITS, TOO_MANY_ATTACHMENTS } from '../limits.ts'
 import { Done, operation, quick, repeatable, TEAM, TEAM_AND_GUESTS } from '../operation.ts'
 import { Delivery, Message, Unread } from '../records.ts'
 import { Tags, Title } from './channels.ts'
@@ -15,6 +15,11 @@ export const draft = {
   details: Text.optional(),
   action: Text.optional(),
   artifacts: Artifacts.optional().describe('Paths or URLs'),
+  attachments: z
+    .array(Id)
+    .refine((all) => all.length <= LIMITS.attachments, limit(TOO_MANY_ATTACHMENTS))
+    .optional()
+    .describe('The ids of files that you have uploaded'),
   intent: Intent.optional(),
   title: Title.optional().describe('Starts a thread'),
   tags: Tags.optional(),
@@ -61,10 +66,10 @@ export const messageOperations = {
   'messages.get': quick('Fetch one message', TEAM_AND_GUESTS, { id: Id }, Message),
   'messages.ack': operation('Say that you, a human, have read this one message', TEAM_AND_GUESTS, { id: Id }, Done),
   'messages.search': repeatable(
-    'Find messages that hold every word of the query, newest first',
+    'Find messages that hold every word of the query, whole or as the start of a word or of a part of one. Newest first',
     TEAM_AND_GUESTS,
     {
-      query: Words.max(1000),
+      query: Text.max(1000).default('').describe('It may be empty if there is a filter'),
       in: Address.optional(),
       author: MemberRef.optional(),
       before: Id.optional(),

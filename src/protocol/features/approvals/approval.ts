@@ -9,7 +9,7 @@ export const Question = z.object({
 })
 
 /** What a milestone asks of a person: to approve its plan, to merge one commit, or to help an issue that is stuck. */
-export const Judgement = z.enum(['plan', 'merge', 'help'])
+export const Judgement = z.enum(['plan', 'merge', 'help', 'secret'])
 
 export const Approval = z.object({
   id: z.string(),

@@ -40,8 +40,15 @@ export const Change = z.object({
   updatedAt: Time,
 })
 
+/** The two trees of a patch. */
+export const Trees = z.object({ from: z.string(), to: z.string() })
+
+export const DiffFile = FileChange.extend({
+  version: z.string().describe("Changes whenever the file's content does"),
+})
+
 export const Diff = z.object({
-  files: z.array(FileChange),
+  files: z.array(DiffFile),
   patch: z.string().describe('A generated, binary or huge file has one line in place of its text'),
   patchId: z.string().describe('Of the whole patch. It stays the same while the base moves cleanly'),
   total: z.int().describe('Files in all pages'),
@@ -136,14 +143,36 @@ export const Looked = Position.extend({ head: z.string(), subject: z.string().nu
 export const LookCall = z.object({ kind: z.literal('look'), changes: z.array(ChangePlace) })
 export const LookReply = z.array(z.union([Looked, z.object({ error: z.string() })]))
 
+/** What a runner says of a diff. `trees` are those of the whole patch. */
+export const HostDiff = Diff.extend({ trees: Trees })
+
 export const DiffCall = z.object({
   kind: z.literal('diff'),
   change: ChangePlace,
   base: z.string().optional(),
   page: z
-    .object({ skip: z.int(), paths: z.array(z.string()) })
+    .object({ skip: z.int(), paths: z.array(z.string()), namesOnly: z.boolean().optional() })
     .optional()
     .describe('Without it, only the patch id'),
+  landed: z.string().optional().describe('The commit that it landed as'),
+  earlier: Trees.optional().describe('Show only what has happened since this patch'),
+})
+
+/** Reads parts of a patch that has been listed, whatever its worktree has by now. */
+const Reading = z.object({ origin: z.string(), trees: Trees, earlier: Trees.optional() })
+
+export const PatchesCall = Reading.extend({
+  kind: z.literal('patches'),
+  paths: z.array(z.string()),
+  whole: z.boolean(),
+})
+export const FilePatch = z.object({ path: z.string(), patch: z.string(), summarised: FileChange.shape.summarised })
+
+export const Side = z.enum(['old', 'new'])
+export const ContentCall = Reading.extend({ kind: z.literal('content'), path: z.string(), side: Side, skip: z.int() })
+export const Content = z.object({
+  base64: z.string(),
+  next: z.int().nullable().describe('The `skip` of the next part'),
 })
 
 /** What a briefing needs in order to keep an agent's worktree current. */
@@ -160,6 +189,15 @@ export type ChangeCheck = z.infer<typeof ChangeCheck>
 export type CheckCounts = z.infer<typeof CheckCounts>
 export type Change = z.infer<typeof Change>
 export type Diff = z.infer<typeof Diff>
+export type Trees = z.infer<typeof Trees>
+export type DiffFile = z.infer<typeof DiffFile>
+export type HostDiff = z.infer<typeof HostDiff>
+export type PatchesCall = z.infer<typeof PatchesCall>
+export type FilePatch = z.infer<typeof FilePatch>
+export type Side = z.infer<typeof Side>
+export type ContentCall = z.infer<typeof ContentCall>
+export type Content = z.infer<typeof Content>
+
 export type PlacedCheck = z.infer<typeof PlacedCheck>
 export type Setback = z.infer<typeof Setback>
 export type ChangePlace = z.infer<typeof ChangePlace>

@@ -44,6 +44,21 @@ export const Examined = z.object({
   message: z.string().nullable().describe("What the worktree's own commits say"),
 })
 
+export const ServeCall = z.object({
+  kind: z.literal('serve'),
+  change: ChangePlace,
+  action: z.enum(['start', 'stop', 'status']).default('status'),
+})
+
+export const Serving = z.object({
+  command: z.string().nullable().describe('Null if the project names none'),
+  state: z.enum(['stopped', 'starting', 'serving', 'failed']),
+  url: z.string().nullable(),
+  log: z.string().describe('The end of what it has printed'),
+})
+
+export type ServeCall = z.infer<typeof ServeCall>
+export type Serving = z.infer<typeof Serving>
 export type Verdict = z.infer<typeof Verdict>
 export type Review = z.infer<typeof Review>
 export type CheckRound = z.infer<typeof CheckRound>

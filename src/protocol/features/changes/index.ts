@@ -3,18 +3,35 @@ import { event, INTERNAL } from '../../core/event.ts'
 import { Id, MemberRef, Words } from '../../core/fields.ts'
 import { Done, HOSTS, internal, OWNERS, operation, quick, repeatable, TEAM } from '../../core/operation.ts'
 import { Run } from '../runs/run.ts'
-import { Change, ChangeCheck, ChangeOutcome, ChangeState, Diff, DueChange, Setback } from './change.ts'
-import { ChangeDetails } from './details.ts'
+import {
+  Change,
+  ChangeCheck,
+  ChangeOutcome,
+  ChangeState,
+  Content,
+  Diff,
+  DueChange,
+  FilePatch,
+  Setback,
+  Side,
+} from './change.ts'
+import { ChangeDetails, ServeCall, Serving } from './details.ts'
 
 const ref = Id.describe("A change's id, an agent's name or a run's id")
 const base = Words.max(400).optional().describe('A branch to land on in place of the one that it came from')
 const MOST_AT_ONCE = 100
+const path = Words.max(4000)
+const onlyNew = z.boolean().default(false).describe('Only what has changed since the patch that you looked at before')
+const listed = { ref, patchId: Id, onlyNew }
 
 export const operations = {
   'changes.list': repeatable(
     'List the changes that are under way, and after them the latest that have ended',
     TEAM,
-    { ended: z.int().min(0).max(1000).default(10).describe('How many of those') },
+    {
+      ended: z.int().min(0).max(1000).default(10).describe('How many of those'),
+      look: z.boolean().default(true).describe('False gives them as they were last seen, and asks no runner'),
+    },
     z.array(Change),
   ),
   'changes.get': quick('Fetch one change, as its runner last saw it', TEAM, { ref }, Change),
@@ -32,8 +49,42 @@ export const operations = {
       base,
       paths: z.array(Words.max(4000)).max(100).default([]).describe('Only these files or directories'),
       skip: z.int().min(0).default(0),
+      onlyNew,
+      namesOnly: z.boolean().default(false).describe('List the files, and leave the patch out'),
     },
-    Diff.extend({ id: z.string() }),
+    Diff.extend({
+      id: z.string(),
+      hasNew: z.boolean().describe('The caller has looked at an earlier patch of it'),
+      viewed: z.array(z.string()).describe('The files that the caller has marked as viewed, as they are now'),
+    }),
+  ),
+  'changes.patches': repeatable(
+    'Read the patches of some files of a diff that you have listed. It gives as many as fit into one reply',
+    TEAM,
+    {
+      ...listed,
+      paths: z.array(path).min(1).max(200),
+      whole: z.boolean().default(false).describe('Show generated and large files too'),
+    },
+    z.array(FilePatch),
+  ),
+  'changes.content': repeatable(
+    'Read one side of a file of a diff that you have listed, up to 8 MiB',
+    TEAM,
+    { ...listed, path, side: Side, skip: z.int().min(0).default(0).describe('Bytes') },
+    Content,
+  ),
+  'changes.viewed': quick(
+    'Mark a file as viewed until it changes again',
+    TEAM,
+    { ref, path, version: Id.nullable().describe('As the diff gave it. Null takes the mark away') },
+    Done,
+  ),
+  'changes.serve': repeatable(
+    "Start or stop the project's `worktree_serve` command in a change's worktree, or ask how it is doing",
+    OWNERS,
+    { ref, action: ServeCall.shape.action },
+    Serving.extend({ runner: z.string().describe('The link works on the machine of this runner') }),
   ),
   'changes.land': operation(
     'Approve changes, and wait until each has landed or come back. It refuses a patch other than the one that was shown',
@@ -95,7 +146,7 @@ export const operations = {
       message: z.string().nullable().default(null).describe('The one that passed the hooks with that commit'),
       verified: z.boolean().default(false),
     },
-    Done,
+    z.object({ id: z.string().nullable() }),
   ),
   'changes.note': internal.quick(
     "Add to the details of the change in one of the calling workflow's worktrees",
@@ -113,5 +164,6 @@ export const operations = {
 
 export const events = [
   event('change.changed', { changeId: z.string(), state: ChangeState }),
+  event('change.noted', { changeId: z.string() }),
   event('change.due', { changeId: z.string() }).meta(INTERNAL),
 ]

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { limit, Text, Time, Words } from '../../core/fields.ts'
-import { type Change, ChangePlace, isFinished } from '../changes/change.ts'
+import { type Change, ChangePlace, isFinished, Side, Trees } from '../changes/change.ts'
 
 export const COMMENT_CHARACTERS = 10_000
 /** Together, a review's comments have to fit into one prompt. */
@@ -13,7 +13,7 @@ export const CommentText = Words.refine(
 
 export const Place = z.object({
   path: Words.max(4000).describe('From the top of the checkout, as the diff names the file'),
-  side: z.enum(['old', 'new']).default('new').describe('The file as the base has it, or as the change does'),
+  side: Side.default('new').describe('The file as the base has it, or as the change does'),
   line: z.int().min(1).describe('Of a range, the last'),
   startLine: z.int().min(1).optional().describe('The first line of a range'),
 })
@@ -51,11 +51,6 @@ export const Finding = z.object({
   text: z.string(),
 })
 
-export const Answers = z
-  .array(z.object({ id: z.string(), text: z.string() }))
-  .default([])
-  .describe('For each review comment that you were given: its id, and what you did about it or why you did not')
-
 /** A place in one tree, from which it can be followed into any other. With no tree, only its code is known. */
 export const Anchor = Place.extend({ ...Excerpt.shape, tree: z.string().nullable() })
 
@@ -65,11 +60,16 @@ export const PinCall = z.object({
   kind: z.literal('pin'),
   change: ChangePlace,
   places: z.array(SeenPlace),
-  inWorktree: z.boolean().describe("The lines are those of the worktree's files, and not of the diff"),
+  trees: Trees.optional().describe('The patch that was shown. By default, the present one'),
 })
 export const PinReply = z.array(Anchor.nullable())
 
-export const TraceCall = z.object({ kind: z.literal('trace'), change: ChangePlace, anchors: z.array(Anchor) })
+export const TraceCall = z.object({
+  kind: z.literal('trace'),
+  change: ChangePlace,
+  anchors: z.array(Anchor),
+  trees: Trees.optional(),
+})
 export const TraceReply = z.array(Followed)
 
 export type Place = z.infer<typeof Place>
@@ -78,7 +78,7 @@ export type Severity = z.infer<typeof Severity>
 export type Remark = z.infer<typeof Remark>
 export type Comment = z.infer<typeof Comment>
 export type Finding = z.infer<typeof Finding>
-export type Answers = z.infer<typeof Answers>
+
 export type Anchor = z.infer<typeof Anchor>
 export type Followed = z.infer<typeof Followed>
 export type PinCall = z.infer<typeof PinCall>
@@ -92,4 +92,18 @@ export function draftsIn(comments: readonly Comment[]): Remark[] {
 /** Any person may refuse what an agent has offered. Only an owner may send back other work. */
 export function maySendBack({ state, workflowId }: Pick<Change, 'state' | 'workflowId'>, isOwner: boolean): boolean {
   return !isFinished(state) && (isOwner || (workflowId === null && state === 'ready'))
+}
+
+/** Reads `FILE:LINE` or `FILE:FIRST-LAST` at the start of a text, and gives what follows. */
+export function placeIn(text: string): { place: Place; rest: string } | undefined {
+  const [whole, path, first, last] =
+    /^`?((?:[^\s:`]+ )*?[^\s:`]+):(\d{1,8})(?:-(\d{1,8}))?(?::\d+)?`?:?(?:\s+|$)/.exec(text) ?? []
+  if (!whole || !path || Number(first) < 1) return undefined
+  const isRange = Number(last) > Number(first)
+  const lines = isRange ? { startLine: Number(first), line: Number(last) } : { line: Number(first) }
+  return { place: { path: path.replace(/^\.\//, ''), side: 'new', ...lines }, rest: text.slice(whole.length) }
+}
+
+export function placeText({ path, side, startLine, line }: Place): string {
+  return `${path}:${startLine ? `${startLine}-` : ''}${line}${side === 'old' ? ' (as it was before)' : ''}`
 }

@@ -4,7 +4,7 @@ import { Id, Text } from '../../core/fields.ts'
 import { Done, internal, operation, quick, repeatable, TEAM } from '../../core/operation.ts'
 import { Change } from '../changes/change.ts'
 import { Verdict } from '../changes/details.ts'
-import { Answers, Comment, CommentText, Finding, SeenPlace } from './comment.ts'
+import { Anchor, Comment, CommentText, SeenPlace, Severity } from './comment.ts'
 
 const ref = Id.describe("A change's id, an agent's name or a run's id")
 const id = Id.describe("A comment's id")
@@ -13,13 +13,19 @@ export const operations = {
   'comments.list': repeatable(
     "List a change's comments and findings at their present lines, with your own drafts",
     TEAM,
-    { ref },
+    { ref, patchId: Id.optional().describe('A patch that you have listed. By default, the present one') },
     z.array(Comment),
   ),
   'comments.draft': operation(
     'Write a comment on lines of a change, or a reply. Only you see it until you send your review',
     TEAM,
-    { ref, text: CommentText, place: SeenPlace.optional(), replyTo: id.optional() },
+    {
+      ref,
+      text: CommentText,
+      place: SeenPlace.optional(),
+      patchId: Id.optional().describe('The patch that the place is in'),
+      replyTo: id.optional(),
+    },
     z.object({ id: z.string() }),
   ),
   'comments.edit': quick('Replace the text of your draft', TEAM, { id, text: CommentText }, Done),
@@ -59,23 +65,20 @@ export const operations = {
     },
     Change,
   ),
-  'comments.open': internal.operation(
-    "List the open comments on the change in one of the calling workflow's worktrees",
+  'comments.record': internal.quick(
+    "Record a review of the change in one of the calling workflow's worktrees, once for each key",
     TEAM,
-    { root: z.string() },
-    z.array(Comment),
-  ),
-  'comments.answered': internal.quick(
-    "Record the answers of the calling workflow's worker",
-    TEAM,
-    { root: z.string(), answers: Answers },
+    {
+      ...{ root: z.string(), key: Id, by: Id, isAgent: z.boolean(), verdict: Verdict, text: Text },
+      comments: z.array(z.object({ anchor: Anchor.nullable(), severity: Severity.nullable(), text: Text })),
+    },
     Done,
   ),
-  'comments.reviewed': internal.quick(
-    "Record a review by the calling workflow's reviewer, once for each key",
+  'comments.forForge': internal.quick(
+    'List what has been said on lines of that change and is not on its pull request, after marking some that now are',
     TEAM,
-    { root: z.string(), key: Id, by: Id, verdict: Verdict, text: Text, findings: z.array(Finding) },
-    Done,
+    { root: z.string(), posted: z.array(Id) },
+    z.array(z.object({ id: z.string(), author: z.string(), text: z.string(), anchor: Anchor })),
   ),
 }
 

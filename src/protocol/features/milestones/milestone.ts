@@ -107,6 +107,10 @@ export const Board = z.object({
   blockedBy: MilestoneBlocker.nullable().describe('Null unless it is blocked'),
   detail: z.string(),
   issues: z.array(BoardIssue),
+  closing: z
+    .object({ summary: z.string(), followUps: z.array(z.string()) })
+    .optional()
+    .describe("The lead's summary, and the titles of the issues that it filed"),
 })
 
 export const Milestone = MilestoneSetup.omit({ issues: true, dispatcher: true }).extend({

@@ -33,7 +33,15 @@ export const Changes = z.object({
 
 /** A reason why passing checks may prove less than they seem to. */
 export const Concern = z.object({
-  kind: z.enum(['empty-diff', 'test-deleted', 'test-skipped', 'checks-changed', 'conflict-markers', 'diff-too-large']),
+  kind: z.enum([
+    'empty-diff',
+    'test-deleted',
+    'test-skipped',
+    'checks-changed',
+    'conflict-markers',
+    'diff-too-large',
+    'secret',
+  ]),
   text: z.string(),
 })
 

@@ -30,6 +30,7 @@ export const perProject = {
   checkMinutes: minutes.default(15).describe('How long a check or a set-up command may take'),
   checkOutputCharacters: z.int().min(200).max(8000).default(6000).describe("How much of a check's output is kept"),
   worktreeSetup: z.string().optional().describe('Run in each new worktree; by default detected, and `""` for none'),
+  worktreeServe: text.optional().describe('Serves the project on `$PORT`, for trying a change'),
   worktreeTeardown: text.optional().describe('Run in each worktree before it is removed'),
   worktreeCopy: z
     .array(text)

@@ -67,7 +67,10 @@ export async function openSession(taken: TakenAgent, { features, onEvent, ...own
       await confinement.close()
       throw error
     })
-  const late = features.flatMap((feature) => feature.headlessSession?.({ ...agent, session }) ?? [])
+  const late = features.flatMap(
+    (feature) =>
+      feature.headlessSession?.({ ...agent, session, secretPaths: () => confinement.limits.secretPaths }) ?? [],
+  )
   const hooks = combineHooks([...early, ...late], (error) => log.warn({ err: error, agent: name }, 'a feature failed'))
   hooks.onOpened(session)
 

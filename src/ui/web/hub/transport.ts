@@ -20,10 +20,13 @@ export function browserTransport(key: string, onRefused: () => void): Transport 
   }
 
   return {
-    async call(name, input, signal) {
+    async call(name, input, signal, requestKey) {
       if (new Blob([JSON.stringify(input)]).size > LIMITS.requestBytes)
         throw new BullpenError('limit_exceeded', REQUEST_TOO_LARGE)
-      return post(`/v1/${name}`, input, { headers, signal }).catch((error) => Promise.reject(noticed(error)))
+      return post(`/v1/${name}`, input, {
+        headers: requestKey ? { ...headers, [REQUEST_KEY_HEADER]: requestKey } : headers,
+        signal,
+      }).catch((error) => Promise.reject(noticed(error)))
     },
 
     async *events(after, signal) {
