@@ -17,6 +17,8 @@ export interface GatewayContext {
   log: Log
   /** Those of all gateways. */
   endpoints: Endpoint[]
+  /** Those of the gateways that have started before this one. */
+  addresses: Addresses
 }
 
 export interface RunningGateway {

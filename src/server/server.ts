@@ -52,8 +52,15 @@ export async function runServer({ home, env, given, log, flags, stopping, onRead
     const gateways: RunningGateway[] = []
     // Closing the hub ends the calls that are only waiting, which would otherwise use up the time to drain.
     undo.push(() => Promise.all([...gateways.map((gateway) => gateway.close()), hub.close()]))
-    const context = { hub, settings, given, log, endpoints: GATEWAYS.flatMap(({ endpoint }) => endpoint ?? []) }
     const addresses: Addresses = { url: '', ircPort: null }
+    const context = {
+      hub,
+      settings,
+      given,
+      log,
+      addresses,
+      endpoints: GATEWAYS.flatMap(({ endpoint }) => endpoint ?? []),
+    }
     for (const gateway of GATEWAYS) {
       const running = await gateway.start?.(context)
       if (running) gateways.push(running)

@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { textOrStdin } from '../shell/input.ts'
+import { moment, textOrStdin } from '../shell/input.ts'
 import type { Shell } from '../shell/shell.ts'
 import { showChanges, showEnd } from './wording.ts'
 
@@ -13,6 +13,16 @@ export function addChangeCommands(program: Command, shell: Shell): void {
     .description('list the changes that are under way, and the latest that have ended')
     .action(() => shell.show('changes.list', {}, showChanges))
   changes
+    .command('show')
+    .description("show a change's description, checks, concerns, reviews and comments")
+    .argument('<ref>', REF)
+    .action(async (ref: string) => (await import('./review.ts')).showChange(shell, ref))
+  changes
+    .command('review')
+    .description('comment on the lines of a change in $EDITOR, and approve it or send it back')
+    .argument('<ref>', REF)
+    .action(async (ref: string) => (await import('./review.ts')).reviewInEditor(shell, ref))
+  changes
     .command('drop')
     .description('give a change up; its work is saved to a ref')
     .argument('<ref>', REF)
@@ -24,8 +34,9 @@ export function addChangeCommands(program: Command, shell: Shell): void {
     .argument('<ref>', REF)
     .argument('[paths...]', 'only these files or directories, from the top of the checkout')
     .option(...BASE)
-    .action(async (ref: string, paths: string[], { base }: { base?: string }) =>
-      (await import('./diff.ts')).showDiff(shell, { ref, base, paths: [...paths, ...shell.passedOn] }),
+    .option('--new', 'only what has changed since you last looked')
+    .action(async (ref: string, paths: string[], { base, new: onlyNew }: { base?: string; new?: boolean }) =>
+      (await import('./diff.ts')).showDiff(shell, { ref, base, onlyNew, paths: [...paths, ...shell.passedOn] }),
     )
 
   program
@@ -36,6 +47,12 @@ export function addChangeCommands(program: Command, shell: Shell): void {
     .action(async (refs: string[], { base }: { base?: string }) =>
       (await import('./land.ts')).landChanges(shell, refs, base),
     )
+
+  program
+    .command('recap')
+    .description('say what landed, what failed and what waits, since you were last here')
+    .option('--since <when>', 'a date, a time, or a while ago such as 12h or 7d', moment)
+    .action(async ({ since }: { since?: string }) => (await import('./recap.ts')).showRecap(shell, since))
 
   program
     .command('revise')

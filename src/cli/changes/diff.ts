@@ -17,6 +17,8 @@ export async function showDiff(shell: Shell, wanted: Input<'changes.diff'>): Pro
   }
   if (shell.json) return shell.printJson({ ...whole, next: null })
   shell.note(`${id}: ${count(total, 'file')}, +${added} -${removed}${base ? `, for ${base}` : ''}.`)
+  const { concerns } = await shell.call('changes.show', { ref: id })
+  shell.warn(concerns.filter(({ kind }) => kind === 'secret').map(({ text }) => text))
   if (conflicts.length > 0)
     shell.warn([
       `It conflicts with ${base} in ${oneLine(conflicts.join(', '), 400)}. \`bullpen land ${id}\` sends it back to its author.`,

@@ -128,3 +128,12 @@ export async function confirmSecrets(
   if (warning && !(await confirm(`${warning} Send it all the same?`, false)))
     throw new BullpenError('conflict', 'Nothing was sent.')
 }
+
+const MS_IN: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 }
+
+/** A time in ISO 8601, or a date alone, from either of those or from a while ago. */
+export function moment(text: string): string {
+  const [, amount, unit = ''] = /^(\d{1,4})([mhdw])$/.exec(text) ?? []
+  if (amount) return new Date(Date.now() - Number(amount) * (MS_IN[unit] ?? 0)).toISOString()
+  return /^\d{4}-\d\d-\d\d[T ]/.test(text) && Date.parse(text) ? new Date(text).toISOString() : text
+}

@@ -9,7 +9,7 @@ import {
   tightest,
 } from '../../protocol/features/spend/wording.ts'
 import type { Input, Output } from '../../protocol/operations.ts'
-import { asTyped, commaSeparated } from '../shell/input.ts'
+import { asTyped, commaSeparated, moment } from '../shell/input.ts'
 import { type Shell, UsageError } from '../shell/shell.ts'
 import { table } from '../shell/wording.ts'
 
@@ -20,8 +20,6 @@ interface UsageFlags extends Pick<Query, 'in' | 'project' | 'since' | 'until'> {
   agent?: string[]
   by?: Groupings
 }
-
-const MS_IN: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 }
 
 export function addSpendCommands(program: Command, shell: Shell): void {
   program
@@ -78,12 +76,6 @@ function groupings(text: string, earlier?: string[]): string[] {
   const all = commaSeparated(text, earlier)
   if (all.every((one) => GROUPINGS.some((known) => known === one))) return all
   throw new InvalidArgumentError(`Allowed choices are ${GROUPINGS.join(', ')}.`)
-}
-
-function moment(text: string): string {
-  const [, amount, unit = ''] = /^(\d{1,4})([mhdw])$/.exec(text) ?? []
-  if (amount) return new Date(Date.now() - Number(amount) * (MS_IN[unit] ?? 0)).toISOString()
-  return /^\d{4}-\d\d-\d\d[T ]/.test(text) && Date.parse(text) ? new Date(text).toISOString() : text
 }
 
 function showUsage({ total, supervisor, rows }: Output<'usage.query'>, by: Groupings): string {

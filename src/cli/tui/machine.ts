@@ -1,4 +1,5 @@
-import { join } from 'node:path'
+import { openAsBlob } from 'node:fs'
+import { basename, join } from 'node:path'
 import { loadProjectSettings } from '../../config/settings.ts'
 import { readTextFile } from '../../config/text-file.ts'
 import { oneLine } from '../../lib/text.ts'
@@ -7,6 +8,7 @@ import { VERSION } from '../../protocol/core/version.ts'
 import { harnessEnvironment } from '../../runner/machine/environment.ts'
 import type { Machine } from '../../ui/tui/machine.ts'
 import { execute, runInForeground } from '../../workspace/exec/exec.ts'
+import { isFile } from '../../workspace/paths.ts'
 import { MAIN, PACKAGE_ROOT } from '../shell/installation.ts'
 import type { Shell } from '../shell/shell.ts'
 import { openInBrowser } from '../web/browser.ts'
@@ -60,6 +62,18 @@ export function thisMachine(shell: Shell, root: string): Machine {
     },
     changelog: () => readTextFile(CHANGELOG) ?? `This copy of Bullpen ${VERSION} has no changelog.`,
     feedbackUrl: (words) => feedbackUrl(settings().feedbackRepository, words),
+    file(typed) {
+      const path = [
+        typed.trim(),
+        typed
+          .trim()
+          .replace(/^(['"])(.*)\1$/, '$2')
+          .replace(/\\(.)/g, '$1'),
+      ]
+        .map((one) => shell.path(one))
+        .find(isFile)
+      return path ? openAsBlob(path).then((blob) => new File([blob], basename(path))) : undefined
+    },
     open: (url) => openInBrowser(env, url),
   }
 }

@@ -10,8 +10,8 @@ import { handleNext } from './commands/index.ts'
 import { IrcServer } from './server.ts'
 
 export const irc: Gateway = {
-  start: ({ hub, settings, given, log }) =>
-    serveIrc(hub, settings, log).catch((error: unknown) => {
+  start: ({ addresses, hub, settings, given, log }) =>
+    serveIrc(hub, settings, log, addresses.pageUrl ?? addresses.url).catch((error: unknown) => {
       if (given.ircPort !== undefined || !hasCode(error, 'conflict')) throw error
       log.warn(
         { port: settings.ircPort },
@@ -21,12 +21,13 @@ export const irc: Gateway = {
     }),
 }
 
-export async function serveIrc(hub: Hub, settings: Settings, log: Log): Promise<RunningGateway> {
+export async function serveIrc(hub: Hub, settings: Settings, log: Log, pageUrl?: string): Promise<RunningGateway> {
   if (settings.ircGuests && (!isLoopback(settings.host) || settings.behindProxy)) {
     throw new BullpenError('invalid_settings', 'IRC guests are admitted on loopback only, and not behind a proxy.')
   }
   const tls = tlsFor(settings)
   const server = new IrcServer(hub, settings, log, handleNext)
+  server.roster.pageUrl = pageUrl
   // Half open, so that a client which sends its lines and closes its end still gets its replies.
   const options = { allowHalfOpen: true, handshakeTimeout: settings.ircRegisterSeconds * 1000 }
   const accept = (socket: Socket) => void started.then(() => server.accept(socket))

@@ -26,6 +26,8 @@ export interface Envelope {
   target: string
   /** Goes before the text, where source and target alone would mislead. */
   note?: string
+  /** Where the web UI is, which shows a message's files. */
+  pageUrl?: string | undefined
   asNotice?: boolean
   /** Whether the author, though a person, has set the bot mode. */
   asBot?: boolean
@@ -46,9 +48,15 @@ export function renderMessage(message: Message, envelope: Envelope, capabilities
   const command = isNotice ? 'NOTICE' : 'PRIVMSG'
   const { everyLine, firstLine, body } = writeMarkup(message)
   const lead = note + everyLine
+  const link = message.attachments.length > 0 && envelope.pageUrl ? ` ${envelope.pageUrl}/#/message/${message.id}` : ''
   const wrap = (text: string) => (isAction ? `\x01ACTION ${text}\x01` : text)
   const mark = message.editedAt && !message.deletedAt ? '(edited) ' : ''
-  const pieces = cut(firstLine + mark, body, irc?.breaks, bytesLeftAfter(`:${source} ${command} ${target} :${wrap(lead)}`))
+  const pieces = cut(
+    firstLine + mark,
+    body + link,
+    irc?.breaks,
+    bytesLeftAfter(`:${source} ${command} ${target} :${wrap(lead)}`),
+  )
 
   const account = message.authorKind === 'guest' ? undefined : message.author
   const stamp = stampTags({ time: message.createdAt, account }, capabilities)

@@ -18,6 +18,9 @@ export class Roster {
   readonly #members = new Map<string, Present>()
   readonly #channels = new Map<string, Set<Connection>>()
 
+  /** Where browsers are sent. */
+  pageUrl: string | undefined
+
   constructor(host: string) {
     this.#host = host
   }
@@ -89,10 +92,11 @@ export class Roster {
   /** From whom and to whom a message appears. A DM's notice seems to come from the peer, to land in the right window. */
   envelope({ author, authorId, channel, dm, kind }: Message, viewer: string): Envelope {
     const source = this.source(authorId, author)
-    if (channel) return { source, target: channel }
+    const { pageUrl } = this
+    if (channel) return { source, target: channel, pageUrl }
     const other = (name: string) => dm?.find((one) => one !== name) ?? name
     if (kind === 'notice') return { source: this.source('', other(viewer)), target: viewer, note: `[${author}] ` }
-    return { source, target: other(author) }
+    return { source, target: other(author), pageUrl }
   }
 
   #takeOut(key: string, connection: Connection): void {

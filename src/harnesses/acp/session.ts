@@ -183,7 +183,7 @@ export class AcpSession implements Session {
     const turn = this.#begin(randomUUID(), 'read', () => undefined)
     this.#usage = undefined
     try {
-      const reason = await this.#prompt([command], this.#newCanceller())
+      const reason = await this.#prompt([command], [], this.#newCanceller())
       turn.stopped(reason)
       const outcome = turn.outcome(reason)
       // OpenCode reports success whatever became of the model call. The summary is the proof.

@@ -44,6 +44,7 @@ export const Thread = z.object({
   state: ThreadState.describe('Only an open thread takes posts'),
   summary: z.string().nullable().describe('What it was closed with'),
   decision: z.string().nullable().describe('The deciding message'),
+  replies: z.int().describe('Its messages after the first'),
   splitFrom: z.string().nullable(),
   supersedes: z.string().nullable().describe('The decided thread that it replaces, or will once it is decided'),
   supersededBy: z.string().nullable(),

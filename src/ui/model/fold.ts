@@ -2,6 +2,7 @@ import { seqOf } from '../../protocol/core/address.ts'
 import type { Message, Thread } from '../../protocol/core/records.ts'
 import type { HubEvent } from '../../protocol/events.ts'
 import { parentOf, placesOf } from './conversations.ts'
+import { extrasKey } from './drafts.ts'
 import type { ByKey, TeamState } from './state.ts'
 import { type Timeline, UNLOADED, withPosted } from './timeline.ts'
 
@@ -10,6 +11,9 @@ export function fold(state: TeamState, event: HubEvent): TeamState {
   switch (event.type) {
     case 'message.posted':
       return posted(state, event.message)
+    case 'message.edited':
+    case 'message.deleted':
+      return revised(state, event.message)
     case 'thread.opened':
     case 'thread.changed':
       return withThreads(state, [event.thread])
@@ -31,18 +35,39 @@ export function withTimeline(state: TeamState, address: string, change: (timelin
 
 function posted(state: TeamState, message: Message): TeamState {
   const me = state.me?.name ?? ''
-  let next = state
+  const isReply = (thread: Thread) => thread.id === message.threadId && message.title === null
+  let next = state.threads.some(isReply)
+    ? { ...state, threads: state.threads.map((one) => (isReply(one) ? { ...one, replies: one.replies + 1 } : one)) }
+    : state
   for (const address of placesOf(message, me)) {
     if (state.timelines[address]) next = withTimeline(next, address, (timeline) => withPosted(timeline, message))
   }
   const dm = parentOf(message, me)
   if (message.dm?.includes(me) && !state.dms.includes(dm)) next = { ...next, dms: [...next.dms, dm] }
-  const sent = message.authorId === state.me?.id && state.outbox.find(({ text }) => text === message.text)
+  const sent =
+    message.authorId === state.me?.id && state.outbox.find(({ text, isHeld }) => text === message.text && !isHeld)
   return sent ? { ...next, outbox: next.outbox.filter((outgoing) => outgoing !== sent) } : next
 }
 
+function revised(state: TeamState, message: Message): TeamState {
+  const current = (one: Message) => (one.id === message.id ? message : one)
+  const quoted = state.quoted[message.id] ? { ...state.quoted, [message.id]: message } : state.quoted
+  return placesOf(message, state.me?.name ?? '')
+    .filter((address) => state.timelines[address])
+    .reduce(
+      (next, address) =>
+        withTimeline(next, address, (timeline) => ({
+          ...timeline,
+          messages: timeline.messages.map(current),
+          arrived: timeline.arrived.map(current),
+        })),
+      { ...state, quoted, inbox: state.inbox.map(current) } as TeamState,
+    )
+}
+
 function renamed(state: TeamState, { memberId, member, formerName }: HubEvent & { type: 'member.renamed' }): TeamState {
-  const address = (old: string) => (old === `@${formerName}` ? `@${member}` : old)
+  const address = (old: string) =>
+    old === `@${formerName}` ? `@${member}` : old === extrasKey(`@${formerName}`) ? extrasKey(`@${member}`) : old
   const moved = <T>(all: ByKey<T>, change: (value: T) => T): ByKey<T> =>
     Object.fromEntries(Object.entries(all).map(([key, value]) => [address(key), value && change(value)]))
   const signed = (message: Message) => (message.authorId === memberId ? { ...message, author: member } : message)

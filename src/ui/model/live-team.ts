@@ -1,12 +1,24 @@
 import pLimit from 'p-limit'
+import { assertAttachable, upload } from '../../client/attachments.ts'
 import { type Client, isTemporary } from '../../client/client.ts'
 import { pause } from '../../lib/signals.ts'
+import { seqOf } from '../../protocol/core/address.ts'
 import { explain, hasCode } from '../../protocol/core/errors.ts'
 import type { Message } from '../../protocol/core/records.ts'
 import type { HubEvent } from '../../protocol/events.ts'
 import type { Output } from '../../protocol/operations.ts'
 import { deliveryReader } from './deliveries.ts'
-import { type DraftStorage, readDrafts, savedDrafts, withDraft, withReturned } from './drafts.ts'
+import type { Extras } from './drafts.ts'
+import {
+  type DraftStorage,
+  extrasKey,
+  extrasOf,
+  restored,
+  savedDrafts,
+  withDraft,
+  withExtras,
+  withReturned,
+} from './drafts.ts'
 import { fold } from './fold.ts'
 import { History } from './history.ts'
 import { allLists, type List } from './lists.ts'
@@ -42,9 +54,12 @@ export class LiveTeam implements Readable<TeamState> {
   readonly #listeners = new Set<(event: HubEvent | undefined) => void>()
   readonly #track: (messageIds: string[]) => void
   readonly #sends = pLimit(1)
+  /** Where its stream of events begins. */
+  #startSeq = 0
 
-  constructor(client: Client, { drafts }: { drafts?: DraftStorage } = {}) {
-    const store = new Store({ ...EMPTY, drafts: readDrafts(drafts) })
+  constructor(given: Client, { drafts }: { drafts?: DraftStorage } = {}) {
+    const client = given.keyed()
+    const store = new Store({ ...EMPTY, ...restored(drafts) })
     this.client = client
     this.#store = store
     this.subscribe = store.subscribe
@@ -53,6 +68,7 @@ export class LiveTeam implements Readable<TeamState> {
     this.history = new History({ client, store, signal: this.closed, track: this.#track })
     if (drafts) this.#saveTo(drafts)
     this.ready = this.#start().catch((error) => this.#refused(error))
+    for (const waiting of this.snapshot().outbox) if (!waiting.isHeld) this.resend(waiting).catch(() => undefined)
   }
 
   close(): void {
@@ -77,23 +93,62 @@ export class LiveTeam implements Readable<TeamState> {
     this.#store.update((state) => withDraft(state, address, text))
   }
 
+  setExtras(address: string, changes: Extras): void {
+    this.#store.update((state) => withExtras(state, address, changes))
+  }
+
+  /** Empties a draft, and gives what it had besides its text. */
+  takeDraft(address: string): Extras {
+    const extras = extrasOf(this.snapshot(), address)
+    this.#store.update((state) => withDraft(withDraft(state, address, ''), extrasKey(address), ''))
+    return extras
+  }
+
+  /** Uploads files into a draft. If one is over a limit, none goes. */
+  async attach(address: string, files: File[]): Promise<void> {
+    const attached = () => extrasOf(this.snapshot(), address).files ?? []
+    assertAttachable(files, attached().length)
+    for (const file of files) {
+      const uploaded = await upload(this.client, file.name, file)
+      this.setExtras(address, { files: [...attached(), uploaded] })
+    }
+  }
+
   /**
    * Sends in order and once, however long the hub is away. The caller clears the draft.
-   * If the hub refuses the message, its text goes back into the draft and this rejects.
+   * If the hub refuses the message, it goes back into the draft and this rejects.
    */
-  async send(message: Omit<Outgoing, 'key'>): Promise<Output<'messages.send'>> {
-    const outgoing = { ...message, key: crypto.randomUUID() }
-    const input = { ...message, idempotencyKey: outgoing.key }
+  send(message: Omit<Outgoing, 'key' | 'atMs'>): Promise<Output<'messages.send'>> {
+    const outgoing = { ...message, key: crypto.randomUUID(), atMs: Date.now() }
     this.#store.update((state) => ({ ...state, outbox: [...state.outbox, outgoing] }))
+    return this.resend(outgoing)
+  }
+
+  /** Sends one of the outbox. */
+  async resend(outgoing: Outgoing): Promise<Output<'messages.send'>> {
+    const { key, to, text, intent, title, replyTo, files } = outgoing
+    const input = { to, text, intent, title, replyTo, attachments: files?.map(({ id }) => id), idempotencyKey: key }
+    const change = (how: (one: Outgoing) => Outgoing[]) =>
+      this.#store.update((state) => ({
+        ...state,
+        outbox: state.outbox.flatMap((one) => (one.key === key ? how(one) : one)),
+      }))
+    if (outgoing.isHeld) change((one) => [{ ...one, isHeld: false }])
     try {
-      return await this.#sends(() => this.client.persist('messages.send', input, this.closed))
+      const sent = await this.#sends(() => this.client.persist('messages.send', input, this.closed))
+      // A new message leaves the outbox with its event, so that it does not blink. A repeat has none.
+      if (seqOf(sent.id) <= this.#startSeq || this.#startSeq === 0) change(() => [])
+      return sent
     } catch (error) {
-      this.#store.update((state) => {
-        const outbox = state.outbox.filter((one) => one !== outgoing)
-        return withReturned({ ...state, outbox }, message.to, message.text)
-      })
+      // A UI that has closed keeps it for its next start.
+      if (!this.closed.aborted) this.takeBack(outgoing)
       throw error
     }
+  }
+
+  /** Moves a message that was not sent from the outbox into its draft. */
+  takeBack(outgoing: Outgoing): void {
+    this.#store.update((state) => withReturned(state, outgoing))
   }
 
   async answer(need: Need, answer: Answer, words = ''): Promise<void> {
@@ -104,6 +159,7 @@ export class LiveTeam implements Readable<TeamState> {
   /** The lists are read after the stream's starting point is fixed, so no change falls between the two. */
   async #start(): Promise<void> {
     const { seq, me, allowed = [] } = await this.client.persist('hub.info', { allowed: true }, this.closed)
+    this.#startSeq = seq
     const lists = allLists(me)
     await Promise.all(lists.map((list) => this.#load(list)))
     this.#store.update((state) => ({ ...state, me, allowed, connection: { state: 'live' } }))
@@ -136,9 +192,14 @@ export class LiveTeam implements Readable<TeamState> {
 
   async #follow(after: number): Promise<void> {
     const onInterrupted = () => void this.#reconnect().catch((error) => this.#refused(error))
-    for await (const event of this.client.events({ after, signal: this.closed, onInterrupted })) {
+    const onExpired = async () => {
+      this.#announce(undefined)
+      await this.history.reload()
+    }
+    for await (const event of this.client.events({ after, signal: this.closed, onInterrupted, onExpired })) {
       this.#store.update((state) => fold(state, event))
       this.#announce(event)
+      if (event.type === 'message.posted') void this.history.learnQuoted([event.message])
     }
   }
 

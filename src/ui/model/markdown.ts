@@ -1,6 +1,7 @@
 import { Lexer, type MarkedToken, type Token } from 'marked'
 import { inert } from '../../lib/text.ts'
 import { type DiffLine, looksLikeDiff, parseDiff } from './diff.ts'
+import { apartFromTraces } from './traces.ts'
 
 /** Every `text` is plain text with no control character, and every `href` is http, https or mailto. */
 export type Inline =
@@ -31,7 +32,9 @@ export function parseMarkdown(source: string): Block[] {
   const text = inert(source)
   if (text.length > BLOCK_CHARACTERS || DEEP_NESTING.test(text)) return [plain(text)]
   if (/^(?:diff --git |--- .*\n\+\+\+ )/.test(text)) return [codeBlock(text)]
-  return blocks(new Lexer({ ...OPTIONS }).blockTokens(text))
+  return apartFromTraces(text).flatMap(({ isTrace, text: part }) =>
+    isTrace ? codeBlock(part) : blocks(new Lexer({ ...OPTIONS }).blockTokens(part)),
+  )
 }
 
 /** A command, a diff or a program's output: shown exactly, and coloured if it is a diff. */
@@ -58,11 +61,16 @@ function blocks(tokens: Token[]): Block[] {
         return []
       case 'paragraph':
       case 'text':
-        return { type: 'paragraph', children: parseInline(token.text) }
+        return { type: 'paragraph', children: parseInline(token.raw.replace(/\n+$/, '')) }
       case 'heading':
+        // A line of dashes under a line of output makes no heading.
+        if (!token.raw.trimStart().startsWith('#')) return plain(token.raw.trimEnd())
         return { type: 'heading', depth: token.depth, children: parseInline(token.text) }
       case 'code':
-        return codeBlock(token.text, token.lang?.split(/\s/)[0])
+        return codeBlock(
+          token.codeBlockStyle === 'indented' ? token.raw.trimEnd() : token.text,
+          token.lang?.split(/\s/)[0],
+        )
       case 'blockquote':
         return { type: 'quote', blocks: blocks(token.tokens) }
       case 'list': {
@@ -86,18 +94,15 @@ function parseInline(text: string): Inline[] {
 }
 
 function inlines(tokens: Token[]): Inline[] {
-  return (tokens as MarkedToken[]).flatMap((token): Inline | Inline[] => {
+  return (tokens as MarkedToken[]).flatMap((token, at): Inline | Inline[] => {
     switch (token.type) {
       case 'strong':
       case 'em':
       case 'del':
+        if (!isEmphasis(token.raw, tokens[at - 1]?.raw, tokens[at + 1]?.raw)) return withNames(token.raw)
         return { type: token.type, children: inlines(token.tokens) }
       case 'codespan':
         return { type: 'code', text: token.text }
-      case 'escape':
-        return { type: 'text', text: token.text }
-      case 'br':
-        return { type: 'text', text: '\n' }
       case 'link':
       case 'image': {
         const href = safeUrl(token.href)
@@ -108,6 +113,15 @@ function inlines(tokens: Token[]): Inline[] {
         return withNames(token.raw)
     }
   })
+}
+
+/** Not so in `__init__.py`, `src/**\/*.ts`, `a*b*c`, `*args, **kwargs` or `~/a ~/b`. */
+function isEmphasis(raw: string, before = '', after = ''): boolean {
+  const standsAlone =
+    /(^|[\s(["'“‘—*_~]|[^\0-\x7f])$/.test(before) &&
+    /^($|[\s)\]"'”’—*_~-]|[.,;:!?]+($|[\s)"'*_])|[^\0-\x7f])/.test(after)
+  if (raw.startsWith('_')) return standsAlone && raw.includes(' ')
+  return standsAlone && !/^~[^~]|^\*+[./]/.test(raw)
 }
 
 function withNames(text: string): Inline[] {

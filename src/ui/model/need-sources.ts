@@ -2,7 +2,7 @@ import type { Client } from '../../client/client.ts'
 import type { Member } from '../../protocol/core/records.ts'
 import type { List } from './lists.ts'
 import { on, type Query } from './live.ts'
-import { approvalNeed, type Need } from './needs.ts'
+import { approvalNeed, type Need, readyChangeNeed } from './needs.ts'
 import type { TeamState } from './state.ts'
 import { blockedMilestoneNeed, blockedRunNeed, escalationNeed } from './stoppages.ts'
 
@@ -39,8 +39,19 @@ const blockedMilestones: Query<Need[]> = {
   },
 }
 
+/** A milestone's come as its own requests. */
+const readyChanges: Query<Need[]> = {
+  staleOn: on('change.changed'),
+  async load(client, _, signal) {
+    const changes = await client.call('changes.list', { ended: 0, look: false }, signal)
+    return changes.filter(({ state, ofMilestone }) => state === 'ready' && !ofMilestone).map(readyChangeNeed)
+  },
+}
+
 function sourcesFor({ role }: Member): Query<Need[]>[] {
-  return role === 'owner' ? [approvals, escalations, blockedRuns, blockedMilestones] : [approvals, stuckAgents]
+  return role === 'owner'
+    ? [approvals, escalations, blockedRuns, blockedMilestones, readyChanges]
+    : [approvals, stuckAgents]
 }
 
 /** The same queue as it is now, for a view that does not follow it. */

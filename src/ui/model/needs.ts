@@ -1,5 +1,7 @@
 import type { Client } from '../../client/client.ts'
 import type { Approval, Judgement, Question } from '../../protocol/features/approvals/approval.ts'
+import type { Change } from '../../protocol/features/changes/change.ts'
+import { checksInShort } from '../../protocol/features/changes/wording.ts'
 import type { Wait } from '../../protocol/features/workflows/wait.ts'
 import type { Input } from '../../protocol/operations.ts'
 import { grantChoices } from './grant-choices.ts'
@@ -14,6 +16,8 @@ export interface Answer {
   tone: 'yes' | 'no' | 'other'
   /** Set when it takes words: what to ask the person for. */
   asks?: string
+  /** Set when it cannot be undone: what to tell the person before they confirm it. */
+  confirms?: string
   give(client: Client, words: string): Promise<unknown>
 }
 
@@ -30,6 +34,8 @@ export interface Need {
   effect?: string
   /** A web page about it, such as the pull request's. */
   url?: string | undefined
+  /** The id of the change that it is about. */
+  change?: string | undefined
   at: string
   answers: Answer[]
 }
@@ -97,10 +103,23 @@ export function approvalNeed(approval: Approval): Need {
       { key: 'y', label: yes, tone: 'yes', ...allow },
       { key: 'r', label: withWords.label, tone: 'other', asks: withWords.asks, ...saying },
       ...(judgement === 'plan' ? [{ ...RESIZING, ...answering((reason) => ({ allow: true, reason })) }] : []),
-      ...(no ? [{ key: 'x', label: no, tone: 'no' as const, ...deny }] : []),
+      ...(no
+        ? [
+            {
+              key: 'x',
+              label: no,
+              tone: 'no' as const,
+              ...(judgement === 'help' && {
+                confirms: 'The milestone goes on without it. Its work is saved to a ref.',
+              }),
+              ...deny,
+            },
+          ]
+        : []),
     ]
     const url = judgement === 'merge' ? safeUrl(/^\S*/.exec(detail)?.[0] ?? '') : undefined
-    return { ...common, kind, title: summary, detail, url, answers }
+    const change = /^(?:http\S+\n\n)?Change (ch\d+)\n/.exec(detail)?.[1]
+    return { ...common, kind, title: summary, detail, url, change, answers }
   }
 
   const title = summary.startsWith(tool) ? summary : `${tool}: ${summary}`
@@ -138,6 +157,17 @@ export function approvalNeed(approval: Approval): Need {
   ]
   const asked = first?.question ?? summary
   return { ...common, kind: 'question', title: asked, detail: questions.map(questionText).join('\n\n'), answers }
+}
+
+/** It is landed from its page, where its diff is. */
+export function readyChangeNeed({ id, author, title, detail, commit, updatedAt, ...change }: Change): Need {
+  const give: Answer['give'] = (client, text) => client.call('changes.revise', { ref: id, text })
+  return {
+    ...{ id: `${id} ${commit}`, kind: 'review', from: author, change: id, at: updatedAt },
+    title: `Ready to land: ${title}`,
+    detail: detail || `Checks: ${checksInShort(change)}.`,
+    answers: [{ key: 'r', label: 'Request changes', tone: 'other', asks: CHANGES.asks, give }],
+  }
 }
 
 /** A request also comes as a DM, and so does its outcome. Neither is news to the one who has just answered it. */

@@ -1,6 +1,6 @@
 import type { Agent } from '../../protocol/core/agent.ts'
 import type { Intent } from '../../protocol/core/fields.ts'
-import type { Channel, Delivery, Member, Message, Thread } from '../../protocol/core/records.ts'
+import type { Attachment, Channel, Delivery, Member, Message, Thread } from '../../protocol/core/records.ts'
 import type { Vitals } from '../../protocol/features/supervision/supervision.ts'
 import type { Need } from './needs.ts'
 import type { Timeline } from './timeline.ts'
@@ -18,6 +18,10 @@ export interface Outgoing {
   intent?: Intent | undefined
   title?: string | undefined
   replyTo?: string | undefined
+  files?: Attachment[] | undefined
+  atMs: number
+  /** It was waiting when the UI closed, too long ago to be sent unasked. */
+  isHeld?: boolean
 }
 
 export type ByKey<T> = Readonly<Record<string, T | undefined>>
@@ -40,6 +44,8 @@ export interface TeamState {
   /** What is addressed to you and unread. */
   inbox: readonly Message[]
   timelines: ByKey<Timeline>
+  /** Messages that loaded ones reply to, by id. */
+  quoted: ByKey<Message>
   drafts: ByKey<string>
   outbox: readonly Outgoing[]
   /** Those of your own latest messages, by message id. */
@@ -64,6 +70,7 @@ export const EMPTY: TeamState = {
   unread: {},
   inbox: [],
   timelines: {},
+  quoted: {},
   drafts: {},
   outbox: [],
   deliveries: {},

@@ -10,9 +10,14 @@ export const NEW_BUDGET = 'Its new budget, such as $5 or 2m tokens'
 
 const RESOLUTIONS: Record<EscalationAction, Omit<Answer, 'give'>> = {
   resume: { key: 'y', label: 'Resume', tone: 'yes' },
-  abort: { key: 'n', label: 'Abort its work', tone: 'no' },
+  abort: { key: 'n', label: 'Abort its work', tone: 'no', confirms: 'The messages that it is working on are dropped.' },
   raise: { key: 'y', label: 'Raise it by half', tone: 'yes' },
-  lift: { key: 'x', label: 'Remove the budget', tone: 'no' },
+  lift: {
+    key: 'x',
+    label: 'Remove the budget',
+    tone: 'no',
+    confirms: 'Nothing will limit this spending until you set another.',
+  },
 }
 
 export function escalationNeed({ id, kind, agent, project, reason, actions, until, createdAt }: Escalation): Need {
@@ -63,7 +68,13 @@ export function blockedRunNeed(run: Run): Need {
     at: updatedAt,
     answers: [
       ...(blockedBy === 'budget' ? funding : resuming),
-      { key: 'x', label: 'Cancel the run', tone: 'no', give: (client) => client.call('runs.cancel', { id }) },
+      {
+        key: 'x',
+        label: 'Cancel the run',
+        tone: 'no',
+        confirms: 'It cannot be resumed afterwards. Its work is kept.',
+        give: (client) => client.call('runs.cancel', { id }),
+      },
     ],
   }
 }

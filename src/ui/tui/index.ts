@@ -8,6 +8,7 @@ import { agentsView } from './views/agents.ts'
 import { boardView } from './views/board.ts'
 import { decisionsView } from './views/decisions.ts'
 import { NeedsView } from './views/needs.ts'
+import { showRecap } from './views/recap.ts'
 import { runsView } from './views/run-list.ts'
 
 const TABS: Parts['tabs'] = {
@@ -20,5 +21,10 @@ const TABS: Parts['tabs'] = {
 }
 
 export function createUi(team: LiveTeam, machine: Machine, screen: Screen): Ui {
-  return new Ui(team, machine, screen, { chat: (ui) => new Chat(ui), tabs: TABS, shortcuts: SHORTCUTS })
+  return new Ui(team, machine, screen, {
+    chat: (ui) => new Chat(ui),
+    tabs: TABS,
+    shortcuts: SHORTCUTS,
+    recap: showRecap,
+  })
 }

@@ -36,6 +36,8 @@ export interface Machine {
   /** What `bullpen doctor` prints. */
   doctor(fix: boolean): Promise<string>
   changelog(): string
+  /** The file at a path as it was typed or dropped, if there is one. */
+  file(path: string): Promise<File> | undefined
   /** The address of a new report, filled in with these words and the versions in use. */
   feedbackUrl(words: string): string
   /** Says whether a browser could be started. */

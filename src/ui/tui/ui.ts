@@ -5,6 +5,7 @@ import { placesOf } from '../model/conversations.ts'
 import type { Live, Query } from '../model/live.ts'
 import type { LiveTeam } from '../model/live-team.ts'
 import type { TeamState } from '../model/state.ts'
+import { presence, type Recap } from '../model/work/recap.ts'
 import { footer, header, type Notice, windowTitle } from './chrome.ts'
 import { mainArea, renderFrame } from './frame.tsx'
 import type { Key } from './keys.ts'
@@ -25,6 +26,7 @@ export interface Parts {
   /** The view that each tab puts over the chat. */
   tabs: Record<Tab, ((ui: Ui) => View) | undefined>
   shortcuts: Record<string, Shortcut | undefined>
+  recap(ui: Ui, recap: Recap): void
 }
 
 /** The running UI: a stack of views on a team, redrawn whenever either changes. */
@@ -41,6 +43,8 @@ export class Ui {
   #noticeTimer: NodeJS.Timeout | undefined
   #frameTimer: NodeJS.Timeout | undefined
   #alertedAt = 0
+  #hasPressed = false
+  readonly #sayHere: () => void
   #end: { resolve(): void; reject(error: unknown): void } | undefined
 
   constructor(team: LiveTeam, machine: Machine, screen: Screen, parts: Parts) {
@@ -49,6 +53,10 @@ export class Ui {
     this.screen = screen
     this.#parts = parts
     this.chat = parts.chat(this)
+    // In the middle of typing, a new view would take the next keys.
+    this.#sayHere = presence(team.client, (recap) =>
+      this.#hasPressed ? this.say('/recap shows what happened while you were away.') : parts.recap(this, recap),
+    )
   }
 
   get state(): TeamState {
@@ -64,6 +72,7 @@ export class Ui {
     try {
       this.#takeScreen()
       this.open(address)
+      this.#sayHere()
       await ended
     } finally {
       this.#end = undefined
@@ -165,6 +174,8 @@ export class Ui {
   }
 
   #press(key: Key): void {
+    this.#hasPressed = true
+    this.#sayHere()
     if (this.#notice?.tone !== 'busy') this.say('')
     if (!(this.#views.at(-1) ?? this.chat).press(key)) this.attempt(() => this.#parts.shortcuts[key.name]?.(this))
     this.redraw()

@@ -1,5 +1,4 @@
 import type { Agent } from '../../protocol/core/agent.ts'
-import type { Message } from '../../protocol/core/records.ts'
 import type { Timeline } from '../model/timeline.ts'
 import type { Point } from './editor.ts'
 import type { Key } from './keys.ts'
@@ -27,7 +26,7 @@ export interface View {
 export interface ChatView extends View {
   readonly address: string
   readonly timeline: Timeline
-  readonly composer: { replyTo: Message | undefined; suggest(text: string): void }
+  readonly composer: { reply(id: string | undefined): void; suggest(text: string): void }
   open(address: string, messageId?: string): void
   toEnd(): void
   agentInView(): Agent | undefined

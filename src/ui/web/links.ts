@@ -3,7 +3,20 @@ import { useHashLocation } from 'wouter/use-hash-location'
 // Where the person is lives in the fragment, so the hub serves one page and logs no place. shell/view.tsx has the routes.
 
 type Section =
-  'needs' | 'agents' | 'runs' | 'board' | 'decisions' | 'spend' | 'search' | 'message' | 'channel' | 'dm' | 'thread'
+  | 'needs'
+  | 'agents'
+  | 'changes'
+  | 'turn'
+  | 'recap'
+  | 'runs'
+  | 'board'
+  | 'decisions'
+  | 'spend'
+  | 'search'
+  | 'message'
+  | 'channel'
+  | 'dm'
+  | 'thread'
 
 export function href(section: Section, ...parts: (string | undefined)[]): string {
   return ['#', section, ...parts.flatMap((part) => (part ? encodeURIComponent(part) : []))].join('/')

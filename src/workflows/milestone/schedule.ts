@@ -7,7 +7,7 @@ const NEED_A_SLOT: Stage['at'][] = ['setup', 'plan', 'plan-review', 'implement',
 /** An issue keeps its turn to merge while it takes in the base, or the next merge would put it behind again. */
 const KEEP_THE_TURN: Stage['at'][] = ['merge', 'update', 'check', 'publish', 'look']
 
-export const waitsForPerson = ({ stage }: IssueState) => ['admit', 'approval', 'help'].includes(stage.at)
+export const waitsForPerson = ({ stage }: IssueState) => ['admit', 'approval', 'help', 'secret'].includes(stage.at)
 
 export const waitsForSlot = ({ stage, hasSlot }: IssueState) => !hasSlot && NEED_A_SLOT.includes(stage.at)
 

@@ -64,6 +64,13 @@ export async function viewThreads(scope: Scope, query: ReturnType<typeof selectT
   if (rows.length === 0) return []
   const ids = rows.map((row) => row.id)
   const tagsOf = await loadTags(scope, ids)
+  const counts = await scope.db
+    .selectFrom('messages')
+    .select(({ fn }) => ['thread_id', fn.countAll<number>().as('count')])
+    .where('thread_id', 'in', ids)
+    .groupBy('thread_id')
+    .execute()
+  const replies = new Map(counts.map(({ thread_id, count }) => [thread_id, count - 1]))
   let threads = rows.map(
     ({ id, channel, title, author, state, summary, created_at, ...row }): Thread => ({
       id: threadId.format(id),
@@ -75,6 +82,7 @@ export async function viewThreads(scope: Scope, query: ReturnType<typeof selectT
       state,
       summary,
       decision: null,
+      replies: replies.get(id) ?? 0,
       splitFrom: threadId.formatOrNull(row.split_from),
       supersedes: threadId.formatOrNull(row.supersedes),
       supersededBy: null,

@@ -9,6 +9,7 @@ import { ensureProject } from '../channels/projects.ts'
 import { announceThread, selectThreads, setTags, threadsTagged, viewThreads } from '../channels/threads.ts'
 import { threadId } from '../ids.ts'
 import { getActiveMember, getMember, isMachinery, selectMembers, toMember } from '../members.ts'
+import { rename } from '../messages/search.ts'
 import { type Caller, type Handlers, reads, type Scope, writes } from '../scope.ts'
 
 export const channelHandlers = {
@@ -85,11 +86,12 @@ export const channelHandlers = {
     const thread = threadId.parse(id)
     const { channel } = await writable(tx, caller, id)
     if (!title && !tags) throw new BullpenError('invalid_input', 'Give a title or tags to change.')
-    if (title) await tx.db.updateTable('threads').set({ title }).where('id', '=', thread).execute()
+    if (title) await rename(tx, thread, title)
     if (tags) await setTags(tx, thread, tags)
     return announceThread(tx, thread, channel)
   }),
 
+  'projects.list': reads(({ db }) => db.selectFrom('projects').select(['name', 'root']).orderBy('seq').execute()),
   'projects.ensure': writes((tx, caller, { root, name }) => ensureProject(tx, caller, root, name)),
 } satisfies Partial<Handlers>
 

@@ -3,11 +3,14 @@ import { BullpenError } from '../../../protocol/core/errors.ts'
 import type { operations } from '../../../protocol/features/browsers/index.ts'
 import { newSecret, revokeCredentials, storeCredential } from '../../core/credentials.ts'
 import type { Feature } from '../../core/feature.ts'
-import { type Tx, writes } from '../../core/scope.ts'
+import { reads, type Tx, writes } from '../../core/scope.ts'
+import { listDrafts, setDrafts } from './drafts.ts'
 import { AGAIN, allowsLasting, lifetimeMs, storedAs } from './gateway-api.ts'
 
 export const browsers: Feature<typeof operations> = {
   operations: {
+    'drafts.list': reads(listDrafts),
+    'drafts.set': writes(setDrafts),
     'browsers.link': ({ caller, startId, write }) =>
       write(async (tx) => {
         if (caller.kind !== 'human') throw new BullpenError('forbidden', 'Only a person can sign a browser in.')

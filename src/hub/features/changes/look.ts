@@ -12,7 +12,7 @@ import { findAgent } from '../../core/hosts/agents.ts'
 import { callHost, liveRunners } from '../../core/hosts/calls.ts'
 import type { Call } from '../../core/scope.ts'
 import { agentsChange, getMeant, recordAll } from './find.ts'
-import { recordLook } from './looks.ts'
+import { recordLook, seenBy } from './looks.ts'
 import {
   askRunner,
   changeId,
@@ -84,7 +84,7 @@ export async function lookAt(call: Call, rows: ChangeRow[]): Promise<Map<number,
 
 export async function diff(
   call: Call,
-  { ref, base, onlyNew, ...page }: Parsed<'changes.diff'>,
+  { ref, base, onlyNew, peek, ...page }: Parsed<'changes.diff'>,
 ): Promise<Output<'changes.diff'>> {
   const { caller } = call
   const row = await meantNow(call, ref)
@@ -94,11 +94,13 @@ export async function diff(
 
   const { trees, ...whole } = await diffAt(call, row, { base, landed, page: onlyNew ? undefined : page })
   const { patchId } = whole
-  const { looks, viewed } = await call.write(async (tx) => {
-    if (caller.kind === 'human' && page.skip === 0) await step(tx, row, { type: 'shown', to: caller.id, patchId })
-    return recordLook(tx, row, caller, { patchId, trees })
-  })
-  const earlier = looks[1]?.trees
+  const { looks, viewed } = peek
+    ? await seenBy(call.read(), row, caller)
+    : await call.write(async (tx) => {
+        if (caller.kind === 'human' && page.skip === 0) await step(tx, row, { type: 'shown', to: caller.id, patchId })
+        return recordLook(tx, row, caller, { patchId, trees })
+      })
+  const earlier = looks.find((look) => look.patchId !== patchId)?.trees
   const { trees: _, ...result } = onlyNew
     ? await diffAt(call, row, { base, landed, page, earlier })
     : { ...whole, trees }

@@ -119,6 +119,7 @@ export async function viewChange(scope: Scope, row: ChangeRow): Promise<Change> 
     detail: (await waitOf(scope, row)) ?? detail,
     worktree: row.root,
     workflowId: row.workflow_id,
+    ofMilestone: await isMilestones(scope, row),
     reviews: reviews.filter((review) => state === 'landed' || review.commit === commit),
     checks: checks ?? null,
     queuePlace: await queuePlaceOf(scope, row),

@@ -47,6 +47,12 @@ export const channelOperations = {
     { id: Id, title: Title.optional(), tags: Tags.optional() },
     Thread,
   ),
+  'projects.list': quick(
+    'List the projects, oldest first',
+    TEAM,
+    {},
+    z.array(Project.pick({ name: true, root: true })),
+  ),
   'projects.ensure': operation(
     'Find the project at a directory, or give it a free name and a channel',
     OWNERS,

@@ -31,6 +31,7 @@ export const Change = z.object({
   detail: z.string().describe('What it waits for, why it came back, or how it ended'),
   worktree: z.string(),
   workflowId: z.string().nullable().describe('The run or milestone that it belongs to'),
+  ofMilestone: z.boolean(),
   commit: z.string().nullable().describe('The commit that passed the gate, or once it has landed, the one on the base'),
   verified: z.boolean().describe('It landed, and there were checks that passed'),
   reviews: z.array(ChangeReview).describe('Those of that commit'),

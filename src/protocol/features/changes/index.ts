@@ -50,6 +50,7 @@ export const operations = {
       paths: z.array(Words.max(4000)).max(100).default([]).describe('Only these files or directories'),
       skip: z.int().min(0).default(0),
       onlyNew,
+      peek: z.boolean().default(false).describe('It does not count as having been shown'),
       namesOnly: z.boolean().default(false).describe('List the files, and leave the patch out'),
     },
     Diff.extend({

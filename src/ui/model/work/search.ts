@@ -25,7 +25,7 @@ export function searchFor(typed: string, before?: string): Query<Found> {
   return {
     staleOn: () => false,
     async load(client, _, signal) {
-      if (words.length === 0) return { words, messages: [], hasMore: false }
+      if (typed.trim() === '') return { words, messages: [], hasMore: false }
       const input = { ...filters, query: words.join(' '), before, limit: SEARCH_PAGE + 1 }
       const found = await client.call('messages.search', input, signal)
       return { words, messages: found.slice(0, SEARCH_PAGE), hasMore: found.length > SEARCH_PAGE }

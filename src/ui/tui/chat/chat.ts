@@ -28,6 +28,8 @@ export class Chat implements ChatView {
   /** For a DM, so that it stays open through a rename. */
   #peerId: string | undefined
   #transcript = new Transcript()
+  /** Until it is known where its unread messages start, none counts as seen. */
+  #isOpening = false
 
   constructor(ui: Ui) {
     this.#ui = ui
@@ -49,13 +51,19 @@ export class Chat implements ChatView {
     this.#peerId = state.members.find(({ name }) => `@${name}` === this.#address)?.id
     this.#transcript = new Transcript()
     this.#transcript.choose(messageId)
-    this.composer.replyTo = undefined
-    void team.history.open(this.#address, messageId)
+    const transcript = this.#transcript
+    this.#isOpening = true
+    void team.history.open(this.#address, messageId).then(() => {
+      if (transcript !== this.#transcript) return
+      this.#isOpening = false
+      if (!messageId) transcript.startAt(this.timeline.firstUnread)
+      this.#ui.redraw()
+    })
   }
 
   toEnd(): void {
     this.#transcript.toEnd()
-    if (this.timeline.hasNewer) void this.#ui.team.history.open(this.address)
+    if (this.timeline.hasNewer) void this.#ui.team.history.toEnd(this.address)
   }
 
   /** The other member of a DM, or else the agent that is working on your latest message here. */
@@ -138,7 +146,7 @@ export class Chat implements ChatView {
     const lines = transcript.draw(state, address, timeline, size)
     if (transcript.nearTop && !timeline.error) void team.history.older(address)
     if (transcript.nearEnd && !timeline.error) void team.history.newer(address)
-    if (transcript.atEnd) void team.history.markRead(address)
+    if (!this.#isOpening) void team.history.markSeen(address, transcript.inView())
     return lines
   }
 

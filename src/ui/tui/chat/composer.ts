@@ -1,8 +1,11 @@
 import { oneLine } from '../../../lib/text.ts'
 import type { Intent } from '../../../protocol/core/fields.ts'
 import { nameKey } from '../../../protocol/core/names.ts'
-import type { Message } from '../../../protocol/core/records.ts'
+import { secretWarning } from '../../../protocol/core/secrets.ts'
 import { accept, type Completion, complete } from '../../model/completion.ts'
+import type { Extras } from '../../model/drafts.ts'
+import { extrasOf } from '../../model/drafts.ts'
+import type { Outgoing } from '../../model/state.ts'
 import { completeCommand, isCommand, runCommand, usageOf } from '../commands/index.ts'
 import { type Editing, edit, editing, layOut } from '../editor.ts'
 import type { Key } from '../keys.ts'
@@ -11,7 +14,8 @@ import { dim, joined, type Line, rule, span, tinted } from '../text/line.ts'
 import { hanging } from '../text/wrap.ts'
 import type { Ui } from '../ui.ts'
 import { clamp, neighbour, type Pane } from '../view.ts'
-import { optionRows } from '../views/prompt.ts'
+import { optionRows, pick } from '../views/prompt.ts'
+import { attachFile } from './files.ts'
 import { firstWords } from './welcome.ts'
 
 const INTENTS: Record<Intent, string> = {
@@ -24,10 +28,8 @@ const POPUP_ROWS = 8
 
 /** Where a message or a slash command is typed. The text is a saved draft, so it outlives the UI. */
 export class Composer {
-  replyTo: Message | undefined
   readonly #ui: Ui
   #editing = editing()
-  #intent: Intent = 'task'
   #candidate = 0
   #dismissed = false
   readonly #entered: string[] = []
@@ -38,6 +40,19 @@ export class Composer {
 
   get text(): string {
     return this.#ui.state.drafts[this.#ui.chat.address] ?? ''
+  }
+
+  get #extras(): Extras {
+    return extrasOf(this.#ui.state, this.#ui.chat.address)
+  }
+
+  reply(replyTo: string | undefined): void {
+    this.#ui.team.setExtras(this.#ui.chat.address, { replyTo })
+  }
+
+  /** The oldest message here that waits for the person's word. */
+  get #held(): Outgoing | undefined {
+    return this.#ui.state.outbox.find(({ to, isHeld }) => isHeld && to === this.#ui.chat.address)
   }
 
   /** Starts a text for the person to finish, unless they are in the middle of one. */
@@ -80,15 +95,18 @@ export class Composer {
         this.#enter(current)
         return true
       case 'shift+tab':
-        this.#intent = neighbour(Object.keys(INTENTS) as Intent[], this.#intent, 1)
+        this.#ui.team.setExtras(this.#ui.chat.address, {
+          intent: neighbour(Object.keys(INTENTS) as Intent[], this.#extras.intent ?? 'task', 1),
+        })
         return true
       case 'alt+up':
       case 'alt+p':
-        if (current.text === '' || this.#entered.includes(current.text)) this.#recall(current.text)
+        if (current.text === '' && this.#held) this.#ui.team.takeBack(this.#held)
+        else if (current.text === '' || this.#entered.includes(current.text)) this.#recall(current.text)
         return true
       case 'esc':
-        if (!this.replyTo) return false
-        this.replyTo = undefined
+        if (!this.#extras.replyTo && !this.#extras.files) return false
+        this.#ui.team.setExtras(this.#ui.chat.address, { replyTo: undefined, files: undefined })
         return true
       // In the middle of a text, Tab must not leave for a view in which the next letter would answer an approval.
       case 'tab':
@@ -96,6 +114,15 @@ export class Composer {
       case 'ctrl+c':
         if (current.text !== '') this.#set({ ...editing(), cut: current.text })
         return current.text !== ''
+    }
+    // A terminal gives a file that is dropped on it as its path. Other paths are only being talked about.
+    const picture =
+      key.name === 'paste' &&
+      /^['"]?[/~].*\.(png|jpe?g|gif|webp)['"]? ?$/i.test(key.text) &&
+      this.#ui.machine.file(key.text)
+    if (picture) {
+      this.#ui.attempt(() => attachFile(this.#ui, picture))
+      return true
     }
     const edited = key.name === 'ctrl+d' && current.text === '' ? undefined : edit(current, key)
     if (edited) this.#set(edited)
@@ -143,11 +170,17 @@ export class Composer {
   #label(): Line {
     const usage = usageOf(this.#ui, this.text)
     if (usage) return [dim(usage)]
-    const reply = this.replyTo
-      ? [span(`reply to ${this.replyTo.author}`), dim(` ${oneLine(this.replyTo.text, 24)}`)]
+    const { intent = 'task', replyTo, files = [] } = this.#extras
+    const target = this.#ui.chat.timeline.messages.find(({ id }) => id === replyTo)
+    const reply = replyTo
+      ? [span(`reply to ${target?.author ?? replyTo}`), dim(` ${oneLine(target?.text ?? '', 24)}`)]
       : []
-    const meaning = INTENTS[this.#intent]
-    return joined([reply, meaning ? [tinted('cyan', this.#intent), dim(`: ${meaning}`)] : []])
+    const meaning = INTENTS[intent]
+    return joined([
+      reply,
+      meaning ? [tinted('cyan', intent), dim(`: ${meaning}`)] : [],
+      ...files.map(({ name }) => [span(`+ ${name}`)]),
+    ])
   }
 
   #recall(shown: string): void {
@@ -157,6 +190,10 @@ export class Composer {
   }
 
   #enter({ text, cursor }: Editing): void {
+    const held = this.#held
+    if (text.trim() === '' && held) this.#ui.attempt(() => this.#ui.team.resend(held))
+    else if (text.trim() === '' && this.#extras.files)
+      this.#ui.attempt(() => this.#send(this.#extras.files?.map(({ name }) => name).join(', ') ?? ''))
     if (text.trim() === '') return
     if (text[cursor - 1] === '\\') {
       this.#set({ text: `${text.slice(0, cursor - 1)}\n${text.slice(cursor)}`, cursor })
@@ -180,12 +217,18 @@ export class Composer {
 
   async #send(typed: string): Promise<void> {
     const ui = this.#ui
-    const message = { to: ui.chat.address, intent: this.#intent, replyTo: this.replyTo?.id }
-    this.replyTo = undefined
-    this.#intent = 'task'
+    const to = ui.chat.address
+    const warning = secretWarning(typed)
+    if (warning) ui.team.setDraft(to, typed)
+    if (
+      warning &&
+      (await pick(ui, 'Send it all the same?', [{ text: 'No' }, { text: 'Yes' }], warning))?.text !== 'Yes'
+    )
+      return
+    const message = { to, intent: 'task' as const, ...ui.team.takeDraft(to) }
     ui.chat.toEnd()
     const text = await firstWords(ui, typed)
-    if (text === undefined) return
+    if (text === undefined) return ui.state.drafts[to] ? ui.team.setExtras(to, message) : undefined
     const { deliveries, warnings } = await ui.team.send({ ...message, text })
     const isTalk = ui.state.members.filter(({ kind }) => kind === 'human').length > 1
     if (warnings.length > 0) ui.say(warnings.join(' '), 'problem')

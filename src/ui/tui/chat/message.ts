@@ -1,4 +1,4 @@
-import { count, oneLine } from '../../../lib/text.ts'
+import { count, formatBytes, oneLine } from '../../../lib/text.ts'
 import type { Message, Thread } from '../../../protocol/core/records.ts'
 import { gist } from '../../model/gist.ts'
 import type { Receipt } from '../../model/receipts.ts'
@@ -55,6 +55,10 @@ export function body(message: Message, width: number, whole = false): Line[] {
     ...(details ? [[], ...shown(details, FOLD.detailLines)] : []),
     ...(action ? item([tinted('yellow', '→ ')], [span(action)], width) : []),
     ...artifacts.flatMap((artifact) => item([dim('+ ')], [span(artifact, { underline: true })], width)),
+    ...message.attachments.flatMap(({ name, bytes }) =>
+      item([dim('+ ')], [span(name), dim(` ${formatBytes(bytes)} · bullpen message save ${message.id}`)], width),
+    ),
+    ...(message.editedAt && !message.deletedAt ? [[dim('(edited)')]] : []),
   ]
 }
 

@@ -29,6 +29,8 @@ export class Transcript {
   /** The bottom row, counted back from a message's last, so that paging and resizing leave it in place. */
   #anchor: { id: string; back: number } | undefined
   #reveal = false
+  /** The message that goes to the top at the next draw. */
+  #start: string | undefined
   #rows: Row[] = []
   #end = 0
   #height = 1
@@ -60,6 +62,16 @@ export class Transcript {
     this.#reveal = id !== undefined
   }
 
+  startAt(id: string | undefined): void {
+    this.#start = id
+  }
+
+  inView(): string[] {
+    return [...new Set(this.#rows.slice(Math.max(0, this.#end - this.#height), this.#end).map(({ id }) => id))].filter(
+      Boolean,
+    )
+  }
+
   /** The last message that is in view. */
   lastInView(): string | undefined {
     return this.#rows.slice(0, this.#end).findLast(({ id }) => id !== '')?.id
@@ -82,6 +94,9 @@ export class Transcript {
       this.#end = Math.min(Math.max(this.#end, this.#after(this.chosen ?? '')), first + height)
       this.#reveal = false
     }
+    const start = this.#start === undefined ? -1 : this.#rows.findIndex(({ id }) => id === this.#start)
+    if (start >= 0) this.#end = start + height
+    this.#start = undefined
     this.scroll(0, timeline)
     const shown = this.#rows.slice(Math.max(0, this.#end - height), this.#end).map(({ line }) => line)
     return [...Array.from({ length: height - shown.length }, () => []), ...shown]
@@ -94,7 +109,9 @@ export class Transcript {
   #messageRows(state: TeamState, { messages, firstUnread, hasOlder }: Timeline, { width, height }: Size): Row[] {
     const roster = rosterOf(state)
     const actionOf = (member: string) => roster.find(({ name }) => name === member)?.action ?? ''
-    const byId = new Map(messages.map((message) => [message.id, message]))
+    const byId = new Map(
+      [...Object.values(state.quoted).flatMap((one) => one ?? []), ...messages].map((message) => [message.id, message]),
+    )
     const decided = new Map(state.threads.map((thread) => [thread.decision, thread]))
     const lastOwn = messages.findLast(({ authorId }) => authorId === state.me?.id)
     const rows = messages.flatMap((message, index) => {
@@ -128,6 +145,9 @@ function outboxRows({ outbox, connection }: TeamState, address: string, width: n
   const why = connection.state === 'live' ? 'sending' : 'not sent yet: waiting for the hub'
   return outbox
     .filter(({ to }) => to === address)
-    .flatMap(({ text }) => [...item([PLAIN], [dim(text.slice(0, 400))], width), [PLAIN, dim(`◌ ${why}`)]])
+    .flatMap(({ text, isHeld }) => [
+      ...item([PLAIN], [dim(text.slice(0, 400))], width),
+      [PLAIN, dim(`◌ ${isHeld ? 'not sent: enter sends it, and alt+↑ edits it' : why}`)],
+    ])
     .map((line) => ({ id: '', line }))
 }

@@ -2,6 +2,7 @@ import { BullpenError } from '../../../protocol/core/errors.ts'
 import { TEAM_CHANNEL } from '../../../protocol/core/names.ts'
 import { channelCandidates, memberCandidates } from '../../model/completion.ts'
 import { conversationAt } from '../../model/conversations.ts'
+import { attachFile } from '../chat/files.ts'
 import type { Ui } from '../ui.ts'
 import { ask, pick } from '../views/prompt.ts'
 import { search } from '../views/search.ts'
@@ -94,5 +95,16 @@ export const conversationCommands: Command[] = [
   thread,
   leave,
   topic,
+  {
+    name: 'attach',
+    takes: 'PATH',
+    does: 'send a file with your next message',
+    needs: 'attachments.upload',
+    run(ui, words) {
+      const file = ui.machine.file(words)
+      if (!file) throw new BullpenError('not_found', words ? `There is no file ${words}.` : 'Write it as /attach PATH')
+      return attachFile(ui, file)
+    },
+  },
   { name: 'search', takes: '[WORDS]', does: 'search every conversation', run: search },
 ]

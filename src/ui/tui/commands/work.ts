@@ -2,11 +2,14 @@ import { oneLine } from '../../../lib/text.ts'
 import { BullpenError } from '../../../protocol/core/errors.ts'
 import { gist } from '../../model/gist.ts'
 import { mayDecide } from '../../model/rights.ts'
+import { recapSince } from '../../model/work/recap.ts'
 import { isResumable } from '../../model/work/runs.ts'
 import type { Ui } from '../ui.ts'
 import { resume } from '../views/agent.ts'
+import { changesView, openChange } from '../views/changes.ts'
 import { decide, decisionsView } from '../views/decisions.ts'
 import { pick } from '../views/prompt.ts'
+import { showRecap } from '../views/recap.ts'
 import { resumeRun, startRun } from '../views/run-list.ts'
 import { agentNames, type Command, findAgent } from './command.ts'
 
@@ -70,4 +73,22 @@ export const workCommands: Command[] = [
     run: startRun,
   },
   resumeCommand,
+  {
+    name: 'changes',
+    takes: '[CHANGE]',
+    does: 'review work, and land it or send it back',
+    needs: 'changes.list',
+    run: async (ui, ref) =>
+      ref ? openChange(ui, (await ui.team.client.call('changes.get', { ref })).id) : ui.push(changesView(ui)),
+  },
+  {
+    name: 'recap',
+    takes: '',
+    does: 'see what happened while you were away',
+    needs: 'visits.mark',
+    async run(ui) {
+      const { client, closed } = ui.team
+      showRecap(ui, await recapSince((await client.call('visits.mark', {})).awaySince).load(client, undefined, closed))
+    },
+  },
 ]

@@ -10,13 +10,13 @@ import { when } from '../text/time.ts'
 import { wrap } from '../text/wrap.ts'
 import type { Ui } from '../ui.ts'
 import { clamp, filled, type Pane, stepOf, type View } from '../view.ts'
+import { openChange } from './changes.ts'
 import { heading } from './heading.ts'
 import { LEAVING, NO_POINTER, POINTER, position } from './list.ts'
-import { ask } from './prompt.ts'
+import { ask, confirm } from './prompt.ts'
 
 const TONES: Record<Answer['tone'], Colour> = { yes: 'green', no: 'red', other: 'cyan' }
-const EMPTY =
-  'Nothing needs you. Approvals, questions, escalations, budget stops and pull requests to review come here.'
+const EMPTY = 'Nothing needs you. Approvals, questions, escalations, budget stops and changes to review come here.'
 
 export function needLine({ from, title }: Need): Line {
   return [nameOf(from), span(` ${title}`)]
@@ -71,6 +71,7 @@ export class NeedsView implements View {
       lines: filled([...title, ...queue, [], ...shown, more, ...buttons], height),
       hints: [
         ...(needs.length > 1 ? [['↑↓', 'choose'] as const] : []),
+        ...(need?.change ? [['enter', 'open the change'] as const] : []),
         ...(need?.url ? [['o', 'open in a browser'] as const] : []),
         ...LEAVING,
       ],
@@ -85,6 +86,7 @@ export class NeedsView implements View {
     const step = key.name === ' ' ? this.#rows : stepOf(key, this.#rows)
     if (answer && this.#steadying) this.#steady()
     else if (need && answer) this.#ui.attempt(() => this.#answer(need, answer))
+    else if (key.name === 'enter' && need?.change) this.#ui.attempt(() => openChange(this.#ui, need.change ?? ''))
     else if (key.name === 'o' && need?.url) this.#ui.attempt(() => openUrl(this.#ui, need.url ?? ''))
     else if (!step) return false
     else if (Math.abs(step) === 1 && (needs.length > 1 || !need))
@@ -123,6 +125,7 @@ export class NeedsView implements View {
     try {
       const words = answer.asks ? await ask(this.#ui, answer.asks, (width) => this.#detailOf(need, width)) : ''
       if (answer.asks && !words) return
+      if (answer.confirms && !(await confirm(this.#ui, `${answer.label}?`, answer.confirms))) return
       await this.#ui.team.answer(need, answer, words)
       this.#ui.say(`You answered ${need.from}: ${oneLine(words || answer.label, 50)}`)
       if (this.#chosen === need.id) this.#choose(undefined)

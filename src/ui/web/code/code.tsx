@@ -9,7 +9,7 @@ interface Props {
 }
 
 /** Text in the colours of its language, to go inside a `<pre>` or a `<code>`. It is plain until the grammar has come. */
-export const Code = memo(({ text, language }: Props) => {
+export const Coloured = memo(({ text, language }: Props) => {
   const shown = inert(text)
   const lines = useColours(language)?.(shown)
   if (!lines) return shown

@@ -2,12 +2,20 @@ import { SIGN_IN_FRAGMENT, SIGN_IN_PATH } from '../../../protocol/features/brows
 import { post } from './request.ts'
 
 const KEY = 'bullpen.key'
+const WANTED = 'bullpen.wanted'
+
+/** Keeps the place that a link led to, so that signing in goes on to it. */
+export function keepPlace(): void {
+  if (location.hash.startsWith('#/') && location.hash.length > 2) localStorage.setItem(WANTED, location.hash)
+}
 
 /** The code of the link that opened this page. It is taken out of the address bar at once. */
 export function takeCode(): string | undefined {
   if (!location.hash.startsWith(SIGN_IN_FRAGMENT)) return undefined
   const code = location.hash.slice(SIGN_IN_FRAGMENT.length)
-  history.replaceState(null, '', '/')
+  const wanted = localStorage.getItem(WANTED) ?? ''
+  localStorage.removeItem(WANTED)
+  history.replaceState(null, '', `/${wanted}`)
   return code
 }
 

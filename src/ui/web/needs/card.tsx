@@ -1,12 +1,17 @@
-import { type KeyboardEvent, type ReactNode, useEffect, useState } from 'react'
+import { GitPullRequest } from 'lucide-react'
+import { type KeyboardEvent, type ReactNode, useReducer, useRef, useState } from 'react'
 import { inert } from '../../../lib/text.ts'
-import { type Answer, type Need, partsOf, STEADYING_MS } from '../../model/needs.ts'
+import { type Answer, type Need, partsOf } from '../../model/needs.ts'
 import { useTeam } from '../hooks.ts'
 import { isShortcut } from '../keys.ts'
+import { href } from '../links.ts'
 import { useAction } from '../parts/action.ts'
 import { Button } from '../parts/buttons.tsx'
+import { ConfirmDialog } from '../parts/confirm.tsx'
 import { Tag } from '../parts/marks.tsx'
+import { useSeen } from '../parts/seen.ts'
 import { Time } from '../parts/time.tsx'
+import { WordsForm } from '../parts/words.tsx'
 import { Code, Markdown, Outward } from '../text/markdown.tsx'
 
 const KINDS: Record<Need['kind'], string> = {
@@ -20,46 +25,47 @@ const KINDS: Record<Need['kind'], string> = {
 interface Props {
   need: Need
   aside?: ReactNode
-  /** From `useShifting`. */
-  shifting?: boolean
   onAnswer?(): void
 }
 
-/** True for a moment after a need has gone, when another has moved under a pointer that was aimed at it. */
-export function useShifting(needs: readonly Need[]): boolean {
-  const [steady, setSteady] = useState(needs)
-  const shifting = steady.some((one) => !needs.some(({ id }) => id === one.id))
-  useEffect(() => {
-    if (!shifting) return setSteady(needs)
-    const timer = setTimeout(() => setSteady(needs), STEADYING_MS)
-    return () => clearTimeout(timer)
-  }, [needs, shifting])
-  return shifting
-}
-
 /** One thing that waits, with what it is really about. While it has the focus, each answer is one key. */
-export function NeedCard({ need, aside, shifting, onAnswer }: Props) {
+export function NeedCard({ need, aside, onAnswer }: Props) {
   const team = useTeam()
   const { busy, run } = useAction()
+  const card = useRef<HTMLElement>(null)
   const [asking, setAsking] = useState<Answer>()
+  const [confirming, setConfirming] = useState<Answer>()
+  // The wait starts again when the focus arrives, and at each key that comes too soon, so typing never gets through.
+  const [restarts, restart] = useReducer((times: number) => times + 1, 0)
+  const isSeen = useSeen(card, `${need.id} ${restarts}`)
+
   function give(answer: Answer, words?: string) {
-    if (busy) return
     onAnswer?.()
-    void run(() => team.answer(need, answer, words))
+    return team.answer(need, answer, words)
   }
-  const choose = (answer: Answer) => (answer.asks ? setAsking(answer) : give(answer))
+  function choose(answer: Answer) {
+    if (answer.asks) setAsking(answer)
+    else if (answer.confirms) setConfirming(answer)
+    else if (!busy) void run(() => give(answer))
+  }
+  const stopAsking = () => {
+    card.current?.focus()
+    setAsking(undefined)
+  }
   const { deed, title } = wordingOf(need)
 
-  // A held key or a double click would go on to answer whatever takes this one's place.
   function onKeyDown(event: KeyboardEvent) {
+    if (event.key.length > 1 || !isShortcut(event) || 'jk'.includes(event.key)) return
     const answer = need.answers.find(({ key }) => key === event.key)
-    if (!answer || event.repeat || !isShortcut(event)) return
+    if (!answer || event.repeat || !isSeen) return restart()
     event.preventDefault()
     choose(answer)
   }
 
   return (
     <article
+      ref={card}
+      onFocus={({ target }) => target === card.current && restart()}
       className="stack need"
       tabIndex={-1}
       aria-label={`${KINDS[need.kind]} from ${need.from}`}
@@ -76,15 +82,28 @@ export function NeedCard({ need, aside, shifting, onAnswer }: Props) {
       <Detail {...need} />
       {need.effect && <p className="effect">{inert(need.effect)}</p>}
       {asking ? (
-        <Words answer={asking} give={(words) => give(asking, words)} cancel={() => setAsking(undefined)} />
+        <WordsForm
+          purpose={`${asking.label} for ${need.from} (${need.id})`}
+          label={asking.asks ?? ''}
+          verb="Send"
+          tone={asking.tone}
+          send={(words) => give(asking, words)}
+          onDone={stopAsking}
+        />
       ) : (
         <div className="row wraps">
+          {need.change && (
+            <a className="button" href={href('changes', need.change)}>
+              <GitPullRequest />
+              Open the change
+            </a>
+          )}
           {need.answers.map((answer) => (
             <Button
               key={answer.key}
               label={inert(answer.label)}
               tone={answer.tone}
-              disabled={shifting}
+              aria-disabled={!isSeen}
               aria-keyshortcuts={answer.key}
               onClick={({ detail }) => detail < 2 && choose(answer)}
             >
@@ -92,6 +111,16 @@ export function NeedCard({ need, aside, shifting, onAnswer }: Props) {
             </Button>
           ))}
         </div>
+      )}
+      {confirming && (
+        <ConfirmDialog
+          title={`${confirming.label}?`}
+          verb={confirming.label}
+          act={() => give(confirming)}
+          onClose={() => setConfirming(undefined)}
+        >
+          <p>{confirming.confirms}</p>
+        </ConfirmDialog>
       )}
     </article>
   )
@@ -109,38 +138,7 @@ function Detail(need: Need) {
   return (
     <>
       {words && <Markdown text={words} />}
-      {exact && <Code text={exact} />}
+      {exact && !(need.change && need.kind === 'review') && <Code text={exact} />}
     </>
-  )
-}
-
-function Words({ answer, give, cancel }: { answer: Answer; give(words: string): void; cancel(): void }) {
-  const [words, setWords] = useState('')
-  return (
-    <form
-      className="row"
-      onSubmit={(event) => {
-        event.preventDefault()
-        give(words)
-      }}
-    >
-      <input
-        // biome-ignore lint/a11y/noAutofocus: it appears because the person asked for it
-        autoFocus
-        required
-        className="input"
-        aria-label={answer.asks}
-        placeholder={answer.asks}
-        value={words}
-        onChange={({ target }) => setWords(target.value)}
-        onKeyDown={({ key, currentTarget }) => {
-          if (key !== 'Escape') return
-          currentTarget.closest('article')?.focus()
-          cancel()
-        }}
-      />
-      <Button label="Send" type="submit" tone={answer.tone} />
-      <Button label="Cancel" tone="quiet" onClick={cancel} />
-    </form>
   )
 }

@@ -4,7 +4,7 @@ import { Store } from '../../model/store.ts'
 import { usePart, useReadable } from '../hooks.ts'
 import { href } from '../links.ts'
 import { IconButton } from '../parts/buttons.tsx'
-import { NeedCard, useShifting } from './card.tsx'
+import { NeedCard } from './card.tsx'
 
 /** It stays as it was left from one conversation to the next. A phone has no space for it to start open. */
 const folding = new Store(matchMedia('(width < 760px)').matches)
@@ -13,7 +13,6 @@ const toggle = () => folding.update((isFolded) => !isFolded)
 /** The oldest request that an agent is stopped at, so that it can be answered without leaving the conversation. */
 export function Dock({ from }: { from?: string }) {
   const needs = usePart((state) => state.needs)
-  const shifting = useShifting(needs)
   const isFolded = useReadable(folding)
   const oldest = needs.find((need) =>
     from ? need.from === from : need.kind === 'approval' || need.kind === 'question',
@@ -38,7 +37,7 @@ export function Dock({ from }: { from?: string }) {
           <ChevronUp className="pushed" />
         </button>
       ) : (
-        <NeedCard key={oldest.id} need={oldest} aside={aside} shifting={shifting} />
+        <NeedCard key={oldest.id} need={oldest} aside={aside} />
       )}
     </section>
   )

@@ -4,11 +4,10 @@ import { useDocumentEvent, usePart } from '../hooks.ts'
 import { rove } from '../keys.ts'
 import { Page } from '../parts/page.tsx'
 import { Empty } from '../parts/states.tsx'
-import { NeedCard, useShifting } from './card.tsx'
+import { NeedCard } from './card.tsx'
 
 export function Queue() {
   const needs = usePart((state) => state.needs)
-  const shifting = useShifting(needs)
   const list = useRef<HTMLDivElement>(null)
   useDocumentEvent('keydown', (event) => list.current && rove(event, list.current, 0))
 
@@ -31,12 +30,12 @@ export function Queue() {
     <Page title="Needs you" note={hasAny && 'Oldest first. Move with j and k, and answer with the key on a button.'}>
       <div ref={list} className="stack">
         {needs.map((need) => (
-          <NeedCard key={need.id} need={need} shifting={shifting} onAnswer={() => answering(need.id)} />
+          <NeedCard key={need.id} need={need} onAnswer={() => answering(need.id)} />
         ))}
       </div>
       {!hasAny && (
         <Empty icon={CircleCheck} title="Nothing needs you">
-          <p>Approvals, questions, escalations, budget stops and pull requests to review all come here.</p>
+          <p>Approvals, questions, escalations, budget stops and changes to review all come here.</p>
         </Empty>
       )}
     </Page>

@@ -1,8 +1,12 @@
 import { X } from 'lucide-react'
-import { type InputHTMLAttributes, type ReactNode, useLayoutEffect, useRef, useState } from 'react'
+import { type InputHTMLAttributes, type ReactNode, useEffectEvent, useLayoutEffect, useRef, useState } from 'react'
+import { tryJson } from '../../../lib/json.ts'
 import { useAction } from './action.ts'
 import { Button, type ButtonProps, IconButton } from './buttons.tsx'
+import { inWordsOfTheForm } from './form-errors.ts'
+import { useKept } from './kept.ts'
 import { Failure } from './states.tsx'
+import { TextArea } from './text-area.tsx'
 
 interface ModalProps {
   title: string
@@ -16,7 +20,7 @@ export function Modal({ title, className, onClose, children }: ModalProps & { cl
   useLayoutEffect(() => {
     const dialog = ref.current
     dialog?.showModal()
-    dialog?.querySelector<HTMLElement>('input, textarea')?.focus()
+    dialog?.querySelector<HTMLElement>('input, textarea, select')?.focus()
     return () => dialog?.close()
   }, [])
   return (
@@ -24,7 +28,7 @@ export function Modal({ title, className, onClose, children }: ModalProps & { cl
       ref={ref}
       className={className}
       aria-label={title}
-      onClose={onClose}
+      onClose={({ target }) => target === ref.current && onClose()}
       onPointerDown={({ target }) => target === ref.current && onClose()}
     >
       {children}
@@ -54,19 +58,49 @@ interface FormProps extends ModalProps {
   submit(field: Entered): Promise<unknown>
 }
 
-/** A form that closes when the hub has taken it, and otherwise stays as it was, with the reason. */
+type Control = HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement
+
+const controlsOf = (form: HTMLFormElement | null) => [...(form?.querySelectorAll<Control>('[name]') ?? [])]
+const isBox = (control: Control): control is HTMLInputElement => control.type === 'checkbox'
+
+/** A form that closes when the hub has taken it, and otherwise stays, with the reason. What was entered outlasts it. */
 export function FormDialog({ verb, submit, children, ...modal }: FormProps) {
+  const ref = useRef<HTMLFormElement>(null)
+  const [kept, keep] = useKept(modal.title)
   const [error, setError] = useState<string>()
-  const { busy, run } = useAction(setError)
+  const { busy, run } = useAction((text) => setError(inWordsOfTheForm(text, controlsOf(ref.current))))
+
+  const restore = useEffectEvent(() => {
+    const values = (tryJson(kept) ?? {}) as Record<string, string | boolean | undefined>
+    for (const control of controlsOf(ref.current).filter(({ name }) => values[name] !== undefined)) {
+      if (isBox(control)) control.checked = Boolean(values[control.name])
+      else control.value = String(values[control.name])
+    }
+  })
+  useLayoutEffect(() => restore(), [])
+  const remember = ({ target }: { target: EventTarget }) => {
+    const control = target as Control
+    if (control.name)
+      keep(
+        JSON.stringify({ ...(tryJson(kept) ?? {}), [control.name]: isBox(control) ? control.checked : control.value }),
+      )
+  }
+
   const send = (form: HTMLFormElement) => {
     const data = new FormData(form)
     setError(undefined)
-    return run(() => submit((name) => String(data.get(name) ?? '').trim() || undefined).then(modal.onClose))
+    return run(async () => {
+      if ((await submit((name) => String(data.get(name) ?? '').trim() || undefined)) === STAYS_OPEN) return
+      keep('')
+      modal.onClose()
+    })
   }
   return (
     <Dialog {...modal}>
       <form
+        ref={ref}
         className="stack"
+        onChange={remember}
         onSubmit={(event) => {
           event.preventDefault()
           if (!busy) void send(event.currentTarget)
@@ -79,6 +113,9 @@ export function FormDialog({ verb, submit, children, ...modal }: FormProps) {
     </Dialog>
   )
 }
+
+/** What `submit` gives when the form has a further step. */
+export const STAYS_OPEN = Symbol('stays open')
 
 interface FormButtonProps extends Omit<FormProps, 'onClose'> {
   button: ButtonProps
@@ -116,7 +153,7 @@ interface TextFieldProps extends InputHTMLAttributes<HTMLElement> {
 export function TextField({ label, hint, ...input }: TextFieldProps) {
   return (
     <Field label={label} hint={hint}>
-      {input.rows ? <textarea className="input" {...input} /> : <input className="input" {...input} />}
+      {input.rows ? <TextArea {...input} /> : <input className="input" {...input} />}
     </Field>
   )
 }

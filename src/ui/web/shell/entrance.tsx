@@ -2,7 +2,7 @@ import { Component, type ReactNode } from 'react'
 import { explain } from '../../../protocol/core/errors.ts'
 import type { Readable } from '../../model/store.ts'
 import { TeamContext, usePart, useReadable } from '../hooks.ts'
-import { keptDrafts } from '../hub/drafts.ts'
+import { FIELD_DRAFT } from '../parts/kept.ts'
 import { Logo } from '../parts/marks.tsx'
 import { Failure } from '../parts/states.tsx'
 import { Frame } from './frame.tsx'
@@ -11,7 +11,7 @@ import type { Visit } from './visit.ts'
 export function Entrance({ visit }: { visit: Readable<Visit> }) {
   const now = useReadable(visit)
   if (now.state === 'arriving') return <Waiting />
-  if (now.state === 'outside') return <SignedOut why={now.why} />
+  if (now.state === 'outside') return <SignedOut {...now} />
   return (
     <Guard>
       <TeamContext value={now.team}>
@@ -46,22 +46,22 @@ function Waiting() {
   )
 }
 
-function SignedOut({ why }: { why: string | undefined }) {
+function SignedOut({ why, unsent = [] }: Visit & { state: 'outside' }) {
   return (
     <Porch title="Sign in to Bullpen">
       {why && <Failure error={why} />}
       <p>Run this in a terminal. It gives you a link that signs one browser in.</p>
       <code className="command">bullpen web</code>
-      {why && <Unsent />}
+      <Unsent texts={unsent} />
     </Porch>
   )
 }
 
 /** The next link may lead to another origin, which cannot read this one's storage. */
-function Unsent() {
-  return keptDrafts().map(([address, text]) => (
-    <label key={address} className="field unsent">
-      Not sent to {address}
+function Unsent({ texts }: { texts: [purpose: string, text: string][] }) {
+  return texts.map(([address, text]) => (
+    <label key={address + text} className="field unsent">
+      {address.startsWith(FIELD_DRAFT) ? `Not sent: ${address.slice(FIELD_DRAFT.length)}` : `Not sent to ${address}`}
       <textarea readOnly rows={4} value={text} />
     </label>
   ))

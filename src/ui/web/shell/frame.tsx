@@ -4,6 +4,7 @@ import { Button } from '../parts/buttons.tsx'
 import { Modal } from '../parts/dialog.tsx'
 import { OpenMenu } from '../parts/page.tsx'
 import { Toasts } from '../parts/toasts.tsx'
+import { useRecapAfterAbsence } from '../work/recap.tsx'
 import { useNotifications } from './notifications.ts'
 import { Palette } from './palette.tsx'
 import { Preferences } from './preferences.tsx'
@@ -19,6 +20,7 @@ export function Frame({ signOut }: { signOut(): Promise<void> }) {
   const close = () => setOverlay(undefined)
   useShortcuts(setOverlay)
   useNotifications()
+  useRecapAfterAbsence()
   useEffect(() => {
     const closeMenu = () => setOverlay((open) => (open === 'menu' ? undefined : open))
     addEventListener('hashchange', closeMenu)
@@ -42,7 +44,7 @@ export function Frame({ signOut }: { signOut(): Promise<void> }) {
       </main>
       {overlay === 'menu' && (
         <Modal title="Menu" className="drawer" onClose={close}>
-          <Sidebar open={setOverlay} />
+          <Sidebar open={setOverlay} onLeave={close} />
         </Modal>
       )}
 

@@ -1,8 +1,10 @@
 import { Keyboard, LogOut } from 'lucide-react'
 import { useState } from 'react'
+import { useReadable } from '../hooks.ts'
 import { useAction } from '../parts/action.ts'
 import { Button } from '../parts/buttons.tsx'
 import { Dialog } from '../parts/dialog.tsx'
+import { chooseEditor, EDITORS, editor } from '../parts/editor.ts'
 import { Segments } from '../parts/segments.tsx'
 import { Failure } from '../parts/states.tsx'
 import { notificationState, setNotifications } from './notifications.ts'
@@ -50,6 +52,10 @@ export function Preferences({ signOut, showKeys, onClose }: Props) {
             onChange={(next) => run(() => setNotifications(next === 'on').then(() => setState(notificationState())))}
           />
         )}
+      </div>
+      <div className="row wraps setting">
+        Editor
+        <Segments label="Editor" options={EDITORS} value={useReadable(editor)} onChange={chooseEditor} />
       </div>
       {error && <Failure error={error} />}
       <div className="row wraps setting">

@@ -21,6 +21,13 @@ const HELP: Record<string, [keys: string, does: string][]> = {
     ['y n', 'Answer the request in focus, by the key on its button'],
     ['?', 'This list'],
   ],
+  'In a diff': [
+    ['j k', 'Next or previous file'],
+    ['v', 'Mark the file as viewed'],
+    ['n', 'Next comment'],
+    ['↑ ↓', 'From a line number, to the next'],
+    ['Enter', 'On a line number, comment. With Shift, on a range'],
+  ],
   Writing: [
     ['Enter', 'Send'],
     ['Shift Enter', 'New line'],

@@ -12,7 +12,7 @@ export type Overlay = 'menu' | 'preferences' | 'keys' | { palette: '' | '#' | '@
 
 const CONVERSATION_ICONS = { channel: Hash, dm: AtSign, thread: CornerDownRight }
 
-export function Sidebar({ open }: { open(overlay: Overlay): void }) {
+export function Sidebar({ open, onLeave }: { open(overlay: Overlay): void; onLeave?(): void }) {
   const state = useTeamState()
   const isAt = useIsAt()
   const conversations = conversationsOf(state)
@@ -36,7 +36,12 @@ export function Sidebar({ open }: { open(overlay: Overlay): void }) {
   )
 
   return (
-    <nav className="sidebar" aria-label="Main">
+    // biome-ignore lint/a11y/useKeyWithClickEvents: Enter on a link is a click
+    <nav
+      className="sidebar"
+      aria-label="Main"
+      onClick={({ target }) => (target as Element).closest('a') && onLeave?.()}
+    >
       <div className="row brand">
         <Logo />
         Bullpen

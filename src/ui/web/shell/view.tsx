@@ -1,5 +1,6 @@
 import { Compass } from 'lucide-react'
 import type { ReactNode } from 'react'
+import { useRef } from 'react'
 import { type DefaultParams, Redirect, Route, Router, Switch } from 'wouter'
 import { useHashLocation } from 'wouter/use-hash-location'
 import { orUndefined } from '../../../lib/or-undefined.ts'
@@ -11,13 +12,17 @@ import { conversationHref } from '../links.ts'
 import { Queue } from '../needs/queue.tsx'
 import { Page } from '../parts/page.tsx'
 import { Awaited, Empty } from '../parts/states.tsx'
+import { ChangeView } from '../review/change.tsx'
+import { ChangesView } from '../review/changes.tsx'
 import { ConversationView } from '../talk/conversation.tsx'
 import { SearchView } from '../talk/search.tsx'
 import { AgentView } from '../team/agent.tsx'
 import { AgentsView } from '../team/agents.tsx'
+import { TurnView } from '../team/turn.tsx'
 import { BoardView } from '../work/board.tsx'
 import { DecisionsView } from '../work/decisions.tsx'
 import { MilestoneView } from '../work/milestone.tsx'
+import { RecapView } from '../work/recap.tsx'
 import { RunView } from '../work/run.tsx'
 import { RunsView } from '../work/runs.tsx'
 import { SpendView } from '../work/spend.tsx'
@@ -45,6 +50,13 @@ export function View() {
         ))}
         <Route path="/needs" component={Queue} />
         {route('/agents/:name?', ({ name }) => (name ? <AgentView key={name} name={name} /> : <AgentsView />))}
+        {route('/changes/:id?/:tab?', ({ id, tab }) =>
+          id ? <ChangeView key={id} reference={id} tab={tab} /> : <ChangesView />,
+        )}
+        {route('/turn/:id', ({ id = '' }) => (
+          <TurnView key={id} id={id} />
+        ))}
+        <Route path="/recap" component={RecapView} />
         {route('/runs/:id?', ({ id }) => (id ? <RunView key={id} id={id} /> : <RunsView />))}
         {route('/board/:id?', ({ id }) => (id ? <MilestoneView key={id} id={id} /> : <BoardView />))}
         {route('/search/:query?', ({ query = '' }) => (
@@ -62,6 +74,13 @@ export function View() {
 
 function Conversation({ given, messageId }: { given: string; messageId: string | undefined }) {
   const address = usePart((state) => canonical(state, given))
+  // A DM stays open when its other member is renamed.
+  const peer = useRef({ given, id: '' })
+  const members = usePart((state) => state.members)
+  const known = members.find(({ name }) => `@${name}` === address)
+  if (known || peer.current.given !== given) peer.current = { given, id: known?.id ?? '' }
+  const renamed = !known && members.find(({ id }) => id === peer.current.id)
+  if (renamed) return <Redirect to={conversationHref(`@${renamed.name}`, messageId)} replace />
   return <ConversationView key={address} address={address} messageId={messageId} />
 }
 

@@ -1,5 +1,5 @@
 import { MessagesSquare } from 'lucide-react'
-import { useEffect, useState } from 'react'
+import { useCallback, useEffect, useState } from 'react'
 import { inert } from '../../../lib/text.ts'
 import type { Message } from '../../../protocol/core/records.ts'
 import { conversationAt } from '../../model/conversations.ts'
@@ -19,7 +19,8 @@ export function ConversationView({ address, messageId }: { address: string; mess
   const team = useTeam()
   const state = useTeamState()
   const { run } = useAction()
-  const [replyTo, setReplyTo] = useState<Message>()
+  const reply = useCallback(({ id }: Message) => team.setExtras(address, { replyTo: id }), [team, address])
+  const [isOpen, setOpen] = useState(false)
   const [deciding, setDeciding] = useState<Message>()
   const [listsThreads, setListsThreads] = useState(false)
   const conversation = conversationAt(state, address)
@@ -27,9 +28,15 @@ export function ConversationView({ address, messageId }: { address: string; mess
   const channel = state.channels.find(({ name }) => name === address)
   const thread = state.threads.find(({ id }) => id === address)
 
-  useEffect(() => void team.history.open(address, messageId), [team, address, messageId])
+  useEffect(() => void team.history.open(address, messageId).then(() => setOpen(true)), [team, address, messageId])
   useEffect(() => () => team.history.close(address), [team, address])
 
+  // The button that opened the dialog is gone once its message is the decision.
+  function stopDeciding() {
+    const row = document.querySelector<HTMLElement>(`[data-row="${deciding?.id}"]`)
+    setDeciding(undefined)
+    requestAnimationFrame(() => row?.focus())
+  }
   const toggleMembership = () =>
     run(() => team.client.call(channel?.joined ? 'channels.leave' : 'channels.join', { channel: address }))
   const actions = (
@@ -56,16 +63,18 @@ export function ConversationView({ address, messageId }: { address: string; mess
           note={inert(topic)}
           actions={actions}
         />
-        <Timeline conversation={conversation} linked={messageId} onReply={setReplyTo} onDecide={setDeciding} />
+        <Timeline
+          conversation={conversation}
+          linked={messageId}
+          isOpen={isOpen}
+          onReply={reply}
+          onDecide={setDeciding}
+        />
         <Dock />
-        {thread && thread.state !== 'open' ? (
-          <Locked thread={thread} />
-        ) : (
-          <Composer conversation={conversation} replyTo={replyTo} endReply={() => setReplyTo(undefined)} />
-        )}
+        {thread && thread.state !== 'open' ? <Locked thread={thread} /> : <Composer conversation={conversation} />}
       </div>
       <Roster />
-      {deciding && <DecideDialog message={deciding} onClose={() => setDeciding(undefined)} />}
+      {deciding && <DecideDialog message={deciding} onClose={stopDeciding} />}
       {listsThreads && <Threads address={address} onClose={() => setListsThreads(false)} />}
     </div>
   )

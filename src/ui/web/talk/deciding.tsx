@@ -30,10 +30,16 @@ export function DecideDialog({ message, onClose }: { message: Message; onClose()
 
 /** In place of the composer, in a thread that takes no posts. */
 export function Locked({ thread: { id, state, summary, supersededBy } }: { thread: Thread }) {
-  const { client } = useTeam()
-  const isReopenable = usePart((team) => mayReopen(team, id))
+  const team = useTeam()
+  const { client } = team
+  const draft = usePart(({ drafts }) => drafts[id])
+  const followUp = usePart(({ threads }) =>
+    threads.find((one) => one.state === 'open' && (one.supersedes === id || one.splitFrom === id)),
+  )
+  const isReopenable = usePart((known) => mayReopen(known, id))
   async function split(field: Entered) {
     const { threadId } = await client.call('threads.split', { thread: id, text: field('text') ?? '' })
+    team.takeDraft(id)
     if (threadId) location.assign(conversationHref(threadId))
   }
 
@@ -43,6 +49,11 @@ export function Locked({ thread: { id, state, summary, supersededBy } }: { threa
       <p>{state === 'closed' ? `Closed: ${inert(summary ?? '')}` : 'This thread is decided, and locked.'}</p>
       {state === 'closed' && isReopenable && (
         <ActionButton label="Reopen" icon={LockOpen} act={() => client.call('threads.reopen', { id })} />
+      )}
+      {followUp && !supersededBy && (
+        <a className="button" href={conversationHref(followUp.id)}>
+          Open the follow-up
+        </a>
       )}
       {supersededBy && (
         <a className="button" href={conversationHref(supersededBy)}>
@@ -62,8 +73,19 @@ export function Locked({ thread: { id, state, summary, supersededBy } }: { threa
             name="text"
             rows={3}
             required
+            defaultValue={draft}
           />
         </FormButton>
+      )}
+      {draft && (
+        <div className="unsent">
+          <TextField
+            label="Your draft, which was not sent"
+            rows={2}
+            value={draft}
+            onChange={({ target }) => team.setDraft(id, (target as HTMLTextAreaElement).value)}
+          />
+        </div>
       )}
     </div>
   )

@@ -1,5 +1,5 @@
 import { ArrowDown, MessageSquare } from 'lucide-react'
-import { Fragment, memo, useEffect, useEffectEvent, useLayoutEffect, useState } from 'react'
+import { Fragment, memo, useEffect, useEffectEvent, useLayoutEffect } from 'react'
 import type { Message } from '../../../protocol/core/records.ts'
 import type { Conversation } from '../../model/conversations.ts'
 import { UNLOADED } from '../../model/timeline.ts'
@@ -11,6 +11,7 @@ import { useSteadyScroll } from '../parts/scroll.ts'
 import { Empty, Failure, Loading } from '../parts/states.tsx'
 import { dayOf, isSameDay } from '../parts/time.tsx'
 import { MessageRow, OutgoingRow } from './message.tsx'
+import { useMarkSeen } from './seen.ts'
 
 const RUN_MS = 5 * 60_000
 
@@ -18,11 +19,13 @@ interface Props {
   conversation: Conversation
   /** The message that a link led to. */
   linked: string | undefined
+  /** Until it is, the first unread message is not known. */
+  isOpen: boolean
   onReply(message: Message): void
   onDecide(message: Message): void
 }
 
-export function Timeline({ conversation, linked, onReply, onDecide }: Props) {
+export function Timeline({ conversation, linked, isOpen, onReply, onDecide }: Props) {
   const { address } = conversation
   const { history } = useTeam()
   const timeline = usePart(({ timelines }) => timelines[address] ?? UNLOADED)
@@ -45,14 +48,14 @@ export function Timeline({ conversation, linked, onReply, onDecide }: Props) {
     if (target && hasTarget) showRow(target)
   }, [target, hasTarget])
 
-  const showEnd = () => history.open(address).then(() => show())
+  const showEnd = () => history.toEnd(address).then(() => show())
   const followSend = useEffectEvent(() => (hasNewer ? void showEnd() : show()))
   const lastSent = outgoing.at(-1)?.key
   useEffect(() => {
     if (lastSent) followSend()
   }, [lastSent])
 
-  useMarkRead(conversation, atEnd && !loading ? messages.at(-1)?.id : undefined)
+  useMarkSeen(ref, address, isOpen)
   useDocumentEvent('keydown', (event) => {
     const isFree = event.key.length === 1 || ref.current?.contains(document.activeElement)
     if (ref.current && isFree) rove(event, ref.current, -1)
@@ -77,8 +80,8 @@ export function Timeline({ conversation, linked, onReply, onDecide }: Props) {
           {hasNewer && !isBlank && (
             <More label="Later messages" busy={loading === 'newer'} load={() => history.newer(address)} />
           )}
-          {outgoing.map(({ key, text }) => (
-            <OutgoingRow key={key} text={text} />
+          {outgoing.map((one) => (
+            <OutgoingRow key={one.key} outgoing={one} />
           ))}
         </div>
       </div>
@@ -97,7 +100,7 @@ export function Timeline({ conversation, linked, onReply, onDecide }: Props) {
   )
 }
 
-interface RowsProps extends Omit<Props, 'conversation'> {
+interface RowsProps extends Omit<Props, 'conversation' | 'isOpen'> {
   address: string
   messages: readonly Message[]
   firstUnread: string | undefined
@@ -105,6 +108,7 @@ interface RowsProps extends Omit<Props, 'conversation'> {
 
 /** Apart from the timeline, which is drawn again at every key that is typed. */
 const Rows = memo(({ messages, firstUnread, linked, ...common }: RowsProps) => {
+  const fetched = usePart((state) => state.quoted)
   const byId = new Map(messages.map((message) => [message.id, message]))
   return messages.map((message, index) => {
     const { id, replyTo, createdAt } = message
@@ -122,7 +126,7 @@ const Rows = memo(({ messages, firstUnread, linked, ...common }: RowsProps) => {
           {...common}
           message={message}
           continues={!divider && continues(before, message)}
-          quoted={replyTo && replyTo !== before?.id ? byId.get(replyTo) : undefined}
+          quoted={replyTo && replyTo !== before?.id ? (byId.get(replyTo) ?? fetched[replyTo]) : undefined}
           linked={id === linked}
           isLast={index === messages.length - 1}
         />
@@ -136,16 +140,6 @@ function continues(before: Message | undefined, message: Message): boolean {
   if (before?.authorId !== message.authorId || before.intent !== message.intent || before.kind !== message.kind)
     return false
   return !message.title && !message.replyTo && Date.parse(message.createdAt) - Date.parse(before.createdAt) < RUN_MS
-}
-
-/** What is on screen in a tab that nobody is looking at has not been read. */
-function useMarkRead({ address, unread }: Conversation, lastInView: string | undefined): void {
-  const { history } = useTeam()
-  const [visible, setVisible] = useState(!document.hidden)
-  useDocumentEvent('visibilitychange', () => setVisible(!document.hidden))
-  useEffect(() => {
-    if (visible && lastInView && unread > 0) void history.markRead(address)
-  }, [history, address, visible, lastInView, unread])
 }
 
 function More({ label, busy, load }: { label: string; busy: boolean; load(): void }) {

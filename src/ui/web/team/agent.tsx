@@ -10,6 +10,7 @@ import { Empty } from '../parts/states.tsx'
 import { ActivityFeed } from './activity.tsx'
 import { Controls } from './controls.tsx'
 import { AgentStatus, ContextFill } from './status.tsx'
+import { Turns } from './turn.tsx'
 
 const parent = { title: 'Agents', href: href('agents') }
 
@@ -40,6 +41,12 @@ export function AgentView({ name }: { name: string }) {
       <div className="stack summary">
         <Facts facts={facts} />
         <Controls agent={agent} />
+        {isOwner && (
+          <details>
+            <summary className="faint">Its turns, each in full</summary>
+            <Turns agent={agent.id} />
+          </details>
+        )}
       </div>
       {isOwner ? (
         <ActivityFeed agent={agent.id} />

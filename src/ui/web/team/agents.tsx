@@ -8,6 +8,7 @@ import { Button } from '../parts/buttons.tsx'
 import { Avatar } from '../parts/marks.tsx'
 import { Page } from '../parts/page.tsx'
 import { Empty } from '../parts/states.tsx'
+import { Grants } from './grants.tsx'
 import { SpawnDialog } from './spawn.tsx'
 import { AgentStatus, ContextFill } from './status.tsx'
 
@@ -38,6 +39,7 @@ export function AgentsView() {
           <tbody>{agents.map(row)}</tbody>
         </table>
       )}
+      <Grants />
       {spawning && <SpawnDialog onClose={() => setSpawning(false)} />}
     </Page>
   )

@@ -4,7 +4,7 @@ import { describeContext } from '../../../protocol/core/context-wording.ts'
 import { describeWhisper, isBusy } from '../../model/roster.ts'
 import { useIsOwner, useTeam } from '../hooks.ts'
 import { conversationHref } from '../links.ts'
-import { ActionButton } from '../parts/buttons.tsx'
+import { ActionButton, SeenButton } from '../parts/buttons.tsx'
 import { FormButton, TextField } from '../parts/dialog.tsx'
 import { toast } from '../parts/toasts.tsx'
 
@@ -14,7 +14,11 @@ export function Controls({ agent }: { agent: Agent }) {
   const isUp = status !== 'stopped' && status !== 'failed' && status !== 'dormant'
 
   const control = (label: string, icon: LucideIcon, act: () => Promise<unknown>) => (
-    <ActionButton label={label} icon={icon} act={act} />
+    <ActionButton label={label} icon={icon} className="steady" act={act} />
+  )
+  // A click that was meant for what it said a moment ago must not do the opposite.
+  const toggle = (label: string, icon: LucideIcon, act: () => Promise<unknown>) => (
+    <SeenButton about={name} label={label} icon={icon} className="steady" act={act} />
   )
   const compact = async () =>
     toast(describeContext('compact', await client.call('agents.context', { name, action: 'compact' })))
@@ -41,17 +45,17 @@ export function Controls({ agent }: { agent: Agent }) {
               label="Words"
               hint="heard in its running turn or its next, and by nobody else"
               name="text"
+              rows={2}
               required
-              autoComplete="off"
             />
           </FormButton>
           {paused
-            ? control('Resume', Play, () => client.call('agents.resume', { name }))
-            : control('Pause', Pause, () => client.call('agents.pause', { name }))}
-          {isUp && control('Compact', FoldVertical, compact)}
+            ? toggle('Resume', Play, () => client.call('agents.resume', { name }))
+            : toggle('Pause', Pause, () => client.call('agents.pause', { name }))}
+          <ActionButton label="Compact" icon={FoldVertical} aria-disabled={!isUp} act={compact} />
           {isUp
-            ? control('Stop', Square, () => client.call('agents.stop', { name }))
-            : control('Start', Play, () => client.call('agents.spawn', { name }))}
+            ? toggle('Stop', Square, () => client.call('agents.stop', { name }))
+            : toggle('Start', Play, () => client.call('agents.spawn', { name }))}
           {/* It comes and goes with each turn, so anywhere but last it would move the others under the pointer. */}
           {isBusy(agent) && control('Interrupt', Hand, () => client.call('agents.interrupt', { name }))}
         </>

@@ -1,6 +1,7 @@
 import { HARNESS_NAMES } from '../../../protocol/core/choices.ts'
 import type { HarnessName, Permissions } from '../../../protocol/core/fields.ts'
-import { useTeam, useTeamState } from '../hooks.ts'
+import { allProjects } from '../../model/work/projects.ts'
+import { useQuery, useTeam, useTeamState } from '../hooks.ts'
 import { type Entered, Field, FormDialog, TextField } from '../parts/dialog.tsx'
 import { toast } from '../parts/toasts.tsx'
 
@@ -54,9 +55,8 @@ export function SpawnDialog({ onClose }: { onClose(): void }) {
 }
 
 export function DirectoryField() {
-  const known = [
-    ...new Set(useTeamState().agents.flatMap(({ cwd, branch }) => (/^bullpen(-\d+)?\//.test(branch ?? '') ? [] : cwd))),
-  ]
+  const places = useTeamState().agents.flatMap(({ cwd, branch }) => (/^bullpen(-\d+)?\//.test(branch ?? '') ? [] : cwd))
+  const known = [...new Set([...places, ...(useQuery(allProjects, undefined).value ?? []).map(({ root }) => root)])]
   return (
     <Field label="Directory" hint="on the runner's machine">
       <input
@@ -82,6 +82,22 @@ export function HarnessField() {
       <select className="input" name="harness">
         <option value="">The project's</option>
         {HARNESS_NAMES.map((name) => (
+          <option key={name}>{name}</option>
+        ))}
+      </select>
+    </Field>
+  )
+}
+
+/** A team with one runner has nothing to choose. */
+export function RunnerField() {
+  const runners = useTeamState().members.filter(({ role }) => role === 'runner')
+  if (runners.length < 2) return null
+  return (
+    <Field label="Runner">
+      <select className="input" name="on">
+        <option value="">Any</option>
+        {runners.map(({ name }) => (
           <option key={name}>{name}</option>
         ))}
       </select>

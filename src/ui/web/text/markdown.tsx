@@ -1,9 +1,11 @@
 // biome-ignore-all lint/suspicious/noArrayIndexKey: the parts of a text have no identity but their place
 // biome-ignore-all lint/a11y/noNoninteractiveTabindex: the keyboard can scroll only what can take the focus
+
 import { Copy } from 'lucide-react'
 import { createContext, Fragment, memo, type ReactNode, use } from 'react'
 import { nameKey } from '../../../protocol/core/names.ts'
 import { type Block, codeBlock, type Inline, parseMarkdown, safeUrl } from '../../model/markdown.ts'
+import { Coloured } from '../code/code.tsx'
 import { usePart } from '../hooks.ts'
 import { conversationHref, href } from '../links.ts'
 import { copy } from '../parts/toasts.tsx'
@@ -15,7 +17,9 @@ export const LinksIds = createContext(false)
 export const Markdown = memo(({ text }: { text: string }) => <div className="prose">{blocks(parseMarkdown(text))}</div>)
 
 /** A command, a diff or a program's output, exactly as it is. */
-export const Code = memo(({ text }: { text: string }) => block(codeBlock(text.replace(/\n$/, ''))))
+export const Code = memo(({ text, language }: { text: string; language?: string }) =>
+  block(codeBlock(text.replace(/\n$/, ''), language)),
+)
 
 /** A link that leaves the page, or only its words if the address is not of the web. */
 export function Outward({ url, children }: { url: string; children: ReactNode }) {
@@ -43,7 +47,11 @@ function block(part: Block): ReactNode {
         </p>
       )
     case 'code':
-      return <Listing text={part.text}>{part.text}</Listing>
+      return (
+        <Listing text={part.text}>
+          <Coloured text={part.text} language={part.language} />
+        </Listing>
+      )
     case 'diff':
       return (
         <Listing text={part.lines.map(({ text }) => text).join('\n')}>
@@ -81,11 +89,15 @@ function inline(part: Inline): ReactNode {
 
 function Words({ text }: { text: string }) {
   if (!use(LinksIds)) return text
-  return text.split(/((?<=^|[\s(])[tm]\d+\b)/).map((part, index) =>
+  return text.split(/((?<=^|[\s(])(?:[tm]|ch)\d+\b)/).map((part, index) =>
     index % 2 === 0 ? (
       part
     ) : (
-      <a key={index} className="link" href={part.startsWith('t') ? conversationHref(part) : href('message', part)}>
+      <a
+        key={index}
+        className="link"
+        href={part.startsWith('t') ? conversationHref(part) : href(part.startsWith('m') ? 'message' : 'changes', part)}
+      >
         {part}
       </a>
     ),

@@ -7,6 +7,8 @@ interface Props {
   columns: string[]
   series: Series[]
   format(value: number): string
+  /** For the axis, whose steps must not be rounded. */
+  tick(value: number): string
 }
 
 const STEPS = 4
@@ -21,7 +23,7 @@ function stepFor(highest: number): number {
 const colour = (index: number) => ({ '--series': `var(--series-${index})` }) as CSSProperties
 
 /** Stacked bars. The legend gives the figures of the bar under the pointer, or the one that the arrow keys chose. */
-export function Chart({ label, columns, series, format }: Props) {
+export function Chart({ label, columns, series, format, tick }: Props) {
   const [chosen, choose] = useState<number>()
   const sum = (values: number[]) => values.reduce((all, one) => all + one, 0)
   const totals = columns.map((_, index) => sum(series.map(({ values }) => values[index] ?? 0)))
@@ -47,7 +49,7 @@ export function Chart({ label, columns, series, format }: Props) {
       </figcaption>
       <div className="scale faint" aria-hidden>
         {Array.from({ length: STEPS + 1 }, (_, index) => step * (STEPS - index)).map((value) => (
-          <span key={value}>{format(value)}</span>
+          <span key={value}>{tick(value)}</span>
         ))}
       </div>
       <div

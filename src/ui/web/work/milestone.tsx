@@ -2,6 +2,7 @@ import { Pause } from 'lucide-react'
 import { inert } from '../../../lib/text.ts'
 import type { Milestone } from '../../../protocol/features/milestones/milestone.ts'
 import { describeSpend } from '../../../protocol/features/spend/wording.ts'
+import { needsOf } from '../../model/needs.ts'
 import {
   ISSUE_TONES,
   type Issue,
@@ -12,12 +13,12 @@ import {
 } from '../../model/work/milestones.ts'
 import { useIsOwner, usePart, useQuery, useTeam } from '../hooks.ts'
 import { conversationHref, href } from '../links.ts'
-import { NeedCard, useShifting } from '../needs/card.tsx'
-import { ActionButton } from '../parts/buttons.tsx'
+import { NeedCard } from '../needs/card.tsx'
+import { SeenButton } from '../parts/buttons.tsx'
 import { Callout, Status } from '../parts/marks.tsx'
 import { Facts, Page, Section } from '../parts/page.tsx'
 import { Awaited } from '../parts/states.tsx'
-import { Outward } from '../text/markdown.tsx'
+import { Markdown, Outward } from '../text/markdown.tsx'
 import { Graph } from './graph.tsx'
 import { MilestoneStatus } from './milestones.tsx'
 import { EndButton, ResumeButton, ThreadButton } from './steering.tsx'
@@ -25,7 +26,6 @@ import { EndButton, ResumeButton, ThreadButton } from './steering.tsx'
 export function MilestoneView({ id }: { id: string }) {
   const query = useQuery(milestoneWithId, id)
   const needs = usePart((state) => state.needs)
-  const shifting = useShifting(needs)
   const parent = { title: 'Board', href: href('board') }
   return (
     <Page
@@ -41,11 +41,9 @@ export function MilestoneView({ id }: { id: string }) {
             <Section title="Dependencies" note="A dashed arrow still blocks.">
               <Graph label="Issue graph" nodes={milestone.issues.map((issue) => node(issue, milestone))} />
             </Section>
-            {needs
-              .filter((need) => milestone.needs.some(({ approval }) => approval === need.id))
-              .map((need) => (
-                <NeedCard key={need.id} need={need} shifting={shifting} />
-              ))}
+            {needsOf(needs, milestone.waits).map((need) => (
+              <NeedCard key={need.id} need={need} />
+            ))}
             <Section title="Issues">
               <ul className="items">{milestone.issues.map(entry)}</ul>
             </Section>
@@ -71,6 +69,7 @@ function Overview({ milestone }: { milestone: Milestone }) {
   return (
     <div className="stack overview">
       <Callout tone={MILESTONE_TONES[status]} text={detail} />
+      {milestone.closing && <Markdown text={milestone.closing.summary} />}
       <Facts facts={facts} />
       <MilestoneControls milestone={milestone} />
     </div>
@@ -86,7 +85,7 @@ function MilestoneControls({ milestone }: { milestone: Milestone }) {
       {useIsOwner() && !isOver(milestone) && (
         <>
           {active ? (
-            <ActionButton label="Pause" icon={Pause} act={() => client.call('milestones.pause', { id })} />
+            <SeenButton about={id} label="Pause" icon={Pause} act={() => client.call('milestones.pause', { id })} />
           ) : (
             <ResumeButton
               title="Resume the milestone"

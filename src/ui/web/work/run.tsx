@@ -1,9 +1,9 @@
-import { Circle, CircleCheck, CircleDot, GitMerge, Pause } from 'lucide-react'
+import { Circle, CircleCheck, CircleDot, GitPullRequest, Pause } from 'lucide-react'
 import { inert } from '../../../lib/text.ts'
 import type { PlanStep, Review, Run } from '../../../protocol/features/runs/run.ts'
 import { describeSpend } from '../../../protocol/features/spend/wording.ts'
+import { needsOf } from '../../model/needs.ts'
 import {
-  applyRun,
   isApplicable,
   isResumable,
   planProgress,
@@ -14,11 +14,11 @@ import {
 } from '../../model/work/runs.ts'
 import { useIsOwner, usePart, useQuery, useTeam } from '../hooks.ts'
 import { href } from '../links.ts'
-import { ActionButton } from '../parts/buttons.tsx'
+import { NeedCard } from '../needs/card.tsx'
+import { SeenButton } from '../parts/buttons.tsx'
 import { Callout, Tag } from '../parts/marks.tsx'
 import { Facts, Page, Section } from '../parts/page.tsx'
 import { Awaited } from '../parts/states.tsx'
-import { toast } from '../parts/toasts.tsx'
 import { Markdown } from '../text/markdown.tsx'
 import { ChangedFiles, Checks } from './evidence.tsx'
 import { RunStatus } from './runs.tsx'
@@ -29,6 +29,7 @@ const ACTIONS: Record<Review['action'], Tone> = { continue: 'plain', repair: 'ne
 
 export function RunView({ id }: { id: string }) {
   const query = useQuery(runWithId, id)
+  const needs = usePart((state) => state.needs)
   const parent = { title: 'Runs', href: href('runs') }
   return (
     <Page title={query.value?.id ?? id} parent={parent} actions={query.value && <RunStatus run={query.value} />}>
@@ -36,6 +37,9 @@ export function RunView({ id }: { id: string }) {
         {(run) => (
           <>
             <Overview run={run} />
+            {needsOf(needs, run.waits).map((need) => (
+              <NeedCard key={need.id} need={need} />
+            ))}
             <Plan run={run} />
             <Checks run={run} />
             {run.evidence && <ChangedFiles changes={run.evidence.changes} />}
@@ -96,7 +100,7 @@ function RunControls({ run }: { run: Run }) {
     <div className="row wraps">
       <ThreadButton threadId={run.threadId}>{isOver ? 'Thread' : 'Steer it in its thread'}</ThreadButton>
       {isOwner && active && (
-        <ActionButton label="Interrupt" icon={Pause} act={() => client.call('runs.interrupt', { id })} />
+        <SeenButton about={id} label="Interrupt" icon={Pause} act={() => client.call('runs.interrupt', { id })} />
       )}
       {isOwner && isResumable(run) && (
         <ResumeButton
@@ -106,8 +110,11 @@ function RunControls({ run }: { run: Run }) {
           resume={(maxTurns, budget) => client.call('runs.resume', { id, maxTurns, budget })}
         />
       )}
-      {isOwner && isApplicable(run) && (
-        <ActionButton label="Apply" icon={GitMerge} tone="yes" act={async () => toast(await applyRun(client, run))} />
+      {run.workspace?.branch && (
+        <a className="button" data-tone={isApplicable(run) ? 'yes' : undefined} href={href('changes', id)}>
+          <GitPullRequest />
+          {isApplicable(run) ? 'Review and land' : 'Its change'}
+        </a>
       )}
       {isOwner && !isOver && (
         <EndButton

@@ -7,12 +7,12 @@ import { latestRuns, planProgress, runStatus } from '../../model/work/runs.ts'
 import { useIsOwner, useQuery, useTeam } from '../hooks.ts'
 import { href } from '../links.ts'
 import { Button } from '../parts/buttons.tsx'
-import { type Entered, FormDialog, TextField } from '../parts/dialog.tsx'
+import { type Entered, Field, FormDialog, TextField } from '../parts/dialog.tsx'
 import { Meter, Status } from '../parts/marks.tsx'
 import { Page } from '../parts/page.tsx'
 import { Awaited, Empty } from '../parts/states.tsx'
 import { Time } from '../parts/time.tsx'
-import { DirectoryField, HarnessField } from '../team/spawn.tsx'
+import { DirectoryField, HarnessField, RunnerField } from '../team/spawn.tsx'
 
 export function RunsView() {
   const [starting, setStarting] = useState(false)
@@ -75,7 +75,8 @@ function StartDialog({ onClose }: { onClose(): void }) {
       checks: field('checks')?.split(/\s*\n\s*/),
       harness: field('harness') as HarnessName | undefined,
       budget: field('budget'),
-      isolation: field('inPlace') ? 'none' : 'worktree',
+      isolation: field('isolation') as 'none' | 'worktree' | undefined,
+      on: field('on'),
     })
     location.assign(href('runs', id))
   }
@@ -88,10 +89,15 @@ function StartDialog({ onClose }: { onClose(): void }) {
         <HarnessField />
         <TextField label="Budget" hint="optional" name="budget" placeholder="$5, or 2m tokens" />
       </div>
-      <label className="row">
-        <input type="checkbox" name="inPlace" />
-        Work in place, not in a worktree of its own
-      </label>
+      <div className="pair">
+        <Field label="Where it works">
+          <select className="input" name="isolation">
+            <option value="worktree">In a worktree of its own</option>
+            <option value="none">In place, in that directory</option>
+          </select>
+        </Field>
+        <RunnerField />
+      </div>
     </FormDialog>
   )
 }

@@ -1,19 +1,22 @@
 import { ChartColumn } from 'lucide-react'
 import { useState } from 'react'
-import { inert } from '../../../lib/text.ts'
-import type { Spend, StoredBudget } from '../../../protocol/features/spend/spend.ts'
-import { budgetName, formatCost, formatTokens, tightest } from '../../../protocol/features/spend/wording.ts'
+import type { Spend } from '../../../protocol/features/spend/spend.ts'
+import { formatCost, formatTokens } from '../../../protocol/features/spend/wording.ts'
 import { type Measure, PERIODS, type Period, type SpendReport, seriesOf, spendOver } from '../../model/work/spend.ts'
 import { useQuery } from '../hooks.ts'
-import { Meter } from '../parts/marks.tsx'
-import { Facts, Page, Section } from '../parts/page.tsx'
+import { Facts, Page } from '../parts/page.tsx'
 import { Segments } from '../parts/segments.tsx'
 import { Awaited, Empty } from '../parts/states.tsx'
+import { Budgets } from './budgets.tsx'
 import { Chart } from './chart.tsx'
 
 const COLOURS = 6
 const HOUR = new Intl.DateTimeFormat(undefined, { hour: 'numeric' })
 const DAY = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric' })
+
+/** A step of the axis can be $0.025. */
+const exactCost = (usd: number) =>
+  `$${usd.toLocaleString('en', { minimumFractionDigits: 2, maximumFractionDigits: 8 })}`
 
 export function SpendView() {
   const [period, setPeriod] = useState<Period>('7 days')
@@ -38,6 +41,7 @@ export function SpendView() {
                     columns={report.starts.map((start) => (period === '24 hours' ? HOUR : DAY).format(start))}
                     series={seriesOf(report, measure, COLOURS)}
                     format={measure === 'cost' ? formatCost : formatTokens}
+                    tick={measure === 'cost' ? exactCost : formatTokens}
                   />
                 </div>
                 <ByAgent {...report} />
@@ -47,18 +51,7 @@ export function SpendView() {
                 <p>An idle team makes no model call.</p>
               </Empty>
             )}
-            <Section
-              title="Budgets"
-              note={
-                report.budgets.length === 0 && (
-                  <>
-                    None so far. <code>bullpen budget set</code> adds one.
-                  </>
-                )
-              }
-            >
-              {report.budgets.length > 0 && <ul className="items">{report.budgets.map(budgetRow)}</ul>}
-            </Section>
+            <Budgets budgets={report.budgets} />
           </>
         )}
       </Awaited>
@@ -116,18 +109,5 @@ function ByAgent({ agents }: SpendReport) {
         ))}
       </tbody>
     </table>
-  )
-}
-
-function budgetRow(budget: StoredBudget) {
-  const name = inert(budgetName(budget))
-  return (
-    <li key={budget.id} className="stack item gauge">
-      <span className="row wraps">
-        {name}
-        <span className="faint pushed">{tightest(budget.limits, budget.spent).words}</span>
-      </span>
-      <Meter fraction={Math.min(1, budget.share)} label={name} warns={budget.state !== 'ok'} />
-    </li>
   )
 }

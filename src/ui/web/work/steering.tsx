@@ -1,6 +1,7 @@
 import { MessagesSquare, Play, X } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { conversationHref } from '../links.ts'
+import { ConfirmButton } from '../parts/confirm.tsx'
 import { FormButton, TextField } from '../parts/dialog.tsx'
 
 // The controls that runs and milestones have in common.
@@ -48,13 +49,13 @@ interface EndProps {
 
 export function EndButton({ verb, what, note, end }: EndProps) {
   return (
-    <FormButton
+    <ConfirmButton
       button={{ label: verb, icon: X, tone: 'no' }}
       title={`${verb} ${what}?`}
       verb={`${verb} it`}
-      submit={end}
+      act={end}
     >
       <p>It cannot be resumed afterwards. {note}</p>
-    </FormButton>
+    </ConfirmButton>
   )
 }

@@ -1,21 +1,13 @@
-import { Check, Undo2, UserMinus, X } from 'lucide-react'
 import { inert } from '../../../lib/text.ts'
 import type { Task } from '../../../protocol/features/tasks/task.ts'
-import { mayMake, STAGE_TONES, stageOf } from '../../model/work/board.ts'
-import { usePart, useTeam, useTeamState } from '../hooks.ts'
-import { ActionButton } from '../parts/buttons.tsx'
+import { STAGE_TONES, stageOf } from '../../model/work/board.ts'
+import { useTeam, useTeamState } from '../hooks.ts'
 import { Dialog, type Entered, Field, FormDialog, TextField } from '../parts/dialog.tsx'
 import { Callout, Status } from '../parts/marks.tsx'
 import { Facts } from '../parts/page.tsx'
 import { Time } from '../parts/time.tsx'
 import { Markdown } from '../text/markdown.tsx'
-
-const MOVES = [
-  { move: 'finish', label: 'Mark as done', icon: Check, tone: 'yes' },
-  { move: 'reject', label: 'Send back', icon: Undo2 },
-  { move: 'release', label: 'Release', icon: UserMinus },
-  { move: 'cancel', label: 'Cancel the task', icon: X, tone: 'no' },
-] as const
+import { OwnerField, TaskControls } from './task-controls.tsx'
 
 function TaskStatus({ task }: { task: Task }) {
   return <Status tone={STAGE_TONES[stageOf(task)]}>{stageOf(task)}</Status>
@@ -36,9 +28,6 @@ export function TaskCard({ task, withStage, open }: { task: Task; withStage: boo
 }
 
 export function TaskDialog({ task, onClose }: { task: Task; onClose(): void }) {
-  const { client } = useTeam()
-  const me = usePart((state) => state.me)
-  const moves = MOVES.filter(({ move }) => me && mayMake(move, task, me))
   const { id, title, body, owner, author, channel, needs, note, updatedAt } = task
   const facts = {
     State: <TaskStatus task={task} />,
@@ -53,20 +42,14 @@ export function TaskDialog({ task, onClose }: { task: Task; onClose(): void }) {
       <Facts facts={facts} />
       {body && <Markdown text={body} />}
       {note && <Callout tone="plain" text={note} />}
-      {moves.length > 0 && (
-        <div className="row wraps">
-          {moves.map(({ move, ...look }) => (
-            <ActionButton key={move} {...look} act={() => client.call(`tasks.${move}`, { id })} />
-          ))}
-        </div>
-      )}
+      <TaskControls task={task} />
     </Dialog>
   )
 }
 
 export function NewTaskDialog({ onClose }: { onClose(): void }) {
   const { client } = useTeam()
-  const { channels, members } = useTeamState()
+  const { channels } = useTeamState()
   const create = (field: Entered) =>
     client.call('tasks.create', {
       title: field('title') ?? '',
@@ -86,12 +69,7 @@ export function NewTaskDialog({ onClose }: { onClose(): void }) {
             {options(channels)}
           </select>
         </Field>
-        <Field label="Owner" hint="woken once it is ready">
-          <select className="input" name="owner">
-            <option value="">Nobody</option>
-            {options(members.filter(({ kind, role }) => kind !== 'service' && role !== 'guest'))}
-          </select>
-        </Field>
+        <OwnerField />
       </div>
       <TextField label="Needs" hint="the ids of tasks that must be done first" name="needs" autoComplete="off" />
     </FormDialog>
