@@ -17,6 +17,7 @@ const MORE = `Every command takes --json, and \`bullpen --version\` prints the v
 export const EXAMPLES: Record<string, string[]> = {
   'Talk:': [
     `send '#app' '@claude fix the failing test' --wait`,
+    'message delete m42',
     `read '#app' --follow`,
     'inbox',
     'search token refresh',
@@ -56,7 +57,7 @@ export const EXAMPLES: Record<string, string[]> = {
     'unwatch pr 42',
     `task add 'Add an index' --channel app`,
   ],
-  'Bring work in:': ['changes', 'diff ann', 'land ann bob', `revise ann 'keep the old flag working'`],
+  'Bring work in:': ['recap', 'changes', 'diff ann', 'land ann bob', `revise ann 'keep the old flag working'`],
   'Supervise, and cap spend:': [
     'pause --all',
     'resume ann',

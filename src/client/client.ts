@@ -2,7 +2,7 @@ import { pause } from '../lib/signals.ts'
 import { hasCode } from '../protocol/core/errors.ts'
 import type { HubEvent } from '../protocol/events.ts'
 import type { Input, OperationName, Output } from '../protocol/operations.ts'
-import { keyedTransport, withKey } from './repeats.ts'
+import { keyedTransport, withKey } from './keys.ts'
 
 /** How a client reaches a hub, as one member. Failures are `BullpenError`s. */
 export interface Transport {

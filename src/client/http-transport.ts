@@ -4,7 +4,8 @@ import { BUILD, BUILD_HEADER, REQUEST_KEY_HEADER } from '../protocol/core/versio
 import type { HubEvent } from '../protocol/events.ts'
 import type { Transport } from './client.ts'
 import { HubList, type Verdict } from './hub-list.ts'
-import { movesCursor, repeatOf, withKey } from './repeats.ts'
+import { withKey } from './keys.ts'
+import { movesCursor, repeatOf } from './repeats.ts'
 import { NeverSent, request, resultOf, unreachable } from './request.ts'
 
 export interface Connection {

@@ -11,7 +11,8 @@ const Request = z.looseObject({
 })
 
 /** What Claude Code itself puts into user messages. */
-const INJECTED = /^(<system-reminder>|Base directory for this skill:|Skill \S+ is already loaded|\[Request interrupted)/
+const INJECTED =
+  /^(<system-reminder>|Base directory for this skill:|Skill \S+ is already loaded|\[Request interrupted|\[Image[: ])/
 
 /** Anthropic's Messages API, as Claude Code speaks it. */
 export const messagesDialect: Dialect = {
@@ -41,6 +42,7 @@ function entry(role: string, block: z.infer<typeof Block>): Entry {
   if (block.type === 'tool_result') {
     return { kind: 'result', text: typeof block.content === 'string' ? block.content : JSON.stringify(block.content) }
   }
+  if (block.type === 'image') return { kind: 'context', text: '[a picture]' }
   const text = block.text ?? ''
   if (role === 'assistant') return { kind: 'said', text }
   return { kind: role === 'user' && !INJECTED.test(text) ? 'prompt' : 'context', text }

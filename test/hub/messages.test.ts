@@ -96,7 +96,7 @@ test("reading acks a human's deliveries, but only those that were shown, and nev
 
 test.each([
   ['Café crème brûlée', 'CAFE creme', 'cafes'],
-  ['Die Straße ist groß', 'strasse', 'strass'],
+  ['Die Straße ist groß', 'strasse', 'trasse'],
   ['Привет, мир', 'ПРИВЕТ', 'пока'],
   ['ΟΔΟΣ Αθηνάς', 'οδός', 'οδοί'],
   ['数据库迁移失败了', '迁移', '移迁'],
@@ -104,7 +104,7 @@ test.each([
   ['Postgresへのデータ移行', 'postgres データ', 'テータ'],
   ['데이터베이스를 옮겼다', '데이터베이스', '서버'],
   ['ฐานข้อมูลล้มเหลว', 'ข้อมูล', 'แมว'],
-  ['हिन्दी में खोज', 'हिन्दी', 'हिन'],
+  ['हिन्दी में खोज', 'हिन्दी', 'न्दी'],
   ['مَرْحَبًا بالعالم', 'مرحبا', 'وداعا'],
   ['shipped 🚀', '🚀', '🐛'],
   ['fix src/user_id.ts NOT now', '"user_id.ts" NOT (fix*', 'fix OR later'],

@@ -28,7 +28,14 @@ export async function newVisitor(browser: Browser, hubUrl: string, options: Brow
   context.setDefaultTimeout(45_000)
   context.on('weberror', (error) => problems.push(String(error.error())))
   context.on('dialog', (dialog) => problems.push(`a dialog: ${dialog.message()}`) && dialog.dismiss())
-  context.on('request', (request) => request.url().startsWith(hubUrl) || problems.push(`fetched ${request.url()}`))
+  context.on(
+    'request',
+    (request) =>
+      request
+        .url()
+        .replace(/^blob:/, '')
+        .startsWith(hubUrl) || problems.push(`fetched ${request.url()}`),
+  )
   context.on('console', (message) => {
     if (message.type() === 'error' && !message.text().startsWith('Failed to load')) problems.push(message.text())
   })

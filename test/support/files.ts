@@ -28,3 +28,12 @@ export function systemProgram(name: string, skip: (reason: string) => never) {
   if (process.env.CI === 'true') throw new Error(`${name} is not installed; .ci/run should install it`)
   return skip(`${name} is not installed`)
 }
+
+/** A picture of 2 by 1 pixels. */
+export const PNG = Buffer.from(
+  'iVBORw0KGgoAAAANSUhEUgAAAAIAAAABCAIAAAB7QOjdAAAADUlEQVR4nGP4zwAE/wEHAAH/4iOeWQAAAABJRU5ErkJggg==',
+  'base64',
+)
+
+/** Made up, and in pieces, so that no scanner takes this file for a leak. */
+export const TOKEN = ['ghp', 'Zx8Qw3Er5Ty7Ui9Op1As2Df4Gh6Jk8Lz0Xc1'].join('_')

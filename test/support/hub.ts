@@ -60,7 +60,14 @@ export async function startHub(given = {}, place: string | undefined = undefined
     },
     async listen(overrides = {}) {
       const given = { ...settings, ...overrides }
-      const gateway = await http.start({ hub, settings: given, given, log: quiet, endpoints: [mcp.endpoint] })
+      const gateway = await http.start({
+        hub,
+        settings: given,
+        given,
+        log: quiet,
+        endpoints: [mcp.endpoint],
+        addresses: { url: '', ircPort: null },
+      })
       let done
       const stop = () => {
         done ??= gateway.close()

@@ -13,7 +13,8 @@ export async function visit(hubUrl: string, skip, options = {}) {
   onTestFinished(async () => {
     await saveCoverage()
     await context.close()
-    expect(problems.filter((problem) => !excused.some((words) => problem.includes(words)))).toEqual([])
+    const unexcused = problems.filter((problem) => !excused.some((words) => problem.includes(words)))
+    expect(unexcused, unexcused.join('\n')).toEqual([])
   })
   return {
     context,

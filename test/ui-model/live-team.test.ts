@@ -1,6 +1,7 @@
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { createClient } from '../../src/client/index.ts'
 import { conversationsOf } from '../../src/ui/model/conversations.ts'
+import { LiveTeam } from '../../src/ui/model/live-team.ts'
 import { receiptsOf } from '../../src/ui/model/receipts.ts'
 import { activityOf, rosterOf } from '../../src/ui/model/roster.ts'
 import { PAGE_MESSAGES, WINDOW_MESSAGES } from '../../src/ui/model/timeline.ts'
@@ -36,7 +37,10 @@ test('channels, DMs and threads count what is unread and what mentions you, unti
   const { messages, firstUnread } = live.snapshot().timelines['#team']
   expect(firstUnread).toBe(messages[0].id)
   expect(await alice.inbox()).toHaveLength(3)
-  await live.history.markRead('#team')
+  await live.history.markSeen(
+    '#team',
+    messages.map(({ id }) => id),
+  )
   await expect.poll(() => counts(live)['#team']).toEqual([0, 0])
   expect(await alice.inbox()).toHaveLength(2)
 })
@@ -98,7 +102,13 @@ test('across a restart of the hub nothing is missed, and what was sent meanwhile
 
   const sending = ['one', 'two'].map((text) => live.send({ to: '#team', text }))
   live.setDraft('#team', 'half a')
-  expect(JSON.parse(drafts.saved)).toEqual({ '#team': 'one\ntwo\nhalf a' })
+  // A page that is loaded again meanwhile sends the same two, each with its key.
+  const reloaded = new LiveTeam(live.client, { drafts: { read: () => drafts.saved, write() {} } })
+  onTestFinished(() => reloaded.close())
+  expect(reloaded.snapshot()).toMatchObject({
+    drafts: { '#team': 'half a' },
+    outbox: [{ text: 'one' }, { text: 'two' }],
+  })
   const second = await startHub({}, first.path)
   await second.as(bob.token).send('#team', 'while away')
   await second.listen({ port: Number(new URL(gateway.url).port) })
@@ -106,6 +116,8 @@ test('across a restart of the hub nothing is missed, and what was sent meanwhile
   await expect.poll(() => shown(live, '#team')).toEqual(['before', 'while away', 'one', 'two'])
   await expect.poll(() => live.snapshot().connection.state).toBe('live')
   expect(JSON.parse(drafts.saved)).toEqual({ '#team': 'half a' })
+  await expect.poll(() => reloaded.snapshot().outbox).toEqual([])
+  expect(await second.as(bob.token).read('#team')).toHaveLength(4)
 })
 
 test('a refused message goes back into the draft, and a damaged store of drafts is no obstacle', async () => {

@@ -1,5 +1,6 @@
 import { pause } from '../../lib/signals.ts'
-import { type Change, isMoving } from '../../protocol/features/changes/change.ts'
+import type { Change } from '../../protocol/features/changes/change.ts'
+import { isMoving } from '../../protocol/features/changes/states.ts'
 import { OfferNotices } from '../approvals/offer-notices.ts'
 import type { Shell } from '../shell/shell.ts'
 import { showEnd } from './wording.ts'

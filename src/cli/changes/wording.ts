@@ -1,5 +1,6 @@
 import { oneLine } from '../../lib/text.ts'
-import { type Change, isFinished } from '../../protocol/features/changes/change.ts'
+import type { Change } from '../../protocol/features/changes/change.ts'
+import { isFinished } from '../../protocol/features/changes/states.ts'
 import { table } from '../shell/wording.ts'
 
 export function showChanges(changes: Change[]): string {

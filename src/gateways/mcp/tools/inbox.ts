@@ -7,8 +7,8 @@ const PAGE = 20
 
 export const inbox = tool(
   'inbox',
-  'List the messages that wait for you, and unread counts.',
-  { ack: z.array(z.string()).optional().describe('Message ids you are done with; only if nothing can wake you') },
+  'List what waits for you, and unread counts.',
+  { ack: z.array(z.string()).optional().describe('Ids you are done with; only if nothing can wake you') },
   async (member, input) => {
     if (input.ack?.length) await ack(member, input.ack)
     const envelopes = new Envelopes(member.name)

@@ -13,7 +13,7 @@ export const send = tool(
   {
     to: text.describe('#channel, @member or thread id'),
     text: z.string(),
-    intent: Intent.optional().describe('Default task. Only a task may change files; fyi gets no answer'),
+    intent: Intent.optional().describe('Only task (default) may change files; fyi gets no answer'),
     replyTo: text.describe('Message id that this answers, in place of your final text'),
     title: text.describe('Starts a thread'),
     tags: z.array(z.string()).optional().describe('A question for nobody goes to their subscriber'),

@@ -1,7 +1,7 @@
 import { oneLine } from '../../../lib/text.ts'
 import { BullpenError, hasCode } from '../../../protocol/core/errors.ts'
 import { maskSecrets } from '../../../protocol/core/secrets.ts'
-import { isFinished } from '../../../protocol/features/changes/change.ts'
+import { isFinished } from '../../../protocol/features/changes/states.ts'
 import type { AgentRow } from '../../../store/schema.ts'
 import { findAgent, specOf } from '../../core/hosts/agents.ts'
 import { liveRunners } from '../../core/hosts/calls.ts'

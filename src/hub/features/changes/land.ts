@@ -1,5 +1,6 @@
 import { BullpenError } from '../../../protocol/core/errors.ts'
-import { type Change, isFinished, isMoving, type PatchApproval } from '../../../protocol/features/changes/change.ts'
+import type { Change, PatchApproval } from '../../../protocol/features/changes/change.ts'
+import { isFinished, isMoving } from '../../../protocol/features/changes/states.ts'
 import type { Output, Parsed } from '../../../protocol/operations.ts'
 import type { Call, Scope, Tx } from '../../core/scope.ts'
 import { getRun, progressOf as runProgress, selectRuns, setupOf, viewRun } from '../runs/records.ts'

@@ -1,12 +1,7 @@
 import { BullpenError, explain } from '../../../protocol/core/errors.ts'
-import {
-  type Change,
-  type DiffCall,
-  HostDiff,
-  isFinished,
-  LookReply,
-} from '../../../protocol/features/changes/change.ts'
+import { type Change, type DiffCall, HostDiff, LookReply } from '../../../protocol/features/changes/change.ts'
 import { Serving } from '../../../protocol/features/changes/details.ts'
+import { isFinished } from '../../../protocol/features/changes/states.ts'
 import type { Output, Parsed } from '../../../protocol/operations.ts'
 import { findAgent } from '../../core/hosts/agents.ts'
 import { callHost, liveRunners } from '../../core/hosts/calls.ts'

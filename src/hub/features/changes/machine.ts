@@ -1,13 +1,13 @@
-import {
-  type ChangeOutcome,
-  type ChangeReview,
-  type ChangeState,
-  type CheckCounts,
-  isFinished,
-  type Looked,
-  type PatchApproval,
-  type Position,
+import type {
+  ChangeOutcome,
+  ChangeReview,
+  ChangeState,
+  CheckCounts,
+  Looked,
+  PatchApproval,
+  Position,
 } from '../../../protocol/features/changes/change.ts'
+import { isFinished } from '../../../protocol/features/changes/states.ts'
 
 // A change's way from open to landed, as a pure machine. What its runner has to do follows from the state alone.
 

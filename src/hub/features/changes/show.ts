@@ -1,8 +1,8 @@
 // Everything but the diff that a person needs in order to judge a change.
 
 import { clip } from '../../../lib/text.ts'
-import { isFinished } from '../../../protocol/features/changes/change.ts'
 import { type ChangeDetails, Examined, type Reason, type Review } from '../../../protocol/features/changes/details.ts'
+import { isFinished } from '../../../protocol/features/changes/states.ts'
 import type { MilestoneSetup } from '../../../protocol/features/milestones/milestone.ts'
 import type { Parsed } from '../../../protocol/operations.ts'
 import { visibleChannels } from '../../core/audience.ts'

@@ -1,14 +1,14 @@
 import { BullpenError, onCode } from '../../../protocol/core/errors.ts'
-import { isFinished } from '../../../protocol/features/changes/change.ts'
+import { isFinished } from '../../../protocol/features/changes/states.ts'
 import type { Comment } from '../../../protocol/features/comments/comment.ts'
 import {
   type Anchor,
   PinReply,
-  placeText,
   REVIEW_LIMITS,
   type SeenPlace,
   TraceReply,
 } from '../../../protocol/features/comments/comment.ts'
+import { placeText } from '../../../protocol/features/comments/wording.ts'
 import type { Parsed } from '../../../protocol/operations.ts'
 import type { Call, Caller, Tx } from '../../core/scope.ts'
 import { getMeant } from '../changes/find.ts'

@@ -1,7 +1,7 @@
 import { isoTime } from '../../../lib/time.ts'
 import { BullpenError } from '../../../protocol/core/errors.ts'
 import type { Usage } from '../../../protocol/core/usage.ts'
-import { isFinished } from '../../../protocol/features/changes/change.ts'
+import { isFinished } from '../../../protocol/features/changes/states.ts'
 import type { operations, TurnEntry, TurnSummary } from '../../../protocol/features/turn-records/index.ts'
 import { RECORD_LIMITS } from '../../../protocol/features/turn-records/index.ts'
 import type { Output, Parsed } from '../../../protocol/operations.ts'

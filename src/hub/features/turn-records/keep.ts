@@ -30,6 +30,8 @@ export async function record(tx: Tx, caller: Caller, input: Parsed<'turns.record
     (await db.selectFrom('turn_records').selectAll().where('turn_id', '=', turn.id).executeTakeFirst()) ??
     (await open(tx, turn))
 
+  if (row.key === input.key) return
+
   // These come a moment late, by when a message that they quote may have been erased.
   const isStale = await wasErasedSince(tx, turn)
   const kept = []
@@ -49,7 +51,7 @@ export async function record(tx: Tx, caller: Caller, input: Parsed<'turns.record
   const usage = usages.length > 0 ? JSON.stringify(usages.reduce(added)) : null
   await db
     .updateTable('turn_records')
-    .set({ entries, characters, left_out, usage })
+    .set({ entries, characters, left_out, usage, key: input.key })
     .where('turn_id', '=', turn.id)
     .execute()
 }
@@ -76,7 +78,17 @@ function added(a: Usage, b: Usage): Usage {
 async function open(tx: Tx, { id, member_id, started_at }: TurnRow): Promise<TurnRecordRow> {
   const agent = await findAgent(tx, member_id)
   const cwd = agent ? (agent.checkout ?? specOf(agent).cwd) : ''
-  const row = { turn_id: id, member_id, cwd, entries: 0, characters: 0, left_out: 0, usage: null, started_at }
+  const row = {
+    turn_id: id,
+    member_id,
+    cwd,
+    entries: 0,
+    characters: 0,
+    left_out: 0,
+    usage: null,
+    key: null,
+    started_at,
+  }
   await tx.db.insertInto('turn_records').values(row).execute()
   const own = tx.db
     .selectFrom('turn_records')

@@ -9,6 +9,8 @@ export interface TurnRecordRow {
   characters: number
   left_out: number
   usage: Json | null
+  /** Of the last addition. */
+  key: string | null
   started_at: Millis
 }
 

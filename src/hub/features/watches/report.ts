@@ -36,7 +36,13 @@ export async function report(tx: Tx, dispatcher: DispatcherRow, row: WatchRow, i
     const telling = told(row, event)
     const actor = telling.actor && !consumer ? await whoActs(tx, row, telling.actor, issues) : undefined
     for (const [at, channel] of channels.entries())
-      await say(tx, dispatcher, channel, telling, at === 0 ? actor : undefined)
+      await say(
+        tx,
+        dispatcher,
+        channel,
+        { ...telling, routine: event.type !== 'remark' && (await getMember(tx, row.added_by)).kind === 'service' },
+        at === 0 ? actor : undefined,
+      )
     if (workflow) await command(tx, workflow, 'watch', { subject: { kind, repo, target }, event } satisfies WatchSignal)
   }
   if (!consumer && events.some(({ type }) => type === 'merged')) await removeWatch(tx, dispatcher, row)
@@ -75,7 +81,13 @@ async function bringIn(tx: Tx, member: MemberRow, channels: string[]): Promise<v
 }
 
 /** Names in a forge's text are not mentions: the only member that is addressed is `actor`. */
-async function say(tx: Tx, dispatcher: DispatcherRow, name: string, telling: Told, actor?: MemberRow): Promise<void> {
+async function say(
+  tx: Tx,
+  dispatcher: DispatcherRow,
+  name: string,
+  telling: Told & { routine?: boolean },
+  actor?: MemberRow,
+): Promise<void> {
   const channel = await ensureChannel(tx, name)
   const self = await getMember(tx, dispatcher.member_id)
   await join(tx, channel, self)
@@ -83,6 +95,8 @@ async function say(tx: Tx, dispatcher: DispatcherRow, name: string, telling: Tol
     conversation: { channel, thread: null },
     text: storable(actor ? `@${actor.name} ${telling.text}` : telling.text),
     details: telling.details && storable(telling.details),
+    // A milestone acts on the news that it asked for, and says when it needs a person.
+    routine: telling.routine ?? false,
   }
   if (telling.outside) {
     await insertMessage(tx, { ...draft, author: await outsider(tx, dispatcher), kind: 'message', intent: 'fyi' })

@@ -208,8 +208,3 @@ export type ChangeOutcome = z.infer<typeof ChangeOutcome>
 export type Looked = z.infer<typeof Looked>
 export type DiffCall = z.infer<typeof DiffCall>
 export type ChangeAtWork = z.infer<typeof ChangeAtWork>
-
-export const isFinished = (state: ChangeState) => state === 'landed' || state === 'dropped'
-
-/** In these states a change moves on by itself. */
-export const isMoving = (state: ChangeState) => state === 'checking' || state === 'queued'

@@ -41,10 +41,15 @@ export const operations = {
     { id: Id.describe("The turn's id, or that of a message that was sent in it"), skip: z.int().min(0).default(0) },
     TurnSummary.extend({ page: z.array(TurnEntry), next: z.int().nullable().describe('The `skip` of the next page') }),
   ),
-  'turns.record': internal.operation(
+  'turns.record': internal.quick(
     "Add to the record of one of the calling session's turns",
     TEAM,
-    { turnId: Id, entries: z.array(TurnEntry).max(1000), usages: z.array(Usage).max(1000) },
+    {
+      turnId: Id,
+      key: Id.describe('A repeat of the last key adds nothing'),
+      entries: z.array(TurnEntry).max(1000),
+      usages: z.array(Usage).max(1000),
+    },
     Done,
   ),
 }

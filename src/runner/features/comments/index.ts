@@ -1,7 +1,8 @@
 import { fairShares } from '../../../lib/shares.ts'
 import { clip, inert } from '../../../lib/text.ts'
 import type { Comment } from '../../../protocol/features/comments/comment.ts'
-import { placeText, REVIEW_LIMITS } from '../../../protocol/features/comments/comment.ts'
+import { REVIEW_LIMITS } from '../../../protocol/features/comments/comment.ts'
+import { placeText } from '../../../protocol/features/comments/wording.ts'
 import type { RunnerFeature } from '../../core/feature.ts'
 
 /** Gives the author of a change the comments that wait for its answer, each with its code. */

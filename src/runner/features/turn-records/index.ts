@@ -29,7 +29,7 @@ function recorder({ hub, machine }: AgentContext): SessionHooks {
     const full = batch
     if (!full || full.entries.length + full.usages.length === 0) return drained(sending)
     batch = { turnId: full.turnId, entries: [], usages: [] }
-    return sending(() => hub('turns.record', full)).catch((error: unknown) =>
+    return sending(() => hub('turns.record', { ...full, key: crypto.randomUUID() })).catch((error: unknown) =>
       machine.log.warn({ reason: explain(error) }, 'a part of a turn was not recorded'),
     )
   }

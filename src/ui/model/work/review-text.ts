@@ -4,7 +4,7 @@ import { oneLine } from '../../../lib/text.ts'
 import type { ChangeDetails } from '../../../protocol/features/changes/details.ts'
 import { resultOf, sourceOf, VERDICT_WORDS } from '../../../protocol/features/changes/wording.ts'
 import type { Comment } from '../../../protocol/features/comments/comment.ts'
-import { placeText } from '../../../protocol/features/comments/comment.ts'
+import { placeText } from '../../../protocol/features/comments/wording.ts'
 import { stateInShort } from './changes.ts'
 
 const indented = (text: string) => text.trimEnd().replace(/^/gm, '  ')

@@ -12,12 +12,21 @@ import { turnToStream } from './tabs.ts'
 /** Three of the hub's keep-alives. A connection that is silent for longer died while the laptop slept. */
 const SILENCE_MS = 45_000
 
-/** Reaches the hub as this browser. `onRefused` is told when the hub no longer knows it. */
-export function browserTransport(key: string, onRefused: () => void): Transport {
+/** Reaches the hub as this browser. `onRefused` is told when the hub no longer knows it, and whether it was away just before. */
+export function browserTransport(key: string, onRefused: (wasAway: boolean) => void): Transport {
   const headers = { [PAGE_KEY_HEADER]: key }
+  let wasAway = false
   const noticed = (error: unknown) => {
-    if (hasCode(error, 'unauthorized')) onRefused()
+    if (hasCode(error, 'unauthorized')) onRefused(wasAway)
     return error
+  }
+  const reached = (result: unknown) => {
+    wasAway = false
+    return result
+  }
+  const failed = (error: unknown, signal: AbortSignal | undefined) => {
+    wasAway ||= hasCode(error, 'unreachable', 'unavailable') && !signal?.aborted
+    throw noticed(error)
   }
 
   return {
@@ -27,7 +36,7 @@ export function browserTransport(key: string, onRefused: () => void): Transport 
       return post(`/v1/${name}`, input, {
         headers: requestKey ? { ...headers, [REQUEST_KEY_HEADER]: requestKey } : headers,
         signal,
-      }).catch((error) => Promise.reject(noticed(error)))
+      }).then(reached, (error) => failed(error, signal))
     },
 
     async *events(after, signal) {

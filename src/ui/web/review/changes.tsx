@@ -1,7 +1,7 @@
 import { GitPullRequest } from 'lucide-react'
 import { inert } from '../../../lib/text.ts'
 import type { Change } from '../../../protocol/features/changes/change.ts'
-import { isFinished } from '../../../protocol/features/changes/change.ts'
+import { isFinished } from '../../../protocol/features/changes/states.ts'
 import { checksInShort } from '../../../protocol/features/changes/wording.ts'
 import { ageOf, allChanges, CHANGE_TONES, stateInShort } from '../../model/work/changes.ts'
 import { useQuery } from '../hooks.ts'

@@ -12,7 +12,7 @@ import {
 } from 'react-diff-view'
 import type { Change } from '../../../protocol/features/changes/change.ts'
 import type { Comment, Place } from '../../../protocol/features/comments/comment.ts'
-import { placeText } from '../../../protocol/features/comments/comment.ts'
+import { placeText } from '../../../protocol/features/comments/wording.ts'
 import type { Colour } from '../code/colours.ts'
 import { useColours } from '../code/use-colours.ts'
 import { useTeam } from '../hooks.ts'

@@ -1,8 +1,8 @@
 import { ChevronRight } from 'lucide-react'
 import { count, inert } from '../../../lib/text.ts'
 import type { Change } from '../../../protocol/features/changes/change.ts'
-import { isFinished } from '../../../protocol/features/changes/change.ts'
 import type { CheckRound, Review } from '../../../protocol/features/changes/details.ts'
+import { isFinished } from '../../../protocol/features/changes/states.ts'
 import {
   checksInShort,
   resultOf,

@@ -32,14 +32,14 @@ export function visit(): Readable<Visit> {
     let refusal: string | undefined =
       why ?? 'This browser has been signed out, its sign-in has expired, or the hub has restarted.'
     let team: LiveTeam | undefined
-    const leave = () => {
+    const leave = (wasAway = false) => {
       forgetKey(key)
       if (entering !== own) return
       entering = undefined
       if (!team) keepPlace()
       const state = team?.snapshot()
       // After an outage the hub has restarted, and lacks what was typed meanwhile. Otherwise someone else may be next.
-      const isRestart = state?.connection.state === 'reconnecting'
+      const isRestart = wasAway && state !== undefined
       if (state?.me && !isRestart) forgetDrafts(state.me.id)
       become({ state: 'outside', why: refusal, unsent: isRestart ? unsentIn(state) : [] })
     }

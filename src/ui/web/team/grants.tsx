@@ -1,7 +1,6 @@
 import { Plus } from 'lucide-react'
 import { inert } from '../../../lib/text.ts'
 import type { Grant, StoredGrant } from '../../../protocol/core/grant.ts'
-import { grantText } from '../../../protocol/core/grant.ts'
 import { grantEffect, grantWarnings } from '../../../protocol/features/grants/wording.ts'
 import { allGrants, allProjects } from '../../model/work/projects.ts'
 import { useIsOwner, useQuery, useTeam } from '../hooks.ts'
@@ -27,7 +26,7 @@ export function Grants() {
   const { value: grants = [] } = useQuery(allGrants, undefined)
   const entry = ({ id, root, createdBy, ...grant }: StoredGrant) => (
     <li key={id} className="row wraps item">
-      <code>{inert(grantText(grant))}</code>
+      <code>{inert(`${grant.kind} ${grant.value}`)}</code>
       <span className="faint clipped">
         {inert(root ?? 'every project')} · by {createdBy}
       </span>
@@ -39,7 +38,7 @@ export function Grants() {
           act={() => client.call('grants.remove', { id })}
         >
           <p>
-            Agents and checks lose <code>{inert(grantText(grant))}</code>.
+            Agents and checks lose <code>{inert(`${grant.kind} ${grant.value}`)}</code>.
           </p>
         </ConfirmButton>
       )}
