@@ -19,6 +19,8 @@ const BENCHMARKS = [
   'watches',
   'tui',
   'web',
+  'review',
+  'milestone',
 ]
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : BENCHMARKS

@@ -51,3 +51,31 @@ test('no turn is spent where nothing can be merged; a worker reads the log and r
   hosted.merge(2)
   expect(await rested()).toMatchObject({ status: 'completed', issues: [{ stage: 'merged' }] })
 })
+
+test('comments on lines go both ways between a change and its pull request', async () => {
+  const { start, asked, hosted, roles, call, as } = await rig({ onGitHub: true })
+  roles.review = () => ({ findings: [{ severity: 'minor', place: 'a.txt:1', text: 'A dull line' }] })
+  await start({ single: { number: 1, needsPlan: false } })
+  const request = await asked('merge')
+  const ref = /Change (ch\d+)/.exec(request.detail)[1]
+  const onLines = () =>
+    hosted
+      .item(2)
+      .lineComments.map(({ path, line, body }) => `${path}:${line} ${body}`)
+      .join('\n')
+  await call('comments.draft', { ref, place: { path: 'a.txt', line: 1 }, text: 'Why this?' })
+  await call('comments.send', { ref, verdict: 'comment' })
+  await expect.poll(onLines).toMatch(/a.txt:1 .*A dull line.*a.txt:1 \*\*alice.*Why this\?/s)
+
+  roles.implement = async ({ prompt, token, write }) => {
+    await as(token).call('comments.answer', { id: /(c\d+) at a.txt:1\n.*\nmaria/.exec(prompt)[1], text: 'Renamed.' })
+    write({ 'a.txt': 'renamed\n' })
+  }
+  hosted.review(2, 'maria', 'COMMENTED', '', { lines: [{ path: 'a.txt', line: 1, body: 'Rename it' }] })
+  await asked('merge', request)
+  expect((await call('comments.list', { ref })).find(({ author }) => author === 'maria')).toMatchObject({
+    text: 'Rename it',
+    replies: [{ text: 'Renamed.' }],
+  })
+  expect(onLines()).toContain('Renamed.')
+})

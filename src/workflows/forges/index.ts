@@ -32,11 +32,17 @@ export class Forges {
     const kind = chooseForge(settings, wanted)
     const open = await kept(this.#loaded, kind, () => this.#load(kind))
     const { env, settings: own } = this.#machine
-    return open({
+    const forge = open({
       repository: new Repository(root, harnessEnvironment(env, {}), own.forgeGitSeconds),
       settings: { ...settings, repo: wanted.repo ?? settings.repo, backlog: wanted.backlog ?? settings.backlog },
       warnings,
     })
+    if (!settings.linearTeam || wanted.backlog !== undefined) return forge
+    return (await import('../../forges/linear/index.ts')).withLinear(
+      forge,
+      { env, settings: own, now: this.#now },
+      settings,
+    )
   }
 
   /** Ends the checks that are running. They start again when their pull request is next looked at. */
