@@ -44,7 +44,7 @@ async function setUp(skip) {
   repo.git('remote', 'add', 'origin', `${github.url}/app.git`)
   repo.git('lfs', 'install', '--local')
   const clone = new Repository(repo.root, { HOME: directory, PATH: SYSTEM_PATH }, 60)
-  const api = { url: `${github.url}/api/v3`, token: async () => TOKEN }
+  const api = { origin: github.url, token: async () => TOKEN }
   return {
     ...{ github, other, repo },
     settings: { '.lfsconfig': `[lfs]\nurl = ${other.url}/lfs\n` },

@@ -34,6 +34,18 @@ export function released(version: string) {
 export async function expectAnswers({ call }: Member, answers) {
   expect(answers).not.toEqual([])
   for (const { name, input, output } of answers) {
-    expect.soft({ output: await call(name, input) }, `${name} ${JSON.stringify(input)}`).toMatchObject({ output })
+    const comparable = name === 'usage.query' && input.by.includes('run') ? byAgent : (answer) => answer
+    expect
+      .soft({ output: comparable(await call(name, input)) }, `${name} ${JSON.stringify(input)}`)
+      .toMatchObject({ output: comparable(output) })
   }
+}
+
+/** 0.1.0 filed most of a milestone's turns under no run, so its rows are compared by their sums for each agent. */
+function byAgent({ rows, ...totals }) {
+  const agents = {}
+  for (const { agent, turns, tokens } of rows) {
+    agents[agent] = { turns: turns + (agents[agent]?.turns ?? 0), tokens: tokens + (agents[agent]?.tokens ?? 0) }
+  }
+  return { ...totals, agents }
 }

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { recapSince } from '../../src/ui/model/work/recap.ts'
+import { recapSince } from '../../src/ui/model/recap.ts'
 import { changeRig } from '../support/changes.ts'
 import { TOKEN } from '../support/files.ts'
 import { milestoneRig } from '../support/milestones.ts'

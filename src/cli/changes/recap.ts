@@ -1,4 +1,4 @@
-import { recapSince, recapText } from '../../ui/model/work/recap.ts'
+import { recapSince, recapText } from '../../ui/model/recap.ts'
 import type { Shell } from '../shell/shell.ts'
 import { UsageError } from '../shell/shell.ts'
 

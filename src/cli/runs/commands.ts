@@ -64,7 +64,7 @@ export function addRunCommands(program: Command, shell: Shell): void {
     .action(async (goal: string | undefined, { issue, ...flags }: StartFlags & { issue?: number }) => {
       if (goal !== undefined && issue === undefined) return (await import('./start.ts')).startRun(shell, goal, flags)
       if (goal !== undefined || issue === undefined) throw new UsageError('Give either a goal or --issue.')
-      return (await import('../milestones/single.ts')).runIssue(shell, issue, flags)
+      return (await import('./issue.ts')).runIssue(shell, issue, flags)
     })
 
   const runs = program.command('runs').description('list, watch and control runs; the start of an id is enough')

@@ -19,7 +19,6 @@ const Branch = z.object({
   user_can_merge: z.boolean(),
 })
 const Statuses = z.object({
-  total_count: z.int(),
   statuses: listOf(
     z.object({ context: z.string(), status: z.string(), target_url: z.string(), description: z.string() }),
   ),
@@ -46,7 +45,7 @@ export function requiredBy({ enable_status_check, status_check_contexts }: z.inf
 export async function statusesOf(api: GiteaApi, sha: string): Promise<Check[]> {
   const checks: Check[] = []
   for (let page = 1; ; page++) {
-    const { statuses, total_count } = await api.get(`/commits/${sha}/status?limit=50&page=${page}`, Statuses)
+    const { statuses } = await api.get(`/commits/${sha}/status?limit=50&page=${page}`, Statuses)
     for (const { context, status, target_url, description } of statuses) {
       const state = ['success', 'skipped'].includes(status) ? 'passed' : status === 'pending' ? 'pending' : 'failed'
       // Actions report a cancelled job as a failure, with these words.
@@ -55,6 +54,7 @@ export async function statusesOf(api: GiteaApi, sha: string): Promise<Check[]> {
         : ({ state } as const)
       checks.push({ name: context, ...standing, url: target_url || null, output: description || null })
     }
-    if (statuses.length === 0 || (statuses.length < 50 && checks.length >= total_count)) return checks
+    // The server may cap a page at any size, and its total counts only that page.
+    if (statuses.length === 0) return checks
   }
 }

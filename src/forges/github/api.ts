@@ -139,14 +139,14 @@ export class GitHubApi {
     const refused = isLimit || status === 429 || (status === 403 && /rate limit|abuse detection/i.test(body))
     this.#limits.note(resource, headers, refused)
     if (refused) this.#limits.assertOpen(resource)
-    if (status === 304 && known) return new Response(known.body, { headers: known.headers })
+    if (status === 304 && known) return answerFrom(url, known.body, { headers: known.headers })
     // `gh` may have a newer one.
     if (status === 401) this.#token = undefined
     if (status >= 400) throw new Declined(GITHUB, status, body, `${init.method} ${pathname}`)
     const etag = headers.get('etag')
     if (etag && init.method === 'GET' && !isFullLastPage(url, headers, body))
       this.#remember(url, { etag, headers, body })
-    return new Response(body || null, { status, headers })
+    return answerFrom(url, body, { status, headers })
   }
 
   #remember(url: string, entry: Cached): void {
@@ -172,3 +172,7 @@ function unwrap(error: unknown): never {
   const { cause } = error as Error
   throw BullpenError.from(cause instanceof BullpenError ? cause : error)
 }
+
+/** Octokit pages some lists by the address of the response, which one that is made by hand lacks. */
+const answerFrom = (url: string, body: string, init: ResponseInit): Response =>
+  Object.defineProperty(new Response(body || null, init), 'url', { value: url })

@@ -59,7 +59,7 @@ export const memory: Feature<typeof operations> = {
       )
     },
 
-    'memory.erased': reads(erasedPreferences),
+    'memory.erasures': reads(erasedPreferences),
   },
   afterSend: captureFromMessage,
   erase: eraseCaptured,

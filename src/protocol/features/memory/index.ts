@@ -86,7 +86,7 @@ export const operations = {
     { ...whose, text: Statement },
     z.object({ text: z.string(), remains: z.array(z.string()).describe('Where copies remain, each as a sentence') }),
   ),
-  'memory.erased': internal.quick(
+  'memory.erasures': internal.quick(
     'List the ids of the preferences that have been erased, for a runner that was away',
     HOSTS,
     {},

@@ -1,6 +1,6 @@
+import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import pLimit from 'p-limit'
-import { readTextFile } from '../../../config/text-file.ts'
 import { writePrivateFile } from '../../../lib/private-file.ts'
 import { drained } from '../../../lib/queues.ts'
 import { erasePreferences } from '../../../memory/forget.ts'
@@ -12,7 +12,7 @@ const LOOK_EVERY_MS = 60_000
 /** Erases forgotten preferences from this machine's memories: when the hub asks, and later if it was away or crashed. */
 export function forgetting({ memories, settings, homeRoot }: Machine): RunnerFeature {
   const file = join(homeRoot, 'run', 'erased-preferences')
-  const done = () => readTextFile(file)?.split('\n') ?? []
+  const done = () => (existsSync(file) ? readFileSync(file, 'utf8').split('\n') : [])
   const queue = pLimit(1)
   let dueAtMs = 0
 
@@ -28,7 +28,7 @@ export function forgetting({ memories, settings, homeRoot }: Machine): RunnerFea
       async run(hub) {
         if (Date.now() < dueAtMs) return
         dueAtMs = Date.now() + LOOK_EVERY_MS
-        const erased = await hub('memory.erased', {})
+        const erased = await hub('memory.erasures', {})
         await queue(async () => {
           const known = done()
           const missed = erased.filter((id) => !known.includes(id))

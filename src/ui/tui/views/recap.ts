@@ -1,5 +1,5 @@
-import type { Recap } from '../../model/work/recap.ts'
-import { recapText } from '../../model/work/recap.ts'
+import type { Recap } from '../../model/recap.ts'
+import { recapText } from '../../model/recap.ts'
 import { span } from '../text/line.ts'
 import { wrap } from '../text/wrap.ts'
 import type { Ui } from '../ui.ts'

@@ -1,12 +1,12 @@
 import { flagName } from '../../protocol/core/names.ts'
 import type { Milestone } from '../../protocol/features/milestones/milestone.ts'
 import { ensureHub } from '../hub/background.ts'
-import type { StartFlags } from '../runs/start.ts'
+import { boards } from '../milestones/status.ts'
+import { showBoard } from '../milestones/wording.ts'
 import { interruption } from '../shell/input.ts'
 import { type Shell, UsageError } from '../shell/shell.ts'
 import { assertBudget } from '../spend/budget.ts'
-import { boards } from './status.ts'
-import { showBoard } from './wording.ts'
+import type { StartFlags } from './start.ts'
 
 /** One issue takes the road of a milestone's issues. This returns when it needs a person, or is over. */
 export async function runIssue(shell: Shell, number: number, flags: StartFlags): Promise<void> {

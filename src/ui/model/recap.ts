@@ -1,17 +1,17 @@
 // What happened while a person was away, put together from the hub's lists. No model is asked.
 
-import type { Client } from '../../../client/client.ts'
-import { count, oneLine } from '../../../lib/text.ts'
-import { LIMITS } from '../../../protocol/core/limits.ts'
-import { maskSecrets } from '../../../protocol/core/secrets.ts'
-import type { Change } from '../../../protocol/features/changes/change.ts'
-import type { Milestone } from '../../../protocol/features/milestones/milestone.ts'
-import type { Spend } from '../../../protocol/features/spend/spend.ts'
-import { describeSpend } from '../../../protocol/features/spend/wording.ts'
-import type { Query } from '../live.ts'
-import { on } from '../live.ts'
-import { loadNeeds } from '../need-sources.ts'
-import type { Need } from '../needs.ts'
+import type { Client } from '../../client/client.ts'
+import { count, oneLine } from '../../lib/text.ts'
+import { LIMITS } from '../../protocol/core/limits.ts'
+import { maskSecrets } from '../../protocol/core/secrets.ts'
+import type { Change } from '../../protocol/features/changes/change.ts'
+import type { Milestone } from '../../protocol/features/milestones/milestone.ts'
+import type { Spend } from '../../protocol/features/spend/spend.ts'
+import { describeSpend } from '../../protocol/features/spend/wording.ts'
+import type { Query } from './live.ts'
+import { on } from './live.ts'
+import { loadNeeds } from './need-sources.ts'
+import type { Need } from './needs.ts'
 
 /** Something that ended badly. `id` is that of the change, the run or the milestone, or the agent's name. */
 export interface Setback {

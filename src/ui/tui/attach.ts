@@ -1,4 +1,4 @@
-import type { Ui } from '../ui.ts'
+import type { Ui } from './ui.ts'
 
 export async function attachFile(ui: Ui, opening: Promise<File>): Promise<void> {
   const { address } = ui.chat
