@@ -1,4 +1,4 @@
-// Makes the README's two pictures from the demo's team: real harnesses, a scripted model. It needs tmux and Chromium.
+// Makes the README's pictures from the demo's team: real harnesses, a scripted model. It needs tmux and Chromium.
 import { execFileSync } from 'node:child_process'
 import { mkdirSync, readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
@@ -16,6 +16,16 @@ import { screenAsHtml } from './screen.ts'
 const IMAGES = fileURLToPath(new URL('../docs/images', import.meta.url))
 const COMMAND = 'git commit -am "Scale a discount by its percentage" && git push'
 const PATIENCE_MS = 120_000
+const GUARDED = `export function discounted(cents, percent) {
+  if (percent < 0 || percent > 100) {
+    throw new RangeError('A discount is between 0 and 100 percent.')
+  }
+  return Math.round((cents * (100 - percent)) / 100)
+}
+`
+const MORE_TESTS = `test('gives whole cents', () => assert.equal(discounted(999, 15), 849))
+test('refuses more than all', () => assert.throws(() => discounted(2000, 110), RangeError))
+`
 
 await onStage(async (stage) => {
   const root = join(stage.directory, 'shop')
@@ -25,6 +35,7 @@ await onStage(async (stage) => {
   try {
     await pictureOfWeb(stage, browser)
     await pictureOfTerminal(await terminalScreen(stage, root), browser)
+    await pictureOfReview(stage, browser)
   } finally {
     await browser.close()
   }
@@ -55,6 +66,35 @@ async function pictureOfWeb({ hub, owner }: Stage, browser: Browser): Promise<vo
   await signIn(page, hub.url, owner)
   for (const text of [COMMAND, 'Seen by claude', '%']) await page.getByText(text).first().waitFor()
   await page.screenshot({ path: join(IMAGES, 'web.png') })
+}
+
+/** A change in a worktree, with a person's comment on one of its lines. */
+async function pictureOfReview({ hub, owner, env, directory, script }: Stage, browser: Browser): Promise<void> {
+  const root = join(directory, 'till')
+  createRepository(root, env)
+  const git = (...args: string[]) =>
+    execFileSync('git', ['-c', 'user.name=alice', '-c', 'user.email=alice@example.com', ...args], { cwd: root, env })
+  git('add', '.')
+  git('commit', '--quiet', '--message', 'Add discounts')
+  const turn = [
+    { shell: `cat > price.js <<'END'\n${GUARDED}END\ncat >> price.test.js <<'END'\n${MORE_TESTS}END` },
+    { hub: 'team', input: { action: 'offer', text: 'Scale a discount by its percentage' } },
+  ]
+  script(({ results }) => turn[results.length] ?? { say: 'It is ready to review.' })
+  await owner.call('agents.spawn', { name: 'dora', harness: 'claude', cwd: root, worktree: true })
+  await owner.call('messages.send', { to: '@dora', text: 'Discounts are wrong. Fix them, with tests.' })
+  await until(async () => (await owner.call('changes.list', {})).some(({ state }) => state === 'ready'))
+
+  const { page } = await newVisitor(browser, hub.url, { viewport: { width: 1280, height: 760 } })
+  await signIn(page, hub.url, owner)
+  await page.getByRole('link', { name: /^Changes/ }).click()
+  await page.getByRole('link', { name: /Scale a discount/ }).click()
+  await page.getByRole('link', { name: 'Files 2' }).click()
+  await page.getByRole('button', { name: 'Comment on line 5', exact: true }).first().click()
+  await page.keyboard.type('Round half a cent down, so that we never overcharge.')
+  await page.keyboard.press('Control+Enter')
+  await page.getByText('draft').first().waitFor()
+  await page.screenshot({ path: join(IMAGES, 'review.png') })
 }
 
 async function terminalScreen({ directory, env }: Stage, root: string): Promise<string> {
