@@ -3,6 +3,7 @@ import { addAgentCommands } from './agents/commands.ts'
 import { addPauseCommands } from './agents/pause-commands.ts'
 import { addSpawnCommands } from './agents/spawn-commands.ts'
 import { addApprovalCommands } from './approvals/commands.ts'
+import { addAuditCommand } from './audit/commands.ts'
 import { addChangeCommands } from './changes/commands.ts'
 import { addChannelCommands } from './channels/commands.ts'
 import { addCompletionCommands } from './completion/commands.ts'
@@ -46,6 +47,7 @@ export { withHarnessArgumentsApart } from './terminal/commands.ts'
 export function addAllCommands(program: Command, shell: Shell): void {
   addAgentCommands(program, shell)
   addApprovalCommands(program, shell)
+  addAuditCommand(program, shell)
   addChangeCommands(program, shell)
   addChannelCommands(program, shell)
   addCompletionCommands(program, shell)

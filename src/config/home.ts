@@ -31,6 +31,7 @@ export function homePaths(env: Env) {
     prompts: join(root, 'prompts'),
     ownerCredential: join(root, 'credentials', 'owner'),
     runnerCredential: join(root, 'credentials', 'runner'),
+    variables: join(root, 'credentials', 'env'),
     store: join(root, 'store', 'bullpen.db'),
     launcher: join(root, 'bin', 'launch'),
     hubLog: join(root, 'logs', 'hub.log'),

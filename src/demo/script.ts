@@ -14,8 +14,13 @@ export type Reply = Call | { say: string }
 /** One thing that a scripted model does, in words that fit every harness. */
 export type Step =
   /** `json` is a final answer as structured output. `contextTokens` is short for `usage.inputTokens`. */
-  | ((Reply | { json: unknown }) & { usage?: Partial<Tokens>; contextTokens?: number })
-  | { fail: number }
+  | ((Reply | { json: unknown }) & {
+      usage?: Partial<Tokens>
+      contextTokens?: number
+      headers?: Record<string, string | number>
+    })
+  /** `error` is the provider's own account of it. */
+  | { fail: number; error?: { type?: string; code?: string; message: string } }
   /** The provider's refusal for a usage limit. */
   | { quota: { resetsInSeconds?: number } }
 

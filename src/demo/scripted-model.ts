@@ -62,6 +62,7 @@ async function answer(script: Script, request: IncomingMessage, response: Server
     raw,
     atMs,
   })
+  if ('fail' in step && step.error) return refuse(response, step.fail, { body: { type: 'error', error: step.error } })
   if ('fail' in step) return fail(response, step.fail, 'The script says to fail')
   if ('quota' in step) {
     const { resetsInSeconds } = step.quota
@@ -78,7 +79,9 @@ async function answer(script: Script, request: IncomingMessage, response: Server
   const frames = reply('json' in step ? structured(step.json, outputTool) : step, { ...tokens, allInput }).map(
     (frame) => `${frame.type ? `event: ${frame.type}\n` : ''}data: ${JSON.stringify(frame)}\n\n`,
   )
-  response.writeHead(200, { 'content-type': 'text/event-stream' }).end(frames.join('') + (dialect.closing ?? ''))
+  response
+    .writeHead(200, { ...step.headers, 'content-type': 'text/event-stream' })
+    .end(frames.join('') + (dialect.closing ?? ''))
 }
 
 function structured(value: unknown, tool: string | undefined): Reply {

@@ -1,7 +1,7 @@
 import type { AgentSpec, McpServer } from '../protocol/core/agent.ts'
 import type { Permissions, Rights } from '../protocol/core/fields.ts'
 import type { Grant } from '../protocol/core/grant.ts'
-import type { Usage } from '../protocol/core/usage.ts'
+import type { PlanUse, Usage } from '../protocol/core/usage.ts'
 import type { Question } from '../protocol/features/approvals/approval.ts'
 import type { Settings } from '../protocol/settings.ts'
 import type { Processes } from '../workspace/exec/processes.ts'
@@ -24,8 +24,10 @@ export interface Harness {
   signInCommand(agent: Program): string[] | undefined
   /** As the program itself gives it. */
   version(launch: Launch): Promise<string | undefined>
-  /** Fails, saying what to do, if it is signed out or cannot honour the options. */
-  check(launch: Launch): Promise<void>
+  /** The releases that the tests have run, each as MAJOR.MINOR. */
+  testedVersions?(agent: Program): string[]
+  /** Fails, saying what to do, if it is signed out or cannot honour the options. Gives how it is signed in, if it can tell. */
+  check(launch: Launch): Promise<string | undefined>
   /** The project's files, from its top, of which something is passed over until it is trusted. */
   ignoredFiles?(launch: Launch): string[]
   open(options: SessionOptions): Promise<Session>
@@ -49,6 +51,8 @@ export interface Launch
   processes: Processes
   /** Harnesses sit out a rate limit with no word to anyone. A longer wait than this fails the turn, with `quota`. */
   retryPatienceSeconds?: number
+  /** Whether an owner wants an API key in `env` to pay even where a subscription could. */
+  keyMayPay?: boolean
   /** Whether the person has trusted the project. If not, the harness must run nothing that the project's files name. */
   trusted: boolean
   /** The top of the person's checkout, which is what they trusted. By default, that of `cwd`. */
@@ -80,6 +84,8 @@ export interface SessionOptions extends Launch {
   lockedPaths: string[]
   /** The model is offered no tool at all, the team's included. Where a harness cannot hide them, each is refused. */
   toolless?: boolean | undefined
+  /** Takes the cheapest model that the harness offers, and `model` only where it offers no choice. */
+  thrifty?: boolean | undefined
   /** The JSON Schema of every turn's final text. It is not checked here. */
   outputSchema?: Record<string, unknown> | undefined
   /** A directory of this session's own, in which `skills/NAME/SKILL.md` are the skills to offer natively. */
@@ -106,6 +112,8 @@ export interface Session {
   id: string
   pid: number
   resumed: boolean
+  /** Who pays, in words such as "an API key in ANTHROPIC_API_KEY". */
+  signIn?: string | undefined
   /** False if the harness could not continue this session in another process. */
   resumable?: boolean
   /** Whether each of its commands waits for `sandbox.entered`, so that a turn can start before its sandbox is ready. */
@@ -149,8 +157,15 @@ export interface PermissionRequest {
 
 export type TurnOutcome =
   | { kind: 'completed'; text: string }
-  /** `quota` is set if the provider refused for a rate or usage limit. */
-  | { kind: 'failed'; error: string; quota?: { resetsAtMs: number | null } | undefined }
+  | {
+      kind: 'failed'
+      error: string
+      /** Set if the provider refused for a rate or usage limit. With `model`, the limit is on models of that name alone. */
+      quota?: { resetsAtMs: number | null; model?: string | undefined } | undefined
+      /** Set if no turn can work until an owner has seen to the account. */
+      account?: { fault: string; cure: string } | undefined
+      isContextFull?: boolean | undefined
+    }
   | { kind: 'interrupted' }
 
 export type SessionEvent =
@@ -172,6 +187,10 @@ export type SessionEvent =
   | { type: 'tool-result'; text: string; failed: boolean; callId?: string }
   /** What was spent since the last such event. All of a turn's come before its end. */
   | { type: 'usage'; usage: Usage; model: string | null }
+  /** A model call of a turn that is going on. The next `usage` includes it, unless the process dies first. */
+  | { type: 'usage-so-far'; usage: Usage; model: string | null }
+  /** How much of the subscription is used. */
+  | { type: 'plan'; plan: PlanUse }
   /** The model loaded one of the skills in `skillsRoot`. */
   | { type: 'skill-used'; name: string }
   | ({ type: 'permission-asked' } & PermissionRequest)

@@ -1,6 +1,7 @@
 import type { Feature } from './core/feature.ts'
 import { approvals } from './features/approvals/index.ts'
 import { attachments } from './features/attachments/index.ts'
+import { audit } from './features/audit/index.ts'
 import { browsers } from './features/browsers/index.ts'
 import { changes } from './features/changes/index.ts'
 import { comments } from './features/comments/index.ts'
@@ -45,6 +46,7 @@ export const FEATURES: readonly Feature[] = [
   comments,
   turnRecords,
   recap,
+  audit,
   memory,
   watches,
   experts,

@@ -46,6 +46,19 @@ export function detectLoop(steps: readonly LoopStep[], given: Partial<LoopOption
   return cycle(tail, options) ?? sameError(tail, options) ?? drift(tail, options) ?? shuffle(tail, options)
 }
 
+/**
+ * Whether the agent, since it was told of a cycle, has only gone round it again. One more lap shows that, where a new cycle
+ * takes three. `steps` are those since it was told.
+ */
+export function detectRelapse(steps: readonly LoopStep[], lap: readonly LoopStep[]): LoopFinding | null {
+  const [known, prints] = [lap.map(fingerprint), steps.map(fingerprint)]
+  const isAmong = (others: Print[]) => (print: Print) => others.some(({ key }) => key === print.key)
+  if (lap.length < 2 || steps.length < Math.max(3, lap.length)) return null
+  if (!prints.every(isAmong(known)) || !known.every(isAmong(prints))) return null
+  const text = `The same ${lap.length} steps gave the same results once more: ${titles(known)}.`
+  return { rule: 'cycle', length: lap.length, repeats: 1, text }
+}
+
 function cycle(tail: Tail, options: LoopOptions): LoopFinding | null {
   const laps = (length: number) => (length > 1 || tail(0)?.failed ? options.rounds : options.repeats)
   return goesRound(tail, options, laps, (print, earlier) => print.key === earlier.key)

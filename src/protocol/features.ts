@@ -1,5 +1,6 @@
 import * as approvals from './features/approvals/index.ts'
 import * as attachments from './features/attachments/index.ts'
+import * as audit from './features/audit/index.ts'
 import * as browsers from './features/browsers/index.ts'
 import * as changes from './features/changes/index.ts'
 import * as comments from './features/comments/index.ts'
@@ -31,6 +32,7 @@ import * as workflows from './features/workflows/index.ts'
 export const FEATURES = [
   approvals,
   attachments,
+  audit,
   browsers,
   changes,
   comments,

@@ -12,6 +12,7 @@ import { recall } from './features/recall/index.ts'
 import { skills } from './features/skills/index.ts'
 import { spend } from './features/spend/index.ts'
 import { supervision } from './features/supervision/index.ts'
+import { traces } from './features/traces/index.ts'
 import { turnRecords } from './features/turn-records/index.ts'
 import { worktrees } from './features/worktrees/index.ts'
 
@@ -32,4 +33,5 @@ export const FEATURES: readonly RunnerFeature[] = [
   attachments,
   edits,
   turnRecords,
+  traces,
 ]

@@ -20,6 +20,7 @@ import { edits } from './migrations/017-edits.ts'
 import { search } from './migrations/018-search.ts'
 import { requestKeys } from './migrations/019-request-keys.ts'
 import { usageByWorkflow } from './migrations/020-usage-by-workflow.ts'
+import { accounts } from './migrations/021-accounts.ts'
 import type { Flavour, Migration } from './migrations/migration.ts'
 import type { Db } from './schema.ts'
 
@@ -45,6 +46,7 @@ export const MIGRATIONS: readonly Migration[] = [
   search,
   requestKeys,
   usageByWorkflow,
+  accounts,
 ]
 
 export function assertSupported(version: number, supported: number): void {

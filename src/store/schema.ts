@@ -142,6 +142,7 @@ export interface AgentRow {
   branch: string | null
   permissions: Permissions | null
   permission_mode: string | null
+  sign_in: string | null
   paused: Flag
   /** Its place in the queue for a turn. */
   ticket: number | null

@@ -3,6 +3,7 @@ import { within } from '../lib/signals.ts'
 import { explain } from '../protocol/core/errors.ts'
 import { Intent } from '../protocol/core/fields.ts'
 import { type CombinedHooks, combineHooks } from '../runner/core/combine-hooks.ts'
+import type { AgentContext, SessionHooks, WatchedContext } from '../runner/core/feature.ts'
 import { FAREWELL_MS, giveUpLeases, type Host, keepLeases } from '../runner/core/heartbeat.ts'
 import { Lease } from '../runner/core/lease.ts'
 import { wakeOnEvents } from '../runner/core/wake-loop.ts'
@@ -46,7 +47,7 @@ export class TerminalHost implements Identity {
 
     const agent = { ...taken, machine: connection, hub: lease.hub, isTerminal: true, takesSkills: false }
     const hooks = FEATURES.flatMap((feature) => feature.session?.(agent) ?? [])
-    this.#hooks = combineHooks(hooks, (error) => lease.onError(error))
+    this.#hooks = combineHooks([...hooks, ...this.#watch(agent)], (error) => lease.onError(error))
     this.session = new TerminalSession(terminal, lease, { ...options, ...connection, taken })
     const prompts = wordedForTerminals(connection.prompts)
     this.session.loop.setTarget({ session: this.session, hooks: this.#hooks, prompts, confinement: undefined })
@@ -72,6 +73,21 @@ export class TerminalHost implements Identity {
 
   onStarted(pid: number | undefined): void {
     this.#lease.enqueue(() => this.#lease.hub('agents.report', { pid, permissions: this.#options.permissions }))
+  }
+
+  #watch(member: AgentContext): SessionHooks[] {
+    const [lease, terminal, { launched }] = [this.#lease, this.#terminal, this.#options]
+    if (!launched) return []
+    const agent: WatchedContext = {
+      ...{ ...member, ...launched, name: lease.name },
+      session: terminal,
+      activity: lease.activity,
+      turnId: () => this.session.loop.turn?.id,
+      interrupt: () => this.session.loop.turn && terminal.interrupt(),
+      enqueue: (job) => lease.enqueue(job),
+    }
+    for (const feature of FEATURES) lease.enqueue(async () => feature.beforeLaunch?.(agent, launched.launch))
+    return FEATURES.flatMap((feature) => feature.watchedSession?.(agent) ?? [])
   }
 
   #keepLease(): Promise<void> {

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import type { PermissionRequest, Prompt, SessionEvent, Verdict } from '../harnesses/harness.ts'
+import type { Launch, PermissionRequest, Prompt, SessionEvent, Verdict } from '../harnesses/harness.ts'
 import { linkedAbort, pause } from '../lib/signals.ts'
 import { clip, oneLine, storable } from '../lib/text.ts'
 import { explain } from '../protocol/core/errors.ts'
@@ -10,6 +10,8 @@ import type { AgentSession } from '../runner/core/feature.ts'
 import type { Lease } from '../runner/core/lease.ts'
 import { unsavedCommits } from '../runner/core/turn.ts'
 import { type LoopOwner, WakeLoop } from '../runner/core/wake-loop.ts'
+import type { Machine } from '../runner/machine/machine.ts'
+import type { Project } from '../runner/machine/project.ts'
 import { currentBranch } from '../workspace/git/git.ts'
 import type { ConfinedTurns } from './confined-turns.ts'
 import type { HubConnection, TerminalLease } from './hub-connection.ts'
@@ -25,6 +27,8 @@ export interface HostOptions {
   /** Its role and system prompt. */
   role?: string | undefined
   turns?: ConfinedTurns | undefined
+  /** What it takes to supervise an agent. A person's own session has none. */
+  launched?: { machine: Machine; project: Project; launch: Launch } | undefined
 }
 
 type Options = HostOptions & Pick<HubConnection, 'settings' | 'prompts'> & { taken: TerminalLease }
@@ -145,17 +149,21 @@ export class TerminalSession implements AgentSession, LoopOwner, TeamSide {
     this.#emit({ type: 'self-started' })
   }
 
-  onTool(summary: string): void {
-    if (this.#woken) this.#lease.activity.add('tool', summary)
+  onEvent(event: SessionEvent): void {
+    // The last of a turn's usage can be known only after its end.
+    if (!this.#woken && !(event.type === 'usage' && this.#inheritance)) return
+    if (event.type === 'tool-call') this.#lease.activity.observe(event)
+    this.#emit(event)
   }
 
-  onTurnEnded(outcome: Exclude<Outcome, { kind: 'interrupted' }>): void {
+  onTurnEnded(outcome: Outcome): void {
     const left = this.#leaveSandbox()
     this.#retryAt = 0
     if (this.#woken) {
       const event = { type: 'turn-ended', outcome, more: false } as const
       this.#state = { is: 'apart' }
       this.#lease.activity.observe(event)
+      this.loop.glimpse(event)
       // Whoever hears the answer may look at the branch at once.
       this.#lease.enqueue(() => left.then(async (unsaved) => unsaved && this.loop.turn?.notice(unsaved)))
       this.#lease.enqueue(async () => this.loop.handle({ ...event, outcome: await this.#forTheTeam(outcome) }))
@@ -182,6 +190,7 @@ export class TerminalSession implements AgentSession, LoopOwner, TeamSide {
   }
 
   #emit(event: SessionEvent): void {
+    this.loop.glimpse(event)
     this.#lease.enqueue(() => this.loop.handle(event))
   }
 

@@ -1,4 +1,4 @@
-import type { PermissionRequest, Verdict } from '../harnesses/harness.ts'
+import type { PermissionRequest, Prompt, SessionEvent, Verdict } from '../harnesses/harness.ts'
 import type { Rights } from '../protocol/core/fields.ts'
 import type { Outcome } from '../protocol/core/operations/hosts.ts'
 
@@ -15,6 +15,10 @@ export interface Terminal {
   team: TeamSide | undefined
   /** Whether a command that a turn left running may still be. */
   hasBackgroundWork(): Promise<boolean>
+  /** Puts words into the running turn. It reports `received` once the model has them. */
+  steer(prompt: Prompt): void
+  /** Ends the running turn, at the latest before its next tool call. */
+  interrupt(): void
 }
 
 export interface Route {
@@ -36,8 +40,10 @@ export interface TeamSide {
   onPrompt(text: string): boolean
   /** The harness began a turn that nobody asked for. */
   onSelfStarted(): void
-  onTool(summary: string): void
-  onTurnEnded(outcome: Exclude<Outcome, { kind: 'interrupted' }>): void
+  /** A step of the turn, or what it has spent. */
+  onEvent(event: SessionEvent): void
+  /** It is `interrupted` only by `interrupt`. When a person stops a turn, that is complete. */
+  onTurnEnded(outcome: Outcome): void
   /** Gives the team's answer, or undefined to leave it to the terminal. Aborting withdraws the request. */
   ask(request: Omit<PermissionRequest, 'requestId'>, answeredHere: AbortSignal): Promise<Verdict | undefined>
 }

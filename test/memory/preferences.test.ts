@@ -106,7 +106,10 @@ test("a person's preference reaches every agent once, dated, and can be undone",
   const [commit] = await team.alice.call('memory.log', { agent: 'eve' })
   expect(commit.subject).toBe(`Preferences: remember ${preferences[0].id}, from alice in ${preferences[0].source}`)
 
-  expect(await team.alice.call('memory.forget', { text: 'pnpm' })).toEqual({ text: 'Always use pnpm' })
+  expect(await team.alice.call('memory.forget', { text: 'pnpm' })).toEqual({
+    text: 'Always use pnpm',
+    remains: expect.arrayContaining([expect.stringContaining('shown to bob, eve')]),
+  })
   expect(await eve.briefing('and now')).toMatch(/No longer holds: .*Always use pnpm/)
   expect(await team.alice.call('memory.profile', { agent: 'eve' })).toEqual({ preferences: [], text: '' })
   await expect(team.alice.call('memory.forget', { text: 'pnpm' })).rejects.toMatchObject({ code: 'not_found' })
@@ -163,7 +166,10 @@ test('a preference for one agent stays with it, and a line removed by hand stays
   const [forBob, forEve] = [await bob.briefing('hello'), await eve.briefing('hello')]
   expect(forBob.match(/pnpm|terse|rebase/g)).toEqual(['terse', 'rebase'])
   expect(forEve.match(/pnpm|terse|rebase/g)).toEqual(['pnpm', 'rebase'])
-  expect(await team.alice.call('memory.forget', { text: 'terse', agent: 'bob' })).toEqual({ text: 'Be terse' })
+  expect(await team.alice.call('memory.forget', { text: 'terse', agent: 'bob' })).toEqual({
+    text: 'Be terse',
+    remains: expect.any(Array),
+  })
 })
 
 test("a guest's words become neither a preference nor a note", async () => {

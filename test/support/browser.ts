@@ -58,3 +58,7 @@ export async function accessibilityFindings(page: Page, runOnly?: string[]): Pro
     nodes.map(({ html, failureSummary }) => `${impact} ${id}: ${html.slice(0, 120)}: ${failureSummary}`),
   )
 }
+
+/** A request takes no key until it has been in view for a moment. */
+export const untilAnswerable = (page) =>
+  page.locator('article:focus button:not([aria-disabled=true]) kbd').first().waitFor()

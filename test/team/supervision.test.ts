@@ -22,7 +22,8 @@ const statusOf = (team, name = 'bob') => expect.poll(async () => (await team.age
 
 test.each([
   { ...CLAUDE, small: 'haiku' },
-  { ...CODEX, small: 'luna' },
+  // Its provider here is not OpenAI, and would not know the models that Codex lists.
+  { ...CODEX, small: 'scripted' },
 ])(
   '$title is corrected by a small model and by the rules, left alone, paused, and resumed from IRC',
   async (variant) => {
@@ -80,12 +81,11 @@ async function aModelLooksAtEveryFifthStep(team, variant) {
 
 async function aLoopIsWhisperedToAndRecovers(team) {
   const earlier = team.requests.length
-  const feed = () => team.owner.call('activity.list', { agent: 'bob', limit: 200 })
-  const handed = async () => (await feed()).filter(({ text }) => text === 'Whisper handed to the harness')
+
   team.script(async (request) => {
     if (whispersIn(request) > 1) return { say: 'I will try something else.' }
     // The fifth request is on its way when the loop is found. A real model is slower to answer it than the rules are.
-    if (request.results.length === 4) await expect.poll(handed).toHaveLength(2)
+    if (request.results.length === 4) await expect.poll(() => findings(team)).toHaveLength(3)
     return LOOP
   })
   expect((await team.ask('@bob wait for it')).text).toBe('I will try something else.')

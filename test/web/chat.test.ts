@@ -1,7 +1,7 @@
 import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { expect, onTestFinished, test } from 'vitest'
-import { signIn } from '../support/browser.ts'
+import { signIn, untilAnswerable } from '../support/browser.ts'
 import { startHub, texts } from '../support/hub.ts'
 import { visit } from '../support/visit.ts'
 
@@ -133,7 +133,8 @@ test('a restart of the hub signs the page out, and it shows what was not sent', 
 
   await (await startHub({}, path)).listen({ port: Number(new URL(gateway.url).port) })
   await page.getByText('the hub has restarted').waitFor()
-  expect(await page.getByLabel('Not sent to #team').inputValue()).toBe('queued\nhalf a thought')
+  const unsent = await page.getByLabel('Not sent to #team').all()
+  expect(await Promise.all(unsent.map((field) => field.inputValue()))).toEqual(['queued', 'half a thought'])
 })
 
 test('a long channel is paged without moving what is being read, and a link leads to any message', async ({ skip }) => {
@@ -199,7 +200,7 @@ test('a thread is started, decided, split and found again with the keyboard alon
   }
   await composer.and(page.locator(':focus')).waitFor()
   await keyboard.type('Spaces, two of them')
-  await press('Tab', 'ArrowRight', 'Tab', 'Enter')
+  await press('Tab', 'ArrowRight', 'Tab', 'Tab', 'Enter')
   await keyboard.type('Indentation')
   await press('Tab', 'Enter')
   await page.getByRole('heading', { level: 1, name: 'Indentation' }).waitFor()
@@ -288,9 +289,12 @@ test("the focus never follows someone else's answer to the next request, and a r
 
   for (const key of 'yj') await page.keyboard.press(key)
   await focused('second')
+  await untilAnswerable(page)
   await page.keyboard.press('r')
-  await page.keyboard.type('not today\n')
+  await page.keyboard.type('not today')
+  await page.keyboard.press('Control+Enter')
   await focused('Which?')
+  await untilAnswerable(page)
   await page.keyboard.press('2')
   await page.getByText('Nothing needs you').waitFor()
   expect(await ask('second')).toMatchObject({ state: 'denied', reason: 'not today' })

@@ -2,6 +2,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { expect, test } from 'vitest'
+import { untilAnswerable } from '../support/browser.ts'
 import { writeFiles } from '../support/files.ts'
 import { texts } from '../support/hub.ts'
 import { gate } from '../support/offline.ts'
@@ -68,6 +69,7 @@ test('a person signs in, spawns Claude Code, mentions it, allows its command and
   // The "n" of the chord must not deny the request that it leads to.
   for (const key of ['Escape', 'g', 'n']) await page.keyboard.press(key)
   await page.locator('.page article:focus').waitFor()
+  await untilAnswerable(page)
   await page.keyboard.press('y')
   await page.getByText('Nothing needs you').waitFor()
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { signIn } from '../support/browser.ts'
+import { signIn, untilAnswerable } from '../support/browser.ts'
 import { PNG, TOKEN } from '../support/files.ts'
 import { startHub, texts } from '../support/hub.ts'
 import { postLines } from '../support/live-team.ts'
@@ -115,7 +115,8 @@ test('typing, or a key pressed twice, answers no request that has not been seen'
       detail: `rm ${name}`,
     })
   const open = async () => (await alice.call('approvals.list', {})).map(({ agent }) => agent)
-  const ready = () => page.locator('article:focus .button:not([aria-disabled=true])').first().waitFor()
+  const ready = () => untilAnswerable(page)
+  await page.getByRole('link', { name: 'Needs you 3' }).waitFor()
   await goTo('needs')
   await ready()
   await page.keyboard.press('r')

@@ -2,9 +2,10 @@ import { checkoutRoot } from '../../config/home.ts'
 import { readTextFile } from '../../config/text-file.ts'
 import type { AgentSpec } from '../../protocol/core/agent.ts'
 import { BullpenError, explain } from '../../protocol/core/errors.ts'
+import { CHOOSE_WHO_PAYS } from '../../protocol/core/harness-hints.ts'
 import { LIMITS, MESSAGE_TOO_LARGE } from '../../protocol/core/limits.ts'
 import type { Input, Output } from '../../protocol/operations.ts'
-import { channelName, textOrStdin } from '../shell/input.ts'
+import { ask, channelName, textOrStdin } from '../shell/input.ts'
 import { type Shell, UsageError } from '../shell/shell.ts'
 
 /** Most flags are named as the operation's fields are. */
@@ -30,9 +31,7 @@ export async function spawn(shell: Shell, name: string, args: string[], flags: S
   if (session !== undefined && !tmux) throw new UsageError('--session names a tmux session, so it needs --tmux.')
   const firstTask = await firstTaskOf(shell, prompt, promptFile)
   const start = async (input: Input<'agents.spawn'>) =>
-    tmux
-      ? (await import('../terminal/spawned.ts')).spawnInTmux(shell, input, session)
-      : shell.during(`Starting ${name}`, shell.call('agents.spawn', input))
+    tmux ? (await import('../terminal/spawned.ts')).spawnInTmux(shell, input, session) : spawnHeadless(shell, input)
   const agent = await start({
     name,
     role,
@@ -57,14 +56,31 @@ export async function spawn(shell: Shell, name: string, args: string[], flags: S
 
 /** Starts a headless agent, and says so. */
 export async function spawnAndTell(shell: Shell, input: Input<'agents.spawn'>): Promise<Output<'agents.spawn'>> {
-  const agent = await shell.during(`Starting ${input.name}`, shell.call('agents.spawn', input))
+  const agent = await spawnHeadless(shell, input)
   shell.warn(agent.warnings)
   shell.say(describeSpawned(agent))
   return agent
 }
 
-function describeSpawned({ name, harness, cwd, channels, permissions }: Output<'agents.spawn'>): string {
-  return `${name} is ready: ${harness} in ${cwd}, permissions "${permissions}", channels ${channels.join(' ') || 'none'}.`
+/** A person at a terminal is asked who pays, where that is not clear, and the answer is kept. */
+async function spawnHeadless(shell: Shell, input: Input<'agents.spawn'>): Promise<Output<'agents.spawn'>> {
+  const start = () => shell.during(`Starting ${input.name}`, shell.call('agents.spawn', input))
+  try {
+    return await start()
+  } catch (error) {
+    const { message, hint } = BullpenError.from(error)
+    if (hint !== CHOOSE_WHO_PAYS || !shell.interactive || input.on) throw error
+    const answer = await ask(`${message}\nWhich should pay for agents from now on? [subscription/key]`)
+    const payWith = /^s/i.test(answer) ? 'subscription' : /^(k|api)/i.test(answer) ? 'api-key' : undefined
+    if (!payWith) throw error
+    ;(await import('../../config/save-settings.ts')).saveSettings(shell.home, [['payWith', payWith]])
+    return start()
+  }
+}
+
+function describeSpawned({ name, harness, cwd, channels, permissions, signIn }: Output<'agents.spawn'>): string {
+  const paid = signIn ? ` It is paid for by ${signIn}.` : ''
+  return `${name} is ready: ${harness} in ${cwd}, permissions "${permissions}", channels ${channels.join(' ') || 'none'}.${paid}`
 }
 
 export function wakeExample({ name, channels }: { name: string; channels: string[] }): string {

@@ -1,4 +1,5 @@
 import type { Command } from 'commander'
+import { commaSeparated } from '../shell/input.ts'
 import type { Shell } from '../shell/shell.ts'
 
 export function addDoctorCommands(program: Command, shell: Shell): void {
@@ -6,7 +7,14 @@ export function addDoctorCommands(program: Command, shell: Shell): void {
     .command('doctor')
     .description('check this machine, the home and the team, and say how to cure each fault')
     .option('--fix', 'apply the cures that cannot lose work')
-    .action(async ({ fix = false }) => {
+    .option(
+      '--live [harnesses]',
+      'try each harness, or those named, on your own sign-in; this spends a little',
+      commaSeparated,
+    )
+    .option('--yes', 'with --live, do not ask first')
+    .action(async ({ fix = false, yes = false, live }: { fix?: boolean; yes?: boolean; live?: true | string[] }) => {
+      if (live) return (await import('./live.ts')).doctorLive(shell, yes, live === true ? undefined : live)
       const { diagnose, hasErrors, showDiagnoses } = await import('./index.ts')
       const diagnoses = await shell.during('Checking', diagnose(shell, fix))
       shell.result(diagnoses, showDiagnoses)

@@ -1,5 +1,7 @@
 import { prepareHome } from '../../config/home.ts'
+import { withSavedVariables } from '../../config/hub-environment.ts'
 import { givenSettings } from '../../config/settings.ts'
+import { fetchThroughProxy } from '../../lib/proxy.ts'
 import { Settings } from '../../protocol/settings.ts'
 import type { HubAddress, ServeFlags } from '../../server/hub-address.ts'
 import { createLog } from '../../server/log.ts'
@@ -12,7 +14,9 @@ import { renewLauncher } from './launcher.ts'
 
 export async function serve(shell: Shell, serveFlags: ServeFlags): Promise<void> {
   const { runner, logFile, ...settingFlags } = serveFlags
-  const { home, env } = shell
+  const { home } = shell
+  const env = withSavedVariables(home, shell.env)
+  await fetchThroughProxy(env)
   const given = givenSettings(home, env, settingFlags)
   const settings = Settings.parse(given)
   const stopping = interruption()

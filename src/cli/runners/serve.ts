@@ -2,7 +2,9 @@ import { z } from 'zod'
 import { createClient } from '../../client/index.ts'
 import { startMcpRelay } from '../../client/mcp-relay.ts'
 import { prepareHome } from '../../config/home.ts'
+import { withSavedVariables } from '../../config/hub-environment.ts'
 import { givenSettings } from '../../config/settings.ts'
+import { fetchThroughProxy } from '../../lib/proxy.ts'
 import { aborted } from '../../lib/signals.ts'
 import { MemberName } from '../../protocol/core/fields.ts'
 import { parseInput } from '../../protocol/core/parse.ts'
@@ -33,7 +35,9 @@ export async function serveRunner(shell: Shell, { name, logFile }: RunnerFlags):
   const relay = needsRelay ? await startMcpRelay(hubs, silenceSeconds) : undefined
   try {
     const link = { settings, log, hubUrl: relay?.url ?? hubs.current, connect }
-    const runner = await startLocalRunner(shell, link, { token, name })
+    const env = withSavedVariables(shell.home, shell.env)
+    await fetchThroughProxy(env)
+    const runner = await startLocalRunner({ home: shell.home, env }, link, { token, name })
     shell.printJson({ url: hubs.urls.join(','), name: runner.name, pid: process.pid })
     shrinkWhenIdle()
     const failure = await Promise.race([aborted(stopping), runner.lockedOut])

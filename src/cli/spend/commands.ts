@@ -1,10 +1,12 @@
 import { type Command, InvalidArgumentError } from 'commander'
 import { GROUPINGS } from '../../protocol/core/choices.ts'
-import type { Spend, StoredBudget } from '../../protocol/features/spend/spend.ts'
+import type { StoredBudget } from '../../protocol/features/spend/limits.ts'
+import type { Spend } from '../../protocol/features/spend/spend.ts'
 import {
   budgetName,
   describeBudget,
   formatCost,
+  formatSpent,
   formatTokens,
   tightest,
 } from '../../protocol/features/spend/wording.ts'
@@ -24,7 +26,7 @@ interface UsageFlags extends Pick<Query, 'in' | 'project' | 'since' | 'until'> {
 export function addSpendCommands(program: Command, shell: Shell): void {
   program
     .command('usage')
-    .description('show tokens, reported cost and turns')
+    .description('show tokens, cost and turns')
     .option(
       '--by <groupings>',
       'agent (the default), channel, project, run, day, hour or model; several with commas',
@@ -50,20 +52,15 @@ export function addSpendCommands(program: Command, shell: Shell): void {
   budgets
     .command('set')
     .description("set a budget, by default the team's for each day; it warns at 80% and holds messages at 100%")
-    .argument('<limits...>', 'one or more of cost=5, tokens=2m and turns=40')
+    .argument('<limits...>', 'one or more of cost=5, tokens=2m, turns=40, five-hour=80% and weekly=90%')
     .option('--agent <name>', "that agent's")
     .option('--project <name>', "that project's")
     .option('--total', 'for everything from now on, instead of for each day')
     .action(async (words: string[], { total, ...whose }: { agent?: string; project?: string; total?: boolean }) => {
       if (whose.agent && whose.project) throw new UsageError('Give --agent or --project, not both.')
-      const { parseBudget } = await import('../../protocol/features/spend/spend.ts')
-      const limits = asTyped(() => parseBudget(words.join(' ').replace(/,? +(?=[a-z]+=|\$|\d)/gi, ',')))
+      const { parseLimits } = await import('../../protocol/features/spend/limits.ts')
+      const limits = asTyped(() => parseLimits(words.join(' ')))
       await shell.show('budgets.set', { ...whose, period: total ? 'total' : 'day', limits }, showSet)
-      if (limits.costUsd && !limits.tokens && !limits.turns) {
-        shell.warn([
-          'A cost limit counts only what harnesses report, and Codex reports none. A limit on tokens covers it.',
-        ])
-      }
     })
   budgets
     .command('remove')
@@ -99,22 +96,26 @@ function showUsage({ total, supervisor, rows }: Output<'usage.query'>, by: Group
   ]
   const unpriced =
     total.unpricedTokens > 0 &&
-    `No cost was reported for ${formatTokens(total.unpricedTokens)} tokens, and Bullpen guesses none.`
-  return [table(header, lines, 'Nothing has been spent.'), unpriced].filter(Boolean).join('\n')
+    `No cost was reported for ${formatTokens(total.unpricedTokens)} tokens, and their model's price is not known.`
+  const estimated =
+    total.estimatedUsd > 0 && `~ includes an estimate from list prices, ${formatCost(total.estimatedUsd)} in all.`
+  return [table(header, lines, 'Nothing has been spent.'), estimated, unpriced].filter(Boolean).join('\n')
 }
 
-function cost({ costUsd, unpricedTokens, tokens }: Spend): string {
-  return tokens === 0 ? '-' : `${formatCost(costUsd)}${costUsd !== null && unpricedTokens > 0 ? '+' : ''}`
+function cost(spend: Spend): string {
+  const { costUsd, unpricedTokens, tokens } = spend
+  return tokens === 0 ? '-' : `${formatSpent(spend)}${costUsd !== null && unpricedTokens > 0 ? '+' : ''}`
 }
 
 function showBudgets(budgets: StoredBudget[]): string {
   const rows = budgets.map((budget) => {
     const { id, limits, spent, share, state } = budget
+    const { words } = tightest(limits, spent)
     return [
       id,
       budgetName(budget),
       describeBudget(limits),
-      `${Math.floor(share * 100)}% (${tightest(limits, spent).words})`,
+      words ? `${Math.floor(share * 100)}% (${words})` : null,
       state,
     ]
   })

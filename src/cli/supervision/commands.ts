@@ -73,7 +73,7 @@ export function addSupervisionCommands(program: Command, shell: Shell): void {
 
   program
     .command('escalations')
-    .description('list what is holding work up: stuck agents, budgets and quotas')
+    .description('list what is holding work up: stuck agents, budgets, quotas and sign-ins')
     .action(() => shell.show('escalations.list', {}, (all) => all.map(showEscalation).join('\n\n') || 'None.'))
 
   program
@@ -105,6 +105,9 @@ function showEscalation({ id, kind, agent, reason, actions, createdAt }: Escalat
     stuck: `${agent} is stuck`,
     budget: 'a budget holds messages',
     quota: `a quota holds ${agent}'s account`,
+    'sign-in': `${agent}'s sign-in needs you`,
+    plan: `${agent}'s plan has run over into paid credits`,
+    share: "the team's share of a plan is used up",
   }[kind]
   const howTo = actions.map((action) => `bullpen resolve ${id} ${action}`).join(', or ')
   return [`${id}  ${when(createdAt)}  ${heading}`, indent(reason), howTo].join('\n')

@@ -44,8 +44,9 @@ export async function host(
     const { machine, ...place } = await machineAt(shell, connection)
     directory = place.directory
     const link = join(directory, 'host.sock')
+    const { launched, ...who } = lease.kind === 'own' ? asThePerson(shell, lease) : await asTheAgent(machine, lease)
     plan = {
-      ...(lease.kind === 'own' ? asThePerson(shell, lease) : await asTheAgent(machine, lease)),
+      ...who,
       resume: lease.sessionId,
       args,
       directory,
@@ -53,7 +54,7 @@ export async function host(
       teamServer: { command: process.execPath, args: [MAIN, 'mcp', '--link', link] },
       processes: machine.processes,
     }
-    return await runInTerminal({ connection, lease, plan, teamTools, ...options })
+    return await runInTerminal({ connection, lease, plan, teamTools, launched, ...options })
   } catch (error) {
     await connection.client.call('hosts.leave', { hostId: lease.hostId }).catch(() => undefined)
     throw error
@@ -71,12 +72,13 @@ function asThePerson(shell: Shell, { spec }: TerminalLease) {
     spec,
     env: Object.fromEntries(kept) as Plan['env'],
     agent: undefined,
+    launched: undefined,
   }
 }
 
 /** The same role, environment and limits as a runner would give it. */
 async function asTheAgent(machine: Machine, lease: TerminalLease) {
-  const { options, confined, role } = launchPlan(machine, lease.spec, lease)
+  const { options, confined, role, project } = launchPlan(machine, lease.spec, lease)
   const { program, env, model, effort, permissionMode } = options
   const confinement = await Confinement.open(machine, confined)
   const agent = {
@@ -85,5 +87,11 @@ async function asTheAgent(machine: Machine, lease: TerminalLease) {
     role: [role.text, confinement.guide?.inside].filter(Boolean).join('\n\n'),
     turns: new ConfinedTurns(confinement, machine.grants),
   }
-  return { program, spec: { ...lease.spec, model, effort, permissionMode }, env, agent }
+  return {
+    program,
+    spec: { ...lease.spec, model, effort, permissionMode },
+    env,
+    agent,
+    launched: { machine, project, launch: options },
+  }
 }

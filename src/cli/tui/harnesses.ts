@@ -1,11 +1,7 @@
-import { isMap, isScalar, parseDocument } from 'yaml'
-import { prepareHome } from '../../config/home.ts'
+import { saveSettings } from '../../config/save-settings.ts'
 import { loadProjectSettings } from '../../config/settings.ts'
 import { fileKey } from '../../config/spellings.ts'
-import { readTextFile } from '../../config/text-file.ts'
-import { bareKey } from '../../config/yaml-source.ts'
 import { findProgram, HARNESSES, KNOWN } from '../../harnesses/index.ts'
-import { writePrivateFile } from '../../lib/private-file.ts'
 import type { SettingName } from '../../protocol/settings.ts'
 import { PROVIDERS } from '../../runner/machine/providers.ts'
 import type { HarnessChoice, Program } from '../../ui/tui/machine.ts'
@@ -27,21 +23,10 @@ export function programsIn({ home, env }: Shell, root: string): Program[] {
   })
 }
 
-/** Writes the choice into the home's settings, and leaves the rest of that file as it is, comments included. */
+/** Writes the choice into the home's settings. */
 export function chooseHarness({ home, env }: Shell, root: string, { program, provider, model }: HarnessChoice): string {
   const wanted = Object.entries({ ...program.spec, provider, model }) as [SettingName, string | undefined][]
-  const file = parseDocument(readTextFile(home.settings) ?? '')
-  const pairs = isMap(file.contents) ? file.contents.items : []
-  const keys = pairs.flatMap(({ key }) => (isScalar(key) ? [key] : []))
-  for (const [name, value] of wanted) {
-    const key = keys.find((given) => bareKey(String(given.value)) === bareKey(name))
-    if (value !== undefined) file.set(key ?? fileKey(name), value)
-    // The comment above a setting would go with it, and may be about the whole file.
-    else if (key && file.delete(key) && key.commentBefore)
-      file.commentBefore = [file.commentBefore, key.commentBefore].filter(Boolean).join('\n')
-  }
-  prepareHome(home)
-  writePrivateFile(home.settings, String(file))
+  saveSettings(home, wanted)
 
   const { settings } = loadProjectSettings(home, env, root)
   const overridden = wanted.filter(([name, value]) => settings[name] !== value).map(([name]) => fileKey(name))

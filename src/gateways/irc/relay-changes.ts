@@ -24,7 +24,7 @@ export async function relayChange(server: IrcServer, event: HubEvent, audience: 
   const { roster } = server
   const { at } = event
   const member = 'member' in event ? { id: event.memberId, name: event.member, at } : { id: '', name: '', at }
-  const by = 'by' in event ? { id: event.byId, name: event.by, at } : member
+  const by = 'byId' in event ? { id: event.byId, name: event.by, at } : member
   const show = (to: Iterable<Connection>, command: string, ...params: string[]) =>
     tell(server, to, by, { command, params })
 

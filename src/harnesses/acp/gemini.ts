@@ -18,9 +18,10 @@ export const gemini: Preset = {
   program: 'gemini',
   args: ['--acp'],
   installCommand: 'npm install -g @google/gemini-cli',
-  signIn: 'Run `gemini` and sign in, or set GEMINI_API_KEY.',
+  signIn: 'Set GEMINI_API_KEY where the hub starts, or run `gemini` and choose Vertex AI or a company account.',
   signInArgs: [],
   tested: true,
+  testedVersions: ['0.72'],
   modelOption: '--model',
   commandVariable: 'GEMINI_CLI_IN_SHELL',
 

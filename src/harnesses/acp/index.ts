@@ -37,11 +37,14 @@ export const acp: Harness = {
 
   /** ACP tells of a missing sign-in, model or mode only when a session is opened, so this opens a trial one. */
   async check(launch) {
-    if (commandOf(launch).preset?.opensSignedOut) return
+    if (commandOf(launch).preset?.opensSignedOut) return undefined
     const rules = { permissions: 'edits' as const, secretPaths: [], lockedPaths: [] }
     const nobody = { instructions: '', teamServer: { name: '', url: '', token: '' }, onEvent: () => undefined }
     await (await open({ ...launch, ...rules, ...nobody }, false)).close()
+    return undefined
   },
+
+  testedVersions: (agent) => commandOf(agent).preset?.testedVersions ?? [],
 
   open: (options) => open(reportingSkills(options), !options.toolless),
 }

@@ -33,6 +33,7 @@ export const opencode: Preset = {
   signIn: 'Run `opencode auth login`.',
   signInArgs: ['auth', 'login'],
   tested: true,
+  testedVersions: ['1.19'],
   takesSkills: true,
   opensSignedOut: true,
   compactCommand: '/compact',

@@ -3,6 +3,7 @@ import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Rights } from '../../protocol/core/fields.ts'
 import { VERSION } from '../../protocol/core/version.ts'
 import type { SessionOptions } from '../harness.ts'
+import { cheapest } from '../prices.ts'
 import type { Connection } from './connection.ts'
 import type { Preparation } from './preset.ts'
 import { serversFor } from './servers.ts'
@@ -45,7 +46,9 @@ export async function openSession(
   const place = { cwd: options.cwd, mcpServers: withServers ? serversFor(options, can, title) : [] }
   const earlier = options.resume ? await resume(connection, can, { ...place, sessionId: options.resume }) : undefined
   const state = earlier ?? (await connection.promptly<State>(agent.request('session/new', place)))
-  if (options.model && !preset?.modelOption) await choose(connection, state, 'model', options.model)
+  const thrifty = options.thrifty && (await cheapestBeside(state, options.model))
+  const model = thrifty || options.model
+  if (model && (thrifty || !preset?.modelOption)) await choose(connection, state, 'model', model)
   if (options.effort) await choose(connection, state, 'thought_level', options.effort)
 
   // An agent that we know nothing about stays in the mode that it starts in, and goes back to it for read-only turns.
@@ -66,7 +69,7 @@ export async function openSession(
     resumed: earlier !== undefined,
     resumable: resumeMethod(can) !== undefined,
     takesPictures: can.promptCapabilities?.image === true,
-    model: options.model ?? optionOf(state, 'model')?.currentValue,
+    model: model ?? optionOf(state, 'model')?.currentValue,
     enterModeFor: (rights) => enter(wanted[rights]),
   }
 }
@@ -99,13 +102,24 @@ function optionOf({ configOptions }: State, category: keyof typeof WORDS) {
   return configOptions?.flatMap((one) => (one.type === 'select' && one.category === category ? [one] : []))[0]
 }
 
+function choicesOf(state: State, category: keyof typeof WORDS): string[] | undefined {
+  const choices = optionOf(state, category)?.options.flatMap((one) => ('options' in one ? one.options : [one]))
+  return choices?.map((one) => one.value)
+}
+
+/** Only among the models of the same provider, so that the agent's work goes to no other. */
+function cheapestBeside(state: State, model = optionOf(state, 'model')?.currentValue): Promise<string | undefined> {
+  const providerOf = (name = '') => name.slice(0, name.indexOf('/') + 1)
+  const offered = choicesOf(state, 'model')?.filter((name) => providerOf(name) === providerOf(model)) ?? []
+  return cheapest(offered.map((name) => ({ name, model: name })))
+}
+
 async function choose(connection: Connection, state: State, category: keyof typeof WORDS, value: string) {
   const { agent, title } = connection
   const { sessionId } = state
   const option = optionOf(state, category)
   const modes = category === 'mode' ? state.modes?.availableModes.map(({ id }) => id) : undefined
-  const choices = option?.options.flatMap((one) => ('options' in one ? one.options : [one])).map((one) => one.value)
-  const offered = choices ?? modes ?? []
+  const offered = choicesOf(state, category) ?? modes ?? []
   if (!offered.includes(value)) {
     const hint =
       offered.length > 0 ? `It has ${offered.slice(0, 30).join(', ')}.` : 'It offers no choice of that over ACP.'

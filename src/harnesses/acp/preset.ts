@@ -20,6 +20,7 @@ export interface Preset {
   takesSkills?: boolean
   /** Whether the contract suite runs against it. */
   tested: boolean
+  testedVersions?: string[]
   /** It opens a session even when signed out, so that a trial session would show nothing. */
   opensSignedOut?: boolean
   /** It takes the model from its command line. */

@@ -27,13 +27,15 @@ export function claudeArguments(
     '--verbose',
     '--input-format=stream-json',
     '--output-format=stream-json',
+    // Only these have a model call's count of output before the turn ends.
+    '--include-partial-messages',
     '--permission-prompt-tool=stdio',
     `--permission-mode=${writingMode(options)}`,
     ...project,
     session.resume ? `--resume=${session.id}` : `--session-id=${session.id}`,
     ...(model ? [`--model=${model}`] : []),
     ...(effort ? [`--effort=${effort}`] : []),
-    ...(toolless ? ['--tools=', '--strict-mcp-config'] : []),
+    ...(toolless ? ['--tools=', '--strict-mcp-config', '--no-session-persistence'] : []),
     // Its validator knows only draft 7, and rejects a schema that names another.
     ...(outputSchema ? [`--json-schema=${JSON.stringify({ ...outputSchema, $schema: undefined })}`] : []),
     ...(skillsRoot ? [`--plugin-dir=${skillsRoot}`] : []),

@@ -1,10 +1,10 @@
 import { resolve } from 'node:path'
 import { oneLine } from '../../lib/text.ts'
+import { type Failure, failureBy } from '../failures.ts'
 import type { SessionEvent, TurnOutcome } from '../harness.ts'
 import type { Action } from '../judge.ts'
+import { FAILURES } from './account.ts'
 import type { Block, Result, ToolInput } from './wire.ts'
-
-export const SIGN_IN = 'Run `claude auth login`, or set ANTHROPIC_API_KEY where the hub starts.'
 
 const EDITING_TOOLS = ['Write', 'Edit', 'MultiEdit', 'NotebookEdit']
 export const READING_TOOLS = ['Read', 'Grep', 'Glob']
@@ -73,7 +73,7 @@ function textOf(content: unknown): string {
 }
 
 /** An API failure arrives with the subtype `success`; only `is_error` tells. */
-export function outcomeOf(line: Result, resetsAtMs: number | null): TurnOutcome {
+export function outcomeOf(line: Result, code: unknown, limit: Failure['quota']): TurnOutcome {
   const { is_error, subtype, result, errors, structured_output, api_error_status } = line
   if (!is_error && subtype === 'success') {
     return {
@@ -82,8 +82,7 @@ export function outcomeOf(line: Result, resetsAtMs: number | null): TurnOutcome 
     }
   }
   const error = result || errors?.join('; ') || subtype
-  if (api_error_status === 429) return { kind: 'failed', error, quota: { resetsAtMs } }
-  return { kind: 'failed', error: /\/login|not logged in/i.test(error) ? `${error}. ${SIGN_IN}` : error }
+  return failureBy(FAILURES, error, [code ?? null, api_error_status ?? null], limit)
 }
 
 /** By model, so with sub-agents and compactions, which the result's own `usage` leaves out. */

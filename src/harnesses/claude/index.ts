@@ -1,15 +1,17 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { tryJson } from '../../lib/json.ts'
 import { BullpenError, explain } from '../../protocol/core/errors.ts'
 import { ask, askVersion } from '../asking.ts'
 import type { Harness } from '../harness.ts'
 import { locateBySetting } from '../locate.ts'
 import { checkMode } from '../modes.ts'
 import { reportingSkills } from '../skills.ts'
+import { SIGN_IN, signInOf } from './account.ts'
 import { OWN_MODES } from './arguments.ts'
-import { SIGN_IN } from './describe.ts'
 import { ignoredFiles, isTrusted, USER_SETTINGS_ONLY } from './project.ts'
 import { ClaudeSession, TITLE } from './session.ts'
+import { Account } from './wire.ts'
 
 export const claude: Harness = {
   title: TITLE,
@@ -18,6 +20,7 @@ export const claude: Harness = {
   structuredOutput: true,
   optionalOutput: true,
   takesSkills: () => true,
+  testedVersions: () => ['2.1'],
   signInCommand: ({ program }) => [program, 'auth', 'login'],
   version: (launch) => askVersion(TITLE, launch),
   ignoredFiles,
@@ -26,8 +29,10 @@ export const claude: Harness = {
     checkMode(TITLE, launch, OWN_MODES)
     // Only a plain no counts. Whatever else is wrong will show when a session opens.
     const { output } = await ask(TITLE, launch, [...(isTrusted(launch) ? [] : [USER_SETTINGS_ONLY]), 'auth', 'status'])
-    if (/"loggedIn":\s*false/.test(output))
-      throw new BullpenError('harness_unavailable', `${TITLE} is not signed in.`, SIGN_IN)
+    const account =
+      Account.safeParse(tryJson(output.slice(output.indexOf('{'), output.lastIndexOf('}') + 1))).data ?? {}
+    if (account.loggedIn === false) throw new BullpenError('harness_unavailable', `${TITLE} is not signed in.`, SIGN_IN)
+    return signInOf(account, launch)
   },
 
   async open(given) {

@@ -5,15 +5,19 @@ import { join } from 'node:path'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Rights } from '../../protocol/core/fields.ts'
 import { begunByItself, Compaction } from '../compaction.ts'
+import type { Failure } from '../failures.ts'
 import type { Prompt, Session, SessionEvent, SessionOptions, TurnOutcome, Verdict } from '../harness.ts'
 import { JsonLines } from '../json-lines.ts'
+import { cheapest } from '../prices.ts'
+import { limitIn, planOf, signInOf } from './account.ts'
 import { claudeArguments, mcpServers } from './arguments.ts'
 import { blockEvent, outcomeOf, summarise, usageEvents } from './describe.ts'
 import { Gate, HOOKS } from './gate.ts'
 import { inProject } from './project.ts'
 import { sandboxEnvironment } from './sandbox.ts'
 import { agentSettings } from './settings.ts'
-import { ContextUsage, Line, PreCompact, type Result, ServersSet } from './wire.ts'
+import { UsageSoFar } from './so-far.ts'
+import { ContextUsage, Initialized, Line, PreCompact, type Result, ServersSet } from './wire.ts'
 
 export const TITLE = 'Claude Code'
 
@@ -22,6 +26,7 @@ export class ClaudeSession implements Session {
   readonly id: string
   readonly resumed: boolean
   readonly awaitsSandbox = true
+  signIn: string | undefined
   readonly #lines: JsonLines
   readonly #gate: Gate
   readonly #options: SessionOptions
@@ -35,7 +40,10 @@ export class ClaudeSession implements Session {
   #compaction: Compaction | undefined
   /** How the turn is to end, once we have told Claude Code to stop it. */
   #stoppedAs: TurnOutcome | undefined
-  #resetsAtMs: number | null = null
+  readonly #soFar = new UsageSoFar()
+  #limit: Failure['quota']
+  /** What Claude Code calls the provider's latest refusal. */
+  #errorCode: unknown
   #backgroundTasks: string[] = []
   /** Those that were running when this turn began. */
   #earlierTasks: string[] = []
@@ -145,7 +153,13 @@ export class ClaudeSession implements Session {
   async #configure(options: SessionOptions, ofProject: string): Promise<void> {
     const hooks = { ...HOOKS, PreCompact: [{ hookCallbackIds: ['keep'] }] }
     const all = [options.instructions, options.sandboxGuide?.inside, ofProject]
-    await this.#control({ subtype: 'initialize', hooks, appendSystemPrompt: all.filter(Boolean).join('\n\n') })
+    const { account, models } = Initialized.parse(
+      await this.#control({ subtype: 'initialize', hooks, appendSystemPrompt: all.filter(Boolean).join('\n\n') }),
+    )
+    this.signIn = signInOf(account, options)
+    const offered = models.map(({ value, resolvedModel }) => ({ name: value, model: resolvedModel ?? value }))
+    const model = options.thrifty && (await cheapest(offered))
+    if (model) await this.#control({ subtype: 'set_model', model })
     if (options.toolless) return
     const { errors } = ServersSet.parse(
       await this.#control({ subtype: 'mcp_set_servers', servers: mcpServers(options) }),
@@ -170,6 +184,8 @@ export class ClaudeSession implements Session {
   }
 
   #handle(line: Line): void {
+    const spent = this.#compaction ? undefined : this.#soFar.take(line)
+    if (spent) this.#emit(spent)
     switch (line.type) {
       case 'control_response':
         this.#lines.settle(line.response.request_id, { result: line.response.response, error: line.response.error })
@@ -187,13 +203,13 @@ export class ClaudeSession implements Session {
       case 'system':
         this.#onSystem(line)
         break
-      case 'rate_limit_event': {
-        const { status, resetsAt } = line.rate_limit_info
-        this.#resetsAtMs = status === 'rejected' && resetsAt ? resetsAt * 1000 : null
+      case 'rate_limit_event':
+        this.#limit = limitIn(line.rate_limit_info)
+        this.#emit({ type: 'plan', plan: planOf(line.rate_limit_info) })
         break
-      }
       case 'assistant':
       case 'user':
+        this.#errorCode = line.error
         if (!this.#compaction && !line.is_api_error_message) this.#onMessage(line)
         break
       case 'result':
@@ -219,7 +235,7 @@ export class ClaudeSession implements Session {
       this.#compaction = undefined
       return
     }
-    const outcome = outcomeOf(result, this.#resetsAtMs)
+    const outcome = outcomeOf(result, this.#errorCode, this.#limit)
     // An answer that was complete before the interruption came is kept. That then ends what was queued behind it.
     const stoppedAs = outcome.kind === 'completed' ? undefined : this.#stoppedAs
     if (stoppedAs) this.#waiting.clear()
@@ -270,7 +286,7 @@ export class ClaudeSession implements Session {
       error_status === 429 &&
       retry_delay_ms > (this.#options.retryPatienceSeconds ?? Infinity) * 1000
     ) {
-      const quota = { resetsAtMs: this.#resetsAtMs ?? Date.now() + Math.round(retry_delay_ms) }
+      const quota = { ...this.#limit, resetsAtMs: this.#limit?.resetsAtMs ?? Date.now() + Math.round(retry_delay_ms) }
       if (this.#running && !this.#stoppedAs)
         this.#stop({ kind: 'failed', error: `${TITLE} has hit a rate limit.`, quota })
     } else if (subtype === 'permission_denied') {

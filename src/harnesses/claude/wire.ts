@@ -50,11 +50,61 @@ const Result = z.object({
   model_usage_since_last_result: z.record(z.string(), ModelUsage).catch({}),
 })
 
+/** The counts of one model call. A later line about the same call has only those that have grown. */
+export const CallUsage = z.object({
+  input_tokens: z.number().nullish(),
+  output_tokens: z.number().nullish(),
+  cache_read_input_tokens: z.number().nullish(),
+  cache_creation_input_tokens: z.number().nullish(),
+})
+
+const PlanWindow = z.object({ utilization: z.number(), resetsAt: z.number().nullish() })
+
+export const RateLimit = z.object({
+  status: z.string(),
+  resetsAt: z.number().nullish(),
+  rateLimitType: z.string().nullish(),
+  utilization: z.number().nullish(),
+  isUsingOverage: z.boolean().nullish(),
+  unifiedWindows: z.record(z.string(), PlanWindow.nullable().catch(null)).nullish().catch(null),
+})
+
+/** `claude auth status` has `authMethod`, and a session's first answer has `tokenSource`. */
+export const Account = z.object({
+  loggedIn: z.boolean().nullish(),
+  authMethod: z.string().nullish(),
+  tokenSource: z.string().nullish(),
+  apiKeySource: z.string().nullish(),
+  apiProvider: z.string().nullish(),
+  subscriptionType: z.string().nullish(),
+})
+
+export const Initialized = z.object({
+  account: Account.catch({}),
+  models: z.array(z.object({ value: z.string(), resolvedModel: z.string().nullish() })).catch([]),
+})
+
 export const Line = z.discriminatedUnion('type', [
   z.object({
     type: z.enum(['assistant', 'user']),
-    message: z.object({ content: z.array(Block) }),
+    message: z.object({
+      content: z.array(Block),
+      id: z.string().nullish(),
+      model: z.string().nullish(),
+      usage: CallUsage.nullish().catch(null),
+    }),
+    parent_tool_use_id: z.string().nullish(),
     is_api_error_message: z.boolean().nullish(),
+    error: z.unknown().optional(),
+  }),
+  z.object({
+    type: z.literal('stream_event'),
+    event: z.object({
+      type: z.literal('message_delta'),
+      delta: z.object({ stop_reason: z.string().nullish() }),
+      usage: CallUsage,
+    }),
+    parent_tool_use_id: z.null().optional(),
   }),
   z.object({ type: z.literal('command_lifecycle'), command_uuid: z.string(), state: z.string() }),
   z.object({
@@ -69,7 +119,7 @@ export const Line = z.discriminatedUnion('type', [
   }),
   z.object({
     type: z.literal('rate_limit_event'),
-    rate_limit_info: z.object({ status: z.string(), resetsAt: z.number().nullish() }),
+    rate_limit_info: RateLimit,
   }),
   z.object({ type: z.literal('control_request'), request_id: z.string(), request: z.unknown() }),
   z.object({ type: z.literal('control_cancel_request'), request_id: z.string() }),
@@ -87,3 +137,6 @@ export const ServersSet = z.object({ errors: z.record(z.string(), z.string()).de
 export type Line = z.infer<typeof Line>
 export type Block = z.infer<typeof Block>
 export type Result = z.infer<typeof Result>
+export type Account = z.infer<typeof Account>
+export type CallUsage = z.infer<typeof CallUsage>
+export type RateLimit = z.infer<typeof RateLimit>

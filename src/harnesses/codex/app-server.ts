@@ -49,7 +49,7 @@ export class AppServer {
     for (const notification of this.#unheard.splice(0)) listener.onNotification(notification)
   }
 
-  send(method: string, params: object): Promise<unknown> {
+  send(method: string, params: object | undefined): Promise<unknown> {
     return this.lines.request((id) => ({ id, method, params }))
   }
 

@@ -1,10 +1,8 @@
 import { asText, summarise } from '../describe.ts'
+import { type Failure, failureBy } from '../failures.ts'
 import type { SessionEvent, TurnOutcome } from '../harness.ts'
+import { FAILURES } from './account.ts'
 import type { Item, Turn } from './wire.ts'
-
-export const SIGN_IN = 'Run `codex login`.'
-
-const OVER_QUOTA = /"(usage|rate|\w+Spend)LimitExceeded"|"httpStatusCode":429/
 
 export function pathsOf(changes: Extract<Item, { type: 'fileChange' }>['changes']): string[] {
   return changes.flatMap(({ path, kind }) => (kind?.move_path ? [path, kind.move_path] : path))
@@ -56,12 +54,9 @@ export function completedEvent(item: Item): SessionEvent | undefined {
   }
 }
 
-export function outcomeOf({ status, error }: Turn, finalText: string, resetsAtMs: number | null = null): TurnOutcome {
+export function outcomeOf({ status, error }: Turn, finalText: string, limit?: Failure['quota']): TurnOutcome {
   if (status === 'completed') return { kind: 'completed', text: finalText }
-  const message = error?.message ?? `The turn was ${status}.`
-  if (OVER_QUOTA.test(JSON.stringify(error?.codexErrorInfo ?? null)))
-    return { kind: 'failed', error: message, quota: { resetsAtMs } }
-  return { kind: 'failed', error: /\b401\b|unauthorized/i.test(message) ? `${message} ${SIGN_IN}` : message }
+  return failureBy(FAILURES, error?.message ?? `The turn was ${status}.`, error?.codexErrorInfo, limit)
 }
 
 /** Of a file that is added or deleted, Codex gives the content. */

@@ -1,11 +1,14 @@
 import type { Usage } from '../../protocol/core/usage.ts'
+import type { Failure } from '../failures.ts'
+import type { SessionEvent } from '../harness.ts'
+import { limitIn, planOf } from './account.ts'
 import type { Notification, Tokens } from './wire.ts'
 
 /** Keeps what Codex says about tokens and limits. It gives running totals for each thread, and often repeats them. */
 export class Meter {
   context: { tokens: number; windowTokens: number | null } | undefined
-  /** When the last of the account's limits that are used up is lifted. */
-  resetsAtMs: number | null = null
+  /** The limit that is used up, if one is. */
+  limit: Failure['quota']
   readonly #threadId: string
   readonly #totals = new Map<string | undefined, Tokens>()
   readonly #runningTurns = new Set<string>()
@@ -14,15 +17,20 @@ export class Meter {
     this.#threadId = threadId
   }
 
+  take(notification: Notification, model: string | null): SessionEvent | undefined {
+    if (notification.method === 'account/rateLimits/updated') {
+      const plan = planOf(notification.params.rateLimits)
+      this.limit = limitIn(notification.params.rateLimits)
+      return plan.windows.length > 0 ? { type: 'plan', plan } : undefined
+    }
+    const usage = this.#spent(notification)
+    return usage && { type: 'usage', usage, model }
+  }
+
   /** Gives what has been spent since the last notification, by this thread or a sub-agent's. */
-  take({ method, params }: Notification): Usage | undefined {
+  #spent({ method, params }: Notification): Usage | undefined {
     if (method === 'turn/started') this.#runningTurns.add(params.turn.id)
     if (method === 'turn/completed') this.#runningTurns.delete(params.turn.id)
-    if (method === 'account/rateLimits/updated') {
-      const { primary, secondary } = params.rateLimits
-      const resets = [primary, secondary].map((limit) => (limit && limit.usedPercent >= 100 && limit.resetsAt) || 0)
-      this.resetsAtMs = Math.max(...resets) * 1000 || null
-    }
     if (method !== 'thread/tokenUsage/updated') return undefined
 
     const { total, last, modelContextWindow } = params.tokenUsage

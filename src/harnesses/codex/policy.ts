@@ -1,10 +1,11 @@
 import type { McpServer } from '../../protocol/core/agent.ts'
 import type { Permissions, Rights } from '../../protocol/core/fields.ts'
 import type { SessionOptions } from '../harness.ts'
+import { allowedBy } from './managed.ts'
 import { PROFILES, profileConfig } from './profiles.ts'
 import type { CodexProject } from './project.ts'
 import type { CodexShell } from './shell.ts'
-import type { ThreadOpened, UserConfig } from './wire.ts'
+import type { Requirements, ThreadOpened, UserConfig } from './wire.ts'
 
 export interface Thread {
   id: string
@@ -13,6 +14,15 @@ export interface Thread {
   shell: CodexShell | undefined
   /** Whether not even Codex's own sandbox works here. */
   isBare: boolean
+  requirements: Requirements
+  signIn: string
+}
+
+interface Access {
+  approvalPolicy: string
+  approvalsReviewer: string
+  permissions?: string
+  sandboxPolicy?: object
 }
 
 /** Its approval policies, and its collaboration mode `plan`. */
@@ -89,7 +99,11 @@ function inCodexWords({ type: _, headers, ...server }: McpServer): object {
   return { required: true, ...server, ...(headers && { http_headers: headers }) }
 }
 
-export function turnSettings(options: SessionOptions, { opened, isBare }: Thread, rights: Rights): object {
+export function turnSettings(
+  options: SessionOptions,
+  { opened, isBare, requirements }: Thread,
+  rights: Rights,
+): object {
   const { permissionMode, effort, outputSchema, toolless } = options
   const plans = permissionMode === 'plan'
   // A thread stays in plan mode until it is told otherwise, even across a resume.
@@ -104,14 +118,14 @@ export function turnSettings(options: SessionOptions, { opened, isBare }: Thread
     outputSchema,
     ...(toolless && { environments: [] }),
     ...(setsMode && { collaborationMode: { mode: plans ? 'plan' : 'default', settings } }),
-    ...(isBare ? bareAccess(options, rights) : accessFor(options, rights)),
+    ...allowedBy(requirements, (isBare ? bareAccess : accessFor)(options, rights)),
   }
 }
 
 type Rules = Pick<SessionOptions, 'permissions' | 'permissionMode' | 'sandbox' | 'unsandboxed'>
 
 /** Which of our profiles a turn runs under, and what Codex asks about. */
-export function accessFor({ permissions, permissionMode, sandbox, unsandboxed }: Rules, rights: Rights): object {
+export function accessFor({ permissions, permissionMode, sandbox, unsandboxed }: Rules, rights: Rights): Access {
   // With no sandbox of ours and no consent, nothing that an agent wrote may run unasked.
   const asksAll = !sandbox && !unsandboxed && permissions !== 'full'
   // Under `never`, Codex refuses a command that it finds dangerous, such as removing a temporary directory.
@@ -127,7 +141,7 @@ export function accessFor({ permissions, permissionMode, sandbox, unsandboxed }:
 }
 
 /** Nothing holds a command back, so Codex asks us about each one, and about each edit. */
-export function bareAccess({ permissions }: Rules, rights: Rights): object {
+export function bareAccess({ permissions }: Rules, rights: Rights): Access {
   const approvalPolicy = permissions === 'full' && rights === 'write' ? 'never' : 'untrusted'
   return { approvalPolicy, approvalsReviewer: 'user', sandboxPolicy: { type: 'dangerFullAccess' } }
 }

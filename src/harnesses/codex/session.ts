@@ -22,6 +22,7 @@ import {
 export class CodexSession implements Session {
   readonly id: string
   readonly resumed: boolean
+  readonly signIn: string
   readonly #server: AppServer
   readonly #options: SessionOptions
   readonly #thread: Thread
@@ -43,6 +44,7 @@ export class CodexSession implements Session {
   constructor(server: AppServer, options: SessionOptions, thread: Thread) {
     this.id = thread.id
     this.resumed = thread.resumed
+    this.signIn = thread.signIn
     this.#server = server
     this.#options = options
     this.#thread = thread
@@ -66,9 +68,12 @@ export class CodexSession implements Session {
     const rights = rightsUnder(this.#options, given)
     this.#rights = rights
     this.#thread.shell?.prepare(rights)
-    const params = { ...this.#input(prompt), ...turnSettings(this.#options, this.#thread, rights) }
+    const begin = async () => {
+      const params = { ...this.#input(prompt), ...turnSettings(this.#options, this.#thread, rights) }
+      return this.#server.ask('turn/start', params, TurnStarted)
+    }
     this.#isInterrupted = false
-    this.#turn = this.#server.ask('turn/start', params, TurnStarted).then(
+    this.#turn = begin().then(
       ({ turn }) => turn.id,
       (error: unknown) => {
         this.#turn = undefined
@@ -176,7 +181,7 @@ export class CodexSession implements Session {
     }
     // In plan mode the plan is cut out of the message that held it.
     const text = [this.#finalText.trim(), this.#plan].filter(Boolean).join('\n\n')
-    const outcome = wasStopped ? ({ kind: 'interrupted' } as const) : outcomeOf(turn, text, this.#meter.resetsAtMs)
+    const outcome = wasStopped ? ({ kind: 'interrupted' } as const) : outcomeOf(turn, text, this.#meter.limit)
     this.#turn = undefined
     this.#isInterrupted = false
     this.#finalText = ''
@@ -191,8 +196,8 @@ export class CodexSession implements Session {
   }
 
   #onNotification(notification: Notification): void {
-    const usage = this.#meter.take(notification)
-    if (usage) this.#emit({ type: 'usage', usage, model: this.#thread.opened.model })
+    const measured = this.#meter.take(notification, this.#thread.opened.model)
+    if (measured) this.#emit(measured)
     const { method, params } = notification
     if (method === 'serverRequest/resolved') {
       this.#withdraw(String(params.requestId))

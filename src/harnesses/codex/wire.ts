@@ -59,7 +59,17 @@ const Tokens = z.object({
   outputTokens: z.number(),
 })
 const TokenUsage = z.object({ total: Tokens, last: Tokens, modelContextWindow: z.number().nullish() })
-const LimitWindow = z.object({ usedPercent: z.number(), resetsAt: z.number().nullish() }).nullish()
+const LimitWindow = z
+  .object({ usedPercent: z.number(), windowDurationMins: z.number().nullish(), resetsAt: z.number().nullish() })
+  .nullish()
+
+const RateLimits = z.object({
+  primary: LimitWindow,
+  secondary: LimitWindow,
+  /** Set for a limit that one model has to itself. */
+  normalModelSlug: z.string().nullish(),
+  credits: z.object({ hasCredits: z.boolean() }).nullish(),
+})
 
 function notification<M extends string, S extends z.ZodRawShape>(method: M, shape: S) {
   return z.object({ method: z.literal(method), params: z.object({ threadId: z.string().optional(), ...shape }) })
@@ -76,7 +86,7 @@ export const Notification = z.discriminatedUnion('method', [
     tokenUsage: TokenUsage,
   }),
   notification('account/rateLimits/updated', {
-    rateLimits: z.object({ primary: LimitWindow, secondary: LimitWindow }),
+    rateLimits: RateLimits,
   }),
   notification('skills/changed', {}),
   notification('item/autoApprovalReview/completed', {
@@ -110,7 +120,22 @@ export const RequestParams = z.object({
     .nullish(),
 })
 
-export const Account = z.object({ account: z.unknown().optional(), requiresOpenaiAuth: z.boolean() })
+export const Account = z.object({
+  account: z.object({ type: z.string(), planType: z.string().nullish() }).nullish(),
+  requiresOpenaiAuth: z.boolean(),
+})
+
+export const Models = z.object({ data: z.array(z.object({ model: z.string() })) })
+
+/** What a company's managed settings allow. Null is everything. */
+export const Requirements = z.object({
+  requirements: z
+    .object({
+      allowedApprovalPolicies: z.array(z.unknown()).nullish(),
+      allowedApprovalsReviewers: z.array(z.string()).nullish(),
+    })
+    .nullish(),
+})
 export const ThreadOpened = z.object({
   thread: z.object({ id: z.string() }),
   model: z.string(),
@@ -129,6 +154,7 @@ export const UserConfig = z.object({
   config: z.object({
     mcp_servers: z.record(z.string(), z.unknown()).nullish(),
     developer_instructions: z.string().nullish(),
+    model_provider: z.string().nullish(),
     default_permissions: z.string().nullish(),
     permissions: z.record(z.string(), Profile).nullish(),
     shell_environment_policy: z.object({ exclude: z.array(z.string()).nullish() }).nullish(),
@@ -148,3 +174,6 @@ export type Turn = z.infer<typeof Turn>
 export type Notification = z.infer<typeof Notification>
 export type RequestParams = z.infer<typeof RequestParams>
 export type UserConfig = z.infer<typeof UserConfig>['config']
+export type Account = z.infer<typeof Account>
+export type RateLimits = z.infer<typeof RateLimits>
+export type Requirements = z.infer<typeof Requirements>['requirements']

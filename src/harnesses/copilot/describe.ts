@@ -1,5 +1,6 @@
 import { resolve } from 'node:path'
 import { asText, summarise } from '../describe.ts'
+import { type FailureTable, failureBy } from '../failures.ts'
 import type { SessionEvent, TurnOutcome } from '../harness.ts'
 import { builtInAction } from './requests.ts'
 import { type Event, type Tokens, ToolInput } from './wire.ts'
@@ -37,8 +38,21 @@ export function usageEvent({ model, inputTokens, ...rest }: Tokens): SessionEven
   return { type: 'usage', usage: { ...rest, inputTokens: uncached, costUsd: null }, model: model ?? null }
 }
 
+const FAILURES: FailureTable = {
+  signIn: SIGN_IN,
+  rows: [
+    ['no-credit', /^<\[402,/],
+    ['limit', /^<\[429,|"(rate_limit|quota)"\]>/],
+    ['signed-out', /^<\[401,|"authentication"\]>/],
+    ['context-full', /"context_limit"\]>|context.(length|window)/i],
+    ['overloaded', /^<\[5[02][39],|overloaded/i],
+  ],
+}
+
 export function failureOf({ message, errorType, statusCode }: DataOf<'session.error'>): TurnOutcome {
-  const isOverQuota = statusCode === 429 || errorType === 'rate_limit' || errorType === 'quota'
-  if (isOverQuota) return { kind: 'failed', error: message, quota: { resetsAtMs: null } }
-  return { kind: 'failed', error: statusCode === 401 ? `${message} ${SIGN_IN}` : message }
+  return failureBy(FAILURES, message, [statusCode, errorType])
+}
+
+export function signInOf({ env }: { env: Record<string, string> }): string {
+  return env.COPILOT_PROVIDER_BASE_URL ? 'the provider in COPILOT_PROVIDER_BASE_URL' : 'a GitHub Copilot sign-in'
 }

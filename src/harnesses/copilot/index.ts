@@ -4,7 +4,7 @@ import type { Harness } from '../harness.ts'
 import { checkMode } from '../modes.ts'
 import { reportingSkills } from '../skills.ts'
 import { providerOf } from './config.ts'
-import { SIGN_IN } from './describe.ts'
+import { SIGN_IN, signInOf } from './describe.ts'
 import { withRuntime } from './runtime.ts'
 import { findSdk, INSTALL, sdkVersion, TITLE } from './sdk.ts'
 import { CopilotSession } from './session.ts'
@@ -17,6 +17,7 @@ export const copilot: Harness = {
   takesSkills: () => true,
   signInCommand: () => ['copilot', 'login'],
   version: async ({ program }) => sdkVersion(program),
+  testedVersions: () => ['1.0'],
 
   locate: ({ settings: { copilotSdk }, root, path = '' }) =>
     findSdk(copilotSdk && resolve(root, copilotSdk), path) ?? {
@@ -26,12 +27,13 @@ export const copilot: Harness = {
 
   async check(launch) {
     checkMode(TITLE, launch, [])
-    if (providerOf(launch)) return
+    if (providerOf(launch)) return signInOf(launch)
     await withRuntime(launch, async ({ client, lines }) => {
       const { isAuthenticated } = await client.getAuthStatus()
       if (!isAuthenticated) throw new BullpenError('harness_unavailable', `${TITLE} is not signed in.`, SIGN_IN)
       return lines
     }).then(({ child }) => child.end())
+    return signInOf(launch)
   },
 
   async open(options) {

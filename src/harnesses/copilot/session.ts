@@ -6,7 +6,7 @@ import type { Prompt, Session, SessionEvent, SessionOptions, TurnOutcome, Verdic
 import { instructionsFor, PermissionBroker } from '../permission-broker.ts'
 import type { ShellShim } from '../shell-shim.ts'
 import { sessionConfig } from './config.ts'
-import { callEvent, failureOf, resultEvent, usageEvent } from './describe.ts'
+import { callEvent, failureOf, resultEvent, signInOf, usageEvent } from './describe.ts'
 import type { Runtime } from './runtime.ts'
 import { type SdkSession, TITLE } from './sdk.ts'
 import { Event } from './wire.ts'
@@ -16,6 +16,7 @@ export class CopilotSession implements Session {
   readonly id: string
   readonly pid: number
   readonly resumed: boolean
+  readonly signIn: string
   readonly #runtime: Runtime
   readonly #session: SdkSession
   readonly #broker: PermissionBroker
@@ -49,6 +50,7 @@ export class CopilotSession implements Session {
     this.id = session.sessionId
     this.pid = runtime.lines.child.pid
     this.resumed = resumed
+    this.signIn = signInOf(options)
     this.#runtime = runtime
     this.#session = session
     this.#broker = broker

@@ -1,6 +1,7 @@
 import { type RawBuilder, sql } from 'kysely'
 import type { Overseers } from '../../protocol/core/agent.ts'
 import type { ErrorBody } from '../../protocol/core/errors.ts'
+import type { Outcome } from '../../protocol/core/operations/hosts.ts'
 import type { Thread } from '../../protocol/core/records.ts'
 import type { Claimed } from '../../protocol/hosting.ts'
 import type { OperationName, Parsed } from '../../protocol/operations.ts'
@@ -43,7 +44,7 @@ interface TurnHooks {
   turnCompleted(tx: Tx, agent: MemberRow): Promise<void>
   turnFailed(tx: Tx, agent: MemberRow, turn: TurnRow, error: string): Promise<void>
   /** The turn's messages have gone back to the inbox, and must be held. With no such hook, it is a failure. */
-  quotaReached(tx: Tx, agent: MemberRow, turn: TurnRow, error: string, resetsAtMs: number | null): Promise<void>
+  quotaReached(tx: Tx, agent: MemberRow, turn: TurnRow, refusal: Extract<Outcome, { kind: 'failed' }>): Promise<void>
   /** The member is in no turn now: its turn has ended, or its lease has. */
   afterTurn(tx: Tx, memberId: string): Promise<void>
 }

@@ -93,6 +93,7 @@ export const Agent = z.object({
   branch: z.string().nullable(),
   model: z.string().nullable(),
   permissions: Permissions.nullable(),
+  signIn: z.string().nullable().describe('Who pays for its work, where its harness says'),
   sessionId: z.string().nullable(),
   pid: z.int().nullable().describe("The harness's process, on its runner's machine"),
   inbox: z.int().describe('Open deliveries'),

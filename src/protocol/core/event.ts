@@ -19,6 +19,7 @@ export const coreEvents = [
   event('member.archived', who),
   event('member.adopted', who),
   event('credential.revoked', who),
+  event('act.noted', { by: z.string(), text: z.string().describe('What they did, as the rest of a sentence') }),
   event('project.created', { project: Project }),
   event('channel.created', { channel }),
   event('channel.joined', { channel, ...who, wake: WakePolicy }),

@@ -8,7 +8,22 @@ export const Usage = z.object({
   outputTokens: Tokens,
   cacheReadTokens: Tokens,
   cacheWriteTokens: Tokens,
-  costUsd: z.number().min(0).nullable().describe('Only where the harness reports it'),
+  costUsd: z.number().min(0).nullable().describe('Null where it is not known'),
 })
 
 export type Usage = z.infer<typeof Usage>
+
+export const PlanWindow = z.object({
+  name: z.string().max(100).describe('Such as "five-hour" or "weekly"'),
+  usedPercent: z.number(),
+  resetsAtMs: z.number().nullable(),
+})
+
+/** A subscription's limits, as its harness last reported them. */
+export const PlanUse = z.object({
+  windows: z.array(PlanWindow).max(20),
+  onCredits: z.boolean().describe('Whether the plan is used up, and work is being paid for on top of it'),
+})
+
+export type PlanWindow = z.infer<typeof PlanWindow>
+export type PlanUse = z.infer<typeof PlanUse>

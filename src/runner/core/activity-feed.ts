@@ -72,6 +72,8 @@ function entryFor(event: SessionEvent): [ActivityKind, string] | undefined {
     case 'skill-used':
       return ['status', `Uses the skill ${event.name}`]
     case 'usage':
+    case 'usage-so-far':
+    case 'plan':
     case 'received':
     case 'permission-withdrawn':
       return undefined

@@ -18,6 +18,7 @@ export function combineHooks(all: SessionHooks[], onFailure: (error: unknown) =>
     onTurnStarted: (turnId) => void each((hooks) => hooks.onTurnStarted?.(turnId)),
     onPrompt: (promptId, context) => paragraphs(all.map((hooks) => hooks.onPrompt?.(promptId, context))),
     onHanded: (text) => void each((hooks) => hooks.onHanded?.(text)),
+    glimpse: (event) => void each((hooks) => hooks.glimpse?.(event)),
     observe: (event, session) => each((hooks) => hooks.observe?.(event, session)),
     async poll(session) {
       let mayJoin = true

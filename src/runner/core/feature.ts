@@ -12,8 +12,10 @@ import type { HubCall } from './hub-call.ts'
 export interface RunnerFeature {
   /** Hooks into any session, headless or in a terminal, before its harness starts. */
   session?(agent: AgentContext): SessionHooks | undefined
-  /** Runs before a headless session's harness starts. If it fails, the session does not open. */
+  /** Runs before an agent's harness starts. If it fails, a headless session does not open. */
   beforeLaunch?(agent: LaunchContext, launch: Launch): Promise<void>
+  /** Hooks into the session of an agent that Bullpen has started, headless or in a terminal, once that is open. */
+  watchedSession?(agent: WatchedContext): SessionHooks | SessionHooks[]
   /** Hooks into a headless session, once that is open. */
   headlessSession?(agent: HeadlessContext): SessionHooks | SessionHooks[]
   calls?: HostCallHandlers
@@ -40,6 +42,8 @@ export interface SessionHooks {
   onPrompt?(promptId: string, context: BriefingContext): string | undefined
   /** The whole text of a prompt that the session has been given. */
   onHanded?(text: string): void
+  /** Sees each event as it comes, outside the queue. For what must happen before the harness takes its next step. */
+  glimpse?(event: SessionEvent): void
   /** Sees each event before the wake loop does. A failure here never costs the agent its turn. */
   observe?(event: SessionEvent, session: AgentSession): void | Promise<void>
   /** The hub may have news for the running turn. False keeps more messages from joining it. */
@@ -70,17 +74,21 @@ export interface LaunchContext extends AgentContext {
   name: string
 }
 
-export interface HeadlessContext extends LaunchContext {
-  session: Session
+export interface WatchedContext extends LaunchContext {
+  session: Pick<Session, 'steer'>
   activity: ActivityFeed
-  /** What its sandbox hides. */
-  secretPaths(): string[]
   /** The id of the running turn. */
   turnId(): string | undefined
-  /** Stops the running turn, by force if the harness cannot or will not. */
+  /** Stops the running turn. A headless harness that cannot or will not is stopped by force. */
   interrupt(): void
   /** Runs a job in the agent's queue. */
   enqueue(job: () => Promise<unknown>): void
+}
+
+export interface HeadlessContext extends WatchedContext {
+  session: Session
+  /** What its sandbox hides. */
+  secretPaths(): string[]
   /** Has the agent look for messages, as after a `poll` that held them back. */
   nudge(): void
 }

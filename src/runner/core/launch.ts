@@ -16,11 +16,12 @@ import { describeObstacle } from '../../workspace/sandbox/probe.ts'
 import { inWorktree } from '../../workspace/worktree/environment.ts'
 import { giveFiles, installsOf } from '../../workspace/worktree/setup.ts'
 import { ensureOwnWorktree, type Worktree } from '../../workspace/worktree/worktrees.ts'
-import { harnessEnvironment, isWithheld } from '../machine/environment.ts'
+import { environmentOf, isWithheld } from '../machine/environment.ts'
 import type { Machine } from '../machine/machine.ts'
 import type { Project } from '../machine/project.ts'
 import { viaProvider } from '../machine/providers.ts'
 import { learnProjectSecrets } from '../machine/secrets.ts'
+import { untestedVersion } from '../machine/versions.ts'
 import { roleOf, withRole } from '../machine/with-role.ts'
 import type { Confined } from '../sandbox/confinement.ts'
 import { restorePlace } from '../worktrees/agents.ts'
@@ -59,15 +60,17 @@ export async function prepare(
   const full = withRole(spec, role)
   const launch = launchOf(machine, full, project)
   const permissions = full.permissions ?? settings.permissions
-  const [status] = await Promise.all([
+  const [status, , notice] = await Promise.all([
     machine.grants.sandboxStatus(project, launch.env, AbortSignal.timeout(settings.hostCallSeconds * 1000)),
     HARNESSES[harness].check({ ...launch, env: withOwnPath(launch.env) }),
+    untestedVersion(machine, harness, { ...launch, env: withOwnPath(launch.env) }),
   ])
   const ignored = HARNESSES[harness].ignoredFiles?.(launch) ?? []
   // Last, so that a spawn which cannot work leaves no checkout behind.
   const worktree = spec.worktree ? await ensureOwnWorktree(origin, project.worktrees, name, claims) : undefined
 
   const warnings = [...project.warnings, ...news, ...(role?.warnings ?? []), ...(worktree?.warnings ?? [])]
+  if (notice) warnings.push(notice)
   if (worktree) warnings.push(...(await beginSetUp(worktree, project)))
   const withheld = Object.keys({ ...settings.env, ...full.env }).filter(isWithheld)
   if (withheld.length > 0) warnings.push(`Ignored ${withheld.join(', ')}: no agent is given these variables.`)
@@ -136,7 +139,12 @@ export function launchOf(machine: Machine, spec: AgentSpec, { root, settings, tr
   // A model and its effort are one harness's words. Settings that name a harness give them to that one alone.
   const defaults = (settings.harness ?? spec.harness) === spec.harness ? settings : undefined
   const provider = viaProvider(spec.harness, settings.harness === spec.harness ? settings.provider : undefined)
-  const env = harnessEnvironment(machine.env, { ...provider.env, ...settings.env, ...spec.env, PWD: cwd })
+  const { env, keyMayPay } = environmentOf(spec.harness, machine.env, settings, {
+    ...provider.env,
+    ...settings.env,
+    ...spec.env,
+    PWD: cwd,
+  })
   return {
     program: getProgram(spec.harness, { settings, root, path: env.PATH, acpCommand: spec.acpCommand }),
     acpCommand: spec.acpCommand,
@@ -146,6 +154,7 @@ export function launchOf(machine: Machine, spec: AgentSpec, { root, settings, tr
     trusted,
     project: root,
     retryPatienceSeconds: settings.retryPatienceSeconds,
+    keyMayPay,
     model: spec.model ?? defaults?.model,
     effort: spec.effort ?? defaults?.effort,
     cacheTtl: spec.cacheTtl ?? settings.cacheTtl,

@@ -149,6 +149,11 @@ export class WakeLoop {
     hooks.onHanded(text)
   }
 
+  /** For an event as it comes, ahead of `handle` and outside the queue. */
+  glimpse(event: SessionEvent): void {
+    this.#target?.hooks.glimpse(event)
+  }
+
   /** Takes in what the session reports. */
   async handle(event: SessionEvent): Promise<void> {
     const target = this.#target

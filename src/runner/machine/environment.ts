@@ -1,3 +1,8 @@
+import { existsSync } from 'node:fs'
+import type { Launch } from '../../harnesses/harness.ts'
+import { bypassed, hasProxy } from '../../lib/proxy.ts'
+import type { HarnessName } from '../../protocol/core/fields.ts'
+import type { Settings } from '../../protocol/settings.ts'
 import { isCredentialVariable } from '../../workspace/credentials.ts'
 
 /** Marks of a parent agent session. A harness that sees them refuses to start, or takes itself for that session. */
@@ -21,7 +26,24 @@ export function harnessEnvironment(
 ): Record<string, string> {
   const inherited = Object.entries(runner).filter(([name]) => !OF_NPM_RUN.test(name))
   const all = [...inherited, ...Object.entries(own)]
-  return Object.fromEntries(
+  const env: Record<string, string> = Object.fromEntries(
     all.flatMap(([name, value]) => (value === undefined || isWithheld(name) ? [] : [[name, value]])),
   )
+  // Codex is no Node program, and has its own name for a company's certificate authorities.
+  if (env.NODE_EXTRA_CA_CERTS && !env.SSL_CERT_FILE && existsSync(env.NODE_EXTRA_CA_CERTS))
+    env.CODEX_CA_CERTIFICATE ??= env.NODE_EXTRA_CA_CERTS
+  // A harness would otherwise send the team's traffic, and its credential, to the proxy.
+  return hasProxy(env) ? { ...env, NO_PROXY: bypassed(env), no_proxy: bypassed(env) } : env
+}
+
+/** The same, with the owner's choice of who pays. A key that was given to this agent or project is such a choice. */
+export function environmentOf(
+  harness: HarnessName,
+  runner: Record<string, string | undefined>,
+  { payWith }: Pick<Settings, 'payWith'>,
+  own: Record<string, string>,
+): Pick<Launch, 'env' | 'keyMayPay'> {
+  const isDropped = harness === 'claude' && payWith === 'subscription'
+  const env = harnessEnvironment(isDropped ? { ...runner, ANTHROPIC_API_KEY: undefined } : runner, own)
+  return { env, keyMayPay: payWith === 'api-key' || 'ANTHROPIC_API_KEY' in own }
 }

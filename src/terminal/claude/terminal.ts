@@ -2,15 +2,19 @@ import { once } from 'node:events'
 import { connect } from 'node:net'
 import { dirname } from 'node:path'
 import { z } from 'zod'
+import { FAILURES } from '../../harnesses/claude/account.ts'
 import { ALLOW, type HookDecision, refusal, sandboxFailure } from '../../harnesses/claude/before-tool.ts'
 import { summarise } from '../../harnesses/claude/describe.ts'
 import { readOnlyRefusal } from '../../harnesses/claude/read-only.ts'
 import { permissionResponse, requestFor } from '../../harnesses/claude/requests.ts'
+import { failureBy } from '../../harnesses/failures.ts'
+import type { Prompt, TurnOutcome } from '../../harnesses/harness.ts'
 import { linkedAbort } from '../../lib/signals.ts'
 import type { Request } from '../link.ts'
 import type { Route, TeamSide, Terminal } from '../terminal.ts'
 import type { AgentGate } from './agent-gate.ts'
 import { dialogClosed } from './dialog.ts'
+import { Steps } from './steps.ts'
 
 type HookCall = Extract<Request, { kind: 'hook' }>
 
@@ -23,6 +27,9 @@ const Hook = z.object({
   background_tasks: z.array(z.unknown()).optional().catch(undefined),
   prompt: z.string().default(''),
   tool_name: z.string().default(''),
+  tool_use_id: z.string().default(''),
+  tool_response: z.unknown().optional(),
+  cwd: z.string().default('/'),
   tool_input: z.record(z.string(), z.unknown()).default({}),
   last_assistant_message: z.string().nullish(),
   error: z.unknown().optional(),
@@ -31,6 +38,7 @@ type Hook = z.infer<typeof Hook>
 
 /** Given an input with it, even the same one, Claude Code checks that again and may leave its dialog open. */
 const PLAIN_YES = { behavior: 'allow' }
+const STOPPED = 'Bullpen has stopped this turn.'
 
 /** An interactive Claude Code, known through its hooks. */
 export class ClaudeTerminal implements Terminal {
@@ -47,7 +55,9 @@ export class ClaudeTerminal implements Terminal {
   /** The open permission dialogs, by the call that each is about. */
   readonly #dialogs = new Set<{ call: string; close(): void }>()
   /** Claude Code's yes cannot carry a remark, so that goes with the next tool result. */
-  readonly #remarks: string[] = []
+  readonly #remarks: (Partial<Prompt> & { text: string })[] = []
+  readonly #steps = new Steps((event) => this.team?.onEvent(event))
+  #mustStop = false
   /** Only the hook of a turn that ends well says, so after any other a command may be left. */
   #mayHaveBackgroundWork = false
   #inbox: HookCall['inbox'] = {}
@@ -65,6 +75,14 @@ export class ClaudeTerminal implements Terminal {
     return this.#mayHaveBackgroundWork
   }
 
+  steer(prompt: Prompt): void {
+    this.#remarks.push(prompt)
+  }
+
+  interrupt(): void {
+    this.#mustStop = !this.idle
+  }
+
   /** Gives the hook's output. */
   async onHook({ input, waits, inbox, harnessPid }: HookCall, hungUp: AbortSignal): Promise<unknown> {
     const hook = Hook.parse(input)
@@ -72,6 +90,7 @@ export class ClaudeTerminal implements Terminal {
     this.#inbox = inbox
     if (waits) return this.#wait(hungUp)
     this.sessionId = hook.session_id
+    this.#steps.meter(hook.transcript_path)
 
     switch (hook.hook_event_name) {
       case 'SessionStart':
@@ -82,7 +101,10 @@ export class ClaudeTerminal implements Terminal {
       case 'UserPromptSubmit':
         return this.#onPrompt(hook.prompt)
       case 'PreToolUse': {
+        if (this.#mustStop) return { ...this.#stop(), ...output(refusal(STOPPED)) }
+        this.#steps.onCall(hook)
         const decision = await this.#beforeTool(hook)
+        if (decision?.permissionDecision === 'deny') this.#steps.onResult(hook, decision.permissionDecisionReason, true)
         return decision && output(decision)
       }
       case 'PermissionRequest': {
@@ -94,15 +116,18 @@ export class ClaudeTerminal implements Terminal {
         this.#closeDialogs(callOf(hook))
         const failure = typeof hook.error === 'string' ? hook.error : undefined
         if (hook.tool_name === 'Bash') this.#gate?.onCommandEnded(String(hook.tool_input.command), failure)
-        this.team?.onTool(summarise(hook.tool_name, hook.tool_input))
-        const additionalContext = this.#remarks.splice(0).join('\n')
+        this.#steps.onResult(hook, failure ?? hook.tool_response, failure !== undefined)
+        if (this.#mustStop && failure === undefined) return this.#stop()
+        const remarks = this.#remarks.splice(0)
+        for (const { id } of remarks) if (id) this.team?.onEvent({ type: 'received', promptId: id })
+        const additionalContext = remarks.map(({ text }) => text).join('\n')
         return additionalContext ? output({ additionalContext }) : undefined
       }
       case 'Stop':
         this.#mayHaveBackgroundWork = hook.background_tasks?.length !== 0
         return this.#endTurn(hook.last_assistant_message ?? '')
       case 'StopFailure':
-        return this.#endTurn('', hook.last_assistant_message ?? String(hook.error))
+        return this.#endTurn(failureBy(FAILURES, hook.last_assistant_message ?? String(hook.error), [hook.error]))
       default:
         // Interrupted, or idle at its prompt.
         return this.#endTurn('')
@@ -126,12 +151,20 @@ export class ClaudeTerminal implements Terminal {
     return undefined
   }
 
-  #endTurn(text: string, error?: string): void {
+  /** No hook tells of the end of a turn that a hook has stopped. */
+  #stop(): object {
+    this.#endTurn({ kind: 'interrupted' })
+    return { continue: false, stopReason: STOPPED }
+  }
+
+  #endTurn(ending: string | TurnOutcome): void {
     this.idle = true
+    this.#mustStop = false
+    this.#steps.onTurnEnded()
     this.#remarks.length = 0
     this.#closeDialogs()
     this.#gate?.onTurnEnded()
-    this.team?.onTurnEnded(error === undefined ? { kind: 'completed', text } : { kind: 'failed', error })
+    this.team?.onTurnEnded(typeof ending === 'string' ? { kind: 'completed', text: ending } : ending)
   }
 
   async #beforeTool({
@@ -161,7 +194,7 @@ export class ClaudeTerminal implements Terminal {
     const verdict = await this.team.ask(requestFor(tool, input, this.#gate?.sandbox), signal)
     this.#dialogs.delete(dialog)
     close()
-    if (verdict?.allow && verdict.remark) this.#remarks.push(verdict.remark)
+    if (verdict?.allow && verdict.remark) this.#remarks.push({ text: verdict.remark })
     if (verdict?.allow && !verdict.answers) return PLAIN_YES
     return verdict && permissionResponse(input, verdict)
   }

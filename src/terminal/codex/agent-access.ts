@@ -1,9 +1,11 @@
+import { allowedBy } from '../../harnesses/codex/managed.ts'
 import { PLAIN_PROFILE } from '../../harnesses/codex/own-sandbox.ts'
 import { accessFor, asksAlways, bareAccess, rightsUnder } from '../../harnesses/codex/policy.ts'
 import { domainsIn, PROFILES, profileConfig } from '../../harnesses/codex/profiles.ts'
 import type { CodexProject } from '../../harnesses/codex/project.ts'
 import { type Circumstances, type FileChange, type Handling, handlingOf } from '../../harnesses/codex/requests.ts'
 import { CodexShell } from '../../harnesses/codex/shell.ts'
+import type { Requirements } from '../../harnesses/codex/wire.ts'
 import { Notification, RequestParams } from '../../harnesses/codex/wire.ts'
 import type { Rights } from '../../protocol/core/fields.ts'
 import type { Agent } from '../program.ts'
@@ -21,6 +23,7 @@ interface Server {
 }
 
 interface Setting {
+  requirements: Requirements
   project: CodexProject
   shell: CodexShell | undefined
   /** Whether not even Codex's own sandbox works here. */
@@ -35,6 +38,7 @@ export class AgentAccess implements Access, Filter {
   readonly #shell: CodexShell | undefined
   readonly #server: Server
   readonly #isBare: boolean
+  readonly #requirements: Requirements
   /** A request to edit names no file; the item that came before it does. */
   readonly #changes = new Map<string, FileChange>()
   /** The person's requests that begin a turn, until the server has answered them. */
@@ -45,7 +49,8 @@ export class AgentAccess implements Access, Filter {
   #woken: string | undefined
   #rights: Rights = 'read'
 
-  constructor(agent: Agent, server: Server, { project, shell, isBare }: Setting) {
+  constructor(agent: Agent, server: Server, { project, shell, isBare, requirements }: Setting) {
+    this.#requirements = requirements
     this.#agent = agent
     this.#project = project
     this.#shell = shell
@@ -129,7 +134,7 @@ export class AgentAccess implements Access, Filter {
   }
 
   #settingsFor(rights: Rights): object {
-    return (this.#isBare ? bareAccess : accessFor)(this.#agent, rights)
+    return allowedBy(this.#requirements, (this.#isBare ? bareAccess : accessFor)(this.#agent, rights))
   }
 
   /** With `threadId`, the settings are also given to that thread. */

@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { requirementsOf } from '../../harnesses/codex/managed.ts'
 import { lacksSandbox } from '../../harnesses/codex/own-sandbox.ts'
 import { inProject } from '../../harnesses/codex/project.ts'
 import { CodexShell } from '../../harnesses/codex/shell.ts'
@@ -94,7 +95,12 @@ async function termsOf(
   // Its arguments are the terminal's, which no server takes.
   const project = await inProject(terminal, { ...agent, args: [] })
   const isBare = await lacksSandbox(terminal, agent, project.user)
-  const access = new AgentAccess(agent, terminal, { project, shell, isBare })
+  const access = new AgentAccess(agent, terminal, {
+    project,
+    shell,
+    isBare,
+    requirements: await requirementsOf(terminal),
+  })
   return { access, filter: access, instructions: project.instructions }
 }
 

@@ -62,7 +62,7 @@ export class CodexSocket {
     this.#socket.send(JSON.stringify(message), () => undefined)
   }
 
-  send(method: string, params: object): Promise<unknown> {
+  send(method: string, params: object | undefined): Promise<unknown> {
     const id = `bullpen-${++this.#lastId}`
     return new Promise((resolve, reject) => {
       const timer = setTimeout(() => this.#waiters.get(id)?.({ error: 'No answer.' }), REQUEST_TIMEOUT_MS).unref()

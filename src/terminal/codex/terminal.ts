@@ -1,8 +1,10 @@
 import { z } from 'zod'
-import { outcomeOf, startedEvent } from '../../harnesses/codex/describe.ts'
+import { completedEvent, outcomeOf, startedEvent } from '../../harnesses/codex/describe.ts'
+import { Meter } from '../../harnesses/codex/meter.ts'
 import { withoutSkillCalls } from '../../harnesses/codex/policy.ts'
 import { type FileChange, handlingOf } from '../../harnesses/codex/requests.ts'
 import { BackgroundTerminals, Notification, RequestParams, Skills } from '../../harnesses/codex/wire.ts'
+import type { Prompt } from '../../harnesses/harness.ts'
 import { pause } from '../../lib/signals.ts'
 import type { Rights } from '../../protocol/core/fields.ts'
 import type { Route, TeamSide, Terminal } from '../terminal.ts'
@@ -28,6 +30,7 @@ const Subscribed = WithThread.extend({
   approvalPolicy: z.unknown(),
   sandbox: z.unknown(),
   activePermissionProfile: z.object({ id: z.string() }).nullish(),
+  model: z.string().nullish(),
 })
 
 /**
@@ -53,11 +56,14 @@ export class CodexTerminal implements Terminal {
   readonly #follows: boolean
   readonly #closing = new AbortController()
   readonly #changes = new Map<string, FileChange>()
+  readonly #steered = new Set<string>()
   readonly #dialogs = new Map<string, AbortController>()
   #socket: CodexSocket | undefined
   #connecting: Promise<void> | undefined
   #needsInstructions = true
   #waking = false
+  /** Of the turn that we began. */
+  #turn: { id?: string; meter: Meter; model: string | null; isStopped?: boolean } | undefined
   #finalText = ''
 
   /** Without a thread, it follows whichever one the server's terminal has open. */
@@ -81,7 +87,7 @@ export class CodexTerminal implements Terminal {
     this.#socket?.close()
   }
 
-  send(method: string, params: object): Promise<unknown> {
+  send(method: string, params: object | undefined): Promise<unknown> {
     return (this.#socket as CodexSocket).send(method, params)
   }
 
@@ -93,6 +99,19 @@ export class CodexTerminal implements Terminal {
   async tell(threadId: string | undefined, text: string): Promise<void> {
     const item = { type: 'message', role: 'developer', content: [{ type: 'input_text', text }] }
     await this.send('thread/inject_items', { threadId, items: [item] })
+  }
+
+  steer({ id: clientUserMessageId, text }: Prompt): void {
+    const params = { threadId: this.sessionId, expectedTurnId: this.#turn?.id, clientUserMessageId }
+    this.#steered.add(clientUserMessageId)
+    // Codex refuses if the turn has just ended.
+    this.send('turn/steer', { ...params, input: [{ type: 'text', text }] }).catch(() => undefined)
+  }
+
+  interrupt(): void {
+    if (!this.#turn) return
+    this.#turn.isStopped = true
+    this.send('turn/interrupt', { threadId: this.sessionId, turnId: this.#turn.id }).catch(() => undefined)
   }
 
   async hasBackgroundWork(): Promise<boolean> {
@@ -153,7 +172,7 @@ export class CodexTerminal implements Terminal {
     // Resuming would load it again, with nobody watching.
     if (thread.status.type === 'notLoaded') throw new Error('its thread is no longer open')
     await this.#instruct()
-    const { cwd, approvalPolicy, sandbox, activePermissionProfile: profile } = await this.#subscribe()
+    const { cwd, approvalPolicy, sandbox, activePermissionProfile: profile, model = null } = await this.#subscribe()
     const skills = (await socket.ask('skills/list', { cwds: [cwd] }, Skills)).data.flatMap((place) => place.skills)
     const input = [{ type: 'text', text: withoutSkillCalls(text, new Set(skills.map(({ name }) => name))) }]
     const assertIdle = () => {
@@ -164,6 +183,7 @@ export class CodexTerminal implements Terminal {
     await this.access.wake(threadId, rights, async (settings) => {
       assertIdle()
       this.#waking = true
+      this.#turn = { meter: new Meter(threadId), model }
       await socket.send('turn/start', { threadId, input, ...settings }).catch((error: unknown) => {
         this.#waking = false
         throw error
@@ -221,6 +241,7 @@ export class CodexTerminal implements Terminal {
   #endTurn(outcome: Parameters<TeamSide['onTurnEnded']>[0]): void {
     this.idle = true
     this.#waking = false
+    this.#turn = undefined
     this.#finalText = ''
     this.#changes.clear()
     for (const dialog of this.#dialogs.values()) dialog.abort()
@@ -228,22 +249,32 @@ export class CodexTerminal implements Terminal {
     this.team?.onTurnEnded(outcome)
   }
 
-  #onNotification({ method, params }: Notification, raw: unknown): void {
+  #onNotification(notification: Notification, raw: unknown): void {
+    const { method, params } = notification
+    const measured = this.#turn?.meter.take(notification, this.#turn.model)
+    if (measured) this.team?.onEvent(measured)
     if (method === 'serverRequest/resolved') this.#dialogs.get(String(params.requestId))?.abort()
     if (params.threadId !== this.sessionId) return
 
-    if (method === 'turn/completed' && this.#waking) {
-      // An interruption is the person's decision, not a failure to try again.
+    if (method === 'turn/started' && this.#turn) {
+      this.#turn.id = params.turn.id
+      if (this.#turn.isStopped) this.interrupt()
+    } else if (method === 'turn/completed' && this.#waking) {
       const { turn } = params
-      const outcome = turn.status === 'interrupted' ? undefined : outcomeOf(turn, this.#finalText)
-      this.#endTurn(outcome && outcome.kind !== 'interrupted' ? outcome : { kind: 'completed', text: '' })
+      if (turn.status !== 'interrupted') this.#endTurn(outcomeOf(turn, this.#finalText, this.#turn?.meter.limit))
+      // An interruption that is not ours is the person's decision, and the turn is not tried again.
+      else this.#endTurn(this.#turn?.isStopped ? { kind: 'interrupted' } : { kind: 'completed', text: '' })
     } else if (method === 'item/started') {
       if (params.item.type === 'fileChange') this.#changes.set(params.item.id, params.item)
       const event = startedEvent(params.item)
-      if (event?.type === 'tool-call') this.team?.onTool(event.summary)
+      if (event) this.team?.onEvent(event)
     } else if (method === 'item/completed') {
       const { item } = params
-      const prompt = Prompted.safeParse(raw).data?.item.content
+      const event = completedEvent(item)
+      if (event && event.type !== 'compacted') this.team?.onEvent(event)
+      // A prompt with an id of ours is a whisper, and not the person speaking.
+      const isOurs = event?.type === 'received' && this.#steered.delete(event.promptId)
+      const prompt = !isOurs && Prompted.safeParse(raw).data?.item.content
       if (prompt) this.team?.onPrompt(prompt.map(({ text }) => text ?? '').join('\n'))
       if (item.type === 'agentMessage' && item.phase !== 'commentary') this.#finalText = item.text
       if (item.type !== 'contextCompaction') return

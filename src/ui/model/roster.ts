@@ -2,7 +2,7 @@ import { oneLine } from '../../lib/text.ts'
 import type { Agent } from '../../protocol/core/agent.ts'
 import type { Activity } from '../../protocol/core/records.ts'
 import type { Spend } from '../../protocol/features/spend/spend.ts'
-import { formatCost, formatTokens } from '../../protocol/features/spend/wording.ts'
+import { describePlan, formatSpent, formatTokens } from '../../protocol/features/spend/wording.ts'
 import type { List } from './lists.ts'
 import { on, type Query } from './live.ts'
 import type { TeamState } from './state.ts'
@@ -15,6 +15,8 @@ export interface RosterEntry extends Agent {
   contextTokens: number | undefined
   /** What it has cost today, in words. */
   spend: string | undefined
+  /** How much of its subscription is used, in words. */
+  plan: string | undefined
 }
 
 const FEED_ENTRIES = 300
@@ -32,12 +34,13 @@ export function describeWhisper(agent: Agent): string {
 
 export function rosterOf({ agents, vitals }: Pick<TeamState, 'agents' | 'vitals'>): RosterEntry[] {
   return agents.map((agent) => {
-    const { context, action, today } = vitals[agent.id] ?? {}
+    const { context, action, today, plan } = vitals[agent.id] ?? {}
     return {
       ...agent,
       action: oneLine(actionOf(agent, action), 200),
       contextFill: context?.windowTokens ? Math.min(1, context.tokens / context.windowTokens) : undefined,
       contextTokens: context?.tokens,
+      plan: plan ? describePlan(plan) : undefined,
       spend: today && today.tokens > 0 ? inBrief(today) : undefined,
     }
   })
@@ -48,9 +51,11 @@ function actionOf({ status, detail }: Agent, latest: string | null | undefined):
   return (status === 'working' && latest) || (detail ?? '')
 }
 
-/** The cost where the harness has reported all of it, and else the tokens: a price is never guessed. */
-function inBrief({ costUsd, unpricedTokens, tokens }: Spend): string {
-  return costUsd === null || unpricedTokens > 0 ? `${formatTokens(tokens)} tokens` : formatCost(costUsd)
+/** The cost where all of it is known, and else the tokens. */
+function inBrief(spend: Spend): string {
+  return spend.costUsd === null || spend.unpricedTokens > 0
+    ? `${formatTokens(spend.tokens)} tokens`
+    : formatSpent(spend)
 }
 
 /** An agent's activity, oldest first. It makes no events, so it is polled while someone watches. */

@@ -20,10 +20,18 @@ const RESOLUTIONS: Record<EscalationAction, Omit<Answer, 'give'>> = {
   },
 }
 
+/** What resuming means, where that is not plain. */
+const LABELS: Partial<Record<Escalation['kind'], Pick<Answer, 'label' | 'confirms'>>> = {
+  'sign-in': { label: 'Try again now' },
+  plan: { label: 'Pay with credits', confirms: 'The work is billed on top of the plan until that resets.' },
+  share: { label: 'Use the rest too' },
+}
+
 export function escalationNeed({ id, kind, agent, project, reason, actions, until, createdAt }: Escalation): Need {
   const resolving = (action: EscalationAction) =>
     ({
       ...RESOLUTIONS[action],
+      ...LABELS[kind],
       give: (client, note) => client.call('escalations.resolve', { id, action, note: note || undefined }),
     }) satisfies Answer
   const advising = { ...resolving('resume'), key: 'r', label: 'Resume with advice', asks: 'What should it do instead?' }
@@ -31,6 +39,9 @@ export function escalationNeed({ id, kind, agent, project, reason, actions, unti
     stuck: 'is stuck, and has been paused',
     budget: 'has used up a budget',
     quota: 'has run out of quota',
+    'sign-in': 'cannot use its sign-in',
+    plan: 'would go on with paid credits',
+    share: 'has used its share of a plan',
   }
   return {
     id,

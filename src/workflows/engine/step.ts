@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { objectIn } from '../../lib/json-answer.ts'
 import { pause } from '../../lib/signals.ts'
 import { count, oneLine } from '../../lib/text.ts'
+import { STOPPED_AT_BUDGET } from '../../protocol/features/spend/wording.ts'
 import type { StepOutcome } from '../../protocol/features/workflows/workflow.ts'
 import { isOver } from '../../protocol/features/workflows/workflow.ts'
 import type { Input } from '../../protocol/operations.ts'
@@ -25,17 +26,24 @@ export interface Step<T> extends Input<'workflows.ask'> {
   /** The shape of the answer, which the brief is extended to ask for. */
   answer: z.ZodType<T>
   limits: StepLimits
+  /** Says how the workflow's budget is used up, if it is. The hub stops a turn that runs into it. */
+  overspent?(): Promise<string | null | undefined>
 }
+
+/** A turn was stopped because its workflow's budget is used up. The message says which limit. */
+export class Overspent extends Error {}
 
 export type StepResult<T> = { ok: true; value: T } | { ok: false; error: string }
 
 const TRANSIENT =
-  /\b(408|429|5\d\d)\b|overloaded|high demand|rate.?limit|temporar|timed? ?out|try again|unavailable|connection|disconnect|network|socket|stream|fetch failed|\bE(CONN\w+|PIPE|TIMEDOUT|AI_AGAIN|NOTFOUND)\b|exited|\bSIG[A-Z]+\b/i
+  /\b(408|429|5\d\d)\b|overloaded|high demand|rate.?limit|temporar|timed? ?out|try again|unavailable|connection|disconnect|network|socket|stream|fetch failed|\bE(CONN\w+|PIPE|TIMEDOUT|AI_AGAIN|NOTFOUND)\b|exited|\bSIG(KILL|TERM|INT|HUP|SEGV|ABRT|BUS|PIPE)\b/i
+/** The words with which `harnesses/failures.ts` begins these kinds. */
+const CURABLE = /The provider is overloaded|Its context is full/
 const PERMANENT = /\b40[0-4]\b|It crashed \d+ times?/
 
 /** Whether the same turn may well succeed a little later. Harnesses give only words to judge by. */
 function isTransient(error: string): boolean {
-  return TRANSIENT.test(error) && !PERMANENT.test(error)
+  return CURABLE.test(error) || (TRANSIENT.test(error) && !PERMANENT.test(error))
 }
 
 export function stepLimitsOf(settings: Settings): StepLimits {
@@ -71,14 +79,18 @@ export async function askStep<T>(
   step: Step<T>,
   signal: AbortSignal,
 ): Promise<StepResult<T>> {
-  const { spawn, answer, limits, ...first } = step
+  const { spawn, answer, limits, overspent, ...first } = step
   const shape = prompts('workflow/shape', { schema: JSON.stringify(outputSchemaOf(answer)) })
   let ask = { ...first, brief: `${first.brief}\n\n${shape}` }
   let waitSeconds = 0
   for (let attempt = 1, retries = 0, reasks = 0; ; attempt++) {
     const outcome = await attemptAt(link, { ...ask, key: `${first.key}/${attempt}` }, step, waitSeconds, signal)
     waitSeconds = 0
-    if (outcome.state === 'withdrawn') {
+    const isCut =
+      outcome.state === 'withdrawn' || (outcome.state === 'failed' && outcome.error.includes(STOPPED_AT_BUDGET))
+    const spent = isCut && (await overspent?.())
+    if (spent) throw new Overspent(spent)
+    if (isCut) {
       ask = { ...ask, text: `${first.text} Once more, since that was cut short.` }
     } else if (outcome.state === 'failed') {
       if (!isTransient(outcome.error) || retries >= limits.retries) {

@@ -2,6 +2,8 @@ import type { z } from 'zod'
 import { short } from '../../forges/rules.ts'
 import { oneLine } from '../../lib/text.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
+import { parseBudget } from '../../protocol/features/spend/spend.ts'
+import { overBudget } from '../../protocol/features/spend/wording.ts'
 import { bullets, cut, type Section } from '../engine/briefs.ts'
 import { askStep, type Step, stepLimitsOf } from '../engine/step.ts'
 import { Advice, Closing, Plan, PlanVerdict, proposalFor, Review, Work } from './answers.ts'
@@ -27,6 +29,11 @@ export function spawnOf({ setup, names, state }: Job, role: Role, issue?: Pick<I
   return { name: names[role](issue.number), spec: { ...spec, ...place }, channels: [names.channel(issue.number)] }
 }
 
+export async function spentOf({ link, state }: Job): Promise<string | undefined> {
+  const { budget } = state.settings
+  return budget ? overBudget(parseBudget(budget), (await link.hub('milestones.get', { id: link.id })).usage) : undefined
+}
+
 async function ask<T>(job: Job, role: Role, asked: Asked<T>, issue?: IssueState): Promise<T> {
   const { link, machine, key, signal } = job
   const { name: agent, ...spawn } = spawnOf(job, role, issue)
@@ -36,6 +43,7 @@ async function ask<T>(job: Job, role: Role, asked: Asked<T>, issue?: IssueState)
     text: `${agent}, ${asked.text}.`,
     brief: `${asked.brief}\n\n${machine.prompts('milestone/steered')}`,
     limits: stepLimitsOf(settingsOf(job)),
+    overspent: () => spentOf(job),
   }
   const take = () => askStep(link, machine.prompts, step, signal)
   const result = await (role === 'lead' ? job.lead.run(signal, take) : take())

@@ -1,8 +1,7 @@
 import { explain } from '../../protocol/core/errors.ts'
-import { parseBudget } from '../../protocol/features/spend/spend.ts'
-import { overBudget } from '../../protocol/features/spend/wording.ts'
 import { cut } from '../engine/briefs.ts'
-import { advise, implement, judgePlan, plan, propose, review, summarise } from './agents.ts'
+import { Overspent } from '../engine/step.ts'
+import { advise, implement, judgePlan, plan, propose, review, spentOf, summarise } from './agents.ts'
 import { stayAwake } from './awake.ts'
 import { follow } from './change.ts'
 import { fetchComments } from './comments.ts'
@@ -30,26 +29,26 @@ export async function perform(job: Job, effect: Effect): Promise<MilestoneEvent>
     case 'halt':
       return halt(job, effect.halt)
     case 'phase':
-      return (await overspent(job, job.state.phase.at)) ?? performPhase(job)
+      return withinBudget(job, job.state.phase.at, () => performPhase(job))
     case 'issue': {
       const { issue } = effect
-      const spent = await overspent(job, issue.stage.at)
-      return (
-        spent ?? {
-          type: 'issue',
-          number: issue.number,
-          event: await performStage({ ...job, issue, outageSinceMs: issue.outageSinceMs }),
-        }
-      )
+      return withinBudget(job, issue.stage.at, async () => ({
+        type: 'issue',
+        number: issue.number,
+        event: await performStage({ ...job, issue, outageSinceMs: issue.outageSinceMs }),
+      }))
     }
   }
 }
 
-async function overspent({ link, state }: Job, at: string): Promise<MilestoneEvent | undefined> {
-  const { budget } = state.settings
-  if (!budget || !MODEL_TURNS.includes(at)) return undefined
-  const words = overBudget(parseBudget(budget), (await link.hub('milestones.get', { id: link.id })).usage)
-  return words ? { type: 'spent', words } : undefined
+/** No turn begins once the budget is used up, and one that uses it up is stopped. */
+async function withinBudget(job: Job, at: string, work: () => Promise<MilestoneEvent>): Promise<MilestoneEvent> {
+  const words = MODEL_TURNS.includes(at) && (await spentOf(job))
+  if (words) return { type: 'spent', words }
+  return work().catch((error: unknown) => {
+    if (error instanceof Overspent) return { type: 'spent', words: error.message }
+    throw error
+  })
 }
 
 async function performPhase(job: Job): Promise<MilestoneEvent> {

@@ -40,7 +40,8 @@ function schemaFor(
   return { ...schema, required }
 }
 
-function spawnOf<T>(context: Context, { settings }: RunState, role: RunRole, cwd: string, answer: Step<T>['answer']) {
+function spawnOf<T>(context: Context, state: RunState, role: RunRole, cwd: string, answer: Step<T>['answer']) {
+  const { settings } = state
   const { name: _name, mode: _mode, ...own } = role
   const spec = {
     ...own,
@@ -50,7 +51,7 @@ function spawnOf<T>(context: Context, { settings }: RunState, role: RunRole, cwd
     checks: settings.checks,
     outputSchema: schemaFor(HARNESSES[role.harness], answer),
   }
-  return { spawn: { spec }, agent: role.name, answer, limits: settings }
+  return { spawn: { spec }, agent: role.name, answer, limits: settings, overspent: () => spentOf(context, state) }
 }
 
 async function spentOf({ link, threadId }: Context, { settings }: RunState): Promise<string | null> {

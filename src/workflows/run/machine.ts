@@ -82,6 +82,8 @@ export function reduce(state: RunState, event: RunEvent): RunState {
       return afterRefusal(state, event)
     case 'failed':
       return afterFailure(state, event.error)
+    case 'spent':
+      return state.halt ? state : block(state, 'budget', `It has reached its budget: ${event.words}.`)
     case 'stopped':
       return settle(event.look?.lost.length === 0 ? withLook(state, event.look) : state, event.note)
     case 'message':

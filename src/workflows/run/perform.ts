@@ -2,6 +2,7 @@ import { clip, storable } from '../../lib/text.ts'
 import { explain } from '../../protocol/core/errors.ts'
 import { ensureSetUp, reviveWorktree } from '../../runner/worktrees/index.ts'
 import { placeOf } from '../../workspace/git/private/places.ts'
+import { Overspent } from '../engine/step.ts'
 import { remember, review, work, workInLane } from './agents.ts'
 import { admitWork, failsAlone, follow, handOver } from './change.ts'
 import { baseline, changedSinceChecks, check } from './checks.ts'
@@ -69,6 +70,7 @@ async function confirm(context: Context, state: RunState, signal: AbortSignal): 
 
 /** An extra lane that fails costs its step, not the run. */
 export function failed(effect: RunEffect, cause: unknown): RunEvent {
+  if (cause instanceof Overspent) return { type: 'spent', words: cause.message }
   const error = storable(clip(explain(cause), 2000))
   if (effect.do === 'lane') return { type: 'lane-ended', number: effect.lane.number, result: { error }, spent: null }
   return { type: effect.do === 'fork' ? 'fork-failed' : 'failed', error }

@@ -137,6 +137,7 @@ export type RunEvent =
   | { type: 'refused'; setback: Setback }
   | { type: 'stopped'; note: string | null; look?: Look | undefined }
   | { type: 'failed'; error: string }
+  | { type: 'spent'; words: string }
   | { type: 'message'; id: string }
   | { type: 'resume'; settings: RunSettings }
   | ({ type: 'revise' } & Revision)

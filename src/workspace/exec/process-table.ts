@@ -4,6 +4,7 @@ import { execute } from './exec.ts'
 export interface ProcessEntry {
   pid: number
   parent: number
+  group: number
   /** With the pid, this names one process for good: pids are reused. */
   startedAt: string
   /** Its environment at start, as far as we may read it. */
@@ -29,7 +30,13 @@ function fromProc(pid: number): ProcessEntry | undefined {
   const ticksSinceBoot = rest[17]
   if (!ticksSinceBoot || state === 'Z') return undefined
   const startedAt = `${BOOT} ${ticksSinceBoot}`
-  return { pid, parent: Number(parent), startedAt, environment: readOrEmpty(`/proc/${pid}/environ`) }
+  return {
+    pid,
+    parent: Number(parent),
+    group: Number(rest[0]),
+    startedAt,
+    environment: readOrEmpty(`/proc/${pid}/environ`),
+  }
 }
 
 /** A process can end, or belong to someone else, at any moment. */
@@ -43,13 +50,15 @@ function readOrEmpty(path: string): string {
 }
 
 async function fromPs(selection: string[]): Promise<ProcessEntry[]> {
-  const args = [...selection, '-E', '-ww', '-o', 'pid=,ppid=,state=,lstart=,command=']
+  const args = [...selection, '-E', '-ww', '-o', 'pid=,ppid=,pgid=,state=,lstart=,command=']
   const options = { env: { LC_ALL: 'C', TZ: 'UTC' }, timeoutSeconds: 60, maxBytes: 256 * 1024 * 1024 }
   const { stdout } = await execute('/bin/ps', args, options).catch(() => ({ stdout: '' }))
   return stdout.split('\n').flatMap((line) => {
-    const [, pid, parent, state, startedAt, environment = ''] =
-      /^\s*(\d+)\s+(\d+)\s+(\S)\S*\s+(.{24})(.*)/.exec(line) ?? []
-    return startedAt && state !== 'Z' ? { pid: Number(pid), parent: Number(parent), startedAt, environment } : []
+    const [, pid, parent, group, state, startedAt, environment = ''] =
+      /^\s*(\d+)\s+(\d+)\s+(\d+)\s+(\S)\S*\s+(.{24})(.*)/.exec(line) ?? []
+    return startedAt && state !== 'Z'
+      ? { pid: Number(pid), parent: Number(parent), group: Number(group), startedAt, environment }
+      : []
   })
 }
 

@@ -154,7 +154,11 @@ function identity({ pid, startedAt }: ProcessEntry): string {
 /** Those that carry the mark or are known, and their descendants, which become known in case they are orphaned next. */
 function familyOf(table: ProcessEntry[], mark: string, known: Set<string>): ProcessEntry[] {
   const others = table.filter(({ pid }) => pid !== process.pid)
-  const family = withDescendants(others, (entry) => known.has(identity(entry)) || entry.environment.includes(mark))
+  const marked = withDescendants(others, (entry) => known.has(identity(entry)) || entry.environment.includes(mark))
+  // macOS hides the environment of its own programs, such as `sh`. An orphan is still in the group that one of these began,
+  // and a group's number is not given out again while it has a member.
+  const groups = new Set(marked.flatMap(({ pid, group }) => (pid === group ? group : [])))
+  const family = withDescendants(others, (entry) => marked.includes(entry) || groups.has(entry.group))
   for (const member of family) known.add(identity(member))
   return family
 }

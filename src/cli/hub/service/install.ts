@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, rmSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, isAbsolute } from 'node:path'
 import { homePaths, prepareHome } from '../../../config/home.ts'
+import { withSavedVariables } from '../../../config/hub-environment.ts'
 import { readSettingsFile } from '../../../config/settings-file.ts'
 import { readTextFile } from '../../../config/text-file.ts'
 import { writePrivateFile } from '../../../lib/private-file.ts'
@@ -20,7 +21,11 @@ const COMMAND_PATIENCE_SECONDS = 120
 const START_PATIENCE_MS = 30_000
 const POLL_MS = 100
 /** What a hub or a harness would have used, had it been started from this shell. */
-const WOULD_MATTER = /^(BULLPEN_(?!HOME$)|ANTHROPIC_|OPENAI_|CODEX_HOME$|CLAUDE_CONFIG_DIR$|CLAUDE_CODE_USE_)|_API_KEY$/
+const WOULD_MATTER =
+  /^(BULLPEN_(?!HOME$)|ANTHROPIC_|OPENAI_|CODEX_HOME$|CLAUDE_CONFIG_DIR$|CLAUDE_CODE_(USE_|OAUTH_TOKEN$)|(GH|GH_ENTERPRISE|GITHUB|GITEA|FORGEJO)_TOKEN$)|_API_KEY$/
+/** The way out of a company's network, and where traces go. Node and its libraries read these themselves. */
+const CARRIED =
+  /^((https?|all|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|GIT_SSL_CAINFO|CODEX_CA_CERTIFICATE|OTEL_\w+)$/i
 
 export async function install(shell: Shell, init: Init): Promise<void> {
   const service = serviceOf(shell, init)
@@ -44,9 +49,10 @@ export async function install(shell: Shell, init: Init): Promise<void> {
   }
   const url = await shell.during('Waiting for the hub', urlOnceReady(shell, service))
 
-  const lost = Object.keys(shell.env).filter((name) => WOULD_MATTER.test(name) && !settings.env?.[name])
+  const kept = withSavedVariables(shell.home, settings.env ?? {})
+  const lost = Object.keys(shell.env).filter((name) => WOULD_MATTER.test(name) && !kept[name])
   if (lost.length > 0) {
-    const where = `Put settings in ${shell.home.settings}, and agents' variables under \`env\` there.`
+    const where = `Put settings in ${shell.home.settings}, and tokens as NAME=VALUE lines in ${shell.home.variables}.`
     shell.warn([`The service does not get ${lost.sort().join(', ')} from this shell. ${where}`])
   }
   const lines = [`The hub is running at ${url}, and starts at login: ${service.file}`, service.advice]
@@ -96,10 +102,18 @@ async function jobFor(shell: Shell): Promise<Job> {
   if (!found) shell.warn([`${env.SHELL || '/bin/sh'} did not give a login PATH, so the service has this shell's.`])
   // Harnesses that are scripts need a Node on it.
   const directories = [...(found ?? env.PATH ?? '').split(':'), dirname(process.execPath)].filter(isAbsolute)
+  const carried = Object.entries(env).filter(
+    (entry): entry is [string, string] => CARRIED.test(entry[0]) && Boolean(entry[1]),
+  )
   const job = {
     command: [writeLauncher(home), 'cli/main.js', 'serve'],
     directory: home.root,
-    env: { PATH: [...new Set(directories)].join(':'), BULLPEN_HOME: home.root, ...(env.LANG && { LANG: env.LANG }) },
+    env: {
+      PATH: [...new Set(directories)].join(':'),
+      BULLPEN_HOME: home.root,
+      ...(env.LANG && { LANG: env.LANG }),
+      ...Object.fromEntries(carried),
+    },
     log: home.hubLog,
   }
   const unfit = [...job.command, ...Object.values(job.env)].find((text) => /\p{Cc}/u.test(text))

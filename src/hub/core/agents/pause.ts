@@ -1,5 +1,5 @@
 import { settleHolds } from '../deliveries/holds.ts'
-import { type PlacedAgent, runningAgents, updateAgent } from '../hosts/agents.ts'
+import { isAttended, type PlacedAgent, runningAgents, updateAgent } from '../hosts/agents.ts'
 import type { Scope, Tx } from '../scope.ts'
 import { haltTurn } from '../turns/halt.ts'
 import { offerSlots } from '../turns/queue.ts'
@@ -13,11 +13,11 @@ export async function setPaused(tx: Tx, agent: PlacedAgent, paused: 0 | 1): Prom
   await offerSlots(tx)
 }
 
-/** Also interrupts the running turn, whose messages then wait with the rest. A terminal's turn cannot be. */
+/** Also interrupts the running turn, whose messages then wait with the rest. A turn in a person's terminal is theirs to stop. */
 export async function pauseNow(tx: Tx, agent: PlacedAgent): Promise<void> {
   await setPaused(tx, agent, 1)
   const turn = await runningTurn(tx, agent.member_id)
-  if (turn && !agent.terminal) await haltTurn(tx, turn)
+  if (turn && !isAttended(agent.terminal)) await haltTurn(tx, turn)
 }
 
 /** Whoever has resumed the agents one by one has resumed the team. */

@@ -75,7 +75,20 @@ function toAgent(row: Joined, scope: Scope): Agent {
   const status = statusOf(row, scope)
   const pid = status.status === 'dormant' ? null : row.pid
   const onTheTeam = { ...status, paused: row.paused === 1, role, tags, spawnedBy: row.spawned_by }
-  return { id, name, harness, ...onTheTeam, cwd, branch, model, permissions, sessionId, pid, inbox }
+  return {
+    id,
+    name,
+    harness,
+    ...onTheTeam,
+    cwd,
+    branch,
+    model,
+    permissions,
+    signIn: row.sign_in,
+    sessionId,
+    pid,
+    inbox,
+  }
 }
 
 export async function listAgents(scope: Scope): Promise<Agent[]> {

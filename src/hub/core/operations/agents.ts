@@ -27,7 +27,7 @@ export const agentHandlers = {
     return { parked: agent?.state === 'parked', briefed: agent?.briefed ?? null }
   }),
 
-  'agents.report': sessionWrites(async (tx, caller, { state, error, sessionId, ...facts }) => {
+  'agents.report': sessionWrites(async (tx, caller, { state, error, sessionId, signIn, ...facts }) => {
     if (state === 'failed') {
       const reason = error ?? 'No reason was given.'
       await standDown(tx, caller, reason)
@@ -39,7 +39,7 @@ export const agentHandlers = {
       )
       return
     }
-    const changes = { ...facts, session_id: sessionId, ...(state && { state, error: error ?? null }) }
+    const changes = { ...facts, session_id: sessionId, sign_in: signIn, ...(state && { state, error: error ?? null }) }
     if (Object.values(changes).some((value) => value !== undefined)) await updateAgent(tx, caller.id, changes)
   }),
 } satisfies Partial<Handlers>

@@ -5,7 +5,7 @@ import { notSpawned } from '../agents/refusals.ts'
 import { viewAgent } from '../agents/roster.ts'
 import { placeOf, readable, samePlace } from '../channels/conversations.ts'
 import { openDeliveries } from '../deliveries/records.ts'
-import { findPlaced } from '../hosts/agents.ts'
+import { findPlaced, isAttended } from '../hosts/agents.ts'
 import { hostOf } from '../hosts/holder.ts'
 import { getMember } from '../members.ts'
 import type { Call } from '../scope.ts'
@@ -20,7 +20,8 @@ export async function interrupt(call: Call, input: Parsed<'agents.interrupt'>): 
     await assertMayStop(tx, caller, member)
     const agent = await findPlaced(tx, member.id)
     if (!agent) throw notSpawned(member)
-    if (agent.terminal) throw new BullpenError('conflict', `${member.name} is in a terminal.`, 'Interrupt it there.')
+    if (isAttended(agent.terminal))
+      throw new BullpenError('conflict', `${member.name} is in a terminal.`, 'Interrupt it there.')
 
     const reason = `${caller.name} interrupted it`
     const conversation = input.in ? await readable(tx, caller, input.in) : undefined

@@ -4,6 +4,7 @@ import { BullpenError } from '../../../protocol/core/errors.ts'
 import type { Redeemed, Redemption } from '../../../protocol/core/operations/machines.ts'
 import type { InviteRow, MemberRow } from '../../../store/schema.ts'
 import { joinDefaultChannels, withNewCredential } from '../agents/membership.ts'
+import { noteAct } from '../audit.ts'
 import { newSecret } from '../credentials.ts'
 import { addMember, currentHolder, getActiveMember } from '../members.ts'
 import { type Access, type Handlers, type Scope, type Tx, writes } from '../scope.ts'
@@ -26,10 +27,13 @@ export const inviteHandlers = {
     }
     await tx.db.deleteFrom('invites').where('expires_at', '<=', tx.now).execute()
     await tx.db.insertInto('invites').values(invite).execute()
+    noteAct(tx, caller, `invited ${invite.name ?? 'someone'} as ${granted}`)
     return { code, name: invite.name, role: granted, expiresAt: isoTime(invite.expires_at) }
   }),
 
-  'invites.revoke': writes(async ({ db, now }) => {
+  'invites.revoke': writes(async (tx, caller) => {
+    const { db, now } = tx
+    noteAct(tx, caller, 'withdrew all invitations')
     const { numDeletedRows } = await db.deleteFrom('invites').where('expires_at', '>', now).executeTakeFirstOrThrow()
     return { revoked: Number(numDeletedRows) }
   }),

@@ -12,6 +12,7 @@ import {
   renameMember,
   withNewCredential,
 } from '../agents/membership.ts'
+import { noteAct } from '../audit.ts'
 import { assertNotSession, revokeCredentials, revokeOwnCredential } from '../credentials.ts'
 import { addMember, getActiveMember, getMember, isMachinery, selectMembers, toMember, viewMember } from '../members.ts'
 import { type Caller, type Handlers, reads, writes } from '../scope.ts'
@@ -25,9 +26,10 @@ export const memberHandlers = {
     ...(allowed && { allowed: operationsOf(caller) }),
   })),
 
-  'members.create': writes(async (tx, _caller, { name, kind, owner }) => {
+  'members.create': writes(async (tx, caller, { name, kind, owner }) => {
     if (owner && kind !== 'human') throw new BullpenError('invalid_input', 'Only a human can be an owner.')
     const member = await addMember(tx, { name, kind, role: owner ? 'owner' : 'member' })
+    noteAct(tx, caller, `added ${member.name} as ${member.role}`)
     await joinDefaultChannels(tx, member)
     return withNewCredential(tx, member)
   }),
@@ -49,6 +51,7 @@ export const memberHandlers = {
     assertNotSession(caller)
     const member = administered(caller, await getActiveMember(tx, name))
     await revokeCredentials(tx, member, 'member')
+    noteAct(tx, caller, `replaced ${member.name}'s credential`)
     return withNewCredential(tx, member)
   }),
 
@@ -60,6 +63,7 @@ export const memberHandlers = {
   'members.revoke': writes(async (tx, caller, { name }) => {
     const member = someoneElse(caller, await getMember(tx, name))
     await lockOut(tx, member)
+    noteAct(tx, caller, `revoked ${member.name}'s credentials`)
     return viewMember(tx, member.id)
   }),
 
@@ -73,6 +77,7 @@ export const memberHandlers = {
     const member = someoneElse(caller, await getMember(tx, name))
     await assertAdoptable(tx, member, confirm, 'Confirm with --yes (`confirm: true` in the API).')
     await adopt(tx, member)
+    noteAct(tx, caller, `adopted ${member.name}`)
     await joinDefaultChannels(tx, member)
     return withNewCredential(tx, member)
   }),

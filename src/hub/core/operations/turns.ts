@@ -3,7 +3,7 @@ import { conversationAt } from '../channels/conversations.ts'
 import { sessionWrites } from '../credentials.ts'
 import { deliveriesIn, move } from '../deliveries/records.ts'
 import { hooks } from '../feature.ts'
-import { findPlaced } from '../hosts/agents.ts'
+import { findPlaced, isAttended } from '../hosts/agents.ts'
 import { deliveryId, messageId, turnId } from '../ids.ts'
 import { passOver } from '../messages/cursors.ts'
 import { postNotice } from '../messages/notices.ts'
@@ -25,7 +25,7 @@ export const turnHandlers = {
     const turn = await startTurn(tx, last)
     // A harness that wakes itself must not get round a pause, nor a hold.
     const agent = await findPlaced(tx, caller.id)
-    if (agent && !agent.terminal && (agent.paused || agent.held_by)) await haltTurn(tx, turn)
+    if (agent && !isAttended(agent.terminal) && (agent.paused || agent.held_by)) await haltTurn(tx, turn)
     else for (const hook of hooks(tx, 'turnStarted')) await hook(tx, turn)
     return { turnId: turnId.format(turn.id) }
   }),

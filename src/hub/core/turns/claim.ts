@@ -93,6 +93,7 @@ async function brief(scope: Scope, caller: Caller, turn: TurnRow, dueInMs: numbe
       member: caller.name,
       conversation: await addressFor(scope, caller.id, await conversationAt(scope, turn)),
       rights: turn.rights,
+      chain: String(turn.chain),
       askers: askers.map(({ member, ask }) => ({ name: member.name, messageId: messageId.format(ask) })),
     },
     deliveries: claimed.map(({ id, cause, intent, handovers, message_seq }) => ({

@@ -38,10 +38,10 @@ export async function finishTurn(
     if (!halt) for (const hook of hooks(tx, 'turnCompleted')) await hook(tx, agent)
   } else if (outcome.kind === 'interrupted' || halt) {
     await giveBack(tx, agent, all, halt?.drop_reason)
-  } else if (outcome.quota && hooks(tx, 'quotaReached').length > 0) {
+  } else if ((outcome.quota || outcome.account) && hooks(tx, 'quotaReached').length > 0) {
     await giveBack(tx, agent, all)
     for (const hook of hooks(tx, 'quotaReached'))
-      await hook(tx, agent, turn, oneLine(outcome.error, 400), outcome.quota.resetsAtMs)
+      await hook(tx, agent, turn, { ...outcome, error: oneLine(outcome.error, 400) })
   } else {
     await fail(tx, agent, turn, [...seen, ...unseen], oneLine(outcome.error, 400))
     for (const hook of hooks(tx, 'turnFailed')) await hook(tx, agent, turn, oneLine(outcome.error, 400))

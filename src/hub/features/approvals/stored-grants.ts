@@ -1,6 +1,7 @@
 import { type Grant, isSameGrant, type StoredGrant } from '../../../protocol/core/grant.ts'
 import type { MemberRow } from '../../../store/schema.ts'
 import { ALL_BUT_GUESTS } from '../../core/audience.ts'
+import { noteAct } from '../../core/audit.ts'
 import { numbered } from '../../core/ids.ts'
 import type { Scope, Tx } from '../../core/scope.ts'
 
@@ -31,6 +32,7 @@ export async function storeGrant(tx: Tx, author: MemberRow, root: string | null,
     .values({ id, root, ...grant, created_by: author.id, created_at: tx.now })
     .execute()
   tx.emit({ type: 'grant.changed', root }, ALL_BUT_GUESTS, id)
+  noteAct(tx, author, `granted ${grant.kind} ${grant.value} in ${root ?? 'every project'}`)
   return { id: grantId.format(id), ...grant, root, createdBy: author.name }
 }
 

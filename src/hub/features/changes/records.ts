@@ -1,11 +1,13 @@
 import { oneLine } from '../../../lib/text.ts'
 import { isoTime } from '../../../lib/time.ts'
 import { BullpenError } from '../../../protocol/core/errors.ts'
+import { HUB_NAME } from '../../../protocol/core/names.ts'
 import type { Change, ChangePlace } from '../../../protocol/features/changes/change.ts'
 import { isMoving } from '../../../protocol/features/changes/states.ts'
 import type { HostCall } from '../../../protocol/hosting.ts'
 import type { HostRow } from '../../../store/schema.ts'
 import { TEAM } from '../../core/audience.ts'
+import { noteAct } from '../../core/audit.ts'
 import { callHost } from '../../core/hosts/calls.ts'
 import { numbered } from '../../core/ids.ts'
 import { getMember } from '../../core/members.ts'
@@ -67,6 +69,13 @@ export async function step(tx: Tx, { id }: Pick<ChangeRow, 'id'>, event: ChangeE
   const changes = { state: after.state, due: isDue ? 1 : 0, progress, updated_at: tx.now } as const
   await tx.db.updateTable('changes').set(changes).where('id', '=', id).execute()
   tx.emit({ type: 'change.changed', changeId: changeId.format(id), state: after.state }, TEAM)
+  const what = `the change ${changeId.format(id)}`
+  if (event.type === 'approved') noteAct(tx, { name: event.approval.by }, `approved ${what}`)
+  if (event.type === 'dropped') noteAct(tx, { name: event.by }, `dropped ${what}`)
+  if (after.state === 'landed' && before.state !== 'landed') {
+    const name = (after.approval ?? progressOf(before).approval)?.by ?? HUB_NAME
+    noteAct(tx, { name }, `landed ${what}${after.base ? ` on ${after.base}` : ''}`)
+  }
   if (isDue || before.due) await alertRunner(tx, before)
   return { ...before, ...changes }
 }

@@ -13,6 +13,9 @@ export const ACTIONS: Record<Escalation['kind'], Escalation['actions']> = {
   stuck: ['resume', 'abort'],
   budget: ['raise', 'lift'],
   quota: ['resume'],
+  'sign-in': ['resume'],
+  plan: ['resume'],
+  share: ['resume'],
 }
 
 export type JoinedEscalation = EscalationRow & { agent: string | null }

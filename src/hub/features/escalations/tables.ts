@@ -8,6 +8,8 @@ export interface EscalationRow {
   member_id: string | null
   project: string | null
   account: string | null
+  /** For a quota, a part of the name of the models that it alone holds. */
+  model: string | null
   budget_id: number | null
   /** The turn whose work was stuck. */
   turn_id: number | null

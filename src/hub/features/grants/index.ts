@@ -1,5 +1,6 @@
 import { BullpenError } from '../../../protocol/core/errors.ts'
 import type { operations } from '../../../protocol/features/grants/index.ts'
+import { noteAct } from '../../core/audit.ts'
 import type { Feature } from '../../core/feature.ts'
 import { type Caller, reads, writes } from '../../core/scope.ts'
 import { allowCovered } from '../approvals/granting.ts'
@@ -27,6 +28,7 @@ export const grants: Feature<typeof operations> = {
       if (grant.kind !== 'unsandboxed' && !isOwnerInPerson(caller))
         throw new BullpenError('forbidden', `Only an owner can remove ${id}.`)
       await deleteGrant(tx, grant)
+      noteAct(tx, caller, `took back ${grant.kind} ${grant.value} in ${grant.root ?? 'every project'}`)
       return grant
     }),
 

@@ -9,7 +9,7 @@ const EVENTS_PER_BATCH = 2000
 
 /** These say who approved, granted, landed, decided, erased or invited what, and are never pruned. */
 const LASTING =
-  /^(approval|rule|grant|invite|credential|project|webhook|preference|memory)\.|^(change\.changed|thread\.decided|message\.(edited|deleted)|member\.(?!away)|channel\.(invited|kicked))/
+  /^(act|approval|rule|grant|invite|credential|project|webhook|preference|memory)\.|^(change\.changed|thread\.decided|message\.(edited|deleted)|member\.(?!away)|channel\.(invited|kicked))/
 
 const oldest = prepared((db) =>
   db.selectFrom('events').select('at').where('seq', '>', markOf(db, 'pruned_seq')).orderBy('seq').limit(1),
@@ -33,12 +33,19 @@ export const pruneEvents: Job = async ({ read, write }) => {
 /** The next run of old events. It stops short of any that a webhook has yet to take into its outbox. */
 async function due(scope: Scope) {
   const { db, settings } = scope
-  const next = db.selectFrom('events').select(['seq', 'at', 'type']).where('seq', '>', await prunedSeq(db))
+  const next = db
+    .selectFrom('events')
+    .select(['seq', 'at', 'type'])
+    .where('seq', '>', await prunedSeq(db))
   const rows = await next.orderBy('seq').limit(EVENTS_PER_BATCH).execute()
   const young = rows.find(({ at }) => at >= daysAgo(scope, settings.keepEventDays))
   let through = young ? young.seq - 1 : (rows.at(-1)?.seq ?? 0)
   for (const webhook of await db.selectFrom('webhooks').selectAll().where('seq', '<', through).execute()) {
-    const { payloads, seq } = await search(scope, { ...webhook, seq: Math.max(webhook.seq, await prunedSeq(db)) }, through)
+    const { payloads, seq } = await search(
+      scope,
+      { ...webhook, seq: Math.max(webhook.seq, await prunedSeq(db)) },
+      through,
+    )
     through = payloads[0] ? payloads[0].seq - 1 : seq
   }
   return rows.filter(({ seq }) => seq <= through)

@@ -1,4 +1,4 @@
-import type { Budget, StoredBudget } from '../../../protocol/features/spend/spend.ts'
+import type { Limits, StoredBudget } from '../../../protocol/features/spend/limits.ts'
 import { budgetName, tightest } from '../../../protocol/features/spend/wording.ts'
 import { prepared } from '../../../store/prepared.ts'
 import { TEAM } from '../../core/audience.ts'
@@ -31,27 +31,31 @@ export function asOfToday(scope: Scope, row: JoinedBudget): JoinedBudget {
 
 export function toBudget(scope: Scope, row: JoinedBudget): StoredBudget {
   const { id, agent, project, period, tokens, cost_usd, turns } = asOfToday(scope, row)
-  const limits = JSON.parse(row.limits) as Budget
+  const limits = JSON.parse(row.limits) as Limits
   const spent = { tokens, costUsd: cost_usd, turns }
   const { share } = tightest(limits, spent)
   const state = share >= 1 ? 'exhausted' : share >= scope.settings.budgetWarnPercent / 100 ? 'warned' : 'ok'
   return { id: budgetId.format(id), agent, project, period, limits, spent, share, state }
 }
 
-const covering = prepared((db, usage: UsageRow) =>
+export const covering = prepared((db, usage: Pick<UsageRow, 'member_id' | 'project'>) =>
   selectBudgets({ db })
     .where((eb) => eb('member_id', 'is', null).or('member_id', '=', usage.member_id))
     .where((eb) => eb('project', 'is', null).or('project', '=', usage.project)),
 )
 
+const tokensOf = (row: UsageRow) =>
+  row.input_tokens + row.output_tokens + row.cache_read_tokens + row.cache_write_tokens
+
 /** Counts usage against every budget that covers it. Each keeps its own sums, so this never reads the history. */
-export async function charge(tx: Tx, usage: UsageRow): Promise<void> {
-  const tokens = usage.input_tokens + usage.output_tokens + usage.cache_read_tokens + usage.cache_write_tokens
+export async function charge(tx: Tx, usage: UsageRow, replaced: UsageRow[] = []): Promise<void> {
   for (const budget of (await covering(tx.db, usage)).map((row) => asOfToday(tx, row))) {
+    const counted = replaced.filter(({ day }) => budget.period === 'total' || day === budget.day)
+    const more = (of: (row: UsageRow) => number) => counted.reduce((left, row) => left - of(row), of(usage))
     await assess(tx, {
       ...budget,
-      tokens: budget.tokens + tokens,
-      cost_usd: budget.cost_usd + (usage.cost_usd ?? 0),
+      tokens: Math.max(0, budget.tokens + more(tokensOf)),
+      cost_usd: Math.max(0, budget.cost_usd + more((row) => row.cost_usd ?? 0)),
       turns: Math.max(0, budget.turns + usage.turns),
     })
   }

@@ -2,20 +2,22 @@ import { sql } from 'kysely'
 import type { Scope } from '../../core/scope.ts'
 import { type JoinedEscalation, selectEscalations } from '../escalations/records.ts'
 
-/** For a query on `agents`: something of the first budget stop or quota that holds each. */
+/** For a query on `agents`: something of the first stop that holds each. */
 const ofStop = <T>(value: string) => sql<T | null>`(
   select ${sql.raw(value)}
   from escalations left join vitals on vitals.member_id = agents.member_id
-  where escalations.resolution is null and (
-    escalations.account = coalesce(vitals.account, agents.member_id)
-    or escalations.kind = 'budget'
-      and (escalations.member_id is null or escalations.member_id = agents.member_id)
-      and (escalations.project is null or escalations.project = vitals.project)
-  )
+  where escalations.resolution is null and escalations.kind <> 'stuck'
+    and (escalations.account is null or escalations.account = coalesce(vitals.account, agents.member_id))
+    and (escalations.model is null or lower(vitals.model) like '%' || escalations.model || '%')
+    and (
+      escalations.kind not in ('budget', 'share')
+      or (escalations.member_id is null or escalations.member_id = agents.member_id)
+        and (escalations.project is null or escalations.project = vitals.project)
+    )
   order by escalations.id limit 1
 )`
 
-/** The budget or quota that holds an agent, in words that start with its kind. */
+/** The budget, quota, plan or sign-in that holds an agent, in words that start with its kind. */
 export const heldBy = ofStop<string>(`escalations.kind || ': ' || escalations.reason`)
 
 export async function stopHolding(scope: Scope, memberId: string): Promise<JoinedEscalation | undefined> {

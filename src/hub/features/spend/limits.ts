@@ -1,14 +1,18 @@
 import { BullpenError } from '../../../protocol/core/errors.ts'
 import { suggest } from '../../../protocol/core/names.ts'
-import type { Budget, StoredBudget } from '../../../protocol/features/spend/spend.ts'
+import type { Limits, StoredBudget } from '../../../protocol/features/spend/limits.ts'
+import type { Budget } from '../../../protocol/features/spend/spend.ts'
+import { budgetName, describeBudget } from '../../../protocol/features/spend/wording.ts'
 import type { Parsed } from '../../../protocol/operations.ts'
 import type { MemberRow } from '../../../store/schema.ts'
 import { TEAM } from '../../core/audience.ts'
+import { noteAct } from '../../core/audit.ts'
 import { getActiveMember } from '../../core/members.ts'
 import type { Scope, Tx } from '../../core/scope.ts'
 import { closeEscalation } from '../escalations/records.ts'
 import { asOfToday, assess, budgetId, type JoinedBudget, selectBudgets, stopOf, toBudget } from './budgets.ts'
 import { dayOf } from './days.ts'
+import { endShareStops } from './plans.ts'
 import { addUp, queryUsage } from './query.ts'
 
 export async function getBudget(scope: Scope, id: number): Promise<JoinedBudget> {
@@ -51,6 +55,7 @@ export async function raiseBudget(tx: Tx, owner: MemberRow, row: JoinedBudget): 
     return Math.ceil((spent[measure] + (limit * tx.settings.budgetRaisePercent) / 100) * stepsPerUnit) / stepsPerUnit
   }
   return changeLimits(tx, owner, row, {
+    ...limits,
     tokens: raised('tokens', 1),
     costUsd: raised('costUsd', 100),
     turns: raised('turns', 1),
@@ -59,13 +64,17 @@ export async function raiseBudget(tx: Tx, owner: MemberRow, row: JoinedBudget): 
 
 export async function removeBudget(tx: Tx, owner: MemberRow, row: JoinedBudget): Promise<StoredBudget> {
   await tx.db.deleteFrom('budgets').where('id', '=', row.id).execute()
+  await endShareStops(tx, row, `${owner.name} removed the budget`)
+  noteAct(tx, owner, `removed ${budgetName(row)}`)
   const stop = await stopOf(tx, row.id)
   if (stop) await closeEscalation(tx, stop, `${owner.name} removed the budget`)
   tx.emit({ type: 'budget.changed', budgetId: budgetId.format(row.id) }, TEAM)
   return toBudget(tx, row)
 }
 
-function changeLimits(tx: Tx, owner: MemberRow, row: JoinedBudget, limits: Budget): Promise<StoredBudget> {
+async function changeLimits(tx: Tx, owner: MemberRow, row: JoinedBudget, limits: Limits): Promise<StoredBudget> {
+  await endShareStops(tx, row, `${owner.name} changed the budget`)
+  noteAct(tx, owner, `set ${budgetName(row)} to ${describeBudget(limits)}`)
   tx.emit({ type: 'budget.changed', budgetId: budgetId.format(row.id) }, TEAM)
   return assess(tx, { ...row, limits: JSON.stringify(limits) }, `${owner.name} raised the budget`)
 }

@@ -32,6 +32,7 @@ const SUMS = [
   sql<number>`sum(${TOKENS})`.as('tokens'),
   sql<number>`sum(case when cost_usd is null then ${TOKENS} else 0 end)`.as('unpricedTokens'),
   sql<number | null>`sum(cost_usd)`.as('costUsd'),
+  sql<number>`sum(case when estimated = 1 then cost_usd else 0 end)`.as('estimatedUsd'),
   sql<number>`sum(turns)`.as('turns'),
 ] as const
 
@@ -45,6 +46,7 @@ export function addUp(parts: Spend[]): Spend {
     tokens: sum('tokens'),
     unpricedTokens: sum('unpricedTokens'),
     costUsd: parts.some(({ costUsd }) => costUsd !== null) ? Number(sum('costUsd').toFixed(9)) : null,
+    estimatedUsd: Number(sum('estimatedUsd').toFixed(9)),
     turns: sum('turns'),
   }
 }

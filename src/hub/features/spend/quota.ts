@@ -1,8 +1,11 @@
 import { isoTime } from '../../../lib/time.ts'
+import type { Outcome } from '../../../protocol/core/operations/hosts.ts'
 import type { MemberRow, TurnRow } from '../../../store/schema.ts'
+import { settleHolds } from '../../core/deliveries/holds.ts'
 import { tellWhereAwaited } from '../../core/deliveries/unanswered.ts'
+import { findPlaced } from '../../core/hosts/agents.ts'
 import { alert } from '../../core/messages/notices.ts'
-import type { Tx } from '../../core/scope.ts'
+import type { Scope, Tx } from '../../core/scope.ts'
 import { openEscalation, openEscalations } from '../escalations/records.ts'
 import { refundTurn } from './usage.ts'
 import { accountOf, updateVitals, vitalsOf } from './vitals.ts'
@@ -11,29 +14,51 @@ import { accountOf, updateVitals, vitalsOf } from './vitals.ts'
 const LONGEST_MS = 32 * 24 * 3_600_000
 const DOUBLINGS = 5
 
-/** Holds every agent on the account until the provider's reset time, or for a growing while if it gave none. */
-export async function holdAccount(
-  tx: Tx,
-  agent: MemberRow,
-  turn: TurnRow,
-  error: string,
-  resetsAtMs: number | null,
-): Promise<void> {
+type Refusal = Pick<Extract<Outcome, { kind: 'failed' }>, 'error' | 'quota' | 'account'>
+
+/**
+ * Holds the agents on the account until the provider's reset time, or for a growing while if it gave none. A refused
+ * request costs nothing, so a sign-in is tried again in the same way, and the work goes on once that has been cured.
+ */
+export async function holdAccount(tx: Tx, agent: MemberRow, turn: TurnRow, refusal: Refusal): Promise<void> {
   await refundTurn(tx, turn)
   const vitals = await vitalsOf(tx, agent.id)
+  const model = refusal.quota?.model?.toLowerCase() ?? null
+  if (model && !vitals.model?.toLowerCase().includes(model)) await updateVitals(tx, agent.id, { model })
   const account = accountOf(vitals)
-  if (await openEscalations(tx).where('account', '=', account).executeTakeFirst()) return
+  const kind = refusal.account ? 'sign-in' : 'quota'
+  const open = await openEscalations(tx).where('account', '=', account).where('escalations.kind', '=', kind).execute()
+  if (open.some((stop) => stop.model === null || stop.model === model)) return settleOne(tx, agent)
 
-  const isKnown = resetsAtMs !== null && resetsAtMs > tx.now && resetsAtMs < tx.now + LONGEST_MS
+  const resetsAtMs = refusal.quota?.resetsAtMs ?? null
+  const isKnown = isReset(tx, resetsAtMs)
   const waitMs = tx.settings.quotaRetrySeconds * 1000 * 2 ** Math.min(vitals.quota_errors, DOUBLINGS)
   const until = Math.ceil(isKnown ? resetsAtMs : tx.now + waitMs)
-  const reason = `the provider's limit is reached, until ${isoTime(until).slice(0, 16).replace('T', ' ')} UTC`
+  const reason = refusal.account
+    ? `${refusal.account.fault}. ${refusal.account.cure.replace(/\.$/, '')}`
+    : `the provider's limit${model ? ` on ${model}` : ''} is reached, until ${shortTime(until)}`
   await updateVitals(tx, agent.id, { quota_errors: vitals.quota_errors + 1 })
-  await openEscalation(tx, { kind: 'quota', member_id: agent.id, account, until, reason })
+  await openEscalation(tx, { kind, member_id: agent.id, account, model, until, reason })
   if (vitals.quota_errors > 0 && !isKnown) return
-  await alert(
-    tx,
-    `${agent.name} and the agents on its account are held: ${reason}. They go on by themselves.\n${error}`,
-  )
-  await tellWhereAwaited(tx, agent, `${agent.name} has to wait: ${reason}. It goes on by itself.`)
+
+  const [why, when] = refusal.account ? [' by a sign-in', 'once that is done'] : ['', 'by themselves']
+  const who = `${agent.name} and the agents on its account${model ? ` that use ${model}` : ''}`
+  await alert(tx, `${who} are held${why}: ${reason}. They go on ${when}.\n${refusal.error}`)
+  const wait = refusal.account
+    ? `for its sign-in: ${reason}. No message is lost.`
+    : `: ${reason}. It goes on by itself.`
+  await tellWhereAwaited(tx, agent, `${agent.name} has to wait${refusal.account ? ' ' : ''}${wait}`)
+}
+
+async function settleOne(tx: Tx, { id }: MemberRow): Promise<void> {
+  const placed = await findPlaced(tx, id)
+  if (placed) await settleHolds(tx, placed)
+}
+
+export function isReset({ now }: Scope, atMs: number | null): atMs is number {
+  return atMs !== null && atMs > now && atMs < now + LONGEST_MS
+}
+
+export function shortTime(atMs: number): string {
+  return `${isoTime(atMs).slice(0, 16).replace('T', ' ')} UTC`
 }

@@ -1,4 +1,5 @@
-import type { BudgetPeriod, StoredBudget } from '../../../protocol/features/spend/spend.ts'
+import type { StoredBudget } from '../../../protocol/features/spend/limits.ts'
+import type { BudgetPeriod } from '../../../protocol/features/spend/spend.ts'
 import type { Finding, SupervisionMode } from '../../../protocol/features/supervision/supervision.ts'
 import type { Json, Millis } from '../../../store/schema.ts'
 
@@ -21,6 +22,8 @@ export interface UsageRow {
   cache_read_tokens: number
   cache_write_tokens: number
   cost_usd: number | null
+  /** Whether the cost is from the table of prices, and not the harness's own. */
+  estimated: 0 | 1
   turns: number
 }
 
@@ -43,6 +46,10 @@ export interface VitalsRow {
   member_id: string
   project: string | null
   account: string | null
+  /** The model that it last used. */
+  model: string | null
+  /** Its account's `PlanUse`. */
+  plan: Json | null
   /** What an owner chose, and what its project's settings say. */
   mode: SupervisionMode | null
   usual_mode: SupervisionMode | null

@@ -1,14 +1,24 @@
+import { budgetName } from '../../../protocol/features/spend/wording.ts'
 import type { Parsed } from '../../../protocol/operations.ts'
 import { prepared } from '../../../store/prepared.ts'
 import type { TurnRow } from '../../../store/schema.ts'
 import { turnId } from '../../core/ids.ts'
+import { alert } from '../../core/messages/notices.ts'
 import type { Caller, Tx } from '../../core/scope.ts'
 import { lastTurn } from '../../core/turns/records.ts'
-import { charge } from './budgets.ts'
+import { charge, covering, toBudget } from './budgets.ts'
 import { dayOf } from './days.ts'
 import type { UsageRow } from './tables.ts'
+import { updateVitals, vitalsOf } from './vitals.ts'
 
-const NOTHING = { input_tokens: 0, output_tokens: 0, cache_read_tokens: 0, cache_write_tokens: 0, turns: 0 }
+const NOTHING = {
+  input_tokens: 0,
+  output_tokens: 0,
+  cache_read_tokens: 0,
+  cache_write_tokens: 0,
+  estimated: 0,
+  turns: 0,
+} as const
 
 const ownTurn = prepared((db, turn: Pick<TurnRow, 'id' | 'member_id'>) =>
   db.selectFrom('turns').selectAll().where('id', '=', turn.id).where('member_id', '=', turn.member_id),
@@ -21,7 +31,7 @@ const insert = prepared((db, row: Omit<UsageRow, 'project' | 'workflow_id'>) => 
   return db
     .insertInto('usage')
     .values({
-      ...{ member_id, key, purpose, channel_id, thread_id, model, at, day },
+      ...{ member_id, key, purpose, channel_id, thread_id, model, at, day, estimated: row.estimated },
       ...{ input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, cost_usd, turns },
       project: db.selectFrom('vitals').select('project').where('member_id', '=', member_id),
       // A workflow has its own thread, and a milestone also the channels of its issues.
@@ -45,7 +55,7 @@ export async function recordUsage(tx: Tx, caller: Caller, input: Parsed<'usage.r
   const turn = input.turnId
     ? (await ownTurn(tx.db, { member_id: caller.id, id: turnId.parse(input.turnId) }))[0]
     : await lastTurn(tx, caller.id)
-  await enter(tx, caller.id, turn, {
+  const row = await enter(tx, caller.id, turn, {
     key: `report ${key}`,
     purpose,
     model,
@@ -54,12 +64,36 @@ export async function recordUsage(tx: Tx, caller: Caller, input: Parsed<'usage.r
     cache_read_tokens: usage.cacheReadTokens,
     cache_write_tokens: usage.cacheWriteTokens,
     cost_usd: usage.costUsd,
+    estimated: input.estimated ? 1 : 0,
   })
+  if (!row) return
+  await charge(tx, row, await takeBack(tx, caller.id, input.replaces))
+  if (purpose !== 'agent' || !model) return
+  const vitals = await vitalsOf(tx, caller.id)
+  if (vitals.model === model) return
+  await updateVitals(tx, caller.id, { model })
+  if (usage.costUsd === null) await warnOfUnpriced(tx, caller, row)
+}
+
+async function takeBack({ db }: Tx, memberId: string, keys: string[]): Promise<UsageRow[]> {
+  if (keys.length === 0) return []
+  const reports = keys.map((key) => `report ${key}`)
+  return db.deleteFrom('usage').where('member_id', '=', memberId).where('key', 'in', reports).returningAll().execute()
+}
+
+/** A limit on cost that cannot count an agent must not seem to. */
+async function warnOfUnpriced(tx: Tx, { name }: Caller, usage: UsageRow): Promise<void> {
+  const budgets = (await covering(tx.db, usage)).map((row) => toBudget(tx, row))
+  const blind = budgets.find(({ limits }) => limits.costUsd && !limits.tokens)
+  if (!blind) return
+  const why = `its harness reports no cost, and no price is known for ${usage.model}`
+  await alert(tx, `${name} does not count towards the cost in ${budgetName(blind)}: ${why}. Add a limit on tokens.`)
 }
 
 /** A turn counts as it starts, so that agents working side by side cannot pass a budget of turns together. */
-export function countTurn(tx: Tx, turn: TurnRow): Promise<void> {
-  return enter(tx, turn.member_id, turn, { key: turnId.format(turn.id), turns: 1 })
+export async function countTurn(tx: Tx, turn: TurnRow): Promise<void> {
+  const row = await enter(tx, turn.member_id, turn, { key: turnId.format(turn.id), turns: 1 })
+  if (row) await charge(tx, row)
 }
 
 /** For a turn that the provider refused. */
@@ -86,5 +120,5 @@ async function enter(tx: Tx, memberId: string, turn: TurnRow | undefined, entry:
     ...NOTHING,
     ...entry,
   })
-  if (row) await charge(tx, row)
+  return row
 }

@@ -5,6 +5,8 @@ import type { VitalsRow } from './tables.ts'
 const BLANK: Omit<VitalsRow, 'member_id'> = {
   project: null,
   account: null,
+  model: null,
+  plan: null,
   mode: null,
   usual_mode: null,
   strikes: 0,

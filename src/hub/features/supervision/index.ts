@@ -5,10 +5,11 @@ import type { MemberRow } from '../../../store/schema.ts'
 import { notSpawned } from '../../core/agents/refusals.ts'
 import { TEAM } from '../../core/audience.ts'
 import type { Feature } from '../../core/feature.ts'
-import { findPlaced } from '../../core/hosts/agents.ts'
+import { findPlaced, isAttended } from '../../core/hosts/agents.ts'
 import { getActiveMember, getMember } from '../../core/members.ts'
 import { reads, type Scope, writes } from '../../core/scope.ts'
 import { updateVitals } from '../spend/vitals.ts'
+import { eraseFromFindings } from './erase.ts'
 import { toFinding, unheardWhispers, whisperFrom } from './findings.ts'
 import { noteCompleted, noteFailed } from './ladder.ts'
 import { settleStuck } from './release.ts'
@@ -16,7 +17,6 @@ import { asControlReply } from './replies.ts'
 import { resolve } from './resolve.ts'
 import { listVitals } from './roster.ts'
 import { sessionHandlers } from './sessions.ts'
-import { eraseFromFindings } from './erase.ts'
 
 const whyStuck = sql<string | null>`(
   select reason from escalations where resolution is null and escalations.kind = 'stuck' and member_id = members.id
@@ -27,7 +27,7 @@ export const supervision: Feature<typeof operations> = {
     'agents.vitals': reads(listVitals),
 
     'supervision.set': writes(async (tx, caller, { name, mode }) => {
-      const member = await getHeadless(tx, name)
+      const member = await getSupervised(tx, name)
       await updateVitals(tx, member.id, { mode: mode === 'default' ? null : mode, strikes: 0, struck_by: null })
       tx.emit({ type: 'agent.changed', memberId: member.id }, TEAM)
       const vitals = (await listVitals(tx, caller)).find(({ id }) => id === member.id)
@@ -48,7 +48,7 @@ export const supervision: Feature<typeof operations> = {
     }),
 
     'supervision.whisper': writes(async (tx, caller, { name, text }) =>
-      whisperFrom(tx, caller, await getHeadless(tx, name), text),
+      whisperFrom(tx, caller, await getSupervised(tx, name), text),
     ),
 
     'escalations.resolve': writes(resolve),
@@ -66,10 +66,13 @@ export const supervision: Feature<typeof operations> = {
   erase: eraseFromFindings,
 }
 
-async function getHeadless(scope: Scope, name: string): Promise<MemberRow> {
+async function getSupervised(scope: Scope, name: string): Promise<MemberRow> {
   const member = await getActiveMember(scope, name)
   const agent = await findPlaced(scope, member.id)
   if (!agent) throw notSpawned(member)
-  if (!agent.terminal) return member
-  throw new BullpenError('conflict', `${member.name} is in a terminal, where Bullpen neither supervises nor whispers.`)
+  if (!isAttended(agent.terminal)) return member
+  throw new BullpenError(
+    'conflict',
+    `${member.name} is in a person's terminal, where Bullpen neither supervises nor whispers.`,
+  )
 }

@@ -4,7 +4,7 @@ import { prepared } from '../../../store/prepared.ts'
 import type { MemberRow, TurnRow } from '../../../store/schema.ts'
 import { pauseNow } from '../../core/agents/pause.ts'
 import { tellWhereAwaited } from '../../core/deliveries/unanswered.ts'
-import { findPlaced } from '../../core/hosts/agents.ts'
+import { findPlaced, isAttended } from '../../core/hosts/agents.ts'
 import { alert } from '../../core/messages/notices.ts'
 import type { Scope, Tx } from '../../core/scope.ts'
 import { announceFailure } from '../../core/turns/finish.ts'
@@ -35,7 +35,8 @@ export async function climb(
   const mode = modeOf(tx, vitals)
   const isWanted = mode === 'on' || (mode === 'rules' && report.source !== 'model')
   const isLate = !turn || (await haltOf(tx, turn)) || (await stuckEscalationOf(tx, member.id))
-  if (!agent || agent.terminal || !isWanted || isLate) return recordFinding(tx, member, { ...report, action: 'none' })
+  if (!agent || isAttended(agent.terminal) || !isWanted || isLate)
+    return recordFinding(tx, member, { ...report, action: 'none' })
 
   const before = { strikes: vitals.strikes, struckBy: vitals.struck_by }
   const { action, strikes, struckBy } = nextRung(before, report, tx.settings.whispersBeforePause)

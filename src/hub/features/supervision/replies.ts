@@ -2,7 +2,7 @@ import { clip } from '../../../lib/text.ts'
 import { NICK_CHARACTERS } from '../../../protocol/core/names.ts'
 import { dmPeerId } from '../../core/channels/conversations.ts'
 import type { Consume } from '../../core/feature.ts'
-import { findPlaced } from '../../core/hosts/agents.ts'
+import { findPlaced, isAttended } from '../../core/hosts/agents.ts'
 import { findMember } from '../../core/members.ts'
 import type { Post } from '../../core/message-types.ts'
 import { postNotice } from '../../core/messages/notices.ts'
@@ -29,7 +29,7 @@ export async function asControlReply(scope: Scope, { author, conversation, text 
   const action = match[3]?.toLowerCase() === 'abort' ? 'abort' : 'resume'
   const note = clip(text.slice(match[0].length).trim(), 4000)
   const isStuck = (await stuckEscalationOf(scope, member.id)) !== undefined
-  const turn = action === 'abort' && !agent.terminal ? await runningTurn(scope, member.id) : undefined
+  const turn = action === 'abort' && !isAttended(agent.terminal) ? await runningTurn(scope, member.id) : undefined
   if (!isStuck && (note !== '' || (action === 'resume' ? !agent.paused : !turn))) return undefined
 
   return async (tx) => {

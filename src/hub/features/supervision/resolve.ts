@@ -1,6 +1,7 @@
 import { BullpenError } from '../../../protocol/core/errors.ts'
 import type { Escalation } from '../../../protocol/features/escalations/index.ts'
 import type { Parsed } from '../../../protocol/operations.ts'
+import { noteAct } from '../../core/audit.ts'
 import { findPlaced } from '../../core/hosts/agents.ts'
 import type { Caller, Tx } from '../../core/scope.ts'
 import { ACTIONS, closeEscalation, escalationId, selectEscalations, toEscalation } from '../escalations/records.ts'
@@ -20,6 +21,7 @@ export async function resolve(tx: Tx, caller: Caller, input: Parsed<'escalations
     throw new BullpenError('invalid_input', `${id} takes ${ACTIONS[row.kind].join(' or ')}, not ${action}.`)
   }
 
+  if (row.kind === 'plan') noteAct(tx, caller, `allowed paid credits for ${row.agent}'s account`)
   const agent = row.kind === 'stuck' && row.member_id ? await findPlaced(tx, row.member_id) : undefined
   if (agent) await release(tx, agent, { by: caller, action: action === 'abort' ? action : 'resume', note })
   else if (row.budget_id === null) await closeEscalation(tx, row, `${caller.name} ended the wait`)

@@ -1,11 +1,13 @@
 import { sql } from 'kysely'
 import type { Vitals } from '../../../protocol/features/supervision/supervision.ts'
 import type { MemberRow } from '../../../store/schema.ts'
+import { isAttended } from '../../core/hosts/agents.ts'
 import { runningTurnOf } from '../../core/hosts/status.ts'
 import { terminalKindOf } from '../../core/hosts/terminals.ts'
 import type { Scope } from '../../core/scope.ts'
 import { openEscalations } from '../escalations/records.ts'
 import { dayOf } from '../spend/days.ts'
+import { planIn } from '../spend/plans.ts'
 import { addUp, queryUsage } from '../spend/query.ts'
 import { modeOf } from './ladder.ts'
 
@@ -23,7 +25,7 @@ export async function listVitals(scope: Scope, viewer: MemberRow): Promise<Vital
     .innerJoin('hosts', 'hosts.id', 'agents.host_id')
     .leftJoin('vitals', 'vitals.member_id', 'members.id')
     .select(['members.id', 'members.name', 'hosts.capabilities', latestCall.as('action')])
-    .select(['mode', 'usual_mode', 'strikes', 'context_tokens', 'context_window'])
+    .select(['mode', 'usual_mode', 'strikes', 'context_tokens', 'context_window', 'plan'])
     .where('members.archived_at', 'is', null)
     .orderBy('members.name')
     .execute()
@@ -31,7 +33,7 @@ export async function listVitals(scope: Scope, viewer: MemberRow): Promise<Vital
   const today = await queryUsage(scope, viewer, { since: dayOf(scope), by: ['agent'] })
 
   return rows.map((row) => {
-    const mode = terminalKindOf(row) ? 'off' : modeOf(scope, row)
+    const mode = isAttended(terminalKindOf(row)) ? 'off' : modeOf(scope, row)
     const strikes = row.strikes ?? 0
     const watching = mode === 'off' ? 'off' : strikes > 0 ? 'corrected' : 'watching'
     return {
@@ -44,6 +46,7 @@ export async function listVitals(scope: Scope, viewer: MemberRow): Promise<Vital
       },
       context: row.context_tokens === null ? null : { tokens: row.context_tokens, windowTokens: row.context_window },
       today: addUp(today.rows.filter(({ agent }) => agent === row.name)),
+      plan: planIn(scope, row.plan),
       action: viewer.role === 'owner' ? row.action : null,
     }
   })

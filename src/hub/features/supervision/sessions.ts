@@ -22,6 +22,8 @@ export const sessionHandlers = {
       project: known?.name ?? toName(project.name, 'project'),
       account: `${(await hostOf(tx, caller.id))?.id} ${account}`,
       usual_mode: mode,
+      // Its settings may name another now.
+      model: null,
     })
   }),
 

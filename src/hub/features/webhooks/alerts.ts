@@ -49,7 +49,7 @@ function worded(event: HubEvent, forPeople: boolean): Worded | undefined {
     case 'escalation.opened': {
       const { kind, agent, reason } = event.escalation
       if (kind === 'stuck') return ['agent_spiraling', agent, `${agent} is stuck, and has been paused. ${reason}`]
-      if (kind === 'budget') return ['budget_exhausted', agent, `Messages are held: ${reason}.`]
+      if (kind === 'budget' || kind === 'share') return ['budget_exhausted', agent, `Messages are held: ${reason}.`]
       return ['quota_reached', agent, `${agent} and the agents on its account are held: ${reason}.`]
     }
     case 'supervision.found': {

@@ -7,10 +7,11 @@ import { HubEvent } from '../../../protocol/events.ts'
 import type { operations } from '../../../protocol/features/webhooks/index.ts'
 import { ALERTS, formatFor, type Webhook } from '../../../protocol/features/webhooks/webhook.ts'
 import { OWNERS } from '../../core/audience.ts'
+import { noteAct } from '../../core/audit.ts'
 import type { Feature } from '../../core/feature.ts'
 import { reads, type Scope, writes } from '../../core/scope.ts'
-import { enqueue, TEST_SEQ } from './gateway-api.ts'
 import { eraseFromOutbox } from './erase.ts'
+import { enqueue, TEST_SEQ } from './gateway-api.ts'
 
 /** Beyond the receiver's time: the sender looks once a second, and may have another request under way. */
 const TEST_SLACK_SECONDS = 15
@@ -33,6 +34,7 @@ export const webhooks: Feature<typeof operations> = {
         .values({ name, secret, ...terms, owner_id: caller.id, seq, reported: 0 })
         .execute()
       tx.emit({ type: 'webhook.changed', webhook: name }, OWNERS, seq)
+      noteAct(tx, caller, `added the webhook ${name}`)
       return { ...(await getWebhook(tx, name)), secret }
     }),
 

@@ -106,6 +106,7 @@ export const agentOperations = {
       briefed: Id.optional().describe('A digest of the role and system prompt that the session has been given'),
       pid: z.int().nullish(),
       branch: Text.max(400).nullish(),
+      signIn: Text.max(400).nullish(),
       permissions: Permissions.optional(),
     },
     Done,

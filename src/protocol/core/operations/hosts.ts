@@ -16,6 +16,7 @@ const Turn = z.object({
   member: z.string().describe("The agent's current name"),
   conversation: z.string().describe('Where its answer goes'),
   rights: Rights,
+  chain: z.string().describe('The same for all turns that follow from one message of a person or a service'),
   askers: z.array(z.object({ name: z.string(), messageId: z.string() })).describe('Who its final text answers'),
 })
 
@@ -33,9 +34,14 @@ export const Outcome = z.discriminatedUnion('kind', [
     kind: z.literal('failed'),
     error: Text,
     quota: z
-      .object({ resetsAtMs: z.number().nullable() })
+      .object({ resetsAtMs: z.number().nullable(), model: Id.optional() })
       .optional()
       .describe('Set if the provider refused for a rate or usage limit'),
+    account: z
+      .object({ fault: Text.max(400), cure: Text.max(400) })
+      .optional()
+      .describe('Set if no turn can work until an owner has seen to the account'),
+    isContextFull: z.boolean().optional(),
   }),
   z.object({ kind: z.literal('interrupted') }),
 ])

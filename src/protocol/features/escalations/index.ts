@@ -8,12 +8,14 @@ export const EscalationAction = z.enum(['resume', 'abort', 'raise', 'lift'])
 /** Something that stops work until a person, or the clock, ends it. */
 export const Escalation = z.object({
   id: z.string(),
-  kind: z.enum(['stuck', 'budget', 'quota']),
+  kind: z
+    .enum(['stuck', 'budget', 'quota', 'sign-in', 'plan', 'share'])
+    .describe('A "plan" has run over into paid credits, and a "share" is the part of one that a budget allows'),
   agent: z.string().nullable().describe('For a quota, the agent that ran into it'),
   project: z.string().nullable().default(null).describe('For a budget stop, the project whose budget it is'),
   reason: z.string(),
   actions: z.array(EscalationAction).describe('What `escalations.resolve` takes for it'),
-  until: Time.nullable().describe('When a quota is tried again'),
+  until: Time.nullable().describe('When it ends by itself'),
   createdAt: Time,
   resolution: z.string().nullable().describe('How it ended, once it has'),
 })
@@ -23,7 +25,7 @@ export type Escalation = z.infer<typeof Escalation>
 
 export const operations = {
   'escalations.list': quick(
-    'List what is holding work up: stuck agents, budgets that are used up, and quotas',
+    'List what is holding work up: stuck agents, budgets that are used up, quotas and sign-ins',
     TEAM,
     {},
     z.array(Escalation),

@@ -3,8 +3,9 @@ import { GROUPINGS } from '../../core/choices.ts'
 import { event } from '../../core/event.ts'
 import { Address, Id, MemberRef } from '../../core/fields.ts'
 import { Done, internal, OWNERS, operation, quick, TEAM } from '../../core/operation.ts'
-import { Usage } from '../../core/usage.ts'
-import { Budget, BudgetPeriod, Spend, StoredBudget } from './spend.ts'
+import { PlanUse, Usage } from '../../core/usage.ts'
+import { Limits, StoredBudget } from './limits.ts'
+import { BudgetPeriod, Spend } from './spend.ts'
 
 export const Grouping = z.enum(GROUPINGS)
 export type Grouping = z.infer<typeof Grouping>
@@ -12,6 +13,8 @@ export type Grouping = z.infer<typeof Grouping>
 const Moment = z.union([z.iso.datetime({ offset: true }), z.iso.date()], 'must be a date or a time in ISO 8601')
 const label = z.string().nullable().optional()
 const supervisor = Spend.describe("The supervising model's part of it")
+
+const AtLimit = z.object({ isAtLimit: z.boolean().describe('Whether its running turn may spend no more') })
 
 export const operations = {
   'usage.record': internal.quick(
@@ -23,11 +26,20 @@ export const operations = {
       model: Id.nullable(),
       purpose: z.enum(['agent', 'supervisor']).default('agent'),
       turnId: Id.optional().describe('By default its latest turn'),
+      estimated: z.boolean().default(false).describe('Whether the cost is from the table of prices'),
+      replaces: z.array(Id).max(20_000).default([]).describe('The keys of earlier reports that this one includes'),
     },
-    Done,
+    AtLimit,
   ),
+  'usage.plan': internal.quick(
+    "Record how much of the calling session's subscription is used",
+    TEAM,
+    { plan: PlanUse },
+    AtLimit,
+  ),
+  'usage.stop': internal.quick("Stop the calling session's turn, if that has reached a limit", TEAM, {}, Done),
   'usage.query': quick(
-    'Add up tokens, reported cost and turns',
+    'Add up tokens, cost and turns',
     TEAM,
     {
       agents: z.array(MemberRef).max(1000).optional(),
@@ -58,7 +70,7 @@ export const operations = {
   'budgets.set': operation(
     'Set the budget of an agent, a project or, with neither, the team. What it has counted so far stays counted',
     OWNERS,
-    { agent: MemberRef.optional(), project: Id.optional(), period: BudgetPeriod.default('day'), limits: Budget },
+    { agent: MemberRef.optional(), project: Id.optional(), period: BudgetPeriod.default('day'), limits: Limits },
     StoredBudget,
   ),
   'budgets.remove': operation('Remove a budget, and release what it held', OWNERS, { id: Id }, StoredBudget),

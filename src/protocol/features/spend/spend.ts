@@ -5,36 +5,24 @@ import { Usage } from '../../core/usage.ts'
 /** Usage added up. */
 export const Spend = Usage.extend({
   tokens: z.int().describe('The four counts together'),
-  unpricedTokens: z.int().describe('Those of them for which the harness reported no cost'),
+  unpricedTokens: z.int().describe('Those of them with neither a reported cost nor an estimate'),
+  estimatedUsd: z.number().default(0).describe('The part of the cost that is an estimate from list prices'),
   turns: z.int(),
 })
 
 export const Budget = z
   .strictObject({
     tokens: z.int().positive().optional(),
-    costUsd: z.number().positive().optional().describe('Counts only what harnesses report'),
+    costUsd: z.number().positive().optional().describe('Counts estimates too'),
     turns: z.int().positive().optional(),
   })
   .refine((budget) => Object.values(budget).some(Boolean), 'needs a limit on tokens, cost or turns')
 
 export const BudgetPeriod = z.enum(['day', 'total'])
 
-/** A budget that the hub enforces. With neither an agent nor a project it is the whole team's. */
-export const StoredBudget = z.object({
-  id: z.string(),
-  agent: z.string().nullable(),
-  project: z.string().nullable(),
-  period: BudgetPeriod.describe('"total" counts from when the budget was first set'),
-  limits: Budget,
-  spent: z.object({ tokens: z.int(), costUsd: z.number(), turns: z.int() }),
-  share: z.number().describe('How much of its tightest limit is used; 1 is all'),
-  state: z.enum(['ok', 'warned', 'exhausted']),
-})
-
 export type Spend = z.infer<typeof Spend>
 export type Budget = z.infer<typeof Budget>
 export type BudgetPeriod = z.infer<typeof BudgetPeriod>
-export type StoredBudget = z.infer<typeof StoredBudget>
 
 type Measure = keyof Budget
 

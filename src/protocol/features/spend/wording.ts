@@ -1,5 +1,7 @@
 import { count } from '../../../lib/text.ts'
-import type { Budget, Spend, StoredBudget } from './spend.ts'
+import type { PlanUse } from '../../core/usage.ts'
+import type { Limits, StoredBudget } from './limits.ts'
+import type { Budget, Spend } from './spend.ts'
 
 type Spent = Pick<Spend, keyof Budget>
 
@@ -37,17 +39,20 @@ export function formatCost(costUsd: number | null): string {
   return `$${costUsd.toFixed(costUsd > 0 && costUsd < 0.01 ? 4 : 2)}`
 }
 
-export function describeBudget({ costUsd, tokens, turns }: Budget): string {
+export function describeBudget({ costUsd, tokens, turns, fiveHourPercent, weeklyPercent }: Limits): string {
   const parts = [
     costUsd && formatCost(costUsd),
     tokens && `${formatTokens(tokens)} tokens`,
     turns && count(turns, 'turn'),
+    fiveHourPercent && `${fiveHourPercent}% of the five-hour limit`,
+    weeklyPercent && `${weeklyPercent}% of the weekly limit`,
   ]
   return parts.filter(Boolean).join(', ')
 }
 
-export function describeSpend({ tokens, costUsd, unpricedTokens, turns }: Spend): string {
-  const cost = costUsd !== null && `${unpricedTokens > 0 ? 'at least ' : ''}${formatCost(costUsd)}`
+export function describeSpend({ tokens, costUsd, unpricedTokens, estimatedUsd, turns }: Spend): string {
+  const qualifier = unpricedTokens > 0 ? 'at least ' : estimatedUsd > 0 ? 'about ' : ''
+  const cost = costUsd !== null && `${qualifier}${formatCost(costUsd)}`
   return [`${formatTokens(tokens)} tokens`, cost, count(turns, 'turn')].filter(Boolean).join(', ')
 }
 
@@ -55,4 +60,17 @@ export function describeSpend({ tokens, costUsd, unpricedTokens, turns }: Spend)
 export function budgetName({ agent, project, period }: Pick<StoredBudget, 'agent' | 'project' | 'period'>): string {
   const whose = agent ?? (project ? `project ${project}` : 'the team')
   return `${whose}'s ${period === 'day' ? 'daily ' : ''}budget`
+}
+
+export const STOPPED_AT_BUDGET = 'its budget is used up'
+
+/** A tilde marks a cost of which some is an estimate. */
+export function formatSpent({ costUsd, estimatedUsd }: Pick<Spend, 'costUsd' | 'estimatedUsd'>): string {
+  return `${estimatedUsd > 0 ? '~' : ''}${formatCost(costUsd)}`
+}
+
+/** As in "five-hour 42%, weekly 10%". */
+export function describePlan({ windows, onCredits }: PlanUse): string {
+  const used = windows.map(({ name, usedPercent }) => `${name} ${Math.floor(usedPercent)}%`)
+  return [...used, ...(onCredits ? ['on paid credits'] : [])].join(', ')
 }

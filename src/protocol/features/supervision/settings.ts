@@ -15,7 +15,7 @@ export const hubWide = {
 export const perProject = {
   supervision: SupervisionMode.default('on').describe('`on` for the rules and a model, `rules` alone, or `off`'),
   supervisorHarness: HarnessName.optional().describe("The harness of the supervising model; by default the agent's"),
-  supervisorModel: text.optional().describe("The supervising model; by default the harness's small one"),
+  supervisorModel: text.optional().describe('The supervising model; by default the cheapest that the harness offers'),
   supervisorWindow: amount.max(200).default(20).describe('The latest events that the supervising model is shown'),
   supervisorEverySteps: amount.default(5).describe('Tool calls between two looks by the supervising model'),
   supervisorSeconds: seconds.default(90).describe('How long the supervising model has for a verdict'),

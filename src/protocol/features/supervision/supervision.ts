@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { Time } from '../../core/fields.ts'
+import { PlanUse } from '../../core/usage.ts'
 import { Spend } from '../spend/spend.ts'
 
 /** `on` is the rules and the model. */
@@ -38,6 +39,7 @@ export const Vitals = z.object({
     .nullable()
     .describe('As last measured'),
   today: Spend,
+  plan: PlanUse.nullable().describe('How much of its subscription is used, where its harness says'),
   action: z.string().nullable().describe('Its latest tool call in the running turn. For owners only'),
 })
 

@@ -143,12 +143,23 @@ export class HeadlessAgent implements LoopOwner, ContextOwner {
     const from = this.open
     this.lease.activity.observe(event)
     from?.confinement.observe(event)
+    this.loop.glimpse(event)
     this.lease.enqueue(async () => {
       // It may have been on its way while we closed that session ourselves.
       if (from && from !== this.open) return
       if (event.type === 'exited') return this.#onExited(event)
+      if (event.type === 'turn-ended') this.context.afterTurn(event.outcome)
       await this.loop.handle(event)
-      if (event.type === 'turn-ended') this.afterWork()
+      if (event.type !== 'turn-ended') return
+      // A new process reads the sign-in afresh.
+      if (
+        event.outcome.kind === 'failed' &&
+        event.outcome.account &&
+        !this.loop.turn &&
+        from?.session.resumable !== false
+      )
+        await this.#parkNow()
+      this.afterWork()
     })
     if (event.type === 'turn-ended') void this.#reportBranch()
   }

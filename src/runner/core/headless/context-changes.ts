@@ -1,3 +1,4 @@
+import type { TurnOutcome } from '../../../harnesses/harness.ts'
 import { HARNESSES } from '../../../harnesses/index.ts'
 import { within } from '../../../lib/signals.ts'
 import { count } from '../../../lib/text.ts'
@@ -29,6 +30,7 @@ export class ContextChanges {
   readonly scheduled: Scheduled
   readonly #machine: Machine
   readonly #agent: ContextOwner
+  #wasFull = false
 
   constructor(machine: Machine, agent: ContextOwner) {
     this.scheduled = new Scheduled(machine.scheduled, agent.taken.memberId)
@@ -47,6 +49,15 @@ export class ContextChanges {
     })
     const patienceMs = this.#machine.settings.hostCallSeconds * 1000 * SHARE_OF_HOST_CALL
     return { state: (await within(patienceMs, outcome)) ?? 'running', usage: null }
+  }
+
+  /** A full context is compacted before the turn is tried again. If that has not helped, a fresh session takes over. */
+  afterTurn(outcome: TurnOutcome): void {
+    const { open, taken } = this.#agent
+    const isFull = outcome.kind === 'failed' && outcome.isContextFull === true
+    const action = this.#wasFull || !open?.session.compact ? 'clear' : 'compact'
+    if (isFull) this.scheduled.add({ kind: 'context', agentId: taken.memberId, action }, taken.sessionId ?? undefined)
+    this.#wasFull = isFull
   }
 
   /** Nobody is waiting for these, so a failure is only in the activity feed. One that a stop cut short is kept. */

@@ -67,10 +67,10 @@ export async function openSession(taken: TakenAgent, { features, onEvent, ...own
       await confinement.close()
       throw error
     })
-  const late = features.flatMap(
-    (feature) =>
-      feature.headlessSession?.({ ...agent, session, secretPaths: () => confinement.limits.secretPaths }) ?? [],
-  )
+  const opened = { ...agent, session, secretPaths: () => confinement.limits.secretPaths }
+  const late = features
+    .flatMap((feature) => [feature.watchedSession?.(opened) ?? [], feature.headlessSession?.(opened) ?? []])
+    .flat()
   const hooks = combineHooks([...early, ...late], (error) => log.warn({ err: error, agent: name }, 'a feature failed'))
   hooks.onOpened(session)
 
@@ -87,6 +87,7 @@ export async function openSession(taken: TakenAgent, { features, onEvent, ...own
     facts: {
       sessionId: session.id,
       pid: session.pid,
+      signIn: session.signIn ?? null,
       permissions: options.permissions,
       briefed: isNews ? undefined : role.digest,
     },

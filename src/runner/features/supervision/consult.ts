@@ -9,15 +9,12 @@ import { explain } from '../../../protocol/core/errors.ts'
 import type { HarnessName } from '../../../protocol/core/fields.ts'
 import { HUB_NAME } from '../../../protocol/core/names.ts'
 import { withOwnPath } from '../../../workspace/exec/own-path.ts'
-import type { HeadlessContext } from '../../core/feature.ts'
+import type { WatchedContext } from '../../core/feature.ts'
 import { launchOf } from '../../core/launch.ts'
 import { roleOf, withRole } from '../../machine/with-role.ts'
-import { recordUsage } from '../spend/index.ts'
+import { recordUsage } from '../spend/meter.ts'
 import type { Entry } from './history.ts'
 import { type Opinion, readVerdict, VERDICT_SCHEMA } from './verdict.ts'
-
-/** By harness or ACP preset. The others serve many providers' models, so no one name is sure to exist. */
-const SMALL_MODELS: Record<string, string> = { claude: 'haiku', codex: 'gpt-6-luna', gemini: 'gemini-2.5-flash' }
 
 export interface Consultation {
   turnId: string
@@ -33,7 +30,7 @@ export interface Consultation {
 }
 
 /** Asks the supervising model once, in a new session with no tools. Gives undefined if nobody needs the answer any more. */
-export async function consult(agent: HeadlessContext, consultation: Consultation): Promise<Opinion | undefined> {
+export async function consult(agent: WatchedContext, consultation: Consultation): Promise<Opinion | undefined> {
   try {
     const outcome = await ask(agent, consultation)
     if (outcome?.kind === 'completed') return readVerdict(outcome.text)
@@ -45,7 +42,7 @@ export async function consult(agent: HeadlessContext, consultation: Consultation
   }
 }
 
-async function ask(agent: HeadlessContext, consultation: Consultation): Promise<TurnOutcome | undefined> {
+async function ask(agent: WatchedContext, consultation: Consultation): Promise<TurnOutcome | undefined> {
   const { machine, hub, project } = agent
   const { harness, launch } = launchFor(agent)
   const records: Promise<unknown>[] = []
@@ -60,13 +57,16 @@ async function ask(agent: HeadlessContext, consultation: Consultation): Promise<
       session.answer(event.requestId, { allow: false, reason: 'You have no tools.' })
     // It fails only once the agent's lease has gone.
     if (event.type === 'usage')
-      records.push(recordUsage(hub, event, 'supervisor', consultation.turnId).catch(() => undefined))
+      records.push(
+        recordUsage(hub, event, { purpose: 'supervisor', turnId: consultation.turnId }).catch(() => undefined),
+      )
   }
   const session = await HARNESSES[harness].open({
     ...launch,
     env: withOwnPath(launch.env),
     instructions: machine.prompts('supervisor'),
     toolless: true,
+    thrifty: project.settings.supervisorModel === undefined,
     outputSchema: HARNESSES[harness].structuredOutput ? VERDICT_SCHEMA : undefined,
     permissions: 'ask',
     // It is given no credential, so it could not speak as the agent even with a tool.
@@ -84,23 +84,20 @@ async function ask(agent: HeadlessContext, consultation: Consultation): Promise<
   }
 }
 
-function launchFor({ machine, project, spec: given }: HeadlessContext): { harness: HarnessName; launch: Launch } {
+function launchFor({ machine, project, spec: given }: WatchedContext): { harness: HarnessName; launch: Launch } {
   const { supervisorHarness: harness = given.harness, supervisorModel } = project.settings
   const { cwd, env, acpCommand, args, model } = withRole(given, roleOf(given, project))
   // Its own arguments may be what points the agent at its provider, and its work must not go to another.
   const spec: AgentSpec = { harness, cwd, env, ...(harness === given.harness && { acpCommand, args, model }) }
   const launch = launchOf(machine, spec, project)
-  // Codex's arguments are how it is sent to another provider, which would not know that name.
-  const isElsewhere = launch.args?.some((arg) => /model_provider=(?!"?openai)|^--oss$/.test(arg))
-  const chosen = supervisorModel ?? (isElsewhere ? undefined : SMALL_MODELS[spec.acpCommand ?? harness]) ?? launch.model
-  return { harness, launch: { ...launch, model: chosen, effort: harness === 'codex' ? 'low' : undefined } }
+  return {
+    harness,
+    launch: { ...launch, model: supervisorModel ?? launch.model, effort: harness === 'codex' ? 'low' : undefined },
+  }
 }
 
 /** Each piece is quoted onto one line, so nothing that the agent read can pass for an instruction or for another entry. */
-function promptFor(
-  { machine, name }: HeadlessContext,
-  { task, startedAtMs, entries, suspicion }: Consultation,
-): string {
+function promptFor({ machine, name }: WatchedContext, { task, startedAtMs, entries, suspicion }: Consultation): string {
   const seconds = (atMs: number) => Math.round((atMs - startedAtMs) / 1000)
   return machine.prompts('supervisor-look', {
     name,

@@ -1,5 +1,12 @@
 import type { SessionEvent } from '../../../harnesses/harness.ts'
-import { detectLoop, type LoopFinding, type LoopOptions, type LoopStep, loopWindow } from '../../../loops/detect.ts'
+import {
+  detectLoop,
+  detectRelapse,
+  type LoopFinding,
+  type LoopOptions,
+  type LoopStep,
+  loopWindow,
+} from '../../../loops/detect.ts'
 import { ends } from '../../../loops/fingerprint.ts'
 
 /** One thing that the agent said or did, as the supervising model is shown it. */
@@ -26,6 +33,8 @@ export class History {
   readonly #steps: LoopStep[] = []
   readonly #options: LoopOptions
   readonly #window: number
+  /** The steps of the last cycle that was found. */
+  #lap: LoopStep[] = []
 
   constructor(options: LoopOptions, window: number) {
     this.#options = options
@@ -56,7 +65,9 @@ export class History {
   }
 
   findLoop(): LoopFinding | null {
-    return detectLoop(this.#steps, this.#options)
+    const finding = detectLoop(this.#steps, this.#options) ?? detectRelapse(this.#steps, this.#lap)
+    if (finding) this.#lap = finding.rule === 'cycle' ? this.#steps.slice(-finding.length) : []
+    return finding
   }
 
   /** The rules judge what follows a whisper by itself. */

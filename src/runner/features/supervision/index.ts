@@ -13,7 +13,7 @@ export const supervision: RunnerFeature = {
       mode: project.settings.supervision,
     })
   },
-  headlessSession(agent) {
+  watchedSession(agent) {
     const interventions = new Interventions(agent)
     return [interventions, supervise(agent, interventions)]
   },

@@ -4,27 +4,39 @@ import { quote } from '../../../protocol/core/envelope.ts'
 import { HUB_NAME } from '../../../protocol/core/names.ts'
 import type { Whisper } from '../../../protocol/features/supervision/supervision.ts'
 import type { BriefingContext } from '../../core/briefing.ts'
-import type { HeadlessContext, SessionHooks } from '../../core/feature.ts'
+import type { SessionHooks, WatchedContext } from '../../core/feature.ts'
 
 /** Carries the hub's whispers and interrupts into the running turn. */
 export class Interventions implements SessionHooks {
-  readonly #agent: HeadlessContext
+  readonly #agent: WatchedContext
   /** The whispers in each prompt that the harness has been given and has not taken in. */
   readonly #unheard = new Map<string, string[]>()
+  /** The supervisor's whispers wait for a tool call. One that came during the final answer would cost another model call. */
+  #waiting: Whisper[] = []
+  #runningCalls = 0
   #interrupted = false
 
-  constructor(agent: HeadlessContext) {
+  constructor(agent: WatchedContext) {
     this.#agent = agent
   }
 
   /** Whether a whisper is on its way into the running turn. */
   get isWhispering(): boolean {
-    return this.#unheard.size > 0
+    return this.#unheard.size + this.#waiting.length > 0
   }
 
   onTurnStarted(): void {
     this.#unheard.clear()
+    this.#waiting = []
     this.#interrupted = false
+  }
+
+  glimpse({ type }: SessionEvent): void {
+    if (type === 'turn-ended') [this.#runningCalls, this.#waiting] = [0, []]
+    if (type === 'tool-result') this.#runningCalls = Math.max(0, this.#runningCalls - 1)
+    if (type !== 'tool-call') return
+    this.#runningCalls++
+    this.#steer(this.#waiting.splice(0))
   }
 
   onPrompt(promptId: string, { wake }: BriefingContext): string | undefined {
@@ -34,13 +46,14 @@ export class Interventions implements SessionHooks {
   async observe(event: SessionEvent): Promise<void> {
     if (event.type !== 'received' || !this.#agent.turnId()) return
     const ids = this.#unheard.get(event.promptId)
+    this.#waiting = this.#waiting.filter(({ id }) => !ids?.includes(id))
     if (ids) await this.#agent.hub('supervision.heard', { ids })
     this.#unheard.delete(event.promptId)
   }
 
   /** Says whether the turn may go on. */
   async poll(): Promise<boolean> {
-    const { hub, session, activity } = this.#agent
+    const { hub, session } = this.#agent
     const turnId = this.#agent.turnId()
     if (!turnId) return true
     const { interrupt, whispers } = await hub('supervision.orders', { turnId })
@@ -49,12 +62,18 @@ export class Interventions implements SessionHooks {
       this.#agent.interrupt()
     }
     if (interrupt || !session.steer) return !interrupt
+    const mayWait = this.#runningCalls === 0 && whispers.every(({ from }) => from === HUB_NAME)
+    this.#waiting = mayWait ? whispers : []
+    if (!mayWait) this.#steer(whispers)
+    return true
+  }
+
+  #steer(whispers: Whisper[]): void {
     const id = randomUUID()
     const text = this.#wording(id, whispers)
-    if (!text) return true
-    session.steer({ id, text })
-    activity.add('status', 'Whisper handed to the harness')
-    return true
+    if (!text) return
+    this.#agent.session.steer?.({ id, text })
+    this.#agent.activity.add('status', 'Whisper handed to the harness')
   }
 
   /** The text with which the prompt of this id brings those of the whispers that are not on their way already. */

@@ -1,10 +1,10 @@
-import type { HeadlessContext, SessionHooks } from '../../core/feature.ts'
+import type { SessionHooks, WatchedContext } from '../../core/feature.ts'
 import type { Interventions } from './interventions.ts'
 import { taskAfter } from './task.ts'
 import { TurnWatch } from './turn-watch.ts'
 
 /** Watches each of a session's turns. Between them it holds no timer, no process and no history. */
-export function supervise(agent: HeadlessContext, interventions: Interventions): SessionHooks {
+export function supervise(agent: WatchedContext, interventions: Interventions): SessionHooks {
   const closing = new AbortController()
   let task = ''
   let watch: TurnWatch | undefined

@@ -3,12 +3,12 @@ import type { SessionEvent } from '../../../harnesses/harness.ts'
 import { linkedAbort } from '../../../lib/signals.ts'
 import { count, storable } from '../../../lib/text.ts'
 import type { Input } from '../../../protocol/operations.ts'
-import type { HeadlessContext } from '../../core/feature.ts'
+import type { WatchedContext } from '../../core/feature.ts'
 import { History } from './history.ts'
 import type { Interventions } from './interventions.ts'
 import { StallTimer } from './stall-timer.ts'
 
-interface WatchedAgent extends HeadlessContext {
+interface WatchedAgent extends WatchedContext {
   interventions: Interventions
   /** What it has been asked. */
   task(): string
@@ -18,7 +18,14 @@ type Report = Omit<Input<'supervision.report'>, 'key' | 'turnId'>
 
 /** A model that cannot be reached is not started again at every fifth step of the turn. */
 const ERRORS_BEFORE_REST = 3
-const SIGNS_OF_LIFE: readonly SessionEvent['type'][] = ['text', 'tool-call', 'tool-result', 'usage', 'compacted']
+const SIGNS_OF_LIFE: readonly SessionEvent['type'][] = [
+  'text',
+  'tool-call',
+  'tool-result',
+  'usage',
+  'usage-so-far',
+  'compacted',
+]
 
 /** Watches one turn, and tells the hub what it finds. The hub decides what comes of that. */
 export class TurnWatch {

@@ -1,4 +1,5 @@
-import type { Spend, StoredBudget } from '../../../protocol/features/spend/spend.ts'
+import type { StoredBudget } from '../../../protocol/features/spend/limits.ts'
+import type { Spend } from '../../../protocol/features/spend/spend.ts'
 import type { Output } from '../../../protocol/operations.ts'
 import { on, type Query } from '../live.ts'
 

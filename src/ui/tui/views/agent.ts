@@ -51,6 +51,8 @@ function summary(agent: RosterEntry | undefined): Line {
     context.length > 0 ? [dim('context '), ...context] : [],
     [dim(spend ? `${spend} today` : '')],
     [dim(detail ?? '')],
+    [dim(agent.signIn ? `paid by ${agent.signIn}` : '')],
+    [dim(agent.plan ?? '')],
   ])
 }
 

@@ -26,7 +26,8 @@ export function visit(): Readable<Visit> {
   async function enter(key: string | undefined, why?: string) {
     const own = Symbol('visit')
     entering = own
-    if (!key) keepPlace()
+    // Where someone was when they signed out is no business of the next person.
+    if (!key && store.snapshot().state === 'arriving') keepPlace()
     if (!key) return become({ state: 'outside', why })
     become({ state: 'arriving' })
     let refusal: string | undefined =

@@ -31,6 +31,8 @@ export function AgentView({ name }: { name: string }) {
     Permissions: agent.permissions,
     Context: agent.contextTokens === undefined ? undefined : <ContextFill agent={agent} />,
     Today: agent.spend,
+    'Paid by': agent.signIn && inert(agent.signIn),
+    'Plan used': agent.plan && inert(agent.plan),
     Inbox: agent.inbox,
     Branch: agent.branch && <code>{inert(agent.branch)}</code>,
     Directory: <code>{inert(agent.cwd)}</code>,

@@ -1,8 +1,8 @@
 import { Plus } from 'lucide-react'
 import { Fragment } from 'react'
 import { inert } from '../../../lib/text.ts'
-import type { StoredBudget } from '../../../protocol/features/spend/spend.ts'
-import { budgetName, tightest } from '../../../protocol/features/spend/wording.ts'
+import type { StoredBudget } from '../../../protocol/features/spend/limits.ts'
+import { budgetName, describeBudget, tightest } from '../../../protocol/features/spend/wording.ts'
 import { allProjects } from '../../model/work/projects.ts'
 import { useIsOwner, usePart, useQuery, useTeam } from '../hooks.ts'
 import { ConfirmButton } from '../parts/confirm.tsx'
@@ -34,7 +34,9 @@ export function Budgets({ budgets }: { budgets: StoredBudget[] }) {
 function Entry({ budget }: { budget: StoredBudget }) {
   const { client } = useTeam()
   const name = inert(budgetName(budget))
-  const limits = Object.entries(budget.limits).map(([measure, limit]) => tightest({ [measure]: limit }, budget.spent))
+  const { fiveHourPercent, weeklyPercent, ...counted } = budget.limits
+  const limits = Object.entries(counted).map(([measure, limit]) => tightest({ [measure]: limit }, budget.spent))
+  const shares = describeBudget({ fiveHourPercent, weeklyPercent })
   return (
     <li className="stack item gauge">
       <span className="row wraps">
@@ -53,6 +55,7 @@ function Entry({ budget }: { budget: StoredBudget }) {
           </span>
         )}
       </span>
+      {shares && <span className="faint">Stops at {shares}</span>}
       {limits.map(({ share, words }) => (
         <Fragment key={words}>
           <span className="faint">{words}</span>
@@ -79,7 +82,13 @@ function BudgetForm({ budget }: { budget?: StoredBudget }) {
     return client.call('budgets.set', {
       ...(budget ? { agent: budget.agent ?? undefined, project: budget.project ?? undefined } : chosen),
       period: budget?.period ?? (field('period') === 'total' ? 'total' : 'day'),
-      limits: { costUsd: amount('costUsd'), tokens: amount('tokens'), turns: amount('turns') },
+      limits: {
+        costUsd: amount('costUsd'),
+        tokens: amount('tokens'),
+        turns: amount('turns'),
+        fiveHourPercent: amount('fiveHourPercent'),
+        weeklyPercent: amount('weeklyPercent'),
+      },
     })
   }
   return (
@@ -127,6 +136,26 @@ function BudgetForm({ budget }: { budget?: StoredBudget }) {
         />
         <TextField label="Tokens" name="tokens" type="number" min={1} defaultValue={budget?.limits.tokens} />
         <TextField label="Turns" name="turns" type="number" min={1} defaultValue={budget?.limits.turns} />
+      </div>
+      <div className="pair">
+        <TextField
+          label="Five-hour limit"
+          hint="% of a plan"
+          name="fiveHourPercent"
+          type="number"
+          min={1}
+          max={100}
+          defaultValue={budget?.limits.fiveHourPercent}
+        />
+        <TextField
+          label="Weekly limit"
+          hint="% of a plan"
+          name="weeklyPercent"
+          type="number"
+          min={1}
+          max={100}
+          defaultValue={budget?.limits.weeklyPercent}
+        />
       </div>
     </FormButton>
   )

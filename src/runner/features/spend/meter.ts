@@ -1,0 +1,59 @@
+import { randomUUID } from 'node:crypto'
+import type { SessionEvent } from '../../../harnesses/harness.ts'
+import { estimateCost } from '../../../harnesses/prices.ts'
+import { clip, storable } from '../../../lib/text.ts'
+import type { Input, Output } from '../../../protocol/operations.ts'
+import type { AgentContext, SessionHooks } from '../../core/feature.ts'
+import type { HubCall } from '../../core/hub-call.ts'
+
+const MOST_REPLACED = 20_000
+
+/** Records what a session spends as it goes, and has its turn stopped at a limit. */
+export function meter({ hub }: AgentContext): SessionHooks {
+  let turnId: string | undefined
+  /** The keys of the reports that the harness's own sum is going to include. */
+  let provisional: string[] = []
+  let isAtLimit = false
+  /** Whether the model has asked for a tool since it last spoke. A turn that is giving its answer is left to end. */
+  let goesOn = false
+
+  async function record(event: SessionEvent): Promise<Output<'usage.record'> | undefined> {
+    if (event.type === 'plan') return hub('usage.plan', event)
+    if (event.type === 'usage') return recordUsage(hub, event, { turnId, replaces: provisional.splice(0) })
+    if (event.type !== 'usage-so-far' || provisional.length >= MOST_REPLACED) return undefined
+    const key = randomUUID()
+    provisional.push(key)
+    return recordUsage(hub, event, { turnId, key })
+  }
+
+  return {
+    onTurnStarted(id) {
+      turnId = id
+    },
+    async observe(event) {
+      if (event.type === 'tool-call' || event.type === 'text') goesOn = event.type === 'tool-call'
+      if (event.type === 'turn-ended') [provisional, isAtLimit, goesOn] = [[], false, false]
+      // The sum comes with the result, when there is nothing left to stop.
+      if (event.type === 'usage' && provisional.length > 0) goesOn = false
+      isAtLimit = (await record(event))?.isAtLimit ?? isAtLimit
+      if (!isAtLimit || !goesOn) return
+      isAtLimit = false
+      await hub('usage.stop', {})
+    },
+  }
+}
+
+export async function recordUsage(
+  hub: HubCall,
+  { usage, model }: Pick<Extract<SessionEvent, { type: 'usage' }>, 'usage' | 'model'>,
+  rest: Partial<Input<'usage.record'>>,
+): Promise<Output<'usage.record'>> {
+  const estimate = usage.costUsd === null && model ? await estimateCost(usage, model) : null
+  return hub('usage.record', {
+    key: randomUUID(),
+    usage: { ...usage, costUsd: usage.costUsd ?? estimate },
+    estimated: estimate !== null,
+    model: model ? storable(clip(model, 200)) : null,
+    ...rest,
+  })
+}
