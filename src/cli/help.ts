@@ -45,7 +45,9 @@ export const EXAMPLES: Record<string, string[]> = {
     `deny k3f 'use the staging database'`,
     'answer k3f 2',
     'grant add port 5432',
+    'audit --since 7d',
     'escalations',
+
     `resolve e42 resume 'read the log first'`,
   ],
   'Get work done:': [

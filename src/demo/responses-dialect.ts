@@ -44,7 +44,8 @@ function entries(item: z.infer<typeof Item>): Entry[] {
   if (item.type.endsWith('_call_output')) {
     return [{ kind: 'result', text: typeof item.output === 'string' ? item.output : JSON.stringify(item.output) }]
   }
-  return (item.content ?? []).map(({ text = '' }) => {
+  return (item.content ?? []).map(({ text }) => {
+    if (text === undefined) return { kind: 'context', text: '[a picture]' }
     if (item.role === 'assistant') return { kind: 'said', text }
     return { kind: item.role === 'user' && !INJECTED.test(text) ? 'prompt' : 'context', text }
   })

@@ -1,9 +1,9 @@
-import { existsSync, readdirSync } from 'node:fs'
+import { existsSync, readdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { backlogStory, createShop } from '../../src/demo/story-backlog.ts'
 import { MAIN, runProgram } from '../support/command.ts'
-import { systemProgram, writeFiles } from '../support/files.ts'
+import { PNG, systemProgram, writeFiles } from '../support/files.ts'
 import { blocksOf, commandsOf, PAGES } from '../support/manual.ts'
 import { decision, handoff } from '../support/repository.ts'
 import { startReceiver } from '../support/supervised.ts'
@@ -23,6 +23,7 @@ const NOT_RUN = {
   'bullpen spawn trainer --on': 'The same.',
   'export BULLPEN_DATABASE_URL': 'It needs a database server. test/postgres moves a team to one.',
   'bullpen import': 'The same.',
+  'bullpen doctor --live': 'It needs a model that can pass its trials. accounts.test.ts has one.',
   'bullpen service': 'It needs a service manager. service.test.ts has stand-ins.',
   'bullpen milestone status --wait': 'It lasts as long as the milestone.',
 }
@@ -98,6 +99,13 @@ function preparations(world: Awaited<ReturnType<typeof reader>>) {
       writeFiles(cwd, { 'notes.md': 'Notes\n' })
       for (const version of [0, 1, 2]) await call('notes.write', { channel: '#app', text: `Draft ${version}`, version })
     },
+    "bullpen send @ann 'The total": () => void writeFiles(cwd, { 'screenshot.png': PNG }),
+    'bullpen message save': () => rmSync(join(cwd, 'screenshot.png')),
+    'bullpen message delete': async () => void meanings.set('m43', (await owner.send('#app', 'a slip')).id),
+    async 'bullpen changes show'() {
+      writeFiles((await call('agents.list', {})).find(({ name }) => name === 'dora').cwd, { 'work.txt': 'work\n' })
+    },
+    'bullpen changes review': () => ({ env: { ...world.env, EDITOR: 'true' } }),
     'bullpen webhook add ops': () => ({ stdin: `${receiver.url}\n` }),
     async 'bullpen start --all'() {
       await expect.poll(async () => (await call('runs.list', {})).filter(({ active }) => active)).toEqual([])

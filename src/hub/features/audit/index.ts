@@ -1,10 +1,10 @@
-import { isoTime } from '../../../lib/time.ts'
 import { isNamed } from '../../../protocol/core/names.ts'
 import type { HubEvent } from '../../../protocol/events.ts'
 import type { operations } from '../../../protocol/features/audit/index.ts'
 import type { Output } from '../../../protocol/operations.ts'
 import { INDEXED } from '../../core/erasure.ts'
 import type { Feature } from '../../core/feature.ts'
+import { loadEvents } from '../../core/feed.ts'
 import { reads } from '../../core/scope.ts'
 
 const PAGE = 1000
@@ -21,12 +21,12 @@ const TYPES: HubEvent['type'][] = [
 /** A view of the event log. It stores nothing of its own. */
 export const audit: Feature<typeof operations> = {
   operations: {
-    'audit.list': reads(async ({ db }, _caller, { since, by, limit }) => {
+    'audit.list': reads(async (scope, _caller, { since, by, limit }) => {
       const found: Output<'audit.list'> = []
       for (let before = Number.MAX_SAFE_INTEGER; found.length < limit; ) {
-        const rows = await db
+        const rows = await scope.db
           .selectFrom('events')
-          .select(['seq', 'at', 'type', 'data'])
+          .selectAll()
           .where(INDEXED)
           .where('type', 'in', TYPES)
           .where('seq', '<', before)
@@ -34,10 +34,10 @@ export const audit: Feature<typeof operations> = {
           .orderBy('seq', 'desc')
           .limit(PAGE)
           .execute()
-        for (const { seq, at, type, data } of rows) {
-          const act = actIn({ type, ...JSON.parse(data as string) } as HubEvent)
-          if (act && (!by || isNamed(act.by, by))) found.push({ seq, at: isoTime(at), ...act })
-          before = seq
+        for (const event of rows.map(await loadEvents(scope, rows))) {
+          const act = actIn(event)
+          if (act && (!by || isNamed(act.by, by))) found.push({ seq: event.seq, at: event.at, ...act })
+          before = event.seq
         }
         if (rows.length < PAGE) break
       }

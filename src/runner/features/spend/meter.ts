@@ -18,7 +18,7 @@ export function meter({ hub }: AgentContext): SessionHooks {
   let goesOn = false
 
   async function record(event: SessionEvent): Promise<Output<'usage.record'> | undefined> {
-    if (event.type === 'plan') return hub('usage.plan', event)
+    if (event.type === 'plan') return hub('usage.plan', { plan: event.plan })
     if (event.type === 'usage') return recordUsage(hub, event, { turnId, replaces: provisional.splice(0) })
     if (event.type !== 'usage-so-far' || provisional.length >= MOST_REPLACED) return undefined
     const key = randomUUID()
