@@ -6,7 +6,8 @@ const layers = {
   config: ['workspace/git/private/places.ts', 'workspace/worktree/moves.ts'],
   store: [],
   hub: ['store'],
-  gateways: ['hub'],
+  // A phone and a chat service are offered the same requests, with the same answers, as the UIs.
+  gateways: ['hub', 'client', 'ui/model'],
   loops: [],
   client: ['loops'],
   // The file lock is made of SQLite, but knows nothing of the record.

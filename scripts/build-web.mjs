@@ -1,5 +1,5 @@
 // Bundles src/ui/web into dist/web: one page, and assets that are named after their content.
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
@@ -32,6 +32,9 @@ const { metafile } = await build({
   metafile: true,
   logLevel: 'warning',
 })
+
+await build({ entryPoints: ['src/ui/web/app/worker.ts'], outdir: OUT, bundle: true, logLevel: 'warning' })
+for (const name of ['manifest.json', 'app-icon.png']) copyFileSync(`src/ui/web/app/${name}`, join(OUT, name))
 
 const assets = Object.keys(metafile.outputs).flatMap((path) => (path.endsWith('.map') ? [] : basename(path)))
 const page = readFileSync('src/ui/web/index.html', 'utf8').replace(

@@ -4,6 +4,7 @@ import { addPauseCommands } from './agents/pause-commands.ts'
 import { addSpawnCommands } from './agents/spawn-commands.ts'
 import { addApprovalCommands } from './approvals/commands.ts'
 import { addAuditCommand } from './audit/commands.ts'
+import { addBridgeCommands } from './bridges/commands.ts'
 import { addChangeCommands } from './changes/commands.ts'
 import { addChannelCommands } from './channels/commands.ts'
 import { addCompletionCommands } from './completion/commands.ts'
@@ -28,6 +29,7 @@ import { addNotesCommands } from './notes/commands.ts'
 import { addProjectCommands } from './projects/commands.ts'
 import { addRunnerCommands } from './runners/commands.ts'
 import { addRunCommands } from './runs/commands.ts'
+import { addScheduleCommands } from './schedules/commands.ts'
 import type { Shell } from './shell/shell.ts'
 import { addSkillCommands } from './skills/commands.ts'
 import { addSpendCommands } from './spend/commands.ts'
@@ -48,6 +50,7 @@ export function addAllCommands(program: Command, shell: Shell): void {
   addAgentCommands(program, shell)
   addApprovalCommands(program, shell)
   addAuditCommand(program, shell)
+  addBridgeCommands(program, shell)
   addChangeCommands(program, shell)
   addChannelCommands(program, shell)
   addCompletionCommands(program, shell)
@@ -70,6 +73,7 @@ export function addAllCommands(program: Command, shell: Shell): void {
   addReadCommands(program, shell)
   addRunCommands(program, shell)
   addRunnerCommands(program, shell)
+  addScheduleCommands(program, shell)
   addSendCommands(program, shell)
   addServiceCommand(program, shell)
   addSkillCommands(program, shell)

@@ -46,11 +46,14 @@ export const EXAMPLES: Record<string, string[]> = {
     'answer k3f 2',
     'grant add port 5432',
     'audit --since 7d',
+    'bridge add slack',
+
     'escalations',
 
     `resolve e42 resume 'read the log first'`,
   ],
   'Get work done:': [
+    `schedule add '0 3 * * *' --run 'Update the dependencies'`,
     `run 'Make the parser accept tabs' --check 'npm test'`,
     'runs list',
     'init',

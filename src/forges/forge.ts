@@ -133,6 +133,12 @@ export type Obstacle =
 export type Refusal = { merged: false; obstacle: Obstacle; explanation: string }
 export type MergeResult = { merged: true; commit: string } | Refusal
 
+export interface Labelling extends Pick<Issue, 'number' | 'title' | 'body' | 'url'> {
+  id: string
+  /** Whether whoever gave the label has write access. */
+  trusted: boolean
+}
+
 export interface Opened {
   number: number
   title: string
@@ -203,6 +209,9 @@ export interface Forge {
 
   /** What was opened after a number, oldest first. With null it gives only `latest`, the number to go on from. */
   opened(kind: Item['kind'], after: number | null): Promise<{ latest: number; items: Opened[] }>
+  /** Each time since then that an open issue, which still has this label, was given it. */
+  labelled?(label: string, since: string): Promise<Labelling[]>
+  ciOfBranch?(branch: string): Promise<{ head: string; ci: Ci }>
   /** A branch's tip, and the commits since `after` that touch `path`, oldest first. */
   commits(branch: string, path: string | null, after: string | null): Promise<{ tip: string; commits: Commit[] }>
 }

@@ -111,3 +111,6 @@ export class RateLimited extends BullpenError {
     this.retryAtMs = retryAtMs
   }
 }
+
+/** Forges keep their times to the second. */
+export const toSecond = (time: string): string => time.replace(/\.\d+/, '')

@@ -2,6 +2,7 @@ import type { Feature } from './core/feature.ts'
 import { approvals } from './features/approvals/index.ts'
 import { attachments } from './features/attachments/index.ts'
 import { audit } from './features/audit/index.ts'
+import { bridges } from './features/bridges/index.ts'
 import { browsers } from './features/browsers/index.ts'
 import { changes } from './features/changes/index.ts'
 import { comments } from './features/comments/index.ts'
@@ -20,6 +21,7 @@ import { recall } from './features/recall/index.ts'
 import { recap } from './features/recap/index.ts'
 import { retention } from './features/retention/index.ts'
 import { runs } from './features/runs/index.ts'
+import { schedules } from './features/schedules/index.ts'
 import { skills } from './features/skills/index.ts'
 import { spend } from './features/spend/index.ts'
 import { supervision } from './features/supervision/index.ts'
@@ -47,6 +49,8 @@ export const FEATURES: readonly Feature[] = [
   turnRecords,
   recap,
   audit,
+  schedules,
+  bridges,
   memory,
   watches,
   experts,

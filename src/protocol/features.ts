@@ -1,6 +1,7 @@
 import * as approvals from './features/approvals/index.ts'
 import * as attachments from './features/attachments/index.ts'
 import * as audit from './features/audit/index.ts'
+import * as bridges from './features/bridges/index.ts'
 import * as browsers from './features/browsers/index.ts'
 import * as changes from './features/changes/index.ts'
 import * as comments from './features/comments/index.ts'
@@ -19,6 +20,7 @@ import * as recall from './features/recall/index.ts'
 import * as recap from './features/recap/index.ts'
 import * as retention from './features/retention/index.ts'
 import * as runs from './features/runs/index.ts'
+import * as schedules from './features/schedules/index.ts'
 import * as skills from './features/skills/index.ts'
 import * as spend from './features/spend/index.ts'
 import * as supervision from './features/supervision/index.ts'
@@ -33,6 +35,7 @@ export const FEATURES = [
   approvals,
   attachments,
   audit,
+  bridges,
   browsers,
   changes,
   comments,
@@ -51,6 +54,7 @@ export const FEATURES = [
   recap,
   retention,
   runs,
+  schedules,
   skills,
   spend,
   supervision,

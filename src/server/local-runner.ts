@@ -17,6 +17,7 @@ import { changeDriving } from '../workflows/change/index.ts'
 import { withDispatchers } from '../workflows/dispatcher/index.ts'
 import { Drivers } from '../workflows/engine/drivers.ts'
 import { KINDS } from '../workflows/kinds.ts'
+import { scheduling } from '../workflows/schedules/index.ts'
 import { Processes } from '../workspace/exec/processes.ts'
 import { confineGitCommandsWith } from '../workspace/git/drivers.ts'
 import { librariesAt } from './libraries.ts'
@@ -57,6 +58,10 @@ export async function startLocalRunner(
 }
 
 function allFeatures(machine: Machine): RunnerFeature[] {
-  const driving = [workflows(withDispatchers(machine, new Drivers(machine, KINDS))), changeDriving(machine)]
+  const driving = [
+    workflows(withDispatchers(machine, new Drivers(machine, KINDS))),
+    changeDriving(machine),
+    scheduling(machine),
+  ]
   return [...FEATURES, expiry(machine), retention(machine), forgetting(machine), ...driving]
 }

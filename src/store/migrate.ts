@@ -21,6 +21,7 @@ import { search } from './migrations/018-search.ts'
 import { requestKeys } from './migrations/019-request-keys.ts'
 import { usageByWorkflow } from './migrations/020-usage-by-workflow.ts'
 import { accounts } from './migrations/021-accounts.ts'
+import { reach } from './migrations/022-reach.ts'
 import type { Flavour, Migration } from './migrations/migration.ts'
 import type { Db } from './schema.ts'
 
@@ -47,6 +48,7 @@ export const MIGRATIONS: readonly Migration[] = [
   requestKeys,
   usageByWorkflow,
   accounts,
+  reach,
 ]
 
 export function assertSupported(version: number, supported: number): void {

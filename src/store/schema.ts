@@ -186,7 +186,7 @@ export interface Schema {
   credentials: {
     hash: string
     member_id: string
-    kind: 'member' | 'session' | 'password' | 'link' | 'browser'
+    kind: 'member' | 'session' | 'password' | 'link' | 'browser' | 'delegate'
     created_at: Millis
   }
   invites: InviteRow

@@ -67,6 +67,12 @@ export class HostedRepository {
     return new Date(this.#now()).toISOString().replace(/\.\d+/, '')
   }
 
+  label(number: number, name: string, login: string): void {
+    const { labels, events = [] } = this.item(number)
+    const event = { id: ++this.#ids, event: 'labeled', created_at: this.time, actor: { login }, label: { name } }
+    this.edit(number, { labels: [...labels, name], events: [...events, event] })
+  }
+
   /** Takes in what has been pushed. */
   refresh(): void {
     this.#tips = this.#readTips()

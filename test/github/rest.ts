@@ -119,8 +119,10 @@ export const ROUTES: Record<string, (repo: HostedRepository, given, body) => unk
     return { total_commits: all.length, commits: all.slice((page - 1) * per_page, page * per_page) }
   },
 
-  'GET /issues': (repo, { milestone, creator, ...given }) =>
+  'GET /issues/{issue_number}/events': (repo, { issue_number }) => repo.item(issue_number).events ?? [],
+  'GET /issues': (repo, { milestone, creator, labels, since, ...given }) =>
     listed(repo, given)
+      .filter((item) => (!labels || item.labels.includes(labels)) && (!since || item.updatedAt >= since))
       .filter((item) => !milestone || item.milestone === repo.milestones[milestone - 1])
       .filter((item) => !creator || item.author === creator)
       .map((item) => issue(repo, item)),

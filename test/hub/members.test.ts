@@ -111,7 +111,7 @@ test("an ordinary member cannot call an owner's operations, nor a runner the tea
   await refused(bob.call('agents.spawn', { name: 'eve' }), 'forbidden', 'Only an owner')
   // What hosts and sandboxes agents, drives their workflows and polls their forges.
   const ofRunners =
-    /^(hosts\.\w+|hub\.info|credentials\.revoke|workflows\.(list|take)|changes\.(due|report)|runs\.hosted|sessions\.held|memory\.(learn|erasures)|dispatchers\.(work|configure)|watches\.(add|remove|report|fail)|grants\.(list|remove|offer|withdraw))$/
+    /^(hosts\.\w+|hub\.info|credentials\.revoke|workflows\.(list|take)|changes\.(due|report)|runs\.hosted|schedules\.(work|report|fire)|sessions\.held|memory\.(learn|erasures)|dispatchers\.(work|configure)|watches\.(add|remove|report|fail)|grants\.(list|remove|offer|withdraw))$/
   for (const name of Object.keys(operations).filter((one) => !ofRunners.test(one))) {
     await refused(runner.call(name, {}), 'forbidden')
   }

@@ -17,8 +17,8 @@ const OFFLINE = [
 export const DESKTOP = { width: 1280, height: 800 }
 export const PHONE = { width: 375, height: 720 }
 
-export function launchChromium(executablePath: string) {
-  return chromium.launch({ executablePath, args: OFFLINE })
+export function launchChromium(executablePath: string, more: string[] = []) {
+  return chromium.launch({ executablePath, args: [...OFFLINE, ...more] })
 }
 
 /** A fresh profile. `problems` gathers uncaught errors, breaches of the page's policy, and requests to other hosts. */

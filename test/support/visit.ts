@@ -4,8 +4,8 @@ import { launchChromium, newVisitor } from './browser.ts'
 import { systemProgram } from './files.ts'
 
 /** A fresh profile in a Chromium of its own. The test fails if the page meets any problem. */
-export async function visit(hubUrl: string, skip, options = {}) {
-  const browser = await launchChromium(systemProgram('chromium', skip))
+export async function visit(hubUrl: string, skip, { args = [], ...options } = {}) {
+  const browser = await launchChromium(systemProgram('chromium', skip), args)
   onTestFinished(() => browser.close())
   const { context, page, problems } = await newVisitor(browser, hubUrl, options)
   const excused: string[] = []

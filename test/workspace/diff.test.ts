@@ -60,8 +60,10 @@ test('a patch applies, whatever the names and kinds of its files', async () => {
   expect(missedBy(page.patch, to)).toEqual(['b.bin', 'latin.txt'])
   expect(page.patch).toContain('# +th\\xe9\n')
   expect(page.files.map(({ path }) => path)).toEqual(expect.arrayContaining(odd))
-  expect(page.files).toContainEqual({ path: 'new é', kind: 'renamed', from: 'old é', added: 1, removed: 0 })
-  expect(page.files).toContainEqual({ path: 'link', kind: 'modified', added: 1, removed: 1 })
+  expect(page.files).toContainEqual(
+    expect.objectContaining({ path: 'new é', kind: 'renamed', from: 'old é', added: 1, removed: 0 }),
+  )
+  expect(page.files).toContainEqual(expect.objectContaining({ path: 'link', kind: 'modified', added: 1, removed: 1 }))
 })
 
 test('generated, binary and huge files take one line each, and keep their true counts', async () => {

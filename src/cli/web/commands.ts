@@ -6,8 +6,10 @@ export function addWebCommands(program: Command, shell: Shell): void {
     .command('web')
     .description('open the web UI, with a link that signs one browser in')
     .option('--no-open', 'only print the link')
+    .option('--phone', 'show the link as a QR code, at the address by which others reach the hub')
     .option('--sign-out', 'sign all of your browsers out instead')
-    .action(async ({ open, signOut }: { open: boolean; signOut?: boolean }) => {
+    .action(async ({ open, phone, signOut }: { open: boolean; phone?: boolean; signOut?: boolean }) => {
+      if (phone) return (await import('./web.ts')).pairPhone(shell)
       if (!signOut) return (await import('./web.ts')).openWebUi(shell, open)
       await shell.show('browsers.signOut', {}, () => 'All of your browsers are signed out.')
     })

@@ -2,7 +2,9 @@ import { lookup } from 'node:dns/promises'
 import { dirname, join } from 'node:path'
 import { createClient } from '../../client/index.ts'
 import { type Home, prepareHome } from '../../config/home.ts'
+import { givenSettings } from '../../config/settings.ts'
 import { writePrivateFile } from '../../lib/private-file.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import { SIGN_IN_FRAGMENT } from '../../protocol/features/browsers/browser.ts'
 import { readHubAddress } from '../../server/hub-address.ts'
 import { ensureHub } from '../hub/background.ts'
@@ -17,6 +19,25 @@ export async function openWebUi(shell: Shell, open: boolean): Promise<void> {
   const opened = open && !shell.json && (await openInBrowser(shell.env, leadingTo(url, shell.home)))
   const lead = opened ? 'Opening your browser. If nothing appears, open this link' : 'Open this link'
   shell.result({ url, expiresAt }, () => `${lead}. It signs one browser in, until ${when(expiresAt)}:\n\n  ${url}`)
+}
+
+export async function pairPhone(shell: Shell): Promise<void> {
+  await ensureHub(shell)
+  const { url: hubs, token } = await connectionOf(shell)
+  const [host] = givenSettings(shell.home, shell.env).allowedHosts ?? []
+  const origin = host ? `https://${host}` : hubs.current
+  if (!origin.startsWith('https:')) {
+    const hint =
+      'Put the hub behind a proxy or a tunnel, name that in `allowed_hosts`, and restart. docs/away.md shows how.'
+    throw new BullpenError('invalid_settings', 'A phone needs the hub at an https address, and it has none.', hint)
+  }
+  const { code, expiresAt } = await createClient({ url: hubs, token }).call('browsers.link', {})
+  const url = `${origin}/${SIGN_IN_FRAGMENT}${code}`
+  const { renderUnicodeCompact } = await import('uqr')
+  // White on black whatever the terminal's theme, since a camera reads the code only that way round.
+  const picture = renderUnicodeCompact(url, { border: 2 }).replace(/^.+$/gm, '\u001b[97;40m$&\u001b[0m')
+  if (!shell.json && shell.interactive) process.stdout.write(`${picture}\n\n`)
+  shell.result({ url, expiresAt }, () => `This signs one phone in, until ${when(expiresAt)}:\n\n  ${url}`)
 }
 
 /** Of several hubs, it leads to the one that made it: no other may know its code. */

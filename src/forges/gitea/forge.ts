@@ -11,10 +11,10 @@ import { withOthers } from '../hosted/milestones.ts'
 import { preflightOf } from '../hosted/preflight.ts'
 import type { ForgeMachine, OpenForge } from '../kind.ts'
 import { commitsSince } from '../log.ts'
-import { mergeMethodAmong } from '../rules.ts'
+import { ciOf, mergeMethodAmong } from '../rules.ts'
 import { eachOf, GiteaApi, listOf } from './api.ts'
-import { branchAt, mergeMethods, repoAt } from './branch-rules.ts'
-import { closeIssue, fileIssue, getIssue, inMilestone, planned, readOpened, toIssue } from './issues.ts'
+import { branchAt, mergeMethods, repoAt, statusesOf } from './branch-rules.ts'
+import { closeIssue, fileIssue, getIssue, inMilestone, planned, readLabelled, readOpened, toIssue } from './issues.ts'
 import { GiteaPulls } from './pulls.ts'
 import { postComment, postVerdict, readRemarks } from './remarks.ts'
 
@@ -100,6 +100,11 @@ function giteaForge(machine: ForgeMachine, project: Repository, settings: OwnSet
     comment: (item, note) => postComment(api, item, note),
     verdict: (number, verdict) => postVerdict(api, number, verdict),
 
+    labelled: (label, since) => readLabelled(api, label, since),
+    async ciOfBranch(branch) {
+      const { id: head } = (await branchAt(api, branch)).commit
+      return { head, ci: ciOf(await statusesOf(api, head)) }
+    },
     opened: (kind, after) => readOpened(api, kind, after),
     commits: async (branch, path, after) =>
       commitsSince((await clone.find()).repository, await git.fetch(branch), path, after),

@@ -1,10 +1,11 @@
 import { z } from 'zod'
 import { oneLine } from '../../lib/text.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
-import type { Issue, Item, NewIssue, Opened, PlannedIssue } from '../forge.ts'
+import type { Issue, Item, Labelling, NewIssue, Opened, PlannedIssue } from '../forge.ts'
 import { unlessDeclined } from '../hosted/failures.ts'
 import { milestoneNamed } from '../hosted/milestones.ts'
 import { dependenciesIn, marked } from '../notes.ts'
+import { toSecond } from '../rules.ts'
 import { Authored, type GiteaApi, listOf, loginOf, writeAccess } from './api.ts'
 
 export const Listed = Authored.extend({
@@ -98,6 +99,31 @@ export async function readOpened(api: GiteaApi, kind: Item['kind'], after: numbe
     items.set(number, { number, title, author: loginOf(listed), url: listed.html_url, trusted, own })
   }
   return { latest, items: [...items.values()].sort((a, b) => a.number - b.number) }
+}
+
+/** A label that was added has the body "1", and one that was taken off has none. */
+const TimelineEntry = Authored.extend({
+  id: z.int(),
+  type: z.string(),
+  created_at: z.string(),
+  label: z.object({ name: z.string() }).nullish(),
+})
+
+export async function readLabelled(api: GiteaApi, name: string, since: string): Promise<Labelling[]> {
+  const mayWrite = writeAccess(api)
+  const isMeant = (label: { name: string } | null | undefined) => label?.name.toLowerCase() === name.toLowerCase()
+  const from = `since=${encodeURIComponent(toSecond(since))}`
+  const found: Labelling[] = []
+  // The filter lets everything through if there is no such label.
+  for (const issue of await api.all(`/issues?type=issues&labels=${encodeURIComponent(name)}&${from}`, Listed)) {
+    const { number, title, body, html_url: url } = issue
+    const timeline = issue.labels.some(isMeant)
+      ? await api.all(`/issues/${number}/timeline?${from}`, TimelineEntry)
+      : []
+    const last = timeline.findLast((entry) => entry.type === 'label' && entry.body === '1' && isMeant(entry.label))
+    if (last) found.push({ id: String(last.id), number, title, body, url, trusted: await mayWrite(last) })
+  }
+  return found
 }
 
 async function milestoneOf(api: GiteaApi, name: string) {

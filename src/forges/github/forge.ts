@@ -9,12 +9,12 @@ import { assertNotIgnored, HostedClone, repoOf } from '../hosted/clone.ts'
 import { withOthers } from '../hosted/milestones.ts'
 import { preflightOf } from '../hosted/preflight.ts'
 import type { ForgeMachine, OpenForge } from '../kind.ts'
-import { mergeMethodAmong } from '../rules.ts'
-import { withFailure } from './actions.ts'
+import { ciOf, mergeMethodAmong } from '../rules.ts'
+import { jobsAndStatuses, withFailure } from './actions.ts'
 import { GitHubApi, type Where } from './api.ts'
 import { mayPush, mergeMethods, rulesOf } from './branch-rules.ts'
 import { readCommits } from './commits.ts'
-import { closeIssue, fileIssue, readIssue, readMilestone, readOpened } from './issues.ts'
+import { closeIssue, fileIssue, readIssue, readLabelled, readMilestone, readOpened } from './issues.ts'
 import { dequeue } from './merge-queue.ts'
 import { GitHubPulls, type PullSettings } from './pulls.ts'
 import { postComment, postVerdict, readRemarks } from './remarks.ts'
@@ -82,6 +82,14 @@ function gitHubForge(api: GitHubApi, repo: string, project: Repository, settings
     milestone: async (title) => withOthers(await readMilestone(api, where, title), issues),
     issue: async (number) => withOthers([await readIssue(api, where, number)], issues),
     issues,
+    labelled: (label, since) => readLabelled(api, where, label, since),
+    async ciOfBranch(branch) {
+      const Branch = z.object({ commit: z.object({ sha: z.string() }) })
+      const { sha: head } = (
+        await api.rest('GET /repos/{owner}/{repo}/branches/{branch}', { ...where, branch }, Branch)
+      ).commit
+      return { head, ci: ciOf(await jobsAndStatuses(api, where, head)) }
+    },
     fileIssue: (issue) => fileIssue(api, where, issue),
     closeIssue: (number) => closeIssue(api, where, number),
 

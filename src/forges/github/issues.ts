@@ -1,10 +1,11 @@
 import { z } from 'zod'
 import { oneLine } from '../../lib/text.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
-import type { Item, NewIssue, Opened, PlannedIssue } from '../forge.ts'
+import type { Item, Labelling, NewIssue, Opened, PlannedIssue } from '../forge.ts'
 import { unlessDeclined } from '../hosted/failures.ts'
 import { milestoneNamed } from '../hosted/milestones.ts'
 import { dependenciesIn, marked } from '../notes.ts'
+import { toSecond } from '../rules.ts'
 import type { GitHubApi, Where } from './api.ts'
 import { Authored, isOurs, loginOf, writeAccess } from './authors.ts'
 
@@ -85,6 +86,31 @@ export async function readOpened(api: GitHubApi, where: Where, kind: Item['kind'
     items.set(number, { number, title, author: loginOf(listed), url: listed.html_url, trusted, own })
   }
   return { latest, items: [...items.values()].reverse() }
+}
+
+const IssueEvent = z.object({
+  id: z.number().nullish(),
+  event: z.string().nullish(),
+  created_at: z.string().nullish(),
+  actor: z.object({ login: z.string() }).nullish(),
+  label: z.object({ name: z.string() }).nullish(),
+})
+
+export async function readLabelled(api: GitHubApi, where: Where, name: string, since: string): Promise<Labelling[]> {
+  const mayWrite = writeAccess(api, where)
+  const found: Labelling[] = []
+  for (const issue of await api.all(`GET ${ISSUES}`, { ...where, labels: name, since: toSecond(since) }, Listed)) {
+    const { number, title, body, html_url: url } = issue
+    if (issue.pull_request) continue
+    const events = await api.all(`GET ${ISSUES}/{issue_number}/events`, { ...where, issue_number: number }, IssueEvent)
+    const last = events.findLast(
+      ({ event, label }) => event === 'labeled' && label?.name.toLowerCase() === name.toLowerCase(),
+    )
+    if (!last || Date.parse(last.created_at ?? '') < Date.parse(toSecond(since))) continue
+    const trusted = await mayWrite({ user: last.actor ?? null, body, html_url: url })
+    found.push({ id: String(last.id), number, title, body, url, trusted })
+  }
+  return found
 }
 
 async function milestoneNumber(api: GitHubApi, where: Where, name: string): Promise<number> {

@@ -75,6 +75,7 @@ export function withLinear(
   return {
     ...forge,
     backlog: null,
+    labelled: undefined,
     issues,
     comment,
     async milestone(name) {

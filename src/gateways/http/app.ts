@@ -10,7 +10,7 @@ import { LIMITS, REQUEST_TOO_LARGE } from '../../protocol/core/limits.ts'
 import { suggest } from '../../protocol/core/names.ts'
 import { parseInput } from '../../protocol/core/parse.ts'
 import { assertSameBuild, BUILD, BUILD_HEADER, REQUEST_KEY_HEADER, VERSION } from '../../protocol/core/version.ts'
-import { SIGN_IN_PATH } from '../../protocol/features/browsers/browser.ts'
+import { SIGN_IN_PATH, WORKER_PATH } from '../../protocol/features/browsers/browser.ts'
 import { isInternal, isOperation, operations } from '../../protocol/operations.ts'
 import type { GatewayContext } from '../gateway.ts'
 import { serveAttachment } from './attachments.ts'
@@ -19,7 +19,7 @@ import { streamEvents } from './event-stream.ts'
 import { createMetrics } from './metrics.ts'
 import { openApiDocument } from './openapi.ts'
 import { assertOwnOrigin } from './origin-checks.ts'
-import { serveAsset, servePage } from './page.ts'
+import { serveAppFile, serveAsset, servePage } from './page.ts'
 import { rateLimit } from './rate-limit.ts'
 
 interface AppOptions extends GatewayContext {
@@ -67,6 +67,7 @@ export function createApp({ hub, settings, log, endpoints, allowedHosts, drainin
 
   app.get('/', servePage)
   app.get('/assets/:name', serveAsset)
+  for (const path of [WORKER_PATH, '/manifest.json', '/app-icon.png']) app.get(path, serveAppFile)
   app.get('/openapi.json', (context) => context.json(openApiDocument()))
   app.get('/v1/events', async (context) =>
     streamEvents(context, { hub, settings, metrics, draining }, await admitted(context)),

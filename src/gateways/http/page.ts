@@ -8,14 +8,15 @@ const BUNDLE = new URL('../../../dist/web/', import.meta.url)
 /** Nothing inline, nothing from another host, and no string can reach a DOM call that would parse it as markup. */
 const POLICY = [
   "default-src 'none'",
-  ...['script', 'style', 'font', 'connect'].map((kind) => `${kind}-src 'self'`),
+  ...['script', 'style', 'font', 'connect', 'worker', 'manifest'].map((kind) => `${kind}-src 'self'`),
   // Pictures are fetched with the page's key, which an `<img>` could not send.
   "img-src 'self' blob:",
   "base-uri 'none'",
   "form-action 'none'",
   "frame-ancestors 'none'",
   "require-trusted-types-for 'script'",
-  "trusted-types 'none'",
+  // The one policy gives the address of the service worker, and nothing else.
+  'trusted-types worker',
 ].join('; ')
 
 const HEADERS = {
@@ -31,6 +32,11 @@ export async function servePage(context: Context): Promise<Response> {
   const page = await serve(context, 'index.html', 'no-cache')
   if (page) return page
   throw new BullpenError('not_found', 'The web UI is not part of this build.', 'Run `npm run build`.')
+}
+
+/** What makes the page an app. Browsers know these by their addresses, so those stay the same. */
+export async function serveAppFile(context: Context): Promise<Response> {
+  return (await serve(context, context.req.path.slice(1), 'no-cache')) ?? context.notFound()
 }
 
 /** An asset's name holds a hash of its content. */

@@ -23,12 +23,19 @@ export async function storeCredential(tx: Tx, memberId: string, kind: Credential
   await tx.db.insertInto('credentials').values({ hash, member_id: memberId, kind, created_at: tx.now }).execute()
 }
 
-/** Links and browsers were let in by a member's own credential, and do not outlive one. */
+/** Lets a gateway act as a member, until that is revoked. No token has this hash, so nobody can sign in with it. */
+export async function delegate(tx: Tx, memberId: string): Promise<string> {
+  const hash = `delegate:${newSecret('bpd')}`
+  await storeCredential(tx, memberId, 'delegate', hash)
+  return hash
+}
+
+/** Links, browsers and gateways were let in by a member's own credential, and do not outlive one. */
 export async function revokeCredentials(tx: Tx, member: MemberRow, ...kinds: CredentialKind[]): Promise<void> {
   const { numDeletedRows } = await tx.db
     .deleteFrom('credentials')
     .where('member_id', '=', member.id)
-    .where('kind', 'in', kinds.includes('member') ? [...kinds, 'link', 'browser'] : kinds)
+    .where('kind', 'in', kinds.includes('member') ? [...kinds, 'link', 'browser', 'delegate'] : kinds)
     .executeTakeFirstOrThrow()
   if (numDeletedRows > 0n) announceRevocation(tx, member)
 }

@@ -69,6 +69,16 @@ export async function addMember(tx: Tx, fields: Pick<MemberRow, 'name' | 'kind' 
   return member
 }
 
+/** A guest that nobody can sign in as, so that every surface and every briefing shows its words as outside text. */
+export async function outsider(tx: Tx, wanted: string): Promise<MemberRow> {
+  for (let number = 1; ; number++) {
+    const name = `${wanted}${number === 1 ? '' : `-${number}`}`
+    const holder = await findMember(tx, name)
+    if (!holder) return addMember(tx, { name, kind: 'service', role: 'guest' })
+    if (holder.role === 'guest' && holder.kind === 'service') return holder
+  }
+}
+
 export async function assertNameFree(scope: Scope, name: string): Promise<void> {
   const holder = await currentHolder(scope, name)
   if (!holder) return

@@ -1,8 +1,10 @@
 import type { Client } from '../../client/client.ts'
 import type { Member } from '../../protocol/core/records.ts'
+import type { HubEvent } from '../../protocol/events.ts'
 import type { List } from './lists.ts'
 import { on, type Query } from './live.ts'
 import { approvalNeed, type Need, readyChangeNeed } from './needs.ts'
+import { proposalNeed } from './schedules.ts'
 import type { TeamState } from './state.ts'
 import { blockedMilestoneNeed, blockedRunNeed, escalationNeed } from './stoppages.ts'
 
@@ -48,9 +50,22 @@ const readyChanges: Query<Need[]> = {
   },
 }
 
-function sourcesFor({ role }: Member): Query<Need[]>[] {
+const proposedSchedules: Query<Need[]> = {
+  staleOn: on('schedule.'),
+  async load(client, _, signal) {
+    const schedules = await client.call('schedules.list', {}, signal)
+    return schedules.filter(({ state }) => state === 'proposed').map(proposalNeed)
+  },
+}
+
+/** Whether an event can change what anyone is needed for. */
+export function changesNeeds(event: HubEvent): boolean {
+  return sourcesFor({ role: 'owner' }).some(({ staleOn }) => staleOn(event))
+}
+
+function sourcesFor({ role }: Pick<Member, 'role'>): Query<Need[]>[] {
   return role === 'owner'
-    ? [approvals, escalations, blockedRuns, blockedMilestones, readyChanges]
+    ? [approvals, escalations, blockedRuns, blockedMilestones, readyChanges, proposedSchedules]
     : [approvals, stuckAgents]
 }
 

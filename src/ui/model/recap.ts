@@ -140,9 +140,9 @@ export function recapText({ since, landed, failed, waiting, milestones, spent }:
   ].join('\n\n')
 }
 
-const HERE_EVERY_MS = 5 * 60_000
+const HERE_EVERY_MS = 30_000
 
-/** Tells the hub that the person is here, at most every few minutes. `onBack` hears of an absence in which something happened. */
+/** Tells the hub that the person is here, at most twice a minute. `onBack` hears of an absence in which something happened. */
 export function presence(client: Client, onBack: (recap: Recap) => void): () => void {
   let toldAtMs = 0
   const tell = async () => {

@@ -3,6 +3,7 @@ import type { Agent } from '../../../protocol/core/agent.ts'
 import { quote } from '../../../protocol/core/envelope.ts'
 import { HarnessName, Permissions } from '../../../protocol/core/fields.ts'
 import { parseInput } from '../../../protocol/core/parse.ts'
+import type { Member } from '../tool.ts'
 import { required, text, tool } from '../tool.ts'
 import { answerComment, listChanges, offerChange, readDiff, reviewChange } from './team-changes.ts'
 
@@ -18,14 +19,20 @@ function showAgent({ name, harness, status, role, tags, spawnedBy, branch }: Age
   return `${name} (${facts.filter(Boolean).join(', ')})`
 }
 
+async function proposeSchedule(member: Member, when: string, text: string): Promise<string> {
+  const { me } = await member.call('hub.info', {})
+  const { id } = await member.call('schedules.add', { when, send: { to: `@${me.name}`, text } })
+  return `Proposed ${id}. Once an owner has approved it, you are sent that text at those times.`
+}
+
 /** Listed as plain text, which is shorter. A wrong value is refused with the right ones. */
 const Choices = z.object({ harness: HarnessName.optional(), permissions: Permissions.optional() })
 
 export const team = tool(
   'team',
-  'List agents; if allowed, spawn one (then send a task) or stop yours. Offer, diff, review work.',
+  'List, spawn or stop agents. Offer, diff, review work. Schedule a task (name: cron).',
   {
-    action: z.enum(['list', 'spawn', 'stop', 'diff', 'offer', 'approve', 'reject', 'answer']),
+    action: z.enum(['list', 'spawn', 'stop', 'diff', 'offer', 'approve', 'reject', 'answer', 'schedule']),
     name: text,
     text,
     commit: text,
@@ -41,6 +48,7 @@ export const team = tool(
     if (action === 'offer') return offerChange(member, text, given)
     const name = required(given, 'name')
     if (action === 'answer') return answerComment(member, name, required(text, 'text'))
+    if (action === 'schedule') return proposeSchedule(member, name, required(text, 'text'))
     if (action === 'diff') return readDiff(member, name, text)
     if (action === 'approve' || action === 'reject')
       return reviewChange(member, {

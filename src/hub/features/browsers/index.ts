@@ -6,9 +6,13 @@ import type { Feature } from '../../core/feature.ts'
 import { reads, type Tx, writes } from '../../core/scope.ts'
 import { listDrafts, setDrafts } from './drafts.ts'
 import { AGAIN, allowsLasting, lifetimeMs, storedAs } from './gateway-api.ts'
+import { pushKey, subscribe, unsubscribe } from './push.ts'
 
 export const browsers: Feature<typeof operations> = {
   operations: {
+    'push.key': writes(pushKey),
+    'push.subscribe': writes(subscribe),
+    'push.unsubscribe': writes(unsubscribe),
     'drafts.list': reads(listDrafts),
     'drafts.set': writes(setDrafts),
     'browsers.link': ({ caller, startId, write }) =>

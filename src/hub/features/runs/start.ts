@@ -24,13 +24,21 @@ import { viewRun } from './records.ts'
 import { runInPlace, whyWorkerIsBusy } from './rivals.ts'
 
 /** The runner checks the directory and the harnesses first, so that a run which cannot work leaves nothing behind. */
-export async function start(call: Call, { on, ...request }: Parsed<'runs.start'>): Promise<Run> {
+export async function start(
+  call: Call,
+  { on, ...request }: Parsed<'runs.start'>,
+  onRecorded?: (tx: Tx, id: string) => Promise<void>,
+): Promise<Run> {
   const member = request.agent === undefined ? undefined : await currentHolder(call.read(), request.agent)
   const agent = member && (await findAgent(call.read(), member.id))
   const runner = await chooseRunner(call.read(), on, agent?.host_id, request.harness)
   const wanted: WantedRun = { request, agent: agent?.host_id === runner.id ? specOf(agent) : undefined }
   const prepared = PreparedRun.parse(await callWorkflow(call, runner, 'run', 'prepare', wanted))
-  return call.write((tx) => record(tx, call.caller, runner, prepared, request.agent))
+  return call.write(async (tx) => {
+    const run = await record(tx, call.caller, runner, prepared, request.agent)
+    await onRecorded?.(tx, run.id)
+    return run
+  })
 }
 
 async function record(tx: Tx, owner: Caller, runner: HostRow, prepared: PreparedRun, agent?: string): Promise<Run> {

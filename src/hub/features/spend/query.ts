@@ -3,7 +3,7 @@ import { isoTime } from '../../../lib/time.ts'
 import type { Grouping } from '../../../protocol/features/spend/index.ts'
 import type { Spend } from '../../../protocol/features/spend/spend.ts'
 import type { Output, Parsed } from '../../../protocol/operations.ts'
-import type { MemberRow } from '../../../store/schema.ts'
+import type { MemberRow, TurnRow } from '../../../store/schema.ts'
 import { readable } from '../../core/channels/conversations.ts'
 import { getMember } from '../../core/members.ts'
 import type { Scope } from '../../core/scope.ts'
@@ -89,6 +89,18 @@ export function spendOfWorkflow({ db }: Scope, id: string): Promise<(Spend & { c
   return rows
     .select(['channel_id as channelId', ...SUMS])
     .groupBy('channel_id')
+    .execute()
+}
+
+export function spendOfTurn(scope: Scope, { member_id, started_at, ended_at }: TurnRow): Promise<Spend[]> {
+  const rows = scope.db
+    .selectFrom('usage')
+    .where('member_id', '=', member_id)
+    .where('day', '>=', dayOf(scope, started_at))
+  return rows
+    .where('at', '>=', started_at)
+    .where('at', '<=', ended_at ?? scope.now)
+    .select([...SUMS])
     .execute()
 }
 

@@ -7,7 +7,7 @@ import { ensureChannel, join } from '../../core/channels/channels.ts'
 import { post } from '../../core/deliveries/post.ts'
 import { move, openDeliveries } from '../../core/deliveries/records.ts'
 import { findAgent, RUNNING } from '../../core/hosts/agents.ts'
-import { addMember, findMember, getMember } from '../../core/members.ts'
+import { findMember, getMember, outsider } from '../../core/members.ts'
 import { insertMessage } from '../../core/messages/records.ts'
 import type { Scope, Tx } from '../../core/scope.ts'
 import { command, findWorkflow } from '../workflows/records.ts'
@@ -99,21 +99,16 @@ async function say(
     routine: telling.routine ?? false,
   }
   if (telling.outside) {
-    await insertMessage(tx, { ...draft, author: await outsider(tx, dispatcher), kind: 'message', intent: 'fyi' })
+    await insertMessage(tx, {
+      ...draft,
+      author: await outsider(tx, projectNames(dispatcher.project).outside),
+      kind: 'message',
+      intent: 'fyi',
+    })
     return
   }
   const mentions = actor ? [{ spellings: [actor.name], explicit: true }] : []
   await post(tx, { ...draft, author: self, intent: actor ? 'task' : 'fyi', rights: 'write', mentions, answers: [] })
-}
-
-/** A guest that nobody can sign in as, so that every surface and every briefing shows its words as outside text. */
-async function outsider(tx: Tx, { project }: DispatcherRow): Promise<MemberRow> {
-  for (let number = 1; ; number++) {
-    const name = `${projectNames(project).outside}${number === 1 ? '' : `-${number}`}`
-    const holder = await findMember(tx, name)
-    if (!holder) return addMember(tx, { name, kind: 'service', role: 'guest' })
-    if (holder.role === 'guest' && holder.kind === 'service') return holder
-  }
 }
 
 /** The issue's own agent in that role; failing that, the agent that asked for the watch, and then the lead. */

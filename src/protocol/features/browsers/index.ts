@@ -23,5 +23,21 @@ export const operations = {
     {},
     z.object({ code: z.string().describe('Shown this once'), expiresAt: Time }),
   ),
+  'push.key': operation(
+    "Get the hub's public key for Web Push, which it makes at the first call",
+    TEAM,
+    {},
+    z.object({ key: z.string() }),
+  ),
+  'push.subscribe': operation(
+    'Have what needs you pushed to a browser, for as long as the calling sign-in lasts',
+    TEAM,
+    {
+      endpoint: z.url().max(2000),
+      keys: z.object({ p256dh: z.base64url().length(87), auth: z.base64url().length(22) }),
+    },
+    Done,
+  ),
+  'push.unsubscribe': operation('End that', TEAM, { endpoint: Text.max(2000) }, Done),
   'browsers.signOut': operation('Sign all of your browsers out, and cancel your unused links', TEAM, {}, Done),
 }

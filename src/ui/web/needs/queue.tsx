@@ -1,13 +1,15 @@
 import { CircleCheck } from 'lucide-react'
-import { useEffect, useRef } from 'react'
+import { useEffect, useMemo, useRef } from 'react'
 import { useDocumentEvent, usePart } from '../hooks.ts'
 import { rove } from '../keys.ts'
 import { Page } from '../parts/page.tsx'
 import { Empty } from '../parts/states.tsx'
 import { NeedCard } from './card.tsx'
 
-export function Queue() {
-  const needs = usePart((state) => state.needs)
+/** `first` is the one that a notification has led to. */
+export function Queue({ first }: { first: string | undefined }) {
+  const all = usePart((state) => state.needs)
+  const needs = useMemo(() => all.toSorted((a, b) => Number(b.id === first) - Number(a.id === first)), [all, first])
   const list = useRef<HTMLDivElement>(null)
   useDocumentEvent('keydown', (event) => list.current && rove(event, list.current, 0))
 

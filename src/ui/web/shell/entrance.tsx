@@ -1,5 +1,6 @@
 import { Component, type ReactNode } from 'react'
 import { explain } from '../../../protocol/core/errors.ts'
+import { SIGN_IN_FRAGMENT } from '../../../protocol/features/browsers/browser.ts'
 import type { Readable } from '../../model/store.ts'
 import { TeamContext, usePart, useReadable } from '../hooks.ts'
 import { FIELD_DRAFT } from '../parts/kept.ts'
@@ -52,6 +53,7 @@ function SignedOut({ why, unsent = [] }: Visit & { state: 'outside' }) {
       {why && <Failure error={why} />}
       <p>Run this in a terminal. It gives you a link that signs one browser in.</p>
       <code className="command">bullpen web</code>
+      {matchMedia('(display-mode: standalone)').matches && <LinkField />}
       <Unsent texts={unsent} />
     </Porch>
   )
@@ -87,4 +89,20 @@ class Guard extends Component<{ children: ReactNode }, { error?: string }> {
   override render() {
     return this.state.error ? <Broken error={this.state.error} /> : this.props.children
   }
+}
+
+/** An installed app has no address bar, and on an iPhone no link opens in it. */
+function LinkField() {
+  function follow(text: string) {
+    const at = text.indexOf(SIGN_IN_FRAGMENT)
+    if (at >= 0 && text.startsWith(`${location.origin}/`)) location.assign(text.slice(at).trim())
+  }
+  return (
+    <input
+      className="input"
+      aria-label="Sign-in link"
+      placeholder="Or paste the link here"
+      onChange={({ target }) => follow(target.value.trim())}
+    />
+  )
 }

@@ -8,6 +8,7 @@ import { useRecapAfterAbsence } from '../work/recap.tsx'
 import { useNotifications } from './notifications.ts'
 import { Palette } from './palette.tsx'
 import { Preferences } from './preferences.tsx'
+import { usePushes } from './push.ts'
 import { ShortcutList, useShortcuts } from './shortcuts.tsx'
 import { type Overlay, Sidebar } from './sidebar.tsx'
 import { View } from './view.tsx'
@@ -20,6 +21,7 @@ export function Frame({ signOut }: { signOut(): Promise<void> }) {
   const close = () => setOverlay(undefined)
   useShortcuts(setOverlay)
   useNotifications()
+  usePushes()
   useRecapAfterAbsence()
   useEffect(() => {
     const closeMenu = () => setOverlay((open) => (open === 'menu' ? undefined : open))

@@ -1,6 +1,6 @@
 import { Keyboard, LogOut } from 'lucide-react'
 import { useState } from 'react'
-import { useReadable } from '../hooks.ts'
+import { useReadable, useTeam } from '../hooks.ts'
 import { useAction } from '../parts/action.ts'
 import { Button } from '../parts/buttons.tsx'
 import { Dialog } from '../parts/dialog.tsx'
@@ -8,6 +8,7 @@ import { chooseEditor, EDITORS, editor } from '../parts/editor.ts'
 import { Segments } from '../parts/segments.tsx'
 import { Failure } from '../parts/states.tsx'
 import { notificationState, setNotifications } from './notifications.ts'
+import { canPush } from './push.ts'
 import { applyTheme, storedTheme, THEMES } from './theme.ts'
 
 interface Props {
@@ -21,6 +22,7 @@ export function Preferences({ signOut, showKeys, onClose }: Props) {
   const [notifications, setState] = useState(notificationState)
   const [error, setError] = useState<string>()
   const { run } = useAction(setError)
+  const { client } = useTeam()
 
   return (
     <Dialog title="Preferences" onClose={onClose}>
@@ -40,7 +42,11 @@ export function Preferences({ signOut, showKeys, onClose }: Props) {
         <p>
           Notifications
           <br />
-          <span className="faint">Mentions, DMs and approvals, while you look elsewhere</span>
+          <span className="faint">
+            {canPush
+              ? 'What needs you, also while this page is closed'
+              : 'Mentions, DMs and approvals, while you look elsewhere'}
+          </span>
         </p>
         {notifications === 'blocked' ? (
           <span className="faint">Blocked by the browser</span>
@@ -49,7 +55,9 @@ export function Preferences({ signOut, showKeys, onClose }: Props) {
             label="Notifications"
             options={['off', 'on']}
             value={notifications}
-            onChange={(next) => run(() => setNotifications(next === 'on').then(() => setState(notificationState())))}
+            onChange={(next) =>
+              run(() => setNotifications(client, next === 'on').then(() => setState(notificationState())))
+            }
           />
         )}
       </div>

@@ -48,7 +48,9 @@ export function View() {
         {route('/message/:id', ({ id = '' }) => (
           <LinkedMessage id={id} />
         ))}
-        <Route path="/needs" component={Queue} />
+        {route('/needs/:id?', ({ id }) => (
+          <Queue key={id} first={id} />
+        ))}
         {route('/agents/:name?', ({ name }) => (name ? <AgentView key={name} name={name} /> : <AgentsView />))}
         {route('/changes/:id?/:tab?', ({ id, tab }) =>
           id ? <ChangeView key={id} reference={id} tab={tab} /> : <ChangesView />,

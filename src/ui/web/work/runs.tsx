@@ -13,6 +13,7 @@ import { Page } from '../parts/page.tsx'
 import { Awaited, Empty } from '../parts/states.tsx'
 import { Time } from '../parts/time.tsx'
 import { DirectoryField, HarnessField, RunnerField } from '../team/spawn.tsx'
+import { Schedules } from './schedules.tsx'
 
 export function RunsView() {
   const [starting, setStarting] = useState(false)
@@ -30,6 +31,7 @@ export function RunsView() {
           )
         }
       </Awaited>
+      <Schedules />
       {starting && <StartDialog onClose={() => setStarting(false)} />}
     </Page>
   )

@@ -1,0 +1,65 @@
+import { buffer } from 'node:stream/consumers'
+import { BridgeOutbox, type Letter } from '../../hub/features/bridges/gateway-api.ts'
+import { clip } from '../../lib/text.ts'
+import { bodyOf } from '../../protocol/core/envelope.ts'
+import { maskSecrets } from '../../protocol/core/secrets.ts'
+import { type Outgoing, Refusal } from './service.ts'
+import type { Sides } from './side.ts'
+
+/** A file that the service keeps refusing must not hold up the talk behind it. */
+const ATTEMPTS_AT_A_FILE = 3
+
+/** Sends what is due. It gives the last failure, after which that chat waits. */
+export async function sendOut(sides: Sides, signal: AbortSignal): Promise<unknown> {
+  const outbox = sides.hub.gatewayApi(BridgeOutbox)
+  await outbox.fill(sides.name)
+  let failure: unknown
+  while (!signal.aborted) {
+    const letter = await outbox.take(sides.name)
+    if (!letter) break
+    try {
+      await outbox.sent(letter, await deliver(sides, outbox, letter))
+    } catch (error) {
+      failure = error
+      const wait = error instanceof Refusal ? error.retryAfterSeconds : undefined
+      const isHopeless =
+        error instanceof Refusal && !wait && letter.action !== 'post' && letter.attempts >= ATTEMPTS_AT_A_FILE
+      await (isHopeless ? outbox.sent(letter) : outbox.postpone(letter, wait))
+    }
+  }
+  return failure
+}
+
+async function deliver(
+  { service }: Sides,
+  outbox: BridgeOutbox,
+  letter: Letter,
+): Promise<Parameters<BridgeOutbox['sent']>[1]> {
+  const { chat, action, message, mirrors, opener, parent } = letter
+  if (action === 'delete') {
+    for (const { remote_id, kind } of mirrors) await service.remove(chat, remote_id, kind === 'file' ? kind : 'text')
+    return undefined
+  }
+  if (message.deletedAt) return undefined
+
+  const own = mirrors.find(({ kind }) => kind === 'text')
+  const thread = opener ? (opener.remote_thread ?? opener.remote_id) : (parent?.remote_thread ?? undefined)
+  const whole = maskSecrets([message.title, bodyOf(message)].filter(Boolean).join('\n'))
+  const rest = `\n[The rest is in Bullpen, as ${message.id}.]`
+  const outgoing: Outgoing = {
+    ...{ key: message.id, author: message.author, thread, replyTo: parent?.remote_id },
+    text: whole.length > service.room ? clip(whole, service.room - rest.length) + rest : whole,
+  }
+  if (action === 'edit') return own && void (await service.edit(chat, own.remote_id, outgoing))
+  if (action === 'upload') {
+    const file = message.attachments.find(({ id }) => id === letter.attachment)
+    const content = file?.bytes && (await buffer(outbox.content(file.id)))
+    return content
+      ? { kind: 'file', remote_thread: null, remote_id: await service.upload(chat, file.name, content, thread) }
+      : undefined
+  }
+  if (own) return undefined
+  // An earlier attempt may have got through without our hearing of it.
+  const earlier = letter.attempts > 1 ? await service.find?.(chat, outgoing) : undefined
+  return { kind: 'text', remote_thread: thread ?? null, remote_id: earlier ?? (await service.post(chat, outgoing)) }
+}

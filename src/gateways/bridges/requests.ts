@@ -1,0 +1,131 @@
+import { randomBytes } from 'node:crypto'
+import type { Client } from '../../client/client.ts'
+import type { Account } from '../../hub/features/bridges/gateway-api.ts'
+import { recipientOf } from '../../hub/features/bridges/gateway-api.ts'
+import { type NoticeRow, Notices } from '../../hub/features/notices/gateway-api.ts'
+import { inert, oneLine } from '../../lib/text.ts'
+import { maskCommand, maskSecrets } from '../../protocol/core/secrets.ts'
+import { loadNeeds } from '../../ui/model/need-sources.ts'
+import type { Answer, Need } from '../../ui/model/needs.ts'
+import { wholeDiff } from '../../ui/model/work/whole-diff.ts'
+import { clientFor } from '../acting.ts'
+import type { Outgoing } from './service.ts'
+import type { Sides } from './side.ts'
+
+// What needs a person, in their private chat with the bot, with the answers of the UIs as buttons.
+
+const LAND = 'l'
+const LARGEST_DIFF = 5_000_000
+
+interface Facts {
+  heading: string
+  /** Of a change: the patch that was shown, which alone its button lands. */
+  patchId?: string
+}
+
+const needsOf = async (client: Client) => loadNeeds(client, (await client.call('hub.info', {})).me)
+const noticesOf = ({ hub, name }: Sides, { account }: Account) => hub.gatewayApi(Notices).of(recipientOf(name, account))
+
+/** Posts what is new, and takes the buttons off what has been settled anywhere. */
+export async function showRequests(sides: Sides, account: Account): Promise<void> {
+  const { hub, service, name } = sides
+  const notices = hub.gatewayApi(Notices)
+  const client = clientFor(hub, account.caller)
+  const [needs, told] = [await needsOf(client), await noticesOf(sides, account)]
+
+  for (const { id, remote_id, facts } of told.filter(({ need_id }) => !needs.some((need) => need.id === need_id))) {
+    if (remote_id)
+      await service.edit(account.chat, remote_id, { key: id, text: `Settled. ${(JSON.parse(facts) as Facts).heading}` })
+    await notices.forget(id)
+  }
+  for (const need of needs) {
+    const earlier = told.find(({ need_id }) => need_id === need.id)
+    if (earlier?.remote_id) continue
+    const { detail, ...facts } = await shownOf(client, need)
+    const isSame = earlier?.facts === JSON.stringify(facts)
+    if (earlier && !isSame) await notices.forget(earlier.id)
+    const id = earlier && isSame ? earlier.id : randomBytes(9).toString('hex')
+    const row = {
+      id,
+      recipient: recipientOf(name, account.account),
+      need_id: need.id,
+      remote_id: null,
+      facts: JSON.stringify(facts),
+    }
+    await notices.keep(row)
+
+    const fits = facts.heading.length + detail.length < service.room - 300
+    const outgoing = wordingOf(need, row, fits ? detail : 'All of it is in the file above.')
+    const found = isSame ? await service.find?.(account.chat, outgoing) : undefined
+    // Nobody is asked to approve what they have not been shown whole.
+    if (!found && !fits)
+      await service.upload(account.chat, need.change ? 'change.diff' : 'request.txt', Buffer.from(detail), undefined)
+    await notices.keep({ ...row, remote_id: found ?? (await service.post(account.chat, outgoing)) })
+  }
+}
+
+async function shownOf(
+  client: Client,
+  { from, title, detail, effect, change, kind, answers }: Need,
+): Promise<Facts & { detail: string }> {
+  const heading = oneLine(maskSecrets(`${from}${/^(is|has|would|cannot) /.test(title) ? ' ' : ': '}${title}`), 200)
+  const said = [maskCommand(detail), effect]
+  const diff = change && kind === 'review' ? await wholeDiff(client, { ref: change, peek: true }) : undefined
+  if (!diff || diff.patch.length > LARGEST_DIFF) return { heading, detail: inert(said.filter(Boolean).join('\n\n')) }
+  // A milestone's request has its own way to say yes, and the start of the diff.
+  const words = maskSecrets(detail.split(/^diff --git /m)[0] ?? '').trim()
+  const lands = !answers.some(({ tone }) => tone === 'yes') && { patchId: diff.patchId }
+  return { heading, ...lands, detail: inert(`${words}\n\n${maskSecrets(diff.patch)}`) }
+}
+
+/** What cannot be undone is left to the UIs, which ask first. */
+function answersTo({ answers, change }: Need, { facts }: NoticeRow): Answer[] {
+  const { patchId } = JSON.parse(facts) as Facts
+  const land: Answer['give'] = (client) =>
+    client.call('changes.land', { refs: [change ?? ''], patchIds: { [change ?? '']: patchId ?? '' }, waitSeconds: 0 })
+  return [
+    ...(patchId ? [{ key: LAND, label: 'Land', tone: 'yes' as const, give: land }] : []),
+    ...answers.filter(({ confirms }) => !confirms),
+  ]
+}
+
+function wordingOf(need: Need, row: NoticeRow, detail: string): Outgoing {
+  const answers = answersTo(need, row)
+  const inWords = answers.find(({ asks }) => asks)
+  const hint = inWords && `${inWords.label}: reply to this message.`
+  return {
+    key: row.id,
+    text: [(JSON.parse(row.facts) as Facts).heading, detail, hint].filter(Boolean).join('\n\n'),
+    buttons: answers.filter(({ asks }) => !asks).map(({ key, label }) => ({ label, value: `${row.id}:${key}` })),
+  }
+}
+
+/** A button counts only for the account that it was sent to. It gives a reply if nothing came of it. */
+export async function answerPress(sides: Sides, account: Account, value: string): Promise<string | undefined> {
+  const [id, key] = value.split(':')
+  const notice = (await noticesOf(sides, account)).find((one) => one.id === id)
+  return (await give(sides, account, notice, (answer) => answer.key === key && !answer.asks, ''))
+    ? undefined
+    : 'That has been settled already.'
+}
+
+/** Says whether the message that it replies to is a request. */
+export async function answerInWords(sides: Sides, account: Account, parent: string, words: string): Promise<boolean> {
+  const notice = (await noticesOf(sides, account)).find(({ remote_id }) => remote_id === parent)
+  if (notice && words) await give(sides, account, notice, ({ asks }) => asks !== undefined, words)
+  return notice !== undefined
+}
+
+async function give(
+  sides: Sides,
+  { caller }: Account,
+  notice: NoticeRow | undefined,
+  isMeant: (answer: Answer) => boolean,
+  words: string,
+) {
+  const client = clientFor(sides.hub, caller)
+  const need = notice && (await needsOf(client)).find(({ id }) => id === notice.need_id)
+  const answer = need && answersTo(need, notice).find(isMeant)
+  await answer?.give(client, words)
+  return answer !== undefined
+}

@@ -1,0 +1,183 @@
+import { oneLine } from '../../../lib/text.ts'
+import { isoTime } from '../../../lib/time.ts'
+import { BullpenError, explain, hasCode } from '../../../protocol/core/errors.ts'
+import { maskSecrets } from '../../../protocol/core/secrets.ts'
+import { outsideBlock } from '../../../protocol/features/forges/outside-text.ts'
+import type { Parsed } from '../../../protocol/operations.ts'
+import { prepared } from '../../../store/prepared.ts'
+import { whenDue } from '../../core/feature.ts'
+import { liveRunners } from '../../core/hosts/calls.ts'
+import { messageId } from '../../core/ids.ts'
+import { getActiveMember } from '../../core/members.ts'
+import { alert } from '../../core/messages/notices.ts'
+import { send } from '../../core/operations/send.ts'
+import type { Access, Call, Caller, Scope, Tx } from '../../core/scope.ts'
+import { start } from '../runs/start.ts'
+import {
+  type FiringRow,
+  getSchedule,
+  nextTime,
+  type ScheduleRow,
+  scheduleId,
+  termsOf,
+  updateSchedule,
+} from './records.ts'
+
+const FAILURES_BEFORE_PAUSE = 3
+const FIRINGS_KEPT = 200
+const OPEN_STATES = ['due', 'running'] as const
+
+export async function addFiring(
+  tx: Tx,
+  schedule: ScheduleRow,
+  cause: string,
+  news: string | null,
+): Promise<FiringRow | undefined> {
+  const firing = await tx.db
+    .insertInto('firings')
+    .values({ id: tx.nextSeq(), schedule_id: schedule.id, cause, news, state: 'due', at: tx.now })
+    .onConflict((conflict) => conflict.doNothing())
+    .returningAll()
+    .executeTakeFirst()
+  if (firing) await updateSchedule(tx, schedule.id)
+  return firing
+}
+
+const overdue = prepared((db, { now }: { now: number }) =>
+  db
+    .selectFrom('schedules')
+    .selectAll()
+    .where('next_at', '<=', now)
+    .where(({ not, exists, selectFrom }) =>
+      not(
+        exists(
+          selectFrom('firings')
+            .select('id')
+            .whereRef('schedule_id', '=', 'schedules.id')
+            .where('firings.state', 'in', OPEN_STATES),
+        ),
+      ),
+    ),
+)
+
+/** One whose last firing is not over waits for that. */
+export const fireByClock = whenDue(
+  (scope) => overdue(scope.db, { now: scope.now }),
+  async (tx, schedule) => {
+    await addFiring(tx, schedule, isoTime(schedule.next_at ?? tx.now), null)
+    await updateSchedule(tx, schedule.id, { next_at: await nextTime(tx, termsOf(schedule)) })
+    const own = tx.db.selectFrom('firings').select('id').where('schedule_id', '=', schedule.id)
+    const oldestKept = own.orderBy('id', 'desc').limit(1).offset(FIRINGS_KEPT)
+    await tx.db.deleteFrom('firings').where('schedule_id', '=', schedule.id).where('id', '<', oldestKept).execute()
+  },
+)
+
+export const openFirings = prepared((db) =>
+  db
+    .selectFrom('firings')
+    .innerJoin('schedules', 'schedules.id', 'firings.schedule_id')
+    .selectAll('firings')
+    .select(['schedules.runner_id', 'schedules.terms', 'schedules.state as schedule_state'])
+    .where('firings.state', 'in', OPEN_STATES)
+    .orderBy('firings.id'),
+)
+
+/** The firings that may begin: of each schedule that is on, the first, unless another is running. */
+export async function dueFirings({ db }: Scope) {
+  const open = await openFirings(db, {})
+  return open.filter(
+    (firing) =>
+      firing.state === 'due' &&
+      firing.schedule_state === 'on' &&
+      open.find(({ schedule_id }) => schedule_id === firing.schedule_id) === firing,
+  )
+}
+
+/** A message that needs no look at the project is sent by the hub itself. */
+export async function sendDue({ read, write }: Access): Promise<void> {
+  for (const { id } of (await dueFirings(read())).filter(({ runner_id }) => runner_id === null))
+    await write((tx) => sendFor(tx, id, '')).catch((error: unknown) => failOn(write, id, error))
+}
+
+export async function fire(call: Call, { firing: id, verdict, output }: Parsed<'schedules.fire'>): Promise<void> {
+  const firing = (await dueFirings(call.read())).find((one) => one.id === id && one.runner_id === call.caller.id)
+  if (!firing) return
+  if (verdict !== 'go') return call.write((tx) => endFiring(tx, id, verdict, output))
+  const { run, cwd = '/', budget } = termsOf(firing)
+  const found = output && `What its command printed:\n${outsideBlock(output)}`
+  try {
+    if (!run) return await call.write((tx) => sendFor(tx, id, found))
+    const caller = await ownerOf(call.read(), await getSchedule(call.read(), firing.schedule_id))
+    const on = (await liveRunners(call.read())).find(({ member_id }) => member_id === call.caller.id)?.name
+    const request = { ...run, goal: worded(run.goal, firing, found), cwd, budget, isolation: 'worktree', on } as const
+    await start({ ...call, caller }, request, async (tx, run_id) => {
+      if (!(await begin(tx, id, { run_id }))) throw new BullpenError('unavailable', 'That firing has begun already.')
+    })
+  } catch (error) {
+    await failOn(call.write, id, error)
+  }
+}
+
+async function sendFor(tx: Tx, id: number, found: string): Promise<void> {
+  const firing = await begin(tx, id, {})
+  if (!firing) return
+  const schedule = await getSchedule(tx, firing.schedule_id)
+  const { to, text } = termsOf(schedule).send ?? { text: '' }
+  const sent = await send(tx, await ownerOf(tx, schedule), { to, text: worded(text, firing, found) })
+  await tx.db
+    .updateTable('firings')
+    .set({ message_seq: messageId.parse(sent.id) })
+    .where('id', '=', id)
+    .execute()
+}
+
+/** What comes from outside goes out under an owner's name, so it must not mention anyone. */
+function worded(text: string, { news }: FiringRow, found: string): string {
+  const more = [news, found].filter(Boolean).map((part) => maskSecrets(String(part)).replaceAll('@', '@\u2060'))
+  return [text, ...more].join('\n\n')
+}
+
+async function begin(tx: Tx, id: number, changes: Partial<FiringRow>): Promise<FiringRow | undefined> {
+  const due = tx.db.updateTable('firings').where('id', '=', id).where('state', '=', 'due')
+  const firing = await due
+    .set({ ...changes, state: 'running', at: tx.now })
+    .returningAll()
+    .executeTakeFirst()
+  if (firing) await updateSchedule(tx, firing.schedule_id)
+  return firing
+}
+
+async function ownerOf(scope: Scope, { owner_id }: ScheduleRow): Promise<Caller> {
+  const owner = await getActiveMember(scope, owner_id)
+  const credential = await scope.db
+    .selectFrom('credentials')
+    .select('hash')
+    .where('member_id', '=', owner_id)
+    .executeTakeFirst()
+  if (!credential)
+    throw new BullpenError('forbidden', `The credentials of ${owner.name}, whose schedule it is, have been revoked.`)
+  return { ...owner, credentialHash: credential.hash, viaSession: false }
+}
+
+/** With the store or the hub away, the firing stays due. */
+async function failOn(write: Access['write'], id: number, error: unknown): Promise<void> {
+  if (hasCode(error, 'unavailable', 'storage_failed')) throw error
+  await write((tx) => endFiring(tx, id, 'failed', explain(error)))
+}
+
+export async function endFiring(tx: Tx, id: number, state: 'done' | 'idle' | 'failed', words: string): Promise<void> {
+  const detail = oneLine(maskSecrets(words), 400) || null
+  const open = tx.db.updateTable('firings').where('id', '=', id).where('state', 'in', OPEN_STATES)
+  const firing = await open.set({ state, detail, news: null }).returningAll().executeTakeFirst()
+  if (!firing) return
+  const schedule = await getSchedule(tx, firing.schedule_id)
+  const failures = state === 'failed' ? schedule.failures + 1 : 0
+  const pauses = failures >= FAILURES_BEFORE_PAUSE && schedule.state === 'on'
+  await updateSchedule(tx, schedule.id, { failures, ...(pauses && { state: 'paused', next_at: null }) })
+  if (!pauses) return
+  const name = scheduleId.format(schedule.id)
+  await alert(
+    tx,
+    `The schedule ${name} has failed ${failures} times running, and is paused. The last: ${detail}\nTo go on: \`bullpen schedule resume ${name}\`.`,
+  )
+}
