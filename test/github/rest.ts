@@ -25,6 +25,18 @@ function issue(repo: HostedRepository, item) {
   }
 }
 
+/** The schema of an issue's events is a choice among many, so nothing of it is filled in for us. */
+function labelling({ actor, label, ...event }) {
+  const url = 'http://127.0.0.1/'
+  const links = 'avatar html followers following gists starred subscriptions organizations repos events received_events'
+  const user = { id: 1, node_id: 'u', url, gravatar_id: '', type: 'User', site_admin: false, ...actor }
+  return {
+    ...{ ...event, node_id: 'e', url, commit_id: null, commit_url: null, performed_via_github_app: null },
+    actor: { ...user, ...Object.fromEntries(links.split(' ').map((name) => [`${name}_url`, url])) },
+    label: { ...label, color: '000000' },
+  }
+}
+
 function pull(repo: HostedRepository, item) {
   const { pull_request: _, repository_url: __, ...common } = issue(repo, item)
   return {
@@ -119,7 +131,8 @@ export const ROUTES: Record<string, (repo: HostedRepository, given, body) => unk
     return { total_commits: all.length, commits: all.slice((page - 1) * per_page, page * per_page) }
   },
 
-  'GET /issues/{issue_number}/events': (repo, { issue_number }) => repo.item(issue_number).events ?? [],
+  'GET /issues/{issue_number}/events': (repo, { issue_number }) =>
+    (repo.item(issue_number).events ?? []).map(labelling),
   'GET /issues': (repo, { milestone, creator, labels, since, ...given }) =>
     listed(repo, given)
       .filter((item) => (!labels || item.labels.includes(labels)) && (!since || item.updatedAt >= since))

@@ -24,7 +24,7 @@ describe.each([...VARIANTS, ...MORE_VARIANTS])('$title', (variant) => {
     expect(requests).toEqual([])
     script(steps({ shell: 'echo from-the-shell' }, { say: 'first answer' }))
     expect(await turn('first prompt')).toEqual({ kind: 'completed', text: 'first answer' })
-    const told = events.filter(({ type }) => type !== 'usage')
+    const told = events.filter(({ type }) => !type.startsWith('usage'))
     expect(told.map(({ type }) => type)).toEqual(['received', 'tool-call', 'tool-result', 'text', 'turn-ended'])
     expect(told[2].text).toContain('from-the-shell')
 

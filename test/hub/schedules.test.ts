@@ -13,18 +13,14 @@ const hourly = (to: string, more = {}) => ({
 })
 const history = async (alice) => (await alice.call('schedules.list', {}))[0].history.map(({ state }) => state)
 
-test('times that were missed become one firing, once among two hubs, in its own time zone', async () => {
-  const first = await startHub()
-  const second = await startHub({}, first.path)
-  const { next } = await first.alice.call(
-    'schedules.add',
-    hourly('#team', { when: '30 9 * * *', timeZone: 'Asia/Tokyo' }),
-  )
+test('times that were missed become one firing, in its own time zone', async () => {
+  const { alice, advance, sweep } = await startHub()
+  const { next } = await alice.call('schedules.add', hourly('#team', { when: '30 9 * * *', timeZone: 'Asia/Tokyo' }))
   expect(next).toBe('2027-01-05T00:30:00.000Z')
-  for (const hub of [first, second]) hub.advance(5 * 24 * HOUR)
-  for (const _ of [1, 2]) await Promise.all([first.sweep(), second.sweep()])
-  expect(texts(await first.alice.read('#team'))).toEqual(['look around'])
-  expect(await first.alice.call('schedules.list', {})).toMatchObject([
+  advance(5 * 24 * HOUR)
+  for (const _ of [1, 2]) await sweep()
+  expect(texts(await alice.read('#team'))).toEqual(['look around'])
+  expect(await alice.call('schedules.list', {})).toMatchObject([
     { next: '2027-01-10T00:30:00.000Z', history: [{ state: 'done' }] },
   ])
 })

@@ -83,3 +83,12 @@ test('one hub has the periodic duties, and another takes them when its lease lap
   await second.close()
   await expect.poll(() => first.hub.runsJobs).toBe(true)
 })
+
+test('a schedule that two hubs find due at once fires once', async () => {
+  const a = await startHub()
+  const b = await startHub({}, a.path)
+  await a.alice.call('schedules.add', { when: '0 * * * *', send: { to: '#team', text: 'look around' } })
+  for (const hub of [a, b]) hub.advance(3600)
+  for (const _ of [1, 2]) await Promise.all([a.sweep(), b.sweep()])
+  expect(await a.alice.read('#team')).toMatchObject([{ text: 'look around' }])
+})

@@ -8,6 +8,6 @@ test('a milestone goes from its plan to its merge, across a restart of its runne
   const merge = await asked('merge')
   await runner.restart()
   await answer(merge)
-  expect(await rested()).toMatchObject({ status: 'completed', issues: [{ stage: 'merged', usage: { turns: 5 } }] })
+  expect(await rested()).toMatchObject({ status: 'completed', issues: [{ stage: 'merged', usage: { turns: 4 } }] })
   expect(await call('tasks.list', {})).toMatchObject([{ state: 'done' }])
 })

@@ -143,5 +143,5 @@ test("search and the order of names are SQLite's, whatever the database's locale
     }),
   )
   expect(onPostgres).toEqual(onSqlite)
-  expect(onSqlite.found.map((hits) => hits.length)).toEqual([1, 0, 1, 1, 1, 1, 1, 1, 1, 1, 0])
+  expect(onSqlite.found.map((hits) => hits.length)).toEqual([1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0])
 })

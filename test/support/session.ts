@@ -84,7 +84,7 @@ export async function bench({ harness, model = undefined, acpCommand = undefined
 
 /** The tokens in a session's `usage` events, summed. */
 export function spent(events) {
-  const usages = events.flatMap(({ usage }) => usage ?? [])
+  const usages = events.flatMap(({ type, usage }) => (type === 'usage' ? usage : []))
   const kinds = ['inputTokens', 'outputTokens', 'cacheReadTokens', 'cacheWriteTokens']
   return Object.fromEntries(kinds.map((kind) => [kind, usages.reduce((sum, usage) => sum + usage[kind], 0)]))
 }

@@ -5,6 +5,7 @@ import { startSlack } from '../chat-services/slack.ts'
 import { startTelegram } from '../chat-services/telegram.ts'
 import { memberOf, texts } from '../support/hub.ts'
 import { steps, VARIANTS } from '../support/offline.ts'
+import { repositoryAt } from '../support/repository.ts'
 import { startTeam } from '../support/team.ts'
 
 // One suite for every chat service, with the built hub and each service's own library, against stand-ins on loopback.
@@ -29,7 +30,7 @@ async function bridged(start) {
   /** The latest thing there that holds these words. */
   async function shows(words: string, chat = group) {
     const find = () =>
-      there.shown.findLast((one) => one.chat === chat && `${one.text}${one.file?.name}`.includes(words))
+      there.shown.findLast((one) => one.chat === chat && `${one.text} file ${one.file?.name}`.includes(words))
     await expect.poll(() => find() ?? JSON.stringify(there.shown)).toBeTypeOf('object')
     return find()
   }
@@ -58,7 +59,7 @@ describe.each([
     const first = await shows('hello <!channel>')
     expect(first.author).toBe('bob')
     expect(first.raw).not.toMatch(there.service === 'slack' ? /<!/ : /@everyone/)
-    expect((await shows('notes.txt')).file.content).toBe('the notes')
+    expect((await shows('file notes.txt')).file.content).toBe('the notes')
     await bob.send(opener.threadId, `long ${'x'.repeat(5000)}`)
     expect(await shows('The rest is in Bullpen')).toMatchObject({ parent: first.id })
 
@@ -126,11 +127,12 @@ describe.each([
   })
 
   test('a change comes with its diff, and its button lands only that patch', async () => {
-    const { there, mine, owner, shows, spawn, script, ask } = await bridged(start)
+    const { there, mine, owner, shows, spawn, script, ask, repo } = await bridged(start)
+    repositoryAt(repo, { 'a.txt': 'a\n' })
     await spawn('bob', VARIANTS[0], '--worktree')
     script(steps({ shell: 'seq 2000 > new.txt' }, { hub: 'team', input: { action: 'offer', text: 'Add numbers' } }))
     await ask('@bob work')
-    expect((await shows('change.diff', mine)).file.content).toContain('+2000\n')
+    expect((await shows('file change.diff', mine)).file.content).toContain('+2000\n')
     const { buttons } = await shows('Ready to land', mine)
     there.press(ME, mine, buttons.find(({ label }) => label === 'Land').value)
     await expect
@@ -146,6 +148,8 @@ describe.each([
     there.say(ME, group, 'three')
     await here('three')
     there.redeliver()
+    there.say(ME, group, 'and a half')
+    await here('and a half')
 
     there.trouble.swallow = there.posting
     await owner.send('#team', 'four')
@@ -155,7 +159,15 @@ describe.each([
     there.say(ME, group, 'six')
     await restart()
     await Promise.all([shows('five'), here('six')])
-    expect(texts(await owner.read('#team')).slice(1)).toEqual(['one', 'two', 'three', 'four', 'five', 'six'])
+    expect(texts(await owner.read('#team')).slice(1)).toEqual([
+      'one',
+      'two',
+      'three',
+      'and a half',
+      'four',
+      'five',
+      'six',
+    ])
     // Telegram has no way to ask whether a message arrived, so the one that was under way is sent again.
     const under = there.hasHistory ? ['four'] : ['four', 'four']
     expect(texts(there.shown.filter(({ chat }) => chat === group))).toEqual(['one', 'two', ...under, 'five'])

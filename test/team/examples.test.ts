@@ -24,6 +24,7 @@ const NOT_RUN = {
   'export BULLPEN_DATABASE_URL': 'It needs a database server. test/postgres moves a team to one.',
   'bullpen import': 'The same.',
   'bullpen doctor --live': 'It needs a model that can pass its trials. accounts.test.ts has one.',
+  'bullpen bridge': 'It needs a chat service. bridges.test.ts has stand-ins.',
   'bullpen service': 'It needs a service manager. service.test.ts has stand-ins.',
   'bullpen milestone status --wait': 'It lasts as long as the milestone.',
 }

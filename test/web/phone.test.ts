@@ -61,7 +61,7 @@ test('a phone is paired behind a proxy, and is pushed what needs its person once
   await once(server.close(), 'close')
   const origin = `https://hub.localhost:${port}`
   const team = await startTeam({
-    env: { BULLPEN_ALLOWED_HOSTS: new URL(origin).host, BULLPEN_PUSH_AFTER_SECONDS: '3' },
+    env: { BULLPEN_ALLOWED_HOSTS: 'hub.localhost', BULLPEN_PUSH_AFTER_SECONDS: '3' },
   })
   await behindCaddy(systemProgram('caddy', skip), port, team.hub.url)
   const { pushes, subscription } = await pushService()
@@ -81,7 +81,7 @@ test('a phone is paired behind a proxy, and is pushed what needs its person once
   })
   await devtools.send('ServiceWorker.enable')
 
-  await page.goto((await team.json(['web', '--phone'])).url)
+  await page.goto((await team.json(['web', '--phone', origin])).url)
   await page.getByRole('button', { name: 'Menu' }).click()
   await page.getByRole('dialog').getByRole('button', { name: 'Preferences' }).click()
   const subscribed = page.waitForResponse(/push\.subscribe/)

@@ -21,11 +21,12 @@ export async function openWebUi(shell: Shell, open: boolean): Promise<void> {
   shell.result({ url, expiresAt }, () => `${lead}. It signs one browser in, until ${when(expiresAt)}:\n\n  ${url}`)
 }
 
-export async function pairPhone(shell: Shell): Promise<void> {
+export async function pairPhone(shell: Shell, address: string | undefined): Promise<void> {
   await ensureHub(shell)
   const { url: hubs, token } = await connectionOf(shell)
   const [host] = givenSettings(shell.home, shell.env).allowedHosts ?? []
-  const origin = host ? `https://${host}` : hubs.current
+  const given = address ?? host
+  const origin = given ? (URL.parse(given.includes('://') ? given : `https://${given}`)?.origin ?? '') : hubs.current
   if (!origin.startsWith('https:')) {
     const hint =
       'Put the hub behind a proxy or a tunnel, name that in `allowed_hosts`, and restart. docs/away.md shows how.'
