@@ -39,9 +39,28 @@ function install(directory, notice) {
   const lock = readFileSync(join(directory, 'package-lock.json'))
   const wanted = createHash('sha256').update(lock).update(process.versions.modules).digest('hex')
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === wanted) return
-  console.error(notice)
-  run('npm', ['ci', '--include=dev', '--no-audit', '--no-fund'], directory)
+  if (directory !== '.' || !isInstalledByHand()) {
+    console.error(notice)
+    run('npm', ['ci', '--include=dev', '--no-audit', '--no-fund'], directory)
+  }
   writeFileSync(stamp, wanted)
+}
+
+/**
+ * Whether the person's own `npm ci` has installed all that the lock file names, and a SQLite that loads.
+ * @returns {boolean}
+ */
+function isInstalledByHand() {
+  const record = 'node_modules/.package-lock.json'
+  if (!existsSync(record)) return false
+  const [wanted, installed] = ['package-lock.json', record].map(
+    (file) => JSON.parse(readFileSync(file, 'utf8')).packages,
+  )
+  const isThere = Object.keys(wanted).every(
+    (path) =>
+      path === '' || installed[path]?.version === wanted[path].version || (wanted[path].optional && !installed[path]),
+  )
+  return isThere && spawnSync(process.execPath, ['-e', "require('better-sqlite3')(':memory:')"]).status === 0
 }
 
 /** @returns {boolean} */

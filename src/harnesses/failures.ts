@@ -32,8 +32,8 @@ export function failureBy(
     case 'no-credit':
       return { kind: 'failed', error, account: { fault: 'its account cannot pay for this', cure: ADD_CREDIT } }
     case 'overloaded':
-      return { kind: 'failed', error: `The provider is overloaded. ${error}` }
+      return { kind: 'failed', error: `The provider is overloaded. ${error}`, isOverloaded: true }
     case 'context-full':
-      return { kind: 'failed', error: `Its context is full, and is made smaller. ${error}`, isContextFull: true }
+      return { kind: 'failed', error: `Its context is full. ${error}`, isContextFull: true }
   }
 }

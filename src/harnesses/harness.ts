@@ -165,6 +165,7 @@ export type TurnOutcome =
       /** Set if no turn can work until an owner has seen to the account. */
       account?: { fault: string; cure: string } | undefined
       isContextFull?: boolean | undefined
+      isOverloaded?: boolean | undefined
     }
   | { kind: 'interrupted' }
 

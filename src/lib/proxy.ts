@@ -1,6 +1,7 @@
 type Env = Record<string, string | undefined>
 
-const LOOPBACK = ['localhost', '.localhost', '127.0.0.1', '::1', '[::1]']
+/** Python's httpx fails on an address in brackets, so that spelling is for our own requests alone. */
+const LOOPBACK = ['localhost', '.localhost', '127.0.0.1', '::1']
 
 export function hasProxy(env: Env): boolean {
   return Object.entries(env).some(([name, value]) => value && /^(https?|all)_proxy$/i.test(name))
@@ -18,5 +19,5 @@ export async function fetchThroughProxy(env: Env): Promise<void> {
   const { EnvHttpProxyAgent, setGlobalDispatcher } = await import('undici')
   const address = (name: string) => (env[name] || env[name.toUpperCase()])?.replace(/^(?!\w+:\/\/)(?=.)/, 'http://')
   const proxies = { httpProxy: address('http_proxy') ?? '', httpsProxy: address('https_proxy') ?? '' }
-  setGlobalDispatcher(new EnvHttpProxyAgent({ ...proxies, noProxy: bypassed(env) }))
+  setGlobalDispatcher(new EnvHttpProxyAgent({ ...proxies, noProxy: bypassed(env).replace(/::1$/, '$&,[$&]') }))
 }

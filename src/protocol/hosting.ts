@@ -3,7 +3,7 @@ import { AgentCalls } from './core/agent.ts'
 import { Id } from './core/fields.ts'
 import { HOSTS, internal, TEAM } from './core/operation.ts'
 import { Batch } from './core/operations/hosts.ts'
-import { AttachCall } from './features/attachments/index.ts'
+import { AttachCall, DiscardCall } from './features/attachments/index.ts'
 import { ChangeAtWork, ContentCall, DiffCall, LookCall, PatchesCall } from './features/changes/change.ts'
 import { ExamineCall, ServeCall } from './features/changes/details.ts'
 import { Comment, PinCall, TraceCall } from './features/comments/comment.ts'
@@ -17,6 +17,7 @@ import { WorkflowCall } from './features/workflows/workflow.ts'
 export const HostCall = z.discriminatedUnion('kind', [
   ...AgentCalls,
   AttachCall,
+  DiscardCall,
   DiffCall,
   PatchesCall,
   ContentCall,

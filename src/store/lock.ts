@@ -1,6 +1,6 @@
-import Database from 'better-sqlite3'
 import { pause } from '../lib/signals.ts'
 import { systemCode } from '../protocol/core/errors.ts'
+import { openSqliteFile } from './sqlite-file.ts'
 
 /**
  * Takes an exclusive lock on a file and returns how to release it, or undefined if another process has it.
@@ -8,7 +8,7 @@ import { systemCode } from '../protocol/core/errors.ts'
  * While it waits for the lock, for up to `blockMs`, nothing else in this process runs.
  */
 export function tryLock(path: string, { blockMs = 200 } = {}): (() => void) | undefined {
-  const file = new Database(path, { timeout: blockMs })
+  const file = openSqliteFile(path, { timeout: blockMs })
   try {
     file.pragma('journal_mode = memory')
     file.exec('begin exclusive')

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import Database from 'better-sqlite3'
+import type Database from 'better-sqlite3'
 import { Kysely, sql } from 'kysely'
 import { orUndefined } from '../lib/or-undefined.ts'
 import { BullpenError, systemCode } from '../protocol/core/errors.ts'
@@ -11,6 +11,7 @@ import type { Flavour, Migration } from './migrations/migration.ts'
 import { run } from './prepared.ts'
 import type { Db, Schema } from './schema.ts'
 import { Dialect } from './sqlite-dialect.ts'
+import { openSqliteFile } from './sqlite-file.ts'
 import { emptyLog, purge } from './sqlite-purge.ts'
 import type { SearchIndex, Store } from './store.ts'
 
@@ -59,7 +60,7 @@ export async function openSqlite(path: string, options: SqliteOptions = {}): Pro
   try {
     const version = versionOf(path)
     assertSupported(version, migrations.length)
-    const file = new Database(path)
+    const file = openSqliteFile(path)
     const writer = connect(file, connections, ['journal_mode = wal', 'synchronous = full', 'secure_delete = on'])
     await run(writer, 'begin immediate')
     await migrate(writer, FLAVOUR, migrations)
@@ -70,7 +71,7 @@ export async function openSqlite(path: string, options: SqliteOptions = {}): Pro
 
     const commits = new GroupCommit({ shared: false, now, connect: (use) => use(writer), begin, asStorageFailure })
     return {
-      db: connect(new Database(path, { readonly: true }), connections, []),
+      db: connect(openSqliteFile(path, { readonly: true }), connections, []),
       shared: false,
       search,
       now,
@@ -91,7 +92,7 @@ const FIRST_TO_ERASE = 17
 /** Looks without writing, so that a store which is refused stays as it was. */
 export function versionOf(path: string): number {
   if (!existsSync(path)) return 0
-  const file = new Database(path, { readonly: true })
+  const file = openSqliteFile(path, { readonly: true })
   try {
     if (!file.prepare(`select 1 from sqlite_master where name = 'meta'`).get()) return 0
     return Number(file.prepare(`select value from meta where key = 'version'`).pluck().get() ?? 0)

@@ -4,7 +4,9 @@ import type { Input, Output } from '../protocol/operations.ts'
 import type { Libraries, Machine } from '../runner/machine/machine.ts'
 
 /** The way to the hub from where a terminal runs, and what its features need of that machine. */
-export interface HubConnection extends Libraries, Pick<Machine, 'connect' | 'settings' | 'prompts' | 'log'> {
+export interface HubConnection
+  extends Libraries,
+    Pick<Machine, 'connect' | 'settings' | 'prompts' | 'log' | 'homeRoot'> {
   /** Acts as whoever opened the terminal. */
   client: Client
 }

@@ -51,7 +51,7 @@ test("loopback bypasses a proxy, beside the person's own hosts", () => {
     { https_proxy: 'http://proxy.test', no_proxy: 'a.test, b.test' },
     {},
   )
-  expect([NO_PROXY, no_proxy]).toEqual(Array(2).fill('a.test,b.test,localhost,.localhost,127.0.0.1,::1,[::1]'))
+  expect([NO_PROXY, no_proxy]).toEqual(Array(2).fill('a.test,b.test,localhost,.localhost,127.0.0.1,::1'))
 })
 
 test('a model that is newer than the table is priced as the one before, and an unknown one not at all', async () => {

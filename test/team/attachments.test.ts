@@ -1,6 +1,6 @@
-import { readFileSync, symlinkSync } from 'node:fs'
+import { chmodSync, existsSync, readFileSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { PNG, TOKEN, temporaryDirectory, writeFiles } from '../support/files.ts'
 import { installMore, MORE_VARIANTS, steps, VARIANTS } from '../support/offline.ts'
 import { repositoryAt } from '../support/repository.ts'
@@ -56,4 +56,29 @@ test('an agent attaches a file of its workspace, and none that is outside it or 
   expect(await team.error(['send', '#app', 'x', '--attach', 'missing.png'])).toMatchObject({
     message: expect.stringContaining('missing.png'),
   })
+})
+
+test("an agent cannot find another's files, is not given one that holds someone else's secret, and deleting removes them", async () => {
+  const team = await startTeam()
+  const files = writeFiles(temporaryDirectory(), { 'private.txt': 'between us', 'keys.txt': `token ${TOKEN}` })
+  for (const name of ['ann', 'bob']) await team.spawn(name, { harness: 'claude' })
+  team.script(steps())
+  const sent = await team.json(['send', '@ann', 'look', '--attach', join(files, 'private.txt')])
+  await team.answerTo(sent, '@ann')
+  const [, path] = /"([^"]*private.txt)"/.exec(team.requests.at(-1).prompt)
+  onTestFinished(() => chmodSync(join(team.home, 'run', 'files'), 0o700))
+
+  await team.json(['send', '#app', 'for the record', '--attach', join(files, 'keys.txt')])
+  team.script(
+    steps({
+      shell: `chmod 700 ${team.home}/run/files; grep -rs 'between u[s]' ${team.home}/run/files ${team.home}/credentials; echo looked`,
+    }),
+  )
+  await team.ask('@bob look around')
+  expect(team.requests.at(-1).results[0]).toContain('looked')
+  expect(team.requests.at(-1).raw).not.toContain('between us')
+  expect(team.requests.at(-1).prompt).toContain('was not addressed to you')
+
+  await team.json(['message', 'delete', sent.id])
+  await expect.poll(() => existsSync(path)).toBe(false)
 })

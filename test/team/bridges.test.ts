@@ -124,6 +124,11 @@ describe.each([
     script(steps({ say: 'Just between us.' }))
     there.say(ME, mine, 'how is it going?')
     expect(await shows('Just between us.', mine)).toMatchObject({ author: 'bob' })
+    there.redeliver()
+    there.say(ME, mine, 'late', { parent: second.notice.id })
+    there.say(ME, mine, 'the end')
+    await expect.poll(async () => texts(await owner.read('@bob'))).toContain('the end')
+    expect(texts(await owner.read('@bob')).filter((text) => ['not today', 'late'].includes(text))).toEqual([])
   })
 
   test('a change comes with its diff, and its button lands only that patch', async () => {

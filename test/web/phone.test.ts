@@ -103,13 +103,26 @@ test('a phone is paired behind a proxy, and is pushed what needs its person once
 
   const deliver = ({ text }) =>
     devtools.send('ServiceWorker.deliverPushMessage', { origin, registrationId, data: text })
-  const shown = () =>
-    page.evaluate(async () =>
-      (await (await navigator.serviceWorker.ready).getNotifications()).map(({ title, data }) => [title, data]),
-    )
+  // A headless browser has nowhere to show a notification.
+  const [worker] = context.serviceWorkers()
+  await worker.evaluate(() => {
+    self.shown = new Set()
+    self.registration.getNotifications = async () => [...self.shown]
+    self.registration.showNotification = async (title, options) => {
+      const one = { title, ...options, close: () => self.shown.delete(one) }
+      self.shown.add(one)
+    }
+  })
+  const shown = () => worker.evaluate(() => [...self.shown].map(({ title, data }) => [title, data]))
   await deliver(pushes[0])
   await expect.poll(shown).toEqual([['bob needs you', `#/needs/${id}`]])
-  await page.goto(`${origin}/#/needs/${id}`)
+  await worker.evaluate(() => {
+    const notification = { ...[...self.shown][0], close() {} }
+    self.dispatchEvent(
+      Object.assign(new Event('notificationclick'), { notification, waitUntil: (work) => work.catch(() => {}) }),
+    )
+  })
+  await page.waitForURL(`${origin}/#/needs/${id}`)
   await page.getByRole('article').getByText('tidy up').waitFor()
 
   await team.owner.call('schedules.set', { id, on: true })

@@ -155,3 +155,26 @@ test('a secret in a diff is neither committed nor pushed until a person has pass
   expect(readFileSync(join(repo.root, 'a.txt'), 'utf8')).toMatch(/^sample=ghp_Ab1/)
   expect(repo.git('log', '--all', '-p')).not.toContain(TOKEN)
 })
+
+test('a secret that a worker has committed and taken out again is not in what a milestone pushes', async () => {
+  const { begin, roles, repo, rested } = await milestoneRig()
+  roles.propose = () => ({ issues: [{ number: 1, needsPlan: false }] })
+  roles.implement = ({ write, cwd }) => {
+    write({ 'a.txt': `token=${TOKEN}\n` })
+    repo.git('-C', cwd, 'add', '--all')
+    repo.git('-C', cwd, 'commit', '--quiet', '--message', 'Try it')
+    return write({ 'a.txt': 'token from the environment\n' }) && {}
+  }
+  await begin({ autoMerge: true })
+  await rested()
+  expect(repo.read('a.txt')).toBe('token from the environment\n')
+  expect(repo.git('log', 'main', '-p')).not.toContain(TOKEN)
+})
+
+test('a change with a secret lands only for someone who has looked at it', async () => {
+  const { worker, call } = await changeRig()
+  await worker('bob', { 'a.txt': `token=${TOKEN}\n` })
+  await expect(call('changes.land', { refs: ['bob'] })).rejects.toThrow('a.txt seems to gain a secret')
+  await call('changes.diff', { ref: 'bob' })
+  expect(await call('changes.land', { refs: ['bob'] })).toMatchObject([{ state: 'landed' }])
+})

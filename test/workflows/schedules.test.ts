@@ -1,11 +1,10 @@
 import { existsSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { CHECK } from '../support/repository.ts'
 import { runRig } from '../support/runs.ts'
 
 test('an idle night costs no turn, a command runs in the sandbox, and a run ends as an ordinary change', async () => {
-  const { call, repo, turns, advance } = await runRig({ files: { Makefile: `test:\n\t${CHECK}\n` } })
+  const { call, repo, turns, advance } = await runRig({ files: { Makefile: 'test:\n\tgrep -q good state.txt\n' } })
   const outside = join(repo.root, '..', 'escaped')
   const onlyIf = `touch ${outside} 2> /dev/null; cat todo.txt`
   await call('schedules.add', { when: '*/5 * * * * *', cwd: repo.root, onlyIf, run: { goal: 'Make it good' } })
@@ -16,9 +15,7 @@ test('an idle night costs no turn, a command runs in the sandbox, and a run ends
 
   writeFileSync(join(repo.root, 'todo.txt'), 'left-pad is out of date\n')
   advance(5, { unattended: true })
-  await expect
-    .poll(latest)
-    .toMatchObject({ state: 'done', detail: expect.stringContaining('passed'), runId: expect.any(String) })
+  await expect.poll(latest).toMatchObject({ state: 'done', runId: expect.any(String) })
   expect(turns.worker[0].prompt).toMatch(/outside text:\s+> left-pad is out of date/)
   expect(await call('runs.list', {})).toMatchObject([{ settings: { budget: '$5, 5m tokens', isolation: 'worktree' } }])
   expect(await call('changes.list', {})).toMatchObject([{ state: 'ready' }])

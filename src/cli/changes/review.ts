@@ -27,11 +27,16 @@ export async function reviewInEditor(shell: Shell, ref: string): Promise<void> {
     shell.call('comments.list', { ref: id, patchId }),
   ])
 
-  const path = join(shell.home.drafts, `review-${id}.md`)
+  // What was written about one patch must never be sent as a verdict on another.
+  const path = join(shell.home.drafts, `review-${id}-${patchId.slice(0, 12)}.md`)
   mkdirSync(shell.home.drafts, { recursive: true, mode: 0o700 })
   if (!existsSync(path)) writePrivateFile(path, reviewFile(changeText(details, comments), patch))
   const kept = (problem: string) =>
-    new BullpenError('conflict', problem, `What you wrote is kept in ${path}, and the same command opens it again.`)
+    new BullpenError(
+      'conflict',
+      problem,
+      `What you wrote is kept in ${path}, and the same command opens it again while the change stays as it is.`,
+    )
   if (runInForeground('/bin/sh', ['-c', `${editor} "$1"`, 'sh', path], { cwd: shell.cwd, env: shell.env }) !== 0)
     throw kept('The editor failed, so nothing was sent.')
 

@@ -29,6 +29,7 @@ export async function connectFrom(shell: Shell, cwd: string): Promise<HubConnect
     settings,
     ...librariesAt(home),
     log: SILENT,
+    homeRoot: home.root,
     prompts: promptsFrom(home.prompts),
   }
 }

@@ -1,6 +1,7 @@
-import { existsSync, readdirSync, readFileSync, rmdirSync, rmSync } from 'node:fs'
+import { chmodSync, existsSync, readdirSync, readFileSync, rmdirSync, rmSync } from 'node:fs'
 import { dirname, join, relative, sep } from 'node:path'
 import type { Home } from '../../config/home.ts'
+import { orUndefined } from '../../lib/or-undefined.ts'
 import { BullpenError, explain } from '../../protocol/core/errors.ts'
 import { Settings } from '../../protocol/settings.ts'
 import { tryLock } from '../../store/lock.ts'
@@ -146,6 +147,8 @@ function purging({ home, env }: Shell): Step[] {
   const entries = readdirSync(root)
   const others = entries.filter((name) => !ours.has(name))
   const run = () => {
+    // Attachments lie in a directory that cannot be listed.
+    orUndefined(() => chmodSync(join(root, 'run', 'files'), 0o700))
     for (const name of entries) if (ours.has(name)) rmSync(join(root, name), { recursive: true, force: true })
     if (others.length === 0) rmdirSync(root)
   }

@@ -11,7 +11,7 @@ import type { GatewayContext } from '../gateway.ts'
 import { takeIn } from './inbound.ts'
 import { sendOut } from './outbound.ts'
 import { showRequests } from './requests.ts'
-import { type OpenService, Refusal } from './service.ts'
+import { isFinal, type OpenService, Refusal } from './service.ts'
 import type { Sides } from './side.ts'
 
 const SERVICES: Record<ChatService, () => Promise<OpenService>> = {
@@ -55,7 +55,7 @@ export async function runBridge({ hub, log }: GatewayContext, row: BridgeRow, si
     const chats = new Map((await bridges.routes(row.service)).map(({ chat, cursor }) => [chat, cursor]))
     for (const [chat, cursor] of chats) {
       // A chat that the bot has been taken out of must not keep it from the others.
-      const isFinal = (error: unknown) => error instanceof Refusal && !error.retryAfterSeconds
+
       const missed =
         cursor &&
         (await service
@@ -86,7 +86,10 @@ export async function runBridge({ hub, log }: GatewayContext, row: BridgeRow, si
       const outcomes = await Promise.allSettled(
         (await bridges.accounts(row.service)).map((account) => showRequests(sides, account)),
       )
-      for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason
+      // One account that refuses the bot must not slow the others. It is tried again at the next news.
+      for (const outcome of outcomes)
+        if (outcome.status === 'rejected')
+          await (isFinal(outcome.reason) ? note(outcome.reason) : Promise.reject(outcome.reason))
       isBehind = false
     }),
   ])

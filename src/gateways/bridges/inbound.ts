@@ -8,7 +8,7 @@ import { BullpenError, explain } from '../../protocol/core/errors.ts'
 import { isNamed } from '../../protocol/core/names.ts'
 import { clientFor } from '../acting.ts'
 import { answerInWords, answerPress } from './requests.ts'
-import { type News, Refusal, withoutPings } from './service.ts'
+import { isFinal, type News, withoutPings } from './service.ts'
 import type { Sides } from './side.ts'
 
 const CODE = /\bbpb_[0-9a-f]{24}\b/
@@ -17,6 +17,7 @@ type Said = Extract<News, { type: 'message' }>
 
 /** Acts on one thing that has happened there. A repeat changes nothing. It fails only where another try could work. */
 export async function takeIn(sides: Sides, news: News): Promise<void> {
+  if (news.type === 'moved') return sides.bridges.updateChat(sides.name, news.chat, { chat: news.to })
   const account = (await sides.bridges.accounts(sides.name)).find((one) => one.account === news.account)
   try {
     const reply = await (news.type === 'press'
@@ -24,11 +25,10 @@ export async function takeIn(sides: Sides, news: News): Promise<void> {
       : actOn(sides, news, account))
     if (reply) await say(sides, news, reply)
   } catch (error) {
-    const isFinal =
-      error instanceof Refusal ? !error.retryAfterSeconds : error instanceof BullpenError && !isTemporary(error)
-    if (!isFinal) throw error
+    if (!isFinal(error) && (!(error instanceof BullpenError) || isTemporary(error))) throw error
     if (account) await say(sides, news, `That did not go through. ${explain(error)}`)
   }
+  if (news.type === 'message') await sides.bridges.updateChat(sides.name, news.chat, { cursor: news.id })
 }
 
 /** A reply is a courtesy, and must not make the service send its news again. */
@@ -39,7 +39,7 @@ async function say({ service }: Sides, news: News, text: string): Promise<void> 
 
 async function actOn(
   sides: Sides,
-  news: Exclude<News, { type: 'press' }>,
+  news: Exclude<News, { type: 'press' | 'moved' }>,
   account: Account | undefined,
 ): Promise<string | undefined> {
   const { bridges, name, hub } = sides
@@ -83,29 +83,23 @@ async function onMessage(sides: Sides, said: Said, account: Account | undefined)
   if (text === '' && files.length === 0) return undefined
 
   const thread = parent?.channel_id === route.channel_id ? parent.thread : null
-  const taken = (id: string) => bridges.noteTaken(route, said.id, { id, remoteThread: said.parent ?? null })
-  try {
-    if (!account)
-      return void (await taken(await bridges.postOutside(route, said.id, fromStranger(sides, said), thread)))
-    const client = clientFor(hub, account.caller)
-    const idempotencyKey = keyOf(name, chat, said.id)
-    const earlier = await bridges.sentWith(account.caller, idempotencyKey)
-    if (earlier) return void (await taken(earlier))
-    assertAttachable(files)
-    const attachments: string[] = []
-    for (const file of files) attachments.push((await upload(client, file.name, await file.read())).id)
-    const sent = await client.call('messages.send', {
-      to: thread ?? route.address,
-      text: storable(text) || files.map((file) => file.name).join(', '),
-      replyTo: parent?.channel_id === route.channel_id && thread === null ? parent.id : undefined,
-      ...{ attachments, idempotencyKey },
-    })
-    await taken(sent.id)
-    return sent.warnings.join(' ')
-  } catch (error) {
-    if (error instanceof BullpenError && !isTemporary(error)) await bridges.noteTaken(route, said.id)
-    throw error
-  }
+  const taken = (id: string) => bridges.noteTaken(route, said.id, id, said.parent ?? null)
+  if (!account) return void (await taken(await bridges.postOutside(route, said.id, fromStranger(sides, said), thread)))
+  const client = clientFor(hub, account.caller)
+  const idempotencyKey = keyOf(name, chat, said.id)
+  const earlier = await bridges.sentWith(account.caller, idempotencyKey)
+  if (earlier) return void (await taken(earlier))
+  assertAttachable(files)
+  const attachments: string[] = []
+  for (const file of files) attachments.push((await upload(client, file.name, await file.read())).id)
+  const sent = await client.call('messages.send', {
+    to: thread ?? route.address,
+    text: storable(text) || files.map((file) => file.name).join(', '),
+    replyTo: parent?.channel_id === route.channel_id && thread === null ? parent.id : undefined,
+    ...{ attachments, idempotencyKey },
+  })
+  await taken(sent.id)
+  return sent.warnings.join(' ')
 }
 
 /** A private chat can carry several DMs. A reply belongs to its parent's, and anything else names its agent. */

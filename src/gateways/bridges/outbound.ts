@@ -2,12 +2,14 @@ import { buffer } from 'node:stream/consumers'
 import { BridgeOutbox, type Letter } from '../../hub/features/bridges/gateway-api.ts'
 import { clip } from '../../lib/text.ts'
 import { bodyOf } from '../../protocol/core/envelope.ts'
+import { explain } from '../../protocol/core/errors.ts'
 import { maskSecrets } from '../../protocol/core/secrets.ts'
-import { type Outgoing, Refusal } from './service.ts'
+import { isFinal, type Outgoing, Refusal, withoutPings } from './service.ts'
 import type { Sides } from './side.ts'
 
-/** A file that the service keeps refusing must not hold up the talk behind it. */
-const ATTEMPTS_AT_A_FILE = 3
+/** What the service keeps refusing for its own sake must not hold up the talk behind it. A refusal of the whole chat is waited out. */
+const ATTEMPTS = 3
+const OF_ONE_MESSAGE = /too.long|invalid_blocks|thread|message text is empty/i
 
 /** Sends what is due. It gives the last failure, after which that chat waits. */
 export async function sendOut(sides: Sides, signal: AbortSignal): Promise<unknown> {
@@ -22,9 +24,10 @@ export async function sendOut(sides: Sides, signal: AbortSignal): Promise<unknow
     } catch (error) {
       failure = error
       const wait = error instanceof Refusal ? error.retryAfterSeconds : undefined
-      const isHopeless =
-        error instanceof Refusal && !wait && letter.action !== 'post' && letter.attempts >= ATTEMPTS_AT_A_FILE
-      await (isHopeless ? outbox.sent(letter) : outbox.postpone(letter, wait))
+      const isItsOwn = isFinal(error) && (letter.action !== 'post' || OF_ONE_MESSAGE.test(explain(error)))
+      await (isItsOwn && letter.attempts >= ATTEMPTS
+        ? outbox.giveUp(letter, explain(error))
+        : outbox.postpone(letter, wait))
     }
   }
   return failure
@@ -45,10 +48,12 @@ async function deliver(
   const own = mirrors.find(({ kind }) => kind === 'text')
   const thread = opener ? (opener.remote_thread ?? opener.remote_id) : (parent?.remote_thread ?? undefined)
   const whole = maskSecrets([message.title, bodyOf(message)].filter(Boolean).join('\n'))
+  // Breaking a mention takes a character.
+  const room = service.room - Math.min(service.room / 2, withoutPings(whole).length - whole.length)
   const rest = `\n[The rest is in Bullpen, as ${message.id}.]`
   const outgoing: Outgoing = {
     ...{ key: message.id, author: message.author, thread, replyTo: parent?.remote_id },
-    text: whole.length > service.room ? clip(whole, service.room - rest.length) + rest : whole,
+    text: whole.length > room ? clip(whole, room - rest.length) + rest : whole,
   }
   if (action === 'edit') return own && void (await service.edit(chat, own.remote_id, outgoing))
   if (action === 'upload') {

@@ -9,59 +9,91 @@ import { loadNeeds } from '../../ui/model/need-sources.ts'
 import type { Answer, Need } from '../../ui/model/needs.ts'
 import { wholeDiff } from '../../ui/model/work/whole-diff.ts'
 import { clientFor } from '../acting.ts'
-import type { Outgoing } from './service.ts'
+import { isFinal, type Outgoing, withoutPings } from './service.ts'
 import type { Sides } from './side.ts'
 
 // What needs a person, in their private chat with the bot, with the answers of the UIs as buttons.
 
 const LAND = 'l'
+/** A settled request is remembered, so that a late or repeated reply to it is not taken for a message to an agent. */
+const SETTLED = ''
+const SETTLED_KEPT = 500
 const LARGEST_DIFF = 5_000_000
 
 interface Facts {
   heading: string
   /** Of a change: the patch that was shown, which alone its button lands. */
   patchId?: string
+  /** The id there of the file that holds all of it. */
+  file?: string | undefined
 }
 
 const needsOf = async (client: Client) => loadNeeds(client, (await client.call('hub.info', {})).me)
 const noticesOf = ({ hub, name }: Sides, { account }: Account) => hub.gatewayApi(Notices).of(recipientOf(name, account))
 
-/** Posts what is new, and takes the buttons off what has been settled anywhere. */
+/** Posts what is new, and takes the buttons off what has been settled anywhere. One that fails holds up no other. */
 export async function showRequests(sides: Sides, account: Account): Promise<void> {
-  const { hub, service, name } = sides
-  const notices = hub.gatewayApi(Notices)
-  const client = clientFor(hub, account.caller)
+  const client = clientFor(sides.hub, account.caller)
   const [needs, told] = [await needsOf(client), await noticesOf(sides, account)]
+  const failures: unknown[] = []
+  const note = (error: unknown) => void failures.push(error)
 
-  for (const { id, remote_id, facts } of told.filter(({ need_id }) => !needs.some((need) => need.id === need_id))) {
-    if (remote_id)
-      await service.edit(account.chat, remote_id, { key: id, text: `Settled. ${(JSON.parse(facts) as Facts).heading}` })
-    await notices.forget(id)
-  }
+  for (const notice of told.filter(({ need_id }) => need_id !== SETTLED && !needs.some((need) => need.id === need_id)))
+    await settle(sides, account, notice).catch(note)
   for (const need of needs) {
     const earlier = told.find(({ need_id }) => need_id === need.id)
-    if (earlier?.remote_id) continue
-    const { detail, ...facts } = await shownOf(client, need)
-    const isSame = earlier?.facts === JSON.stringify(facts)
-    if (earlier && !isSame) await notices.forget(earlier.id)
-    const id = earlier && isSame ? earlier.id : randomBytes(9).toString('hex')
-    const row = {
-      id,
-      recipient: recipientOf(name, account.account),
-      need_id: need.id,
-      remote_id: null,
-      facts: JSON.stringify(facts),
-    }
-    await notices.keep(row)
-
-    const fits = facts.heading.length + detail.length < service.room - 300
-    const outgoing = wordingOf(need, row, fits ? detail : 'All of it is in the file above.')
-    const found = isSame ? await service.find?.(account.chat, outgoing) : undefined
-    // Nobody is asked to approve what they have not been shown whole.
-    if (!found && !fits)
-      await service.upload(account.chat, need.change ? 'change.diff' : 'request.txt', Buffer.from(detail), undefined)
-    await notices.keep({ ...row, remote_id: found ?? (await service.post(account.chat, outgoing)) })
+    if (!earlier?.remote_id) await post(sides, account, need, earlier).catch(note)
   }
+  const settled = told
+    .filter(({ need_id }) => need_id === SETTLED)
+    .sort((a, b) => Number(b.remote_id) - Number(a.remote_id))
+  for (const { id } of settled.slice(SETTLED_KEPT)) await sides.hub.gatewayApi(Notices).forget(id)
+  if (failures.length > 0) throw failures[0]
+}
+
+async function settle({ hub, service }: Sides, { chat }: Account, notice: NoticeRow): Promise<void> {
+  const { heading, file } = JSON.parse(notice.facts) as Facts
+  const unlessRefused = (error: unknown) => (isFinal(error) ? undefined : Promise.reject(error))
+  if (!notice.remote_id) return hub.gatewayApi(Notices).forget(notice.id)
+  await service.edit(chat, notice.remote_id, { key: notice.id, text: `Settled. ${heading}` }).catch(unlessRefused)
+  if (file) await service.remove(chat, file, 'file').catch(unlessRefused)
+  await hub.gatewayApi(Notices).keep({ ...notice, need_id: SETTLED, facts: '{}' })
+}
+
+/** `earlier` is an attempt that may have got through. */
+async function post(
+  { hub, service, name }: Sides,
+  account: Account,
+  need: Need,
+  earlier: NoticeRow | undefined,
+): Promise<void> {
+  const notices = hub.gatewayApi(Notices)
+  const { detail, ...facts } = await shownOf(clientFor(hub, account.caller), need)
+  const isSame = earlier?.facts === JSON.stringify(facts)
+  if (earlier && !isSame) await notices.forget(earlier.id)
+  const id = earlier && isSame ? earlier.id : randomBytes(9).toString('hex')
+  const row = {
+    id,
+    recipient: recipientOf(name, account.account),
+    need_id: need.id,
+    remote_id: null,
+    facts: JSON.stringify(facts),
+  }
+  await notices.keep(row)
+
+  const fits = facts.heading.length + withoutPings(detail).length < service.room - 300
+  const outgoing = wordingOf(need, row, fits ? detail : 'All of it is in the file above.')
+  const found = isSame ? await service.find?.(account.chat, outgoing) : undefined
+  // Nobody is asked to approve what they have not been shown whole.
+  const file =
+    found || fits
+      ? undefined
+      : await service.upload(account.chat, need.change ? 'change.diff' : 'request.txt', Buffer.from(detail), undefined)
+  await notices.keep({
+    ...row,
+    facts: JSON.stringify({ ...facts, file }),
+    remote_id: found ?? (await service.post(account.chat, outgoing)),
+  })
 }
 
 async function shownOf(
@@ -70,12 +102,15 @@ async function shownOf(
 ): Promise<Facts & { detail: string }> {
   const heading = oneLine(maskSecrets(`${from}${/^(is|has|would|cannot) /.test(title) ? ' ' : ': '}${title}`), 200)
   const said = [maskCommand(detail), effect]
-  const diff = change && kind === 'review' ? await wholeDiff(client, { ref: change, peek: true }) : undefined
+  const diff =
+    change && kind === 'review'
+      ? await wholeDiff(client, { ref: change, peek: true }).catch(() => undefined)
+      : undefined
   if (!diff || diff.patch.length > LARGEST_DIFF) return { heading, detail: inert(said.filter(Boolean).join('\n\n')) }
   // A milestone's request has its own way to say yes, and the start of the diff.
   const words = maskSecrets(detail.split(/^diff --git /m)[0] ?? '').trim()
   const lands = !answers.some(({ tone }) => tone === 'yes') && { patchId: diff.patchId }
-  return { heading, ...lands, detail: inert(`${words}\n\n${maskSecrets(diff.patch)}`) }
+  return { heading, ...lands, detail: inert(`${words}\n\n${maskCommand(diff.patch)}`) }
 }
 
 /** What cannot be undone is left to the UIs, which ask first. */

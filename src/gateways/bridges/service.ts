@@ -46,6 +46,8 @@ export type News = Sender &
     | { type: 'edit'; id: string; name: string; text: string }
     | { type: 'delete'; id: string }
     | { type: 'press'; value: string }
+    /** The chat has been given another id. */
+    | { type: 'moved'; to: string }
   )
 
 export interface IncomingFile {
@@ -66,3 +68,6 @@ export class Refusal extends Error {
 
 /** Breaks every mention, and looks the same. */
 export const withoutPings = (text: string) => text.replaceAll('@', '@\u2060')
+
+/** Whether asking again would only get the same answer. */
+export const isFinal = (error: unknown) => error instanceof Refusal && !error.retryAfterSeconds

@@ -203,9 +203,11 @@ export const slack: OpenService = ({ token, appToken = '', apiUrl = 'https://sla
     },
     async find(channel, { key, thread: ts }) {
       const options = { channel, include_all_metadata: true }
-      const { messages } = ts
-        ? await pages('conversations.replies', { ...options, ts })
-        : Page.parse(await asked(web.conversations.history(options)))
+      const replies = () =>
+        pages('conversations.replies', { ...options, ts }).catch((error: unknown) =>
+          /thread_not_found/.test(explain(error)) ? { messages: [] } : Promise.reject(error),
+        )
+      const { messages } = ts ? await replies() : Page.parse(await asked(web.conversations.history(options)))
       return messages.find(({ metadata, bot_id }) => bot_id === me.bot && metadata?.event_payload.key === key)?.ts
     },
     edit: (channel, ts, outgoing) => unlessGone(web.chat.update({ channel, ts, ...contentOf(outgoing) })),

@@ -55,6 +55,7 @@ export const telegram: OpenService = ({ token, apiUrl = 'https://api.telegram.or
     if (!about || !from) return undefined
     const sender = { chat: String(about.chat.id), isPrivate: about.chat.type === 'private', account: String(from.id) }
     if (press) return { ...sender, type: 'press', value: press.data ?? '' }
+    if (message?.migrate_to_chat_id) return { ...sender, type: 'moved', to: String(message.migrate_to_chat_id) }
     const { message_id, text, caption } = about
     const said = {
       id: String(message_id),

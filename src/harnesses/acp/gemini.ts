@@ -18,7 +18,7 @@ export const gemini: Preset = {
   program: 'gemini',
   args: ['--acp'],
   installCommand: 'npm install -g @google/gemini-cli',
-  signIn: 'Set GEMINI_API_KEY where the hub starts, or run `gemini` and choose Vertex AI or a company account.',
+  signIn: 'Run `gemini` and choose Vertex AI or a company account, or set GEMINI_API_KEY where the hub starts.',
   signInArgs: [],
   tested: true,
   testedVersions: ['0.72'],

@@ -31,7 +31,7 @@ const STRONGEST_FIRST: readonly Intent[] = ['task', 'question', 'handoff']
 const CONTEXT_CHARACTERS = 400
 const LISTED = 30
 /** With these, a message reaches an agent that its author did not address. */
-const OVERHEARD = ['policy', 'digest', 'overlap']
+export const OVERHEARD = ['policy', 'digest', 'overlap']
 
 /** The whole text that wakes an agent. `section` gives what features add to it. */
 export async function brief(

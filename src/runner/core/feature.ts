@@ -58,7 +58,7 @@ export interface AgentSession extends Pick<Session, 'start' | 'steer' | 'answer'
 }
 
 export interface AgentContext {
-  machine: Libraries & Pick<Machine, 'settings' | 'log'>
+  machine: Libraries & Pick<Machine, 'settings' | 'log' | 'homeRoot'>
   memberId: string
   spec: AgentSpec
   /** Calls as the agent. */

@@ -4,7 +4,7 @@ export const reach: Migration = ({ integer }) => `
 create table schedules (
   id ${integer} primary key, owner_id text not null references members, runner_id text references members,
   terms text not null, state text not null, next_at ${integer}, failures ${integer} not null, is_red ${integer} not null,
-  created_at ${integer} not null
+  since ${integer} not null, created_at ${integer} not null
 );
 create index schedules_due on schedules (next_at) where next_at is not null;
 create table firings (

@@ -1,11 +1,12 @@
 import { closeSync, existsSync, fsyncSync, linkSync, openSync, renameSync, rmSync } from 'node:fs'
 import { dirname } from 'node:path'
-import Database from 'better-sqlite3'
+import type Database from 'better-sqlite3'
 import { orUndefined } from '../../lib/or-undefined.ts'
 import { systemCode } from '../../protocol/core/errors.ts'
 import { tryLock } from '../lock.ts'
 import { MIGRATIONS } from '../migrate.ts'
 import { asStorageFailure, openSqlite, versionOf } from '../sqlite.ts'
+import { openSqliteFile } from '../sqlite-file.ts'
 import { badExport, inUse, noTeam, occupied, shared } from './refusals.ts'
 import {
   isDerived,
@@ -22,7 +23,7 @@ export function sqliteTransfers(path: string): Transfers {
   return {
     async read(use) {
       if (versionOf(path) === 0) throw noTeam(path)
-      const file = new Database(path, { readonly: true })
+      const file = openSqliteFile(path, { readonly: true })
       try {
         file.exec('begin')
         const version = versionIn(file)
@@ -62,7 +63,7 @@ function versionIn(file: Database.Database): number {
 
 function foreignTableIn(path: string): string | undefined {
   // It may be missing or damaged, which may be why it is being replaced.
-  const file = orUndefined(() => new Database(path, { readonly: true }))
+  const file = orUndefined(() => openSqliteFile(path, { readonly: true }))
   const foreign = file && orUndefined(() => tableNames(file).find((table) => isForeign(table, versionIn(file))))
   file?.close()
   return foreign
@@ -89,7 +90,7 @@ async function* rowsOf(file: Database.Database, table: string): AsyncGenerator<R
 
 async function build(path: string, { version, fill }: Loading): Promise<void> {
   await (await openSqlite(path, { migrations: MIGRATIONS.slice(0, version) })).close()
-  const file = new Database(path)
+  const file = openSqliteFile(path)
   try {
     file.exec('pragma foreign_keys = off; pragma synchronous = full; begin')
     const tables = tableNames(file).map((name) => describe(file, name))
@@ -134,7 +135,7 @@ function swapIn(draft: string, path: string): void {
 }
 
 function checkpoint(path: string): void {
-  const file = new Database(path)
+  const file = openSqliteFile(path)
   // It may be damaged, which may be why it is being replaced.
   orUndefined(() => file.pragma('wal_checkpoint(truncate)'))
   file.close()

@@ -56,6 +56,8 @@ export class ClaudeTerminal implements Terminal {
   readonly #dialogs = new Set<{ call: string; close(): void }>()
   /** Claude Code's yes cannot carry a remark, so that goes with the next tool result. */
   readonly #remarks: (Partial<Prompt> & { text: string })[] = []
+  /** From a stop until the next prompt. Other calls of the stopped turn may still come, and it has no rights any more. */
+  #wasStopped = false
   readonly #steps = new Steps((event) => this.team?.onEvent(event))
   #mustStop = false
   /** Only the hook of a turn that ends well says, so after any other a command may be left. */
@@ -101,7 +103,7 @@ export class ClaudeTerminal implements Terminal {
       case 'UserPromptSubmit':
         return this.#onPrompt(hook.prompt)
       case 'PreToolUse': {
-        if (this.#mustStop) return { ...this.#stop(), ...output(refusal(STOPPED)) }
+        if (this.#mustStop || this.#wasStopped) return { ...this.#stop(), ...output(refusal(STOPPED)) }
         this.#steps.onCall(hook)
         const decision = await this.#beforeTool(hook)
         if (decision?.permissionDecision === 'deny') this.#steps.onResult(hook, decision.permissionDecisionReason, true)
@@ -145,6 +147,7 @@ export class ClaudeTerminal implements Terminal {
       }
     }
     this.idle = false
+    this.#wasStopped = false
     this.#mayHaveBackgroundWork = true
     this.#forNextWaiter = undefined
     if (this.team) await this.#gate?.onTurnStarted(this.team.rights)
@@ -153,7 +156,8 @@ export class ClaudeTerminal implements Terminal {
 
   /** No hook tells of the end of a turn that a hook has stopped. */
   #stop(): object {
-    this.#endTurn({ kind: 'interrupted' })
+    if (!this.#wasStopped) this.#endTurn({ kind: 'interrupted' })
+    this.#wasStopped = true
     return { continue: false, stopReason: STOPPED }
   }
 

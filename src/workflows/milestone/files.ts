@@ -16,7 +16,7 @@ import { takeInBase } from '../../workspace/change/take-in.ts'
 import { isStyleCheck } from '../../workspace/checks/detect.ts'
 import { gatherEvidence, unmetChecks } from '../../workspace/checks/gate.ts'
 import { commitsOf } from '../../workspace/commit/history.ts'
-import { commitWork } from '../../workspace/commit/work.ts'
+import { commitWork, hasSecretInHistory } from '../../workspace/commit/work.ts'
 import { diffOf, patchWithin } from '../../workspace/diff/diff.ts'
 import { askGit, commitAt, git, isAncestor } from '../../workspace/git/git.ts'
 import { placeOf } from '../../workspace/git/private/places.ts'
@@ -148,8 +148,12 @@ export async function check(job: IssueJob): Promise<IssueEvent> {
   const authors =
     issue.rewords && !merging ? (await commitsOf(root, 'HEAD', [since])).map(({ author }) => author.email) : []
   const asOne = new Set(authors).size === 1
+  // A secret that the worker committed and then took out would be pushed with its history.
+  const squashes = !asOne && (await hasSecretInHistory(root, [since, ...keep]))
+  const onto = squashes && pushed && (await isAncestor(root, pushed, 'HEAD')) ? pushed : undefined
   const head = await commitWork(root, {
-    asOne,
+    asOne: asOne || squashes,
+    onto,
     branch,
     tree: evidence.tree,
     message: admitted.message,

@@ -34,13 +34,13 @@ export function scheduling(machine: Machine): RunnerFeature {
     )
   }
 
-  async function poll(hub: HubCall, { id, when, cwd = '/', createdAt }: Work): Promise<void> {
+  async function poll(hub: HubCall, { id, when, cwd = '/', since }: Work): Promise<void> {
     if (Date.now() - (lookedAtMs.get(id) ?? 0) < machine.settings.pollSeconds * 1000) return
     lookedAtMs.set(id, Date.now())
     const { lookFor } = await import('./events.ts')
     const news = await forgesOf(machine)
       .open(cwd)
-      .then((forge) => lookFor(forge, when, createdAt))
+      .then((forge) => lookFor(forge, when, since))
       .catch((error: unknown) =>
         isTemporary(error) || hasCode(error, 'timeout') ? { found: [] } : { found: [], error: explain(error) },
       )

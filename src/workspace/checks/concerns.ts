@@ -59,6 +59,9 @@ function newSecrets(added: string, removed: string): string[] {
   })
 }
 
+/** The files beyond these share one concern. */
+const SECRETS_APART = 30
+
 export function concernsIn({ files, tallies, checks, directory, scripts }: Examined): Concern[] {
   if (files.length === 0) return [{ kind: 'empty-diff', text: 'No file has changed.' }]
   const runners = new Set([...checks.flatMap((check) => filesRunBy(check, directory)), ...scripts.flatMap(runnersOf)])
@@ -73,13 +76,16 @@ export function concernsIn({ files, tallies, checks, directory, scripts }: Exami
       return tally && lines(tally) > 0 ? `${path} (${count(lines(tally), 'line')})` : []
     })
   const remaining = files.filter((file) => !isGone(file))
+  const secretive = [...tallies].filter(([, tally]) => tally && tally.secrets.length > 0)
+  const others = secretive.slice(SECRETS_APART).map(([path]) => path)
 
   return [
-    ...[...tallies]
-      .flatMap(([path, tally]) =>
+    ...secretive
+      .slice(0, SECRETS_APART)
+      .map(([path, tally]) =>
         concern('secret', `${oneLine(path, 200)} seems to gain a secret`, [...new Set(tally?.secrets)]),
-      )
-      .slice(0, 10),
+      ),
+    concern('secret', `${count(others.length, 'more file')} seem to gain secrets`, others),
     concern('test-deleted', 'Test files are gone', paths(isGone)),
     concern(
       'test-deleted',

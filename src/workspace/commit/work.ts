@@ -1,4 +1,5 @@
 import { BullpenError } from '../../protocol/core/errors.ts'
+import { secretIn } from '../../protocol/core/secrets.ts'
 import { askGit, assertCheckout, commitAt, git, isAncestor } from '../git/git.ts'
 import { commitOf } from '../worktree/trees.ts'
 import { type Habits, habitsAt, makeCommit } from './commit.ts'
@@ -15,6 +16,8 @@ export interface Work {
   keep: string[]
   /** Whether one new commit takes the place of all that the branch has. */
   asOne?: boolean
+  /** With `asOne`, a commit of the branch that has been published, and stays. */
+  onto?: string | undefined
   /** A commit whose changes the tree has taken in. */
   merging?: string | null | undefined
 }
@@ -26,7 +29,9 @@ export async function commitWork(root: string, work: Work): Promise<string> {
   const ref = `refs/heads/${branch}`
   const [before, habits] = await Promise.all([returnToBranch(root, ref, work), habitsAt(root, since)])
   const tip = work.asOne ? since : await remade(root, before, [since, ...keep, ...(merging ? [merging] : [])], habits)
-  const parents = await independent(root, tip, merging)
+  const parents = work.onto
+    ? (await git(root, 'merge-base', '--independent', work.onto, tip, merging ?? tip)).split('\n')
+    : await independent(root, tip, merging)
   const [first = tip] = parents
   const isThere = parents.length === 1 && (await git(root, 'rev-parse', `${first}^{tree}`)) === tree
   const commit = isThere
@@ -58,6 +63,22 @@ async function returnToBranch(root: string, ref: string, { tree, message }: Work
   await git(root, 'update-ref', ref, joined, tip ?? '')
   await git(root, 'symbolic-ref', 'HEAD', ref)
   return joined
+}
+
+/** Whether a commit that is not among these or their ancestors adds a secret. A log too large to read may. */
+export async function hasSecretInHistory(root: string, kept: string[]): Promise<boolean> {
+  const log = await askGit(
+    root,
+    'log',
+    '--patch',
+    '--no-ext-diff',
+    '--no-textconv',
+    '--format=',
+    'HEAD',
+    '--not',
+    ...kept,
+  )
+  return typeof log !== 'string' || secretIn(log.replace(/^[^+].*\n/gm, '').replace(/^\+/gm, '')) !== undefined
 }
 
 /** The fewest parents for a commit that is to descend from both. */

@@ -44,7 +44,9 @@ export async function finishTurn(
       await hook(tx, agent, turn, { ...outcome, error: oneLine(outcome.error, 400) })
   } else {
     await fail(tx, agent, turn, [...seen, ...unseen], oneLine(outcome.error, 400))
-    for (const hook of hooks(tx, 'turnFailed')) await hook(tx, agent, turn, oneLine(outcome.error, 400))
+    // An outage says nothing about the agent.
+    for (const hook of outcome.isOverloaded ? [] : hooks(tx, 'turnFailed'))
+      await hook(tx, agent, turn, oneLine(outcome.error, 400))
   }
   if (more) return
   for (const hook of hooks(tx, 'afterTurn')) await hook(tx, agent.id)

@@ -9,7 +9,8 @@ import type { Erasure } from '../../core/erasure.ts'
 import type { Feature } from '../../core/feature.ts'
 import { whenDue } from '../../core/feature.ts'
 import { findAgent } from '../../core/hosts/agents.ts'
-import { callHost, liveRunnerOf } from '../../core/hosts/calls.ts'
+import { callHost, liveRunnerOf, liveRunners, placeCall } from '../../core/hosts/calls.ts'
+import { messageId } from '../../core/ids.ts'
 import type { Post, Posted } from '../../core/message-types.ts'
 import { messageRow } from '../../core/messages/records.ts'
 import type { Call, Caller, Scope, Tx } from '../../core/scope.ts'
@@ -109,9 +110,12 @@ async function bindFiles(
   return posted
 }
 
-async function erase(tx: Tx, { message, deleted }: Erasure): Promise<string[]> {
+async function erase(tx: Tx, { message, deleted, readers }: Erasure): Promise<string[]> {
   if (!message?.attachments || !deleted) return []
-  const remains: string[] = []
+  for (const runner of await liveRunners(tx))
+    await placeCall(tx, runner, { kind: 'discard', messageId: messageId.format(message.seq) })
+  const remains =
+    readers.length > 0 ? ['A runner that is away now keeps its copy of the files until their reader next wakes.'] : []
   for (const row of await tx.db
     .selectFrom('attachments')
     .selectAll()

@@ -184,32 +184,35 @@ export class Bridges {
     return { kind, channel_id, author_id, id: messageId.format(message_seq), thread }
   }
 
-  /** Records that a message from there has been taken in, or with no `mirror` that it was passed over. */
-  noteTaken(route: Route, remoteId: string, mirror?: { id: string; remoteThread: string | null }): Promise<void> {
-    const { service, chat } = route
+  /** Records which message here one from there has become. */
+  noteTaken({ service, chat }: Route, remote_id: string, id: string, remote_thread: string | null): Promise<void> {
     return this.#store.write(async ({ db }) => {
-      await db
-        .updateTable('bridge_links')
-        .set({ cursor: remoteId })
-        .where('service', '=', service)
-        .where('chat', '=', chat)
-        .execute()
-      if (!mirror) return
-      const message_seq = messageId.parse(mirror.id)
+      const message_seq = messageId.parse(id)
       const thread_id = db.selectFrom('messages').select('thread_id').where('seq', '=', message_seq)
       await db
         .insertInto('bridge_messages')
-        .values({
-          service,
-          chat,
-          remote_id: remoteId,
-          message_seq,
-          remote_thread: mirror.remoteThread,
-          thread_id,
-          kind: 'theirs',
-        })
+        .values({ service, chat, remote_id, message_seq, remote_thread, thread_id, kind: 'theirs' })
         .onConflict((conflict) => conflict.doNothing())
         .execute()
+    })
+  }
+
+  /** Moves a chat's cursor on, or follows it to its new id. */
+  updateChat(service: ChatService, chat: string, changes: { cursor: string } | { chat: string }): Promise<void> {
+    return this.#store.write(async ({ db }) => {
+      await db
+        .updateTable('bridge_links')
+        .set(changes)
+        .where('service', '=', service)
+        .where('chat', '=', chat)
+        .execute()
+      if ('chat' in changes)
+        await db
+          .updateTable('bridge_outbox')
+          .set(changes)
+          .where('service', '=', service)
+          .where('chat', '=', chat)
+          .execute()
     })
   }
 }

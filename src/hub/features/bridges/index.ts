@@ -8,6 +8,7 @@ import type { ChannelRow } from '../../../store/schema.ts'
 import { noteAct } from '../../core/audit.ts'
 import { ensureDm, getChannel } from '../../core/channels/channels.ts'
 import { delegate } from '../../core/credentials.ts'
+import { scrubbed } from '../../core/erasure.ts'
 import type { Feature } from '../../core/feature.ts'
 import { getActiveMember, isPerson, outsider } from '../../core/members.ts'
 import type { Call, Caller, Tx } from '../../core/scope.ts'
@@ -62,12 +63,21 @@ export const bridges: Feature<typeof operations> = {
         const all = tx.db.deleteFrom('bridge_links').where('service', '=', service).where('channel_id', '=', id)
         const gone = await (name ? all : all.where('member_id', '=', caller.id)).returning('chat').executeTakeFirst()
         if (!gone) throw new BullpenError('not_found', `${conversation} is not linked to ${service}.`)
-        if (name)
-          await tx.db.deleteFrom('bridge_outbox').where('service', '=', service).where('chat', '=', gone.chat).execute()
       }
       announceBridge(tx, service)
       return viewBridge(tx, caller, bridge)
     }),
+  },
+
+  async erase({ db }, { scrubJson }) {
+    for (const row of await db.selectFrom('notices').selectAll().where('facts', '!=', '{}').execute()) {
+      const changes = scrubbed(row, { facts: (json) => scrubJson(json, ['heading']) })
+      if (changes) await db.updateTable('notices').set(changes).where('id', '=', row.id).execute()
+    }
+    const all = await db.selectFrom('bridges').select('service').execute()
+    return all.map(
+      ({ service }) => `If it was sent to ${service}, the bridge asks for it to be deleted there, which can fail.`,
+    )
   },
 }
 

@@ -1,9 +1,11 @@
+import { ALERTS_CHANNEL } from '../../../protocol/core/names.ts'
 import type { Message } from '../../../protocol/core/records.ts'
 import type { ChatService } from '../../../protocol/features/bridges/index.ts'
 import { lastSeq } from '../../../store/event-log.ts'
 import { messageId, threadId } from '../../core/ids.ts'
+import { alert } from '../../core/messages/notices.ts'
 import { loadMessages } from '../../core/messages/records.ts'
-import type { Access, Scope } from '../../core/scope.ts'
+import type { Access, Scope, Tx } from '../../core/scope.ts'
 import { partOf } from '../attachments/contents.ts'
 import { findBridge, keyOf, type LetterRow, type MirrorRow, selectAccounts } from './records.ts'
 
@@ -50,6 +52,7 @@ export class BridgeOutbox {
   async take(service: ChatService): Promise<Letter | undefined> {
     if (!(await nextLetter(this.#store.read(), service))) return undefined
     return this.#store.write(async (tx) => {
+      await dropUnlinked(tx, service)
       const row = await nextLetter(tx, service)
       if (!row) return undefined
       const attempts = row.attempts + 1
@@ -108,6 +111,15 @@ export class BridgeOutbox {
     })
   }
 
+  giveUp({ id, service, action, message }: Letter, why: string): Promise<void> {
+    return this.#store.write(async (tx) => {
+      await tx.db.deleteFrom('bridge_outbox').where('id', '=', id).execute()
+      // If that is mirrored too, this must not set off another.
+      if (message.channel !== ALERTS_CHANNEL)
+        await alert(tx, `The bridge to ${service} could not ${action} ${message.id}. ${why}`)
+    })
+  }
+
   /** It is kept, however long the service refuses it. */
   async postpone({ id, attempts }: Letter, seconds = 0): Promise<void> {
     const waitMs = Math.ceil(seconds * 1000) || Math.min(1000 * 2 ** attempts, LONGEST_WAIT_MS)
@@ -119,6 +131,31 @@ export class BridgeOutbox {
         .execute(),
     )
   }
+}
+
+/** Nothing more is sent where a link has been taken away, or its member locked out, since it was queued. */
+async function dropUnlinked(tx: Tx, service: ChatService): Promise<void> {
+  const links = await liveLinks(tx, service)
+  const queued = tx.db
+    .selectFrom('bridge_outbox')
+    .innerJoin('messages', 'messages.seq', 'bridge_outbox.message_seq')
+    .where('service', '=', service)
+  for (const { chat, channel_id } of await queued.select(['chat', 'channel_id']).distinct().execute()) {
+    if (links.some((link) => link.chat === chat && link.channel_id === channel_id)) continue
+    const ids = queued.select('bridge_outbox.id').where('chat', '=', chat).where('channel_id', '=', channel_id)
+    await tx.db.deleteFrom('bridge_outbox').where('id', 'in', ids).execute()
+  }
+}
+
+async function liveLinks(scope: Scope, service: ChatService) {
+  const members = (await selectAccounts(scope, service).execute()).map(({ member_id }) => member_id)
+  const links = await scope.db
+    .selectFrom('bridge_links')
+    .selectAll()
+    .where('service', '=', service)
+    .where('title', 'is not', null)
+    .execute()
+  return links.filter(({ member_id }) => member_id === null || members.includes(member_id))
 }
 
 function nextLetter({ db, now }: Scope, service: ChatService): Promise<LetterRow | undefined> {
@@ -140,14 +177,7 @@ async function lettersDue(scope: Scope, service: ChatService) {
   const { db } = scope
   const [bridge, head] = [await findBridge(scope, service), await lastSeq(db)]
   if (!bridge || bridge.seq >= head) return undefined
-  const members = (await selectAccounts(scope, service).execute()).map(({ member_id }) => member_id)
-  const confirmed = await db
-    .selectFrom('bridge_links')
-    .selectAll()
-    .where('service', '=', service)
-    .where('title', 'is not', null)
-    .execute()
-  const links = confirmed.filter(({ member_id }) => member_id === null || members.includes(member_id))
+  const links = await liveLinks(scope, service)
   const events = await db
     .selectFrom('events')
     .select(['seq', 'type', 'data'])

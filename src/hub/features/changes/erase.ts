@@ -7,6 +7,10 @@ import type { ChangeRow } from './tables.ts'
 /** What a change lands as has passed its hooks and been shown, so that is named rather than altered. */
 export async function eraseFromChanges({ db }: Tx, erasure: Erasure): Promise<string[]> {
   const { readers, since, scrubRare } = erasure
+  for (const review of await db.selectFrom('reviews').selectAll().where('at', '>=', since.at).execute()) {
+    const text = scrubbed(review, { text: scrubRare })
+    if (text) await db.updateTable('reviews').set(text).where('id', '=', review.id).execute()
+  }
   if (readers.length === 0) return []
   const remains: string[] = []
   const changes = db.selectFrom('changes').selectAll().where('updated_at', '>=', since.at)
@@ -29,8 +33,4 @@ async function eraseDetails(db: Db, { id }: ChangeRow, { scrubJson, scrubRare }:
     found &&
     scrubbed(found, { details: (json) => scrubJson(mapProse(json, ['description'], scrubRare), ['output', 'details']) })
   if (changed) await db.updateTable('change_details').set(changed).where('change_id', '=', id).execute()
-  for (const review of await db.selectFrom('reviews').selectAll().where('change_id', '=', id).execute()) {
-    const text = scrubbed(review, { text: scrubRare })
-    if (text) await db.updateTable('reviews').set(text).where('id', '=', review.id).execute()
-  }
 }

@@ -1,5 +1,6 @@
 import { BullpenError } from '../../../protocol/core/errors.ts'
 import type { Change, PatchApproval } from '../../../protocol/features/changes/change.ts'
+import { Examined } from '../../../protocol/features/changes/details.ts'
 import { isFinished, isMoving } from '../../../protocol/features/changes/states.ts'
 import type { Output, Parsed } from '../../../protocol/operations.ts'
 import type { Call, Scope, Tx } from '../../core/scope.ts'
@@ -9,12 +10,14 @@ import type { WorkflowRow } from '../workflows/tables.ts'
 import { hasNoChange, runsChange } from './find.ts'
 import { diffAt, hasEnded, meantNow } from './look.ts'
 import {
+  askRunner,
   authorOf,
   changeId,
   getChange,
   isInUse,
   isMilestones,
   nameOf,
+  placeOf,
   progressOf,
   step,
   viewChange,
@@ -64,7 +67,22 @@ async function approvalFor(
     const hint = `Look again with \`bullpen diff ${id}${base ? ` --base ${base}` : ''}\`, and then land it.`
     throw new BullpenError('conflict', `${nameOf(row)} has changed since you were shown it.`, hint)
   }
+  if (shown === undefined) await assertNoSecret(call, row)
   return { by: call.caller.name, patchId: now.patchId, wasShown: shown !== undefined, base }
+}
+
+/** A secret gets into the base's history only by the word of someone who has looked. */
+async function assertNoSecret(call: Call, row: ChangeRow): Promise<void> {
+  const { concerns } = Examined.parse(
+    await askRunner(call, row, { kind: 'examine', change: await placeOf(call.read(), row) }),
+  )
+  const secret = concerns.find(({ kind }) => kind === 'secret')
+  if (secret)
+    throw new BullpenError(
+      'conflict',
+      secret.text,
+      `Look at it with \`bullpen diff ${changeId.format(row.id)}\`, and then land it.`,
+    )
 }
 
 async function assertMayLand(scope: Scope, row: ChangeRow, base: string | undefined): Promise<void> {

@@ -1,4 +1,5 @@
 import { isoTime } from '../../../lib/time.ts'
+import { maskSecrets } from '../../../protocol/core/secrets.ts'
 import type { Review } from '../../../protocol/features/changes/details.ts'
 import { TEAM } from '../../core/audience.ts'
 import type { Scope, Tx } from '../../core/scope.ts'
@@ -21,7 +22,7 @@ export async function recordReview(
       .where('key', '=', key)
       .executeTakeFirst())
   if (known) return false
-  const review = { id: tx.nextSeq(), change_id: row.id, key, author: by, verdict, text, at: tx.now }
+  const review = { id: tx.nextSeq(), change_id: row.id, key, author: by, verdict, text: maskSecrets(text), at: tx.now }
   await tx.db
     .insertInto('reviews')
     .values({ ...review, is_agent: isAgent ? 1 : 0 })

@@ -107,6 +107,7 @@ export async function fire(call: Call, { firing: id, verdict, output }: Parsed<'
   const found = output && `What its command printed:\n${outsideBlock(output)}`
   try {
     if (!run) return await call.write((tx) => sendFor(tx, id, found))
+    await assertNoRunWaits(call.read(), firing.schedule_id)
     const caller = await ownerOf(call.read(), await getSchedule(call.read(), firing.schedule_id))
     const on = (await liveRunners(call.read())).find(({ member_id }) => member_id === call.caller.id)?.name
     const request = { ...run, goal: worded(run.goal, firing, found), cwd, budget, isolation: 'worktree', on } as const
@@ -116,6 +117,13 @@ export async function fire(call: Call, { firing: id, verdict, output }: Parsed<'
   } catch (error) {
     await failOn(call.write, id, error)
   }
+}
+
+/** A run that is blocked can be resumed at any moment. */
+async function assertNoRunWaits({ db }: Scope, scheduleId: number): Promise<void> {
+  const runs = db.selectFrom('firings').innerJoin('workflows', 'workflows.id', 'firings.run_id').select('workflows.id')
+  const waiting = await runs.where('schedule_id', '=', scheduleId).where('activity', '!=', 'ended').executeTakeFirst()
+  if (waiting) throw new BullpenError('conflict', `Its run ${waiting.id} is not over. Resume or cancel that one.`)
 }
 
 async function sendFor(tx: Tx, id: number, found: string): Promise<void> {

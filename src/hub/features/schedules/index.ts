@@ -7,6 +7,7 @@ import { parseBudget } from '../../../protocol/features/spend/spend.ts'
 import type { Parsed } from '../../../protocol/operations.ts'
 import { noteAct } from '../../core/audit.ts'
 import { readable } from '../../core/channels/conversations.ts'
+import { scrubbed } from '../../core/erasure.ts'
 import type { Feature } from '../../core/feature.ts'
 import { chooseRunner } from '../../core/hosts/placement.ts'
 import type { Caller, Tx } from '../../core/scope.ts'
@@ -42,7 +43,13 @@ export const schedules: Feature<typeof operations> = {
     'schedules.set': writes(async (tx, caller, { id, on }) => {
       const row = await getSchedule(tx, scheduleId.parse(id))
       const next_at = on ? await nextTime(tx, termsOf(row)) : null
-      await updateSchedule(tx, row.id, { state: on ? 'on' : 'paused', next_at, failures: 0, owner_id: caller.id })
+      await updateSchedule(tx, row.id, {
+        state: on ? 'on' : 'paused',
+        next_at,
+        failures: 0,
+        owner_id: caller.id,
+        ...(on && row.state !== 'on' && { since: tx.now }),
+      })
       noteAct(tx, caller, `${on ? 'turned on' : 'paused'} the schedule ${id}`)
       return viewSchedule(tx, await getSchedule(tx, row.id))
     }),
@@ -62,7 +69,7 @@ export const schedules: Feature<typeof operations> = {
       const rows = await own.where('state', '=', 'on').execute()
       const due = rows.length > 0 ? await dueFirings(scope) : []
       return rows.map((row) => ({
-        ...{ ...termsOf(row), id: scheduleId.format(row.id), createdAt: isoTime(row.created_at) },
+        ...{ ...termsOf(row), id: scheduleId.format(row.id), since: isoTime(row.since) },
         due: due.find(({ schedule_id }) => schedule_id === row.id)?.id ?? null,
       }))
     }),
@@ -72,6 +79,14 @@ export const schedules: Feature<typeof operations> = {
       if (row.runner_id !== caller.id || row.state !== 'on') return
       const failed = error && (await addFiring(tx, row, `error ${tx.now}`, null))
       if (failed) await endFiring(tx, failed.id, 'failed', error)
+      const last = await tx.db
+        .selectFrom('firings')
+        .select('cause')
+        .where('schedule_id', '=', row.id)
+        .orderBy('id', 'desc')
+        .executeTakeFirst()
+      if (!error && row.failures > 0 && last?.cause.startsWith('error '))
+        await updateSchedule(tx, row.id, { failures: 0 })
       // A base that stays red through several commits has gone red once.
       if (!(isRed && row.is_red)) for (const { cause, news } of found) await addFiring(tx, row, cause, news)
       if (isRed !== undefined && isRed !== Boolean(row.is_red))
@@ -79,6 +94,23 @@ export const schedules: Feature<typeof operations> = {
     }),
 
     'schedules.fire': fire,
+  },
+
+  async erase({ db }, { since, scrub, scrubJson }) {
+    for (const row of await db
+      .selectFrom('schedules')
+      .selectAll()
+      .where('id', '>', since.seq)
+      .where('state', '=', 'proposed')
+      .execute()) {
+      const changes = scrubbed(row, { terms: (json) => scrubJson(json, ['text', 'goal']) })
+      if (changes) await db.updateTable('schedules').set(changes).where('id', '=', row.id).execute()
+    }
+    for (const row of await db.selectFrom('firings').selectAll().where('detail', 'is not', null).execute()) {
+      const changes = scrubbed(row, { detail: scrub })
+      if (changes) await db.updateTable('firings').set(changes).where('id', '=', row.id).execute()
+    }
+    return []
   },
 
   async job(access) {
@@ -110,6 +142,7 @@ async function add(tx: Tx, caller: Caller, given: Parsed<'schedules.add'>) {
       terms: JSON.stringify(terms),
       failures: 0,
       is_red: 0,
+      since: tx.now,
       created_at: tx.now,
     },
     runner_id: needsProject ? (await chooseRunner(tx, undefined)).member_id : null,

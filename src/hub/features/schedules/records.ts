@@ -21,6 +21,8 @@ export interface ScheduleRow {
   failures: number
   /** Whether CI was red at the last look. */
   is_red: Flag
+  /** When it was last turned on. No earlier event fires it. */
+  since: Millis
   created_at: Millis
 }
 

@@ -48,10 +48,15 @@ const tokensOf = (row: UsageRow) =>
   row.input_tokens + row.output_tokens + row.cache_read_tokens + row.cache_write_tokens
 
 /** Counts usage against every budget that covers it. Each keeps its own sums, so this never reads the history. */
-export async function charge(tx: Tx, usage: UsageRow, replaced: UsageRow[] = []): Promise<void> {
+export async function charge(
+  tx: Tx,
+  usage: UsageRow,
+  { others = [], replaced = [] }: { others?: UsageRow[]; replaced?: UsageRow[] } = {},
+): Promise<void> {
   for (const budget of (await covering(tx.db, usage)).map((row) => asOfToday(tx, row))) {
     const counted = replaced.filter(({ day }) => budget.period === 'total' || day === budget.day)
-    const more = (of: (row: UsageRow) => number) => counted.reduce((left, row) => left - of(row), of(usage))
+    const sum = (rows: UsageRow[], of: (row: UsageRow) => number) => rows.reduce((total, row) => total + of(row), 0)
+    const more = (of: (row: UsageRow) => number) => sum([usage, ...others], of) - sum(counted, of)
     await assess(tx, {
       ...budget,
       tokens: Math.max(0, budget.tokens + more(tokensOf)),

@@ -54,7 +54,10 @@ async function hold(tx: Tx, vitals: VitalsRow, stop: Stop, windows: PlanWindow[]
     .execute()
   const isSame = (one: Stop) =>
     stop.kind === 'plan' || (one.member_id === stop.member_id && one.project === stop.project)
-  if (earlier.some(isSame)) return
+  // To have allowed the rest of the week is not to have allowed each five hours of it.
+  const isOfThisWindow = (one: EscalationRow) =>
+    one.resolution === null || !isKnown || Number(one.until) < until + SAME_RESET_MS
+  if (earlier.some((one) => isSame(one) && isOfThisWindow(one))) return
   const { id } = await openEscalation(tx, { ...stop, account, until })
   const cure = `They wait until ${shortTime(until)}, or until an owner allows more: \`bullpen resolve ${id} resume\`.`
   await alert(tx, `Agents are held by a ${stop.kind}: ${stop.reason}. ${cure}`)

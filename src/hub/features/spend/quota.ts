@@ -6,7 +6,7 @@ import { tellWhereAwaited } from '../../core/deliveries/unanswered.ts'
 import { findPlaced } from '../../core/hosts/agents.ts'
 import { alert } from '../../core/messages/notices.ts'
 import type { Scope, Tx } from '../../core/scope.ts'
-import { openEscalation, openEscalations } from '../escalations/records.ts'
+import { openEscalation, openEscalations, selectEscalations } from '../escalations/records.ts'
 import { refundTurn } from './usage.ts'
 import { accountOf, updateVitals, vitalsOf } from './vitals.ts'
 
@@ -37,9 +37,15 @@ export async function holdAccount(tx: Tx, agent: MemberRow, turn: TurnRow, refus
   const reason = refusal.account
     ? `${refusal.account.fault}. ${refusal.account.cure.replace(/\.$/, '')}`
     : `the provider's limit${model ? ` on ${model}` : ''} is reached, until ${shortTime(until)}`
+  const last = await selectEscalations(tx)
+    .where('account', '=', account)
+    .orderBy('escalations.id', 'desc')
+    .executeTakeFirst()
+  const isRepeat =
+    vitals.quota_errors > 0 && last?.kind === kind && (kind === 'quota' ? !isKnown : last.reason === reason)
   await updateVitals(tx, agent.id, { quota_errors: vitals.quota_errors + 1 })
   await openEscalation(tx, { kind, member_id: agent.id, account, model, until, reason })
-  if (vitals.quota_errors > 0 && !isKnown) return
+  if (isRepeat) return
 
   const [why, when] = refusal.account ? [' by a sign-in', 'once that is done'] : ['', 'by themselves']
   const who = `${agent.name} and the agents on its account${model ? ` that use ${model}` : ''}`

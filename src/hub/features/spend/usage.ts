@@ -55,19 +55,24 @@ export async function recordUsage(tx: Tx, caller: Caller, input: Parsed<'usage.r
   const turn = input.turnId
     ? (await ownTurn(tx.db, { member_id: caller.id, id: turnId.parse(input.turnId) }))[0]
     : await lastTurn(tx, caller.id)
-  const row = await enter(tx, caller.id, turn, {
-    key: `report ${key}`,
-    purpose,
-    model,
-    input_tokens: usage.inputTokens,
-    output_tokens: usage.outputTokens,
-    cache_read_tokens: usage.cacheReadTokens,
-    cache_write_tokens: usage.cacheWriteTokens,
-    cost_usd: usage.costUsd,
-    estimated: input.estimated ? 1 : 0,
-  })
+  const rows: UsageRow[] = []
+  for (const [at, part] of [input, ...input.more].entries()) {
+    const entered = await enter(tx, caller.id, turn, {
+      key: `report ${key}${at > 0 ? ` ${at}` : ''}`,
+      purpose,
+      model: part.model,
+      input_tokens: part.usage.inputTokens,
+      output_tokens: part.usage.outputTokens,
+      cache_read_tokens: part.usage.cacheReadTokens,
+      cache_write_tokens: part.usage.cacheWriteTokens,
+      cost_usd: part.usage.costUsd,
+      estimated: at === 0 && input.estimated ? 1 : 0,
+    })
+    if (entered) rows.push(entered)
+  }
+  const [row, ...others] = rows
   if (!row) return
-  await charge(tx, row, await takeBack(tx, caller.id, input.replaces))
+  await charge(tx, row, { others, replaced: await takeBack(tx, caller.id, input.replaces) })
   if (purpose !== 'agent' || !model) return
   const vitals = await vitalsOf(tx, caller.id)
   if (vitals.model === model) return

@@ -2,7 +2,6 @@ import { toName } from '../../../protocol/core/names.ts'
 import { prepared } from '../../../store/prepared.ts'
 import { TEAM } from '../../core/audience.ts'
 import { sessionReads, sessionWrites } from '../../core/credentials.ts'
-import { hostOf } from '../../core/hosts/holder.ts'
 import type { Caller, Handlers } from '../../core/scope.ts'
 import { haltOf } from '../../core/turns/halt.ts'
 import { runningTurn } from '../../core/turns/records.ts'
@@ -20,7 +19,7 @@ export const sessionHandlers = {
     const known = await tx.db.selectFrom('projects').select('name').where('root', '=', project.root).executeTakeFirst()
     await updateVitals(tx, caller.id, {
       project: known?.name ?? toName(project.name, 'project'),
-      account: `${(await hostOf(tx, caller.id))?.id} ${account}`,
+      account,
       usual_mode: mode,
       // Its settings may name another now.
       model: null,

@@ -42,6 +42,7 @@ export const Outcome = z.discriminatedUnion('kind', [
       .optional()
       .describe('Set if no turn can work until an owner has seen to the account'),
     isContextFull: z.boolean().optional(),
+    isOverloaded: z.boolean().optional(),
   }),
   z.object({ kind: z.literal('interrupted') }),
 ])

@@ -8,6 +8,8 @@ const upload = z.uuid().describe('A new UUID for each file')
 
 export const AttachCall = z.object({ kind: z.literal('attach'), memberId: z.string(), path: z.string() })
 
+export const DiscardCall = z.object({ kind: z.literal('discard'), messageId: z.string() })
+
 export const operations = {
   'attachments.upload': quick(
     'Store one part of a file. Every part but the last has 589,824 bytes',

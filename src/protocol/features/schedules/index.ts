@@ -64,7 +64,7 @@ export const operations = {
     "List the calling runner's schedules that wait for an event or have a firing to begin",
     HOSTS,
     {},
-    z.array(ScheduleTerms.extend({ id, createdAt: Time, due: z.int().nullable() })),
+    z.array(ScheduleTerms.extend({ id, since: Time, due: z.int().nullable() })),
   ),
   'schedules.report': internal.quick(
     'Record what a look at the forge has found. A cause that is known fires nothing',

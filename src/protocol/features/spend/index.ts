@@ -27,6 +27,11 @@ export const operations = {
       purpose: z.enum(['agent', 'supervisor']).default('agent'),
       turnId: Id.optional().describe('By default its latest turn'),
       estimated: z.boolean().default(false).describe('Whether the cost is from the table of prices'),
+      more: z
+        .array(z.object({ usage: Usage, model: Id.nullable() }))
+        .max(100)
+        .default([])
+        .describe('Of other models, at the same moment'),
       replaces: z.array(Id).max(20_000).default([]).describe('The keys of earlier reports that this one includes'),
     },
     AtLimit,

@@ -48,7 +48,7 @@ const forSessions = {
     TEAM,
     {
       project: z.object({ name: Text.max(4096), root: Text.max(4096) }),
-      account: Id.describe('The same for sessions on one host that share a quota'),
+      account: Id.describe('The same for sessions on one machine that share a quota'),
       mode: SupervisionMode,
     },
     Done,

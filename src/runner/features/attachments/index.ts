@@ -7,7 +7,10 @@ import type { Picture } from '../../../harnesses/harness.ts'
 import { quote } from '../../../protocol/core/envelope.ts'
 import { BullpenError, explain } from '../../../protocol/core/errors.ts'
 import type { Attachment, Message } from '../../../protocol/core/records.ts'
+import { secretIn } from '../../../protocol/core/secrets.ts'
+import { OVERHEARD } from '../../core/briefing.ts'
 import type { AgentContext, HeadlessContext, RunnerFeature, SessionHooks } from '../../core/feature.ts'
+import { directoryOf, removeFiles } from './places.ts'
 import { takeFile } from './take.ts'
 
 /** Providers refuse a request with a larger picture, and then every later one of that session. It goes as a path. */
@@ -24,6 +27,7 @@ export const attachments: RunnerFeature = {
     return { close: async () => void (sessions.get(agent.memberId) === agent && sessions.delete(agent.memberId)) }
   },
   calls: {
+    discard: ({ messageId }, { homeRoot }) => removeFiles(homeRoot, (id) => id === messageId),
     async attach({ memberId, path }) {
       const agent = sessions.get(memberId)
       if (!agent) throw new BullpenError('conflict', 'That agent has no session on this runner.')
@@ -33,26 +37,34 @@ export const attachments: RunnerFeature = {
 }
 
 function receiving({ machine, memberId, hub }: AgentContext): SessionHooks {
-  const directory = machine.skills.sessionDirectory(`${memberId}.files`)
+  const { homeRoot } = machine
   const pathOf = ({ id }: Message, at: number, { name }: Attachment) =>
-    join(directory, id, `${at + 1}-${[...name].slice(-NAME_CHARACTERS).join('')}`)
+    join(directoryOf(homeRoot, memberId), id, `${at + 1}-${[...name].slice(-NAME_CHARACTERS).join('')}`)
 
-  async function fetchTo(path: string, { id }: Attachment): Promise<void> {
+  async function fetchTo(path: string, { id, picture }: Attachment, isAddressed: boolean): Promise<void> {
     if (existsSync(path)) return
     await mkdir(dirname(path), { recursive: true, mode: 0o700 })
     await pipeline(download({ call: hub }, id), createWriteStream(`${path}.part`, { mode: 0o600 }))
+    if (!isAddressed && !picture && secretIn(await readFile(`${path}.part`, 'utf8'))) {
+      await rm(`${path}.part`)
+      throw new BullpenError('forbidden', 'It holds a secret, and was not addressed to you.')
+    }
     await rename(`${path}.part`, path)
   }
 
   return {
     async section({ wake: { deliveries, context, corrections = [] }, prompts }) {
       for (const { message } of corrections)
-        if (message.deletedAt) await rm(join(directory, message.id), { recursive: true, force: true })
+        if (message.deletedAt) await removeFiles(homeRoot, (id) => id === message.id)
       const lines: string[] = []
       for (const message of [...context, ...deliveries.map((one) => one.message)]) {
         for (const [at, file] of message.attachments.entries()) {
           const path = pathOf(message, at, file)
-          const where = await fetchTo(path, file).then(
+          const where = await fetchTo(
+            path,
+            file,
+            deliveries.some((one) => one.message === message && !OVERHEARD.includes(one.cause)),
+          ).then(
             () => quote(path),
             (error: unknown) => `${quote(file.name)} could not be fetched. ${explain(error)}`,
           )

@@ -1,8 +1,10 @@
+import { statSync } from 'node:fs'
 import { readdir, rm, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { RunnerFeature } from '../../core/feature.ts'
 import type { HubCall } from '../../core/hub-call.ts'
 import type { Machine } from '../../machine/machine.ts'
+import { removeFiles } from '../attachments/places.ts'
 
 const DAY_MS = 86_400_000
 
@@ -26,6 +28,7 @@ export function retention(machine: Machine): RunnerFeature {
 
 /** An agent that comes back is given its skills and its memory afresh. */
 async function pruneSessions({ homeRoot, settings }: Machine, hub: HubCall): Promise<void> {
+  await removeFiles(homeRoot, (_, path) => statSync(path).mtimeMs < Date.now() - settings.keepLogDays * DAY_MS)
   const directory = join(homeRoot, 'sessions')
   const old: string[] = []
   for (const name of await readdir(directory).catch(() => [])) {

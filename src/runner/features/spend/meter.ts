@@ -8,18 +8,28 @@ import type { HubCall } from '../../core/hub-call.ts'
 
 const MOST_REPLACED = 20_000
 
+type Spent = Pick<Extract<SessionEvent, { type: 'usage' }>, 'usage' | 'model'>
+
 /** Records what a session spends as it goes, and has its turn stopped at a limit. */
 export function meter({ hub }: AgentContext): SessionHooks {
   let turnId: string | undefined
   /** The keys of the reports that the harness's own sum is going to include. */
-  let provisional: string[] = []
+  const provisional: string[] = []
+  /** That sum, by model. It is recorded as one, or a budget would seem to have room between its parts. */
+  const sum: Spent[] = []
   let isAtLimit = false
   /** Whether the model has asked for a tool since it last spoke. A turn that is giving its answer is left to end. */
   let goesOn = false
 
   async function record(event: SessionEvent): Promise<Output<'usage.record'> | undefined> {
     if (event.type === 'plan') return hub('usage.plan', { plan: event.plan })
-    if (event.type === 'usage') return recordUsage(hub, event, { turnId, replaces: provisional.splice(0) })
+    if (event.type === 'usage' && provisional.length > 0)
+      return void sum.push({ usage: event.usage, model: event.model })
+    if (event.type === 'usage') return recordUsage(hub, event, { turnId })
+    if (event.type === 'turn-ended') {
+      const [[first, ...more], replaces] = [sum.splice(0), provisional.splice(0)]
+      return first && recordUsage(hub, first, { turnId, more, replaces })
+    }
     if (event.type !== 'usage-so-far' || provisional.length >= MOST_REPLACED) return undefined
     const key = randomUUID()
     provisional.push(key)
@@ -32,10 +42,8 @@ export function meter({ hub }: AgentContext): SessionHooks {
     },
     async observe(event) {
       if (event.type === 'tool-call' || event.type === 'text') goesOn = event.type === 'tool-call'
-      if (event.type === 'turn-ended') [provisional, isAtLimit, goesOn] = [[], false, false]
-      // The sum comes with the result, when there is nothing left to stop.
-      if (event.type === 'usage' && provisional.length > 0) goesOn = false
       isAtLimit = (await record(event))?.isAtLimit ?? isAtLimit
+      if (event.type === 'turn-ended') [isAtLimit, goesOn] = [false, false]
       if (!isAtLimit || !goesOn) return
       isAtLimit = false
       await hub('usage.stop', {})
@@ -45,7 +53,7 @@ export function meter({ hub }: AgentContext): SessionHooks {
 
 export async function recordUsage(
   hub: HubCall,
-  { usage, model }: Pick<Extract<SessionEvent, { type: 'usage' }>, 'usage' | 'model'>,
+  { usage, model }: Spent,
   rest: Partial<Input<'usage.record'>>,
 ): Promise<Output<'usage.record'>> {
   const estimate = usage.costUsd === null && model ? await estimateCost(usage, model) : null
