@@ -30,5 +30,5 @@ export async function theMainJob({ spawn, script, repo, json, requests }, codex 
   const secondWake = requests.findLast(({ agent }) => agent === 'ann')
   expect(secondWake.sessionId).toBe(requests[0].sessionId)
   for (const words of ['@ann set the port', 'What is in port.txt?']) expect(secondWake.raw).toContain(words)
-  for (const { raw } of requests) expect(raw).toContain('Post a message. @name in the text wakes that member.')
+  for (const { raw } of requests) expect(raw).toContain('Post a message. @name in it wakes that member.')
 }

@@ -86,7 +86,10 @@ test("a worktree is an agent's own, belongs to the same project, and is made aga
   })
   expect(await respawn('--no-worktree')).toMatchObject({
     cwd: team.repo,
-    warnings: [expect.stringContaining(`shares the checkout ${team.repo} with ann`)],
+    warnings: [
+      expect.stringContaining('This moves it'),
+      expect.stringContaining(`shares the checkout ${team.repo} with ann`),
+    ],
   })
 })
 

@@ -8,6 +8,8 @@ import { ConfirmButton } from '../parts/confirm.tsx'
 import type { Entered } from '../parts/dialog.tsx'
 import { Field, FormButton, TextField } from '../parts/dialog.tsx'
 
+const MOVES: Move[] = ['finish', 'reject', 'release', 'cancel']
+
 /** Each control keeps its place whatever the task's state, so that none moves under the pointer. */
 export function TaskControls({ task }: { task: Task }) {
   const { client } = useTeam()
@@ -15,6 +17,7 @@ export function TaskControls({ task }: { task: Task }) {
   const { id } = task
   const off = (move: Move) => ({ 'aria-disabled': !(me && mayMake(move, task, me)) })
   if (task.managed || task.state === 'done' || task.state === 'cancelled') return null
+  if (!me || !MOVES.some((move) => mayMake(move, task, me))) return null
 
   async function save(field: Entered) {
     const owner = field('owner') ?? null
