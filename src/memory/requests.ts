@@ -30,7 +30,11 @@ const FILES_LISTED = 100
 const DIFF_CHARACTERS = 100_000
 
 /** Carries out what the hub asks of a memory. */
-export async function answer(memories: Memories, memory: Memory, { request, by, preferences }: MemoryCall): Promise<unknown> {
+export async function answer(
+  memories: Memories,
+  memory: Memory,
+  { request, by, preferences }: MemoryCall,
+): Promise<unknown> {
   const seen = memories.seenBy(by.id, memory)
   // A broken profile or repository must not keep anyone from the other files. `status` reports it.
   await memory.copyPreferences(preferences).catch(() => undefined)

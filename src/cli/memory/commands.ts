@@ -52,7 +52,9 @@ export function addMemoryCommands(program: Command, shell: Shell): void {
   )
 
   add('forget <text...>', 'erase a preference, a line or a file, from the history too').action((words: string[]) =>
-    shell.show('memory.forget', { ...owner(), text: words.join(' ') }, (gone) => withRemains(`Forgot: ${gone.text}`, gone.remains)),
+    shell.show('memory.forget', { ...owner(), text: words.join(' ') }, (gone) =>
+      withRemains(`Forgot: ${gone.text}`, gone.remains),
+    ),
   )
 }
 

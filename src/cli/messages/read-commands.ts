@@ -1,6 +1,5 @@
 import type { Command } from 'commander'
-import { seqOf } from '../../protocol/core/address.ts'
-import { addressOf } from '../../protocol/core/address.ts'
+import { addressOf, seqOf } from '../../protocol/core/address.ts'
 import type { Input } from '../../protocol/operations.ts'
 import { interruption, limitOption } from '../shell/input.ts'
 import { type Shell, UsageError } from '../shell/shell.ts'

@@ -25,11 +25,18 @@ export function relayRevision({ roster }: IrcServer, event: Revision, audience: 
     if (message.deletedAt) return []
     const afresh = renderMessage({ ...message, createdAt: at }, envelope, capabilities)
     // A client drops a second message with an id that it has had.
-    return [...redaction, ...afresh.map((one) => (one.tags?.msgid ? { ...one, tags: { ...one.tags, msgid: `${message.id}-${event.seq}` } } : one))]
+    return [
+      ...redaction,
+      ...afresh.map((one) =>
+        one.tags?.msgid ? { ...one, tags: { ...one.tags, msgid: `${message.id}-${event.seq}` } } : one,
+      ),
+    ]
   }
   const forChannel = new Bundle([new Broadcast(linesFor(''), { actorId: event.byId })])
   if (message.channel) for (const connection of roster.in(message.channel)) connection.relay(forChannel)
-  else for (const connection of roster.among(audience)) connection.relay(new Bundle([new Broadcast(linesFor(connection.nick), { actorId: event.byId })]))
+  else
+    for (const connection of roster.among(audience))
+      connection.relay(new Bundle([new Broadcast(linesFor(connection.nick), { actorId: event.byId })]))
 }
 
 function described({ id, author, createdAt }: Message): string {

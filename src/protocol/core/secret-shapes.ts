@@ -30,13 +30,13 @@ export const SHAPES = [
   shape('a Bullpen credential', String.raw`${START}bp[a-z]{0,8}_(?=[\w-]{0,60}[A-Z\d])[\w-]{30,}`),
   shape(
     'an API key',
-    String.raw`${START}(?:sk-(?:ant|proj)-|[sr]k_(?:live|test)_)${rest('[\\w-]', 16)}`,
+    `${START}(?:sk-(?:ant|proj)-|[sr]k_(?:live|test)_)${rest('[\\w-]', 16)}`,
     String.raw`${START}(?:[sr]k[-_]|gsk_|xai-)${OPAQUE}[\w-]{20,}`,
     String.raw`AIza${rest('[\\w-]', 30)}|whsec_[\w+/=]{20,}|lin_api_\w{30,}|\bSG\.[\w-]{20,24}\.[\w-]{30,}`,
   ),
   shape(
     'an access token',
-    String.raw`gh[pousr]_${rest('[A-Za-z\\d]', 20)}|(?:github_pat_|glpat-|pypi-AgE)${rest('[\\w-]', 20)}`,
+    `gh[pousr]_${rest('[A-Za-z\\d]', 20)}|(?:github_pat_|glpat-|pypi-AgE)${rest('[\\w-]', 20)}`,
     String.raw`${START}(?:(?:npm_|hf_|dop_v1_|shpat_)[A-Za-z\d]{20,}|(?:xox[a-z]|xapp)-[\w-]{10,}|ya29\.[\w-]{30,})`,
     String.raw`(?<!\d)\d{8,10}:AA[\w-]{33}`,
   ),

@@ -21,17 +21,25 @@ export async function eraseFromApprovals(tx: Tx, erasure: Erasure): Promise<stri
   for (const row of rows) {
     const isCarrier = messagesOf(row).includes(message?.seq ?? 0)
     if (isCarrier && !(erasure.deleted && by.role === 'owner'))
-      throw new BullpenError('forbidden', `That is the request ${row.id}. It cannot be edited, and only an owner can erase it.`)
+      throw new BullpenError(
+        'forbidden',
+        `That is the request ${row.id}. It cannot be edited, and only an owner can erase it.`,
+      )
     const asked = isCarrier ? scrub : erasure.scrubRare
     const request = scrubbed(row, { summary: asked, detail: asked, questions: asked, paths: asked })
     const changes = { ...request, ...scrubbed(row, { reason: scrub, answers: scrub }) }
     if (!isCarrier && Object.keys(changes).length === 0) continue
-    await tx.db.updateTable('approvals').set({ ...changes, id: row.id }).where('id', '=', row.id).execute()
+    await tx.db
+      .updateTable('approvals')
+      .set({ ...changes, id: row.id })
+      .where('id', '=', row.id)
+      .execute()
     await rewriteEvents(tx, { types: ['approval.opened', 'approval.closed'], seq: row.seq, ids: [row.id] }, (data) =>
       erasure.scrubJson(mapProse(data, ASKED, asked), ANSWERED),
     )
     // Nobody can judge a request of which a part is missing.
-    if (row.state === 'open') await closeApproval(tx, row, { state: 'cancelled', reason: `${by.name} erased words of it` })
+    if (row.state === 'open')
+      await closeApproval(tx, row, { state: 'cancelled', reason: `${by.name} erased words of it` })
   }
   await dropRules(tx, erasure)
   return []

@@ -5,13 +5,13 @@ import type { Feature } from '../../core/feature.ts'
 import { reads, writes } from '../../core/scope.ts'
 import { cancelApprovals, closeApproval } from './close.ts'
 import { decide } from './decide.ts'
+import { eraseFromApprovals } from './erase.ts'
 import { assertOverseers } from './overseers.ts'
 import { getApproval, selectApprovals, toApproval } from './records.ts'
 import { asApprovalReply } from './replies.ts'
 import { approvalByKey, request } from './request.ts'
 import { listRules, removeRule } from './rules.ts'
 import { followUpOnRequests } from './timeouts.ts'
-import { eraseFromApprovals } from './erase.ts'
 
 export const approvals: Feature<typeof operations> = {
   operations: {

@@ -6,10 +6,10 @@ import type { Feature } from '../../core/feature.ts'
 import { threadId } from '../../core/ids.ts'
 import { reads, writes } from '../../core/scope.ts'
 import { decide } from './decide.ts'
+import { eraseFromDecisions } from './erase.ts'
 import { close, reopen, split } from './follow-up.ts'
 import { selectDecisions, toDecisions, withDecisions } from './records.ts'
 import { why } from './why.ts'
-import { eraseFromDecisions } from './erase.ts'
 
 export const decisions: Feature<typeof operations> = {
   operations: {

@@ -30,5 +30,6 @@ export async function withCorrections(scope: Scope, agent: MemberRow, claimed: C
 }
 
 export async function markHeard({ db }: Tx, memberId: string, ids: number[]): Promise<void> {
-  if (ids.length > 0) await db.deleteFrom('corrections').where('member_id', '=', memberId).where('id', 'in', ids).execute()
+  if (ids.length > 0)
+    await db.deleteFrom('corrections').where('member_id', '=', memberId).where('id', 'in', ids).execute()
 }

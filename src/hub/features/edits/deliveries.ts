@@ -100,7 +100,8 @@ export async function readdress(tx: Tx, author: MemberRow, was: JoinedMessage, t
 
 async function warningsOf(tx: Tx, was: JoinedMessage, post: Post): Promise<string[]> {
   for (const hook of hooks(tx, 'consume')) {
-    if (await hook(tx, post)) return ['An edit is never a command or an answer to a request. Send that as a new message.']
+    if (await hook(tx, post))
+      return ['An edit is never a command or an answer to a request. Send that as a new message.']
   }
   const takers = await tx.db
     .selectFrom('deliveries')

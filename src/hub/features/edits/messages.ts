@@ -41,7 +41,13 @@ export async function retitle(tx: Tx, was: JoinedMessage, text: string, erasure:
     // An event may hold a title that the thread had before it was decided.
     const events = { seq: id, ids: [threadId.format(id)] }
     await rewriteEvents(tx, { ...events, types: ['thread.opened', 'thread.changed', 'thread.decided'] }, (data) =>
-      isAbout(data, id) ? mapProse(mapProse(data, ['title'], () => title), ['summary', 'tags'], erasure.scrubRare) : data,
+      isAbout(data, id)
+        ? mapProse(
+            mapProse(data, ['title'], () => title),
+            ['summary', 'tags'],
+            erasure.scrubRare,
+          )
+        : data,
     )
     await setTags(tx, id, (await loadTags(tx, [id]))(id).map(erasure.scrubRare))
     if (!changes) continue

@@ -40,7 +40,13 @@ export async function readersOf(scope: Scope, message: MessageRow): Promise<Memb
     ...[...handed, ...readPast].map((row) => row.member_id),
     ...((await wasCommand(scope, message)) ? await commanded(scope, message) : []),
   ]
-  return db.selectFrom('members').selectAll().where('id', 'in', ids).where('kind', '=', 'agent').orderBy('name').execute()
+  return db
+    .selectFrom('members')
+    .selectAll()
+    .where('id', 'in', ids)
+    .where('kind', '=', 'agent')
+    .orderBy('name')
+    .execute()
 }
 
 /** A command has no delivery, but its note or reason is passed to the agent that it is about. */

@@ -2,8 +2,8 @@ import type { operations } from '../../../protocol/features/escalations/index.ts
 import { prepared } from '../../../store/prepared.ts'
 import { type Feature, whenDue } from '../../core/feature.ts'
 import { reads, type Scope } from '../../core/scope.ts'
-import { closeEscalation, openEscalations, toEscalation } from './records.ts'
 import { eraseFromEscalations } from './erase.ts'
+import { closeEscalation, openEscalations, toEscalation } from './records.ts'
 
 export const escalations: Feature<typeof operations> = {
   operations: {

@@ -10,9 +10,9 @@ import { getActiveMember, isMachinery } from '../../core/members.ts'
 import { getMessage } from '../../core/messages/records.ts'
 import { type Caller, reads, type Tx, writes } from '../../core/scope.ts'
 import { askUnderTags, inItsOwnThread } from './ask.ts'
+import { endRound } from './erase.ts'
 import { expertsOn } from './experts.ts'
 import { passOn, passOnOverdue } from './round.ts'
-import { endRound } from './erase.ts'
 
 export const experts: Feature<typeof operations> = {
   operations: {

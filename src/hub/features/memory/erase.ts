@@ -46,12 +46,20 @@ async function eraseLines(tx: Tx, by: MemberRow, lines: string[], since: Erasure
     .selectFrom('members')
     .select(['id', 'name'])
     .where('kind', '=', 'agent')
-    .where((eb) => eb.exists(eb.selectFrom('turns').select('id').whereRef('member_id', '=', 'members.id').where('turns.id', '>', since.seq)))
+    .where((eb) =>
+      eb.exists(
+        eb.selectFrom('turns').select('id').whereRef('member_id', '=', 'members.id').where('turns.id', '>', since.seq),
+      ),
+    )
     .orderBy('name')
     .execute()
   const readers = agents.map(({ id }) => id)
   const erasure = erasureOf(new Quotations({ parts: lines, whole: true }), { since, deleted: false, by, readers })
-  const names = agents.slice(0, NAMED).map(({ name }) => name).join(', ') + (agents.length > NAMED ? ' and others' : '')
+  const names =
+    agents
+      .slice(0, NAMED)
+      .map(({ name }) => name)
+      .join(', ') + (agents.length > NAMED ? ' and others' : '')
   const seen = `It may have been shown to ${names}. It stays in their contexts, transcripts and model providers' logs.`
   return { remains: [...(agents.length > 0 ? [seen] : []), ...(await eraseCopies(tx, erasure))], later: erasure.later }
 }
@@ -59,7 +67,11 @@ async function eraseLines(tx: Tx, by: MemberRow, lines: string[], since: Erasure
 /** A preference that was taken from a message goes with the words that stated it. It outlives a message that expires. */
 export async function eraseCaptured(tx: Tx, { message, by, later }: Erasure): Promise<string[]> {
   if (!message || !by) return []
-  const taken = await tx.db.selectFrom('preferences').selectAll().where('source', '=', messageId.format(message.seq)).execute()
+  const taken = await tx.db
+    .selectFrom('preferences')
+    .selectAll()
+    .where('source', '=', messageId.format(message.seq))
+    .execute()
   if (taken.length === 0) return []
   const said = wordsOf((await messageRow(tx, message.seq)).text).join(' ')
   const gone = taken.filter(({ text }) => !said.includes(wordsOf(text).join(' ')))

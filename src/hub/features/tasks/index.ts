@@ -9,6 +9,7 @@ import { getActiveMember, getMember, isMachinery } from '../../core/members.ts'
 import { type Caller, reads, type Scope, type Tx, writes } from '../../core/scope.ts'
 import { originOf } from '../../core/turns/origin.ts'
 import { workplaceOf } from '../../core/turns/workplace.ts'
+import { eraseFromTasks } from './erase.ts'
 import { moveTask, notAllowed, relationTo } from './moves.ts'
 import { assertNoCycle, setNeeds } from './needs.ts'
 import { tellOfTask, unblocked } from './news.ts'
@@ -23,7 +24,6 @@ import {
   viewTask,
   viewTasks,
 } from './records.ts'
-import { eraseFromTasks } from './erase.ts'
 
 export const tasks: Feature<typeof operations> = {
   operations: {

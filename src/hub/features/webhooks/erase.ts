@@ -29,6 +29,11 @@ async function rebuild(tx: Tx, { id, seq, payload }: OutboxRow): Promise<void> {
   const [event] = rows.map(await loadEvents(tx, rows))
   const isGone = !event || (event.type === 'message.posted' && event.message.deletedAt)
   const [fresh] = isGone ? [] : payloadsOf(event, [(JSON.parse(payload) as WebhookPayload).type], true)
-  if (fresh) await tx.db.updateTable('outbox').set({ payload: JSON.stringify(fresh) }).where('id', '=', id).execute()
+  if (fresh)
+    await tx.db
+      .updateTable('outbox')
+      .set({ payload: JSON.stringify(fresh) })
+      .where('id', '=', id)
+      .execute()
   else await tx.db.deleteFrom('outbox').where('id', '=', id).execute()
 }

@@ -18,7 +18,10 @@ export async function eraseFromWorkflows(tx: Tx, erasure: Erasure): Promise<stri
   if (!message || !by || by.role === 'guest') return []
   const { db } = tx
   const addressed = db.selectFrom('deliveries').select('member_id').where('message_seq', '=', message.seq)
-  const employers = db.selectFrom('workflow_agents').select('workflow_id').where('member_id', 'in', [by.id, ...readers])
+  const employers = db
+    .selectFrom('workflow_agents')
+    .select('workflow_id')
+    .where('member_id', 'in', [by.id, ...readers])
   const rows = await db
     .selectFrom('workflows')
     .selectAll()
@@ -62,7 +65,11 @@ async function eraseFromWorkflow(tx: Tx, row: WorkflowRow, { message, scrub, scr
     const stored = db.updateTable('steps').where('workflow_id', '=', row.id).where('key', '=', step.key)
     if (changed) await stored.set(changed).execute()
   }
-  for (const command of await db.selectFrom('workflow_commands').selectAll().where('workflow_id', '=', row.id).execute()) {
+  for (const command of await db
+    .selectFrom('workflow_commands')
+    .selectAll()
+    .where('workflow_id', '=', row.id)
+    .execute()) {
     const changed = scrubbed(command, { input: prose })
     if (changed) await db.updateTable('workflow_commands').set(changed).where('seq', '=', command.seq).execute()
   }

@@ -4,10 +4,10 @@ import { reads, writes } from '../../core/scope.ts'
 import { dismiss, spawnFor } from './agents.ts'
 import { formerPlaces } from './availability.ts'
 import { activeOn, checkpoint, signalsFor, take } from './checkpoints.ts'
+import { eraseFromWorkflows } from './erase.ts'
 import { drivenBy } from './records.ts'
 import { ask, stepState } from './steps.ts'
 import { asStepAnswer, heardByWorkflows, stepHolder, withBriefs } from './talk.ts'
-import { eraseFromWorkflows } from './erase.ts'
 
 export const workflows: Feature<typeof operations> = {
   operations: {
