@@ -102,7 +102,10 @@ const GEMINI_SETTINGS = {
 }
 
 function opencodeConfig(modelUrl: string): object {
-  const model = { limit: { context: 128_000, output: 4096 } }
+  const model = {
+    modalities: { input: ['text', 'image'], output: ['text'] },
+    limit: { context: 128_000, output: 4096 },
+  }
   return {
     model: 'scripted/first',
     enabled_providers: ['scripted'],

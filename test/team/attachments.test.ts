@@ -11,8 +11,10 @@ test('a picture reaches each harness as a picture, and another file as a path th
 }, async () => {
   const team = await startTeam({ env: { ...installMore(temporaryDirectory()), BULLPEN_HOST_CALL_SECONDS: '120' } })
   const files = writeFiles(temporaryDirectory(), { 'shot.png': PNG, 'crash log.txt': 'it broke at dawn\n' })
-  team.script(({ prompt, results }) =>
-    results.length === 0 ? { shell: `cat ${/"[^"]*crash log.txt"/.exec(prompt)?.[0]}` } : { say: results[0] },
+  // Some harnesses put a label for the picture after the briefing, so the briefing is not the last prompt.
+  const pathIn = (history) => /"[^"]*crash log.txt"/.exec(history.map(({ text }) => text).join('\n'))?.[0]
+  team.script(({ history, results }) =>
+    results.length === 0 ? { shell: `cat ${pathIn(history)}` } : { say: results[0] },
   )
   for (const variant of [...VARIANTS.slice(0, 2), ...MORE_VARIANTS]) {
     const { acpCommand, harness } = { acpCommand: undefined, ...variant }
