@@ -40,7 +40,7 @@ test('when a wake loses its connection to Codex, the second route gets through o
   onTestFinished(() => void proxy.close())
   const terminal = await CodexTerminal.open(proxied, thread.id)
   onTestFinished(() => terminal.close())
-  const team = { instructions: 'You are @pat.', onPrompt: vi.fn(), onTurnEnded: vi.fn() }
+  const team = { instructions: 'You are @pat.', onPrompt: vi.fn(), onEvent: vi.fn(), onTurnEnded: vi.fn() }
   terminal.team = team
 
   cutsNext = true
