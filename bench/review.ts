@@ -4,22 +4,11 @@ import { launchChromium, newVisitor, signIn } from '../test/support/browser.ts'
 import { writeFiles } from '../test/support/files.ts'
 import { repositoryAt } from '../test/support/repository.ts'
 import { type Figure, timeRatio } from './figures.ts'
+import { firstFrame } from './first-frame.ts'
 import { onStage, type Stage } from './stage.ts'
 
 const ROUNDS = 9
 const LONGEST_FRAME_MS = 100
-
-/** From the change of address to the frame that shows the first line of the diff, by the page's own clock. */
-const open = (agent: string) => `new Promise((resolve) => {
-  const startMs = performance.now()
-  const observer = new MutationObserver(() => {
-    if (!document.querySelector('.diff-code')) return
-    observer.disconnect()
-    requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - startMs)))
-  })
-  observer.observe(document.body, { childList: true, subtree: true })
-  location.assign('#/changes/${agent}/files')
-})`
 
 /** 600 frames of a fast wheel, with a jump of the scroll bar after every 100. Gives the longest. */
 const SCROLL = `new Promise((resolve) => {
@@ -92,5 +81,5 @@ async function firstFile(page: Page, agent: string): Promise<number> {
   await page.evaluate('location.assign("#/needs")')
   await page.getByText('Nothing needs you').waitFor()
   await page.waitForTimeout(500)
-  return page.evaluate(open(agent))
+  return firstFrame(page, `#/changes/${agent}/files`, '.diff-code')
 }

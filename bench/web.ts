@@ -9,22 +9,11 @@ import { launchChromium, newVisitor, signIn } from '../test/support/browser.ts'
 import { MAIN, startProgram } from '../test/support/command.ts'
 import { type Figure, timeRatio } from './figures.ts'
 import { fill } from './fill.ts'
+import { firstFrame } from './first-frame.ts'
 
 const ROUNDS = 15
 /** The share of a filled store's messages that are in #team. */
 const IN_TEAM = 0.75
-
-/** From the change of address to the frame that shows the messages, by the page's own clock. */
-const OPEN = `new Promise((resolve) => {
-  const startMs = performance.now()
-  const observer = new MutationObserver(() => {
-    if (!document.querySelector('[data-row]')) return
-    observer.disconnect()
-    requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - startMs)))
-  })
-  observer.observe(document.body, { childList: true, subtree: true })
-  location.assign('#/channel/team')
-})`
 
 export async function web(): Promise<Figure[]> {
   const browser = await launchChromium(which.sync('chromium'))
@@ -62,5 +51,5 @@ async function pageOf(messages: number, browser: Browser, undo: (() => unknown)[
 async function open(page: Page): Promise<number> {
   await page.evaluate('location.assign("#/needs")')
   await page.getByText('Nothing needs you').waitFor()
-  return page.evaluate(OPEN)
+  return firstFrame(page, '#/channel/team', '[data-row]')
 }
