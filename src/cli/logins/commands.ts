@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander'
+import { givenSettings } from '../../config/settings.ts'
 import { count } from '../../lib/text.ts'
 import { hubUrls } from '../shell/connect.ts'
 import { positiveNumber } from '../shell/input.ts'
@@ -66,7 +67,7 @@ async function invite(shell: Shell, name: string | undefined, { owner, runner, r
     role: owner ? 'owner' : runner ? 'runner' : 'member',
     ...rest,
   })
-  const url = (await hubUrls(shell)).join(',')
+  const url = await addressForOthers(shell)
   shell.result({ ...made, url }, () =>
     [
       `This code works once, until ${when(made.expiresAt)}:`,
@@ -74,4 +75,11 @@ async function invite(shell: Shell, name: string | undefined, { owner, runner, r
       `On the other machine, with an address by which it reaches this hub: bullpen login ${url}`,
     ].join('\n'),
   )
+}
+
+/** Other machines reach a hub without TLS through its proxy, whose name is the first of `allowed_hosts`. */
+async function addressForOthers(shell: Shell): Promise<string> {
+  const urls = await hubUrls(shell)
+  const [host] = givenSettings(shell.home, shell.env).allowedHosts ?? []
+  return host && urls.every((url) => url.startsWith('http:')) ? `https://${host}` : urls.join(',')
 }
