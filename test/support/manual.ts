@@ -11,6 +11,9 @@ export const PAGES = [
     .map((name) => `docs/${name}`),
 ]
 
+/** Each of these starts from a fresh machine, and is followed by test/team/guides.test.ts. */
+export const GUIDES = ['docs/first-hour.md', 'docs/overnight.md', 'docs/shared-hub.md']
+
 export const textOf = (page: string) => readFileSync(join(CHECKOUT, page), 'utf8')
 
 export function blocksOf(page: string, language: string) {

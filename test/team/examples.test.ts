@@ -2,14 +2,15 @@ import { existsSync, readdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { backlogStory, createShop } from '../../src/demo/story-backlog.ts'
-import { MAIN, runProgram } from '../support/command.ts'
 import { PNG, systemProgram, writeFiles } from '../support/files.ts'
-import { blocksOf, commandsOf, PAGES } from '../support/manual.ts'
+import { blocksOf, commandsOf, GUIDES, PAGES } from '../support/manual.ts'
+import { invitationIn, readerAt, startsWith } from '../support/reader.ts'
 import { decision, handoff } from '../support/repository.ts'
 import { startReceiver } from '../support/supervised.ts'
 import { freshMachine } from '../support/team.ts'
 
 // Every line of the manual's shell blocks is given to a shell, on one machine with real harnesses, and has to succeed.
+// The guides have a test of their own.
 
 /** The lines that are only parsed, by how they start. */
 const NOT_RUN = {
@@ -40,15 +41,11 @@ const LAST = [
 ]
 
 const IDS = /\b(?:m|t|task)\d+\b/g
-const startsWith = (line: string) => (start: string) => line.startsWith(start)
 
 /** A machine with the project of the demo in ~/src/app, whose owner is the manual's alice. */
 async function reader() {
   const machine = await freshMachine({ BULLPEN_LOCAL_POLL_SECONDS: '0.5' })
   const receiver = await startReceiver()
-  const bin = writeFiles(join(machine.directory, 'bin'), {
-    bullpen: `#!/bin/sh\nexec '${process.execPath}' '${MAIN}' "$@"\n`,
-  })
   const cwd = join(machine.env.HOME, 'src', 'app')
   await createShop(cwd, machine.env)
   const story = backlogStory(async () => {})
@@ -58,15 +55,14 @@ async function reader() {
   })
   const { url } = await machine.json(['up'], { cwd })
   const owner = machine.owner(url)
-  const env = { ...machine.env, PATH: `${bin}:${machine.env.PATH}`, TOKEN: owner.token }
-  /** What the manual says, and what that is here. No example reaches beyond this test's own servers. */
   const meanings = new Map([
     ['http://127.0.0.1:7667', url],
     ['https://hub.example.com', url],
     ['https://ci.example.com', receiver.url],
     ['alice', (await owner.call('members.list', {})).find(({ role }) => role === 'owner').name],
   ])
-  return { ...machine, owner, cwd, env, receiver, meanings, printed: '' }
+  const { env, type } = readerAt({ ...machine, env: { ...machine.env, TOKEN: owner.token } }, cwd, meanings)
+  return { ...machine, owner, cwd, env, type, receiver, meanings, printed: '' }
 }
 
 /** What the text around a line takes for granted, by how the line starts. Each may give options for its shell. */
@@ -114,7 +110,7 @@ function preparations(world: Awaited<ReturnType<typeof reader>>) {
       writeFiles(home, { 'agents.yaml': blocksOf('docs/standing-team.md', 'yaml')[0] })
     },
     'bullpen init': () => ({ cwd: site }),
-    'bullpen login': () => ({ ...elsewhere, stdin: /\bbpi?_\S+/.exec(world.printed)?.[0] }),
+    'bullpen login': () => ({ ...elsewhere, stdin: invitationIn(world.printed) }),
     'bullpen whoami': () => elsewhere,
     'bullpen logout': () => elsewhere,
   }
@@ -123,9 +119,9 @@ function preparations(world: Awaited<ReturnType<typeof reader>>) {
 test("the manual's examples run", { timeout: 600_000 }, async ({ skip }) => {
   systemProgram('curl', skip)
   const world = await reader()
-  const { cwd, env, meanings } = world
+  const { type, meanings } = world
   const before = preparations(world)
-  const pages = [...FIRST, ...PAGES.filter((page) => ![...FIRST, ...LAST].includes(page)), ...LAST]
+  const pages = [...FIRST, ...PAGES.filter((page) => ![...FIRST, ...LAST, ...GUIDES].includes(page)), ...LAST]
   const lines = pages.flatMap((page) => commandsOf(page).map((line) => ({ page, line })))
   const stale = Object.keys({ ...NOT_RUN, ...before }).filter(
     (start) => !lines.some(({ line }) => line.startsWith(start)),
@@ -135,15 +131,13 @@ test("the manual's examples run", { timeout: 600_000 }, async ({ skip }) => {
   for (const { page, line } of lines) {
     if (Object.keys(NOT_RUN).some(startsWith(line))) continue
     const options = await before[Object.keys(before).find(startsWith(line))]?.()
-    const [command, comment = ''] = line.split(/ +# /)
-    const meant = command.replace(/https?:\/\/[\w.:]+|\w+/g, (word) => meanings.get(word) ?? word)
-    expect(meant).not.toMatch(/https?:\/\/(?!127\.0\.0\.1:)/)
-    const { code, stdout, stderr } = await runProgram(['/bin/sh', '-c', meant], { cwd, env, ...options })
+    const { code, stdout, stderr } = await type(line, options)
     expect.soft(code, `${page}: ${line}\n${stdout}${stderr}`).toBe(0)
     // curl succeeds whatever the status.
     expect.soft(stdout, `${page}: ${line}`).not.toContain('{"error"')
     world.printed = stdout
     // A comment such as "m12 in t11" names the ids that its command prints.
+    const [, comment = ''] = line.split(/ +# /)
     for (const [at, id] of (comment.match(IDS) ?? []).entries()) meanings.set(id, stdout.match(IDS)[at])
   }
   // The last line was the purge.
