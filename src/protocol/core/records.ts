@@ -94,12 +94,16 @@ export const Cause = z.enum([
   'answer',
   'mention',
   'dm',
+  // A person, mentioning nobody, went on from this agent's answer.
   'follow-up',
+  // The member's wake policy for the channel is `all`.
   'policy',
   'digest',
+  // The hub tells an asker that a turn failed, or that no answer will come.
   'notice',
   'tag',
   'task',
+  // Two agents edit one file.
   'overlap',
   'hand-over',
   'take-over',
