@@ -22,6 +22,8 @@ export class NeverSent extends BullpenError {}
 export function request(hub: string, { path, body, connectMs, silenceMs, ...options }: HubRequest) {
   // Importing node:http as a module would evaluate its lazy exports, which on Node 22 loads fetch after all.
   const http = hub.startsWith('https:') ? process.getBuiltinModule('node:https') : process.getBuiltinModule('node:http')
+  // Any number of requests may share a signal, and Node would warn of a leak at the eleventh.
+  if (options.signal) process.getBuiltinModule('node:events').setMaxListeners(0, options.signal)
   return new Promise<IncomingMessage>((resolve, reject) => {
     const forAgent: Proving = { proving: { limitMs: connectMs, signal: options.signal } }
     const outgoing = http.request(`${hub}/${path}`, { ...options, ...forAgent, timeout: connectMs })

@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events'
 import { recapSince, recapText } from '../../ui/model/recap.ts'
 import type { Shell } from '../shell/shell.ts'
 import { UsageError } from '../shell/shell.ts'
@@ -9,8 +8,5 @@ export async function showRecap(shell: Shell, given: string | undefined): Promis
   const { awaySince } = await shell.call('visits.mark', {})
   // A date alone starts at this machine's midnight.
   const since = given ? new Date(given.includes('T') ? given : `${given}T00:00`).toISOString() : awaySince
-  const { signal } = new AbortController()
-  // A recap makes many calls at once, and Node would warn of a leak.
-  setMaxListeners(0, signal)
-  shell.result(await recapSince(since).load(await shell.client(), undefined, signal), recapText)
+  shell.result(await recapSince(since).load(await shell.client(), undefined, new AbortController().signal), recapText)
 }
