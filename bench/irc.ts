@@ -15,19 +15,23 @@ const TICK_MS = 10
 
 type Shape = Pick<Load, 'clients' | 'senders' | 'mentionEvery'>
 
+const LOADS: (Shape & { title: string; atLeast?: number })[] = [
+  { title: '100 clients', clients: 100, senders: 1, mentionEvery: 0 },
+  { title: '500 clients', clients: 500, senders: 1, mentionEvery: 0 },
+  { title: '100 clients, every message a mention', clients: 100, senders: 1, mentionEvery: 1, atLeast: 0.3 },
+  { title: '100 clients, 10 senders, a tenth mentions', clients: 100, senders: 10, mentionEvery: 10, atLeast: 1 },
+]
+
 export async function irc(): Promise<Figure[]> {
   const program = which.sync('ngircd', { nothrow: true, path: `${process.env.PATH}:/usr/sbin` })
   if (!program || process.platform !== 'linux')
     return [{ measure: 'IRC', result: 'skipped: it needs Linux and ngircd' }]
-  return [
-    ...(await compare(program, '100 clients', { clients: 100, senders: 1, mentionEvery: 0 })),
-    ...(await compare(program, '500 clients', { clients: 500, senders: 1, mentionEvery: 0 })),
-    ...(await compare(program, '100 clients, every message a mention', { clients: 100, senders: 1, mentionEvery: 1 })),
-    ...(await compare(program, '100 clients, 10 senders, mentions', { clients: 100, senders: 10, mentionEvery: 10 })),
-  ]
+  const figures: Figure[] = []
+  for (const { title, atLeast, ...shape } of LOADS) figures.push(...(await compare(program, title, shape, atLeast)))
+  return figures
 }
 
-async function compare(program: string, title: string, shape: Shape): Promise<Figure[]> {
+async function compare(program: string, title: string, shape: Shape, atLeast?: number): Promise<Figure[]> {
   const [ours, theirs]: [Outcome[], Outcome[]] = [[], []]
   for (let round = 0; round < ROUNDS; round++) {
     const measure = async (stage: Stage): Promise<void> => {
@@ -49,6 +53,7 @@ async function compare(program: string, title: string, shape: Shape): Promise<Fi
     {
       measure: `IRC, ${title}: deliveries a second, against ngircd`,
       result: `${(rate / theirRate).toFixed(2)}x (${thousands(rate)} against ${thousands(theirRate)})`,
+      ...(atLeast && { target: `at least ${atLeast}x`, met: rate >= atLeast * theirRate }),
     },
     timeRatio('The same: median latency', ...of('latencyMs')),
     { measure: 'The same: server CPU a delivery', result: `${cpu.toFixed(2)} µs against ${theirCpu.toFixed(2)} µs` },

@@ -7,6 +7,7 @@ const BENCHMARKS = [
   'wake',
   'sandbox',
   'footprint',
+  'crowd',
   'irc',
   'parked',
   'scale',

@@ -1,19 +1,18 @@
 // SCALE=0.1 runs it at a tenth of the size.
-import { mkdtempSync, readFileSync, realpathSync, rmSync } from 'node:fs'
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { type Client, createClient } from '../src/client/index.ts'
 import { homePaths, prepareHome } from '../src/config/home.ts'
 import { MAIN, startProgram } from '../test/support/command.ts'
-import { createDatabase, postgresPrograms, startCluster } from '../test/support/postgres.ts'
-import { crowd } from './crowd.ts'
+import { type Database, onEachDatabase } from './databases.ts'
 import { type Figure, timeRatio } from './figures.ts'
 import { fill, OPEN_DELIVERIES, RARE_MESSAGES, RARE_WORD } from './fill.ts'
 import { residentMegabytes } from './footprint.ts'
 
 const SCALE = Number(process.env.SCALE ?? 1)
 const SIZES = [1_000_000, 100_000].map((size) => Math.round(size * SCALE))
-const MEMBERS = Math.max(100, Math.round(1000 * SCALE))
+
 const START_SAMPLES = 5
 const WARM_UP_SAMPLES = 20
 const SAMPLES = 150
@@ -42,27 +41,16 @@ const CALLS: { what: string; call(client: Client): Promise<unknown[]>; items: nu
   },
 ]
 
-export async function scale(): Promise<Figure[]> {
-  const figures = await onDatabase('SQLite', async () => undefined)
-  if (!postgresPrograms()) return [...figures, { measure: 'PostgreSQL', result: 'not measured: it is not installed' }]
-  const cluster = await startCluster({ fsync: true })
-  try {
-    return [...figures, ...(await onDatabase('PostgreSQL', () => createDatabase(cluster.url)))]
-  } finally {
-    await cluster.remove()
-  }
+export function scale(): Promise<Figure[]> {
+  return onEachDatabase(onDatabase)
 }
 
-async function onDatabase(database: string, newUrl: () => Promise<string | undefined>): Promise<Figure[]> {
+async function onDatabase({ name, newUrl }: Database): Promise<Figure[]> {
   const directory = realpathSync(mkdtempSync(join(tmpdir(), 'bullpen-bench-')))
   const teams: Team[] = []
   try {
     for (const size of SIZES) teams.push(await teamOf(join(directory, `${size}`), await newUrl(), size))
-    const figures = await growth(database, teams)
-    const [large, small] = teams
-    await large.hub.stop()
-    const token = readFileSync(small.home.ownerCredential, 'utf8').trim()
-    return [...figures, ...(await crowd(database, small.hub.url, createClient({ url: small.hub.url, token }), MEMBERS))]
+    return await growth(name, teams)
   } finally {
     for (const { hub } of teams) await hub?.stop()
     rmSync(directory, { recursive: true, force: true, maxRetries: 5 })

@@ -40,6 +40,32 @@ test("a stream holds nothing of other people's DMs", async () => {
   expect(JSON.stringify(await upToTheEnd(erin, seq))).toContain('secret')
 })
 
+test('each of a crowd gets live exactly what the store holds for it, among DMs and pages of any size', async () => {
+  const { alice, add } = await startHub()
+  const crowd = await Promise.all(Array.from({ length: 50 }, (_, number) => add(`m${number}`, 'human')))
+  const { seq } = await alice.call('hub.info', {})
+  const live = crowd.map((member) => upToTheEnd(member, seq))
+  for (let round = 0; round < 12; round++) {
+    const [from, to] = [crowd[round], `@m${round + 1}`]
+    await Promise.all([from.send(to, `for you ${round}`), round % 3 === 0 && alice.send('#team', 'x'.repeat(60_000))])
+  }
+  await alice.send('#team', 'the end')
+
+  const heard = await Promise.all(live)
+  expect(heard).toEqual(await Promise.all(crowd.map((member) => upToTheEnd(member, seq))))
+  const dms = (events) => events.flatMap(({ message }) => (message?.dm ? message.text : []))
+  expect([dms(heard[5]), dms(heard[49])]).toEqual([['for you 4', 'for you 5'], []])
+})
+
+test('a reader who is behind gets a message as it is now, and not as it was sent', async () => {
+  const { alice } = await startHub()
+  const { seq } = await alice.call('hub.info', {})
+  const { id } = await alice.send('#team', 'a slip')
+  await alice.call('messages.delete', { id })
+  await alice.send('#team', 'the end')
+  expect(JSON.stringify(await upToTheEnd(alice, seq))).not.toContain('a slip')
+})
+
 test('a stream ends when its credential is revoked', async () => {
   const { alice, add } = await startHub()
   const events = (await add('bob')).client.events({ after: (await alice.call('hub.info', {})).seq })

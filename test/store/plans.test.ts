@@ -13,6 +13,7 @@ test('no query on the way of a mention reads the whole history', async () => {
   const bob = await hosted('bob')
   prepare.mockClear()
   await alice.send('#team', '@bob hello')
+  await alice.call('messages.send', { to: '@bob', text: 'a line from IRC', pasted: true })
   await bob.inbox()
   await bob.answer('hello yourself')
   await alice.call('messages.list', { in: '#team' })

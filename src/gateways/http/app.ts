@@ -28,6 +28,8 @@ interface AppOptions extends GatewayContext {
   draining: AbortSignal
 }
 
+const RequestKey = Id.optional()
+
 /** `bodyLimit` opens every body as a web stream, which costs more than a small call does. A declared size needs none. */
 const limitBody = except(
   ({ req }) => Number(req.header('content-length')) <= LIMITS.requestBytes,
@@ -96,7 +98,7 @@ export function createApp({ hub, settings, log, endpoints, allowedHosts, drainin
     if (!isOperation(name)) {
       throw new BullpenError('not_found', `No operation named "${name}".`, suggest(name, Object.keys(operations)))
     }
-    const key = parseInput(Id.optional(), context.req.header(REQUEST_KEY_HEADER), 'Idempotency-Key')
+    const key = parseInput(RequestKey, context.req.header(REQUEST_KEY_HEADER), 'Idempotency-Key')
     const result: object = await hub.call(
       context.get('caller'),
       name,

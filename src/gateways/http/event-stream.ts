@@ -56,7 +56,7 @@ async function pump(
   metrics.streams.inc()
   try {
     for await (const page of hub.eventPages(viewer, after, over.signal)) {
-      if (outgoing.write(page.map(frameOf).join(''))) continue
+      if (outgoing.write(bytesOf(page))) continue
       const patience = setTimeout(dropSlowReader, settings.slowReaderSeconds * 1000)
       await once(outgoing, 'drain', { signal: over.signal }).finally(() => clearTimeout(patience))
     }
@@ -71,9 +71,13 @@ async function pump(
   }
 }
 
-/** Readers that keep up are given the same objects, so each is encoded once. */
-const frames = new WeakMap<HubEvent, string>()
+/** Readers that keep up are given the same events, and often the same page, so each is encoded once. */
+const encoded = new WeakMap<HubEvent | readonly HubEvent[], Buffer>()
 
-function frameOf(event: HubEvent): string {
-  return kept(frames, event, () => `id: ${event.seq}\ndata: ${JSON.stringify(event)}\n\n`)
+function bytesOf(page: readonly HubEvent[]): Buffer {
+  return kept(encoded, page, () => Buffer.concat(page.map(frameOf)))
+}
+
+function frameOf(event: HubEvent): Buffer {
+  return kept(encoded, event, () => Buffer.from(`id: ${event.seq}\ndata: ${JSON.stringify(event)}\n\n`))
 }

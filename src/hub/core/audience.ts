@@ -7,7 +7,7 @@ export const OWNERS = 'owners'
 /** For events alone. Unlike `TEAM`, it takes in every runner. */
 export const ALL_BUT_GUESTS = 'all-but-guests'
 
-type Viewer = Pick<MemberRow, 'id' | 'role'>
+export type Viewer = Pick<MemberRow, 'id' | 'role'>
 
 export function audienceOf(...parts: (string | undefined)[]): string {
   return parts.filter((part) => part !== undefined).join(' ')
@@ -19,11 +19,19 @@ function passes({ id, role }: Viewer): string[] {
   return role === 'owner' ? [TEAM, id, OWNERS] : [TEAM, id]
 }
 
+/** The same for events. */
+export function wordsFor(viewer: Viewer): string[] {
+  return viewer.role === 'guest' ? passes(viewer) : [...passes(viewer), ALL_BUT_GUESTS]
+}
+
+export function isGroup(word: string): boolean {
+  return word === TEAM || word === OWNERS || word === ALL_BUT_GUESTS
+}
+
 export function maySee(viewer: Viewer, audience: string): boolean {
   if (audience === TEAM) return viewer.role !== 'runner'
   const words = audience.split(' ')
-  if (viewer.role !== 'guest' && words.includes(ALL_BUT_GUESTS)) return true
-  return passes(viewer).some((pass) => words.includes(pass))
+  return wordsFor(viewer).some((word) => words.includes(word))
 }
 
 /** `maySee` as a condition on the `channels` table. */

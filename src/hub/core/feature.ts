@@ -1,11 +1,13 @@
-import { type RawBuilder, sql } from 'kysely'
+import { type Compilable, type RawBuilder, sql } from 'kysely'
+import { kept } from '../../lib/maps.ts'
 import type { Overseers } from '../../protocol/core/agent.ts'
 import type { ErrorBody } from '../../protocol/core/errors.ts'
 import type { Outcome } from '../../protocol/core/operations/hosts.ts'
 import type { Thread } from '../../protocol/core/records.ts'
 import type { Claimed } from '../../protocol/hosting.ts'
 import type { OperationName, Parsed } from '../../protocol/operations.ts'
-import type { AgentRow, HostRow, MemberRow, TurnRow } from '../../store/schema.ts'
+import { prepared } from '../../store/prepared.ts'
+import type { AgentRow, Db, HostRow, MemberRow, TurnRow } from '../../store/schema.ts'
 import type { Erasure } from './erasure.ts'
 import type { Post, Posted, Wake } from './message-types.ts'
 import type { Access, Caller, Handlers, Scope, Tx } from './scope.ts'
@@ -83,9 +85,16 @@ export interface Feature<Operations = unknown> extends Partial<Hooks> {
   operations: Pick<Handlers, keyof Operations & OperationName>
 }
 
+const listed = new WeakMap<Scope['features'], Map<keyof Hooks, unknown[]>>()
+
 /** What the features have at one point, in the order of their list. */
-export function hooks<Point extends keyof Hooks>({ features }: Pick<Scope, 'features'>, point: Point): Hooks[Point][] {
-  return features.map((feature: Partial<Hooks>) => feature[point]).filter((hook) => hook !== undefined)
+export function hooks<Point extends keyof Hooks>(
+  { features }: Pick<Scope, 'features'>,
+  point: Point,
+): readonly Hooks[Point][] {
+  const list = () => features.map((feature: Partial<Hooks>) => feature[point]).filter((hook) => hook !== undefined)
+  const byPoint = kept(listed, features, () => new Map())
+  return kept(byPoint, point, list) as Hooks[Point][]
 }
 
 /** Has every feature erase its copies, and gives those that remain. */
@@ -98,6 +107,15 @@ export async function eraseCopies(tx: Tx, erasure: Erasure): Promise<string[]> {
 /** The first words that a feature's column gives. */
 export function statusColumn(scope: Pick<Scope, 'features'>, point: keyof StatusColumns): RawBuilder<string | null> {
   return sql`coalesce(${sql.join([...hooks(scope, point), sql`null`, sql`null`])})`
+}
+
+/** `prepared`, for a query that has status columns, and so is built once for each list of features. */
+export function preparedWithFeatures<Values extends object, Row>(
+  build: (scope: Pick<Scope, 'db' | 'features'>, values: Values) => Compilable<Row>,
+): (scope: Scope, values: Values) => Promise<Row[]> {
+  const queries = new WeakMap<Scope['features'], (db: Db, values: Values) => Promise<Row[]>>()
+  return ({ db, features }, values) =>
+    kept(queries, features, () => prepared((on, slots: Values) => build({ db: on, features }, slots)))(db, values)
 }
 
 /** A periodic job acts on what has run out of time. It runs every second, so it looks by index. */

@@ -1,28 +1,29 @@
 import { sql } from 'kysely'
+import { kept } from '../../lib/maps.ts'
 import { isoTime } from '../../lib/time.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import type { HubEvent } from '../../protocol/events.ts'
 import { lastSeq, prunedSeq } from '../../store/event-log.ts'
 import type { Db, Schema } from '../../store/schema.ts'
 import type { Commit, Store } from '../../store/store.ts'
+import { BYTES_PER_PAGE, LogTail } from './log-tail.ts'
 import { loadMessages } from './messages/records.ts'
 
 const EVENTS_PER_PAGE = 200
-/** A page ends with the event that takes it past this size. */
-const BYTES_PER_PAGE = 512 * 1024
-const PAGES_KEPT = 64
-/** After these the pages in memory are out of date, since a message is shown as it is now. */
+/** After these the events in memory are out of date, since a message is shown as it is now. */
 const OUTDATING = new Set<HubEvent['type']>(['member.renamed', 'message.edited', 'message.deleted'])
 
 /**
  * Reads the event log from any point on. Readers pull, so a slow one holds one page at most. Those that keep up share
- * the last few pages: a commit costs a hub one read of the store at most, however many readers it has.
+ * its tail: a commit costs a hub one read of the store at most, however many readers it has.
  */
 export class Feed {
   readonly #store: Store
   readonly #waiters = new Set<() => void>()
-  /** By the `seq` that each starts after. */
-  readonly #recent = new Map<number, Promise<Commit>>()
+  readonly #tail: LogTail
+  /** The reads that are under way, by the `seq` that each starts after. */
+  readonly #loading = new Map<number, Promise<Commit>>()
+  #headAtLastPoll: number
   #head: number
   #seesStore = true
 
@@ -33,6 +34,8 @@ export class Feed {
   private constructor(store: Store, head: number) {
     this.#store = store
     this.#head = head
+    this.#headAtLastPoll = head
+    this.#tail = new LogTail(head)
     store.onCommit((commit) => this.#onCommit(commit))
   }
 
@@ -46,7 +49,9 @@ export class Feed {
 
   /** Notices commits that were not pushed to us. */
   async poll(): Promise<void> {
-    this.#recent.clear()
+    // A quiet hub keeps nothing in memory.
+    if (this.#head === this.#headAtLastPoll) this.#tail.dropThrough(this.#head)
+    this.#headAtLastPoll = this.#head
     try {
       this.#advance(await lastSeq(this.#store.db))
       this.#seesStore = true
@@ -78,18 +83,22 @@ export class Feed {
         await this.grownPast(cursor, signal)
         continue
       }
-      const page = await (this.#recent.get(cursor) ?? this.#keep(cursor, this.#stored(cursor)))
+      const page = await this.pageAfter(cursor)
       cursor = page.lastSeq
       yield page
     }
   }
 
+  /** The next events after `seq`, which must be short of the head. */
+  async pageAfter(seq: number): Promise<Commit> {
+    return this.#tail.pageAfter(seq) ?? kept(this.#loading, seq, () => this.#load(seq))
+  }
+
   #onCommit(commit: Commit): void {
-    const outdates = commit.events.some(({ event }) => OUTDATING.has(event.type))
-    if (outdates) this.#recent.clear()
-    const bytes = commit.events.reduce((sum, { event }) => sum + roughSize(event), 0)
-    if (!outdates && commit.lastSeq > commit.afterSeq && bytes <= BYTES_PER_PAGE)
-      void this.#keep(commit.afterSeq, Promise.resolve(commit))
+    if (outdates(commit)) {
+      this.#tail.dropThrough(commit.lastSeq)
+      this.#loading.clear()
+    } else if (commit.afterSeq === this.#tail.lastSeq) this.#tail.add(commit)
     this.#advance(commit.lastSeq)
   }
 
@@ -99,11 +108,11 @@ export class Feed {
     for (const wake of [...this.#waiters]) wake()
   }
 
-  #keep(afterSeq: number, page: Promise<Commit>): Promise<Commit> {
-    this.#recent.set(afterSeq, page)
-    page.catch(() => this.#recent.delete(afterSeq))
-    const [oldest = afterSeq] = this.#recent.keys()
-    if (this.#recent.size > PAGES_KEPT) this.#recent.delete(oldest)
+  async #load(afterSeq: number): Promise<Commit> {
+    const page = await this.#stored(afterSeq).finally(() => this.#loading.delete(afterSeq))
+    // It may be another hub's edit.
+    if (page.lastSeq > this.#tail.lastSeq && outdates(page)) this.#tail.dropThrough(this.#tail.lastSeq)
+    this.#tail.add(page)
     return page
   }
 
@@ -158,8 +167,6 @@ const MESSAGE_BYTES = sql<number | null>`(
     + coalesce(octet_length(artifacts), 0)
   from messages where messages.seq = events.seq)`
 
-function roughSize(event: HubEvent): number {
-  if (event.type !== 'message.posted') return 0
-  const { text, details, action, artifacts } = event.message
-  return [text, details, action, ...artifacts].reduce((sum, part) => sum + (part?.length ?? 0), 0)
+function outdates({ events }: Commit): boolean {
+  return events.some(({ event }) => OUTDATING.has(event.type))
 }

@@ -10,16 +10,17 @@ import { type OperationName, type Output, operations, type Parsed } from '../../
 import type { Settings } from '../../protocol/settings.ts'
 import type { Commit, Store } from '../../store/store.ts'
 import { releaseLapsed } from './agents/leases.ts'
-import { maySee } from './audience.ts'
 import { assertStillValid, findCaller, unknownCredential } from './credentials.ts'
 import { type Feature, hooks } from './feature.ts'
 import { assertKept, Feed } from './feed.ts'
+import { Followers } from './followers.ts'
 import { JobLease } from './job-lease.ts'
 import { updateIndex } from './messages/search.ts'
 import { addWhatEveryTeamHas, type LocalMember, localCredential } from './operations/first-start.ts'
 import { coreHandlers } from './operations/index.ts'
 import { redeem } from './operations/invites.ts'
 import { stats } from './operations/stats.ts'
+import { revocationIn, visibleIn } from './page-views.ts'
 import { RequestKeys } from './request-keys.ts'
 import type { Access, Call, Caller, Handlers, Scope, Tx } from './scope.ts'
 
@@ -40,6 +41,7 @@ export class Hub {
   readonly #options: HubOptions
   readonly #handlers: Partial<Handlers>
   readonly #feed: Feed
+  readonly #followers: Followers
   readonly #closing = new AbortController()
   readonly #requestKeys = new RequestKeys()
   readonly #access: Access = { startId: randomUUID(), read: () => this.#read(), write: (work) => this.#write(work) }
@@ -57,10 +59,12 @@ export class Hub {
   private constructor(options: HubOptions, feed: Feed) {
     this.#options = options
     this.#feed = feed
+    this.#followers = new Followers(feed)
     this.#handlers = Object.assign({}, coreHandlers, ...options.features.map((feature) => feature.operations))
     setMaxListeners(0, this.#closing.signal)
     // Apart, so that neither a wait for the write lock nor a long run of indexing holds up the others.
     this.#jobs = Promise.all([
+      this.#followers.follow(this.#closing.signal),
       this.#repeat(() => feed.poll()),
       this.#repeat(() => this.#runJobs()),
       this.#repeat(() => this.#index()),
@@ -120,21 +124,26 @@ export class Hub {
   }
 
   /** The same events, as many at a time as are at hand. */
-  async *eventPages(viewer: Caller, seq: number, signal?: AbortSignal): AsyncGenerator<HubEvent[]> {
+  async *eventPages(viewer: Caller, seq: number, signal?: AbortSignal): AsyncGenerator<readonly HubEvent[]> {
     const link = linkedAbort(this.#closing.signal, signal)
     // A stream that starts ahead of the log would never pass a revocation that comes before its start.
     let startsAhead = seq > this.#feed.head
     try {
-      for await (const page of this.#feed.commits(seq, link.signal)) {
+      for (let cursor = seq; ; ) {
+        cursor = await this.#followers.nextFor(viewer, cursor, link.signal)
+        if (link.signal.aborted) return
+        if (cursor >= this.#feed.head) continue
+        const page = await this.#feed.pageAfter(cursor)
+        cursor = page.lastSeq
         if (startsAhead) await assertStillValid(this.#options.store.db, viewer)
         startsAhead = false
-        const visible: HubEvent[] = []
-        for (const { event, audience } of page.events) {
-          if (event.type === 'credential.revoked' && event.memberId === viewer.id) {
-            if (visible.length > 0) yield visible.splice(0)
-            await assertStillValid(this.#options.store.db, viewer)
-          }
-          if (maySee(viewer, audience)) visible.push(event)
+        let visible = visibleIn(page, viewer)
+        const revokedAt = revocationIn(page, viewer)
+        if (revokedAt !== undefined) {
+          const before = visible.filter((event) => event.seq < revokedAt)
+          if (before.length > 0) yield before
+          await assertStillValid(this.#options.store.db, viewer)
+          visible = visible.slice(before.length)
         }
         if (visible.length > 0) yield visible
       }

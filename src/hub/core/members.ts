@@ -1,20 +1,27 @@
 import { BullpenError } from '../../protocol/core/errors.ts'
 import { HUB_NAME, nameKey, suggest } from '../../protocol/core/names.ts'
 import type { Member } from '../../protocol/core/records.ts'
+import { prepared } from '../../store/prepared.ts'
 import type { MemberRow } from '../../store/schema.ts'
 import { TEAM } from './audience.ts'
 import { hooks } from './feature.ts'
 import { randomId } from './ids.ts'
 import type { Scope, Tx } from './scope.ts'
 
+const withId = prepared((db, { id }: { id: string }) => db.selectFrom('members').selectAll().where('id', '=', id))
+
+const withName = prepared((db, { key }: { key: string }) =>
+  db
+    .selectFrom('members')
+    .innerJoin('names', 'names.member_id', 'members.id')
+    .selectAll('members')
+    .where('names.key', '=', key),
+)
+
 /** Finds a member by id, by name, or by a former name that nobody has taken since. */
 export async function findMember({ db }: Scope, ref: string): Promise<MemberRow | undefined> {
-  const members = db.selectFrom('members').selectAll('members')
-  if (ref.includes('.')) return members.where('id', '=', ref.replace(/^@/, '')).executeTakeFirst()
-  return members
-    .innerJoin('names', 'names.member_id', 'members.id')
-    .where('names.key', '=', nameKey(ref.replace(/^@/, '')))
-    .executeTakeFirst()
+  const bare = ref.replace(/^@/, '')
+  return (await (bare.includes('.') ? withId(db, { id: bare }) : withName(db, { key: nameKey(bare) })))[0]
 }
 
 /** The member who has this name now, if any. */

@@ -10,11 +10,11 @@ import type { Scope, Tx } from '../scope.ts'
 export type NamedChannel = ChannelRow & { name: string }
 
 const channelByKey = prepared((db, { key }: { key: string }) =>
-  db.selectFrom('channels').selectAll().where('key', '=', key).$narrowType<{ name: string }>(),
+  db.selectFrom('channels').selectAll().where('key', '=', key),
 )
 
 export async function findChannel({ db }: Scope, name: string): Promise<NamedChannel | undefined> {
-  return (await channelByKey(db, { key: nameKey(name) }))[0]
+  return (await channelByKey(db, { key: nameKey(name) }))[0] as NamedChannel | undefined
 }
 
 export async function getChannel(scope: Scope, name: string): Promise<NamedChannel> {
@@ -57,8 +57,8 @@ function dmKey(a: MemberRow, b: MemberRow): string {
   return [a.id, b.id].sort().join(' ')
 }
 
-export function findDm({ db }: Scope, a: MemberRow, b: MemberRow): Promise<ChannelRow | undefined> {
-  return db.selectFrom('channels').selectAll().where('key', '=', dmKey(a, b)).executeTakeFirst()
+export async function findDm({ db }: Scope, a: MemberRow, b: MemberRow): Promise<ChannelRow | undefined> {
+  return (await channelByKey(db, { key: dmKey(a, b) }))[0]
 }
 
 export async function ensureDm(tx: Tx, a: MemberRow, b: MemberRow): Promise<ChannelRow> {

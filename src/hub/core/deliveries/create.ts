@@ -1,3 +1,4 @@
+import { insertRows } from '../../../store/insert-rows.ts'
 import type { DeliveryRow, MessageRow } from '../../../store/schema.ts'
 import { hooks } from '../feature.ts'
 import { findPlaced } from '../hosts/agents.ts'
@@ -15,7 +16,7 @@ export async function createDeliveries(tx: Tx, message: MessageRow, at: Conversa
   const held: string[] = []
   for (const wake of wakes) {
     const row = newDelivery(tx, message, wake, await holdFor(tx, wake))
-    await tx.db.insertInto('deliveries').values(row).execute()
+    await insertRows(tx.db, 'deliveries', [row])
     await announce(tx, row, row.id)
     if (row.note === HOP_LIMIT) held.push(wake.member.name)
   }

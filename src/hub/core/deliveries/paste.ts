@@ -35,6 +35,8 @@ const awaitingMore = prepared((db, paste: Paste) =>
     .innerJoin('members', 'members.id', 'deliveries.member_id')
     .selectAll('members')
     .select(['deliveries.intent', 'deliveries.rights'])
+    // In any other order, SQLite reads every delivery that there ever was.
+    .orderBy('deliveries.due_at')
     .orderBy('deliveries.id'),
 )
 

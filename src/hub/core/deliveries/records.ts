@@ -1,4 +1,5 @@
 import { BullpenError } from '../../../protocol/core/errors.ts'
+import { prepared } from '../../../store/prepared.ts'
 import type { DeliveryRow } from '../../../store/schema.ts'
 import { audienceOf } from '../audience.ts'
 import { holderOf } from '../hosts/holder.ts'
@@ -46,18 +47,22 @@ export async function move(tx: Tx, row: DeliveryRow, step: Step, extras: Extras 
   return moved
 }
 
-/** Tells those who can see the message, and the host that has to act on it. */
-export async function announce(tx: Tx, row: DeliveryRow, seq?: number): Promise<void> {
-  const { audience } = await tx.db
+const audienceOfMessage = prepared((db, { message_seq }: Pick<DeliveryRow, 'message_seq'>) =>
+  db
     .selectFrom('messages')
     .innerJoin('channels', 'channels.id', 'messages.channel_id')
     .select('audience')
-    .where('seq', '=', row.message_seq)
-    .executeTakeFirstOrThrow()
+    .where('seq', '=', message_seq),
+)
+
+/** Tells those who can see the message, and the host that has to act on it. */
+export async function announce(tx: Tx, row: DeliveryRow, seq?: number): Promise<void> {
+  const [channel] = await audienceOfMessage(tx.db, row)
+  if (!channel) throw messageId.missing(messageId.format(row.message_seq))
   const ids = { deliveryId: deliveryId.format(row.id), messageId: messageId.format(row.message_seq) }
   tx.emit(
     { type: 'delivery.changed', ...ids, memberId: row.member_id, state: row.state },
-    audienceOf(audience, row.state === 'pending' ? await holderOf(tx, row.member_id) : undefined),
+    audienceOf(channel.audience, row.state === 'pending' ? await holderOf(tx, row.member_id) : undefined),
     seq,
   )
 }

@@ -1,5 +1,6 @@
 import { count } from '../../../lib/text.ts'
 import type { Delivery } from '../../../protocol/core/records.ts'
+import { preparedWithFeatures } from '../feature.ts'
 import { selectMemberStatus } from '../hosts/status.ts'
 import { terminalKindOf, UNWOKEN } from '../hosts/terminals.ts'
 import { deliveryId, messageId } from '../ids.ts'
@@ -7,7 +8,7 @@ import type { Scope } from '../scope.ts'
 import { HOP_LIMIT } from './create.ts'
 import { hintForHold, MOVED, PAUSED, QUIET, quietEnd } from './holds.ts'
 
-export function selectDeliveries(scope: Scope) {
+export function selectDeliveries(scope: Pick<Scope, 'db' | 'features'>) {
   return selectMemberStatus(scope)
     .innerJoin('deliveries', 'deliveries.member_id', 'members.id')
     .selectAll('deliveries')
@@ -41,8 +42,12 @@ export function toDelivery(scope: Scope, row: Joined): Delivery {
   }
 }
 
+const ofMessage = preparedWithFeatures((scope, { messageSeq }: { messageSeq: number }) =>
+  selectDeliveries(scope).where('message_seq', '=', messageSeq),
+)
+
 export async function deliveriesOf(scope: Scope, messageSeq: number): Promise<Delivery[]> {
-  const rows = await selectDeliveries(scope).where('message_seq', '=', messageSeq).execute()
+  const rows = await ofMessage(scope, { messageSeq })
   return rows.map((row) => toDelivery(scope, row))
 }
 

@@ -1,10 +1,9 @@
 import type { AgentSpec, Overseers } from '../../../protocol/core/agent.ts'
 import type { HarnessName } from '../../../protocol/core/fields.ts'
 import type { TerminalKind } from '../../../protocol/core/operations/hosts.ts'
-import { prepared } from '../../../store/prepared.ts'
 import type { AgentRow } from '../../../store/schema.ts'
 import { TEAM } from '../audience.ts'
-import { hooks, statusColumn } from '../feature.ts'
+import { hooks, preparedWithFeatures, statusColumn } from '../feature.ts'
 import type { Scope, Tx } from '../scope.ts'
 import { terminalKindOf } from './terminals.ts'
 
@@ -27,23 +26,17 @@ export function isAttended(terminal: TerminalKind | undefined): boolean {
   return terminal === 'own' || terminal === 'attached'
 }
 
-function placedQuery(features: Scope['features']) {
-  return prepared((db, { memberId }: { memberId: string }) =>
-    db
-      .selectFrom('agents')
-      .innerJoin('hosts', 'hosts.id', 'agents.host_id')
-      .selectAll('agents')
-      .select(['hosts.capabilities', statusColumn({ features }, 'heldBy').as('held_by')])
-      .where('agents.member_id', '=', memberId),
-  )
-}
+const placed = preparedWithFeatures((scope, { memberId }: { memberId: string }) =>
+  scope.db
+    .selectFrom('agents')
+    .innerJoin('hosts', 'hosts.id', 'agents.host_id')
+    .selectAll('agents')
+    .select(['hosts.capabilities', statusColumn(scope, 'heldBy').as('held_by')])
+    .where('agents.member_id', '=', memberId),
+)
 
-const placedQueries = new WeakMap<Scope['features'], ReturnType<typeof placedQuery>>()
-
-export async function findPlaced({ db, features }: Scope, memberId: string): Promise<PlacedAgent | undefined> {
-  const placed = placedQueries.get(features) ?? placedQuery(features)
-  placedQueries.set(features, placed)
-  const [row] = await placed(db, { memberId })
+export async function findPlaced(scope: Scope, memberId: string): Promise<PlacedAgent | undefined> {
+  const [row] = await placed(scope, { memberId })
   return row && { ...row, terminal: terminalKindOf(row) }
 }
 

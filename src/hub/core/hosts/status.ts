@@ -7,7 +7,7 @@ export const runningTurnOf = sql<number | null>`(
 )`
 
 /** Members with what they are up to: their host, their running turn and what that waits for. */
-export function selectMemberStatus(scope: Scope) {
+export function selectMemberStatus(scope: Pick<Scope, 'db' | 'features'>) {
   return scope.db
     .selectFrom('members')
     .leftJoin('agents', 'agents.member_id', 'members.id')

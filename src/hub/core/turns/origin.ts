@@ -1,5 +1,6 @@
 import { BullpenError } from '../../../protocol/core/errors.ts'
 import type { Rights } from '../../../protocol/core/fields.ts'
+import { prepared } from '../../../store/prepared.ts'
 import type { DeliveryRow, MessageRow, TurnRow } from '../../../store/schema.ts'
 import { TAKEN } from '../deliveries/life.ts'
 import { deliveriesTo, openDeliveries } from '../deliveries/records.ts'
@@ -18,6 +19,8 @@ export function originIn(turn: TurnRow): Origin {
   return { hop: turn.hop, chain: turn.chain, turnId: turn.id, rights: turn.rights }
 }
 
+const takenBy = prepared((db, { id }: Pick<Caller, 'id'>) => openDeliveries({ db }, id, TAKEN))
+
 /** The hop and rights of what a member sends now. */
 export async function originOf(scope: Scope, sender: Caller, repliesTo: MessageRow | undefined): Promise<Origin> {
   if (sender.kind !== 'agent') return { hop: 0, rights: 'write' }
@@ -30,7 +33,7 @@ export async function originOf(scope: Scope, sender: Caller, repliesTo: MessageR
   if (turn && sender.viaSession) return originIn(turn)
 
   // An agent with no host has no turns. What it has claimed, replies to or just acked stands in for one.
-  const claimed = await openDeliveries(scope, sender.id, TAKEN).execute()
+  const claimed = await takenBy(scope.db, sender)
   const rights = claimed.every((delivery) => delivery.rights === 'write') ? 'write' : 'read'
   if (claimed.length > 0) return { ...(await lineageAfter(scope, claimed)), rights }
   if (repliesTo) {
@@ -58,13 +61,16 @@ export async function lineageAfter({ db }: Scope, deliveries: DeliveryRow[]): Pr
   return { hop: nextHop(handled), chain: source?.chain ?? 0 }
 }
 
-async function lastAcked({ db, now, settings }: Scope, memberId: string): Promise<DeliveryRow | undefined> {
-  const row = await deliveriesTo({ db }, memberId)
+const ackedLast = prepared((db, { memberId }: { memberId: string }) =>
+  deliveriesTo({ db }, memberId)
     .where('state', '=', 'acked')
     .where('cause', '!=', 'answer')
     .orderBy('id', 'desc')
-    .limit(1)
-    .executeTakeFirst()
+    .limit(1),
+)
+
+async function lastAcked({ db, now, settings }: Scope, memberId: string): Promise<DeliveryRow | undefined> {
+  const [row] = await ackedLast(db, { memberId })
   return row && now - row.created_at < settings.followUpMinutes * 60_000 ? row : undefined
 }
 
