@@ -11,10 +11,14 @@ export type Stage = Awaited<ReturnType<typeof offlineWorld>> & {
 }
 
 /** Runs `measure` beside the built hub, with default settings, a fresh home and a scripted model. */
-export async function onStage<T>(measure: (stage: Stage) => Promise<T>, serveFlags: string[] = []): Promise<T> {
+export async function onStage<T>(
+  measure: (stage: Stage) => Promise<T>,
+  serveFlags: string[] = [],
+  main = MAIN,
+): Promise<T> {
   const world = await offlineWorld(realpathSync(mkdtempSync(join(tmpdir(), 'bullpen-bench-'))))
   const env = { ...world.env, BULLPEN_HOME: join(world.directory, 'bullpen') }
-  const hub = await startProgram([process.execPath, MAIN, 'serve', '--port', '0', '--irc-port', '0', ...serveFlags], {
+  const hub = await startProgram([process.execPath, main, 'serve', '--port', '0', '--irc-port', '0', ...serveFlags], {
     env,
   })
   try {

@@ -30,7 +30,10 @@ const ownPlaces = {
   setup({ onLoad }) {
     onLoad({ filter: /\.tsx?$/ }, ({ path }) => {
       const place = JSON.stringify(`../${relative('src', path).replace(/\.tsx?$/, '.js')}`)
-      const contents = readFileSync(path, 'utf8').replaceAll('import.meta.url', `new URL(${place}, $&).href`)
+      const contents = readFileSync(path, 'utf8')
+        .replaceAll('import.meta.url', `new URL(${place}, $&).href`)
+        // Only in this form is what we do not use of zod left out, such as its sixty locales.
+        .replace("import { z } from 'zod'", "import * as z from 'zod'")
       return { contents, loader: 'default' }
     })
   },
@@ -50,6 +53,9 @@ const { metafile } = await build({
   // For the CommonJS packages among them.
   banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
   plugins: [ownPlaces],
+  // Node keeps the text of every module in memory. Names stay, for stack traces.
+  minifyWhitespace: true,
+  lineLimit: 200,
   sourcemap: 'external',
   sourcesContent: false,
   legalComments: 'none',

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { calcPrice } from '@pydantic/genai-prices'
 import { expect, test } from 'vitest'
 import * as claude from '../../src/harnesses/claude/account.ts'
 import * as codex from '../../src/harnesses/codex/account.ts'
@@ -98,3 +99,15 @@ test('a share of a plan is read as people type it', () => {
   expect(parseLimits('5h=50%')).toEqual({ fiveHourPercent: 50 })
   expect(() => parseLimits('weekly=150%')).toThrow('at most 100%')
 })
+
+test.each(['gpt-5', 'gpt-5.4', 'claude-sonnet-4-5', 'gemini-2.5-pro', 'gpt-4'])(
+  "an estimate for %s is the price library's own, with caches and past a tier",
+  async (model) => {
+    for (const cacheReadTokens of [0, 50_000, 400_000]) {
+      const usage = { inputTokens: 3000, outputTokens: 700, cacheReadTokens, cacheWriteTokens: 900 }
+      const tokens = { output_tokens: 700, cache_read_tokens: cacheReadTokens, cache_write_tokens: 900 }
+      const { total_price } = calcPrice({ ...tokens, input_tokens: 3900 + cacheReadTokens }, model)
+      expect(await estimateCost(usage, model)).toBeCloseTo(total_price, 9)
+    }
+  },
+)
