@@ -18,7 +18,7 @@ export async function footprint(): Promise<Figure[]> {
   const [ours, theirs]: [number[], number[]] = [[], []]
   while (ours.length < MEMORY_ROUNDS) {
     ours.push(await onStage(idleMegabytes))
-    theirs.push(await onStage(idleMegabytes, [], released))
+    theirs.push(await onStage(idleMegabytes, [], [released]))
   }
   const [now, before] = [median(ours), median(theirs)]
   const memory = {

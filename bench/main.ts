@@ -22,6 +22,8 @@ const BENCHMARKS = [
   'web',
   'review',
   'milestone',
+  'issue',
+  'soak',
 ]
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : BENCHMARKS

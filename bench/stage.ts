@@ -14,13 +14,16 @@ export type Stage = Awaited<ReturnType<typeof offlineWorld>> & {
 export async function onStage<T>(
   measure: (stage: Stage) => Promise<T>,
   serveFlags: string[] = [],
-  main = MAIN,
+  nodeArguments = [MAIN],
 ): Promise<T> {
   const world = await offlineWorld(realpathSync(mkdtempSync(join(tmpdir(), 'bullpen-bench-'))))
   const env = { ...world.env, BULLPEN_HOME: join(world.directory, 'bullpen') }
-  const hub = await startProgram([process.execPath, main, 'serve', '--port', '0', '--irc-port', '0', ...serveFlags], {
-    env,
-  })
+  const hub = await startProgram(
+    [process.execPath, ...nodeArguments, 'serve', '--port', '0', '--irc-port', '0', ...serveFlags],
+    {
+      env,
+    },
+  )
   try {
     const token = readFileSync(join(env.BULLPEN_HOME, 'credentials', 'owner'), 'utf8').trim()
     return await measure({ ...world, env, hub, owner: createClient({ url: hub.url, token }) })
