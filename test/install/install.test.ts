@@ -9,13 +9,13 @@ import { freshMachine, startTeam } from '../support/team.ts'
 
 /** npm needs this machine's own configuration to reach its registry. SQLite compiles much faster unoptimised. */
 const NPM_ENV = {
+  CFLAGS: '-O0',
+  CXXFLAGS: '-O0',
   ...Object.fromEntries(
     Object.entries(process.env).filter(
       ([name]) => !/^(npm_(package|lifecycle|config_local)|BULLPEN_|NODE_ENV)/.test(name),
     ),
   ),
-  CFLAGS: '-O0',
-  CXXFLAGS: '-O0',
 }
 
 async function npm(cwd: string, args: string[], env = {}) {
