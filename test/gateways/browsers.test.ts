@@ -38,6 +38,16 @@ test('a link becomes an HttpOnly, SameSite cookie that acts as the person who ma
   expect((await browser.call('members.create', { name: 'eve' })).status).toBe(403)
 })
 
+test('the event stream of an open page ends when its sign-in runs out', async () => {
+  const { url, alice, advance } = await listening()
+  const { headers } = await signedIn(url, alice)
+  const [stream] = await once(request(`${url}/v1/events?keepAliveMs=100`, { agent: false, headers }).end(), 'response')
+  expect(stream.statusCode).toBe(200)
+  const ended = text(stream)
+  advance(31 * 86_400)
+  expect(await ended).not.toContain('message.posted')
+})
+
 test('the cookie is Secure when the browser came over TLS', async () => {
   const { url, alice } = await listening()
   const { code } = await alice.call('browsers.link', {})

@@ -1,23 +1,16 @@
 import { setMaxListeners } from 'node:events'
-import { mkdirSync } from 'node:fs'
-import { dirname, join } from 'node:path'
-import { readTextFile } from '../../config/text-file.ts'
-import { writePrivateFile } from '../../lib/private-file.ts'
-import { sha256 } from '../../lib/sha256.ts'
-import { BullpenError, explain } from '../../protocol/core/errors.ts'
-import type { DraftStorage } from '../../ui/model/drafts.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import { LiveTeam } from '../../ui/model/live-team.ts'
 import { Terminal } from '../../ui/tui/terminal.ts'
 import { lastingClients } from '../shell/lasting-clients.ts'
 import type { Shell } from '../shell/shell.ts'
+import { draftFile } from './draft-file.ts'
 import { thisMachine } from './machine.ts'
-
-const SAVE_AFTER_MS = 300
 
 /** Opens the terminal UI on a conversation, for work in a project, and returns when the person leaves. */
 export async function openTerminalUi(shell: Shell, root: string, address: string): Promise<void> {
   const { me } = await shell.call('hub.info', {})
-  const drafts = draftFile(shell, `${me.id} ${root}`)
+  const drafts = draftFile(shell.home.drafts, `${me.id} ${root}`)
   const team = new LiveTeam((await lastingClients(shell)).client, { drafts })
   setMaxListeners(0, team.closed)
   try {
@@ -29,7 +22,7 @@ export async function openTerminalUi(shell: Shell, root: string, address: string
     await ui.run(address)
   } finally {
     team.close()
-    drafts.flush()
+    shell.warn(drafts.flush())
   }
 }
 
@@ -42,35 +35,5 @@ async function loadUi() {
   } finally {
     if (NODE_ENV === undefined) delete process.env.NODE_ENV
     else process.env.NODE_ENV = NODE_ENV
-  }
-}
-
-/** One file for each member and project, so that UIs in two projects do not overwrite each other's drafts. */
-function draftFile(shell: Shell, owner: string): DraftStorage & { flush(): void } {
-  const name = sha256(owner).slice(0, 16)
-  const path = join(shell.home.drafts, `${name}.json`)
-  let unsaved: string | undefined
-  const save = () => {
-    if (unsaved === undefined) return undefined
-    try {
-      mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
-      writePrivateFile(path, unsaved)
-      unsaved = undefined
-      return undefined
-    } catch (error) {
-      return `Your drafts could not be saved (${explain(error)}). They were: ${unsaved}`
-    }
-  }
-  const timer = setTimeout(save, SAVE_AFTER_MS).unref()
-  return {
-    read: () => readTextFile(path),
-    write(json) {
-      unsaved = json
-      timer.refresh()
-    },
-    flush() {
-      clearTimeout(timer)
-      shell.warn([save() ?? []].flat())
-    },
   }
 }

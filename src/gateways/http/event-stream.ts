@@ -9,6 +9,7 @@ import { linkedAbort } from '../../lib/signals.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import type { HubEvent } from '../../protocol/events.ts'
 import type { Settings } from '../../protocol/settings.ts'
+import { browserOf } from './browsers.ts'
 import type { Metrics } from './metrics.ts'
 
 const KEEP_ALIVE_MS = { least: 100, most: 15_000 }
@@ -22,6 +23,14 @@ interface Streaming {
   draining: AbortSignal
 }
 
+interface Reader {
+  viewer: Caller
+  after: number
+  keepAliveMs: number
+  /** Fails once a browser's sign-in has run out, which no event announces. */
+  signInAgain(): Promise<unknown>
+}
+
 export async function streamEvents(context: Context<{ Bindings: HttpBindings }>, around: Streaming, viewer: Caller) {
   // A browser that reconnects repeats its first URL, so the header is the newer of the two.
   const given = context.req.header('last-event-id') ?? context.req.query('after')
@@ -33,7 +42,8 @@ export async function streamEvents(context: Context<{ Bindings: HttpBindings }>,
   const wantedMs = Number(context.req.query('keepAliveMs')) || KEEP_ALIVE_MS.most
   const keepAliveMs = Math.min(Math.max(wantedMs, KEEP_ALIVE_MS.least), KEEP_ALIVE_MS.most)
   if (context.req.method === 'HEAD') return context.body(null, 200, HEADERS)
-  void pump(context.env.outgoing, around, { viewer, after, keepAliveMs })
+  const signInAgain = async () => browserOf(context, around.hub, around.draining)
+  void pump(context.env.outgoing, around, { viewer, after, keepAliveMs, signInAgain })
   return RESPONSE_ALREADY_SENT
 }
 
@@ -41,14 +51,18 @@ export async function streamEvents(context: Context<{ Bindings: HttpBindings }>,
 async function pump(
   outgoing: ServerResponse,
   { hub, settings, metrics, draining }: Streaming,
-  { viewer, after, keepAliveMs }: { viewer: Caller; after: number; keepAliveMs: number },
+  { viewer, after, keepAliveMs, signInAgain }: Reader,
 ): Promise<void> {
   if (outgoing.destroyed) return
   const over = linkedAbort(draining)
   outgoing.once('close', over.abort)
   outgoing.writeHead(200, HEADERS).write(':\n\n')
   // A hub that has lost its store would look alive and say nothing. Ending the stream sends the reader to another.
-  const keepAlive = setInterval(() => (hub.seesStore ? outgoing.write(':\n\n') : over.abort()), keepAliveMs)
+  const keepAlive = setInterval(() => {
+    if (!hub.seesStore) return over.abort()
+    outgoing.write(':\n\n')
+    signInAgain().catch(over.abort)
+  }, keepAliveMs)
   const dropSlowReader = () => {
     metrics.slowReaders.inc()
     outgoing.destroy()
