@@ -16,14 +16,16 @@ export const ROOT = '/tmp/bullpen-sample'
 const NOW = Date.parse('2027-01-04T09:00:00Z')
 const PATIENCE_MS = 120_000
 
-/** A hub on a SQLite file or a PostgreSQL URL, whose clock stands still. */
+/** A hub on a SQLite file or a PostgreSQL URL, whose clock stands still unless it is set. */
 export async function openHub(place: string) {
   const settings = Settings.parse({ port: 0, dayZone: 'UTC', keepAwake: false })
-  const store = await openAt(place, { now: () => NOW })
+  const clock = { nowMs: NOW }
+  const store = await openAt(place, { now: () => clock.nowMs })
   const hub = await Hub.open({ store, settings, features: FEATURES, log: quiet })
   return {
     hub,
     settings,
+    clock,
     as: (token: string) => memberOf(new Client(inProcessTransport(hub, token)), token),
     close: () => hub.close().then(() => store.close()),
   }

@@ -1,4 +1,5 @@
 // Gives the sample team its past, through the public operations alone. Everyone in it is made up.
+import { Outbox } from '../../src/hub/features/webhooks/gateway-api.ts'
 import { addSampleWork } from '../../test/support/sample-work.ts'
 import { awaitRequest, type Member, type SampleHub, until } from './machine.ts'
 

@@ -10,6 +10,7 @@ import { Repository } from '../../src/memory/repository.ts'
 import { writeFiles } from '../../test/support/files.ts'
 import { repositoryAt } from '../../test/support/repository.ts'
 import { type Member, openHub, ROOT, startRunner } from './machine.ts'
+import { addBelongings, addBridge, addSchedule, reviewChange } from './reach.ts'
 import { readSettings, SETTINGS_FILES } from './settings.ts'
 import {
   addPeople,
@@ -24,6 +25,7 @@ import {
 const LISTS = [
   ...['agents', 'approvals', 'budgets', 'channels', 'conversations', 'decisions', 'escalations', 'inbox', 'members'],
   ...['milestones', 'rules', 'runners', 'runs', 'tags', 'tasks', 'watches', 'webhooks'],
+  ...['bridges', 'drafts', 'schedules'],
 ]
 const CALLS = [
   ...LISTS.map((noun) => [`${noun}.list`, {}]),
@@ -62,7 +64,7 @@ export async function writeSamples(directory: string) {
   mkdirSync(ROOT, { mode: 0o700 })
   try {
     const home = homePaths({ HOME: ROOT })
-    const { token, memory, annId } = await live(home.store)
+    const { token, memory, annId, file } = await live(home.store)
     const out = (name: string) => join(directory, name)
     writeFileSync(out('store.db.gz'), gzipSync(readFileSync(home.store), { level: 9 }))
     await exportTo(new Shell({ HOME: ROOT }, false, []), out('backup.jsonl.gz'), { force: true, memories: true })
@@ -76,7 +78,7 @@ export async function writeSamples(directory: string) {
     copyFileSync(join(files, 'home/trusted.json'), out('settings/home/trusted.json'))
 
     const team = await openHub(home.store)
-    const store = await record(team.as(token), CALLS).finally(team.close)
+    const store = await record(team.as(token), [...CALLS, ['attachments.read', { id: file }]]).finally(team.close)
     const recorded = { token, annId, store, memory, settings: readSettings(files) }
     writeFileSync(out('recorded.json.gz'), gzipSync(JSON.stringify(recorded, null, 1), { level: 9 }))
   } finally {
@@ -92,6 +94,7 @@ async function live(store: string) {
   const team = await openHub(store)
   const token = await team.hub.localCredential({ role: 'owner', name: 'alice', token: undefined })
   const alice = team.as(token)
+  await addSchedule(team, alice)
   const runner = await startRunner(team, ROOT)
   try {
     await addPeople(team, alice, root)
@@ -99,9 +102,12 @@ async function live(store: string) {
     await exhaustBudget(alice)
     await superviseBob(team, alice, root)
     await leaveWorkUnfinished(alice, root)
+    await reviewChange(alice)
+    const file = await addBelongings(alice)
+    await addBridge(team, alice)
     await queueWebhook(team, alice)
     const annId = (await alice.call('agents.list', {})).find(({ name }) => name === 'ann').id
-    return { token, annId, memory: await record(alice, MEMORY_CALLS) }
+    return { token, annId, file, memory: await record(alice, MEMORY_CALLS) }
   } finally {
     await runner.stop()
     await team.close()

@@ -11,6 +11,8 @@ import { newSqlitePath } from '../support/stores.ts'
 
 /** What these hold lasts for minutes, or only until a person or a driver has acted. */
 const PASSING = [
+  'bridge_codes',
+  'corrections',
   'duty_leases',
   'edits',
   'guests',
@@ -18,6 +20,8 @@ const PASSING = [
   'halts',
   'host_calls',
   'job_leases',
+  'notices',
+  'request_keys',
   'team_pause',
   'workflow_commands',
 ]

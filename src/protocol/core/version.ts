@@ -1,10 +1,10 @@
 import { BullpenError } from './errors.ts'
 
 /** The package's version. A test keeps it equal to the one in package.json. */
-export const VERSION = '0.1.0'
+export const VERSION = '0.2.0'
 
 /** The version and a revision. Raise the revision when an internal operation or event changes between releases. */
-export const BUILD = `${VERSION}+2`
+export const BUILD = `${VERSION}+0`
 
 /** Carries a client's build with each request. */
 export const BUILD_HEADER = 'bullpen-build'

@@ -1,0 +1,5 @@
+project: app
+harness: codex
+checks: [make test]
+repo: acme/app
+approvers: [maja]
