@@ -90,6 +90,43 @@ test.each([
     '# Next\n## 1. Set up\n- [x] 1.1 A\n## 2. Build\n- [ ] 2.1 B (needs 1.1)',
     ['done 1.1 A', '2.1 B < 1.1 A'],
   ],
+  [
+    'status fields',
+    [
+      '## A\n**Status:** ✅ Done (3 May)',
+      '## B\n**Priority:** High | **Status:** Merged in #45',
+      '## C\n| Field | Value |\n|---|---|\n| Status | Completed on 3 March |',
+      "## D\nStatus: Won't fix - too costly",
+      '## E\nStatus: Done except for the tests',
+      '## F\n| Status | Done |\n|---|---|\n| 404 | no |',
+    ].join('\n'),
+    ['done A', 'done B', 'done C', 'E', 'F'],
+  ],
+  [
+    'remarks',
+    '- [ ] A — shipped in v0.8\n- [ ] :white_check_mark: B\n- [ ] C **DONE**\n- [ ] Mark it with a ✅\n- [ ] ~~D~~ E',
+    ['done A — shipped in v0.8', 'done :white_check_mark: B', 'done C **DONE**', 'Mark it with a ✅', 'E'],
+  ],
+  [
+    'headings with pictures and dates',
+    "# Next\n## Shipped in 2025\n- A\n## What's done\n- B\n## ✅ v0.9\n- C\n## 🚧 In Progress\n- D\n- E\n## ❌ v2\n- F",
+    ['done A', 'done B', 'done C', 'D', 'E'],
+  ],
+  [
+    'dependencies as links, backwards and wrapped',
+    '- [ ] T1 A\n  Blocks: T2\n- [ ] T2 B\n- [ ] T3 C\n  **Prerequisites:** [T1](#a), `T2`\n- [ ] T4 D (depends on T1,\n  T3)',
+    ['T1 A', 'T2 B < T1 A', 'T3 C < T1 A < T2 B', 'T4 D < T1 A < T3 C'],
+  ],
+  [
+    'tasks with their order and a checklist below',
+    [
+      '# Next\n## Phase 1\n- [ ] T1 A\n- [ ] T2 B\n- [ ] T3 C\n- [ ] T4 D\n- [ ] T5 E',
+      '## Dependencies\n- Tests (T1-T2) before the model (T3)\n- T3 blocks T4, T9\n- T5 depends on T4\n- T1 does not depend on T5',
+      '## Validation Checklist\n- [ ] Each task names a file',
+    ].join('\n'),
+    ['T1 A', 'T2 B', 'T3 C < T1 A < T2 B', 'T4 D < T3 C', 'T5 E < T4 D'],
+  ],
+  ['text from a terminal', '--- \ntitle: Plans \n--- \n\x1b[32m- [ ] A\x1b[0m\n- [ ] B', ['A', 'B']],
   ['front matter', '---\ntitle: Plans\n---\n- [ ] A\n  Depends on: none', ['A']],
   ['milestones', '## Milestone: old\n- [ ] A\n## Next (May)\nOur aim.\n- [ ] B, depends on A', ['B < A']],
 ])('reads a backlog of %s', (_, text, expected) => {
@@ -110,6 +147,10 @@ test('dependencies by id and by a title with brackets are kept', () => {
     payments,
     `Add refunds < ${payments}`,
   ])
+})
+
+test('what follows a dependency on its line reaches the worker', () => {
+  expect(sorted('- [ ] T1 A\n- [ ] T2 B (depends on T1) in src/b.py').taken[1].body).toContain('in src/b.py')
 })
 
 const TASKS = `# Tasks: Gift cards

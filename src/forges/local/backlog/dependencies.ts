@@ -10,6 +10,9 @@ const REFERENCE = `(?:(?:issues?|tasks?)\\s+)?(?:(${ID.source})|#?(\\d{1,7}))(?!
 const REFERENCES = new RegExp(`^${REFERENCE}(?:\\s*(?:[-–—]|\\.\\.+|to|through)\\s*${REFERENCE})?`, 'i')
 const NOTHING = /^(?:none|nothing|n\/a|no\b.*|[-–—]*)$/i
 const CLAUSE_CHARACTERS = 2000
+/** A line of the notes, such as spec-kit's "T008 blocks T009" and "Tests (T004-T007) before the models (T008)". */
+const ORDER = /^[ \t]*(?:[-*+]|\d+\.) (.{1,200}?) (?:(blocks?|before)|depends? on|requires?) (.{1,200})$/gim
+const IDS = new RegExp(`\\b(${ID.source})(?: ?[-–—] ?(${ID.source}))?\\b`, 'g')
 
 /** Finds what entries depend on: by id, by the number that the file gives, by place in a file without numbers, or by title. */
 export class Dependencies<E extends Entry> {
@@ -18,6 +21,8 @@ export class Dependencies<E extends Entry> {
   readonly #byTitle = new Map<string, E>()
   readonly #byId = new Map<string, E[]>()
   readonly #series = new Set<string>()
+  /** The order that is stated elsewhere than in the entry that waits. */
+  readonly #pairs: { first: E[]; after: E[] }[]
 
   constructor(entries: E[], file: string) {
     this.#entries = entries
@@ -31,10 +36,36 @@ export class Dependencies<E extends Entry> {
         this.#series.add(seriesOf(id))
       }
     }
+    this.#pairs = entries.flatMap((entry) => this.#pairsIn(entry))
   }
 
   of(entry: E): E[] {
-    return [...new Set(entry.clauses.flatMap((clause) => this.#named(entry, clause)))].filter((one) => one !== entry)
+    const own = entry.clauses.flatMap((clause) => this.#named(entry, clause))
+    const others = this.#pairs.flatMap(({ first, after }) => (after.includes(entry) ? first : []))
+    return [...new Set([...own, ...others])].filter((one) => one !== entry)
+  }
+
+  #pairsIn(entry: E): { first: E[]; after: E[] }[] {
+    if (!entry.aside) return (entry.blocks ?? []).map((text) => ({ first: [entry], after: this.#withIds(text) }))
+    if (!/\bdependenc/i.test(entry.title)) return []
+    return [...entry.body.matchAll(ORDER)].flatMap(([line, left = '', isForward, right = '']) => {
+      // With a denial or a second statement, it is for the lead to read.
+      if (/\b(?:not?|never|parallel)\b|n't/i.test(line) || /;|\b(?:blocks?|before|depends?|after)\b/i.test(right))
+        return []
+      const [one, other] = [this.#withIds(left), this.#withIds(right)]
+      if (one.some((each) => other.includes(each))) return []
+      return isForward ? { first: one, after: other } : { first: other, after: one }
+    })
+  }
+
+  #withIds(text: string): E[] {
+    const placeOf = (id: string) => {
+      const [found, another] = this.#byId.get(idKey(id)) ?? []
+      return found && !another ? this.#entries.indexOf(found) : -1
+    }
+    return [...text.matchAll(IDS)].flatMap(([, first = '', last = first]) =>
+      placeOf(first) < 0 ? [] : this.#entries.slice(placeOf(first), placeOf(last) + 1).filter(({ aside }) => !aside),
+    )
   }
 
   #named(entry: E, { text, isStated }: Clause): E[] {

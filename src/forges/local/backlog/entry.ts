@@ -17,6 +17,8 @@ export interface Entry {
   groups: string[]
   /** What it says that it depends on. */
   clauses: Clause[]
+  /** What it says that it has to be done before. */
+  blocks?: string[]
   /** The boxes inside it, which are done with it. */
   steps: { id: string | null; title: string; done: boolean }[]
 }

@@ -1,16 +1,17 @@
 import { type Clause, type Entry, ID } from './entry.ts'
 import { BOX, boxesIn, FENCED, type Item } from './outline.ts'
-import { type Standing, standingMarked, standingOfBox, standingOfStatus } from './words.ts'
+import { type Standing, standingMarked, standingOfBox, standingOfField } from './words.ts'
 
 // Reads one heading or item, with what is under it, as an issue.
 
 const LABEL = /^(?:(?:issue\s+)?#(\d{1,7})\b[.:)]?|issue\s+(\d{1,7})\b[.:)]?|(\d{1,7})[.:)](?=\s))\s*(?:[-–—]\s+)?/i
 const LEADING_ID = new RegExp(`^(?:[*_\`[(]|Task )*(${ID.source})(?![\\w-])`)
-const STATUS = /^[-*_> ]*status[*_]*:[*_ ]*(.+)$/im
+/** On a line of its own, among other fields, or as a row of a table. */
+const STATUS = /(?:^|[|·])[-*_> ]*status[*_]*(?::| *\|(?=[^|\n]*\|? *$(?!\n[-|: ]+$)))[*_ ]*(.+)$/im
 
 const WAITS = '(?:depends?[ -](?:up)?on|blocked[ -]by)\\b'
 /** These are ordinary words too, so they count only before a colon, an id or a number. */
-const MAY_WAIT = `(?:depends|dependenc(?:y|ies)|deps|after|needs|requires)\\b(?=[*_: ]+(?:#\\d|${ID.source}))`
+const MAY_WAIT = `(?:depends|dependenc(?:y|ies)|deps|prerequisites?|after|needs|requires)\\b(?=[*_:[\` ]+(?:#\\d|${ID.source}))`
 const APART = '(?:^|[,;:([*_–—-])[ \\t*_]*'
 const CLAUSE = new RegExp(
   `(${APART})?\\b(?:${WAITS}|(${MAY_WAIT}))[*_: \\t]*(?:((?:\\n\\s*[-*+] .*)+)|\\n?[ \\t]*(.+))`,
@@ -22,11 +23,21 @@ const TRAILING_CLAUSE = new RegExp(
   'i',
 )
 
+const BLOCKS = new RegExp(`(?:^|[(,;|])[-*_> ]*blocks\\b(?=[*_:[\` ]+(?:${ID.source}))[*_: ]+([^|;)\\n]+)`, 'gim')
+/** A line that was wrapped in the middle of what it depends on. */
+const UNFINISHED = new RegExp(`\\([^)]*\\b(?:depends?|blocked)\\b[^)]*$|\\b${WAITS}.*,\\s*$`, 'i')
+
 export const idOf = (line: string) => LEADING_ID.exec(line.replace(BOX, ''))?.[1] ?? null
 export const hasLabel = (line: string) => LABEL.test(line)
 
 export function readEntry({ mark, line, rest, items }: Item, groups: string[]): Entry {
+  // An open box beside words that are struck out and words that are not: the item has been reworded.
+  const reworded = mark === ' ' ? /^~~.*?~~\s+(\p{Lu}.*)/u.exec(line.trim())?.[1] : undefined
+  if (reworded && !standingOfField(reworded)) return readEntry({ mark, line: reworded, rest, items }, groups)
   const heading = line.trim().replace(/^~~(.*)~~/, '$1')
+  const [wrapped = ''] = UNFINISHED.test(heading) ? rest.split('\n') : []
+  // The title ends where a dependency seems to begin, and the rest of the line may say more than that.
+  const isCut = TRAILING_CLAUSE.test(heading)
   const digits = LABEL.exec(heading)?.slice(1).find(Boolean)
   const prose = rest.replace(FENCED, '')
   const steps = boxesIn(items).map((step) => ({
@@ -44,11 +55,12 @@ export function readEntry({ mark, line, rest, items }: Item, groups: string[]): 
     label: digits ? Number(digits) : null,
     id: idOf(heading),
     title: titleOf(heading),
-    body: rest.trim(),
+    body: `${isCut ? heading : ''}\n${rest}`.trim(),
     done: standing === 'done',
     aside: standing === 'open' || standing === 'done' ? undefined : reasons[standing],
     groups,
-    clauses: [...clausesIn(heading, true), ...clausesIn(prose, false)],
+    clauses: [...clausesIn(`${heading} ${wrapped.trim()}`, true), ...clausesIn(prose, false)],
+    blocks: [...`${heading}\n${prose}`.matchAll(BLOCKS)].map(([, text = '']) => text),
     steps,
   }
 }
@@ -56,7 +68,7 @@ export function readEntry({ mark, line, rest, items }: Item, groups: string[]): 
 function standingOf({ mark, line, rest }: Item): Standing | 'unknown' {
   const boxed = mark === undefined ? 'open' : (standingOfBox(mark) ?? 'unknown')
   if (boxed !== 'open') return boxed
-  return standingMarked(line) ?? standingOfStatus(STATUS.exec(rest)?.[1] ?? '') ?? 'open'
+  return standingMarked(line) ?? standingOfField(STATUS.exec(rest)?.[1] ?? '') ?? 'open'
 }
 
 function titleOf(line: string): string {
@@ -75,6 +87,6 @@ export function clausesIn(text: string, isTitle: boolean): Clause[] {
     const isSetOff = isTitle ? Boolean(apart) : /[([]/.test(apart ?? '') || /^[^:\n]*(?:on|by)[*_]*:/i.test(found[0])
     const isStated = !isOrdinaryWord && (isSetOff || list !== undefined)
     const texts = list ? list.split(/\n\s*[-*+] +(?:\[.\] +)?/).slice(1) : [line]
-    return texts.map((one) => ({ text: one.trim(), isStated }))
+    return texts.map((one) => ({ text: one.trim().replace(/\[([^\]]+)\]\([^)]*\)/g, '$1'), isStated }))
   })
 }

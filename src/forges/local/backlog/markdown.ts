@@ -8,6 +8,8 @@ import { isNamed, readsAsGroup, readsAsNotes } from './words.ts'
 type Kind = 'group' | 'issue' | 'notes'
 
 const CRITERIA = /\b(?:acceptance|criteria|done when|definition of done|steps|sub-?tasks|requirements)\b\W*$/i
+/** Unlike this, a picture such as 🚧 is put before the heading of a group too. */
+const TYPED_BOX = /^\[\s*[^\]\s]?\ufe0f?\s*\](?![([:])/u
 const CONTEXT_CHARACTERS = 600
 
 /** The issues of a Markdown file, in order. A heading that is one of `milestones` groups issues, whatever it looks like. */
@@ -56,7 +58,7 @@ class Reader {
     if (this.#isMeantAsGroup(section) && (holdsAny || readsAsGroup(heading))) return 'group'
     if (this.#isMarkedAsIssue(section)) return 'issue'
     if (section === this.#title && sections.length > 0) return 'group'
-    if (readsAsNotes(heading)) return 'notes'
+    if (readsAsNotes(heading) || this.#isChecklist(section)) return 'notes'
     const holdsBoxes = boxesUnder(section).length > 0
     if (holdsBoxes && amongLists && !CRITERIA.test(proseOf(section))) return 'group'
     if (sections.some((one) => this.#isMarkedAsIssue(one))) return 'group'
@@ -69,7 +71,7 @@ class Reader {
   #isListOfIssues(section: Section): boolean {
     const { heading, own, sections } = section
     const boxes = boxesIn(itemsIn(own))
-    if (boxes.length === 0 || BOX.test(heading) || isCriteria(section)) return false
+    if (boxes.length === 0 || TYPED_BOX.test(heading) || isCriteria(section) || this.#isChecklist(section)) return false
     const seriesIn = (line: string) => (this.#hasId(line) ? seriesOf(idOf(line) ?? '') : undefined)
     const hasIdsOfItsOwn = boxes.some(({ line }) => ![undefined, seriesIn(heading)].includes(seriesIn(line)))
     if (this.#isMeantAsGroup(section) || hasIdsOfItsOwn) return true
@@ -77,9 +79,15 @@ class Reader {
     return section === this.#title || (proseOf(section) === '' && !sections.some(isCriteria))
   }
 
+  /** Where tasks have ids, boxes that have none under "Validation checklist" are about the tasks. */
+  #isChecklist(section: Section): boolean {
+    if (!this.#boxesHaveIds || !/\bchecklist\b/i.test(section.heading) || this.#isMeantAsGroup(section)) return false
+    return !boxesUnder(section).some(({ line }) => this.#hasId(line))
+  }
+
   #isMeantAsGroup(section: Section): boolean {
     const { heading } = section
-    if (hasLabel(heading) || BOX.test(heading)) return false
+    if (hasLabel(heading) || TYPED_BOX.test(heading)) return false
     return readsAsGroup(heading) || this.#milestones.some((name) => isNamed(heading, name))
   }
 

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util'
 import { Lexer, type Token, type Tokens } from 'marked'
 import { storable } from '../../../lib/text.ts'
 import { FOLLOW_UPS } from './entry.ts'
@@ -42,10 +43,10 @@ export function outline(text: string): Section {
 
 /** After a no-break space a heading or an item would pass for prose, and front matter would pass for a heading. */
 function tidied(saved: string): string {
-  const text = storable(saved)
+  const text = storable(stripVTControlCharacters(saved))
     .replace(/\r\n?/g, '\n')
     .replaceAll('\u00a0', ' ')
-    .replace(/^\s*---\n+[\w-]+:.*?\n---\n/s, '')
+    .replace(/^\s*---\s*\n[\w-]+:.*?\n---[ \t]*\n/s, '')
   const code = [...text.matchAll(FENCED)].map(({ index, 0: block }) => [index, index + block.length] as const)
   return text.replace(LOOSE_BOX, (found, indent: string, at: number) =>
     code.some(([from, to]) => from <= at && at < to) ? found : `${indent}- `,

@@ -7,12 +7,14 @@ export type Standing = 'open' | 'done' | 'shelved'
 const anyOf = (words: string) => new RegExp(`^(?:${words})$`)
 
 const DONE = anyOf(
-  '(?:recently |already )?(?:done|completed?|finished|shipped|released|closed|merged|resolved|fixed|implemented|archived?)(?: tasks| items| work| features)?',
+  "(?:recently |already |what(?:'s| is) )?(?:done|completed?|finished|shipped|released|closed|merged|resolved|fixed|implemented|archived?)(?: tasks| items| work| features| so far)?",
 )
 const SHELVED = anyOf(
   "(?:won'?t|will not|not) (?:do|doing|fix|planned|now)|wontfix|rejected|declined|cancell?ed|dropped|abandoned|obsolete|duplicate|out of scope|non-?goals|icebox|someday(?: ?/ ?maybe)?|maybe(?: later)?|ideas|deferred|postponed|on hold|parked|parking lot|drafts?",
 )
-const OPEN = anyOf('to ?-?do|open|new|backlog|ready|planned|pending|not started|in[ -]progress|doing|wip|started')
+const OPEN = anyOf(
+  'to ?-?do|open|new|backlog|ready|planned|pending|up next|not started|in[ -]progress|doing|wip|started',
+)
 const NOTES = anyOf(
   [
     'notes?|about|intro(?:duction)?|overview|summary|vision|mission|goals?|principles|philosophy|background|context|status',
@@ -28,6 +30,14 @@ const GROUP = new RegExp(
   ].join('|'),
 )
 
+/** When or where it was done: "in v0.8", "on 3 March", "in #45", "last week". */
+const WHEN =
+  /,? (?:(?:(?:in|on|as of|via) )?(?:(?:pr|version|release|sprint) )?[#vq]?\d|(?:in|on) (?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*(?: \d|$)|(?:this|last) (?:week|month|quarter|year|sprint)$).*/
+const TICK = '(?:[✅✔☑]\ufe0f?|:(?:white_check_mark|heavy_check_mark|ballot_box_with_check):)'
+/** In "Mark it with a ✅" the tick is a word. */
+const TICKED = new RegExp(`^\\W*~~|^\\s*${TICK}|(?<!\\b(?:an?|the) )${TICK}\\s*(?:[\\d-]+|\\w+)?\\s*$`, 'u')
+const REMARK = /[([]([^()[\]]+)[)\]]|\s[-–—]\s+((?:(?!\s[-–—]\s).)+)$|^([A-Z]+):|\s\*\*([A-Z]+)\*\*$/g
+
 const BOXES: [marks: string, Standing][] = [
   [' /~.!o☐⬜🔲🚧', 'open'],
   ['xX✓✔✅☑☒', 'done'],
@@ -41,14 +51,26 @@ export function standingOfBox(mark: string): Standing | undefined {
 
 export function standingOfStatus(status: string): Standing | undefined {
   const words = folded(status)
-  return DONE.test(words) ? 'done' : SHELVED.test(words) ? 'shelved' : OPEN.test(words) ? 'open' : undefined
+  return DONE.test(words.replace(WHEN, ''))
+    ? 'done'
+    : SHELVED.test(words)
+      ? 'shelved'
+      : OPEN.test(words)
+        ? 'open'
+        : undefined
+}
+
+/** A field such as "Status: ✅ Done (3 May)", of which the first words count. */
+export function standingOfField(value: string): Standing | undefined {
+  const [words = ''] = value.split(/\s[-–—]\s|[(|:;·]|\.(?!\S)/)
+  return standingOfStatus(words) ?? (new RegExp(`^[*_ ]*${TICK}[*_ ]*$`, 'u').test(words) ? 'done' : undefined)
 }
 
 /** What a heading or an item says of itself beside its words: "~~Cart~~", "Cart ✅", "Cart (done)", "[DONE] Cart". */
 export function standingMarked(line: string): Standing | undefined {
-  if (/^\W*~~|^\s*[✅✔☑]|[✅✔☑]\ufe0f?\s*(?:[\d-]+|\w+)?\s*$/u.test(line)) return 'done'
-  const remarks = [...line.matchAll(/[([]([^()[\]]+)[)\]]|\s[-–—]\s+(\D+)$|^([A-Z]+):/g)]
-  return remarks.map(([, ...words]) => standingOfStatus(words.join('').replace(/ (?:in |on )?\d.*/, ''))).find(Boolean)
+  if (TICKED.test(line)) return 'done'
+  if (/^\s*[❌🚫]/u.test(line)) return 'shelved'
+  return [...line.matchAll(REMARK)].map(([, ...words]) => standingOfStatus(words.join(''))).find(Boolean)
 }
 
 /** How all that is under a heading stands. */
