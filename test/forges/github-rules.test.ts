@@ -85,6 +85,14 @@ test('a repository that only squashes is squashed into, and what the commits sai
   await expect((await open()).preflight('main')).rejects.toMatchObject({ hint: expect.stringContaining('to squash') })
 })
 
+const REVIEWS = {
+  dismiss_stale_reviews_on_push: false,
+  require_code_owner_review: false,
+  require_last_push_approval: false,
+  required_approving_review_count: 0,
+  required_review_thread_resolution: false,
+}
+
 test("the token's rights and the branch's rules are checked beforehand", async () => {
   const { repo, forge, github, root, git, commit } = await gitHubWorld()
   writeFiles(root, { '.github/workflows/ci.yml': '' })
@@ -106,6 +114,8 @@ test("the token's rights and the branch's rules are checked beforehand", async (
   expect(await forge.preflight('main')).toEqual([])
   repo.permissions[BOT] = 'read'
   await expect(forge.preflight('main')).rejects.toThrow('may not push to acme/app')
+  repo.rules.push({ type: 'pull_request', parameters: { ...REVIEWS, allowed_merge_methods: ['rebase'] } })
+  await expect(forge.preflight('main')).rejects.toThrow('main takes no merge')
 })
 
 test('from a fork, the base comes from the repository, the branch goes to the fork, and a maintainer merges', async () => {

@@ -76,7 +76,8 @@ export async function mergeMethods(api: GitHubApi, where: Where, rules: Rule[]):
   const allowed = {
     merge: repo.allow_merge_commit && !isLinear,
     squash: repo.allow_squash_merge,
-    rebase: repo.allow_rebase_merge,
+    // GitHub cannot sign the commits that it rebases.
+    rebase: repo.allow_rebase_merge && !rules.some(({ type }) => type === 'required_signatures'),
   }
   const isRuledIn = (method: string) =>
     rules.every(({ parameters }) => parameters?.allowed_merge_methods?.includes(method) ?? true)

@@ -27,7 +27,7 @@ export async function pushLargeFiles(
     if (!/'lfs' is not a git command/.test(result.err)) return result
     if ((await clone.ask('grep', '--quiet', 'filter=lfs', commit, '--', ':/*.gitattributes')) === null) return null
     const message = `${clone.root} keeps files in Git LFS, and they cannot be pushed without git-lfs.`
-    throw new BullpenError('unavailable', message, 'Install git-lfs.')
+    throw new BullpenError('not_found', message, 'Install git-lfs.')
   } finally {
     await rm(empty, { recursive: true, force: true })
   }
