@@ -115,6 +115,7 @@ export interface MergeRequest {
 /**
  * `protected` is the branch's rules on a hosted forge, and `behind` is settled by merging the base in.
  * `queued` means that the forge's merge queue has it, and `dequeued` that the queue has given it back.
+ * `undecided` means that the forge has yet to work out whether it can be merged.
  * `checkout` is the user's uncommitted work, on the local forge.
  */
 export type Obstacle =
@@ -128,6 +129,7 @@ export type Obstacle =
   | 'protected'
   | 'queued'
   | 'dequeued'
+  | 'undecided'
   | 'checkout'
 
 export type Refusal = { merged: false; obstacle: Obstacle; explanation: string }

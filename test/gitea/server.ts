@@ -5,6 +5,7 @@ import { createServer } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
+import Database from 'better-sqlite3'
 import { vi } from 'vitest'
 import { systemProgram, writeFiles } from '../support/files.ts'
 
@@ -27,8 +28,6 @@ SQLITE_TIMEOUT = 30000
 [security]
 INSTALL_LOCK = true
 PASSWORD_HASH_ALGO = pbkdf2_v1
-[queue]
-TYPE = channel
 [indexer]
 ISSUE_INDEXER_TYPE = db
 [api]
@@ -94,6 +93,12 @@ export async function startGitea(directory: string) {
     url,
     tokens,
     close,
+    /** For states that Gitea gets into only by accident. */
+    sql(statements: string) {
+      const database = new Database(join(root, 'data/gitea.db'), { timeout: 30_000 })
+      database.exec(statements)
+      database.close()
+    },
     env: {
       BULLPEN_FORGE: 'gitea',
       BULLPEN_GITEA_URL: url,

@@ -164,8 +164,7 @@ export async function giteaWorld(gitea, settings = {}) {
 
 /** A merge is tried again while the forge says that it has yet to work something out, as a milestone does. */
 export function mergeOn(forge, number: number, request) {
-  const attempt = () =>
-    forge.merge(number, request).catch((error) => (error.code === 'unavailable' ? false : Promise.reject(error)))
+  const attempt = () => forge.merge(number, request).then((result) => result.obstacle !== 'undecided' && result)
   return vi.waitUntil(attempt, { timeout: 60_000, interval: 200 })
 }
 

@@ -12,6 +12,7 @@ const LONG_WAIT = { timeout: 120_000, interval: 50 }
 /** A real hub, runner, git and forge, with one issue in the milestone v1. The agents are functions. */
 export async function milestoneRig({
   onGitHub = false,
+  gitea = undefined,
   clone = 'app',
   hub = {},
   env = {},
@@ -26,7 +27,8 @@ export async function milestoneRig({
     ...files,
   })
   const github = onGitHub ? await (await import('../github/stand-in.ts')).startGitHub(directory) : undefined
-  const hosted = github?.repository('acme/app', repo.root)
+  const hosted = github?.repository('acme/app', repo.root) ?? (await gitea?.repository('app', repo.root))
+  if (gitea) await hosted.addIssue({ title: 'First', body: 'Do it.' })
   if (github) {
     onTestFinished(github.close)
     hosted.addIssue({ title: 'First', body: 'Do it.', milestone: 'v1' })
@@ -44,7 +46,7 @@ export async function milestoneRig({
   }
   const forge = github
     ? { ...github.env, BULLPEN_REPO: 'acme/app', BULLPEN_APPROVERS: '["maria"]' }
-    : { BULLPEN_GITHUB_API_URL: 'http://127.0.0.1:1' }
+    : { BULLPEN_GITHUB_API_URL: 'http://127.0.0.1:1', ...(gitea && { ...gitea.env, BULLPEN_REPO: hosted.name }) }
   const polls = { BULLPEN_POLL_SECONDS: '0.3', BULLPEN_LOCAL_POLL_SECONDS: '0.3' }
   const runner = await puppetRunner({
     ...team,

@@ -4,19 +4,38 @@ import { expect, onTestFinished, test } from 'vitest'
 import { cueIn } from '../../src/demo/story-cues.ts'
 import { startGitea } from '../gitea/server.ts'
 import { LIBRARY, USES_ONLY_WHAT_IT_HAS } from '../support/changes.ts'
-import { temporaryDirectory } from '../support/files.ts'
+import { runProgram } from '../support/command.ts'
+import { temporaryDirectory, writeFiles } from '../support/files.ts'
+import { startRegistry } from '../support/registry.ts'
 import { repositoryAt } from '../support/repository.ts'
 import { startTeam } from '../support/team.ts'
 
 const NUMBERS = Array.from({ length: Number(process.env.MILESTONE_ISSUES ?? 6) }, (_, at) => at + 1)
 const isPlanned = (number: number) => number % 5 === 0
 
+/** Its check needs a dependency and an ignored file, and its commit hook rewrites what the workers write. */
+const PROJECT = {
+  ...LIBRARY,
+  'a.txt': 'a\n',
+  'b.txt': 'b\n',
+  '.gitignore': 'node_modules\n.env\n',
+  'package.json': JSON.stringify({
+    name: 'app',
+    scripts: { test: 'node --env-file=.env greets.js && sh check.sh', prepare: 'husky' },
+    dependencies: { '@acme/greet': '^1', husky: '^9' },
+  }),
+  'greets.js': "require('node:assert').equal(require('@acme/greet')(process.env.NAME), 'Hello, Ann')\n",
+  'check.sh': USES_ONLY_WHAT_IT_HAS,
+  '.husky/pre-commit': 'sed -i s/done/Done/ has/* && git add has\n',
+  '.bullpen/config.yaml': 'repo: maria/app\n',
+}
+
 /** #1 conflicts with #2, and #5 with #6. #3 and #4 each pass alone, and fail together. */
 const WORK = {
   1: 'echo one > a.txt',
   2: 'echo two > a.txt',
   3: 'mv has/total has/sum',
-  4: 'echo total > uses/second',
+  4: 'echo total > uses/second; echo done > has/4',
   5: 'echo five > b.txt',
   6: 'echo six > b.txt',
 }
@@ -39,15 +58,15 @@ test(`${NUMBERS.length} issues of mixed sizes are merged on Gitea, through two c
 }, async () => {
   const gitea = await startGitea(temporaryDirectory())
   onTestFinished(gitea.close)
-  const team = await startTeam({ env: { ...gitea.env, BULLPEN_POLL_SECONDS: '1', BULLPEN_RUN_RETRY_SECONDS: '0.1' } })
-  const config = JSON.stringify({ checks: ['sh check.sh'], repo: 'maria/app' })
-  const { root } = repositoryAt(team.repo, {
-    ...LIBRARY,
-    'a.txt': 'a\n',
-    'b.txt': 'b\n',
-    'check.sh': USES_ONLY_WHAT_IT_HAS,
-    '.bullpen/config.yaml': config,
-  })
+  const registry = await startRegistry()
+  // Nothing but the registry on loopback is named, so npm may go online.
+  const npm = { npm_config_registry: undefined, npm_config_offline: undefined }
+  const team = await startTeam({ env: { ...gitea.env, ...npm, BULLPEN_POLL_SECONDS: `${NUMBERS.length / 2}` } })
+  writeFiles(team.env.HOME, registry.settings)
+  const { root, commit } = repositoryAt(team.repo, PROJECT)
+  await runProgram(['npm', 'install', '--package-lock-only', '--ignore-scripts'], { cwd: root, env: team.env })
+  commit({ '.env': 'NAME=Ann\n' })
+  expect(await runProgram(['npm', 'install'], { cwd: root, env: team.env })).toMatchObject({ code: 0 })
   await team.json(['trust'])
   const hosted = await gitea.repository('app', root)
   await hosted.api('POST', '/branch_protections', {
@@ -101,10 +120,12 @@ test(`${NUMBERS.length} issues of mixed sizes are merged on Gitea, through two c
   }
 
   for (const cue of team.requests.map(({ prompt }) => cueIn(prompt)))
-    if (cue?.setback) setbacks.add(`${cue.issue} ${/conflict|check\.sh/.exec(cue.setback)?.[0]}`)
-  expect([...setbacks].map((one) => one.split(' ')[1]).sort()).toEqual(['check.sh', 'conflict', 'conflict'])
+    if (cue?.setback) setbacks.add(`${cue.issue} ${/conflict|npm test/.exec(cue.setback)?.[0]}`)
+  expect([...setbacks].map((one) => one.replace(/\d+ /, '')).sort()).toEqual(['conflict', 'conflict', 'npm test'])
   expect([killAt, asked.filter((one) => one === 'plan').length]).toEqual([[], 1])
   const tips = hosted.git('rev-list', '--first-parent', 'main').split('\n')
-  expect(tips.map(passes)).toEqual(Array(NUMBERS.length + 1).fill('success'))
+  expect(tips.map(passes)).toEqual(Array(NUMBERS.length + 2).fill('success'))
+  expect(hosted.git('show', 'main:has/4')).toBe('Done')
+  expect(hosted.git('ls-tree', '--name-only', 'main').split('\n')).not.toContain('.env')
   expect(await hosted.api('GET', '/issues?state=open')).toEqual([])
 })

@@ -4,7 +4,7 @@ import { LIMITS } from '../../src/protocol/core/limits.ts'
 import { results } from '../../src/workflows/engine/briefs.ts'
 import { verdictFrom } from '../../src/workflows/milestone/agents.ts'
 import { proposalFor } from '../../src/workflows/milestone/answers.ts'
-import { titleOf } from '../../src/workflows/milestone/board.ts'
+import { boardOf, titleOf } from '../../src/workflows/milestone/board.ts'
 import { bytesOf } from '../../src/workflows/milestone/bounds.ts'
 import { closingBrief, proposalBrief } from '../../src/workflows/milestone/briefs.ts'
 import { checkpointOf } from '../../src/workflows/milestone/checkpoint.ts'
@@ -138,6 +138,34 @@ test('an issue that waits for a person frees its slot, keeps its dependants wait
   runUntil('approval')
   expect(stages()).toEqual(['approval', 'queued', 'approval'])
   expect(effectsOf(state()).map(({ key }) => key)).not.toContain('stay-awake')
+})
+
+test('the issue whose turn it is to merge gets a slot before new work does', () => {
+  const { runUntil, take, step, effects, stages } = smooth([issue(1), issue(2), issue(3, [1])], { parallel: 1 })
+  runUntil('approval')
+  for (const approval of effects()) step(approval)
+  runUntil('merge')
+  step(effects()[0])
+  runUntil('merge')
+  take({ type: 'issue', number: 2, event: { type: 'refused', obstacle: 'behind', explanation: '', bring: 'tip' } })
+  runUntil('check')
+  expect(stages()).toEqual(['merged', 'check', 'queued'])
+  expect(effects().map(({ issue }) => issue.stage.at)).toEqual(['check'])
+})
+
+test('a long wait for the forge holds neither the turn nor a slot, and the board says what is waited for', () => {
+  const issues = [issue(1), issue(2)]
+  const { runUntil, take, step, effects, stages, state } = smooth(issues, { parallel: 1, autoMerge: true })
+  const detail = () => boardOf(setupOf(issues), state()).issues[0].detail
+  runUntil('merge')
+  take({ type: 'issue', number: 1, event: { type: 'waiting', outageSinceMs: 1 } })
+  expect(detail()).toBe('merging: the forge is unavailable, and is being tried again')
+  take({ type: 'issue', number: 1, event: { type: 'undecided', sinceMs: 1, isLong: true } })
+  expect(detail()).toBe('waiting for the forge to work out whether it can be merged')
+  runUntil('merge')
+  step(effects().find(({ issue }) => issue?.number === 2))
+  runUntil('merge')
+  expect(stages()).toEqual(['merge', 'merged'])
 })
 
 test('setbacks go to the worker, then to the lead, then to a person, whose refusal drops the dependants too', () => {

@@ -135,7 +135,7 @@ export function world(setup, roll: () => number) {
     const effects = effectsOf(state)
     const at = (...stages: string[]) => effects.filter((effect) => stages.includes(effect.issue?.stage.at))
     expect(at(...TURNS, 'setup', 'check').length).toBeLessThanOrEqual(setup.settings.parallel)
-    expect(at('merge').length).toBeLessThanOrEqual(1)
+    expect(at('merge').filter(({ issue }) => !issue.stage.undecided?.isLong).length).toBeLessThanOrEqual(1)
     expect(new Set(effects.map(({ key }) => key)).size).toBe(effects.length)
     if (activityOf(state) === 'active') expect(effects.filter((effect) => !IDLE.includes(effect.do))).not.toEqual([])
   }

@@ -118,8 +118,10 @@ export class GiteaPulls {
     )
     const since = settledMerge(await this.get(number), request)
     if (since) return since
+    // It says this during its check for conflicts, and after one that failed. Reading the pull request queues a check
+    // that it has put off, but only a push repeats one that failed.
     if (words === undefined || /try again later/i.test(words))
-      throw new BullpenError('unavailable', `Gitea is still working out whether pull request ${number} can be merged.`)
+      return refusal('undecided', `Gitea is still working out whether pull request ${number} can be merged.`)
     if (/behind|out of date/i.test(words))
       return refusal('behind', `Pull request ${number} has to be brought up to date first.`)
     return refusal('protected', `Gitea will not merge pull request ${number}: ${words}`)

@@ -135,7 +135,7 @@ export class GitHubPulls {
         `Branch protection on ${base} blocks pull request ${number}: ${await this.#block(number)}.`,
       )
     if (state === 'unknown')
-      throw new BullpenError('unavailable', `GitHub is still working out whether pull request ${number} can be merged.`)
+      return refusal('undecided', `GitHub is still working out whether pull request ${number} can be merged.`)
 
     const allowed = await mergeMethods(this.#api, this.#where, await rulesOf(this.#api, this.#where, base))
     const method = mergeMethodAmong(allowed, this.#settings.mergeMethod, base)

@@ -11,7 +11,7 @@ import { milestoneNames } from '../../protocol/features/milestones/names.ts'
 import { isOver } from './issue.ts'
 import { tally } from './machine.ts'
 import { listed } from './order.ts'
-import { unmerged, waitsForPerson, waitsForSlot } from './schedule.ts'
+import { isUnderway, unmerged, waitsForPerson, waitsForSlot } from './schedule.ts'
 import type { IssueState, MilestoneState, Phase, Stage } from './state.ts'
 
 const PHASES: Record<Exclude<Phase['at'], 'work'>, string> = {
@@ -45,6 +45,9 @@ const STAGES: Record<Stage['at'], [IssueStage, string, holder?: 'reviewer' | 'le
   merged: ['merged', ''],
   dropped: ['dropped', ''],
 }
+
+/** An outage stays on record until its stage ends, which these do as soon as the forge answers. */
+const ON_THE_FORGE: Stage['at'][] = ['publish', 'look', 'verdict', 'ready', 'merge', 'leave']
 
 export function textOf({ issues }: Pick<MilestoneSetup, 'issues'>, { number }: { number: number }): IssueText {
   return issues.find((issue) => issue.number === number) as IssueText
@@ -91,6 +94,11 @@ function detailOf(state: MilestoneState, issue: IssueState, words: string): stri
   }
   if (stage.at === 'merged') return ''
   if (stage.at === 'merge' && stage.isQueued && !state.halt) return "in the forge's merge queue"
+  const isUndecided = stage.at === 'merge' ? stage.undecided : stage.at === 'look' && issue.ciSince?.isUndecided
+  if (isUndecided && !state.halt) return 'waiting for the forge to work out whether it can be merged'
+  if (stage.at === 'merge' && !state.halt && !isUnderway(state, issue)) return `waiting for #${state.merger} to merge`
+  if (issue.outageSinceMs !== null && !state.halt && ON_THE_FORGE.includes(stage.at))
+    return `${words}: the forge is unavailable, and is being tried again`
   const doing = state.halt && !waitsForPerson(issue) ? 'paused' : waitsForSlot(issue) ? 'waiting for a slot' : words
   const why = 'trouble' in stage ? stage.trouble : 'setback' in stage ? stage.setback : null
   return why ? `${doing}: ${why.reason}` : doing

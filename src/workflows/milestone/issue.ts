@@ -1,11 +1,10 @@
 import { isStalled, short } from '../../forges/rules.ts'
 import { clip, count, oneLine } from '../../lib/text.ts'
 import { outsideBlock, outsideCheck } from '../../protocol/features/forges/outside-text.ts'
-import type { WatchEvent } from '../../protocol/features/watches/watch.ts'
 import { setback } from '../change/setback.ts'
 import { bullets } from '../engine/briefs.ts'
 import { appended, DETAILS_CHARACTERS, withRound } from './bounds.ts'
-import { withRemark, withRemarkOnPull } from './remarks.ts'
+import { withRemarkOnPull } from './remarks.ts'
 import { resized } from './sizes.ts'
 import {
   type Answer,
@@ -25,7 +24,7 @@ export type Rules = Pick<MilestoneState, 'settings' | 'base'>
 type Of<T extends IssueEvent['type']> = Extract<IssueEvent, { type: T }>
 type Watching = Extract<Stage, { at: 'help' }>['watching']
 
-const LOOK: Stage = { at: 'look' }
+export const LOOK: Stage = { at: 'look' }
 
 export const isOver = ({ stage }: IssueState) => stage.at === 'merged' || stage.at === 'dropped'
 
@@ -109,6 +108,12 @@ export function advance(rules: Rules, issue: IssueState, event: IssueEvent): Iss
       return enter(issue, { at: 'leave', dropped: null, ...(event.commit && { commit: event.commit }) })
     case 'refused':
       return refused(rules, issue, event)
+    case 'undecided': {
+      const { type: _, ...undecided } = event
+      return stage.at === 'merge' ? enter(issue, { ...stage, undecided }) : issue
+    }
+    case 'nudged':
+      return enter({ ...issue, isNudged: true }, { at: 'update', commit: event.commit })
     case 'updated': {
       if (stage.at !== 'update') return issue
       const updated = event.isRebuilt
@@ -130,9 +135,6 @@ export function advance(rules: Rules, issue: IssueState, event: IssueEvent): Iss
       return stage.at === 'leave' ? ended(issue, stage.dropped) : issue
     case 'failed':
       return help(issue, setback(`its ${stage.at} step failed`, event.error), stage)
-    case 'news':
-      if (isOver(issue) || isLeaving(issue)) return issue
-      return event.of === 'pr' ? newsOfPull(rules, issue, event.event) : newsOfIssue(issue, event.event)
   }
 }
 
@@ -293,7 +295,7 @@ function overdue({ pull: { head, ci }, minutes }: Of<'overdue'>): Setback {
 }
 
 /** A merge by hand may be of an earlier head than our last push, and what came after it has to be saved. */
-function mergedAt(issue: IssueState, head: string): IssueState {
+export function mergedAt(issue: IssueState, head: string): IssueState {
   return enter({ ...issue, pushed: head }, { at: 'leave', dropped: null })
 }
 
@@ -334,7 +336,13 @@ function answered(issue: IssueState, { allowed, by, words }: Answer): IssueState
 }
 
 function refused({ settings }: Rules, issue: IssueState, { obstacle, explanation, bring }: Of<'refused'>): IssueState {
-  if (obstacle === 'queued' && issue.stage.at === 'merge') return enter(issue, { ...issue.stage, isQueued: true })
+  if (obstacle === 'queued' && issue.stage.at === 'merge')
+    return enter(issue, { at: 'merge', by: issue.stage.by, isQueued: true })
+  if (obstacle === 'undecided') {
+    const choice = 'Approving pushes an empty commit if it still cannot. You can also merge it on the forge.'
+    const trouble = setback('the forge cannot say whether it can be merged', `${explanation} ${choice}`)
+    return help({ ...issue, isNudged: false }, trouble, LOOK, 'pull')
+  }
   // The gate fails again once the base is in, but only the queue knows what the work clashes with.
   const advice = bring && obstacle === 'ci' ? appended(issue.advice, explanation) : issue.advice
   if (bring) return enter({ ...issue, advice }, { at: 'update', commit: bring })
@@ -344,31 +352,4 @@ function refused({ settings }: Rules, issue: IssueState, { obstacle, explanation
   const why = isForgesWord ? outsideBlock(explanation) : explanation
   if (needsPerson) return help(issue, setback('its merge was refused', why), LOOK, 'pull')
   return enter({ ...issue, rounds: issue.rounds + 1 }, LOOK)
-}
-
-/** Once there is a pull request, that decides: its merge closes the issue too, and may be heard of second. */
-function newsOfIssue(issue: IssueState, event: WatchEvent): IssueState {
-  if (event.type === 'remark') return withRemark(issue, event.remark)
-  const isCalledOff = event.type === 'closed' && !issue.pull && issue.stage.at !== 'publish'
-  return isCalledOff ? enter({ ...issue, listing: 'closed' }, { at: 'leave', dropped: 'the issue was closed' }) : issue
-}
-
-/** News is a reason to look, and is not itself trusted to be of the present head. No agent's turn is cut short for it. */
-function newsOfPull({ base }: Rules, before: IssueState, event: WatchEvent): IssueState {
-  const { stage } = before
-  if (event.type === 'merged' && event.base === base) return mergedAt(before, event.head)
-  const issue = event.type === 'remark' ? withRemarkOnPull(before, event.remark) : before
-  if (stage.at === 'look' || (stage.at === 'merge' && issue.isAsked)) return enter(issue, LOOK)
-  const mayBeSettled = stage.at === 'help' && stage.watching && (event.type === 'reopened' || event.type === 'ready')
-  const isWaiting = stage.at === 'approval' || (stage.at === 'help' && stage.watching)
-  return mayBeSettled || (isWaiting && changesThings(before, event)) ? enter(issue, LOOK) : issue
-}
-
-function changesThings({ pushed, stage, heard }: IssueState, event: WatchEvent): boolean {
-  if (event.type === 'remark') return event.remark.trusted && !heard.includes(event.remark.id)
-  if (event.type === 'pushed') return event.head !== pushed
-  if (event.type === 'conflict') return event.head === pushed
-  const waitsForCi = stage.at === 'help' && stage.watching === 'ci'
-  if (event.type === 'ci') return event.head === pushed && (event.state === 'failed' || waitsForCi)
-  return (stage.at === 'approval' || waitsForCi) && ['closed', 'draft', 'merged'].includes(event.type)
 }

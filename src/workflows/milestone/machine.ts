@@ -4,6 +4,7 @@ import type { Proposal } from './answers.ts'
 import { appended, noteCharacters, TEXT_CHARACTERS } from './bounds.ts'
 import { advance, ended, isLeaving, isOver } from './issue.ts'
 import { surveyed } from './listing.ts'
+import { withNews } from './news.ts'
 import { inOrder } from './order.ts'
 import { isUnderway, schedule, waitsForPerson } from './schedule.ts'
 import { resized } from './sizes.ts'
@@ -88,7 +89,8 @@ function apply(state: MilestoneState, event: MilestoneEvent): MilestoneState {
       return withIssue(state, ({ workspace }) => workspace?.root === event.root, event.word)
     case 'watch': {
       const isMeant = (issue: IssueState) => (event.of === 'pr' ? issue.pull : issue)?.number === event.number
-      return withIssue(state, isMeant, { type: 'news', of: event.of, event: event.event })
+      const told = (issue: IssueState) => (isMeant(issue) ? withNews(state, issue, event.of, event.event) : issue)
+      return { ...state, issues: state.issues.map(told) }
     }
     case 'surveyed': {
       const issues = surveyed(state.issues, event)
@@ -130,7 +132,7 @@ function apply(state: MilestoneState, event: MilestoneEvent): MilestoneState {
 
 /** Time spent paused is not time spent waiting, and the pause has taken it out of any merge queue. */
 function resumed(issue: IssueState): IssueState {
-  const stage = issue.stage.at === 'merge' ? { ...issue.stage, isQueued: false } : issue.stage
+  const stage = issue.stage.at === 'merge' ? { ...issue.stage, isQueued: false, undecided: undefined } : issue.stage
   return { ...issue, stage, ciSince: null, outageSinceMs: null }
 }
 

@@ -1,16 +1,21 @@
 import type { Forge, MergeRequest, MergeResult } from '../../forges/forge.ts'
 import { getPull, refusal } from '../../forges/rules.ts'
 import { pause } from '../../lib/signals.ts'
+import { count } from '../../lib/text.ts'
+import { treeOf } from '../../workspace/change/footing.ts'
+import { habitsAt, makeCommit } from '../../workspace/commit/commit.ts'
 import { commitsOf } from '../../workspace/commit/history.ts'
 import { messageFrom, partsOf } from '../../workspace/commit/trailers.ts'
-import { isAncestor } from '../../workspace/git/git.ts'
+import { git, isAncestor } from '../../workspace/git/git.ts'
 import { throughQueue } from './change.ts'
-import { forgeOf, type IssueJob, known, onForge, pollSecondsOf } from './context.ts'
+import { forgeOf, type IssueJob, known, onForge, pollSecondsOf, settingsOf } from './context.ts'
 import { footingIn, isEdited } from './files.ts'
 import { isUnheard } from './remarks.ts'
 import type { IssueEvent } from './state.ts'
 
 // The last step of an issue's pull request.
+
+const UNDECIDED_MS = 60_000
 
 export async function merge(job: IssueJob, approvedBy: string): Promise<IssueEvent> {
   const { setup, issue } = job
@@ -29,6 +34,41 @@ export async function merge(job: IssueJob, approvedBy: string): Promise<IssueEve
     setup.repo ? job.merges.run(job.signal, () => attempt(forge)) : attempt(forge),
   )
   return 'remarks' in result ? { type: 'remarked', remarks: result.remarks } : eventOf(job, result)
+}
+
+/**
+ * Tries the merge until the forge has worked out whether it can be done. A forge that has lost track looks again at a
+ * new head, so after a minute it gets one. If that does not help, the issue gives up its turn, and in the end asks.
+ */
+export async function awaitDecision(
+  job: IssueJob,
+  approvedBy: string,
+  { sinceMs, isLong }: { sinceMs: number; isLong: boolean },
+): Promise<IssueEvent> {
+  for (let waitMs = 500; ; waitMs *= 2) {
+    await pause(Math.min(waitMs, pollSecondsOf(job) * 1000), job.signal)
+    job.signal.throwIfAborted()
+    const event = await merge(job, approvedBy)
+    if (event.type !== 'undecided') return event
+    const waitedMs = Date.now() - sinceMs
+    if (waitedMs < UNDECIDED_MS) continue
+    if (!job.issue.isNudged) return { type: 'nudged', commit: await emptyCommit(job) }
+    if (!isLong) return { type: 'undecided', sinceMs, isLong: true }
+    if (waitedMs < settingsOf(job).milestoneOutageMinutes * 60_000) continue
+    const explanation = `It has had ${count(Math.floor(waitedMs / 60_000), 'minute')}.`
+    return { type: 'refused', obstacle: 'undecided', explanation, bring: null }
+  }
+}
+
+/** It has the head's own message, which has passed the project's hooks and CI. */
+async function emptyCommit({ setup: { checkout }, issue }: IssueJob): Promise<string> {
+  const { head, since } = known(issue.gated)
+  const commit = {
+    tree: await treeOf(checkout, head),
+    parents: [head],
+    message: await git(checkout, 'log', '-1', '--no-show-signature', '--format=%B', head),
+  }
+  return makeCommit(checkout, commit, await habitsAt(checkout, since))
 }
 
 /** Waits while the forge's merge queue has it. Whatever else ends that wait takes it out, or it would be merged regardless. */
@@ -54,7 +94,7 @@ async function requestOf(job: IssueJob, approvedBy: string): Promise<MergeReques
   const { head, since } = known(job.issue.gated)
   const own = (await commitsOf(checkout, head, [since])).filter(({ parents }) => parents.length === 1)
   const parts = own.map(({ message }) => partsOf(message))
-  const text = parts.map((part) => part.text).join('\n\n')
+  const text = [...new Set(parts.map((part) => part.text))].join('\n\n')
   const messages = messageFrom({ text, trailers: parts.flatMap(({ trailers }) => trailers) })
   return { head, base, approvedBy, messages, land: throughQueue(job) }
 }
@@ -63,6 +103,7 @@ async function eventOf(job: IssueJob, result: MergeResult): Promise<IssueEvent> 
   const { setup } = job
   if (result.merged) return { type: 'merged', commit: result.commit }
   const { obstacle, explanation } = result
+  if (obstacle === 'undecided') return { type: 'undecided', sinceMs: Date.now(), isLong: false }
   const isOfBase = ['conflict', 'behind', 'dequeued'].includes(obstacle) || (obstacle === 'ci' && setup.repo === null)
   const bring = isOfBase ? await lacking(job) : null
   // The patch has changed although the head has the whole base, so the gate has to name it anew.

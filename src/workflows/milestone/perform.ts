@@ -8,7 +8,7 @@ import { fetchComments } from './comments.ts'
 import { type IssueJob, type Job, OutageBegan } from './context.ts'
 import { fileFollowUps, halt, leave, setUp } from './ends.ts'
 import { check, recordBase, revive, update } from './files.ts'
-import { awaitQueue, merge } from './merge.ts'
+import { awaitDecision, awaitQueue, merge } from './merge.ts'
 import { askAboutPlan, askAboutSecret, askForHelp, askToAdmit, askToMerge } from './people.ts'
 import { look, markReady, postVerdict, publish } from './pulls.ts'
 import type { Effect, IssueEvent, MilestoneEvent } from './state.ts'
@@ -106,6 +106,7 @@ async function performStage(job: IssueJob): Promise<IssueEvent> {
     case 'approval':
       return askToMerge(job)
     case 'merge':
+      if (stage.undecided) return awaitDecision(job, stage.by, stage.undecided)
       return stage.isQueued ? awaitQueue(job, stage.by) : merge(job, stage.by)
     case 'update':
       return update(job, stage.commit)

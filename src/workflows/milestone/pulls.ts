@@ -67,7 +67,7 @@ async function push(job: IssueJob, branch: string, head: string): Promise<string
 }
 
 export async function look(job: IssueJob): Promise<IssueEvent> {
-  const { setup, issue, signal } = job
+  const { setup, state, issue, signal } = job
   const { number } = known(issue.pull)
   const settings = settingsOf(job)
   const { approvers, milestoneCiMinutes: minutes } = settings
@@ -80,6 +80,8 @@ export async function look(job: IssueJob): Promise<IssueEvent> {
     if (pull.ci.state === 'failed') pull.ci = await onForge(job, (forge) => explained(forge, pull.ci))
     const looked = { type: 'looked', pull, verdict: { state: 'none' }, bring: null } as const
     if (pull.state !== 'open' || pull.base !== setup.base) return looked
+    // One that has the turn to merge goes on to that step, where such a wait cannot hold the others up.
+    const isUndecided = pull.conflicts === null && pull.ci.state !== 'pending' && state.merger !== issue.number
     if (pull.head !== issue.gated?.head) {
       // GitHub shows a pull request's former head for a moment after a push, so the branch itself is asked.
       const bring = await tipOf(job, branchOf(job))
@@ -88,7 +90,7 @@ export async function look(job: IssueJob): Promise<IssueEvent> {
       const bring = await tipOf(job, setup.base)
       // If the head has it already, the forge's word is out of date.
       if (!(await isAncestor(setup.checkout, bring, pull.head))) return { ...looked, bring }
-    } else if (pull.conflicts === false && pull.ci.state !== 'pending') {
+    } else if (!isUndecided && pull.ci.state !== 'pending') {
       if (await isEdited(job)) return { type: 'edited' }
       if (approvers.length === 0) return looked
       const remarks = await onForge(job, (forge) => forge.remarks({ kind: 'pr', number }))
@@ -96,8 +98,9 @@ export async function look(job: IssueJob): Promise<IssueEvent> {
     }
     // The wait is stored, so that neither news nor a restart begins it again. The look then goes on.
     const { head } = known(issue.gated)
-    const ciSince = issue.ciSince?.head === head ? issue.ciSince : { head, atMs: Date.now() }
-    if (ciSince !== issue.ciSince || issue.outageSinceMs !== null)
+    const stored = issue.ciSince?.head === head ? issue.ciSince : null
+    const ciSince = { head, atMs: stored?.atMs ?? Date.now(), isUndecided }
+    if (stored?.isUndecided !== isUndecided || issue.outageSinceMs !== null)
       return { type: 'waiting', ciSince, outageSinceMs: null }
     const leftMs = ciSince.atMs + minutes * 60_000 - Date.now()
     if (leftMs <= 0 || isStalled(pull.ci)) return { type: 'overdue', pull, minutes }

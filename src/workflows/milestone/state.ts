@@ -40,7 +40,8 @@ export type Stage =
   | { at: 'verdict'; approved: boolean; text: string; lines?: LineNote[] | undefined }
   | { at: 'ready' }
   | { at: 'approval' }
-  | { at: 'merge'; by: string; isQueued?: boolean }
+  /** `undecided` is set while the forge works out whether it can be merged. A wait that `isLong` holds no turn. */
+  | { at: 'merge'; by: string; isQueued?: boolean; undecided?: { sinceMs: number; isLong: boolean } | undefined }
   /** Brings a commit into the worktree: the base's newest, or one that someone else pushed. */
   | { at: 'update'; commit: string }
   | { at: 'escalate'; trouble: Setback; next: Stage }
@@ -65,8 +66,10 @@ export interface IssueState extends Pick<IssueText, 'number' | 'dependsOn'> {
   /** Whether a person has yet to say if the work goes on, now that it is closed or absent. */
   isInDoubt: boolean
   /** Since when CI on a commit, and a forge that cannot be reached, have been waited for. */
-  ciSince: { head: string; atMs: number } | null
+  ciSince: { head: string; atMs: number; isUndecided?: boolean } | null
   outageSinceMs: number | null
+  /** Whether an empty commit has been pushed, to have the forge look at the pull request again. */
+  isNudged?: boolean
   /** Why it has gone back to its worker, each time. */
   setbacks: string[]
   /** The concerns about secrets that a person has passed. */
@@ -183,11 +186,12 @@ export type IssueEvent =
   | { type: 'readied'; warnings: string[] }
   | { type: 'merged'; commit?: string }
   | { type: 'refused'; obstacle: Obstacle; explanation: string; bring: string | null }
+  | { type: 'undecided'; sinceMs: number; isLong: boolean }
+  | { type: 'nudged'; commit: string }
   | { type: 'updated'; conflicts: string[]; isRebuilt?: boolean }
   | { type: 'advised'; needsPerson: boolean; text: string }
   | { type: 'left'; words: string }
   | { type: 'failed'; error: string }
-  | { type: 'news'; of: 'issue' | 'pr'; event: WatchEvent }
 
 /** How the forge's list differs from the milestone's. The text of what is added or edited is in the hub by then. */
 export interface Survey {

@@ -23,5 +23,7 @@ export const perProject = {
     .min(0)
     .max(30_000)
     .default(30)
-    .describe('How long a milestone waits for a forge that is unreachable before it asks a person'),
+    .describe(
+      'How long a milestone waits for a forge that is unreachable, or undecided on a merge, before it asks a person',
+    ),
 }
