@@ -72,7 +72,7 @@ export async function findByHash(db: Db, credentialHash: string, mintedAfter = -
   const [row] = await holderOf(db, { credentialHash })
   if (!row) return undefined
   const { credential, mintedAt, ...member } = row
-  return mintedAt > mintedAfter ? { ...member, credentialHash, viaSession: credential === 'session' } : undefined
+  return mintedAt > mintedAfter ? { credentialHash, viaSession: credential === 'session', ...member } : undefined
 }
 
 const kindOf = prepared((db, { credentialHash }: Pick<Caller, 'credentialHash'>) =>

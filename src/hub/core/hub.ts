@@ -247,8 +247,8 @@ export class Hub {
 
   #callBy(caller: Caller, signal: AbortSignal | undefined): Call {
     return {
-      ...this.#access,
       caller,
+      ...this.#access,
       write: (work) =>
         this.#write(async (tx) => {
           await assertStillValid(tx.db, caller)

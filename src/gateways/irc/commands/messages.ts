@@ -89,8 +89,8 @@ export function draftOf({ command, tags, params: [target = '', typed = ''] }: Li
   const kept = breaks?.map((offset) => offset - (typed.length - text.length)).filter((offset) => offset > 0)
   const irc = { style, tags: foreignTags(tags), breaks: kept?.length ? kept : undefined } as const
   return {
-    ...markup,
     to: thread ?? addressOfTarget(target),
+    ...markup,
     text: isAction ? ACTION_PREFIX + text : text,
     intent: command === 'NOTICE' ? 'fyi' : intent,
     // "[t42] [thread: Title]" is how a thread's first message is shown, and so how it may be quoted back.

@@ -42,7 +42,7 @@ const awaitingMore = prepared((db, paste: Paste) =>
 
 /** The agents for whom this line goes on from the one before, on the same terms, so that they get both in one turn. */
 export async function pastedTo(scope: Scope, author: MemberRow, conversation: Conversation): Promise<Wake[]> {
-  const rows = await awaitingMore(scope.db, { ...placeOf(conversation), authorId: author.id, now: scope.now })
+  const rows = await awaitingMore(scope.db, { authorId: author.id, now: scope.now, ...placeOf(conversation) })
   const latest = new Map(rows.map((row) => [row.id, row]))
   return [...latest.values()].map(({ intent, rights, ...member }) => ({
     member,

@@ -43,7 +43,7 @@ export async function post(tx: Tx, given: Post): Promise<Posted> {
     listeners: await listeners(tx, conversation),
   })
 
-  const message = await insertMessage(tx, { ...draft, kind: isAnswer ? 'answer' : 'message' })
+  const message = await insertMessage(tx, { kind: isAnswer ? 'answer' : 'message', ...draft })
   for (const hook of hooks(tx, 'adjustWakes')) wakes = await hook(tx, draft, wakes)
   await createDeliveries(tx, message, conversation, wakes)
   if (draft.pasted) await awaitMoreLines(tx, message, conversation, wakes)

@@ -15,8 +15,12 @@ export function openDeliveries(scope: Pick<Scope, 'db'>, memberId: string, state
   return deliveriesTo(scope, memberId).where('state', 'in', states).orderBy('id')
 }
 
+const ofTurn = prepared((db, { turnId }: { turnId: number }) =>
+  db.selectFrom('deliveries').selectAll().where('turn_id', '=', turnId).orderBy('id'),
+)
+
 export function deliveriesIn({ db }: Scope, turnId: number): Promise<DeliveryRow[]> {
-  return db.selectFrom('deliveries').selectAll().where('turn_id', '=', turnId).orderBy('id').execute()
+  return ofTurn(db, { turnId })
 }
 
 /** A member has at most one delivery of a message. */

@@ -2,6 +2,7 @@ import { type RawBuilder, sql } from 'kysely'
 import { addressOf } from '../../../protocol/core/address.ts'
 import { LIMITS } from '../../../protocol/core/limits.ts'
 import type { Unread } from '../../../protocol/core/records.ts'
+import { prepared } from '../../../store/prepared.ts'
 import type { MemberRow } from '../../../store/schema.ts'
 import { dmOf, withDmNames } from '../channels/dm-names.ts'
 import { messageId, threadId } from '../ids.ts'
@@ -61,9 +62,8 @@ const unreadCount = sql<number>`case when cursors.thread_id = 0
   then ${countAfterCursor(sql`m.channel_id = cursors.channel_id and m.main_line = 1`)}
   else ${countAfterCursor(sql`m.thread_id = cursors.thread_id`)} end`
 
-/** Covers the member's channels and DMs, and the threads that it has read or written in. */
-export async function unreadFor({ db }: Scope, member: MemberRow): Promise<Unread[]> {
-  const rows = await db
+const unreadCounts = prepared((db, member: Pick<MemberRow, 'id'>) =>
+  db
     .selectFrom('cursors')
     .innerJoin('channels', 'channels.id', 'cursors.channel_id')
     .$call(withDmNames)
@@ -81,9 +81,12 @@ export async function unreadFor({ db }: Scope, member: MemberRow): Promise<Unrea
       ]),
     )
     .orderBy('channels.key')
-    .orderBy('cursors.thread_id')
-    .execute()
-  return rows
+    .orderBy('cursors.thread_id'),
+)
+
+/** Covers the member's channels and DMs, and the threads that it has read or written in. */
+export async function unreadFor({ db }: Scope, member: MemberRow): Promise<Unread[]> {
+  return (await unreadCounts(db, member))
     .filter((row) => row.count > 0)
     .map(({ channel, thread_id, count, ...names }) => {
       const place = { channel, dm: dmOf(names), threadId: thread_id ? threadId.format(thread_id) : null }

@@ -15,8 +15,8 @@ import type { Content, Draft, Placed } from '../message-types.ts'
 import type { Scope, Tx } from '../scope.ts'
 
 /** Stores a message and announces it. Who it wakes is the caller's business. */
-export async function insertMessage(tx: Tx, given: Draft): Promise<MessageRow> {
-  const draft = { ...given, ...asStored(given) }
+export async function insertMessage(tx: Tx, draft: Draft): Promise<MessageRow> {
+  const { text, details, action } = asStored(draft)
   const { author, conversation, lineage = { hop: 0 } } = draft
   const seq = tx.nextSeq()
   const row: MessageRow = {
@@ -26,9 +26,9 @@ export async function insertMessage(tx: Tx, given: Draft): Promise<MessageRow> {
     author_id: author.id,
     kind: draft.kind,
     intent: draft.intent,
-    text: draft.text,
-    details: draft.details ?? null,
-    action: draft.action ?? null,
+    text,
+    details: details ?? null,
+    action: action ?? null,
     artifacts: draft.artifacts?.length ? JSON.stringify(draft.artifacts) : null,
     attachments: draft.files?.length ? JSON.stringify(draft.files) : null,
     gateway_fields: draft.gatewayFields ? JSON.stringify(draft.gatewayFields) : null,

@@ -1,4 +1,5 @@
-import type { AgentRow } from '../../../store/schema.ts'
+import { prepared } from '../../../store/prepared.ts'
+import type { AgentRow, Db } from '../../../store/schema.ts'
 import { audienceOf, TEAM } from '../audience.ts'
 import { updateAgent } from '../hosts/agents.ts'
 import { runningTurnOf } from '../hosts/status.ts'
@@ -9,7 +10,7 @@ import type { Scope, Tx } from '../scope.ts'
 // One that has just had a turn has none, so it goes behind all who wait, however old its own messages are.
 
 /** Agents on a live host. One whose host has gone neither fills a slot nor holds up the queue. */
-function liveAgents({ db, now }: Scope) {
+function liveAgents(db: Db, { now }: Pick<Scope, 'now'>) {
   return db
     .selectFrom('agents')
     .innerJoin('members', 'members.id', 'agents.member_id')
@@ -22,12 +23,17 @@ function liveAgents({ db, now }: Scope) {
     .where(isUnattended)
 }
 
+const ticketed = prepared((db, at: Pick<Scope, 'now'>) =>
+  liveAgents(db, at).where('ticket', 'is not', null).orderBy('ticket'),
+)
+const inTurns = prepared((db, at: Pick<Scope, 'now'>) => liveAgents(db, at).where(runningTurnOf, 'is not', null))
+
 function queue(scope: Scope) {
-  return liveAgents(scope).where('ticket', 'is not', null).orderBy('ticket').execute()
+  return ticketed(scope.db, scope)
 }
 
 async function freeSlots(scope: Scope): Promise<number> {
-  const working = await liveAgents(scope).where(runningTurnOf, 'is not', null).execute()
+  const working = await inTurns(scope.db, scope)
   return Math.max(0, scope.settings.maxConcurrentTurns - working.length)
 }
 

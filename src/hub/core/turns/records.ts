@@ -1,3 +1,4 @@
+import { insertRows } from '../../../store/insert-rows.ts'
 import { prepared } from '../../../store/prepared.ts'
 import type { TurnRow } from '../../../store/schema.ts'
 import { TEAM } from '../audience.ts'
@@ -24,7 +25,7 @@ export async function startTurn(tx: Tx, from: Terms): Promise<TurnRow> {
   const { member_id, channel_id, thread_id, rights, asks, hop, chain } = from
   const terms = { member_id, channel_id, thread_id, rights, asks, hop, chain }
   const turn: TurnRow = { id: tx.nextSeq(), ...terms, answered: 0, started_at: tx.now, ended_at: null }
-  await tx.db.insertInto('turns').values(turn).execute()
+  await insertRows(tx.db, 'turns', [turn])
   tx.emit({ type: 'turn.started', memberId: member_id, turnId: turnId.format(turn.id) }, TEAM, turn.id)
   return turn
 }
