@@ -7,7 +7,7 @@ const [TOKEN, APP_TOKEN, GROUP] = ['xoxb-bot', 'xapp-socket', 'C500']
 /** The Web API and Socket Mode as their documentation describes them. An event that finds no socket is lost. */
 export async function startSlack() {
   const shown: Shown[] = []
-  const history = []
+  const history = [{ channel: GROUP, ts: '1000000000.000001', subtype: 'channel_join', user: 'UBOT', text: '' }]
   const files = new Map<string, { name: string; content?: string }>()
   const events = []
   let count = 0
@@ -40,7 +40,10 @@ export async function startSlack() {
     const given = Object.fromEntries(new URLSearchParams(await request.text()))
     const at = shown.findIndex(({ id }) => id === (given.ts ?? given.file))
     const since = history.filter(
-      ({ channel, ts }) => channel === given.channel && Number(ts) > Number(given.oldest ?? 0),
+      ({ channel, ts }) =>
+        channel === given.channel &&
+        Number(ts) > Number(given.oldest ?? 0) &&
+        Number(ts) < Number(given.latest ?? Infinity),
     )
     if (given.blocks && shaped(given).text.length > 3000) return no('invalid_blocks')
     switch (method) {
@@ -82,7 +85,15 @@ export async function startSlack() {
       case 'files.completeUploadExternal': {
         const [{ id }] = JSON.parse(given.files)
         shown.push({ chat: given.channel_id, id, text: '', buttons: [], file: files.get(id), raw: '' })
-        post({ channel: given.channel_id, ts: stamp(), user: 'UBOT', subtype: 'file_share', text: '' })
+        post({
+          channel: given.channel_id,
+          ts: stamp(),
+          user: 'UBOT',
+          subtype: 'file_share',
+          text: '',
+          thread_ts: given.thread_ts,
+          files: [{ id, name: files.get(id).name }],
+        })
         return ok({ files: [{ id }] })
       }
       default:
@@ -118,6 +129,7 @@ export async function startSlack() {
       posting: /chat\.postMessage/,
       group: GROUP,
       groupName: '#general',
+      uploading: /completeUploadExternal/,
       hasHistory: true,
     },
     secrets: { token: TOKEN, appToken: APP_TOKEN, apiUrl: `${url}/api/` },
@@ -130,16 +142,15 @@ export async function startSlack() {
       }
       return post({ channel, ts: stamp(), user: `U${user}`, text: escaped(text), thread_ts: parent, ...shared })
     },
-    edit: (_user: number, channel: string, id: string, text: string) =>
-      tell({
-        channel,
-        ts: stamp(),
-        subtype: 'message_changed',
-        previous_message: said(id),
-        message: { ...said(id), text: escaped(text) },
-      }),
-    remove: (channel: string, id: string) =>
-      tell({ channel, ts: stamp(), subtype: 'message_deleted', previous_message: said(id) }),
+    edit(_user: number, channel: string, id: string, text: string) {
+      const previous_message = { ...said(id) }
+      const message = { ...Object.assign(said(id), { text: escaped(text), edited: { ts: stamp() } }) }
+      tell({ channel, ts: stamp(), subtype: 'message_changed', previous_message, message })
+    },
+    remove(channel: string, id: string) {
+      const [previous_message] = history.splice(history.indexOf(said(id)), 1)
+      tell({ channel, ts: stamp(), subtype: 'message_deleted', previous_message })
+    },
     press(user: number, channel: string, value: string) {
       events.push([
         'interactive',

@@ -16,9 +16,9 @@ export interface Shown {
   raw: string
 }
 
-/** A server on loopback. `trouble` can make it refuse a call for a rate limit, or take it and never answer. */
+/** A server on loopback. `trouble` can make it refuse a call for a rate limit, or take it and answer late or never. */
 export async function serve(answer: (path: string, request: Request) => Promise<Response>, limited: () => Response) {
-  const trouble: { limit?: RegExp; swallow?: RegExp } = {}
+  const trouble: { limit?: RegExp; swallow?: RegExp; answerAfter?: Promise<unknown> } = {}
   const server = createServer(async (incoming, outgoing) => {
     const body = await buffer(incoming)
     const { method, headers, url: path } = incoming
@@ -31,6 +31,7 @@ export async function serve(answer: (path: string, request: Request) => Promise<
     if (isLimited) trouble.limit = undefined
     if (isSwallowed) trouble.swallow = undefined
     const response = isLimited ? limited() : await answer(path.split('?')[0], request)
+    await trouble.answerAfter
     if (!isSwallowed)
       outgoing
         .writeHead(response.status, Object.fromEntries(response.headers))

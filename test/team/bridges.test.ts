@@ -4,7 +4,7 @@ import { createClient } from '../../src/client/index.ts'
 import { startSlack } from '../chat-services/slack.ts'
 import { startTelegram } from '../chat-services/telegram.ts'
 import { memberOf, texts } from '../support/hub.ts'
-import { steps, VARIANTS } from '../support/offline.ts'
+import { gate, steps, VARIANTS } from '../support/offline.ts'
 import { repositoryAt } from '../support/repository.ts'
 import { startTeam } from '../support/team.ts'
 
@@ -12,8 +12,8 @@ import { startTeam } from '../support/team.ts'
 
 const [ME, STRANGER] = [7, 8]
 
-async function bridged(start) {
-  const [there, team] = await Promise.all([start(), startTeam()])
+async function bridged(start, env = {}) {
+  const [there, team] = await Promise.all([start(), startTeam({ env })])
   const { service, secrets, group } = there
   const add = (stdin: string) => team.run(['bridge', 'add', service, '--api-url', secrets.apiUrl], { stdin })
   const refused = await add(`wrong\n${secrets.appToken ?? ''}`)
@@ -93,6 +93,7 @@ describe.each([
   test("an approval's buttons work only for its own linked account, change when it is answered anywhere, and a DM is carried", async () => {
     const { there, mine, owner, shows, spawn, script, json, answerTo } = await bridged(start)
     await spawn('bob', VARIANTS[0])
+    await json(['bridge', 'link', there.service, '@bob'])
     const asked = async (command: string) => {
       script(({ results }) =>
         results.length > 0 ? { say: `It said: ${results[0]}` } : { shell: command, escalate: true },
@@ -108,7 +109,7 @@ describe.each([
     expect(await owner.call('approvals.list', {})).toHaveLength(1)
     there.press(ME, mine, value)
     expect((await answerTo(sent)).text).toContain('allowed-one')
-    await expect.poll(() => notice).toMatchObject({ buttons: [], text: expect.stringMatching(/^Settled/) })
+    await expect.poll(() => notice).toMatchObject({ buttons: [], text: expect.stringMatching(/^Settled: allowed by/) })
 
     const second = await asked('printf two')
     there.press(ME, mine, value)
@@ -120,10 +121,10 @@ describe.each([
     await expect.poll(() => third.notice.buttons).toEqual([])
     await answerTo(third.sent)
 
-    await json(['bridge', 'link', there.service, '@bob'])
     script(steps({ say: 'Just between us.' }))
     there.say(ME, mine, 'how is it going?')
     expect(await shows('Just between us.', mine)).toMatchObject({ author: 'bob' })
+    expect(there.shown.filter(({ text }) => text.includes('printf three'))).toEqual([third.notice])
     there.redeliver()
     there.say(ME, mine, 'late', { parent: second.notice.id })
     there.say(ME, mine, 'the end')
@@ -136,9 +137,11 @@ describe.each([
     repositoryAt(repo, { 'a.txt': 'a\n' })
     await spawn('bob', VARIANTS[0], '--worktree')
     script(steps({ shell: 'seq 2000 > new.txt' }, { hub: 'team', input: { action: 'offer', text: 'Add numbers' } }))
+    there.trouble.limit = there.posting
     await ask('@bob work')
     expect((await shows('file change.diff', mine)).file.content).toContain('+2000\n')
     const { buttons } = await shows('Ready to land', mine)
+    expect(there.shown.filter(({ file }) => file)).toHaveLength(1)
     there.press(ME, mine, buttons.find(({ label }) => label === 'Land').value)
     await expect
       .poll(() => owner.call('audit.list', {}))
@@ -173,8 +176,52 @@ describe.each([
       'five',
       'six',
     ])
-    // Telegram has no way to ask whether a message arrived, so the one that was under way is sent again.
-    const under = there.hasHistory ? ['four'] : ['four', 'four']
+    // Telegram has no way to ask whether a message arrived, so the one that was under way is sent again, and says so.
+    const under = there.hasHistory ? ['four'] : ['four', expect.stringMatching(/^four\n\[This may be a repeat/)]
     expect(texts(there.shown.filter(({ chat }) => chat === group))).toEqual(['one', 'two', ...under, 'five'])
   })
+})
+
+test("Slack's edits, deletions and answers from while the hub was down are caught up, and a file under way is sent once", async () => {
+  const { there, group, mine, owner, shows, here, hub, restart } = await bridged(startSlack, {
+    BULLPEN_LEASE_SECONDS: '600',
+  })
+  await owner.call('members.create', { name: 'bob', kind: 'agent' })
+  const host = await owner.call('hosts.register', { name: 'desk' })
+  const { token } = await owner.call('hosts.take', { hostId: host.id, member: 'bob' })
+  const bob = createClient({ url: hub.url, token })
+  await bob.call('approvals.request', { key: 'k', tool: 'Bash', summary: 'rm x', detail: 'rm x' })
+  const request = await shows('rm x', mine)
+  const [typo, secret, twice] = ['a tpyo', 'a password', 'first'].map((text) => there.say(ME, group, text))
+  there.edit(ME, group, twice, 'second')
+  await owner.call('messages.edit', { id: (await here('second')).id, text: 'corrected here' })
+
+  there.trouble.swallow = there.uploading
+  await owner.send('#team', 'see', { attachments: [(await upload(owner.client, 'a.txt', new Blob(['a']))).id] })
+  await shows('file a.txt')
+  await hub.stop('SIGKILL')
+  there.edit(ME, group, typo, 'a typo')
+  there.remove(group, secret)
+  there.say(ME, mine, 'keep x', { parent: request.id })
+  there.trouble.limit = /conversations\.replies/
+  await restart()
+  await owner.send('#team', 'the end')
+  await Promise.all([here('a typo'), shows('the end')])
+  expect(texts(await owner.read('#team')).slice(1)).toEqual(['a typo', '[deleted]', 'corrected here', 'see', 'the end'])
+  await expect.poll(() => owner.call('approvals.list', { closed: true })).toMatchObject([{ reason: 'keep x' }])
+  expect(there.shown.filter(({ file }) => file)).toHaveLength(1)
+})
+
+test('a hub that is stopped lets a message to Telegram finish, so that it is not sent again', async () => {
+  const { there, owner, shows, hub, json } = await bridged(startTelegram)
+  const late = gate()
+  there.trouble.answerAfter = late.opened
+  await owner.send('#team', 'under way')
+  await shows('under way')
+  const stopped = hub.stop()
+  await expect.poll(hub.log).toContain('hub draining')
+  late.open()
+  await stopped
+  await json(['up'])
+  expect(await json(['bridge'])).toMatchObject([{ waiting: 0 }])
 })

@@ -52,15 +52,14 @@ export async function runBridge({ hub, log }: GatewayContext, row: BridgeRow, si
 
   async function catchUp(): Promise<void> {
     await note(undefined)
-    const chats = new Map((await bridges.routes(row.service)).map(({ chat, cursor }) => [chat, cursor]))
-    for (const [chat, cursor] of chats) {
+    if (!service.missed) return
+    const places = [...(await bridges.accounts(row.service)), ...(await bridges.routes(row.service))]
+    for (const [chat, cursor] of new Map(places.map(({ chat, cursor }) => [chat, cursor]))) {
+      if (!cursor) continue
       // A chat that the bot has been taken out of must not keep it from the others.
-
-      const missed =
-        cursor &&
-        (await service
-          .missed?.(chat, cursor)
-          .catch((error: unknown) => (isFinal(error) ? note(error) : Promise.reject(error))))
+      const missed = await service
+        .missed(chat, cursor, await bridges.takenFrom(row.service, chat))
+        .catch((error: unknown) => (isFinal(error) ? note(error) : Promise.reject(error)))
       for (const news of missed || []) await takeIn(sides, news)
     }
   }

@@ -14,10 +14,13 @@ import type { Sides } from './side.ts'
 const CODE = /\bbpb_[0-9a-f]{24}\b/
 
 type Said = Extract<News, { type: 'message' }>
+type Edit = Extract<News, { type: 'edit' }>
 
 /** Acts on one thing that has happened there. A repeat changes nothing. It fails only where another try could work. */
 export async function takeIn(sides: Sides, news: News): Promise<void> {
   if (news.type === 'moved') return sides.bridges.updateChat(sides.name, news.chat, { chat: news.to })
+  if (news.type === 'delete')
+    return onDelete(sides, news).catch((error: unknown) => (mayPass(error) ? Promise.reject(error) : undefined))
   const account = (await sides.bridges.accounts(sides.name)).find((one) => one.account === news.account)
   try {
     const reply = await (news.type === 'press'
@@ -25,11 +28,14 @@ export async function takeIn(sides: Sides, news: News): Promise<void> {
       : actOn(sides, news, account))
     if (reply) await say(sides, news, reply)
   } catch (error) {
-    if (!isFinal(error) && (!(error instanceof BullpenError) || isTemporary(error))) throw error
+    if (mayPass(error)) throw error
     if (account) await say(sides, news, `That did not go through. ${explain(error)}`)
   }
   if (news.type === 'message') await sides.bridges.updateChat(sides.name, news.chat, { cursor: news.id })
+  if (news.type === 'edit' && news.edited) await sides.bridges.noteEdit(sides.name, news.chat, news.id, news.edited)
 }
+
+const mayPass = (error: unknown) => !isFinal(error) && (!(error instanceof BullpenError) || isTemporary(error))
 
 /** A reply is a courtesy, and must not make the service send its news again. */
 async function say({ service }: Sides, news: News, text: string): Promise<void> {
@@ -37,27 +43,37 @@ async function say({ service }: Sides, news: News, text: string): Promise<void> 
   await service.post(news.chat, { key: randomUUID(), text, ...about }).catch(() => undefined)
 }
 
-async function actOn(
-  sides: Sides,
-  news: Exclude<News, { type: 'press' | 'moved' }>,
-  account: Account | undefined,
-): Promise<string | undefined> {
+async function actOn(sides: Sides, news: Said | Edit, account: Account | undefined): Promise<string | undefined> {
   const { bridges, name, hub } = sides
-  const mirror = await bridges.mirrorOf(name, news.chat, news.id)
-  if (news.type === 'message') return mirror ? undefined : onMessage(sides, news, account)
+  if (news.type === 'message')
+    return (await bridges.mirrorOf(name, news.chat, news.id)) ? undefined : onMessage(sides, news, account)
 
-  const isLinked = (await bridges.routes(name)).some(
-    ({ chat, channel_id }) => chat === news.chat && channel_id === mirror?.channel_id,
-  )
-  if (mirror?.kind !== 'theirs' || !isLinked) return undefined
+  const mirror = await writtenThere(sides, news)
+  if (!mirror || !news.text || Number(news.edited) < Number(mirror.edited)) return undefined
   const isOwn = account?.caller.id === mirror.author_id
   const caller = isOwn ? account.caller : await bridges.guest(name)
-  const { id } = mirror
-  if (caller.id !== mirror.author_id) return undefined
-  if (news.type === 'delete') await hub.call(caller, 'messages.delete', { id })
-  else if (news.text)
-    await hub.call(caller, 'messages.edit', { id, text: isOwn ? storable(news.text) : fromStranger(sides, news) })
+  const text = isOwn ? storable(news.text) : fromStranger(sides, news)
+  if (caller.id === mirror.author_id) await hub.call(caller, 'messages.edit', { id: mirror.id, text })
   return undefined
+}
+
+/** It is deleted as its author, so not once they have unlinked their account. */
+async function onDelete(sides: Sides, news: Extract<News, { type: 'delete' }>): Promise<void> {
+  const { bridges, name, hub } = sides
+  const mirror = await writtenThere(sides, news)
+  if (!mirror) return
+  const account = (await bridges.accounts(name)).find(({ caller }) => caller.id === mirror.author_id)
+  const caller = account?.caller ?? (await bridges.guest(name))
+  if (caller.id === mirror.author_id) await hub.call(caller, 'messages.delete', { id: mirror.id })
+}
+
+/** The message here that one from there has become, while its conversation is linked. */
+async function writtenThere({ bridges, name }: Sides, { chat, id }: { chat: string; id: string }) {
+  const mirror = await bridges.mirrorOf(name, chat, id)
+  const isLinked = (await bridges.routes(name)).some(
+    (route) => route.chat === chat && route.channel_id === mirror?.channel_id,
+  )
+  return isLinked && mirror?.kind === 'theirs' ? mirror : undefined
 }
 
 async function onMessage(sides: Sides, said: Said, account: Account | undefined): Promise<string | undefined> {
@@ -83,7 +99,12 @@ async function onMessage(sides: Sides, said: Said, account: Account | undefined)
   if (text === '' && files.length === 0) return undefined
 
   const thread = parent?.channel_id === route.channel_id ? parent.thread : null
-  const taken = (id: string) => bridges.noteTaken(route, said.id, id, said.parent ?? null)
+  const taken = (id: string) =>
+    bridges.noteTaken(route, id, {
+      remote_id: said.id,
+      remote_thread: said.parent ?? null,
+      edited: said.edited ?? null,
+    })
   if (!account) return void (await taken(await bridges.postOutside(route, said.id, fromStranger(sides, said), thread)))
   const client = clientFor(hub, account.caller)
   const idempotencyKey = keyOf(name, chat, said.id)

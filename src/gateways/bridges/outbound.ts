@@ -4,7 +4,7 @@ import { clip } from '../../lib/text.ts'
 import { bodyOf } from '../../protocol/core/envelope.ts'
 import { explain } from '../../protocol/core/errors.ts'
 import { maskSecrets } from '../../protocol/core/secrets.ts'
-import { isFinal, type Outgoing, Refusal, withoutPings } from './service.ts'
+import { isFinal, type Outgoing, postOnce, Refusal, withoutPings } from './service.ts'
 import type { Sides } from './side.ts'
 
 /** What the service keeps refusing for its own sake must not hold up the talk behind it. A refusal of the whole chat is waited out. */
@@ -23,11 +23,10 @@ export async function sendOut(sides: Sides, signal: AbortSignal): Promise<unknow
       await outbox.sent(letter, await deliver(sides, outbox, letter))
     } catch (error) {
       failure = error
-      const wait = error instanceof Refusal ? error.retryAfterSeconds : undefined
       const isItsOwn = isFinal(error) && (letter.action !== 'post' || OF_ONE_MESSAGE.test(explain(error)))
       await (isItsOwn && letter.attempts >= ATTEMPTS
         ? outbox.giveUp(letter, explain(error))
-        : outbox.postpone(letter, wait))
+        : outbox.postpone(letter, error instanceof Refusal ? error : undefined))
     }
   }
   return failure
@@ -56,15 +55,16 @@ async function deliver(
     text: whole.length > room ? clip(whole, room - rest.length) + rest : whole,
   }
   if (action === 'edit') return own && void (await service.edit(chat, own.remote_id, outgoing))
+  const isInDoubt = letter.unanswered > 1
   if (action === 'upload') {
     const file = message.attachments.find(({ id }) => id === letter.attachment)
     const content = file?.bytes && (await buffer(outbox.content(file.id)))
-    return content
-      ? { kind: 'file', remote_thread: null, remote_id: await service.upload(chat, file.name, content, thread) }
-      : undefined
+    if (!content) return undefined
+    const there = isInDoubt && own ? await service.findFiles?.(chat, file.name, own.remote_id, thread) : undefined
+    const earlier = there?.find((id) => !mirrors.some(({ remote_id }) => remote_id === id))
+    const remote_id = earlier ?? (await service.upload(chat, file.name, content, thread))
+    return { kind: 'file', remote_thread: null, remote_id }
   }
   if (own) return undefined
-  // An earlier attempt may have got through without our hearing of it.
-  const earlier = letter.attempts > 1 ? await service.find?.(chat, outgoing) : undefined
-  return { kind: 'text', remote_thread: thread ?? null, remote_id: earlier ?? (await service.post(chat, outgoing)) }
+  return { kind: 'text', remote_thread: thread ?? null, remote_id: await postOnce(service, chat, outgoing, isInDoubt) }
 }

@@ -5,11 +5,12 @@ import { recipientOf } from '../../hub/features/bridges/gateway-api.ts'
 import { type NoticeRow, Notices } from '../../hub/features/notices/gateway-api.ts'
 import { inert, oneLine } from '../../lib/text.ts'
 import { maskCommand, maskSecrets } from '../../protocol/core/secrets.ts'
+import type { ChangeState } from '../../protocol/features/changes/change.ts'
 import { loadNeeds } from '../../ui/model/need-sources.ts'
-import type { Answer, Need } from '../../ui/model/needs.ts'
+import { type Answer, headingOf, type Need } from '../../ui/model/needs.ts'
 import { wholeDiff } from '../../ui/model/work/whole-diff.ts'
 import { clientFor } from '../acting.ts'
-import { isFinal, type Outgoing, withoutPings } from './service.ts'
+import { isFinal, type Outgoing, postOnce, Refusal, withoutPings } from './service.ts'
 import type { Sides } from './side.ts'
 
 // What needs a person, in their private chat with the bot, with the answers of the UIs as buttons.
@@ -19,13 +20,24 @@ const LAND = 'l'
 const SETTLED = ''
 const SETTLED_KEPT = 500
 const LARGEST_DIFF = 5_000_000
+const FATES: Record<ChangeState, string> = {
+  open: 'it is back with its author',
+  checking: 'it has changed since',
+  ready: 'it has changed since',
+  queued: 'approved, and it lands if its checks pass on the base',
+  landed: 'landed',
+  dropped: 'dropped',
+}
 
 interface Facts {
   heading: string
+  change?: string | undefined
   /** Of a change: the patch that was shown, which alone its button lands. */
   patchId?: string
   /** The id there of the file that holds all of it. */
   file?: string | undefined
+  /** Whether it may have been posted without our hearing of it. */
+  isInDoubt?: boolean
 }
 
 const needsOf = async (client: Client) => loadNeeds(client, (await client.call('hub.info', {})).me)
@@ -51,66 +63,80 @@ export async function showRequests(sides: Sides, account: Account): Promise<void
   if (failures.length > 0) throw failures[0]
 }
 
-async function settle({ hub, service }: Sides, { chat }: Account, notice: NoticeRow): Promise<void> {
-  const { heading, file } = JSON.parse(notice.facts) as Facts
+async function settle({ hub, service }: Sides, { chat, caller }: Account, notice: NoticeRow): Promise<void> {
+  const { heading, file, change } = JSON.parse(notice.facts) as Facts
   const unlessRefused = (error: unknown) => (isFinal(error) ? undefined : Promise.reject(error))
-  if (!notice.remote_id) return hub.gatewayApi(Notices).forget(notice.id)
-  await service.edit(chat, notice.remote_id, { key: notice.id, text: `Settled. ${heading}` }).catch(unlessRefused)
   if (file) await service.remove(chat, file, 'file').catch(unlessRefused)
+  if (!notice.remote_id) return hub.gatewayApi(Notices).forget(notice.id)
+  const outcome = await outcomeOf(clientFor(hub, caller), notice.need_id, change)
+  const text = `Settled${outcome ? `: ${outcome}` : ''}.\n${heading}`
+  await service.edit(chat, notice.remote_id, { key: notice.id, text }).catch(unlessRefused)
   await hub.gatewayApi(Notices).keep({ ...notice, need_id: SETTLED, facts: '{}' })
 }
 
-/** `earlier` is an attempt that may have got through. */
-async function post(
-  { hub, service, name }: Sides,
-  account: Account,
-  need: Need,
-  earlier: NoticeRow | undefined,
-): Promise<void> {
-  const notices = hub.gatewayApi(Notices)
+async function outcomeOf(client: Client, id: string, change: string | undefined): Promise<string | undefined> {
+  const approval = (await client.call('approvals.list', { closed: true })).find((one) => one.id === id)
+  if (approval)
+    return `${approval.answers ? 'answered' : approval.state}${approval.decidedBy ? ` by ${approval.decidedBy}` : ''}`
+  const state = change && (await client.call('changes.get', { ref: change }).catch(() => undefined))?.state
+  return state ? FATES[state] : undefined
+}
+
+/** `earlier` is an attempt that did not finish. It is carried on, unless what there is to show has changed since. */
+async function post(sides: Sides, account: Account, need: Need, earlier: NoticeRow | undefined): Promise<void> {
+  const { hub, service, name } = sides
   const { detail, ...facts } = await shownOf(clientFor(hub, account.caller), need)
-  const isSame = earlier?.facts === JSON.stringify(facts)
-  if (earlier && !isSame) await notices.forget(earlier.id)
-  const id = earlier && isSame ? earlier.id : randomBytes(9).toString('hex')
+  const before = JSON.parse(earlier?.facts ?? '{}') as Partial<Facts>
+  const isSame = earlier !== undefined && before.heading === facts.heading && before.patchId === facts.patchId
+  if (earlier && !isSame) await settle(sides, account, earlier)
   const row = {
-    id,
+    id: isSame ? earlier.id : randomBytes(9).toString('hex'),
     recipient: recipientOf(name, account.account),
     need_id: need.id,
     remote_id: null,
     facts: JSON.stringify(facts),
   }
-  await notices.keep(row)
 
-  const fits = facts.heading.length + withoutPings(detail).length < service.room - 300
-  const outgoing = wordingOf(need, row, fits ? detail : 'All of it is in the file above.')
-  const found = isSame ? await service.find?.(account.chat, outgoing) : undefined
   // Nobody is asked to approve what they have not been shown whole.
-  const file =
-    found || fits
-      ? undefined
-      : await service.upload(account.chat, need.change ? 'change.diff' : 'request.txt', Buffer.from(detail), undefined)
-  await notices.keep({
-    ...row,
-    facts: JSON.stringify({ ...facts, file }),
-    remote_id: found ?? (await service.post(account.chat, outgoing)),
-  })
+  const fits = facts.heading.length + withoutPings(detail).length < service.room - 300
+  let file = isSame ? before.file : undefined
+  if (!fits)
+    file ??= await service.upload(
+      account.chat,
+      need.change ? 'change.diff' : 'request.txt',
+      Buffer.from(detail),
+      undefined,
+    )
+  const keep = (isInDoubt: boolean, remote_id: string | null = null) =>
+    hub.gatewayApi(Notices).keep({ ...row, remote_id, facts: JSON.stringify({ ...facts, file, isInDoubt }) })
+
+  const wasInDoubt = isSame && before.isInDoubt === true
+  const outgoing = wordingOf(need, row, fits ? detail : 'All of it is in the file above.')
+  await keep(true)
+  try {
+    await keep(false, await postOnce(service, account.chat, outgoing, wasInDoubt))
+  } catch (error) {
+    if (error instanceof Refusal) await keep(wasInDoubt)
+    throw error
+  }
 }
 
 async function shownOf(
   client: Client,
   { from, title, detail, effect, change, kind, answers }: Need,
 ): Promise<Facts & { detail: string }> {
-  const heading = oneLine(maskSecrets(`${from}${/^(is|has|would|cannot) /.test(title) ? ' ' : ': '}${title}`), 200)
+  const heading = oneLine(maskSecrets(headingOf({ from, title })), 200)
   const said = [maskCommand(detail), effect]
   const diff =
     change && kind === 'review'
       ? await wholeDiff(client, { ref: change, peek: true }).catch(() => undefined)
       : undefined
-  if (!diff || diff.patch.length > LARGEST_DIFF) return { heading, detail: inert(said.filter(Boolean).join('\n\n')) }
+  if (!diff || diff.patch.length > LARGEST_DIFF)
+    return { heading, change, detail: inert(said.filter(Boolean).join('\n\n')) }
   // A milestone's request has its own way to say yes, and the start of the diff.
   const words = maskSecrets(detail.split(/^diff --git /m)[0] ?? '').trim()
   const lands = !answers.some(({ tone }) => tone === 'yes') && { patchId: diff.patchId }
-  return { heading, ...lands, detail: inert(`${words}\n\n${maskCommand(diff.patch)}`) }
+  return { heading, change, ...lands, detail: inert(`${words}\n\n${maskCommand(diff.patch)}`) }
 }
 
 /** What cannot be undone is left to the UIs, which ask first. */

@@ -11,11 +11,13 @@ export interface Service {
   findChat(given: string): Promise<{ chat: string; title: string; cursor: string | null }>
   /** Gives what happens there in order, until the signal aborts. The service is told of each only once it has been taken. */
   listen(take: (news: News) => Promise<void>, onConnected: () => Promise<void>): Promise<void>
-  /** For a service that does not keep its news while nobody listens: the messages of a chat since a cursor. */
-  missed?(chat: string, cursor: string): Promise<News[]>
+  /** For a service that does not keep its news while nobody listens: what has become of `taken`, and the messages since a cursor. */
+  missed?(chat: string, cursor: string, taken: Taken[]): Promise<News[]>
   post(chat: string, outgoing: Outgoing): Promise<string>
   /** The message that was posted with this key, if the service can tell. */
   find?(chat: string, outgoing: Outgoing): Promise<string | undefined>
+  /** The ids of the bot's files of this name that follow a message, if the service can tell. */
+  findFiles?(chat: string, name: string, after: string, thread: string | undefined): Promise<string[]>
   edit(chat: string, id: string, outgoing: Outgoing): Promise<void>
   /** Gives the id of the file. */
   upload(chat: string, name: string, content: Buffer, thread: string | undefined): Promise<string>
@@ -34,21 +36,35 @@ export interface Outgoing {
   buttons?: { label: string; value: string }[]
 }
 
+/** A message from there, as it was when we last heard of it. */
+export interface Taken {
+  id: string
+  parent: string | null
+  edited: string | null
+}
+
 export interface Sender {
   chat: string
   isPrivate: boolean
   account: string
 }
 
-export type News = Sender &
-  (
-    | { type: 'message'; id: string; name: string; text: string; parent: string | undefined; files: IncomingFile[] }
-    | { type: 'edit'; id: string; name: string; text: string }
-    | { type: 'delete'; id: string }
-    | { type: 'press'; value: string }
-    /** The chat has been given another id. */
-    | { type: 'moved'; to: string }
-  )
+interface Words extends Sender {
+  id: string
+  name: string
+  text: string
+  /** A number that grows with each edit, from a service whose news can come out of order. */
+  edited?: string | undefined
+}
+
+export type News =
+  | (Words & { type: 'message'; parent: string | undefined; files: IncomingFile[] })
+  | (Words & { type: 'edit' })
+  /** No service says who has deleted a message. */
+  | { type: 'delete'; chat: string; id: string }
+  | (Sender & { type: 'press'; value: string })
+  /** The chat has been given another id. */
+  | { type: 'moved'; chat: string; to: string }
 
 export interface IncomingFile {
   name: string
@@ -68,6 +84,24 @@ export class Refusal extends Error {
 
 /** Breaks every mention, and looks the same. */
 export const withoutPings = (text: string) => text.replaceAll('@', '@\u2060')
+
+/**
+ * `isInDoubt` says that an earlier attempt may have got through without our hearing of it. Where the service cannot be
+ * asked, a repeat does less harm than a loss, and says what it is.
+ */
+export async function postOnce(
+  service: Service,
+  chat: string,
+  outgoing: Outgoing,
+  isInDoubt: boolean,
+): Promise<string> {
+  if (!isInDoubt) return service.post(chat, outgoing)
+  if (service.find) return (await service.find(chat, outgoing)) ?? service.post(chat, outgoing)
+  return service.post(chat, {
+    ...outgoing,
+    text: `${outgoing.text}\n[This may be a repeat: sending it was interrupted.]`,
+  })
+}
 
 /** Whether asking again would only get the same answer. */
 export const isFinal = (error: unknown) => error instanceof Refusal && !error.retryAfterSeconds

@@ -8,6 +8,7 @@ export const SlackMessage = z.object({
   ts: z.string(),
   thread_ts: z.string().optional(),
   latest_reply: z.string().optional(),
+  edited: z.object({ ts: z.string() }).optional(),
   subtype: z.string().optional(),
   user: z.string().optional(),
   bot_id: z.string().optional(),
@@ -16,6 +17,7 @@ export const SlackMessage = z.object({
   files: z
     .array(
       z.object({
+        id: z.string().default(''),
         name: z.string().default('file'),
         size: z.number().default(0),
         url_private_download: z.string().optional(),
@@ -43,11 +45,14 @@ export const Press = z.object({
 })
 
 export const Page = z.object({
+  response_metadata: z.object({ next_cursor: z.string().optional() }).optional(),
   messages: z.array(SlackMessage).default([]),
   channels: z
     .array(z.object({ id: z.string(), name: z.string().default(''), is_member: z.boolean().optional() }))
     .default([]),
 })
+
+export type Page = z.infer<typeof Page>
 
 /** Slack's text has links and mentions in angle brackets, and three escapes. */
 export function plainText(text: string, bot: string): string {

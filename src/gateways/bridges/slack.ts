@@ -3,12 +3,15 @@ import { type Logger, LogLevel, WebClient } from '@slack/web-api'
 import pLimit from 'p-limit'
 import { getGlobalDispatcher } from 'undici'
 import { kept } from '../../lib/maps.ts'
-import { aborted, linkedAbort, within } from '../../lib/signals.ts'
+import { aborted, linkedAbort, pause, within } from '../../lib/signals.ts'
 import { explain } from '../../protocol/core/errors.ts'
 import { type IncomingFile, type News, type OpenService, Refusal } from './service.ts'
+import { changesIn, type History } from './slack-history.ts'
 import { contentOf, MessageEvent, Page, Press, plainText, type SlackMessage } from './slack-wire.ts'
 
 const TIMEOUT_MS = 60_000
+const PAGE_SIZE = 200
+const PASSING = /^(internal_error|fatal_error|service_unavailable|request_timeout)$/
 const SAID = [undefined, 'file_share', 'thread_broadcast', 'bot_message', 'me_message']
 const GONE = /message_not_found|cant_delete_message|file_not_found|file_deleted/
 
@@ -30,7 +33,7 @@ async function asked<T>(answer: Promise<T>, what = 'that'): Promise<T> {
   } catch (error) {
     const { retryAfter, data } = error as { retryAfter?: number; data?: { error?: string; needed?: string } }
     if (retryAfter !== undefined) throw new Refusal('Slack has asked for a pause.', retryAfter)
-    if (!data?.error) throw new Error('Slack could not be reached.')
+    if (!data?.error || PASSING.test(data.error)) throw new Error('Slack could not be reached.')
     throw new Refusal(`Slack refused ${what}: ${data.error}${data.needed ? `, ${data.needed}` : ''}.`)
   }
 }
@@ -50,20 +53,40 @@ export const slack: OpenService = ({ token, appToken = '', apiUrl = 'https://sla
   const names = new Map<string, Promise<string>>()
   let me = { user: '', bot: '' }
 
-  async function pages(method: string, options: Record<string, unknown>) {
-    const all = {
-      messages: [] as SlackMessage[],
-      channels: [] as { id: string; name: string; is_member?: boolean | undefined }[],
+  /** Reading can take more calls than a minute allows, so it waits for a rate limit and does not start again. */
+  async function page(method: string, options: Record<string, unknown>): Promise<Page> {
+    try {
+      return Page.parse(await asked(web.apiCall(method, options), method))
+    } catch (error) {
+      const seconds = error instanceof Refusal && error.retryAfterSeconds
+      if (seconds && (await pause(seconds * 1000, signal))) return page(method, options)
+      throw error
     }
-    const read = async () => {
-      for await (const page of web.paginate(method, options)) {
-        const { messages, channels } = Page.parse(page)
-        all.messages.push(...messages)
-        all.channels.push(...channels)
-      }
-    }
-    await asked(read(), method)
+  }
+
+  async function pages(method: string, options: Record<string, unknown>): Promise<Page> {
+    const all: Page = { messages: [], channels: [] }
+    let cursor: string | undefined
+    do {
+      const { messages, channels, response_metadata } = await page(method, { ...options, limit: PAGE_SIZE, cursor })
+      all.messages.push(...messages)
+      all.channels.push(...channels)
+      cursor = response_metadata?.next_cursor
+    } while (cursor)
     return all
+  }
+
+  function historyOf(channel: string): History {
+    const options = { channel, include_all_metadata: true }
+    return {
+      before: async (latest, limit) => (await page('conversations.history', { ...options, latest, limit })).messages,
+      since: async (oldest) => (await pages('conversations.history', { ...options, oldest })).messages,
+      thread: (ts) =>
+        pages('conversations.replies', { ...options, ts }).then(
+          ({ messages }) => messages,
+          (error: unknown) => (/thread_not_found/.test(explain(error)) ? [] : Promise.reject(error)),
+        ),
+    }
   }
 
   function nameOf({ user, username }: SlackMessage): Promise<string> | string {
@@ -88,17 +111,17 @@ export const slack: OpenService = ({ token, appToken = '', apiUrl = 'https://sla
     return { name, size, read }
   }
 
-  async function newsOf(
-    chat: string,
-    message: SlackMessage,
-    type: 'message' | 'edit' | 'delete',
-  ): Promise<News | undefined> {
+  async function newsOf(chat: string, message: SlackMessage, type: 'message' | 'edit'): Promise<News | undefined> {
     const { ts: id, thread_ts, user, bot_id, subtype } = message
     if (user === me.user || bot_id === me.bot || !SAID.includes(subtype)) return undefined
     // What an app posts for a person is not that person speaking.
     const sender = { chat, isPrivate: chat.startsWith('D'), account: bot_id ?? user ?? '', id }
-    if (type === 'delete') return { ...sender, type }
-    const said = { ...sender, name: await nameOf(message), text: plainText(message.text, me.user) }
+    const said = {
+      ...sender,
+      name: await nameOf(message),
+      text: plainText(message.text, me.user),
+      edited: message.edited?.ts,
+    }
     if (type === 'edit') return { ...said, type }
     return { ...said, type, parent: thread_ts === id ? undefined : thread_ts, files: message.files.map(fileOf) }
   }
@@ -117,7 +140,8 @@ export const slack: OpenService = ({ token, appToken = '', apiUrl = 'https://sla
     if (!event) return undefined
     // A message that has replies leaves a marker behind when it is deleted.
     const isDeleted = event.subtype === 'message_deleted' || event.message?.subtype === 'tombstone'
-    if (isDeleted) return event.previous_message && newsOf(event.channel, event.previous_message, 'delete')
+    if (isDeleted)
+      return event.previous_message && { type: 'delete', chat: event.channel, id: event.previous_message.ts }
     if (event.subtype !== 'message_changed') return newsOf(event.channel, event, 'message')
     return event.message && event.message.text !== event.previous_message?.text
       ? newsOf(event.channel, event.message, 'edit')
@@ -176,17 +200,14 @@ export const slack: OpenService = ({ token, appToken = '', apiUrl = 'https://sla
         await within(1000, socket.disconnect().catch(nothing))
       }
     },
-    async missed(channel, oldest) {
-      const recent = Page.parse(await asked(web.conversations.history({ channel, limit: 100 }))).messages
-      const { messages } = await pages('conversations.history', { channel, oldest })
-      for (const { ts } of [...recent, ...messages].filter(
-        ({ latest_reply = '0' }) => Number(latest_reply) > Number(oldest),
-      ))
-        messages.push(...(await pages('conversations.replies', { channel, ts, oldest })).messages)
-      const later = messages.filter(({ ts }) => Number(ts) > Number(oldest)).sort((a, b) => a.ts.localeCompare(b.ts))
-      return (await Promise.all(later.map((message) => newsOf(channel, message, 'message')))).flatMap(
-        (news) => news ?? [],
-      )
+    async missed(chat, cursor, taken) {
+      const { deleted, edited, said } = await changesIn(historyOf(chat), cursor, taken)
+      const news = await Promise.all([
+        ...deleted.map((id): News => ({ type: 'delete', chat, id })),
+        ...edited.map((message) => newsOf(chat, message, 'edit')),
+        ...said.map((message) => newsOf(chat, message, 'message')),
+      ])
+      return news.flatMap((one) => one ?? [])
     },
     async post(channel, outgoing) {
       const { author: username, thread: thread_ts, key } = outgoing
@@ -201,14 +222,16 @@ export const slack: OpenService = ({ token, appToken = '', apiUrl = 'https://sla
         ).ts ?? ''
       )
     },
-    async find(channel, { key, thread: ts }) {
-      const options = { channel, include_all_metadata: true }
-      const replies = () =>
-        pages('conversations.replies', { ...options, ts }).catch((error: unknown) =>
-          /thread_not_found/.test(explain(error)) ? { messages: [] } : Promise.reject(error),
-        )
-      const { messages } = ts ? await replies() : Page.parse(await asked(web.conversations.history(options)))
+    async find(channel, { key, thread }) {
+      const history = historyOf(channel)
+      const messages = await (thread ? history.thread(thread) : history.before(undefined, PAGE_SIZE))
       return messages.find(({ metadata, bot_id }) => bot_id === me.bot && metadata?.event_payload.key === key)?.ts
+    },
+    async findFiles(channel, name, after, thread) {
+      const history = historyOf(channel)
+      return (await (thread ? history.thread(thread) : history.since(after)))
+        .filter(({ user, ts }) => user === me.user && Number(ts) > Number(after))
+        .flatMap(({ files }) => files.filter((file) => file.name === name).map(({ id }) => id))
     },
     edit: (channel, ts, outgoing) => unlessGone(web.chat.update({ channel, ts, ...contentOf(outgoing) })),
     async upload(channel_id, filename, file, thread_ts) {

@@ -10,8 +10,12 @@ const UNCHANGED = /message is not modified|message to (edit|delete) not found|me
 export const telegram: OpenService = ({ token, apiUrl = 'https://api.telegram.org' }, signal) => {
   const apiRoot = apiUrl.replace(/\/$/, '')
   // grammY's own `fetch` knows no proxy, and its own kind of signal is not Node's.
-  const request = (url: string, init: RequestInit) =>
-    fetch(url, { ...init, duplex: 'half', signal: AbortSignal.any([signal, AbortSignal.timeout(POLL_SECONDS * 4000)]) })
+  async function request(url: string, init: RequestInit): Promise<Response> {
+    const timeout = AbortSignal.timeout(POLL_SECONDS * 4000)
+    // When the hub stops, a message that is under way is let finish, or it would have to be sent again.
+    const isSending = /\/send\w+$/.test(url) && !signal.aborted
+    return fetch(url, { ...init, duplex: 'half', signal: isSending ? timeout : AbortSignal.any([signal, timeout]) })
+  }
   const api = new Api(token, { apiRoot, fetch: request as never })
 
   /** The token is part of every address, so no error of a request is passed on as it is. */
@@ -19,7 +23,7 @@ export const telegram: OpenService = ({ token, apiUrl = 'https://api.telegram.or
     try {
       return await answer
     } catch (error) {
-      if (!(error instanceof GrammyError) || error.error_code >= 500) throw new Error('Telegram could not be reached.')
+      if (!(error instanceof GrammyError && error.error_code < 500)) throw new Error('Telegram could not be reached.')
       const isToken = error.error_code === 401 || error.error_code === 404
       const words = isToken ? 'Telegram refused the bot token.' : `Telegram answered: ${error.description}`
       throw new Refusal(words, error.parameters.retry_after)
@@ -55,7 +59,7 @@ export const telegram: OpenService = ({ token, apiUrl = 'https://api.telegram.or
     if (!about || !from) return undefined
     const sender = { chat: String(about.chat.id), isPrivate: about.chat.type === 'private', account: String(from.id) }
     if (press) return { ...sender, type: 'press', value: press.data ?? '' }
-    if (message?.migrate_to_chat_id) return { ...sender, type: 'moved', to: String(message.migrate_to_chat_id) }
+    if (message?.migrate_to_chat_id) return { chat: sender.chat, type: 'moved', to: String(message.migrate_to_chat_id) }
     const { message_id, text, caption } = about
     const said = {
       id: String(message_id),

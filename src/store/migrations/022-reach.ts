@@ -30,7 +30,7 @@ create table bridge_codes (
 );
 create table bridge_accounts (
   service text not null, account text not null, member_id text not null references members, credential_hash text not null,
-  chat text not null, primary key (service, account)
+  chat text not null, cursor text, primary key (service, account)
 );
 create table bridge_links (
   service text not null, channel_id text not null references channels, chat text not null, title text, error text,
@@ -39,12 +39,12 @@ create table bridge_links (
 );
 create table bridge_messages (
   service text not null, chat text not null, remote_id text not null, message_seq ${integer} not null,
-  thread_id ${integer}, remote_thread text, kind text not null, primary key (service, chat, remote_id)
+  thread_id ${integer}, remote_thread text, kind text not null, edited text, primary key (service, chat, remote_id)
 );
 create index bridge_messages_by_seq on bridge_messages (message_seq);
 create index bridge_messages_by_thread on bridge_messages (thread_id) where thread_id is not null;
 create table bridge_outbox (
   id ${integer} primary key, service text not null, chat text not null, action text not null, message_seq ${integer} not null,
-  attachment text, attempts ${integer} not null, due_at ${integer} not null
+  attachment text, attempts ${integer} not null, unanswered ${integer} not null, due_at ${integer} not null
 )
 `

@@ -40,6 +40,11 @@ export interface Need {
   answers: Answer[]
 }
 
+/** Who waits and for what, as one line. Some titles go on from the name, and others stand alone. */
+export function headingOf({ from, title }: Pick<Need, 'from' | 'title'>): string {
+  return `${from}${/^(is|has|would|cannot) /.test(title) ? ' ' : ': '}${title}`
+}
+
 /** Those of a person's needs that a run or a milestone waits for. */
 export function needsOf(needs: readonly Need[], waits: readonly Wait[]): Need[] {
   return needs.filter((need) => waits.some(({ id }) => id === need.id))

@@ -15,6 +15,7 @@ import {
   getBridge,
   keyOf,
   type LinkRow,
+  type MirrorRow,
   selectAccounts,
   unlinkAccount,
 } from './records.ts'
@@ -22,11 +23,15 @@ import {
 export { BridgeOutbox, type Letter } from './outbox.ts'
 export { type BridgeRow, keyOf, recipientOf } from './records.ts'
 
+/** After an outage, this many of a chat's messages are looked at for edits and deletions. */
+const MOST_COMPARED = 200
+
 const allBridges = prepared((db) => db.selectFrom('bridges').selectAll())
 
 export interface Account {
   account: string
   chat: string
+  cursor: string | null
   caller: Caller
 }
 
@@ -98,9 +103,9 @@ export class Bridges {
   async accounts(service: ChatService): Promise<Account[]> {
     const scope = this.#store.read()
     const accounts: Account[] = []
-    for (const { account, chat, credential_hash } of await selectAccounts(scope, service).execute()) {
+    for (const { account, chat, cursor, credential_hash } of await selectAccounts(scope, service).execute()) {
       const caller = await findByHash(scope.db, credential_hash)
-      if (caller) accounts.push({ account, chat, caller })
+      if (caller) accounts.push({ account, chat, cursor, caller })
     }
     return accounts
   }
@@ -179,19 +184,52 @@ export class Bridges {
       .where('remote_id', '=', remoteId)
       .executeTakeFirst()
     if (!row) return undefined
-    const { kind, channel_id, author_id, message_seq, thread_id } = row
+    const { kind, edited, channel_id, author_id, message_seq, thread_id } = row
     const thread = thread_id === null ? null : threadId.format(thread_id)
-    return { kind, channel_id, author_id, id: messageId.format(message_seq), thread }
+    return { kind, edited, channel_id, author_id, id: messageId.format(message_seq), thread }
+  }
+
+  /** The latest messages that were written in a chat there, and still stand here. */
+  takenFrom(service: ChatService, chat: string) {
+    return this.#store
+      .read()
+      .db.selectFrom('bridge_messages')
+      .innerJoin('messages', 'messages.seq', 'bridge_messages.message_seq')
+      .select(['remote_id as id', 'remote_thread as parent', 'edited'])
+      .where('service', '=', service)
+      .where('chat', '=', chat)
+      .where('bridge_messages.kind', '=', 'theirs')
+      .where('deleted_at', 'is', null)
+      .orderBy('message_seq', 'desc')
+      .limit(MOST_COMPARED)
+      .execute()
+  }
+
+  async noteEdit(service: ChatService, chat: string, remoteId: string, edited: string): Promise<void> {
+    await this.#store.write(({ db }) =>
+      db
+        .updateTable('bridge_messages')
+        .set({ edited })
+        .where('service', '=', service)
+        .where('chat', '=', chat)
+        .where('remote_id', '=', remoteId)
+        .where((eb) => eb('edited', 'is', null).or('edited', '<', edited))
+        .execute(),
+    )
   }
 
   /** Records which message here one from there has become. */
-  noteTaken({ service, chat }: Route, remote_id: string, id: string, remote_thread: string | null): Promise<void> {
+  noteTaken(
+    { service, chat }: Route,
+    id: string,
+    there: Pick<MirrorRow, 'remote_id' | 'remote_thread' | 'edited'>,
+  ): Promise<void> {
     return this.#store.write(async ({ db }) => {
       const message_seq = messageId.parse(id)
       const thread_id = db.selectFrom('messages').select('thread_id').where('seq', '=', message_seq)
       await db
         .insertInto('bridge_messages')
-        .values({ service, chat, remote_id, message_seq, remote_thread, thread_id, kind: 'theirs' })
+        .values({ service, chat, ...there, message_seq, thread_id, kind: 'theirs' })
         .onConflict((conflict) => conflict.doNothing())
         .execute()
     })
@@ -200,19 +238,8 @@ export class Bridges {
   /** Moves a chat's cursor on, or follows it to its new id. */
   updateChat(service: ChatService, chat: string, changes: { cursor: string } | { chat: string }): Promise<void> {
     return this.#store.write(async ({ db }) => {
-      await db
-        .updateTable('bridge_links')
-        .set(changes)
-        .where('service', '=', service)
-        .where('chat', '=', chat)
-        .execute()
-      if ('chat' in changes)
-        await db
-          .updateTable('bridge_outbox')
-          .set(changes)
-          .where('service', '=', service)
-          .where('chat', '=', chat)
-          .execute()
+      for (const table of ['bridge_links', 'chat' in changes ? 'bridge_outbox' : 'bridge_accounts'] as const)
+        await db.updateTable(table).set(changes).where('service', '=', service).where('chat', '=', chat).execute()
     })
   }
 }

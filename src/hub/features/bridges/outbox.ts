@@ -6,6 +6,7 @@ import { messageId, threadId } from '../../core/ids.ts'
 import { alert } from '../../core/messages/notices.ts'
 import { loadMessages } from '../../core/messages/records.ts'
 import type { Access, Scope, Tx } from '../../core/scope.ts'
+import { messagesOf } from '../approvals/records.ts'
 import { partOf } from '../attachments/contents.ts'
 import { findBridge, keyOf, type LetterRow, type MirrorRow, selectAccounts } from './records.ts'
 
@@ -42,7 +43,7 @@ export class BridgeOutbox {
       for (const letter of letters)
         await tx.db
           .insertInto('bridge_outbox')
-          .values({ ...letter, id: tx.nextSeq(), service, attempts: 0, due_at: tx.now })
+          .values({ ...letter, id: tx.nextSeq(), service, attempts: 0, unanswered: 0, due_at: tx.now })
           .execute()
       if (through) await tx.db.updateTable('bridges').set({ seq: through }).where('service', '=', service).execute()
     })
@@ -55,10 +56,10 @@ export class BridgeOutbox {
       await dropUnlinked(tx, service)
       const row = await nextLetter(tx, service)
       if (!row) return undefined
-      const attempts = row.attempts + 1
+      const counts = { attempts: row.attempts + 1, unanswered: row.unanswered + 1 }
       await tx.db
         .updateTable('bridge_outbox')
-        .set({ attempts, due_at: tx.now + LEASE_MS })
+        .set({ ...counts, due_at: tx.now + LEASE_MS })
         .where('id', '=', row.id)
         .execute()
       const message = (await loadMessages(tx, [row.message_seq]))(row.message_seq)
@@ -73,7 +74,7 @@ export class BridgeOutbox {
         message.replyTo && messageId.parse(message.replyTo),
       ]
       return {
-        ...{ ...row, attempts, message },
+        ...{ ...row, ...counts, message },
         mirrors: await mirrors.where('message_seq', '=', row.message_seq).execute(),
         opener: thread ? await texts.where('thread_id', '=', thread).executeTakeFirst() : undefined,
         parent: replyTo ? await texts.where('message_seq', '=', replyTo).executeTakeFirst() : undefined,
@@ -121,12 +122,16 @@ export class BridgeOutbox {
   }
 
   /** It is kept, however long the service refuses it. */
-  async postpone({ id, attempts }: Letter, seconds = 0): Promise<void> {
-    const waitMs = Math.ceil(seconds * 1000) || Math.min(1000 * 2 ** attempts, LONGEST_WAIT_MS)
+  async postpone(
+    { id, attempts, unanswered }: Letter,
+    refusal?: { retryAfterSeconds: number | undefined },
+  ): Promise<void> {
+    const waitMs =
+      Math.ceil((refusal?.retryAfterSeconds ?? 0) * 1000) || Math.min(1000 * 2 ** attempts, LONGEST_WAIT_MS)
     await this.#store.write(({ db, now }) =>
       db
         .updateTable('bridge_outbox')
-        .set({ due_at: now + waitMs })
+        .set({ due_at: now + waitMs, unanswered: refusal ? unanswered - 1 : unanswered })
         .where('id', '=', id)
         .execute(),
     )
@@ -173,6 +178,11 @@ function nextLetter({ db, now }: Scope, service: ChatService): Promise<LetterRow
     .executeTakeFirst()
 }
 
+async function carriesApproval({ db }: Scope, seq: number): Promise<boolean> {
+  const likely = await db.selectFrom('approvals').selectAll().where('messages', 'like', `%${seq}%`).execute()
+  return likely.some((approval) => messagesOf(approval).includes(seq))
+}
+
 async function lettersDue(scope: Scope, service: ChatService) {
   const { db } = scope
   const [bridge, head] = [await findBridge(scope, service), await lastSeq(db)]
@@ -194,12 +204,16 @@ async function lettersDue(scope: Scope, service: ChatService) {
     const action = ACTIONS[type as keyof typeof ACTIONS]
     const row = await db
       .selectFrom('messages')
-      .select(['channel_id', 'idempotency_key'])
+      .select(['channel_id', 'idempotency_key', 'intent'])
       .where('seq', '=', message_seq)
       .executeTakeFirst()
-    for (const { chat } of links.filter((link) => link.channel_id === row?.channel_id && link.since < message_seq)) {
+    for (const { chat, member_id } of links.filter(
+      (link) => link.channel_id === row?.channel_id && link.since < message_seq,
+    )) {
       // What was written there is not sent back. Its deletion is, since an owner may have erased it here.
       if (action !== 'delete' && row?.idempotency_key?.startsWith(keyOf(service, chat, ''))) continue
+      // A request comes to its person's chat anyway, with buttons.
+      if (member_id && row?.intent === 'question' && (await carriesApproval(scope, message_seq))) continue
       letters.push({ chat, action, message_seq, attachment: null })
       const files =
         action === 'post'

@@ -43,6 +43,8 @@ export interface MirrorRow {
   remote_thread: string | null
   /** `theirs` was written there. */
   kind: 'text' | 'file' | 'theirs'
+  /** Of one of theirs: the service's stamp on the last edit that has been dealt with. */
+  edited: string | null
 }
 
 /** It names a message and holds none of its words, so that nothing which has been erased is sent. */
@@ -54,6 +56,8 @@ export interface LetterRow {
   message_seq: number
   attachment: string | null
   attempts: number
+  /** The attempts that the service has not refused. Any of them may have got through. */
+  unanswered: number
   due_at: Millis
 }
 
@@ -61,8 +65,15 @@ declare module '../../../store/schema.ts' {
   interface Schema {
     bridges: BridgeRow
     bridge_codes: { hash: string; service: ChatService; member_id: string; expires_at: Millis }
-    /** `chat` is the account's private one with the bot. */
-    bridge_accounts: { service: ChatService; account: string; member_id: string; credential_hash: string; chat: string }
+    /** `chat` is the account's private one with the bot, and `cursor` the last message from there. */
+    bridge_accounts: {
+      service: ChatService
+      account: string
+      member_id: string
+      credential_hash: string
+      chat: string
+      cursor: string | null
+    }
     bridge_links: LinkRow
     bridge_messages: MirrorRow
     bridge_outbox: LetterRow
