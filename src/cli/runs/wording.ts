@@ -1,4 +1,5 @@
 import { oneLine } from '../../lib/text.ts'
+import { runTitle } from '../../protocol/features/runs/names.ts'
 import { adviceOn, reportOf, settingsOf, statusOf } from '../../protocol/features/runs/report.ts'
 import type { Run } from '../../protocol/features/runs/run.ts'
 import type { Output } from '../../protocol/operations.ts'
@@ -28,7 +29,7 @@ export function showRuns(runs: Run[]): string {
     when(run.createdAt),
     run.project,
     run.applied ? 'applied' : (run.workspace?.branch ?? (run.settings.isolation === 'none' ? 'in place' : null)),
-    oneLine(run.goal, 60),
+    runTitle(run.goal, 60),
   ])
   return table(
     ['ID', 'STATUS', 'TURNS', 'STARTED', 'PROJECT', 'WHERE', 'GOAL'],

@@ -1,9 +1,11 @@
 import type { Command } from 'commander'
 import { checkoutRoot } from '../../config/home.ts'
 import { oneLine } from '../../lib/text.ts'
+import { HARNESS_NAMES } from '../../protocol/core/choices.ts'
 import type { HarnessName } from '../../protocol/core/fields.ts'
 import type { Schedule } from '../../protocol/features/schedules/index.ts'
 import { describeWhat, describeWhen } from '../../protocol/features/schedules/wording.ts'
+import { choiceOption } from '../shell/input.ts'
 import { type Shell, UsageError } from '../shell/shell.ts'
 import { table, when } from '../shell/wording.ts'
 
@@ -35,7 +37,7 @@ export function addScheduleCommands(program: Command, shell: Shell): void {
     .option('--send <to>', 'send the text to this #channel or @member, as you')
     .option('--run <goal>', 'start a run in a worktree of this project')
     .option('--if <command>', 'only if this exits with 0 in the sandbox; 1 means that there is nothing to do')
-    .option('--harness <harness>', "the run's harness")
+    .addOption(choiceOption('--harness <harness>', "the run's harness", HARNESS_NAMES).conflicts('send'))
     .option('--budget <budget>', 'for each firing (default: $5, 5m tokens)')
     .option('--time-zone <zone>', 'such as Europe/Berlin (default: yours)')
     .action(
@@ -56,7 +58,12 @@ export function addScheduleCommands(program: Command, shell: Shell): void {
           send: to ? { to, text: words.join(' ') } : undefined,
           run: goal ? { goal, harness } : undefined,
         }
-        await shell.show('schedules.add', terms, (added) => `Added ${added.id}. ${standing(added)}`)
+        await shell.show(
+          'schedules.add',
+          terms,
+          (added) =>
+            `Added ${added.id}. ${standing(added)} Each time it may spend ${added.budget.replace(', ', ' or ')}.`,
+        )
       },
     )
 
@@ -93,9 +100,13 @@ function showSchedules(schedules: Schedule[]): string {
     one.history[0]?.state ?? null,
     oneLine(describeWhat(one), 80),
   ])
-  const failures = schedules.flatMap(({ id, history: [last] }) =>
-    last?.state === 'failed' ? `${id} failed: ${last.detail}` : [],
+  const reasons = schedules.flatMap(({ id, history: [last] }) =>
+    last?.state === 'failed'
+      ? `${id} failed: ${last.detail}`
+      : last?.state === 'idle' && last.detail
+        ? `${id} was idle: ${last.detail}`
+        : [],
   )
   const none = 'No schedules. Add one with `bullpen schedule add`.'
-  return [table(['ID', 'STATE', 'WHEN', 'NEXT', 'LAST', 'WHAT'], rows, none), ...failures].join('\n')
+  return [table(['ID', 'STATE', 'WHEN', 'NEXT', 'LAST', 'WHAT'], rows, none), ...reasons].join('\n')
 }

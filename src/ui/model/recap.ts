@@ -3,9 +3,9 @@
 import type { Client } from '../../client/client.ts'
 import { count, oneLine } from '../../lib/text.ts'
 import { LIMITS } from '../../protocol/core/limits.ts'
-import { maskSecrets } from '../../protocol/core/secrets.ts'
 import type { Change } from '../../protocol/features/changes/change.ts'
 import type { Milestone } from '../../protocol/features/milestones/milestone.ts'
+import { runTitle } from '../../protocol/features/runs/names.ts'
 import type { Spend } from '../../protocol/features/spend/spend.ts'
 import { describeSpend } from '../../protocol/features/spend/wording.ts'
 import type { Query } from './live.ts'
@@ -64,7 +64,7 @@ export function recapSince(since: string): Query<Recap> {
               ({ id, goal, detail }): Setback => ({
                 kind: 'run',
                 id,
-                title: oneLine(maskSecrets(goal), 200),
+                title: runTitle(goal),
                 reason: detail,
               }),
             ),

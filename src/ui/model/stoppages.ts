@@ -1,7 +1,7 @@
 import type { Client } from '../../client/client.ts'
-import { oneLine } from '../../lib/text.ts'
 import type { Escalation, EscalationAction } from '../../protocol/features/escalations/index.ts'
 import type { Milestone } from '../../protocol/features/milestones/milestone.ts'
+import { runTitle } from '../../protocol/features/runs/names.ts'
 import type { Run } from '../../protocol/features/runs/run.ts'
 import type { Answer, Need } from './needs.ts'
 import { raisedCap } from './work/runs.ts'
@@ -74,7 +74,7 @@ export function blockedRunNeed(run: Run): Need {
     id,
     kind: blockedBy === 'budget' ? 'budget' : 'escalation',
     from: `run ${id}`,
-    title: `is blocked: ${oneLine(goal, 200)}`,
+    title: `is blocked: ${runTitle(goal)}`,
     detail,
     at: updatedAt,
     answers: [

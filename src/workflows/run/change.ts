@@ -1,8 +1,7 @@
 import { relative } from 'node:path'
-import { oneLine } from '../../lib/text.ts'
-import { maskSecrets } from '../../protocol/core/secrets.ts'
 import type { ChangeState, Setback } from '../../protocol/features/changes/change.ts'
 import type { Evidence } from '../../protocol/features/runs/evidence.ts'
+import { runTitle } from '../../protocol/features/runs/names.ts'
 import { ensureSetUp } from '../../runner/worktrees/index.ts'
 import { type Footing, footingOf } from '../../workspace/change/footing.ts'
 import { commitWork } from '../../workspace/commit/work.ts'
@@ -29,7 +28,7 @@ export async function follow(
   await context.link.hub('changes.follow', {
     ...place,
     author: settings.worker.name,
-    title: oneLine(maskSecrets(context.goal), 200),
+    title: runTitle(context.goal),
     state,
     ...passed,
   })

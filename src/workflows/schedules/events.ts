@@ -19,7 +19,7 @@ export async function lookFor(forge: Forge, when: string, since: string): Promis
     return {
       found: given.map(({ id, number, title, body, url }) => ({
         cause: `label ${id}`,
-        news: `This is about issue ${number}, ${url}\n${outsideBlock(clip(`${title}\n\n${body}`, ISSUE_CHARACTERS))}`,
+        news: `This is about issue ${number}, ${url}\n\n${outsideBlock(clip(`${title}\n\n${body}`, ISSUE_CHARACTERS))}`,
       })),
     }
   }
@@ -31,7 +31,7 @@ export async function lookFor(forge: Forge, when: string, since: string): Promis
     const told = ((await forge.explain?.(failed)) ?? failed).map((check) => outsideCheck(check, CHECK_CHARACTERS))
     return {
       isRed: true,
-      found: [{ cause: `ci ${head}`, news: [`CI has failed on ${branch} at ${head}.`, ...told].join('\n') }],
+      found: [{ cause: `ci ${head}`, news: [`CI has failed on ${branch} at ${head}.`, ...told].join('\n\n') }],
     }
   }
   throw new BullpenError(

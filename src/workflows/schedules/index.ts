@@ -51,12 +51,15 @@ export function scheduling(machine: Machine): RunnerFeature {
     if (!onlyIf) return { verdict: 'go', output: '' }
     const limits = { timeoutMinutes: COMMAND_MINUTES, outputCharacters: OUTPUT_CHARACTERS, signal }
     const run = projectCommands(machine, { origin: cwd, permissions: 'edits', ...limits })
-    const { exitCode, output } = await run(onlyIf, cwd).catch((error: unknown) => ({
+    const { exitCode, output, stoppedFrom } = await run(onlyIf, cwd).catch((error: unknown) => ({
+      stoppedFrom: undefined,
       exitCode: null,
       output: explain(error),
     }))
     signal.throwIfAborted()
-    if (exitCode === 0 || exitCode === 1) return { verdict: exitCode === 0 ? 'go' : 'idle', output: storable(output) }
+    // A command that the sandbox has stopped has not found that there is nothing to do.
+    if (exitCode === 0 || (exitCode === 1 && !stoppedFrom))
+      return { verdict: exitCode === 0 ? 'go' : 'idle', output: storable(output) }
     return { verdict: 'failed', output: storable(`Its command ended with ${exitCode ?? 'no exit code'}. ${output}`) }
   }
 

@@ -1,7 +1,6 @@
-import { oneLine } from '../../../lib/text.ts'
 import { BullpenError, hasCode } from '../../../protocol/core/errors.ts'
-import { maskSecrets } from '../../../protocol/core/secrets.ts'
 import { isFinished } from '../../../protocol/features/changes/states.ts'
+import { runTitle } from '../../../protocol/features/runs/names.ts'
 import type { AgentRow } from '../../../store/schema.ts'
 import { findAgent, specOf } from '../../core/hosts/agents.ts'
 import { liveRunners } from '../../core/hosts/calls.ts'
@@ -91,11 +90,7 @@ export async function runsChange(tx: Tx, run: WorkflowRow): Promise<ChangeRow | 
   if (known || applied || status === 'cancelled') return known
   const owner = { host_id: run.host_id, member_id: null, workflow_id: run.id, author: settings.worker.name }
   const place = { root: workspace.root, origin: cwd, on_forge: 0 } as const
-  const row = await openChange(
-    tx,
-    { ...owner, ...place },
-    { title: oneLine(maskSecrets(goal), 200), branch: workspace.branch },
-  )
+  const row = await openChange(tx, { ...owner, ...place }, { title: runTitle(goal), branch: workspace.branch })
   if (status !== 'completed') return row
   return step(tx, row, { type: 'followed', state: 'ready', detail: '', commit: null, landsAs: null, verified: false })
 }

@@ -1,7 +1,6 @@
 import { randomBytes } from 'node:crypto'
-import { oneLine } from '../../../lib/text.ts'
 import { BullpenError } from '../../../protocol/core/errors.ts'
-import { runNames } from '../../../protocol/features/runs/names.ts'
+import { runNames, runTitle } from '../../../protocol/features/runs/names.ts'
 import {
   PreparedRun,
   type Run,
@@ -69,7 +68,7 @@ async function record(tx: Tx, owner: Caller, runner: HostRow, prepared: Prepared
   const row = await createWorkflow(tx, owner, {
     ...{ id: run.id, kind: 'run', service: names.service, runner, setup },
     channel: await getChannel(tx, project.channel),
-    title: `Run ${run.id}: ${oneLine(goal, 80)}`,
+    title: `Run ${run.id}: ${runTitle(goal, 80)}`,
     opening: `${owner.name} started a run. A message in this thread steers it. The goal:\n${goal}`,
     permissions: settings.permissions,
     borrows: busy ? [] : [settings.worker.name],

@@ -12,6 +12,8 @@ import { getActiveMember } from '../../core/members.ts'
 import { alert } from '../../core/messages/notices.ts'
 import { send } from '../../core/operations/send.ts'
 import type { Access, Call, Caller, Scope, Tx } from '../../core/scope.ts'
+import { changeId, UNFINISHED } from '../changes/records.ts'
+import { setupOf } from '../runs/records.ts'
 import { start } from '../runs/start.ts'
 import {
   type FiringRow,
@@ -68,7 +70,17 @@ export const fireByClock = whenDue(
     await updateSchedule(tx, schedule.id, { next_at: await nextTime(tx, termsOf(schedule)) })
     const own = tx.db.selectFrom('firings').select('id').where('schedule_id', '=', schedule.id)
     const oldestKept = own.orderBy('id', 'desc').limit(1).offset(FIRINGS_KEPT)
-    await tx.db.deleteFrom('firings').where('schedule_id', '=', schedule.id).where('id', '<', oldestKept).execute()
+    const ofUnfinishedChange = tx.db
+      .selectFrom('changes')
+      .select('workflow_id')
+      .where('workflow_id', 'is not', null)
+      .where('state', 'in', UNFINISHED)
+    await tx.db
+      .deleteFrom('firings')
+      .where('schedule_id', '=', schedule.id)
+      .where('id', '<', oldestKept)
+      .where((eb) => eb('run_id', 'is', null).or('run_id', 'not in', ofUnfinishedChange))
+      .execute()
   },
 )
 
@@ -103,14 +115,20 @@ export async function fire(call: Call, { firing: id, verdict, output }: Parsed<'
   const firing = (await dueFirings(call.read())).find((one) => one.id === id && one.runner_id === call.caller.id)
   if (!firing) return
   if (verdict !== 'go') return call.write((tx) => endFiring(tx, id, verdict, output))
-  const { run, cwd = '/', budget } = termsOf(firing)
+  const { run, cwd = '/', budget, onlyIf } = termsOf(firing)
   const found = output && `What its command printed:\n${outsideBlock(output)}`
   try {
     if (!run) return await call.write((tx) => sendFor(tx, id, found))
     await assertNoRunWaits(call.read(), firing.schedule_id)
+    const goal = worded(run.goal, firing, found)
+    const waiting = onlyIf && (await changeFor(call.read(), firing.schedule_id, goal))
+    if (waiting)
+      return await call.write((tx) =>
+        endFiring(tx, id, 'idle', `${waiting} is for the same finding, and has yet to land.`),
+      )
     const caller = await ownerOf(call.read(), await getSchedule(call.read(), firing.schedule_id))
     const on = (await liveRunners(call.read())).find(({ member_id }) => member_id === call.caller.id)?.name
-    const request = { ...run, goal: worded(run.goal, firing, found), cwd, budget, isolation: 'worktree', on } as const
+    const request = { ...run, goal, cwd, budget, isolation: 'worktree', on } as const
     await start({ ...call, caller }, request, async (tx, run_id) => {
       if (!(await begin(tx, id, { run_id }))) throw new BullpenError('unavailable', 'That firing has begun already.')
     })
@@ -124,6 +142,20 @@ async function assertNoRunWaits({ db }: Scope, scheduleId: number): Promise<void
   const runs = db.selectFrom('firings').innerJoin('workflows', 'workflows.id', 'firings.run_id').select('workflows.id')
   const waiting = await runs.where('schedule_id', '=', scheduleId).where('activity', '!=', 'ended').executeTakeFirst()
   if (waiting) throw new BullpenError('conflict', `Its run ${waiting.id} is not over. Resume or cancel that one.`)
+}
+
+/** A command goes on finding the same until the change that deals with it has landed. */
+async function changeFor({ db }: Scope, scheduleId: number, goal: string): Promise<string | undefined> {
+  const unfinished = await db
+    .selectFrom('firings')
+    .innerJoin('workflows', 'workflows.id', 'firings.run_id')
+    .innerJoin('changes', 'changes.workflow_id', 'workflows.id')
+    .select(['changes.id', 'workflows.setup'])
+    .where('schedule_id', '=', scheduleId)
+    .where('changes.state', 'in', ['checking', 'ready', 'queued'])
+    .execute()
+  const same = unfinished.find((row) => setupOf(row).goal.trim() === goal.trim())
+  return same && changeId.format(same.id)
 }
 
 async function sendFor(tx: Tx, id: number, found: string): Promise<void> {
@@ -141,8 +173,9 @@ async function sendFor(tx: Tx, id: number, found: string): Promise<void> {
 
 /** What comes from outside goes out under an owner's name, so it must not mention anyone. */
 function worded(text: string, { news }: FiringRow, found: string): string {
-  const more = [news, found].filter(Boolean).map((part) => maskSecrets(String(part)).replaceAll('@', '@\u2060'))
-  return [text, ...more].join('\n\n')
+  const quiet = (part: string) => maskSecrets(part).replaceAll('@', '@\u2060')
+  // The news begins with a line of our own, which belongs in a run's title.
+  return `${text}${news ? `\n${quiet(news)}` : ''}${found ? `\n\n${quiet(found)}` : ''}`
 }
 
 async function begin(tx: Tx, id: number, changes: Partial<FiringRow>): Promise<FiringRow | undefined> {
