@@ -24,14 +24,17 @@ export async function openWebUi(shell: Shell, open: boolean): Promise<void> {
 export async function pairPhone(shell: Shell, address: string | undefined): Promise<void> {
   await ensureHub(shell)
   const { url: hubs, token } = await connectionOf(shell)
-  const [host] = givenSettings(shell.home, shell.env).allowedHosts ?? []
-  const given = address ?? host
+  const { allowedHosts = [] } = givenSettings(shell.home, shell.env)
+  const given = address ?? allowedHosts[0]
   const origin = given ? (URL.parse(given.includes('://') ? given : `https://${given}`)?.origin ?? '') : hubs.current
   if (!origin.startsWith('https:')) {
     const hint =
       'Put the hub behind a proxy or a tunnel, name that in `allowed_hosts`, and restart. docs/away.md shows how.'
     throw new BullpenError('invalid_settings', 'A phone needs the hub at an https address, and it has none.', hint)
   }
+  const { host, hostname } = new URL(origin)
+  if (address && !hubs.current.startsWith('https:') && !allowedHosts.some((one) => one === host || one === hostname))
+    shell.warn([`The hub answers to ${hostname} only once that is in \`allowed_hosts\`, and it has been restarted.`])
   const { code, expiresAt } = await createClient({ url: hubs, token }).call('browsers.link', {})
   const url = `${origin}/${SIGN_IN_FRAGMENT}${code}`
   const { renderUnicodeCompact } = await import('uqr')
