@@ -28,9 +28,9 @@ export function failureBy(
     case 'limit':
       return { kind: 'failed', error, quota }
     case 'signed-out':
-      return { kind: 'failed', error, account: { fault: 'it is no longer accepted', cure: signIn } }
+      return { kind: 'failed', error, account: { fault: 'the provider no longer accepts it', cure: signIn } }
     case 'no-credit':
-      return { kind: 'failed', error, account: { fault: 'its account cannot pay for this', cure: ADD_CREDIT } }
+      return { kind: 'failed', error, account: { fault: 'the account cannot pay for this', cure: ADD_CREDIT } }
     case 'overloaded':
       return { kind: 'failed', error: `The provider is overloaded. ${error}`, isOverloaded: true }
     case 'context-full':

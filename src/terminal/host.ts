@@ -72,7 +72,8 @@ export class TerminalHost implements Identity {
   }
 
   onStarted(pid: number | undefined): void {
-    this.#lease.enqueue(() => this.#lease.hub('agents.report', { pid, permissions: this.#options.permissions }))
+    const { permissions, signIn } = this.#options
+    this.#lease.enqueue(() => this.#lease.hub('agents.report', { pid, permissions, signIn }))
   }
 
   #watch(member: AgentContext): SessionHooks[] {

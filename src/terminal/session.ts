@@ -22,6 +22,8 @@ export interface HostOptions {
   isAttended?(): Promise<boolean>
   /** Those of an agent. */
   permissions?: Permissions | undefined
+  /** Who pays for an agent. A harness in a terminal does not say, so it is asked before it starts. */
+  signIn?: string | undefined
   /** What the harness asks permission for in a turn that may write is allowed without asking anyone. */
   allowsAll?: boolean
   /** Its role and system prompt. */

@@ -160,6 +160,26 @@ describe('quotas', () => {
     expect(await alice.deliveries(sent)).toMatchObject([{ state: 'pending' }, { state: 'pending' }])
   })
 
+  test('one with no known end stays one escalation over its retries, and is over once the provider answers', async () => {
+    const { alice, enrolled, advance, sweep } = await supervisedHub({ quotaRetrySeconds: 1 })
+    const bob = await enrolled('bob')
+    const open = async () => (await alice.call('escalations.list', {})).map(({ id }) => id)
+    await alice.send('@bob', 'work')
+    const seen = new Set()
+    for (const seconds of [1, 2, 4]) {
+      await (await bob.turn()).fail('429', { resetsAtMs: null })
+      expect((await bob.turn()).texts).toEqual([])
+      advance(seconds)
+      await sweep()
+      seen.add(String(await open()))
+    }
+    expect([...seen]).toEqual([expect.stringMatching(/^e\d+$/)])
+    expect((await bob.turn()).texts).toEqual(['work'])
+    await bob.spend({ outputTokens: 1 })
+    await sweep()
+    expect(await open()).toEqual([])
+  })
+
   test('with no usable reset time the wait doubles, #alerts is told once, and an owner can end it', async () => {
     const { alice, enrolled, alerts } = await supervisedHub()
     const bob = await enrolled('bob')

@@ -47,6 +47,8 @@ describe.each(PRICED)('$title', (variant) => {
       expect(await team.owner.call('deliveries.list', { message: sent.id })).toMatchObject([
         { state: 'held', attempts: 0 },
       ])
+      if (refusal === expired)
+        expect((await team.run(['doctor'])).stdout).toMatch(/^warning +agents +bob is held by a sign-in/m)
       team.script(() => ({ say: 'Cured.' }))
       await team.json(['resolve', (await escalations(team))[0].id, 'resume'])
       expect((await team.answerTo(sent)).text).toBe('Cured.')
@@ -64,6 +66,7 @@ describe.each(PRICED)('$title', (variant) => {
     team.script(({ results }) => dear(results.length))
     const sent = await team.owner.send('#app', '@bob go on for ever')
     await expect.poll(async () => (await team.agent('bob')).status).toBe('held')
+    await team.awaitMessage('#app', ({ text }) => text.startsWith("bob has to wait: the team's daily budget"))
     const spent = await total(team)
     expect(spent.costUsd).toBeGreaterThanOrEqual(1)
     expect(spent.outputTokens).toBe(20_000 * team.requests.length)
@@ -170,12 +173,14 @@ test("Codex's plan is shown, a share of it is left for the person, and credits w
 })
 
 test('an API key does not displace a subscription until an owner has chosen it', async () => {
-  const team = await startTeam({ env: { CLAUDE_CODE_OAUTH_TOKEN: 'dummy' } })
+  const team = await startTeam()
+  const claudeAiOauth = { accessToken: 'dummy', expiresAt: Date.now() + 1e9, scopes: ['user:inference'] }
+  writeFiles(team.env.HOME, { '.claude/.credentials.json': JSON.stringify({ claudeAiOauth }) })
   expect(await team.error(['spawn', 'bob', '--harness', 'claude'])).toMatchObject({
     message: expect.stringContaining('would be billed instead'),
     hint: expect.stringContaining('pay_with'),
   })
-  expect((await team.run(['doctor'])).stdout).toContain('would be billed instead')
+  expect((await team.run(['doctor'])).stdout).toMatch(/^warning +harnesses .*would be billed instead/m)
   expect(team.requests).toEqual([])
   writeFiles(team.home, { 'config.yaml': 'pay_with: api-key\n' })
   expect((await team.run(['spawn', 'bob', '--harness', 'claude'])).stdout).toContain('paid for by an API key')
@@ -185,7 +190,8 @@ test.for(TERMINALS)(
   "an agent in $title's terminal is metered, whispered to, paused and held",
   async ({ harness }, { skip }) => {
     const team = await terminalTeam(skip)
-    await team.json(['spawn', 'bob', '--harness', harness, '--tmux', '--permissions', 'full'])
+    const { signIn } = await team.json(['spawn', 'bob', '--harness', harness, '--tmux', '--permissions', 'full'])
+    expect(signIn).toMatch(/an API key|the provider scripted/)
     team.play(() => ({ say: 'Hello.', usage: { outputTokens: 1234 } }))
     await team.ask('@bob hello')
     await expect.poll(() => total(team)).toMatchObject({ outputTokens: 1234 })
@@ -226,5 +232,6 @@ test('doctor --live says what it will spend, tries each harness, and prints no s
   machine.script(() => ({ fail: 401, error: { message: 'Incorrect key sk-proj-abcdef0123456789abcdef0123456789' } }))
   const refused = await machine.run(['doctor', '--live', 'codex', '--yes'])
   expect([refused.code, refused.stdout]).toEqual([1, expect.stringMatching(/mention: .*codex login/)])
+  expect(refused.stdout).toMatch(/^resume +not tried$/m)
   expect(refused.stdout).not.toContain('abcdef0123')
 })

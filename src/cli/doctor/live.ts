@@ -15,6 +15,7 @@ import { launchFor } from './harnesses.ts'
 import { inScratch, type Scratch } from './live-scratch.ts'
 import { newWord, type Subject, TRIALS } from './live-trials.ts'
 
+const NOT_TRIED = 'not tried'
 const TURN_MS = 180_000
 /** Eight short turns, of one or two model calls that each carry the harness's own instructions. */
 const LIMITS_FOR_EACH = { tokens: 600_000, costUsd: 2 }
@@ -82,7 +83,7 @@ async function tryOut(scratch: Scratch, { harness, acpCommand }: Known, stopping
   for (const [trial, run] of Object.entries(TRIALS)) {
     const why = obstacle || (await run(subject).catch(reportable))
     trials[trial] = { passed: !why, why: why || null }
-    if (why && (trial === 'mention' || stopping.aborted)) obstacle = 'not tried'
+    if (why && (trial === 'mention' || stopping.aborted)) obstacle = NOT_TRIED
   }
   return { signIn: typeof started === 'string' ? null : started.signIn, trials }
 }
@@ -113,11 +114,15 @@ function show(reports: Report[]): string {
     ['paid for by', ...reports.map(({ signIn }) => signIn)],
     ...Object.keys(TRIALS).map((trial) => [
       trial,
-      ...reports.map(({ trials }) => (trials[trial]?.passed ? 'ok' : 'FAILED')),
+      ...reports.map(({ trials }) =>
+        trials[trial]?.passed ? 'ok' : trials[trial]?.why === NOT_TRIED ? NOT_TRIED : 'FAILED',
+      ),
     ]),
   ]
   const failures = reports.flatMap(({ harness, trials }) =>
-    Object.entries(trials).flatMap(([trial, { why }]) => (why ? `${harness}, ${trial}: ${why}` : [])),
+    Object.entries(trials).flatMap(([trial, { why }]) =>
+      why && why !== NOT_TRIED ? `${harness}, ${trial}: ${why}` : [],
+    ),
   )
   const heading = `Bullpen ${VERSION}, Node ${process.versions.node}, ${process.platform} ${process.arch}`
   return [heading, table(['', ...reports.map(({ harness }) => harness)], rows, ''), ...failures].join('\n')

@@ -21,11 +21,15 @@ export const checkHub: Check = async ({ shell }) => {
 
 export const checkAgents: Check = async ({ shell, hasHub }) => {
   if (!hasHub) return []
-  const failed = (await shell.call('agents.list', {})).filter(({ status }) => status === 'failed')
+  const agents = await shell.call('agents.list', {})
+  const failed = agents.filter(({ status }) => status === 'failed')
   const faults = failed.map(({ name, detail }) =>
     failure(`${name} has failed: ${oneLine(detail ?? '', 300)}`, `Mend the cause, then run \`bullpen start ${name}\`.`),
   )
-  return orOk(faults, 'None has failed.')
+  const held = agents.flatMap(({ name, status, detail }) =>
+    status === 'held' ? warning(`${name} is ${detail}.`, '`bullpen escalations` says how to end that.') : [],
+  )
+  return orOk([...faults, ...held], 'None has failed.')
 }
 
 /** A retry makes model calls and may repeat half-done work, so it is left to a person. */

@@ -6,6 +6,7 @@ import type { PlanUse } from '../../protocol/core/usage.ts'
 import { describePlan } from '../../protocol/features/spend/wording.ts'
 import type { Vitals } from '../../protocol/features/supervision/supervision.ts'
 import { loadNeeds } from '../../ui/model/need-sources.ts'
+import { headingOf } from '../../ui/model/needs.ts'
 import { hubUrl } from '../shell/connect.ts'
 import type { Shell } from '../shell/shell.ts'
 import { showAgents } from '../shell/wording.ts'
@@ -57,7 +58,7 @@ export function showStatus(status: Awaited<ReturnType<typeof statusOf>>): string
   const needsYou = [
     approvals.length > 0 && `${count(approvals.length, 'approval')} to answer: bullpen approvals`,
     escalations.length > 0 && `${count(escalations.length, 'escalation')} to decide: bullpen escalations`,
-    ...others.map(({ from, title }) => `${from} ${title}`),
+    ...others.map(headingOf),
     inbox > 0 && `${count(inbox, 'message')} for you: bullpen inbox`,
     unread.length > 0 && `Unread: ${unread.map((place) => `${place.in} ${place.count}`).join(', ')}`,
   ].filter(Boolean)

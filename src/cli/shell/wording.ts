@@ -82,7 +82,9 @@ function branchOf({ branch, ahead, behind, dirty }: Listed): string | null {
 
 export function showAgents(agents: Listed[]): string {
   const rows = agents.map((agent) => [agent.name, agent.harness, agent.status, agent.inbox, branchOf(agent), agent.cwd])
-  const details = agents.flatMap(({ name, status, detail }) => (detail ? `${name} is ${status}: ${detail}` : []))
+  const details = agents.flatMap(({ name, status, detail }) =>
+    detail ? `${name} is ${detail.startsWith(status) ? '' : `${status}: `}${detail}` : [],
+  )
   const none = 'No agents yet. Start one with `bullpen spawn NAME`.'
   return [table(['NAME', 'HARNESS', 'STATUS', 'INBOX', 'BRANCH', 'DIRECTORY'], rows, none), ...details].join('\n')
 }

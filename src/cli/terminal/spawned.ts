@@ -44,6 +44,7 @@ interface PaneStart {
   lease: TerminalLease
   /** For this start only: the headless harness takes other arguments. */
   args: string[]
+  signIn: string | undefined
 }
 
 export function paneFile(shell: Shell, memberId: string): string {
@@ -85,7 +86,7 @@ export async function spawnInTmux(
     const lease = await takeLease(connection, { name, kind: 'spawned', spec, ...place, adopt, reuse: true })
     const agent = await startPane(
       shell,
-      { lease, args },
+      { lease, args, signIn: role.signIn },
       session,
       join(directory, 'start'),
       connection.settings.hostCallSeconds,
@@ -125,7 +126,7 @@ function whereItWorks(machine: Machine, { cwd, worktree }: Partial<AgentSpec>, b
 
 async function startPane(
   shell: Shell,
-  { lease, args }: Pick<PaneStart, 'lease' | 'args'>,
+  { lease, args, signIn }: Omit<PaneStart, 'env' | 'cwd'>,
   session: string | undefined,
   file: string,
   seconds: number,
@@ -135,7 +136,7 @@ async function startPane(
     spec: { cwd },
   } = lease
   try {
-    writePrivateFile(file, JSON.stringify({ env: shell.env, cwd: shell.cwd, lease, args } satisfies PaneStart))
+    writePrivateFile(file, JSON.stringify({ env: shell.env, cwd: shell.cwd, lease, args, signIn } satisfies PaneStart))
     // A tmux server that this starts keeps the environment for every later window.
     const env = harnessEnvironment(shell.env, {})
     const command = [process.execPath, MAIN, 'terminal-host', file]
@@ -165,7 +166,7 @@ async function untilOpen(shell: Shell, lease: TerminalLease, pane: Pane, file: s
 
 /** What runs in the pane. */
 export async function hostInPane(file: string): Promise<void> {
-  const { env, cwd, lease, args } = JSON.parse(readFileSync(file, 'utf8')) as PaneStart
+  const { env, cwd, lease, args, signIn } = JSON.parse(readFileSync(file, 'utf8')) as PaneStart
   rmSync(file)
   process.chdir(cwd)
   const { TERM, TMUX = '', TMUX_PANE = '' } = process.env
@@ -175,6 +176,7 @@ export async function hostInPane(file: string): Promise<void> {
     const connection = await connectFrom(shell, lease.spec.cwd)
     const code = await host(shell, connection, lease, args, {
       isAttended: () => isWatched(shell.env, pane),
+      signIn,
     })
     const hint = `Run \`bullpen ${lease.spec.harness}\` with the same arguments to see why.`
     if (code !== 0)

@@ -9,7 +9,7 @@ export const SIGN_IN = 'Run `claude auth login`, or set ANTHROPIC_API_KEY where 
 
 /** The codes are the `error` of the message that Claude Code puts in the model's place, and the HTTP status. */
 export const FAILURES: FailureTable = {
-  signIn: SIGN_IN,
+  signIn: 'Run `claude auth login`. If ANTHROPIC_API_KEY pays, renew that instead and run `bullpen restart`.',
   rows: [
     ['no-credit', /"billing_error"|credit balance is too low|not available with the Claude \w+ plan/i],
     ['limit', /"rate_limit"|,429\]>/],

@@ -1,9 +1,10 @@
-import { mkdirSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { tryJson } from '../../lib/json.ts'
 import { BullpenError, explain } from '../../protocol/core/errors.ts'
+import { claudeHome } from '../../workspace/sandbox/secrets.ts'
 import { ask, askVersion } from '../asking.ts'
-import type { Harness } from '../harness.ts'
+import type { Harness, Launch } from '../harness.ts'
 import { locateBySetting } from '../locate.ts'
 import { checkMode } from '../modes.ts'
 import { reportingSkills } from '../skills.ts'
@@ -27,11 +28,14 @@ export const claude: Harness = {
 
   async check(launch) {
     checkMode(TITLE, launch, OWN_MODES)
+    const account = await accountOf(launch)
     // Only a plain no counts. Whatever else is wrong will show when a session opens.
-    const { output } = await ask(TITLE, launch, [...(isTrusted(launch) ? [] : [USER_SETTINGS_ONLY]), 'auth', 'status'])
-    const account =
-      Account.safeParse(tryJson(output.slice(output.indexOf('{'), output.lastIndexOf('}') + 1))).data ?? {}
     if (account.loggedIn === false) throw new BullpenError('harness_unavailable', `${TITLE} is not signed in.`, SIGN_IN)
+    // While it has a key, `auth status` says nothing of a subscription.
+    if (account.apiKeySource === 'ANTHROPIC_API_KEY' && !launch.keyMayPay && mayHaveSubscription(launch.env)) {
+      const { ANTHROPIC_API_KEY: _, ...env } = launch.env
+      return signInOf({ ...(await accountOf({ ...launch, env })), apiKeySource: account.apiKeySource }, launch)
+    }
     return signInOf(account, launch)
   },
 
@@ -46,6 +50,17 @@ export const claude: Harness = {
       return ClaudeSession.open(options, undefined)
     }
   },
+}
+
+async function accountOf(launch: Launch): Promise<Account> {
+  const { output } = await ask(TITLE, launch, [...(isTrusted(launch) ? [] : [USER_SETTINGS_ONLY]), 'auth', 'status'])
+  return Account.safeParse(tryJson(output.slice(output.indexOf('{'), output.lastIndexOf('}') + 1))).data ?? {}
+}
+
+/** Saves most users of a key a second process. On macOS a sign-in is in the keychain. */
+function mayHaveSubscription(env: Launch['env']): boolean {
+  const isStored = process.platform === 'darwin' || existsSync(join(claudeHome(env), '.credentials.json'))
+  return isStored || Boolean(env.CLAUDE_CODE_OAUTH_TOKEN)
 }
 
 /** With no manifest, the skills would be named after the directory. */

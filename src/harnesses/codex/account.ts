@@ -6,7 +6,7 @@ export const SIGN_IN = 'Run `codex login`.'
 
 /** The codes are those of `codexErrorInfo`. Its `usageLimitExceeded` also covers what no wait will cure. */
 export const FAILURES: FailureTable = {
-  signIn: SIGN_IN,
+  signIn: `${SIGN_IN} If a key in a variable pays, renew that instead and run \`bullpen restart\`.`,
   rows: [
     ['no-credit', /SpendLimitExceeded"|quota exceeded|out of credits|upgrade to Plus: |"httpStatusCode":402/i],
     ['limit', /"(usage|rate)LimitExceeded"|"httpStatusCode":429/],

@@ -1,2 +1,2 @@
 export const CHOOSE_WHO_PAYS =
-  'Choose once: put `pay_with: subscription` or `pay_with: api-key` in the config.yaml of BULLPEN_HOME.'
+  'Choose once: put `pay_with: subscription` or `pay_with: api-key` in the config.yaml of BULLPEN_HOME (by default ~/.bullpen).'

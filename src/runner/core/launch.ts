@@ -35,7 +35,7 @@ export async function prepare(
   machine: Machine,
   { name, ...wanted }: Wanted,
   claims: WorktreeClaims = {},
-): Promise<Prepared> {
+): Promise<Prepared & { signIn: string | undefined }> {
   // A worktree of its own is seen to last, below.
   const { spec: place, news } = await restorePlace(machine, {
     ...wanted,
@@ -60,7 +60,7 @@ export async function prepare(
   const full = withRole(spec, role)
   const launch = launchOf(machine, full, project)
   const permissions = full.permissions ?? settings.permissions
-  const [status, , notice] = await Promise.all([
+  const [status, signIn, notice] = await Promise.all([
     machine.grants.sandboxStatus(project, launch.env, AbortSignal.timeout(settings.hostCallSeconds * 1000)),
     HARNESSES[harness].check({ ...launch, env: withOwnPath(launch.env) }),
     untestedVersion(machine, harness, { ...launch, env: withOwnPath(launch.env) }),
@@ -88,6 +88,7 @@ export async function prepare(
     maySpawn: full.maySpawn ?? false,
     channels: role?.channels,
     wake: role?.wake,
+    signIn,
     warnings,
   }
 }

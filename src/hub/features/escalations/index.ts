@@ -18,6 +18,7 @@ const open = prepared((db) => openEscalations({ db }).select('members.archived_a
 /** Those that need nobody any more: their time is up, or their agent has left. */
 async function expired({ db, now }: Scope) {
   return (await open(db, {})).flatMap((row) => {
+    if (row.retry !== null) return []
     if (row.until !== null) return row.until <= now ? { row, why: 'its time is up' } : []
     return row.archived_at === null ? [] : { row, why: `${row.agent} was archived` }
   })

@@ -78,6 +78,16 @@ export async function closeEscalation(tx: Tx, row: JoinedEscalation, resolution:
   return escalation
 }
 
+export async function changeEscalation(
+  tx: Tx,
+  row: JoinedEscalation,
+  changes: Partial<Pick<EscalationRow, 'until' | 'retry'>>,
+): Promise<void> {
+  await tx.db.updateTable('escalations').set(changes).where('id', '=', row.id).execute()
+  tx.emit({ type: 'escalation.changed', escalationId: escalationId.format(row.id) }, TEAM)
+  await settleEveryone(tx)
+}
+
 /** Holds or releases what waits, and tells the rosters. An agent that is not running is settled at its next claim. */
 async function settleEveryone(tx: Tx): Promise<void> {
   for (const { member_id } of await runningAgents(tx).execute()) {

@@ -15,6 +15,8 @@ export interface EscalationRow {
   turn_id: number | null
   reason: string
   until: Millis | null
+  /** Set if `until` is only the time of the next try. It stays open over that, and holds nobody while it `tries`. */
+  retry: 'waits' | 'tries' | null
   created_at: Millis
   resolution: string | null
 }

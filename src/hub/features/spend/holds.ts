@@ -6,7 +6,7 @@ import { type JoinedEscalation, selectEscalations } from '../escalations/records
 const ofStop = <T>(value: string) => sql<T | null>`(
   select ${sql.raw(value)}
   from escalations left join vitals on vitals.member_id = agents.member_id
-  where escalations.resolution is null and escalations.kind <> 'stuck'
+  where escalations.resolution is null and escalations.kind <> 'stuck' and coalesce(escalations.retry, '') <> 'tries'
     and (escalations.account is null or escalations.account = coalesce(vitals.account, agents.member_id))
     and (escalations.model is null or lower(vitals.model) like '%' || escalations.model || '%')
     and (

@@ -8,6 +8,7 @@ import { getBudget, removeBudget, setBudget } from './limits.ts'
 import { recordPlan } from './plans.ts'
 import { queryUsage } from './query.ts'
 import { holdAccount } from './quota.ts'
+import { retryHolds } from './retries.ts'
 import { limitReached, stopAtLimit } from './stopping.ts'
 import { countTurn, recordUsage } from './usage.ts'
 
@@ -36,5 +37,7 @@ export const spend: Feature<typeof operations> = {
     /^(budget|quota|sign-in|plan|share): /.test(note)
       ? '`bullpen escalations` says how an owner can end that.'
       : undefined,
-  job: endYesterdaysStops,
+  async job(access) {
+    for (const job of [endYesterdaysStops, retryHolds]) await job(access)
+  },
 }

@@ -76,7 +76,11 @@ async function changeLimits(tx: Tx, owner: MemberRow, row: JoinedBudget, limits:
   await endShareStops(tx, row, `${owner.name} changed the budget`)
   noteAct(tx, owner, `set ${budgetName(row)} to ${describeBudget(limits)}`)
   tx.emit({ type: 'budget.changed', budgetId: budgetId.format(row.id) }, TEAM)
-  return assess(tx, { ...row, limits: JSON.stringify(limits) }, `${owner.name} raised the budget`)
+  return assess(
+    tx,
+    { ...row, limits: JSON.stringify(limits) },
+    `${owner.name} raised the budget to ${describeBudget(limits)}`,
+  )
 }
 
 /** A budget on a mistyped name would cap nothing, and nobody would notice. */

@@ -6,7 +6,13 @@ import { tellWhereAwaited } from '../../core/deliveries/unanswered.ts'
 import { findPlaced } from '../../core/hosts/agents.ts'
 import { alert } from '../../core/messages/notices.ts'
 import type { Scope, Tx } from '../../core/scope.ts'
-import { openEscalation, openEscalations, selectEscalations } from '../escalations/records.ts'
+import {
+  changeEscalation,
+  closeEscalation,
+  openEscalation,
+  openEscalations,
+  selectEscalations,
+} from '../escalations/records.ts'
 import { refundTurn } from './usage.ts'
 import { accountOf, updateVitals, vitalsOf } from './vitals.ts'
 
@@ -27,8 +33,9 @@ export async function holdAccount(tx: Tx, agent: MemberRow, turn: TurnRow, refus
   if (model && !vitals.model?.toLowerCase().includes(model)) await updateVitals(tx, agent.id, { model })
   const account = accountOf(vitals)
   const kind = refusal.account ? 'sign-in' : 'quota'
-  const open = await openEscalations(tx).where('account', '=', account).where('escalations.kind', '=', kind).execute()
-  if (open.some((stop) => stop.model === null || stop.model === model)) return settleOne(tx, agent)
+  const all = await openEscalations(tx).where('account', '=', account).where('escalations.kind', '=', kind).execute()
+  const open = all.find((stop) => stop.model === null || stop.model === model)
+  if (open && open.retry !== 'tries') return settleOne(tx, agent)
 
   const resetsAtMs = refusal.quota?.resetsAtMs ?? null
   const isKnown = isReset(tx, resetsAtMs)
@@ -36,7 +43,7 @@ export async function holdAccount(tx: Tx, agent: MemberRow, turn: TurnRow, refus
   const until = Math.ceil(isKnown ? resetsAtMs : tx.now + waitMs)
   const reason = refusal.account
     ? `${refusal.account.fault}. ${refusal.account.cure.replace(/\.$/, '')}`
-    : `the provider's limit${model ? ` on ${model}` : ''} is reached, until ${shortTime(until)}`
+    : `the provider's limit${model ? ` on ${model}` : ''} is reached${isKnown ? `, until ${shortTime(until)}` : ''}`
   const last = await selectEscalations(tx)
     .where('account', '=', account)
     .orderBy('escalations.id', 'desc')
@@ -44,10 +51,15 @@ export async function holdAccount(tx: Tx, agent: MemberRow, turn: TurnRow, refus
   const isRepeat =
     vitals.quota_errors > 0 && last?.kind === kind && (kind === 'quota' ? !isKnown : last.reason === reason)
   await updateVitals(tx, agent.id, { quota_errors: vitals.quota_errors + 1 })
-  await openEscalation(tx, { kind, member_id: agent.id, account, model, until, reason })
+  if (open?.reason === reason) return changeEscalation(tx, open, { until, retry: 'waits' })
+  if (open) await closeEscalation(tx, open, 'the provider now gives another reason')
+  const retry = isKnown ? null : 'waits'
+  const { id } = await openEscalation(tx, { kind, member_id: agent.id, account, model, until, retry, reason })
   if (isRepeat) return
 
-  const [why, when] = refusal.account ? [' by a sign-in', 'once that is done'] : ['', 'by themselves']
+  const [why, when] = refusal.account
+    ? [' by a sign-in', `at their next try after that, or at once with \`bullpen resolve ${id} resume\``]
+    : ['', 'by themselves']
   const who = `${agent.name} and the agents on its account${model ? ` that use ${model}` : ''}`
   await alert(tx, `${who} are held${why}: ${reason}. They go on ${when}.\n${refusal.error}`)
   const wait = refusal.account

@@ -1,10 +1,11 @@
 import type { Budget } from '../../../protocol/features/spend/spend.ts'
 import { parseBudget } from '../../../protocol/features/spend/spend.ts'
 import { overBudget, STOPPED_AT_BUDGET } from '../../../protocol/features/spend/wording.ts'
+import { tellWhereAwaited } from '../../core/deliveries/unanswered.ts'
 import { findPlaced, isAttended } from '../../core/hosts/agents.ts'
 import { turnId } from '../../core/ids.ts'
 import type { Caller, Scope, Tx } from '../../core/scope.ts'
-import { haltTurn } from '../../core/turns/halt.ts'
+import { haltOf, haltTurn } from '../../core/turns/halt.ts'
 import { runningTurn } from '../../core/turns/records.ts'
 import { covering, toBudget } from './budgets.ts'
 import { stopHolding } from './holds.ts'
@@ -46,5 +47,8 @@ export async function limitReached(scope: Scope, memberId: string): Promise<'wor
 export async function stopAtLimit(tx: Tx, caller: Caller): Promise<void> {
   const [turn, whose] = [await runningTurn(tx, caller.id), await limitReached(tx, caller.id)]
   if (!turn || !whose || isAttended((await findPlaced(tx, caller.id))?.terminal)) return
-  await haltTurn(tx, turn, whose === 'workflow' ? STOPPED_AT_BUDGET : undefined)
+  if (whose === 'workflow') return haltTurn(tx, turn, STOPPED_AT_BUDGET)
+  const stop = (await haltOf(tx, turn)) ? undefined : await stopHolding(tx, caller.id)
+  await haltTurn(tx, turn)
+  if (stop) await tellWhereAwaited(tx, caller, `${caller.name} has to wait: ${stop.reason}. Its work so far is kept.`)
 }

@@ -15,7 +15,7 @@ export const Escalation = z.object({
   project: z.string().nullable().default(null).describe('For a budget stop, the project whose budget it is'),
   reason: z.string(),
   actions: z.array(EscalationAction).describe('What `escalations.resolve` takes for it'),
-  until: Time.nullable().describe('When it ends by itself'),
+  until: Time.nullable().describe('When it ends, or the provider is tried again, by itself'),
   createdAt: Time,
   resolution: z.string().nullable().describe('How it ended, once it has'),
 })
@@ -34,5 +34,6 @@ export const operations = {
 
 export const events = [
   event('escalation.opened', { escalation: Escalation }),
+  event('escalation.changed', { escalationId: z.string() }),
   event('escalation.closed', { escalation: Escalation }),
 ]
