@@ -20,6 +20,14 @@ export function termsOf(text: string): string[] {
   return terms
 }
 
+const SPACED = `(?:(?![${UNSPACED}])${LETTER})+`
+const WORD = new RegExp(`(?=${LETTER})[${UNSPACED}]|${SPACED}(?:[-_./'’]+${SPACED})*[+#]*`, 'gu')
+
+/** Every word as it is spelt, in lower case. `react-native` and `C++` are one word each, as is a character of an unspaced script. */
+export function wholeWordsOf(text: string): string[] {
+  return text.normalize('NFC').toLowerCase().match(WORD) ?? []
+}
+
 /** Overlapping pairs of characters find words without a dictionary. Pairs of hiragana are grammar. */
 function pairsOf(run: string): string[] {
   const characters = [...run.slice(0, 10_000)]

@@ -21,6 +21,11 @@ export function eraser({ lines, preferenceIds }: Erased, leavesMark = false): (t
       if (!lines.includes(text.trim()) && !(id && preferenceIds.includes(id))) return line
       return leavesMark ? `- ${ERASED}${id ? ` [${id}]` : ''}` : []
     })
-    return quotations.scrub(kept.join('\n'))
+    // A preference that still holds is no quotation, though it may begin with the same words.
+    return kept
+      .join('\n')
+      .split(/^([-*] .* \[p\d+\])$/m)
+      .map((part, at) => (at % 2 === 1 ? part : quotations.scrub(part)))
+      .join('')
   }
 }

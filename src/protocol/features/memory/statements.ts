@@ -1,4 +1,4 @@
-import { termsOf } from '../../../lib/terms.ts'
+import { termsOf, wholeWordsOf } from '../../../lib/terms.ts'
 import { oneLine } from '../../../lib/text.ts'
 import { BullpenError } from '../../core/errors.ts'
 
@@ -20,12 +20,24 @@ export function sameStatement(one: string, other: string): boolean {
   return a.subject === b.subject && a.negated === b.negated
 }
 
-/** The one item that a person means by these words, if any. */
+const spelt = (text: string) => ` ${wholeWordsOf(text).join(' ')} `
+
+/** Whether a text has these words, whole and in this order. */
+export function hasWords(text: string, words: string): boolean {
+  return spelt(words).trim() !== '' && spelt(text).includes(spelt(words))
+}
+
+/** The one item that a person means by these words, if any. It will be erased, so no likeness is enough. */
 export function meantBy<T extends { id?: string | undefined; text: string }>(words: string, items: T[]): T | undefined {
   const wanted = words.trim().toLowerCase()
-  const exact = items.find(({ id, text }) => id === wanted || sameStatement(text, words))
-  const found = exact ? [exact] : items.filter(({ text }) => text.toLowerCase().includes(wanted))
+  const exact = items.find(({ id, text }) => id === wanted || text.trim().toLowerCase() === wanted)
+  if (exact || /^p\d+$/.test(wanted)) return exact
+  const found = items.filter(({ text }) => hasWords(text, words))
   if (found.length <= 1) return found[0]
   const listed = found.map(({ id, text }) => `${id ? `${id} ` : ''}"${oneLine(text, 80)}"`).join(', ')
-  throw new BullpenError('conflict', `"${words}" fits ${found.length} preferences: ${listed}.`, 'Give more of one.')
+  throw new BullpenError(
+    'conflict',
+    `"${words}" fits ${found.length} preferences: ${listed}.`,
+    'Give its id, or all of its text.',
+  )
 }
