@@ -227,6 +227,27 @@ test('another agent takes the briefing, the inbox and the tasks, and the askers 
   expect(await stateOf(handoff)).toMatchObject({ state: 'claimed' })
 })
 
+test.each([
+  ['It is v2', 'It is v2'],
+  ['', expect.stringContaining('No answer will come')],
+])("what comes of the old agent's question reaches its successor: %j", async (reply, heard) => {
+  const { alice, bob, spawn, handOff, stateOf, agent } = await withBob()
+  const [carol, dave] = [await spawn('carol'), await spawn('dave')]
+  await alice.send('#app', '@bob which version?')
+  const asking = await bob.wake()
+  await bob.send('#app', '@dave which version is live?')
+  await asking.say('I have asked dave')
+  const handoff = await handOff({ to: 'carol' })
+  await (await bob.wake()).say('Goal: the version')
+  await stateOf(handoff)
+  await (await carol.wake()).say('[silent]')
+  await (await carol.wake()).say('Waiting for dave')
+
+  await (await dave.wake()).say(reply)
+  expect(await agent('bob')).toMatchObject({ inbox: 0 })
+  expect((await carol.wake()).texts).toEqual([heard])
+})
+
 test('a handoff to an agent that is archived meanwhile is given up, and the inbox is released', async () => {
   const { alice, bob, add, handOff, stateOf } = await withBob()
   await add('carol')

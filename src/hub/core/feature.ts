@@ -9,7 +9,7 @@ import type { OperationName, Parsed } from '../../protocol/operations.ts'
 import { prepared } from '../../store/prepared.ts'
 import type { AgentRow, Db, HostRow, MemberRow, TurnRow } from '../../store/schema.ts'
 import type { Erasure } from './erasure.ts'
-import type { Post, Posted, Wake } from './message-types.ts'
+import type { Asker, Post, Posted, Wake } from './message-types.ts'
 import type { Access, Caller, Handlers, Scope, Tx } from './scope.ts'
 
 type Send = Parsed<'messages.send'>
@@ -34,6 +34,8 @@ interface MessageHooks {
   afterSend(tx: Tx, caller: Caller, input: Send, posted: Posted): Promise<Posted>
   /** Adds to the briefing of claimed deliveries. `opens` says that they are the first of their turn. */
   brief(scope: Scope, agent: MemberRow, claimed: Claimed, opens: boolean): Promise<Claimed>
+  /** May name another to get the answer to `ask`, or the news that none will come. */
+  redirectAnswer(scope: Scope, asker: Asker, ask: number): Promise<Asker>
   /** Takes on some of the asks that a member will not answer, and gives the rest. */
   passOn(tx: Tx, memberId: string, asks: number[]): Promise<number[]>
   /** Takes the words out of the feature's own rows and events. Gives a sentence for each copy that is out of reach. */

@@ -1,12 +1,14 @@
 import type { MemberKind } from '../../../protocol/core/fields.ts'
 import type { MessageRow, TurnRow } from '../../../store/schema.ts'
 import { samePlace } from '../channels/conversations.ts'
+import { hooks } from '../feature.ts'
 import type { Asker, Inheritance } from '../message-types.ts'
 import type { Scope, Tx } from '../scope.ts'
 import { asksOf } from './records.ts'
 
 /** Who wrote these messages, once each, with their latest one and the turn to which an answer takes them back. */
-export async function askersOf({ db }: Scope, asks: number[]): Promise<(Asker & { ask: number })[]> {
+export async function askersOf(scope: Scope, asks: number[]): Promise<(Asker & { ask: number })[]> {
+  const { db } = scope
   if (asks.length === 0) return []
   const rows = await db
     .selectFrom('messages')
@@ -21,11 +23,13 @@ export async function askersOf({ db }: Scope, asks: number[]): Promise<(Asker & 
     ? await db.selectFrom('turns').selectAll().where('id', 'in', turnIds).orderBy('id').execute()
     : []
   const latest = new Map(rows.map((row) => [row.id, row]))
-  return [...latest.values()].map(({ seq, turn_id: _, ...member }) => ({
-    member,
-    ask: seq,
-    inheritance: inherit(turns.filter((turn) => turn.member_id === member.id)),
-  }))
+  const askers = new Map<string, Asker & { ask: number }>()
+  for (const { seq, turn_id: _, ...member } of latest.values()) {
+    let asker: Asker = { member, inheritance: inherit(turns.filter((turn) => turn.member_id === member.id)) }
+    for (const hook of hooks(scope, 'redirectAnswer')) asker = await hook(scope, asker, seq)
+    askers.set(asker.member.id, { ...asker, ask: seq })
+  }
+  return [...askers.values()]
 }
 
 /** A member gets one delivery even if it asked from several turns: it returns to the latest, with the least rights. */

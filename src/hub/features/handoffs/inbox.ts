@@ -5,10 +5,12 @@ import { settleHolds } from '../../core/deliveries/holds.ts'
 import { OPEN } from '../../core/deliveries/life.ts'
 import { asksOf, deliveriesTo, move, openDeliveries } from '../../core/deliveries/records.ts'
 import { findPlaced, updateAgent } from '../../core/hosts/agents.ts'
-import type { Wake } from '../../core/message-types.ts'
+import { getMember } from '../../core/members.ts'
+import type { Asker, Placed, Wake } from '../../core/message-types.ts'
 import { messageRow } from '../../core/messages/records.ts'
-import type { Tx } from '../../core/scope.ts'
+import type { Scope, Tx } from '../../core/scope.ts'
 import { passOn } from '../experts/round.ts'
+import { selectHandoffs } from './records.ts'
 
 export const HANDING_OFF = 'it waits for the session that takes over after a handoff'
 
@@ -70,4 +72,27 @@ async function forward(tx: Tx, row: DeliveryRow, to: MemberRow): Promise<boolean
     pastHopLimit({ member: to, cause, intent, rights, asked: row.owed === 1, inheritance }),
   )
   return true
+}
+
+/** What an agent asked before it handed off to another is answered to that one, unless it was asked in a DM. */
+export async function toSuccessor(scope: Scope, asker: Asker, ask: number, since = ask): Promise<Asker> {
+  if (asker.member.kind !== 'agent') return asker
+  const handoff = await selectHandoffs(scope)
+    .where('state', 'in', ['offered', 'claimed'])
+    .where('from_id', '=', asker.member.id)
+    .where('to_id', '!=', asker.member.id)
+    .where('briefing_seq', '>', since)
+    .orderBy('id')
+    .executeTakeFirst()
+  if (!handoff?.briefing_seq) return asker
+  const member = await getMember(scope, handoff.to_id)
+  const isIn = async (place: Placed) => takesPart(member.id, (await conversationAt(scope, place)).channel)
+  if (!(await isIn(await messageRow(scope, ask)))) return asker
+
+  const { channel_id, thread_id } = handoff
+  const { inheritance: former } = asker
+  const inheritance =
+    !former || (await isIn(former)) ? former : { channel_id, thread_id, rights: former.rights, asks: [] }
+  const successor = await toSuccessor(scope, { member, inheritance }, ask, handoff.briefing_seq)
+  return successor.member.archived_at === null ? successor : asker
 }

@@ -3,7 +3,7 @@ import { maySee } from '../../core/audience.ts'
 import { conversationAt } from '../../core/channels/conversations.ts'
 import type { Feature } from '../../core/feature.ts'
 import { reads } from '../../core/scope.ts'
-import { HANDING_OFF } from './inbox.ts'
+import { HANDING_OFF, toSuccessor } from './inbox.ts'
 import { advanceHandoffs, onCallFailed } from './progress.ts'
 import { handoffId, selectHandoffs, viewHandoff } from './records.ts'
 import { requestHandoff } from './request.ts'
@@ -21,6 +21,7 @@ export const handoffs: Feature<typeof operations> = {
     }),
   },
   holdWake: (agent, { cause }) => (agent.handing_off && cause !== 'take-over' ? HANDING_OFF : undefined),
+  redirectAnswer: toSuccessor,
   hostCallFailed: onCallFailed,
   job: advanceHandoffs,
 }
