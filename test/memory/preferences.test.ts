@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs'
+import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { lastingPreferences } from '../../src/hub/features/memory/lasting.ts'
@@ -136,6 +136,43 @@ test('a contradiction takes the place of the earlier preference, and vague words
     'Use spaces over tabs',
     'Never use yarn',
   ])
+})
+
+test('only whole words forget a preference, and one that begins alike stays whole', async () => {
+  const team = await learningTeam()
+  const bob = await team.spawn('bob')
+  const kept = [
+    'Always use pnpm',
+    'Prefer react-native',
+    'Write C++',
+    'Check production',
+    'Run all the tests in Docker',
+  ]
+  for (const text of [...kept, 'Run all the tests', '提交前运行测试'])
+    await team.alice.call('memory.remember', { text })
+  await team.alice.call('memory.status', { agent: 'bob' })
+  for (const text of ['npm', 'react', 'C', 'check products', 'test', '?']) {
+    for (const whose of [{}, { agent: 'bob' }])
+      await expect(team.alice.call('memory.forget', { text, ...whose })).rejects.toMatchObject({ code: 'not_found' })
+  }
+  for (const text of ['run all the tests', '测试']) await team.alice.call('memory.forget', { text, agent: 'bob' })
+  const profile = readFileSync(join(bob.memory, 'system/operator-profile.md'), 'utf8')
+  expect(profile.match(/(?<=alice: ).*(?= \[)/g)).toEqual(kept)
+})
+
+test('a note is forgotten only by its whole line or its path', async () => {
+  const team = await learningTeam()
+  const bob = await team.spawn('bob')
+  await bob.write('project/ci.md', '- CI installs with pnpm\n- It takes ten minutes')
+  const file = join(bob.memory, 'project/ci.md')
+  const forget = (text: string) => team.alice.call('memory.forget', { text, agent: 'bob' })
+  for (const text of ['pnpm', 'ci.md'])
+    await expect(forget(text)).rejects.toThrow('project/ci.md: CI installs with pnpm')
+  expect(readFileSync(file, 'utf8')).toContain('pnpm')
+  await forget('CI installs with pnpm')
+  expect(readFileSync(file, 'utf8')).toMatch(/^(?!.*pnpm).*ten minutes/s)
+  await forget('project/ci.md')
+  expect(existsSync(file)).toBe(false)
 })
 
 test("agents, services and talk among people leave no preference; a member's holds when they speak", async () => {
