@@ -41,7 +41,7 @@ export const operations = {
     { ...whose, ...MemoryWrite.shape },
     MemoryWritten,
   ),
-  'memory.learn': internal.operation(
+  'memory.learn': operation(
     "Write a run's episode, and add its lessons to the project context. Safe to repeat",
     HOSTS,
     { ...whose, ...Episode.shape },
@@ -81,7 +81,7 @@ export const operations = {
     z.object({ text: z.string(), added: z.boolean().describe('False if it was known already') }),
   ),
   'memory.forget': operation(
-    'Erase a preference or a line, given its id or words that only it has, or a file, given its path',
+    'Erase a preference, given its id or whole words that only it has; a line, given in full; or a file, given its path',
     TEAM,
     { ...whose, text: Statement },
     z.object({ text: z.string(), remains: z.array(z.string()).describe('Where copies remain, each as a sentence') }),

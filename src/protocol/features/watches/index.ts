@@ -42,18 +42,13 @@ export const operations = {
     { project, setup: DispatcherSetup },
     Done,
   ),
-  'watches.add': internal.quick(
+  'watches.add': quick(
     "Watch something; again, to add channels or have it looked at now. A workflow's driver gets the events as commands",
     HOSTS,
     { project, subject: Subject, channels: WatchChannels.default([]) },
     Watch,
   ),
-  'watches.remove': internal.quick(
-    'Stop watching something, if it is watched',
-    HOSTS,
-    { project, subject: Subject },
-    Done,
-  ),
+  'watches.remove': quick('Stop watching something, if it is watched', HOSTS, { project, subject: Subject }, Done),
   'watches.list': quick('List watches', TEAM, { project: project.optional() }, z.array(Watch)),
   'watches.report': internal.quick(
     "Post a watch's events and move its cursor, in one transaction",
