@@ -67,6 +67,8 @@ test('broken files, a damaged store, a taken port and a signed-out harness are e
   writeFiles(machine.home, {
     'roles/odd.md': '---\npermisions: full\n---\nText',
     'agents.yaml': 'agents:\n  - nmae: x\n',
+    'prompts/milestone/plan.md': 'Used',
+    'prompts/milestone/plan-lead.md': 'Unused',
   })
   const taken = new URL(machine.env.ANTHROPIC_BASE_URL).port
 
@@ -76,6 +78,7 @@ test('broken files, a damaged store, a taken port and a signed-out harness are e
   expect(of('settings').map(({ text }) => text)).toEqual([
     expect.stringMatching(/odd\.md.*2/),
     expect.stringMatching(/agents\.yaml.*2/),
+    expect.stringContaining('plan-lead.md overrides no prompt'),
   ])
   expect(of('ports')[0].text).toContain(`Port ${taken}`)
   expect(of('harnesses')[0].text).toMatch(/Claude Code is not signed in/)

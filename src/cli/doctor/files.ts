@@ -1,6 +1,7 @@
 import { readAgentsFile } from '../../config/agents-file.ts'
 import { loadProjectSettings } from '../../config/settings.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
+import { unusedOverrides } from '../../runner/machine/prompts.ts'
 import { type Check, type Finding, failure, orOk, warning } from './finding.ts'
 
 /** One broken file must not hide the faults of the next. */
@@ -21,5 +22,11 @@ export const checkSettings: Check = ({ shell: { home, env }, root }) => {
     return warnings
   })
   const agentFaults = faultsOf(() => readAgentsFile(home.agents)?.warnings ?? [])
-  return orOk([...faults, ...roleFaults, ...agentFaults], 'Settings, roles and the list of agents are readable.')
+  const unused = unusedOverrides(home.prompts).map((file) =>
+    warning(`${file} overrides no prompt, so it is ignored.`, 'Move its text to a prompt that exists, or remove it.'),
+  )
+  return orOk(
+    [...faults, ...roleFaults, ...agentFaults, ...unused],
+    'Settings, roles and the list of agents are readable.',
+  )
 }
