@@ -9,6 +9,7 @@ import { sha256 } from '../lib/sha256.ts'
 import { nameKey, toName } from '../protocol/core/names.ts'
 import type { Whose } from '../protocol/features/memory/memory.ts'
 import { entriesIn } from '../workspace/paths.ts'
+import { firstPath, presentPath } from '../workspace/worktree/moves.ts'
 import { type Erased, eraser } from './erased.ts'
 import { Memory } from './memory.ts'
 import { Seen } from './seen.ts'
@@ -17,10 +18,16 @@ import { Seen } from './seen.ts'
 const USUAL_ROLE = 'worker'
 const READERS_REMEMBERED = 500
 
-/** The directory that holds someone's `memory/` and `skills/`. */
+/** The directory that holds someone's `memory/` and `skills/`. A shared one follows a project that moves. */
 export function agentHome(home: Home, { agentId, directory = '/', role = USUAL_ROLE, shared }: Whose): string {
   if (agentId && !shared) return join(home.agentHomes, basename(agentId))
-  const root = projectRoot(existsSync(directory) ? realpathSync(directory) : directory)
+  const present = presentPath(home.worktrees, directory)
+  const root = projectRoot(existsSync(present) ? realpathSync(present) : present)
+  const [here, first] = [sharedHome(home, root, role), sharedHome(home, firstPath(home.worktrees, root), role)]
+  return existsSync(here) ? here : first
+}
+
+function sharedHome(home: Home, root: string, role: string): string {
   const digest = sha256(`${root}\0${nameKey(role)}`)
   return join(home.agentHomes, `${toName(basename(root), 'project')}-${toName(role, 'role')}-${digest.slice(0, 8)}`)
 }

@@ -1,7 +1,9 @@
-import { existsSync } from 'node:fs'
+import { existsSync, mkdirSync } from 'node:fs'
 import { basename, dirname, join, relative } from 'node:path'
 import { tryJson } from '../../lib/json.ts'
+import { orUndefined } from '../../lib/or-undefined.ts'
 import { writePrivateFile } from '../../lib/private-file.ts'
+import { sha256 } from '../../lib/sha256.ts'
 import { HostileDirectory } from '../git/private/hostile.ts'
 import {
   commonOf,
@@ -52,6 +54,30 @@ export function sameCheckout(under: string, root: string): string {
 export function formerPaths(under: string, checkout: string): string[] {
   return movesIn(under).flatMap(({ from, to }) => (to === checkout && !isCheckout(from) ? from : []))
 }
+
+/**
+ * The path at which a checkout was first seen, which stays the same however it is moved. A checkout with no worktree
+ * leaves no forwarding record, so this keeps notes of its own, by the directory's identity and by its path.
+ */
+export function firstPath(under: string, checkout: string): string {
+  if (!existsSync(checkout)) return noteOn(under, checkout) || checkout
+  const identity = identityOf(checkout)
+  // Without a time of birth, a new directory could pass for a deleted one.
+  const keys = identity.endsWith(' 0') ? [checkout] : [identity, checkout]
+  const noted = keys.map((key) => noteOn(under, key))
+  const [former] = noted.some(Boolean) ? [] : formerPaths(under, checkout)
+  const first = noted.find(Boolean) ?? (former ? noteOn(under, former) || former : checkout)
+  for (const key of keys.filter((_, at) => noted[at] !== first)) {
+    orUndefined(() => {
+      mkdirSync(dirname(noteFile(under, key)), { recursive: true, mode: 0o700 })
+      writePrivateFile(noteFile(under, key), first, { fsync: false })
+    })
+  }
+  return first
+}
+
+const noteFile = (under: string, key: string) => join(under, '.first-paths', sha256(key).slice(0, 16))
+const noteOn = (under: string, key: string) => textOf(noteFile(under, key))
 
 /** Our worktrees of this checkout's repository that still look for it where it no longer is. */
 export function leftBehind(under: string, checkout: string): { root: string; admin: string; former: string }[] {
