@@ -5,6 +5,8 @@ import { Intent } from '../protocol/core/fields.ts'
 import { type CombinedHooks, combineHooks } from '../runner/core/combine-hooks.ts'
 import type { AgentContext, SessionHooks, WatchedContext } from '../runner/core/feature.ts'
 import { FAREWELL_MS, giveUpLeases, type Host, keepLeases } from '../runner/core/heartbeat.ts'
+import { hostCalls } from '../runner/core/host-calls.ts'
+import { withRetry } from '../runner/core/hub-call.ts'
 import { Lease } from '../runner/core/lease.ts'
 import { wakeOnEvents } from '../runner/core/wake-loop.ts'
 import { FEATURES } from '../runner/features.ts'
@@ -107,9 +109,12 @@ export class TerminalHost implements Identity {
 
   async #follow(): Promise<void> {
     const { loop } = this.session
-    const { memberId } = this.#taken
+    const { memberId, hostId } = this.#taken
+    const handlers = FEATURES.flatMap(({ sessionCalls }) => sessionCalls ?? [])
+    const calls = hostCalls(this.#connection, withRetry(this.#connection.client, this.gone), handlers, this.gone)
     const { seq } = await this.#lease.hub('hub.info', {})
     loop.nudge()
+    this.#inBackground(calls.answerAll(hostId))
     this.#inBackground(this.#options.turns?.followGrants())
     const loopOf = (id: string) => (id === memberId ? loop : undefined)
     const onExpired = () => {
@@ -117,6 +122,7 @@ export class TerminalHost implements Identity {
       this.#inBackground(this.#options.turns?.followGrants())
     }
     await wakeOnEvents(this.client.events({ after: seq, signal: this.gone, onExpired }), loopOf, (event) => {
+      if (event.type === 'host.called') this.#inBackground(calls.answerAll(hostId))
       if (event.type === 'grant.changed') this.#inBackground(this.#options.turns?.followGrants())
       if (event.type === 'member.renamed' && event.memberId === memberId) this.#lease.name = event.member
     })

@@ -43,8 +43,8 @@ export async function learningTeam(given = {}) {
   const opened: CombinedHooks[] = []
 
   async function carryOut(call) {
-    if (call.kind === 'memory') return memory.calls.memory(call, machine)
-    if (call.kind === 'skills') return skills.calls.skills(call, machine)
+    if (call.kind === 'memory') return memory.sessionCalls.memory(call, machine)
+    if (call.kind === 'skills') return skills.sessionCalls.skills(call, machine)
     if (call.kind === 'prepare') {
       const { name: _, ...spec } = { harness: 'claude', ...call.spec }
       const project = { name: 'app', root: spec.cwd }

@@ -19,12 +19,14 @@ export interface RunnerFeature {
   /** Hooks into a headless session, once that is open. */
   headlessSession?(agent: HeadlessContext): SessionHooks | SessionHooks[]
   calls?: HostCallHandlers
+  /** Calls about a session's own files, which a terminal answers as well as a runner. */
+  sessionCalls?: HostCallHandlers<AgentContext['machine']>
   /** Work of the runner's own. It runs at the start, after each heartbeat and at these events. `hub` calls as the runner. */
   job?: { events: HubEvent['type'][]; run(hub: HubCall, hostId: string): Promise<void>; stop(): Promise<void> }
 }
 
-export type HostCallHandlers = {
-  [Kind in HostCall['kind']]?: (call: Extract<HostCall, { kind: Kind }>, machine: Machine) => Promise<unknown>
+export type HostCallHandlers<On = Machine> = {
+  [Kind in HostCall['kind']]?: (call: Extract<HostCall, { kind: Kind }>, machine: On) => Promise<unknown>
 }
 
 /** What a feature does for one session. All but `onOpened` and `close` run in the agent's queue, so a wake waits for them. */

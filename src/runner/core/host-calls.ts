@@ -1,15 +1,14 @@
 import { BullpenError } from '../../protocol/core/errors.ts'
 import type { HostCall } from '../../protocol/hosting.ts'
-import type { Machine } from '../machine/machine.ts'
 import type { HostCallHandlers } from './feature.ts'
 import type { HubCall } from './hub-call.ts'
 
-type Handler = (call: HostCall, machine: Machine) => Promise<unknown>
+type Handler<On> = (call: HostCall, machine: On) => Promise<unknown>
 
 const CALLS_REMEMBERED = 1000
 
-/** Answers what the hub asks of a runner, each call once. */
-export function hostCalls(machine: Machine, hub: HubCall, handlers: HostCallHandlers[], stopping: AbortSignal) {
+/** Answers what the hub asks of a host, each call once. */
+export function hostCalls<On>(machine: On, hub: HubCall, handlers: HostCallHandlers<On>[], stopping: AbortSignal) {
   const answering = new Map<string, Promise<void>>()
   let takenUp: string[] = []
 
@@ -28,7 +27,7 @@ export function hostCalls(machine: Machine, hub: HubCall, handlers: HostCallHand
   }
 
   async function carryOut(call: HostCall): Promise<unknown> {
-    const handler = handlers.find((some) => call.kind in some)?.[call.kind] as Handler | undefined
+    const handler = handlers.find((some) => call.kind in some)?.[call.kind] as Handler<On> | undefined
     if (!handler) throw new BullpenError('unavailable', `This runner has no feature that answers "${call.kind}" calls.`)
     return handler(call, machine)
   }

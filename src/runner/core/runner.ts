@@ -44,7 +44,7 @@ export class Runner {
     this.#features = features
     this.#client = machine.connect(token)
     this.#hub = withRetry(this.#client, this.#stopping.signal)
-    const handlers = [this.#handlers(), ...features.flatMap(({ calls }) => calls ?? [])]
+    const handlers = [this.#handlers(), ...features.map(({ calls, sessionCalls }) => ({ ...calls, ...sessionCalls }))]
     this.#calls = hostCalls(machine, this.#hub, handlers, this.#stopping.signal)
     this.lockedOut = new Promise((resolve) => {
       this.#onLockedOut = resolve

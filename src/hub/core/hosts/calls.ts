@@ -1,8 +1,10 @@
 import { BullpenError, type ErrorBody } from '../../../protocol/core/errors.ts'
 import type { HostCall } from '../../../protocol/hosting.ts'
 import type { HostRow } from '../../../store/schema.ts'
+import { audienceOf } from '../audience.ts'
 import { callId } from '../ids.ts'
 import type { Call, Scope, Tx } from '../scope.ts'
+import { terminalKindOf } from './terminals.ts'
 
 interface Reply {
   result?: unknown
@@ -34,7 +36,9 @@ export async function placeCall(tx: Tx, host: HostRow, request: HostCall): Promi
     .insertInto('host_calls')
     .values({ ...row, expires_at: tx.now + Math.ceil(tx.settings.hostCallSeconds * 1000) })
     .execute()
-  tx.emit({ type: 'host.called', callId: callId.format(id) }, host.member_id, id)
+  // A terminal follows events as the agent that it hosts.
+  const agentId = terminalKindOf(host) && 'of' in request ? request.of.agentId : undefined
+  tx.emit({ type: 'host.called', callId: callId.format(id) }, audienceOf(host.member_id, agentId), id)
   return id
 }
 

@@ -76,13 +76,13 @@ async function askMemory<N extends MemoryOperation>(call: Call, name: N, named: 
 async function ask(call: Call, named: Named, request: MemoryCall['request']): Promise<unknown> {
   const { caller } = call
   const scope = call.read()
-  const { of, runner } = await locate(scope, caller, named)
+  const { of, host } = await locate(scope, caller, named)
   const asked = await messagesInTurn(scope, caller)
   if ((request.action === 'write' || request.action === 'learn') && asked.some(({ role }) => role === 'guest'))
     throw new BullpenError('forbidden', 'Memory cannot be changed in a turn that answers outside text.')
   const by = { id: caller.id, name: caller.name, answering: asked.map(({ seq }) => messageId.format(seq)) }
   const { owners: preferences } = await preferencesFor(scope)
-  return callHost(call, runner, { kind: 'memory', of, by, preferences, request })
+  return callHost(call, host, { kind: 'memory', of, by, preferences, request })
 }
 
 /** Any call brings a profile up to date. If this one fails, the agent's next wake does it, as for every other agent. */

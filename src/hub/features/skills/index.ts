@@ -20,6 +20,6 @@ async function askSkills<N extends keyof typeof operations>(
   named: Named,
   request: SkillsCall['request'],
 ) {
-  const { of, runner } = await locate(call.read(), call.caller, named)
-  return operations[name].output.parse(await callHost(call, runner, { kind: 'skills', of, request })) as Output<N>
+  const { of, host } = await locate(call.read(), call.caller, named)
+  return operations[name].output.parse(await callHost(call, host, { kind: 'skills', of, request })) as Output<N>
 }

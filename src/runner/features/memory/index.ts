@@ -4,7 +4,7 @@ import { SessionMemory } from './session-memory.ts'
 
 export const memory: RunnerFeature = {
   session: (agent) => (agent.spec.memory === 'none' ? undefined : new SessionMemory(agent)),
-  calls: {
+  sessionCalls: {
     /** The agent need not be running. */
     async memory(call, { memories, settings }) {
       const memory = memories.open(call.of, settings.memoryFileCharacters)

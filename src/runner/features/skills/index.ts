@@ -15,7 +15,7 @@ export const skills: RunnerFeature = {
       return undefined
     }
   },
-  calls: { skills: async ({ of, request }, machine) => machine.skills.answer(holderOf(machine, of), request) },
+  sessionCalls: { skills: async ({ of, request }, machine) => machine.skills.answer(holderOf(machine, of), request) },
 }
 
 function holderOf({ memories }: Libraries, whose: Whose): Holder {
