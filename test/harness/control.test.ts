@@ -21,6 +21,15 @@ describe.each([...VARIANTS, ...MORE_VARIANTS])('$title', (variant) => {
   const name = 'acpCommand' in variant ? variant.acpCommand : variant.harness
   const harness = HARNESSES[variant.harness]
 
+  test.runIf(name === 'opencode')('model calls are counted before their turn ends, which it may never do', async () => {
+    const { open, script } = await bench(variant)
+    const { session, events } = await open({ permissions: 'full' })
+    script(steps({ shell: 'true', usage: { inputTokens: 20_000 } }, { shell: SLEEPER }))
+    session.start({ id: randomUUID(), text: 'go' }, 'write')
+    await expect.poll(() => spent(events).inputTokens).toBe(20_000)
+    expect(events.map(({ type }) => type)).not.toContain('turn-ended')
+  })
+
   test('one session reports its calls, usage and skills, is interrupted at each stage, and runs out of quota', async () => {
     const { open, script, requests, repo, directory, launch } = await bench(variant)
     const skillsRoot = writeFiles(join(directory, 'given'), {

@@ -7,6 +7,18 @@ import { texts } from '../support/hub.ts'
 import { isRunning } from '../support/team.ts'
 import { answering, TERMINALS, terminalTeam } from '../support/terminal-team.ts'
 
+test("the tokens of Claude Code's sub-agents in a terminal are counted", async ({ skip }) => {
+  const team = await terminalTeam(skip)
+  await team.json(['spawn', 'bob', '--harness', 'claude', '--tmux', '--permissions', 'full'])
+  const input = { subagent_type: 'general-purpose', description: 'Help', prompt: 'SUBTASK', run_in_background: false }
+  const outer = answering('done', [{ tool: 'Agent', input }])
+  team.play((request) =>
+    request.prompt.includes('SUBTASK') ? { say: 'ok', usage: { inputTokens: 90_000 } } : outer(request),
+  )
+  await team.ask('@bob go')
+  await expect.poll(async () => (await team.json(['usage'])).total.tokens).toBeGreaterThan(90_000)
+})
+
 describe.each(TERMINALS)('$title', ({ harness }) => {
   test('spawned into tmux, it posts its final text only while nobody is looking', async ({ skip }) => {
     const team = await terminalTeam(skip)

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit'
 import { z } from 'zod'
 import type { Usage } from '../../protocol/core/usage.ts'
 import type { SessionEvent } from '../harness.ts'
@@ -21,6 +22,7 @@ const GeminiModels = z.object({
 export class Meter {
   readonly #totals: () => ReturnType<SideChannel['totals']> | undefined
   readonly #model: string | null
+  readonly #inOrder = pLimit(1)
   #counted: Usage | undefined
 
   constructor(sessionId: string, model: string | undefined, sideChannel: SideChannel | undefined) {
@@ -33,16 +35,32 @@ export class Meter {
     this.#counted ??= (await this.#totals())?.usage
   }
 
-  async afterPrompt(response: unknown): Promise<SessionEvent | undefined> {
-    const reported = Response.safeParse(response).data?.usage
-    const before = this.#counted
-    const totals = await this.#totals()
-    this.#counted = totals?.usage
-    const usage = totals && before ? difference(totals.usage, before) : reported && usageOf(reported)
-    if (!usage || Object.values(usage).every((count) => !count)) return undefined
-    const named = totals ?? GeminiModels.safeParse(response).data?._meta.quota.model_usage.at(-1)
-    return { type: 'usage', usage, model: named?.model ?? this.#model }
+  /** What the running prompt has spent since the last look, so that it counts even if the process is killed. */
+  soFar(): Promise<SessionEvent | undefined> {
+    return this.#inOrder(async () => {
+      const before = this.#counted
+      const totals = before && (await this.#totals())
+      if (!before || !totals) return undefined
+      this.#counted = totals.usage
+      return eventOf(difference(totals.usage, before), totals.model ?? this.#model)
+    })
   }
+
+  afterPrompt(response: unknown): Promise<SessionEvent | undefined> {
+    return this.#inOrder(async () => {
+      const reported = Response.safeParse(response).data?.usage
+      const before = this.#counted
+      const totals = await this.#totals()
+      this.#counted = totals?.usage
+      const usage = totals && before ? difference(totals.usage, before) : reported && usageOf(reported)
+      const named = totals ?? GeminiModels.safeParse(response).data?._meta.quota.model_usage.at(-1)
+      return usage && eventOf(usage, named?.model ?? this.#model)
+    })
+  }
+}
+
+function eventOf(usage: Usage, model: string | null): SessionEvent | undefined {
+  return Object.values(usage).some(Boolean) ? { type: 'usage', usage, model } : undefined
 }
 
 function difference(now: Usage, before: Usage): Usage {

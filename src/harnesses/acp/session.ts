@@ -214,6 +214,8 @@ export class AcpSession implements Session {
       this.#usage = { tokens: update.used, windowTokens: update.size || null }
       return
     }
+    // A new tool call means that the model call before the present one has been added up.
+    if (update.sessionUpdate === 'tool_call') void this.#meter.soFar().then((usage) => usage && this.#emit(usage))
     this.#turn?.take(update)
     if (this.#turn?.breach) this.#canceller?.cancel(this.#turn.outcome('cancelled'))
   }
