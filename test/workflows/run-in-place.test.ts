@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { markdownReport } from '../../src/protocol/features/runs/report.ts'
-import { decision, handoff } from '../support/repository.ts'
+import { temporaryDirectory } from '../support/files.ts'
+import { decision, handoff, repositoryAt } from '../support/repository.ts'
 import { CHECK, fix, runRig } from '../support/runs.ts'
 
 const paths = ({ evidence }) => evidence.changes.files.map(({ path }) => path)
@@ -111,4 +112,25 @@ test("a stash during the worker's turn blocks the run too", async () => {
   expect(run).toMatchObject({ blockedBy: 'checkout', detail: expect.stringContaining('state.txt, new.txt') })
   rig.repo.git('stash', 'pop')
   expect(paths(await rig.resume(run))).toEqual(['new.txt', 'state.txt'])
+})
+
+test.each([
+  [{ 'lib/a.txt': 'patched\n' }, ['lib/a.txt']],
+  [{ 'node_modules/dep/index.js': 'patched\n' }, ['node_modules/dep/index.js']],
+  [{ 'dist/out.js': 'built\n', 'node_modules/.cache/entry': 'kept\n' }, []],
+])('the supervisor and the report are told of edits that the diff leaves out: %j', async (edits, named) => {
+  const rig = await runRig({ files: { '.gitignore': 'node_modules\ndist\n' } })
+  const library = repositoryAt(temporaryDirectory(), { 'a.txt': 'one\n' })
+  for (const path of ['lib', 'mine'])
+    rig.repo.git('-c', 'protocol.file.allow=always', 'submodule', '--quiet', 'add', library.root, path)
+  rig.repo.commit({})
+  rig.repo.write({ 'mine/a.txt': 'from before the run\n', 'node_modules/dep/index.js': 'installed\n' })
+  rig.roles.worker = (turn) => {
+    turn.write(edits)
+    return fix(turn)
+  }
+  const run = await rig.run()
+  expect(run.status).toBe('completed')
+  expect(run.evidence.concerns.map(({ text }) => text.split(': ').at(-1))).toEqual(named.map((path) => `${path}.`))
+  for (const path of named) expect(rig.turns.supervisor[0].prompt).toContain(path)
 })

@@ -8,6 +8,7 @@ import { admitWork, noteEvidence } from './change.ts'
 import { type Context, checksOf, useOf, workspaceOf } from './context.ts'
 import { seenIn, withPaths } from './look.ts'
 import type { RunEvent, RunState, Seen } from './state.ts'
+import { unseenAtStart, unseenConcerns } from './unseen.ts'
 
 const CHANGED_LISTED = 50
 
@@ -30,14 +31,19 @@ export async function baseline(context: Context, state: RunState, signal: AbortS
   const before = await snapshot(root)
   const { tree, checks } = await keeping(context, state, signal, runChecks, (checked) => checked)
   const changed = (await pathsBetween(root, before, tree)).slice(0, CHANGED_LISTED)
-  return { type: 'baselined', tree, checks, changed, seen: branch ? undefined : await seenIn(root, tree) }
+  if (branch) return { type: 'baselined', tree, checks, changed }
+  return { type: 'baselined', tree, checks, changed, seen: await seenIn(root, tree), unseen: await unseenAtStart(root) }
 }
 
 export async function check(context: Context, state: RunState, signal: AbortSignal): Promise<RunEvent> {
   const isOffered = workspaceOf(state).branch && state.handoff?.completionClaim
   const admission = isOffered ? await admitWork(context, state, signal) : null
   const gather = (checks: Checks) => gatherEvidence(checks, state.startTree as string)
+  const checkedAtMs = Date.now()
   const { evidence, diff } = await keeping(context, state, signal, gather, (all) => all.evidence)
+  // This reads many files, so it waits for a turn that may be the last.
+  if (state.unseen && state.handoff?.completionClaim)
+    evidence.concerns.push(...(await unseenConcerns(workspaceOf(state).root, state.unseen, checkedAtMs)))
   context.latest = { tree: evidence.tree, diff }
   await noteEvidence(context, state, evidence)
   return state.seen

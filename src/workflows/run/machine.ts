@@ -112,12 +112,12 @@ function afterOpening(given: RunState, { workspace, baseTree, conflicts = [] }: 
   return beginTurn(baseTree && baseTree !== given.baseTree ? { ...state, startTree: baseTree } : state)
 }
 
-function afterBaseline(given: RunState, { tree, checks, seen }: On<'baselined'>): RunState {
+function afterBaseline(given: RunState, { tree, checks, seen, unseen }: On<'baselined'>): RunState {
   const state = { ...given, baseline: checks, excused: excusedIn(given.settings, checks) }
   const stuck = checks.filter((check) => cannotStart(check) && !state.excused.includes(check.command))
   const unstartable = stuck.map(({ command }) => command)
   if (unstartable.every((command) => state.unstartable.includes(command))) {
-    return beginTurn({ ...state, startTree: tree, seen: seen ?? null })
+    return beginTurn({ ...state, startTree: tree, seen: seen ?? null, ...(unseen && { unseen }) })
   }
   // From the opening, so that a worktree's set-up gets another chance.
   return block(enter({ ...state, unstartable }, { at: 'open' }), 'baseline', whyNoStart(state.settings, stuck))

@@ -56,6 +56,12 @@ export interface Seen {
   stashes: number
 }
 
+/** What its tree left out when the run began: a digest of the work in each repository inside it, and the time. */
+export interface Unseen {
+  nested: Record<string, string>
+  sinceMs: number
+}
+
 /** What had happened there since. `lost` is work that was taken away and not brought back. */
 export interface Look {
   seen: Seen
@@ -93,6 +99,7 @@ export interface RunState extends RunProgress {
   /** The checks that could not start. A person who resumes the run with these wants it to go on all the same. */
   unstartable: string[]
   seen: Seen | null
+  unseen?: Unseen
   /** In place, the checkout is looked at before the stage's own effects start. */
   mustLook: boolean
   /** The worker may have written since `seen`. */
@@ -117,7 +124,7 @@ export interface RunState extends RunProgress {
 
 export type RunEvent =
   | { type: 'opened'; workspace: Workspace; warnings: string[]; baseTree?: string | undefined; conflicts?: string[] }
-  | { type: 'baselined'; tree: string; checks: CheckResult[]; changed: string[]; seen?: Seen | undefined }
+  | { type: 'baselined'; tree: string; checks: CheckResult[]; changed: string[]; seen?: Seen; unseen?: Unseen }
   | ({ type: 'looked' } & Look)
   | { type: 'disturbed'; detail: string; taken: string[] }
   /** Someone changed `paths` during the checks. `tree` is the checkout without that. */

@@ -41,6 +41,7 @@ export const Concern = z.object({
     'conflict-markers',
     'diff-too-large',
     'secret',
+    'outside-diff',
   ]),
   text: z.string(),
 })

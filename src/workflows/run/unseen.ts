@@ -1,0 +1,76 @@
+import { lstatSync } from 'node:fs'
+import { lstat } from 'node:fs/promises'
+import { join } from 'node:path'
+import { sha256 } from '../../lib/sha256.ts'
+import { oneLine } from '../../lib/text.ts'
+import type { Concern } from '../../protocol/features/runs/evidence.ts'
+import { fieldsOf, git } from '../../workspace/git/git.ts'
+import { refsOf } from '../../workspace/worktree/submodule.ts'
+import { type NestedWork, nestedWork, workIn } from '../../workspace/worktree/uncommittable.ts'
+import type { Unseen } from './state.ts'
+
+// In place, the checks see files that no tree holds. Nothing is committed there, so a change to one is no obstacle,
+// but the supervisor and the person have to be told of it.
+
+const LISTED = 20
+const STATS_AT_ONCE = 256
+/** Ignored files that checks read. The rest is mostly what builds write, which changes in every run. */
+const INPUTS = /(^|\/)((node_modules|\.?venv|vendor)\/|\.env[^/]*$)|\.local(\.\w+)?$/
+const CACHES = /(^|\/)(__pycache__\/|node_modules\/\.(?!pnpm\/|bin\/))/
+
+export async function unseenAtStart(root: string): Promise<Unseen> {
+  const nested = (await nestedIn(root)).map(({ path, digest }) => [path, digest])
+  return { nested: Object.fromEntries(nested), sinceMs: Date.now() }
+}
+
+/** `checkedAtMs` is when the checks began. What has been written since is theirs. */
+export async function unseenConcerns(root: string, start: Unseen, checkedAtMs: number): Promise<Concern[]> {
+  const [nested, ignored] = await Promise.all([nestedIn(root), inputsWritten(root, start.sinceMs, checkedAtMs)])
+  const edited = nested.filter(({ path, digest }) => start.nested[path] !== digest).flatMap(({ files }) => files)
+  const reverted = Object.keys(start.nested).filter((path) => !nested.some((one) => one.path === path))
+  return [
+    ...concern('A submodule or nested repository changed during the run', [...edited, ...reverted]),
+    ...concern('Ignored files changed during the run', ignored),
+  ]
+}
+
+function concern(what: string, paths: string[]): Concern[] {
+  if (paths.length === 0) return []
+  const listed = oneLine(paths.slice(0, LISTED).join(', '), 600)
+  const more = paths.length > LISTED ? ` and ${paths.length - LISTED} more` : ''
+  return [{ kind: 'outside-diff', text: `${what}. The checks saw this, and the diff leaves it out: ${listed}${more}.` }]
+}
+
+/** The repositories in a checkout that have something which its tree lacks. */
+async function nestedIn(root: string): Promise<{ path: string; files: string[]; digest: string }[]> {
+  const found = []
+  for (const work of await nestedWork(root)) {
+    if (work.kind !== 'files' && work.kind !== 'repository') continue
+    const directory = join(root, work.path)
+    const { head: commit } = refsOf(directory)
+    const inner = { path: work.path, directory, theirs: directory, isDeclared: false }
+    const parts = work.kind === 'repository' && commit ? await workIn({ ...inner, commit }, commit) : [work]
+    const files = parts.flatMap(filesOf)
+    const stamps = files.map((file) => [file, lstatSync(join(root, file), { throwIfNoEntry: false })?.mtimeMs])
+    const digest = sha256(JSON.stringify([commit, stamps])).slice(0, 16)
+    found.push({ path: work.path, files: files.length > 0 ? files : [work.path], digest })
+  }
+  return found
+}
+
+function filesOf(work: NestedWork): string[] {
+  return work.kind === 'files' ? work.files.map((file) => `${work.path}/${file}`) : []
+}
+
+async function inputsWritten(root: string, fromMs: number, untilMs: number): Promise<string[]> {
+  const ignored = fieldsOf(await git(root, 'ls-files', '-z', '--others', '--ignored', '--exclude-standard'))
+  const inputs = ignored.filter((path) => INPUTS.test(path) && !CACHES.test(path))
+  const written: string[] = []
+  for (let at = 0; at < inputs.length; at += STATS_AT_ONCE) {
+    const some = inputs.slice(at, at + STATS_AT_ONCE)
+    const stats = await Promise.all(some.map((path) => lstat(join(root, path)).catch(() => undefined)))
+    const times = stats.map((one) => Math.floor(one?.mtimeMs ?? 0))
+    written.push(...some.filter((_, index) => (times[index] ?? 0) > fromMs && (times[index] ?? 0) < untilMs))
+  }
+  return written
+}
