@@ -33,6 +33,7 @@ export async function expireRefs(repository: string, { under, isFinished, nowMs,
   const branches = await lines('--format=%(refname:lstrip=2)', '--sort=-committerdate', 'refs/heads')
   const bases = branches.filter((branch) => !isOurBranch(branch)).slice(0, BASES_TRIED)
   const isSpent = async (kind: string, name: string, id: string) => {
+    if (kind === 'turns') return true
     if (kind === 'runs') return isFinished(name)
     if (kind === 'base') return !branches.includes(decodeURIComponent(dirname(name)))
     if (kind === 'pushed' && branches.includes(name)) return false

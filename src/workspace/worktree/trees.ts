@@ -29,14 +29,18 @@ export function snapshot(root: string): Promise<string> {
 }
 
 /** The same, with a way to run git on the private index that holds that tree. */
-export async function withSnapshot<T>(root: string, use: (tree: string, indexed: Indexed) => Promise<T>): Promise<T> {
+export async function withSnapshot<T>(
+  root: string,
+  use: (tree: string, indexed: Indexed) => Promise<T>,
+  add = addAll,
+): Promise<T> {
   assertCheckout(root)
   const scratch = mkdtempSync(join(tmpdir(), 'bullpen-index-'))
   const env = { ...PLAIN_PATHSPECS, GIT_INDEX_FILE: join(scratch, 'index') }
   const indexed: Indexed = async (args, input) =>
     (await gitWith(root, args, { env, input, config: SETTINGS })).stdout.trimEnd()
   try {
-    await addAll(root, indexed, await copyIndex(root, env.GIT_INDEX_FILE, indexed))
+    await add(root, indexed, await copyIndex(root, env.GIT_INDEX_FILE, indexed))
     return await use(await indexed(['write-tree']), indexed)
   } finally {
     rmSync(scratch, { recursive: true, force: true })

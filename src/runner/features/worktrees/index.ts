@@ -6,8 +6,9 @@ import type { HeadlessContext, RunnerFeature, SessionHooks } from '../../core/fe
 import { roleOf, withRole } from '../../machine/with-role.ts'
 import { ensureSetUp } from '../../worktrees/set-up.ts'
 import { tellOfSetUp } from './briefing.ts'
+import { saveFiles } from './save-files.ts'
 
-export const worktrees: RunnerFeature = { session: tellOfSetUp, headlessSession: setUpFirst }
+export const worktrees: RunnerFeature = { session: tellOfSetUp, watchedSession: saveFiles, headlessSession: setUpFirst }
 
 /** An install can take longer than a spawn may, so it goes on beside the open session, and holds back its first turn. */
 function setUpFirst({ machine, project, spec, hub, activity, enqueue, nudge }: HeadlessContext): SessionHooks {

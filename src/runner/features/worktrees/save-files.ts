@@ -1,0 +1,73 @@
+import { mkdirSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { join } from 'node:path'
+import pLimit from 'p-limit'
+import { checkoutRoot } from '../../../config/home.ts'
+import { writePrivateFile } from '../../../lib/private-file.ts'
+import { drained } from '../../../lib/queues.ts'
+import { explain } from '../../../protocol/core/errors.ts'
+import { toName } from '../../../protocol/core/names.ts'
+import { git, isCheckout } from '../../../workspace/git/git.ts'
+import { folderFor, worktreeAround } from '../../../workspace/git/private/places.ts'
+import { isWithin, realPath } from '../../../workspace/paths.ts'
+import { uncommittedTree } from '../../../workspace/worktree/uncommitted.ts'
+import type { SessionHooks, WatchedContext } from '../../core/feature.ts'
+
+/** Git starts once the prompt is on its way, and works while the model thinks. */
+const AFTER_PROMPT_MS = 100
+
+/** In a person's checkout, saves the uncommitted files at the start of each turn that may write. */
+export function saveFiles({ machine, spec, name, activity }: WatchedContext): SessionHooks {
+  const root = checkoutRoot(realPath(spec.cwd))
+  // A repository of dotfiles takes in the whole home, secrets included.
+  if (worktreeAround(spec.cwd) || !isCheckout(root) || isWithin(root, realPath(homedir()))) return {}
+  const saving = pLimit(1)
+  let due: { turnId: string; timer: NodeJS.Timeout } | undefined
+  let lastTurnId: string | undefined
+
+  async function save(turnId: string): Promise<void> {
+    const found = await uncommittedTree(root)
+    const saved = found && (await git(root, 'for-each-ref', '--points-at', found.tree, 'refs/bullpen/turns'))
+    if (!found || saved) return
+    // By this the runner finds the repositories whose refs it has to expire.
+    const folder = join(machine.homeRoot, 'worktrees', folderFor(root))
+    mkdirSync(folder, { recursive: true, mode: 0o700 })
+    writePrivateFile(join(folder, '.origin'), root, { fsync: false })
+    await git(root, 'update-ref', `refs/bullpen/turns/${toName(name, 'agent')}-${turnId}`, found.tree)
+    if (!found.hasUntracked)
+      activity.add('status', 'Untracked files were not saved before this turn: there is too much.')
+  }
+
+  function take(): string | undefined {
+    const turnId = due?.turnId
+    clearTimeout(due?.timer)
+    due = undefined
+    return turnId
+  }
+
+  function start(): void {
+    const turnId = take()
+    if (!turnId) return
+    saving(save, turnId).catch((error: unknown) =>
+      activity.add('status', `Uncommitted files were not saved before this turn. ${explain(error)}`),
+    )
+  }
+
+  return {
+    onPrompt(_promptId, { wake: { turn } }) {
+      if (turn?.rights !== 'write' || turn.id === lastTurnId) return undefined
+      take()
+      lastTurnId = turn.id
+      due = { turnId: turn.id, timer: setTimeout(start, AFTER_PROMPT_MS).unref() }
+      return undefined
+    },
+    glimpse({ type }) {
+      if (type === 'tool-call') start()
+      if (type === 'turn-ended') take()
+    },
+    async close() {
+      take()
+      await drained(saving)
+    },
+  }
+}
