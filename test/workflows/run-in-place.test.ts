@@ -2,6 +2,8 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { markdownReport } from '../../src/protocol/features/runs/report.ts'
+import { unseenAtStart } from '../../src/workflows/run/unseen.ts'
+import { uncommittedTree } from '../../src/workspace/worktree/uncommitted.ts'
 import { temporaryDirectory } from '../support/files.ts'
 import { decision, handoff, repositoryAt } from '../support/repository.ts'
 import { CHECK, fix, runRig } from '../support/runs.ts'
@@ -133,4 +135,22 @@ test.each([
   expect(run.status).toBe('completed')
   expect(run.evidence.concerns.map(({ text }) => text.split(': ').at(-1))).toEqual(named.map((path) => `${path}.`))
   for (const path of named) expect(rig.turns.supervisor[0].prompt).toContain(path)
+})
+
+test('looking at the repositories inside a checkout runs none of their filters', async () => {
+  const repo = repositoryAt(temporaryDirectory(), { 'top.txt': 'one\n' })
+  const files = { 'a.txt': 'one\n', '.gitattributes': '* filter=own\n' }
+  const library = repositoryAt(temporaryDirectory(), files)
+  repo.git('-c', 'protocol.file.allow=always', 'submodule', '--quiet', 'add', library.root, 'lib')
+  repo.commit({})
+  repo.git('clone', '--quiet', library.root, 'nested')
+  const marker = join(temporaryDirectory(), 'ran')
+  for (const path of ['lib', 'nested']) {
+    repo.git('-C', path, 'config', 'filter.own.clean', `touch ${marker}; cat`)
+    repo.write({ [`${path}/a.txt`]: 'two\n' })
+  }
+  expect(Object.keys((await unseenAtStart(repo.root)).nested).sort()).toEqual(['lib', 'nested'])
+  expect(existsSync(marker)).toBe(false)
+  await uncommittedTree(repo.root)
+  expect(existsSync(marker)).toBe(false)
 })

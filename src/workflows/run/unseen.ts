@@ -5,7 +5,7 @@ import { sha256 } from '../../lib/sha256.ts'
 import { oneLine } from '../../lib/text.ts'
 import type { Concern } from '../../protocol/features/runs/evidence.ts'
 import { fieldsOf, git } from '../../workspace/git/git.ts'
-import { refsOf } from '../../workspace/worktree/submodule.ts'
+import { refsOf, topOf } from '../../workspace/worktree/submodule.ts'
 import { type NestedWork, nestedWork, workIn } from '../../workspace/worktree/uncommittable.ts'
 import type { Unseen } from './state.ts'
 
@@ -14,6 +14,8 @@ import type { Unseen } from './state.ts'
 
 const LISTED = 20
 const STATS_AT_ONCE = 256
+/** Git takes a submodule's settings from the person's copy of it. Here that is the very one which the worker can write. */
+const NO_COPY = '/dev/null'
 /** Ignored files that checks read. The rest is mostly what builds write, which changes in every run. */
 const INPUTS = /(^|\/)((node_modules|\.?venv|vendor)\/|\.env[^/]*$)|\.local(\.\w+)?$/
 const CACHES = /(^|\/)(__pycache__\/|node_modules\/\.(?!pnpm\/|bin\/))/
@@ -44,11 +46,11 @@ function concern(what: string, paths: string[]): Concern[] {
 /** The repositories in a checkout that have something which its tree lacks. */
 async function nestedIn(root: string): Promise<{ path: string; files: string[]; digest: string }[]> {
   const found = []
-  for (const work of await nestedWork(root)) {
+  for (const work of await nestedWork(root, { ...topOf(root), theirs: NO_COPY })) {
     if (work.kind !== 'files' && work.kind !== 'repository') continue
     const directory = join(root, work.path)
     const { head: commit } = refsOf(directory)
-    const inner = { path: work.path, directory, theirs: directory, isDeclared: false }
+    const inner = { path: work.path, directory, theirs: NO_COPY, isDeclared: false }
     const parts = work.kind === 'repository' && commit ? await workIn({ ...inner, commit }, commit) : [work]
     const files = parts.flatMap(filesOf)
     const stamps = files.map((file) => [file, lstatSync(join(root, file), { throwIfNoEntry: false })?.mtimeMs])

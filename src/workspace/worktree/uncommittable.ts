@@ -28,8 +28,7 @@ export async function uncommittable(root: string): Promise<string[]> {
   return (await nestedWork(root)).flatMap((work) => (work.kind === 'aside' ? [] : describe(work)))
 }
 
-export async function nestedWork(root: string): Promise<NestedWork[]> {
-  const top = topOf(root)
+export async function nestedWork(root: string, top = topOf(root)): Promise<NestedWork[]> {
   const [submodules, untracked] = await Promise.all([submodulesOf(top), untrackedIn(top)])
   const found = untracked.flatMap((path) => (path.endsWith('/') ? repositoryAt(root, path.slice(0, -1)) : []))
   if (submodules.length === 0) return found
