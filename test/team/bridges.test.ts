@@ -146,6 +146,7 @@ describe.each([
     await expect
       .poll(() => owner.call('audit.list', {}))
       .toContainEqual(expect.objectContaining({ text: expect.stringMatching(/^landed the change/) }))
+    await shows('Settled: landed.', mine)
   })
 
   test('across a rate limit, redelivery and SIGKILL nothing is lost, echoed or acted on twice', async () => {

@@ -20,11 +20,14 @@ const LAND = 'l'
 const SETTLED = ''
 const SETTLED_KEPT = 500
 const LARGEST_DIFF = 5_000_000
+/** In the place of a need's id, for a change that is on its way. It is settled again once that has ended. */
+const MOVING = 'moving'
+const CHECKED = 'it is being checked'
 const FATES: Record<ChangeState, string> = {
   open: 'it is back with its author',
-  checking: 'it has changed since',
-  ready: 'it has changed since',
-  queued: 'approved, and it lands if its checks pass on the base',
+  checking: CHECKED,
+  queued: CHECKED,
+  ready: 'it waits for you again',
   landed: 'landed',
   dropped: 'dropped',
 }
@@ -69,9 +72,14 @@ async function settle({ hub, service }: Sides, { chat, caller }: Account, notice
   if (file) await service.remove(chat, file, 'file').catch(unlessRefused)
   if (!notice.remote_id) return hub.gatewayApi(Notices).forget(notice.id)
   const outcome = await outcomeOf(clientFor(hub, caller), notice.need_id, change)
+  if (outcome === CHECKED && notice.need_id === MOVING) return
   const text = `Settled${outcome ? `: ${outcome}` : ''}.\n${heading}`
   await service.edit(chat, notice.remote_id, { key: notice.id, text }).catch(unlessRefused)
-  await hub.gatewayApi(Notices).keep({ ...notice, need_id: SETTLED, facts: '{}' })
+  const left =
+    outcome === CHECKED
+      ? { need_id: MOVING, facts: JSON.stringify({ heading, change }) }
+      : { need_id: SETTLED, facts: '{}' }
+  await hub.gatewayApi(Notices).keep({ ...notice, ...left })
 }
 
 async function outcomeOf(client: Client, id: string, change: string | undefined): Promise<string | undefined> {
