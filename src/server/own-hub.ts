@@ -23,8 +23,19 @@ export function rememberAddresses(home: Home, urls: string[]): void {
   writePrivateFile(home.lastAddresses, urls.map((url) => `${placeOf(url)}\n`).join(''))
 }
 
+/** One of the credentials that this home's hub made, if every address is of that hub or has one of its names. */
+export function homeCredentialFor(home: Home, file: string, urls: readonly string[]): string | undefined {
+  const own = readHubAddress(home)
+  const isOwn = (url: string) => (own && placeOf(url) === placeOf(own.url)) || isRemembered(home, url)
+  return urls.every(isOwn) ? readTextFile(file)?.trim() : undefined
+}
+
 function wasHubs(home: Home, url: string): boolean {
-  return url.startsWith('http:') && (readTextFile(home.lastAddresses) ?? '').split('\n').includes(placeOf(url))
+  return url.startsWith('http:') && isRemembered(home, url)
+}
+
+function isRemembered(home: Home, url: string): boolean {
+  return (readTextFile(home.lastAddresses) ?? '').split('\n').includes(placeOf(url))
 }
 
 /** The same for each way of spelling a port on loopback. */

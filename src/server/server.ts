@@ -18,7 +18,7 @@ import { Settings } from '../protocol/settings.ts'
 import { LOCAL_RUNNER } from '../runner/core/runner.ts'
 import { openStore } from '../store/open.ts'
 import { findProcess } from '../workspace/exec/process-table.ts'
-import { type HubAddress, readHubAddress, type ServeFlags } from './hub-address.ts'
+import { type HubAddress, portOf, readHubAddress, type ServeFlags } from './hub-address.ts'
 import { shrinkWhenIdle } from './idle-memory.ts'
 import { startLocalRunner } from './local-runner.ts'
 import { rememberAddresses } from './own-hub.ts'
@@ -77,7 +77,9 @@ export async function runServer({ home, env, given, log, flags, stopping, onRead
     const address: HubAddress = { ...addresses, pid: process.pid, startedAt, version: VERSION, flags }
     // Another hub of a shared store may be what has the port that this one wanted.
     const wanted = Object.assign(new URL(url), { port: settings.port }).href
-    rememberAddresses(home, store.shared ? [url] : [url, wanted])
+    // Hubs that share a store have the same settings, so these are their names too. A certificate proves each.
+    const named = settings.allowedHosts.flatMap((name) => [`https://${name}`, `https://${name}:${portOf(url)}`])
+    rememberAddresses(home, [url, ...(store.shared ? [] : [wanted]), ...named.filter((one) => URL.canParse(one))])
     writePrivateFile(home.hubAddress, JSON.stringify(address))
     undo.push(() => readHubAddress(home)?.pid === process.pid && rmSync(home.hubAddress, { force: true }))
     onReady(address)

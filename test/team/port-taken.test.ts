@@ -3,8 +3,10 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { createServer, type Socket } from 'node:net'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
+import { credentialFor } from '../../src/cli/shell/connect.ts'
 import { lastingClients } from '../../src/cli/shell/lasting-clients.ts'
 import { Shell } from '../../src/cli/shell/shell.ts'
+import { orUndefined } from '../../src/lib/or-undefined.ts'
 import { startTeam } from '../support/team.ts'
 
 const NOT_THE_HUB = "what answers there is not this home's hub"
@@ -48,6 +50,23 @@ test("the home's credentials go to no other program when settings name the hub's
     for (const args of [['whoami'], ['web'], ['runner']])
       expect((await error(args, { env: { BULLPEN_URL } })).message).toContain("this home's hub is not running")
   expect(other.heard()).toBe('')
+})
+
+test("the home's credentials go to no other team's hub, and do go to the names that its own hubs answer to", async () => {
+  const other = await startTeam({ serve: ['--no-runner'] })
+  await other.hub.stop()
+  const { heard } = await takePort(other.hub.url)
+  const team = await startTeam({ env: { BULLPEN_ALLOWED_HOSTS: '["a.example","b.example"]' }, serve: ['--no-runner'] })
+  for (const BULLPEN_URL of [other.hub.url, `${other.hub.url},${team.hub.url}`])
+    for (const args of [['whoami'], ['runner']]) {
+      const { message } = await team.error(args, { env: { BULLPEN_URL } })
+      expect([heard(), message]).toEqual(['', expect.stringContaining('no credential for that hub')])
+    }
+
+  const sentTo = (...urls: string[]) => orUndefined(() => credentialFor(new Shell(team.env, true, []), urls))
+  expect(sentTo('https://a.example', `https://b.example:${new URL(team.hub.url).port}`)).toBe(team.owner.token)
+  for (const url of ['http://a.example', 'https://a.example:1', 'https://c.example'])
+    expect(sentTo(url)).toBeUndefined()
 })
 
 test('a runner and a UI that outlive their hub tell it from another program, and go on when it is back', async () => {

@@ -1,7 +1,6 @@
 import { HubList } from '../../client/hub-list.ts'
-import { readTextFile } from '../../config/text-file.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
-import { hubListOf } from '../../server/own-hub.ts'
+import { homeCredentialFor, hubListOf } from '../../server/own-hub.ts'
 import { machineName } from '../logins/login.ts'
 import { clientFor, credentialFor, hubUrls, settingsUrl } from '../shell/connect.ts'
 import { loginFor, readLogin, writeLogin } from '../shell/logins.ts'
@@ -13,7 +12,7 @@ export async function runnerCredential(shell: Shell, name: string | undefined) {
   shell.assertPerson('start a runner')
   const { urls } = new HubList((await settingsUrl(shell)) ?? readLogin(home, 'runner')?.urls ?? (await hubUrls(shell)))
   const using = (token: string) => ({ hubs: hubListOf(home, urls, token), token })
-  const ofLocalHub = loginFor(home, 'member', urls) ? undefined : readTextFile(home.runnerCredential)?.trim()
+  const ofLocalHub = loginFor(home, 'member', urls) ? undefined : homeCredentialFor(home, home.runnerCredential, urls)
   const stored = loginFor(home, 'runner', urls)?.token ?? ofLocalHub
   if (stored && !env.BULLPEN_TOKEN) return using(stored)
 

@@ -5,7 +5,7 @@ import { readTextFile } from '../../config/text-file.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import { skewOf, VERSION } from '../../protocol/core/version.ts'
 import { readHubAddress } from '../../server/hub-address.ts'
-import { hubListOf } from '../../server/own-hub.ts'
+import { homeCredentialFor, hubListOf } from '../../server/own-hub.ts'
 import { type LoginKind, loginFor, readLogin } from './logins.ts'
 
 export interface Whereabouts {
@@ -39,7 +39,8 @@ export function clientFor(home: Home, urls: readonly string[], token: string): C
 
 export function credentialFor({ env, home }: Whereabouts, urls: readonly string[]): string {
   const login = (kind: LoginKind) => loginFor(home, kind, urls)?.token
-  const token = (env.BULLPEN_TOKEN || login('member') || readTextFile(home.ownerCredential) || login('runner'))?.trim()
+  const owners = () => homeCredentialFor(home, home.ownerCredential, urls)
+  const token = (env.BULLPEN_TOKEN || login('member') || owners() || login('runner'))?.trim()
   if (token) return token
   const hint = 'Set BULLPEN_TOKEN to yours, or redeem an invite with `bullpen login URL`.'
   throw new BullpenError('unauthorized', `There is no credential for that hub in ${home.root}.`, hint)
