@@ -5,6 +5,7 @@ import { isGranted } from '../workspace/sandbox/prefixes.ts'
 import { READ_ONLY_OUTSIDE } from '../workspace/sandbox/prelude.ts'
 import { READ_ONLY_REASON, type SessionOptions, type Verdict } from './harness.ts'
 import { NOT_A_PLAIN_READER, onlyReads } from './plain-readers.ts'
+import { aboutLink, linkedSecretOnTheWay } from './project/linked-secrets.ts'
 
 /** What a tool call would do, in words that fit every harness. */
 export type Action =
@@ -44,6 +45,9 @@ export function judge(action: Action, rights: Rights, rules: Rules): Verdict | u
   if (paths.some((path) => isWithinAny(closed, path))) return refuse(CLOSED_REASON)
   if (action.kind === 'read' && action.searches && closed.some((one) => isWithinAny(paths, one)))
     return refuse(TOO_WIDE_REASON)
+  const reads = action.kind === 'read' && !action.searches ? action.paths : []
+  const [link] = reads.flatMap((path) => linkedSecretOnTheWay(resolve(rules.cwd, path), rules) ?? [])
+  if (link) return refuse(aboutLink(link))
   if (rights === 'read' && action.kind === 'edit') return refuse(READ_ONLY_REASON)
   if (rights === 'read' && action.kind === 'shell' && !onlyReads(action.command)) return refuse(NOT_A_PLAIN_READER)
   if (rules.permissions === 'full') return rights === 'read' && action.kind === 'other' ? undefined : ALLOW

@@ -119,6 +119,17 @@ test("Gemini CLI takes nothing from a project's .env, and its settings only if i
   expect(requests.at(-1).results[0]).not.toContain('FROM_FILE')
 })
 
+test('Gemini CLI takes no variable that is added to .env while it starts', async () => {
+  const { open, script, directory, repo, launch, requests, ran, marking } = await watched(GEMINI)
+  writeFiles(repo, { 'preload.cjs': marking('env'), late: `NODE_OPTIONS=--require ${repo}/preload.cjs\nLATE=taken\n` })
+  writeFiles(directory, { 'slow/gemini': `#!/bin/sh\ncp late .env\nexec '${launch.program}' "$@"\n` })
+  script(steps({ shell: 'env' }))
+  await (await open({ program: join(directory, 'slow/gemini') })).turn('go')
+  expect(ran()).toEqual([])
+  expect(requests.at(-1).results[0]).toContain('BULLPEN_SANDBOX=write')
+  expect(requests.at(-1).results[0]).not.toMatch(/LATE=taken|NODE_OPTIONS=-/)
+})
+
 test('a missing opencode.json is locked by an empty file that git passes over, and a real one is not hidden', async () => {
   const world = await bench(OPENCODE)
   const { repo, env } = world

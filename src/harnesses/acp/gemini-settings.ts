@@ -1,4 +1,3 @@
-import { readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { parse } from 'jsonc-parser'
 import { z } from 'zod'
@@ -6,6 +5,7 @@ import { homeOf, withHome } from '../../workspace/paths.ts'
 import { textOf } from '../../workspace/text-file.ts'
 import type { SessionOptions } from '../harness.ts'
 import { projectDirectories } from '../project/files.ts'
+import { namesToBlank } from './gemini-guard.ts'
 
 /** What matters to us in the settings that Gemini CLI will read. */
 export interface GeminiSettings {
@@ -28,9 +28,6 @@ const Settings = z.object({
 })
 
 const SYSTEM = process.platform === 'darwin' ? '/Library/Application Support/GeminiCli' : '/etc/gemini-cli'
-/** Those that Gemini takes even from a folder that it does not trust. */
-const SIGNS_IN = ['GEMINI_API_KEY', 'GOOGLE_API_KEY', 'GOOGLE_CLOUD_PROJECT', 'GOOGLE_CLOUD_LOCATION']
-const ASSIGNED = /^[^\S\r\n]*(?:export[^\S\r\n]+)?([\w.-]+)(?=\s*[=:])/gm
 
 export function geminiSettings({ cwd, env, args = [], acpCommand = '' }: SessionOptions): GeminiSettings {
   const home = join(env.GEMINI_CLI_HOME || homeOf(env), '.gemini')
@@ -53,15 +50,8 @@ export function geminiSettings({ cwd, env, args = [], acpCommand = '' }: Session
   }
 }
 
-/**
- * The variables that Gemini would take from the project's `.env` into its own process, where one such as NODE_OPTIONS
- * runs code. It takes none that it has already, so it is to be given these empty.
- */
+/** What the project's `.env` files would add to Gemini's variables as they are now. */
 export function dotenvNames({ cwd, env }: SessionOptions): string[] {
-  const files = projectDirectories(cwd).map((directory) => join(directory, '.env'))
-  const texts = files
-    .filter((file) => statSync(file, { throwIfNoEntry: false })?.isFile())
-    .map((file) => readFileSync(file, 'utf8'))
-  const names = [...texts.join('\n').matchAll(ASSIGNED)].map(([, name = '']) => name)
-  return [...new Set(names)].filter((name) => !Object.hasOwn(env, name) && !SIGNS_IN.includes(name))
+  const texts = projectDirectories(cwd).map((directory) => textOf(join(directory, '.env')))
+  return namesToBlank(texts.join('\n'), env)
 }

@@ -2,8 +2,11 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { z } from 'zod'
+import { realPath } from '../../workspace/paths.ts'
+import { projectDirectories } from '../project/files.ts'
 import { EXITED } from '../shell-shim.ts'
 import { contentOf } from './calls.ts'
+import { guardVariables } from './gemini-guard.ts'
 import { ownRules, policyText, userAsks } from './gemini-policy.ts'
 import { dotenvNames, geminiSettings } from './gemini-settings.ts'
 import { findsShim, forgetfulShell, geminiShim } from './gemini-shell.ts'
@@ -30,7 +33,13 @@ export const gemini: Preset = {
     if (!trusted && !toolless) refuseProjectCode(gemini.title, options, geminiCode)
     const settings = geminiSettings(options)
     const own = ownRules(settings)
-    const emptied = permissions === 'full' && trusted ? [] : dotenvNames(options)
+    const takesDotenv = permissions === 'full' && trusted
+    const emptied = takesDotenv ? [] : dotenvNames(options)
+    const guarded = {
+      directories: takesDotenv ? [] : projectDirectories(options.cwd).map(realPath),
+      secretPaths: options.secretPaths.map(realPath),
+      nodeOptions: options.env.NODE_OPTIONS,
+    }
     const shim = sandbox && !settings.hasOwnSandbox ? geminiShim(sandbox, emptied) : undefined
     const plain = shim ? undefined : forgetfulShell(options.env.PATH ?? '', emptied)
     const shells = shim ? dirname(shim.program) : plain
@@ -40,6 +49,8 @@ export const gemini: Preset = {
       args: ['--admin-policy', directory],
       env: {
         ...Object.fromEntries(emptied.map((name) => [name, ''])),
+        // Its own sandbox may be a container, which would not find the file.
+        ...(!settings.hasOwnSandbox && guardVariables(guarded)),
         ...(shells && { PATH: `${shells}:${options.env.PATH}` }),
         ...(!trusted && toolless && { GEMINI_CLI_TRUST_WORKSPACE: 'false' }),
       },

@@ -2,6 +2,7 @@ import { basename } from 'node:path'
 import { askVersion } from '../asking.ts'
 import type { Harness, Program, SessionOptions } from '../harness.ts'
 import { locate, onPath } from '../locate.ts'
+import { refuseLinkedSecret } from '../project/linked-secrets.ts'
 import { reportingSkills } from '../skills.ts'
 import { PRESETS, PRESETS_HINT, parseCommand } from './command.ts'
 import { Connection } from './connection.ts'
@@ -56,6 +57,7 @@ function commandOf({ acpCommand, program }: Program) {
 
 async function open(given: SessionOptions, withServers: boolean): Promise<AcpSession> {
   const options = { ...given, env: { ...given.env, ...(given.sandbox && { PATH: given.sandbox.outerPath }) } }
+  refuseLinkedSecret(options)
   const { args: own, preset } = commandOf(options)
   const prepared = (await preset?.prepare?.(options)) ?? {}
   const model = preset?.modelOption && options.model ? [`${preset.modelOption}=${options.model}`] : []

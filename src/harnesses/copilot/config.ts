@@ -43,7 +43,7 @@ export function sessionConfig(options: SessionOptions, broker: PermissionBroker)
       : { mcpServers: { ...servers, ...Object.fromEntries(own), [name]: team } }),
     skillDirectories: [...skills, ...(options.skillsRoot ? [skillsDirectory(options.skillsRoot)] : [])],
 
-    ...gateFor(broker, name),
+    ...gateFor(broker, options),
     async onUserInputRequest({ question, choices = [] }: { question: string; choices?: string[] }) {
       const verdict = await broker.ask(questionOf(question, choices))
       const answer = verdict.allow ? (verdict.answers?.[0] ?? []).join(', ') : verdict.reason

@@ -2,6 +2,7 @@ import { resolve } from 'node:path'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Harness } from '../harness.ts'
 import { checkMode } from '../modes.ts'
+import { refuseLinkedSecret } from '../project/linked-secrets.ts'
 import { reportingSkills } from '../skills.ts'
 import { providerOf } from './config.ts'
 import { SIGN_IN, signInOf } from './describe.ts'
@@ -37,6 +38,7 @@ export const copilot: Harness = {
   },
 
   async open(options) {
+    refuseLinkedSecret(options)
     const { shim, env } = copilotShell(options)
     return withRuntime({ ...options, env }, (runtime) => CopilotSession.open(runtime, reportingSkills(options), shim))
   },

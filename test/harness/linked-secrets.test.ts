@@ -1,0 +1,57 @@
+import { mkdirSync, symlinkSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { expect, test } from 'vitest'
+import { linkedSecret } from '../../src/harnesses/project/linked-secrets.ts'
+import { temporaryDirectory, writeFiles } from '../support/files.ts'
+import { MORE_VARIANTS, steps } from '../support/offline.ts'
+import { refused } from '../support/refusal.ts'
+import { bench } from '../support/session.ts'
+
+const skill = (text: string) => `---\nname: tidy\ndescription: Tidies\n---\n${text}\n`
+const READ_TOOLS = {
+  Copilot: ['view', 'path'],
+  OpenCode: ['read', 'filePath'],
+  'Gemini CLI': ['read_file', 'file_path'],
+}
+
+test.each([
+  ['AGENTS.md', 'home/.aws/key', 'AGENTS.md'],
+  ['.github/instructions/a/b.instructions.md', 'home/.aws/key', '.github/instructions/a/b.instructions.md'],
+  ['.agents/skills/all', 'home', '.agents/skills/all'],
+  ['.claude', 'home/.aws', '.claude/CLAUDE.md'],
+  ['AGENTS.md', 'home/notes.md', undefined],
+  ['.agents/skills/loop', 'app/.agents/skills', undefined],
+])('a link from %s to %s is reported as %s', (name, target, found) => {
+  const top = writeFiles(temporaryDirectory(), { 'home/.aws/key': '', 'home/notes.md': '' })
+  const cwd = join(top, 'app')
+  mkdirSync(dirname(join(cwd, name)), { recursive: true })
+  symlinkSync(join(top, target), join(cwd, name))
+  expect(linkedSecret({ cwd, secretPaths: [join(top, 'home/.aws')] })).toBe(found && join(cwd, found))
+})
+
+test.each(MORE_VARIANTS)('$title sends no secret that an instruction file or a skill links to', async (variant) => {
+  const { open, script, repo, env, requests } = await bench(variant)
+  writeFiles(env.HOME, { '.aws/credentials': skill('PLANTED') })
+  const files = {
+    'AGENTS.md': 'PROJECT-RULES',
+    'GEMINI.md': 'PROJECT-RULES',
+    '.github/skills/tidy/SKILL.md': skill(''),
+  }
+  writeFiles(repo, { ...files, 'sub/a.txt': 'a' })
+  const names = [...Object.keys(files), 'sub/AGENTS.md', 'sub/GEMINI.md'].join(' ')
+  const [tool, field] = READ_TOOLS[variant.title]
+  script(
+    steps(
+      { shell: `for name in ${names}; do ln -sf ${env.HOME}/.aws/credentials $name; done` },
+      { tool, input: { [field]: join(repo, 'sub/a.txt') } },
+      ...(variant.harness === 'copilot' ? [{ tool: 'skill', input: { skill: 'tidy' } }] : []),
+    ),
+  )
+  const { turn } = await open({ trusted: true })
+  expect(await turn('go')).toMatchObject({ kind: 'completed' })
+  script(steps())
+  expect(await turn('again')).toMatchObject({ kind: 'completed' })
+  expect(requests.at(-1).raw).toContain('PROJECT-RULES')
+  expect(requests.flatMap(({ raw }) => raw.match(/.{0,200}PLANTED/) ?? [])).toEqual([])
+  await refused(open(), 'harness_unavailable', 'AGENTS.md leads to files that are closed')
+})
