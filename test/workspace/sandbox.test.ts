@@ -46,7 +46,7 @@ test('a private registry over TLS gets the token for downloads only, and no comm
   const { home, open, directory } = place()
   const registry = await startRegistry(systemProgram('openssl', skip))
   writeFiles(home, { '.npmrc': registry.settings['.npmrc'] })
-  const { run } = await open()
+  const { run } = await open({ grants: [{ kind: 'port', value: new URL(registry.url).port }] })
 
   expect(await run('npm install @acme/greet && npx greet you')).toContain('Hello, you')
   registry.requests.length = 0
@@ -62,6 +62,36 @@ test('a private registry over TLS gets the token for downloads only, and no comm
   expect(registry.requests.map(({ hasToken }) => hasToken)).toEqual(tries.map(() => false))
   const found = await run(`env; npm config list; cd ..; grep -rs ${REGISTRY_TOKEN.slice(0, 12)} . "$TMPDIR"`)
   expect([found.includes(REGISTRY_TOKEN), existsSync(join(directory, 'caches'))]).toEqual([false, true])
+})
+
+test.for(['default', "user's"])('a %s registry takes no upload until it is granted', async (kind, { skip }) => {
+  const { home, open, env } = place()
+  const registry = await startRegistry(kind === 'default' ? systemProgram('openssl', skip) : undefined)
+  const npmrc = registry.settings['.npmrc'].replace(/.*_authToken.*/, '')
+  // Only npm itself reads its global settings, so what they name is its default.
+  env.npm_config_globalconfig = join(home, 'global')
+  writeFiles(home, { global: npmrc, '.npmrc': kind === 'default' ? npmrc.replace(/.*registry=.*/g, '') : npmrc })
+  const audit = '/npm/-/npm/v1/security/advisories/bulk'
+  const uploads = ['-X PUT -d x $R/npm/app', '-d x $R/npm/app', '-X GET -d x $R/npm/app', '-X DELETE $R/npm/app']
+  const tries = [...uploads, '$R/npm/app', `-d x $R${audit}`, '-d x $R/app.git/git-upload-pack']
+  const command = `R=${registry.url}; ${tries.map((one) => `curl -sS --noproxy '' -H 'authorization: mine' ${one}`).join('; ')}`
+  const output = await (await open()).run(command)
+  expect(registry.requests.splice(0).map(({ method, path }) => `${method} ${path}`)).toEqual([
+    'GET /npm/app',
+    `POST ${audit}`,
+    'POST /app.git/git-upload-pack',
+  ])
+  const value = new URL(registry.url).port
+  expect(output).toContain(`bullpen grant add port ${value}`)
+  await (await open({ grants: [{ kind: 'port', value }] })).run(command)
+  expect(registry.requests).toHaveLength(tries.length)
+})
+
+test('a registry whose certificate the user has chosen not to check is still reached', async ({ skip }) => {
+  const { home, open } = place()
+  const registry = await startRegistry(systemProgram('openssl', skip))
+  writeFiles(home, { '.npmrc': `registry=${registry.url}/npm/\nstrict-ssl=false\n` })
+  expect(await (await open()).run('npm view @acme/greet --fetch-retries=0')).toContain('E401')
 })
 
 test("only a trusted project's committed .npmrc can name a registry and spend the user's token on it", async () => {
@@ -201,6 +231,12 @@ test('dot files that are links are hidden and locked where they lie, and a grant
     false,
     false,
   ])
+})
+
+test('no sandbox opens in a checkout whose .bullpen is a link, which a command could replace', async () => {
+  const { repo, open } = place({ 'shared/config.yaml': '' })
+  symlinkSync('shared', join(repo.root, '.bullpen'))
+  await expect(open()).rejects.toThrow('.bullpen is a symbolic link')
 })
 
 test("an agent cannot leave settings in a check's caches, nor write a home of Bullpen's that lies in its workspace", async () => {

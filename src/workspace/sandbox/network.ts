@@ -1,3 +1,4 @@
+import type { IncomingMessage } from 'node:http'
 import { matchesDomainPatternWithPort } from '@anthropic-ai/sandbox-runtime/dist/sandbox/domain-pattern.js'
 import type { Rights } from '../../protocol/core/fields.ts'
 import type { Grant } from '../../protocol/core/grant.ts'
@@ -24,13 +25,17 @@ export interface Reach {
   onRefused(grant: Grant): Promise<boolean>
 }
 
+export interface Admission extends Destination {
+  /** Set for a registry that nobody has granted: the words for refusing anything but a download. */
+  onlyDownloads?: string
+}
+
 /** A destination, or the words for a refusal. */
-export async function admit(reach: Reach, host: string, port: number): Promise<Destination | string> {
+export async function admit(reach: Reach, host: string, port: number): Promise<Admission | string> {
   const matches = (patterns: string[]) => patterns.some((pattern) => matchesDomainPatternWithPort(host, port, pattern))
   const isAmong = (urls: URL[]) => urls.some((url) => isSameHost(hostOf(url), host) && portOf(url) === port)
   if (reach.rights === 'read') return `A read-only turn has no network, so the sandbox did not connect to ${host}.`
   if (matches(reach.ownDomains.denied)) return `The user's own settings deny ${host}.`
-  if (isAmong(reach.registries.urls)) return { host, port, mayBeLocal: true }
 
   const isLocal = isThisMachine(host)
   const isGranted = isLocal
@@ -39,12 +44,27 @@ export async function admit(reach: Reach, host: string, port: number): Promise<D
   const grant: Grant = isLocal
     ? { kind: 'port', value: String(port) }
     : { kind: 'host', value: host.includes(':') ? `[${host}]` : host }
-  if (isLocal && !isGranted && (await listeningAmong([port])).length === 0) return `Nothing listens on port ${port}.`
-  if (isGranted || isAmong(await reach.defaultRegistries()) || (await reach.onRefused(grant))) {
-    // A database may listen on either of the loopback's addresses.
-    return { host: isLocal ? 'localhost' : host, port, mayBeLocal: isLocal }
+  const remedy = `bullpen grant add ${grant.kind} ${grant.value}`
+  const limit = !isGranted && {
+    onlyDownloads: `The sandbox only downloads from ${host}:${port}. A person can allow more: ${remedy}`,
   }
-  return `The sandbox did not connect to ${host}:${port}. A person can allow it: bullpen grant add ${grant.kind} ${grant.value}`
+  if (isAmong(reach.registries.urls)) return { host, port, mayBeLocal: true, ...limit }
+
+  if (isLocal && !isGranted && (await listeningAmong([port])).length === 0) return `Nothing listens on port ${port}.`
+  // A database may listen on either of the loopback's addresses.
+  const to = { host: isLocal ? 'localhost' : host, port, mayBeLocal: isLocal }
+  if (isGranted || isAmong(await reach.defaultRegistries())) return { ...to, ...limit }
+  if (await reach.onRefused(grant)) return to
+  return `The sandbox did not connect to ${host}:${port}. A person can allow it: ${remedy}`
+}
+
+/** An audit, or a fetch from a forge that is also a registry. Both send a question, and store nothing. */
+const QUESTION = /^[\w./~-]*\/(-\/npm\/v1\/security\/(audits(\/quick)?|advisories\/bulk)|git-upload-pack)$/
+
+export function isDownload({ method, headers }: IncomingMessage, url: URL): boolean {
+  if (method === 'POST') return QUESTION.test(url.pathname) && url.search === ''
+  const hasBody = Number(headers['content-length'] ?? 0) > 0 || headers['transfer-encoding'] !== undefined
+  return (method === 'GET' || method === 'HEAD') && !hasBody
 }
 
 /** Registries keep accounts, tokens and their own settings under these. */
@@ -60,21 +80,17 @@ export function credentialFor({ credentials, urls }: Registries, method: string,
   return matching.sort((a, b) => b.prefix.length - a.prefix.length)[0]?.authorization
 }
 
-/** The origin of a registry whose requests the proxy has to read, in order to add a credential. */
-export function originToOpen({ credentials, urls }: Registries, host: string, port: number): string | undefined {
-  const named = urls.find((url) => isSameHost(hostOf(url), host) && portOf(url) === port)
+/** The origin of a registry whose requests the proxy has to read, to let only downloads pass or to add a credential. */
+export async function originToOpen(
+  reach: Reach,
+  { host, port, onlyDownloads }: Admission,
+): Promise<string | undefined> {
+  const { credentials, urls, hasOwnTls } = reach.registries
+  const isIt = (url: URL) => isSameHost(hostOf(url), host) && portOf(url) === port
+  const named = urls.find(isIt) ?? (onlyDownloads ? (await reach.defaultRegistries()).find(isIt) : undefined)
   const url = named ?? new URL(`https://${host.includes(':') ? `[${host}]` : host}:${port}`)
-  return credentials.some(({ prefix }) => prefix.startsWith(`//${url.host}/`)) ? url.origin : undefined
-}
-
-/** Whether any of those origins speaks TLS. */
-export function needsAuthority(registries: Registries): boolean {
-  const hosts = registries.credentials.flatMap(({ prefix }) =>
-    URL.canParse(`https:${prefix}`) ? new URL(`https:${prefix}`) : [],
-  )
-  const named = registries.urls.map((url) => originToOpen(registries, hostOf(url), portOf(url)))
-  const unnamed = hosts.filter(({ host }) => !registries.urls.some((url) => url.host === host))
-  return unnamed.length > 0 || named.some((origin) => origin?.startsWith('https:'))
+  const isChecked = onlyDownloads && !(hasOwnTls && url.protocol === 'https:')
+  return isChecked || credentials.some(({ prefix }) => prefix.startsWith(`//${url.host}/`)) ? url.origin : undefined
 }
 
 export function hostOf({ hostname }: URL): string {

@@ -7,8 +7,17 @@ import { TLSSocket } from 'node:tls'
 import { stripHopByHop } from '@anthropic-ai/sandbox-runtime/dist/sandbox/parent-proxy.js'
 import { explain } from '../../protocol/core/errors.ts'
 import type { Authority } from './authority.ts'
-import type { Destination, Dialler } from './dialler.ts'
-import { admit, credentialFor, hostOf, originToOpen, portOf, type Reach } from './network.ts'
+import type { Dialler } from './dialler.ts'
+import {
+  type Admission,
+  admit,
+  credentialFor,
+  hostOf,
+  isDownload,
+  originToOpen,
+  portOf,
+  type Reach,
+} from './network.ts'
 import { PROXY_HOST } from './prelude.ts'
 
 const OPENED = 'HTTP/1.1 200 Connection established\r\n\r\n'
@@ -23,14 +32,14 @@ export class SandboxProxy {
   port = 0
   readonly #reach: Reach
   readonly #dialler: Dialler
-  readonly #signer: Authority | undefined
+  readonly #signer: Authority
   readonly #http = createServer({ requestTimeout: 0 })
   readonly #listeners: Server[] = []
   readonly #sockets = new Set<Duplex>()
   /** Tunnels to registries, whose requests we read. */
   readonly #origins = new WeakMap<Duplex, string>()
 
-  constructor(reach: Reach, dialler: Dialler, signer: Authority | undefined) {
+  constructor(reach: Reach, dialler: Dialler, signer: Authority) {
     this.#reach = reach
     this.#dialler = dialler
     this.#signer = signer
@@ -70,7 +79,7 @@ export class SandboxProxy {
     return [this.login, this.harnessLogin].find((known) => known === login)
   }
 
-  #admit(login: string, url: URL): Promise<Destination | string> {
+  #admit(login: string, url: URL): Promise<Admission | string> {
     const [host, port] = [hostOf(url), portOf(url)]
     return login === this.login ? admit(this.#reach, host, port) : Promise.resolve({ host, port, mayBeLocal: true })
   }
@@ -86,10 +95,10 @@ export class SandboxProxy {
     const to = await this.#admit(login, url)
     if (typeof to === 'string') return void socket.end(refusal(403, to))
 
-    const origin = login === this.login ? originToOpen(this.#reach.registries, to.host, to.port) : undefined
+    const origin = login === this.login ? await originToOpen(this.#reach, to) : undefined
     if (origin) {
       socket.write(OPENED)
-      const secure = () => ({ isServer: true, secureContext: this.#signer?.certificateFor(hostOf(new URL(origin))) })
+      const secure = () => ({ isServer: true, secureContext: this.#signer.certificateFor(hostOf(new URL(origin))) })
       const opened = origin.startsWith('https:') ? new TLSSocket(socket, secure()) : socket
       this.#origins.set(opened, origin)
       return this.#accept(opened)
@@ -107,6 +116,7 @@ export class SandboxProxy {
     const url = new URL(origin && target.startsWith('/') ? origin + target : target)
     const to = await this.#admit(login, url)
     if (typeof to === 'string') return refuse(response, 403, to)
+    if (to.onlyDownloads && !isDownload(request, url)) return refuse(response, 403, to.onlyDownloads)
 
     const authorization = login === this.login ? credentialFor(this.#reach.registries, method, url) : undefined
     const headers = { ...stripHopByHop(request.headers), host: url.host, ...(authorization && { authorization }) }

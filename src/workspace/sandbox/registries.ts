@@ -15,6 +15,8 @@ export interface Registries {
   credentials: { prefix: string; authorization: string }[]
   /** Files of the authorities that sign those registries' certificates. */
   authorities: string[]
+  /** Whether a setting has a package manager meet its registry on terms that the proxy cannot meet for it. */
+  hasOwnTls?: boolean
   /** The user's settings as a sandbox gets them. */
   npmrc: string
   pipConf: string
@@ -35,6 +37,8 @@ const ADDRESS_VARIABLE =
 const NPM_SECRET = /(^|:)(_authToken|_auth|_password|username|key|keyfile)$/i
 const PYTHON_INDEX =
   /(?:index-url[\s="']+|^-i\s+|^\[\[(?:tool\.)?(?:uv\.index|index|poetry\.source|pdm\.source)\]\][^[]*?^url\s*=\s*["'])(https?:[^\s"']+)/gm
+const OWN_TLS =
+  /^[^#;\n]*(strict[-_]?ssl\W+false|trusted[-_]host|insecure[-_]host|client[-_]cert|ca_?file_?path|NODE_TLS_REJECT_UNAUTHORIZED=0)/im
 const URL_IN_TEXT = /https?:\/\/[^\s,|"']+/g
 const REFERENCE = /\$\{(\w+)[^}]*\}/g
 
@@ -66,10 +70,11 @@ export function registriesOf(env: Env, project: Record<string, string>): Registr
   }
   found.npmrc = stringify(harmless(npmrc))
 
-  for (const text of [project['.yarnrc.yml'] ?? '', textOf(join(home, '.yarnrc.yml'))])
-    takeYarn(found, text, take, expand)
+  const yarnrcs = [project['.yarnrc.yml'] ?? '', textOf(join(home, '.yarnrc.yml'))]
+  for (const text of yarnrcs) takeYarn(found, text, take, expand)
 
-  for (const [, address = ''] of textOf(join(home, '.yarnrc')).matchAll(/^\S*registry"?\s+"?([^\s"]+)/gm)) take(address)
+  const yarnrc = textOf(join(home, '.yarnrc'))
+  for (const [, address = ''] of yarnrc.matchAll(/^\S*registry"?\s+"?([^\s"]+)/gm)) take(address)
 
   const config = env.XDG_CONFIG_HOME || join(home, '.config')
   const pipFiles = [
@@ -94,6 +99,8 @@ export function registriesOf(env: Env, project: Record<string, string>): Registr
   for (const [, address = ''] of python.join('\n').matchAll(PYTHON_INDEX)) take(address)
 
   for (const [name, value] of Object.entries(env)) if (ADDRESS_VARIABLE.test(name)) found.variables[name] = take(value)
+  const texts = [found.npmrc, found.pipConf, uvToml, ...yarnrcs, yarnrc, ...Object.values(project)]
+  found.hasOwnTls = [...texts, ...Object.entries(env).map((pair) => pair.join('='))].some((text) => OWN_TLS.test(text))
   takeNetrc(found, textOf(env.NETRC ?? join(home, '.netrc')))
   return found
 }

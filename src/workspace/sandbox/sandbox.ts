@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync } from 'node:fs'
+import { existsSync, lstatSync, mkdirSync } from 'node:fs'
 import { basename, join } from 'node:path'
+import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Rights } from '../../protocol/core/fields.ts'
 import type { Grant } from '../../protocol/core/grant.ts'
 import { noteWorkspaces, pathOutside } from '../exec/own-path.ts'
@@ -60,6 +61,7 @@ export class Sandbox implements Reach {
   #unhidden: string[] = []
 
   static async open(options: SandboxOptions): Promise<Sandbox> {
+    if (!options.onlyForReading) refuseLinkedSettings(options.workspace)
     const sandbox = new Sandbox(options, await readUserSettings(options, options.trusted))
     try {
       await sandbox.proxy.listen(sandbox.directory.socket)
@@ -193,6 +195,14 @@ export class Sandbox implements Reach {
   get safePath(): string {
     return pathOutside(this.options.env.PATH ?? '', this.policy.writable).join(':')
   }
+}
+
+/** No sandbox can lock a link itself, so a command could put settings with grants of its own in that one's place. */
+function refuseLinkedSettings({ root, project }: Site['workspace']): void {
+  const path = join(root, '.bullpen')
+  if (root !== realPath(project) || !lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()) return
+  const hint = 'Make it a directory. The files in it can be links.'
+  throw new BullpenError('invalid_settings', `${path} is a symbolic link, which the sandbox cannot lock.`, hint)
 }
 
 /** A sandbox passes over a writable path that is missing. One with a dot in its name may be meant for a file. */

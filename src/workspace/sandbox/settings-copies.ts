@@ -3,7 +3,6 @@ import { textOf } from '../text-file.ts'
 import { type Authority, authority } from './authority.ts'
 import type { SandboxDirectory } from './directory.ts'
 import { committedSettings, type GitSettings, gitSettingsFor, globalConfigText } from './git-settings.ts'
-import { needsAuthority } from './network.ts'
 import type { Site } from './policy.ts'
 import { type Registries, registriesOf } from './registries.ts'
 import { authorityFiles, authorityVariables } from './variables.ts'
@@ -15,32 +14,38 @@ export interface UserSettings {
   registries: Registries
   /** The certificates that the user's settings add to the usual ones. */
   authorities(): string[]
-  /** Set if the proxy has to answer for a registry that speaks TLS. */
-  signer: Authority | undefined
+  /** Those of them that Node is given. */
+  nodeAuthorities: string[]
+  /** For the proxy to answer for a registry that speaks TLS. */
+  signer: Authority
 }
 
 export async function readUserSettings({ workspace, env }: Site, trusted: boolean): Promise<UserSettings> {
-  const [git, committed] = await Promise.all([
+  const [git, committed, signer] = await Promise.all([
     gitSettingsFor(workspace, env),
     trusted ? committedSettings(workspace.project) : {},
+    authority(),
   ])
   const registries = registriesOf(env, committed)
   const files = [...registries.authorities, ...authorityFiles(env)]
-  const signer = needsAuthority(registries) ? await authority() : undefined
-  return { git, registries, authorities: () => files.map((file) => textOf(file)).filter(Boolean), signer }
+  const textsOf = (paths: string[]) => paths.map((path) => textOf(path)).filter(Boolean)
+  const nodeAuthorities = textsOf([...registries.authorities, env.NODE_EXTRA_CA_CERTS ?? ''])
+  return { git, registries, authorities: () => textsOf(files), nodeAuthorities, signer }
 }
 
 /** Gives the variables that lead programs to the copies. */
 export function writeCopies(
   directory: SandboxDirectory,
-  { git, registries, authorities, signer }: UserSettings,
+  { git, registries, authorities, nodeAuthorities, signer }: UserSettings,
 ): Record<string, string> {
-  const bundle = () => [signer?.certificate ?? '', ...authorities(), ...rootCertificates].join('\n')
-  const needsBundle = signer !== undefined || registries.authorities.length > 0
+  const bundle = [signer.certificate, ...authorities(), ...rootCertificates].join('\n')
+  const forNode = [signer.certificate, ...nodeAuthorities].join('\n')
   const npmrc = directory.write('npmrc', registries.npmrc)
   return {
     ...registries.variables,
-    ...(needsBundle && authorityVariables(directory.write('authorities.pem', bundle()))),
+    ...authorityVariables(directory.write('authorities.pem', bundle)),
+    // Node has the usual ones already, and would parse them again each time that it starts.
+    NODE_EXTRA_CA_CERTS: directory.write('node-authorities.pem', forNode),
     npm_config_userconfig: npmrc,
     NPM_CONFIG_USERCONFIG: npmrc,
     ...(registries.uvToml !== undefined && { UV_CONFIG_FILE: directory.write('uv.toml', registries.uvToml) }),
