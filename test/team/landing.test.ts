@@ -162,7 +162,9 @@ test('changes, diff, revise and land work from the command line, and say what ha
   const team = await startTeam({ env: { BULLPEN_CHECKS: '["sh check.sh"]' } })
   const repo = repositoryAt(team.repo, { ...LIBRARY, 'check.sh': USES_ONLY_WHAT_IT_HAS })
   for (const [name, files] of Object.entries({ ann: { 'has/cart': 'cart\n' }, bob: { 'uses/it': 'nothing\n' } })) {
-    writeFiles((await team.json(['spawn', name, '--harness', 'acp', '--acp-command', ACP, '--worktree'])).cwd, files)
+    const spawned = await team.run(['spawn', name, '--harness', 'acp', '--acp-command', ACP, '--worktree'])
+    expect(spawned.stdout, spawned.stderr).toContain(`bullpen diff ${name}. Land it: bullpen land ${name}`)
+    writeFiles((await team.agent(name)).cwd, files)
     await team.json(['stop', name])
   }
   repo.commit({ 'news.txt': 'new\n' })
@@ -179,6 +181,9 @@ test('changes, diff, revise and land work from the command line, and say what ha
 
   const { code, stdout } = await team.run(['land', 'ann', 'bob', '--json'])
   expect([code, JSON.parse(stdout).map(({ state }) => state)]).toEqual([1, ['landed', 'open']])
+  expect((await team.run(['land', 'bob'])).stdout).toMatch(
+    /has not landed.*`sh check.sh` failed.*`bullpen changes show ch\d+`/,
+  )
   expect((await team.run(['revise', 'bob', 'use', 'the', 'cart'])).stdout).toMatch(/^ch\d+ has gone back to bob/)
   expect(await team.json(['changes', 'drop', 'bob'])).toMatchObject({
     state: 'dropped',

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process'
 import { chmodSync, existsSync, readFileSync, renameSync, rmSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
+import { adviceOn } from '../../src/protocol/features/runs/report.ts'
 import { refused } from '../support/refusal.ts'
 import { handoff, repositoryAt } from '../support/repository.ts'
 import { fix, runRig } from '../support/runs.ts'
@@ -15,6 +16,9 @@ test("a run's change is listed and shown, and lands with no check run again", as
   expect(await rig.call('changes.list', {})).toMatchObject([
     { state: 'ready', workflowId: id, author: 'app-worker', base: 'main', ahead: 1 },
   ])
+  expect(adviceOn(await rig.call('runs.get', { id }))).toMatch(
+    `\`bullpen diff ${id}\` shows it, and \`bullpen land ${id}\``,
+  )
   expect((await rig.call('changes.diff', { ref: id.slice(0, 4) })).files).toMatchObject([{ path: 'state.txt' }])
   expect(await rig.call('changes.land', { refs: [id] })).toMatchObject([{ state: 'landed', verified: true }])
   expect(readFileSync(counter, 'utf8'), 'the baseline and the turn').toHaveLength(2)
@@ -27,7 +31,7 @@ test("a commit on the base that breaks the run's check keeps it from landing, an
   rig.repo.commit({ broken: 'yes\n' })
   const before = rig.repo.git('rev-parse', 'main')
   rig.roles.worker = ({ cwd }) => rmSync(join(cwd, 'broken')) ?? handoff()
-  await refused(rig.call('runs.apply', { id: run.id }), 'conflict', 'merged with main')
+  await refused(rig.call('runs.apply', { id: run.id }), 'conflict', 'on top of main, `grep')
   expect(rig.repo.git('rev-parse', 'main')).toBe(before)
 
   expect(await rig.stopped(run)).toMatchObject({ status: 'completed', turns: 2 })

@@ -51,7 +51,10 @@ export async function spawn(shell: Shell, name: string, args: string[], flags: S
   const next = sent
     ? `It has your prompt as ${sent.id}. For the answer: bullpen read @${agent.name} --follow`
     : `Wake it: ${wakeExample(agent)}`
-  shell.result({ ...agent, promptId: sent?.id ?? null }, () => `${describeSpawned(agent)}\n${next}`)
+  const landing = rest.worktree && `Read its work: bullpen diff ${agent.name}. Land it: bullpen land ${agent.name}`
+  shell.result({ ...agent, promptId: sent?.id ?? null }, () =>
+    [describeSpawned(agent), next, landing].filter(Boolean).join('\n'),
+  )
 }
 
 /** Starts a headless agent, and says so. */

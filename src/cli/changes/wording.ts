@@ -29,5 +29,7 @@ export function showChanges(changes: Change[]): string {
 
 export function showEnd({ id, title, state, detail }: Change): string {
   const outcome = state === 'landed' ? 'has landed' : state === 'dropped' ? 'is dropped' : 'has not landed'
-  return `${id} (${oneLine(title, 60)}) ${outcome}. ${detail}`.trim()
+  const lacksAdvice = !isFinished(state) && !detail.includes('`bullpen ')
+  const advice = lacksAdvice && `\`bullpen changes show ${id}\` has the details.`
+  return [`${id} (${oneLine(title, 60)}) ${outcome}.`, detail, advice].filter(Boolean).join(' ')
 }

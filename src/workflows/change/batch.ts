@@ -134,7 +134,7 @@ export class Batch {
       await this.#refuse(
         candidate,
         tip,
-        { reason: `merged with ${this.#base}, ${reason}`, details },
+        { reason: `on top of ${this.#base}, ${reason}`, details },
         false,
         verdict.checks,
       )

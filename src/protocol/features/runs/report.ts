@@ -41,7 +41,7 @@ export function adviceOn(
   const howTo = run.waits?.map(howToEnd).find(Boolean)
   if (howTo) return howTo
   if (status === 'completed' && workspace?.branch && !applied) {
-    return `The work is on the branch ${workspace.branch}; \`bullpen runs apply ${id}\` brings it in.`
+    return `The work is on the branch ${workspace.branch}. \`bullpen diff ${id}\` shows it, and \`bullpen land ${id}\` lands it.`
   }
   if (status !== 'blocked' && status !== 'interrupted') return ''
   if (blockedBy === 'turns') return `To go on: ${resume(` --max-turns ${turns * 2}`)}.`
