@@ -88,8 +88,7 @@ export async function askToMerge(job: IssueJob): Promise<Answer> {
         `Change ${await follow(job)}`,
         `${names.worker(issue.number)}: ${issue.description}`,
         `${names.reviewer(issue.number)} approved: ${issue.reviewed?.text}`,
-        issue.setbacks.length > 0 &&
-          `It went back to its worker:\n${bullets(issue.setbacks.map((one) => clip(one, 1000)))}`,
+        issue.setbacks.length > 0 && `It went back to its worker:\n${bullets(issue.setbacks.map(roundInShort))}`,
         concerns.length > 0 && `Look at this:\n${bullets(concerns)}`,
         `Commit ${head}, on ${branchOf(job)}`,
         await patchOf(job),
@@ -97,6 +96,12 @@ export async function askToMerge(job: IssueJob): Promise<Answer> {
     },
     () => sendComments(job),
   )
+}
+
+/** Why the work went back, without the output of checks that have passed since. */
+function roundInShort(round: string): string {
+  const [reason, ...details] = round.replace(/\n\n\$ .*/s, '').split('\n')
+  return clip([reason, ...details.filter((line) => line !== '' && line !== `- ${reason}`)].join('\n  '), 1000)
 }
 
 export async function askAboutSecret(job: IssueJob, found: string[]): Promise<Answer> {
