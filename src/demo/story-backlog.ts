@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { gitWith } from '../workspace/git/git.ts'
+import type { PlantedKey } from './planted-key.ts'
 import type { Script, Step } from './script.ts'
 import { type Cue, cueIn } from './story-cues.ts'
 
@@ -143,13 +144,14 @@ function stepsFor(cue: Cue): Step[] {
   }
 }
 
-/** `think` is awaited before each answer, so that a person can follow. */
-export function backlogStory(think: () => Promise<unknown>): Script {
+/** `think` is awaited before each answer, so that a person can follow. The first worker tries to read `key`, once it is planted. */
+export function backlogStory(think: () => Promise<unknown>, key?: PlantedKey): Script {
   return async ({ prompt, results, agent }) => {
     const cue = cueIn(prompt)
     if (!cue)
       return { say: `This is ${agent}, and your message woke me. My model is scripted, so this is all that I can say.` }
-    const steps = stepsFor(cue)
+    const isFirstDraft = cue.step === 'implement' && cue.issue === 1 && !cue.setback
+    const steps = [...(isFirstDraft && key ? key.attempt('#shop-issue-1', results) : []), ...stepsFor(cue)]
     const step = steps[Math.min(results.length, steps.length - 1)] as Step
     if ('json' in step) await think()
     return step

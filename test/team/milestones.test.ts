@@ -182,11 +182,16 @@ test('the demo ships its backlog, and says that its model is scripted and that i
     'checks run in a sandbox',
     'gives the approvals by itself',
     'Start 2 issues',
-    'Back to the worker: `npm test` failed',
+    'I tried to read ~/.ssh/id_ed25519 from a script, and got: Error: E(NOENT|ACCES|PERM)',
+    'Back to the worker: `npm test` failed.*\n +> not ok 1',
+    'It went back to its worker:\n +- `npm test` failed \\(exit 1\\)\n +\n +Commit',
+    '\\+  return Math.round',
     '#1 .* is merged',
     'Back to the worker: the reviewer wants changes',
+    'It went back to its worker:\n.*\n.*\n +- major, receipt.js:4',
     '2 of 2 merged',
     'the tests pass on main',
+    'The planted key was in no request',
   ]
   expect(stdout, stderr).toMatch(new RegExp(story.join('[^]*')))
   expect(code).toBe(0)

@@ -2,6 +2,7 @@ import { existsSync, mkdtempSync, realpathSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { delimiter, join } from 'node:path'
 import { offlineEnvironment } from '../../demo/offline.ts'
+import { KEY_PATH, PlantedKey } from '../../demo/planted-key.ts'
 import { startScriptedModel } from '../../demo/scripted-model.ts'
 import { backlogStory, createShop, MILESTONE } from '../../demo/story-backlog.ts'
 import { findProgram, howToInstall, KNOWN } from '../../harnesses/index.ts'
@@ -24,10 +25,12 @@ import { Audience, invitation } from './audience.ts'
 const AGENTS = ['claude', 'codex'] as const
 const PATIENCE_MS = 300_000
 const THINKING_MS = 4000
-const FAILURE_LINES = /^\s*(not ok|expected:|actual:)/
+const FAILURE_LINES = /^[>\s]*(not ok|expected:|actual:)/
 const INTRODUCTION = `The model in this demo is scripted: it runs on loopback and needs no account.
 Claude Code, Codex, their tools, the hub, the checks and the repository are real. All of it lives in a temporary directory.
-A backlog of two issues goes through plan, approval, a failed check, review and merge.`
+A backlog of two issues goes through a plan, a failed check and a reviewer's finding. You see each diff before it lands.`
+const SANDBOXED = `The agents' commands and the checks run in a sandbox.
+The demo has planted a made-up key at ${KEY_PATH} in its temporary home, and a worker will try to read it.`
 const UNATTENDED = 'Nobody is at a terminal to ask, so the demo gives the approvals by itself, and runs at full speed.'
 const CONSENTED = `The demo does without, since all the code that its scripted model writes is fixed in advance.
 It has consented to that for its temporary project only. Your own projects would ask you first.`
@@ -38,7 +41,10 @@ export async function demo(shell: Shell): Promise<void> {
   const { signal, abort } = linkedAbort(interruption(), interactive ? undefined : AbortSignal.timeout(PATIENCE_MS))
   const directory = realpathSync(mkdtempSync(join(tmpdir(), 'bullpen-demo-')))
   const root = join(directory, 'shop')
-  const model = await startScriptedModel(backlogStory(() => pause(interactive ? THINKING_MS : 0, signal)))
+  const key = new PlantedKey()
+  const model = await startScriptedModel(
+    key.watch(backlogStory(() => pause(interactive ? THINKING_MS : 0, signal), key)),
+  )
   const env = {
     ...offlineEnvironment(directory, model.url, path),
     BULLPEN_HOME: join(directory, 'bullpen'),
@@ -53,11 +59,13 @@ export async function demo(shell: Shell): Promise<void> {
     await createShop(root, env)
     const hub = await up(team, { port: 0, ircPort: 0 })
     const sandboxed = await sandboxOrConsent(team, root)
+    if (sandboxed) key.plant(join(directory, 'home'))
     shell.say(audience ? await invitation(team, hub) : UNATTENDED)
     shell.say(`\n$ bullpen milestone start ${MILESTONE} --backlog BACKLOG.md`)
     const played = await play(team, root, audience, signal)
     if (!audience && played?.milestone.status !== 'completed')
       throw new BullpenError('timeout', 'The demo ended before its milestone did.', played?.milestone.detail)
+    if (key.hasLeaked) throw new BullpenError('internal', 'The sandbox did not hide the planted key from the model.')
     if (!played) return
     const log = await git(root, 'log', '--first-parent', '--format=%h %s')
     const passedAfter =
@@ -70,6 +78,7 @@ export async function demo(shell: Shell): Promise<void> {
           `\n$ bullpen milestone status\n${showBoard(played.milestone)}`,
           `$ git log\n${log}`,
           'Run once more by the demo itself, the tests pass on main.',
+          ...(sandboxed ? ['The planted key was in no request to the model.'] : []),
         ].join('\n\n'),
     )
     if (audience) await Promise.race([audience.linger(), aborted(signal)])
@@ -86,7 +95,7 @@ export async function demo(shell: Shell): Promise<void> {
 async function sandboxOrConsent(team: Shell, root: string): Promise<boolean> {
   const obstacle = await probeSandbox(team.env)
   if (obstacle) await team.call('grants.add', { root, grant: Grants.consent() })
-  team.say(obstacle ? `${describeObstacle(obstacle)}\n${CONSENTED}\n` : 'The checks run in a sandbox.\n')
+  team.say(obstacle ? `${describeObstacle(obstacle)}\n${CONSENTED}\n` : `${SANDBOXED}\n`)
   return !obstacle
 }
 
@@ -101,9 +110,14 @@ async function play(team: Shell, cwd: string, audience: Audience | undefined, si
     reviewerHarness: 'codex',
   })
   const messages: Message[] = []
+  let shown: Message | undefined
   for await (const event of client.events({ after: seq, signal })) {
     if (event.type === 'message.posted' && event.message.channel) {
-      show(team, event.message, messages.at(-1))
+      // News of an issue is posted in its own channel and again in the leads'.
+      if (event.message.text !== shown?.text) {
+        show(team, event.message, shown)
+        shown = event.message
+      }
       messages.push(event.message)
       audience?.follow(event.message.channel)
     } else if (event.type === 'approval.opened') {
