@@ -1,5 +1,5 @@
 import { mkdtempSync, readFileSync, realpathSync, rmSync } from 'node:fs'
-import { get, type IncomingMessage } from 'node:http'
+import { connect, type Socket } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -123,21 +123,25 @@ async function load({ senders }: Team, to: (sender: number) => string): Promise<
   return { perSecond, p99Ms: times.toSorted((a, b) => a - b)[Math.ceil(times.length * 0.99) - 1] }
 }
 
-/** Keeps only the end of its stream. Parsing it all would measure this process rather than the hub. */
-async function listen(url: string, token: string) {
-  const stream = await new Promise<IncomingMessage>((resolve, reject) => {
-    get(`${url}/v1/events`, { headers: { authorization: `Bearer ${token}` }, agent: false }, resolve).on(
-      'error',
-      reject,
-    )
+const received = Buffer.alloc(1 << 20)
+
+/** Keeps only the end of its stream. Parsing it all, or even its HTTP, would measure this process rather than the hub. */
+function listen(url: string, token: string): Promise<{ stream: Socket; tail: string }> {
+  const { host, hostname, port } = new URL(url)
+  return new Promise((resolve, reject) => {
+    const callback = (bytes: number) => {
+      const isFirst = listener.tail === ''
+      listener.tail = listener.tail.slice(-1000) + received.toString('latin1', Math.max(0, bytes - 1000), bytes)
+      if (isFirst && listener.tail.startsWith('HTTP/1.1 200')) resolve(listener)
+      else if (isFirst) reject(new Error(`An event stream was refused: ${listener.tail}`))
+      return true
+    }
+    const stream = connect({ host: hostname, port: Number(port), onread: { buffer: received, callback } })
+    const listener = { stream, tail: '' }
+    stream
+      .on('error', reject)
+      .write(`GET /v1/events HTTP/1.1\r\nhost: ${host}\r\nauthorization: Bearer ${token}\r\n\r\n`)
   })
-  if (stream.statusCode !== 200) throw new Error(`An event stream was refused with ${stream.statusCode}.`)
-  const listener = { stream, tail: '' }
-  stream.on('error', () => {})
-  stream.on('data', (chunk: Buffer) => {
-    listener.tail = listener.tail.slice(-1000) + chunk.toString('latin1', Math.max(0, chunk.length - 1000))
-  })
-  return listener
 }
 
 async function allHear(listeners: { tail: string }[], { id }: { id: string }): Promise<void> {

@@ -57,7 +57,12 @@ async function measure(harness: HarnessName, stage: Stage): Promise<Figure[]> {
   }
   const warm = viaHub.slice(WARM_UP)
   return [
-    timeRatio(`Send to model request, warm ${harness}, against driving it directly`, warm, directly.slice(WARM_UP), 1.3),
+    timeRatio(
+      `Send to model request, warm ${harness}, against driving it directly`,
+      warm,
+      directly.slice(WARM_UP),
+      1.3,
+    ),
     timeRatio(`The same, against a cold start of ${harness}`, warm, cold),
   ]
 }

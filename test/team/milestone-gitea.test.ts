@@ -121,7 +121,12 @@ test(`${NUMBERS.length} issues of mixed sizes are merged on Gitea, through two c
 
   for (const cue of team.requests.map(({ prompt }) => cueIn(prompt)))
     if (cue?.setback) setbacks.add(`${cue.issue} ${/conflict|npm test/.exec(cue.setback)?.[0]}`)
-  expect([...setbacks].map((one) => one.replace(/\d+ /, '')).sort()).toEqual(['conflict', 'conflict', 'npm test'])
+  const sentBack = team.requests.flatMap(({ prompt }) => (cueIn(prompt)?.setback ? prompt : [])).join('\n')
+  expect([...setbacks].map((one) => one.replace(/\d+ /, '')).sort(), sentBack).toEqual([
+    'conflict',
+    'conflict',
+    'npm test',
+  ])
   expect([killAt, asked.filter((one) => one === 'plan').length]).toEqual([[], 1])
   const tips = hosted.git('rev-list', '--first-parent', 'main').split('\n')
   expect(tips.map(passes)).toEqual(Array(NUMBERS.length + 2).fill('success'))
