@@ -52,7 +52,8 @@ export async function addBridge({ hub }: SampleHub, alice: Member) {
   const route = await until('the link', async () => (await bridges.routes(service))[0])
   await bridges.confirm(route, { chat: '-1002', title: 'The team' })
   await linked
-  await bridges.noteTaken(route, '7', await bridges.postOutside(route, '7', 'Hello from outside', null), null)
+  const id = await bridges.postOutside(route, '7', 'Hello from outside', null)
+  await bridges.noteTaken(route, id, { remote_id: '7', remote_thread: null, edited: null })
   await alice.send('#team', 'Hello, whoever is out there.')
   await hub.gatewayApi(BridgeOutbox).fill(service)
 }
