@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
 import pLimit from 'p-limit'
-import { checkoutRoot } from '../../../config/home.ts'
+import { checkoutAround } from '../../../lib/checkout.ts'
 import { writePrivateFile } from '../../../lib/private-file.ts'
 import { drained } from '../../../lib/queues.ts'
 import { explain } from '../../../protocol/core/errors.ts'
@@ -18,7 +18,7 @@ const AFTER_PROMPT_MS = 100
 
 /** In a person's checkout, saves the uncommitted files at the start of each turn that may write. */
 export function saveFiles({ machine, spec, name, activity }: WatchedContext): SessionHooks {
-  const root = checkoutRoot(realPath(spec.cwd))
+  const root = checkoutAround(realPath(spec.cwd)) ?? realPath(spec.cwd)
   // A repository of dotfiles takes in the whole home, secrets included.
   if (worktreeAround(spec.cwd) || !isCheckout(root) || isWithin(root, realPath(homedir()))) return {}
   const saving = pLimit(1)
