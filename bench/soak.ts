@@ -1,5 +1,7 @@
 // SOAK_MINUTES sets its length. SOAK_TRACE=1 prints each sample.
+
 import { execFileSync } from 'node:child_process'
+import { randomUUID } from 'node:crypto'
 import { readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -74,11 +76,12 @@ async function measure(stage: Stage): Promise<Figure[]> {
 
 async function assemble({ owner, repo, script, requests }: Stage): Promise<void> {
   repositoryAt(repo, { Makefile: 'test:\n\ttrue\n' })
-  script(({ agent, prompt, results }) => {
+  const writers = Array.from({ length: WITH_WORKTREES }, (_, number) => nameOf(number))
+  script(({ agent, results }) => {
     requests.length = 0
-    const file = /Write (\S+\.txt)/.exec(prompt)?.[1]
+    const writes = writers.includes(agent) || agent?.includes('worker')
     if (agent?.includes('supervisor')) return { json: decision('complete') }
-    if (results.length === 0) return file ? { shell: `date > ${file}` } : { hub: 'inbox', input: {} }
+    if (results.length === 0) return writes ? { shell: `date > ${randomUUID()}.txt` } : { hub: 'inbox', input: {} }
     return agent?.includes('worker') ? { json: handoff() } : { say: 'Done.' }
   })
   for (let number = 0; number < AGENTS; number++) {
@@ -100,13 +103,13 @@ async function land({ owner }: Stage, ref: string): Promise<void> {
 }
 
 async function landAnEdit(stage: Stage, round: number): Promise<void> {
-  await ask(stage, round % WITH_WORKTREES, `Write edit-${round}.txt now.`)
+  await ask(stage, round % WITH_WORKTREES, 'Add a file.')
   await land(stage, nameOf(round % WITH_WORKTREES))
 }
 
 async function landARun(stage: Stage, round: number): Promise<void> {
   const { owner, repo } = stage
-  const goal = `Write run-${round}.txt now.`
+  const goal = `Add file number ${round}.`
   const { id } = await owner.call('runs.start', { goal, cwd: repo, harness: 'claude', isolation: 'worktree' })
   while ((await owner.call('runs.get', { id })).active) await sleep(500)
   await land(stage, id)
