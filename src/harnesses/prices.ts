@@ -61,6 +61,11 @@ function costAt(rates: Rates, { inputTokens, outputTokens, cacheReadTokens, cach
   )
 }
 
+/** Looks a price up ahead of its first use, so that a turn does not run on while its first call is being priced. */
+export function readyPriceOf(model: string): void {
+  ratesOf([model]).catch(() => undefined)
+}
+
 /** What these tokens cost at list price. */
 export async function estimateCost(usage: Tokens, model: string): Promise<number | null> {
   const [rates] = await ratesOf([model])

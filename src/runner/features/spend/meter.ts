@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import type { SessionEvent } from '../../../harnesses/harness.ts'
-import { estimateCost } from '../../../harnesses/prices.ts'
+import { estimateCost, readyPriceOf } from '../../../harnesses/prices.ts'
 import { clip, storable } from '../../../lib/text.ts'
 import type { Input, Output } from '../../../protocol/operations.ts'
 import type { AgentContext, SessionHooks } from '../../core/feature.ts'
@@ -11,7 +11,8 @@ const MOST_REPLACED = 20_000
 type Spent = Pick<Extract<SessionEvent, { type: 'usage' }>, 'usage' | 'model'>
 
 /** Records what a session spends as it goes, and has its turn stopped at a limit. */
-export function meter({ hub }: AgentContext): SessionHooks {
+export function meter({ hub, spec }: AgentContext): SessionHooks {
+  if (spec.model) readyPriceOf(spec.model)
   let turnId: string | undefined
   /** The keys of the reports that the harness's own sum is going to include. */
   const provisional: string[] = []
