@@ -67,16 +67,6 @@ export function readDrafts(storage: Pick<DraftStorage, 'read'> | undefined): Rec
   return Object.fromEntries(saved.filter((entry): entry is [string, string] => typeof entry[1] === 'string'))
 }
 
-/** Where several UIs had typed something for one conversation, all of it is kept. */
-export function joinedDrafts(sets: Record<string, string>[]): Record<string, string> {
-  const joined: Record<string, string> = {}
-  for (const [name, text] of sets.flatMap((set) => Object.entries(set))) {
-    const isTyped = !name.startsWith(OUTGOING) && !name.startsWith(extrasKey(''))
-    joined[name] = isTyped && joined[name] && joined[name] !== text ? `${joined[name]}\n${text}` : text
-  }
-  return joined
-}
-
 export function restored(storage: DraftStorage | undefined): Pick<TeamState, 'drafts' | 'outbox'> {
   // An empty one stands for a draft that is gone, in a store that is merged with another.
   const saved = Object.entries(readDrafts(storage)).filter(([, text]) => text !== '')
