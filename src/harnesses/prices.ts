@@ -27,13 +27,17 @@ const known = new Map<string, Promise<Rates | null>>()
 /** From the table that comes with `genai-prices`. Nothing is fetched. */
 function ratesOf(models: string[]): Promise<(Rates | null)[]> {
   const missing = models.filter((model) => !known.has(model))
-  const found = missing.length > 0 ? lookUp(missing) : undefined
-  for (const [at, model] of missing.entries())
-    known.set(
-      model,
-      Promise.resolve(found).then((all) => all?.[at] ?? null),
-    )
-  found?.catch(() => missing.map((model) => known.delete(model)))
+  if (missing.length > 0) {
+    const found = lookUp(missing)
+    for (const [at, model] of missing.entries())
+      known.set(
+        model,
+        found.then((all) => all[at] ?? null),
+      )
+    found.catch(() => {
+      for (const model of missing) known.delete(model)
+    })
+  }
   return Promise.all(models.map((model) => known.get(model) ?? null))
 }
 
