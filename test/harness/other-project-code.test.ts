@@ -127,7 +127,7 @@ test('Gemini CLI takes no variable that is added to .env while it starts', async
   await (await open({ program: join(directory, 'slow/gemini') })).turn('go')
   expect(ran()).toEqual([])
   expect(requests.at(-1).results[0]).toContain('BULLPEN_SANDBOX=write')
-  expect(requests.at(-1).results[0]).not.toMatch(/LATE=taken|NODE_OPTIONS=-/)
+  expect(requests.at(-1).results[0]).not.toMatch(/LATE=taken|NODE_OPTIONS=.*preload\.cjs/)
 })
 
 test('a missing opencode.json is locked by an empty file that git passes over, and a real one is not hidden', async () => {

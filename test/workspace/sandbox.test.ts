@@ -1,5 +1,14 @@
 import { once } from 'node:events'
-import { existsSync, mkdirSync, readdirSync, renameSync, symlinkSync } from 'node:fs'
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs'
 import { createServer, request } from 'node:http'
 import { createServer as createSocketServer } from 'node:net'
 import { join } from 'node:path'
@@ -272,3 +281,36 @@ test.each(['yarn/bin/yarn.js', '@yarnpkg/cli-dist/bin/yarn.js', 'pnpm/bin/pnpm.c
     expect(output).not.toContain(REGISTRY_TOKEN)
   },
 )
+
+test('a command starts while hidden files come and go', async () => {
+  const { home, open } = place()
+  const log = join(writeFiles(home, { '.codex/state.sqlite-wal': '' }), '.codex/state.sqlite-wal')
+  const { run } = await open()
+  const timer = setInterval(() => (existsSync(log) ? rmSync(log) : writeFileSync(log, '')), 3)
+  onTestFinished(() => clearInterval(timer))
+  for (let round = 0; round < 12; round++) expect(await run('echo began')).toBe('began\n')
+})
+
+test('a sandbox that fails to start is tried again, and a command that fails is not', async () => {
+  const { open, directory, env, repo } = place()
+  const once = `#!/bin/sh\nmkdir "$0.tried" 2>/dev/null && exit 1\nPATH=${SYSTEM_PATH} exec bwrap "$@"\n`
+  env.PATH = `${writeFiles(join(directory, 'bin'), { bwrap: once })}:${SYSTEM_PATH}`
+  const { run } = await open()
+  await run('echo ran >> runs; exit 1')
+  expect([existsSync(join(directory, 'bin/bwrap.tried')), readFileSync(join(repo.root, 'runs'), 'utf8')]).toEqual([
+    true,
+    'ran\n',
+  ])
+})
+
+test('a command sees the rest of a home as it is, with its links, and can write none of it', async () => {
+  const { home, open, directory } = place()
+  writeFiles(home, { '.netrc': 'PLANTED', '.netrc.lock': 'PLANTED', '-a b\n*': 'odd ', '.claude/CLAUDE.md': 'rules ' })
+  symlinkSync(writeFiles(join(directory, 'disk'), { tool: 'linked ' }), join(home, '.cargo'))
+  symlinkSync('nowhere', join(home, 'broken'))
+  const { run } = await open()
+  const shown = await run('cd; cat .netrc* ./-a* .claude/CLAUDE.md .cargo/tool 2>/dev/null; readlink broken')
+  expect(shown).toBe('odd rules linked nowhere\n')
+  const refusals = await run('cd; touch new notes.txt .claude/new; rm broken')
+  expect(refusals.match(/Read-only file system/g)).toHaveLength(4)
+})

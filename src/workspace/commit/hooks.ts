@@ -1,6 +1,8 @@
 import { join } from 'node:path'
 import { sha256 } from '../../lib/sha256.ts'
-import { shellWord, storable } from '../../lib/text.ts'
+import { oneLine, shellWord, storable } from '../../lib/text.ts'
+import { BullpenError } from '../../protocol/core/errors.ts'
+
 import type { CommandResult, RunCommand } from '../exec/commands.ts'
 import { commitAt, committer, currentBranch, git } from '../git/git.ts'
 import { HostileDirectory } from '../git/private/hostile.ts'
@@ -58,7 +60,10 @@ async function runStaged({ root, run, message }: HookRun, staging: Omit<Staging,
     inside.write(`${SCRATCH}/message`, message.replace(/\n?$/, '\n'))
     const result = await run(`sh ${shellWord(join(scratch, 'run'))}`, root)
     const step = staging.hooks.names.find((name) => name === inside.text(`${SCRATCH}/step`).trim())
+    if (!step && !result.stoppedFrom)
+      throw new BullpenError('internal', `The commit hooks could not be started: ${oneLine(result.output, 500)}`)
     const failed = { ...result, command: step ? `${step} hook` : 'commit hooks' }
+
     if (result.exitCode !== 0) return { passed: false, result: failed }
     const accepted = storable(inside.text(`${SCRATCH}/accepted`))
     if (accepted !== '') return { passed: true, message: accepted }

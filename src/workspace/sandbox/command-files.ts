@@ -1,5 +1,6 @@
 import { join } from 'node:path'
 import { isThisMachine } from '../../protocol/core/grant.ts'
+import { writeBwrapShim } from './bwrap-shim.ts'
 import { hookLimits } from './git-shims.ts'
 import { LIMITS_FILE, type Limits } from './launcher.ts'
 import { hostOf, portOf } from './network.ts'
@@ -31,6 +32,8 @@ export function writeCommandFiles(sandbox: Sandbox): void {
     hook: git && !git.private && rights === 'write' ? hookLimits(git) : undefined,
     proxy: { port: proxy.port, socket: directory.socket },
     prelude: sandbox.prelude,
+    bwrap: writeBwrapShim(directory, 'bin', { hidden: policy.hidden, path: safePath }),
+
     path: safePath,
   }
   directory.write(LIMITS_FILE, JSON.stringify(limits))

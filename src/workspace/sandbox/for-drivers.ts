@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path'
 import { shellWord } from '../../lib/text.ts'
 import { pathOutside } from '../exec/own-path.ts'
 import { folderFor } from '../git/private/places.ts'
+import { writeBwrapShim } from './bwrap-shim.ts'
 import { SandboxDirectory } from './directory.ts'
 import { LIMITS_FILE, type Limits, launcherText } from './launcher.ts'
 import { lockedWithin, type Policy } from './policy.ts'
@@ -20,15 +21,18 @@ export class DriverSandboxes {
   wrap(command: string, policy: Policy, { path, mayWrite }: { path: string; mayWrite: boolean }): string {
     const directory = this.#open()
     const { root, hidden, withheld } = policy
+    const name = `${folderFor(root)}-${mayWrite ? 'write' : 'read'}`
+    const safePath = pathOutside(path, policy.writable).join(':')
     const limits: Limits = {
       hidden,
       withheld,
       // A filter needs no more, and what a sandbox puts at a locked path would be taken by the `git add` that runs it.
       writable: [directory.temporary, ...(mayWrite ? [root] : [])],
       locked: mayWrite ? lockedWithin({ ...policy, writable: [root] }) : [],
-      path: pathOutside(path, policy.writable).join(':'),
+      bwrap: writeBwrapShim(directory, name, { hidden, path: safePath }),
+      path: safePath,
     }
-    const name = `${folderFor(root)}-${mayWrite ? 'write' : 'read'}`
+
     directory.write(join(name, LIMITS_FILE), JSON.stringify(limits))
     const launcher = directory.write(join(name, 'run'), launcherText(join(directory.path, name)), 0o700)
     const inside = ['env', `PATH=${path}`, `TMPDIR=${directory.temporary}`, '/bin/sh', '-c', command]

@@ -2,6 +2,8 @@
 // the sandbox runtime keeps its state in globals, and takes part of its rules from the working directory.
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import type { Readable } from 'node:stream'
+import { text } from 'node:stream/consumers'
 import { shellWord } from '../../lib/text.ts'
 import { exitCodeOf, start } from '../exec/exec.ts'
 import { LIMITS_FILE, type Limits } from './launcher.ts'
@@ -15,6 +17,8 @@ for (const path of hook?.files ?? []) writeFileSync(path, '', { flag: 'a' })
 
 const { BULLPEN_NODE_OPTIONS, PATH = '', BASH_ENV: _, ENV: __, ...given } = process.env
 const script = [
+  'echo >&3 && exec 3>&- || exit',
+
   `cd ${shellWord(process.cwd())} || exit`,
   `export PATH=${shellWord(PATH)}`,
   BULLPEN_NODE_OPTIONS ? `export NODE_OPTIONS=${shellWord(BULLPEN_NODE_OPTIONS)}` : 'unset NODE_OPTIONS',
@@ -28,15 +32,23 @@ const env = { ...Object.fromEntries(passed), PATH: limits.path, BULLPEN_SCRIPT: 
 process.chdir(directory)
 process.env.PATH = limits.path
 
-const line = await wrap('eval "$BULLPEN_SCRIPT"')
-// Bash reads the user's profile, though it is not interactive, if its input is a socket.
-const child = start('bash', ['--norc', '-c', line], { env, stdio: 'inherit' })
-for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP'] as const) process.on(signal, () => child.kill(signal))
-process.exitCode = await exitCodeOf(child)
+// Bubblewrap gives up if another program removes a path just before it is mounted, which is no failure of the command's.
+let outcome = await launch()
+for (let tries = 1; tries < 3 && !outcome.hasBegun && outcome.code === 1; tries++) outcome = await launch()
+process.exitCode = outcome.code
 if (hook) rmSync(hook.forbidden, { recursive: true, force: true })
 
+async function launch(): Promise<{ code: number; hasBegun: boolean }> {
+  const line = await wrap('eval "$BULLPEN_SCRIPT"')
+  // Bash reads the user's profile, though it is not interactive, if its input is a socket.
+  const child = start('bash', ['--norc', '-c', line], { env, stdio: ['inherit', 'inherit', 'inherit', 'pipe'] })
+  for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP'] as const) process.on(signal, () => child.kill(signal))
+  const [code, said] = await Promise.all([exitCodeOf(child), text(child.stdio[3] as Readable)])
+  return { code, hasBegun: said !== '' }
+}
+
 async function wrap(command: string): Promise<string> {
-  const { hidden, writable, locked, proxy } = limits
+  const { hidden, writable, locked, proxy, bwrap } = limits
   const others = locked.filter((path) => path !== hook?.writable)
   const rules = {
     command,
@@ -58,5 +70,10 @@ async function wrap(command: string): Promise<string> {
   const { wrapCommandWithSandboxLinux } = await import(
     '@anthropic-ai/sandbox-runtime/dist/sandbox/linux-sandbox-utils.js'
   )
-  return wrapCommandWithSandboxLinux({ ...rules, httpSocketPath: proxy?.socket, socksSocketPath: proxy?.socket })
+  return wrapCommandWithSandboxLinux({
+    ...rules,
+    bwrapPath: bwrap,
+    httpSocketPath: proxy?.socket,
+    socksSocketPath: proxy?.socket,
+  })
 }

@@ -10,6 +10,8 @@ export interface Limits {
   hook?: HookLimits | undefined
   proxy?: { port: number; socket: string } | undefined
   prelude?: string | undefined
+  bwrap?: string | undefined
+
   /** A PATH on which no agent can have put a program. */
   path: string
 }
