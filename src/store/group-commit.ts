@@ -101,33 +101,40 @@ export class GroupCommit {
   }
 
   async #commit(db: Db, jobs: Job[]): Promise<{ commit: Commit; outcomes: (() => void)[] }> {
+    // Nobody waits for the answer to a savepoint, which travels with the statement after it.
+    const sent: unknown[] = []
+    const send = (statement: string) => {
+      const answer = Promise.resolve(run(db, statement))
+      answer.catch(() => undefined)
+      sent.push(answer)
+    }
     try {
       const afterSeq = await this.#writer.begin(db, this.#lastSeq)
       const commit: Commit = { afterSeq, lastSeq: afterSeq, events: [] }
       const outcomes: (() => void)[] = []
       // A job that is alone needs no savepoint: if it is refused, the whole transaction goes.
       for (const job of jobs)
-        outcomes.push(await (jobs.length > 1 ? this.#attempt(db, job, commit) : this.#run(db, job, commit)))
+        outcomes.push(await (jobs.length > 1 ? this.#attempt(db, job, commit, send) : this.#run(db, job, commit)))
+      await Promise.all(sent)
       await appendEvents(db, commit)
       if (commit.lastSeq > afterSeq) await this.#writer.announce?.(db, commit.lastSeq)
       await run(db, 'commit')
       return { commit, outcomes }
     } catch (error) {
-      // After a full disk SQLite has already rolled back, and says so with a second error.
-      await run(db, 'rollback').catch(() => undefined)
+      await rollBack(db)
       throw error
     }
   }
 
   /** Runs one job of several. A refusal is held back like a result: it may rest on earlier work that is not committed yet. */
-  async #attempt(db: Db, job: Job, commit: Commit): Promise<() => void> {
-    await run(db, 'savepoint job')
+  async #attempt(db: Db, job: Job, commit: Commit, send: (statement: string) => void): Promise<() => void> {
+    send('savepoint job')
     const outcome = await this.#run(db, job, commit).catch(async (error: unknown) => {
       if (this.#writer.asStorageFailure(error)) throw error
       await run(db, 'rollback to savepoint job')
       return () => job.reject(error)
     })
-    await run(db, 'release savepoint job')
+    send('release savepoint job')
     return outcome
   }
 
@@ -146,5 +153,13 @@ export class GroupCommit {
     commit.lastSeq = lastSeq
     commit.events = commit.events.concat(events.sort((a, b) => a.event.seq - b.event.seq))
     return () => job.resolve(value)
+  }
+}
+
+async function rollBack(db: Db): Promise<void> {
+  try {
+    await run(db, 'rollback')
+  } catch {
+    // After a full disk SQLite has already rolled back, and says so with a second error.
   }
 }

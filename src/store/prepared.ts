@@ -1,13 +1,9 @@
-import { type Compilable, CompiledQuery } from 'kysely'
+import type { Compilable, CompiledQuery, DialectAdapter } from 'kysely'
 import type { Db } from './schema.ts'
 
-/** An adapter that can run a query itself. For a database in this process, Kysely's layers cost more than the query. */
+/** An adapter that can run a query itself, and sends it before it returns. Kysely's layers cost more than most queries. */
 export interface Direct {
-  rowsOf(text: string, parameters: readonly unknown[]): unknown[]
-}
-
-function isDirect(adapter: object): adapter is Direct {
-  return 'rowsOf' in adapter
+  rowsOf(text: string, parameters: readonly unknown[]): unknown[] | Promise<unknown[]>
 }
 
 class Slot<K> {
@@ -28,17 +24,19 @@ export function prepared<Values extends object, Row>(
   const compiled = new WeakMap<object, CompiledQuery<Row>>()
   const slots = new Proxy({} as Values, { get: (_, key) => new Slot(key) })
   return async (db, values) => {
-    const { adapter } = db.getExecutor()
+    const adapter = adapterOf(db)
     const query = compiled.get(adapter) ?? build(db, slots).compile()
     compiled.set(adapter, query)
     const parameters = query.parameters.map((one) => (one instanceof Slot ? values[one.key as keyof Values] : one))
-    if (isDirect(adapter)) return adapter.rowsOf(query.sql, parameters) as Row[]
-    return (await db.executeQuery<Row>({ ...query, parameters })).rows
+    return adapter.rowsOf(query.sql, parameters) as Row[] | Promise<Row[]>
   }
 }
 
-export async function run(db: Db, statement: string): Promise<void> {
-  const { adapter } = db.getExecutor()
-  if (isDirect(adapter)) adapter.rowsOf(statement, [])
-  else await db.executeQuery(CompiledQuery.raw(statement))
+/** SQLite has run the statement, or thrown, when this returns. PostgreSQL runs it before any that is sent later. */
+export function run(db: Db, statement: string): unknown {
+  return adapterOf(db).rowsOf(statement, [])
+}
+
+function adapterOf(db: Db): Direct {
+  return db.getExecutor().adapter as DialectAdapter & Direct
 }

@@ -69,6 +69,7 @@ export class Connection {
       connectionString: url,
       fallback_application_name: 'bullpen',
       connectionTimeoutMillis: timeoutMs,
+      pipeline: true,
       keepAlive: true,
       keepAliveInitialDelayMillis: timeoutMs,
       types,
@@ -82,6 +83,10 @@ export class Connection {
   }
 
   query<R extends pg.QueryResultRow>(text: string, values: readonly unknown[] = []): Promise<pg.QueryResult<R>> {
+    // Statements that are sent in one turn of the event loop go in one packet.
+    const { stream } = this.#client.connection
+    stream.cork()
+    process.nextTick(() => stream.uncork())
     const name = values.length > 0 ? this.#nameOf(text) : undefined
     return this.#guarded(this.#client.query<R>({ text, values: [...values], name }))
   }

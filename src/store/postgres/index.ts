@@ -42,7 +42,7 @@ export async function openPostgres(options: PostgresOptions): Promise<Store> {
   const commits = new GroupCommit({
     shared: true,
     now,
-    connect: (use) => writer.db.connection().execute(use),
+    connect: (use) => writer.lend((connection) => use(dbOn(connection))),
     async begin(db) {
       await run(db, 'begin')
       const [counter] = (await LOCK_COUNTER.execute(db)).rows

@@ -1,4 +1,6 @@
-import { Kysely, PostgresDialect, type PostgresPoolClient } from 'kysely'
+import { Kysely, PostgresAdapter, PostgresDialect, type PostgresPoolClient } from 'kysely'
+import { kept } from '../../lib/maps.ts'
+import type { Direct } from '../prepared.ts'
 import type { Db, Schema } from '../schema.ts'
 import { Connection, type Server } from './connection.ts'
 import { DatabaseFailure } from './failures.ts'
@@ -8,17 +10,23 @@ interface Lent {
   release(): void
 }
 
-function dbOver(borrow: () => Promise<Lent>): Db {
+function dbOver(borrow: () => Promise<Lent>, rowsOf: Direct['rowsOf']): Db {
   const connect = async () => {
     const { connection, release } = await borrow()
     // Kysely's type also has an overload for cursors, which nothing here uses.
     return { query: connection.query.bind(connection), release } as unknown as PostgresPoolClient
   }
-  return new Kysely<Schema>({ dialect: new PostgresDialect({ pool: { connect, end: async () => undefined } }) })
+  const dialect = new PostgresDialect({ pool: { connect, end: async () => undefined } })
+  dialect.createAdapter = () => Object.assign(new PostgresAdapter(), { rowsOf })
+  return new Kysely<Schema>({ dialect })
 }
 
+const dbs = new WeakMap<Connection, Db>()
+
+/** A query through it does not wait for the answer to the one before. */
 export function dbOn(connection: Connection): Db {
-  return dbOver(async () => ({ connection, release: () => undefined }))
+  const rowsOf: Direct['rowsOf'] = async (text, parameters) => (await connection.query(text, parameters)).rows
+  return kept(dbs, connection, () => dbOver(async () => ({ connection, release: () => undefined }), rowsOf))
 }
 
 /**
@@ -26,7 +34,10 @@ export function dbOn(connection: Connection): Db {
  * network is cut, every idle connection and every waiting query would sit out a deadline of its own.
  */
 export class Pool {
-  readonly db = dbOver(() => this.#borrow())
+  readonly db = dbOver(
+    () => this.#borrow(),
+    (text, parameters) => this.lend(async (connection) => (await connection.query(text, parameters)).rows),
+  )
   readonly #server: Server
   readonly #idle: Connection[] = []
   readonly #waiting: { resolve(): void; reject(error: unknown): void }[] = []
@@ -36,6 +47,11 @@ export class Pool {
   constructor(server: Server, size: number) {
     this.#server = server
     this.#free = size
+  }
+
+  async lend<T>(use: (connection: Connection) => Promise<T>): Promise<T> {
+    const { connection, release } = await this.#borrow()
+    return use(connection).finally(release)
   }
 
   async close(): Promise<void> {

@@ -42,9 +42,9 @@ export async function insertMessage(tx: Tx, draft: Draft): Promise<MessageRow> {
     deleted_at: null,
     routine: (draft.routine ?? (draft.kind === 'notice' && conversation.channel.name !== ALERTS_CHANNEL)) ? 1 : 0,
   }
-  await insertRows(tx.db, 'messages', [row])
+  const [, stored] = await Promise.all([insertRows(tx.db, 'messages', [row]), messageRow(tx, seq)])
   if (row.thread_id !== null) await startCursor(tx, author.id, row.channel_id, row.thread_id, seq)
-  tx.emit({ type: 'message.posted', message: toMessage(await messageRow(tx, seq)) }, conversation.channel.audience, seq)
+  tx.emit({ type: 'message.posted', message: toMessage(stored) }, conversation.channel.audience, seq)
   return row
 }
 

@@ -29,11 +29,13 @@ export async function send(tx: Tx, caller: Caller, given: Send): Promise<Output<
   assertFewEnough(mentions)
 
   const target = input.replyTo ? await getMessage(tx, caller, input.replyTo) : undefined
-  const destination = await destinationOf(tx, caller, input, target)
+  const [destination, { rights, ...lineage }] = await Promise.all([
+    destinationOf(tx, caller, input, target),
+    originOf(tx, caller, target),
+  ])
   const earlier = await sentBefore(tx, caller, input, destination)
   if (earlier) return { ...idsOf(earlier), deliveries: await deliveriesOf(tx, earlier.seq), warnings: [] }
 
-  const { rights, ...lineage } = await originOf(tx, caller, target)
   // A reply that its asker cannot see refers to the message, but does not answer it.
   const reachesAsker = target && takesPart(target.author_id, destination.channel)
   const answer = reachesAsker ? await answerByReply(tx, caller, target) : undefined

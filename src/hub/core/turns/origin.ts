@@ -33,14 +33,14 @@ export async function originOf(scope: Scope, sender: Caller, repliesTo: MessageR
   if (turn && sender.viaSession) return originIn(turn)
 
   // An agent with no host has no turns. What it has claimed, replies to or just acked stands in for one.
-  const claimed = await takenBy(scope.db, sender)
+  const [claimed, recent] = await Promise.all([takenBy(scope.db, sender), lastAcked(scope, sender.id)])
   const rights = claimed.every((delivery) => delivery.rights === 'write') ? 'write' : 'read'
   if (claimed.length > 0) return { ...(await lineageAfter(scope, claimed)), rights }
   if (repliesTo) {
     const wasAskedToWrite = repliesTo.intent === 'task'
     return { hop: repliesTo.hop + 1, chain: repliesTo.chain, rights: wasAskedToWrite ? 'write' : 'read' }
   }
-  const recent = await lastAcked(scope, sender.id)
+
   return recent ? { ...(await lineageAfter(scope, [recent])), rights } : { hop: 1, rights }
 }
 
