@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os'
 import { basename, dirname, join } from 'node:path'
 import { isRunning } from '../../lib/pid.ts'
 import { writePrivateFile } from '../../lib/private-file.ts'
+import { sha256 } from '../../lib/sha256.ts'
 import { systemCode } from '../../protocol/core/errors.ts'
 import { textOf } from '../text-file.ts'
 import { placeStandIns, removeStandIns } from './stand-ins.ts'
@@ -24,6 +25,7 @@ export class SandboxDirectory {
   /** A socket's path has to be short, so it is not among the other files. */
   readonly socket: string
   readonly #outer = realpathSync(mkdtempSync(join(tmpdir(), 'bullpen-')))
+  /** The hash of each file's text. */
   readonly #written = new Map<string, string>()
   #standIns: string[] = []
   #kept: string[] = []
@@ -41,10 +43,11 @@ export class SandboxDirectory {
   /** Gives the file's path. A command that starts meanwhile reads the old text or the new, never a part. */
   write(name: string, text: string, mode = 0o600): string {
     const path = join(this.path, name)
-    if (this.#written.get(name) === text) return path
+    const hash = sha256(text)
+    if (this.#written.get(name) === hash) return path
     mkdirSync(dirname(path), { recursive: true })
     writePrivateFile(path, text, { mode, fsync: false })
-    this.#written.set(name, text)
+    this.#written.set(name, hash)
     return path
   }
 

@@ -97,9 +97,9 @@ export class SandboxProxy {
 
     const origin = login === this.login ? await originToOpen(this.#reach, to) : undefined
     if (origin) {
+      const secureContext = origin.startsWith('https:') && (await this.#signer.certificateFor(hostOf(new URL(origin))))
       socket.write(OPENED)
-      const secure = () => ({ isServer: true, secureContext: this.#signer.certificateFor(hostOf(new URL(origin))) })
-      const opened = origin.startsWith('https:') ? new TLSSocket(socket, secure()) : socket
+      const opened = secureContext ? new TLSSocket(socket, { isServer: true, secureContext }) : socket
       this.#origins.set(opened, origin)
       return this.#accept(opened)
     }
