@@ -24,6 +24,7 @@ test.skipIf(!giteaProgram())(
     await begin()
     await until(async () => (await call('approvals.list', {})).length === 2)
     const [first, second] = (await call('approvals.list', {})).sort((a, b) => a.summary.localeCompare(b.summary))
+    expect([first, second]).toMatchObject([{ judgement: 'merge' }, { judgement: 'merge' }])
     const [stuck, failed] = (await get()).issues.map(({ pull }) => pull)
     await expect.poll(async () => (await hosted.api('GET', `/pulls/${failed.number}`)).mergeable).toBe(true)
     gitea.sql(`

@@ -119,3 +119,11 @@ test('a hook that is killed with the work stashed away loses none of it', async 
   expect([await running, await snapshot(root), (await run(STATE)).output]).toEqual(['stopped', tree, before])
   expect(repo.git('for-each-ref', 'refs/bullpen/hooks')).toBe('')
 })
+
+test('a sandbox that cannot start is no failure of a hook', async () => {
+  const { repo, hooks, run } = await setUp()
+  repo.write({ '.git/hooks/pre-commit': '#!/bin/sh\n' })
+  await expect(hooks({ run: () => run('echo no namespaces; exit 1') })).rejects.toThrow(
+    'could not be started: no namespaces',
+  )
+})

@@ -58,3 +58,14 @@ test('a git that hangs is stopped, and says so', async () => {
   const hanging = gitWith(repo.root, ['hang'], { config: ['alias.hang=!sleep 600'], timeoutSeconds: 0.1 })
   await expect(hanging).rejects.toThrow(/`git hang` failed .* took too long/)
 })
+
+test('a fetch that meets a worktree as it is being added is run again', async () => {
+  const [upstream, repo] = ['a', 'b'].map((text) => repositoryAt(temporaryDirectory(), { text }))
+  repo.git('worktree', 'add', '--quiet', '--detach', join(temporaryDirectory(), 'new'))
+  const head = join(repo.root, '.git/worktrees/new/HEAD')
+  // Git writes this first. The second fetch finds the worktree finished.
+  writeFiles(repo.root, { '.git/worktrees/new/HEAD': `${'0'.repeat(40)}\n` })
+  const finishing = `mkdir ${head}.tried 2>/dev/null || echo ${repo.git('rev-parse', 'HEAD')} > ${head}; git upload-pack`
+  await git(repo.root, 'fetch', `--upload-pack=${finishing}`, upstream.root, 'main:refs/theirs')
+  expect(repo.git('rev-parse', 'refs/theirs')).toBe(upstream.git('rev-parse', 'HEAD'))
+})

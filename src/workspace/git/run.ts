@@ -1,4 +1,5 @@
 import { checkoutAround } from '../../lib/checkout.ts'
+import { pause } from '../../lib/signals.ts'
 import type { Env, Outcome } from '../exec/exec.ts'
 import { realPath } from '../paths.ts'
 import { type GitSetting, gitSettings } from './config.ts'
@@ -18,6 +19,10 @@ const RUNS_NO_DRIVER = setOf(
 /** These move a checkout's HEAD, branch or index. What another command does to them is noticed by the next one. */
 const MOVES = setOf('add checkout commit merge read-tree reset switch symbolic-ref update-ref write-tree')
 
+/** Some commands, such as a fetch, read every worktree's entry first, and give up on one that is being added or removed. */
+const MET_HALF_A_WORKTREE = /^fatal: .*\bworktrees\/[^/\n]+\/(HEAD|commondir)\b/m
+const RETRY_WAITS_MS = [50, 500, 2000]
+
 /** Runs git. It throws if git cannot be started, the signal aborts, or a filter is needed that cannot be confined. */
 export async function runGit(cwd: string, args: string[], run: GitRun): Promise<Outcome> {
   const command = commandIn(args)
@@ -28,7 +33,13 @@ export async function runGit(cwd: string, args: string[], run: GitRun): Promise<
   const settings = RUNS_NO_DRIVER.has(command) ? [] : await gitSettings(cwd, top, { ...run, env })
   const drivers = await confinedDrivers(settings, top)
   const execute = async () => {
-    const outcome = await executeGit(cwd, args, { ...run, env, config: [...drivers.config, ...(run.config ?? [])] })
+    const attempt = () => executeGit(cwd, args, { ...run, env, config: [...drivers.config, ...(run.config ?? [])] })
+    let outcome = await attempt()
+    for (const waitMs of RETRY_WAITS_MS) {
+      if (outcome.code === 0 || !MET_HALF_A_WORKTREE.test(outcome.stderr)) break
+      await pause(waitMs, run.signal)
+      outcome = await attempt()
+    }
     assertNoneRefused(drivers, outcome)
     return outcome
   }
