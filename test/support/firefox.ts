@@ -40,14 +40,30 @@ export async function visitInFirefox(hubUrl: string, skip) {
 
   /** The first element that the selector matches and whose label or text holds the words. */
   const find = (selector: string, words = '') =>
-    page.waitForFunction(
-      (selector, words) =>
-        [...document.querySelectorAll(selector)].find(
-          (element) => element.checkVisibility() && (element.ariaLabel ?? element.textContent).includes(words),
-        ),
-      { polling: 100 },
-      selector,
-      words,
-    )
-  return { page, find, click: async (selector: string, words = '') => (await find(selector, words)).click() }
+    page
+      .waitForFunction(
+        (selector, words) =>
+          [...document.querySelectorAll(selector)].find(
+            (element) => element.checkVisibility() && (element.ariaLabel ?? element.textContent).includes(words),
+          ),
+        { polling: 100 },
+        selector,
+        words,
+      )
+      .catch(async (cause) => {
+        const shown = await page.evaluate(() => document.body.textContent)
+        throw new Error(`No ${selector} with "${words}" in:\n${shown}`, { cause })
+      })
+  /** Puppeteer would click on whatever covers the element. */
+  async function click(selector: string, words = '') {
+    const element = await find(selector, words)
+    await element.scrollIntoView()
+    const isOnTop = (one) => {
+      const { x, y, width, height } = one.getBoundingClientRect()
+      return one.contains(document.elementFromPoint(x + width / 2, y + height / 2))
+    }
+    await page.waitForFunction(isOnTop, { polling: 100 }, element)
+    await element.click()
+  }
+  return { page, find, click }
 }
