@@ -314,3 +314,13 @@ test('a command sees the rest of a home as it is, with its links, and can write 
   const refusals = await run('cd; touch new notes.txt .claude/new; rm broken')
   expect(refusals.match(/Read-only file system/g)).toHaveLength(4)
 })
+
+test('hiding a file leaves the devices and the repository that it is among as they were', async () => {
+  const { home, open, env, repo } = place({ 'key.json': 'PLANTED', 'src/a.js': '' })
+  symlinkSync('/dev/null', join(home, '.bash_history'))
+  env.GOOGLE_APPLICATION_CREDENTIALS = join(repo.root, 'key.json')
+  const { sandbox, run } = await open()
+  await sandbox.enter('read')
+  const shown = await run('cat key.json 2>/dev/null; touch /dev/shm/lock && cd src && git rev-parse --show-prefix')
+  expect(shown).toBe('src/\n')
+})

@@ -20,7 +20,7 @@ const RUNS_NO_DRIVER = setOf(
 const MOVES = setOf('add checkout commit merge read-tree reset switch symbolic-ref update-ref write-tree')
 
 /** Some commands, such as a fetch, read every worktree's entry first, and give up on one that is being added or removed. */
-const MET_HALF_A_WORKTREE = /^fatal: .*\bworktrees\/[^/\n]+\/(HEAD|commondir)\b/m
+const MET_HALF_A_WORKTREE = /^fatal: .*\bworktrees\/[^/\n]+\/(HEAD|commondir)(?![.\w])/m
 const RETRY_WAITS_MS = [50, 500, 2000]
 
 /** Runs git. It throws if git cannot be started, the signal aborts, or a filter is needed that cannot be confined. */

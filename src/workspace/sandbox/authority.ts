@@ -52,7 +52,7 @@ function signingWith(signer: Minted): Authority {
 
 async function mint(order: Order): Promise<Minted> {
   const outcome = await execute(process.execPath, [PROGRAM], {
-    env: {},
+    env: { ...process.env, NODE_OPTIONS: undefined },
     input: JSON.stringify(order),
     timeoutSeconds: 120,
   })

@@ -2,7 +2,9 @@ import { statSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import which from 'which'
 import { shellWord } from '../../lib/text.ts'
+import { isWithinAny } from '../paths.ts'
 import type { SandboxDirectory } from './directory.ts'
+import type { Policy } from './policy.ts'
 import { isOutside } from './prelude.ts'
 
 // Bubblewrap hides a file with a mount on it. Linux drops that mount when another program replaces the file, as git does
@@ -19,12 +21,15 @@ const MOST_ENTRIES = 300
 export function writeBwrapShim(
   directory: SandboxDirectory,
   folder: string,
-  { hidden, path }: { hidden: string[]; path: string },
+  { hidden, root, locked }: Policy,
+  path: string,
 ): string | undefined {
   const [bash, bwrap] = ['bash', 'bwrap'].map((name) => which.sync(name, { path, nothrow: true }))
   if (process.platform !== 'linux' || !bash || !bwrap) return undefined
-  // Sorted, a directory comes before those in it.
-  const listed = [...new Set(hidden.filter(isFile).map(dirname))].filter((one) => one !== '/').sort()
+  // Git needs a repository to be on one file system, and to see its refs move. Sorted, a directory comes before those in it.
+  const listed = [...new Set(hidden.filter(isFile).map(dirname))]
+    .filter((one) => one !== '/' && !isWithinAny([root, ...locked], one))
+    .sort()
   const script = `#!${bash} -p
 ${isOutside(directory.path)} || exec ${shellWord(bwrap)} "$@"
 shopt -s dotglob nullglob
@@ -40,7 +45,7 @@ exec ${shellWord(bwrap)} "\${_given[@]}"
 /** One that is missing is judged by its name. */
 function isFile(path: string): boolean {
   try {
-    return !statSync(path).isDirectory()
+    return statSync(path).isFile()
   } catch {
     return basename(path).includes('.')
   }
@@ -59,7 +64,7 @@ const ADD_LISTINGS = `add_listings() {
   (($#)) || { _given=("\${options[@]}"); return; }
 
   for ((at = 0; at < \${#options[@]}; at++)); do
-    case \${options[at]} in --tmpfs) word=\${options[at + 1]} ;; --*bind | --*bind-try) word=\${options[at + 2]} ;; *) continue ;; esac
+    case \${options[at]} in --tmpfs | --dev | --proc) word=\${options[at + 1]} ;; --*bind | --*bind-try) word=\${options[at + 2]} ;; *) continue ;; esac
     for directory in "\${_listed[@]}"; do
       [[ $directory/ == "\${word%/}"/* ]] || continue
       [[ \${options[at]} == --ro-bind && \${options[at + 1]} == "$word" ]] && _shown_by[$directory]=$((at + 2)) || _shown_by[$directory]=

@@ -32,7 +32,7 @@ export function writeCommandFiles(sandbox: Sandbox): void {
     hook: git && !git.private && rights === 'write' ? hookLimits(git) : undefined,
     proxy: { port: proxy.port, socket: directory.socket },
     prelude: sandbox.prelude,
-    bwrap: writeBwrapShim(directory, 'bin', { hidden: policy.hidden, path: safePath }),
+    bwrap: writeBwrapShim(directory, 'bin', policy, safePath),
 
     path: safePath,
   }

@@ -29,7 +29,7 @@ export class DriverSandboxes {
       // A filter needs no more, and what a sandbox puts at a locked path would be taken by the `git add` that runs it.
       writable: [directory.temporary, ...(mayWrite ? [root] : [])],
       locked: mayWrite ? lockedWithin({ ...policy, writable: [root] }) : [],
-      bwrap: writeBwrapShim(directory, name, { hidden, path: safePath }),
+      bwrap: writeBwrapShim(directory, name, policy, safePath),
       path: safePath,
     }
 

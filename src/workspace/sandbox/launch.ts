@@ -8,6 +8,8 @@ import { shellWord } from '../../lib/text.ts'
 import { exitCodeOf, start } from '../exec/exec.ts'
 import { LIMITS_FILE, type Limits } from './launcher.ts'
 
+const SIGNALS = ['SIGTERM', 'SIGINT', 'SIGHUP'] as const
+
 const [directory = '', ...words] = process.argv.slice(2)
 const limits = JSON.parse(readFileSync(join(directory, LIMITS_FILE), 'utf8')) as Limits
 const hook = words[0] === '--hook' && words.shift() ? limits.hook : undefined
@@ -42,8 +44,10 @@ async function launch(): Promise<{ code: number; hasBegun: boolean }> {
   const line = await wrap('eval "$BULLPEN_SCRIPT"')
   // Bash reads the user's profile, though it is not interactive, if its input is a socket.
   const child = start('bash', ['--norc', '-c', line], { env, stdio: ['inherit', 'inherit', 'inherit', 'pipe'] })
-  for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP'] as const) process.on(signal, () => child.kill(signal))
+  const passOn = (signal: NodeJS.Signals) => child.kill(signal)
+  for (const signal of SIGNALS) process.on(signal, passOn)
   const [code, said] = await Promise.all([exitCodeOf(child), text(child.stdio[3] as Readable)])
+  for (const signal of SIGNALS) process.off(signal, passOn)
   return { code, hasBegun: said !== '' }
 }
 
