@@ -126,6 +126,15 @@ test.each([
     ].join('\n'),
     ['T1 A', 'T2 B', 'T3 C < T1 A < T2 B', 'T4 D < T3 C', 'T5 E < T4 D'],
   ],
+  [
+    'words that only look like a status',
+    [
+      '- [ ] A - fixed 240px width\n- [ ] B (fixed 2 columns)\n- [ ] ❌ C fails\n- [ ] 🚫 D',
+      '- [ ] E\n  status: completed | failed\n- [ ] F\n  status: draft | published',
+      '- [ ] G\n  Status: fixed in 1.2, but back in 1.4\n- [ ] H\n  Status: done | 3 May\n- [ ] I\n  Status: Done on May 3, 2026 by @ann',
+    ].join('\n'),
+    ['A - fixed 240px width', 'B (fixed 2 columns)', '❌ C fails', '🚫 D', 'E', 'F', 'G', 'done H', 'done I'],
+  ],
   ['text from a terminal', '--- \ntitle: Plans \n--- \n\x1b[32m- [ ] A\x1b[0m\n- [ ] B', ['A', 'B']],
   ['front matter', '---\ntitle: Plans\n---\n- [ ] A\n  Depends on: none', ['A']],
   ['milestones', '## Milestone: old\n- [ ] A\n## Next (May)\nOur aim.\n- [ ] B, depends on A', ['B < A']],

@@ -68,7 +68,9 @@ export function readEntry({ mark, line, rest, items }: Item, groups: string[]): 
 function standingOf({ mark, line, rest }: Item): Standing | 'unknown' {
   const boxed = mark === undefined ? 'open' : (standingOfBox(mark) ?? 'unknown')
   if (boxed !== 'open') return boxed
-  return standingMarked(line) ?? standingOfField(STATUS.exec(rest)?.[1] ?? '') ?? 'open'
+  // After an open box, a cross says what is wrong or is to be stopped.
+  const words = mark === undefined ? line : line.replace(/^\s*[❌🚫]/u, '')
+  return standingMarked(words) ?? standingOfField(STATUS.exec(rest)?.[1] ?? '') ?? 'open'
 }
 
 function titleOf(line: string): string {

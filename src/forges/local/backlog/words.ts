@@ -30,9 +30,13 @@ const GROUP = new RegExp(
   ].join('|'),
 )
 
+const NUMBER = '[#vq]?\\d\\S*'
+const MONTH = '(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*'
 /** When or where it was done: "in v0.8", "on 3 March", "in #45", "last week". */
-const WHEN =
-  /,? (?:(?:(?:in|on|as of|via) )?(?:(?:pr|version|release|sprint) )?[#vq]?\d|(?:in|on) (?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*(?: \d|$)|(?:this|last) (?:week|month|quarter|year|sprint)$).*/
+const WHEN = new RegExp(
+  `,? (?:(?:(?:in|on|as of|via) )?(?:(?:pr|version|release|sprint) )?${NUMBER}|(?:in|on) ${MONTH}|(?:this|last) (?:week|month|quarter|year|sprint))` +
+    `(?:,? (?:${NUMBER}|${MONTH}|and|in|on|pr|by \\S+))*$`,
+)
 const TICK = '(?:[✅✔☑]\ufe0f?|:(?:white_check_mark|heavy_check_mark|ballot_box_with_check):)'
 /** In "Mark it with a ✅" the tick is a word. */
 const TICKED = new RegExp(`^\\W*~~|^\\s*${TICK}|(?<!\\b(?:an?|the) )${TICK}\\s*(?:[\\d-]+|\\w+)?\\s*$`, 'u')
@@ -62,6 +66,8 @@ export function standingOfStatus(status: string): Standing | undefined {
 
 /** A field such as "Status: ✅ Done (3 May)", of which the first words count. */
 export function standingOfField(value: string): Standing | undefined {
+  // "status: completed | failed" gives the values of some program's field.
+  if (/^[^|:]+(?:\|[a-z_`"' -]+)+$/.test(value.replace(/\s*\|\s*$/, ''))) return undefined
   const [words = ''] = value.split(/\s[-–—]\s|[(|:;·]|\.(?!\S)/)
   return standingOfStatus(words) ?? (new RegExp(`^[*_ ]*${TICK}[*_ ]*$`, 'u').test(words) ? 'done' : undefined)
 }
