@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { makeCommit, withSignOff } from '../../src/workspace/commit/commit.ts'
 import { messageOf } from '../../src/workspace/commit/message.ts'
-import { commitWork } from '../../src/workspace/commit/work.ts'
+import { commitWork, hasSecretInHistory } from '../../src/workspace/commit/work.ts'
 import { snapshot } from '../../src/workspace/worktree/trees.ts'
 import { ensureWorktree } from '../../src/workspace/worktree/worktrees.ts'
 import { systemProgram, temporaryDirectory, writeFiles } from '../support/files.ts'
@@ -180,3 +180,23 @@ test('one message stands for several commits', async () => {
     author,
   })
 })
+
+test.for(['file', 'file with no diff', 'merge', 'message', 'nowhere'])(
+  'a secret in the history is looked for: %s',
+  async (place) => {
+    const { root, since, git, commit } = await setUp({ '.gitattributes': '*.lock -diff\n' })
+    const secret = ['ghp', 'aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6'].join('_')
+    git('config', 'color.ui', 'always')
+    commit('one')
+    if (place === 'merge') {
+      const other = git('commit-tree', '-p', since, '-m', 'Other', `${since}^{tree}`)
+      git('merge', '--no-commit', '--no-ff', other)
+    }
+    const name = place === 'file with no diff' ? 'a.lock' : 'a.txt'
+    writeFiles(root, { [name]: ['message', 'nowhere'].includes(place) ? 'plain\n' : `\n${secret}\n` })
+    commit('two', '-m', place === 'message' ? `Use ${secret}` : 'Two')
+    writeFiles(root, { [name]: 'clean\n' })
+    commit('three')
+    expect(await hasSecretInHistory(root, [since])).toBe(place !== 'nowhere')
+  },
+)

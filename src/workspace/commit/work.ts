@@ -65,20 +65,13 @@ async function returnToBranch(root: string, ref: string, { tree, message }: Work
   return joined
 }
 
-/** Whether a commit that is not among these or their ancestors adds a secret. A log too large to read may. */
+/** Whether a commit that is not among these or their ancestors adds a secret, or has one in its message. A log too large to read may. */
 export async function hasSecretInHistory(root: string, kept: string[]): Promise<boolean> {
-  const log = await askGit(
-    root,
-    'log',
-    '--patch',
-    '--no-ext-diff',
-    '--no-textconv',
-    '--format=',
-    'HEAD',
-    '--not',
-    ...kept,
-  )
-  return typeof log !== 'string' || secretIn(log.replace(/^[^+].*\n/gm, '').replace(/^\+/gm, '')) !== undefined
+  const log = (...options: string[]) => askGit(root, 'log', '--no-color', ...options, 'HEAD', '--not', ...kept)
+  const [patches, messages] = await Promise.all([log('--format=', '--cc', '--text'), log('--format=%B')])
+  if (patches === null || messages === null) return true
+  const added = patches.match(/^\+.*/gm) ?? []
+  return secretIn([messages, ...added.map((line) => line.replace(/^\++/, ''))].join('\n')) !== undefined
 }
 
 /** The fewest parents for a commit that is to descend from both. */
