@@ -3,6 +3,7 @@ import { isoTime } from '../../../lib/time.ts'
 import { BullpenError, explain, hasCode } from '../../../protocol/core/errors.ts'
 import { maskSecrets } from '../../../protocol/core/secrets.ts'
 import { outsideBlock } from '../../../protocol/features/forges/outside-text.ts'
+import { isEvent } from '../../../protocol/features/schedules/wording.ts'
 import type { Parsed } from '../../../protocol/operations.ts'
 import { prepared } from '../../../store/prepared.ts'
 import { whenDue } from '../../core/feature.ts'
@@ -94,15 +95,19 @@ export const openFirings = prepared((db) =>
     .orderBy('firings.id'),
 )
 
-/** The firings that may begin: of each schedule that is on, the first, unless another is running. */
-export async function dueFirings({ db }: Scope) {
-  const open = await openFirings(db, {})
-  return open.filter(
-    (firing) =>
-      firing.state === 'due' &&
-      firing.schedule_state === 'on' &&
-      open.find(({ schedule_id }) => schedule_id === firing.schedule_id) === firing,
-  )
+/**
+ * The firings that may begin: of each schedule that is on, the first, unless another is running. An event does not come
+ * round again, so its firing also waits for a run that is blocked.
+ */
+export async function dueFirings(scope: Scope) {
+  const open = await openFirings(scope.db, {})
+  const due = []
+  for (const firing of open) {
+    const isFirst = open.find(({ schedule_id }) => schedule_id === firing.schedule_id) === firing
+    if (firing.state !== 'due' || firing.schedule_state !== 'on' || !isFirst) continue
+    if (!isEvent(termsOf(firing).when) || !(await unendedRun(scope, firing.schedule_id))) due.push(firing)
+  }
+  return due
 }
 
 /** A message that needs no look at the project is sent by the hub itself. */
@@ -119,7 +124,8 @@ export async function fire(call: Call, { firing: id, verdict, output }: Parsed<'
   const found = output && `What its command printed:\n${outsideBlock(output)}`
   try {
     if (!run) return await call.write((tx) => sendFor(tx, id, found))
-    await assertNoRunWaits(call.read(), firing.schedule_id)
+    const earlier = await unendedRun(call.read(), firing.schedule_id)
+    if (earlier) throw new BullpenError('conflict', `Its run ${earlier} is not over. Resume or cancel that one.`)
     const goal = worded(run.goal, firing, found)
     const waiting = onlyIf && (await changeFor(call.read(), firing.schedule_id, goal))
     if (waiting)
@@ -138,10 +144,9 @@ export async function fire(call: Call, { firing: id, verdict, output }: Parsed<'
 }
 
 /** A run that is blocked can be resumed at any moment. */
-async function assertNoRunWaits({ db }: Scope, scheduleId: number): Promise<void> {
+async function unendedRun({ db }: Scope, scheduleId: number): Promise<string | undefined> {
   const runs = db.selectFrom('firings').innerJoin('workflows', 'workflows.id', 'firings.run_id').select('workflows.id')
-  const waiting = await runs.where('schedule_id', '=', scheduleId).where('activity', '!=', 'ended').executeTakeFirst()
-  if (waiting) throw new BullpenError('conflict', `Its run ${waiting.id} is not over. Resume or cancel that one.`)
+  return (await runs.where('schedule_id', '=', scheduleId).where('activity', '!=', 'ended').executeTakeFirst())?.id
 }
 
 /** A command goes on finding the same until the change that deals with it has landed. */
