@@ -54,12 +54,12 @@ describe.each([
     const bob = memberOf(createClient({ url: hub.url, token }), token)
 
     await owner.send('#alerts', 'not linked')
-    const file = await upload(bob.client, 'notes.txt', new Blob(['the notes']))
+    const file = await upload(bob.client, 'notes.txt', new Blob([`the notés, ghp_${'aB3dE6gH9'.repeat(4)}`]))
     const opener = await bob.send('#team', 'hello <!channel> @everyone', { title: 'Plan', attachments: [file.id] })
     const first = await shows('hello <!channel>')
     expect(first.author).toBe('bob')
     expect(first.raw).not.toMatch(there.service === 'slack' ? /<!/ : /@everyone/)
-    expect((await shows('file notes.txt')).file.content).toBe('the notes')
+    expect((await shows('file notes.txt')).file.content).toBe('the notés, [redacted]')
     await bob.send(opener.threadId, `long ${'x'.repeat(5000)}`)
     expect(await shows('The rest is in Bullpen')).toMatchObject({ parent: first.id })
 
@@ -127,6 +127,7 @@ describe.each([
     expect(there.shown.filter(({ text }) => text.includes('printf three'))).toEqual([third.notice])
     there.redeliver()
     there.say(ME, mine, 'late', { parent: second.notice.id })
+    await shows('Nothing was passed on', mine)
     there.say(ME, mine, 'the end')
     await expect.poll(async () => texts(await owner.read('@bob'))).toContain('the end')
     expect(texts(await owner.read('@bob')).filter((text) => ['not today', 'late'].includes(text))).toEqual([])

@@ -86,7 +86,8 @@ async function onMessage(sides: Sides, said: Said, account: Account | undefined)
     return account ? undefined : 'That code has been used, has expired, or was not sent in private. Make a new one.'
   }
   if (isPrivate && !account) return `This account is not linked. To link it, run: bullpen bridge link ${name}`
-  if (isPrivate && account && said.parent && (await answerInWords(sides, account, said.parent, text))) return undefined
+  const answered = isPrivate && account && said.parent && (await answerInWords(sides, account, said.parent, text))
+  if (answered) return answered.reply
 
   const routes = (await bridges.routes(name)).filter((route) => route.chat === chat && route.title !== null)
   const parent = said.parent ? await bridges.mirrorOf(name, chat, said.parent) : undefined

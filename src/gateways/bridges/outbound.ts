@@ -62,9 +62,14 @@ async function deliver(
     if (!content) return undefined
     const there = isInDoubt && own ? await service.findFiles?.(chat, file.name, own.remote_id, thread) : undefined
     const earlier = there?.find((id) => !mirrors.some(({ remote_id }) => remote_id === id))
-    const remote_id = earlier ?? (await service.upload(chat, file.name, content, thread))
+    const remote_id = earlier ?? (await service.upload(chat, file.name, masked(content), thread))
     return { kind: 'file', remote_thread: null, remote_id }
   }
   if (own) return undefined
   return { kind: 'text', remote_thread: thread ?? null, remote_id: await postOnce(service, chat, outgoing, isInDoubt) }
+}
+
+/** Latin-1 leaves every other byte as it is. */
+function masked(content: Buffer): Buffer {
+  return Buffer.from(maskSecrets(content.toString('latin1')), 'latin1')
 }

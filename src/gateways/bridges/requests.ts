@@ -178,11 +178,17 @@ export async function answerPress(sides: Sides, account: Account, value: string)
     : 'That has been settled already.'
 }
 
-/** Says whether the message that it replies to is a request. */
-export async function answerInWords(sides: Sides, account: Account, parent: string, words: string): Promise<boolean> {
+/** Undefined unless the message that it replies to is a request. It gives a reply if nothing came of it. */
+export async function answerInWords(
+  sides: Sides,
+  account: Account,
+  parent: string,
+  words: string,
+): Promise<{ reply?: string } | undefined> {
   const notice = (await noticesOf(sides, account)).find(({ remote_id }) => remote_id === parent)
-  if (notice && words) await give(sides, account, notice, ({ asks }) => asks !== undefined, words)
-  return notice !== undefined
+  if (!notice) return undefined
+  const isGiven = words !== '' && (await give(sides, account, notice, ({ asks }) => asks !== undefined, words))
+  return isGiven ? {} : { reply: 'Nothing was passed on. That has been settled already, or takes no such answer.' }
 }
 
 async function give(
