@@ -119,3 +119,8 @@ test("a project's .env files name its local services", () => {
     [6380, 'REDIS_HOST in .env.test'],
   ])
 })
+
+test("a TLS setting of another program's, or for another host, opens no registry to uploads", () => {
+  const env = { HOME: temporaryDirectory(), AZURE_CLIENT_CERTIFICATE_PATH: '/x', PIP_TRUSTED_HOST: 'pypi.example' }
+  expect(['pypi.example', 'npm.example'].map(registriesOf(env, {}).hasOwnTls)).toEqual([true, false])
+})

@@ -89,7 +89,7 @@ export async function originToOpen(
   const isIt = (url: URL) => isSameHost(hostOf(url), host) && portOf(url) === port
   const named = urls.find(isIt) ?? (onlyDownloads ? (await reach.defaultRegistries()).find(isIt) : undefined)
   const url = named ?? new URL(`https://${host.includes(':') ? `[${host}]` : host}:${port}`)
-  const isChecked = onlyDownloads && !(hasOwnTls && url.protocol === 'https:')
+  const isChecked = onlyDownloads && !(url.protocol === 'https:' && hasOwnTls?.(host))
   return isChecked || credentials.some(({ prefix }) => prefix.startsWith(`//${url.host}/`)) ? url.origin : undefined
 }
 

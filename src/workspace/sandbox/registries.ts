@@ -15,8 +15,8 @@ export interface Registries {
   credentials: { prefix: string; authorization: string }[]
   /** Files of the authorities that sign those registries' certificates. */
   authorities: string[]
-  /** Whether a setting has a package manager meet its registry on terms that the proxy cannot meet for it. */
-  hasOwnTls?: boolean
+  /** Whether a setting has a package manager meet this registry on terms that the proxy cannot meet for it. */
+  hasOwnTls?(host: string): boolean
   /** The user's settings as a sandbox gets them. */
   npmrc: string
   pipConf: string
@@ -37,8 +37,9 @@ const ADDRESS_VARIABLE =
 const NPM_SECRET = /(^|:)(_authToken|_auth|_password|username|key|keyfile)$/i
 const PYTHON_INDEX =
   /(?:index-url[\s="']+|^-i\s+|^\[\[(?:tool\.)?(?:uv\.index|index|poetry\.source|pdm\.source)\]\][^[]*?^url\s*=\s*["'])(https?:[^\s"']+)/gm
-const OWN_TLS =
-  /^[^#;\n]*(strict[-_]?ssl\W+false|trusted[-_]host|insecure[-_]host|client[-_]cert|ca_?file_?path|NODE_TLS_REJECT_UNAUTHORIZED=0)/im
+const OWN_TLS = /^[^#;\n]*(strict[-_]?ssl\W+false|client[-_]cert|ca_?file_?path|NODE_TLS_REJECT_UNAUTHORIZED=0)/im
+const OWN_TLS_FOR_SOME = /^[^#;\n]*(trusted|insecure)[-_]host/im
+const OF_A_PACKAGE_MANAGER = /^(npm_config|YARN|PIP|UV|SSL|NODE_TLS)_/i
 const URL_IN_TEXT = /https?:\/\/[^\s,|"']+/g
 const REFERENCE = /\$\{(\w+)[^}]*\}/g
 
@@ -99,8 +100,12 @@ export function registriesOf(env: Env, project: Record<string, string>): Registr
   for (const [, address = ''] of python.join('\n').matchAll(PYTHON_INDEX)) take(address)
 
   for (const [name, value] of Object.entries(env)) if (ADDRESS_VARIABLE.test(name)) found.variables[name] = take(value)
-  const texts = [found.npmrc, found.pipConf, uvToml, ...yarnrcs, yarnrc, ...Object.values(project)]
-  found.hasOwnTls = [...texts, ...Object.entries(env).map((pair) => pair.join('='))].some((text) => OWN_TLS.test(text))
+  const variables = Object.entries(env).flatMap(([name, value]) =>
+    OF_A_PACKAGE_MANAGER.test(name) ? `${name}=${value}` : [],
+  )
+  const texts = [found.npmrc, found.pipConf, uvToml, ...yarnrcs, yarnrc, ...Object.values(project), ...variables]
+  found.hasOwnTls = (host) =>
+    texts.some((text) => OWN_TLS.test(text) || (OWN_TLS_FOR_SOME.test(text) && text.includes(host)))
   takeNetrc(found, textOf(env.NETRC ?? join(home, '.netrc')))
   return found
 }
