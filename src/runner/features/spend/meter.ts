@@ -57,7 +57,8 @@ export async function recordUsage(
   { usage, model }: Spent,
   rest: Partial<Input<'usage.record'>>,
 ): Promise<Output<'usage.record'>> {
-  const estimate = usage.costUsd === null && model ? await estimateCost(usage, model) : null
+  // Tokens count against a budget even if they cannot be priced.
+  const estimate = usage.costUsd === null && model ? await estimateCost(usage, model).catch(() => null) : null
   return hub('usage.record', {
     key: randomUUID(),
     usage: { ...usage, costUsd: usage.costUsd ?? estimate },

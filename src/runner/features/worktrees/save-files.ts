@@ -7,7 +7,7 @@ import { writePrivateFile } from '../../../lib/private-file.ts'
 import { drained } from '../../../lib/queues.ts'
 import { explain } from '../../../protocol/core/errors.ts'
 import { toName } from '../../../protocol/core/names.ts'
-import { git, isCheckout } from '../../../workspace/git/git.ts'
+import { askGit, git, isCheckout } from '../../../workspace/git/git.ts'
 import { folderFor, worktreeAround } from '../../../workspace/git/private/places.ts'
 import { isWithin, realPath } from '../../../workspace/paths.ts'
 import { uncommittedTree } from '../../../workspace/worktree/uncommitted.ts'
@@ -27,14 +27,18 @@ export function saveFiles({ machine, spec, name, activity }: WatchedContext): Se
 
   async function save(turnId: string): Promise<void> {
     const found = await uncommittedTree(root)
-    const saved = found && (await git(root, 'for-each-ref', '--points-at', found.tree, 'refs/bullpen/turns'))
-    if (!found || saved) return
+    if (!found) return
+    const ref = `refs/bullpen/turns/${toName(name, 'agent')}-${turnId}`
+    const same = await git(root, 'for-each-ref', '--format=%(refname)', '--points-at', found.tree, 'refs/bullpen/turns')
     // By this the runner finds the repositories whose refs it has to expire.
     const folder = join(machine.homeRoot, 'worktrees', folderFor(root))
     mkdirSync(folder, { recursive: true, mode: 0o700 })
     writePrivateFile(join(folder, '.origin'), root, { fsync: false })
-    await git(root, 'update-ref', `refs/bullpen/turns/${toName(name, 'agent')}-${turnId}`, found.tree)
-    if (!found.hasUntracked)
+    await git(root, 'update-ref', ref, found.tree)
+    // An earlier copy of the same files would expire sooner.
+    for (const earlier of same.split('\n').filter((one) => one && one !== ref))
+      await askGit(root, 'update-ref', '-d', earlier)
+    if (!found.hasUntracked && !same)
       activity.add('status', 'Untracked files were not saved before this turn: there is too much.')
   }
 
