@@ -137,6 +137,14 @@ test.each([
   for (const path of named) expect(rig.turns.supervisor[0].prompt).toContain(path)
 })
 
+test("what an earlier round's checks wrote among the dependencies is no concern", async () => {
+  const rig = await runRig({ files: { '.gitignore': 'vendor\n' } })
+  rig.roles.worker = (turn, number) => (number === 1 ? turn.write({ 'state.txt': 'worse\n' }) && handoff() : fix(turn))
+  const builds = 'grep -q worse state.txt && mkdir -p vendor && touch vendor/built; grep -q good state.txt'
+  const run = await rig.run({ checks: [builds] })
+  expect([run.status, rig.repo.read('vendor/built'), run.evidence.concerns]).toEqual(['completed', '', []])
+})
+
 test('looking at the repositories inside a checkout runs none of their filters', async () => {
   const repo = repositoryAt(temporaryDirectory(), { 'top.txt': 'one\n' })
   const files = { 'a.txt': 'one\n', '.gitattributes': '* filter=own\n' }

@@ -39,16 +39,21 @@ export async function check(context: Context, state: RunState, signal: AbortSign
   const isOffered = workspaceOf(state).branch && state.handoff?.completionClaim
   const admission = isOffered ? await admitWork(context, state, signal) : null
   const gather = (checks: Checks) => gatherEvidence(checks, state.startTree as string)
-  const checkedAtMs = Date.now()
+  const fromMs = Date.now()
   const { evidence, diff } = await keeping(context, state, signal, gather, (all) => all.evidence)
+  const unseen = state.unseen && {
+    ...state.unseen,
+    checked: [...(state.unseen.checked ?? []), { fromMs, untilMs: Date.now() }],
+  }
   // This reads many files, so it waits for a turn that may be the last.
-  if (state.unseen && state.handoff?.completionClaim)
-    evidence.concerns.push(...(await unseenConcerns(workspaceOf(state).root, state.unseen, checkedAtMs)))
+  if (unseen && state.handoff?.completionClaim)
+    evidence.concerns.push(...(await unseenConcerns(workspaceOf(state).root, unseen)))
   context.latest = { tree: evidence.tree, diff }
   await noteEvidence(context, state, evidence)
-  return state.seen
-    ? besidePerson(context, state, state.seen, evidence, signal)
+  const event: RunEvent = state.seen
+    ? await besidePerson(context, state, state.seen, evidence, signal)
     : { type: 'checked', evidence, admission }
+  return event.type === 'checked' && unseen ? { ...event, unseen } : event
 }
 
 /** In place, what changed during the checks is theirs only if they change it in a copy too. */

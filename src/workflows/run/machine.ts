@@ -143,10 +143,10 @@ function afterMerge(state: RunState, conflicts: string[]): RunState {
 
 function afterChecks(
   given: RunState,
-  { evidence, checksWrite = given.checksWrite, isUnsure, admission = null }: On<'checked'>,
+  { evidence, checksWrite = given.checksWrite, isUnsure, admission = null, unseen }: On<'checked'>,
 ): RunState {
   const seen = given.seen && { ...given.seen, tree: evidence.tree }
-  const state = { ...given, evidence, seen, checksWrite, admission, overtaken: 0 }
+  const state = { ...given, evidence, seen, checksWrite, admission, overtaken: 0, ...(unseen && { unseen }) }
   if (evidence.unstable.length === 0) return beginReview(state)
   const files = oneLine(evidence.unstable.join(', '), 1000)
   const cause = isUnsure

@@ -60,6 +60,8 @@ export interface Seen {
 export interface Unseen {
   nested: Record<string, string>
   sinceMs: number
+  /** When the checks have run since. What was written then is theirs. */
+  checked?: { fromMs: number; untilMs: number }[]
 }
 
 /** What had happened there since. `lost` is work that was taken away and not brought back. */
@@ -136,7 +138,14 @@ export type RunEvent =
   | { type: 'merged'; from: string; to: string; conflicts: string[] }
   | { type: 'brought' }
   /** With `isUnsure`, it is not known who wrote the unstable files. */
-  | { type: 'checked'; evidence: Evidence; checksWrite?: string[]; isUnsure?: boolean; admission?: Admission | null }
+  | {
+      type: 'checked'
+      evidence: Evidence
+      checksWrite?: string[]
+      isUnsure?: boolean
+      admission?: Admission | null
+      unseen?: Unseen
+    }
   | { type: 'reviewed'; decision: SupervisorDecision; spent: string | null }
   /** `changed` is what differs from the tree that was checked. */
   | { type: 'confirmed'; changed: string[] }

@@ -25,9 +25,8 @@ export async function unseenAtStart(root: string): Promise<Unseen> {
   return { nested: Object.fromEntries(nested), sinceMs: Date.now() }
 }
 
-/** `checkedAtMs` is when the checks began. What has been written since is theirs. */
-export async function unseenConcerns(root: string, start: Unseen, checkedAtMs: number): Promise<Concern[]> {
-  const [nested, ignored] = await Promise.all([nestedIn(root), inputsWritten(root, start.sinceMs, checkedAtMs)])
+export async function unseenConcerns(root: string, start: Unseen): Promise<Concern[]> {
+  const [nested, ignored] = await Promise.all([nestedIn(root), inputsWritten(root, start)])
   const edited = nested.filter(({ path, digest }) => start.nested[path] !== digest).flatMap(({ files }) => files)
   const reverted = Object.keys(start.nested).filter((path) => !nested.some((one) => one.path === path))
   return [
@@ -64,7 +63,9 @@ function filesOf(work: NestedWork): string[] {
   return work.kind === 'files' ? work.files.map((file) => `${work.path}/${file}`) : []
 }
 
-async function inputsWritten(root: string, fromMs: number, untilMs: number): Promise<string[]> {
+async function inputsWritten(root: string, { sinceMs, checked = [] }: Unseen): Promise<string[]> {
+  const isByOthers = (atMs: number) =>
+    atMs > sinceMs && !checked.some(({ fromMs, untilMs }) => fromMs <= atMs && atMs <= untilMs)
   const ignored = fieldsOf(await git(root, 'ls-files', '-z', '--others', '--ignored', '--exclude-standard'))
   const inputs = ignored.filter((path) => INPUTS.test(path) && !CACHES.test(path))
   const written: string[] = []
@@ -72,7 +73,7 @@ async function inputsWritten(root: string, fromMs: number, untilMs: number): Pro
     const some = inputs.slice(at, at + STATS_AT_ONCE)
     const stats = await Promise.all(some.map((path) => lstat(join(root, path)).catch(() => undefined)))
     const times = stats.map((one) => Math.floor(one?.mtimeMs ?? 0))
-    written.push(...some.filter((_, index) => (times[index] ?? 0) > fromMs && (times[index] ?? 0) < untilMs))
+    written.push(...some.filter((_, index) => isByOthers(times[index] ?? 0)))
   }
   return written
 }
