@@ -135,6 +135,13 @@ test.each([
     ].join('\n'),
     ['A - fixed 240px width', 'B (fixed 2 columns)', '❌ C fails', '🚫 D', 'E', 'F', 'G', 'done H', 'done I'],
   ],
+  [
+    'statuses with more said',
+    ['Done in #45, thanks Ann', 'Shipped in v2.1 beta', 'Done 3rd of March', 'Done | high', 'Fixed 2026-03-01']
+      .map((status, at) => `- [ ] ${'ABCDE'[at]}\n  Status: ${status}`)
+      .join('\n'),
+    ['done A', 'done B', 'done C', 'done D', 'done E'],
+  ],
   ['text from a terminal', '--- \ntitle: Plans \n--- \n\x1b[32m- [ ] A\x1b[0m\n- [ ] B', ['A', 'B']],
   ['front matter', '---\ntitle: Plans\n---\n- [ ] A\n  Depends on: none', ['A']],
   ['milestones', '## Milestone: old\n- [ ] A\n## Next (May)\nOur aim.\n- [ ] B, depends on A', ['B < A']],

@@ -30,12 +30,15 @@ const GROUP = new RegExp(
   ].join('|'),
 )
 
-const NUMBER = '[#vq]?\\d\\S*'
 const MONTH = '(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*'
-/** When or where it was done: "in v0.8", "on 3 March", "in #45", "last week". */
+/** When or where it was done: "in v0.8", "on 3 March", "#45", "last week". Neither "fixed 2 columns" nor "in 1.2, but" says so. */
 const WHEN = new RegExp(
-  `,? (?:(?:(?:in|on|as of|via) )?(?:(?:pr|version|release|sprint) )?${NUMBER}|(?:in|on) ${MONTH}|(?:this|last) (?:week|month|quarter|year|sprint))` +
-    `(?:,? (?:${NUMBER}|${MONTH}|and|in|on|pr|by \\S+))*$`,
+  `,? (?:${[
+    '(?:(?:in|on|as of|via|pr|version|release|sprint) )+[#vq]?\\d',
+    `[#vq]\\d|20\\d\\d\\b|\\d+[./-]\\d+\\b|\\d+(?:st|nd|rd|th)? (?:of )?${MONTH}`,
+    `(?:in|on) ${MONTH}(?: \\d|$)`,
+    '(?:this|last) (?:week|month|quarter|year|sprint)$',
+  ].join('|')})(?!.*\\b(?:but|except|however)\\b).*`,
 )
 const TICK = '(?:[✅✔☑]\ufe0f?|:(?:white_check_mark|heavy_check_mark|ballot_box_with_check):)'
 /** In "Mark it with a ✅" the tick is a word. */
@@ -67,7 +70,7 @@ export function standingOfStatus(status: string): Standing | undefined {
 /** A field such as "Status: ✅ Done (3 May)", of which the first words count. */
 export function standingOfField(value: string): Standing | undefined {
   // "status: completed | failed" gives the values of some program's field.
-  if (/^[^|:]+(?:\|[a-z_`"' -]+)+$/.test(value.replace(/\s*\|\s*$/, ''))) return undefined
+  if (/^[a-z_`"']+(?: *\| *[a-z_`"']+)+ *$/.test(value)) return undefined
   const [words = ''] = value.split(/\s[-–—]\s|[(|:;·]|\.(?!\S)/)
   return standingOfStatus(words) ?? (new RegExp(`^[*_ ]*${TICK}[*_ ]*$`, 'u').test(words) ? 'done' : undefined)
 }
