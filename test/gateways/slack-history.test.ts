@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { changesIn } from '../../src/gateways/bridges/slack-history.ts'
+import { plainText } from '../../src/gateways/bridges/slack-wire.ts'
 
 const at = (second: number) => `${1_800_000_000 + second}.000100`
 const taken = (second: number, parent = undefined) => ({
@@ -15,4 +16,10 @@ test('a gap in the history is a deletion only where Slack still shows something 
   expect(await changesIn(history, at(7), all)).toEqual({ deleted: [4, 5, 6].map(at), edited: [], said: [] })
   roots.length = 0
   expect((await changesIn(history, at(7), all)).deleted).toEqual([])
+})
+
+test('a link keeps its address unless its label is that address', () => {
+  const text =
+    '<https://a.example/docs/README.md|README.md> <http://a.example|a.example> <mailto:a@a.example|a@a.example>'
+  expect(plainText(text, 'U1')).toBe('README.md (https://a.example/docs/README.md) a.example a@a.example')
 })

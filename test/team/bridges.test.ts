@@ -59,7 +59,7 @@ describe.each([
     const first = await shows('hello <!channel>')
     expect(first.author).toBe('bob')
     expect(first.raw).not.toMatch(there.service === 'slack' ? /<!/ : /@everyone/)
-    expect((await shows('file notes.txt')).file.content).toBe('the notés, [redacted]')
+    expect((await shows('file notes.txt')).file.content).toBe(`the notés, ${'*'.repeat(40)}`)
     await bob.send(opener.threadId, `long ${'x'.repeat(5000)}`)
     expect(await shows('The rest is in Bullpen')).toMatchObject({ parent: first.id })
 

@@ -3,7 +3,7 @@ import { BridgeOutbox, type Letter } from '../../hub/features/bridges/gateway-ap
 import { clip } from '../../lib/text.ts'
 import { bodyOf } from '../../protocol/core/envelope.ts'
 import { explain } from '../../protocol/core/errors.ts'
-import { maskSecrets } from '../../protocol/core/secrets.ts'
+import { findSecrets, maskSecrets } from '../../protocol/core/secrets.ts'
 import { isFinal, type Outgoing, postOnce, Refusal, withoutPings } from './service.ts'
 import type { Sides } from './side.ts'
 
@@ -69,7 +69,8 @@ async function deliver(
   return { kind: 'text', remote_thread: thread ?? null, remote_id: await postOnce(service, chat, outgoing, isInDoubt) }
 }
 
-/** Latin-1 leaves every other byte as it is. */
+/** Every other byte stays where it is, so that an archive or a database still opens. */
 function masked(content: Buffer): Buffer {
-  return Buffer.from(maskSecrets(content.toString('latin1')), 'latin1')
+  for (const { start, end } of findSecrets(content.toString('latin1'))) content.fill('*', start, end)
+  return content
 }

@@ -185,7 +185,9 @@ export async function answerInWords(
   parent: string,
   words: string,
 ): Promise<{ reply?: string } | undefined> {
-  const notice = (await noticesOf(sides, account)).find(({ remote_id }) => remote_id === parent)
+  const notice = (await noticesOf(sides, account)).find(({ remote_id, facts }) =>
+    [remote_id, (JSON.parse(facts) as Facts).file].includes(parent),
+  )
   if (!notice) return undefined
   const isGiven = words !== '' && (await give(sides, account, notice, ({ asks }) => asks !== undefined, words))
   return isGiven ? {} : { reply: 'Nothing was passed on. That has been settled already, or takes no such answer.' }

@@ -60,7 +60,9 @@ export function plainText(text: string, bot: string): string {
     .replaceAll(`<@${bot}>`, '')
     .replace(/<([^<>|]+)(?:\|([^<>]*))?>/g, (_, target: string, label?: string) => {
       if (/^[@#!]/.test(target)) return label ?? target.slice(1)
-      return !label || target.endsWith(label) ? (label ?? target) : `${label} (${target})`
+      return !label || [target, target.replace(/^(https?:\/\/|mailto:|tel:)/, '')].includes(label)
+        ? (label ?? target)
+        : `${label} (${target})`
     })
     .replace(/&(lt|gt|amp);/g, (_, name: 'lt' | 'gt' | 'amp') => ({ lt: '<', gt: '>', amp: '&' })[name])
     .trim()
