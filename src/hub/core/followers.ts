@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from 'node:timers/promises'
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises'
 import { kept } from '../../lib/maps.ts'
 import type { Commit } from '../../store/store.ts'
 import { isGroup, type Viewer, wordsFor } from './audience.ts'
@@ -6,6 +6,8 @@ import type { Feed } from './feed.ts'
 
 /** Between two such groups the hub takes requests. What they commit reaches the next group in the same write. */
 const WOKEN_PER_TURN = 16
+/** After a crowd has been written to, so that a busy channel does not spend all of the hub's time on its readers. */
+const REST_MS_EACH = 0.1
 
 interface Follower {
   words: string[]
@@ -67,7 +69,7 @@ export class Followers {
     const words = [...audiences].flatMap((audience) => audience.split(' '))
     // Those who are named, such as the runner of a mentioned agent, do not queue behind a crowd.
     for (const word of words.filter((one) => !isGroup(one))) {
-      for (const follower of this.#asleep.get(word) ?? []) follower.wake(this.#seq)
+      for (const follower of this.#asleep.get(word) ?? []) follower.wake(this.#due.get(follower) ?? this.#seq)
     }
     for (const word of words.filter(isGroup)) this.#rouse(word)
     this.#seq = lastSeq
@@ -75,24 +77,28 @@ export class Followers {
 
   #rouse(word: string): void {
     for (const follower of this.#asleep.get(word) ?? []) {
-      this.#forget(follower)
-      this.#due.set(follower, this.#seq)
+      this.#forget(follower, follower.words.filter(isGroup))
+      if (!this.#due.has(follower)) this.#due.set(follower, this.#seq)
     }
     if (!this.#isWaking) void this.#wakeDue()
   }
 
   async #wakeDue(): Promise<void> {
     this.#isWaking = true
-    let woken = 0
-    for (const [follower, afterSeq] of this.#due) {
-      follower.wake(afterSeq)
-      if (++woken % WOKEN_PER_TURN === 0) await nextTurn()
+    while (this.#due.size > 0) {
+      const round = [...this.#due.keys()]
+      for (const [at, follower] of round.entries()) {
+        const afterSeq = this.#due.get(follower)
+        if (afterSeq !== undefined) follower.wake(afterSeq)
+        if ((at + 1) % WOKEN_PER_TURN === 0) await nextTurn()
+      }
+      if (round.length > WOKEN_PER_TURN) await sleep(round.length * REST_MS_EACH)
     }
     this.#isWaking = false
   }
 
-  #forget(follower: Follower): void {
-    for (const word of follower.words) {
+  #forget(follower: Follower, words = follower.words): void {
+    for (const word of words) {
       const asleep = this.#asleep.get(word)
       if (asleep?.delete(follower) && asleep.size === 0) this.#asleep.delete(word)
     }
