@@ -94,3 +94,12 @@ test.each([
   await expect(alice.call('schedules.add', hourly('#team', wrong))).rejects.toThrow(words)
   expect(await alice.call('schedules.list', {})).toEqual([])
 })
+
+test('a firing for red CI that has yet to begin is dropped once CI passes', async () => {
+  const { alice, runner } = await supervisedHub()
+  const { id } = await alice.call('schedules.add', { when: 'ci-red', cwd: '/app', run: { goal: 'Mend it' } })
+  await runner.call('schedules.report', { id, isRed: true, found: [{ cause: 'ci abc', news: 'CI has failed.' }] })
+  expect(await history(alice)).toEqual(['due'])
+  await runner.call('schedules.report', { id, isRed: false, found: [] })
+  expect(await history(alice)).toEqual(['idle'])
+})

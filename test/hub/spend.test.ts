@@ -180,6 +180,20 @@ describe('quotas', () => {
     expect(await open()).toEqual([])
   })
 
+  test('a hold with no known end is over once the provider answers any agent of that account', async () => {
+    const { alice, enrolled, advance, sweep } = await supervisedHub()
+    const [bob, ann, cat] = [await enrolled('bob'), await enrolled('ann'), await enrolled('cat', { account: 'b' })]
+    await alice.send('@bob', 'work')
+    await (await bob.turn()).fail('429', { resetsAtMs: null })
+    advance(60)
+    await cat.spend({ outputTokens: 1 })
+    await sweep()
+    expect(await alice.call('escalations.list', {})).toHaveLength(1)
+    await ann.spend({ outputTokens: 1 })
+    await sweep()
+    expect(await alice.call('escalations.list', {})).toEqual([])
+  })
+
   test('with no usable reset time the wait doubles, #alerts is told once, and an owner can end it', async () => {
     const { alice, enrolled, alerts } = await supervisedHub()
     const bob = await enrolled('bob')

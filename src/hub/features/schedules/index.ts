@@ -13,7 +13,7 @@ import { chooseRunner } from '../../core/hosts/placement.ts'
 import type { Caller, Tx } from '../../core/scope.ts'
 import { reads, writes } from '../../core/scope.ts'
 import { firstOwner } from '../approvals/overseers.ts'
-import { addFiring, dueFirings, endFiring, fire, fireByClock, sendDue } from './firings.ts'
+import { addFiring, dueFirings, endFiring, fire, fireByClock, openFirings, sendDue } from './firings.ts'
 import { followFirings } from './outcomes.ts'
 import {
   getSchedule,
@@ -89,6 +89,9 @@ export const schedules: Feature<typeof operations> = {
         await updateSchedule(tx, row.id, { failures: 0 })
       // A base that stays red through several commits has gone red once.
       if (!(isRed && row.is_red)) for (const { cause, news } of found) await addFiring(tx, row, cause, news)
+      const moot = isRed === false ? await openFirings(tx.db, {}) : []
+      for (const { id } of moot.filter(({ schedule_id, state }) => schedule_id === row.id && state === 'due'))
+        await endFiring(tx, id, 'idle', 'CI passed again before this could begin.')
       if (isRed !== undefined && isRed !== Boolean(row.is_red))
         await updateSchedule(tx, row.id, { is_red: isRed ? 1 : 0 })
     }),

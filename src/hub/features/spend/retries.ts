@@ -19,8 +19,19 @@ export const retryHolds = whenDue(
   (tx, { row, ending }) => (ending ? closeEscalation(tx, row, ending) : changeEscalation(tx, row, { retry: 'tries' })),
 )
 
-async function whyOver(scope: Scope, { member_id, until }: JoinedEscalation): Promise<string | undefined> {
-  const usage = scope.db.selectFrom('usage').select('key').where('member_id', '=', member_id)
+async function whyOver(
+  scope: Scope,
+  { member_id, account, model, until }: JoinedEscalation,
+): Promise<string | undefined> {
+  const held = scope.db
+    .selectFrom('vitals')
+    .select('member_id')
+    .where('account', '=', account)
+    .$if(model !== null, (query) => query.where((eb) => eb(eb.fn('lower', ['model']), 'like', `%${model}%`)))
+  const usage = scope.db
+    .selectFrom('usage')
+    .select('key')
+    .where((eb) => eb('member_id', '=', member_id).or('member_id', 'in', held))
   const answered = usage.where('purpose', '=', 'agent').where('at', '>=', Number(until)).where('output_tokens', '>', 0)
   if (await answered.limit(1).executeTakeFirst()) return 'the provider answers again'
   return (await openDeliveries(scope, member_id ?? '').executeTakeFirst()) ? undefined : 'nothing waits for it any more'
