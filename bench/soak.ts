@@ -77,11 +77,15 @@ async function measure(stage: Stage): Promise<Figure[]> {
 async function assemble({ owner, repo, script, requests }: Stage): Promise<void> {
   repositoryAt(repo, { Makefile: 'test:\n\ttrue\n' })
   const writers = Array.from({ length: WITH_WORKTREES }, (_, number) => nameOf(number))
+  // Each rewrites one file, since every worktree would grow with a project that did.
   script(({ agent, results }) => {
     requests.length = 0
     const writes = writers.includes(agent) || agent?.includes('worker')
     if (agent?.includes('supervisor')) return { json: decision('complete') }
-    if (results.length === 0) return writes ? { shell: `date > ${randomUUID()}.txt` } : { hub: 'inbox', input: {} }
+    if (results.length === 0)
+      return writes
+        ? { shell: `echo ${randomUUID()} > ${writers.includes(agent) ? agent : 'runs'}.txt` }
+        : { hub: 'inbox', input: {} }
     return agent?.includes('worker') ? { json: handoff() } : { say: 'Done.' }
   })
   for (let number = 0; number < AGENTS; number++) {
@@ -103,13 +107,13 @@ async function land({ owner }: Stage, ref: string): Promise<void> {
 }
 
 async function landAnEdit(stage: Stage, round: number): Promise<void> {
-  await ask(stage, round % WITH_WORKTREES, 'Add a file.')
+  await ask(stage, round % WITH_WORKTREES, 'Change your file.')
   await land(stage, nameOf(round % WITH_WORKTREES))
 }
 
 async function landARun(stage: Stage, round: number): Promise<void> {
   const { owner, repo } = stage
-  const goal = `Add file number ${round}.`
+  const goal = `Make edit number ${round}.`
   const { id } = await owner.call('runs.start', { goal, cwd: repo, harness: 'claude', isolation: 'worktree' })
   while ((await owner.call('runs.get', { id })).active) await sleep(500)
   await land(stage, id)
