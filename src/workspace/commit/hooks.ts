@@ -2,7 +2,6 @@ import { join } from 'node:path'
 import { sha256 } from '../../lib/sha256.ts'
 import { oneLine, shellWord, storable } from '../../lib/text.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
-
 import type { CommandResult, RunCommand } from '../exec/commands.ts'
 import { commitAt, committer, currentBranch, git } from '../git/git.ts'
 import { HostileDirectory } from '../git/private/hostile.ts'
@@ -63,7 +62,6 @@ async function runStaged({ root, run, message }: HookRun, staging: Omit<Staging,
     if (!step && !result.stoppedFrom)
       throw new BullpenError('internal', `The commit hooks could not be started: ${oneLine(result.output, 500)}`)
     const failed = { ...result, command: step ? `${step} hook` : 'commit hooks' }
-
     if (result.exitCode !== 0) return { passed: false, result: failed }
     const accepted = storable(inside.text(`${SCRATCH}/accepted`))
     if (accepted !== '') return { passed: true, message: accepted }

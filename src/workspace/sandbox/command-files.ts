@@ -33,7 +33,6 @@ export function writeCommandFiles(sandbox: Sandbox): void {
     proxy: { port: proxy.port, socket: directory.socket },
     prelude: sandbox.prelude,
     bwrap: writeBwrapShim(directory, 'bin', policy, safePath),
-
     path: safePath,
   }
   directory.write(LIMITS_FILE, JSON.stringify(limits))

@@ -32,7 +32,6 @@ export class DriverSandboxes {
       bwrap: writeBwrapShim(directory, name, policy, safePath),
       path: safePath,
     }
-
     directory.write(join(name, LIMITS_FILE), JSON.stringify(limits))
     const launcher = directory.write(join(name, 'run'), launcherText(join(directory.path, name)), 0o700)
     const inside = ['env', `PATH=${path}`, `TMPDIR=${directory.temporary}`, '/bin/sh', '-c', command]

@@ -19,8 +19,8 @@ for (const path of hook?.files ?? []) writeFileSync(path, '', { flag: 'a' })
 
 const { BULLPEN_NODE_OPTIONS, PATH = '', BASH_ENV: _, ENV: __, ...given } = process.env
 const script = [
+  // Tells us that the sandbox has started, before the command can act.
   'echo >&3 && exec 3>&- || exit',
-
   `cd ${shellWord(process.cwd())} || exit`,
   `export PATH=${shellWord(PATH)}`,
   BULLPEN_NODE_OPTIONS ? `export NODE_OPTIONS=${shellWord(BULLPEN_NODE_OPTIONS)}` : 'unset NODE_OPTIONS',

@@ -11,7 +11,6 @@ export interface Limits {
   proxy?: { port: number; socket: string } | undefined
   prelude?: string | undefined
   bwrap?: string | undefined
-
   /** A PATH on which no agent can have put a program. */
   path: string
 }

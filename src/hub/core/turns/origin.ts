@@ -40,7 +40,6 @@ export async function originOf(scope: Scope, sender: Caller, repliesTo: MessageR
     const wasAskedToWrite = repliesTo.intent === 'task'
     return { hop: repliesTo.hop + 1, chain: repliesTo.chain, rights: wasAskedToWrite ? 'write' : 'read' }
   }
-
   return recent ? { ...(await lineageAfter(scope, [recent])), rights } : { hop: 1, rights }
 }
 
