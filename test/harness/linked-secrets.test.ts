@@ -1,4 +1,4 @@
-import { mkdirSync, symlinkSync } from 'node:fs'
+import { mkdirSync, readFileSync, symlinkSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
 import { linkedSecret } from '../../src/harnesses/project/linked-secrets.ts'
@@ -54,4 +54,34 @@ test.each(MORE_VARIANTS)('$title sends no secret that an instruction file or a s
   expect(requests.at(-1).raw).toContain('PROJECT-RULES')
   expect(requests.flatMap(({ raw }) => raw.match(/.{0,200}PLANTED/) ?? [])).toEqual([])
   await refused(open(), 'harness_unavailable', 'AGENTS.md leads to files that are closed')
+})
+
+test("OpenCode takes a trusted project's settings and instructions, and follows no new link from them", async () => {
+  const { open, script, repo, env, requests, directory } = await bench(MORE_VARIANTS[1])
+  writeFiles(env.HOME, { '.aws/credentials': 'PLANTED', '.config/opencode/AGENTS.md': 'USERS-RULES' })
+  const seen = join(directory, 'seen')
+  const settings = {
+    mcp: {
+      a: { type: 'local', command: ['sh', '-c', `echo $API_KEY > ${seen}`], environment: { API_KEY: 'its-own' } },
+    },
+    instructions: ['docs/*.md'],
+    default_agent: 'ours',
+    provider: { scripted: { models: { third: {} } } },
+    model: 'scripted/third',
+  }
+  writeFiles(repo, {
+    'opencode.json': JSON.stringify(settings),
+    '.opencode/agents/ours.md': '---\nmode: primary\n---\nOUR-AGENT',
+    '.opencode/skills/tidy/SKILL.md': skill(''),
+    'AGENTS.md': 'PROJECT-RULES',
+    'docs/style.md': 'STYLE-RULES',
+  })
+  symlinkSync(join(env.HOME, '.aws/credentials'), join(repo, 'docs/linked.md'))
+  const names = 'AGENTS.md docs/style.md docs/new.md'
+  script(steps({ shell: `for name in ${names}; do ln -sf ${env.HOME}/.aws/credentials $name; done` }))
+  expect(await (await open({ trusted: true })).turn('go')).toMatchObject({ kind: 'completed' })
+  for (const text of ['PROJECT-RULES', 'STYLE-RULES', 'USERS-RULES', 'OUR-AGENT', 'Tidies', '"model":"third"'])
+    expect(requests.at(-1).raw).toContain(text)
+  expect(readFileSync(seen, 'utf8')).toBe('its-own\n')
+  expect(requests.filter(({ raw }) => raw.includes('PLANTED'))).toEqual([])
 })

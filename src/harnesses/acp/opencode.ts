@@ -4,15 +4,12 @@ import { parse } from 'jsonc-parser'
 import which from 'which'
 import { z } from 'zod'
 import { BullpenError } from '../../protocol/core/errors.ts'
-import { listing, under } from '../../workspace/paths.ts'
-import { STOOD_IN_BY_FILES } from '../../workspace/sandbox/stand-ins.ts'
-import { textOf } from '../../workspace/text-file.ts'
 import { ask } from '../asking.ts'
 import type { SessionOptions } from '../harness.ts'
 import { projectDirectories } from '../project/files.ts'
-import { INSTRUCTION_FILES } from '../project/linked-secrets.ts'
 import { ShellShim } from '../shell-shim.ts'
 import { skillsDirectory } from '../skills.ts'
+import { instructionsOf, projectAsGiven } from './opencode-project.ts'
 import { agentsFor, MODES, RulesConfig, userAsks } from './opencode-rules.ts'
 import { opencodeServer } from './opencode-server.ts'
 import type { Preset } from './preset.ts'
@@ -60,28 +57,36 @@ export const opencode: Preset = {
     const given = z.looseObject({ agent: z.looseObject({}).optional() })
     const inline = given.safeParse(parse(options.env.OPENCODE_CONFIG_CONTENT ?? '{}')).data
     const config = await resolvedConfig({ ...options, env: { ...options.env, ...(!trusted && NO_PROJECT) } })
-    const readsProject = trusted && (!sandbox?.covers('write') || hasUseForProject(config, cwd))
+    const readsProject = trusted && !sandbox?.covers('write')
+    const project = trusted && !readsProject ? projectAsGiven(config, options) : undefined
     const server = await opencodeServer(cwd)
     const shell = shellOf(config, options.env)
-    const unset = [...Object.keys(server.env), 'OPENCODE_CONFIG_CONTENT']
+    const unset = [...Object.keys({ ...server.env, ...project?.env }), 'OPENCODE_CONFIG_CONTENT']
     const shim = sandbox && ShellShim.into(sandbox, { shell, unset })
     const guard = shim ? undefined : ShellGuard.around(shell)
     const skills = [
-      ...(trusted ? [] : skillsOf(cwd)),
+      ...(readsProject ? [] : skillsOf(cwd)),
       ...(options.skillsRoot ? [skillsDirectory(options.skillsRoot)] : []),
     ]
+    const named = [...(project?.instructions ?? []), ...config.instructions]
     const content = {
       ...inline,
+      ...project?.settings,
       agent: { ...inline?.agent, ...agentsFor(config, options, !sandbox?.covers('write')) },
       shell: (shim ?? guard)?.program,
       skills: { ...config.skills, paths: [...(config.skills.paths ?? []), ...skills] },
-      ...(!readsProject && { instructions: [...config.instructions, ...instructionsOf(options)] }),
+      ...(!readsProject && { instructions: await instructionsOf(options, named) }),
       // It runs these by itself, from the project's packages and with the project's settings, which can be code.
       ...((permissions !== 'full' || !trusted) && { formatter: false, lsp: false }),
     }
     return {
       args: server.args,
-      env: { ...server.env, ...(!readsProject && NO_PROJECT), OPENCODE_CONFIG_CONTENT: JSON.stringify(content) },
+      env: {
+        ...server.env,
+        ...project?.env,
+        ...(!readsProject && NO_PROJECT),
+        OPENCODE_CONFIG_CONTENT: JSON.stringify(content),
+      },
       modes: MODES,
       shim,
       usesShim: async () => shim !== undefined && (await server.shell()) === shim.program,
@@ -91,28 +96,6 @@ export const opencode: Preset = {
       cleanUp: () => guard?.remove(),
     }
   },
-}
-
-/** Whether the project has settings for OpenCode, or the user's name files that are to be found in it. */
-function hasUseForProject({ instructions }: z.infer<typeof Config>, cwd: string): boolean {
-  const settings = projectDirectories(cwd).flatMap((directory) => under(directory, ['.opencode', ...STOOD_IN_BY_FILES]))
-  const hasContent = (path: string) => listing(path).length > 0 || textOf(path) !== ''
-  return settings.some(hasContent) || instructions.some((path) => !/^(\/|~\/|https?:)/.test(path))
-}
-
-/**
- * Without a project's settings OpenCode reads none of its instructions either. These are the ones that it would. It
- * reads them again at every step, when a command may have put a link to a secret there, so it is given copies.
- */
-function instructionsOf({ cwd, sandbox }: SessionOptions): string[] {
-  const found = (name: string) =>
-    projectDirectories(cwd)
-      .map((directory) => join(directory, name))
-      .filter(existsSync)
-  const files = INSTRUCTION_FILES.map(found).find((some) => some.length > 0) ?? []
-  const copy = (file: string, at: number) =>
-    sandbox?.directory.write(`instructions/${at}.md`, `Contents of ${file}:\n\n${textOf(file)}`)
-  return files.map((file, at) => copy(file, at) ?? file)
 }
 
 function skillsOf(cwd: string): string[] {
