@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs'
+import { existsSync, utimesSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { markdownReport } from '../../src/protocol/features/runs/report.ts'
@@ -135,6 +135,22 @@ test.each([
   expect(run.status).toBe('completed')
   expect(run.evidence.concerns.map(({ text }) => text.split(': ').at(-1))).toEqual(named.map((path) => `${path}.`))
   for (const path of named) expect(rig.turns.supervisor[0].prompt).toContain(path)
+})
+
+test('a run whose checks pass only with an edited dependency blocks, until a person accepts that', async () => {
+  const rig = await runRig({ files: { '.gitignore': 'node_modules\n' } })
+  const path = 'node_modules/dep/index.js'
+  rig.repo.write({ [path]: 'installed\n' })
+  rig.roles.worker = (turn) => {
+    turn.write({ [path]: 'patched\n' })
+    utimesSync(join(rig.repo.root, path), 0, 0)
+    return fix(turn)
+  }
+  const run = await rig.run({ checks: [`${CHECK} && grep -q patched ${path}`] })
+  expect(run).toMatchObject({ status: 'blocked', blockedBy: 'checkout' })
+  expect(run.detail).toContain(`${path}. With a fresh install, `)
+  expect((await rig.resume(run)).status).toBe('completed')
+  expect(rig.turns.worker).toHaveLength(1)
 })
 
 test("what an earlier round's checks wrote among the dependencies is no concern", async () => {

@@ -1,14 +1,16 @@
 import { dirname, join, relative } from 'node:path'
+import { oneLine } from '../../lib/text.ts'
+import { explain } from '../../protocol/core/errors.ts'
 import type { CheckResult, Evidence } from '../../protocol/features/runs/evidence.ts'
 import { commandsFor, withCleanCheckout } from '../../runner/worktrees/index.ts'
-import { type Checked, type Checks, gatherEvidence, runChecks } from '../../workspace/checks/gate.ts'
+import { type Checked, type Checks, gatherEvidence, runChecks, unmetChecks } from '../../workspace/checks/gate.ts'
 import { commitOf, pathsBetween, snapshot } from '../../workspace/worktree/trees.ts'
 import { keepingPasses } from '../change/passes.ts'
 import { admitWork, noteEvidence } from './change.ts'
 import { type Context, checksOf, useOf, workspaceOf } from './context.ts'
 import { seenIn, withPaths } from './look.ts'
 import type { RunEvent, RunState, Seen } from './state.ts'
-import { unseenAtStart, unseenConcerns } from './unseen.ts'
+import { dependenciesWritten, unseenAtStart, unseenConcerns } from './unseen.ts'
 
 const CHANGED_LISTED = 50
 
@@ -90,19 +92,50 @@ async function reworked(root: string, start: string, before: string, after: stri
 }
 
 /** Null if the checks do not work in a copy, which then shows nothing. */
-async function writtenInCopy(context: Context, state: RunState, seen: Seen, here: CheckResult[], signal: AbortSignal) {
-  const { root, cwd, commands } = checksOf(context, state, signal)
-  const use = { ...useOf(context, state, signal), workflow: undefined }
-  const commit = await commitOf(root, seen.tree, seen.head ? [seen.head] : [], 'A copy for the checks')
-  return withCleanCheckout(use, commit, async (copy) => {
-    const before = await snapshot(copy)
-    const there = await runChecks({ run: commandsFor(use), commands, root: copy, cwd: join(copy, relative(root, cwd)) })
+function writtenInCopy(context: Context, state: RunState, seen: Seen, here: CheckResult[], signal: AbortSignal) {
+  return inCopy(context, state, seen, signal, async (checks) => {
+    const before = await snapshot(checks.root)
+    const there = await runChecks(checks)
     const works = there.checks.every(({ exitCode }, at) => exitCode === 0 || exitCode === here[at]?.exitCode)
-    return works ? [...(await pathsBetween(copy, before, there.tree)), ...there.unstable] : null
+    return works ? [...(await pathsBetween(checks.root, before, there.tree)), ...there.unstable] : null
   }).catch(() => {
     signal.throwIfAborted()
     return null
   })
+}
+
+/** In place, why the checks' pass may rest on an edit to an installed dependency. A person is told once for each tree. */
+export async function doubtAbout(context: Context, state: RunState, signal: AbortSignal): Promise<string | undefined> {
+  const { seen, unseen, evidence, doubted, excused } = state
+  const isUnseen = evidence?.concerns.some(({ kind }) => kind === 'outside-diff')
+  const commands = state.settings.checks.filter((command) => !excused.includes(command))
+  if (!seen || !unseen || !evidence || !isUnseen || doubted === evidence.tree || commands.length === 0) return undefined
+  const written = await dependenciesWritten(workspaceOf(state).root, unseen)
+  if (written.length === 0) return undefined
+  const [failure] = await inCopy(context, state, { ...seen, tree: evidence.tree }, signal, async (checks) => {
+    const there = await runChecks({ ...checks, commands })
+    return unmetChecks(commands, there.tree, there.checks)
+  }).catch((error: unknown) => {
+    signal.throwIfAborted()
+    return [`the checks could not be run: ${oneLine(explain(error), 300)}`]
+  })
+  const files = oneLine(written.slice(0, CHANGED_LISTED).join(', '), 600)
+  return failure && `Installed dependencies changed during the run: ${files}. With a fresh install, ${failure}.`
+}
+
+async function inCopy<T>(
+  context: Context,
+  state: RunState,
+  { tree, head }: Seen,
+  signal: AbortSignal,
+  work: (checks: Checks) => Promise<T>,
+): Promise<T> {
+  const { root, cwd, commands } = checksOf(context, state, signal)
+  const use = { ...useOf(context, state, signal), workflow: undefined }
+  const commit = await commitOf(root, tree, head ? [head] : [], 'A copy for the checks')
+  return withCleanCheckout(use, commit, (copy) =>
+    work({ run: commandsFor(use), commands, root: copy, cwd: join(copy, relative(root, cwd)) }),
+  )
 }
 
 export async function changedSinceChecks(state: RunState): Promise<string[]> {

@@ -78,6 +78,10 @@ export function reduce(state: RunState, event: RunEvent): RunState {
       return afterReview({ ...state, spent: event.spent }, event)
     case 'confirmed':
       return afterConfirming(state, event.changed)
+    case 'doubted': {
+      const detail = `${event.detail} Resuming the run accepts the work as it is. To have it changed, write in its thread.`
+      return block({ ...state, doubted: state.evidence?.tree }, 'checkout', detail)
+    }
     case 'refused':
       return afterRefusal(state, event)
     case 'failed':

@@ -5,7 +5,7 @@ import { placeOf } from '../../workspace/git/private/places.ts'
 import { Overspent } from '../engine/step.ts'
 import { remember, review, work, workInLane } from './agents.ts'
 import { admitWork, failsAlone, follow, handOver } from './change.ts'
-import { baseline, changedSinceChecks, check } from './checks.ts'
+import { baseline, changedSinceChecks, check, doubtAbout } from './checks.ts'
 import { type Context, useOf } from './context.ts'
 import { bring, fork, merge, tidy } from './files.ts'
 import { look, offBranch } from './look.ts'
@@ -64,6 +64,8 @@ async function confirm(context: Context, state: RunState, signal: AbortSignal): 
   const admission = isChange ? (state.admission ?? (await admitWork(context, state, signal))) : null
   if (admission && 'setback' in admission) return { type: 'refused', ...admission }
   const changed = await changedSinceChecks(state)
+  const doubt = changed.length === 0 && (await doubtAbout(context, state, signal))
+  if (doubt) return { type: 'doubted', detail: doubt }
   const setback = isChange && changed.length === 0 && (await failsAlone(context, state, signal))
   return setback ? { type: 'refused', setback } : { type: 'confirmed', changed }
 }

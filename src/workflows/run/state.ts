@@ -102,6 +102,8 @@ export interface RunState extends RunProgress {
   unstartable: string[]
   seen: Seen | null
   unseen?: Unseen
+  /** The tree whose checks passed only with edited dependencies. A person who resumes the run accepts that. */
+  doubted?: string | undefined
   /** In place, the checkout is looked at before the stage's own effects start. */
   mustLook: boolean
   /** The worker may have written since `seen`. */
@@ -149,6 +151,8 @@ export type RunEvent =
   | { type: 'reviewed'; decision: SupervisorDecision; spent: string | null }
   /** `changed` is what differs from the tree that was checked. */
   | { type: 'confirmed'; changed: string[] }
+  /** In place, the checks do not pass with a fresh install. */
+  | { type: 'doubted'; detail: string }
   /** The tree that was checked cannot be handed over as a change. */
   | { type: 'refused'; setback: Setback }
   | { type: 'stopped'; note: string | null; look?: Look | undefined }

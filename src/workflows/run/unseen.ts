@@ -9,15 +9,15 @@ import { refsOf, topOf } from '../../workspace/worktree/submodule.ts'
 import { type NestedWork, nestedWork, workIn } from '../../workspace/worktree/uncommittable.ts'
 import type { Unseen } from './state.ts'
 
-// In place, the checks see files that no tree holds. Nothing is committed there, so a change to one is no obstacle,
-// but the supervisor and the person have to be told of it.
+// In place, the checks see files that no tree holds. The supervisor and the person have to be told of a change to one.
 
 const LISTED = 20
 const STATS_AT_ONCE = 256
 /** Git takes a submodule's settings from the person's copy of it. Here that is the very one which the worker can write. */
 const NO_COPY = '/dev/null'
 /** Ignored files that checks read. The rest is mostly what builds write, which changes in every run. */
-const INPUTS = /(^|\/)((node_modules|\.?venv|vendor)\/|\.env[^/]*$)|\.local(\.\w+)?$/
+const DEPENDENCIES = /(^|\/)(node_modules|\.?venv|vendor)\//
+const LOCAL_SETTINGS = /(^|\/)\.env[^/]*$|\.local(\.\w+)?$/
 const CACHES = /(^|\/)(__pycache__\/|node_modules\/\.(?!pnpm\/|bin\/))/
 
 export async function unseenAtStart(root: string): Promise<Unseen> {
@@ -33,6 +33,11 @@ export async function unseenConcerns(root: string, start: Unseen): Promise<Conce
     ...concern('A submodule or nested repository changed during the run', [...edited, ...reverted]),
     ...concern('Ignored files changed during the run', ignored),
   ]
+}
+
+/** Unlike the other edits, these are undone by the next install. */
+export async function dependenciesWritten(root: string, start: Unseen): Promise<string[]> {
+  return (await inputsWritten(root, start)).filter((path) => DEPENDENCIES.test(path))
 }
 
 function concern(what: string, paths: string[]): Concern[] {
@@ -67,12 +72,13 @@ async function inputsWritten(root: string, { sinceMs, checked = [] }: Unseen): P
   const isByOthers = (atMs: number) =>
     atMs > sinceMs && !checked.some(({ fromMs, untilMs }) => fromMs <= atMs && atMs <= untilMs)
   const ignored = fieldsOf(await git(root, 'ls-files', '-z', '--others', '--ignored', '--exclude-standard'))
-  const inputs = ignored.filter((path) => INPUTS.test(path) && !CACHES.test(path))
+  const inputs = ignored.filter((path) => (DEPENDENCIES.test(path) || LOCAL_SETTINGS.test(path)) && !CACHES.test(path))
   const written: string[] = []
   for (let at = 0; at < inputs.length; at += STATS_AT_ONCE) {
     const some = inputs.slice(at, at + STATS_AT_ONCE)
     const stats = await Promise.all(some.map((path) => lstat(join(root, path)).catch(() => undefined)))
-    const times = stats.map((one) => Math.floor(one?.mtimeMs ?? 0))
+    // A command can set a file's time of modification back, but not its time of change.
+    const times = stats.map((one) => Math.floor(one?.ctimeMs ?? 0))
     written.push(...some.filter((_, index) => isByOthers(times[index] ?? 0)))
   }
   return written
