@@ -41,6 +41,10 @@ export class ConfinedTurns {
     })
   }
 
+  restoredLinks(): string[] {
+    return this.#confinement.restoredLinks()
+  }
+
   followGrants(): Promise<void> {
     this.#grants.forget()
     return this.#inOrder(() => this.#refresh())

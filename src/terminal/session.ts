@@ -181,14 +181,13 @@ export class TerminalSession implements AgentSession, LoopOwner, TeamSide {
 
   /** Gives what went wrong, if anything did. */
   async #leaveSandbox(): Promise<string | undefined> {
-    try {
-      await this.#options.turns?.leave(() => this.#terminal.hasBackgroundWork())
-      return undefined
-    } catch (error) {
-      const text = unsavedCommits(this.#lease.name, error)
-      this.#lease.activity.add('status', text)
-      return text
-    }
+    const { turns } = this.#options
+    const unsaved = await turns
+      ?.leave(() => this.#terminal.hasBackgroundWork())
+      .catch((error: unknown) => unsavedCommits(this.#lease.name, error))
+    const text = [unsaved ?? [], turns?.restoredLinks() ?? []].flat().join(' ')
+    if (text) this.#lease.activity.add('status', text)
+    return text || undefined
   }
 
   #emit(event: SessionEvent): void {

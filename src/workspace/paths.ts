@@ -1,6 +1,6 @@
 import { type Dirent, readdirSync, readlinkSync, realpathSync } from 'node:fs'
 import { homedir } from 'node:os'
-import { basename, dirname, isAbsolute, join, relative } from 'node:path'
+import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path'
 import { statsOf } from './stamps.ts'
 
 const MOST_LINKS = 8
@@ -32,7 +32,18 @@ function followed(path: string, links: number): string {
   }
 }
 
-function targetOf(link: string): string | undefined {
+/** The links that are followed to reach a path, each by the real place of its directory. */
+export function linksOnTheWay(path: string, depth = 0): string[] {
+  if (depth >= MOST_LINKS || realPath(path) === path) return []
+  const parent = realPath(dirname(path))
+  const link = join(parent, basename(path))
+  const target = targetOf(link)
+  const onward = target === undefined ? [] : [link, ...linksOnTheWay(resolve(parent, target), depth + 1)]
+  return [...linksOnTheWay(dirname(path), depth), ...onward]
+}
+
+/** Undefined for what is no link. */
+export function targetOf(link: string): string | undefined {
   try {
     return readlinkSync(link)
   } catch {

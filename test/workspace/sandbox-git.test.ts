@@ -112,3 +112,17 @@ test('the repositories in a directory of projects keep their hooks and config', 
   await (await open(projects)).inside('cd other; echo b > a.txt; git config core.pager x')
   expect([other.read('a.txt'), other.read('.git/config')]).toEqual(['b\n', repo.read('.git/config')])
 })
+
+test("a running command in a worktree cannot read a token when git rewrites the repository's config", async () => {
+  const { repo, open, worktree } = place()
+  repo.git('remote', 'add', 'origin', 'https://ann:PLANTED-7Qm2xV9kLp4s@example.com/app.git')
+  const root = await worktree()
+  const { inside } = await open(root)
+  const read = `cat "${repo.root}/.git/config"; git commit --quiet --allow-empty -m Empty && git log --format=%s -1`
+  const output = inside(`touch began; until [ -e rewritten ]; do sleep 0.05; done; ${read}`)
+  await expect.poll(() => existsSync(join(root, 'began'))).toBe(true)
+  repo.git('config', 'pull.rebase', 'true')
+  writeFiles(root, { rewritten: '' })
+  expect(await output).toMatch(/Empty.*Permission denied/s)
+  expect(await output).not.toContain('PLANTED')
+})

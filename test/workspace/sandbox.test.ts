@@ -4,6 +4,7 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
+  readlinkSync,
   renameSync,
   rmSync,
   symlinkSync,
@@ -240,6 +241,21 @@ test('dot files that are links are hidden and locked where they lie, and a grant
     false,
     false,
   ])
+})
+
+test('every link on the way to a locked path is kept, until no command is left', async () => {
+  const { repo, open } = place({ 'real/hooks/a.json': '', 'tools/notes': '', servers: '{}' })
+  const at = (path: string) => join(repo.root, path)
+  const links = { '.github': 'real', '.mcp.json': 'tools/mcp', 'tools/mcp': '../servers' }
+  for (const [link, target] of Object.entries(links)) symlinkSync(target, at(link))
+  const { sandbox, run } = await open()
+  await run('ln -sfn tools .github; rm .mcp.json; mv tools moved; rm tools/mcp')
+  expect(sandbox.restoredLinks()).toHaveLength(2)
+  expect(Object.keys(links).map((link) => readlinkSync(at(link)))).toEqual(Object.values(links))
+
+  sandbox.tidy()
+  rmSync(at('.mcp.json'))
+  expect([sandbox.restoredLinks(), existsSync(at('.mcp.json'))]).toEqual([[], false])
 })
 
 test('no sandbox opens in a checkout whose .bullpen is a link, which a command could replace', async () => {

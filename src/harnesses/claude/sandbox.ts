@@ -2,6 +2,8 @@ import { join } from 'node:path'
 import { z } from 'zod'
 import { shellWord } from '../../lib/text.ts'
 import type { Rights } from '../../protocol/core/fields.ts'
+import { restartUnder, writeLandlock } from '../../workspace/sandbox/landlock.ts'
+import { listingsFor } from '../../workspace/sandbox/listings.ts'
 import { lockedWithin } from '../../workspace/sandbox/policy.ts'
 import type { Sandbox } from '../../workspace/sandbox/sandbox.ts'
 import { claudeHome } from '../../workspace/sandbox/secrets.ts'
@@ -68,10 +70,18 @@ export function sandboxEnvironment(sandbox: Sandbox): Record<string, string> {
   return {
     PATH: sandbox.outerPath,
     // Claude Code puts this file's text ahead of every command.
-    CLAUDE_ENV_FILE: sandbox.directory.write('claude.sh', `. ${shellWord(sandbox.prelude)}\n`),
+    CLAUDE_ENV_FILE: sandbox.directory.write('claude.sh', commandStart(sandbox)),
     // Commands can write there, and by default every session of the user's shares it.
     CLAUDE_CODE_TMPDIR: sandbox.directory.temporary,
   }
+}
+
+/** What a command's shell does first. Claude Code's bubblewrap takes no mounts of ours, so Landlock holds every listing. */
+export function commandStart({ directory, policy, prelude, safePath }: Sandbox): string {
+  const { mounted, others } = listingsFor(policy)
+  const directories = [...mounted, ...others]
+  const landlock = writeLandlock(directory, 'claude-landlock', { directories, hidden: policy.hidden, path: safePath })
+  return `${landlock ? restartUnder(landlock, directory) : ''}. ${shellWord(prelude)}\n`
 }
 
 export function leavesSandbox(tool: string, input: ToolInput): boolean {

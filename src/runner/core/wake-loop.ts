@@ -17,7 +17,7 @@ export interface WakeTarget {
   hooks: CombinedHooks
   prompts: Prompts
   /** Undefined for a terminal, which enters and leaves its sandbox by itself: not all of its turns are the team's. */
-  confinement: Pick<Confinement, 'enter' | 'leave'> | undefined
+  confinement: Pick<Confinement, 'enter' | 'leave' | 'restoredLinks'> | undefined
   /** Goes ahead of the first briefing. The digest is reported once the harness has taken that in. */
   news?: { text: string; digest: string } | undefined
 }
@@ -176,6 +176,7 @@ export class WakeLoop {
     } catch (error) {
       await turn?.notice(unsavedCommits(this.#lease.name, error))
     }
+    for (const text of this.#target?.confinement?.restoredLinks() ?? []) await turn?.notice(text)
     if (!more) this.#turn = undefined
     await turn?.finish(outcome, more)
   }

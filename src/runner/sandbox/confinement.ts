@@ -105,6 +105,10 @@ export class Confinement {
     await this.#sandbox?.leave()
   }
 
+  restoredLinks(): string[] {
+    return this.#sandbox?.restoredLinks() ?? []
+  }
+
   /** Call it only when no command of the agent's is running. */
   tidy(): void {
     this.#sandbox?.tidy()

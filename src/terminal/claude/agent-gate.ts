@@ -4,6 +4,7 @@ import { ALLOW, beforeTool, type HookDecision, outside, RUN_COMMANDS } from '../
 import { fileAction } from '../../harnesses/claude/describe.ts'
 import { isGuarded } from '../../harnesses/claude/read-only.ts'
 import {
+  commandStart,
   domainsIn,
   leavesSandbox,
   type OwnSettings,
@@ -57,7 +58,7 @@ export class AgentGate {
     this.settings = isUsed ? sandboxSettings(sandbox, 'write', { alsoClosed: this.#switch?.links ?? [] }) : undefined
     // What a person runs with `!` is theirs, and must not be refused because the last turn was read-only.
     const isPersons = `[ -e ${shellWord(this.#atRest)} ] && ${isOutside(directory.path)}`
-    const script = `if ${isPersons}; then :; else . ${shellWord(sandbox.prelude)}; fi\n`
+    const script = `if ${isPersons}; then :; else\n${commandStart(sandbox)}fi\n`
     this.environment = isUsed
       ? { ...sandboxEnvironment(sandbox), CLAUDE_ENV_FILE: directory.write('terminal.sh', script) }
       : {}

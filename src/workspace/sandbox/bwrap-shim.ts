@@ -1,62 +1,51 @@
-import { statSync } from 'node:fs'
-import { basename, dirname, join } from 'node:path'
+import { join } from 'node:path'
 import which from 'which'
 import { shellWord } from '../../lib/text.ts'
-import { isWithinAny } from '../paths.ts'
 import type { SandboxDirectory } from './directory.ts'
-import type { Policy } from './policy.ts'
+import { writeLandlock } from './landlock.ts'
+import type { Limits } from './launcher.ts'
+import { listingsFor } from './listings.ts'
+import { type Policy, pinnedIn } from './policy.ts'
 import { isOutside } from './prelude.ts'
 
-// Bubblewrap hides a file with a mount on it. Linux drops that mount when another program replaces the file, as git does
-// with `.git-credentials` after each push, and the sandbox does not start if the file has just gone. So a command gets a
-// fixed listing of each directory that has such a file: a new directory, with the other entries mounted in it.
-
-/** Bubblewrap reads its table of mounts again for each one, so a longer listing would slow every command. */
-const MOST_ENTRIES = 300
-
 /**
- * Writes a `bwrap` into `folder` that adds the listings to the arguments of the real one, and gives its path. Codex finds
- * it on its PATH. Claude Code does not look there.
+ * Writes a `bwrap` into `folder` that adds to the arguments of the real one. Codex finds it on its PATH, and Claude Code
+ * does not look there. It makes a listing a new directory, with the entries that are not hidden mounted in it,
+ * which also lets a sandbox start when a hidden file has just gone. And it pins directories, which Codex does not.
  */
-export function writeBwrapShim(
+export function writeShims(
   directory: SandboxDirectory,
   folder: string,
-  { hidden, root, locked }: Policy,
+  policy: Policy,
   path: string,
-): string | undefined {
+): Pick<Limits, 'bwrap' | 'landlock'> {
   const [bash, bwrap] = ['bash', 'bwrap'].map((name) => which.sync(name, { path, nothrow: true }))
-  if (process.platform !== 'linux' || !bash || !bwrap) return undefined
-  // Git needs a repository to be on one file system, and to see its refs move. Sorted, a directory comes before those in it.
-  const listed = [...new Set(hidden.filter(isFile).map(dirname))]
-    .filter((one) => one !== '/' && !isWithinAny([root, ...locked], one))
-    .sort()
+  if (process.platform !== 'linux' || !bash || !bwrap) return {}
+  const { hidden } = policy
+  const { mounted, others } = listingsFor(policy)
+  const words = (paths: string[]) => paths.map(shellWord).join(' ')
   const script = `#!${bash} -p
 ${isOutside(directory.path)} || exec ${shellWord(bwrap)} "$@"
 shopt -s dotglob nullglob
-declare -a _listed=(${listed.map(shellWord).join(' ')}) _given=() _after=() _last=()
+declare -a _listed=(${words(mounted)}) _pinned=(${words(pinnedIn(policy))}) _given=() _after=() _last=()
 declare -A _hidden=(${hidden.map((one) => `[${shellWord(one)}]=1`).join(' ')}) _shown_by=()
-${ADD_LISTINGS}
-PATH=${shellWord(path)} add_listings "$@"
+${ADD_MOUNTS}
+PATH=${shellWord(path)} add_mounts "$@"
 exec ${shellWord(bwrap)} "\${_given[@]}"
 `
-  return directory.write(join(folder, 'bwrap'), script, 0o700)
-}
-
-/** One that is missing is judged by its name. */
-function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile()
-  } catch {
-    return basename(path).includes('.')
+  return {
+    bwrap: directory.write(join(folder, 'bwrap'), script, 0o700),
+    landlock: writeLandlock(directory, `${folder}-landlock`, { directories: others, hidden, path }),
   }
 }
 
 /**
  * A listing follows the last mount that shows its directory, unless that one is writable or hides it all. Mounts within it
  * come later and go on top, so it is made read-only last. A new file's first name is the old one with `.lock` or `.tmp`.
+ * A pin is a mount that the workspace's own then covers: the directory can be written, but not moved.
  */
-const ADD_LISTINGS = `add_listings() {
-  local options=() word directory entry name entries at
+const ADD_MOUNTS = `add_mounts() {
+  local options=() word directory entry name at
   while (($#)) && [[ $1 != -- ]]; do
     if [[ $1 == --args ]]; then mapfile -d '' -t -u "$2" -O \${#options[@]} options; shift; else options+=("$1"); fi
     shift
@@ -74,13 +63,14 @@ const ADD_LISTINGS = `add_listings() {
 
   for ((at = 0; at < \${#options[@]}; at++)); do
     _given+=("\${options[at]}")
+    ((at >= 2)) && [[ \${options[at - 2]} == --ro-bind && \${options[at]} == / ]] && for directory in "\${_pinned[@]}"; do
+      _given+=(--ro-bind-try "$directory" "$directory")
+    done
     [[ \${_after[at]} ]] && for directory in "\${_listed[@]}"; do
       [[ \${_shown_by[$directory]} == "$at" && -d $directory && -r $directory ]] || continue
-      entries=("$directory"/*)
-      ((\${#entries[@]} <= ${MOST_ENTRIES})) || continue
       _given+=(--tmpfs "$directory")
       _last+=(--remount-ro "$directory")
-      for entry in "\${entries[@]}"; do
+      for entry in "$directory"/*; do
         name=\${entry##*/} name=\${name%.lock} name=\${name%.tmp*}
         if [[ \${_hidden[$entry]} || \${_hidden[$directory/$name]} ]]; then :
         elif [[ -L $entry ]]; then word=$(readlink "$entry") && _given+=(--symlink "$word" "$entry")

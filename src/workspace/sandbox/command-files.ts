@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { isThisMachine } from '../../protocol/core/grant.ts'
-import { writeBwrapShim } from './bwrap-shim.ts'
+import { writeShims } from './bwrap-shim.ts'
 import { hookLimits } from './git-shims.ts'
 import { LIMITS_FILE, type Limits } from './launcher.ts'
 import { hostOf, portOf } from './network.ts'
@@ -10,7 +10,7 @@ import type { Sandbox } from './sandbox.ts'
 import { proxyVariables } from './variables.ts'
 
 /** Writes what each command reads as it starts: its shell's prelude, and the launcher's limits. */
-export function writeCommandFiles(sandbox: Sandbox): void {
+export function writeCommandFiles(sandbox: Sandbox): Limits {
   const { directory, policy, rights, proxy, registries, options, gitSettings, safePath } = sandbox
   const { git } = options.workspace
   const unsafe = (options.env.PATH ?? '').split(':').filter((entry) => entry && !safePath.split(':').includes(entry))
@@ -32,8 +32,9 @@ export function writeCommandFiles(sandbox: Sandbox): void {
     hook: git && !git.private && rights === 'write' ? hookLimits(git) : undefined,
     proxy: { port: proxy.port, socket: directory.socket },
     prelude: sandbox.prelude,
-    bwrap: writeBwrapShim(directory, 'bin', policy, safePath),
+    ...writeShims(directory, 'bin', policy, safePath),
     path: safePath,
   }
   directory.write(LIMITS_FILE, JSON.stringify(limits))
+  return limits
 }

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path'
 import { shellWord } from '../../lib/text.ts'
 import { pathOutside } from '../exec/own-path.ts'
 import { folderFor } from '../git/private/places.ts'
-import { writeBwrapShim } from './bwrap-shim.ts'
+import { writeShims } from './bwrap-shim.ts'
 import { SandboxDirectory } from './directory.ts'
 import { LIMITS_FILE, type Limits, launcherText } from './launcher.ts'
 import { lockedWithin, type Policy } from './policy.ts'
@@ -29,7 +29,7 @@ export class DriverSandboxes {
       // A filter needs no more, and what a sandbox puts at a locked path would be taken by the `git add` that runs it.
       writable: [directory.temporary, ...(mayWrite ? [root] : [])],
       locked: mayWrite ? lockedWithin({ ...policy, writable: [root] }) : [],
-      bwrap: writeBwrapShim(directory, name, policy, safePath),
+      ...writeShims(directory, name, policy, safePath),
       path: safePath,
     }
     directory.write(join(name, LIMITS_FILE), JSON.stringify(limits))

@@ -11,6 +11,8 @@ export interface Limits {
   proxy?: { port: number; socket: string } | undefined
   prelude?: string | undefined
   bwrap?: string | undefined
+  /** A program to run the command through, inside the sandbox. */
+  landlock?: string | undefined
   /** A PATH on which no agent can have put a program. */
   path: string
 }

@@ -1,9 +1,19 @@
 import { existsSync } from 'node:fs'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import which from 'which'
 import { type Grant, valuesOf } from '../../protocol/core/grant.ts'
 import { isCredentialVariable } from '../credentials.ts'
-import { directoriesDown, entriesIn, homeOf, isWithin, isWithinAny, realPath, under, withHome } from '../paths.ts'
+import {
+  directoriesDown,
+  entriesIn,
+  homeOf,
+  isWithin,
+  isWithinAny,
+  linksOnTheWay,
+  realPath,
+  under,
+  withHome,
+} from '../paths.ts'
 import { isSecretVariable, scan, secretsOf } from './secrets.ts'
 import { isStandIn, STOOD_IN_BY_FILES } from './stand-ins.ts'
 import type { Workspace } from './workspace.ts'
@@ -19,6 +29,8 @@ export interface Policy {
   writable: string[]
   /** Never written, even under a writable path. */
   locked: string[]
+  /** The links by which locked paths are reached, where a command could replace them but not move their directory. */
+  links: string[]
   /** The names of the variables that commands do not get. */
   withheld: string[]
   hosts: string[]
@@ -79,8 +91,7 @@ export function policyFor(site: Site): Policy {
     hidden: outermost([...hidden, ...own.secretPaths.map(realPath)]),
     records,
     writable,
-    // A sandbox cannot open what lies under a locked path.
-    locked: outermost(lockedFor(site, home, writable).filter((path) => !isWithin(path, root))),
+    ...locksOn(lockedFor(site, home, writable), root, writable),
     withheld: [...new Set([...named, ...secrets.variables])].filter((name) => !isGiven(name)),
     hosts: valuesOf(grants, 'host'),
     ports: valuesOf(grants, 'port').map(Number),
@@ -125,7 +136,17 @@ function lockedFor({ workspace, env, own }: Site, home: string, writable: string
     ...own.lockedPaths,
     ...(own.homeRoot && isReached(own.homeRoot) ? [own.homeRoot] : []),
   ]
-  return [...settings.map(realPath).filter((path) => !writable.includes(path)), ...neverGranted.map(realPath)]
+  return [...settings.filter((path) => !writable.includes(realPath(path))), ...neverGranted]
+}
+
+function locksOn(paths: string[], root: string, writable: string[]): Pick<Policy, 'locked' | 'links'> {
+  // A sandbox cannot open what lies under a locked path.
+  const targets = paths.map(realPath).filter((path) => !isWithin(path, root))
+  const links = [...new Set(paths.flatMap((path) => linksOnTheWay(path)))].filter((link) => isWithinAny(writable, link))
+  // Only a directory above a locked path is kept from being moved. Any other that has such a link is locked itself.
+  const movable = links.map(dirname).filter((one) => ![...writable, ...targets].some((path) => isWithin(one, path)))
+  const locked = outermost([...targets, ...movable])
+  return { locked, links: links.filter((link) => !isWithinAny(locked, link)) }
 }
 
 /** Their stand-ins show in a person's `git status`, so missing ones are locked only for someone who uses OpenCode. */
@@ -146,9 +167,16 @@ export function lockedWithin({ locked, writable, hidden }: Policy): string[] {
   return locked.filter((path) => isWithinAny(writable, path) && !isWithinAny(hidden, path))
 }
 
+/** The writable directories above a locked or hidden path. Moving one would leave that path's name free, or its file open. */
+export function pinnedIn({ locked, writable, hidden }: Policy): string[] {
+  const above = (path: string) =>
+    writable.flatMap((top) => (path.startsWith(`${top}/`) ? directoriesDown(top, dirname(path)).slice(1) : []))
+  return [...new Set([...locked, ...hidden].flatMap(above))]
+}
+
 /** Whether a session that began under one policy can go on under the other. Hosts, ports and commands change live. */
 export function isSameSandbox(a: Policy, b: Policy): boolean {
-  const fixed = ({ hidden, records, writable, locked, withheld }: Policy) =>
-    JSON.stringify([hidden.filter((path) => !records.includes(path)), writable, locked, withheld])
+  const fixed = ({ hidden, records, writable, locked, links, withheld }: Policy) =>
+    JSON.stringify([hidden.filter((path) => !records.includes(path)), writable, locked, links, withheld])
   return fixed(a) === fixed(b)
 }

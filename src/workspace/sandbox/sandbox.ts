@@ -12,6 +12,7 @@ import { Dialler } from './dialler.ts'
 import { SandboxDirectory } from './directory.ts'
 import { excludesText, type GitSettings } from './git-settings.ts'
 import { writeGitShims } from './git-shims.ts'
+import { KeptLinks } from './kept-links.ts'
 import { launcherText } from './launcher.ts'
 import type { OwnDomains, Reach } from './network.ts'
 import { lockedWithin, type Policy, policyFor, type Site } from './policy.ts'
@@ -56,6 +57,9 @@ export class Sandbox implements Reach {
   readonly launcher: string
   /** A script for a command's shell to read first. It tells by itself whether it is inside a sandbox. */
   readonly prelude: string
+  /** A program that commands have to go through, where mounts cannot hold a directory's listing. */
+  landlock: string | undefined
+  readonly #links = new KeptLinks()
   readonly #caches: Caches
   readonly #variables: Record<string, string>
   #unhidden: string[] = []
@@ -66,7 +70,7 @@ export class Sandbox implements Reach {
     try {
       await sandbox.proxy.listen(sandbox.directory.socket)
       await writeGitShims(sandbox)
-      writeCommandFiles(sandbox)
+      sandbox.#writeFiles()
       return sandbox
     } catch (error) {
       await sandbox.close()
@@ -151,10 +155,11 @@ export class Sandbox implements Reach {
 
   async #enter(rights: Rights): Promise<void> {
     this.rights = rights
-    writeCommandFiles(this)
+    this.#writeFiles()
     if (!this.covers(rights)) return
     if (rights === 'write') {
       const locked = lockedWithin(this.policy)
+      this.#links.keep(this.policy.links)
       this.directory.needStandIns(locked)
       this.directory.write('excludes', excludesText(this.gitSettings, this.policy.root, placeStandIns(locked)))
     }
@@ -167,19 +172,30 @@ export class Sandbox implements Reach {
     await this.privateGit.end()
   }
 
+  /** What a person has to be told about links to locked paths, since the last call. */
+  restoredLinks(): string[] {
+    return this.#links.check()
+  }
+
   /** Call it only when no command is running. */
   tidy(): void {
+    this.#links.release()
     this.directory.needStandIns([])
   }
 
   /** Hosts, ports and commands hold from the next connection or command. The rest is for the next sandbox. */
   regrant({ hosts, ports, commands }: Policy): void {
     this.policy = { ...this.policy, hosts, ports, commands }
-    writeCommandFiles(this)
+    this.#writeFiles()
+  }
+
+  #writeFiles(): void {
+    this.landlock = writeCommandFiles(this).landlock
   }
 
   async close(): Promise<void> {
     this.proxy.close()
+    this.#links.release()
     await this.leave().finally(() => this.directory.remove())
   }
 
