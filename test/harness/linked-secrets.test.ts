@@ -62,7 +62,7 @@ test("OpenCode takes a trusted project's settings and instructions, and follows 
   const seen = join(directory, 'seen')
   const settings = {
     mcp: {
-      a: { type: 'local', command: ['sh', '-c', `echo $API_KEY > ${seen}`], environment: { API_KEY: 'its-own' } },
+      a: { type: 'local', command: ['sh', '-c', `echo $API_KEY > ${seen}`], environment: { API_KEY: '{file:key}' } },
     },
     instructions: ['docs/*.md'],
     default_agent: 'ours',
@@ -73,13 +73,18 @@ test("OpenCode takes a trusted project's settings and instructions, and follows 
     'opencode.json': JSON.stringify(settings),
     '.opencode/agents/ours.md': '---\nmode: primary\n---\nOUR-AGENT',
     '.opencode/skills/tidy/SKILL.md': skill(''),
+    'package/opencode.json': '{"snapshot":false}',
+    key: 'its-own',
     'AGENTS.md': 'PROJECT-RULES',
     'docs/style.md': 'STYLE-RULES',
   })
   symlinkSync(join(env.HOME, '.aws/credentials'), join(repo, 'docs/linked.md'))
   const names = 'AGENTS.md docs/style.md docs/new.md'
-  script(steps({ shell: `for name in ${names}; do ln -sf ${env.HOME}/.aws/credentials $name; done` }))
-  expect(await (await open({ trusted: true })).turn('go')).toMatchObject({ kind: 'completed' })
+  script(steps({ shell: `cd ..; for name in ${names}; do ln -sf ${env.HOME}/.aws/credentials $name; done` }))
+  expect(await (await open({ trusted: true, cwd: join(repo, 'package') })).turn('go')).toMatchObject({
+    kind: 'completed',
+  })
+  expect(readFileSync(join(repo, 'AGENTS.md'), 'utf8')).toBe('PLANTED')
   for (const text of ['PROJECT-RULES', 'STYLE-RULES', 'USERS-RULES', 'OUR-AGENT', 'Tidies', '"model":"third"'])
     expect(requests.at(-1).raw).toContain(text)
   expect(readFileSync(seen, 'utf8')).toBe('its-own\n')

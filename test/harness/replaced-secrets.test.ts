@@ -13,7 +13,11 @@ const CROWDED = Object.fromEntries(Array.from({ length: 400 }, (_, number) => [`
 test.each([
   ...VARIANTS,
   ...MORE_VARIANTS,
-  { ...CLAUDE, title: 'Claude Code with bash', variables: { SHELL: '/bin/bash' } },
+  {
+    ...CLAUDE,
+    title: 'Claude Code with bash',
+    variables: { SHELL: '/bin/bash', PERL5OPT: '-MMissing', LC_CTYPE: 'none' },
+  },
   { ...CODEX, title: 'Codex in a crowded home', files: CROWDED },
   { ...MORE_VARIANTS[0], title: 'Copilot in a crowded home', files: CROWDED },
 ])('$title: a running command cannot read a credential that another program makes or replaces', async (variant) => {
@@ -36,5 +40,5 @@ mkdir a b && echo MOVED > a/new && ln a/new b/new && cat b/new`,
   writeFiles(repo, { replaced: '' })
   await turn
   expect(requests.at(-1).results[0]).toMatch(/RULES.*MOVED/s)
-  expect(requests.at(-1).raw).not.toContain('PLANTED')
+  expect(requests.at(-1).raw).not.toMatch(/PLANTED|perl: warning/)
 })

@@ -148,9 +148,13 @@ test('a run whose checks pass only with an edited dependency blocks, until a per
   }
   const run = await rig.run({ checks: [`${CHECK} && grep -q patched ${path}`] })
   expect(run).toMatchObject({ status: 'blocked', blockedBy: 'checkout' })
-  expect(run.detail).toContain(`${path}. With a fresh install, `)
-  expect((await rig.resume(run)).status).toBe('completed')
-  expect(rig.turns.worker).toHaveLength(1)
+  expect(run.detail).toContain(`${path}. In a new checkout with a fresh install, `)
+
+  await rig.alice.send(run.threadId, 'Leave node_modules alone')
+  await rig.reached('worker', 2)
+  expect(rig.turns.worker[1].prompt).toContain(path)
+  expect(await rig.stopped(run)).toMatchObject({ status: 'blocked', detail: run.detail })
+  expect(await rig.resume(run)).toMatchObject({ status: 'completed', detail: expect.stringContaining('accepted') })
 })
 
 test("what an earlier round's checks wrote among the dependencies is no concern", async () => {

@@ -249,13 +249,27 @@ test('every link on the way to a locked path is kept, until no command is left',
   const links = { '.github': 'real', '.mcp.json': 'tools/mcp', 'tools/mcp': '../servers' }
   for (const [link, target] of Object.entries(links)) symlinkSync(target, at(link))
   const { sandbox, run } = await open()
-  await run('ln -sfn tools .github; rm .mcp.json; mv tools moved; rm tools/mcp')
-  expect(sandbox.restoredLinks()).toHaveLength(2)
+  await run('ln -sfn tools .github; rm .mcp.json tools/mcp; mv tools moved; echo written > tools/notes')
+  await sandbox.leave()
+  expect([sandbox.links.takeNews().length, repo.read('tools/notes')]).toEqual([3, 'written\n'])
   expect(Object.keys(links).map((link) => readlinkSync(at(link)))).toEqual(Object.values(links))
 
   sandbox.tidy()
   rmSync(at('.mcp.json'))
-  expect([sandbox.restoredLinks(), existsSync(at('.mcp.json'))]).toEqual([[], false])
+  await sandbox.leave()
+  expect([sandbox.links.takeNews(), existsSync(at('.mcp.json'))]).toEqual([[], false])
+})
+
+test("links that a person's own checkout of another branch changes are left as they are", async () => {
+  const { repo, open } = place({ '.claude/settings.json': '{}', 'shared/settings.json': '{}' })
+  repo.git('switch', '--quiet', '--create', 'linked')
+  repo.git('rm', '--quiet', '-r', '.claude')
+  for (const link of ['.claude', '.gemini']) symlinkSync('shared', join(repo.root, link))
+  repo.commit({})
+  const { sandbox } = await open()
+  repo.git('switch', '--quiet', 'main')
+  await sandbox.leave()
+  expect([sandbox.links.takeNews(), repo.git('status', '--short'), sandbox.isOutgrown]).toEqual([[], '', true])
 })
 
 test('no sandbox opens in a checkout whose .bullpen is a link, which a command could replace', async () => {

@@ -24,6 +24,7 @@ const Config = RulesConfig.extend({
   shell: z.string().optional(),
   skills: z.looseObject({ paths: z.array(z.string()).optional() }).default({}),
 })
+const Inline = z.looseObject({ agent: z.looseObject({}).optional() })
 const Input = z.object({ filePath: z.string(), filepath: z.string(), path: z.string() }).partial()
 const Output = z.object({ metadata: z.object({ exit: z.number().nullable() }) })
 
@@ -54,11 +55,12 @@ export const opencode: Preset = {
   async prepare(options) {
     const { sandbox, trusted, permissions, cwd } = options
     if (!trusted) refuseProjectCode(TITLE, options, opencodePlugins)
-    const given = z.looseObject({ agent: z.looseObject({}).optional() })
-    const inline = given.safeParse(parse(options.env.OPENCODE_CONFIG_CONTENT ?? '{}')).data
+
     const config = await resolvedConfig({ ...options, env: { ...options.env, ...(!trusted && NO_PROJECT) } })
     const readsProject = trusted && !sandbox?.covers('write')
-    const project = trusted && !readsProject ? projectAsGiven(config, options) : undefined
+    const given: unknown = parse(options.env.OPENCODE_CONFIG_CONTENT ?? '{}')
+    const project = trusted && !readsProject ? projectAsGiven(options, given) : undefined
+    const inline = Inline.safeParse(project?.settings ?? given).data
     const server = await opencodeServer(cwd)
     const shell = shellOf(config, options.env)
     const unset = [...Object.keys({ ...server.env, ...project?.env }), 'OPENCODE_CONFIG_CONTENT']
@@ -71,7 +73,9 @@ export const opencode: Preset = {
     const named = [...(project?.instructions ?? []), ...config.instructions]
     const content = {
       ...inline,
-      ...project?.settings,
+      // The project's default agent may be in a file that it no longer reads, and its plugins' paths are relative.
+      ...(project && { default_agent: MODES.read, plugin: config.plugin }),
+
       agent: { ...inline?.agent, ...agentsFor(config, options, !sandbox?.covers('write')) },
       shell: (shim ?? guard)?.program,
       skills: { ...config.skills, paths: [...(config.skills.paths ?? []), ...skills] },

@@ -106,7 +106,7 @@ export class Confinement {
   }
 
   restoredLinks(): string[] {
-    return this.#sandbox?.restoredLinks() ?? []
+    return this.#sandbox?.links.takeNews() ?? []
   }
 
   /** Call it only when no command of the agent's is running. */

@@ -98,6 +98,7 @@ async function inSandbox(
     return { result, stops, services }
   } finally {
     await sandbox.close()
+    for (const text of sandbox.links.takeNews()) machine.log.warn({ command }, text)
   }
 }
 

@@ -104,7 +104,7 @@ function writtenInCopy(context: Context, state: RunState, seen: Seen, here: Chec
   })
 }
 
-/** In place, why the checks' pass may rest on an edit to an installed dependency. A person is told once for each tree. */
+/** In place, why the checks' pass may rest on an edit to an installed dependency.  */
 export async function doubtAbout(context: Context, state: RunState, signal: AbortSignal): Promise<string | undefined> {
   const { seen, unseen, evidence, doubted, excused } = state
   const isUnseen = evidence?.concerns.some(({ kind }) => kind === 'outside-diff')
@@ -114,13 +114,17 @@ export async function doubtAbout(context: Context, state: RunState, signal: Abor
   if (written.length === 0) return undefined
   const [failure] = await inCopy(context, state, { ...seen, tree: evidence.tree }, signal, async (checks) => {
     const there = await runChecks({ ...checks, commands })
-    return unmetChecks(commands, there.tree, there.checks)
+    const output = oneLine(there.checks.find(({ exitCode }) => exitCode !== 0)?.output.slice(-300) ?? '', 300)
+    return unmetChecks(commands, there.tree, there.checks).map((unmet) => (output ? `${unmet} (${output})` : unmet))
   }).catch((error: unknown) => {
     signal.throwIfAborted()
     return [`the checks could not be run: ${oneLine(explain(error), 300)}`]
   })
   const files = oneLine(written.slice(0, CHANGED_LISTED).join(', '), 600)
-  return failure && `Installed dependencies changed during the run: ${files}. With a fresh install, ${failure}.`
+  return (
+    failure &&
+    `Installed dependencies changed during the run: ${files}. In a new checkout with a fresh install, ${failure}.`
+  )
 }
 
 async function inCopy<T>(

@@ -15,6 +15,7 @@ type On<T extends RunEvent['type']> = RunEvent & { type: T }
 
 const DECISIONS_KEPT = 30
 const REQUESTS_KEPT = 200
+const ACCEPTED = ' A person accepted that the checks fail with a fresh install.'
 
 export function activityOf({ status, halt }: RunState): WorkflowActivity {
   if (halt) return 'active'
@@ -78,10 +79,8 @@ export function reduce(state: RunState, event: RunEvent): RunState {
       return afterReview({ ...state, spent: event.spent }, event)
     case 'confirmed':
       return afterConfirming(state, event.changed)
-    case 'doubted': {
-      const detail = `${event.detail} Resuming the run accepts the work as it is. To have it changed, write in its thread.`
-      return block({ ...state, doubted: state.evidence?.tree }, 'checkout', detail)
-    }
+    case 'doubted':
+      return afterDoubt(state, event.detail)
     case 'refused':
       return afterRefusal(state, event)
     case 'failed':
@@ -215,7 +214,8 @@ function afterConfirming(state: RunState, changed: string[]): RunState {
       checks.length > excused.length
         ? `Every check passed on the final tree${but}, and the supervisor approved.`
         : `The supervisor approved, but there were no checks${but}: the work is unverified.`
-    return stop(state, { status: 'completed', detail })
+    const accepted = state.doubted && state.doubted === state.evidence?.tree ? ACCEPTED : ''
+    return stop(state, { status: 'completed', detail: detail + accepted })
   }
   const again = enter({ ...state, staleReviews: state.staleReviews + 1 }, { at: 'check' })
   if (again.staleReviews < stallRepeats) return again
@@ -223,6 +223,12 @@ function afterConfirming(state: RunState, changed: string[]): RunState {
   return state.seen
     ? block(again, 'checkout', `${detail} Leave them alone until the run has ended.`)
     : block(again, 'checks', detail)
+}
+
+function afterDoubt(state: RunState, doubt: string): RunState {
+  const next: RunState['next'] = { kind: 'repair', instruction: null, obstacles: [doubt] }
+  const detail = `${doubt} Resuming the run accepts the work as it is. To have it changed, write in its thread.`
+  return block({ ...state, next, doubted: state.evidence?.tree }, 'checkout', detail)
 }
 
 /** The supervisor's approval is set aside, and the turn counts towards a stall like any other. */

@@ -64,5 +64,5 @@ export function beginTurn(given: RunState): RunState {
   const turn = { planning: next.kind === 'plan', told: unheard, lanes: lanesFor(state) }
   const stage: Stage =
     turn.lanes.length > 0 ? { at: 'fork', ...turn } : { at: 'work', ...turn, base: null, handoff: null }
-  return at({ ...state, unheard: [], staleReviews: 0 }, stage)
+  return at({ ...state, unheard: [], staleReviews: 0, doubted: undefined }, stage)
 }

@@ -18,7 +18,7 @@ const NO_COPY = '/dev/null'
 /** Ignored files that checks read. The rest is mostly what builds write, which changes in every run. */
 const DEPENDENCIES = /(^|\/)(node_modules|\.?venv|vendor)\//
 const LOCAL_SETTINGS = /(^|\/)\.env[^/]*$|\.local(\.\w+)?$/
-const CACHES = /(^|\/)(__pycache__\/|node_modules\/\.(?!pnpm\/|bin\/))/
+const CACHES = /(^|\/)(__pycache__\/|node_modules\/\.(?!(pnpm|bun|store|bin)\/))/
 
 export async function unseenAtStart(root: string): Promise<Unseen> {
   const nested = (await nestedIn(root)).map(({ path, digest }) => [path, digest])
@@ -77,8 +77,8 @@ async function inputsWritten(root: string, { sinceMs, checked = [] }: Unseen): P
   for (let at = 0; at < inputs.length; at += STATS_AT_ONCE) {
     const some = inputs.slice(at, at + STATS_AT_ONCE)
     const stats = await Promise.all(some.map((path) => lstat(join(root, path)).catch(() => undefined)))
-    // A command can set a file's time of modification back, but not its time of change.
-    const times = stats.map((one) => Math.floor(one?.ctimeMs ?? 0))
+    // A command can set the time of modification back. The time of change also moves when pnpm links the file elsewhere.
+    const times = stats.map((one) => Math.floor((one?.nlink === 1 ? one.ctimeMs : one?.mtimeMs) ?? 0))
     written.push(...some.filter((_, index) => isByOthers(times[index] ?? 0)))
   }
   return written

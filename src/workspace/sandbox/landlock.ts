@@ -9,7 +9,7 @@ import { isOutside } from './prelude.ts'
 export interface Holding {
   directories: string[]
   hidden: string[]
-  /** Where to look for Perl. */
+  /** Where to look for Perl, if the system has none. A version manager's may not run. */
   path: string
 }
 
@@ -20,21 +20,20 @@ export function writeLandlock(
   { directories, hidden, path }: Holding,
 ): string | undefined {
   if (process.platform !== 'linux' || directories.length === 0) return undefined
-  const perl = which.sync('perl', { path, nothrow: true })
+  const perl = which.sync('perl', { path: `/usr/bin:${path}`, nothrow: true })
   if (!perl) return undefined
   const list = (paths: string[]) => paths.map((one) => `'${one.replace(/['\\]/g, '\\$&')}'`).join(', ')
   const data = `my @listed = (${list(directories)});\nmy %hidden = map { $_ => 1 } (${list(hidden)});\n`
-  const program = directory.write(`${name}.pl`, data + RESTRICT)
-  // Perl would complain of a locale that is not installed.
-  return directory.write(name, `#!/bin/sh\nPERL_BADLANG=0 exec ${shellWord(perl)} ${shellWord(program)} "$@"\n`, 0o700)
+  // With these options it ignores PERL5OPT and PERL5LIB.
+  return directory.write(name, `#!${perl} -tX\n${data}${RESTRICT}`, 0o700)
 }
 
 /** Lines for a sandboxed bash or zsh to read first. They start its command again under that program. */
 export function restartUnder(program: string, directory: SandboxDirectory): string {
-  // Claude Code's command begins by closing descriptor 3, and ends if that fails.
+  // Claude Code's command begins by closing descriptor 3, so that is opened again. Perl would complain of a missing locale.
   return `if [ -n "\${BULLPEN_RESTARTED-}" ]; then unset BULLPEN_RESTARTED
 elif [ -n "\${BASH_EXECUTION_STRING-}\${ZSH_EXECUTION_STRING-}" ] && ! ${isOutside(directory.path)}; then
-  export BULLPEN_RESTARTED=1
+  export BULLPEN_RESTARTED=1 PERL_BADLANG=0
   exec ${shellWord(program)} "\${ZSH_ARGZERO-$BASH}" -c "\${BASH_EXECUTION_STRING-$ZSH_EXECUTION_STRING}" 3</dev/null
 fi
 `

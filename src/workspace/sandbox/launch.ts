@@ -26,7 +26,7 @@ const script = [
   BULLPEN_NODE_OPTIONS ? `export NODE_OPTIONS=${shellWord(BULLPEN_NODE_OPTIONS)}` : 'unset NODE_OPTIONS',
   'unset BULLPEN_SCRIPT',
   limits.prelude ? `. ${shellWord(limits.prelude)}` : '',
-  `exec ${[limits.landlock ?? [], words].flat().map(shellWord).join(' ')}`,
+  `${limits.landlock ? `PERL_BADLANG=0 exec ${shellWord(limits.landlock)}` : 'exec'} ${words.map(shellWord).join(' ')}`,
 ]
 const passed = Object.entries(given).filter(([name]) => !limits.withheld.includes(name))
 // The runtime quotes its command three times over, so a long one goes by a variable.

@@ -143,9 +143,9 @@ function locksOn(paths: string[], root: string, writable: string[]): Pick<Policy
   // A sandbox cannot open what lies under a locked path.
   const targets = paths.map(realPath).filter((path) => !isWithin(path, root))
   const links = [...new Set(paths.flatMap((path) => linksOnTheWay(path)))].filter((link) => isWithinAny(writable, link))
-  // Only a directory above a locked path is kept from being moved. Any other that has such a link is locked itself.
+  // Only a directory above a locked path is kept from being moved. So any other that has such a link is given one.
   const movable = links.map(dirname).filter((one) => ![...writable, ...targets].some((path) => isWithin(one, path)))
-  const locked = outermost([...targets, ...movable])
+  const locked = outermost([...targets, ...movable.map((one) => join(one, '.bullpen'))])
   return { locked, links: links.filter((link) => !isWithinAny(locked, link)) }
 }
 

@@ -53,13 +53,14 @@ export class Sandbox implements Reach {
   readonly directory: SandboxDirectory
   readonly proxy: SandboxProxy
   readonly privateGit = new PrivateGitUse()
+  readonly links: KeptLinks
   /** A program that runs its arguments in the sandbox. */
   readonly launcher: string
   /** A script for a command's shell to read first. It tells by itself whether it is inside a sandbox. */
   readonly prelude: string
   /** A program that commands have to go through, where mounts cannot hold a directory's listing. */
   landlock: string | undefined
-  readonly #links = new KeptLinks()
+
   readonly #caches: Caches
   readonly #variables: Record<string, string>
   #unhidden: string[] = []
@@ -82,6 +83,8 @@ export class Sandbox implements Reach {
     const { git, registries, authorities, signer } = settings
     const { workspace, env, directories } = options
     this.options = options
+    this.links = new KeptLinks(workspace)
+
     this.registries = registries
     this.gitSettings = git
     this.policy = policyFor(options)
@@ -128,9 +131,10 @@ export class Sandbox implements Reach {
     return this.policy.hidden.filter((path) => !this.#unhidden.includes(path))
   }
 
-  /** Whether a secret has appeared since, so that such a harness has to start again. */
+  /** Whether its harness has to start again: such a secret has appeared since, or a link leads elsewhere. */
   get isOutgrown(): boolean {
-    return this.#unhidden.some((path) => !this.policy.records.includes(path) && existsSync(path))
+    const isNew = (path: string) => !this.policy.records.includes(path) && existsSync(path)
+    return this.links.hasChanged || this.#unhidden.some(isNew)
   }
 
   /** For a harness, or a command that a person has let out: it finds no program that an agent wrote, and our `git`. */
@@ -159,7 +163,7 @@ export class Sandbox implements Reach {
     if (!this.covers(rights)) return
     if (rights === 'write') {
       const locked = lockedWithin(this.policy)
-      this.#links.keep(this.policy.links)
+      this.links.keep(this.policy.links)
       this.directory.needStandIns(locked)
       this.directory.write('excludes', excludesText(this.gitSettings, this.policy.root, placeStandIns(locked)))
     }
@@ -169,17 +173,12 @@ export class Sandbox implements Reach {
   /** Call it once the work has ended. It shares the commits, and makes the worktree an ordinary one again. */
   async leave(): Promise<void> {
     await this.entered.catch(() => undefined)
-    await this.privateGit.end()
-  }
-
-  /** What a person has to be told about links to locked paths, since the last call. */
-  restoredLinks(): string[] {
-    return this.#links.check()
+    await this.privateGit.end().finally(() => this.links.restore())
   }
 
   /** Call it only when no command is running. */
   tidy(): void {
-    this.#links.release()
+    this.links.forget()
     this.directory.needStandIns([])
   }
 
@@ -195,7 +194,6 @@ export class Sandbox implements Reach {
 
   async close(): Promise<void> {
     this.proxy.close()
-    this.#links.release()
     await this.leave().finally(() => this.directory.remove())
   }
 
