@@ -13,6 +13,7 @@ import type { RunEvent, RunState, Seen } from './state.ts'
 import { dependenciesWritten, unseenAtStart, unseenConcerns } from './unseen.ts'
 
 const CHANGED_LISTED = 50
+const TELLS_WHY = /^.*(error|fail|not found).*$/im
 
 /** A worktree's passes can spare the landing queue a run. The person's own checkout may hold anything. */
 function keeping<T>(
@@ -114,8 +115,9 @@ export async function doubtAbout(context: Context, state: RunState, signal: Abor
   if (written.length === 0) return undefined
   const [failure] = await inCopy(context, state, { ...seen, tree: evidence.tree }, signal, async (checks) => {
     const there = await runChecks({ ...checks, commands })
-    const output = oneLine(there.checks.find(({ exitCode }) => exitCode !== 0)?.output.slice(-300) ?? '', 300)
-    return unmetChecks(commands, there.tree, there.checks).map((unmet) => (output ? `${unmet} (${output})` : unmet))
+    const said = there.checks.find(({ exitCode }) => exitCode !== 0)?.output.match(TELLS_WHY)?.[0]
+    const why = said ? `, and printed "${oneLine(said, 200)}"` : ''
+    return unmetChecks(commands, there.tree, there.checks).map((unmet) => unmet + why)
   }).catch((error: unknown) => {
     signal.throwIfAborted()
     return [`the checks could not be run: ${oneLine(explain(error), 300)}`]
