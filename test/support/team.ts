@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished } from 'vitest'
 import { createClient } from '../../src/client/index.ts'
@@ -26,7 +26,7 @@ export async function freshMachine(extraEnv = {}, command = [process.execPath, M
   const optionsFor = (options) => ({ cwd: world.repo, ...options, env: { ...env, ...options.env } })
   const run = (args: string[], options = {}) => runProgram([...command, ...args], optionsFor(options))
   onTestFinished(async () => {
-    await run(['down'])
+    if (existsSync(join(home, 'run', 'hub.json'))) await run(['down'])
     await world.close()
   })
 
