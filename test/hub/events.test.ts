@@ -1,4 +1,7 @@
-import { expect, test } from 'vitest'
+import { EventEmitter, on } from 'node:events'
+import { expect, onTestFinished, test } from 'vitest'
+import { TEAM } from '../../src/hub/core/audience.ts'
+import { Followers } from '../../src/hub/core/followers.ts'
 import { HubEvent } from '../../src/protocol/events.ts'
 import { startHub } from '../support/hub.ts'
 import { refused } from '../support/refusal.ts'
@@ -55,6 +58,35 @@ test('each of a crowd gets live exactly what the store holds for it, among DMs a
   expect(heard).toEqual(await Promise.all(crowd.map((member) => upToTheEnd(member, seq))))
   const dms = (events) => events.flatMap(({ message }) => (message?.dm ? message.text : []))
   expect([dms(heard[5]), dms(heard[49])]).toEqual([['for you 4', 'for you 5'], []])
+})
+
+test('a crowd misses nothing that comes while the hub rests, and one who is named does not wait for it', async () => {
+  const [log, over] = [new EventEmitter(), new AbortController()]
+  onTestFinished(() => over.abort())
+  const followers = new Followers({
+    head: 0,
+    async *commits() {
+      for await (const [lastSeq, audience] of on(log, 'commit', over)) yield { lastSeq, events: [{ audience }] }
+    },
+  })
+  void followers.follow(over.signal)
+  const crowd = Array.from({ length: 40 }, (_, number) => `m${number}`)
+  const woken = []
+  const sleep = async (id: string, seq: number) =>
+    woken.push([id, await followers.nextFor({ id, role: 'member' }, seq, new AbortController().signal)])
+  const first = Promise.all(crowd.map((id) => sleep(id, 0)))
+  log.emit('commit', 1, TEAM)
+  await first
+
+  // The rest has just begun, and no timer can end it before these commits have been noticed.
+  woken.length = 0
+  const second = Promise.all(crowd.map((id) => sleep(id, 1)))
+  log.emit('commit', 2, TEAM)
+  log.emit('commit', 3, 'm39')
+  log.emit('commit', 4, TEAM)
+  await second
+  // Each reads on from the last event that it had.
+  expect(woken).toEqual(['m39', ...crowd.slice(0, -1)].map((id) => [id, 1]))
 })
 
 test('a reader who is behind gets a message as it is now, and not as it was sent', async () => {

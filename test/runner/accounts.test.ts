@@ -1,13 +1,14 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { calcPrice } from '@pydantic/genai-prices'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import * as claude from '../../src/harnesses/claude/account.ts'
 import * as codex from '../../src/harnesses/codex/account.ts'
 import { allowedBy } from '../../src/harnesses/codex/managed.ts'
 import { failureBy } from '../../src/harnesses/failures.ts'
 import { cheapest, estimateCost } from '../../src/harnesses/prices.ts'
 import { parseLimits } from '../../src/protocol/features/spend/limits.ts'
+import { recordUsage } from '../../src/runner/features/spend/meter.ts'
 import { environmentOf, harnessEnvironment } from '../../src/runner/machine/environment.ts'
 import { untested } from '../../src/runner/machine/versions.ts'
 import { CHECKOUT } from '../support/files.ts'
@@ -53,6 +54,19 @@ test("loopback bypasses a proxy, beside the person's own hosts", () => {
     {},
   )
   expect([NO_PROXY, no_proxy]).toEqual(Array(2).fill('a.test,b.test,localhost,.localhost,127.0.0.1,::1'))
+})
+
+test('tokens are recorded when their price cannot be looked up, and the next ones are priced', async () => {
+  const usage = { inputTokens: 1000, outputTokens: 1000, cacheReadTokens: 0, cacheWriteTokens: 0, costUsd: null }
+  // Prices are remembered by name, so no other test may use this one.
+  const record = () => recordUsage(async (_, input) => input, { usage, model: 'retried/claude-sonnet-4-5' }, {})
+  const { execPath } = process
+  onTestFinished(() => void Object.assign(process, { execPath }))
+  // Another Node reads the table, and an upgrade can take that away.
+  process.execPath = join(CHECKOUT, 'no-such-node')
+  expect(await record()).toMatchObject({ usage, estimated: false })
+  process.execPath = execPath
+  expect(await record()).toMatchObject({ usage: { costUsd: expect.closeTo(0.018, 6) }, estimated: true })
 })
 
 test('a model that is newer than the table is priced as the one before, and an unknown one not at all', async () => {

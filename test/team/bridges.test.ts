@@ -214,6 +214,19 @@ test("Slack's edits, deletions and answers from while the hub was down are caugh
   expect(there.shown.filter(({ file }) => file)).toHaveLength(1)
 })
 
+test("a reply in Telegram to a long request's file answers that request", async () => {
+  const { there, mine, owner, shows, hub } = await bridged(startTelegram)
+  await owner.call('members.create', { name: 'bob', kind: 'agent' })
+  const host = await owner.call('hosts.register', { name: 'desk' })
+  const { token } = await owner.call('hosts.take', { hostId: host.id, member: 'bob' })
+  const bob = createClient({ url: hub.url, token })
+  await bob.call('approvals.request', { key: 'k', tool: 'Bash', summary: 'rm x', detail: `rm ${'x '.repeat(2000)}` })
+  await shows('All of it is in the file above', mine)
+  there.say(ME, mine, 'keep x', { parent: (await shows('file request.txt', mine)).id })
+  await shows('Settled', mine)
+  expect(await owner.call('approvals.list', { closed: true })).toMatchObject([{ state: 'denied', reason: 'keep x' }])
+})
+
 test('a hub that is stopped lets a message to Telegram finish, so that it is not sent again', async () => {
   const { there, owner, shows, hub, json } = await bridged(startTelegram)
   const late = gate()

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest'
 import { checkWorktrees } from '../../src/cli/doctor/worktrees.ts'
 import { setTrust } from '../../src/config/trust.ts'
 import { expire } from '../../src/runner/features/worktrees/expire.ts'
+import { saveFiles } from '../../src/runner/features/worktrees/save-files.ts'
 import { closeWorktree, whereIs } from '../../src/runner/worktrees/index.ts'
 import { temporaryDirectory, writeFiles } from '../support/files.ts'
 import { decision } from '../support/repository.ts'
@@ -120,4 +121,23 @@ test('refs of finished work and unused installs expire, and unlanded or unfinish
   expect(await after(0)).toHaveLength(8)
   expect(await after(13)).toEqual(await after(0))
   expect(await after(31)).toEqual([false, 'pushed/closed', `runs/${blocked.id}`, 'saved/unlanded'])
+})
+
+test('uncommitted files are kept for 30 days from the last turn that found them, in one copy', async () => {
+  const { repo, use, machine, as, runner } = await useRig()
+  repo.write({ 'draft.txt': 'only here' })
+  const turnOn = async (day: number) => {
+    const hooks = saveFiles({ machine, spec: { cwd: repo.root }, name: 'bob' })
+    hooks.onPrompt('prompt', { wake: { turn: { id: `day${day}`, rights: 'write' } } })
+    hooks.glimpse({ type: 'tool-call' })
+    await hooks.close()
+    return savedOn(day)
+  }
+  const savedOn = async (day: number) => {
+    await expire(machine, as(runner.token).call, use.signal, Date.now() + day * DAY_MS)
+    return repo.git('for-each-ref', '--format=%(refname:lstrip=3)', 'refs/bullpen/turns')
+  }
+  expect([await turnOn(0), await turnOn(29), await savedOn(31)]).toEqual(['bob-day0', 'bob-day29', 'bob-day29'])
+  expect(repo.git('show', 'refs/bullpen/turns/bob-day29:draft.txt')).toBe('only here')
+  expect(await savedOn(60)).toBe('')
 })

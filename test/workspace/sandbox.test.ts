@@ -333,6 +333,19 @@ test('a sandbox that fails to start is tried again, and a command that fails is 
   ])
 })
 
+test('a signal between two attempts to start a sandbox ends the launcher, and no other is made', async () => {
+  const { open, directory, env, repo } = place()
+  const bin = writeFiles(join(directory, 'bin'), {
+    bwrap: '#!/bin/sh\necho tried >> "$0.tried"\nexit 1\n',
+    // The sandbox runtime runs ripgrep from the launcher's process as it prepares each attempt.
+    rg: '#!/bin/sh\n[ -e "$(dirname "$0")/bwrap.tried" ] && kill -TERM $PPID\nexit 1\n',
+  })
+  env.PATH = `${bin}:${SYSTEM_PATH}`
+  const { sandbox } = await open()
+  const { signal } = await execute(sandbox.launcher, ['true'], { cwd: repo.root, env, timeoutSeconds: 120 })
+  expect([signal, readFileSync(join(bin, 'bwrap.tried'), 'utf8')]).toEqual(['SIGTERM', 'tried\n'])
+})
+
 test('a command sees the rest of a home as it is, with its links, and can write none of it', async () => {
   const { home, open, directory } = place()
   writeFiles(home, { '.netrc': 'PLANTED', '.netrc.lock': 'PLANTED', '-a b\n*': 'odd ', '.claude/CLAUDE.md': 'rules ' })
