@@ -77,8 +77,8 @@ async function settle({ hub, service }: Sides, { chat, caller }: Account, notice
   await service.edit(chat, notice.remote_id, { key: notice.id, text }).catch(unlessRefused)
   const left =
     outcome === CHECKED
-      ? { need_id: MOVING, facts: JSON.stringify({ heading, change }) }
-      : { need_id: SETTLED, facts: '{}' }
+      ? { need_id: MOVING, facts: JSON.stringify({ heading, file, change }) }
+      : { need_id: SETTLED, facts: JSON.stringify({ file }) }
   await hub.gatewayApi(Notices).keep({ ...notice, ...left })
 }
 
