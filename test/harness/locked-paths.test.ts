@@ -26,7 +26,7 @@ test.each([VARIANTS[0], VARIANTS[1], MORE_VARIANTS[0]])(
     expect(['moved', 'open', 'ci.yml'].filter((name) => existsSync(join(repo, name)))).toEqual(['ci.yml'])
     expect(requests.at(-1).raw).not.toContain('PLANTED')
     expect(readlinkSync(join(repo, '.vscode'))).toBe('editor')
-    expect(sandbox.links.takeNews()).toEqual([expect.stringMatching(/\.vscode is a link.*has been put back/)])
+    expect(sandbox.links.takeNews()).toEqual([expect.stringMatching(/\.vscode was a link.*has been put back/)])
     const kept = readdirSync(repo).find((name) => name.startsWith('.vscode.set-aside-'))
     expect(readFileSync(join(repo, kept, 'tasks.json'), 'utf8')).toBe('mine\n')
   },

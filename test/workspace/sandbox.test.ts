@@ -269,7 +269,19 @@ test("links that a person's own checkout of another branch changes are left as t
   const { sandbox } = await open()
   repo.git('switch', '--quiet', 'main')
   await sandbox.leave()
-  expect([sandbox.links.takeNews(), repo.git('status', '--short'), sandbox.isOutgrown]).toEqual([[], '', true])
+  expect([repo.git('status', '--short'), sandbox.isOutgrown]).toEqual(['', true])
+  expect(sandbox.links.takeNews()).toEqual(Array(2).fill(expect.stringContaining('left as it is')))
+})
+
+test("a sandbox that opens later does not take another's replacement for the person's link", async () => {
+  const { repo, open } = place({ theirs: '', mine: '' })
+  const link = join(repo.root, '.envrc')
+  symlinkSync('theirs', link)
+  const first = await open()
+  await first.run('ln -sfn mine .envrc')
+  const second = await open()
+  for (const { sandbox } of [first, second]) await sandbox.leave()
+  expect(readlinkSync(link)).toBe('theirs')
 })
 
 test('no sandbox opens in a checkout whose .bullpen is a link, which a command could replace', async () => {

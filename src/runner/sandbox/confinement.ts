@@ -139,6 +139,7 @@ export class Confinement {
   async close(): Promise<void> {
     this.#closing.abort()
     await this.#sandbox?.close().catch((error: unknown) => this.#machine.log.warn({ err: error }, 'sandbox not closed'))
+    for (const text of this.restoredLinks()) this.#machine.log.warn({ agent: this.#agent.name }, text)
   }
 
   get #project(): Project {

@@ -1,10 +1,18 @@
 import { randomBytes } from 'node:crypto'
 import { existsSync, lstatSync, renameSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
+import { kept } from '../../lib/maps.ts'
+import { pause } from '../../lib/signals.ts'
 import { explain } from '../../protocol/core/errors.ts'
 import { askGit, commitAt } from '../git/git.ts'
 import { targetOf } from '../paths.ts'
 import type { Workspace } from './workspace.ts'
+
+const GIT_PATIENCE_MS = 3000
+const POLL_MS = 100
+
+/** Shared by every sandbox, so that one which opens later does not take another's replacement for the original. */
+const originals = new Map<string, { target: string; keepers: Set<KeptLinks> }>()
 
 /**
  * No sandbox can lock a symbolic link, so one that leads to a locked path is put back after the work. Doing so at once
@@ -14,7 +22,6 @@ export class KeptLinks {
   /** Whether one has been left as it is now, so that the policy no longer fits. */
   hasChanged = false
   readonly #workspace: Workspace
-  readonly #targets = new Map<string, string>()
   readonly #news: string[] = []
 
   constructor(workspace: Workspace) {
@@ -23,35 +30,43 @@ export class KeptLinks {
 
   keep(links: string[]): void {
     for (const link of links) {
-      const target = this.#targets.get(link) ?? targetOf(link)
-      if (target !== undefined) this.#targets.set(link, target)
+      const target = targetOf(link)
+      if (target !== undefined) kept(originals, link, () => ({ target, keepers: new Set() })).keepers.add(this)
     }
   }
 
   forget(): void {
-    this.#targets.clear()
+    for (const [link, { keepers }] of originals) if (keepers.delete(this) && keepers.size === 0) originals.delete(link)
   }
 
   async restore(): Promise<void> {
-    for (const [link, target] of this.#targets) {
+    for (const [link, { target, keepers }] of originals) {
+      if (!keepers.has(this) || targetOf(link) === target) continue
+      const isLeft = await this.#mayBePersons(link)
       if (targetOf(link) === target) continue
-      if (await this.#isPersonsDoing(link)) {
-        this.hasChanged = true
-        this.#targets.delete(link)
-      } else this.#news.push(putBack(link, target))
+      const outcome = isLeft ? 'Your own git seems to have done that, so it is left as it is.' : putBack(link, target)
+      this.#news.push(
+        `${link} was a link to locked settings at ${target}, and changed while an agent could write there. ${outcome}`,
+      )
+      if (!isLeft) continue
+      originals.delete(link)
+      for (const keeper of keepers) keeper.hasChanged = true
     }
   }
 
-  /** What has been put back since the last call, in words for a person. */
+  /** What has happened to links since the last call, in words for a person. */
   takeNews(): string[] {
     return this.#news.splice(0)
   }
 
-  /** Whether it is now as the person's checkout has it committed, or their git is at work. Commands can bring about neither. */
-  async #isPersonsDoing(link: string): Promise<boolean> {
+  /** Whether it is now as the person's checkout has it committed, or their git is still at work. */
+  async #mayBePersons(link: string): Promise<boolean> {
     const { project, root, git } = this.#workspace
     if (!git) return false
-    if (existsSync(join(git.admin, 'index.lock'))) return true
+    for (let waitedMs = 0; existsSync(join(git.admin, 'index.lock')); waitedMs += POLL_MS) {
+      if (waitedMs >= GIT_PATIENCE_MS) return true
+      await pause(POLL_MS)
+    }
     const head = await commitAt(project, 'HEAD')
     const isEmpty = async (...args: string[]) => (await askGit(root, ...args, '--', `:(literal)${link}`)) === ''
     if (head === null || !(await isEmpty('diff', '--name-only', head))) return false
@@ -61,14 +76,13 @@ export class KeptLinks {
 }
 
 function putBack(link: string, target: string): string {
-  const changed = `${link} is a link to locked settings, and changed while an agent could write there.`
   try {
     // The person may have done it by hand, so nothing is deleted.
     const aside = lstatSync(link, { throwIfNoEntry: false }) && `${link}.set-aside-${randomBytes(3).toString('hex')}`
     if (aside) renameSync(link, aside)
     symlinkSync(target, link)
-    return `${changed} It has been put back.${aside ? ` What took its place is now ${aside}.` : ''}`
+    return `It has been put back.${aside ? ` What took its place is now ${aside}.` : ''}`
   } catch (error) {
-    return `${changed} It led to ${target}, and could not be put back: ${explain(error)}`
+    return `It could not be put back: ${explain(error)}`
   }
 }

@@ -194,7 +194,10 @@ export class Sandbox implements Reach {
 
   async close(): Promise<void> {
     this.proxy.close()
-    await this.leave().finally(() => this.directory.remove())
+    await this.leave().finally(() => {
+      this.links.forget()
+      return this.directory.remove()
+    })
   }
 
   defaultRegistries(): Promise<URL[]> {
