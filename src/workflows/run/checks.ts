@@ -125,7 +125,7 @@ export async function doubtAbout(context: Context, state: RunState, signal: Abor
   const files = oneLine(written.slice(0, CHANGED_LISTED).join(', '), 600)
   return (
     failure &&
-    `Installed dependencies changed during the run: ${files}. In a new checkout with a fresh install, ${failure}.`
+    `Installed dependencies changed during the run: ${files}. In a new checkout with a fresh install, ${failure}. The setting \`worktree_setup\` says how that is installed.`
   )
 }
 

@@ -15,7 +15,7 @@ type On<T extends RunEvent['type']> = RunEvent & { type: T }
 
 const DECISIONS_KEPT = 30
 const REQUESTS_KEPT = 200
-const ACCEPTED = ' A person accepted that the checks fail with a fresh install.'
+const ACCEPTED = ' A person accepted it without a pass on a fresh install.'
 
 export function activityOf({ status, halt }: RunState): WorkflowActivity {
   if (halt) return 'active'
