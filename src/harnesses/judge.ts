@@ -1,6 +1,6 @@
 import { isAbsolute, relative, resolve } from 'node:path'
 import type { Rights } from '../protocol/core/fields.ts'
-import { isWithin, isWithinAny, realPath } from '../workspace/paths.ts'
+import { isWithin, isWithinAny, leadsToProcesses, realPath } from '../workspace/paths.ts'
 import { isGranted } from '../workspace/sandbox/prefixes.ts'
 import { READ_ONLY_OUTSIDE } from '../workspace/sandbox/prelude.ts'
 import { READ_ONLY_REASON, type SessionOptions, type Verdict } from './harness.ts'
@@ -40,7 +40,9 @@ export function judge(action: Action, rights: Rights, rules: Rules): Verdict | u
   if (isSandboxed && rules.permissions !== 'ask') return ALLOW
 
   const named = action.kind === 'shell' ? wordsOf(action.command) : action.paths
-  const paths = named.flatMap((path) => meaningsOf(path, rules))
+  const meanings = named.flatMap((path) => meaningsOf(path, rules))
+  if (action.kind !== 'shell' && meanings.some(leadsToProcesses)) return refuse(CLOSED_REASON)
+  const paths = meanings.map(realPath)
   const closed = [...rules.secretPaths, ...(action.kind === 'edit' ? rules.lockedPaths : [])].map(realPath)
   if (paths.some((path) => isWithinAny(closed, path))) return refuse(CLOSED_REASON)
   if (action.kind === 'read' && action.searches && closed.some((one) => isWithinAny(paths, one)))
@@ -100,5 +102,5 @@ function refuse(reason: string): Verdict {
 function meaningsOf(path: string, { cwd, env }: Rules): string[] {
   const expanded = path.replace(/^(~|\$HOME|\$\{HOME\})(?=\/|$)/, (home) => env.HOME ?? home)
   const absolute = isAbsolute(expanded) ? expanded : `${cwd}/${expanded}`
-  return [realPath(absolute), realPath(resolve(absolute))]
+  return [absolute, resolve(absolute)]
 }

@@ -7,6 +7,7 @@ import { checked } from '../config/values.ts'
 import { fault } from '../config/yaml-source.ts'
 import { suggest } from '../protocol/core/names.ts'
 import type { SkillScope } from '../protocol/features/skills/skill.ts'
+import { readerAvoiding } from '../workspace/opened.ts'
 import { isWithin } from '../workspace/paths.ts'
 import { type Origin, untrusted } from './skill-file.ts'
 import type { Survey } from './survey.ts'
@@ -16,6 +17,7 @@ export interface Source {
   scope: SkillScope
   /** For a project that is not trusted: its root, out of which no link may lead. */
   confinedTo?: string | undefined
+  secrets?: string[]
   /** Of every skill there. Otherwise a nested skill takes that of its top folder. */
   namespace?: string
 }
@@ -24,7 +26,7 @@ const DEEPEST = 5
 
 /** The SKILL.md files under a directory. What is inside a skill's own folder belongs to that skill. */
 export function skillsIn(source: Source, survey: Survey): Origin[] {
-  const { scope, confinedTo } = source
+  const { scope, confinedTo, secrets = [] } = source
   const visited = new Set<string>()
   const mayFollow = (path: string) => {
     const isAllowed = !confinedTo || !existsSync(path) || isWithin(confinedTo, realpathSync(path))
@@ -40,7 +42,7 @@ export function skillsIn(source: Source, survey: Survey): Origin[] {
     if (own && (trail.length > 0 || source.namespace)) {
       const path = join(folder, own.name)
       const namespace = source.namespace ?? (trail.length > 1 ? trail[0] : null) ?? null
-      return mayFollow(path) ? [{ path, scope, namespace, trusted: !confinedTo }] : []
+      return mayFollow(path) ? [{ path, scope, namespace, trusted: !confinedTo, secrets }] : []
     }
     if (own)
       survey.problems.push({
@@ -64,10 +66,10 @@ const Plugins = z.array(
 const Metadata = z.looseObject({ pluginRoot: z.string().optional() })
 
 /** Where the local plugins of a directory's marketplace keep their skills. Nothing is ever fetched. */
-export function pluginSources(root: string, trusted: boolean, survey: Survey): Source[] {
+export function pluginSources(root: string, trusted: boolean, secrets: string[], survey: Survey): Source[] {
   const path = join(root, '.claude-plugin', 'marketplace.json')
   const read = () => {
-    const text = readTextFile(path)
+    const text = readTextFile(path, readerAvoiding(secrets))
     if (text === undefined) return []
     if (!trusted) {
       survey.problems.push(untrusted(`Ignored the plugins in ${path}`))
@@ -85,7 +87,7 @@ export function pluginSources(root: string, trusted: boolean, survey: Survey): S
       const home = [resolve(root, pluginRoot, source), resolve(root, source)].find((place) => existsSync(place))
       const directories = home ? [skills].flat().map((folder) => resolve(home, folder)) : []
       if (home && directories.every((directory) => isWithin(root, directory)))
-        return directories.map((directory) => ({ directory, scope: 'plugin', namespace: name }))
+        return directories.map((directory) => ({ directory, scope: 'plugin', namespace: name, secrets }))
       const message = `${listed.where}: the plugin "${name}" is not a folder inside ${basename(root)}.`
       survey.problems.push({ message, cure: 'Correct its "source".' })
       return []

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { jsonFields } from '../config/json-source.ts'
-import { readTextFile } from '../config/text-file.ts'
+import { type Reader, readTextFile } from '../config/text-file.ts'
 import { checked } from '../config/values.ts'
 import { bareKey, fault } from '../config/yaml-source.ts'
 import { suggest } from '../protocol/core/names.ts'
@@ -30,9 +30,9 @@ const KEYS = SkillPreferences.keyof().options
 const RULE_KEYS: string[] = Rule.keyof().options
 
 /** What one file gives. A fault names the file, the line and the cause. */
-export function readPreferences(path: string): Partial<SkillPreferences> {
+export function readPreferences(path: string, read?: Reader): Partial<SkillPreferences> {
   const given: Partial<SkillPreferences> = {}
-  for (const { key, value, where } of jsonFields(path, readTextFile(path) ?? '')) {
+  for (const { key, value, where } of jsonFields(path, readTextFile(path, read) ?? '')) {
     if (key === '$schema' || key === 'version' || value === null) continue
     const name = KEYS.find((known) => bareKey(known) === bareKey(key))
     if (!name) throw fault(where, `there is no preference "${key}".`, suggest(key, KEYS))

@@ -8,6 +8,7 @@ import { oneLine } from '../lib/text.ts'
 import { suggest } from '../protocol/core/names.ts'
 import type { Problem } from '../protocol/features/memory/memory.ts'
 import type { SkillScope } from '../protocol/features/skills/skill.ts'
+import { readerAvoiding } from '../workspace/opened.ts'
 
 export interface SkillFile {
   /** With its namespace, if it has one: `namespace:name`. */
@@ -21,12 +22,14 @@ export interface SkillFile {
   invocable: boolean
   /** If not, it is outside text, and brings no links, nor keys that run commands or loosen permissions. */
   trusted: boolean
+  /** What none of its files may lead to. Only a project's skills have any, since agents can write there. */
+  secrets: string[]
   /** The other keys of its front matter, which are for the harness. */
   extras: Record<string, unknown>
   text: string
 }
 
-export type Origin = Pick<SkillFile, 'path' | 'scope' | 'namespace' | 'trusted'>
+export type Origin = Pick<SkillFile, 'path' | 'scope' | 'namespace' | 'trusted' | 'secrets'>
 
 const Head = z
   .object({ name: z.string(), namespace: z.string(), description: z.string(), 'disable-model-invocation': z.boolean() })
@@ -42,7 +45,7 @@ export const DESCRIPTION_CHARACTERS = 1024
 /** Fails if the skill cannot be used. What is only amiss goes into `problems`. */
 export function readSkill(origin: Origin, problems: Problem[]): SkillFile {
   const { path, trusted } = origin
-  const content = readTextFile(path)
+  const content = readTextFile(path, readerAvoiding(origin.secrets))
   if (content === undefined) throw fault(path, 'it links to a file that is not there.')
   const { fields, text } = readFrontMatter(path, content)
   const head: z.infer<typeof Head> = {}

@@ -1,9 +1,13 @@
 import { existsSync, realpathSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { type Home, projectRoot } from '../config/home.ts'
+import { guardedPaths, type Home, projectRoot } from '../config/home.ts'
 import { trustedRoots } from '../config/trust.ts'
 import { BullpenError } from '../protocol/core/errors.ts'
+import type { Env } from '../workspace/exec/exec.ts'
+import { readerAvoiding } from '../workspace/opened.ts'
+import { homeOf, isWithin, realPath } from '../workspace/paths.ts'
+import { secretsOf } from '../workspace/sandbox/secrets.ts'
 import { pluginSources, type Source, skillsIn } from './discovery.ts'
 import type { Policy } from './matching.ts'
 import { combined, readPreferences, type SkillPreferences } from './preferences.ts'
@@ -32,12 +36,14 @@ export interface SkillSet {
 }
 
 /** Never fails: what is wrong is in the survey. A file that has gone bad keeps what it gave to `before`. */
-export function loadSkills(home: Home, holder: Holder, before?: SkillSet): SkillSet {
+export function loadSkills(home: Home, env: Env, holder: Holder, before?: SkillSet): SkillSet {
   const { directory, agentHome } = holder
   const root = directory && existsSync(directory) ? projectRoot(realpathSync(directory)) : undefined
   const survey = new Survey()
   const strongest = new Map<string, SkillFile>()
-  for (const origin of sourcesOf(home, root, agentHome, survey).flatMap((source) => skillsIn(source, survey))) {
+  const secrets = root ? closedToAgents(home, env, root) : []
+  const sources = sourcesOf(home, root, agentHome, secrets, survey)
+  for (const origin of sources.flatMap((source) => skillsIn(source, survey))) {
     const { path } = origin
     const lastGood = before?.skills.find((one) => one.path === path && one.trusted === origin.trusted)
     const skill = survey.attempt(path, () => readSkill(origin, survey.problems)) ?? lastGood
@@ -52,23 +58,39 @@ export function loadSkills(home: Home, holder: Holder, before?: SkillSet): Skill
   const skills = [...strongest.values()]
 
   const files = [home.skillPreferences, ...(root ? [join(root, '.skills', 'preferences.json')] : [])]
-  const read = (path: string) => survey.attempt(path, () => readPreferences(path)) ?? before?.given.get(path) ?? {}
+  const preferencesIn = (path: string) =>
+    readPreferences(path, path === home.skillPreferences ? undefined : readerAvoiding(secrets))
+  const read = (path: string) => survey.attempt(path, () => preferencesIn(path)) ?? before?.given.get(path) ?? {}
   const given = new Map(files.map((path) => [path, read(path)]))
   const preferences = combined([...given.values()])
   return { skills, preferences, survey, given, policy: policyOf(skills, preferences, holder, survey) }
 }
 
+function closedToAgents(home: Home, env: Env, root: string): string[] {
+  const { paths, records } = secretsOf(env, realPath(homeOf(env)))
+  const all = [...paths, ...records, ...guardedPaths(home).secretPaths, join(root, '.git')].map(realPath)
+  return all.filter((path) => !isWithin(path, root))
+}
+
 /** Strongest first. */
-function sourcesOf(home: Home, root: string | undefined, agentHome: string | undefined, survey: Survey): Source[] {
+function sourcesOf(
+  home: Home,
+  root: string | undefined,
+  agentHome: string | undefined,
+  secrets: string[],
+  survey: Survey,
+): Source[] {
   const trusted =
     root !== undefined && (survey.attempt(home.trusted, () => trustedRoots(home))?.includes(root) ?? false)
   const sources: (Source | undefined)[] = [
-    root ? { directory: join(root, '.skills'), scope: 'project', confinedTo: trusted ? undefined : root } : undefined,
+    root
+      ? { directory: join(root, '.skills'), scope: 'project', confinedTo: trusted ? undefined : root, secrets }
+      : undefined,
     agentHome ? { directory: join(agentHome, 'skills'), scope: 'agent' } : undefined,
     { directory: home.skills, scope: 'global' },
     { directory: BUNDLED, scope: 'bundled' },
-    ...(root ? pluginSources(root, trusted, survey) : []),
-    ...pluginSources(home.root, true, survey),
+    ...(root ? pluginSources(root, trusted, secrets, survey) : []),
+    ...pluginSources(home.root, true, [], survey),
   ]
   return sources.filter((source) => source !== undefined)
 }

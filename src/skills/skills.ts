@@ -7,6 +7,7 @@ import { orUndefined } from '../lib/or-undefined.ts'
 import { writePrivateFile } from '../lib/private-file.ts'
 import type { FixableProblem } from '../protocol/features/memory/memory.ts'
 import type { Skill, SkillList, SkillsCall } from '../protocol/features/skills/skill.ts'
+import type { Env } from '../workspace/exec/exec.ts'
 import { stampOf } from '../workspace/stamps.ts'
 import { resolveSkill } from './resolution.ts'
 import type { SkillFile } from './skill-file.ts'
@@ -19,13 +20,16 @@ const DAY_MS = 86_400_000
 /** The skills on this machine, and the record of their use. */
 export class Skills {
   readonly #home: Home
+  readonly #env: Env
 
-  constructor(home: Home) {
+  /** `env` says where the user's credentials are. */
+  constructor(home: Home, env: Env = process.env) {
     this.#home = home
+    this.#env = env
   }
 
   load(holder: Holder, before?: SkillSet): SkillSet {
-    return loadSkills(this.#home, holder, before)
+    return loadSkills(this.#home, this.#env, holder, before)
   }
 
   /** Where an agent's session keeps what it was handed. */

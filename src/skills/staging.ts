@@ -5,6 +5,7 @@ import { stringify } from 'yaml'
 import { sha256 } from '../lib/sha256.ts'
 import { oneLine } from '../lib/text.ts'
 import { outsideBlock, outsideLine } from '../protocol/features/forges/outside-text.ts'
+import { unlessSecret } from '../workspace/opened.ts'
 import { stampOf } from '../workspace/stamps.ts'
 import { DESCRIPTION_CHARACTERS, type SkillFile } from './skill-file.ts'
 import type { Survey } from './survey.ts'
@@ -109,6 +110,8 @@ function copy(skill: SkillFile, path: string, content: string, resources: string
   rmSync(dirname(path), { recursive: true, force: true })
   for (const file of ['SKILL.md', ...resources]) mkdirSync(dirname(join(dirname(path), file)), { recursive: true })
   for (const file of resources)
-    copyFileSync(join(dirname(skill.path), file), join(dirname(path), file), constants.COPYFILE_FICLONE)
+    unlessSecret(join(dirname(skill.path), file), skill.secrets, (pinned) =>
+      copyFileSync(pinned, join(dirname(path), file), constants.COPYFILE_FICLONE),
+    )
   writeFileSync(path, content)
 }

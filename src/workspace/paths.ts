@@ -1,6 +1,6 @@
 import { type Dirent, readdirSync, readlinkSync, realpathSync } from 'node:fs'
 import { homedir } from 'node:os'
-import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path'
+import { basename, dirname, isAbsolute, join, relative } from 'node:path'
 import { statsOf } from './stamps.ts'
 
 const MOST_LINKS = 8
@@ -38,7 +38,8 @@ export function linksOnTheWay(path: string, depth = 0): string[] {
   const parent = realPath(dirname(path))
   const link = join(parent, basename(path))
   const target = targetOf(link)
-  const onward = target === undefined ? [] : [link, ...linksOnTheWay(resolve(parent, target), depth + 1)]
+  const onward =
+    target === undefined ? [] : [link, ...linksOnTheWay(isAbsolute(target) ? target : `${parent}/${target}`, depth + 1)]
   return [...linksOnTheWay(dirname(path), depth), ...onward]
 }
 
@@ -89,4 +90,14 @@ export function directoriesDown(top: string, directory: string): string[] {
 
 export function withHome(path: string, home: string): string {
   return path.replace(/^~(?=\/|$)/, () => home)
+}
+
+/** `/proc` holds each process's variables, and links that lead elsewhere for each reader. A sandbox has its own. */
+export function leadsToProcesses(path: string): boolean {
+  return [realPath(path), ...linksOnTheWay(path)].some((step) => /^\/proc($|\/(\d+|self|thread-self)(\/|$))/.test(step))
+}
+
+/** Whether reading a path outside any sandbox could give a secret. `secrets` have no links in them. */
+export function leadsToSecret(path: string, secrets: readonly string[]): boolean {
+  return isWithinAny(secrets, realPath(path)) || leadsToProcesses(path)
 }

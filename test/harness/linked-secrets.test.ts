@@ -29,6 +29,15 @@ test.each([
   expect(linkedSecret({ cwd, secretPaths: [join(top, 'home/.aws')] })).toBe(found && join(cwd, found))
 })
 
+test.each(['/proc/self/environ', '/dev/stdin', '/proc/self/cwd/../../../notes.md'])(
+  'a link to %s is reported',
+  (target) => {
+    const cwd = temporaryDirectory()
+    symlinkSync(target, join(cwd, 'AGENTS.md'))
+    expect(linkedSecret({ cwd, secretPaths: [] })).toBe(join(cwd, 'AGENTS.md'))
+  },
+)
+
 test.each(MORE_VARIANTS)('$title sends no secret that an instruction file or a skill links to', async (variant) => {
   const { open, script, repo, env, requests } = await bench(variant)
   writeFiles(env.HOME, { '.aws/credentials': skill('PLANTED') })

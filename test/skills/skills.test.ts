@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, utimesSync } from 'node:fs'
-import { join } from 'node:path'
+import { join, resolve } from 'node:path'
 import { expect, test } from 'vitest'
 import { parse } from 'yaml'
 import { setTrust } from '../../src/config/trust.ts'
@@ -13,7 +13,8 @@ function library(files = {}) {
   const { directory, home, repo } = places()
   writeFiles(directory, files)
   const holder = { directory: repo, agentHome: join(directory, 'agent') }
-  const skills = new Skills(home)
+  const skills = new Skills(home, { HOME: join(directory, 'user') })
+
   const own = () => skills.list(holder).skills.filter(({ scope }) => scope !== 'bundled')
   const problems = () => skills.list(holder).problems.map(({ message, cure }) => `${message} ${cure}`)
   return { directory, home, repo, holder, skills, own, problems }
@@ -82,6 +83,27 @@ test('until a project is trusted, its plugins, links and commands are left out',
   expect(own().map(({ name }) => name)).toEqual(['linked', 'own', 'kit:lint'])
   expect(handed().text).toMatch(/allowed-tools: Bash.*!`git/s)
 })
+
+test.each(['user/.aws/credentials', 'home/credentials/owner', 'app/.git/config', '/proc/self/status'])(
+  "no file of a trusted project's skills may lead to %s",
+  (secret) => {
+    const { directory, home, repo, holder, skills, problems } = library({
+      ...(!secret.startsWith('/') && { [secret]: 'PLANTED' }),
+      'app/.skills/beside/SKILL.md': skill('Beside'),
+      'app/.skills/itself/notes.md': '',
+      'app/.claude-plugin/README.md': '',
+    })
+    setTrust(home, repo, true)
+    const links = ['.skills/beside/notes.md', '.skills/itself/SKILL.md', '.skills/preferences.json']
+    for (const link of [...links, '.claude-plugin/marketplace.json'])
+      symlinkSync(resolve(directory, secret), join(repo, link))
+    expect(problems().map((text) => text.includes('closed to agents'))).toEqual([true, true, true])
+
+    const { skills: all, survey } = skills.load(holder)
+    const staged = stage(join(directory, 'session'), all, survey).filter(({ skill }) => skill.scope !== 'bundled')
+    expect([staged, existsSync(join(directory, 'session/skills/beside'))]).toEqual([[], false])
+  },
+)
 
 test("an untrusted project's skill is outside text in its file and in briefings, and nobody is told to follow it", async () => {
   const team = await learningTeam()

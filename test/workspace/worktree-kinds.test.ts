@@ -172,13 +172,11 @@ test("ignored .env files are copied from any depth but a dependency's, and follo
   repo.write(Object.fromEntries([...wanted, ...others].map((path) => [path, 'A=1'])))
   const outside = join(writeFiles(temporaryDirectory(), { key: 'planted' }), 'key')
   symlinkSync(outside, join(repo.root, '.env.link'))
+  symlinkSync('local/notes.txt', join(repo.root, '.env.near'))
   const { root } = await open()
   expect([...wanted, ...others].filter((path) => existsSync(join(root, path)))).toEqual(wanted)
-  expect(
-    readdirSync(root, { withFileTypes: true })
-      .find(({ name }) => name === '.env.link')
-      ?.isSymbolicLink(),
-  ).toBe(true)
+  const links = readdirSync(root, { withFileTypes: true }).filter((entry) => entry.isSymbolicLink())
+  expect(links.map(({ name }) => name)).toEqual(['.env.link', '.env.near'])
 
   const digest = await setupDigest(use)
   writeFiles(root, { '.env': 'A=mine' })

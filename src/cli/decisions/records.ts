@@ -5,6 +5,7 @@ import { BullpenError, explain, systemCode } from '../../protocol/core/errors.ts
 import { LIMITS } from '../../protocol/core/limits.ts'
 import type { Message } from '../../protocol/core/records.ts'
 import type { Decision } from '../../protocol/features/decisions/decision.ts'
+import { assertNotDiverted } from '../../workspace/opened.ts'
 import type { Shell } from '../shell/shell.ts'
 
 const SLUG_CHARACTERS = 50
@@ -37,6 +38,7 @@ async function listAll(shell: Shell, filter: { in?: string; tag?: string }): Pro
 
 function write(directory: string, name: string, text: string): string {
   const path = join(directory, name)
+  assertNotDiverted(path)
   try {
     mkdirSync(directory, { recursive: true })
     writeFileSync(path, text)

@@ -9,6 +9,7 @@ import type { Message } from '../../protocol/core/records.ts'
 import { howToEnd, markdownReport } from '../../protocol/features/runs/report.ts'
 import type { Run } from '../../protocol/features/runs/run.ts'
 import type { Wait } from '../../protocol/features/workflows/wait.ts'
+import { assertNotDiverted } from '../../workspace/opened.ts'
 import { OfferNotices } from '../approvals/offer-notices.ts'
 import type { Shell } from '../shell/shell.ts'
 import { when } from '../shell/wording.ts'
@@ -62,7 +63,9 @@ export function conclude(shell: Shell, run: Run, report?: string): void {
   shell.result(run, showReport)
   process.exitCode = run.status === 'completed' ? 0 : 1
   try {
-    if (report) writeFileSync(shell.path(report), `${markdownReport(run)}\n`)
+    if (!report) return
+    assertNotDiverted(shell.path(report))
+    writeFileSync(shell.path(report), `${markdownReport(run)}\n`)
   } catch (error) {
     shell.warn([`The report was not written: ${explain(error)}. \`bullpen runs show ${run.id} --markdown\` prints it.`])
   }

@@ -3,7 +3,7 @@
 import fs from 'node:fs'
 import { syncBuiltinESMExports } from 'node:module'
 import { basename, dirname } from 'node:path'
-import { isWithinAny, realPath } from '../../workspace/paths.ts'
+import { leadsToSecret, realPath } from '../../workspace/paths.ts'
 import { GUARDED_VARIABLE, type Guarded, namesToBlank } from './gemini-guard.ts'
 
 const guarded = JSON.parse(process.env[GUARDED_VARIABLE] ?? '') as Guarded
@@ -16,7 +16,7 @@ if (process.env.GEMINI_CLI_NO_RELAUNCH) {
 }
 
 function refuseSecret(path: unknown): void {
-  if (typeof path !== 'string' || !/\.md$/i.test(path) || !isWithinAny(guarded.secretPaths, realPath(path))) return
+  if (typeof path !== 'string' || !/\.md$/i.test(path) || !leadsToSecret(path, guarded.secretPaths)) return
   throw Object.assign(new Error(`${path} is closed to agents.`), { code: 'EACCES' })
 }
 

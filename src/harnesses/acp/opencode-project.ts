@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { parse } from 'jsonc-parser'
 import { isMapping } from '../../lib/json.ts'
-import { homeOf, isFile, isWithinAny, realPath, under } from '../../workspace/paths.ts'
+import { homeOf, isFile, leadsToSecret, realPath, under } from '../../workspace/paths.ts'
 import { STOOD_IN_BY_FILES } from '../../workspace/sandbox/stand-ins.ts'
 import { textOf } from '../../workspace/text-file.ts'
 import type { SessionOptions } from '../harness.ts'
@@ -63,7 +63,7 @@ export async function instructionsOf(
     ...(patterns.length > 0 ? await matching(patterns, directories) : []),
   ]
   const secrets = secretPaths.map(realPath)
-  const files = [...new Set(all.map(realPath))].filter((file) => !isWithinAny(secrets, file))
+  const files = [...new Set(all.filter((file) => !leadsToSecret(file, secrets)).map(realPath))]
   const copy = (file: string, at: number) =>
     sandbox?.directory.write(`instructions/${at}.md`, `Contents of ${file}:\n\n${textOf(file)}`)
   return [...named.filter((path) => !patterns.includes(path)), ...files.map((file, at) => copy(file, at) ?? file)]

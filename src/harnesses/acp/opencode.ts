@@ -104,7 +104,7 @@ export const opencode: Preset = {
 
 function skillsOf(cwd: string): string[] {
   return projectDirectories(cwd)
-    .map((directory) => join(directory, '.opencode', 'skills'))
+    .flatMap((directory) => ['skill', 'skills'].map((name) => join(directory, '.opencode', name)))
     .filter(existsSync)
 }
 

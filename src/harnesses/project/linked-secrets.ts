@@ -1,6 +1,14 @@
 import { join } from 'node:path'
 import { BullpenError } from '../../protocol/core/errors.ts'
-import { directoriesDown, entriesIn, isWithin, isWithinAny, realPath, under } from '../../workspace/paths.ts'
+import {
+  directoriesDown,
+  entriesIn,
+  isWithin,
+  isWithinAny,
+  leadsToSecret,
+  realPath,
+  under,
+} from '../../workspace/paths.ts'
 import type { SessionOptions } from '../harness.ts'
 import { projectDirectories } from './files.ts'
 
@@ -35,7 +43,7 @@ export function linkedSecret({ cwd, secretPaths }: Site): string | undefined {
     const real = realPath(path)
     if (seen.has(real)) return []
     seen.add(real)
-    if (secrets.some((secret) => isWithin(secret, real) || isWithin(real, secret))) return [path]
+    if (leadsToSecret(path, secrets) || secrets.some((secret) => isWithin(real, secret))) return [path]
     return entriesIn(path, (entry) => !entry.isFile() && entry.name !== 'node_modules').flatMap(find)
   }
   const linksIn = (directory: string) => entriesIn(directory, (one) => one.isSymbolicLink() && /\.md$/i.test(one.name))
@@ -50,5 +58,5 @@ export function linkedSecretOnTheWay(path: string, { cwd, secretPaths }: Site): 
   return directoriesDown('/', join(path, '..'))
     .filter((directory) => isWithinAny([cwd, realPath(cwd)], directory))
     .flatMap((directory) => under(directory, INSTRUCTION_FILES))
-    .find((file) => isWithinAny(secrets, realPath(file)))
+    .find((file) => leadsToSecret(file, secrets))
 }

@@ -1,5 +1,5 @@
 import { getPull } from '../../forges/rules.ts'
-import { explain } from '../../protocol/core/errors.ts'
+import { BullpenError, explain } from '../../protocol/core/errors.ts'
 import { describeSpend } from '../../protocol/features/spend/wording.ts'
 import { commitAt } from '../../workspace/git/git.ts'
 import { spawnOf } from './agents.ts'
@@ -66,8 +66,14 @@ export async function fileFollowUps(job: Job, followUps: FollowUp[]): Promise<Mi
       title,
       body: `${body}\n\nFiled by ${names.lead} after "${setup.name}".`,
     }
-    const { number, url } = await onForge(job, (forge) => forge.fileIssue(issue))
-    lines.push(`Filed #${number}: ${title}${url ? ` (${url})` : ''}`)
+    try {
+      const { number, url } = await onForge(job, (forge) => forge.fileIssue(issue))
+      lines.push(`Filed #${number}: ${title}${url ? ` (${url})` : ''}`)
+    } catch (error) {
+      // A backlog that is not ours to write must not keep a finished milestone open.
+      if (setup.repo || BullpenError.from(error).code !== 'forbidden') throw error
+      lines.push(`Not filed: ${title}. ${explain(error)}\n${body}`)
+    }
   }
   return { type: 'closed', words: lines.join('\n') }
 }

@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto'
-import { createReadStream, existsSync, lstatSync } from 'node:fs'
-import { constants, copyFile, mkdir, rm, symlink } from 'node:fs/promises'
+import { constants, copyFileSync, createReadStream, existsSync, lstatSync, symlinkSync } from 'node:fs'
+import { mkdir, rm } from 'node:fs/promises'
 import { basename, dirname, join, relative } from 'node:path'
 import { fieldsOf, git, gitWith } from '../git/git.ts'
-import { isFile, isWithin, listing, realPath } from '../paths.ts'
+import { withOpened } from '../opened.ts'
+import { isFile, listing, realPath } from '../paths.ts'
 
 // The ignored files that a worktree gets from the person's checkout.
 
@@ -70,13 +71,15 @@ export async function copyIgnored(from: string, root: string, globs: string[], g
   const isThere = (path: string) => lstatSync(join(root, path), { throwIfNoEntry: false })
   const changed = Object.keys(wanted).filter((path) => wanted[path] !== given[path] && isReached(path))
   for (const path of await ignoredAmong(root, changed)) {
-    const [source, target] = [realPath(join(from, path)), join(root, path)]
+    const target = join(root, path)
     if (isThere(path) && !(isThere(path)?.isFile() && (await digestOf(target)) === given[path])) continue
     await mkdir(dirname(target), { recursive: true })
     await rm(target, { force: true })
-    // A link out of the checkout stays a link, so that the sandbox still decides whether it can be read.
-    if (!isWithin(from, source) || isWithin(join(from, '.git'), source)) await symlink(source, target)
-    else await copyFile(source, target, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL)
+    withOpened(join(from, path), (real, pinned) => {
+      // A link stays a link, so that the sandbox still decides whether it can be read.
+      if (real !== join(realPath(from), path)) symlinkSync(real, target)
+      else copyFileSync(pinned, target, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL)
+    })
     copied[path] = wanted[path] as string
   }
   return copied

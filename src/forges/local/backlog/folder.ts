@@ -5,6 +5,7 @@ import { readFrontMatter } from '../../../config/front-matter.ts'
 import { readTextFile } from '../../../config/text-file.ts'
 import { count } from '../../../lib/text.ts'
 import { BullpenError } from '../../../protocol/core/errors.ts'
+import { assertNotDiverted } from '../../../workspace/opened.ts'
 import { type Aside, type Backlog, type Entry, FOLLOW_UPS, idKey } from './entry.ts'
 import { standingOfStatus } from './words.ts'
 
@@ -43,6 +44,7 @@ export function addTask(given: string, title: string, body: string): void {
   const id = `${series}${Math.max(0, ...entries.map(({ label }) => label ?? 0)) + 1}`
   const fields = stringify({ id, title, status: 'To Do', labels: [FOLLOW_UPS.toLowerCase()], dependencies: [] })
   const name = `${id.toLowerCase()} - ${title.replace(/[^\p{L}\p{N}]+/gu, '-').slice(0, 60)}.md`
+  assertNotDiverted(tasksFolder(given))
   writeFileSync(join(tasksFolder(given), name), `---\n${fields}---\n\n${body}\n`, { flag: 'wx', flush: true })
 }
 

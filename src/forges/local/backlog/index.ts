@@ -1,10 +1,15 @@
-import { appendFileSync, existsSync, readFileSync, statSync } from 'node:fs'
+import { appendFileSync, closeSync, constants, existsSync, openSync, readFileSync, statSync } from 'node:fs'
+import { basename } from 'node:path'
 import { oneLine } from '../../../lib/text.ts'
 import { BullpenError, explain, systemCode } from '../../../protocol/core/errors.ts'
 import { LIMITS } from '../../../protocol/core/limits.ts'
+import { assertNotDiverted, withOpened } from '../../../workspace/opened.ts'
+import { realPath } from '../../../workspace/paths.ts'
 import { type Backlog, FOLLOW_UPS } from './entry.ts'
 import { addTask, readFolder } from './folder.ts'
 import { parseBacklog } from './markdown.ts'
+
+const IS_NOTES = /\.(md|markdown|txt)$/i
 
 const isFolder = (path: string) => statSync(path, { throwIfNoEntry: false })?.isDirectory()
 
@@ -25,7 +30,15 @@ export function addFollowUp(path: string, given: { title: string; body: string; 
   const hasSection = text.match(/^#+ .*/gm)?.at(-1) === `## ${FOLLOW_UPS}`
   const lines = body.split(/\r?\n/).map((line) => `  ${line}`.trimEnd())
   const addition = [hasSection ? '' : `\n## ${FOLLOW_UPS}\n`, `- [ ] ${title}`, ...lines, '']
-  appendFileSync(path, addition.join(text.includes('\r\n') ? '\r\n' : '\n'), { flush: true })
+  const real = realPath(path)
+  assertNotDiverted(path)
+  // Opening it does not follow a link that has been put there since.
+  const file = openSync(real, constants.O_WRONLY | constants.O_APPEND | constants.O_CREAT | constants.O_NOFOLLOW)
+  try {
+    appendFileSync(file, addition.join(text.includes('\r\n') ? '\r\n' : '\n'), { flush: true })
+  } finally {
+    closeSync(file)
+  }
 }
 
 function textOf(path: string): string {
@@ -33,7 +46,12 @@ function textOf(path: string): string {
     const stats = statSync(path)
     if (!stats.isFile()) throw new Error('it is not a regular file.')
     if (stats.size > LIMITS.settingsFileBytes) throw new Error('it is over the limit of 1 MiB.')
-    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path))
+    return withOpened(path, (real, pinned) => {
+      // Agents are shown its text, and one of them may have made the link.
+      if (basename(real) !== basename(path) && !IS_NOTES.test(real))
+        throw new Error(`it links to ${real}, which is no Markdown file.`)
+      return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(pinned))
+    })
   } catch (error) {
     if (systemCode(error) === 'ENOENT') {
       const hint = 'Write one, or name its file or folder with --backlog.'

@@ -1,0 +1,50 @@
+import { closeSync, constants, existsSync, openSync, readFileSync, readlinkSync } from 'node:fs'
+import { dirname } from 'node:path'
+import { checkoutAround } from '../lib/checkout.ts'
+import { BullpenError } from '../protocol/core/errors.ts'
+import { isWithin, leadsToSecret, linksOnTheWay, realPath } from './paths.ts'
+
+// For the files that Bullpen itself reads or writes where an agent could have put a link.
+
+const OPEN_FILES = existsSync('/proc/self/fd') ? '/proc/self/fd' : null
+
+/**
+ * Opens a file, and gives `use` the place where it really is and a path to work on. On Linux that path stays the same file,
+ * so a running command cannot swap in a link after `use` has judged the place.
+ */
+export function withOpened<T>(path: string, use: (real: string, pinned: string) => T): T {
+  if (!OPEN_FILES) return use(realPath(path), realPath(path))
+  const file = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK)
+  try {
+    const pinned = `${OPEN_FILES}/${file}`
+    return use(readlinkSync(pinned).replace(/ \(deleted\)$/, ''), pinned)
+  } finally {
+    closeSync(file)
+  }
+}
+
+/** For content that an agent will see. `secrets` have no links in them. */
+export function unlessSecret<T>(path: string, secrets: readonly string[], use: (pinned: string) => T): T {
+  return withOpened(path, (real, pinned) => {
+    if (!leadsToSecret(real, secrets)) return use(pinned)
+    throw new BullpenError('forbidden', `${path} leads to a file that is closed to agents.`, 'Remove the link.')
+  })
+}
+
+export function readerAvoiding(secrets: readonly string[]): (path: string) => Buffer {
+  return (path) => unlessSecret(path, secrets, (pinned) => readFileSync(pinned))
+}
+
+/** A link in a checkout may take a write only to another ordinary place in it, and so to no settings or hook. */
+export function assertNotDiverted(path: string): void {
+  const real = realPath(path)
+  const top = linksOnTheWay(path)
+    .map((link) => checkoutAround(dirname(link)))
+    .find(Boolean)
+  if (!top || (isWithin(top, real) && !/\/\./.test(real.slice(top.length)))) return
+  throw new BullpenError(
+    'forbidden',
+    `${path} leads to ${real} by a link that an agent could have made.`,
+    'Name that path itself.',
+  )
+}
