@@ -6,20 +6,33 @@ import { isWithin, leadsToSecret, linksOnTheWay, realPath } from './paths.ts'
 
 // For the files that Bullpen itself reads or writes where an agent could have put a link.
 
-const OPEN_FILES = existsSync('/proc/self/fd') ? '/proc/self/fd' : null
+/** Node has no `openat`, but a path through here stays on an open file or directory whatever is done to its name. */
+export const OPEN_FILES = existsSync('/proc/self/fd') ? '/proc/self/fd' : null
 
-/**
- * Opens a file, and gives `use` the place where it really is and a path to work on. On Linux that path stays the same file,
- * so a running command cannot swap in a link after `use` has judged the place.
- */
-export function withOpened<T>(path: string, use: (real: string, pinned: string) => T): T {
-  if (!OPEN_FILES) return use(realPath(path), realPath(path))
+export interface Opened {
+  /** Where the file really is. */
+  real: string
+  /** A path to work on. On Linux it stays the same file, so a command cannot swap in a link once `real` has been judged. */
+  pinned: string
+  close(): void
+}
+
+export function openPinned(path: string): Opened {
+  if (!OPEN_FILES) {
+    const real = realPath(path)
+    return { real, pinned: real, close: () => undefined }
+  }
   const file = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK)
+  const pinned = `${OPEN_FILES}/${file}`
+  return { real: readlinkSync(pinned).replace(/ \(deleted\)$/, ''), pinned, close: () => closeSync(file) }
+}
+
+export function withOpened<T>(path: string, use: (real: string, pinned: string) => T): T {
+  const { real, pinned, close } = openPinned(path)
   try {
-    const pinned = `${OPEN_FILES}/${file}`
-    return use(readlinkSync(pinned).replace(/ \(deleted\)$/, ''), pinned)
+    return use(real, pinned)
   } finally {
-    closeSync(file)
+    close()
   }
 }
 

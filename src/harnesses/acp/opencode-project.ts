@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { parse } from 'jsonc-parser'
 import { isMapping } from '../../lib/json.ts'
+import { unlessSecret } from '../../workspace/opened.ts'
 import { homeOf, isFile, leadsToSecret, realPath, under } from '../../workspace/paths.ts'
 import { STOOD_IN_BY_FILES } from '../../workspace/sandbox/stand-ins.ts'
 import { textOf } from '../../workspace/text-file.ts'
@@ -18,7 +19,6 @@ interface Given {
   env: Record<string, string>
   /** With the user's inline settings on top. */
   settings: unknown
-
   instructions: string[]
 }
 
@@ -42,6 +42,7 @@ function settingsIn(file: string): unknown {
   return parse(textOf(file).replace(/\{file:(?!\/|~\/)/g, () => `{file:${directory}/`)) ?? {}
 }
 
+/** Unlike in Claude Code's settings, a later list replaces an earlier one: it may be a server's command. */
 function overlaid(weaker: unknown, stronger: unknown): unknown {
   if (!isMapping(weaker) || !isMapping(stronger)) return stronger ?? weaker
   const keys = Object.keys({ ...weaker, ...stronger })
@@ -65,7 +66,7 @@ export async function instructionsOf(
   const secrets = secretPaths.map(realPath)
   const files = [...new Set(all.filter((file) => !leadsToSecret(file, secrets)).map(realPath))]
   const copy = (file: string, at: number) =>
-    sandbox?.directory.write(`instructions/${at}.md`, `Contents of ${file}:\n\n${textOf(file)}`)
+    sandbox?.directory.write(`instructions/${at}.md`, `Contents of ${file}:\n\n${unlessSecret(file, secrets, textOf)}`)
   return [...named.filter((path) => !patterns.includes(path)), ...files.map((file, at) => copy(file, at) ?? file)]
 }
 

@@ -55,7 +55,6 @@ export const opencode: Preset = {
   async prepare(options) {
     const { sandbox, trusted, permissions, cwd } = options
     if (!trusted) refuseProjectCode(TITLE, options, opencodePlugins)
-
     const config = await resolvedConfig({ ...options, env: { ...options.env, ...(!trusted && NO_PROJECT) } })
     const readsProject = trusted && !sandbox?.covers('write')
     const given: unknown = parse(options.env.OPENCODE_CONFIG_CONTENT ?? '{}')
@@ -75,7 +74,6 @@ export const opencode: Preset = {
       ...inline,
       // The project's default agent may be in a file that it no longer reads, and its plugins' paths are relative.
       ...(project && { default_agent: MODES.read, plugin: config.plugin }),
-
       agent: { ...inline?.agent, ...agentsFor(config, options, !sandbox?.covers('write')) },
       shell: (shim ?? guard)?.program,
       skills: { ...config.skills, paths: [...(config.skills.paths ?? []), ...skills] },

@@ -64,13 +64,13 @@ export function sandboxSettings(
 }
 
 /** Readies a sandbox for a Claude Code that is about to start, and gives the variables that it needs. */
-export function sandboxEnvironment(sandbox: Sandbox): Record<string, string> {
+export function sandboxEnvironment(sandbox: Sandbox, start = commandStart(sandbox)): Record<string, string> {
   const { project, root, cwd } = sandbox.options.workspace
   sandbox.directory.keepStandIns([project, root, cwd].map((directory) => join(directory, '.claude')))
   return {
     PATH: sandbox.outerPath,
     // Claude Code puts this file's text ahead of every command.
-    CLAUDE_ENV_FILE: sandbox.directory.write('claude.sh', commandStart(sandbox)),
+    CLAUDE_ENV_FILE: sandbox.directory.write('claude.sh', start),
     // Commands can write there, and by default every session of the user's shares it.
     CLAUDE_CODE_TMPDIR: sandbox.directory.temporary,
   }

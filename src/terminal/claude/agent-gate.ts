@@ -59,9 +59,7 @@ export class AgentGate {
     // What a person runs with `!` is theirs, and must not be refused because the last turn was read-only.
     const isPersons = `[ -e ${shellWord(this.#atRest)} ] && ${isOutside(directory.path)}`
     const script = `if ${isPersons}; then :; else\n${commandStart(sandbox)}fi\n`
-    this.environment = isUsed
-      ? { ...sandboxEnvironment(sandbox), CLAUDE_ENV_FILE: directory.write('terminal.sh', script) }
-      : {}
+    this.environment = isUsed ? sandboxEnvironment(sandbox, script) : {}
   }
 
   /** The project's hooks run in the sandbox too, so it cannot wait for a command. That will report a failure. */

@@ -105,7 +105,7 @@ function writtenInCopy(context: Context, state: RunState, seen: Seen, here: Chec
   })
 }
 
-/** In place, why the checks' pass may rest on an edit to an installed dependency.  */
+/** In place, why the checks' pass may rest on an edit to an installed dependency. */
 export async function doubtAbout(context: Context, state: RunState, signal: AbortSignal): Promise<string | undefined> {
   const { seen, unseen, evidence, doubted, excused } = state
   const isUnseen = evidence?.concerns.some(({ kind }) => kind === 'outside-diff')

@@ -60,7 +60,6 @@ export class Sandbox implements Reach {
   readonly prelude: string
   /** A program that commands have to go through, where mounts cannot hold a directory's listing. */
   landlock: string | undefined
-
   readonly #caches: Caches
   readonly #variables: Record<string, string>
   #unhidden: string[] = []
@@ -84,7 +83,6 @@ export class Sandbox implements Reach {
     const { workspace, env, directories } = options
     this.options = options
     this.links = new KeptLinks(workspace)
-
     this.registries = registries
     this.gitSettings = git
     this.policy = policyFor(options)

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto'
-import { constants, copyFileSync, createReadStream, existsSync, lstatSync, symlinkSync } from 'node:fs'
-import { mkdir, rm } from 'node:fs/promises'
+import { createReadStream, existsSync, lstatSync } from 'node:fs'
+import { constants, copyFile, mkdir, rm, symlink } from 'node:fs/promises'
 import { basename, dirname, join, relative } from 'node:path'
 import { fieldsOf, git, gitWith } from '../git/git.ts'
-import { withOpened } from '../opened.ts'
+import { openPinned } from '../opened.ts'
 import { isFile, listing, realPath } from '../paths.ts'
 
 // The ignored files that a worktree gets from the person's checkout.
@@ -75,11 +75,11 @@ export async function copyIgnored(from: string, root: string, globs: string[], g
     if (isThere(path) && !(isThere(path)?.isFile() && (await digestOf(target)) === given[path])) continue
     await mkdir(dirname(target), { recursive: true })
     await rm(target, { force: true })
-    withOpened(join(from, path), (real, pinned) => {
-      // A link stays a link, so that the sandbox still decides whether it can be read.
-      if (real !== join(realPath(from), path)) symlinkSync(real, target)
-      else copyFileSync(pinned, target, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL)
-    })
+    const { real, pinned, close } = openPinned(join(from, path))
+    // A link stays a link, so that the sandbox still decides whether it can be read.
+    const isLink = real !== join(realPath(from), path)
+    const flags = constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL
+    await (isLink ? symlink(real, target) : copyFile(pinned, target, flags)).finally(close)
     copied[path] = wanted[path] as string
   }
   return copied

@@ -2,11 +2,10 @@ import { randomUUID } from 'node:crypto'
 import * as fs from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { systemCode } from '../../../protocol/core/errors.ts'
+import { OPEN_FILES } from '../../opened.ts'
 import { stampFrom } from '../../stamps.ts'
 
 const { O_RDONLY, O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK } = fs.constants
-/** Node has no `openat`, but a path through here stays in an open directory whatever is done to its name. */
-const OPEN_FILES = fs.existsSync('/proc/self/fd') ? '/proc/self/fd' : null
 const NOT_THERE = new Set(['ENOENT', 'ENOTDIR', 'ELOOP', 'EMLINK', 'ENXIO', 'ENAMETOOLONG'])
 const MAX_BYTES = 500 * 1024 * 1024
 
