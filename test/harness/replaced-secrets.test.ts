@@ -1,4 +1,5 @@
-import { existsSync, renameSync, writeFileSync } from 'node:fs'
+import { execFileSync } from 'node:child_process'
+import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { writeFiles } from '../support/files.ts'
@@ -42,3 +43,36 @@ mkdir a b && echo MOVED > a/new && ln a/new b/new && cat b/new`,
   expect(requests.at(-1).results[0]).toMatch(/RULES.*MOVED/s)
   expect(requests.at(-1).raw).not.toMatch(/PLANTED|perl: warning/)
 })
+
+test.each([CLAUDE, CODEX, MORE_VARIANTS[0]])(
+  "$title: a token in the checkout's git config stays hidden when git rewrites that file, and git still only reads",
+  async (variant) => {
+    const { open, script, repo, env, requests } = await bench(variant)
+    const git = (...args: string[]) => execFileSync('git', args, { cwd: repo, env, stdio: 'pipe' })
+    writeFiles(env.HOME, { '.gitconfig': '[user]\nname = Ann\nemail = ann@example.com\n' })
+    git('remote', 'add', 'origin', 'https://alice:PLANTED123@forge.example/app.git')
+    const { turn } = await open()
+    // The index and the logs are made after the session has started.
+    for (const branch of ['other', 'work']) {
+      writeFiles(repo, { 'a.txt': branch })
+      git('checkout', '-b', branch)
+      git('add', 'a.txt')
+      git('commit', '-m', `On ${branch}`)
+    }
+    writeFiles(repo, {
+      'wait.sh': `touch began; until [ -e replaced ]; do sleep 0.05; done; cat .git/config*
+git log --format=%s; git ls-files; git checkout other`,
+    })
+    script(steps({ shell: 'sh wait.sh' }))
+    const ended = turn('go')
+
+    await expect.poll(() => existsSync(join(repo, 'began'))).toBe(true)
+    git('config', 'pull.rebase', 'true')
+    writeFiles(repo, { replaced: '' })
+    await ended
+    expect(requests.at(-1).results[0]).toMatch(/On work.*On other.*a\.txt.*Nothing was done/s)
+    expect(requests.at(-1).raw).not.toContain('PLANTED')
+    expect(readFileSync(join(repo, 'a.txt'), 'utf8')).toBe('work')
+    git('commit', '--allow-empty', '-m', 'The person can still write there')
+  },
+)

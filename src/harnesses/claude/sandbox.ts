@@ -7,6 +7,7 @@ import { listingsFor } from '../../workspace/sandbox/listings.ts'
 import { lockedWithin } from '../../workspace/sandbox/policy.ts'
 import type { Sandbox } from '../../workspace/sandbox/sandbox.ts'
 import { claudeHome } from '../../workspace/sandbox/secrets.ts'
+import { gitDirectoryRules } from './git-directory.ts'
 import type { ToolInput } from './wire.ts'
 
 // Our policy in the words of Claude Code's own sandbox. It adds these lists to the user's.
@@ -47,14 +48,16 @@ export function sandboxSettings(
   // It would open the person's repository to a linked worktree, and its working directory in any turn.
   const theirs = options.workspace.git ? [options.workspace.git.common] : []
   const closed = rights === 'read' ? [policy.root, ...alsoWritable] : lockedWithin(policy)
+  const git = gitDirectoryRules(sandbox)
+  const outputs = sessionId ? [join(claudeHome(options.env), 'projects', folder, sessionId)] : []
   return {
     enabled: true,
     failIfUnavailable: true,
     // Our hook says which commands need no approval.
     autoAllowBashIfSandboxed: false,
     filesystem: {
-      denyRead: policy.hidden,
-      allowRead: sessionId ? [join(claudeHome(options.env), 'projects', folder, sessionId)] : [],
+      denyRead: [...policy.hidden, ...git.hidden],
+      allowRead: [...outputs, ...git.shown],
       allowWrite: sandbox.writable(rights),
       denyWrite: [...closed, ...theirs, ...alsoClosed],
     },

@@ -20,6 +20,8 @@ const HOOKS = [
 const SHARED = ['objects', 'refs', 'packed-refs', 'reftable', 'logs', 'info', 'hooks', 'shallow', 'worktrees', 'lfs']
 /** No harness runs these by itself, so a person has allowed them. */
 const LET_OUT = 'add|commit|push|pull|fetch|merge|rebase|checkout|switch|tag|stash|reset|submodule'
+/** These change files first, and the index or a ref only then. */
+const CHANGES_FILES = 'checkout|switch|restore|reset|merge|pull|rebase|cherry-pick|revert|am|rm|mv|read-tree|bisect'
 const SHOWS_FILES = /^diff\.(external|.+\.(textconv|command))$/
 
 /** Writes `bin/git`, which comes first on a harness's PATH, and the hooks that it gives git. */
@@ -56,12 +58,18 @@ ${await outsideText(sandbox)}
   directory.write('bin/git', script, 0o700)
 }
 
-/** Git fails on a config that it cannot read, so it is given the rest of that directory with a harmless copy. */
+/**
+ * Git fails on a config that it cannot read, so it is given the rest of that directory with a harmless copy. Claude Code
+ * puts a scratch directory in its place, where git could take its locks and fail only with the files half changed.
+ */
 function hiddenConfigDetour({ directory, options, gitSettings: { local } }: Sandbox): string {
   if (!local) return ''
   const copy = dirname(directory.write('common/config', configText(local)))
   for (const name of SHARED) symlinkSync(join(options.workspace.git?.common ?? '', name), join(copy, name))
-  return `[ "$at" = "$top" ] && export GIT_COMMON_DIR=${shellWord(copy)}`
+  return `[ "$at" = "$top" ] && export GIT_COMMON_DIR=${shellWord(copy)} && case $word in ${CHANGES_FILES})
+    echo "Nothing was done: the sandbox locks $top/.git. Ask to run this command outside it." >&2
+    exit 1
+  esac`
 }
 
 /** Git would stop at a file that it cannot write, with the others half changed. */

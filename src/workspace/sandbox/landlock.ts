@@ -1,5 +1,6 @@
 import which from 'which'
 import { shellWord } from '../../lib/text.ts'
+import { execute } from '../exec/exec.ts'
 import type { SandboxDirectory } from './directory.ts'
 import { isOutside } from './prelude.ts'
 
@@ -13,6 +14,16 @@ export interface Holding {
   path: string
 }
 
+const perlOn = (path: string) => which.sync('perl', { path: `/usr/bin:${path}`, nothrow: true })
+
+/** What this Linux machine lacks for that, if anything. */
+export async function missingForLandlock(path: string): Promise<'perl' | 'kernel' | undefined> {
+  const perl = perlOn(path)
+  if (!perl) return 'perl'
+  const { stdout } = await execute(perl, ['-e', 'print syscall(444, 0, 0, 1)'], { env: {}, timeoutSeconds: 10 })
+  return Number(stdout) >= 2 ? undefined : 'kernel'
+}
+
 /** Writes a program that runs its arguments under those rules, and gives its path. */
 export function writeLandlock(
   directory: SandboxDirectory,
@@ -20,7 +31,7 @@ export function writeLandlock(
   { directories, hidden, path }: Holding,
 ): string | undefined {
   if (process.platform !== 'linux' || directories.length === 0) return undefined
-  const perl = which.sync('perl', { path: `/usr/bin:${path}`, nothrow: true })
+  const perl = perlOn(path)
   if (!perl) return undefined
   const list = (paths: string[]) => paths.map((one) => `'${one.replace(/['\\]/g, '\\$&')}'`).join(', ')
   const data = `my @listed = (${list(directories)});\nmy %hidden = map { $_ => 1 } (${list(hidden)});\n`

@@ -18,10 +18,13 @@ export interface Listings {
 const MOST_MOUNTS = 300
 
 export function listingsFor({ hidden, root, locked }: Policy): Listings {
-  const all = [...new Set(hidden.filter(isFile).map(dirname))].filter((one) => one !== '/' && !isWithin(root, one))
-  // Git needs its directory to be on one file system, and to see its refs move.
-  const mounted = all.filter((one) => !isWithinAny(locked, one) && listing(one).length <= MOST_MOUNTS).sort()
-  return { mounted, others: all.filter((one) => !mounted.includes(one)) }
+  const all = [...new Set(hidden.filter(isFile).map(dirname))].filter((one) => one !== '/')
+  const outside = all.filter((one) => !isWithin(root, one))
+  // A worktree's git has to see the refs of the person's repository move.
+  const small = outside.filter((one) => !isWithinAny(locked, one) && listing(one).length <= MOST_MOUNTS)
+  // Landlock cannot close a part of the workspace.
+  const inside = all.filter((one) => isWithin(root, one) && isWithinAny(locked, one))
+  return { mounted: [...small, ...inside].sort(), others: outside.filter((one) => !small.includes(one)) }
 }
 
 /** One that is missing is judged by its name. */
