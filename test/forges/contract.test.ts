@@ -167,6 +167,10 @@ test.skipIf(!giteaProgram())(
     const { issues } = await forge.milestone('V1')
     expect([issues.length, issues[1].trusted, issues[2]]).toMatchObject([12, true, { trusted: false, dependsOn: [2] }])
 
+    const { name } = (await giteaWorld(await gitea.started())).repo
+    await repo.api('POST', '/issues/4/dependencies', { owner: 'maria', repo: name.split('/')[1], index: 1 })
+    expect((await forge.milestone('V1')).leftOut).toMatchObject([{ reason: `It is blocked by ${name}#1.` }])
+
     const pull = await propose(world, { 'a.txt': 'red\n' })
     const { number, head } = pull
     expect((await forge.markReady(number)).warnings).toEqual([expect.stringContaining('bot is the author')])

@@ -85,9 +85,22 @@ test('reads every page, pays nothing for what is unchanged, and tells who wrote 
     body: 'Blocked by other/repo#1',
     author: 'stranger',
     milestone: 'v1',
-    blockedBy: [2],
+    blockedBy: [{ number: 2 }],
   })
   expect((await forge.milestone('V1')).issues.at(-1)).toMatchObject({ dependsOn: [2], trusted: false })
+})
+
+test('an issue that an open one of another repository blocks is left out, until that is closed', async () => {
+  const { repo, forge } = await gitHubWorld()
+  const of = Object.assign((await gitHubWorld()).repo, { name: 'acme/library' })
+  repo.addIssue({ title: 'Third', milestone: 'v1', blockedBy: [{ of, number: 1 }] })
+  const { issues, leftOut } = await forge.milestone('v1')
+  expect([issues.length, leftOut]).toEqual([
+    2,
+    [{ title: 'Third', reason: 'It is blocked by acme/library#1.', unclear: true }],
+  ])
+  of.item(1).state = 'closed'
+  expect((await forge.milestone('v1')).issues.at(-1)).toMatchObject({ title: 'Third', dependsOn: [] })
 })
 
 test('sends nothing while a rate limit lasts, and goes on after it', async () => {

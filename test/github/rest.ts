@@ -145,7 +145,7 @@ export const ROUTES: Record<string, (repo: HostedRepository, given, body) => unk
   'PATCH /issues/{issue_number}': (repo, { issue_number }, { state }) =>
     issue(repo, repo.edit(issue_number, { state })),
   'GET /issues/{issue_number}/dependencies/blocked_by': (repo, { issue_number }) =>
-    repo.item(issue_number).blockedBy.map((number) => issue(repo, repo.item(number))),
+    repo.item(issue_number).blockedBy.map(({ of = repo, number }) => issue(of, of.item(number))),
   'GET /issues/{issue_number}/comments': (repo, { issue_number }) =>
     repo.item(issue_number).comments.map((one) => comment(repo, issue_number, one)),
   'POST /issues/{issue_number}/comments': (repo, { issue_number }, { body }) => {

@@ -1,9 +1,9 @@
 import { z } from 'zod'
 import { oneLine } from '../../lib/text.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
-import type { Issue, Item, Labelling, NewIssue, Opened, PlannedIssue } from '../forge.ts'
+import type { Issue, Item, Labelling, NewIssue, Opened } from '../forge.ts'
 import { unlessDeclined } from '../hosted/failures.ts'
-import { milestoneNamed } from '../hosted/milestones.ts'
+import { type LinkedIssue, milestoneNamed } from '../hosted/milestones.ts'
 import { dependenciesIn, marked } from '../notes.ts'
 import { toSecond } from '../rules.ts'
 import { Authored, type GiteaApi, listOf, loginOf, writeAccess } from './api.ts'
@@ -45,9 +45,9 @@ export async function inMilestone(api: GiteaApi, name: string): Promise<Listed[]
   return issues.filter(({ milestone }) => milestone?.id === id).sort((a, b) => a.number - b.number)
 }
 
-export async function planned(api: GiteaApi, listed: Listed[]): Promise<PlannedIssue[]> {
+export async function planned(api: GiteaApi, listed: Listed[]): Promise<LinkedIssue[]> {
   const mayWrite = writeAccess(api)
-  const issues: PlannedIssue[] = []
+  const issues: LinkedIssue[] = []
   for (const issue of listed) {
     // A repository can have these links switched off.
     const linked =
@@ -57,7 +57,10 @@ export async function planned(api: GiteaApi, listed: Listed[]): Promise<PlannedI
     )
     const dependsOn = new Set([...own.map(({ number }) => number), ...dependenciesIn(issue.body)])
     dependsOn.delete(issue.number)
-    issues.push({ ...toIssue(issue), dependsOn: [...dependsOn], trusted: await mayWrite(issue) })
+    const blockedElsewhere = (linked ?? [])
+      .filter((other) => other.state === 'open' && !own.includes(other))
+      .map(({ repository, number }) => `${repository?.full_name}#${number}`)
+    issues.push({ ...toIssue(issue), dependsOn: [...dependsOn], blockedElsewhere, trusted: await mayWrite(issue) })
   }
   return issues
 }

@@ -1,9 +1,9 @@
 import { z } from 'zod'
 import { oneLine } from '../../lib/text.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
-import type { Item, Labelling, NewIssue, Opened, PlannedIssue } from '../forge.ts'
+import type { Item, Labelling, NewIssue, Opened } from '../forge.ts'
 import { unlessDeclined } from '../hosted/failures.ts'
-import { milestoneNamed } from '../hosted/milestones.ts'
+import { type LinkedIssue, milestoneNamed } from '../hosted/milestones.ts'
 import { dependenciesIn, marked } from '../notes.ts'
 import { toSecond } from '../rules.ts'
 import type { GitHubApi, Where } from './api.ts'
@@ -25,17 +25,17 @@ const Listed = Authored.extend({
 })
 type Listed = z.infer<typeof Listed>
 
-export async function readMilestone(api: GitHubApi, where: Where, name: string): Promise<PlannedIssue[]> {
+export async function readMilestone(api: GitHubApi, where: Where, name: string): Promise<LinkedIssue[]> {
   const milestone = `${await milestoneNumber(api, where, name)}`
   const listed = await api.all(`GET ${ISSUES}`, { ...where, milestone, state: 'all', direction: 'asc' }, Listed)
   const mayWrite = writeAccess(api, where)
-  const issues: PlannedIssue[] = []
+  const issues: LinkedIssue[] = []
   for (const issue of listed.filter(({ pull_request }) => !pull_request))
     issues.push(await toPlanned(api, where, issue, await mayWrite(issue)))
   return issues
 }
 
-export async function readIssue(api: GitHubApi, where: Where, number: number): Promise<PlannedIssue> {
+export async function readIssue(api: GitHubApi, where: Where, number: number): Promise<LinkedIssue> {
   const issue = await unlessDeclined(
     api.rest(`GET ${ISSUES}/{issue_number}`, { ...where, issue_number: number }, Listed),
     404,
@@ -45,13 +45,18 @@ export async function readIssue(api: GitHubApi, where: Where, number: number): P
   return toPlanned(api, where, issue, await writeAccess(api, where)(issue))
 }
 
-async function toPlanned(api: GitHubApi, where: Where, issue: Listed, trusted: boolean): Promise<PlannedIssue> {
+async function toPlanned(api: GitHubApi, where: Where, issue: Listed, trusted: boolean): Promise<LinkedIssue> {
   const { number, title, body, labels } = issue
-  const dependsOn = [...new Set([...(await blockers(api, where, issue)), ...dependenciesIn(body)])]
+  const linked = await blockers(api, where, issue)
+  const own = linked.filter((other) => other.repository_url === issue.repository_url)
+  const dependsOn = [...new Set([...own.map((other) => other.number), ...dependenciesIn(body)])]
   return {
     ...{ number, title, body, labels, trusted, url: issue.html_url, stamp: issue.updated_at },
     state: issue.state === 'open' ? 'open' : 'closed',
     dependsOn: dependsOn.filter((other) => other !== number),
+    blockedElsewhere: linked
+      .filter((other) => other.state === 'open' && !own.includes(other))
+      .map((other) => `${other.repository_url.split('/').slice(-2).join('/')}#${other.number}`),
   }
 }
 
@@ -119,10 +124,9 @@ async function milestoneNumber(api: GitHubApi, where: Where, name: string): Prom
   return milestoneNamed(all, name, `${where.owner}/${where.repo}`).number
 }
 
-async function blockers(api: GitHubApi, where: Where, issue: Listed): Promise<number[]> {
+async function blockers(api: GitHubApi, where: Where, issue: Listed): Promise<Listed[]> {
   if (issue.issue_dependencies_summary?.total_blocked_by === 0) return []
   const route = `GET ${ISSUES}/{issue_number}/dependencies/blocked_by`
   // An older Enterprise server has no such links.
-  const others = (await unlessDeclined(api.all(route, { ...where, issue_number: issue.number }, Listed), 404)) ?? []
-  return others.filter((other) => other.repository_url === issue.repository_url).map(({ number }) => number)
+  return (await unlessDeclined(api.all(route, { ...where, issue_number: issue.number }, Listed), 404)) ?? []
 }

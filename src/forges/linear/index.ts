@@ -1,6 +1,6 @@
 import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Settings } from '../../protocol/settings.ts'
-import type { Forge, LeftOut, MilestoneIssues, PlannedIssue, Pull } from '../forge.ts'
+import type { Forge, MilestoneIssues, PlannedIssue, Pull } from '../forge.ts'
 import { withOthers } from '../hosted/milestones.ts'
 import type { ForgeMachine } from '../kind.ts'
 import { linearApi } from './api.ts'
@@ -39,24 +39,12 @@ export function withLinear(
     return numbers.map((number) => found.filter((one) => one.number === number).map(toIssue)[0] ?? team.missing(number))
   }
 
-  /** An issue that waits for another team's is left out, since nothing here will finish that. */
-  async function planned(all: linear.LinearIssue[]): Promise<MilestoneIssues> {
-    const leftOut: LeftOut[] = []
-    const kept = all
-      .sort((a, b) => a.sortOrder - b.sortOrder)
-      .filter((issue) => {
-        const foreign = isClosed(issue.state)
-          ? []
-          : blockersOf(issue).filter((other) => !isOurs(other) && !isClosed(other.state))
-        if (foreign.length > 0)
-          leftOut.push({
-            title: issue.title,
-            reason: `It is blocked by ${foreign.map(({ identifier }) => identifier).join(', ')} of another team.`,
-            unclear: true,
-          })
-        return foreign.length === 0
-      })
-    return { ...(await withOthers(kept.map(toIssue), issues)), leftOut }
+  function planned(all: linear.LinearIssue[]): Promise<MilestoneIssues> {
+    const linked = (issue: linear.LinearIssue) => {
+      const foreign = blockersOf(issue).filter((other) => !isOurs(other) && !isClosed(other.state))
+      return { ...toIssue(issue), blockedElsewhere: foreign.map(({ identifier }) => `${identifier} of another team`) }
+    }
+    return withOthers(all.sort((a, b) => a.sortOrder - b.sortOrder).map(linked), issues)
   }
 
   const comment: Forge['comment'] = async (item, note) => {
