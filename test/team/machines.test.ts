@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
+import { createClient } from '../../src/client/index.ts'
 import { texts } from '../support/hub.ts'
 import { gate, steps, VARIANTS } from '../support/offline.ts'
 import { startProxy } from '../support/proxy.ts'
@@ -112,6 +113,25 @@ test('a backup taken while the hub runs is restored once it has stopped', async 
   await team.json(['restore', file, '--yes'])
   await team.restart()
   expect(texts(await team.owner.read('#team'))).toEqual(['kept'])
+})
+
+test('a restore lets in nobody who has been shut out since, and keeps a new credential working', async () => {
+  const team = await startTeam({ serve: ['--no-runner'] })
+  const { call } = team.owner
+  const { token: lost } = await call('members.create', { name: 'bob', kind: 'human' })
+  const { code } = await call('invites.create', {})
+  const { file } = await team.json(['backup'])
+  const { token: fresh } = await team.json(['member', 'rotate', 'bob'])
+  await call('invites.revoke', {})
+  await team.hub.stop()
+  expect((await team.run(['restore', file, '--yes'])).stderr).not.toContain('work again')
+
+  const { url } = await team.restart()
+  const as = (token: string) => createClient({ url, token })
+  expect((await as(fresh).call('hub.info', {})).me.name).toBe('bob')
+  await expect(as(lost).call('hub.info', {})).rejects.toMatchObject({ code: 'unauthorized' })
+  await expect(call('invites.redeem', { code, name: 'eve' })).rejects.toThrow(/invit/)
+  expect((await (await freshMachine()).run(['restore', file])).stderr).toContain('revoked since the backup work again')
 })
 
 test('a hub in the background logs JSON lines to a private file', async () => {

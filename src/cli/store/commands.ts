@@ -18,12 +18,16 @@ export function addStoreCommands(program: Command, shell: Shell): void {
     .option('--force', 'replace the file if it exists')
     .action(async (file: string, { force = false }) => (await transfer()).exportTo(shell, file, { force }))
 
-  for (const [name, source] of Object.entries({ restore: 'a backup', import: 'an export' })) {
+  const loads = [
+    ['restore', 'a backup', 'restore'],
+    ['import', 'an export', 'importFrom'],
+  ] as const
+  for (const [name, source, load] of loads) {
     program
       .command(name)
       .description(`make the store from ${source}, all or nothing; no hub may be running`)
       .argument('<file>', '- reads stdin')
       .option('-y, --yes', 'replace the team that is there')
-      .action(async (file: string, { yes = false }) => (await transfer()).importFrom(shell, file, yes))
+      .action(async (file: string, { yes = false }) => (await transfer())[load](shell, file, yes))
   }
 }

@@ -9,6 +9,7 @@ import { count } from '../../lib/text.ts'
 import { Unpacking } from '../../memory/archive.ts'
 import { BullpenError, explain, systemCode } from '../../protocol/core/errors.ts'
 import { Settings } from '../../protocol/settings.ts'
+import { accessIn, keepingAccess } from '../../store/transfer/access.ts'
 import { type Counts, exportText, importLines } from '../../store/transfer/format.ts'
 import { badExport } from '../../store/transfer/refusals.ts'
 import { type Transfers, transfersOf } from '../../store/transfer/tables.ts'
@@ -95,8 +96,19 @@ async function write(shell: Shell, given: string, { force, compress, memories }:
   return rows
 }
 
-export async function importFrom(shell: Shell, given: string, replace: boolean): Promise<void> {
+export async function restore(shell: Shell, given: string, replace: boolean): Promise<void> {
   const store = await transfers(shell)
+  const access = await accessIn(store)
+  await fill(shell, access ? keepingAccess(store, access) : store, given, replace)
+  if (!access)
+    shell.warn(['No present team could be read, so credentials that were revoked since the backup work again.'])
+}
+
+export async function importFrom(shell: Shell, given: string, replace: boolean): Promise<void> {
+  await fill(shell, await transfers(shell), given, replace)
+}
+
+async function fill(shell: Shell, store: Transfers, given: string, replace: boolean): Promise<void> {
   const file = given === '-' ? given : shell.path(given)
   prepareHome(shell.home)
   const unpacking = new Unpacking(shell.home)
