@@ -65,6 +65,35 @@ test("a message's work is stopped at the budget that it has by default", async (
   ])
 })
 
+test("a firing shares no turn with a person's task, which its budget would end", async () => {
+  const { alice, enrolled, advance, sweep } = await supervisedHub()
+  const bob = await enrolled('bob')
+  await alice.call('schedules.add', hourly('@bob', { when: '5 * * * * *' }))
+  await alice.send('@bob', 'my own task')
+  advance(5)
+  await sweep()
+  const theirs = await bob.turn()
+  await bob.spend({ costUsd: 6, outputTokens: 1 })
+  await sweep()
+  expect([(await theirs.orders()).interrupt, await history(alice)]).toEqual([false, ['running']])
+  await theirs.say('done')
+  await bob.turn()
+  await bob.spend({ costUsd: 6, outputTokens: 1 })
+  await sweep()
+  expect(await history(alice)).toEqual(['failed'])
+})
+
+test('what a schedule says is not taken for a preference, which would undo a later one', async () => {
+  const { alice, hosted, advance, sweep } = await startHub()
+  await hosted('bob')
+  await alice.call('schedules.add', hourly('@bob', { send: { to: '@bob', text: 'Always use pnpm.' } }))
+  await alice.send('@bob', 'Never use pnpm.')
+  advance(HOUR)
+  await sweep()
+  expect(texts(await alice.read('@bob'))).toHaveLength(2)
+  expect(texts((await alice.call('memory.profile', {})).preferences)).toEqual([expect.stringMatching(/^Never/)])
+})
+
 test("an agent's schedule does nothing until an owner has approved it", async () => {
   const { alice, hosted, advance, sweep } = await startHub()
   const bob = await hosted('bob')

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest'
 import { lastingPreferences } from '../../src/hub/features/memory/lasting.ts'
 import { PresenceApi } from '../../src/hub/features/presence/gateway-api.ts'
 import { agentHome } from '../../src/memory/memories.ts'
+import { startHub } from '../support/hub.ts'
 import { learningTeam } from '../support/learning.ts'
 
 test.each([
@@ -126,16 +127,28 @@ test("a command's change is in the standing agent's profile when it returns, tho
 
 test('a contradiction takes the place of the earlier preference, and vague words undo nothing', async () => {
   const { alice } = await learningTeam()
-  for (const text of ['Always use yarn', 'Use tabs over spaces', 'Use spaces over tabs', 'Never use yarn'])
-    await alice.call('memory.remember', { text })
-  await expect(alice.call('memory.forget', { text: 'tabs' })).rejects.toThrow(/fits 2 preferences/)
+  const reversals = [
+    ['Always use yarn', 'Never use yarn'],
+    ['Use tabs over spaces', 'Use spaces over tabs'],
+    ['Always push without asking', 'Never push without asking'],
+    ['Always push with --no-verify', 'Never push with --no-verify'],
+  ]
+  for (const text of reversals.flat()) await alice.call('memory.remember', { text })
+  await expect(alice.call('memory.forget', { text: 'push' })).rejects.toThrow(/fits 2 preferences/)
   await expect(alice.call('memory.remember', { text: 'password: hunter2222' })).rejects.toThrow(/not saved/)
   const { preferences } = await alice.call('memory.profile', {})
-  expect(preferences.map(({ text }) => text)).toEqual([
-    'Use tabs over spaces',
-    'Use spaces over tabs',
-    'Never use yarn',
-  ])
+  expect(preferences.map(({ text }) => text)).toEqual(reversals.map(([, later]) => later))
+})
+
+test("a member's preferences are given only to an agent that is answering that member", async () => {
+  const { add, hosted } = await startHub()
+  const [carol, bot] = [await add('carol', 'human'), await hosted('bot')]
+  await carol.call('memory.remember', { text: 'Never call me after six' })
+  const speakers = [(await carol.call('hub.info', {})).me.id]
+  expect((await bot.call('memory.preferences', { speakers })).speakers).toEqual([])
+  await carol.send('@bot', 'hello')
+  await bot.wake()
+  expect((await bot.call('memory.preferences', { speakers })).speakers).toHaveLength(1)
 })
 
 test('only whole words forget a preference, and one that begins alike stays whole', async () => {

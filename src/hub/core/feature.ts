@@ -43,6 +43,8 @@ interface MessageHooks {
 }
 
 interface TurnHooks {
+  /** The chains whose messages join no other work's turn, since they have a budget of their own. */
+  chainsApart(scope: Scope): Promise<number[]>
   turnStarted(tx: Tx, turn: TurnRow): Promise<void>
   // None of the next three is called for a turn that was halted.
   turnCompleted(tx: Tx, agent: MemberRow): Promise<void>

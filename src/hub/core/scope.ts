@@ -20,6 +20,8 @@ export interface Caller extends MemberRow {
   credentialHash: string
   /** Whether it called with the credential that a host's lease minted, rather than the member's own. */
   viaSession: boolean
+  /** Set when a schedule of the member's acts for them. */
+  viaSchedule?: true
 }
 
 /** A hub's way to its record. */

@@ -25,7 +25,14 @@ export const memory: Feature<typeof operations> = {
     'memory.log': (call, input) => askMemory(call, 'memory.log', input, { ...input, action: 'log' }),
     'memory.diff': (call, input) => askMemory(call, 'memory.diff', input, { ...input, action: 'diff' }),
 
-    'memory.preferences': reads((scope, _caller, { speakers }) => heldPreferences(scope, speakers)),
+    'memory.preferences': reads(async (scope, caller, { speakers }) => {
+      // Someone may have stated theirs in a DM.
+      const answered = (await messagesInTurn(scope, caller)).map(({ author_id }) => author_id)
+      return heldPreferences(
+        scope,
+        speakers.filter((id) => answered.includes(id)),
+      )
+    }),
 
     async 'memory.profile'(call, named) {
       const file = await askMemory(call, 'memory.read', named, { action: 'read', path: OPERATOR_PROFILE }).catch(
@@ -97,7 +104,7 @@ async function messagesInTurn(scope: Scope, caller: Caller) {
     .selectFrom('deliveries')
     .innerJoin('messages', 'messages.seq', 'deliveries.message_seq')
     .innerJoin('members', 'members.id', 'messages.author_id')
-    .select(['messages.seq', 'members.role'])
+    .select(['messages.seq', 'messages.author_id', 'members.role'])
     .where('deliveries.turn_id', '=', turn.id)
     .orderBy('messages.seq')
     .execute()

@@ -202,7 +202,7 @@ async function ownerOf(scope: Scope, { owner_id }: ScheduleRow): Promise<Caller>
     .executeTakeFirst()
   if (!credential)
     throw new BullpenError('forbidden', `The credentials of ${owner.name}, whose schedule it is, have been revoked.`)
-  return { ...owner, credentialHash: credential.hash, viaSession: false }
+  return { ...owner, credentialHash: credential.hash, viaSession: false, viaSchedule: true }
 }
 
 /** With the store or the hub away, the firing stays due. */

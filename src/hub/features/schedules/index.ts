@@ -14,7 +14,7 @@ import type { Caller, Tx } from '../../core/scope.ts'
 import { reads, writes } from '../../core/scope.ts'
 import { firstOwner } from '../approvals/overseers.ts'
 import { addFiring, dueFirings, endFiring, fire, fireByClock, openFirings, sendDue } from './firings.ts'
-import { followFirings } from './outcomes.ts'
+import { chainsOfFirings, followFirings } from './outcomes.ts'
 import {
   getSchedule,
   nextTime,
@@ -116,6 +116,7 @@ export const schedules: Feature<typeof operations> = {
     return []
   },
 
+  chainsApart: chainsOfFirings,
   async job(access) {
     for (const job of [followFirings, fireByClock, sendDue]) await job(access)
   },

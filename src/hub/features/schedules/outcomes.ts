@@ -38,6 +38,10 @@ export const followFirings = whenDue(
   },
 )
 
+export async function chainsOfFirings({ db }: Scope): Promise<number[]> {
+  return (await openFirings(db, {})).flatMap(({ message_seq }) => message_seq ?? [])
+}
+
 /** A run holds itself to its budget. */
 async function ofRun(scope: Scope, id: string): Promise<Omit<Ending, 'id'> | undefined> {
   const { activity } =

@@ -2,22 +2,27 @@ import { termsOf, wholeWordsOf } from '../../../lib/terms.ts'
 import { oneLine } from '../../../lib/text.ts'
 import { BullpenError } from '../../core/errors.ts'
 
-const NEGATION = /\b(never|not|no|dont|don['’]t|avoid|stop|without|nunca|jamais|nie|niemals)\b|никогда|不要|别/i
+const NEGATION = /\b(never|not|no|dont|don['’]t|avoid|stop|without|nunca|jamais|nie|niemals)\b|никогда|不要|别/gi
+/** "Tabs over spaces" has the subject of "spaces over tabs". */
+const IS_CHOICE = /\b(over|instead of|rather than)\b/i
 const FILLER = new Set(
   termsOf('always never ever don dont avoid stop prefer remember sure future going forward anymore'),
 )
 
-/** Two statements about one subject either say the same or contradict each other. Order counts: tabs over spaces. */
-export function gistOf(statement: string): { subject: string; negated: boolean } {
+/** Two statements about one subject say the same if they have the same sense, and otherwise contradict each other. */
+export function gistOf(statement: string): { subject: string; sense: string } {
   // "C" is not "R", nor "before" "after", though search passes over them all.
   const small = statement.toLowerCase().match(/\b(before|after|over|under|[b-hj-ru-z\d])\b[+#]*/g) ?? []
-  const terms = termsOf(statement).filter((term) => !FILLER.has(term))
-  return { subject: [...terms, ...small].join(' ') || statement.toLowerCase(), negated: NEGATION.test(statement) }
+  const words = [...termsOf(statement).filter((term) => !FILLER.has(term)), ...small]
+  const subject = (IS_CHOICE.test(statement) ? words.toSorted() : words).join(' ') || statement.toLowerCase()
+  // "Never push without asking" has one more than its opposite.
+  const negations = statement.match(NEGATION)?.length ?? 0
+  return { subject, sense: `${negations} ${words.join(' ')}` }
 }
 
 export function sameStatement(one: string, other: string): boolean {
   const [a, b] = [gistOf(one), gistOf(other)]
-  return a.subject === b.subject && a.negated === b.negated
+  return a.subject === b.subject && a.sense === b.sense
 }
 
 const spelt = (text: string) => ` ${wholeWordsOf(text).join(' ')} `
