@@ -150,6 +150,19 @@ describe.each([
     await shows('Settled: landed.', mine)
   })
 
+  test('a change that adds a secret comes masked, with a warning and no button to land it', async () => {
+    const { there, mine, shows, spawn, script, ask, repo } = await bridged(start)
+    repositoryAt(repo, { 'a.txt': 'a\n' })
+    await spawn('bob', VARIANTS[0], '--worktree')
+    const write = "printf 'postgres://app:%s@db.example/app\\n' 'PLANTED&vLp8zR4w' > url.txt"
+    script(steps({ shell: write }, { hub: 'team', input: { action: 'offer', text: 'Add the address' } }))
+    await ask('@bob work')
+    const { text, buttons = [] } = await shows('Ready to land', mine)
+    expect(text).toMatch(/url\.txt.*cannot be landed from here.*\[redacted\]/s)
+    expect(buttons.map(({ label }) => label)).not.toContain('Land')
+    expect(JSON.stringify(there.shown)).not.toContain('PLANTED')
+  })
+
   test('across a rate limit, redelivery and SIGKILL nothing is lost, echoed or acted on twice', async () => {
     const { there, group, owner, shows, here, hub, restart } = await bridged(start)
     there.trouble.limit = there.posting

@@ -7,7 +7,7 @@ import { inert, oneLine } from '../../lib/text.ts'
 import { maskCommand, maskSecrets } from '../../protocol/core/secrets.ts'
 import type { ChangeState } from '../../protocol/features/changes/change.ts'
 import { loadNeeds } from '../../ui/model/need-sources.ts'
-import { type Answer, headingOf, type Need } from '../../ui/model/needs.ts'
+import { type Answer, headingOf, type Need, partsOf } from '../../ui/model/needs.ts'
 import { wholeDiff } from '../../ui/model/work/whole-diff.ts'
 import { clientFor } from '../acting.ts'
 import { isFinal, type Outgoing, postOnce, Refusal, withoutPings } from './service.ts'
@@ -37,6 +37,8 @@ interface Facts {
   change?: string | undefined
   /** Of a change: the patch that was shown, which alone its button lands. */
   patchId?: string
+  /** Whether a part of what the change adds was kept from the person, who then cannot say yes to it. */
+  isMasked?: boolean
   /** The id there of the file that holds all of it. */
   file?: string | undefined
   /** Whether it may have been posted without our hearing of it. */
@@ -129,32 +131,44 @@ async function post(sides: Sides, account: Account, need: Need, earlier: NoticeR
   }
 }
 
-async function shownOf(
-  client: Client,
-  { from, title, detail, effect, change, kind, answers }: Need,
-): Promise<Facts & { detail: string }> {
+async function shownOf(client: Client, need: Need): Promise<Facts & { detail: string }> {
+  const { from, title, detail, effect, change, kind, answers } = need
   const heading = oneLine(maskSecrets(headingOf({ from, title })), 200)
-  const said = [maskCommand(detail), effect]
-  const diff =
-    change && kind === 'review'
-      ? await wholeDiff(client, { ref: change, peek: true }).catch(() => undefined)
-      : undefined
-  if (!diff || diff.patch.length > LARGEST_DIFF)
-    return { heading, change, detail: inert(said.filter(Boolean).join('\n\n')) }
+  const shown = (...parts: (string | undefined)[]) => ({
+    heading,
+    change,
+    detail: inert(parts.filter(Boolean).join('\n\n')),
+  })
+  if (!change || kind !== 'review') return shown(maskCommand(detail), effect)
+  const [diff, { concerns }] = await Promise.all([
+    wholeDiff(client, { ref: change, peek: true }).catch(() => undefined),
+    client.call('changes.show', { ref: change }),
+  ])
+  const warnings = concerns.map(({ text }) => maskSecrets(text)).filter((text) => !detail.includes(text))
+  if (!diff || diff.patch.length > LARGEST_DIFF) return shown(...warnings, maskSecrets(detail), effect)
   // A milestone's request has its own way to say yes, and the start of the diff.
-  const words = maskSecrets(detail.split(/^diff --git /m)[0] ?? '').trim()
+  const words = maskSecrets(partsOf(need).words)
+  const patch = maskSecrets(diff.patch)
+  if (concerns.some((concern) => concern.kind === 'secret') || addedLines(patch) !== addedLines(diff.patch)) {
+    const remedy = `Part of it is masked here, so it cannot be landed from here. Read it with: bullpen diff ${change}`
+    return { ...shown(words, ...warnings, remedy, patch), isMasked: true }
+  }
   const lands = !answers.some(({ tone }) => tone === 'yes') && { patchId: diff.patchId }
-  return { heading, change, ...lands, detail: inert(`${words}\n\n${maskCommand(diff.patch)}`) }
+  return { ...shown(words, ...warnings, patch), ...lands }
+}
+
+function addedLines(patch: string): string {
+  return patch.match(/^\+.*/gm)?.join('\n') ?? ''
 }
 
 /** What cannot be undone is left to the UIs, which ask first. */
 function answersTo({ answers, change }: Need, { facts }: NoticeRow): Answer[] {
-  const { patchId } = JSON.parse(facts) as Facts
+  const { patchId, isMasked } = JSON.parse(facts) as Facts
   const land: Answer['give'] = (client) =>
     client.call('changes.land', { refs: [change ?? ''], patchIds: { [change ?? '']: patchId ?? '' }, waitSeconds: 0 })
   return [
     ...(patchId ? [{ key: LAND, label: 'Land', tone: 'yes' as const, give: land }] : []),
-    ...answers.filter(({ confirms }) => !confirms),
+    ...answers.filter(({ confirms, tone }) => !confirms && !(isMasked && tone === 'yes')),
   ]
 }
 
