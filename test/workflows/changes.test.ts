@@ -167,6 +167,16 @@ test('a check that fails once convicts nobody, and one that fails on the base to
   ])
 })
 
+test.each([
+  ['sh test.sh', false],
+  ['npm run lint', true],
+])('if `%s` fails on the base and another check passes, a landing is verified: %s', async (failing, verified) => {
+  const files = { 'test.sh': 'exit 1', 'package.json': '{"scripts":{"lint":"exit 1"}}' }
+  const { worker, land } = await changeRig({ files, env: { BULLPEN_CHECKS: JSON.stringify(['true', failing]) } })
+  await worker('ann', { 'has/a': 'a\n' })
+  expect(await land('ann')).toMatchObject([{ state: 'landed', verified }])
+})
+
 test('checks see only what the commit holds', async () => {
   const { worker, land } = await changeRig({ files: { '.gitignore': 'has/built\n' } })
   await worker('ann', { 'has/built': 'ignored\n', 'uses/it': 'built\n' })

@@ -121,11 +121,11 @@ export class Judge {
   /** Marks the failures that the base shares as excused. */
   async #weigh(ran: ChangeCheck[], checks: PlacedCheck[], base: string, named: PlacedCheck[]): Promise<Verdict> {
     const failed: CheckResult[] = []
-    const excused: string[] = []
+    const excused: PlacedCheck[] = []
     for (const [at, check] of checks.entries()) {
       const result = ran[at] as ChangeCheck
       if (result.exitCode === 0) continue
-      const what = `\`${oneLine(check.command, 200)}\``
+      const what = quoted(check)
       if (result.stoppedFrom)
         return unknown(
           `The sandbox did not let ${what} ${result.stoppedFrom.join(' or ')}. \`bullpen grant add\` allows that.`,
@@ -137,7 +137,7 @@ export class Judge {
           `${what} cannot start in a new checkout: ${oneLine(onBase.output, 200)}. Have \`worktree_setup\` install what it needs, or set \`checks\`.`,
         )
       result.excused = onBase !== null
-      if (onBase) excused.push(what)
+      if (onBase) excused.push(check)
       else failed.push(result)
     }
     const [first] = failed
@@ -169,11 +169,15 @@ export class Judge {
 
 const unknown = (reason: string): Verdict => ({ colour: 'unknown', reason })
 
-function green(passed: number, excused: string[]): Verdict {
-  const failing = excused.length > 0 ? ` Failing on the base already: ${excused.join(', ')}.` : ''
+const quoted = ({ command }: PlacedCheck) => `\`${oneLine(command, 200)}\``
+
+/** Tests that fail on the base would fail whatever the change had broken. */
+function green(passed: number, excused: PlacedCheck[]): Verdict {
+  const verified = passed > 0 && excused.every(({ command }) => isStyleCheck(command))
+  const failing = excused.length > 0 ? ` Failing on the base already: ${excused.map(quoted).join(', ')}.` : ''
   const words =
     passed > 0
-      ? `${count(passed, 'check')} passed.`
+      ? `${count(passed, 'check')} passed${verified ? '' : ', but it is unverified'}.`
       : `No check ${excused.length > 0 ? 'passed' : 'was found'}, so it is unverified.`
-  return { colour: 'green', verified: passed > 0, words: words + failing }
+  return { colour: 'green', verified, words: words + failing }
 }
