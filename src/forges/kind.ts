@@ -25,6 +25,8 @@ export interface ForgeKind {
 export interface ForgeMachine {
   settings: Settings
   env: Env
+  /** Bullpen's own files that no agent may read. */
+  secretPaths: string[]
   now(): number
   /** For a forge that runs no checks itself. */
   localCi(repository: Repository): LocalCi

@@ -1,6 +1,6 @@
 import { isAbsolute, relative, resolve } from 'node:path'
 import type { Rights } from '../protocol/core/fields.ts'
-import { isWithin, isWithinAny, leadsToProcesses, realPath } from '../workspace/paths.ts'
+import { isWithin, isWithinAny, leadsAstray, realPath } from '../workspace/paths.ts'
 import { isGranted } from '../workspace/sandbox/prefixes.ts'
 import { READ_ONLY_OUTSIDE } from '../workspace/sandbox/prelude.ts'
 import { READ_ONLY_REASON, type SessionOptions, type Verdict } from './harness.ts'
@@ -41,7 +41,7 @@ export function judge(action: Action, rights: Rights, rules: Rules): Verdict | u
 
   const named = action.kind === 'shell' ? wordsOf(action.command) : action.paths
   const meanings = named.flatMap((path) => meaningsOf(path, rules))
-  if (action.kind !== 'shell' && meanings.some(leadsToProcesses)) return refuse(CLOSED_REASON)
+  if (action.kind !== 'shell' && meanings.some(leadsAstray)) return refuse(CLOSED_REASON)
   const paths = meanings.map(realPath)
   const closed = [...rules.secretPaths, ...(action.kind === 'edit' ? rules.lockedPaths : [])].map(realPath)
   if (paths.some((path) => isWithinAny(closed, path))) return refuse(CLOSED_REASON)

@@ -6,8 +6,7 @@ import { trustedRoots } from '../config/trust.ts'
 import { BullpenError } from '../protocol/core/errors.ts'
 import type { Env } from '../workspace/exec/exec.ts'
 import { readerAvoiding } from '../workspace/opened.ts'
-import { homeOf, isWithin, realPath } from '../workspace/paths.ts'
-import { secretsOf } from '../workspace/sandbox/secrets.ts'
+import { closedToAgents } from '../workspace/sandbox/secrets.ts'
 import { pluginSources, type Source, skillsIn } from './discovery.ts'
 import type { Policy } from './matching.ts'
 import { combined, readPreferences, type SkillPreferences } from './preferences.ts'
@@ -41,7 +40,7 @@ export function loadSkills(home: Home, env: Env, holder: Holder, before?: SkillS
   const root = directory && existsSync(directory) ? projectRoot(realpathSync(directory)) : undefined
   const survey = new Survey()
   const strongest = new Map<string, SkillFile>()
-  const secrets = root ? closedToAgents(home, env, root) : []
+  const secrets = root ? closedToAgents(root, env, guardedPaths(home).secretPaths) : []
   const sources = sourcesOf(home, root, agentHome, secrets, survey)
   for (const origin of sources.flatMap((source) => skillsIn(source, survey))) {
     const { path } = origin
@@ -64,12 +63,6 @@ export function loadSkills(home: Home, env: Env, holder: Holder, before?: SkillS
   const given = new Map(files.map((path) => [path, read(path)]))
   const preferences = combined([...given.values()])
   return { skills, preferences, survey, given, policy: policyOf(skills, preferences, holder, survey) }
-}
-
-function closedToAgents(home: Home, env: Env, root: string): string[] {
-  const { paths, records } = secretsOf(env, realPath(homeOf(env)))
-  const all = [...paths, ...records, ...guardedPaths(home).secretPaths, join(root, '.git')].map(realPath)
-  return all.filter((path) => !isWithin(path, root))
 }
 
 /** Strongest first. */

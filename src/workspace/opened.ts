@@ -1,5 +1,6 @@
-import { closeSync, constants, existsSync, openSync, readFileSync, readlinkSync } from 'node:fs'
-import { dirname } from 'node:path'
+import { closeSync, constants, existsSync, fstatSync, openSync, readFileSync, readlinkSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { dirname, relative } from 'node:path'
 import { checkoutAround } from '../lib/checkout.ts'
 import { BullpenError } from '../protocol/core/errors.ts'
 import { isWithin, leadsToSecret, linksOnTheWay, realPath } from './paths.ts'
@@ -23,6 +24,11 @@ export function openPinned(path: string): Opened {
     return { real, pinned: real, close: () => undefined }
   }
   const file = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK)
+  if (!fstatSync(file).isFile()) {
+    closeSync(file)
+    // Whoever opened a named pipe again would wait for ever.
+    throw new BullpenError('invalid_input', `${path} is not a regular file.`)
+  }
   const pinned = `${OPEN_FILES}/${file}`
   return { real: readlinkSync(pinned).replace(/ \(deleted\)$/, ''), pinned, close: () => closeSync(file) }
 }
@@ -48,16 +54,23 @@ export function readerAvoiding(secrets: readonly string[]): (path: string) => Bu
   return (path) => unlessSecret(path, secrets, (pinned) => readFileSync(pinned))
 }
 
-/** A link in a checkout may take a write only to another ordinary place in it, and so to no settings or hook. */
-export function assertNotDiverted(path: string): void {
+/** A link in the project at `root`, or in another checkout, may take a write only to an ordinary place there: to no settings or hook. */
+export function assertNotDiverted(path: string, root: string): void {
   const real = realPath(path)
-  const top = linksOnTheWay(path)
-    .map((link) => checkoutAround(dirname(link)))
-    .find(Boolean)
-  if (!top || (isWithin(top, real) && !/\/\./.test(real.slice(top.length)))) return
+  const staysInside = (link: string) => {
+    const top = isWithin(root, link) ? root : otherCheckoutOf(link)
+    return !top || (isWithin(top, real) && !/(^|\/)\./.test(relative(top, real)))
+  }
+  if (linksOnTheWay(path).every(staysInside)) return
   throw new BullpenError(
     'forbidden',
     `${path} leads to ${real} by a link that an agent could have made.`,
     'Name that path itself.',
   )
+}
+
+/** A repository of dot files takes in the whole home, whose links are the person's. */
+function otherCheckoutOf(link: string): string | undefined {
+  const top = checkoutAround(dirname(link))
+  return top && isWithin(top, realPath(homedir())) ? undefined : top
 }

@@ -1,9 +1,12 @@
-import { type Dirent, readdirSync, readlinkSync, realpathSync } from 'node:fs'
+import { type Dirent, lstatSync, readdirSync, readlinkSync, realpathSync } from 'node:fs'
 import { homedir } from 'node:os'
-import { basename, dirname, isAbsolute, join, relative } from 'node:path'
+import { dirname, isAbsolute, join, relative } from 'node:path'
+import { orUndefined } from '../lib/or-undefined.ts'
 import { statsOf } from './stamps.ts'
 
-const MOST_LINKS = 8
+/** For one path in all, as in Linux. */
+const MOST_LINKS = 40
+const OF_A_PROCESS = /^\/proc($|\/(\d+|self|thread-self)(\/|$))/
 
 /** Whether a path is `root` or lies under it. */
 export function isWithin(root: string, path: string): boolean {
@@ -17,30 +20,39 @@ export function isWithinAny(roots: readonly string[], path: string): boolean {
 
 /** Follows the links in as much of the path as exists, and a link to a file that a write would create. */
 export function realPath(path: string): string {
-  return followed(path, 0)
-}
-
-function followed(path: string, links: number): string {
-  try {
-    return realpathSync.native(path)
-  } catch {
-    if (path === dirname(path)) return path
-    const parent = followed(dirname(path), links)
-    const target = links < MOST_LINKS ? targetOf(join(parent, basename(path))) : undefined
-    if (target === undefined) return join(parent, basename(path))
-    return followed(isAbsolute(target) ? target : `${parent}/${target}`, links + 1)
-  }
+  return existing(path) ?? walk(path).end
 }
 
 /** The links that are followed to reach a path, each by the real place of its directory. */
-export function linksOnTheWay(path: string, depth = 0): string[] {
-  if (depth >= MOST_LINKS || realPath(path) === path) return []
-  const parent = realPath(dirname(path))
-  const link = join(parent, basename(path))
-  const target = targetOf(link)
-  const onward =
-    target === undefined ? [] : [link, ...linksOnTheWay(isAbsolute(target) ? target : `${parent}/${target}`, depth + 1)]
-  return [...linksOnTheWay(dirname(path), depth), ...onward]
+export function linksOnTheWay(path: string): string[] {
+  return existing(path) === path ? [] : walk(path).links
+}
+
+/** Goes through a path a name at a time, as the system does, but also past one that is missing. */
+function walk(path: string): { end: string; links: string[] } {
+  const names = (isAbsolute(path) ? path : `${process.cwd()}/${path}`).split('/').reverse()
+  const links: string[] = []
+  let [end, isThere] = ['/', true]
+  while (names.length > 0) {
+    const name = names.pop() as string
+    const entry = join(end, name)
+    const stats = orUndefined(() => lstatSync(entry, { throwIfNoEntry: false }))
+    const target = stats?.isSymbolicLink() && links.length < MOST_LINKS ? targetOf(entry) : undefined
+    if (target === undefined) {
+      // A Mac takes a name in any case, and tells how it is really spelt.
+      end = isThere && !stats ? join(existing(end) ?? end, name) : entry
+      isThere = stats !== undefined
+    } else {
+      links.push(entry)
+      names.push(...target.split('/').reverse())
+      if (isAbsolute(target)) end = '/'
+    }
+  }
+  return { end, links }
+}
+
+function existing(path: string): string | undefined {
+  return orUndefined(() => realpathSync.native(path))
 }
 
 /** Undefined for what is no link. */
@@ -92,12 +104,16 @@ export function withHome(path: string, home: string): string {
   return path.replace(/^~(?=\/|$)/, () => home)
 }
 
-/** `/proc` holds each process's variables, and links that lead elsewhere for each reader. A sandbox has its own. */
-export function leadsToProcesses(path: string): boolean {
-  return [realPath(path), ...linksOnTheWay(path)].some((step) => /^\/proc($|\/(\d+|self|thread-self)(\/|$))/.test(step))
+/**
+ * Whether we cannot tell what another process would find at a path. `/proc` holds each one's variables, and links that lead
+ * elsewhere for each. And a program that follows links by itself may go on where we have stopped.
+ */
+export function leadsAstray(path: string): boolean {
+  const links = linksOnTheWay(path)
+  return links.length === MOST_LINKS || [realPath(path), ...links].some((step) => OF_A_PROCESS.test(step))
 }
 
 /** Whether reading a path outside any sandbox could give a secret. `secrets` have no links in them. */
 export function leadsToSecret(path: string, secrets: readonly string[]): boolean {
-  return isWithinAny(secrets, realPath(path)) || leadsToProcesses(path)
+  return isWithinAny(secrets, realPath(path)) || leadsAstray(path)
 }

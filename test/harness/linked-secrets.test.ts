@@ -99,3 +99,11 @@ test("OpenCode takes a trusted project's settings and instructions, and follows 
   expect(readFileSync(seen, 'utf8')).toBe('its-own\n')
   expect(requests.filter(({ raw }) => raw.includes('PLANTED'))).toEqual([])
 })
+
+test("OpenCode is not given a secret that a file named in the project's settings links to", async () => {
+  const { open, repo, env } = await bench(MORE_VARIANTS[1])
+  writeFiles(env.HOME, { '.aws/credentials': 'PLANTED' })
+  writeFiles(repo, { 'opencode.json': JSON.stringify({ agent: { build: { prompt: '{file:./prompt.txt}' } } }) })
+  symlinkSync(join(env.HOME, '.aws/credentials'), join(repo, 'prompt.txt'))
+  await expect(open({ trusted: true })).rejects.toThrow('prompt.txt leads to a file that is closed to agents')
+})

@@ -31,6 +31,20 @@ test('long values of credential-named variables in .env files are learnt, and no
   expect(maskSecrets(`q8Lm2Vx9Tr4Kp7Wz ${rest}`)).toBe(`[redacted:STRIPE_SECRET] ${rest}`)
 })
 
+test.each([
+  ['DB_PASSWORD', 'correct-horse-battery-staple', '[redacted:DB_PASSWORD]'],
+  ['ADMIN_PASS', '837261940572', '[redacted:ADMIN_PASS]'],
+  ['S3_SECRET', '/Kd83hGq7LmX2vPz9RtYw4NbC6sJf1AeUo5iDx0T', '[redacted:S3_SECRET]'],
+  ['SENTRY_DSN', 'https://4f1c9a7be2d04c6f@errors.example/1', 'https://[redacted:SENTRY_DSN]@errors.example/1'],
+  ['DB_PASSWORD', 'change-me-please', 'change-me-please'],
+  ['CACHE_KEY', 'orders-by-customer', 'orders-by-customer'],
+  ['KEY_DIRECTORY', '/Users/Ann/Projects/App2/keys.d', '/Users/Ann/Projects/App2/keys.d'],
+  ['AUTH_URL', 'https://login.example/oauth', 'https://login.example/oauth'],
+])('%s=%s in a .env file is shown as %s', (name, value, shown) => {
+  learnEnvSecrets(writeFiles(temporaryDirectory(), { '.env': `${name}=${value}\n` }))
+  expect(maskSecrets(value)).toBe(shown)
+})
+
 test('what agents say, do and ask for is stored without the secret, and an overseer can still judge it', async () => {
   const { alice, hosted, path } = await startHub()
   const bot = await hosted('bot')

@@ -16,12 +16,21 @@ test("an uncommitted file that an agent deletes in the person's checkout can be 
   await team.ask('@bob what is here?', { intent: 'question' })
   expect(saved()).toBe('')
 
-  // A real model thinks for longer than the copy takes. This one has to be held back.
-  team.script(
-    steps({ shell: 'until git for-each-ref refs/bullpen/turns | grep -q .; do sleep 0.1; done; rm draft.txt' }),
-  )
+  team.script(steps({ shell: 'rm draft.txt' }))
   await team.ask('@bob tidy up')
   expect(existsSync(join(team.repo, 'draft.txt'))).toBe(false)
   git('restore', '--source', saved(), 'draft.txt')
   expect(readFileSync(join(team.repo, 'draft.txt'), 'utf8')).toBe('only here')
+})
+
+test("the .env of a package inside the person's checkout is masked", async () => {
+  const team = await startTeam()
+  writeFiles(team.repo, {
+    '.gitignore': '.env\n',
+    'apps/api/a.js': '',
+    'apps/api/.env': 'MAIL_SECRET=q8Lm2Vx9Tr4Kp7Wz\n',
+  })
+  await team.spawn('bob', { harness: 'claude' })
+  team.script(() => ({ say: 'It is q8Lm2Vx9Tr4Kp7Wz.' }))
+  expect((await team.ask('@bob what is the secret?')).text).toBe('It is [redacted:MAIL_SECRET].')
 })

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest'
 import { checkWorktrees } from '../../src/cli/doctor/worktrees.ts'
 import { homePaths } from '../../src/config/home.ts'
 import { ensureWorktree } from '../../src/workspace/worktree/worktrees.ts'
+import { MAIN } from '../support/command.ts'
 import { temporaryDirectory, writeFiles } from '../support/files.ts'
 import { steps, VARIANTS } from '../support/offline.ts'
 import { repositoryAt } from '../support/repository.ts'
@@ -112,7 +113,8 @@ test('a worktree is not removed while an issue needs it, or while it holds files
 test('info says where each setting came from, and shows no secret', async () => {
   const { json, run, home, repo } = await freshMachine({ BULLPEN_EFFORT: 'high' })
   writeFiles(home, {
-    'config.yaml': 'model: a\nhop_limit: 3\nenv: {KEY: hush}\ndatabase_url: postgres://u:hush@localhost/x\n',
+    'config.yaml':
+      'model: a\nhop_limit: 3\nenv: {KEY: hush}\ndatabase_url: postgres://u:hush@localhost/x\nchecks: [API_TOKEN=hush12345 npm test]\n',
   })
   writeFiles(repo, { '.bullpen/config.yaml': 'model: b\npermissions: full\n' })
   const { settings, paths, project } = await json(['info'])
@@ -123,4 +125,20 @@ test('info says where each setting came from, and shows no secret', async () => 
   expect(named('permissions')).toMatchObject({ value: 'edits', source: 'default' })
   expect([paths.home, project.trusted]).toEqual([home, false])
   expect(JSON.stringify(settings) + (await run(['info', '--all'])).stdout).not.toContain('hush')
+})
+
+test('doctor says what is open on a machine with no Perl', async () => {
+  const withoutPerl = [
+    'bwrap',
+    '--dev-bind',
+    '/',
+    '/',
+    '--ro-bind',
+    '/dev/null',
+    '/usr/bin/perl',
+    process.execPath,
+    MAIN,
+  ]
+  const { stdout } = await (await freshMachine({}, withoutPerl)).run(['doctor'])
+  expect(stdout).toMatch(/another program replaces meanwhile.*Install Perl/s)
 })

@@ -6,6 +6,8 @@ import { writeFiles } from '../support/files.ts'
 import { steps } from '../support/offline.ts'
 import { isRunning, startTeam } from '../support/team.ts'
 
+const TOKEN = `ghp_${'PLANTED1'.repeat(4)}`
+
 test('a Claude Code session with a nearly full context hands off to Codex, which gets the briefing first', async () => {
   const team = await startTeam()
   const before = await team.spawn('bob', { harness: 'claude' }, '--handoff-at', '0.7', '--handoff-harness', 'codex')
@@ -58,7 +60,11 @@ test('why follows renames for a person and for an agent, and two agents in one f
     git(...args)
   await Promise.all([team.spawn('bob', { harness: 'claude' }), team.spawn('carol', { harness: 'codex' })])
 
-  let sent = await team.owner.send('#app', 'Flat files', { title: 'Storage', artifacts: ['src/store.ts'] })
+  let sent = await team.owner.send('#app', 'Flat files', {
+    details: `Use ${TOKEN}`,
+    title: 'Storage',
+    artifacts: ['src/store.ts'],
+  })
   const threads = [(await team.json(['decide', sent.id])).threadId]
   for (const text of ['SQLite', 'PostgreSQL\n## Status']) {
     sent = await team.json(['split', sent.threadId, text])
@@ -74,6 +80,7 @@ test('why follows renames for a person and for an agent, and two agents in one f
   const { files } = await team.json(['decisions', 'export'])
   expect(files).toEqual(threads.map((id) => join(team.repo, `docs/decisions/${id}-storage.md`)).reverse())
   expect(readFileSync(files[1], 'utf8')).toContain(`- Status: superseded by [${threads[0]}](${threads[0]}-storage.md)`)
+  expect(readFileSync(files[0], 'utf8')).toContain('> Use [redacted]')
   expect(readFileSync(files[2], 'utf8')).toContain('## Decision\n\n> PostgreSQL\n> ## Status\n')
 
   const search = { hub: 'search', input: { query: 'src/db.ts' } }

@@ -1,8 +1,8 @@
-import { existsSync, utimesSync } from 'node:fs'
+import { existsSync, rmSync, utimesSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { markdownReport } from '../../src/protocol/features/runs/report.ts'
-import { unseenAtStart } from '../../src/workflows/run/unseen.ts'
+import { unseenAtStart, unseenConcerns } from '../../src/workflows/run/unseen.ts'
 import { uncommittedTree } from '../../src/workspace/worktree/uncommitted.ts'
 import { temporaryDirectory } from '../support/files.ts'
 import { decision, handoff, repositoryAt } from '../support/repository.ts'
@@ -181,4 +181,14 @@ test('looking at the repositories inside a checkout runs none of their filters',
   expect(existsSync(marker)).toBe(false)
   await uncommittedTree(repo.root)
   expect(existsSync(marker)).toBe(false)
+})
+
+test('a .env that is deleted during a run is named', async () => {
+  const repo = repositoryAt(join(temporaryDirectory(), 'app'), { '.gitignore': '.env\n*.log\n', 'api/a.js': '' })
+  repo.write({ '.env': 'A=1', 'api/.env': 'A=1', 'build.log': '' })
+  const start = await unseenAtStart(repo.root)
+  for (const name of ['api/.env', 'build.log']) rmSync(join(repo.root, name))
+  expect((await unseenConcerns(repo.root, start)).map(({ text }) => text)).toEqual([
+    expect.stringMatching(/^Ignored files were deleted.*: api\/\.env\.$/),
+  ])
 })

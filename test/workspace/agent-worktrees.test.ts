@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from 'node:fs'
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, truncateSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
 import { checkWorktrees } from '../../src/cli/doctor/worktrees.ts'
@@ -118,7 +118,8 @@ test('refs of finished work and unused installs expire, and unlanded or unfinish
       ...repo.git('for-each-ref', '--format=%(refname:lstrip=2)', 'refs/bullpen').split('\n'),
     ]
   }
-  expect(await after(0)).toHaveLength(8)
+  expect(await after(0)).toHaveLength(9)
+  expect(await after(0)).toContainEqual(expect.stringMatching(/^turns\//))
   expect(await after(13)).toEqual(await after(0))
   expect(await after(31)).toEqual([false, 'pushed/closed', `runs/${blocked.id}`, 'saved/unlanded'])
 })
@@ -128,9 +129,7 @@ test('uncommitted files are kept for 30 days from the last turn that found them,
   repo.write({ 'draft.txt': 'only here' })
   const turnOn = async (day: number) => {
     const hooks = saveFiles({ machine, spec: { cwd: repo.root }, name: 'bob' })
-    hooks.onPrompt('prompt', { wake: { turn: { id: `day${day}`, rights: 'write' } } })
-    hooks.glimpse({ type: 'tool-call' })
-    await hooks.close()
+    await hooks.section({ wake: { turn: { id: `day${day}`, rights: 'write' } } })
     return savedOn(day)
   }
   const savedOn = async (day: number) => {
@@ -140,4 +139,18 @@ test('uncommitted files are kept for 30 days from the last turn that found them,
   expect([await turnOn(0), await turnOn(29), await savedOn(31)]).toEqual(['bob-day0', 'bob-day29', 'bob-day29'])
   expect(repo.git('show', 'refs/bullpen/turns/bob-day29:draft.txt')).toBe('only here')
   expect(await savedOn(60)).toBe('')
+})
+
+test('an untracked file that is too large to save keeps no other from being saved, and is named once', async () => {
+  const { repo, machine } = await useRig()
+  repo.write({ 'src/draft.txt': 'only here', 'dump.sql': '' })
+  truncateSync(join(repo.root, 'dump.sql'), 101 * 1024 * 1024)
+  const told = []
+  const activity = { add: (_, text) => told.push(text) }
+  const hooks = saveFiles({ machine, spec: { cwd: repo.root }, name: 'bob', activity })
+  for (const id of ['first', 'second']) await hooks.section({ wake: { turn: { id, rights: 'write' } } })
+  hooks.glimpse({ type: 'tool-call' })
+  await hooks.close()
+  expect(repo.git('diff', '--name-only', 'HEAD', 'refs/bullpen/turns/bob-second')).toBe('src/draft.txt')
+  expect(told).toEqual(['There was no room to save 1 untracked file, such as dump.sql.'])
 })

@@ -93,7 +93,7 @@ test.each([
     BASIC,
   ],
 ])('the registry and token in %j reach the proxy and not the sandbox', (files, authorization) => {
-  const registries = registriesOf({ HOME: writeFiles(temporaryDirectory(), files), TOKEN: 'PLANTED1' }, {})
+  const registries = registriesOf({ HOME: writeFiles(temporaryDirectory(), files), TOKEN: 'PLANTED1' }, {}, '/app')
   expect(registries.urls.map(({ host }) => host)).toContain('npm.example')
   const header = (address: string) => credentialFor(registries, 'GET', new URL(address))
   expect(header('https://npm.example/team/a')).toBe(authorization)
@@ -120,7 +120,15 @@ test("a project's .env files name its local services", () => {
   ])
 })
 
-test("a TLS setting of another program's, or for another host, opens no registry to uploads", () => {
-  const env = { HOME: temporaryDirectory(), AZURE_CLIENT_CERTIFICATE_PATH: '/x', PIP_TRUSTED_HOST: 'pypi.example' }
-  expect(['pypi.example', 'npm.example'].map(registriesOf(env, {}).hasOwnTls)).toEqual([true, false])
+test.each([
+  [{ AZURE_CLIENT_CERTIFICATE_PATH: '/x', PIP_TRUSTED_HOST: 'pypi.example' }, { 'pypi.example': 'unverified' }],
+  [
+    { PIP_CLIENT_CERT: '/x', PIP_EXTRA_INDEX_URL: 'https://pypi.example https://pypi.org' },
+    { 'pypi.example': 'private' },
+  ],
+  [{ npm_config_strict_ssl: 'false', PIP_INDEX_URL: 'https://pypi.example' }, { 'registry.npmjs.org': 'unverified' }],
+])('a TLS setting holds only for the registries of its own package manager: %j', (variables, wanted) => {
+  const { tlsFor } = registriesOf({ HOME: temporaryDirectory(), ...variables }, {}, '/app')
+  const hosts = ['pypi.example', 'pypi.org', 'registry.npmjs.org', 'proxy.golang.org']
+  expect(Object.fromEntries(hosts.map((host) => [host, tlsFor(host)]))).toEqual(wanted)
 })

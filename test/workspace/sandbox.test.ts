@@ -14,6 +14,7 @@ import { createServer, request } from 'node:http'
 import { createServer as createSocketServer } from 'node:net'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
+import { stringify } from 'yaml'
 import { shellWord } from '../../src/lib/text.ts'
 import { execute } from '../../src/workspace/exec/exec.ts'
 import { sweepSandboxes } from '../../src/workspace/sandbox/directory.ts'
@@ -97,11 +98,45 @@ test.for(['default', "user's"])('a %s registry takes no upload until it is grant
   expect(registry.requests).toHaveLength(tries.length)
 })
 
-test('a registry whose certificate the user has chosen not to check is still reached', async ({ skip }) => {
+test('a registry whose certificate the user has chosen not to check is still reached, and takes no upload', async ({
+  skip,
+}) => {
   const { home, open } = place()
   const registry = await startRegistry(systemProgram('openssl', skip))
   writeFiles(home, { '.npmrc': `registry=${registry.url}/npm/\nstrict-ssl=false\n` })
-  expect(await (await open()).run('npm view @acme/greet --fetch-retries=0')).toContain('E401')
+  const { run } = await open()
+  expect(await run('npm view @acme/greet --fetch-retries=0')).toContain('E401')
+  expect(await run(`curl -sSk --noproxy '' -X PUT -d x ${registry.url}/npm/app`)).toContain('only downloads')
+})
+
+test('Yarn installs from a registry whose authority its own settings name, and can upload nothing', async ({
+  skip,
+}) => {
+  const registry = await startRegistry(systemProgram('openssl', skip))
+  const { home, open } = place({ 'yarn.lock': '' })
+  const [, authority] = /cafile=(.+)/.exec(registry.settings['.npmrc'])
+  const settings = {
+    npmRegistryServer: `${registry.url}/npm`,
+    npmAuthToken: REGISTRY_TOKEN,
+    httpsCaFilePath: authority,
+  }
+  writeFiles(home, { '.yarnrc.yml': stringify({ ...settings, enableTelemetry: false }) })
+  const yarn = `node ${shellWord(join(CHECKOUT, 'test/packages/node_modules/@yarnpkg/cli-dist/bin/yarn.js'))}`
+  const upload = `curl -sS --noproxy '' -X PUT -d x ${registry.url}/npm/app`
+  const output = await (await open()).run(`${yarn} add @acme/greet && ${yarn} exec greet you; ${upload}`)
+  expect(output).toMatch(/Hello, you.*only downloads/s)
+})
+
+test("a sandbox that opens while another's command has replaced a link locks what that link led to", async () => {
+  const { repo, open } = place({ 'editor/tasks.json': 'theirs' })
+  symlinkSync('editor', join(repo.root, '.vscode'))
+  const first = await open()
+  await first.run('rm .vscode; mkdir mine; ln -s mine .vscode')
+  const second = await open()
+  await first.sandbox.leave()
+  expect(await second.run('echo mine > .vscode/tasks.json; rm .vscode')).toContain('Read-only file system')
+  await second.sandbox.leave()
+  expect(repo.read('.vscode/tasks.json')).toBe('theirs')
 })
 
 test("only a trusted project's committed .npmrc can name a registry and spend the user's token on it", async () => {

@@ -173,16 +173,26 @@ test("ignored .env files are copied from any depth but a dependency's, and follo
   const outside = join(writeFiles(temporaryDirectory(), { key: 'planted' }), 'key')
   symlinkSync(outside, join(repo.root, '.env.link'))
   symlinkSync('local/notes.txt', join(repo.root, '.env.near'))
+  symlinkSync('../../.env', join(repo.root, 'apps/web/.env'))
   const { root } = await open()
   expect([...wanted, ...others].filter((path) => existsSync(join(root, path)))).toEqual(wanted)
   const links = readdirSync(root, { withFileTypes: true }).filter((entry) => entry.isSymbolicLink())
   expect(links.map(({ name }) => name)).toEqual(['.env.link', '.env.near'])
 
+  writeFiles(root, { 'apps/web/.env': 'A=in the worktree' })
+  expect(repo.read('.env')).toBe('A=1')
+
   const digest = await setupDigest(use)
   writeFiles(root, { '.env': 'A=mine' })
   repo.write({ '.env': 'A=2', 'apps/web/.env.local': 'A=2' })
+  rmSync(join(repo.root, '.env.link'))
+  symlinkSync('.env', join(repo.root, '.env.link'))
   await open()
-  expect([read(root, '.env'), read(root, 'apps/web/.env.local')]).toEqual(['A=mine', 'A=2'])
+  expect([read(root, '.env'), read(root, 'apps/web/.env.local'), read(root, '.env.link')]).toEqual([
+    'A=mine',
+    'A=2',
+    'A=2',
+  ])
   expect(await setupDigest(use)).not.toBe(digest)
 })
 

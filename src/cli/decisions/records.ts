@@ -1,23 +1,29 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
+import { checkoutRoot } from '../../config/home.ts'
 import { count, inert } from '../../lib/text.ts'
 import { BullpenError, explain, systemCode } from '../../protocol/core/errors.ts'
 import { LIMITS } from '../../protocol/core/limits.ts'
 import type { Message } from '../../protocol/core/records.ts'
+import { withoutSecrets } from '../../protocol/core/secrets.ts'
 import type { Decision } from '../../protocol/features/decisions/decision.ts'
 import { assertNotDiverted } from '../../workspace/opened.ts'
+import { realPath } from '../../workspace/paths.ts'
 import type { Shell } from '../shell/shell.ts'
 
 const SLUG_CHARACTERS = 50
 
 export async function exportDecisions(shell: Shell, directory: string, filter: { in?: string; tag?: string }) {
   // The records are meant for a repository, so a DM is exported only when it is named.
-  const decisions = (await listAll(shell, filter)).filter(({ channel }) => channel !== null || filter.in).reverse()
+  const decisions = withoutSecrets(await listAll(shell, filter))
+    .filter(({ channel }) => channel !== null || filter.in)
+    .reverse()
   const fileOf = new Map(decisions.map((decision) => [decision.threadId, fileName(decision)]))
   const files: string[] = []
   for (const decision of decisions) {
     const [opening] = await shell.call('messages.list', { in: decision.threadId, after: 'm0', limit: 1, peek: true })
-    files.push(write(directory, fileName(decision), decisionRecord(decision, opening, fileOf)))
+    const text = decisionRecord(decision, opening && withoutSecrets(opening), fileOf)
+    files.push(write(shell, join(directory, fileName(decision)), text))
   }
   const wrote = `Wrote ${count(files.length, 'decision record')} to ${directory}.`
   shell.result({ directory, files }, () => (files.length > 0 ? wrote : 'There are no decisions to export.'))
@@ -36,11 +42,10 @@ async function listAll(shell: Shell, filter: { in?: string; tag?: string }): Pro
   }
 }
 
-function write(directory: string, name: string, text: string): string {
-  const path = join(directory, name)
-  assertNotDiverted(path)
+function write({ cwd }: Shell, path: string, text: string): string {
+  assertNotDiverted(path, checkoutRoot(realPath(cwd)))
   try {
-    mkdirSync(directory, { recursive: true })
+    mkdirSync(dirname(path), { recursive: true })
     writeFileSync(path, text)
     return path
   } catch (error) {

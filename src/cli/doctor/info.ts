@@ -3,6 +3,7 @@ import { loadProjectSettings } from '../../config/settings.ts'
 import { fileKey, SETTING_NAMES } from '../../config/spellings.ts'
 import { trustedRoots } from '../../config/trust.ts'
 import { oneLine } from '../../lib/text.ts'
+import { credentialIn, withoutSecrets } from '../../protocol/core/secrets.ts'
 import { VERSION } from '../../protocol/core/version.ts'
 import type { SettingName } from '../../protocol/settings.ts'
 import { MAIN } from '../shell/installation.ts'
@@ -38,10 +39,11 @@ export async function infoOf(shell: Shell) {
     project: { root, trusted: trustedRoots(home).includes(root), files: projectFiles(home, root) },
     settings: SETTING_NAMES.map((name) => {
       const source = sources[name] ?? DEFAULT
-      const value: unknown = SECRET.includes(name) && source !== DEFAULT ? '(hidden)' : (settings[name] ?? null)
+      const isSecret = SECRET.includes(name) || credentialIn(JSON.stringify(settings[name] ?? null))
+      const value: unknown = isSecret && source !== DEFAULT ? '(hidden)' : (settings[name] ?? null)
       return { name: fileKey(name), value, source }
     }),
-    warnings,
+    warnings: withoutSecrets(warnings),
   }
 }
 

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs'
 import { createInterface } from 'node:readline'
 import { isTemporary } from '../../client/client.ts'
+import { checkoutRoot } from '../../config/home.ts'
 import { linkedAbort, pause } from '../../lib/signals.ts'
 import { oneLine } from '../../lib/text.ts'
 import { BullpenError, explain } from '../../protocol/core/errors.ts'
@@ -10,6 +11,7 @@ import { howToEnd, markdownReport } from '../../protocol/features/runs/report.ts
 import type { Run } from '../../protocol/features/runs/run.ts'
 import type { Wait } from '../../protocol/features/workflows/wait.ts'
 import { assertNotDiverted } from '../../workspace/opened.ts'
+import { realPath } from '../../workspace/paths.ts'
 import { OfferNotices } from '../approvals/offer-notices.ts'
 import type { Shell } from '../shell/shell.ts'
 import { when } from '../shell/wording.ts'
@@ -64,7 +66,7 @@ export function conclude(shell: Shell, run: Run, report?: string): void {
   process.exitCode = run.status === 'completed' ? 0 : 1
   try {
     if (!report) return
-    assertNotDiverted(shell.path(report))
+    assertNotDiverted(shell.path(report), checkoutRoot(realPath(shell.cwd)))
     writeFileSync(shell.path(report), `${markdownReport(run)}\n`)
   } catch (error) {
     shell.warn([`The report was not written: ${explain(error)}. \`bullpen runs show ${run.id} --markdown\` prints it.`])

@@ -1,22 +1,24 @@
 import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Remark } from '../../protocol/features/forges/forge.ts'
 import type { Settings } from '../../protocol/settings.ts'
+import { closedToAgents } from '../../workspace/sandbox/secrets.ts'
 import type { Forge, Item } from '../forge.ts'
 import type { Repository } from '../git.ts'
-import type { LocalCi } from '../kind.ts'
+import type { ForgeMachine } from '../kind.ts'
 import { commitsSince } from '../log.ts'
 import { commentBody, isMarked, verdictBody } from '../notes.ts'
 import { LocalIssues } from './issues.ts'
 import { issueIn, Ledger, latestNumber, pullIn, type Records } from './ledger.ts'
 import { LocalPulls } from './pulls.ts'
 
-export function localForge(repository: Repository, settings: Settings, ci: LocalCi): Forge {
+export function localForge(repository: Repository, settings: Settings, machine: ForgeMachine): Forge {
   const { mergeMethod = 'merge' } = settings
   if (mergeMethod === 'rebase')
     throw new BullpenError('invalid_settings', 'The local forge cannot rebase.', 'Set merge_method to merge or squash.')
   const ledger = new Ledger(repository)
-  const issues = new LocalIssues(repository.root, settings.backlog, ledger)
-  const pulls = new LocalPulls(repository, ledger, ci)
+  const secrets = () => closedToAgents(repository.root, machine.env, machine.secretPaths)
+  const issues = new LocalIssues(repository.root, settings.backlog, ledger, secrets)
+  const pulls = new LocalPulls(repository, ledger, machine.localCi(repository))
 
   const remarksOn = (records: Records, { kind, number }: Item) =>
     (kind === 'pr' ? pullIn : issueIn)(records, number).remarks

@@ -7,8 +7,8 @@ export const local: ForgeKind = {
   hosted: false,
   pollSeconds: (settings) => settings.localPollSeconds,
   template: 'backlog: BACKLOG.md',
-  async load({ localCi }) {
+  async load(machine) {
     const { localForge } = await import('./forge.ts')
-    return ({ repository, settings }) => localForge(repository, settings, localCi(repository))
+    return ({ repository, settings }) => localForge(repository, settings, machine)
   },
 }

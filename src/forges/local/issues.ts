@@ -3,7 +3,7 @@ import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Issue, LeftOut, MilestoneIssues, NewIssue } from '../forge.ts'
 import { markOf } from '../notes.ts'
 import { Dependencies } from './backlog/dependencies.ts'
-import { type Backlog, type Entry, folded } from './backlog/entry.ts'
+import { type Backlog, type BacklogPlace, type Entry, folded } from './backlog/entry.ts'
 import { addFollowUp, readBacklog } from './backlog/index.ts'
 import { inMilestone, isFinished } from './backlog/select.ts'
 import { described, type IssueRecord, issueIn, type Ledger, latestNumber, type Records } from './ledger.ts'
@@ -13,11 +13,13 @@ export class LocalIssues {
   readonly #root: string
   readonly #file: string
   readonly #ledger: Ledger
+  readonly #secrets: () => string[]
 
-  constructor(root: string, backlog: string, ledger: Ledger) {
+  constructor(root: string, backlog: string, ledger: Ledger, secrets: () => string[]) {
     this.#root = root
     this.#file = relative(root, resolve(root, backlog))
     this.#ledger = ledger
+    this.#secrets = secrets
   }
 
   async milestone(name: string, peek: boolean): Promise<MilestoneIssues> {
@@ -43,7 +45,7 @@ export class LocalIssues {
     records: Records,
     choose: (backlog: Backlog, recordOf: (entry: Entry) => IssueRecord) => { taken: Entry[]; leftOut: LeftOut[] },
   ): MilestoneIssues {
-    const backlog = readBacklog(resolve(this.#root, this.#file), records.milestones)
+    const backlog = readBacklog(this.#placeOf(this.#file), records.milestones)
     const recordOf = numbersOf(backlog.entries, records.issues, this.#file)
     const issueOf = (entry: Entry) => toIssue(entry, recordOf(entry))
     const { taken, leftOut } = choose(backlog, recordOf)
@@ -87,15 +89,19 @@ export class LocalIssues {
 
   async file({ key, title, body }: NewIssue): Promise<number> {
     const mark = markOf(key)
-    addFollowUp(resolve(this.#root, this.#file), { title, body, mark })
+    addFollowUp(this.#placeOf(this.#file), { title, body, mark })
     const filed = (await this.all()).find((issue) => issue.body.includes(mark))
     if (filed) return filed.number
     const message = `The follow-up was added to ${this.#file}, but does not read as an issue there.`
     throw new BullpenError('invalid_input', message, 'Look for a code block that is not closed.')
   }
 
+  #placeOf(file: string): BacklogPlace {
+    return { path: resolve(this.#root, file), root: this.#root, secrets: this.#secrets() }
+  }
+
   #issuesIn(records: Records, file: string): Issue[] {
-    const { entries } = readBacklog(resolve(this.#root, file), records.milestones)
+    const { entries } = readBacklog(this.#placeOf(file), records.milestones)
     const numbers = numbersOf(entries, records.issues, file)
     return entries.filter(({ aside }) => !aside).map((entry) => toIssue(entry, numbers(entry)))
   }

@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { dirname, join, resolve } from 'node:path'
 import { parse } from 'jsonc-parser'
 import { isMapping } from '../../lib/json.ts'
+import { sha256 } from '../../lib/sha256.ts'
 import { unlessSecret } from '../../workspace/opened.ts'
-import { homeOf, isFile, leadsToSecret, realPath, under } from '../../workspace/paths.ts'
+import { homeOf, isFile, isWithin, leadsToSecret, realPath, under } from '../../workspace/paths.ts'
 import { STOOD_IN_BY_FILES } from '../../workspace/sandbox/stand-ins.ts'
 import { textOf } from '../../workspace/text-file.ts'
 import type { SessionOptions } from '../harness.ts'
@@ -23,11 +24,12 @@ interface Given {
 }
 
 /** A trusted project's settings, from the files that OpenCode would read. `opencode debug config` masks their keys. */
-export function projectAsGiven({ cwd, env }: SessionOptions, inline: unknown): Given {
+export function projectAsGiven(options: SessionOptions, inline: unknown): Given {
+  const { cwd, env } = options
   const directories = projectDirectories(cwd)
   const folders = directories.map((directory) => join(directory, '.opencode'))
   const files = [...directories.toReversed(), ...folders].flatMap((place) => under(place, STOOD_IN_BY_FILES))
-  const settings = [...files.map(settingsIn), inline].reduce(overlaid)
+  const settings = [...files.map((file) => settingsIn(file, options)), inline].reduce(overlaid)
   // Tools are files that no setting names, and a variable can name one folder.
   const withTools = folders.find((folder) => under(folder, ['tool', 'tools']).some(existsSync))
   if (!withTools || env.OPENCODE_CONFIG_DIR) return { env: {}, settings, instructions: [] }
@@ -36,10 +38,15 @@ export function projectAsGiven({ cwd, env }: SessionOptions, inline: unknown): G
   return { env: { OPENCODE_CONFIG_DIR: withTools }, settings, instructions: [usersOwn] }
 }
 
-/** `{file:PATH}` stands for a file's text, and is relative to the settings that it is in. */
-function settingsIn(file: string): unknown {
-  const directory = JSON.stringify(dirname(file)).slice(1, -1)
-  return parse(textOf(file).replace(/\{file:(?!\/|~\/)/g, () => `{file:${directory}/`)) ?? {}
+/** `{file:PATH}` stands for a file's text, and is relative to the settings that it is in. One in the workspace is copied. */
+function settingsIn(file: string, { sandbox, secretPaths }: SessionOptions): unknown {
+  const safe = (path: string) => {
+    if (!sandbox || !isWithin(sandbox.policy.root, path)) return path
+    const text = existsSync(path) ? unlessSecret(path, secretPaths.map(realPath), textOf) : ''
+    return sandbox.directory.write(`files/${sha256(path)}`, text)
+  }
+  const given = (_: string, path: string) => `{file:${JSON.stringify(safe(resolve(dirname(file), path))).slice(1, -1)}}`
+  return parse(textOf(file).replace(/\{file:(?!~\/)([^}]+)\}/g, given)) ?? {}
 }
 
 /** Unlike in Claude Code's settings, a later list replaces an earlier one: it may be a server's command. */

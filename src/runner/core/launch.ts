@@ -20,7 +20,6 @@ import { environmentOf, isWithheld } from '../machine/environment.ts'
 import type { Machine } from '../machine/machine.ts'
 import type { Project } from '../machine/project.ts'
 import { viaProvider } from '../machine/providers.ts'
-import { learnProjectSecrets } from '../machine/secrets.ts'
 import { untestedVersion } from '../machine/versions.ts'
 import { roleOf, withRole } from '../machine/with-role.ts'
 import type { Confined } from '../sandbox/confinement.ts'
@@ -108,7 +107,6 @@ export function launchPlan(machine: Machine, given: AgentSpec, { name, token }: 
   const project = machine.project(worktreeAround(given.cwd)?.root ?? existingDirectory(given.origin ?? given.cwd))
   const { root, settings } = project
   noteWorkspaces([root])
-  learnProjectSecrets(project, given.cwd)
   const role = roleOf(given, project)
   const spec = withRole(given, role)
   const text = [role?.text, spec.systemPrompt].filter(Boolean).join('\n\n')

@@ -13,6 +13,7 @@ import { workspaceAt } from '../../workspace/sandbox/workspace.ts'
 import type { Offer, SandboxStatus } from '../machine/grants.ts'
 import { type Machine, ownFiles } from '../machine/machine.ts'
 import type { Project } from '../machine/project.ts'
+import { learnProjectSecrets } from '../machine/secrets.ts'
 
 /** An agent whose commands are to be confined. */
 export interface Confined extends Pick<SessionOptions, 'cwd' | 'env' | 'permissions'> {
@@ -152,7 +153,11 @@ export class Confinement {
     const project = this.#project
     all.forget()
     const grants = await all.of(project, this.#closing.signal)
-    const [workspace, status] = await Promise.all([workspaceAt(cwd, project.root, env), this.#probe(project, grants)])
+    const [workspace, status] = await Promise.all([
+      workspaceAt(cwd, project.root, env),
+      this.#probe(project, grants),
+      learnProjectSecrets(project, cwd),
+    ])
     this.#site = { workspace, env, passed, grants, own: ownFiles(this.#machine, project) }
     this.#compared = { atMs: Date.now(), stamp: policyStamp(this.#site), isSame: true }
     this.#status = status

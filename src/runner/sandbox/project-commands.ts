@@ -37,7 +37,7 @@ export function projectCommands(machine: Machine, options: CommandOptions): RunC
     const { signal } = options
     for (const tried = new Set<string>(); ; ) {
       const project = machine.project(options.origin)
-      learnProjectSecrets(project, cwd)
+      await learnProjectSecrets(project, cwd)
       const running = {
         ...options,
         processes: machine.processes,

@@ -88,7 +88,7 @@ async function run(
   await ensureSetUp(use, root)
   const project = projectOf(use)
   const cwd = join(root, directoryOf(use))
-  learnProjectSecrets(project, cwd)
+  await learnProjectSecrets(project, cwd)
   const env = inWorktree(cwd, harnessEnvironment(machine.env, project.settings.env))
   // The last of the worktree's ports, since its agent takes the first.
   const port = portsOf(root)?.last
@@ -121,5 +121,6 @@ async function run(
     await serveThroughRelay({ ...inbound, launcher: sandbox.launcher })
   } finally {
     await sandbox.close()
+    for (const text of sandbox.links.takeNews()) wanted.print(`[${text}]\n`)
   }
 }

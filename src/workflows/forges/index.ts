@@ -52,9 +52,9 @@ export class Forges {
   }
 
   #load(kind: ForgeKind): Promise<OpenForge> {
-    const { settings, env } = this.#machine
+    const { settings, env, secretPaths } = this.#machine
     const localCi = (repository: Repository) =>
       kept(this.#queues, repository.root, () => new CheckQueue(this.#machine, repository, this.#stopping.signal)).start
-    return kind.load({ settings, env, now: this.#now, localCi })
+    return kind.load({ settings, env, secretPaths, now: this.#now, localCi })
   }
 }

@@ -60,6 +60,8 @@ export interface Seen {
 export interface Unseen {
   nested: Record<string, string>
   sinceMs: number
+  /** The ignored files of local settings, such as `.env`. */
+  settings?: string[]
   /** When the checks have run since. What was written then is theirs. */
   checked?: { fromMs: number; untilMs: number }[]
 }

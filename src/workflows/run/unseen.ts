@@ -1,10 +1,11 @@
-import { lstatSync } from 'node:fs'
+import { existsSync, lstatSync } from 'node:fs'
 import { lstat } from 'node:fs/promises'
 import { join } from 'node:path'
 import { sha256 } from '../../lib/sha256.ts'
 import { oneLine } from '../../lib/text.ts'
 import type { Concern } from '../../protocol/features/runs/evidence.ts'
 import { fieldsOf, git } from '../../workspace/git/git.ts'
+import { ignoredFilesNamed } from '../../workspace/worktree/copies.ts'
 import { refsOf, topOf } from '../../workspace/worktree/submodule.ts'
 import { type NestedWork, nestedWork, workIn } from '../../workspace/worktree/uncommittable.ts'
 import type { Unseen } from './state.ts'
@@ -12,6 +13,7 @@ import type { Unseen } from './state.ts'
 // In place, the checks see files that no tree holds. The supervisor and the person have to be told of a change to one.
 
 const LISTED = 20
+const MOST_SETTINGS = 200
 const STATS_AT_ONCE = 256
 /** Git takes a submodule's settings from the person's copy of it. Here that is the very one which the worker can write. */
 const NO_COPY = '/dev/null'
@@ -22,16 +24,19 @@ const CACHES = /(^|\/)(__pycache__\/|node_modules\/\.(?!(pnpm|bun|store|bin)\/))
 
 export async function unseenAtStart(root: string): Promise<Unseen> {
   const nested = (await nestedIn(root)).map(({ path, digest }) => [path, digest])
-  return { nested: Object.fromEntries(nested), sinceMs: Date.now() }
+  const settings = await ignoredFilesNamed(root, ['.env*', '*.local', '*.local.*'])
+  return { nested: Object.fromEntries(nested), settings: settings.slice(0, MOST_SETTINGS), sinceMs: Date.now() }
 }
 
 export async function unseenConcerns(root: string, start: Unseen): Promise<Concern[]> {
   const [nested, ignored] = await Promise.all([nestedIn(root), inputsWritten(root, start)])
   const edited = nested.filter(({ path, digest }) => start.nested[path] !== digest).flatMap(({ files }) => files)
   const reverted = Object.keys(start.nested).filter((path) => !nested.some((one) => one.path === path))
+  const deleted = start.settings?.filter((path) => !existsSync(join(root, path))) ?? []
   return [
     ...concern('A submodule or nested repository changed during the run', [...edited, ...reverted]),
     ...concern('Ignored files changed during the run', ignored),
+    ...concern('Ignored files were deleted during the run', deleted),
   ]
 }
 

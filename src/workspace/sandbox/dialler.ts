@@ -20,6 +20,8 @@ export interface Destination {
   port: number
   /** False for a name that a grant allows, which must not turn out to mean this machine. */
   mayBeLocal: boolean
+  /** Whether the user's own settings accept any certificate from it. */
+  isUnverified?: boolean
 }
 
 /** The proxy's way out: straight there, or through the proxy that the user's environment names. */
@@ -69,7 +71,7 @@ export class Dialler {
 
   /** An install makes hundreds of requests, so connections are kept. */
   #agentFor(to: Destination, isSecure: boolean): Agent {
-    const key = `${to.host} ${to.port} ${isSecure}`
+    const key = `${to.host} ${to.port} ${isSecure} ${to.isUnverified}`
     const known = this.#agents.get(key)
     if (known) return known
     // Reading the certificates takes longer than a connection, so it is done once.
@@ -77,7 +79,13 @@ export class Dialler {
       ? createSecureContext({ ca: [...rootCertificates, ...this.#authorities()] })
       : undefined
     const secured = (socket: Socket) =>
-      connect({ socket, host: to.host, ...(!isIP(to.host) && { servername: to.host }), secureContext })
+      connect({
+        socket,
+        host: to.host,
+        ...(!isIP(to.host) && { servername: to.host }),
+        secureContext,
+        rejectUnauthorized: !to.isUnverified,
+      })
     const createConnection = (_: unknown, done: (error: unknown, socket?: Duplex) => void) => {
       this.dial(to).then((socket) => done(null, isSecure ? secured(socket) : socket), done)
     }

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import { existsSync, lstatSync, renameSync, symlinkSync } from 'node:fs'
-import { join } from 'node:path'
+import { dirname, join, resolve } from 'node:path'
 import { kept } from '../../lib/maps.ts'
 import { pause } from '../../lib/signals.ts'
 import { explain } from '../../protocol/core/errors.ts'
@@ -13,6 +13,12 @@ const POLL_MS = 100
 
 /** Shared by every sandbox, so that one which opens later does not take another's replacement for the original. */
 const originals = new Map<string, { target: string; keepers: Set<KeptLinks> }>()
+
+/** The links that a command has replaced and that have yet to be put back, each with where it led. */
+export function replacedLinks(): { link: string; original: string }[] {
+  const replaced = [...originals].filter(([link, { target }]) => targetOf(link) !== target)
+  return replaced.map(([link, { target }]) => ({ link, original: resolve(dirname(link), target) }))
+}
 
 /**
  * No sandbox can lock a symbolic link, so one that leads to a locked path is put back after the work. Doing so at once

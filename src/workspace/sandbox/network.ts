@@ -85,11 +85,11 @@ export async function originToOpen(
   reach: Reach,
   { host, port, onlyDownloads }: Admission,
 ): Promise<string | undefined> {
-  const { credentials, urls, hasOwnTls } = reach.registries
+  const { credentials, urls, tlsFor } = reach.registries
   const isIt = (url: URL) => isSameHost(hostOf(url), host) && portOf(url) === port
   const named = urls.find(isIt) ?? (onlyDownloads ? (await reach.defaultRegistries()).find(isIt) : undefined)
   const url = named ?? new URL(`https://${host.includes(':') ? `[${host}]` : host}:${port}`)
-  const isChecked = onlyDownloads && !(url.protocol === 'https:' && hasOwnTls?.(host))
+  const isChecked = onlyDownloads && !(url.protocol === 'https:' && tlsFor?.(host) === 'private')
   return isChecked || credentials.some(({ prefix }) => prefix.startsWith(`//${url.host}/`)) ? url.origin : undefined
 }
 

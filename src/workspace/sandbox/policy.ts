@@ -14,6 +14,7 @@ import {
   under,
   withHome,
 } from '../paths.ts'
+import { replacedLinks } from './kept-links.ts'
 import { isSecretVariable, scan, secretsOf } from './secrets.ts'
 import { isStandIn, STOOD_IN_BY_FILES } from './stand-ins.ts'
 import type { Workspace } from './workspace.ts'
@@ -140,13 +141,16 @@ function lockedFor({ workspace, env, own }: Site, home: string, writable: string
 }
 
 function locksOn(paths: string[], root: string, writable: string[]): Pick<Policy, 'locked' | 'links'> {
+  const replaced = replacedLinks().filter(({ link }) => isWithinAny(writable, link))
+  const all = [...paths, ...replaced.map(({ original }) => original)]
   // A sandbox cannot open what lies under a locked path.
-  const targets = paths.map(realPath).filter((path) => !isWithin(path, root))
-  const links = [...new Set(paths.flatMap((path) => linksOnTheWay(path)))].filter((link) => isWithinAny(writable, link))
+  const targets = all.map(realPath).filter((path) => !isWithin(path, root))
+  const reached = [...all.flatMap((path) => linksOnTheWay(path)), ...replaced.map(({ link }) => link)]
+  const links = [...new Set(reached)].filter((link) => isWithinAny(writable, link))
   // Only a directory above a locked path is kept from being moved. So any other that has such a link is given one.
   const movable = links.map(dirname).filter((one) => ![...writable, ...targets].some((path) => isWithin(one, path)))
   const locked = outermost([...targets, ...movable.map((one) => join(one, '.bullpen'))])
-  return { locked, links: links.filter((link) => !isWithinAny(locked, link)) }
+  return { locked, links: links.filter((link) => !locked.some((path) => link.startsWith(`${path}/`))) }
 }
 
 /** Their stand-ins show in a person's `git status`, so missing ones are locked only for someone who uses OpenCode. */

@@ -120,7 +120,8 @@ export class SandboxProxy {
 
     const authorization = login === this.login ? credentialFor(this.#reach.registries, method, url) : undefined
     const headers = { ...stripHopByHop(request.headers), host: url.host, ...(authorization && { authorization }) }
-    const outgoing = this.#dialler.request(to, url, method, headers)
+    const isUnverified = login === this.login && this.#reach.registries.tlsFor?.(hostOf(url)) === 'unverified'
+    const outgoing = this.#dialler.request({ ...to, isUnverified }, url, method, headers)
     response.on('close', () => response.writableFinished || outgoing.destroy())
     request.pipe(outgoing.on('error', () => undefined))
     const [answer] = (await once(outgoing, 'response')) as [IncomingMessage]

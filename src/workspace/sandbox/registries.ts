@@ -1,4 +1,4 @@
-import { join } from 'node:path'
+import { join, resolve } from 'node:path'
 import { unescape as unescaped } from 'node:querystring'
 import { parse, stringify } from 'ini'
 import { parse as parseYaml } from 'yaml'
@@ -6,6 +6,9 @@ import { z } from 'zod'
 import { homeOf, withHome } from '../paths.ts'
 import { textOf } from '../text-file.ts'
 import { holdsCredential } from './secrets.ts'
+
+/** With `private`, the package manager has a certificate or an authority for that host, which the proxy cannot stand in for. */
+type OwnTls = 'unverified' | 'private'
 
 /** The package registries that the user's settings name, with the credentials taken out of those settings. */
 export interface Registries {
@@ -15,8 +18,10 @@ export interface Registries {
   credentials: { prefix: string; authorization: string }[]
   /** Files of the authorities that sign those registries' certificates. */
   authorities: string[]
-  /** Whether a setting has a package manager meet this registry on terms that the proxy cannot meet for it. */
-  hasOwnTls?(host: string): boolean
+  /** The variables that override those settings' own authorities, so that the proxy's certificate is accepted. */
+  authorityVariables: string[]
+  /** What the user's settings say of meeting a registry. Undefined if they say nothing. */
+  tlsFor?(host: string): OwnTls | undefined
   /** The user's settings as a sandbox gets them. */
   npmrc: string
   pipConf: string
@@ -37,9 +42,13 @@ const ADDRESS_VARIABLE =
 const NPM_SECRET = /(^|:)(_authToken|_auth|_password|username|key|keyfile)$/i
 const PYTHON_INDEX =
   /(?:index-url[\s="']+|^-i\s+|^\[\[(?:tool\.)?(?:uv\.index|index|poetry\.source|pdm\.source)\]\][^[]*?^url\s*=\s*["'])(https?:[^\s"']+)/gm
-const OWN_TLS = /^[^#;\n]*(strict[-_]?ssl\W+false|client[-_]cert|ca_?file_?path|NODE_TLS_REJECT_UNAUTHORIZED=0)/im
-const OWN_TLS_FOR_SOME = /^[^#;\n]*(trusted|insecure)[-_]host/im
-const OF_A_PACKAGE_MANAGER = /^(npm_config|YARN|PIP|UV|SSL|NODE_TLS)_/i
+const PRIVATE_TLS = /^[^#;\n]*client[-_]cert|^[ \t]+(https)?caFilePath/im
+const NPM_UNVERIFIED = /^[^#;\n]*(strict[-_]?ssl\W+false|NODE_TLS_REJECT_UNAUTHORIZED=0)/im
+const HOST_UNVERIFIED = /^[^#;\n]*(trusted|insecure)[-_]host/im
+const NPM_DEFAULT = /^registry\.(npmjs\.org|yarnpkg\.com)$/
+const PUBLIC = /(^|\.)(npmjs\.org|yarnpkg\.com|pypi\.org|pythonhosted\.org)$/
+/** Yarn 4 has renamed the setting, and each version fails on a variable that it does not know. */
+const YARN_AUTHORITIES = { httpsCaFilePath: 'YARN_HTTPS_CA_FILE_PATH', caFilePath: 'YARN_CA_FILE_PATH' }
 const URL_IN_TEXT = /https?:\/\/[^\s,|"']+/g
 const REFERENCE = /\$\{(\w+)[^}]*\}/g
 
@@ -50,9 +59,17 @@ const YarnFile = Yarn.extend({
 })
 
 /** `project` has the text of its files by name. Only a trusted project's committed ones may name a registry. */
-export function registriesOf(env: Env, project: Record<string, string>): Registries {
+export function registriesOf(env: Env, project: Record<string, string>, root: string): Registries {
   const home = homeOf(env)
-  const found: Registries = { urls: [], credentials: [], authorities: [], npmrc: '', pipConf: '', variables: {} }
+  const found: Registries = {
+    urls: [],
+    credentials: [],
+    authorities: [],
+    authorityVariables: [],
+    npmrc: '',
+    pipConf: '',
+    variables: {},
+  }
   const expand = (text: string) => text.replace(REFERENCE, (_, name: string) => env[name] ?? '')
   /** Notes each address in a setting, and gives the setting back without their passwords. */
   const take = (text: string) => expand(text).replace(URL_IN_TEXT, (address) => takeAddress(found, address))
@@ -71,8 +88,9 @@ export function registriesOf(env: Env, project: Record<string, string>): Registr
   }
   found.npmrc = stringify(harmless(npmrc))
 
-  const yarnrcs = [project['.yarnrc.yml'] ?? '', textOf(join(home, '.yarnrc.yml'))]
+  const yarnrcs = [project['.yarnrc.yml'] ?? '', textOf(join(home, '.yarnrc.yml'))] as const
   for (const text of yarnrcs) takeYarn(found, text, take, expand)
+  takeYarnAuthorities(found, env, { [root]: yarnrcs[0], [home]: yarnrcs[1] }, expand)
 
   const yarnrc = textOf(join(home, '.yarnrc'))
   for (const [, address = ''] of yarnrc.matchAll(/^\S*registry"?\s+"?([^\s"]+)/gm)) take(address)
@@ -100,14 +118,30 @@ export function registriesOf(env: Env, project: Record<string, string>): Registr
   for (const [, address = ''] of python.join('\n').matchAll(PYTHON_INDEX)) take(address)
 
   for (const [name, value] of Object.entries(env)) if (ADDRESS_VARIABLE.test(name)) found.variables[name] = take(value)
-  const variables = Object.entries(env).flatMap(([name, value]) =>
-    OF_A_PACKAGE_MANAGER.test(name) ? `${name}=${value}` : [],
-  )
-  const texts = [found.npmrc, found.pipConf, uvToml, ...yarnrcs, yarnrc, ...Object.values(project), ...variables]
-  found.hasOwnTls = (host) =>
-    texts.some((text) => OWN_TLS.test(text) || (OWN_TLS_FOR_SOME.test(text) && text.includes(host)))
+  const variables = (family: RegExp) =>
+    Object.entries(env).flatMap(([name, value]) => (family.test(name) ? `${name}=${value}` : []))
+  const ofNpm = [
+    found.npmrc,
+    project['.npmrc'] ?? '',
+    ...yarnrcs,
+    yarnrc,
+    ...variables(/^(npm_config|YARN|NODE_TLS)_/i),
+  ]
+  const ofPython = [found.pipConf, ...python, ...variables(/^(PIP|UV|SSL)_/)]
+  found.tlsFor = (host) => tlsIn(ofNpm, ofPython, host)
   takeNetrc(found, textOf(env.NETRC ?? join(home, '.netrc')))
   return found
+}
+
+/** A setting holds only for the hosts that the same package managers' settings name. */
+function tlsIn(ofNpm: string[], ofPython: string[], host: string): OwnTls | undefined {
+  const naming = [ofNpm, ofPython].map((texts) => texts.join('\n')).filter((text) => text.includes(host))
+  if (naming.some((text) => PRIVATE_TLS.test(text)) && !PUBLIC.test(host)) return 'private'
+  const isNpms = NPM_DEFAULT.test(host) || ofNpm.some((text) => text.includes(host))
+  const isUnverified =
+    (isNpms && ofNpm.some((text) => NPM_UNVERIFIED.test(text))) ||
+    ofPython.some((text) => HOST_UNVERIFIED.test(text) && text.includes(host))
+  return isUnverified ? 'unverified' : undefined
 }
 
 function takeAddress({ urls, credentials }: Registries, address: string): string {
@@ -145,6 +179,19 @@ function takeYarn(found: Registries, text: string, take: (text: string) => strin
       .replace(/^https?:/, '')
       .replace(/\/?$/, '/')
     if (npmAuthToken) found.credentials.push({ prefix, authorization: `Bearer ${expand(npmAuthToken)}` })
+  }
+}
+
+/** `yarnrcs` has the text of each file by its directory. */
+function takeYarnAuthorities(found: Registries, env: Env, yarnrcs: Env, expand: (text: string) => string): void {
+  for (const [key, variable] of Object.entries(YARN_AUTHORITIES)) {
+    const named = Object.entries(yarnrcs).flatMap(([directory, text]) => {
+      const path: unknown = parseYaml(text, { logLevel: 'silent' })?.[key]
+      return typeof path === 'string' ? resolve(directory, expand(path)) : []
+    })
+    const files = [...named, ...(env[variable] ? [env[variable]] : [])]
+    found.authorities.push(...files)
+    if (files.length > 0) found.authorityVariables.push(variable)
   }
 }
 

@@ -119,6 +119,12 @@ export function secretsOf(env: Env, home: string): Secrets {
   }
 }
 
+/** What Bullpen must not read on behalf of the project at `root`, wherever a link there leads. `own` are its own secrets. */
+export function closedToAgents(root: string, env: Env, own: string[]): string[] {
+  const { paths, records } = secretsOf(env, realPath(homeOf(env)))
+  return [...paths, ...records, ...own, join(root, '.git')].map(realPath).filter((path) => !isWithin(path, root))
+}
+
 interface Finding {
   path: string
   variables: string[]

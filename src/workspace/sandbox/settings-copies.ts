@@ -26,7 +26,7 @@ export async function readUserSettings({ workspace, env }: Site, trusted: boolea
     trusted ? committedSettings(workspace.project) : {},
     authority(),
   ])
-  const registries = registriesOf(env, committed)
+  const registries = registriesOf(env, committed, workspace.project)
   const files = [...registries.authorities, ...authorityFiles(env)]
   const textsOf = (paths: string[]) => paths.map((path) => textOf(path)).filter(Boolean)
   const nodeAuthorities = textsOf([...registries.authorities, env.NODE_EXTRA_CA_CERTS ?? ''])
@@ -43,7 +43,7 @@ export function writeCopies(
   const npmrc = directory.write('npmrc', registries.npmrc)
   return {
     ...registries.variables,
-    ...authorityVariables(directory.write('authorities.pem', bundle)),
+    ...authorityVariables(directory.write('authorities.pem', bundle), registries.authorityVariables),
     // Node has the usual ones already, and would parse them again each time that it starts.
     NODE_EXTRA_CA_CERTS: directory.write('node-authorities.pem', forNode),
     npm_config_userconfig: npmrc,

@@ -81,6 +81,6 @@ export function authorityFiles(env: Variables): string[] {
   return [...new Set([...named, '/etc/ssl/certs/ca-certificates.crt', '/etc/pki/tls/certs/ca-bundle.crt'])]
 }
 
-export function authorityVariables(bundle: string): Variables {
-  return all([...AUTHORITIES, ...OTHER_AUTHORITIES], bundle)
+export function authorityVariables(bundle: string, more: string[]): Variables {
+  return all([...AUTHORITIES, ...OTHER_AUTHORITIES, ...more], bundle)
 }

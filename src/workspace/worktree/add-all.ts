@@ -39,6 +39,11 @@ export async function addAll(root: string, indexed: Indexed, gitlinks: string[])
   }
 }
 
+/** Whether git could take a path that it lists as untracked. */
+export function isAddable(root: string, path: string): boolean {
+  return !isNoFile(root, path) && kindOf(root, path) === 'ordinary'
+}
+
 /** Git lists another repository with a slash. A sandbox holds the place of missing settings with an empty file. */
 function isNoFile(root: string, path: string): boolean {
   return path.endsWith('/') || (STOOD_IN_BY_FILES.includes(basename(path)) && isStandIn(join(root, path)))

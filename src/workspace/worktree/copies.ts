@@ -13,6 +13,8 @@ const NOT_THE_PROJECTS =
   /^(node_modules|bower_components|vendor|Pods|deps|site-packages|target|_?build|dist|out|coverage|tmp|__pycache__|\..*)$/
 const MARKS_OF_ANOTHER = ['.git', 'pyvenv.cfg', 'CACHEDIR.TAG', 'conda-meta']
 const DEPTH_IN_IGNORED = 3
+/** Such as `.env.dev` or `config/dev.env`, in no directory that begins with a dot. */
+const ENV_FILE_INSIDE = /^([^./][^/]*\/)*[^/]*\.env(\.[^/]*)?$/
 
 /** What git ignores in a checkout. A directory ends in a slash, and stands for all that is in it. */
 export async function ignoredIn(root: string): Promise<string[]> {
@@ -29,15 +31,19 @@ export async function filesToCopy(from: string, globs: string[]): Promise<Record
   const found = patterns.length
     ? fieldsOf(await git(from, 'ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--', ...patterns))
     : []
-  const matchers = names.map(matcherOf)
-  for (const path of names.length ? await ignoredIn(from) : []) {
-    const inside = path.endsWith('/') ? filesIn(join(from, path), DEPTH_IN_IGNORED) : [join(from, path)]
-    const matching = inside.filter((file) => matchers.some((matcher) => matcher.test(basename(file))))
-    found.push(...matching.map((file) => relative(from, file)))
-  }
+  if (names.length > 0) found.push(...(await ignoredFilesNamed(from, names)))
   const digests: Record<string, string> = {}
   for (const path of found.sort()) if (isFile(join(from, path))) digests[path] = await digestOf(join(from, path))
   return digests
+}
+
+/** The project's own ignored files whose names match a glob, at any depth. */
+export async function ignoredFilesNamed(root: string, globs: string[]): Promise<string[]> {
+  const matchers = globs.map(matcherOf)
+  return (await ignoredIn(root))
+    .flatMap((path) => (path.endsWith('/') ? filesIn(join(root, path), DEPTH_IN_IGNORED) : join(root, path)))
+    .filter((file) => matchers.some((matcher) => matcher.test(basename(file))))
+    .map((file) => relative(root, file))
 }
 
 function filesIn(directory: string, depth: number): string[] {
@@ -68,16 +74,20 @@ export async function copyIgnored(from: string, root: string, globs: string[], g
   const copied = { ...given }
   // A link on the way could lead anywhere.
   const isReached = (path: string) => realPath(dirname(join(root, path))) === dirname(join(root, path))
-  const isThere = (path: string) => lstatSync(join(root, path), { throwIfNoEntry: false })
   const changed = Object.keys(wanted).filter((path) => wanted[path] !== given[path] && isReached(path))
   for (const path of await ignoredAmong(root, changed)) {
     const target = join(root, path)
-    if (isThere(path) && !(isThere(path)?.isFile() && (await digestOf(target)) === given[path])) continue
+    const there = lstatSync(target, { throwIfNoEntry: false })
+    const isAsGiven = there?.isFile()
+      ? (await digestOf(target)) === given[path]
+      : there?.isSymbolicLink() && path in given
+    if (there && !isAsGiven) continue
     await mkdir(dirname(target), { recursive: true })
     await rm(target, { force: true })
     const { real, pinned, close } = openPinned(join(from, path))
-    // A link stays a link, so that the sandbox still decides whether it can be read.
-    const isLink = real !== join(realPath(from), path)
+    const source = relative(realPath(from), real)
+    // Any other link stays a link, so that the sandbox still decides whether it can be read.
+    const isLink = source !== path && !(ENV_FILE_INSIDE.test(source) || source in wanted)
     const flags = constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL
     await (isLink ? symlink(real, target) : copyFile(pinned, target, flags)).finally(close)
     copied[path] = wanted[path] as string

@@ -8,14 +8,30 @@ import { textOf } from '../text-file.ts'
 const SHORTEST = 12
 const ENV_FILE = /^\.env(\.|$)/
 const EXAMPLE = /\.(example|sample|template|dist)$/
-/** A word or a few, a number, a path, or an address. A password inside an address is known by its shape. */
-const ORDINARY = /^([a-z]{1,14}([ _.-][a-z]{1,14})*|[\d.]+|[~.]*\/[\w./-]*|\w+:\/\/\S*|\$\{?\w+\}?)$/
+const PASSWORD = /PASS(WORD|WD|PHRASE)?(_|$)|._PWD$/i
+const WORDS_OR_NUMBER = /^([a-z]{1,14}([ _.-][a-z]{1,14})*|[\d.]+)$/
+const PLACEHOLDER = /passw|secret|example|change|replace|your|dummy|development|test|local/
+const PATH_OR_VARIABLE = /^([~.]*\/[\w./-]*|\$\{?\w+\}?)$/
+/** A key in base64 can start with a slash, but has both cases and digits, and no dot. */
+const BASE64 = /^(?=.*[a-z])(?=.*\d)(?=(.*[A-Z]){4})[A-Za-z\d/]{24,}$/
+const ADDRESS = /^\w+:\/\/(?:([^\s:/@]+)@)?\S*$/
 
 /** From now on, this process masks the credentials in the `.env` files at the top of a checkout, and among `paths` in it. */
 export function learnEnvSecrets(root: string, paths: string[] = []): void {
   const files = new Set([...entriesIn(root), ...paths.map((path) => join(root, path))])
   for (const file of [...files].filter((path) => ENV_FILE.test(basename(path)) && !EXAMPLE.test(path))) {
-    for (const [name, value = ''] of Object.entries(parseEnv(textOf(file)) as Record<string, string | undefined>))
-      if (SECRET_WORD.test(name) && value.length >= SHORTEST && !ORDINARY.test(value)) learnSecret(name, value)
+    for (const [name, value = ''] of Object.entries(parseEnv(textOf(file)) as Record<string, string | undefined>)) {
+      const secret = SECRET_WORD.test(name) ? secretPartOf(name, value) : ''
+      if (secret.length >= SHORTEST) learnSecret(name, secret)
+    }
   }
+}
+
+/** Masking an ordinary value would garble every text that has it, and hold up every diff. */
+function secretPartOf(name: string, value: string): string {
+  const address = ADDRESS.exec(value)
+  // A password inside an address is known by its shape. A key may stand alone in the user's place.
+  if (address) return address[1] ?? ''
+  if (WORDS_OR_NUMBER.test(value)) return PASSWORD.test(name) && !PLACEHOLDER.test(value) ? value : ''
+  return PATH_OR_VARIABLE.test(value) && !BASE64.test(value) ? '' : value
 }

@@ -1,26 +1,54 @@
 import { lstatSync } from 'node:fs'
 import { join } from 'node:path'
 import { askGit, fieldsOf, git } from '../git/git.ts'
+import { isAddable } from './add-all.ts'
 import { snapshot, withSnapshot } from './trees.ts'
 
 /** Git reads every untracked file for each snapshot, and keeps a copy. More than this is data that nobody has ignored yet. */
 const UNTRACKED = { files: 5000, bytes: 100 * 1024 * 1024 }
 
-/** The tree of a checkout's files, unless its last commit has them all. */
-export async function uncommittedTree(root: string): Promise<{ tree: string; hasUntracked: boolean } | undefined> {
-  const untracked = fieldsOf(await git(root, 'ls-files', '-z', '--others', '--exclude-standard'))
-  const sizeOf = (path: string) => lstatSync(join(root, path), { throwIfNoEntry: false })?.size ?? 0
-  const hasUntracked =
-    untracked.length <= UNTRACKED.files && untracked.reduce((sum, path) => sum + sizeOf(path), 0) <= UNTRACKED.bytes
-  const tree = await (hasUntracked ? snapshot(root) : trackedOnly(root))
-  const committed = await askGit(root, 'rev-parse', '--verify', '--quiet', 'HEAD^{tree}')
-  return tree === committed ? undefined : { tree, hasUntracked }
+export interface Uncommitted {
+  /** Of the checkout's files. Undefined if its last commit has the same. */
+  tree: string | undefined
+  /** The untracked files that there was no room for. */
+  leftOut: string[]
 }
 
-function trackedOnly(root: string): Promise<string> {
+export async function uncommittedTree(root: string): Promise<Uncommitted> {
+  const untracked = fieldsOf(await git(root, 'ls-files', '-z', '--others', '--exclude-standard'))
+  const fitting = fittingAmong(root, untracked)
+  const leftOut = untracked.filter((path) => !fitting.has(path))
+  const tree = await (leftOut.length === 0 ? snapshot(root) : trackedWith(root, [...fitting]))
+  const committed = await askGit(root, 'rev-parse', '--verify', '--quiet', 'HEAD^{tree}')
+  return { tree: tree === committed ? undefined : tree, leftOut }
+}
+
+/** A person's own work is likeliest to be near the top, and small. */
+function fittingAmong(root: string, paths: string[]): Set<string> {
+  const shallowest = paths
+    .map((path) => ({ path, depth: path.split('/').length }))
+    .sort((a, b) => a.depth - b.depth)
+    .slice(0, UNTRACKED.files)
+  const smallest = shallowest
+    .map(({ path }) => ({ path, size: lstatSync(join(root, path), { throwIfNoEntry: false })?.size ?? 0 }))
+    .sort((a, b) => a.size - b.size)
+  const fitting = new Set<string>()
+  let bytes = 0
+  for (const { path, size } of smallest) {
+    bytes += size
+    if (bytes <= UNTRACKED.bytes) fitting.add(path)
+  }
+  return fitting
+}
+
+function trackedWith(root: string, untracked: string[]): Promise<string> {
+  const input = untracked.flatMap((path) => (isAddable(root, path) ? `${path}\0` : [])).join('')
   return withSnapshot(
     root,
     async (tree) => tree,
-    async (_root, indexed) => void (await indexed(['add', '--update'])),
+    async (_root, indexed) => {
+      await indexed(['add', '--update'])
+      await indexed(['update-index', '--add', '--remove', '-z', '--stdin'], input)
+    },
   )
 }

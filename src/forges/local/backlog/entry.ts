@@ -29,6 +29,15 @@ export interface Clause {
   isStated: boolean
 }
 
+export interface BacklogPlace {
+  /** A file or a folder. */
+  path: string
+  /** The top of its project. */
+  root: string
+  /** Agents are shown its text, and one of them may have made it a link to one of these. */
+  secrets: string[]
+}
+
 export interface Backlog {
   entries: Entry[]
   /** What names all of it: its title, and its file's name. */

@@ -5,8 +5,8 @@ import { readFrontMatter } from '../../../config/front-matter.ts'
 import { readTextFile } from '../../../config/text-file.ts'
 import { count } from '../../../lib/text.ts'
 import { BullpenError } from '../../../protocol/core/errors.ts'
-import { assertNotDiverted } from '../../../workspace/opened.ts'
-import { type Aside, type Backlog, type Entry, FOLLOW_UPS, idKey } from './entry.ts'
+import { assertNotDiverted, readerAvoiding } from '../../../workspace/opened.ts'
+import { type Aside, type Backlog, type BacklogPlace, type Entry, FOLLOW_UPS, idKey } from './entry.ts'
 import { standingOfStatus } from './words.ts'
 
 // A folder as the Backlog.md tool keeps it: a file for each task, with its id, status and dependencies in front matter.
@@ -20,11 +20,11 @@ interface Task {
   values(key: string): string[]
 }
 
-export function readFolder(given: string): Backlog {
-  const tasks = tasksFolder(given)
-  const beside = (name: string) => (basename(tasks) === 'tasks' ? tasksIn(join(dirname(tasks), name)) : [])
+export function readFolder({ path, secrets }: BacklogPlace): Backlog {
+  const tasks = tasksFolder(path)
+  const beside = (name: string) => (basename(tasks) === 'tasks' ? tasksIn(join(dirname(tasks), name), secrets) : [])
   const milestones = new Map(beside('milestones').map(({ values }) => [values('id').join(), values('title').join()]))
-  const current = tasksIn(tasks)
+  const current = tasksIn(tasks, secrets)
   const read = (task: Task) => toEntry(task, current, milestones)
   const setAside = (reason: string) => (task: Task) => ({ ...read(task), aside: { reason, unclear: false } })
   const entries = [...current.map(read), ...beside('completed').map((task) => ({ ...read(task), done: true }))]
@@ -38,21 +38,22 @@ export function readFolder(given: string): Backlog {
 }
 
 /** A follow-up takes the next number of the series that the tasks have. */
-export function addTask(given: string, title: string, body: string): void {
-  const { entries } = readFolder(given)
+export function addTask(place: BacklogPlace, title: string, body: string): void {
+  const { entries } = readFolder(place)
   const series = /^\D+/.exec(entries.find(({ id }) => id)?.id ?? '')?.[0] ?? 'task-'
   const id = `${series}${Math.max(0, ...entries.map(({ label }) => label ?? 0)) + 1}`
   const fields = stringify({ id, title, status: 'To Do', labels: [FOLLOW_UPS.toLowerCase()], dependencies: [] })
   const name = `${id.toLowerCase()} - ${title.replace(/[^\p{L}\p{N}]+/gu, '-').slice(0, 60)}.md`
-  assertNotDiverted(tasksFolder(given))
-  writeFileSync(join(tasksFolder(given), name), `---\n${fields}---\n\n${body}\n`, { flag: 'wx', flush: true })
+  const folder = tasksFolder(place.path)
+  assertNotDiverted(folder, place.root)
+  writeFileSync(join(folder, name), `---\n${fields}---\n\n${body}\n`, { flag: 'wx', flush: true })
 }
 
 function tasksFolder(given: string): string {
   return existsSync(join(given, 'tasks')) ? join(given, 'tasks') : given
 }
 
-function tasksIn(folder: string): Task[] {
+function tasksIn(folder: string, secrets: string[]): Task[] {
   if (!existsSync(folder)) return []
   const names = readdirSync(folder, { withFileTypes: true })
     .filter((entry) => entry.isFile() && /^(?!\.|readme\.).+\.md$/i.test(entry.name))
@@ -64,7 +65,8 @@ function tasksIn(folder: string): Task[] {
     )
   return names.sort(new Intl.Collator('en', { numeric: true }).compare).map((file) => {
     const path = join(folder, file)
-    const { fields, text } = readFrontMatter(path, readTextFile(path) ?? '', { wants: (key) => KEYS.includes(key) })
+    const content = readTextFile(path, readerAvoiding(secrets)) ?? ''
+    const { fields, text } = readFrontMatter(path, content, { wants: (key) => KEYS.includes(key) })
     const values = (key: string) => [fields.find((field) => field.key === key)?.value ?? []].flat().map(String)
     return { file, text, values }
   })

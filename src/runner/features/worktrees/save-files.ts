@@ -5,6 +5,7 @@ import pLimit from 'p-limit'
 import { checkoutAround } from '../../../lib/checkout.ts'
 import { writePrivateFile } from '../../../lib/private-file.ts'
 import { drained } from '../../../lib/queues.ts'
+import { count } from '../../../lib/text.ts'
 import { explain } from '../../../protocol/core/errors.ts'
 import { toName } from '../../../protocol/core/names.ts'
 import { askGit, git, isCheckout } from '../../../workspace/git/git.ts'
@@ -13,7 +14,9 @@ import { isWithin, realPath } from '../../../workspace/paths.ts'
 import { uncommittedTree } from '../../../workspace/worktree/uncommitted.ts'
 import type { SessionHooks, WatchedContext } from '../../core/feature.ts'
 
-/** Git starts once the prompt is on its way, and works while the model thinks. */
+/** Where the last copy took no longer than this, the next is made while the model thinks. Elsewhere the prompt waits for it. */
+const QUICK_MS = 300
+/** By then the prompt is on its way. */
 const AFTER_PROMPT_MS = 100
 
 /** In a person's checkout, saves the uncommitted files at the start of each turn that may write. */
@@ -24,22 +27,23 @@ export function saveFiles({ machine, spec, name, activity }: WatchedContext): Se
   const saving = pLimit(1)
   let due: { turnId: string; timer: NodeJS.Timeout } | undefined
   let lastTurnId: string | undefined
+  let tookMs = Number.POSITIVE_INFINITY
+  let lastNotice = ''
 
   async function save(turnId: string): Promise<void> {
-    const found = await uncommittedTree(root)
-    if (!found) return
-    const ref = `refs/bullpen/turns/${toName(name, 'agent')}-${turnId}`
-    const same = await git(root, 'for-each-ref', '--format=%(refname)', '--points-at', found.tree, 'refs/bullpen/turns')
-    // By this the runner finds the repositories whose refs it has to expire.
-    const folder = join(machine.homeRoot, 'worktrees', folderFor(root))
-    mkdirSync(folder, { recursive: true, mode: 0o700 })
-    writePrivateFile(join(folder, '.origin'), root, { fsync: false })
-    await git(root, 'update-ref', ref, found.tree)
-    // An earlier copy of the same files would expire sooner.
-    for (const earlier of same.split('\n').filter((one) => one && one !== ref))
-      await askGit(root, 'update-ref', '-d', earlier)
-    if (!found.hasUntracked && !same)
-      activity.add('status', 'Untracked files were not saved before this turn: there is too much.')
+    const beganMs = performance.now()
+    const { tree, leftOut } = await uncommittedTree(root)
+    if (tree) await keep(root, tree, `refs/bullpen/turns/${toName(name, 'agent')}-${turnId}`, machine.homeRoot)
+    tookMs = performance.now() - beganMs
+    const notice = leftOut.length > 0 ? `${count(leftOut.length, 'untracked file')}, such as ${leftOut[0]}` : ''
+    if (notice && notice !== lastNotice) activity.add('status', `There was no room to save ${notice}.`)
+    lastNotice = notice
+  }
+
+  function run(turnId: string): Promise<void> {
+    return saving(save, turnId).catch((error: unknown) =>
+      activity.add('status', `Uncommitted files were not saved before this turn. ${explain(error)}`),
+    )
   }
 
   function take(): string | undefined {
@@ -51,18 +55,16 @@ export function saveFiles({ machine, spec, name, activity }: WatchedContext): Se
 
   function start(): void {
     const turnId = take()
-    if (!turnId) return
-    saving(save, turnId).catch((error: unknown) =>
-      activity.add('status', `Uncommitted files were not saved before this turn. ${explain(error)}`),
-    )
+    if (turnId) void run(turnId)
   }
 
   return {
-    onPrompt(_promptId, { wake: { turn } }) {
+    async section({ wake: { turn } }) {
       if (turn?.rights !== 'write' || turn.id === lastTurnId) return undefined
       take()
       lastTurnId = turn.id
-      due = { turnId: turn.id, timer: setTimeout(start, AFTER_PROMPT_MS).unref() }
+      if (tookMs > QUICK_MS) await run(turn.id)
+      else due = { turnId: turn.id, timer: setTimeout(start, AFTER_PROMPT_MS).unref() }
       return undefined
     },
     glimpse({ type }) {
@@ -74,4 +76,16 @@ export function saveFiles({ machine, spec, name, activity }: WatchedContext): Se
       await drained(saving)
     },
   }
+}
+
+async function keep(root: string, tree: string, ref: string, homeRoot: string): Promise<void> {
+  const same = await git(root, 'for-each-ref', '--format=%(refname)', '--points-at', tree, 'refs/bullpen/turns')
+  // By this the runner finds the repositories whose refs it has to expire.
+  const folder = join(homeRoot, 'worktrees', folderFor(root))
+  mkdirSync(folder, { recursive: true, mode: 0o700 })
+  writePrivateFile(join(folder, '.origin'), root, { fsync: false })
+  await git(root, 'update-ref', ref, tree)
+  // An earlier copy of the same files would expire sooner.
+  for (const earlier of same.split('\n').filter((one) => one && one !== ref))
+    await askGit(root, 'update-ref', '-d', earlier)
 }
