@@ -251,8 +251,10 @@ export class Hub {
       ...this.#access,
       write: (work) =>
         this.#write(async (tx) => {
-          await assertStillValid(tx.db, caller)
-          return work(tx)
+          // The question goes to the database with the work's first. A refusal waits for the work's end, and undoes it.
+          const [valid, done] = [assertStillValid(tx.db, caller), work(tx)]
+          await Promise.allSettled([valid, done])
+          return valid.then(() => done)
         }),
       until: (seconds, look) => this.#until(seconds, look, signal),
       purge: () => this.#options.store.purge(),

@@ -30,7 +30,7 @@ export async function post(tx: Tx, given: Post): Promise<Posted> {
   if (peer && isMachinery(peer) && author.kind === 'human') throw readsNoMessages(peer)
   const mentioned = await resolveMentions(tx, draft.mentions, conversation.channel)
   const isUnaddressed = author.kind === 'human' && !mentioned.addressed && !isAnswer
-  let wakes = whoIsWoken({
+  const audience = {
     author,
     intent: draft.intent,
     rights: draft.rights,
@@ -40,10 +40,13 @@ export async function post(tx: Tx, given: Post): Promise<Posted> {
     dmPeer: peer,
     followUp: isUnaddressed ? await recipientOf(tx, draft) : undefined,
     pastedTo: draft.pasted ? await pastedTo(tx, author, conversation) : undefined,
-    listeners: await listeners(tx, conversation),
-  })
+  }
 
-  const message = await insertMessage(tx, { kind: isAnswer ? 'answer' : 'message', ...draft })
+  const [listening, message] = await Promise.all([
+    listeners(tx, conversation),
+    insertMessage(tx, { kind: isAnswer ? 'answer' : 'message', ...draft }),
+  ])
+  let wakes = whoIsWoken({ listeners: listening, ...audience })
   for (const hook of hooks(tx, 'adjustWakes')) wakes = await hook(tx, draft, wakes)
   await createDeliveries(tx, message, conversation, wakes)
   if (draft.pasted) await awaitMoreLines(tx, message, conversation, wakes)

@@ -25,7 +25,8 @@ const takenBy = prepared((db, { id }: Pick<Caller, 'id'>) => openDeliveries({ db
 export async function originOf(scope: Scope, sender: Caller, repliesTo: MessageRow | undefined): Promise<Origin> {
   if (sender.kind !== 'agent') return { hop: 0, rights: 'write' }
 
-  const turn = await lastTurn(scope, sender.id)
+  const hostless = () => Promise.all([takenBy(scope.db, sender), lastAcked(scope, sender.id)])
+  const [turn, early] = await Promise.all([lastTurn(scope, sender.id), sender.viaSession ? undefined : hostless()])
   if (turn?.ended_at === null) return originIn(turn)
   // Between recorded turns a terminal acts on its person's prompt, which is hop 0.
   if (sender.viaSession && terminalKindOf(await hostOf(scope, sender.id))) return { hop: 1, rights: 'write' }
@@ -33,7 +34,7 @@ export async function originOf(scope: Scope, sender: Caller, repliesTo: MessageR
   if (turn && sender.viaSession) return originIn(turn)
 
   // An agent with no host has no turns. What it has claimed, replies to or just acked stands in for one.
-  const [claimed, recent] = await Promise.all([takenBy(scope.db, sender), lastAcked(scope, sender.id)])
+  const [claimed, recent] = early ?? (await hostless())
   const rights = claimed.every((delivery) => delivery.rights === 'write') ? 'write' : 'read'
   if (claimed.length > 0) return { ...(await lineageAfter(scope, claimed)), rights }
   if (repliesTo) {
