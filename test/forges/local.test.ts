@@ -123,6 +123,25 @@ test('issues keep their numbers as the backlog is edited, and writers at once lo
   await expect((await open({ backlog: 'nope.md' })).milestone('next')).rejects.toThrow('There is no backlog at')
 })
 
+test('a new list inherits neither the code of a dropped issue nor the end of one with the same title', async () => {
+  const world = await localWorld()
+  const { forge, root } = world
+  const listed = async (name: string, text: string) => {
+    writeFiles(root, { 'PLAN.md': `# ${name}\n${text}` })
+    const { issues } = await (await world.open({ backlog: 'PLAN.md' })).milestone(name)
+    return issues.map(({ number, state }) => `${number} ${state}`)
+  }
+  const first = await listed('v1', '## 11. Rewrite the login\n## 12. Update dependencies\nTo March.')
+  expect(first).toEqual(['11 open', '12 open'])
+  await propose(world, { 'login.txt': 'rejected' }, 'bullpen/login', 11)
+  await forge.closeIssue(12)
+  expect(await listed('v1', '## 11. Simplify the login\n## 12. Update dependencies\nTo April.')).toEqual([
+    '11 open',
+    '12 closed',
+  ])
+  expect(await listed('v2', '## 11. Fix a typo\n## 12. Update dependencies\nTo June.')).toEqual(['13 open', '14 open'])
+})
+
 test('a folder of task files is a backlog, a peek stores nothing, and a follow-up is a new file', async () => {
   const { root, open } = await localWorld()
   const task = (id: string, title: string, more = '') =>

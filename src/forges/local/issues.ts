@@ -3,10 +3,11 @@ import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Issue, LeftOut, MilestoneIssues, NewIssue } from '../forge.ts'
 import { markOf } from '../notes.ts'
 import { Dependencies } from './backlog/dependencies.ts'
-import { type Backlog, type BacklogPlace, type Entry, folded } from './backlog/entry.ts'
+import type { Backlog, BacklogPlace, Entry } from './backlog/entry.ts'
 import { addFollowUp, readBacklog } from './backlog/index.ts'
 import { inMilestone, isFinished } from './backlog/select.ts'
-import { described, type IssueRecord, issueIn, type Ledger, latestNumber, type Records } from './ledger.ts'
+import { described, type IssueRecord, issueIn, type Ledger, type Records } from './ledger.ts'
+import { numbersOf } from './numbers.ts'
 
 /** The issues of backlog files. The text is the file's; numbers, comments and what a merge closed are the ledger's. */
 export class LocalIssues {
@@ -46,7 +47,7 @@ export class LocalIssues {
     choose: (backlog: Backlog, recordOf: (entry: Entry) => IssueRecord) => { taken: Entry[]; leftOut: LeftOut[] },
   ): MilestoneIssues {
     const backlog = readBacklog(this.#placeOf(this.#file), records.milestones)
-    const recordOf = numbersOf(backlog.entries, records.issues, this.#file)
+    const recordOf = numbersOf(backlog.entries, records, this.#file)
     const issueOf = (entry: Entry) => toIssue(entry, recordOf(entry))
     const { taken, leftOut } = choose(backlog, recordOf)
     const dependencies = new Dependencies(backlog.entries, this.#file)
@@ -102,47 +103,9 @@ export class LocalIssues {
 
   #issuesIn(records: Records, file: string): Issue[] {
     const { entries } = readBacklog(this.#placeOf(file), records.milestones)
-    const numbers = numbersOf(entries, records.issues, file)
+    const numbers = numbersOf(entries, records, file)
     return entries.filter(({ aside }) => !aside).map((entry) => toIssue(entry, numbers(entry)))
   }
-}
-
-/**
- * Gives each entry its record, adding those that are new. An issue keeps its number when others are inserted, and an
- * open one with a number or an id in the file also when it is reworded. No number is used twice, since branches are named by it.
- */
-function numbersOf(all: Entry[], records: IssueRecord[], file: string): (entry: Entry) => IssueRecord {
-  const entries = all.filter(({ aside }) => !aside)
-  const unclaimed = new Set(records.filter((record) => record.file === file))
-  const found = new Map<Entry, IssueRecord>()
-  const match = (fits: (entry: Entry, record: IssueRecord) => boolean) => {
-    for (const entry of all.filter((one) => !found.has(one))) {
-      const record = [...unclaimed].find((one) => fits(entry, one))
-      if (!record) continue
-      unclaimed.delete(record)
-      found.set(entry, Object.assign(record, { title: entry.title, label: entry.label, id: entry.id }))
-    }
-  }
-  match((entry, record) => entry.title === record.title || folded(entry.title) === folded(record.title))
-  match(
-    ({ id, label }, record) =>
-      !record.closed && id === record.id && (id !== null || (label !== null && label === record.label)),
-  )
-
-  const add = (entry: Entry, number: number) => {
-    const record = { number, file, label: entry.label, id: entry.id, title: entry.title, closed: false, remarks: [] }
-    records.push(record)
-    found.set(entry, record)
-    return record
-  }
-  for (const entry of entries) {
-    const { label } = entry
-    if (!found.has(entry) && label && !records.some(({ number }) => number === label)) add(entry, label)
-  }
-  // What is set aside gets a number only once an issue depends on it.
-  const recordOf = (entry: Entry) => found.get(entry) ?? add(entry, latestNumber(records) + 1)
-  for (const entry of entries) recordOf(entry)
-  return recordOf
 }
 
 function toIssue(entry: Entry, record: IssueRecord): Issue {

@@ -9,6 +9,8 @@ const IssueRecord = z.object({
   label: z.int().nullable(),
   id: z.string().nullable().default(null),
   title: z.string(),
+  /** Digests of its text and of the headings that it stood under, when it was last seen. */
+  seen: z.object({ body: z.string(), groups: z.string() }).optional(),
   closed: z.boolean(),
   remarks: z.array(Remark),
 })
