@@ -212,6 +212,14 @@ test("a maintainer's comment holds a merge that has yet to be made", () => {
   expect(stages()).toEqual(['implement'])
 })
 
+test('a comment that comes after an approval needs a new one, even if the patch stays the same', () => {
+  const { runUntil, take, state } = smooth([issue(1)])
+  runUntil('merge')
+  expect(state().issues[0].approved).not.toBeNull()
+  take(remark({ body: 'Do not merge', review: 'changes-requested' }))
+  expect(state().issues[0].approved).toBeNull()
+})
+
 test('a comment that the last look before a merge found is not acted on again when the dispatcher brings it', () => {
   const { runUntil, take, state, stages } = smooth([issue(1)])
   runUntil('merge')

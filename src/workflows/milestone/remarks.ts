@@ -18,8 +18,8 @@ export function withRemark(issue: IssueState, remark: Remark): IssueState {
   return words === null ? issue : { ...issue, remarks: appended(issue.remarks, words) }
 }
 
-/** On a pull request, a remark also asks the worker for an answer. */
+/** On a pull request, a remark also asks the worker for an answer, and whoever approved the merge has not seen it. */
 export function withRemarkOnPull(issue: IssueState, remark: Remark): IssueState {
   if (!isUnheard(issue, remark)) return issue
-  return { ...withRemark(issue, remark), heard: [...issue.heard, remark.id], isAsked: true }
+  return { ...withRemark(issue, remark), heard: [...issue.heard, remark.id], isAsked: true, approved: null }
 }
