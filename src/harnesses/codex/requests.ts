@@ -1,4 +1,6 @@
+import { shellWord } from '../../lib/text.ts'
 import type { Rights } from '../../protocol/core/fields.ts'
+import { realPath } from '../../workspace/paths.ts'
 import { READ_ONLY_OUTSIDE } from '../../workspace/sandbox/prelude.ts'
 import { about, aboutLeaving } from '../describe.ts'
 import { type PermissionRequest, READ_ONLY_REASON, type Verdict } from '../harness.ts'
@@ -39,6 +41,9 @@ function commandHandling(
   { rights, asksAlways, shell, rules }: Circumstances,
 ): Handling {
   const [callId, line] = [itemId ?? '', command ?? reason ?? '']
+  // The model chooses the directory, and whoever is asked has to see it.
+  const placed = (text: string) =>
+    cwd && rules && realPath(cwd) !== realPath(rules.cwd) ? `cd ${shellWord(cwd)} && ${text}` : text
   const settled = (verdict: Verdict, resultFor: ResultFor = decision): Handling => ({ verdict, resultFor })
   if (!shell?.sandbox.covers(rights)) {
     const inner = CodexShell.commandIn(line.replace(' -lc ', ' -c ')) ?? line
@@ -47,7 +52,7 @@ function commandHandling(
     // The rules read a command's paths from the agent's own directory.
     const isPlain = rules && !rules.sandbox && !reason && (cwd ?? rules.cwd) === rules.cwd
     const verdict = isPlain ? judge({ kind: 'shell', command: inner }, rights, rules) : undefined
-    return verdict ? settled(verdict) : { ask: about('shell', line), resultFor: decision }
+    return verdict ? settled(verdict) : { ask: about('shell', placed(line)), resultFor: decision }
   }
   const leave = async (verdict: Verdict) => {
     if (verdict.allow) await shell.runOutside(callId, line, cwd)
@@ -56,11 +61,11 @@ function commandHandling(
   if (rights === 'write' && shell.isGranted(line)) return settled({ allow: true }, leave)
   if (!reason && shell.holdInside(callId, line)) {
     return asksAlways && rights === 'write'
-      ? { ask: about('shell', line), resultFor: decision }
+      ? { ask: about('shell', placed(line)), resultFor: decision }
       : settled({ allow: true })
   }
   if (rights === 'read') return settled({ allow: false, reason: READ_ONLY_OUTSIDE })
-  return { ask: aboutLeaving('shell', CodexShell.commandIn(line) ?? line, shell.sandbox), resultFor: leave }
+  return { ask: aboutLeaving('shell', placed(CodexShell.commandIn(line) ?? line), shell.sandbox), resultFor: leave }
 }
 
 export function handlingOf(
