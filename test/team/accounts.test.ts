@@ -140,7 +140,8 @@ test('a context that stays full is cleared, and the message is answered', async 
 test("Codex's plan is shown, a share of it is left for the person, and credits wait for an owner", async () => {
   const team = await startTeam()
   await team.spawn('bob', CODEX)
-  await team.json(['budget', 'set', 'five-hour=80%'])
+  await team.json(['budget', 'set', 'turns=500'])
+  expect((await team.json(['budget', 'set', 'five-hour=80%'])).limits).toEqual({ turns: 500, fiveHourPercent: 80 })
   const resetsAt = Math.round(Date.now() / 1000) + 3600
   const using = (percent: number, step) => ({
     ...step,

@@ -259,3 +259,12 @@ test('a turn that a person aborts blocks the run rather than being asked for aga
     1,
   ])
 })
+
+test('a budget of cost that cannot count the agents of a run says so, once', async () => {
+  const rig = await runRig()
+  rig.roles.worker = fix
+  const run = await rig.run({ budget: 'cost=20' })
+  expect((await rig.alice.read('#alerts')).map(({ text }) => text)).toEqual([
+    expect.stringContaining(`app-worker does not count towards the cost in the budget of the run ${run.id}`),
+  ])
+})

@@ -59,8 +59,14 @@ export function addSpendCommands(program: Command, shell: Shell): void {
     .action(async (words: string[], { total, ...whose }: { agent?: string; project?: string; total?: boolean }) => {
       if (whose.agent && whose.project) throw new UsageError('Give --agent or --project, not both.')
       const { parseLimits } = await import('../../protocol/features/spend/limits.ts')
-      const limits = asTyped(() => parseLimits(words.join(' ')))
-      await shell.show('budgets.set', { ...whose, period: total ? 'total' : 'day', limits }, showSet)
+      const given = asTyped(() => parseLimits(words.join(' ')))
+      const period = total ? 'total' : 'day'
+      const bare = (name: string | null | undefined) => name?.replace(/^[@#]/, '').toLowerCase()
+      const before = (await shell.call('budgets.list', {})).find(
+        (one) =>
+          one.period === period && bare(one.agent) === bare(whose.agent) && bare(one.project) === bare(whose.project),
+      )
+      await shell.show('budgets.set', { ...whose, period, limits: { ...before?.limits, ...given } }, showSet)
     })
   budgets
     .command('remove')

@@ -15,6 +15,12 @@ import { vitalsOf } from './vitals.ts'
 /** A turn is counted as it starts, so a limit on turns lets the last one finish. */
 const withoutTurns = ({ costUsd, tokens }: Budget): Budget => ({ costUsd, tokens })
 
+/** What a run or a milestone was given. */
+export function budgetOf({ state }: { state: string | null }): Budget | undefined {
+  const text = (JSON.parse(state ?? '{}') as { settings?: { budget?: string | null } }).settings?.budget
+  return text ? parseBudget(text) : undefined
+}
+
 /** Whose limit the agent's running turn has reached, if any. */
 export async function limitReached(scope: Scope, memberId: string): Promise<'workflow' | 'agent' | undefined> {
   const { db } = scope
@@ -28,12 +34,8 @@ export async function limitReached(scope: Scope, memberId: string): Promise<'wor
     .where('usage.key', '=', turnId.format(turn.id))
     .where('workflows.activity', '=', 'active')
     .executeTakeFirst()
-  const budget = (JSON.parse(workflow?.state ?? '{}') as { settings?: { budget?: string | null } }).settings?.budget
-  if (
-    workflow &&
-    budget &&
-    overBudget(withoutTurns(parseBudget(budget)), addUp(await spendOfWorkflow(scope, workflow.id)))
-  )
+  const budget = workflow && budgetOf(workflow)
+  if (workflow && budget && overBudget(withoutTurns(budget), addUp(await spendOfWorkflow(scope, workflow.id))))
     return 'workflow'
 
   const stop = await stopHolding(scope, memberId)

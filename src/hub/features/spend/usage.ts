@@ -1,14 +1,13 @@
-import { budgetName } from '../../../protocol/features/spend/wording.ts'
 import type { Parsed } from '../../../protocol/operations.ts'
 import { prepared } from '../../../store/prepared.ts'
 import type { TurnRow } from '../../../store/schema.ts'
 import { turnId } from '../../core/ids.ts'
-import { alert } from '../../core/messages/notices.ts'
 import type { Caller, Tx } from '../../core/scope.ts'
 import { lastTurn } from '../../core/turns/records.ts'
-import { charge, covering, toBudget } from './budgets.ts'
+import { charge } from './budgets.ts'
 import { dayOf } from './days.ts'
 import type { UsageRow } from './tables.ts'
+import { warnBudgets, warnWorkflow } from './unpriced.ts'
 import { updateVitals, vitalsOf } from './vitals.ts'
 
 const NOTHING = {
@@ -73,26 +72,18 @@ export async function recordUsage(tx: Tx, caller: Caller, input: Parsed<'usage.r
   const [row, ...others] = rows
   if (!row) return
   await charge(tx, row, { others, replaced: await takeBack(tx, caller.id, input.replaces) })
+  if (row.cost_usd === null) await warnWorkflow(tx, caller, row)
   if (purpose !== 'agent' || !model) return
   const vitals = await vitalsOf(tx, caller.id)
   if (vitals.model === model) return
   await updateVitals(tx, caller.id, { model })
-  if (usage.costUsd === null) await warnOfUnpriced(tx, caller, row)
+  if (usage.costUsd === null) await warnBudgets(tx, caller, row)
 }
 
 async function takeBack({ db }: Tx, memberId: string, keys: string[]): Promise<UsageRow[]> {
   if (keys.length === 0) return []
   const reports = keys.map((key) => `report ${key}`)
   return db.deleteFrom('usage').where('member_id', '=', memberId).where('key', 'in', reports).returningAll().execute()
-}
-
-/** A limit on cost that cannot count an agent must not seem to. */
-async function warnOfUnpriced(tx: Tx, { name }: Caller, usage: UsageRow): Promise<void> {
-  const budgets = (await covering(tx.db, usage)).map((row) => toBudget(tx, row))
-  const blind = budgets.find(({ limits }) => limits.costUsd && !limits.tokens)
-  if (!blind) return
-  const why = `its harness reports no cost, and no price is known for ${usage.model}`
-  await alert(tx, `${name} does not count towards the cost in ${budgetName(blind)}: ${why}. Add a limit on tokens.`)
 }
 
 /** A turn counts as it starts, so that agents working side by side cannot pass a budget of turns together. */
