@@ -131,7 +131,15 @@ test('a restore lets in nobody who has been shut out since, and keeps a new cred
   expect((await as(fresh).call('hub.info', {})).me.name).toBe('bob')
   await expect(as(lost).call('hub.info', {})).rejects.toMatchObject({ code: 'unauthorized' })
   await expect(call('invites.redeem', { code, name: 'eve' })).rejects.toThrow(/invit/)
-  expect((await (await freshMachine()).run(['restore', file])).stderr).toContain('revoked since the backup work again')
+
+  // On another machine a new team gives way to the backup, and that to a later one.
+  const standby = await startTeam({ serve: ['--no-runner'] })
+  await standby.hub.stop()
+  await team.owner.send('#team', 'later')
+  for (const backup of [file, (await team.json(['backup'])).file])
+    expect((await standby.run(['restore', backup, '--yes'])).stderr).toContain('revoked since the backup work again')
+  const there = createClient({ url: (await standby.restart()).url, token: fresh })
+  expect((await there.call('hub.info', {})).me.name).toBe('bob')
 })
 
 test('a hub in the background logs JSON lines to a private file', async () => {

@@ -9,7 +9,7 @@ import { count } from '../../lib/text.ts'
 import { Unpacking } from '../../memory/archive.ts'
 import { BullpenError, explain, systemCode } from '../../protocol/core/errors.ts'
 import { Settings } from '../../protocol/settings.ts'
-import { accessIn, keepingAccess } from '../../store/transfer/access.ts'
+import { keepingAccess } from '../../store/transfer/access.ts'
 import { type Counts, exportText, importLines } from '../../store/transfer/format.ts'
 import { badExport } from '../../store/transfer/refusals.ts'
 import { type Transfers, transfersOf } from '../../store/transfer/tables.ts'
@@ -97,11 +97,13 @@ async function write(shell: Shell, given: string, { force, compress, memories }:
 }
 
 export async function restore(shell: Shell, given: string, replace: boolean): Promise<void> {
-  const store = await transfers(shell)
-  const access = await accessIn(store)
-  await fill(shell, access ? keepingAccess(store, access) : store, given, replace)
-  if (!access)
-    shell.warn(['No present team could be read, so credentials that were revoked since the backup work again.'])
+  const warnings: string[] = []
+  const onLost = () =>
+    warnings.push(
+      'No later store of this team was there, so credentials that were revoked since the backup work again.',
+    )
+  await fill(shell, await keepingAccess(await transfers(shell), onLost), given, replace)
+  shell.warn(warnings)
 }
 
 export async function importFrom(shell: Shell, given: string, replace: boolean): Promise<void> {
