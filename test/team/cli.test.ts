@@ -113,3 +113,11 @@ test('up passes on why the hub did not start', async () => {
   writeFiles(home, { 'config.yaml': 'prot: 1' })
   expect(await error(['up'])).toMatchObject({ code: 'invalid_settings', hint: 'Did you mean "port"?' })
 })
+
+test("revoking trust says if Claude Code's own still stands", async () => {
+  const { run, repo, env } = await freshMachine()
+  expect((await run(['trust', '--revoke'])).stderr).toBe('')
+  const projects = { [repo]: { hasTrustDialogAccepted: true } }
+  writeFiles(env.CLAUDE_CONFIG_DIR ?? env.HOME, { '.claude.json': JSON.stringify({ projects }) })
+  expect((await run(['trust', '--revoke'])).stderr).toContain('Claude Code still trusts it')
+})

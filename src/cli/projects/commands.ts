@@ -29,6 +29,11 @@ async function trust(shell: Shell, directory: string, trusted: boolean): Promise
   const root = projectRoot(shell.directory(directory))
   const { setTrust } = await import('../../config/trust.ts')
   setTrust(shell.home, root, trusted)
+  const { isTrustedByClaude } = await import('../../harnesses/claude/project.ts')
+  if (!trusted && isTrustedByClaude(root, shell.env))
+    shell.warn([
+      `Claude Code still trusts it, so its agents load its hooks and servers. To end that, take "${root}" out of "projects" in .claude.json.`,
+    ])
   shell.result(
     { root, trusted },
     () => `${root} is ${trusted ? '' : 'no longer '}trusted. Agents see this when they next start.`,

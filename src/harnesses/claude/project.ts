@@ -3,6 +3,7 @@ import { join, relative } from 'node:path'
 import { z } from 'zod'
 import { tryJson } from '../../lib/json.ts'
 import { HUB_NAME } from '../../protocol/core/names.ts'
+import type { Env } from '../../workspace/exec/exec.ts'
 import { directoriesDown, homeOf, isFile, realPath } from '../../workspace/paths.ts'
 import { claudeHome } from '../../workspace/sandbox/secrets.ts'
 import { textOf } from '../../workspace/text-file.ts'
@@ -50,7 +51,7 @@ const Choices = z.object({
 export function inProject(options: ProjectOptions, own: object, directory: string): ProjectLaunch {
   const { cwd, toolless, secretPaths } = options
   const { root, project } = placesOf(options)
-  const choices = choicesIn(options)
+  const choices = choicesIn(project, options.env)
   const trusted = options.trusted || choices.hasTrustDialogAccepted
   const ownSettings = `--settings=${JSON.stringify(own)}`
   if (trusted && runsUnconfined(options) && root === project && !toolless)
@@ -95,7 +96,7 @@ export function inProject(options: ProjectOptions, own: object, directory: strin
 
 /** Whether the person has trusted the project, in Bullpen or in Claude Code. */
 export function isTrusted(site: Site): boolean {
-  return site.trusted || choicesIn(site).hasTrustDialogAccepted
+  return site.trusted || isTrustedByClaude(placesOf(site).project, site.env)
 }
 
 export function ignoredFiles(site: Site): string[] {
@@ -108,9 +109,14 @@ export function ignoredFiles(site: Site): string[] {
   ]
 }
 
-function choicesIn(site: Site): z.infer<typeof Choices> {
-  const state = tryJson(textOf(join(site.env.CLAUDE_CONFIG_DIR ?? homeOf(site.env), '.claude.json')))
-  return Choices.parse(Object(Object(state).projects?.[placesOf(site).project]))
+/** Whether the person has accepted Claude Code's own dialog there. */
+export function isTrustedByClaude(project: string, env: Env): boolean {
+  return choicesIn(project, env).hasTrustDialogAccepted
+}
+
+function choicesIn(project: string, env: Env): z.infer<typeof Choices> {
+  const state = tryJson(textOf(join(env.CLAUDE_CONFIG_DIR ?? homeOf(env), '.claude.json')))
+  return Choices.parse(Object(Object(state).projects?.[project]))
 }
 
 function serversIn(project: string, off: string[], footing: Footing): object {
