@@ -58,8 +58,10 @@ export function readerAvoiding(secrets: readonly string[]): (path: string) => Bu
 export function assertNotDiverted(path: string, root: string): void {
   const real = realPath(path)
   const staysInside = (link: string) => {
-    const top = isWithin(root, link) ? root : otherCheckoutOf(link)
-    return !top || (isWithin(top, real) && !/(^|\/)\./.test(relative(top, real)))
+    const top = isWithin(root, link) ? root : checkoutAround(dirname(link))
+    // The links of a home are the person's, even if it is a repository of dot files.
+    if (!top || isWithin(top, realPath(homedir()))) return true
+    return isWithin(top, real) && !/(^|\/)\./.test(relative(top, real))
   }
   if (linksOnTheWay(path).every(staysInside)) return
   throw new BullpenError(
@@ -67,10 +69,4 @@ export function assertNotDiverted(path: string, root: string): void {
     `${path} leads to ${real} by a link that an agent could have made.`,
     'Name that path itself.',
   )
-}
-
-/** A repository of dot files takes in the whole home, whose links are the person's. */
-function otherCheckoutOf(link: string): string | undefined {
-  const top = checkoutAround(dirname(link))
-  return top && isWithin(top, realPath(homedir())) ? undefined : top
 }

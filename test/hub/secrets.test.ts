@@ -38,10 +38,13 @@ test.each([
   ['SENTRY_DSN', 'https://4f1c9a7be2d04c6f@errors.example/1', 'https://[redacted:SENTRY_DSN]@errors.example/1'],
   ['DB_PASSWORD', 'change-me-please', 'change-me-please'],
   ['CACHE_KEY', 'orders-by-customer', 'orders-by-customer'],
-  ['KEY_DIRECTORY', '/Users/Ann/Projects/App2/keys.d', '/Users/Ann/Projects/App2/keys.d'],
+  ['SECRET_DIR', '/Users/AnnLee/Work2/MyApp/keys', '/Users/AnnLee/Work2/MyApp/keys'],
+  ['PASSWORD_RESET_TEMPLATE', 'emails.account.reset', 'emails.account.reset'],
+  ['AUTH_BYPASS', 'allow-anonymous', 'allow-anonymous'],
+  ['POSTGRES_PASSWORD', 'inventory_service', 'inventory_service'],
   ['AUTH_URL', 'https://login.example/oauth', 'https://login.example/oauth'],
 ])('%s=%s in a .env file is shown as %s', (name, value, shown) => {
-  learnEnvSecrets(writeFiles(temporaryDirectory(), { '.env': `${name}=${value}\n` }))
+  learnEnvSecrets(writeFiles(temporaryDirectory(), { '.env': `POSTGRES_DB=inventory_service\n${name}=${value}\n` }))
   expect(maskSecrets(value)).toBe(shown)
 })
 

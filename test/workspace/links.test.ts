@@ -43,6 +43,7 @@ test("a write follows the person's links above a project, and none that leads ou
   onTestFinished(() => void vi.unstubAllEnvs())
   for (const path of ['home/code/app/report.md', 'home/code/app/in/report.md'])
     assertNotDiverted(at(path), at('data/app'))
+  assertNotDiverted(at('home/code/report.md'), at('home'))
   for (const [path, root] of [
     ['home/code/app/out/report.md', 'data/app'],
     ['data/app/out/report.md', 'data/plain'],

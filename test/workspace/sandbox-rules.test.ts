@@ -127,8 +127,29 @@ test.each([
     { 'pypi.example': 'private' },
   ],
   [{ npm_config_strict_ssl: 'false', PIP_INDEX_URL: 'https://pypi.example' }, { 'registry.npmjs.org': 'unverified' }],
+  [{ PIP_TRUSTED_HOST: 'old.pypi.example', PIP_INDEX_URL: 'https://u:p@pypi.example https://pypi.org' }, {}],
 ])('a TLS setting holds only for the registries of its own package manager: %j', (variables, wanted) => {
   const { tlsFor } = registriesOf({ HOME: temporaryDirectory(), ...variables }, {}, '/app')
   const hosts = ['pypi.example', 'pypi.org', 'registry.npmjs.org', 'proxy.golang.org']
   expect(Object.fromEntries(hosts.map((host) => [host, tlsFor(host)]))).toEqual(wanted)
+})
+
+test('a TLS setting in a file holds only for the hosts that it names', () => {
+  const HOME = writeFiles(temporaryDirectory(), {
+    '.config/pip/pip.conf': '[global]\ntrusted-host = a.lan\n  b.lan\nindex-url = https://pypi.example\n',
+    '.yarnrc.yml':
+      'npmRegistryServer: https://npm.example\nnetworkSettings:\n  own.lan:\n    httpsCaFilePath: /ca.pem\n',
+  })
+  const { tlsFor } = registriesOf(
+    { HOME },
+    { 'requirements.txt': '--trusted-host c.lan --index-url https://d.lan' },
+    '/app',
+  )
+  const hosts = ['a.lan', 'b.lan', 'c.lan', 'd.lan', 'own.lan', 'pypi.example', 'npm.example']
+  expect(Object.fromEntries(hosts.map((host) => [host, tlsFor(host)]))).toEqual({
+    'a.lan': 'unverified',
+    'b.lan': 'unverified',
+    'c.lan': 'unverified',
+    'own.lan': 'private',
+  })
 })

@@ -195,6 +195,16 @@ test("a token in the repository's git config is hidden, and git still works", as
   expect(output).toMatch(/origin\thttps:\/\/forge\.example.*does not have any commits/s)
 })
 
+test('with its config hidden, git refuses what would change files, under an alias too', async () => {
+  const { repo, open } = place()
+  repo.git('remote', 'add', 'origin', 'https://alice:PLANTED123@forge.example/app.git')
+  repo.git('config', 'alias.co', 'checkout -q')
+  const { run } = await open()
+  const commands = ['co main', '-C . stash pop', 'reset', 'stash list', 'merge-base HEAD HEAD', 'log -1 --grep reset']
+  const outputs = await Promise.all(commands.map((command) => run(`git ${command}`)))
+  expect(outputs.map((output) => output.includes('Nothing was done'))).toEqual([true, true, true, false, false, false])
+})
+
 test('a program that an agent puts on the PATH is found inside the sandbox, and never outside it', async () => {
   const { repo, open, env, home } = place()
   env.PATH = `${join(repo.root, '.venv/bin')}:${env.PATH}`

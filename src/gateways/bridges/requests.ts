@@ -145,11 +145,13 @@ async function shownOf(client: Client, need: Need): Promise<Facts & { detail: st
     client.call('changes.show', { ref: change }),
   ])
   const warnings = concerns.map(({ text }) => maskSecrets(text)).filter((text) => !detail.includes(text))
-  if (!diff || diff.patch.length > LARGEST_DIFF) return shown(...warnings, maskSecrets(detail), effect)
+  const hasSecret = concerns.some((concern) => concern.kind === 'secret')
+  if (!diff || diff.patch.length > LARGEST_DIFF)
+    return { ...shown(...warnings, maskSecrets(detail), effect), isMasked: hasSecret }
   // A milestone's request has its own way to say yes, and the start of the diff.
   const words = maskSecrets(partsOf(need).words)
   const patch = maskSecrets(diff.patch)
-  if (concerns.some((concern) => concern.kind === 'secret') || addedLines(patch) !== addedLines(diff.patch)) {
+  if (hasSecret || addedLines(patch) !== addedLines(diff.patch)) {
     const remedy = `Part of it is masked here, so it cannot be landed from here. Read it with: bullpen diff ${change}`
     return { ...shown(words, ...warnings, remedy, patch), isMasked: true }
   }

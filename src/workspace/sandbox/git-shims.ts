@@ -21,7 +21,10 @@ const SHARED = ['objects', 'refs', 'packed-refs', 'reftable', 'logs', 'info', 'h
 /** No harness runs these by itself, so a person has allowed them. */
 const LET_OUT = 'add|commit|push|pull|fetch|merge|rebase|checkout|switch|tag|stash|reset|submodule'
 /** These change files first, and the index or a ref only then. */
-const CHANGES_FILES = 'checkout|switch|restore|reset|merge|pull|rebase|cherry-pick|revert|am|rm|mv|read-tree|bisect'
+const CHANGES_FILES = [
+  ...['checkout', 'switch', 'restore', 'reset', 'merge', 'pull', 'rebase', 'cherry-pick', 'revert', 'am', 'rm', 'mv'],
+  ...['read-tree', 'bisect', 'sparse-checkout', 'stash pop', 'stash apply', 'stash branch'],
+]
 const SHOWS_FILES = /^diff\.(external|.+\.(textconv|command))$/
 
 /** Writes `bin/git`, which comes first on a harness's PATH, and the hooks that it gives git. */
@@ -66,7 +69,8 @@ function hiddenConfigDetour({ directory, options, gitSettings: { local } }: Sand
   if (!local) return ''
   const copy = dirname(directory.write('common/config', configText(local)))
   for (const name of SHARED) symlinkSync(join(options.workspace.git?.common ?? '', name), join(copy, name))
-  return `[ "$at" = "$top" ] && export GIT_COMMON_DIR=${shellWord(copy)} && case $word in ${CHANGES_FILES})
+  return `[ "$at" = "$top" ] && export GIT_COMMON_DIR=${shellWord(copy)} && words="$* " &&
+  case $("$git" config "alias.$word" 2>/dev/null || echo "$word")" \${words#*"$word" }" in ${CHANGES_FILES.map((words) => `'${words} '*`).join('|')})
     echo "Nothing was done: the sandbox locks $top/.git. Ask to run this command outside it." >&2
     exit 1
   esac`

@@ -5,10 +5,8 @@ import { parse as parseYaml } from 'yaml'
 import { z } from 'zod'
 import { homeOf, withHome } from '../paths.ts'
 import { textOf } from '../text-file.ts'
+import { type OwnTls, tlsIn } from './registry-tls.ts'
 import { holdsCredential } from './secrets.ts'
-
-/** With `private`, the package manager has a certificate or an authority for that host, which the proxy cannot stand in for. */
-type OwnTls = 'unverified' | 'private'
 
 /** The package registries that the user's settings name, with the credentials taken out of those settings. */
 export interface Registries {
@@ -42,11 +40,6 @@ const ADDRESS_VARIABLE =
 const NPM_SECRET = /(^|:)(_authToken|_auth|_password|username|key|keyfile)$/i
 const PYTHON_INDEX =
   /(?:index-url[\s="']+|^-i\s+|^\[\[(?:tool\.)?(?:uv\.index|index|poetry\.source|pdm\.source)\]\][^[]*?^url\s*=\s*["'])(https?:[^\s"']+)/gm
-const PRIVATE_TLS = /^[^#;\n]*client[-_]cert|^[ \t]+(https)?caFilePath/im
-const NPM_UNVERIFIED = /^[^#;\n]*(strict[-_]?ssl\W+false|NODE_TLS_REJECT_UNAUTHORIZED=0)/im
-const HOST_UNVERIFIED = /^[^#;\n]*(trusted|insecure)[-_]host/im
-const NPM_DEFAULT = /^registry\.(npmjs\.org|yarnpkg\.com)$/
-const PUBLIC = /(^|\.)(npmjs\.org|yarnpkg\.com|pypi\.org|pythonhosted\.org)$/
 /** Yarn 4 has renamed the setting, and each version fails on a variable that it does not know. */
 const YARN_AUTHORITIES = { httpsCaFilePath: 'YARN_HTTPS_CA_FILE_PATH', caFilePath: 'YARN_CA_FILE_PATH' }
 const URL_IN_TEXT = /https?:\/\/[^\s,|"']+/g
@@ -56,7 +49,9 @@ const Yarn = z.looseObject({ npmRegistryServer: z.string().optional(), npmAuthTo
 const YarnFile = Yarn.extend({
   npmScopes: z.record(z.string(), Yarn).default({}),
   npmRegistries: z.record(z.string(), Yarn).default({}),
+  networkSettings: z.record(z.string(), z.looseObject({})).catch({}),
 })
+const yarnFileOf = (text: string) => YarnFile.safeParse(parseYaml(text, { logLevel: 'silent' })).data
 
 /** `project` has the text of its files by name. Only a trusted project's committed ones may name a registry. */
 export function registriesOf(env: Env, project: Record<string, string>, root: string): Registries {
@@ -128,20 +123,16 @@ export function registriesOf(env: Env, project: Record<string, string>, root: st
     ...variables(/^(npm_config|YARN|NODE_TLS)_/i),
   ]
   const ofPython = [found.pipConf, ...python, ...variables(/^(PIP|UV|SSL)_/)]
-  found.tlsFor = (host) => tlsIn(ofNpm, ofPython, host)
+  const tls = { npm: ofNpm.join('\n'), python: ofPython.join('\n'), yarnsOwn: yarnrcs.flatMap(hostsWithOwnTls) }
+  found.tlsFor = (host) => tlsIn(tls, host)
   takeNetrc(found, textOf(env.NETRC ?? join(home, '.netrc')))
   return found
 }
 
-/** A setting holds only for the hosts that the same package managers' settings name. */
-function tlsIn(ofNpm: string[], ofPython: string[], host: string): OwnTls | undefined {
-  const naming = [ofNpm, ofPython].map((texts) => texts.join('\n')).filter((text) => text.includes(host))
-  if (naming.some((text) => PRIVATE_TLS.test(text)) && !PUBLIC.test(host)) return 'private'
-  const isNpms = NPM_DEFAULT.test(host) || ofNpm.some((text) => text.includes(host))
-  const isUnverified =
-    (isNpms && ofNpm.some((text) => NPM_UNVERIFIED.test(text))) ||
-    ofPython.some((text) => HOST_UNVERIFIED.test(text) && text.includes(host))
-  return isUnverified ? 'unverified' : undefined
+/** The hosts for which a `.yarnrc.yml` names a certificate or an authority of their own. */
+function hostsWithOwnTls(text: string): string[] {
+  const hosts = Object.entries(yarnFileOf(text)?.networkSettings ?? {})
+  return hosts.flatMap(([host, own]) => (Object.keys(own).some((key) => key.endsWith('FilePath')) ? host : []))
 }
 
 function takeAddress({ urls, credentials }: Registries, address: string): string {
@@ -170,7 +161,7 @@ function takeNpmCredentials({ credentials }: Registries, settingAt: (key: string
 }
 
 function takeYarn(found: Registries, text: string, take: (text: string) => string, expand: (text: string) => string) {
-  const file = YarnFile.safeParse(parseYaml(text, { logLevel: 'silent' })).data
+  const file = yarnFileOf(text)
   if (!file) return
   const named = Object.entries(file.npmRegistries).map(([server, entry]) => ({ ...entry, npmRegistryServer: server }))
   for (const { npmRegistryServer, npmAuthToken } of [file, ...Object.values(file.npmScopes), ...named]) {
@@ -186,7 +177,7 @@ function takeYarn(found: Registries, text: string, take: (text: string) => strin
 function takeYarnAuthorities(found: Registries, env: Env, yarnrcs: Env, expand: (text: string) => string): void {
   for (const [key, variable] of Object.entries(YARN_AUTHORITIES)) {
     const named = Object.entries(yarnrcs).flatMap(([directory, text]) => {
-      const path: unknown = parseYaml(text, { logLevel: 'silent' })?.[key]
+      const path = yarnFileOf(text)?.[key]
       return typeof path === 'string' ? resolve(directory, expand(path)) : []
     })
     const files = [...named, ...(env[variable] ? [env[variable]] : [])]

@@ -8,7 +8,8 @@ import { textOf } from '../text-file.ts'
 const SHORTEST = 12
 const ENV_FILE = /^\.env(\.|$)/
 const EXAMPLE = /\.(example|sample|template|dist)$/
-const PASSWORD = /PASS(WORD|WD|PHRASE)?(_|$)|._PWD$/i
+const PASSWORD = /(PASS(WORD|WD|PHRASE)|(^|_)PASS|._PWD)$/i
+const PLACE = /_(DIR|DIRECTORY|PATH|FILE)$/i
 const WORDS_OR_NUMBER = /^([a-z]{1,14}([ _.-][a-z]{1,14})*|[\d.]+)$/
 const PLACEHOLDER = /passw|secret|example|change|replace|your|dummy|development|test|local/
 const PATH_OR_VARIABLE = /^([~.]*\/[\w./-]*|\$\{?\w+\}?)$/
@@ -20,18 +21,22 @@ const ADDRESS = /^\w+:\/\/(?:([^\s:/@]+)@)?\S*$/
 export function learnEnvSecrets(root: string, paths: string[] = []): void {
   const files = new Set([...entriesIn(root), ...paths.map((path) => join(root, path))])
   for (const file of [...files].filter((path) => ENV_FILE.test(basename(path)) && !EXAMPLE.test(path))) {
-    for (const [name, value = ''] of Object.entries(parseEnv(textOf(file)) as Record<string, string | undefined>)) {
-      const secret = SECRET_WORD.test(name) ? secretPartOf(name, value) : ''
+    const variables = Object.entries(parseEnv(textOf(file)) as Record<string, string>)
+    // A development database often has its own name, or the project's, for a password.
+    const names = [basename(root), ...variables.flatMap(([name, value]) => (SECRET_WORD.test(name) ? [] : value))]
+    for (const [name, value] of variables.filter(([one]) => SECRET_WORD.test(one))) {
+      const secret = secretPartOf(name, value, names)
       if (secret.length >= SHORTEST) learnSecret(name, secret)
     }
   }
 }
 
 /** Masking an ordinary value would garble every text that has it, and hold up every diff. */
-function secretPartOf(name: string, value: string): string {
+function secretPartOf(name: string, value: string, names: string[]): string {
   const address = ADDRESS.exec(value)
   // A password inside an address is known by its shape. A key may stand alone in the user's place.
   if (address) return address[1] ?? ''
-  if (WORDS_OR_NUMBER.test(value)) return PASSWORD.test(name) && !PLACEHOLDER.test(value) ? value : ''
-  return PATH_OR_VARIABLE.test(value) && !BASE64.test(value) ? '' : value
+  if (WORDS_OR_NUMBER.test(value))
+    return PASSWORD.test(name) && !PLACEHOLDER.test(value) && !names.includes(value) ? value : ''
+  return PATH_OR_VARIABLE.test(value) && (PLACE.test(name) || !BASE64.test(value)) ? '' : value
 }
