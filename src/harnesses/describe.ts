@@ -1,4 +1,6 @@
-import { oneLine } from '../lib/text.ts'
+import { resolve } from 'node:path'
+import { oneLine, shellWord } from '../lib/text.ts'
+import { realPath } from '../workspace/paths.ts'
 import { prefixOf } from '../workspace/sandbox/prefixes.ts'
 import type { Sandbox } from '../workspace/sandbox/sandbox.ts'
 import type { PermissionRequest } from './harness.ts'
@@ -17,12 +19,18 @@ export function about(tool: string, subject: unknown): Pick<PermissionRequest, '
   return { tool, summary: summarise(tool, subject), detail }
 }
 
-/** A request to run a command outside the sandbox, with the grant that would cover its like. */
-export function aboutLeaving(tool: string, command: string, sandbox: Sandbox): Omit<PermissionRequest, 'requestId'> {
+/** A command as a person has to see it: with the directory that it would run in, unless that is the agent's `own`. */
+export function placed(command: string, directory: string | null | undefined, own: string | undefined): string {
+  const isElsewhere = directory && (own === undefined || realPath(resolve(own, directory)) !== realPath(own))
+  return isElsewhere ? `cd ${shellWord(directory)} && ${command}` : command
+}
+
+/** A request to run a command outside a sandbox. If that is ours, it comes with the grant that would cover its like. */
+export function aboutLeaving(tool: string, command: string, sandbox?: Sandbox): Omit<PermissionRequest, 'requestId'> {
   const prefix = prefixOf(command)
   return {
     // Under a name of its own, so that every surface shows it and no rule for the same command inside covers it.
     ...about(`${tool} outside the sandbox`, command),
-    ...(prefix && { grants: [{ kind: 'command', value: prefix }], root: sandbox.options.workspace.project }),
+    ...(prefix && sandbox && { grants: [{ kind: 'command', value: prefix }], root: sandbox.options.workspace.project }),
   }
 }

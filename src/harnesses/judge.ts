@@ -10,8 +10,8 @@ import { aboutLink, linkedSecretOnTheWay } from './project/linked-secrets.ts'
 /** What a tool call would do, in words that fit every harness. */
 export type Action =
   | { kind: 'team' }
-  /** With `leaves`, the model asks to run it outside the sandbox. */
-  | { kind: 'shell'; command: string; leaves?: boolean | undefined }
+  /** With `leaves`, the model asks to run it outside the sandbox. `directory` is where, if it names one. */
+  | { kind: 'shell'; command: string; leaves?: boolean | undefined; directory?: string | undefined }
   /** `other` is anything that may write for all we know, such as another MCP server's tool. A read that `searches` takes in all that lies under its paths. */
   | { kind: 'read' | 'edit' | 'fetch' | 'other'; paths: string[]; searches?: boolean | undefined }
 
@@ -40,7 +40,8 @@ export function judge(action: Action, rights: Rights, rules: Rules): Verdict | u
   if (isSandboxed && rules.permissions !== 'ask') return ALLOW
 
   const named = action.kind === 'shell' ? wordsOf(action.command) : action.paths
-  const meanings = named.flatMap((path) => meaningsOf(path, rules))
+  const cwd = resolve(rules.cwd, (action.kind === 'shell' && action.directory) || '')
+  const meanings = named.flatMap((path) => meaningsOf(path, { ...rules, cwd }))
   if (action.kind !== 'shell' && meanings.some(leadsAstray)) return refuse(CLOSED_REASON)
   const paths = meanings.map(realPath)
   const closed = [...rules.secretPaths, ...(action.kind === 'edit' ? rules.lockedPaths : [])].map(realPath)

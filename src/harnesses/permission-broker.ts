@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { resolve } from 'node:path'
 import type { Rights } from '../protocol/core/fields.ts'
 import { isGranted } from '../workspace/sandbox/prefixes.ts'
-import { aboutLeaving } from './describe.ts'
+import { aboutLeaving, placed } from './describe.ts'
 import type { PermissionRequest, SessionEvent, SessionOptions, Verdict } from './harness.ts'
 import { type Action, judge, type Rules } from './judge.ts'
 import type { ShellShim } from './shell-shim.ts'
@@ -75,7 +75,8 @@ export class PermissionBroker {
     const verdict = this.judge(action)
     if (verdict && !(verdict.allow && needsPerson)) return verdict
     const paths = action.kind === 'edit' && action.paths.length > 0 ? action.paths : undefined
-    return this.ask({ ...request, paths: paths?.map((path) => resolve(this.#rules.cwd, path)) }, requestId)
+    const detail = action.kind === 'shell' ? placed(request.detail, action.directory, this.#rules.cwd) : request.detail
+    return this.ask({ ...request, detail, paths: paths?.map((path) => resolve(this.#rules.cwd, path)) }, requestId)
   }
 
   ask(request: Omit<PermissionRequest, 'requestId'>, requestId: string = randomUUID()): Promise<Verdict> {

@@ -7,7 +7,11 @@ import type { Request } from '../permission-broker.ts'
 /** All that has been said about one tool call. */
 export type Call = ToolCallUpdate
 
-const Input = z.looseObject({ command: z.string().optional(), diff: z.string().optional() })
+const Input = z.looseObject({
+  command: z.string().optional(),
+  workdir: z.string().optional(),
+  diff: z.string().optional(),
+})
 
 /** An update holds only what has changed. */
 export function updated(call: Call | undefined, update: Call): Call {
@@ -15,7 +19,10 @@ export function updated(call: Call | undefined, update: Call): Call {
   // OpenCode asks about a path outside the workspace as a call of no kind, under the id of the call that needs it.
   const kind = update.kind === 'other' ? (call?.kind ?? 'other') : (update.kind ?? call?.kind)
   // Its request for an MCP tool has an empty input.
-  const rawInput = JSON.stringify(update.rawInput ?? {}) === '{}' ? call?.rawInput : update.rawInput
+  const latest = JSON.stringify(update.rawInput ?? {}) === '{}' ? call?.rawInput : update.rawInput
+  // And that for a command leaves out the directory.
+  const workdir = Input.safeParse(call?.rawInput).data?.workdir
+  const rawInput = workdir ? { workdir, ...Object(latest) } : latest
   return { ...call, ...Object.fromEntries(given), kind, rawInput, toolCallId: update.toolCallId }
 }
 
@@ -23,9 +30,11 @@ export function actionOf(call: Call, teamServer: string): Action {
   const diffs = (call.content ?? []).flatMap((part) => (part.type === 'diff' ? [part.path] : []))
   const paths = [...new Set([...(call.locations ?? []).map(({ path }) => path), ...diffs])]
   switch (call.kind) {
-    case 'execute':
+    case 'execute': {
       // A title is the model's own description, and never grounds for allowing a command.
-      return { kind: 'shell', command: Input.safeParse(call.rawInput).data?.command ?? '' }
+      const { command = '', workdir } = Input.safeParse(call.rawInput).data ?? {}
+      return { kind: 'shell', command, directory: workdir }
+    }
     case 'edit':
     case 'delete':
     case 'move':
@@ -59,7 +68,9 @@ export function requestFor(call: Call, action: Action): Request {
     return { action, tool: 'shell', summary: summarise('shell', detail), detail }
   }
   if (action.kind === 'edit') {
-    const detail = Input.safeParse(call.rawInput).data?.diff ?? (contentOf(call) || input || title)
+    const change = Input.safeParse(call.rawInput).data?.diff ?? (contentOf(call) || input || title)
+    // OpenCode's diff of a move names only where it starts.
+    const detail = [...action.paths.filter((path) => !change.includes(path)), change].join('\n')
     return { action, tool: 'edit', summary: summarise('edit', action.paths.join(', ') || title), detail }
   }
   const detail = input || contentOf(call) || title

@@ -1,3 +1,4 @@
+import type { z } from 'zod'
 import type { Rights } from '../../protocol/core/fields.ts'
 import { isGranted } from '../../workspace/sandbox/prefixes.ts'
 import { READ_ONLY_REASON, type SessionOptions, type Verdict } from '../harness.ts'
@@ -22,6 +23,8 @@ export class Gate {
   readonly #options: SessionOptions
   readonly #switchTo: ReturnType<typeof sandboxSwitch> | undefined
   readonly #open = new Map<string, { tool: string; input: ToolInput }>()
+  /** Where each call of this turn would run. Only the hook is told. */
+  readonly #directories = new Map<string | undefined, string | undefined>()
   /** Until someone approves a plan. Plan mode itself only asks before a change, and `full` would say yes. */
   #isPlanning: boolean
 
@@ -32,11 +35,17 @@ export class Gate {
     this.#isPlanning = options.permissionMode === 'plan'
   }
 
+  beginTurn(rights: Rights): void {
+    this.rights = rights
+    this.#directories.clear()
+  }
+
   handle(requestId: string, body: unknown): void {
     const request = ControlRequest.safeParse(body).data
     if (request?.subtype === 'can_use_tool') {
-      this.#ask(requestId, request.tool_name, request.input, request.decision_reason_type)
+      this.#ask(requestId, request)
     } else if (request?.subtype === 'hook_callback') {
+      this.#directories.set(request.input.tool_use_id, request.input.cwd)
       void this.#before(request.input.tool_name, request.input.tool_input)
         .catch(sandboxFailure)
         .then((decision) => {
@@ -80,12 +89,17 @@ export class Gate {
     return beforeTool(tool, input, { ...turn, isInside }, options)
   }
 
-  #ask(requestId: string, tool: string, input: ToolInput, cause: string | null | undefined): void {
-    const { sandbox } = this.#options
+  #ask(requestId: string, request: Extract<z.infer<typeof ControlRequest>, { subtype: 'can_use_tool' }>): void {
+    const { tool_name: tool, input, decision_reason_type: cause } = request
+    const setting = {
+      sandbox: this.#options.sandbox,
+      own: this.#options.cwd,
+      cwd: this.#directories.get(request.tool_use_id),
+    }
     this.#open.set(requestId, { tool, input })
     const verdict = this.#settled(tool) ?? this.#settledByPolicy(tool, input, cause)
     if (verdict) this.answer(requestId, verdict)
-    else this.#options.onEvent({ type: 'permission-asked', requestId, ...requestFor(tool, input, sandbox) })
+    else this.#options.onEvent({ type: 'permission-asked', requestId, ...requestFor(tool, input, setting) })
   }
 
   #settled(tool: string): Verdict | undefined {

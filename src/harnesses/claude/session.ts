@@ -264,7 +264,7 @@ export class ClaudeSession implements Session {
     this.#waiting.delete(promptId)
     if (state === 'started') {
       this.#running = true
-      this.#gate.rights = rights
+      this.#gate.beginTurn(rights)
       this.#emit({ type: 'received', promptId })
     } else if (!this.#isBusy) {
       this.#endTurn(this.#stoppedAs ?? { kind: 'failed', error: `${TITLE} dropped the prompt (${state}).` })

@@ -27,7 +27,12 @@ export const ControlRequest = z.discriminatedUnion('subtype', [
   }),
   z.object({
     subtype: z.literal('hook_callback'),
-    input: z.object({ tool_name: z.string(), tool_input: ToolInput, tool_use_id: z.string().optional() }),
+    input: z.object({
+      tool_name: z.string(),
+      tool_input: ToolInput,
+      tool_use_id: z.string().optional(),
+      cwd: z.string().optional(),
+    }),
   }),
 ])
 

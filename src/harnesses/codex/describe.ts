@@ -60,7 +60,7 @@ export function outcomeOf({ status, error }: Turn, finalText: string, limit?: Fa
 }
 
 /** Of a file that is added or deleted, Codex gives the content. */
-function diffOf(changes: Extract<Item, { type: 'fileChange' }>['changes']): string {
+export function diffOf(changes: Extract<Item, { type: 'fileChange' }>['changes']): string {
   const lines = ({ diff, kind }: (typeof changes)[number]) =>
     diff.startsWith('@@') ? diff : diff.replace(/\n$/, '').replace(/^/gm, kind?.type === 'delete' ? '-' : '+')
   return changes.map((change) => `${change.path}\n${lines(change)}`).join('\n')

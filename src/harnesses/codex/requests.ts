@@ -1,12 +1,10 @@
-import { shellWord } from '../../lib/text.ts'
 import type { Rights } from '../../protocol/core/fields.ts'
-import { realPath } from '../../workspace/paths.ts'
 import { READ_ONLY_OUTSIDE } from '../../workspace/sandbox/prelude.ts'
-import { about, aboutLeaving } from '../describe.ts'
+import { about, aboutLeaving, placed } from '../describe.ts'
 import { type PermissionRequest, READ_ONLY_REASON, type Verdict } from '../harness.ts'
 import { judge, type Rules } from '../judge.ts'
 import { NOT_A_PLAIN_READER, onlyReads } from '../plain-readers.ts'
-import { pathsOf } from './describe.ts'
+import { diffOf, pathsOf } from './describe.ts'
 import { CodexShell } from './shell.ts'
 import type { Item, RequestParams } from './wire.ts'
 
@@ -41,9 +39,7 @@ function commandHandling(
   { rights, asksAlways, shell, rules }: Circumstances,
 ): Handling {
   const [callId, line] = [itemId ?? '', command ?? reason ?? '']
-  // The model chooses the directory, and whoever is asked has to see it.
-  const placed = (text: string) =>
-    cwd && rules && realPath(cwd) !== realPath(rules.cwd) ? `cd ${shellWord(cwd)} && ${text}` : text
+  const shown = (text: string) => placed(text, cwd, rules?.cwd)
   const settled = (verdict: Verdict, resultFor: ResultFor = decision): Handling => ({ verdict, resultFor })
   if (!shell?.sandbox.covers(rights)) {
     const inner = CodexShell.commandIn(line.replace(' -lc ', ' -c ')) ?? line
@@ -52,7 +48,9 @@ function commandHandling(
     // The rules read a command's paths from the agent's own directory.
     const isPlain = rules && !rules.sandbox && !reason && (cwd ?? rules.cwd) === rules.cwd
     const verdict = isPlain ? judge({ kind: 'shell', command: inner }, rights, rules) : undefined
-    return verdict ? settled(verdict) : { ask: about('shell', placed(line)), resultFor: decision }
+    // In a person's own session, a reason is the only sign that it would leave Codex's own sandbox.
+    const ask = reason && !rules ? aboutLeaving('shell', shown(line)) : about('shell', shown(line))
+    return verdict ? settled(verdict) : { ask, resultFor: decision }
   }
   const leave = async (verdict: Verdict) => {
     if (verdict.allow) await shell.runOutside(callId, line, cwd)
@@ -61,11 +59,11 @@ function commandHandling(
   if (rights === 'write' && shell.isGranted(line)) return settled({ allow: true }, leave)
   if (!reason && shell.holdInside(callId, line)) {
     return asksAlways && rights === 'write'
-      ? { ask: about('shell', placed(line)), resultFor: decision }
+      ? { ask: about('shell', shown(line)), resultFor: decision }
       : settled({ allow: true })
   }
   if (rights === 'read') return settled({ allow: false, reason: READ_ONLY_OUTSIDE })
-  return { ask: aboutLeaving('shell', placed(CodexShell.commandIn(line) ?? line), shell.sandbox), resultFor: leave }
+  return { ask: aboutLeaving('shell', shown(CodexShell.commandIn(line) ?? line), shell.sandbox), resultFor: leave }
 }
 
 export function handlingOf(
@@ -86,12 +84,17 @@ export function handlingOf(
   return { verdict: { allow: false, reason: READ_ONLY_REASON }, resultFor: handling.resultFor }
 }
 
+function deedOf({ kind }: FileChange['changes'][number]): string {
+  if (kind?.move_path) return `Move to ${kind.move_path}: `
+  return { add: 'Write: ', delete: 'Delete: ' }[kind?.type ?? ''] ?? ''
+}
+
 function otherHandling(method: string, params: RequestParams, change: FileChange | undefined): Handling | undefined {
   switch (method) {
     case 'item/fileChange/requestApproval': {
       // The request holds no diff; the item that came before it does.
       const changes = change?.changes ?? []
-      const detail = changes.map(({ path, diff }) => `${path}\n${diff}`).join('\n')
+      const detail = changes.map((one) => `${deedOf(one)}${diffOf([one])}`).join('\n')
       const paths = pathsOf(changes)
       return { ask: { ...about('edit', paths.join(', ')), detail, paths }, resultFor: decision }
     }

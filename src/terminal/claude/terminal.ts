@@ -59,6 +59,8 @@ export class ClaudeTerminal implements Terminal {
   /** From a stop until the next prompt. Other calls of the stopped turn may still come, and it has no rights any more. */
   #wasStopped = false
   readonly #steps = new Steps((event) => this.team?.onEvent(event))
+  /** The directory of its first hook. A `cd` moves those of later ones. */
+  #beganIn: string | undefined
   #mustStop = false
   /** Only the hook of a turn that ends well says, so after any other a command may be left. */
   #mayHaveBackgroundWork = false
@@ -92,6 +94,7 @@ export class ClaudeTerminal implements Terminal {
     this.#inbox = inbox
     if (waits) return this.#wait(hungUp)
     this.sessionId = hook.session_id
+    this.#beganIn ??= hook.cwd
     this.#steps.meter(hook.transcript_path)
 
     switch (hook.hook_event_name) {
@@ -195,7 +198,8 @@ export class ClaudeTerminal implements Terminal {
     this.#dialogs.add(dialog)
     // Transcripts are kept in CONFIG/projects/PROJECT/.
     void dialogClosed(dirname(dirname(dirname(hook.transcript_path))), harnessPid, signal).then(close)
-    const verdict = await this.team.ask(requestFor(tool, input, this.#gate?.sandbox), signal)
+    const setting = { sandbox: this.#gate?.sandbox, own: this.#beganIn ?? hook.cwd, cwd: hook.cwd }
+    const verdict = await this.team.ask(requestFor(tool, input, setting), signal)
     this.#dialogs.delete(dialog)
     close()
     if (verdict?.allow && verdict.remark) this.#remarks.push({ text: verdict.remark })
