@@ -6,16 +6,14 @@ import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
 import { licencesIn } from './licences.mjs'
 
-/** The dependencies that come in many small files, and those that must share our copy of zod. */
+/**
+ * The dependencies that every hub loads, and those that must share our copy of zod. Node would also scan each CommonJS one
+ * among them for its exports, which costs a hub time and memory.
+ */
 const BUNDLED = [
-  '@agentclientprotocol/sdk',
-  '@hono/node-server',
-  '@modelcontextprotocol/server',
-  'hono',
-  'kysely',
-  'prom-client',
-  'yaml',
-  'zod',
+  ...['@agentclientprotocol/sdk', '@hono/node-server', '@modelcontextprotocol/server', '@opentelemetry/api'],
+  ...['commander', 'fastest-levenshtein', 'hono', 'ini', 'jsonc-parser', 'kysely', 'p-limit', 'pino', 'prom-client'],
+  ...['smol-toml', 'which', 'yaml', 'zod'],
 ]
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)))
@@ -49,6 +47,8 @@ const { metafile } = await build({
   format: 'esm',
   platform: 'node',
   target: 'node20.19',
+  // The other build of jsonc-parser finds its files in a way that no bundler can follow.
+  alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
   external: Object.keys({ ...dependencies, ...peerDependencies }).filter((name) => !BUNDLED.includes(name)),
   // For the CommonJS packages among them.
   banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
