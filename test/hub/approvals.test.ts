@@ -232,3 +232,16 @@ test('several ids answer several requests, and an id is never passed on as a rem
   await alice.send('@bob', `n ${three.id} pnpm`)
   expect(await three.now()).toMatchObject({ state: 'denied', reason: 'pnpm' })
 })
+
+test("the requests of a person's own session go to that person, and not to the first owner", async () => {
+  const { hub, alice, as } = await startHub()
+  const { code } = await alice.call('invites.create', { name: 'dana', role: 'owner' })
+  const dana = as((await hub.redeem({ code })).token)
+  const { token } = await dana.call('hosts.openTerminal', {
+    name: 'hers',
+    kind: 'own',
+    spec: { harness: 'claude', cwd: '/app' },
+  })
+  await as(token).call('approvals.request', { key: 'k', tool: 'Bash', summary: 'make', detail: 'make' })
+  expect(await dana.call('approvals.list', {})).toMatchObject([{ overseer: 'dana' }])
+})

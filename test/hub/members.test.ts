@@ -122,3 +122,15 @@ test('a session cannot mint credentials that would outlive its lease', async () 
   await refused(session.call('members.rotate', { name: 'bob' }), 'forbidden')
   await refused(session.call('hosts.register', { name: 'mine' }), 'forbidden')
 })
+
+test('a credential that is revoked between sign-in and the write changes nothing, whatever the write would have said', async () => {
+  const { hub, alice, add } = await startHub()
+  const caller = await hub.authenticate((await add('bob')).token)
+  await alice.call('members.rotate', { name: 'bob' })
+  for (const [name, input] of [
+    ['messages.send', { to: '#team', text: 'too late' }],
+    ['usage.stop', {}],
+  ])
+    await expect(hub.call(caller, name, input)).rejects.toMatchObject({ code: 'unauthorized' })
+  expect(texts(await alice.read('#team'))).not.toContain('too late')
+})

@@ -252,7 +252,7 @@ export class Hub {
       write: (work) =>
         this.#write(async (tx) => {
           // The question goes to the database with the work's first. A refusal waits for the work's end, and undoes it.
-          const [valid, done] = [assertStillValid(tx.db, caller), work(tx)]
+          const [valid, done] = [assertStillValid(tx.db, caller), Promise.resolve(tx).then(work)]
           await Promise.allSettled([valid, done])
           return valid.then(() => done)
         }),

@@ -35,6 +35,8 @@ export async function openTerminal(tx: Tx, caller: Caller, input: Opening): Prom
   const member = existing ?? (await addMember(tx, { name: input.name, kind: 'agent', role: 'member' }))
 
   const { spec, sessionId } = continued(input, before)
+  // What a person's own session asks is theirs to see, and would run on their machine.
+  if (input.kind === 'own' && caller.kind === 'human') spec.permTarget ??= caller.name
   const host = await addHost(tx, caller, input)
   const placed = { host_id: host.id, spec: JSON.stringify(spec), session_id: sessionId }
   // A person's own session takes over a name and an inbox, and none of the powers or restraints that went with them.
