@@ -58,10 +58,11 @@ export function readerAvoiding(secrets: readonly string[]): (path: string) => Bu
 export function assertNotDiverted(path: string, root: string): void {
   const real = realPath(path)
   const staysInside = (link: string) => {
-    const top = isWithin(root, link) ? root : checkoutAround(dirname(link))
     // The links of a home are the person's, even if it is a repository of dot files.
-    if (!top || isWithin(top, realPath(homedir()))) return true
-    return isWithin(top, real) && !/(^|\/)\./.test(relative(top, real))
+    const top = [root, checkoutAround(dirname(link))].find(
+      (one) => one && isWithin(one, link) && !isWithin(one, realPath(homedir())),
+    )
+    return !top || (isWithin(top, real) && !/(^|\/)\./.test(relative(top, real)))
   }
   if (linksOnTheWay(path).every(staysInside)) return
   throw new BullpenError(

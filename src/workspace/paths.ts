@@ -1,6 +1,6 @@
 import { type Dirent, lstatSync, readdirSync, readlinkSync, realpathSync } from 'node:fs'
 import { homedir } from 'node:os'
-import { dirname, isAbsolute, join, relative } from 'node:path'
+import { dirname, isAbsolute, join, resolve } from 'node:path'
 import { orUndefined } from '../lib/or-undefined.ts'
 import { statsOf } from './stamps.ts'
 
@@ -10,8 +10,13 @@ const OF_A_PROCESS = /^\/proc($|\/(\d+|self|thread-self)(\/|$))/
 
 /** Whether a path is `root` or lies under it. */
 export function isWithin(root: string, path: string): boolean {
-  const way = relative(root, path)
-  return way !== '..' && !way.startsWith('../') && !isAbsolute(way)
+  const [top, whole] = [normalised(root), normalised(path)]
+  return top === '/' || (whole.startsWith(top) && (whole.length === top.length || whole[top.length] === '/'))
+}
+
+/** A policy compares thousands of paths, nearly all of which are as they should be. */
+function normalised(path: string): string {
+  return /^(?!\/)|\/\.{0,2}(\/|$)/.test(path) ? resolve(path) : path
 }
 
 export function isWithinAny(roots: readonly string[], path: string): boolean {

@@ -140,6 +140,10 @@ test('a new list inherits neither the code of a dropped issue nor the end of one
     '12 closed',
   ])
   expect(await listed('v2', '## 11. Fix a typo\n## 12. Update dependencies\nTo June.')).toEqual(['13 open', '14 open'])
+  expect(await listed('v2', '## 11. Fix a typo\n## 12. Update dependencies (done)\nTo June.')).toEqual([
+    '13 open',
+    '14 closed',
+  ])
 })
 
 test('a folder of task files is a backlog, a peek stores nothing, and a follow-up is a new file', async () => {

@@ -33,6 +33,7 @@ test('long values of credential-named variables in .env files are learnt, and no
 
 test.each([
   ['DB_PASSWORD', 'correct-horse-battery-staple', '[redacted:DB_PASSWORD]'],
+  ['SMTP_PASSWORD_2', 'abcd efgh ijkl mnop', '[redacted:SMTP_PASSWORD_2]'],
   ['ADMIN_PASS', '837261940572', '[redacted:ADMIN_PASS]'],
   ['S3_SECRET', '/Kd83hGq7LmX2vPz9RtYw4NbC6sJf1AeUo5iDx0T', '[redacted:S3_SECRET]'],
   ['SENTRY_DSN', 'https://4f1c9a7be2d04c6f@errors.example/1', 'https://[redacted:SENTRY_DSN]@errors.example/1'],

@@ -1,9 +1,10 @@
 import { execFileSync } from 'node:child_process'
 import { symlinkSync } from 'node:fs'
-import { join } from 'node:path'
+import { join, relative } from 'node:path'
+import fc from 'fast-check'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { assertNotDiverted, readerAvoiding } from '../../src/workspace/opened.ts'
-import { leadsAstray, linksOnTheWay, realPath } from '../../src/workspace/paths.ts'
+import { isWithin, leadsAstray, linksOnTheWay, realPath } from '../../src/workspace/paths.ts'
 import { temporaryDirectory, writeFiles } from '../support/files.ts'
 
 function linked(links: Record<string, string>, files: string[] = []) {
@@ -37,8 +38,20 @@ test('a named pipe is refused, and not waited for', () => {
 })
 
 test("a write follows the person's links above a project, and none that leads out of one", () => {
-  const links = { 'home/code': '../data', 'data/app/out': '../../home', 'data/plain/out': '..', 'data/app/in': 'docs' }
-  const at = linked(links, ['home/.git/HEAD', 'data/app/.git/HEAD', 'data/app/docs/a', 'data/plain/a'])
+  const links = {
+    'home/code': '../data',
+    'data/app/out': '../../home',
+    'data/plain/out': '..',
+    'data/app/in': 'docs',
+    'home/own/out': '..',
+  }
+  const at = linked(links, [
+    'home/.git/HEAD',
+    'home/own/.git/HEAD',
+    'data/app/.git/HEAD',
+    'data/app/docs/a',
+    'data/plain/a',
+  ])
   vi.stubEnv('HOME', at('home'))
   onTestFinished(() => void vi.unstubAllEnvs())
   for (const path of ['home/code/app/report.md', 'home/code/app/in/report.md'])
@@ -48,6 +61,18 @@ test("a write follows the person's links above a project, and none that leads ou
     ['home/code/app/out/report.md', 'data/app'],
     ['data/app/out/report.md', 'data/plain'],
     ['data/plain/out/report.md', 'data/plain'],
+    ['home/own/out/report.md', 'home'],
   ])
     expect(() => assertNotDiverted(at(path), at(root)), path).toThrow('by a link that an agent could have made')
+})
+
+test('a path lies within another exactly if the way to it never goes up', () => {
+  const path = fc
+    .array(fc.constantFrom('', '.', '..', 'a', 'ab', '.a', '..a'), { maxLength: 5 })
+    .map((names) => names.join('/'))
+  const goesUp = (root: string, other: string) => relative(root, other).split('/')[0] === '..'
+  fc.assert(
+    fc.property(path, path, (root, other) => isWithin(root, other) !== goesUp(root, other)),
+    { seed: 1, numRuns: 5000 },
+  )
 })

@@ -138,18 +138,19 @@ test('a TLS setting in a file holds only for the hosts that it names', () => {
   const HOME = writeFiles(temporaryDirectory(), {
     '.config/pip/pip.conf': '[global]\ntrusted-host = a.lan\n  b.lan\nindex-url = https://pypi.example\n',
     '.yarnrc.yml':
-      'npmRegistryServer: https://npm.example\nnetworkSettings:\n  own.lan:\n    httpsCaFilePath: /ca.pem\n',
+      'npmRegistryServer: https://npm.example\nnetworkSettings:\n  "*.own.lan":\n    httpsCaFilePath: /ca.pem\n',
   })
   const { tlsFor } = registriesOf(
     { HOME },
-    { 'requirements.txt': '--trusted-host c.lan --index-url https://d.lan' },
+    { 'requirements.txt': '--trusted-host c.lan --trusted-host e.lan --index-url https://d.lan' },
     '/app',
   )
-  const hosts = ['a.lan', 'b.lan', 'c.lan', 'd.lan', 'own.lan', 'pypi.example', 'npm.example']
+  const hosts = ['a.lan', 'b.lan', 'c.lan', 'd.lan', 'a.own.lan', 'e.lan', 'pypi.example', 'npm.example']
   expect(Object.fromEntries(hosts.map((host) => [host, tlsFor(host)]))).toEqual({
     'a.lan': 'unverified',
     'b.lan': 'unverified',
     'c.lan': 'unverified',
-    'own.lan': 'private',
+    'e.lan': 'unverified',
+    'a.own.lan': 'private',
   })
 })

@@ -25,6 +25,7 @@ export function numbersOf(
   }
   const hasTitle = ({ title }: Entry, record: IssueRecord) =>
     title === record.title || folded(title) === folded(record.title)
+  match((entry, record) => hasTitle(entry, record) && keptOf(entry).seen.groups === record.seen?.groups)
   match((entry, record) => hasTitle(entry, record) && !isRecurrence(entry, record))
   // The work on an issue must not pass to another that has merely taken its place in a new list.
   const hasWork = ({ number }: IssueRecord) => pulls.some(({ closes }) => closes === number)

@@ -4,7 +4,7 @@ import { type Destination, ROWS_PER_BATCH, type Row, type Snapshot, type Transfe
 
 const TABLES = ['meta', 'members', 'credentials', 'invites'] as const
 /** These are written last, once it is known which store's they are to be. */
-const DECIDED = ['credentials', 'invites'] as const
+const DECIDED = ['meta', 'credentials', 'invites'] as const
 
 /** The rows that say who can get into a team, and how far its log has come. */
 type Access = Record<(typeof TABLES)[number], Row[]>
@@ -49,6 +49,8 @@ function carriedOver(now: Access, backup: Access): Access | undefined {
   if (seqOf(now) < seqOf(backup) || !now.members.some(({ id }) => restored.has(id))) return undefined
   return {
     ...backup,
+    // The log goes on from where it was, so that another restore still takes this store for the later one.
+    meta: backup.meta.map((row) => (row.key === 'seq' ? { ...row, value: seqOf(now) } : row)),
     credentials: now.credentials.filter(({ member_id }) => restored.has(member_id)),
     invites: backup.invites.filter(({ hash }) => now.invites.some((open) => open.hash === hash)),
   }

@@ -8,7 +8,9 @@ import { textOf } from '../text-file.ts'
 const SHORTEST = 12
 const ENV_FILE = /^\.env(\.|$)/
 const EXAMPLE = /\.(example|sample|template|dist)$/
-const PASSWORD = /(PASS(WORD|WD|PHRASE)|(^|_)PASS|._PWD)$/i
+/** Not `PASSWORD_RESET_TEMPLATE` and the like, which are about passwords. */
+const PASSWORD = /(PASS(WORD|WD|PHRASE)|(^|_)PASS|._PWD)($|_(?!RESET|HASH|POLICY|FIELD|LABEL|TEMPLATE|ALGO|MIN|MAX))/i
+const OWN_NAME = /(^|_)(DB|DATABASE|NAME|USER(NAME)?)$/i
 const PLACE = /_(DIR|DIRECTORY|PATH|FILE)$/i
 const WORDS_OR_NUMBER = /^([a-z]{1,14}([ _.-][a-z]{1,14})*|[\d.]+)$/
 const PLACEHOLDER = /passw|secret|example|change|replace|your|dummy|development|test|local/
@@ -23,7 +25,7 @@ export function learnEnvSecrets(root: string, paths: string[] = []): void {
   for (const file of [...files].filter((path) => ENV_FILE.test(basename(path)) && !EXAMPLE.test(path))) {
     const variables = Object.entries(parseEnv(textOf(file)) as Record<string, string>)
     // A development database often has its own name, or the project's, for a password.
-    const names = [basename(root), ...variables.flatMap(([name, value]) => (SECRET_WORD.test(name) ? [] : value))]
+    const names = [basename(root), ...variables.flatMap(([name, value]) => (OWN_NAME.test(name) ? value : []))]
     for (const [name, value] of variables.filter(([one]) => SECRET_WORD.test(one))) {
       const secret = secretPartOf(name, value, names)
       if (secret.length >= SHORTEST) learnSecret(name, secret)

@@ -33,13 +33,13 @@ function fittingAmong(root: string, paths: string[], room: typeof UNTRACKED): Se
   const shallowest = paths
     .map((path) => ({ path, depth: path.split('/').length }))
     .sort((a, b) => a.depth - b.depth)
-    .slice(0, room.files)
+    .slice(0, UNTRACKED.files)
   const smallest = shallowest
     .map(({ path }) => ({ path, size: lstatSync(join(root, path), { throwIfNoEntry: false })?.size ?? 0 }))
     .sort((a, b) => a.size - b.size)
   const fitting = new Set<string>()
   let bytes = 0
-  for (const { path, size } of smallest) {
+  for (const { path, size } of smallest.slice(0, room.files)) {
     bytes += size
     if (bytes <= room.bytes) fitting.add(path)
   }
