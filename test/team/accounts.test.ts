@@ -140,8 +140,7 @@ test('a context that stays full is cleared, and the message is answered', async 
 test("Codex's plan is shown, a share of it is left for the person, and credits wait for an owner", async () => {
   const team = await startTeam()
   await team.spawn('bob', CODEX)
-  await team.json(['budget', 'set', 'turns=500'])
-  expect((await team.json(['budget', 'set', 'five-hour=80%'])).limits).toEqual({ turns: 500, fiveHourPercent: 80 })
+  await team.json(['budget', 'set', 'five-hour=80%'])
   const resetsAt = Math.round(Date.now() / 1000) + 3600
   const using = (percent: number, step) => ({
     ...step,
@@ -171,6 +170,7 @@ test("Codex's plan is shown, a share of it is left for the person, and credits w
     expect((await team.answerTo(sent)).text).toBe('Allowed.')
   }
   expect((await team.run(['audit'])).stdout).toMatch(/set the team's daily budget to 80%[\s\S]*allowed paid credits/)
+  expect((await team.json(['budget', 'set', 'turns=500'])).limits).toEqual({ turns: 500, fiveHourPercent: 80 })
 })
 
 test('an API key does not displace a subscription until an owner has chosen it', async () => {
