@@ -33,7 +33,8 @@ export async function appendEvents(db: Db, commit: Commit): Promise<void> {
     // A message shares its event's seq and is stored once, in its own table.
     data: event.type === 'message.posted' ? null : dataOf(event),
   }))
-  await Promise.all([insertRows(db, 'events', rows), setCounter(db, { value: commit.lastSeq })])
+  await insertRows(db, 'events', rows)
+  await setCounter(db, { value: commit.lastSeq })
 }
 
 function dataOf({ seq, at, type, ...fields }: HubEvent): string {

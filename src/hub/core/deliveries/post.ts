@@ -42,9 +42,9 @@ export async function post(tx: Tx, given: Post): Promise<Posted> {
     pastedTo: draft.pasted ? await pastedTo(tx, author, conversation) : undefined,
   }
 
-  const [listening, message] = await Promise.all([
-    listeners(tx, conversation),
+  const [message, listening] = await Promise.all([
     insertMessage(tx, { kind: isAnswer ? 'answer' : 'message', ...draft }),
+    listeners(tx, conversation),
   ])
   let wakes = whoIsWoken({ listeners: listening, ...audience })
   for (const hook of hooks(tx, 'adjustWakes')) wakes = await hook(tx, draft, wakes)
