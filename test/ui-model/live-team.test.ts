@@ -1,4 +1,4 @@
-import { expect, onTestFinished, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { createClient } from '../../src/client/index.ts'
 import { conversationsOf } from '../../src/ui/model/conversations.ts'
 import { LiveTeam } from '../../src/ui/model/live-team.ts'
@@ -196,4 +196,19 @@ test('approvals, questions, escalations and budget stops are one queue, and each
   expect(await bob.call('approvals.request', question)).toMatchObject({ answers: [['blue']] })
   expect(await alice.call('escalations.list', {})).toEqual([])
   await expect.poll(() => [needs(), counts(live)['@bob']]).toEqual([[], [0, 0]])
+})
+
+test('a message that has waited ten minutes for the hub, as through a sleep, goes only when it is sent again', async () => {
+  const first = await startHub()
+  const gateway = await first.listen()
+  const live = await openLiveTeam(createClient({ url: gateway.url, token: first.alice.token }))
+  await gateway.close()
+  const sending = live.send({ to: '#team', text: 'deploy now' })
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 11 * 60_000 })
+  onTestFinished(() => void vi.useRealTimers())
+  await first.listen({ port: Number(new URL(gateway.url).port) })
+  await expect(sending).rejects.toThrow('too long')
+  expect([live.snapshot().outbox, await first.alice.read('#team')]).toMatchObject([[{ isHeld: true }], []])
+  await live.resend(live.snapshot().outbox[0])
+  expect(await first.alice.read('#team')).toMatchObject([{ text: 'deploy now' }])
 })

@@ -26,8 +26,8 @@ export interface Extras {
 
 export const extrasKey = (address: string) => `with:${address}`
 const OUTGOING = 'outgoing:'
-/** After this, a message that was waiting when the UI closed goes only if the person says so. */
-const SENT_UNASKED_MS = 10 * 60_000
+/** After this, a message that is still waiting goes only if the person says so. */
+export const SENT_UNASKED_MS = 10 * 60_000
 
 export function extrasOf({ drafts }: Pick<TeamState, 'drafts'>, address: string): Extras {
   return (tryJson(drafts[extrasKey(address)] ?? '') ?? {}) as Extras

@@ -3,10 +3,10 @@ import { assertAttachable, upload } from '../../client/attachments.ts'
 import { type Client, isTemporary } from '../../client/client.ts'
 import { pause } from '../../lib/signals.ts'
 import { seqOf } from '../../protocol/core/address.ts'
-import { explain, hasCode } from '../../protocol/core/errors.ts'
+import { BullpenError, explain, hasCode } from '../../protocol/core/errors.ts'
 import type { Message } from '../../protocol/core/records.ts'
 import type { HubEvent } from '../../protocol/events.ts'
-import type { Output } from '../../protocol/operations.ts'
+import type { Input, Output } from '../../protocol/operations.ts'
 import { deliveryReader } from './deliveries.ts'
 import type { Extras } from './drafts.ts'
 import {
@@ -14,6 +14,7 @@ import {
   extrasKey,
   extrasOf,
   restored,
+  SENT_UNASKED_MS,
   savedDrafts,
   withDraft,
   withExtras,
@@ -134,16 +135,31 @@ export class LiveTeam implements Readable<TeamState> {
         outbox: state.outbox.flatMap((one) => (one.key === key ? how(one) : one)),
       }))
     if (outgoing.isHeld) change((one) => [{ ...one, isHeld: false }])
+    const untilMs = (outgoing.isHeld ? Date.now() : outgoing.atMs) + SENT_UNASKED_MS
     try {
-      const sent = await this.#sends(() => this.client.persist('messages.send', input, this.closed))
+      const sent = await this.#sends(() => this.#sendBy(untilMs, input))
       // A new message leaves the outbox with its event, so that it does not blink. A repeat has none.
       if (seqOf(sent.id) <= this.#startSeq || this.#startSeq === 0) change(() => [])
       return sent
     } catch (error) {
       // A UI that has closed keeps it for its next start.
-      if (!this.closed.aborted) this.takeBack(outgoing)
+      if (this.closed.aborted) throw error
+      if (isTemporary(error)) change((one) => [{ ...one, isHeld: true }])
+      else this.takeBack(outgoing)
       throw error
     }
+  }
+
+  /** It looks at the clock before each attempt, since timers stand still while a laptop sleeps. */
+  async #sendBy(untilMs: number, input: Input<'messages.send'>): Promise<Output<'messages.send'>> {
+    while (Date.now() <= untilMs) {
+      try {
+        return await this.client.call('messages.send', input, this.closed)
+      } catch (error) {
+        if (!isTemporary(error) || !(await pause(TICK_MS, this.closed))) throw error
+      }
+    }
+    throw new BullpenError('unavailable', 'A message has waited for the hub for too long to be sent unasked.')
   }
 
   /** Moves a message that was not sent from the outbox into its draft. */
