@@ -6,6 +6,7 @@ import { setTrust } from '../../src/config/trust.ts'
 import { expire } from '../../src/runner/features/worktrees/expire.ts'
 import { saveFiles } from '../../src/runner/features/worktrees/save-files.ts'
 import { closeWorktree, whereIs } from '../../src/runner/worktrees/index.ts'
+import { uncommittedTree } from '../../src/workspace/worktree/uncommitted.ts'
 import { temporaryDirectory, writeFiles } from '../support/files.ts'
 import { decision } from '../support/repository.ts'
 import { useRig } from '../support/worktrees.ts'
@@ -153,4 +154,26 @@ test('an untracked file that is too large to save keeps no other from being save
   await hooks.close()
   expect(repo.git('diff', '--name-only', 'HEAD', 'refs/bullpen/turns/bob-second')).toBe('src/draft.txt')
   expect(told).toEqual(['There was no room to save 1 untracked file, such as dump.sql.'])
+})
+
+test('a writing turn that the harness begins by itself saves the files too', async () => {
+  const { repo, machine } = await useRig()
+  repo.write({ 'draft.txt': 'only here' })
+  const hooks = saveFiles({ machine, spec: { cwd: repo.root }, name: 'bob' })
+  hooks.onSelfStarted('writes', 'write')
+  hooks.onSelfStarted('reads', 'read')
+  await hooks.close()
+  expect(repo.git('for-each-ref', '--format=%(refname:lstrip=3)', 'refs/bullpen/turns')).toBe('bob-writes')
+})
+
+test('among thousands of tiny untracked files, those that stand apart are saved', async () => {
+  const { repo } = await useRig()
+  const data = Array.from({ length: 5100 }, (_, at) => [`data/${at % 2 ? `set${at}/` : ''}${at}.txt`, '1'])
+  const work = ['src/deep/in/new.ts', 'train.py']
+  repo.write(Object.fromEntries([...data, ...work.map((path) => [path, 'x'.repeat(2000)])]))
+  const { tree, leftOut } = await uncommittedTree(repo.root)
+  expect([repo.git('diff', '--name-only', 'HEAD', tree, '--', ':!data'), leftOut.length]).toEqual([
+    work.join('\n'),
+    4602,
+  ])
 })

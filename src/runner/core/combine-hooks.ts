@@ -16,6 +16,7 @@ export function combineHooks(all: SessionHooks[], onFailure: (error: unknown) =>
     },
     pictures: async (context) => (await Promise.all(all.map((hooks) => hooks.pictures?.(context) ?? []))).flat(),
     onTurnStarted: (turnId) => void each((hooks) => hooks.onTurnStarted?.(turnId)),
+    onSelfStarted: (turnId, rights) => void each((hooks) => hooks.onSelfStarted?.(turnId, rights)),
     onPrompt: (promptId, context) => paragraphs(all.map((hooks) => hooks.onPrompt?.(promptId, context))),
     onHanded: (text) => void each((hooks) => hooks.onHanded?.(text)),
     glimpse: (event) => void each((hooks) => hooks.glimpse?.(event)),

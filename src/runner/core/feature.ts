@@ -1,5 +1,6 @@
 import type { Launch, Picture, Session, SessionEvent } from '../../harnesses/harness.ts'
 import type { AgentSpec } from '../../protocol/core/agent.ts'
+import type { Rights } from '../../protocol/core/fields.ts'
 import type { HubEvent } from '../../protocol/events.ts'
 import type { HostCall } from '../../protocol/hosting.ts'
 import type { Libraries, Machine } from '../machine/machine.ts'
@@ -40,6 +41,8 @@ export interface SessionHooks {
   /** Gives the pictures that go with a briefing, after its sections. */
   pictures?(context: BriefingContext): Promise<Picture[]>
   onTurnStarted?(turnId: string): void
+  /** The harness has begun that turn by itself, so there is no briefing. */
+  onSelfStarted?(turnId: string, rights: Rights): void
   /** A briefing is being handed over as the prompt of this id. What this gives goes at its end. */
   onPrompt?(promptId: string, context: BriefingContext): string | undefined
   /** The whole text of a prompt that the session has been given. */

@@ -221,6 +221,7 @@ export class WakeLoop {
     const turn = new Turn(turnId, this.#lease)
     turn.hasBegun = true
     this.#begin(turn)
+    hooks.onSelfStarted(turnId, this.#rights)
     await hooks.poll(session)
   }
 }

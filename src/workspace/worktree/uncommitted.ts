@@ -19,31 +19,37 @@ export interface Uncommitted {
 
 export async function uncommittedTree(root: string): Promise<Uncommitted> {
   const untracked = fieldsOf(await git(root, 'ls-files', '-z', '--others', '--exclude-standard'))
-  const fitsWhole =
-    untracked.length <= UNTRACKED.files && fittingAmong(root, untracked, UNTRACKED).size === untracked.length
-  const fitting = fitsWhole ? new Set(untracked) : fittingAmong(root, untracked, AMONG_DATA)
+  const fitsWhole = untracked.length <= UNTRACKED.files && bytesOf(root, untracked) <= UNTRACKED.bytes
+  const fitting = new Set(fitsWhole ? untracked : likeliestWork(root, untracked))
   const leftOut = untracked.filter((path) => !fitting.has(path))
-  const tree = await (leftOut.length === 0 ? snapshot(root) : trackedWith(root, [...fitting]))
+  const tree = await (fitsWhole ? snapshot(root) : trackedWith(root, [...fitting]))
   const committed = await askGit(root, 'rev-parse', '--verify', '--quiet', 'HEAD^{tree}')
   return { tree: tree === committed ? undefined : tree, leftOut }
 }
 
-/** A person's own work is likeliest to be near the top, and small. */
-function fittingAmong(root: string, paths: string[], room: typeof UNTRACKED): Set<string> {
-  const shallowest = paths
-    .map((path) => ({ path, depth: path.split('/').length }))
-    .sort((a, b) => a.depth - b.depth)
+function bytesOf(root: string, paths: string[]): number {
+  return paths.reduce((sum, path) => sum + (lstatSync(join(root, path), { throwIfNoEntry: false })?.size ?? 0), 0)
+}
+
+/** Data and dependencies come in crowds. So a file counts for less, the more others share the directories above it. */
+function likeliestWork(root: string, paths: string[]): string[] {
+  const above = (path: string) => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index))
+  const counts = new Map<string, number>()
+  for (const directory of paths.flatMap(above)) counts.set(directory, (counts.get(directory) ?? 0) + 1)
+  const ranked = paths
+    .map((path) => ({ path, crowd: above(path).reduce((sum, directory) => sum + (counts.get(directory) ?? 0), 0) }))
+    .sort((a, b) => a.crowd - b.crowd)
     .slice(0, UNTRACKED.files)
-  const smallest = shallowest
-    .map(({ path }) => ({ path, size: lstatSync(join(root, path), { throwIfNoEntry: false })?.size ?? 0 }))
-    .sort((a, b) => a.size - b.size)
-  const fitting = new Set<string>()
-  let bytes = 0
-  for (const { path, size } of smallest.slice(0, room.files)) {
-    bytes += size
-    if (bytes <= room.bytes) fitting.add(path)
+    .map((file) => ({ ...file, bytes: bytesOf(root, [file.path]) }))
+    .sort((a, b) => a.crowd - b.crowd || a.bytes - b.bytes)
+  const chosen: string[] = []
+  let room = AMONG_DATA.bytes
+  for (const { path, bytes } of ranked) {
+    if (bytes > room || chosen.length === AMONG_DATA.files) continue
+    room -= bytes
+    chosen.push(path)
   }
-  return fitting
+  return chosen
 }
 
 function trackedWith(root: string, untracked: string[]): Promise<string> {

@@ -67,6 +67,11 @@ export function saveFiles({ machine, spec, name, activity }: WatchedContext): Se
       else due = { turnId: turn.id, timer: setTimeout(start, AFTER_PROMPT_MS).unref() }
       return undefined
     },
+    onSelfStarted(turnId, rights) {
+      if (rights !== 'write') return
+      lastTurnId = turnId
+      void run(turnId)
+    },
     glimpse({ type }) {
       if (type === 'tool-call') start()
       if (type === 'turn-ended') take()
