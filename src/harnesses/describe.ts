@@ -26,11 +26,16 @@ export function placed(command: string, directory: string | null | undefined, ow
 }
 
 /** A request to run a command outside a sandbox. If that is ours, it comes with the grant that would cover its like. */
-export function aboutLeaving(tool: string, command: string, sandbox?: Sandbox): Omit<PermissionRequest, 'requestId'> {
+export function aboutLeaving(
+  tool: string,
+  command: string,
+  sandbox: Sandbox | undefined,
+  shown = command,
+): Omit<PermissionRequest, 'requestId'> {
   const prefix = prefixOf(command)
   return {
     // Under a name of its own, so that every surface shows it and no rule for the same command inside covers it.
-    ...about(`${tool} outside the sandbox`, command),
+    ...about(`${tool} outside the sandbox`, shown),
     ...(prefix && sandbox && { grants: [{ kind: 'command', value: prefix }], root: sandbox.options.workspace.project }),
   }
 }

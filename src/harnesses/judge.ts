@@ -74,6 +74,7 @@ function isRoutine(action: Action, paths: string[], rules: Rules): boolean {
       return areAll((path) => isWithinAny(writable, path) && !IS_CONFIGURATION.test(relative(workspace, path)))
     }
     case 'shell':
+      if (!isWithin(workspace, realPath(resolve(cwd, action.directory ?? '')))) return false
       if (permissions !== 'ask' && unsandboxed?.checks.some((check) => isRunOf(check, action.command.trim())))
         return true
       return onlyReads(action.command) && staysInside && !HIDES_A_PATH.test(action.command.replace(/['"]/g, ''))

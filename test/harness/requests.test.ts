@@ -1,5 +1,6 @@
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { judge } from '../../src/harnesses/judge.ts'
 import { writeFiles } from '../support/files.ts'
 import { MORE_VARIANTS, steps, VARIANTS } from '../support/offline.ts'
 import { bench } from '../support/session.ts'
@@ -45,4 +46,17 @@ test("with no sandbox, OpenCode's command is judged and shown in the directory t
   expect(requests.filter(({ raw }) => raw.includes('PLANTED'))).toEqual([])
   script(steps(catIn('other', 'notes')))
   expect(await shownIn(await open(options), 1)).toEqual([`cd ${directory}/other && cat notes`])
+})
+
+test("with no sandbox, consent covers a check only in the agent's own workspace", () => {
+  const rules = {
+    cwd: '/app',
+    env: {},
+    permissions: 'edits',
+    unsandboxed: { checks: ['npm test'] },
+    secretPaths: [],
+    lockedPaths: [],
+  }
+  const verdictIn = (directory) => judge({ kind: 'shell', command: 'npm test', directory }, 'write', rules)
+  expect([undefined, 'api', '/other'].map(verdictIn)).toEqual([{ allow: true }, { allow: true }, undefined])
 })

@@ -41,11 +41,12 @@ test.each([
   ['CACHE_KEY', 'orders-by-customer', 'orders-by-customer'],
   ['SECRET_DIR', '/Users/AnnLee/Work2/MyApp/keys', '/Users/AnnLee/Work2/MyApp/keys'],
   ['PASSWORD_RESET_TEMPLATE', 'emails.account.reset', 'emails.account.reset'],
+  ['DB_PASSWORD_FILE', 'credentials.txt', 'credentials.txt'],
   ['AUTH_BYPASS', 'allow-anonymous', 'allow-anonymous'],
   ['POSTGRES_PASSWORD', 'inventory_service', 'inventory_service'],
   ['AUTH_URL', 'https://login.example/oauth', 'https://login.example/oauth'],
 ])('%s=%s in a .env file is shown as %s', (name, value, shown) => {
-  learnEnvSecrets(writeFiles(temporaryDirectory(), { '.env': `POSTGRES_DB=inventory_service\n${name}=${value}\n` }))
+  learnEnvSecrets(writeFiles(temporaryDirectory(), { '.env': `PGUSER=inventory_service\n${name}=${value}\n` }))
   expect(maskSecrets(value)).toBe(shown)
 })
 

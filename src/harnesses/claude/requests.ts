@@ -31,7 +31,7 @@ export function requestFor(
   { sandbox, own, cwd }: Setting,
 ): Omit<PermissionRequest, 'requestId'> {
   const input = tool === 'Bash' ? { ...given, command: placed(String(given.command), cwd, own) } : given
-  if (leavesSandbox(tool, input)) return aboutLeaving(tool, String(input.command), sandbox)
+  if (leavesSandbox(tool, input)) return aboutLeaving(tool, String(given.command), sandbox, String(input.command))
   const questions = tool === 'AskUserQuestion' ? Asked.safeParse(input).data?.questions : undefined
   const paths = editedPaths(tool, input)
   const summary = summarise(tool, questions ? { command: questions[0]?.question } : input)

@@ -49,7 +49,7 @@ function commandHandling(
     const isPlain = rules && !rules.sandbox && !reason && (cwd ?? rules.cwd) === rules.cwd
     const verdict = isPlain ? judge({ kind: 'shell', command: inner }, rights, rules) : undefined
     // In a person's own session, a reason is the only sign that it would leave Codex's own sandbox.
-    const ask = reason && !rules ? aboutLeaving('shell', shown(line)) : about('shell', shown(line))
+    const ask = reason && !rules ? aboutLeaving('shell', shown(line), undefined) : about('shell', shown(line))
     return verdict ? settled(verdict) : { ask, resultFor: decision }
   }
   const leave = async (verdict: Verdict) => {
@@ -63,7 +63,8 @@ function commandHandling(
       : settled({ allow: true })
   }
   if (rights === 'read') return settled({ allow: false, reason: READ_ONLY_OUTSIDE })
-  return { ask: aboutLeaving('shell', shown(CodexShell.commandIn(line) ?? line), shell.sandbox), resultFor: leave }
+  const written = CodexShell.commandIn(line) ?? line
+  return { ask: aboutLeaving('shell', written, shell.sandbox, shown(written)), resultFor: leave }
 }
 
 export function handlingOf(

@@ -8,9 +8,9 @@ import { textOf } from '../text-file.ts'
 const SHORTEST = 12
 const ENV_FILE = /^\.env(\.|$)/
 const EXAMPLE = /\.(example|sample|template|dist)$/
-/** Not `PASSWORD_RESET_TEMPLATE` and the like, which are about passwords. */
-const PASSWORD = /(PASS(WORD|WD|PHRASE)|(^|_)PASS|._PWD)($|_(?!RESET|HASH|POLICY|FIELD|LABEL|TEMPLATE|ALGO|MIN|MAX))/i
-const OWN_NAME = /(^|_)(DB|DATABASE|NAME|USER(NAME)?)$/i
+/** Not `DB_PASSWORD_FILE` and the like, which are about passwords. */
+const PASSWORD = /(PASS(WORD|WD|PHRASE)|(^|_)PASS|._PWD)(_(\d+|PROD\w*|STAGING|DEV|TEST|OLD|NEW))?$/i
+const OWN_NAME = /(DB|DATABASE|NAME|USER)$/i
 const PLACE = /_(DIR|DIRECTORY|PATH|FILE)$/i
 const WORDS_OR_NUMBER = /^([a-z]{1,14}([ _.-][a-z]{1,14})*|[\d.]+)$/
 const PLACEHOLDER = /passw|secret|example|change|replace|your|dummy|development|test|local/
