@@ -22,6 +22,7 @@ import { requestKeys } from './migrations/019-request-keys.ts'
 import { usageByWorkflow } from './migrations/020-usage-by-workflow.ts'
 import { accounts } from './migrations/021-accounts.ts'
 import { reach } from './migrations/022-reach.ts'
+import { moves } from './migrations/023-moves.ts'
 import type { Flavour, Migration } from './migrations/migration.ts'
 import type { Db } from './schema.ts'
 
@@ -49,6 +50,7 @@ export const MIGRATIONS: readonly Migration[] = [
   usageByWorkflow,
   accounts,
   reach,
+  moves,
 ]
 
 export function assertSupported(version: number, supported: number): void {

@@ -154,6 +154,8 @@ export interface AgentRow {
   briefed: string | null
   /** Whether its deliveries wait for the session that is to take over. */
   handing_off: Flag
+  /** When it last moved to another directory. Its earlier turns were about the place that it left. */
+  moved_seq: number | null
 }
 
 type Defaulted = 'paused' | 'may_spawn' | 'handing_off'

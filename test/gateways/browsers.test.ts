@@ -105,6 +105,16 @@ test('only a person makes links, and a browser cannot prolong its own stay', asy
   expect(await browser.status()).toBe(401)
 })
 
+test('a browser can make no credential that outlasts its sign-in', async () => {
+  const { url, alice } = await listening()
+  const { headers } = await signedIn(url, alice)
+  for (const [name, more] of [['members.rotate'], ['members.password', { password: 'a long password' }]]) {
+    const body = JSON.stringify({ name: 'alice', ...more })
+    const init = { method: 'POST', headers: { ...headers, 'content-type': 'application/json' }, body }
+    expect(await (await fetch(`${url}/v1/${name}`, init)).text()).toContain('A browser cannot do this')
+  }
+})
+
 test('signing out ends that browser alone, and drops its cookie', async () => {
   const { url, alice } = await listening()
   const [one, other] = [await signedIn(url, alice), await signedIn(url, alice)]

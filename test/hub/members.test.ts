@@ -134,3 +134,22 @@ test('a credential that is revoked between sign-in and the write changes nothing
     await expect(hub.call(caller, name, input)).rejects.toMatchObject({ code: 'unauthorized' })
   expect(texts(await alice.read('#team'))).not.toContain('too late')
 })
+
+test("rotation ends an owner's open invites, and revocation their webhooks", async () => {
+  const { hub, alice, as } = await startHub()
+  const dana = as(
+    (
+      await hub.redeem(
+        await alice.call('invites.create', { name: 'dana', role: 'owner' }).then(({ code }) => ({ code })),
+      )
+    ).token,
+  )
+  const { code } = await dana.call('invites.create', { name: 'eve', role: 'owner' })
+  await dana.call('webhooks.add', { name: 'hers', url: 'http://127.0.0.1:1/' })
+  await alice.call('webhooks.add', { name: 'ours', url: 'http://127.0.0.1:1/' })
+  await alice.call('members.rotate', { name: 'dana' })
+  await refused(hub.redeem({ code }), 'unauthorized')
+  await alice.call('members.revoke', { name: 'dana' })
+  expect(await alice.call('webhooks.list', {})).toMatchObject([{ name: 'ours' }])
+  expect(texts(await alice.read('#alerts'))).toEqual([expect.stringContaining("hers was dana's")])
+})

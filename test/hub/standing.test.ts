@@ -201,3 +201,22 @@ describe('an agent that spawns others', () => {
     expect((await spawnChild(children[0])).status).toBe('idle')
   })
 })
+
+test('an answer to what an agent asked before it moved is held, and one to a later question is not', async () => {
+  const { alice, spawn } = await hubWithRunner()
+  const askIn = async (cwd: string) => {
+    const ann = await spawn('ann', { cwd })
+    await alice.send('@ann', 'tidy up')
+    const turn = await ann.wake()
+    const question = await ann.send('@alice', 'Shall I delete the old migrations?', { intent: 'question' })
+    await turn.say('[silent]')
+    return async () => (await alice.send('@ann', 'Yes.', { replyTo: question.id })).deliveries
+  }
+  const late = await askIn('/app')
+  await alice.call('agents.stop', { name: 'ann' })
+  const timely = await askIn('/other')
+  expect([await late(), await timely()]).toMatchObject([
+    [{ state: 'held', reason: expect.stringContaining('worked in another place') }],
+    [{ state: 'pending' }],
+  ])
+})

@@ -104,3 +104,10 @@ export function assertNotSession(caller: Caller): void {
   if (caller.viaSession)
     throw new BullpenError('forbidden', "A session cannot do this; it needs the member's credential.")
 }
+
+/** Nor may a browser, whose sign-in is meant to end, make a credential that would outlast it. */
+export function assertOwnCredential(caller: Caller): void {
+  assertNotSession(caller)
+  if (caller.credentialHash.startsWith('browser:'))
+    throw new BullpenError('forbidden', "A browser cannot do this; it needs the member's credential.")
+}

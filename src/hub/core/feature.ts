@@ -62,6 +62,8 @@ interface MemberHooks {
   /** The places that agents have left for a while, and will go back to. */
   formerPlaces(scope: Scope): Promise<AgentRow[]>
   hostCallFailed(tx: Tx, host: HostRow, callId: string, error: ErrorBody): Promise<void>
+  /** Its credentials have been revoked, and whatever else acts or listens for it has to end. */
+  lockedOut(tx: Tx, member: MemberRow): Promise<void>
   memberArchived(tx: Tx, member: MemberRow): Promise<void>
   /** Says how a member of this name comes to be, for the error when there is none. */
   hintForName(name: string): string | undefined

@@ -73,6 +73,8 @@ export type Party = Pick<MemberRow, 'id' | 'name' | 'kind' | 'role' | 'archived_
 
 /** What an answer brings back to the asker: the place and rights of the turn that asked. */
 export interface Inheritance extends Placed {
+  /** The turn that asked, if this is for an answer. */
+  turnId?: number
   rights: Rights
   asks: number[]
 }

@@ -30,15 +30,21 @@ export async function renameMember(tx: Tx, member: MemberRow, name: string): Pro
   tx.emit({ type: 'member.renamed', memberId: member.id, member: name, formerName: member.name, channels }, TEAM)
 }
 
-/** Ends every way in which someone can act as this member. */
-export async function lockOut(tx: Tx, member: MemberRow): Promise<void> {
+/** Ends every way in that the holder of a member's credential could have made. */
+export async function revokeWaysIn(tx: Tx, member: MemberRow): Promise<void> {
   await revokeCredentials(tx, member, 'member')
   await revokeCredentials(tx, member, 'password')
   await tx.db
     .deleteFrom('invites')
     .where((eb) => eb.or({ member_id: member.id, invited_by: member.id }))
     .execute()
+}
+
+/** Ends every way in which someone can act as this member. */
+export async function lockOut(tx: Tx, member: MemberRow): Promise<void> {
+  await revokeWaysIn(tx, member)
   await standDown(tx, member)
+  for (const hook of hooks(tx, 'lockedOut')) await hook(tx, member)
 }
 
 export async function archive(tx: Tx, member: MemberRow): Promise<void> {

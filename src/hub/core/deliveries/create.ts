@@ -6,7 +6,7 @@ import { messageId } from '../ids.ts'
 import type { Conversation, Wake } from '../message-types.ts'
 import { alert } from '../messages/notices.ts'
 import type { Tx } from '../scope.ts'
-import { type Hold, holdOn } from './holds.ts'
+import { type Hold, holdOn, MOVED } from './holds.ts'
 import { announce, findDeliveryOf } from './records.ts'
 import { isPastHopLimit } from './wake-rules.ts'
 
@@ -35,6 +35,7 @@ export async function deliverAgain(tx: Tx, message: MessageRow, at: Conversation
 async function holdFor(tx: Tx, wake: Wake): Promise<Hold | undefined> {
   const agent = wake.member.kind === 'agent' ? await findPlaced(tx, wake.member.id) : undefined
   if (!agent) return undefined
+  if ((wake.inheritance?.turnId ?? Infinity) < (agent.moved_seq ?? 0)) return MOVED
   const holds = hooks(tx, 'holdWake').map((hook) => hook(agent, wake))
   return holds.find(Boolean) ?? holdOn(tx, agent)
 }

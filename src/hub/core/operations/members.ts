@@ -10,10 +10,11 @@ import {
   joinDefaultChannels,
   lockOut,
   renameMember,
+  revokeWaysIn,
   withNewCredential,
 } from '../agents/membership.ts'
 import { noteAct } from '../audit.ts'
-import { assertNotSession, revokeCredentials, revokeOwnCredential } from '../credentials.ts'
+import { assertNotSession, assertOwnCredential, revokeOwnCredential } from '../credentials.ts'
 import { addMember, getActiveMember, getMember, isMachinery, selectMembers, toMember, viewMember } from '../members.ts'
 import { type Caller, type Handlers, reads, writes } from '../scope.ts'
 
@@ -48,9 +49,9 @@ export const memberHandlers = {
   }),
 
   'members.rotate': writes(async (tx, caller, { name }) => {
-    assertNotSession(caller)
+    assertOwnCredential(caller)
     const member = administered(caller, await getActiveMember(tx, name))
-    await revokeCredentials(tx, member, 'member')
+    await revokeWaysIn(tx, member)
     noteAct(tx, caller, `replaced ${member.name}'s credential`)
     return withNewCredential(tx, member)
   }),

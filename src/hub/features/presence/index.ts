@@ -2,7 +2,7 @@ import { BullpenError } from '../../../protocol/core/errors.ts'
 import type { operations } from '../../../protocol/features/presence/index.ts'
 import { audienceOf, TEAM } from '../../core/audience.ts'
 import { getChannel, wakePolicy } from '../../core/channels/channels.ts'
-import { assertNotSession } from '../../core/credentials.ts'
+import { assertOwnCredential } from '../../core/credentials.ts'
 import type { Feature } from '../../core/feature.ts'
 import { getActiveMember } from '../../core/members.ts'
 import { administered } from '../../core/operations/members.ts'
@@ -15,7 +15,7 @@ import { profiles } from './profiles.ts'
 export const presence: Feature<typeof operations> = {
   operations: {
     async 'members.password'({ caller, read, write }, { name, password }) {
-      assertNotSession(caller)
+      assertOwnCredential(caller)
       const member = administered(caller, await getActiveMember(read(), name))
       if (member.role === 'guest')
         throw new BullpenError('invalid_input', `${member.name} is a guest, and has no account.`)

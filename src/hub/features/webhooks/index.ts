@@ -9,7 +9,8 @@ import { ALERTS, formatFor, type Webhook } from '../../../protocol/features/webh
 import { OWNERS } from '../../core/audience.ts'
 import { noteAct } from '../../core/audit.ts'
 import type { Feature } from '../../core/feature.ts'
-import { reads, type Scope, writes } from '../../core/scope.ts'
+import { alert } from '../../core/messages/notices.ts'
+import { reads, type Scope, type Tx, writes } from '../../core/scope.ts'
 import { eraseFromOutbox } from './erase.ts'
 import { enqueue, TEST_SEQ } from './gateway-api.ts'
 
@@ -42,9 +43,7 @@ export const webhooks: Feature<typeof operations> = {
 
     'webhooks.remove': writes(async (tx, _caller, input) => {
       const webhook = await getWebhook(tx, input.name)
-      await tx.db.deleteFrom('outbox').where('webhook', '=', webhook.name).execute()
-      await tx.db.deleteFrom('webhooks').where('name', '=', webhook.name).execute()
-      tx.emit({ type: 'webhook.changed', webhook: webhook.name }, OWNERS)
+      await remove(tx, webhook.name)
       return webhook
     }),
 
@@ -67,6 +66,25 @@ export const webhooks: Feature<typeof operations> = {
     },
   },
   erase: eraseFromOutbox,
+  async lockedOut(tx, member) {
+    for (const { name } of await tx.db
+      .selectFrom('webhooks')
+      .select('name')
+      .where('owner_id', '=', member.id)
+      .execute()) {
+      await remove(tx, name)
+      await alert(
+        tx,
+        `The webhook ${name} was ${member.name}'s, and has been removed. If the team needs it, add it again.`,
+      )
+    }
+  },
+}
+
+async function remove(tx: Tx, name: string): Promise<void> {
+  await tx.db.deleteFrom('outbox').where('webhook', '=', name).execute()
+  await tx.db.deleteFrom('webhooks').where('name', '=', name).execute()
+  tx.emit({ type: 'webhook.changed', webhook: name }, OWNERS)
 }
 
 async function listWebhooks({ db }: Scope): Promise<Webhook[]> {
