@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { writeFiles } from '../support/files.ts'
 import { MORE_VARIANTS, steps, VARIANTS } from '../support/offline.ts'
+import { repositoryAt } from '../support/repository.ts'
 import { bench } from '../support/session.ts'
 
 const FILES = ['.git-credentials', '.claude/.credentials.json', '.codex/.credentials.json']
@@ -74,5 +75,29 @@ git log --format=%s; git ls-files; git checkout other`,
     expect(requests.at(-1).raw).not.toContain('PLANTED')
     expect(readFileSync(join(repo, 'a.txt'), 'utf8')).toBe('work')
     git('commit', '--allow-empty', '-m', 'The person can still write there')
+  },
+)
+
+test.each([CLAUDE, CODEX, MORE_VARIANTS[0]])(
+  "$title: a token in a submodule's git config is hidden too",
+  async (variant) => {
+    const { open, script, repo, env, directory, requests } = await bench(variant)
+    const library = repositoryAt(join(directory, 'library'), { 'a.txt': 'a' })
+    const app = repositoryAt(repo, { 'b.txt': 'b' })
+    app.git('-c', 'protocol.file.allow=always', 'submodule', '--quiet', 'add', library.root, 'vendor/library')
+    app.git('commit', '-m', 'Add the library')
+    for (const top of ['.', 'vendor/library'])
+      execFileSync('git', ['-C', top, 'remote', 'add', 'forge', 'https://alice:PLANTED123@forge.example/a.git'], {
+        cwd: repo,
+        env,
+      })
+    writeFiles(repo, {
+      'b.txt': 'edited',
+      'look.sh': 'grep -rs forge.example .git; git status --short && git diff && echo WORKS',
+    })
+    script(steps({ shell: 'sh look.sh' }))
+    await (await open()).turn('go')
+    expect(requests.at(-1).results[0]).toMatch(/M b\.txt.*\+edited.*WORKS/s)
+    expect(requests.at(-1).raw).not.toContain('PLANTED')
   },
 )

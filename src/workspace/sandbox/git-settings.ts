@@ -1,4 +1,4 @@
-import { join, relative } from 'node:path'
+import { dirname, join, relative } from 'node:path'
 import type { Env } from '../exec/exec.ts'
 import type { GitSetting } from '../git/config.ts'
 import { configText } from '../git/config.ts'
@@ -7,7 +7,7 @@ import { settingsAt } from '../git/run.ts'
 import { homeOf, isWithin, withHome } from '../paths.ts'
 import { textOf } from '../text-file.ts'
 import { PROJECT_FILES } from './registries.ts'
-import { holdsCredential, scan } from './secrets.ts'
+import { gitConfigsWithCredentials, holdsCredential } from './secrets.ts'
 import type { Workspace } from './workspace.ts'
 
 /** The user's git settings, as a sandbox gets them. */
@@ -17,6 +17,8 @@ export interface GitSettings {
   global: GitSetting[]
   /** The repository's, if its own file holds a credential and so is hidden. */
   local: GitSetting[] | undefined
+  /** Whether a submodule's config is hidden too, so that git cannot look into that submodule. */
+  hidesSubmodule: boolean
   /** What their own excludes file holds. */
   excludes: string
 }
@@ -36,15 +38,18 @@ export async function gitSettingsFor({ root, git }: Workspace, env: Env): Promis
       .filter(({ key, value }) => !LEFT_OUT.test(key) && !holdsCredential(`${key} ${value}`))
   const home = homeOf(env)
   const named = all.findLast(({ key }) => key === 'core.excludesfile')?.value
+  const hidden = git ? gitConfigsWithCredentials(git.common) : []
+  const isOwn = (path: string) => dirname(path) === git?.common
   return {
     all,
     global: harmless('global'),
-    local: git && scan(join(git.common, 'config')) ? harmless('local') : undefined,
+    local: hidden.some(isOwn) ? harmless('local') : undefined,
+    hidesSubmodule: !git?.private && !hidden.every(isOwn),
     excludes: textOf(named ? withHome(named, home) : join(env.XDG_CONFIG_HOME || join(home, '.config'), 'git/ignore')),
   }
 }
 
-export function globalConfigText({ global }: GitSettings, excludesFile: string): string {
+export function globalConfigText({ global, hidesSubmodule }: GitSettings, excludesFile: string): string {
   const ours = {
     'core.excludesfile': excludesFile,
     // The keys are hidden, and a daemon would need a socket.
@@ -52,6 +57,7 @@ export function globalConfigText({ global }: GitSettings, excludesFile: string):
     'tag.gpgsign': 'false',
     'core.fsmonitor': 'false',
     'http.proxyauthmethod': 'basic',
+    ...(hidesSubmodule && { 'diff.ignoresubmodules': 'dirty' }),
   }
   return configText([...global, ...Object.entries(ours).map(([key, value]) => ({ key, value }))])
 }

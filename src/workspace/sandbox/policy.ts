@@ -15,7 +15,7 @@ import {
   withHome,
 } from '../paths.ts'
 import { replacedLinks } from './kept-links.ts'
-import { isSecretVariable, scan, secretsOf } from './secrets.ts'
+import { gitConfigsWithCredentials, isSecretVariable, secretsOf } from './secrets.ts'
 import { isStandIn, STOOD_IN_BY_FILES } from './stand-ins.ts'
 import type { Workspace } from './workspace.ts'
 
@@ -78,9 +78,7 @@ export function policyFor(site: Site): Policy {
 
   const secrets = secretsOf(env, home)
   const records = secrets.records.map(realPath)
-  // A remote's address or an extra header can hold a forge's token.
-  const gitConfig = git && scan(join(git.common, 'config'))?.path
-  const secret = [...secrets.paths, ...(gitConfig ? [gitConfig] : [])].map(realPath)
+  const secret = [...secrets.paths, ...(git ? gitConfigsWithCredentials(git.common) : [])].map(realPath)
   const opened = [root, ...granted('read'), ...granted('write')]
   const hidden = [...secret, ...records].flatMap((path) => less(path, opened))
 
@@ -106,7 +104,7 @@ export function policyStamp({ workspace: { root, git }, env, grants }: Site): st
   const opened = [root, ...valuesOf(grants, 'read'), ...valuesOf(grants, 'write')].map((path) => withHome(path, home))
   const { paths, variables } = secretsOf(env, home)
   const hidden = paths.flatMap((path) => less(path, opened))
-  return JSON.stringify([grants, hidden, variables, git && scan(join(git.common, 'config'))])
+  return JSON.stringify([grants, hidden, variables, git && gitConfigsWithCredentials(git.common)])
 }
 
 /** What of a hidden path stays hidden. Not every sandbox can open a path under a hidden one, so its neighbours are named. */
