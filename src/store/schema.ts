@@ -118,6 +118,8 @@ export interface TurnRow {
   /** The hop and chain of messages sent during it. */
   hop: number
   chain: number
+  /** The directory in which the agent took it. */
+  cwd: string | null
   answered: Flag
   started_at: Millis
   ended_at: Millis | null
@@ -154,8 +156,6 @@ export interface AgentRow {
   briefed: string | null
   /** Whether its deliveries wait for the session that is to take over. */
   handing_off: Flag
-  /** When it last moved to another directory. Its earlier turns were about the place that it left. */
-  moved_seq: number | null
 }
 
 type Defaulted = 'paused' | 'may_spawn' | 'handing_off'

@@ -108,8 +108,17 @@ test('only a person makes links, and a browser cannot prolong its own stay', asy
 test('a browser can make no credential that outlasts its sign-in', async () => {
   const { url, alice } = await listening()
   const { headers } = await signedIn(url, alice)
-  for (const [name, more] of [['members.rotate'], ['members.password', { password: 'a long password' }]]) {
-    const body = JSON.stringify({ name: 'alice', ...more })
+  const inputs = {
+    'members.rotate': { name: 'alice' },
+    'members.password': { name: 'alice', password: 'a long password' },
+    'members.create': { name: 'eve', kind: 'human', owner: true },
+    'members.adopt': { name: 'bob', confirm: true },
+    'invites.create': { name: 'alice', again: true },
+    'runners.add': { name: 'box' },
+    'hosts.register': { name: 'box' },
+  }
+  for (const [name, input] of Object.entries(inputs)) {
+    const body = JSON.stringify(input)
     const init = { method: 'POST', headers: { ...headers, 'content-type': 'application/json' }, body }
     expect(await (await fetch(`${url}/v1/${name}`, init)).text()).toContain('A browser cannot do this')
   }

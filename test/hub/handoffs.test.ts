@@ -232,7 +232,7 @@ test.each([
   ['', expect.stringContaining('No answer will come')],
 ])("what comes of the old agent's question reaches its successor: %j", async (reply, heard) => {
   const { alice, bob, spawn, handOff, stateOf, agent } = await withBob()
-  const [carol, dave] = [await spawn('carol'), await spawn('dave')]
+  const [carol, dave] = [await spawn('carol', { cwd: '/other', channels: ['#app'] }), await spawn('dave')]
   await alice.send('#app', '@bob which version?')
   const asking = await bob.wake()
   await bob.send('#app', '@dave which version is live?')
@@ -304,4 +304,19 @@ test('two agents in one file are each told once, in their running turns; other f
   await edit(bob, '/app/a.ts')
   await edit(carol, '/app/a.ts')
   expect(await warnings()).toHaveLength(2)
+})
+
+test.each([{}, { to: 'carol' }])('a handoff with %o does not release what a move has held', async (more) => {
+  const { alice, spawn, sweep } = await hubWithRunner()
+  await spawn('carol')
+  await spawn('bob', { cwd: '/other' })
+  await alice.call('agents.stop', { name: 'bob' })
+  const sent = await alice.send('#app', '@bob delete the old migrations')
+  const bob = await spawn('bob', { cwd: '/app' })
+  await alice.call('handoffs.request', { name: 'bob', ...more })
+  await (await bob.wake()).say('Goal: none')
+  await sweep()
+  expect(await alice.deliveries(sent)).toMatchObject([
+    { member: 'bob', state: 'held', reason: expect.stringContaining('another place') },
+  ])
 })

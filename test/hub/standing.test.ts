@@ -202,21 +202,24 @@ describe('an agent that spawns others', () => {
   })
 })
 
-test('an answer to what an agent asked before it moved is held, and one to a later question is not', async () => {
+test.each([
+  ['/app', '/other', 'held'],
+  ['/other', '/other', 'pending'],
+  ['/app', '/app', 'pending'],
+  ['/other', '/app', 'held'],
+])('an answer to a question from %s, for an agent that moved and is now in %s, is %s', async (from, now, state) => {
   const { alice, spawn } = await hubWithRunner()
-  const askIn = async (cwd: string) => {
+  const questions = {}
+  for (const cwd of ['/app', '/other']) {
     const ann = await spawn('ann', { cwd })
     await alice.send('@ann', 'tidy up')
     const turn = await ann.wake()
-    const question = await ann.send('@alice', 'Shall I delete the old migrations?', { intent: 'question' })
+    questions[cwd] = await ann.send('@alice', 'Shall I delete the old migrations?', { intent: 'question' })
     await turn.say('[silent]')
-    return async () => (await alice.send('@ann', 'Yes.', { replyTo: question.id })).deliveries
+    await alice.call('agents.stop', { name: 'ann' })
   }
-  const late = await askIn('/app')
-  await alice.call('agents.stop', { name: 'ann' })
-  const timely = await askIn('/other')
-  expect([await late(), await timely()]).toMatchObject([
-    [{ state: 'held', reason: expect.stringContaining('worked in another place') }],
-    [{ state: 'pending' }],
-  ])
+  await spawn('ann', { cwd: now })
+  expect((await alice.send('@ann', 'Yes.', { replyTo: questions[from].id })).deliveries).toMatchObject([{ state }])
+  const alerts = state === 'held' ? [{ text: expect.stringContaining(`when it worked in ${from}`) }] : []
+  expect(await alice.read('#alerts')).toMatchObject(alerts)
 })

@@ -73,8 +73,8 @@ export type Party = Pick<MemberRow, 'id' | 'name' | 'kind' | 'role' | 'archived_
 
 /** What an answer brings back to the asker: the place and rights of the turn that asked. */
 export interface Inheritance extends Placed {
-  /** The turn that asked, if this is for an answer. */
-  turnId?: number
+  /** For an answer: the directory in which the question was asked. */
+  askedIn?: string | null
   rights: Rights
   asks: number[]
 }

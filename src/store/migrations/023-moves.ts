@@ -1,3 +1,3 @@
 import type { Migration } from './migration.ts'
 
-export const moves: Migration = ({ integer }) => `alter table agents add column moved_seq ${integer}`
+export const moves: Migration = () => 'alter table turns add column cwd text'

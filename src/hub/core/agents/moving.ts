@@ -2,20 +2,18 @@ import { count } from '../../../lib/text.ts'
 import type { AgentRow, MemberRow } from '../../../store/schema.ts'
 import { MOVED } from '../deliveries/holds.ts'
 import { move, openDeliveries } from '../deliveries/records.ts'
-import { specOf, updateAgent } from '../hosts/agents.ts'
+import { specOf } from '../hosts/agents.ts'
 import { messageId } from '../ids.ts'
 import type { Tx } from '../scope.ts'
 
 const IDS_NAMED = 10
 
 /**
- * What was asked of an agent in one place must not be done in another, so it waits until a person retries it. So will a
- * late answer to what it asked there.
+ * What was asked of an agent in one place must not be done in another, so it waits until a person retries it.
  * Gives the words that say so, if there was any.
  */
 export async function holdWhatWaited(tx: Tx, { id, name }: MemberRow, before: AgentRow): Promise<string[]> {
   const { cwd } = specOf(before)
-  await updateAgent(tx, id, { moved_seq: tx.nextSeq() })
   const asked: string[] = []
   for (const delivery of await openDeliveries(tx, id, ['pending', 'held']).execute()) {
     if (delivery.cause === 'digest') continue

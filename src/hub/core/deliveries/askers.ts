@@ -38,7 +38,7 @@ function inherit(turns: TurnRow[]): Inheritance | undefined {
   if (!latest) return undefined
   const alike = turns.filter((turn) => samePlace(turn, latest))
   return {
-    turnId: latest.id,
+    askedIn: latest.cwd,
     channel_id: latest.channel_id,
     thread_id: latest.thread_id,
     rights: alike.every((turn) => turn.rights === 'write') ? 'write' : 'read',

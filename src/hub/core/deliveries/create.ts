@@ -1,7 +1,7 @@
 import { insertRows } from '../../../store/insert-rows.ts'
 import type { DeliveryRow, MessageRow } from '../../../store/schema.ts'
 import { hooks } from '../feature.ts'
-import { findPlaced } from '../hosts/agents.ts'
+import { findPlaced, specOf } from '../hosts/agents.ts'
 import { messageId } from '../ids.ts'
 import type { Conversation, Wake } from '../message-types.ts'
 import { alert } from '../messages/notices.ts'
@@ -19,6 +19,7 @@ export async function createDeliveries(tx: Tx, message: MessageRow, at: Conversa
     await insertRows(tx.db, 'deliveries', [row])
     await announce(tx, row, row.id)
     if (row.note === HOP_LIMIT) held.push(wake.member.name)
+    if (row.note === MOVED) await reportLateAnswer(tx, message, wake)
   }
   if (held.length > 0) await reportHalt(tx, message, at, held)
 }
@@ -35,7 +36,9 @@ export async function deliverAgain(tx: Tx, message: MessageRow, at: Conversation
 async function holdFor(tx: Tx, wake: Wake): Promise<Hold | undefined> {
   const agent = wake.member.kind === 'agent' ? await findPlaced(tx, wake.member.id) : undefined
   if (!agent) return undefined
-  if ((wake.inheritance?.turnId ?? Infinity) < (agent.moved_seq ?? 0)) return MOVED
+  // A person who takes over an inbox in their own session sees what comes of it.
+  const askedIn = agent.terminal !== 'own' && wake.inheritance?.askedIn
+  if (askedIn && askedIn !== specOf(agent).cwd) return MOVED
   const holds = hooks(tx, 'holdWake').map((hook) => hook(agent, wake))
   return holds.find(Boolean) ?? holdOn(tx, agent)
 }
@@ -74,6 +77,15 @@ function newDelivery(tx: Tx, message: MessageRow, wake: Wake, hold: Hold | undef
 function nextDigestAt({ now, settings }: Tx): number {
   const periodMs = Math.ceil(settings.digestMinutes * 60_000)
   return (Math.floor(now / periodMs) + 1) * periodMs
+}
+
+async function reportLateAnswer(tx: Tx, message: MessageRow, { member, inheritance }: Wake): Promise<void> {
+  const id = messageId.format(message.seq)
+  await alert(
+    tx,
+    `${id} answers what ${member.name} asked when it worked in ${inheritance?.askedIn}, so it is held. ` +
+      `To have it act on that in its new place: \`bullpen retry ${id}\`.`,
+  )
 }
 
 async function reportHalt(tx: Tx, message: MessageRow, { channel }: Conversation, names: string[]): Promise<void> {

@@ -1,7 +1,7 @@
 import { BullpenError } from '../../../protocol/core/errors.ts'
 import type { AgentRow, HostRow, MemberRow } from '../../../store/schema.ts'
 import { awaitedOn, dropLease, leaseEnd, takeLease } from '../agents/leases.ts'
-import { assertNotSession } from '../credentials.ts'
+import { assertOwnCredential } from '../credentials.ts'
 import { hooks } from '../feature.ts'
 import { findAgent, RUNNING, runningAgents, specOf, updateAgent } from '../hosts/agents.ts'
 import { openCalls, recordReply } from '../hosts/calls.ts'
@@ -14,7 +14,7 @@ import { openTerminal } from './open-terminal.ts'
 
 export const hostHandlers = {
   'hosts.register': writes(async (tx, caller, { name, capabilities }) => {
-    assertNotSession(caller)
+    assertOwnCredential(caller)
     const fresh = { capabilities: JSON.stringify(capabilities), live_until: leaseEnd(tx) }
     const { id } = await tx.db
       .insertInto('hosts')
@@ -76,7 +76,7 @@ export const hostHandlers = {
 } satisfies Partial<Handlers>
 
 async function ownHost(scope: Scope, caller: Caller, id: string): Promise<HostRow> {
-  assertNotSession(caller)
+  assertOwnCredential(caller)
   const host = await findHost(scope, id)
   if (host?.member_id === caller.id) return host
   throw new BullpenError('not_found', `You have no host with the id "${id}".`, 'Call hosts.register first.')

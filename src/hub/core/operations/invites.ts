@@ -5,13 +5,14 @@ import type { Redeemed, Redemption } from '../../../protocol/core/operations/mac
 import type { InviteRow, MemberRow } from '../../../store/schema.ts'
 import { joinDefaultChannels, withNewCredential } from '../agents/membership.ts'
 import { noteAct } from '../audit.ts'
-import { newSecret } from '../credentials.ts'
+import { assertOwnCredential, newSecret } from '../credentials.ts'
 import { addMember, currentHolder, getActiveMember } from '../members.ts'
 import { type Access, type Handlers, type Scope, type Tx, writes } from '../scope.ts'
 import { addRunner } from './runners.ts'
 
 export const inviteHandlers = {
   'invites.create': writes(async (tx, caller, { name, role, again, hours = tx.settings.inviteHours }) => {
+    assertOwnCredential(caller)
     const existing = again ? await returning(tx, name) : undefined
     if (name && !again) await assertNewcomer(tx, name, role)
     const granted = existing?.role ?? role

@@ -28,6 +28,7 @@ export const memberHandlers = {
   })),
 
   'members.create': writes(async (tx, caller, { name, kind, owner }) => {
+    assertOwnCredential(caller)
     if (owner && kind !== 'human') throw new BullpenError('invalid_input', 'Only a human can be an owner.')
     const member = await addMember(tx, { name, kind, role: owner ? 'owner' : 'member' })
     noteAct(tx, caller, `added ${member.name} as ${member.role}`)
@@ -75,6 +76,7 @@ export const memberHandlers = {
   }),
 
   'members.adopt': writes(async (tx, caller, { name, confirm }) => {
+    assertOwnCredential(caller)
     const member = someoneElse(caller, await getMember(tx, name))
     await assertAdoptable(tx, member, confirm, 'Confirm with --yes (`confirm: true` in the API).')
     await adopt(tx, member)

@@ -10,7 +10,7 @@ import { teamPause } from '../agents/pause.ts'
 import { alreadyRunning, notAnAgentsName } from '../agents/refusals.ts'
 import { channelsOf, ensureChannel, join } from '../channels/channels.ts'
 import { ensureProject } from '../channels/projects.ts'
-import { assertNotSession } from '../credentials.ts'
+import { assertOwnCredential } from '../credentials.ts'
 import { settleHolds } from '../deliveries/holds.ts'
 import { checkSpec, findAgent, placeAgent, RUNNING, specOf } from '../hosts/agents.ts'
 import { findHost, terminalCapabilities, terminalKindOf } from '../hosts/terminals.ts'
@@ -23,7 +23,7 @@ type Opening = Parsed<'hosts.openTerminal'>
 
 /** Puts a member into a terminal: its host, its place on the roster and its lease, all or none. */
 export async function openTerminal(tx: Tx, caller: Caller, input: Opening): Promise<Output<'hosts.openTerminal'>> {
-  assertNotSession(caller)
+  assertOwnCredential(caller)
   const existing = await currentHolder(tx, input.name)
   if (caller.role !== 'owner' && existing?.id !== caller.id) {
     throw new BullpenError('forbidden', `Only an owner can join as ${input.name}.`)

@@ -2,13 +2,17 @@ import { BullpenError } from '../../../protocol/core/errors.ts'
 import type { MemberRow } from '../../../store/schema.ts'
 import { adopt, archive, withNewCredential } from '../agents/membership.ts'
 import { standDown } from '../agents/roster.ts'
+import { assertOwnCredential } from '../credentials.ts'
 import { runningAgents } from '../hosts/agents.ts'
 import { harnessesOf } from '../hosts/placement.ts'
 import { addMember, currentHolder, findMember, getMember } from '../members.ts'
 import { type Handlers, reads, type Scope, type Tx, writes } from '../scope.ts'
 
 export const runnerHandlers = {
-  'runners.add': writes(async (tx, _caller, { name }) => withNewCredential(tx, await addRunner(tx, name))),
+  'runners.add': writes(async (tx, caller, { name }) => {
+    assertOwnCredential(caller)
+    return withNewCredential(tx, await addRunner(tx, name))
+  }),
 
   'runners.list': reads(async (scope) => {
     const rows = await scope.db

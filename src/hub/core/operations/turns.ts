@@ -3,7 +3,7 @@ import { conversationAt } from '../channels/conversations.ts'
 import { sessionWrites } from '../credentials.ts'
 import { deliveriesIn, move } from '../deliveries/records.ts'
 import { hooks } from '../feature.ts'
-import { findPlaced, isAttended } from '../hosts/agents.ts'
+import { findPlaced, isAttended, specOf } from '../hosts/agents.ts'
 import { deliveryId, messageId, turnId } from '../ids.ts'
 import { passOver } from '../messages/cursors.ts'
 import { postNotice } from '../messages/notices.ts'
@@ -22,9 +22,9 @@ export const turnHandlers = {
     const last = await lastTurn(tx, caller.id)
     if (!last) return { turnId: null }
     if (last.ended_at === null) return { turnId: turnId.format(last.id) }
-    const turn = await startTurn(tx, last)
-    // A harness that wakes itself must not get round a pause, nor a hold.
     const agent = await findPlaced(tx, caller.id)
+    const turn = await startTurn(tx, { ...last, cwd: agent ? specOf(agent).cwd : null })
+    // A harness that wakes itself must not get round a pause, nor a hold.
     if (agent && !isAttended(agent.terminal) && (agent.paused || agent.held_by)) await haltTurn(tx, turn)
     else for (const hook of hooks(tx, 'turnStarted')) await hook(tx, turn)
     return { turnId: turnId.format(turn.id) }

@@ -7,7 +7,7 @@ import { askersOf } from '../deliveries/askers.ts'
 import { settleHolds } from '../deliveries/holds.ts'
 import { asksOf, deliveriesIn, deliveriesTo, move } from '../deliveries/records.ts'
 import { hooks } from '../feature.ts'
-import { findPlaced, isAttended } from '../hosts/agents.ts'
+import { findPlaced, isAttended, specOf } from '../hosts/agents.ts'
 import { deliveryId, messageId, turnId } from '../ids.ts'
 import { unreadFor } from '../messages/cursors.ts'
 import { loadMessages, messageRow, messagesIn, toMessage } from '../messages/records.ts'
@@ -42,7 +42,8 @@ export async function claim(tx: Tx, caller: Caller): Promise<Claimed> {
     const all = [...inTurn, ...batch]
     const terms = { ...(await lineageAfter(tx, all)), asks: JSON.stringify(asksOf(lead, ...batch)) }
     const isNew = !turn
-    turn = turn ? await updateTurn(tx, turn, terms) : await startTurn(tx, { ...lead, ...terms })
+    const cwd = agent ? specOf(agent).cwd : null
+    turn = turn ? await updateTurn(tx, turn, terms) : await startTurn(tx, { ...lead, ...terms, cwd })
     for (const delivery of batch) await move(tx, delivery, { step: 'claim' }, { turn_id: turn.id })
     if (isNew) for (const hook of hooks(tx, 'turnStarted')) await hook(tx, turn)
   }

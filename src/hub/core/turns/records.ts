@@ -19,11 +19,11 @@ export async function runningTurn(scope: Scope, memberId: string, id?: string): 
   return turn?.ended_at === null && (id === undefined || turn.id === turnId.parse(id)) ? turn : undefined
 }
 
-type Terms = Pick<TurnRow, 'member_id' | 'channel_id' | 'thread_id' | 'rights' | 'asks' | 'hop' | 'chain'>
+type Terms = Pick<TurnRow, 'member_id' | 'channel_id' | 'thread_id' | 'rights' | 'asks' | 'hop' | 'chain' | 'cwd'>
 
 export async function startTurn(tx: Tx, from: Terms): Promise<TurnRow> {
-  const { member_id, channel_id, thread_id, rights, asks, hop, chain } = from
-  const terms = { member_id, channel_id, thread_id, rights, asks, hop, chain }
+  const { member_id, channel_id, thread_id, rights, asks, hop, chain, cwd } = from
+  const terms = { member_id, channel_id, thread_id, rights, asks, hop, chain, cwd }
   const turn: TurnRow = { id: tx.nextSeq(), ...terms, answered: 0, started_at: tx.now, ended_at: null }
   await insertRows(tx.db, 'turns', [turn])
   tx.emit({ type: 'turn.started', memberId: member_id, turnId: turnId.format(turn.id) }, TEAM, turn.id)

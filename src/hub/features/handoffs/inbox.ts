@@ -1,7 +1,7 @@
 import type { DeliveryRow, MemberRow } from '../../../store/schema.ts'
 import { conversationAt, takesPart } from '../../core/channels/conversations.ts'
 import { deliverAgain, HOP_LIMIT } from '../../core/deliveries/create.ts'
-import { settleHolds } from '../../core/deliveries/holds.ts'
+import { MOVED, settleHolds } from '../../core/deliveries/holds.ts'
 import { OPEN } from '../../core/deliveries/life.ts'
 import { asksOf, deliveriesTo, move, openDeliveries } from '../../core/deliveries/records.ts'
 import { findPlaced, updateAgent } from '../../core/hosts/agents.ts'
@@ -25,7 +25,7 @@ export async function holdInbox(tx: Tx, memberId: string, except: number): Promi
   const waiting = openDeliveries(tx, memberId, ['pending', 'held'])
   for (const delivery of await waiting.where('message_seq', '!=', except).execute()) {
     const isHeld = delivery.state === 'held'
-    if (isHeld && (delivery.note === HOP_LIMIT || delivery.note === HANDING_OFF)) continue
+    if (isHeld && [HOP_LIMIT, MOVED, HANDING_OFF].includes(delivery.note ?? '')) continue
     // A pause or a quota may end first. If it does not, it takes hold again when the inbox is released.
     await move(tx, isHeld ? await move(tx, delivery, { step: 'unhold' }) : delivery, {
       step: 'hold',
@@ -42,13 +42,17 @@ export async function releaseInbox(tx: Tx, memberId: string): Promise<void> {
   if (agent) await settleHolds(tx, agent)
 }
 
-/** Gives one agent's open deliveries to another. What was said in a DM that the other is not in stays behind. */
+/**
+ * Gives one agent's open deliveries to another. What was said in a DM that the other is not in stays behind, and so does
+ * what a move has held for a person.
+ */
 export async function moveInbox(tx: Tx, from: MemberRow, to: MemberRow): Promise<void> {
   const rows = await deliveriesTo(tx, from.id)
     .where((eb) => eb.or([eb('state', 'in', OPEN), eb('owed', '=', 1)]))
     .orderBy('id')
     .execute()
   for (const row of rows) {
+    if (row.state === 'held' && row.note === MOVED) continue
     if (row.cause === 'tag' && (await passOn(tx, from.id, [row.message_seq])).length === 0) continue
     if (!(await forward(tx, row, to))) continue
     if (OPEN.includes(row.state)) await move(tx, row, { step: 'settle', note: `handed to ${to.name}` }, { owed: 0 })
@@ -91,8 +95,10 @@ export async function toSuccessor(scope: Scope, asker: Asker, ask: number, since
 
   const { channel_id, thread_id } = handoff
   const { inheritance: former } = asker
+  // An owner chose this successor, wherever it works.
   const inheritance =
-    !former || (await isIn(former)) ? former : { channel_id, thread_id, rights: former.rights, asks: [] }
+    former &&
+    ((await isIn(former)) ? { ...former, askedIn: null } : { channel_id, thread_id, rights: former.rights, asks: [] })
   const successor = await toSuccessor(scope, { member, inheritance }, ask, handoff.briefing_seq)
   return successor.member.archived_at === null ? successor : asker
 }
