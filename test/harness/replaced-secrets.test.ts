@@ -85,15 +85,20 @@ test.each([CLAUDE, CODEX, MORE_VARIANTS[0]])(
     const library = repositoryAt(join(directory, 'library'), { 'a.txt': 'a' })
     const app = repositoryAt(repo, { 'b.txt': 'b' })
     app.git('-c', 'protocol.file.allow=always', 'submodule', '--quiet', 'add', library.root, 'vendor/library')
+    // Git leaves the directory of a clone that becomes a submodule where it is.
+    app.git('clone', '--quiet', library.root, 'cloned')
+    app.git('submodule', '--quiet', 'add', library.root, 'cloned')
     app.git('commit', '-m', 'Add the library')
-    for (const top of ['.', 'vendor/library'])
+    app.git('worktree', 'add', '--quiet', '../linked')
+    app.git('-C', '../linked', '-c', 'protocol.file.allow=always', 'submodule', '--quiet', 'update', '--init')
+    for (const top of ['.', 'vendor/library', 'cloned', '../linked/cloned'])
       execFileSync('git', ['-C', top, 'remote', 'add', 'forge', 'https://alice:PLANTED123@forge.example/a.git'], {
         cwd: repo,
         env,
       })
     writeFiles(repo, {
       'b.txt': 'edited',
-      'look.sh': 'grep -rs forge.example .git; git status --short && git diff && echo WORKS',
+      'look.sh': 'grep -rs forge.example .git cloned; git status --short && git diff && echo WORKS',
     })
     script(steps({ shell: 'sh look.sh' }))
     await (await open()).turn('go')

@@ -6,8 +6,9 @@ import { gitWith } from '../git/git.ts'
 import { settingsAt } from '../git/run.ts'
 import { homeOf, isWithin, withHome } from '../paths.ts'
 import { textOf } from '../text-file.ts'
+import { gitConfigsWithCredentials } from './git-credentials.ts'
 import { PROJECT_FILES } from './registries.ts'
-import { gitConfigsWithCredentials, holdsCredential } from './secrets.ts'
+import { holdsCredential } from './secrets.ts'
 import type { Workspace } from './workspace.ts'
 
 /** The user's git settings, as a sandbox gets them. */
@@ -26,7 +27,8 @@ export interface GitSettings {
 const LEFT_OUT = /^(credential|include|includeif|sendemail|github)\.|\.(extraheader|proxy|cookiefile)$|token|password/i
 const USER_IN_URL = /(?<=https?:\/\/)[^/\s]+@/g
 
-export async function gitSettingsFor({ root, git }: Workspace, env: Env): Promise<GitSettings> {
+export async function gitSettingsFor(workspace: Workspace, env: Env): Promise<GitSettings> {
+  const { root, git } = workspace
   const all = await settingsAt(root, env)
   const harmless = (wanted: string) =>
     all
@@ -38,7 +40,7 @@ export async function gitSettingsFor({ root, git }: Workspace, env: Env): Promis
       .filter(({ key, value }) => !LEFT_OUT.test(key) && !holdsCredential(`${key} ${value}`))
   const home = homeOf(env)
   const named = all.findLast(({ key }) => key === 'core.excludesfile')?.value
-  const hidden = git ? gitConfigsWithCredentials(git.common) : []
+  const hidden = gitConfigsWithCredentials(workspace)
   const isOwn = (path: string) => dirname(path) === git?.common
   return {
     all,

@@ -14,8 +14,9 @@ import {
   under,
   withHome,
 } from '../paths.ts'
+import { gitConfigsWithCredentials } from './git-credentials.ts'
 import { replacedLinks } from './kept-links.ts'
-import { gitConfigsWithCredentials, isSecretVariable, secretsOf } from './secrets.ts'
+import { isSecretVariable, secretsOf } from './secrets.ts'
 import { isStandIn, STOOD_IN_BY_FILES } from './stand-ins.ts'
 import type { Workspace } from './workspace.ts'
 
@@ -78,7 +79,7 @@ export function policyFor(site: Site): Policy {
 
   const secrets = secretsOf(env, home)
   const records = secrets.records.map(realPath)
-  const secret = [...secrets.paths, ...(git ? gitConfigsWithCredentials(git.common) : [])].map(realPath)
+  const secret = [...secrets.paths, ...gitConfigsWithCredentials(workspace)].map(realPath)
   const opened = [root, ...granted('read'), ...granted('write')]
   const hidden = [...secret, ...records].flatMap((path) => less(path, opened))
 
@@ -99,12 +100,14 @@ export function policyFor(site: Site): Policy {
 }
 
 /** Changes when the grants or the user's secrets do, and costs a fraction of `policyFor`. It does not follow links. */
-export function policyStamp({ workspace: { root, git }, env, grants }: Site): string {
+export function policyStamp({ workspace, env, grants }: Site): string {
   const home = realPath(homeOf(env))
-  const opened = [root, ...valuesOf(grants, 'read'), ...valuesOf(grants, 'write')].map((path) => withHome(path, home))
+  const opened = [workspace.root, ...valuesOf(grants, 'read'), ...valuesOf(grants, 'write')].map((path) =>
+    withHome(path, home),
+  )
   const { paths, variables } = secretsOf(env, home)
   const hidden = paths.flatMap((path) => less(path, opened))
-  return JSON.stringify([grants, hidden, variables, git && gitConfigsWithCredentials(git.common)])
+  return JSON.stringify([grants, hidden, variables, gitConfigsWithCredentials(workspace)])
 }
 
 /** What of a hidden path stays hidden. Not every sandbox can open a path under a hidden one, so its neighbours are named. */

@@ -125,18 +125,6 @@ export function closedToAgents(root: string, env: Env, own: string[]): string[] 
   return [...paths, ...records, ...own, join(root, '.git')].map(realPath).filter((path) => !isWithin(path, root))
 }
 
-/** The configs in a git directory that hold a credential, as a remote's address or an extra header can. Submodules have their own. */
-export function gitConfigsWithCredentials(directory: string): string[] {
-  const own = scan(join(directory, 'config'))?.path ?? []
-  return [own, ...submodulesIn(join(directory, 'modules')).flatMap(gitConfigsWithCredentials)].flat()
-}
-
-/** A submodule's name can have slashes in it. */
-function submodulesIn(folder: string): string[] {
-  const inside = entriesIn(folder, (entry) => entry.isDirectory())
-  return inside.flatMap((path) => (existsSync(join(path, 'HEAD')) ? path : submodulesIn(path)))
-}
-
 interface Finding {
   path: string
   variables: string[]

@@ -51,7 +51,7 @@ async function gitDirectories(root: string): Promise<{ admin: string; common: st
   return { admin: realPath(admin || dotGit), common: realPath(common || dotGit) }
 }
 
-function nestedIn(root: string): string[] {
+export function nestedIn(root: string): string[] {
   const submodules = [...textOf(join(root, '.gitmodules')).matchAll(/^\s*path\s*=\s*(.+?)\s*$/gm)]
   const directories = [
     ...entriesIn(root, (entry) => entry.isDirectory()),
