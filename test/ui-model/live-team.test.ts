@@ -212,3 +212,19 @@ test('a message that has waited ten minutes for the hub, as through a sleep, goe
   await live.resend(live.snapshot().outbox[0])
   expect(await first.alice.read('#team')).toMatchObject([{ text: 'deploy now' }])
 })
+
+test('a held message that had arrived after all leaves the outbox when it is sent again, and is not repeated', async () => {
+  const { alice, listen } = await startHub()
+  const gateway = await listen()
+  const live = await openLiveTeam(createClient({ url: gateway.url, token: alice.token }))
+  await gateway.close()
+  const sending = live.send({ to: '#team', text: 'deploy now' })
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 11 * 60_000 })
+  onTestFinished(() => void vi.useRealTimers())
+  await expect(sending).rejects.toThrow('too long')
+  const [held] = live.snapshot().outbox
+  await alice.send('#team', 'deploy now', { idempotencyKey: held.key })
+  await listen({ port: Number(new URL(gateway.url).port) })
+  await live.resend(held)
+  expect([live.snapshot().outbox, await alice.read('#team')]).toMatchObject([[], [{ text: 'deploy now' }]])
+})

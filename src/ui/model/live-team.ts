@@ -116,7 +116,7 @@ export class LiveTeam implements Readable<TeamState> {
   }
 
   /**
-   * Sends in order and once, however long the hub is away. The caller clears the draft.
+   * Sends in order and once, and waits a while for a hub that is away. The caller clears the draft.
    * If the hub refuses the message, it goes back into the draft and this rejects.
    */
   send(message: Omit<Outgoing, 'key' | 'atMs'>): Promise<Output<'messages.send'>> {
@@ -138,8 +138,8 @@ export class LiveTeam implements Readable<TeamState> {
     const untilMs = (outgoing.isHeld ? Date.now() : outgoing.atMs) + SENT_UNASKED_MS
     try {
       const sent = await this.#sends(() => this.#sendBy(untilMs, input))
-      // A new message leaves the outbox with its event, so that it does not blink. A repeat has none.
-      if (seqOf(sent.id) <= this.#startSeq || this.#startSeq === 0) change(() => [])
+      // A new message leaves the outbox with its event, so that it does not blink. A repeat has none, and a held one may be a repeat.
+      if (outgoing.isHeld || seqOf(sent.id) <= this.#startSeq || this.#startSeq === 0) change(() => [])
       return sent
     } catch (error) {
       // A UI that has closed keeps it for its next start.
