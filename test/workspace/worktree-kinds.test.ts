@@ -79,17 +79,20 @@ test('a worktree is kept while a submodule has edits, a stash or a commit of its
   expect(await closeWorktree(use, root)).toBeNull()
 })
 
-test('an ignored repository keeps a worktree only if it has work of its own', async () => {
-  const { open, use, repo } = await useRig({ files: { '.gitignore': 'scratch' } })
-  const { root } = await open()
-  repo.git('clone', '--quiet', repo.root, join(root, 'scratch/clone'))
-  writeFiles(root, { 'scratch/clone/idea.txt': 'idea' })
-  await expect(closeWorktree(use, root)).rejects.toMatchObject({
-    hint: expect.stringContaining('scratch/clone has work'),
-  })
-  rmSync(join(root, 'scratch/clone/idea.txt'))
-  expect(await closeWorktree(use, root)).toBeNull()
-})
+test.each(['scratch/clone', 'scratch/go/src/forge.example/acme/clone'])(
+  'the ignored repository %s keeps a worktree only if it has work of its own',
+  async (path) => {
+    const { open, use, repo } = await useRig({ files: { '.gitignore': 'scratch' } })
+    const { root } = await open()
+    repo.git('clone', '--quiet', repo.root, join(root, path))
+    writeFiles(root, { [`${path}/idea.txt`]: 'idea' })
+    await expect(closeWorktree(use, root)).rejects.toMatchObject({
+      hint: expect.stringContaining(`${path} has work`),
+    })
+    rmSync(join(root, path, 'idea.txt'))
+    expect(await closeWorktree(use, root)).toBeNull()
+  },
+)
 
 test("large files are whole, and one that an agent adds reaches the person's store", async ({ skip }) => {
   systemProgram('git-lfs', skip)

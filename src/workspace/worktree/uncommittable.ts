@@ -1,3 +1,4 @@
+import { readdir } from 'node:fs/promises'
 import { join } from 'node:path'
 import { oneLine, shellWord } from '../../lib/text.ts'
 import { askGit, currentBranch, fieldsOf } from '../git/git.ts'
@@ -44,19 +45,24 @@ export async function nestedWork(root: string, top = topOf(root)): Promise<Neste
 
 /** Tools keep repositories of their own in these. */
 const OF_TOOLS = /^(node_modules|\.?venv|site-packages|target|_?build|dist|\.?tmp|\.?cache|\.terraform)$/
-const DEPTH_IN_IGNORED = 3
+
+async function* repositoriesUnder(root: string, paths: string[]): AsyncGenerator<string> {
+  for (const path of paths.filter((one) => !one.split('/').some((name) => OF_TOOLS.test(name)))) {
+    const entries = await readdir(join(root, path), { withFileTypes: true }).catch(() => [])
+    if (entries.some(({ name }) => name === '.git') && gitDirectoryOf(join(root, path))) yield path
+    else
+      yield* repositoriesUnder(
+        root,
+        entries.flatMap((entry) => (entry.isDirectory() ? join(path, entry.name) : [])),
+      )
+  }
+}
 
 /** Work in the repositories that git ignores here. A clone that is as it was fetched has none. */
 export async function ignoredWork(root: string): Promise<NestedWork[]> {
-  const under = (path: string, depth: number): string[] => {
-    if (depth === 0 || path.split('/').some((name) => OF_TOOLS.test(name))) return []
-    if (gitDirectoryOf(join(root, path))) return [path]
-    const inside = listing(join(root, path)).filter((entry) => entry.isDirectory())
-    return inside.flatMap(({ name }) => under(join(path, name), depth - 1))
-  }
-  const directories = (await ignoredIn(root)).filter((path) => path.endsWith('/'))
+  const directories = (await ignoredIn(root)).flatMap((path) => (path.endsWith('/') ? path.slice(0, -1) : []))
   const found: NestedWork[] = []
-  for (const path of directories.flatMap((directory) => under(directory.slice(0, -1), DEPTH_IN_IGNORED))) {
+  for await (const path of repositoriesUnder(root, directories)) {
     const [directory, theirs] = [join(root, path), join(topOf(root).theirs, path)]
     const commit = refsOf(directory).head
     const work = commit
