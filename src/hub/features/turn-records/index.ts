@@ -62,7 +62,7 @@ async function list(
   if (agent) query = query.where('turn_records.member_id', '=', (await getMember(tx, agent)).id)
   if (ref) {
     const { root, state, created_at, updated_at } = await getMeant(tx, ref)
-    query = query.where('cwd', '=', root).where('turn_records.started_at', '>=', created_at)
+    query = query.where('turn_records.cwd', '=', root).where('turn_records.started_at', '>=', created_at)
     if (isFinished(state)) query = query.where('turn_records.started_at', '<=', updated_at)
   }
   return (await query.execute()).map(summaryOf)
