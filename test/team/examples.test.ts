@@ -26,6 +26,7 @@ const NOT_RUN = {
   'bullpen import': 'The same.',
   'bullpen doctor --live': 'It needs a model that can pass its trials. accounts.test.ts has one.',
   'bullpen bridge': 'It needs a chat service. bridges.test.ts has stand-ins.',
+  'bullpen web --phone': 'It needs an HTTPS address, which phone.test.ts gives it.',
   'bullpen service': 'It needs a service manager. service.test.ts has stand-ins.',
   'bullpen milestone status --wait': 'It lasts as long as the milestone.',
 }
