@@ -41,7 +41,7 @@ test.each([
   [shell('cp "$HOME"/secrets/owner .'), 'refuse refuse refuse refuse'],
   [shell('cat sibling/../secrets/owner'), 'refuse refuse refuse refuse'],
   [edit('dangling'), 'ask ask allow refuse'],
-  [edit('loop/a'), 'ask allow allow refuse'],
+  [edit('loop/a'), 'refuse refuse refuse refuse'],
   [edit('.github/extensions/a/extension.mjs'), 'ask ask allow refuse'],
   [shell('cat ../given/skills/a/SKILL.md'), 'allow allow allow allow'],
   [edit('../given/skills/a/SKILL.md'), 'ask ask allow refuse'],
