@@ -8,8 +8,8 @@ import { TERMINALS, terminalTeam } from '../support/terminal-team.ts'
 
 const [CLAUDE, CODEX] = VARIANTS
 const PRICED = [
-  { ...CLAUDE, model: 'claude-sonnet-4-5' },
-  { ...CODEX, model: 'gpt-5.5' },
+  { ...CLAUDE, model: 'claude-sonnet-4-5', callsToADollar: 4 },
+  { ...CODEX, model: 'gpt-5.5', callsToADollar: 2 },
 ]
 const escalations = (team) => team.owner.call('escalations.list', {})
 const total = async (team) => (await team.owner.call('usage.query', {})).total
@@ -63,17 +63,23 @@ describe.each(PRICED)('$title', (variant) => {
     const team = await startTeam()
     await team.spawn('bob', variant)
     await team.json(['budget', 'set', 'cost=1'])
-    team.script(({ results }) => dear(results.length))
+    // The next call races with the stop, so the model is still thinking about it when that comes.
+    const thinking = gate()
+    team.script(async ({ results }) => {
+      if (results.length >= variant.callsToADollar) await thinking.opened
+      return dear(results.length)
+    })
     const sent = await team.owner.send('#app', '@bob go on for ever')
     await expect.poll(async () => (await team.agent('bob')).status).toBe('held')
     await team.awaitMessage('#app', ({ text }) => text.startsWith("bob has to wait: the team's daily budget"))
     const spent = await total(team)
     expect(spent.costUsd).toBeGreaterThanOrEqual(1)
-    expect(spent.outputTokens).toBe(20_000 * team.requests.length)
-    expect(team.requests.length).toBeLessThanOrEqual(5)
+    expect(spent.outputTokens).toBe(20_000 * variant.callsToADollar)
+    expect(team.requests.length).toBeLessThanOrEqual(variant.callsToADollar + 1)
     expect(spent.estimatedUsd > 0).toBe(variant.harness === 'codex')
     expect(readFileSync(join(team.repo, 'steps'), 'utf8')).toMatch(/^0\n/)
 
+    thinking.open()
     team.script(() => ({ say: 'Finished.' }))
     await team.json(['resolve', (await escalations(team))[0].id, 'raise'])
     expect((await team.answerTo(sent)).text).toBe('Finished.')
