@@ -10,21 +10,25 @@ import { Shell } from '../../src/cli/shell/shell.ts'
 import { CHECKOUT } from '../support/files.ts'
 import { commandsOf, PAGES, textOf } from '../support/manual.ts'
 
-/** Splits a line as a shell would, and has the real parser take it, with every action left out. */
+const PARSED = new Error('The parser has taken it.')
+
+/** Splits a line as a shell would, and has the real parser take it. No action runs, and no hook that would start a hub. */
 function parse(line: string) {
   const printed = execFileSync('/bin/sh', ['-fc', `printf '%s\\0' ${line}`], { encoding: 'utf8', env: {} })
   const program = buildProgram(new Shell({}, false, []), addAllCommands)
   const [, ...args] = printed.split('\0').slice(0, -1)
-  for (const [, command] of allCommands(program)) command.action(() => {})
-  program.action(() => expect(program.args).toEqual([]))
-  program.parse(withHarnessArgumentsApart(args), { from: 'user' })
+  program.hook('preAction', (_, command) => {
+    if (command === program) expect(program.args).toEqual([])
+    throw PARSED
+  })
+  expect(() => program.parse(withHarnessArgumentsApart(args), { from: 'user' }), line).toThrow(PARSED)
 }
 
 test('every command has an example in the help, which the parser takes', () => {
   const examples = Object.values(EXAMPLES).flat()
   const commands = allCommands().flatMap(([path]) => (path.includes(' ') ? [] : path))
   expect(examples.map((example) => example.split(' ')[0]).sort()).toEqual(commands.sort())
-  for (const example of examples) expect(() => parse(`bullpen ${example}`), example).not.toThrow()
+  for (const example of examples) parse(`bullpen ${example}`)
 })
 
 test("the parser takes every command in the manual's shell blocks", () => {
