@@ -2,7 +2,7 @@ import { chmodSync, existsSync, readdirSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { writeFiles } from '../support/files.ts'
-import { MORE_VARIANTS, steps } from '../support/offline.ts'
+import { MORE_VARIANTS, steps, VARIANTS } from '../support/offline.ts'
 import { bench } from '../support/session.ts'
 
 const [, OPENCODE, GEMINI] = MORE_VARIANTS
@@ -159,4 +159,15 @@ test.each([
   await ended
   expect(existsSync(join(repo, 'unasked'))).toBe(false)
   expect(requests.at(-1).raw).not.toContain(GUIDE.inside)
+})
+
+test.each(VARIANTS.slice(1))('$title reports every command that the sandbox stops at once', async (variant) => {
+  const { open, script, directory } = await bench(variant)
+  const { turn, events } = await open()
+  const commands = Array.from({ length: 6 }, (_, at) => `touch ${directory}/outside-${at}`)
+  script(steps(...commands.map((shell) => ({ shell }))))
+  await turn('go')
+  expect(ofType(events, 'tool-result')).toMatchObject(
+    commands.map(() => ({ failed: true, text: expect.stringMatching(/read-only file system/i) })),
+  )
 })

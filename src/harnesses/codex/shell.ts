@@ -21,6 +21,8 @@ const MUST_SAY_WHY = 'To run a command outside the sandbox, give a justification
 const SHELLS = /^(\/usr(\/local)?|\/opt\/homebrew)?\/bin\/(bash|zsh)$/
 const CALL_ID = /^[\w-]+$/
 const WAIT_STEPS = 3000
+/** Codex tells us nothing of a command that fails within 150 ms in words that suggest a sandbox. So none fails that soon. */
+const FAIL_SLOWLY = "trap '{ [ $? = 0 ] || sleep 0.25 || :; } 2>/dev/null' EXIT"
 
 /**
  * What Codex's shell does before each command. Under a profile that denies paths, Codex keeps even an approved command
@@ -87,7 +89,8 @@ export class CodexShell {
   (n=0; until [ -e "$call.known" ]; do [ $((n += 1)) -le ${WAIT_STEPS} ] && sleep 0.01 || exit 1; done) || exit 1
 esac`
     const script = `if [ -z "\${BULLPEN_SANDBOX-}" ]; then
-${sandbox.landlock ? restartUnder(sandbox.landlock, sandbox.directory) : ''}call=${shellWord(this.#calls)}/\${CODEX_TOOL_CALL_ID-}
+${sandbox.landlock ? restartUnder(sandbox.landlock, sandbox.directory) : ''}${FAIL_SLOWLY}
+call=${shellWord(this.#calls)}/\${CODEX_TOOL_CALL_ID-}
 ${granted.length > 0 ? awaitWord : ''}
 if [ -p "$call.out" ]; then cat "$call.out"; exit "$(cat "$call.exit" 2>/dev/null || echo 1)"; fi
 if ${isOutside(sandbox.directory.path)}; then
