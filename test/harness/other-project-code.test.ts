@@ -1,5 +1,6 @@
-import { execFileSync } from 'node:child_process'
+import { execFileSync, spawnSync } from 'node:child_process'
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs'
+import { hostname } from 'node:os'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { HARNESSES } from '../../src/harnesses/index.ts'
@@ -87,6 +88,24 @@ test("OpenCode runs a project's servers, tools and plugins only if it is trusted
   await (await open({ trusted: true })).turn('go')
   expect(existsSync(join(repo, 'b.txt'))).toBe(true)
   expect(ran()).toEqual(['plugin', 'server', 'tool'])
+})
+
+test("OpenCode's first turn with a project's tools waits for no lock whose holder has ended", async () => {
+  const { open, repo, env, ran, marking } = await watched(OPENCODE)
+  const locks = join(env.HOME, '.local/state/opencode/locks')
+  const { pid } = spawnSync('true')
+  writeFiles(locks, {
+    'ended.lock/meta.json': JSON.stringify({ pid, hostname: hostname() }),
+    'running.lock/meta.json': JSON.stringify({ pid: process.pid, hostname: hostname() }),
+    'remote.lock/meta.json': JSON.stringify({ pid, hostname: `not-${hostname()}` }),
+  })
+  writeFiles(repo, { '.opencode/tools/a.js': `await ${marking('tool')}` })
+  expect(await (await open({ trusted: true })).turn('go')).toMatchObject({ kind: 'completed' })
+  expect(ran()).toEqual(['tool'])
+  expect(['ended', 'running', 'remote'].filter((name) => existsSync(join(locks, `${name}.lock`)))).toEqual([
+    'running',
+    'remote',
+  ])
 })
 
 test("Gemini CLI takes nothing from a project's .env, and its settings only if it is trusted", async () => {

@@ -9,6 +9,7 @@ import type { SessionOptions } from '../harness.ts'
 import { projectDirectories } from '../project/files.ts'
 import { ShellShim } from '../shell-shim.ts'
 import { skillsDirectory } from '../skills.ts'
+import { removeAbandonedLocks } from './opencode-locks.ts'
 import { instructionsOf, projectAsGiven } from './opencode-project.ts'
 import { agentsFor, MODES, RulesConfig, userAsks } from './opencode-rules.ts'
 import { opencodeServer } from './opencode-server.ts'
@@ -115,6 +116,7 @@ function shellOf(config: z.infer<typeof Config>, { SHELL, PATH = '' }: Record<st
 /** The last rule that matches wins, so the user's own have to be known in order to repeat them after ours. */
 async function resolvedConfig(options: SessionOptions): Promise<z.infer<typeof Config>> {
   const { output, ending } = await ask(TITLE, options, ['debug', 'config'])
+  removeAbandonedLocks(options.env)
   const config = Config.safeParse(parse(output)).data
   if (config) return config
   throw new BullpenError(
