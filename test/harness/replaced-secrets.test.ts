@@ -62,7 +62,7 @@ test.each([CLAUDE, CODEX, MORE_VARIANTS[0]])(
     }
     writeFiles(repo, {
       'wait.sh': `touch began; until [ -e replaced ]; do sleep 0.05; done; cat .git/config*
-git log --format=%s; git ls-files; git checkout other`,
+git log --format=%s; git ls-files; git checkout other 2>&1`,
     })
     script(steps({ shell: 'sh wait.sh' }))
     const ended = turn('go')
