@@ -219,7 +219,9 @@ test.each([
     await alice.call('agents.stop', { name: 'ann' })
   }
   await spawn('ann', { cwd: now })
-  expect((await alice.send('@ann', 'Yes.', { replyTo: questions[from].id })).deliveries).toMatchObject([{ state }])
+  const { deliveries } = await alice.send('@ann', 'Yes.', { replyTo: questions[from].id })
+  const why = state === 'held' && { reason: expect.stringContaining('worked in another place') }
+  expect(deliveries).toMatchObject([{ state, ...why }])
   const alerts = state === 'held' ? [{ text: expect.stringContaining(`when it worked in ${from}`) }] : []
   expect(await alice.read('#alerts')).toMatchObject(alerts)
 })
