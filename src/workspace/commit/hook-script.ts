@@ -55,6 +55,8 @@ own=$(git rev-parse --absolute-git-dir)
 common=$(git rev-parse --path-format=absolute --git-common-dir)
 new=$scratch/git message=$scratch/git/COMMIT_EDITMSG
 
+# This runs again if the sandbox has stopped a hook.
+rm -rf "$new"
 git init --quiet --bare --template= --object-format="$(git rev-parse --show-object-format)" "$new"
 echo "$common/objects" >"$new/objects/info/alternates"
 git for-each-ref --format='%(objectname) %(refname)' refs/heads refs/tags refs/remotes >"$new/packed-refs"
