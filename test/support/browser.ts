@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
-import { type Browser, type BrowserContextOptions, chromium, type Page } from 'playwright-core'
+import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from 'playwright-core'
 
 /** Chromium looks up no name and makes no request of its own, so nothing but loopback can be reached. */
 const OFFLINE = [
@@ -45,6 +45,14 @@ export async function newVisitor(browser: Browser, hubUrl: string, options: Brow
 export async function signIn(page: Page, hubUrl: string, member) {
   await page.goto(`${hubUrl}/#sign-in=${(await member.call('browsers.link', {})).code}`)
   await page.getByRole('textbox', { name: 'Message' }).waitFor()
+}
+
+/** A message's tools show under the pointer or the focus. The pointer alone loses them when the list moves as it loads. */
+export async function pressTool(messages: Locator, text: string, tool: string) {
+  const row = messages.getByRole('article').filter({ hasText: text }).last()
+  await row.focus()
+  await row.hover()
+  await row.getByLabel(tool, { exact: true }).click()
 }
 
 /** What axe finds wrong with the page as it is, of any gravity, by all of its rules or only by some. */

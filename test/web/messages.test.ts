@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { signIn, untilAnswerable } from '../support/browser.ts'
+import { pressTool, signIn, untilAnswerable } from '../support/browser.ts'
 import { PNG, TOKEN } from '../support/files.ts'
 import { startHub, texts } from '../support/hub.ts'
 import { postLines } from '../support/live-team.ts'
@@ -38,12 +38,10 @@ test('a picture is attached and shown, a refusal keeps the draft, a secret is as
     .poll(() => messages.getByRole('img', { name: 'shot.png' }).evaluate((image) => image.naturalWidth))
     .toBe(2)
 
-  await messages.getByText('see this').hover()
-  await button('Edit').click()
+  await pressTool(messages, 'see this', 'Edit')
   await page.getByLabel('Edit the message').fill('see **that**')
   await button('Save').click()
-  await messages.getByText('(edited)').hover()
-  await button('As it was written').click()
+  await pressTool(messages, '(edited)', 'As it was written')
   await messages.getByText('see **that**').waitFor()
 
   await composer.fill(`use ${TOKEN}`)
@@ -52,8 +50,7 @@ test('a picture is attached and shown, a refusal keeps the draft, a secret is as
   expect(await alice.read('#team')).toHaveLength(1)
   await composer.press('Enter')
   await button('Send it all the same').click()
-  await messages.getByText(TOKEN).hover()
-  await button('Delete').last().click()
+  await pressTool(messages, TOKEN, 'Delete')
   await button('Erase it').click()
   await page.getByRole('dialog').getByText('rotate it').waitFor()
   expect(texts(await alice.read('#team'))).toEqual(['see **that**', '[deleted]'])

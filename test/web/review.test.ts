@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { accessibilityFindings, PHONE, signIn } from '../support/browser.ts'
+import { accessibilityFindings, PHONE, pressTool, signIn } from '../support/browser.ts'
 import { changeRig } from '../support/changes.ts'
 import { PNG, temporaryDirectory, writeFiles } from '../support/files.ts'
 import { steps } from '../support/offline.ts'
@@ -128,8 +128,7 @@ test("on a project with a dependency, an .env and a hook, an agent's turn is rea
   const { page, context, goTo, messages, excuse } = await visit(team.hub.url, skip)
   excuse('http://try-')
   await signIn(page, team.hub.url, team.owner)
-  await messages.getByText('done', { exact: true }).hover()
-  await page.getByRole('link', { name: 'What it did' }).click()
+  await pressTool(messages, 'done', 'What it did')
   await page.getByText('+Friendlier.').waitFor()
   await page.locator('summary', { hasText: 'cat .env' }).click()
   await page.getByText('API_TOKEN=[redacted:API_TOKEN]').waitFor()
