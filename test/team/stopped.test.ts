@@ -1,5 +1,5 @@
 import { once } from 'node:events'
-import { existsSync, mkdirSync, readFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
@@ -22,6 +22,7 @@ async function nextApproval({ owner }) {
   return (await owner.call('approvals.list', {}))[0]
 }
 
+const IDENTITY = '[user]\nname = A\nemail = a@example.com\n'
 const finishes = ({ agent }) => ({ json: agent.includes('supervisor') ? decision() : handoff() })
 
 /** Has an agent run one command, and gives what it printed. */
@@ -106,6 +107,63 @@ test('a check that needs a secret is never offered it, and goes on as stopped on
   expect(team.requests[0].prompt).toContain('was stopped by the sandbox')
 })
 
+const SCRATCH_IN_HOME = 'cat ~/.tool/version && mkdir ~/.scratch-$$ && echo "made scratch"'
+
+test('a check and a hook that make scratch files in the home pass unasked, and leave nothing there', async () => {
+  const team = await startTeam()
+  const home = writeFiles(team.env.HOME, {
+    '.tool/version': 'v1\n',
+    '.gitconfig': IDENTITY,
+  })
+  const repo = repositoryAt(team.repo, {
+    'check.sh': SCRATCH_IN_HOME,
+    '.bullpen/config.yaml': 'checks: [sh check.sh]\n',
+  })
+  repo.write({ '.git/hooks/commit-msg': '#!/bin/sh\nsh check.sh && echo "Hooked: yes" >> "$1"\n' })
+  await team.json(['trust'])
+  team.script(finishes)
+  const { baseline } = await team.json(['run', 'Look', '--harness', 'claude'])
+  expect(baseline).toMatchObject([{ command: 'sh check.sh', exitCode: 0 }])
+  expect(baseline[0].output).toMatch(/^\[It could not write the home.*\]\nv1\nmade scratch$/)
+
+  await team.spawn('bob', { harness: 'claude' }, '--worktree')
+  await output(team, 'echo new > a.txt')
+  expect(await team.owner.call('approvals.list', { closed: true })).toEqual([])
+  await team.json(['land', 'bob'])
+  expect([repo.read('a.txt'), repo.git('log', '-1', '--format=%B').match(/Hooked/g)]).toEqual(['new\n', ['Hooked']])
+  expect(readdirSync(home).filter((name) => name.startsWith('.scratch'))).toEqual([])
+})
+
+test('a check with a temporary home is still offered a directory of the real one, and set-up gets no such home', async () => {
+  const team = await startTeam()
+  const home = writeFiles(team.env.HOME, { '.tool/version': '', 'data/old': '' })
+  repositoryAt(team.repo, { 'check.sh': `${SCRATCH_IN_HOME} && touch ~/data/new` })
+  team.script(finishes)
+  const flags = ['--check', 'sh check.sh', '--harness', 'claude']
+  const running = team.json(['run', 'Look', ...flags])
+  const offer = await nextApproval(team)
+  expect(offer.grants).toEqual([{ kind: 'write', value: join(home, 'data') }])
+  await team.json(['approve', offer.id])
+  expect([(await running).status, existsSync(join(home, 'data/new'))]).toEqual(['completed', true])
+
+  writeFiles(team.home, { 'config.yaml': 'worktree_setup: mkdir ~/sdk\n' })
+  const { stdout, stderr } = await team.run(['run', 'Look', ...flags, '--isolation', 'worktree'])
+  expect(stdout + stderr).toContain(`bullpen grant add write ${join(home, 'sdk')}`)
+})
+
+test('a commit hook that the sandbox stopped passes once its grant is given', async () => {
+  const team = await startTeam()
+  const home = writeFiles(team.env.HOME, { 'data/old': '', '.gitconfig': IDENTITY })
+  const repo = repositoryAt(team.repo, { 'a.txt': '' })
+  repo.write({ '.git/hooks/pre-commit': '#!/bin/sh\ntouch ~/data/new\n' })
+  await team.spawn('bob', { harness: 'claude' }, '--worktree')
+  await output(team, 'echo new > a.txt')
+  const landing = team.json(['land', 'bob'])
+  await team.json(['approve', (await nextApproval(team)).id])
+  await landing
+  expect([repo.read('a.txt'), existsSync(join(home, 'data/new'))]).toEqual(['new\n', true])
+})
+
 describe.each(['claude', 'codex'])('under %s', (harness) => {
   test('a connection waits for one answer, which holds for the project until the grant is removed', async () => {
     const team = await startTeam({ env: await startInternet() })
@@ -169,7 +227,7 @@ describe.each(['claude', 'codex'])('under %s', (harness) => {
     const team = await startTeam()
     writeFiles(team.env.HOME, {
       '.aws/credentials': 'planted',
-      '.gitconfig': '[user]\nname = A\nemail = a@example.com\n',
+      '.gitconfig': IDENTITY,
     })
     const repo = repositoryAt(team.repo, { 'lint.sh': '' })
     repo.write({ '.git/hooks/pre-commit': '#!/bin/sh\nsh lint.sh\n' })

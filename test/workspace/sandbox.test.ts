@@ -424,3 +424,12 @@ test('hiding a file leaves the devices and the repository that it is among as th
   const shown = await run('cat key.json 2>/dev/null; touch /dev/shm/lock && cd src && git rev-parse --show-prefix')
   expect(shown).toBe('src/\n')
 })
+
+test('a granted path that is missing, and may be meant for a file, is named until somebody makes it', async () => {
+  const { home, open } = place()
+  const { run, stops } = await open({ grants: [{ kind: 'write', value: '~/.sdk' }] })
+  const deed = `write ${join(home, '.sdk')}, which is granted but must exist first`
+  expect(await stops('mkdir -p ~/.sdk/bin')).toEqual([{ deed, isOffered: false, isNewInHome: true }])
+  mkdirSync(join(home, '.sdk'))
+  expect(await run('mkdir -p ~/.sdk/bin && echo made')).toBe('made\n')
+})

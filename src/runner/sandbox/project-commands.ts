@@ -1,5 +1,5 @@
 import { aborted, linkedAbort } from '../../lib/signals.ts'
-import { oneLine } from '../../lib/text.ts'
+import { oneLine, shellWord } from '../../lib/text.ts'
 import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Permissions } from '../../protocol/core/fields.ts'
 import { distinct, type Grant, grantText, valuesOf } from '../../protocol/core/grant.ts'
@@ -7,6 +7,7 @@ import { type CommandResult, type RunCommand, type Running, runCommand } from '.
 import { isGranted } from '../../workspace/sandbox/prefixes.ts'
 import { describeObstacle, type Obstacle, probeSandbox } from '../../workspace/sandbox/probe.ts'
 import { type Stop, stopsIn } from '../../workspace/sandbox/stops.ts'
+import { WITH_TEMPORARY_HOME } from '../../workspace/sandbox/temporary-home.ts'
 import { workspaceAt } from '../../workspace/sandbox/workspace.ts'
 import { inWorktree } from '../../workspace/worktree/environment.ts'
 import { harnessEnvironment } from '../machine/environment.ts'
@@ -23,6 +24,8 @@ export interface CommandOptions extends Pick<Running, 'timeoutMinutes' | 'output
   signal: AbortSignal
   /** The run or milestone, which is to stop and tell a person if the sandbox fails a command. */
   workflow?: string | undefined
+  /** What the command writes may be needed later, so it never gets a temporary home. */
+  keepsFiles?: boolean | undefined
 }
 
 /** The end of the last command in line for each granted port. */
@@ -30,6 +33,7 @@ const lastOnPort = new Map<number, Promise<unknown>>()
 /** What each workflow has stopped for. A person who resumes it with no grant wants it to go on without. */
 const told = new Set<string>()
 const REPROBE_MS = 5000
+const IN_TEMPORARY_HOME = `[It could not write the home directory, so it ran again under \`${WITH_TEMPORARY_HOME}\`.]`
 
 /** Runs a project's commands in its sandbox. Where that fails one, a person is offered a grant, and it is run again. */
 export function projectCommands(machine: Machine, options: CommandOptions): RunCommand {
@@ -68,7 +72,7 @@ async function inSandbox(
   machine: Machine,
   project: Project,
   grants: Grant[],
-  { command, cwd, running }: { command: string; cwd: string; running: Running & { signal: AbortSignal } },
+  { command, cwd, running }: { command: string; cwd: string; running: Running & CommandOptions },
 ) {
   const { env, signal } = running
   const { Sandbox } = await import('../../workspace/sandbox/sandbox.ts')
@@ -92,10 +96,16 @@ async function inSandbox(
     const { policy, launcher } = sandbox
     const [services] = await Promise.all([machine.grants.localServices(project, policy.ports), sandbox.enter('write')])
     if (services.grants.length > 0) await machine.grants.offer(project, services, signal)
-    const run = () => runCommand(command, cwd, { ...running, launcher })
-    const result = await inLine(policy.ports, signal, run)
-    const stops = result.exitCode === 0 ? [] : await stopsIn({ ...result, refused }, policy, sandbox.options)
-    return { result, stops, services }
+    const attempt = async (line: string) => {
+      const run = () => runCommand(line, cwd, { ...running, launcher })
+      const result = { ...(await inLine(policy.ports, signal, run)), command }
+      const stops = result.exitCode === 0 ? [] : await stopsIn({ ...result, refused }, policy, sandbox.options)
+      return { result, stops, services }
+    }
+    const first = await attempt(command)
+    if (running.keepsFiles || !first.stops.some(({ isNewInHome }) => isNewInHome)) return first
+    const second = await attempt(`${WITH_TEMPORARY_HOME} /bin/sh -c ${shellWord(command)}`)
+    return { ...second, result: { ...second.result, output: `${IN_TEMPORARY_HOME}\n${second.result.output}` } }
   } finally {
     await sandbox.close()
     for (const text of sandbox.links.takeNews()) machine.log.warn({ command }, text)

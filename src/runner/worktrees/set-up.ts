@@ -25,7 +25,7 @@ export function ensureSetUp(use: Use, root: string, onInstall?: (command: string
     claimWorktree(root)
     claimPorts(dirname(dirname(root)), root)
     return setUpWorktree(root, {
-      run: commandsFor(use),
+      run: commandsFor(use, { keepsFiles: true }),
       within: directoryOf(use),
       copyFiles: settings.worktreeCopy,
       setupCommand: settings.worktreeSetup,

@@ -6,7 +6,7 @@ import { realPath } from '../../workspace/paths.ts'
 import { presentPath } from '../../workspace/worktree/moves.ts'
 import type { Machine } from '../machine/machine.ts'
 import type { Project } from '../machine/project.ts'
-import { projectCommands } from '../sandbox/project-commands.ts'
+import { type CommandOptions, projectCommands } from '../sandbox/project-commands.ts'
 
 /** Who wants a worktree, and on what terms its commands run. */
 export interface Use {
@@ -28,9 +28,10 @@ export function projectOf({ machine, origin, project }: Use): Project {
 }
 
 /** Runs the project's commands, with the limits of its checks. */
-export function commandsFor(use: Use): RunCommand {
+export function commandsFor(use: Use, more: Pick<CommandOptions, 'keepsFiles'> = {}): RunCommand {
   const { checkMinutes: timeoutMinutes, checkOutputCharacters: outputCharacters } = projectOf(use).settings
-  return projectCommands(use.machine, { ...use, origin: use.project ?? use.origin, timeoutMinutes, outputCharacters })
+  const origin = use.project ?? use.origin
+  return projectCommands(use.machine, { ...use, ...more, origin, timeoutMinutes, outputCharacters })
 }
 
 /** Where a stored path of the person's checkout is now. It is the same path unless the repository has moved. */

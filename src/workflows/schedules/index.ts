@@ -50,7 +50,7 @@ export function scheduling(machine: Machine): RunnerFeature {
   async function ask({ onlyIf, cwd = '/' }: Work): Promise<Omit<Input<'schedules.fire'>, 'firing'>> {
     if (!onlyIf) return { verdict: 'go', output: '' }
     const limits = { timeoutMinutes: COMMAND_MINUTES, outputCharacters: OUTPUT_CHARACTERS, signal }
-    const run = projectCommands(machine, { origin: cwd, permissions: 'edits', ...limits })
+    const run = projectCommands(machine, { origin: cwd, permissions: 'edits', keepsFiles: true, ...limits })
     const { exitCode, output, stoppedFrom } = await run(onlyIf, cwd).catch((error: unknown) => ({
       stoppedFrom: undefined,
       exitCode: null,

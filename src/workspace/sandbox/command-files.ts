@@ -1,5 +1,6 @@
 import { join } from 'node:path'
 import { isThisMachine } from '../../protocol/core/grant.ts'
+import { homeOf } from '../paths.ts'
 import { writeShims } from './bwrap-shim.ts'
 import { hookLimits } from './git-shims.ts'
 import { LIMITS_FILE, type Limits } from './launcher.ts'
@@ -7,6 +8,7 @@ import { hostOf, portOf } from './network.ts'
 import { lockedWithin } from './policy.ts'
 import { eitherSide, HAS_OWN_LOOPBACK, INNER_PROXY_PORT, preludeText } from './prelude.ts'
 import type { Sandbox } from './sandbox.ts'
+import { writeTemporaryHome } from './temporary-home.ts'
 import { proxyVariables } from './variables.ts'
 
 /** Writes what each command reads as it starts: its shell's prelude, and the launcher's limits. */
@@ -19,7 +21,11 @@ export function writeCommandFiles(sandbox: Sandbox): Limits {
   const inside = preludeText({
     withheld: policy.withheld,
     variables: { ...sandbox.variables(rights), ...proxyVariables(address), BULLPEN_SANDBOX: rights },
-    programs: [...(gitSettings.local || git?.private ? [join(directory.path, 'bin')] : []), ...unsafe],
+    programs: [
+      writeTemporaryHome(directory, homeOf(options.env)),
+      ...(gitSettings.local || git?.private ? [join(directory.path, 'bin')] : []),
+      ...unsafe,
+    ],
     ports: rights === 'write' ? [...new Set([...policy.ports, ...local])] : [],
     login: directory.write('login', proxy.login),
   })

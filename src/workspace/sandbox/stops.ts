@@ -5,6 +5,7 @@ import { homeOf, isWithin, isWithinAny, realPath } from '../paths.ts'
 import { listeningAmong, portsInEnvFiles } from './local-services.ts'
 import type { Policy, Site } from './policy.ts'
 import { prefixOf } from './prefixes.ts'
+import { isNewInHome } from './temporary-home.ts'
 
 /** Something that the sandbox kept a command from doing. */
 export interface Stop {
@@ -14,6 +15,8 @@ export interface Stop {
   grant?: Grant | undefined
   /** A command chooses what it prints, so a person is never offered a secret, or full access for the project's code. */
   isOffered: boolean
+  /** Whether a temporary home would let it too. */
+  isNewInHome?: boolean
 }
 
 export interface Failure {
@@ -49,7 +52,8 @@ export async function stopsIn(failure: Failure, policy: Policy, site: Site): Pro
   const linesWith = (pattern: RegExp) => lines.filter((line) => pattern.test(line)).slice(0, MOST * MOST)
   const hosts = refused.filter(({ value }) => output.includes(value) || REFUSED_BY_PROXY.test(output))
   const ports = CONNECTION_ERROR.test(output) ? await portsIn(output, policy) : []
-  const isWritable = (path: string) => isWithinAny(policy.writable, path) && !isWithinAny(policy.locked, path)
+  const opened = policy.writable.filter((path) => existsSync(path))
+  const isWritable = (path: string) => isWithinAny(opened, path) && !isWithinAny(policy.locked, path)
   const named = linesWith(READ_ONLY).flatMap((line) => pathsIn(line, site).slice(-1))
   const written = named.filter((path) => !isWritable(path))
   const read = linesWith(NOT_READ).flatMap((line) => pathsIn(line, site).filter((path) => existsSync(path)))
@@ -88,8 +92,8 @@ async function portsIn(output: string, { root, ports }: Policy): Promise<Grant[]
 }
 
 function pathsIn(line: string, { workspace }: Site): string[] {
-  // GNU's programs quote a name as for a shell.
-  return [...line.replaceAll("'\\''", "'").matchAll(PATH)].map(([, quoted, bare]) =>
+  // GNU's programs quote a name as for a shell, or as for C.
+  return [...line.replace(/'\\''|\\'/g, "'").matchAll(PATH)].map(([, quoted, bare]) =>
     realPath(resolve(workspace.cwd, quoted ?? bare ?? '')),
   )
 }
@@ -98,6 +102,13 @@ function writing(path: string, policy: Policy, { env, workspace }: Site): Stop {
   const deed = `write ${path}`
   if (isWithinAny([...policy.locked, ...policy.hidden, workspace.project], path)) return { deed, isOffered: false }
   const home = realPath(homeOf(env))
+  const missing = policy.writable.find((granted) => isWithin(granted, path))
+  if (missing)
+    return {
+      deed: `write ${missing}, which is granted but must exist first`,
+      isOffered: false,
+      isNewInHome: isNewInHome(home, path),
+    }
   const directory = dirname(path)
   const programs = (env.PATH ?? '').split(':').filter(isAbsolute)
   const isWide = [home, workspace.project, ...policy.hidden, ...policy.locked, ...programs].some((one) =>
@@ -109,6 +120,7 @@ function writing(path: string, policy: Policy, { env, workspace }: Site): Stop {
     deed,
     grant: { kind: 'write', value: isWide ? path : directory },
     isOffered: !isWide && !isSettings && !isSystem,
+    isNewInHome: isNewInHome(home, path),
   }
 }
 
