@@ -33,6 +33,7 @@ test.each([
   ['bash -c ls', undefined],
   ['/usr/bin/python3.12 x.py', undefined],
   ['sudo make install', undefined],
+  ['with-temporary-home sh x.sh', undefined],
   ['cd a && make', undefined],
 ])('the prefix offered for %j is %j', (command, prefix) => {
   expect(prefixOf(command)).toBe(prefix)

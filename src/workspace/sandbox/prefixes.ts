@@ -7,7 +7,7 @@ const PLAIN = new RegExp(`^${WORD.source}(?:[ \\t]+${WORD.source})*$`, 's')
 const QUOTED = /'([^']*)'|"((?:[^"\\]|\\.)*)"/gs
 /** These run whatever follows them, so their name says nothing of what a grant would allow. */
 const RUNS_ANYTHING =
-  /^(\w{0,2}sh|fish|env|sudo|doas|exec|eval|time|timeout|nice|nohup|xargs|find|awk|sed|node|deno|bun|python[\d.]*|ruby|perl|php|\w+=.*)$/
+  /^(\w{0,2}sh|fish|env|sudo|doas|exec|eval|time|timeout|nice|nohup|with-temporary-home|xargs|find|awk|sed|node|deno|bun|python[\d.]*|ruby|perl|php|\w+=.*)$/
 /** With these, it is the word after that says what runs. */
 const NAMES_A_SCRIPT = /^(run|run-script|exec|x|dlx)$/
 
