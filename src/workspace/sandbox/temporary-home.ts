@@ -1,6 +1,5 @@
-import { lstatSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { dirname, join, relative } from 'node:path'
-import { orUndefined } from '../../lib/or-undefined.ts'
 import { shellWord } from '../../lib/text.ts'
 import { isWithin } from '../paths.ts'
 import type { SandboxDirectory } from './directory.ts'
@@ -28,8 +27,8 @@ exec "$@"
   return dirname(directory.write(join('programs', WITH_TEMPORARY_HOME), script, 0o700))
 }
 
-/** Whether a temporary home would let a command write this path. */
+/** Whether a temporary home would let a command write this path, which has no links in it. */
 export function isNewInHome(home: string, path: string): boolean {
   const [top = ''] = relative(home, path).split('/')
-  return isWithin(home, path) && !orUndefined(() => lstatSync(join(home, top)))
+  return isWithin(home, path) && !existsSync(join(home, top))
 }
