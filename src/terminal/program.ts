@@ -33,6 +33,8 @@ export interface Plan {
 
 export interface Prepared {
   terminal: Terminal
+  /** What to start in place of the plan's program. */
+  program?: string
   args: string[]
   /** Laid over the plan's variables. */
   env?: Record<string, string> | undefined

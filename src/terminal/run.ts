@@ -38,7 +38,7 @@ export async function runInTerminal({ connection, lease, plan, teamTools, ...opt
     // What a person leaves running from their own session is theirs, so only an agent's processes are recorded.
     const family = lease.kind === 'own' ? undefined : plan.processes.family()
     const env = { ...plan.env, ...prepared.env, BULLPEN_SESSION: family?.mark ?? randomUUID() }
-    const child = start(plan.program, prepared.args, { cwd: plan.spec.cwd, env, stdio: 'inherit' })
+    const child = start(prepared.program ?? plan.program, prepared.args, { cwd: plan.spec.cwd, env, stdio: 'inherit' })
     host.onStarted(child.pid)
     // A person's own session goes on without the team. Any other must not stay open once another host may have it.
     void aborted(host.gone).then(family?.end ?? (() => host.leave()))

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { barePath } from '../support/bare.ts'
@@ -95,7 +95,7 @@ describe.each(TERMINALS)("an agent's $title in a terminal", ({ harness, allowKey
   })
 
   test('asks to leave the sandbox, and is offered what the sandbox stopped', async ({ skip }) => {
-    const team = await agentInTmux(skip, harness)
+    const team = await agentInTmux(skip, harness, [], ({ repo }) => symlinkSync('a.txt', join(repo, '.envrc')))
     const log = () => team.git('log', '--format=%s', '-1')
     const commit = (words: string) => `git commit --allow-empty -m ${words}`
     team.git('config', 'user.name', 'Pat')
@@ -124,6 +124,8 @@ describe.each(TERMINALS)("an agent's $title in a terminal", ({ harness, allowKey
     expect(log()).toBe('Asked')
     await ask('task', { shell: commit('Granted') })
     expect(log()).toBe('Granted')
+    await ask('task', { shell: 'ln -sfn copy.sh .envrc; readlink .envrc > led' })
+    expect(readFileSync(join(team.cwd, 'led'), 'utf8')).toBe('a.txt\n')
     await ask('question', { shell: commit('Never') })
     expect([log(), await team.asked()]).toEqual(['Granted', []])
 

@@ -1,3 +1,4 @@
+import { execSync } from 'node:child_process'
 import { once } from 'node:events'
 import {
   existsSync,
@@ -131,7 +132,7 @@ test("a sandbox that opens while another's command has replaced a link locks wha
   const { repo, open } = place({ 'editor/tasks.json': 'theirs' })
   symlinkSync('editor', join(repo.root, '.vscode'))
   const first = await open()
-  await first.run('rm .vscode; mkdir mine; ln -s mine .vscode')
+  execSync('rm .vscode; mkdir mine; ln -s mine .vscode', { cwd: repo.root })
   const second = await open()
   await first.sandbox.leave()
   expect(await second.run('echo mine > .vscode/tasks.json; rm .vscode')).toContain('Read-only file system')
@@ -288,16 +289,23 @@ test('dot files that are links are hidden and locked where they lie, and a grant
   ])
 })
 
-test('every link on the way to a locked path is kept, until no command is left', async () => {
+test('every link on the way to a locked path is locked, and put back until no command is left', async () => {
   const { repo, open } = place({ 'real/hooks/a.json': '', 'tools/notes': '', servers: '{}' })
   const at = (path: string) => join(repo.root, path)
   const links = { '.github': 'real', '.mcp.json': 'tools/mcp', 'tools/mcp': '../servers' }
+  const targets = () => Object.keys(links).map((link) => readlinkSync(at(link)))
   for (const [link, target] of Object.entries(links)) symlinkSync(target, at(link))
   const { sandbox, run } = await open()
-  await run('ln -sfn tools .github; rm .mcp.json tools/mcp; mv tools moved; echo written > tools/notes')
+  const replace = 'ln -sfn tools .github; rm .mcp.json tools/mcp'
+  await run(`${replace}; mv tools moved; echo written > tools/notes`)
+  expect([targets(), repo.read('tools/notes')]).toEqual([Object.values(links), 'written\n'])
+
+  // As a command could on a machine that cannot lock them.
+  execSync(replace, { cwd: repo.root })
   await sandbox.leave()
-  expect([sandbox.links.takeNews().length, repo.read('tools/notes')]).toEqual([3, 'written\n'])
-  expect(Object.keys(links).map((link) => readlinkSync(at(link)))).toEqual(Object.values(links))
+  expect(sandbox.links.takeNews()).toEqual(Array(3).fill(expect.stringMatching(/was a link.*has been put back/)))
+  expect(targets()).toEqual(Object.values(links))
+  expect(readlinkSync(at(readdirSync(repo.root).find((name) => name.startsWith('.github.set-aside-'))))).toBe('tools')
 
   sandbox.tidy()
   rmSync(at('.mcp.json'))
@@ -323,7 +331,7 @@ test("a sandbox that opens later does not take another's replacement for the per
   const link = join(repo.root, '.envrc')
   symlinkSync('theirs', link)
   const first = await open()
-  await first.run('ln -sfn mine .envrc')
+  execSync('ln -sfn mine .envrc', { cwd: repo.root })
   const second = await open()
   for (const { sandbox } of [first, second]) await sandbox.leave()
   expect(readlinkSync(link)).toBe('theirs')
@@ -333,6 +341,14 @@ test('no sandbox opens in a checkout whose .bullpen is a link, which a command c
   const { repo, open } = place({ 'shared/config.yaml': '' })
   symlinkSync('shared', join(repo.root, '.bullpen'))
   await expect(open()).rejects.toThrow('.bullpen is a symbolic link')
+})
+
+test('no sandbox lets commands write the whole home directory, unless the person has granted just that', async () => {
+  const { home, directory, open } = place()
+  await expect(open({ cwd: home })).rejects.toThrow(`${home} is your home directory`)
+  await expect(open({ cwd: directory })).rejects.toThrow('holds your home directory')
+  const { sandbox } = await open({ cwd: home, grants: [{ kind: 'write', value: '~' }] })
+  expect(sandbox.policy.writable).toEqual([home])
 })
 
 test("an agent cannot leave settings in a check's caches, nor write a home of Bullpen's that lies in its workspace", async () => {

@@ -22,7 +22,9 @@ async function withoutLandlock({ shell }: CheckContext): Promise<Finding[]> {
   const missing = process.platform === 'linux' && (await missingForLandlock(ownPath(shell.env.PATH ?? '')))
   if (!missing) return []
   const cure = missing === 'perl' ? 'Install Perl.' : 'Use Linux 5.19 or newer, with Landlock switched on.'
-  return [warning('A running command can read a file of credentials that another program replaces meanwhile.', cure)]
+  const text =
+    'A running command can read a file of credentials that another program replaces meanwhile, and may be able to replace a link to locked settings.'
+  return [warning(text, cure)]
 }
 
 async function consentIn({ shell, root, hasHub }: CheckContext): Promise<StoredGrant | undefined> {

@@ -60,7 +60,8 @@ export class ClaudeSession implements Session {
       ...(options.toolless && { ENABLE_TOOL_SEARCH: 'false' }),
       ...(options.sandbox && sandboxEnvironment(options.sandbox)),
     }
-    const starting = JsonLines.start(TITLE, options.processes, { ...options, args, env })
+    const command = { ...options, args, env }
+    const starting = JsonLines.start(TITLE, options.processes, options.sandbox?.withLinksLocked(command) ?? command)
     const clear = () => rmSync(files, { recursive: true, force: true })
     void starting.then(({ ended }) => ended).then(clear, clear)
     const lines = await starting

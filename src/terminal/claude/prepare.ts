@@ -47,10 +47,14 @@ export async function prepareClaude(plan: Plan): Promise<Prepared> {
   }
   const args = Object.entries(flags).flatMap(([name, value]) => (value ? `--${name}=${value}` : []))
   const terminal = new ClaudeTerminal(HUB_NAME, gate)
-  return {
-    terminal,
+  const command = {
+    program: plan.program,
     args: [...(project?.args ?? []), ...args, ...plan.args],
     env: { ...project?.env, ...gate?.environment },
+  }
+  return {
+    terminal,
+    ...(gate?.sandbox.withLinksLocked(command) ?? command),
     instructions: project?.instructions,
     onHook: (request, hungUp) => terminal.onHook(request, hungUp),
   }

@@ -2,8 +2,10 @@ import { join } from 'node:path'
 import which from 'which'
 import { shellWord } from '../../lib/text.ts'
 import type { SandboxDirectory } from './directory.ts'
+import { fixedMountsLine } from './fixed-mounts.ts'
 import { writeLandlock } from './landlock.ts'
 import type { Limits } from './launcher.ts'
+import { writeLinkLocks } from './link-locks.ts'
 import { listingsFor } from './listings.ts'
 import { type Policy, pinnedIn } from './policy.ts'
 import { isOutside } from './prelude.ts'
@@ -11,7 +13,7 @@ import { isOutside } from './prelude.ts'
 /**
  * Writes a `bwrap` into `folder` that adds to the arguments of the real one. Codex finds it on its PATH, and Claude Code
  * does not look there. It makes a listing a new directory, with the entries that are not hidden mounted in it,
- * which also lets a sandbox start when a hidden file has just gone. And it pins directories, which Codex does not.
+ * which also lets a sandbox start when a hidden file has just gone. It also pins directories and locks links.
  */
 export function writeShims(
   directory: SandboxDirectory,
@@ -23,18 +25,22 @@ export function writeShims(
   if (process.platform !== 'linux' || !bash || !bwrap) return {}
   const { hidden } = policy
   const { mounted, others } = listingsFor(policy)
+  const locks = writeLinkLocks(directory, `${folder}-links`, policy.links, path)
   const words = (paths: string[]) => paths.map(shellWord).join(' ')
-  const script = `#!${bash} -p
+  const script = (options: string) => `#!${bash} -p
 ${isOutside(directory.path)} || exec ${shellWord(bwrap)} "$@"
 shopt -s dotglob nullglob
 declare -a _listed=(${words(mounted)}) _pinned=(${words(pinnedIn(policy))}) _given=() _after=() _last=()
 declare -A _hidden=(${hidden.map((one) => `[${shellWord(one)}]=1`).join(' ')}) _shown_by=()
 ${ADD_MOUNTS}
 PATH=${shellWord(path)} add_mounts "$@"
-exec ${shellWord(bwrap)} "\${_given[@]}"
+${options}
+${locks ? `PERL_BADLANG=0 exec ${shellWord(locks)}` : 'exec'} ${shellWord(bwrap)} "\${_fixed_mounts[@]}" "\${_given[@]}"
 `
+  directory.write(join(folder, 'bwrap'), script(fixedMountsLine()), 0o700)
   return {
-    bwrap: directory.write(join(folder, 'bwrap'), script, 0o700),
+    // The sandbox runtime has a namespace to make yet, so the launcher fixes the mounts later.
+    bwrap: directory.write(`${folder}-bwrap`, script('_fixed_mounts=()'), 0o700),
     landlock: writeLandlock(directory, `${folder}-landlock`, { directories: others, hidden, path }),
   }
 }

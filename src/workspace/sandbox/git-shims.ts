@@ -77,8 +77,10 @@ function hiddenConfigDetour({ directory, options, gitSettings: { local } }: Sand
 }
 
 /** Git would stop at a file that it cannot write, with the others half changed. */
-function lockedFilesGuard({ policy: { root, locked } }: Sandbox): string {
-  const names = locked.filter((path) => isWithin(root, path)).map((path) => shellWord(`:/${relative(root, path)}`))
+function lockedFilesGuard({ policy: { root, locked, links } }: Sandbox): string {
+  const names = [...locked, ...links]
+    .filter((path) => isWithin(root, path))
+    .map((path) => shellWord(`:/${relative(root, path)}`))
   return `case "$word: $* " in *' -- '* | *' --onto'*) since= ;; merge:* | rebase:*) since=... ;; checkout:* | switch:* | reset:*' --hard '*) since=.. ;; *) since= ;; esac
   [ -n "$since" ] && [ "$at" = "$top" ] && for other; do
     case $other in -* | "$word") continue ;; esac

@@ -21,17 +21,27 @@ export function replacedLinks(): { link: string; original: string }[] {
 }
 
 /**
- * No sandbox can lock a symbolic link, so one that leads to a locked path is put back after the work. Doing so at once
- * could meet a checkout of the person's, which would then write through the link.
+ * Not every machine can lock a symbolic link, so one that leads to a locked path is also put back after the work. Doing
+ * so at once could meet a checkout of the person's, which would then write through the link.
  */
 export class KeptLinks {
-  /** Whether one has been left as it is now, so that the policy no longer fits. */
-  hasChanged = false
   readonly #workspace: Workspace
   readonly #news: string[] = []
+  /** The stamp of each link that was locked once, for a harness's whole life. */
+  #locked = new Map<string, string>()
+  #hasLeftOne = false
 
   constructor(workspace: Workspace) {
     this.#workspace = workspace
+  }
+
+  /** Whether one has been left as it is now, so that the policy no longer fits, or made anew, which ends its lock. */
+  get hasChanged(): boolean {
+    return this.#hasLeftOne || [...this.#locked].some(([link, stamp]) => stampOf(link) !== stamp)
+  }
+
+  noteLocked(links: string[]): void {
+    this.#locked = new Map(links.map((link) => [link, stampOf(link)]))
   }
 
   keep(links: string[]): void {
@@ -56,7 +66,7 @@ export class KeptLinks {
       )
       if (!isLeft) continue
       originals.delete(link)
-      for (const keeper of keepers) keeper.hasChanged = true
+      for (const keeper of keepers) keeper.#hasLeftOne = true
     }
   }
 
@@ -79,6 +89,12 @@ export class KeptLinks {
     // A link that git never had is missing from their commit too.
     return (await isEmpty('ls-files', '--others')) && !(await isEmpty('rev-list', '-1', '--all'))
   }
+}
+
+/** A file system may give a new link the number of the one that it replaces. */
+function stampOf(link: string): string {
+  const stats = targetOf(link) === undefined ? undefined : lstatSync(link, { throwIfNoEntry: false })
+  return `${stats?.ino} ${stats?.ctimeMs}`
 }
 
 function putBack(link: string, target: string): string {

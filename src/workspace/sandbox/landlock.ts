@@ -1,20 +1,18 @@
-import which from 'which'
 import { shellWord } from '../../lib/text.ts'
 import { execute } from '../exec/exec.ts'
 import type { SandboxDirectory } from './directory.ts'
+import { perlOn, writePerl } from './perl.ts'
 import { isOutside } from './prelude.ts'
 
 // With Landlock, a process inside a sandbox gives up reading whatever appears in some directories from then on. It needs
-// no namespace, so it works in Claude Code's sandbox too. Node cannot make the system calls, and Perl comes with git.
+// no namespace, so it works in Claude Code's sandbox too.
 
 export interface Holding {
   directories: string[]
   hidden: string[]
-  /** Where to look for Perl, if the system has none. A version manager's may not run. */
+  /** Where to look for Perl. */
   path: string
 }
-
-const perlOn = (path: string) => which.sync('perl', { path: `/usr/bin:${path}`, nothrow: true })
 
 /** What this Linux machine lacks for that, if anything. */
 export async function missingForLandlock(path: string): Promise<'perl' | 'kernel' | undefined> {
@@ -30,18 +28,13 @@ export function writeLandlock(
   name: string,
   { directories, hidden, path }: Holding,
 ): string | undefined {
-  if (process.platform !== 'linux' || directories.length === 0) return undefined
-  const perl = perlOn(path)
-  if (!perl) return undefined
-  const list = (paths: string[]) => paths.map((one) => `'${one.replace(/['\\]/g, '\\$&')}'`).join(', ')
-  const data = `my @listed = (${list(directories)});\nmy %hidden = map { $_ => 1 } (${list(hidden)});\n`
-  // With these options it ignores PERL5OPT and PERL5LIB.
-  return directory.write(name, `#!${perl} -tX\n${data}${RESTRICT}`, 0o700)
+  if (directories.length === 0) return undefined
+  return writePerl(directory, name, { lists: { listed: directories, hidden }, text: RESTRICT, path })
 }
 
 /** Lines for a sandboxed bash or zsh to read first. They start its command again under that program. */
 export function restartUnder(program: string, directory: SandboxDirectory): string {
-  // Claude Code's command begins by closing descriptor 3, so that is opened again. Perl would complain of a missing locale.
+  // Claude Code's command begins by closing descriptor 3, so that is opened again.
   return `if [ -n "\${BULLPEN_RESTARTED-}" ]; then unset BULLPEN_RESTARTED
 elif [ -n "\${BASH_EXECUTION_STRING-}\${ZSH_EXECUTION_STRING-}" ] && ! ${isOutside(directory.path)}; then
   export BULLPEN_RESTARTED=1 PERL_BADLANG=0
@@ -60,6 +53,7 @@ my ($READ_FILE, $MOVE, $O_PATH, $EROFS) = (1 << 2, 1 << 13, 010000000, 30);
 sub way_to { my ($path) = @_; $path eq '' ? ('') : ($path, way_to($path =~ s{/[^/]*$}{}r)) }
 sub is_read_only { !rmdir("$_[0]/.bullpen-none") && $! == $EROFS }
 
+my %hidden = map { $_ => 1 } @hidden;
 my %split;
 for my $directory (grep { -d && -r } @listed) {
   my @way = way_to($directory);
@@ -83,6 +77,4 @@ if (%split && syscall($CREATE_RULESET, 0, 0, 1) >= 2) {
   }
   syscall($RESTRICT_SELF, $rules, 0) == 0 or die "Landlock failed: $!\n";
 }
-delete $ENV{PERL_BADLANG};
-exec { $ARGV[0] } @ARGV or die "$ARGV[0]: $!\n";
 `

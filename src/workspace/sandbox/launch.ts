@@ -6,6 +6,7 @@ import type { Readable } from 'node:stream'
 import { text } from 'node:stream/consumers'
 import { shellWord } from '../../lib/text.ts'
 import { exitCodeOf, start } from '../exec/exec.ts'
+import { fixedMountsLine } from './fixed-mounts.ts'
 import { LIMITS_FILE, type Limits } from './launcher.ts'
 
 const SIGNALS = ['SIGTERM', 'SIGINT', 'SIGHUP'] as const
@@ -24,13 +25,22 @@ const script = [
   `cd ${shellWord(process.cwd())} || exit`,
   `export PATH=${shellWord(PATH)}`,
   BULLPEN_NODE_OPTIONS ? `export NODE_OPTIONS=${shellWord(BULLPEN_NODE_OPTIONS)}` : 'unset NODE_OPTIONS',
-  'unset BULLPEN_SCRIPT',
+  'unset BULLPEN_START BULLPEN_SCRIPT',
   limits.prelude ? `. ${shellWord(limits.prelude)}` : '',
   `${limits.landlock ? `PERL_BADLANG=0 exec ${shellWord(limits.landlock)}` : 'exec'} ${words.map(shellWord).join(' ')}`,
 ]
+const RUN_SCRIPT = 'eval "$BULLPEN_SCRIPT"'
+// In a user namespace of its own, the command cannot take over a process that started before the filter.
+const UNDER_FILTER = `${fixedMountsLine()}
+exec bwrap --unshare-user --dev-bind / / "\${_fixed_mounts[@]}" "$BASH" --norc -c '${RUN_SCRIPT}'`
 const passed = Object.entries(given).filter(([name]) => !limits.withheld.includes(name))
 // The runtime quotes its command three times over, so a long one goes by a variable.
-const env = { ...Object.fromEntries(passed), PATH: limits.path, BULLPEN_SCRIPT: script.join('\n') }
+const env = {
+  ...Object.fromEntries(passed),
+  PATH: limits.path,
+  BULLPEN_START: process.platform === 'linux' ? UNDER_FILTER : RUN_SCRIPT,
+  BULLPEN_SCRIPT: script.join('\n'),
+}
 process.chdir(directory)
 process.env.PATH = limits.path
 
@@ -41,7 +51,7 @@ process.exitCode = outcome.code
 if (hook) rmSync(hook.forbidden, { recursive: true, force: true })
 
 async function launch(): Promise<{ code: number; hasBegun: boolean }> {
-  const line = await wrap('eval "$BULLPEN_SCRIPT"')
+  const line = await wrap('eval "$BULLPEN_START"')
   // Bash reads the user's profile, though it is not interactive, if its input is a socket.
   const child = start('bash', ['--norc', '-c', line], { env, stdio: ['inherit', 'inherit', 'inherit', 'pipe'] })
   const passOn = (signal: NodeJS.Signals) => child.kill(signal)

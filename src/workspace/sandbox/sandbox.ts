@@ -1,9 +1,9 @@
-import { existsSync, lstatSync, mkdirSync } from 'node:fs'
+import { existsSync, mkdirSync } from 'node:fs'
 import { basename, join } from 'node:path'
-import { BullpenError } from '../../protocol/core/errors.ts'
 import type { Rights } from '../../protocol/core/fields.ts'
 import type { Grant } from '../../protocol/core/grant.ts'
 import { noteWorkspaces, pathOutside } from '../exec/own-path.ts'
+import type { Command } from '../exec/processes.ts'
 import { folderFor } from '../git/private/places.ts'
 import { isWithinAny, realPath } from '../paths.ts'
 import { writeCommandFiles } from './command-files.ts'
@@ -14,6 +14,7 @@ import { excludesText, type GitSettings } from './git-settings.ts'
 import { writeGitShims } from './git-shims.ts'
 import { KeptLinks } from './kept-links.ts'
 import { launcherText } from './launcher.ts'
+import { writeLinkLocks } from './link-locks.ts'
 import type { OwnDomains, Reach } from './network.ts'
 import { lockedWithin, type Policy, policyFor, type Site } from './policy.ts'
 import { PrivateGitUse } from './private-git-use.ts'
@@ -21,6 +22,7 @@ import { SandboxProxy } from './proxy.ts'
 import { dummiesFor, type Registries } from './registries.ts'
 import { readUserSettings, type UserSettings, writeCopies } from './settings-copies.ts'
 import { placeStandIns } from './stand-ins.ts'
+import { refuseUnfitWorkspace } from './unfit-workspace.ts'
 import { type Caches, cacheVariables, QUIET } from './variables.ts'
 import { detourYarn } from './yarn.ts'
 
@@ -65,7 +67,7 @@ export class Sandbox implements Reach {
   #unhidden: string[] = []
 
   static async open(options: SandboxOptions): Promise<Sandbox> {
-    if (!options.onlyForReading) refuseLinkedSettings(options.workspace)
+    if (!options.onlyForReading) refuseUnfitWorkspace(options)
     const sandbox = new Sandbox(options, await readUserSettings(options, options.trusted))
     try {
       await sandbox.proxy.listen(sandbox.directory.socket)
@@ -129,7 +131,17 @@ export class Sandbox implements Reach {
     return this.policy.hidden.filter((path) => !this.#unhidden.includes(path))
   }
 
-  /** Whether its harness has to start again: such a secret has appeared since, or a link leads elsewhere. */
+  /** For a harness whose sandbox takes no mounts of ours: the command that starts it with the links locked. */
+  withLinksLocked<T extends Pick<Command, 'program' | 'args' | 'env'>>(command: T): T {
+    const links = this.covers('write') ? this.policy.links : []
+    const locks = writeLinkLocks(this.directory, 'harness-links', links, this.safePath)
+    if (!locks) return command
+    this.links.noteLocked(links)
+    const { program, args, env } = command
+    return { ...command, program: locks, args: [program, ...args], env: { ...env, PERL_BADLANG: '0' } }
+  }
+
+  /** Whether its harness has to start again: a secret has appeared that it does not hide, or a link has changed. */
   get isOutgrown(): boolean {
     const isNew = (path: string) => !this.policy.records.includes(path) && existsSync(path)
     return this.links.hasChanged || this.#unhidden.some(isNew)
@@ -210,14 +222,6 @@ export class Sandbox implements Reach {
   get safePath(): string {
     return pathOutside(this.options.env.PATH ?? '', this.policy.writable).join(':')
   }
-}
-
-/** No sandbox can lock a link itself, so a command could put settings with grants of its own in that one's place. */
-function refuseLinkedSettings({ root, project }: Site['workspace']): void {
-  const path = join(root, '.bullpen')
-  if (root !== realPath(project) || !lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()) return
-  const hint = 'Make it a directory. The files in it can be links.'
-  throw new BullpenError('invalid_settings', `${path} is a symbolic link, which the sandbox cannot lock.`, hint)
 }
 
 /** A sandbox passes over a writable path that is missing. One with a dot in its name may be meant for a file. */
