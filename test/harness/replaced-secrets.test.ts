@@ -21,6 +21,12 @@ test.each([
     variables: { SHELL: '/bin/bash', PERL5OPT: '-MMissing', LC_CTYPE: 'none' },
   },
   { ...CODEX, title: 'Codex in a crowded home', files: CROWDED },
+  {
+    ...CODEX,
+    title: 'Codex with a shell that reads no start-up file, in a crowded home',
+    files: CROWDED,
+    step: { tool: 'exec_command', input: { cmd: 'sh wait.sh', shell: '/bin/sh' } },
+  },
   { ...MORE_VARIANTS[0], title: 'Copilot in a crowded home', files: CROWDED },
 ])('$title: a running command cannot read a credential that another program makes or replaces', async (variant) => {
   const { open, script, repo, env, requests } = await bench(variant)
@@ -29,9 +35,9 @@ test.each([
   const paths = [...FILES.map((name) => `~/${name}*`), '~/.claude/CLAUDE.md'].join(' ')
   writeFiles(repo, {
     'wait.sh': `touch began; until [ -e replaced ]; do sleep 0.05; done; cat ${paths}
-mkdir a b && echo MOVED > a/new && ln a/new b/new && cat b/new`,
+mkdir a b && echo MOVED > a/new && ln a/new b/new && cat b/new; echo "MAY $BULLPEN_SANDBOX"`,
   })
-  script(steps({ shell: 'sh wait.sh' }))
+  script(steps(variant.step ?? { shell: 'sh wait.sh' }))
   const turn = (await open()).turn('go')
 
   await expect.poll(() => existsSync(join(repo, 'began'))).toBe(true)
@@ -41,7 +47,7 @@ mkdir a b && echo MOVED > a/new && ln a/new b/new && cat b/new`,
   }
   writeFiles(repo, { replaced: '' })
   await turn
-  expect(requests.at(-1).results[0]).toMatch(/RULES.*MOVED/s)
+  expect(requests.at(-1).results[0]).toMatch(/RULES.*MOVED.*MAY write/s)
   expect(requests.at(-1).raw).not.toMatch(/PLANTED|perl: warning/)
 })
 

@@ -4,7 +4,6 @@ import { shellWord } from '../../lib/text.ts'
 import type { Rights } from '../../protocol/core/fields.ts'
 import { type Child, execute, start } from '../../workspace/exec/exec.ts'
 import { codexHome } from '../../workspace/paths.ts'
-import { restartUnder } from '../../workspace/sandbox/landlock.ts'
 import { isGranted, plainWords } from '../../workspace/sandbox/prefixes.ts'
 import {
   forwarder,
@@ -89,7 +88,7 @@ export class CodexShell {
   (n=0; until [ -e "$call.known" ]; do [ $((n += 1)) -le ${WAIT_STEPS} ] && sleep 0.01 || exit 1; done) || exit 1
 esac`
     const script = `if [ -z "\${BULLPEN_SANDBOX-}" ]; then
-${sandbox.landlock ? restartUnder(sandbox.landlock, sandbox.directory) : ''}${FAIL_SLOWLY}
+${FAIL_SLOWLY}
 call=${shellWord(this.#calls)}/\${CODEX_TOOL_CALL_ID-}
 ${granted.length > 0 ? awaitWord : ''}
 if [ -p "$call.out" ]; then cat "$call.out"; exit "$(cat "$call.exit" 2>/dev/null || echo 1)"; fi

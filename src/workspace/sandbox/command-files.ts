@@ -12,7 +12,7 @@ import { writeTemporaryHome } from './temporary-home.ts'
 import { proxyVariables } from './variables.ts'
 
 /** Writes what each command reads as it starts: its shell's prelude, and the launcher's limits. */
-export function writeCommandFiles(sandbox: Sandbox): Limits {
+export function writeCommandFiles(sandbox: Sandbox): void {
   const { directory, policy, rights, proxy, registries, options, gitSettings, safePath } = sandbox
   const { git } = options.workspace
   const unsafe = (options.env.PATH ?? '').split(':').filter((entry) => entry && !safePath.split(':').includes(entry))
@@ -42,5 +42,4 @@ export function writeCommandFiles(sandbox: Sandbox): Limits {
     path: safePath,
   }
   directory.write(LIMITS_FILE, JSON.stringify(limits))
-  return limits
 }

@@ -60,8 +60,6 @@ export class Sandbox implements Reach {
   readonly launcher: string
   /** A script for a command's shell to read first. It tells by itself whether it is inside a sandbox. */
   readonly prelude: string
-  /** A program that commands have to go through, where mounts cannot hold a directory's listing. */
-  landlock: string | undefined
   readonly #caches: Caches
   readonly #variables: Record<string, string>
   #unhidden: string[] = []
@@ -72,7 +70,7 @@ export class Sandbox implements Reach {
     try {
       await sandbox.proxy.listen(sandbox.directory.socket)
       await writeGitShims(sandbox)
-      sandbox.#writeFiles()
+      writeCommandFiles(sandbox)
       return sandbox
     } catch (error) {
       await sandbox.close()
@@ -169,7 +167,7 @@ export class Sandbox implements Reach {
 
   async #enter(rights: Rights): Promise<void> {
     this.rights = rights
-    this.#writeFiles()
+    writeCommandFiles(this)
     if (!this.covers(rights)) return
     if (rights === 'write') {
       const locked = lockedWithin(this.policy)
@@ -195,11 +193,7 @@ export class Sandbox implements Reach {
   /** Hosts, ports and commands hold from the next connection or command. The rest is for the next sandbox. */
   regrant({ hosts, ports, commands }: Policy): void {
     this.policy = { ...this.policy, hosts, ports, commands }
-    this.#writeFiles()
-  }
-
-  #writeFiles(): void {
-    this.landlock = writeCommandFiles(this).landlock
+    writeCommandFiles(this)
   }
 
   async close(): Promise<void> {
