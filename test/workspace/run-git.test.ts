@@ -26,7 +26,8 @@ test('no hook, fsmonitor, external diff or textconv of the repository runs', asy
   writeFiles(repo.root, { 'a.txt': 'b\n' })
 
   expect(await git(repo.root, '--literal-pathspecs', 'diff')).toContain('+b')
-  await git(repo.root, 'commit', '--all', '--message', 'Change')
+  const config = ['user.name=Alice', 'user.email=alice@example.com']
+  await gitWith(repo.root, ['commit', '--all', '--message', 'Change'], { config })
   expect(await git(repo.root, 'show')).toContain('+b')
   await git(repo.root, 'worktree', 'add', '--detach', join(temporaryDirectory(), 'other'))
   expect(ran()).toBe('')
