@@ -52,6 +52,34 @@ mkdir a b && echo MOVED > a/new && ln a/new b/new && cat b/new; echo "MAY $BULLP
 })
 
 test.each([CLAUDE, CODEX, MORE_VARIANTS[0]])(
+  '$title: with full permissions, that holds in a read-only turn, and other turns find the real bubblewrap',
+  async (variant) => {
+    const { open, script, repo, env, requests } = await bench(variant)
+    writeFiles(env.HOME, { '.git-credentials': 'old' })
+    const { turn, sandbox } = await open({ permissions: 'full' })
+    const began = join(sandbox.directory.temporary, 'began')
+    writeFiles(repo, {
+      'wait.sh': `touch ${began}; until [ -e replaced ]; do sleep 0.05; done
+cat ~/.git-credentials; echo "MAY $BULLPEN_SANDBOX"`,
+    })
+    script(steps({ shell: 'sh wait.sh' }))
+    const ended = turn('look', 'read')
+
+    await expect.poll(() => existsSync(began)).toBe(true)
+    writeFiles(env.HOME, { new: 'PLANTED' })
+    renameSync(join(env.HOME, 'new'), join(env.HOME, '.git-credentials'))
+    writeFiles(repo, { replaced: '' })
+    await ended
+    expect(requests.at(-1).results[0]).toContain('MAY read')
+    expect(requests.at(-1).raw).not.toContain('PLANTED')
+
+    script(steps({ shell: 'command -v bwrap' }))
+    await turn('work')
+    expect(requests.at(-1).results[0]).toMatch(/^\/usr\/bin\/bwrap$/m)
+  },
+)
+
+test.each([CLAUDE, CODEX, MORE_VARIANTS[0]])(
   "$title: a token in the checkout's git config stays hidden when git rewrites that file, and git still only reads",
   async (variant) => {
     const { open, script, repo, env, requests } = await bench(variant)

@@ -4,6 +4,7 @@ import { shellWord } from '../../lib/text.ts'
 import type { Rights } from '../../protocol/core/fields.ts'
 import { type Child, execute, start } from '../../workspace/exec/exec.ts'
 import { codexHome } from '../../workspace/paths.ts'
+import { SHIM_FOLDER } from '../../workspace/sandbox/bwrap-shim.ts'
 import { isGranted, plainWords } from '../../workspace/sandbox/prefixes.ts'
 import {
   forwarder,
@@ -33,11 +34,14 @@ export class CodexShell {
   readonly #outside = new Map<string, Promise<Child | undefined>>()
   /** The value of BULLPEN_SESSION in Codex, so that what we start ends with it. */
   mark = ''
+  /** The start of Codex's PATH, where it finds our `bwrap`. */
+  readonly #shim: string
   #rights: Rights = 'read'
 
   constructor(sandbox: Sandbox) {
     this.sandbox = sandbox
     this.#calls = join(sandbox.directory.path, 'calls')
+    this.#shim = `${join(sandbox.directory.path, SHIM_FOLDER)}:`
     // Codex makes its transcripts' directory only with the first turn, too late to hide it.
     for (const path of [this.#calls, join(codexHome(sandbox.options.env), 'sessions')])
       mkdirSync(path, { recursive: true })
@@ -51,7 +55,7 @@ export class CodexShell {
     const hasOwn = HTTPS_PROXY || https_proxy || HTTP_PROXY || http_proxy || ALL_PROXY || all_proxy
     // Its proxy pays no heed to NO_PROXY, so that keeps the rest of its traffic away from us.
     return {
-      PATH: outerPath,
+      PATH: this.#shim + outerPath,
       HTTPS_PROXY: address,
       https_proxy: address,
       ...(!hasOwn && { NO_PROXY: '*', no_proxy: '*' }),
@@ -108,7 +112,8 @@ fi
       return value === undefined ? `unset ${name}` : `export ${name}=${shellWord(value)}`
     })
     const restore = `case \${HTTPS_PROXY-} in *:${proxy.port}) ${own.join('; ')} ;; esac\n`
-    return sandbox.directory.write('codex.sh', sandbox.covers(rights) ? script : restore)
+    const withoutShim = `_shim=${shellWord(this.#shim)}; PATH=\${PATH/"$_shim"/}; unset _shim\n`
+    return sandbox.directory.write('codex.sh', withoutShim + (sandbox.covers(rights) ? script : restore))
   }
 
   /** The command that the model wrote, if Codex runs it in a shell that reads our script. */

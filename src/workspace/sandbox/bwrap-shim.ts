@@ -10,10 +10,13 @@ import { listingsFor } from './listings.ts'
 import { type Policy, pinnedIn } from './policy.ts'
 import { isOutside } from './prelude.ts'
 
+/** Only Codex may have this folder on its PATH: no other program's sandbox can start under the filter that its shim adds. */
+export const SHIM_FOLDER = 'shim'
+
 /**
- * Writes a `bwrap` into `folder` that adds to the arguments of the real one. Codex finds it on its PATH, Claude Code does
- * not look there, and the launcher is given one like it. It makes a listing a new directory, with the entries that are not
- * hidden mounted in it, which also lets a sandbox start when a hidden file has just gone. And it pins directories and locks links.
+ * Writes a `bwrap` for Codex into `folder` that adds to the arguments of the real one. The launcher is given one like it.
+ * It makes a listing a new directory, with the entries that are not hidden mounted in it, which also lets a sandbox start
+ * when a hidden file has just gone. And it pins directories and locks links.
  */
 export function writeShims(
   directory: SandboxDirectory,

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { isThisMachine } from '../../protocol/core/grant.ts'
 import { homeOf } from '../paths.ts'
-import { writeShims } from './bwrap-shim.ts'
+import { SHIM_FOLDER, writeShims } from './bwrap-shim.ts'
 import { hookLimits } from './git-shims.ts'
 import { LIMITS_FILE, type Limits } from './launcher.ts'
 import { hostOf, portOf } from './network.ts'
@@ -38,7 +38,7 @@ export function writeCommandFiles(sandbox: Sandbox): void {
     hook: git && !git.private && rights === 'write' ? hookLimits(git) : undefined,
     proxy: { port: proxy.port, socket: directory.socket },
     prelude: sandbox.prelude,
-    ...writeShims(directory, 'bin', policy, safePath),
+    ...writeShims(directory, SHIM_FOLDER, policy, safePath),
     path: safePath,
   }
   directory.write(LIMITS_FILE, JSON.stringify(limits))
