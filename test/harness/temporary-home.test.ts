@@ -6,7 +6,7 @@ import { MORE_VARIANTS, steps, VARIANTS } from '../support/offline.ts'
 import { bench } from '../support/session.ts'
 
 const TOOL = `mkdir ~/.scratch-$$ || exit
-cat ~/.tool/version ~/'my notes' ~/.aws/credentials ~/.npmrc
+cat ~/.tool/version ~/'my notes' ~/.aws/credentials ~/.npmrc 2>&1
 echo changed > ~/.tool/version; echo changed > ~/'my notes'
 test -e ~/.npmrc || echo NO-NPMRC
 `
